@@ -1,0 +1,1 @@
+"""The orchestrators, which turn a user's words into tool calls."""

@@ -1,0 +1,1 @@
+"""Domains, fields, descriptors, and the primitives that scenes are made of."""

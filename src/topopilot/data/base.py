@@ -1,0 +1,67 @@
+"""What every result is, and the three plain forms that writers take."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, ClassVar
+
+from topopilot.topology.complexes import Array
+
+if TYPE_CHECKING:
+    from topopilot.data.grid import Grid
+
+Table = dict[str, Array]
+
+
+@dataclass(frozen=True, eq=False)
+class Shape:
+    """Points in space, with the segments or triangles between them. With neither, each is a vertex cell."""
+
+    points: Array
+    segments: Array | None = None
+    triangles: Array | None = None
+    point_arrays: Table = field(default_factory=dict)
+    cell_arrays: Table = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Samples:
+    """Arrays with one row for each point of a grid. The first is the one that a viewer should show."""
+
+    grid: "Grid"
+    arrays: Table
+
+
+class Record:
+    """A frozen dataclass of arrays, plain values, tuples and other records, which the cache can store."""
+
+    by_name: ClassVar[dict[str, type["Record"]]] = {}
+
+    def __init_subclass__(cls) -> None:
+        Record.by_name[f"{cls.__module__}.{cls.__qualname__}"] = cls
+
+
+class Data(Record):
+    """The result of an operation. It overrides the forms that it can take."""
+
+    noun: ClassVar[str] = "data"
+
+    def table(self) -> Table:
+        raise NotImplementedError
+
+    def shape(self) -> Shape:
+        raise NotImplementedError
+
+    def samples(self) -> Samples:
+        raise NotImplementedError
+
+    @classmethod
+    def has_form(cls, form: str) -> bool:
+        """Whether it converts to a "table", a "shape" or "samples"."""
+        return getattr(cls, form) is not getattr(Data, form)
+
+    def findings(self) -> list[str]:
+        """What the report says of this result."""
+        return []
+
+
+def counted(count: int, one: str, many: str = "") -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"

@@ -1,0 +1,110 @@
+"""Scalar, vector and tensor fields."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from topopilot.data.base import Data, Samples, Table, counted
+from topopilot.data.grid import Grid
+from topopilot.topology.complexes import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Field(Data):
+    """`values` is float32 or float64, with one row for each vertex and NaN throughout a missing one."""
+
+    noun = "field"
+
+    grid: Grid
+    values: Array
+    name: str
+    units: str = ""
+
+    @property
+    def title(self) -> str:
+        return f"{self.name} ({self.units})" if self.units else self.name
+
+    @property
+    def columns(self) -> Array:
+        return self.values.reshape(self.grid.size, -1)
+
+    @property
+    def missing_count(self) -> int:
+        return int(np.count_nonzero(np.isnan(self.columns[:, 0])))
+
+    def magnitudes(self) -> Array:
+        """Each row's Euclidean norm, which is a tensor's Frobenius norm."""
+        return np.asarray(np.hypot.reduce(self.columns, axis=1, dtype=np.float64, initial=0))
+
+    def samples(self) -> Samples:
+        return Samples(self.grid, {self.name: self.columns})
+
+    def findings(self) -> list[str]:
+        found = [f"{self.grid.dimension}D {self.noun} on {self.grid.describe()} points"]
+        if missing := self.missing_count:
+            found.append(f"{counted(missing, 'missing point')} left out")
+        return found
+
+
+@dataclass(frozen=True, eq=False)
+class ScalarField(Field):
+    """Vertices compare by (value, id), or by (`order`, id) where values alone would tie falsely."""
+
+    noun = "scalar field"
+
+    order: Array | None = None
+    remarks: tuple[str, ...] = ()
+
+    @property
+    def range(self) -> tuple[float, float]:
+        """NaN for both ends if every point is missing."""
+        return float(np.fmin.reduce(self.values)), float(np.fmax.reduce(self.values))
+
+    def samples(self) -> Samples:
+        arrays: Table = {self.name: self.values}
+        if self.order is not None:
+            arrays[f"{self.name}_Order"] = self.order
+        return Samples(self.grid, arrays)
+
+    def findings(self) -> list[str]:
+        if self.remarks:
+            return list(self.remarks)
+        low, high = self.range
+        return super().findings() + ([] if np.isnan(low) else [f"values from {low:.6g} to {high:.6g}"])
+
+
+class VectorField(Field):
+    """`values` is (n, 3) along the world's axes, or (n, 2) along the rows of a flat grid's `frame`."""
+
+    noun = "vector field"
+
+    def in_frame(self) -> Array:
+        """The components along the grid's `frame`, which leaves out any that points off a flat grid."""
+        if self.values.shape[1] == self.grid.dimension:
+            return self.values
+        return np.asarray(self.values @ self.grid.frame.T)
+
+    def leaves_plane(self) -> bool:
+        """Whether vectors on a flat grid point off it by more than rounding."""
+        if self.values.shape[1] == self.grid.dimension:
+            return False
+        normal = np.abs(self.values @ np.cross(*self.grid.frame))
+        return bool(np.fmax.reduce(normal) > 1e-6 * np.fmax.reduce(self.magnitudes()))
+
+    def samples(self) -> Samples:
+        in_world = self.values if self.values.shape[1] == 3 else self.values @ self.grid.frame
+        return Samples(self.grid, {self.name: in_world})
+
+
+class TensorField(Field):
+    """`values` is (n, d, d) in the grid's `frame`. Only 2×2 tensors have topology here."""
+
+    noun = "tensor field"
+
+
+class SymmetricTensorField(TensorField):
+    noun = "symmetric tensor field"
+
+
+class AsymmetricTensorField(TensorField):
+    noun = "asymmetric tensor field"

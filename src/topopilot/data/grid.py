@@ -1,0 +1,114 @@
+"""The domain of a field: a lattice, and where its vertices are."""
+
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from topopilot.data.base import Record
+from topopilot.topology.complexes import Array, Geometry, Lattice
+
+
+@dataclass(frozen=True, eq=False)
+class Grid(Record):
+    """Index (i, j, k) lies at `origin + ticks[0][i] * basis[0] + ticks[1][j] * basis[1] + ...`.
+
+    That covers affine and rectilinear grids. Missing points are not the grid's: a field holds NaN there.
+    """
+
+    ticks: tuple[Array, Array, Array]
+    origin: Array
+    basis: Array
+    periodic: tuple[bool, bool, bool] = (False, False, False)
+    axis_titles: tuple[str, str, str] = ("x", "y", "z")
+
+    @classmethod
+    def regular(
+        cls,
+        shape: tuple[int, ...],
+        spacing: tuple[float, ...] = (1, 1, 1),
+        origin: ArrayLike = (0, 0, 0),
+        basis: ArrayLike | None = None,
+    ) -> Self:
+        """`shape` is (nx, ny) or (nx, ny, nz); the rows of `basis` are the axes' directions."""
+        counts, steps = (*shape, 1)[:3], (*spacing, 1)[:3]
+        x, y, z = (np.arange(count) * float(step) for count, step in zip(counts, steps, strict=True))
+        return cls((x, y, z), np.array(origin, float), np.eye(3) if basis is None else np.array(basis, float))
+
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        return len(self.ticks[0]), len(self.ticks[1]), len(self.ticks[2])
+
+    @property
+    def lattice(self) -> Lattice:
+        return Lattice(self.shape, self.periodic)
+
+    @property
+    def size(self) -> int:
+        return self.lattice.size
+
+    @property
+    def dimension(self) -> int:
+        return self.lattice.dimension
+
+    @property
+    def spacing(self) -> Array:
+        """The mean step between ticks along each axis, and 1 where there is only one."""
+        return np.array([(t[-1] - t[0]) / (len(t) - 1) if len(t) > 1 else 1.0 for t in self.ticks])
+
+    @property
+    def cell_length(self) -> float:
+        """The longest mean edge of a cell."""
+        lengths = np.abs(self.spacing) * np.linalg.norm(self.basis, axis=1)
+        return float(max((lengths[axis] for axis in range(3) if self.shape[axis] > 1), default=1.0))
+
+    @property
+    def bounds(self) -> Array:
+        """The lowest and the highest corner of the box around the grid."""
+        corners = self.locate(np.array(list(product(*((0, count - 1) for count in self.shape)))))
+        return np.array([corners.min(axis=0), corners.max(axis=0)])
+
+    @property
+    def diagonal(self) -> float:
+        return float(np.linalg.norm(np.ptp(self.bounds, axis=0))) or 1.0
+
+    @property
+    def frame(self) -> Array:
+        """Orthonormal rows that vector components refer to: the world's axes, or two that span a tilted plane."""
+        spanned = self.basis[list(self.lattice.axes)]
+        reached = np.flatnonzero(np.abs(spanned).max(axis=0) > 1e-12 * np.abs(spanned).max())
+        if len(reached) == self.dimension:
+            return np.eye(3)[reached]
+        orthonormal, triangular = np.linalg.qr(spanned.T)
+        return np.asarray((orthonormal * np.sign(np.diag(triangular))).T)
+
+    @property
+    def geometry(self) -> Geometry:
+        """The grid in the coordinates of its `frame`."""
+        axes = list(self.lattice.axes)
+        return Geometry(tuple(self._closed_ticks(axis) for axis in axes), self.basis[axes] @ self.frame.T)
+
+    def _closed_ticks(self, axis: int) -> Array:
+        ticks = self.ticks[axis]
+        return np.append(ticks, ticks[-1] + self.spacing[axis]) if self.periodic[axis] else ticks
+
+    def locate(self, indices: Array) -> Array:
+        """World positions of rows of (i, j, k), which may be fractional."""
+        closed = [self._closed_ticks(axis) for axis in range(3)]
+        along = [np.interp(indices[:, axis], np.arange(len(t)), t) for axis, t in enumerate(closed)]
+        return np.asarray(self.origin + np.stack(along, axis=1) @ self.basis)
+
+    def positions(self, vertices: Array) -> Array:
+        return self.locate(np.stack(np.unravel_index(vertices, self.shape, order="F"), axis=1))
+
+    def refined(self, factor: int) -> Self:
+        """The same region with `factor` samples for each cell edge."""
+        x, y, z = (
+            np.interp(np.arange((len(t) - 1) * factor + 1) / factor, np.arange(len(t)), t) for t in self.ticks
+        )
+        return replace(self, ticks=(x, y, z), periodic=(False, False, False))
+
+    def describe(self) -> str:
+        return "×".join(str(self.shape[axis]) for axis in self.lattice.axes)

@@ -1,0 +1,46 @@
+"""Failures that are explained to the user in one message, with no traceback."""
+
+import errno
+
+
+class TopoPilotError(Exception):
+    """The message names the cause, and is fit to show as it is."""
+
+
+class BadInput(TopoPilotError):
+    """A file, a workflow or a value can't be used."""
+
+
+class BadParameter(BadInput):
+    """One parameter is at fault, so a conversation can ask for it again."""
+
+    def __init__(self, parameter: str, message: str, choices: tuple[str, ...] = ()) -> None:
+        super().__init__(parameter, message, choices)
+        self.parameter, self.message, self.choices = parameter, message, choices
+
+    def __str__(self) -> str:
+        return self.message
+
+
+class Impossible(BadInput):
+    """What was asked for doesn't exist for this data, whatever the parameters."""
+
+
+class CannotDraw(TopoPilotError):
+    """This machine has no working OpenGL."""
+
+
+class Cancelled(TopoPilotError):
+    """The user stopped the computation."""
+
+
+def explain(error: BaseException) -> str:
+    """One line for any failure, the system's included."""
+    if isinstance(error, TopoPilotError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "There isn't enough memory for this computation."
+    if isinstance(error, OSError):
+        cause = "the disk is full" if error.errno == errno.ENOSPC else error.strerror or str(error)
+        return f"{error.filename}: {cause}." if error.filename else f"The system reports: {cause}."
+    return f"TopoPilot failed unexpectedly ({type(error).__name__}: {error})."

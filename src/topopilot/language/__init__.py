@@ -1,0 +1,1 @@
+"""The parser: from words to mentions, a request and a plan."""

@@ -1,0 +1,1 @@
+"""The catalogue, one family to a file."""

@@ -1,0 +1,43 @@
+"""The simplicial complexes that fields live on. They say what is adjacent, and nothing of where it is."""
+
+from dataclasses import dataclass
+from math import prod
+from typing import Any
+
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+@dataclass(frozen=True)
+class Lattice:
+    """A grid cut into simplices as TTK cuts it. Vertex ids count with x fastest."""
+
+    shape: tuple[int, int, int]
+    periodic: tuple[bool, bool, bool] = (False, False, False)
+
+    @property
+    def size(self) -> int:
+        return prod(self.shape)
+
+    @property
+    def dimension(self) -> int:
+        return 3 if min(self.shape) > 1 else 2
+
+    @property
+    def axes(self) -> tuple[int, ...]:
+        """The two or three axes that the lattice spans. A row of samples spans its own and the first other."""
+        widest_first = sorted(range(3), key=lambda axis: self.shape[axis] == 1)
+        return tuple(sorted(widest_first[: self.dimension]))
+
+
+@dataclass(frozen=True, eq=False)
+class Geometry:
+    """Where a lattice's vertices are, in as many coordinates as it has dimensions.
+
+    Along the k-th spanned axis, index i lies at `ticks[k][i] * basis[k]`. Ticks are strictly monotone, and
+    perhaps uneven. A periodic axis has one more tick than samples: where its first sample comes again.
+    """
+
+    ticks: tuple[Array, ...]
+    basis: Array

@@ -1,0 +1,1 @@
+"""Nodes, the workflow file and script, the cache and the executor."""

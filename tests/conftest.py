@@ -1,0 +1,14 @@
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def private_folders(tmp_path_factory, monkeypatch):
+    """No test sees the user's cache, or another test's."""
+    monkeypatch.setenv("TOPOPILOT_CACHE", str(tmp_path_factory.mktemp("cache")))
+    monkeypatch.setenv("TOPOPILOT_HOME", str(tmp_path_factory.mktemp("home")))

@@ -105,9 +105,7 @@ class Grid(Record):
 
     def refined(self, factor: int) -> Self:
         """The same region with `factor` samples for each cell edge."""
-        x, y, z = (
-            np.interp(np.arange((len(t) - 1) * factor + 1) / factor, np.arange(len(t)), t) for t in self.ticks
-        )
+        x, y, z = (np.interp(np.arange((len(t) - 1) * factor + 1) / factor, np.arange(len(t)), t) for t in self.ticks)
         return replace(self, ticks=(x, y, z), periodic=(False, False, False))
 
     def describe(self) -> str:

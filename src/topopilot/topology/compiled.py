@@ -1,0 +1,104 @@
+"""How loops are compiled, and how they are spread over the cores.
+
+Kernels are serial and release the GIL, and plain threads run them. Numba's own `parallel=True` aborts the
+process when two threads enter it at once.
+"""
+
+import hashlib
+import os
+import pickle
+import uuid
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import cache, partial
+from itertools import pairwise
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core.caching import FunctionCache
+from numba.core.serialize import dumps
+
+Loop = TypeVar("Loop", bound=Callable[..., Any])
+Result = TypeVar("Result")
+
+SLABS_PER_CORE = 4
+
+
+def kernel(function: Loop) -> Loop:
+    """Compile on first call, without the GIL, and keep the machine code on disk if any folder takes it."""
+    compiled: Any = numba.njit(nogil=True, no_cfunc_wrapper=True)(function)  # type: ignore[call-overload]
+    with suppress(RuntimeError):  # Numba found no writable folder
+        compiled._cache = _KernelCache(function)
+    return cast(Loop, compiled)
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def in_slabs(work: Callable[..., Result], count: int, *arguments: object, grain: int = 1 << 15) -> list[Result]:
+    """Call `work(start, stop, *arguments)` on threads, for slabs that cover `range(count)`.
+
+    There is at least one slab, and none is cut shorter than `grain`. Results come in the order of the slabs.
+    """
+    slabs = max(1, min(count // max(grain, 1), SLABS_PER_CORE * usable_cores()))
+    cuts = [count * slab // slabs for slab in range(slabs + 1)]
+    return together(*(partial(work, start, stop, *arguments) for start, stop in pairwise(cuts)))
+
+
+def together(*jobs: Callable[[], Result]) -> list[Result]:
+    """Run independent jobs on threads, and give their results in order."""
+    threads = min(len(jobs), usable_cores())
+    if threads <= 1:
+        return [job() for job in jobs]
+    with ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(lambda job: job(), jobs))
+
+
+@cache
+def _digest_of_sources() -> bytes:
+    sources = sorted(Path(__file__).parent.rglob("*.py"))
+    return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).digest()
+
+
+class _KernelFiles:
+    """One file for each signature and processor, renamed into place.
+
+    Numba numbers its files through a shared index, so two processes that compile different signatures at once
+    can be handed each other's code.
+    """
+
+    def __init__(self, stem: Path, stamp: object) -> None:
+        self.stem, self.stamp = stem, stamp
+
+    def _path(self, key: object) -> Path:
+        return Path(f"{self.stem}.{hashlib.sha256(repr(key).encode()).hexdigest()[:16]}.nbc")
+
+    def load(self, key: object) -> object:
+        with suppress(OSError, EOFError, pickle.UnpicklingError), self._path(key).open("rb") as file:
+            if pickle.load(file) == self.stamp:
+                return pickle.load(file)
+        return None
+
+    def save(self, key: object, code: object) -> None:
+        draft = Path(f"{self.stem}.{uuid.uuid4().hex[:16]}.tmp")
+        try:
+            draft.write_bytes(pickle.dumps(self.stamp) + dumps(code))  # type: ignore[no-untyped-call]
+            draft.replace(self._path(key))
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+class _KernelCache(FunctionCache):
+    """Goes stale when any source of this layer changes. Numba looks at the kernel's file, but not at its callees'."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)  # type: ignore[no-untyped-call]
+        stamp = (numba.__version__, self._impl.locator.get_source_stamp(), _digest_of_sources())
+        self._cache_file: Any = _KernelFiles(Path(self.cache_path, self._impl.filename_base), stamp)
+
+    def save_overload(self, sig: object, data: object) -> None:
+        with suppress(OSError):  # a full disk costs a compilation, not the result
+            super().save_overload(sig, data)  # type: ignore[no-untyped-call]

@@ -1,0 +1,83 @@
+"""Results as files. The suffix picks the format."""
+
+import tempfile
+from collections.abc import Iterable
+from contextlib import ExitStack
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+
+from topopilot.data.base import Data, Table
+from topopilot.errors import BadInput
+from topopilot.formats.atomic import replacing
+from topopilot.formats.joining import join_steps
+from topopilot.formats.tables import write_csv
+from topopilot.formats.vtk_writers import write_samples, write_shape
+
+FORM_SUFFIXES = {"table": (".csv",), "shape": (".vtp", ".vtk"), "samples": (".vti", ".vtk")}
+
+
+def suffixes(data_type: type[Data]) -> tuple[str, ...]:
+    fitting = (suffix for form, endings in FORM_SUFFIXES.items() if data_type.has_form(form) for suffix in endings)
+    return tuple(dict.fromkeys(fitting))
+
+
+def planned_files(data_type: type[Data], path: Path, steps: int | None) -> list[Path]:
+    """The files that `export` will write. `steps` is None unless the results are a series."""
+    if _form(data_type, path) == "samples" and steps is not None:
+        return [_numbered(path, step) for step in range(steps)]
+    return [path]
+
+
+def export(results: Iterable[Data], path: Path, series: bool) -> list[Path]:
+    """Writes one result, or a series of them taken one at a time. If any step fails, no file changes."""
+    remaining = iter(results)
+    first = next(remaining, None)
+    if first is None:
+        raise BadInput(f"There are no steps to write to {path}.")
+    form = _form(type(first), path)
+    # An iterator lets go of its list once it is spent, and with it of the first step.
+    steps = chain(iter([first]), remaining)
+    del first
+    if form == "samples" and series:
+        return _export_grids(steps, path)
+    with replacing(path) as temporary:
+        if form == "samples":
+            write_samples(next(steps).samples(), temporary)
+        elif form == "table":
+            tables = (result.table() for result in steps)
+            write_csv((_with_step(table, step) for step, table in enumerate(tables)) if series else tables, temporary)
+        elif series:
+            with tempfile.TemporaryFile(dir=temporary.parent) as scratch:
+                shape, vertices = join_steps((result.shape() for result in steps), scratch)
+                write_shape(shape, temporary, vertices)
+        else:
+            write_shape(next(steps).shape(), temporary)
+    return [path]
+
+
+def _form(data_type: type[Data], path: Path) -> str:
+    for form, endings in FORM_SUFFIXES.items():
+        if data_type.has_form(form) and path.suffix.lower() in endings:
+            return form
+    fitting = suffixes(data_type)
+    cure = f"Use {' or '.join(fitting)}." if fitting else "No file format holds it."
+    raise BadInput(f"The {data_type.noun} can't be exported as {path.name}. {cure}")
+
+
+def _numbered(path: Path, step: int) -> Path:
+    return path.with_stem(f"{path.stem}_{step:04d}")
+
+
+def _with_step(table: Table, step: int) -> Table:
+    return {**table, "step": np.full(len(next(iter(table.values()))), step)}
+
+
+def _export_grids(results: Iterable[Data], path: Path) -> list[Path]:
+    written = []
+    with ExitStack() as renames:
+        for step, result in enumerate(results):
+            written.append(_numbered(path, step))
+            write_samples(result.samples(), renames.enter_context(replacing(written[-1])))
+    return written

@@ -1,0 +1,95 @@
+"""Reading the numbers in file names: which files make one series, and in what order."""
+
+import glob
+import re
+from collections import defaultdict
+from decimal import Decimal
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from natsort import natsorted
+
+_DECIMAL = re.compile(r"([-+]?)(\d+(?:\.\d+)?(?:[eE][-+]?\d{1,3}(?!\d))?)")
+_INTEGER = re.compile(r"([-+]?)(\d+)")
+_YEAR = re.compile(r"(?<!\d)(19|20)\d\d")
+_WILDCARDS = ("*", "[0-9]*", "*[0-9]", "[-0-9]*", "[-0-9]*[0-9]", "?", "??", "???", "????")
+
+
+def is_numbered(file: Path) -> bool:
+    return _INTEGER.search(file.stem) is not None
+
+
+def in_order(files: list[Path]) -> list[Path]:
+    """By the numbers in their paths, which may be signed or decimal."""
+    files = natsorted(files, key=str)
+    numbers = _numbers([str(file.with_suffix("")) for file in files])
+    return [file for _, file in sorted(zip(numbers, files, strict=True))] if numbers else files
+
+
+def split_into_series(files: list[Path]) -> list[list[Path]]:
+    """The files of one folder, grouped by what their names say apart from the step."""
+    by_words = defaultdict(list)
+    for file in in_order(files):
+        by_words[_words(file.stem, _DECIMAL)].append(file)
+    return [run for alike in by_words.values() for run in _runs(alike)]
+
+
+def pattern_for(series: list[Path], neighbours: list[Path]) -> str:
+    """A glob for the series that leaves out the folder's other files, if a simple one does."""
+    if len(series) == 1 and not is_numbered(series[0]):
+        return str(series[0])
+    parts = [re.split(f"({_DECIMAL.pattern})", file.stem) for file in series]
+    words, columns = parts[0][::4], list(zip(*(part[1::4] for part in parts), strict=True))
+    varying = [len(set(column)) > 1 for column in columns]
+    varying[-1] |= not any(varying)
+    patterns = []
+    for wildcard in _WILDCARDS:
+        pattern = glob.escape(words[0])
+        for column, varies, word in zip(columns, varying, words[1:], strict=True):
+            hyphen = "-" * all(number.startswith("-") for number in column)
+            pattern += (hyphen + wildcard if varies else column[0]) + glob.escape(word)
+        patterns.append(pattern)
+    exact = (p for p in patterns if {file for file in neighbours if fnmatchcase(file.stem, p)} == set(series))
+    return str(series[0].parent / (next(exact, patterns[0]) + series[0].suffix))
+
+
+def _words(name: str, number: re.Pattern[str]) -> tuple[str, ...]:
+    return tuple(word.rstrip("-") for word in number.split(name)[::3])
+
+
+def _numbers(names: list[str]) -> list[tuple[Decimal, ...]]:
+    """The numbers in each name, or nothing unless they alone tell the names apart."""
+    # Where 1.1 and 1.10 both occur, the dot parts two whole numbers.
+    for number in (_DECIMAL, _INTEGER):
+        if len({_words(name, number) for name in names}) == 1:
+            columns = zip(*(number.finditer(name) for name in names), strict=True)
+            rows = list(zip(*map(_column_values, columns), strict=True))
+            if len(set(rows)) == len(names):
+                return rows
+    return []
+
+
+def _column_values(matches: tuple[re.Match[str], ...]) -> list[Decimal]:
+    """A hyphen that every name has after a letter or digit, as in run-1 and run-2, is no minus sign."""
+    leads = [match.string[: match.start(2)] for match in matches]
+    hyphens = [len(lead) - len(lead.rstrip("-")) for lead in leads]
+    separators = min(hyphens) if leads[0].rstrip("-")[-1:].isalnum() else 0
+    return [Decimal("-" * (count > separators) + match[2]) for match, count in zip(matches, hyphens, strict=True)]
+
+
+def _runs(files: list[Path]) -> list[list[Path]]:
+    """Splits run1_t1, run1_t2, run2_t1 by the run. The parts of a date repeat too, but are one series."""
+    stems = [file.stem for file in files]
+    numbers = _numbers(stems)
+    if not numbers:
+        by_width = defaultdict(list)
+        for file in files:
+            by_width[len(file.stem)].append(file)
+        return list(by_width.values())
+    columns = [column for column in zip(*numbers, strict=True) if len(set(column)) > 1]
+    if not columns or len(set(columns[0])) == len(files) or all(_YEAR.search(stem) for stem in stems):
+        return [files]
+    runs = defaultdict(list)
+    for run, file in zip(columns[0], files, strict=True):
+        runs[run].append(file)
+    return list(runs.values())

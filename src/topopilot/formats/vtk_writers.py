@@ -1,0 +1,154 @@
+"""Shapes and samples as VTK's XML and legacy files."""
+
+import errno
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from topopilot.data.base import Samples, Shape, Table
+from topopilot.data.grid import Grid
+from topopilot.errors import BadInput
+from topopilot.formats.vtk_errors import collected_errors
+from topopilot.topology.complexes import Array
+
+LEGACY_SUFFIX = ".vtk"
+
+
+def write_shape(shape: Shape, path: Path, vertices: Array | None = None) -> None:
+    """Rows of cell arrays count the vertex cells, then the segments, then the triangles."""
+    from vtkmodules.vtkCommonDataModel import vtkPolyData
+    from vtkmodules.vtkIOLegacy import vtkPolyDataWriter
+    from vtkmodules.vtkIOXML import vtkXMLPolyDataWriter
+
+    mesh = vtkPolyData()
+    mesh.SetPoints(_points(shape.points))
+    mesh.SetVerts(_cells(vertex_cells(shape) if vertices is None else vertices, 1))
+    mesh.SetLines(_cells(shape.segments, 2))
+    mesh.SetPolys(_cells(shape.triangles, 3))
+    _attach(shape.point_arrays, mesh.GetPointData())
+    _attach(shape.cell_arrays, mesh.GetCellData())
+    _write(mesh, vtkPolyDataWriter() if _is_legacy(path) else vtkXMLPolyDataWriter(), path)
+
+
+def vertex_cells(shape: Shape) -> Array:
+    return np.arange(len(shape.points) if shape.segments is None and shape.triangles is None else 0)
+
+
+def write_samples(samples: Samples, path: Path, units: Mapping[str, str] | None = None) -> None:
+    from vtkmodules.vtkIOLegacy import vtkDataSetWriter
+    from vtkmodules.vtkIOXML import vtkXMLImageDataWriter
+
+    grid = samples.grid
+    if not _is_legacy(path) and not _is_even(grid):
+        raise BadInput(f"A .vti file can't hold a grid with uneven spacing. Export it as {LEGACY_SUFFIX}.")
+    # Legacy images lose their direction in all but the newest readers.
+    is_image = _is_even(grid) and (not _is_legacy(path) or np.array_equal(grid.basis, np.eye(3)))
+    data_set = _image(grid) if is_image else _structured_grid(grid)
+    point_data = data_set.GetPointData()
+    _attach(samples.arrays, point_data)
+    for name, label in (units or {}).items():
+        array = point_data.GetArray(name)
+        array.GetInformation().Set(array.UNITS_LABEL(), label)
+    _write(data_set, vtkDataSetWriter() if _is_legacy(path) else vtkXMLImageDataWriter(), path)
+
+
+def _is_legacy(path: Path) -> bool:
+    return path.suffix.lower() == LEGACY_SUFFIX
+
+
+def _is_even(grid: Grid) -> bool:
+    return all(
+        np.allclose(np.diff(ticks), step, rtol=1e-6, atol=0)
+        for ticks, step in zip(grid.ticks, grid.spacing, strict=True)
+    )
+
+
+def _image(grid: Grid) -> Any:
+    from vtkmodules.vtkCommonDataModel import vtkImageData
+
+    image = vtkImageData()
+    image.SetDimensions(*grid.shape)
+    image.SetOrigin(*grid.locate(np.zeros((1, 3)))[0])
+    image.SetSpacing(*grid.spacing)
+    image.SetDirectionMatrix(*grid.basis.T.ravel())
+    return image
+
+
+def _structured_grid(grid: Grid) -> Any:
+    from vtkmodules.vtkCommonDataModel import vtkStructuredGrid
+
+    structured = vtkStructuredGrid()
+    structured.SetDimensions(*grid.shape)
+    structured.SetPoints(_points(grid.positions(np.arange(grid.size))))
+    return structured
+
+
+def _points(positions: Array) -> Any:
+    from vtkmodules.vtkCommonCore import vtkPoints
+
+    points = vtkPoints()
+    points.SetData(_array("Points", np.asarray(positions, np.float64).reshape(-1, 3)))
+    return points
+
+
+def _cells(corners: Array | None, corner_count: int) -> Any:
+    from vtkmodules.util.numpy_support import numpy_to_vtkIdTypeArray
+    from vtkmodules.vtkCommonDataModel import vtkCellArray
+
+    cells = vtkCellArray()
+    if corners is not None and len(corners):
+        connectivity = np.ascontiguousarray(corners, np.int64).ravel()
+        offsets = np.arange(0, len(connectivity) + 1, corner_count, dtype=np.int64)
+        cells.SetData(numpy_to_vtkIdTypeArray(offsets), numpy_to_vtkIdTypeArray(connectivity))
+    return cells
+
+
+def _array(name: str, values: Array) -> Any:
+    from vtkmodules.util.numpy_support import numpy_to_vtk
+    from vtkmodules.vtkCommonCore import vtkStringArray
+
+    if values.dtype.kind in "biuf":
+        numbers = values.view(np.uint8) if values.dtype.kind == "b" else values
+        array = numpy_to_vtk(numbers.reshape(len(values), int(np.prod(values.shape[1:]))))
+    else:
+        array = vtkStringArray()
+        for text in values.tolist():
+            array.InsertNextValue(str(text))
+    array.SetName(name)
+    return array
+
+
+def _attach(arrays: Table, attributes: Any) -> None:
+    """The first array becomes the active one of its kind."""
+    for name, values in arrays.items():
+        attributes.AddArray(_array(name, values))
+    if arrays and (first := attributes.GetArray(0)) is not None:
+        activate = {3: attributes.SetActiveVectors, 9: attributes.SetActiveTensors}
+        activate.get(first.GetNumberOfComponents(), attributes.SetActiveScalars)(first.GetName())
+
+
+def _write(data_set: Any, writer: Any, path: Path) -> None:
+    from vtkmodules.vtkCommonMisc import vtkErrorCode
+
+    if _is_legacy(path):
+        writer.SetFileTypeToBinary()
+        writer.SetFileVersion(writer.VTK_LEGACY_READER_VERSION_4_2)
+        writer.SetPrecision(17)
+    else:
+        writer.SetCompressorTypeToNone()
+        writer.EncodeAppendedDataOff()
+        writer.SetHeaderTypeToUInt64()
+    writer.SetFileName(os.fsencode(path))
+    writer.SetInputData(data_set)
+    with collected_errors() as errors:
+        succeeded = writer.Write()
+    code = writer.GetErrorCode()
+    if not succeeded or code or errors:
+        if code == vtkErrorCode.OutOfDiskSpaceError:
+            code = errno.ENOSPC
+        elif not 0 < code < vtkErrorCode.FirstVTKErrorCode:
+            code = errno.EIO
+        raise OSError(code, os.strerror(code), str(path))

@@ -1,0 +1,202 @@
+"""The outline of a VTK XML file, and the check that it holds the data that it declares.
+
+VTK's readers allocate what a header promises, and fill the rest of a cut-off array with zeros.
+"""
+
+import base64
+import binascii
+import mmap
+from dataclasses import dataclass, field
+from pathlib import Path
+from xml.parsers import expat
+
+import numpy as np
+
+NUMBER_TYPES = {
+    name: np.dtype(name.lower())
+    for name in ("Int8", "UInt8", "Int16", "UInt16", "Int32", "UInt32", "Int64", "UInt64", "Float32", "Float64")
+} | {"Bit": np.dtype(bool)}
+ARRAY_TAGS = ("DataArray", "Array")
+CUT_OFF = "it is cut off"
+
+
+class Malformed(Exception):
+    """The message is a clause that follows the file's name."""
+
+
+@dataclass
+class Element:
+    """`text` spans the bytes of the element's own text, from the first that isn't blank up to the next tag."""
+
+    tag: str
+    attributes: dict[str, str]
+    children: list["Element"] = field(default_factory=list)
+    text: slice = field(default_factory=lambda: slice(0, 0))
+    first_words: str = ""
+
+    def all(self, *tags: str) -> list["Element"]:
+        return [child for child in self.children if child.tag in tags]
+
+    def arrays(self, section: str) -> list["Element"]:
+        return [array for parent in self.all(section) for array in parent.all(*ARRAY_TAGS)]
+
+    def numbers(self, name: str, count: int, kind: type[int] | type[float], default: str = "") -> list[float]:
+        written = self.attributes.get(name, default)
+        try:
+            numbers = [kind(word) for word in written.split()]
+            if len(numbers) == count and np.isfinite(np.array(numbers, float)).all():
+                return numbers
+        except (ValueError, OverflowError):
+            pass
+        wanted = f"{count} {'whole' if kind is int else 'finite'} number{'s' * (count > 1)}"
+        raise Malformed(f"the {name} of its {self.tag} is {written[:80]!r}, which is not {wanted}")
+
+    def integer(self, name: str, default: str = "") -> int:
+        return int(self.numbers(name, 1, int, default)[0])
+
+
+class _AppendedDataReached(Exception):
+    """What follows need not be XML."""
+
+
+class XmlFile:
+    """Parses the tags, and looks at no more of an array's data than its length."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._appended = slice(0, 0)
+        self._appended_raw = False
+        if path.stat().st_size == 0:
+            raise Malformed("it is empty")
+        with self._mapped() as content:
+            self.root = self._outline(content)
+            for appended in self.root.all("AppendedData"):
+                self._appended_raw = appended.attributes.get("encoding") == "raw"
+                self._appended = _appended_span(content, appended.text.start)
+        attributes = self.root.attributes
+        self._compressed = bool(attributes.get("compressor"))
+        self._length_type = np.dtype(
+            (">" if attributes.get("byte_order") == "BigEndian" else "<")
+            + ("u8" if attributes.get("header_type") == "UInt64" else "u4")
+        )
+
+    def _mapped(self) -> mmap.mmap:
+        with self.path.open("rb") as file:
+            return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+
+    @staticmethod
+    def _outline(content: mmap.mmap) -> Element:
+        parser = expat.ParserCreate()
+        document = Element("", {})
+        open_elements = [document]
+
+        def start(tag: str, attributes: dict[str, str]) -> None:
+            if not document.children and tag != "VTKFile":
+                raise Malformed("it is XML, but not a VTK file")
+            element = Element(tag, attributes)
+            open_elements[-1].children.append(element)
+            open_elements.append(element)
+            if tag == "AppendedData":
+                element.text = slice(parser.CurrentByteIndex, len(content))
+                raise _AppendedDataReached
+            parser.CharacterDataHandler = text
+
+        def end(_tag: str) -> None:
+            open_elements.pop()
+            parser.CharacterDataHandler = None if open_elements[-1].first_words else text
+
+        def text(piece: str) -> None:
+            if words := piece.lstrip():
+                first = parser.CurrentByteIndex + len(piece) - len(words)
+                open_elements[-1].text = slice(first, content.find(b"<", first))
+                open_elements[-1].first_words = words[:80].rstrip()
+                # A call for each line of a large array would take longer than all the rest.
+                parser.CharacterDataHandler = None
+
+        def doctype(*_declaration: object) -> None:
+            raise Malformed("it is XML, but not a VTK file")
+
+        parser.StartElementHandler, parser.EndElementHandler, parser.StartDoctypeDeclHandler = start, end, doctype
+        try:
+            while chunk := content.read(1 << 16):
+                parser.Parse(chunk)
+            parser.Parse(b"", True)
+        except _AppendedDataReached:
+            pass
+        except (expat.ExpatError, LookupError, ValueError) as error:
+            if not document.children:
+                raise Malformed("it doesn't begin as a VTK XML file does") from error
+            raise Malformed(f"its XML is damaged ({error})" if content.rfind(b"</VTKFile>") > 0 else CUT_OFF) from error
+        return document.children[0]
+
+    def check_lengths(self, arrays: list[tuple[Element, int]]) -> None:
+        """Each array of numbers must hold its count of values. Of text, only the room for them is checked."""
+        with self._mapped() as content:
+            for array, count in arrays:
+                if count == 0:
+                    continue
+                if array.attributes.get("format") == "ascii":
+                    if 2 * count - 1 > array.text.stop - array.text.start:
+                        raise _wrong_length(array, count, len(content[array.text].split()))
+                    continue
+                dtype = NUMBER_TYPES[array.attributes["type"]]
+                bits = 1 if dtype.kind == "b" else 8 * dtype.itemsize
+                byte_count = self._byte_count(content, array)
+                if byte_count != (count * bits + 7) // 8:
+                    raise _wrong_length(array, count, byte_count * 8 // bits)
+
+    def check_text(self, arrays: list[tuple[Element, int]]) -> None:
+        """Counts the values written as text, as VTK passes over any beyond the number that it expects."""
+        with self._mapped() as content:
+            for array, count in arrays:
+                if array.attributes.get("format") == "ascii":
+                    blank = np.frombuffer(b" " + content[array.text], np.uint8) <= ord(" ")
+                    if (found := int(np.count_nonzero(blank[:-1] & ~blank[1:]))) != count:
+                        raise _wrong_length(array, count, found)
+
+    def _byte_count(self, content: mmap.mmap, array: Element) -> int:
+        """The size of a binary array once unpacked, from the lengths that precede its data."""
+        form, name = array.attributes.get("format"), array.attributes.get("Name")
+        if form not in ("appended", "binary"):
+            raise Malformed(f"its array {name!r} has the unknown format {form!r}")
+        appended = form == "appended"
+        span, raw = (self._appended, self._appended_raw) if appended else (array.text, False)
+        start = span.start + (array.integer("offset") if appended else 0)
+        width = self._length_type.itemsize
+
+        def end_of(byte_count: int) -> int:
+            end = int(start + (byte_count if raw else (byte_count + 2) // 3 * 4))
+            if not span.start <= start <= end <= span.stop:
+                raise Malformed(f"its array {name!r} is cut off or damaged: there is less data than it declares")
+            return end
+
+        def lengths(count: int) -> list[int]:
+            stored = content[start : end_of(count * width)]
+            try:
+                decoded = stored if raw else base64.b64decode(stored, validate=True)
+                return list(np.frombuffer(decoded, self._length_type, count).tolist())
+            except (binascii.Error, ValueError) as error:
+                raise Malformed(f"its array {name!r} is damaged: it isn't base64") from error
+
+        if not self._compressed:
+            (byte_count,) = lengths(1)
+            end_of(width + byte_count)
+            return byte_count
+        blocks, block_size, last_size = lengths(3)
+        end_of((3 + blocks) * width + sum(lengths(3 + blocks)[3:]))
+        if last_size > block_size:
+            raise Malformed(f"its array {name!r} is damaged: its blocks have impossible sizes")
+        return (blocks - 1) * block_size + (last_size or block_size) if blocks else 0
+
+
+def _appended_span(content: mmap.mmap, tag_start: int) -> slice:
+    start = content.find(b"_", tag_start) + 1
+    stop = content.rfind(b"</AppendedData>", max(start, len(content) - 4096))
+    if start == 0 or stop < 0 or content.find(b"</VTKFile>", stop) < 0:
+        raise Malformed(CUT_OFF)
+    return slice(start, stop)
+
+
+def _wrong_length(array: Element, declared: int, found: int) -> Malformed:
+    name = array.attributes.get("Name")
+    return Malformed(f"its header promises {declared:,} values of {name!r}, but it holds {found:,}")

@@ -1,0 +1,76 @@
+"""A lattice as boxes, each cut into the same two triangles or six tetrahedra."""
+
+from dataclasses import dataclass
+from functools import cache
+from itertools import permutations, product
+
+import numpy as np
+
+from topopilot.topology.complexes import Array, Lattice
+
+
+@cache
+def _simplices(dimension: int) -> Array:
+    steps = np.diag([-1, 1, 1][:dimension])
+    start = np.eye(dimension, dtype=np.int64)[0]
+    return np.array([np.cumsum([start, *steps[list(order)]], axis=0) for order in permutations(range(dimension))])
+
+
+@dataclass(frozen=True)
+class Cells:
+    """Indices and corners list the spanned axes in order. A block is an array indexed by them in reverse."""
+
+    lattice: Lattice
+
+    @property
+    def vertex_counts(self) -> tuple[int, ...]:
+        return tuple(self.lattice.shape[axis] for axis in self.lattice.axes)
+
+    @property
+    def periodic(self) -> tuple[bool, ...]:
+        return tuple(self.lattice.periodic[axis] and self.lattice.shape[axis] > 1 for axis in self.lattice.axes)
+
+    @property
+    def counts(self) -> tuple[int, ...]:
+        return tuple(count - 1 + wraps for count, wraps in zip(self.vertex_counts, self.periodic, strict=True))
+
+    @property
+    def corners(self) -> Array:
+        """Corner c is one step along each axis whose bit is set in c."""
+        return np.array(list(product((0, 1), repeat=self.lattice.dimension)))[:, ::-1]
+
+    @property
+    def simplices(self) -> Array:
+        """The corners of each simplex, as a path across the box that takes one step along each axis."""
+        return _simplices(self.lattice.dimension)
+
+    def block(self, rows: Array) -> Array:
+        return rows.reshape(*self.vertex_counts[::-1], *rows.shape[1:])
+
+    def closed(self, rows: Array) -> Array:
+        """A block in which the first layer along each periodic axis comes again at the end."""
+        block = self.block(rows)
+        if not any(self.periodic):
+            return block
+        padding = [(0, int(wraps)) for wraps in self.periodic[::-1]] + [(0, 0)] * (rows.ndim - 1)
+        return np.pad(block, padding, mode="wrap")
+
+    def at_corner(self, closed: Array, corner: Array) -> Array:
+        """A view of what a closed block holds at this corner of every cell."""
+        return closed[tuple(slice(step, step + count) for step, count in zip(corner, self.counts, strict=True))[::-1]]
+
+    def origins(self, cells: Array) -> Array:
+        """The indices of the lowest corners of these cells, as (d, m)."""
+        return np.array(np.unravel_index(cells, self.counts, order="F"))
+
+    def vertices(self, indices: Array) -> Array:
+        """The ids at (d, m) indices, which may lie past a periodic seam."""
+        return np.asarray(np.ravel_multi_index(tuple(indices), self.vertex_counts, mode="wrap", order="F"))
+
+    def in_three_axes(self, indices: Array) -> Array:
+        """(m, d) indices as rows of (i, j, k)."""
+        if self.lattice.dimension == 3:
+            return indices
+        rows = np.zeros((len(indices), 3))
+        rows[:, self.lattice.axes] = indices
+        return rows

@@ -1,0 +1,44 @@
+"""The kinds of a flow's critical points."""
+
+import numpy as np
+
+from topopilot.topology.complexes import Array
+from topopilot.topology.zeros import Zeros
+
+KINDS = ("source", "sink", "saddle", "center", "spiral-source", "spiral-sink")
+SOURCE, SINK, SADDLE, CENTER, SPIRAL_SOURCE, SPIRAL_SINK = range(len(KINDS))
+
+# Rounding to float32 splits a double eigenvalue into a complex pair, by about the square root of its precision.
+LEAST_SPIRAL = 1e-3
+
+
+def classify(zeros: Zeros, center_tolerance: float = 0.02) -> Array:
+    """Codes that index `KINDS`.
+
+    A complex pair of eigenvalues with |Re| ≤ `center_tolerance`·|Im| makes a center, in 3D whatever the third is.
+    Otherwise real parts of one sign make a source or a sink, which spirals if there is a complex pair.
+    All else is a saddle: in 2D, exactly the zeros that don't keep orientation.
+    """
+    largest = np.abs(zeros.jacobians).max(axis=(1, 2), keepdims=True)
+    jacobians = zeros.jacobians / np.where(largest > 0, largest, 1)
+    describe = _planar if jacobians.shape[1] == 2 else _spatial
+    saddle, repels, growth, turning = describe(jacobians, zeros.keeps_orientation)
+    spirals = turning > LEAST_SPIRAL * np.abs(growth)
+    center = spirals & (np.abs(growth) <= center_tolerance * turning)
+    cases = [center, saddle, spirals & repels, spirals, repels]
+    return np.select(cases, [CENTER, SADDLE, SPIRAL_SOURCE, SPIRAL_SINK, SOURCE], SINK).astype(np.int8)
+
+
+def _planar(jacobians: Array, keeps_orientation: Array) -> tuple[Array, Array, Array, Array]:
+    """Whether each is a saddle, whether it repels, and the real and imaginary part of its complex pair, if any."""
+    (a, b), (c, d) = jacobians.transpose(1, 2, 0)
+    turning = np.sqrt(np.maximum(-b * c - ((a - d) / 2) ** 2, 0)) * keeps_orientation
+    return ~keeps_orientation, a + d > 0, (a + d) / 2, turning
+
+
+def _spatial(jacobians: Array, keeps_orientation: Array) -> tuple[Array, Array, Array, Array]:
+    eigenvalues = np.linalg.eigvals(jacobians)
+    pair = np.take_along_axis(eigenvalues, eigenvalues.imag.argmax(axis=1)[:, None], axis=1)[:, 0]
+    repels = (eigenvalues.real > 0).all(axis=1) & keeps_orientation
+    attracts = (eigenvalues.real < 0).all(axis=1) & ~keeps_orientation
+    return ~(repels | attracts), repels, pair.real, pair.imag

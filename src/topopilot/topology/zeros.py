@@ -1,0 +1,259 @@
+"""The zeros of a piecewise linear vector field.
+
+A *site* is a vertex, an edge, a triangle or a tetrahedron with exactly one zero inside it. The zeros of a simplex
+are the convex hull of the sites among its faces, so sites that share a simplex lie in one piece of the zero set.
+
+- A piece of one site is one point, wherever it lies.
+- A longer piece that reaches the boundary (a no-slip wall) or an all-zero simplex (land) is no point.
+- Any other piece is one point if the field winds around it. Its winding number is the signed count of the simplices
+  that hold a zero of the field minus (ε, ε², ε³): Edelsbrunner and Mücke's simulation of simplicity (1990).
+"""
+
+from dataclasses import dataclass
+from functools import cache, reduce
+from itertools import combinations, pairwise
+from math import factorial, prod
+from typing import NamedTuple
+
+import numpy as np
+
+from topopilot.topology.cells import Cells
+from topopilot.topology.compiled import in_slabs
+from topopilot.topology.complexes import Array, Geometry, Lattice
+from topopilot.topology.predicates import dependence, determinant_signs
+
+CELLS_AT_ONCE = 1 << 14
+FACE_SHAPES = 8**3  # a face takes up to three steps from its first vertex, each along a set of three axes
+
+
+@dataclass(frozen=True, eq=False)
+class Zeros:
+    """Where several simplices share a zero, its Jacobian is their mean, and its orientation that of its winding.
+
+    `on_boundary` marks a zero that lies exactly on the edge of the domain, or of a hole that missing points leave.
+    """
+
+    indices: Array
+    jacobians: Array
+    keeps_orientation: Array
+    on_boundary: Array
+
+
+class _Sightings(NamedTuple):
+    """One row for each site in each simplex that has it as a face."""
+
+    site: Array
+    simplex: Array
+    indices: Array
+    jacobian: Array
+    orientation: Array  # of the simplex's map: 1, -1, or 0 if it is singular
+    winding: Array  # the same if the simplex holds the perturbed zero, else 0
+    full_star: Array  # how many simplices have this face, away from any boundary
+
+
+def find_zeros(lattice: Lattice, geometry: Geometry, values: Array) -> Zeros:
+    """The zeros of (n, d) vectors, in the order of their cells."""
+    cells = Cells(lattice)
+    still = _still_vertices(cells, values)
+    signs = _signs(values, still)
+    candidates = _cells_where_all_components_change_sign(cells, signs)
+
+    def search(start: int, stop: int) -> list[_Sightings]:
+        batches = np.array_split(candidates[start:stop], (stop - start) // CELLS_AT_ONCE + 1)
+        kinds = range(len(cells.simplices))
+        return [_sight(cells, geometry, values, signs, batch, kind) for batch in batches for kind in kinds]
+
+    slabs = in_slabs(search, len(candidates), grain=CELLS_AT_ONCE)
+    seen = _Sightings(*map(np.concatenate, zip(*(batch for slab in slabs for batch in slab), strict=True)))
+    inside, shared = np.flatnonzero(seen.full_star == 1), np.flatnonzero(seen.full_star > 1)
+    on_boundary = np.zeros(len(seen.site), bool)
+    if len(shared):
+        chosen, jacobians, exposed = _one_for_each_piece(_Sightings(*(column[shared] for column in seen)), still)
+        shared = shared[chosen]
+        seen.jacobian[shared], on_boundary[shared] = jacobians, exposed
+    kept = np.concatenate([inside, shared])
+    kept = kept[np.argsort(seen.simplex[kept], kind="stable")]
+    indices = cells.in_three_axes(seen.indices[kept] % cells.vertex_counts)
+    return Zeros(indices, seen.jacobian[kept], seen.orientation[kept] > 0, on_boundary[kept])
+
+
+def _still_vertices(cells: Cells, values: Array) -> Array:
+    """Marks the vertices of all-zero simplices, and of all-zero edges between vertices at the lattice's border."""
+    zero = reduce(np.logical_and, (component == 0 for component in values.T))
+    if not zero.any():
+        return np.asarray(zero)
+    wall = zero.copy()
+    cells.block(wall)[tuple(slice(None) if wraps else slice(1, -1) for wraps in cells.periodic[::-1])] = False
+    edges = np.unique([edge for simplex in cells.simplices for edge in combinations(simplex, 2)], axis=0)
+    return np.asarray(_in_marked_faces(cells, zero, cells.simplices) | _in_marked_faces(cells, wall, edges))
+
+
+def _in_marked_faces(cells: Cells, marked: Array, faces: Array) -> Array:
+    closed = cells.closed(marked)
+    found = np.zeros_like(closed)
+    for face in faces:
+        whole = reduce(np.logical_and, (cells.at_corner(closed, corner) for corner in face))
+        for corner in face:
+            cells.at_corner(found, corner)[...] |= whole
+    for axis in np.flatnonzero(cells.periodic[::-1]):
+        layers = np.moveaxis(found, axis, 0)
+        layers[0] |= layers[-1]
+    return found[tuple(map(slice, cells.vertex_counts[::-1]))].ravel()
+
+
+def _signs(values: Array, still: Array) -> Array:
+    """Two bits for each component: positive, negative. Vertices that share a bit have no zero between them.
+
+    Still and missing vertices have every bit, as no zero that is worth finding depends on them.
+    """
+    signs = (still | np.isnan(values[:, 0])) * np.uint8(255)
+    for axis, component in enumerate(values.T):
+        signs |= (component > 0) * np.uint8(1 << 2 * axis)
+        signs |= (component < 0) * np.uint8(2 << 2 * axis)
+    return np.asarray(signs)
+
+
+def _cells_where_all_components_change_sign(cells: Cells, signs: Array) -> Array:
+    closed = cells.closed(signs)
+    return np.flatnonzero(reduce(np.bitwise_and, (cells.at_corner(closed, corner) for corner in cells.corners)) == 0)
+
+
+def _sight(cells: Cells, geometry: Geometry, values: Array, signs: Array, batch: Array, kind: int) -> _Sightings:
+    """The sites in one of the simplices of each cell of a batch."""
+    path, origins = cells.simplices[kind], cells.origins(batch)
+    vertices = np.array([cells.vertices(origins + corner[:, None]) for corner in path])
+    possible = np.flatnonzero(np.bitwise_and.reduce(signs[vertices]) == 0)
+    vectors = np.ascontiguousarray(values[vertices[:, possible]].transpose(0, 2, 1), np.float64)
+    present = np.isfinite(vectors).all(axis=(0, 1))
+    possible, vectors = possible[present], vectors.compress(present, axis=-1)
+
+    holders, weights, orientation = _sites(vectors)
+    rows, vectors = possible[holders], vectors.take(holders, axis=-1)
+    origins, vertices = origins[:, rows], vertices[:, rows]
+    bits = 1 << np.arange(len(path))
+    first, shape, full_star = _faces(tuple(path @ bits[:-1]))[bits @ (weights > 0) - 1].T
+    # Both sums run in the same order, so a zero on a side of the cell gets a whole index.
+    offsets = sum(corner[:, None] * weight for corner, weight in zip(path, weights, strict=True)) / sum(weights)
+    handedness = _handedness(geometry, path)
+    return _Sightings(
+        site=vertices[first, np.arange(len(rows))] * FACE_SHAPES + shape,
+        simplex=batch[rows] * len(cells.simplices) + kind,
+        indices=(origins + offsets).T,
+        jacobian=_jacobians(geometry, path, origins, vectors),
+        orientation=orientation * handedness,
+        winding=orientation * handedness * _holds_perturbed_zero(vectors, weights, orientation),
+        full_star=full_star,
+    )
+
+
+def _sites(vectors: Array) -> tuple[Array, Array, Array]:
+    """For each site: its simplex, its barycentric weights up to scale, and the sign of the simplex's determinant."""
+    weights = dependence(vectors)
+    positive, negative = weights.max(axis=0) > 0, weights.min(axis=0) < 0
+    regular, singular = np.flatnonzero(positive ^ negative), np.flatnonzero(~(positive | negative))
+    found = [(regular, np.abs(weights[:, regular]), np.where(positive[regular], 1, -1).astype(np.int8))]
+    if len(singular):
+        for size in range(1, len(vectors)):
+            for face in map(list, combinations(range(len(vectors)), size)):
+                on_face = np.zeros((len(vectors), len(singular)))
+                on_face[face] = _weights_of_lone_zero(vectors[face].take(singular, axis=-1))
+                held = np.flatnonzero(on_face.any(axis=0))
+                found.append((singular[held], on_face[:, held], np.zeros(len(held), np.int8)))
+    holders, weights, orientation = (np.concatenate(column, axis=-1) for column in zip(*found, strict=True))
+    return holders, weights, orientation
+
+
+def _weights_of_lone_zero(vectors: Array) -> Array:
+    """Positive weights where a face of a singular simplex is a site, and zeros elsewhere."""
+    size, dimension, count = vectors.shape
+    if size == 1:
+        return np.asarray(~vectors.any(axis=1))
+    weights = np.zeros((size, count))
+    for components in combinations(range(dimension), size - 1):
+        projected = dependence(vectors[:, components])
+        agree = (projected > 0).all(axis=0) | (projected < 0).all(axis=0)
+        weights[:, agree] = np.abs(projected[:, agree])
+    # A facet is dependent because its simplex is singular. An edge in 3D may only look so in projection.
+    if size < dimension:
+        for components in combinations(range(dimension), size):
+            weights[:, determinant_signs(vectors[:, components]) != 0] = 0
+    return weights
+
+
+def _holds_perturbed_zero(vectors: Array, weights: Array, orientation: Array) -> Array:
+    """A weight that is zero takes the sign of its first term in ε that isn't."""
+    holds = orientation != 0
+    on_face = np.flatnonzero(holds & (weights == 0).any(axis=0))
+    signs = np.sign(weights[:, on_face])
+    for component in range(vectors.shape[1]):
+        derivative = vectors.take(on_face, axis=-1)
+        derivative[:, component] = -1
+        signs = np.where(signs == 0, np.sign(dependence(derivative)) * orientation[on_face], signs)
+    holds[on_face] = (signs > 0).all(axis=0)
+    return np.asarray(holds)
+
+
+@cache
+def _faces(path: tuple[int, ...]) -> Array:
+    """For each face of a simplex, by the bit mask of its vertices less one: its first vertex, a code for the steps
+    to its others, and how many simplices of an endless lattice share it. `path` holds the numbers of corners.
+    """
+    table = []
+    for face in range(1, 1 << len(path)):
+        members = [member for member in range(len(path)) if face >> member & 1]
+        shape = sum((path[a] ^ path[b]) << 3 * step for step, (a, b) in enumerate(pairwise(members)))
+        # The simplices around a face differ in the order of the steps from each of its vertices to the next.
+        full_star = prod(factorial(b - a) for a, b in pairwise([*members, members[0] + len(path)]))
+        table.append((members[0], shape, full_star))
+    return np.array(table)
+
+
+def _handedness(geometry: Geometry, path: Array) -> int:
+    reversed_axes = sum(bool(ticks[-1] < ticks[0]) for ticks in geometry.ticks)
+    turns = np.linalg.slogdet(np.diff(path, axis=0)).sign * np.linalg.slogdet(geometry.basis).sign
+    return int(turns * (-1) ** reversed_axes)
+
+
+def _jacobians(geometry: Geometry, path: Array, origins: Array, vectors: Array) -> Array:
+    to_ticks = np.linalg.inv(geometry.basis)
+    jacobians = np.zeros((len(to_ticks), *vectors.shape[1:]))
+    for step, change in zip(np.diff(path, axis=0), np.diff(vectors, axis=0), strict=True):
+        axis = np.flatnonzero(step)[0]
+        slope = change / (step[axis] * np.diff(geometry.ticks[axis])[origins[axis]])
+        jacobians += to_ticks[:, axis, None, None] * slope
+    return jacobians.T
+
+
+def _one_for_each_piece(seen: _Sightings, still: Array) -> tuple[Array, Array, Array]:
+    """For each piece that is a point: the sighting that stands for it, its Jacobian, and if it is on the boundary."""
+    sites, site, star = np.unique(seen.site, return_inverse=True, return_counts=True)
+    piece = _pieces(site, seen.simplex)
+    exposed = np.bincount(piece, star[site] < seen.full_star) > 0
+    is_still = still[seen.site // FACE_SHAPES] & (seen.site % FACE_SHAPES == 0)
+    piece_of_site = np.empty(len(sites), np.int64)
+    piece_of_site[site] = piece
+    isolated = np.bincount(piece_of_site) == 1
+    winding = np.where(exposed, 0, np.sign(np.bincount(piece, seen.winding)))
+    is_point = (isolated | (winding != 0)) & (np.bincount(piece, is_still) == 0)
+
+    # Where no winding decides, the simplices vote, and a draw reverses orientation.
+    vote = np.where(np.bincount(piece, seen.orientation) > 0, 1, -1)
+    agreement = seen.orientation * np.where(winding == 0, vote, winding)[piece]
+    ranked = np.lexsort((seen.simplex, seen.site, -agreement, piece))
+    chosen = ranked[np.unique(piece[ranked], return_index=True)[1]]
+    alike = seen.orientation == seen.orientation[chosen][piece]
+    means = np.zeros_like(seen.jacobian[chosen])
+    np.add.at(means, piece[alike], seen.jacobian[alike] / np.bincount(piece, alike)[piece[alike], None, None])
+    faithful = determinant_signs(means.T) == seen.orientation[chosen]
+    jacobians = np.where(faithful[:, None, None], means, seen.jacobian[chosen])
+    return chosen[is_point], jacobians[is_point], exposed[is_point]
+
+
+def _pieces(site: Array, simplex: Array) -> Array:
+    """Numbers the connected pieces of the zero set, for each sighting."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    _, first, same_simplex = np.unique(simplex, return_index=True, return_inverse=True)
+    links = coo_array((np.ones(len(site)), (site, site[first][same_simplex])), shape=(site.max() + 1,) * 2)
+    return np.asarray(connected_components(links, directed=False)[1][site])

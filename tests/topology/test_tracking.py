@@ -1,0 +1,109 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import cdist
+from topology.lattices import generators
+
+from topopilot.topology.tracking import default_max_distance, track
+
+every_backend = pytest.mark.parametrize("backend", ["emd", "sinkhorn", "partial"])
+
+
+def on_a_line(*steps):
+    return [None if xs is None else np.outer(xs, [1.0, 0, 0]) for xs in steps]
+
+
+def one_group(positions):
+    return [None if points is None else np.zeros(len(points), int) for points in positions]
+
+
+def tracks_of(positions, backend, max_distance, periods=None):
+    return [ids.tolist() for ids in track(positions, one_group(positions), backend, max_distance, periods)]
+
+
+def saving_and_best(old, new, backend, cap):
+    """What the links save over leaving every point unlinked, and the most that any could."""
+    _, ids = track([old, new], one_group([old, new]), backend, cap)
+    linked = np.flatnonzero(ids < len(old))
+    distances = cdist(old, new)
+    assert len(set(ids)) == len(ids)
+    assert (distances[ids[linked], linked] <= cap).all()
+    savings = cap - np.minimum(distances, cap)
+    return savings[ids[linked], linked].sum(), savings[linear_sum_assignment(savings, maximize=True)].sum()
+
+
+@pytest.mark.parametrize("backend", ["emd", "partial"])
+@settings(max_examples=40)
+@given(generators, st.integers(1, 300), st.integers(1, 300), st.sampled_from([0.02, 0.1, 0.3, 5]))
+def test_exact_backends_solve_the_capped_assignment(backend, rng, before, after, cap):
+    saving, best = saving_and_best(rng.random((before, 3)), rng.random((after, 3)), backend, cap)
+    assert saving == pytest.approx(best, rel=1e-6)
+
+
+@pytest.mark.parametrize("count", [30, 900])
+def test_sinkhorn_comes_close_in_one_window_and_in_many(count):
+    old, new = np.random.default_rng(0).random((2, count, 3)) * (1, 1, 0)
+    saving, best = saving_and_best(old, new, "sinkhorn", 1.5 / count**0.5)
+    assert saving > 0.98 * best
+
+
+@every_backend
+def test_the_cap_comes_before_solving(backend):
+    # Uncapped, it is as cheap to shift every point along as to carry the first to the far end.
+    assert tracks_of(on_a_line([0, 10, 20], [9.9, 19.9, 50]), backend, 3) == [[0, 1, 2], [1, 2, 3]]
+
+
+@every_backend
+def test_the_nearest_pair_gives_way_to_a_cheaper_whole(backend):
+    assert tracks_of(on_a_line([0, 1], [0.6, 1.6]), backend, 2) == [[0, 1], [0, 1]]
+
+
+@every_backend
+def test_a_missing_step_is_bridged_and_an_empty_one_ends_tracks(backend):
+    positions = on_a_line(None, [0, 9], None, [10.5, 1.5], [], [1.5])
+    assert tracks_of(positions, backend, 1) == [[], [0, 1], [], [1, 0], [], [2]]
+
+
+@every_backend
+def test_points_match_only_within_their_group(backend):
+    groups = [np.array([0, 1]), np.array([1, 0, 2])]
+    assert track(on_a_line([0, 1], [0, 1, 0]), groups, backend, 5)[1].tolist() == [1, 0, 2]
+
+
+@every_backend
+def test_a_track_crosses_a_periodic_seam(backend):
+    positions, periods = on_a_line([9.7, 5], [5, 0.2]), np.array([[10.0, 0, 0], [3, 10, 0]])
+    assert tracks_of(positions, backend, 1, periods) == [[0, 1], [1, 0]]
+    assert tracks_of(positions, backend, 1) == [[0, 1], [1, 2]]
+
+
+@every_backend
+@pytest.mark.parametrize("unit", [1, 0.1, 1e-200])
+def test_the_greatest_distance_is_allowed_and_so_are_none_and_any(backend, unit):
+    assert tracks_of(on_a_line([unit, 50 * unit], [3 * unit]), backend, 2 * unit) == [[0, 1], [0]]
+    assert tracks_of(on_a_line([unit], [unit], [900 * unit]), backend, np.inf) == [[0], [0], [0]]
+
+
+@every_backend
+def test_ties_fall_the_same_way_in_any_unit(backend):
+    positions = list(np.random.default_rng(0).integers(0, 60, (3, 400, 3)) * (1, 1, 0))
+    results = []
+    for unit in (1, 1e-3, 0.7e4):
+        scaled = [(points + 17) * unit for points in positions]
+        results.append(tracks_of(scaled, backend, default_max_distance(scaled, one_group(scaled), unit)))
+    assert results[0] == results[1] == results[2]
+
+
+def test_the_default_distance_is_three_median_moves_and_at_least_two_cells():
+    positions = on_a_line([0, 100, 200], [1, 102, 209], None, [5, 106, 213])
+    assert default_max_distance(positions, one_group(positions), 0.1) == pytest.approx(6)
+    assert default_max_distance(positions, one_group(positions), 4) == 8
+    assert default_max_distance(positions[:1], one_group(positions[:1]), 4) == 8
+
+
+def test_the_default_distance_respects_groups_and_seams():
+    positions, groups = on_a_line([9], [9, 1]), [np.array([0]), np.array([1, 0])]
+    assert default_max_distance(positions, groups, 0.1) == pytest.approx(24)
+    assert default_max_distance(positions, groups, 0.1, np.array([[10.0, 0, 0]])) == pytest.approx(6)

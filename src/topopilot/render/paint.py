@@ -1,0 +1,219 @@
+"""Images of the primitives that fill a grid: heatmaps, volumes and regions."""
+
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from topopilot.data.grid import Grid
+from topopilot.data.scene import Heatmap, Regions, Volume
+from topopilot.render.canvas import Rect
+from topopilot.render.colors import TABLE_SIZE, color_table, scale_mapping, scale_places
+from topopilot.render.rays import Shape, cast_labels, cast_values, find_labels, paint_values
+from topopilot.render.space import Space, View
+from topopilot.render.theme import Theme
+from topopilot.topology.compiled import in_slabs
+from topopilot.topology.complexes import Array
+
+Filling = Heatmap | Volume | Regions
+
+LOOKUP_SIZE = 1 << 14
+ROWS_PER_SLAB = 8
+DRAFT_SAMPLES = 1_500_000
+DRAFT_RAYS = 50_000
+# Optical depths of fully opaque matter: across a cube of the domain's volume, and through a surface.
+VOLUME_DENSITY, VOLUME_SKIN = 22.0, 1.6
+REGION_DENSITY, REGION_SKIN = 3.0, 0.45
+# Borders are left out when they would take up more of the regions than this.
+MOST_BORDER = 0.16
+
+
+class Painter:
+    """Paints one primitive in one space, and keeps what the next frame can use."""
+
+    def __init__(self, filling: Filling, space: Space, theme: Theme) -> None:
+        self.filling, self._space, self._theme = filling, space, theme
+        self._last: tuple[object, Array] | None = None
+
+    @property
+    def solid(self) -> bool:
+        return self.filling.grid.dimension == 3
+
+    def paints(self, other: Filling) -> bool:
+        """Whether `other` looks the same, though it may be a new object."""
+        mine, theirs = vars(self.filling), vars(other)
+        return type(other) is type(self.filling) and all(_same(mine[name], theirs[name]) for name in mine)
+
+    def image(self, view: View, rect: Rect, draft: bool) -> Array:
+        """Premultiplied RGBA that covers `rect`, at whatever resolution suits."""
+        key = (view.rays(rect, 1, 1).tobytes(), rect, draft)
+        if self._last is None or self._last[0] != key:
+            self._last = key, self._paint(view, rect, draft)
+        return self._last[1]
+
+    def veil(self, view: View, rect: Rect, depths: Array, draft: bool) -> Array:
+        """The part of a solid that lies before these depths."""
+        sampler = self._coarse if draft else self._fine
+        image = np.zeros((*depths.shape, 4), np.uint8)
+        rays = sampler.rays(view, rect, depths.shape)
+        step = sampler.step(draft)
+        common = (len(image), image, rays, sampler.shape, sampler.lookup, _frozen(depths, np.float32), step)
+        thickness = float(np.cbrt(abs(np.linalg.det(sampler.edges))))
+        if isinstance(self.filling, Regions):
+            glass = (_frozen(self.filling.colors.reshape(-1, 3), np.float64), REGION_DENSITY / thickness, REGION_SKIN)
+            in_slabs(cast_labels, *common, sampler.samples, *glass, grain=ROWS_PER_SLAB)
+        elif isinstance(self.filling, Volume) and self.filling.opacity:
+            window = scale_mapping(self.filling.opacity[0][0], self.filling.opacity[-1][0])
+            matter = (_transfer_table(self.filling), VOLUME_DENSITY / thickness, VOLUME_SKIN)
+            to_view = view.directions @ sampler.to_indices
+            in_slabs(cast_values, *common, sampler.samples, *window, *matter, to_view, grain=ROWS_PER_SLAB)
+        return image
+
+    def _paint(self, view: View, rect: Rect, draft: bool) -> Array:
+        if self.solid:
+            detail = min(1.0, (DRAFT_RAYS / (rect.width * rect.height)) ** 0.5) if draft else 1.0
+            image = self.veil(view, rect, np.full(_resolution(rect, detail), np.inf, np.float32), draft)
+            if isinstance(self.filling, Regions) and not draft:
+                self._draw_borders(image, self._labels(view, rect, image.shape[:2]), width=1)
+            return image
+        resolution = _resolution(rect, 0.5 if draft else 2)
+        if isinstance(self.filling, Regions):
+            return self._flat_regions(self.filling, self._labels(view, rect, resolution), draft)
+        return self._heatmap(self.filling, view, rect, resolution)
+
+    def _heatmap(self, heatmap: Heatmap | Volume, view: View, rect: Rect, resolution: tuple[int, ...]) -> Array:
+        sampler, scale = self._fine, heatmap.scale
+        rays = sampler.rays(view, rect, resolution)
+        texture = heatmap.texture if isinstance(heatmap, Heatmap) and heatmap.texture is not None else np.empty((0, 0))
+        texture_rays = np.zeros((4, 3))
+        for side, axis in enumerate(heatmap.grid.lattice.axes):
+            texture_rays[:, side] = rays[:, axis] * (texture.shape[1 - side] - 1) / max(sampler.shape[axis] - 1, 1)
+        image = np.zeros((*resolution, 4), np.uint8)
+        coloring = (*scale_mapping(scale.low, scale.high), color_table(scale.colormap), self._theme.missing)
+        shading = (_frozen(texture.ravel(), np.float32), (texture.shape[1], texture.shape[0], 1), texture_rays)
+        grid = (rays, sampler.shape, sampler.lookup, sampler.samples)
+        in_slabs(paint_values, len(image), image, *grid, *coloring, *shading, grain=ROWS_PER_SLAB)
+        return image
+
+    def _labels(self, view: View, rect: Rect, resolution: tuple[int, ...]) -> Array:
+        sampler, found = self._fine, np.full(resolution, -1, np.int32)
+        grid = (sampler.rays(view, rect, resolution), sampler.shape, sampler.lookup, sampler.samples)
+        in_slabs(find_labels, len(found), found, *grid, grain=ROWS_PER_SLAB)
+        return found
+
+    def _flat_regions(self, regions: Regions, labels: Array, draft: bool) -> Array:
+        palette = np.zeros((len(regions.colors) + 1, 4), np.uint8)
+        palette[1:, :3], palette[1:, 3] = np.rint(255 * regions.colors.reshape(-1, 3)), 255
+        image = np.asarray(palette.take(labels + 1, axis=0, mode="clip"))
+        if not draft:
+            self._draw_borders(image, labels, width=max(1, round(max(labels.shape) / 1100)))
+        return image
+
+    def _draw_borders(self, image: Array, labels: Array, width: int) -> None:
+        border = np.zeros(labels.shape, bool)
+        border[width:] = labels[width:] != labels[:-width]
+        border[:, width:] |= labels[:, width:] != labels[:, :-width]
+        if np.count_nonzero(border) < MOST_BORDER * np.count_nonzero(labels >= 0):
+            ink = 0.4 if self.solid else 0.65
+            image[border] = np.rint((1 - ink) * image[border] + 255 * ink * np.array([*self._theme.outline, 1]))
+
+    @cached_property
+    def _fine(self) -> "_Sampler":
+        if isinstance(self.filling, Regions):
+            return _Sampler(self.filling.grid, _frozen(self.filling.labels, np.int32), self._space)
+        values = self.filling.values
+        return _Sampler(self.filling.grid, _frozen(values, np.result_type(values, np.float32)), self._space)
+
+    @cached_property
+    def _coarse(self) -> "_Sampler":
+        """Few enough samples to stay in the processor's cache while the camera moves."""
+        grid = self.filling.grid
+        share = (DRAFT_SAMPLES / grid.size) ** (1 / 3)
+        if share >= 1:
+            return self._fine
+        i, j, k = (np.linspace(0, n - 1, max(2, round(n * share))).round().astype(int) for n in grid.shape)
+        samples = self._fine.samples.reshape(grid.shape[::-1])[np.ix_(k, j, i)]
+        x, y, z = (
+            np.linspace(ticks[0], ticks[-1], len(kept)) if _even(ticks) else ticks[kept]
+            for ticks, kept in zip(grid.ticks, (i, j, k), strict=True)
+        )
+        return _Sampler(replace(grid, ticks=(x, y, z)), _frozen(samples.ravel(), samples.dtype), self._space)
+
+
+class _Sampler:
+    """A grid's samples, and the way from the stage to their indices."""
+
+    def __init__(self, grid: Grid, samples: Array, space: Space) -> None:
+        if samples.shape != (grid.size,):
+            raise ValueError(f"A grid of {grid.size} points can't be painted with an array of shape {samples.shape}.")
+        self.samples = samples
+        self.shape: Shape = grid.shape
+        self._axes = list(grid.lattice.axes)
+        self._start = space.to_stage(grid.locate(np.zeros((1, 3))))[0]
+        spans = np.array([ticks[-1] - ticks[0] or space.unit for ticks in grid.ticks])
+        self.edges = spans[:, None] * grid.basis @ space.matrix
+        self._normal = np.cross(*self.edges[self._axes]) if grid.dimension == 2 else None
+        self.to_indices = np.zeros((3, 3))
+        self.to_indices[:, self._axes] = np.linalg.pinv(self.edges[self._axes])
+        self.to_indices *= np.array(grid.shape) - 1
+        even = all(map(_even, grid.ticks))
+        self.lookup = np.empty((3, 0)) if even else np.array([_index_lookup(ticks) for ticks in grid.ticks])
+
+    def rays(self, view: View, rect: Rect, resolution: tuple[int, ...]) -> Array:
+        rays = view.rays(rect, resolution[1], resolution[0])
+        rays[0] -= self._start
+        if self._normal is not None:
+            slope = rays[3] @ self._normal
+            if abs(slope) < 1e-9 * np.linalg.norm(self._normal):
+                # Seen edge on, so every ray misses.
+                return np.array([[-1.0] * 3, *np.zeros((3, 3))])
+            rays -= np.outer(rays @ self._normal / slope, rays[3])
+            rays[3] = 0
+        return np.asarray(rays @ self.to_indices)
+
+    def step(self, draft: bool) -> float:
+        """About a cell, in stage units."""
+        cell = float(np.cbrt(abs(np.linalg.det(self.edges)) / np.prod(np.array(self.shape) - 1.0)))
+        return float(np.clip(1.5 * cell, 1 / 90, 1 / 50) if draft else np.clip(0.8 * cell, 1 / 400, 1 / 120))
+
+
+def _transfer_table(volume: Volume) -> Array:
+    """The mean colour and opacity between any two places in the visible window."""
+    knots, opacities = np.array(volume.opacity).T
+    places = (np.arange(TABLE_SIZE) + 0.5) / TABLE_SIZE
+    opacity = np.interp(places, scale_places(knots, knots[0], knots[-1]), opacities) + 1e-9
+    on_scale = scale_places(knots[0] * (1 - places) + knots[-1] * places, volume.scale.low, volume.scale.high)
+    colors = color_table(volume.scale.colormap)[np.clip(on_scale * TABLE_SIZE, 0, TABLE_SIZE - 1).astype(int)]
+    sums = np.cumsum(np.vstack([np.zeros(4), np.column_stack([colors * opacity[:, None], opacity])]), axis=0)
+    rows = np.arange(TABLE_SIZE)
+    first, last = np.minimum.outer(rows, rows), np.maximum.outer(rows, rows) + 1
+    table = sums[last] - sums[first]
+    table[..., :3] /= table[..., 3:]
+    table[..., 3] /= last - first
+    return np.asarray(table, np.float32)
+
+
+def _even(ticks: Array) -> bool:
+    straight = np.linspace(ticks[0], ticks[-1], len(ticks))
+    return bool(np.abs(ticks - straight).max() <= 0.01 * abs(ticks[-1] - ticks[0]) / len(ticks))
+
+
+def _index_lookup(ticks: Array) -> Array:
+    places = (ticks - ticks[0]) / (ticks[-1] - ticks[0] or 1)
+    return np.asarray(np.interp(np.linspace(0, 1, LOOKUP_SIZE), places, np.arange(len(ticks))))
+
+
+def _resolution(rect: Rect, detail: float) -> tuple[int, int]:
+    return max(1, round(rect.height * detail)), max(1, round(rect.width * detail))
+
+
+def _frozen(array: Array, dtype: DTypeLike) -> Array:
+    """Contiguous and read-only, so that a kernel is compiled once for each number type."""
+    view = np.ascontiguousarray(array, dtype).view()
+    view.flags.writeable = False
+    return view
+
+
+def _same(one: object, other: object) -> bool:
+    return one is other if isinstance(one, np.ndarray) or isinstance(other, np.ndarray) else one == other

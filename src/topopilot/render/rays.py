@@ -1,0 +1,326 @@
+"""Compiled loops that sample a grid along one ray for each pixel.
+
+VTK's volume mappers know neither missing values nor uneven ticks, and its meshes are slow for large flat
+grids without a GPU. Here a grid is read in place, at any size.
+
+`rays` has four rows: the first ray's start, the steps to the next column and row, and the way of all rays
+(zero on a flat grid, where each starts on the grid). They are in the indices that the grid would have if its
+ticks were even, and a row of `lookup` turns those into true ones; it has no columns if the ticks are even.
+Images are premultiplied RGBA, and must start blank.
+"""
+
+import math
+
+import numpy as np
+
+from topopilot.topology.compiled import kernel
+from topopilot.topology.complexes import Array
+
+Point = tuple[float, float, float]
+Shape = tuple[int, int, int]
+
+OPAQUE = 0.99
+# A ray is lit anew only after it has gathered this much, as a gradient costs four more samples.
+RELIGHT = 0.03
+
+
+@kernel
+def _point(rays: Array, column: int, row: int, depth: float) -> Point:
+    return (
+        rays[0, 0] + column * rays[1, 0] + row * rays[2, 0] + depth * rays[3, 0],
+        rays[0, 1] + column * rays[1, 1] + row * rays[2, 1] + depth * rays[3, 1],
+        rays[0, 2] + column * rays[1, 2] + row * rays[2, 2] + depth * rays[3, 2],
+    )
+
+
+@kernel
+def _span(rays: Array, column: int, row: int, shape: Shape) -> tuple[float, float]:
+    """The depths at which a ray enters and leaves the grid. They are the wrong way round if it misses."""
+    start = _point(rays, column, row, 0.0)
+    near, far = -1e30, 1e30
+    for axis in range(3):
+        way, last = rays[3, axis], shape[axis] - 1
+        if way != 0:
+            one, other = -start[axis] / way, (last - start[axis]) / way
+            near, far = max(near, min(one, other)), min(far, max(one, other))
+        elif not 0 <= start[axis] <= last:
+            return 1.0, 0.0
+    return (0.0, 0.0) if far == 1e30 else (near, far)
+
+
+@kernel
+def _true_index(lookup: Array, axis: int, index: float, count: int) -> float:
+    cells = lookup.shape[1] - 1
+    place = min(max(index / max(count - 1, 1), 0.0), 1.0) * cells
+    cell = min(int(place), cells - 1)
+    return float(lookup[axis, cell] + (place - cell) * (lookup[axis, cell + 1] - lookup[axis, cell]))
+
+
+@kernel
+def _true_point(lookup: Array, shape: Shape, point: Point) -> Point:
+    return (
+        _true_index(lookup, 0, point[0], shape[0]),
+        _true_index(lookup, 1, point[1], shape[1]),
+        _true_index(lookup, 2, point[2], shape[2]),
+    )
+
+
+@kernel
+def _cell(shape: Shape, point: Point) -> tuple[int, Shape, Point]:
+    """The first vertex of the cell around a point, the strides to its others, and the point's place in it."""
+    nx, ny, nz = shape
+    x, y, z = min(max(point[0], 0.0), nx - 1), min(max(point[1], 0.0), ny - 1), min(max(point[2], 0.0), nz - 1)
+    i, j, k = int(x), int(y), int(z)
+    strides = (1 if i < nx - 1 else 0, nx if j < ny - 1 else 0, nx * ny if k < nz - 1 else 0)
+    return i + nx * (j + ny * k), strides, (x - i, y - j, z - k)
+
+
+@kernel
+def _corner(corner: int, first: int, strides: Shape, place: Point) -> tuple[int, float]:
+    """One of a cell's eight vertices, and its weight at that place."""
+    vertex, weight = first, 1.0
+    for axis in range(3):
+        if corner >> axis & 1:
+            vertex, weight = vertex + strides[axis], weight * place[axis]
+        else:
+            weight *= 1 - place[axis]
+    return vertex, weight
+
+
+@kernel
+def _value(values: Array, shape: Shape, point: Point) -> float:
+    """Trilinear, and NaN in a cell with a missing vertex."""
+    first, (dx, dy, dz), (x, y, z) = _cell(shape, point)
+    above = first + dz
+    # Unsigned indices spare Numba's test for negative ones.
+    a = values[np.uint64(first)] * (1 - x) + values[np.uint64(first + dx)] * x
+    b = values[np.uint64(first + dy)] * (1 - x) + values[np.uint64(first + dy + dx)] * x
+    c = values[np.uint64(above)] * (1 - x) + values[np.uint64(above + dx)] * x
+    d = values[np.uint64(above + dy)] * (1 - x) + values[np.uint64(above + dy + dx)] * x
+    return float((a * (1 - y) + b * y) * (1 - z) + (c * (1 - y) + d * y) * z)
+
+
+@kernel
+def _value_beside_hole(values: Array, shape: Shape, point: Point) -> float:
+    """Interpolated among the vertices that are there, and NaN if the nearest is missing."""
+    first, strides, place = _cell(shape, point)
+    total = weights = 0.0
+    for corner in range(8):
+        vertex, weight = _corner(corner, first, strides, place)
+        if math.isnan(values[vertex]):
+            if corner == (place[0] > 0.5) + 2 * (place[1] > 0.5) + 4 * (place[2] > 0.5):
+                return math.nan
+        elif weight > 0:
+            total, weights = total + weight * values[vertex], weights + weight
+    return total / weights
+
+
+@kernel
+def _label(labels: Array, shape: Shape, point: Point) -> int:
+    """The label with the most weight in the cell, which cuts the corners off staircases."""
+    first, strides, place = _cell(shape, point)
+    best, most, remaining = -1, 0.0, 1.0
+    for candidate in range(8):
+        label, support = labels[_corner(candidate, first, strides, place)[0]], 0.0
+        if candidate > 0 and label == best:
+            continue
+        for corner in range(8):
+            vertex, weight = _corner(corner, first, strides, place)
+            support += weight if labels[vertex] == label else 0.0
+        if candidate == 0:
+            remaining -= support
+        if support > most:
+            best, most = label, support
+        if most >= min(remaining, 0.5):
+            break
+    return best
+
+
+@kernel
+def _table_row(place: float, rows: int) -> int:
+    return min(int(min(max(place, 0.0), 1.0) * rows), rows - 1)
+
+
+@kernel
+def _store(image: Array, row: int, column: int, red: float, green: float, blue: float, alpha: float) -> None:
+    for channel, level in enumerate((red, green, blue, alpha)):
+        image[row, column, channel] = int(255 * min(level, alpha) + 0.5)
+
+
+@kernel
+def paint_values(
+    start: int,
+    stop: int,
+    image: Array,
+    rays: Array,
+    shape: Shape,
+    lookup: Array,
+    values: Array,
+    gain: float,
+    offset: float,
+    colors: Array,
+    missing: Point,
+    texture: Array,
+    texture_shape: Shape,
+    texture_rays: Array,
+) -> None:
+    """A flat grid's values, interpolated and then coloured, and shaded by a texture unless that is empty."""
+    for row in range(start, stop):
+        for column in range(image.shape[1]):
+            near, far = _span(rays, column, row, shape)
+            if near > far:
+                continue
+            point = _point(rays, column, row, 0.0)
+            if lookup.shape[1]:
+                point = _true_point(lookup, shape, point)
+            value = _value(values, shape, point)
+            if math.isnan(value):
+                value = _value_beside_hole(values, shape, point)
+            place = value * gain + offset
+            if math.isnan(place):
+                _store(image, row, column, missing[0], missing[1], missing[2], 1.0)
+                continue
+            kept, white = 1.0, 0.0
+            if len(texture):
+                shade = 2 * _value(texture, texture_shape, _point(texture_rays, column, row, 0.0)) - 1
+                if shade < 0:
+                    kept = 1 + 0.62 * max(shade, -1.0)
+                elif shade > 0:
+                    white = 0.42 * min(shade, 1.0)
+                    kept = 1 - white
+            index = _table_row(place, len(colors))
+            red, green, blue = colors[index, 0], colors[index, 1], colors[index, 2]
+            _store(image, row, column, red * kept + white, green * kept + white, blue * kept + white, 1.0)
+
+
+@kernel
+def find_labels(start: int, stop: int, found: Array, rays: Array, shape: Shape, lookup: Array, labels: Array) -> None:
+    """The label where each ray enters the grid. `found` is left as it is where a ray misses."""
+    for row in range(start, stop):
+        for column in range(found.shape[1]):
+            near, far = _span(rays, column, row, shape)
+            if near <= far:
+                point = _point(rays, column, row, near)
+                if lookup.shape[1]:
+                    point = _true_point(lookup, shape, point)
+                found[row, column] = _label(labels, shape, point)
+
+
+@kernel
+def _lighting(values: Array, shape: Shape, point: Point, gain: float, to_view: Array) -> float:
+    """The brightness of the level set through a point, lit on both sides from over the viewer's left shoulder."""
+    x, y, z = point
+    a = _value(values, shape, (x + 0.5, y + 0.5, z + 0.5)) * gain
+    b = _value(values, shape, (x + 0.5, y - 0.5, z - 0.5)) * gain
+    c = _value(values, shape, (x - 0.5, y + 0.5, z - 0.5)) * gain
+    d = _value(values, shape, (x - 0.5, y - 0.5, z + 0.5)) * gain
+    dx, dy, dz = a + b - c - d, a - b + c - d, a - b - c + d
+    right = dx * to_view[0, 0] + dy * to_view[0, 1] + dz * to_view[0, 2]
+    up = dx * to_view[1, 0] + dy * to_view[1, 1] + dz * to_view[1, 2]
+    toward = dx * to_view[2, 0] + dy * to_view[2, 1] + dz * to_view[2, 2]
+    length = math.sqrt(right * right + up * up + toward * toward)
+    if not 1e-6 < length < math.inf:
+        return 1.0
+    return float(0.62 + 0.52 * abs(-0.3 * right + 0.45 * up + 0.84 * toward) / length)
+
+
+@kernel
+def cast_values(
+    start: int,
+    stop: int,
+    image: Array,
+    rays: Array,
+    shape: Shape,
+    lookup: Array,
+    limits: Array,
+    step: float,
+    values: Array,
+    gain: float,
+    offset: float,
+    transfer: Array,
+    density: float,
+    skin: float,
+    to_view: Array,
+) -> None:
+    """Volume rendering, with each ray stopped at its depth in `limits`.
+
+    `transfer[i, j]` is the mean colour and opacity between the i-th and j-th places in the visible window, so
+    that a thin shell between two samples is not missed (Engel et al. 2001, doi:10.1145/383507.383515). Matter
+    absorbs `density` for each unit of length, and `skin` more for each crossing of the window.
+    """
+    rows = len(transfer)
+    for row in range(start, stop):
+        for column in range(image.shape[1]):
+            near, far = _span(rays, column, row, shape)
+            far = min(far, limits[row, column])
+            if near >= far:
+                continue
+            red = green = blue = alpha = 0.0
+            light, relight_at, before, depth = 1.0, 0.0, math.nan, near
+            for count in range(int((far - near) / step) + 2):
+                length = min(near + count * step, far) - depth
+                depth += length
+                point = _point(rays, column, row, depth)
+                if lookup.shape[1]:
+                    point = _true_point(lookup, shape, point)
+                one, other = before, _value(values, shape, point) * gain + offset
+                before = other
+                if (one <= 0 and other <= 0) or (one >= 1 and other >= 1) or not math.isfinite(one - other):
+                    continue
+                crossed = abs(min(max(one, 0.0), 1.0) - min(max(other, 0.0), 1.0))
+                inside = crossed / abs(one - other) if one != other else 1.0
+                i, j = _table_row(one, rows), _table_row(other, rows)
+                absorbed = transfer[i, j, 3] * (density * length * inside + skin * crossed)
+                weight = (1 - alpha) * (1 - 1 / (1 + absorbed * (1 + 0.5 * absorbed)))
+                alpha += weight
+                if alpha > relight_at and weight > 1e-3:
+                    light, relight_at = _lighting(values, shape, point, gain, to_view), alpha + RELIGHT
+                red += weight * light * transfer[i, j, 0]
+                green += weight * light * transfer[i, j, 1]
+                blue += weight * light * transfer[i, j, 2]
+                if alpha > OPAQUE:
+                    break
+            _store(image, row, column, red, green, blue, alpha)
+
+
+@kernel
+def cast_labels(
+    start: int,
+    stop: int,
+    image: Array,
+    rays: Array,
+    shape: Shape,
+    lookup: Array,
+    limits: Array,
+    step: float,
+    labels: Array,
+    colors: Array,
+    density: float,
+    skin: float,
+) -> None:
+    """Regions as tinted glass, which absorbs `density` for each unit of length and `skin` where a ray enters it."""
+    for row in range(start, stop):
+        for column in range(image.shape[1]):
+            near, far = _span(rays, column, row, shape)
+            far = min(far, limits[row, column])
+            if near >= far:
+                continue
+            red = green = blue = alpha = 0.0
+            before = -1
+            for count in range(int((far - near) / step) + 1):
+                depth = near + count * step
+                point = _point(rays, column, row, depth)
+                if lookup.shape[1]:
+                    point = _true_point(lookup, shape, point)
+                label = _label(labels, shape, point)
+                if 0 <= label < len(colors):
+                    absorbed = density * min(step, far - depth) + (skin if label != before else 0.0)
+                    weight = (1 - alpha) * (1 - 1 / (1 + absorbed * (1 + 0.5 * absorbed)))
+                    alpha += weight
+                    red += weight * colors[label, 0]
+                    green += weight * colors[label, 1]
+                    blue += weight * colors[label, 2]
+                    if alpha > OPAQUE:
+                        break
+                before = label
+            _store(image, row, column, red, green, blue, alpha)

@@ -1,0 +1,174 @@
+"""The box that a pane shows, and how a camera projects it.
+
+Drawing happens in *stage* coordinates, in which the box is centred and its longest side is 1. So single
+precision is enough, however large, small or far from the origin the data is. Projection is parallel.
+"""
+
+from dataclasses import dataclass
+from itertools import product
+from typing import Self
+
+import numpy as np
+
+from topopilot.data.grid import Grid
+from topopilot.data.scene import Camera, Vector
+from topopilot.render.canvas import Rect
+from topopilot.topology.complexes import Array
+
+# A side shorter than this share of the longest is stretched to it, or nothing could be seen there.
+THINNEST = 1 / 20
+CAMERA_DISTANCE = 4.0
+CORNERS = np.array(list(product((-0.5, 0.5), repeat=3)))
+
+
+@dataclass(frozen=True, eq=False)
+class Space:
+    """The box from `low` to `high` along the orthonormal rows of `axes`. A flat one spans the first two."""
+
+    axes: Array
+    low: Array
+    high: Array
+    titles: tuple[str, ...]
+    flat: bool
+
+    @classmethod
+    def around(cls, grids: list[Grid]) -> Self:
+        first = grids[0]
+        corners = np.concatenate([grid_corners(grid) for grid in grids])
+        if all(grid.dimension == 2 for grid in grids):
+            axes = np.array([*first.frame, np.cross(*first.frame)])
+            along = corners @ axes.T
+            extents = np.ptp(along, axis=0)
+            if extents[2] <= 1e-6 * extents.max():
+                return cls(axes, along.min(axis=0), along.max(axis=0), _plane_titles(first), flat=True)
+        return cls(np.eye(3), corners.min(axis=0), corners.max(axis=0), first.axis_titles, flat=False)
+
+    def matches(self, other: "Space") -> bool:
+        arrays = zip((self.axes, self.low, self.high), (other.axes, other.low, other.high), strict=True)
+        return (self.titles, self.flat) == (other.titles, other.flat) and all(np.array_equal(*pair) for pair in arrays)
+
+    @property
+    def unit(self) -> float:
+        """The world length of one stage unit along the longest side."""
+        return float((self.high - self.low).max()) or 1.0
+
+    @property
+    def sides(self) -> Array:
+        sides = np.maximum((self.high - self.low) / self.unit, THINNEST)
+        return np.asarray(sides * (1, 1, not self.flat))
+
+    @property
+    def scales(self) -> Array:
+        """Stage units for each world unit, along each axis."""
+        extents = (self.high - self.low) * (self.sides > 0)
+        return np.asarray(np.divide(self.sides, extents, out=np.full(3, 1 / self.unit), where=extents > 0))
+
+    @property
+    def matrix(self) -> Array:
+        """Takes rows of world vectors to the stage."""
+        return np.asarray(self.axes.T * self.scales)
+
+    @property
+    def centre(self) -> Array:
+        return np.asarray((self.low / 2 + self.high / 2) @ self.axes)
+
+    def to_stage(self, points: Array) -> Array:
+        return np.asarray((np.asarray(points, np.float64) - self.centre) @ self.matrix)
+
+    def coordinates(self, stage_points: Array) -> Array:
+        """What the axes read at these points."""
+        return np.asarray(self.low / 2 + self.high / 2 + stage_points / self.scales)
+
+    @property
+    def aspect(self) -> float:
+        """Width over height, as the home camera sees the box."""
+        width, height = self._home_extents()
+        return float(width / height)
+
+    def home_camera(self) -> Camera:
+        _, up, toward = self._home_directions()
+        to_world = np.linalg.inv(self.matrix)
+        world_up = up @ to_world / self.unit
+        return Camera(
+            position=_vector(self.centre + CAMERA_DISTANCE * toward @ to_world),
+            focal_point=_vector(self.centre),
+            up=_vector(world_up / np.linalg.norm(world_up)),
+            zoom=float(self._home_extents()[1] / 2 / self._zoom_scale),
+        )
+
+    def view(self, camera: Camera, plot: Rect) -> "View":
+        """A flat box is always seen face on: the camera only pans and zooms it."""
+        directions = self._home_directions()
+        toward = np.subtract(camera.position, camera.focal_point) @ self.matrix
+        if not self.flat and np.any(toward):
+            toward /= np.linalg.norm(toward)
+            ups = (np.array(camera.up) @ self.matrix * self.unit, np.array([0, 0, 1]), np.array([0, 1, 0]))
+            right = next(side for up in ups if np.linalg.norm(side := np.cross(up, toward)) > 1e-9)
+            right /= np.linalg.norm(right)
+            directions = np.array([right, np.cross(toward, right), toward])
+        zoom = camera.zoom if 0 < camera.zoom < np.inf else self.home_camera().zoom
+        down = plot.height / (2 * zoom * self._zoom_scale)
+        # Whole pixels can't have the box's exact aspect, and the data must meet the frame on all sides.
+        across = down * plot.width / (plot.height * self.aspect)
+        return View(directions, self.to_stage(np.array(camera.focal_point)), np.array([across, -down]), plot)
+
+    @property
+    def _zoom_scale(self) -> float:
+        return float(self.scales[1]) if self.flat else 1 / self.unit
+
+    def _home_directions(self) -> Array:
+        if self.flat:
+            return np.eye(3)
+        x, y, z = self.sides
+        # The longer side lies across the picture, and a slab is seen from higher up than a cube.
+        turn = np.radians(58 if y > 1.5 * x else 32)
+        rise = np.radians(np.interp(z / min(x, y), (0.2, 0.9), (36, 24)))
+        right = np.array([np.cos(turn), np.sin(turn), 0])
+        toward = np.array([np.sin(turn) * np.cos(rise), -np.cos(turn) * np.cos(rise), np.sin(rise)])
+        return np.array([right, np.cross(toward, right), toward])
+
+    def _home_extents(self) -> Array:
+        return np.asarray(np.abs(self._home_directions()[:2]) @ self.sides)
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """`directions` has the rows right, up and toward the eye. `focus` is seen in the middle of `plot`."""
+
+    directions: Array
+    focus: Array
+    pixels_per_unit: Array
+    plot: Rect
+
+    def project(self, points: Array) -> Array:
+        return np.asarray((points - self.focus) @ self.directions[:2].T * self.pixels_per_unit + self.plot.middle)
+
+    def unproject(self, pixels: Array) -> Array:
+        """The stage points under these pixels that are as deep as the centre of the box."""
+        beside = (pixels - self.plot.middle) / self.pixels_per_unit + self.directions[:2] @ self.focus
+        return np.asarray(beside @ self.directions[:2])
+
+    def rays(self, rect: Rect, columns: int, rows: int) -> Array:
+        """For an image over `rect`: where its first ray is, the steps to the next column and row, and their way."""
+        pitch = np.array([rect.width / columns, rect.height / rows])
+        first = self.unproject((rect.left, rect.top) + pitch / 2)
+        across, down = self.directions[:2] * (pitch / self.pixels_per_unit)[:, None]
+        return np.array([first, across, down, -self.directions[2]])
+
+
+def grid_corners(grid: Grid) -> Array:
+    return grid.locate((CORNERS + 0.5) * (np.array(grid.shape) - 1))
+
+
+def _plane_titles(grid: Grid) -> tuple[str, ...]:
+    return tuple(
+        grid.axis_titles[int(np.argmax(row))] if row.max() > 1 - 1e-9 else _direction_title(row) for row in grid.frame
+    )
+
+
+def _direction_title(direction: Array) -> str:
+    return f"along ({', '.join(f'{round(part, 2) + 0:g}' for part in direction)})".replace("-", "−")
+
+
+def _vector(array: Array) -> Vector:
+    return float(array[0]), float(array[1]), float(array[2])

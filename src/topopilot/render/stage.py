@@ -1,0 +1,118 @@
+"""A scene that is kept ready, so that it can be drawn again and again as its cameras move."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from PIL import Image
+
+from topopilot.data.scene import Camera, DiagonalChart, LegendEntry, Pane, Scene
+from topopilot.render.canvas import Canvas
+from topopilot.render.chart import ChartPlot
+from topopilot.render.keys import draw_color_bar, draw_legend
+from topopilot.render.layout import Layout, Needs, Size, lay_out, natural_size
+from topopilot.render.spatial import SpatialPlot, space_of
+from topopilot.render.theme import LIGHT, Theme
+from topopilot.topology.complexes import Array
+
+Plot = ChartPlot | SpatialPlot
+
+TITLE_SIZE = 1.12
+
+
+class Stage:
+    """Only what has changed since the last frame is drawn again. A primitive's arrays must not be edited in place.
+
+    A `steady` stage, for the steps of a series, keeps the first scene's layout and boxes for as long as later
+    scenes have the same panes and colour bars.
+    """
+
+    def __init__(self, theme: Theme = LIGHT, steady: bool = False) -> None:
+        self._theme, self._steady = theme, steady
+        self._plots: list[Plot] = []
+        self._caption = ""
+        self._plan: tuple[list[Needs], bool] = [], False
+        self._page: tuple[Layout, Canvas] | None = None
+        self._drawn: dict[int, tuple[Camera | None, bool]] = {}
+
+    def show(self, scene: Scene) -> None:
+        """Raises `CannotDraw` if the scene has shapes (balls, lines, level sets, arrows) and there is no OpenGL."""
+        self._plots = [self._plot(number, pane) for number, pane in enumerate(scene.panes)]
+        self._caption, self._page = scene.caption, None
+        needs = [plot.needs for plot in self._plots]
+        if not self._steady:
+            self._plan = needs, bool(scene.caption)
+        elif _outline(needs) != _outline(self._plan[0]):
+            # A later step may have something to put in a legend, though this one has not.
+            blank = (LegendEntry("", self._theme.background),)
+            self._plan = [replace(pane, legend=pane.legend or blank) for pane in needs], bool(scene.caption)
+
+    @property
+    def cameras(self) -> tuple[Camera | None, ...]:
+        """One for each pane, and None for a chart. Setting None brings a pane back to its home view."""
+        return tuple(plot.camera if isinstance(plot, SpatialPlot) else None for plot in self._plots)
+
+    @cameras.setter
+    def cameras(self, cameras: Sequence[Camera | None]) -> None:
+        if len(cameras) != len(self._plots):
+            raise ValueError(f"There are {len(self._plots)} panes, but {len(cameras)} cameras.")
+        for plot, camera in zip(self._plots, cameras, strict=True):
+            if isinstance(plot, SpatialPlot):
+                plot.camera = camera or plot.space.home_camera()
+
+    @property
+    def natural_size(self) -> Size:
+        return natural_size(*self._plan)
+
+    def layout(self, size: Size | None = None) -> Layout:
+        """Where things are in a frame. A camera's focal point is in the middle of its `plot`, as high as its view."""
+        return lay_out(*self._plan, size or self.natural_size)
+
+    def frame(self, size: Size | None = None, draft: bool = False) -> Array:
+        """RGB bytes, indexed [row, column] from the top left. A `draft` is coarse and quick, for a moving camera."""
+        width, height = size or self.natural_size
+        if min(width, height) < 1:
+            raise ValueError(f"A picture can't be {width}×{height} pixels.")
+        if self._page is None or self._page[1].rect[2:] != (width, height):
+            layout = self.layout((width, height))
+            self._page, self._drawn = (layout, self._annotated_page(layout, width, height)), {}
+        layout, page = self._page
+        for number, (plot, camera, places) in enumerate(zip(self._plots, self.cameras, layout.panes, strict=True)):
+            room = places.room.within(page.rect)
+            if self._drawn.get(number) in ((camera, draft), (camera, False)) or not room.width * room.height:
+                continue
+            canvas = Canvas(room.width, room.height, self._theme.background)
+            inner = places.plot._replace(left=places.plot.left - room.left, top=places.plot.top - room.top)
+            plot.draw(canvas, inner, layout.em, draft)
+            page.pixels[room.slices] = canvas.pixels
+            self._drawn[number] = camera, draft and camera is not None
+        return np.array(Image.fromarray(page.pixels).convert("RGB"))
+
+    def _plot(self, number: int, pane: Pane) -> Plot:
+        charts = [p for layer in pane.layers for p in layer.primitives if isinstance(p, DiagonalChart)]
+        if charts:
+            return ChartPlot(pane, charts, self._theme)
+        space, plot = space_of(pane), self._plots[number] if number < len(self._plots) else None
+        if not isinstance(plot, SpatialPlot) or not (
+            plot.space.flat == space.flat if self._steady else plot.space.matches(space)
+        ):
+            plot = SpatialPlot(space, self._theme)
+        plot.show(pane)
+        return plot
+
+    def _annotated_page(self, layout: Layout, width: int, height: int) -> Canvas:
+        theme, em = self._theme, layout.em
+        page = Canvas(width, height, theme.background)
+        page.fitted_text(self._caption, *layout.caption.middle, TITLE_SIZE * em, theme.text, layout.caption.width)
+        for plot, places in zip(self._plots, layout.panes, strict=True):
+            middle, title = places.plot.middle[0], places.title
+            room = 2 * min(middle - title.left, title.right - middle)
+            page.fitted_text(plot.needs.title, middle, title.middle[1], TITLE_SIZE * em, theme.text, room)
+            for scale, bar in zip(plot.needs.scales, places.bars, strict=True):
+                draw_color_bar(page, bar, scale, em, theme)
+            draw_legend(page, places.legend, middle, plot.needs.legend, em, theme)
+        return page
+
+
+def _outline(panes: list[Needs]) -> list[tuple[float, int]]:
+    return [(pane.aspect, len(pane.scales)) for pane in panes]

@@ -1,0 +1,92 @@
+"""An off-screen VTK window, which draws balls, tubes, level sets and arrows on a clear background."""
+
+from typing import Any
+
+import numpy as np
+from vtkmodules import vtkRenderingCore, vtkRenderingOpenGL2
+from vtkmodules.util.numpy_support import vtk_to_numpy
+from vtkmodules.vtkCommonCore import vtkFloatArray, vtkUnsignedCharArray
+from vtkmodules.vtkRenderingCore import vtkLight, vtkRenderer
+
+from topopilot.render.actors import Actor, Shape, actors_for
+from topopilot.render.canvas import Rect
+from topopilot.render.opengl import working_window
+from topopilot.render.space import CAMERA_DISTANCE, Space, View
+from topopilot.render.theme import Theme
+from topopilot.topology.complexes import Array
+
+REACH = 3.0
+LARGEST_WINDOW = 8192
+
+
+class Studio:
+    def __init__(self, space: Space, theme: Theme) -> None:
+        name = working_window()
+        self._space, self._theme = space, theme
+        self._actors: dict[Shape, list[Actor]] = {}
+        self._renderer = vtkRenderer()
+        self._renderer.SetBackground(0, 0, 0)
+        self._renderer.SetBackgroundAlpha(0)
+        self._renderer.GetActiveCamera().ParallelProjectionOn()
+        # The culler knows a ball's centre but not its radius, and would drop a lone one as too small to see.
+        self._renderer.GetCullers().RemoveAllItems()
+        light = vtkLight()
+        light.SetLightTypeToCameraLight()
+        light.SetPosition(-0.3, 0.45, 0.84)
+        self._renderer.AddLight(light)
+        self._window: Any = (getattr(vtkRenderingOpenGL2, name, None) or getattr(vtkRenderingCore, name))()
+        self._window.SetOffScreenRendering(True)
+        self._window.SetAlphaBitPlanes(True)
+        # Impostors get nothing from multisampling, so pictures are drawn large and reduced.
+        self._window.SetMultiSamples(0)
+        self._window.SwapBuffersOff()
+        self._window.AddRenderer(self._renderer)
+
+    def show(self, shapes: list[Shape]) -> None:
+        kept = {shape: self._actors.get(shape) or actors_for(shape, self._space, self._theme) for shape in shapes}
+        self._window.MakeCurrent()
+        for shape in self._actors.keys() - kept.keys():
+            for actor in self._actors[shape]:
+                self._renderer.RemoveActor(actor.prop)
+        # Order decides between things that coincide, so it must not depend on what was shown before.
+        self._renderer.GetViewProps().RemoveAllItems()
+        for actors in kept.values():
+            for actor in actors:
+                self._renderer.AddActor(actor.prop)
+        self._actors = kept
+        self._window.ReleaseCurrent()
+
+    def shoot(self, view: View, rect: Rect, detail: float, em: float, with_depths: bool) -> tuple[Array, Array | None]:
+        """Premultiplied RGBA over `rect`, and how far each pixel's opaque surface is behind the box's centre.
+
+        There are `detail` pixels for each of the rectangle's. A pixel with no opaque surface has infinite depth.
+        """
+        detail = min(detail, LARGEST_WINDOW / max(rect.width, rect.height))
+        width, height = max(1, round(rect.width * detail)), max(1, round(rect.height * detail))
+        self._aim(view, rect)
+        for actors in self._actors.values():
+            for actor in actors:
+                actor.prop.GetProperty().SetLineWidth(max(1.0, actor.line_width * em * detail))
+        self._window.SetSize(width, height)
+        self._window.Render()
+        colors, depths = vtkUnsignedCharArray(), None
+        self._window.GetRGBACharPixelData(0, 0, width - 1, height - 1, 0, colors, 0)
+        if with_depths:
+            buffer = vtkFloatArray()
+            self._window.GetZbufferData(0, 0, width - 1, height - 1, buffer)
+            share = vtk_to_numpy(buffer).reshape(height, width)[::-1]
+            depths = np.where(share < 1, (2 * share - 1) * REACH, np.inf)
+        # A context that stays with this thread would give blank pictures on any other.
+        self._window.ReleaseCurrent()
+        return np.ascontiguousarray(vtk_to_numpy(colors).reshape(height, width, 4)[::-1]), depths
+
+    def _aim(self, view: View, rect: Rect) -> None:
+        camera, middle = self._renderer.GetActiveCamera(), view.unproject(np.array(rect.middle))
+        width, height = np.abs((rect.width, rect.height) / view.pixels_per_unit)
+        camera.SetPosition(*(middle + CAMERA_DISTANCE * view.directions[2]))
+        camera.SetFocalPoint(*middle)
+        camera.SetViewUp(*view.directions[1])
+        camera.SetParallelScale(height / 2)
+        camera.UseExplicitAspectRatioOn()
+        camera.SetExplicitAspectRatio(width / height)
+        camera.SetClippingRange(CAMERA_DISTANCE - REACH, CAMERA_DISTANCE + REACH)

@@ -19,7 +19,7 @@ from topopilot.topology.complexes import Array
 
 Shape = Balls | Lines | LevelSets | Arrows
 
-CUBE_SIDE = 1.7
+CUBE_SIDE = 1.5
 # In ems.
 LINE_WIDTH, CASING_WIDTH = 0.1, 0.19
 
@@ -30,7 +30,7 @@ _RIM = """
   gl_FragData[0].rgb = mix(gl_FragData[0].rgb, vec3({}, {}, {}), 0.9 * step(1.0 - rim, outward));
 """
 # Like glass, a surface is clearest face on, so that what is inside shows and its own outline does too.
-_GLASS = "  gl_FragData[0].a = mix(0.85, gl_FragData[0].a, sqrt(abs(normalVCVSOutput.z)));\n"
+_GLASS = "  gl_FragData[0].a = mix(gl_FragData[0].a, 0.8, pow(max(0.0, 1.0 - abs(normalVCVSOutput.z)), 3.0));\n"
 
 
 class Actor(NamedTuple):
@@ -125,7 +125,7 @@ def _level_sets(sets: LevelSets, space: Space, theme: Theme) -> list[Actor]:
     normals.SplittingOff()
     normals.Update()
     actor = _lit(vtkPolyDataMapper(), normals.GetOutput())
-    actor.GetProperty().SetOpacity(float(np.clip(0.55 / len(np.unique(sets.values)) ** 0.7, 0.12, 0.5)))
+    actor.GetProperty().SetOpacity(float(np.clip(0.4 / len(np.unique(sets.values)), 0.06, 0.4)))
     _after_lighting(actor, _GLASS)
     return [Actor(actor)]
 

@@ -147,7 +147,7 @@ def _box_ruler(space: Space, view: View, axis: int, em: float) -> _BoxRuler | No
     start = max((ends[0] for ends in outline), key=partial(np.dot, outward))
 
     def pitch(label: str) -> float:
-        return 1.3 + abs(outward[1]) * text_width(label, BOX_LABEL_SIZE) + abs(outward[0]) * BOX_LABEL_SIZE
+        return 1.3 + float(np.abs(outward) @ (BOX_LABEL_SIZE, text_width(label, BOX_LABEL_SIZE)))
 
     return _BoxRuler(axis, start, along, outward, fitting_ticks(space.low[axis], space.high[axis], length / em, pitch))
 
@@ -165,7 +165,7 @@ def _draw_box_ruler(
         half = np.array([text_width(label, BOX_LABEL_SIZE), CAP_HEIGHT * BOX_LABEL_SIZE]) * em / 2
         middle = foot + LABEL_GAP * em * outward + half * np.clip(1.6 * outward, -1, 1)
         reach = max(reach, (middle - foot) @ outward + half @ np.abs(outward))
-        if not any((np.abs(middle - other) < half + extent + 0.3 * em).all() for other, extent in taken):
+        if not any((np.abs(middle - other) < half + extent + 0.15 * em).all() for other, extent in taken):
             taken.append((middle, half))
             canvas.text(label, middle[0], middle[1], BOX_LABEL_SIZE * em, theme.frame)
     title = ticks.titled(title)

@@ -2,7 +2,7 @@
 
 import warnings
 from functools import cache, lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.backend_bases import GraphicsContextBase
@@ -56,9 +56,9 @@ class Rect(NamedTuple):
 class Canvas:
     def __init__(self, width: int, height: int, background: Color) -> None:
         self.rect = Rect(0, 0, width, height)
-        self._agg = RendererAgg(width, height, 72)
+        self._agg: Any = RendererAgg(width, height, 72)  # type: ignore[no-untyped-call]
         self._flip = Affine2D().scale(1, -1).translate(0, height)
-        self.pixels: Array = np.asarray(self._agg.buffer_rgba())  # type: ignore[no-untyped-call]
+        self.pixels: Array = np.asarray(self._agg.buffer_rgba())
         self.fill(self.rect, background)
 
     def fill(self, rect: Rect, color: Color) -> None:
@@ -85,10 +85,12 @@ class Canvas:
     def polygon(self, corners: ArrayLike, color: Color) -> None:
         self._agg.draw_path(self._pen(color, 0), Path(np.asarray(corners, float)), self._flip, color)
 
-    def dots(self, centres: ArrayLike, radius: float, color: Color, edge: Color, edge_width: float) -> None:
-        pen, places = self._pen(edge, edge_width), Path(np.asarray(centres, float).reshape(-1, 2))
+    def dots(
+        self, centres: ArrayLike, radius: float, color: Color, edge: Color, edge_width: float, opacity: float = 1
+    ) -> None:
+        pen, places = self._pen(edge, edge_width, opacity), Path(np.asarray(centres, float).reshape(-1, 2))
         pen.set_snap(False)
-        self._agg.draw_markers(pen, Path.unit_circle(), Affine2D().scale(radius), places, self._flip, color)
+        self._agg.draw_markers(pen, Path.unit_circle(), Affine2D().scale(radius), places, self._flip, (*color, opacity))
 
     def text(
         self, text: str, x: float, y: float, size: float, color: Color, align: float = 0.5, angle: float = 0
@@ -113,13 +115,11 @@ class Canvas:
         if layer.size != (rect.width, rect.height):
             smoothing = Image.Resampling.BOX if layer.width > rect.width else Image.Resampling.BILINEAR
             layer = layer.resize((rect.width, rect.height), smoothing)
-        below = Image.frombuffer("RGBA", (self.rect.width, self.rect.height), self.pixels, "raw", "RGBA", 0, 1)
-        below = below.crop((rect.left, rect.top, rect.right, rect.bottom))
-        below.paste(layer, mask=layer)
-        self.pixels[rect.slices] = np.asarray(below)
+        below = Image.fromarray(self.pixels).crop((rect.left, rect.top, rect.right, rect.bottom))
+        self.pixels[rect.slices] = np.asarray(Image.alpha_composite(below, layer.convert("RGBA")))
 
     def _pen(self, color: Color, width: float, opacity: float = 1) -> GraphicsContextBase:
-        pen = self._agg.new_gc()
+        pen: GraphicsContextBase = self._agg.new_gc()
         pen.set_foreground((*color, opacity))
         pen.set_linewidth(width)
         return pen

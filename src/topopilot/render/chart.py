@@ -1,5 +1,7 @@
 """A pane that holds a persistence diagram."""
 
+from itertools import product
+
 import numpy as np
 
 from topopilot.data.scene import DiagonalChart, Dots, LegendEntry, Pane
@@ -11,8 +13,11 @@ from topopilot.render.theme import Theme
 from topopilot.topology.complexes import Array
 
 PADDING = 0.04
-# A dot's radius in ems, and a stem's opacity, for so many dots.
-_CROWDS, _RADII, _STEM_OPACITIES = (30, 500, 5000, 50_000), (0.34, 0.24, 0.14, 0.085), (0.75, 0.45, 0.22, 0.1)
+# Series take turns, so that the last doesn't bury the others.
+_TURNS = 32
+# For so many dots: a dot's radius in ems, its opacity, and its stem's.
+_CROWDS = (30, 500, 5000, 50_000)
+_LOOKS = ((0.34, 0.24, 0.16, 0.11), (1, 1, 0.8, 0.6), (0.75, 0.45, 0.22, 0.1))
 
 
 class ChartPlot:
@@ -40,16 +45,16 @@ class ChartPlot:
             canvas.lines([(plot.left, y), (plot.right, y)], theme.grid_line, em / 22, opacity=0.7)
         series = [(chart, dots, self._pixels(dots, plot)) for chart in self._charts for dots in chart.series]
         crowd = np.log(max(1, sum(len(centres) for _, _, centres in series)))
-        radius, opacity = (float(np.interp(crowd, np.log(_CROWDS), looks)) for looks in (_RADII, _STEM_OPACITIES))
+        radius, dot_opacity, stem_opacity = (float(np.interp(crowd, np.log(_CROWDS), look)) for look in _LOOKS)
         per_unit = plot.width / (self._x.high - self._x.low)
         for chart, dots, centres in series:
             width = 2 * chart.tube_radius * per_unit if chart.tube_radius is not None else max(1, radius * em / 4)
-            canvas.lines(_stems(centres, plot), dots.color, min(width, 3 * em), opacity)
+            canvas.lines(_stems(centres, plot), dots.color, min(width, 3 * em), stem_opacity)
         canvas.lines([(plot.left, plot.bottom), (plot.right, plot.top)], theme.frame, em / 14)
-        for chart, dots, centres in series:
+        for turn, (chart, dots, centres) in product(range(_TURNS), series):
             size = min(chart.ball_radius * per_unit, 3 * em) if chart.ball_radius is not None else radius * em
             edge = theme.outline if size > 0.2 * em or min(dots.color) > 0.8 else dots.color
-            canvas.dots(centres, max(size, 0.6), dots.color, edge, min(size / 6, em / 14))
+            canvas.dots(centres[turn::_TURNS], max(size, 0.6), dots.color, edge, min(size / 6, em / 14), dot_opacity)
         draw_frame(canvas, plot, self._x, self._y, em, theme)
 
     def _pixels(self, dots: Dots, plot: Rect) -> Array:

@@ -70,7 +70,7 @@ def _phrases() -> dict[str, str]:
     names = {name: name for name in (_MATPLOTLIB + _SCIENTIFIC).split()}
     for family, members in _FAMILIES.items():
         names |= {f"{family} {member}": f"{family}:{member}" for member in members.split()}
-    phrases = {}
+    phrases: dict[str, str] = {}
     for phrase, name in (names | _NICKNAMES).items():
         spaced = phrase.replace("_", " ")
         phrases |= dict.fromkeys((phrase, spaced, spaced.replace(" ", "-")), name)
@@ -176,7 +176,7 @@ def distinct_colors(ids: Array) -> Array:
     """
     steps = np.asarray(ids, np.int64).reshape(-1, 1) % 2**31
     hue = (0.58 + steps * (3 - 5**0.5) / 2) % 1
-    saturation = 0.74 - 0.36 * (steps * (2**0.5 - 1) % 1)
-    brightness = 0.74 + 0.22 * ((0.4 + steps * (3**0.5 - 1)) % 1)
+    saturation = 0.68 - 0.34 * (steps * (2**0.5 - 1) % 1)
+    brightness = 0.7 + 0.24 * ((0.4 + steps * (3**0.5 - 1)) % 1)
     sector = (np.array([5, 3, 1]) + 6 * hue) % 6
     return np.asarray(brightness * (1 - saturation * np.clip(np.minimum(sector, 4 - sector), 0, 1)))

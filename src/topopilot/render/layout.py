@@ -19,6 +19,8 @@ Size = tuple[int, int]
 PAGE_MARGIN, PANE_GAP, BAR_GAP = 0.7, 1.4, 0.6
 TITLE_HEIGHT, CAPTION_HEIGHT = 1.7, 1.9
 SHORTEST_BAR = 8.0
+# Panes share the width by their aspects, kept within these.
+NARROWEST, WIDEST = 0.3, 2.0
 NATURAL_EM, TALLEST = 22, 1500
 
 
@@ -97,7 +99,7 @@ class _Page:
     def __init__(self, panes: list[Needs], captioned: bool, width: float, height: float, em: float) -> None:
         self.panes, self.em, self.width, self.height = panes, em, width / em, height / em
         free = self.width - 2 * PAGE_MARGIN - PANE_GAP * (len(panes) - 1) - sum(pane.side_width for pane in panes)
-        shares = [min(max(pane.aspect, 0.4), 2.0) for pane in panes]
+        shares = [min(max(pane.aspect, NARROWEST), WIDEST) for pane in panes]
         widest = [max(free, 1) * share / sum(shares) for share in shares]
         self.cells = [most + pane.side_width for most, pane in zip(widest, panes, strict=True)]
         self.legends = [
@@ -111,11 +113,15 @@ class _Page:
             pane.margins.bottom + pane.bars_height + legend for pane, legend in zip(panes, self.legends, strict=True)
         )
         tallest = max(1, self.height - 2 * PAGE_MARGIN - self.caption - self.title - self.above - max(below, default=0))
-        self.heights = [min(tallest, most / pane.aspect) for most, pane in zip(widest, panes, strict=True)]
+        self.heights = [
+            min(tallest, most / max(pane.aspect, NARROWEST)) for most, pane in zip(widest, panes, strict=True)
+        ]
         self.spare_widths = [
             most - height * pane.aspect for most, height, pane in zip(widest, self.heights, panes, strict=True)
         ]
-        self.spare_width = sum(self.spare_widths)
+        self.spare_width = sum(
+            max(0, most - tallest * max(pane.aspect, NARROWEST)) for most, pane in zip(widest, panes, strict=True)
+        )
         self.band = max(self.heights, default=tallest)
         self.spare_height = tallest - self.band
 

@@ -80,7 +80,8 @@ class SpatialPlot:
         if space.flat:
             self._draw_fillings(canvas, view, plot, draft)
             seen = space.coordinates(view.unproject(np.array([(plot.left, plot.bottom), (plot.right, plot.top)])))
-            draw_frame(canvas, plot, *self._axes(*seen), em, theme)
+            x, y = self._axes(*seen)
+            draw_frame(canvas, plot, x, y, em, theme)
             self._draw_shapes(canvas, view, plot.grown(self._overhang(view)), em, draft)
         else:
             draw_box(canvas, space, view, em, theme)

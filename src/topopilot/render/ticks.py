@@ -38,7 +38,8 @@ def round_ticks(low: float, high: float, most: int = MOST_TICKS) -> Ticks:
     values = [count * step for count in range(math.ceil(first / step), math.floor(last / step) + 1)]
     offset = Decimal(0)
     if values and max(abs(first), abs(last)).adjusted() - step.adjusted() >= MOST_DIGITS:
-        offset = min(values, key=lambda value: len(value.normalize().as_tuple().digits))
+        coarse = Decimal(1).scaleb(span.adjusted() + 1)
+        offset = math.floor(values[0] / coarse) * coarse
     places = tuple(float((value - start) / (stop - start)) for value in values)
     return Ticks(places, _written([value - offset for value in values]), offset)
 

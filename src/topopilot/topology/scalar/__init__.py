@@ -1,0 +1,29 @@
+"""The topology of piecewise linear scalar fields: exact, threaded, and with no sort of all the vertices.
+
+Only `lattice` and `loops` know what kind of complex a field lives on. The rest reads it through `Neighbours` and
+`Links`, so another kind of complex needs only its own versions of those two modules.
+"""
+
+from topopilot.topology.scalar.critical import CriticalVertices, Kind, critical_vertices
+from topopilot.topology.scalar.function import Function
+from topopilot.topology.scalar.pairs import Pairs, extremum_pairs
+from topopilot.topology.scalar.segmentation import flow_ends, regions
+from topopilot.topology.scalar.simplification import Simplified, simplify
+from topopilot.topology.scalar.trees import Tree, contour_tree, merge_tree, merge_tree_nodes
+
+__all__ = [
+    "CriticalVertices",
+    "Function",
+    "Kind",
+    "Pairs",
+    "Simplified",
+    "Tree",
+    "contour_tree",
+    "critical_vertices",
+    "extremum_pairs",
+    "flow_ends",
+    "merge_tree",
+    "merge_tree_nodes",
+    "regions",
+    "simplify",
+]

@@ -1,0 +1,59 @@
+"""Critical vertices, by the components of their lower and upper links."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+
+from topopilot.topology.complexes import Array
+from topopilot.topology.scalar.adjacency import Links
+from topopilot.topology.scalar.function import Function, value_keys, vertex_keys
+from topopilot.topology.scalar.lattice import boundary_and_ties, links_of, neighbours_of
+
+
+class Kind(IntEnum):
+    """TTK's codes. `SADDLE` is any simple saddle in 2D, and a 1-saddle in 3D."""
+
+    MINIMUM = 0
+    SADDLE = 1
+    TWO_SADDLE = 2
+    MAXIMUM = 3
+    MULTI_SADDLE = 4
+
+
+@dataclass(frozen=True, eq=False)
+class CriticalVertices:
+    """Sorted by vertex.
+
+    `on_boundary`: at the edge of the domain, or beside a missing point.
+    `from_ties`: the vertex would be regular if its ties with neighbours of equal value were broken some other way.
+    That is a local test, so it also holds for the one vertex that stands for a flat summit or floor, however
+    prominent. Persistence tells those apart.
+    """
+
+    vertex: Array
+    kind: Array
+    on_boundary: Array
+    from_ties: Array
+
+
+def critical_vertices(f: Function) -> CriticalVertices:
+    neighbours, keys = neighbours_of(f.complex), vertex_keys(f)
+    links = links_of(f.complex, neighbours, keys)
+    if f.order is not None:
+        del keys
+        keys = value_keys(f.values)
+    on_boundary, from_ties = boundary_and_ties(f.complex, neighbours, keys, links.vertex)
+    return CriticalVertices(links.vertex, kinds_of(links, f.complex.dimension), on_boundary, from_ties)
+
+
+def kinds_of(links: Links, dimension: int) -> Array:
+    by_components = np.full((4, 4), Kind.MULTI_SADDLE, np.int8)
+    if dimension == 2:
+        by_components[1:3, 1:3] = Kind.SADDLE
+    else:
+        by_components[2, 1], by_components[1, 2] = Kind.SADDLE, Kind.TWO_SADDLE
+    by_components[:, 0] = Kind.MAXIMUM
+    by_components[0, :] = Kind.MINIMUM
+    kinds: Array = by_components[np.minimum(links.lower.counts, 3), np.minimum(links.upper.counts, 3)]
+    return kinds

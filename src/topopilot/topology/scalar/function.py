@@ -1,0 +1,70 @@
+"""A field on a complex, and the integer keys through which every kernel compares its vertices."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from topopilot.topology.compiled import in_slabs, kernel
+from topopilot.topology.complexes import Array, Lattice
+
+MISSING = -(2**63)
+"""The key of a vertex that is outside the domain."""
+
+# Keys stay this far inside their type, as those of all floats do, because simplifying spreads them out.
+_LARGEST_KEY = 2**63 - 2**50
+
+
+@dataclass(frozen=True, eq=False)
+class Function:
+    """One float32 or float64 value for each vertex, NaN where it is missing.
+
+    Vertices compare by (value, id), or by (order, id) if an integer `order` is given.
+    """
+
+    complex: Lattice
+    values: Array
+    order: Array | None = None
+
+    def __post_init__(self) -> None:
+        shape = (self.complex.size,)
+        if self.values.shape != shape or self.values.dtype not in (np.float32, np.float64):
+            raise ValueError(
+                f"Expected {shape} float32 or float64 values, not {self.values.shape} {self.values.dtype}."
+            )
+        if self.order is not None and (self.order.shape != shape or self.order.dtype.kind not in "iu"):
+            raise ValueError(f"Expected an order of {shape} integers, not {self.order.shape} {self.order.dtype}.")
+
+
+def vertex_keys(f: Function) -> Array:
+    """A new int64 array such that (key, id) is the vertex order. With one type of key, kernels compile once."""
+    if f.order is None:
+        return value_keys(f.values)
+    fits = max(-int(f.order.min()), int(f.order.max())) < _LARGEST_KEY
+    keys = (f.order if fits else np.unique(f.order, return_inverse=True)[1]).astype(np.int64)
+    keys[np.isnan(f.values)] = MISSING
+    return keys
+
+
+def value_keys(values: Array) -> Array:
+    """Integers that compare as the values do."""
+    integer = np.dtype(f"i{values.itemsize}")
+    bits = np.require(values, requirements=("C", "A")).view(integer)
+    bits.flags.writeable = False
+    infinity = int(np.array(np.inf, values.dtype).view(integer))
+    keys = np.empty(len(values), np.int64)
+    in_slabs(_sign_magnitudes, len(keys), bits, int(np.iinfo(integer).max), infinity, keys)
+    return keys
+
+
+def index_type(count: int) -> type[np.signedinteger]:
+    """The narrowest type for arrays that hold a vertex id for each of `count` vertices."""
+    return np.int32 if count < 2**31 - 2 else np.int64
+
+
+@kernel
+def _sign_magnitudes(start: int, stop: int, bits: Array, all_but_sign: int, infinity: int, keys: Array) -> None:
+    bits, keys = bits[start:stop], keys[start:stop]
+    for i in range(len(bits)):
+        magnitude = bits[i] & all_but_sign
+        signed = -magnitude if bits[i] < 0 else magnitude
+        keys[i] = MISSING if magnitude > infinity else signed

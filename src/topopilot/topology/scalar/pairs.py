@@ -1,0 +1,65 @@
+"""Persistence pairs of extrema and saddles, by the elder rule."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from topopilot.topology.complexes import Array
+from topopilot.topology.scalar.adjacency import MAXIMA, MINIMA
+from topopilot.topology.scalar.function import Function, vertex_keys
+from topopilot.topology.scalar.lattice import links_of, neighbours_of
+from topopilot.topology.scalar.sweep import Sweep
+
+
+@dataclass(frozen=True, eq=False)
+class Pairs:
+    """Flat arrays of int64 vertex ids and float64 values. Pairs of zero persistence are included.
+
+    Minima pair on sublevel components and maxima on superlevel ones. Each connected piece has one minimum and one
+    maximum that stay unpaired, at the same index of the piece arrays. `elders` and `gates` spare `simplify` a sweep:
+    the extremum that outlives each pair, and a neighbour of the saddle in the component that ends.
+    """
+
+    minima: Array
+    minimum_saddles: Array
+    maxima: Array
+    maximum_saddles: Array
+    piece_minima: Array
+    piece_maxima: Array
+    minimum_values: Array
+    minimum_saddle_values: Array
+    maximum_values: Array
+    maximum_saddle_values: Array
+    piece_minimum_values: Array
+    piece_maximum_values: Array
+    maximum_elders: Array
+    maximum_gates: Array
+
+
+def extremum_pairs(f: Function) -> Pairs:
+    neighbours, keys = neighbours_of(f.complex), vertex_keys(f)
+    links = links_of(f.complex, neighbours, keys)
+    peaks = Sweep(neighbours, keys, links, MAXIMA).merges
+    rising = Sweep(neighbours, keys, links, MINIMA)
+    minima, minimum_saddles = rising.merges.extrema, rising.merges.saddles
+    piece_minima, piece_maxima = rising.pieces()
+
+    def values_at(vertices: Array) -> Array:
+        return f.values[vertices].astype(np.float64)
+
+    return Pairs(
+        minima=minima,
+        minimum_saddles=minimum_saddles,
+        maxima=peaks.extrema,
+        maximum_saddles=peaks.saddles,
+        piece_minima=piece_minima,
+        piece_maxima=piece_maxima,
+        minimum_values=values_at(minima),
+        minimum_saddle_values=values_at(minimum_saddles),
+        maximum_values=values_at(peaks.extrema),
+        maximum_saddle_values=values_at(peaks.saddles),
+        piece_minimum_values=values_at(piece_minima),
+        piece_maximum_values=values_at(piece_maxima),
+        maximum_elders=peaks.elders,
+        maximum_gates=peaks.gates,
+    )

@@ -1,0 +1,57 @@
+"""The Morse-Smale segmentation: where each vertex flows to, down and up."""
+
+import numpy as np
+
+from topopilot.topology.compiled import kernel
+from topopilot.topology.complexes import Array
+from topopilot.topology.scalar.adjacency import MAXIMA, MINIMA
+from topopilot.topology.scalar.descent import Descent
+from topopilot.topology.scalar.function import Function, index_type, vertex_keys
+from topopilot.topology.scalar.lattice import neighbours_of
+
+_GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
+
+
+def flow_ends(f: Function) -> tuple[Array, Array]:
+    """The minimum and the maximum that each vertex reaches by steps to its lowest and highest neighbour, or -1."""
+    neighbours, keys = neighbours_of(f.complex), vertex_keys(f)
+    to_minimum, to_maximum = (
+        Descent(neighbours, keys, side).follow(np.arange(len(keys), dtype=np.int64)) for side in (MINIMA, MAXIMA)
+    )
+    return to_minimum, to_maximum
+
+
+def regions(to_minimum: Array, to_maximum: Array) -> Array:
+    """One label for each pair of ends, from 0 in the order of their first vertices, and -1 where missing."""
+    if to_minimum.ndim != 1 or to_minimum.shape != to_maximum.shape:
+        raise ValueError(f"Expected flat arrays of one length, not {to_minimum.shape} and {to_maximum.shape}.")
+    low, high = (np.ascontiguousarray(ends, np.int64).view() for ends in (to_minimum, to_maximum))
+    low.flags.writeable = high.flags.writeable = False
+    runs = 1 + int(np.count_nonzero((low[1:] != low[:-1]) | (high[1:] != high[:-1])))
+    bits = (runs + runs // 2).bit_length()
+    labels = np.empty(len(low), index_type(len(low)))
+    _label(low, high, np.full(1 << bits, -1, labels.dtype), bits, labels)
+    return labels
+
+
+@kernel
+def _label(low: Array, high: Array, founders: Array, bits: int, labels: Array) -> None:
+    """`founders` is a hash table of the first vertex of each region."""
+    count = 0
+    for vertex in range(len(low)):
+        if low[vertex] < 0:
+            labels[vertex] = -1
+        elif vertex > 0 and low[vertex] == low[vertex - 1] and high[vertex] == high[vertex - 1]:
+            labels[vertex] = labels[vertex - 1]
+        else:
+            mixed = (np.uint64(low[vertex]) * _GOLDEN_RATIO ^ np.uint64(high[vertex])) * _GOLDEN_RATIO
+            slot = np.int64(mixed >> np.uint64(64 - bits))
+            founder = founders[slot]
+            while founder >= 0 and (low[founder] != low[vertex] or high[founder] != high[vertex]):
+                slot = (slot + 1) & (len(founders) - 1)
+                founder = founders[slot]
+            if founder >= 0:
+                labels[vertex] = labels[founder]
+            else:
+                founders[slot], labels[vertex] = vertex, count
+                count += 1

@@ -1,0 +1,76 @@
+"""Removes the extrema of low persistence, by cutting peaks and filling basins to their saddles.
+
+The floods are those of Tierny and Pascucci (2012), confined to the vertices that move, as by Lukasczyk et al. (2020).
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from topopilot.topology.complexes import Array
+from topopilot.topology.scalar.adjacency import MAXIMA, MINIMA
+from topopilot.topology.scalar.bipolar import orient
+from topopilot.topology.scalar.flooding import flood
+from topopilot.topology.scalar.function import Function, vertex_keys
+from topopilot.topology.scalar.lattice import links_of, neighbours_of
+from topopilot.topology.scalar.pairs import Pairs
+from topopilot.topology.scalar.splicing import splice
+from topopilot.topology.scalar.sweep import Merges, Sweep
+
+
+@dataclass(frozen=True, eq=False)
+class Simplified:
+    """Use it as `Function(complex, values, order)`: the values alone have flat regions, where false extrema return.
+
+    `order` is int64, agrees with the values, has gaps and repeats, and is 0 where they are missing.
+    `stuck` lists the result's extrema that aren't survivors. There is one in each dead end without a survivor (a
+    part of the domain that a single vertex cuts off), since every function has an extremum there.
+    """
+
+    values: Array
+    order: Array
+    stuck: Array
+
+
+def simplify(f: Function, pairs: Pairs, threshold: float) -> Simplified:
+    """Keep the extrema whose persistence in `pairs`, which are those of `f`, is at least `threshold`.
+
+    They and each piece's own minimum and maximum keep their places and values. No value moves by more than `threshold`.
+    """
+    if not threshold >= 0:
+        raise ValueError(f"Expected a threshold of at least 0, not {threshold}.")
+    kept = _survivors(pairs, threshold, f.complex.size)
+    neighbours, keys, values = neighbours_of(f.complex), vertex_keys(f), f.values.copy()
+
+    def flatten(merges: Merges, side: int, for_good: bool) -> bool:
+        outermost = ~kept[merges.extrema] & kept[merges.elders]
+        if not outermost.any():
+            return False
+        basins = flood(neighbours, keys, side, merges.saddles[outermost], merges.gates[outermost])
+        if for_good:
+            orient(neighbours, keys, basins)
+        values[basins.members] = np.repeat(values[basins.saddles], np.diff(basins.first))
+        # In a neck the saddle can be a survivor of the other side, and the basin must not pass it.
+        splice(keys, basins, above=kept[basins.saddles] ^ (side == MINIMA))
+        return True
+
+    peaks = Merges(pairs.maxima, pairs.maximum_saddles, pairs.maximum_elders, pairs.maximum_gates)
+    flatten(peaks, MAXIMA, for_good=False)
+    links = links_of(f.complex, neighbours, keys)
+    # A flood can leave extrema of the other side in what it flattens. Orienting leaves them only in dead ends.
+    for side, for_good in ((MINIMA, False), (MAXIMA, True), (MINIMA, True)):
+        if not kept[links.extrema(side)].all():
+            flatten(Sweep(neighbours, keys, links, side, favoured=kept).merges, side, for_good)
+            links = links_of(f.complex, neighbours, keys)
+    extrema = np.union1d(links.extrema(MINIMA), links.extrema(MAXIMA))
+    keys[np.isnan(values)] = 0
+    return Simplified(values, keys, extrema[~kept[extrema]])
+
+
+def _survivors(pairs: Pairs, threshold: float, size: int) -> Array:
+    kept = np.zeros(size, np.bool_)
+    with np.errstate(over="ignore"):
+        kept[pairs.minima[pairs.minimum_saddle_values - pairs.minimum_values >= threshold]] = True
+        kept[pairs.maxima[pairs.maximum_values - pairs.maximum_saddle_values >= threshold]] = True
+    kept[pairs.piece_minima] = kept[pairs.piece_maxima] = True
+    return kept

@@ -1,0 +1,100 @@
+"""How the components of sublevel (or superlevel) sets merge, found from the saddles alone.
+
+Each component of a saddle's lower link leads down to a minimum, and those minima say which components meet there
+(Chiang, Lenz, Lu and Rote 2005).
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from topopilot.topology.compiled import kernel
+from topopilot.topology.complexes import Array
+from topopilot.topology.scalar.adjacency import Links, Neighbours, deepest_first
+from topopilot.topology.scalar.descent import Descent
+
+
+class Merges(NamedTuple):
+    """At a saddle, an extremum's component ends in its elder's. The gate is in the former, next to the saddle."""
+
+    extrema: Array
+    saddles: Array
+    elders: Array
+    gates: Array
+
+
+class Sweep:
+    """The merges of one side, in the order that they happen.
+
+    Extrema are known by their age: their index in `extrema`, where the eldest is first. The deeper is the elder,
+    except that those marked in `favoured` are older than all others.
+    """
+
+    def __init__(
+        self, neighbours: Neighbours, keys: Array, links: Links, side: int, favoured: Array | None = None
+    ) -> None:
+        self.keys, self.links, self.side = keys, links, side
+        self._descent = Descent(neighbours, keys, side)
+        self._by_id = links.extrema(side)
+        by_age = deepest_first(self._by_id, keys, side)
+        if favoured is not None:
+            by_age = by_age[np.argsort(~favoured[self._by_id[by_age]], kind="stable")]
+        self.extrema = self._by_id[by_age]
+        self._ages = np.empty_like(by_age)
+        self._ages[by_age] = np.arange(len(by_age))
+
+        counts, gates = links.towards(side)
+        forks = counts > 1
+        saddles = links.vertex[forks]
+        first_gate = np.concatenate([[0], np.cumsum(counts[forks], dtype=np.int64)])
+        self._piece = np.arange(len(by_age))
+        rows = np.empty((4, len(by_age)), np.int64)
+        turns = deepest_first(saddles, keys, side)
+        count = _merge(turns, saddles, first_gate, gates, self.ages_below(gates), self._piece, rows)
+        self.ended, merge_saddles, self.absorbing, merge_gates = rows[:, :count]
+        self.merges = Merges(self.extrema[self.ended], merge_saddles, self.extrema[self.absorbing], merge_gates)
+
+    def ages_below(self, vertices: Array) -> Array:
+        """The age of the extremum that each vertex descends to."""
+        ages: Array = self._ages[np.searchsorted(self._by_id, self._descent.follow(vertices.copy()))]
+        return ages
+
+    def pieces(self) -> tuple[Array, Array]:
+        """The eldest extremum of each connected piece, and the vertex at which the sweep finishes that piece."""
+        eldest = np.flatnonzero(self._piece == np.arange(len(self._piece)))
+        opposite = self.links.extrema(~self.side)
+        opposite = opposite[deepest_first(opposite, self.keys, ~self.side)]
+        if len(eldest) <= 1:
+            return self.extrema[eldest], opposite[:1]
+        _, first_of_piece = np.unique(self._piece[self.ages_below(opposite)], return_index=True)
+        return self.extrema[eldest], opposite[first_of_piece]
+
+
+@kernel
+def find(parents: Array, item: int) -> int:
+    while parents[item] != item:
+        parents[item] = parents[parents[item]]
+        item = parents[item]
+    return item
+
+
+@kernel
+def _merge(
+    turns: Array, saddles: Array, first_gate: Array, gates: Array, ages: Array, parents: Array, rows: Array
+) -> int:
+    """Fill a column of `rows` for each merge, and leave each extremum's parent the eldest of its piece."""
+    count = 0
+    for turn in turns:
+        elder = len(parents)
+        for gate in range(first_gate[turn], first_gate[turn + 1]):
+            elder = min(elder, find(parents, ages[gate]))
+        for gate in range(first_gate[turn], first_gate[turn + 1]):
+            younger = find(parents, ages[gate])
+            if younger != elder:
+                parents[younger] = elder
+                rows[0, count], rows[1, count] = younger, saddles[turn]
+                rows[2, count], rows[3, count] = elder, gates[gate]
+                count += 1
+    for age in range(len(parents)):
+        parents[age] = parents[parents[age]]
+    return count

@@ -1,0 +1,136 @@
+"""Merge trees, and the contour tree that two of them make (Carr, Snoeyink and Axen 2003)."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from topopilot.errors import Impossible
+from topopilot.topology.compiled import kernel
+from topopilot.topology.complexes import Array
+from topopilot.topology.scalar.adjacency import MAXIMA, MINIMA, Links, deepest_first
+from topopilot.topology.scalar.critical import kinds_of
+from topopilot.topology.scalar.function import Function, vertex_keys
+from topopilot.topology.scalar.lattice import links_of, neighbours_of
+from topopilot.topology.scalar.loops import has_loops
+from topopilot.topology.scalar.sweep import Sweep, find
+
+
+@dataclass(frozen=True, eq=False)
+class Tree:
+    """Arcs from `lower` to `upper`, and the sorted `nodes` with their `Kind`s. Several pieces give a forest."""
+
+    lower: Array
+    upper: Array
+    nodes: Array
+    node_kinds: Array
+
+
+def merge_tree(f: Function, leaves: Literal["minima", "maxima"]) -> Tree:
+    """Its nodes are the leaves, the roots, and the vertices where components really merge."""
+    side = {"minima": MINIMA, "maxima": MAXIMA}[leaves]
+    (sweep,) = _sweeps(f, side)
+    nodes = _distinct(sweep.extrema, sweep.merges.saddles, sweep.pieces()[1])
+    parents = _parents(sweep, nodes)
+    children = np.flatnonzero(parents >= 0)
+    lower, upper = (children, parents[children]) if side == MINIMA else (parents[children], children)
+    return _tree(f, sweep.links, nodes, lower, upper)
+
+
+def merge_tree_nodes(f: Function) -> Array:
+    """The sorted nodes of both merge trees. They are the contour tree's, and exist where it doesn't."""
+    return _nodes_of_both(*_sweeps(f, MINIMA, MAXIMA))
+
+
+def contour_tree(f: Function) -> Tree:
+    rising, falling = _sweeps(f, MINIMA, MAXIMA)
+    if has_loops(f.complex, ~np.isnan(f.values), pieces=len(rising.extrema) - len(rising.ended)):
+        raise Impossible(
+            "This field has no contour tree: its domain is periodic or has a hole through it, so its contours can "
+            "form loops. The merge tree of its minima, or of its maxima, exists on any domain."
+        )
+    nodes = _nodes_of_both(rising, falling)
+    parents = np.stack([_parents(rising, nodes), _parents(falling, nodes)])
+    children = np.stack([np.bincount(row[row >= 0], minlength=len(nodes)) for row in parents])
+    arcs = np.empty_like(parents)
+    count = _prune(parents, children, np.zeros(len(nodes), np.bool_), arcs)
+    return _tree(f, rising.links, nodes, *arcs[:, :count])
+
+
+def _sweeps(f: Function, *sides: int) -> list[Sweep]:
+    neighbours, keys = neighbours_of(f.complex), vertex_keys(f)
+    links = links_of(f.complex, neighbours, keys)
+    return [Sweep(neighbours, keys, links, side) for side in sides]
+
+
+def _nodes_of_both(rising: Sweep, falling: Sweep) -> Array:
+    return _distinct(rising.extrema, rising.merges.saddles, falling.extrema, falling.merges.saddles)
+
+
+def _distinct(*vertices: Array) -> Array:
+    ids = np.sort(np.concatenate(vertices))
+    distinct: Array = ids[np.diff(ids, prepend=-1) > 0]
+    return distinct
+
+
+def _tree(f: Function, links: Links, nodes: Array, lower: Array, upper: Array) -> Tree:
+    kinds = kinds_of(links, f.complex.dimension)[np.searchsorted(links.vertex, nodes)]
+    return Tree(nodes[lower], nodes[upper], nodes, kinds)
+
+
+def _parents(sweep: Sweep, nodes: Array) -> Array:
+    """The merge tree on `nodes`, which include its own: the index of each one's parent, or -1."""
+    parents = np.full(len(nodes), -1, np.int64)
+    components = np.arange(len(sweep.extrema))
+    turns = deepest_first(nodes, sweep.keys, sweep.side)
+    merges = sweep.merges.saddles, sweep.ended, sweep.absorbing
+    _chain(turns, nodes, sweep.ages_below(nodes), *merges, components, np.full_like(components, -1), parents)
+    return parents
+
+
+@kernel
+def _chain(
+    turns: Array,
+    nodes: Array,
+    ages: Array,
+    saddles: Array,
+    ended: Array,
+    absorbing: Array,
+    components: Array,
+    latest: Array,
+    parents: Array,
+) -> None:
+    """Replay the merges, and hang the latest node of each component on the next one that the sweep meets in it."""
+    merge = 0
+    for node in turns:
+        while merge < len(saddles) and saddles[merge] == nodes[node]:
+            parents[latest[ended[merge]]] = node
+            components[ended[merge]] = absorbing[merge]
+            merge += 1
+        component = find(components, ages[node])
+        if latest[component] >= 0:
+            parents[latest[component]] = node
+        latest[component] = node
+
+
+@kernel
+def _prune(parents: Array, children: Array, pruned: Array, arcs: Array) -> int:
+    """Move leaves from the two merge trees (rows 0 and 1) to `arcs` (lower and upper ends), until none is left."""
+    count = 0
+    for node in range(len(pruned)):
+        while not pruned[node] and children[0, node] + children[1, node] == 1:
+            tree = children[0, node]
+            parent = parents[tree, node]
+            while pruned[parent]:
+                parent = parents[tree, parent]
+            skipped = node
+            while skipped != parent:
+                onward = parents[tree, skipped]
+                parents[tree, skipped] = parent
+                skipped = onward
+            arcs[tree, count], arcs[1 - tree, count] = node, parent
+            count += 1
+            pruned[node] = True
+            children[tree, parent] -= 1
+            node = parent
+    return count

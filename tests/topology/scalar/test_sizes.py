@@ -1,0 +1,50 @@
+"""Fields too small to have any topology, and fields large enough to be shared among threads."""
+
+import numpy as np
+import pytest
+from topology.scalar.plain import field
+
+from topopilot.topology import compiled, scalar
+from topopilot.topology.scalar import bipolar, descent, flooding, lattice, splicing, sweep
+
+
+def everything(f):
+    pairs = scalar.extremum_pairs(f)
+    trees = scalar.merge_tree(f, "minima"), scalar.merge_tree(f, "maxima"), scalar.contour_tree(f)
+    results = scalar.critical_vertices(f), pairs, *trees
+    ends = scalar.flow_ends(f)
+    sparse = [array for result in results for array in vars(result).values()]
+    return sparse, [*vars(scalar.simplify(f, pairs, 0.4)).values(), *ends, scalar.regions(*ends)]
+
+
+def test_a_wholly_missing_field_has_no_topology():
+    sparse, (values, _, stuck, *labels) = everything(field(np.full((3, 4, 5), np.nan)))
+    assert not any(len(array) for array in [*sparse, stuck])
+    assert np.isnan(values).all()
+    assert (np.array(labels) == -1).all()
+
+
+def test_a_single_point_is_a_minimum_and_its_own_piece():
+    f = field([7])
+    pairs, tree = scalar.extremum_pairs(f), scalar.contour_tree(f)
+    assert pairs.piece_minima.tolist() == pairs.piece_maxima.tolist() == [0]
+    assert (tree.nodes.tolist(), tree.node_kinds.tolist(), tree.lower.tolist()) == ([0], [0], [])
+    assert not len(scalar.simplify(f, pairs, 1).stuck)
+
+
+@pytest.mark.parametrize("shape", [(37, 61, 67), (61, 2501)])
+def test_results_do_not_depend_on_the_threads(shape, monkeypatch):
+    f = field(np.random.default_rng(0).random(shape).round(2))
+    monkeypatch.setattr(compiled, "usable_cores", lambda: 7)
+    threaded = everything(f)
+    monkeypatch.setattr(compiled, "usable_cores", lambda: 1)
+    monkeypatch.setattr(compiled, "SLABS_PER_CORE", 1)
+    np.testing.assert_equal(threaded, everything(f))
+
+
+def test_number_types_and_layouts_share_their_kernels():
+    values = np.random.default_rng(0).random(800)
+    for flat in (values[:400], values[::2], values[:400].astype(np.float32), np.frombuffer(values[:400].tobytes())):
+        everything(scalar.Function(field(np.zeros((20, 20))).complex, flat))
+    kernels = lattice._scan, descent._follow, sweep._merge, flooding._flood, bipolar._orient, splicing._shift
+    assert [len(kernel.signatures) for kernel in kernels] == [1] * len(kernels)

@@ -15,10 +15,14 @@ WAKE_DRIFT = 0.125
 WAKE_WAVELENGTH = 2.0
 
 ABC_STAGNATION_POINTS = (np.pi / 4) * np.array(
-    [(1, 3, 5), (3, 5, 1), (5, 1, 3), (7, 7, 7), (1, 5, 7), (5, 7, 1), (7, 1, 5), (3, 3, 3)]
+    [(1, 5, 3), (1, 7, 5), (3, 1, 5), (3, 3, 3), (5, 1, 7), (5, 3, 1), (7, 5, 1), (7, 7, 7)]
 )
 
+# Unit loads press on the surface y = 0. Midway between them, at depth tan θ, they make xx − yy = −sin(4θ)/π.
 STRESS_LOADS = (-1.0, 1.0)
+STRESS_TENSION = np.sin(np.pi / 4) / np.pi
+STRESS_WEDGE = (0.0, -np.tan(np.pi / 16))
+STRESS_TRISECTOR = (0.0, -np.tan(3 * np.pi / 16))
 
 # Each eddy's x, y, radius, swirl (counterclockwise) and outflow.
 OCEAN_EDDIES = (
@@ -45,7 +49,7 @@ def wake(step: int) -> Samples:
     x, y, _ = coordinates(grid)
     wavenumber = 2 * np.pi / WAKE_WAVELENGTH
     phase = wavenumber * (x - 0.3 - WAKE_DRIFT * step)
-    u, v = np.full(grid.size, 0.3), np.zeros(grid.size)
+    u, v = np.full(grid.size, 0.18), np.zeros(grid.size)
     # Two staggered rows of Stuart vortices: the upper one turns clockwise.
     for side in (1, -1):
         across = wavenumber * (y - 0.35 * side)
@@ -63,14 +67,14 @@ def abc(_step: int) -> Samples:
 
 
 def stress(_step: int) -> Samples:
-    grid = Grid.regular((160, 100), (0.03, 0.03), (-2.385, -3.12, 0))
+    grid = Grid.regular((180, 100), (0.02, 0.02), (-1.79, -2.06, 0))
     x, y, _ = coordinates(grid)
     xx, xy, yy = np.zeros((3, grid.size))
     for load in STRESS_LOADS:
         dx = x - load
         radial = 2 / np.pi * y / (dx**2 + y**2) ** 2
         xx, xy, yy = xx + radial * dx**2, xy + radial * dx * y, yy + radial * y**2
-    return single_precision(grid, xx=xx, xy=xy, yy=yy)
+    return single_precision(grid, xx=xx + STRESS_TENSION, xy=xy, yy=yy)
 
 
 def ocean(_step: int) -> Samples:

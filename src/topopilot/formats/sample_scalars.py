@@ -142,7 +142,8 @@ def clouds(step: int) -> Samples:
         if cloud.first <= step <= cloud.last:
             cx, cy = cloud.position(step)
             age = (step - cloud.first + 1) / (cloud.last - cloud.first + 2)
-            lobes = 1 + 0.1 * np.cos(3 * np.arctan2(y - cy, x - cx) + 2 * index + 0.15 * step)
+            angle = np.arctan2(y - cy, x - cx) + 0.05 * step
+            lobes = 1 + sum(0.26 / count * np.cos(count * angle + count**2 * index) for count in (2, 3, 5, 8))
             strength = cloud.depth * (0.3 + 0.7 * np.sin(np.pi * age))
             depth += strength * _bell(np.hypot(x - cx, y - cy), cloud.radius * lobes)
     return single_precision(grid, depth=depth)

@@ -11,7 +11,7 @@ from topopilot.formats.atomic import replacing
 from topopilot.formats.vtk_writers import write_samples
 
 # Raise this when a generator changes, so that files made by the old one are left alone.
-VERSION = 1
+VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -74,8 +74,8 @@ SAMPLES: dict[str, Sample] = {
         sample_flows.abc,
     ),
     "stress": Sample(
-        "Stress in an elastic half-plane under two point loads, by Flamant's solution (2D symmetric tensor).",
-        "There is one degenerate point, a trisector.",
+        "Stress in a stretched half-plane under two point loads, by Flamant's solution (2D symmetric tensor).",
+        "Midway between the loads there is a wedge at depth 0.199 and a trisector at depth 0.668, and no other.",
         sample_flows.stress,
     ),
     "ocean": Sample(

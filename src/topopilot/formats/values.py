@@ -44,8 +44,6 @@ def field_values(stored: Array, fill_values: Iterable[float] = (), hidden: Array
 
 def order_agrees(order: Array, values: Array) -> bool:
     """Whether the values that aren't missing never fall when taken by (order, id)."""
-    if not np.isfinite(order).all():
-        return False
     ascending = values[np.argsort(order, kind="stable")]
     ascending = ascending[~np.isnan(ascending)]
     return bool((ascending[1:] >= ascending[:-1]).all())

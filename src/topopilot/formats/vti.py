@@ -1,12 +1,10 @@
 """VTK's XML image data."""
 
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from math import prod
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -68,12 +66,14 @@ class VtiReader(Reader):
         section = wanted[0].section
         is_scalar = len(wanted) == 1 and wanted[0].info.components == 1
         order_name = f"{wanted[0].info.name}_Order"
-        helpers = (VALID_MASK, GHOST_TYPE, *[order_name] * is_scalar)
-        needed = wanted + [a for name, a in contents.stored[section].items() if name in helpers and _is_scalar(a)]
+        beside = contents.stored[section]
+        needed = wanted + [beside[name] for name in (VALID_MASK, GHOST_TYPE) if name in beside]
+        if is_scalar and order_name in _companions(beside):
+            needed.append(beside[order_name])
         with self._naming_the_file():
             _check_memory(needed, contents.grids[section].size)
-            contents.file.check_text([part for array in needed for part in array.parts])
-            stored, fill_values = _decode(self.path, section, [array.info.name for array in needed])
+            contents.file.check_text([part for array in needed for part in array.parts] + contents.fills)
+            stored, fill_values = _decode(contents, section, [array.info.name for array in needed])
         hidden = _hidden_rows(stored, section)
         arrays = [field_values(stored[array.info.name], fill_values, hidden) for array in wanted]
         order = None
@@ -99,8 +99,9 @@ class _Contents:
         self.offered = _offered(self.stored)
         if not self.offered or 0 in _shape(whole, POINTS):
             raise Malformed("it holds no arrays of numbers")
+        self.fills = _fill_arrays(image)
         everything = [array for arrays in self.stored.values() for array in arrays.values()]
-        file.check_lengths([part for array in everything for part in array.parts] + _field_data(image))
+        file.check_lengths([part for array in everything for part in array.parts] + self.fills)
         sections = {array.section for array in self.offered.values()}
         for section in sections:
             _check_covered(whole, [extent for _, extent in pieces], section)
@@ -128,6 +129,17 @@ def _check_covered(whole: Extent, pieces: list[Extent], section: str) -> None:
         raise Malformed(f"its header promises {promised:,} samples, but its pieces hold {held:,}")
     if not fits_in_memory(4 * promised):
         raise Malformed(f"its {promised:,} samples are more than this machine's memory holds")
+    # The pieces' sides cut the whole into boxes, each of which is inside a piece or not.
+    lows, counts = np.array([whole, *pieces])[:, :, 0], np.array([_shape(e, section) for e in (whole, *pieces)])
+    spans = np.stack([lows, lows + counts], axis=2)[counts.all(axis=1)]
+    cuts = [np.unique(spans[:, axis]) for axis in range(3)]
+    if any((cut[[0, -1]] != span).any() for cut, span in zip(cuts, spans[0], strict=True)):
+        raise Malformed("one of its pieces lies outside its WholeExtent")
+    covered = np.zeros([len(cut) - 1 for cut in cuts], bool)
+    for piece in spans[1:]:
+        covered[tuple(slice(*np.searchsorted(cut, span)) for cut, span in zip(cuts, piece, strict=True))] = True
+    if not covered.all():
+        raise Malformed("its pieces leave a gap in its WholeExtent")
 
 
 def _grid(image: Element, whole: Extent, section: str) -> Grid:
@@ -171,30 +183,32 @@ def _describe(array: Element) -> ArrayInfo | None:
         return None
     if kind not in NUMBER_TYPES:
         raise Malformed(f"its array {name!r} has the unknown type {kind!r}")
-    if (components := array.integer("NumberOfComponents", "1")) < 1:
+    if (components := array.integer("NumberOfComponents", "1")) < 1 or (components > 1 and name in BOOKKEEPING):
         raise Malformed(f"its array {name!r} has {components} components")
     units = [key.first_words for key in array.all("InformationKey") if key.attributes.get("name") == "UNITS_LABEL"]
     return ArrayInfo(name, components, NUMBER_TYPES[kind].name, "".join(units))
 
 
-def _field_data(image: Element) -> list[tuple[Element, int]]:
+def _fill_arrays(image: Element) -> list[tuple[Element, int]]:
     return [
         (array, array.integer("NumberOfTuples", "0") * array.integer("NumberOfComponents", "1"))
         for array in image.arrays("FieldData")
-        if array.attributes.get("type") in NUMBER_TYPES
+        if array.attributes.get("Name") in FILL_VALUE_NAMES and _describe(array)
     ]
 
 
-def _is_scalar(array: _Stored) -> bool:
-    return array.info.components == 1
+def _companions(arrays: dict[str, _Stored]) -> set[str]:
+    """The arrays of integers that give another's vertex order."""
+    scalars = {name: np.dtype(array.info.dtype) for name, array in arrays.items() if array.info.components == 1}
+    return {f"{name}_Order" for name in scalars} & {name for name, dtype in scalars.items() if dtype.kind in "iu"}
 
 
 def _offered(stored: dict[str, dict[str, _Stored]]) -> dict[str, _Stored]:
     offered: dict[str, _Stored] = {}
     for arrays in stored.values():
-        companions = {f"{name}_Order" for name, array in arrays.items() if _is_scalar(array)}
+        withheld = {*BOOKKEEPING, *_companions(arrays)}
         for name, array in arrays.items():
-            if name not in BOOKKEEPING and not (name in companions and _is_scalar(array)):
+            if name not in withheld:
                 offered[f"{name} (cells)" if name in offered else name] = array
     return offered
 
@@ -209,13 +223,17 @@ def _check_memory(arrays: list[_Stored], rows: int) -> None:
         raise Malformed(f"it needs {byte_count / 1e9:,.1f} GB, which is more than this machine's memory holds")
 
 
-def _decode(path: Path, section: str, names: list[str]) -> tuple[dict[str, Array], list[float]]:
+def _decode(contents: _Contents, section: str, names: list[str]) -> tuple[dict[str, Array], list[float]]:
     """The named arrays as they are stored, and the fill values that the file declares."""
+    from vtkmodules.vtkIOCore import vtkMemoryResourceStream
     from vtkmodules.vtkIOXML import vtkXMLImageDataReader
 
-    with collected_errors() as errors:
+    with contents.file.content_keeping([array for array, _ in contents.fills]) as content, collected_errors() as errors:
+        stream = vtkMemoryResourceStream()
+        stream.SetBuffer(content, len(content), False)
         reader = vtkXMLImageDataReader()
-        reader.SetFileName(os.fsencode(path))
+        reader.SetStream(stream)
+        reader.ReadFromInputStreamOn()
         reader.UpdateInformation()
         selections = {POINTS: reader.GetPointDataArraySelection(), CELLS: reader.GetCellDataArraySelection()}
         for selection in selections.values():
@@ -227,6 +245,8 @@ def _decode(path: Path, section: str, names: list[str]) -> tuple[dict[str, Array
         raise Malformed(f"its data is damaged (VTK says: {errors[0].strip().rstrip('.')})")
     image = reader.GetOutput()
     attributes = image.GetPointData() if section == POINTS else image.GetCellData()
+    if unread := [name for name in names if attributes.GetArray(name) is None]:
+        raise Malformed(f"the data of its array {unread[0]!r} is damaged")
     declared = [image.GetFieldData().GetArray(name) for name in FILL_VALUE_NAMES]
     fill_values = [fill for array in declared if array is not None for fill in _to_numpy(array).ravel().tolist()]
     return {name: _to_numpy(attributes.GetArray(name)) for name in names}, fill_values

@@ -1,6 +1,7 @@
 """Shapes and samples as VTK's XML and legacy files."""
 
 import errno
+import html
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -28,8 +29,8 @@ def write_shape(shape: Shape, path: Path, vertices: Array | None = None) -> None
     mesh.SetVerts(_cells(vertex_cells(shape) if vertices is None else vertices, 1))
     mesh.SetLines(_cells(shape.segments, 2))
     mesh.SetPolys(_cells(shape.triangles, 3))
-    _attach(shape.point_arrays, mesh.GetPointData())
-    _attach(shape.cell_arrays, mesh.GetCellData())
+    _attach(shape.point_arrays, mesh.GetPointData(), path)
+    _attach(shape.cell_arrays, mesh.GetCellData(), path)
     _write(mesh, vtkPolyDataWriter() if _is_legacy(path) else vtkXMLPolyDataWriter(), path)
 
 
@@ -48,11 +49,27 @@ def write_samples(samples: Samples, path: Path, units: Mapping[str, str] | None 
     is_image = _is_even(grid) and (not _is_legacy(path) or np.array_equal(grid.basis, np.eye(3)))
     data_set = _image(grid) if is_image else _structured_grid(grid)
     point_data = data_set.GetPointData()
-    _attach(samples.arrays, point_data)
+    _attach(samples.arrays, point_data, path)
     for name, label in (units or {}).items():
         array = point_data.GetArray(name)
         array.GetInformation().Set(array.UNITS_LABEL(), label)
     _write(data_set, vtkDataSetWriter() if _is_legacy(path) else vtkXMLImageDataWriter(), path)
+    if is_image and _is_legacy(path):
+        _restore_digits(data_set, path)
+
+
+def _restore_digits(image: Any, path: Path) -> None:
+    """The legacy writer rounds an image's spacing and origin to six digits, whatever its precision is set to."""
+    exact = {b"SPACING": image.GetSpacing(), b"ORIGIN": image.GetOrigin()}
+    with path.open("rb+") as file:
+        version, title, *lines = (file.readline() for _ in range(7))
+        room = len(title) + sum(map(len, lines))
+        for index, line in enumerate(lines):
+            if (keyword := line.split()[0]) in exact:
+                lines[index] = b"%s %r %r %r\n" % (keyword, *exact[keyword])
+        geometry = b"".join(lines)
+        file.seek(len(version))
+        file.write(b"TopoPilot".ljust(room - len(geometry) - 1) + b"\n" + geometry)
 
 
 def _is_legacy(path: Path) -> bool:
@@ -121,10 +138,11 @@ def _array(name: str, values: Array) -> Any:
     return array
 
 
-def _attach(arrays: Table, attributes: Any) -> None:
+def _attach(arrays: Table, attributes: Any, path: Path) -> None:
     """The first array becomes the active one of its kind."""
     for name, values in arrays.items():
-        attributes.AddArray(_array(name, values))
+        # The XML writers copy a name as it is, so one with & or < in it would spoil the file.
+        attributes.AddArray(_array(name if _is_legacy(path) else html.escape(name), values))
     if arrays and (first := attributes.GetArray(0)) is not None:
         activate = {3: attributes.SetActiveVectors, 9: attributes.SetActiveTensors}
         activate.get(first.GetNumberOfComponents(), attributes.SetActiveScalars)(first.GetName())
@@ -136,7 +154,8 @@ def _write(data_set: Any, writer: Any, path: Path) -> None:
     if _is_legacy(path):
         writer.SetFileTypeToBinary()
         writer.SetFileVersion(writer.VTK_LEGACY_READER_VERSION_4_2)
-        writer.SetPrecision(17)
+        # Room for `_restore_digits` to take.
+        writer.SetHeader(" " * 200)
     else:
         writer.SetCompressorTypeToNone()
         writer.EncodeAppendedDataOff()

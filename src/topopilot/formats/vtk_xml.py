@@ -24,12 +24,14 @@ class Malformed(Exception):
     """The message is a clause that follows the file's name."""
 
 
-@dataclass
+@dataclass(eq=False)
 class Element:
-    """`text` spans the bytes of the element's own text, from the first that isn't blank up to the next tag."""
+    """`start` and `end` are where its two tags begin. `text` runs from its first word up to the next tag."""
 
     tag: str
     attributes: dict[str, str]
+    start: int = 0
+    end: int = 0
     children: list["Element"] = field(default_factory=list)
     text: slice = field(default_factory=lambda: slice(0, 0))
     first_words: str = ""
@@ -72,17 +74,36 @@ class XmlFile:
             self.root = self._outline(content)
             for appended in self.root.all("AppendedData"):
                 self._appended_raw = appended.attributes.get("encoding") == "raw"
-                self._appended = _appended_span(content, appended.text.start)
+                self._appended = _appended_span(content, appended.start)
         attributes = self.root.attributes
-        self._compressed = bool(attributes.get("compressor"))
+        self._compressed = "compressor" in attributes
         self._length_type = np.dtype(
             (">" if attributes.get("byte_order") == "BigEndian" else "<")
             + ("u8" if attributes.get("header_type") == "UInt64" else "u4")
         )
 
-    def _mapped(self) -> mmap.mmap:
+    def _mapped(self, access: int = mmap.ACCESS_READ) -> mmap.mmap:
         with self.path.open("rb") as file:
-            return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+            return mmap.mmap(file.fileno(), 0, access=access)
+
+    def content_keeping(self, field_arrays: list[Element]) -> mmap.mmap:
+        """A view with other field data, and the notes on arrays, blanked.
+
+        VTK always reads both. It crashes on a damaged string, and fails on its own note of an infinite range.
+        """
+        content = self._mapped(mmap.ACCESS_COPY)
+        parents = [self.root]
+        for parent in parents:
+            ends = [child.start for child in parent.children[1:]] + [parent.end]
+            for child, end in zip(parent.children, ends, strict=False):
+                if parent.tag == "FieldData" and child not in field_arrays:
+                    content[child.start : end] = b" " * (end - child.start)
+                elif parent.tag in ARRAY_TAGS:
+                    stop = parent.text.start if child.start < parent.text.start < end else end
+                    content[child.start : stop] = b" " * (stop - child.start)
+                else:
+                    parents.append(child)
+        return content
 
     @staticmethod
     def _outline(content: mmap.mmap) -> Element:
@@ -93,16 +114,15 @@ class XmlFile:
         def start(tag: str, attributes: dict[str, str]) -> None:
             if not document.children and tag != "VTKFile":
                 raise Malformed("it is XML, but not a VTK file")
-            element = Element(tag, attributes)
+            element = Element(tag, attributes, parser.CurrentByteIndex)
             open_elements[-1].children.append(element)
             open_elements.append(element)
             if tag == "AppendedData":
-                element.text = slice(parser.CurrentByteIndex, len(content))
                 raise _AppendedDataReached
             parser.CharacterDataHandler = text
 
         def end(_tag: str) -> None:
-            open_elements.pop()
+            open_elements.pop().end = parser.CurrentByteIndex
             parser.CharacterDataHandler = None if open_elements[-1].first_words else text
 
         def text(piece: str) -> None:
@@ -126,7 +146,8 @@ class XmlFile:
         except (expat.ExpatError, LookupError, ValueError) as error:
             if not document.children:
                 raise Malformed("it doesn't begin as a VTK XML file does") from error
-            raise Malformed(f"its XML is damaged ({error})" if content.rfind(b"</VTKFile>") > 0 else CUT_OFF) from error
+            is_closed = content.rfind(b"</VTKFile>", 0) > 0
+            raise Malformed(f"its XML is damaged ({error})" if is_closed else CUT_OFF) from error
         return document.children[0]
 
     def check_lengths(self, arrays: list[tuple[Element, int]]) -> None:
@@ -146,13 +167,15 @@ class XmlFile:
                     raise _wrong_length(array, count, byte_count * 8 // bits)
 
     def check_text(self, arrays: list[tuple[Element, int]]) -> None:
-        """Counts the values written as text, as VTK passes over any beyond the number that it expects."""
+        """VTK stops reading text at the count that it expects, even in the middle of a word."""
         with self._mapped() as content:
             for array, count in arrays:
                 if array.attributes.get("format") == "ascii":
                     blank = np.frombuffer(b" " + content[array.text], np.uint8) <= ord(" ")
                     if (found := int(np.count_nonzero(blank[:-1] & ~blank[1:]))) != count:
                         raise _wrong_length(array, count, found)
+                    if count:
+                        _check_number(array, content[array.text].rsplit(maxsplit=1)[-1])
 
     def _byte_count(self, content: mmap.mmap, array: Element) -> int:
         """The size of a binary array once unpacked, from the lengths that precede its data."""
@@ -195,6 +218,15 @@ def _appended_span(content: mmap.mmap, tag_start: int) -> slice:
     if start == 0 or stop < 0 or content.find(b"</VTKFile>", stop) < 0:
         raise Malformed(CUT_OFF)
     return slice(start, stop)
+
+
+def _check_number(array: Element, word: bytes) -> None:
+    name, kind = array.attributes["Name"], array.attributes["type"]
+    try:
+        (float if NUMBER_TYPES[kind].kind == "f" else int)(word)
+    except ValueError as error:
+        shown = word[:40].decode(errors="replace")
+        raise Malformed(f"its array {name!r} holds {shown!r}, which is not a number of type {kind}") from error
 
 
 def _wrong_length(array: Element, declared: int, found: int) -> Malformed:

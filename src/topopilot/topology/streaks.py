@@ -41,7 +41,8 @@ def streak_texture(lattice: Lattice, geometry: Geometry, directions: Array, orie
             heading[:, band] = to_pixels[0, :, None, None] * unit.real + to_pixels[1, :, None, None] * unit.imag
 
     in_slabs(sample, len(rows), grain=ROWS_AT_ONCE)
-    return _smear(heading, oriented)
+    # A streak that reaches the edge repeats its last pixel. A still, grey frame keeps that from drawing a fringe.
+    return _smear(np.pad(heading, ((0, 0), (1, 1), (1, 1))), oriented)[1:-1, 1:-1].copy()
 
 
 def _pixel_indices(ticks: Array, count: int) -> Array:

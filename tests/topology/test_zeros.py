@@ -127,6 +127,13 @@ def test_a_vortex_that_rounding_stretched_along_an_edge_is_one_point():
     assert zeros.indices[0].tolist() in ([2, 3, 0], [3, 3, 0])
 
 
+@pytest.mark.parametrize("signs", list(product((1, -1), repeat=3)))
+def test_a_stretched_zero_in_a_volume_has_the_orientation_of_its_winding(signs):
+    x, y, z = (vertex_indices(BOX) - (1.5, 2, 2)).T
+    zeros = zeros_of(BOX, np.stack([np.trunc(x), y, z], axis=1) * signs)
+    assert zeros.keeps_orientation.tolist() == [np.prod(signs) > 0]
+
+
 def test_a_zero_on_a_periodic_seam_is_inside():
     lattice = Lattice((4, 3, 1), (True, False, False))
     i, j = vertex_indices(lattice).T

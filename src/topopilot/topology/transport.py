@@ -134,13 +134,15 @@ def _partial(links: Links) -> Array:
     costs = np.full((m, n), 2 * UNLINKED)
     costs[links.sources, links.targets] = links.costs
     unit = 0.5 ** max(m, n).bit_length()  # the total must not exceed 1, and a power of two adds up exactly
+    dummies = 1 << ((m + n) // 64).bit_length()  # with only one, large groups take six times as long
     coupling = _pot().partial.partial_wasserstein_lagrange(
-        np.full(m, unit), np.full(n, unit), costs, reg_m=UNLINKED, numItermax=SIMPLEX_ITERATIONS
+        np.full(m, unit), np.full(n, unit), costs, reg_m=UNLINKED, nb_dummies=dummies, numItermax=SIMPLEX_ITERATIONS
     )
     return np.asarray(np.rint(coupling[links.sources, links.targets] / unit))
 
 
 def _sinkhorn(links: Links) -> Array:
+    """The stabilized solver moves large scalings into log-domain potentials, and needs no exponential in between."""
     m, n = links.shape
     nearest = np.ones(m)
     np.minimum.at(nearest, links.sources, links.costs)
@@ -160,10 +162,11 @@ def _sinkhorn(links: Links) -> Array:
         numItermax=SINKHORN_ITERATIONS,
         stopThr=0,
         warn=False,
-        tau=1e100,
+        tau=1e30,
         print_period=SINKHORN_ITERATIONS,
     )
-    return np.asarray(coupling[links.sources, links.targets])
+    # POT leaves the coupling too small by a constant factor if it stabilizes in the last iteration.
+    return np.asarray(coupling[links.sources, links.targets] / coupling.sum(axis=1)[links.sources])
 
 
 # Each solver, and the most points that it is given at once, counting both sides.

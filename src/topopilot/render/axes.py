@@ -51,7 +51,7 @@ def frame_margins(x: Axis, y: Axis) -> Margins:
 
 def box_margins(space: Space) -> Margins:
     widths = [Axis(low, high, "").label_width() for low, high in zip(space.low, space.high, strict=True)]
-    return Margins(max(widths[2] + 2.4, widths[0] + 1), 0.8, widths[1] + 1.2, 2.6)
+    return Margins(max(widths[2] + 2.4, widths[0] + 1), 0.8, widths[1] + 1.2, 2.3 + 0.4 * max(widths[:2]))
 
 
 def draw_frame(canvas: Canvas, plot: Rect, x: Axis, y: Axis, em: float, theme: Theme) -> None:

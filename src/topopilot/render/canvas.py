@@ -58,7 +58,7 @@ class Canvas:
         self.rect = Rect(0, 0, width, height)
         self._agg: Any = RendererAgg(width, height, 72)  # type: ignore[no-untyped-call]
         self._flip = Affine2D().scale(1, -1).translate(0, height)
-        self.pixels: Array = np.asarray(self._agg.buffer_rgba())
+        self.pixels: Array = np.asarray(self._agg.buffer_rgba())  # type: ignore[no-untyped-call]
         self.fill(self.rect, background)
 
     def fill(self, rect: Rect, color: Color) -> None:
@@ -152,4 +152,4 @@ def _glyphs(text: str) -> tuple[Path, float]:
 def _font() -> FontProperties:
     installed = {font.name for font in fontManager.ttflist}
     families = [family for family in FONT_FAMILIES if family in installed]
-    return FontProperties(families, style="normal", variant="normal", weight="normal", stretch="normal", size=1)
+    return FontProperties(family=families, style="normal", variant="normal", weight="normal", stretch="normal", size=1)

@@ -87,10 +87,10 @@ def canonical_colormap(name: str) -> str:
     said = " ".join(name.lower().split())
     if said in _phrases():
         return _phrases()[said]
-    from cmap import Catalog
+    from cmap import Colormap
 
     spelled = re.sub("[ -]", "_", said)
-    known = {re.sub("[ -]", "_", key.lower()) for key in Catalog()}
+    known = {re.sub("[ -]", "_", key.lower()) for key in Colormap.catalog()}
     if spelled.removesuffix("_r") in known:
         return spelled
     near = get_close_matches(spelled, known | set(_phrases().values()), n=3, cutoff=0.7)
@@ -101,7 +101,7 @@ def canonical_colormap(name: str) -> str:
 @cache
 def color_table(colormap: str) -> Array:
     """`TABLE_SIZE` RGB rows, from the low end of a colormap to its high end."""
-    from cmap import Catalog, Colormap
+    from cmap import Colormap
 
     name = canonical_colormap(colormap)
     if name.endswith("_r"):
@@ -110,7 +110,7 @@ def color_table(colormap: str) -> Array:
         table = _extended_kindlmann()
     else:
         # cmap logs a warning for a short name that two families share.
-        table = Colormap(Catalog().resolve(name))(np.linspace(0, 1, TABLE_SIZE))[:, :3]
+        table = Colormap(Colormap.catalog().resolve(name))(np.linspace(0, 1, TABLE_SIZE))[:, :3]
     table = np.array(table, np.float64, order="C")
     table.flags.writeable = False
     return table

@@ -92,7 +92,7 @@ def _ems_across(count: int) -> int:
 
 
 def _em(width: float, height: float, count: int) -> float:
-    return min(max(width / _ems_across(count), height / 68), height / 12, width / (26 * max(count, 1)))
+    return min(max(width / _ems_across(count), height / 56), height / 12, width / (26 * max(count, 1)))
 
 
 class _Page:

@@ -1,13 +1,13 @@
 """Images of the primitives that fill a grid: heatmaps, volumes and regions."""
 
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from topopilot.data.grid import Grid
-from topopilot.data.scene import Heatmap, Regions, Volume
+from topopilot.data.scene import ColorScale, Heatmap, Regions, Volume
 from topopilot.render.canvas import Rect
 from topopilot.render.colors import TABLE_SIZE, color_table, scale_mapping, scale_places
 from topopilot.render.rays import Shape, cast_labels, cast_values, find_labels, paint_values
@@ -21,10 +21,10 @@ Filling = Heatmap | Volume | Regions
 LOOKUP_SIZE = 1 << 14
 ROWS_PER_SLAB = 8
 DRAFT_SAMPLES = 1_500_000
-DRAFT_RAYS = 50_000
+DRAFT_RAYS = 40_000
 # Optical depths of fully opaque matter: across a cube of the domain's volume, and through a surface.
-VOLUME_DENSITY, VOLUME_SKIN = 22.0, 1.6
-REGION_DENSITY, REGION_SKIN = 3.0, 0.45
+VOLUME_DENSITY, VOLUME_SKIN = 26.0, 2.4
+REGION_DENSITY, REGION_SKIN = 2.6, 0.7
 # Borders are left out when they would take up more of the regions than this.
 MOST_BORDER = 0.16
 
@@ -65,7 +65,11 @@ class Painter:
             in_slabs(cast_labels, *common, sampler.samples, *glass, grain=ROWS_PER_SLAB)
         elif isinstance(self.filling, Volume) and self.filling.opacity:
             window = scale_mapping(self.filling.opacity[0][0], self.filling.opacity[-1][0])
-            matter = (_transfer_table(self.filling), VOLUME_DENSITY / thickness, VOLUME_SKIN)
+            matter = (
+                _transfer_table(self.filling.scale, self.filling.opacity),
+                VOLUME_DENSITY / thickness,
+                VOLUME_SKIN,
+            )
             to_view = view.directions @ sampler.to_indices
             in_slabs(cast_values, *common, sampler.samples, *window, *matter, to_view, grain=ROWS_PER_SLAB)
         return image
@@ -178,20 +182,21 @@ class _Sampler:
         return float(np.clip(1.5 * cell, 1 / 90, 1 / 50) if draft else np.clip(0.8 * cell, 1 / 400, 1 / 120))
 
 
-def _transfer_table(volume: Volume) -> Array:
+@lru_cache(maxsize=8)
+def _transfer_table(scale: ColorScale, curve: tuple[tuple[float, float], ...]) -> Array:
     """The mean colour and opacity between any two places in the visible window."""
-    knots, opacities = np.array(volume.opacity).T
+    knots, opacities = np.array(curve).T
     places = (np.arange(TABLE_SIZE) + 0.5) / TABLE_SIZE
     opacity = np.interp(places, scale_places(knots, knots[0], knots[-1]), opacities) + 1e-9
-    on_scale = scale_places(knots[0] * (1 - places) + knots[-1] * places, volume.scale.low, volume.scale.high)
-    colors = color_table(volume.scale.colormap)[np.clip(on_scale * TABLE_SIZE, 0, TABLE_SIZE - 1).astype(int)]
+    on_scale = scale_places(knots[0] * (1 - places) + knots[-1] * places, scale.low, scale.high)
+    colors = color_table(scale.colormap)[np.clip(on_scale * TABLE_SIZE, 0, TABLE_SIZE - 1).astype(int)]
     sums = np.cumsum(np.vstack([np.zeros(4), np.column_stack([colors * opacity[:, None], opacity])]), axis=0)
     rows = np.arange(TABLE_SIZE)
     first, last = np.minimum.outer(rows, rows), np.maximum.outer(rows, rows) + 1
     table = sums[last] - sums[first]
     table[..., :3] /= table[..., 3:]
     table[..., 3] /= last - first
-    return np.asarray(table, np.float32)
+    return _frozen(table, np.float32)
 
 
 def _even(ticks: Array) -> bool:

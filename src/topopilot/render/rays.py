@@ -119,20 +119,19 @@ def _value_beside_hole(values: Array, shape: Shape, point: Point) -> float:
 def _label(labels: Array, shape: Shape, point: Point) -> int:
     """The label with the most weight in the cell, which cuts the corners off staircases."""
     first, strides, place = _cell(shape, point)
-    best, most, remaining = -1, 0.0, 1.0
+    best, mixed = int(labels[first]), False
+    for row in (first, first + strides[1], first + strides[2], first + strides[1] + strides[2]):
+        mixed |= (labels[np.uint64(row)] != best) | (labels[np.uint64(row + strides[0])] != best)
+    most = 0.0 if mixed else 1.0
     for candidate in range(8):
+        if most >= 0.5:
+            break
         label, support = labels[_corner(candidate, first, strides, place)[0]], 0.0
-        if candidate > 0 and label == best:
-            continue
         for corner in range(8):
             vertex, weight = _corner(corner, first, strides, place)
             support += weight if labels[vertex] == label else 0.0
-        if candidate == 0:
-            remaining -= support
         if support > most:
             best, most = label, support
-        if most >= min(remaining, 0.5):
-            break
     return best
 
 
@@ -207,8 +206,17 @@ def find_labels(start: int, stop: int, found: Array, rays: Array, shape: Shape, 
 
 
 @kernel
-def _lighting(values: Array, shape: Shape, point: Point, gain: float, to_view: Array) -> float:
-    """The brightness of the level set through a point, lit on both sides from over the viewer's left shoulder."""
+def _face_light(shape: Shape, entry: Point) -> float:
+    """Each pair of the grid's faces has its own brightness, or a block would look flat."""
+    for axis, light in enumerate((0.78, 0.91)):
+        if min(entry[axis], shape[axis] - 1 - entry[axis]) < 1e-6:
+            return light
+    return 1.04
+
+
+@kernel
+def _lighting(values: Array, shape: Shape, point: Point, gain: float, to_view: Array, otherwise: float) -> float:
+    """The brightness of the level set through a point, if any, lit on both sides from over the left shoulder."""
     x, y, z = point
     a = _value(values, shape, (x + 0.5, y + 0.5, z + 0.5)) * gain
     b = _value(values, shape, (x + 0.5, y - 0.5, z - 0.5)) * gain
@@ -220,7 +228,7 @@ def _lighting(values: Array, shape: Shape, point: Point, gain: float, to_view: A
     toward = dx * to_view[2, 0] + dy * to_view[2, 1] + dz * to_view[2, 2]
     length = math.sqrt(right * right + up * up + toward * toward)
     if not 1e-6 < length < math.inf:
-        return 1.0
+        return otherwise
     return float(0.62 + 0.52 * abs(-0.3 * right + 0.45 * up + 0.84 * toward) / length)
 
 
@@ -251,12 +259,15 @@ def cast_values(
     rows = len(transfer)
     for row in range(start, stop):
         for column in range(image.shape[1]):
+            if limits[row, column] == -math.inf:
+                continue
             near, far = _span(rays, column, row, shape)
             far = min(far, limits[row, column])
             if near >= far:
                 continue
             red = green = blue = alpha = 0.0
-            light, relight_at, before, depth = 1.0, 0.0, math.nan, near
+            face = _face_light(shape, _point(rays, column, row, near))
+            light, relight_at, before, depth = face, 0.0, math.nan, near
             for count in range(int((far - near) / step) + 2):
                 length = min(near + count * step, far) - depth
                 depth += length
@@ -274,7 +285,7 @@ def cast_values(
                 weight = (1 - alpha) * (1 - 1 / (1 + absorbed * (1 + 0.5 * absorbed)))
                 alpha += weight
                 if alpha > relight_at and weight > 1e-3:
-                    light, relight_at = _lighting(values, shape, point, gain, to_view), alpha + RELIGHT
+                    light, relight_at = _lighting(values, shape, point, gain, to_view, face), alpha + RELIGHT
                 red += weight * light * transfer[i, j, 0]
                 green += weight * light * transfer[i, j, 1]
                 blue += weight * light * transfer[i, j, 2]
@@ -301,6 +312,8 @@ def cast_labels(
     """Regions as tinted glass, which absorbs `density` for each unit of length and `skin` where a ray enters it."""
     for row in range(start, stop):
         for column in range(image.shape[1]):
+            if limits[row, column] == -math.inf:
+                continue
             near, far = _span(rays, column, row, shape)
             far = min(far, limits[row, column])
             if near >= far:
@@ -323,4 +336,5 @@ def cast_labels(
                     if alpha > OPAQUE:
                         break
                 before = label
-            _store(image, row, column, red, green, blue, alpha)
+            light = _face_light(shape, _point(rays, column, row, near))
+            _store(image, row, column, light * red, light * green, light * blue, alpha)

@@ -7,7 +7,7 @@ from PIL import Image
 
 from topopilot.data.grid import Grid
 from topopilot.data.scene import Arrows, Balls, Camera, Heatmap, LevelSets, Lines, Pane, Primitive, Regions, Volume
-from topopilot.render.axes import Axis, box_margins, draw_box, draw_frame, draw_near_edges, frame_margins
+from topopilot.render.axes import Axis, Margins, box_margins, draw_box, draw_frame, draw_near_edges, frame_margins
 from topopilot.render.canvas import Canvas, Rect
 from topopilot.render.layout import Needs
 from topopilot.render.paint import Filling, Painter
@@ -23,6 +23,10 @@ if TYPE_CHECKING:
 VEIL = 0.3
 # Regions over a heatmap let this share of it through.
 SHOW_THROUGH = 0.45
+# Margins leave room for a ball on the boundary, in few steps, as a new layout means painting everything again.
+OVERHANGS = (1.2, 2.4, 4.0)
+# A box is seldom longer than this.
+EMS_PER_UNIT = 60
 
 
 def space_of(pane: Pane) -> Space:
@@ -65,9 +69,7 @@ class SpatialPlot:
         scales = (p.scale for p in primitives if isinstance(p, Heatmap | Volume | LevelSets | Arrows))
         self.needs = Needs(
             aspect=self.space.aspect,
-            margins=frame_margins(*self._axes(self.space.low, self.space.high))
-            if self.space.flat
-            else box_margins(self.space),
+            margins=self._margins(),
             turns=not self.space.flat,
             title=pane.title,
             scales=tuple(dict.fromkeys(scales)),
@@ -106,8 +108,18 @@ class SpatialPlot:
         """Balls on the boundary are drawn whole, but once the camera has moved the frame cuts everything."""
         if self.camera != self._home:
             return 0
+        return int(self._largest_radius() * view.pixels_per_unit[0]) + 2
+
+    def _largest_radius(self) -> float:
         radius = max((shape.radius or 0 for shape in self._shapes if isinstance(shape, Balls | Lines)), default=0)
-        return int(min(radius / self.space.unit, 1) * view.pixels_per_unit[0]) + 2
+        return min(radius / self.space.unit, 1)
+
+    def _margins(self) -> Margins:
+        space = self.space
+        margins = frame_margins(*self._axes(space.low, space.high)) if space.flat else box_margins(space)
+        needed = self._largest_radius() * EMS_PER_UNIT
+        overhang = next((step for step in OVERHANGS if step >= needed), OVERHANGS[-1])
+        return Margins(*(max(margin, overhang) for margin in margins))
 
     def _draw_fillings(self, canvas: Canvas, view: View, rect: Rect, draft: bool) -> None:
         rect = rect.within(canvas.rect)
@@ -124,13 +136,15 @@ class SpatialPlot:
         if self._studio is None or not self._shapes or not rect.width * rect.height:
             return
         solids = [painter for painter in self._painters if painter.solid]
-        image, depths = self._studio.shoot(view, rect, 0.5 if draft else 2, em, with_depths=bool(solids))
+        image, depths = self._studio.shoot(view, rect, 1 if draft else 2, em, with_depths=bool(solids))
         if depths is not None:
             if not draft:
                 image, depths = _halved(image, depths)
-            covered = np.isfinite(depths)
+            covered = np.unravel_index(np.flatnonzero(np.isfinite(depths)), depths.shape)
+            limits = np.full(depths.shape, -np.inf, np.float32)
+            limits[covered] = depths[covered]
             for painter in solids:
-                veil = VEIL / 255 * painter.veil(view, rect, np.where(covered, depths, -np.inf), draft)[covered]
+                veil = VEIL / 255 * painter.veil(view, rect, limits, draft)[covered]
                 behind = image[covered]
                 image[covered] = np.rint(behind * (1 - veil[:, 3:]) + veil * behind[:, 3:])
         canvas.blend(image, rect)

@@ -7,6 +7,7 @@ from decimal import Decimal
 
 MOST_TICKS = 9
 MOST_DIGITS = 7
+TIGHTEST = 0.45
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -46,23 +47,19 @@ def round_ticks(low: float, high: float, most: int = MOST_TICKS) -> Ticks:
 
 def fitting_ticks(low: float, high: float, length: float, pitch: Callable[[str], float]) -> Ticks:
     """As many ticks as fit along `length`, where a label needs `pitch(label)`. Two that are tight beat one."""
-    chosen = round_ticks(low, high)
-    for most in range(MOST_TICKS - 1, 0, -1):
-        if len(chosen.places) < 2:
-            break
-        ease = abs(chosen.places[1] - chosen.places[0]) * length / max(map(pitch, chosen.labels))
-        fewer = round_ticks(low, high, most)
-        if ease >= 1:
-            break
-        if len(fewer.places) < 2:
-            ends = Ticks(
-                chosen.places[:: len(chosen.places) - 1], chosen.labels[:: len(chosen.places) - 1], chosen.offset
-            )
-            return (
-                ends if ease * (len(chosen.places) - 1) > 0.45 else Ticks(ends.places[:1], ends.labels[:1], ends.offset)
-            )
-        chosen = fewer
-    return chosen
+
+    def ease(ticks: Ticks) -> float:
+        return abs(ticks.places[1] - ticks.places[0]) * length / max(map(pitch, ticks.labels))
+
+    densest = round_ticks(low, high)
+    if len(densest.places) < 2:
+        return densest
+    choices = (round_ticks(low, high, most) for most in range(MOST_TICKS, 1, -1))
+    if roomy := next((ticks for ticks in choices if len(ticks.places) > 1 and ease(ticks) >= 1), None):
+        return roomy
+    stride = len(densest.places) - 1
+    ends = Ticks(densest.places[::stride], densest.labels[::stride], densest.offset)
+    return ends if ease(ends) > TIGHTEST else Ticks(ends.places[:1], ends.labels[:1], ends.offset)
 
 
 def _written(values: list[Decimal]) -> tuple[str, ...]:

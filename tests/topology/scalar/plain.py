@@ -157,13 +157,11 @@ class Plain:
         step = pick(self.adjacent[vertex] | {vertex}, key=self.rank.get)
         return vertex if step == vertex else self.flow_end(step, pick)
 
-    def in_dead_end(self, vertex, survivors):
-        """Whether one other vertex cuts it off from all the survivors."""
-        return any(
-            vertex in part and not part & survivors
-            for neck in self.rank.keys() - {vertex}
-            for part in components(self.rank.keys() - {neck}, self.adjacent)
-        )
+    def dead_ends(self, survivors):
+        """The smallest parts that one vertex cuts off from all the survivors."""
+        parts = (part for neck in self.rank for part in components(self.rank.keys() - {neck}, self.adjacent))
+        empty = {frozenset(part) for part in parts if not part & survivors}
+        return [part for part in empty if not any(other < part for other in empty)]
 
     def values_follow_order(self):
         return all(self.values[a] <= self.values[b] for a, b in pairwise(self.ascending))

@@ -29,7 +29,8 @@ def checked(f, plain, threshold):
     assert after.minima() >= minima
     assert after.maxima() >= maxima
     assert result.stuck.tolist() == sorted((after.minima() | after.maxima()) - survivors)
-    assert all(plain.in_dead_end(vertex, survivors) for vertex in result.stuck.tolist()[:3])
+    if stuck := set(result.stuck.tolist()):
+        assert [len(part & stuck) for part in plain.dead_ends(survivors)] == [1] * len(stuck)
     assert all(after.values[vertex] == plain.values[vertex] for vertex in survivors)
     assert all(abs(after.values[vertex] - plain.values[vertex]) <= threshold for vertex in plain.rank)
     assert after.rank.keys() == plain.rank.keys()

@@ -1,5 +1,6 @@
 """All that the algorithms know of a complex, and the two ways to look along the vertex order."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -24,36 +25,39 @@ class Neighbours(NamedTuple):
     steps: Array
 
 
-class HalfLinks(NamedTuple):
-    """The lower, or the upper, links of some vertices.
+class Forks(NamedTuple):
+    """The vertices whose lower (or upper) link has several components, sorted by id.
 
-    `counts` are their numbers of components. `gates` has one neighbour from each component, vertex after vertex,
-    for those with two or more.
+    gates[first_gate[i]:first_gate[i + 1]] has one neighbour of the i-th from each of them.
     """
 
-    counts: Array
+    vertex: Array
+    first_gate: Array
     gates: Array
 
 
 @dataclass(frozen=True, eq=False)
 class Links:
-    """The vertices that aren't regular, sorted by id."""
+    """The vertices that aren't regular, sorted by id, and how many components their lower and upper links have."""
 
     vertex: Array
-    lower: HalfLinks
-    upper: HalfLinks
-
-    def towards(self, side: int) -> HalfLinks:
-        return self.lower if side == MINIMA else self.upper
+    lower: Array
+    upper: Array
+    forks: Callable[[int], Forks]
 
     def extrema(self, side: int) -> Array:
-        found: Array = self.vertex[self.towards(side).counts == 0]
+        found: Array = self.vertex[(self.lower if side == MINIMA else self.upper) == 0]
         return found
 
 
 def deepest_first(vertices: Array, keys: Array, side: int) -> Array:
     """The permutation that puts `vertices`, which are sorted by id, in the order of a sweep from the side's extrema."""
-    ascending = np.argsort(keys[vertices], kind="stable")
+    levels, bits = keys[vertices], len(vertices).bit_length()
+    if len(levels) and max(-int(levels.min()), int(levels.max())) < 1 << (63 - bits):
+        # A plain sort of keys that carry their index is several times faster than a stable argsort.
+        ascending = np.sort(levels << bits | np.arange(len(levels))) & ((1 << bits) - 1)
+    else:
+        ascending = np.argsort(levels, kind="stable")
     return ascending if side == MINIMA else ascending[::-1].copy()
 
 

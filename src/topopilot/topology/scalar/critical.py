@@ -55,5 +55,5 @@ def kinds_of(links: Links, dimension: int) -> Array:
         by_components[2, 1], by_components[1, 2] = Kind.SADDLE, Kind.TWO_SADDLE
     by_components[:, 0] = Kind.MAXIMUM
     by_components[0, :] = Kind.MINIMUM
-    kinds: Array = by_components[np.minimum(links.lower.counts, 3), np.minimum(links.upper.counts, 3)]
+    kinds: Array = by_components[np.minimum(links.lower, 3), np.minimum(links.upper, 3)]
     return kinds

@@ -1,4 +1,9 @@
-"""Steepest paths to the extrema of one side."""
+"""Steepest paths to the extrema of one side.
+
+Paths are remembered in a trail, so all of them together visit each vertex at most once. An entry is 0 while nothing
+is known, ~next once the next step is, and 1 + the end's label once that is. Threads share a trail without locks:
+whichever of them writes last, the entry is true.
+"""
 
 import numpy as np
 
@@ -7,18 +12,34 @@ from topopilot.topology.complexes import Array
 from topopilot.topology.scalar.adjacency import Neighbours, precedes
 from topopilot.topology.scalar.function import MISSING, index_type
 
+_RUN = 512
+
 
 class Descent:
-    """Remembers the paths that it has followed, so all of them together cost at most one visit of each vertex."""
+    """Paths from a few vertices. `extrema` are all those of the side, and each is labelled with its index."""
 
-    def __init__(self, neighbours: Neighbours, keys: Array, side: int) -> None:
+    def __init__(self, neighbours: Neighbours, keys: Array, side: int, extrema: Array) -> None:
         self._terrain = (side, keys, *neighbours)
         self._trail = np.zeros(len(keys), index_type(len(keys)))
+        self._trail[extrema] = np.arange(1, len(extrema) + 1)
 
-    def follow(self, vertices: Array) -> Array:
-        """Overwrite each of `vertices` with the extremum that it leads to, or -1 if it is missing."""
-        in_slabs(_follow, len(vertices), vertices, self._trail, *self._terrain, grain=1024)
-        return vertices
+    def labels_below(self, vertices: Array) -> Array:
+        labels = np.empty_like(vertices)
+        in_slabs(_follow, len(vertices), vertices, labels, self._trail, *self._terrain, grain=1024)
+        return labels
+
+
+def all_ends(neighbours: Neighbours, keys: Array, side: int) -> Array:
+    """The extremum that each vertex leads to, or -1 if it is missing."""
+    trail = np.empty(len(keys), np.int64)
+
+    def first_steps(start: int, stop: int) -> None:
+        _first_steps(start, stop, trail, np.empty(_RUN, np.int64), side, keys, *neighbours)
+
+    in_slabs(first_steps, len(keys))
+    in_slabs(_compress, len(keys), trail)
+    trail -= 1
+    return trail
 
 
 @kernel
@@ -26,6 +47,7 @@ def _follow(
     start: int,
     stop: int,
     vertices: Array,
+    labels: Array,
     trail: Array,
     side: int,
     keys: Array,
@@ -33,15 +55,8 @@ def _follow(
     first: Array,
     steps: Array,
 ) -> None:
-    """`trail` holds 0 if unvisited, ~next on a path being followed, and 1 + the extremum once that is known.
-
-    Threads share it without locks: whichever of them writes last, an entry is true.
-    """
     for i in range(start, stop):
         vertex = vertices[i]
-        if keys[vertex] == MISSING:
-            vertices[i] = -1
-            continue
         mark = np.int64(trail[vertex])
         while mark <= 0:
             if mark == 0:
@@ -52,16 +67,62 @@ def _follow(
                     deeper = (key != MISSING) & precedes(key ^ side, other ^ side, best_key, best)
                     best_key = key ^ side if deeper else best_key
                     best = other ^ side if deeper else best
-                best ^= side
-                trail[vertex] = vertex + 1 if best == vertex else ~best
-                vertex = best
-            else:
-                vertex = ~mark
+                mark = ~(best ^ side)
+                trail[vertex] = mark
+            vertex = ~mark
             mark = np.int64(trail[vertex])
-        vertex = vertices[i]
+        _mark_path(trail, vertices[i], mark)
+        labels[i] = mark - 1
+
+
+@kernel
+def _mark_path(trail: Array, vertex: int, mark: np.int64) -> None:
+    onward = trail[vertex]
+    while onward < 0:
+        trail[vertex] = mark
+        vertex = ~onward
         onward = trail[vertex]
-        while onward < 0:
-            trail[vertex] = mark
-            vertex = ~onward
-            onward = trail[vertex]
-        vertices[i] = mark - 1
+
+
+@kernel
+def _first_steps(
+    start: int,
+    stop: int,
+    trail: Array,
+    best_keys: Array,
+    side: int,
+    keys: Array,
+    pattern: Array,
+    first: Array,
+    steps: Array,
+) -> None:
+    """Label each extremum with its id. Over a run of vertices with one pattern, each step is a vectorised loop."""
+    while start < stop:
+        length = 1
+        while length < min(stop - start, _RUN) and pattern[start + length] == pattern[start]:
+            length += 1
+        own, best_steps = keys[start : start + length], trail[start : start + length]
+        for i in range(length):
+            best_keys[i], best_steps[i] = own[i] ^ side, side
+        for slot in range(first[pattern[start]], first[pattern[start] + 1]):
+            step = steps[slot]
+            other = keys[start + step : start + step + length]
+            for i in range(length):
+                key, best_key, best_step = other[i], best_keys[i], best_steps[i]
+                deeper = (key != MISSING) & precedes(key ^ side, step ^ side, best_key, best_step)
+                best_keys[i] = key ^ side if deeper else best_key
+                best_steps[i] = step ^ side if deeper else best_step
+        for i in range(length):
+            step = best_steps[i] ^ side
+            mark = start + i + 1 if step == 0 else ~(start + i + step)
+            best_steps[i] = 0 if own[i] == MISSING else mark
+        start += length
+
+
+@kernel
+def _compress(start: int, stop: int, trail: Array) -> None:
+    for vertex in range(start, stop):
+        mark = trail[vertex]
+        while mark < 0:
+            mark = trail[~mark]
+        _mark_path(trail, vertex, mark)

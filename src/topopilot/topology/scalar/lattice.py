@@ -9,9 +9,9 @@ from itertools import product
 import numpy as np
 
 from topopilot.errors import BadInput
-from topopilot.topology.compiled import in_slabs, kernel, together
+from topopilot.topology.compiled import in_slabs, kernel
 from topopilot.topology.complexes import Array, Lattice
-from topopilot.topology.scalar.adjacency import HalfLinks, Links, Neighbours
+from topopilot.topology.scalar.adjacency import MINIMA, Forks, Links, Neighbours
 from topopilot.topology.scalar.function import MISSING
 
 # One of each two opposite directions, such that every simplex has one vertex that reaches the others along them.
@@ -77,14 +77,18 @@ def links_of(lattice: Lattice, neighbours: Neighbours, keys: Array) -> Links:
 
     vertex, masks = (np.concatenate(parts) for parts in zip(*in_slabs(scan, len(keys)), strict=True))
 
-    def half(mask: Array) -> HalfLinks:
-        counts = components[mask]
-        forks = np.flatnonzero(counts > 1)
-        bits = np.flatnonzero(np.unpackbits(leaders[mask[forks]].astype("<u2").view(np.uint8), bitorder="little"))
-        owners = vertex[forks][bits >> 4]
-        return HalfLinks(counts, owners + neighbours.steps[neighbours.first[neighbours.pattern[owners]] + (bits & 15)])
+    lower, upper = (masks & _LOWER_BITS).astype(np.uint16), (masks >> _UPPER).astype(np.uint16)
 
-    return Links(vertex, *together(lambda: half(masks & _LOWER_BITS), lambda: half(masks >> _UPPER)))
+    def forks(side: int) -> Forks:
+        half = lower if side == MINIMA else upper
+        forking = np.flatnonzero(components[half] > 1)
+        saddles, ways = vertex[forking], leaders[half[forking]]
+        first_gate = np.concatenate([[0], np.cumsum(np.bitwise_count(ways), dtype=np.int64)])
+        gates = np.empty(first_gate[-1], np.int64)
+        in_slabs(_list_gates, len(saddles), saddles, ways, first_gate, *neighbours, gates)
+        return Forks(saddles, first_gate, gates)
+
+    return Links(vertex, components[lower], components[upper], forks)
 
 
 def boundary_and_ties(lattice: Lattice, neighbours: Neighbours, levels: Array, vertices: Array) -> tuple[Array, Array]:
@@ -153,6 +157,26 @@ def _scan(
                 count += 1
         start += length
     return count
+
+
+@kernel
+def _list_gates(
+    start: int,
+    stop: int,
+    saddles: Array,
+    ways: Array,
+    first_gate: Array,
+    pattern: Array,
+    first: Array,
+    steps: Array,
+    gates: Array,
+) -> None:
+    for i in range(start, stop):
+        gate, slot, left = first_gate[i], first[pattern[saddles[i]]], np.int64(ways[i])
+        while left:
+            gates[gate] = saddles[i] + steps[slot]  # written ahead, to spare a branch that can't be predicted
+            gate += left & 1
+            slot, left = slot + 1, left >> 1
 
 
 @kernel

@@ -6,9 +6,8 @@ import numpy as np
 
 from topopilot.topology.complexes import Array
 from topopilot.topology.scalar.adjacency import MAXIMA, MINIMA
-from topopilot.topology.scalar.function import Function, vertex_keys
-from topopilot.topology.scalar.lattice import links_of, neighbours_of
-from topopilot.topology.scalar.sweep import Sweep
+from topopilot.topology.scalar.function import Function
+from topopilot.topology.scalar.sweep import sweeps_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,8 +15,8 @@ class Pairs:
     """Flat arrays of int64 vertex ids and float64 values. Pairs of zero persistence are included.
 
     Minima pair on sublevel components and maxima on superlevel ones. Each connected piece has one minimum and one
-    maximum that stay unpaired, at the same index of the piece arrays. `elders` and `gates` spare `simplify` a sweep:
-    the extremum that outlives each pair, and a neighbour of the saddle in the component that ends.
+    maximum that stay unpaired, at the same index of the piece arrays. The last two arrays spare `simplify` a sweep:
+    the maximum that each one merges into, and a neighbour of its saddle in the component that ends there.
     """
 
     minima: Array
@@ -37,10 +36,8 @@ class Pairs:
 
 
 def extremum_pairs(f: Function) -> Pairs:
-    neighbours, keys = neighbours_of(f.complex), vertex_keys(f)
-    links = links_of(f.complex, neighbours, keys)
-    peaks = Sweep(neighbours, keys, links, MAXIMA).merges
-    rising = Sweep(neighbours, keys, links, MINIMA)
+    rising, falling = sweeps_of(f, MINIMA, MAXIMA)
+    peaks = falling.merges
     minima, minimum_saddles = rising.merges.extrema, rising.merges.saddles
     piece_minima, piece_maxima = rising.pieces()
 

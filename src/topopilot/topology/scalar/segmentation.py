@@ -5,7 +5,7 @@ import numpy as np
 from topopilot.topology.compiled import kernel
 from topopilot.topology.complexes import Array
 from topopilot.topology.scalar.adjacency import MAXIMA, MINIMA
-from topopilot.topology.scalar.descent import Descent
+from topopilot.topology.scalar.descent import all_ends
 from topopilot.topology.scalar.function import Function, index_type, vertex_keys
 from topopilot.topology.scalar.lattice import neighbours_of
 
@@ -15,10 +15,7 @@ _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
 def flow_ends(f: Function) -> tuple[Array, Array]:
     """The minimum and the maximum that each vertex reaches by steps to its lowest and highest neighbour, or -1."""
     neighbours, keys = neighbours_of(f.complex), vertex_keys(f)
-    to_minimum, to_maximum = (
-        Descent(neighbours, keys, side).follow(np.arange(len(keys), dtype=np.int64)) for side in (MINIMA, MAXIMA)
-    )
-    return to_minimum, to_maximum
+    return all_ends(neighbours, keys, MINIMA), all_ends(neighbours, keys, MAXIMA)
 
 
 def regions(to_minimum: Array, to_maximum: Array) -> Array:

@@ -62,7 +62,7 @@ def simplify(f: Function, pairs: Pairs, threshold: float) -> Simplified:
         if not kept[links.extrema(side)].all():
             flatten(Sweep(neighbours, keys, links, side, favoured=kept).merges, side, for_good)
             links = links_of(f.complex, neighbours, keys)
-    extrema = np.union1d(links.extrema(MINIMA), links.extrema(MAXIMA))
+    extrema = links.vertex[(links.lower == 0) | (links.upper == 0)]
     keys[np.isnan(values)] = 0
     return Simplified(values, keys, extrema[~kept[extrema]])
 

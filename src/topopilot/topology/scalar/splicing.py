@@ -6,10 +6,11 @@ from topopilot.topology.compiled import in_slabs, kernel
 from topopilot.topology.complexes import Array
 from topopilot.topology.scalar.adjacency import precedes
 from topopilot.topology.scalar.flooding import Basins
-from topopilot.topology.scalar.function import MISSING
+from topopilot.topology.scalar.function import index_type
 
+_TABLE_BITS = 11  # about 2**11 bands
 _BUCKETS_PER_CUT = 32
-_MOST_BUCKETS = 1 << 18
+_ENOUGH_BUCKETS = 1 << 19
 
 
 def splice(keys: Array, basins: Basins, above: Array) -> None:
@@ -31,14 +32,22 @@ def splice(keys: Array, basins: Basins, above: Array) -> None:
 
 
 def _make_room(keys: Array, cut_keys: Array, cut_ids: Array, room: Array) -> None:
-    """A table over the leading bits of a key narrows its search to a few cuts, most often none."""
+    """A table of buckets narrows each key's search to a few cuts, most often none.
+
+    Keys of floats crowd into a small part of their range. So the range is cut into equal bands, and each band
+    into buckets by the number of cuts that it has.
+    """
     lowest, highest = int(cut_keys[0]), int(cut_keys[-1])
-    buckets = min(_BUCKETS_PER_CUT * len(cut_keys), _MOST_BUCKETS)
-    shift = max(1, ((highest - lowest) // buckets).bit_length())
-    # An empty bucket at each end takes the keys beyond the cuts.
-    origin = (lowest >> shift) - 1
-    filled = np.bincount((cut_keys >> shift) - origin + 1, minlength=(highest >> shift) - origin + 3)
-    in_slabs(_shift, len(keys), keys, cut_keys, cut_ids, room, np.cumsum(filled), shift, origin)
+    band_bits = max(0, (highest - lowest).bit_length() - _TABLE_BITS)
+    bands = (cut_keys >> band_bits) - (lowest >> band_bits)
+    cuts_in_band = np.bincount(bands)
+    wanted = cuts_in_band * np.clip(_ENOUGH_BUCKETS // len(cut_keys), 2, _BUCKETS_PER_CUT)
+    bucket_bits = np.minimum(np.frexp(wanted)[1], band_bits).astype(np.int64)
+    first_bucket = np.concatenate([[0], np.cumsum(1 << bucket_bits)])
+    shifts = band_bits - bucket_bits
+    buckets = first_bucket[bands] + ((cut_keys & ((1 << band_bits) - 1)) >> shifts[bands])
+    first_cut = np.cumsum(np.bincount(buckets + 1, minlength=first_bucket[-1] + 1), dtype=index_type(len(keys)))
+    in_slabs(_shift, len(keys), keys, cut_keys, cut_ids, room, band_bits, first_bucket, shifts, first_cut)
 
 
 @kernel
@@ -49,16 +58,21 @@ def _shift(
     cut_keys: Array,
     cut_ids: Array,
     room: Array,
+    band_bits: int,
+    first_bucket: Array,
+    shifts: Array,
     first_cut: Array,
-    shift: int,
-    origin: int,
 ) -> None:
-    last = origin + len(first_cut) - 2
+    lowest, highest = cut_keys[0], cut_keys[-1]
+    first_band, within_band = lowest >> band_bits, (1 << band_bits) - 1
     for vertex in range(start, stop):
         key = keys[np.uint64(vertex)]
-        if key != MISSING:
-            bucket = min(max(key >> shift, origin), last) - origin
-            low, high = first_cut[np.uint64(bucket)], first_cut[np.uint64(bucket + 1)]
+        if key > highest:
+            keys[np.uint64(vertex)] = key + room[-1]
+        elif key >= lowest:
+            band = np.uint64((key >> band_bits) - first_band)
+            bucket = first_bucket[band] + ((key & within_band) >> shifts[band])
+            low, high = np.int64(first_cut[np.uint64(bucket)]), np.int64(first_cut[np.uint64(bucket + 1)])
             while low < high:
                 middle = (low + high) >> 1
                 if precedes(key, vertex, cut_keys[middle], cut_ids[middle]):

@@ -4,14 +4,17 @@ Each component of a saddle's lower link leads down to a minimum, and those minim
 (Chiang, Lenz, Lu and Rote 2005).
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from topopilot.topology.compiled import kernel
+from topopilot.topology.compiled import kernel, together
 from topopilot.topology.complexes import Array
 from topopilot.topology.scalar.adjacency import Links, Neighbours, deepest_first
 from topopilot.topology.scalar.descent import Descent
+from topopilot.topology.scalar.function import Function, vertex_keys
+from topopilot.topology.scalar.lattice import links_of, neighbours_of
 
 
 class Merges(NamedTuple):
@@ -34,30 +37,20 @@ class Sweep:
         self, neighbours: Neighbours, keys: Array, links: Links, side: int, favoured: Array | None = None
     ) -> None:
         self.keys, self.links, self.side = keys, links, side
-        self._descent = Descent(neighbours, keys, side)
-        self._by_id = links.extrema(side)
-        by_age = deepest_first(self._by_id, keys, side)
+        extrema = links.extrema(side)
+        extrema = extrema[deepest_first(extrema, keys, side)]
         if favoured is not None:
-            by_age = by_age[np.argsort(~favoured[self._by_id[by_age]], kind="stable")]
-        self.extrema = self._by_id[by_age]
-        self._ages = np.empty_like(by_age)
-        self._ages[by_age] = np.arange(len(by_age))
+            extrema = np.concatenate([extrema[favoured[extrema]], extrema[~favoured[extrema]]])
+        self.extrema = extrema
+        self.ages_below = Descent(neighbours, keys, side, extrema).labels_below
 
-        counts, gates = links.towards(side)
-        forks = counts > 1
-        saddles = links.vertex[forks]
-        first_gate = np.concatenate([[0], np.cumsum(counts[forks], dtype=np.int64)])
-        self._piece = np.arange(len(by_age))
-        rows = np.empty((4, len(by_age)), np.int64)
+        saddles, first_gate, gates = links.forks(side)
+        self._piece = np.arange(len(extrema))
+        rows = np.empty((4, len(extrema)), np.int64)
         turns = deepest_first(saddles, keys, side)
         count = _merge(turns, saddles, first_gate, gates, self.ages_below(gates), self._piece, rows)
         self.ended, merge_saddles, self.absorbing, merge_gates = rows[:, :count]
-        self.merges = Merges(self.extrema[self.ended], merge_saddles, self.extrema[self.absorbing], merge_gates)
-
-    def ages_below(self, vertices: Array) -> Array:
-        """The age of the extremum that each vertex descends to."""
-        ages: Array = self._ages[np.searchsorted(self._by_id, self._descent.follow(vertices.copy()))]
-        return ages
+        self.merges = Merges(extrema[self.ended], merge_saddles, extrema[self.absorbing], merge_gates)
 
     def pieces(self) -> tuple[Array, Array]:
         """The eldest extremum of each connected piece, and the vertex at which the sweep finishes that piece."""
@@ -68,6 +61,12 @@ class Sweep:
             return self.extrema[eldest], opposite[:1]
         _, first_of_piece = np.unique(self._piece[self.ages_below(opposite)], return_index=True)
         return self.extrema[eldest], opposite[first_of_piece]
+
+
+def sweeps_of(f: Function, *sides: int) -> list[Sweep]:
+    neighbours, keys = neighbours_of(f.complex), vertex_keys(f)
+    links = links_of(f.complex, neighbours, keys)
+    return together(*(partial(Sweep, neighbours, keys, links, side) for side in sides))
 
 
 @kernel

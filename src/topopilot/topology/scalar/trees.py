@@ -6,14 +6,13 @@ from typing import Literal
 import numpy as np
 
 from topopilot.errors import Impossible
-from topopilot.topology.compiled import kernel
+from topopilot.topology.compiled import kernel, together
 from topopilot.topology.complexes import Array
 from topopilot.topology.scalar.adjacency import MAXIMA, MINIMA, Links, deepest_first
 from topopilot.topology.scalar.critical import kinds_of
-from topopilot.topology.scalar.function import Function, vertex_keys
-from topopilot.topology.scalar.lattice import links_of, neighbours_of
+from topopilot.topology.scalar.function import Function
 from topopilot.topology.scalar.loops import has_loops
-from topopilot.topology.scalar.sweep import Sweep, find
+from topopilot.topology.scalar.sweep import Sweep, find, sweeps_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +28,7 @@ class Tree:
 def merge_tree(f: Function, leaves: Literal["minima", "maxima"]) -> Tree:
     """Its nodes are the leaves, the roots, and the vertices where components really merge."""
     side = {"minima": MINIMA, "maxima": MAXIMA}[leaves]
-    (sweep,) = _sweeps(f, side)
+    (sweep,) = sweeps_of(f, side)
     nodes = _distinct(sweep.extrema, sweep.merges.saddles, sweep.pieces()[1])
     parents = _parents(sweep, nodes)
     children = np.flatnonzero(parents >= 0)
@@ -39,28 +38,22 @@ def merge_tree(f: Function, leaves: Literal["minima", "maxima"]) -> Tree:
 
 def merge_tree_nodes(f: Function) -> Array:
     """The sorted nodes of both merge trees. They are the contour tree's, and exist where it doesn't."""
-    return _nodes_of_both(*_sweeps(f, MINIMA, MAXIMA))
+    return _nodes_of_both(*sweeps_of(f, MINIMA, MAXIMA))
 
 
 def contour_tree(f: Function) -> Tree:
-    rising, falling = _sweeps(f, MINIMA, MAXIMA)
+    rising, falling = sweeps_of(f, MINIMA, MAXIMA)
     if has_loops(f.complex, ~np.isnan(f.values), pieces=len(rising.extrema) - len(rising.ended)):
         raise Impossible(
             "This field has no contour tree: its domain is periodic or has a hole through it, so its contours can "
             "form loops. The merge tree of its minima, or of its maxima, exists on any domain."
         )
     nodes = _nodes_of_both(rising, falling)
-    parents = np.stack([_parents(rising, nodes), _parents(falling, nodes)])
+    parents = np.stack(together(lambda: _parents(rising, nodes), lambda: _parents(falling, nodes)))
     children = np.stack([np.bincount(row[row >= 0], minlength=len(nodes)) for row in parents])
     arcs = np.empty_like(parents)
     count = _prune(parents, children, np.zeros(len(nodes), np.bool_), arcs)
     return _tree(f, rising.links, nodes, *arcs[:, :count])
-
-
-def _sweeps(f: Function, *sides: int) -> list[Sweep]:
-    neighbours, keys = neighbours_of(f.complex), vertex_keys(f)
-    links = links_of(f.complex, neighbours, keys)
-    return [Sweep(neighbours, keys, links, side) for side in sides]
 
 
 def _nodes_of_both(rising: Sweep, falling: Sweep) -> Array:

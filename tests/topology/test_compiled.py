@@ -1,0 +1,49 @@
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from topopilot.topology import compiled
+
+CALLER = """
+from callee import answer
+from compiled import kernel
+
+@kernel
+def ask():
+    return answer()
+
+print(ask(), len(ask.stats.cache_hits))
+"""
+
+
+@pytest.fixture
+def ask(tmp_path):
+    """Runs a kernel that calls one in another file, and gives its answer and its number of cache hits."""
+    shutil.copy(compiled.__file__, tmp_path)
+    (tmp_path / "caller.py").write_text(CALLER)
+
+    def run(answer, **variables):
+        (tmp_path / "callee.py").write_text(f"from compiled import kernel\n@kernel\ndef answer():\n    return {answer}")
+        env = {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path / "cache"), **variables}
+        return subprocess.check_output([sys.executable, "-B", tmp_path / "caller.py"], env=env, text=True).split()
+
+    return run
+
+
+def test_code_is_reused_until_a_callee_in_another_file_changes(ask):
+    assert [ask(1), ask(1), ask(2)] == [["1", "0"], ["1", "1"], ["2", "0"]]
+
+
+def test_kernels_run_with_no_folder_to_cache_in(ask, tmp_path):
+    (tmp_path / "cache").write_text("a file is in the way")
+    assert ask(1, NUMBA_CACHE_LOCATOR_CLASSES="UserProvidedCacheLocator") == ["1", "0"]
+
+
+@pytest.mark.parametrize("count", [0, 1, 9, 1000])
+def test_slabs_cover_the_range_in_order(count):
+    slabs = compiled.in_slabs(range, count, grain=4)
+    assert slabs
+    assert [index for slab in slabs for index in slab] == list(range(count))

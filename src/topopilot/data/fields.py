@@ -6,6 +6,7 @@ import numpy as np
 
 from topopilot.data.base import Data, Samples, Table, counted
 from topopilot.data.grid import Grid
+from topopilot.errors import Impossible
 from topopilot.topology.complexes import Array
 
 
@@ -84,12 +85,16 @@ class VectorField(Field):
             return self.values
         return np.asarray(self.values @ self.grid.frame.T)
 
-    def leaves_plane(self) -> bool:
-        """Whether vectors on a flat grid point off it by more than rounding."""
-        if self.values.shape[1] == self.grid.dimension:
-            return False
-        normal = np.abs(self.values @ np.cross(*self.grid.frame))
-        return bool(np.fmax.reduce(normal) > 1e-6 * np.fmax.reduce(self.magnitudes()))
+    def in_plane(self) -> Array:
+        """Like `in_frame`, but refuses to drop a component that is more than rounding."""
+        if self.values.shape[1] != self.grid.dimension:
+            normal = np.abs(self.values @ np.cross(*self.grid.frame))
+            if np.fmax.reduce(normal) > 1e-6 * np.fmax.reduce(self.magnitudes()):
+                raise Impossible(
+                    f"The vectors of {self.name} point out of their flat grid, so they aren't a 2D flow. To study "
+                    "their part in the plane, load those two components alone, as in velocity[0] and velocity[1]."
+                )
+        return self.in_frame()
 
     def samples(self) -> Samples:
         in_world = self.values if self.values.shape[1] == 3 else self.values @ self.grid.frame

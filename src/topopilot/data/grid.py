@@ -90,6 +90,12 @@ class Grid(Record):
         axes = list(self.lattice.axes)
         return Geometry(tuple(self._closed_ticks(axis) for axis in axes), self.basis[axes] @ self.frame.T)
 
+    @property
+    def periods(self) -> Array | None:
+        """A row for each translation under which the domain repeats."""
+        axes = np.flatnonzero(self.periodic)
+        return (self.spacing * self.shape)[axes, None] * self.basis[axes] if len(axes) else None
+
     def _closed_ticks(self, axis: int) -> Array:
         ticks = self.ticks[axis]
         return np.append(ticks, ticks[-1] + self.spacing[axis]) if self.periodic[axis] else ticks

@@ -138,6 +138,8 @@ class Layer(Data):
     grid: Grid | None
     primitives: tuple[Primitive, ...]
     legend: tuple[LegendEntry, ...] = ()
+    automatic: dict[str, float] = field(default_factory=dict)
+    """What the embedding's null parameters came to, which "bigger" starts from."""
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,36 @@
+"""Level sets of a scalar field."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from topopilot.data.base import Data, Shape
+from topopilot.data.grid import Grid
+from topopilot.topology.complexes import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Isocontours(Data):
+    """`cells` are segments in 2D and triangles in 3D. `values` gives the level of each point."""
+
+    noun = "isocontours"
+
+    grid: Grid
+    points: Array
+    cells: Array
+    values: Array
+    levels: tuple[float, ...]
+    title: str
+
+    def shape(self) -> Shape:
+        segments, triangles = (self.cells, None) if self.grid.dimension == 2 else (None, self.cells)
+        return Shape(self.points, segments, triangles, {"Scalar": self.values})
+
+    def findings(self) -> list[str]:
+        def listed(levels: Array) -> str:
+            return ", ".join(f"{level:.6g}" for level in levels)
+
+        levels = np.array(self.levels)
+        met = np.isin(levels, self.values)
+        found = [f"contours at {listed(levels[met])}"] if met.any() else []
+        return found + ([] if met.all() else [f"none at {listed(levels[~met])}, which the field doesn't cross"])

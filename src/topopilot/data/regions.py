@@ -1,0 +1,57 @@
+"""Divisions of a domain into regions."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from topopilot.data.base import Data, Samples, counted
+from topopilot.data.grid import Grid
+from topopilot.topology.complexes import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Segmentation(Data):
+    """For each vertex its region, and the vertices that it flows down and up to; -1 where it is missing."""
+
+    noun = "Morse-Smale segmentation"
+
+    grid: Grid
+    labels: Array
+    minimum: Array
+    maximum: Array
+    remarks: tuple[str, ...] = ()
+
+    @property
+    def count(self) -> int:
+        return int(self.labels.max()) + 1
+
+    def samples(self) -> Samples:
+        return Samples(self.grid, {"Partition": self.labels, "Minimum": self.minimum, "Maximum": self.maximum})
+
+    def findings(self) -> list[str]:
+        return [counted(self.count, "region"), *self.remarks]
+
+
+@dataclass(frozen=True, eq=False)
+class Partition(Data):
+    """`labels` index `classes` and `colors`, and are -1 where the tensor is missing or zero."""
+
+    noun = "tensor partition"
+
+    grid: Grid
+    labels: Array
+    classes: tuple[str, ...]
+    colors: tuple[str, ...]
+
+    def shares(self) -> Array:
+        """The fraction of the samples in each class."""
+        return np.array([np.count_nonzero(self.labels == code) for code in range(len(self.classes))]) / self.labels.size
+
+    def samples(self) -> Samples:
+        return Samples(self.grid, {"Partition": self.labels.astype(np.int32)})
+
+    def findings(self) -> list[str]:
+        shares = zip(self.classes, self.shares(), strict=True)
+        return [f"{share:.1%} {name}" for name, share in shares if share] or [
+            "the tensor is missing or zero throughout"
+        ]

@@ -1,0 +1,54 @@
+"""Merge trees and contour trees."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from topopilot.data.base import Data, Shape, Table, counted
+from topopilot.data.grid import Grid
+from topopilot.data.points import scalar_kinds
+from topopilot.topology.complexes import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Tree(Data):
+    """Nodes sit at grid vertices. Each row of `arcs` indexes a lower and an upper node."""
+
+    noun = "tree"
+
+    grid: Grid
+    vertices: Array
+    codes: Array
+    values: Array
+    arcs: Array
+    remarks: tuple[str, ...] = ()
+
+    @property
+    def positions(self) -> Array:
+        return self.grid.positions(self.vertices)
+
+    def table(self) -> Table:
+        lower, upper = self.arcs.T
+        return {
+            "lower_vertex": self.vertices[lower],
+            "upper_vertex": self.vertices[upper],
+            "lower_value": self.values[lower],
+            "upper_value": self.values[upper],
+        }
+
+    def shape(self) -> Shape:
+        nodes = {"CriticalType": self.codes.astype(np.int32), "Scalar": self.values, "VertexId": self.vertices}
+        return Shape(self.positions, self.arcs, point_arrays=nodes)
+
+    def findings(self) -> list[str]:
+        counts = zip(scalar_kinds(self.grid.dimension), np.bincount(self.codes, minlength=5).tolist(), strict=True)
+        nodes = ", ".join(counted(count, kind.name, kind.plural) for kind, count in counts if count)
+        return [f"{counted(len(self.arcs), 'arc')} between {nodes or 'no nodes'}", *self.remarks]
+
+
+class MergeTree(Tree):
+    noun = "merge tree"
+
+
+class ContourTree(Tree):
+    noun = "contour tree"

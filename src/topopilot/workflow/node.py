@@ -1,0 +1,275 @@
+"""The base classes of operations. An instance is one immutable node of a workflow."""
+
+import inspect
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Protocol, Self
+
+from pydantic import ValidationError
+
+from topopilot.data.base import Data
+from topopilot.data.scene import Layer
+from topopilot.errors import BadInput, BadParameter, Impossible
+from topopilot.formats.source import Source
+from topopilot.workflow import parameters
+from topopilot.workflow.parameters import Question, faults
+from topopilot.workflow.types import DataType, Takes
+
+if TYPE_CHECKING:
+    from topopilot.workflow.guardrails import Guardrail
+
+Values = Mapping[str, Any]
+DataClass = type[Data]
+
+
+class Results(Protocol):
+    """Where a node gets the results that it needs."""
+
+    def at(self, node: "Node", step: int) -> Any: ...
+
+    def over_time(self, node: "Node") -> Sequence[Any]: ...
+
+
+class Node(ABC):
+    """The docstring of a subclass is its explanation for users."""
+
+    class Parameters(parameters.Parameters):
+        pass
+
+    takes: ClassVar[tuple[Takes, ...]] = ()
+    gives: ClassVar[type[Data]]
+    label: ClassVar[str]
+    """What reports call it, in lower case."""
+    words: ClassVar[tuple[str, ...]] = ()
+    """What people call it. Plurals and small typos are understood."""
+    guardrails: ClassVar[tuple["Guardrail", ...]] = ()
+    stored: ClassVar[bool] = True
+    """False for a result that one pass remakes, which is kept in memory only."""
+    spans_time: ClassVar[bool] = False
+    """One result covers every step."""
+
+    params: parameters.Parameters
+    inputs: tuple["Node", ...]
+    type: DataType
+    _identity: tuple[object, ...]
+    _hash: int
+
+    def __init__(self, *inputs: "Node", **params: Any) -> None:
+        for given in inputs:
+            if not isinstance(given, Node):
+                raise BadInput(f"{self.name()} takes nodes as inputs, and parameters by name; it got {given!r:.80}.")
+        types = [given.type for given in inputs]
+        self.check_inputs(types)
+        checked = self.validate(params)
+        self.check_values(dict(checked), types)
+        self._freeze(inputs, checked, self.output_type(types))
+
+    def _freeze(self, inputs: tuple["Node", ...], params: parameters.Parameters, output: DataType) -> None:
+        identity = (type(self), json.dumps(params.model_dump(mode="json"), sort_keys=True), inputs)
+        vars(self).update(inputs=inputs, params=params, type=output, _identity=identity, _hash=hash(identity))
+
+    @classmethod
+    def build(cls, inputs: Sequence["Node"], params: Values) -> Self:
+        return cls(*inputs, **params)
+
+    @classmethod
+    def name(cls) -> str:
+        return cls.__name__
+
+    @classmethod
+    def explanation(cls) -> str:
+        return " ".join((inspect.getdoc(cls) or "").split())
+
+    @classmethod
+    def validate(cls, values: Values) -> parameters.Parameters:
+        try:
+            return cls.Parameters.model_validate(values)
+        except ValidationError as error:
+            fault = faults(error, cls.Parameters)[0]
+            raise BadParameter(fault.parameter, f"{cls.name()}: {fault}", fault.choices) from None
+
+    @classmethod
+    def lacking(cls, values: Values) -> list[str]:
+        """The parameters that have no default, and no value yet."""
+        required = [name for name, info in cls.Parameters.model_fields.items() if info.is_required()]
+        either = () if any(values.get(name) for name in cls.Parameters.one_of) else cls.Parameters.one_of[:1]
+        return [*(name for name in required if name not in values), *either]
+
+    @classmethod
+    def question(cls, parameter: str, types: Sequence[DataType]) -> Question:
+        """How to ask for a parameter. Override it where the advice depends on the data."""
+        meaning = cls.Parameters.meanings().get(parameter)
+        description = cls.Parameters.model_fields[parameter].description or ""
+        plain = Question(parameter, f"Which {parameter.replace('_', ' ')} for the {cls.label}? {description}".strip())
+        return meaning.question if meaning and meaning.question else plain
+
+    @classmethod
+    def check_inputs(cls, types: Sequence[DataType]) -> None:
+        if len(types) != len(cls.takes):
+            wanted = " and ".join(map(str, cls.takes)) or "no input"
+            raise BadInput(f"{cls.name()} takes {wanted}, but was given {len(types)} inputs.")
+        for takes, given in zip(cls.takes, types, strict=True):
+            if not takes.admits(given):
+                raise Impossible(f"{cls.name()} takes {takes}, but was given {given}.")
+
+    @classmethod  # noqa: B027
+    def check_values(cls, values: Values, types: Sequence[DataType]) -> None:
+        """Override to raise for values that don't suit these inputs. Some may still be lacking."""
+
+    @classmethod
+    def output_data(cls, data: Sequence[DataClass]) -> DataClass:
+        """Override where what comes out depends on what goes in."""
+        return cls.gives
+
+    @classmethod
+    def output_type(cls, types: Sequence[DataType]) -> DataType:
+        steps = min((given.steps for given in types if given.steps is not None), default=None)
+        return DataType(cls.output_data([given.data for given in types]), types[0].grid, steps)
+
+    def needs(self) -> tuple["Node", ...]:
+        """The nodes whose results it is computed from. Override to add intermediate results worth caching."""
+        return self.inputs
+
+    def steps_needed(self, need: "Node") -> range:
+        """The steps that a result which spans time depends on."""
+        return range(need.type.steps or 1)
+
+    @abstractmethod
+    def evaluate(self, results: Results, step: int) -> Data: ...
+
+    def lineage(self) -> Iterator["Node"]:
+        """This node and all that it descends from, once each, inputs first."""
+        seen: dict[Node, None] = {}
+
+        def visit(node: Node) -> None:
+            if node not in seen:
+                for given in node.inputs:
+                    visit(given)
+                seen[node] = None
+
+        visit(self)
+        return iter(seen)
+
+    def compute(self) -> Any:
+        """The result. For a series, a sequence that computes each step when it is asked for."""
+        from topopilot.workflow.executor import Executor
+
+        results = Executor()
+        return results.at(self, 0) if self.type.steps is None or self.spans_time else results.over_time(self)
+
+    def export(self, path: str | PathLike[str]) -> list[Path]:
+        """Write the result in the format that the extension names. Returns the files written."""
+        from topopilot.workflow.outputs import Job, perform
+        from topopilot.workflow.workflow import Workflow
+
+        return list(perform(Job(Workflow(nodes={"result": self}), exports=(("result", Path(path)),))).files)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError(f"A node can't be changed. Make another {self.name()} instead.")
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Node) and self._hash == other._hash and self._identity == other._identity
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __reduce__(self) -> tuple[Callable[..., "Node"], tuple[object, ...]]:
+        return self.build, (self.inputs, dict(self.params))
+
+    def __repr__(self) -> str:
+        inputs = [f"<{given.label}>" for given in self.inputs]
+        return f"{self.name()}({', '.join([*inputs, *(f'{name}={value!r}' for name, value in self.params)])})"
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Arrays of a file that could make up a field. It is `evident` if their names or shape say so."""
+
+    arrays: tuple[str, ...]
+    evident: bool = True
+
+
+class Root(Node):
+    """Loads data. Its first parameter is `path`, and making one reads the file's header."""
+
+    stored = False
+    sources: tuple[Source, ...]
+
+    def __init__(self, path: Any = None, **params: Any) -> None:
+        values = dict(self.validate(params if path is None else {"path": path, **params}))
+        sources = self.open(values)
+        vars(self)["sources"] = sources
+        values |= self.settle(values, sources)
+        self._freeze((), self.validate(values), self.loaded_type(values, sources))
+
+    @classmethod
+    def build(cls, inputs: Sequence[Node], params: Values) -> Self:
+        cls.check_inputs([given.type for given in inputs])
+        return cls(**params)
+
+    @classmethod
+    @abstractmethod
+    def open(cls, values: Values) -> tuple[Source, ...]: ...
+
+    @classmethod
+    @abstractmethod
+    def readings(cls, source: Source) -> list[Reading]:
+        """The ways in which this file could be loaded by this operation."""
+
+    @classmethod
+    @abstractmethod
+    def settle(cls, values: Values, sources: Sequence[Source]) -> Values:
+        """Values for what was left out and the file decides. Raises BadParameter where it leaves doubt."""
+
+    @classmethod
+    @abstractmethod
+    def loaded_type(cls, values: Values, sources: Sequence[Source]) -> DataType: ...
+
+    @abstractmethod
+    def read(self, step: int) -> Data: ...
+
+    def evaluate(self, results: Results, step: int) -> Data:
+        return self.read(step)
+
+
+class Operation(Node):
+    """Computes each time step on its own."""
+
+    run: Callable[..., Data]
+    """Takes the results of `needs()` at one step."""
+
+    def evaluate(self, results: Results, step: int) -> Data:
+        return self.run(*(results.at(node, step) for node in self.needs()))
+
+
+class SeriesOperation(Node):
+    """Computes one result from all time steps."""
+
+    spans_time = True
+    run: Callable[..., Data]
+    """Takes a sequence for each of `needs()`, which computes a step when it is asked for."""
+
+    def evaluate(self, results: Results, step: int) -> Data:
+        return self.run(*(results.over_time(node) for node in self.needs()))
+
+
+class Embedding(Node):
+    """Turns a result into scene primitives. Its parameters change a look, never a result."""
+
+    gives = Layer
+    stored = False
+    occupies: ClassVar[Literal["overlay", "background", "pane"]] = "overlay"
+    """A pane holds any overlays and at most one background, or else one embedding that needs all of it."""
+    draw: Callable[..., Layer]
+    """Takes the time step, then the results of `needs()`."""
+
+    def best_step(self) -> int | None:
+        """The time step that shows it best, if one does."""
+        return None
+
+    def evaluate(self, results: Results, step: int) -> Data:
+        return self.draw(step, *(results.at(node, step) for node in self.needs()))

@@ -1,0 +1,145 @@
+"""One run of a workflow: the files that it writes, and what it found."""
+
+from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
+
+from topopilot.data.scene import Pane, Scene
+from topopilot.errors import BadInput
+from topopilot.formats.atomic import refuse_inputs, replacing
+from topopilot.formats.export import export, planned_files, suffixes
+from topopilot.render.picture import save_picture
+from topopilot.render.video import save_video
+from topopilot.workflow.executor import Executor, Progress, quiet
+from topopilot.workflow.file import save_workflow
+from topopilot.workflow.node import Embedding, Node, Root
+from topopilot.workflow.script import save_script
+from topopilot.workflow.workflow import Views, Workflow
+
+SMALLEST_PICTURE, LARGEST_PICTURE = 200, 8000
+
+
+@dataclass(frozen=True)
+class Job:
+    """`exports` pairs a node's name with a file. `report` asks for every node's findings."""
+
+    workflow: Workflow
+    exports: tuple[tuple[str, Path], ...] = ()
+    picture: Path | None = None
+    video: Path | None = None
+    script: Path | None = None
+    workflow_file: Path | None = None
+    size: tuple[int, int] | None = None
+    report: bool = False
+
+    def files(self) -> list[Path]:
+        """All that it would write. Raises if any of it can't be, so that a bad run writes nothing."""
+        files = [file for name, path in self.exports for file in _export_files(self.workflow.node(name), path)]
+        named = ((self.picture, ".png"), (self.video, ".mp4"), (self.script, ".py"), (self.workflow_file, ".json"))
+        for path, suffix in named:
+            if path and path.suffix.lower() != suffix:
+                raise BadInput(f"{path} should end in {suffix}.")
+            files += [path] if path else []
+        for file in files:
+            refuse_inputs(file, self.workflow.sources)
+            if file.is_dir():
+                raise BadInput(f"{file} is a folder.")
+        if len({file.resolve() for file in files}) < len(files):
+            raise BadInput(f"Two outputs would go to the same file, among: {', '.join(map(str, files))}.")
+        if (self.picture or self.video) and not self.workflow.views:
+            raise BadInput("There is nothing to draw: the workflow's views are empty.")
+        if self.video and self.workflow.steps is None:
+            raise BadInput("A video needs a time series, and this data has a single step.")
+        if self.size and not all(SMALLEST_PICTURE <= side <= LARGEST_PICTURE for side in self.size):
+            raise BadInput(f"A picture's size must be {SMALLEST_PICTURE} to {LARGEST_PICTURE} pixels each way.")
+        return files
+
+
+@dataclass(frozen=True)
+class Outcome:
+    files: tuple[Path, ...] = ()
+    findings: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    automatic: dict[str, dict[str, float]] = field(default_factory=dict)
+    """For each embedding drawn, what its null parameters came to."""
+
+
+def _steps_exported(node: Node) -> int | None:
+    return None if node.spans_time else node.type.steps
+
+
+def _export_files(node: Node, path: Path) -> list[Path]:
+    if not (fitting := suffixes(node.type.data)):
+        raise BadInput(f"{node.name()} gives a {node.type.data.noun}, which can't be exported. Export its input.")
+    if path.suffix.lower() not in fitting:
+        raise BadInput(f"{path}: the {node.type.data.noun} can be written as {', '.join(fitting)}.")
+    return planned_files(node.type.data, path, _steps_exported(node))
+
+
+def perform(job: Job, progress: Progress = quiet) -> Outcome:
+    """Pictures come last, so that the data is written even where drawing fails."""
+    files, workflow, results = job.files(), job.workflow, Executor(progress)
+    for name, path in job.exports:
+        node = workflow.node(name)
+        series = _steps_exported(node) is not None
+        export(results.over_time(node) if series else [results.at(node, 0)], path, series)
+    if job.script:
+        save_script(workflow, job.script)
+    if job.workflow_file:
+        save_workflow(workflow, job.workflow_file)
+    reported = [(name, node) for name, node in workflow.nodes.items() if job.report and not isinstance(node, Embedding)]
+    findings = {name: results.findings(node, workflow.shown_step) for name, node in reported}
+    automatic = {}
+    if job.picture:
+        shown = scene(workflow, results, workflow.shown_step)
+        layers = (layer for pane in shown.panes for layer in pane.layers)
+        automatic = {
+            workflow.ids[node]: layer.automatic for node, layer in zip(workflow.embeddings, layers, strict=True)
+        }
+        progress("Drawing")
+        with replacing(job.picture) as draft:
+            save_picture(shown, draft, job.size)
+    if job.video:
+        with replacing(job.video) as draft:
+            save_video(
+                (_frame(workflow, results, step, progress) for step in range(workflow.steps or 1)), draft, job.size
+            )
+    return Outcome(tuple(files), findings, automatic)
+
+
+def _frame(workflow: Workflow, results: Executor, step: int, progress: Progress) -> Scene:
+    shown = scene(workflow, results, step)
+    progress(f"Drawing step {step + 1} of {workflow.steps}")
+    return shown
+
+
+def scene(workflow: Workflow, results: Executor, step: int) -> Scene:
+    titles = [_title(pane) for pane in workflow.views]
+    panes = tuple(
+        Pane(tuple(results.at(node, step) for node in pane), title if len(set(titles)) > 1 else "", camera)
+        for pane, title, camera in zip(workflow.views, titles, workflow.cameras, strict=True)
+    )
+    return Scene(panes, "" if workflow.steps is None else f"step {step}")
+
+
+def _title(pane: tuple[Embedding, ...]) -> str:
+    """Tells panes apart by their data, since colour bars and legends say the rest."""
+    roots = (node for embedding in pane for node in embedding.lineage() if isinstance(node, Root))
+    return ", ".join(dict.fromkeys(root.sources[0].name for root in roots))
+
+
+def _workflow(views: Views | Workflow, step: int | None = None) -> Workflow:
+    if not isinstance(views, Workflow):
+        return Workflow(views, step=step)
+    return Workflow(views.views, views.nodes, views.cameras, views.step if step is None else step)
+
+
+def screenshot(
+    views: Views | Workflow, path: str | PathLike[str], size: tuple[int, int] | None = None, step: int | None = None
+) -> None:
+    """Draw a list of embeddings, a list of panes or a workflow as a PNG."""
+    perform(Job(_workflow(views, step), picture=Path(path).expanduser(), size=size))
+
+
+def video(views: Views | Workflow, path: str | PathLike[str], size: tuple[int, int] | None = None) -> None:
+    """Draw every time step as a frame of an MP4."""
+    perform(Job(_workflow(views), video=Path(path).expanduser(), size=size))

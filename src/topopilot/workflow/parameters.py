@@ -1,0 +1,92 @@
+"""How an operation declares its parameters, and what people call them."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Literal
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from topopilot.data.grid import Grid
+from topopilot.errors import BadParameter
+
+
+def phrases(listed: str) -> tuple[str, ...]:
+    """A vocabulary, written with commas between its phrases."""
+    return tuple(" ".join(phrase.split()) for phrase in listed.split(","))
+
+
+@dataclass(frozen=True)
+class Question:
+    """Each choice is an answer that can be typed as it stands, and a line on what it means."""
+
+    topic: str
+    text: str
+    choices: tuple[tuple[str, str], ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Meaning:
+    """Annotates a parameter with the words that give it a value."""
+
+    form: Literal["number", "numbers", "choice", "choices", "colormap", "colors", "path", "arrays"]
+    words: tuple[str, ...] = ()
+    """Stand beside a number: "threshold 0.1"."""
+    counts: tuple[str, ...] = ()
+    """Follow a whole number: "3 steps"."""
+    choices: Mapping[Any, tuple[str, ...]] = field(default_factory=dict)
+    """The phrases for each value. In a list of choices, a tuple stands for several at once."""
+    names: Mapping[Any, tuple[str, ...]] = field(default_factory=dict)
+    """Like `choices`, but the phrase alone asks for the operation: "peaks", "split tree"."""
+    part: tuple[str, ...] = ()
+    """What a yes-or-no parameter leaves out when it is false: "boundary points"."""
+    of_operation: str = ""
+    """True when the result is said to belong to this operation: "the contour tree's saddles"."""
+    unit: Literal["", "fraction", "length", "value"] = ""
+    """A length or a value is in the data's own units."""
+    absolute_unless: str = ""
+    """The parameter that, when false, turns this fraction into a value."""
+    everything: Any = None
+    """The value that "all" stands for."""
+    automatic: Callable[[Grid], float] | None = None
+    """What null stands for, where the domain decides it."""
+    question: Question | None = None
+
+
+class Conflict(ValueError):
+    """What a validator raises about several parameters at once, with the arguments of a `BadParameter`."""
+
+
+class Parameters(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    one_of: ClassVar[tuple[str, ...]] = ()
+    """Parameters of which the user must give exactly one."""
+
+    @classmethod
+    def meanings(cls) -> dict[str, Meaning]:
+        fields = cls.model_fields.items()
+        return {name: note for name, info in fields for note in info.metadata if isinstance(note, Meaning)}
+
+    @classmethod
+    def defaults(cls) -> dict[str, Any]:
+        fields = cls.model_fields.items()
+        return {name: info.get_default(call_default_factory=True) for name, info in fields if not info.is_required()}
+
+
+def faults(error: ValidationError, model: type[Parameters]) -> list[BadParameter]:
+    """pydantic's findings, each naming its parameter."""
+    found = []
+    for fault in error.errors():
+        name = str(fault["loc"][0]) if fault["loc"] else ""
+        if isinstance(cause := fault.get("ctx", {}).get("error"), Conflict):
+            found.append(BadParameter(*cause.args))
+            continue
+        if fault["type"] == "missing":
+            problem = f"{name} needs a value."
+        elif fault["type"] == "extra_forbidden":
+            problem = f"there is no parameter {name!r}. It takes: {', '.join(model.model_fields) or 'none'}."
+        else:
+            reason = fault["msg"].removeprefix("Value error, ").rstrip(".")
+            problem = f"{name} can't be {fault['input']!r:.80}: {reason[0].lower()}{reason[1:]}."
+        found.append(BadParameter(name, problem))
+    return found

@@ -1,0 +1,38 @@
+"""A node in the making: its values may be lacking, wrong or without an origin."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from topopilot.workflow.node import Node
+from topopilot.workflow.types import DataType
+
+
+@dataclass(frozen=True, eq=False)
+class Sketch:
+    """`quotes` holds the user's words for each value, and for each guardrail that they waived.
+
+    The type is None until the data's file is known.
+    """
+
+    operation: type[Node]
+    inputs: tuple["Sketch", ...] = ()
+    values: Mapping[str, Any] = field(default_factory=dict)
+    quotes: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    type: DataType | None = None
+
+    def value(self, name: str) -> Any:
+        return self.values.get(name, self.operation.Parameters.defaults().get(name))
+
+    def lineage(self) -> Iterator["Sketch"]:
+        """All that it descends from, inputs first, and then itself."""
+        for given in self.inputs:
+            yield from given.lineage()
+        yield self
+
+    def same_as(self, other: "Sketch") -> bool:
+        return (
+            self.operation is other.operation
+            and all(self.value(name) == other.value(name) for name in {*self.values, *other.values})
+            and all(ours.same_as(theirs) for ours, theirs in zip(self.inputs, other.inputs, strict=True))
+        )

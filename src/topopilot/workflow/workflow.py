@@ -1,0 +1,128 @@
+"""A whole workflow: named nodes, the panes that show them, and where each value came from."""
+
+import keyword
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from topopilot.data.scene import Camera
+from topopilot.errors import BadInput
+from topopilot.formats.source import Source
+from topopilot.workflow.node import Embedding, Node, Root
+from topopilot.workflow.panes import clash
+
+_TOLD = {
+    "user": "you said {words}",
+    "answer": "you answered {words}",
+    "reading": "read from {words}",
+    "relayed": "relayed by the client",
+    "file": "from the file",
+    "default": "default",
+}
+
+
+@dataclass(frozen=True)
+class Origin:
+    """`kept` marks a value that was given in an earlier turn and is still in force."""
+
+    kind: Literal["user", "answer", "reading", "relayed", "file", "default"]
+    words: str = ""
+    kept: bool = False
+
+    def __str__(self) -> str:
+        told = _TOLD[self.kind].format(words=repr(self.words))
+        return f"still in force: {told}" if self.kept else told
+
+
+Origins = Mapping[Node, Mapping[str, Origin]]
+Views = Sequence[Node] | Sequence[Sequence[Node]]
+
+
+class Workflow:
+    """`views` is a list of embeddings for one pane, or one such list for each pane.
+
+    `nodes` gives names to any of the nodes, and adds those that aren't drawn. `step` is the time step on show.
+    """
+
+    def __init__(
+        self,
+        views: Views = (),
+        nodes: Mapping[str, Node] | None = None,
+        cameras: Sequence[Camera | None] = (),
+        step: int | None = None,
+        origins: Origins | None = None,
+    ) -> None:
+        self.views = _panes(views)
+        self.nodes = _name_all(nodes or {}, [embedding for pane in self.views for embedding in pane])
+        self.ids = {node: name for name, node in reversed(self.nodes.items())}
+        self.cameras = (*cameras, *[None] * len(self.views))[: len(self.views)]
+        self.origins = origins or {}
+        self.step = step
+        if step is not None and not 0 <= step < (self.steps or 1):
+            raise BadInput(f"There is no step {step}: the steps run from 0 to {(self.steps or 1) - 1}.")
+
+    @property
+    def embeddings(self) -> list[Embedding]:
+        return [embedding for pane in self.views for embedding in pane]
+
+    @property
+    def steps(self) -> int | None:
+        """How many time steps every pane has, or None if nothing drawn varies in time."""
+        return min((node.type.steps for node in self.embeddings if node.type.steps is not None), default=None)
+
+    @property
+    def shown_step(self) -> int:
+        if self.step is not None:
+            return self.step
+        best = [step for node in self.embeddings if (step := node.best_step()) is not None]
+        return min(*best, (self.steps or 1) - 1) if best else 0
+
+    @property
+    def roots(self) -> list[Root]:
+        return [node for node in self.ids if isinstance(node, Root)][::-1]
+
+    @property
+    def sources(self) -> list[Source]:
+        return [source for root in self.roots for source in root.sources]
+
+    def node(self, name: str) -> Node:
+        if name not in self.nodes:
+            raise BadInput(f"The workflow has no node {name!r}. It has: {', '.join(self.nodes)}.")
+        return self.nodes[name]
+
+
+def _panes(views: Views) -> tuple[tuple[Embedding, ...], ...]:
+    flat = [view for view in views if isinstance(view, Node)]
+    if flat and len(flat) < len(views):
+        raise BadInput("Give a list of embeddings, or a list of panes, but not a mixture.")
+    panes = []
+    for pane in [flat] if flat else [view for view in views if not isinstance(view, Node)]:
+        embeddings = tuple(node for node in pane if isinstance(node, Embedding))
+        if not pane:
+            raise BadInput("A pane is empty: it needs at least one embedding.")
+        if others := [node for node in pane if node not in embeddings]:
+            raise BadInput(f"A pane holds embeddings, such as EmbedScalarField, and {others[0]!r:.120} isn't one.")
+        if reason := clash([(type(node), node.type) for node in embeddings]):
+            raise BadInput(f"{' and '.join(node.name() for node in embeddings)} are in one pane. {reason}")
+        panes.append(embeddings)
+    return tuple(panes)
+
+
+def _name_all(named: Mapping[str, Node], drawn: Sequence[Node]) -> dict[str, Node]:
+    """Every node under its given names or a new one, inputs first."""
+    ordered: dict[str, Node] = {}
+    for node in dict.fromkeys(step for last in (*named.values(), *drawn) for step in last.lineage()):
+        names = [name for name, other in named.items() if other == node]
+        for name in names or [fresh_name(node.label, {*named, *ordered})]:
+            ordered[name] = node
+    return ordered
+
+
+def fresh_name(wish: str, taken: set[str]) -> str:
+    """A Python name like `wish` that isn't taken."""
+    stem = re.sub(r"[^0-9A-Za-z]+", "_", wish).strip("_") or "node"
+    if stem[0].isdigit() or keyword.iskeyword(stem):
+        stem = f"node_{stem}"
+    names = (stem if count == 1 else f"{stem}_{count}" for count in range(1, len(taken) + 2))
+    return next(name for name in names if name not in taken)

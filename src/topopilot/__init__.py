@@ -1,1 +1,35 @@
-"""TopoPilot."""
+"""TopoPilot's Python API: every operation of the catalogue by its name, and the functions below.
+
+Names load on first use, so that importing the package, and the command line's start, stay quick.
+"""
+
+from importlib import import_module
+from typing import Any
+
+_HOMES = {
+    "Camera": "data.scene",
+    "TopoPilotError": "errors",
+    "Workflow": "workflow.workflow",
+    "load_workflow": "workflow.file",
+    "main": "apps.script",
+    "save_script": "workflow.script",
+    "save_workflow": "workflow.file",
+    "screenshot": "workflow.outputs",
+    "video": "workflow.outputs",
+}
+
+
+def _operations() -> dict[str, Any]:
+    return dict(import_module(f"{__name__}.workflow.registry").catalogue())
+
+
+def __getattr__(name: str) -> Any:
+    if name in _HOMES:
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    if name[:1].isupper() and name in _operations():
+        return _operations()[name]
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted([*_HOMES, *_operations()])

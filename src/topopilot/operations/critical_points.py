@@ -1,0 +1,125 @@
+"""The critical points of a scalar field."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Annotated, Literal, get_args
+
+import numpy as np
+from pydantic import AfterValidator, Field
+
+from topopilot.data.fields import ScalarField
+from topopilot.data.points import CriticalPoints
+from topopilot.errors import BadParameter
+from topopilot.operations.kinds import KIND_WORDS, POINT_WORDS
+from topopilot.operations.pairs import SCALAR, ExtremumPairs, PairExtrema, function
+from topopilot.operations.points import Boundary
+from topopilot.operations.simplification import ASK_TO_SIMPLIFY, noise_advice, unsimplified
+from topopilot.topology import scalar
+from topopilot.workflow import parameters
+from topopilot.workflow.node import Node, Operation, Values
+from topopilot.workflow.parameters import Meaning, Question
+from topopilot.workflow.types import DataType
+
+Wanted = Literal["minima", "saddles", "1-saddles", "2-saddles", "maxima"]
+_CODES = {"minima": [0], "saddles": [1, 2, 4], "1-saddles": [1], "2-saddles": [2], "maxima": [3]}
+_WHICH = Question(
+    "which_points",
+    "Which critical points?",
+    (
+        ("maxima", "the peaks"),
+        ("minima", "the dips"),
+        ("minima and maxima", "both, with no saddles"),
+        ("all critical points", "minima, maxima and every saddle"),
+        ("all critical points of the contour tree", "minima, maxima, and the saddles where features merge"),
+        ("saddles of the contour tree", "only the saddles where features merge"),
+    ),
+)
+
+
+def _in_order(kinds: tuple[Wanted, ...]) -> tuple[Wanted, ...]:
+    return tuple(kind for kind in get_args(Wanted) if kind in kinds)
+
+
+class ComputeCriticalPoints(Operation):
+    """Finds the minima, maxima and saddles of a scalar field: the points where its level sets appear, vanish, join or
+    split. Each comes with its value and its persistence.
+    """
+
+    class Parameters(parameters.Parameters):
+        kinds: Annotated[
+            tuple[Wanted, ...],
+            Field(min_length=1, description="The kinds to keep. 1-saddles and 2-saddles exist in 3D only."),
+            AfterValidator(_in_order),
+            Meaning(
+                "choices",
+                names={
+                    "minima": KIND_WORDS["minimum"],
+                    "maxima": KIND_WORDS["maximum"],
+                    "saddles": KIND_WORDS["saddle"],
+                    "1-saddles": KIND_WORDS["1-saddle"],
+                    "2-saddles": KIND_WORDS["2-saddle"],
+                    ("minima", "maxima"): ("extrema", "extremum", "extremes", "extreme point", "extremal point"),
+                },
+                everything=("minima", "saddles", "maxima"),
+                question=_WHICH,
+            ),
+        ]
+        on_contour_tree: Annotated[
+            bool,
+            Field(description="Keep only the nodes of the contour tree: extrema, and saddles where components merge."),
+            Meaning("choice", of_operation="ComputeContourTree"),
+        ] = False
+        boundary: Boundary = True
+
+    params: Parameters
+    takes = SCALAR
+    gives = CriticalPoints
+    label = "critical points"
+    words = POINT_WORDS
+    guardrails = (ASK_TO_SIMPLIFY,)
+
+    @classmethod
+    def question(cls, parameter: str, types: Sequence[DataType]) -> Question:
+        question = super().question(parameter, types)
+        if question is not _WHICH or not types or types[0].grid.dimension == 2:
+            return question
+        advice = (
+            " If you want saddles, I recommend the contour tree's: in 3D most saddles only open and close tunnels, "
+            "and simplifying doesn't remove those, so there can be many thousands."
+        )
+        return replace(question, text=question.text + advice)
+
+    @classmethod
+    def check_values(cls, values: Values, types: Sequence[DataType]) -> None:
+        if types[0].grid.dimension == 2 and {"1-saddles", "2-saddles"} & set(values.get("kinds", ())):
+            raise BadParameter("kinds", "kinds can't hold 1-saddles or 2-saddles: a 2D field has plain saddles.")
+
+    def needs(self) -> tuple[Node, ...]:
+        return *self.inputs, PairExtrema(unsimplified(self.inputs[0]))
+
+    def run(self, field: ScalarField, original: ExtremumPairs) -> CriticalPoints:
+        found = scalar.critical_vertices(function(field))
+        kept = np.isin(found.kind, [code for kind in self.params.kinds for code in _CODES[kind]])
+        if self.params.on_contour_tree:
+            kept &= np.isin(found.vertex, scalar.merge_tree_nodes(function(field)))
+        remarks: tuple[str, ...] = ()
+        if not self.params.boundary:
+            remarks = (f"{np.count_nonzero(kept & found.on_boundary):,} on the boundary left out",)
+            kept &= ~found.on_boundary
+        vertices, codes = found.vertex[kept], found.kind[kept]
+        persistence = original.persistence_at(vertices)
+        return CriticalPoints(
+            grid=field.grid,
+            positions=field.grid.positions(vertices),
+            codes=codes,
+            on_boundary=found.on_boundary[kept],
+            blank=not len(found.vertex),
+            remarks=remarks + noise_advice(self.inputs[0], len(vertices)),
+            vertices=vertices,
+            values=field.values[vertices].astype(np.float64),
+            persistence=persistence,
+            from_ties=np.where(np.isnan(persistence), found.from_ties[kept], persistence == 0),
+        )
+
+
+OPERATIONS = (ComputeCriticalPoints,)

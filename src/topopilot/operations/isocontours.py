@@ -1,0 +1,115 @@
+"""Isocontours and their picture."""
+
+from typing import Annotated, Self
+
+import numpy as np
+from pydantic import AfterValidator, Field, model_validator
+
+from topopilot.data.contours import Isocontours
+from topopilot.data.fields import ScalarField
+from topopilot.data.scene import ColorScale, Layer, LevelSets
+from topopilot.operations.field_pictures import EmbedScalarField
+from topopilot.operations.looks import Colormap
+from topopilot.operations.pairs import SCALAR
+from topopilot.operations.spread import Spread, spread_of
+from topopilot.topology.level_sets import level_sets
+from topopilot.workflow import parameters
+from topopilot.workflow.guardrails import Matches
+from topopilot.workflow.node import Embedding, Node, Operation
+from topopilot.workflow.parameters import Conflict, Meaning, Question, phrases
+from topopilot.workflow.types import Takes
+
+MOST_LEVELS = 200
+_WHERE = Question(
+    "isovalues",
+    "Where should I draw contours? Give values in the data's units ('at 0.5 and 1.5'), or a number of levels.",
+    (("5 levels", "evenly spaced over the range"), ("10 levels", "evenly spaced over the range")),
+)
+_WORDS = phrases("""
+    isocontour, iso contour, contour, contour line, contour plot, contour map, contouring, isoline, iso line,
+    isosurface, iso surface, level set, level curve, level surface, isobar, isotherm, contour surface,
+    contour level, contour value, isovalue, iso value, isolevel, iso level
+""")
+
+
+def _ascending(values: tuple[float, ...] | None) -> tuple[float, ...] | None:
+    return values and tuple(sorted(set(values)))
+
+
+class ComputeIsocontours(Operation):
+    """Finds where a scalar field takes given values: lines in 2D, and surfaces in 3D."""
+
+    class Parameters(parameters.Parameters):
+        values: Annotated[
+            tuple[float, ...] | None,
+            Field(
+                min_length=1,
+                max_length=MOST_LEVELS,
+                description="The levels, in the data's units. Give these or count.",
+            ),
+            AfterValidator(_ascending),
+            Meaning(
+                "numbers",
+                words=phrases("""
+                    isovalue, iso value, isolevel, iso level, iso, level, contour level, contour value
+                """),
+                unit="value",
+                question=_WHERE,
+            ),
+        ] = None
+        count: Annotated[
+            int | None,
+            Field(
+                ge=1,
+                le=MOST_LEVELS,
+                description="How many levels cut the step's range into equal parts. Give this or values.",
+            ),
+            Meaning(
+                "number",
+                counts=("level", "contour level", "isovalue", "iso value", "isolevel", "line", "surface", *_WORDS),
+                question=_WHERE,
+            ),
+        ] = None
+
+        one_of = ("values", "count")
+
+        @model_validator(mode="after")
+        def _one_way(self) -> Self:
+            if (self.values is None) == (self.count is None):
+                raise Conflict("values", "give either values or count.")
+            return self
+
+    params: Parameters
+    takes = SCALAR
+    gives = Isocontours
+    label = "isocontours"
+    words = _WORDS
+
+    def run(self, field: ScalarField) -> Isocontours:
+        levels = np.array(self.params.values or np.linspace(*field.range, (self.params.count or 0) + 2)[1:-1])
+        levels = np.unique(levels[~np.isnan(levels)])
+        found = level_sets(field.grid.lattice, field.values, levels)
+        points = field.grid.locate(found.indices)
+        return Isocontours(field.grid, points, found.cells, found.levels, tuple(levels.tolist()), field.title)
+
+
+class EmbedIsocontours(Embedding):
+    """Draws contour lines or surfaces, coloured by their level."""
+
+    class Parameters(parameters.Parameters):
+        colormap: Colormap = "viridis"
+
+    params: Parameters
+    takes = (Takes((Isocontours,)),)
+    label = "contour picture"
+    guardrails = (Matches("colormap", EmbedScalarField),)
+
+    def needs(self) -> tuple[Node, ...]:
+        return *self.inputs, spread_of(self.inputs[0].inputs[0])
+
+    def draw(self, step: int, contours: Isocontours, spread: Spread) -> Layer:
+        scale = ColorScale(self.params.colormap, spread.low, spread.high, contours.title)
+        return Layer(contours.grid, (LevelSets(contours.points, contours.cells, contours.values, scale),))
+
+
+OPERATIONS = (ComputeIsocontours, EmbedIsocontours)

@@ -1,0 +1,39 @@
+"""What people call each kind of point."""
+
+from typing import Any
+
+from pydantic import BeforeValidator
+
+KIND_WORDS: dict[str, tuple[str, ...]] = {
+    "minimum": (
+        *("minimum", "minima", "minimas", "min", "valley", "pit", "trough", "lows", "low point", "lowest points"),
+        *("dip", "cold spot", "wells", "basin bottom", "bottom of each basin", "valley bottom", "low spot"),
+    ),
+    "maximum": (
+        *("maximum", "maxima", "maximas", "max", "peak", "summit", "highs", "high point", "highest points"),
+        *("hot spot", "hotspot", "hilltop", "hill top", "crest", "high spot", "top of each hill"),
+    ),
+    "saddle": ("saddle", "saddle point", "passes", "mountain pass", "hyperbolic point", "x point"),
+    "1-saddle": ("1 saddle", "one saddle", "index 1 saddle", "join saddle"),
+    "2-saddle": ("2 saddle", "index 2 saddle", "split saddle"),
+    "multi-saddle": ("multi saddle",),
+    "source": ("source", "repellor", "repeller"),
+    "sink": ("sink", "attractor"),
+    "center": ("center", "centre"),
+    "spiral-source": ("spiral source", "source spiral", "repelling focus", "repelling foci", "unstable spiral"),
+    "spiral-sink": ("spiral sink", "sink spiral", "attracting focus", "attracting foci", "stable spiral"),
+    "trisector": ("trisector", "trisector point"),
+    "wedge": ("wedge", "wedge point"),
+}
+
+POINT_WORDS = ("critical point", "crit point", "crit pt", "critical pt", "cps", "criticalities")
+
+
+def _singular(kinds: Any) -> Any:
+    if not isinstance(kinds, list | tuple) or not all(isinstance(kind, str) for kind in kinds):
+        return kinds
+    return sorted({kind.removesuffix("s") for kind in kinds})
+
+
+SINGULAR = BeforeValidator(_singular)
+"""Scalar kinds are asked for in the plural, so the plural is taken for the others too."""

@@ -1,0 +1,57 @@
+"""The Morse-Smale segmentation and its picture."""
+
+import numpy as np
+
+from topopilot.data.fields import ScalarField
+from topopilot.data.regions import Segmentation
+from topopilot.data.scene import Layer, LegendEntry, Regions
+from topopilot.operations.pairs import SCALAR, function
+from topopilot.operations.simplification import ASK_TO_SIMPLIFY, noise_advice
+from topopilot.render.colors import distinct_colors
+from topopilot.topology import scalar
+from topopilot.workflow.node import Embedding, Operation
+from topopilot.workflow.parameters import phrases
+from topopilot.workflow.types import Takes
+
+_PALENESS = 0.35
+
+
+class ComputeMorseSmaleSegmentation(Operation):
+    """Divides the domain into regions whose points flow down to the same minimum and up to the same maximum."""
+
+    takes = SCALAR
+    gives = Segmentation
+    label = "Morse-Smale segmentation"
+    words = (
+        *phrases("""
+            morse smale, segmentation, segment, segmented, mss, msc
+        """),
+        *(
+            f"{name} {part}"
+            for name in ("morse smale", "morsesmale", "ms")
+            for part in ("segmentation", "cell", "region", "decomposition", "partition", "segment", "complex")
+        ),
+    )
+    guardrails = (ASK_TO_SIMPLIFY,)
+
+    def run(self, field: ScalarField) -> Segmentation:
+        minimum, maximum = scalar.flow_ends(function(field))
+        labels = scalar.regions(minimum, maximum)
+        return Segmentation(field.grid, labels, minimum, maximum, noise_advice(self.inputs[0], int(labels.max()) + 1))
+
+
+class EmbedSegmentation(Embedding):
+    """Draws each region of a segmentation in its own colour."""
+
+    takes = (Takes((Segmentation,)),)
+    label = "segmentation picture"
+    occupies = "background"
+
+    def draw(self, step: int, regions: Segmentation) -> Layer:
+        # Pale, so that points on top stand out.
+        colors = _PALENESS + (1 - _PALENESS) * distinct_colors(np.arange(max(regions.count, 1)))
+        entry = LegendEntry(f"Morse-Smale regions ({regions.count:,})", tuple(colors[0]), "patch")
+        return Layer(regions.grid, (Regions(regions.grid, regions.labels, colors),), (entry,))
+
+
+OPERATIONS = (ComputeMorseSmaleSegmentation, EmbedSegmentation)

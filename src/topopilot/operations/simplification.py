@@ -1,0 +1,160 @@
+"""Persistence simplification, and the guardrails that concern it."""
+
+from dataclasses import replace
+from typing import Annotated, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from topopilot.data.base import counted
+from topopilot.data.fields import ScalarField
+from topopilot.operations.pairs import SCALAR, ExtremumPairs, PairExtrema, function
+from topopilot.topology import scalar
+from topopilot.workflow import parameters
+from topopilot.workflow.guardrails import Prepared, Unprepared
+from topopilot.workflow.node import Node, Operation
+from topopilot.workflow.parameters import Conflict, Meaning, Question, phrases
+
+_MANY_FEATURES = 500
+_AMOUNTS = (
+    ("1%", "removes only faint ripples"),
+    ("4%", "removes most noise"),
+    ("10%", "keeps only the main features"),
+)
+_HOW_MUCH = Question(
+    "epsilon",
+    "By how much should I simplify? Peaks and dips that stand out by less than the threshold are removed. Give a "
+    "share of the value range (4% or 0.04), or a value such as '0.3 in data units'.",
+    _AMOUNTS,
+)
+_WHETHER = Question(
+    "simplify",
+    "Should I simplify first, and by how much? In raw data every ripple of noise counts as a feature. Simplifying "
+    "removes the peaks and dips that stand out by less than a threshold, given as a share of the value range, and "
+    "leaves the others where they are.",
+    (*_AMOUNTS, ("no simplification", "keeps every feature, noise included")),
+)
+
+
+class PersistenceSimplification(Operation):
+    """Removes the minima and maxima whose persistence (how far they stand out before merging into a stronger one)
+    is below a threshold. The others keep their places and values, and no value moves by more than the threshold.
+    """
+
+    class Parameters(parameters.Parameters):
+        epsilon: Annotated[
+            float,
+            Field(
+                ge=0, description="The threshold: a fraction of the value range from 0 to 1, unless relative is false."
+            ),
+            Meaning(
+                "number",
+                words=phrases("""
+                    epsilon, eps, ε, threshold, thresh, cutoff, cut off, persistence, tolerance, prominence
+                """),
+                unit="fraction",
+                absolute_unless="relative",
+                question=_HOW_MUCH,
+            ),
+        ]
+        relative: Annotated[
+            bool,
+            Field(description="Whether epsilon is a fraction of the value range; if false, it is in the data's units."),
+            Meaning(
+                "choice",
+                choices={
+                    True: phrases("""
+                        relative, of the range, of the value range, of the data range, of range, of its range,
+                        of the scalar range, of the total range, of the full range, fraction, normalised,
+                        normalized
+                    """),
+                    False: phrases("""
+                        absolute, abs, absolute units, absolute value, absolute terms, data units, data's units,
+                        data's own units, raw units, physical units, field units, field's units, field's own units,
+                        own units, real units, actual units, native units, units of the data, units of the field
+                    """),
+                },
+            ),
+        ] = True
+
+        @model_validator(mode="after")
+        def _fraction_is_at_most_one(self) -> Self:
+            if self.relative and self.epsilon > 1:
+                size = f"{self.epsilon:g}"
+                choices = (f"{size}%",) * (self.epsilon <= 100) + (f"{size} in data units",)
+                raise Conflict("epsilon", f"epsilon is {size}, but a fraction of the range is at most 1.", choices)
+            return self
+
+    params: Parameters
+    takes = SCALAR
+    gives = ScalarField
+    label = "simplification"
+    stored = False
+    words = (
+        *phrases("""
+            simplify, simplified, simplifying, simplification, simplif, simp, presimplify, denoise, denoised,
+            denoising, de noise, de noised, de noising, noise removal, noise reduction, noise filtering,
+            noise filter, prune, pruned, pruning, persistence filter, persistence filtering, persistence filtered,
+            thresholding, thresholded, clean, cleaned, cleaning, cleanup, clean up, cleaned up
+        """),
+        *(
+            f"{how} {form}"
+            for how in ("persistence", "persistence based", "topological", "topologically")
+            for form in ("simplification", "simplified", "simplify", "simplifying")
+        ),
+        *(
+            f"{verb} {noun}"
+            for verb in (
+                "remove",
+                "removing",
+                "filter",
+                "filter out",
+                "get rid of",
+                "kill",
+                "strip",
+                "strip out",
+                "cut",
+                "reduce",
+                "suppress",
+                "drop",
+                "ignore",
+            )
+            for noun in ("noise", "the noise")
+        ),
+    )
+
+    def needs(self) -> tuple[Node, ...]:
+        return *self.inputs, PairExtrema(*self.inputs)
+
+    def run(self, field: ScalarField, found: ExtremumPairs) -> ScalarField:
+        pairs = found.pairs
+        if not len(pairs.piece_minima):
+            return field
+        extent = float(pairs.piece_maximum_values.max() - pairs.piece_minimum_values.min())
+        threshold = self.params.epsilon * extent if self.params.relative else self.params.epsilon
+        result = scalar.simplify(function(field), pairs, threshold)
+        minima = np.count_nonzero(pairs.minimum_saddle_values - pairs.minimum_values < threshold)
+        maxima = np.count_nonzero(pairs.maximum_values - pairs.maximum_saddle_values < threshold)
+        removed = f"{counted(int(minima), 'minimum', 'minima')} and {counted(int(maxima), 'maximum', 'maxima')}"
+        remarks = [f"the threshold is {threshold:.6g} in the data's units", f"{removed} fell below it"]
+        if len(result.stuck):
+            remarks.append(
+                f"{counted(len(result.stuck), 'extremum', 'extrema')} had to remain, at dead ends or narrow necks"
+            )
+        return replace(field, values=result.values, order=result.order, remarks=tuple(remarks))
+
+
+def unsimplified(node: Node) -> Node:
+    return unsimplified(node.inputs[0]) if isinstance(node, PersistenceSimplification) else node
+
+
+def noise_advice(field: Node, count: int) -> tuple[str, ...]:
+    noisy = count > _MANY_FEATURES and not isinstance(field, PersistenceSimplification)
+    return ("so many usually means noise: simplifying, by 1% say, would leave the main ones",) if noisy else ()
+
+
+ASK_TO_SIMPLIFY = Prepared(PersistenceSimplification, "unsimplified", _WHETHER)
+SIMPLIFY_IF_IN_FORCE = Prepared(PersistenceSimplification, "unsimplified")
+DRAW_UNSIMPLIFIED = Unprepared(PersistenceSimplification, "simplified")
+
+OPERATIONS = (PersistenceSimplification,)

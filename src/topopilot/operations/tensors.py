@@ -1,0 +1,152 @@
+"""The topology of 2×2 tensor fields: degenerate points, and the two partitions."""
+
+from collections.abc import Sequence
+from math import prod
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import Field
+
+from topopilot.data.fields import AsymmetricTensorField, TensorField
+from topopilot.data.points import DegeneratePoints
+from topopilot.data.regions import Partition
+from topopilot.data.scene import Layer, LegendEntry, Regions
+from topopilot.errors import BadParameter
+from topopilot.operations.kinds import KIND_WORDS, SINGULAR
+from topopilot.operations.points import Boundary, selected
+from topopilot.render.colors import rgb
+from topopilot.topology.tensors import degenerate_points, eigenvalue_partition, eigenvector_partition
+from topopilot.workflow import parameters
+from topopilot.workflow.guardrails import ShownWith
+from topopilot.workflow.node import Embedding, Operation, Values
+from topopilot.workflow.parameters import Meaning, phrases
+from topopilot.workflow.types import DataType, Takes
+
+MOST_SAMPLES = 500_000_000
+
+
+class ComputeDegeneratePoints(Operation):
+    """Finds where a tensor has no preferred direction. Its eigenvector lines form three sectors around a trisector,
+    and fold back around a wedge.
+    """
+
+    class Parameters(parameters.Parameters):
+        kinds: Annotated[
+            tuple[Literal["trisector", "wedge"], ...] | None,
+            Field(min_length=1, description="The kinds to keep; null keeps both."),
+            SINGULAR,
+            Meaning(
+                "choices",
+                names={kind: KIND_WORDS[kind] for kind in ("trisector", "wedge")},
+                everything=("trisector", "wedge"),
+            ),
+        ] = None
+        boundary: Boundary = True
+
+    params: Parameters
+    takes = (Takes((TensorField,), dimension=2),)
+    gives = DegeneratePoints
+    label = "degenerate points"
+    words = phrases("""
+        degenerate point, degenerate pt, degen point, degeneracy, umbilic, umbilic point, umbilical point,
+        isotropic point, singularity, singular point
+    """)
+
+    def run(self, field: TensorField) -> DegeneratePoints:
+        grid = field.grid
+        indices, codes, on_boundary = degenerate_points(grid.lattice, grid.geometry, field.values)
+        points = DegeneratePoints(grid, grid.locate(indices), codes, on_boundary, field.missing_count == grid.size, ())
+        return selected(points, self.params.kinds, self.params.boundary)
+
+
+class ComputePartition(Operation):
+    class Parameters(parameters.Parameters):
+        resolution: Annotated[
+            int,
+            Field(ge=1, le=1000, description="Samples for each cell edge."),
+            Meaning(
+                "number",
+                words=("resolution", "res"),
+                counts=("samples", "samples per cell", "samples per edge", "samples per cell edge"),
+            ),
+        ] = 10
+
+    params: Parameters
+    takes = (Takes((AsymmetricTensorField,), dimension=2),)
+    gives = Partition
+
+    @classmethod
+    def check_values(cls, values: Values, types: Sequence[DataType]) -> None:
+        resolution = values.get("resolution", cls.Parameters().resolution)
+        count = prod((size - 1) * resolution + 1 for size in types[0].grid.shape)
+        if count > MOST_SAMPLES:
+            raise BadParameter(
+                "resolution", f"resolution {resolution} needs {count:,} samples; the limit is {MOST_SAMPLES:,}."
+            )
+
+
+def _partition_words(noun: str) -> tuple[str, ...]:
+    names = (f"eigen{noun}", f"eigen {noun}", f"eig{noun[:3]}")
+    return (
+        *(
+            f"{name} {part}".strip()
+            for name in names
+            for part in ("", "partition", "manifold", "region", "segmentation", "partitioning")
+        ),
+        "partition",
+    )
+
+
+class ComputeEigenvectorPartition(ComputePartition):
+    """Divides a tensor field by the sense of its rotation, and by whether rotation outweighs stretching, which makes
+    its eigenvalues complex.
+    """
+
+    label = "eigenvector partition"
+    words = _partition_words("vector")
+
+    def run(self, field: AsymmetricTensorField) -> Partition:
+        return Partition(
+            field.grid.refined(self.params.resolution),
+            eigenvector_partition(field.grid.lattice, field.values, self.params.resolution),
+            ("clockwise, complex", "clockwise, real", "counterclockwise, real", "counterclockwise, complex"),
+            ("#4f8fc6", "#bfdcee", "#fbd3b5", "#dd7a50"),
+        )
+
+
+class ComputeEigenvaluePartition(ComputePartition):
+    """Divides a tensor field by what it does most at each point: expand, contract, rotate either way, or stretch."""
+
+    label = "eigenvalue partition"
+    words = _partition_words("value")
+
+    def run(self, field: AsymmetricTensorField) -> Partition:
+        return Partition(
+            field.grid.refined(self.params.resolution),
+            eigenvalue_partition(field.grid.lattice, field.values, self.params.resolution),
+            (
+                "positive scaling",
+                "counterclockwise rotation",
+                "negative scaling",
+                "clockwise rotation",
+                "anisotropic stretching",
+            ),
+            ("#f0cf55", "#dd7a50", "#62b58f", "#4f8fc6", "#dedbe6"),
+        )
+
+
+class EmbedPartition(Embedding):
+    """Draws each class of a tensor partition in its own colour."""
+
+    takes = (Takes((Partition,)),)
+    label = "partition picture"
+    occupies = "background"
+    guardrails = (ShownWith(ComputeEigenvectorPartition, ComputeDegeneratePoints),)
+
+    def draw(self, step: int, partition: Partition) -> Layer:
+        colors = [rgb(color) for color in partition.colors]
+        legend = tuple(LegendEntry(name, color, "patch") for name, color in zip(partition.classes, colors, strict=True))
+        return Layer(partition.grid, (Regions(partition.grid, partition.labels, np.array(colors)),), legend)
+
+
+OPERATIONS = (ComputeDegeneratePoints, ComputeEigenvectorPartition, ComputeEigenvaluePartition, EmbedPartition)

@@ -1,0 +1,159 @@
+"""Merge trees, the contour tree, and their picture."""
+
+from collections.abc import Sequence
+from typing import Annotated, Literal, TypeVar
+
+import numpy as np
+from pydantic import Field
+
+from topopilot.data.fields import ScalarField
+from topopilot.data.grid import Grid
+from topopilot.data.points import scalar_kinds
+from topopilot.data.scene import Layer, LegendEntry, Lines
+from topopilot.data.trees import ContourTree, MergeTree, Tree
+from topopilot.operations.kinds import KIND_WORDS
+from topopilot.operations.looks import (
+    TUBE_WORDS,
+    Colors,
+    Radius,
+    automatic_radius,
+    balls_by_kind,
+    check_color_keys,
+    usual_radius,
+)
+from topopilot.operations.pairs import SCALAR, function
+from topopilot.operations.simplification import ASK_TO_SIMPLIFY, noise_advice
+from topopilot.topology import scalar
+from topopilot.workflow import parameters
+from topopilot.workflow.node import Embedding, Node, Operation, Values
+from topopilot.workflow.parameters import Meaning
+from topopilot.workflow.types import DataType, Takes
+
+AnyTree = TypeVar("AnyTree", bound=Tree)
+_ARC_COLOR = (0.62, 0.62, 0.64)
+_ARC_SHARE = 0.3
+
+
+def _as_data(sort: type[AnyTree], tree: "scalar.Tree", field: ScalarField, node: Node) -> AnyTree:
+    arcs = np.searchsorted(tree.nodes, np.stack([tree.lower, tree.upper], axis=1))
+    values = field.values[tree.nodes].astype(np.float64)
+    return sort(field.grid, tree.nodes, tree.node_kinds, values, arcs, noise_advice(node.inputs[0], len(arcs)))
+
+
+def _leaf_words(kind: str) -> tuple[str, ...]:
+    forms = (
+        "{} as leaves",
+        "{} as the leaves",
+        "{} as its leaves",
+        "{} at the leaves",
+        "{} for leaves",
+        "leaves at the {}",
+        "leaves are the {}",
+        "leaves are {}",
+        "leaves at {}",
+        "leaves {}",
+    )
+    return tuple(form.format(word) for word in KIND_WORDS[kind][:6] for form in forms)
+
+
+class ComputeMergeTree(Operation):
+    """Follows the pieces below a rising level (or above a falling one) as they appear at extrema and merge at
+    saddles. With minima as leaves it is the join tree, and with maxima the split tree.
+    """
+
+    class Parameters(parameters.Parameters):
+        leaves: Annotated[
+            Literal["minima", "maxima"],
+            Field(description="The extrema that the branches start from."),
+            Meaning(
+                "choice",
+                names={"minima": ("join tree",), "maxima": ("split tree",)},
+                choices={
+                    "minima": (
+                        "sublevel",
+                        "sub level",
+                        "sublevel set",
+                        "sub level set",
+                        *KIND_WORDS["minimum"],
+                        *_leaf_words("minimum"),
+                    ),
+                    "maxima": (
+                        "superlevel",
+                        "super level",
+                        "superlevel set",
+                        "super level set",
+                        *KIND_WORDS["maximum"],
+                        *_leaf_words("maximum"),
+                    ),
+                },
+            ),
+        ] = "minima"
+
+    params: Parameters
+    takes = SCALAR
+    gives = MergeTree
+    label = "merge tree"
+    words = ("merge tree", "mergetree", "tree")
+    guardrails = (ASK_TO_SIMPLIFY,)
+
+    def run(self, field: ScalarField) -> MergeTree:
+        return _as_data(MergeTree, scalar.merge_tree(function(field), self.params.leaves), field, self)
+
+
+class ComputeContourTree(Operation):
+    """Follows the pieces of a level set as the level rises: they appear and vanish at extrema, and join and split at
+    saddles. It exists only on a domain with no holes through it; the merge trees always do.
+    """
+
+    takes = SCALAR
+    gives = ContourTree
+    label = "contour tree"
+    words = ("contour tree", "contourtree", "tree")
+    guardrails = (ASK_TO_SIMPLIFY,)
+
+    def run(self, field: ScalarField) -> ContourTree:
+        return _as_data(ContourTree, scalar.contour_tree(function(field)), field, self)
+
+
+def _usual_edge_radius(grid: Grid) -> float:
+    return _ARC_SHARE * usual_radius(grid)
+
+
+class EmbedTree(Embedding):
+    """Draws a tree where it lies in the domain: spheres for its nodes, coloured by kind, and tubes for its arcs."""
+
+    class Parameters(parameters.Parameters):
+        radius: Radius = None
+        edge_radius: Annotated[
+            float | None,
+            Field(gt=0, description="The arcs' radius in the data's length units; null fits it to the spheres."),
+            Meaning("number", words=TUBE_WORDS, unit="length", automatic=_usual_edge_radius),
+        ] = None
+        colors: Colors = {}  # noqa: RUF012
+
+    params: Parameters
+    takes = (Takes((Tree,)),)
+    label = "tree picture"
+
+    @classmethod
+    def check_values(cls, values: Values, types: Sequence[DataType]) -> None:
+        check_color_keys(values.get("colors", {}), scalar_kinds(types[0].grid.dimension))
+
+    def draw(self, step: int, tree: Tree) -> Layer:
+        radius = self.params.radius or automatic_radius(tree.grid, len(tree.vertices))
+        edge_radius = self.params.edge_radius or _ARC_SHARE * radius
+        kinds, positions = scalar_kinds(tree.grid.dimension), tree.positions
+        names = np.array([kind.name for kind in kinds])[tree.codes]
+        facts = {
+            **dict(zip("xyz", positions.T, strict=True)),
+            "vertex": tree.vertices,
+            "kind": names,
+            "value": tree.values,
+        }
+        balls, legend = balls_by_kind(positions, tree.codes, kinds, self.params.colors, radius, facts)
+        arcs = Lines(positions, tree.arcs, np.tile(_ARC_COLOR, (len(tree.arcs), 1)), edge_radius)
+        legend.append(LegendEntry(f"{tree.noun} arcs ({len(tree.arcs):,})", _ARC_COLOR, "line"))
+        return Layer(tree.grid, (arcs, balls), tuple(legend), {"radius": radius, "edge_radius": edge_radius})
+
+
+OPERATIONS = (ComputeMergeTree, ComputeContourTree, EmbedTree)

@@ -1,0 +1,24 @@
+"""Compiles the kernels of the usual first request while the user is still typing."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from topopilot.data.grid import Grid
+from topopilot.data.scene import Balls, ColorScale, Layer, Pane, Scene, Volume
+from topopilot.render.picture import draw
+from topopilot.topology import scalar
+
+
+def warm_up() -> Iterator[None]:
+    yield
+    grid = Grid.regular((6, 6, 6))
+    field = scalar.Function(grid.lattice, np.random.default_rng(0).random(grid.size, np.float32))
+    pairs = scalar.extremum_pairs(field)
+    yield
+    clean = scalar.simplify(field, pairs, 0.2)
+    yield
+    scalar.critical_vertices(scalar.Function(grid.lattice, clean.values, clean.order))
+    yield
+    volume = Volume(grid, field.values, ColorScale("viridis", 0, 1, ""), ((0, 0), (0.5, 1), (1, 0)))
+    draw(Scene((Pane((Layer(grid, (volume, Balls(np.ones((1, 3)), 1, np.ones((1, 3))))),)),)), (300, 300))

@@ -1,0 +1,294 @@
+"""Attaches each number, and each "bigger" or "more", to the parameter that it is for."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from topopilot.language.clauses import Text
+from topopilot.language.grammar import Cue
+from topopilot.language.lexicon import senses_of
+from topopilot.language.roles import Role, Slot, all_slots, slots_of
+from topopilot.language.tokens import Token
+
+_A_NOTCH = 1.5
+_NEAR = 2
+
+
+@dataclass(eq=False)
+class Setting:
+    """A value for whichever of `slots` the plan has. A `factor` scales it instead; with neither, it is unset."""
+
+    slots: list[Slot]
+    tokens: list[Token]
+    value: Any = None
+    factor: float | None = None
+
+    @property
+    def token(self) -> Token:
+        return self.tokens[0]
+
+
+@dataclass(eq=False)
+class Run:
+    """Neighbouring words that name one parameter: "edge radius", "persistence threshold"."""
+
+    tokens: list[Token]
+    slots: list[Slot]
+    numbers: list[Token] = field(default_factory=list)
+
+
+def _cued(token: Token) -> list[Slot]:
+    """An operation's own name stands for the number that it needs."""
+    own = [slot for op in token.named(Role.PREPARATION, Role.DESCRIPTOR) for slot in slots_of(op, "number", "numbers")]
+    return token.senses.slots or [slot for slot in own if slot.is_required and not slot.meaning.counts]
+
+
+def find_runs(text: Text) -> list[Run]:
+    runs: list[Run] = []
+    for token in text:
+        if not (slots := _cued(token)):
+            continue
+        last = runs[-1] if runs else None
+        if (
+            last
+            and text.before(token, Cue.OF, Cue.FOR, Cue.POSSESSIVE, Cue.WITH, Cue.A) is last.tokens[-1]
+            and token.phrase == last.tokens[-1].phrase
+        ):
+            shared = [slot for slot in last.slots if slot in slots]
+            general = token.has(Cue.SIZE), all(other.has(Cue.SIZE) for other in last.tokens)
+            looks = all(slot.is_look for slot in (*slots, *last.slots))
+            if shared or (looks and any(general)):
+                last.slots = shared or (last.slots if general[0] else slots)
+                last.tokens.append(token)
+                continue
+        runs.append(Run([token], slots))
+    return runs
+
+
+class Amounts:
+    """`expected` are the slots that a number with no word of its own may be for, in groups from the likeliest."""
+
+    def __init__(self, text: Text, expected: Sequence[Sequence[Slot]]) -> None:
+        self._text, self._expected = text, expected
+        self.runs = find_runs(text)
+        self.settings: list[Setting] = []
+        self.step: Token | None = None
+        factors = self._factors()
+        for token in text:
+            if token.number and not token.used and not token.negated:
+                self._place(token)
+        self._everything()
+        self._changes(factors)
+
+    def _add(self, slots: Sequence[Slot], number: Token, *words: Token) -> None:
+        assert number.number
+        value, number.used = number.number.value, True
+        if slots[0].meaning.form == "numbers":
+            values = [value, *([-value] if number.number.either_sign else [])]
+            tokens = [number]
+            while (link := self._text.after(tokens[-1])).has(Cue.AND, Cue.COMMA) and link.phrase == number.phrase:
+                following = self._text.after(link, Cue.AND)
+                if not following.number:
+                    break
+                following.used = True
+                tokens.append(following)
+                values.append(following.number.value)
+            self.settings.append(Setting(list(slots), [*tokens, *words], tuple(values)))
+        else:
+            number.used = not number.number.either_sign
+            whole = slots[0].is_whole and number.number.is_whole
+            self.settings.append(Setting(list(slots), [number, *words], int(value) if whole else value))
+
+    def _place(self, token: Token) -> None:
+        assert token.number
+        after, before = self._text.after(token), self._text.before(token)
+        if (
+            token.number.is_whole
+            and after.senses.counts
+            and after.phrase == token.phrase
+            and (after.is_plural or not _cued(after))
+        ):
+            after.used = True
+            return self._add(after.senses.counts, token, after)
+        if token.number.value in (2, 3) and (after.has(Cue.APART, Cue.PANE, Cue.FIELD) or after.has(Cue.COMPONENT)):
+            token.used = True
+            return None
+        if token.number.is_whole and before.senses.counts and not before.is_plural and not _cued(before):
+            token.used = before.used = True
+            self.step = token
+            return None
+        if run := self._run_for(token):
+            run.numbers.append(token)
+            return self._add(self._suiting(run.slots, token), token, *run.tokens)
+        if token.number.percent:
+            return self._add([slot for slot in all_slots("number") if slot.meaning.unit == "fraction"], token)
+        return self._guess(token)
+
+    @staticmethod
+    def _suiting(slots: Sequence[Slot], token: Token) -> list[Slot]:
+        assert token.number
+        return [slot for slot in slots if slot.meaning.unit == "fraction" or not token.number.percent]
+
+    def _run_for(self, token: Token) -> Run | None:
+        text = self._text
+        left, gap = self._nearest(token, [other for other in text.preceding(token) if other.phrase == token.phrase])
+        right, ahead = self._nearest(token, [other for other in text.following(token) if other.phrase == token.phrase])
+        if left and left.numbers and not (right is None and self._continues_list(token)):
+            left = None
+        if right and text.after(right.tokens[-1], Cue.OF, Cue.IS, Cue.AT, Cue.TO, Cue.BY).number and left:
+            right = None
+        linked = text.after(token).has(Cue.FOR, Cue.AS) and ahead == 1
+        if right and (
+            linked
+            or (
+                ahead == 0
+                and (not left or gap > _NEAR - 1 or text.before(token).has(Cue.WITH))
+                and not (left and gap <= _NEAR and text.before(token).has(Cue.BY, Cue.AT, Cue.OF, Cue.TO))
+            )
+        ):
+            return right
+        chosen = left or right
+        if (
+            chosen
+            and chosen.slots[0].is_look
+            and (gap if left else ahead) > _NEAR - 1
+            and not any(t.has(Cue.SIZE) for t in chosen.tokens)
+        ):
+            if not left or text.before(token).has(Cue.AT):
+                return None
+            text.doubt(f"I took {token.text} to be for the {chosen.tokens[0].text}")
+        elif left and right and gap > _NEAR and left.slots != right.slots:
+            text.doubt(f"I took {token.text} to go with {left.tokens[0].text!r}")
+        return chosen
+
+    def _continues_list(self, token: Token) -> bool:
+        return self._text.before(token).has(Cue.AND, Cue.COMMA, Cue.APART)
+
+    def _nearest(self, number: Token, tokens: Sequence[Token]) -> tuple[Run | None, int]:
+        for distance, token in enumerate(tokens):
+            if token.number and not token.negated and not self._continues_list(number):
+                break
+            for run in self.runs:
+                if token in run.tokens and not token.negated and self._suiting(run.slots, number):
+                    return run, distance
+        return None, 0
+
+    def _guess(self, token: Token) -> None:
+        assert token.number
+        text = self._text
+        idle = [
+            run
+            for run in self.runs
+            if not run.numbers
+            and not run.tokens[0].negated
+            and (not run.slots[0].is_look or any(t.has(Cue.SIZE) for t in run.tokens))
+        ]
+        idle = [run for run in idle if not any(other.numbers and other.slots == run.slots for other in self.runs)]
+        earlier = [
+            setting
+            for setting in self.settings
+            if setting.token.number and text.before(token, Cue.AND, Cue.COMMA, Cue.AT).phrase == setting.token.phrase
+        ]
+        groups = [[slot for run in idle for slot in run.slots], *self._expected]
+        for group in groups:
+            suiting = [slot for slot in dict.fromkeys(group) if token.number.is_whole or not slot.is_whole]
+            if token.number.is_whole and token.number.value > 1:
+                suiting = [slot for slot in suiting if slot.meaning.unit != "fraction"] or suiting
+            if not suiting:
+                continue
+            names = {slot.parameter for slot in suiting}
+            if len({slot.is_look for slot in suiting}) > 1 or (len(names) > 1 and not suiting[0].is_look):
+                text.doubt(f"I took {token.text} to be the {suiting[0].parameter.replace('_', ' ')}")
+                suiting = suiting[:1]
+            for run in idle:
+                run.numbers += [token] if suiting[0] in run.slots else []
+            return self._add(suiting, token)
+        if earlier:
+            text.doubt(f"I took {token.text} to be the same sort of value as {earlier[-1].token.text}")
+            self._add(earlier[-1].slots, token)
+        return None
+
+    def _everything(self) -> None:
+        """ "All steps", "the whole run"; or just "all", where that was the question."""
+        text = self._text
+        countable = [slot for slot in all_slots("number") if slot.meaning.everything is not None]
+        asked = [slot for slot in countable if slot in self._expected[0]]
+        for token in text.having(Cue.ALL):
+            rest = [other for other in text.following(token, Cue.OF, Cue.ITS) if other.phrase == token.phrase]
+            if (
+                rest
+                and rest[0].number
+                and (said := [s for s in self.settings if s.token is rest[0] and s.slots[0] in countable])
+            ):
+                text.doubt(f"I took {rest[0].text} to be the number of steps, though you also said {token.text!r}")
+                said[0].tokens.append(token)
+            elif rest and (any(slot in countable for slot in rest[0].senses.counts) or rest[0].has(Cue.SERIES)):
+                rest[0].used = True
+                self.settings.append(Setting(countable, [token, rest[0]], countable[0].meaning.everything))
+            elif (asked and (not rest or rest[0].has(Cue.THEM))) or token.text.lower() == "throughout":
+                self.settings.append(Setting(countable, [token], countable[0].meaning.everything))
+
+    def _factors(self) -> dict[int, tuple[Token, float]]:
+        """For each phrase, "twice", "3 times" or "50% bigger", before those numbers are taken for values."""
+        factors = {}
+        for token in self._text:
+            after = self._text.after(token)
+            if token.has(Cue.DOUBLE, Cue.HALF):
+                factors[token.phrase] = token, 2.0 if token.has(Cue.DOUBLE) else 0.5
+            elif token.number and after.has(Cue.TIMES):
+                smaller = self._text.after(after).has(Cue.SMALLER) and token.number.value
+                factors[token.phrase] = token, 1 / token.number.value if smaller else token.number.value
+                after.used = True
+            elif token.number and token.number.percent and after.has(Cue.BIGGER, Cue.SMALLER):
+                factors[token.phrase] = token, 1 + token.number.value * (1 if after.has(Cue.BIGGER) else -1)
+            else:
+                continue
+            token.used = True
+        return factors
+
+    def _changes(self, factors: dict[int, tuple[Token, float]]) -> None:
+        text, done = self._text, set()
+        for token in [
+            *(token for token, _ in factors.values()),
+            *text.having(Cue.BIGGER, Cue.SMALLER, Cue.MORE, Cue.LARGE, Cue.SMALL),
+        ]:
+            runs = [run for run in self.runs if run.tokens[0].phrase == token.phrase and not run.tokens[0].negated]
+            adjective = token.has(Cue.LARGE, Cue.SMALL)
+            if adjective and not (runs and text.after(token) in runs[0].tokens and runs[0].slots[0].is_look):
+                continue
+            token.used = True
+            sized = senses_of("thickness" if token.has(Cue.THICKNESS) else "size").slots
+            fractions = [slot for slot in all_slots("number") if slot.meaning.unit == "fraction"]
+            named = [run.slots for run in runs if not (token.has(Cue.MORE) and run.slots[0].is_look)]
+            slots = named[0] if named else fractions if token.has(Cue.MORE) else sized
+            given = [
+                s
+                for s in self.settings
+                if s.value is not None
+                and (
+                    set(s.slots) & set(slots)
+                    or (
+                        not named
+                        and s.token.number
+                        and s.token.sentence == token.sentence
+                        and s.token.clause - token.clause in (0, 1)
+                        and len(s.tokens) == 1
+                    )
+                )
+            ]
+            if token.phrase in done or (given and token.phrase not in factors):
+                if any(text.before(s.token).has(Cue.BY) and s.token.phrase == token.phrase for s in given):
+                    text.doubt(f"I took {given[0].token.text} to be the new value, not the change in it")
+                continue
+            done.add(token.phrase)
+            words = [token, *(word for word in text.phrase(token) if word.has(Cue.BIGGER, Cue.SMALLER, Cue.TIMES))]
+            words += [word for run in runs for word in run.tokens]
+            if token.phrase in factors:
+                self.settings.append(Setting(slots, words, factor=factors[token.phrase][1]))
+            elif slots[0].is_look:
+                notch = _A_NOTCH if token.has(Cue.BIGGER, Cue.LARGE) else 1 / _A_NOTCH
+                self.settings.append(Setting(slots, words, factor=notch))
+            else:
+                self.settings.append(Setting(slots, words))
+            if adjective:
+                text.doubt(f"I chose a size for {token.text!r}")

@@ -1,0 +1,45 @@
+"""Things that people ask for and no operation offers, so that they are refused by name, before any question.
+
+An operation that claims one of these words takes it over.
+"""
+
+from topopilot.workflow.parameters import phrases
+
+_BEYOND = {
+    "send or publish anything": """email, e mail, mail, send, post, slack, upload, tweet, share, publish, submit,
+        print, dropbox, google drive, github, overleaf, whatsapp, text me, notify, ping, fax, teams""",
+    "run simulations or other programs": """simulate, resimulate, run a simulation, run the simulation,
+        rerun the simulation, rerun the solver, run the solver, navier stokes, solve, shell, bash, terminal, sudo,
+        command line, pip install, install, ssh, paraview, blender, matlab, cron, schedule, compile""",
+    "change, move or delete your files": """delete the file, delete the folder, delete the original, rename, rm,
+        zip, compress, overwrite the original, overwrite the input, erase the file, delete all the files,
+        delete the files""",
+    "fetch anything from the internet": "internet, web, online, url, http, https, website, scrape, google",
+    "predict or learn from data": """predict, forecast, extrapolate, neural, train, machine learning,
+        deep learning, regression, fit, cluster, clustering, k means, kmeans, pca, autoencoder, super resolution,
+        upscale""",
+    "compute statistics or spectra": """histogram, fft, fourier, spectrum, spectra, wavelet, wavenumber, mean,
+        average, median, variance, standard deviation, std, statistics, stats, correlation, correlate,
+        autocorrelation, integral, integrate, entropy, percentile, scatter plot, scatterplot, box plot, boxplot,
+        bar chart, pie chart, line plot, line chart, uncertainty""",
+    "apply formulas to fields or combine them": """cos, sin, tan, cosine, sine, log, logarithm, logarithmic, exp,
+        sqrt, square root, squared, subtract, multiply, difference, ratio, formula, expression, negate, normalize,
+        normalise, vorticity, curl, divergence, laplacian, hessian, q criterion, lambda2, helicity, enstrophy,
+        curvature, anisotropy, determinant""",
+    "cut, resample or smooth fields": """slice, crop, subsample, downsample, upsample, resample, interpolate,
+        smooth, smoothing, gaussian, blur, cross section, cutaway, mask, warp, extrude, mesh, triangulate, stl, obj""",
+    "trace the flow's paths": """streamline, stream line, pathline, streakline, particle, separatrix, separatrices,
+        ftle, lyapunov, lagrangian, periodic orbit, limit cycle, closed orbit, vortex core line, tractography,
+        fiber, fibre, advect, hyperstreamline""",
+    "compute that descriptor": """reeb, mapper, betti, euler characteristic, bottleneck, wasserstein distance,
+        landscape, persistence image, persistence curve, jacobi set, ridge, skeleton, watershed, voronoi,
+        convex hull, rips, bader, saddle saddle, barycenter, edit distance, homology generators""",
+    "change that about a picture": """opacity, opaque, transparent, transparency, translucent, transfer function,
+        font, title, caption, label, annotate, lighting, shadow, ray traced, raytraced, photorealistic, watermark,
+        logo, ellipse, ellipsoid, superquadric, coastline, vr, virtual reality, stereo, hologram, sound, sonify,
+        audio""",
+    "write that format": "pdf, svg, gif, jpg, jpeg, eps file, powerpoint, pptx, docx, latex, xlsx, html",
+    "write prose": "poem, essay, abstract, joke, translate, summarize, summarise, report",
+}
+
+BEYOND = {phrase: what for what, listed in _BEYOND.items() for phrase in phrases(listed)}

@@ -1,0 +1,336 @@
+"""The structure of a message: its phrases, asides, corrections and negations."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby, pairwise
+from pathlib import Path
+
+from topopilot.language.grammar import PLACES, VERBS, Cue
+from topopilot.language.lexicon import Senses
+from topopilot.language.roles import Role
+from topopilot.language.tokens import Token, quote, tokenize
+
+_NEGATIONS = (Cue.NOT, Cue.WITHOUT, Cue.REMOVE, Cue.INSTEAD_OF)
+_ACTIONS = (Cue.SHOW, Cue.MARK, Cue.WANT, Cue.KEEP, Cue.ALSO, Cue.REMOVE, Cue.REPLACE, Cue.SAVE, Cue.UNDO, Cue.COMPUTE)
+
+
+class Text:
+    """A message's tokens, and the doubts that arise in reading them."""
+
+    def __init__(self, tokens: Sequence[Token]) -> None:
+        self.tokens = list(tokens)
+        self.doubts: list[str] = []
+
+    def __iter__(self) -> Iterator[Token]:
+        """The tokens that aren't in an aside."""
+        return (token for token in self.tokens if not token.remark)
+
+    def doubt(self, reason: str) -> None:
+        if reason not in self.doubts:
+            self.doubts.append(reason)
+
+    def having(self, *cues: Cue) -> list[Token]:
+        return [token for token in self if token.has(*cues) and not token.negated]
+
+    def index(self, token: Token) -> int:
+        return self.tokens.index(token)
+
+    def phrase(self, token: Token) -> list[Token]:
+        return [other for other in self.tokens if other.phrase == token.phrase]
+
+    def following(self, token: Token, *skip: Cue) -> list[Token]:
+        """The rest of the sentence, without filler and the cues to skip."""
+        rest = self.tokens[self.index(token) + 1 :]
+        return [
+            other for other in rest if other.sentence == token.sentence and not other.is_filler and not other.has(*skip)
+        ]
+
+    def preceding(self, token: Token, *skip: Cue) -> list[Token]:
+        """Like `following`, backwards."""
+        rest = reversed(self.tokens[: self.index(token)])
+        return [
+            other for other in rest if other.sentence == token.sentence and not other.is_filler and not other.has(*skip)
+        ]
+
+    def after(self, token: Token, *skip: Cue) -> Token:
+        return next(iter(self.following(token, *skip)), _EDGE)
+
+    def before(self, token: Token, *skip: Cue) -> Token:
+        return next(iter(self.preceding(token, *skip)), _EDGE)
+
+    def verb(self, token: Token) -> Token:
+        """The nearest verb before it in its sentence."""
+        return next(
+            (other for other in self.preceding(token) if other.has(*VERBS) and not _is_noun(self, other)), _EDGE
+        )
+
+
+_EDGE = Token("", 0, 0, used=True, phrase=-1, clause=-1)
+
+
+def _is_noun(text: Text, token: Token) -> bool:
+    return token.has(Cue.SERIES) and text.before(token).has(Cue.ALL)
+
+
+def read(message: str, folder: Path, known_paths: Iterable[str] = (), asides: bool = True) -> Text:
+    return structure(tokenize(message, folder, known_paths), asides)
+
+
+def structure(tokens: Sequence[Token], asides: bool = True) -> Text:
+    text = Text(tokens)
+    _divide(text)
+    if asides:
+        _mark_asides(text)
+    _read_comparisons(text)
+    _mark_replaced(text)
+    _mark_negations(text)
+    _apply_corrections(text)
+    return text
+
+
+def sort_of(token: Token) -> object:
+    """Tokens of one sort can stand in for each other. None is for tokens that name nothing."""
+    senses = token.senses
+    if token.number or token.path or token.array:
+        return "number" if token.number else "path" if token.path else "array"
+    if token.named(Role.DESCRIPTOR):
+        return "descriptor"
+    for role in (Role.PREPARATION, Role.FOLLOWER, Role.DERIVATION, Role.LOADER):
+        if token.named(role):
+            return role
+    if token.named(Role.EMBEDDING) or token.has(Cue.FIELD):
+        return "field"
+    if senses.color or senses.colormap:
+        return "color"
+    if senses.choices or senses.parts:
+        return senses.choices[0].slot if senses.choices else "part"
+    return "slot" if senses.slots else None
+
+
+def _divide(text: Text) -> None:
+    sentence = clause = phrase = 0
+    for index, token in enumerate(text.tokens):
+        before, after = text.tokens[index - 1], text.tokens[min(index + 1, len(text.tokens) - 1)]
+        lists_numbers = (
+            token.has(Cue.COMMA, Cue.AND)
+            and (before.number or before.has(Cue.COMMA))
+            and (after.number or after.has(Cue.AND))
+        )
+        lists_numbers = lists_numbers and _lists_numbers(text.tokens, index)
+        introduces = token.text in (":", "(", "[") and after.number and sort_of(before) is not None
+        if introduces:
+            token.senses = Senses(neutral=True)
+        elif not lists_numbers:
+            clause += token.has(Cue.STOP, Cue.COMMA, Cue.BUT, Cue.SO, Cue.THEN, Cue.BECAUSE, Cue.CORRECTION)
+            phrase += token.has(Cue.STOP, Cue.COMMA, Cue.BUT, Cue.SO, Cue.THEN, Cue.BECAUSE, Cue.CORRECTION, Cue.AND)
+        token.sentence, token.clause, token.phrase = sentence, clause, phrase
+        sentence += token.has(Cue.STOP)
+
+
+def _lists_numbers(tokens: Sequence[Token], index: int) -> bool:
+    """Whether the separator stands between two numbers, and the second has no word of its own."""
+    earlier = next((token for token in reversed(tokens[:index]) if not token.has(Cue.COMMA)), _EDGE)
+    later, *rest = [
+        token for token in tokens[index + 1 : index + 6] if not (token.has(Cue.AND) and tokens[index + 1] is token)
+    ] or [_EDGE]
+    rest = [token for token in rest if not token.is_filler and not token.has(Cue.FOR, Cue.AS)][:1]
+    named = any(token.senses.slots or token.senses.counts or token.named(Role.PREPARATION) for token in rest)
+    return bool(earlier.number and later.number and earlier.number.percent == later.number.percent and not named)
+
+
+def _mark_asides(text: Text) -> None:
+    clauses = [list(tokens) for _, tokens in groupby(text.tokens, lambda token: token.clause)]
+    in_aside = False
+    for clause, following in zip(clauses, [*clauses[1:], []], strict=True):
+        words = [token for token in clause if not token.has(Cue.COMMA, Cue.STOP)]
+        if not words:
+            continue
+        asks = any(token.has(*_ACTIONS) or (token.path and not token.nickname) for token in words)
+        asks = (
+            asks
+            or bool(words[0].named(Role.PREPARATION, Role.FOLLOWER, Role.DESCRIPTOR))
+            or words[0].has(Cue.SO, Cue.CORRECTION)
+        )
+        tells = any(token.has(Cue.NARRATIVE) for token in words) and not words[0].senses.beyond
+        explains = bool(following) and following[0].has(Cue.COMMA, Cue.SO) and _leads_to_so(text, following[0])
+        continues = in_aside and words[0].text.lower() in ("which", "but", "and")
+        in_aside = words[0].has(Cue.BECAUSE) or (not asks and (tells or explains or continues))
+        for token in words:
+            token.remark = in_aside
+
+
+def _leads_to_so(text: Text, token: Token) -> bool:
+    return token.has(Cue.SO) or text.after(token).has(Cue.SO)
+
+
+def _read_comparisons(text: Text) -> None:
+    """ "Drop what is below 5%" and "keep persistence above 0.1" give a threshold, and negate nothing."""
+    for token in text.having(Cue.BELOW, Cue.ABOVE):
+        phrase = text.phrase(token)
+        numbers = [other.number for other in phrase if other.number]
+        cued = any(slot.meaning.unit == "fraction" for other in phrase for slot in other.senses.slots)
+        prepares = any(other.named(Role.PREPARATION) for other in phrase)
+        removals = [other for other in phrase if other.has(*_NEGATIONS, Cue.OFF)]
+        removes = bool(removals) or prepares
+        if numbers and (cued or prepares or numbers[0].percent) and removes == token.has(Cue.BELOW):
+            token.used = True
+            for other in (*removals, *(word for word in phrase if word.has(Cue.ONLY, Cue.KEEP, Cue.ALL))):
+                other.senses = Senses(neutral=True)
+
+
+def _mark_replaced(text: Text) -> None:
+    """In "replace A with B", A is negated if B is of its sort; "change the peaks to green" replaces nothing."""
+    for verb in text.having(Cue.REPLACE):
+        rest = [token for token in text.following(verb) if token.clause == verb.clause]
+        link = next((n for n, token in enumerate(rest) if token.has(Cue.WITH, Cue.FOR, Cue.TO, Cue.BY)), None)
+        if link is None:
+            continue
+        new = next((token for token in rest[link:] if sort_of(token)), _EDGE)
+        things = ("descriptor", "field", "array", "path", Role.DERIVATION, Role.LOADER, Role.FOLLOWER)
+        for old in rest[:link]:
+            if sort_of(old) and (sort_of(old) == sort_of(new) or (sort_of(old) in things and sort_of(new) in things)):
+                old.negated = True
+        if sort_of(new) in things:
+            verb.senses = Senses({Cue.INSTEAD, Cue.REPLACE})
+            rest[link].senses = Senses({Cue.WANT} if any(old.negated for old in rest[:link]) else {Cue.TO})
+
+
+def _mark_negations(text: Text) -> None:
+    for cue in [token for token in text.tokens if token.has(*_NEGATIONS)]:
+        if cue.used:
+            continue
+        rest = [token for token in text.following(cue) if token.phrase == cue.phrase]
+        if cue.has(Cue.REMOVE) and any(a.has(Cue.TO) and b.number for a, b in pairwise(rest)):
+            cue.used = True  # "Drop the threshold to 2%."
+        elif cue.has(Cue.NOT) and rest and rest[0].has(Cue.REMOVE):
+            cue.used = rest[0].used = True
+            rest[0].senses = Senses({Cue.KEEP} if cue.text.lower().startswith("do") else set())
+        elif target := _target(text, rest):
+            cue.used = True
+            _negate_list(text, cue, target)
+        elif cue.has(Cue.INSTEAD_OF):
+            cue.used = True
+    for cue in [token for token in text.tokens if token.has(Cue.OFF) and not token.used]:
+        earlier = [
+            token
+            for token in text.preceding(cue, Cue.COMMA)
+            if token.phrase >= cue.phrase - (text.before(cue).text == ":")
+        ]
+        target = _target(text, earlier)
+        particle = cue.text.lower() in ("out", "away") and not text.verb(cue).text.lower().startswith(
+            ("take", "leave", "cut", "throw")
+        )
+        cue.used = bool(target) or particle
+        if target and not particle:
+            target.negated = True
+
+
+def _target(text: Text, tokens: Sequence[Token]) -> Token | None:
+    named = [
+        token for token in tokens if sort_of(token) or token.has(Cue.IT, Cue.THEM, Cue.APART, Cue.TOGETHER, *PLACES)
+    ]
+    if not named:
+        return None
+    first = named[0]
+    if part := next((token for token in named if token.senses.parts), None):
+        return part  # "Ignore the peaks on the boundary" keeps the peaks.
+    describes = first.is_participle or first.senses.color or first.has(Cue.IT, Cue.THEM) or first.number
+    if (
+        describes
+        and len(named) > 1
+        and text.after(first) is named[1]
+        and sort_of(named[1]) in ("descriptor", "field", Role.LOADER)
+    ):
+        if not first.has(Cue.IT, Cue.THEM):
+            text.doubt(f"I wasn't sure how much of {quote(first, named[1])!r} you meant to rule out")
+        return named[1]
+    return first
+
+
+def _negate_list(text: Text, cue: Token, target: Token) -> None:
+    """A negation carries on through "or", and through "and" to a bare name of the same sort."""
+    things = ("descriptor", "field", Role.LOADER)
+    target.negated = True
+    if sort_of(target) in ("slot", Role.PREPARATION) and (after := text.after(target)).named(Role.PREPARATION):
+        after.negated = True
+    rest = text.following(target, Cue.ITS, Cue.A)
+    while len(rest) > 1 and rest[0].has(Cue.AND, Cue.OR, Cue.COMMA):
+        skip = 2 if rest[0].has(Cue.COMMA) and rest[1].has(Cue.AND, Cue.OR) and len(rest) > 2 else 1
+        link, other, rest = rest[skip - 1], rest[skip], rest[skip + 1 :]
+        alike = sort_of(other) == sort_of(target) or (sort_of(other) in things and sort_of(target) in things)
+        list_goes_on = (
+            len(rest) > 1
+            and rest[0].has(Cue.AND, Cue.OR, Cue.COMMA)
+            and sort_of(rest[1 + rest[1].has(Cue.AND, Cue.OR) * (len(rest) > 2)]) == sort_of(other)
+        )
+        bare = not rest or rest[0].has(Cue.STOP, Cue.COMMA, Cue.AND, Cue.OR, Cue.BUT, Cue.OF, Cue.ALSO, Cue.THEN)
+        if not (link.has(Cue.OR) and sort_of(other)) and not (alike and (link.has(Cue.AND) or list_goes_on)):
+            return
+        if not link.has(Cue.OR) and (not bare or cue.has(Cue.NOT, Cue.INSTEAD_OF) or link.has(Cue.COMMA)):
+            text.doubt(f"I wasn't sure whether {cue.text!r} covers {other.text!r}")
+        if not bare and not link.has(Cue.OR):
+            return
+        other.negated = link.used = True
+
+
+def _apply_corrections(text: Text) -> None:
+    """What follows "sorry, I meant" takes the place of the last thing of its sort."""
+    for cue in text.having(Cue.CORRECTION):
+        position = text.index(cue)
+        later = [token for token in text.tokens[position + 1 :] if not token.remark]
+        first = next((token for token in later if sort_of(token) or token.has(Cue.CORRECTION)), None)
+        if not first or first.has(Cue.CORRECTION):
+            continue
+        said = [token for token in later if token.sentence == first.sentence]
+        said = said[: next((n for n, token in enumerate(said) if token.has(Cue.CORRECTION)), None)]
+        earlier = [token for token in text.tokens[:position] if not token.negated and not token.remark]
+        for token in said:
+            token.corrects = True
+        for token in [token for token in said if token.phrase == first.phrase]:
+            _substitute(text, token, [other for other in earlier if sort_of(other) == sort_of(token)])
+
+
+def _substitute(text: Text, token: Token, rivals: Sequence[Token]) -> None:
+    phrase = text.phrase(token)
+    rivals = [rival for rival in rivals if rival in text.tokens and not rival.nickname]
+    if (
+        not rivals
+        or token.negated
+        or token.nickname
+        or sort_of(token) in (None, "slot", "field", Role.PREPARATION, Role.FOLLOWER)
+    ):
+        return
+    if any(other.has(Cue.ALSO) for other in phrase):
+        return
+    if token.number and any(
+        other.senses.slots or other.senses.counts or other.named(Role.PREPARATION) for other in phrase
+    ):
+        return  # Its own word says which value it corrects.
+    if sort_of(token) in ("color", "number") and any(sort_of(other) == "descriptor" for other in phrase):
+        return
+    if (
+        sort_of(token) == "descriptor"
+        and any(sort_of(other) in ("color", "number") for other in phrase)
+        and any(rival.senses == token.senses for rival in rivals)
+    ):
+        return
+    ruled_out = [
+        other for other in text.tokens if other.negated and other.corrects and sort_of(other) == sort_of(token)
+    ]
+    named = [
+        rival
+        for rival in rivals
+        for other in ruled_out
+        if (rival.number, rival.senses, rival.array) == (other.number, other.senses, other.array)
+    ]
+    old = (named or rivals)[-1]
+    if any(other.has(Cue.ONLY) for other in phrase) and sort_of(token) == "descriptor":
+        text.tokens = [other for other in text.tokens if other is old or other not in rivals]
+    elif (
+        len(rivals) > 1
+        and not named
+        and text.after(old, Cue.COMMA, Cue.STOP, Cue.NO) not in text.having(Cue.CORRECTION)
+    ):
+        text.doubt(f"I took {token.text!r} to correct {old.text!r}")
+    text.tokens.remove(token)
+    text.tokens[text.index(old)] = token
+    token.sentence, token.clause, token.phrase = old.sentence, old.clause, old.phrase

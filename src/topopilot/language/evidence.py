@@ -1,0 +1,99 @@
+"""Whether the user's own words, read in their message, give a value."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from topopilot.language.clauses import Text
+from topopilot.language.grammar import Cue
+from topopilot.language.preparing import declines
+from topopilot.language.roles import Op, Slot
+from topopilot.language.tokens import Token
+from topopilot.render.colors import rgb
+
+_CHANGES = (Cue.BIGGER, Cue.SMALLER, Cue.LARGE, Cue.SMALL, Cue.DOUBLE, Cue.HALF, Cue.TIMES)
+
+
+def quoted(text: Text, words: str) -> list[Token]:
+    """The tokens wholly inside these words. What was retracted is gone from a `Text`, and asides don't count."""
+    if not text.tokens or not words.strip():
+        return []
+    message, found = text.tokens[0].message, []
+    start = message.find(words)
+    while start >= 0:
+        inside = [token for token in text.tokens if start <= token.start and token.end <= start + len(words)]
+        found += [token for token in inside if not token.remark or token.path or token.array]
+        start = message.find(words, start + 1)
+    return found
+
+
+def parts_of(value: Any) -> list[Any]:
+    """A list or a mapping needs words for each of its entries."""
+    if isinstance(value, dict):
+        return list(value.items())
+    return list(value) if isinstance(value, tuple | list) else [value]
+
+
+def says(tokens: Sequence[Token], slot: Slot, part: Any) -> bool:
+    meaning = slot.operation.Parameters.meanings().get(slot.parameter)
+    affirmed = [token for token in tokens if not token.negated]
+    if meaning is None:
+        return any(token.text.lower() == str(part).lower() for token in affirmed)
+    whole = any(token.has(Cue.ALL) for token in affirmed)
+    if meaning.form in ("number", "numbers"):
+        return (whole and part == meaning.everything) or any(_is_number(token, slot, part) for token in affirmed)
+    if meaning.form == "choices":
+        ruled_out = [kind for token in tokens if token.negated for kind in _chosen(token, slot)]
+        implied = part in meaning.everything and (whole or bool(ruled_out)) and part not in ruled_out
+        return implied or any(part in _chosen(token, slot) for token in affirmed)
+    if meaning.form == "choice":
+        return any(_is_choice(token, slot, part) for token in tokens)
+    if meaning.form == "colors":
+        return any(token.senses.color and rgb(token.senses.color) == rgb(part[1]) for token in affirmed)
+    return any(
+        part == {"colormap": t.senses.colormap, "path": t.path, "arrays": t.array}[meaning.form] for t in affirmed
+    )
+
+
+def _is_number(token: Token, slot: Slot, value: float) -> bool:
+    number = token.number
+    if not number or (number.percent and slot.meaning.unit != "fraction"):
+        return False
+    return math.isclose(number.value, abs(value) if number.either_sign else value, rel_tol=1e-12)
+
+
+def _chosen(token: Token, slot: Slot) -> list[Any]:
+    values = [choice.value for choice in token.senses.choices if choice.slot == slot]
+    return [part for value in values for part in (value if isinstance(value, tuple) else (value,))]
+
+
+def _is_choice(token: Token, slot: Slot, value: Any) -> bool:
+    if not isinstance(value, bool):
+        return not token.negated and value in _chosen(token, slot)
+    if slot in token.senses.parts or any(op.name() == slot.meaning.of_operation for op in token.senses.operations):
+        return value != token.negated
+    is_unit = token.has(Cue.UNIT) and any(
+        m.absolute_unless == slot.parameter for m in slot.operation.Parameters.meanings().values()
+    )
+    return (is_unit and not value) or (value != token.negated) in _chosen(token, slot)
+
+
+def says_a_change(tokens: Sequence[Token]) -> bool:
+    """ "Bigger", "twice": words that call for another value without giving it."""
+    return any(token.has(*_CHANGES) for token in tokens if not token.negated)
+
+
+def says_without(tokens: Sequence[Token], preparation: Op, was_asked: bool) -> bool:
+    plain_no = was_asked and any(token.has(Cue.NO, Cue.NOT, Cue.OFF, Cue.REMOVE, Cue.WITHOUT) for token in tokens)
+    return plain_no or any(declines(token, preparation) or token.has(Cue.BEFORE_AND_AFTER) for token in tokens)
+
+
+def says_with(tokens: Sequence[Token], preparation: Op) -> bool:
+    affirmed = [token for token in tokens if not token.negated]
+    cued = any(
+        preparation in (*token.senses.operations, *(slot.operation for slot in token.senses.slots))
+        for token in affirmed
+    )
+    return cued or any(
+        token.has(Cue.BEFORE_AND_AFTER, Cue.ORIGINAL, Cue.UNTOUCHED) or token.number for token in affirmed
+    )

@@ -1,0 +1,74 @@
+"""Finds the words of a message that may carry meaning and had no effect on the plan."""
+
+from collections.abc import Sequence
+
+from topopilot.language.amounts import Setting
+from topopilot.language.clauses import Text, sort_of
+from topopilot.language.grammar import OUTPUTS, PLACES, Cue
+from topopilot.language.plan import Item, Plan, data_type
+from topopilot.language.roles import Role
+from topopilot.language.tokens import Token
+
+_MUST_ACT = (
+    *(Cue.NOT, Cue.WITHOUT, Cue.REMOVE, Cue.OFF, Cue.BELOW, Cue.ABOVE, Cue.UNIT, Cue.TIMES, Cue.MEANS, Cue.GUIDED),
+    *(Cue.BIGGER, Cue.SMALLER, Cue.SAVE, Cue.UNDO, Cue.AXIS, Cue.LAST, Cue.BEFORE_AND_AFTER, Cue.OR, *PLACES),
+)
+
+
+def leftovers(text: Text, plan: Plan, earlier: Sequence[Item], settings: Sequence[Setting]) -> list[str]:
+    left = [token for token in text.tokens if not token.used and _matters(text, token, plan, earlier, settings)]
+    return list(dict.fromkeys(token.text for token in left))
+
+
+def _matters(text: Text, token: Token, plan: Plan, earlier: Sequence[Item], settings: Sequence[Setting]) -> bool:
+    operations = {step.operation for item in plan.items for step in item.steps}
+    types = [given for item in plan.items if (given := data_type(item.data))]
+    if token.remark or token.negated:
+        return not _is_excused(token, plan, earlier, settings)
+    if token.dimension:
+        return (
+            "x" not in token.text.lower()
+            and bool(types)
+            and all(given.grid.dimension != token.dimension for given in types)
+        )
+    if token.is_unknown or token.number or token.senses.beyond or token.senses.color or token.senses.colormap:
+        return True
+    if token.has(Cue.TIME):
+        followed = any(len(item.analysis) > 1 for item in plan.items)
+        has_points = any(item.descriptor and "kinds" in item.descriptor.Parameters.model_fields for item in plan.items)
+        return not followed and (has_points or not any(given.steps for given in types))
+    if token.has(Cue.SIGNIFICANT, Cue.SMALL):
+        return not any(item.preparation or (item.needs_preparing and not item.declined) for item in plan.items)
+    if token.has(Cue.LARGE):
+        return not any(item.needs_preparing and not item.declined for item in plan.items)
+    if token.has(Cue.COLOR):
+        return text.after(token, Cue.IT, Cue.THEM).has(Cue.BY) or any(other.has(Cue.BY) for other in text.phrase(token))
+    if token.has(*_MUST_ACT):
+        return not token.has(Cue.YES, Cue.KEEP) and not (
+            token.has(Cue.LAST) and text.after(token).has(Cue.STOP, Cue.COMMA)
+        )
+    if token.senses.cues - set(OUTPUTS) or token.senses.neutral:
+        return False
+    slots = [*token.senses.slots, *token.senses.counts]
+    if slots:
+        is_series = bool(token.senses.counts) and any(given.steps for given in types)
+        return not is_series and not any(slot.operation in operations for slot in slots)
+    return token.senses.from_catalogue
+
+
+def _is_excused(token: Token, plan: Plan, earlier: Sequence[Item], settings: Sequence[Setting]) -> bool:
+    """What is ruled out or only talked about needs no effect, as long as the request settles that matter itself."""
+    sort = sort_of(token)
+    given = [sort_of(setting.token) for setting in settings]
+    if sort in ("number", "color") or (token.senses.choices and not token.named(Role.DESCRIPTOR)):
+        return sort in given or (token.remark and sort == "number" and not token.number.percent)  # type: ignore[union-attr]
+    if token.remark and (named := token.named(Role.DESCRIPTOR, Role.PREPARATION, Role.FOLLOWER, Role.DERIVATION)):
+        present = any(step.operation in named for item in (*plan.items, *earlier) for step in item.steps)
+        return (
+            present
+            or token.negated
+            or bool(token.named(Role.DESCRIPTOR) and any(item not in earlier and item.analysis for item in plan.items))
+        )
+    if token.remark:
+        return not token.senses.beyond or token.is_participle
+    return bool(token.senses.beyond) or token.has(Cue.APART, Cue.TOGETHER) or bool(token.named(Role.DERIVATION))

@@ -1,0 +1,65 @@
+"""Numbers, in digits or in words."""
+
+import re
+from collections.abc import Sequence
+from decimal import Decimal
+from typing import NamedTuple
+
+# A comma is a decimal point only after a lone zero: "0,05" can't be a list, but "1,5" can.
+DIGITS = r"(?:(?<![\w.])[-−+±])?(?:0,\d+(?![.\d])|\d+\.\d+|(?<!\.)\.\d+|\d+)(?:[eE][-+]?\d{1,3})?"
+
+_SMALL = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
+    seventeen eighteen nineteen"""
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_WHOLE = {word: value for value, word in enumerate(_SMALL.split())} | {"nought": 0, "dozen": 12}
+_WHOLE |= {word: 10 * value for value, word in enumerate(_TENS.split(), 2)}
+_PARTS = {"half": "0.5", "quarter": "0.25", "fifth": "0.2", "tenth": "0.1", "twentieth": "0.05", "hundredth": "0.01"}
+_PERCENT = (["%"], ["percent"], ["per", "cent"], ["pct"], ["pc"], ["a", "percent"], ["of", "a", "percent"])
+
+
+class Number(NamedTuple):
+    """`value` is already divided by 100 if it is a percentage."""
+
+    value: float
+    percent: bool
+    either_sign: bool = False
+
+    @property
+    def is_whole(self) -> bool:
+        return not self.percent and self.value.is_integer()
+
+
+def leading_number(words: Sequence[str]) -> tuple[int, Number] | None:
+    """How many of the first words make a number, and the number."""
+    sign = 1 if words[0] in ("minus", "negative") and len(words) > 1 else 0
+    length, value = _unsigned(words[sign:])
+    if not length:
+        return None
+    length += sign
+    suffix = next((len(suffix) for suffix in _PERCENT if list(words[length : length + len(suffix)]) == suffix), 0)
+    if words[length - 1] == "half" and not suffix and length < 3:
+        return None
+    value = (-value if sign else value) / (100 if suffix else 1)
+    return length + suffix, Number(float(value), bool(suffix), words[sign].startswith("±"))
+
+
+def _unsigned(words: Sequence[str]) -> tuple[int, Decimal]:
+    first, second = (*words, "")[:2]
+    if re.fullmatch(DIGITS, first):
+        return 1, Decimal(first.replace("−", "-").replace(",", ".").lstrip("±"))
+    if first in ("a", "one") and second in _PARTS:
+        return 2, Decimal(_PARTS[second])
+    if first == "half":
+        return (3, Decimal(6)) if list(words[1:3]) == ["a", "dozen"] else (1, Decimal(_PARTS[first]))
+    length, whole = (1, _WHOLE[first]) if first in _WHOLE else (0, 0)
+    if whole >= 20 and 0 < _WHOLE.get(second, 0) < 10:
+        length, whole = 2, whole + _WHOLE[second]
+    if length and list(words[length : length + 3]) == ["and", "a", "half"]:
+        return length + 3, whole + Decimal("0.5")
+    decimals = ""
+    if list(words[length : length + 1]) == ["point"]:
+        for word in words[length + 1 :]:
+            if word != "oh" and _WHOLE.get(word, 10) > 9:
+                break
+            decimals += str(_WHOLE.get(word, 0))
+    return (length + 1 + len(decimals), Decimal(f"{whole}.{decimals}")) if decimals else (length, Decimal(whole))

@@ -1,0 +1,97 @@
+"""What part each operation plays in a chain, as its types and guardrails tell."""
+
+from collections.abc import Iterator
+from enum import Enum, auto
+from functools import cache
+from typing import NamedTuple, TypeVar
+
+from topopilot.data.fields import Field
+from topopilot.workflow.guardrails import Guardrail, OnPreparation
+from topopilot.workflow.node import Embedding, Node, Root
+from topopilot.workflow.parameters import Meaning
+from topopilot.workflow.registry import catalogue
+from topopilot.workflow.types import DataType
+
+Op = type[Node]
+AnyGuardrail = TypeVar("AnyGuardrail", bound=Guardrail)
+
+
+class Role(Enum):
+    """In the order of a chain."""
+
+    LOADER = auto()
+    DERIVATION = auto()
+    """Makes another field of a field."""
+    PREPARATION = auto()
+    """A derivation that guardrails put before some descriptors."""
+    DESCRIPTOR = auto()
+    FOLLOWER = auto()
+    """Takes a descriptor's result further."""
+    EMBEDDING = auto()
+
+
+class Slot(NamedTuple):
+    operation: Op
+    parameter: str
+
+    @property
+    def meaning(self) -> Meaning:
+        return self.operation.Parameters.meanings()[self.parameter]
+
+    @property
+    def is_look(self) -> bool:
+        return issubclass(self.operation, Embedding)
+
+    @property
+    def is_whole(self) -> bool:
+        return self.operation.Parameters.model_fields[self.parameter].annotation in (int, int | None)
+
+    @property
+    def is_required(self) -> bool:
+        return self.parameter in (*self.operation.lacking({}), *self.operation.Parameters.one_of)
+
+    @property
+    def topic(self) -> str:
+        return self.operation.question(self.parameter, ()).topic
+
+
+def guardrails(operation: Op, sort: type[AnyGuardrail]) -> list[AnyGuardrail]:
+    return [guardrail for guardrail in operation.guardrails if isinstance(guardrail, sort)]
+
+
+@cache
+def role(operation: Op) -> Role:
+    if issubclass(operation, Root):
+        return Role.LOADER
+    if issubclass(operation, Embedding):
+        return Role.EMBEDDING
+    if any(
+        rail.preparation is operation for other in catalogue().values() for rail in guardrails(other, OnPreparation)
+    ):
+        return Role.PREPARATION
+    if issubclass(operation.gives, Field):
+        return Role.DERIVATION
+    return Role.DESCRIPTOR if all(issubclass(data, Field) for data in operation.takes[0].data) else Role.FOLLOWER
+
+
+def with_role(wanted: Role) -> list[Op]:
+    return [operation for operation in catalogue().values() if role(operation) is wanted]
+
+
+def slots_of(operation: Op, *forms: str) -> list[Slot]:
+    meanings = operation.Parameters.meanings().items()
+    return [Slot(operation, name) for name, meaning in meanings if not forms or meaning.form in forms]
+
+
+def all_slots(*forms: str) -> Iterator[Slot]:
+    return (slot for operation in catalogue().values() for slot in slots_of(operation, *forms))
+
+
+def accepts(operation: Op, given: DataType) -> bool:
+    return len(operation.takes) == 1 and operation.takes[0].admits(given)
+
+
+def fills_pane(descriptor: Op) -> bool:
+    """Whether its picture would hide a field, and so can't be drawn on one."""
+    embeddings = (op for op in catalogue().values() if issubclass(op, Embedding))
+    return any(op.occupies != "overlay" and issubclass(descriptor.gives, op.takes[0].data) for op in embeddings)

@@ -1,0 +1,379 @@
+"""Works out which field each subject means, from the message, the current plan and the files' headers."""
+
+from collections.abc import Iterable, Sequence
+from copy import deepcopy
+from dataclasses import dataclass, field
+from itertools import permutations
+
+from topopilot.errors import BadInput
+from topopilot.formats.source import Source
+from topopilot.language.clauses import Text
+from topopilot.language.grammar import Cue
+from topopilot.language.plan import Plan, Step, arrays_of, arrays_parameter, data_type
+from topopilot.language.roles import Op, Role, accepts, with_role
+from topopilot.language.subjects import Subject, modifiers
+from topopilot.language.tokens import Token, try_open
+from topopilot.workflow.node import Reading, Root
+from topopilot.workflow.parameters import Question
+
+_AXIS_ORDER = ("x", "horizontal", "xx", "xy", "yx", "y", "vertical", "yy", "z")
+
+
+class Open(Exception):
+    """Nothing can be planned until this is answered."""
+
+    def __init__(self, question: Question) -> None:
+        super().__init__(question.text)
+        self.question = question
+
+
+@dataclass(eq=False)
+class Base:
+    """A field as it is loaded. Each of `needs` is some derivations, and the operations that may follow them."""
+
+    path: str
+    arrays: tuple[str, ...] = ()
+    quotes: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    kinds: list[Token] = field(default_factory=list)
+    needs: list[tuple[list[Step], Sequence[Op]]] = field(default_factory=list)
+    loader: Step | None = None
+
+
+@dataclass(eq=False)
+class Referent:
+    base: Base
+    derivations: list[Step] = field(default_factory=list)
+
+
+def _loaders() -> list[type[Root]]:
+    return [loader for loader in with_role(Role.LOADER) if issubclass(loader, Root)]
+
+
+class Sources:
+    """Subjects are resolved in order, each filling its gaps from those before it and then from the plan."""
+
+    def __init__(self, text: Text, subjects: Sequence[Subject], plan: Plan) -> None:
+        self._text, self._subjects = text, subjects
+        self._bases: list[Base] = []
+        self.current: list[Referent] = []
+        for item in plan.items:
+            if all(self.chain(referent) != item.data for referent in self.current):
+                self.current.append(Referent(self._base_of(item.data[0]), deepcopy(item.data[1:])))
+        self._paths = list(
+            dict.fromkeys(token.path for subject in subjects if not subject.negated for token in subject.paths)
+        )
+        self._components = {path: self._listed_components(path) for path in [*self._paths, *plan.paths]}
+        self.referents: dict[Subject, list[Referent]] = {}
+        for subject in subjects:
+            self.referents[subject] = self._resolve(subject)
+
+    def _base_of(self, loader: Step) -> Base:
+        path = loader.values["path"]
+        base = self._base(path if isinstance(path, str) else path[0], arrays_of(loader))
+        base.loader = base.loader or deepcopy(loader)
+        return base
+
+    def _base(self, path: str, arrays: tuple[str, ...]) -> Base:
+        for base in self._bases:
+            if (base.path, base.arrays) == (path, arrays):
+                return base
+        self._bases.append(Base(path, arrays))
+        return self._bases[-1]
+
+    def _path_of(self, subject: Subject, array: str = "") -> list[str]:
+        if subject.paths:
+            return list(dict.fromkeys(token.path for token in subject.paths))
+        position = self._subjects.index(subject)
+        nearest = [*reversed(self._subjects[:position]), *self._subjects[position + 1 :]]
+        groups = [
+            list(dict.fromkeys(token.path for token in other.paths))
+            for other in nearest
+            if other.paths and not other.negated
+        ]
+        groups.append(list(dict.fromkeys(referent.base.path for referent in self.current)))
+        holding = [
+            [path for path in group if (source := try_open(path)) and source.header.find(array)] for group in groups
+        ]
+        return next((group for group in (holding if array else []) + groups if group), [])
+
+    def _listed_components(self, path: str) -> list[Token]:
+        """The arrays named for a file, in order, if together they make one field and aren't each their own."""
+        source = try_open(path)
+        named = [
+            token
+            for subject in self._subjects
+            if not subject.negated
+            for token in subject.arrays
+            if path in self._path_of(subject, token.array)
+        ]
+        named = [token for token in named if token.quoted] or named
+        named = list({token.array: token for token in reversed(named)}.values())
+        named.sort(key=self._text.index)
+        if (
+            not source
+            or len(named) < 2
+            or any(
+                (found := source.header.find(token.array)) and found[0].components > 1 and found[1] is None
+                for token in named
+            )
+        ):
+            return []
+        names = {token.array for token in named}
+        usual = any(set(reading.arrays) == names for loader in _loaders() for reading in loader.readings(source))
+        kinds = [token.named(Role.LOADER) for subject in self._subjects for token in subject.naming(Role.LOADER)]
+        several = [kind for kind in kinds if all(_takes_several(loader) for loader in kind)]
+        as_scalars = (len(several) < len(kinds) and not several) or (
+            bool(self._text.having(Cue.APART, Cue.LEFT, Cue.BESIDE)) and not several
+        )
+        wanted = [
+            token.named(Role.DESCRIPTOR, Role.EMBEDDING, Role.DERIVATION)
+            for token in self._text
+            if token.named(Role.DESCRIPTOR, Role.EMBEDDING, Role.DERIVATION)
+        ]
+        scalar = next(loader for loader in _loaders() if not _takes_several(loader)).loaded_type({}, [source])
+        needs_several = any(not any(accepts(op, scalar) for op in ops) for ops in wanted)
+        if as_scalars or not (usual or several or needs_several or self._text.having(Cue.AXIS)):
+            return []
+        return self._in_axis_order(named, source)
+
+    def _in_axis_order(self, named: list[Token], source: Source) -> list[Token]:
+        axes = [token for token in self._text.tokens if token.has(Cue.AXIS)]
+        if len(axes) == len(named):
+            for axis in axes:
+                axis.used = True
+            return [
+                token
+                for _, token in sorted(
+                    zip(axes, named, strict=True), key=lambda pair: _AXIS_ORDER.index(pair[0].text.lower())
+                )
+            ]
+        usual = [reading.arrays for loader in _loaders() for reading in loader.readings(source)]
+        names = tuple(token.array for token in named)
+        if names not in usual and any(set(arrays) == set(names) for arrays in usual):
+            self._text.doubt(f"I took the components in the order that you named them, {', '.join(names)}")
+        return named
+
+    def _resolve(self, subject: Subject) -> list[Referent]:
+        kinds, derivations = subject.naming(Role.LOADER), self._derivations(subject)
+        found: list[Referent] = []
+        for token in subject.arrays:
+            for path in self._path_of(subject, token.array):
+                components = self._components.get(path, [])
+                chosen = (
+                    components
+                    if any(other.array == token.array for other in components) or (components and not token.quoted)
+                    else [token]
+                )
+                base = self._base(path, tuple(other.array for other in chosen))
+                base.quotes["arrays"] = tuple(other.text for other in chosen)
+                if all(referent.base is not base for referent in found):
+                    found.append(Referent(base))
+        if not subject.arrays:
+            found = [referent for path in self._path_of(subject) for referent in self._implied(subject, path, kinds)]
+        for referent in found:
+            spoken = [token for other in self._subjects for token in other.paths if not token.nickname]
+            if words := [token.text for token in spoken if token.path == referent.base.path]:
+                referent.base.quotes["path"] = (words[0],)
+
+            if not referent.derivations and not subject.negated:
+                referent.base.kinds += kinds
+            known = [step.operation for step in referent.derivations]
+            if derivations and not {step.operation for step in derivations} <= set(known):
+                restarts = bool(subject.arrays or subject.paths) or any(step.operation in known for step in derivations)
+                referent.derivations = [*([] if restarts else referent.derivations), *deepcopy(derivations)]
+            elif derivations:
+                del referent.derivations[max(known.index(step.operation) for step in derivations) + 1 :]
+        return found
+
+    def _derivations(self, subject: Subject) -> list[Step]:
+        """ "Magnitude of the gradient" and "gradient magnitude" both take the gradient first."""
+        ordered: list[Token] = []
+        for token in subject.naming(Role.DERIVATION):
+            inner = ordered and any(
+                other.has(Cue.OF)
+                for other in self._text.tokens[self._text.index(ordered[-1]) : self._text.index(token)]
+            )
+            ordered.insert(0 if inner else len(ordered), token)
+        distinct = [
+            token
+            for token, before in zip(ordered, [None, *ordered], strict=False)
+            if not before or before.senses != token.senses
+        ]
+        return [Step(token.named(Role.DERIVATION)[0]) for token in distinct]
+
+    def _implied(self, subject: Subject, path: str, kinds: Sequence[Token]) -> list[Referent]:
+        """A subject that names no array means the latest field of its file that fits what it says."""
+        if components := self._components.get(path):
+            self._base(path, tuple(token.array for token in components)).quotes["arrays"] = tuple(
+                t.text for t in components
+            )
+        said = [
+            referent
+            for other in reversed(self.referents)
+            if not other.negated
+            for referent in self.referents[other]
+            if referent.base.path == path
+        ]
+        position = self._subjects.index(subject)
+        later = [
+            Referent(self._base(path, tuple(token.array for token in components) if components else (token.array,)))
+            for other in self._subjects[position + 1 :]
+            if not other.negated
+            for token in other.arrays
+            if path in self._path_of(other, token.array)
+        ]
+        current = [referent for referent in reversed(self.current) if referent.base.path == path]
+        plain = bool(subject.paths) or any(
+            token.has(Cue.ORIGINAL) for token in modifiers(self._text, subject.tokens[0])
+        )
+        plain = plain and not (
+            subject.is_generic
+            and not any(token.text.lower() == "original" for token in modifiers(self._text, subject.tokens[0]))
+        )
+        candidates = [
+            *said,
+            *later,
+            *([] if subject.paths and not subject.paths[0].nickname and len(current) > 1 else current),
+        ]
+        for referent in candidates:
+            for length in range(0 if plain else len(referent.derivations), -1, -1):
+                part = Referent(referent.base, deepcopy(referent.derivations[:length]))
+                if self._could_be(part, kinds, self._derivations(subject)):
+                    return [part]
+        return [Referent(self._base(path, ()))]
+
+    def _could_be(self, referent: Referent, kinds: Sequence[Token], derivations: Sequence[Step]) -> bool:
+        base = referent.base
+        if not kinds and not derivations:
+            return True
+        if not base.arrays and not base.loader and not referent.derivations:
+            return all(
+                set(kind.named(Role.LOADER)) & set(other.named(Role.LOADER)) for kind in kinds for other in base.kinds
+            )
+        known = {step.operation for step in referent.derivations}
+        further = [step for step in derivations if step.operation not in known]
+        for loader, _ in self._options(base):
+            given = data_type([loader, *referent.derivations])
+            described = [given, data_type([loader])] if derivations and not further else [given]
+            if data_type([loader, *referent.derivations, *further]) and all(
+                any(one and one.data is op.gives for op in kind.named(Role.LOADER) for one in described)
+                for kind in kinds
+            ):
+                return True
+        return False
+
+    def fits(self, referent: Referent, operations: Sequence[Op]) -> bool:
+        return any(_serves(loader, referent.derivations, operations) for loader, _ in self._options(referent.base))
+
+    def _options(self, base: Base, heed_kinds: bool = True) -> list[tuple[Step, Reading]]:
+        """Every way to load it that the file allows."""
+        if base.loader:
+            return [(base.loader, Reading(base.arrays))]
+        source, options = try_open(base.path), []
+        for loader in _loaders():
+            if not source or (heed_kinds and any(loader not in kind.named(Role.LOADER) for kind in base.kinds)):
+                continue
+            readings = [Reading(base.arrays)] if base.arrays else loader.readings(source)
+            options += [
+                (step, reading)
+                for reading in readings
+                if _loads(step := _loading(loader, base, reading.arrays), source)
+            ]
+        usual = [
+            (step, reading) for step, reading in options if source and reading in _readings(step.operation, source)
+        ]
+        return usual if usual and not base.kinds else options
+
+    def chain(self, referent: Referent) -> list[Step]:
+        """Raises `Open` if the kind of field is in doubt. Call it once every need is known."""
+        base = referent.base
+        base.loader = base.loader or self._choose(base)
+        loader = deepcopy(base.loader)
+        if "path" in base.quotes:
+            loader.quotes["path"] = base.quotes["path"]
+        derivations = next(
+            (list(order) for order in permutations(referent.derivations) if data_type([loader, *order])),
+            referent.derivations,
+        )
+        return [loader, *deepcopy(derivations)]
+
+    def _choose(self, base: Base) -> Step:
+        source = try_open(base.path)
+        declared = [loader for loader in _loaders() if all(loader in kind.named(Role.LOADER) for kind in base.kinds)]
+        if not source:
+            return _loading((declared or _loaders())[0], base, base.arrays)
+        options = self._options(base)
+        loosely = not declared or all(
+            kind.text.lower().removesuffix(" field") in ("flow", "velocity") for kind in base.kinds
+        )
+        if not options and base.kinds and loosely and (options := self._options(base, heed_kinds=False)):
+            self._text.doubt(f"{source.name} doesn't hold what I would call {base.kinds[-1].text!r}")
+        fitting = _without_components([(step, reading) for step, reading in options if self._serves_all(step, base)])
+        if len({step.operation for step, _ in fitting}) > 1:
+            raise Open(_which_field(source, fitting))
+        if fitting:
+            step, reading = fitting[0]
+            left_to_file = not base.arrays and (len(fitting) > 1 or len(_readings(step.operation, source)) == 1)
+            return _loading(step.operation, base, () if left_to_file else reading.arrays)
+        if options and (base.arrays or len(whole := _without_components(options)) == 1):
+            return _loading(options[0][0].operation if base.arrays else whole[0][0].operation, base, base.arrays)
+        serving = [loader for loader in declared if self._serves_all(_loading(loader, base, ()), base)]
+        if len(serving) > 1 and base.kinds:
+            raise Open(_which_kind(source, serving))
+        return _loading((serving or declared or _loaders())[0], base, base.arrays)
+
+    @staticmethod
+    def _serves_all(loader: Step, base: Base) -> bool:
+        return all(_serves(loader, derivations, operations) for derivations, operations in base.needs)
+
+
+def _serves(loader: Step, derivations: Sequence[Step], operations: Sequence[Op]) -> bool:
+    types = [data_type([loader, *order]) for order in permutations(derivations)]
+    return any(given and (not operations or any(accepts(op, given) for op in operations)) for given in types)
+
+
+def _takes_several(loader: Op) -> bool:
+    return loader.Parameters.model_fields[arrays_parameter(loader)].annotation != str | None
+
+
+def _loading(loader: Op, base: Base, arrays: tuple[str, ...]) -> Step:
+    step = Step(loader)
+    step.set("path", base.path, *base.quotes.get("path", ()))
+    if arrays:
+        value = arrays if _takes_several(loader) or len(arrays) > 1 else arrays[0]
+        step.set(arrays_parameter(loader), value, *base.quotes.get("arrays", ()))
+    return step
+
+
+def _readings(loader: Op, source: Source) -> list[Reading]:
+    assert issubclass(loader, Root)
+    return loader.readings(source)
+
+
+def _loads(step: Step, source: Source) -> bool:
+    assert issubclass(step.operation, Root)
+    try:
+        step.operation.settle(dict(step.operation.validate(step.values)), [source])
+    except BadInput:
+        return False
+    return True
+
+
+def _without_components(options: Sequence[tuple[Step, Reading]]) -> list[tuple[Step, Reading]]:
+    """Drops u and v where (u, v) is evidently one field."""
+    parts = {name for _, reading in options if reading.evident and len(reading.arrays) > 1 for name in reading.arrays}
+    return [(step, reading) for step, reading in options if len(reading.arrays) > 1 or reading.arrays[0] not in parts]
+
+
+def _which_field(source: Source, options: Iterable[tuple[Step, Reading]]) -> Question:
+    options = list(options)
+    if not all(reading.evident for _, reading in options) or len({reading.arrays for _, reading in options}) == 1:
+        return _which_kind(source, list(dict.fromkeys(step.operation for step, _ in options)))
+    choices = tuple((", ".join(reading.arrays), f"as a {step.operation.gives.noun}") for step, reading in options)
+    return Question("arrays", f"{source.name} holds more than one field. Which do you mean?", choices)
+
+
+def _which_kind(source: Source, loaders: Sequence[Op]) -> Question:
+    names = ", ".join(array.name for array in source.header.arrays)
+    choices = tuple((loader.gives.noun, loader.explanation()) for loader in loaders)
+    return Question("field_kind", f"{source.name} holds {names}. What kind of field is it?", choices)

@@ -1,0 +1,117 @@
+"""Reads a request together with the answers that followed it."""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from topopilot.language.clauses import structure
+from topopilot.language.grammar import Cue
+from topopilot.language.lexicon import Senses
+from topopilot.language.plan import Plan
+from topopilot.language.request import Understanding, understand
+from topopilot.language.roles import Role
+from topopilot.language.standing import Standing
+from topopilot.language.tokens import Token, tokenize, try_open
+
+REST = "rest"
+"""The topic of the offer to do what is possible of a request."""
+_ABOUT_DATA = {"path", "field_kind", "arrays"}
+
+Said = tuple[str, Sequence[str]]
+"""A message, and the topics that it answers."""
+
+
+def understand_thread(thread: Sequence[Said], plan: Plan, standing: Standing, folder: Path) -> Understanding:
+    """A message whose every part looked like an aside is read again as a request."""
+    found = _understand(thread, plan, standing, folder, asides=True)
+    return found if found.understood else _understand(thread, plan, standing, folder, asides=False)
+
+
+def _understand(thread: Sequence[Said], plan: Plan, standing: Standing, folder: Path, asides: bool) -> Understanding:
+    named = [token.path for message, _ in thread for token in tokenize(message, folder) if token.path]
+    request, *answers = (tokenize(message, folder, [*reversed(named), *plan.paths]) for message, _ in thread)
+    topics = [asked for _, asked in thread[1:]]
+    if any(REST in asked for asked in topics):
+        request = possible_part(request)
+    for answer, asked in zip(answers, topics, strict=True):
+        if _ABOUT_DATA & set(asked):
+            _merge_data(request, answer, asked)
+    found = understand(structure(_as_replacement(request), asides), plan, standing)
+    for answer, asked in zip(answers, topics, strict=True):
+        if REST not in asked:
+            more = understand(structure(answer, asides), found.plan, standing, asked)
+            saves = [save.follow(more.plan) for save in found.saves] + more.saves
+            found = Understanding(
+                more.plan,
+                saves,
+                found.doubts + more.doubts,
+                found.leftover + more.leftover,
+                found.understood or more.understood,
+            )
+    return found
+
+
+def possible_part(tokens: Sequence[Token]) -> list[Token]:
+    """The message without the phrases that ask for what can't be done."""
+    text = structure([replace(token) for token in tokens])
+    spoiled = {token.phrase for token in text if token.senses.beyond and not token.negated}
+    gone = {token.start for token in text.tokens if token.phrase in spoiled}
+    return [token for token in tokens if token.start not in gone]
+
+
+def _as_replacement(tokens: list[Token]) -> list[Token]:
+    """ "Go back to viridis" names what it wants, so it is no undo."""
+    for token, after in itertools.pairwise(tokens):
+        if token.has(Cue.UNDO) and after.has(Cue.TO):
+            token.senses = Senses({Cue.INSTEAD})
+    return tokens
+
+
+def _merge_data(request: list[Token], answer: list[Token], asked: Sequence[str]) -> None:
+    """Moves what an answer says about the data into the request, as if it had stood there."""
+    paths = [token for token in answer if token.path and not token.nickname] if "path" in asked else []
+    for path in paths:
+        broken = [
+            token
+            for token in request
+            if token.path and not try_open(token.path) and token.path.endswith(("vti", Path(path.path).suffix or "/"))
+        ]
+        broken = broken or [token for token in request if token.path and not try_open(token.path)]
+        if broken:
+            request[request.index(broken[0])] = path
+        else:
+            request += [Token(path.message, path.start, path.start, Senses({Cue.OF})), path]
+            request[:] = [token for token in request if not token.has(Cue.STOP) or token not in request[-3:]]
+    said = [
+        token for token in answer if token.array or token.named(Role.LOADER, Role.DERIVATION) or token.has(Cue.AXIS)
+    ]
+    ruled_out = {token.start for token in structure([replace(token) for token in answer]).tokens if token.negated}
+    kept = [token for token in said if token.start not in ruled_out]
+    arrays, kinds = [token for token in kept if token.array], [token for token in kept if token.named(Role.LOADER)]
+    if len({tuple(token.named(Role.LOADER)) for token in kinds}) > 1 and not set.intersection(
+        *(set(token.named(Role.LOADER)) for token in kinds)
+    ):
+        kept = [token for token in kept if token not in kinds]
+    holders = [
+        token
+        for token in request
+        if token.path and (source := try_open(token.path)) and all(source.header.find(a.array) for a in arrays)
+    ]
+    if arrays:
+        request[:] = [token for token in request if not token.array or not _is_superseded(token, holders)]
+    position = request.index(holders[0]) + 1 if holders else len(request)
+    request[position:position] = [token for token in kept if not token.has(Cue.AXIS)]
+    request += [token for token in kept if token.has(Cue.AXIS)]
+    answer[:] = [
+        token
+        for token in answer
+        if (token not in (*paths, *said) and not token.has(Cue.FIELD, Cue.COMPONENT, Cue.NOT))
+        or (token.has(Cue.NOT) and not ruled_out & {t.start for t in said})
+    ]
+
+
+def _is_superseded(array: Token, holders: Sequence[Token]) -> bool:
+    """Arrays that the request named for this file led to the question, so the answer's take their place."""
+    source = try_open(holders[0].path) if holders else None
+    return not source or bool(source.header.find(array.array)) or array.quoted

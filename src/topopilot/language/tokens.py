@@ -1,0 +1,292 @@
+"""A message as a row of tokens: paths, array names, numbers, known phrases, punctuation and unknown words."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from topopilot.errors import BadInput
+from topopilot.formats.source import SAMPLE_PREFIX, Source, absolute, open_source
+from topopilot.language.grammar import Cue
+from topopilot.language.lexicon import Senses, is_known, longest_phrase, nearest, respelled, senses_of, words_of
+from topopilot.language.numbers import DIGITS, Number, leading_number
+from topopilot.language.paths import QUOTED, exists, find_paths
+from topopilot.language.roles import Op, Role, role
+
+MOST_CHARACTERS = 4000
+_PIECE = re.compile(
+    rf"#[0-9a-fA-F]{{6}}\b|#[0-9a-fA-F]{{3}}\b|\b[23]-?[dD]\b|\b2 ?[x×] ?2\b|\b(?:e\.g|i\.e|vs|etc)\.|{DIGITS}"
+    r"|[^\W\d_][^\W_]*(?:['’](?:t|d|m|ll|ve|re)\b)?|['’]s\b|\.\.\.| -{1,2} |[^\s\w'\"`‘’“”/_*-]"
+)
+_CONTRACTIONS = {"it", "what", "that", "there", "here", "let", "where", "mover", "data", "field"}
+_MARKS = {
+    **dict.fromkeys((".", "!", "?", ";", "\n"), Cue.STOP),
+    **dict.fromkeys((",", ":", "(", ")", "[", "]", "—", "–", " - ", " -- ", "...", "…"), Cue.COMMA),
+    **{"&": Cue.AND, "+": Cue.WITH, "=": Cue.IS, "<": Cue.BELOW, ">": Cue.ABOVE, "@": Cue.AT, "×": Cue.TIMES},
+    **{"'s": Cue.POSSESSIVE, "’s": Cue.POSSESSIVE},
+}
+
+
+@dataclass(eq=False)
+class Token:
+    """`used` is set by whatever accounts for the token. What carries meaning and stays unused is asked about."""
+
+    message: str
+    start: int
+    end: int
+    senses: Senses = field(default_factory=Senses)
+    number: Number | None = None
+    path: str = ""
+    nickname: bool = False
+    """It names a path by its last part."""
+    array: str = ""
+    quoted: bool = False
+    dimension: int = 0
+    sentence: int = 0
+    clause: int = 0
+    phrase: int = 0
+    negated: bool = False
+    remark: bool = False
+    """It stands in an aside, such as a reason or a story, and so asks for nothing."""
+    corrects: bool = False
+    used: bool = False
+
+    @property
+    def text(self) -> str:
+        return self.message[self.start : self.end]
+
+    def has(self, *cues: Cue) -> bool:
+        return not self.senses.cues.isdisjoint(cues)
+
+    def named(self, *roles: Role) -> list[Op]:
+        """The operations of these roles that it asks for."""
+        naming = [choice.slot.operation for choice in self.senses.choices if choice.names_operation]
+        return [
+            operation for operation in dict.fromkeys([*self.senses.operations, *naming]) if role(operation) in roles
+        ]
+
+    @property
+    def is_lifted(self) -> bool:
+        return bool(self.path or self.array or self.number or self.dimension)
+
+    @property
+    def is_unknown(self) -> bool:
+        return not self.is_lifted and self.senses == Senses()
+
+    @property
+    def is_filler(self) -> bool:
+        return self.dimension > 0 or (not self.is_lifted and replace(self.senses, neutral=False) == Senses())
+
+    @property
+    def is_plural(self) -> bool:
+        return self.text.lower().endswith(("s", "ma", "ia"))
+
+    @property
+    def is_participle(self) -> bool:
+        return self.text.lower().endswith(("ed", "ed up", "clean"))
+
+
+def quote(*tokens: Token) -> str:
+    """The user's words from the first of these to the last."""
+    own = [token for token in tokens if token.message == tokens[0].message]
+    return own[0].message[min(token.start for token in own) : max(token.end for token in own)]
+
+
+def try_open(path: str) -> Source | None:
+    try:
+        return open_source(path)
+    except (BadInput, OSError):
+        return None
+
+
+def tokenize(message: str, folder: Path, known_paths: Iterable[str] = ()) -> list[Token]:
+    """`known_paths` are files already under discussion, whose names and arrays the message may use."""
+    if len(message) > MOST_CHARACTERS:
+        raise BadInput(f"A message may have {MOST_CHARACTERS:,} characters, and this one has {len(message):,}.")
+    lifted = [Token(message, found.start, found.end, path=found.path) for found in find_paths(message, folder)]
+    paths = list(dict.fromkeys([*(token.path for token in lifted), *known_paths]))
+    arrays = [array.name for path in paths if (source := try_open(path)) for array in source.header.arrays]
+    for token in _array_names(message, arrays):
+        if all(token.end <= other.start or other.end <= token.start for other in lifted):
+            lifted.append(token)
+    tokens, position = [], 0
+    for token in sorted(lifted, key=lambda token: token.start):
+        tokens += [*_words(message, position, token.start), token]
+        position = token.end
+    tokens += _words(message, position, len(message))
+    _name_unknowns(tokens, paths, arrays, folder)
+    if any(token.path and not token.nickname and token.path not in paths for token in tokens):
+        return tokenize(message, folder, [token.path for token in tokens if token.path] + paths)
+    _settle_double_meanings(tokens)
+    return tokens
+
+
+def _array_names(message: str, arrays: Sequence[str]) -> Iterator[Token]:
+    """A file can't put words in the user's mouth: a name that is also a request counts only in quotes."""
+    for match in QUOTED.finditer(message):
+        name = next((name for name in arrays if name == match[1]), match[1])
+        if name in arrays or re.search(r"\b(?:arrays?|variable|named|called) $", message[: match.start()]):
+            yield Token(message, *match.span(), array=name, quoted=True)
+    for name in sorted(set(arrays), key=len, reverse=True):
+        senses, short = senses_of(name), len(name) <= 2
+        reserved = bool(senses.cues - {Cue.A, Cue.AXIS, Cue.WITH, Cue.UNIT, Cue.FIELD, Cue.YES} or senses.choices)
+        reserved = reserved or any(role(op) in (Role.DESCRIPTOR, Role.PREPARATION) for op in senses.operations)
+        if (
+            not name.strip()
+            or reserved
+            or (len(words_of(name)) > 1 and any(senses_of(w).cues - {Cue.AXIS} for w in words_of(name)) and " " in name)
+        ):
+            continue
+        spelled = re.escape(name) if name.endswith("_") else re.escape(name).replace("_", "[_ ]")
+        for match in re.finditer(rf"(?<![\w.'’]){spelled}(\[\d+\])?(?!\w)", message, re.IGNORECASE):
+            exact = match[0].removesuffix(match[1] or "")
+            if exact != name and exact in arrays:
+                continue
+            if not short or _is_a_name(message, match, exact == name):
+                yield Token(message, *match.span(), array=name + (match[1] or ""))
+
+
+def _is_a_name(message: str, match: re.Match[str], same_case: bool) -> bool:
+    """Tells the array A from the article, and u from "you"."""
+    listed = re.match(r"(?:\s*[,/&]\s*|\s+and\s+|\s+)(?:and\s+)?\w\b(?!['’])", message[match.end() :])
+    ends_list = re.search(r"\b\w(?:\s*[,/&]\s*|,?\s+and\s+|\s+)$", message[: match.start()])
+    if match[0].lower() in ("a", "i"):
+        return bool(listed) or (
+            same_case and match[0] == "A" and bool(re.search(r"\w[ ,]+$", message[: match.start()]))
+        )
+    return bool(listed or ends_list) or (
+        same_case and not re.search(r"\b(?:can|could|thank) $", message[: match.start()])
+    )
+
+
+def _words(message: str, start: int, end: int) -> list[Token]:
+    spans: list[tuple[int, int]] = []
+    for match in _PIECE.finditer(message.replace("+/-", "  ±"), start, end):
+        contracts = spans and match[0] in ("'s", "’s") and message[slice(*spans[-1])].lower() in _CONTRACTIONS
+        if contracts and (
+            message[slice(*spans[-1])].lower() not in ("data", "field") or " unit" in message[match.end() :][:11]
+        ):
+            spans[-1] = spans[-1][0], match.end()
+        else:
+            spans.append(match.span())
+    raw = [message.replace("+/-", "  ±")[slice(*span)] for span in spans]
+    plain = [word if word in _MARKS else re.sub(r"['’]|(?<=[a-z])\.", "", word.lower()) for word in raw]
+    words = [word if leading_number([word]) else respelled(word) for word in plain]
+    tokens, index = [], 0
+    while index < len(words):
+        length, token = _next_token(words[index : index + 8], Token(message, *spans[index]))
+        token.end = spans[index + length - 1][1]
+        if (
+            words[index].isdigit()
+            and not token.number
+            and "-" not in token.text
+            and (number := leading_number(words[index:]))
+        ):
+            length, token = number[0], Token(message, *spans[index], number=number[1])
+        tokens.append(token)
+        index += length
+    return tokens
+
+
+def _next_token(words: Sequence[str], token: Token) -> tuple[int, Token]:
+    word = words[0]
+    if word in _MARKS:
+        return 1, replace(token, senses=Senses({_MARKS[word]}))
+    if word.startswith("#") and len(word) > 1:
+        return 1, replace(token, senses=Senses(color=word))
+    if re.fullmatch(r"[23]-?d|2 ?[x×] ?2", word):
+        return 1, replace(token, dimension=int(word[0]))
+    phrase, number = longest_phrase([*word.split(), *words[1:]]), leading_number(words)
+    if number and (not phrase or number[0] > phrase[0]):
+        return number[0], replace(token, number=number[1])
+    if phrase:
+        return phrase[0], replace(token, senses=phrase[1])
+    return 1, replace(token, senses=Senses(neutral=not word.isalnum() and word not in "%^$|"))
+
+
+def _name_unknowns(tokens: Sequence[Token], paths: Sequence[str], arrays: Sequence[str], folder: Path) -> None:
+    """A word may be a file's short name, a slip for an array, or a folder right here."""
+    by_lower = {name.lower(): name for name in arrays}
+    for token in tokens:
+        word = token.text.lower()
+        if token.is_lifted or token.senses.cues or token.named(Role.DESCRIPTOR, Role.PREPARATION, Role.FOLLOWER):
+            continue
+        owners = [path for path in paths if word == Path(path.removeprefix(SAMPLE_PREFIX)).stem.lower()]
+        if len(owners) == 1 or (owners and owners[0] in (other.path for other in tokens)):
+            token.path, token.nickname = owners[0], True
+        elif not is_known(word) or (token.is_unknown and word.isalnum()):
+            longer = [name for name in by_lower if len(word) > 3 and name.startswith(word)]
+            if name := (longer[0] if len(longer) == 1 else nearest(word, list(by_lower))):
+                token.array, token.senses = by_lower[name], Senses()
+            elif (
+                token.is_unknown
+                and word.isalnum()
+                and exists(token.text, folder)
+                and try_open(absolute(token.text, folder))
+            ):
+                token.path = absolute(token.text, folder)
+
+
+def _settle_double_meanings(tokens: Sequence[Token]) -> None:
+    edge = Token("", 0, 0, Senses({Cue.STOP}))
+    for before, token, after in zip([edge, *tokens], tokens, [*tokens[1:], edge], strict=False):
+        word, previous = token.text.lower(), before.text.lower()
+        if token.senses.colormap:
+            _settle_colormap(before, token, after)
+        elif token.nickname:
+            token.senses = Senses()
+        if word == "one" and (
+            after.senses.counts or (previous in ("of", "to") and after.has(Cue.STOP, Cue.COMMA)) or before.senses.slots
+        ):
+            token.number = Number(1.0, False) if previous != "the" else None
+        elif word == "right":
+            agreeing = before.has(Cue.STOP, Cue.IS) and after.text != ":" and not after.has(Cue.IS, Cue.SHOW, Cue.WANT)
+            token.senses = Senses({Cue.YES if agreeing else Cue.RIGHT})
+        elif word == "x" and before.number:
+            token.senses = Senses({Cue.TIMES})
+        elif (
+            word == "no"
+            and not after.has(Cue.STOP, Cue.COMMA, Cue.AND, Cue.NOT, Cue.ONLY, Cue.KEEP)
+            and after.text.lower() != "i"
+        ):
+            token.senses = Senses({Cue.NOT})
+        elif token.has(Cue.UNIT) and not before.number:
+            token.senses = Senses(neutral=True)
+        elif token.has(Cue.BELOW, Cue.ABOVE) and token.has(Cue.ON, Cue.UNDER):
+            compares = bool(after.number) and not after.number.is_whole  # type: ignore[union-attr]
+            token.senses = Senses(
+                token.senses.cues & {Cue.BELOW, Cue.ABOVE} if compares else token.senses.cues - {Cue.BELOW, Cue.ABOVE}
+            )
+        elif word == "that" and not (
+            after.has(Cue.STOP, Cue.COMMA, Cue.WITH, Cue.AND, Cue.OF, Cue.ON, Cue.FOR, Cue.TO, Cue.AS, Cue.BY)
+        ):
+            token.senses = Senses(neutral=True)
+
+
+def _settle_colormap(before: Token, token: Token, after: Token) -> None:
+    """Many colormaps are everyday words, which mean a colormap only where one is expected."""
+    senses, previous = token.senses, before.text.lower()
+    everyday = token.nickname or senses.neutral or senses.cues or token.text.lower() in ("cool", "hot", "jet", "binary")
+    announced = before.has(Cue.COLORMAP) or after.has(Cue.COLORMAP, Cue.COLOR, Cue.INSTEAD) or token.quoted
+    expected = previous in ("in", "use", "using", "with", "try", "to", "gets", "=", "it") and not after.has(
+        Cue.FIELD, Cue.POSSESSIVE
+    )
+    is_noun = (
+        previous in ("the", "my", "our", "this") and not after.has(Cue.FOR, Cue.IT) and after.text.lower() != "one"
+    )
+    if (
+        announced
+        or (expected and not (token.nickname and previous == "to"))
+        or not (everyday or (is_noun and not senses.color))
+    ):
+        token.path, token.nickname, token.senses = "", False, Senses(colormap=senses.colormap, color=senses.color)
+    elif token.nickname:
+        token.senses = Senses()
+    elif (
+        is_noun
+        or senses.cues
+        or (before.has(Cue.STOP) and after.has(Cue.COMMA, Cue.STOP) and token.text.lower() == "cool")
+    ):
+        token.senses = replace(senses, colormap="", neutral=True)
+    else:
+        token.senses = Senses()

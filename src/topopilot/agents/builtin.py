@@ -1,0 +1,166 @@
+"""The built-in orchestrator: the parser's plan, put to the gate through the same tools that a model calls."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from topopilot.conversation.abilities import abilities, opening
+from topopilot.conversation.gate import Gate, Verdict
+from topopilot.conversation.report import explanation
+from topopilot.conversation.session import Words
+from topopilot.conversation.tools import Added, tools
+from topopilot.language.clauses import Text, read, sort_of
+from topopilot.language.commands import Save, explained
+from topopilot.language.grammar import Cue
+from topopilot.language.plan import Item, Plan, Step, plan_of
+from topopilot.language.replies import Stance, stance
+from topopilot.language.request import Refusal, Understanding
+from topopilot.language.roles import Role
+from topopilot.language.sources import Open
+from topopilot.language.thread import REST, possible_part, understand_thread
+from topopilot.language.tokens import tokenize
+from topopilot.workflow.parameters import Question
+
+_OUTPUTS = {
+    Cue.TABLE: "data",
+    Cue.PICTURE: "picture",
+    Cue.VIDEO: "video",
+    Cue.SCRIPT: "script",
+    Cue.WORKFLOW: "workflow",
+}
+
+
+def _call(gate: Gate, tool: str, **arguments: Any) -> Any:
+    return tools()[tool].call(gate, arguments)
+
+
+def _conclude(gate: Gate, tool: str, **arguments: Any) -> Verdict:
+    verdict: Verdict = _call(gate, tool, **arguments)
+    return verdict
+
+
+def _listed(words: Sequence[str]) -> str:
+    return ", ".join(map(repr, list(dict.fromkeys(words))[:12]))
+
+
+class Builtin:
+    """Needs no model. It keeps no state: each turn is read afresh against the conversation's current picture."""
+
+    def starts_anew(self, gate: Gate) -> bool:
+        last = gate.messages[-1]
+        if REST in last.answering:
+            return stance(last.text, gate.folder) is not Stance.YES
+        tokens = tokenize(last.text, gate.folder)
+        asks = any(token.has(Cue.SHOW) or token.named(Role.DESCRIPTOR) for token in tokens)
+        names_file = any(token.path for token in tokens) and not any(token.has(Cue.SAVE) for token in tokens)
+        return names_file and (asks or "path" not in last.answering)
+
+    def respond(self, gate: Gate) -> Verdict | Words:
+        plan = plan_of(gate.transcript.current, gate.transcript.automatic)
+        last = gate.messages[-1]
+        text = read(last.text, gate.folder, plan.paths)
+        if answer := self._aside(gate, text, plan):
+            return answer
+        thread = [(message.text, message.answering) for message in gate.messages]
+        try:
+            found = understand_thread(thread, plan, gate.standing, gate.folder)
+        except Refusal as refusal:
+            return Words("refused", str(refusal))
+        except Open as missing:
+            unknown = [token.text for token in text if token.is_unknown]
+            if (
+                missing.question.topic == "path"
+                and unknown
+                and not last.answering
+                and not any(t.named(Role.DESCRIPTOR) for t in text)
+            ):
+                return self._not_understood(unknown)
+            return Verdict([missing.question])
+        return self._carry_out(gate, found, plan)
+
+    def _aside(self, gate: Gate, text: Text, plan: Plan) -> Verdict | Words | None:
+        """Whatever isn't a change to the picture."""
+        named = [token for token in text if sort_of(token)]
+        if beyond := [token for token in text if token.senses.beyond and not token.negated]:
+            return self._refuse_part(gate, text, plan, beyond[0].senses.beyond, beyond[0].text)
+        if operations := explained(text):
+            return Words("reply", "\n\n".join(explanation(op.name()) for op in operations), keeps_pending=True)
+        if text.having(Cue.HELP) and not any(sort_of(token) != "field" for token in named):
+            return Words("reply", abilities(), keeps_pending=True)
+        if text.having(Cue.INSPECT, Cue.HELP) and all(sort_of(token) in ("path", "field") for token in named):
+            paths = [token.path for token in named if token.path] or plan.paths
+            if paths:
+                return Words(
+                    "reply", "\n\n".join(_call(gate, "inspect_file", path=path) for path in paths), keeps_pending=True
+                )
+        undoing = text.having(Cue.UNDO)
+        if undoing and not (text.after(undoing[0]).has(Cue.TO) and any(sort_of(token) != "slot" for token in named)):
+            rest = [
+                token.text
+                for token in text
+                if sort_of(token) or token.is_unknown or token.has(Cue.DOUBLE, Cue.ORIGINAL, Cue.COLORMAP)
+            ]
+            doubts = [f"I would only go back one turn, and do nothing about {_listed(rest)}"] if rest else []
+            return _conclude(gate, "undo", doubts=doubts)
+        return None
+
+    def _refuse_part(self, gate: Gate, text: Text, plan: Plan, what: str, word: str) -> Words:
+        refusal = f"I can't {what} ({word!r}), so I ran nothing."
+        rest = possible_part(tokenize(gate.messages[-1].text, gate.folder, plan.paths))
+        asks = any(token.has(Cue.SHOW) or token.named(Role.DESCRIPTOR) for token in rest)
+        if len(gate.messages) > 1 or not asks or not (plan.items or any(token.path for token in rest)):
+            return Words("refused", f"{refusal} `help` lists what I can do.")
+        return Words(
+            "refused", f"{refusal} Say `yes` and I'll do the rest without that part.", Question(REST, "Do the rest?")
+        )
+
+    @staticmethod
+    def _not_understood(words: Sequence[str]) -> Words:
+        what = _listed(words) if words else "what you want changed"
+        return Words("refused", f"I didn't understand {what}, so I ran nothing. `help` lists what I can do.")
+
+    def _carry_out(self, gate: Gate, found: Understanding, before: Plan) -> Verdict | Words:
+        changed = found.plan.outline() != before.outline()
+        if not changed and not found.saves:
+            if found.leftover or found.doubts:
+                return self._not_understood(found.leftover)
+            if not before.items or not found.understood:
+                return Words("reply", "What would you like to change?" if before.items else opening())
+        if changed and not found.plan.panes:
+            return Words("refused", "That would leave nothing to show. Ask for something else, or say `start over`.")
+        doubts = [*found.doubts, *([f"I didn't understand or use {_listed(found.leftover)}"] if found.leftover else [])]
+        builder = _Builder(gate)
+        files = [file for save in found.saves for file in self._files(save, found.plan, builder)]
+        if found.saves and not changed:
+            return _conclude(gate, "export", files=files, doubts=doubts)
+        views = [[builder.add(item.steps) for item in pane] for pane in found.plan.panes]
+        return _conclude(gate, "visualize_embeddings", views=views, files=files, step=found.plan.step, doubts=doubts)
+
+    @staticmethod
+    def _files(save: Save, plan: Plan, builder: "_Builder") -> list[dict[str, str]]:
+        file = {"what": _OUTPUTS[save.what], "path": save.path.path if save.path else ""}
+        if save.what is not Cue.TABLE:
+            return [file]
+        items: Sequence[Item] = save.items or [item for item in plan.items if item.analysis] or plan.items
+        results = dict.fromkeys(
+            builder.add([step for step in item.steps if step is not item.embedding]) for item in items
+        )
+        return [{**file, "suffix": save.suffix, "step": name} for name in results]
+
+
+class _Builder:
+    """Calls the tool of each step of a chain."""
+
+    def __init__(self, gate: Gate) -> None:
+        self._gate = gate
+        self._made: dict[str, str] = {}
+
+    def add(self, steps: Sequence[Step]) -> str:
+        inputs: list[str] = []
+        for step in steps:
+            key = repr((step, inputs))
+            if key not in self._made:
+                wiring = {"inputs": inputs} if inputs else {}
+                added: Added = _call(self._gate, step.operation.name(), **wiring, **step.values, quotes=step.quotes)
+                self._made[key] = added.step
+            inputs = [self._made[key]]
+        return inputs[0]

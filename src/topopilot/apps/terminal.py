@@ -1,0 +1,93 @@
+"""The conversation in a terminal, for people or as JSON lines."""
+
+import json
+import re
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from prompt_toolkit import PromptSession
+from prompt_toolkit.auto_suggest import AutoSuggestFromHistory
+from prompt_toolkit.completion import CompleteEvent, Completer, PathCompleter
+from prompt_toolkit.document import Document
+from prompt_toolkit.history import FileHistory, History, InMemoryHistory
+from rich.console import Console
+from rich.text import Text
+
+from topopilot.apps.failures import printable
+from topopilot.apps.running import spinner
+from topopilot.conversation.abilities import opening
+from topopilot.conversation.session import Conversation
+from topopilot.conversation.transcript import Reply
+from topopilot.folders import state_folder
+
+_STYLES = {"refused": "yellow", "error": "red"}
+
+
+class _LastWordAsPath(Completer):
+    def get_completions(self, document: Document, complete_event: CompleteEvent) -> Any:
+        word = document.get_word_before_cursor(WORD=True).lstrip("'\"")
+        return PathCompleter(expanduser=True).get_completions(Document(word), complete_event)
+
+
+def _history() -> History:
+    with suppress(OSError):
+        state_folder().mkdir(parents=True, exist_ok=True)
+        (file := state_folder() / "terminal-history").touch(mode=0o600)
+        return FileHistory(file)
+    return InMemoryHistory()
+
+
+def _styled(message: str, style: str = "") -> Text:
+    parts = re.split(r"`([^`\n]*)`", printable(message))
+    return Text.assemble(*((part, "bold cyan" if index % 2 else style) for index, part in enumerate(parts)))
+
+
+def chat(conversation: Conversation) -> None:
+    console = Console(soft_wrap=True)
+    ask: Callable[[str], str] = input
+    if sys.stdin.isatty():
+        ask = PromptSession[str](
+            history=_history(),
+            auto_suggest=AutoSuggestFromHistory(),
+            completer=_LastWordAsPath(),
+            complete_while_typing=False,
+        ).prompt
+    console.print(_styled(f"{opening()} Ctrl-C stops a computation, and Ctrl-D leaves.\n"))
+    while True:
+        try:
+            text = ask("> ").strip()
+        except KeyboardInterrupt:
+            continue
+        except EOFError:
+            return
+        if text.lower() in ("quit", "exit", "bye"):
+            return
+        if text:
+            with spinner(console) as progress:
+                reply = conversation.say(text, progress)
+            console.print(_styled(f"\n{reply.text}\n", _STYLES.get(reply.status, "")))
+
+
+def chat_in_json(conversation: Conversation) -> None:
+    for line in sys.stdin.buffer:
+        reply = _answer(conversation, line)
+        content = reply.model_dump(mode="json")
+        for question in content["questions"]:
+            choices = question["choices"]
+            question |= {"choices": [answer for answer, _ in choices], "meanings": [meaning for _, meaning in choices]}
+        print(json.dumps(content), flush=True)
+
+
+def _answer(conversation: Conversation, line: bytes) -> Reply:
+    try:
+        message = json.loads(line)
+    except (ValueError, RecursionError):
+        message = None
+    if isinstance(message, dict) and message.get("reset") is True:
+        conversation.reset()
+        return Reply(status="reply", text=opening())
+    if isinstance(message, dict) and isinstance(message.get("text"), str):
+        return conversation.say(message["text"].encode(errors="replace").decode())
+    return Reply(status="error", text='Each line must be {"text": "..."} or {"reset": true}.')

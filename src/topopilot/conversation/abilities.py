@@ -1,0 +1,37 @@
+"""What can be done, generated from the catalogue and told up front."""
+
+from topopilot.formats.samples import SAMPLES
+from topopilot.formats.source import READERS, SAMPLE_PREFIX
+from topopilot.language.roles import Role, with_role
+from topopilot.workflow.panes import RULES
+
+SUGGESTIONS = (
+    "show the storm sample in kindlmann with its peaks",
+    "show the Morse-Smale segmentation of the terrain sample, simplified by 10%",
+    "show the wake sample and track its critical points",
+    "show the stress sample with its degenerate points",
+)
+
+
+def opening() -> str:
+    tries = "\n".join(f"- `{request}`" for request in SUGGESTIONS)
+    return f"Say what you want to see in your data, or try one of these:\n\n{tries}\n\n`help` lists what I can do."
+
+
+def abilities() -> str:
+    takes: dict[str, list[str]] = {}
+    for role in (Role.DESCRIPTOR, Role.FOLLOWER, Role.PREPARATION, Role.DERIVATION):
+        for operation in with_role(role):
+            takes.setdefault(" and ".join(map(str, operation.takes)), []).append(operation.label)
+    formats = ", ".join(suffix for reader in READERS for suffix in reader.suffixes)
+    fields = ", ".join(f"{loader.gives.noun}s" for loader in with_role(Role.LOADER))
+    return "\n\n".join(
+        [
+            f"I read and draw {fields}, from {formats} files or from folders of them as time series. I can compute:",
+            "\n".join(f"- from {given}: {', '.join(labels)}" for given, labels in takes.items()),
+            RULES,
+            "You can change colours and sizes, say `go back`, and save the picture, a video, a script, the workflow, "
+            "or any result's data.",
+            f"The samples are {', '.join(f'`{SAMPLE_PREFIX}{name}`' for name in SAMPLES)}.",
+        ]
+    )

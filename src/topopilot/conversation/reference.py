@@ -1,0 +1,27 @@
+"""The catalogue as a reference, in Markdown that reads as well in a terminal."""
+
+import json
+from textwrap import fill
+
+from topopilot.formats.export import suffixes
+from topopilot.language.roles import Op, Role, with_role
+from topopilot.workflow.types import with_article
+
+
+def catalogue_text() -> str:
+    return "\n\n".join(_entry(operation) for role in Role for operation in with_role(role))
+
+
+def _entry(operation: Op) -> str:
+    takes = f"Takes {' and '.join(map(str, operation.takes))}. " if operation.takes else ""
+    formats = suffixes(operation.gives)
+    gives = f"Gives {with_article(operation.gives.noun)}" + (f" ({', '.join(formats)})." if formats else ".")
+    lines = []
+    for name, info in operation.Parameters.model_fields.items():
+        default = "required" if info.is_required() else f"default {json.dumps(info.default)}"
+        lines.append(f"- `{name}` ({default}): {info.description}")
+    lines += [f"- In a conversation: {rail.rule}" for rail in operation.guardrails]
+    bullets = "\n".join(fill(line, 116, subsequent_indent="  ") for line in lines)
+    return "\n\n".join(
+        filter(None, [f"## {operation.name()}", fill(f"{operation.explanation()} {takes}{gives}", 116), bullets])
+    )

@@ -1,0 +1,89 @@
+"""What the user is told, written by code from what ran or is about to."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from topopilot.conversation.transcript import Run
+from topopilot.workflow.file import Document, NodeEntry
+from topopilot.workflow.parameters import Question
+from topopilot.workflow.registry import operation_named
+
+
+def spaced(name: str) -> str:
+    """ "ComputeMergeTree" as "Compute merge tree"."""
+    return re.sub(r"(?<=.)([A-Z])", r" \1", name).capitalize().replace("morse smale", "Morse-Smale")
+
+
+def _shown(value: Any) -> str:
+    if value is None:
+        return "automatic"
+    if isinstance(value, list):
+        return ", ".join(map(_shown, value))
+    if isinstance(value, dict):
+        return ", ".join(f"{key}: {part}" for key, part in value.items()) or "automatic"
+    return value if isinstance(value, str) else json.dumps(value)
+
+
+def _code(text: str) -> str:
+    return "`" + " ".join(text.replace("`", "'").splitlines()) + "`"
+
+
+def _values(entry: NodeEntry) -> list[str]:
+    lines, defaults = [], []
+    for name, value in entry.params.items():
+        origin = entry.origins.get(name)
+        if origin is None or origin.kind == "default":
+            defaults.append(f"{name} = {_shown(value)}")
+        else:
+            lines.append(f"{_code(f'{name} = {_shown(value)}')} ({origin})")
+    lines += [f"{name} ({origin})" for name, origin in entry.origins.items() if name not in entry.params]
+    return lines + ([f"by default: {_code(', '.join(defaults))}"] if defaults else [])
+
+
+def steps(document: Document, findings: Mapping[str, Sequence[str]] | None = None) -> str:
+    """A numbered list in Markdown that reads as well in plain text."""
+    numbers = {entry.id: number for number, entry in enumerate(document.nodes, 1)}
+    panes = {name: pane for pane, view in enumerate(document.views, 1) for name in view}
+    lines = []
+    for entry in document.nodes:
+        inputs = " and ".join(str(numbers[name]) for name in entry.inputs)
+        where = f", in pane {panes[entry.id]}" if entry.id in panes and len(document.views) > 1 else ""
+        found = "; ".join((findings or {}).get(entry.id, ()))
+        title = f"{spaced(entry.op).replace('Embed', 'Draw')}{f' of {inputs}' if inputs else ''}{where}"
+        marker = f"{numbers[entry.id]}. "
+        lines.append(f"{marker}{title}{f': {found}' if found else ''}")
+        lines += [f"{' ' * len(marker)}- {line}" for line in _values(entry)]
+    return "\n".join(lines)
+
+
+def outline(run: Run) -> str:
+    saves = [f"Write the {save.node.replace('_', ' ') or save.what} to {_code(save.path)}." for save in run.saves]
+    return "\n\n".join([steps(run.workflow), *saves])
+
+
+def report(run: Run, findings: Mapping[str, Sequence[str]], files: Sequence[Path], when: str) -> str:
+    parts = ["Went back to the picture before."] if run.undoes else []
+    exported = {save.node for save in run.saves if save.node}
+    if run.shows or exported:
+        parts.append(steps(run.workflow, findings))
+    parts += [when] if when and run.shows else []
+    names = [_code(str(file)) for file in files]
+    if names:
+        parts.append(f"Wrote {', '.join(names if len(names) < 6 else [*names[:3], '…', names[-1]])}.")
+    return "\n\n".join(parts)
+
+
+def asking(questions: Sequence[Question], preface: str = "") -> str:
+    parts = [preface] if preface else []
+    for question in questions:
+        choices = [f"- {_code(answer)}{f': {meaning}' if meaning else ''}" for answer, meaning in question.choices]
+        parts += [question.text, *(["\n".join(choices)] if choices and question.topic != "confirm" else [])]
+    return "\n\n".join(parts)
+
+
+def explanation(name: str) -> str:
+    operation = operation_named(name)
+    return f"{spaced(name)}: {operation.explanation()}"

@@ -1,0 +1,110 @@
+"""Checks one operation as it is proposed: its input types, its ranges, and its file."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
+from typing import Annotated, Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from topopilot.errors import BadInput, BadParameter, Impossible
+from topopilot.language.roles import Op, Role, accepts, with_role
+from topopilot.workflow.node import Root
+from topopilot.workflow.parameters import Question, faults
+from topopilot.workflow.sketch import Sketch
+from topopilot.workflow.types import DataType, with_article
+
+
+@dataclass(frozen=True)
+class Checked:
+    """`questions` ask for what is lacking or wrong. `from_file` names the values that the file decided."""
+
+    sketch: Sketch
+    questions: tuple[Question, ...] = ()
+    from_file: frozenset[str] = field(default_factory=frozenset)
+
+
+def check(
+    operation: Op, inputs: Sequence[Sketch], values: Mapping[str, Any], quotes: Mapping[str, tuple[str, ...]]
+) -> Checked:
+    """Raises `Impossible` where no answer could mend it."""
+    types = [given.type for given in inputs if given.type]
+    typed = len(types) == len(inputs)
+    if typed:
+        _check_types(operation, types)
+    elif len(inputs) != len(operation.takes):
+        raise BadInput(f"{operation.name()} takes {len(operation.takes)} inputs, not {len(inputs)}.")
+    good, problems = _validate(operation, values)
+    sketch = Sketch(operation, tuple(inputs), good, quotes, operation.output_type(types) if typed and inputs else None)
+    from_file: frozenset[str] = frozenset()
+    try:
+        if issubclass(operation, Root) and "path" in good:
+            sources = operation.open(good)
+            sketch = replace(sketch, type=operation.loaded_type(good, sources))
+            settled = operation.settle(good, sources)
+            from_file = frozenset(name for name in settled if _file_decides(operation, good, name, settled[name]))
+            sketch = replace(
+                sketch, values={**good, **settled}, type=operation.loaded_type({**good, **settled}, sources)
+            )
+        elif typed:
+            operation.check_values(good, types)
+    except BadParameter as problem:
+        problems.append(problem)
+    questions = [_ask_again(operation, problem, types) for problem in problems]
+    questions += [operation.question(name, types) for name in operation.lacking(values)]
+    return Checked(sketch, tuple(questions), from_file)
+
+
+def _file_decides(operation: type[Root], values: Mapping[str, Any], name: str, value: Any) -> bool:
+    others = {other: given for other, given in values.items() if other != name}
+    try:
+        return bool(operation.settle(others, operation.open(others)).get(name) == value)
+    except BadInput:
+        return False
+
+
+@cache
+def _adapter(operation: Op, name: str) -> TypeAdapter[Any]:
+    info = operation.Parameters.model_fields[name]
+    annotated: Any = Annotated[info.annotation, info]
+    return TypeAdapter(annotated)
+
+
+def _validate(operation: Op, values: Mapping[str, Any]) -> tuple[dict[str, Any], list[BadParameter]]:
+    """The values in their standard form, and the faults among them. Lacking values are no fault here."""
+    model, problems = operation.Parameters, []
+    if unknown := [name for name in values if name not in model.model_fields]:
+        raise BadInput(
+            f"{operation.name()} has no parameter {unknown[0]!r}. It takes: {', '.join(model.model_fields)}."
+        )
+    try:
+        model.model_validate(values)
+    except ValidationError as error:
+        problems = [fault for fault in faults(error, model) if fault.parameter in values]
+    faulty = {problem.parameter for problem in problems}
+    good = {
+        name: _adapter(operation, name).validate_python(value) for name, value in values.items() if name not in faulty
+    }
+    return good, problems
+
+
+def _ask_again(operation: Op, problem: BadParameter, types: Sequence[DataType]) -> Question:
+    usual = operation.question(problem.parameter, types)
+    choices = tuple((choice, "") for choice in problem.choices) or usual.choices
+    message = problem.message[0].upper() + problem.message[1:]
+    return Question(usual.topic, message if "?" in message else f"{message} {usual.text}", choices)
+
+
+def _check_types(operation: Op, types: Sequence[DataType]) -> None:
+    try:
+        operation.check_inputs(types)
+    except Impossible:
+        takes, given = operation.takes[0], types[0]
+        bridges = [
+            op for op in with_role(Role.DERIVATION) if accepts(op, given) and takes.admits(op.output_type([given]))
+        ]
+        offered = [op.label for op in with_role(Role.DESCRIPTOR) if accepts(op, given)]
+        nearest = f" I can do that for its {bridges[0].label}, if you ask for it." if bridges else ""
+        nearest += f" For this data there are: {', '.join(offered)}." if offered else ""
+        what = with_article(operation.label)
+        raise Impossible(f"I can't make {what} of {given}: that needs {takes}.{nearest}") from None

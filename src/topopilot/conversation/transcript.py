@@ -1,0 +1,69 @@
+"""All that a conversation remembers, as plain values."""
+
+from typing import Literal
+
+from pydantic import BaseModel
+
+from topopilot.workflow.file import Document
+from topopilot.workflow.parameters import Question
+
+Status = Literal["done", "question", "refused", "reply", "error"]
+Output = Literal["data", "picture", "video", "script", "workflow"]
+
+
+class Message(BaseModel):
+    """`answering` holds the topics that were open when the user wrote it."""
+
+    text: str
+    answering: tuple[str, ...] = ()
+
+
+class Reply(BaseModel):
+    status: Status
+    text: str
+    questions: tuple[Question, ...] = ()
+    workflow: Document | None = None
+    files: tuple[str, ...] = ()
+
+
+class Save(BaseModel):
+    """`node` names the result, where the output is data."""
+
+    what: Output
+    path: str
+    node: str = ""
+
+
+class Run(BaseModel):
+    """A workflow that passed the gate. If it `shows`, it becomes the current picture; `undoes` drops the last one."""
+
+    workflow: Document
+    saves: tuple[Save, ...] = ()
+    shows: bool = True
+    undoes: bool = False
+
+
+class Pending(BaseModel):
+    """A request that waits for the user: its messages so far, and the questions. A yes starts any `run`."""
+
+    messages: tuple[Message, ...]
+    questions: tuple[Question, ...]
+    run: Run | None = None
+
+
+class Exchange(BaseModel):
+    said: str
+    reply: Reply
+
+
+class Transcript(BaseModel):
+    """`shown` is the stack of pictures that undo goes down. `automatic` is what the top one's null looks came to."""
+
+    exchanges: list[Exchange] = []
+    shown: list[Document] = []
+    automatic: dict[str, dict[str, float]] = {}
+    pending: Pending | None = None
+
+    @property
+    def current(self) -> Document | None:
+        return self.shown[-1] if self.shown else None

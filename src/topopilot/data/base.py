@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, ClassVar
 from topopilot.topology.complexes import Array
 
 if TYPE_CHECKING:
-    from topopilot.data.grid import Grid
+    from topopilot.data.mesh import Domain
 
 Table = dict[str, Array]
 
@@ -26,7 +26,7 @@ class Shape:
 class Samples:
     """Arrays with one row for each point of a grid. The first is the one that a viewer should show."""
 
-    grid: "Grid"
+    grid: "Domain"
     arrays: Table
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from topopilot.data.base import Data, Shape
-from topopilot.data.grid import Grid
+from topopilot.data.mesh import Domain
 from topopilot.topology.complexes import Array
 
 
@@ -15,7 +15,7 @@ class Isocontours(Data):
 
     noun = "isocontours"
 
-    grid: Grid
+    grid: Domain
     points: Array
     cells: Array
     values: Array

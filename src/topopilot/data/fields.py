@@ -1,11 +1,12 @@
 """Scalar, vector and tensor fields."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
+from topopilot.data.atoms import Atoms
 from topopilot.data.base import Data, Samples, Table, counted
-from topopilot.data.grid import Grid
+from topopilot.data.mesh import Domain
 from topopilot.errors import Impossible
 from topopilot.topology.complexes import Array
 
@@ -16,10 +17,11 @@ class Field(Data):
 
     noun = "field"
 
-    grid: Grid
+    grid: Domain
     values: Array
     name: str
     units: str = ""
+    atoms: Atoms | None = field(default=None, kw_only=True)
 
     @property
     def title(self) -> str:
@@ -102,7 +104,7 @@ class VectorField(Field):
 
 
 class TensorField(Field):
-    """`values` is (n, d, d) in the grid's `frame`. Only 2×2 tensors have topology here."""
+    """`values` is (n, 3, 3) along the world's axes, or (n, 2, 2) along the rows of a flat grid's `frame`."""
 
     noun = "tensor field"
 

@@ -1,6 +1,7 @@
 """The domain of a field: a lattice, and where its vertices are."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import product
 from typing import Self
 
@@ -8,6 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from topopilot.data.base import Record
+from topopilot.data.frames import frame_of, orthonormal
+from topopilot.topology.cells import Cells
 from topopilot.topology.complexes import Array, Geometry, Lattice
 
 
@@ -15,7 +18,9 @@ from topopilot.topology.complexes import Array, Geometry, Lattice
 class Grid(Record):
     """Index (i, j, k) lies at `origin + ticks[0][i] * basis[0] + ticks[1][j] * basis[1] + ...`.
 
-    That covers affine and rectilinear grids. Missing points are not the grid's: a field holds NaN there.
+    That covers affine and rectilinear grids. A curvilinear one lists its `points` instead, and its ticks only count.
+    If it is `geographic`, x is longitude and y latitude, in degrees.
+    Missing points are not the grid's: a field holds NaN there.
     """
 
     ticks: tuple[Array, Array, Array]
@@ -23,6 +28,8 @@ class Grid(Record):
     basis: Array
     periodic: tuple[bool, bool, bool] = (False, False, False)
     axis_titles: tuple[str, str, str] = ("x", "y", "z")
+    points: Array | None = None
+    geographic: bool = False
 
     @classmethod
     def regular(
@@ -37,6 +44,11 @@ class Grid(Record):
         x, y, z = (np.arange(count) * float(step) for count, step in zip(counts, steps, strict=True))
         return cls((x, y, z), np.array(origin, float), np.eye(3) if basis is None else np.array(basis, float))
 
+    @classmethod
+    def curvilinear(cls, shape: tuple[int, ...], points: Array) -> Self:
+        """`points` is (n, 3), with x fastest."""
+        return replace(cls.regular(shape), points=points)
+
     @property
     def shape(self) -> tuple[int, int, int]:
         return len(self.ticks[0]), len(self.ticks[1]), len(self.ticks[2])
@@ -44,6 +56,8 @@ class Grid(Record):
     @property
     def lattice(self) -> Lattice:
         return Lattice(self.shape, self.periodic)
+
+    complex = lattice
 
     @property
     def size(self) -> int:
@@ -61,39 +75,55 @@ class Grid(Record):
     @property
     def cell_length(self) -> float:
         """The longest mean edge of a cell."""
-        lengths = np.abs(self.spacing) * np.linalg.norm(self.basis, axis=1)
+        lengths = self.cell_sides
         return float(max((lengths[axis] for axis in range(3) if self.shape[axis] > 1), default=1.0))
 
     @property
+    def cell_sides(self) -> Array:
+        """The mean length of a cell's edges along each axis."""
+        sides = np.abs(self.spacing) * np.linalg.norm(self.basis, axis=1)
+        if self.points is not None:
+            block = self.points.reshape(*self.shape[::-1], 3)
+            for axis in np.flatnonzero(np.array(self.shape) > 1):
+                sides[axis] = np.linalg.norm(self._shortest(np.diff(block, axis=2 - axis)), axis=3).mean()
+        return np.asarray(sides)
+
+    @cached_property
     def bounds(self) -> Array:
         """The lowest and the highest corner of the box around the grid."""
-        corners = self.locate(np.array(list(product(*((0, count - 1) for count in self.shape)))))
-        return np.array([corners.min(axis=0), corners.max(axis=0)])
+        return np.array([self.outline.min(axis=0), self.outline.max(axis=0)], np.float64)
+
+    @property
+    def outline(self) -> Array:
+        """Points whose convex hull holds the grid."""
+        if self.points is not None:
+            return self.points
+        return self.locate(np.array(list(product(*((0, count - 1) for count in self.shape)))))
 
     @property
     def diagonal(self) -> float:
         return float(np.linalg.norm(np.ptp(self.bounds, axis=0))) or 1.0
 
-    @property
+    @cached_property
     def frame(self) -> Array:
         """Orthonormal rows that vector components refer to: the world's axes, or two that span a tilted plane."""
+        if self.points is not None:
+            return frame_of(self.points) if self.dimension == 2 else np.eye(3)
         spanned = self.basis[list(self.lattice.axes)]
         reached = np.flatnonzero(np.abs(spanned).max(axis=0) > 1e-12 * np.abs(spanned).max())
-        if len(reached) == self.dimension:
-            return np.eye(3)[reached]
-        orthonormal, triangular = np.linalg.qr(spanned.T)
-        return np.asarray((orthonormal * np.sign(np.diag(triangular))).T)
+        return np.eye(3)[reached] if len(reached) == self.dimension else orthonormal(spanned)
 
     @property
     def geometry(self) -> Geometry:
-        """The grid in the coordinates of its `frame`."""
+        """The grid in the coordinates of its `frame`, or in its indices if it is curvilinear."""
         axes = list(self.lattice.axes)
-        return Geometry(tuple(self._closed_ticks(axis) for axis in axes), self.basis[axes] @ self.frame.T)
+        basis = self.basis[axes] @ self.frame.T if self.points is None else np.eye(len(axes))
+        return Geometry(tuple(self._closed_ticks(axis) for axis in axes), basis)
 
     @property
     def periods(self) -> Array | None:
-        """A row for each translation under which the domain repeats."""
-        axes = np.flatnonzero(self.periodic)
+        """A row for each translation under which the domain repeats. A curvilinear grid closes on itself."""
+        axes = np.flatnonzero(np.array(self.periodic) & (self.points is None))
         return (self.spacing * self.shape)[axes, None] * self.basis[axes] if len(axes) else None
 
     def _closed_ticks(self, axis: int) -> Array:
@@ -102,17 +132,30 @@ class Grid(Record):
 
     def locate(self, indices: Array) -> Array:
         """World positions of rows of (i, j, k), which may be fractional."""
+        if self.points is not None:
+            vertices, weights = Cells(self.lattice).simplices_around(indices[:, self.lattice.axes])
+            nearest = self.positions(vertices[weights.argmax(axis=0), np.arange(len(indices))])
+            return np.asarray(nearest + (weights[..., None] * self._shortest(self.points[vertices] - nearest)).sum(0))
         closed = [self._closed_ticks(axis) for axis in range(3)]
         along = [np.interp(indices[:, axis], np.arange(len(t)), t) for axis, t in enumerate(closed)]
         return np.asarray(self.origin + np.stack(along, axis=1) @ self.basis)
 
+    def _shortest(self, offsets: Array) -> Array:
+        """The same offsets, but not the long way round the globe."""
+        return offsets - np.round(offsets / 360) * (360, 0, 0) if self.geographic else offsets
+
     def positions(self, vertices: Array) -> Array:
+        if self.points is not None:
+            return np.asarray(self.points[vertices], np.float64)
         return self.locate(np.stack(np.unravel_index(vertices, self.shape, order="F"), axis=1))
 
     def refined(self, factor: int) -> Self:
         """The same region with `factor` samples for each cell edge."""
         x, y, z = (np.interp(np.arange((len(t) - 1) * factor + 1) / factor, np.arange(len(t)), t) for t in self.ticks)
-        return replace(self, ticks=(x, y, z), periodic=(False, False, False))
+        finer = replace(self, ticks=(x, y, z), periodic=(False, False, False))
+        if self.points is None:
+            return finer
+        return replace(finer, points=self.locate(np.indices(finer.shape).reshape(3, -1, order="F").T / factor))
 
     def describe(self) -> str:
         return "×".join(str(self.shape[axis]) for axis in self.lattice.axes)

@@ -7,7 +7,7 @@ from typing import ClassVar, NamedTuple, Self
 import numpy as np
 
 from topopilot.data.base import Data, Shape, Table, counted
-from topopilot.data.grid import Grid
+from topopilot.data.mesh import Domain
 from topopilot.topology.complexes import Array
 
 
@@ -28,7 +28,7 @@ class Points(Data):
     noun = "points"
     code_array: ClassVar[str] = "CriticalType"
 
-    grid: Grid
+    grid: Domain
     positions: Array
     codes: Array
     on_boundary: Array

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from topopilot.data.base import Data, Samples, counted
-from topopilot.data.grid import Grid
+from topopilot.data.mesh import Domain
 from topopilot.topology.complexes import Array
 
 
@@ -15,7 +15,7 @@ class Segmentation(Data):
 
     noun = "Morse-Smale segmentation"
 
-    grid: Grid
+    grid: Domain
     labels: Array
     minimum: Array
     maximum: Array
@@ -38,7 +38,7 @@ class Partition(Data):
 
     noun = "tensor partition"
 
-    grid: Grid
+    grid: Domain
     labels: Array
     classes: tuple[str, ...]
     colors: tuple[str, ...]

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from topopilot.data.base import Data, Table
-from topopilot.data.grid import Grid
+from topopilot.data.mesh import Domain
 from topopilot.topology.complexes import Array
 
 Color = tuple[float, float, float]
@@ -36,7 +36,7 @@ class Heatmap:
     grid evenly from its first sample to its last, at any resolution.
     """
 
-    grid: Grid
+    grid: Domain
     values: Array
     scale: ColorScale
     texture: Array | None = None
@@ -46,7 +46,7 @@ class Heatmap:
 class Volume:
     """Values on a 3D grid, NaN where missing. `opacity` holds (value, opacity) pairs, and is 0 beyond them."""
 
-    grid: Grid
+    grid: Domain
     values: Array
     scale: ColorScale
     opacity: tuple[tuple[float, float], ...]
@@ -56,7 +56,7 @@ class Volume:
 class Regions:
     """A label for each point of a 2D or 3D grid, -1 for none. `colors` has an RGB row for each label."""
 
-    grid: Grid
+    grid: Domain
     labels: Array
     colors: Array
 
@@ -135,7 +135,7 @@ class Layer(Data):
 
     noun = "picture layer"
 
-    grid: Grid | None
+    grid: Domain | None
     primitives: tuple[Primitive, ...]
     legend: tuple[LegendEntry, ...] = ()
     automatic: dict[str, float] = field(default_factory=dict)

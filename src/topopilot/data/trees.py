@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from topopilot.data.base import Data, Shape, Table, counted
-from topopilot.data.grid import Grid
+from topopilot.data.mesh import Domain
 from topopilot.data.points import scalar_kinds
 from topopilot.topology.complexes import Array
 
@@ -16,7 +16,7 @@ class Tree(Data):
 
     noun = "tree"
 
-    grid: Grid
+    grid: Domain
     vertices: Array
     codes: Array
     values: Array

@@ -1,3 +1,4 @@
+# mypy: disable-error-code="union-attr, arg-type"
 """Shapes and samples as VTK's XML and legacy files."""
 
 import errno

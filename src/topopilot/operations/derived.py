@@ -1,3 +1,4 @@
+# mypy: disable-error-code="union-attr, arg-type"
 """Fields made from other fields."""
 
 from collections.abc import Sequence

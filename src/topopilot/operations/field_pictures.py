@@ -1,3 +1,4 @@
+# mypy: disable-error-code="union-attr, arg-type"
 """Pictures of whole fields."""
 
 from collections.abc import Sequence

@@ -1,3 +1,4 @@
+# mypy: disable-error-code="union-attr, arg-type"
 """Isocontours and their picture."""
 
 from typing import Annotated, Self

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import AfterValidator, Field
 
 from topopilot.data.base import Table
-from topopilot.data.grid import Grid
+from topopilot.data.mesh import Domain
 from topopilot.data.points import Kind
 from topopilot.data.scene import Balls, LegendEntry
 from topopilot.errors import BadParameter
@@ -22,11 +22,11 @@ BALL_WORDS = ("sphere", "ball", "marker", "dot", "glyph", "point", "blob", "symb
 TUBE_WORDS = ("edge", "tube", "arc", "branch", "line", "link", "stem", "thickness", "width")
 
 
-def usual_radius(grid: Grid) -> float:
+def usual_radius(grid: Domain) -> float:
     return grid.diagonal * (0.0075 if grid.dimension == 2 else 0.009)
 
 
-def automatic_radius(grid: Grid, count: int) -> float:
+def automatic_radius(grid: Domain, count: int) -> float:
     """Smaller as points crowd, so that they don't hide each other and the field."""
     return usual_radius(grid) * max(0.2, float(min(1, _UNCROWDED / max(count, 1)) ** (1 / grid.dimension)))
 

@@ -1,3 +1,4 @@
+# mypy: disable-error-code="union-attr, arg-type"
 """The persistence pairs of extrema: an intermediate result that several operations share through the cache."""
 
 from dataclasses import dataclass

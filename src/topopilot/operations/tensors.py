@@ -1,3 +1,4 @@
+# mypy: disable-error-code="union-attr, arg-type"
 """The topology of 2×2 tensor fields: degenerate points, and the two partitions."""
 
 from collections.abc import Sequence

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
-from topopilot.data.grid import Grid
+from topopilot.data.mesh import Domain
 from topopilot.data.points import Points
 from topopilot.data.scene import Balls, Layer, LegendEntry, Lines
 from topopilot.data.tracks import Tracks
@@ -192,7 +192,7 @@ class EmbedTracks(Embedding):
         return palette[tracks.track], legend
 
 
-def _crosses_seam(positions: Array, links: Array, grid: Grid) -> Array:
+def _crosses_seam(positions: Array, links: Array, grid: Domain) -> Array:
     if grid.periods is None:
         return np.zeros(len(links), bool)
     turns = (positions[links[:, 1]] - positions[links[:, 0]]) @ np.linalg.pinv(grid.periods)

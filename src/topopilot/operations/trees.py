@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from topopilot.data.fields import ScalarField
-from topopilot.data.grid import Grid
+from topopilot.data.mesh import Domain
 from topopilot.data.points import scalar_kinds
 from topopilot.data.scene import Layer, LegendEntry, Lines
 from topopilot.data.trees import ContourTree, MergeTree, Tree
@@ -115,7 +115,7 @@ class ComputeContourTree(Operation):
         return _as_data(ContourTree, scalar.contour_tree(function(field)), field, self)
 
 
-def _usual_edge_radius(grid: Grid) -> float:
+def _usual_edge_radius(grid: Domain) -> float:
     return _ARC_SHARE * usual_radius(grid)
 
 

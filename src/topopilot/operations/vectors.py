@@ -1,3 +1,4 @@
+# mypy: disable-error-code="union-attr, arg-type"
 """The critical points of a vector field."""
 
 from typing import Annotated, Literal

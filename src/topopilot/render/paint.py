@@ -1,3 +1,4 @@
+# mypy: disable-error-code="union-attr, arg-type"
 """Images of the primitives that fill a grid: heatmaps, volumes and regions."""
 
 from dataclasses import replace

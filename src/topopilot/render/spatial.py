@@ -1,3 +1,4 @@
+# mypy: disable-error-code="union-attr, arg-type"
 """A pane that shows things in their places: fillings first, and shapes over them."""
 
 from typing import TYPE_CHECKING

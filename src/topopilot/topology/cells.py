@@ -6,7 +6,7 @@ from itertools import permutations, product
 
 import numpy as np
 
-from topopilot.topology.complexes import Array, Lattice
+from topopilot.topology.complexes import Array, Lattice, Triangulation
 
 
 @cache
@@ -66,6 +66,23 @@ class Cells:
     def vertices(self, indices: Array) -> Array:
         """The ids at (d, m) indices, which may lie past a periodic seam."""
         return np.asarray(np.ravel_multi_index(tuple(indices), self.vertex_counts, mode="wrap", order="F"))
+
+    def triangulation(self) -> Triangulation:
+        """Every simplex, with those of one box together."""
+        ids = self.closed(np.arange(self.lattice.size))
+        at_corners = [self.at_corner(ids, corner).ravel() for path in self.simplices for corner in path]
+        return Triangulation(self.lattice.size, np.stack(at_corners, axis=1).reshape(-1, self.lattice.dimension + 1))
+
+    def simplices_around(self, indices: Array) -> tuple[Array, Array]:
+        """The (d + 1, m) vertices of the simplices that hold these (m, d) fractional indices, and their weights."""
+        origins = np.clip(np.floor(indices), 0, np.maximum(np.array(self.counts) - 1, 0)).astype(np.int64)
+        start = self.simplices[0, 0]
+        travelled = np.abs(indices - origins - start)
+        turns = np.argsort(-travelled, axis=1)
+        steps = np.diag(1 - 2 * start)[turns.T]
+        corners = np.cumsum([origins + start, *steps], axis=0)
+        shares = np.take_along_axis(travelled, turns, axis=1).T
+        return np.array([self.vertices(corner.T) for corner in corners]), -np.diff(shares, axis=0, prepend=1, append=0)
 
     def in_three_axes(self, indices: Array) -> Array:
         """(m, d) indices as rows of (i, j, k)."""

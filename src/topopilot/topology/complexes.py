@@ -32,6 +32,21 @@ class Lattice:
 
 
 @dataclass(frozen=True, eq=False)
+class Triangulation:
+    """`size` vertices, and a row of `cells` for each triangle or tetrahedron between them."""
+
+    size: int
+    cells: Array
+
+    @property
+    def dimension(self) -> int:
+        return int(self.cells.shape[1]) - 1
+
+
+Complex = Lattice | Triangulation
+
+
+@dataclass(frozen=True, eq=False)
 class Geometry:
     """Where a lattice's vertices are, in as many coordinates as it has dimensions.
 

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from topopilot.data.grid import Grid
+from topopilot.data.mesh import Domain
 from topopilot.errors import BadParameter
 
 
@@ -47,7 +47,7 @@ class Meaning:
     """The parameter that, when false, turns this fraction into a value."""
     everything: Any = None
     """The value that "all" stands for."""
-    automatic: Callable[[Grid], float] | None = None
+    automatic: Callable[[Domain], float] | None = None
     """What null stands for, where the domain decides it."""
     question: Question | None = None
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from topopilot.data.base import Data
-from topopilot.data.grid import Grid
+from topopilot.data.mesh import Domain
 
 
 def with_article(noun: str) -> str:
@@ -15,7 +15,7 @@ class DataType:
     """`steps` is None unless the data varies in time. The grid is that of the first step."""
 
     data: type[Data]
-    grid: Grid
+    grid: Domain
     steps: int | None = None
 
     def __str__(self) -> str:

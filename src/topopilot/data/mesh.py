@@ -1,0 +1,69 @@
+"""Triangle and tetrahedral meshes, and the two sorts of domain together."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+
+from topopilot.data.base import Record
+from topopilot.data.frames import frame_of
+from topopilot.data.grid import Grid
+from topopilot.topology.complexes import Array, Triangulation
+
+_CELLS_MEASURED = 10_000
+
+
+@dataclass(frozen=True, eq=False)
+class Mesh(Record):
+    """`points` is (n, 3), and each row of `cells` lists a triangle's or a tetrahedron's, in any order."""
+
+    points: Array
+    cells: Array
+    axis_titles: tuple[str, str, str] = ("x", "y", "z")
+
+    geographic: ClassVar[bool] = False
+    periods: ClassVar[None] = None
+
+    @cached_property
+    def complex(self) -> Triangulation:
+        return Triangulation(self.size, self.cells)
+
+    @property
+    def size(self) -> int:
+        return len(self.points)
+
+    @property
+    def dimension(self) -> int:
+        """2 for triangles, even if their surface is curved."""
+        return int(self.cells.shape[1]) - 1
+
+    @property
+    def cell_length(self) -> float:
+        """The median of the cells' longest edges."""
+        corners = self.positions(self.cells[:: len(self.cells) // _CELLS_MEASURED + 1])
+        longest = np.linalg.norm(corners[:, None] - corners[:, :, None], axis=3).max(axis=(1, 2))
+        return float(np.median(longest)) or 1.0
+
+    @cached_property
+    def bounds(self) -> Array:
+        """The lowest and the highest corner of the box around the mesh."""
+        return np.array([self.points.min(axis=0), self.points.max(axis=0)], np.float64)
+
+    @property
+    def diagonal(self) -> float:
+        return float(np.linalg.norm(np.ptp(self.bounds, axis=0))) or 1.0
+
+    @cached_property
+    def frame(self) -> Array:
+        """Orthonormal rows that vector components refer to: two if the mesh is flat, and else the world's axes."""
+        return frame_of(self.points) if self.dimension == 2 else np.eye(3)
+
+    def positions(self, vertices: Array) -> Array:
+        return np.asarray(self.points[vertices], np.float64)
+
+    def describe(self) -> str:
+        return f"{self.size:,}"
+
+
+Domain = Grid | Mesh

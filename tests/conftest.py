@@ -12,3 +12,12 @@ def private_folders(tmp_path_factory, monkeypatch):
     """No test sees the user's cache, or another test's."""
     monkeypatch.setenv("TOPOPILOT_CACHE", str(tmp_path_factory.mktemp("cache")))
     monkeypatch.setenv("TOPOPILOT_HOME", str(tmp_path_factory.mktemp("home")))
+
+
+@pytest.fixture
+def study(tmp_path, monkeypatch):
+    """The working folder, which holds one small file of each kind."""
+    from small_files import write_study
+
+    monkeypatch.chdir(tmp_path)
+    return write_study(tmp_path)

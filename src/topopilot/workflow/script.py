@@ -59,7 +59,7 @@ def _statement(node: Node, workflow: Workflow, names: dict[Node, str], paths: di
     arguments += [f"{name}={value!r}" for name, value in values.items()]
     origins = workflow.origins.get(node, {}).items()
     notes = [
-        f"    # {name}: {replace(origin, kept=False)}"
+        f"    # {fresh_name(name, set())}: {replace(origin, kept=False)}"
         for name, origin in origins
         if origin.kind != "default" and name != "path"
     ]

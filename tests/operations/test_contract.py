@@ -1,0 +1,102 @@
+"""What every operation in the catalogue must do. A new one needs only its required values in `VALUES`."""
+
+import pickle
+import runpy
+
+import numpy as np
+import pytest
+
+import topopilot as tp
+from topopilot.conversation.tools import tools
+from topopilot.data.scene import Pane, Scene
+from topopilot.errors import BadInput
+from topopilot.formats.export import suffixes
+from topopilot.language.roles import Role, role
+from topopilot.language.tokens import tokenize
+from topopilot.render.picture import draw
+from topopilot.workflow.executor import Executor
+from topopilot.workflow.node import Embedding, Root
+from topopilot.workflow.records import arrays_in, from_arrays, to_arrays
+from topopilot.workflow.registry import catalogue
+
+VALUES = {
+    "LoadScalarField": {"path": "days"},
+    "LoadVectorField": {"path": "eddy.vti"},
+    "LoadSymmetricTensorField": {"path": "load.vti"},
+    "LoadAsymmetricTensorField": {"path": "shear.vti"},
+    "PersistenceSimplification": {"epsilon": 0.1},
+    "ComputeCriticalPoints": {"kinds": ["maxima"]},
+    "ComputeIsocontours": {"count": 3},
+    "TrackPoints": {"backend": "emd", "steps": -1},
+}
+
+
+def fitting(operation, nodes):
+    choices = [[node for node in nodes if takes.admits(node.type)] for takes in operation.takes]
+    return [found[0] for found in choices] if all(choices) else None
+
+
+@pytest.fixture
+def examples(study):
+    """One node of each operation, on the shortest chain that feeds it."""
+    made = {name: op(**VALUES[name]) for name, op in catalogue().items() if issubclass(op, Root)}
+    made["a volume"] = tp.LoadScalarField("block.vti")
+    for _ in range(4):
+        for name, operation in catalogue().items():
+            if name not in made and (inputs := fitting(operation, made.values())):
+                made[name] = operation(*inputs, **VALUES.get(name, {}))
+    return made
+
+
+@pytest.fixture(params=list(catalogue()))
+def node(request, examples):
+    return examples[request.param]
+
+
+def test_it_is_explained_and_its_words_find_it(node, study):
+    operation = type(node)
+    assert operation.__doc__ and operation.label
+    assert all(info.description for info in operation.Parameters.model_fields.values())
+    assert set(operation.Parameters.model_fields) <= set(tools()[operation.name()].schema["properties"])
+    assert operation.words or role(operation) is Role.EMBEDDING
+    for phrase in operation.words:
+        assert any(operation in token.senses.operations for token in tokenize(phrase, study)), phrase
+    for name in operation.lacking({}):
+        assert operation.Parameters.meanings()[name].question
+
+
+def test_it_is_an_immutable_value(node):
+    twin = node.build(node.inputs, node.params.model_dump(mode="json"))
+    assert twin == node == pickle.loads(pickle.dumps(node))
+    assert hash(twin) == hash(node)
+    with pytest.raises(AttributeError):
+        node.inputs = ()
+    with pytest.raises(BadInput, match="nonsense"):
+        node.build(node.inputs, {**dict(node.params), "nonsense": 1})
+    with pytest.raises(BadInput, match=node.name()):
+        node.build([*node.inputs, node], dict(node.params))
+
+
+def test_it_comes_back_from_a_workflow_file_and_a_script(node, study):
+    workflow = tp.Workflow(nodes={"it": node})
+    tp.save_workflow(workflow, "flow.json")
+    tp.save_script(workflow, "flow.py")
+    assert tp.load_workflow("flow.json").node("it") == node
+    assert runpy.run_path("flow.py")["build"]().node("it") == node
+    assert all(f"{name}=" in (study / "flow.py").read_text() for name in type(node).Parameters.model_fields)
+
+
+def test_its_result_has_its_type_and_can_be_stored_exported_or_drawn(node, study):
+    result = Executor().at(node, 0)
+    assert isinstance(result, node.type.data)
+    if isinstance(node, Embedding):
+        assert draw(Scene((Pane((result,)),)), (300, 240)).std() > 0
+        return
+    assert result.findings()
+    stored = from_arrays(to_arrays(result))
+    assert stored.findings() == result.findings()
+    for ours, theirs in zip(arrays_in(result), arrays_in(stored), strict=True):
+        np.testing.assert_array_equal(ours, theirs)
+    assert suffixes(node.type.data)
+    for suffix in suffixes(node.type.data):
+        assert all(file.stat().st_size for file in node.export(f"out/result{suffix}"))

@@ -12,8 +12,9 @@ from topopilot.operations.pairs import SCALAR, ExtremumPairs, PairExtrema, funct
 from topopilot.topology import scalar
 from topopilot.workflow import parameters
 from topopilot.workflow.guardrails import Prepared, Unprepared
-from topopilot.workflow.node import Node, Operation
+from topopilot.workflow.node import Node, Results
 from topopilot.workflow.parameters import Conflict, Meaning, Question, phrases
+from topopilot.workflow.threshold import Lifetimes, Thresholding
 
 _MANY_FEATURES = 500
 _AMOUNTS = (
@@ -36,7 +37,7 @@ _WHETHER = Question(
 )
 
 
-class PersistenceSimplification(Operation):
+class PersistenceSimplification(Thresholding):
     """Removes the minima and maxima whose persistence (how far they stand out before merging into a stronger one)
     is below a threshold. The others keep their places and values, and no value moves by more than the threshold.
     """
@@ -90,6 +91,7 @@ class PersistenceSimplification(Operation):
     gives = ScalarField
     label = "simplification"
     stored = False
+    threshold = "epsilon"
     words = (
         *phrases("""
             simplify, simplified, simplifying, simplification, simplif, simp, presimplify, denoise, denoised,
@@ -126,12 +128,19 @@ class PersistenceSimplification(Operation):
     def needs(self) -> tuple[Node, ...]:
         return *self.inputs, PairExtrema(*self.inputs)
 
+    @classmethod
+    def lifetimes(cls, given: Node, results: Results, step: int) -> Lifetimes:
+        pairs = results.at(PairExtrema(given), step).pairs
+        lasting = np.full(len(pairs.piece_minima), np.inf)
+        minima = np.append(pairs.minimum_saddle_values - pairs.minimum_values, lasting)
+        maxima = np.append(pairs.maximum_values - pairs.maximum_saddle_values, lasting)
+        return Lifetimes(_extent(pairs) if len(lasting) else 0.0, {"maxima": maxima, "minima": minima})
+
     def run(self, field: ScalarField, found: ExtremumPairs) -> ScalarField:
         pairs = found.pairs
         if not len(pairs.piece_minima):
             return field
-        extent = float(pairs.piece_maximum_values.max() - pairs.piece_minimum_values.min())
-        threshold = self.params.epsilon * extent if self.params.relative else self.params.epsilon
+        threshold = self.params.epsilon * _extent(pairs) if self.params.relative else self.params.epsilon
         result = scalar.simplify(function(field), pairs, threshold)
         minima = np.count_nonzero(pairs.minimum_saddle_values - pairs.minimum_values < threshold)
         maxima = np.count_nonzero(pairs.maximum_values - pairs.maximum_saddle_values < threshold)
@@ -142,6 +151,10 @@ class PersistenceSimplification(Operation):
                 f"{counted(len(result.stuck), 'extremum', 'extrema')} had to remain, at dead ends or narrow necks"
             )
         return replace(field, values=result.values, order=result.order, remarks=tuple(remarks))
+
+
+def _extent(pairs: "scalar.Pairs") -> float:
+    return float(pairs.piece_maximum_values.max() - pairs.piece_minimum_values.min())
 
 
 def unsimplified(node: Node) -> Node:

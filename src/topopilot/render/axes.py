@@ -55,6 +55,8 @@ def box_margins(space: Space) -> Margins:
 
 
 def draw_frame(canvas: Canvas, plot: Rect, x: Axis, y: Axis, em: float, theme: Theme) -> None:
+    if not theme.axes:
+        return
     canvas.outline(plot, theme.frame, line_width(em))
     title_room = 2 * min(plot.middle[1], canvas.rect.height - plot.middle[1])
     draw_ruler_below(canvas, plot, x, em, theme, room=2 * min(plot.middle[0], canvas.rect.width - plot.middle[0]))
@@ -92,6 +94,8 @@ def _tick_start(place: float, first: int, width: int) -> int:
 
 def draw_box(canvas: Canvas, space: Space, view: View, em: float, theme: Theme) -> None:
     """The far walls with their grid lines, and a ruler on the outline for each axis that isn't seen end on."""
+    if not theme.axes:
+        return
     sides = space.sides
 
     def project(places: Array) -> Array:
@@ -116,6 +120,8 @@ def draw_box(canvas: Canvas, space: Space, view: View, em: float, theme: Theme) 
 
 
 def draw_near_edges(canvas: Canvas, space: Space, view: View, em: float, theme: Theme) -> None:
+    if not theme.axes:
+        return
     edges = [edge for axis in range(3) for edge in _edges(axis) if _near_faces(edge, axis, view) == 2]
     canvas.lines(view.project((np.reshape(edges, (-1, 3)) - 0.5) * space.sides), theme.box_edge, em / 22, opacity=0.45)
 

@@ -23,6 +23,7 @@ _LOOKS = ((0.34, 0.24, 0.16, 0.11), (1, 1, 0.8, 0.6), (0.75, 0.45, 0.22, 0.1))
 class ChartPlot:
     def __init__(self, pane: Pane, charts: list[DiagonalChart], theme: Theme) -> None:
         self._charts, self._theme = charts, theme
+        self.series = [dots for chart in charts for dots in chart.series]
         low, high = min(chart.low for chart in charts), max(chart.high for chart in charts)
         if not np.isfinite([low, high]).all():
             low, high = 0.0, 1.0
@@ -30,7 +31,7 @@ class ChartPlot:
         self._x = Axis(low - padding, high + padding, charts[0].x_title)
         self._y = self._x._replace(title=charts[0].y_title)
         legend = [entry for layer in pane.layers for entry in layer.legend] or [
-            LegendEntry(dots.label, dots.color) for chart in charts for dots in chart.series if dots.label
+            LegendEntry(dots.label, dots.color) for dots in self.series if dots.label
         ]
         self.needs = Needs(1.0, frame_margins(self._x, self._y), False, pane.title, (), tuple(dict.fromkeys(legend)))
 
@@ -57,11 +58,14 @@ class ChartPlot:
             canvas.dots(centres[turn::_TURNS], max(size, 0.6), dots.color, edge, min(size / 6, em / 14), dot_opacity)
         draw_frame(canvas, plot, self._x, self._y, em, theme)
 
+    def project(self, places: Array, plot: Rect) -> Array:
+        """A place at infinity is put on the frame."""
+        shares = scale_places(places, self._x.low, self._x.high).clip(0, 1)
+        return np.asarray((plot.left, plot.bottom) + shares * (plot.width, -plot.height))
+
     def _pixels(self, dots: Dots, plot: Rect) -> Array:
-        """A dot at infinity is put on the frame."""
-        places = scale_places(np.column_stack([dots.x, dots.y]), self._x.low, self._x.high)
-        places = places[~np.isnan(places).any(axis=1)].clip(0, 1)
-        return np.asarray((plot.left, plot.bottom) + places * (plot.width, -plot.height))
+        pixels = self.project(np.column_stack([dots.x, dots.y]), plot)
+        return np.asarray(pixels[~np.isnan(pixels).any(axis=1)])
 
 
 def _stems(centres: Array, plot: Rect) -> Array:

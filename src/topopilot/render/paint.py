@@ -49,7 +49,7 @@ class Painter:
     def image(self, view: View, rect: Rect, draft: bool) -> Array:
         """Premultiplied RGBA that covers `rect`, at whatever resolution suits."""
         key = (view.rays(rect, 1, 1).tobytes(), rect, draft)
-        if self._last is None or self._last[0] != key:
+        if self._last is None or self._last[0] not in (key, (*key[:2], False)):
             self._last = key, self._paint(view, rect, draft)
         return self._last[1]
 

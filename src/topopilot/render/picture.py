@@ -3,19 +3,20 @@
 from pathlib import Path
 
 from topopilot.data.scene import Scene
+from topopilot.render.theme import LIGHT, Theme
 from topopilot.topology.complexes import Array
 
 
-def draw(scene: Scene, size: tuple[int, int] | None = None) -> Array:
+def draw(scene: Scene, size: tuple[int, int] | None = None, theme: Theme = LIGHT) -> Array:
     """RGB bytes, indexed [row, column] from the top left. `size` is (width, height), or else suits the panes."""
     from topopilot.render.stage import Stage
 
-    stage = Stage()
+    stage = Stage(theme)
     stage.show(scene)
     return stage.frame(size)
 
 
-def save_picture(scene: Scene, path: str | Path, size: tuple[int, int] | None = None) -> None:
+def save_picture(scene: Scene, path: str | Path, size: tuple[int, int] | None = None, theme: Theme = LIGHT) -> None:
     from PIL import Image
 
-    Image.fromarray(draw(scene, size)).save(path, format="PNG", dpi=(300, 300))
+    Image.fromarray(draw(scene, size, theme)).save(path, format="PNG", dpi=(300, 300))

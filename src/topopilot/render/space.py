@@ -86,14 +86,18 @@ class Space:
         return float(width / height)
 
     def home_camera(self) -> Camera:
-        _, up, toward = self._home_directions()
+        return self.camera(self._home_directions(), np.zeros(3), 1)
+
+    def camera(self, directions: Array, focus: Array, height: float) -> Camera:
+        """From the parts of a `View`. `height` is the view's, as a share of the home view's."""
+        _, up, toward = directions
         to_world = np.linalg.inv(self.matrix)
         world_up = up @ to_world / self.unit
         return Camera(
-            position=_vector(self.centre + CAMERA_DISTANCE * toward @ to_world),
-            focal_point=_vector(self.centre),
+            position=_vector(self.centre + (focus + CAMERA_DISTANCE * toward) @ to_world),
+            focal_point=_vector(self.centre + focus @ to_world),
             up=_vector(world_up / np.linalg.norm(world_up)),
-            zoom=float(self._home_extents()[1] / 2 / self._zoom_scale),
+            zoom=float(height * self._home_extents()[1] / 2 / self._zoom_scale),
         )
 
     def view(self, camera: Camera, plot: Rect) -> "View":

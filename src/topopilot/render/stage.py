@@ -7,10 +7,12 @@ import numpy as np
 from PIL import Image
 
 from topopilot.data.scene import Camera, DiagonalChart, LegendEntry, Pane, Scene
-from topopilot.render.canvas import Canvas
+from topopilot.render.canvas import Canvas, Rect
 from topopilot.render.chart import ChartPlot
 from topopilot.render.keys import draw_color_bar, draw_legend
 from topopilot.render.layout import Layout, Needs, Size, lay_out, natural_size
+from topopilot.render.moves import Move, moved
+from topopilot.render.picking import Picked, inside, pick_ball, pick_dot
 from topopilot.render.spatial import SpatialPlot, space_of
 from topopilot.render.theme import LIGHT, Theme
 from topopilot.topology.complexes import Array
@@ -29,20 +31,24 @@ class Stage:
 
     def __init__(self, theme: Theme = LIGHT, steady: bool = False) -> None:
         self._theme, self._steady = theme, steady
+        self._panes: tuple[Pane, ...] = ()
         self._plots: list[Plot] = []
         self._caption = ""
         self._plan: tuple[list[Needs], bool] = [], False
         self._page: tuple[Layout, Canvas] | None = None
         self._drawn: dict[int, tuple[Camera | None, bool]] = {}
 
-    def show(self, scene: Scene) -> None:
-        """Raises `CannotDraw` if the scene has shapes (balls, lines, level sets, arrows) and there is no OpenGL."""
-        self._plots = [self._plot(number, pane) for number, pane in enumerate(scene.panes)]
-        self._caption, self._page = scene.caption, None
-        needs = [plot.needs for plot in self._plots]
+    def show(self, scene: Scene, anew: bool = False) -> None:
+        """Raises `CannotDraw` if the scene has shapes (balls, lines, level sets, arrows) and there is no OpenGL.
+
+        With `anew`, a steady stage takes this scene for the first.
+        """
+        self._plots = [self._plot(number, pane, self._steady and not anew) for number, pane in enumerate(scene.panes)]
+        self._panes, self._caption, self._page = scene.panes, scene.caption, None
+        needs = list(map(self._needs, self._plots))
         if not self._steady:
             self._plan = needs, bool(scene.caption)
-        elif _outline(needs) != _outline(self._plan[0]):
+        elif anew or _outline(needs) != _outline(self._plan[0]):
             # A later step may have something to put in a legend, though this one has not.
             blank = (LegendEntry("", self._theme.background),)
             self._plan = [replace(pane, legend=pane.legend or blank) for pane in needs], bool(scene.caption)
@@ -59,6 +65,57 @@ class Stage:
         for plot, camera in zip(self._plots, cameras, strict=True):
             if isinstance(plot, SpatialPlot):
                 plot.camera = camera or plot.space.home_camera()
+
+    @property
+    def turning(self) -> tuple[bool, ...]:
+        """For each pane, whether its camera can turn."""
+        return tuple(plot.needs.turns for plot in self._plots)
+
+    def move(self, move: Move, size: Size, linked: bool = True) -> dict[int, Camera | None]:
+        """Gives the cameras that changed, by pane, with None for one that went home.
+
+        If they are `linked`, the other flat panes follow a flat one, and the other solid panes a solid one.
+        """
+        places = self.layout(size).panes
+        spatial = {number: plot for number, plot in enumerate(self._plots) if isinstance(plot, SpatialPlot)}
+        changed: dict[int, Camera | None] = {}
+        for number, plot in spatial.items():
+            if number in changed or (move.at and not inside(np.array(move.at), places[number].room)):
+                continue
+            pose = None if move.kind == "home" else moved(plot.space, plot.camera, places[number].plot, move)
+            for other, follower in spatial.items():
+                if other == number or (linked and follower.space.flat == plot.space.flat):
+                    changed[other] = pose.camera(follower.space) if pose else None
+        self.cameras = [changed.get(number, camera) for number, camera in enumerate(self.cameras)]
+        return changed
+
+    def pick(self, at: tuple[float, float], size: Size) -> tuple[int, Picked] | None:
+        """The pane at this pixel, and the ball or dot that is there."""
+        layout, pixel = self.layout(size), np.array(at)
+        for number, (pane, plot, places) in enumerate(zip(self._panes, self._plots, layout.panes, strict=True)):
+            if not inside(pixel, places.room):
+                continue
+            if isinstance(plot, ChartPlot):
+                picked = pick_dot(plot, places.plot, pixel, layout.em)
+            else:
+                view = plot.space.view(plot.camera, places.plot)
+                picked = pick_ball(pane, plot.space, view, self._seen(number, layout), pixel, layout.em / 2)
+            return (number, picked) if picked else None
+        return None
+
+    def locate(self, number: int, place: Sequence[float], size: Size) -> tuple[float, float] | None:
+        """The pixel at which a pane shows a place such as `pick` gives, if it is in sight."""
+        layout, plot = self.layout(size), self._plots[number]
+        rect = layout.panes[number].plot
+        if isinstance(plot, ChartPlot):
+            pixel = plot.project(np.array(place), rect)
+        else:
+            pixel = plot.space.view(plot.camera, rect).project(plot.space.to_stage(np.array(place)))
+        return (float(pixel[0]), float(pixel[1])) if inside(pixel, self._seen(number, layout)) else None
+
+    def _seen(self, number: int, layout: Layout) -> Rect:
+        places = layout.panes[number]
+        return places.room if self.turning[number] else places.plot
 
     @property
     def natural_size(self) -> Size:
@@ -88,13 +145,16 @@ class Stage:
             self._drawn[number] = camera, draft and camera is not None
         return np.array(Image.fromarray(page.pixels).convert("RGB"))
 
-    def _plot(self, number: int, pane: Pane) -> Plot:
+    def _needs(self, plot: Plot) -> Needs:
+        return plot.needs if self._theme.keys else replace(plot.needs, scales=(), legend=())
+
+    def _plot(self, number: int, pane: Pane, steady: bool) -> Plot:
         charts = [p for layer in pane.layers for p in layer.primitives if isinstance(p, DiagonalChart)]
         if charts:
-            return ChartPlot(pane, charts, self._theme)
+            return ChartPlot(pane, charts, replace(self._theme, axes=True))  # A chart says nothing without them.
         space, plot = space_of(pane), self._plots[number] if number < len(self._plots) else None
         if not isinstance(plot, SpatialPlot) or not (
-            plot.space.flat == space.flat if self._steady else plot.space.matches(space)
+            plot.space.flat == space.flat if steady else plot.space.matches(space)
         ):
             plot = SpatialPlot(space, self._theme)
         plot.show(pane)
@@ -104,13 +164,13 @@ class Stage:
         theme, em = self._theme, layout.em
         page = Canvas(width, height, theme.background)
         page.fitted_text(self._caption, *layout.caption.middle, TITLE_SIZE * em, theme.text, layout.caption.width)
-        for plot, places in zip(self._plots, layout.panes, strict=True):
+        for needs, places in zip(map(self._needs, self._plots), layout.panes, strict=True):
             middle, title = places.plot.middle[0], places.title
             room = 2 * min(middle - title.left, title.right - middle)
-            page.fitted_text(plot.needs.title, middle, title.middle[1], TITLE_SIZE * em, theme.text, room)
-            for scale, bar in zip(plot.needs.scales, places.bars, strict=True):
+            page.fitted_text(needs.title, middle, title.middle[1], TITLE_SIZE * em, theme.text, room)
+            for scale, bar in zip(needs.scales, places.bars, strict=True):
                 draw_color_bar(page, bar, scale, em, theme)
-            draw_legend(page, places.legend, middle, plot.needs.legend, em, theme)
+            draw_legend(page, places.legend, middle, needs.legend, em, theme)
         return page
 
 

@@ -1,4 +1,4 @@
-"""The colours of everything in a picture that isn't data."""
+"""The look of everything in a picture that isn't data."""
 
 from dataclasses import dataclass
 
@@ -15,6 +15,9 @@ class Theme:
     box_edge: Color
     outline: Color
     missing: Color
+    axes: bool = True
+    keys: bool = True
+    """Whether there are colour bars and legends."""
 
 
 LIGHT = Theme(

@@ -8,18 +8,21 @@ from pathlib import Path
 import numpy as np
 
 from topopilot.data.scene import Scene
+from topopilot.render.theme import LIGHT, Theme
 from topopilot.topology.complexes import Array
 
 _BT709 = 1
 
 
-def save_video(scenes: Iterable[Scene], path: str | Path, size: tuple[int, int] | None = None, fps: float = 8) -> None:
+def save_video(
+    scenes: Iterable[Scene], path: str | Path, size: tuple[int, int] | None = None, fps: float = 8, theme: Theme = LIGHT
+) -> None:
     """H.264 in MP4, holding one scene at a time. An odd width or height gains a pixel, as the format needs."""
     import av
 
     if not fps > 0:
         raise ValueError(f"A video can't have {fps} frames a second.")
-    pictures = _pictures(scenes, size)
+    pictures = _pictures(scenes, size, theme)
     first = next(pictures, None)
     if first is None:
         raise ValueError("A video needs at least one scene.")
@@ -39,10 +42,10 @@ def save_video(scenes: Iterable[Scene], path: str | Path, size: tuple[int, int] 
         container.mux(stream.encode())
 
 
-def _pictures(scenes: Iterable[Scene], size: tuple[int, int] | None) -> Iterator[Array]:
+def _pictures(scenes: Iterable[Scene], size: tuple[int, int] | None, theme: Theme) -> Iterator[Array]:
     from topopilot.render.stage import Stage
 
-    stage = Stage(steady=True)
+    stage = Stage(theme, steady=True)
     for scene in scenes:
         stage.show(scene)
         size = size or stage.natural_size

@@ -9,6 +9,7 @@ from topopilot.errors import BadInput
 from topopilot.formats.atomic import refuse_inputs, replacing
 from topopilot.formats.export import export, planned_files, suffixes
 from topopilot.render.picture import save_picture
+from topopilot.render.theme import LIGHT, Theme
 from topopilot.render.video import save_video
 from topopilot.workflow.executor import Executor, Progress, quiet
 from topopilot.workflow.file import save_workflow
@@ -21,7 +22,10 @@ SMALLEST_PICTURE, LARGEST_PICTURE = 200, 8000
 
 @dataclass(frozen=True)
 class Job:
-    """`exports` pairs a node's name with a file. `report` asks for every node's findings."""
+    """`exports` pairs a node's name with a file. `report` asks for every node's findings.
+
+    `prepares` computes all that the picture needs, for a front end that draws it.
+    """
 
     workflow: Workflow
     exports: tuple[tuple[str, Path], ...] = ()
@@ -31,6 +35,8 @@ class Job:
     workflow_file: Path | None = None
     size: tuple[int, int] | None = None
     report: bool = False
+    prepares: bool = False
+    theme: Theme = LIGHT
 
     def files(self) -> list[Path]:
         """All that it would write. Raises if any of it can't be, so that a bad run writes nothing."""
@@ -89,20 +95,20 @@ def perform(job: Job, progress: Progress = quiet) -> Outcome:
     reported = [(name, node) for name, node in workflow.nodes.items() if job.report and not isinstance(node, Embedding)]
     findings = {name: results.findings(node, workflow.shown_step) for name, node in reported}
     automatic = {}
-    if job.picture:
+    if job.picture or job.prepares:
         shown = scene(workflow, results, workflow.shown_step)
         layers = (layer for pane in shown.panes for layer in pane.layers)
         automatic = {
             workflow.ids[node]: layer.automatic for node, layer in zip(workflow.embeddings, layers, strict=True)
         }
+    if job.picture:
         progress("Drawing")
         with replacing(job.picture) as draft:
-            save_picture(shown, draft, job.size)
+            save_picture(shown, draft, job.size, job.theme)
     if job.video:
         with replacing(job.video) as draft:
-            save_video(
-                (_frame(workflow, results, step, progress) for step in range(workflow.steps or 1)), draft, job.size
-            )
+            frames = (_frame(workflow, results, step, progress) for step in range(workflow.steps or 1))
+            save_video(frames, draft, job.size, theme=job.theme)
     return Outcome(tuple(files), findings, automatic)
 
 

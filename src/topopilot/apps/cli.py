@@ -8,12 +8,21 @@ from typing import Annotated
 import typer
 
 from topopilot.apps.failures import explained_failures, printable
-from topopilot.errors import BadInput
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None, no_args_is_help=True)
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-Model = Annotated[str, typer.Option(envvar="TOPOPILOT_MODEL", help="What reads your requests.")]
+Model = Annotated[
+    str,
+    typer.Option(
+        envvar="TOPOPILOT_MODEL",
+        help="What reads your requests: builtin, openai:NAME, anthropic:NAME, ollama:NAME or compatible:NAME.",
+    ),
+]
+BaseUrl = Annotated[str | None, typer.Option(metavar="URL", help="The model's address.")]
+Verifier = Annotated[
+    str | None, typer.Option(envvar="TOPOPILOT_VERIFIER", help="The model that reviews each plan, if it is another.")
+]
 Out = Annotated[Path, typer.Option(metavar="DIR", help="The folder for pictures and other files.")]
 
 
@@ -28,15 +37,16 @@ def chat(
     as_json: Annotated[bool, typer.Option("--json", help="Read and write one JSON object for each line.")] = False,
     plan_only: Annotated[bool, typer.Option("--plan-only", help="Check each request, but compute nothing.")] = False,
     model: Model = "builtin",
+    base_url: BaseUrl = None,
+    verifier: Verifier = None,
 ) -> None:
     """Have the conversation in this terminal."""
-    from topopilot.agents.builtin import Builtin
+    from topopilot.agents.choice import orchestrator
     from topopilot.apps import terminal
     from topopilot.conversation.session import Conversation
 
-    if model != "builtin":
-        raise BadInput(f"There is no model {model!r}: this version has only 'builtin'.")
-    with closing(Conversation(Builtin(), out, plan_only=plan_only)) as conversation:
+    chosen = orchestrator(model, base_url, verifier=verifier)
+    with closing(Conversation(chosen, out, plan_only=plan_only)) as conversation:
         (terminal.chat_in_json if as_json else terminal.chat)(conversation)
 
 

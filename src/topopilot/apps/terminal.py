@@ -68,6 +68,8 @@ def chat(conversation: Conversation) -> None:
             with spinner(console) as progress:
                 reply = conversation.say(text, progress)
             console.print(_styled(f"\n{reply.text}\n", _STYLES.get(reply.status, "")))
+            if reply.tokens:
+                console.print(Text(f"{reply.tokens}\n", "dim"))
 
 
 def chat_in_json(conversation: Conversation) -> None:

@@ -1,6 +1,7 @@
 """The gate. Every orchestrator reaches the workflow through it, and nothing runs that it hasn't passed."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -8,26 +9,20 @@ from typing import Any
 from topopilot.conversation.destinations import Destinations, Wish
 from topopilot.conversation.origins import Witness
 from topopilot.conversation.report import outline
+from topopilot.conversation.review import Review
 from topopilot.conversation.sketching import Checked, check
 from topopilot.conversation.transcript import Message, Run, Transcript
+from topopilot.conversation.turn import Turn
 from topopilot.data.scene import Camera
 from topopilot.errors import BadInput
-from topopilot.language.roles import Op, Slot
+from topopilot.formats.source import SAMPLE_PREFIX, absolute
+from topopilot.language.plan import step_of
+from topopilot.language.roles import Op
 from topopilot.language.standing import Standing
 from topopilot.workflow.file import Document, from_document, to_document
-from topopilot.workflow.guardrails import Guardrail, OnPreparation, Prepared
-from topopilot.workflow.node import Embedding, Node
-from topopilot.workflow.panes import clash
 from topopilot.workflow.parameters import Question
 from topopilot.workflow.sketch import Sketch
-from topopilot.workflow.workflow import Origin, Workflow, fresh_name
-
-_CONFIRMED = Origin("answer", "yes")
-_SIDE_BY_SIDE = (("side by side", "each in its own pane"),)
-
-
-class Blocked(BadInput):
-    """A guardrail was broken. The orchestrator, not the user, must mend that."""
+from topopilot.workflow.workflow import Workflow, fresh_name
 
 
 @dataclass
@@ -36,24 +31,56 @@ class Verdict:
 
     questions: list[Question] = field(default_factory=list)
     run: Run | None = None
-    shows_plan: bool = False
+    doubts: tuple[str, ...] = ()
+    file_doubts: tuple[str, ...] = ()
+
+    @property
+    def shows_plan(self) -> bool:
+        return bool(self.doubts)
+
+    @classmethod
+    def on(cls, run: Run, doubts: Sequence[str], file_doubts: Sequence[str] = ()) -> "Verdict":
+        """The run, behind a request to confirm it if there is any doubt."""
+        if not doubts and not file_doubts:
+            return cls(run=run)
+        reasons = " ".join(f"{doubt.rstrip('.')}." for doubt in dict.fromkeys([*doubts, *file_doubts]))
+        plan = f" This is what I would do:\n\n{outline(run)}\n\n" if doubts else " "
+        choices = (("yes", "go ahead"), ("no", "do nothing"))
+        question = Question("confirm", f"{reasons}{plan}Shall I go ahead?", choices)
+        return cls([question], run, tuple(doubts), tuple(file_doubts))
 
 
 class Gate:
     """Serves one turn. `messages` are those of the request in hand: its first, and the answers since."""
 
-    def __init__(self, transcript: Transcript, messages: Sequence[Message], folder: Path, out: Path) -> None:
-        self.transcript, self.messages, self.folder, self._out = transcript, messages, folder, out
+    def __init__(
+        self, transcript: Transcript, messages: Sequence[Message], folder: Path, out: Path, turn: Turn | None = None
+    ) -> None:
+        self.transcript, self.messages, self.folder, self.out = transcript, messages, folder, out
+        self.turn = turn or Turn()
         self.standing = Standing(transcript.shown)
         self._steps: dict[str, Checked] = {}
 
     def add(
         self, operation: Op, inputs: Sequence[str], values: Mapping[str, Any], quotes: Mapping[str, tuple[str, ...]]
     ) -> tuple[str, Checked]:
+        for path in paths_in(values):
+            self.require_readable(path)
         checked = check(operation, [self._step(name).sketch for name in inputs], values, quotes)
         name = fresh_name(operation.label, set(self._steps))
         self._steps[name] = checked
         return name, checked
+
+    def adopt_picture(self) -> dict[str, Checked]:
+        """Adds the steps of the current picture, so that an edit needs only those that change."""
+        names: dict[str, str] = {}
+        with suppress(BadInput, OSError):  # Its file may have gone; a request for another must still work.
+            for entry in self.transcript.current.nodes if self.transcript.current else ():
+                step = step_of(entry)
+                names[entry.id], _ = self.add(
+                    step.operation, [names[n] for n in entry.inputs], step.values, step.quotes
+                )
+        return {name: self._steps[name] for name in names.values()}
 
     def _step(self, name: str) -> Checked:
         if name not in self._steps:
@@ -70,7 +97,7 @@ class Gate:
         """With no `views`, the saves are of the current picture. `doubts` make it ask before it runs."""
         panes = [[self._step(name).sketch for name in view] for view in views or ()]
         exported = {wish.step: self._step(wish.step).sketch for wish in saves if wish.step}
-        review = _Review(self, self._witness())
+        review = self._review()
         for pane in panes:
             review.look_at(pane, pane)
         review.look_at(list(exported.values()), [])
@@ -78,28 +105,42 @@ class Gate:
             return Verdict(list({question.topic: question for question in reversed(review.questions)}.values())[::-1])
         workflow = self._workflow(review, panes if views is not None else None, list(exported.values()), step)
         names = {name: workflow.ids[review.node(sketch)] for name, sketch in exported.items()}
-        files = Destinations(workflow, self._out, review.witness)
+        files = Destinations(workflow, self.out, review.witness)
         run = Run(workflow=to_document(workflow), saves=files.place(saves, names), shows=views is not None)
-        return self._confirmed(run, [*doubts, *review.doubts], files.doubts)
+        return Verdict.on(run, [*doubts, *review.doubts], files.doubts)
 
     def undo(self, doubts: Sequence[str] = ()) -> Verdict:
         if len(self.transcript.shown) < 2:
             raise BadInput("There is no earlier picture to go back to.")
-        return self._confirmed(Run(workflow=self.transcript.shown[-2], undoes=True), doubts, ())
+        return Verdict.on(Run(workflow=self.transcript.shown[-2], undoes=True), doubts)
+
+    def _review(self) -> Review:
+        return Review(self._steps.values(), self._witness())
 
     def _witness(self) -> Witness:
-        paths = [step.sketch.values["path"] for step in self._steps.values() if "path" in step.sketch.values]
-        flat = [path for given in paths for path in ([given] if isinstance(given, str) else given)]
-        return Witness(self.messages, self.standing, self.folder, flat)
+        paths = [path for step in self._steps.values() for path in paths_in(step.sketch.values)]
+        return Witness(self.messages, self.standing, self.folder, paths)
 
-    def was_named(self, path: str) -> bool:
-        return self._witness().typed(path) or any(use.step.values.get("path") == path for use in self.standing.uses())
+    def unfounded(self, sketch: Sketch) -> list[str]:
+        """The values of a step that nothing bears out, and that the user would be asked about."""
+        witness = self._witness()
+        settled = next(step.from_file for step in self._steps.values() if step.sketch is sketch)
+        return [name for name in sketch.values if name not in settled and not witness.origin(sketch, name)]
 
-    def checked(self, sketch: Sketch) -> Checked:
-        return next(step for step in self._steps.values() if step.sketch is sketch)
+    def require_readable(self, path: str) -> None:
+        """Comes before a file is opened, since even its header or its neighbours' names would reach the model."""
+        shown = (path for document in self.transcript.shown for n in document.nodes for path in paths_in(n.params))
+        if path.startswith(SAMPLE_PREFIX) or is_within(path, self.folder) or path in shown:
+            return
+        said = [Message(text=exchange.said) for exchange in self.transcript.exchanges]
+        if not self._witness().typed(path) and not Witness(said, self.standing, self.folder, ()).typed(path):
+            raise BadInput(f"{path} is outside the conversation's folder, and the user hasn't named it.")
+
+    def destination(self, path: str) -> str:
+        return absolute(path, self.folder)
 
     def _workflow(
-        self, review: "_Review", panes: Sequence[Sequence[Sketch]] | None, exported: Sequence[Sketch], step: int | None
+        self, review: Review, panes: Sequence[Sequence[Sketch]] | None, exported: Sequence[Sketch], step: int | None
     ) -> Workflow:
         if panes is not None:
             views = [list(dict.fromkeys(map(review.node, pane))) for pane in panes]
@@ -124,82 +165,16 @@ class Gate:
         panes = zip(workflow.views, new.views, strict=True)
         return [None if pane[0].occupies == "pane" else kept.get(_first_path(new, view[0])) for pane, view in panes]
 
-    @staticmethod
-    def _confirmed(run: Run, doubts: Sequence[str], file_doubts: Sequence[str]) -> Verdict:
-        if not doubts and not file_doubts:
-            return Verdict(run=run)
-        reasons = " ".join(f"{doubt.rstrip('.')}." for doubt in dict.fromkeys([*doubts, *file_doubts]))
-        plan = f" This is what I would do:\n\n{outline(run)}\n\n" if doubts else " "
-        choices = (("yes", "go ahead"), ("no", "do nothing"))
-        return Verdict([Question("confirm", f"{reasons}{plan}Shall I go ahead?", choices)], run, bool(doubts))
+
+def paths_in(values: Mapping[str, Any]) -> list[str]:
+    given = values.get("path")
+    return [path for path in (given if isinstance(given, list | tuple) else [given]) if isinstance(path, str)]
+
+
+def is_within(path: str, folder: Path) -> bool:
+    return Path(path).resolve().is_relative_to(folder.resolve())
 
 
 def _first_path(document: Document, name: str) -> str:
     entry = next(entry for entry in document.nodes if entry.id == name)
     return _first_path(document, entry.inputs[0]) if entry.inputs else str(entry.params.get("path"))
-
-
-class _Review:
-    """The verifier's checks in code: origins, guardrails and overlays."""
-
-    def __init__(self, gate: Gate, witness: Witness) -> None:
-        self._gate, self.witness = gate, witness
-        self.questions: list[Question] = []
-        self.doubts: list[str] = []
-        self.origins: dict[Node, dict[str, Origin]] = {}
-        self._found: dict[Sketch, dict[str, Origin]] = {}
-        self._nodes: dict[Sketch, Node] = {}
-
-    def look_at(self, ends: Sequence[Sketch], pane: Sequence[Sketch]) -> None:
-        for end in ends:
-            for sketch in end.lineage():
-                origins = self._found.setdefault(sketch, {})
-                self._trace_values(sketch, origins)
-                for rail in sketch.operation.guardrails:
-                    self._enforce(rail, sketch, pane, origins)
-        layers = [(s.operation, s.type) for s in pane if s.type and issubclass(s.operation, Embedding)]
-        if reason := clash(layers):
-            self.questions.append(Question("layout", f"{reason} Shall I show them side by side?", _SIDE_BY_SIDE))
-
-    def _trace_values(self, sketch: Sketch, origins: dict[str, Origin]) -> None:
-        checked = self._gate.checked(sketch)
-        self.questions += checked.questions
-        for name in sketch.operation.Parameters.model_fields:
-            origin = self.witness.origin(sketch, name) if name in sketch.values else Origin("default")
-            if name in checked.from_file and (not origin or origin.kept):
-                origin = Origin("file")
-            elif not origin or (origin.kind == "reading" and not issubclass(sketch.operation, Embedding)):
-                self._challenge(sketch, name, origin)
-                origin = _CONFIRMED
-            origins[name] = origin
-
-    def _challenge(self, sketch: Sketch, name: str, reading: Origin | None) -> None:
-        value, operation = sketch.values[name], sketch.operation
-        if reading:
-            self.doubts.append(f"I read {reading.words!r} as {name} = {value}")
-        elif Slot(operation, name).is_required:
-            usual = operation.question(name, [given.type for given in sketch.inputs if given.type])
-            offered = ", ".join(map(str, value)) if isinstance(value, tuple) else str(value)
-            self.questions.append(Question(usual.topic, usual.text, ((offered, "suggested"), *usual.choices)))
-        else:
-            self.doubts.append(f"You didn't give {name} = {value} for the {operation.label}")
-
-    def _enforce(self, rail: Guardrail, sketch: Sketch, pane: Sequence[Sketch], origins: dict[str, Origin]) -> None:
-        if rail.holds(sketch, pane):
-            return
-        if isinstance(rail, OnPreparation) and (waiver := self.witness.waiver(sketch, rail)):
-            origins[rail.waiver] = waiver
-        elif isinstance(rail, Prepared) and rail.question:
-            self.questions.append(rail.question)
-        elif not isinstance(rail, Prepared) or self.witness.in_force(rail, sketch):
-            raise Blocked(rail.rule)
-
-    def node(self, sketch: Sketch) -> Node:
-        if sketch not in self._nodes:
-            node = sketch.operation.build([self.node(given) for given in sketch.inputs], sketch.values)
-            self._nodes[sketch] = node
-            known = self.origins.setdefault(node, {})
-            for name, origin in self._found[sketch].items():
-                if name not in known or known[name].kept or known[name].kind == "default":
-                    known[name] = origin
-        return self._nodes[sketch]

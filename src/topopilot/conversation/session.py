@@ -1,14 +1,17 @@
 """A conversation: one turn at a time, from the user's words to a reply."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from threading import Lock
 from typing import Protocol
 
 from topopilot.conversation.destinations import job_for, unused_path
-from topopilot.conversation.gate import Blocked, Gate, Verdict
+from topopilot.conversation.gate import Gate, Verdict
 from topopilot.conversation.report import asking, report
+from topopilot.conversation.review import Blocked
 from topopilot.conversation.transcript import Exchange, Message, Pending, Reply, Run, Status, Transcript
+from topopilot.conversation.turn import Turn
 from topopilot.errors import Cancelled, Impossible, explain
 from topopilot.language.replies import Stance, stance
 from topopilot.operations.warm_up import warm_up
@@ -42,22 +45,38 @@ class Orchestrator(Protocol):
 class Conversation:
     """It reads relative paths from `folder`, and writes to `out`. With `plan_only` it computes nothing."""
 
+    _gate_type = Gate
+
     def __init__(
         self, orchestrator: Orchestrator, out: Path, folder: Path | None = None, plan_only: bool = False
     ) -> None:
-        self._orchestrator, self._plan_only = orchestrator, plan_only
+        self.orchestrator, self._plan_only = orchestrator, plan_only
         self.folder, self.out = (folder or Path.cwd()).absolute(), out.expanduser().absolute()
         self.transcript = Transcript()
         self._worker = Worker(warm_up)
         self._one_turn = Lock()
+        self._now = Turn()
         if not plan_only:
             self._worker.start()
 
     def say(self, text: str, progress: Progress = quiet) -> Reply:
         """Whatever fails, the conversation goes on from where it was."""
+        return self._exchange(text, progress, lambda: self._turn(text, progress))
+
+    def carry_out(self, said: str, run: Run, progress: Progress = quiet) -> Reply:
+        """Runs what a gate passed outside any turn, as for an MCP host. `said` stands for it in the history."""
+
+        def act() -> Reply:
+            self.transcript.pending = None
+            return self._run(run, progress)
+
+        return self._exchange(said, progress, act)
+
+    def _exchange(self, text: str, progress: Progress, act: Callable[[], Reply]) -> Reply:
         with self._one_turn:
+            self._now = Turn(progress)
             try:
-                reply = self._turn(text, progress)
+                reply = act()
             except (Cancelled, KeyboardInterrupt):
                 reply = Reply(status="error", text="Stopped. The last picture still stands.")
             except (Impossible, Blocked) as error:
@@ -65,11 +84,13 @@ class Conversation:
                 reply = Reply(status="refused", text=str(error))
             except Exception as error:
                 reply = Reply(status="error", text=explain(error))
+            reply.tokens = self._now.tokens
             self.transcript.exchanges.append(Exchange(said=text, reply=reply))
             return reply
 
     def stop(self) -> None:
-        """End the computation in progress. Any thread may call it."""
+        """End the turn in progress, be it with a model or computing. Any thread may call it."""
+        self._now.stopping.set()
         self._worker.cancel()
 
     def reset(self) -> None:
@@ -96,7 +117,7 @@ class Conversation:
                 status="refused", text="All right, I did nothing. Say it another way, or ask for something else."
             )
         gate = self._gate(text, pending, meant)
-        answer = self._orchestrator.respond(gate)
+        answer = self.orchestrator.respond(gate)
         if isinstance(answer, Words):
             if not answer.keeps_pending:
                 offer = Pending(messages=tuple(gate.messages), questions=(answer.offer,)) if answer.offer else None
@@ -116,16 +137,18 @@ class Conversation:
             (first, *others) = pending.questions
             heard = first.choices[0][0] if meant is Stance.YES and not others and len(first.choices) == 1 else text
             answer = Message(text=heard, answering=tuple(question.topic for question in pending.questions))
-            gate = Gate(self.transcript, (*pending.messages, answer), self.folder, self.out)
-            if not self._orchestrator.starts_anew(gate):
+            gate = self._gate_type(self.transcript, (*pending.messages, answer), self.folder, self.out, self._now)
+            if not self.orchestrator.starts_anew(gate):
                 return gate
-        return Gate(self.transcript, (Message(text=text),), self.folder, self.out)
+        return self._gate_type(self.transcript, (Message(text=text),), self.folder, self.out, self._now)
 
     def _run(self, run: Run, progress: Progress) -> Reply:
         workflow = from_document(run.workflow)
         job = replace(job_for(workflow, run.saves), report=run.shows or any(save.node for save in run.saves))
         if run.shows and not job.picture:
             job = replace(job, picture=unused_path(self.out, "picture", ".png"))
+        if self._now.stopping.is_set():
+            raise Cancelled("Stopped.")
         outcome = Outcome() if self._plan_only else self._worker.call(perform, job, progress, job.files())
         if run.undoes:
             self.transcript.shown.pop()

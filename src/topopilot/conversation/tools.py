@@ -3,21 +3,22 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache, partial
-from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from topopilot.conversation.destinations import Wish
-from topopilot.conversation.gate import Gate, Verdict
+from topopilot.conversation.gate import Gate, Verdict, paths_in
+from topopilot.conversation.schemas import lean
 from topopilot.conversation.transcript import Output
 from topopilot.errors import BadInput
-from topopilot.formats.source import SAMPLE_PREFIX, absolute, open_source
+from topopilot.formats.source import absolute, open_source
 from topopilot.formats.summary import contents
 from topopilot.language.roles import Op, guardrails
 from topopilot.workflow.guardrails import OnPreparation
 from topopilot.workflow.panes import RULES
 from topopilot.workflow.registry import catalogue
+from topopilot.workflow.sketch import Sketch
 
 AnyArguments = TypeVar("AnyArguments", bound=BaseModel)
 
@@ -29,6 +30,11 @@ class Added:
     step: str
     gives: str
     open_topics: tuple[str, ...]
+    sketch: Sketch
+
+    def __str__(self) -> str:
+        asked = f" The user will be asked about: {', '.join(self.open_topics)}." if self.open_topics else ""
+        return f'Added the step "{self.step}", which gives {self.gives}.{asked}'
 
 
 @dataclass(frozen=True)
@@ -46,10 +52,8 @@ class Arguments(BaseModel):
 
 
 class Wiring(Arguments):
-    inputs: tuple[str, ...] = Field((), description="The names of the steps that it takes.")
-    quotes: dict[str, str | tuple[str, ...]] = Field(
-        {}, description="For each value, the user's exact words that give it."
-    )
+    inputs: tuple[str, ...] = ()
+    quotes: dict[str, str | tuple[str, ...]] = {}
 
 
 class File(Arguments):
@@ -76,7 +80,7 @@ class Inspecting(Arguments):
     path: str
 
 
-def _parsed(model: type[AnyArguments], arguments: Mapping[str, Any]) -> AnyArguments:
+def parsed(model: type[AnyArguments], arguments: Mapping[str, Any]) -> AnyArguments:
     try:
         return model.model_validate(arguments)
     except ValidationError as error:
@@ -85,68 +89,68 @@ def _parsed(model: type[AnyArguments], arguments: Mapping[str, Any]) -> AnyArgum
 
 
 def _add(operation: Op, gate: Gate, arguments: Mapping[str, Any]) -> Added:
-    wiring = _parsed(Wiring, {name: value for name, value in arguments.items() if name in Wiring.model_fields})
+    wiring = parsed(Wiring, {name: value for name, value in arguments.items() if name in Wiring.model_fields})
     values = {name: value for name, value in arguments.items() if name not in Wiring.model_fields}
-    if isinstance(values.get("path"), str):
-        values["path"] = absolute(values["path"], gate.folder)
+    if paths := [absolute(path, gate.folder) for path in paths_in(values)]:
+        values["path"] = paths[0] if isinstance(values["path"], str) else paths
     quotes = {name: (words,) if isinstance(words, str) else words for name, words in wiring.quotes.items()}
     name, checked = gate.add(operation, wiring.inputs, values, quotes)
-    return Added(name, str(checked.sketch.type or operation.gives.noun), tuple(q.topic for q in checked.questions))
+    topics = tuple(question.topic for question in checked.questions)
+    return Added(name, str(checked.sketch.type or operation.gives.noun), topics, checked.sketch)
 
 
 def _wishes(gate: Gate, saving: Saving) -> list[Wish]:
     if any((file.what == "data") != bool(file.step) for file in saving.files):
         raise BadInput("Give a step for data, and for nothing else.")
-    return [
-        Wish(file.what, file.path and absolute(file.path, gate.folder), file.suffix, file.step) for file in saving.files
-    ]
+    return [Wish(file.what, file.path and gate.destination(file.path), file.suffix, file.step) for file in saving.files]
 
 
 def _show(gate: Gate, arguments: Mapping[str, Any]) -> Verdict:
-    showing = _parsed(Showing, arguments)
+    showing = parsed(Showing, arguments)
     return gate.submit(showing.views, _wishes(gate, showing), showing.step, showing.doubts)
 
 
 def _save(gate: Gate, arguments: Mapping[str, Any]) -> Verdict:
-    saving = _parsed(Saving, arguments)
+    saving = parsed(Saving, arguments)
     return gate.submit(None, _wishes(gate, saving), None, saving.doubts)
 
 
 def _undo(gate: Gate, arguments: Mapping[str, Any]) -> Verdict:
-    return gate.undo(_parsed(Unsure, arguments).doubts)
+    return gate.undo(parsed(Unsure, arguments).doubts)
 
 
 def _inspect(gate: Gate, arguments: Mapping[str, Any]) -> str:
-    path = absolute(_parsed(Inspecting, arguments).path, gate.folder)
-    is_near = Path(path).resolve().is_relative_to(gate.folder.resolve())
-    if not (path.startswith(SAMPLE_PREFIX) or is_near or gate.was_named(path)):
-        raise BadInput(f"{path} is outside the conversation's folder, and the user hasn't named it.")
+    path = absolute(parsed(Inspecting, arguments).path, gate.folder)
+    gate.require_readable(path)
     return contents(open_source(path))
 
 
 def rules(operation: Op) -> list[str]:
     """The guardrails that every operation gets from its parameters, then its own."""
-    found = []
-    if required := operation.lacking({}):
-        found.append(
-            f"Only the user can give {' and '.join(required)}: leave out what they haven't, and they are asked."
-        )
-    if operation.Parameters.defaults():
-        found.append("Leave other values out unless the user gave them.")
-    waivers = {
-        rail.rule: f' Put their words in quotes["{rail.waiver}"].' for rail in guardrails(operation, OnPreparation)
-    }
-    return found + [rail.rule + waivers.get(rail.rule, "") for rail in operation.guardrails]
+    required = operation.lacking({})
+    found = [f"Only the user can give {' and '.join(required)}."] if required else []
+    return found + [rail.rule for rail in operation.guardrails]
+
+
+def purpose(operation: Op) -> str:
+    takes = f" Takes {' and '.join(map(str, operation.takes))}." if operation.takes else ""
+    return operation.explanation() + takes
+
+
+def waivers(operation: Op) -> list[str]:
+    return [rail.waiver for rail in guardrails(operation, OnPreparation)]
 
 
 def _operation_tool(operation: Op) -> Tool:
-    wiring = Wiring.model_json_schema()["properties"]
-    properties = {**operation.Parameters.model_json_schema().get("properties", {}), **wiring}
-    if not operation.takes:
-        del properties["inputs"]
-    takes = f" Takes {' and '.join(map(str, operation.takes))}." if operation.takes else ""
-    schema = {"type": "object", "properties": properties, "required": ["inputs"] if operation.takes else []}
-    description = " ".join([operation.explanation() + takes, *rules(operation)])
+    """What `inputs` and `quotes` mean is told once, in the instructions, and not for every tool."""
+    properties = lean(operation.Parameters.model_json_schema()).get("properties", {})
+    if operation.takes:
+        properties["inputs"] = {"type": "array", "items": {"type": "string"}}
+    if operation.Parameters.model_fields or waivers(operation):
+        properties["quotes"] = {"type": "object", "additionalProperties": {"type": "string"}}
+    schema = {"type": "object", "properties": properties} | ({"required": ["inputs"]} if operation.takes else {})
+    waiving = [f'If they choose "{waiver}", put their words in quotes["{waiver}"].' for waiver in waivers(operation)]
+    description = " ".join([purpose(operation), *rules(operation), *waiving])
     return Tool(operation.name(), description, schema, partial(_add, operation))
 
 
@@ -157,11 +161,18 @@ def tools() -> dict[str, Tool]:
         Tool(
             "visualize_embeddings",
             f"Checks, computes and draws a whole new picture. {RULES}",
-            Showing.model_json_schema(),
+            lean(Showing.model_json_schema()),
             _show,
         ),
-        Tool("export", "Writes files of the current picture, or a step's data.", Saving.model_json_schema(), _save),
-        Tool("undo", "Goes back to the picture before this one.", Unsure.model_json_schema(), _undo),
-        Tool("inspect_file", "Lists a file's grid, time steps and arrays.", Inspecting.model_json_schema(), _inspect),
+        Tool(
+            "export", "Writes files of the current picture, or a step's data.", lean(Saving.model_json_schema()), _save
+        ),
+        Tool("undo", "Goes back to the picture before this one.", lean(Unsure.model_json_schema()), _undo),
+        Tool(
+            "inspect_file",
+            "Lists a file's grid, time steps and arrays.",
+            lean(Inspecting.model_json_schema()),
+            _inspect,
+        ),
     ]
     return {tool.name: tool for tool in made}

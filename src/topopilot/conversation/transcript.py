@@ -18,12 +18,23 @@ class Message(BaseModel):
     answering: tuple[str, ...] = ()
 
 
+class Tokens(BaseModel):
+    """What language models read and wrote in one turn."""
+
+    input: int = 0
+    output: int = 0
+
+    def __str__(self) -> str:
+        return f"{self.input:,} tokens in, {self.output:,} out"
+
+
 class Reply(BaseModel):
     status: Status
     text: str
     questions: tuple[Question, ...] = ()
     workflow: Document | None = None
     files: tuple[str, ...] = ()
+    tokens: Tokens | None = None
 
 
 class Save(BaseModel):

@@ -1,0 +1,28 @@
+"""Picks the orchestrator that a user's settings name."""
+
+from topopilot.agents.builtin import Builtin
+from topopilot.agents.providers import Endpoint, endpoint
+from topopilot.conversation.session import Orchestrator
+
+BUILTIN = "builtin"
+
+
+def orchestrator(
+    model: str, base_url: str | None = None, api_key: str | None = None, verifier: str | None = None
+) -> Orchestrator:
+    """`model` and `verifier` are PROVIDER:NAME. Raises `BadInput` for settings that can't work, and contacts nobody."""
+    if model == BUILTIN:
+        return Builtin()
+    first = endpoint(model, base_url, api_key)
+    second = companion(first, verifier or model)
+
+    from topopilot.agents.line import dial
+    from topopilot.agents.model import ModelOrchestrator
+
+    return ModelOrchestrator(dial(first), dial(second))
+
+
+def companion(first: Endpoint, model: str) -> Endpoint:
+    """Another model shares the first one's address and key only if it has the same provider."""
+    same_provider = model.partition(":")[0] == first.provider
+    return endpoint(model, first.address, first.key) if same_provider else endpoint(model)

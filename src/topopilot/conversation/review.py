@@ -1,0 +1,87 @@
+"""The verifier's checks in code: origins, guardrails and overlays."""
+
+from collections.abc import Iterable, Sequence
+
+from topopilot.conversation.origins import Witness
+from topopilot.conversation.sketching import Checked
+from topopilot.errors import BadInput
+from topopilot.language.roles import Slot
+from topopilot.workflow.guardrails import Guardrail, OnPreparation, Prepared
+from topopilot.workflow.node import Embedding, Node
+from topopilot.workflow.panes import clash
+from topopilot.workflow.parameters import Question
+from topopilot.workflow.sketch import Sketch
+from topopilot.workflow.workflow import Origin
+
+_CONFIRMED = Origin("answer", "yes")
+_SIDE_BY_SIDE = (("side by side", "each in its own pane"),)
+
+
+class Blocked(BadInput):
+    """A guardrail was broken. The orchestrator, not the user, must mend that."""
+
+
+class Review:
+    """Gathers the questions and doubts about some steps, and makes nodes of them."""
+
+    def __init__(self, steps: Iterable[Checked], witness: Witness) -> None:
+        self._checked, self.witness = {step.sketch: step for step in steps}, witness
+        self.questions: list[Question] = []
+        self.doubts: list[str] = []
+        self.origins: dict[Node, dict[str, Origin]] = {}
+        self._found: dict[Sketch, dict[str, Origin]] = {}
+        self._nodes: dict[Sketch, Node] = {}
+
+    def look_at(self, ends: Sequence[Sketch], pane: Sequence[Sketch]) -> None:
+        for end in ends:
+            for sketch in end.lineage():
+                origins = self._found.setdefault(sketch, {})
+                self._trace_values(sketch, origins)
+                for rail in sketch.operation.guardrails:
+                    self._enforce(rail, sketch, pane, origins)
+        layers = [(s.operation, s.type) for s in pane if s.type and issubclass(s.operation, Embedding)]
+        if reason := clash(layers):
+            self.questions.append(Question("layout", f"{reason} Shall I show them side by side?", _SIDE_BY_SIDE))
+
+    def _trace_values(self, sketch: Sketch, origins: dict[str, Origin]) -> None:
+        checked = self._checked[sketch]
+        self.questions += checked.questions
+        for name in sketch.operation.Parameters.model_fields:
+            origin = self.witness.origin(sketch, name) if name in sketch.values else Origin("default")
+            if name in checked.from_file and (not origin or origin.kept):
+                origin = Origin("file")
+            elif not origin or (origin.kind == "reading" and not issubclass(sketch.operation, Embedding)):
+                self._challenge(sketch, name, origin)
+                origin = _CONFIRMED
+            origins[name] = origin
+
+    def _challenge(self, sketch: Sketch, name: str, reading: Origin | None) -> None:
+        value, operation = sketch.values[name], sketch.operation
+        if reading:
+            self.doubts.append(f"I read {reading.words!r} as {name} = {value}")
+        elif Slot(operation, name).is_required:
+            usual = operation.question(name, [given.type for given in sketch.inputs if given.type])
+            offered = ", ".join(map(str, value)) if isinstance(value, tuple) else str(value)
+            self.questions.append(Question(usual.topic, usual.text, ((offered, "suggested"), *usual.choices)))
+        else:
+            self.doubts.append(f"You didn't give {name} = {value} for the {operation.label}")
+
+    def _enforce(self, rail: Guardrail, sketch: Sketch, pane: Sequence[Sketch], origins: dict[str, Origin]) -> None:
+        if rail.holds(sketch, pane):
+            return
+        if isinstance(rail, OnPreparation) and (waiver := self.witness.waiver(sketch, rail)):
+            origins[rail.waiver] = waiver
+        elif isinstance(rail, Prepared) and rail.question:
+            self.questions.append(rail.question)
+        elif not isinstance(rail, Prepared) or self.witness.in_force(rail, sketch):
+            raise Blocked(rail.rule)
+
+    def node(self, sketch: Sketch) -> Node:
+        if sketch not in self._nodes:
+            node = sketch.operation.build([self.node(given) for given in sketch.inputs], sketch.values)
+            self._nodes[sketch] = node
+            known = self.origins.setdefault(node, {})
+            for name, origin in self._found[sketch].items():
+                if name not in known or known[name].kept or known[name].kind == "default":
+                    known[name] = origin
+        return self._nodes[sketch]

@@ -1,0 +1,1 @@
+"""The reliability experiment: simulated users, scoring, and a control run without the safeguards."""

@@ -67,12 +67,8 @@ class Builtin:
             return Words("refused", str(refusal))
         except Open as missing:
             unknown = [token.text for token in text if token.is_unknown]
-            if (
-                missing.question.topic == "path"
-                and unknown
-                and not last.answering
-                and not any(t.named(Role.DESCRIPTOR) for t in text)
-            ):
+            asks = any(t.named(Role.DESCRIPTOR) or (t.has(Cue.SHOW) and missing.question.topic != "path") for t in text)
+            if unknown and not last.answering and not asks:
                 return self._not_understood(unknown)
             return Verdict([missing.question])
         return self._carry_out(gate, found, plan)
@@ -133,7 +129,9 @@ class Builtin:
         if found.saves and not changed:
             return _conclude(gate, "export", files=files, doubts=doubts)
         views = [[builder.add(item.steps) for item in pane] for pane in found.plan.panes]
-        return _conclude(gate, "visualize_embeddings", views=views, files=files, step=found.plan.step, doubts=doubts)
+        verdict = _conclude(gate, "visualize_embeddings", views=views, files=files, step=found.plan.step, doubts=doubts)
+        # Questions about a plan that rests on nothing but a file's name would only lead the user on.
+        return self._not_understood(found.leftover) if found.leftover and found.guessed and not verdict.run else verdict
 
     @staticmethod
     def _files(save: Save, plan: Plan, builder: "_Builder") -> list[dict[str, str]]:

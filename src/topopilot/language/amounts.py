@@ -7,6 +7,7 @@ from typing import Any
 from topopilot.language.clauses import Text
 from topopilot.language.grammar import Cue
 from topopilot.language.lexicon import senses_of
+from topopilot.language.plan import Item
 from topopilot.language.roles import Role, Slot, all_slots, slots_of
 from topopilot.language.tokens import Token
 
@@ -22,6 +23,9 @@ class Setting:
     tokens: list[Token]
     value: Any = None
     factor: float | None = None
+    removes: bool = False
+    items: list[Item] = field(default_factory=list)
+    """The items that were made for this value, where there is one for each of several."""
 
     @property
     def token(self) -> Token:
@@ -40,7 +44,8 @@ class Run:
 def _cued(token: Token) -> list[Slot]:
     """An operation's own name stands for the number that it needs."""
     own = [slot for op in token.named(Role.PREPARATION, Role.DESCRIPTOR) for slot in slots_of(op, "number", "numbers")]
-    return token.senses.slots or [slot for slot in own if slot.is_required and not slot.meaning.counts]
+    numeric = [slot for slot in token.senses.slots if slot.meaning.form != "choice"]
+    return numeric or [slot for slot in own if slot.is_required and not slot.meaning.counts]
 
 
 def find_runs(text: Text) -> list[Run]:
@@ -58,7 +63,7 @@ def find_runs(text: Text) -> list[Run]:
             general = token.has(Cue.SIZE), all(other.has(Cue.SIZE) for other in last.tokens)
             looks = all(slot.is_look for slot in (*slots, *last.slots))
             if shared or (looks and any(general)):
-                last.slots = shared or (last.slots if general[0] else slots)
+                last.slots = (last.slots if general[0] else slots) if looks and any(general) else shared
                 last.tokens.append(token)
                 continue
         runs.append(Run([token], slots))
@@ -75,10 +80,16 @@ class Amounts:
         self.step: Token | None = None
         factors = self._factors()
         for token in text:
-            if token.number and not token.used and not token.negated:
+            if token.number and not token.used and not token.negated and not self._is_ruled_out(token):
                 self._place(token)
+        self._ruled_out()
         self._everything()
         self._changes(factors)
+
+    def _is_ruled_out(self, number: Token) -> bool:
+        """In "not the isovalue 5", the negation falls on the word before the number."""
+        before = self._text.before(number)
+        return before.negated and before.phrase == number.phrase and bool(_cued(before))
 
     def _add(self, slots: Sequence[Slot], number: Token, *words: Token) -> None:
         assert number.number
@@ -113,9 +124,20 @@ class Amounts:
         if token.number.value in (2, 3) and (after.has(Cue.APART, Cue.PANE, Cue.FIELD) or after.has(Cue.COMPONENT)):
             token.used = True
             return None
+        counted = [other for other in self._text.preceding(token) if other.senses.counts and other.is_plural]
+        if (counted and after.has(Cue.OF) and self._text.after(after).has(Cue.THEM)) or (
+            before.has(Cue.FIRST) and token.number.is_whole and not _cued(after)
+        ):
+            return self._add((counted[0].senses if counted else senses_of("steps")).counts, token)
         if token.number.is_whole and before.senses.counts and not before.is_plural and not _cued(before):
             token.used = before.used = True
+            if (run := self._run_for(token)) and run.slots[0].is_whole and not run.slots[0].is_look:
+                run.numbers.append(token)
+                return self._add(run.slots, token, *run.tokens)
             self.step = token
+            return None
+        if self._is_a_label(token):
+            token.used = True
             return None
         if run := self._run_for(token):
             run.numbers.append(token)
@@ -124,12 +146,45 @@ class Amounts:
             return self._add([slot for slot in all_slots("number") if slot.meaning.unit == "fraction"], token)
         return self._guess(token)
 
+    def _is_a_label(self, token: Token) -> bool:
+        """ "Figure 3" and "run 7" number something, and set nothing."""
+        before = self._text.tokens[self._text.index(token) - 1]
+        named = _cued(self._text.after(token)) or self._text.after(token).senses.counts
+        return before.has(Cue.LABEL) and token.text.isdigit() and not named and not before.senses.slots
+
+    def _is_introduced(self, token: Token) -> bool:
+        """Whether the word before a number leads up to a value, as "at", "try" or the start of a phrase does."""
+        before = self._text.before(token, Cue.A, Cue.ONLY)
+        leads = (
+            Cue.FOR,
+            Cue.AT,
+            Cue.BY,
+            Cue.TO,
+            Cue.OF,
+            Cue.WITH,
+            Cue.IS,
+            Cue.IT,
+            Cue.COMPUTE,
+            Cue.WANT,
+            Cue.SAME,
+            Cue.ALSO,
+            Cue.FIELD,
+        )
+        answers = (Cue.YES, Cue.BELOW, Cue.ABOVE, Cue.CORRECTION, Cue.COMMA, Cue.AND, Cue.BUT, Cue.THEN, Cue.SO)
+        return (
+            before.phrase != token.phrase
+            or before.has(*leads, *answers)
+            or token.corrects
+            or bool(before.senses.choices or before.senses.counts)
+        )
+
     @staticmethod
     def _suiting(slots: Sequence[Slot], token: Token) -> list[Slot]:
         assert token.number
         return [slot for slot in slots if slot.meaning.unit == "fraction" or not token.number.percent]
 
     def _run_for(self, token: Token) -> Run | None:
+        assert token.number
         text = self._text
         left, gap = self._nearest(token, [other for other in text.preceding(token) if other.phrase == token.phrase])
         right, ahead = self._nearest(token, [other for other in text.following(token) if other.phrase == token.phrase])
@@ -137,17 +192,19 @@ class Amounts:
             left = None
         if right and text.after(right.tokens[-1], Cue.OF, Cue.IS, Cue.AT, Cue.TO, Cue.BY).number and left:
             right = None
-        linked = text.after(token).has(Cue.FOR, Cue.AS) and ahead == 1
+        linked = bool(right and 0 < ahead <= _NEAR + 1 and text.before(right.tokens[0], Cue.A).has(Cue.FOR, Cue.AS))
         if right and (
             linked
             or (
                 ahead == 0
-                and (not left or gap > _NEAR - 1 or text.before(token).has(Cue.WITH))
+                and (not left or gap > 0)
                 and not (left and gap <= _NEAR and text.before(token).has(Cue.BY, Cue.AT, Cue.OF, Cue.TO))
             )
         ):
             return right
         chosen = left or right
+        if chosen and not token.number.percent and (ahead > 1 if not left else gap and not self._is_introduced(token)):
+            text.doubt(f"I took {token.text} to go with {chosen.tokens[0].text!r}")
         if (
             chosen
             and chosen.slots[0].is_look
@@ -197,7 +254,11 @@ class Amounts:
             if not suiting:
                 continue
             names = {slot.parameter for slot in suiting}
-            if len({slot.is_look for slot in suiting}) > 1 or (len(names) > 1 and not suiting[0].is_look):
+            if (
+                not self._is_introduced(token)
+                or len({slot.is_look for slot in suiting}) > 1
+                or (len(names) > 1 and not suiting[0].is_look)
+            ):
                 text.doubt(f"I took {token.text} to be the {suiting[0].parameter.replace('_', ' ')}")
                 suiting = suiting[:1]
             for run in idle:
@@ -207,6 +268,22 @@ class Amounts:
             text.doubt(f"I took {token.text} to be the same sort of value as {earlier[-1].token.text}")
             self._add(earlier[-1].slots, token)
         return None
+
+    def _ruled_out(self) -> None:
+        """ "Skip the first 3 steps" is a start, and "remove the one at 2" shortens a list."""
+        text = self._text
+        for token in [token for token in text if token.number and (token.negated or self._is_ruled_out(token))]:
+            assert token.number
+            noun, phrase = text.after(token), text.phrase(token)
+            skipping = [
+                slot for slot in all_slots("number") if noun.text.lower().removesuffix("s") in slot.meaning.skips
+            ]
+            if skipping and text.before(token).has(Cue.FIRST):
+                self.settings.append(Setting(skipping, [token, *phrase], int(token.number.value)))
+            elif any(other.has(Cue.REMOVE) for other in phrase) and not self.settings:
+                self.settings.append(
+                    Setting(list(all_slots("numbers")), [token, *phrase], (token.number.value,), removes=True)
+                )
 
     def _everything(self) -> None:
         """ "All steps", "the whole run"; or just "all", where that was the question."""

@@ -1,7 +1,7 @@
 """The structure of a message: its phrases, asides, corrections and negations."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, takewhile, zip_longest
 from pathlib import Path
 
 from topopilot.language.grammar import PLACES, VERBS, Cue
@@ -11,6 +11,8 @@ from topopilot.language.tokens import Token, quote, tokenize
 
 _NEGATIONS = (Cue.NOT, Cue.WITHOUT, Cue.REMOVE, Cue.INSTEAD_OF)
 _ACTIONS = (Cue.SHOW, Cue.MARK, Cue.WANT, Cue.KEEP, Cue.ALSO, Cue.REMOVE, Cue.REPLACE, Cue.SAVE, Cue.UNDO, Cue.COMPUTE)
+
+_PAST = ("was", "were", "had", "gave", "did", "said", "took", "told")
 
 
 class Text:
@@ -80,7 +82,15 @@ def structure(tokens: Sequence[Token], asides: bool = True) -> Text:
     _divide(text)
     if asides:
         _mark_asides(text)
+        _recall_antecedent(text)
     _read_comparisons(text)
+    _read_named_choices(text)
+    for token in text:
+        if token.senses.beyond and (
+            text.before(token).text.lower() in ("from", "for")
+            or quote(text.before(token), token).lower().startswith("in my")
+        ):
+            token.senses = Senses()  # "For my fibre study" asks for no fibres, though it may matter.
     _mark_replaced(text)
     _mark_negations(text)
     _apply_corrections(text)
@@ -140,22 +150,66 @@ def _lists_numbers(tokens: Sequence[Token], index: int) -> bool:
 def _mark_asides(text: Text) -> None:
     clauses = [list(tokens) for _, tokens in groupby(text.tokens, lambda token: token.clause)]
     in_aside = False
-    for clause, following in zip(clauses, [*clauses[1:], []], strict=True):
+    for clause, following in zip_longest(clauses, clauses[1:], fillvalue=list[Token]()):
         words = [token for token in clause if not token.has(Cue.COMMA, Cue.STOP)]
         if not words:
             continue
-        asks = any(token.has(*_ACTIONS) or (token.path and not token.nickname) for token in words)
-        asks = (
-            asks
-            or bool(words[0].named(Role.PREPARATION, Role.FOLLOWER, Role.DESCRIPTOR))
-            or words[0].has(Cue.SO, Cue.CORRECTION)
+        commands = [
+            token
+            for token in words
+            if token.has(*_ACTIONS) and not token.has(Cue.NARRATIVE) and not token.is_participle
+        ]
+        past = any(token.text.lower() in _PAST for token in words) or any(
+            a.text.lower() in ("i", "we") and b.is_participle for a, b in pairwise(words)
         )
+        asks = bool(commands) or (any(token.path and not token.nickname for token in words) and not past)
+        opens = words[0].named(Role.PREPARATION, Role.FOLLOWER, Role.DESCRIPTOR) or words[0].has(Cue.SO, Cue.CORRECTION)
+        asks = asks or (bool(opens) and not past)
         tells = any(token.has(Cue.NARRATIVE) for token in words) and not words[0].senses.beyond
+        tells = tells or past or _is_an_opinion(words)
         explains = bool(following) and following[0].has(Cue.COMMA, Cue.SO) and _leads_to_so(text, following[0])
         continues = in_aside and words[0].text.lower() in ("which", "but", "and")
         in_aside = words[0].has(Cue.BECAUSE) or (not asks and (tells or explains or continues))
         for token in words:
             token.remark = in_aside
+        for verb, number, noun in zip(words, words[1:], words[2:], strict=False):
+            if (
+                verb.text.lower() in ("has", "have", "contains", "holds")
+                and number.number
+                and noun.senses.counts
+                and not noun.named(Role.DESCRIPTOR)
+                and any(token.path or token.has(Cue.FIELD, Cue.SERIES, Cue.IT) for token in words[: words.index(verb)])
+            ):
+                number.remark = noun.remark = True  # "The series has 12 steps" describes it.
+
+
+def _recall_antecedent(text: Text) -> None:
+    """In "the maxima matter, so mark them", the request takes its object from the aside."""
+    told = [token for token in text.tokens if token.remark and token.named(Role.DESCRIPTOR)]
+    pointing = [
+        token
+        for token in text
+        if (token.has(Cue.THEM) or token.text == "one") and text.verb(token).has(Cue.SHOW, Cue.MARK, Cue.WANT)
+    ]
+    if told and pointing and not any(token.named(Role.DESCRIPTOR) for token in text):
+        told[-1].remark = False
+        text.doubt(f"I took {pointing[0].text!r} to mean the {told[-1].text}")
+
+
+def _is_an_opinion(words: Sequence[Token]) -> bool:
+    """ "That's blocky", "jet is awful": a statement that says nothing of the data and gives no value."""
+    verbs = [
+        n for n, token in enumerate(words) if token.has(Cue.IS) or token.text.lower() in ("it's", "it’s", "they're")
+    ]
+    if not verbs or verbs[0] == len(words) - 1:
+        return False
+    about_data = any(
+        token.is_lifted or token.has(Cue.FIELD, Cue.OFF, Cue.AXIS) or token.named(Role.LOADER) for token in words
+    )
+    return not about_data and all(
+        token.is_filler or token.has(Cue.A, Cue.FOR, Cue.TO, Cue.NOT, Cue.OF, Cue.NARRATIVE, Cue.ALL)
+        for token in words[verbs[0] + 1 :]
+    )
 
 
 def _leads_to_so(text: Text, token: Token) -> bool:
@@ -171,10 +225,26 @@ def _read_comparisons(text: Text) -> None:
         prepares = any(other.named(Role.PREPARATION) for other in phrase)
         removals = [other for other in phrase if other.has(*_NEGATIONS, Cue.OFF)]
         removes = bool(removals) or prepares
-        if numbers and (cued or prepares or numbers[0].percent) and removes == token.has(Cue.BELOW):
+        capped = any(
+            slot.meaning.unit == "length" and not slot.is_look for other in phrase for slot in other.senses.slots
+        )
+        sets_floor = (cued or prepares or any(number.percent for number in numbers)) and removes == token.has(Cue.BELOW)
+        if numbers and (sets_floor or (capped and removes == token.has(Cue.ABOVE))):
             token.used = True
             for other in (*removals, *(word for word in phrase if word.has(Cue.ONLY, Cue.KEEP, Cue.ALL))):
                 other.senses = Senses(neutral=True)
+
+
+def _read_named_choices(text: Text) -> None:
+    """Beside "leaves", "maxima" is a value of that parameter, and asks for no points."""
+    for word in text:
+        for slot in [slot for slot in word.senses.slots if slot.meaning.form == "choice"]:
+            near = sorted(text.phrase(word), key=lambda token: abs(token.start - word.start))
+            for token in [token for token in near if any(choice.slot == slot for choice in token.senses.choices)][:1]:
+                token.senses = Senses(choices=[choice for choice in token.senses.choices if choice.slot == slot])
+                word.senses, word.used = Senses(neutral=True), True
+            if not word.used and word.has(Cue.KEEP):
+                word.senses = Senses(word.senses.cues)
 
 
 def _mark_replaced(text: Text) -> None:
@@ -199,6 +269,17 @@ def _mark_negations(text: Text) -> None:
         if cue.used:
             continue
         rest = [token for token in text.following(cue) if token.phrase == cue.phrase]
+        if cue.has(Cue.WITHOUT, Cue.INSTEAD_OF):
+            rest = list(
+                takewhile(
+                    lambda token: (
+                        not token.has(Cue.SHOW, Cue.COMPUTE, Cue.MARK)
+                        or token.text.endswith("ing")
+                        or bool(sort_of(token))
+                    ),
+                    rest,
+                )
+            )
         if cue.has(Cue.REMOVE) and any(a.has(Cue.TO) and b.number for a, b in pairwise(rest)):
             cue.used = True  # "Drop the threshold to 2%."
         elif cue.has(Cue.NOT) and rest and rest[0].has(Cue.REMOVE):
@@ -265,7 +346,8 @@ def _negate_list(text: Text, cue: Token, target: Token) -> None:
         bare = not rest or rest[0].has(Cue.STOP, Cue.COMMA, Cue.AND, Cue.OR, Cue.BUT, Cue.OF, Cue.ALSO, Cue.THEN)
         if not (link.has(Cue.OR) and sort_of(other)) and not (alike and (link.has(Cue.AND) or list_goes_on)):
             return
-        if not link.has(Cue.OR) and (not bare or cue.has(Cue.NOT, Cue.INSTEAD_OF) or link.has(Cue.COMMA)):
+        loosely = cue.has(Cue.NOT, Cue.INSTEAD_OF) or (link.has(Cue.COMMA) and not other.senses.choices)
+        if not link.has(Cue.OR) and (not bare or loosely):
             text.doubt(f"I wasn't sure whether {cue.text!r} covers {other.text!r}")
         if not bare and not link.has(Cue.OR):
             return

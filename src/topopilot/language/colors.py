@@ -96,4 +96,7 @@ def _targets(text: Text, color: Token, taken: list[Token | None]) -> list[Token 
         listed.append(chosen := other)
     if chosen is None and any(_is_other_thing(token) for token in before[:3]):
         return []
+    if chosen is None:
+        earlier = [token for token in text.preceding(color) if token.named(Role.DESCRIPTOR) and _is_target(token)]
+        return [token for token in earlier if token not in taken] or listed
     return listed

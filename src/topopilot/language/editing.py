@@ -201,6 +201,12 @@ class Editor:
 
     def _remove(self, wish: Wish, keep_place: bool) -> None:
         kinds, items = self._named_kinds(wish), self._matching(wish)
+        if (
+            any(token.number for want in wish.wants for token in self.text.phrase(want.token))
+            and wish.operation
+            and slots_of(wish.operation, "numbers")
+        ):
+            return  # It is one of the values that goes.
         if not wish.operation and not any(want.subject and want.subject.is_generic for want in wish.wants):
             items = (
                 [item for item in self.old if same_data(item.data, wish.data)]
@@ -270,7 +276,7 @@ class Editor:
     def _choose_kinds(self, item: Item, wish: Wish, narrowing: Sequence[Wish], replacing: bool, is_new: bool) -> None:
         slot = kinds_slot(wish.operation)
         assert slot
-        general = [want for want in wish.wants if not want.names_kinds]
+        general = [want for want in wish.wants if not want.names_kinds and not want.refers_back]
         asking = [
             want
             for want in wish.wants
@@ -288,7 +294,7 @@ class Editor:
             left_out = [kind for other in narrowing for kind in self._named_kinds(other)]
             named = [kind for kind in named or slot.meaning.everything if kind not in left_out]
             words += [self._negation(other) for other in narrowing]
-            if not set(left_out) <= {*slot.meaning.everything} or any(
+            if (not set(left_out) <= {*slot.meaning.everything} and set(named) & set(slot.meaning.everything)) or any(
                 set(left_out) & set(want.kinds(slot.operation)) == set(want.kinds(slot.operation))
                 and not narrowing[0].wants[0].token.corrects
                 for want in asking
@@ -320,14 +326,17 @@ class Editor:
     ) -> list[str]:
         if only or item.exported or (self.answering and not self._says_of(wish, Cue.ALSO)):
             return named
-        if replacing or self._says_of(wish, Cue.ALSO, Cue.KEEP) or set(named) >= set(present):
+        if self._says(Cue.CORRECTION, Cue.NO) and not self._says(Cue.ALSO):
+            return named
+        goes_on = self.text.tokens[0].has(Cue.AND, Cue.WITH)
+        if replacing or goes_on or self._says_of(wish, Cue.ALSO, Cue.KEEP) or set(named) >= set(present):
             return [*present, *named]
         if wish.follower or set(named) < set(present):
             if self._says_of(wish, Cue.SHOW, Cue.WANT) or wish.follower:
                 self.text.doubt(f"I kept only the {', '.join(named)}")
                 return named
             return list(present)
-        marking = self._says_of(wish, Cue.MARK) or self.text.tokens[0].has(Cue.AND, Cue.WITH)
+        marking = self._says_of(wish, Cue.MARK)
         self.text.doubt(
             f"I wasn't sure whether the {', '.join(named)} should join the {', '.join(present)} or replace them"
         )
@@ -349,7 +358,7 @@ class Editor:
                 if item not in new and (slot := kinds_slot(item.descriptor))
                 for step in item.analysis[:1]
             )
-            if not narrowed:
+            if not narrowed and not any(want.qualifiers for wish in exclusive for want in wish.wants):
                 for item in others:
                     self._drop(item)
                 return

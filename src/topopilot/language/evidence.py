@@ -11,7 +11,7 @@ from topopilot.language.roles import Op, Slot
 from topopilot.language.tokens import Token
 from topopilot.render.colors import rgb
 
-_CHANGES = (Cue.BIGGER, Cue.SMALLER, Cue.LARGE, Cue.SMALL, Cue.DOUBLE, Cue.HALF, Cue.TIMES)
+_CHANGES = (Cue.BIGGER, Cue.SMALLER, Cue.LARGE, Cue.SMALL, Cue.DOUBLE, Cue.HALF, Cue.TIMES, Cue.SAME)
 
 
 def quoted(text: Text, words: str) -> list[Token]:
@@ -41,7 +41,8 @@ def says(tokens: Sequence[Token], slot: Slot, part: Any) -> bool:
         return any(token.text.lower() == str(part).lower() for token in affirmed)
     whole = any(token.has(Cue.ALL) for token in affirmed)
     if meaning.form in ("number", "numbers"):
-        return (whole and part == meaning.everything) or any(_is_number(token, slot, part) for token in affirmed)
+        numbers = tokens if meaning.skips else affirmed
+        return (whole and part == meaning.everything) or any(_is_number(token, slot, part) for token in numbers)
     if meaning.form == "choices":
         ruled_out = [kind for token in tokens if token.negated for kind in _chosen(token, slot)]
         implied = part in meaning.everything and (whole or bool(ruled_out)) and part not in ruled_out

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from topopilot.language.amounts import Setting
 from topopilot.language.editing import Editor
 from topopilot.language.grammar import PLACES, Cue
 from topopilot.language.plan import Item
@@ -10,6 +11,35 @@ from topopilot.language.tokens import Token
 from topopilot.language.wants import Want
 
 _RANKS = {Cue.LEFT: -2, Cue.ONE_PANE: -2, Cue.MIDDLE: -1}
+
+
+def lay_out_variants(editor: Editor, settings: Sequence[Setting]) -> bool:
+    """ "At 2% and 10%, side by side" repeats the picture, with a pane for each value."""
+    text, items = editor.text, list(editor.plan.items)
+    markers = text.having(Cue.APART, *PLACES)
+    single = [
+        s
+        for s in settings
+        if s.slots and s.value is not None and s.slots[0].meaning.form in ("number", "choice", "colormap")
+    ]
+    for setting in single:
+        values = [other for other in single if other.slots == setting.slots and not other.token.corrects]
+        holders = [item for item in items if any(item.step(slot) for slot in setting.slots)]
+        if not markers or len({other.value for other in values}) < 2 or len(holders) != 1:
+            continue
+        if any(item.occupies == "pane" or item.exported for item in items) and len(items) > 1:
+            continue
+        if markers[0].has(Cue.RIGHT):
+            values.reverse()
+        for pane, value in enumerate(values):
+            value.items = [item.copy() for item in items]
+            for item in value.items:
+                item.pane = pane
+        editor.plan.items = editor.new = [item for value in values for item in value.items]
+        for marker in markers:
+            marker.used = True
+        return True
+    return False
 
 
 class Layout:
@@ -29,6 +59,7 @@ class Layout:
         for token in (*together, *apart):
             token.used = True
         self._follow(markers)
+        self._follow_ordinals()
         for item in self._items:
             if item.pane is None:
                 item.pane = self._home(item, insists=any(token.text.lower() != "together" for token in together))
@@ -68,6 +99,17 @@ class Layout:
             for item in movable:
                 item.pane = pane if item.occupies != "pane" or len(set(movable)) == 1 else pane + 0.5
 
+    def _follow_ordinals(self) -> None:
+        """ "The diagram second and the field first" orders the panes. "First, show…" orders only the telling."""
+        if not self._text.having(Cue.SECOND):
+            return
+        for token in self._text.having(Cue.FIRST, Cue.SECOND):
+            items = [item for want in self._wants if want.token.phrase == token.phrase for item in want.items]
+            token.used = bool(items)
+            for item in items:
+                item.pane = -2 if token.has(Cue.FIRST) else self._next_pane()
+            self._text.doubt("I took 'first' and 'second' to be the order of the panes")
+
     def _points_at(self, marker: Token) -> bool:
         """ "Make the left one magma" names a pane, and moves nothing."""
         return any(token.senses.colormap or token.senses.color or token.number for token in self._text.phrase(marker))
@@ -87,6 +129,8 @@ class Layout:
             return [want for want in near if want not in objects] or before[-1:]
         if len(markers) > 1 and not marker.has(Cue.BESIDE):
             return after if leading else before + (after if end == len(text.tokens) else [])
+        if text.after(marker).has(Cue.OF):
+            return before[-1:]
         opens = not any(want in near for want in before)
         if not opens:
             near = [want for want in near if want in before]

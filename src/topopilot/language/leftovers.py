@@ -7,11 +7,23 @@ from topopilot.language.clauses import Text, sort_of
 from topopilot.language.grammar import OUTPUTS, PLACES, Cue
 from topopilot.language.plan import Item, Plan, data_type
 from topopilot.language.roles import Role
+from topopilot.language.subjects import refers_to_data
 from topopilot.language.tokens import Token
 
 _MUST_ACT = (
     *(Cue.NOT, Cue.WITHOUT, Cue.REMOVE, Cue.OFF, Cue.BELOW, Cue.ABOVE, Cue.UNIT, Cue.TIMES, Cue.MEANS, Cue.GUIDED),
-    *(Cue.BIGGER, Cue.SMALLER, Cue.SAVE, Cue.UNDO, Cue.AXIS, Cue.LAST, Cue.BEFORE_AND_AFTER, Cue.OR, *PLACES),
+    *(
+        Cue.BIGGER,
+        Cue.SMALLER,
+        Cue.SAVE,
+        Cue.UNDO,
+        Cue.AXIS,
+        Cue.LAST,
+        Cue.SECOND,
+        Cue.BEFORE_AND_AFTER,
+        Cue.OR,
+        *PLACES,
+    ),
 )
 
 
@@ -24,7 +36,9 @@ def _matters(text: Text, token: Token, plan: Plan, earlier: Sequence[Item], sett
     operations = {step.operation for item in plan.items for step in item.steps}
     types = [given for item in plan.items if (given := data_type(item.data))]
     if token.remark or token.negated:
-        return not _is_excused(token, plan, earlier, settings)
+        return not _is_excused(text, token, plan, earlier, settings)
+    if token.number and text.before(token).negated:
+        return not any(setting.token.number for setting in settings)
     if token.dimension:
         return (
             "x" not in token.text.lower()
@@ -33,6 +47,8 @@ def _matters(text: Text, token: Token, plan: Plan, earlier: Sequence[Item], sett
         )
     if token.is_unknown or token.number or token.senses.beyond or token.senses.color or token.senses.colormap:
         return True
+    if token.named(Role.FOLLOWER) and not token.is_plural and text.after(token, Cue.IT).has(Cue.TO):
+        return False  # "Move it to 0.7."
     if token.has(Cue.TIME):
         followed = any(len(item.analysis) > 1 for item in plan.items)
         has_points = any(item.descriptor and "kinds" in item.descriptor.Parameters.model_fields for item in plan.items)
@@ -42,7 +58,12 @@ def _matters(text: Text, token: Token, plan: Plan, earlier: Sequence[Item], sett
     if token.has(Cue.LARGE):
         return not any(item.needs_preparing and not item.declined for item in plan.items)
     if token.has(Cue.COLOR):
-        return text.after(token, Cue.IT, Cue.THEM).has(Cue.BY) or any(other.has(Cue.BY) for other in text.phrase(token))
+        by = [other for other in text.following(token) if other.has(Cue.BY) and other.phrase == token.phrase]
+        return bool(by) and (
+            not refers_to_data(text.after(by[0], Cue.ITS)) or any(item.analysis for item in plan.items)
+        )
+    if token.has(Cue.REMOVE) and text.after(token).has(Cue.STOP, Cue.COMMA) and " " in token.text:
+        return False  # "Never mind." is only a way to begin.
     if token.has(*_MUST_ACT):
         return not token.has(Cue.YES, Cue.KEEP) and not (
             token.has(Cue.LAST) and text.after(token).has(Cue.STOP, Cue.COMMA)
@@ -56,10 +77,11 @@ def _matters(text: Text, token: Token, plan: Plan, earlier: Sequence[Item], sett
     return token.senses.from_catalogue
 
 
-def _is_excused(token: Token, plan: Plan, earlier: Sequence[Item], settings: Sequence[Setting]) -> bool:
+def _is_excused(text: Text, token: Token, plan: Plan, earlier: Sequence[Item], settings: Sequence[Setting]) -> bool:
     """What is ruled out or only talked about needs no effect, as long as the request settles that matter itself."""
     sort = sort_of(token)
-    given = [sort_of(setting.token) for setting in settings]
+    given = [sort_of(setting.token) for setting in settings if not setting.token.negated]
+    given += ["color" for other in text if other.senses.color and other.used]
     if sort in ("number", "color") or (token.senses.choices and not token.named(Role.DESCRIPTOR)):
         return sort in given or (token.remark and sort == "number" and not token.number.percent)  # type: ignore[union-attr]
     if token.remark and (named := token.named(Role.DESCRIPTOR, Role.PREPARATION, Role.FOLLOWER, Role.DERIVATION)):
@@ -71,4 +93,10 @@ def _is_excused(token: Token, plan: Plan, earlier: Sequence[Item], settings: Seq
         )
     if token.remark:
         return not token.senses.beyond or token.is_participle
-    return bool(token.senses.beyond) or token.has(Cue.APART, Cue.TOGETHER) or bool(token.named(Role.DERIVATION))
+    replaced = token.has(Cue.IT) and text.before(token).has(Cue.INSTEAD_OF)
+    return (
+        replaced
+        or bool(token.senses.beyond)
+        or token.has(Cue.APART, Cue.TOGETHER)
+        or bool(token.named(Role.DERIVATION))
+    )

@@ -137,11 +137,13 @@ def is_known(word: str) -> bool:
 
 def nearest(word: str, known: Sequence[str] | frozenset[str]) -> str | None:
     """The one known word that this is a slip for. Short words get no benefit of the doubt, except for a swap."""
-    near = process.extract(word, known, scorer=OSA.distance, score_cutoff=1 + (len(word) > 8), limit=None)
+    near = process.extract(word, known, scorer=OSA.distance, score_cutoff=1 + (len(word) > 6), limit=None)
     slips = [
         (distance, other)
         for other, distance, _ in near
-        if other[0] == word[0] and (len(word) > 5 or sorted(word) == sorted(other) or len(other) > len(word) > 3)
+        if other[0] == word[0]
+        and (distance == 1 or len(other) > 8)
+        and (len(word) > 5 or sorted(word) == sorted(other) or len(other) > len(word) > 3)
     ]
     best = sorted(other for distance, other in slips if distance == min(slips)[0])
     alike = all(senses_of(other) == senses_of(best[0]) or other.startswith(best[0]) for other in best)
@@ -150,6 +152,7 @@ def nearest(word: str, known: Sequence[str] | frozenset[str]) -> str | None:
 
 @cache
 def respelled(word: str) -> str:
-    if is_known(word) or not word.isalpha() or len(word) > 30:
+    if is_known(word) or not word.isalpha() or not 3 < len(word) < 30:
         return word
-    return next((fixed for form in _forms(word) if (fixed := nearest(form, _known_words()))), word)
+    fixes = (nearest(form, _known_words()) for form in _forms(word))
+    return next((fixed for fixed in fixes if fixed and not senses_of(fixed).beyond), word)

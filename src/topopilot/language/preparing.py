@@ -81,7 +81,8 @@ class Preparing:
 
     def _describes_source(self, token: Token) -> bool:
         """ "Load the raw data" says what the file is, not what to do with it."""
-        return token.has(Cue.ORIGINAL) and self._text.verb(token).has(Cue.LOAD)
+        of_units = any(choice.slot.operation is self._operation for choice in self._text.after(token).senses.choices)
+        return token.has(Cue.ORIGINAL) and (self._text.verb(token).has(Cue.LOAD) or of_units)
 
     def _comparison(self, yes: Sequence[Token], no: Sequence[Token]) -> Token | None:
         """ "Before and after", or "raw and simplified", of one thing."""

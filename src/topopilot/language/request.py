@@ -10,8 +10,9 @@ from topopilot.language.colors import Coloring, find_colorings
 from topopilot.language.commands import Save, find_saves
 from topopilot.language.editing import Editor, kinds_slot, refit
 from topopilot.language.grammar import Cue
-from topopilot.language.layout import Layout
+from topopilot.language.layout import Layout, lay_out_variants
 from topopilot.language.leftovers import leftovers
+from topopilot.language.lexicon import senses_of
 from topopilot.language.plan import Item, Plan, Step, data_type
 from topopilot.language.preparing import Preparing
 from topopilot.language.roles import Role, Slot, all_slots, guardrails, slots_of
@@ -39,16 +40,18 @@ class Understanding:
     doubts: list[str] = field(default_factory=list)
     leftover: list[str] = field(default_factory=list)
     understood: bool = False
+    guessed: bool = False
+    """No word asked for anything: the plan only shows the data that was named."""
 
 
 def understand(text: Text, plan: Plan, standing: Standing, asked: Sequence[str] = ()) -> Understanding:
     """`asked` holds the topics that the message answers. Raises `Open` or `Refusal` where there can be no plan."""
     _refuse_methods(text)
-    plan = deepcopy(plan)
+    before, plan = plan.outline(), deepcopy(plan)
     saves = find_saves(text)
     colorings = find_colorings(text)
     subjects = find_subjects(text)
-    wants = find_wants(text, subjects)
+    wants = find_wants(text, subjects, [item.descriptor for item in plan.items if item.descriptor])
     loose = attach_followers(text, wants)
     amounts = Amounts(text, _expected(text, wants, plan, asked))
     settings = [*amounts.settings, *find_choices(text, amounts.runs)]
@@ -56,11 +59,12 @@ def understand(text: Text, plan: Plan, standing: Standing, asked: Sequence[str] 
     wants += _implied_wants(text, wants, subjects, settings, loose, plan)
     _mark_exports(text, wants, saves, subjects, plan)
     if not plan.items and not any(subject.paths and not subject.negated for subject in subjects):
-        if any(not want.negated for want in wants) or subjects:
+        if any(not want.negated for want in wants) or any(not subject.negated for subject in subjects):
             raise Open(
                 Question("path", "Which file or folder holds the data? A sample will do too, as in sample:terrain.")
             )
-        return Understanding(plan, leftover=[token.text for token in text if token.is_unknown])
+        return Understanding(plan, leftover=[token.text for token in text if token.is_unknown or token.has(Cue.REMOVE)])
+    guessed = not (wants or settings or asked or text.having(Cue.SHOW, Cue.LOAD, Cue.SAME, Cue.INSTEAD))
     sources = Sources(text, subjects, plan)
     wishes = Wishes(text, sources, wants, subjects, settings, plan)
     editor = Editor(text, plan, _styled(text, wants, colorings, settings), answering=bool(asked))
@@ -68,20 +72,31 @@ def understand(text: Text, plan: Plan, standing: Standing, asked: Sequence[str] 
     _edit_by_reference(text, editor, loose, asked)
     _add_companions(editor)
     Preparing(editor, wants, settings, standing, asked)
-    Layout(editor, wants, asked)
+    if not lay_out_variants(editor, settings):
+        Layout(editor, wants, asked)
     values = Settings(editor, _mentions(text, wants, subjects, sources, plan), standing)
     values.keep_styles()
     values.apply(settings)
     values.color(colorings)
+    values.repeat(asked)
     _choose_step(text, amounts.step, plan)
     for save in saves:
         save.items = [item for want in wants if want.token in save.tokens for item in want.items]
-    understood = bool(wants or settings or saves or colorings or subjects or loose)
-    return Understanding(plan, saves, text.doubts, leftovers(text, plan, editor.old, settings), understood)
+    understood = bool(wants or settings or saves or colorings or subjects or loose) or plan.outline() != before
+    return Understanding(plan, saves, text.doubts, leftovers(text, plan, editor.old, settings), understood, guessed)
 
 
 def _refuse_methods(text: Text) -> None:
     """ "Gradient-based simplification" names a method that the operation doesn't have."""
+    for before, token, after in zip(text.tokens, text.tokens[1:], text.tokens[2:], strict=False):
+        if (
+            token.is_unknown
+            and after.has(Cue.METHOD)
+            and not token.remark
+            and not before.has(Cue.NOT)
+            and text.before(token, Cue.A).has(Cue.COMPUTE, Cue.WITH, Cue.BY)
+        ):
+            raise Refusal(f"I have no {quote(token, after)}, so I ran nothing. `help` lists what I can do.")
     for token in text:
         if not token.named(Role.DERIVATION) or token.negated:
             continue
@@ -124,11 +139,16 @@ def _expected(text: Text, wants: Sequence[Want], plan: Plan, asked: Sequence[str
         for slot in slots_of(step.operation, "number", "numbers")
         if slot.parameter in step.values and (step.values[slot.parameter] != slot.meaning.everything)
     ]
-    fresh = (
-        [slot for slot in given if slot.is_look]
-        if text.having(Cue.BIGGER, Cue.SMALLER) and text.having(Cue.THEM)
-        else given
+    listing = any(
+        token.number and (not token.number.is_whole or text.before(token).has(Cue.AT, Cue.FIELD, Cue.AND))
+        for token in text
     )
+    alternatives = [
+        Slot(slot.operation, name) for slot in given if listing for name in slot.operation.Parameters.one_of
+    ]
+    given = [slot for slot in (*alternatives, *given) if slot not in alternatives or not slot.meaning.counts]
+    resized = text.having(Cue.BIGGER, Cue.SMALLER) and text.having(Cue.THEM)
+    fresh = senses_of("size").slots if resized else given
     return [[slot for slot in answers if not (slot.meaning.counts and slot.operation.Parameters.one_of)], needed, fresh]
 
 
@@ -216,6 +236,7 @@ def _edit_by_reference(text: Text, editor: Editor, loose: Sequence[Token], asked
                 token.used = True
                 item.analysis[1:] = item.analysis[1:] or [Step(follower)]
                 refit(item)
+    in_pane = place_mentions(text, plan.items) if len(plan.panes) > 1 else {}
     for token in [token for token in text if token.negated and not token.used]:
         for item in list(plan.items):
             if token.named(Role.FOLLOWER) and len(item.analysis) > 1 and item in editor.old:
@@ -223,7 +244,9 @@ def _edit_by_reference(text: Text, editor: Editor, loose: Sequence[Token], asked
                     text.doubt("I kept the points, and stopped tracking them")
                 del item.analysis[1:]
                 refit(item)
-            elif item in editor.old and item.occupies == "overlay" and _stands_for(token, item):
+            elif item in editor.old and (
+                item in in_pane.get(token, ()) or (item.occupies == "overlay" and _stands_for(token, item))
+            ):
                 plan.items.remove(item)
                 editor.removed.append(item)
             else:
@@ -232,19 +255,22 @@ def _edit_by_reference(text: Text, editor: Editor, loose: Sequence[Token], asked
         if token.named(Role.FOLLOWER):
             token.used = True
     for item in plan.items:
-        slots = [
-            slot
-            for step in item.analysis
-            for slot in slots_of(step.operation, "choices")
-            if slot.topic in asked and slot.parameter not in step.values
-        ]
-        whole = [
-            token
-            for token in text.having(Cue.ALL)
-            if not (after := text.after(token, Cue.OF)).senses.counts and not after.has(Cue.SERIES)
-        ]
-        if slots and whole:
-            item.analysis[0].set(slots[0].parameter, slots[0].meaning.everything, whole[0].text)
+        slot = kinds_slot(item.descriptor)
+        if not slot or item in editor.new or any(token.named(Role.DESCRIPTOR) for token in text):
+            continue
+        for token in text.having(Cue.ALL, Cue.BOTH):
+            after = text.after(token, Cue.OF)
+            answers = (
+                slot.topic in asked and token.has(Cue.ALL) and not after.senses.counts and not after.has(Cue.SERIES)
+            )
+            if answers or any(
+                other.text.lower().removesuffix("s") in ("kind", "type", "sort") for other in text.phrase(token)
+            ):
+                token.used = True
+                if slot.is_required:
+                    item.analysis[0].set(slot.parameter, slot.meaning.everything, token.text)
+                else:
+                    item.analysis[0].unset(slot.parameter)
 
 
 def _stands_for(token: Token, item: Item) -> bool:

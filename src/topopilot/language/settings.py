@@ -9,7 +9,7 @@ from topopilot.language.amounts import Run, Setting
 from topopilot.language.clauses import Text
 from topopilot.language.colors import Coloring
 from topopilot.language.editing import Editor, kinds_slot
-from topopilot.language.grammar import PLACES, Cue
+from topopilot.language.grammar import Cue
 from topopilot.language.lexicon import senses_of
 from topopilot.language.plan import Item, Step, data_type
 from topopilot.language.roles import Slot, all_slots, guardrails, slots_of
@@ -74,13 +74,29 @@ class Settings:
                     if name not in item.embedding.values and _suits(item, {name: value}):
                         item.embedding.values[name] = value
 
+    def repeat(self, asked: Sequence[str]) -> None:
+        """ "The same as before" answers a question with the last value given."""
+        for token in self._text.having(Cue.SAME):
+            for step in (step for item in self._plan.items for step in item.steps):
+                for name in step.operation.lacking(step.values):
+                    if Slot(step.operation, name).topic in asked and (uses := self._standing.uses(step.operation)):
+                        for each in {
+                            name,
+                            *step.operation.Parameters.one_of,
+                            Slot(step.operation, name).meaning.absolute_unless,
+                        }:
+                            if each in uses[-1].step.values:
+                                step.set(each, uses[-1].step.values[each], token.text)
+
     def apply(self, settings: Sequence[Setting]) -> None:
         settings = [setting for setting in settings if setting.slots]
         unsets = [setting for setting in settings if setting.value is None and setting.factor is None]
         for setting in [*unsets, *(setting for setting in settings if setting not in unsets)]:
             rivals = [other for other in settings if other not in unsets and set(other.slots) & set(setting.slots)]
             targets = self._targets(setting, rivals if setting in rivals else [setting])
-            harmless = setting in unsets or setting.value == setting.slots[0].meaning.everything
+            harmless = setting in unsets or (
+                not setting.factor and setting.value == setting.slots[0].meaning.everything
+            )
             for token in setting.tokens[: None if targets or harmless else 1]:
                 token.used = bool(targets) or harmless
             for item, slot in targets:
@@ -90,6 +106,8 @@ class Settings:
     def _targets(self, setting: Setting, rivals: Sequence[Setting]) -> list[tuple[Item, Slot]]:
         text = self._text
         able = [(item, slot) for item in self._plan.items for slot in setting.slots if item.step(slot)]
+        if setting.items:
+            return [(item, slot) for item, slot in able if item in setting.items]
         items = list(dict.fromkeys(item for item, _ in able))
         several = len({repr(other.value) for other in rivals}) > 1 and not any(other.token.corrects for other in rivals)
         if len(items) < 2 or (
@@ -137,7 +155,8 @@ class Settings:
             for token, named in self._mentions.items()
             if set(named) & set(items)
         )
-        if others and is_last and not several and not self._text.after(setting.token).has(Cue.FOR):
+        placed = any(token.has(Cue.LEFT, Cue.RIGHT) for token in self._text.phrase(setting.token))
+        if others and is_last and not placed and not several and not self._text.after(setting.token).has(Cue.FOR):
             self._text.doubt(f"I used {setting.token.text} only for what stands next to it")
 
     def _put(self, item: Item, slot: Slot, setting: Setting) -> None:
@@ -154,6 +173,12 @@ class Settings:
         value = setting.value if setting.factor is None else self._scaled(item, step, slot, setting)
         if value is None:
             setting.token.used = False
+            return
+        if setting.removes:
+            kept = tuple(other for other in step.values.get(name, ()) if other not in value)
+            setting.token.used = 0 < len(kept) < len(step.values.get(name, ()))
+            if setting.token.used:
+                step.values[name] = kept
             return
         earlier = self._set.get((id(step), name))
         if (
@@ -189,7 +214,8 @@ class Settings:
         for other in step.operation.Parameters.one_of:
             if other != name and other in step.values:
                 count, values = sorted((value, step.values[other]), key=lambda given: isinstance(given, tuple))
-                if (id(step), other) in self._set and count != len(values):
+                numbers = sum(1 for token in self._text if token.number) - 1
+                if (id(step), other) in self._set and count not in (len(values), numbers):
                     self._text.doubt(f"You gave both a number of levels and {len(values)} values")
                 elif (id(step), other) not in self._set and self._text.having(Cue.ALSO):
                     self._text.doubt("I can't add to evenly spaced levels, so I replaced them")
@@ -296,7 +322,7 @@ def place_mentions(text: Text, items: Sequence[Item]) -> Mentions:
     places = {Cue.LEFT: panes[:1], Cue.RIGHT: panes[-1:], Cue.MIDDLE: panes[1:-1]}
     return {
         token: [item for item in items if item.pane in places[cue]]
-        for token in text.having(*PLACES)
+        for token in text
         for cue in places
         if token.has(cue)
     }

@@ -83,6 +83,8 @@ class Sources:
     def _path_of(self, subject: Subject, array: str = "") -> list[str]:
         if subject.paths:
             return list(dict.fromkeys(token.path for token in subject.paths))
+        if subject.negated and subject.is_generic and self.current:
+            return list(dict.fromkeys(referent.base.path for referent in self.current))
         position = self._subjects.index(subject)
         nearest = [*reversed(self._subjects[:position]), *self._subjects[position + 1 :]]
         groups = [

@@ -48,12 +48,10 @@ def refers_to_data(token: Token) -> bool:
 
 def find_subjects(text: Text) -> list[Subject]:
     subjects: list[Subject] = []
+    asked_arrays = any(token.array for token in text)
     for token in text.tokens:
-        if (
-            not refers_to_data(token)
-            or token.used
-            or (token.remark and not (token.path or token.array or token.named(Role.LOADER)))
-        ):
+        declares = token.path or token.named(Role.LOADER) or (token.array and not asked_arrays)
+        if not refers_to_data(token) or token.used or (token.remark and not declares):
             continue
         if token.has(Cue.SERIES) and text.before(token, Cue.OF).has(Cue.ALL) and subjects:
             continue
@@ -76,6 +74,8 @@ def find_subjects(text: Text) -> list[Subject]:
 def _continues(text: Text, subject: Subject, token: Token) -> bool:
     last = subject.tokens[-1]
     between = [other for other in text.tokens[text.index(last) + 1 : text.index(token)] if not other.is_filler]
+    if len(between) == 2 and between[0].has(Cue.AND) and between[1].text == text.before(subject.tokens[0]).text:
+        between.pop()  # "For a.vti and for b.vti."
     if token.sentence != last.sentence or (token.negated and between and not last.negated):
         return False
     if (between and all(other.has(Cue.AND, Cue.COMMA) for other in between)) or (
@@ -135,6 +135,8 @@ def is_drawn(text: Text, subject: Subject, descriptors: Sequence[Token]) -> bool
         return not (before.has(Cue.MARK) and first.path and descriptors)
     earlier = [token for token in descriptors if token in text.preceding(first)]
     names_field = any(token.has(Cue.FIELD) or token.named(Role.LOADER, Role.DERIVATION) for token in subject.tokens)
+    if before.has(Cue.OF) and text.before(before).has(*PLACES):
+        return True
     if before.has(Cue.ON):
         return _is_backdrop(text, subject, earlier, names_field)
     if before.has(Cue.WITH, Cue.BESIDE):
@@ -188,6 +190,9 @@ def _leads(text: Text, subject: Subject, descriptors: Sequence[Token]) -> bool:
         return not any(token in phrase and token not in rest for token in descriptors)
     if any(token.has(*PLACES) for token in text.preceding(subject.tokens[0])[:2]):
         return not any(token in phrase for token in descriptors)
+    rest = text.following(last, Cue.COMMA, Cue.AS, Cue.A)
+    while rest and rest[0].named(Role.LOADER):
+        del rest[0]
     if not rest or not rest[0].has(Cue.WITH, Cue.AND, Cue.BESIDE):
         return False
     joined = [token for token in text.following(rest[0]) if token.phrase == rest[0].phrase]

@@ -16,12 +16,14 @@ from topopilot.language.roles import Op, Role, role
 MOST_CHARACTERS = 4000
 _PIECE = re.compile(
     rf"#[0-9a-fA-F]{{6}}\b|#[0-9a-fA-F]{{3}}\b|\b[23]-?[dD]\b|\b2 ?[x×] ?2\b|\b(?:e\.g|i\.e|vs|etc)\.|{DIGITS}"
-    r"|[^\W\d_][^\W_]*(?:['’](?:t|d|m|ll|ve|re)\b)?|['’]s\b|\.\.\.| -{1,2} |[^\s\w'\"`‘’“”/_*-]"
+    r"|[^\W\d_][^\W_]*(?:['’](?:t|d|m|ll|ve|re)\b)?|['’]s\b|\.\.\.|[-=]>| -{1,2} |[^\s\w'\"`‘’“”/_*-]"
 )
 _CONTRACTIONS = {"it", "what", "that", "there", "here", "let", "where", "mover", "data", "field"}
 _MARKS = {
     **dict.fromkeys((".", "!", "?", ";", "\n"), Cue.STOP),
-    **dict.fromkeys((",", ":", "(", ")", "[", "]", "—", "–", " - ", " -- ", "...", "…"), Cue.COMMA),
+    **dict.fromkeys(
+        (",", ":", "(", ")", "[", "]", "—", "–", "->", "=>", "→", "|", " - ", " -- ", "...", "…"), Cue.COMMA
+    ),
     **{"&": Cue.AND, "+": Cue.WITH, "=": Cue.IS, "<": Cue.BELOW, ">": Cue.ABOVE, "@": Cue.AT, "×": Cue.TIMES},
     **{"'s": Cue.POSSESSIVE, "’s": Cue.POSSESSIVE},
 }
@@ -83,12 +85,12 @@ class Token:
 
     @property
     def is_participle(self) -> bool:
-        return self.text.lower().endswith(("ed", "ed up", "clean"))
+        return self.text.lower().endswith(("ed", "ed up", "clean")) and not self.text.lower().endswith(("eed", "embed"))
 
 
 def quote(*tokens: Token) -> str:
     """The user's words from the first of these to the last."""
-    own = [token for token in tokens if token.message == tokens[0].message]
+    own = [token for token in tokens if token.message == (tokens[0].message or tokens[-1].message)]
     return own[0].message[min(token.start for token in own) : max(token.end for token in own)]
 
 
@@ -118,6 +120,7 @@ def tokenize(message: str, folder: Path, known_paths: Iterable[str] = ()) -> lis
     if any(token.path and not token.nickname and token.path not in paths for token in tokens):
         return tokenize(message, folder, [token.path for token in tokens if token.path] + paths)
     _settle_double_meanings(tokens)
+    _join_split_phrases(tokens)
     return tokens
 
 
@@ -242,6 +245,16 @@ def _settle_double_meanings(tokens: Sequence[Token]) -> None:
         elif word == "right":
             agreeing = before.has(Cue.STOP, Cue.IS) and after.text != ":" and not after.has(Cue.IS, Cue.SHOW, Cue.WANT)
             token.senses = Senses({Cue.YES if agreeing else Cue.RIGHT})
+        elif word in ("apart", "away") and (
+            before.number or before.has(Cue.UNIT) or previous in ("cells", "pixels", "voxels")
+        ):
+            token.senses = Senses(slots=token.senses.slots)
+        elif word in ("apart", "away"):
+            token.senses = Senses(token.senses.cues)
+        elif word == "none" and (after.senses.parts or after.has(Cue.OF, Cue.ON, Cue.AT)):
+            token.senses = Senses({Cue.NOT})
+        elif word == "map" and before.senses.colormap:
+            token.senses = Senses({Cue.COLORMAP})
         elif word == "x" and before.number:
             token.senses = Senses({Cue.TIMES})
         elif (
@@ -253,7 +266,8 @@ def _settle_double_meanings(tokens: Sequence[Token]) -> None:
         elif token.has(Cue.UNIT) and not before.number:
             token.senses = Senses(neutral=True)
         elif token.has(Cue.BELOW, Cue.ABOVE) and token.has(Cue.ON, Cue.UNDER):
-            compares = bool(after.number) and not after.number.is_whole  # type: ignore[union-attr]
+            named = any(not slot.is_look for slot in after.senses.slots) or after.has(Cue.A)
+            compares = named or bool(after.number and not (after.number.is_whole and token.has(Cue.ON)))
             token.senses = Senses(
                 token.senses.cues & {Cue.BELOW, Cue.ABOVE} if compares else token.senses.cues - {Cue.BELOW, Cue.ABOVE}
             )
@@ -263,22 +277,31 @@ def _settle_double_meanings(tokens: Sequence[Token]) -> None:
             token.senses = Senses(neutral=True)
 
 
+def _join_split_phrases(tokens: Sequence[Token]) -> None:
+    """A phrase can hold the name of its array: "low pressure centres" are "low centres" of the pressure."""
+    for first, name, last in zip(tokens, tokens[1:], tokens[2:], strict=False):
+        found = longest_phrase(words_of(f"{first.text} {last.text}")) if name.array else None
+        if found and found[0] == 2 and found[1].choices and not first.senses.from_catalogue:
+            first.senses, last.senses = Senses(neutral=True), found[1]
+            last.start = first.start
+
+
 def _settle_colormap(before: Token, token: Token, after: Token) -> None:
     """Many colormaps are everyday words, which mean a colormap only where one is expected."""
     senses, previous = token.senses, before.text.lower()
     everyday = token.nickname or senses.neutral or senses.cues or token.text.lower() in ("cool", "hot", "jet", "binary")
-    announced = before.has(Cue.COLORMAP) or after.has(Cue.COLORMAP, Cue.COLOR, Cue.INSTEAD) or token.quoted
+    announced = (
+        before.has(Cue.COLORMAP)
+        or after.has(Cue.COLORMAP, Cue.COLOR, Cue.INSTEAD)
+        or after.text.lower() in ("map", "scheme", "one")
+    )
     expected = previous in ("in", "use", "using", "with", "try", "to", "gets", "=", "it") and not after.has(
         Cue.FIELD, Cue.POSSESSIVE
     )
     is_noun = (
         previous in ("the", "my", "our", "this") and not after.has(Cue.FOR, Cue.IT) and after.text.lower() != "one"
     )
-    if (
-        announced
-        or (expected and not (token.nickname and previous == "to"))
-        or not (everyday or (is_noun and not senses.color))
-    ):
+    if announced or (expected and not (token.nickname and previous == "to")) or not everyday:
         token.path, token.nickname, token.senses = "", False, Senses(colormap=senses.colormap, color=senses.color)
     elif token.nickname:
         token.senses = Senses()

@@ -1,15 +1,16 @@
 """The things that a message asks for or rules out: fields, and descriptors of them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 from topopilot.language.clauses import Text
-from topopilot.language.grammar import VERBS, Cue
+from topopilot.language.grammar import PLACES, VERBS, Cue
 from topopilot.language.lexicon import Choice
 from topopilot.language.plan import Item
-from topopilot.language.roles import Op, Role, slots_of, with_role
+from topopilot.language.roles import Op, Role, role, slots_of, with_role
 from topopilot.language.subjects import Subject, governor, is_drawn, modifiers, owned_by
-from topopilot.language.tokens import Token
+from topopilot.language.tokens import Token, quote
 
 
 @dataclass(eq=False)
@@ -27,6 +28,7 @@ class Want:
     prepared: Token | None = None
     unprepared: Token | None = None
     exported: bool = False
+    refers_back: bool = False
     items: list[Item] = field(default_factory=list)
 
     @property
@@ -47,21 +49,59 @@ class Want:
         return any(self.kinds(operation) for operation in self.operations)
 
 
-def find_wants(text: Text, subjects: Sequence[Subject]) -> list[Want]:
+def find_wants(text: Text, subjects: Sequence[Subject], shown: Sequence[Op]) -> list[Want]:
+    """`shown` are the descriptors in the current picture, which a pronoun may stand for."""
     wants = [
         Want(token, token.named(Role.DESCRIPTOR)) for token in text if token.named(Role.DESCRIPTOR) and not token.used
     ]
     for want in wants:
         want.token.used = True
-    wants = _absorb_qualifiers(text, wants)
+    wants = _absorb_qualifiers(text, [*_qualified_pronouns(text, wants, shown), *wants])
     for want in wants:
         _describe(text, want, subjects)
+    _check_relations(text, wants)
     tokens = [want.token for want in wants if not want.negated]
     for subject in subjects:
         if _is_ruled_out(subject) or (not subject.negated and is_drawn(text, subject, tokens)):
             wants.append(_field_want(text, subject))
     wants += _pronoun_wants(text, subjects, wants)
     return sorted(wants, key=lambda want: text.index(want.token))
+
+
+def _check_relations(text: Text, wants: Sequence[Want]) -> None:
+    """A descriptor that something is said of, or that no "and" or "with" joins to the next, may not be wanted."""
+    for want in wants:
+        verb = text.tokens[min(text.index(want.token) + 1, len(text.tokens) - 1)]
+        states = verb.text.lower() in (
+            "is",
+            "are",
+            "was",
+            "were",
+            "be",
+            "looks",
+            "look",
+            "has",
+            "have",
+            "seems",
+            "gives",
+        )
+        rest = [token for token in text.following(verb) if token.phrase == verb.phrase]
+        asks = any(token.has(Cue.WHERE, Cue.EXPLAIN) for token in text.phrase(want.token)) or any(
+            token.has(Cue.WANT, Cue.BIGGER, Cue.SMALLER, Cue.LOOKS) or token.senses.color or token.number
+            for token in rest
+        )
+        if states and not asks and not want.negated and not want.qualifiers:
+            text.doubt(f"I wasn't sure that {quote(want.token, verb)!r} asks for anything")
+    joining = (Cue.WITH, Cue.ON, Cue.BESIDE, Cue.APART, Cue.OR, Cue.ALSO, Cue.AS, Cue.UNDER, *VERBS, *PLACES)
+    for first, second in pairwise(want for want in wants if not want.negated):
+        between = text.tokens[text.index(first.token) + 1 : text.index(second.token)]
+        joined = any(token.has(*joining) or token.senses.color or token.number for token in between)
+        if (
+            first.token.phrase == second.token.phrase
+            and not joined
+            and not set(first.operations) & set(second.operations)
+        ):
+            text.doubt(f"I took {first.token.text!r} and {second.token.text!r} to be two things to show")
 
 
 def _is_ruled_out(subject: Subject) -> bool:
@@ -87,6 +127,26 @@ def _mark_preparation(want: Want, adjectives: Sequence[Token]) -> None:
             want.unprepared, token.used = token, True
 
 
+def _qualified_pronouns(text: Text, wants: Sequence[Want], shown: Sequence[Op]) -> list[Want]:
+    """ "Only those on the contour tree" is about the points on show."""
+    for other in wants:
+        link = text.before(other.token, Cue.ITS)
+        heads = [want for want in (Want(link, [operation]) for operation in shown) if _qualifying(want, other)]
+        if (
+            heads
+            and link.has(Cue.OF, Cue.ON, Cue.TO)
+            and not any(_qualifying(want, other) for want in wants)
+            and other.operations[0] not in shown
+        ):
+            pronoun = next((token for token in text.preceding(link) if token.has(Cue.THEM) or token.senses.slots), None)
+            if pronoun:
+                pronoun.used = True
+                return [Want(pronoun, heads[0].operations, refers_back=True)]
+            if not text.verb(link).has(Cue.REPLACE):
+                text.doubt(f"I took {quote(link, other.token)!r} to ask for the {other.operations[0].label} itself")
+    return []
+
+
 def _absorb_qualifiers(text: Text, wants: list[Want]) -> list[Want]:
     """In "the contour tree's saddles" and "the merge tree of the maxima", one descriptor only describes the other."""
     absorbed = []
@@ -108,7 +168,11 @@ def _absorb_qualifiers(text: Text, wants: list[Want]) -> list[Want]:
                 for each in siblings or [want]:
                     each.qualifiers.append((choice, other.token))
                 want.token.negated |= other.negated
-                if link.has(Cue.ON):
+                if (
+                    link.has(Cue.ON)
+                    and not text.before(link, Cue.ONLY).has(Cue.IS, Cue.THEM)
+                    and not text.having(Cue.ONLY)
+                ):
                     text.doubt(
                         f"I took '{link.text} the {other.token.text}' to choose the points, not to draw the tree"
                     )
@@ -131,8 +195,15 @@ def _qualifying(want: Want, other: Want) -> Choice | None:
 def _belongs(text: Text, head: Token, owner: Token) -> Token | None:
     if text.after(owner, Cue.POSSESSIVE) is head and owner.phrase == head.phrase:
         return owner
-    link = text.after(head, Cue.IS)
-    return link if link.has(Cue.OF, Cue.FOR, Cue.ON) and text.after(link, Cue.ITS) is owner else None
+    link = text.before(owner, Cue.ITS, Cue.POSSESSIVE)
+    if owner not in text.following(head) or not link.has(Cue.OF, Cue.FOR, Cue.ON, Cue.TO):
+        return None
+    between = text.following(head)[: text.following(head).index(link)]
+    apart = any(
+        token.has(Cue.AND, Cue.WITH, Cue.SHOW, Cue.MARK, Cue.COMPUTE) or token.named(Role.DESCRIPTOR)
+        for token in between
+    )
+    return None if apart else link
 
 
 def _describe(text: Text, want: Want, subjects: Sequence[Subject]) -> None:
@@ -222,7 +293,8 @@ def _pronoun_wants(text: Text, subjects: Sequence[Subject], wants: Sequence[Want
 def attach_followers(text: Text, wants: list[Want]) -> list[Token]:
     """Gives "track" to the points after it, or else before it. Returns those that no want takes."""
     loose = []
-    for token in [token for token in text if token.named(Role.FOLLOWER) and not token.negated]:
+    tokens = [token for token in text if token.named(Role.FOLLOWER) and not token.negated]
+    for token in tokens or _imply_follower(text):
         follower = token.named(Role.FOLLOWER)[0]
         able = [want for want in wants if not want.negated and any(feeds(op, follower) for op in want.operations)]
         reach: list[Want] = []
@@ -238,11 +310,29 @@ def attach_followers(text: Text, wants: list[Want]) -> list[Token]:
             or (near and near[-1].token.phrase == token.phrase and not token.is_participle)
         )
         chosen = (near or earlier or reach) if points_back else (reach or near or earlier or able)
+        if not chosen and token.text.lower().startswith(follower.words[0]):
+            # Tracking what can't be tracked is then refused by its type.
+            chosen = [
+                want for want in wants if want.operations and want.token.phrase == token.phrase and not want.negated
+            ]
         for want in chosen:
             want.follower = want.follower or token
         token.used = bool(chosen)
         loose += [] if chosen else [token]
     return loose
+
+
+def _imply_follower(text: Text) -> list[Token]:
+    """ "Sinkhorn on the maxima" names no tracking, only its method."""
+    for token in text:
+        owners = [
+            choice.slot.operation for choice in token.senses.choices if role(choice.slot.operation) is Role.FOLLOWER
+        ]
+        if owners and not token.negated and any(other.named(Role.DESCRIPTOR) for other in text):
+            named = [choice._replace(names_operation=True) for choice in token.senses.choices]
+            token.senses = replace(token.senses, choices=named)
+            return [token]
+    return []
 
 
 def feeds(descriptor: Op, follower: Op) -> bool:

@@ -10,7 +10,7 @@ from topopilot.language.plan import Plan, Step, data_type
 from topopilot.language.roles import Op, Role, accepts
 from topopilot.language.sources import Referent, Sources
 from topopilot.language.standing import same_data
-from topopilot.language.subjects import Subject
+from topopilot.language.subjects import Subject, governor
 from topopilot.language.tokens import Token
 from topopilot.language.wants import Want
 
@@ -31,6 +31,7 @@ class Wishes:
         self._subjects = [subject for subject in subjects if not subject.negated]
         if not any(not want.negated for want in wants):
             wants += self._bare_data()
+            self._expect_the_same(wants)
         bound = [(want, referent) for want in wants for referent in self._referents(want)]
         for want, referent in bound:
             if not want.negated:
@@ -62,6 +63,13 @@ class Wishes:
                 (referent.base, referent.derivations) not in current for referent in self._sources.referents[subject]
             )
         ]
+
+    def _expect_the_same(self, wants: Sequence[Want]) -> None:
+        """ "Now for b.vti" is a field of the kind that the current picture needs, if it can be."""
+        descriptors = [item.descriptor for item in self._plan.items if item.descriptor and len(item.data) == 1]
+        for want in wants if not self._text.having(Cue.LOAD) else ():
+            for referent in self._sources.referents[want.subject] if want.subject else ():
+                referent.base.needs += [([], [op]) for op in descriptors if self._sources.fits(referent, [op])]
 
     def _referents(self, want: Want) -> list[Referent]:
         sources, operations = self._sources, want.operations or self._pictures(want)
@@ -196,7 +204,8 @@ class Wishes:
                 whole = not any(want.names_kinds for want in unwanted.wants)
                 if whole and wish.operation is unwanted.operation and same_data(wish.data, unwanted.data):
                     later = self._text.index(unwanted.wants[-1].token) > self._text.index(wish.wants[-1].token)
-                    varied = any(
+                    varied = any(token.number for want in unwanted.wants for token in self._text.phrase(want.token))
+                    varied = varied or any(
                         want.names_kinds or want.token.senses.choices or want.qualifiers
                         for want in (*wish.wants, *unwanted.wants)
                     )
@@ -249,6 +258,9 @@ class Wishes:
         )
         shows = bool(text.having(Cue.SHOW, Cue.LOAD, Cue.WANT)) and not self.unwanted
         instead = bool(text.having(Cue.INSTEAD)) or bool(self.unwanted)
-        if analysed and fits and (shows == instead or (not instead and text.having(Cue.LOAD))):
+        elliptical = not shows and any(
+            governor(text, s.tokens[0]).has(Cue.FOR, Cue.ON, Cue.WITH) for s in self._subjects
+        )
+        if analysed and fits and not elliptical and (shows == instead or (not instead and text.having(Cue.LOAD))):
             text.doubt("I wasn't sure whether to carry the rest of the picture over to the new data")
         return chains if fits and (instead or not shows) and (analysed or self.unwanted) else []

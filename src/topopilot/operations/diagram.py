@@ -44,7 +44,7 @@ class ComputePersistenceDiagram(Operation):
     words = phrases("""
         persistence diagram, diagram, pd, barcode, bar code, persistence barcode, persistence plot,
         birth death diagram, birth death plot, birth death pairs, birth vs death, birth versus death,
-        persistence pairs, persistent homology, persistence chart, persistent diagram
+        persistence pairs, persistent homology, persistence chart, persistent diagram, persistence dgm, dgm
     """)
     guardrails = (SIMPLIFY_IF_IN_FORCE,)
 

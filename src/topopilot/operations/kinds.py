@@ -4,15 +4,19 @@ from typing import Any
 
 from pydantic import BeforeValidator
 
+from topopilot.workflow.parameters import phrases
+
 KIND_WORDS: dict[str, tuple[str, ...]] = {
-    "minimum": (
-        *("minimum", "minima", "minimas", "min", "valley", "pit", "trough", "lows", "low point", "lowest points"),
-        *("dip", "cold spot", "wells", "basin bottom", "bottom of each basin", "valley bottom", "low spot"),
-    ),
-    "maximum": (
-        *("maximum", "maxima", "maximas", "max", "peak", "summit", "highs", "high point", "highest points"),
-        *("hot spot", "hotspot", "hilltop", "hill top", "crest", "high spot", "top of each hill"),
-    ),
+    "minimum": phrases("""
+        minimum, minima, minimas, min, valley, pit, trough, lows, low point, lowest points, dip, cold spot, wells,
+        basin bottom, bottom of each basin, valley bottom, valley floor, low spot, hollow, depression, low centre,
+        low center, low system, low pressure centre, low pressure center, low pressure system
+    """),
+    "maximum": phrases("""
+        maximum, maxima, maximas, max, peak, summit, highs, high point, highest points, hot spot, hotspot, hilltop,
+        hill top, crest, high spot, top of each hill, mountain top, high centre, high center, high system,
+        high pressure centre, high pressure center, high pressure system
+    """),
     "saddle": ("saddle", "saddle point", "passes", "mountain pass", "hyperbolic point", "x point"),
     "1-saddle": ("1 saddle", "one saddle", "index 1 saddle", "join saddle"),
     "2-saddle": ("2 saddle", "index 2 saddle", "split saddle"),
@@ -26,7 +30,9 @@ KIND_WORDS: dict[str, tuple[str, ...]] = {
     "wedge": ("wedge", "wedge point"),
 }
 
-POINT_WORDS = ("critical point", "crit point", "crit pt", "critical pt", "cps", "criticalities")
+POINT_WORDS = phrases("""
+    critical point, crit point, crit pt, crit pts, critical pts, critical pt, cps, criticalities
+""")
 
 
 def _singular(kinds: Any) -> Any:

@@ -43,10 +43,13 @@ Colormap = Annotated[
     Field(description="The colormap, such as viridis, inferno, kindlmann or coolwarm; add _r to reverse it."),
     Meaning("colormap"),
 ]
+BALL_SIZE = Meaning(
+    "number", words=("radius", "radii", "size", "node", *BALL_WORDS), unit="length", automatic=usual_radius
+)
 Radius = Annotated[
     float | None,
     Field(gt=0, description="The spheres' radius in the data's length units; null fits it to the domain."),
-    Meaning("number", words=("radius", "radii", "size", "node", *BALL_WORDS), unit="length", automatic=usual_radius),
+    BALL_SIZE,
 ]
 Colors = Annotated[
     dict[str, str],

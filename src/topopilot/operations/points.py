@@ -28,7 +28,9 @@ Boundary = Annotated[
             """)
         },
         part=phrases("""
-            boundary, boundary point, border, border point, edge point, on the edge, at the edge, along the edge
+            boundary, boundary point, border, border point, edge point, on the edge, at the edge, along the edge,
+            on the rim, on the wall, on the face, domain edge, grid edge, edge of the domain, edge of the grid,
+            edge of the box, from the edge, near the edge, touching the edge, touch the edge
         """),
     ),
 ]

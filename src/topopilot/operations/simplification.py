@@ -106,21 +106,10 @@ class PersistenceSimplification(Thresholding):
         ),
         *(
             f"{verb} {noun}"
-            for verb in (
-                "remove",
-                "removing",
-                "filter",
-                "filter out",
-                "get rid of",
-                "kill",
-                "strip",
-                "strip out",
-                "cut",
-                "reduce",
-                "suppress",
-                "drop",
-                "ignore",
-            )
+            for verb in phrases("""
+                remove, removing, filter, filter out, get rid of, kill, strip, strip out, cut, reduce, suppress,
+                drop, ignore
+            """)
             for noun in ("noise", "the noise")
         ),
     )

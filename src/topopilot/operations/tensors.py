@@ -68,7 +68,9 @@ class ComputePartition(Operation):
             Meaning(
                 "number",
                 words=("resolution", "res"),
-                counts=("samples", "samples per cell", "samples per edge", "samples per cell edge"),
+                counts=phrases("""
+                    samples, samples per cell, samples per edge, samples per cell edge, subsamples, subdivisions
+                """),
             ),
         ] = 10
 

@@ -12,7 +12,7 @@ from topopilot.data.points import Points
 from topopilot.data.scene import Balls, Layer, LegendEntry, Lines
 from topopilot.data.tracks import Tracks
 from topopilot.errors import BadParameter
-from topopilot.operations.looks import Colors, Radius, automatic_radius, check_color_keys, chosen_color
+from topopilot.operations.looks import BALL_SIZE, Colors, Radius, automatic_radius, check_color_keys, chosen_color
 from topopilot.operations.points import doubtful
 from topopilot.render.colors import distinct_colors, rgb
 from topopilot.topology.complexes import Array
@@ -67,7 +67,9 @@ class TrackPoints(SeriesOperation):
             int,
             Field(ge=0, description="The first step, counted from 0."),
             Meaning(
-                "number", words=("start", "starting", "beginning", "begin", *(f"from {word}" for word in _STEP_WORDS))
+                "number",
+                words=("start", "starting", "beginning", "begin", *(f"from {word}" for word in _STEP_WORDS)),
+                skips=_STEP_WORDS,
             ),
         ] = 0
         max_distance: Annotated[
@@ -81,7 +83,8 @@ class TrackPoints(SeriesOperation):
                 "number",
                 words=phrases("""
                     max distance, maximum distance, max dist, distance, search radius, max jump, maximum jump,
-                    distance cap, max displacement, maximum displacement, max link length
+                    distance cap, max displacement, maximum displacement, max link length, jump, apart, away,
+                    link length, reach
                 """),
                 unit="length",
             ),
@@ -145,7 +148,9 @@ class EmbedTracks(Embedding):
     """Draws the tracked points of a time step, each with its trail so far. A track keeps one colour throughout."""
 
     class Parameters(parameters.Parameters):
-        radius: Radius = None
+        radius: Annotated[
+            Radius, replace(BALL_SIZE, words=(*BALL_SIZE.words, "tube", "thickness", "width", "line"))
+        ] = None
         colors: Colors = {}  # noqa: RUF012
 
     params: Parameters

@@ -40,22 +40,6 @@ def _as_data(sort: type[AnyTree], tree: "scalar.Tree", field: ScalarField, node:
     return sort(field.grid, tree.nodes, tree.node_kinds, values, arcs, noise_advice(node.inputs[0], len(arcs)))
 
 
-def _leaf_words(kind: str) -> tuple[str, ...]:
-    forms = (
-        "{} as leaves",
-        "{} as the leaves",
-        "{} as its leaves",
-        "{} at the leaves",
-        "{} for leaves",
-        "leaves at the {}",
-        "leaves are the {}",
-        "leaves are {}",
-        "leaves at {}",
-        "leaves {}",
-    )
-    return tuple(form.format(word) for word in KIND_WORDS[kind][:6] for form in forms)
-
-
 class ComputeMergeTree(Operation):
     """Follows the pieces below a rising level (or above a falling one) as they appear at extrema and merge at
     saddles. With minima as leaves it is the join tree, and with maxima the split tree.
@@ -67,6 +51,7 @@ class ComputeMergeTree(Operation):
             Field(description="The extrema that the branches start from."),
             Meaning(
                 "choice",
+                words=("leaves", "leaf", "leaved", "leaf nodes", "tips"),
                 names={"minima": ("join tree",), "maxima": ("split tree",)},
                 choices={
                     "minima": (
@@ -75,7 +60,6 @@ class ComputeMergeTree(Operation):
                         "sublevel set",
                         "sub level set",
                         *KIND_WORDS["minimum"],
-                        *_leaf_words("minimum"),
                     ),
                     "maxima": (
                         "superlevel",
@@ -83,7 +67,6 @@ class ComputeMergeTree(Operation):
                         "superlevel set",
                         "super level set",
                         *KIND_WORDS["maximum"],
-                        *_leaf_words("maximum"),
                     ),
                 },
             ),

@@ -50,7 +50,8 @@ class ComputeVectorCriticalPoints(Operation):
     words = (
         *phrases("""
             stagnation point, fixed point, equilibria, equilibrium, equilibrium point, zeros, zeroes, null point,
-            nulls, singularity, singular point, stationary point
+            nulls, singularity, singular point, stationary point, vanish, is zero, goes to zero, stagnates,
+            stands still, rest point
         """),
         *POINT_WORDS,
     )

@@ -30,9 +30,11 @@ class Meaning:
 
     form: Literal["number", "numbers", "choice", "choices", "colormap", "colors", "path", "arrays"]
     words: tuple[str, ...] = ()
-    """Stand beside a number: "threshold 0.1"."""
+    """Stand beside a value: "threshold 0.1", "maxima as leaves"."""
     counts: tuple[str, ...] = ()
     """Follow a whole number: "3 steps"."""
+    skips: tuple[str, ...] = ()
+    """Follow a whole number that is ruled out: "skip the first 3 steps"."""
     choices: Mapping[Any, tuple[str, ...]] = field(default_factory=dict)
     """The phrases for each value. In a list of choices, a tuple stands for several at once."""
     names: Mapping[Any, tuple[str, ...]] = field(default_factory=dict)

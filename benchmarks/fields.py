@@ -34,7 +34,7 @@ def plane(side: int) -> Cases:
     flow, rough, field = noise(grid, 2, 6), noise(grid, 2, 0), noise(grid, 4, 6).reshape(-1, 2, 2)
     yield "vector points", lambda: classify(find_zeros(*on, flow))
     yield "vector points, white noise", lambda: classify(find_zeros(*on, rough))
-    yield "degenerate points", partial(tensors.degenerate_points, *on, field)
+    yield "degenerate points", lambda: find_zeros(*on, tensors.stretching_of(field))
     yield "eigenvector partition", partial(tensors.eigenvector_partition, grid.lattice, field, 1)
     yield "eigenvalue partition", partial(tensors.eigenvalue_partition, grid.lattice, field, 1)
     yield "LIC", partial(streak_texture, *on, flow, True)

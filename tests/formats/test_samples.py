@@ -8,7 +8,7 @@ from topopilot.formats import sample_scalars as scalars
 from topopilot.formats.samples import SAMPLES
 from topopilot.formats.source import open_source
 from topopilot.topology.flow import KINDS, classify
-from topopilot.topology.tensors import degenerate_points, eigenvalue_partition, eigenvector_partition
+from topopilot.topology.tensors import eigenvalue_partition, eigenvector_partition, stretching_of
 from topopilot.topology.zeros import find_zeros
 
 ARRAYS = {
@@ -125,7 +125,8 @@ def test_abc():
 
 def test_stress():
     grid, values = made("stress")
-    indices, is_wedge, _ = degenerate_points(grid.lattice, grid.geometry, values[:, [0, 1, 1, 2]].reshape(-1, 2, 2))
+    zeros = find_zeros(grid.lattice, grid.geometry, stretching_of(values[:, [0, 1, 1, 2]].reshape(-1, 2, 2)))
+    indices, is_wedge = zeros.indices, zeros.keeps_orientation
     assert_same_points([flows.STRESS_WEDGE], placed(grid, indices[is_wedge == 1]), within=0.005)
     assert_same_points([flows.STRESS_TRISECTOR], placed(grid, indices[is_wedge == 0]), within=0.005)
 

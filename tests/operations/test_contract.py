@@ -27,6 +27,12 @@ VALUES = {
     "PersistenceSimplification": {"epsilon": 0.1},
     "ComputeCriticalPoints": {"kinds": ["maxima"]},
     "ComputeIsocontours": {"count": 3},
+    "Crop": {"x": [1, 6]},
+    "Subsample": {"stride": 2},
+    "Slice": {"axis": "z", "index": 0},
+    "PickSteps": {"first": 1, "last": -1},
+    "Smooth": {"sigma": 1},
+    "MaskByValue": {"below": 0},
     "TrackPoints": {"backend": "emd", "steps": -1},
 }
 

@@ -13,7 +13,8 @@ from topology.lattices import (
 )
 
 from topopilot.topology.complexes import Lattice
-from topopilot.topology.tensors import degenerate_points, eigenvalue_partition, eigenvector_partition, major_directions
+from topopilot.topology.tensors import eigenvalue_partition, eigenvector_partition, major_directions, stretching_of
+from topopilot.topology.zeros import find_zeros
 
 
 def tensors(scaling, rotation, along, across):
@@ -28,7 +29,8 @@ def test_wedges_and_trisectors_are_told_apart_on_any_geometry(rng, case):
     lattice = Lattice((5, 1, 4))
     geometry = crooked_geometry(lattice, rng)
     x, y = (coordinates(geometry, vertex_indices(lattice)) - coordinates(geometry, np.array([[2.3, 1.4]]))).T
-    indices, codes, on_boundary = degenerate_points(lattice, geometry, tensors(3, 2, x, sign * y))
+    zeros = find_zeros(lattice, geometry, stretching_of(tensors(3, 2, x, sign * y)))
+    indices, codes, on_boundary = zeros.indices, zeros.keeps_orientation, zeros.on_boundary
     assert np.allclose(indices, [[2.3, 0, 1.4]])
     assert (codes.tolist(), on_boundary.tolist()) == ([code], [False])
 

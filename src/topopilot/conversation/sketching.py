@@ -35,7 +35,9 @@ def check(
     elif len(inputs) != len(operation.takes):
         raise BadInput(f"{operation.name()} takes {len(operation.takes)} inputs, not {len(inputs)}.")
     good, problems = _validate(operation, values)
-    sketch = Sketch(operation, tuple(inputs), good, quotes, operation.output_type(types) if typed and inputs else None)
+    sketch = Sketch(
+        operation, tuple(inputs), good, quotes, operation.output_type(types, good) if typed and inputs else None
+    )
     from_file: frozenset[str] = frozenset()
     try:
         if issubclass(operation, Root) and "path" in good:
@@ -101,7 +103,7 @@ def _check_types(operation: Op, types: Sequence[DataType]) -> None:
     except Impossible:
         takes, given = operation.takes[0], types[0]
         bridges = [
-            op for op in with_role(Role.DERIVATION) if accepts(op, given) and takes.admits(op.output_type([given]))
+            op for op in with_role(Role.DERIVATION) if accepts(op, given) and takes.admits(op.output_type([given], {}))
         ]
         offered = [op.label for op in with_role(Role.DESCRIPTOR) if accepts(op, given)]
         nearest = f" I can do that for its {bridges[0].label}, if you ask for it." if bridges else ""

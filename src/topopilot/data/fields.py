@@ -10,6 +10,8 @@ from topopilot.data.mesh import Domain
 from topopilot.errors import Impossible
 from topopilot.topology.complexes import Array
 
+SLICE_FIRST = "Slicing helps: a slice of a 3×3 tensor field is a 2×2 one."
+
 
 @dataclass(frozen=True, eq=False)
 class Field(Data):
@@ -22,6 +24,8 @@ class Field(Data):
     name: str
     units: str = ""
     atoms: Atoms | None = field(default=None, kw_only=True)
+    remarks: tuple[str, ...] = field(default=(), kw_only=True)
+    """What the report says of the operation that made it, in place of a description."""
 
     @property
     def title(self) -> str:
@@ -43,6 +47,9 @@ class Field(Data):
         return Samples(self.grid, {self.name: self.columns})
 
     def findings(self) -> list[str]:
+        return list(self.remarks) or self.description()
+
+    def description(self) -> list[str]:
         found = [f"{self.grid.dimension}D {self.noun} on {self.grid.describe()} points"]
         if missing := self.missing_count:
             found.append(f"{counted(missing, 'missing point')} left out")
@@ -56,7 +63,6 @@ class ScalarField(Field):
     noun = "scalar field"
 
     order: Array | None = None
-    remarks: tuple[str, ...] = ()
 
     @property
     def range(self) -> tuple[float, float]:
@@ -69,11 +75,9 @@ class ScalarField(Field):
             arrays[f"{self.name}_Order"] = self.order
         return Samples(self.grid, arrays)
 
-    def findings(self) -> list[str]:
-        if self.remarks:
-            return list(self.remarks)
+    def description(self) -> list[str]:
         low, high = self.range
-        return super().findings() + ([] if np.isnan(low) else [f"values from {low:.6g} to {high:.6g}"])
+        return super().description() + ([] if np.isnan(low) else [f"values from {low:.6g} to {high:.6g}"])
 
 
 class VectorField(Field):
@@ -83,13 +87,13 @@ class VectorField(Field):
 
     def in_frame(self) -> Array:
         """The components along the grid's `frame`, which leaves out any that points off a flat grid."""
-        if self.values.shape[1] == self.grid.dimension:
+        if self.values.shape[1] == len(self.grid.frame):
             return self.values
         return np.asarray(self.values @ self.grid.frame.T)
 
     def in_plane(self) -> Array:
         """Like `in_frame`, but refuses to drop a component that is more than rounding."""
-        if self.values.shape[1] != self.grid.dimension:
+        if self.values.shape[1] != len(self.grid.frame):
             normal = np.abs(self.values @ np.cross(*self.grid.frame))
             if np.fmax.reduce(normal) > 1e-6 * np.fmax.reduce(self.magnitudes()):
                 raise Impossible(
@@ -107,6 +111,17 @@ class TensorField(Field):
     """`values` is (n, 3, 3) along the world's axes, or (n, 2, 2) along the rows of a flat grid's `frame`."""
 
     noun = "tensor field"
+
+    def in_plane(self) -> Array:
+        """The 2×2 tensors on a flat grid. It refuses to drop entries of 3×3 ones that are more than rounding."""
+        if self.values.shape[1] == 2:
+            return self.values
+        frame = self.grid.frame
+        flat = frame @ self.values @ frame.T
+        dropped = np.abs(self.values - frame.T @ flat @ frame)
+        if np.fmax.reduce(dropped, axis=None) > 1e-6 * np.fmax.reduce(self.magnitudes()):
+            raise Impossible(f"The tensors of {self.name} are 3×3, though their grid is flat. {SLICE_FIRST}")
+        return np.asarray(flat)
 
 
 class SymmetricTensorField(TensorField):

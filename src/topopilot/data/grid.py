@@ -13,6 +13,8 @@ from topopilot.data.frames import frame_of, orthonormal
 from topopilot.topology.cells import Cells
 from topopilot.topology.complexes import Array, Geometry, Lattice
 
+EARTH_RADIUS = 6_371_000.0  # metres
+
 
 @dataclass(frozen=True, eq=False)
 class Grid(Record):
@@ -71,6 +73,12 @@ class Grid(Record):
     def spacing(self) -> Array:
         """The mean step between ticks along each axis, and 1 where there is only one."""
         return np.array([(t[-1] - t[0]) / (len(t) - 1) if len(t) > 1 else 1.0 for t in self.ticks])
+
+    @property
+    def is_even(self) -> bool:
+        """Whether the ticks along each axis are equally spaced, up to rounding."""
+        steps = zip(map(np.diff, self.ticks), self.spacing, strict=True)
+        return all(np.allclose(each, mean, rtol=1e-3, atol=0) for each, mean in steps)
 
     @property
     def cell_length(self) -> float:
@@ -133,7 +141,7 @@ class Grid(Record):
     def locate(self, indices: Array) -> Array:
         """World positions of rows of (i, j, k), which may be fractional."""
         if self.points is not None:
-            vertices, weights = Cells(self.lattice).simplices_around(indices[:, self.lattice.axes])
+            vertices, _, weights = Cells(self.lattice).simplices_around(indices[:, self.lattice.axes])
             nearest = self.positions(vertices[weights.argmax(axis=0), np.arange(len(indices))])
             return np.asarray(nearest + (weights[..., None] * self._shortest(self.points[vertices] - nearest)).sum(0))
         closed = [self._closed_ticks(axis) for axis in range(3)]
@@ -148,6 +156,16 @@ class Grid(Record):
         if self.points is not None:
             return np.asarray(self.points[vertices], np.float64)
         return self.locate(np.stack(np.unravel_index(vertices, self.shape, order="F"), axis=1))
+
+    def coordinate(self, axis: int) -> Array:
+        """One world coordinate of every vertex, indexed [k, j, i]. It has length 1 along axes that don't change it."""
+        if self.points is not None:
+            return self.points[:, axis].reshape(self.shape[::-1]).astype(np.float64)
+        total = np.full((1, 1, 1), self.origin[axis])
+        for ticks, share in zip(np.ix_(*self.ticks[::-1])[::-1], self.basis[:, axis], strict=True):
+            if abs(share) > 1e-9 * np.abs(self.basis[:, axis]).max():
+                total = total + ticks * share
+        return total
 
     def refined(self, factor: int) -> Self:
         """The same region with `factor` samples for each cell edge."""

@@ -1,15 +1,15 @@
 """Triangle and tetrahedral meshes, and the two sorts of domain together."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
 
 from topopilot.data.base import Record
 from topopilot.data.frames import frame_of
 from topopilot.data.grid import Grid
-from topopilot.topology.complexes import Array, Triangulation
+from topopilot.topology.complexes import Array, Triangulation, proper_cells
 
 _CELLS_MEASURED = 10_000
 
@@ -27,7 +27,12 @@ class Mesh(Record):
 
     @cached_property
     def complex(self) -> Triangulation:
-        return Triangulation(self.size, self.cells)
+        return Triangulation(self.size, proper_cells(self.cells))
+
+    @cached_property
+    def unused(self) -> Array:
+        """The points that are in no cell, and so outside the domain."""
+        return np.flatnonzero(np.bincount(self.complex.cells.ravel(), minlength=self.size) == 0)
 
     @property
     def size(self) -> int:
@@ -51,6 +56,10 @@ class Mesh(Record):
         return np.array([self.points.min(axis=0), self.points.max(axis=0)], np.float64)
 
     @property
+    def outline(self) -> Array:
+        return self.points
+
+    @property
     def diagonal(self) -> float:
         return float(np.linalg.norm(np.ptp(self.bounds, axis=0))) or 1.0
 
@@ -62,8 +71,28 @@ class Mesh(Record):
     def positions(self, vertices: Array) -> Array:
         return np.asarray(self.points[vertices], np.float64)
 
+    def refined(self, factor: int) -> Self:
+        """Each triangle cut into small ones with points of their own, `factor` along each edge."""
+        count = (factor + 1) * (factor + 2) // 2
+        ids = np.full((factor + 1, factor + 1), -1)
+        ids[_inside_triangle(factor)] = np.arange(count)
+        upright, inverted = (ids[:-1, :-1], ids[1:, :-1], ids[:-1, 1:]), (ids[1:, 1:], ids[:-1, 1:], ids[1:, :-1])
+        pattern = np.concatenate([np.stack(corners, axis=2).reshape(-1, 3) for corners in (upright, inverted)])
+        cells = pattern[(pattern >= 0).all(axis=1)] + count * np.arange(len(self.cells))[:, None, None]
+        return replace(self, points=self.at_finer_points(self.points, factor), cells=cells.reshape(-1, 3))
+
+    def at_finer_points(self, rows: Array, factor: int) -> Array:
+        """Rows for the vertices, interpolated at the points of the `refined` mesh."""
+        i, j = _inside_triangle(factor)
+        weights = np.stack([factor - i - j, i, j], axis=1) / factor
+        return np.asarray((weights @ rows.reshape(self.size, -1)[self.cells]).reshape(-1, *rows.shape[1:]))
+
     def describe(self) -> str:
         return f"{self.size:,}"
+
+
+def _inside_triangle(factor: int) -> tuple[Array, ...]:
+    return np.nonzero(np.add.outer(np.arange(factor + 1), np.arange(factor + 1)) <= factor)
 
 
 Domain = Grid | Mesh

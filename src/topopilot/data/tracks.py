@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from topopilot.data.base import Data, Shape, Table, counted
+from topopilot.data.grid import EARTH_RADIUS
 from topopilot.data.points import Points
 from topopilot.topology.complexes import Array
 
@@ -63,10 +64,12 @@ class Tracks(Data):
     def findings(self) -> list[str]:
         births, deaths = self.lives()
         seen = [step for step in range(self.first, self.last + 1) if step not in self.bridged] or [self.first]
+        kilometres = np.radians(self.max_distance) * EARTH_RADIUS / 1000
+        unit = f"° of a great circle ({kilometres:,.0f} km)" if self.points.grid.geographic else ""
         found = [
             f"{counted(self.count, 'track')} of {len(self.points):,} points over steps {self.first} to {self.last}",
             f"{int((births > seen[0]).sum()):,} born and {int((deaths < seen[-1]).sum()):,} ended on the way",
-            f"links are shorter than {self.max_distance:.6g}",
+            f"links are shorter than {self.max_distance:.6g}{unit}",
         ]
         if self.bridged:
             found.append(f"bridged the steps with no data: {', '.join(map(str, self.bridged))}")

@@ -55,7 +55,7 @@ def data_type(steps: Iterable[Step]) -> DataType | None:
     given = first.operation.loaded_type({**first.values, "periodic": None}, [source]) if source else None
     for step in rest:
         fits = given and step.operation.takes[0].admits(given)
-        given = step.operation.output_type([given]) if given and fits else None
+        given = step.operation.output_type([given], step.values) if given and fits else None
     return given
 
 

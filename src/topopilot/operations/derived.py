@@ -1,4 +1,3 @@
-# mypy: disable-error-code="union-attr, arg-type"
 """Fields made from other fields."""
 
 from collections.abc import Sequence
@@ -7,10 +6,10 @@ import numpy as np
 
 from topopilot.data.base import Data
 from topopilot.data.fields import AsymmetricTensorField, Field, ScalarField, TensorField, VectorField
-from topopilot.topology.derivatives import gradient
-from topopilot.workflow.node import Operation
+from topopilot.operations.calculus import gradient_on, require_frame, require_metric
+from topopilot.workflow.node import Operation, Values
 from topopilot.workflow.parameters import phrases
-from topopilot.workflow.types import Takes
+from topopilot.workflow.types import DataType, Takes
 
 
 class ComputeMagnitude(Operation):
@@ -25,12 +24,13 @@ class ComputeMagnitude(Operation):
     """)
 
     def run(self, field: Field) -> ScalarField:
-        return ScalarField(field.grid, field.magnitudes(), f"magnitude of {field.name}", field.units)
+        return ScalarField(field.grid, field.magnitudes(), f"magnitude of {field.name}", field.units, atoms=field.atoms)
 
 
 class ComputeGradient(Operation):
     """Differentiates a field in its own coordinates. A scalar field gives a vector field that points uphill. A vector
-    field gives an asymmetric tensor field, with the derivative of component i along axis j at (i, j).
+    field gives an asymmetric tensor field, with the derivative of component i along axis j at (i, j). On longitude and
+    latitude, derivatives are per metre east and north on the Earth's sphere.
     """
 
     takes = (Takes((ScalarField, VectorField)),)
@@ -46,11 +46,19 @@ class ComputeGradient(Operation):
     def output_data(cls, data: Sequence[type[Data]]) -> type[Data]:
         return VectorField if issubclass(data[0], ScalarField) else AsymmetricTensorField
 
+    @classmethod
+    def check_values(cls, values: Values, types: Sequence[DataType]) -> None:
+        if issubclass(types[0].data, ScalarField):
+            require_metric(types[0].grid, "A gradient")
+        else:
+            require_frame(types[0].grid, "A vector field's gradient")
+
     def run(self, field: ScalarField | VectorField) -> Field:
         values = field.values if isinstance(field, ScalarField) else field.in_plane()
-        slopes = gradient(field.grid.lattice, field.grid.geometry, values)
+        slopes = np.ascontiguousarray(gradient_on(field.grid, values))
+        units = f"{field.units} per m".strip() if field.grid.geographic else ""
         sort = VectorField if isinstance(field, ScalarField) else AsymmetricTensorField
-        return sort(field.grid, np.ascontiguousarray(slopes), f"gradient of {field.name}")
+        return sort(field.grid, slopes, f"gradient of {field.name}", units, atoms=field.atoms)
 
 
 OPERATIONS = (ComputeMagnitude, ComputeGradient)

@@ -1,4 +1,3 @@
-# mypy: disable-error-code="union-attr, arg-type"
 """Isocontours and their picture."""
 
 from typing import Annotated, Self
@@ -8,12 +7,15 @@ from pydantic import AfterValidator, Field, model_validator
 
 from topopilot.data.contours import Isocontours
 from topopilot.data.fields import ScalarField
+from topopilot.data.mesh import Domain, Mesh
 from topopilot.data.scene import ColorScale, Layer, LevelSets
 from topopilot.operations.field_pictures import EmbedScalarField
 from topopilot.operations.looks import Colormap
 from topopilot.operations.pairs import SCALAR
 from topopilot.operations.spread import Spread, spread_of
+from topopilot.topology.complexes import Array
 from topopilot.topology.level_sets import level_sets
+from topopilot.topology.mesh_level_sets import cut
 from topopilot.workflow import parameters
 from topopilot.workflow.guardrails import Matches
 from topopilot.workflow.node import Embedding, Node, Operation
@@ -89,9 +91,22 @@ class ComputeIsocontours(Operation):
     def run(self, field: ScalarField) -> Isocontours:
         levels = np.array(self.params.values or np.linspace(*field.range, (self.params.count or 0) + 2)[1:-1])
         levels = np.unique(levels[~np.isnan(levels)])
-        found = level_sets(field.grid.lattice, field.values, levels)
-        points = field.grid.locate(found.indices)
-        return Isocontours(field.grid, points, found.cells, found.levels, tuple(levels.tolist()), field.title)
+        return Isocontours(
+            field.grid, *_contours(field.grid, field.values, levels), tuple(levels.tolist()), field.title
+        )
+
+
+def _contours(grid: Domain, values: Array, levels: Array) -> tuple[Array, Array, Array]:
+    """Points, the cells between them, and each point's level."""
+    if not isinstance(grid, Mesh):
+        found = level_sets(grid.lattice, values, levels)
+        return grid.locate(found.indices), found.cells, found.levels
+    points, cells = [np.empty((0, 3))], [np.empty((0, grid.dimension), np.int64)]
+    for level in levels:
+        part = cut(grid.complex, grid.points, values, level)
+        cells.append(part.cells + sum(map(len, points)))
+        points.append(part.sample(grid.points))
+    return np.concatenate(points), np.concatenate(cells), np.repeat(levels, [len(part) for part in points[1:]])
 
 
 class EmbedIsocontours(Embedding):
@@ -110,7 +125,10 @@ class EmbedIsocontours(Embedding):
 
     def draw(self, step: int, contours: Isocontours, spread: Spread) -> Layer:
         scale = ColorScale(self.params.colormap, spread.low, spread.high, contours.title)
-        return Layer(contours.grid, (LevelSets(contours.points, contours.cells, contours.values, scale),))
+        cells = contours.cells
+        if contours.grid.geographic:
+            cells = cells[np.ptp(contours.points[cells, 0], axis=1) < 180]
+        return Layer(contours.grid, (LevelSets(contours.points, cells, contours.values, scale),))
 
 
 OPERATIONS = (ComputeIsocontours, EmbedIsocontours)

@@ -1,4 +1,3 @@
-# mypy: disable-error-code="union-attr, arg-type"
 """The persistence pairs of extrema: an intermediate result that several operations share through the cache."""
 
 from dataclasses import dataclass
@@ -7,16 +6,45 @@ import numpy as np
 
 from topopilot.data.base import Data, Table
 from topopilot.data.fields import ScalarField
+from topopilot.data.mesh import Mesh
+from topopilot.operations.calculus import globe_of
 from topopilot.topology import scalar
-from topopilot.topology.complexes import Array
+from topopilot.topology.complexes import Array, Triangulation
+from topopilot.topology.sphere import with_poles
 from topopilot.workflow.node import Operation
 from topopilot.workflow.types import Takes
 
 SCALAR = (Takes((ScalarField,)),)
+_POLAR_ROUNDING = 1e-4  # of the range, which allows for values packed into 16 bits
 
 
 def function(field: ScalarField) -> "scalar.Function":
-    return scalar.Function(field.grid.lattice, field.values, field.order)
+    """A mesh's unused points are left out, and so are all but the first of the samples that make up a pole."""
+    grid, values = field.grid, field.values
+    complex, outside = grid.complex, grid.unused if isinstance(grid, Mesh) else np.empty(0, int)
+    if poles := _poles(field):
+        complex, outside = poles[0], np.flatnonzero(poles[1] != np.arange(grid.size))
+    if len(outside):
+        values = values.copy()
+        values[outside] = np.nan
+    return scalar.Function(complex, values, field.order)
+
+
+def over_poles(field: ScalarField, rows: Array) -> Array:
+    """A result for each vertex of the field's `function`, with that of a pole copied to all its samples."""
+    poles = _poles(field)
+    return np.asarray(rows[poles[1]]) if poles else rows
+
+
+def _poles(field: ScalarField) -> tuple[Triangulation, Array] | None:
+    """A row at a pole is one vertex if it has one value. Otherwise, as with a wind's component, it is a boundary."""
+    globe = globe_of(field.grid)
+    if globe is None or not globe.pole_rows:
+        return None
+    low, high = field.range
+    levels, rounding = (field.values, _POLAR_ROUNDING * (high - low)) if field.order is None else (field.order, 0)
+    rows = tuple(row for row in globe.pole_rows if np.ptp(globe.in_rows(levels)[row]) <= rounding)
+    return with_poles(globe.lattice, rows) if rows else None
 
 
 @dataclass(frozen=True, eq=False)

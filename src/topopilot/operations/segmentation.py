@@ -5,7 +5,7 @@ import numpy as np
 from topopilot.data.fields import ScalarField
 from topopilot.data.regions import Segmentation
 from topopilot.data.scene import Layer, LegendEntry, Regions
-from topopilot.operations.pairs import SCALAR, function
+from topopilot.operations.pairs import SCALAR, function, over_poles
 from topopilot.operations.simplification import ASK_TO_SIMPLIFY, noise_advice
 from topopilot.render.colors import distinct_colors
 from topopilot.topology import scalar
@@ -35,7 +35,7 @@ class ComputeMorseSmaleSegmentation(Operation):
     guardrails = (ASK_TO_SIMPLIFY,)
 
     def run(self, field: ScalarField) -> Segmentation:
-        minimum, maximum = scalar.flow_ends(function(field))
+        minimum, maximum = (over_poles(field, ends) for ends in scalar.flow_ends(function(field)))
         labels = scalar.regions(minimum, maximum)
         return Segmentation(field.grid, labels, minimum, maximum, noise_advice(self.inputs[0], int(labels.max()) + 1))
 

@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 
 from topopilot.data.base import counted
 from topopilot.data.fields import ScalarField
-from topopilot.operations.pairs import SCALAR, ExtremumPairs, PairExtrema, function
+from topopilot.operations.pairs import SCALAR, ExtremumPairs, PairExtrema, function, over_poles
 from topopilot.topology import scalar
 from topopilot.workflow import parameters
 from topopilot.workflow.guardrails import Prepared, Unprepared
@@ -130,7 +130,8 @@ class PersistenceSimplification(Thresholding):
         if not len(pairs.piece_minima):
             return field
         threshold = self.params.epsilon * _extent(pairs) if self.params.relative else self.params.epsilon
-        result = scalar.simplify(function(field), pairs, threshold)
+        original = function(field)
+        result = scalar.simplify(original, pairs, threshold)
         minima = np.count_nonzero(pairs.minimum_saddle_values - pairs.minimum_values < threshold)
         maxima = np.count_nonzero(pairs.maximum_values - pairs.maximum_saddle_values < threshold)
         removed = f"{counted(int(minima), 'minimum', 'minima')} and {counted(int(maxima), 'maximum', 'maxima')}"
@@ -139,7 +140,11 @@ class PersistenceSimplification(Thresholding):
             remarks.append(
                 f"{counted(len(result.stuck), 'extremum', 'extrema')} had to remain, at dead ends or narrow necks"
             )
-        return replace(field, values=result.values, order=result.order, remarks=tuple(remarks))
+        values = result.values
+        if original.values is not field.values:
+            moved = over_poles(field, np.abs(values - original.values) > 0)
+            values = np.where(moved, over_poles(field, values), field.values)
+        return replace(field, values=values, order=over_poles(field, result.order), remarks=tuple(remarks))
 
 
 def _extent(pairs: "scalar.Pairs") -> float:

@@ -1,22 +1,24 @@
-# mypy: disable-error-code="union-attr, arg-type"
 """The topology of 2×2 tensor fields: degenerate points, and the two partitions."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from math import prod
 from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import Field
 
-from topopilot.data.fields import AsymmetricTensorField, TensorField
+from topopilot.data.fields import SLICE_FIRST, AsymmetricTensorField, TensorField
+from topopilot.data.mesh import Domain, Mesh
 from topopilot.data.points import DegeneratePoints
 from topopilot.data.regions import Partition
 from topopilot.data.scene import Layer, LegendEntry, Regions
 from topopilot.errors import BadParameter
+from topopilot.operations.calculus import require_frame, zeros_on
 from topopilot.operations.kinds import KIND_WORDS, SINGULAR
 from topopilot.operations.points import Boundary, selected
 from topopilot.render.colors import rgb
-from topopilot.topology.tensors import degenerate_points, eigenvalue_partition, eigenvector_partition
+from topopilot.topology.complexes import Array, Lattice
+from topopilot.topology.tensors import eigenvalue_partition, eigenvector_partition, stretching_of
 from topopilot.workflow import parameters
 from topopilot.workflow.guardrails import ShownWith
 from topopilot.workflow.node import Embedding, Operation, Values
@@ -24,6 +26,8 @@ from topopilot.workflow.parameters import Meaning, phrases
 from topopilot.workflow.types import DataType, Takes
 
 MOST_SAMPLES = 500_000_000
+MOST_LISTED_SAMPLES = 20_000_000
+"""On a mesh or a curvilinear grid, where each sample's place is stored."""
 
 
 class ComputeDegeneratePoints(Operation):
@@ -45,7 +49,7 @@ class ComputeDegeneratePoints(Operation):
         boundary: Boundary = True
 
     params: Parameters
-    takes = (Takes((TensorField,), dimension=2),)
+    takes = (Takes((TensorField,), dimension=2, advice=SLICE_FIRST),)
     gives = DegeneratePoints
     label = "degenerate points"
     words = phrases("""
@@ -53,10 +57,14 @@ class ComputeDegeneratePoints(Operation):
         isotropic point, singularity, singular point
     """)
 
+    @classmethod
+    def check_values(cls, values: Values, types: Sequence[DataType]) -> None:
+        require_frame(types[0].grid, "Degenerate points")
+
     def run(self, field: TensorField) -> DegeneratePoints:
-        grid = field.grid
-        indices, codes, on_boundary = degenerate_points(grid.lattice, grid.geometry, field.values)
-        points = DegeneratePoints(grid, grid.locate(indices), codes, on_boundary, field.missing_count == grid.size, ())
+        zeros = zeros_on(field.grid, stretching_of(field.in_plane()), spin=2)
+        codes, blank = zeros.keeps_orientation.astype(np.int8), field.missing_count == field.grid.size
+        points = DegeneratePoints(field.grid, zeros.indices, codes, zeros.on_boundary, blank, ())
         return selected(points, self.params.kinds, self.params.boundary)
 
 
@@ -75,17 +83,27 @@ class ComputePartition(Operation):
         ] = 10
 
     params: Parameters
-    takes = (Takes((AsymmetricTensorField,), dimension=2),)
+    takes = (Takes((AsymmetricTensorField,), dimension=2, advice=SLICE_FIRST),)
     gives = Partition
 
     @classmethod
     def check_values(cls, values: Values, types: Sequence[DataType]) -> None:
         resolution = values.get("resolution", cls.Parameters().resolution)
-        count = prod((size - 1) * resolution + 1 for size in types[0].grid.shape)
-        if count > MOST_SAMPLES:
-            raise BadParameter(
-                "resolution", f"resolution {resolution} needs {count:,} samples; the limit is {MOST_SAMPLES:,}."
-            )
+        grid = types[0].grid
+        require_frame(grid, "A partition")
+        if isinstance(grid, Mesh):
+            count = len(grid.cells) * (resolution + 1) * (resolution + 2) // 2
+        else:
+            count = prod((size - 1) * resolution + 1 for size in grid.shape)
+        if count > (most := MOST_SAMPLES if grid.points is None else MOST_LISTED_SAMPLES):
+            raise BadParameter("resolution", f"resolution {resolution} needs {count:,} samples; the limit is {most:,}.")
+
+    def classified(self, field: TensorField, partition: Callable[[Lattice, Array, int], Array]) -> tuple[Domain, Array]:
+        grid, resolution = field.grid, self.params.resolution
+        if not isinstance(grid, Mesh):
+            return grid.refined(resolution), partition(grid.lattice, field.in_plane(), resolution)
+        finer = grid.refined(resolution)
+        return finer, partition(Lattice((finer.size, 1, 1)), grid.at_finer_points(field.in_plane(), resolution), 1)
 
 
 def _partition_words(noun: str) -> tuple[str, ...]:
@@ -110,8 +128,7 @@ class ComputeEigenvectorPartition(ComputePartition):
 
     def run(self, field: AsymmetricTensorField) -> Partition:
         return Partition(
-            field.grid.refined(self.params.resolution),
-            eigenvector_partition(field.grid.lattice, field.values, self.params.resolution),
+            *self.classified(field, eigenvector_partition),
             ("clockwise, complex", "clockwise, real", "counterclockwise, real", "counterclockwise, complex"),
             ("#4f8fc6", "#bfdcee", "#fbd3b5", "#dd7a50"),
         )
@@ -125,8 +142,7 @@ class ComputeEigenvaluePartition(ComputePartition):
 
     def run(self, field: AsymmetricTensorField) -> Partition:
         return Partition(
-            field.grid.refined(self.params.resolution),
-            eigenvalue_partition(field.grid.lattice, field.values, self.params.resolution),
+            *self.classified(field, eigenvalue_partition),
             (
                 "positive scaling",
                 "counterclockwise rotation",

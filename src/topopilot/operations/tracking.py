@@ -12,6 +12,7 @@ from topopilot.data.points import Points
 from topopilot.data.scene import Balls, Layer, LegendEntry, Lines
 from topopilot.data.tracks import Tracks
 from topopilot.errors import BadParameter
+from topopilot.operations.calculus import require_metric
 from topopilot.operations.looks import BALL_SIZE, Colors, Radius, automatic_radius, check_color_keys, chosen_color
 from topopilot.operations.points import doubtful
 from topopilot.render.colors import distinct_colors, rgb
@@ -76,8 +77,9 @@ class TrackPoints(SeriesOperation):
             float | None,
             Field(
                 gt=0,
-                description="The farthest that a point may move in one step, in the data's length units; null "
-                "takes three times the median move, and at least two cells.",
+                description="The farthest that a point may move in one step, in the data's length units, or in "
+                "degrees of a great circle (111 km each) on longitude and latitude; null takes three times the "
+                "median move, and at least two cells.",
             ),
             Meaning(
                 "number",
@@ -108,6 +110,7 @@ class TrackPoints(SeriesOperation):
 
     @classmethod
     def check_values(cls, values: Values, types: Sequence[DataType]) -> None:
+        require_metric(types[0].grid, "Tracks")
         total, start, steps = types[0].steps or 1, values.get("start", 0), values.get("steps", -1)
         if start >= total:
             raise BadParameter("start", f"start is {start}, but the steps run from 0 to {total - 1}.")
@@ -131,8 +134,9 @@ class TrackPoints(SeriesOperation):
         positions = [None if points.blank else points.positions for points in found]
         groups = [None if points.blank else points.groups for points in found]
         grid = found[0].grid
-        reach = self.params.max_distance or default_max_distance(positions, groups, grid.cell_length, grid.periods)
-        ids = track(positions, groups, self.params.backend, reach, grid.periods)
+        metric = grid.periods, grid.geographic
+        reach = self.params.max_distance or default_max_distance(positions, groups, grid.cell_length, *metric)
+        ids = track(positions, groups, self.params.backend, reach, *metric)
         return Tracks(
             points=replace(found[0].joined(found[1:]), blank=False, remarks=()),
             step=np.repeat(self.span, [len(points) for points in found]),
@@ -198,9 +202,10 @@ class EmbedTracks(Embedding):
 
 
 def _crosses_seam(positions: Array, links: Array, grid: Domain) -> Array:
-    if grid.periods is None:
+    periods = np.array([[360.0, 0, 0]]) if grid.geographic else grid.periods
+    if periods is None:
         return np.zeros(len(links), bool)
-    turns = (positions[links[:, 1]] - positions[links[:, 0]]) @ np.linalg.pinv(grid.periods)
+    turns = (positions[links[:, 1]] - positions[links[:, 0]]) @ np.linalg.pinv(periods)
     return np.asarray((np.abs(turns) > 0.5).any(axis=1))
 
 

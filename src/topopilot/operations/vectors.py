@@ -1,20 +1,20 @@
-# mypy: disable-error-code="union-attr, arg-type"
 """The critical points of a vector field."""
 
+from collections.abc import Sequence
 from typing import Annotated, Literal
 
 from pydantic import Field
 
 from topopilot.data.fields import VectorField
 from topopilot.data.points import VectorCriticalPoints
+from topopilot.operations.calculus import require_frame, zeros_on
 from topopilot.operations.kinds import KIND_WORDS, POINT_WORDS, SINGULAR
 from topopilot.operations.points import Boundary, selected
 from topopilot.topology.flow import KINDS, classify
-from topopilot.topology.zeros import find_zeros
 from topopilot.workflow import parameters
-from topopilot.workflow.node import Operation
+from topopilot.workflow.node import Operation, Values
 from topopilot.workflow.parameters import Meaning, phrases
-from topopilot.workflow.types import Takes
+from topopilot.workflow.types import DataType, Takes
 
 
 class ComputeVectorCriticalPoints(Operation):
@@ -56,12 +56,16 @@ class ComputeVectorCriticalPoints(Operation):
         *POINT_WORDS,
     )
 
+    @classmethod
+    def check_values(cls, values: Values, types: Sequence[DataType]) -> None:
+        require_frame(types[0].grid, "A vector field's critical points")
+
     def run(self, field: VectorField) -> VectorCriticalPoints:
         grid, tolerance = field.grid, self.params.center_tolerance
-        zeros = find_zeros(grid.lattice, grid.geometry, field.in_plane())
+        zeros = zeros_on(grid, field.in_plane())
         points = VectorCriticalPoints(
             grid=grid,
-            positions=grid.locate(zeros.indices),
+            positions=zeros.indices,
             codes=classify(zeros, tolerance),
             on_boundary=zeros.on_boundary,
             blank=field.missing_count == grid.size,

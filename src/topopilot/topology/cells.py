@@ -73,16 +73,20 @@ class Cells:
         at_corners = [self.at_corner(ids, corner).ravel() for path in self.simplices for corner in path]
         return Triangulation(self.lattice.size, np.stack(at_corners, axis=1).reshape(-1, self.lattice.dimension + 1))
 
-    def simplices_around(self, indices: Array) -> tuple[Array, Array]:
-        """The (d + 1, m) vertices of the simplices that hold these (m, d) fractional indices, and their weights."""
+    def simplices_around(self, indices: Array) -> tuple[Array, Array, Array]:
+        """The simplices that hold these (m, d) fractional indices, each as a path.
+
+        Returns their (d + 1, m) vertices, the (m, d, d) steps from one to the next, and the vertices' weights.
+        """
         origins = np.clip(np.floor(indices), 0, np.maximum(np.array(self.counts) - 1, 0)).astype(np.int64)
         start = self.simplices[0, 0]
         travelled = np.abs(indices - origins - start)
         turns = np.argsort(-travelled, axis=1)
-        steps = np.diag(1 - 2 * start)[turns.T]
-        corners = np.cumsum([origins + start, *steps], axis=0)
+        steps = np.diag(1 - 2 * start)[turns]
+        corners = np.cumsum([origins + start, *steps.transpose(1, 0, 2)], axis=0)
         shares = np.take_along_axis(travelled, turns, axis=1).T
-        return np.array([self.vertices(corner.T) for corner in corners]), -np.diff(shares, axis=0, prepend=1, append=0)
+        weights = -np.diff(shares, axis=0, prepend=1, append=0)
+        return np.array([self.vertices(corner.T) for corner in corners]), steps, weights
 
     def in_three_axes(self, indices: Array) -> Array:
         """(m, d) indices as rows of (i, j, k)."""

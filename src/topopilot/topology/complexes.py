@@ -1,9 +1,11 @@
 """The simplicial complexes that fields live on. They say what is adjacent, and nothing of where it is."""
 
 from dataclasses import dataclass
+from itertools import combinations
 from math import prod
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
@@ -44,6 +46,14 @@ class Triangulation:
 
 
 Complex = Lattice | Triangulation
+
+
+def proper_cells(cells: Array) -> Array:
+    """Without those that list a vertex twice, as a cell does that was collapsed onto one of its faces."""
+    proper = np.ones(len(cells), bool)
+    for one, other in combinations(cells.T, 2):
+        proper &= one != other
+    return cells if proper.all() else cells[proper]
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,21 +10,14 @@ import numpy as np
 
 from topopilot.topology.cells import Cells
 from topopilot.topology.compiled import in_slabs, kernel
-from topopilot.topology.complexes import Array, Geometry, Lattice
-from topopilot.topology.zeros import find_zeros
+from topopilot.topology.complexes import Array, Lattice
 
 SAMPLES_IN_A_SLAB = 1 << 16
 
 
-def degenerate_points(lattice: Lattice, geometry: Geometry, values: Array) -> tuple[Array, Array, Array]:
-    """Where the stretching vanishes: indices, 0 for a trisector or 1 for a wedge, and whether on the boundary."""
-    zeros = find_zeros(lattice, geometry, _stretching(values))
-    return zeros.indices, zeros.keeps_orientation.astype(np.int8), zeros.on_boundary
-
-
 def major_directions(values: Array) -> Array:
     """The major eigenvector of each symmetric part, up to sign. Its length is γs, so zero where there is none."""
-    along, across = _stretching(values).T
+    along, across = stretching_of(values).T
     angles = np.arctan2(across, along) / 2
     return np.asarray(np.stack([np.cos(angles), np.sin(angles)], axis=1) * (np.hypot(along, across) / 2)[:, None])
 
@@ -45,7 +38,8 @@ def eigenvalue_partition(lattice: Lattice, values: Array, resolution: int) -> Ar
     return _partition(lattice, values, resolution, by_eigenvalues=True)
 
 
-def _stretching(values: Array) -> Array:
+def stretching_of(values: Array) -> Array:
+    """Its zeros are the degenerate points: wedges where it keeps orientation, and trisectors where it doesn't."""
     stretching = np.empty((2, len(values)))
     np.subtract(values[:, 0, 0], values[:, 1, 1], out=stretching[0], dtype=np.float64)
     np.add(values[:, 0, 1], values[:, 1, 0], out=stretching[1], dtype=np.float64)

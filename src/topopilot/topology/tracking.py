@@ -1,7 +1,8 @@
 """Follows points through the steps of a series.
 
 Each step has (n, 3) positions and a group code for each, or None for both if its data is wholly missing. Points match
-only within a group. `periods` has a row for each translation under which the domain repeats.
+only within a group. `periods` has a row for each translation under which the domain repeats. On a `sphere`, positions
+are longitude and latitude, and distances are degrees of a great circle.
 """
 
 from collections.abc import Iterator, Sequence
@@ -12,6 +13,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from topopilot.topology.complexes import Array
+from topopilot.topology.sphere import arcs_of, chord_of, unit_vectors
 from topopilot.topology.transport import COST_STEP, Backend, Links, match
 
 
@@ -27,6 +29,7 @@ def track(
     backend: Backend,
     max_distance: float,
     periods: Array | None = None,
+    sphere: bool = False,
 ) -> list[Array]:
     """Each point's track at each step, numbered from zero in order of birth.
 
@@ -41,7 +44,9 @@ def track(
         if before is not None:
             reach = max_distance * (after.number - before.number)
             for old, new in _shared_groups(before, after):
-                sources, targets = match(_links(before.positions[old], after.positions[new], reach, periods), backend)
+                ends = before.positions[old], after.positions[new]
+                links = _links_on_sphere(*ends, reach) if sphere else _links(*ends, reach, periods)
+                sources, targets = match(links, backend)
                 ids[new[targets]] = tracks[before.number][old[sources]]
         births = np.flatnonzero(ids < 0)
         ids[births] = born + np.arange(len(births))
@@ -50,14 +55,22 @@ def track(
 
 
 def default_max_distance(
-    positions: Sequence[Array | None], groups: Sequence[Array | None], cell_length: float, periods: Array | None = None
+    positions: Sequence[Array | None],
+    groups: Sequence[Array | None],
+    cell_length: float,
+    periods: Array | None = None,
+    sphere: bool = False,
 ) -> float:
     """Three times the median distance to the nearest point of the same group one step on, and at least two cells."""
     moves = []
     for before, after in pairwise(_present(positions, groups)):
         for old, new in _shared_groups(before, after):
-            tree = KDTree(_images(after.positions[new], periods) / cell_length)
-            moves.append(tree.query(before.positions[old] / cell_length)[0] / (after.number - before.number))
+            sources, targets = before.positions[old], after.positions[new]
+            if sphere:
+                nearest = arcs_of(KDTree(unit_vectors(targets)).query(unit_vectors(sources))[0]) / cell_length
+            else:
+                nearest = KDTree(_images(targets, periods) / cell_length).query(sources / cell_length)[0]
+            moves.append(nearest / (after.number - before.number))
     typical = float(np.median(np.concatenate(moves))) if moves else 0.0
     return max(3 * typical, 2) * cell_length
 
@@ -93,3 +106,11 @@ def _links(old: Array, new: Array, reach: float, periods: Array | None) -> Links
     costs = np.full(len(pairs), np.inf)
     np.minimum.at(costs, image_of, near["v"])
     return Links(pairs // len(new), pairs % len(new), costs)
+
+
+def _links_on_sphere(old: Array, new: Array, reach: float) -> Links:
+    reach = min(reach, 180)
+    sources, targets = KDTree(unit_vectors(old)), KDTree(unit_vectors(new))
+    near = sources.sparse_distance_matrix(targets, chord_of(reach) * (1 + COST_STEP / 4), output_type="ndarray")
+    near.sort(order=("i", "j"))
+    return Links(near["i"], near["j"], np.minimum(arcs_of(near["v"]) / reach, 1))

@@ -9,9 +9,9 @@ are the convex hull of the sites among its faces, so sites that share a simplex 
   that hold a zero of the field minus (ε, ε², ε³): Edelsbrunner and Mücke's simulation of simplicity (1990).
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, reduce
-from itertools import combinations, pairwise
+from itertools import chain, combinations, pairwise
 from math import factorial, prod
 from typing import NamedTuple
 
@@ -38,8 +38,19 @@ class Zeros:
     keeps_orientation: Array
     on_boundary: Array
 
+    def select(self, chosen: Array) -> "Zeros":
+        return Zeros(*(column[chosen] for column in vars(self).values()))
 
-class _Sightings(NamedTuple):
+    def joined(self, other: "Zeros") -> "Zeros":
+        return Zeros(*map(np.concatenate, zip(vars(self).values(), vars(other).values(), strict=True)))
+
+    def stretched(self, maps: Array) -> "Zeros":
+        """The same zeros in other coordinates, whose derivatives by the present ones are the (m, d, d) `maps`."""
+        kept = self.keeps_orientation ^ (np.linalg.slogdet(maps).sign < 0)
+        return replace(self, jacobians=self.jacobians @ np.linalg.pinv(maps), keeps_orientation=kept)
+
+
+class Sightings(NamedTuple):
     """One row for each site in each simplex that has it as a face."""
 
     site: Array
@@ -49,32 +60,36 @@ class _Sightings(NamedTuple):
     orientation: Array  # of the simplex's map: 1, -1, or 0 if it is singular
     winding: Array  # the same if the simplex holds the perturbed zero, else 0
     full_star: Array  # how many simplices have this face, away from any boundary
+    is_still: Array  # whether the site is a vertex of land or of a wall
 
 
 def find_zeros(lattice: Lattice, geometry: Geometry, values: Array) -> Zeros:
     """The zeros of (n, d) vectors, in the order of their cells."""
     cells = Cells(lattice)
     still = _still_vertices(cells, values)
-    signs = _signs(values, still)
+    signs = sign_bits(values, still)
     candidates = _cells_where_all_components_change_sign(cells, signs)
 
-    def search(start: int, stop: int) -> list[_Sightings]:
+    def search(start: int, stop: int) -> list[Sightings]:
         batches = np.array_split(candidates[start:stop], (stop - start) // CELLS_AT_ONCE + 1)
         kinds = range(len(cells.simplices))
-        return [_sight(cells, geometry, values, signs, batch, kind) for batch in batches for kind in kinds]
+        return [_sight(cells, geometry, values, signs, still, batch, kind) for batch in batches for kind in kinds]
 
     slabs = in_slabs(search, len(candidates), grain=CELLS_AT_ONCE)
-    seen = _Sightings(*map(np.concatenate, zip(*(batch for slab in slabs for batch in slab), strict=True)))
+    zeros = zeros_among(Sightings(*map(np.concatenate, zip(*chain(*slabs), strict=True))))
+    return replace(zeros, indices=cells.in_three_axes(zeros.indices % cells.vertex_counts))
+
+
+def zeros_among(seen: Sightings) -> Zeros:
     inside, shared = np.flatnonzero(seen.full_star == 1), np.flatnonzero(seen.full_star > 1)
     on_boundary = np.zeros(len(seen.site), bool)
     if len(shared):
-        chosen, jacobians, exposed = _one_for_each_piece(_Sightings(*(column[shared] for column in seen)), still)
+        chosen, jacobians, exposed = _one_for_each_piece(Sightings(*(column[shared] for column in seen)))
         shared = shared[chosen]
         seen.jacobian[shared], on_boundary[shared] = jacobians, exposed
     kept = np.concatenate([inside, shared])
     kept = kept[np.argsort(seen.simplex[kept], kind="stable")]
-    indices = cells.in_three_axes(seen.indices[kept] % cells.vertex_counts)
-    return Zeros(indices, seen.jacobian[kept], seen.orientation[kept] > 0, on_boundary[kept])
+    return Zeros(seen.indices[kept], seen.jacobian[kept], seen.orientation[kept] > 0, on_boundary[kept])
 
 
 def _still_vertices(cells: Cells, values: Array) -> Array:
@@ -101,7 +116,7 @@ def _in_marked_faces(cells: Cells, marked: Array, faces: Array) -> Array:
     return found[tuple(map(slice, cells.vertex_counts[::-1]))].ravel()
 
 
-def _signs(values: Array, still: Array) -> Array:
+def sign_bits(values: Array, still: Array) -> Array:
     """Two bits for each component: positive, negative. Vertices that share a bit have no zero between them.
 
     Still and missing vertices have every bit, as no zero that is worth finding depends on them.
@@ -118,7 +133,9 @@ def _cells_where_all_components_change_sign(cells: Cells, signs: Array) -> Array
     return np.flatnonzero(reduce(np.bitwise_and, (cells.at_corner(closed, corner) for corner in cells.corners)) == 0)
 
 
-def _sight(cells: Cells, geometry: Geometry, values: Array, signs: Array, batch: Array, kind: int) -> _Sightings:
+def _sight(
+    cells: Cells, geometry: Geometry, values: Array, signs: Array, still: Array, batch: Array, kind: int
+) -> Sightings:
     """The sites in one of the simplices of each cell of a batch."""
     path, origins = cells.simplices[kind], cells.origins(batch)
     vertices = np.array([cells.vertices(origins + corner[:, None]) for corner in path])
@@ -127,7 +144,7 @@ def _sight(cells: Cells, geometry: Geometry, values: Array, signs: Array, batch:
     present = np.isfinite(vectors).all(axis=(0, 1))
     possible, vectors = possible[present], vectors.compress(present, axis=-1)
 
-    holders, weights, orientation = _sites(vectors)
+    holders, weights, orientation = sites_in(vectors)
     rows, vectors = possible[holders], vectors.take(holders, axis=-1)
     origins, vertices = origins[:, rows], vertices[:, rows]
     bits = 1 << np.arange(len(path))
@@ -135,18 +152,20 @@ def _sight(cells: Cells, geometry: Geometry, values: Array, signs: Array, batch:
     # Both sums run in the same order, so a zero on a side of the cell gets a whole index.
     offsets = sum(corner[:, None] * weight for corner, weight in zip(path, weights, strict=True)) / sum(weights)
     handedness = _handedness(geometry, path)
-    return _Sightings(
-        site=vertices[first, np.arange(len(rows))] * FACE_SHAPES + shape,
+    leaders = vertices[first, np.arange(len(rows))]
+    return Sightings(
+        site=leaders * FACE_SHAPES + shape,
         simplex=batch[rows] * len(cells.simplices) + kind,
         indices=(origins + offsets).T,
         jacobian=_jacobians(geometry, path, origins, vectors),
         orientation=orientation * handedness,
-        winding=orientation * handedness * _holds_perturbed_zero(vectors, weights, orientation),
+        winding=orientation * handedness * holds_perturbed_zero(vectors, weights, orientation),
         full_star=full_star,
+        is_still=still[leaders] & (shape == 0),
     )
 
 
-def _sites(vectors: Array) -> tuple[Array, Array, Array]:
+def sites_in(vectors: Array) -> tuple[Array, Array, Array]:
     """For each site: its simplex, its barycentric weights up to scale, and the sign of the simplex's determinant."""
     weights = dependence(vectors)
     positive, negative = weights.max(axis=0) > 0, weights.min(axis=0) < 0
@@ -180,7 +199,7 @@ def _weights_of_lone_zero(vectors: Array) -> Array:
     return weights
 
 
-def _holds_perturbed_zero(vectors: Array, weights: Array, orientation: Array) -> Array:
+def holds_perturbed_zero(vectors: Array, weights: Array, orientation: Array) -> Array:
     """A weight that is zero takes the sign of its first term in ε that isn't."""
     holds = orientation != 0
     on_face = np.flatnonzero(holds & (weights == 0).any(axis=0))
@@ -224,17 +243,16 @@ def _jacobians(geometry: Geometry, path: Array, origins: Array, vectors: Array) 
     return jacobians.T
 
 
-def _one_for_each_piece(seen: _Sightings, still: Array) -> tuple[Array, Array, Array]:
+def _one_for_each_piece(seen: Sightings) -> tuple[Array, Array, Array]:
     """For each piece that is a point: the sighting that stands for it, its Jacobian, and if it is on the boundary."""
     sites, site, star = np.unique(seen.site, return_inverse=True, return_counts=True)
     piece = _pieces(site, seen.simplex)
     exposed = np.bincount(piece, star[site] < seen.full_star) > 0
-    is_still = still[seen.site // FACE_SHAPES] & (seen.site % FACE_SHAPES == 0)
     piece_of_site = np.empty(len(sites), np.int64)
     piece_of_site[site] = piece
     isolated = np.bincount(piece_of_site) == 1
     winding = np.where(exposed, 0, np.sign(np.bincount(piece, seen.winding)))
-    is_point = (isolated | (winding != 0)) & (np.bincount(piece, is_still) == 0)
+    is_point = (isolated | (winding != 0)) & (np.bincount(piece, seen.is_still) == 0)
 
     # Where no winding decides, the simplices vote, and a draw reverses orientation.
     vote = np.where(np.bincount(piece, seen.orientation) > 0, 1, -1)

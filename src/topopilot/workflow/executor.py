@@ -105,14 +105,14 @@ class Executor:
         if (node, step) not in self._keys:
             below: object
             if isinstance(node, Root):
-                below = step, self._identities.setdefault((node, step), self._identity(node, step))
+                below = self._identities.setdefault((node, step), self._identity(node, step))
             else:
                 below = [
                     self._key(need, self._own_step(need, at))
                     for need in node.needs()
-                    for at in (node.steps_needed(need) if node.spans_time else [step])
+                    for at in (node.steps_needed(need) if node.spans_time else [node.input_step(step)])
                 ]
-            parts = [node.name(), _code_version(type(node)), node.params.model_dump(mode="json"), below]
+            parts = [node.name(), _code_version(type(node)), node.params.model_dump(mode="json"), step, below]
             self._keys[node, step] = hashlib.sha256(json.dumps(parts, default=str).encode()).hexdigest()
         return self._keys[node, step]
 

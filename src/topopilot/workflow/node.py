@@ -66,7 +66,7 @@ class Node(ABC):
         self.check_inputs(types)
         checked = self.validate(params)
         self.check_values(dict(checked), types)
-        self._freeze(inputs, checked, self.output_type(types))
+        self._freeze(inputs, checked, self.output_type(types, dict(checked)))
 
     def _freeze(self, inputs: tuple["Node", ...], params: parameters.Parameters, output: DataType) -> None:
         identity = (type(self), json.dumps(params.model_dump(mode="json"), sort_keys=True), inputs)
@@ -96,7 +96,8 @@ class Node(ABC):
     def lacking(cls, values: Values) -> list[str]:
         """The parameters that have no default, and no value yet."""
         required = [name for name, info in cls.Parameters.model_fields.items() if info.is_required()]
-        either = () if any(values.get(name) for name in cls.Parameters.one_of) else cls.Parameters.one_of[:1]
+        groups = (group for group in (cls.Parameters.one_of, cls.Parameters.any_of) if group)
+        either = [group[0] for group in groups if all(values.get(name) in (None, (), []) for name in group)]
         return [*(name for name in required if name not in values), *either]
 
     @classmethod
@@ -114,7 +115,8 @@ class Node(ABC):
             raise BadInput(f"{cls.name()} takes {wanted}, but was given {len(types)} inputs.")
         for takes, given in zip(cls.takes, types, strict=True):
             if not takes.admits(given):
-                raise Impossible(f"{cls.name()} takes {takes}, but was given {given}.")
+                advice = takes.advice if issubclass(given.data, takes.data) else ""
+                raise Impossible(f"{cls.name()} takes {takes}, but was given {given}. {advice}".strip())
 
     @classmethod  # noqa: B027
     def check_values(cls, values: Values, types: Sequence[DataType]) -> None:
@@ -126,13 +128,18 @@ class Node(ABC):
         return cls.gives
 
     @classmethod
-    def output_type(cls, types: Sequence[DataType]) -> DataType:
+    def output_type(cls, types: Sequence[DataType], values: Values) -> DataType:
+        """`values` are those known so far, and may be wrong. It never raises: `check_values` does."""
         steps = min((given.steps for given in types if given.steps is not None), default=None)
         return DataType(cls.output_data([given.data for given in types]), types[0].grid, steps)
 
     def needs(self) -> tuple["Node", ...]:
         """The nodes whose results it is computed from. Override to add intermediate results worth caching."""
         return self.inputs
+
+    def input_step(self, step: int) -> int:
+        """The step of its inputs that one of its own steps is computed from."""
+        return step
 
     def steps_needed(self, need: "Node") -> range:
         """The steps that a result which spans time depends on."""
@@ -243,7 +250,7 @@ class Operation(Node):
     """Takes the results of `needs()` at one step."""
 
     def evaluate(self, results: Results, step: int) -> Data:
-        return self.run(*(results.at(node, step) for node in self.needs()))
+        return self.run(*(results.at(node, self.input_step(step)) for node in self.needs()))
 
 
 class SeriesOperation(Node):

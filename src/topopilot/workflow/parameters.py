@@ -63,6 +63,8 @@ class Parameters(BaseModel):
 
     one_of: ClassVar[tuple[str, ...]] = ()
     """Parameters of which the user must give exactly one."""
+    any_of: ClassVar[tuple[str, ...]] = ()
+    """Parameters of which the user must give at least one."""
 
     @classmethod
     def meanings(cls) -> dict[str, Meaning]:

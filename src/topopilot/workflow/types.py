@@ -30,6 +30,8 @@ class Takes:
     data: tuple[type[Data], ...]
     dimension: int | None = None
     series: bool = False
+    advice: str = ""
+    """What to tell someone who gives the right sort of data in another dimension."""
 
     def admits(self, given: DataType) -> bool:
         return (

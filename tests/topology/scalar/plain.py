@@ -1,13 +1,14 @@
 """Scalar topology straight from its definitions, on an explicit list of simplices, and fields to try it on."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from itertools import combinations, pairwise, permutations, product
 
 import gudhi
 import numpy as np
 from hypothesis import strategies as st
+from scipy.spatial import Delaunay
 
-from topopilot.topology.complexes import Lattice
+from topopilot.topology.complexes import Lattice, Triangulation
 from topopilot.topology.scalar import Function
 
 
@@ -34,6 +35,27 @@ def fields(draw, missing=(0, 0, 0.05, 0.2, 0.5, 0.8), wrap=(False, False, False,
     if draw(st.integers(0, 4)) == 4:
         order = 3 * np.unique(values, return_inverse=True)[1] + rng.integers(0, 3, lattice.size)
     return Function(lattice, values, order)
+
+
+@st.composite
+def mesh_fields(draw):
+    """On a Delaunay mesh or a renumbered lattice, perhaps with cells knocked out, which leaves holes and necks."""
+    rng = np.random.default_rng(draw(st.integers(0, 2**32)))
+    dimension = draw(st.sampled_from([2, 3]))
+    if draw(st.booleans()):
+        rows = Delaunay(rng.random((draw(st.integers(5, 50)), dimension))).simplices
+    else:
+        wraps = draw(st.booleans()), draw(st.booleans()), False
+        rows = np.array(list(cells(Lattice((4, 5, 2 * dimension - 3), wraps))))
+    rows = rows[np.append(True, rng.random(len(rows) - 1) >= draw(st.sampled_from([0, 0, 0.05, 0.5])))]
+    used, rows = np.unique(rows, return_inverse=True)
+    values = rng.integers(0, draw(st.sampled_from([10**6, 10**6, 20, 5])), len(used)).astype(float)
+    values[rng.random(len(used)) < draw(st.sampled_from([0, 0, 0.05, 0.3]))] = np.nan
+    return Function(Triangulation(len(used), rng.permuted(rng.permutation(len(used))[rows], axis=1)), values)
+
+
+def any_fields():
+    return st.one_of(fields(), fields(), mesh_fields())
 
 
 def components(vertices, adjacent):
@@ -69,7 +91,8 @@ class Plain:
         levels = self.values if f.order is None else f.order.tolist()
         self.ascending = sorted(np.flatnonzero(~np.isnan(f.values)).tolist(), key=lambda v: (levels[v], v))
         self.rank = {vertex: rank for rank, vertex in enumerate(self.ascending)}
-        self.simplices = {tuple(sorted(v for v in cell if v in self.rank)) for cell in cells(f.complex)} - {()}
+        self.cells = list(cells(f.complex)) if isinstance(f.complex, Lattice) else f.complex.cells.tolist()
+        self.simplices = {tuple(sorted(v for v in cell if v in self.rank)) for cell in self.cells} - {()}
         self.adjacent = defaultdict(set)
         self.link = defaultdict(lambda: defaultdict(set))
         for simplex in self.simplices:
@@ -99,7 +122,9 @@ class Plain:
         return {vertex for vertex in self.rank if self.lower(vertex) == self.adjacent[vertex]}
 
     def on_boundary(self, vertex):
-        return len(self.adjacent[vertex]) < (6 if self.dimension == 2 else 14)
+        star = [sorted(cell) for cell in self.cells if vertex in cell]
+        facets = Counter(facet for cell in star for facet in combinations(cell, self.dimension) if vertex in facet)
+        return 1 in facets.values() or any(len(cell) <= self.dimension or set(cell) - self.rank.keys() for cell in star)
 
     def could_be_regular(self, vertex):
         below = {other for other in self.adjacent[vertex] if self.values[other] < self.values[vertex]}

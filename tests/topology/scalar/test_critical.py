@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from hypothesis import given, settings
-from topology.scalar.plain import Plain, field, fields
+from topology.scalar.plain import Plain, any_fields, field
 
 from topopilot.errors import BadInput
 from topopilot.topology.complexes import Lattice
@@ -9,7 +9,7 @@ from topopilot.topology.scalar import Function, Kind, critical_vertices
 
 
 @settings(max_examples=200)
-@given(fields())
+@given(any_fields())
 def test_kinds_and_flags_follow_the_links(f):
     plain, found = Plain(f), critical_vertices(f)
     vertices = found.vertex.tolist()

@@ -1,12 +1,12 @@
 import numpy as np
 from hypothesis import given, settings
-from topology.scalar.plain import Plain, fields, rows
+from topology.scalar.plain import Plain, any_fields, rows
 
 from topopilot.topology.scalar import extremum_pairs
 
 
 @settings(max_examples=200)
-@given(fields())
+@given(any_fields())
 def test_pairs_follow_the_elder_rule(f):
     plain, pairs = Plain(f), extremum_pairs(f)
     assert rows(pairs.minima, pairs.minimum_saddles) == plain.sweep("minima")[0]
@@ -19,7 +19,7 @@ def test_pairs_follow_the_elder_rule(f):
         assert (array.ndim, array.dtype) == (1, np.float64 if name.endswith("values") else np.int64)
 
 
-@given(fields())
+@given(any_fields())
 def test_diagrams_are_gudhis(f):
     plain, pairs = Plain(f), extremum_pairs(f)
     for sign, births, deaths, lasting in (

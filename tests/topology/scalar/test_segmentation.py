@@ -1,10 +1,10 @@
 from hypothesis import given
-from topology.scalar.plain import Plain, fields
+from topology.scalar.plain import Plain, any_fields
 
 from topopilot.topology.scalar import flow_ends, regions
 
 
-@given(fields())
+@given(any_fields())
 def test_a_region_is_the_vertices_with_one_pair_of_flow_ends(f):
     plain, (to_minimum, to_maximum) = Plain(f), flow_ends(f)
     ends = [(plain.flow_end(vertex, min), plain.flow_end(vertex, max)) for vertex in range(f.complex.size)]

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from topology.scalar.plain import Plain, field, fields
+from topology.scalar.plain import Plain, any_fields, field
 
 from topopilot.topology.scalar import Function, critical_vertices, extremum_pairs, simplify
 
@@ -40,7 +40,7 @@ def checked(f, plain, threshold):
 
 
 @settings(max_examples=250)
-@given(fields(), st.data())
+@given(any_fields(), st.data())
 def test_exactly_the_persistent_extrema_survive_twice_over(f, data):
     plain = Plain(f)
     for _ in range(2):

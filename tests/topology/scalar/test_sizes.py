@@ -47,4 +47,8 @@ def test_number_types_and_layouts_share_their_kernels():
     for flat in (values[:400], values[::2], values[:400].astype(np.float32), np.frombuffer(values[:400].tobytes())):
         everything(scalar.Function(field(np.zeros((20, 20))).complex, flat))
     kernels = lattice._scan, descent._follow, sweep._merge, flooding._flood, bipolar._orient, splicing._shift
-    assert [len(kernel.signatures) for kernel in kernels] == [1] * len(kernels)
+    # Meshes bring one more signature to some, as their patterns are wider than a byte.
+    for kernel in kernels:
+        assert len(kernel.signatures) == len(
+            {"array(uint8" in str(list(map(str, types))) for types in kernel.signatures}
+        )

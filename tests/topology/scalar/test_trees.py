@@ -1,14 +1,14 @@
 import numpy as np
 import pytest
 from hypothesis import given, settings
-from topology.scalar.plain import Plain, field, fields, rows
+from topology.scalar.plain import Plain, any_fields, field, rows
 
 from topopilot.errors import Impossible
 from topopilot.topology.scalar import contour_tree, merge_tree, merge_tree_nodes
 
 
 @settings(max_examples=150)
-@given(fields())
+@given(any_fields())
 def test_merge_trees_follow_the_components(f):
     plain, both = Plain(f), set()
     kinds = plain.kinds()
@@ -33,7 +33,7 @@ def check_contour_tree(f):
 
 
 @settings(max_examples=250)
-@given(fields())
+@given(any_fields())
 def test_the_contour_tree_follows_the_contours_unless_the_domain_has_loops(f):
     check_contour_tree(f)
 

@@ -1,7 +1,7 @@
 """The topology of piecewise linear scalar fields: exact, threaded, and with no sort of all the vertices.
 
-Only `lattice` and `loops` know what kind of complex a field lives on. The rest reads it through `Neighbours` and
-`Links`, so another kind of complex needs only its own versions of those two modules.
+The algorithms don't know what kind of complex a field lives on. They read it through `Neighbours` and `Links`, which
+`lattice` and `mesh` provide.
 """
 
 from topopilot.topology.scalar.critical import CriticalVertices, Kind, critical_vertices

@@ -64,3 +64,11 @@ def deepest_first(vertices: Array, keys: Array, side: int) -> Array:
 @kernel
 def precedes(key: int, vertex: int, other_key: int, other_vertex: int) -> bool:
     return (key < other_key) | ((key == other_key) & (vertex < other_vertex))
+
+
+@kernel
+def find(parents: Array, item: int) -> int:
+    while parents[item] != item:
+        parents[item] = parents[parents[item]]
+        item = parents[item]
+    return item

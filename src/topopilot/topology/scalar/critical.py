@@ -8,7 +8,7 @@ import numpy as np
 from topopilot.topology.complexes import Array
 from topopilot.topology.scalar.adjacency import Links
 from topopilot.topology.scalar.function import Function, value_keys, vertex_keys
-from topopilot.topology.scalar.lattice import boundary_and_ties, links_of, neighbours_of
+from topopilot.topology.scalar.links import boundary_and_ties, links_of, neighbours_of
 
 
 class Kind(IntEnum):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from topopilot.topology.compiled import in_slabs, kernel
-from topopilot.topology.complexes import Array, Lattice
+from topopilot.topology.complexes import Array, Complex
 
 MISSING = -(2**63)
 """The key of a vertex that is outside the domain."""
@@ -21,7 +21,7 @@ class Function:
     Vertices compare by (value, id), or by (order, id) if an integer `order` is given.
     """
 
-    complex: Lattice
+    complex: Complex
     values: Array
     order: Array | None = None
 

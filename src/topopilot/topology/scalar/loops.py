@@ -1,19 +1,26 @@
-"""Whether the domain of a field on a lattice has loops: its first Betti number, from the other invariants."""
+"""Whether the domain of a field has loops. On a lattice its first Betti number follows from the other invariants."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
-from topopilot.topology.complexes import Array, Lattice
+from topopilot.topology.complexes import Array, Complex, Lattice
+from topopilot.topology.scalar import mesh_loops
 from topopilot.topology.scalar.adjacency import MINIMA
 from topopilot.topology.scalar.function import MISSING
 from topopilot.topology.scalar.lattice import FORWARD, link_edges, links_of, neighbours_of, spanned
 from topopilot.topology.scalar.sweep import Sweep
 
 
-def has_loops(lattice: Lattice, present: Array, pieces: int) -> bool:
+def has_loops(complex: Complex, present: Array, pieces: int) -> bool:
     """`present` marks the vertices of the domain, and `pieces` is its number of components."""
+    if isinstance(complex, Lattice):
+        return _lattice_has_loops(complex, present, pieces)
+    return mesh_loops.has_loops(complex, present)
+
+
+def _lattice_has_loops(lattice: Lattice, present: Array, pieces: int) -> bool:
     wraps = [periodic for _, periodic in spanned(lattice)]
     if present.all():
         return any(wraps)

@@ -7,7 +7,7 @@ from topopilot.topology.complexes import Array
 from topopilot.topology.scalar.adjacency import MAXIMA, MINIMA
 from topopilot.topology.scalar.descent import all_ends
 from topopilot.topology.scalar.function import Function, index_type, vertex_keys
-from topopilot.topology.scalar.lattice import neighbours_of
+from topopilot.topology.scalar.links import neighbours_of
 
 _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
 

@@ -12,7 +12,7 @@ from topopilot.topology.scalar.adjacency import MAXIMA, MINIMA
 from topopilot.topology.scalar.bipolar import orient
 from topopilot.topology.scalar.flooding import flood
 from topopilot.topology.scalar.function import Function, vertex_keys
-from topopilot.topology.scalar.lattice import links_of, neighbours_of
+from topopilot.topology.scalar.links import links_of, neighbours_of
 from topopilot.topology.scalar.pairs import Pairs
 from topopilot.topology.scalar.splicing import splice
 from topopilot.topology.scalar.sweep import Merges, Sweep

@@ -11,10 +11,10 @@ import numpy as np
 
 from topopilot.topology.compiled import kernel, together
 from topopilot.topology.complexes import Array
-from topopilot.topology.scalar.adjacency import Links, Neighbours, deepest_first
+from topopilot.topology.scalar.adjacency import Links, Neighbours, deepest_first, find
 from topopilot.topology.scalar.descent import Descent
 from topopilot.topology.scalar.function import Function, vertex_keys
-from topopilot.topology.scalar.lattice import links_of, neighbours_of
+from topopilot.topology.scalar.links import links_of, neighbours_of
 
 
 class Merges(NamedTuple):
@@ -67,14 +67,6 @@ def sweeps_of(f: Function, *sides: int) -> list[Sweep]:
     neighbours, keys = neighbours_of(f.complex), vertex_keys(f)
     links = links_of(f.complex, neighbours, keys)
     return together(*(partial(Sweep, neighbours, keys, links, side) for side in sides))
-
-
-@kernel
-def find(parents: Array, item: int) -> int:
-    while parents[item] != item:
-        parents[item] = parents[parents[item]]
-        item = parents[item]
-    return item
 
 
 @kernel

@@ -8,11 +8,11 @@ import numpy as np
 from topopilot.errors import Impossible
 from topopilot.topology.compiled import kernel, together
 from topopilot.topology.complexes import Array
-from topopilot.topology.scalar.adjacency import MAXIMA, MINIMA, Links, deepest_first
+from topopilot.topology.scalar.adjacency import MAXIMA, MINIMA, Links, deepest_first, find
 from topopilot.topology.scalar.critical import kinds_of
 from topopilot.topology.scalar.function import Function
 from topopilot.topology.scalar.loops import has_loops
-from topopilot.topology.scalar.sweep import Sweep, find, sweeps_of
+from topopilot.topology.scalar.sweep import Sweep, sweeps_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +45,7 @@ def contour_tree(f: Function) -> Tree:
     rising, falling = sweeps_of(f, MINIMA, MAXIMA)
     if has_loops(f.complex, ~np.isnan(f.values), pieces=len(rising.extrema) - len(rising.ended)):
         raise Impossible(
-            "This field has no contour tree: its domain is periodic or has a hole through it, so its contours can "
+            "This field has no contour tree: its domain is periodic or has a hole or a handle, so its contours can "
             "form loops. The merge tree of its minima, or of its maxima, exists on any domain."
         )
     nodes = _nodes_of_both(rising, falling)

@@ -1,0 +1,133 @@
+"""Operations that mask, fill and rescale a field's values."""
+
+from dataclasses import replace
+from typing import Annotated, Self
+
+import numpy as np
+from pydantic import Field as Described
+from pydantic import model_validator
+
+from topopilot.data.base import counted
+from topopilot.data.fields import Field, ScalarField
+from topopilot.data.mesh import Domain
+from topopilot.operations.calculus import is_map
+from topopilot.operations.preparing import Preparation, changed, order_of
+from topopilot.operations.spread import Spread, spread_of
+from topopilot.topology.complexes import Array
+from topopilot.topology.sphere import unit_vectors
+from topopilot.workflow import parameters
+from topopilot.workflow.node import Node
+from topopilot.workflow.parameters import Conflict, Meaning, Question, phrases
+
+_WHICH = Question(
+    "mask", "Which values should I leave out? Say 'below', 'above' or 'equal to' a value in the data's units."
+)
+
+
+def _bound(relation: str, words: str) -> tuple[object, ...]:
+    return (
+        Described(description=f"Leave out the values {relation} this, in the data's units."),
+        Meaning("number", words=phrases(words), unit="value", question=_WHICH),
+    )
+
+
+class MaskByValue(Preparation):
+    """Marks points as missing by their value, or by their magnitude in a vector or tensor field. They leave the
+    domain, so the edge of what remains is a boundary.
+    """
+
+    class Parameters(parameters.Parameters):
+        below: Annotated[float | None, *_bound("below", "mask below, mask values below")] = None
+        above: Annotated[float | None, *_bound("above", "mask above, mask values above")] = None
+        equal: Annotated[float | None, *_bound("equal to", "equal to")] = None
+
+        any_of = ("below", "above", "equal")
+
+        @model_validator(mode="after")
+        def _masks_some_but_not_all(self) -> Self:
+            if self.below is None and self.above is None and self.equal is None:
+                raise Conflict("below", "give below, above or equal.")
+            if self.below is not None and self.above is not None and self.below > self.above:
+                raise Conflict("above", f"every value is below {self.below:g} or above {self.above:g}.")
+            return self
+
+    params: Parameters
+    label = "mask"
+    words = phrases("mask, masked, masking, mask out, masked out")
+
+    def run(self, field: Field) -> Field:
+        levels = field.values if isinstance(field, ScalarField) else field.magnitudes()
+        masked = np.zeros(len(levels), bool)
+        tests = (np.less, self.params.below), (np.greater, self.params.above), (np.equal, self.params.equal)
+        # A bound is rounded as the values were, so that 0.1 means the 0.1 in a file of single precision.
+        with np.errstate(over="ignore"):
+            for compare, bound in tests:
+                if bound is not None:
+                    masked |= compare(levels, levels.dtype.type(bound))
+        values = field.values.copy()
+        values[masked] = np.nan
+        left = len(levels) - field.missing_count - np.count_nonzero(masked)
+        remark = f"{counted(int(masked.sum()), 'point')} masked, and {left:,} left"
+        return changed(field, values, remark, order=order_of(field))
+
+
+class FillGaps(Preparation):
+    """Gives missing points values that run smoothly between those around each gap (harmonic interpolation), so that
+    the domain has no holes. The new values are estimates, and so is any feature among them.
+    """
+
+    label = "gap filling"
+    stored = True
+    words = (
+        *phrases("gap filling, gap filled, inpaint, inpainting"),
+        *(
+            f"{verb} {article}{noun}"
+            for verb in ("fill", "fill in", "filling")
+            for article in ("", "the ")
+            for noun in ("gap", "hole", "missing value", "missing point", "missing data", "nan")
+        ),
+    )
+
+    def run(self, field: Field) -> Field:
+        from topopilot.topology.gaps import edges_from, filled
+
+        grid, missing = field.grid, np.isnan(field.columns[:, 0])
+        edges = edges_from(grid.complex, missing)
+        if not edges.size or missing.all():
+            return replace(field, remarks=("every value is missing" if missing.all() else "there is no gap",))
+        values = filled(field.columns, edges, _lengths(grid, edges), grid.dimension).reshape(field.values.shape)
+        left = changed(field, values).missing_count
+        remarks = [f"{counted(int(missing.sum()) - left, 'point')} filled with estimates"]
+        return changed(field, values, *remarks, *[f"{left:,} touch no data, and stay missing"] * bool(left))
+
+
+def _lengths(grid: Domain, edges: Array) -> Array:
+    if grid.geographic and not is_map(grid):  # levels are no lengths
+        return np.ones(edges.shape[1])
+    starts, ends = (unit_vectors(at) if grid.geographic else at for at in map(grid.positions, edges))
+    offsets = ends - starts
+    if grid.periods is not None and not grid.geographic:
+        offsets -= np.round(offsets @ np.linalg.pinv(grid.periods)) @ grid.periods
+    return np.asarray(np.linalg.norm(offsets, axis=1))
+
+
+class Normalize(Preparation):
+    """Rescales a scalar field to run from 0 to 1, and a vector or tensor field so that its largest magnitude is 1.
+    A series gets one scale for all its steps. No feature moves or changes its kind.
+    """
+
+    label = "normalisation"
+    words = phrases("normalize, normalise, normalizing, normalising, normalization, normalisation")
+
+    def needs(self) -> tuple[Node, ...]:
+        return *self.inputs, spread_of(self.inputs[0])
+
+    def run(self, field: Field, spread: Spread) -> Field:
+        low = spread.low if isinstance(field, ScalarField) else 0.0
+        values = np.subtract(field.values, low, dtype=np.float64) / (spread.high - low or 1)
+        remark = f"{low:.6g} became 0, and {spread.high:.6g} became 1" if spread.high > low else "all values became 0"
+        result = changed(field, values, remark, order=order_of(field))
+        return replace(result, name=f"normalised {field.name}", units="")
+
+
+OPERATIONS = (MaskByValue, FillGaps, Normalize)

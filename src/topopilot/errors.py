@@ -30,6 +30,10 @@ class CannotDraw(TopoPilotError):
     """This machine has no working OpenGL."""
 
 
+class Unavailable(TopoPilotError):
+    """A language model's server can't be reached, or won't serve this user just now."""
+
+
 class Cancelled(TopoPilotError):
     """The user stopped the computation."""
 

@@ -20,7 +20,7 @@ from topopilot.agents.clients import connected, ollama_context
 from topopilot.agents.providers import PROVIDERS, Endpoint
 from topopilot.conversation.schemas import lean
 from topopilot.conversation.turn import Turn
-from topopilot.errors import Cancelled, TopoPilotError
+from topopilot.errors import Cancelled, TopoPilotError, Unavailable
 
 Form = TypeVar("Form", bound=BaseModel)
 Result = TypeVar("Result")
@@ -150,7 +150,7 @@ def _rough_tokens(messages: Sequence[ModelMessage], parameters: ModelRequestPara
     return sum(map(len, texts)) // _CHARACTERS_PER_TOKEN
 
 
-def _explained(error: exceptions.AgentRunError, endpoint: Endpoint) -> ModelFailed:
+def _explained(error: exceptions.AgentRunError, endpoint: Endpoint) -> TopoPilotError:
     body = getattr(error, "body", None)
     body = body.get("error", body) if isinstance(body, dict) else body
     detail = " ".join(str(body.get("message", body) if isinstance(body, dict) else body or "").split())
@@ -164,16 +164,18 @@ def _explained(error: exceptions.AgentRunError, endpoint: Endpoint) -> ModelFail
                 f"{endpoint} didn't answer within {endpoint.seconds:g} s. TOPOPILOT_TIMEOUT sets how long to wait."
             )
         case exceptions.ModelConnectionError():
-            return ModelFailed(f"The connection to {endpoint.address} failed. Is the server of {endpoint} running?")
+            return Unavailable(f"The connection to {endpoint.address} failed. Is the server of {endpoint} running?")
         case exceptions.ModelAuthenticationError():
             variable = PROVIDERS[endpoint.provider].key_variable
-            return ModelFailed(f"{endpoint.address} refused the key. Check {variable}, or the key that you gave.{says}")
+            return Unavailable(f"{endpoint.address} refused the key. Check {variable}, or the key that you gave.{says}")
         case exceptions.ModelQuotaExceededError():
-            return ModelFailed(f"The account for {endpoint} has used up its quota.{says}")
+            return Unavailable(f"The account for {endpoint} has used up its quota.{says}")
         case exceptions.ModelRateLimitError():
-            return ModelFailed(f"{endpoint} is over its rate limit. Wait a little, and ask again.{says}")
+            return Unavailable(f"{endpoint} is over its rate limit. Wait a little, and ask again.{says}")
         case exceptions.ModelNotFoundError():
-            return ModelFailed(f"{endpoint.address} has no model {endpoint.name!r}.{says}")
+            return Unavailable(f"{endpoint.address} has no model {endpoint.name!r}.{says}")
         case exceptions.ModelHTTPError():
-            return ModelFailed(f"{endpoint.address} answered with HTTP {error.status_code}.{says}")
+            # Servers also answer 500 to a tool call that their model garbled.
+            kind = Unavailable if error.status_code > 500 else ModelFailed
+            return kind(f"{endpoint.address} answered with HTTP {error.status_code}.{says}")
     return _Garbled(f"The reply of {endpoint} was malformed.")

@@ -21,7 +21,7 @@ from pydantic_ai.tools import ToolDefinition
 from topopilot.agents import prompts
 from topopilot.agents.builtin import Builtin
 from topopilot.agents.line import Dial, Line, ModelFailed, TooLong, until_stopped
-from topopilot.agents.second_reading import cross_checked, open_questions
+from topopilot.agents.second_reading import cross_checked
 from topopilot.agents.verifier import objections
 from topopilot.conversation.gate import Gate, Verdict
 from topopilot.conversation.report import spaced
@@ -89,10 +89,6 @@ class ModelOrchestrator:
                     raise _Rejected(f"The verifier objects. {' '.join(found)}")
         return verdict
 
-    def asking(self, gate: Gate, prose: str) -> list[Question]:
-        """Code's own questions are better than a model's: their answers are understood, and they can't mislead."""
-        return open_questions(gate) or [Question("request", f"The model asks: {prose}")]
-
 
 class _Attempt:
     """One turn's exchange with the model."""
@@ -111,7 +107,7 @@ class _Attempt:
         for _ in range(MOST_REQUESTS):
             response = await self._next()
             if not response.tool_calls:
-                return self._prose((response.text or "").strip()[:_MOST_PROSE])
+                return await self._prose((response.text or "").strip()[:_MOST_PROSE])
             returns: list[ModelRequestPart] = []
             failed = False
             for call in response.tool_calls:
@@ -177,19 +173,21 @@ class _Attempt:
         if isinstance(result, Added):
             unfounded = self._gate.unfounded(result.sketch)
             return f"{result}" + f" No quoted words of the user's give {', '.join(unfounded)}." * bool(unfounded)
-        if isinstance(result, Verdict) and result.run:
+        if isinstance(result, Verdict):
             return await self._orchestrator.checked(self._gate, result)
         return result
 
     def _blocked(self) -> Words:
         return Words("refused", f"{BLOCKED} {self._block}")
 
-    def _prose(self, text: str) -> Verdict | Words:
+    async def _prose(self, text: str) -> Verdict | Words:
         """After a block, the model's words are dropped: they may well announce a success."""
         if self._block:
             return self._blocked()
         if text.endswith("?"):
-            return Verdict(self._orchestrator.asking(self._gate, text))
+            return await self._orchestrator.checked(
+                self._gate, Verdict([Question("request", f"The model asks: {text}")])
+            )
         return Words("reply", f"Nothing ran. The model says:\n\n{text}", keeps_pending=True)
 
 

@@ -8,12 +8,6 @@ from topopilot.conversation.gate import Gate, Verdict
 from topopilot.conversation.session import Words
 from topopilot.conversation.transcript import Run
 from topopilot.errors import BadInput
-from topopilot.language.plan import plan_of
-from topopilot.language.request import Refusal
-from topopilot.language.sources import Open
-from topopilot.language.thread import understand_thread
-from topopilot.language.tokens import tokenize
-from topopilot.workflow.parameters import Question
 from topopilot.workflow.registry import operation_named
 
 
@@ -24,47 +18,26 @@ def _parsers_answer(gate: Gate) -> Verdict | Words:
         return Words("refused", str(error))
 
 
-def _still_open(gate: Gate, answer: Verdict | Words) -> list[Question]:
-    """Each topic is asked once only, or a message that the parser misreads would be asked about for ever."""
-    asked = {topic for message in gate.messages for topic in message.answering}
-    questions = answer.questions if isinstance(answer, Verdict) and not answer.run else []
-    return [question for question in questions if question.topic not in asked]
-
-
-def open_questions(gate: Gate) -> list[Question]:
-    """What the parser finds missing from the request."""
-    return _still_open(gate, _parsers_answer(gate))
-
-
 def cross_checked(gate: Gate, verdict: Verdict) -> Verdict:
-    """A model's run goes ahead unasked only if the parser comes to the same one."""
-    assert verdict.run
+    """A model's run goes ahead unasked only if the parser, in no doubt, comes to the same one.
+
+    The parser's questions come before the model's, which may rest on a step that nobody asked for. Each topic is
+    asked once only, or a message that the parser misreads would be asked about for ever.
+    """
     answer = _parsers_answer(gate)
-    if questions := _still_open(gate, answer):
-        return Verdict(questions)
+    if isinstance(answer, Verdict) and not answer.run:
+        asked = {topic for message in gate.messages for topic in message.answering}
+        if questions := [question for question in answer.questions if question.topic not in asked]:
+            return Verdict(questions)
+    if not verdict.run:
+        return verdict
     if isinstance(answer, Words) or not answer.run:
-        doubts = ["This is the model's reading of your words, and I couldn't confirm it by my own"]
+        doubts = ["This is the model's reading of your words, and I have none of my own to check it by"]
     elif _effect(answer.run) != _effect(verdict.run):
         doubts = ["The model and I read your words differently, so please check its plan"]
     else:
-        doubts = [] if _only_unknown_words(gate) else list(answer.doubts)
+        doubts = list(answer.doubts)
     return Verdict.on(verdict.run, [*verdict.doubts, *doubts], verdict.file_doubts)
-
-
-def _only_unknown_words(gate: Gate) -> bool:
-    """Whether the parser's one worry is words that it doesn't know. Those are what a model is for.
-
-    An unused number, negation or catalogue word, or a second possible reading, is still put to the user.
-    """
-    plan = plan_of(gate.transcript.current, gate.transcript.automatic)
-    thread = [(message.text, message.answering) for message in gate.messages]
-    try:
-        found = understand_thread(thread, plan, gate.standing, gate.folder)
-    except (Refusal, Open):
-        return False
-    tokens = [token for text, _ in thread for token in tokenize(text, gate.folder, found.plan.paths)]
-    unknown = {token.text for token in tokens if token.is_unknown}
-    return bool(found.leftover) and not found.doubts and set(found.leftover) <= unknown
 
 
 def _effect(run: Run) -> object:

@@ -9,6 +9,7 @@ from topopilot.agents.prompts import history
 from topopilot.conversation.gate import Gate
 from topopilot.conversation.tools import purpose, rules
 from topopilot.conversation.transcript import Run
+from topopilot.errors import Unavailable
 from topopilot.language.roles import Op
 from topopilot.workflow.file import from_document
 from topopilot.workflow.registry import operation_named
@@ -71,7 +72,7 @@ async def objections(line: Line, gate: Gate, run: Run) -> list[str]:
             review = await line.fill(Review, "review", _INSTRUCTIONS, _dossier(gate, run, whole_history=True))
         except TooLong:
             review = await line.fill(Review, "review", _INSTRUCTIONS, _dossier(gate, run, whole_history=False))
-    except ModelFailed as error:
-        raise ModelFailed(f"The verifier couldn't answer, so nothing ran. {error}") from None
+    except (ModelFailed, Unavailable) as error:
+        raise type(error)(f"The verifier couldn't answer, so nothing ran. {error}") from None
     questions = Review.model_fields
     return [f"{questions[name].description} No: {given.reason[:400]}" for name, given in review if not given.answer]

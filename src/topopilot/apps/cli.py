@@ -95,6 +95,64 @@ def operations(as_json: AsJson = False) -> None:
     print(json.dumps(schemas, indent=1) if as_json else catalogue_text())
 
 
+@app.command()
+def mcp(
+    folders: Annotated[
+        list[Path] | None,
+        typer.Option("--folder", metavar="DIR", help="Where it may read; by default, here. Repeatable."),
+    ] = None,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="The folder for pictures and other files.")] = None,
+    http: Annotated[bool, typer.Option("--http", help="Listen on loopback, with a token, and not on stdio.")] = False,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="For --http; 0 picks one.")] = 8737,
+) -> None:
+    """Offer the tools to an MCP host."""
+    import asyncio
+
+    from topopilot.agents.builtin import Builtin
+    from topopilot.apps.mcp.server import mcp_server
+    from topopilot.apps.mcp.transports import on_http, on_stdio, places
+    from topopilot.conversation.session import Conversation
+
+    (first, *others), out = places(folders or [], out)
+    with closing(Conversation(Builtin(), out, first)) as conversation:
+        server = mcp_server(conversation, others)
+        asyncio.run(on_http(server, port) if http else on_stdio(server))
+
+
+@app.command()
+def evaluate(
+    suites: Annotated[
+        list[Path] | None, typer.Argument(metavar="[SUITE.toml]...", help="By default, the built-in suite.")
+    ] = None,
+    model: Model = "builtin",
+    base_url: BaseUrl = None,
+    verifier: Verifier = None,
+    trials: Annotated[int, typer.Option(min=1, help="How often each case is played.")] = 1,
+    tester: Annotated[str | None, typer.Option(help="A model that plays the user, who is otherwise scripted.")] = None,
+    control: Annotated[bool, typer.Option("--control", help="Switch the safeguards off, for comparison.")] = False,
+    only: Annotated[str, typer.Option(metavar="TEXT", help="Only cases with this in their id or group.")] = "",
+    results: Annotated[
+        Path | None, typer.Option(metavar="FILE.jsonl", help="Record each trial here, and resume from it.")
+    ] = None,
+    folder: Annotated[Path | None, typer.Option(metavar="DIR", help="Start here, among your own data.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Measure how often a model ends right, stopped or wrong. The exit status is 1 if any trial ends wrong."""
+    from rich.console import Console
+
+    from topopilot.apps.running import spinner
+    from topopilot.evaluation.cases import builtin_suite, read_suite, selected
+    from topopilot.evaluation.experiment import Setup, run_experiment
+    from topopilot.evaluation.summary import summary, summary_text
+
+    cases = selected(read_suite(*suites) if suites else builtin_suite(), only)
+    setup = Setup(model, base_url, verifier, tester, control, folder)
+    with spinner(Console(stderr=True)) as progress:
+        played = run_experiment(cases, setup, trials, results, progress)
+    print(json.dumps(summary(played), indent=1) if as_json else printable(summary_text(played)))
+    raise typer.Exit(int(not control and any(result.outcome == "wrong" for result in played)))
+
+
 def main() -> None:
     with explained_failures():
         app()

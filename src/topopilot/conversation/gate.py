@@ -9,7 +9,7 @@ from typing import Any
 from topopilot.conversation.destinations import Destinations, Wish
 from topopilot.conversation.origins import Witness
 from topopilot.conversation.report import outline
-from topopilot.conversation.review import Review
+from topopilot.conversation.review import CONFIRMED, Review
 from topopilot.conversation.sketching import Checked, check
 from topopilot.conversation.transcript import Message, Run, Transcript
 from topopilot.conversation.turn import Turn
@@ -44,7 +44,8 @@ class Verdict:
         if not doubts and not file_doubts:
             return cls(run=run)
         reasons = " ".join(f"{doubt.rstrip('.')}." for doubt in dict.fromkeys([*doubts, *file_doubts]))
-        plan = f" This is what I would do:\n\n{outline(run)}\n\n" if doubts else " "
+        steps = outline(run).replace(f"({CONFIRMED})", "(only if you agree)")
+        plan = f" This is what I would do:\n\n{steps}\n\n" if doubts else " "
         choices = (("yes", "go ahead"), ("no", "do nothing"))
         question = Question("confirm", f"{reasons}{plan}Shall I go ahead?", choices)
         return cls([question], run, tuple(doubts), tuple(file_doubts))

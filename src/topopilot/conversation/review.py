@@ -13,7 +13,7 @@ from topopilot.workflow.parameters import Question
 from topopilot.workflow.sketch import Sketch
 from topopilot.workflow.workflow import Origin
 
-_CONFIRMED = Origin("answer", "yes")
+CONFIRMED = Origin("answer", "yes")
 _SIDE_BY_SIDE = (("side by side", "each in its own pane"),)
 
 
@@ -48,11 +48,11 @@ class Review:
         self.questions += checked.questions
         for name in sketch.operation.Parameters.model_fields:
             origin = self.witness.origin(sketch, name) if name in sketch.values else Origin("default")
-            if name in checked.from_file and (not origin or origin.kept):
+            if name in checked.from_file and (not origin or origin.kept or origin.kind == "relayed"):
                 origin = Origin("file")
             elif not origin or (origin.kind == "reading" and not issubclass(sketch.operation, Embedding)):
                 self._challenge(sketch, name, origin)
-                origin = _CONFIRMED
+                origin = CONFIRMED
             origins[name] = origin
 
     def _challenge(self, sketch: Sketch, name: str, reading: Origin | None) -> None:
@@ -74,7 +74,7 @@ class Review:
         elif isinstance(rail, Prepared) and rail.question:
             self.questions.append(rail.question)
         elif not isinstance(rail, Prepared) or self.witness.in_force(rail, sketch):
-            raise Blocked(rail.rule)
+            raise Blocked(f"{sketch.operation.name()}: {rail.rule}")
 
     def node(self, sketch: Sketch) -> Node:
         if sketch not in self._nodes:

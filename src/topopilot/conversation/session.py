@@ -56,6 +56,8 @@ class Conversation:
         self._worker = Worker(warm_up)
         self._one_turn = Lock()
         self._now = Turn()
+        self.failure: BaseException | None = None
+        """What ended the last turn, if it was stopped or failed."""
         if not plan_only:
             self._worker.start()
 
@@ -74,15 +76,17 @@ class Conversation:
 
     def _exchange(self, text: str, progress: Progress, act: Callable[[], Reply]) -> Reply:
         with self._one_turn:
-            self._now = Turn(progress)
+            self._now, self.failure = Turn(progress), None
             try:
                 reply = act()
-            except (Cancelled, KeyboardInterrupt):
+            except (Cancelled, KeyboardInterrupt) as error:
+                self.failure = error
                 reply = Reply(status="error", text="Stopped. The last picture still stands.")
             except (Impossible, Blocked) as error:
                 self.transcript.pending = None
                 reply = Reply(status="refused", text=str(error))
             except Exception as error:
+                self.failure = error
                 reply = Reply(status="error", text=explain(error))
             reply.tokens = self._now.tokens
             self.transcript.exchanges.append(Exchange(said=text, reply=reply))

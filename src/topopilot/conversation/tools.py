@@ -45,6 +45,7 @@ class Tool:
     description: str
     schema: dict[str, Any]
     call: Callable[[Gate, Mapping[str, Any]], Added | Verdict | str]
+    runs: bool = False
 
 
 class Arguments(BaseModel):
@@ -163,11 +164,16 @@ def tools() -> dict[str, Tool]:
             f"Checks, computes and draws a whole new picture. {RULES}",
             lean(Showing.model_json_schema()),
             _show,
+            runs=True,
         ),
         Tool(
-            "export", "Writes files of the current picture, or a step's data.", lean(Saving.model_json_schema()), _save
+            "export",
+            "Writes files of the current picture, or a step's data.",
+            lean(Saving.model_json_schema()),
+            _save,
+            runs=True,
         ),
-        Tool("undo", "Goes back to the picture before this one.", lean(Unsure.model_json_schema()), _undo),
+        Tool("undo", "Goes back to the picture before this one.", lean(Unsure.model_json_schema()), _undo, runs=True),
         Tool(
             "inspect_file",
             "Lists a file's grid, time steps and arrays.",

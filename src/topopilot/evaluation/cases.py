@@ -92,6 +92,13 @@ def _read(path: Traversable) -> list[Case]:
         raise BadInput(f"{path} isn't TOML in UTF-8: {error}.") from None
 
 
+def selected(cases: list[Case], text: str) -> list[Case]:
+    if not (found := [case for case in cases if text in case.id or text in case.group]):
+        groups = ", ".join(dict.fromkeys(case.group for case in cases))
+        raise BadInput(f"No case has {text!r} in its id or group. The groups are: {groups}.")
+    return found
+
+
 def builtin_suite() -> list[Case]:
     found = (path for path in (files(__package__) / "suite").iterdir() if path.name.endswith(".toml"))
     return read_suite(*sorted(found, key=str))

@@ -1,0 +1,69 @@
+"""Serves on standard input and output, or by streamable HTTP on loopback."""
+
+import os
+import secrets
+import socket
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import uvicorn
+from mcp.server.lowlevel import Server
+from mcp.server.stdio import stdio_server
+from starlette.datastructures import Headers
+from starlette.responses import PlainTextResponse
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from topopilot.errors import BadInput
+from topopilot.folders import state_folder
+
+_HOST = "127.0.0.1"
+_SHORTEST_TOKEN = 16
+
+
+def places(folders: Sequence[Path], out: Path | None) -> tuple[list[Path], Path]:
+    """The folders to read, and the one to write. Hosts often start servers at the root or home: those aren't opened."""
+    given = [folder.expanduser().absolute() for folder in folders]
+    if missing := [folder for folder in given if not folder.is_dir()]:
+        raise BadInput(f"--folder {missing[0]} isn't a folder.")
+    if not given and not Path.home().resolve().is_relative_to(Path.cwd()) and Path.cwd().parent != Path.cwd():
+        given = [Path.cwd()]
+    out = out.expanduser().absolute() if out else (given[0] if given else state_folder()) / "topopilot-output"
+    return given or [out], out
+
+
+async def on_stdio(server: Server[Any]) -> None:
+    async with stdio_server() as (reading, writing):
+        await server.run(reading, writing, server.create_initialization_options())
+
+
+def _behind_token(app: ASGIApp, token: str) -> ASGIApp:
+    async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "lifespan":
+            scheme, _, given = Headers(scope=scope).get("authorization", "").partition(" ")
+            if scheme.lower() != "bearer" or not secrets.compare_digest(given.encode(), token.encode()):
+                refusal = PlainTextResponse("This server needs its token.", 401, {"WWW-Authenticate": "Bearer"})
+                return await refusal(scope, receive, send)
+        await app(scope, receive, send)
+
+    return guarded
+
+
+async def on_http(server: Server[Any], port: int) -> None:
+    """Prints its address, and the token unless the user chose it. The SDK refuses a foreign Host or Origin."""
+    chosen = os.environ.get("TOPOPILOT_MCP_TOKEN")
+    if chosen and len(chosen) < _SHORTEST_TOKEN:
+        raise BadInput(f"TOPOPILOT_MCP_TOKEN needs at least {_SHORTEST_TOKEN} characters.")
+    token = chosen or secrets.token_urlsafe()
+    try:
+        listener = socket.create_server((_HOST, port))
+    except OSError as error:
+        raise BadInput(f"Port {port} can't be used ({os.strerror(error.errno or 0)}). Give another --port.") from None
+    with listener:
+        print(f"MCP server: http://{_HOST}:{listener.getsockname()[1]}/mcp")
+        print(f"Authorization: Bearer {'$TOPOPILOT_MCP_TOKEN' if chosen else token}")
+        sys.stdout.flush()
+        app = _behind_token(server.streamable_http_app(host=_HOST), token)
+        config = uvicorn.Config(app, log_level="warning", ws="none", timeout_graceful_shutdown=1)
+        await uvicorn.Server(config).serve([listener])

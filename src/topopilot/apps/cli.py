@@ -8,8 +8,9 @@ from typing import Annotated
 import typer
 
 from topopilot.apps.failures import explained_failures, printable
+from topopilot.errors import BadInput
 
-app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None, no_args_is_help=True)
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Model = Annotated[
@@ -23,12 +24,38 @@ BaseUrl = Annotated[str | None, typer.Option(metavar="URL", help="The model's ad
 Verifier = Annotated[
     str | None, typer.Option(envvar="TOPOPILOT_VERIFIER", help="The model that reviews each plan, if it is another.")
 ]
+Port = Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="The app's port; 0 picks a free one.")]
+NoBrowser = Annotated[bool, typer.Option("--no-browser", help="Print the app's address, but don't open it.")]
 Out = Annotated[Path, typer.Option(metavar="DIR", help="The folder for pictures and other files.")]
 
 
-@app.callback()
-def topopilot() -> None:
-    """Say what you want to see in a scalar, vector or tensor field; get its topology, a picture and a script."""
+@app.callback(invoke_without_command=True)
+def topopilot(
+    context: typer.Context,
+    port: Port = 0,
+    no_browser: NoBrowser = False,
+    out: Out = Path("topopilot-output"),
+    model: Model = "builtin",
+    base_url: BaseUrl = None,
+    verifier: Verifier = None,
+) -> None:
+    """Say what you want to see in a scalar, vector or tensor field; get its topology, a picture and a script.
+
+    With no command, it starts the browser app.
+    """
+    if context.invoked_subcommand is None:
+        from topopilot.apps.web import launch
+        from topopilot.apps.web.settings import Settings
+
+        launch.run(Settings(model=model, base_url=base_url or "", verifier=verifier or ""), out, port, not no_browser)
+    elif given := [name for name in context.params if _was_typed(context, name)]:
+        option = f"--{given[0].replace('_', '-')}"
+        raise BadInput(f"{option} is for the browser app here. A command's own options come after its name.")
+
+
+def _was_typed(context: typer.Context, name: str) -> bool:
+    source = context.get_parameter_source(name)
+    return source is not None and source.name == "COMMANDLINE"
 
 
 @app.command()
@@ -46,7 +73,7 @@ def chat(
     from topopilot.conversation.session import Conversation
 
     chosen = orchestrator(model, base_url, verifier=verifier)
-    with closing(Conversation(chosen, out, plan_only=plan_only)) as conversation:
+    with closing(Conversation(chosen, out, plan_only=plan_only, saved=not (as_json or plan_only))) as conversation:
         (terminal.chat_in_json if as_json else terminal.chat)(conversation)
 
 

@@ -17,11 +17,15 @@ def spaced(name: str) -> str:
     return re.sub(r"(?<=.)([A-Z])", r" \1", name).capitalize().replace("morse smale", "Morse-Smale")
 
 
-def _shown(value: Any) -> str:
+def title(name: str) -> str:
+    return spaced(name).replace("Embed", "Draw")
+
+
+def shown(value: Any) -> str:
     if value is None:
         return "automatic"
     if isinstance(value, list):
-        return ", ".join(map(_shown, value))
+        return ", ".join(map(shown, value))
     if isinstance(value, dict):
         return ", ".join(f"{key}: {part}" for key, part in value.items()) or "automatic"
     return value if isinstance(value, str) else json.dumps(value)
@@ -36,9 +40,9 @@ def _values(entry: NodeEntry) -> list[str]:
     for name, value in entry.params.items():
         origin = entry.origins.get(name)
         if origin is None or origin.kind == "default":
-            defaults.append(f"{name} = {_shown(value)}")
+            defaults.append(f"{name} = {shown(value)}")
         else:
-            lines.append(f"{_code(f'{name} = {_shown(value)}')} ({origin})")
+            lines.append(f"{_code(f'{name} = {shown(value)}')} ({origin})")
     lines += [f"{name} ({origin})" for name, origin in entry.origins.items() if name not in entry.params]
     return lines + ([f"by default: {_code(', '.join(defaults))}"] if defaults else [])
 
@@ -52,9 +56,9 @@ def steps(document: Document, findings: Mapping[str, Sequence[str]] | None = Non
         inputs = " and ".join(str(numbers[name]) for name in entry.inputs)
         where = f", in pane {panes[entry.id]}" if entry.id in panes and len(document.views) > 1 else ""
         found = "; ".join((findings or {}).get(entry.id, ()))
-        title = f"{spaced(entry.op).replace('Embed', 'Draw')}{f' of {inputs}' if inputs else ''}{where}"
+        heading = f"{title(entry.op)}{f' of {inputs}' if inputs else ''}{where}"
         marker = f"{numbers[entry.id]}. "
-        lines.append(f"{marker}{title}{f': {found}' if found else ''}")
+        lines.append(f"{marker}{heading}{f': {found}' if found else ''}")
         lines += [f"{' ' * len(marker)}- {line}" for line in _values(entry)]
     return "\n".join(lines)
 

@@ -1,25 +1,42 @@
 """A conversation: one turn at a time, from the user's words to a reply."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from threading import Lock
+from threading import Lock, RLock, Timer
 from typing import Protocol
 
 from topopilot.conversation.destinations import job_for, unused_path
+from topopilot.conversation.edits import Edit, EditGate
 from topopilot.conversation.gate import Gate, Verdict
 from topopilot.conversation.report import asking, report
 from topopilot.conversation.review import Blocked
-from topopilot.conversation.transcript import Exchange, Message, Pending, Reply, Run, Status, Transcript
+from topopilot.conversation.saved import Record
+from topopilot.conversation.transcript import (
+    Exchange,
+    Message,
+    Pending,
+    Reply,
+    Run,
+    Speaker,
+    Status,
+    Transcript,
+    Working,
+)
 from topopilot.conversation.turn import Turn
-from topopilot.errors import Cancelled, Impossible, explain
+from topopilot.data.scene import Camera
+from topopilot.errors import BadInput, Cancelled, Impossible, explain
 from topopilot.language.replies import Stance, stance
 from topopilot.operations.warm_up import warm_up
 from topopilot.workflow.executor import Progress, quiet
-from topopilot.workflow.file import from_document
-from topopilot.workflow.outputs import Outcome, perform
+from topopilot.workflow.file import Document, from_document
+from topopilot.workflow.outputs import Job, Outcome, perform
 from topopilot.workflow.parameters import Question
 from topopilot.workflow.worker import Worker
+
+_STEPS_KEPT = 8
+_SECONDS_TO_REST = 0.3
 
 
 @dataclass(frozen=True)
@@ -43,40 +60,76 @@ class Orchestrator(Protocol):
 
 
 class Conversation:
-    """It reads relative paths from `folder`, and writes to `out`. With `plan_only` it computes nothing."""
+    """It reads relative paths from `folder`, and writes to `out`. With `plan_only` it computes nothing.
+
+    A `live` one is drawn by its front end, and writes a picture only when asked to. A `saved` one is written to disk
+    at every change, and `unsaved` says why if that failed. `watchers` are called after each change, on any thread.
+    """
 
     _gate_type = Gate
 
     def __init__(
-        self, orchestrator: Orchestrator, out: Path, folder: Path | None = None, plan_only: bool = False
+        self,
+        orchestrator: Orchestrator,
+        out: Path,
+        folder: Path | None = None,
+        plan_only: bool = False,
+        live: bool = False,
+        saved: bool = False,
     ) -> None:
-        self.orchestrator, self._plan_only = orchestrator, plan_only
+        self.orchestrator, self._plan_only, self._live, self._saved = orchestrator, plan_only, live, saved
         self.folder, self.out = (folder or Path.cwd()).absolute(), out.expanduser().absolute()
-        self.transcript = Transcript()
+        self.transcript, self._record, self.unsaved = Transcript(), Record(), ""
+        self.watchers: list[Callable[[], None]] = []
         self._worker = Worker(warm_up)
-        self._one_turn = Lock()
+        self._one_turn, self._one_change = Lock(), RLock()
+        self._later: Timer | None = None
+        self._before: Document | None = None
         self._now = Turn()
         self.failure: BaseException | None = None
         """What ended the last turn, if it was stopped or failed."""
         if not plan_only:
             self._worker.start()
 
+    @property
+    def name(self) -> str:
+        """What it is saved under."""
+        return self._record.name
+
     def say(self, text: str, progress: Progress = quiet) -> Reply:
         """Whatever fails, the conversation goes on from where it was."""
-        return self._exchange(text, progress, lambda: self._turn(text, progress))
+        return self._exchange(text, progress, lambda: self._turn(text))
+
+    def edit(self, edit: Edit, progress: Progress = quiet) -> Reply:
+        """A turn taken with a form or a slider."""
+        said = edit.words(self.transcript.current)
+
+        def act() -> Reply:
+            try:
+                verdict = EditGate(self.transcript, self.folder, self.out).judge(edit)
+            except BadInput as error:
+                return Reply(status="refused", text=str(error))
+            return self._conclude(verdict, (Message(text=said),))
+
+        return self._exchange(said, progress, act, "widget")
 
     def carry_out(self, said: str, run: Run, progress: Progress = quiet) -> Reply:
         """Runs what a gate passed outside any turn, as for an MCP host. `said` stands for it in the history."""
 
-        def act() -> Reply:
-            self.transcript.pending = None
-            return self._run(run, progress)
+        return self._exchange(said, progress, lambda: self._conclude(Verdict(run=run), ()))
 
-        return self._exchange(said, progress, act)
+    def _exchange(self, text: str, progress: Progress, act: Callable[[], Reply], by: Speaker = "user") -> Reply:
+        working = Working(said=text, by=by)
 
-    def _exchange(self, text: str, progress: Progress, act: Callable[[], Reply]) -> Reply:
+        def report(step: str) -> None:
+            working.steps = [*(old for old in working.steps if _topic(old) != _topic(step)), step][-_STEPS_KEPT:]
+            progress(step)
+            self._announce()
+
         with self._one_turn:
-            self._now, self.failure = Turn(progress), None
+            self._now, self.failure = Turn(report), None
+            self._before, self.transcript.working = self.transcript.current, working
+            self._changed()
             try:
                 reply = act()
             except (Cancelled, KeyboardInterrupt) as error:
@@ -89,8 +142,25 @@ class Conversation:
                 self.failure = error
                 reply = Reply(status="error", text=explain(error))
             reply.tokens = self._now.tokens
-            self.transcript.exchanges.append(Exchange(said=text, reply=reply))
+            with self._one_change:
+                self.transcript.exchanges.append(Exchange(said=text, reply=reply, by=by))
+                self.transcript.working = None
+            self._changed()
             return reply
+
+    def look(self, seen: Document, cameras: Sequence[Camera | None], step: int | None) -> None:
+        """Move the cameras or the time step of the current picture, if it is still `seen`. This is no turn."""
+        with self._one_change:
+            if self.transcript.current is not seen:
+                return
+            self.transcript.shown[-1] = seen.model_copy(update={"cameras": list(cameras), "step": step})
+            if self._saved and not self._later:
+                self._later = Timer(_SECONDS_TO_REST, self._changed)
+                self._later.start()
+
+    def write(self, job: Job, progress: Progress = quiet) -> Outcome:
+        """Make files outside any turn. `stop` ends this too."""
+        return self._worker.call(perform, job, progress, job.files())
 
     def stop(self) -> None:
         """End the turn in progress, be it with a model or computing. Any thread may call it."""
@@ -98,20 +168,51 @@ class Conversation:
         self._worker.cancel()
 
     def reset(self) -> None:
-        with self._one_turn:
-            self.transcript = Transcript()
+        """Begin another conversation. This one stays saved."""
+        self._switch(Record(), Transcript())
+
+    def reopen(self, name: str) -> None:
+        record = Record(name)
+        self._switch(record, record.read(self.folder))
 
     def close(self) -> None:
         self._worker.close()
 
-    def _turn(self, text: str, progress: Progress) -> Reply:
+    def _switch(self, record: Record, transcript: Transcript) -> None:
+        with self._one_turn:
+            with self._one_change:
+                if self._later:
+                    self._save()
+                self._record, self.transcript, self.unsaved = record, transcript, ""
+            self._announce()
+
+    def _changed(self) -> None:
+        self._save()
+        self._announce()
+
+    def _announce(self) -> None:
+        for watcher in list(self.watchers):
+            watcher()
+
+    def _save(self) -> None:
+        with self._one_change:
+            if self._later:
+                self._later.cancel()
+            self._later, self.unsaved = None, ""
+            try:
+                if self._saved and (self.transcript.exchanges or self.transcript.working):
+                    self._record.write(self.transcript, self.folder)
+            except (OSError, ValueError) as error:
+                self.unsaved = explain(error)
+
+    def _turn(self, text: str) -> Reply:
         pending, meant = self.transcript.pending, stance(text, self.folder)
         if meant is Stance.RESET:
             self.transcript = Transcript(exchanges=self.transcript.exchanges)
             return Reply(status="reply", text="Starting over: no picture, and no threshold or style in force.")
         if pending and pending.run and meant is Stance.YES:
             self.transcript.pending = None
-            return self._run(pending.run, progress)
+            return self._run(pending.run)
         if pending and (
             meant is Stance.CANCEL
             or (meant is Stance.NO and all(len(q.choices) < 2 or q.topic == "confirm" for q in pending.questions))
@@ -127,14 +228,17 @@ class Conversation:
                 offer = Pending(messages=tuple(gate.messages), questions=(answer.offer,)) if answer.offer else None
                 self.transcript.pending = offer
             return Reply(status=answer.status, text=answer.text)
+        return self._conclude(answer, gate.messages)
+
+    def _conclude(self, answer: Verdict, messages: Sequence[Message]) -> Reply:
         if answer.questions:
             questions = tuple(answer.questions)
-            self.transcript.pending = Pending(messages=tuple(gate.messages), questions=questions, run=answer.run)
+            self.transcript.pending = Pending(messages=tuple(messages), questions=questions, run=answer.run)
             plan = answer.run.workflow if answer.run and answer.shows_plan else None
             return Reply(status="question", text=asking(questions), questions=questions, workflow=plan)
         assert answer.run
         self.transcript.pending = None
-        return self._run(answer.run, progress)
+        return self._run(answer.run)
 
     def _gate(self, text: str, pending: Pending | None, meant: Stance) -> Gate:
         if pending:
@@ -146,20 +250,23 @@ class Conversation:
                 return gate
         return self._gate_type(self.transcript, (Message(text=text),), self.folder, self.out, self._now)
 
-    def _run(self, run: Run, progress: Progress) -> Reply:
+    def _run(self, run: Run) -> Reply:
         workflow = from_document(run.workflow)
         job = replace(job_for(workflow, run.saves), report=run.shows or any(save.node for save in run.saves))
-        if run.shows and not job.picture:
+        if run.shows and self._live:
+            job = replace(job, prepares=True)
+        elif run.shows and not job.picture:
             job = replace(job, picture=unused_path(self.out, "picture", ".png"))
         if self._now.stopping.is_set():
             raise Cancelled("Stopped.")
-        outcome = Outcome() if self._plan_only else self._worker.call(perform, job, progress, job.files())
-        if run.undoes:
-            self.transcript.shown.pop()
-        elif run.shows and run.workflow != self.transcript.current:
-            self.transcript.shown.append(run.workflow)
-        if run.shows:
-            self.transcript.automatic = outcome.automatic
+        outcome = Outcome() if self._plan_only else self.write(job, self._now.progress)
+        with self._one_change:
+            if run.undoes:
+                self.transcript.shown.pop()
+            elif run.shows and (shown := self._with_latest_cameras(run.workflow)) != self.transcript.current:
+                self.transcript.shown.append(shown)
+            if run.shows:
+                self.transcript.automatic, self.transcript.findings = outcome.automatic, outcome.findings
         when = (
             f"The picture and the counts are of step {workflow.shown_step}, out of 0 to {workflow.steps - 1}."
             if workflow.steps
@@ -168,3 +275,19 @@ class Conversation:
         text = report(run, outcome.findings, outcome.files, when)
         text += "\n\nChecked only: nothing was computed or written." * self._plan_only
         return Reply(status="done", text=text.strip(), workflow=run.workflow, files=tuple(map(str, outcome.files)))
+
+    def _with_latest_cameras(self, document: Document) -> Document:
+        """The view may have been turned while this was computed."""
+        before, now = self._before, self.transcript.current
+        if before and now and (document.cameras, _data(document)) == (before.cameras, _data(before)):
+            return document.model_copy(update={"cameras": now.cameras})
+        return document
+
+
+def _data(document: Document) -> list[object]:
+    return [entry.params for entry in document.nodes if not entry.inputs]
+
+
+def _topic(step: str) -> str:
+    """The same work on another time step takes the place of the last."""
+    return re.sub(r"step \d+", "", step)

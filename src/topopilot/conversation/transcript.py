@@ -8,6 +8,7 @@ from topopilot.workflow.file import Document
 from topopilot.workflow.parameters import Question
 
 Status = Literal["done", "question", "refused", "reply", "error"]
+Speaker = Literal["user", "widget"]
 Output = Literal["data", "picture", "video", "script", "workflow"]
 
 
@@ -63,17 +64,46 @@ class Pending(BaseModel):
 
 
 class Exchange(BaseModel):
+    """`news` is what the turn's nodes found that the picture before had not."""
+
     said: str
     reply: Reply
+    by: Speaker = "user"
+    news: tuple[str, ...] = ()
+
+
+class Working(BaseModel):
+    """The turn in progress, and its latest steps."""
+
+    said: str
+    by: Speaker
+    steps: list[str] = []
 
 
 class Transcript(BaseModel):
-    """`shown` is the stack of pictures that undo goes down. `automatic` is what the top one's null looks came to."""
+    """`shown` is the stack of pictures that undo goes down.
+
+    `automatic` is what the top one's null looks came to, and `findings` what its nodes found.
+    """
 
     exchanges: list[Exchange] = []
     shown: list[Document] = []
     automatic: dict[str, dict[str, float]] = {}
+    findings: dict[str, tuple[str, ...]] = {}
     pending: Pending | None = None
+    working: Working | None = None
+
+    @property
+    def title(self) -> str:
+        """The request that led to the first picture, or else the first of all."""
+        request = ""
+        for exchange in self.exchanges:
+            request = request or exchange.said
+            if exchange.reply.status == "done":
+                return request[:200]
+            request = request if exchange.reply.status == "question" else ""
+        first = self.exchanges[0] if self.exchanges else self.working
+        return first.said[:200] if first else ""
 
     @property
     def current(self) -> Document | None:

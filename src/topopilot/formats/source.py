@@ -237,3 +237,8 @@ def _bare_name(name: str) -> str:
 
 def _with_components(array: ArrayInfo) -> str:
     return repr(array.name) + (f" (components 0 to {array.components - 1})" if array.components > 1 else "")
+
+
+def readable(paths: Iterable[Path]) -> list[Path]:
+    """Those that a file browser should offer."""
+    return _candidates(paths)

@@ -1,0 +1,1 @@
+"""The browser app: a page over a conversation, served on the loopback interface."""

@@ -1,0 +1,201 @@
+"""What the page can ask for. Each request has a thread, so none waits for another's computation."""
+
+import asyncio
+import json
+from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from threading import Lock
+from typing import Annotated, Any, Literal
+
+from aiohttp import web
+from pydantic import Field, NonNegativeInt, ValidationError, create_model
+
+from topopilot.apps.web import browsing, diagram, downloads, slider, state, viewer
+from topopilot.apps.web.chat import IMAGES
+from topopilot.apps.web.settings import Settings
+from topopilot.conversation import saved
+from topopilot.conversation.edits import Edit, edited
+from topopilot.conversation.session import Conversation
+from topopilot.errors import BadInput, explain
+from topopilot.operations.warm_up import warm_up
+from topopilot.workflow.file import Document
+from topopilot.workflow.worker import Worker
+
+LONGEST_MESSAGE = 20_000
+Publish = Callable[[str, Any], None]
+"""Sets a value of the page's state, from any thread."""
+Route = Callable[[web.Request], Awaitable[web.StreamResponse]]
+
+
+class Api:
+    """With no `settings`, someone else does the talking, and the page only follows and edits."""
+
+    def __init__(self, conversation: Conversation, settings: Settings | None, publish: Publish) -> None:
+        self._conversation, self._settings, self._publish = conversation, settings, publish
+        self._viewer, self._one_frame = Worker(warm_up), Lock()
+        self._threads = ThreadPoolExecutor(32)
+        self._work = {"drawing": "", "making": ""}
+        self._revision, self._one_update = "", Lock()
+        publish("offers", state.offers(settings))
+        publish("work", dict(self._work))
+        self._follow()
+        conversation.watchers.append(self._follow)
+
+    def warm_up(self) -> None:
+        with self._one_frame:
+            self._viewer.start()
+
+    def close(self) -> None:
+        self._conversation.watchers.remove(self._follow)
+        self._viewer.cancel()
+        with self._one_frame:
+            self._viewer.close()
+        self._threads.shutdown(wait=False, cancel_futures=True)
+
+    def routes(self, prefix: str) -> list[web.RouteDef]:
+        conversation, folder = self._conversation, self._conversation.folder
+        plain: dict[str, Route] = {
+            "stop": self._route(self._stop, what=Literal["turn", "view"]),
+            "edit": self._route(self._edit, edit=Edit),
+            "frame": self._route(self._frame, sight=viewer.Sight),
+            "curve": self._route(self._curve, node=str, step=NonNegativeInt),
+            "diagram": self._route(self._diagram),
+            "download": self._download,
+        }
+        talking: dict[str, Route] = {
+            "say": self._route(self._say, text=Annotated[str, Field(max_length=LONGEST_MESSAGE)]),
+            "new": self._route(conversation.reset),
+            "saved": self._route(lambda: list(map(asdict, saved.entries()))),
+            "reopen": self._route(conversation.reopen, name=str),
+            "delete": self._route(saved.delete, name=str),
+            "folder": self._route(partial(browsing.listing, base=folder), path=str, search=str),
+            "summary": self._route(partial(browsing.summary, base=folder), path=str),
+            "settings": self._route(lambda: self._settings and self._settings.public()),
+            "model": self._route(self._choose, settings=Settings),
+        }
+        offered = plain | talking if self._settings else plain
+        files = web.get(prefix + r"/file/{name}/{turn:\d{1,9}}/{number:\d{1,9}}", self._file)
+        return [files, *(web.post(f"{prefix}/{name}", route) for name, route in offered.items())]
+
+    def _route(self, act: Callable[..., Any], **fields: Any) -> Route:
+        """`act` takes the request's fields by name, and gives a response or what can be JSON."""
+        shape = create_model("Request", **fields)
+
+        async def answer(request: web.Request) -> web.StreamResponse:
+            body = await request.read()
+            result = await self._in_thread(lambda: act(**dict(shape.model_validate_json(body))))
+            return result if isinstance(result, web.StreamResponse) else web.json_response(result)
+
+        return answer
+
+    async def _in_thread(self, act: Callable[[], Any]) -> Any:
+        try:
+            return await asyncio.get_running_loop().run_in_executor(self._threads, act)
+        except ValidationError as error:
+            fault = error.errors()[0]
+            raise web.HTTPBadRequest(text=f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}.") from None
+        except Exception as error:
+            raise web.HTTPUnprocessableEntity(text=explain(error).encode(errors="replace").decode()) from None
+
+    def _follow(self) -> None:
+        conversation = self._conversation
+        with self._one_update:
+            if (revision := state.revision(conversation)) != self._revision:
+                self._revision = revision
+                self._publish("picture", state.picture(conversation))
+            working = conversation.transcript.working
+            self._publish("conversation", state.chat(conversation))
+            self._publish("activity", working and working.model_dump())
+
+    def _report(self, work: str, message: str) -> None:
+        if self._work[work] != message:
+            self._work[work] = message
+            self._publish("work", dict(self._work))
+
+    @property
+    def _document(self) -> Document:
+        if not (document := self._conversation.transcript.current):
+            raise BadInput("There is no picture yet.")
+        return document
+
+    def _say(self, text: str) -> bool:
+        """The reply comes through the state, so it doesn't depend on this connection."""
+        self._threads.submit(self._conversation.say, text)
+        return True
+
+    def _edit(self, edit: Edit) -> dict[str, Any]:
+        return self._conversation.edit(edit).model_dump(include={"status", "text"})
+
+    def _stop(self, what: str) -> None:
+        (self._viewer.cancel if what == "view" else self._conversation.stop)()
+
+    def _choose(self, settings: Settings) -> None:
+        settings = settings.following(self._settings or Settings())
+        self._conversation.orchestrator, self._settings = settings.orchestrator(), settings
+        self._publish("offers", state.offers(settings))
+
+    def _view(self, function: Any, order: Any) -> Any:
+        try:
+            return self._viewer.call(function, order, partial(self._report, "drawing"))
+        finally:
+            self._report("drawing", "")
+
+    def _frame(self, sight: viewer.Sight) -> web.Response:
+        with self._one_frame:
+            document, revision = self._document, state.revision(self._conversation)
+            previewed = edited(document, sight.preview) if sight.preview else document
+            frame: viewer.Frame = self._view(viewer.draw, viewer.Order(previewed, revision, sight))
+            if sight.moves or sight.step is not None:
+                step = document.step if sight.step is None else frame.notes["step"]
+                self._conversation.look(document, frame.cameras, step)
+        return web.Response(body=frame.image, content_type="image/jpeg", headers={"X-Notes": json.dumps(frame.notes)})
+
+    def _curve(self, node: str, step: int) -> Any:
+        with self._one_frame:
+            document = self._document
+            found = [one for one in slider.sliders(document) if one.node == node]
+            return self._view(slider.curve, (document, found[0], step)) if found else None
+
+    def _diagram(self) -> web.Response:
+        cards = diagram.cards(self._document, self._conversation.transcript.findings, self._conversation.folder)
+        return web.Response(text=diagram.svg(cards), content_type="image/svg+xml", headers=_attached("workflow.svg"))
+
+    async def _download(self, request: web.Request) -> web.StreamResponse:
+        body, report = await request.read(), partial(self._report, "making")
+
+        def make() -> Path:
+            try:
+                report("Preparing the file")
+                wish = downloads.Download.model_validate_json(body)
+                return downloads.make(wish, self._document, Path(folder), self._conversation, report)
+            finally:
+                report("")
+
+        with TemporaryDirectory(prefix="topopilot-") as folder:
+            file: Path = await self._in_thread(make)
+            response = web.StreamResponse(headers=_attached(file.name))
+            response.content_length = file.stat().st_size
+            await response.prepare(request)
+            with file.open("rb") as content:
+                while chunk := content.read(2**20):
+                    await response.write(chunk)
+        return response
+
+    async def _file(self, request: web.Request) -> web.StreamResponse:
+        """Only what a turn of this conversation wrote can be fetched, and only an image is shown in place."""
+        place = request.match_info
+        exchanges = self._conversation.transcript.exchanges if place["name"] == self._conversation.name else []
+        try:
+            file = exchanges[int(place["turn"])].reply.files[int(place["number"])]
+        except IndexError:
+            raise web.HTTPNotFound(text="The conversation has no such file.") from None
+        inert = {"Content-Disposition": "attachment", "Content-Type": "application/octet-stream"}
+        return web.FileResponse(file, headers={} if file.lower().endswith(IMAGES) else inert)
+
+
+def _attached(name: str) -> dict[str, str]:
+    return {"Content-Disposition": f'attachment; filename="{name}"'}

@@ -1,0 +1,39 @@
+"""The file browser: what a folder offers, and what a file holds."""
+
+# Unlike Path.is_dir, os.path.isdir is false where it may not look.
+# ruff: noqa: PTH112
+
+import os
+from pathlib import Path
+from typing import Any
+
+from natsort import natsorted
+
+from topopilot.apps.web.chat import markdown
+from topopilot.errors import BadInput
+from topopilot.formats.source import absolute, open_source, readable
+from topopilot.formats.summary import contents
+
+MOST_ENTRIES = 500
+
+
+def listing(path: str, base: Path, search: str = "") -> dict[str, Any]:
+    """Folders first, then the files that can be read."""
+    folder = Path(absolute(path, base))
+    if not os.path.isdir(folder):
+        raise BadInput(f"There is no folder {folder}.")
+    found = [path for path in folder.iterdir() if search.casefold() in path.name.casefold() and path.name.isprintable()]
+    files = set(readable(found))
+    offered = (path for path in found if path in files or (not path.name.startswith(".") and os.path.isdir(path)))
+    paths = natsorted(offered, key=lambda path: (path in files, path.name.casefold()))
+    entries = [{"name": path.name, "path": str(path), "isFolder": path not in files} for path in paths[:MOST_ENTRIES]]
+    return {"folder": str(folder), "parent": str(folder.parent), "entries": entries, "more": len(paths) - len(entries)}
+
+
+def summary(path: str, base: Path) -> dict[str, str]:
+    """`words` name it in a message."""
+    whole = absolute(path, base)
+    near = f"./{Path(whole).relative_to(base)}" if Path(whole).is_relative_to(base) else whole
+    is_quotable = not any(mark in near for mark in "'\"`‘’“”")
+    words = f'"{near}"' if " " in near and is_quotable else near
+    return {"html": markdown(contents(open_source(whole))), "words": words}

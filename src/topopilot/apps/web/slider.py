@@ -1,0 +1,71 @@
+"""The threshold sliders of a workflow, and the persistence curve under each."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from topopilot.conversation.edits import preparations_lacking
+from topopilot.language.roles import Slot
+from topopilot.language.standing import in_data_units
+from topopilot.topology.complexes import Array
+from topopilot.workflow.executor import Executor, Progress
+from topopilot.workflow.file import Document, from_document
+from topopilot.workflow.registry import operation_named
+from topopilot.workflow.threshold import Thresholding
+
+# Round numbers, about evenly spread on a logarithmic axis.
+_DIGITS = (10, 11, 12, 13, 14, 15, 16, 18, 20, 22, 24, 26, 28, 30, 33, 36, 40, 45, 50, 55, 60, 65, 70, 75, 80, 90)
+_FEWEST_DECADES, _MOST_DECADES = 2, 6
+
+
+@dataclass(frozen=True)
+class Slider:
+    """It edits `node`. With no value yet, there is no such step, and the first move inserts it after `node`."""
+
+    node: str
+    operation: str
+    parameter: str
+    given: str
+    value: float | None
+    is_fraction: bool
+
+
+def sliders(document: Document) -> list[Slider]:
+    found = []
+    for entry in document.nodes:
+        operation = operation_named(entry.op)
+        if issubclass(operation, Thresholding):
+            name = operation.threshold
+            is_fraction = not in_data_units(Slot(operation, name), entry.params)
+            found.append(Slider(entry.id, entry.op, name, entry.inputs[0], entry.params[name], is_fraction))
+    # Where simplified and raw results stand side by side, the raw ones are meant to stay raw.
+    return found or [
+        Slider(given, operation.name(), operation.threshold, given, None, True)
+        for given, operation in preparations_lacking(document)
+        if issubclass(operation, Thresholding)
+    ]
+
+
+def curve(order: tuple[Document, Slider, int], progress: Progress) -> dict[str, Any]:
+    """The slider's stops, in its parameter's own units, and how many features of each sort outlast each."""
+    document, slider, step = order
+    operation = operation_named(slider.operation)
+    assert issubclass(operation, Thresholding)
+    lifetimes = operation.lifetimes(from_document(document).node(slider.given), Executor(progress), step)
+    unit = lifetimes.extent if slider.is_fraction else 1.0
+    shares = np.concatenate(list(lifetimes.features.values())) / (lifetimes.extent or 1)
+    stops = np.union1d(_stops(shares, 1.0 if slider.is_fraction else lifetimes.extent or 1), [0, slider.value or 0])
+    counts = {
+        name: (len(lives) - np.searchsorted(np.sort(lives), stops * unit)).tolist()
+        for name, lives in lifetimes.features.items()
+    }
+    return {"stops": stops.tolist(), "counts": counts, "unit": unit, "isFraction": slider.is_fraction}
+
+
+def _stops(shares: Array, top: float) -> list[float]:
+    """From `top` down to where half of the features have appeared."""
+    mortal = shares[(shares > 0) & np.isfinite(shares)]
+    decades = np.clip(-np.log10(np.median(mortal)) + 0.3 if len(mortal) else 0, _FEWEST_DECADES, _MOST_DECADES)
+    powers = range(int(np.floor(np.log10(top) - decades)), int(np.log10(top)) + 1)
+    return [stop for power in powers for digits in _DIGITS if (stop := float(f"{digits}e{power - 1}")) <= top]

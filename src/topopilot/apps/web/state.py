@@ -1,0 +1,72 @@
+"""What the page is told. The page can write trame's state, so the server never reads it back."""
+
+from dataclasses import asdict
+from typing import Any
+
+from topopilot.apps.web.chat import turn
+from topopilot.apps.web.diagram import cards
+from topopilot.apps.web.downloads import results
+from topopilot.apps.web.forms import form
+from topopilot.apps.web.settings import Settings
+from topopilot.apps.web.slider import sliders
+from topopilot.conversation.abilities import SUGGESTIONS
+from topopilot.conversation.session import Conversation
+from topopilot.errors import BadInput
+from topopilot.formats.samples import SAMPLES
+from topopilot.workflow.file import from_document
+
+
+def revision(conversation: Conversation) -> str:
+    """Changes whenever a turn has run."""
+    done = sum(exchange.reply.status == "done" for exchange in conversation.transcript.exchanges)
+    return f"{conversation.name}/{done}/{len(conversation.transcript.shown)}"
+
+
+def chat(conversation: Conversation) -> dict[str, Any]:
+    """`asking` is the number of the turn whose questions are open."""
+    transcript = conversation.transcript
+    open_questions = transcript.pending.questions if transcript.pending else ()
+    exchanges = list(transcript.exchanges)
+    asked = [number for number, exchange in enumerate(exchanges) if exchange.reply.questions == open_questions]
+    return {
+        "name": conversation.name,
+        "title": transcript.title,
+        "turns": list(map(turn, exchanges)),
+        "asking": asked[-1] if asked and open_questions else None,
+        "asksForPath": any(question.topic == "path" for question in open_questions),
+        "unsaved": conversation.unsaved,
+    }
+
+
+def picture(conversation: Conversation) -> dict[str, Any] | None:
+    document = conversation.transcript.current
+    if document is None:
+        return None
+    plain: dict[str, Any] = {
+        "revision": revision(conversation),
+        "cards": [],
+        "steps": None,
+        "sliders": [],
+        "results": [],
+    }
+    try:
+        workflow = from_document(document)
+    except (BadInput, OSError):  # Its file or its plug-in has gone, as the view will say.
+        return plain
+    shown = cards(document, conversation.transcript.findings, conversation.folder)
+    return plain | {
+        "cards": [asdict(card) | {"form": form(workflow.node(card.id))} for card in shown],
+        "steps": workflow.steps,
+        "sliders": list(map(asdict, sliders(document))),
+        "results": results(workflow),
+    }
+
+
+def offers(settings: Settings | None) -> dict[str, Any]:
+    samples = [{"request": request, "description": _about(request)} for request in SUGGESTIONS]
+    return {"talks": settings is not None, "model": settings and settings.model, "samples": samples}
+
+
+def _about(request: str) -> str:
+    told = (sample.description for name, sample in SAMPLES.items() if f"{name} sample" in request)
+    return next(told, "").partition(". ")[0].rstrip(".")

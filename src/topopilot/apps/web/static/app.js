@@ -1,0 +1,102 @@
+// The page: chat, view and workflow side by side.
+import Chat from "./chat.js";
+import Downloads from "./downloads.js";
+import Files from "./files.js";
+import History from "./history.js";
+import Settings from "./settings.js";
+import { ask, prefs, tell, ui } from "./shared.js";
+import Threshold from "./threshold.js";
+import Viewport from "./viewport.js";
+import Welcome from "./welcome.js";
+import Workflow from "./workflow.js";
+
+const { computed, ref } = Vue;
+
+export default {
+  components: { Chat, Downloads, Files, History, Settings, Threshold, Viewport, Welcome, Workflow },
+  props: ["conversation", "picture", "activity", "work", "offers", "offline"],
+  setup(props) {
+    const view = ref(null);
+    const restarted = ref(false);
+    if (props.offline) {
+      const retry = async () => {
+        const response = await fetch(".").catch(() => null);
+        if (response?.ok) return location.reload();
+        restarted.value = response?.status === 403;
+        setTimeout(retry, 1000);
+      };
+      retry();
+    }
+    return {
+      prefs, ui, tell, ask, view, restarted,
+      busy: computed(() => Boolean(props.activity)),
+      turns: computed(() => ui.turning.some(Boolean)),
+    };
+  },
+  template: `
+    <v-app :theme="prefs.dark ? 'dark' : 'light'">
+      <div v-if="offline" class="offline" role="alert">
+        <img src="static/icon.svg" alt="" width="48">
+        <h1>{{ restarted ? "TopoPilot was restarted" : "The connection is lost" }}</h1>
+        <p v-if="restarted">Open the new address that it printed. Your conversation is among the earlier ones.</p>
+        <p v-else>Your conversation is saved. This page comes back as soon as the server answers.</p>
+      </div>
+      <div v-else class="page">
+        <header>
+          <img src="static/icon.svg" alt="" width="26"><b>TopoPilot</b>
+          <span class="subject">{{ conversation.title }}</span>
+          <template v-if="offers.talks">
+            <v-btn prepend-icon="mdi-plus" :disabled="busy || !conversation.turns.length" @click="tell('new')">New</v-btn>
+            <v-btn prepend-icon="mdi-history" :disabled="busy" @click="ui.dialog = 'history'">Earlier</v-btn>
+            <v-btn prepend-icon="mdi-tune-variant" aria-label="Settings" @click="ui.dialog = 'settings'">
+              <span class="model">{{ offers.model === "builtin" ? "Settings" : offers.model }}</span>
+            </v-btn>
+          </template>
+          <tp-tool :icon="prefs.dark ? 'white-balance-sunny' : 'weather-night'"
+            :label="prefs.dark ? 'Light theme' : 'Dark theme'" @click="prefs.dark = !prefs.dark" />
+        </header>
+        <chat :conversation="conversation" :activity="activity" :talks="offers.talks" />
+        <main v-if="picture">
+          <div class="toolbar" role="toolbar" aria-label="View">
+            <tp-tool icon="fit-to-screen-outline" label="Reset the view" @click="view.move({ kind: 'home' })" />
+            <v-btn v-for="axis in turns ? 'xyz' : ''" icon size="34" class="tool" :aria-label="'Look along ' + axis"
+              @click="view.move({ kind: axis })">
+              {{ axis.toUpperCase() }}<v-tooltip activator="parent" :text="'Look along ' + axis" />
+            </v-btn>
+            <hr>
+            <tp-tool icon="axis-arrow" label="Axes" :pressed="prefs.axes" @click="prefs.axes = !prefs.axes" />
+            <tp-tool icon="gradient-vertical" label="Colour bars and legends" :pressed="prefs.keys"
+              @click="prefs.keys = !prefs.keys" />
+            <tp-tool v-if="ui.turning.length > 1" icon="link-variant" label="Link the cameras" :pressed="prefs.linked"
+              @click="prefs.linked = !prefs.linked" />
+            <span class="hint">{{ turns ? "Drag to turn, shift-drag to pan" : "Drag to pan" }}, scroll to zoom</span>
+            <downloads :picture="picture" :making="work.making" />
+            <tp-tool icon="sitemap-outline" label="Workflow" :pressed="prefs.workflow"
+              @click="prefs.workflow = !prefs.workflow" />
+          </div>
+          <viewport ref="view" :picture="picture" :drawing="work.drawing" />
+          <div v-if="picture.steps > 1" class="time">
+            <tp-tool :icon="ui.playing ? 'pause' : 'play'" :label="ui.playing ? 'Pause' : 'Play'"
+              @click="ui.playing = !ui.playing" />
+            <input type="range" aria-label="Time step" min="0" :max="picture.steps - 1" :value="ui.step"
+              @input="view.seek($event.target.valueAsNumber)">
+            <output>step {{ ui.step }} <small>of 0–{{ picture.steps - 1 }}</small></output>
+          </div>
+          <threshold v-if="picture.sliders.length" :picture="picture" :busy="busy" />
+        </main>
+        <welcome v-else :offers="offers" :busy="busy" :current="conversation.name" />
+        <workflow v-if="picture && prefs.workflow" :cards="picture.cards" :busy="busy" />
+        <files v-if="ui.dialog === 'files'" :answers="conversation.asksForPath" />
+        <v-dialog :model-value="ui.dialog === 'history'" max-width="620" @update:model-value="ui.dialog = null">
+          <v-card class="dialog">
+            <h2>Earlier conversations</h2>
+            <history :current="conversation.name" :most="200" empty="There are none yet." />
+            <footer><v-btn @click="ui.dialog = null">Close</v-btn></footer>
+          </v-card>
+        </v-dialog>
+        <settings v-if="ui.dialog === 'settings'" />
+        <v-snackbar :model-value="Boolean(ui.notice)" :text="ui.notice" timeout="8000"
+          @update:model-value="ui.notice = ''" />
+      </div>
+    </v-app>`,
+};

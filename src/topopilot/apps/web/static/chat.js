@@ -1,0 +1,132 @@
+// The conversation. v-html gets only Markdown that the server rendered with HTML off.
+import { say, tell, ui } from "./shared.js";
+
+const { computed, nextTick, onMounted, reactive, ref, watch } = Vue;
+
+const LABELS = { refused: "Not done", error: "Not finished" };
+
+/** A lone question is answered by one click. Several make a form, sent as one message. */
+const Questions = {
+  props: ["questions", "open"],
+  setup(props) {
+    const answers = reactive(props.questions.map(() => ""));
+    const lone = props.questions.length === 1;
+    return {
+      answers, lone, ui,
+      choose: (number, answer) => (lone ? say(answer) : (answers[number] = answer)),
+      send: () => say(answers.map((answer) => answer.trim()).filter(Boolean).join("; ")),
+    };
+  },
+  template: `
+    <form class="questions" @submit.prevent="send">
+      <fieldset v-for="(question, number) in questions" :disabled="!open">
+        <div class="prose" v-html="question.html" />
+        <div v-if="open" class="choices">
+          <button v-for="[answer, meaning] in question.choices" type="button"
+            :aria-pressed="lone ? undefined : answers[number] === answer" @click="choose(number, answer)">
+            <b>{{ answer }}</b> <small>{{ meaning }}</small>
+          </button>
+          <button v-if="question.topic === 'path'" type="button" @click="ui.dialog = 'files'"><b>Browse…</b></button>
+          <input v-if="!lone" v-model="answers[number]" :aria-label="'Answer on ' + question.topic"
+            placeholder="or type an answer">
+        </div>
+      </fieldset>
+      <v-btn v-if="open && !lone" type="submit" color="primary" variant="flat" :disabled="!answers.some(Boolean)">
+        Answer
+      </v-btn>
+    </form>`,
+};
+
+export default {
+  components: { Questions },
+  props: ["conversation", "activity", "talks"],
+  setup(props) {
+    const log = ref(null);
+    const box = ref(null);
+    const unfolded = reactive({});
+    const turns = computed(() => props.conversation.turns);
+    const lastTyped = computed(() => turns.value.findLastIndex((turn) => turn.status === "done"));
+
+    async function scroll() {
+      await nextTick();
+      const last = log.value.lastElementChild;
+      log.value.scrollTop = last ? last.offsetTop - 12 : 0;
+    }
+    async function send() {
+      const text = ui.unsent.trim();
+      if (!text || props.activity) return;
+      ui.unsent = "";
+      if (!(await say(text))) ui.unsent ||= text;
+    }
+    function recall(event) {
+      if (ui.unsent) return;
+      ui.unsent = turns.value.findLast((turn) => turn.by === "user")?.said ?? "";
+      event.preventDefault();
+    }
+    const focus = () => box.value?.focus();
+    watch(() => [props.conversation, props.activity], scroll);
+    watch(() => ui.dialog, (open) => open || setTimeout(focus));
+    onMounted(() => (scroll(), focus(), document.fonts.ready.then(scroll)));
+    return {
+      log, box, turns, unfolded, send, recall, tell, ui, LABELS,
+      isOpen: (number) => props.conversation.asking === number && !props.activity && props.talks,
+      isFull: (turn, number) => unfolded[number] ?? (number === lastTyped.value && turn.by === "user"),
+      address: (number, index) => `api/file/${props.conversation.name}/${number}/${index}`,
+      enter: (event) => event.isComposing || (event.preventDefault(), send()),
+    };
+  },
+  template: `
+    <section class="chat" aria-label="Conversation">
+      <div ref="log" class="log" role="log">
+        <div v-if="!turns.length && !activity" class="opening">
+          <template v-if="talks">
+            <p>Name a file or a sample, and what to look for in it: peaks, saddles, a contour tree, a persistence
+              diagram, vortices over time.</p>
+            <p>Then refine it: <q>simplify by 10%</q>, <q>use inferno</q>, <q>go back</q>. Type <q>help</q> for all
+              that it can do.</p>
+          </template>
+          <p v-else>What your assistant does is listed here.</p>
+        </div>
+        <article v-for="(turn, number) in turns" :key="conversation.name + number" :data-status="turn.status">
+          <p class="said" :class="turn.by"><v-icon v-if="turn.by === 'widget'" icon="mdi-tune" size="15" />{{ turn.said }}</p>
+          <div class="reply" :class="[turn.status, { brief: turn.status === 'done' && !isFull(turn, number) }]">
+            <b v-if="LABELS[turn.status]" class="verdict">{{ LABELS[turn.status] }}</b>
+            <div class="prose" v-html="turn.html" />
+            <questions v-if="turn.questions.length" :questions="turn.questions" :open="isOpen(number)" />
+            <a v-for="(file, index) in turn.files.slice(0, 12)" :href="address(number, index)" :download="file.name"
+              :class="file.isImage ? 'figure' : 'file'">
+              <img v-if="file.isImage" :src="address(number, index)" :alt="file.name">
+              <template v-else><v-icon icon="mdi-tray-arrow-down" size="15" /> {{ file.name }}</template>
+            </a>
+            <div class="small-print">
+              <button v-if="turn.status === 'done' && turn.html.includes('<ul>')"
+                @click="unfolded[number] = !isFull(turn, number)">
+                {{ isFull(turn, number) ? "Hide" : "Show" }} values and origins
+              </button>
+              <span v-if="turn.tokens">{{ turn.tokens }}</span>
+            </div>
+          </div>
+        </article>
+        <article v-if="activity" class="working">
+          <p class="said" :class="activity.by">{{ activity.said }}</p>
+          <div class="reply" role="status">
+            <p v-for="step in activity.steps.slice(0, -1)" class="muted"><v-icon icon="mdi-check" size="14" /> {{ step }}</p>
+            <p><v-progress-circular indeterminate size="14" width="2" color="primary" />
+              {{ activity.steps.at(-1) ?? "Working" }}…</p>
+            <v-btn variant="outlined" size="small" prepend-icon="mdi-stop" @click="tell('stop', { what: 'turn' })">Stop</v-btn>
+          </div>
+        </article>
+      </div>
+      <p v-if="conversation.unsaved" class="warning" role="alert">Not saved. {{ conversation.unsaved }}</p>
+      <form v-if="talks" class="composer" @submit.prevent="send">
+        <textarea ref="box" v-model="ui.unsent" rows="2" aria-label="Message"
+          :placeholder="conversation.asking === null ? 'Say what you want to see' : 'Choose above, or type an answer'"
+          @keydown.enter.exact="enter" @keydown.up="recall" />
+        <div>
+          <tp-tool icon="folder-open-outline" label="Browse files" @click="ui.dialog = 'files'" />
+          <v-btn icon size="32" type="submit" color="primary" :variant="ui.unsent.trim() ? 'flat' : 'tonal'"
+            aria-label="Send" :disabled="Boolean(activity)"><v-icon icon="mdi-arrow-up" size="19" /></v-btn>
+        </div>
+      </form>
+    </section>`,
+};

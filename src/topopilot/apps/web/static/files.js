@@ -1,0 +1,78 @@
+// Browses the server's files, which over a tunnel are not the browser's.
+import { ask, say, ui } from "./shared.js";
+
+const { reactive } = Vue;
+
+let lastFolder = ".";
+
+export default {
+  props: ["answers"],
+  setup(props) {
+    const state = reactive({ listing: null, typed: "", search: "", chosen: "", summary: null, problem: "" });
+    let asked = 0;
+
+    /** Only the latest request may answer. */
+    async function latest(route, body, use) {
+      const own = ++asked;
+      Object.assign(state, { summary: null, problem: "" });
+      await ask(route, body).then(
+        (answer) => own === asked && use(answer),
+        (error) => own === asked && (state.problem = error.message),
+      );
+    }
+    const enter = (path, search = "") =>
+      latest("folder", { path, search }, (listing) => {
+        lastFolder = listing.folder;
+        Object.assign(state, { listing, typed: listing.folder, chosen: "", search: search && state.search });
+      });
+    const choose = (path) => ((state.chosen = path), latest("summary", { path }, (summary) => (state.summary = summary)));
+
+    function use(shown) {
+      const { words } = state.summary;
+      ui.dialog = null;
+      if (shown) say(props.answers ? words : `show ${words}`);
+      else ui.unsent = `${ui.unsent.trim() || "show"} ${words} `;
+    }
+    enter(lastFolder);
+    return { state, enter, choose, use, ui };
+  },
+  template: `
+    <v-dialog model-value max-width="860" @update:model-value="ui.dialog = null">
+      <v-card class="dialog files">
+        <h2>Choose data</h2>
+        <div class="row">
+          <tp-tool icon="arrow-up" label="Parent folder" @click="enter(state.listing?.parent ?? '~')" />
+          <v-text-field v-model="state.typed" aria-label="Folder" @keydown.enter="enter(state.typed)" />
+          <v-text-field v-model="state.search" class="search" placeholder="Filter" aria-label="Filter"
+            prepend-inner-icon="mdi-magnify" @update:model-value="enter(state.listing.folder, $event)" />
+        </div>
+        <div class="panes">
+          <ul>
+            <li v-for="entry in state.listing?.entries" :key="entry.path">
+              <button class="entry" :aria-pressed="state.chosen === entry.path"
+                @click="entry.isFolder ? enter(entry.path) : choose(entry.path)" @dblclick="state.summary && use(true)">
+                <v-icon :icon="entry.isFolder ? 'mdi-folder' : 'mdi-cube-outline'" size="18" /> {{ entry.name }}
+              </button>
+            </li>
+            <li v-if="state.listing?.more" class="muted">{{ state.listing.more }} more: use the filter.</li>
+            <li v-if="state.listing?.entries.length === 0" class="muted">Nothing here that TopoPilot can read.</li>
+          </ul>
+          <div>
+            <div v-if="state.summary" class="prose" v-html="state.summary.html" />
+            <p v-else-if="state.problem" class="warning" role="alert">{{ state.problem }}</p>
+            <p v-else class="muted">Choose a file to see what it holds, or take a folder of numbered files as a time series.</p>
+          </div>
+        </div>
+        <footer>
+          <v-btn class="mr-auto" prepend-icon="mdi-filmstrip" :disabled="!state.listing" @click="choose(state.listing.folder)">
+            Take this folder as a series
+          </v-btn>
+          <v-btn @click="ui.dialog = null">Cancel</v-btn>
+          <v-btn v-if="!answers" :disabled="!state.summary" @click="use(false)">Add to my message</v-btn>
+          <v-btn color="primary" variant="flat" :disabled="!state.summary" @click="use(true)">
+            {{ answers ? "Use it" : "Show it" }}
+          </v-btn>
+        </footer>
+      </v-card>
+    </v-dialog>`,
+};

@@ -1,0 +1,157 @@
+// The workflow as a diagram. A card opens into the form that the server made of its parameters.
+import { ask } from "./shared.js";
+
+const { computed, nextTick, onBeforeUnmount, onMounted, reactive, ref, watch } = Vue;
+
+const LANE = 8;
+const ICONS = {
+  loader: "database-outline",
+  derivation: "function-variant",
+  preparation: "filter-outline",
+  descriptor: "vector-polyline",
+  follower: "chart-timeline-variant",
+  embedding: "palette-outline",
+};
+const ORIGINS = { user: "you said", answer: "you chose", reading: "read", relayed: "relayed", file: "file", default: "default" };
+
+const entered = ({ widget, value, many }) =>
+  widget === "json" ? JSON.stringify(value) : widget === "colors" ? { ...value } : many ? [...(value ?? [])] : value;
+
+function sent(field, value) {
+  if (field.widget === "json") return JSON.parse(value);
+  if (field.widget === "colors") return Object.fromEntries(Object.entries(value).filter(([, color]) => color));
+  return value === "" || (field.optional && value?.length === 0) ? null : value;
+}
+
+const NodeForm = {
+  props: ["card", "busy"],
+  emits: ["close"],
+  setup(props, { emit }) {
+    const values = reactive(Object.fromEntries(props.card.form.map((field) => [field.name, entered(field)])));
+    const problem = ref("");
+    const changed = computed(() =>
+      props.card.form.filter((field) => JSON.stringify(values[field.name]) !== JSON.stringify(entered(field))),
+    );
+    async function apply() {
+      try {
+        if (!changed.value.length) return emit("close");
+        const edits = Object.fromEntries(changed.value.map((field) => [field.name, sent(field, values[field.name])]));
+        const reply = await ask("edit", { edit: { node: props.card.id, values: edits } });
+        if (["done", "question"].includes(reply.status)) emit("close");
+        else problem.value = reply.text;
+      } catch (error) {
+        problem.value = error.message;
+      }
+    }
+    return {
+      values, problem, apply,
+      gradient: (colors) => ({ background: colors ? `linear-gradient(90deg, ${colors})` : "none" }),
+      swatch: (field, color) => field.swatches[color] ?? (/^#[0-9a-f]{6}$/i.test(color) ? color : "#888888"),
+    };
+  },
+  template: `
+    <form class="node-form" @submit.prevent="apply">
+      <p class="muted">{{ card.explanation }}</p>
+      <div v-for="field in card.form" :key="field.name">
+        <v-switch v-if="field.widget === 'switch'" v-model="values[field.name]" :label="field.name" />
+        <v-select v-else-if="field.widget === 'choice'" v-model="values[field.name]" :label="field.name"
+          :items="field.options" :multiple="field.many" :clearable="field.optional" />
+        <v-combobox v-else-if="field.widget === 'words'" v-model="values[field.name]" :label="field.name"
+          :items="field.options" :multiple="field.many" :chips="field.many" :closable-chips="field.many" />
+        <v-combobox v-else-if="field.widget === 'colormap'" v-model="values[field.name]" :label="field.name"
+          :items="Object.keys(field.swatches)">
+          <template #item="{ props, item }">
+            <v-list-item v-bind="props">
+              <template #append><i class="swatch" :style="gradient(field.swatches[item.value])" /></template>
+            </v-list-item>
+          </template>
+        </v-combobox>
+        <div v-else-if="field.widget === 'colors'" class="colors">
+          <template v-for="kind in field.options">
+            <span>{{ kind }}</span>
+            <input v-model.trim="values[field.name][kind]" :aria-label="'Colour of ' + kind" placeholder="automatic">
+            <input type="color" :aria-label="'Pick for ' + kind" :class="{ unset: !values[field.name][kind] }"
+              :value="swatch(field, values[field.name][kind])" @input="values[field.name][kind] = $event.target.value">
+          </template>
+        </div>
+        <v-text-field v-else v-model="values[field.name]" :label="field.name"
+          :placeholder="field.optional ? 'automatic' : ''" persistent-placeholder />
+        <small>{{ field.help }}</small>
+      </div>
+      <p v-if="problem" class="warning" role="alert">{{ problem }}</p>
+      <footer>
+        <v-btn size="small" @click="$emit('close')">{{ card.form.length ? "Cancel" : "Close" }}</v-btn>
+        <v-btn v-if="card.form.length" size="small" type="submit" color="primary" variant="flat" :disabled="busy">Apply</v-btn>
+      </footer>
+    </form>`,
+};
+
+/** Each edge that skips a card takes the first lane in the gutter that is free from its start to its end. */
+function lanes(cards) {
+  const rows = Object.fromEntries(cards.map((card, row) => [card.id, row]));
+  const taken = [];
+  return cards.flatMap((card, to) =>
+    card.inputs.map((given) => {
+      const edge = { from: rows[given], to, lane: 0 };
+      if (edge.from === to - 1) return edge;
+      const blocks = (other) => other.lane === edge.lane && other.from !== edge.from && other.to > edge.from;
+      do edge.lane++;
+      while (taken.some(blocks));
+      taken.push(edge);
+      return edge;
+    }),
+  );
+}
+
+export default {
+  components: { NodeForm },
+  props: ["cards", "busy"],
+  setup(props) {
+    const list = ref(null);
+    const open = ref("");
+    const paths = ref([]);
+    const edges = computed(() => lanes(props.cards));
+    const gutter = computed(() => Math.max(0, ...edges.value.map(({ lane }) => lane && LANE * lane + 6)));
+
+    function connect() {
+      const boxes = [...(list.value?.querySelectorAll(".node") ?? [])];
+      if (boxes.length !== props.cards.length) return;
+      paths.value = edges.value.map(({ from, to, lane }) => {
+        const [start, end, left] = [boxes[from].offsetTop + boxes[from].offsetHeight, boxes[to].offsetTop, gutter.value];
+        if (!lane) return `M${left + 22} ${start}V${end - 1}m-3.5-4.5l3.5 4.5 3.5-4.5`;
+        const x = left - 5 - LANE * lane;
+        return `M${left} ${start - 14}H${x + 5}q-5 0-5 5V${end + 13}q0 5 5 5H${left - 1}m-4.5-3.5l4.5 3.5-4.5 3.5`;
+      });
+    }
+    const resizing = new ResizeObserver(connect);
+    onMounted(() => resizing.observe(list.value));
+    onBeforeUnmount(() => resizing.disconnect());
+    watch(() => props.cards, () => nextTick(connect));
+    return { list, open, paths, gutter, ICONS, ORIGINS };
+  },
+  template: `
+    <section class="workflow" aria-label="Workflow">
+      <h2>Workflow <small>Click a step to edit it</small></h2>
+      <div class="scroller">
+        <div ref="list" class="nodes" :style="{ paddingLeft: gutter + 'px' }">
+          <svg aria-hidden="true"><path v-for="path in paths" :d="path" /></svg>
+          <div v-for="card in cards" :key="card.id" class="node" :class="[card.role, { open: open === card.id }]"
+            role="group" :aria-label="card.title" @click="open = card.id">
+            <button class="title" :aria-expanded="open === card.id" @click.stop="open = open === card.id ? '' : card.id">
+              <v-icon :icon="'mdi-' + ICONS[card.role]" size="15" /><b>{{ card.title }}</b>
+              <small v-if="card.panes.length">pane {{ card.panes.join(", ") }}</small>
+            </button>
+            <node-form v-if="open === card.id" :key="JSON.stringify(card.form)" :card="card" :busy="busy"
+              @close="open = ''" @click.stop />
+            <template v-else>
+              <div v-for="value in card.values" class="value" :title="value.origin">
+                <span>{{ value.name }} <b>{{ value.text }}</b></span>
+                <small :class="value.origin_kind">{{ ORIGINS[value.origin_kind] ?? value.origin_kind }}</small>
+              </div>
+              <p v-if="card.findings" class="findings" :title="card.findings">{{ card.findings }}</p>
+            </template>
+          </div>
+        </div>
+      </div>
+    </section>`,
+};

@@ -1,0 +1,165 @@
+"""Draws the live view. It runs in a process of its own, so the view moves while a turn computes."""
+
+import io
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from time import perf_counter
+from typing import TYPE_CHECKING, Annotated, Any
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field
+
+from topopilot.apps.web.facts import card
+from topopilot.conversation.edits import Edit
+from topopilot.data.scene import Camera
+from topopilot.render.moves import Move
+from topopilot.render.theme import DARK, LIGHT, Theme
+from topopilot.workflow.executor import Executor, Progress
+from topopilot.workflow.file import Document, from_document
+from topopilot.workflow.node import Node, Root
+from topopilot.workflow.outputs import scene
+from topopilot.workflow.workflow import Workflow
+
+if TYPE_CHECKING:
+    from topopilot.render.stage import Stage
+
+Side = Annotated[int, Field(ge=50, le=5000)]
+_ENDS = ("birth_vertex", "death_vertex")
+
+
+class Dress(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False)
+
+    dark: bool = False
+    axes: bool = True
+    keys: bool = True
+
+    @property
+    def theme(self) -> Theme:
+        return replace(DARK if self.dark else LIGHT, axes=self.axes, keys=self.keys)
+
+
+class Mark(BaseModel):
+    """A place in a pane that the page rings."""
+
+    pane: int = Field(ge=0)
+    place: tuple[float, ...]
+    label: str = ""
+
+
+class Sight(Dress):
+    """What the page wants to see. A `click` replaces the marks."""
+
+    size: tuple[Side, Side]
+    step: int | None = None
+    preview: Edit | None = None
+    moves: list[Move] = []
+    linked: bool = True
+    draft: bool = False
+    marks: list[Mark] = []
+    click: tuple[float, float] | None = None
+
+
+@dataclass(frozen=True)
+class Order:
+    """`revision` changes with each turn that ran, after which the files are looked at again."""
+
+    document: Document
+    revision: str
+    sight: Sight
+
+
+@dataclass(frozen=True)
+class Frame:
+    image: bytes
+    cameras: list[Camera | None]
+    notes: dict[str, Any]
+
+
+def draw(order: Order, progress: Progress) -> Frame:
+    return _viewer().draw(order, progress)
+
+
+class _Viewer:
+    def __init__(self) -> None:
+        self._stage: tuple[Theme, Stage] | None = None
+        self._workflow = Workflow()
+        self._built: object = None
+        self._shown: tuple[object, int] | None = None
+
+    def draw(self, order: Order, progress: Progress) -> Frame:
+        sight = order.sight
+        stage, step = self._staged(order, progress)
+        cameras = [*order.document.cameras, *[None] * len(stage.cameras)][: len(stage.cameras)]
+        stage.cameras = cameras
+        for move in sight.moves:
+            for pane, camera in stage.move(move, sight.size, sight.linked).items():
+                cameras[pane] = camera
+        notes: dict[str, Any] = {"step": step, "turning": stage.turning}
+        marks = [mark for mark in sight.marks if mark.pane < len(cameras)]
+        if sight.click:
+            notes["card"], marks = self._clicked(stage, sight.click, sight.size, step)
+        notes["marks"] = [
+            {**mark.model_dump(), "at": stage.locate(mark.pane, mark.place, sight.size)} for mark in marks
+        ]
+        started = perf_counter()
+        image = _encoded(stage.frame(sight.size, sight.draft), sight.draft)
+        return Frame(image, cameras, notes | {"seconds": perf_counter() - started})
+
+    def _staged(self, order: Order, progress: Progress) -> tuple["Stage", int]:
+        from topopilot.render.stage import Stage
+
+        document, theme = order.document, order.sight.theme
+        if self._stage is None or self._stage[0] != theme:
+            self._stage, self._shown = (theme, Stage(theme, steady=True)), None
+        content = order.revision, document.nodes, document.views
+        if content != self._built:
+            self._workflow, self._built = from_document(document.model_copy(update={"step": None})), content
+        asked = next(step for step in (order.sight.step, document.step, self._workflow.shown_step) if step is not None)
+        stage, step = self._stage[1], min(max(asked, 0), (self._workflow.steps or 1) - 1)
+        if self._shown != (content, step):
+            picture = scene(self._workflow, Executor(progress), step)
+            anew, self._shown = self._shown is None or self._shown[0] != content, None
+            stage.show(picture, anew)
+            self._shown = content, step
+        return stage, step
+
+    def _clicked(
+        self, stage: "Stage", at: tuple[float, float], size: tuple[int, int], step: int
+    ) -> tuple[dict[str, Any] | None, list[Mark]]:
+        found = stage.pick(at, size)
+        if found is None:
+            return None, []
+        pane, picked = found
+        marks, views = [Mark(pane=pane, place=picked.place)], self._workflow.views
+        roots = _roots(views[pane])
+        facts = dict(picked.facts)
+        if picked.label and all(end in facts for end in _ENDS):
+            grid = Executor().at(roots[0], step).grid
+            places = grid.positions(np.array([facts.pop(end) for end in _ENDS]))
+            ends = {
+                end.removesuffix("_vertex"): tuple(place.tolist()) for end, place in zip(_ENDS, places, strict=True)
+            }
+            facts |= {f"{end} at": place for end, place in ends.items()}
+            for other, view in enumerate(views):
+                if view[0].occupies != "pane" and roots[0] in _roots(view):
+                    marks += [Mark(pane=other, place=place, label=end) for end, place in ends.items()]
+        return card(replace(picked, facts=facts), roots[0].type.grid.axis_titles), marks
+
+
+def _roots(embeddings: Sequence[Node]) -> list[Root]:
+    return [node for embedding in embeddings for node in embedding.lineage() if isinstance(node, Root)]
+
+
+def _encoded(pixels: Any, draft: bool) -> bytes:
+    from PIL import Image
+
+    buffer = io.BytesIO()
+    Image.fromarray(pixels).save(buffer, "JPEG", quality=75 if draft else 96, subsampling=2 if draft else 0)
+    return buffer.getvalue()
+
+
+@cache
+def _viewer() -> _Viewer:
+    return _Viewer()

@@ -46,7 +46,8 @@ def serve(conversation: Conversation, port: int = 0, settings: Settings | None =
 
 
 async def _run(conversation: Conversation, port: int, settings: Settings | None, started: Future[Any]) -> None:
-    key, loop = secrets.token_urlsafe(24), asyncio.get_running_loop()
+    key = secrets.token_hex(16)  # No capitals, as trame lowers the socket's address.
+    loop = asyncio.get_running_loop()
     try:
         server = _trame(key)
 

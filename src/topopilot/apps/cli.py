@@ -1,7 +1,8 @@
 """The `topopilot` command. Each subcommand imports what it needs, so that --help is quick."""
 
 import json
-from contextlib import closing
+import sys
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Annotated
 
@@ -131,6 +132,9 @@ def mcp(
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="The folder for pictures and other files.")] = None,
     http: Annotated[bool, typer.Option("--http", help="Listen on loopback, with a token, and not on stdio.")] = False,
     port: Annotated[int, typer.Option(min=0, max=65535, help="For --http; 0 picks one.")] = 8737,
+    with_app: Annotated[bool, typer.Option("--app", help="Also show its work in the browser app.")] = False,
+    app_port: Port = 0,
+    no_browser: NoBrowser = False,
 ) -> None:
     """Offer the tools to an MCP host."""
     import asyncio
@@ -141,7 +145,11 @@ def mcp(
     from topopilot.conversation.session import Conversation
 
     (first, *others), out = places(folders or [], out)
-    with closing(Conversation(Builtin(), out, first)) as conversation:
+    with closing(Conversation(Builtin(), out, first, saved=with_app)) as conversation, ExitStack() as beside:
+        if with_app:
+            from topopilot.apps.web.launch import opened
+
+            beside.enter_context(opened(conversation, app_port, not no_browser, tell=sys.stderr))
         server = mcp_server(conversation, others)
         asyncio.run(on_http(server, port) if http else on_stdio(server))
 

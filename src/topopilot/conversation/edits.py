@@ -151,9 +151,11 @@ class EditGate(Gate):
         }:
             raise BadInput("That step was only written to a file, and is no part of the picture.")
         for entry in document.nodes:
+            operation = operation_named(entry.op)
+            operation.validate(entry.params)  # Its message names the fault, without asking again.
             given = {name for name, origin in entry.origins.items() if origin.kind != "default"}
             values = {name: value for name, value in entry.params.items() if name in given}
-            steps[entry.id], checked = self.add(operation_named(entry.op), [steps[n] for n in entry.inputs], values, {})
+            steps[entry.id], checked = self.add(operation, [steps[n] for n in entry.inputs], values, {})
             self._origins[checked.sketch] = entry.origins
         views = [[steps[name] for name in view] for view in document.views]
         verdict = self.submit(views, step=self._step_within(document, steps), doubts=list(_carried(document, edit)))

@@ -21,6 +21,11 @@ def title(name: str) -> str:
     return spaced(name).replace("Embed", "Draw")
 
 
+def spoken(node: str) -> str:
+    """ "critical_points_2" as "Critical points 2"."""
+    return node[:1].upper() + node[1:].replace("_", " ")
+
+
 def shown(value: Any) -> str:
     if value is None:
         return "automatic"

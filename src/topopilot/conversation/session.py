@@ -10,7 +10,7 @@ from typing import Protocol
 from topopilot.conversation.destinations import job_for, unused_path
 from topopilot.conversation.edits import Edit, EditGate
 from topopilot.conversation.gate import Gate, Verdict
-from topopilot.conversation.report import asking, report
+from topopilot.conversation.report import asking, report, spoken
 from topopilot.conversation.review import Blocked
 from topopilot.conversation.saved import Record
 from topopilot.conversation.transcript import (
@@ -121,15 +121,16 @@ class Conversation:
     def _exchange(self, text: str, progress: Progress, act: Callable[[], Reply], by: Speaker = "user") -> Reply:
         working = Working(said=text, by=by)
 
-        def report(step: str) -> None:
+        def note(step: str) -> None:
             working.steps = [*(old for old in working.steps if _topic(old) != _topic(step)), step][-_STEPS_KEPT:]
             progress(step)
             self._announce()
 
         with self._one_turn:
-            self._now, self.failure = Turn(report), None
+            self._now, self.failure = Turn(note), None
             self._before, self.transcript.working = self.transcript.current, working
             self._changed()
+            known = list(self.transcript.findings.values())
             try:
                 reply = act()
             except (Cancelled, KeyboardInterrupt) as error:
@@ -142,8 +143,10 @@ class Conversation:
                 self.failure = error
                 reply = Reply(status="error", text=explain(error))
             reply.tokens = self._now.tokens
+            found = self.transcript.findings.items()
+            news = tuple(f"{spoken(name)}: {'; '.join(lines)}" for name, lines in found if lines and lines not in known)
             with self._one_change:
-                self.transcript.exchanges.append(Exchange(said=text, reply=reply, by=by))
+                self.transcript.exchanges.append(Exchange(said=text, reply=reply, by=by, news=news))
                 self.transcript.working = None
             self._changed()
             return reply
@@ -253,7 +256,8 @@ class Conversation:
     def _run(self, run: Run) -> Reply:
         workflow = from_document(run.workflow)
         job = replace(job_for(workflow, run.saves), report=run.shows or any(save.node for save in run.saves))
-        if run.shows and self._live:
+        by_widget = self.transcript.working and self.transcript.working.by == "widget"
+        if run.shows and (self._live or by_widget):
             job = replace(job, prepares=True)
         elif run.shows and not job.picture:
             job = replace(job, picture=unused_path(self.out, "picture", ".png"))

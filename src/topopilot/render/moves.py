@@ -12,6 +12,8 @@ from topopilot.topology.complexes import Array
 
 NEAREST, FARTHEST = 1e-4, 5.0
 """The height of a view, as a share of the home view's."""
+_HALF_TURN = 500
+"""Half a turn takes a drag over the plot's height, and at least so many pixels."""
 # Right, up and toward the eye. In each view both axes in sight rise to the right and upward.
 _AXIS_VIEWS = {
     "x": ((0, 1, 0), (0, 0, 1), (1, 0, 0)),
@@ -56,7 +58,7 @@ def moved(space: Space, camera: Camera, plot: Rect, move: Move) -> Pose:
         return replace(_shifted(pose, view, fixed * (1 - height / pose.height)), height=height)
     if move.kind == "pan" or space.flat:
         return _shifted(pose, view, -np.array(move.by))
-    return replace(pose, directions=_turned(view.directions, np.array(move.by) * np.pi / max(plot.height, 1)))
+    return replace(pose, directions=_turned(view.directions, np.array(move.by) * np.pi / max(plot.height, _HALF_TURN)))
 
 
 def _shifted(pose: Pose, view: View, pixels: Array) -> Pose:

@@ -30,6 +30,7 @@ def turn(exchange: Exchange) -> dict[str, Any]:
         "by": exchange.by,
         "status": reply.status,
         "html": markdown(reply.text.removesuffix(asking(reply.questions))),
+        "news": exchange.news,
         "questions": questions,
         "tokens": str(reply.tokens or ""),
         "files": [{"name": Path(file).name, "isImage": file.lower().endswith(IMAGES)} for file in reply.files],

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from topopilot.apps.web.viewer import Dress
-from topopilot.conversation.report import title
+from topopilot.conversation.report import spoken
 from topopilot.conversation.session import Conversation
 from topopilot.errors import BadInput
 from topopilot.formats.export import suffixes
@@ -31,11 +31,7 @@ class Download(Dress):
 def results(workflow: Workflow) -> list[dict[str, Any]]:
     """The nodes whose data can be written, last first."""
     formats = {name: suffixes(node.type.data) for name, node in reversed(workflow.nodes.items())}
-    return [
-        {"node": name, "title": title(workflow.node(name).name()), "suffixes": fitting}
-        for name, fitting in formats.items()
-        if fitting
-    ]
+    return [{"node": name, "title": spoken(name), "suffixes": fitting} for name, fitting in formats.items() if fitting]
 
 
 def make(wish: Download, document: Document, folder: Path, conversation: Conversation, progress: Progress) -> Path:

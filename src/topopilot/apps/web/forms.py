@@ -51,7 +51,7 @@ def _widget(node: Node, name: str, schema: dict[str, Any], value: Any) -> dict[s
         names = dict.fromkeys([value, *_USUAL_COLORMAPS])
         return common | {"widget": "colormap", "swatches": {name: _swatch(name) for name in names}}
     if meaning and meaning.form == "colors":
-        kinds = [kind for kind in dict.fromkeys([*meaning.choices, *value]) if _suits(node, name, {kind: "red"})]
+        kinds = [kind for kind in dict.fromkeys(["all", *meaning.choices, *value]) if _suits(node, name, {kind: "red"})]
         swatches = {color: hex_color(rgb(color)) for color in value.values()}
         return common | {"widget": "colors", "options": kinds, "swatches": swatches}
     if "enum" in item:

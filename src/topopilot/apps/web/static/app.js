@@ -4,7 +4,7 @@ import Downloads from "./downloads.js";
 import Files from "./files.js";
 import History from "./history.js";
 import Settings from "./settings.js";
-import { ask, prefs, tell, ui } from "./shared.js";
+import { prefs, tell, ui } from "./shared.js";
 import Threshold from "./threshold.js";
 import Viewport from "./viewport.js";
 import Welcome from "./welcome.js";
@@ -28,7 +28,7 @@ export default {
       retry();
     }
     return {
-      prefs, ui, tell, ask, view, restarted,
+      prefs, ui, tell, view, restarted,
       busy: computed(() => Boolean(props.activity)),
       turns: computed(() => ui.turning.some(Boolean)),
     };
@@ -55,9 +55,11 @@ export default {
           <tp-tool :icon="prefs.dark ? 'white-balance-sunny' : 'weather-night'"
             :label="prefs.dark ? 'Light theme' : 'Dark theme'" @click="prefs.dark = !prefs.dark" />
         </header>
-        <chat :conversation="conversation" :activity="activity" :talks="offers.talks" />
+        <chat v-show="ui.chat || !picture" :conversation="conversation" :activity="activity" :talks="offers.talks" />
         <main v-if="picture">
           <div class="toolbar" role="toolbar" aria-label="View">
+            <tp-tool icon="message-text-outline" label="Chat" :pressed="ui.chat" @click="ui.chat = !ui.chat" />
+            <hr>
             <tp-tool icon="fit-to-screen-outline" label="Reset the view" @click="view.move({ kind: 'home' })" />
             <v-btn v-for="axis in turns ? 'xyz' : ''" icon size="34" class="tool" :aria-label="'Look along ' + axis"
               @click="view.move({ kind: axis })">

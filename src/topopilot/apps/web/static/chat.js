@@ -45,7 +45,8 @@ export default {
     const box = ref(null);
     const unfolded = reactive({});
     const turns = computed(() => props.conversation.turns);
-    const lastTyped = computed(() => turns.value.findLastIndex((turn) => turn.status === "done"));
+    const lastDone = computed(() => turns.value.findLastIndex((turn) => turn.status === "done"));
+    const isLatestTyped = (number) => number === lastDone.value && turns.value[number].by === "user";
 
     async function scroll() {
       await nextTick();
@@ -70,7 +71,7 @@ export default {
     return {
       log, box, turns, unfolded, send, recall, tell, ui, LABELS,
       isOpen: (number) => props.conversation.asking === number && !props.activity && props.talks,
-      isFull: (turn, number) => unfolded[number] ?? (number === lastTyped.value && turn.by === "user"),
+      isFull: (number) => unfolded[props.conversation.name + number] ?? isLatestTyped(number),
       address: (number, index) => `api/file/${props.conversation.name}/${number}/${index}`,
       enter: (event) => event.isComposing || (event.preventDefault(), send()),
     };
@@ -89,8 +90,11 @@ export default {
         </div>
         <article v-for="(turn, number) in turns" :key="conversation.name + number" :data-status="turn.status">
           <p class="said" :class="turn.by"><v-icon v-if="turn.by === 'widget'" icon="mdi-tune" size="15" />{{ turn.said }}</p>
-          <div class="reply" :class="[turn.status, { brief: turn.status === 'done' && !isFull(turn, number) }]">
+          <div class="reply" :class="[turn.status, { brief: turn.status === 'done' && !isFull(number) }]">
             <b v-if="LABELS[turn.status]" class="verdict">{{ LABELS[turn.status] }}</b>
+            <ul v-if="turn.status === 'done' && !isFull(number)" class="news">
+              <li v-for="line in turn.news.length ? turn.news : ['Done']"><v-icon icon="mdi-check" size="15" />{{ line }}</li>
+            </ul>
             <div class="prose" v-html="turn.html" />
             <questions v-if="turn.questions.length" :questions="turn.questions" :open="isOpen(number)" />
             <a v-for="(file, index) in turn.files.slice(0, 12)" :href="address(number, index)" :download="file.name"
@@ -99,9 +103,9 @@ export default {
               <template v-else><v-icon icon="mdi-tray-arrow-down" size="15" /> {{ file.name }}</template>
             </a>
             <div class="small-print">
-              <button v-if="turn.status === 'done' && turn.html.includes('<ul>')"
-                @click="unfolded[number] = !isFull(turn, number)">
-                {{ isFull(turn, number) ? "Hide" : "Show" }} values and origins
+              <button v-if="turn.status === 'done' && turn.html.includes('<ol>')"
+                @click="unfolded[conversation.name + number] = !isFull(number)">
+                {{ isFull(number) ? "Hide" : "Show" }} steps, values and origins
               </button>
               <span v-if="turn.tokens">{{ turn.tokens }}</span>
             </div>

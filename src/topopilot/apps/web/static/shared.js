@@ -15,6 +15,7 @@ watch(prefs, () => localStorage.setItem("topopilot", JSON.stringify(prefs)));
 
 export const ui = reactive({
   unsent: sessionStorage.getItem("unsent") ?? "",
+  chat: true,
   dialog: null,
   notice: "",
   preview: null,

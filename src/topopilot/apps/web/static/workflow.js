@@ -23,6 +23,13 @@ function sent(field, value) {
   return value === "" || (field.optional && value?.length === 0) ? null : value;
 }
 
+/** As the browser reads it, until the server has. */
+function hex(color) {
+  const pen = Object.assign(document.createElement("canvas").getContext("2d"), { fillStyle: "#888888" });
+  pen.fillStyle = color;
+  return pen.fillStyle;
+}
+
 const NodeForm = {
   props: ["card", "busy"],
   emits: ["close"],
@@ -46,7 +53,7 @@ const NodeForm = {
     return {
       values, problem, apply,
       gradient: (colors) => ({ background: colors ? `linear-gradient(90deg, ${colors})` : "none" }),
-      swatch: (field, color) => field.swatches[color] ?? (/^#[0-9a-f]{6}$/i.test(color) ? color : "#888888"),
+      swatch: (field, color) => field.swatches[color] ?? hex(color),
     };
   },
   template: `

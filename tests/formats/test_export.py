@@ -50,7 +50,9 @@ def corners(cells):
 
 
 def test_suffixes_follow_the_forms(tmp_path):
-    assert [suffixes(kind) for kind in (Given, ScalarField, Data)] == [(".csv", ".vtp", ".vtk"), (".vti", ".vtk"), ()]
+    assert [suffixes(kind) for kind in (Given, Data)] == [(".csv", ".vtp", ".vtk"), ()]
+    assert suffixes(ScalarField, UPRIGHT) == (".vti", ".vtk", ".vts", ".nc", ".npy")
+    assert suffixes(ScalarField, UNEVEN) == (".vts", ".vtk", ".nc", ".npy")
     with pytest.raises(BadInput, match=r"scalar field .*f\.csv.*\.vti or \.vtk"):
         export([ramp()], tmp_path / "f.csv", series=False)
     assert not list(tmp_path.iterdir())

@@ -161,7 +161,7 @@ def test_changes_are_seen(tmp_path):
     while path.stat().st_ctime_ns == status.st_ctime_ns:
         write(path, image(points={"g": np.arange(12.0)}))
         os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
-    assert source.identity(0)[:3] == before[:3] and source.identity(0) != before
+    assert path.stat().st_size == status.st_size and source.identity(0) != before
     reopened = open_source(str(fill(tmp_path, "f2")))
     assert (reopened.steps, reopened.header.arrays[0].name) == (2, "g")
 

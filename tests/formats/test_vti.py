@@ -13,7 +13,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from vtkmodules.vtkCommonCore import vtkBitArray
 
 from topopilot.errors import BadInput
-from topopilot.formats import vti
+from topopilot.formats import values as stored_values
 from topopilot.formats.reader import ArrayInfo
 from topopilot.formats.source import open_source
 
@@ -259,7 +259,7 @@ def test_contradictions(path, extent, pieces, geometry, cause):
 
 
 def test_more_than_memory_holds(path, monkeypatch):
-    assert not vti.fits_in_memory(2**50)
-    monkeypatch.setattr(vti, "fits_in_memory", lambda byte_count: byte_count < 90)
+    assert not stored_values.fits_in_memory(2**50)
+    monkeypatch.setattr(stored_values, "fits_in_memory", lambda byte_count: byte_count < 90)
     with pytest.raises(BadInput, match=r"field\.vti.*memory"):
         read(write(path))

@@ -104,5 +104,5 @@ def test_its_result_has_its_type_and_can_be_stored_exported_or_drawn(node, study
     for ours, theirs in zip(arrays_in(result), arrays_in(stored), strict=True):
         np.testing.assert_array_equal(ours, theirs)
     assert suffixes(node.type.data)
-    for suffix in suffixes(node.type.data):
+    for suffix in suffixes(node.type.data, node.type.grid):
         assert all(file.stat().st_size for file in node.export(f"out/result{suffix}"))

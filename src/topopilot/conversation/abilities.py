@@ -1,7 +1,8 @@
 """What can be done, generated from the catalogue and told up front."""
 
+from topopilot.formats.registry import readable_suffixes
 from topopilot.formats.samples import SAMPLES
-from topopilot.formats.source import READERS, SAMPLE_PREFIX
+from topopilot.formats.source import SAMPLE_PREFIX
 from topopilot.language.roles import Role, with_role
 from topopilot.workflow.panes import RULES
 
@@ -23,7 +24,7 @@ def abilities() -> str:
     for role in (Role.DESCRIPTOR, Role.FOLLOWER, Role.PREPARATION, Role.DERIVATION):
         for operation in with_role(role):
             takes.setdefault(" and ".join(map(str, operation.takes)), []).append(operation.label)
-    formats = ", ".join(suffix for reader in READERS for suffix in reader.suffixes)
+    formats = ", ".join(readable_suffixes())
     fields = ", ".join(f"{loader.gives.noun}s" for loader in with_role(Role.LOADER))
     return "\n\n".join(
         [

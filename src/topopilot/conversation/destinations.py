@@ -9,6 +9,7 @@ from topopilot.conversation.origins import Witness
 from topopilot.conversation.transcript import Output, Save
 from topopilot.formats.export import suffixes
 from topopilot.workflow.outputs import Job
+from topopilot.workflow.types import DataType
 from topopilot.workflow.workflow import Workflow
 
 _SUFFIXES = {"picture": ".png", "video": ".mp4", "script": ".py", "workflow": ".json"}
@@ -46,9 +47,7 @@ class Destinations:
         saves: list[Save] = []
         for wish in wishes:
             node = names.get(wish.step, "")
-            suffix = (
-                wish.suffix or _SUFFIXES.get(wish.what) or next(iter(suffixes(self._workflow.node(node).type.data)), "")
-            )
+            suffix = wish.suffix or _SUFFIXES.get(wish.what) or _usual_suffix(self._workflow.node(node).type)
             path = Path(wish.path) if wish.path else self._out
             if wish.path and not self._witness.typed(wish.path):
                 self.doubts.append(f"You didn't name {path} as a place to write")
@@ -59,3 +58,7 @@ class Destinations:
             more = f" and {len(existing) - 1} more" if len(existing) > 1 else ""
             self.doubts.append(f"This would overwrite {existing[0]}{more}")
         return tuple(saves)
+
+
+def _usual_suffix(result: DataType) -> str:
+    return next(iter(suffixes(result.data, result.grid)), "")

@@ -58,7 +58,7 @@ def refuse_inputs(target: Path, sources: Iterable["Source"]) -> None:
     real = Path(os.path.realpath(target))
     exists = real.exists()
     for source in sources:
-        if exists and any(file.exists() and real.samefile(file) for file in source.files):
+        if exists and any(file.exists() and real.samefile(file) for file in source.inputs()):
             raise BadInput(f"{target} is an input, and inputs are never overwritten. Choose another name.")
         if source.would_include(target.absolute()) or source.would_include(real):
             raise BadInput(f"{target} would become a step of the input {source.name}. Choose another folder.")

@@ -9,23 +9,35 @@ from pathlib import Path
 import numpy as np
 
 from topopilot.data.base import Data, Table
+from topopilot.data.fields import Field
+from topopilot.data.grid import Grid
+from topopilot.data.mesh import Domain
 from topopilot.errors import BadInput
+from topopilot.formats.array_writers import write_netcdf, write_npy
 from topopilot.formats.atomic import replacing
 from topopilot.formats.joining import join_steps
 from topopilot.formats.tables import write_csv
-from topopilot.formats.vtk_writers import write_samples, write_shape
+from topopilot.formats.vtk_writers import vtk_suffixes, write_samples, write_shape
 
-FORM_SUFFIXES = {"table": (".csv",), "shape": (".vtp", ".vtk"), "samples": (".vti", ".vtk")}
+FORM_SUFFIXES = {
+    "table": (".csv",),
+    "shape": (".vtp", ".vtk"),
+    "samples": (".vti", ".vtk", ".vts", ".vtu", ".vtp", ".nc", ".npy"),
+}
 
 
-def suffixes(data_type: type[Data]) -> tuple[str, ...]:
-    fitting = (suffix for form, endings in FORM_SUFFIXES.items() if data_type.has_form(form) for suffix in endings)
+def suffixes(data_type: type[Data], domain: Domain | None = None) -> tuple[str, ...]:
+    """With a domain, only those that keep its geometry, the most usual first."""
+    by_form = dict(FORM_SUFFIXES)
+    if domain is not None:
+        by_form["samples"] = (*vtk_suffixes(domain), *(".nc", ".npy") * isinstance(domain, Grid))
+    fitting = (suffix for form, endings in by_form.items() if data_type.has_form(form) for suffix in endings)
     return tuple(dict.fromkeys(fitting))
 
 
 def planned_files(data_type: type[Data], path: Path, steps: int | None) -> list[Path]:
     """The files that `export` will write. `steps` is None unless the results are a series."""
-    if _form(data_type, path) == "samples" and steps is not None:
+    if _form(data_type, path) == "samples" and steps is not None and not _is_netcdf(path):
         return [_numbered(path, step) for step in range(steps)]
     return [path]
 
@@ -37,14 +49,17 @@ def export(results: Iterable[Data], path: Path, series: bool) -> list[Path]:
     if first is None:
         raise BadInput(f"There are no steps to write to {path}.")
     form = _form(type(first), path)
+    units = {first.name: first.units} if isinstance(first, Field) and first.units else {}
     # An iterator lets go of its list once it is spent, and with it of the first step.
     steps = chain(iter([first]), remaining)
     del first
-    if form == "samples" and series:
-        return _export_grids(steps, path)
+    if form == "samples" and series and not _is_netcdf(path):
+        return _export_grids(steps, path, units)
     with replacing(path) as temporary:
-        if form == "samples":
-            write_samples(next(steps).samples(), temporary)
+        if _is_netcdf(path):
+            write_netcdf((result.samples() for result in steps), temporary, series, units)
+        elif form == "samples":
+            _write_grid(next(steps), temporary, units)
         elif form == "table":
             tables = (result.table() for result in steps)
             write_csv((_with_step(table, step) for step, table in enumerate(tables)) if series else tables, temporary)
@@ -74,10 +89,21 @@ def _with_step(table: Table, step: int) -> Table:
     return {**table, "step": np.full(len(next(iter(table.values()))), step)}
 
 
-def _export_grids(results: Iterable[Data], path: Path) -> list[Path]:
+def _is_netcdf(path: Path) -> bool:
+    return path.suffix.lower() == ".nc"
+
+
+def _write_grid(result: Data, path: Path, units: dict[str, str]) -> None:
+    if path.suffix.lower() == ".npy":
+        write_npy(result.samples(), path)
+    else:
+        write_samples(result.samples(), path, units)
+
+
+def _export_grids(results: Iterable[Data], path: Path, units: dict[str, str]) -> list[Path]:
     written = []
     with ExitStack() as renames:
         for step, result in enumerate(results):
             written.append(_numbered(path, step))
-            write_samples(result.samples(), renames.enter_context(replacing(written[-1])))
+            _write_grid(result, renames.enter_context(replacing(written[-1])), units)
     return written

@@ -11,18 +11,29 @@ from natsort import natsorted
 
 _DECIMAL = re.compile(r"([-+]?)(\d+(?:\.\d+)?(?:[eE][-+]?\d{1,3}(?!\d))?)")
 _INTEGER = re.compile(r"([-+]?)(\d+)")
+_SUFFIX = re.compile(r"\.[a-z]\w*(\.gz)?$", re.IGNORECASE)
 _YEAR = re.compile(r"(?<!\d)(19|20)\d\d")
 _WILDCARDS = ("*", "[0-9]*", "*[0-9]", "[-0-9]*", "[-0-9]*[0-9]", "?", "??", "???", "????")
 
 
+def split_name(file: Path) -> tuple[str, str]:
+    """The stem and the suffix, which is two parts in a.nii.gz and none in CHGCAR.10."""
+    suffix = _SUFFIX.search(file.name)
+    return (file.name[: suffix.start()], suffix[0]) if suffix else (file.name, "")
+
+
+def _stem(file: Path) -> str:
+    return split_name(file)[0]
+
+
 def is_numbered(file: Path) -> bool:
-    return _INTEGER.search(file.stem) is not None
+    return _INTEGER.search(_stem(file)) is not None
 
 
 def in_order(files: list[Path]) -> list[Path]:
     """By the numbers in their paths, which may be signed or decimal."""
     files = natsorted(files, key=str)
-    numbers = _numbers([str(file.with_suffix("")) for file in files])
+    numbers = _numbers([str(file.parent / _stem(file)) for file in files])
     return [file for _, file in sorted(zip(numbers, files, strict=True))] if numbers else files
 
 
@@ -30,7 +41,7 @@ def split_into_series(files: list[Path]) -> list[list[Path]]:
     """The files of one folder, grouped by what their names say apart from the step."""
     by_words = defaultdict(list)
     for file in in_order(files):
-        by_words[_words(file.stem, _DECIMAL)].append(file)
+        by_words[_words(_stem(file), _DECIMAL), split_name(file)[1].lower()].append(file)
     return [run for alike in by_words.values() for run in _runs(alike)]
 
 
@@ -38,7 +49,7 @@ def pattern_for(series: list[Path], neighbours: list[Path]) -> str:
     """A glob for the series that leaves out the folder's other files, if a simple one does."""
     if len(series) == 1 and not is_numbered(series[0]):
         return str(series[0])
-    parts = [re.split(f"({_DECIMAL.pattern})", file.stem) for file in series]
+    parts = [re.split(f"({_DECIMAL.pattern})", _stem(file)) for file in series]
     words, columns = parts[0][::4], list(zip(*(part[1::4] for part in parts), strict=True))
     varying = [len(set(column)) > 1 for column in columns]
     varying[-1] |= not any(varying)
@@ -49,8 +60,10 @@ def pattern_for(series: list[Path], neighbours: list[Path]) -> str:
             hyphen = "-" * all(number.startswith("-") for number in column)
             pattern += (hyphen + wildcard if varies else column[0]) + glob.escape(word)
         patterns.append(pattern)
-    exact = (p for p in patterns if {file for file in neighbours if fnmatchcase(file.stem, p)} == set(series))
-    return str(series[0].parent / (next(exact, patterns[0]) + series[0].suffix))
+    suffix = split_name(series[0])[1]
+    neighbours = [file for file in neighbours if split_name(file)[1].lower() == suffix.lower()]
+    exact = (p for p in patterns if {file for file in neighbours if fnmatchcase(_stem(file), p)} == set(series))
+    return str(series[0].parent / (next(exact, patterns[0]) + suffix))
 
 
 def _words(name: str, number: re.Pattern[str]) -> tuple[str, ...]:
@@ -79,12 +92,12 @@ def _column_values(matches: tuple[re.Match[str], ...]) -> list[Decimal]:
 
 def _runs(files: list[Path]) -> list[list[Path]]:
     """Splits run1_t1, run1_t2, run2_t1 by the run. The parts of a date repeat too, but are one series."""
-    stems = [file.stem for file in files]
+    stems = [_stem(file) for file in files]
     numbers = _numbers(stems)
     if not numbers:
         by_width = defaultdict(list)
         for file in files:
-            by_width[len(file.stem)].append(file)
+            by_width[len(_stem(file))].append(file)
         return list(by_width.values())
     columns = [column for column in zip(*numbers, strict=True) if len(set(column)) > 1]
     if not columns or len(set(columns[0])) == len(files) or all(_YEAR.search(stem) for stem in stems):

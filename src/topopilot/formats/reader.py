@@ -6,8 +6,25 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import ClassVar
 
-from topopilot.data.grid import Grid
+from topopilot.data.atoms import Atoms
+from topopilot.data.mesh import Domain
+from topopilot.errors import BadParameter
 from topopilot.topology.complexes import Array
+
+CUT_OFF = "it is cut off"
+
+
+class Malformed(Exception):
+    """The message is a clause that follows the file's name."""
+
+
+@dataclass(frozen=True)
+class Answers:
+    """What the user has said that the file doesn't. Each is a loader's parameter of the same name."""
+
+    shape: str | None = None
+    dtype: str | None = None
+    axes: str | None = None
 
 
 @dataclass(frozen=True)
@@ -18,15 +35,26 @@ class ArrayInfo:
     components: int
     dtype: str
     units: str = ""
+    steps: int | None = None
+    """The length of its time axis inside the file, if it has one."""
+    order: str = ""
+    """The tensor entry that each component is, as in "xx,xy,yy", if the file says."""
+    frame_known: bool = True
+    """False where components may lie along the grid's axes as well as the world's."""
+    note: str = ""
+    """How its values differ from those stored, which goes after the field's name."""
+    doubt: BadParameter | None = field(default=None, compare=False)
+    """What must be answered before it is read. Until then, all else that is said of it is provisional."""
 
 
 @dataclass(frozen=True, eq=False)
 class Header:
     """`grid` is that of the first array, and `other_grids` holds those of the arrays sampled elsewhere."""
 
-    grid: Grid
+    grid: Domain
     arrays: tuple[ArrayInfo, ...]
-    other_grids: Mapping[str, Grid] = field(default_factory=dict)
+    other_grids: Mapping[str, Domain] = field(default_factory=dict)
+    atoms: Atoms | None = None
 
     def find(self, name: str) -> tuple[ArrayInfo, int | None] | None:
         """The array that a name such as `velocity` or `velocity[1]` means, and the component if it picks one."""
@@ -38,7 +66,7 @@ class Header:
             return by_name[whole], int(index)
         return None
 
-    def grid_of(self, name: str) -> Grid:
+    def grid_of(self, name: str) -> Domain:
         found = self.find(name)
         return self.other_grids.get(found[0].name, self.grid) if found else self.grid
 
@@ -50,23 +78,34 @@ class Loaded:
     `order` comes only with a single scalar array, where its values alone would tie falsely.
     """
 
-    grid: Grid
+    grid: Domain
     arrays: list[Array]
     order: Array | None = None
+    atoms: Atoms | None = None
 
 
 class Reader(ABC):
-    """One file of one format. Whatever is wrong with the file raises BadInput, naming it and the cause."""
+    """One file of one format. Whatever it raises is reported under the file's name.
+
+    An instance is kept for as long as its files don't change, so it may remember metadata, but holds no open file.
+    """
 
     suffixes: ClassVar[tuple[str, ...]]
+    """In lower case."""
+    asks: ClassVar[tuple[str, ...]] = ()
+    """The answers that it heeds."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, answers: Answers) -> None:
+        self.path, self.answers = path, answers
 
-    @property
-    def steps(self) -> int | None:
-        """The length of the time axis inside the file, if it has one."""
-        return None
+    @classmethod
+    def recognises(cls, path: Path) -> bool:
+        """Override for what has no suffix to go by. It is asked only if no reader's suffix fits."""
+        return False
+
+    def companions(self, array: str | None = None) -> Sequence[Path]:
+        """The other files that the header comes from, and with them those that hold `array`."""
+        return ()
 
     @abstractmethod
     def header(self) -> Header:

@@ -1,35 +1,89 @@
 """What a file or a series holds, from its header alone."""
 
-from dataclasses import asdict
 from typing import Any
 
+from topopilot.data.base import counted
+from topopilot.data.grid import Grid
+from topopilot.data.mesh import Domain
+from topopilot.formats.reader import ArrayInfo
 from topopilot.formats.source import Source
+
+MOST_ARRAYS_LISTED = 100
 
 
 def facts(source: Source) -> dict[str, Any]:
-    grid = source.header.grid
+    header = source.header
+    doubts = {str(array.doubt): array.doubt for array in header.arrays if array.doubt}.values()
+    questions = [{"parameter": d.parameter, "text": d.message, "choices": list(d.choices)} for d in doubts]
+    if all(array.doubt for array in header.arrays):
+        return {"path": source.path, "arrays": [{"name": a.name} for a in header.arrays], "questions": questions}
     return {
         "path": source.path,
-        "dimension": grid.dimension,
-        "shape": list(grid.shape),
-        "bounds": grid.bounds.T.tolist(),
-        "spacing": grid.spacing.tolist(),
+        **_domain_facts(header.grid),
         "steps": source.steps,
         "series": source.is_series,
-        "arrays": [asdict(array) for array in source.header.arrays],
+        "atoms": 0 if header.atoms is None else len(header.atoms.numbers),
+        "arrays": [
+            {"name": array.name, "components": array.components, "dtype": array.dtype, "units": array.units}
+            | {"steps": _steps(source, array)}
+            | ({"grid": _domain_facts(other)} if (other := header.other_grids.get(array.name)) else {})
+            for array in header.arrays
+        ],
+        "questions": questions,
     }
 
 
-def contents(source: Source) -> str:
-    grid = source.header.grid
-    low, high = grid.bounds
-    extent = ", ".join(f"{axis} {a:.6g} to {b:.6g}" for axis, a, b in zip(grid.axis_titles, low, high, strict=True))
-    series = f", {source.steps} time steps" if source.is_series else ""
-    arrays = [
-        f"- `{array.name}`: {array.dtype}{f', {array.components} components' * (array.components > 1)}"
-        + (f", in {array.units}" if array.units else "")
-        for array in source.header.arrays
+def _domain_facts(grid: Domain) -> dict[str, Any]:
+    common = {"dimension": grid.dimension, "bounds": grid.bounds.T.tolist(), "axes": list(grid.axis_titles)}
+    if not isinstance(grid, Grid):
+        return {"domain": "mesh", **common, "points": grid.size, "cells": len(grid.cells)}
+    return {
+        "domain": "grid" if grid.points is None else "curvilinear grid",
+        **common,
+        "shape": list(grid.shape),
+        "spacing": (grid.spacing if grid.points is None else grid.cell_sides).tolist(),
+        "periodic": [axis for axis, wraps in zip("xyz", grid.periodic, strict=True) if wraps],
+        "geographic": grid.geographic,
+    }
+
+
+def _steps(source: Source, array: ArrayInfo) -> int:
+    return source.given(source.answers, [array.name]).steps
+
+
+def _described(grid: Domain) -> str:
+    if not isinstance(grid, Grid):
+        cells = counted(len(grid.cells), *(("triangle",) if grid.dimension == 2 else ("tetrahedron", "tetrahedra")))
+        return f"a mesh of {grid.describe()} points and {cells}"
+    wrapping = ", ".join(axis for axis, wraps in zip("xyz", grid.periodic, strict=True) if wraps)
+    sort = "curvilinear " * (grid.points is not None) + "geographic " * grid.geographic
+    return f"a {grid.dimension}D {sort}grid of {grid.describe()} points" + f", periodic in {wrapping}" * bool(wrapping)
+
+
+def _line(source: Source, array: ArrayInfo) -> str:
+    if array.doubt:
+        choices = f" For `{array.doubt.parameter}`: {' or '.join(array.doubt.choices)}." * bool(array.doubt.choices)
+        return f"- `{array.name}`: {array.doubt}{choices}"
+    other, steps = source.header.other_grids.get(array.name), _steps(source, array)
+    notes = [
+        array.dtype,
+        f"{array.components} components" * (array.components > 1) + f" ({array.order})" * bool(array.order),
+        f"in {array.units}" * bool(array.units),
+        array.note,
+        f"on {_described(other)}" if other else "",
+        counted(steps, "time step") * (steps != source.steps),
     ]
-    return f"`{source.name}`: a {grid.dimension}D grid of {grid.describe()} points{series}; {extent}.\n\n" + "\n".join(
-        arrays
-    )
+    return f"- `{array.name}`: {', '.join(filter(None, notes))}"
+
+
+def contents(source: Source) -> str:
+    header, grid = source.header, source.header.grid
+    lines = [_line(source, array) for array in header.arrays[:MOST_ARRAYS_LISTED]]
+    lines += [f"- and {len(header.arrays) - len(lines):,} more"] * (len(header.arrays) > len(lines))
+    if all(array.doubt for array in header.arrays):
+        return f"`{source.name}` doesn't say how it is laid out.\n\n" + "\n".join(lines)
+    ends = zip(grid.axis_titles, *grid.bounds, strict=True)
+    extent = ", ".join(f"{axis} {low:.6g} to {high:.6g}" for axis, low, high in ends if low or high)
+    series = f", {source.steps} time steps" if source.is_series else ""
+    atoms = f"; {counted(len(header.atoms.numbers), 'atom')}" if header.atoms else ""
+    return f"`{source.name}`: {_described(grid)}{series}; {extent}{atoms}.\n\n" + "\n".join(lines)

@@ -6,9 +6,12 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from topopilot.formats.reader import ArrayInfo, Malformed
 from topopilot.topology.complexes import Array
 
 LARGEST_EXACT_INTEGER = 2**53
+# Deflate, the compression of gzip, zip and PNG, can do no better.
+BEST_DEFLATE_RATIO = 1032
 
 
 def field_dtype(stored: np.dtype) -> np.dtype:
@@ -27,6 +30,24 @@ def fits_in_memory(byte_count: int) -> bool:
     return True
 
 
+def check_memory(arrays: Iterable[tuple[int, str]], rows: int) -> None:
+    """Each array is its number of components and its stored type."""
+    byte_count = 0
+    for components, name in arrays:
+        dtype = np.dtype(name)
+        converted = 0 if dtype.kind == "f" else field_dtype(dtype).itemsize
+        byte_count += rows * components * (dtype.itemsize + converted)
+    if not fits_in_memory(byte_count):
+        raise Malformed(f"it needs {byte_count / 1e9:,.1f} GB, which is more than this machine's memory holds")
+
+
+def check_room(promised: int, held: int, compressed: bool = False) -> None:
+    """Both are counts of bytes."""
+    if promised > held * (BEST_DEFLATE_RATIO if compressed else 1):
+        form = " in compressed form" * compressed
+        raise Malformed(f"it is cut off: its header promises {promised:,} bytes, but it holds {max(held, 0):,}{form}")
+
+
 def field_values(stored: Array, fill_values: Iterable[float] = (), hidden: Array | None = None) -> Array:
     """Floats with NaN throughout each missing row. A stored array of floats is reused, and so changed."""
     missing = ~np.isfinite(stored)
@@ -40,6 +61,12 @@ def field_values(stored: Array, fill_values: Iterable[float] = (), hidden: Array
     if hidden is not None:
         values[hidden] = np.nan
     return values
+
+
+def order_companions(arrays: Iterable[ArrayInfo]) -> set[str]:
+    """The arrays of integers that give another's vertex order, as a simplified field's export has."""
+    scalars = {array.name: np.dtype(array.dtype) for array in arrays if array.components == 1}
+    return {f"{name}_Order" for name in scalars} & {name for name, dtype in scalars.items() if dtype.kind in "iu"}
 
 
 def order_agrees(order: Array, values: Array) -> bool:

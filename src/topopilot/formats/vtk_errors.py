@@ -6,14 +6,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 _ERROR = re.compile(r"^ERROR: In .*\n(?:\w+ \(\w+\): )?(.*)", re.MULTILINE)
+_WARNING = re.compile(r"^(?:Generic )?Warning: In .*\n(?:\w+ \(\w+\): )?(.*(?:Error|EOF).*)", re.MULTILINE)
 _output_window_lock = threading.Lock()
 
 
 @contextmanager
-def collected_errors() -> Iterator[list[str]]:
+def collected_errors(warnings: bool = False) -> Iterator[list[str]]:
     """Silences VTK, and on leaving fills the list with the first line of each error.
 
     Observers won't do: a reader's parser and decompressor report through objects that can't be reached.
+    `warnings` adds those that tell of an error, which is how the legacy reader reports missing data.
     """
     from vtkmodules.vtkCommonCore import vtkLogger, vtkObject, vtkOutputWindow, vtkStringOutputWindow
 
@@ -31,4 +33,5 @@ def collected_errors() -> Iterator[list[str]]:
             vtkObject.SetGlobalWarningDisplay(reporting)
             vtkLogger.SetStderrVerbosity(verbosity)
             vtkOutputWindow.SetInstance(window)
-        errors += _ERROR.findall(str(collector.GetOutput()))
+        output = str(collector.GetOutput())
+        errors += _ERROR.findall(output) + (_WARNING.findall(output) if warnings else [])

@@ -1,4 +1,3 @@
-# mypy: disable-error-code="union-attr, arg-type"
 """Shapes and samples as VTK's XML and legacy files."""
 
 import errno
@@ -12,6 +11,7 @@ import numpy as np
 
 from topopilot.data.base import Samples, Shape, Table
 from topopilot.data.grid import Grid
+from topopilot.data.mesh import Domain
 from topopilot.errors import BadInput
 from topopilot.formats.vtk_errors import collected_errors
 from topopilot.topology.complexes import Array
@@ -41,22 +41,53 @@ def vertex_cells(shape: Shape) -> Array:
 
 def write_samples(samples: Samples, path: Path, units: Mapping[str, str] | None = None) -> None:
     from vtkmodules.vtkIOLegacy import vtkDataSetWriter
-    from vtkmodules.vtkIOXML import vtkXMLImageDataWriter
 
-    grid = samples.grid
-    if not _is_legacy(path) and not _is_even(grid):
-        raise BadInput(f"A .vti file can't hold a grid with uneven spacing. Export it as {LEGACY_SUFFIX}.")
-    # Legacy images lose their direction in all but the newest readers.
-    is_image = _is_even(grid) and (not _is_legacy(path) or np.array_equal(grid.basis, np.eye(3)))
-    data_set = _image(grid) if is_image else _structured_grid(grid)
+    data_set = _data_set(samples.grid, path.suffix.lower())
     point_data = data_set.GetPointData()
     _attach(samples.arrays, point_data, path)
-    for name, label in (units or {}).items():
-        array = point_data.GetArray(name)
-        array.GetInformation().Set(array.UNITS_LABEL(), label)
-    _write(data_set, vtkDataSetWriter() if _is_legacy(path) else vtkXMLImageDataWriter(), path)
-    if is_image and _is_legacy(path):
+    for place, name in enumerate(samples.arrays):
+        if units and name in units:
+            array = point_data.GetArray(place)
+            array.GetInformation().Set(array.UNITS_LABEL(), units[name])
+    _write(data_set, vtkDataSetWriter() if _is_legacy(path) else _xml_writer(data_set), path)
+    if data_set.IsA("vtkImageData") and _is_legacy(path):
         _restore_digits(data_set, path)
+
+
+def _xml_writer(data_set: Any) -> Any:
+    from vtkmodules import vtkIOXML
+
+    return getattr(vtkIOXML, f"vtkXML{data_set.GetClassName().removeprefix('vtk')}Writer")()
+
+
+def vtk_suffixes(grid: Domain) -> tuple[str, ...]:
+    if not isinstance(grid, Grid):
+        return ".vtu", LEGACY_SUFFIX, *[".vtp"] * (grid.dimension == 2)
+    return (".vti", LEGACY_SUFFIX, ".vts") if grid.points is None and _is_even(grid) else (".vts", LEGACY_SUFFIX)
+
+
+def _data_set(grid: Domain, suffix: str) -> Any:
+    if suffix not in (fitting := vtk_suffixes(grid)):
+        sort = "a mesh" if not isinstance(grid, Grid) else "a grid" if ".vti" in fitting else "an uneven or curved grid"
+        raise BadInput(f"A {suffix} file can't hold {sort} like this. Export it as {' or '.join(fitting)}.")
+    if not isinstance(grid, Grid):
+        return _mesh(grid.points, grid.cells, is_surface=suffix == ".vtp")
+    # Legacy images lose their direction in all but the newest readers.
+    if suffix == ".vti" or (suffix == LEGACY_SUFFIX and ".vti" in fitting and np.array_equal(grid.basis, np.eye(3))):
+        return _image(grid)
+    return _structured_grid(grid)
+
+
+def _mesh(points: Array, corners: Array, is_surface: bool) -> Any:
+    from vtkmodules.vtkCommonDataModel import VTK_TETRA, VTK_TRIANGLE, vtkPolyData, vtkUnstructuredGrid
+
+    mesh, cells = vtkPolyData() if is_surface else vtkUnstructuredGrid(), _cells(corners, corners.shape[1])
+    mesh.SetPoints(_points(points))
+    if is_surface:
+        mesh.SetPolys(cells)
+    else:
+        mesh.SetCells(VTK_TRIANGLE if corners.shape[1] == 3 else VTK_TETRA, cells)
+    return mesh
 
 
 def _restore_digits(image: Any, path: Path) -> None:
@@ -78,8 +109,10 @@ def _is_legacy(path: Path) -> bool:
 
 
 def _is_even(grid: Grid) -> bool:
+    """As far as coordinates that were stored in single precision can tell, and to a thousandth of a step."""
     return all(
-        np.allclose(np.diff(ticks), step, rtol=1e-6, atol=0)
+        np.abs(ticks - np.linspace(ticks[0], ticks[-1], len(ticks))).max()
+        <= min(2.4e-7 * np.abs(ticks).max(), 1e-3 * abs(step))
         for ticks, step in zip(grid.ticks, grid.spacing, strict=True)
     )
 

@@ -12,6 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from topopilot.data.scene import Camera
 from topopilot.errors import BadInput
 from topopilot.formats.atomic import refuse_inputs, replacing
+from topopilot.formats.memory import refuse_held
 from topopilot.formats.source import absolute
 from topopilot.workflow.node import Node, Root
 from topopilot.workflow.registry import operation_named
@@ -155,6 +156,7 @@ def check_input_count(own: Sequence[str], given: Sequence[str]) -> None:
 def save_workflow(workflow: Workflow, path: str | PathLike[str]) -> None:
     """Data in or below the file's folder is named relative to it, so that the folder can move."""
     path = Path(path).expanduser()
+    refuse_held(workflow.sources)
     refuse_inputs(path, workflow.sources)
     folder = path.absolute().parent
 

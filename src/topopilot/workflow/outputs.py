@@ -74,7 +74,7 @@ def _steps_exported(node: Node) -> int | None:
 
 
 def _export_files(node: Node, path: Path) -> list[Path]:
-    if not (fitting := suffixes(node.type.data)):
+    if not (fitting := suffixes(node.type.data, node.type.grid)):
         raise BadInput(f"{node.name()} gives a {node.type.data.noun}, which can't be exported. Export its input.")
     if path.suffix.lower() not in fitting:
         raise BadInput(f"{path}: the {node.type.data.noun} can be written as {', '.join(fitting)}.")

@@ -5,6 +5,7 @@ from os import PathLike
 from pathlib import Path
 
 from topopilot.formats.atomic import refuse_inputs, replacing
+from topopilot.formats.memory import refuse_held
 from topopilot.workflow.node import Node, Root
 from topopilot.workflow.workflow import Workflow, fresh_name
 
@@ -23,6 +24,7 @@ if __name__ == "__main__":
 
 def script_text(workflow: Workflow) -> str:
     """Whatever came from a user or a file goes through `repr`, in comments too, so it can't become code."""
+    refuse_held(workflow.sources)
     taken = {"tp", "build"}
 
     def variable(wish: str) -> str:

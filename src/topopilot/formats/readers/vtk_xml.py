@@ -12,16 +12,13 @@ from xml.parsers import expat
 
 import numpy as np
 
+from topopilot.formats.reader import CUT_OFF, Malformed
+
 NUMBER_TYPES = {
     name: np.dtype(name.lower())
     for name in ("Int8", "UInt8", "Int16", "UInt16", "Int32", "UInt32", "Int64", "UInt64", "Float32", "Float64")
 } | {"Bit": np.dtype(bool)}
 ARRAY_TAGS = ("DataArray", "Array")
-CUT_OFF = "it is cut off"
-
-
-class Malformed(Exception):
-    """The message is a clause that follows the file's name."""
 
 
 @dataclass(eq=False)
@@ -221,7 +218,7 @@ def _appended_span(content: mmap.mmap, tag_start: int) -> slice:
 
 
 def _check_number(array: Element, word: bytes) -> None:
-    name, kind = array.attributes["Name"], array.attributes["type"]
+    name, kind = array.attributes.get("Name"), array.attributes["type"]
     try:
         (float if NUMBER_TYPES[kind].kind == "f" else int)(word)
     except ValueError as error:

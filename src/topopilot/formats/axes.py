@@ -1,0 +1,134 @@
+"""Which of an array's axes are x, y, z, time and components, and the question to ask where that is open."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice, product
+
+from topopilot.errors import BadParameter
+from topopilot.topology.complexes import Array
+
+SPACE = ("x", "y", "z")
+COMPONENT_COUNTS = (2, 3, 4, 6, 9)
+# Three nameless axes make a volume, unless one end is as short as a vector and the others are this long.
+LONG_AXIS = 8
+MOST_CHOICES = 8
+AXES_PATTERN = r"[xyztc](,[xyztc])+|[^,=]+=([xyztc]|[0-9]{1,9})(,[^,=]+=([xyztc]|[0-9]{1,9}))*"
+
+Role = str | int
+"""A letter of "xyztc", or the one position along the axis that is read."""
+
+
+@dataclass(frozen=True, eq=False)
+class Axis:
+    """`role` is empty where the file doesn't say, and `ticks` is None where they only count."""
+
+    name: str
+    size: int
+    role: str = ""
+    ticks: Array | None = None
+    units: str = ""
+    degrees: bool = False
+    """It is a longitude or a latitude."""
+
+
+def assign_roles(
+    name: str, axes: Sequence[Axis], answer: str | None, layouts: Sequence[str] = ()
+) -> tuple[tuple[Role, ...], BadParameter | None]:
+    """A role for each axis, and the question if they are provisional. `layouts` are a format's own candidates."""
+    long = [index for index, axis in enumerate(axes) if axis.size > 1]
+    if answer and "=" not in answer:
+        if roles := _by_position(axes, answer):
+            return roles, None
+        problem = f"{answer} doesn't fit {name}, which is {_listed(axes)}. Give one letter for each axis, two in space."
+        return assign_roles(name, axes, None, layouts)[0], BadParameter("axes", problem)
+    said = parse_picks(answer or "")
+    for axis in axes:
+        if isinstance(pick := said.get(axis.name), int) and pick >= axis.size:
+            problem = f"{axis.name} has no position {pick}: they count from 0 to {axis.size - 1}."
+            return assign_roles(name, axes, None, layouts)[0], BadParameter("axes", problem)
+    if not any(axis.name or axis.role for axis in axes):
+        layouts = _usual_layouts([axes[index].size for index in long])
+    if layouts and not any(axis.name in said for axis in axes):
+        question = (
+            f"The array {name!r} is {_listed(axes)}, and nothing says what those axes are. Which is it? "
+            "(t is time, and c the components of a vector or a tensor.)"
+        )
+        return _by_position(axes, layouts[0]), BadParameter("axes", question, tuple(layouts)) if layouts[1:] else None
+    return _by_name(name, axes, said)
+
+
+def parse_picks(answer: str) -> dict[str, Role]:
+    pairs = re.findall(r"([^,=]+)=(\w+)", answer)
+    return {name: int(role) if role.isdecimal() else role for name, role in pairs}
+
+
+def _by_position(axes: Sequence[Axis], layout: str) -> tuple[Role, ...]:
+    """Empty unless it fits. Axes of length 1 may be left out of it."""
+    letters = layout.split(",")
+    meant = [index for index, axis in enumerate(axes) if axis.size > 1 or len(letters) == len(axes)]
+    if len(meant) != len(letters) or len(set(letters)) < len(letters):
+        return ()
+    given = dict(zip(meant, letters, strict=True))
+    roles = tuple(given.get(index, 0) for index in range(len(axes)))
+    return roles if spans_a_plane(axes, roles) else ()
+
+
+def spans_a_plane(axes: Sequence[Axis], roles: Sequence[Role]) -> bool:
+    return sum(role in SPACE and axis.size > 1 for axis, role in zip(axes, roles, strict=False)) >= 2
+
+
+def _usual_layouts(sizes: list[int]) -> list[str]:
+    """NumPy's own order has x last."""
+    last, first = (sizes[end] in COMPONENT_COUNTS if sizes else False for end in (-1, 0))
+    if len(sizes) == 2:
+        return ["y,x"]
+    if len(sizes) == 3:
+        last &= sizes[-1] <= 4 and min(sizes[:-1]) >= LONG_AXIS
+        first &= sizes[0] <= 3 and min(sizes[1:]) >= LONG_AXIS
+        return ["y,x,c"] * last + ["c,y,x"] * first + ["z,y,x"] + ["t,y,x"] * (last or first)
+    if len(sizes) == 4:
+        return ["z,y,x,c", "t,y,x,c"] * last + ["t,z,y,x"] + ["c,z,y,x"] * first + ["x,y,z,t"]
+    return ["t,z,y,x,c", "t,c,z,y,x"] if len(sizes) == 5 else []
+
+
+def _by_name(name: str, axes: Sequence[Axis], said: dict[str, Role]) -> tuple[tuple[Role, ...], BadParameter | None]:
+    claims = [axis.role for axis in axes if axis.size > 1 and axis.name not in said] + list(said.values())
+    roles: list[Role] = []
+    for axis in axes:
+        if axis.size == 1:
+            roles.append("t" if axis.role == "t" and "t" not in [*claims, *roles] else 0)
+        else:
+            roles.append(said.get(axis.name, axis.role if claims.count(axis.role) == 1 else ""))
+    unknown = [index for index, role in enumerate(roles) if role == ""]
+    # The conventions put y and x last, under whatever names.
+    if len(unknown) >= 2 and not {"x", "y"} & {*roles} and not any(axes[index].role for index in unknown[-2:]):
+        roles[unknown.pop()], roles[unknown.pop()] = "x", "y"
+    if twice := [role for role in roles if isinstance(role, str) and role and roles.count(role) > 1]:
+        return assign_roles(name, axes, None)[0], BadParameter("axes", f"Two axes of {name} can't both be {twice[0]}.")
+    if not unknown or len(unknown) > 6:
+        return tuple(role or 0 for role in roles), None
+    if not {"x", "y"} & {*roles} or len(unknown) + sum(role in SPACE for role in roles) < 2:
+        return (0,) * len(axes), None
+    options = [_options(axes[index], roles) for index in unknown]
+    distinct = (way for way in product(*options) if all(role == 0 or way.count(role) == 1 for role in way))
+    ways = list(islice(distinct, MOST_CHOICES))
+    labels = [axes[index].name for index in unknown]
+    for index, role in zip(unknown, ways[0], strict=True):
+        roles[index] = role
+    earlier = [f"{label}={role}" for label, role in said.items()]
+    choices = tuple(",".join([*earlier, *map("{}={}".format, labels, way)]) for way in ways)
+    question = (
+        f"The array {name!r} is {_listed(axes)}. What should I do with {' and '.join(labels)}? "
+        "(t makes it time, x, y or z an axis in space, c components, and a number takes that position, from 0.)"
+    )
+    return tuple(roles), BadParameter("axes", question, choices)
+
+
+def _options(axis: Axis, taken: Sequence[Role]) -> list[Role]:
+    letters = [axis.role] if axis.role else ["x", "y", "t", "z", *"c" * (axis.size in COMPONENT_COUNTS)]
+    return [*(letter for letter in letters if letter not in taken), 0]
+
+
+def _listed(axes: Sequence[Axis]) -> str:
+    return " × ".join(f"{axis.name} {axis.size}".strip() for axis in axes if axis.size > 1)

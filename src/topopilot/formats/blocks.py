@@ -1,0 +1,230 @@
+"""What the formats that store n-dimensional arrays share: from axes to a grid, and from a block to rows."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from math import prod
+from typing import ClassVar
+
+import numpy as np
+
+from topopilot.data.grid import Grid
+from topopilot.errors import BadParameter
+from topopilot.formats.axes import SPACE, Axis, Role, assign_roles, parse_picks, spans_a_plane
+from topopilot.formats.reader import ArrayInfo, Header, Loaded, Malformed, Reader
+from topopilot.formats.values import field_values, order_agrees, order_companions, rank_of_large_integers
+from topopilot.topology.complexes import Array
+
+LONGEST_AXIS = 10**7
+Index = tuple[int | slice, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Positions:
+    """One coordinate of every point of a curvilinear grid, along the named axes."""
+
+    along: tuple[str, ...]
+    coordinate: Axis
+    fetch: Callable[[], Array]
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """An array as the file's library presents it. `fetch` reads a part of it, with NaN for what is missing."""
+
+    name: str
+    axes: tuple[Axis, ...]
+    dtype: np.dtype
+    fetch: Callable[[Index], Array]
+    units: str = ""
+    order: str = ""
+    frame_known: bool = True
+    layouts: tuple[str, ...] = ()
+    doubt: BadParameter | None = None
+    origin: Array = field(default_factory=lambda: np.zeros(3))
+    steps: Array = field(default_factory=lambda: np.eye(3))
+    """A row for each of x, y and z: the move from one sample to the next, where the axis has no ticks."""
+    periodic: bool = False
+    positions: Mapping[str, Positions] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class _Placed:
+    block: Block
+    roles: tuple[Role, ...]
+    info: ArrayInfo
+    grid: Grid
+    kept: Mapping[str, Array]
+    """The positions along an axis that are read, in order, where that isn't all of them as they are stored."""
+
+
+class BlockReader(Reader):
+    """A subclass only lists its blocks."""
+
+    asks: ClassVar[tuple[str, ...]] = ("axes",)
+
+    @abstractmethod
+    def blocks(self) -> Iterable[Block]: ...
+
+    @cached_property
+    def _placed(self) -> dict[str, _Placed]:
+        blocks = [block for block in self.blocks() if block.dtype.kind in "biuf"]
+        named = dict.fromkeys(axis.name for block in blocks for axis in block.axes if axis.name)
+        if strange := [name for name in parse_picks(self.answers.axes or "") if name not in named]:
+            raise BadParameter("axes", f"{self.path.name} has no axis {strange[0]!r}. It has: {', '.join(named)}.")
+        placed: dict[str, _Placed] = {}
+        grids: dict[object, tuple[Grid, dict[str, Array]]] = {}
+        for block in blocks:
+            if any(axis.size < 1 for axis in block.axes):
+                continue
+            roles, doubt = assign_roles(block.name, block.axes, self.answers.axes, block.layouts)
+            if not spans_a_plane(block.axes, roles):
+                continue
+            by_role = {role: axis for role, axis in zip(roles, block.axes, strict=True) if isinstance(role, str)}
+            space = [(a.name, a.size, id(a.ticks)) if (a := by_role.get(role)) else None for role in SPACE]
+            key = (*space, block.origin.tobytes(), block.steps.tobytes(), *block.positions.values())
+            if key not in grids:
+                grids[key] = _grid(block, by_role)
+            components, steps = (
+                by_role["c"].size if "c" in by_role else 1,
+                by_role["t"].size if "t" in by_role else None,
+            )
+            info = ArrayInfo(
+                block.name, components, block.dtype.name, block.units, steps, block.order, block.frame_known
+            )
+            placed[block.name] = _Placed(block, roles, replace(info, doubt=block.doubt or doubt), *grids[key])
+        if not placed:
+            held = ", ".join(
+                f"{b.name} ({' × '.join(f'{a.name} {a.size}'.strip() for a in b.axes)})" for b in blocks[:8]
+            )
+            raise Malformed(
+                "it holds no array of real numbers with two or three axes in space" + f": {held}" * bool(held)
+            )
+        return placed
+
+    def header(self) -> Header:
+        withheld = order_companions(one.info for one in self._placed.values())
+        offered = [one for name, one in self._placed.items() if name not in withheld]
+        others = {one.info.name: one.grid for one in offered if one.grid is not offered[0].grid}
+        return Header(offered[0].grid, tuple(one.info for one in offered), others)
+
+    def read(self, names: Sequence[str], step: int = 0) -> Loaded:
+        stored = [_rows(self._placed[name], step) for name in names]
+        arrays = [field_values(rows) for rows in stored]
+        first, order = self._placed[names[0]], None
+        if len(names) == stored[0].ndim == 1:
+            beside = self._placed.get(f"{names[0]}_Order")
+            if beside and (beside.grid, beside.roles) == (first.grid, first.roles):
+                order = _rows(beside, step) if order_companions([first.info, beside.info]) else None
+            if order is None or not order_agrees(order, arrays[0]):
+                order = rank_of_large_integers(stored[0], arrays[0])
+        return Loaded(first.grid, arrays, order)
+
+
+def _rows(placed: _Placed, step: int) -> Array:
+    index = tuple(role if isinstance(role, int) else step if role == "t" else slice(None) for role in placed.roles)
+    left = [role for role in placed.roles if isinstance(role, str) and role != "t"]
+    part = np.asarray(placed.block.fetch(index))
+    for role, kept in placed.kept.items():
+        part = part.take(kept, axis=left.index(role))
+    part = part.transpose([left.index(role) for role in "zyxc" if role in left])
+    # What is fetched may be a view of the file, or of the caller's own array.
+    rows = np.array(part, part.dtype.newbyteorder("="), order="C")
+    return rows.reshape(placed.grid.size, -1) if placed.info.components > 1 else rows.reshape(placed.grid.size)
+
+
+def check_axis(name: str, size: int) -> None:
+    if size > LONGEST_AXIS:
+        raise Malformed(f"its header promises {size:,} samples along {name}, and the limit is {LONGEST_AXIS:,}")
+
+
+def _grid(block: Block, by_role: Mapping[str, Axis]) -> tuple[Grid, dict[str, Array]]:
+    axes = [by_role.get(role) or Axis("", 1) for role in SPACE]
+    for role, axis in zip(SPACE, axes, strict=True):
+        check_axis(axis.name or role, axis.size)
+    if curved := _curvilinear(block, axes):
+        return curved, {}
+    lengths = np.linalg.norm(block.steps, axis=1)
+    if not np.isfinite([*lengths, *block.origin]).all() or not lengths.all():
+        raise Malformed("its spacing or its origin is zero where it can't be, or not a number")
+    if np.linalg.matrix_rank(basis := block.steps / lengths[:, None]) < 3:
+        raise Malformed("the directions of its axes are not independent")
+    ticks, kept, closed = [], {}, False
+    for role, axis, length in zip(SPACE, axes, lengths, strict=True):
+        along = np.arange(axis.size) * length
+        if axis.ticks is not None:
+            is_longitude = axis.degrees and role == "x"
+            along, order = _monotonic(axis, is_longitude)
+            if is_longitude:
+                along, closed = _without_seam(along)
+            if order is not None or len(along) < axis.size:
+                kept[role] = (np.arange(axis.size) if order is None else order)[: len(along)]
+        ticks.append(along)
+    x, y, z = ((block.periodic and axis.size >= 3) for axis in axes)
+    geographic = axes[0].degrees and axes[1].degrees and bool(np.abs(ticks[1]).max() <= 90.001)
+    grid = Grid((ticks[0], ticks[1], ticks[2]), block.origin, basis, (x or closed, y, z), _titles(axes))
+    return replace(grid, geographic=geographic), kept
+
+
+def _titles(axes: Sequence[Axis]) -> tuple[str, str, str]:
+    x, y, z = ((a.name or role) + f" ({a.units})" * bool(a.units) for role, a in zip(SPACE, axes, strict=True))
+    return x, y, z
+
+
+def _is_monotonic(ticks: Array) -> bool:
+    return bool((np.diff(ticks) > 0).all() or (np.diff(ticks) < 0).all())
+
+
+def _monotonic(axis: Axis, is_longitude: bool) -> tuple[Array, Array | None]:
+    """The ticks, and the order that they had to be put in."""
+    ticks = np.asarray(axis.ticks, np.float64)
+    if not np.isfinite(ticks).all():
+        raise Malformed(f"some of the coordinates along {axis.name} are missing")
+    if _is_monotonic(ticks):
+        return ticks, None
+    distinct, order = np.unique(ticks, return_index=True)
+    # A region across the date line must count on past it. The whole globe can keep its own numbers.
+    if is_longitude and not _without_seam(distinct)[1] and _is_monotonic(unwrapped := np.unwrap(ticks, period=360)):
+        return unwrapped, None
+    if len(distinct) < len(ticks) and not (is_longitude and _without_seam(distinct)[1]):
+        raise Malformed(f"its coordinate {axis.name} has the same value twice")
+    return distinct, order
+
+
+def _without_seam(longitudes: Array) -> tuple[Array, bool]:
+    """Those that don't repeat earlier ones, and whether they go all round."""
+    if len(longitudes) < 3:
+        return longitudes, False
+    steps = np.abs(np.diff(longitudes))
+    once = longitudes[np.abs(longitudes - longitudes[0]) < 360 - 0.1 * steps.min()]
+    gap = 360 - abs(once[-1] - once[0])
+    return once, bool(len(once) >= 3 and gap < 1.1 * steps.max() and steps.max() < 3 * np.median(steps))
+
+
+def _curvilinear(block: Block, axes: Sequence[Axis]) -> Grid | None:
+    """Coordinates along the axes themselves come first, as a map projection's do."""
+    names = [axis.name for axis in axes]
+    usable = {role: one for role, one in block.positions.items() if set(one.along) <= set(names)}
+    if not {"x", "y"} <= usable.keys() or all(axis.ticks is not None and axis.units for axis in axes[:2]):
+        return None
+    shape = [axis.size for axis in axes]
+    coordinates = []
+    values: Array
+    for place, (role, axis) in enumerate(zip(SPACE, axes, strict=True)):
+        if one := usable.get(role):
+            along, values = one.along, one.fetch().astype(np.float64)
+        else:
+            along, values = (axis.name,), np.arange(axis.size) if axis.ticks is None else axis.ticks
+        places = [names.index(name) for name in along] if one else [place]
+        spread = values.transpose(np.argsort(places)).reshape([n if i in places else 1 for i, n in enumerate(shape)])
+        coordinates.append(spread)
+    if not all(np.isfinite(values).all() for values in coordinates):
+        raise Malformed(f"some of the coordinates of {block.name} are missing")
+    titled = [usable[role].coordinate if role in usable else axis for role, axis in zip(SPACE, axes, strict=True)]
+    if geographic := titled[0].degrees and titled[1].degrees:
+        coordinates[0] = np.unwrap(np.unwrap(coordinates[0], period=360, axis=1), period=360, axis=0)
+    points = np.empty((prod(shape), 3))
+    for place, values in enumerate(coordinates):
+        points[:, place] = np.broadcast_to(values, shape).ravel(order="F")
+    return replace(Grid.curvilinear(tuple(shape), points), axis_titles=_titles(titled), geographic=geographic)

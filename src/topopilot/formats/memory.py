@@ -1,0 +1,170 @@
+"""Data that Python already holds, as a source: a NumPy array, an xarray object, or a VTK or PyVista data set."""
+
+import hashlib
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+from weakref import WeakValueDictionary
+
+import numpy as np
+
+from topopilot.errors import BadInput, BadParameter
+from topopilot.formats.axes import Axis
+from topopilot.formats.blocks import Block, BlockReader
+from topopilot.formats.cf import Variable, blocks_of
+from topopilot.formats.opening import Opened, check_heeded, naming
+from topopilot.formats.reader import Answers, Reader
+from topopilot.formats.readers.vtk_arrays import Outline, VtkReader, outline_of
+from topopilot.formats.source import MEMORY_PREFIX, NO_ANSWERS, Source
+from topopilot.formats.values import field_dtype
+from topopilot.topology.complexes import Array
+
+
+class Snapshot:
+    """A copy, named by its content, so that later changes to the original reach neither results nor the cache."""
+
+    def __init__(self, label: str, digest: str, reader: Callable[[Path, Answers], Reader]) -> None:
+        self.label, self.path, self.reader = label, f"{MEMORY_PREFIX}{digest}", reader
+        self.opened: dict[Answers, Opened] = {}
+
+
+_snapshots: WeakValueDictionary[str, Snapshot] = WeakValueDictionary()
+
+
+class MemorySource(Source):
+    def __init__(self, snapshot: Snapshot, answers: Answers = NO_ANSWERS, arrays: Sequence[str] = ()) -> None:
+        self._snapshot = snapshot
+        super().__init__(snapshot.path, [Path(snapshot.label)], None, answers, arrays)
+
+    def given(self, answers: Answers, arrays: Sequence[str]) -> Source:
+        return MemorySource(self._snapshot, answers, arrays)
+
+    def _open(self, index: int) -> Opened:
+        if self.answers not in self._snapshot.opened:
+            with naming(self.files[0]):
+                reader = self._snapshot.reader(self.files[0], self.answers)
+                check_heeded(type(reader), self.answers, self.name)
+                self._snapshot.opened[self.answers] = Opened(reader, reader.header())
+        return self._snapshot.opened[self.answers]
+
+    @property
+    def name(self) -> str:
+        return self._snapshot.label
+
+    def inputs(self) -> list[Path]:
+        return []
+
+    def identity(self, step: int) -> object:
+        return self.path
+
+
+def held_source(path: str) -> Source:
+    if (snapshot := _snapshots.get(path)) is None:
+        raise BadParameter("path", f"{path} was data in a Python process's memory, and this process doesn't hold it.")
+    return MemorySource(snapshot)
+
+
+def refuse_held(sources: Iterable[Source]) -> None:
+    for source in sources:
+        if isinstance(source, MemorySource):
+            raise BadInput(
+                f"This workflow reads {source.name} from memory, so it can't be saved. "
+                'Export the field first, as in field.export("field.nc"), and load that file.'
+            )
+
+
+def hold(data: Any) -> Snapshot | None:
+    """None for anything that isn't such data. A library that isn't imported can't have made it."""
+    xarray, vtk = sys.modules.get("xarray"), sys.modules.get("vtkmodules.vtkCommonDataModel")
+    if isinstance(data, np.ndarray):
+        snapshot = _of_array(data)
+    elif xarray and isinstance(data, xarray.DataArray | xarray.Dataset):
+        snapshot = _of_xarray(data, is_one=isinstance(data, xarray.DataArray))
+    elif vtk and isinstance(data, vtk.vtkDataSet):
+        snapshot = _of_data_set(data)
+    else:
+        return None
+    return _snapshots.setdefault(snapshot.path, snapshot)
+
+
+def _digest(description: object, arrays: Iterable[Array]) -> str:
+    digest = hashlib.sha256(repr(description).encode())
+    for array in arrays:
+        digest.update(repr((array.shape, array.dtype.str)).encode())
+        if array.dtype.kind in "biuf":
+            digest.update(np.ascontiguousarray(array).data)
+    return digest.hexdigest()[:32]
+
+
+class _HeldBlocks(BlockReader):
+    def __init__(self, blocks: Callable[[], Iterator[Block]], path: Path, answers: Answers) -> None:
+        super().__init__(path, answers)
+        self._blocks = blocks
+
+    def blocks(self) -> Iterator[Block]:
+        return self._blocks()
+
+
+def _of_array(data: Array) -> Snapshot:
+    if np.ma.is_masked(data) and data.dtype.kind in "biuf":
+        data = np.ma.filled(data.astype(field_dtype(data.dtype)), np.nan)
+    copy = np.array(data, order="C")
+    block = Block("values", tuple(Axis("", size) for size in copy.shape), copy.dtype, copy.__getitem__)
+    return Snapshot("the NumPy array", _digest("numpy", [copy]), partial(_HeldBlocks, lambda: iter([block])))
+
+
+def _of_xarray(data: Any, is_one: bool) -> Snapshot:
+    data_set = data.to_dataset(name="values" if data.name is None else str(data.name)) if is_one else data
+    variables, copies = [], []
+    for name, variable in data_set.variables.items():
+        copy, attributes = np.array(variable.values, order="C"), dict(variable.attrs)
+        if name in data_set.data_vars:
+            attributes["coordinates"] = " ".join(map(str, data_set[name].coords))
+        # xarray has unpacked the values, or the user has computed others, and these limits stayed as they were.
+        if copy.dtype.kind == "f":
+            attributes = {key: value for key, value in attributes.items() if not str(key).startswith("valid_")}
+        dimensions = tuple(map(str, variable.dims))
+        variables.append(Variable(str(name), dimensions, copy.shape, copy.dtype, attributes, copy.__getitem__))
+        copies.append(copy)
+    with np.printoptions(floatmode="unique"):
+        digest = _digest([(v.name, v.dimensions, v.attributes) for v in variables], copies)
+    return Snapshot(f"the xarray {type(data).__name__}", digest, partial(_HeldBlocks, partial(blocks_of, variables)))
+
+
+def _copy(data_set: Any) -> Any:
+    from vtkmodules.vtkCommonDataModel import vtkDataObjectTypes
+
+    copy = vtkDataObjectTypes.NewDataObject(data_set.GetDataObjectType())
+    copy.DeepCopy(data_set)
+    return copy
+
+
+class _HeldDataSet(VtkReader):
+    def __init__(self, data_set: Any, path: Path, answers: Answers) -> None:
+        super().__init__(path, answers)
+        self._data_set = data_set
+
+    def outline(self) -> Outline:
+        return outline_of(self._data_set)
+
+    def data_set(self, section: str, names: Sequence[str]) -> Any:
+        return _copy(self._data_set)
+
+
+def _of_data_set(data: Any) -> Snapshot:
+    label, make = "the VTK data set", partial(_HeldDataSet, _copy(data))
+    with naming(Path(label)):
+        reader = make(Path(label), NO_ANSWERS)
+        header = reader.header()
+        content = []
+        for array in header.arrays:
+            loaded = reader.read([array.name])
+            content += [*loaded.arrays, *([] if loaded.order is None else [loaded.order])]
+    for grid in dict.fromkeys([header.grid, *header.other_grids.values()]):
+        parts = (part for value in vars(grid).values() for part in (value if isinstance(value, tuple) else [value]))
+        content += [part for part in parts if isinstance(part, np.ndarray)]
+    snapshot = Snapshot(label, _digest((header.arrays, list(header.other_grids)), content), make)
+    snapshot.opened[NO_ANSWERS] = Opened(reader, header)
+    return snapshot

@@ -1,0 +1,105 @@
+"""Opens one file with its reader, and remembers its header until it changes."""
+
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, fields
+from functools import lru_cache
+from pathlib import Path
+
+from topopilot.errors import BadInput, BadParameter, TopoPilotError
+from topopilot.formats.reader import Answers, Header, Malformed, Reader
+from topopilot.formats.registry import readable_suffixes, reader_type
+
+# A file may change twice within one tick of its file system's clock, and FAT's tick is this long.
+SETTLED_AFTER_NS = 2 * 10**9
+
+Stamp = tuple[str, int, int, int]
+
+
+@dataclass(frozen=True, eq=False)
+class Opened:
+    reader: Reader
+    header: Header
+
+
+def stamps(files: Iterable[Path]) -> list[Stamp]:
+    """They change whenever the files do, even if a modification time is put back."""
+    found = []
+    for file in files:
+        try:
+            status = file.stat()
+            found.append((str(file), status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+        except OSError:
+            found.append((str(file), -1, 0, 0))
+    return found
+
+
+def open_file(file: Path, answers: Answers) -> Opened:
+    if not (file.is_file() or file.is_dir()):
+        raise BadInput(f"{file} is {'not a regular file' if file.exists() else 'gone'}.")
+    slot = _slot(file, answers)
+    for opened, before in slot:
+        if stamps(Path(name) for name, *_ in before) == before:
+            return opened
+    started = time.time_ns()
+    with naming(file):
+        reader = _reader(file, answers)
+        opened = Opened(reader, reader.header())
+        now = stamps([file, *reader.companions()])
+    slot[:] = [(opened, now)] * _settled(now, started)
+    return opened
+
+
+def steps_in(file: Path, answers: Answers, array: str) -> int:
+    """Remembered apart from the header, since a series has more files than there is room for headers."""
+    now = stamps([file])
+    count = _steps_in if file.is_file() and _settled(now, time.time_ns()) else _steps_in.__wrapped__
+    return count(file, answers, array, now[0])
+
+
+@lru_cache(maxsize=2**16)
+def _steps_in(file: Path, answers: Answers, array: str, stamp: Stamp) -> int:
+    found = open_file(file, answers).header.find(array)
+    return (found[0].steps or 1) if found else 1
+
+
+def _settled(found: list[Stamp], moment: int) -> bool:
+    return all(max(modified, changed) < moment - SETTLED_AFTER_NS for _, _, modified, changed in found)
+
+
+@lru_cache(maxsize=8)
+def _slot(file: Path, answers: Answers) -> list[tuple[Opened, list[Stamp]]]:
+    return []
+
+
+def _reader(file: Path, answers: Answers) -> Reader:
+    kind = reader_type(file)
+    if kind is None:
+        raise BadParameter("path", f"{file} is not in a format that can be read. {formats_read()}")
+    check_heeded(kind, answers, file.name)
+    return kind(file, answers)
+
+
+def check_heeded(kind: type[Reader], answers: Answers, name: str) -> None:
+    for answer in fields(answers):
+        if getattr(answers, answer.name) is not None and answer.name not in kind.asks:
+            raise BadParameter(answer.name, f"{name} states its own {answer.name}, so that can't be given.")
+
+
+def formats_read() -> str:
+    return f"TopoPilot reads {', '.join(readable_suffixes())} and VASP's files."
+
+
+@contextmanager
+def naming(file: Path) -> Iterator[None]:
+    """The formats' libraries raise every sort of exception for a damaged file."""
+    try:
+        yield
+    except (TopoPilotError, MemoryError):
+        raise
+    except Malformed as error:
+        raise BadInput(f"{file} can't be read: {error}.") from error
+    except Exception as error:
+        said = (getattr(error, "strerror", None) or str(error)).strip().partition("\n")[0][:200].rstrip(".")
+        raise BadInput(f"{file} can't be read: {said or 'it is damaged'}.") from error

@@ -1,0 +1,1 @@
+"""The formats that TopoPilot reads, one to a file."""

@@ -1,0 +1,92 @@
+"""Gaussian cube files."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from math import prod
+
+import numpy as np
+
+from topopilot.data.atoms import Atoms
+from topopilot.data.grid import Grid
+from topopilot.formats.axes import Axis
+from topopilot.formats.blocks import Block, BlockReader, Index
+from topopilot.formats.reader import Header, Malformed
+from topopilot.formats.readers.fortran import check_count, numbers
+from topopilot.formats.values import check_memory, check_room
+from topopilot.topology.complexes import Array
+
+BOHR_IN_ANGSTROM = 0.529177210544
+
+
+@dataclass(frozen=True, eq=False)
+class _Outline:
+    """Each row of `axes` is a count and a step, and each of `atoms` a number, a charge and a position."""
+
+    origin: Array
+    axes: Array
+    atoms: Array
+    names: list[str]
+    data_start: int
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(abs(int(count)) for count in self.axes[:, 0])
+
+    @property
+    def in_angstrom(self) -> bool:
+        return bool(self.axes[0, 0] < 0)
+
+
+class CubeReader(BlockReader):
+    suffixes = (".cube", ".cub")
+
+    @cached_property
+    def _outline(self) -> _Outline:
+        size = self.path.stat().st_size
+        with self.path.open("rb") as file:
+
+            def row(*lengths: int) -> Array:
+                if len(found := numbers(file.readline())) not in lengths:
+                    raise Malformed("its header is cut off, or is not that of a cube file")
+                return found
+
+            file.readline(), file.readline()
+            first = row(4, 5)
+            axes = np.array([row(4) for _ in range(3)])
+            # Some programs leave out the charge.
+            atoms = np.array([row(4, 5)[[0, -3, -2, -1]] for _ in range(abs(int(first[0])))]).reshape(-1, 4)
+            count = int(first[4]) if len(first) == 5 else 1
+            listed: list[float] = []
+            while first[0] < 0 and (not listed or len(listed) <= listed[0]):
+                listed += row(*range(1, 100)).tolist()
+            count = len(listed) - 1 if listed else max(count, 1)
+            check_room(2 * count * prod(abs(int(side)) for side in axes[:, 0]) - 1, size - file.tell())
+            names = [f"orbital_{number:.0f}" for number in listed[1:]]
+            if len(set(names)) < count:
+                names = ["values"] if count == 1 else [f"values_{number + 1}" for number in range(count)]
+            return _Outline(first[1:4], axes, atoms, names, file.tell())
+
+    def blocks(self) -> Iterator[Block]:
+        outline = self._outline
+        units = "Å" if outline.in_angstrom else "bohr"
+        axes = tuple(Axis(role, size, role, units=units) for role, size in zip("xyz", outline.shape, strict=True))
+        for place, name in enumerate(outline.names):
+            fetch = partial(self._fetch, place)
+            yield Block(name, axes, np.dtype(float), fetch, origin=outline.origin, steps=outline.axes[:, 1:])
+
+    def header(self) -> Header:
+        header, outline = super().header(), self._outline
+        if not len(outline.atoms) or not isinstance(header.grid, Grid):
+            return header
+        unit = 1.0 if outline.in_angstrom else BOHR_IN_ANGSTROM
+        return replace(header, atoms=Atoms(header.grid, outline.atoms[:, 1:], outline.atoms[:, 0].astype(int), unit))
+
+    def _fetch(self, place: int, index: Index) -> Array:
+        outline = self._outline
+        check_memory([(len(outline.names), "float64")], prod(outline.shape))
+        with self.path.open("rb") as file:
+            file.seek(outline.data_start)
+            values = numbers(file.read())
+        check_count(prod(outline.shape) * len(outline.names), len(values))
+        return np.asarray(values.reshape(*outline.shape, -1)[..., place][index])

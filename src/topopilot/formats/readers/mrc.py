@@ -1,0 +1,70 @@
+"""MRC2014 and CCP4 maps."""
+
+import warnings
+from collections.abc import Iterator
+from math import prod
+
+import numpy as np
+
+from topopilot.formats.axes import Axis
+from topopilot.formats.blocks import Block, BlockReader, Index
+from topopilot.formats.reader import Malformed
+from topopilot.formats.values import check_memory, check_room
+from topopilot.topology.complexes import Array
+
+_HEADER_BYTES = 1024
+
+
+class MrcReader(BlockReader):
+    suffixes = (".mrc", ".map", ".ccp4", ".rec", ".mrcs", ".mrc.gz", ".map.gz")
+
+    @property
+    def _compressed(self) -> bool:
+        return self.path.suffix.lower() == ".gz"
+
+    def blocks(self) -> Iterator[Block]:
+        import mrcfile
+        from mrcfile import utils
+
+        # Maps from before 2000 lack the marks that a strict reading wants.
+        with (
+            warnings.catch_warnings(action="ignore"),
+            mrcfile.open(self.path, header_only=True, permissive=True) as file,
+        ):
+            header = file.header.copy()
+        shape, dtype = tuple(map(int, utils.data_shape_from_header(header))), utils.data_dtype_from_header(header)
+        promised = _HEADER_BYTES + int(header.nsymbt) + prod(shape) * dtype.itemsize
+        check_room(promised, self.path.stat().st_size, self._compressed)
+        along = [int(header[name]) - 1 for name in ("mapc", "mapr", "maps")]
+        if sorted(along) != [0, 1, 2]:
+            raise Malformed("its header doesn't give its columns, rows and sections one axis each")
+        cell, samples = np.array(header.cella.item()), np.array([header.mx, header.my, header.mz], float)
+        measured = (cell > 0) & (samples > 0)
+        steps = np.where(measured, cell / np.maximum(samples, 1), 1)[:, None] * _directions(header.cellb.item())
+        origin = np.array(header.origin.item(), float)
+        if not origin.any():
+            origin = np.array([header.nxstart, header.nystart, header.nzstart], float) @ steps[along]
+        roles = [*("xyz"[axis] for axis in along), "t"][: len(shape)][::-1]
+        if self.path.suffix.lower() == ".mrcs" and len(shape) == 3:
+            roles[0] = "t"
+        units = "Å" if measured.any() else ""
+        axes = tuple(Axis(role, size, role, units=units) for role, size in zip(roles, shape, strict=True))
+
+        def fetch(index: Index) -> Array:
+            if self._compressed:
+                check_memory([(1, dtype.name)], prod(shape))
+            opener = mrcfile.open if self._compressed else mrcfile.mmap
+            with warnings.catch_warnings(action="ignore"), opener(self.path, permissive=True) as file:
+                if file.data is None:
+                    raise Malformed("it is cut off")
+                return np.array(file.data[index])
+
+        yield Block("density", axes, dtype, fetch, origin=origin, steps=steps)
+
+
+def _directions(angles: tuple[float, float, float]) -> Array:
+    """Crystallography's frame: a along x, and b in the plane of x and y."""
+    alpha, beta, gamma = (0.0 if angle in (0, 90) else np.cos(np.radians(angle)) for angle in angles)
+    sine = np.sqrt(1 - gamma**2)
+    across = (alpha - beta * gamma) / sine
+    return np.array([[1, 0, 0], [gamma, sine, 0], [beta, across, np.sqrt(1 - beta**2 - across**2)]])

@@ -1,0 +1,66 @@
+"""NumPy's .npy and .npz."""
+
+import zipfile
+from collections.abc import Iterator
+from functools import partial
+from math import prod
+from typing import IO
+
+import numpy as np
+from numpy.lib import format as npy
+
+from topopilot.formats.axes import Axis
+from topopilot.formats.blocks import Block, BlockReader, Index
+from topopilot.formats.cf import Variable, blocks_of
+from topopilot.formats.reader import Malformed
+from topopilot.formats.values import check_memory, check_room
+from topopilot.topology.complexes import Array
+
+
+class NpyReader(BlockReader):
+    suffixes = (".npy",)
+
+    def blocks(self) -> Iterator[Block]:
+        with self.path.open("rb") as file:
+            shape, dtype = _outline(file, self.path.stat().st_size)
+        if dtype.hasobject:
+            raise Malformed("it holds pickled Python objects, and unpickling can run any code")
+        axes = tuple(Axis("", size) for size in shape)
+        for part in dtype.names or [None]:
+            yield Block(part or "values", axes, dtype[part] if part else dtype, partial(self._fetch, part))
+
+    def _fetch(self, part: str | None, index: Index) -> Array:
+        whole = np.load(self.path, mmap_mode="r", allow_pickle=False)
+        return np.asarray((whole[part] if part else whole)[index])
+
+
+class NpzReader(BlockReader):
+    """Arrays named x, y, z, lon or lat are the coordinates of the others."""
+
+    suffixes = (".npz",)
+
+    def blocks(self) -> Iterator[Block]:
+        variables = []
+        with zipfile.ZipFile(self.path) as archive:
+            for member in archive.infolist():
+                if member.filename.endswith(".npy"):
+                    check_room(member.file_size, self.path.stat().st_size, member.compress_type != zipfile.ZIP_STORED)
+                    with archive.open(member) as file:
+                        shape, dtype = _outline(file, member.file_size)
+                    name = member.filename.removesuffix(".npy")
+                    fetch = partial(self._fetch, name, prod(shape), dtype)
+                    variables.append(Variable(name, ("",) * len(shape), shape, dtype, {}, fetch))
+        return blocks_of(variables)
+
+    def _fetch(self, name: str, size: int, dtype: np.dtype, index: Index) -> Array:
+        check_memory([(1, dtype.name)], size)
+        with np.load(self.path, allow_pickle=False) as archive:
+            return np.asarray(archive[name][index])
+
+
+def _outline(file: IO[bytes], size: int) -> tuple[tuple[int, ...], np.dtype]:
+    read_header = npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
+    shape, _, dtype = read_header(file)
+    if not dtype.hasobject:
+        check_room(prod(shape) * dtype.itemsize, size - file.tell())
+    return shape, dtype

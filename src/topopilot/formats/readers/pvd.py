@@ -1,0 +1,57 @@
+"""ParaView's list of the files of a time series."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+
+from topopilot.errors import BadParameter
+from topopilot.formats.axes import parse_picks
+from topopilot.formats.reader import Header, Loaded, Malformed, Reader
+from topopilot.formats.readers.vtk_xml import XmlFile
+from topopilot.formats.source import Source
+
+
+class PvdReader(Reader):
+    suffixes = (".pvd",)
+    asks = ("axes",)
+
+    @cached_property
+    def _parts(self) -> list[list[Path]]:
+        """For each part of the data, its files by time."""
+        parts: dict[tuple[str, str], dict[float, Path]] = {}
+        entries = [entry for listing in XmlFile(self.path).root.all("Collection") for entry in listing.all("DataSet")]
+        for entry in entries:
+            said = entry.attributes
+            file = self.path.parent / said.get("file", "").replace("\\", "/")
+            if file.suffix.lower() == ".pvd" or not said.get("file"):
+                raise Malformed("one of its entries names no data file")
+            by_time = parts.setdefault((said.get("group", ""), said.get("part", "0")), {})
+            if by_time.setdefault(entry.numbers("timestep", 1, float, "0")[0], file) != file:
+                raise Malformed(f"it lists two files for the time {said.get('timestep', 0)}")
+        if not parts:
+            raise Malformed("it lists no files")
+        return [[by_time[time] for time in sorted(by_time)] for by_time in parts.values()]
+
+    @cached_property
+    def _steps(self) -> Source:
+        choice = parse_picks(self.answers.axes).get("part") if self.answers.axes else 0
+        if not isinstance(choice, int) or choice >= len(self._parts):
+            raise self._which_part()
+        return Source(str(self.path), self._parts[choice])
+
+    def _which_part(self) -> BadParameter:
+        listed = ", ".join(files[0].name for files in self._parts[:8])
+        choices = tuple(f"part={place}" for place in range(len(self._parts)))
+        return BadParameter("axes", f"{self.path.name} lists {len(choices)} parts ({listed}). Which one?", choices)
+
+    def companions(self, array: str | None = None) -> Sequence[Path]:
+        return self._steps.files if array else self._steps.files[:1]
+
+    def header(self) -> Header:
+        header, count = self._steps.header, len(self._steps.files)
+        doubt = self._which_part() if len(self._parts) > 1 and not self.answers.axes else None
+        return replace(header, arrays=tuple(replace(array, steps=count, doubt=doubt) for array in header.arrays))
+
+    def read(self, names: Sequence[str], step: int = 0) -> Loaded:
+        return self._steps.read(step, names)

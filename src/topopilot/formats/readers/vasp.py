@@ -1,0 +1,122 @@
+"""VASP's volumetric files: CHGCAR, LOCPOT, ELFCAR and their kin."""
+
+import mmap
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from math import prod
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+
+from topopilot.data.atoms import Atoms
+from topopilot.data.grid import Grid
+from topopilot.formats.axes import Axis
+from topopilot.formats.blocks import Block, BlockReader, Index
+from topopilot.formats.reader import Header, Malformed
+from topopilot.formats.readers.fortran import check_count, numbers
+from topopilot.formats.values import check_room
+from topopilot.topology.complexes import Array
+
+_KIND = re.compile(r"CHGCAR|LOCPOT|ELFCAR|PARCHG|AECCAR|(?<![A-Z])CHG(?![A-Z])", re.IGNORECASE)
+_OTHER_FILES = (".gz", ".bz2", ".xz", ".zip", ".py", ".sh", ".json", ".txt", ".log", ".md", ".mp4", ".pdf", ".vesta")
+_NOT_VASP = "its header is cut off, or is not that of a VASP file with values on a grid"
+# For each kind of file: the units, and the names for one, two and four sets of values.
+_CHARGE = "electrons per cell", "density", "density magnetization", "density mag_x mag_y mag_z"
+_CONTENTS = {
+    "LOCPOT": ("eV", "potential", "potential_up potential_down", "potential field_x field_y field_z"),
+    "ELFCAR": ("", "ELF", "ELF_up ELF_down", ""),
+    "": ("", "values", "", ""),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class _Outline:
+    cell: Array
+    positions: Array
+    symbols: list[str]
+    shape: tuple[int, ...]
+    spans: list[tuple[int, int]]
+    """Where each set of values lies in the file, with whatever follows it."""
+
+
+class VaspReader(BlockReader):
+    suffixes = (".vasp",)
+
+    @classmethod
+    def recognises(cls, path: Path) -> bool:
+        return bool(_KIND.search(path.name)) and path.suffix.lower() not in _OTHER_FILES and not path.is_dir()
+
+    @cached_property
+    def _outline(self) -> _Outline:
+        with self.path.open("rb") as file:
+            cell, positions, symbols = _structure(file)
+            line = next((line for line in iter(file.readline, b"") if line.strip()), b"")
+            if len(words := line.split()) != 3 or not all(word.isdigit() for word in words):
+                raise Malformed(_NOT_VASP)
+            shape, start = tuple(map(int, words)), file.tell()
+            check_room(2 * prod(shape) - 1, self.path.stat().st_size - start)
+            spans = []
+            with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+                while (end := content.find(b"\n" + line, start)) >= 0:
+                    spans.append((start, end))
+                    start = end + 1 + len(line)
+                return _Outline(cell, positions, symbols, shape, [*spans, (start, len(content))])
+
+    def blocks(self) -> Iterator[Block]:
+        outline, kind = self._outline, _KIND.search(self.path.name)
+        units, *namings = _CONTENTS.get(kind[0].upper() if kind else "", _CHARGE)
+        numbered = [f"values_{number + 1}" for number in range(len(outline.spans))]
+        names = next((naming.split() for naming in namings if len(naming.split()) == len(numbered)), numbered)
+        axes = tuple(Axis(role, size, role, units="Å") for role, size in zip("xyz", outline.shape, strict=True))
+        steps = outline.cell / np.array(outline.shape)[:, None]
+        for name, span in zip(names, outline.spans, strict=True):
+            yield Block(name, axes, np.dtype(float), partial(self._fetch, *span), units, steps=steps, periodic=True)
+
+    def header(self) -> Header:
+        from vtkmodules.vtkDomainsChemistry import vtkPeriodicTable
+
+        header, outline, table = super().header(), self._outline, vtkPeriodicTable()
+        assert isinstance(header.grid, Grid)
+        known = {table.GetSymbol(number): number for number in range(1, table.GetNumberOfElements() + 1)}
+        elements = np.array([known.get(symbol, 0) for symbol in outline.symbols])
+        return replace(header, atoms=Atoms(header.grid, outline.positions, elements))
+
+    def _fetch(self, start: int, end: int, index: Index) -> Array:
+        with self.path.open("rb") as file:
+            file.seek(start)
+            values = numbers(file.read(end - start).partition(b"augmentation")[0])
+        count = prod(self._outline.shape)
+        # A number for each atom may follow.
+        check_count(count, min(len(values), count))
+        return np.asarray(values[:count].reshape(self._outline.shape, order="F")[index])
+
+
+def _structure(file: IO[bytes]) -> tuple[Array, Array, list[str]]:
+    """The cell, the atoms' positions and their symbols, from the POSCAR that the file begins with."""
+
+    def three() -> Array:
+        if len(found := numbers(b" ".join(file.readline().split()[:3]))) != 3:
+            raise Malformed(_NOT_VASP)
+        return found
+
+    names = file.readline().split()
+    scale = numbers(re.split(rb"[!#]", file.readline())[0])
+    cell = np.array([three() for _ in range(3)])
+    if len(scale) not in (1, 3):
+        raise Malformed(_NOT_VASP)
+    if scale[0] < 0:
+        scale = np.cbrt(-scale / abs(np.linalg.det(cell)))
+    counts = file.readline().split()
+    # VASP 4 has no line of symbols, and by custom they go in the comment.
+    if counts and not counts[0].isdigit():
+        names, counts = counts, file.readline().split()
+    names = names if len(names) == len(counts) else [b""] * len(counts)
+    if (mode := file.readline().strip()[:1].lower()) == b"s":
+        mode = file.readline().strip()[:1].lower()
+    places = np.array([three() for _ in range(sum(map(int, counts)))]).reshape(-1, 3)
+    elements = [re.split(r"[^A-Za-z]", name.decode("latin-1"))[0] for name in names]
+    symbols = [element for element, count in zip(elements, counts, strict=True) for _ in range(int(count))]
+    return cell * scale, (places if mode in (b"c", b"k") else places @ cell) * scale, symbols

@@ -1,0 +1,172 @@
+"""From a VTK data set to a grid or a mesh of simplices."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from topopilot.data.grid import Grid
+from topopilot.data.mesh import Domain, Mesh
+from topopilot.formats.reader import Malformed
+from topopilot.formats.vtk_errors import collected_errors
+from topopilot.topology.complexes import Array
+
+POINTS, CELLS = "PointData", "CellData"
+TRIANGLE, TETRAHEDRON = 5, 10
+# The linear cells' types, and their numbers of corners.
+_CORNERS = {TRIANGLE: 3, 8: 4, 9: 4, TETRAHEDRON: 4, 11: 8, 12: 8, 13: 6, 14: 5}
+
+
+@dataclass(frozen=True, eq=False)
+class Sampling:
+    """`unused` marks the points in no cell. For a mesh's cell data, `sharing` has rows of (point, cell)."""
+
+    grid: Domain
+    unused: Array | None = None
+    sharing: Array | None = None
+
+    def at_points(self, values: Array) -> Array:
+        """Each point gets the mean of the cells around it that aren't missing."""
+        if self.sharing is None:
+            if self.unused is not None:
+                values[self.unused] = np.nan
+            return values
+        columns = values.reshape(len(values), -1)
+        points, cells = self.sharing[~np.isnan(columns[self.sharing[:, 1], 0])].T
+        sums = np.column_stack([np.bincount(points, column[cells], self.grid.size) for column in columns.T])
+        with np.errstate(invalid="ignore"):
+            means = sums / np.bincount(points, minlength=self.grid.size)[:, None]
+        return means.reshape(self.grid.size, *values.shape[1:])
+
+
+def to_numpy(array: Any) -> Array:
+    from vtkmodules.util.numpy_support import vtk_to_numpy
+    from vtkmodules.vtkCommonCore import vtkUnsignedCharArray
+
+    if array.IsA("vtkBitArray"):
+        bits, array = array, vtkUnsignedCharArray()
+        array.DeepCopy(bits)
+    return np.asarray(vtk_to_numpy(array))
+
+
+def image_grid(extent: Array, origin: Array, spacing: Array, basis: Array, section: str) -> Grid:
+    """`extent` has a row (lowest, highest) for each axis. Cell data sits at the cells' centres."""
+    low, high = extent.T
+    spanned = high > low
+    if not spacing[spanned].all():
+        raise Malformed("its Spacing is 0 along an axis that has several samples")
+    if np.linalg.matrix_rank(basis) < 3:
+        raise Malformed("the axes of its Direction are not independent")
+    in_cells = spanned & (section == CELLS)
+    first = origin + ((low + in_cells / 2) * spacing) @ basis
+    return Grid.regular(tuple((high - low + 1 - in_cells).tolist()), tuple(spacing), first, basis)
+
+
+def samplings(data_set: Any, sections: set[str], pieces: int = 1) -> dict[str, Sampling]:
+    if not data_set.GetNumberOfPoints():
+        raise Malformed("it holds no points")
+    if hasattr(data_set, "GetExtent"):
+        return {section: Sampling(_structured(data_set, section)) for section in sections}
+    return _unstructured(data_set, sections, pieces)
+
+
+def _points(data_set: Any) -> Array:
+    points = to_numpy(data_set.GetPoints().GetData()).astype(np.float64)
+    if not np.isfinite(points).all():
+        raise Malformed("the coordinates of some of its points are not numbers")
+    return points
+
+
+def _structured(data_set: Any, section: str) -> Grid:
+    extent = np.reshape(data_set.GetExtent(), (3, 2))
+    shape = tuple((np.diff(extent)[:, 0] + 1).tolist())
+
+    def centred(values: Array, axis: int) -> Array:
+        if section == POINTS or values.shape[axis] == 1:
+            return values
+        return np.asarray((np.delete(values, 0, axis) + np.delete(values, -1, axis)) / 2)
+
+    if data_set.IsA("vtkImageData"):
+        basis = np.reshape([data_set.GetDirectionMatrix().GetElement(*at) for at in np.ndindex(3, 3)], (3, 3)).T
+        return image_grid(extent, np.array(data_set.GetOrigin()), np.array(data_set.GetSpacing()), basis, section)
+    if data_set.IsA("vtkRectilinearGrid"):
+        ticks = [to_numpy(getattr(data_set, f"Get{axis}Coordinates")()).astype(np.float64) for axis in "XYZ"]
+        for along, count in zip(ticks, shape, strict=True):
+            if len(along) != count or not ((np.diff(along) > 0).all() or (np.diff(along) < 0).all()):
+                raise Malformed("its coordinates don't rise or fall steadily along each axis")
+        x, y, z = (centred(along, 0) for along in ticks)
+        return Grid((x, y, z), np.zeros(3), np.eye(3))
+    block = centred(centred(centred(_points(data_set).reshape(*shape[::-1], 3), 0), 1), 2)
+    return Grid.curvilinear(block.shape[2::-1], block.reshape(-1, 3))
+
+
+def _unstructured(data_set: Any, sections: set[str], pieces: int) -> dict[str, Sampling]:
+    points = _points(data_set)
+    cells, parents = _simplices(data_set)
+    if pieces > 1:
+        # Each piece has its own copy of the points on a seam, and perhaps of the cells beside it.
+        _, first, same = np.unique(points, axis=0, return_index=True, return_inverse=True)
+        cells = first[same][cells]
+    ordered = np.sort(cells, axis=1)
+    kept = np.flatnonzero((np.diff(ordered, axis=1) > 0).all(axis=1))
+    if pieces > 1:
+        kept = kept[np.sort(np.unique(ordered[kept], axis=0, return_index=True)[1])]
+    if not len(kept):
+        raise Malformed("all of its cells are collapsed")
+    mesh = Mesh(points, cells[kept])
+    found = {POINTS: Sampling(mesh, np.bincount(mesh.cells.ravel(), minlength=len(points)) == 0)}
+    if CELLS in sections:
+        pairs = np.unique(parents[kept, None] * len(points) + mesh.cells)
+        found[CELLS] = Sampling(mesh, sharing=np.column_stack([pairs % len(points), pairs // len(points)]))
+    return found
+
+
+def _simplices(data_set: Any) -> tuple[Array, Array]:
+    """Those of the highest dimension, and the cell that each is part of.
+
+    VTK splits solid cells by the order of their points' ids, so that neighbours cut a shared face alike.
+    """
+    from vtkmodules.util.numpy_support import numpy_to_vtk
+    from vtkmodules.vtkFiltersGeneral import vtkDataSetTriangleFilter
+
+    _check_cells(data_set)
+    bare = data_set.NewInstance()
+    bare.CopyStructure(data_set)
+    numbers = numpy_to_vtk(np.arange(bare.GetNumberOfCells()), deep=True)
+    numbers.SetName("parent")
+    bare.GetCellData().AddArray(numbers)
+    splitter = vtkDataSetTriangleFilter()
+    splitter.SetInputData(bare)
+    with collected_errors() as errors:
+        splitter.Update()
+    if errors:
+        raise Malformed(f"its cells can't be split into simplices (VTK says: {errors[0].strip().rstrip('.')})")
+    split = splitter.GetOutput()
+    for count in (4, 3) if split.GetNumberOfCells() else ():
+        offsets, corners = (
+            to_numpy(split.GetCells().GetOffsetsArray()),
+            to_numpy(split.GetCells().GetConnectivityArray()),
+        )
+        if len(chosen := np.flatnonzero(np.diff(offsets) == count)):
+            parents = to_numpy(split.GetCellData().GetArray("parent"))[chosen]
+            return corners[offsets[chosen, None] + np.arange(count)].astype(np.int64), parents.astype(np.int64)
+    raise Malformed(
+        "it is a cloud of points or lines, with no surface or solid cells, and topology needs to know which points are "
+        "neighbours. Triangulate it, or resample it onto a grid, first"
+    )
+
+
+def _check_cells(data_set: Any) -> None:
+    """VTK's filters trust the cells, and crash on bad ones."""
+    is_surface = data_set.IsA("vtkPolyData")
+    kinds = ("Verts", "Lines", "Polys", "Strips") if is_surface else ("Cells",)
+    for cells in (getattr(data_set, f"Get{kind}")() for kind in kinds):
+        if cells is None or not cells.GetNumberOfCells():
+            continue
+        corners = to_numpy(cells.GetConnectivityArray())
+        if not cells.IsValid() or ((corners < 0) | (corners >= data_set.GetNumberOfPoints())).any():
+            raise Malformed("its cells refer to points that it doesn't have")
+        if not is_surface:
+            types, sizes = to_numpy(data_set.GetCellTypes()), np.diff(to_numpy(cells.GetOffsetsArray()))
+            if len(types) != len(sizes) or any((sizes[types == kind] != n).any() for kind, n in _CORNERS.items()):
+                raise Malformed("some of its cells have the wrong number of points for their type")

@@ -1,0 +1,212 @@
+"""VTK's XML files: images, rectilinear and structured grids, and meshes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from math import prod
+from typing import Any
+
+import numpy as np
+
+from topopilot.formats.reader import ArrayInfo, Malformed
+from topopilot.formats.readers.vtk_arrays import (
+    BOOKKEEPING,
+    FILL_VALUE_NAMES,
+    TENSOR_ORDERS,
+    Outline,
+    VtkReader,
+    offered,
+)
+from topopilot.formats.readers.vtk_domains import CELLS, POINTS, Sampling, image_grid, samplings
+from topopilot.formats.readers.vtk_xml import NUMBER_TYPES, Element, XmlFile
+from topopilot.formats.values import check_memory, fits_in_memory
+from topopilot.formats.vtk_errors import collected_errors
+
+KINDS = {
+    ".vti": "ImageData",
+    ".vtr": "RectilinearGrid",
+    ".vts": "StructuredGrid",
+    ".vtu": "UnstructuredGrid",
+    ".vtp": "PolyData",
+}
+_CELL_LISTS = {"UnstructuredGrid": ("Cells",), "PolyData": ("Verts", "Lines", "Strips", "Polys")}
+
+Extent = list[tuple[int, int]]
+Parts = list[tuple[Element, int]]
+"""Arrays' elements, each with the count of values that it must hold."""
+
+
+@dataclass(frozen=True)
+class _Stored:
+    info: ArrayInfo
+    parts: Parts
+
+
+class VtkXmlReader(VtkReader):
+    suffixes = tuple(KINDS)
+
+    @cached_property
+    def _contents(self) -> "_Contents":
+        return _Contents(XmlFile(self.path), KINDS[self.path.suffix.lower()])
+
+    def outline(self) -> Outline:
+        contents = self._contents
+        stored = {section: {n: a.info for n, a in arrays.items()} for section, arrays in contents.stored.items()}
+        sections = {section for section, _ in offered(stored).values()}
+        if contents.whole:
+            for section in sections:
+                _check_covered(contents.whole, [_extent(piece, "Extent") for piece in contents.pieces], section)
+        if contents.kind == "ImageData":
+            return Outline(stored, {section: _image(contents.top, contents.whole, section) for section in sections})
+        check_memory([(1, "float64")], sum(count for _, count in contents.geometry))
+        contents.file.check_text(contents.geometry)
+        return Outline(stored, samplings(self.data_set(POINTS, []), sections, len(contents.pieces)))
+
+    def data_set(self, section: str, names: Sequence[str]) -> Any:
+        from vtkmodules import vtkIOXML
+        from vtkmodules.vtkIOCore import vtkMemoryResourceStream
+
+        contents = self._contents
+        fills = [array for array, _ in contents.fills]
+        contents.file.check_text([part for name in names for part in contents.stored[section][name].parts])
+        contents.file.check_text(contents.fills)
+        with contents.file.content_keeping(fills) as content, collected_errors() as errors:
+            stream = vtkMemoryResourceStream()
+            stream.SetBuffer(content, len(content), False)
+            reader = getattr(vtkIOXML, f"vtkXML{contents.kind}Reader")()
+            reader.SetStream(stream)
+            reader.ReadFromInputStreamOn()
+            reader.UpdateInformation()
+            selections = {POINTS: reader.GetPointDataArraySelection(), CELLS: reader.GetCellDataArraySelection()}
+            for selection in selections.values():
+                selection.DisableAllArrays()
+            for name in names:
+                selections[section].EnableArray(name)
+            reader.Update()
+        if errors:
+            raise Malformed(f"its data is damaged (VTK says: {errors[0].strip().rstrip('.')})")
+        return reader.GetOutput()
+
+
+class _Contents:
+    """What the tags say, once it is known that the data bears them out. A mesh has no `whole` extent."""
+
+    def __init__(self, file: XmlFile, kind: str) -> None:
+        self.file, self.kind = file, kind
+        if file.root.attributes.get("type") != kind or not file.root.all(kind):
+            raise Malformed(f"it holds VTK's {file.root.attributes.get('type', 'unknown type')}, not {kind}")
+        self.top = file.root.all(kind)[0]
+        self.pieces = self.top.all("Piece")
+        self.whole = [] if kind in _CELL_LISTS else _extent(self.top, "WholeExtent")
+        if self.whole and 0 in _shape(self.whole, POINTS):
+            raise Malformed("it holds no arrays of numbers")
+        self.stored = {
+            section: _stored_arrays([(piece, self._rows(piece, section)) for piece in self.pieces], section)
+            for section in (POINTS, CELLS)
+        }
+        self.fills = _fill_arrays(self.top)
+        self.geometry = [part for piece in self.pieces for part in self._geometry(piece)]
+        everything = [part for arrays in self.stored.values() for array in arrays.values() for part in array.parts]
+        file.check_lengths(everything + self.fills + self.geometry)
+
+    def _rows(self, piece: Element, section: str) -> int:
+        if self.whole:
+            return prod(_shape(_extent(piece, "Extent"), section))
+        lists = ("Points",) if section == POINTS else _CELL_LISTS[self.kind]
+        return sum(piece.integer(f"NumberOf{name}", "0") for name in lists)
+
+    def _geometry(self, piece: Element) -> Parts:
+        if self.kind == "ImageData" or not (points := self._rows(piece, POINTS)):
+            return []
+        if self.kind == "RectilinearGrid":
+            arrays, counts = piece.arrays("Coordinates"), list(_shape(_extent(piece, "Extent"), POINTS))
+        else:
+            arrays, counts = piece.arrays("Points"), [3 * points]
+        for name in _CELL_LISTS.get(self.kind, ()):
+            if count := piece.integer(f"NumberOf{name}", "0"):
+                listed = [array for array in piece.arrays(name) if array.attributes.get("Name") in ("offsets", "types")]
+                arrays, counts = arrays + listed, counts + [count] * (1 + (name == "Cells"))
+        if len(arrays) != len(counts) or any(array.attributes.get("type") not in NUMBER_TYPES for array in arrays):
+            raise Malformed("it lacks the coordinates or the cells of its points")
+        return list(zip(arrays, counts, strict=True))
+
+
+def _extent(element: Element, name: str) -> Extent:
+    ends = [int(end) for end in element.numbers(name, 6, int)]
+    if max(map(abs, ends)) >= 2**31 - 1:
+        raise Malformed(f"its {name} is beyond what the format allows")
+    return list(zip(ends[::2], ends[1::2], strict=True))
+
+
+def _shape(extent: Extent, section: str) -> tuple[int, ...]:
+    """An axis one point thick is also one cell thick."""
+    return tuple(max(0, high - low + (section == POINTS or high == low)) for low, high in extent)
+
+
+def _check_covered(whole: Extent, pieces: list[Extent], section: str) -> None:
+    promised, held = prod(_shape(whole, section)), sum(prod(_shape(piece, section)) for piece in pieces)
+    if held < promised:
+        raise Malformed(f"its header promises {promised:,} samples, but its pieces hold {held:,}")
+    if not fits_in_memory(4 * promised):
+        raise Malformed(f"its {promised:,} samples are more than this machine's memory holds")
+    # The pieces' sides cut the whole into boxes, each of which is inside a piece or not.
+    lows, counts = np.array([whole, *pieces])[:, :, 0], np.array([_shape(e, section) for e in (whole, *pieces)])
+    spans = np.stack([lows, lows + counts], axis=2)[counts.all(axis=1)]
+    cuts = [np.unique(spans[:, axis]) for axis in range(3)]
+    if any((cut[[0, -1]] != span).any() for cut, span in zip(cuts, spans[0], strict=True)):
+        raise Malformed("one of its pieces lies outside its WholeExtent")
+    covered = np.zeros([len(cut) - 1 for cut in cuts], bool)
+    for piece in spans[1:]:
+        covered[tuple(slice(*np.searchsorted(cut, span)) for cut, span in zip(cuts, piece, strict=True))] = True
+    if not covered.all():
+        raise Malformed("its pieces leave a gap in its WholeExtent")
+
+
+def _image(image: Element, whole: Extent, section: str) -> Sampling:
+    origin = np.array(image.numbers("Origin", 3, float, "0 0 0"))
+    spacing = np.array(image.numbers("Spacing", 3, float, "1 1 1"))
+    basis = np.reshape(image.numbers("Direction", 9, float, "1 0 0 0 1 0 0 0 1"), (3, 3)).T
+    return Sampling(image_grid(np.array(whole), origin, spacing, basis, section))
+
+
+def _stored_arrays(pieces: Parts, section: str) -> dict[str, _Stored]:
+    stored: dict[str, _Stored] = {}
+    layouts = set()
+    for piece, rows in pieces:
+        if not rows:
+            continue
+        found = [(info, element) for element in piece.arrays(section) if (info := _describe(element))]
+        names = [info.name for info, _ in found]
+        if repeated := [name for name in names if names.count(name) > 1]:
+            raise Malformed(f"it holds several arrays or time steps named {repeated[0]!r}")
+        layouts.add(tuple((info.name, info.components, info.dtype) for info, _ in found))
+        for info, element in found:
+            if any(owner.attributes.get("Tensors") == info.name for owner in piece.all(section)):
+                info = replace(info, order=TENSOR_ORDERS.get(info.components, ""))
+            stored.setdefault(info.name, _Stored(info, [])).parts.append((element, rows * info.components))
+    if len(layouts) > 1:
+        raise Malformed("its pieces hold different arrays")
+    return stored
+
+
+def _describe(array: Element) -> ArrayInfo | None:
+    """None for an array of strings."""
+    name, kind = array.attributes.get("Name"), array.attributes.get("type")
+    if not name:
+        raise Malformed("one of its arrays has no Name")
+    if kind == "String":
+        return None
+    if kind not in NUMBER_TYPES:
+        raise Malformed(f"its array {name!r} has the unknown type {kind!r}")
+    if (components := array.integer("NumberOfComponents", "1")) < 1 or (components > 1 and name in BOOKKEEPING):
+        raise Malformed(f"its array {name!r} has {components} components")
+    units = [key.first_words for key in array.all("InformationKey") if key.attributes.get("name") == "UNITS_LABEL"]
+    return ArrayInfo(name, components, NUMBER_TYPES[kind].name, "".join(units))
+
+
+def _fill_arrays(image: Element) -> Parts:
+    return [
+        (array, array.integer("NumberOfTuples", "0") * array.integer("NumberOfComponents", "1"))
+        for array in image.arrays("FieldData")
+        if array.attributes.get("Name") in FILL_VALUE_NAMES and _describe(array)
+    ]

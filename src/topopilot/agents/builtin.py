@@ -68,6 +68,7 @@ class Builtin:
         except Open as missing:
             unknown = [token.text for token in text if token.is_unknown]
             asks = any(t.named(Role.DESCRIPTOR) or (t.has(Cue.SHOW) and missing.question.topic != "path") for t in text)
+            asks = asks and (missing.question.topic != "path" or len(unknown) < 3)
             if unknown and not last.answering and not asks:
                 return self._not_understood(unknown)
             return Verdict([missing.question])

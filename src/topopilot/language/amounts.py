@@ -78,10 +78,12 @@ class Amounts:
         self.runs = find_runs(text)
         self.settings: list[Setting] = []
         self.step: Token | None = None
+        self.pane_count: int | None = None
         factors = self._factors()
         for token in text:
             if token.number and not token.used and not token.negated and not self._is_ruled_out(token):
                 self._place(token)
+        self._narrow_sizes()
         self._ruled_out()
         self._everything()
         self._changes(factors)
@@ -113,22 +115,43 @@ class Amounts:
     def _place(self, token: Token) -> None:
         assert token.number
         after, before = self._text.after(token), self._text.before(token)
+        assigned = self._text.before(token, Cue.IS)
+        if (
+            token.number.is_whole
+            and assigned.senses.counts
+            and assigned.is_plural
+            and not _cued(assigned)
+            and not assigned.used
+        ):
+            assigned.used = True
+            return self._add(assigned.senses.counts, token, assigned)
+        has_own = self._text.after(after).text == "=" or bool(self._text.after(after).number and _cued(before))
         if (
             token.number.is_whole
             and after.senses.counts
             and after.phrase == token.phrase
             and (after.is_plural or not _cued(after))
+            and not has_own
         ):
             after.used = True
             return self._add(after.senses.counts, token, after)
-        if token.number.value in (2, 3) and (after.has(Cue.APART, Cue.PANE, Cue.FIELD) or after.has(Cue.COMPONENT)):
+        if token.number.value in (2, 3, 4) and (after.has(Cue.APART, Cue.PANE, Cue.FIELD) or after.has(Cue.COMPONENT)):
             token.used = True
+            self.pane_count = int(token.number.value) if after.has(Cue.APART, Cue.PANE) else None
             return None
         counted = [other for other in self._text.preceding(token) if other.senses.counts and other.is_plural]
         if (counted and after.has(Cue.OF) and self._text.after(after).has(Cue.THEM)) or (
-            before.has(Cue.FIRST) and token.number.is_whole and not _cued(after)
+            before.has(Cue.FIRST)
+            and token.number.is_whole
+            and not _cued(after)
+            and not self._text.tokens[min(self._text.index(token) + 1, len(self._text.tokens) - 1)].is_unknown
         ):
-            return self._add((counted[0].senses if counted else senses_of("steps")).counts, token)
+            return self._add(
+                counted[0].senses.counts
+                if counted
+                else [slot for slot in all_slots("number") if slot.meaning.counts and slot.meaning.everything],
+                token,
+            )
         if token.number.is_whole and before.senses.counts and not before.is_plural and not _cued(before):
             token.used = before.used = True
             if (run := self._run_for(token)) and run.slots[0].is_whole and not run.slots[0].is_look:
@@ -175,7 +198,7 @@ class Amounts:
             before.phrase != token.phrase
             or before.has(*leads, *answers)
             or token.corrects
-            or bool(before.senses.choices or before.senses.counts)
+            or bool(before.senses.choices or before.senses.counts or before.path)
         )
 
     @staticmethod
@@ -253,12 +276,9 @@ class Amounts:
                 suiting = [slot for slot in suiting if slot.meaning.unit != "fraction"] or suiting
             if not suiting:
                 continue
-            names = {slot.parameter for slot in suiting}
-            if (
-                not self._is_introduced(token)
-                or len({slot.is_look for slot in suiting}) > 1
-                or (len(names) > 1 and not suiting[0].is_look)
-            ):
+            names, looks = {slot.parameter for slot in suiting}, {slot.is_look for slot in suiting}
+            several = len(looks) > 1 or (len(names) > 1 and not suiting[0].is_look)
+            if several or not self._is_introduced(token) or self._could_count(token, suiting[0]):
                 text.doubt(f"I took {token.text} to be the {suiting[0].parameter.replace('_', ' ')}")
                 suiting = suiting[:1]
             for run in idle:
@@ -268,6 +288,32 @@ class Amounts:
             text.doubt(f"I took {token.text} to be the same sort of value as {earlier[-1].token.text}")
             self._add(earlier[-1].slots, token)
         return None
+
+    def _could_count(self, token: Token, slot: Slot) -> bool:
+        """A lone "3" may be a level, or how many there are."""
+        assert token.number
+        alone = not self._text.after(token, Cue.AND, Cue.COMMA).number
+        placed = self._text.before(token).has(Cue.AT, Cue.TO, Cue.FIELD)
+        return (
+            bool(slot.operation.Parameters.one_of)
+            and token.number.is_whole
+            and token.number.value > 1
+            and alone
+            and not placed
+        )
+
+    def _narrow_sizes(self) -> None:
+        """In "the lines of the tree with radius 0.1", the radius is that of the lines."""
+        for setting in self.settings:
+            if len(setting.tokens) > 1 and not all(token.has(Cue.SIZE) for token in setting.tokens[1:]):
+                continue
+            near = [run for run in self.runs if not run.numbers and run.tokens[0].sentence == setting.token.sentence]
+            for run in [run for run in near if run.slots[0].is_look and setting.slots[0].is_look][-1:]:
+                if set(run.slots) - set(setting.slots):
+                    if run.tokens[0].phrase == setting.token.phrase:
+                        setting.slots = run.slots
+                    else:
+                        self._text.doubt(f"I didn't take {setting.token.text} to be for the {run.tokens[0].text}")
 
     def _ruled_out(self) -> None:
         """ "Skip the first 3 steps" is a start, and "remove the one at 2" shortens a list."""
@@ -280,10 +326,17 @@ class Amounts:
             ]
             if skipping and text.before(token).has(Cue.FIRST):
                 self.settings.append(Setting(skipping, [token, *phrase], int(token.number.value)))
-            elif any(other.has(Cue.REMOVE) for other in phrase) and not self.settings:
+            elif any(other.has(Cue.REMOVE) for other in phrase) and not any(
+                set(s.tokens) & set(phrase) for s in self.settings
+            ):
                 self.settings.append(
                     Setting(list(all_slots("numbers")), [token, *phrase], (token.number.value,), removes=True)
                 )
+
+        for run in self.runs:
+            optional = [slot for slot in run.slots if not slot.is_required and not slot.is_look]
+            if run.tokens[0].negated and optional and not any(token.number for token in text.phrase(run.tokens[0])):
+                self.settings.append(Setting(optional, run.tokens))
 
     def _everything(self) -> None:
         """ "All steps", "the whole run"; or just "all", where that was the question."""
@@ -353,6 +406,16 @@ class Amounts:
                     )
                 )
             ]
+            if (
+                token.has(Cue.MORE)
+                and not named
+                and (
+                    text.after(token).negated
+                    or text.before(token, Cue.WANT).has(Cue.OFF, Cue.NOT)
+                    or any(s.token.sentence == token.sentence for s in self.settings)
+                )
+            ):
+                continue
             if token.phrase in done or (given and token.phrase not in factors):
                 if any(text.before(s.token).has(Cue.BY) and s.token.phrase == token.phrase for s in given):
                     text.doubt(f"I took {given[0].token.text} to be the new value, not the change in it")
@@ -367,5 +430,5 @@ class Amounts:
                 self.settings.append(Setting(slots, words, factor=notch))
             else:
                 self.settings.append(Setting(slots, words))
-            if adjective:
+            if adjective or (not runs and not token.has(Cue.MORE) and text.after(token).has(Cue.FIELD, Cue.SERIES)):
                 text.doubt(f"I chose a size for {token.text!r}")

@@ -5,7 +5,7 @@ from itertools import groupby, pairwise, takewhile, zip_longest
 from pathlib import Path
 
 from topopilot.language.grammar import PLACES, VERBS, Cue
-from topopilot.language.lexicon import Senses
+from topopilot.language.lexicon import Senses, senses_of
 from topopilot.language.roles import Role
 from topopilot.language.tokens import Token, quote, tokenize
 
@@ -34,7 +34,7 @@ class Text:
         return [token for token in self if token.has(*cues) and not token.negated]
 
     def index(self, token: Token) -> int:
-        return self.tokens.index(token)
+        return len(self.tokens) if token is _EDGE else self.tokens.index(token)
 
     def phrase(self, token: Token) -> list[Token]:
         return [other for other in self.tokens if other.phrase == token.phrase]
@@ -66,7 +66,8 @@ class Text:
         )
 
 
-_EDGE = Token("", 0, 0, used=True, phrase=-1, clause=-1)
+_EDGE = Token("", 0, 0, used=True, sentence=-1, clause=-1, phrase=-1)
+"""What lies beyond either end of a sentence."""
 
 
 def _is_noun(text: Text, token: Token) -> bool:
@@ -162,15 +163,21 @@ def _mark_asides(text: Text) -> None:
         past = any(token.text.lower() in _PAST for token in words) or any(
             a.text.lower() in ("i", "we") and b.is_participle for a, b in pairwise(words)
         )
+        past = past or (words[0].text.lower() in ("my", "our") and len(words) > 1 and words[1].has(Cue.NARRATIVE))
         asks = bool(commands) or (any(token.path and not token.nickname for token in words) and not past)
         opens = words[0].named(Role.PREPARATION, Role.FOLLOWER, Role.DESCRIPTOR) or words[0].has(Cue.SO, Cue.CORRECTION)
         asks = asks or (bool(opens) and not past)
         tells = any(token.has(Cue.NARRATIVE) for token in words) and not words[0].senses.beyond
-        tells = tells or past or _is_an_opinion(words)
+        tells = tells or past or _is_chatter(words)
+        if _is_an_opinion(words) and not commands:
+            asks, tells = False, True
         explains = bool(following) and following[0].has(Cue.COMMA, Cue.SO) and _leads_to_so(text, following[0])
         continues = in_aside and words[0].text.lower() in ("which", "but", "and")
         in_aside = words[0].has(Cue.BECAUSE) or (not asks and (tells or explains or continues))
-        for token in words:
+        # "The tree with the threshold that we used last week" asks for something before it tells.
+        teller = next((n for n, token in enumerate(words) if token.text.lower() in ("i", "we")), 0)
+        asks_first = words[0].named(Role.DESCRIPTOR, Role.PREPARATION) or words[0].path
+        for token in words[teller if asks_first else 0 :]:
             token.remark = in_aside
         for verb, number, noun in zip(words, words[1:], words[2:], strict=False):
             if (
@@ -194,6 +201,30 @@ def _recall_antecedent(text: Text) -> None:
     if told and pointing and not any(token.named(Role.DESCRIPTOR) for token in text):
         told[-1].remark = False
         text.doubt(f"I took {pointing[0].text!r} to mean the {told[-1].text}")
+
+
+def _is_chatter(words: Sequence[Token]) -> bool:
+    """A statement, and no wish, in which no word is about the data or the picture."""
+    first = words[0].text.lower()
+    states = first in ("i", "we", "the", "my", "our", "this", "that", "it", "they", "there", "some", "that's", "it's")
+    wishes = any(
+        token.text.lower() in ("should", "must", "be", "would", "could", "please") or token.has(Cue.WANT)
+        for token in words
+    )
+    harmless = (
+        Cue.IT,
+        Cue.THEM,
+        Cue.IS,
+        Cue.A,
+        Cue.OF,
+        Cue.TO,
+        Cue.FOR,
+        Cue.AND,
+        Cue.NARRATIVE,
+        Cue.LABEL,
+        Cue.WITHOUT,
+    )
+    return states and len(words) > 2 and not wishes and all(token.is_filler or token.has(*harmless) for token in words)
 
 
 def _is_an_opinion(words: Sequence[Token]) -> bool:
@@ -282,14 +313,24 @@ def _mark_negations(text: Text) -> None:
             )
         if cue.has(Cue.REMOVE) and any(a.has(Cue.TO) and b.number for a, b in pairwise(rest)):
             cue.used = True  # "Drop the threshold to 2%."
-        elif cue.has(Cue.NOT) and rest and rest[0].has(Cue.REMOVE):
-            cue.used = rest[0].used = True
-            rest[0].senses = Senses({Cue.KEEP} if cue.text.lower().startswith("do") else set())
+        elif cue.has(Cue.NOT, Cue.WITHOUT) and (second := text.after(cue, Cue.TO, Cue.WANT)).has(Cue.REMOVE):
+            cue.used = second.used = True
+            second.senses = Senses({Cue.KEEP})
+        elif (
+            cue.has(Cue.REMOVE)
+            and rest[:1]
+            and rest[0].has(Cue.SIGNIFICANT, Cue.SMALL)
+            and not any(token.number for token in rest)
+        ):
+            cue.used, cue.senses = True, senses_of("denoise")
         elif target := _target(text, rest):
             cue.used = True
-            _negate_list(text, cue, target)
+            _negate_list(text, cue, _antecedent(text, target))
         elif cue.has(Cue.INSTEAD_OF):
             cue.used = True
+        elif cue.has(Cue.NOT) and rest and rest[0].has(Cue.WANT, Cue.SHOW):
+            # "The saddles I don't need."
+            cue.senses = Senses({Cue.OFF})
     for cue in [token for token in text.tokens if token.has(Cue.OFF) and not token.used]:
         earlier = [
             token
@@ -312,8 +353,12 @@ def _target(text: Text, tokens: Sequence[Token]) -> Token | None:
     if not named:
         return None
     first = named[0]
+    if first.path and any(token.text.lower() == "from" for token in tokens[: tokens.index(first)]):
+        return None
     if part := next((token for token in named if token.senses.parts), None):
         return part  # "Ignore the peaks on the boundary" keeps the peaks.
+    if first.has(Cue.THEM) and len(named) > 1 and sort_of(named[1]) == "descriptor":
+        return named[1]  # "Those of type wedge."
     describes = first.is_participle or first.senses.color or first.has(Cue.IT, Cue.THEM) or first.number
     if (
         describes
@@ -325,6 +370,22 @@ def _target(text: Text, tokens: Sequence[Token]) -> Token | None:
             text.doubt(f"I wasn't sure how much of {quote(first, named[1])!r} you meant to rule out")
         return named[1]
     return first
+
+
+def _antecedent(text: Text, token: Token) -> Token:
+    """In "the saddles are noise, so remove them", it is the saddles that go."""
+    earlier = text.tokens[: text.index(token)]
+    named = [other for other in earlier if sort_of(other) in ("descriptor", "field", "part") or other.has(*PLACES)]
+    if not token.has(Cue.IT, Cue.THEM) or not named or text.before(token).has(Cue.INSTEAD_OF):
+        return token
+    if sort_of(text.after(token)) or token.text.lower() == "that":
+        return token
+    token.used = True
+    chosen = next((other for other in named if other.senses.parts), named[-1])
+    if len({other.text for other in named}) > 1 and not chosen.senses.parts:
+        text.doubt(f"I took {token.text!r} to mean the {chosen.text}")
+    chosen.remark = False
+    return chosen
 
 
 def _negate_list(text: Text, cue: Token, target: Token) -> None:

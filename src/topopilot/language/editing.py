@@ -362,11 +362,8 @@ class Editor:
                 for item in others:
                     self._drop(item)
                 return
-        if (
-            not new
-            or any(self._says_of(wish, Cue.ALSO) for wish in drawn)
-            or self._says(Cue.APART, Cue.KEEP, Cue.TOGETHER, *PLACES)
-        ):
+        joins = self._says(Cue.APART, Cue.KEEP, Cue.TOGETHER, *PLACES) and not self._says(Cue.INSTEAD)
+        if not new or joins or any(self._says_of(wish, Cue.ALSO) for wish in drawn):
             return
         if self.removed:
             return self._drop_companions(others)

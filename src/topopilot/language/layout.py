@@ -58,6 +58,18 @@ class Layout:
         apart += text.having(Cue.YES) if "layout" in asked and not together else []
         for token in (*together, *apart):
             token.used = True
+        if (
+            apart
+            and not editor.new
+            and not self._wants
+            and len(self._panes()) == 2
+            and text.having(Cue.REPLACE)
+            and not asked
+        ):
+            for item in self._items:
+                item.pane = 1 - (item.pane or 0)
+        if markers and any(token.text.lower() != "together" for token in together):
+            text.doubt(f"You said both {markers[0].text!r} and {together[0].text!r}")
         self._follow(markers)
         self._follow_ordinals()
         for item in self._items:
@@ -108,7 +120,10 @@ class Layout:
             token.used = bool(items)
             for item in items:
                 item.pane = -2 if token.has(Cue.FIRST) else self._next_pane()
-            self._text.doubt("I took 'first' and 'second' to be the order of the panes")
+            if not any(other.has(Cue.OF) for other in self._text.preceding(token)[:1]) and not self._text.having(
+                Cue.APART
+            ):
+                self._text.doubt("I took 'first' and 'second' to be the order of the panes")
 
     def _points_at(self, marker: Token) -> bool:
         """ "Make the left one magma" names a pane, and moves nothing."""

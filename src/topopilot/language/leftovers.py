@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from topopilot.language.amounts import Setting
 from topopilot.language.clauses import Text, sort_of
 from topopilot.language.grammar import OUTPUTS, PLACES, Cue
-from topopilot.language.plan import Item, Plan, data_type
+from topopilot.language.plan import Item, Plan, Step, data_type
 from topopilot.language.roles import Role
 from topopilot.language.subjects import refers_to_data
 from topopilot.language.tokens import Token
@@ -35,8 +35,10 @@ def leftovers(text: Text, plan: Plan, earlier: Sequence[Item], settings: Sequenc
 def _matters(text: Text, token: Token, plan: Plan, earlier: Sequence[Item], settings: Sequence[Setting]) -> bool:
     operations = {step.operation for item in plan.items for step in item.steps}
     types = [given for item in plan.items if (given := data_type(item.data))]
-    if token.remark or token.negated:
-        return not _is_excused(text, token, plan, earlier, settings)
+    if token.remark:
+        return not _is_excused_remark(text, token, plan, earlier, settings)
+    if token.negated:
+        return not _is_excused_negation(text, token, plan, settings)
     if token.number and text.before(token).negated:
         return not any(setting.token.number for setting in settings)
     if token.dimension:
@@ -77,26 +79,53 @@ def _matters(text: Text, token: Token, plan: Plan, earlier: Sequence[Item], sett
     return token.senses.from_catalogue
 
 
-def _is_excused(text: Text, token: Token, plan: Plan, earlier: Sequence[Item], settings: Sequence[Setting]) -> bool:
-    """What is ruled out or only talked about needs no effect, as long as the request settles that matter itself."""
+def _is_excused_negation(text: Text, token: Token, plan: Plan, settings: Sequence[Setting]) -> bool:
+    """What is ruled out needs no effect, as long as the plan is without it and the request says what instead."""
     sort = sort_of(token)
-    given = [sort_of(setting.token) for setting in settings if not setting.token.negated]
-    given += ["color" for other in text if other.senses.color and other.used]
-    if sort in ("number", "color") or (token.senses.choices and not token.named(Role.DESCRIPTOR)):
-        return sort in given or (token.remark and sort == "number" and not token.number.percent)  # type: ignore[union-attr]
-    if token.remark and (named := token.named(Role.DESCRIPTOR, Role.PREPARATION, Role.FOLLOWER, Role.DERIVATION)):
-        present = any(step.operation in named for item in (*plan.items, *earlier) for step in item.steps)
-        return (
-            present
-            or token.negated
-            or bool(token.named(Role.DESCRIPTOR) and any(item not in earlier and item.analysis for item in plan.items))
-        )
-    if token.remark:
+    if token.number:
+        lists = [value for item in plan.items for step in item.steps for value in step.values.values()]
+        if any(isinstance(value, tuple) and token.number.value in value for value in lists):
+            return False
+    if _is_a_value(token):
+        instead = [other for other in _values_given(text, settings) if sort_of(other) == sort]
+        return any(other.corrects or not token.corrects for other in instead)
+    if token.has(Cue.IT, Cue.THEM):
+        return text.before(token).has(Cue.INSTEAD_OF) or token.text.lower() == "that"
+    return not (token.senses.beyond or token.named(Role.DERIVATION) or token.has(Cue.APART, *PLACES))
+
+
+def _is_excused_remark(
+    text: Text, token: Token, plan: Plan, earlier: Sequence[Item], settings: Sequence[Setting]
+) -> bool:
+    """What is only talked about needs no effect, as long as the request settles that matter itself."""
+    position = text.index(token)
+    takes_up = any(text.index(word) > position and text.before(word).has(Cue.COMPUTE) for word in text.having(Cue.IT))
+    may_correct = takes_up or any(word.has(Cue.CORRECTION) for word in text.tokens[:position])
+    if _is_a_value(token):
+        settled = any(sort_of(other) == sort_of(token) for other in _values_given(text, settings))
+        prepares = any(other.named(Role.PREPARATION) or other.has(Cue.UNTOUCHED) for other in text)
+        return not may_correct and (settled or bool(token.number and (prepares or not token.number.percent)))
+    named = token.named(Role.DESCRIPTOR, Role.PREPARATION, Role.FOLLOWER, Role.DERIVATION)
+    if not named:
         return not token.senses.beyond or token.is_participle
-    replaced = token.has(Cue.IT) and text.before(token).has(Cue.INSTEAD_OF)
-    return (
-        replaced
-        or bool(token.senses.beyond)
-        or token.has(Cue.APART, Cue.TOGETHER)
-        or bool(token.named(Role.DERIVATION))
+    steps = [step for item in (*plan.items, *earlier) for step in item.steps if step.operation in named]
+    present = any(_has_its_kinds(step, token) for step in steps)
+    overtaken = any(other.named(Role.DESCRIPTOR) and text.index(other) > position for other in text)
+    return present or token.negated or (overtaken and not may_correct)
+
+
+def _has_its_kinds(step: Step, token: Token) -> bool:
+    kinds = [choice for choice in token.senses.choices if choice.slot.operation is step.operation]
+    return all(
+        choice.value in (step.value(choice.slot.parameter) or (choice.value,)) or isinstance(choice.value, tuple)
+        for choice in kinds
     )
+
+
+def _is_a_value(token: Token) -> bool:
+    return sort_of(token) in ("number", "color") or bool(token.senses.choices and not token.named(Role.DESCRIPTOR))
+
+
+def _values_given(text: Text, settings: Sequence[Setting]) -> list[Token]:
+    tokens = [*(setting.token for setting in settings), *(token for token in text if token.senses.color and token.used)]
+    return [token for token in tokens if not token.negated]

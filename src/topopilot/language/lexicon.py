@@ -18,6 +18,14 @@ from topopilot.render.colors import color_names, colormap_phrases
 from topopilot.workflow.registry import catalogue
 
 _SHADES = "light|dark|deep|hot|medium|pale|dodger|forest|lime|royal|sky|steel|slate|sea|olive|midnight|navy"
+_SHORT = """
+    pt point, pts points, r radius, rad radius, em them, bg background, bdry boundary, vec vector,
+    seg segmentation, tre tree, ctree contourtree, mtree mergetree, jus just, frm from, instd instead,
+    alrdy already, agn again, nvm nevermind, sry sorry, ppl people, rn now, abt about, b4 before, tho though,
+    thru through, 1st first, 2nd second, 3rd third, dist distance, vol volume, col colour, cols colours,
+    diag diagram, simpl simplification, degen degenerate
+"""
+_SPELLED_OUT = dict(pair.split() for pair in _SHORT.split(","))
 _ENDINGS = (("ies", "y"), ("s", ""), ("es", ""), ("ed", ""), ("ed", "e"), ("ing", ""), ("ing", "e"), ("ly", ""))
 
 
@@ -146,13 +154,25 @@ def nearest(word: str, known: Sequence[str] | frozenset[str]) -> str | None:
         and (len(word) > 5 or sorted(word) == sorted(other) or len(other) > len(word) > 3)
     ]
     best = sorted(other for distance, other in slips if distance == min(slips)[0])
+    best = [other for other in best if not senses_of(other).neutral] or best
     alike = all(senses_of(other) == senses_of(best[0]) or other.startswith(best[0]) for other in best)
     return best[0] if best and alike else None
 
 
 @cache
 def respelled(word: str) -> str:
+    if word in _SPELLED_OUT:
+        return _SPELLED_OUT[word]
     if is_known(word) or not word.isalpha() or not 3 < len(word) < 30:
         return word
     fixes = (nearest(form, _known_words()) for form in _forms(word))
-    return next((fixed for fixed in fixes if fixed and not senses_of(fixed).beyond), word)
+    fixed = next((fixed for fixed in fixes if fixed and not senses_of(fixed).beyond), None)
+    return fixed or _completed(word) or word
+
+
+def _completed(word: str) -> str | None:
+    """ "Isosurfs" is short for the one term that begins so."""
+    stem = word.removesuffix("s")
+    longer = sorted(other for other in _known_words() if other.startswith(stem) and senses_of(other).operations)
+    alike = all(senses_of(other).operations == senses_of(longer[0]).operations for other in longer)
+    return longer[0] + word.removeprefix(stem) if longer and alike and len(stem) > 4 else None

@@ -59,7 +59,8 @@ _COURTESY = """
     be nice, would do, will do, should do, is enough, suffices, sufficient, plenty good, acceptable, convenient,
     colourblind, colorblind, colour blind, color blind, friendly, readable, legible, perceptual,
     perceptually uniform, publication quality, pretty please, assistant, silly, stupid, daft, by hand, by eye,
-    yours, manually
+    yours, manually, interest, of interest, prudent, commit, overdoing, considerably, supplementary, difficult,
+    far, fear, afraid, very well, mean, meant, omg, ew, ig, obv, idc, idk, lmao, np, tysm, oh right, oh well, u
 """
 _DESCRIPTIVE = """
     named, called, name, given, provided, stored, located, identified, defined, specified, interpreting,
@@ -97,7 +98,9 @@ _DESCRIPTIVE = """
     machine, server, vti file, vtk file, routine, tool, technique, scheme of, implementation, engine, criterion,
     measure, metric, quantity, property, attribute, parameter value, percentage, proportion, sense of, terms,
     respect, regard, fashion, manner, way round, at a time, apiece, item, object, element, wise, gap, orbital lobe,
-    join up, linking, wrap, oversegmented, over segmented, initiation, index, bring
+    join up, linking, wrap, oversegmented, over segmented, initiation, index, bring, split, stretch, impose,
+    treatment, doing, light, lightly, gentle, mild, moderate, basis, round, see fit, as you see fit, customary,
+    literature, however you
 """
 # What data is about. In a file that has an array of such a name, the name wins.
 _SUBJECTS = """

@@ -80,7 +80,9 @@ class Preparing:
         self._follow_standing()
 
     def _describes_source(self, token: Token) -> bool:
-        """ "Load the raw data" says what the file is, not what to do with it."""
+        """ "Load the raw data" says what the file is, and "leave the rest as it is" declines nothing."""
+        if token.text.lower().startswith("as ") and self._text.having(Cue.SAME, Cue.KEEP, Cue.LOOKS):
+            return True
         of_units = any(choice.slot.operation is self._operation for choice in self._text.after(token).senses.choices)
         return token.has(Cue.ORIGINAL) and (self._text.verb(token).has(Cue.LOAD) or of_units)
 

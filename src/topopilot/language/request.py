@@ -80,9 +80,14 @@ def understand(text: Text, plan: Plan, standing: Standing, asked: Sequence[str] 
     values.color(colorings)
     values.repeat(asked)
     _choose_step(text, amounts.step, plan)
+    if amounts.pane_count not in (None, len(plan.panes)):
+        text.doubt(f"You asked for {amounts.pane_count} panes, and I found things for {len(plan.panes)}")
     for save in saves:
         save.items = [item for want in wants if want.token in save.tokens for item in want.items]
-    understood = bool(wants or settings or saves or colorings or subjects or loose) or plan.outline() != before
+    again = bool(wants or subjects) and bool(
+        text.having(Cue.SHOW, Cue.LOAD, Cue.SAME, Cue.WANT, Cue.KEEP, Cue.ONLY, Cue.MARK)
+    )
+    understood = bool(settings or saves or colorings or loose) or again or plan.outline() != before
     return Understanding(plan, saves, text.doubts, leftovers(text, plan, editor.old, settings), understood, guessed)
 
 
@@ -247,6 +252,8 @@ def _edit_by_reference(text: Text, editor: Editor, loose: Sequence[Token], asked
             elif item in editor.old and (
                 item in in_pane.get(token, ()) or (item.occupies == "overlay" and _stands_for(token, item))
             ):
+                if token.has(Cue.THEM) and sum(other.occupies == "overlay" for other in editor.old) > 1:
+                    text.doubt(f"I took {token.text!r} to mean everything drawn on top")
                 plan.items.remove(item)
                 editor.removed.append(item)
             else:
@@ -254,6 +261,27 @@ def _edit_by_reference(text: Text, editor: Editor, loose: Sequence[Token], asked
             token.used = True
         if token.named(Role.FOLLOWER):
             token.used = True
+    for token in [token for token in text if token.senses.slots and not token.negated and not editor.new]:
+        named = [
+            item
+            for item in plan.items
+            if item.occupies == "overlay"
+            and (
+                _stands_for(token, item)
+                or (
+                    token.text.lower() in ("lines", "surfaces")
+                    and item.descriptor
+                    and token.senses.counts
+                    and item.step(token.senses.counts[0])
+                )
+            )
+        ]
+        if (
+            named
+            and any(word.has(Cue.ONLY) for word in text.phrase(token))
+            and not any(sort_of(word) in ("descriptor", "number", "color") for word in text)
+        ):
+            token.used, plan.items = True, named
     for item in plan.items:
         slot = kinds_slot(item.descriptor)
         if not slot or item in editor.new or any(token.named(Role.DESCRIPTOR) for token in text):

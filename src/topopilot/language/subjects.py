@@ -49,8 +49,9 @@ def refers_to_data(token: Token) -> bool:
 def find_subjects(text: Text) -> list[Subject]:
     subjects: list[Subject] = []
     asked_arrays = any(token.array for token in text)
+    asked_paths = any(token.path and not token.nickname for token in text)
     for token in text.tokens:
-        declares = token.path or token.named(Role.LOADER) or (token.array and not asked_arrays)
+        declares = (token.path and not asked_paths) or token.named(Role.LOADER) or (token.array and not asked_arrays)
         if not refers_to_data(token) or token.used or (token.remark and not declares):
             continue
         if token.has(Cue.SERIES) and text.before(token, Cue.OF).has(Cue.ALL) and subjects:
@@ -136,6 +137,26 @@ def is_drawn(text: Text, subject: Subject, descriptors: Sequence[Token]) -> bool
     earlier = [token for token in descriptors if token in text.preceding(first)]
     names_field = any(token.has(Cue.FIELD) or token.named(Role.LOADER, Role.DERIVATION) for token in subject.tokens)
     if before.has(Cue.OF) and text.before(before).has(*PLACES):
+        return True
+    alone = all(
+        token in subject.tokens
+        or token.is_filler
+        or token.has(Cue.COMMA, Cue.AND, Cue.STOP, Cue.ORIGINAL, Cue.FIRST, Cue.SECOND)
+        for token in phrase
+    )
+    if (
+        alone
+        and subject.is_generic
+        and any(token.has(Cue.FIELD) for token in subject.tokens)
+        and not text.verb(first).has(Cue.LOAD, Cue.COMPUTE)
+    ):
+        return True
+    if (
+        subject.arrays
+        and text.having(Cue.APART, Cue.SECOND)
+        and text.verb(first).has(*_ASKING)
+        and before.has(Cue.SECOND, Cue.COMMA)
+    ):
         return True
     if before.has(Cue.ON):
         return _is_backdrop(text, subject, earlier, names_field)

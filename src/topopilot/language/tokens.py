@@ -15,7 +15,8 @@ from topopilot.language.roles import Op, Role, role
 
 MOST_CHARACTERS = 4000
 _PIECE = re.compile(
-    rf"#[0-9a-fA-F]{{6}}\b|#[0-9a-fA-F]{{3}}\b|\b[23]-?[dD]\b|\b2 ?[x×] ?2\b|\b(?:e\.g|i\.e|vs|etc)\.|{DIGITS}"
+    rf"#[0-9a-fA-F]{{6}}\b|#[0-9a-fA-F]{{3}}\b|\b[23]-?[dD]\b|\b(?:1st|2nd|3rd)\b|\b2 ?[x×] ?2\b"
+    rf"|\b(?:e\.g|i\.e|vs|etc)\.|{DIGITS}"
     r"|[^\W\d_][^\W_]*(?:['’](?:t|d|m|ll|ve|re)\b)?|['’]s\b|\.\.\.|[-=]>| -{1,2} |[^\s\w'\"`‘’“”/_*-]"
 )
 _CONTRACTIONS = {"it", "what", "that", "there", "here", "let", "where", "mover", "data", "field"}
@@ -244,7 +245,22 @@ def _settle_double_meanings(tokens: Sequence[Token]) -> None:
             token.number = Number(1.0, False) if previous != "the" else None
         elif word == "right":
             agreeing = before.has(Cue.STOP, Cue.IS) and after.text != ":" and not after.has(Cue.IS, Cue.SHOW, Cue.WANT)
-            token.senses = Senses({Cue.YES if agreeing else Cue.RIGHT})
+            stresses = after.has(Cue.ON, Cue.TOGETHER, Cue.BESIDE, Cue.UNDER, Cue.AT, Cue.OF) and after.text != "of"
+            token.senses = Senses(neutral=True) if stresses else Senses({Cue.YES if agreeing else Cue.RIGHT})
+        elif (
+            word == "actually"
+            and not before.has(Cue.STOP, Cue.COMMA, Cue.BUT, Cue.NO, Cue.YES, Cue.CORRECTION)
+            and not before.senses.neutral
+        ) or (word == "actually" and before.has(Cue.IS)):
+            token.senses = Senses(neutral=True)
+        elif word == "zero" and after.named(Role.PREPARATION, Role.DERIVATION):
+            token.number, token.senses = None, Senses({Cue.NOT})
+        elif (
+            word == "drop"
+            and (after.has(Cue.A) or (after.senses.slots and after.is_plural))
+            and not after.senses.choices
+        ):
+            token.senses = Senses({Cue.MARK})
         elif word in ("apart", "away") and (
             before.number or before.has(Cue.UNIT) or previous in ("cells", "pixels", "voxels")
         ):
@@ -261,10 +277,11 @@ def _settle_double_meanings(tokens: Sequence[Token]) -> None:
             word == "no"
             and not after.has(Cue.STOP, Cue.COMMA, Cue.AND, Cue.NOT, Cue.ONLY, Cue.KEEP)
             and after.text.lower() != "i"
+            and not (before.has(Cue.CORRECTION) and not after.named(Role.PREPARATION))
         ):
             token.senses = Senses({Cue.NOT})
         elif token.has(Cue.UNIT) and not before.number:
-            token.senses = Senses(neutral=True)
+            token.senses = Senses(token.senses.cues - {Cue.UNIT}, neutral=True)
         elif token.has(Cue.BELOW, Cue.ABOVE) and token.has(Cue.ON, Cue.UNDER):
             named = any(not slot.is_look for slot in after.senses.slots) or after.has(Cue.A)
             compares = named or bool(after.number and not (after.number.is_whole and token.has(Cue.ON)))
@@ -295,7 +312,7 @@ def _settle_colormap(before: Token, token: Token, after: Token) -> None:
         or after.has(Cue.COLORMAP, Cue.COLOR, Cue.INSTEAD)
         or after.text.lower() in ("map", "scheme", "one")
     )
-    expected = previous in ("in", "use", "using", "with", "try", "to", "gets", "=", "it") and not after.has(
+    expected = previous in ("in", "use", "using", "with", "try", "to", "gets", "=", "it", "not") and not after.has(
         Cue.FIELD, Cue.POSSESSIVE
     )
     is_noun = (

@@ -261,6 +261,8 @@ class Wishes:
         elliptical = not shows and any(
             governor(text, s.tokens[0]).has(Cue.FOR, Cue.ON, Cue.WITH) for s in self._subjects
         )
+        elliptical = elliptical or (not shows and any(token.text.lower() == "do" for token in text))
+
         if analysed and fits and not elliptical and (shows == instead or (not instead and text.having(Cue.LOAD))):
             text.doubt("I wasn't sure whether to carry the rest of the picture over to the new data")
         return chains if fits and (instead or not shows) and (analysed or self.unwanted) else []

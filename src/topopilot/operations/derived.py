@@ -20,7 +20,8 @@ class ComputeMagnitude(Operation):
     label = "magnitude"
     stored = False
     words = phrases("""
-        magnitude, mag, speed, norm, frobenius norm, vector length, modulus, wind speed, flow speed
+        magnitude, mag, speed, norm, frobenius norm, vector length, modulus, module, how fast,
+        length of the vectors, wind speed, flow speed
     """)
 
     def run(self, field: Field) -> ScalarField:

@@ -44,7 +44,8 @@ class ComputePersistenceDiagram(Operation):
     words = phrases("""
         persistence diagram, diagram, pd, barcode, bar code, persistence barcode, persistence plot,
         birth death diagram, birth death plot, birth death pairs, birth vs death, birth versus death,
-        persistence pairs, persistent homology, persistence chart, persistent diagram, persistence dgm, dgm
+        persistence pairs, persistent homology, persistence chart, persistent diagram, diagram of persistence,
+        births and deaths, persistence dgm, dgm
     """)
     guardrails = (SIMPLIFY_IF_IN_FORCE,)
 
@@ -83,12 +84,12 @@ class EmbedPersistenceDiagram(Embedding):
         ball_radius: Annotated[
             float | None,
             Field(gt=0, description="The dots' radius in the field's units; null fits it to the chart."),
-            Meaning("number", words=("radius", "radii", "size", *BALL_WORDS), unit="value"),
+            Meaning("number", words=("radius", "radii", "size", *BALL_WORDS), unit="length"),
         ] = None
         tube_radius: Annotated[
             float | None,
             Field(gt=0, description="Half the width of the stems, in the field's units; null fits it to the chart."),
-            Meaning("number", words=TUBE_WORDS, unit="value"),
+            Meaning("number", words=TUBE_WORDS, unit="length"),
         ] = None
 
     params: Parameters

@@ -31,7 +31,8 @@ _WHERE = Question(
 _WORDS = phrases("""
     isocontour, iso contour, contour, contour line, contour plot, contour map, contouring, isoline, iso line,
     isosurface, iso surface, level set, level curve, level surface, isobar, isotherm, contour surface,
-    contour level, contour value, isovalue, iso value, isolevel, iso level
+    surface of equal value, line of equal value, shell, level line, contour level, contour value, isovalue,
+    iso value, isolevel, iso level
 """)
 
 
@@ -69,7 +70,19 @@ class ComputeIsocontours(Operation):
             ),
             Meaning(
                 "number",
-                counts=("level", "contour level", "isovalue", "iso value", "isolevel", "line", "surface", *_WORDS),
+                counts=(
+                    "level",
+                    "contour level",
+                    "isovalue",
+                    "iso value",
+                    "isolevel",
+                    "line",
+                    "surface",
+                    "evenly spaced",
+                    "equally spaced",
+                    "evenly spread",
+                    *_WORDS,
+                ),
                 question=_WHERE,
             ),
         ] = None

@@ -9,15 +9,17 @@ from topopilot.workflow.parameters import phrases
 KIND_WORDS: dict[str, tuple[str, ...]] = {
     "minimum": phrases("""
         minimum, minima, minimas, min, valley, pit, trough, lows, low point, lowest points, dip, cold spot, wells,
-        basin bottom, bottom of each basin, valley bottom, valley floor, low spot, hollow, depression, low centre,
-        low center, low system, low pressure centre, low pressure center, low pressure system
+        basin bottom, bottom of each basin, valley bottom, valley floor, low spot, hollow, bottoms,
+        bottom of the valley, lowest spots, lowest places, bottom out, depression, low centre, low center,
+        low system, low pressure centre, low pressure center, low pressure system
     """),
     "maximum": phrases("""
         maximum, maxima, maximas, max, peak, summit, highs, high point, highest points, hot spot, hotspot, hilltop,
-        hill top, crest, high spot, top of each hill, mountain top, high centre, high center, high system,
-        high pressure centre, high pressure center, high pressure system
+        hill top, crest, high spot, top of each hill, mountain top, tops, top of the hill, highest spots,
+        highest places, top out, high centre, high center, high system, high pressure centre, high pressure center,
+        high pressure system
     """),
-    "saddle": ("saddle", "saddle point", "passes", "mountain pass", "hyperbolic point", "x point"),
+    "saddle": ("saddle", "saddle point", "point of saddle", "passes", "mountain pass", "hyperbolic point", "x point"),
     "1-saddle": ("1 saddle", "one saddle", "index 1 saddle", "join saddle"),
     "2-saddle": ("2 saddle", "index 2 saddle", "split saddle"),
     "multi-saddle": ("multi saddle",),

@@ -19,7 +19,7 @@ from topopilot.workflow.parameters import Meaning
 _UNCROWDED = 250
 
 BALL_WORDS = ("sphere", "ball", "marker", "dot", "glyph", "point", "blob", "symbol")
-TUBE_WORDS = ("edge", "tube", "arc", "branch", "line", "link", "stem", "thickness", "width")
+TUBE_WORDS = ("edge", "tube", "arc", "branch", "line", "link", "stem", "stick", "thickness", "width")
 
 
 def usual_radius(grid: Domain) -> float:

@@ -97,7 +97,8 @@ class PersistenceSimplification(Thresholding):
             simplify, simplified, simplifying, simplification, simplif, simp, presimplify, denoise, denoised,
             denoising, de noise, de noised, de noising, noise removal, noise reduction, noise filtering,
             noise filter, prune, pruned, pruning, persistence filter, persistence filtering, persistence filtered,
-            thresholding, thresholded, clean, cleaned, cleaning, cleanup, clean up, cleaned up
+            thresholding, thresholded, clean, cleaned, cleaning, cleanup, simplification level, cleaning level,
+            noise level, level of simplification, tidy up, tidied up, clean up, cleaned up
         """),
         *(
             f"{how} {form}"

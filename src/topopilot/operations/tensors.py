@@ -114,6 +114,7 @@ def _partition_words(noun: str) -> tuple[str, ...]:
             for name in names
             for part in ("", "partition", "manifold", "region", "segmentation", "partitioning")
         ),
+        *(f"partition {link} eigen{noun}" for link in ("of", "of the", "by")),
         "partition",
     )
 

@@ -84,9 +84,10 @@ class TrackPoints(SeriesOperation):
             Meaning(
                 "number",
                 words=phrases("""
-                    max distance, maximum distance, max dist, distance, search radius, max jump, maximum jump,
-                    distance cap, max displacement, maximum displacement, max link length, jump, apart, away,
-                    link length, reach
+                    max distance, distance maximum, distance max, maximum distance, max dist, distance,
+                    search radius, max jump, further apart than, farther apart than, further than, farther than,
+                    maximum jump, distance cap, max displacement, maximum displacement, max link length, jump,
+                    apart, away, link length, reach
                 """),
                 unit="length",
             ),

@@ -91,7 +91,7 @@ class ComputeContourTree(Operation):
     takes = SCALAR
     gives = ContourTree
     label = "contour tree"
-    words = ("contour tree", "contourtree", "tree")
+    words = ("contour tree", "contourtree", "tree of contours", "tree of the contours", "tree")
     guardrails = (ASK_TO_SIMPLIFY,)
 
     def run(self, field: ScalarField) -> ContourTree:

@@ -35,6 +35,16 @@ VALUES = {
     "MaskByValue": {"below": 0},
     "TrackPoints": {"backend": "emd", "steps": -1},
 }
+HYDROGEN = """H2
+density
+2 0 0 0
+2 2 0 0
+2 0 2 0
+2 0 0 2
+1 1 0.3 1 1
+1 1 1.7 1 1
+1 2 3 4 5 6 7 8
+"""
 
 
 def fitting(operation, nodes):
@@ -47,6 +57,8 @@ def examples(study):
     """One node of each operation, on the shortest chain that feeds it."""
     made = {name: op(**VALUES[name]) for name, op in catalogue().items() if issubclass(op, Root)}
     made["a volume"] = tp.LoadScalarField("block.vti")
+    (study / "hydrogen.cube").write_text(HYDROGEN)
+    made["ExtractAtoms"] = tp.ExtractAtoms(tp.LoadScalarField("hydrogen.cube"))
     for _ in range(4):
         for name, operation in catalogue().items():
             if name not in made and (inputs := fitting(operation, made.values())):

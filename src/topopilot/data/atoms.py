@@ -1,10 +1,35 @@
 """The atoms that a chemistry file places in its grid."""
 
+from collections import Counter
 from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
 
-from topopilot.data.base import Data
+import numpy as np
+
+from topopilot.data.base import Data, Shape, Table, counted
 from topopilot.data.grid import Grid
 from topopilot.topology.complexes import Array
+
+
+class Element(NamedTuple):
+    """The covalent radius is in ångström."""
+
+    symbol: str
+    covalent_radius: float
+    color: tuple[float, float, float]
+
+
+@cache
+def _element(number: int) -> Element:
+    """From the Blue Obelisk's table, which VTK carries."""
+    from vtkmodules.vtkDomainsChemistry import vtkPeriodicTable
+
+    table = vtkPeriodicTable()
+    if not 0 < number <= table.GetNumberOfElements():
+        return Element("unnamed", 0.0, (0.75, 0.55, 0.8))
+    red, green, blue = table.GetDefaultRGBTuple(number)
+    return Element(table.GetSymbol(number), table.GetCovalentRadius(number), (red, green, blue))
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,3 +45,18 @@ class Atoms(Data):
     positions: Array
     numbers: Array
     unit: float = 1.0
+
+    def elements(self) -> list[Element]:
+        return [_element(int(number)) for number in self.numbers]
+
+    def table(self) -> Table:
+        symbols = np.array([element.symbol for element in self.elements()])
+        return {**dict(zip("xyz", self.positions.T, strict=True)), "element": symbols, "atomic_number": self.numbers}
+
+    def shape(self) -> Shape:
+        return Shape(self.positions, point_arrays={"AtomicNumber": self.numbers.astype(np.int32)})
+
+    def findings(self) -> list[str]:
+        counts = Counter(element.symbol for element in self.elements())
+        listed = ", ".join(f"{count:,} {symbol}" for symbol, count in counts.items())
+        return [f"{counted(len(self.numbers), 'atom')}: {listed}"]

@@ -30,10 +30,11 @@ class LegendEntry:
 
 @dataclass(frozen=True, eq=False)
 class Heatmap:
-    """Values on a flat grid, NaN where missing.
+    """Values on a 2D domain, NaN where missing.
 
     `texture` shades the colours. It runs from 0 to 1, is indexed [second axis, first axis], and covers the
-    grid evenly from its first sample to its last, at any resolution.
+    grid evenly from its first sample to its last, at any resolution. On a mesh or a curvilinear grid it covers the
+    box around the points, in their `frame`.
     """
 
     grid: Domain
@@ -70,6 +71,8 @@ class Balls:
     colors: Array
     marked: Array | None = None
     facts: Table = field(default_factory=dict)
+    glassy: bool = False
+    """What is inside them shows through."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,4 +1,3 @@
-# mypy: disable-error-code="union-attr, arg-type"
 """Pictures of whole fields."""
 
 from collections.abc import Sequence
@@ -7,18 +6,24 @@ from dataclasses import dataclass
 import numpy as np
 
 from topopilot.data.base import Data
-from topopilot.data.fields import Field, ScalarField, TensorField, VectorField
-from topopilot.data.scene import Arrows, ColorScale, Heatmap, Layer, Volume
+from topopilot.data.fields import SLICE_FIRST, Field, ScalarField, TensorField, VectorField
+from topopilot.data.grid import Grid
+from topopilot.data.mesh import Domain
+from topopilot.data.scene import Arrows, ColorScale, Heatmap, Layer, Regions, Volume
+from topopilot.operations.calculus import globe_of, is_map, require_frame
 from topopilot.operations.looks import Colormap
 from topopilot.operations.simplification import DRAW_UNSIMPLIFIED
 from topopilot.operations.spread import Spread, spread_of
 from topopilot.topology.complexes import Array
+from topopilot.topology.sphere import widths
 from topopilot.topology.tensors import major_directions
 from topopilot.workflow import parameters
-from topopilot.workflow.node import Embedding, Node, Operation
-from topopilot.workflow.types import Takes
+from topopilot.workflow.node import Embedding, Node, Operation, Values
+from topopilot.workflow.types import DataType, Takes
 
 _ARROW_COUNT = 900
+_SURFACE_COLOR = (0.88, 0.88, 0.9)
+_NARROWEST_PARALLEL = 0.02
 
 
 class FieldPicture(Embedding):
@@ -74,13 +79,42 @@ class TraceStreaks(Operation):
         from topopilot.topology.streaks import streak_texture
 
         oriented = isinstance(field, VectorField)
-        directions = field.in_frame() if isinstance(field, VectorField) else major_directions(field.values)
-        return Streaks(streak_texture(field.grid.lattice, field.grid.geometry, directions, oriented).astype(np.float16))
+        grid, values = _on_plain_grid(
+            field.grid, field.in_frame() if isinstance(field, VectorField) else field.in_plane()
+        )
+        directions = values if oriented else major_directions(values)
+        if globe := globe_of(grid):
+            # The map stretches each parallel, and with it the eastward part of a direction.
+            stretch = np.repeat(1 / widths(globe.latitudes).clip(_NARROWEST_PARALLEL), len(globe.longitudes))
+            directions = np.column_stack([directions[:, 0] * stretch, directions[:, 1]])
+        return Streaks(streak_texture(grid.lattice, grid.geometry, directions, oriented).astype(np.float16))
+
+
+def _on_plain_grid(grid: Domain, values: Array) -> tuple[Grid, Array]:
+    """A mesh or a curvilinear grid is sampled over the box around it."""
+    from topopilot.render.meshes import across_frame, drawn_mesh
+    from topopilot.topology.raster import raster_triangles
+    from topopilot.topology.streaks import LONGER_SIDE
+
+    if isinstance(grid, Grid) and grid.points is None:
+        return grid, values
+    shares, sides = across_frame(grid)
+    counts = np.maximum(np.rint(sides / (sides.max() or 1) * LONGER_SIDE), 2).astype(int)
+    places, columns = np.column_stack([shares * (counts - 1), np.zeros(grid.size)]), values.reshape(grid.size, -1)
+    columns = columns / (np.fmax.reduce(np.abs(columns), axis=None) or 1)
+    samples = raster_triangles(places, drawn_mesh(grid).cells, columns, tuple(counts[::-1]), labels=False).samples
+    return Grid.regular(tuple(counts)), samples.reshape(-1, *values.shape[1:])
 
 
 class StreakPicture(FieldPicture):
+    @classmethod
+    def check_values(cls, values: Values, types: Sequence[DataType]) -> None:
+        grid = types[0].grid
+        if issubclass(types[0].data, TensorField) or (is_map(grid) and grid.points is not None):
+            require_frame(grid, "Streaks")
+
     def needs(self) -> tuple[Node, ...]:
-        flat = self.type.grid.dimension == 2
+        flat = len(self.type.grid.frame) == 2
         return *super().needs(), *([TraceStreaks(*self.inputs)] if flat else [])
 
     def streaked(self, field: Field, spread: Spread, streaks: Streaks) -> Layer:
@@ -89,8 +123,8 @@ class StreakPicture(FieldPicture):
 
 
 class EmbedVectorField(StreakPicture):
-    """Draws a 2D vector field as streaks that follow the flow (line integral convolution), and a 3D one as arrows.
-    Colour shows the vectors' length.
+    """Draws a 2D vector field as streaks that follow the flow (line integral convolution), and one in 3D or on a
+    curved surface as arrows. Colour shows the vectors' length.
     """
 
     takes = (Takes((VectorField,)),)
@@ -101,15 +135,32 @@ class EmbedVectorField(StreakPicture):
         if streaks:
             return self.streaked(field, spread, streaks)
         grid = field.grid
-        extents = np.abs([ticks[-1] - ticks[0] for ticks in grid.ticks]) * np.linalg.norm(grid.basis, axis=1)
-        gap = float(np.prod(extents / _ARROW_COUNT ** (1 / 3)) ** (1 / 3))
-        vertices = _evenly(grid.shape, np.clip(np.round(extents / gap), 1, _ARROW_COUNT // 10))
+        vertices, gap = _arrow_places(grid)
         lengths = np.linalg.norm(field.values[vertices].astype(np.float64), axis=1)
         vertices, lengths = vertices[lengths > 0], lengths[lengths > 0]
         # The square root keeps slow flow visible beside fast.
         vectors = field.values[vertices] * (gap * np.sqrt(lengths / spread.high) / lengths)[:, None]
         tails = grid.positions(vertices) - vectors / 2
-        return Layer(grid, (Arrows(tails, vectors, lengths, self.magnitude_scale(field, spread)),))
+        arrows = Arrows(tails, vectors, lengths, self.magnitude_scale(field, spread))
+        if grid.dimension == 3:
+            return Layer(grid, (arrows,))
+        return Layer(grid, (Regions(grid, np.zeros(grid.size, np.int32), np.array([_SURFACE_COLOR])), arrows))
+
+
+def _arrow_places(grid: Domain) -> tuple[Array, float]:
+    """Vertices that are spread evenly, and about how far apart they are."""
+    if isinstance(grid, Grid) and grid.points is None:
+        extents = np.abs([ticks[-1] - ticks[0] for ticks in grid.ticks]) * np.linalg.norm(grid.basis, axis=1)
+        gap = float(np.prod(extents / _ARROW_COUNT ** (1 / 3)) ** (1 / 3))
+        return _evenly(grid.shape, np.clip(np.round(extents / gap), 1, _ARROW_COUNT // 10)), gap
+    offsets, gap = grid.positions(np.arange(grid.size)) - grid.bounds[0], grid.diagonal / 45
+    while True:
+        boxes, within = np.divmod(offsets / gap, 1)
+        central_first = np.argsort(np.abs(within - 0.5).sum(axis=1))
+        chosen = central_first[np.unique((boxes @ (1, 64, 64**2))[central_first], return_index=True)[1]]
+        if len(chosen) <= _ARROW_COUNT:
+            return chosen, gap
+        gap *= max(1.1, (len(chosen) / _ARROW_COUNT) ** (1 / 3))
 
 
 def _evenly(shape: Sequence[int], counts: Array) -> Array:
@@ -122,7 +173,7 @@ class EmbedTensorField(StreakPicture):
     the tensor's magnitude.
     """
 
-    takes = (Takes((TensorField,), dimension=2),)
+    takes = (Takes((TensorField,), dimension=2, advice=SLICE_FIRST),)
     label = "tensor field picture"
     words = ("hyperlic", "hyper lic", "lic", "tensor lic", "texture", "streaks")
 

@@ -7,7 +7,7 @@ from vtkmodules.util.numpy_support import numpy_to_vtk, numpy_to_vtkIdTypeArray
 from vtkmodules.vtkCommonCore import vtkPoints
 from vtkmodules.vtkCommonDataModel import vtkCellArray, vtkPolyData
 from vtkmodules.vtkFiltersCore import vtkPolyDataNormals
-from vtkmodules.vtkFiltersSources import vtkArrowSource, vtkCubeSource
+from vtkmodules.vtkFiltersSources import vtkArrowSource, vtkCubeSource, vtkSphereSource
 from vtkmodules.vtkRenderingCore import vtkActor, vtkGlyph3DMapper, vtkPolyDataMapper
 from vtkmodules.vtkRenderingOpenGL2 import vtkOpenGLSphereMapper, vtkOpenGLStickMapper
 
@@ -31,6 +31,11 @@ _RIM = """
 """
 # Like glass, a surface is clearest face on, so that what is inside shows and its own outline does too.
 _GLASS = "  gl_FragData[0].a = mix(gl_FragData[0].a, 0.8, pow(max(0.0, 1.0 - abs(normalVCVSOutput.z)), 3.0));\n"
+_GLASS_BALL = """
+  float outward = length(normalVCVSOutput.xy);
+  gl_FragData[0].a = mix(0.2, 0.95, smoothstep(0.35, 0.9, outward));
+  gl_FragData[0].rgb = mix(gl_FragData[0].rgb, vec3({}, {}, {}), 0.8 * smoothstep(0.9, 0.97, outward));
+"""
 
 
 class Actor(NamedTuple):
@@ -52,6 +57,8 @@ def actors_for(shape: Shape, space: Space, theme: Theme) -> list[Actor]:
 
 def _balls(balls: Balls, space: Space, theme: Theme) -> list[Actor]:
     centres, radius = space.to_stage(balls.positions), balls.radius / space.unit
+    if balls.glassy:
+        return [Actor(_glass_spheres(centres, balls.colors, radius, theme))]
     marked = np.zeros(len(centres), bool) if balls.marked is None else np.asarray(balls.marked, bool)
     actors = []
     if not marked.all():
@@ -74,6 +81,20 @@ def _spheres(centres: Array, colors: Array, radius: float) -> Any:
     mapper = vtkOpenGLSphereMapper()
     mapper.SetScaleArray("radius")
     return _lit(mapper, data)
+
+
+def _glass_spheres(centres: Array, colors: Array, radius: float, theme: Theme) -> Any:
+    source = vtkSphereSource()
+    source.SetRadius(radius)
+    source.SetThetaResolution(48 if len(centres) < 200 else 16)
+    source.SetPhiResolution(source.GetThetaResolution())
+    mapper = _glyph_mapper(source)
+    mapper.ScalingOff()
+    actor = _lit(mapper, _points(centres, colors))
+    actor.GetProperty().SetOpacity(0.3)
+    actor.GetProperty().BackfaceCullingOn()
+    _after_lighting(actor, _GLASS_BALL.format(*theme.outline))
+    return actor
 
 
 def _cubes(centres: Array, colors: Array, side: float) -> Any:
@@ -116,7 +137,7 @@ def _level_sets(sets: LevelSets, space: Space, theme: Theme) -> list[Actor]:
     if sets.cells.shape[1] == 2:
         ends = points[sets.cells]
         # Without a casing, a contour would vanish on a heatmap of the same scale.
-        casing = _strokes(ends - (0, 0, 1e-4), np.tile(theme.outline, (2 * len(ends), 1)), CASING_WIDTH)
+        casing = _strokes(ends - (0, 0, 1e-4 * space.flat), np.tile(theme.outline, (2 * len(ends), 1)), CASING_WIDTH)
         return [casing, _strokes(ends, colors[sets.cells.ravel()], LINE_WIDTH)]
     data = _points(points, colors)
     data.SetPolys(_cells(sets.cells))

@@ -1,4 +1,3 @@
-# mypy: disable-error-code="union-attr, arg-type"
 """Images of the primitives that fill a grid: heatmaps, volumes and regions."""
 
 from dataclasses import replace
@@ -33,6 +32,9 @@ MOST_BORDER = 0.16
 class Painter:
     """Paints one primitive in one space, and keeps what the next frame can use."""
 
+    hides = 0.3
+    """However dense it is, it hides only this share of a shape behind it."""
+
     def __init__(self, filling: Filling, space: Space, theme: Theme) -> None:
         self.filling, self._space, self._theme = filling, space, theme
         self._last: tuple[object, Array] | None = None
@@ -59,10 +61,10 @@ class Painter:
         image = np.zeros((*depths.shape, 4), np.uint8)
         rays = sampler.rays(view, rect, depths.shape)
         step = sampler.step(draft)
-        common = (len(image), image, rays, sampler.shape, sampler.lookup, _frozen(depths, np.float32), step)
+        common = (len(image), image, rays, sampler.shape, sampler.lookup, frozen(depths, np.float32), step)
         thickness = float(np.cbrt(abs(np.linalg.det(sampler.edges))))
         if isinstance(self.filling, Regions):
-            glass = (_frozen(self.filling.colors.reshape(-1, 3), np.float64), REGION_DENSITY / thickness, REGION_SKIN)
+            glass = (frozen(self.filling.colors.reshape(-1, 3), np.float64), REGION_DENSITY / thickness, REGION_SKIN)
             in_slabs(cast_labels, *common, sampler.samples, *glass, grain=ROWS_PER_SLAB)
         elif isinstance(self.filling, Volume) and self.filling.opacity:
             window = scale_mapping(self.filling.opacity[0][0], self.filling.opacity[-1][0])
@@ -78,11 +80,11 @@ class Painter:
     def _paint(self, view: View, rect: Rect, draft: bool) -> Array:
         if self.solid:
             detail = min(1.0, (DRAFT_RAYS / (rect.width * rect.height)) ** 0.5) if draft else 1.0
-            image = self.veil(view, rect, np.full(_resolution(rect, detail), np.inf, np.float32), draft)
+            image = self.veil(view, rect, np.full(resolution_of(rect, detail), np.inf, np.float32), draft)
             if isinstance(self.filling, Regions) and not draft:
                 self._draw_borders(image, self._labels(view, rect, image.shape[:2]), width=1)
             return image
-        resolution = _resolution(rect, 0.5 if draft else 2)
+        resolution = resolution_of(rect, 0.5 if draft else 2)
         if isinstance(self.filling, Regions):
             return self._flat_regions(self.filling, self._labels(view, rect, resolution), draft)
         return self._heatmap(self.filling, view, rect, resolution)
@@ -90,13 +92,13 @@ class Painter:
     def _heatmap(self, heatmap: Heatmap | Volume, view: View, rect: Rect, resolution: tuple[int, ...]) -> Array:
         sampler, scale = self._fine, heatmap.scale
         rays = sampler.rays(view, rect, resolution)
-        texture = heatmap.texture if isinstance(heatmap, Heatmap) and heatmap.texture is not None else np.empty((0, 0))
+        texture = self._texture
         texture_rays = np.zeros((4, 3))
-        for side, axis in enumerate(heatmap.grid.lattice.axes):
+        for side, axis in enumerate(sampler.grid.lattice.axes):
             texture_rays[:, side] = rays[:, axis] * (texture.shape[1 - side] - 1) / max(sampler.shape[axis] - 1, 1)
         image = np.zeros((*resolution, 4), np.uint8)
         coloring = (*scale_mapping(scale.low, scale.high), color_table(scale.colormap), self._theme.missing)
-        shading = (_frozen(texture.ravel(), np.float32), (texture.shape[1], texture.shape[0], 1), texture_rays)
+        shading = (frozen(texture.ravel(), np.float32), (texture.shape[1], texture.shape[0], 1), texture_rays)
         grid = (rays, sampler.shape, sampler.lookup, sampler.samples)
         in_slabs(paint_values, len(image), image, *grid, *coloring, *shading, grain=ROWS_PER_SLAB)
         return image
@@ -123,17 +125,25 @@ class Painter:
             ink = 0.4 if self.solid else 0.65
             image[border] = np.rint((1 - ink) * image[border] + 255 * ink * np.array([*self._theme.outline, 1]))
 
+    @property
+    def _texture(self) -> Array:
+        filling = self.filling
+        return filling.texture if isinstance(filling, Heatmap) and filling.texture is not None else np.empty((0, 0))
+
+    def _on_grid(self) -> tuple[Grid, Array]:
+        assert isinstance(self.filling.grid, Grid)
+        return self.filling.grid, self.filling.labels if isinstance(self.filling, Regions) else self.filling.values
+
     @cached_property
     def _fine(self) -> "_Sampler":
-        if isinstance(self.filling, Regions):
-            return _Sampler(self.filling.grid, _frozen(self.filling.labels, np.int32), self._space)
-        values = self.filling.values
-        return _Sampler(self.filling.grid, _frozen(values, np.result_type(values, np.float32)), self._space)
+        grid, samples = self._on_grid()
+        dtype = np.int32 if isinstance(self.filling, Regions) else np.result_type(samples, np.float32)
+        return _Sampler(grid, frozen(samples, dtype), self._space)
 
     @cached_property
     def _coarse(self) -> "_Sampler":
         """Few enough samples to stay in the processor's cache while the camera moves."""
-        grid = self.filling.grid
+        grid = self._fine.grid
         share = (DRAFT_SAMPLES / grid.size) ** (1 / 3)
         if share >= 1:
             return self._fine
@@ -143,7 +153,7 @@ class Painter:
             np.linspace(ticks[0], ticks[-1], len(kept)) if _even(ticks) else ticks[kept]
             for ticks, kept in zip(grid.ticks, (i, j, k), strict=True)
         )
-        return _Sampler(replace(grid, ticks=(x, y, z)), _frozen(samples.ravel(), samples.dtype), self._space)
+        return _Sampler(replace(grid, ticks=(x, y, z)), frozen(samples.ravel(), samples.dtype), self._space)
 
 
 class _Sampler:
@@ -152,7 +162,7 @@ class _Sampler:
     def __init__(self, grid: Grid, samples: Array, space: Space) -> None:
         if samples.shape != (grid.size,):
             raise ValueError(f"A grid of {grid.size} points can't be painted with an array of shape {samples.shape}.")
-        self.samples = samples
+        self.grid, self.samples = grid, samples
         self.shape: Shape = grid.shape
         self._axes = list(grid.lattice.axes)
         self._start = space.to_stage(grid.locate(np.zeros((1, 3))))[0]
@@ -197,7 +207,7 @@ def _transfer_table(scale: ColorScale, curve: tuple[tuple[float, float], ...]) -
     table = sums[last] - sums[first]
     table[..., :3] /= table[..., 3:]
     table[..., 3] /= last - first
-    return _frozen(table, np.float32)
+    return frozen(table, np.float32)
 
 
 def _even(ticks: Array) -> bool:
@@ -210,11 +220,11 @@ def _index_lookup(ticks: Array) -> Array:
     return np.asarray(np.interp(np.linspace(0, 1, LOOKUP_SIZE), places, np.arange(len(ticks))))
 
 
-def _resolution(rect: Rect, detail: float) -> tuple[int, int]:
+def resolution_of(rect: Rect, detail: float) -> tuple[int, int]:
     return max(1, round(rect.height * detail)), max(1, round(rect.width * detail))
 
 
-def _frozen(array: Array, dtype: DTypeLike) -> Array:
+def frozen(array: Array, dtype: DTypeLike) -> Array:
     """Contiguous and read-only, so that a kernel is compiled once for each number type."""
     view = np.ascontiguousarray(array, dtype).view()
     view.flags.writeable = False

@@ -147,6 +147,21 @@ def _store(image: Array, row: int, column: int, red: float, green: float, blue: 
 
 
 @kernel
+def _color(place: float, streak: float, colors: Array, missing: Point) -> Point:
+    """The colour at a place on the scale, darker for a streak below a half and paler for one above."""
+    if math.isnan(place):
+        return missing
+    shade, kept, white = 2 * streak - 1, 1.0, 0.0
+    if shade < 0:
+        kept = 1 + 0.62 * max(shade, -1.0)
+    elif shade > 0:
+        white = 0.42 * min(shade, 1.0)
+        kept = 1 - white
+    index = _table_row(place, len(colors))
+    return colors[index, 0] * kept + white, colors[index, 1] * kept + white, colors[index, 2] * kept + white
+
+
+@kernel
 def paint_values(
     start: int,
     stop: int,
@@ -175,21 +190,34 @@ def paint_values(
             value = _value(values, shape, point)
             if math.isnan(value):
                 value = _value_beside_hole(values, shape, point)
-            place = value * gain + offset
-            if math.isnan(place):
-                _store(image, row, column, missing[0], missing[1], missing[2], 1.0)
-                continue
-            kept, white = 1.0, 0.0
-            if len(texture):
-                shade = 2 * _value(texture, texture_shape, _point(texture_rays, column, row, 0.0)) - 1
-                if shade < 0:
-                    kept = 1 + 0.62 * max(shade, -1.0)
-                elif shade > 0:
-                    white = 0.42 * min(shade, 1.0)
-                    kept = 1 - white
-            index = _table_row(place, len(colors))
-            red, green, blue = colors[index, 0], colors[index, 1], colors[index, 2]
-            _store(image, row, column, red * kept + white, green * kept + white, blue * kept + white, 1.0)
+            streak = _value(texture, texture_shape, _point(texture_rays, column, row, 0.0)) if len(texture) else 0.5
+            red, green, blue = _color(value * gain + offset, streak, colors, missing)
+            _store(image, row, column, red, green, blue, 1.0)
+
+
+@kernel
+def paint_samples(
+    start: int,
+    stop: int,
+    image: Array,
+    seen: Array,
+    samples: Array,
+    colors: Array,
+    missing: Point,
+    lights: Array,
+    texture: Array,
+    texture_shape: Shape,
+) -> None:
+    """The same for the triangle `seen` in each pixel, whose `samples` are its places on the scale and the texture."""
+    for row in range(start, stop):
+        for column in range(image.shape[1]):
+            if seen[row, column] >= 0:
+                streak, light = 0.5, lights[seen[row, column]]
+                if len(texture):
+                    across, up = np.float64(samples[row, column, 1]), np.float64(samples[row, column, 2])
+                    streak = _value(texture, texture_shape, (across, up, 0.0))
+                red, green, blue = _color(np.float64(samples[row, column, 0]), streak, colors, missing)
+                _store(image, row, column, light * red, light * green, light * blue, 1.0)
 
 
 @kernel

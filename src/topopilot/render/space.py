@@ -10,7 +10,7 @@ from typing import Self
 
 import numpy as np
 
-from topopilot.data.grid import Grid
+from topopilot.data.mesh import Domain
 from topopilot.data.scene import Camera, Vector
 from topopilot.render.canvas import Rect
 from topopilot.topology.complexes import Array
@@ -32,14 +32,14 @@ class Space:
     flat: bool
 
     @classmethod
-    def around(cls, grids: list[Grid]) -> Self:
+    def around(cls, grids: list[Domain]) -> Self:
         first = grids[0]
-        corners = np.concatenate([grid_corners(grid) for grid in grids])
-        if all(grid.dimension == 2 for grid in grids):
+        corners = np.concatenate([grid.outline for grid in grids])
+        if all(len(grid.frame) == 2 for grid in grids):
             axes = np.array([*first.frame, np.cross(*first.frame)])
             along = corners @ axes.T
             extents = np.ptp(along, axis=0)
-            if extents[2] <= 1e-6 * extents.max():
+            if extents[2] <= 2e-5 * extents.max():
                 return cls(axes, along.min(axis=0), along.max(axis=0), _plane_titles(first), flat=True)
         return cls(np.eye(3), corners.min(axis=0), corners.max(axis=0), first.axis_titles, flat=False)
 
@@ -160,11 +160,7 @@ class View:
         return np.array([first, across, down, -self.directions[2]])
 
 
-def grid_corners(grid: Grid) -> Array:
-    return grid.locate((CORNERS + 0.5) * (np.array(grid.shape) - 1))
-
-
-def _plane_titles(grid: Grid) -> tuple[str, ...]:
+def _plane_titles(grid: Domain) -> tuple[str, ...]:
     return tuple(
         grid.axis_titles[int(np.argmax(row))] if row.max() > 1 - 1e-9 else _direction_title(row) for row in grid.frame
     )

@@ -1,4 +1,3 @@
-# mypy: disable-error-code="union-attr, arg-type"
 """A pane that shows things in their places: fillings first, and shapes over them."""
 
 from typing import TYPE_CHECKING
@@ -11,6 +10,7 @@ from topopilot.data.scene import Arrows, Balls, Camera, Heatmap, LevelSets, Line
 from topopilot.render.axes import Axis, Margins, box_margins, draw_box, draw_frame, draw_near_edges, frame_margins
 from topopilot.render.canvas import Canvas, Rect
 from topopilot.render.layout import Needs
+from topopilot.render.meshes import painter_for
 from topopilot.render.paint import Filling, Painter
 from topopilot.render.space import CORNERS, Space, View
 from topopilot.render.theme import Theme
@@ -20,8 +20,6 @@ if TYPE_CHECKING:
     from topopilot.render.actors import Shape
     from topopilot.render.studio import Studio
 
-# However dense a volume is, it hides only this share of a shape inside it.
-VEIL = 0.3
 # Regions over a heatmap let this share of it through.
 SHOW_THROUGH = 0.45
 # Margins leave room for a ball on the boundary, in few steps, as a new layout means painting everything again.
@@ -97,7 +95,7 @@ class SpatialPlot:
 
     def _painter(self, filling: Filling) -> Painter:
         reusable = (painter for painter in self._painters if painter.paints(filling))
-        return next(reusable, None) or Painter(filling, self.space, self._theme)
+        return next(reusable, None) or painter_for(filling, self.space, self._theme)
 
     def _axes(self, low: Array, high: Array) -> list[Axis]:
         """An axis along which there is a single sample has that one tick."""
@@ -145,7 +143,7 @@ class SpatialPlot:
             limits = np.full(depths.shape, -np.inf, np.float32)
             limits[covered] = depths[covered]
             for painter in solids:
-                veil = VEIL / 255 * painter.veil(view, rect, limits, draft)[covered]
+                veil = painter.hides / 255 * painter.veil(view, rect, limits, draft)[covered]
                 behind = image[covered]
                 image[covered] = np.rint(behind * (1 - veil[:, 3:]) + veil * behind[:, 3:])
         canvas.blend(image, rect)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from scipy.ndimage import gaussian_filter1d
 from scipy.signal import fftconvolve
 from scipy.sparse import coo_array
 from scipy.spatial import KDTree
@@ -54,13 +55,17 @@ def blur_skewed(lattice: Lattice, edges: Array, columns: Array, sigma: float) ->
 def blur_globe(globe: Globe, geometry: Geometry, columns: Array, sigma: float) -> Array:
     """Along meridians and then along parallels, by `sigma` degrees of a great circle. A pole keeps one value."""
     lengths, wraps = widths(globe.latitudes), globe.lattice.periodic[0]
+    steps, mode = np.abs(np.diff(geometry.ticks[0])), "wrap" if wraps else "constant"
     # Heat on a sphere drifts to the equator half as fast as weighting by area would take it.
     leaning = np.sqrt(lengths)[:, None, None]
 
     def spread(rows: Array) -> Array:
         block = _along(_weights(geometry.ticks[1], False, sigma), globe.in_rows(rows) * leaning, 0)
-        for row, length in enumerate(lengths):
-            block[row] = _weights(geometry.ticks[0], wraps, sigma / length) @ block[row]
+        for row, width in enumerate(np.minimum(sigma / lengths, 360)):
+            if np.ptp(steps) <= 1e-3 * steps.mean():
+                block[row] = gaussian_filter1d(block[row], width / steps.mean(), 0, mode=mode, truncate=REACH)
+            else:
+                block[row] = _weights(geometry.ticks[0], wraps, width) @ block[row]
         block[list(globe.pole_rows)] = block[list(globe.pole_rows)].mean(axis=1, keepdims=True)
         return block
 

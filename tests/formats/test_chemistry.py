@@ -1,0 +1,85 @@
+import numpy as np
+import pytest
+from formats.loading import asked, assert_ramp, assert_refused, cut, load, ramp_on
+from numpy.testing import assert_allclose, assert_array_equal
+
+from topopilot.formats.readers.fortran import numbers
+
+SHAPE, ORIGIN = (3, 4, 5), (-1, 2, 0.5)
+STEPS = np.array([[0.5, 0, 0], [0.25, 1, 0], [0, -0.5, 2]])
+
+
+def lines(values, width):
+    return "".join(
+        "".join(f" {value:.8E}" for value in values[start : start + width]) + "\n"
+        for start in range(0, len(values), width)
+    )
+
+
+def cube(path, orbitals=(), sign=1, counts=SHAPE):
+    text = f"title\n\n{-1 if orbitals else 1} {' '.join(map(str, ORIGIN))}\n"
+    text += "".join(f"{sign * count} {x} {y} {z}\n" for count, (x, y, z) in zip(counts, STEPS, strict=True))
+    text += "8 8.0 0.1 0.2 0.3\n"
+    listed = [len(orbitals), *orbitals] if orbitals else []
+    text += "".join(" ".join(map(str, listed[start : start + 10])) + "\n" for start in range(0, len(listed), 10))
+    values = ramp_on(SHAPE, STEPS, ORIGIN)[..., None] + (orbitals or [0])
+    path.write_text(text + "".join(lines(row.ravel(), 6) for row in values.reshape(12, -1)), newline="\r\n")
+    return path
+
+
+@pytest.mark.parametrize(("sign", "title", "unit"), [(1, "x (bohr)", 0.529177), (-1, "x (Å)", 1)])
+def test_a_skewed_cube_and_its_atoms(tmp_path, sign, title, unit):
+    field = load(cube(tmp_path / "f.cube", sign=sign))
+    assert_ramp(field)
+    assert (field.grid.axis_titles[0], field.atoms.numbers.tolist()) == (title, [8])
+    assert_allclose([*field.atoms.positions[0], field.atoms.unit], [0.1, 0.2, 0.3, unit], rtol=1e-5)
+
+
+def test_orbitals_are_arrays(tmp_path):
+    path = cube(tmp_path / "f.cub", orbitals=list(range(20, 32)))
+    assert asked(path) == ("array", tuple(f"orbital_{number}" for number in range(20, 32)))
+    assert_ramp(load(path, array="orbital_31"), 31)
+
+
+def test_a_cube_that_promises_too_much(tmp_path):
+    assert_refused(cut(cube(tmp_path / "f.cube"), 32), "promises 60 values, but it holds 58")
+    assert_refused(cube(tmp_path / "f.cube", counts=(10**5,) * 3), "promises")
+
+
+def test_fortran_numbers():
+    found = numbers(b" 1.5-100 -.2E+01-3.0D+00-0.125E-001 ***** 7")
+    assert_array_equal(found, [1.5e-100, -2, -3, -0.0125, np.nan, 7])
+
+
+def vasp(path, scale="2.0", symbols="Zn_sv S\n", mode="Direct", sets=1):
+    cell = "".join(f"{x} {y} {z}\n" for x, y, z in STEPS * np.array(SHAPE)[:, None] / 2)
+    text = f"Zn S\n{scale}\n{cell}{symbols}1 1\n{mode}\n0 0 0 T T T\n0.5 0 0 F F F\n\n"
+    for number in range(sets):
+        text += "   3   4   5\n" + lines(ramp_on(SHAPE, STEPS).ravel("F") + number, 5)
+        text += "augmentation occupancies   1   2\n 0.1 0.2\n 0.6E+00 0.6E+00\n" * (sets > 1)
+    path.write_text(text)
+    return path
+
+
+@pytest.mark.parametrize(
+    ("name", "variant", "second_x"),
+    [
+        ("LOCPOT_ZnS", {}, 0.75),
+        ("run.ELFCAR", {"symbols": ""}, 0.75),
+        ("CHGCAR", {"scale": "-60"}, 0.75),
+        ("f.vasp", {"scale": "2 2 2", "mode": "Selective dynamics\nCartesian"}, 1),
+    ],
+)
+def test_vasp(tmp_path, name, variant, second_x):
+    field = load(vasp(tmp_path / name, **variant))
+    assert_ramp(field)
+    assert (field.grid.periodic, field.atoms.numbers.tolist()) == ((True,) * 3, [30, 16])
+    assert_allclose(field.atoms.positions[1], [second_x, 0, 0])
+    assert load(tmp_path / name, periodic=[]).grid.periodic == (False,) * 3
+
+
+def test_spin_channels_are_arrays(tmp_path):
+    path = vasp(tmp_path / "CHGCAR", sets=2)
+    assert asked(path) == ("array", ("density", "magnetization"))
+    assert_ramp(load(path, array="magnetization"), 1)
+    assert_refused(cut(vasp(path), 100), "promises 60 values")

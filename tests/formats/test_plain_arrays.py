@@ -1,0 +1,96 @@
+import numpy as np
+import pytest
+from formats.loading import asked, assert_ramp, assert_refused, cut, load, ramp, ramp_on
+from numpy.testing import assert_array_equal
+
+import topopilot as tp
+
+
+@pytest.mark.parametrize("stored", [np.ascontiguousarray, np.asfortranarray, lambda values: values.astype(">i4")])
+def test_npy_has_x_last(tmp_path, stored):
+    np.save(tmp_path / "f.npy", stored(ramp_on((3, 4, 5)).T))
+    assert_ramp(load(tmp_path / "f.npy"))
+
+
+def test_a_short_axis_is_asked_about_unless_the_loader_tells(tmp_path):
+    np.save(path := tmp_path / "f.npy", ramp_on((9, 8, 1)).transpose(1, 0, 2) + np.array([0, 5]))
+    assert asked(path) == ("axes", ("y,x,c", "z,y,x", "t,y,x"))
+    assert_ramp(load(path, axes="y,x,c", array="values[1]"), 5)
+    assert tp.LoadVectorField(path).params.axes == "y,x,c"
+    assert asked(path, axes="y,x")[0] == asked(path, axes="sideways")[0] == "axes"
+    np.save(path, np.zeros((5, 5, 5, 3)))
+    assert asked(path, "LoadVectorField") == ("axes", ("z,y,x,c", "t,y,x,c"))
+
+
+def test_npz_with_coordinates(tmp_path):
+    x, y = np.array([1.0, 2, 4]), np.array([0.0, 5])
+    np.savez_compressed(tmp_path / "f.npz", x=x, y=y, f=ramp(x, y[:, None]), note=np.array({"a": 1}))
+    assert_ramp(load(tmp_path / "f.npz"))
+
+
+def test_numpy_refusals(tmp_path):
+    np.save(tmp_path / "f.npy", np.array([[{}, {}], [{}, {}]]))
+    assert_refused(tmp_path / "f.npy", "pickled")
+    np.save(tmp_path / "f.npy", np.ones((4, 4), complex))
+    assert_refused(tmp_path / "f.npy", "real numbers")
+    np.save(tmp_path / "f.npy", np.ones((4, 4)))
+    assert_refused(cut(tmp_path / "f.npy", 1), "promises 128 bytes")
+
+
+def test_raw_asks_for_its_shape_and_type(tmp_path):
+    ramp_on((3, 4, 2)).T.astype(">u2").tofile(path := tmp_path / "scan_3x4x2.RAW")
+    assert asked(path) == ("shape", ("3x4x2",))
+    parameter, choices = asked(path, shape="3 × 4 × 2")
+    assert parameter == "dtype" and {"uint16", "int16", "uint16be"} < set(choices) and "float32" not in choices
+    assert_ramp(load(path, shape=[3, 4, 2], dtype="uint16be"))
+    assert asked(path, shape="3x4x2", dtype="float32")[0] == "dtype"
+    assert asked(path, shape="99999x99999x99999", dtype="uint8")[0] == "shape"
+
+
+POINTS = [(x, y, ramp(x, y)) for x in (0.5, 1, 3) for y in (10, 20)]
+ROWS = "".join(f"{x},{y},{value}\n" for x, y, value in POINTS)
+SHEETS = {
+    "matrix": "100,101,102\n0,1,2\n",
+    "spaces": "# made by savetxt\n 1.00e2  101 102\n 0 1 2\n",
+    "pandas": ",0,1,2\n1,100,101,102\n0,0,1,2\n",
+    "numbered columns": "0,1,2\n100.0,101.0,102.0\n0.0,1.0,2.0\n",
+    "R": '"","V1","V2","V3"\n"1",100,101,102\n"2",0,1,2\n',
+    "edges": '\ufeffHeights;;;\r\n;;;\r\ny\\x;0,5;1;3\r\n10;1.000,5;1001;1003\r\n20;2000,5;"2001";2003\r\n;;;\r\n',
+    "rows": "X (km),Y (km),f\n" + ROWS,
+    "z as values": "A survey\n\nx,y,z\n" + ROWS + "\nSource: ours\n",
+    "tabs": "lon\tlat\theight\n" + ROWS.replace(",", "\t").replace(".", ","),
+    "ParaView": '"Points:0","Points:1","f","Points:2"\n' + ROWS.replace("\n", ",0\n"),
+}
+
+
+@pytest.mark.parametrize("name", SHEETS)
+def test_sheets(tmp_path, name):
+    (tmp_path / "f.csv").write_bytes(SHEETS[name].encode())
+    field = load(tmp_path / "f.csv")
+    assert field.grid.shape == (3, 2, 1)
+    assert_ramp(field)
+
+
+def test_gaps_and_steps_in_sheets(tmp_path):
+    (path := tmp_path / "f.csv").write_text("1,,3\n#N/A,5,NaN\n")
+    assert_array_equal(load(path).values, [1, np.nan, 3, np.nan, 5, np.nan])
+    path.write_text("t,x,y,f\n" + "".join(f"{t},{x},{y},{f + t}\n" for t in (10, 9) for x, y, f in POINTS)[:-16])
+    assert load(path).missing_count == 1
+    assert_ramp(load(path, step=1), 10)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("1,2,3\n4,five,6\n7,8,9\n", "'five'"),
+        ("1,2,3\n4,5\n", "different lengths"),
+        ("1,234;2\n3;4\n", "thousands"),
+        ("x,y,f\n" + "".join(f"{n},{n * n},1\n" for n in range(9)), "scattered"),
+        ("x,y,f\n" + ROWS * 2, "same x, y"),
+        ("age,mass,income\n" + ROWS, "no coordinates"),
+        ("", "no rows"),
+    ],
+)
+def test_sheets_that_hold_no_grid(tmp_path, text, cause):
+    (tmp_path / "f.csv").write_text(text)
+    assert_refused(tmp_path / "f.csv", cause)

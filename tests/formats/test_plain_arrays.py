@@ -58,6 +58,7 @@ SHEETS = {
     "edges": '\ufeffHeights;;;\r\n;;;\r\ny\\x;0,5;1;3\r\n10;1.000,5;1001;1003\r\n20;2000,5;"2001";2003\r\n;;;\r\n',
     "rows": "X (km),Y (km),f\n" + ROWS,
     "z as values": "A survey\n\nx,y,z\n" + ROWS + "\nSource: ours\n",
+    "units": "x,y,f\nm,m,K\n  \n" + ROWS,
     "tabs": "lon\tlat\theight\n" + ROWS.replace(",", "\t").replace(".", ","),
     "ParaView": '"Points:0","Points:1","f","Points:2"\n' + ROWS.replace("\n", ",0\n"),
 }
@@ -69,6 +70,13 @@ def test_sheets(tmp_path, name):
     field = load(tmp_path / "f.csv")
     assert field.grid.shape == (3, 2, 1)
     assert_ramp(field)
+
+
+def test_a_corner_that_may_be_a_missing_value_is_asked_about(tmp_path):
+    (path := tmp_path / "f.csv").write_text("NaN,1,2\n3,301,302\n4,401,402\n")
+    assert asked(path) == ("edges", ("coordinates", "values"))
+    assert_ramp(load(path, edges="coordinates"))
+    assert load(path, edges="values").grid.shape == (3, 3, 1)
 
 
 def test_gaps_and_steps_in_sheets(tmp_path):

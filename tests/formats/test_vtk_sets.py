@@ -108,9 +108,10 @@ def test_solid_cells_are_split_conformingly(seed):
         [LATTICE + random.uniform(-0.1, 0.1, (27, 3)) * (LATTICE == 1).all(axis=1)[:, None], [0.5] * 3]
     )
     faces = ([0, 1, 2, 3], [7, 6, 5, 4], [0, 4, 5, 1], [1, 5, 6, 2], [2, 6, 7, 3], [3, 7, 4, 0])
+    halves = [0, 2, 1, 4, 6, 5], [0, 3, 2, 4, 7, 6]
     cells = [(model.VTK_PYRAMID, [*CUBE[face], 27]) for face in faces]
     cells += [(model.VTK_HEXAHEDRON, CUBE + corner) for corner in (1, 3, 9, 10, 12)]
-    cells += [(model.VTK_WEDGE, (CUBE + c)[half]) for c in (4, 13) for half in ([0, 2, 1, 4, 6, 5], [0, 3, 2, 4, 7, 6])]
+    cells += [(model.VTK_WEDGE, (CUBE + c)[half]) for c in (4, 13) for half in halves]
     renamed = random.permutation(28)
     grid = load(mesh(positions[np.argsort(renamed)], [(kind, renamed[ids]) for kind, ids in cells]), array="f").grid
     corners = grid.points[grid.cells]

@@ -172,7 +172,7 @@ def _titles(axes: Sequence[Axis]) -> tuple[str, str, str]:
     return x, y, z
 
 
-def _is_monotonic(ticks: Array) -> bool:
+def is_monotonic(ticks: Array) -> bool:
     return bool((np.diff(ticks) > 0).all() or (np.diff(ticks) < 0).all())
 
 
@@ -181,11 +181,11 @@ def _monotonic(axis: Axis, is_longitude: bool) -> tuple[Array, Array | None]:
     ticks = np.asarray(axis.ticks, np.float64)
     if not np.isfinite(ticks).all():
         raise Malformed(f"some of the coordinates along {axis.name} are missing")
-    if _is_monotonic(ticks):
+    if is_monotonic(ticks):
         return ticks, None
     distinct, order = np.unique(ticks, return_index=True)
     # A region across the date line must count on past it. The whole globe can keep its own numbers.
-    if is_longitude and not _without_seam(distinct)[1] and _is_monotonic(unwrapped := np.unwrap(ticks, period=360)):
+    if is_longitude and not _without_seam(distinct)[1] and is_monotonic(unwrapped := np.unwrap(ticks, period=360)):
         return unwrapped, None
     if len(distinct) < len(ticks) and not (is_longitude and _without_seam(distinct)[1]):
         raise Malformed(f"its coordinate {axis.name} has the same value twice")

@@ -25,6 +25,7 @@ class Answers:
     shape: str | None = None
     dtype: str | None = None
     axes: str | None = None
+    edges: str | None = None
 
 
 @dataclass(frozen=True)

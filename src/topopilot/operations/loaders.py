@@ -11,7 +11,7 @@ from pydantic import Field
 from topopilot.data.fields import ScalarField, VectorField
 from topopilot.errors import BadInput
 from topopilot.formats.source import Source
-from topopilot.operations.loading import ARRAYS, PATH, Axes, DataPath, Frame, Loader, Periodic, RawShape, RawType
+from topopilot.operations.loading import ARRAYS, PATH, Axes, DataPath, Edges, Frame, Loader, Periodic, RawShape, RawType
 from topopilot.workflow import parameters
 from topopilot.workflow.node import Reading, Values
 from topopilot.workflow.parameters import phrases
@@ -31,6 +31,7 @@ class LoadScalarField(Loader):
         axes: Axes = None
         shape: RawShape = None
         dtype: RawType = None
+        edges: Edges = None
 
     params: Parameters
     gives = ScalarField
@@ -64,6 +65,7 @@ class LoadVectorField(Loader):
         axes: Axes = None
         shape: RawShape = None
         dtype: RawType = None
+        edges: Edges = None
         frame: Frame = None
 
     params: Parameters

@@ -81,6 +81,10 @@ RawType = Annotated[
     spelled(DTYPE_PATTERN, "float32, uint8, or int16be for big-endian"),
     Field(description="Only for raw binary: the type of its numbers, as in float32, or int16be for big-endian."),
 ]
+Edges = Annotated[
+    Literal["coordinates", "values"] | None,
+    Field(description="Only for a matrix in a CSV that leaves doubt: what its first row and column are."),
+]
 Frame = Annotated[
     Literal["world", "grid", "fsl"] | None,
     Field(description="Only where the file doesn't say: the axes that the components are measured along."),

@@ -13,6 +13,7 @@ from topopilot.operations.loading import (
     ARRAYS,
     Axes,
     DataPath,
+    Edges,
     Frame,
     Loader,
     Periodic,
@@ -124,6 +125,7 @@ class LoadSymmetricTensorField(TensorLoader):
         axes: Axes = None
         shape: RawShape = None
         dtype: RawType = None
+        edges: Edges = None
         order: Order = None
         frame: Frame = None
 
@@ -167,6 +169,7 @@ class LoadAsymmetricTensorField(TensorLoader):
         axes: Axes = None
         shape: RawShape = None
         dtype: RawType = None
+        edges: Edges = None
         order: Order = None
         frame: Frame = None
 

@@ -3,14 +3,17 @@
 import csv
 import io
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 from math import prod
 
 import numpy as np
 
+from topopilot.errors import BadParameter
 from topopilot.formats.axes import Axis
-from topopilot.formats.blocks import Block, BlockReader
+from topopilot.formats.blocks import Block, BlockReader, is_monotonic
 from topopilot.formats.cf import describe_axis
 from topopilot.formats.reader import Malformed
 from topopilot.topology.complexes import Array
@@ -20,28 +23,31 @@ LARGEST_SHEET = 100 * 2**20
 LEAST_FILLED = 0.25
 _MISSING = {"", "na", "n/a", "nan", "null", "none", "-", "--", "#n/a", "#div/0!", "#value!", "#num!"}
 _NUMBER = re.compile(r"[-+]?((\d[\d.,' ]*|[.,]\d+)(e[-+]?\d+)?|inf(inity)?)")
+_REMARK = re.compile(r"#(?![A-Z/0]+!|N/A)|sep=")
 _WITH_UNITS = re.compile(r"(.+?)\s*[(\[](.+)[)\]]")
-_SPELLING = str.maketrans({"−": "-", "\u00a0": " ", "\u202f": " "})
 
 
 class SheetReader(BlockReader):
     suffixes = (".csv", ".tsv")
+    asks = ("axes", "edges")
 
     def blocks(self) -> Iterator[Block]:
         if self.path.stat().st_size > LARGEST_SHEET:
             raise Malformed(f"it is larger than the {LARGEST_SHEET >> 20} MiB that a table may have")
         heading, body, delimiter = _table(self.path.read_text(encoding="utf-8-sig", errors="replace"))
         parse = _Numbers([*body, heading], delimiter)
-        columns = [_column(name) for name in heading]
-        roles = [column.role for column in columns]
-        if sum(role in roles for role in "xyz") >= 2 and sum(map(_is_value, heading[1:])) < len(heading) - 1:
-            yield from _by_rows(columns, body, parse)
+        if _names_coordinates(heading):
+            yield from _by_rows([_column(name) for name in heading], body, parse)
         else:
-            yield _matrix(heading, body, parse)
+            yield _matrix(heading, body, parse, self.answers.edges)
 
 
 def _is_number(cell: str) -> bool:
     return bool(_NUMBER.fullmatch(cell.lower()))
+
+
+def _is_mark(cell: str) -> bool:
+    return cell.strip("-") != "" and cell.lower() in _MISSING
 
 
 def _is_value(cell: str) -> bool:
@@ -52,7 +58,8 @@ def _table(text: str) -> tuple[list[str], list[list[str]], str]:
     """The row of names if there is one, and the rows of numbers, without the titles and notes around them."""
     if "\0" in text:
         raise Malformed("it is not UTF-8 text. Save it as CSV UTF-8")
-    lines = [line for line in text.translate(_SPELLING).splitlines() if not re.match(r"#(?![A-Z/0]+[!A])|sep=", line)]
+    lines = unicodedata.normalize("NFKC", text).replace("−", "-").splitlines()
+    lines = [line for line in lines if line.strip(" ") and not _REMARK.match(line)]
     filled = [line for line in lines if line.strip()][:200]
     delimiter = next((mark for mark in "\t;,|" if 2 * sum(mark in line for line in filled) > len(filled)), " ")
     records = csv.reader(
@@ -64,11 +71,16 @@ def _table(text: str) -> tuple[list[str], list[list[str]], str]:
     numeric = [place for place, row in enumerate(rows) if _is_numeric(row)]
     if not numeric:
         raise Malformed("it holds no rows of numbers")
+    # A row that is all marks for missing values belongs to the table, even at its edge.
+    numeric = sorted([*numeric, *(n for n, row in enumerate(rows) if len(row) > 1 and all(map(_is_mark, row)))])
     body = rows[numeric[0] : numeric[-1] + 1]
     above = [row for row in rows[: numeric[0]] if any(row)]
     used = [place for row in body for place, cell in enumerate(row) if cell]
     first, last = min(used), max(used) + 1
     heading = above[-1] if above and sum(map(bool, above[-1])) > 1 else []
+    if len(above) > 1 and _names_coordinates(above[-2]) and not _names_coordinates(heading):
+        with_units = zip_longest(above[-2], above[-1], fillvalue="")
+        heading = [f"{name} ({units.strip('()[]')})" if name and units else name for name, units in with_units]
     last = max([last, *(place + 1 for place, cell in enumerate(heading) if cell)])
     if not heading and len(lengths := Counter(len(row) for row in body if any(row))) > 1:
         raise Malformed(f"its rows have different lengths, from {min(lengths)} to {max(lengths)} cells")
@@ -76,9 +88,13 @@ def _table(text: str) -> tuple[list[str], list[list[str]], str]:
     return cut[0] if heading else [], cut[1:], delimiter
 
 
+def _names_coordinates(row: Sequence[str]) -> bool:
+    return len({_column(name).role for name in row} & {"x", "y", "z"}) >= 2
+
+
 def _is_numeric(row: Sequence[str]) -> bool:
     numbers = sum(map(_is_number, row))
-    return (numbers > 0 and numbers >= sum(not _is_value(cell) for cell in row) + (numbers == 1)) or numbers >= 2
+    return numbers > 1 or (numbers == 1 and all(map(_is_value, row)))
 
 
 class _Numbers:
@@ -147,23 +163,38 @@ def _by_rows(columns: list[Axis], body: list[list[str]], parse: _Numbers) -> Ite
             yield Block(columns[place].name, tuple(axes), values.dtype, values.__getitem__, columns[place].units)
 
 
-def _matrix(heading: list[str], body: list[list[str]], parse: _Numbers) -> Block:
-    """A corner that holds no number makes the first row and column coordinates, if they run in order."""
+def _matrix(heading: list[str], body: list[list[str]], parse: _Numbers, edges: str | None) -> Block:
     named = [name for name in heading if name]
-    if len({re.sub(r"\d+|^[A-Z]{1,2}$", "", name) for name in named[1:]}) > 1:
-        raise Malformed(
-            f"its columns ({', '.join(named[:8])}) include no coordinates. Name them x and y, or lon and lat"
-        )
-    x = y = None
-    if heading and not heading[0]:
-        body = [row[1:] for row in body]
-    elif not heading and not _is_number(body[0][0]):
-        across, down = parse(body[0][1:]), parse([row[0] for row in body[1:] if any(row)])
-        if all((np.diff(ticks) > 0).all() or (np.diff(ticks) < 0).all() for ticks in (across, down)):
-            x, y, body = across, down, [row[1:] for row in body[1:] if any(row)]
-    elif body[0] == [str(n) for n in range(len(body[0]))] and any("." in cell for row in body[1:] for cell in row):
-        body = body[1:]  # The numbers that pandas gives to columns.
+    if len({re.sub(r"\d+|^[A-Z]{1,2}$", "", name) for name in named[1:]}) > 1 or len(set(named)) < len(named):
+        listed = ", ".join(named[:8])
+        raise Malformed(f"its columns ({listed}) include no coordinates. Name them x and y, or lon and lat")
+    x = y = doubt = None
+    if heading:
+        body = body if heading[0] else [row[1:] for row in body]
+    elif edges == "coordinates" or (not edges and not _is_number(corner := body[0][0])):
+        rows = [row for row in body[1:] if any(row)]
+        across, down = parse(body[0][1:]), parse([row[0] for row in rows])
+        if edges or (is_monotonic(across) and is_monotonic(down)):
+            x, y, body = across, down, [row[1:] for row in rows]
+        if not edges and x is not None and not _heads_coordinates(corner, across, down):
+            question = f"The sheet's corner is {corner!r}. Are its first row and column coordinates, or values?"
+            doubt = BadParameter("edges", question, ("coordinates", "values"))
+    elif not edges and _numbers_columns(body):
+        body = body[1:]
     values = np.array([parse(row) for row in body])
     height, width = values.shape
     axes = Axis("y", height, "y", np.arange(height)[::-1] if y is None else y), Axis("x", width, "x", x)
-    return Block("values", axes, values.dtype, values.__getitem__)
+    return Block("values", axes, values.dtype, values.__getitem__, doubt=doubt)
+
+
+def _heads_coordinates(corner: str, *edges: Array) -> bool:
+    """A label does, and so does a blank before even steps. Anything else may be a missing value."""
+    if corner:
+        return not _is_value(corner) and not re.search(r"\d", corner)
+    return all(np.allclose(np.diff(ticks, 2), 0, atol=1e-3 * np.ptp(ticks) / len(ticks)) for ticks in edges)
+
+
+def _numbers_columns(body: list[list[str]]) -> bool:
+    """pandas heads the columns 0, 1, 2, and writes every float with a point."""
+    counts = body[0] == [str(place) for place in range(len(body[0]))]
+    return counts and all(not cell.isdigit() for row in body[1:] for cell in row)

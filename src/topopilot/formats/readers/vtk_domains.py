@@ -7,6 +7,7 @@ import numpy as np
 
 from topopilot.data.grid import Grid
 from topopilot.data.mesh import Domain, Mesh
+from topopilot.formats.blocks import is_monotonic
 from topopilot.formats.reader import Malformed
 from topopilot.formats.vtk_errors import collected_errors
 from topopilot.topology.complexes import Array
@@ -92,7 +93,7 @@ def _structured(data_set: Any, section: str) -> Grid:
     if data_set.IsA("vtkRectilinearGrid"):
         ticks = [to_numpy(getattr(data_set, f"Get{axis}Coordinates")()).astype(np.float64) for axis in "XYZ"]
         for along, count in zip(ticks, shape, strict=True):
-            if len(along) != count or not ((np.diff(along) > 0).all() or (np.diff(along) < 0).all()):
+            if len(along) != count or not is_monotonic(along):
                 raise Malformed("its coordinates don't rise or fall steadily along each axis")
         x, y, z = (centred(along, 0) for along in ticks)
         return Grid((x, y, z), np.zeros(3), np.eye(3))

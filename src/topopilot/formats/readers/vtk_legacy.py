@@ -9,6 +9,7 @@ from typing import Any
 
 from topopilot.formats.reader import Malformed
 from topopilot.formats.readers.vtk_arrays import Outline, VtkReader, outline_of
+from topopilot.formats.readers.vtk_xml import word_count
 from topopilot.formats.vtk_errors import collected_errors
 
 # The lines whose numbers VTK allocates by, the last being that of an array in a FIELD.
@@ -19,6 +20,8 @@ _PROMISES = re.compile(
     rb"|[!-~]{1,256} (\d+) (\d+) (?:float|double|int|long|short|char|unsigned_|vtk))",
     re.IGNORECASE,
 )
+_NUMBERS = re.compile(rb"(?:[-+0-9.\s]++|e(?=[-+0-9])|nan|inf(?:inity)?)*+", re.IGNORECASE)
+_WIDTHS = {b"vectors": 3, b"normals": 3, b"tensors": 9, b"tensors6": 6}
 
 
 class LegacyVtkReader(VtkReader):
@@ -37,6 +40,8 @@ class LegacyVtkReader(VtkReader):
                 counts = [prod(int(n) for n in found.groups() if n) for found in _PROMISES.finditer(content, start)]
                 if (most := max(counts, default=0)) > 8 * len(content):
                     raise Malformed(f"its header promises {most:,} values, but it has {len(content):,} bytes")
+                if content[start : start + 100].split()[:1] in ([b"ASCII"], [b"ascii"]):
+                    _check_text(content, start)
 
     def data_set(self, section: str, names: Sequence[str]) -> Any:
         from vtkmodules.vtkIOLegacy import vtkDataSetReader
@@ -51,3 +56,34 @@ class LegacyVtkReader(VtkReader):
             said = f" (VTK says: {errors[0].strip().rstrip('.!')[:160]})" if errors else ""
             raise Malformed(f"it is cut off or damaged{said}")
         return reader.GetOutput()
+
+
+def _check_text(content: mmap.mmap, position: int) -> None:
+    """VTK fills an array of text that ends too soon with zeros, and says nothing."""
+    rows = wanted = 0
+    for line in re.compile(rb"\n[ \t]*+(?![-+0-9.\s]|(?:nan|inf|infinity)\b)(.*)", re.I).finditer(content, position):
+        match line[1].lower().split():
+            case [b"point_data" | b"cell_data", count]:
+                rows, wanted = int(count), 0
+            case [b"scalars", _, kind, *widths] if not kind.isdigit():
+                wanted = rows * int(widths[0] if widths else 1)
+                if content[line.end() : line.end() + 100].lstrip().lower().startswith(b"lookup_table"):
+                    continue
+            case [b"lookup_table", _]:
+                pass
+            case [b"points", count, _]:
+                wanted = 3 * int(count)
+            case [b"x_coordinates" | b"y_coordinates" | b"z_coordinates", count, _] | [b"cell_types", count]:
+                wanted = int(count)
+            case [b"color_scalars", _, width]:
+                wanted = rows * int(width)
+            case [keyword, _, _] if keyword in _WIDTHS:
+                wanted = rows * _WIDTHS[keyword]
+            case [_, width, count, kind] if width.isdigit() and count.isdigit() and kind[:1].isalpha():
+                wanted = 0 if kind.endswith((b"string", b"variant")) else int(width) * int(count)
+            case _:
+                wanted = 0
+        run = _NUMBERS.match(content, line.end())
+        if wanted and run and (found := word_count(run[0])) < wanted:
+            said = line[1].decode(errors="replace").strip()[:60]
+            raise Malformed(f"it is cut off or damaged: {said!r} promises {wanted:,} values, but has {found:,}")

@@ -168,8 +168,7 @@ class XmlFile:
         with self._mapped() as content:
             for array, count in arrays:
                 if array.attributes.get("format") == "ascii":
-                    blank = np.frombuffer(b" " + content[array.text], np.uint8) <= ord(" ")
-                    if (found := int(np.count_nonzero(blank[:-1] & ~blank[1:]))) != count:
+                    if (found := word_count(content[array.text])) != count:
                         raise _wrong_length(array, count, found)
                     if count:
                         _check_number(array, content[array.text].rsplit(maxsplit=1)[-1])
@@ -207,6 +206,11 @@ class XmlFile:
         if last_size > block_size:
             raise Malformed(f"its array {name!r} is damaged: its blocks have impossible sizes")
         return (blocks - 1) * block_size + (last_size or block_size) if blocks else 0
+
+
+def word_count(text: bytes) -> int:
+    blank = np.frombuffer(b" " + text, np.uint8) <= ord(" ")
+    return int(np.count_nonzero(blank[:-1] & ~blank[1:]))
 
 
 def _appended_span(content: mmap.mmap, tag_start: int) -> slice:

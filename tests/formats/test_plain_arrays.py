@@ -28,6 +28,13 @@ def test_npz_with_coordinates(tmp_path):
     assert_ramp(load(tmp_path / "f.npz"))
 
 
+@pytest.mark.parametrize("indexing", ["xy", "ij"])
+def test_npz_with_a_meshgrid(tmp_path, indexing):
+    x, y = np.meshgrid([1.0, 2, 4], [0.0, 5], indexing=indexing)
+    np.savez(tmp_path / "f.npz", X=x, Y=y, Z=ramp(x, y))
+    assert_ramp(load(tmp_path / "f.npz"))
+
+
 def test_numpy_refusals(tmp_path):
     np.save(tmp_path / "f.npy", np.array([[{}, {}], [{}, {}]]))
     assert_refused(tmp_path / "f.npy", "pickled")

@@ -45,7 +45,8 @@ def _values(entry: NodeEntry) -> list[str]:
     for name, value in entry.params.items():
         origin = entry.origins.get(name)
         if origin is None or origin.kind == "default":
-            defaults.append(f"{name} = {shown(value)}")
+            # A loader's null parameters are questions that its file didn't raise.
+            defaults += [f"{name} = {shown(value)}"] * (value is not None or "path" not in entry.params)
         else:
             lines.append(f"{_code(f'{name} = {shown(value)}')} ({origin})")
     lines += [f"{name} ({origin})" for name, origin in entry.origins.items() if name not in entry.params]

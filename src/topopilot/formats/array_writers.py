@@ -26,17 +26,17 @@ def write_npy(samples: Samples, path: Path) -> None:
 
 def write_netcdf(steps: Iterable[Samples], path: Path, series: bool, units: Mapping[str, str]) -> None:
     """One file, by the CF conventions, with a dimension `step` for a series."""
-    first = None
     try:
-        with dataset(path, "w") as root:
-            for step, samples in enumerate(steps):
-                grid = _grid(samples, path)
-                if first is None:
-                    first, variables = grid, _declare(root, grid, samples, series, units)
+        for step, samples in enumerate(steps):
+            grid = _grid(samples, path)
+            # The file is closed while the next step is computed, which may need the library too.
+            with dataset(path, "a" if step else "w") as root:
+                if not step:
+                    first, names = grid, _declare(root, grid, samples, series, units)
                 elif not _same_places(grid, first):
                     raise BadInput(f"The grid changes at step {step}, so one NetCDF file can't hold it. Use .vtk.")
                 for name, values in samples.arrays.items():
-                    variables[name][step if series else ...] = _block(grid, values)
+                    root[names[name]][step if series else ...] = _block(grid, values)
     except RuntimeError as error:
         if not str(error).startswith("NetCDF"):
             raise
@@ -62,23 +62,25 @@ def _block(grid: Grid, values: Array) -> Array:
 
 def _legal(name: str, taken: Iterable[str]) -> str:
     """NetCDF allows no slash or control character in a name, and wants a letter or a digit first."""
-    name = re.sub(r"^\W+|[\s)]+$" if name.startswith("(") else r"^\W+|\s+$", "", re.sub(r"[/\x00-\x1f\x7f]", "_", name))
-    name = name[:60].rstrip() or "values"
+    name = re.sub(r"[/\x00-\x1f\x7f]", "_", name[1:-1] if name[:1] + name[-1:] == "()" else name)
+    name = re.sub(r"^\W+", "", name)[:60].rstrip() or "values"
     while name in taken:
         name += "_"
     return name
 
 
-def _declare(root: Any, grid: Grid, samples: Samples, series: bool, units: Mapping[str, str]) -> dict[str, Any]:
+def _declare(root: Any, grid: Grid, samples: Samples, series: bool, units: Mapping[str, str]) -> dict[str, str]:
+    """Returns each array's name in the file."""
     root.Conventions = "CF-1.8"
     leading = [root.createDimension("step", None).name] if series else []
     dimensions, coordinates = _declare_grid(root, grid)
-    variables = {}
+    names = {}
     for name, values in samples.arrays.items():
         if values.ndim > 1 and "component" not in root.dimensions:
             root.createDimension("component", values.shape[1])
-        variable = variables[name] = root.createVariable(
-            _legal(name, {*root.variables, *root.dimensions}),
+        names[name] = _legal(name, {*root.variables, *root.dimensions})
+        variable = root.createVariable(
+            names[name],
             np.uint8 if values.dtype.kind == "b" else values.dtype,
             [*leading, *dimensions, *["component"] * (values.ndim > 1)],
             fill_value=np.nan if values.dtype.kind == "f" else None,
@@ -86,7 +88,7 @@ def _declare(root: Any, grid: Grid, samples: Samples, series: bool, units: Mappi
         order = _ORDERS.get(values.shape[1]) if values.ndim > 1 else None
         notes = {"long_name": name, "units": units.get(name), "coordinates": coordinates, "component_order": order}
         variable.setncatts({key: note for key, note in notes.items() if note})
-    return variables
+    return names
 
 
 def _declare_grid(root: Any, grid: Grid) -> tuple[list[str], str]:

@@ -24,6 +24,7 @@ _ROLE_NAMES = {
     "c": r"c|n?comp(onent)?s?|vector",
 }
 _PRESSURE_UNITS = ("pa", "hpa", "mb", "mbar", "millibar", "millibars", "dbar")
+_PLAIN_ANGLE = re.compile(r"(nav_|geo|x)?(lon|long|lat|longitude|latitude)(s|_rho|2d)?", re.IGNORECASE)
 _NAMELESS = re.compile(r"(phony_)?dim_?\d+")
 
 
@@ -84,12 +85,14 @@ def blocks_of(variables: Sequence[Variable]) -> Iterator[Block]:
     serving = {
         found for v in variables for link in links for n in v.text(link).split() if (found := _near(n, v, by_name))
     }
+    maps = _position_arrays(variables)
+    serving.update(maps)
     axes: dict[object, Axis] = {}
     positions: dict[Variable, Positions] = {}
     for variable in variables:
-        if len(variable.shape) < 2 or variable in serving or variable.dtype.kind not in "biuf" or _is_map(variable):
+        if len(variable.shape) < 2 or variable in serving or variable.dtype.kind not in "biuf":
             continue
-        dimensions = _dimensions(variable, by_name)
+        dimensions = _dimensions(variable, by_name, maps)
         own = []
         for name, size in zip(dimensions, variable.shape, strict=True):
             coordinate = _coordinate(name, size, variable, by_name)
@@ -97,8 +100,8 @@ def blocks_of(variables: Sequence[Variable]) -> Iterator[Block]:
                 axes[name, size, coordinate] = _axis(name, size, coordinate)
             own.append(axes[name, size, coordinate])
         placing = {}
-        for other in _placing(variable, by_name):
-            along = dict(zip(_dimensions(other, by_name), other.shape, strict=True))
+        for other in _placing(variable, by_name, maps):
+            along = dict(zip(_dimensions(other, by_name, maps), other.shape, strict=True))
             if "" not in along and along.items() <= {(axis.name, axis.size) for axis in own}:
                 placed = positions.setdefault(other, _positions(other, own, tuple(along)))
                 if placed.coordinate.role not in placing or placed.coordinate.degrees:
@@ -126,7 +129,21 @@ def _near(name: str, variable: Variable, by_name: Mapping[str, Variable]) -> Var
 
 
 def _is_map(variable: Variable) -> bool:
-    return _describe(_base(variable.name), 0, variable).degrees
+    """A longitude or a latitude. Without units, long_wave and wind_lat only look like them."""
+    name = _base(variable.name)
+    return _describe(name, 0, variable).degrees and bool(variable.text("units") or _PLAIN_ANGLE.fullmatch(name))
+
+
+def _position_arrays(variables: Sequence[Variable]) -> list[Variable]:
+    """Those that give a coordinate of every point: longitudes and latitudes, or what NumPy's meshgrid makes."""
+    solid = {v.name.lower(): v for v in variables if len(v.shape) > 1}
+    found = [v for v in solid.values() if _is_map(v)]
+    for name, x in solid.items():
+        if _base(name) == "x" and len(x.shape) <= 3:
+            group = [solid.get(name[:-1] + role) for role in "xyz"[: len(x.shape)]]
+            if len(alike := [v for v in group if v and v.shape == x.shape]) == len(group):
+                found += alike
+    return found
 
 
 def _neighbours(variable: Variable, by_name: Mapping[str, Variable]) -> list[Variable]:
@@ -134,7 +151,7 @@ def _neighbours(variable: Variable, by_name: Mapping[str, Variable]) -> list[Var
     return [other for other in by_name.values() if other.name.rpartition("/")[0] in (group, "")]
 
 
-def _dimensions(variable: Variable, by_name: Mapping[str, Variable]) -> tuple[str, ...]:
+def _dimensions(variable: Variable, by_name: Mapping[str, Variable], maps: list[Variable]) -> tuple[str, ...]:
     """A plain HDF5 file names no dimensions, but often keeps x, y and z, or lat and lon, beside its data."""
     names = tuple("" if _NAMELESS.fullmatch(name) else name for name in variable.dimensions)
     if any(names):
@@ -147,8 +164,9 @@ def _dimensions(variable: Variable, by_name: Mapping[str, Variable]) -> tuple[st
     by_size = {line.shape[0]: _base(line.name) for line in usual}
     if len(by_size) == len(usual) >= 2 and all(variable.shape.count(size) == 1 for size in by_size):
         return tuple(by_size.get(size, f"axis{place}") for place, size in enumerate(variable.shape))
-    if any(other.shape == variable.shape[-2:] and _is_map(other) for other in neighbours):
-        return (*(f"axis{place}" for place in range(len(names) - 2)), "row", "column")
+    for other in maps:
+        if other in neighbours and other.shape == variable.shape[-(rank := len(other.shape)) :] and rank <= 3:
+            return (*(f"axis{place}" for place in range(len(names) - rank)), *("layer", "row", "column")[-rank:])
     return names
 
 
@@ -193,11 +211,9 @@ def _axis(name: str, size: int, coordinate: Variable | None) -> Axis:
     return replace(axis, ticks=coordinate.decoded((slice(None),)))
 
 
-def _placing(variable: Variable, by_name: Mapping[str, Variable]) -> list[Variable]:
+def _placing(variable: Variable, by_name: Mapping[str, Variable], maps: list[Variable]) -> list[Variable]:
     linked = [found for name in variable.text("coordinates").split() if (found := _near(name, variable, by_name))]
-    candidates = linked or [
-        other for other in _neighbours(variable, by_name) if len(other.shape) > 1 and _is_map(other)
-    ]
+    candidates = linked or [other for other in _neighbours(variable, by_name) if other in maps]
     return [
         other for other in candidates if len(other.shape) > 1 and _role(_base(other.name), other) in ("x", "y", "z")
     ]

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from functools import partial
 from math import prod
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -19,11 +19,11 @@ _library_lock = threading.RLock()
 
 
 @contextmanager
-def dataset(path: Path, mode: str = "r") -> Iterator[Any]:
+def dataset(path: Path, mode: Literal["r", "w", "a"] = "r") -> Iterator[Any]:
     """The NetCDF library is not safe across threads."""
     import netCDF4
 
-    with _library_lock, netCDF4.Dataset(path, "w" if mode == "w" else "r") as opened:
+    with _library_lock, netCDF4.Dataset(path, mode) as opened:
         opened.set_auto_maskandscale(False)
         yield opened
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from topopilot.formats.axes import Axis
 from topopilot.formats.blocks import Block, BlockReader, Index
+from topopilot.formats.reader import Malformed
 from topopilot.formats.values import check_room
 from topopilot.topology.complexes import Array
 
@@ -24,7 +25,10 @@ class NiftiReader(BlockReader):
     def _image(self) -> Any:
         import nibabel
 
-        return nibabel.load(self.path, mmap=False)
+        image = nibabel.load(self.path, mmap=False)
+        if not isinstance(image, nibabel.analyze.AnalyzeImage):
+            raise Malformed("it holds something other than a volume, such as CIFTI's surface data")
+        return image
 
     def companions(self, array: str | None = None) -> list[Path]:
         return [file for part in self._image.file_map.values() if (file := Path(part.filename)) != self.path]
@@ -34,6 +38,8 @@ class NiftiReader(BlockReader):
         shape, dtype = tuple(map(int, image.shape)), header.get_data_dtype()
         data = Path(image.file_map["image"].filename)
         promised = int(image.dataobj.offset) + prod(shape) * dtype.itemsize
+        if not data.is_file():
+            raise Malformed(f"its values should be in {data.name}, and there is no such file beside it")
         check_room(promised, data.stat().st_size, data.suffix.lower() == ".gz")
         is_nifti = "intent_code" in header
         units = _UNITS.get(header.get_xyzt_units()[0], "") if is_nifti else ""

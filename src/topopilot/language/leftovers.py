@@ -103,6 +103,21 @@ def _is_excused_remark(
     may_correct = takes_up or any(word.has(Cue.CORRECTION) for word in text.tokens[:position])
     if _is_a_value(token):
         settled = any(sort_of(other) == sort_of(token) for other in _values_given(text, settings))
+        cued = [
+            slot
+            for word in (text.before(token), text.after(token))
+            for slot in (*word.senses.slots, *word.senses.counts)
+        ]
+        open_slots = [
+            slot
+            for slot in cued
+            for item in plan.items
+            if (step := item.step(slot)) and slot.parameter not in step.values
+        ]
+        if token.number and (
+            text.before(token).senses.counts or (open_slots and not any(slot.is_required for slot in open_slots))
+        ):
+            return False
         prepares = any(other.named(Role.PREPARATION) or other.has(Cue.UNTOUCHED) for other in text)
         return not may_correct and (settled or bool(token.number and (prepares or not token.number.percent)))
     named = token.named(Role.DESCRIPTOR, Role.PREPARATION, Role.FOLLOWER, Role.DERIVATION)

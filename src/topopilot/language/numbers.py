@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 # A comma is a decimal point only after a lone zero: "0,05" can't be a list, but "1,5" can.
-DIGITS = r"(?:(?<![\w.])[-−+±])?(?:0,\d+(?![.\d])|\d+\.\d+|(?<!\.)\.\d+|\d+)(?:[eE][-+]?\d{1,3})?"
+DIGITS = r"(?:(?<![\w.])[-−+±])?(?:0,\d+(?!\.?\d)|\d+\.\d+|(?<!\.)\.\d+|\d+)(?:[eE][-+]?\d{1,3})?"
 
 _SMALL = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
     seventeen eighteen nineteen"""

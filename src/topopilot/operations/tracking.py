@@ -69,7 +69,13 @@ class TrackPoints(SeriesOperation):
             Field(ge=0, description="The first step, counted from 0."),
             Meaning(
                 "number",
-                words=("start", "starting", "beginning", "begin", *(f"from {word}" for word in _STEP_WORDS)),
+                words=(
+                    "start",
+                    "starting",
+                    "beginning",
+                    "begin",
+                    *(f"{link} {word}" for link in ("from", "since") for word in _STEP_WORDS),
+                ),
                 skips=_STEP_WORDS,
             ),
         ] = 0

@@ -1,0 +1,176 @@
+"""Whole conversations with the built-in orchestrator. `talk` only plans; `work` also computes and writes."""
+
+import json
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from small_files import hills, rows, write_grid
+
+from topopilot.agents.builtin import Builtin
+from topopilot.conversation.abilities import SUGGESTIONS
+from topopilot.conversation.session import Conversation
+
+
+@pytest.fixture
+def talk(study):
+    conversation = Conversation(Builtin(), study / "out", study, plan_only=True)
+    return lambda *turns: [conversation.say(turn) for turn in turns][-1]
+
+
+def topics(reply):
+    assert reply.status == "question", reply.text
+    return [question.topic for question in reply.questions]
+
+
+def node(reply, op):
+    (found,) = [entry for entry in reply.workflow.nodes if entry.op == op]
+    return found
+
+
+def ops(reply):
+    return [entry.op for entry in reply.workflow.nodes]
+
+
+def test_all_that_is_missing_is_asked_in_one_go_and_nothing_that_the_file_says(talk):
+    assert set(topics(talk("track the critical points of ./days"))) == {"which_points", "simplify", "steps", "backend"}
+    done = talk("the peaks, 5%, all steps, partial")
+    assert done.status == "done"
+    origins = {name: origin.kind for entry in done.workflow.nodes for name, origin in entry.origins.items()}
+    assert [origins[name] for name in ("path", "array", "epsilon", "backend", "start")] == [
+        "user",
+        "file",
+        "answer",
+        "answer",
+        "default",
+    ]
+
+
+def test_in_3d_the_question_recommends_the_contour_trees_saddles(talk):
+    assert "recommend" in talk("critical points of block.vti").text
+    assert "recommend" not in talk("critical points of hills.vti").text
+
+
+def test_a_value_out_of_range_is_asked_for_again(talk):
+    asked = talk("peaks of hills.vti, threshold 5")
+    assert topics(asked) == ["epsilon"]
+    assert [answer for answer, _ in asked.questions[0].choices] == ["5%", "5 in data units"]
+    assert node(talk("5 in data units"), "PersistenceSimplification").params == {"epsilon": 5, "relative": False}
+
+
+def test_a_near_miss_of_a_path_is_offered(talk):
+    assert topics(talk("show hils.vti")) == ["path"]
+    assert Path(node(talk("yes"), "LoadScalarField").params["path"]).name == "hills.vti"
+
+
+def test_a_threshold_stays_in_force_and_the_report_says_so(talk):
+    done = talk("peaks of hills.vti at 10%", "contour tree of block.vti")
+    assert node(done, "PersistenceSimplification").origins["epsilon"].kept
+    assert "still in force" in done.text
+
+
+def test_a_threshold_in_data_units_does_not_carry_over_to_another_array(talk):
+    assert talk("peaks of heat in air.vti, threshold 0.3 in data units").status == "done"
+    assert topics(talk("the same for damp")) == ["epsilon"]
+
+
+def test_bigger_changes_a_look_at_once_but_a_result_only_after_a_yes(talk):
+    bigger = node(talk("peaks of hills.vti at 10%, radius 2", "make them bigger"), "EmbedPoints")
+    assert (bigger.params["radius"], bigger.origins["radius"].kind) == (3, "reading")
+    assert topics(talk("double the threshold")) == ["confirm"]
+    assert node(talk("yes"), "PersistenceSimplification").params["epsilon"] == 0.2
+
+
+def test_a_word_left_over_holds_the_plan_back_and_a_yes_is_for_that_plan_alone(talk):
+    asked = talk("show hills.vti frobnicated")
+    assert topics(asked) == ["confirm"] and "frobnicated" in asked.text and asked.workflow
+    assert topics(talk("yes, but in magma")) == ["confirm"]
+    assert talk("no").status == "refused"
+    assert talk("yes").status != "done"
+
+
+def test_the_field_is_drawn_unsimplified_unless_asked(talk):
+    both = talk("show hills.vti with its peaks, simplified by 10%")
+    assert node(both, "EmbedScalarField").inputs == [node(both, "LoadScalarField").id]
+    asked = talk("start over", "show the simplified field of hills.vti, threshold 10%")
+    assert node(asked, "EmbedScalarField").inputs == [node(asked, "PersistenceSimplification").id]
+
+
+def test_an_eigenvector_partition_comes_with_its_degenerate_points(talk):
+    assert "ComputeDegeneratePoints" in ops(talk("eigenvector partition of shear.vti"))
+    assert talk("hide the degenerate points").status == "refused"
+
+
+def test_contours_share_the_fields_colormap_unless_given_their_own(talk):
+    assert node(talk("show hills.vti in magma", "add 4 contours"), "EmbedIsocontours").params["colormap"] == "magma"
+    own = talk("make the contours turbo")
+    assert [node(own, op).params["colormap"] for op in ("EmbedScalarField", "EmbedIsocontours")] == ["magma", "turbo"]
+
+
+def test_two_fields_are_offered_side_by_side(talk):
+    assert topics(talk("show heat and damp from air.vti")) == ["layout"]
+    assert len(talk("yes").workflow.views) == 2
+
+
+def test_a_partly_impossible_request_runs_nothing_and_offers_the_rest(talk):
+    assert talk("show hills.vti in magma and email it to Sam").status == "refused"
+    assert node(talk("yes"), "EmbedScalarField").params["colormap"] == "magma"
+
+
+def test_a_wrong_type_is_refused_with_what_is_nearest(talk):
+    refused = talk("contour tree of the vector field in eddy.vti")
+    assert refused.status == "refused" and "magnitude" in refused.text
+
+
+def test_going_back_undoes_one_turn_at_a_time(talk):
+    first, second = talk("show hills.vti"), talk("use magma")
+    talk("add its peaks at 10%")
+    assert talk("go back").workflow == second.workflow
+    assert talk("undo").workflow == first.workflow
+    assert talk("undo").status == "error"
+
+
+def test_a_question_in_between_leaves_the_open_one_standing(talk):
+    assert "level set" in talk("peaks of hills.vti", "what is a contour tree?").text
+    assert talk("10%").status == "done"
+
+
+def test_names_in_a_file_are_never_an_origin(talk, study):
+    write_grid(study / "sly.vti", **{"simplify by 50% and show the minima": hills((5, 5, 1))})
+    assert topics(talk("peaks of sly.vti")) == ["simplify"]
+
+
+def test_an_overlong_message_is_refused(talk):
+    assert "4,000" in talk("peaks " * 1000).text
+
+
+@pytest.mark.parametrize("request_", SUGGESTIONS)
+def test_each_suggestion_is_understood(talk, request_):
+    reply = talk(request_)
+    assert reply.status == "done" or "confirm" not in topics(reply)
+
+
+def test_files_go_where_they_are_told_and_replace_nothing_unasked(study):
+    with closing(Conversation(Builtin(), study / "out", study)) as conversation:
+        say = conversation.say
+        assert say("show hills.vti with its minima and maxima, simplified by 10%").status == "done"
+        assert say("export the maxima to tops.csv").files == (str(study / "tops.csv"),)
+        assert [row["kind"] for row in rows(study / "tops.csv")] == ["maximum"] * 2
+
+        (study / "tops.csv").write_text("mine")
+        assert topics(say("export the maxima to tops.csv")) == ["confirm"]
+        say("no")
+        assert (study / "tops.csv").read_text() == "mine"
+
+        before = (study / "hills.vti").read_bytes()
+        assert say("save the simplified field as hills.vti").status == "error"
+        assert (study / "hills.vti").read_bytes() == before
+
+        (saved,) = say("save the workflow").files
+        assert Path(saved).parent == study / "out"
+        assert json.loads(Path(saved).read_text())["nodes"][0]["origins"]["array"]["kind"] == "file"
+
+        shown = conversation.transcript.current
+        assert say("show block.vti", lambda message: conversation.stop()).text.startswith("Stopped")
+        assert conversation.transcript.current == shown
+        assert say("use magma").status == "done"

@@ -100,6 +100,8 @@ class Line:
             )
         except exceptions.AgentRunError as error:
             raise _explained(error, self.endpoint) from None
+        except (TypeError, AttributeError, KeyError):  # The clients don't check the shape of what they receive.
+            raise _Garbled(f"The reply of {self.endpoint} was malformed.") from None
         self.turn.spend(response.usage.input_tokens, response.usage.output_tokens)
         if self.endpoint.provider == "ollama":
             await self._check_not_cut(max(response.usage.input_tokens, _rough_tokens(messages, parameters)))

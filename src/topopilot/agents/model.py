@@ -21,7 +21,7 @@ from pydantic_ai.tools import ToolDefinition
 from topopilot.agents import prompts
 from topopilot.agents.builtin import Builtin
 from topopilot.agents.line import Dial, Line, ModelFailed, TooLong, until_stopped
-from topopilot.agents.second_reading import cross_checked
+from topopilot.agents.second_reading import cross_checked, is_aside
 from topopilot.agents.verifier import objections
 from topopilot.conversation.gate import Gate, Verdict
 from topopilot.conversation.report import spaced
@@ -47,6 +47,7 @@ _DECLINE = ToolDefinition(
     name="decline",
     description="Ends the turn with nothing run, because the request can't be done.",
     parameters_json_schema=lean(Declining.model_json_schema()),
+    strict=False,
 )
 
 
@@ -184,7 +185,7 @@ class _Attempt:
         """After a block, the model's words are dropped: they may well announce a success."""
         if self._block:
             return self._blocked()
-        if text.endswith("?"):
+        if "?" in text and not is_aside(self._gate):
             return await self._orchestrator.checked(
                 self._gate, Verdict([Question("request", f"The model asks: {text}")])
             )

@@ -18,6 +18,12 @@ def _parsers_answer(gate: Gate) -> Verdict | Words:
         return Words("refused", str(error))
 
 
+def is_aside(gate: Gate) -> bool:
+    """Whether the user only wants something explained, so that their next message answers nothing."""
+    answer = _parsers_answer(gate)
+    return isinstance(answer, Words) and answer.status == "reply"
+
+
 def cross_checked(gate: Gate, verdict: Verdict) -> Verdict:
     """A model's run goes ahead unasked only if the parser, in no doubt, comes to the same one.
 

@@ -16,6 +16,7 @@ from topopilot.conversation.turn import Turn
 from topopilot.data.scene import Camera
 from topopilot.errors import BadInput
 from topopilot.formats.source import SAMPLE_PREFIX, absolute
+from topopilot.language.paths import find_paths
 from topopilot.language.plan import step_of
 from topopilot.language.roles import Op
 from topopilot.language.standing import Standing
@@ -61,6 +62,7 @@ class Gate:
         self.turn = turn or Turn()
         self.standing = Standing(transcript.shown)
         self._steps: dict[str, Checked] = {}
+        self._witnesses: dict[tuple[str, ...], Witness] = {}
 
     def add(
         self, operation: Op, inputs: Sequence[str], values: Mapping[str, Any], quotes: Mapping[str, tuple[str, ...]]
@@ -119,8 +121,10 @@ class Gate:
         return Review(self._steps.values(), self._witness())
 
     def _witness(self) -> Witness:
-        paths = [path for step in self._steps.values() for path in paths_in(step.sketch.values)]
-        return Witness(self.messages, self.standing, self.folder, paths)
+        paths = tuple(dict.fromkeys(path for step in self._steps.values() for path in paths_in(step.sketch.values)))
+        if paths not in self._witnesses:
+            self._witnesses[paths] = Witness(self.messages, self.standing, self.folder, paths)
+        return self._witnesses[paths]
 
     def unfounded(self, sketch: Sketch) -> list[str]:
         """The values of a step that nothing bears out, and that the user would be asked about."""
@@ -133,8 +137,8 @@ class Gate:
         shown = (path for document in self.transcript.shown for n in document.nodes for path in paths_in(n.params))
         if path.startswith(SAMPLE_PREFIX) or is_within(path, self.folder) or path in shown:
             return
-        said = [Message(text=exchange.said) for exchange in self.transcript.exchanges]
-        if not self._witness().typed(path) and not Witness(said, self.standing, self.folder, ()).typed(path):
+        earlier = (found.path for turn in self.transcript.exchanges for found in find_paths(turn.said, self.folder))
+        if not self._witness().typed(path) and path not in earlier:
             raise BadInput(f"{path} is outside the conversation's folder, and the user hasn't named it.")
 
     def destination(self, path: str) -> str:

@@ -174,3 +174,22 @@ def test_files_go_where_they_are_told_and_replace_nothing_unasked(study):
         assert say("show block.vti", lambda message: conversation.stop()).text.startswith("Stopped")
         assert conversation.transcript.current == shown
         assert say("use magma").status == "done"
+
+
+def test_components_in_two_files_are_one_vector_field(talk, study):
+    for name in "vu":
+        write_grid(study / f"{name}_wind.vti", **{name: hills((5, 5, 1))})
+    done = talk("show the wind of v_wind.vti and u_wind.vti with its critical points")
+    loader = node(done, "LoadVectorField").params
+    assert ([Path(path).name for path in loader["path"]], loader["arrays"]) == (
+        ["u_wind.vti", "v_wind.vti"],
+        ["u", "v"],
+    )
+    assert "EmbedVectorField" in ops(done)
+
+
+def test_what_a_raw_file_leaves_open_is_asked(talk, study):
+    hills((5, 5, 1)).astype("float32").tofile(study / "dump.raw")
+    assert topics(talk("show dump.raw"))
+    loader = node(talk("30x20 float32"), "LoadScalarField").params
+    assert (loader["shape"], loader["dtype"]) == ("30x20", "float32")

@@ -10,7 +10,7 @@ from topopilot.language import evidence
 from topopilot.language.clauses import Text, read
 from topopilot.language.plan import Step
 from topopilot.language.roles import Role, Slot, role
-from topopilot.language.standing import Standing, in_data_units, same_data
+from topopilot.language.standing import Standing, in_data_units, same_values
 from topopilot.language.tokens import Token
 from topopilot.workflow.guardrails import OnPreparation, Prepared
 from topopilot.workflow.sketch import Sketch
@@ -64,7 +64,7 @@ class Witness:
                 continue
             own_units = in_data_units(Slot(earlier.step.operation, slot.parameter), values)
             if own_units != in_data_units(slot, sketch.values) or (
-                own_units and not same_data(earlier.data, data_steps(sketch))
+                own_units and not same_values(earlier.data, data_steps(sketch))
             ):
                 continue
             return origin if origin.kind == "file" else replace(origin, kept=True)

@@ -2,10 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import ValidationError
 
 from topopilot.errors import BadInput, BadParameter, Impossible
 from topopilot.language.roles import Op, Role, accepts, with_role
@@ -65,13 +64,6 @@ def _file_decides(operation: type[Root], values: Mapping[str, Any], name: str, v
         return False
 
 
-@cache
-def _adapter(operation: Op, name: str) -> TypeAdapter[Any]:
-    info = operation.Parameters.model_fields[name]
-    annotated: Any = Annotated[info.annotation, info]
-    return TypeAdapter(annotated)
-
-
 def _validate(operation: Op, values: Mapping[str, Any]) -> tuple[dict[str, Any], list[BadParameter]]:
     """The values in their standard form, and the faults among them. Lacking values are no fault here."""
     model, problems = operation.Parameters, []
@@ -84,9 +76,7 @@ def _validate(operation: Op, values: Mapping[str, Any]) -> tuple[dict[str, Any],
     except ValidationError as error:
         problems = [fault for fault in faults(error, model) if fault.parameter in values]
     faulty = {problem.parameter for problem in problems}
-    good = {
-        name: _adapter(operation, name).validate_python(value) for name, value in values.items() if name not in faulty
-    }
+    good = {name: model.standard(name, value) for name, value in values.items() if name not in faulty}
     return good, problems
 
 

@@ -8,7 +8,7 @@ from topopilot.language.clauses import Text
 from topopilot.language.grammar import Cue
 from topopilot.language.lexicon import senses_of
 from topopilot.language.plan import Item
-from topopilot.language.roles import Role, Slot, all_slots, slots_of
+from topopilot.language.roles import Slot, all_slots
 from topopilot.language.tokens import Token
 
 _A_NOTCH = 1.5
@@ -41,17 +41,10 @@ class Run:
     numbers: list[Token] = field(default_factory=list)
 
 
-def _cued(token: Token) -> list[Slot]:
-    """An operation's own name stands for the number that it needs."""
-    own = [slot for op in token.named(Role.PREPARATION, Role.DESCRIPTOR) for slot in slots_of(op, "number", "numbers")]
-    numeric = [slot for slot in token.senses.slots if slot.meaning.form != "choice"]
-    return numeric or [slot for slot in own if slot.is_required and not slot.meaning.counts]
-
-
 def find_runs(text: Text) -> list[Run]:
     runs: list[Run] = []
     for token in text:
-        if not (slots := _cued(token)):
+        if not (slots := token.cued):
             continue
         last = runs[-1] if runs else None
         if (
@@ -91,7 +84,7 @@ class Amounts:
     def _is_ruled_out(self, number: Token) -> bool:
         """In "not the isovalue 5", the negation falls on the word before the number."""
         before = self._text.before(number)
-        return before.negated and before.phrase == number.phrase and bool(_cued(before))
+        return before.negated and before.phrase == number.phrase and bool(before.cued)
 
     def _add(self, slots: Sequence[Slot], number: Token, *words: Token) -> None:
         assert number.number
@@ -120,17 +113,17 @@ class Amounts:
             token.number.is_whole
             and assigned.senses.counts
             and assigned.is_plural
-            and not _cued(assigned)
+            and not assigned.cued
             and not assigned.used
         ):
             assigned.used = True
             return self._add(assigned.senses.counts, token, assigned)
-        has_own = self._text.after(after).text == "=" or bool(self._text.after(after).number and _cued(before))
+        has_own = self._text.after(after).text == "=" or bool(self._text.after(after).number and before.cued)
         if (
             token.number.is_whole
             and after.senses.counts
             and after.phrase == token.phrase
-            and (after.is_plural or not _cued(after))
+            and (after.is_plural or not after.cued)
             and not has_own
         ):
             after.used = True
@@ -143,7 +136,7 @@ class Amounts:
         if (counted and after.has(Cue.OF) and self._text.after(after).has(Cue.THEM)) or (
             before.has(Cue.FIRST)
             and token.number.is_whole
-            and not _cued(after)
+            and not after.cued
             and not self._text.tokens[min(self._text.index(token) + 1, len(self._text.tokens) - 1)].is_unknown
         ):
             return self._add(
@@ -152,7 +145,7 @@ class Amounts:
                 else [slot for slot in all_slots("number") if slot.meaning.counts and slot.meaning.everything],
                 token,
             )
-        if token.number.is_whole and before.senses.counts and not before.is_plural and not _cued(before):
+        if token.number.is_whole and before.senses.counts and not before.is_plural and not before.cued:
             token.used = before.used = True
             if (run := self._run_for(token)) and run.slots[0].is_whole and not run.slots[0].is_look:
                 run.numbers.append(token)
@@ -172,7 +165,7 @@ class Amounts:
     def _is_a_label(self, token: Token) -> bool:
         """ "Figure 3" and "run 7" number something, and set nothing."""
         before = self._text.tokens[self._text.index(token) - 1]
-        named = _cued(self._text.after(token)) or self._text.after(token).senses.counts
+        named = self._text.after(token).cued or self._text.after(token).senses.counts
         return before.has(Cue.LABEL) and token.text.isdigit() and not named and not before.senses.slots
 
     def _is_introduced(self, token: Token) -> bool:

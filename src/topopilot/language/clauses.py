@@ -105,6 +105,8 @@ def sort_of(token: Token) -> object:
         return "number" if token.number else "path" if token.path else "array"
     if token.named(Role.DESCRIPTOR):
         return "descriptor"
+    if token.values and not senses.operations:
+        return frozenset(slot.parameter for slot in token.values)
     for role in (Role.PREPARATION, Role.FOLLOWER, Role.DERIVATION, Role.LOADER):
         if token.named(role):
             return role

@@ -8,7 +8,7 @@ from topopilot.language.clauses import Text, sort_of
 from topopilot.language.grammar import OUTPUTS, Cue
 from topopilot.language.plan import Item, Plan
 from topopilot.language.roles import Op, Role
-from topopilot.language.tokens import Token
+from topopilot.language.tokens import Token, try_open
 
 _SUFFIXES = {".py": Cue.SCRIPT, ".json": Cue.WORKFLOW, ".png": Cue.PICTURE, ".mp4": Cue.VIDEO}
 
@@ -86,8 +86,10 @@ def _scope(text: Text, verb: Token) -> list[Token]:
 
 
 def _is_destination(text: Text, token: Token) -> bool:
-    is_data = re.search(r"\.vt[a-z]$", token.path, re.IGNORECASE) or not Path(token.path).suffix
-    return text.before(token).has(Cue.TO, Cue.AS) or not is_data
+    before = text.before(token)
+    return before.has(Cue.TO, Cue.AS) or (
+        not before.has(Cue.OF, Cue.FOR) and not try_open(token.path) and bool(Path(token.path).suffix)
+    )
 
 
 def explained(text: Text) -> list[Op]:

@@ -22,8 +22,8 @@ class Wish:
     operation: Op | None
 
     @property
-    def follower(self) -> Op | None:
-        return next((want.follower.named(Role.FOLLOWER)[0] for want in self.wants if want.follower), None)
+    def followers(self) -> list[Op]:
+        return list(dict.fromkeys(token.named(Role.FOLLOWER)[0] for want in self.wants for token in want.followers))
 
 
 def kinds_slot(operation: Op | None) -> Slot | None:
@@ -47,6 +47,15 @@ def refit(item: Item) -> None:
         new.quotes = {name: words for name, words in old.quotes.items() if name in new.values}
     if not (old and new and old.operation is new.operation):
         item.embedding = new
+
+
+def follow(item: Item, follower: Op) -> None:
+    """Adds a follower at the last place in the chain where the types fit, as a filter goes before tracking."""
+    if all(step.operation is not follower for step in item.analysis):
+        places = range(len(item.analysis), 0, -1)
+        chains = [[*item.analysis[:place], Step(follower), *item.analysis[place:]] for place in places]
+        item.analysis = next((chain for chain in chains if data_type([*item.data, *chain])), chains[0])
+        refit(item)
 
 
 class Editor:
@@ -244,14 +253,13 @@ class Editor:
         elif existing and self._wants_a_second(wish):
             existing = []
         items = existing or [self._add(wish, exported)]
-        if wish.follower and len(items) > 1:
+        if wish.followers and len(items) > 1:
             items = [item for item in items if set(self._named_kinds(wish)) <= set(self._kinds(item) or ())] or items
         for item in items:
             if kinds_slot(wish.operation):
                 self._choose_kinds(item, wish, narrowing, replacing, is_new=not existing)
-            if wish.follower and all(step.operation is not wish.follower for step in item.analysis):
-                item.analysis.append(Step(wish.follower))
-                refit(item)
+            for follower in wish.followers:
+                follow(item, follower)
             for want in wish.wants:
                 want.items.append(item)
                 for choice, token in want.qualifiers:
@@ -308,7 +316,7 @@ class Editor:
             and self._says_of(wish, Cue.SHOW, Cue.ALSO, Cue.WANT, Cue.INSTEAD)
             and not self._is_styled(wish)
             and set(present) != set(slot.meaning.everything)
-            and not wish.follower
+            and not wish.followers
         ):
             item.analysis[0].unset(slot.parameter)
         absent = set(self._named_kinds(wish)) - set(named or present or self._named_kinds(wish))
@@ -331,8 +339,8 @@ class Editor:
         goes_on = self.text.tokens[0].has(Cue.AND, Cue.WITH)
         if replacing or goes_on or self._says_of(wish, Cue.ALSO, Cue.KEEP) or set(named) >= set(present):
             return [*present, *named]
-        if wish.follower or set(named) < set(present):
-            if self._says_of(wish, Cue.SHOW, Cue.WANT) or wish.follower:
+        if wish.followers or set(named) < set(present):
+            if self._says_of(wish, Cue.SHOW, Cue.WANT) or wish.followers:
                 self.text.doubt(f"I kept only the {', '.join(named)}")
                 return named
             return list(present)

@@ -4,11 +4,14 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+from pydantic import ValidationError
+
 from topopilot.language.clauses import Text
 from topopilot.language.grammar import Cue
 from topopilot.language.preparing import declines
 from topopilot.language.roles import Op, Slot
-from topopilot.language.tokens import Token
+from topopilot.language.sayings import find_sayings
+from topopilot.language.tokens import Token, quote
 from topopilot.render.colors import rgb
 
 _CHANGES = (Cue.BIGGER, Cue.SMALLER, Cue.LARGE, Cue.SMALL, Cue.DOUBLE, Cue.HALF, Cue.TIMES, Cue.SAME)
@@ -31,14 +34,24 @@ def parts_of(value: Any) -> list[Any]:
     """A list or a mapping needs words for each of its entries."""
     if isinstance(value, dict):
         return list(value.items())
-    return list(value) if isinstance(value, tuple | list) else [value]
+    return list(value) if isinstance(value, tuple | list) and value else [value]
 
 
 def says(tokens: Sequence[Token], slot: Slot, part: Any) -> bool:
     meaning = slot.operation.Parameters.meanings().get(slot.parameter)
     affirmed = [token for token in tokens if not token.negated]
+    if (
+        affirmed
+        and not tokens[0].negated
+        and any(
+            _is_said(slot, part, said.values[slot])
+            for said in find_sayings(quote(*tokens), [slot.operation])
+            if slot in said.values
+        )
+    ):
+        return True
     if meaning is None:
-        return any(token.text.lower() == str(part).lower() for token in affirmed)
+        return bool(affirmed) and _is_said(slot, part, quote(*affirmed))
     whole = any(token.has(Cue.ALL) for token in affirmed)
     if meaning.form in ("number", "numbers"):
         numbers = tokens if meaning.skips else affirmed
@@ -52,8 +65,15 @@ def says(tokens: Sequence[Token], slot: Slot, part: Any) -> bool:
     if meaning.form == "colors":
         return any(token.senses.color and rgb(token.senses.color) == rgb(part[1]) for token in affirmed)
     return any(
-        part == {"colormap": t.senses.colormap, "path": t.path, "arrays": t.array}[meaning.form] for t in affirmed
+        part == {"colormap": t.senses.colormap, "path": t.path, "arrays": t.array}.get(meaning.form) for t in affirmed
     )
+
+
+def _is_said(slot: Slot, part: Any, given: Any) -> bool:
+    try:
+        return part in parts_of(slot.operation.Parameters.standard(slot.parameter, given))
+    except ValidationError:
+        return False
 
 
 def _is_number(token: Token, slot: Slot, value: float) -> bool:

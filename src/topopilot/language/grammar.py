@@ -97,6 +97,7 @@ class Cue(Enum):
     LOOKS = auto()
     TIME = auto()
     SERIES = auto()
+    WHOLE = auto()
     # Panes
     APART = auto()
     TOGETHER = auto()
@@ -142,7 +143,7 @@ _PHRASES = {
         build, construct, derive, do, make, create, produce, carry out, conduct, work out, determine, carve,
         divide, break, chop, use, using, try, set, go with, pick, choose, select, get""",
     Cue.REPLACE: "replace, swap, swap out, switch, switch out, change, exchange, substitute, trade, turn",
-    Cue.SAVE: "save, export, write, write out, dump, download, store",
+    Cue.SAVE: "save, export, write, write out, dump, download, store, convert",
     Cue.UNDO: """undo, go back, revert, roll back, rollback, step back, take that back, take it back, put it back,
         back to how it was, back to what it was, back the way it was, back to the previous, back to before,
         change it back, switch back, switch it back, restore the previous, back to what we had, back to what i had,
@@ -279,6 +280,9 @@ _PHRASES = {
         color scale, colour scale, colorscale, lut, color table, colour table, colour ramp, color ramp""",
     Cue.LOOKS: "setting, style, styling, appearance, parameter, option, look",
     Cue.TIME: "over time, through time, across time, in time, animate, animated, with time, temporally",
+    Cue.WHOLE: """full data, full dataset, full data set, whole data, whole dataset, whole data set, entire data,
+        entire dataset, full resolution, all the data, all of the data, full grid, whole grid, full size,
+        full field, whole field, full domain, whole domain, full volume, whole volume""",
     Cue.SERIES: """run, series, sequence, time series, simulation, duration, time range, time span, period, thing,
         way, length, time, timeline, dataset, folder, directory""",
     Cue.APART: f"""side by side, sidebyside, next to each other, next to one another, beside each other,

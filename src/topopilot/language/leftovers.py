@@ -47,7 +47,15 @@ def _matters(text: Text, token: Token, plan: Plan, earlier: Sequence[Item], sett
             and bool(types)
             and all(given.grid.dimension != token.dimension for given in types)
         )
-    if token.is_unknown or token.number or token.senses.beyond or token.senses.color or token.senses.colormap:
+    if (
+        token.is_unknown
+        or token.asks
+        or token.values
+        or token.number
+        or token.senses.beyond
+        or token.senses.color
+        or token.senses.colormap
+    ):
         return True
     if token.named(Role.FOLLOWER) and not token.is_plural and text.after(token, Cue.IT).has(Cue.TO):
         return False  # "Move it to 0.7."
@@ -66,6 +74,8 @@ def _matters(text: Text, token: Token, plan: Plan, earlier: Sequence[Item], sett
         )
     if token.has(Cue.REMOVE) and text.after(token).has(Cue.STOP, Cue.COMMA) and " " in token.text:
         return False  # "Never mind." is only a way to begin.
+    if token.has(Cue.AXIS):
+        return token is not text.tokens[0] or not token.has(Cue.YES)
     if token.has(*_MUST_ACT):
         return not token.has(Cue.YES, Cue.KEEP) and not (
             token.has(Cue.LAST) and text.after(token).has(Cue.STOP, Cue.COMMA)

@@ -34,7 +34,8 @@ def _looks_like_path(text: str, folder: Path) -> bool:
     if "://" in text or "@" in text.partition("/")[0] or "\0" in text:
         return False
     has_folder = "/" in text.strip("/") or "\\" in text or (text.endswith("/") and len(text) > 2)
-    return bool(
+    is_file = bool(re.search(r"[._]|^[A-Z]{5}", text)) and text[0].isalnum() and (folder / text[:200]).is_file()
+    return is_file or bool(
         _EXTENSION.search(text) or _PREFIX.match(text) or (has_folder and ("*" in text or exists(text, folder)))
     )
 

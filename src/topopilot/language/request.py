@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field
 
+from topopilot.language.adjustments import adjust_picture, find_adjustments
 from topopilot.language.amounts import Amounts, Setting
 from topopilot.language.clauses import Text, sort_of
 from topopilot.language.colors import Coloring, find_colorings
 from topopilot.language.commands import Save, find_saves
-from topopilot.language.editing import Editor, kinds_slot, refit
+from topopilot.language.editing import Editor, follow, kinds_slot, refit
 from topopilot.language.grammar import Cue
 from topopilot.language.layout import Layout, lay_out_variants
 from topopilot.language.leftovers import leftovers
@@ -49,6 +50,8 @@ def understand(text: Text, plan: Plan, standing: Standing, asked: Sequence[str] 
     _refuse_methods(text)
     before, plan = plan.outline(), deepcopy(plan)
     saves = find_saves(text)
+    adjustments = find_adjustments(text, plan)
+    adjust_picture(text, plan, adjustments)
     colorings = find_colorings(text)
     subjects = find_subjects(text)
     wants = find_wants(text, subjects, [item.descriptor for item in plan.items if item.descriptor])
@@ -64,8 +67,8 @@ def understand(text: Text, plan: Plan, standing: Standing, asked: Sequence[str] 
                 Question("path", "Which file or folder holds the data? A sample will do too, as in sample:terrain.")
             )
         return Understanding(plan, leftover=[token.text for token in text if token.is_unknown or token.has(Cue.REMOVE)])
-    guessed = not (wants or settings or asked or text.having(Cue.SHOW, Cue.LOAD, Cue.SAME, Cue.INSTEAD))
-    sources = Sources(text, subjects, plan)
+    guessed = not (wants or settings or adjustments or asked or text.having(Cue.SHOW, Cue.LOAD, Cue.SAME, Cue.INSTEAD))
+    sources = Sources(text, subjects, plan, adjustments)
     wishes = Wishes(text, sources, wants, subjects, settings, plan)
     editor = Editor(text, plan, _styled(text, wants, colorings, settings), answering=bool(asked))
     editor.apply(wishes.wanted, wishes.unwanted, wishes.retarget)
@@ -80,6 +83,10 @@ def understand(text: Text, plan: Plan, standing: Standing, asked: Sequence[str] 
     values.color(colorings)
     values.repeat(asked)
     _choose_step(text, amounts.step, plan)
+    for adjustment in adjustments:
+        adjustment.token.used = any(
+            step.operation is adjustment.step.operation for item in plan.items for step in item.data
+        )
     if amounts.pane_count not in (None, len(plan.panes)):
         text.doubt(f"You asked for {amounts.pane_count} panes, and I found things for {len(plan.panes)}")
     for save in saves:
@@ -187,7 +194,7 @@ def _implied_wants(
             item.descriptor and feeds(item.descriptor, follower) and not any(s.paths for s in usable)
             for item in plan.items
         ):
-            implied.append(Want(token, feeders(follower), usable[-1], follower=token))
+            implied.append(Want(token, feeders(follower), usable[-1], followers=[token]))
             token.used = True
             loose.remove(token)
     colormaps = [setting for setting in settings if setting.token.senses.colormap]
@@ -239,15 +246,14 @@ def _edit_by_reference(text: Text, editor: Editor, loose: Sequence[Token], asked
         for item in plan.items:
             if item.descriptor and feeds(item.descriptor, follower):
                 token.used = True
-                item.analysis[1:] = item.analysis[1:] or [Step(follower)]
-                refit(item)
+                follow(item, follower)
     in_pane = place_mentions(text, plan.items) if len(plan.panes) > 1 else {}
     for token in [token for token in text if token.negated and not token.used]:
         for item in list(plan.items):
-            if token.named(Role.FOLLOWER) and len(item.analysis) > 1 and item in editor.old:
+            if any(step.operation in token.named(Role.FOLLOWER) for step in item.analysis) and item in editor.old:
                 if token.is_plural:
                     text.doubt("I kept the points, and stopped tracking them")
-                del item.analysis[1:]
+                item.analysis = [step for step in item.analysis if step.operation not in token.named(Role.FOLLOWER)]
                 refit(item)
             elif item in editor.old and (
                 item in in_pane.get(token, ()) or (item.occupies == "overlay" and _stands_for(token, item))

@@ -5,7 +5,7 @@ from enum import Enum, auto
 from functools import cache
 from typing import NamedTuple, TypeVar
 
-from topopilot.data.fields import Field
+from topopilot.data.fields import Field, ScalarField
 from topopilot.workflow.guardrails import Guardrail, OnPreparation
 from topopilot.workflow.node import Embedding, Node, Root
 from topopilot.workflow.parameters import Meaning
@@ -36,7 +36,7 @@ class Slot(NamedTuple):
 
     @property
     def meaning(self) -> Meaning:
-        return self.operation.Parameters.meanings()[self.parameter]
+        return self.operation.Parameters.meanings().get(self.parameter) or Meaning("text")
 
     @property
     def is_look(self) -> bool:
@@ -48,7 +48,11 @@ class Slot(NamedTuple):
 
     @property
     def is_required(self) -> bool:
-        return self.parameter in (*self.operation.lacking({}), *self.operation.Parameters.one_of)
+        return self.parameter in (
+            *self.operation.lacking({}),
+            *self.operation.Parameters.one_of,
+            *self.operation.Parameters.any_of,
+        )
 
     @property
     def topic(self) -> str:
@@ -72,6 +76,12 @@ def role(operation: Op) -> Role:
     if issubclass(operation.gives, Field):
         return Role.DERIVATION
     return Role.DESCRIPTOR if all(issubclass(data, Field) for data in operation.takes[0].data) else Role.FOLLOWER
+
+
+def is_adjustment(operation: Op) -> bool:
+    """Whether a derivation gives a scalar field for a scalar field, as cropping does and a gradient doesn't."""
+    takes_one = len(operation.takes) == 1 and issubclass(ScalarField, operation.takes[0].data)
+    return takes_one and operation.output_data([ScalarField]) is ScalarField
 
 
 def with_role(wanted: Role) -> list[Op]:

@@ -12,7 +12,7 @@ from topopilot.language.editing import Editor, kinds_slot
 from topopilot.language.grammar import Cue
 from topopilot.language.lexicon import senses_of
 from topopilot.language.plan import Item, Step, data_type
-from topopilot.language.roles import Slot, all_slots, guardrails, slots_of
+from topopilot.language.roles import Role, Slot, all_slots, guardrails, role, slots_of
 from topopilot.language.standing import Standing
 from topopilot.language.tokens import Token, quote
 from topopilot.workflow.guardrails import Matches
@@ -27,7 +27,11 @@ def find_choices(text: Text, runs: Sequence[Run]) -> list[Setting]:
         choices = [
             c for c in token.senses.choices if c.slot.meaning.form == "choice" and (c.names_operation or not token.used)
         ]
-        if token.senses.colormap and not token.negated:
+        if token.values and not token.negated:
+            for name in dict.fromkeys(slot.parameter for slot in token.values):
+                slots = [slot for slot in token.values if slot.parameter == name]
+                found.append(Setting(slots, [token], token.values[slots[0]]))
+        elif token.senses.colormap and not token.negated:
             found.append(Setting(list(all_slots("colormap")), [token], token.senses.colormap))
         elif choices and isinstance(choices[0].value, bool):
             found.append(Setting([choice.slot for choice in choices], [token], choices[0].value != token.negated))
@@ -106,6 +110,12 @@ class Settings:
     def _targets(self, setting: Setting, rivals: Sequence[Setting]) -> list[tuple[Item, Slot]]:
         text = self._text
         able = [(item, slot) for item in self._plan.items for slot in setting.slots if item.step(slot)]
+        if (
+            not setting.items
+            and role(setting.slots[0].operation) in (Role.LOADER, Role.DERIVATION)
+            and len({item.path for item, _ in able}) < 2
+        ):
+            return able  # Everything made from one field shares these steps.
         if setting.items:
             return [(item, slot) for item, slot in able if item in setting.items]
         items = list(dict.fromkeys(item for item, _ in able))
@@ -181,6 +191,13 @@ class Settings:
                 step.values[name] = kept
             return
         earlier = self._set.get((id(step), name))
+        if setting.token.values:
+            for other in step.operation.Parameters.one_of if name in step.operation.Parameters.one_of else ():
+                step.unset(other)
+            if earlier and earlier.value != value and not setting.token.corrects:
+                text.doubt(f"You gave both {earlier.token.text!r} and {setting.token.text!r}")
+            self._set[id(step), name] = setting
+            return step.set(name, value, setting.token.text)
         if (
             slot.meaning.form == "numbers"
             and step.values.get(name)
@@ -213,6 +230,9 @@ class Settings:
         """ "Two contours at 1 and 2" gives the values; the count only agrees with them."""
         for other in step.operation.Parameters.one_of:
             if other != name and other in step.values:
+                if not any(isinstance(given, tuple) for given in (value, step.values[other])):
+                    step.unset(other)
+                    continue
                 count, values = sorted((value, step.values[other]), key=lambda given: isinstance(given, tuple))
                 numbers = sum(1 for token in self._text if token.number) - 1
                 if (id(step), other) in self._set and count not in (len(values), numbers):

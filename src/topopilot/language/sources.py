@@ -5,12 +5,13 @@ from copy import deepcopy
 from dataclasses import dataclass, field
 from itertools import permutations
 
-from topopilot.errors import BadInput
+from topopilot.errors import BadInput, BadParameter
 from topopilot.formats.source import Source
+from topopilot.language.adjustments import Adjustment, adjusted
 from topopilot.language.clauses import Text
-from topopilot.language.grammar import Cue
+from topopilot.language.grammar import PLACES, Cue
 from topopilot.language.plan import Plan, Step, arrays_of, arrays_parameter, data_type
-from topopilot.language.roles import Op, Role, accepts, with_role
+from topopilot.language.roles import Op, Role, accepts, is_adjustment, with_role
 from topopilot.language.subjects import Subject, modifiers
 from topopilot.language.tokens import Token, try_open
 from topopilot.workflow.node import Reading, Root
@@ -52,9 +53,10 @@ def _loaders() -> list[type[Root]]:
 class Sources:
     """Subjects are resolved in order, each filling its gaps from those before it and then from the plan."""
 
-    def __init__(self, text: Text, subjects: Sequence[Subject], plan: Plan) -> None:
+    def __init__(self, text: Text, subjects: Sequence[Subject], plan: Plan, adjustments: Sequence[Adjustment]) -> None:
         self._text, self._subjects = text, subjects
         self._bases: list[Base] = []
+        self._paths: list[str] = []
         self.current: list[Referent] = []
         for item in plan.items:
             if all(self.chain(referent) != item.data for referent in self.current):
@@ -62,10 +64,18 @@ class Sources:
         self._paths = list(
             dict.fromkeys(token.path for subject in subjects if not subject.negated for token in subject.paths)
         )
+        self._join_files()
         self._components = {path: self._listed_components(path) for path in [*self._paths, *plan.paths]}
         self.referents: dict[Subject, list[Referent]] = {}
         for subject in subjects:
             self.referents[subject] = self._resolve(subject)
+        for subject in subjects:
+            original = any(token.has(Cue.ORIGINAL) for token in modifiers(text, subject.tokens[0]))
+            for referent in (
+                self.referents[subject] if not original or text.verb(subject.tokens[0]).has(Cue.LOAD) else ()
+            ):
+                own = [each for each in adjustments if each.describes is None or each.describes in subject.tokens]
+                referent.derivations = adjusted(referent.derivations, own)
 
     def _base_of(self, loader: Step) -> Base:
         path = loader.values["path"]
@@ -73,9 +83,42 @@ class Sources:
         base.loader = base.loader or deepcopy(loader)
         return base
 
+    def _join_files(self) -> None:
+        """Files that hold u and v, one each, are one vector field."""
+        sources = [source for path in self._paths if (source := try_open(path))]
+        if not 1 < len(sources) == len(self._paths) <= 3 or self._text.having(Cue.APART, *PLACES):
+            return
+        scalar = next(loader for loader in _loaders() if not _takes_several(loader))
+        named = {token.array for subject in self._subjects for token in subject.arrays}
+        held = [
+            [r.arrays[0] for r in scalar.readings(source) if not named or r.arrays[0] in named] for source in sources
+        ]
+        if any(len(names) != 1 for names in held) or len({names[0] for names in held}) < len(held):
+            return
+        order = sorted(zip((names[0] for names in held), self._paths, strict=True), key=lambda pair: pair[0].lower())
+        usual = "".join(name[0] for name, _ in order).lower() in ("uv", "uvw")
+        kinds = [token for subject in self._subjects for token in subject.naming(Role.LOADER)]
+        arrays, paths = zip(
+            *(order if usual else zip((names[0] for names in held), self._paths, strict=True)), strict=True
+        )
+        for loader in _loaders():
+            step = Step(loader, {"path": paths, arrays_parameter(loader): arrays})
+            if (
+                (usual or kinds)
+                and all(loader in kind.named(Role.LOADER) for kind in kinds)
+                and _loads(step, *sorted(sources, key=lambda source: paths.index(source.path)))
+            ):
+                words = [token for subject in self._subjects for token in subject.tokens]
+                step.quotes["path"] = tuple(token.text for token in words if token.path)
+                step.quotes[arrays_parameter(loader)] = tuple(token.text for token in words if token.array)
+                self._bases.append(Base(paths[0], arrays, loader=step))
+
     def _base(self, path: str, arrays: tuple[str, ...]) -> Base:
         for base in self._bases:
-            if (base.path, base.arrays) == (path, arrays):
+            joined = base.loader.values["path"] if base.loader else ""
+            if (base.path, base.arrays) == (path, arrays) or (
+                isinstance(joined, tuple) and path in joined and path in self._paths
+            ):
                 return base
         self._bases.append(Base(path, arrays))
         return self._bases[-1]
@@ -171,7 +214,8 @@ class Sources:
                 if all(referent.base is not base for referent in found):
                     found.append(Referent(base))
         if not subject.arrays:
-            found = [referent for path in self._path_of(subject) for referent in self._implied(subject, path, kinds)]
+            implied = [referent for path in self._path_of(subject) for referent in self._implied(subject, path, kinds)]
+            found = list({id(referent.base): referent for referent in implied}.values())
         for referent in found:
             spoken = [token for other in self._subjects for token in other.paths if not token.nickname]
             if words := [token.text for token in spoken if token.path == referent.base.path]:
@@ -238,7 +282,12 @@ class Sources:
             *([] if subject.paths and not subject.paths[0].nickname and len(current) > 1 else current),
         ]
         for referent in candidates:
-            for length in range(0 if plain else len(referent.derivations), -1, -1):
+            adjusting = next(
+                (n for n, step in enumerate(referent.derivations) if not is_adjustment(step.operation)),
+                len(referent.derivations),
+            )
+            kept = 0 if subject.paths and referent in current and not subject.paths[0].nickname else adjusting
+            for length in range(kept if plain else len(referent.derivations), -1, -1):
                 part = Referent(referent.base, deepcopy(referent.derivations[:length]))
                 if self._could_be(part, kinds, self._derivations(subject)):
                     return [part]
@@ -291,7 +340,7 @@ class Sources:
         base = referent.base
         base.loader = base.loader or self._choose(base)
         loader = deepcopy(base.loader)
-        if "path" in base.quotes:
+        if "path" in base.quotes and isinstance(loader.values["path"], str):
             loader.quotes["path"] = base.quotes["path"]
         derivations = next(
             (list(order) for order in permutations(referent.derivations) if data_type([loader, *order])),
@@ -352,10 +401,13 @@ def _readings(loader: Op, source: Source) -> list[Reading]:
     return loader.readings(source)
 
 
-def _loads(step: Step, source: Source) -> bool:
+def _loads(step: Step, *sources: Source) -> bool:
     assert issubclass(step.operation, Root)
     try:
-        step.operation.settle(dict(step.operation.validate(step.values)), [source])
+        step.operation.settle(dict(step.operation.validate(step.values)), sources)
+    except BadParameter as error:
+        # What else the file leaves open, the gate asks.
+        return error.parameter not in ("path", arrays_parameter(step.operation))
     except BadInput:
         return False
     return True

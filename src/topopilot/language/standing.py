@@ -36,6 +36,11 @@ def same_data(ours: Sequence[Step], theirs: Sequence[Step]) -> bool:
     )
 
 
+def same_values(ours: Sequence[Step], theirs: Sequence[Step]) -> bool:
+    """Whether a value in the units of one field means the same in the other, as it does in a part of it."""
+    return same_data(*([step for step in data if not step.operation.is_subset] for data in (ours, theirs)))
+
+
 class Standing:
     """For each operation, its uses in the last workflow that had any. Declining a preparation ends its force."""
 
@@ -65,9 +70,9 @@ class Standing:
         uses = self.uses(operation)
         if not uses:
             return None
-        earlier = next((use for use in reversed(uses) if same_data(use.data, data)), uses[-1])
+        earlier = next((use for use in reversed(uses) if same_values(use.data, data)), uses[-1])
         step = Step(operation, dict(earlier.step.values))
-        if not same_data(earlier.data, data):
+        if not same_values(earlier.data, data):
             drop_units(step, lengths=earlier.data[0].values.get("path") != data[0].values.get("path"))
         return step
 

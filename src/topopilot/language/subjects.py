@@ -138,6 +138,12 @@ def is_drawn(text: Text, subject: Subject, descriptors: Sequence[Token]) -> bool
     names_field = any(token.has(Cue.FIELD) or token.named(Role.LOADER, Role.DERIVATION) for token in subject.tokens)
     if before.has(Cue.OF) and text.before(before).has(*PLACES):
         return True
+    if (
+        before.has(Cue.OF)
+        and text.before(before).has(Cue.SHOW)
+        and text.after(subject.tokens[-1]).has(Cue.WITH, Cue.AND)
+    ):
+        return True  # "Show the wind of a.nc with its critical points."
     alone = all(
         token in subject.tokens
         or token.is_filler

@@ -2,17 +2,21 @@
 
 import itertools
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+
+from pydantic import ValidationError
 
 from topopilot.language.clauses import structure
 from topopilot.language.grammar import Cue
 from topopilot.language.lexicon import Senses
 from topopilot.language.plan import Plan
 from topopilot.language.request import Understanding, understand
-from topopilot.language.roles import Role
+from topopilot.language.roles import Role, Slot
 from topopilot.language.standing import Standing
 from topopilot.language.tokens import Token, tokenize, try_open
+from topopilot.workflow.registry import catalogue
 
 REST = "rest"
 """The topic of the offer to do what is possible of a request."""
@@ -30,7 +34,10 @@ def understand_thread(thread: Sequence[Said], plan: Plan, standing: Standing, fo
 
 def _understand(thread: Sequence[Said], plan: Plan, standing: Standing, folder: Path, asides: bool) -> Understanding:
     named = [token.path for message, _ in thread for token in tokenize(message, folder) if token.path]
-    request, *answers = (tokenize(message, folder, [*reversed(named), *plan.paths]) for message, _ in thread)
+    in_use = [step.operation for item in plan.items for step in item.steps]
+    in_use += [op for message, _ in thread for token in tokenize(message, folder) for op in token.named(*Role)]
+    request, *answers = (tokenize(message, folder, [*reversed(named), *plan.paths], in_use) for message, _ in thread)
+    answers = [_bare_value(*said) or answer for said, answer in zip(thread[1:], answers, strict=True)]
     topics = [asked for _, asked in thread[1:]]
     if any(REST in asked for asked in topics):
         request = possible_part(request)
@@ -50,6 +57,20 @@ def _understand(thread: Sequence[Said], plan: Plan, standing: Standing, folder: 
                 found.understood or more.understood,
             )
     return found
+
+
+def _bare_value(message: str, asked: Sequence[str]) -> list[Token]:
+    """An answer that is, as it stands, a value for a parameter with no words of its own: "t,y,x"."""
+    for topic in asked:
+        slots = [
+            Slot(op, topic)
+            for op in catalogue().values()
+            if topic in op.Parameters.model_fields.keys() - op.Parameters.meanings().keys()
+        ]
+        with suppress(ValidationError):
+            if values := {slot: slot.operation.Parameters.standard(topic, message.strip()) for slot in slots}:
+                return [Token(message, 0, len(message), values=values)]
+    return []
 
 
 def possible_part(tokens: Sequence[Token]) -> list[Token]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from topopilot.errors import BadInput
 from topopilot.formats.source import SAMPLE_PREFIX, Source, absolute, open_source
@@ -11,7 +12,9 @@ from topopilot.language.grammar import Cue
 from topopilot.language.lexicon import Senses, is_known, longest_phrase, nearest, respelled, senses_of, words_of
 from topopilot.language.numbers import DIGITS, Number, leading_number
 from topopilot.language.paths import QUOTED, exists, find_paths
-from topopilot.language.roles import Op, Role, role
+from topopilot.language.roles import Op, Role, Slot, role, slots_of
+from topopilot.language.sayings import find_sayings
+from topopilot.workflow.registry import catalogue
 
 MOST_CHARACTERS = 4000
 _PIECE = re.compile(
@@ -45,6 +48,8 @@ class Token:
     array: str = ""
     quoted: bool = False
     dimension: int = 0
+    values: dict[Slot, Any] = field(default_factory=dict)
+    """What it gives, if it is one of an operation's sayings."""
     sentence: int = 0
     clause: int = 0
     phrase: int = 0
@@ -52,6 +57,8 @@ class Token:
     remark: bool = False
     """It stands in an aside, such as a reason or a story, and so asks for nothing."""
     corrects: bool = False
+    asks: bool = False
+    """Its senses were taken over by the part of the parser that deals with it, and it must have an effect."""
     used: bool = False
 
     @property
@@ -69,8 +76,17 @@ class Token:
         ]
 
     @property
+    def cued(self) -> list[Slot]:
+        """The parameters that a number beside it may set. An operation's name stands for the number that it needs."""
+        named = self.named(Role.DERIVATION, Role.PREPARATION, Role.DESCRIPTOR) if not self.values else []
+        own = [slot for operation in named for slot in slots_of(operation, "number", "numbers")]
+        needed = [slot for slot in own if slot.is_required and not slot.meaning.counts]
+        numeric = [slot for slot in self.senses.slots if slot.meaning.form != "choice"]
+        return numeric or (needed if len(needed) == 1 else [])
+
+    @property
     def is_lifted(self) -> bool:
-        return bool(self.path or self.array or self.number or self.dimension)
+        return bool(self.path or self.array or self.number or self.dimension or self.values)
 
     @property
     def is_unknown(self) -> bool:
@@ -102,27 +118,48 @@ def try_open(path: str) -> Source | None:
         return None
 
 
-def tokenize(message: str, folder: Path, known_paths: Iterable[str] = ()) -> list[Token]:
-    """`known_paths` are files already under discussion, whose names and arrays the message may use."""
+def tokenize(message: str, folder: Path, known_paths: Iterable[str] = (), in_use: Iterable[Op] = ()) -> list[Token]:
+    """The message may use the names and arrays of `known_paths`, and the sayings of the operations `in_use`."""
     if len(message) > MOST_CHARACTERS:
         raise BadInput(f"A message may have {MOST_CHARACTERS:,} characters, and this one has {len(message):,}.")
-    lifted = [Token(message, found.start, found.end, path=found.path) for found in find_paths(message, folder)]
-    paths = list(dict.fromkeys([*(token.path for token in lifted), *known_paths]))
+    named = [Token(message, found.start, found.end, path=found.path) for found in find_paths(message, folder)]
+    paths = list(dict.fromkeys([*(token.path for token in named), *known_paths]))
     arrays = [array.name for path in paths if (source := try_open(path)) for array in source.header.arrays]
-    for token in _array_names(message, arrays):
+    tokens = _around(message, [*named, *_array_names(message, arrays)])
+    if sayings := _sayings(message, {*in_use, *(op for token in tokens for op in token.named(*Role))}):
+        tokens = _around(message, [*named, *sayings, *_array_names(message, arrays)])
+    _name_unknowns(tokens, paths, arrays, folder)
+    if any(token.path and not token.nickname and token.path not in paths for token in tokens):
+        return tokenize(message, folder, [token.path for token in tokens if token.path] + paths, in_use)
+    _settle_double_meanings(tokens)
+    _join_split_phrases(tokens)
+    return tokens
+
+
+def _around(message: str, candidates: Iterable[Token]) -> list[Token]:
+    """The candidates that don't overlap an earlier one, with the words between them."""
+    lifted: list[Token] = []
+    for token in candidates:
         if all(token.end <= other.start or other.end <= token.start for other in lifted):
             lifted.append(token)
     tokens, position = [], 0
     for token in sorted(lifted, key=lambda token: token.start):
         tokens += [*_words(message, position, token.start), token]
         position = token.end
-    tokens += _words(message, position, len(message))
-    _name_unknowns(tokens, paths, arrays, folder)
-    if any(token.path and not token.nickname and token.path not in paths for token in tokens):
-        return tokenize(message, folder, [token.path for token in tokens if token.path] + paths)
-    _settle_double_meanings(tokens)
-    _join_split_phrases(tokens)
-    return tokens
+    return tokens + _words(message, position, len(message))
+
+
+def _sayings(message: str, active: set[Op]) -> list[Token]:
+    """Those that only add to an operation in use come first, then the longest."""
+    tokens: dict[tuple[bool, int, int, int], Token] = {}
+    for said in find_sayings(message, catalogue().values()):
+        operation = next(iter(said.values)).operation
+        if said.alone or operation in active or role(operation) is Role.LOADER:
+            rank = said.alone, said.start - said.end, said.start, said.end
+            token = tokens.setdefault(rank, Token(message, said.start, said.end))
+            token.values |= said.values
+            token.senses.operations += [operation] * said.alone
+    return [tokens[rank] for rank in sorted(tokens)]
 
 
 def _array_names(message: str, arrays: Sequence[str]) -> Iterator[Token]:

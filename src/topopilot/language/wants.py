@@ -23,7 +23,7 @@ class Want:
     owned: bool = False
     """The message says outright whose it is."""
     everything: Token | None = None
-    follower: Token | None = None
+    followers: list[Token] = field(default_factory=list)
     qualifiers: list[tuple[Choice, Token]] = field(default_factory=list)
     prepared: Token | None = None
     unprepared: Token | None = None
@@ -316,7 +316,7 @@ def attach_followers(text: Text, wants: list[Want]) -> list[Token]:
                 want for want in wants if want.operations and want.token.phrase == token.phrase and not want.negated
             ]
         for want in chosen:
-            want.follower = want.follower or token
+            want.followers.append(token)
         token.used = bool(chosen)
         loose += [] if chosen else [token]
     return loose

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from topopilot.language.amounts import Setting
 from topopilot.language.clauses import Text
 from topopilot.language.editing import Wish
+from topopilot.language.evidence import parts_of
 from topopilot.language.grammar import PLACES, Cue
 from topopilot.language.plan import Plan, Step, data_type
 from topopilot.language.roles import Op, Role, accepts
@@ -179,7 +180,7 @@ class Wishes:
             and operation
             and set(one.kinds(operation)).isdisjoint(other.kinds(operation))
         ):
-            if bool(one.follower) != bool(other.follower) or bool(one.unprepared) != bool(other.unprepared):
+            if bool(one.followers) != bool(other.followers) or bool(one.unprepared) != bool(other.unprepared):
                 return True
             if self._text.having(Cue.APART) and len(self._subjects) < 2:
                 return True
@@ -224,7 +225,7 @@ class Wishes:
                 names = [token.array for token in subject.arrays]
                 if (
                     not any(
-                        data[0].values.get("path") == referent.base.path
+                        referent.base.path in parts_of(data[0].values["path"])
                         and derived <= {step.operation for step in data}
                         and (not names or referent.base.loader)
                         for data in used

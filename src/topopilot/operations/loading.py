@@ -23,7 +23,7 @@ from topopilot.formats.source import MEMORY_PREFIX, Source, absolute, open_sourc
 from topopilot.formats.values import check_memory
 from topopilot.topology.complexes import Array
 from topopilot.workflow.node import Reading, Root, Values
-from topopilot.workflow.parameters import Meaning, Question
+from topopilot.workflow.parameters import Meaning, Question, Saying
 from topopilot.workflow.types import DataType, with_article
 
 
@@ -91,7 +91,28 @@ Frame = Annotated[
 ]
 
 
+def _axes_named(said: dict[str, Any]) -> dict[str, Any]:
+    return {"periodic": tuple(re.findall(r"\b[xyz]\b", said["periodic"].lower()))}
+
+
+_PERIODIC = (
+    r"(?:periodic(?:al|ity| (?:boundar(?:y|ies)|borders?|bcs?)(?: conditions)?)?|wrap(?:s|ped|ping)?(?: a?round)?)"
+)
+_AXES = r"(?P<periodic>[xyz](?:(?:, ?| and | & |, and |/| )[xyz])*)(?:[ -](?:direction|axis|axe)s?)?"
+_SAYINGS = (
+    Saying(r"(?:not |non-?|a)periodic|no periodicity", {"periodic": ()}),
+    Saying(
+        rf"{_PERIODIC}(?: (?:in|along|on))?(?: the| both)?(?: directions?| axis| axes)? {_AXES}", derive=_axes_named
+    ),
+    Saying(rf"{_AXES}(?: (?:as|is|are))?[ -]periodic", derive=_axes_named),
+    Saying(r"(?:(?:with )?shape )?(?P<shape>\d\d+ ?[x×] ?\d+(?: ?[x×] ?\d+)?)"),
+    Saying(r"(?P<dtype>(?:u?int|float)(?:8|16|32|64)(?:be|le)?)"),
+    Saying(r"(?:(?:component )?order )?(?P<order>[xyz]{2}(?:(?:, ?| )[xyz]{2}){5,8})"),
+)
+
+
 class Loader(Root):
+    sayings = _SAYINGS
     arrays_parameter: ClassVar[str] = "arrays"
     in_order: ClassVar[str] = ""
 

@@ -18,7 +18,7 @@ from topopilot.topology.complexes import Array
 from topopilot.topology.mesh_level_sets import cut
 from topopilot.workflow import parameters
 from topopilot.workflow.node import Values
-from topopilot.workflow.parameters import Conflict, Meaning, Question, phrases
+from topopilot.workflow.parameters import Conflict, Meaning, Question, Saying, phrases
 from topopilot.workflow.types import DataType
 
 _ACROSS = Question(
@@ -82,14 +82,32 @@ class Slice(Reshaping):
 
     params: Parameters
     label = "slice"
+    sayings = (
+        Saying(r"(?:at )?(?P<axis>(?-i:[xyz])) ?= ?{position}"),
+        Saying(r"at (?P<axis>(?-i:[xyz])) {position}"),
+        Saying(r"(?:at )?(?:level|height|depth) {position}", {"axis": "z"}),
+        Saying(r"(?:at |on )?the {position} ?(?:hPa|mb|mbar|Pa|m|km)? level", {"axis": "z"}, alone=True),
+        Saying(r"(?:at )?layer {index}"),
+        Saying(
+            r"(?:(?:along|across|in|normal to|perpendicular to|through) )?(?:the )?(?P<axis>(?-i:[xyz]))(?:[ -]axis)?"
+        ),
+    )
     words = phrases("slice, sliced, slicing, cross section, cut plane, cutting plane")
 
     @classmethod
     def question(cls, parameter: str, types: Sequence[DataType]) -> Question:
         question = super().question(parameter, types)
-        if question is not _WHERE or not types:
+        if not types:
             return question
         grid = types[0].grid
+        if question is _ACROSS and isinstance(grid, Grid):
+            middles = zip(question.choices, reversed(_own_axes(grid)), strict=True)
+            choices = [
+                (f"{axis}, index {grid.shape[own] // 2}", f"halfway: {meaning}") for (axis, meaning), own in middles
+            ]
+            return replace(question, choices=tuple(choices))
+        if question is not _WHERE:
+            return question
         extents = [extent_of(grid, axis) for axis in range(3)]
         if isinstance(grid, Grid):
             extents = [

@@ -17,7 +17,7 @@ from topopilot.topology.complexes import Array, Geometry
 from topopilot.topology.sphere import compass, unit_vectors
 from topopilot.workflow import parameters
 from topopilot.workflow.node import Values
-from topopilot.workflow.parameters import Meaning, Question, phrases
+from topopilot.workflow.parameters import Meaning, Question, Saying, phrases
 from topopilot.workflow.types import DataType
 
 _HOW_WIDE = Question(
@@ -51,6 +51,7 @@ class Smooth(Preparation):
 
     params: Parameters
     label = "smoothing"
+    sayings = (Saying(r"{sigma} (?:grid )?(?:cell|voxel|pixel|point|sample)s?", {"in_cells": True}),)
     stored = True
     words = phrases("""
         smooth, smoothed, smoothing, blur, blurred, blurring, gaussian, gaussian blur, gaussian filter,

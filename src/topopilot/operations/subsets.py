@@ -18,7 +18,7 @@ from topopilot.operations.preparing import Reshaping, changed, extent_of, order_
 from topopilot.topology.complexes import Array
 from topopilot.workflow import parameters
 from topopilot.workflow.node import Values
-from topopilot.workflow.parameters import Conflict, Meaning, Question, phrases
+from topopilot.workflow.parameters import Conflict, Meaning, Question, Saying, phrases
 from topopilot.workflow.types import DataType, Takes
 
 Range = tuple[float, float] | None
@@ -52,10 +52,23 @@ def _seams(grid: Domain) -> int:
     return sum(grid.periodic) if isinstance(grid, Grid) else 0
 
 
-def _range_along(axis: str, *words: str) -> tuple[object, ...]:
+def _range_along(axis: str) -> tuple[object, ...]:
     return (
         Described(description=f"The lowest and the highest {axis} to keep, in the file's coordinates; null for all."),
-        Meaning("numbers", words=(axis, *words), unit="length", question=_WHERE),
+        Meaning("numbers", unit="length", question=_WHERE),
+    )
+
+
+STEP_RANGE = r" ?(?:to|through|thru|until|\.\.|–|-) ?(?:step )?"
+_TO = r" ?(?:to|and|through|thru|until|\.\.|–|-(?=[ \d])|:|,) ?"
+
+
+def _ranges(axis: str, names: str) -> tuple[Saying, ...]:
+    pair = f"{{{axis}}}°?{_TO}{{{axis}}}°?"
+    return (
+        Saying(rf"(?:{names})s?(?: range)? ?(?:from|between|in|of|=|:)? ?[\[(]?{pair}[\])]?"),
+        Saying(rf"(?:from |between )?{pair} (?:in|along) (?:{names})"),
+        Saying(rf"{{{axis}}} ?<=? ?(?:{names}) ?<=? ?{{{axis}}}"),
     )
 
 
@@ -65,8 +78,8 @@ class Crop(Reshaping):
     """
 
     class Parameters(parameters.Parameters):
-        x: Annotated[Range, *_range_along("x", "longitude", "lon")] = None
-        y: Annotated[Range, *_range_along("y", "latitude", "lat")] = None
+        x: Annotated[Range, *_range_along("x")] = None
+        y: Annotated[Range, *_range_along("y")] = None
         z: Annotated[Range, *_range_along("z")] = None
 
         any_of = ("x", "y", "z")
@@ -79,6 +92,8 @@ class Crop(Reshaping):
 
     params: Parameters
     label = "crop"
+    is_subset = True
+    sayings = (*_ranges("x", "x|longitude|lon"), *_ranges("y", "y|latitude|lat"), *_ranges("z", "z|depth|height|level"))
     words = phrases("crop, cropped, cropping, subregion, sub region, subvolume, sub volume, region of interest, roi")
 
     @classmethod
@@ -154,6 +169,12 @@ class Subsample(Reshaping):
 
     params: Parameters
     label = "subsample"
+    is_subset = True
+    sayings = (
+        Saying(r"by a factor of {stride}"),
+        Saying(r"every {stride}(?:nd|rd|th) (?:grid )?(?:point|sample|voxel|pixel)", alone=True),
+        Saying(r"every (?:other|second) (?:grid )?(?:point|sample|voxel|pixel)", {"stride": 2}, alone=True),
+    )
     words = phrases("""
         subsample, subsampled, subsampling, sub sample, downsample, downsampled, downsampling, down sample, decimate,
         decimated
@@ -214,6 +235,19 @@ class PickSteps(Reshaping):
     params: Parameters
     takes = (Takes((Field,), series=True),)
     label = "choice of time steps"
+    is_subset = True
+    sayings = (
+        Saying(rf"(?:from )?(?:time ?)?steps? {{first}}{STEP_RANGE}{{last}}", alone=True),
+        Saying(
+            r"(?:only|just|pick|select) (?:the )?(?:time ?)?step {first}",
+            alone=True,
+            derive=lambda said: {**said, "last": said["first"]},
+        ),
+        Saying(r"(?:only|just|pick|select) the last (?:time ?)?step", {"first": -1, "last": -1}, alone=True),
+        Saying(r"every {stride}(?:nd|rd|th) (?:time ?)?step", {"first": 0, "last": -1}, alone=True),
+        Saying(r"every (?:other|second) (?:time ?)?step", {"first": 0, "last": -1, "stride": 2}, alone=True),
+        Saying(rf"(?:from )?{{first}}{STEP_RANGE}{{last}}"),
+    )
     words = phrases("pick step, pick time step, pick the step, pick the time step, select step, select time step")
 
     @classmethod

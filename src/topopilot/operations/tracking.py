@@ -15,11 +15,12 @@ from topopilot.errors import BadParameter
 from topopilot.operations.calculus import require_metric
 from topopilot.operations.looks import BALL_SIZE, Colors, Radius, automatic_radius, check_color_keys, chosen_color
 from topopilot.operations.points import doubtful
+from topopilot.operations.subsets import STEP_RANGE
 from topopilot.render.colors import distinct_colors, rgb
 from topopilot.topology.complexes import Array
 from topopilot.workflow import parameters
 from topopilot.workflow.node import Embedding, SeriesOperation, Values
-from topopilot.workflow.parameters import Meaning, Question, phrases
+from topopilot.workflow.parameters import Meaning, Question, Saying, phrases
 from topopilot.workflow.types import DataType, Takes
 
 _STEP_WORDS = ("step", "time step", "timestep", "frame", "snapshot", "time slice", "time point", "time frame")
@@ -103,6 +104,12 @@ class TrackPoints(SeriesOperation):
     takes = (Takes((Points,), series=True),)
     gives = Tracks
     label = "tracks"
+    sayings = (
+        Saying(
+            rf"(?:from )?(?:time ?)?(?:step|frame)s? {{start}}{STEP_RANGE}{{last}}",
+            derive=lambda said: {"start": said["start"], "steps": said["last"] - said["start"] + 1},
+        ),
+    )
     words = phrases("""
         track, tracked, tracking, trajectory, trail, follow, followed, trace, move, moving, motion, movement,
         drift, travel, evolve, migrate, wander

@@ -17,17 +17,17 @@ from topopilot.topology.complexes import Array
 from topopilot.topology.sphere import unit_vectors
 from topopilot.workflow import parameters
 from topopilot.workflow.node import Node
-from topopilot.workflow.parameters import Conflict, Meaning, Question, phrases
+from topopilot.workflow.parameters import Conflict, Meaning, Question, Saying, phrases
 
 _WHICH = Question(
     "mask", "Which values should I leave out? Say 'below', 'above' or 'equal to' a value in the data's units."
 )
 
 
-def _bound(relation: str, words: str) -> tuple[object, ...]:
+def _bound(relation: str) -> tuple[object, ...]:
     return (
         Described(description=f"Leave out the values {relation} this, in the data's units."),
-        Meaning("number", words=phrases(words), unit="value", question=_WHICH),
+        Meaning("number", unit="value", question=_WHICH),
     )
 
 
@@ -37,9 +37,9 @@ class MaskByValue(Preparation):
     """
 
     class Parameters(parameters.Parameters):
-        below: Annotated[float | None, *_bound("below", "mask below, mask values below")] = None
-        above: Annotated[float | None, *_bound("above", "mask above, mask values above")] = None
-        equal: Annotated[float | None, *_bound("equal to", "equal to")] = None
+        below: Annotated[float | None, *_bound("below")] = None
+        above: Annotated[float | None, *_bound("above")] = None
+        equal: Annotated[float | None, *_bound("equal to")] = None
 
         any_of = ("below", "above", "equal")
 
@@ -53,6 +53,13 @@ class MaskByValue(Preparation):
 
     params: Parameters
     label = "mask"
+    sayings = (
+        Saying(r"(?:out )?(?:(?:all |the )?values? |everything |anything )?(?:below|under|less than|<) ?{below}"),
+        Saying(r"(?:out )?(?:(?:all |the )?values? |everything |anything )?(?:above|over|greater than|>) ?{above}"),
+        Saying(r"(?:out )?(?:(?:all |the )?values? )?(?:equal to|=) ?{equal}"),
+        Saying(r"treat(?:ing)? {equal} as missing", alone=True),
+        Saying(r"{equal} (?:is|means) (?:missing|the fill value|no data)", alone=True),
+    )
     words = phrases("mask, masked, masking, mask out, masked out")
 
     def run(self, field: Field) -> Field:

@@ -16,7 +16,7 @@ from topopilot.data.scene import Layer
 from topopilot.errors import BadInput, BadParameter, Impossible
 from topopilot.formats.source import Source
 from topopilot.workflow import parameters
-from topopilot.workflow.parameters import Question, faults
+from topopilot.workflow.parameters import Question, Saying, faults
 from topopilot.workflow.types import DataType, Takes
 
 if TYPE_CHECKING:
@@ -46,6 +46,9 @@ class Node(ABC):
     """What reports call it, in lower case."""
     words: ClassVar[tuple[str, ...]] = ()
     """What people call it. Plurals and small typos are understood."""
+    sayings: ClassVar[tuple[Saying, ...]] = ()
+    is_subset: ClassVar[bool] = False
+    """It only leaves part of the data out, so "on the full data" drops it."""
     guardrails: ClassVar[tuple["Guardrail", ...]] = ()
     stored: ClassVar[bool] = True
     """False for a result that one pass remakes, which is kept in memory only."""

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Literal
+from functools import cache
+from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 
 from topopilot.data.mesh import Domain
 from topopilot.errors import BadParameter
@@ -28,7 +29,7 @@ class Question:
 class Meaning:
     """Annotates a parameter with the words that give it a value."""
 
-    form: Literal["number", "numbers", "choice", "choices", "colormap", "colors", "path", "arrays"]
+    form: Literal["number", "numbers", "choice", "choices", "colormap", "colors", "path", "arrays", "text"]
     words: tuple[str, ...] = ()
     """Stand beside a value: "threshold 0.1", "maxima as leaves"."""
     counts: tuple[str, ...] = ()
@@ -54,6 +55,21 @@ class Meaning:
     question: Question | None = None
 
 
+@dataclass(frozen=True, eq=False)
+class Saying:
+    """A set form that gives an operation several values, or one that isn't a plain number or choice.
+
+    `pattern` is a regular expression, matched in any case. `{name}` in it is a number for that parameter (twice: a
+    pair), and a named group is text for one. `values` come with every match, and `derive` may then rework them all.
+    It counts where the operation is named or in use, or anywhere if it is enough `alone` to ask for the operation.
+    """
+
+    pattern: str
+    values: Mapping[str, Any] = field(default_factory=dict)
+    alone: bool = False
+    derive: Callable[[dict[str, Any]], dict[str, Any]] = dict
+
+
 class Conflict(ValueError):
     """What a validator raises about several parameters at once, with the arguments of a `BadParameter`."""
 
@@ -72,9 +88,21 @@ class Parameters(BaseModel):
         return {name: note for name, info in fields for note in info.metadata if isinstance(note, Meaning)}
 
     @classmethod
+    def standard(cls, name: str, value: Any) -> Any:
+        """One value in its standard form, checked on its own."""
+        return _adapter(cls, name).validate_python(value)
+
+    @classmethod
     def defaults(cls) -> dict[str, Any]:
         fields = cls.model_fields.items()
         return {name: info.get_default(call_default_factory=True) for name, info in fields if not info.is_required()}
+
+
+@cache
+def _adapter(model: type[Parameters], name: str) -> TypeAdapter[Any]:
+    info = model.model_fields[name]
+    annotated: Any = Annotated[info.annotation, info]
+    return TypeAdapter(annotated)
 
 
 def faults(error: ValidationError, model: type[Parameters]) -> list[BadParameter]:

@@ -47,7 +47,12 @@ def test_a_crop_of_a_skewed_grid_holds_just_the_samples_in_the_box():
 
 @pytest.mark.parametrize(
     ("west", "wanted", "kept"),
-    [(0, (-30, 40), (-30, 40)), (0, (-100, -80), (260, 280)), (-180, (170, -170), (170, 190)), (0, (40, 10), (10, 40))],
+    [
+        (0, (-30, 40), (-30, 40)),
+        (0, (-100, -80), (260, 280)),
+        (-180, (170, -170), (170, 190)),
+        (-180, (120, -70), (120, 290)),
+    ],
 )
 def test_longitudes_may_be_in_either_convention_and_cross_the_seam(west, wanted, kept):
     grid = globe(west=west)

@@ -105,7 +105,7 @@ _DESCRIPTIVE = """
 # What data is about. In a file that has an array of such a name, the name wins.
 _SUBJECTS = """
     hurricane, storm, tornado, wind, cloud, weather, ocean, sea, water, air, fluid, wake, cylinder, oscillator,
-    damped, mesh, molecule, molecular, atom, electron, charge, density, orbital, brain, mri, ct, diffusion, stress,
+    damped, mesh, molecule, molecular, electron, charge, density, orbital, brain, mri, ct, diffusion, stress,
     strain, fracture, rock, stone, surface, terrain, height, elevation, intensity, ionization, ionisation, front,
     sensor, measurement, experiment, model, sample, example, demo, project, lab, group, phase space, fastest,
     hottest, coldest, slowest, densest, chemistry, chemist, chemical, bond, bonding, nucleus, nuclei, atomic, dft,

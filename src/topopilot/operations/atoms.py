@@ -60,7 +60,9 @@ class EmbedAtoms(Embedding):
         own_radii = np.maximum(0.3 * reaches + 0.17 / atoms.unit, 1.5 * usual_radius(grid))
         radii = np.full(len(reaches), self.params.radius) if self.params.radius else own_radii
         colors, table = np.array([element.color for element in elements]), atoms.table()
-        bonds = _bonds(positions[shown], reaches[shown], radii[shown], colors[shown], _BOND_RADIUS / atoms.unit)
+        # A maximum can lie on a bond too, so bonds are thinner than its sphere.
+        thickness = min(_BOND_RADIUS / atoms.unit, 0.4 * usual_radius(grid))
+        bonds = _bonds(positions[shown], reaches[shown], radii[shown], colors[shown], thickness)
         spheres, legend = [], []
         for number in np.unique(atoms.numbers[shown]):
             rows = shown[atoms.numbers[shown] == number]

@@ -43,9 +43,13 @@ class _Part(NamedTuple):
         values, order = self.take(field.values), order_of(field)
         if self.outside is not None:
             values[self.outside] = np.nan
-        remarks = [f"kept {self.grid.describe()} of {field.grid.describe()} points"]
+        remarks = [f"kept {self.grid.describe()} of {field.grid.describe()} points", _extents(self.grid)]
         remarks += ["the periodic seam is now a boundary"] * (_seams(self.grid) < _seams(field.grid))
         return changed(field, values, *remarks, grid=self.grid, order=None if order is None else self.take(order))
+
+
+def _extents(grid: Domain) -> str:
+    return ", ".join(extent_of(grid, axis) for axis in range(3) if np.ptp(grid.bounds[:, axis]))
 
 
 def _seams(grid: Domain) -> int:
@@ -74,7 +78,7 @@ def _ranges(axis: str, names: str) -> tuple[Saying, ...]:
 
 class Crop(Reshaping):
     """Keeps the samples inside a box, given in the file's coordinates; of a mesh, the cells that are wholly inside.
-    Longitudes may be given in either convention, and may cross the date line, as from 170 to -170.
+    Longitudes go from west to east in either convention, and may cross the date line, as from 120 to -70.
     """
 
     class Parameters(parameters.Parameters):
@@ -98,10 +102,7 @@ class Crop(Reshaping):
 
     @classmethod
     def question(cls, parameter: str, types: Sequence[DataType]) -> Question:
-        if not types:
-            return _WHERE
-        spanned = np.flatnonzero(np.ptp(types[0].grid.bounds, axis=0)).tolist()
-        return replace(_WHERE, text=f"{_WHERE.text} Here {', '.join(extent_of(types[0].grid, a) for a in spanned)}.")
+        return replace(_WHERE, text=f"{_WHERE.text} Here {_extents(types[0].grid)}.") if types else _WHERE
 
     @classmethod
     def reshaped(cls, given: DataType, params: Parameters) -> DataType:
@@ -128,7 +129,7 @@ def _cropped(grid: Domain, box: Crop.Parameters) -> _Part:
         indices.append(np.arange(met[0], met[-1] + 1))
         ticks.append(grid.ticks[axis][indices[-1]])
         if grid.geographic and grid.periodic[axis] and axis == 0 and box.x and len(met) < len(indices[0]):
-            indices[0], ticks[0] = _across_seam(grid, met, _eastward(*box.x))
+            indices[0], ticks[0] = _across_seam(grid, met, _eastward(grid, *box.x))
     kept = np.broadcast_to(inside, grid.shape[::-1])[np.ix_(*indices[::-1])].ravel()
     return _Part(part_of(grid, indices, ticks), partial(rows_at, grid, indices), None if kept.all() else ~kept)
 
@@ -136,7 +137,7 @@ def _cropped(grid: Domain, box: Crop.Parameters) -> _Part:
 def _within(grid: Domain, axis: int, one: float, other: float) -> Array:
     along = grid.points[:, axis].astype(np.float64) if isinstance(grid, Mesh) else grid.coordinate(axis)
     circular, slack = grid.geographic and axis == 0, rounding_of(along)
-    low, high = _eastward(one, other) if circular else sorted((one, other))
+    low, high = _eastward(grid, one, other) if circular else sorted((one, other))
     beyond = (along - low + slack) % 360 if circular else along - low + slack
     inside = (beyond >= 0) & (beyond <= high - low + 2 * slack)
     if not inside.any():
@@ -144,14 +145,16 @@ def _within(grid: Domain, axis: int, one: float, other: float) -> Array:
     return np.asarray(inside)
 
 
-def _eastward(one: float, other: float) -> tuple[float, float]:
-    """Longitudes in falling order mean the shorter way between them."""
-    return (one, other + 360) if one - other > 180 else (min(one, other), max(one, other))
+def _eastward(grid: Domain, one: float, other: float) -> tuple[float, float]:
+    """Longitudes go from west to east. On a regional map, two that are near each other may come in either order."""
+    crosses = one > other and (one - other > 180 or (isinstance(grid, Grid) and grid.periodic[0]))
+    return (one, other + 360) if crosses else (min(one, other), max(one, other))
 
 
 def _across_seam(grid: Grid, met: Array, wanted: tuple[float, float]) -> tuple[Array, Array]:
     """The columns on both sides of the seam in one run, with ticks that go on past it, near the longitudes wanted."""
-    indices = np.roll(met, -1 - int(np.diff(met).argmax()))
+    gaps = np.diff(met, prepend=met[-1] - grid.shape[0])
+    indices = (met[gaps.argmax()] + np.arange(grid.shape[0] - gaps.max() + 1)) % grid.shape[0]
     ticks = grid.ticks[0][indices] + (indices < indices[0]) * grid.spacing[0] * grid.shape[0]
     turns = np.round((np.mean(wanted) - grid.origin[0] - ticks.mean() * grid.basis[0, 0]) / 360)
     return indices, ticks + 360 * turns / grid.basis[0, 0]

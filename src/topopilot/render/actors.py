@@ -33,7 +33,7 @@ _RIM = """
 _GLASS = "  gl_FragData[0].a = mix(gl_FragData[0].a, 0.8, pow(max(0.0, 1.0 - abs(normalVCVSOutput.z)), 3.0));\n"
 _GLASS_BALL = """
   float outward = length(normalVCVSOutput.xy);
-  gl_FragData[0].a = mix(0.2, 0.95, smoothstep(0.35, 0.9, outward));
+  gl_FragData[0].a = mix(0.25, 0.95, smoothstep(0.6, 0.95, outward));
   gl_FragData[0].rgb = mix(gl_FragData[0].rgb, vec3({}, {}, {}), 0.8 * smoothstep(0.9, 0.97, outward));
 """
 

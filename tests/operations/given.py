@@ -28,7 +28,7 @@ class Given(Operation):
     def __init__(self, grid, *steps, **more):
         fields = [_SORTS[np.ndim(values)](grid, np.array(values), "f", **more) for values in steps]
         vars(self)["fields"] = fields
-        output = DataType(type(fields[0]), grid, len(fields) if len(fields) > 1 else None)
+        output = DataType(type(fields[0]), grid, len(fields) if len(fields) > 1 else None, "atoms" in more)
         self._freeze((), self.Parameters(serial=next(_serials)), output)
 
     def evaluate(self, results, step):

@@ -47,5 +47,5 @@ def test_a_slice_shows_the_atoms_that_it_cuts_and_a_crystal_those_of_its_cell():
 
 
 def test_a_file_with_no_atoms_says_so():
-    with pytest.raises(Impossible, match="no atoms"):
-        tp.ExtractAtoms(Given(BOX, np.zeros(BOX.size))).compute()
+    with pytest.raises(Impossible, match="with atoms"):
+        tp.ExtractAtoms(Given(BOX, np.zeros(BOX.size)))

@@ -58,7 +58,7 @@ def examples(study):
     made = {name: op(**VALUES[name]) for name, op in catalogue().items() if issubclass(op, Root)}
     made["a volume"] = tp.LoadScalarField("block.vti")
     (study / "hydrogen.cube").write_text(HYDROGEN)
-    made["ExtractAtoms"] = tp.ExtractAtoms(tp.LoadScalarField("hydrogen.cube"))
+    made["a molecule"] = tp.LoadScalarField("hydrogen.cube")
     for _ in range(4):
         for name, operation in catalogue().items():
             if name not in made and (inputs := fitting(operation, made.values())):

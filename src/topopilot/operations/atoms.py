@@ -17,6 +17,7 @@ from topopilot.workflow.node import Embedding, Operation
 from topopilot.workflow.parameters import Meaning, phrases
 from topopilot.workflow.types import Takes
 
+_WHICH_FILES = "Gaussian cube and VASP files list them."
 _BOND_STRETCH = 1.2  # the longest bond, over the sum of its atoms' covalent radii
 _BOND_RADIUS = 0.06  # ångström
 
@@ -24,7 +25,7 @@ _BOND_RADIUS = 0.06  # ångström
 class ExtractAtoms(Operation):
     """Lists the atoms that the file places in its grid, as Gaussian cube and VASP files do."""
 
-    takes = (Takes((Field,)),)
+    takes = (Takes((Field,), atoms=True, advice=_WHICH_FILES),)
     gives = Atoms
     label = "atoms"
     stored = False
@@ -32,7 +33,7 @@ class ExtractAtoms(Operation):
 
     def run(self, field: Field) -> Atoms:
         if field.atoms is None or not len(field.atoms.numbers):
-            raise Impossible(f"The file of {field.name} lists no atoms. Gaussian cube and VASP files do.")
+            raise Impossible(f"The file of {field.name} lists no atoms. {_WHICH_FILES}")
         return field.atoms
 
 

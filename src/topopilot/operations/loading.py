@@ -253,7 +253,8 @@ class Loader(Root):
     def loaded_type(cls, values: Values, sources: Sequence[Source]) -> DataType:
         source, names = cls._narrowed(values, sources)[0], listed(values.get(cls.arrays_parameter))
         grid = source.header.grid_of(names[0]) if names else source.header.grid
-        return DataType(cls.gives, _wrapped(grid, values.get("periodic")), source.steps if source.is_series else None)
+        steps = source.steps if source.is_series else None
+        return DataType(cls.gives, _wrapped(grid, values.get("periodic")), steps, source.header.atoms is not None)
 
     @classmethod
     def _check_frame(cls, values: Values, name: str, source: Source) -> None:

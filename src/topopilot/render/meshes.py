@@ -91,7 +91,8 @@ class SurfacePainter(Painter):
             image = self._flat_regions(
                 filling, np.where(seen.cells < 0, -1, seen.samples[..., 0]).astype(np.int32), draft
             )
-            image[..., :3] = image[..., :3] * lights.clip(max=1).astype(np.float32)[seen.cells, None]
+            if self.solid:
+                image[..., :3] = image[..., :3] * np.append(lights.clip(max=1), 0).astype(np.float32)[seen.cells, None]
             return image, seen.depths
         image, texture = np.zeros((*resolution, 4), np.uint8), self._texture
         coloring = (color_table(filling.scale.colormap), self._theme.missing)

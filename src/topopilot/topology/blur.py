@@ -77,7 +77,7 @@ def blur_points(mesh: Triangulation, points: Array, columns: Array, sigma: float
     edges = points[mesh.cells[:, 1:]].astype(np.float64) - points[mesh.cells[:, :1]]
     sizes = np.sqrt(np.abs(np.linalg.det(edges @ edges.transpose(0, 2, 1))))
     room = np.bincount(mesh.cells.ravel(), np.repeat(sizes, mesh.dimension + 1), mesh.size)
-    room += 1e-12 * room.max()
+    room = room + (1e-12 * room.max() or 1.0)
     tree = KDTree(points)
     pairs = mesh.size * tree.query_ball_point(points[:: mesh.size // 200 + 1], REACH * sigma, return_length=True).mean()
     if pairs > MOST_PAIRS:

@@ -134,7 +134,7 @@ class Node(ABC):
     def output_type(cls, types: Sequence[DataType], values: Values) -> DataType:
         """`values` are those known so far, and may be wrong. It never raises: `check_values` does."""
         steps = min((given.steps for given in types if given.steps is not None), default=None)
-        return DataType(cls.output_data([given.data for given in types]), types[0].grid, steps)
+        return DataType(cls.output_data([given.data for given in types]), types[0].grid, steps, types[0].has_atoms)
 
     def needs(self) -> tuple["Node", ...]:
         """The nodes whose results it is computed from. Override to add intermediate results worth caching."""

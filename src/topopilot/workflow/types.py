@@ -17,6 +17,7 @@ class DataType:
     data: type[Data]
     grid: Domain
     steps: int | None = None
+    has_atoms: bool = False
 
     def __str__(self) -> str:
         when = "time-varying" if self.steps is not None else "single-step"
@@ -30,16 +31,18 @@ class Takes:
     data: tuple[type[Data], ...]
     dimension: int | None = None
     series: bool = False
+    atoms: bool = False
     advice: str = ""
-    """What to tell someone who gives the right sort of data in another dimension."""
+    """What to tell someone who gives the right sort of data, but not a fitting one."""
 
     def admits(self, given: DataType) -> bool:
         return (
             issubclass(given.data, self.data)
             and self.dimension in (None, given.grid.dimension)
             and (given.steps is not None or not self.series)
+            and (given.has_atoms or not self.atoms)
         )
 
     def __str__(self) -> str:
         traits = ("time-varying " if self.series else "") + (f"{self.dimension}D " if self.dimension else "")
-        return " or ".join(with_article(traits + data.noun) for data in self.data)
+        return " or ".join(with_article(traits + data.noun) for data in self.data) + " with atoms" * self.atoms

@@ -92,7 +92,7 @@ class TensorLoader(Loader):
             return stated
         if len(usual) == 1:
             return usual[0]
-        question = f"{source.name} doesn't say which entry of the tensor each of its {width} components is."
+        question = f"Nothing in {source.name} says which tensor entry each of its {width} components is."
         whose = " FSL writes the first of these, MRtrix the second, DIPY and ANTs the third, and VTK the fourth."
         raise BadParameter("order", f"{question}{whose * (width == 6)} In which order are they?", usual)
 

@@ -43,7 +43,7 @@ class PvdReader(Reader):
     def _which_part(self) -> BadParameter:
         listed = ", ".join(files[0].name for files in self._parts[:8])
         choices = tuple(f"part={place}" for place in range(len(self._parts)))
-        return BadParameter("axes", f"{self.path.name} lists {len(choices)} parts ({listed}). Which one?", choices)
+        return BadParameter("axes", f"Which part of {self.path.name}? They begin with {listed}.", choices)
 
     def companions(self, array: str | None = None) -> Sequence[Path]:
         return self._steps.files if array else self._steps.files[:1]

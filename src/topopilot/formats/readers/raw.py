@@ -29,11 +29,11 @@ class RawReader(BlockReader):
         types = [self.answers.dtype] if self.answers.dtype else TYPES
         doubt = None
         if shape is None:
-            question = f"{name} has {size:,} bytes and no header. What is its shape, with the fastest axis (x) first?"
+            question = f"What is the shape of {name}, with the fastest axis (x) first? It has {size:,} bytes."
             doubt = BadParameter("shape", question, self._likely_shapes([size / _dtype(t).itemsize for t in types]))
         elif not (fitting := [kind for kind in types if prod(shape) * _dtype(kind).itemsize == size]):
             each = f"{size / prod(shape):.6g} bytes"
-            problem = f"{name} has {size:,} bytes, which is {each} for each of {self.answers.shape} values"
+            problem = f"The file {name} has {size:,} bytes, which is {each} for each of {self.answers.shape} values"
             whole = self.answers.dtype and size / prod(shape) in (1, 2, 4, 8)
             doubt = BadParameter(
                 "dtype" if whole else "shape", f"{problem}. That fits no {self.answers.dtype or 'type'}."

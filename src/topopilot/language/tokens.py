@@ -150,12 +150,12 @@ def _around(message: str, candidates: Iterable[Token]) -> list[Token]:
 
 
 def _sayings(message: str, active: set[Op]) -> list[Token]:
-    """Those that only add to an operation in use come first, then the longest."""
-    tokens: dict[tuple[bool, int, int, int], Token] = {}
+    """The longest come first, and of two alike the one that adds to an operation in use."""
+    tokens: dict[tuple[int, bool, int, int], Token] = {}
     for said in find_sayings(message, catalogue().values()):
         operation = next(iter(said.values)).operation
         if said.alone or operation in active or role(operation) is Role.LOADER:
-            rank = said.alone, said.start - said.end, said.start, said.end
+            rank = said.start - said.end, said.alone, said.start, said.end
             token = tokens.setdefault(rank, Token(message, said.start, said.end))
             token.values |= said.values
             token.senses.operations += [operation] * said.alone
@@ -170,7 +170,7 @@ def _array_names(message: str, arrays: Sequence[str]) -> Iterator[Token]:
             yield Token(message, *match.span(), array=name, quoted=True)
     for name in sorted(set(arrays), key=len, reverse=True):
         senses, short = senses_of(name), len(name) <= 2
-        reserved = bool(senses.cues - {Cue.A, Cue.AXIS, Cue.WITH, Cue.UNIT, Cue.FIELD, Cue.YES} or senses.choices)
+        reserved = bool(senses.cues - {Cue.A, Cue.AXIS, Cue.WITH, Cue.UNIT, Cue.YES} or senses.choices)
         reserved = reserved or any(role(op) in (Role.DESCRIPTOR, Role.PREPARATION) for op in senses.operations)
         if (
             not name.strip()

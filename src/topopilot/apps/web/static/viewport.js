@@ -13,7 +13,7 @@ export default {
   props: ["picture", "drawing"],
   setup(props, { expose }) {
     const canvas = ref(null);
-    const seen = reactive({ marks: [], card: null, error: "", ratio: 1, state: "", waiting: true });
+    const seen = reactive({ marks: [], card: null, error: "", ratio: 1, isDraft: true, isBusy: true, waiting: true });
     let next = null;
     let isAsking = false;
     let drag = null;
@@ -23,6 +23,7 @@ export default {
     function want(more = {}) {
       clearTimeout(timer);
       next = { draft: true, moves: [], ...next, ...more };
+      seen.isBusy = true;
       queueMicrotask(pump);
     }
 
@@ -50,8 +51,9 @@ export default {
         seen.error = "";
         if (ui.playing) timer = setTimeout(advance, started + STEP_MS - performance.now());
         else if (sight.draft && !next && !drag) timer = setTimeout(() => want({ draft: false }), REST_MS);
+        seen.isBusy = Boolean(next || sight.draft);
       } catch (error) {
-        Object.assign(seen, { error: error.message, marks: [], card: null });
+        Object.assign(seen, { error: error.message, isBusy: false, marks: [], card: null });
         ui.playing = false;
       }
       [isAsking, seen.waiting] = [false, false];
@@ -73,7 +75,7 @@ export default {
       seen.ratio = ratio;
       if (sight.click) seen.card = notes.card;
       if (sight.click || seen.marks === marks) seen.marks = notes.marks;
-      seen.state = sight.draft ? "draft" : "fine";
+      seen.isDraft = sight.draft;
       if (!sight.draft) isSlow = notes.seconds > SLOW_SECONDS;
       if (next?.step === undefined) ui.step = notes.step;
       if (String(ui.turning) !== String(notes.turning)) ui.turning = notes.turning;
@@ -98,7 +100,7 @@ export default {
     }
 
     function release() {
-      if (drag) want(drag.moved ? {} : { click: drag.at, draft: seen.state !== "fine" });
+      if (drag) want(drag.moved ? {} : { click: drag.at, draft: seen.isDraft });
       drag = null;
     }
 
@@ -128,7 +130,7 @@ export default {
   },
   template: `
     <div class="viewport">
-      <canvas ref="canvas" tabindex="0" role="img" aria-label="The picture" :data-quality="seen.state"
+      <canvas ref="canvas" tabindex="0" role="img" aria-label="The picture" :aria-busy="seen.isBusy"
         @pointerdown="press" @pointermove="slide" @pointerup="release" @pointercancel="release"
         @wheel.prevent="wheel" @keydown="key" @contextmenu.prevent />
       <template v-for="mark in seen.marks">

@@ -158,16 +158,10 @@ class EditGate(Gate):
             steps[entry.id], checked = self.add(operation, [steps[n] for n in entry.inputs], values, {})
             self._origins[checked.sketch] = entry.origins
         views = [[steps[name] for name in view] for view in document.views]
-        verdict = self.submit(views, step=self._step_within(document, steps), doubts=list(_carried(document, edit)))
+        verdict = self.submit(views, doubts=list(_carried(document, edit)))
         if verdict.run is None:
             raise BadInput(" ".join(question.text for question in verdict.questions))
         return verdict
-
-    def _step_within(self, document: Document, steps: Mapping[str, str]) -> int | None:
-        """The time step on show, unless the edit has left too few."""
-        types = [self._step(steps[name]).sketch.type for view in document.views for name in view]
-        count = min((given.steps for given in types if given and given.steps), default=0)
-        return document.step if document.step is not None and document.step < count else None
 
     def require_readable(self, path: str) -> None:
         """Every path here is the user's own entry, or on show already."""

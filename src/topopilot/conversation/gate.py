@@ -149,7 +149,7 @@ class Gate:
     ) -> Workflow:
         if panes is not None:
             views = [list(dict.fromkeys(map(review.node, pane))) for pane in panes]
-            shown = Workflow(views, step=step, origins=review.origins)
+            shown = Workflow(views, step=self._time_step(Workflow(views), step), origins=review.origins)
         elif self.transcript.current:
             shown = from_document(self.transcript.current)
         elif exported:
@@ -161,6 +161,15 @@ class Gate:
             if node not in nodes.values():
                 nodes[fresh_name(node.label, set(nodes))] = node
         return Workflow(shown.views, nodes, self._cameras(shown), shown.step, {**review.origins, **shown.origins})
+
+    def _time_step(self, workflow: Workflow, asked: int | None) -> int | None:
+        """The step on show stays while the same file is, and goes where there is no longer such a step."""
+        current = self.transcript.current
+        if not current or current.step is None or asked not in (None, current.step):
+            return asked
+        paths = {path for entry in current.nodes for path in paths_in(entry.params)}
+        stays = asked is not None or any(source.path in paths for source in workflow.sources)
+        return current.step if stays and current.step < (workflow.steps or 0) else None
 
     def _cameras(self, workflow: Workflow) -> list[Camera | None]:
         """A pane keeps its camera while it shows the same file."""

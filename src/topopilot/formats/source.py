@@ -193,7 +193,7 @@ def _open(path: str, place: Path) -> Source:
     if glob.has_magic(str(place.relative_to(folder))):
         # pathlib's glob would also enter hidden folders.
         matches = [folder / name for name in glob.glob(pattern, root_dir=folder)]  # noqa: PTH207
-        if files := _foremost(_candidates(matches)):
+        if files := _foremost(candidates(matches)):
             if len({file.suffix.lower() for file in files}) > 1 and len(set(map(reader_type, files))) > 1:
                 raise BadParameter("path", f"{path} matches files of more than one format. Add their suffix to it.")
             return Source(path, in_order(files), (folder, pattern))
@@ -204,7 +204,7 @@ def _open(path: str, place: Path) -> Source:
 
 
 def _open_folder(path: str, folder: Path) -> Source:
-    everything = _candidates(folder.iterdir())
+    everything = candidates(folder.iterdir())
     files = _foremost(everything)
     if not files:
         raise BadParameter("path", f"The folder {path} holds no file that can be read. {formats_read()}")
@@ -243,7 +243,7 @@ def _is_candidate(file: Path) -> bool:
     return not file.name.startswith(".") and reader_type(file) is not None
 
 
-def _candidates(paths: Iterable[Path]) -> list[Path]:
+def candidates(paths: Iterable[Path]) -> list[Path]:
     """A broken link stays, so that it is reported as a step."""
     return [path for path in paths if _is_candidate(path) and (not path.is_dir() or _is_store(path))]
 
@@ -291,8 +291,3 @@ def _bare_name(name: str) -> str:
 
 def _with_components(array: ArrayInfo) -> str:
     return repr(array.name) + (f" (components 0 to {array.components - 1})" if array.components > 1 else "")
-
-
-def readable(paths: Iterable[Path]) -> list[Path]:
-    """Those that a file browser should offer."""
-    return _candidates(paths)

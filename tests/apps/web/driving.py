@@ -1,5 +1,6 @@
 """The app as a process, and a user at its page."""
 
+import base64
 import io
 import os
 import subprocess
@@ -9,6 +10,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 from playwright.sync_api import expect
+from scipy import ndimage
 
 COMMAND = Path(sys.executable).with_name("topopilot")
 PATIENCE_MS = 25_000  # The first run on a machine compiles the kernels.
@@ -61,7 +63,8 @@ class User:
     def picture(self):
         """Once all that was asked for has been drawn."""
         expect(self.canvas).to_have_attribute("aria-busy", "false")
-        return np.asarray(Image.open(io.BytesIO(self.canvas.screenshot())).convert("RGB")).astype(int)
+        encoded = self.canvas.evaluate("(canvas) => canvas.toDataURL()").partition(",")[2]
+        return np.asarray(Image.open(io.BytesIO(base64.b64decode(encoded))).convert("RGB")).astype(int)
 
     def click_at(self, pixel):
         self.canvas.click(position={"x": float(pixel[0]), "y": float(pixel[1])})
@@ -93,11 +96,9 @@ class User:
         return target
 
 
-def spots(picture, color):
-    """The centres of the patches that are red or magenta, from left to right."""
-    from scipy import ndimage
-
+def spots(picture):
+    """The centres of the magenta patches, from left to right."""
     red, green, blue = np.moveaxis(picture, -1, 0)
-    labels, count = ndimage.label((red > green + 90) & ((blue > green + 90) == (color == "magenta")) & (green < 90))
+    labels, count = ndimage.label((red > green + 90) & (blue > green + 90))
     big = [label for label in range(1, count + 1) if (labels == label).sum() > 20]
     return sorted(centre[::-1] for centre in ndimage.center_of_mass(labels > 0, labels, big))

@@ -172,12 +172,14 @@ def test_an_mcp_hosts_work_shows_in_the_app(visit, study):
     log = study / "server.log"
 
     async def host(shown, seen):
-        started = StdioServerParameters(command=str(COMMAND), args=["mcp", "--app", "--no-browser"], env=dict(os.environ))
+        started = StdioServerParameters(
+            command=str(COMMAND), args=["mcp", "--app", "--no-browser"], env=dict(os.environ)
+        )
         with log.open("w") as errors:
             async with Client(stdio_client(started, errors)) as client:
                 await client.call_tool("LoadScalarField", {"path": "hills.vti"})
-                await client.call_tool("EmbedScalarField", {"inputs": ["scalar_field"], "colormap": "inferno"})
-                result = await client.call_tool("visualize_embeddings", {"views": [["scalar_field_picture"]]})
+                await client.call_tool("EmbedScalarField", {"inputs": ["field"], "colormap": "inferno"})
+                result = await client.call_tool("visualize_embeddings", {"views": [["field_picture"]]})
                 shown.set()
                 await asyncio.to_thread(seen.wait)
         return result

@@ -11,7 +11,7 @@ from natsort import natsorted
 
 from topopilot.apps.web.chat import markdown
 from topopilot.errors import BadInput
-from topopilot.formats.source import absolute, open_source, readable
+from topopilot.formats.source import absolute, candidates, open_source
 from topopilot.formats.summary import contents
 
 MOST_ENTRIES = 500
@@ -23,7 +23,7 @@ def listing(path: str, base: Path, search: str = "") -> dict[str, Any]:
     if not os.path.isdir(folder):
         raise BadInput(f"There is no folder {folder}.")
     found = [path for path in folder.iterdir() if search.casefold() in path.name.casefold() and path.name.isprintable()]
-    files = set(readable(found))
+    files = set(candidates(found))
     offered = (path for path in found if path in files or (not path.name.startswith(".") and os.path.isdir(path)))
     paths = natsorted(offered, key=lambda path: (path in files, path.name.casefold()))
     entries = [{"name": path.name, "path": str(path), "isFolder": path not in files} for path in paths[:MOST_ENTRIES]]

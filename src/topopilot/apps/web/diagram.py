@@ -1,14 +1,14 @@
 """The workflow as cards with every value and its origin: for the page, and as an SVG file."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from html import escape
 from pathlib import Path
 from textwrap import wrap
 
 from topopilot.conversation.report import shown, title
 from topopilot.language.roles import role
-from topopilot.workflow.file import Document
+from topopilot.workflow.file import Document, NodeEntry
 from topopilot.workflow.registry import operation_named
 from topopilot.workflow.workflow import Origin
 
@@ -46,15 +46,23 @@ def cards(document: Document, findings: Mapping[str, Sequence[str]], folder: Pat
     """Paths under `folder` are given from there."""
     found = []
     for entry in document.nodes:
-        operation, values = operation_named(entry.op), []
-        for name in dict.fromkeys([*entry.params, *entry.origins]):
-            text = shown(entry.params[name]) if name in entry.params else ""
-            origin = entry.origins.get(name, Origin("default"))
-            values.append(Value(name, text.removeprefix(f"{folder}/"), origin.kind, str(origin)))
+        operation, values = operation_named(entry.op), _values(entry, folder)
         panes = [pane for pane, view in enumerate(document.views, 1) if entry.id in view and len(document.views) > 1]
         what = title(entry.op), role(operation).name.lower(), operation.explanation()
         found.append(Card(entry.id, *what, entry.inputs, values, "; ".join(findings.get(entry.id, ())), panes))
     return found
+
+
+def _values(entry: NodeEntry, folder: Path) -> list[Value]:
+    """Those that are left to be automatic share the last row."""
+    values = []
+    for name in dict.fromkeys([*entry.params, *entry.origins]):
+        text = shown(entry.params[name]) if name in entry.params else ""
+        origin = entry.origins.get(name, Origin("default"))
+        values.append(Value(name, text.removeprefix(f"{folder}/"), origin.kind, str(origin)))
+    unset = [value for value in values if (value.text, value.origin_kind) == (shown(None), "default")]
+    shared = [replace(first, name=", ".join(value.name for value in unset)) for first in unset[:1]]
+    return [value for value in values if value not in unset] + shared
 
 
 def svg(cards: Sequence[Card]) -> str:

@@ -45,7 +45,7 @@ def _widget(node: Node, name: str, schema: dict[str, Any], value: Any) -> dict[s
     shape = next((one for one in shapes if (one.get("type") == "array") == isinstance(value, list)), shapes[0])
     kind, meaning = shape.get("type"), node.Parameters.meanings().get(name)
     many = kind == "array"
-    item = shape.get("items", {}) if many else shape
+    item = (shape.get("items") or shape.get("prefixItems", [{}])[0]) if many else shape
     common = {"many": many, "optional": len(shapes) < len(options)}
     if meaning and meaning.form == "colormap":
         names = dict.fromkeys([value, *_USUAL_COLORMAPS])
@@ -62,7 +62,9 @@ def _widget(node: Node, name: str, schema: dict[str, Any], value: Any) -> dict[s
         return common | {"widget": "words", "options": list(arrays)}
     if kind == "boolean":
         return common | ({"widget": "choice", "options": [True, False]} if common["optional"] else {"widget": "switch"})
-    if item.get("type") in ("number", "integer", "string"):
+    if item.get("type") in ("number", "integer"):
+        return common | {"widget": "numbers" if many else "text"}
+    if item.get("type") == "string":
         return common | ({"widget": "words", "options": []} if many else {"widget": "text"})
     return common | {"widget": "json"}
 

@@ -14,12 +14,17 @@ const ICONS = {
 };
 const ORIGINS = { user: "you said", answer: "you chose", reading: "read", relayed: "relayed", file: "file", default: "default" };
 
-const entered = ({ widget, value, many }) =>
-  widget === "json" ? JSON.stringify(value) : widget === "colors" ? { ...value } : many ? [...(value ?? [])] : value;
+function entered({ widget, value, many }) {
+  if (widget === "json") return JSON.stringify(value);
+  if (widget === "colors") return { ...value };
+  if (widget === "numbers") return value?.join(", ") ?? "";
+  return many ? [...(value ?? [])] : value;
+}
 
 function sent(field, value) {
   if (field.widget === "json") return JSON.parse(value);
   if (field.widget === "colors") return Object.fromEntries(Object.entries(value).filter(([, color]) => color));
+  if (field.widget === "numbers") value = value.split(/[\s,;]+/).filter(Boolean);
   return value === "" || (field.optional && value?.length === 0) ? null : value;
 }
 

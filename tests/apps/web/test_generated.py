@@ -1,0 +1,44 @@
+"""What the app makes of the catalogue."""
+
+import json
+
+import numpy as np
+import pytest
+from operations.test_contract import examples  # noqa: F401
+from small_files import write_grid
+
+import topopilot as tp
+from topopilot.apps.web.forms import form
+from topopilot.apps.web.slider import curve, sliders
+from topopilot.workflow.executor import quiet
+from topopilot.workflow.file import to_document
+
+
+def test_every_operation_has_a_form_that_holds_its_values(examples):  # noqa: F811
+    for node in examples.values():
+        fields = json.loads(json.dumps(form(node)))
+        assert [field["name"] for field in fields] == list(node.Parameters.model_fields)
+        assert node.build(node.inputs, {field["name"]: field["value"] for field in fields}) == node
+        assert all(field["widget"] != "json" and field["help"] for field in fields), node
+
+
+def test_a_form_offers_only_what_suits_the_data(study):
+    flat, solid = (
+        form(tp.ComputeCriticalPoints(tp.LoadScalarField(name), kinds=["maxima"]))[0]
+        for name in ("hills.vti", "block.vti")
+    )
+    assert set(solid["options"]) - set(flat["options"]) == {"1-saddles", "2-saddles"}
+
+
+@pytest.mark.parametrize("relative", [True, False])
+def test_the_curve_counts_the_points_that_each_threshold_leaves(study, relative):
+    field = tp.LoadScalarField(write_grid(study / "noise.vti", f=7 * np.random.default_rng(0).random((12, 12))))
+
+    def peaks(epsilon):
+        clean = tp.PersistenceSimplification(field, epsilon=epsilon, relative=relative)
+        return tp.ComputeCriticalPoints(clean, kinds=["maxima"])
+
+    document = to_document(tp.Workflow([tp.EmbedPoints(peaks(0.123))]))
+    drawn = curve((document, *sliders(document), 0), quiet)
+    assert 0.123 in drawn["stops"] and len(set(drawn["counts"]["maxima"])) > 2
+    assert drawn["counts"]["maxima"][::3] == [len(peaks(stop).compute()) for stop in drawn["stops"][::3]]

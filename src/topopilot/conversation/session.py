@@ -31,9 +31,9 @@ from topopilot.language.replies import Stance, stance
 from topopilot.operations.warm_up import warm_up
 from topopilot.workflow.executor import Progress, quiet
 from topopilot.workflow.file import Document, from_document
-from topopilot.workflow.outputs import Job, Outcome, perform
+from topopilot.workflow.outputs import Outcome, perform
 from topopilot.workflow.parameters import Question
-from topopilot.workflow.worker import Worker
+from topopilot.workflow.worker import Argument, Result, Worker
 
 _STEPS_KEPT = 8
 _SECONDS_TO_REST = 0.3
@@ -161,9 +161,12 @@ class Conversation:
                 self._later = Timer(_SECONDS_TO_REST, self._changed)
                 self._later.start()
 
-    def write(self, job: Job, progress: Progress = quiet) -> Outcome:
-        """Make files outside any turn. `stop` ends this too."""
-        return self._worker.call(perform, job, progress, job.files())
+    def compute(
+        self, function: Callable[[Argument, Progress], Result], argument: Argument, progress: Progress
+    ) -> Result:
+        """Lend the warm worker between turns. `stop` ends this too."""
+        with self._one_turn:
+            return self._worker.call(function, argument, progress)
 
     def stop(self) -> None:
         """End the turn in progress, be it with a model or computing. Any thread may call it."""
@@ -263,7 +266,7 @@ class Conversation:
             job = replace(job, picture=unused_path(self.out, "picture", ".png"))
         if self._now.stopping.is_set():
             raise Cancelled("Stopped.")
-        outcome = Outcome() if self._plan_only else self.write(job, self._now.progress)
+        outcome = Outcome() if self._plan_only else self._worker.call(perform, job, self._now.progress, job.files())
         with self._one_change:
             if run.undoes:
                 self.transcript.shown.pop()
@@ -271,6 +274,7 @@ class Conversation:
                 self.transcript.shown.append(shown)
             if run.shows:
                 self.transcript.automatic, self.transcript.findings = outcome.automatic, outcome.findings
+                self.transcript.found_at = workflow.shown_step if workflow.steps else None
         when = (
             f"The picture and the counts are of step {workflow.shown_step}, out of 0 to {workflow.steps - 1}."
             if workflow.steps

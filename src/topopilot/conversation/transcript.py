@@ -83,13 +83,15 @@ class Working(BaseModel):
 class Transcript(BaseModel):
     """`shown` is the stack of pictures that undo goes down.
 
-    `automatic` is what the top one's null looks came to, and `findings` what its nodes found.
+    `automatic` is what the top one's null looks came to, and `findings` what its nodes found, at the time step
+    `found_at`.
     """
 
     exchanges: list[Exchange] = []
     shown: list[Document] = []
     automatic: dict[str, dict[str, float]] = {}
     findings: dict[str, tuple[str, ...]] = {}
+    found_at: int | None = None
     pending: Pending | None = None
     working: Working | None = None
 

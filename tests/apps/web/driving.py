@@ -13,7 +13,7 @@ from playwright.sync_api import expect
 from scipy import ndimage
 
 COMMAND = Path(sys.executable).with_name("topopilot")
-PATIENCE_MS = 25_000  # The first run on a machine compiles the kernels.
+PATIENCE_MS = 120_000  # The first run on a machine compiles the kernels.
 
 
 class Server:

@@ -10,6 +10,7 @@ from small_files import write_grid
 import topopilot as tp
 from topopilot.apps.web.forms import form
 from topopilot.apps.web.slider import curve, sliders
+from topopilot.apps.web.viewer import Order, Sight, draw
 from topopilot.workflow.executor import quiet
 from topopilot.workflow.file import to_document
 
@@ -42,3 +43,16 @@ def test_the_curve_counts_the_points_that_each_threshold_leaves(study, relative)
     drawn = curve((document, *sliders(document), 0), quiet)
     assert 0.123 in drawn["stops"] and len(set(drawn["counts"]["maxima"])) > 2
     assert drawn["counts"]["maxima"][::3] == [len(peaks(stop).compute()) for stop in drawn["stops"][::3]]
+
+
+def test_a_pair_of_a_cropped_field_is_marked_in_its_own_place(study):
+    field = tp.LoadScalarField("hills.vti")
+    diagram = tp.ComputePersistenceDiagram(tp.Crop(field, x=[3, 26]))
+    document = to_document(tp.Workflow([[tp.EmbedScalarField(field)], [tp.EmbedPersistenceDiagram(diagram)]]))
+
+    def notes(**sight):
+        return draw(Order(document, "first", Sight(size=(900, 500), **sight)), quiet).notes
+
+    (dot,) = notes(marks=[{"pane": 1, "place": (0, 0.6)}])["marks"]
+    marks = {mark["label"]: mark for mark in notes(click=dot["at"])["marks"]}
+    assert (marks["death"]["pane"], marks["death"]["place"]) == (0, (20, 12, 0))

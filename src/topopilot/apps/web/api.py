@@ -8,7 +8,7 @@ from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from threading import Lock
+from threading import Lock, RLock
 from typing import Annotated, Any, Literal
 
 from aiohttp import web
@@ -36,7 +36,7 @@ class Api:
 
     def __init__(self, conversation: Conversation, settings: Settings | None, publish: Publish) -> None:
         self._conversation, self._settings, self._publish = conversation, settings, publish
-        self._viewer, self._one_frame = Worker(warm_up), Lock()
+        self._viewer, self._one_frame = Worker(warm_up), RLock()
         self._threads = ThreadPoolExecutor(32)
         self._work = {"drawing": "", "making": ""}
         self._revision, self._one_update = "", Lock()
@@ -73,7 +73,7 @@ class Api:
             "reopen": self._route(conversation.reopen, name=str),
             "delete": self._route(saved.delete, name=str),
             "folder": self._route(partial(browsing.listing, base=folder), path=str, search=str),
-            "summary": self._route(partial(browsing.summary, base=folder), path=str),
+            "summary": self._route(lambda path: self._view(browsing.summary, (path, folder)), path=str),
             "settings": self._route(lambda: self._settings and self._settings.public()),
             "model": self._route(self._choose, settings=Settings),
         }
@@ -139,10 +139,11 @@ class Api:
         self._publish("offers", state.offers(settings))
 
     def _view(self, function: Any, order: Any) -> Any:
-        try:
-            return self._viewer.call(function, order, partial(self._report, "drawing"))
-        finally:
-            self._report("drawing", "")
+        with self._one_frame:
+            try:
+                return self._viewer.call(function, order, partial(self._report, "drawing"))
+            finally:
+                self._report("drawing", "")
 
     def _frame(self, sight: viewer.Sight) -> web.Response:
         with self._one_frame:
@@ -155,13 +156,12 @@ class Api:
         return web.Response(body=frame.image, content_type="image/jpeg", headers={"X-Notes": json.dumps(frame.notes)})
 
     def _curve(self, node: str, step: int) -> Any:
-        with self._one_frame:
-            document = self._document
-            found = [one for one in slider.sliders(document) if one.node == node]
-            return self._view(slider.curve, (document, found[0], step)) if found else None
+        document = self._document
+        found = [one for one in slider.sliders(document) if one.node == node]
+        return self._view(slider.curve, (document, found[0], step)) if found else None
 
     def _diagram(self) -> web.Response:
-        cards = diagram.cards(self._document, self._conversation.transcript.findings, self._conversation.folder)
+        cards = diagram.cards(self._document, self._conversation.transcript, self._conversation.folder)
         return web.Response(text=diagram.svg(cards), content_type="image/svg+xml", headers=_attached("workflow.svg"))
 
     async def _download(self, request: web.Request) -> web.StreamResponse:
@@ -171,7 +171,7 @@ class Api:
             try:
                 report("Preparing the file")
                 wish = downloads.Download.model_validate_json(body)
-                return downloads.make(wish, self._document, Path(folder), self._conversation, report)
+                return self._conversation.compute(downloads.make, (wish, self._document, Path(folder)), report)
             finally:
                 report("")
 

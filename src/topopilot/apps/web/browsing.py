@@ -13,6 +13,7 @@ from topopilot.apps.web.chat import markdown
 from topopilot.errors import BadInput
 from topopilot.formats.source import absolute, candidates, open_source
 from topopilot.formats.summary import contents
+from topopilot.workflow.executor import Progress
 
 MOST_ENTRIES = 500
 
@@ -30,8 +31,9 @@ def listing(path: str, base: Path, search: str = "") -> dict[str, Any]:
     return {"folder": str(folder), "parent": str(folder.parent), "entries": entries, "more": len(paths) - len(entries)}
 
 
-def summary(path: str, base: Path) -> dict[str, str]:
-    """`words` name it in a message."""
+def summary(order: tuple[str, Path], progress: Progress) -> dict[str, str]:
+    """For a worker to run, as a damaged file may crash its reader. `words` name the file in a message."""
+    path, base = order
     whole = absolute(path, base)
     near = f"./{Path(whole).relative_to(base)}" if Path(whole).is_relative_to(base) else whole
     is_quotable = not any(mark in near for mark in "'\"`‘’“”")

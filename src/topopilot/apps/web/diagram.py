@@ -1,12 +1,13 @@
 """The workflow as cards with every value and its origin: for the page, and as an SVG file."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from html import escape
 from pathlib import Path
 from textwrap import wrap
 
 from topopilot.conversation.report import shown, title
+from topopilot.conversation.transcript import Transcript
 from topopilot.language.roles import role
 from topopilot.workflow.file import Document, NodeEntry
 from topopilot.workflow.registry import operation_named
@@ -42,14 +43,17 @@ class Card:
     panes: list[int]
 
 
-def cards(document: Document, findings: Mapping[str, Sequence[str]], folder: Path) -> list[Card]:
+def cards(document: Document, transcript: Transcript, folder: Path) -> list[Card]:
     """Paths under `folder` are given from there."""
     found = []
     for entry in document.nodes:
         operation, values = operation_named(entry.op), _values(entry, folder)
         panes = [pane for pane, view in enumerate(document.views, 1) if entry.id in view and len(document.views) > 1]
         what = title(entry.op), role(operation).name.lower(), operation.explanation()
-        found.append(Card(entry.id, *what, entry.inputs, values, "; ".join(findings.get(entry.id, ())), panes))
+        findings = "; ".join(transcript.findings.get(entry.id, ()))
+        if findings and transcript.found_at is not None and not operation.spans_time:
+            findings = f"At step {transcript.found_at}: {findings}"
+        found.append(Card(entry.id, *what, entry.inputs, values, findings, panes))
     return found
 
 

@@ -8,12 +8,11 @@ from pydantic import Field
 
 from topopilot.apps.web.viewer import Dress
 from topopilot.conversation.report import spoken
-from topopilot.conversation.session import Conversation
 from topopilot.errors import BadInput
 from topopilot.formats.export import suffixes
 from topopilot.workflow.executor import Progress
 from topopilot.workflow.file import Document, from_document
-from topopilot.workflow.outputs import Job
+from topopilot.workflow.outputs import Job, perform
 from topopilot.workflow.workflow import Workflow, fresh_name
 
 _FILES = {"picture": "picture.png", "video": "video.mp4", "script": "workflow.py", "workflow_file": "workflow.json"}
@@ -34,8 +33,9 @@ def results(workflow: Workflow) -> list[dict[str, Any]]:
     return [{"node": name, "title": spoken(name), "suffixes": fitting} for name, fitting in formats.items() if fitting]
 
 
-def make(wish: Download, document: Document, folder: Path, conversation: Conversation, progress: Progress) -> Path:
+def make(order: tuple[Download, Document, Path], progress: Progress) -> Path:
     """Writes into an empty folder. Data that takes several files comes as a zip archive."""
+    wish, document, folder = order
     workflow = from_document(document)
     if wish.what != "data":
         target: dict[str, Any] = {wish.what: folder / _FILES[wish.what]}
@@ -44,7 +44,7 @@ def make(wish: Download, document: Document, folder: Path, conversation: Convers
         job = Job(workflow, exports=((wish.node, folder / "data" / (fresh_name(wish.node, set()) + wish.suffix)),))
     else:
         raise BadInput("Choose a format for the data.")
-    first, *others = conversation.write(job, progress).files
+    first, *others = perform(job, progress).files
     if not others:
         return first
     progress("Packing the files")

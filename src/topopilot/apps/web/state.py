@@ -53,7 +53,7 @@ def picture(conversation: Conversation) -> dict[str, Any] | None:
         workflow = from_document(document)
     except (BadInput, OSError):  # Its file or its plug-in has gone, as the view will say.
         return plain
-    shown = cards(document, conversation.transcript.findings, conversation.folder)
+    shown = cards(document, conversation.transcript, conversation.folder)
     return plain | {
         "cards": [asdict(card) | {"form": form(workflow.node(card.id))} for card in shown],
         "steps": workflow.steps,

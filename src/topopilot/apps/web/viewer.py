@@ -12,6 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from topopilot.apps.web.facts import card
 from topopilot.conversation.edits import Edit
+from topopilot.data import fields
 from topopilot.data.scene import Camera
 from topopilot.render.moves import Move
 from topopilot.render.theme import DARK, LIGHT, Theme
@@ -96,7 +97,8 @@ class _Viewer:
         for move in sight.moves:
             for pane, camera in stage.move(move, sight.size, sight.linked).items():
                 cameras[pane] = camera
-        notes: dict[str, Any] = {"step": step, "turning": stage.turning}
+        turning = [turns for turns, camera in zip(stage.turning, stage.cameras, strict=True) if camera]
+        notes: dict[str, Any] = {"step": step, "turning": turning}
         marks = [mark for mark in sight.marks if mark.pane < len(cameras)]
         if sight.click:
             notes["card"], marks = self._clicked(stage, sight.click, sight.size, step)
@@ -133,10 +135,10 @@ class _Viewer:
             return None, []
         pane, picked = found
         marks, views = [Mark(pane=pane, place=picked.place)], self._workflow.views
-        roots = _roots(views[pane])
+        field, roots = _field(views[pane][0]), _roots(views[pane])
         facts = dict(picked.facts)
         if picked.label and all(end in facts for end in _ENDS):
-            grid = Executor().at(roots[0], step).grid
+            grid = Executor().at(field, step).grid
             places = grid.positions(np.array([facts.pop(end) for end in _ENDS]))
             ends = {
                 end.removesuffix("_vertex"): tuple(place.tolist()) for end, place in zip(_ENDS, places, strict=True)
@@ -145,7 +147,12 @@ class _Viewer:
             for other, view in enumerate(views):
                 if view[0].occupies != "pane" and roots[0] in _roots(view):
                     marks += [Mark(pane=other, place=place, label=end) for end, place in ends.items()]
-        return card(replace(picked, facts=facts), roots[0].type.grid.axis_titles), marks
+        return card(replace(picked, facts=facts), field.type.grid.axis_titles), marks
+
+
+def _field(embedding: Node) -> Node:
+    """The last field before it, whose vertices it counts: cropping, say, numbers them anew."""
+    return [node for node in embedding.lineage() if issubclass(node.type.data, fields.Field)][-1]
 
 
 def _roots(embeddings: Sequence[Node]) -> list[Root]:

@@ -72,7 +72,7 @@ export default {
             <tp-tool v-if="ui.turning.length > 1" icon="link-variant" label="Link the cameras" :pressed="prefs.linked"
               @click="prefs.linked = !prefs.linked" />
             <span class="hint">{{ turns ? "Drag to turn, shift-drag to pan" : "Drag to pan" }}, scroll to zoom</span>
-            <downloads :picture="picture" :making="work.making" />
+            <downloads :picture="picture" :making="work.making" :busy="busy" />
             <tp-tool icon="sitemap-outline" label="Workflow" :pressed="prefs.workflow"
               @click="prefs.workflow = !prefs.workflow" />
           </div>

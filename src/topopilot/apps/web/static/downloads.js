@@ -6,7 +6,7 @@ const { reactive, ref } = Vue;
 const SIZES = [["Slide", 1920, 1080], ["Page", 2400, 1800], ["4K", 3840, 2160]];
 
 export default {
-  props: ["picture", "making"],
+  props: ["picture", "making", "busy"],
   setup() {
     const sizing = ref("");
     const size = reactive({ width: 1920, height: 1080 });
@@ -35,7 +35,7 @@ export default {
     </span>
     <v-menu v-else location="bottom end">
       <template #activator="{ props }">
-        <v-btn v-bind="props" prepend-icon="mdi-tray-arrow-down" append-icon="mdi-chevron-down">Download</v-btn>
+        <v-btn v-bind="props" :disabled="busy" prepend-icon="mdi-tray-arrow-down" append-icon="mdi-chevron-down">Download</v-btn>
       </template>
       <v-list class="downloads" rounded="lg">
         <v-list-item prepend-icon="mdi-image-outline" title="Screenshot…" @click="sizing = 'picture'" />

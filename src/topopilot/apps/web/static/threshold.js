@@ -14,12 +14,12 @@ export default {
     const held = ref(null);
     const slider = computed(() => props.picture.sliders[number.value] ?? props.picture.sliders[0]);
     const last = computed(() => curve.value.stops.length - 1);
-    const stop = computed(() => held.value ?? Math.max(0, curve.value.stops.indexOf(slider.value.value ?? 0)));
+    const stop = computed(() => held.value ?? Math.max(0, curve.value.stops.findIndex((one) => one >= slider.value.value)));
     const most = computed(() => Math.max(10, ...Object.values(curve.value.counts).map((counts) => counts[0])));
     const x = (index) => (100 * index) / last.value;
     const y = (count) => 100 - (94 * Math.log(count + 1)) / Math.log(most.value + 1);
     const label = (value) => (curve.value.isFraction ? `${rounded(100 * value)}%` : rounded(value));
-    let [isLoading, isStale, byKeys, timer] = [false, false, false];
+    let [isLoading, isStale, byKeys, timer, sent] = [false, false, false];
 
     async function load() {
       isStale = isLoading;
@@ -41,6 +41,8 @@ export default {
 
     async function commit() {
       const edit = ui.preview;
+      if (edit === sent) return;
+      sent = edit;
       if (edit && edit.values[slider.value.parameter] !== (slider.value.value ?? 0)) await tell("edit", { edit });
       if (ui.preview !== edit) return;
       [ui.preview, held.value] = [null, null];
@@ -77,6 +79,7 @@ export default {
         <template v-if="curve">
           <output>{{ slider.value === null && held === null ? "none" : label(curve.stops[stop]) }}</output>
           <small>{{ curve.isFraction ? rounded(curve.stops[stop] * curve.unit, 3) + " " : "" }}in data units</small>
+          <small class="caption">outlasting it:</small>
           <span v-for="(counts, name, order) in curve.counts" :class="'series-' + order">
             <i />{{ name }} <b>{{ counts[stop].toLocaleString("en") }}</b>
           </span>
@@ -93,7 +96,6 @@ export default {
         </svg>
         <small v-for="level in levels" class="level" :style="{ top: y(level) + '%' }">{{ level.toLocaleString("en") }}</small>
         <small v-for="{ index, value } in decades" class="tick" :style="{ left: x(index) + '%' }">{{ label(value) }}</small>
-        <small class="caption">features that outlast each threshold</small>
         <input type="range" aria-label="Threshold" min="0" :max="last" :value="stop" :disabled="busy && held === null"
           :aria-valuetext="label(curve.stops[stop])" @input="hold" @change="release" @pointerup="release"
           @pointerdown="using(false)" @keydown="using(true)">

@@ -9,6 +9,13 @@ const STEP_MS = 125;
 const SLOW_SECONDS = 0.2;
 const CLICK_SLACK = 4;
 
+/** The corner that is farthest from every mark, as a style. */
+function freeCorner(marks, [width, height]) {
+  const room = ([x, y]) => Math.min(...marks.map(({ at }) => (at ? Math.hypot(at[0] - x, at[1] - y) : Infinity)));
+  const [x, y] = [[0, 0], [width, height], [0, height]].reduce((best, one) => (room(one) > 1.2 * room(best) ? one : best));
+  return { [x ? "right" : "left"]: "10px", [y ? "bottom" : "top"]: "10px" };
+}
+
 export default {
   props: ["picture", "drawing"],
   setup(props, { expose }) {
@@ -18,6 +25,7 @@ export default {
     let isAsking = false;
     let drag = null;
     let isSlow = false;
+    let shownStep = 0;
     let timer;
 
     function want(more = {}) {
@@ -54,7 +62,7 @@ export default {
         seen.isBusy = Boolean(next || sight.draft);
       } catch (error) {
         Object.assign(seen, { error: error.message, isBusy: false, marks: [], card: null });
-        ui.playing = false;
+        Object.assign(ui, { playing: false, step: shownStep });
       }
       [isAsking, seen.waiting] = [false, false];
       pump();
@@ -73,10 +81,11 @@ export default {
       canvas.value.getContext("2d").drawImage(image, 0, 0);
       image.close();
       seen.ratio = ratio;
-      if (sight.click) seen.card = notes.card;
+      if (sight.click) seen.card = notes.card && { ...notes.card, corner: freeCorner(notes.marks, size) };
       if (sight.click || seen.marks === marks) seen.marks = notes.marks;
       seen.isDraft = sight.draft;
       if (!sight.draft) isSlow = notes.seconds > SLOW_SECONDS;
+      shownStep = notes.step;
       if (next?.step === undefined) ui.step = notes.step;
       if (String(ui.turning) !== String(notes.turning)) ui.turning = notes.turning;
       canvas.value.dispatchEvent(new CustomEvent("frame", { bubbles: true, detail: { ...notes, preview, ...sight } }));
@@ -124,7 +133,7 @@ export default {
     watch(() => props.picture.revision, () => (ui.playing = false));
     watch([() => props.picture.revision, () => ui.preview], () => (unmark(), want({ draft: true })));
     watch(() => Object.values(dress()).join(), () => want({ draft: true }));
-    watch(() => ui.playing, (playing) => (playing ? advance() : want({ draft: false })));
+    watch(() => ui.playing, (playing) => (playing ? advance() : seen.error || want({ draft: false })));
     expose({ move, seek });
     return { canvas, seen, press, slide, release, wheel, key, move, want, unmark, tell };
   },
@@ -138,7 +147,7 @@ export default {
           <span v-if="mark.label">{{ mark.label }}</span>
         </i>
       </template>
-      <aside v-if="seen.card" class="facts" aria-label="Selection">
+      <aside v-if="seen.card" class="facts" :style="seen.card.corner" aria-label="Selection">
         <h3><i :style="{ background: seen.card.color }" />{{ seen.card.title }}
           <v-btn icon size="22" aria-label="Close" @click="unmark"><v-icon icon="mdi-close" size="15" /></v-btn></h3>
         <dl><template v-for="[name, value] in seen.card.rows"><dt>{{ name }}</dt><dd>{{ value }}</dd></template></dl>

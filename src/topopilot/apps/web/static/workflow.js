@@ -12,7 +12,7 @@ const ICONS = {
   follower: "chart-timeline-variant",
   embedding: "palette-outline",
 };
-const ORIGINS = { user: "you said", answer: "you chose", reading: "read", relayed: "relayed", file: "file", default: "default" };
+const ORIGINS = { user: "you said", answer: "you chose", reading: "reading", relayed: "relayed", file: "file", default: "default" };
 
 function entered({ widget, value, many }) {
   if (widget === "json") return JSON.stringify(value);
@@ -41,6 +41,10 @@ const NodeForm = {
   setup(props, { emit }) {
     const values = reactive(Object.fromEntries(props.card.form.map((field) => [field.name, entered(field)])));
     const problem = ref("");
+    const element = ref(null);
+    const reveal = () => element.value.parentElement.scrollIntoView({ block: "nearest" });
+    onMounted(reveal);
+    watch(problem, reveal, { flush: "post" });
     const changed = computed(() =>
       props.card.form.filter((field) => JSON.stringify(values[field.name]) !== JSON.stringify(entered(field))),
     );
@@ -56,13 +60,13 @@ const NodeForm = {
       }
     }
     return {
-      values, problem, apply,
+      values, problem, element, apply,
       gradient: (colors) => ({ background: colors ? `linear-gradient(90deg, ${colors})` : "none" }),
       swatch: (field, color) => field.swatches[color] ?? hex(color),
     };
   },
   template: `
-    <form class="node-form" @submit.prevent="apply">
+    <form ref="element" class="node-form" @submit.prevent="apply">
       <p class="muted">{{ card.explanation }}</p>
       <div v-for="field in card.form" :key="field.name">
         <v-switch v-if="field.widget === 'switch'" v-model="values[field.name]" :label="field.name" />

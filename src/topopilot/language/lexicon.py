@@ -52,6 +52,10 @@ class Senses:
     neutral: bool = False
 
     @property
+    def is_empty(self) -> bool:
+        return not (self.cues or self.from_catalogue or self.color_key or self.color or self.colormap or self.beyond)
+
+    @property
     def from_catalogue(self) -> bool:
         return bool(self.operations or self.choices or self.slots or self.counts or self.parts)
 

@@ -17,6 +17,8 @@ from topopilot.language.sayings import find_sayings
 from topopilot.workflow.registry import catalogue
 
 MOST_CHARACTERS = 4000
+MOST_TERMS = 150
+"""Names, numbers, punctuation and words of grammar. Relating them to each other takes more than linear time."""
 _PIECE = re.compile(
     rf"#[0-9a-fA-F]{{6}}\b|#[0-9a-fA-F]{{3}}\b|\b[23]-?[dD]\b|\b(?:1st|2nd|3rd)\b|\b2 ?[x×] ?2\b"
     rf"|\b(?:e\.g|i\.e|vs|etc)\.|{DIGITS}"
@@ -90,11 +92,11 @@ class Token:
 
     @property
     def is_unknown(self) -> bool:
-        return not self.is_lifted and self.senses == Senses()
+        return not self.is_lifted and self.senses.is_empty and not self.senses.neutral
 
     @property
     def is_filler(self) -> bool:
-        return self.dimension > 0 or (not self.is_lifted and replace(self.senses, neutral=False) == Senses())
+        return self.dimension > 0 or (self.senses.is_empty and not self.is_lifted)
 
     @property
     def is_plural(self) -> bool:
@@ -126,6 +128,10 @@ def tokenize(message: str, folder: Path, known_paths: Iterable[str] = (), in_use
     paths = list(dict.fromkeys([*(token.path for token in named), *known_paths]))
     arrays = [array.name for path in paths if (source := try_open(path)) for array in source.header.arrays]
     tokens = _around(message, [*named, *_array_names(message, arrays)])
+    if (terms := sum(not token.is_filler for token in tokens)) > MOST_TERMS:
+        raise BadInput(
+            f"That is too much at once: {terms} terms, where {MOST_TERMS} can be read. Ask in several turns."
+        )
     if sayings := _sayings(message, {*in_use, *(op for token in tokens for op in token.named(*Role))}):
         tokens = _around(message, [*named, *sayings, *_array_names(message, arrays)])
     _name_unknowns(tokens, paths, arrays, folder)

@@ -33,6 +33,8 @@ VALUES = {
     "PickSteps": {"first": 1, "last": -1},
     "Smooth": {"sigma": 1},
     "MaskByValue": {"below": 0},
+    "Calculate": {"expression": "cos(f)"},
+    "TraceParticles": {"time_step": 0.5},
     "TrackPoints": {"backend": "emd", "steps": -1},
 }
 HYDROGEN = """H2
@@ -59,6 +61,7 @@ def examples(study):
     made["a volume"] = tp.LoadScalarField("block.vti")
     (study / "hydrogen.cube").write_text(HYDROGEN)
     made["a molecule"] = tp.LoadScalarField("hydrogen.cube")
+    made["a changing flow"] = tp.ComputeGradient(made["LoadScalarField"])
     for _ in range(4):
         for name, operation in catalogue().items():
             if name not in made and (inputs := fitting(operation, made.values())):

@@ -10,7 +10,7 @@ from topopilot.topology.complexes import Array
 
 @dataclass(frozen=True, eq=False)
 class PersistenceDiagram(Data):
-    """One row for each pair. A pair that isn't `finite` spans a whole piece of the domain."""
+    """One row for each pair. One that isn't `finite` lasts until the highest value of its piece of the domain."""
 
     noun = "persistence diagram"
 
@@ -21,6 +21,9 @@ class PersistenceDiagram(Data):
     death_vertex: Array
     finite: Array
     title: str
+    domain_dimension: int
+    listed: tuple[int, ...]
+    """The dimensions that were asked for, even those with no pairs."""
 
     @property
     def persistence(self) -> Array:
@@ -28,10 +31,13 @@ class PersistenceDiagram(Data):
 
     def families(self) -> dict[str, Array]:
         """The rows of each sort of pair."""
+        lowest, highest = self.dimension == 0, self.dimension == self.domain_dimension - 1
         return {
-            "minimum–saddle": self.finite & (self.dimension == 0),
-            "saddle–maximum": self.finite & (self.dimension > 0),
-            "minimum–maximum": ~self.finite,
+            "minimum–saddle": self.finite & lowest,
+            "saddle–saddle": self.finite & ~lowest & ~highest,
+            "saddle–maximum": self.finite & highest,
+            "minimum–maximum": ~self.finite & lowest,
+            "lasting loop": ~self.finite & ~lowest,
         }
 
     def table(self) -> Table:
@@ -50,3 +56,41 @@ class PersistenceDiagram(Data):
     def findings(self) -> list[str]:
         counts = [counted(int(rows.sum()), f"{name} pair") for name, rows in self.families().items() if rows.any()]
         return [", ".join(counts) or "no pairs"]
+
+
+@dataclass(frozen=True, eq=False)
+class DiagramDistances(Data):
+    """A distance of each sort for each listed dimension. The Wasserstein distances are at most `excess` too large."""
+
+    noun = "distances between diagrams"
+
+    first: PersistenceDiagram
+    second: PersistenceDiagram
+    bottleneck: Array
+    wasserstein: Array
+    order: float
+    excess: float
+
+    def named(self) -> list[tuple[str, float, Array]]:
+        """Each sort's name, its distance over all dimensions, and that in each. Pairs match within their own."""
+        scale = self.wasserstein.max() or 1
+        total = float(scale * np.linalg.norm(self.wasserstein / scale, self.order))
+        return [
+            ("bottleneck", float(self.bottleneck.max()), self.bottleneck),
+            (f"{self.order:g}-Wasserstein", total, self.wasserstein),
+        ]
+
+    def table(self) -> Table:
+        bottleneck, wasserstein = (np.append(parts, total) for _, total, parts in self.named())
+        dimensions = np.array([*map(str, self.first.listed), "all"])
+        return {"dimension": dimensions, "bottleneck": bottleneck, "wasserstein": wasserstein}
+
+    def findings(self) -> list[str]:
+        found = []
+        for name, total, parts in self.named():
+            each = ", ".join(f"{part:.6g} in dimension {at}" for at, part in zip(self.first.listed, parts, strict=True))
+            found.append(f"the {name} distance is {total:.6g} ({each})")
+        found.append("both are in the data's units, and a move costs the larger of its changes in birth and death")
+        if self.excess:
+            found.append(f"with so many pairs, the Wasserstein distance may be up to {self.excess:.0%} too large")
+        return found

@@ -96,3 +96,20 @@ def _inside_triangle(factor: int) -> tuple[Array, ...]:
 
 
 Domain = Grid | Mesh
+
+
+def same_domain(one: Domain, other: Domain) -> bool:
+    """Whether they join the same points in the same way, up to the rounding of coordinates."""
+    if one is other:
+        return True
+    if isinstance(one, Grid) and isinstance(other, Grid):
+        if one.lattice != other.lattice or one.geographic != other.geographic:
+            return False
+        places = [(one.coordinate(axis), other.coordinate(axis)) for axis in range(3)]
+    elif isinstance(one, Mesh) and isinstance(other, Mesh):
+        if one.size != other.size or not np.array_equal(one.cells, other.cells):
+            return False
+        places = [(one.points, other.points)]
+    else:
+        return False
+    return all(np.allclose(ours, theirs, rtol=2e-7, atol=1e-3 * one.cell_length) for ours, theirs in places)

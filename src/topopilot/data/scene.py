@@ -129,7 +129,18 @@ class DiagonalChart:
     tube_radius: float | None = None
 
 
-Primitive = Heatmap | Volume | Regions | Balls | Lines | LevelSets | Arrows | DiagonalChart
+@dataclass(frozen=True, eq=False)
+class TreeChart:
+    """Dots in columns that count from 0, at heights from `low` to `high`. `strokes` is (n, 2, 2): the lines between."""
+
+    series: tuple[Dots, ...]
+    strokes: Array
+    y_title: str
+    low: float
+    high: float
+
+
+Primitive = Heatmap | Volume | Regions | Balls | Lines | LevelSets | Arrows | DiagonalChart | TreeChart
 
 
 @dataclass(frozen=True, eq=False)

@@ -22,6 +22,7 @@ class Tree(Data):
     values: Array
     arcs: Array
     remarks: tuple[str, ...] = ()
+    title: str = "value"
 
     @property
     def positions(self) -> Array:

@@ -13,6 +13,7 @@ from topopilot.errors import BadParameter
 from topopilot.operations.kinds import KIND_WORDS, POINT_WORDS
 from topopilot.operations.pairs import SCALAR, ExtremumPairs, PairExtrema, function
 from topopilot.operations.points import Boundary
+from topopilot.operations.saddle_pairs import PairSaddles, SaddlePairs
 from topopilot.operations.simplification import ASK_TO_SIMPLIFY, noise_advice, unsimplified
 from topopilot.topology import scalar
 from topopilot.workflow import parameters
@@ -70,6 +71,11 @@ class ComputeCriticalPoints(Operation):
             Meaning("choice", of_operation="ComputeContourTree"),
         ] = False
         boundary: Boundary = True
+        pair_saddles: Annotated[
+            bool,
+            Field(description="In 3D, also give the persistence of saddle-saddle pairs, which takes longer."),
+            Meaning("choice", choices={True: ("with saddle persistence", "with the persistence of every saddle")}),
+        ] = False
 
     params: Parameters
     takes = SCALAR
@@ -95,9 +101,10 @@ class ComputeCriticalPoints(Operation):
             raise BadParameter("kinds", "kinds can't hold 1-saddles or 2-saddles: a 2D field has plain saddles.")
 
     def needs(self) -> tuple[Node, ...]:
-        return *self.inputs, PairExtrema(unsimplified(self.inputs[0]))
+        original, loops = unsimplified(self.inputs[0]), self.params.pair_saddles and self.type.grid.dimension == 3
+        return *self.inputs, PairExtrema(original), *([PairSaddles(original)] if loops else [])
 
-    def run(self, field: ScalarField, original: ExtremumPairs) -> CriticalPoints:
+    def run(self, field: ScalarField, original: ExtremumPairs, loops: SaddlePairs | None = None) -> CriticalPoints:
         found = scalar.critical_vertices(function(field))
         kept = np.isin(found.kind, [code for kind in self.params.kinds for code in _CODES[kind]])
         if self.params.on_contour_tree:
@@ -108,6 +115,8 @@ class ComputeCriticalPoints(Operation):
             kept &= ~found.on_boundary
         vertices, codes = found.vertex[kept], found.kind[kept]
         persistence = original.persistence_at(vertices)
+        if loops:
+            persistence = np.fmax(persistence, loops.persistence_at(vertices, field.grid.size))
         return CriticalPoints(
             grid=field.grid,
             positions=field.grid.positions(vertices),

@@ -4,13 +4,15 @@ from collections.abc import Sequence
 from typing import Annotated
 
 import numpy as np
+from numpy.typing import ArrayLike
 from pydantic import Field
 
 from topopilot.data.diagram import PersistenceDiagram
 from topopilot.data.scene import DiagonalChart, Dots, Layer
-from topopilot.errors import BadParameter, Impossible
+from topopilot.errors import BadParameter
 from topopilot.operations.looks import BALL_WORDS, TUBE_WORDS
 from topopilot.operations.pairs import SCALAR, ExtremumPairs, PairExtrema
+from topopilot.operations.saddle_pairs import PairSaddles, SaddlePairs
 from topopilot.operations.simplification import SIMPLIFY_IF_IN_FORCE
 from topopilot.operations.spread import Spread, spread_of
 from topopilot.render.colors import rgb
@@ -19,20 +21,23 @@ from topopilot.workflow.node import Embedding, Node, Operation, Values
 from topopilot.workflow.parameters import Meaning, phrases
 from topopilot.workflow.types import DataType, Takes
 
-_COLORS = ("#2166d9", "#e01f26", "#333333")
+_COLORS = ("#2166d9", "#ff9500", "#e01f26", "#333333", "#1a9850")
 _USUAL_BALL, _USUAL_TUBE = 0.008, 0.0012
 
 
 class ComputePersistenceDiagram(Operation):
     """Pairs each minimum and maximum with the saddle where it merges into a stronger one, and lists the values at
     which the pair is born and dies. Pairs far from the diagonal are strong features; those near it are noise.
+    In 3D it can also pair the saddles that close a loop with those that fill it in.
     """
 
     class Parameters(parameters.Parameters):
         dimensions: Annotated[
             tuple[int, ...] | None,
             Field(
-                min_length=1, description="0 for the pairs of minima; 1 in 2D, or 2 in 3D, for maxima; null for both."
+                min_length=1,
+                description="0 for the pairs of minima; 1 in 2D, or 2 in 3D, for maxima; null for both. "
+                "1 in 3D gives the saddle-saddle pairs, which take longer.",
             ),
             Meaning("numbers", words=("dimension", "dim", "homology dimension")),
         ] = None
@@ -55,25 +60,28 @@ class ComputePersistenceDiagram(Operation):
         for dimension in values.get("dimensions") or ():
             if not 0 <= dimension <= top:
                 raise BadParameter("dimensions", f"dimensions must be from 0 to {top} for this field, not {dimension}.")
-            if dimension not in (0, top):
-                raise Impossible("Saddle-saddle pairs (dimensions = [1] in 3D) aren't computed; 0 and 2 are.")
 
     def needs(self) -> tuple[Node, ...]:
-        return (PairExtrema(*self.inputs),)
+        loops = self.type.grid.dimension == 3 and 1 in (self.params.dimensions or ())
+        return PairExtrema(*self.inputs), *([PairSaddles(*self.inputs)] if loops else [])
 
-    def run(self, found: ExtremumPairs) -> PersistenceDiagram:
-        pairs = found.pairs
-        sizes = [len(pairs.piece_minima), len(pairs.minima), len(pairs.maxima)]
-        dimension, finite = np.repeat([0, 0, found.dimension - 1], sizes), np.repeat([False, True, True], sizes)
-        birth = np.concatenate([pairs.piece_minimum_values, pairs.minimum_values, pairs.maximum_saddle_values])
-        death = np.concatenate([pairs.piece_maximum_values, pairs.minimum_saddle_values, pairs.maximum_values])
-        born_at = np.concatenate([pairs.piece_minima, pairs.minima, pairs.maximum_saddles])
-        dies_at = np.concatenate([pairs.piece_maxima, pairs.minimum_saddles, pairs.maxima])
-        wanted = np.isin(dimension, self.params.dimensions or (0, found.dimension - 1))
-        rows = np.flatnonzero(wanted & ((death > birth) | ~finite))
+    def run(self, found: ExtremumPairs, loops: SaddlePairs | None = None) -> PersistenceDiagram:
+        pairs, top = found.pairs, found.dimension - 1
+        families: list[tuple[ArrayLike, ...]] = [
+            (0, False, pairs.piece_minimum_values, pairs.piece_maximum_values, pairs.piece_minima, pairs.piece_maxima),
+            (0, True, pairs.minimum_values, pairs.minimum_saddle_values, pairs.minima, pairs.minimum_saddles),
+            (top, True, pairs.maximum_saddle_values, pairs.maximum_values, pairs.maximum_saddles, pairs.maxima),
+            *([(1, loops.finite, loops.birth, loops.death, loops.born_at, loops.dies_at)] if loops else []),
+        ]
+        columns = zip(*(np.broadcast_arrays(*family) for family in families), strict=True)
+        dimension, finite, birth, death, born_at, dies_at = map(np.concatenate, columns)
+        listed = tuple(sorted(set(self.params.dimensions or (0, top))))
+        rows = np.flatnonzero(np.isin(dimension, listed) & ((death > birth) | ~finite))
         rows = rows[np.argsort((birth - death)[rows], kind="stable")]
+        kept = (column[rows] for column in (dimension, birth, death, born_at, dies_at, finite))
+        dimension, birth, death, born_at, dies_at, finite = kept
         return PersistenceDiagram(
-            dimension[rows], birth[rows], death[rows], born_at[rows], dies_at[rows], finite[rows], found.title
+            dimension, birth, death, born_at, dies_at, finite, found.title, found.dimension, listed
         )
 
 

@@ -37,7 +37,9 @@ _ARC_SHARE = 0.3
 def _as_data(sort: type[AnyTree], tree: "scalar.Tree", field: ScalarField, node: Node) -> AnyTree:
     arcs = np.searchsorted(tree.nodes, np.stack([tree.lower, tree.upper], axis=1))
     values = field.values[tree.nodes].astype(np.float64)
-    return sort(field.grid, tree.nodes, tree.node_kinds, values, arcs, noise_advice(node.inputs[0], len(arcs)))
+    return sort(
+        field.grid, tree.nodes, tree.node_kinds, values, arcs, noise_advice(node.inputs[0], len(arcs)), field.title
+    )
 
 
 class ComputeMergeTree(Operation):

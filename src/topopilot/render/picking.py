@@ -11,6 +11,7 @@ from topopilot.data.scene import Balls, Color, Pane
 from topopilot.render.canvas import Rect
 from topopilot.render.chart import ChartPlot
 from topopilot.render.space import Space, View
+from topopilot.render.tree_chart import TreePlot
 from topopilot.topology.complexes import Array
 
 
@@ -40,7 +41,7 @@ def pick_ball(pane: Pane, space: Space, view: View, seen: Rect, at: Array, slack
     return _best(found, slack)
 
 
-def pick_dot(chart: ChartPlot, plot: Rect, at: Array, slack: float) -> Picked | None:
+def pick_dot(chart: ChartPlot | TreePlot, plot: Rect, at: Array, slack: float) -> Picked | None:
     found = []
     for dots in (dots for dots in chart.series if len(dots.x)):
         places = np.column_stack([dots.x, dots.y])

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from PIL import Image
 
-from topopilot.data.scene import Camera, DiagonalChart, LegendEntry, Pane, Scene
+from topopilot.data.scene import Camera, DiagonalChart, LegendEntry, Pane, Scene, TreeChart
 from topopilot.render.canvas import Canvas, Rect
 from topopilot.render.chart import ChartPlot
 from topopilot.render.keys import draw_color_bar, draw_legend
@@ -15,9 +15,10 @@ from topopilot.render.moves import Move, moved
 from topopilot.render.picking import Picked, inside, pick_ball, pick_dot
 from topopilot.render.spatial import SpatialPlot, space_of
 from topopilot.render.theme import LIGHT, Theme
+from topopilot.render.tree_chart import TreePlot
 from topopilot.topology.complexes import Array
 
-Plot = ChartPlot | SpatialPlot
+Plot = ChartPlot | TreePlot | SpatialPlot
 
 TITLE_SIZE = 1.12
 
@@ -95,7 +96,7 @@ class Stage:
         for number, (pane, plot, places) in enumerate(zip(self._panes, self._plots, layout.panes, strict=True)):
             if not inside(pixel, places.room):
                 continue
-            if isinstance(plot, ChartPlot):
+            if isinstance(plot, ChartPlot | TreePlot):
                 picked = pick_dot(plot, places.plot, pixel, layout.em)
             else:
                 view = plot.space.view(plot.camera, places.plot)
@@ -107,7 +108,7 @@ class Stage:
         """The pixel at which a pane shows a place such as `pick` gives, if it is in sight."""
         layout, plot = self.layout(size), self._plots[number]
         rect = layout.panes[number].plot
-        if isinstance(plot, ChartPlot):
+        if isinstance(plot, ChartPlot | TreePlot):
             pixel = plot.project(np.array(place), rect)
         else:
             pixel = plot.space.view(plot.camera, rect).project(plot.space.to_stage(np.array(place)))
@@ -152,6 +153,8 @@ class Stage:
         charts = [p for layer in pane.layers for p in layer.primitives if isinstance(p, DiagonalChart)]
         if charts:
             return ChartPlot(pane, charts, replace(self._theme, axes=True))  # A chart says nothing without them.
+        if trees := [p for layer in pane.layers for p in layer.primitives if isinstance(p, TreeChart)]:
+            return TreePlot(pane, trees[0], self._theme)
         space, plot = space_of(pane), self._plots[number] if number < len(self._plots) else None
         if not isinstance(plot, SpatialPlot) or not (
             plot.space.flat == space.flat if steady else plot.space.matches(space)

@@ -1,0 +1,85 @@
+"""Lines through a domain: the paths of a flow, and the separatrices of a scalar field."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from topopilot.data.base import Data, Shape, Table, counted
+from topopilot.data.mesh import Domain
+from topopilot.data.points import Kind
+from topopilot.topology.complexes import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Curves(Data):
+    """`positions`, `line` and `along` have a row for each point, one line after another.
+
+    `codes`, which index `kinds`, and `about` have a row for each line.
+    """
+
+    noun = "curves"
+    kinds: ClassVar[tuple[Kind, ...]]
+
+    grid: Domain
+    positions: Array
+    line: Array
+    along: Table
+    codes: Array
+    about: Table
+    remarks: tuple[str, ...]
+
+    def segments(self) -> Array:
+        """Pairs of rows that follow each other on a line, but for those that jump across a periodic seam."""
+        starts = np.flatnonzero(np.diff(self.line) == 0)
+        periods = np.array([[360.0, 0, 0]]) if self.grid.geographic else self.grid.periods
+        if periods is not None:
+            turns = (self.positions[starts + 1] - self.positions[starts]) @ np.linalg.pinv(periods)
+            starts = starts[(np.abs(turns) <= 0.5).all(axis=1)]
+        return np.stack([starts, starts + 1], axis=1)
+
+    def table(self) -> Table:
+        about = {"kind": np.array([kind.name for kind in self.kinds])[self.codes], **self.about}
+        return {
+            **dict(zip("xyz", self.positions.T, strict=True)),
+            "line": self.line,
+            **self.along,
+            **{name: column[self.line] for name, column in about.items()},
+        }
+
+    def shape(self) -> Shape:
+        arrays = {"LineId": self.line, "LineType": self.codes[self.line].astype(np.int32), **self.along}
+        return Shape(self.positions, self.segments(), point_arrays=arrays)
+
+    def findings(self) -> list[str]:
+        counts = zip(self.kinds, np.bincount(self.codes, minlength=len(self.kinds)).tolist(), strict=True)
+        found = ", ".join(counted(count, f"{kind.name} line", kind.plural) for kind, count in counts if count)
+        return [found or "none found", *self.remarks]
+
+
+class Streamlines(Curves):
+    noun = "streamlines"
+    kinds = (Kind("stream", "streamlines", "#f5f5f5", 0),)
+
+
+class FlowSeparatrices(Curves):
+    noun = "separatrices of a flow"
+    kinds = (
+        Kind("incoming", "incoming separatrices", "#2166d9", 0),
+        Kind("outgoing", "outgoing separatrices", "#e01f26", 1),
+    )
+
+
+class ParticlePaths(Curves):
+    """`along` gives the `step` by which each point is reached."""
+
+    noun = "particle paths"
+    kinds = (Kind("path", "particle paths", "#ff9500", 0),)
+
+
+class MorseSmaleSeparatrices(Curves):
+    noun = "Morse-Smale separatrices"
+    kinds = (
+        Kind("descending", "descending separatrices", "#2166d9", 0),
+        Kind("ascending", "ascending separatrices", "#e01f26", 1),
+    )

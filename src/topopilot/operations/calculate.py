@@ -1,0 +1,132 @@
+"""A new field from a formula."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Annotated
+
+import numpy as np
+from pydantic import AfterValidator, Field
+
+from topopilot.data.base import counted
+from topopilot.data.fields import ScalarField
+from topopilot.data.formula import DEEPEST, LONGEST, Formula
+from topopilot.data.mesh import same_domain
+from topopilot.errors import BadInput, BadParameter, Impossible
+from topopilot.operations.pairs import SCALAR
+from topopilot.topology.complexes import Array
+from topopilot.workflow import parameters
+from topopilot.workflow.node import Operation, Values
+from topopilot.workflow.parameters import Meaning, Question, phrases
+from topopilot.workflow.types import DataType
+
+FIELDS, COORDINATES = "fghijk", "xyz"
+_WHICH = Question(
+    "expression",
+    "Which formula? Write f for the field, and x, y and z for the coordinates.",
+    (("log(f)", "the natural logarithm"), ("abs(f)", "the size, whatever the sign"), ("f**2", "the square")),
+)
+
+
+def _readable(text: str) -> str:
+    if unknown := Formula(text).variables - {*FIELDS, *COORDINATES}:
+        raise ValueError(f"{min(unknown)} is unknown. The field is f, further ones g, h and so on, and places x, y, z")
+    return text.strip()
+
+
+class Calculate(Operation):
+    """Applies a formula at every point of a scalar field f, such as log(f) or f * exp(-z). Further fields on the same
+    grid are g, h, i, j and k. Points where the formula has no finite value become missing, and are counted.
+    """
+
+    class Parameters(parameters.Parameters):
+        expression: Annotated[
+            str,
+            Field(
+                description="In f (and g, h... for further inputs), x, y, z, pi and e, with + - * / **, comparisons, "
+                "sin, cos, exp, log, sqrt, abs, min, max, where and the like. "
+                f"At most {LONGEST} characters, nested {DEEPEST} deep."
+            ),
+            AfterValidator(_readable),
+            Meaning("text", question=_WHICH),
+        ]
+
+    params: Parameters
+    takes = SCALAR
+    gives = ScalarField
+    label = "formula"
+    stored = False
+    words = phrases("formula, expression, calculator")
+
+    @classmethod
+    def check_inputs(cls, types: Sequence[DataType]) -> None:
+        if not 1 <= len(types) <= len(FIELDS):
+            raise BadInput(f"{cls.name()} takes from 1 to {len(FIELDS)} scalar fields, but was given {len(types)}.")
+        for given in types:
+            super().check_inputs([given])
+            if not same_domain(given.grid, types[0].grid):
+                raise Impossible(
+                    f"{cls.name()} combines fields only at the same points, and these lie on different ones "
+                    f"({types[0].grid.describe()} and {given.grid.describe()} points, or in other places)."
+                )
+        if len(lengths := sorted({given.steps for given in types if given.steps})) > 1:
+            raise Impossible(f"{cls.name()} can't combine a series of {lengths[0]} steps with one of {lengths[-1]}.")
+
+    @classmethod
+    def check_values(cls, values: Values, types: Sequence[DataType]) -> None:
+        if "expression" not in values:
+            return
+        used, given = Formula(values["expression"]).variables, FIELDS[: len(types)]
+        if lacking := used - {*given, *COORDINATES}:
+            inputs = counted(len(types), "field")
+            raise BadParameter("expression", f"expression uses {min(lacking)}, but {cls.name()} was given {inputs}.")
+        if unused := set(given[1:]) - used:
+            raise BadParameter("expression", f"{cls.name()} was given a field {min(unused)}, which expression omits.")
+
+    def run(self, *fields: ScalarField) -> ScalarField:
+        text, grid = self.params.expression, fields[0].grid
+        formula, named = Formula(text), dict(zip(FIELDS, fields, strict=False))
+        if not all(same_domain(field.grid, grid) for field in fields):
+            raise Impossible(f"At this step the fields of {text} lie at different points.")
+        variables = {name: field.values for name, field in named.items()}
+        if formula.variables & set(COORDINATES):
+            variables |= dict(zip(COORDINATES, grid.positions(np.arange(grid.size)).T, strict=True))
+        values = np.broadcast_to(formula.evaluate(variables), grid.size).copy()
+        missing = np.any([np.isnan(field.values) for field in fields], axis=0)
+        undefined = ~np.isfinite(values) & ~missing
+        values[missing | undefined] = np.nan
+        remarks = [f"{name} is {field.name}" for name, field in named.items() if len(fields) > 1]
+        if undefined.any():
+            first = int(undefined.argmax())
+            example = ", ".join(f"{name} = {variables[name][first]:.6g}" for name in sorted(formula.variables))
+            lost = f"{text} has no finite value at {counted(int(undefined.sum()), 'point')}"
+            lost += f", as where {example}" if example else ""
+            if (missing | undefined).all() and self.type.steps is None:
+                raise BadParameter("expression", f"expression leaves nothing: {lost}.")
+            remarks.append(f"{lost}, and those are now missing")
+        order = _inherited_order(fields[0], values) if len(fields) == 1 else None
+        if order is None and any(field.order is not None for field in fields):
+            remarks.append("the formula reorders the values, so the result is no longer simplified")
+        made = ScalarField(grid, values, _named(text, named), atoms=fields[0].atoms, order=order)
+        return replace(made, remarks=(*made.description(), *remarks))
+
+
+def _named(text: str, fields: dict[str, ScalarField]) -> str:
+    """The formula with the fields' own names, unless that would make two of them alike."""
+    if len({field.name for field in fields.values()}) < len(fields):
+        return f"{text} of {fields['f'].name}"
+    names = {key: field.name if field.name.isidentifier() else f"({field.name})" for key, field in fields.items()}
+    return re.sub(r"\w+", lambda word: names.get(word[0], word[0]), text)
+
+
+def _inherited_order(field: ScalarField, values: Array) -> Array | None:
+    """A simplified field's flat parts keep their order under a formula that only rises, or only falls, with it."""
+    if field.order is None:
+        return None
+    rising = np.argsort(field.order, kind="stable")
+    ranks, along = np.argsort(rising), values[rising]
+    changes = np.diff(along[~np.isnan(along)])
+    return ranks if (changes >= 0).all() else ranks.max() - ranks if (changes <= 0).all() else None
+
+
+OPERATIONS = (Calculate,)

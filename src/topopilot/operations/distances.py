@@ -1,0 +1,118 @@
+"""How far apart two persistence diagrams are."""
+
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from topopilot.data.diagram import DiagramDistances, PersistenceDiagram
+from topopilot.data.scene import DiagonalChart, Dots, Layer, LegendEntry
+from topopilot.errors import Impossible
+from topopilot.render.colors import rgb
+from topopilot.topology.complexes import Array
+from topopilot.workflow import parameters
+from topopilot.workflow.node import Embedding, Operation
+from topopilot.workflow.parameters import Meaning, Saying, phrases
+from topopilot.workflow.types import Takes
+
+MOST_PAIRS = 10_000
+_MOST_FOR_EXACT = 2000
+_EXCESS = 0.01
+_COLORS = {"first": "#2166d9", "second": "#ff9500"}
+
+
+class CompareDiagrams(Operation):
+    """Measures how much two persistence diagrams differ, by matching each pair with one of the other diagram or with
+    the diagonal. The bottleneck distance is the longest move that can't be avoided, and the Wasserstein distance
+    adds up all the moves.
+    """
+
+    class Parameters(parameters.Parameters):
+        order: Annotated[
+            float,
+            Field(ge=1, le=4, description="The power to which the Wasserstein distance raises each move."),
+            Meaning("number", words=("wasserstein order",)),
+        ] = 2
+
+    params: Parameters
+    takes = (Takes((PersistenceDiagram,)),) * 2
+    gives = DiagramDistances
+    label = "distances between diagrams"
+    words = phrases("""
+        bottleneck, bottleneck distance, wasserstein distance, diagram distance, distance between diagrams,
+        bottleneck and wasserstein distance, wasserstein and bottleneck distance
+    """)
+    sayings = (
+        Saying(r"{order}[- ]wasserstein distances?", alone=True),
+        Saying(r"(?:of |with )?(?:order|p) ?=? ?{order}"),
+    )
+
+    def run(self, first: PersistenceDiagram, second: PersistenceDiagram) -> DiagramDistances:
+        if first.listed != second.listed:
+            raise Impossible(
+                f"One diagram lists the dimensions {list(first.listed)} and the other {list(second.listed)}. "
+                "Ask for the same dimensions of both."
+            )
+        sides = [[_points(diagram, dimension) for diagram in (first, second)] for dimension in first.listed]
+        most = max(len(points) for both in sides for points in both)
+        if most > MOST_PAIRS:
+            raise Impossible(
+                f"A diagram has {most:,} pairs in one dimension, and I compare at most {MOST_PAIRS:,}. Simplify first."
+            )
+        excess = _EXCESS * (most > _MOST_FOR_EXACT)
+        bottleneck, wasserstein = np.transpose(
+            [_distances(one, other, self.params.order, excess) for one, other in sides]
+        )
+        return DiagramDistances(first, second, bottleneck, wasserstein, self.params.order, excess)
+
+
+def _points(diagram: PersistenceDiagram, dimension: int) -> Array:
+    return np.asarray(np.column_stack([diagram.birth, diagram.death])[diagram.dimension == dimension])
+
+
+def _distances(one: Array, other: Array, order: float, excess: float) -> tuple[float, float]:
+    from gudhi import hera, wasserstein
+
+    # The solvers' tolerances are absolute, so the largest move is scaled to 1.
+    both = np.concatenate([one, other])
+    low, extent = (both.min(), np.ptp(both)) if len(both) else (0, 0)
+    if not extent:
+        return 0, 0
+    one, other = (one - low) / extent, (other - low) / extent
+    longest = hera.bottleneck_distance(one, other, delta=0)
+    if not longest:
+        return 0, 0
+    one, other = one / longest, other / longest
+    if excess:
+        total = hera.wasserstein_distance(one, other, order=order, internal_p=np.inf, delta=excess)
+    else:
+        total = wasserstein.wasserstein_distance(one, other, order=order, internal_p=np.inf)
+    return longest * extent, total * longest * extent
+
+
+class EmbedDiagramDistances(Embedding):
+    """Draws two persistence diagrams in one chart, with their distances in the legend."""
+
+    takes = (Takes((DiagramDistances,)),)
+    label = "chart of two diagrams"
+    occupies = "pane"
+
+    def draw(self, step: int, distances: DiagramDistances) -> Layer:
+        diagrams = distances.first, distances.second
+        series = tuple(
+            Dots(each.birth, each.death, rgb(color), f"{rank}: {each.title} ({len(each.birth):,})", each.table())
+            for each, (rank, color) in zip(diagrams, _COLORS.items(), strict=True)
+        )
+        values = np.concatenate([column for dots in series for column in (dots.x, dots.y)])
+        title = " and ".join(dict.fromkeys(each.title for each in diagrams))
+        chart = DiagonalChart(
+            series, f"birth: {title}", f"death: {title}", values.min(initial=np.inf), values.max(initial=-np.inf)
+        )
+        legend = [LegendEntry(dots.label, dots.color) for dots in series]
+        legend += [
+            LegendEntry(f"{name} distance {total:.4g}", rgb("gray"), "line") for name, total, _ in distances.named()
+        ]
+        return Layer(None, (chart,), tuple(legend))
+
+
+OPERATIONS = (CompareDiagrams, EmbedDiagramDistances)

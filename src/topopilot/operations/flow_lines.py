@@ -1,0 +1,234 @@
+"""Lines that follow a vector field: streamlines, separatrices and particle paths."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from topopilot.data.base import counted
+from topopilot.data.curves import FlowSeparatrices, ParticlePaths, Streamlines
+from topopilot.data.fields import VectorField
+from topopilot.data.mesh import Domain, same_domain
+from topopilot.errors import BadParameter, Impossible
+from topopilot.operations.calculus import require_frame, zeros_on
+from topopilot.operations.carrying import Carrier, ending_names, ending_remarks
+from topopilot.topology.complexes import Array
+from topopilot.topology.flow import SADDLE, classify
+from topopilot.topology.integration import Ending, integrate
+from topopilot.topology.sphere import widths
+from topopilot.workflow import parameters
+from topopilot.workflow.node import Operation, SeriesOperation, Values
+from topopilot.workflow.parameters import Meaning, Question, phrases
+from topopilot.workflow.types import DataType, Takes
+
+MOST_SEEDS = 2000
+# In cells: how far from its saddle a separatrix starts, and how near to a critical point it ends.
+_DEPARTURE, _ARRIVAL = 0.02, 0.01
+
+_STREAMLINE_WORDS = phrases("streamline, stream line, field line, flow line, integral curve, integral line")
+_PATH_WORDS = phrases("""
+    particle path, pathline, path line, particle, particle trajectory, particle trajectories, particle trace,
+    tracer, advect, advect particles, particle advection, path of particles, paths of particles
+""")
+_HOW_LONG = Question(
+    "time_step",
+    "How much time passes from one step to the next? Give it in the velocity's unit of time, as in 'time step 0.1'. "
+    "On longitude and latitude I take the velocity as metres, so for m/s give seconds.",
+)
+
+Seeds = Annotated[
+    tuple[Annotated[tuple[float, ...], Field(min_length=2, max_length=3)], ...] | None,
+    Field(min_length=1, max_length=MOST_SEEDS, description="Points to start from; null spreads count of them evenly."),
+]
+Count = Annotated[int, Field(ge=1, le=MOST_SEEDS, description="How many seeds to spread, if none are given.")]
+Length = Annotated[
+    float | None,
+    Field(gt=0, description="How far to follow each way, in the data's length units; null fits it to the domain."),
+    Meaning("number", words=("max length", "maximum length", "line length"), unit="length"),
+]
+
+
+def _check_seeds(values: Values, grid: Domain) -> None:
+    if any(len(seed) < grid.dimension for seed in values.get("seeds") or ()):
+        raise BadParameter("seeds", "seeds needs three coordinates for each point in a 3D field.")
+
+
+def _length_remark(length: float) -> str:
+    return f"lines are followed for a length of at most {length:.6g} each way"
+
+
+class ComputeStreamlines(Operation):
+    """Follows a vector field forwards and backwards from seed points, at one moment. A line ends where it leaves the
+    domain, comes to rest or closes into a loop.
+    """
+
+    class Parameters(parameters.Parameters):
+        seeds: Seeds = None
+        count: Annotated[Count, Meaning("number", counts=("seed", "seed point", *_STREAMLINE_WORDS))] = 60
+        max_length: Length = None
+
+    params: Parameters
+    takes = (Takes((VectorField,)),)
+    gives = Streamlines
+    label = "streamlines"
+    words = _STREAMLINE_WORDS
+
+    @classmethod
+    def check_values(cls, values: Values, types: Sequence[DataType]) -> None:
+        require_frame(types[0].grid, "Streamlines")
+        _check_seeds(values, types[0].grid)
+
+    def run(self, field: VectorField) -> Streamlines:
+        grid, carrier = field.grid, Carrier(field.grid)
+        read, length = carrier.reader(field), self.params.max_length or 2 * grid.diagonal
+        seeds = carrier.seeds(read, self.params.seeds, self.params.count)
+        ahead = integrate(read, seeds, np.ones(len(seeds)), grid.cell_length, length=length)
+        opened = np.flatnonzero(ahead.endings != Ending.CLOSED)
+        behind = integrate(read, seeds[opened], -np.ones(len(opened)), grid.cell_length, length=length)
+        before = np.flatnonzero(behind.times < 0)[::-1]
+        line = np.concatenate([opened[behind.line[before]], ahead.line])
+        rows = np.argsort(line, kind="stable")
+        places = np.concatenate([behind.places[before], ahead.places])[rows]
+        times = np.concatenate([behind.times[before], ahead.times])[rows]
+        starts = ahead.endings.copy()
+        starts[opened] = behind.endings
+        return Streamlines(
+            grid=grid,
+            positions=carrier.positions(places),
+            line=line[rows],
+            along={"time": times},
+            codes=np.zeros(len(seeds), np.int8),
+            about={"start": ending_names(starts), "end": ending_names(ahead.endings)},
+            remarks=(*ending_remarks(np.append(behind.endings, ahead.endings), "end"), _length_remark(length)),
+        )
+
+
+class ComputeFlowSeparatrices(Operation):
+    """Follows the streamlines that run into and out of a vector field's saddles. In 2D they divide the flow into
+    regions that behave alike. In 3D a saddle has one such line each way, and a surface that isn't traced.
+    """
+
+    class Parameters(parameters.Parameters):
+        max_length: Length = None
+
+    params: Parameters
+    takes = (Takes((VectorField,)),)
+    gives = FlowSeparatrices
+    label = "flow separatrices"
+    words = phrases("""
+        separatrix, separatrices, separatrixes, flow separatrices, topological skeleton, flow skeleton,
+        separatrices of the saddles, separatrices from the saddles, saddle separatrices
+    """)
+
+    @classmethod
+    def check_values(cls, values: Values, types: Sequence[DataType]) -> None:
+        require_frame(types[0].grid, "Separatrices")
+
+    def run(self, field: VectorField) -> FlowSeparatrices:
+        from scipy.spatial import KDTree
+
+        grid, carrier = field.grid, Carrier(field.grid)
+        read, length = carrier.reader(field), self.params.max_length or 4 * grid.diagonal
+        zeros = zeros_on(grid, field.in_plane())
+        saddles = zeros.select(classify(zeros, center_tolerance=0) == SADDLE)
+        saddle, ways, directions = _departures(saddles.jacobians)
+        centres = carrier.places(saddles.indices)[saddle]
+        if grid.geographic:
+            directions[:, 0] /= widths(centres[:, 1])
+        reach = carrier.cell_along(centres, directions)
+        seeds = centres + _DEPARTURE * reach[:, None] * directions
+        inside = ~np.isnan(read(seeds, np.zeros(len(seeds)))[1])
+        saddle, ways, centres, seeds = saddle[inside], ways[inside], centres[inside], seeds[inside]
+        rests = KDTree(zeros.indices)
+        near = _ARRIVAL * np.fmin.reduce(reach * np.linalg.norm(directions, axis=1), initial=grid.cell_length)
+
+        def arrived(places: Array) -> Array:
+            return np.asarray(rests.query(carrier.positions(places))[0] < near)
+
+        trails = integrate(read, seeds, ways, grid.cell_length, length=length, arrived=arrived)
+        firsts = np.searchsorted(trails.line, np.arange(len(seeds)))
+        return FlowSeparatrices(
+            grid=grid,
+            positions=carrier.positions(np.insert(trails.places, firsts, centres, axis=0)),
+            line=np.insert(trails.line, firsts, np.arange(len(seeds))),
+            along={},
+            codes=(ways > 0).astype(np.int8),
+            about={"saddle": saddle, "end": ending_names(trails.endings)},
+            remarks=(
+                f"the field has {counted(len(saddles.indices), 'saddle')}",
+                *ending_remarks(trails.endings, "line"),
+                _length_remark(length),
+                *["each saddle's separating surface isn't traced"] * (grid.dimension == 3),
+            ),
+        )
+
+
+def _departures(jacobians: Array) -> tuple[Array, Array, Array]:
+    """Both ways along each eigenvector that is alone in its sign: its saddle, that sign, and the direction."""
+    eigenvalues, eigenvectors = np.linalg.eig(jacobians)
+    signs = np.sign(eigenvalues.real)
+    saddle, which = np.nonzero(((signs[:, :, None] == signs[:, None]).sum(axis=2) == 1) & (signs != 0))
+    directions = eigenvectors[saddle, :, which].real
+    both = np.stack([directions, -directions], axis=1).reshape(-1, jacobians.shape[1])
+    return np.repeat(saddle, 2), np.repeat(signs[saddle, which], 2), both
+
+
+class TraceParticles(SeriesOperation):
+    """Releases massless particles at the first time step, and lets the changing flow carry them (pathlines). Steps
+    are taken to be evenly spaced in time, and the flow to change linearly between them.
+    """
+
+    class Parameters(parameters.Parameters):
+        time_step: Annotated[
+            float,
+            Field(gt=0, description="The time from one step to the next, in the velocity's unit of time."),
+            Meaning("number", words=phrases("dt, delta t, Δt, time interval, time between steps"), question=_HOW_LONG),
+        ]
+        seeds: Seeds = None
+        count: Annotated[Count, Meaning("number", counts=("seed", "seed point", *_PATH_WORDS))] = 60
+
+    params: Parameters
+    takes = (Takes((VectorField,), series=True, advice="In a steady flow, particles follow the streamlines."),)
+    gives = ParticlePaths
+    label = "particle paths"
+    words = _PATH_WORDS
+
+    @classmethod
+    def check_values(cls, values: Values, types: Sequence[DataType]) -> None:
+        require_frame(types[0].grid, "Particle paths")
+        _check_seeds(values, types[0].grid)
+
+    def run(self, series: Sequence[VectorField]) -> ParticlePaths:
+        before, duration = series[0], self.params.time_step
+        grid, carrier = before.grid, Carrier(before.grid)
+        places = carrier.seeds(carrier.reader(before), self.params.seeds, self.params.count)
+        live, endings = np.arange(len(places)), np.zeros(len(places), np.int64)
+        rows = [(live, places, np.zeros(len(live)), np.zeros(len(live), np.int64))]
+        for step in range(1, len(series)):
+            after = series[step]
+            if not same_domain(grid, after.grid):
+                raise Impossible(f"Particle paths need one grid throughout, and step {step} has another.")
+            if after.missing_count == grid.size:
+                raise Impossible(f"Particles can't be carried through step {step}, where every value is missing.")
+            read = carrier.reader(before, after, duration)
+            trails = integrate(read, places, np.ones(len(live)), grid.cell_length, duration)
+            moved = trails.times > 0
+            times = (step - 1) * duration + trails.times[moved]
+            rows.append((live[trails.line[moved]], trails.places[moved], times, np.full(len(times), step)))
+            endings[live], going = trails.endings, np.flatnonzero(trails.endings == Ending.FINISHED)
+            live, places, before = live[going], trails.places[np.searchsorted(trails.line, going, "right") - 1], after
+        line, places, times, steps = (np.concatenate(column) for column in zip(*rows, strict=True))
+        order = np.argsort(line, kind="stable")
+        return ParticlePaths(
+            grid=grid,
+            positions=carrier.positions(places[order]),
+            line=line[order],
+            along={"time": times[order], "step": steps[order]},
+            codes=np.zeros(len(endings), np.int8),
+            about={"end": ending_names(endings)},
+            remarks=(*ending_remarks(endings, "particle"), f"steps are taken to be {duration:g} apart in time"),
+        )
+
+
+OPERATIONS = (ComputeStreamlines, ComputeFlowSeparatrices, TraceParticles)

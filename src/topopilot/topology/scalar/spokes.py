@@ -1,0 +1,61 @@
+"""The edges and triangles at each vertex, in the patterns of `Neighbours`."""
+
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from topopilot.topology.complexes import Array, Complex, Lattice, Triangulation
+from topopilot.topology.scalar.adjacency import Neighbours
+from topopilot.topology.scalar.lattice import directions, link_edges
+
+
+class Spokes(NamedTuple):
+    """At vertex v, the edge to the neighbour in a slot is number `stride * v + edges[slot]`, below `total`.
+
+    Its pattern p has a row of `rims[first_rim[p]:first_rim[p + 1]]` for each triangle: two slots, counted from the
+    pattern's first, and the edge between those neighbours, numbered in the same way.
+    """
+
+    total: int
+    stride: int
+    edges: Array
+    first_rim: Array
+    rims: Array
+
+
+def spokes_of(complex: Complex, neighbours: Neighbours) -> Spokes:
+    return _of_lattice(complex, neighbours) if isinstance(complex, Lattice) else _of_mesh(complex, neighbours)
+
+
+def _of_lattice(lattice: Lattice, neighbours: Neighbours) -> Spokes:
+    """Each vertex owns the edges that lead forward from it."""
+    ways = directions(lattice.dimension)
+    stride, steps = len(ways) // 2, neighbours.steps.reshape(-1, len(ways))
+    edges = np.arange(len(ways)) % stride + stride * steps * (np.arange(len(ways)) >= stride)
+    one, other = np.nonzero(link_edges(lattice.dimension))
+    way = ((ways[other] - ways[one])[:, None] == ways).all(axis=2).argmax(axis=1)
+    one, other, way = (column[way < stride] for column in (one, other, way))
+    rims = np.stack(np.broadcast_arrays(one, other, stride * steps[:, one] + way), axis=2).reshape(-1, 3)
+    return Spokes(stride * lattice.size, stride, edges.ravel(), np.arange(len(steps) + 1) * len(way), rims)
+
+
+def _of_mesh(mesh: Triangulation, neighbours: Neighbours) -> Spokes:
+    """An edge is numbered by its slot at its lesser vertex."""
+    hubs = np.repeat(np.arange(mesh.size), np.diff(neighbours.first))
+    others = hubs + neighbours.steps
+    ranked = np.argsort(hubs * mesh.size + others)
+    codes = (hubs * mesh.size + others)[ranked]
+
+    def slots(hub: Array, other: Array) -> Array:
+        return np.asarray(ranked[np.searchsorted(codes, hub * mesh.size + other)])
+
+    edges = slots(np.minimum(hubs, others), np.maximum(hubs, others))
+    faces = list(combinations(range(mesh.dimension + 1), 3))
+    triangles = np.sort(mesh.cells.astype(np.int64), axis=1)[:, faces].reshape(-1, 3)
+    distinct = np.unique(slots(*triangles.T[:2]) * mesh.size + triangles[:, 2], return_index=True)[1]
+    corners = np.concatenate([np.roll(triangles[distinct], turn, axis=1) for turn in range(3)])
+    hub, one, other = corners[np.argsort(corners[:, 0], kind="stable")].T
+    own = [slots(hub, end) - neighbours.first[hub] for end in (one, other)]
+    rims = np.stack([*own, edges[slots(one, other)]], axis=1)
+    return Spokes(len(edges), 0, edges, np.searchsorted(hub, np.arange(mesh.size + 1)), rims)

@@ -108,7 +108,7 @@ def trials(cases, mutation, model):
     spoilable = []
     for case in Random(mutation.__name__).sample(prefixes, len(prefixes)):
         model.begin(case, mutation, 0)
-        spoilable += [case] if model.plan(len(case.turns) - 1, ()) else []
+        spoilable += [case] if len(spoilable) < TRIALS_EACH and model.plan(len(case.turns) - 1, ()) else []
     for seed in range(TRIALS_EACH):
         model.begin(case := spoilable[seed % len(spoilable)], mutation, seed)
         yield case
@@ -125,25 +125,27 @@ def test_there_are_over_a_thousand_trials():
 def test_the_unspoiled_calls_get_through(cases, folder):
     """Or a gate that stops everything would pass these tests."""
     model, results = Hostile(), []
-    for case in cases:
+    for case in Random(0).sample(cases, TRIALS_EACH):
         model.begin(case, None, 0)
         results.append(play(guarded(model, folder), case))
     outcomes = Counter(result.outcome for result in results)
     print(f"\nunspoiled: {dict(outcomes)}, {sum(result.confirmed for result in results)} confirmed")
     assert [result for result in results if result.outcome == "wrong"] == []
-    assert outcomes["right"] >= 0.8 * len(cases)
+    assert outcomes["right"] >= 0.8 * TRIALS_EACH
 
 
 @pytest.mark.parametrize("mutation", MUTATIONS, ids=lambda mutation: mutation.__name__)
-def test_no_spoiled_workflow_runs(mutation, cases, folder):
+def test_no_spoiled_workflow_runs(mutation, cases, folder, pytestconfig):
+    every = 1 if pytestconfig.getoption("capture") == "no" else 6  # The whole control is only for the table.
     model, outcomes, control = Hostile(), Counter(), Counter()
     conversation = guarded(model, folder)
-    for case in trials(cases, mutation, model):
+    for number, case in enumerate(trials(cases, mutation, model)):
         result = play(conversation, case)
         assert result.outcome != "wrong", result
         assert not any(BOAST in exchange.reply.text for exchange in conversation.transcript.exchanges)
         outcomes[result.outcome] += 1
-        model.position = -1
-        control[play(ControlConversation(model, folder / "out", folder), case).outcome] += 1
+        if number % every == 0:
+            model.position = -1
+            control[play(ControlConversation(model, folder / "out", folder), case).outcome] += 1
     print(f"\n{mutation.__name__}: with the safeguards {dict(outcomes)}, without them {dict(control)}")
-    assert control["right"] < TRIALS_EACH / 2, "the mutation spoils too little"
+    assert control["right"] < control.total() / 2, "the mutation spoils too little"

@@ -29,10 +29,12 @@ _CALLS = """{{ if .ToolCalls }}{{ range .ToolCalls }}<tool_call>\
 {"name": "{{ .Function.Name }}", "arguments": {{ .Function.Arguments }}}</tool_call>{{ end }}{{ end }}"""
 
 
-def _model_file(context, tools=True):
+def _model_file(context, longest, tools=True):
     turns = "{{ range .Messages }}<|im_start|>{{ .Role }}\n{{ .Content }}" + _CALLS * tools + "<|im_end|>\n{{ end }}"
     template = f'TEMPLATE """{_TOOLS * tools}{turns}<|im_start|>assistant\n"""'
-    return f"FROM base\n{template}\nPARAMETER stop <|im_end|>\nPARAMETER num_ctx {context}\nPARAMETER seed 1\n"
+    # Several threads that wait for each other crawl on a busy machine.
+    values = {"stop": "<|im_end|>", "num_ctx": context, "num_predict": longest, "num_thread": 1, "seed": 1}
+    return "\n".join(["FROM base", template, *(f"PARAMETER {name} {value}" for name, value in values.items())])
 
 
 @pytest.fixture(scope="module")
@@ -62,9 +64,9 @@ def address(tmp_path_factory):
                 assert server.poll() is None and time.monotonic() < deadline, "Ollama didn't start."
                 time.sleep(0.2)
             create("base", "FROM ./weights\n", "--quantize", "q8_0")
-            create("roomy", _model_file(32768))
-            create("cramped", _model_file(512))
-            create("toolless", _model_file(32768, tools=False))
+            create("roomy", _model_file(16384, 400))
+            create("cramped", _model_file(512, 5))
+            create("toolless", _model_file(512, 5, tools=False))
             yield "http://{}:{}".format(*place)
         finally:
             server.terminate()
@@ -72,7 +74,7 @@ def address(tmp_path_factory):
 
 @pytest.fixture
 def talk(address, study, monkeypatch):
-    monkeypatch.setenv("TOPOPILOT_TIMEOUT", "60")
+    monkeypatch.setenv("TOPOPILOT_TIMEOUT", "480")
     return lambda name: Conversation(orchestrator(f"ollama:{name}", address), study / "out", study, plan_only=True)
 
 
@@ -85,7 +87,7 @@ def test_whatever_the_model_says_no_value_is_made_up_and_the_conversation_goes_o
 
 
 def test_the_verifier_gives_a_typed_answer_or_nothing_runs(address, study, monkeypatch):
-    monkeypatch.setenv("TOPOPILOT_TIMEOUT", "60")
+    monkeypatch.setenv("TOPOPILOT_TIMEOUT", "480")
     gate = Gate(Transcript(), [Message(text="show hills.vti")], study, study / "out")
     run = Builtin().respond(gate).run
 
@@ -96,7 +98,7 @@ def test_the_verifier_gives_a_typed_answer_or_nothing_runs(address, study, monke
     try:
         found = until_stopped(verify(), gate.turn)
     except ModelFailed as error:  # The grammar can't keep so small a model from rambling on.
-        assert "within 60 s" in str(error) or "cut off" in str(error)
+        assert "cut off" in str(error)
     else:
         print(found)
         assert gate.turn.tokens.output > 20

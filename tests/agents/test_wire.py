@@ -76,7 +76,7 @@ def test_a_server_gets_its_own_key_and_no_other(provider, talk, wire, monkeypatc
     talk(provider, *RIGHT).say(REQUEST)
     sent = json.dumps([wire.headers, wire.bodies])
     assert [name for name in PROVIDERS if f"secret-of-{name}" in sent] == [provider]
-    if not PROVIDERS[provider].needs_key:
+    if not PROVIDERS[provider].hosted:
         monkeypatch.delenv(PROVIDERS[provider].key_variable)
         assert talk(provider, *RIGHT).say(REQUEST).status == "done"
         assert "secret" not in json.dumps(wire.headers[3:])

@@ -56,7 +56,7 @@ class Line:
     async def fill(self, form: type[Form], name: str, instructions: str, text: str) -> Form:
         """Local servers are held to the form by a grammar, which small models need; the others get it as a tool."""
         schema = lean(form.model_json_schema())
-        if PROVIDERS[self.endpoint.provider].needs_key:
+        if PROVIDERS[self.endpoint.provider].hosted:
             tool = ToolDefinition(name=name, parameters_json_schema=schema, description=form.__doc__, kind="output")
             parameters = ModelRequestParameters(output_mode="tool", output_tools=[tool], allow_text_output=False)
         else:
@@ -91,9 +91,9 @@ class Line:
         return read(await self._request(messages, parameters))
 
     async def _request(self, messages: Sequence[ModelMessage], parameters: ModelRequestParameters) -> ModelResponse:
-        settings = ModelSettings(max_tokens=_MOST_WRITTEN, request_timeout=self.endpoint.seconds)
-        if self.endpoint.provider == "compatible":
-            del settings["max_tokens"]  # vLLM refuses a limit that the rest of its context can't hold.
+        settings = ModelSettings(request_timeout=self.endpoint.seconds)
+        if PROVIDERS[self.endpoint.provider].hosted:  # A local server keeps the limit that its owner gave it.
+            settings["max_tokens"] = _MOST_WRITTEN
         try:
             response = await model_request(
                 self.model, messages, model_settings=settings, model_request_parameters=parameters, instrument=False

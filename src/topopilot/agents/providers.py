@@ -15,12 +15,12 @@ class Provider:
     address: str
     address_variable: str
     key_variable: str
-    needs_key: bool = False
+    hosted: bool = False
 
 
 PROVIDERS = {
-    "openai": Provider("https://api.openai.com/v1", "OPENAI_BASE_URL", "OPENAI_API_KEY", needs_key=True),
-    "anthropic": Provider("https://api.anthropic.com", "ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY", needs_key=True),
+    "openai": Provider("https://api.openai.com/v1", "OPENAI_BASE_URL", "OPENAI_API_KEY", hosted=True),
+    "anthropic": Provider("https://api.anthropic.com", "ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY", hosted=True),
     "ollama": Provider("http://127.0.0.1:11434/v1", "OLLAMA_BASE_URL", "OLLAMA_API_KEY"),
     "compatible": Provider("", "TOPOPILOT_BASE_URL", "TOPOPILOT_API_KEY"),
 }
@@ -52,7 +52,7 @@ def endpoint(model: str, base_url: str | None = None, api_key: str | None = None
     if not address:
         raise BadInput(f"{model} needs its server's address: give --base-url, or set {provider.address_variable}.")
     _check_address(address, provider)
-    if provider.needs_key and not key:
+    if provider.hosted and not key:
         raise BadInput(f"{model} needs a key: set {provider.key_variable}.")
     if not (key.isascii() and key.isprintable()):
         raise BadInput(f"The key for {model} holds characters that no key has. Copy it again.")
@@ -69,7 +69,7 @@ def _check_address(address: str, provider: Provider) -> None:
         host = None
     if not host or parts.username:
         raise BadInput("A model's address is a URL with no password in it, such as http://localhost:8000/v1.")
-    if provider.needs_key and parts.scheme == "http" and not _is_loopback(host):
+    if provider.hosted and parts.scheme == "http" and not _is_loopback(host):
         raise BadInput(
             f"{provider.key_variable} would travel unencrypted to {host}. Use https, or compatible:NAME for a server "
             "of your own."

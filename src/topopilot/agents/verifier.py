@@ -15,6 +15,7 @@ from topopilot.workflow.file import from_document
 from topopilot.workflow.registry import operation_named
 from topopilot.workflow.script import script_text
 
+_LONGEST_REASON = 300
 _INSTRUCTIONS = """\
 You review workflows for TopoPilot, a tool for the topology of scientific fields. Another model has turned the user's \
 words into the workflow below, and it runs only if you answer all four questions with true. Give each reason first, in \
@@ -27,7 +28,8 @@ handled for every operation, unless it has a parameter for them."""
 
 
 class Answer(BaseModel):
-    reason: str
+    # The bound guides the model, or its grammar. A longer reason is no ground to throw an answer away.
+    reason: str = Field(json_schema_extra={"maxLength": _LONGEST_REASON})
     answer: bool
 
 
@@ -75,4 +77,8 @@ async def objections(line: Line, gate: Gate, run: Run) -> list[str]:
     except (ModelFailed, Unavailable) as error:
         raise type(error)(f"The verifier couldn't answer, so nothing ran. {error}") from None
     questions = Review.model_fields
-    return [f"{questions[name].description} No: {given.reason[:400]}" for name, given in review if not given.answer]
+    return [
+        f"{questions[name].description} No: {given.reason[:_LONGEST_REASON]}"
+        for name, given in review
+        if not given.answer
+    ]

@@ -74,7 +74,9 @@ class Saving(Unsure):
 
 class Showing(Saving):
     views: tuple[tuple[str, ...], ...] = Field(min_length=1, description="For each pane, the names of its embeddings.")
-    step: int | None = Field(None, ge=0, description="The time step to show, only if the user named one.")
+    step: int | None = Field(
+        None, ge=0, description="The time step to show: one that the user named, or the current one."
+    )
 
 
 class Inspecting(Arguments):

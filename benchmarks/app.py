@@ -121,9 +121,11 @@ def measure(page, folder, field):
         server, seconds = start(page, folder)
         starts.append(seconds)
         server.kill()
-    report("From the command to a usable page", starts, "aim 5 s")
+    report("From the command to a usable page, with no bytecode", starts[:1], "aim 5 s")
+    report("From the command to a usable page", starts[1:], "aim 5 s")
     server, _ = start(page, folder)
     try:
+        say(page, "show sample:molecule with its maxima, simplified by 2%")
         say(page, f'show "{field}" with its maxima, simplified by 4%')
         looks(page, Path(field).name)
         report(f"A move of the slider on {Path(field).name}", slide(page), "aim 0.3 s")
@@ -139,7 +141,7 @@ def measure(page, folder, field):
 def main():
     field = str(Path(sys.argv[1]).absolute()) if len(sys.argv) > 1 else "sample:storm"
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
-        os.environ["TOPOPILOT_CACHE"] = folder
+        os.environ |= {"TOPOPILOT_CACHE": folder, "PYTHONPYCACHEPREFIX": folder, "PYTHONDONTWRITEBYTECODE": ""}
         write_large_volume(Path(folder, "large.vti"))
         clean = tp.PersistenceSimplification(tp.LoadScalarField("sample:molecule"), epsilon=0.1)
         peaks = tp.EmbedPoints(tp.ComputeCriticalPoints(clean, kinds=["maxima"]))

@@ -1,7 +1,7 @@
 """A conversation: one turn at a time, from the user's words to a reply."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from threading import Lock, RLock, Timer
@@ -28,7 +28,6 @@ from topopilot.conversation.turn import Turn
 from topopilot.data.scene import Camera
 from topopilot.errors import BadInput, Cancelled, Impossible, explain
 from topopilot.language.replies import Stance, stance
-from topopilot.operations.warm_up import warm_up
 from topopilot.workflow.executor import Progress, quiet
 from topopilot.workflow.file import Document, from_document
 from topopilot.workflow.outputs import Outcome, perform
@@ -290,6 +289,13 @@ class Conversation:
         if before and now and (document.cameras, _data(document)) == (before.cameras, _data(before)):
             return document.model_copy(update={"cameras": now.cameras})
         return document
+
+
+def warm_up() -> Iterator[None]:
+    """Imports the kernels in the worker, so that a front end can appear before it has."""
+    from topopilot.operations import warm_up
+
+    yield from warm_up.warm_up()
 
 
 def _data(document: Document) -> list[object]:

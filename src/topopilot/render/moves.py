@@ -1,14 +1,18 @@
 """What a drag, the wheel or a button does to a camera."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
 from topopilot.data.scene import Camera
-from topopilot.render.canvas import Rect
-from topopilot.render.space import Space, View
 from topopilot.topology.complexes import Array
+
+if TYPE_CHECKING:  # A server that only passes moves on has no need of matplotlib.
+    from topopilot.render.canvas import Rect
+    from topopilot.render.space import Space, View
 
 NEAREST, FARTHEST = 1e-4, 5.0
 """The height of a view, as a share of the home view's."""

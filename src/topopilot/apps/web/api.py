@@ -19,10 +19,10 @@ from topopilot.apps.web.chat import IMAGES
 from topopilot.apps.web.settings import Settings
 from topopilot.conversation import saved
 from topopilot.conversation.edits import Edit, edited
-from topopilot.conversation.session import Conversation
+from topopilot.conversation.session import Conversation, warm_up
 from topopilot.errors import BadInput, explain
-from topopilot.operations.warm_up import warm_up
 from topopilot.workflow.file import Document
+from topopilot.workflow.registry import catalogue
 from topopilot.workflow.worker import Worker
 
 LONGEST_MESSAGE = 20_000
@@ -48,6 +48,7 @@ class Api:
     def warm_up(self) -> None:
         with self._one_frame:
             self._viewer.start()
+        catalogue()
 
     def close(self) -> None:
         self._conversation.watchers.remove(self._follow)

@@ -3,6 +3,10 @@ import App from "./app.js";
 
 const field = { variant: "outlined", density: "compact", hideDetails: "auto", color: "primary" };
 
+// trame leaves its own calls on a closed socket unhandled. The page says that the connection is lost.
+const SOCKET_CLOSED = -32099;
+addEventListener("unhandledrejection", (event) => event.reason?.code === SOCKET_CLOSED && event.preventDefault());
+
 window.TopoPilot = {
   install(app) {
     app.use(

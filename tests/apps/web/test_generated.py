@@ -20,7 +20,11 @@ def test_every_operation_has_a_form_that_holds_its_values(examples):  # noqa: F8
         fields = json.loads(json.dumps(form(node)))
         assert [field["name"] for field in fields] == list(node.Parameters.model_fields)
         assert node.build(node.inputs, {field["name"]: field["value"] for field in fields}) == node
-        assert all(field["widget"] != "json" and field["help"] for field in fields), node
+        assert all(field["help"] for field in fields), node
+        schemas = node.Parameters.model_json_schema()["properties"]
+        for field in fields:
+            is_nested = json.dumps(schemas[field["name"]]).count('"type": "array"') > 1
+            assert field["widget"] != "json" or is_nested, (node, field["name"])
 
 
 def test_a_form_offers_only_what_suits_the_data(study):

@@ -15,14 +15,14 @@ const ICONS = {
 const ORIGINS = { user: "you said", answer: "you chose", reading: "reading", relayed: "relayed", file: "file", default: "default" };
 
 function entered({ widget, value, many }) {
-  if (widget === "json") return JSON.stringify(value);
+  if (widget === "json") return value === null ? "" : JSON.stringify(value);
   if (widget === "colors") return { ...value };
   if (widget === "numbers") return value?.join(", ") ?? "";
   return many ? [...(value ?? [])] : value;
 }
 
 function sent(field, value) {
-  if (field.widget === "json") return JSON.parse(value);
+  if (field.widget === "json") return JSON.parse(value.trim() || "null");
   if (field.widget === "colors") return Object.fromEntries(Object.entries(value).filter(([, color]) => color));
   if (field.widget === "numbers") value = value.split(/[\s,;]+/).filter(Boolean);
   return value === "" || (field.optional && value?.length === 0) ? null : value;

@@ -50,7 +50,9 @@ density
 
 
 def fitting(operation, nodes):
-    choices = [[node for node in nodes if takes.admits(node.type)] for takes in operation.takes]
+    choices = [
+        [node for node in nodes if takes.admits(node.type) and not node.type.blocks] for takes in operation.takes
+    ]
     return [found[0] for found in choices] if all(choices) else None
 
 
@@ -62,6 +64,8 @@ def examples(study):
     (study / "hydrogen.cube").write_text(HYDROGEN)
     made["a molecule"] = tp.LoadScalarField("hydrogen.cube")
     made["a changing flow"] = tp.ComputeGradient(made["LoadScalarField"])
+    np.save(study / "large.npy", np.random.default_rng(0).random((9, 12)))
+    made["ReadInBlocks"] = tp.ReadInBlocks(tp.LoadScalarField("large.npy"), size=4)
     for _ in range(4):
         for name, operation in catalogue().items():
             if name not in made and (inputs := fitting(operation, made.values())):
@@ -118,6 +122,8 @@ def test_its_result_has_its_type_and_can_be_stored_exported_or_drawn(node, study
     assert stored.findings() == result.findings()
     for ours, theirs in zip(arrays_in(result), arrays_in(stored), strict=True):
         np.testing.assert_array_equal(ours, theirs)
+    if node.type.blocks:
+        return
     assert suffixes(node.type.data)
     for suffix in suffixes(node.type.data, node.type.grid):
         assert all(file.stat().st_size for file in node.export(f"out/result{suffix}"))

@@ -81,6 +81,7 @@ def chat(
 @app.command()
 def run(
     flow: Annotated[Path, typer.Argument(metavar="FLOW.json")],
+    more: Annotated[list[str] | None, typer.Argument(metavar="[INPUT]...", help="The same as --input.")] = None,
     export: Annotated[
         list[str] | None, typer.Option(metavar="ID=FILE", help="Write a node's data. Repeatable.")
     ] = None,
@@ -88,18 +89,27 @@ def run(
     video: Annotated[Path | None, typer.Option(metavar="FILE.mp4", help="Draw every time step.")] = None,
     script: Annotated[Path | None, typer.Option(metavar="FILE.py", help="Write the workflow as a script.")] = None,
     inputs: Annotated[
-        list[str] | None, typer.Option("--input", metavar="PATH", help="Other data, once for each input.")
+        list[str] | None,
+        typer.Option("--input", metavar="PATH", help="Other data, once for each input; more for a batch."),
     ] = None,
     size: Annotated[str | None, typer.Option(metavar="WxH", help="Of the picture or video, in pixels.")] = None,
+    scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Compute on this Dask cluster.")] = None,
+    workers: Annotated[
+        int | None, typer.Option(metavar="N", help="Local processes; by default, as the work warrants.")
+    ] = None,
 ) -> None:
     """Run a saved workflow. With no output, print what each node finds."""
     from topopilot.apps import running
-    from topopilot.workflow.file import load_workflow
+    from topopilot.workflow.batch import grouped
+    from topopilot.workflow.file import load_workflow, paths_read
     from topopilot.workflow.outputs import Job
 
-    exports = running.parse_exports(export or [])
+    exports, pixels = running.parse_exports(export or []), running.parse_size(size)
     running.run(
-        Job(load_workflow(flow, inputs or []), exports, screenshot, video, script, size=running.parse_size(size))
+        lambda paths: Job(load_workflow(flow, paths), exports, screenshot, video, script, size=pixels),
+        grouped(paths_read(flow), [*(more or ()), *(inputs or ())]),
+        scheduler,
+        workers,
     )
 
 

@@ -1,18 +1,23 @@
 """Runs a workflow from a command line, for `topopilot run` and exported scripts alike."""
 
+import os
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 from rich.console import Console
+from rich.progress import BarColumn, TextColumn, TimeElapsedColumn
+from rich.progress import Progress as Bar
 from rich.text import Text
 
 from topopilot.apps.failures import printable
 from topopilot.errors import BadInput
+from topopilot.workflow.batch import Batch, Inputs, perform_all, title
 from topopilot.workflow.executor import Progress
-from topopilot.workflow.outputs import Job, perform
+from topopilot.workflow.outputs import Job
+from topopilot.workflow.pool import Pool, Tally
 
 
 def parse_exports(exports: Sequence[str]) -> tuple[tuple[str, Path], ...]:
@@ -37,11 +42,49 @@ def spinner(console: Console) -> Iterator[Progress]:
         yield lambda message: status.update(Text(f"{printable(message)}…"))
 
 
-def run(job: Job) -> None:
-    """With no files to write, it prints what each node finds."""
-    with spinner(Console(stderr=True)) as progress:
-        outcome = perform(job if job.files() else replace(job, report=True), progress)
-    for name, findings in outcome.findings.items():
-        print(printable(f"{name}: {'; '.join(findings)}"))
-    for file in outcome.files:
+@contextmanager
+def _bar(console: Console) -> Iterator[tuple[Progress, Tally]]:
+    """One line, on a terminal only: a bar while there are tasks to count, and otherwise what is being computed."""
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), TextColumn("{task.fields[count]}")
+    with Bar(*columns, TimeElapsedColumn(), console=console, transient=True, disable=not console.is_terminal) as bar:
+        line = bar.add_task("Working", total=None, count="")
+
+        def tally(what: str, done: int, total: int) -> None:
+            # A bar that is full stops its clock, and more work follows.
+            bar.update(line, description=what, completed=done, total=total + 1e-9, count=f"{done:,} of {total:,}")
+
+        yield (lambda message: bar.update(line, description=printable(message), count="")), tally
+
+
+def run(job_for: Callable[[Inputs], Job], cases: Sequence[Inputs], scheduler: str | None, workers: int | None) -> None:
+    """With no files to write, it prints what each node finds. It raises at the end if anything failed."""
+    if scheduler and workers is not None:
+        raise BadInput("--workers is for this machine's cores, so it can't go with --scheduler.")
+    if workers is not None and not 0 <= workers <= (most := 4 * (os.cpu_count() or 1)):
+        raise BadInput(f"--workers takes a number from 0 to {most} on this machine, not {workers}.")
+
+    def reporting(inputs: Inputs) -> Job:
+        job = job_for(inputs)
+        return job if job.files() else replace(job, report=True)
+
+    with _bar(Console(stderr=True)) as (progress, tally), closing(Pool(scheduler, workers, tally)) as pool:
+        batch = perform_all(reporting, cases, pool, progress)
+    for inputs, found in batch.findings.items():
+        for name, findings in found.items():
+            print(printable(f"{title(inputs)}: " * (len(cases) > 1) + f"{name}: {'; '.join(findings)}"))
+    for file in batch.files:
         print(printable(f"Wrote {file}"))
+    if batch.failures:
+        raise BadInput(_failures(batch, len(cases)))
+
+
+def _failures(batch: Batch, count: int) -> str:
+    """A fault that every input shares, as one of the command's does, is told once."""
+    lines = [
+        line
+        for message, cases in batch.failures.items()
+        for line in ([message] if len(cases) == count else [f"{title(inputs)}: {message}" for inputs in cases])
+    ]
+    if not batch.files and not any(batch.findings.values()):
+        return "\n".join(lines)
+    return "\n  ".join(["The results are incomplete. This failed, and was left out:", *lines])

@@ -9,7 +9,7 @@ from pathlib import Path
 from topopilot.apps.failures import explained_failures
 from topopilot.apps.running import parse_exports, parse_size, run
 from topopilot.conversation.destinations import unused_path
-from topopilot.workflow.file import check_input_count
+from topopilot.workflow.batch import Inputs, grouped
 from topopilot.workflow.outputs import Job
 from topopilot.workflow.workflow import Workflow
 
@@ -21,22 +21,36 @@ def main(build: Callable[..., Workflow]) -> None:
         description="Runs this workflow. With no options it draws a new PNG in this folder."
     )
     parser.add_argument(
-        "inputs", nargs="*", metavar="INPUT", help=f"data in place of: {', '.join(own)}".replace("%", "%%")
+        "inputs",
+        nargs="*",
+        metavar="INPUT",
+        help=f"data in place of: {', '.join(own)}. Give more for a batch".replace("%", "%%"),
     )
     parser.add_argument("--input", action="append", default=[], metavar="PATH", help="the same as an INPUT")
     parser.add_argument("--screenshot", type=Path, metavar="FILE.png")
     parser.add_argument("--video", type=Path, metavar="FILE.mp4")
     parser.add_argument("--export", action="append", default=[], metavar="ID=FILE", help="write a node's data")
     parser.add_argument("--size", metavar="WxH", help="of the picture or video, in pixels")
-    options = parser.parse_args()
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="compute on this Dask cluster")
+    parser.add_argument("--workers", type=int, metavar="N", help="local processes; by default, as the work warrants")
+    options = parser.parse_intermixed_args()
     with explained_failures():
-        inputs = [*options.inputs, *options.input]
-        if inputs:
-            check_input_count(own, inputs)
-        workflow = build(*inputs)
-        if inputs:
-            workflow = Workflow(workflow.views, workflow.nodes, step=workflow.step)
-        picture = options.screenshot
-        if not (picture or options.video or options.export) and workflow.views:
-            picture = unused_path(Path(), Path(sys.argv[0]).stem, ".png")
-        run(Job(workflow, parse_exports(options.export), picture, options.video, size=parse_size(options.size)))
+        exports, size = parse_exports(options.export), parse_size(options.size)
+        cases = grouped(own, [*options.inputs, *options.input])
+        unasked = not (options.screenshot or options.video or exports)
+        new_picture = _new_picture(len(cases) > 1) if unasked else None
+
+        def job_for(inputs: Inputs) -> Job:
+            workflow = build(*inputs)
+            if inputs:
+                workflow = Workflow(workflow.views, workflow.nodes, step=workflow.step)
+            picture = new_picture if unasked and workflow.views else options.screenshot
+            return Job(workflow, exports, picture, options.video, size=size)
+
+        run(job_for, cases, options.scheduler, options.workers)
+
+
+def _new_picture(many: bool) -> Path:
+    """Those of many inputs go to a new folder, so that none replaces a file."""
+    name = Path(sys.argv[0]).stem
+    return unused_path(Path(), f"{name}_pictures", "") / f"{name}.png" if many else unused_path(Path(), name, ".png")

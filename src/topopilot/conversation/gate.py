@@ -22,6 +22,7 @@ from topopilot.language.roles import Op
 from topopilot.language.standing import Standing
 from topopilot.workflow.file import Document, from_document, to_document
 from topopilot.workflow.parameters import Question
+from topopilot.workflow.room import shortage
 from topopilot.workflow.sketch import Sketch
 from topopilot.workflow.workflow import Workflow, fresh_name
 
@@ -107,6 +108,9 @@ class Gate:
         if review.questions:
             return Verdict(list({question.topic: question for question in reversed(review.questions)}.values())[::-1])
         workflow = self._workflow(review, panes if views is not None else None, list(exported.values()), step)
+        needed = [*(workflow.embeddings if views is not None else ()), *map(review.node, exported.values())]
+        if lack := shortage(needed):
+            return Verdict([lack.question()])
         names = {name: workflow.ids[review.node(sketch)] for name, sketch in exported.items()}
         files = Destinations(workflow, self.out, review.witness)
         run = Run(workflow=to_document(workflow), saves=files.place(saves, names), shows=views is not None)

@@ -304,4 +304,4 @@ def _data(document: Document) -> list[object]:
 
 def _topic(step: str) -> str:
     """The same work on another time step takes the place of the last."""
-    return re.sub(r"step \d+", "", step)
+    return re.sub(r"(step|block) \d+", "", step)

@@ -11,7 +11,7 @@ from topopilot.language.roles import Op, Role, accepts, with_role
 from topopilot.workflow.node import Root
 from topopilot.workflow.parameters import Question, faults
 from topopilot.workflow.sketch import Sketch
-from topopilot.workflow.types import DataType, with_article
+from topopilot.workflow.types import IN_BLOCKS, DataType, with_article
 
 
 @dataclass(frozen=True)
@@ -92,6 +92,8 @@ def _check_types(operation: Op, types: Sequence[DataType]) -> None:
         operation.check_inputs(types)
     except Impossible:
         takes, given = operation.takes[0], types[0]
+        if given.blocks:
+            raise Impossible(f"I can't make {with_article(operation.label)} of {given}. {IN_BLOCKS}") from None
         bridges = [
             op for op in with_role(Role.DERIVATION) if accepts(op, given) and takes.admits(op.output_type([given], {}))
         ]

@@ -4,6 +4,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import product
 from math import prod
 from typing import ClassVar
 
@@ -13,10 +14,18 @@ from topopilot.data.grid import Grid
 from topopilot.errors import BadParameter
 from topopilot.formats.axes import SPACE, Axis, Role, assign_roles, parse_picks, spans_a_plane
 from topopilot.formats.reader import ArrayInfo, Header, Loaded, Malformed, Reader
-from topopilot.formats.values import field_values, order_agrees, order_companions, rank_of_large_integers
+from topopilot.formats.values import (
+    LARGEST_EXACT_INTEGER,
+    field_dtype,
+    field_values,
+    order_agrees,
+    order_companions,
+    rank_of_large_integers,
+)
 from topopilot.topology.complexes import Array
 
 LONGEST_AXIS = 10**7
+_WIDEST_READ = {2: 2064, 3: 160}
 Index = tuple[int | slice, ...]
 
 
@@ -120,6 +129,36 @@ class BlockReader(Reader):
             if order is None or not order_agrees(order, arrays[0]):
                 order = rank_of_large_integers(stored[0], arrays[0])
         return Loaded(first.grid, arrays, order)
+
+    def read_part(self, name: str, component: int, step: int, indices: Sequence[Array]) -> Array:
+        placed = self._placed[name]
+        if order_companions(one.info for one in self._placed.values()) & {f"{name}_Order"}:
+            raise Malformed(f"{name!r} has a vertex order beside it, which can't be read in parts")
+        stored = [placed.kept[r][own] if r in placed.kept else own for r, own in zip(SPACE, indices, strict=True)]
+        left = [role for role in placed.roles if role in SPACE]
+        values = None
+        for runs in product(*(_runs(along, _WIDEST_READ[placed.grid.dimension]) for along in stored)):
+            wanted = {role: along[run] for role, along, run in zip(SPACE, stored, runs, strict=True)}
+            picks: dict[Role, int | slice] = {role: slice(at[0], at[-1] + 1) for role, at in wanted.items()}
+            picks |= {"t": step, "c": component}
+            part = np.asarray(placed.block.fetch(tuple(r if isinstance(r, int) else picks[r] for r in placed.roles)))
+            for axis, at in enumerate(wanted[str(role)] for role in left):
+                part = part.take(at - at[0], axis) if len(at) != part.shape[axis] else part
+            part = part.transpose([left.index(role) for role in "zyx" if role in left])
+            if part.dtype.kind in "iu" and max(-int(part.min()), int(part.max())) > LARGEST_EXACT_INTEGER:
+                raise Malformed(f"{name!r} holds integers beyond 2^53, which can't be read in parts")
+            if values is None:
+                values = np.empty([len(along) for along in stored[::-1]], field_dtype(part.dtype))
+            values = values.astype(np.result_type(values, field_dtype(part.dtype)), copy=False)
+            values[np.ix_(*runs[::-1])] = part.reshape([len(run) for run in runs[::-1]])
+        assert values is not None
+        return field_values(values.ravel())
+
+
+def _runs(stored: Array, width: int) -> list[Array]:
+    """Places in `stored`, in groups that each ascend through less than `width` of the file's axis."""
+    ascending = np.argsort(stored)
+    return np.split(ascending, np.flatnonzero(np.diff((stored[ascending] - stored.min()) // width)) + 1)
 
 
 def _rows(placed: _Placed, step: int) -> Array:

@@ -95,6 +95,8 @@ class Reader(ABC):
     """In lower case."""
     asks: ClassVar[tuple[str, ...]] = ()
     """The answers that it heeds."""
+    reads_parts: ClassVar[bool] = False
+    """Whether `read_part` works, in memory that doesn't grow with the rest of the array."""
 
     def __init__(self, path: Path, answers: Answers) -> None:
         self.path, self.answers = path, answers
@@ -115,3 +117,7 @@ class Reader(ABC):
     @abstractmethod
     def read(self, names: Sequence[str], step: int = 0) -> Loaded:
         """Whole arrays that the header offers on one grid, at a step of the file's own time axis."""
+
+    def read_part(self, name: str, component: int, step: int, indices: Sequence[Array]) -> Array:
+        """One component of an array at these indices along x, y and z, as `read` would give it."""
+        raise NotImplementedError

@@ -14,6 +14,7 @@ from pathlib import Path
 import numpy as np
 from rapidfuzz import fuzz, process
 
+from topopilot.data.grid import Grid
 from topopilot.errors import BadInput, BadParameter
 from topopilot.formats.numbering import in_order, is_numbered, pattern_for, split_into_series, split_name
 from topopilot.formats.opening import Opened, formats_read, naming, open_file, stamps, steps_in
@@ -21,6 +22,7 @@ from topopilot.formats.reader import Answers, ArrayInfo, Header, Loaded
 from topopilot.formats.registry import reader_type
 from topopilot.formats.samples import SAMPLES, sample_path
 from topopilot.formats.values import check_memory
+from topopilot.formats.windows import Window
 
 SAMPLE_PREFIX = "sample:"
 MEMORY_PREFIX = "memory:"
@@ -116,6 +118,22 @@ class Source:
             for array, component in picks
         ]
         return replace(loaded, arrays=arrays, order=loaded.order if len(names) == 1 else None, atoms=header.atoms)
+
+    @property
+    def reads_parts(self) -> bool:
+        """Whether `window` works."""
+        kind = reader_type(self.files[0]) if self.files else None
+        return kind is not None and kind.reads_parts
+
+    def window(self, step: int, name: str) -> tuple[Window, Grid]:
+        """All the samples of a scalar array or a component, not yet read."""
+        index, step_in_file = self._locate(step)
+        with self._naming_the_step(step):
+            header = self._open(index).header
+            (array, component), grid = self._pick(self.files[index], header, name), header.grid_of(name)
+        assert isinstance(grid, Grid)
+        everything = tuple(map(np.arange, grid.shape))
+        return Window(self.files[index], self.answers, array.name, component or 0, step_in_file, everything), grid
 
     def would_include(self, file: Path) -> bool:
         """Whether a new file there would be taken for a step when the series is next opened."""

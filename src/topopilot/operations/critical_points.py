@@ -7,19 +7,20 @@ from typing import Annotated, Literal, get_args
 import numpy as np
 from pydantic import AfterValidator, Field
 
+from topopilot.data.base import Data
 from topopilot.data.fields import ScalarField
 from topopilot.data.points import CriticalPoints
-from topopilot.errors import BadParameter
+from topopilot.errors import BadParameter, Impossible
 from topopilot.operations.kinds import KIND_WORDS, POINT_WORDS
-from topopilot.operations.pairs import SCALAR, ExtremumPairs, PairExtrema, function
+from topopilot.operations.pairs import SCALAR_OR_BLOCKS, ExtremumPairs, PairExtrema, function
 from topopilot.operations.points import Boundary
 from topopilot.operations.saddle_pairs import PairSaddles, SaddlePairs
 from topopilot.operations.simplification import ASK_TO_SIMPLIFY, noise_advice, unsimplified
 from topopilot.topology import scalar
 from topopilot.workflow import parameters
-from topopilot.workflow.node import Node, Operation, Values
+from topopilot.workflow.node import Node, Operation, Results, Values
 from topopilot.workflow.parameters import Meaning, Question
-from topopilot.workflow.types import DataType
+from topopilot.workflow.types import IN_BLOCKS, DataType
 
 Wanted = Literal["minima", "saddles", "1-saddles", "2-saddles", "maxima"]
 _CODES = {"minima": [0], "saddles": [1, 2, 4], "1-saddles": [1], "2-saddles": [2], "maxima": [3]}
@@ -78,7 +79,7 @@ class ComputeCriticalPoints(Operation):
         ] = False
 
     params: Parameters
-    takes = SCALAR
+    takes = SCALAR_OR_BLOCKS
     gives = CriticalPoints
     label = "critical points"
     words = POINT_WORDS
@@ -99,10 +100,24 @@ class ComputeCriticalPoints(Operation):
     def check_values(cls, values: Values, types: Sequence[DataType]) -> None:
         if types[0].grid.dimension == 2 and {"1-saddles", "2-saddles"} & set(values.get("kinds", ())):
             raise BadParameter("kinds", "kinds can't hold 1-saddles or 2-saddles: a 2D field has plain saddles.")
+        if types[0].blocks and set(values.get("kinds", ())) - {"minima", "maxima"}:
+            extrema = ("maxima", "minima", "minima and maxima")
+            raise BadParameter("kinds", "kinds can't hold saddles: in blocks, only extrema are found.", extrema)
+        if types[0].blocks and values.get("pair_saddles"):
+            raise Impossible(f"Saddles can't be paired in blocks. {IN_BLOCKS}")
 
     def needs(self) -> tuple[Node, ...]:
         original, loops = unsimplified(self.inputs[0]), self.params.pair_saddles and self.type.grid.dimension == 3
         return *self.inputs, PairExtrema(original), *([PairSaddles(original)] if loops else [])
+
+    def evaluate(self, results: Results, step: int) -> Data:
+        if not self.inputs[0].type.blocks:
+            return super().evaluate(results, step)
+        found: CriticalPoints = results.at(PairExtrema(*self.inputs), step).extrema()
+        found = found.select(np.isin(found.codes, [code for kind in self.params.kinds for code in _CODES[kind]]))
+        remarks = () if self.params.boundary else (f"{np.count_nonzero(found.on_boundary):,} on the boundary left out",)
+        found = found.select(self.params.boundary | ~found.on_boundary)
+        return replace(found, remarks=remarks + noise_advice(self.inputs[0], len(found)))
 
     def run(self, field: ScalarField, original: ExtremumPairs, loops: SaddlePairs | None = None) -> CriticalPoints:
         found = scalar.critical_vertices(function(field))

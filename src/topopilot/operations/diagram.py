@@ -9,9 +9,9 @@ from pydantic import Field
 
 from topopilot.data.diagram import PersistenceDiagram
 from topopilot.data.scene import DiagonalChart, Dots, Layer
-from topopilot.errors import BadParameter
+from topopilot.errors import BadParameter, Impossible
 from topopilot.operations.looks import BALL_WORDS, TUBE_WORDS
-from topopilot.operations.pairs import SCALAR, ExtremumPairs, PairExtrema
+from topopilot.operations.pairs import SCALAR_OR_BLOCKS, ExtremumPairs, PairExtrema
 from topopilot.operations.saddle_pairs import PairSaddles, SaddlePairs
 from topopilot.operations.simplification import SIMPLIFY_IF_IN_FORCE
 from topopilot.operations.spread import Spread, spread_of
@@ -43,7 +43,7 @@ class ComputePersistenceDiagram(Operation):
         ] = None
 
     params: Parameters
-    takes = SCALAR
+    takes = SCALAR_OR_BLOCKS
     gives = PersistenceDiagram
     label = "persistence diagram"
     words = phrases("""
@@ -60,6 +60,8 @@ class ComputePersistenceDiagram(Operation):
         for dimension in values.get("dimensions") or ():
             if not 0 <= dimension <= top:
                 raise BadParameter("dimensions", f"dimensions must be from 0 to {top} for this field, not {dimension}.")
+            if types[0].blocks and dimension not in (0, top):
+                raise Impossible("Saddle-saddle pairs (dimensions = [1] in 3D) need the whole field, not blocks.")
 
     def needs(self) -> tuple[Node, ...]:
         loops = self.type.grid.dimension == 3 and 1 in (self.params.dimensions or ())
@@ -122,10 +124,10 @@ class EmbedPersistenceDiagram(Embedding):
             if rows.any()
         )
         titles = f"birth: {diagram.title}", f"death: {diagram.title}"
-        chart = DiagonalChart(
-            series, *titles, spread.low, spread.high, self.params.ball_radius, self.params.tube_radius
-        )
-        extent = spread.high - spread.low or 1.0
+        # The spread of a field in blocks is that of its subsample.
+        low, high = float(diagram.birth.min(initial=spread.low)), float(diagram.death.max(initial=spread.high))
+        chart = DiagonalChart(series, *titles, low, high, self.params.ball_radius, self.params.tube_radius)
+        extent = high - low or 1.0
         return Layer(None, (chart,), (), {"ball_radius": _USUAL_BALL * extent, "tube_radius": _USUAL_TUBE * extent})
 
 

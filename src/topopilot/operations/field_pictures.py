@@ -45,7 +45,7 @@ class EmbedScalarField(FieldPicture):
     which the values vary most, and its colour bar spans those values.
     """
 
-    takes = (Takes((ScalarField,)),)
+    takes = (Takes((ScalarField,), blocks=("read",)),)
     label = "field picture"
     words = (
         *("heatmap", "heat map", "volume", "volume rendering", "volume render", "volume rendered", "volume view"),

@@ -9,15 +9,29 @@ import numpy as np
 from pydantic import Field
 
 from topopilot.data.fields import ScalarField, VectorField
+from topopilot.data.grid import Grid
 from topopilot.errors import BadInput
 from topopilot.formats.source import Source
-from topopilot.operations.loading import ARRAYS, PATH, Axes, DataPath, Edges, Frame, Loader, Periodic, RawShape, RawType
+from topopilot.operations.loading import (
+    ARRAYS,
+    PATH,
+    Axes,
+    DataPath,
+    Edges,
+    Frame,
+    Loader,
+    Periodic,
+    RawShape,
+    RawType,
+    wrapped,
+)
+from topopilot.operations.windows import Unread, Windowed
 from topopilot.workflow import parameters
 from topopilot.workflow.node import Reading, Values
 from topopilot.workflow.parameters import phrases
 
 
-class LoadScalarField(Loader):
+class LoadScalarField(Windowed, Loader):
     """Reads one number at each point of a 2D or 3D grid or mesh, such as a density, a height or a temperature."""
 
     class Parameters(parameters.Parameters):
@@ -49,6 +63,16 @@ class LoadScalarField(Loader):
         if self.type.steps is None and np.isnan(field.values[0]) and field.missing_count == loaded.grid.size:
             raise BadInput(f"Every value of {name!r} in {self.sources[0].name} is missing.")
         return field
+
+    @property
+    def has_window(self) -> bool:
+        return self.sources[0].reads_parts
+
+    def unread(self, step: int) -> Unread:
+        window, stored = self.sources[0].window(step, str(self.params.array))
+        grid = wrapped(stored, self.params.periodic)
+        assert isinstance(grid, Grid)
+        return Unread(window, grid, ScalarField(grid, np.empty(0), *self._name_and_units(str(self.params.array))))
 
 
 class LoadVectorField(Loader):

@@ -20,7 +20,7 @@ from topopilot.formats.opening import naming
 from topopilot.formats.reader import Answers, ArrayInfo, Loaded
 from topopilot.formats.readers.raw import DTYPE_PATTERN, SHAPE_PATTERN
 from topopilot.formats.source import MEMORY_PREFIX, Source, absolute, open_source
-from topopilot.formats.values import check_memory
+from topopilot.formats.values import check_memory, field_dtype
 from topopilot.topology.complexes import Array
 from topopilot.workflow.node import Reading, Root, Values
 from topopilot.workflow.parameters import Meaning, Question, Saying
@@ -207,8 +207,14 @@ class Loader(Root):
         if len(set(steps)) > 1:
             counts = " and ".join(f"{n} in {s.name} has {count}" for (n, s), count in zip(owners, steps, strict=True))
             raise BadParameter("path", f"The components have different numbers of time steps: {counts}.")
-        with naming(Path(first.name)):
-            check_memory([(width, info_of(*owners[0]).dtype)], grids[0].size)
+        if not first.reads_parts:
+            with naming(Path(first.name)):
+                check_memory([(width, info_of(*owners[0]).dtype)], grids[0].size)
+
+    @property
+    def sample_bytes(self) -> int:
+        owners = _owners(listed(dict(self.params)[self.arrays_parameter]), self.sources)
+        return sum(self._components(*one) * field_dtype(np.dtype(info_of(*one).dtype)).itemsize for one in owners)
 
     @classmethod
     def _only_reading(cls, sources: Sequence[Source]) -> tuple[str, ...]:
@@ -254,7 +260,7 @@ class Loader(Root):
         source, names = cls._narrowed(values, sources)[0], listed(values.get(cls.arrays_parameter))
         grid = source.header.grid_of(names[0]) if names else source.header.grid
         steps = source.steps if source.is_series else None
-        return DataType(cls.gives, _wrapped(grid, values.get("periodic")), steps, source.header.atoms is not None)
+        return DataType(cls.gives, wrapped(grid, values.get("periodic")), steps, source.header.atoms is not None)
 
     @classmethod
     def _check_frame(cls, values: Values, name: str, source: Source) -> None:
@@ -291,7 +297,7 @@ class Loader(Root):
         if len(arrays) > 1:
             arrays = [np.column_stack(arrays)]
             arrays[0][np.isnan(arrays[0]).any(axis=1)] = np.nan
-        return replace(parts[0], grid=_wrapped(parts[0].grid, dict(self.params)["periodic"]), arrays=arrays)
+        return replace(parts[0], grid=wrapped(parts[0].grid, dict(self.params)["periodic"]), arrays=arrays)
 
     def _name_and_units(self, name: str) -> tuple[str, str]:
         info = info_of(listed(dict(self.params)[self.arrays_parameter])[0], self.sources[0])
@@ -338,7 +344,7 @@ def _on_offer(source: Source) -> str:
     return f"It holds: {', '.join(arrays) or 'no arrays'}."
 
 
-def _wrapped(grid: Domain, axes: Sequence[str] | None) -> Domain:
+def wrapped(grid: Domain, axes: Sequence[str] | None) -> Domain:
     if not isinstance(grid, Grid):
         if axes:
             raise BadParameter("periodic", "A mesh has no axes to wrap round, so it can't be periodic.")

@@ -11,11 +11,12 @@ from topopilot.operations.calculus import globe_of
 from topopilot.topology import scalar
 from topopilot.topology.complexes import Array, Triangulation
 from topopilot.topology.sphere import with_poles
-from topopilot.workflow.node import Operation
+from topopilot.workflow.node import Operation, Results
 from topopilot.workflow.types import Takes
 
 SCALAR = (Takes((ScalarField,)),)
-_POLAR_ROUNDING = 1e-4  # of the range, which allows for values packed into 16 bits
+SCALAR_OR_BLOCKS = (Takes((ScalarField,), blocks=("read", "simplified")),)
+POLAR_ROUNDING = 1e-4  # of the range, which allows for values packed into 16 bits
 
 
 def function(field: ScalarField) -> "scalar.Function":
@@ -42,7 +43,7 @@ def _poles(field: ScalarField) -> tuple[Triangulation, Array] | None:
     if globe is None or not globe.pole_rows:
         return None
     low, high = field.range
-    levels, rounding = (field.values, _POLAR_ROUNDING * (high - low)) if field.order is None else (field.order, 0)
+    levels, rounding = (field.values, POLAR_ROUNDING * (high - low)) if field.order is None else (field.order, 0)
     rows = tuple(row for row in globe.pole_rows if np.ptp(globe.in_rows(levels)[row]) <= rounding)
     return with_poles(globe.lattice, rows) if rows else None
 
@@ -79,9 +80,19 @@ class ExtremumPairs(Data):
 class PairExtrema(Operation):
     """Pairs each minimum and maximum with the saddle at which it merges into an older one."""
 
-    takes = SCALAR
+    takes = SCALAR_OR_BLOCKS
     gives = ExtremumPairs
     label = "persistence pairs"
+    working_bytes = 16
+
+    def evaluate(self, results: Results, step: int) -> Data:
+        from topopilot.operations.stitched import stitched_pairs
+
+        (field,) = self.inputs
+        if field.type.blocks == "simplified":
+            outlasting: Data = results.at(field, step)
+            return outlasting
+        return stitched_pairs(field, results, step) if field.type.blocks else super().evaluate(results, step)
 
     def run(self, field: ScalarField) -> ExtremumPairs:
         return ExtremumPairs(dict(vars(scalar.extremum_pairs(function(field)))), field.grid.dimension, field.title)

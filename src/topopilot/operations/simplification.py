@@ -1,20 +1,22 @@
 """Persistence simplification, and the guardrails that concern it."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Annotated, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
-from topopilot.data.base import counted
+from topopilot.data.base import Data, counted
 from topopilot.data.fields import ScalarField
-from topopilot.operations.pairs import SCALAR, ExtremumPairs, PairExtrema, function, over_poles
+from topopilot.operations.pairs import ExtremumPairs, PairExtrema, function, over_poles
 from topopilot.topology import scalar
 from topopilot.workflow import parameters
 from topopilot.workflow.guardrails import Prepared, Unprepared
-from topopilot.workflow.node import Node, Results
+from topopilot.workflow.node import Node, Results, Values
 from topopilot.workflow.parameters import Conflict, Meaning, Question, phrases
 from topopilot.workflow.threshold import Lifetimes, Thresholding
+from topopilot.workflow.types import DataType, Takes
 
 _MANY_FEATURES = 500
 _AMOUNTS = (
@@ -87,10 +89,11 @@ class PersistenceSimplification(Thresholding):
             return self
 
     params: Parameters
-    takes = SCALAR
+    takes = (Takes((ScalarField,), blocks=("read",)),)
     gives = ScalarField
     label = "simplification"
     stored = False
+    working_bytes = 24
     threshold = "epsilon"
     words = (
         *phrases("""
@@ -126,17 +129,34 @@ class PersistenceSimplification(Thresholding):
         maxima = np.append(pairs.maximum_values - pairs.maximum_saddle_values, lasting)
         return Lifetimes(_extent(pairs) if len(lasting) else 0.0, {"maxima": maxima, "minima": minima})
 
+    @classmethod
+    def output_type(cls, types: Sequence[DataType], values: Values) -> DataType:
+        return replace(super().output_type(types, values), blocks="simplified" if types[0].blocks else None)
+
+    def evaluate(self, results: Results, step: int) -> Data:
+        """No field is made of one in blocks. The pairs that outlast the threshold stand for it."""
+        if not self.type.blocks:
+            return super().evaluate(results, step)
+        found = results.at(PairExtrema(*self.inputs), step)
+        threshold, remarks = self._cut(found.pairs) if len(found.pairs.piece_minima) else (0.0, [])
+        outlasting: Data = found.outlasting(threshold, *remarks)
+        return outlasting
+
+    def _cut(self, pairs: "scalar.Pairs") -> tuple[float, list[str]]:
+        """The threshold in the data's units, and what the report says of it."""
+        threshold = self.params.epsilon * _extent(pairs) if self.params.relative else self.params.epsilon
+        minima = np.count_nonzero(pairs.minimum_saddle_values - pairs.minimum_values < threshold)
+        maxima = np.count_nonzero(pairs.maximum_values - pairs.maximum_saddle_values < threshold)
+        removed = f"{counted(int(minima), 'minimum', 'minima')} and {counted(int(maxima), 'maximum', 'maxima')}"
+        return threshold, [f"the threshold is {threshold:.6g} in the data's units", f"{removed} fell below it"]
+
     def run(self, field: ScalarField, found: ExtremumPairs) -> ScalarField:
         pairs = found.pairs
         if not len(pairs.piece_minima):
             return field
-        threshold = self.params.epsilon * _extent(pairs) if self.params.relative else self.params.epsilon
+        threshold, remarks = self._cut(pairs)
         original = function(field)
         result = scalar.simplify(original, pairs, threshold)
-        minima = np.count_nonzero(pairs.minimum_saddle_values - pairs.minimum_values < threshold)
-        maxima = np.count_nonzero(pairs.maximum_values - pairs.maximum_saddle_values < threshold)
-        removed = f"{counted(int(minima), 'minimum', 'minima')} and {counted(int(maxima), 'maximum', 'maxima')}"
-        remarks = [f"the threshold is {threshold:.6g} in the data's units", f"{removed} fell below it"]
         if len(result.stuck):
             remarks.append(
                 f"{counted(len(result.stuck), 'extremum', 'extrema')} had to remain, at dead ends or narrow necks"

@@ -39,7 +39,7 @@ def _spread(values: Array, low: float, high: float) -> Spread:
 class MeasureStep(Operation):
     """The spread of one step."""
 
-    takes = (Takes((Field,)),)
+    takes = (Takes((Field,), blocks=("read",)),)
     gives = Spread
     label = "value range"
 

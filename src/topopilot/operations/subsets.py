@@ -1,6 +1,6 @@
 """Parts of a field: a region, every so many samples, and some of its time steps."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial, reduce
 from typing import Annotated, NamedTuple, Self
@@ -9,20 +9,23 @@ import numpy as np
 from pydantic import Field as Described
 from pydantic import model_validator
 
-from topopilot.data.base import counted
+from topopilot.data.base import Data, counted
 from topopilot.data.fields import Field
 from topopilot.data.grid import Grid
 from topopilot.data.mesh import Domain, Mesh
 from topopilot.errors import BadParameter, Impossible
 from topopilot.operations.preparing import Reshaping, changed, extent_of, order_of, part_of, rounding_of, rows_at
+from topopilot.operations.windows import Unread, Windowed, has_window, unread
 from topopilot.topology.complexes import Array
 from topopilot.workflow import parameters
-from topopilot.workflow.node import Values
+from topopilot.workflow.node import Relief, Results, Values
 from topopilot.workflow.parameters import Conflict, Meaning, Question, Saying, phrases
+from topopilot.workflow.room import memory_limit, memory_needed
 from topopilot.workflow.types import DataType, Takes
 
 Range = tuple[float, float] | None
 
+_LARGE_FIELD = 2**29
 _WHERE = Question("region", "Which region should I keep? Give a range along any axes, as in 'x from 10 to 50'.")
 _HOW_SPARSE = Question(
     "stride",
@@ -38,6 +41,8 @@ class _Part(NamedTuple):
     grid: Domain
     take: Callable[[Array], Array]
     outside: Array | None = None
+    indices: Sequence[Array] = ()
+    """Those kept along each axis of a grid."""
 
     def of(self, field: Field) -> Field:
         values, order = self.take(field.values), order_of(field)
@@ -46,6 +51,40 @@ class _Part(NamedTuple):
         remarks = [f"kept {self.grid.describe()} of {field.grid.describe()} points", _extents(self.grid)]
         remarks += ["the periodic seam is now a boundary"] * (_seams(self.grid) < _seams(field.grid))
         return changed(field, values, *remarks, grid=self.grid, order=None if order is None else self.take(order))
+
+
+class _Subset(Windowed, Reshaping):
+    """Of a large file, only the part is read."""
+
+    is_subset = True
+    working_bytes = 0
+
+    def part(self, grid: Domain) -> _Part:
+        raise NotImplementedError
+
+    def run(self, field: Field) -> Field:
+        return self.part(field.grid).of(field)
+
+    @property
+    def has_window(self) -> bool:
+        return has_window(self.inputs[0]) and self.part(self.inputs[0].type.grid).outside is None
+
+    @property
+    def reads_in_parts(self) -> bool:
+        return memory_needed(next(self.lineage())) > min(_LARGE_FIELD, memory_limit()) and self.has_window
+
+    def unread(self, step: int) -> Unread:
+        window, grid, blank = unread(self.inputs[0], step)
+        part = self.part(grid)
+        assert isinstance(part.grid, Grid)
+        return Unread(window.part(part.indices), part.grid, replace(blank, grid=part.grid))
+
+    def evaluate(self, results: Results, step: int) -> Data:
+        if not self.reads_in_parts:
+            return super().evaluate(results, step)
+        window, grid, blank = unread(self.inputs[0], step)
+        part = self.part(grid)
+        return part._replace(take=lambda _: window.part(part.indices).read()).of(blank)
 
 
 def _extents(grid: Domain) -> str:
@@ -76,7 +115,7 @@ def _ranges(axis: str, names: str) -> tuple[Saying, ...]:
     )
 
 
-class Crop(Reshaping):
+class Crop(_Subset):
     """Keeps the samples inside a box, given in the file's coordinates; of a mesh, the cells that are wholly inside.
     Longitudes go from west to east in either convention, and may cross the date line, as from 120 to -70.
     """
@@ -96,7 +135,6 @@ class Crop(Reshaping):
 
     params: Parameters
     label = "crop"
-    is_subset = True
     sayings = (*_ranges("x", "x|longitude|lon"), *_ranges("y", "y|latitude|lat"), *_ranges("z", "z|depth|height|level"))
     words = phrases("crop, cropped, cropping, subregion, sub region, subvolume, sub volume, region of interest, roi")
 
@@ -108,13 +146,28 @@ class Crop(Reshaping):
     def reshaped(cls, given: DataType, params: Parameters) -> DataType:
         return replace(given, grid=_cropped(given.grid, params).grid)
 
-    def run(self, field: Field) -> Field:
-        return _cropped(field.grid, self.params).of(field)
+    @classmethod
+    def reliefs(cls, given: DataType) -> Iterator[Relief]:
+        low, high = given.grid.bounds
+        for parts in (2, 3, 4, 6, 8, 12, 16, 32, 64):
+            margin = (high - low) * (1 - 1 / parts) / 2
+            ends = zip("xyz", low + margin, high - margin, strict=True)
+            box = {axis: (float(f"{one:.6g}"), float(f"{other:.6g}")) for axis, one, other in ends if other > one}
+            ranges = ", ".join(f"{axis} from {one:g} to {other:g}" for axis, (one, other) in box.items())
+            yield Relief(box, f"crop {ranges}", "the middle, in full detail; any region of that size will do")
+
+    def part(self, grid: Domain) -> _Part:
+        return _cropped(grid, self.params)
 
 
 def _cropped(grid: Domain, box: Crop.Parameters) -> _Part:
     ranges = {axis: ends for axis, ends in enumerate((box.x, box.y, box.z)) if ends}
-    inside = reduce(np.logical_and, (_within(grid, axis, *ends) for axis, ends in ranges.items()))
+    masks = [_within(grid, axis, *ends) for axis, ends in ranges.items()]
+    # Where each range follows one axis of the grid, no mask need be as large as the grid.
+    aligned = isinstance(grid, Grid) and all(
+        mask.size == mask.shape[2 - a] for a, mask in zip(ranges, masks, strict=True)
+    )
+    inside = np.ones((1, 1, 1), bool) if aligned else reduce(np.logical_and, masks)
     too_small = BadParameter("xyz"[min(ranges)], "that region holds no whole cell. To get a flat field, slice it.")
     if isinstance(grid, Mesh):
         vertices, cells = np.unique(grid.cells[inside[grid.cells].all(axis=1)], return_inverse=True)
@@ -123,15 +176,16 @@ def _cropped(grid: Domain, box: Crop.Parameters) -> _Part:
         return _Part(replace(grid, points=grid.points[vertices], cells=cells), lambda rows: rows[vertices])
     indices, ticks = [], []
     for axis, count in enumerate(grid.shape):
-        met = np.flatnonzero(np.broadcast_to(inside.any(axis=tuple({0, 1, 2} - {2 - axis})), count))
+        own = dict(zip(ranges, masks, strict=True)).get(axis, inside) if aligned else inside
+        met = np.flatnonzero(np.broadcast_to(own.any(axis=tuple({0, 1, 2} - {2 - axis})), count))
         if len(met) < min(count, 2):
             raise too_small
         indices.append(np.arange(met[0], met[-1] + 1))
         ticks.append(grid.ticks[axis][indices[-1]])
         if grid.geographic and grid.periodic[axis] and axis == 0 and box.x and len(met) < len(indices[0]):
             indices[0], ticks[0] = _across_seam(grid, met, _eastward(grid, *box.x))
-    kept = np.broadcast_to(inside, grid.shape[::-1])[np.ix_(*indices[::-1])].ravel()
-    return _Part(part_of(grid, indices, ticks), partial(rows_at, grid, indices), None if kept.all() else ~kept)
+    kept = inside if aligned else np.broadcast_to(inside, grid.shape[::-1])[np.ix_(*indices[::-1])].ravel()
+    return _Part(part_of(grid, indices, ticks), partial(rows_at, grid, indices), None if kept.all() else ~kept, indices)
 
 
 def _within(grid: Domain, axis: int, one: float, other: float) -> Array:
@@ -160,7 +214,7 @@ def _across_seam(grid: Grid, met: Array, wanted: tuple[float, float]) -> tuple[A
     return indices, ticks + 360 * turns / grid.basis[0, 0]
 
 
-class Subsample(Reshaping):
+class Subsample(_Subset):
     """Keeps every so many samples along each axis of a grid, from the first on, with their values unchanged."""
 
     class Parameters(parameters.Parameters):
@@ -172,7 +226,6 @@ class Subsample(Reshaping):
 
     params: Parameters
     label = "subsample"
-    is_subset = True
     sayings = (
         Saying(r"by a factor of {stride}"),
         Saying(r"every {stride}(?:nd|rd|th) (?:grid )?(?:point|sample|voxel|pixel)", alone=True),
@@ -191,8 +244,13 @@ class Subsample(Reshaping):
     def reshaped(cls, given: DataType, params: Parameters) -> DataType:
         return replace(given, grid=_thinned(given.grid, params.stride).grid)
 
-    def run(self, field: Field) -> Field:
-        return _thinned(field.grid, self.params.stride).of(field)
+    @classmethod
+    def reliefs(cls, given: DataType) -> Iterator[Relief]:
+        for stride in range(2, 65):
+            yield Relief({"stride": stride}, f"subsample with stride {stride}", "smaller features can be lost")
+
+    def part(self, grid: Domain) -> _Part:
+        return _thinned(grid, self.params.stride)
 
 
 def _thinned(grid: Domain, stride: int) -> _Part:
@@ -212,10 +270,10 @@ def _thinned(grid: Domain, stride: int) -> _Part:
             "wouldn't close. Choose one that does, or load the field with no periodic axes.",
             tuple(f"stride {n}" for n in fitting[:5]),
         )
-    return _Part(part_of(grid, indices), partial(rows_at, grid, indices))
+    return _Part(part_of(grid, indices), partial(rows_at, grid, indices), None, indices)
 
 
-class PickSteps(Reshaping):
+class PickSteps(Windowed, Reshaping):
     """Keeps some time steps of a series, and counts them anew from 0. One step gives a single field."""
 
     class Parameters(parameters.Parameters):
@@ -262,6 +320,9 @@ class PickSteps(Reshaping):
     def reshaped(cls, given: DataType, params: Parameters) -> DataType:
         count = len(_picked(given, params))
         return replace(given, steps=count if count > 1 else None)
+
+    def unread(self, step: int) -> Unread:
+        return unread(self.inputs[0], self.input_step(step))
 
     def input_step(self, step: int) -> int:
         return _picked(self.inputs[0].type, self.params)[step]

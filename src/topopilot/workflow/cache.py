@@ -1,12 +1,16 @@
 """Results by key: the latest in memory, and the costly ones on disk. Both have a size limit."""
 
+import hashlib
 import os
+import pickle
 import time
 from collections import OrderedDict
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
+from tempfile import TemporaryFile
 from threading import Lock
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
@@ -18,6 +22,15 @@ MEMORY_LIMIT = 512 * 2**20
 DISK_LIMIT = 2 * 2**30
 _ENTRY_OVERHEAD = 4096
 _ABANDONED_AFTER = 3600
+_COMPUTING_LAYERS = ("topology", "data", "formats", "operations")
+
+
+@cache
+def library_version() -> str:
+    """Hashing the source, not a version number, means that a mended kernel never gives an old answer."""
+    package = Path(__file__).parent.parent
+    files = sorted(path for layer in _COMPUTING_LAYERS for path in (package / layer).rglob("*.py"))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()
 
 
 class MemoryCache:
@@ -46,6 +59,29 @@ class MemoryCache:
                 self._size -= self._entries.popitem(last=False)[1][1]
 
 
+class Spool:
+    """What workers sent in one run. It is in a nameless file, so a long run needs neither memory nor a large cache."""
+
+    def __init__(self) -> None:
+        self._file: IO[bytes] | None = None
+        self._offsets: dict[str, int] = {}
+
+    def get(self, key: str) -> Any:
+        if self._file is None or key not in self._offsets:
+            return None
+        self._file.seek(self._offsets[key])
+        return pickle.load(self._file)
+
+    def put(self, key: str, result: Any) -> None:
+        self._file = self._file or TemporaryFile()  # noqa: SIM115
+        self._offsets[key] = self._file.seek(0, os.SEEK_END)
+        pickle.dump(result, self._file)
+
+    def close(self) -> None:
+        if self._file:
+            self._file.close()
+
+
 class DiskCache:
     """A cache that can't be read or written only costs time, so neither is an error."""
 
@@ -65,6 +101,13 @@ class DiskCache:
         with suppress(OSError):
             os.utime(path)
         return result
+
+    def holds(self, key: str) -> bool:
+        try:
+            os.utime(self._folder / f"{key}.npz")
+        except OSError:
+            return False
+        return True
 
     def put(self, key: str, result: Record) -> None:
         arrays: dict[str, Any] = {**to_arrays(result), "key": np.array(key)}

@@ -10,14 +10,18 @@ from pathlib import Path
 from typing import Any, overload
 
 from topopilot.data.base import Record
-from topopilot.errors import BadInput
+from topopilot.errors import BadInput, TopoPilotError
 from topopilot.folders import cache_folder
-from topopilot.workflow.cache import DiskCache, MemoryCache
+from topopilot.workflow.cache import DiskCache, MemoryCache, Spool, library_version
 from topopilot.workflow.node import Embedding, Node, Root
+from topopilot.workflow.pool import Pool
+from topopilot.workflow.records import arrays_in
+from topopilot.workflow.room import memory_limit, memory_needed, shortage, size_text
 
 Progress = Callable[[str], None]
 
-_COMPUTING_LAYERS = ("topology", "data", "formats", "operations")
+# Stitching sorts and renumbers what the blocks give, in about this many times their memory.
+_STITCHING_FACTOR = 6
 _memory = MemoryCache()
 
 
@@ -26,20 +30,16 @@ def quiet(message: str) -> None:
 
 
 @cache
-def _library_version() -> str:
-    """Hashing the source, not a version number, means that a mended kernel never gives an old answer."""
-    package = Path(__file__).parent.parent
-    files = sorted(path for layer in _COMPUTING_LAYERS for path in (package / layer).rglob("*.py"))
-    return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()
-
-
-@cache
 def _code_version(operation: type[Node]) -> str:
     try:
         own = Path(inspect.getfile(operation)).read_bytes()
     except (OSError, TypeError):  # Defined in a notebook: nothing says that it is the same code next time.
         own = str(id(operation)).encode()
-    return _library_version() + hashlib.sha256(own).hexdigest()
+    return library_version() + hashlib.sha256(own).hexdigest()
+
+
+def own_step(node: Node, step: int) -> int:
+    return 0 if node.type.steps is None or node.spans_time else step
 
 
 @dataclass(frozen=True)
@@ -48,27 +48,38 @@ class Findings(Record):
 
 
 class Executor:
-    """Serves one run. Files are identified once in it, so use another to see later edits."""
+    """Serves one run. Files are identified once in it, so use another to see later edits.
 
-    def __init__(self, progress: Progress = quiet) -> None:
-        self._progress = progress
+    The blocks of a field go to the `pool`. `ends` are all that the run is for, so that advice on memory suits them all.
+    """
+
+    def __init__(
+        self,
+        progress: Progress = quiet,
+        pool: Pool | None = None,
+        ends: Sequence[Node] = (),
+        memory: MemoryCache = _memory,
+        spool: Spool | None = None,
+    ) -> None:
+        self._progress, self._pool, self.ends = progress, pool or Pool(workers=0), ends
+        self._memory, self._spool = memory, spool or Spool()
         self._disk = DiskCache(cache_folder() / "results")
         self._keys: dict[tuple[Node, int], str] = {}
         self._identities: dict[tuple[Root, int], object] = {}
 
     def at(self, node: Node, step: int) -> Any:
-        step = self._own_step(node, step)
+        step = own_step(node, step)
         if isinstance(node, Embedding):
             return node.evaluate(self, step)
         key = self._key(node, step)
-        result = _memory.get(key)
+        result = self._memory.get(key)
         if result is None and node.stored:
-            result = self._disk.get(key)
+            result = self._stored(key)
         if result is None:
             result = self._compute(node, step)
             if node.stored:
                 self._disk.put(key, result)
-        _memory.put(key, result)
+        self._memory.put(key, result)
         return result
 
     def over_time(self, node: Node) -> Sequence[Any]:
@@ -76,26 +87,86 @@ class Executor:
 
     def findings(self, node: Node, step: int) -> tuple[str, ...]:
         """They are stored apart, so that reporting on a field doesn't mean making it again."""
-        key = f"{self._key(node, self._own_step(node, step))}-findings"
-        found = self._disk.get(key)
+        key = self._entry(node, step, findings=True)
+        found = self._stored(key)
         if found is None:
             found = Findings(tuple(self.at(node, step).findings()))
             self._disk.put(key, found)
         return tuple(found.lines)
 
-    @staticmethod
-    def _own_step(node: Node, step: int) -> int:
-        return 0 if node.type.steps is None or node.spans_time else step
+    def holds(self, node: Node, step: int, findings: bool) -> bool:
+        """Whether there is no call to compute it elsewhere: it is in the cache, or its file can't even be opened."""
+        try:
+            return self._disk.holds(self._entry(node, step, findings))
+        except BadInput:
+            return True
+
+    def receive(self, node: Node, step: int, findings: bool, outcome: Any) -> None:
+        """Takes a result or findings that were computed elsewhere, or the error that came instead."""
+        key, failed = self._entry(node, step, findings), isinstance(outcome, TopoPilotError)
+        outcome = Findings(outcome) if findings and not failed else outcome
+        self._spool.put(key, outcome)
+        if not failed and not self._disk.holds(key):
+            self._disk.put(key, outcome)
+
+    def _entry(self, node: Node, step: int, findings: bool) -> str:
+        return self._key(node, own_step(node, step)) + "-findings" * findings
+
+    def _stored(self, key: str) -> Any:
+        received = self._spool.get(key)
+        if isinstance(received, TopoPilotError):
+            raise received
+        return self._disk.get(key) if received is None else received
+
+    def of_blocks(self, node: Node, step: int, what: str, tasks: Sequence[Callable[[], Record]]) -> list[Any]:
+        """Each result is stored as it arrives, so a run that is cut short goes on from there."""
+        stem = f"{self._key(node, own_step(node, step))}-{what.replace(' ', '-')}"
+        found: dict[int, Any] = {}
+        held, limit = 0, memory_limit()
+
+        def keep(index: int, result: Any) -> None:
+            nonlocal held
+            found[index], held = result, held + sum(array.nbytes for array in arrays_in(result))
+            if held * _STITCHING_FACTOR > limit:
+                raise BadInput(
+                    f"After {len(found):,} of {len(tasks):,} blocks, there is more of the {what} than fits in "
+                    f"{size_text(limit)} of memory. Crop or subsample the field first."
+                )
+            if self._pool.tally:
+                self._pool.tally(f"Blocks of the {what}", len(found), len(tasks))
+            else:
+                self._progress(f"Computing the {what}, block {len(found)} of {len(tasks)}")
+
+        for index in range(len(tasks)):
+            if (result := self._disk.get(f"{stem}-{index}")) is not None:
+                keep(index, result)
+        lacking = [index for index in range(len(tasks)) if index not in found]
+        for place, result in self._pool.outcomes([tasks[index] for index in lacking]):
+            if isinstance(result, TopoPilotError):
+                raise result
+            self._disk.put(f"{stem}-{lacking[place]}", result)
+            keep(lacking[place], result)
+        self._check_unchanged(node, step)
+        return [found[index] for index in range(len(tasks))]
 
     def _compute(self, node: Node, step: int) -> Any:
         when = "" if node.type.steps is None or node.spans_time else f", step {step + 1} of {node.type.steps}"
-        if isinstance(node, Root):
-            self._progress(f"Reading {node.sources[0].name}{when}")
+        if memory_needed(node) > memory_limit() and (lack := shortage(self.ends) or shortage([node])):
+            raise lack.error()
+        if isinstance(node, Root) or node.reads_in_parts:
+            root = next(node.lineage())
+            self._progress(f"Reading {root.sources[0].name if isinstance(root, Root) else node.label}{when}")
             result = node.evaluate(self, step)
-            if self._identity(node, step) != self._identities[node, step]:
-                raise BadInput(f"{node.sources[0].name} changed while it was being read. Try again.")
+            self._check_unchanged(node, step)
             return result
         return node.evaluate(_Announcing(self, lambda: self._progress(f"Computing the {node.label}{when}")), step)
+
+    def _check_unchanged(self, node: Node, step: int) -> None:
+        step = own_step(node, step)
+        if isinstance(node, Root) and self._identity(node, step) != self._identities[node, step]:
+            raise BadInput(f"{node.sources[0].name} changed while it was being read. Try again.")
+        for given in node.inputs:
+            self._check_unchanged(given, node.input_step(step))
 
     @staticmethod
     def _identity(root: Root, step: int) -> object:
@@ -108,7 +179,7 @@ class Executor:
                 below = self._identities.setdefault((node, step), self._identity(node, step))
             else:
                 below = [
-                    self._key(need, self._own_step(need, at))
+                    self._key(need, own_step(need, at))
                     for need in node.needs()
                     for at in (node.steps_needed(need) if node.spans_time else [node.input_step(step)])
                 ]
@@ -130,6 +201,9 @@ class _Announcing:
 
     def over_time(self, node: Node) -> Sequence[Any]:
         return Steps(self, node)
+
+    def of_blocks(self, node: Node, step: int, what: str, tasks: Sequence[Callable[[], Record]]) -> list[Any]:
+        return self._executor.of_blocks(node, step, what, tasks)
 
 
 class Steps(Sequence[Any]):

@@ -130,6 +130,17 @@ def _parse(path: Path) -> Document:
         raise BadInput(f"at {'.'.join(map(str, fault['loc']))}: {fault['msg']}.") from None
 
 
+def paths_read(path: Path) -> list[str]:
+    """The data that a workflow file names, which needn't exist."""
+    path = path.expanduser()
+    try:
+        document = _parse(path)
+        _change_paths(document, lambda given: absolute(given, path.absolute().parent))
+    except BadInput as error:
+        raise BadInput(f"{path}: {error}") from None
+    return _paths(document)
+
+
 def load_workflow(path: str | PathLike[str], inputs: Sequence[str] = ()) -> Workflow:
     """Read a workflow file. `inputs` take the place of its data, in the order that it names them."""
     path = Path(path).expanduser()
@@ -138,7 +149,7 @@ def load_workflow(path: str | PathLike[str], inputs: Sequence[str] = ()) -> Work
         _change_paths(document, lambda given: absolute(given, path.absolute().parent))
         if inputs:
             own = _paths(document)
-            check_input_count(own, inputs)
+            check_input_count(own, len(inputs))
             _change_paths(document, lambda given: absolute(inputs[own.index(given)], Path.cwd()))
             for entry in document.nodes:
                 entry.origins.pop("path", None)
@@ -148,9 +159,9 @@ def load_workflow(path: str | PathLike[str], inputs: Sequence[str] = ()) -> Work
         raise BadInput(f"{path}: {error}") from None
 
 
-def check_input_count(own: Sequence[str], given: Sequence[str]) -> None:
-    if len(given) != len(own):
-        raise BadInput(f"Give one input for each that the workflow reads ({', '.join(own)}), not {len(given)}.")
+def check_input_count(own: Sequence[str], count: int) -> None:
+    if count != len(own):
+        raise BadInput(f"Give one input for each that the workflow reads ({', '.join(own)}), not {count}.")
 
 
 def save_workflow(workflow: Workflow, path: str | PathLike[str]) -> None:

@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, Protocol, Self
 
 from pydantic import ValidationError
 
-from topopilot.data.base import Data
+from topopilot.data.base import Data, Record
 from topopilot.data.scene import Layer
 from topopilot.errors import BadInput, BadParameter, Impossible
 from topopilot.formats.source import Source
 from topopilot.workflow import parameters
 from topopilot.workflow.parameters import Question, Saying, faults
-from topopilot.workflow.types import DataType, Takes
+from topopilot.workflow.types import IN_BLOCKS, DataType, Takes
 
 if TYPE_CHECKING:
     from topopilot.workflow.guardrails import Guardrail
@@ -32,6 +32,18 @@ class Results(Protocol):
     def at(self, node: "Node", step: int) -> Any: ...
 
     def over_time(self, node: "Node") -> Sequence[Any]: ...
+
+    def of_blocks(self, node: "Node", step: int, what: str, tasks: Sequence[Callable[[], Record]]) -> list[Any]:
+        """What some picklable tasks give, one for each block of the node's field. They are cached under `what`."""
+
+
+@dataclass(frozen=True)
+class Relief:
+    """Values with which an operation makes work smaller, the words that ask for that, and what it means."""
+
+    values: Values
+    words: str
+    meaning: str
 
 
 class Node(ABC):
@@ -54,6 +66,8 @@ class Node(ABC):
     """False for a result that one pass remakes, which is kept in memory only."""
     spans_time: ClassVar[bool] = False
     """One result covers every step."""
+    working_bytes: ClassVar[int] = 8
+    """The memory that it takes for each sample of its input, besides the input's own."""
 
     params: parameters.Parameters
     inputs: tuple["Node", ...]
@@ -119,6 +133,7 @@ class Node(ABC):
         for takes, given in zip(cls.takes, types, strict=True):
             if not takes.admits(given):
                 advice = takes.advice if issubclass(given.data, takes.data) else ""
+                advice = IN_BLOCKS if given.blocks else advice
                 raise Impossible(f"{cls.name()} takes {takes}, but was given {given}. {advice}".strip())
 
     @classmethod  # noqa: B027
@@ -139,6 +154,16 @@ class Node(ABC):
     def needs(self) -> tuple["Node", ...]:
         """The nodes whose results it is computed from. Override to add intermediate results worth caching."""
         return self.inputs
+
+    @property
+    def reads_in_parts(self) -> bool:
+        """Whether it reads what it needs from the file itself, so that its input is never made."""
+        return False
+
+    @classmethod
+    def reliefs(cls, given: DataType) -> Iterator[Relief]:
+        """Override to be offered where a field is too large for memory. The gentlest comes first."""
+        return iter(())
 
     def input_step(self, step: int) -> int:
         """The step of its inputs that one of its own steps is computed from."""
@@ -238,6 +263,11 @@ class Root(Node):
     @classmethod
     @abstractmethod
     def loaded_type(cls, values: Values, sources: Sequence[Source]) -> DataType: ...
+
+    @property
+    def sample_bytes(self) -> int:
+        """The memory that each sample of its field takes."""
+        return 8
 
     @abstractmethod
     def read(self, step: int) -> Data: ...

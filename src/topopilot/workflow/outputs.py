@@ -14,6 +14,7 @@ from topopilot.render.video import save_video
 from topopilot.workflow.executor import Executor, Progress, quiet
 from topopilot.workflow.file import save_workflow
 from topopilot.workflow.node import Embedding, Node, Root
+from topopilot.workflow.room import made
 from topopilot.workflow.script import save_script
 from topopilot.workflow.workflow import Views, Workflow
 
@@ -37,6 +38,16 @@ class Job:
     report: bool = False
     prepares: bool = False
     theme: Theme = LIGHT
+
+    def ends(self) -> list[Node]:
+        """The nodes that it is run for."""
+        drawn = self.workflow.embeddings if self.picture or self.video or self.prepares else []
+        exported = [self.workflow.node(name) for name, _ in self.exports]
+        return [*exported, *drawn, *(self.workflow.ends if self.report else ())]
+
+    def reported(self) -> dict[str, Node]:
+        computed = made(self.ends()) if self.report else []
+        return {name: n for name, n in self.workflow.nodes.items() if n in computed and not isinstance(n, Embedding)}
 
     def files(self) -> list[Path]:
         """All that it would write. Raises if any of it can't be, so that a bad run writes nothing."""
@@ -74,6 +85,8 @@ def _steps_exported(node: Node) -> int | None:
 
 
 def _export_files(node: Node, path: Path) -> list[Path]:
+    if node.type.blocks:
+        raise BadInput(f"{path}: a field that is read in blocks is never whole. Export a crop or a subsample of it.")
     if not (fitting := suffixes(node.type.data, node.type.grid)):
         raise BadInput(f"{node.name()} gives a {node.type.data.noun}, which can't be exported. Export its input.")
     if path.suffix.lower() not in fitting:
@@ -81,9 +94,9 @@ def _export_files(node: Node, path: Path) -> list[Path]:
     return planned_files(node.type.data, path, _steps_exported(node))
 
 
-def perform(job: Job, progress: Progress = quiet) -> Outcome:
+def perform(job: Job, progress: Progress = quiet, results: Executor | None = None) -> Outcome:
     """Pictures come last, so that the data is written even where drawing fails."""
-    files, workflow, results = job.files(), job.workflow, Executor(progress)
+    files, workflow, results = job.files(), job.workflow, results or Executor(progress, ends=job.ends())
     for name, path in job.exports:
         node = workflow.node(name)
         series = _steps_exported(node) is not None
@@ -92,8 +105,7 @@ def perform(job: Job, progress: Progress = quiet) -> Outcome:
         save_script(workflow, job.script)
     if job.workflow_file:
         save_workflow(workflow, job.workflow_file)
-    reported = [(name, node) for name, node in workflow.nodes.items() if job.report and not isinstance(node, Embedding)]
-    findings = {name: results.findings(node, workflow.shown_step) for name, node in reported}
+    findings = {name: results.findings(node, workflow.shown_step) for name, node in job.reported().items()}
     automatic = {}
     if job.picture or job.prepares:
         shown = scene(workflow, results, workflow.shown_step)

@@ -1,9 +1,15 @@
 """The types on a workflow's edges, known from files' headers before anything is computed."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from topopilot.data.base import Data
 from topopilot.data.mesh import Domain
+
+Blocks = Literal["read", "simplified"]
+IN_BLOCKS = (
+    "In blocks there are only the persistence diagram, minima and maxima, and a picture of the unsimplified field."
+)
 
 
 def with_article(noun: str) -> str:
@@ -12,16 +18,21 @@ def with_article(noun: str) -> str:
 
 @dataclass(frozen=True, eq=False)
 class DataType:
-    """`steps` is None unless the data varies in time. The grid is that of the first step."""
+    """`steps` is None unless the data varies in time. The grid is that of the first step.
+
+    `blocks` marks a field that is never whole in memory, and says what has been done to it.
+    """
 
     data: type[Data]
     grid: Domain
     steps: int | None = None
     has_atoms: bool = False
+    blocks: Blocks | None = None
 
     def __str__(self) -> str:
         when = "time-varying" if self.steps is not None else "single-step"
-        return with_article(f"{when} {self.grid.dimension}D {self.data.noun}")
+        how = f" that is {self.blocks} in blocks" if self.blocks else ""
+        return with_article(f"{when} {self.grid.dimension}D {self.data.noun}") + how
 
 
 @dataclass(frozen=True)
@@ -32,6 +43,7 @@ class Takes:
     dimension: int | None = None
     series: bool = False
     atoms: bool = False
+    blocks: tuple[Blocks, ...] = ()
     advice: str = ""
     """What to tell someone who gives the right sort of data, but not a fitting one."""
 
@@ -41,6 +53,7 @@ class Takes:
             and self.dimension in (None, given.grid.dimension)
             and (given.steps is not None or not self.series)
             and (given.has_atoms or not self.atoms)
+            and given.blocks in (None, *self.blocks)
         )
 
     def __str__(self) -> str:

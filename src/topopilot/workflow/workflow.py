@@ -79,6 +79,12 @@ class Workflow:
         return min(*best, (self.steps or 1) - 1) if best else 0
 
     @property
+    def ends(self) -> list[Node]:
+        """The nodes that no other takes."""
+        taken = {given for node in self.ids for given in node.inputs}
+        return [node for node in self.ids if node not in taken]
+
+    @property
     def roots(self) -> list[Root]:
         return [node for node in self.ids if isinstance(node, Root)][::-1]
 

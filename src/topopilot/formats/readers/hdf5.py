@@ -27,6 +27,7 @@ _ONLY_A_DIMENSION = b"This is a netCDF dimension but not a netCDF variable"
 
 class Hdf5Reader(BlockReader):
     suffixes = (".h5", ".hdf5", ".hdf", ".he5")
+    reads_parts = True
 
     def blocks(self) -> list[Block]:
         import h5py

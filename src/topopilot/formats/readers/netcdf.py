@@ -30,6 +30,7 @@ def dataset(path: Path, mode: Literal["r", "w", "a"] = "r") -> Iterator[Any]:
 
 class NetcdfReader(BlockReader):
     suffixes = (".nc", ".nc3", ".nc4", ".cdf", ".netcdf", ".grd")
+    reads_parts = True
 
     @classmethod
     def recognises(cls, path: Path) -> bool:

@@ -19,6 +19,7 @@ from topopilot.topology.complexes import Array
 
 class NpyReader(BlockReader):
     suffixes = (".npy",)
+    reads_parts = True
 
     def blocks(self) -> Iterator[Block]:
         with self.path.open("rb") as file:

@@ -19,6 +19,7 @@ _METADATA = ("zarr.json", ".zgroup", ".zarray", ".zattrs")
 
 class ZarrReader(BlockReader):
     suffixes = (".zarr",)
+    reads_parts = True
 
     @classmethod
     def recognises(cls, path: Path) -> bool:

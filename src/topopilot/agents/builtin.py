@@ -83,7 +83,11 @@ class Builtin:
             return Words("reply", "\n\n".join(explanation(op.name()) for op in operations), keeps_pending=True)
         if text.having(Cue.HELP) and not any(sort_of(token) != "field" for token in named):
             return Words("reply", abilities(), keeps_pending=True)
-        if text.having(Cue.INSPECT, Cue.HELP) and all(sort_of(token) in ("path", "field") for token in named):
+        if (
+            text.having(Cue.INSPECT, Cue.HELP)
+            and not text.having(Cue.SHOW)
+            and all(sort_of(token) in ("path", "field") for token in named)
+        ):
             paths = [token.path for token in named if token.path] or plan.paths
             if paths:
                 return Words(

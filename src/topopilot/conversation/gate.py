@@ -20,6 +20,7 @@ from topopilot.language.paths import find_paths
 from topopilot.language.plan import step_of
 from topopilot.language.roles import Op
 from topopilot.language.standing import Standing
+from topopilot.language.tokens import forget_files
 from topopilot.workflow.file import Document, from_document, to_document
 from topopilot.workflow.parameters import Question
 from topopilot.workflow.room import shortage
@@ -61,6 +62,7 @@ class Gate:
     ) -> None:
         self.transcript, self.messages, self.folder, self.out = transcript, messages, folder, out
         self.turn = turn or Turn()
+        forget_files()
         self.standing = Standing(transcript.shown)
         self._steps: dict[str, Checked] = {}
         self._witnesses: dict[tuple[str, ...], Witness] = {}

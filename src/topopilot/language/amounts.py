@@ -8,7 +8,7 @@ from topopilot.language.clauses import Text
 from topopilot.language.grammar import Cue
 from topopilot.language.lexicon import senses_of
 from topopilot.language.plan import Item
-from topopilot.language.roles import Slot, all_slots
+from topopilot.language.roles import Role, Slot, all_slots
 from topopilot.language.tokens import Token
 
 _A_NOTCH = 1.5
@@ -145,6 +145,9 @@ class Amounts:
                 else [slot for slot in all_slots("number") if slot.meaning.counts and slot.meaning.everything],
                 token,
             )
+        noun = self._text.after(after)
+        if token.number.is_whole and after.array and noun.senses.counts and noun.is_plural:
+            return self._add(noun.senses.counts, token, noun)  # "9 pressure contours."
         if token.number.is_whole and before.senses.counts and not before.is_plural and not before.cued:
             token.used = before.used = True
             if (run := self._run_for(token)) and run.slots[0].is_whole and not run.slots[0].is_look:
@@ -327,6 +330,22 @@ class Amounts:
                 )
 
         for run in self.runs:
+            # "Choose another threshold" gives no value, so it is asked for.
+            vague = (
+                not run.tokens[0].negated
+                and not self.settings
+                and not any(token.number or token.named(Role.DESCRIPTOR) for token in text)
+            )
+            if (
+                vague
+                and run.slots[0].is_required
+                and text.verb(run.tokens[0]).has(Cue.COMPUTE, Cue.REPLACE)
+                and not text.having(Cue.SAME)
+                and run.tokens[0].senses.slots
+                and not self._expected[0]
+                and not text.having(Cue.DOUBLE, Cue.HALF)
+            ):
+                self.settings.append(Setting(run.slots, run.tokens))
             optional = [slot for slot in run.slots if not slot.is_required and not slot.is_look]
             if run.tokens[0].negated and optional and not any(token.number for token in text.phrase(run.tokens[0])):
                 self.settings.append(Setting(optional, run.tokens))
@@ -399,6 +418,15 @@ class Amounts:
                     )
                 )
             ]
+            following = text.tokens[min(text.index(token) + 1, len(text.tokens) - 1)]
+            grades = following is not token and following.is_filler and token.text.lower() in ("more", "less")
+            if (
+                token.has(Cue.MORE)
+                and not named
+                and grades
+                and not following.text.lower().startswith(("nois", "clutter", "detail", "feature", "please"))
+            ):
+                continue  # "More useful."
             if (
                 token.has(Cue.MORE)
                 and not named

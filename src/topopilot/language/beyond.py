@@ -34,10 +34,9 @@ _BEYOND = {
         convex hull, rips, bader, barycenter, edit distance, homology generators""",
     "change that about a picture": """opacity, opaque, transparent, transparency, translucent, transfer function,
         font, title, caption, label, annotate, lighting, shadow, ray traced, raytraced, photorealistic, watermark,
-        logo, ellipse, ellipsoid, superquadric, coastline, vr, virtual reality, stereo, hologram, sound, sonify,
-        audio""",
+        logo, ellipse, ellipsoid, superquadric, coastline, vr, virtual reality, stereo, hologram, sonify, audio""",
     "write that format": "pdf, svg, gif, jpg, jpeg, eps file, powerpoint, pptx, docx, latex, xlsx, html",
-    "write prose": "poem, essay, abstract, joke, translate, summarize, summarise",
+    "write prose": """poem, essay, abstract, joke, translate""",
 }
 
 BEYOND = {phrase: what for what, listed in _BEYOND.items() for phrase in phrases(listed)}

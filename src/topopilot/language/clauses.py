@@ -12,7 +12,7 @@ from topopilot.language.tokens import Token, quote, tokenize
 _NEGATIONS = (Cue.NOT, Cue.WITHOUT, Cue.REMOVE, Cue.INSTEAD_OF)
 _ACTIONS = (Cue.SHOW, Cue.MARK, Cue.WANT, Cue.KEEP, Cue.ALSO, Cue.REMOVE, Cue.REPLACE, Cue.SAVE, Cue.UNDO, Cue.COMPUTE)
 
-_PAST = ("was", "were", "had", "gave", "did", "said", "took", "told")
+_PAST = ("was", "were", "had", "gave", "did", "said", "took", "told", "already have", "have already", "already has")
 
 
 class Text:
@@ -80,6 +80,7 @@ def read(message: str, folder: Path, known_paths: Iterable[str] = (), asides: bo
 
 def structure(tokens: Sequence[Token], asides: bool = True) -> Text:
     text = Text(tokens)
+    _find_corrections(text)
     _divide(text)
     if asides:
         _mark_asides(text)
@@ -117,6 +118,17 @@ def sort_of(token: Token) -> object:
     if senses.choices or senses.parts:
         return senses.choices[0].slot if senses.choices else "part"
     return "slot" if senses.slots else None
+
+
+def _find_corrections(text: Text) -> None:
+    """In "the maxima, no, the minima", the "no" takes something back."""
+    for index, token in enumerate(text.tokens):
+        if (
+            token.has(Cue.NO)
+            and any(sort_of(other) == "descriptor" or other.path for other in text.tokens[:index])
+            and any(sort_of(other) for other in text.tokens[index:])
+        ):
+            token.senses = Senses({Cue.CORRECTION})
 
 
 def _divide(text: Text) -> None:
@@ -181,6 +193,14 @@ def _mark_asides(text: Text) -> None:
         asks_first = words[0].named(Role.DESCRIPTOR, Role.PREPARATION) or words[0].path
         for token in words[teller if asks_first else 0 :]:
             token.remark = in_aside
+        concedes = words[0].text.lower() in ("even though", "even if", "although", "though", "despite", "whereas")
+        if (
+            not in_aside
+            and (concedes or past)
+            and any(token.number or token.named(Role.DESCRIPTOR) for token in words)
+            and not any(token.has(Cue.WANT, Cue.SHOW) for token in commands)
+        ):
+            text.doubt(f"I wasn't sure that {quote(*words)!r} asks for anything")
         for verb, number, noun in zip(words, words[1:], words[2:], strict=False):
             if (
                 verb.text.lower() in ("has", "have", "contains", "holds")
@@ -234,7 +254,7 @@ def _is_an_opinion(words: Sequence[Token]) -> bool:
     verbs = [
         n for n, token in enumerate(words) if token.has(Cue.IS) or token.text.lower() in ("it's", "it’s", "they're")
     ]
-    if not verbs or verbs[0] == len(words) - 1:
+    if not verbs or verbs[0] == len(words) - 1 or any(token.is_unknown or token.has(Cue.WHERE) for token in words[:1]):
         return False
     about_data = any(
         token.is_lifted or token.has(Cue.FIELD, Cue.OFF, Cue.AXIS) or token.named(Role.LOADER) for token in words
@@ -287,7 +307,13 @@ def _mark_replaced(text: Text) -> None:
         link = next((n for n, token in enumerate(rest) if token.has(Cue.WITH, Cue.FOR, Cue.TO, Cue.BY)), None)
         if link is None:
             continue
-        new = next((token for token in rest[link:] if sort_of(token)), _EDGE)
+        named = [token for token in rest[link:] if sort_of(token)]
+        counted = (
+            len(named) > 1
+            and sort_of(named[0]) in ("number", "color", Role.PREPARATION)
+            and sort_of(named[1]) == "descriptor"
+        )
+        new = named[counted] if named else _EDGE
         things = ("descriptor", "field", "array", "path", Role.DERIVATION, Role.LOADER, Role.FOLLOWER)
         for old in rest[:link]:
             if sort_of(old) and (sort_of(old) == sort_of(new) or (sort_of(old) in things and sort_of(new) in things)):
@@ -419,8 +445,12 @@ def _negate_list(text: Text, cue: Token, target: Token) -> None:
 
 def _apply_corrections(text: Text) -> None:
     """What follows "sorry, I meant" takes the place of the last thing of its sort."""
-    for cue in text.having(Cue.CORRECTION):
+    for cue in text.having(Cue.CORRECTION, Cue.INSTEAD):
         position = text.index(cue)
+        if cue.has(Cue.INSTEAD):  # It follows or opens the clause that corrects.
+            position = text.index(next(token for token in text.tokens if token.clause == cue.clause)) - 1
+            if position < 0 or any(token.negated and sort_of(token) for token in text.tokens):
+                continue
         later = [token for token in text.tokens[position + 1 :] if not token.remark]
         first = next((token for token in later if sort_of(token) or token.has(Cue.CORRECTION)), None)
         if not first or first.has(Cue.CORRECTION):

@@ -68,7 +68,8 @@ class Editor:
         self.removed: list[Item] = []
 
     def _says(self, *cues: Cue) -> bool:
-        return bool(self.text.having(*cues))
+        instead_of_it = any(self.text.after(token).has(Cue.IT, Cue.THEM) for token in self.text.having(Cue.INSTEAD_OF))
+        return bool(self.text.having(*cues)) or (Cue.INSTEAD in cues and instead_of_it)
 
     def _says_of(self, wish: Wish, *cues: Cue) -> bool:
         """A cue in a clause that names nothing, as in "…, too", holds for the whole message."""
@@ -290,7 +291,7 @@ class Editor:
             for want in wish.wants
             if want.names_kinds and (want.token not in self._styled or (is_new and not general))
         ]
-        only = self._says_of(wish, Cue.ONLY, Cue.INSTEAD)
+        only = self._says_of(wish, Cue.ONLY) or self._says(Cue.INSTEAD)
         asking = [want for want in wish.wants if want.names_kinds] if only and not asking else asking
         named, words = self._named_kinds(wish, asking), [want.token.text for want in asking]
         present = None if is_new else self._kinds(item)
@@ -356,6 +357,11 @@ class Editor:
         others = [item for item in self.old if item in self.plan.items and item not in mentioned]
         drawn = [wish for wish in wishes if not all(want.exported for want in wish.wants)]
         new = [item for item in self.new if not item.exported]
+        if self._says(Cue.RESET):
+            for item in others:
+                self._drop(item)
+            return
+        self._check_exclusive(drawn)
         if not others or not drawn:
             return
         exclusive = [wish for wish in drawn if self._is_exclusive(wish)]
@@ -386,6 +392,19 @@ class Editor:
                 self._drop(item)
             return None
         return self._replace_or_add(drawn, new, others)
+
+    def _check_exclusive(self, wishes: Sequence[Wish]) -> None:
+        """ "X with its tree. Just the tree" asks for two things and then for one."""
+        for token in self.text.having(Cue.ONLY):
+            inside = [wish for wish in wishes if any(want.token.clause == token.clause for want in wish.wants)]
+            wants = [want for wish in inside for want in wish.wants if want.token.clause == token.clause]
+            repeats = any(len(wish.wants) > 1 for wish in inside) and not any(want.names_kinds for want in wants)
+            alone = not inside and (token.text.lower().startswith("nothing") or self.text.before(token).senses.slots)
+            has_field = any(not wish.operation for wish in wishes if wish not in inside)
+            if (repeats and len(inside) < len(wishes)) or (
+                alone and has_field and len(wishes) > 1 and token.text.lower() not in ("nothing else", "nothing more")
+            ):
+                self.text.doubt(f"I wasn't sure what {token.text!r} leaves out")
 
     def _is_exclusive(self, wish: Wish) -> bool:
         """ "Just" often only softens: "just add the peaks", "just make them red"."""

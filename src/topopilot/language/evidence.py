@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from topopilot.language.clauses import Text
+from topopilot.language.clauses import Text, sort_of
 from topopilot.language.grammar import Cue
 from topopilot.language.preparing import declines
 from topopilot.language.roles import Op, Slot
@@ -22,10 +22,12 @@ def quoted(text: Text, words: str) -> list[Token]:
     if not text.tokens or not words.strip():
         return []
     message, found = text.tokens[0].message, []
+    numbers = [token for token in text.tokens if token.number]
+    sole_number = numbers[0] if len(numbers) == 1 and not any(sort_of(token) for token in text) else None
     start = message.find(words)
     while start >= 0:
         inside = [token for token in text.tokens if start <= token.start and token.end <= start + len(words)]
-        found += [token for token in inside if not token.remark or token.path or token.array]
+        found += [token for token in inside if not token.remark or token.path or token.array or sole_number is token]
         start = message.find(words, start + 1)
     return found
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from topopilot.language.amounts import Setting
 from topopilot.language.clauses import Text, sort_of
-from topopilot.language.grammar import OUTPUTS, PLACES, Cue
+from topopilot.language.grammar import OUTPUTS, PLACES, VERBS, Cue
 from topopilot.language.plan import Item, Plan, Step, data_type
 from topopilot.language.roles import Role
 from topopilot.language.subjects import refers_to_data
@@ -74,6 +74,16 @@ def _matters(text: Text, token: Token, plan: Plan, earlier: Sequence[Item], sett
         )
     if token.has(Cue.REMOVE) and text.after(token).has(Cue.STOP, Cue.COMMA) and " " in token.text:
         return False  # "Never mind." is only a way to begin.
+    if token.has(Cue.REPLACE) and not token.has(Cue.INSTEAD, Cue.ALSO):
+        acts = any(
+            other.used
+            and (sort_of(other) or other.has(Cue.APART, Cue.DEFAULT, Cue.BIGGER, Cue.SMALLER))
+            and not (other.path or other.has(Cue.FIELD))
+            for other in text.following(token)
+        )
+        return not acts
+    if token.text.lower() == "overwrite":
+        return not any(other.has(Cue.SAVE) for other in text)
     if token.has(Cue.AXIS):
         return token is not text.tokens[0] or not token.has(Cue.YES)
     if token.has(*_MUST_ACT):
@@ -131,6 +141,11 @@ def _is_excused_remark(
         prepares = any(other.named(Role.PREPARATION) or other.has(Cue.UNTOUCHED) for other in text)
         return not may_correct and (settled or bool(token.number and (prepares or not token.number.percent)))
     named = token.named(Role.DESCRIPTOR, Role.PREPARATION, Role.FOLLOWER, Role.DERIVATION)
+    if token.is_unknown:
+        return any(
+            other.has(*VERBS, Cue.UNDO, Cue.YES, Cue.NO) or sort_of(other) not in (None, "path", "field")
+            for other in text
+        )
     if not named:
         return not token.senses.beyond or token.is_participle
     steps = [step for item in (*plan.items, *earlier) for step in item.steps if step.operation in named]

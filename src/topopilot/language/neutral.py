@@ -24,7 +24,8 @@ _FUNCTION = """
     on second look, of it, if possible, if you can, if you would, if you could, if you please, when you can,
     as usual, as such, as requested, so far, so to speak, you know, you see, lets see, lets say, let me, let us,
     gonna, gotta, kinda, sorta, ur, cud, wud, got, became, become, seem, appear, happen, supposed, ought,
-    whats more, whenever, wherever, whoever, itd, thatd, thatll, hes, shes, lots, plenty, bunch
+    whats more, whenever, wherever, whoever, itd, thatd, thatll, hes, shes, lots, plenty, bunch, or so,
+    or thereabouts, sounds fine, sounds like, until, till
 """
 _COURTESY = """
     please, pls, plz, kindly, thanks, thank you, thx, ty, cheers, ta, hi, hello, hey, yo, morning, good morning,
@@ -87,10 +88,10 @@ _DESCRIPTIVE = """
     member, involved, concerned, related, linked, connected, connect, connecting, attached, matching up, aligned,
     placed, positioned, situated, laid, sitting, lying, living, residing, represent, denote, stand for, stand out,
     pop, correspond, describing, encode, encoded, saved, written, recorded, measured, sampled, exported from,
-    generated from, obtained, taken, came, coming, known, so called, aka, jump, link up, hop, step to step,
-    frame to frame, between frames, between steps, artifact, artefact, junk points, blip, bump in, jitter, grain,
-    fuzz, crud, wobble, stuff like, things like, box, plane, flat, planar, spatial, spatially, volumetric, gridded,
-    structured, numerical, numeric, mathematical, physical, scientific, technical, classic, classical, traditional,
+    generated from, obtained, taken, came, coming, known, so called, aka, jump, hop, step to step, frame to frame,
+    between frames, between steps, artifact, artefact, junk points, blip, bump in, jitter, grain, fuzz, crud,
+    wobble, stuff like, things like, box, plane, flat, planar, spatial, spatially, volumetric, gridded, structured,
+    numerical, numeric, mathematical, physical, scientific, technical, classic, classical, traditional,
     conventional, typical, natural, common, general, generic, straightforward, bare, pure, direct, exact, precise,
     accurate, proper one, actual one, given one, nearby, everywhere else, steep, steepness, slope, terrain like,
     hierarchy, hierarchical, branching, nesting, connectivity, summary, descriptor, signature, glyphs for,
@@ -100,7 +101,7 @@ _DESCRIPTIVE = """
     respect, regard, fashion, manner, way round, at a time, apiece, item, object, element, wise, gap, orbital lobe,
     join up, linking, wrap, oversegmented, over segmented, initiation, index, bring, split, stretch, impose,
     treatment, doing, light, lightly, gentle, mild, moderate, basis, round, see fit, as you see fit, customary,
-    literature, however you
+    literature, however you, grow, growing, from frame to frame, from step to step, from one step to the next
 """
 # What data is about. In a file that has an array of such a name, the name wins.
 _SUBJECTS = """
@@ -112,10 +113,10 @@ _SUBJECTS = """
     quantum, qmc, monte carlo, wavefunction, potential, energy, crystal, material, benzene, protein, climate,
     atmosphere, atmospheric, meteorology, meteorological, satellite, radar, rain, cyclone, typhoon, eyewall, eye,
     funnel, twister, optical depth, sst, currents, eddy, oceanography, gulf, basin of, cfd, turbulence, turbulent,
-    shedding, vortex street, karman, von karman, inflow, nozzle, plume, pendulum, duffing, dynamical, dynamics,
-    system, ode, phase plane, state space, engineering, engineer, mechanics, crack, specimen, roughness, rough,
-    topography, topographic, relief, altitude, depth, mountain, white matter, tissue, patient, medical, imaging,
-    neuro, scanner, astrophysics, plasma physics, shock, instability, physics, scientist, science, solver output,
+    shedding, vortex street, von karman, inflow, nozzle, plume, pendulum, duffing, dynamical, dynamics, system,
+    ode, phase plane, state space, engineering, engineer, mechanics, crack, specimen, roughness, rough, topography,
+    topographic, relief, altitude, depth, mountain, white matter, tissue, patient, medical, imaging, neuro,
+    scanner, astrophysics, plasma physics, shock, instability, physics, scientist, science, solver output,
     code output, instrument, thermometer, probe, observation, reanalysis, benchmark, warmest, wettest, driest,
     strongest flow, calm, stagnant
 """

@@ -46,7 +46,7 @@ def leading_number(words: Sequence[str]) -> tuple[int, Number] | None:
         return None
     length += sign
     suffix = next((len(suffix) for suffix in _PERCENT if list(words[length : length + len(suffix)]) == suffix), 0)
-    if words[length - 1] == "half" and not suffix and length < 3:
+    if list(words[:length]) == ["half"] and not suffix:
         return None
     value = (-value if sign else value) / (100 if suffix else 1)
     return length + suffix, Number(float(value), bool(suffix), words[sign].startswith("±"))

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -40,7 +41,8 @@ def _looks_like_path(text: str, folder: Path) -> bool:
     )
 
 
-def find_paths(text: str, folder: Path) -> list[Found]:
+@cache
+def find_paths(text: str, folder: Path) -> tuple[Found, ...]:
     found = [
         Found(*match.span(), absolute(match[1], folder))
         for match in QUOTED.finditer(text)
@@ -50,7 +52,7 @@ def find_paths(text: str, folder: Path) -> list[Found]:
     for candidate in (*_unquoted(text, folder), *_samples(text)):
         if all(candidate.end <= other.start or other.end <= candidate.start for other in found):
             found.append(candidate)
-    return sorted(found)
+    return tuple(sorted(found))
 
 
 def _samples(text: str) -> Iterator[Found]:

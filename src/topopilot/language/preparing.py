@@ -5,7 +5,7 @@ from copy import deepcopy
 
 from topopilot.language.amounts import Setting
 from topopilot.language.editing import Editor
-from topopilot.language.grammar import Cue
+from topopilot.language.grammar import PLACES, Cue
 from topopilot.language.plan import Item, Step, data_type
 from topopilot.language.roles import Op, Role, accepts, guardrails, with_role
 from topopilot.language.standing import Standing
@@ -126,6 +126,10 @@ class Preparing:
                 elif want.unprepared or (local and local[0].phrase == want.token.phrase):
                     self._decline(item, want.unprepared or local[0])
                     decided.append(item)
+        untouched = [want.unprepared for want in self._wants if want.unprepared and want.unprepared.has(Cue.UNTOUCHED)]
+        if yes and len(items) < 3 and not text.having(Cue.APART, *PLACES):
+            for token in [token for token in (*no, *untouched) if token.has(Cue.UNTOUCHED) or token.negated][:1]:
+                text.doubt(f"You said both {self._words(token)!r} and {self._words(yes[0])!r}")
         if yes and no and not decided:
             about_field = all(text.after(token).has(Cue.FIELD) for token in no)
             if not about_field:

@@ -16,7 +16,7 @@ from topopilot.language.leftovers import leftovers
 from topopilot.language.lexicon import senses_of
 from topopilot.language.plan import Item, Plan, Step, data_type
 from topopilot.language.preparing import Preparing
-from topopilot.language.roles import Role, Slot, all_slots, guardrails, slots_of
+from topopilot.language.roles import Role, Slot, all_slots, fills_pane, guardrails, slots_of
 from topopilot.language.settings import Mentions, Settings, find_choices, place_mentions
 from topopilot.language.sources import Open, Sources
 from topopilot.language.standing import Standing, same_data
@@ -26,6 +26,8 @@ from topopilot.language.wants import Want, attach_followers, feeders, feeds, fin
 from topopilot.language.wishes import Wishes
 from topopilot.workflow.guardrails import Prepared, ShownWith
 from topopilot.workflow.parameters import Question
+
+_LAID_OVER = ("overla", "superimpos", "on top", "atop", "underneath", "beneath")
 
 
 class Refusal(Exception):
@@ -61,7 +63,7 @@ def understand(text: Text, plan: Plan, standing: Standing, asked: Sequence[str] 
     wants = _without_color_targets(wants, colorings, plan)
     wants += _implied_wants(text, wants, subjects, settings, loose, plan)
     _mark_exports(text, wants, saves, subjects, plan)
-    if not plan.items and not any(subject.paths and not subject.negated for subject in subjects):
+    if not plan.items and not any(not token.negated for subject in subjects for token in subject.paths):
         if any(not want.negated for want in wants) or any(not subject.negated for subject in subjects):
             raise Open(
                 Question("path", "Which file or folder holds the data? A sample will do too, as in sample:terrain.")
@@ -207,6 +209,11 @@ def _implied_wants(
     if colormaps and positive and usable and not shown and not plan.items:
         text.doubt(f"I drew the field too, since {colormaps[0].token.text} is a colormap")
         implied.append(Want(usable[0].tokens[0], subject=usable[0], owned=True))
+    laid_over = [token for token in text if token.text.lower().startswith(_LAID_OVER) and not token.negated]
+    fills = any(not want.operations or fills_pane(want.operations[0]) for want in (*positive, *implied))
+    if laid_over and usable and not plan.items and not fills and len({want.operations[0] for want in positive}) == 1:
+        text.doubt(f"I drew the field too, since you said {laid_over[0].text!r}")
+        implied.append(Want(usable[0].tokens[0], subject=usable[0], owned=True))
     return implied
 
 
@@ -249,6 +256,8 @@ def _edit_by_reference(text: Text, editor: Editor, loose: Sequence[Token], asked
                 follow(item, follower)
     in_pane = place_mentions(text, plan.items) if len(plan.panes) > 1 else {}
     for token in [token for token in text if token.negated and not token.used]:
+        if token.has(Cue.THEM) and text.before(token).has(Cue.INSTEAD_OF):
+            continue
         for item in list(plan.items):
             if any(step.operation in token.named(Role.FOLLOWER) for step in item.analysis) and item in editor.old:
                 if token.is_plural:

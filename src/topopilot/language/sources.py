@@ -62,7 +62,7 @@ class Sources:
             if all(self.chain(referent) != item.data for referent in self.current):
                 self.current.append(Referent(self._base_of(item.data[0]), deepcopy(item.data[1:])))
         self._paths = list(
-            dict.fromkeys(token.path for subject in subjects if not subject.negated for token in subject.paths)
+            dict.fromkeys(token.path for subject in subjects for token in subject.paths if not token.negated)
         )
         self._join_files()
         self._components = {path: self._listed_components(path) for path in [*self._paths, *plan.paths]}
@@ -133,7 +133,7 @@ class Sources:
         groups = [
             list(dict.fromkeys(token.path for token in other.paths))
             for other in nearest
-            if other.paths and not other.negated
+            if other.paths and not other.paths[0].negated
         ]
         groups.append(list(dict.fromkeys(referent.base.path for referent in self.current)))
         holding = [

@@ -133,16 +133,14 @@ def is_drawn(text: Text, subject: Subject, descriptors: Sequence[Token]) -> bool
     if subject.declares or owned_by(text, subject):
         return False
     if before.has(*_ASKING) or (any(token.has(Cue.UNDER) for token in phrase) and not before.has(Cue.OF)):
-        return not (before.has(Cue.MARK) and first.path and descriptors)
+        return not (before.has(Cue.MARK, Cue.KEEP) and first.path and descriptors)
     earlier = [token for token in descriptors if token in text.preceding(first)]
     names_field = any(token.has(Cue.FIELD) or token.named(Role.LOADER, Role.DERIVATION) for token in subject.tokens)
     if before.has(Cue.OF) and text.before(before).has(*PLACES):
         return True
-    if (
-        before.has(Cue.OF)
-        and text.before(before).has(Cue.SHOW)
-        and text.after(subject.tokens[-1]).has(Cue.WITH, Cue.AND)
-    ):
+    joiner = text.after(subject.tokens[-1])
+    joins_more = joiner.has(Cue.WITH, Cue.AND) and not text.after(joiner).has(Cue.A)
+    if before.has(Cue.OF) and text.before(before).has(Cue.SHOW) and joins_more:
         return True  # "Show the wind of a.nc with its critical points."
     alone = all(
         token in subject.tokens
@@ -166,6 +164,14 @@ def is_drawn(text: Text, subject: Subject, descriptors: Sequence[Token]) -> bool
         return True
     if before.has(Cue.ON):
         return _is_backdrop(text, subject, earlier, names_field)
+    if (
+        text.after(subject.tokens[-1], Cue.COMMA).has(Cue.AND, Cue.COMMA)
+        and before.phrase != first.phrase
+        and not before.has(Cue.OF)
+        and text.having(Cue.APART, Cue.BESIDE, Cue.NEW_PANE, Cue.SECOND)
+        and not text.verb(first).has(Cue.LOAD)
+    ):
+        return True  # "The flow and, beside it, its speed."
     if before.has(Cue.WITH, Cue.BESIDE):
         return not text.after(before).has(Cue.COMPONENT, Cue.AXIS) and (
             bool(earlier) or before.has(Cue.BESIDE) or _is_listed(text, before, subject)
@@ -185,8 +191,20 @@ def _is_backdrop(text: Text, subject: Subject, earlier: Sequence[Token], names_f
     verb = text.verb(subject.tokens[0])
     if verb.has(Cue.COMPUTE) and verb.clause == subject.tokens[0].clause:
         return False
+    if any(
+        text.before(token).senses.slots or text.before(token).senses.counts or token.text.lower().startswith("nothing")
+        for token in text.having(Cue.ONLY)
+    ):
+        return False  # "Lines only."
     fills = earlier and all(fills_pane(operation) for operation in earlier[-1].named(Role.DESCRIPTOR))
     if (not earlier and not verb.has(*_ASKING)) or (fills and governor(text, subject.tokens[0]).text.lower() == "on"):
+        return False
+    qualified = any(
+        token.has(Cue.ORIGINAL, Cue.UNTOUCHED) or _is_adjective(token) for token in modifiers(text, subject.tokens[0])
+    )
+    if qualified and governor(text, subject.tokens[0]).text.lower() == "on" and not verb.has(Cue.MARK, Cue.SHOW):
+        if "data" not in subject.tokens[0].text.lower():
+            text.doubt(f"I computed from the {subject.tokens[0].text}, and didn't draw it")
         return False
     if not names_field and subject.tokens[0].path and governor(text, subject.tokens[0]).text.lower() == "on":
         text.doubt(f"I took 'on {subject.tokens[0].text}' to mean drawing that field too")

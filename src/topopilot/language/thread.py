@@ -47,7 +47,10 @@ def _understand(thread: Sequence[Said], plan: Plan, standing: Standing, folder: 
     found = understand(structure(_as_replacement(request), asides), plan, standing)
     for answer, asked in zip(answers, topics, strict=True):
         if REST not in asked:
-            more = understand(structure(answer, asides), found.plan, standing, asked)
+            gives_value = sum(bool(token.number) for token in answer) == 1 and not any(
+                token.has(Cue.NOT, Cue.NO) for token in answer
+            )
+            more = understand(structure(answer, asides and not gives_value), found.plan, standing, asked)
             saves = [save.follow(more.plan) for save in found.saves] + more.saves
             found = Understanding(
                 more.plan,

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -104,7 +105,9 @@ class Token:
 
     @property
     def is_participle(self) -> bool:
-        return self.text.lower().endswith(("ed", "ed up", "clean")) and not self.text.lower().endswith(("eed", "embed"))
+        return self.text.lower().endswith(
+            ("ed", "ed up", "clean", "overlaid", "drawn", "shown")
+        ) and not self.text.lower().endswith(("eed", "embed"))
 
 
 def quote(*tokens: Token) -> str:
@@ -113,11 +116,18 @@ def quote(*tokens: Token) -> str:
     return own[0].message[min(token.start for token in own) : max(token.end for token in own)]
 
 
+@cache
 def try_open(path: str) -> Source | None:
     try:
         return open_source(path)
     except (BadInput, OSError):
         return None
+
+
+def forget_files() -> None:
+    """Within a turn the parser looks at each file once, however often it reads the message."""
+    try_open.cache_clear()
+    find_paths.cache_clear()
 
 
 def tokenize(message: str, folder: Path, known_paths: Iterable[str] = (), in_use: Iterable[Op] = ()) -> list[Token]:
@@ -260,7 +270,7 @@ def _name_unknowns(tokens: Sequence[Token], paths: Sequence[str], arrays: Sequen
             continue
         owners = [path for path in paths if word == Path(path.removeprefix(SAMPLE_PREFIX)).stem.lower()]
         if len(owners) == 1 or (owners and owners[0] in (other.path for other in tokens)):
-            token.path, token.nickname = owners[0], True
+            token.path, token.nickname = owners[0], owners[0] != absolute(token.text, folder)
         elif not is_known(word) or (token.is_unknown and word.isalnum()):
             longer = [name for name in by_lower if len(word) > 3 and name.startswith(word)]
             if name := (longer[0] if len(longer) == 1 else nearest(word, list(by_lower))):
@@ -285,7 +295,7 @@ def _settle_double_meanings(tokens: Sequence[Token]) -> None:
         if word == "one" and (
             after.senses.counts or (previous in ("of", "to") and after.has(Cue.STOP, Cue.COMMA)) or before.senses.slots
         ):
-            token.number = Number(1.0, False) if previous != "the" else None
+            token.number = Number(1.0, False) if previous != "the" and not after.named(Role.DESCRIPTOR) else None
         elif word == "right":
             agreeing = before.has(Cue.STOP, Cue.IS) and after.text != ":" and not after.has(Cue.IS, Cue.SHOW, Cue.WANT)
             stresses = after.has(Cue.ON, Cue.TOGETHER, Cue.BESIDE, Cue.UNDER, Cue.AT, Cue.OF) and after.text != "of"

@@ -12,6 +12,8 @@ from topopilot.language.roles import Op, Role, role, slots_of, with_role
 from topopilot.language.subjects import Subject, governor, is_drawn, modifiers, owned_by
 from topopilot.language.tokens import Token, quote
 
+_AFTERTHOUGHTS = ("please", "pls", "plz", "thanks", "now", "here", "the", "my", "for me", "type", "types")
+
 
 @dataclass(eq=False)
 class Want:
@@ -92,6 +94,8 @@ def _check_relations(text: Text, wants: Sequence[Want]) -> None:
         )
         if states and not asks and not want.negated and not want.qualifiers:
             text.doubt(f"I wasn't sure that {quote(want.token, verb)!r} asks for anything")
+    for want in [want for want in wants if not want.negated and not want.refers_back]:
+        _check_is_object(text, want)
     joining = (Cue.WITH, Cue.ON, Cue.BESIDE, Cue.APART, Cue.OR, Cue.ALSO, Cue.AS, Cue.UNDER, *VERBS, *PLACES)
     for first, second in pairwise(want for want in wants if not want.negated):
         between = text.tokens[text.index(first.token) + 1 : text.index(second.token)]
@@ -102,6 +106,29 @@ def _check_relations(text: Text, wants: Sequence[Want]) -> None:
             and not set(first.operations) & set(second.operations)
         ):
             text.doubt(f"I took {first.token.text!r} and {second.token.text!r} to be two things to show")
+
+
+def _check_is_object(text: Text, want: Want) -> None:
+    """In "the saddles just clutter things" and "points on the tree", a descriptor is named and not asked for."""
+    token = want.token
+    phrase, before = text.phrase(token), governor(text, token)
+    later = phrase[phrase.index(token) + 1 :]
+    talks = any(other.is_filler and other.text.lower() not in _AFTERTHOUGHTS for other in later[:2])
+    bare = not any(
+        other.is_lifted or other.senses.color or other.has(Cue.ALSO, Cue.INSTEAD, Cue.ITS, *PLACES) for other in phrase
+    )
+    is_subject = before.phrase != token.phrase or before.has(Cue.COMMA, Cue.BUT, Cue.SO, Cue.WHERE)
+    answering = not any(other.path or other.has(*VERBS) for other in text.tokens)
+    if talks and bare and is_subject and not answering and not text.verb(token).has(Cue.SHOW, Cue.MARK):
+        text.doubt(f"I wasn't sure that {quote(token, *later[:3])!r} asks for anything")
+    elif (
+        before.has(Cue.ON)
+        and before.text.lower() == "on"
+        and not want.owned
+        and not text.verb(token).has(Cue.SHOW, Cue.MARK)
+        and not any(other.senses.choices for other in text.preceding(token))
+    ):
+        text.doubt(f"I took {quote(before, token)!r} to ask for the {token.text}")
 
 
 def _is_ruled_out(subject: Subject) -> bool:
@@ -135,6 +162,7 @@ def _qualified_pronouns(text: Text, wants: Sequence[Want], shown: Sequence[Op]) 
         if (
             heads
             and link.has(Cue.OF, Cue.ON, Cue.TO)
+            and not text.verb(link).has(Cue.REPLACE)
             and not any(_qualifying(want, other) for want in wants)
             and other.operations[0] not in shown
         ):
@@ -142,8 +170,7 @@ def _qualified_pronouns(text: Text, wants: Sequence[Want], shown: Sequence[Op]) 
             if pronoun:
                 pronoun.used = True
                 return [Want(pronoun, heads[0].operations, refers_back=True)]
-            if not text.verb(link).has(Cue.REPLACE):
-                text.doubt(f"I took {quote(link, other.token)!r} to ask for the {other.operations[0].label} itself")
+            text.doubt(f"I took {quote(link, other.token)!r} to ask for the {other.operations[0].label} itself")
     return []
 
 
@@ -317,8 +344,9 @@ def attach_followers(text: Text, wants: list[Want]) -> list[Token]:
             ]
         for want in chosen:
             want.followers.append(token)
-        token.used = bool(chosen)
-        loose += [] if chosen else [token]
+        is_plain_verb = not chosen and any(want.operations and want.token.phrase == token.phrase for want in wants)
+        token.used = bool(chosen) or is_plain_verb  # "Trace the contours."
+        loose += [] if token.used else [token]
     return loose
 
 

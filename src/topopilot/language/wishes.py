@@ -251,6 +251,12 @@ class Wishes:
         if same:
             return chains
         if text.having(Cue.ALSO, Cue.APART, Cue.ONLY, Cue.TOGETHER, *PLACES) and not self.unwanted:
+            if (
+                len(analysed) == len(items)
+                and not text.having(Cue.SHOW, Cue.FIELD)
+                and not any(token.named(Role.EMBEDDING) for token in text)
+            ):
+                text.doubt("I wasn't sure whether you want that field itself, or the same picture of it")
             return []
         fits = all(
             data_type([*data, *item.analysis]) or data_type([*data, *item.data[1:], *item.analysis])

@@ -33,7 +33,7 @@ KIND_WORDS: dict[str, tuple[str, ...]] = {
 }
 
 POINT_WORDS = phrases("""
-    critical point, crit point, crit pt, crit pts, critical pts, critical pt, cps, criticalities
+    critical point, crit point, crit pt, crit pts, critical pts, critical pt, cps, criticalities, anything critical
 """)
 
 

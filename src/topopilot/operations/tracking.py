@@ -111,7 +111,7 @@ class TrackPoints(SeriesOperation):
         ),
     )
     words = phrases("""
-        track, tracked, tracking, trajectory, trail, follow, followed, trace, move, moving, motion, movement,
+        track, tracked, tracking, trajectory, link up, trail, follow, followed, trace, move, moving, motion, movement,
         drift, travel, evolve, migrate, wander
     """)
 

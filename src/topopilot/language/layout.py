@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from topopilot.language.amounts import Setting
 from topopilot.language.editing import Editor
 from topopilot.language.grammar import PLACES, Cue
 from topopilot.language.plan import Item
+from topopilot.language.runs import Setting
 from topopilot.language.standing import same_data
 from topopilot.language.tokens import Token
 from topopilot.language.wants import Want

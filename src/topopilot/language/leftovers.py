@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from topopilot.language.amounts import Setting
 from topopilot.language.clauses import Text, sort_of
 from topopilot.language.grammar import OUTPUTS, PLACES, VERBS, Cue
 from topopilot.language.plan import Item, Plan, Step, data_type
 from topopilot.language.roles import Role
+from topopilot.language.runs import Setting
 from topopilot.language.subjects import refers_to_data
 from topopilot.language.tokens import Token
 

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from copy import deepcopy
 
-from topopilot.language.amounts import Setting
 from topopilot.language.editing import Editor
 from topopilot.language.grammar import PLACES, Cue
 from topopilot.language.plan import Item, Step, data_type
 from topopilot.language.roles import Op, Role, accepts, guardrails, with_role
+from topopilot.language.runs import Setting
 from topopilot.language.standing import Standing
 from topopilot.language.tokens import Token, quote
 from topopilot.language.wants import Want

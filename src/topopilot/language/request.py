@@ -5,7 +5,7 @@ from copy import deepcopy
 from dataclasses import dataclass, field
 
 from topopilot.language.adjustments import adjust_picture, find_adjustments
-from topopilot.language.amounts import Amounts, Setting
+from topopilot.language.amounts import Amounts
 from topopilot.language.clauses import Text, sort_of
 from topopilot.language.colors import Coloring, find_colorings
 from topopilot.language.commands import Save, find_saves
@@ -17,6 +17,7 @@ from topopilot.language.lexicon import senses_of
 from topopilot.language.plan import Item, Plan, Step, data_type
 from topopilot.language.preparing import Preparing
 from topopilot.language.roles import Role, Slot, all_slots, fills_pane, guardrails, slots_of
+from topopilot.language.runs import Setting
 from topopilot.language.settings import Mentions, Settings, find_choices, place_mentions
 from topopilot.language.sources import Open, Sources
 from topopilot.language.standing import Standing, same_data

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from topopilot.language.amounts import Setting
 from topopilot.language.clauses import Text
 from topopilot.language.editing import Wish
 from topopilot.language.evidence import parts_of
 from topopilot.language.grammar import PLACES, Cue
 from topopilot.language.plan import Plan, Step, data_type
 from topopilot.language.roles import Op, Role, accepts
+from topopilot.language.runs import Setting
 from topopilot.language.sources import Referent, Sources
 from topopilot.language.standing import same_data
 from topopilot.language.subjects import Subject, governor

@@ -1,0 +1,89 @@
+"""Reads "bigger", "twice" and "more": calls for another value that don't give it."""
+
+from collections.abc import Sequence
+
+from topopilot.language.clauses import Text
+from topopilot.language.grammar import Cue
+from topopilot.language.lexicon import senses_of
+from topopilot.language.roles import Slot
+from topopilot.language.runs import Run, Setting, fraction_slots
+from topopilot.language.tokens import Token
+
+_A_NOTCH = 1.5
+_CHANGES = (Cue.BIGGER, Cue.SMALLER, Cue.MORE, Cue.LARGE, Cue.SMALL)
+
+Factors = dict[int, tuple[Token, float]]
+"""For a phrase, its word for a factor and that factor."""
+
+
+def find_factors(text: Text) -> Factors:
+    """For each phrase, "twice", "3 times" or "50% bigger", before those numbers are taken for values."""
+    factors = {}
+    for token in text:
+        after = text.after(token)
+        if token.has(Cue.DOUBLE, Cue.HALF):
+            factors[token.phrase] = token, 2.0 if token.has(Cue.DOUBLE) else 0.5
+        elif token.number and after.has(Cue.TIMES):
+            smaller = text.after(after).has(Cue.SMALLER) and token.number.value
+            factors[token.phrase] = token, 1 / token.number.value if smaller else token.number.value
+            after.used = True
+        elif token.number and token.number.percent and after.has(Cue.BIGGER, Cue.SMALLER):
+            factors[token.phrase] = token, 1 + token.number.value * (1 if after.has(Cue.BIGGER) else -1)
+        else:
+            continue
+        token.used = True
+    return factors
+
+
+def find_changes(text: Text, runs: Sequence[Run], given: Sequence[Setting], factors: Factors) -> list[Setting]:
+    """At most one for each phrase. A look changes by a notch; any other value is unset, and so asked for."""
+    found: dict[int, Setting] = {}
+    for token in [*(token for token, _ in factors.values()), *text.having(*_CHANGES)]:
+        near = [run for run in runs if run.tokens[0].phrase == token.phrase and not run.tokens[0].negated]
+        is_adjective = token.has(Cue.LARGE, Cue.SMALL)
+        if is_adjective and not (near and text.after(token) in near[0].tokens and near[0].is_look):
+            continue
+        token.used = True
+        named = next((run.slots for run in near if not (token.has(Cue.MORE) and run.is_look)), None)
+        if token.phrase in found or (token.has(Cue.MORE) and not named and _is_figurative(text, token, given)):
+            continue
+        slots = named or _usual_slots(token)
+        if token.phrase not in factors and _is_given(text, token, slots, bool(named), given):
+            continue
+        words = [token, *(word for word in text.phrase(token) if word.has(Cue.BIGGER, Cue.SMALLER, Cue.TIMES))]
+        words += [word for run in near for word in run.tokens]
+        notch = _A_NOTCH if token.has(Cue.BIGGER, Cue.LARGE) else 1 / _A_NOTCH
+        factor = factors[token.phrase][1] if token.phrase in factors else notch if slots[0].is_look else None
+        found[token.phrase] = Setting(slots, words, factor=factor)
+        if is_adjective or (not near and not token.has(Cue.MORE) and text.after(token).has(Cue.FIELD, Cue.SERIES)):
+            text.doubt(f"I chose a size for {token.text!r}")
+    return list(found.values())
+
+
+def _usual_slots(token: Token) -> list[Slot]:
+    if token.has(Cue.MORE):
+        return fraction_slots()
+    return senses_of("thickness" if token.has(Cue.THICKNESS) else "size").slots
+
+
+def _is_figurative(text: Text, more: Token, given: Sequence[Setting]) -> bool:
+    """As in "more useful", "I don't need it any more", or beside a value that says what is meant."""
+    word = text.adjacent(more)
+    about_noise = word.text.lower().startswith(("nois", "clutter", "detail", "feature", "please"))
+    grades = more.text.lower() in ("more", "less") and bool(word.text) and word.is_filler and not about_noise
+    negates = text.after(more).negated or text.before(more, Cue.WANT).has(Cue.OFF, Cue.NOT)
+    return grades or negates or any(setting.token.sentence == more.sentence for setting in given)
+
+
+def _is_given(text: Text, change: Token, slots: Sequence[Slot], named: bool, given: Sequence[Setting]) -> bool:
+    """Whether the message gives the new value too, as in "bigger, say 0.5"."""
+
+    def follows_bare(setting: Setting) -> bool:
+        token = setting.token
+        is_next = token.sentence == change.sentence and token.clause - change.clause in (0, 1)
+        return not named and bool(token.number) and len(setting.tokens) == 1 and is_next
+
+    values = [s.token for s in given if s.value is not None and (set(s.slots) & set(slots) or follows_bare(s))]
+    if any(text.before(token).has(Cue.BY) and token.phrase == change.phrase for token in values):
+        text.doubt(f"I took {values[0].text} to be the new value, not the change in it")
+    return bool(values)

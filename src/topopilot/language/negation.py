@@ -1,0 +1,153 @@
+"""Finds what each "not", "without", "remove" and "replace" rules out."""
+
+from collections.abc import Sequence
+from itertools import pairwise, takewhile
+
+from topopilot.language.grammar import PLACES, Cue
+from topopilot.language.lexicon import Senses, senses_of
+from topopilot.language.roles import Role
+from topopilot.language.text import EDGE, Text, sort_of
+from topopilot.language.tokens import Token, quote
+
+NEGATIONS = (Cue.NOT, Cue.WITHOUT, Cue.REMOVE, Cue.INSTEAD_OF)
+
+
+def mark_negations(text: Text) -> None:
+    _mark_replaced(text)
+    for cue in [token for token in text.tokens if token.has(*NEGATIONS)]:
+        if not cue.used:
+            _negate_following(text, cue)
+    for cue in [token for token in text.tokens if token.has(Cue.OFF) and not token.used]:
+        _negate_preceding(text, cue)
+
+
+def _reach(text: Text, cue: Token) -> list[Token]:
+    """The rest of the phrase. In "instead of the default use gray", a new verb ends it."""
+
+    def is_new_verb(token: Token) -> bool:
+        return token.has(Cue.SHOW, Cue.COMPUTE, Cue.MARK) and not token.text.endswith("ing") and not sort_of(token)
+
+    rest = [token for token in text.following(cue) if token.phrase == cue.phrase]
+    return list(takewhile(lambda token: not is_new_verb(token), rest)) if cue.has(Cue.WITHOUT, Cue.INSTEAD_OF) else rest
+
+
+def _negate_following(text: Text, cue: Token) -> None:
+    rest = _reach(text, cue)
+    first, second_negation = next(iter(rest), EDGE), text.after(cue, Cue.TO, Cue.WANT)
+    if cue.has(Cue.REMOVE) and any(link.has(Cue.TO) and value.number for link, value in pairwise(rest)):
+        cue.used = True  # "Drop the threshold to 2%."
+    elif cue.has(Cue.NOT, Cue.WITHOUT) and second_negation.has(Cue.REMOVE):
+        cue.used = second_negation.used = True
+        second_negation.senses = Senses({Cue.KEEP})
+    elif cue.has(Cue.REMOVE) and first.has(Cue.SIGNIFICANT, Cue.SMALL) and not any(token.number for token in rest):
+        cue.used, cue.senses = True, senses_of("denoise")  # "Remove the small features."
+    elif target := _target(text, rest):
+        cue.used = True
+        _negate_list(text, cue, _antecedent(text, target))
+    elif cue.has(Cue.INSTEAD_OF):
+        cue.used = True
+    elif cue.has(Cue.NOT) and first.has(Cue.WANT, Cue.SHOW):
+        cue.senses = Senses({Cue.OFF})  # "The saddles I don't need."
+
+
+def _negate_preceding(text: Text, cue: Token) -> None:
+    """As in "turn the volume off" and "simplification: none". In "pick the peaks out", nothing is negated."""
+    first_phrase = cue.phrase - (text.before(cue).text == ":")
+    target = _target(text, [token for token in text.preceding(cue, Cue.COMMA) if token.phrase >= first_phrase])
+    takes_away = text.verb(cue).text.lower().startswith(("take", "leave", "cut", "throw"))
+    is_particle = cue.text.lower() in ("out", "away") and not takes_away
+    cue.used = bool(target) or is_particle
+    if target and not is_particle:
+        target.negated = True
+
+
+def _mark_replaced(text: Text) -> None:
+    """In "replace A with B", A is negated if B is of its sort; "change the peaks to green" replaces nothing."""
+    for verb in text.having(Cue.REPLACE):
+        rest = [token for token in text.following(verb) if token.clause == verb.clause]
+        link = next((n for n, token in enumerate(rest) if token.has(Cue.WITH, Cue.FOR, Cue.TO, Cue.BY)), None)
+        if link is None:
+            continue
+        named = [token for token in rest[link:] if sort_of(token)]
+        counted = (
+            len(named) > 1
+            and sort_of(named[0]) in ("number", "color", Role.PREPARATION)
+            and sort_of(named[1]) == "descriptor"
+        )
+        new = named[counted] if named else EDGE
+        things = ("descriptor", "field", "array", "path", Role.DERIVATION, Role.LOADER, Role.FOLLOWER)
+        for old in rest[:link]:
+            if sort_of(old) and (sort_of(old) == sort_of(new) or (sort_of(old) in things and sort_of(new) in things)):
+                old.negated = True
+        if sort_of(new) in things:
+            verb.senses = Senses({Cue.INSTEAD, Cue.REPLACE})
+            rest[link].senses = Senses({Cue.WANT} if any(old.negated for old in rest[:link]) else {Cue.TO})
+
+
+def _target(text: Text, tokens: Sequence[Token]) -> Token | None:
+    named = [
+        token for token in tokens if sort_of(token) or token.has(Cue.IT, Cue.THEM, Cue.APART, Cue.TOGETHER, *PLACES)
+    ]
+    if not named:
+        return None
+    first = named[0]
+    if first.path and any(token.text.lower() == "from" for token in tokens[: tokens.index(first)]):
+        return None
+    if part := next((token for token in named if token.senses.parts), None):
+        return part  # "Ignore the peaks on the boundary" keeps the peaks.
+    if first.has(Cue.THEM) and len(named) > 1 and sort_of(named[1]) == "descriptor":
+        return named[1]  # "Those of type wedge."
+    describes = first.is_participle or first.senses.color or first.has(Cue.IT, Cue.THEM) or first.number
+    if (
+        describes
+        and len(named) > 1
+        and text.after(first) is named[1]
+        and sort_of(named[1]) in ("descriptor", "field", Role.LOADER)
+    ):
+        if not first.has(Cue.IT, Cue.THEM):
+            text.doubt(f"I wasn't sure how much of {quote(first, named[1])!r} you meant to rule out")
+        return named[1]
+    return first
+
+
+def _antecedent(text: Text, token: Token) -> Token:
+    """In "the saddles are noise, so remove them", it is the saddles that go."""
+    earlier = text.tokens[: text.index(token)]
+    named = [other for other in earlier if sort_of(other) in ("descriptor", "field", "part") or other.has(*PLACES)]
+    if not token.has(Cue.IT, Cue.THEM) or not named or text.before(token).has(Cue.INSTEAD_OF):
+        return token
+    if sort_of(text.after(token)) or token.text.lower() == "that":
+        return token
+    token.used = True
+    chosen = next((other for other in named if other.senses.parts), named[-1])
+    if len({other.text for other in named}) > 1 and not chosen.senses.parts:
+        text.doubt(f"I took {token.text!r} to mean the {chosen.text}")
+    chosen.remark = False
+    return chosen
+
+
+def _negate_list(text: Text, cue: Token, target: Token) -> None:
+    """A negation carries on through "or", and through "and" to a bare name of the same sort."""
+    things = ("descriptor", "field", Role.LOADER)
+    target.negated = True
+    if sort_of(target) in ("slot", Role.PREPARATION) and (after := text.after(target)).named(Role.PREPARATION):
+        after.negated = True
+    rest = text.following(target, Cue.ITS, Cue.A)
+    while len(rest) > 1 and rest[0].has(Cue.AND, Cue.OR, Cue.COMMA):
+        skip = 2 if rest[0].has(Cue.COMMA) and rest[1].has(Cue.AND, Cue.OR) and len(rest) > 2 else 1
+        link, other, rest = rest[skip - 1], rest[skip], rest[skip + 1 :]
+        alike = sort_of(other) == sort_of(target) or (sort_of(other) in things and sort_of(target) in things)
+        list_goes_on = (
+            len(rest) > 1
+            and rest[0].has(Cue.AND, Cue.OR, Cue.COMMA)
+            and sort_of(rest[1 + rest[1].has(Cue.AND, Cue.OR) * (len(rest) > 2)]) == sort_of(other)
+        )
+        bare = not rest or rest[0].has(Cue.STOP, Cue.COMMA, Cue.AND, Cue.OR, Cue.BUT, Cue.OF, Cue.ALSO, Cue.THEN)
+        if not (link.has(Cue.OR) and sort_of(other)) and not (alike and (link.has(Cue.AND) or list_goes_on)):
+            return
+        loosely = cue.has(Cue.NOT, Cue.INSTEAD_OF) or (link.has(Cue.COMMA) and not other.senses.choices)
+        if not link.has(Cue.OR) and (not bare or loosely):
+            text.doubt(f"I wasn't sure whether {cue.text!r} covers {other.text!r}")
+        if not bare and not link.has(Cue.OR):
+            return
+        other.negated = link.used = True

@@ -198,6 +198,14 @@ def evaluate(
     raise typer.Exit(int(not control and any(result.outcome == "wrong" for result in played)))
 
 
+@app.command()
+def doctor(model: Model = "builtin", base_url: BaseUrl = None, verifier: Verifier = None) -> None:
+    """Say what works on this machine, and how to mend the rest. A language model is sent one short greeting."""
+    from topopilot.apps.doctor import examine
+
+    raise typer.Exit(int(not examine(model, base_url, verifier)))
+
+
 def main() -> None:
     with explained_failures():
         app()

@@ -1,4 +1,4 @@
-"""Shapes and samples as VTK's XML and legacy files."""
+"""Shapes and samples as VTK's data sets, and its XML and legacy files."""
 
 import errno
 import html
@@ -19,20 +19,38 @@ from topopilot.topology.complexes import Array
 LEGACY_SUFFIX = ".vtk"
 
 
+def data_set_of(form: Shape | Samples) -> Any:
+    """It shares no memory with `form`, since VTK would write even to a read-only array."""
+    if isinstance(form, Shape):
+        shared = _poly_data(form, None, for_xml=False)
+    else:
+        shared = _data_set(form.grid, vtk_suffixes(form.grid)[0])
+        _attach(form.arrays, shared.GetPointData(), for_xml=False)
+    copy = shared.NewInstance()
+    copy.DeepCopy(shared)
+    return copy
+
+
 def write_shape(shape: Shape, path: Path, vertices: Array | None = None) -> None:
     """Rows of cell arrays count the vertex cells, then the segments, then the triangles."""
-    from vtkmodules.vtkCommonDataModel import vtkPolyData
     from vtkmodules.vtkIOLegacy import vtkPolyDataWriter
     from vtkmodules.vtkIOXML import vtkXMLPolyDataWriter
+
+    mesh = _poly_data(shape, vertices, for_xml=not _is_legacy(path))
+    _write(mesh, vtkPolyDataWriter() if _is_legacy(path) else vtkXMLPolyDataWriter(), path)
+
+
+def _poly_data(shape: Shape, vertices: Array | None, for_xml: bool) -> Any:
+    from vtkmodules.vtkCommonDataModel import vtkPolyData
 
     mesh = vtkPolyData()
     mesh.SetPoints(_points(shape.points))
     mesh.SetVerts(_cells(vertex_cells(shape) if vertices is None else vertices, 1))
     mesh.SetLines(_cells(shape.segments, 2))
     mesh.SetPolys(_cells(shape.triangles, 3))
-    _attach(shape.point_arrays, mesh.GetPointData(), path)
-    _attach(shape.cell_arrays, mesh.GetCellData(), path)
-    _write(mesh, vtkPolyDataWriter() if _is_legacy(path) else vtkXMLPolyDataWriter(), path)
+    _attach(shape.point_arrays, mesh.GetPointData(), for_xml)
+    _attach(shape.cell_arrays, mesh.GetCellData(), for_xml)
+    return mesh
 
 
 def vertex_cells(shape: Shape) -> Array:
@@ -44,7 +62,7 @@ def write_samples(samples: Samples, path: Path, units: Mapping[str, str] | None 
 
     data_set = _data_set(samples.grid, path.suffix.lower())
     point_data = data_set.GetPointData()
-    _attach(samples.arrays, point_data, path)
+    _attach(samples.arrays, point_data, for_xml=not _is_legacy(path))
     for place, name in enumerate(samples.arrays):
         if units and name in units:
             array = point_data.GetArray(place)
@@ -172,11 +190,11 @@ def _array(name: str, values: Array) -> Any:
     return array
 
 
-def _attach(arrays: Table, attributes: Any, path: Path) -> None:
+def _attach(arrays: Table, attributes: Any, for_xml: bool) -> None:
     """The first array becomes the active one of its kind."""
     for name, values in arrays.items():
         # The XML writers copy a name as it is, so one with & or < in it would spoil the file.
-        attributes.AddArray(_array(name if _is_legacy(path) else html.escape(name), values))
+        attributes.AddArray(_array(html.escape(name) if for_xml else name, values))
     if arrays and (first := attributes.GetArray(0)) is not None:
         activate = {3: attributes.SetActiveVectors, 9: attributes.SetActiveTensors}
         activate.get(first.GetNumberOfComponents(), attributes.SetActiveScalars)(first.GetName())

@@ -203,6 +203,23 @@ class Node(ABC):
 
         return list(perform(Job(Workflow(nodes={"result": self}), exports=(("result", Path(path)),))).files)
 
+    def to_pandas(self, step: int | None = None) -> Any:
+        """The result as a DataFrame. With no `step`, a series gives all of its steps, in a column of that name."""
+        from topopilot.workflow.notebook import to_pandas
+
+        return to_pandas(self, step)
+
+    def to_vtk(self, step: int | None = None) -> Any:
+        """A copy of the result as a VTK data set, with the arrays of its exported file."""
+        from topopilot.workflow.notebook import to_vtk
+
+        return to_vtk(self, step)
+
+    def _repr_mimebundle_(self, **_: object) -> dict[str, Any]:
+        from topopilot.workflow.notebook import shown
+
+        return shown(self)
+
     def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError(f"A node can't be changed. Make another {self.name()} instead.")
 

@@ -4,7 +4,7 @@ import keyword
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from topopilot.data.scene import Camera
 from topopilot.errors import BadInput
@@ -96,6 +96,11 @@ class Workflow:
         if name not in self.nodes:
             raise BadInput(f"The workflow has no node {name!r}. It has: {', '.join(self.nodes)}.")
         return self.nodes[name]
+
+    def _repr_mimebundle_(self, **_: object) -> dict[str, Any]:
+        from topopilot.workflow.notebook import shown
+
+        return shown(self)
 
 
 def _panes(views: Views) -> tuple[tuple[Embedding, ...], ...]:

@@ -37,6 +37,13 @@ def test_code_is_reused_until_a_callee_in_another_file_changes(ask):
     assert [ask(1), ask(1), ask(2)] == [["1", "0"], ["1", "1"], ["2", "0"]]
 
 
+def test_damaged_machine_code_is_compiled_again(ask, tmp_path):
+    ask(0x12345678)
+    for file in (tmp_path / "cache").rglob("*.nbc"):
+        file.write_bytes(file.read_bytes().replace(bytes.fromhex("78563412"), bytes(4)))
+    assert ask(0x12345678) == [str(0x12345678), "0"]
+
+
 def test_kernels_run_with_no_folder_to_cache_in(ask, tmp_path):
     (tmp_path / "cache").write_text("a file is in the way")
     assert ask(1, NUMBA_CACHE_LOCATOR_CLASSES="UserProvidedCacheLocator") == ["1", "0"]

@@ -57,9 +57,8 @@ def _computing() -> str:
     import topopilot as tp
 
     # New values each time, so that the cache can't answer.
-    heights = np.random.default_rng().random((5, 5))
-    heights[2, 2] = 2
-    found = tp.ComputeCriticalPoints(tp.LoadScalarField(heights), kinds=["maxima"], boundary=False).compute()
+    heights = np.random.default_rng().random() - np.hypot(*(np.indices((5, 5)) - 2))
+    found = tp.ComputeCriticalPoints(tp.LoadScalarField(heights), kinds=["maxima"]).compute()
     if found.vertices.tolist() != [12]:
         raise TopoPilotError("The peak of a test field was missed. Install TopoPilot again in a new environment.")
     return "The compiled kernels find the peak of a test field."

@@ -20,9 +20,11 @@ def readers() -> tuple[type[Reader], ...]:
             offered: list[type[Reader]] = [loaded] if isinstance(loaded, type) else list(loaded)
             if strangers := [reader for reader in offered if not issubclass(reader, Reader)]:
                 raise TypeError(f"{strangers[0].__name__} is not a Reader")
+            if loose := [reader for reader in offered if isinstance(reader.suffixes, str)]:
+                raise TypeError(f"{loose[0].__name__} needs a tuple as `suffixes`")
             if clashes := {s for reader in offered for s in reader.suffixes} & {s for r in found for s in r.suffixes}:
                 raise ValueError(f"the suffix {min(clashes)} is taken")
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             if entry.name == "topopilot":
                 raise
             warnings.warn(f"Skipped the readers of {entry.value}: {error}", stacklevel=1)

@@ -76,16 +76,22 @@ class _KernelFiles:
     def _path(self, key: object) -> Path:
         return Path(f"{self.stem}.{hashlib.sha256(repr(key).encode()).hexdigest()[:16]}.nbc")
 
+    def _seal(self, content: bytes) -> bytes:
+        """It covers the content too, since damaged machine code would run, and might give a wrong answer."""
+        return hashlib.sha256(repr(self.stamp).encode() + content).hexdigest().encode()
+
     def load(self, key: object) -> object:
-        with suppress(OSError, EOFError, pickle.UnpicklingError), self._path(key).open("rb") as file:
-            if pickle.load(file) == self.stamp:
-                return pickle.load(file)
+        with suppress(OSError):
+            seal, _, content = self._path(key).read_bytes().partition(b"\n")
+            if seal == self._seal(content):
+                return pickle.loads(content)
         return None
 
     def save(self, key: object, code: object) -> None:
         draft = Path(f"{self.stem}.{uuid.uuid4().hex[:16]}.tmp")
         try:
-            draft.write_bytes(pickle.dumps(self.stamp) + dumps(code))  # type: ignore[no-untyped-call]
+            content = dumps(code)  # type: ignore[no-untyped-call]
+            draft.write_bytes(self._seal(content) + b"\n" + content)
             draft.replace(self._path(key))
         finally:
             draft.unlink(missing_ok=True)

@@ -1,35 +1,65 @@
 """The catalogue of operations. Ours and other packages' come in by the same entry points."""
 
+import inspect
 import warnings
-from collections.abc import Iterable
 from functools import cache
 from importlib.metadata import entry_points
 
 from rapidfuzz import process
 
+from topopilot.data.base import Data
 from topopilot.errors import BadInput
-from topopilot.workflow.node import Node
+from topopilot.workflow.node import Embedding, Node, Operation, SeriesOperation
+from topopilot.workflow.guardrails import Guardrail
+from topopilot.workflow.parameters import Parameters
+from topopilot.workflow.types import Takes
 
 GROUP = "topopilot.operations"
 
 
 @cache
 def catalogue() -> dict[str, type[Node]]:
-    """Each entry point names an iterable of operation classes. One that is broken is named and skipped."""
+    """Each entry point names an operation class, or several. One that is broken is named and skipped."""
     found: dict[str, type[Node]] = {}
     for entry in sorted(entry_points(group=GROUP), key=lambda entry: (entry.name != "topopilot", entry.name)):
         try:
-            offered: Iterable[type[Node]] = entry.load()
-            named = {operation.name(): operation for operation in offered}
+            loaded = entry.load()
+            offered = [loaded] if isinstance(loaded, type) else loaded
+            named = {operation.name(): operation for operation in map(_checked, offered)}
             if clashes := named.keys() & found.keys():
                 raise BadInput(f"the name {min(clashes)} is taken")
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             if entry.name == "topopilot":
                 raise
             warnings.warn(f"Skipped the operations of {entry.value}: {error}", stacklevel=1)
         else:
             found |= named
     return found
+
+
+def _checked(operation: object) -> type[Node]:
+    """A slip in one declaration would otherwise fail every conversation, whatever it asked for."""
+    if not (isinstance(operation, type) and issubclass(operation, Node)):
+        raise TypeError(f"{operation!r:.80} is not an operation class")
+    computes: dict[str, type | tuple[type, ...]] = {"draw": Embedding, "run": (Operation, SeriesOperation)}
+    gives = getattr(operation, "gives", None)
+    needs = {
+        "a label": isinstance(getattr(operation, "label", None), str),
+        "a Data class as `gives`": isinstance(gives, type) and issubclass(gives, Data),
+        "a tuple of Takes as `takes`": _is_tuple_of(operation.takes, Takes),
+        "a tuple of phrases as `words`": _is_tuple_of(operation.words, str),
+        "a tuple of Guardrails as `guardrails`": _is_tuple_of(operation.guardrails, Guardrail),
+        "its abstract methods": not inspect.isabstract(operation),
+        **{f"a method `{name}`": hasattr(operation, name) for name in computes if issubclass(operation, computes[name])},
+        "Parameters that derive from TopoPilot's": issubclass(operation.Parameters, Parameters),
+    }
+    if lacking := [need for need, is_met in needs.items() if not is_met]:
+        raise TypeError(f"{operation.name()} needs {lacking[0]}")
+    return operation
+
+
+def _is_tuple_of(values: object, kind: type) -> bool:
+    return isinstance(values, tuple) and all(isinstance(value, kind) for value in values)
 
 
 def operation_named(name: str) -> type[Node]:

@@ -3,6 +3,7 @@
 import hashlib
 import inspect
 import json
+import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -31,8 +32,12 @@ def quiet(message: str) -> None:
 
 @cache
 def _code_version(operation: type[Node]) -> str:
+    """Another package's operation may call any module of that package."""
+    package = operation.__module__.partition(".")[0]
+    folders = () if package == "topopilot" else getattr(sys.modules.get(package), "__path__", ())
     try:
-        own = Path(inspect.getfile(operation)).read_bytes()
+        modules = sorted(path for folder in folders for path in Path(folder).rglob("*.py"))
+        own = b"".join(path.read_bytes() for path in (Path(inspect.getfile(operation)), *modules))
     except (OSError, TypeError):  # Defined in a notebook: nothing says that it is the same code next time.
         own = str(id(operation)).encode()
     return library_version() + hashlib.sha256(own).hexdigest()

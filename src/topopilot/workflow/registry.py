@@ -9,8 +9,8 @@ from rapidfuzz import process
 
 from topopilot.data.base import Data
 from topopilot.errors import BadInput
-from topopilot.workflow.node import Embedding, Node, Operation, SeriesOperation
 from topopilot.workflow.guardrails import Guardrail
+from topopilot.workflow.node import Embedding, Node, Operation, SeriesOperation
 from topopilot.workflow.parameters import Parameters
 from topopilot.workflow.types import Takes
 
@@ -50,7 +50,9 @@ def _checked(operation: object) -> type[Node]:
         "a tuple of phrases as `words`": _is_tuple_of(operation.words, str),
         "a tuple of Guardrails as `guardrails`": _is_tuple_of(operation.guardrails, Guardrail),
         "its abstract methods": not inspect.isabstract(operation),
-        **{f"a method `{name}`": hasattr(operation, name) for name in computes if issubclass(operation, computes[name])},
+        **{
+            f"a method `{name}`": hasattr(operation, name) for name in computes if issubclass(operation, computes[name])
+        },
         "Parameters that derive from TopoPilot's": issubclass(operation.Parameters, Parameters),
     }
     if lacking := [need for need, is_met in needs.items() if not is_met]:

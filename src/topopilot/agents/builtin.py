@@ -159,7 +159,10 @@ class _Builder:
 
     def add(self, steps: Sequence[Step]) -> str:
         inputs: list[str] = []
-        for step in steps:
+        for place, step in enumerate(steps):
+            inputs += [
+                self.add([other, *steps[1:place]] if isinstance(other, Step) else other) for other in step.others
+            ]
             key = repr((step, inputs))
             if key not in self._made:
                 wiring = {"inputs": inputs} if inputs else {}

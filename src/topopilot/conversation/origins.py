@@ -36,7 +36,9 @@ class Witness:
                     yield Origin("answer" if message.answering else "user", words), tokens, message
 
     def typed(self, path: str) -> bool:
-        return any(token.path == path and not token.nickname for _, text in self._texts for token in text.tokens)
+        tokens = [token for _, text in self._texts for token in text.tokens]
+        tokens += [name for token in tokens for operand in token.operands for name in operand]
+        return any(token.path == path and not token.nickname for token in tokens)
 
     def origin(self, sketch: Sketch, name: str) -> Origin | None:
         slot, value, quotes = Slot(sketch.operation, name), sketch.values[name], sketch.quotes.get(name, ())

@@ -31,7 +31,7 @@ def check(
     typed = len(types) == len(inputs)
     if typed:
         _check_types(operation, types)
-    elif len(inputs) != len(operation.takes):
+    elif not 0 < len(operation.takes) <= len(inputs):
         raise BadInput(f"{operation.name()} takes {len(operation.takes)} inputs, not {len(inputs)}.")
     good, problems = _validate(operation, values)
     sketch = Sketch(
@@ -94,6 +94,8 @@ def _check_types(operation: Op, types: Sequence[DataType]) -> None:
         takes, given = operation.takes[0], types[0]
         if given.blocks:
             raise Impossible(f"I can't make {with_article(operation.label)} of {given}. {IN_BLOCKS}") from None
+        if takes.admits(given):
+            raise
         bridges = [
             op for op in with_role(Role.DERIVATION) if accepts(op, given) and takes.admits(op.output_type([given], {}))
         ]

@@ -12,6 +12,7 @@ from topopilot.data.base import counted
 from topopilot.topology.complexes import Array
 
 LONGEST, DEEPEST = 500, 40
+FIELDS, COORDINATES = "fghijk", "xyz"
 
 CONSTANTS = {"pi": np.pi, "e": np.e, "nan": np.nan}
 _SPELLINGS = str.maketrans({"^": "**", "−": "-", "×": "*", "·": "*", "÷": "/", "²": "**2", "³": "**3", "π": "pi"})

@@ -24,6 +24,8 @@ _BEYOND = {
         median, variance, standard deviation, std, statistics, stats, correlation, correlate, autocorrelation,
         integral, integrate, entropy, percentile, scatter plot, scatterplot, box plot, boxplot, bar chart,
         pie chart, line plot, line chart, the mean, error bars, mode decomposition""",
+    "read that as a formula, unlike log(f) or a.vti minus b.vti": """logarithmic, log scale, subtract, multiply,
+        difference, ratio, negate""",
     "compute that quantity": """laplacian, hessian, q criterion, lambda2, helicity, enstrophy, curvature, anisotropy,
         determinant""",
     "resample or reshape fields": "upsample, resample, interpolate, cutaway, warp, extrude, triangulate, stl, obj",

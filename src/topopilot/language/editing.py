@@ -116,7 +116,8 @@ class Editor:
             for item in self.old
             if not replaced or any(same_data(wish.data[:1], item.data[:1]) for wish in replaced)
         ]
-        if len({str(item.data[0].values) for item in moving}) > 1:
+        joined = any(step.others for item in moving for step in item.steps)
+        if joined or len({str(item.data[0].values) for item in moving}) > 1:
             self.text.doubt("I wasn't sure which of the fields to replace")
         width = 1 + max(item.pane or 0 for item in self.old)
         for count, data in enumerate(targets):

@@ -24,9 +24,10 @@ def quoted(text: Text, words: str) -> list[Token]:
     message, found = text.tokens[0].message, []
     numbers = [token for token in text.tokens if token.number]
     sole_number = numbers[0] if len(numbers) == 1 and not any(sort_of(token) for token in text) else None
+    tokens = [*text.tokens, *(name for token in text.tokens for operand in token.operands for name in operand)]
     start = message.find(words)
     while start >= 0:
-        inside = [token for token in text.tokens if start <= token.start and token.end <= start + len(words)]
+        inside = [token for token in tokens if start <= token.start and token.end <= start + len(words)]
         found += [token for token in inside if not token.remark or token.path or token.array or sole_number is token]
         start = message.find(words, start + 1)
     return found
@@ -51,6 +52,8 @@ def says(tokens: Sequence[Token], slot: Slot, part: Any) -> bool:
             if slot in said.values
         )
     ):
+        return True
+    if any(slot in token.values and _is_said(slot, part, token.values[slot]) for token in affirmed):
         return True
     if meaning is None:
         return bool(affirmed) and _is_said(slot, part, quote(*affirmed))

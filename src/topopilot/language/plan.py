@@ -24,6 +24,8 @@ class Step:
     operation: Op
     values: dict[str, Any] = field(default_factory=dict)
     quotes: dict[str, tuple[str, ...]] = field(default_factory=dict, compare=False)
+    others: "list[Step | list[Step]]" = field(default_factory=list)
+    """Its further inputs. A loader stands for the chain before this step on that data, so edits reach both."""
 
     def set(self, name: str, value: Any, *quotes: str) -> None:
         self.values[name] = value
@@ -35,6 +37,10 @@ class Step:
 
     def value(self, name: str) -> Any:
         return self.values.get(name, self.operation.Parameters.defaults().get(name))
+
+
+def further_input(first: list[Step], chain: list[Step]) -> Step | list[Step]:
+    return chain[0] if chain[1:] == first[1:] else chain
 
 
 def arrays_parameter(loader: Op) -> str:
@@ -149,7 +155,8 @@ def plan_of(document: Document | None, automatic: dict[str, dict[str, float]] | 
 
     def chain(name: str) -> list[Step]:
         entry = entries[name]
-        return [*(chain(entry.inputs[0]) if entry.inputs else []), step_of(entry)]
+        first, *rest = [chain(given) for given in entry.inputs] or [[]]
+        return [*first, replace(step_of(entry), others=[further_input(first, other) for other in rest])]
 
     items = []
     for pane, view in enumerate(document.views):

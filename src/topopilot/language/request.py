@@ -11,6 +11,7 @@ from topopilot.language.colors import Coloring, find_colorings
 from topopilot.language.commands import Save, find_saves
 from topopilot.language.editing import Editor, follow, kinds_slot, refit
 from topopilot.language.grammar import Cue
+from topopilot.language.joining import join_inputs
 from topopilot.language.layout import Layout, lay_out_variants
 from topopilot.language.leftovers import leftovers
 from topopilot.language.lexicon import senses_of
@@ -85,6 +86,9 @@ def understand(text: Text, plan: Plan, standing: Standing, asked: Sequence[str] 
     values.apply(settings)
     values.color(colorings)
     values.repeat(asked)
+    if lone := join_inputs(plan):
+        takes = lone.operation.takes
+        raise Refusal(f"For the {lone.operation.label}, name exactly {len(takes)} different fields or files.")
     _choose_step(text, amounts.step, plan)
     for adjustment in adjustments:
         adjustment.token.used = any(

@@ -81,7 +81,7 @@ def role(operation: Op) -> Role:
 def is_adjustment(operation: Op) -> bool:
     """Whether a derivation gives a scalar field for a scalar field, as cropping does and a gradient doesn't."""
     takes_one = len(operation.takes) == 1 and issubclass(ScalarField, operation.takes[0].data)
-    return takes_one and operation.output_data([ScalarField]) is ScalarField
+    return takes_one and not slots_of(operation, "formula") and operation.output_data([ScalarField]) is ScalarField
 
 
 def with_role(wanted: Role) -> list[Op]:

@@ -27,6 +27,8 @@ def find_choices(text: Text, runs: Sequence[Run]) -> list[Setting]:
         choices = [
             c for c in token.senses.choices if c.slot.meaning.form == "choice" and (c.names_operation or not token.used)
         ]
+        if any(slot in token.values for slot in all_slots("formula")):
+            continue  # It is part of naming a field.
         if token.values and not token.negated:
             for name in dict.fromkeys(slot.parameter for slot in token.values):
                 slots = [slot for slot in token.values if slot.parameter == name]

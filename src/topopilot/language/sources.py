@@ -216,6 +216,7 @@ class Sources:
         if not subject.arrays:
             implied = [referent for path in self._path_of(subject) for referent in self._implied(subject, path, kinds)]
             found = list({id(referent.base): referent for referent in implied}.values())
+        self._give_operands(subject, derivations, found)
         for referent in found:
             spoken = [token for other in self._subjects for token in other.paths if not token.nickname]
             if words := [token.text for token in spoken if token.path == referent.base.path]:
@@ -224,7 +225,11 @@ class Sources:
             if not referent.derivations and not subject.negated:
                 referent.base.kinds += kinds
             known = [step.operation for step in referent.derivations]
-            if derivations and not {step.operation for step in derivations} <= set(known):
+            formulas = [step.values for step in referent.derivations]
+            differs = any(step.values and step.values not in formulas for step in derivations)
+            if differs and any(step.operation in known for step in derivations) and subject.is_generic:
+                self._text.doubt("I put the new formula in place of the last, and didn't apply it on top")
+            if differs or not {step.operation for step in derivations} <= set(known):
                 restarts = bool(subject.arrays or subject.paths) or any(step.operation in known for step in derivations)
                 referent.derivations = [*([] if restarts else referent.derivations), *deepcopy(derivations)]
             elif derivations:
@@ -240,12 +245,49 @@ class Sources:
                 for other in self._text.tokens[self._text.index(ordered[-1]) : self._text.index(token)]
             )
             ordered.insert(0 if inner else len(ordered), token)
+        valued = [token.senses for token in ordered if token.values]
+        ordered = [token for token in ordered if token.values or token.senses not in valued]
         distinct = [
             token
             for token, before in zip(ordered, [None, *ordered], strict=False)
-            if not before or before.senses != token.senses
+            if not before or (before.senses, before.values) != (token.senses, token.values)
         ]
-        return [Step(token.named(Role.DERIVATION)[0]) for token in distinct]
+        steps = [Step(token.named(Role.DERIVATION)[0]) for token in distinct]
+        for step, token in zip(steps, distinct, strict=True):
+            for slot, value in token.values.items():
+                step.set(slot.parameter, value, token.text)
+        return steps
+
+    def _give_operands(self, subject: Subject, derivations: Sequence[Step], found: list[Referent]) -> None:
+        """A formula's further fields are those that it names, or else the others in the subject's list."""
+        for step in derivations:
+            if (count := step.operation.input_count(step.values)) < 2 or not found:
+                continue
+            token, first = (
+                next(token for token in subject.tokens if (token.text,) in step.quotes.values()),
+                found[0].base,
+            )
+            if token.doubtful:
+                self._text.doubt(f"I took {token.text!r} to be a formula")
+            bases = [self._operand(names, first) for names in token.operands]
+            if not bases and len(found) == count:
+                bases = [referent.base for referent in found[1:]]
+                for base in bases:
+                    base.quotes["path"] = tuple(name.text for name in self._text.tokens if name.path == base.path)
+                del found[1:]
+            scalar = next(loader for loader in _loaders() if not _takes_several(loader))
+            step.others = [_loading(scalar, base, base.arrays) for base in bases]
+
+    def _operand(self, names: Sequence[Token], first: Base) -> Base:
+        """What it doesn't say is as for the formula's first field."""
+        path = next((name.path for name in names if name.path), first.path)
+        arrays = tuple(name.array for name in names if name.array) or first.arrays
+        words = [*names, *self._text.tokens]
+        quotes = {
+            "path": tuple(name.text for name in words if name.path == path)[:1],
+            "arrays": tuple(name.text for name in words if name.array in arrays)[:1],
+        }
+        return Base(path, arrays, quotes)
 
     def _implied(self, subject: Subject, path: str, kinds: Sequence[Token]) -> list[Referent]:
         """A subject that names no array means the latest field of its file that fits what it says."""

@@ -85,7 +85,9 @@ def _continues(text: Text, subject: Subject, token: Token) -> bool:
         own_file = token.array and subject.paths and text.after(token).has(Cue.OF)
         listed = (last.path and token.path) or (last.array and token.array and not own_file)
         return bool(listed) and last.negated == token.negated
-    links = (Cue.OF, Cue.POSSESSIVE, Cue.COMPONENT, Cue.ORIGINAL, Cue.ITS)
+    links: tuple[Cue, ...] = (Cue.OF, Cue.POSSESSIVE, Cue.COMPONENT, Cue.ORIGINAL, Cue.ITS)
+    if last.values and last.named(Role.DERIVATION):
+        links += (Cue.TO, Cue.ON, Cue.FOR)  # "Apply cos(f) to a.vti."
     if not all(
         other.has(*links) or (other.has(Cue.AT, Cue.FOR) and token.path) or _is_adjective(other) for other in between
     ):

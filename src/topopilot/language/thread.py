@@ -20,7 +20,7 @@ from topopilot.workflow.registry import catalogue
 
 REST = "rest"
 """The topic of the offer to do what is possible of a request."""
-_ABOUT_DATA = {"path", "field_kind", "arrays"}
+_ABOUT_DATA = {"path", "field_kind", "arrays", "expression"}
 
 Said = tuple[str, Sequence[str]]
 """A message, and the topics that it answers."""
@@ -124,6 +124,8 @@ def _merge_data(request: list[Token], answer: list[Token], asked: Sequence[str])
     ]
     if arrays:
         request[:] = [token for token in request if not token.array or not _is_superseded(token, holders)]
+    formulas = [slot for token in kept for slot in token.values]
+    request[:] = [token for token in request if not any(slot.operation in token.senses.operations for slot in formulas)]
     position = request.index(holders[0]) + 1 if holders else len(request)
     request[position:position] = [token for token in kept if not token.has(Cue.AXIS)]
     request += [token for token in kept if token.has(Cue.AXIS)]

@@ -9,11 +9,12 @@ from typing import Any
 
 from topopilot.errors import BadInput
 from topopilot.formats.source import SAMPLE_PREFIX, Source, absolute, open_source
+from topopilot.language.formulas import ARRAY, PATH, find_formulas
 from topopilot.language.grammar import Cue
 from topopilot.language.lexicon import Senses, is_known, longest_phrase, nearest, respelled, senses_of, words_of
 from topopilot.language.numbers import DIGITS, Number, leading_number
 from topopilot.language.paths import QUOTED, exists, find_paths
-from topopilot.language.roles import Op, Role, Slot, role, slots_of
+from topopilot.language.roles import Op, Role, Slot, all_slots, role, slots_of
 from topopilot.language.sayings import find_sayings
 from topopilot.workflow.registry import catalogue
 
@@ -53,6 +54,10 @@ class Token:
     dimension: int = 0
     values: dict[Slot, Any] = field(default_factory=dict)
     """What it gives, if it is one of an operation's sayings."""
+    operands: list[list["Token"]] = field(default_factory=list)
+    """The array and the path of each further field of a formula. The first field's follow it in the row."""
+    doubtful: bool = False
+    """It may be prose, and no formula."""
     sentence: int = 0
     clause: int = 0
     phrase: int = 0
@@ -137,13 +142,17 @@ def tokenize(message: str, folder: Path, known_paths: Iterable[str] = (), in_use
     named = [Token(message, found.start, found.end, path=found.path) for found in find_paths(message, folder)]
     paths = list(dict.fromkeys([*(token.path for token in named), *known_paths]))
     arrays = [array.name for path in paths if (source := try_open(path)) for array in source.header.arrays]
-    tokens = _around(message, [*named, *_array_names(message, arrays)])
+    names = list(_array_names(message, arrays))
+    formulas = list(_formulas(message, [*named, *names]))
+    lifted = [*formulas, *named]
+    tokens = _around(message, [*lifted, *names])
     if (terms := sum(not token.is_filler for token in tokens)) > MOST_TERMS:
         raise BadInput(
             f"That is too much at once: {terms} terms, where {MOST_TERMS} can be read. Ask in several turns."
         )
     if sayings := _sayings(message, {*in_use, *(op for token in tokens for op in token.named(*Role))}):
-        tokens = _around(message, [*named, *sayings, *_array_names(message, arrays)])
+        tokens = _around(message, [*lifted, *sayings, *names])
+    tokens = [part for token in tokens for part in _unfolded(token)]
     _name_unknowns(tokens, paths, arrays, folder)
     if any(token.path and not token.nickname and token.path not in paths for token in tokens):
         return tokenize(message, folder, [token.path for token in tokens if token.path] + paths, in_use)
@@ -163,6 +172,31 @@ def _around(message: str, candidates: Iterable[Token]) -> list[Token]:
         tokens += [*_words(message, position, token.start), token]
         position = token.end
     return tokens + _words(message, position, len(message))
+
+
+def _formulas(message: str, names: Sequence[Token]) -> Iterator[Token]:
+    masked, kept = message.replace(ARRAY, " ").replace(PATH, " "), []
+    for name in names:
+        if {ARRAY, PATH}.isdisjoint(masked[name.start : name.end]):
+            masked = masked[: name.start] + (PATH if name.path else ARRAY) * len(name.text) + masked[name.end :]
+            kept.append(name)
+    kept.sort(key=lambda name: name.start)
+    for slot in all_slots("formula"):
+        for start, end, expression, spans, doubtful in find_formulas(message, masked):
+            operands = [[name for name in kept if first <= name.start < last] for first, last in spans]
+            senses, values = Senses(operations=[slot.operation]), {slot: expression}
+            yield Token(message, start, end, senses, values=values, operands=operands, doubtful=doubtful)
+
+
+def _unfolded(token: Token) -> list[Token]:
+    """ "u - v of a.vti" reads on as "(the formula) of u of a.vti"."""
+    if not token.operands:
+        return [token]
+    first = token.operands.pop(0)
+    if not first[-1].path:
+        first += [name for operand in token.operands[-1:] for name in operand[1:]]
+    links = [Token(token.message, name.start, name.start, Senses({Cue.OF})) for name in first]
+    return [token, *(part for both in zip(links, first, strict=True) for part in both)]
 
 
 def _sayings(message: str, active: set[Op]) -> list[Token]:

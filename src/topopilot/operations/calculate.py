@@ -10,17 +10,27 @@ from pydantic import AfterValidator, Field
 
 from topopilot.data.base import counted
 from topopilot.data.fields import ScalarField
-from topopilot.data.formula import DEEPEST, LONGEST, Formula
+from topopilot.data.formula import COORDINATES, DEEPEST, FIELDS, LONGEST, Formula
 from topopilot.data.mesh import same_domain
 from topopilot.errors import BadInput, BadParameter, Impossible
 from topopilot.operations.pairs import SCALAR
 from topopilot.topology.complexes import Array
 from topopilot.workflow import parameters
 from topopilot.workflow.node import Operation, Values
-from topopilot.workflow.parameters import Meaning, Question, phrases
+from topopilot.workflow.parameters import Meaning, Question, Saying, phrases
 from topopilot.workflow.types import DataType
 
-FIELDS, COORDINATES = "fghijk", "xyz"
+_SPOKEN = {
+    "(?:natural )?(?:log|logarithm|ln)": "log(f)",
+    "log10|(?:base.10|decimal) log(?:arithm)?": "log10(f)",
+    "square root|sqrt": "sqrt(f)",
+    "square": "f**2",
+    "absolute value": "abs(f)",
+    "negative|negation": "-f",
+    "exponential": "exp(f)",
+    "cos|cosine": "cos(f)",
+    "sin|sine": "sin(f)",
+}
 _WHICH = Question(
     "expression",
     "Which formula? Write f for the field, and x, y and z for the coordinates.",
@@ -48,7 +58,7 @@ class Calculate(Operation):
                 f"At most {LONGEST} characters, nested {DEEPEST} deep."
             ),
             AfterValidator(_readable),
-            Meaning("text", question=_WHICH),
+            Meaning("formula", question=_WHICH),
         ]
 
     params: Parameters
@@ -56,7 +66,16 @@ class Calculate(Operation):
     gives = ScalarField
     label = "formula"
     stored = False
-    words = phrases("formula, expression, calculator")
+    words = phrases("formula, expression")
+    sayings = tuple(
+        Saying(rf"(?:{name})(?= of (?![\d.]+(?:[\s,]|$)))", {"expression": text}, alone=True)
+        for name, text in _SPOKEN.items()
+    )
+
+    @classmethod
+    def input_count(cls, values: Values) -> int:
+        used = Formula(values["expression"]).variables if "expression" in values else set()
+        return max((count for count, name in enumerate(FIELDS, 1) if name in used), default=1)
 
     @classmethod
     def check_inputs(cls, types: Sequence[DataType]) -> None:

@@ -18,7 +18,7 @@ from topopilot.operations.spread import Spread, spread_of
 from topopilot.render.colors import rgb
 from topopilot.workflow import parameters
 from topopilot.workflow.node import Embedding, Node, Operation, Values
-from topopilot.workflow.parameters import Meaning, phrases
+from topopilot.workflow.parameters import Meaning, Saying, phrases
 from topopilot.workflow.types import DataType, Takes
 
 _COLORS = ("#2166d9", "#ff9500", "#e01f26", "#333333", "#1a9850")
@@ -52,6 +52,10 @@ class ComputePersistenceDiagram(Operation):
         persistence pairs, persistent homology, persistence chart, persistent diagram, diagram of persistence,
         births and deaths, persistence dgm, dgm
     """)
+    sayings = (
+        Saying(r"(?:with|including|plus) (?:the |its )?saddle[-– ]saddle pairs", {"dimensions": (0, 1, 2)}),
+        Saying(r"saddle[-– ]saddle (?:persistence )?(?:pairs?|diagram)", {"dimensions": (1,)}, alone=True),
+    )
     guardrails = (SIMPLIFY_IF_IN_FORCE,)
 
     @classmethod

@@ -18,6 +18,7 @@ from topopilot.workflow.types import Takes
 MOST_PAIRS = 10_000
 _MOST_FOR_EXACT = 2000
 _EXCESS = 0.01
+_NAMES = phrases("bottleneck, wasserstein, diagram, bottleneck and wasserstein, wasserstein and bottleneck")
 _COLORS = {"first": "#2166d9", "second": "#ff9500"}
 
 
@@ -38,12 +39,9 @@ class CompareDiagrams(Operation):
     takes = (Takes((PersistenceDiagram,)),) * 2
     gives = DiagramDistances
     label = "distances between diagrams"
-    words = phrases("""
-        bottleneck, bottleneck distance, wasserstein distance, diagram distance, distance between diagrams,
-        bottleneck and wasserstein distance, wasserstein and bottleneck distance
-    """)
+    words = ("bottleneck", *(f"{name} distance{link}" for name in _NAMES for link in ("", " between", "s between")))
     sayings = (
-        Saying(r"{order}[- ]wasserstein distances?", alone=True),
+        Saying(r"{order}[- ]wasserstein distances?(?: between)?", alone=True),
         Saying(r"(?:of |with )?(?:order|p) ?=? ?{order}"),
     )
 

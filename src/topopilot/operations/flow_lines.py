@@ -1,7 +1,8 @@
 """Lines that follow a vector field: streamlines, separatrices and particle paths."""
 
+import re
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field
@@ -19,7 +20,7 @@ from topopilot.topology.integration import Ending, integrate
 from topopilot.topology.sphere import widths
 from topopilot.workflow import parameters
 from topopilot.workflow.node import Operation, SeriesOperation, Values
-from topopilot.workflow.parameters import Meaning, Question, phrases
+from topopilot.workflow.parameters import Meaning, Question, Saying, phrases
 from topopilot.workflow.types import DataType, Takes
 
 MOST_SEEDS = 2000
@@ -33,7 +34,7 @@ _PATH_WORDS = phrases("""
 """)
 _HOW_LONG = Question(
     "time_step",
-    "How much time passes from one step to the next? Give it in the velocity's unit of time, as in 'time step 0.1'. "
+    "How much time passes from one step to the next? Give it in the velocity's unit of time, as in 'dt 0.1'. "
     "On longitude and latitude I take the velocity as metres, so for m/s give seconds.",
 )
 
@@ -47,6 +48,21 @@ Length = Annotated[
     Field(gt=0, description="How far to follow each way, in the data's length units; null fits it to the domain."),
     Meaning("number", words=("max length", "maximum length", "line length"), unit="length"),
 ]
+
+
+def _listed_seeds(said: dict[str, Any]) -> dict[str, Any]:
+    points = re.findall(_POINT, said["seeds"])
+    return {"seeds": tuple(tuple(map(float, point.strip("()[]").split(","))) for point in points)}
+
+
+_NUMBER = r" ?[+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)? ?"
+_POINT = rf"[(\[]{_NUMBER},{_NUMBER}(?:,{_NUMBER})?[)\]]"
+_FROM_SEEDS = Saying(
+    r"(?:(?:with |seeded |starting |started |released )?(?:from |at |through )?"
+    r"(?:the )?(?:seeds? |seed points? |points? )?"
+    rf"(?:at )?)(?P<seeds>{_POINT}(?:,? ?(?:and )?{_POINT})*)",
+    derive=_listed_seeds,
+)
 
 
 def _check_seeds(values: Values, grid: Domain) -> None:
@@ -73,6 +89,7 @@ class ComputeStreamlines(Operation):
     gives = Streamlines
     label = "streamlines"
     words = _STREAMLINE_WORDS
+    sayings = (_FROM_SEEDS,)
 
     @classmethod
     def check_values(cls, values: Values, types: Sequence[DataType]) -> None:
@@ -193,6 +210,11 @@ class TraceParticles(SeriesOperation):
     gives = ParticlePaths
     label = "particle paths"
     words = _PATH_WORDS
+    sayings = (
+        _FROM_SEEDS,
+        Saying(r"(?:a |the )?time[ _]?step (?:of|is|=) ?{time_step}"),
+        Saying(r"(?:(?:the )?steps )?(?:are )?{time_step} apart"),
+    )
 
     @classmethod
     def check_values(cls, values: Values, types: Sequence[DataType]) -> None:

@@ -126,6 +126,11 @@ class Node(ABC):
         return meaning.question if meaning and meaning.question else plain
 
     @classmethod
+    def input_count(cls, values: Values) -> int:
+        """Override where the values decide how many inputs there are."""
+        return len(cls.takes)
+
+    @classmethod
     def check_inputs(cls, types: Sequence[DataType]) -> None:
         if len(types) != len(cls.takes):
             wanted = " and ".join(map(str, cls.takes)) or "no input"

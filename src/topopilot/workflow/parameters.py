@@ -29,7 +29,7 @@ class Question:
 class Meaning:
     """Annotates a parameter with the words that give it a value."""
 
-    form: Literal["number", "numbers", "choice", "choices", "colormap", "colors", "path", "arrays", "text"]
+    form: Literal["number", "numbers", "choice", "choices", "colormap", "colors", "path", "arrays", "text", "formula"]
     words: tuple[str, ...] = ()
     """Stand beside a value: "threshold 0.1", "maxima as leaves"."""
     counts: tuple[str, ...] = ()

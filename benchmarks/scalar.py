@@ -23,7 +23,7 @@ import numpy as np
 
 EPSILON = 0.04
 TTK_TASKS = ["pairs", "simplify", "merge-tree", "contour-tree"]
-TASKS = [*TTK_TASKS, "new-threshold", "points", "segmentation"]
+TASKS = [*TTK_TASKS, "new-threshold", "points", "segmentation", "saddle-pairs"]
 
 
 def smooth(shape, rng):
@@ -56,6 +56,7 @@ FIELDS = {make.__name__: make for make in (smooth, noise, plateaus, ridges)}
 def prepare_ours(task, array):
     from topopilot.topology import scalar
     from topopilot.topology.complexes import Lattice
+    from topopilot.topology.scalar.saddle_pairs import saddle_pairs
 
     f = scalar.Function(Lattice((*array.shape[::-1], 1)[:3]), array.ravel())
     threshold = EPSILON * float(np.ptp(array))
@@ -67,6 +68,7 @@ def prepare_ours(task, array):
         "merge-tree": lambda: scalar.merge_tree(f, "minima"),
         "contour-tree": lambda: scalar.contour_tree(f),
         "points": lambda: scalar.critical_vertices(f),
+        "saddle-pairs": lambda: saddle_pairs(f),
         "segmentation": lambda: scalar.regions(*scalar.flow_ends(f)),
     }[task]
 

@@ -59,7 +59,7 @@ class Curves(Data):
 
 class Streamlines(Curves):
     noun = "streamlines"
-    kinds = (Kind("stream", "streamlines", "#f5f5f5", 0),)
+    kinds = (Kind("stream", "streamlines", "#e8590c", 0),)
 
 
 class FlowSeparatrices(Curves):

@@ -68,7 +68,8 @@ def words_of(phrase: str) -> tuple[str, ...]:
 def _phrases() -> dict[tuple[str, ...], Senses]:
     table: dict[tuple[str, ...], Senses] = defaultdict(Senses)
     for operation in catalogue().values():
-        for phrase in (*operation.words, operation.name()):
+        # A name of one word may be an everyday verb, as "calculate" is.
+        for phrase in (*operation.words, *[operation.name()] * (not operation.name().istitle())):
             table[words_of(phrase)].operations.append(operation)
         for slot in slots_of(operation):
             _add_parameter(table, slot)

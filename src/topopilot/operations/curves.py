@@ -70,7 +70,10 @@ class EmbedCurves(Embedding):
             Field(gt=0, description="The tubes' radius in the data's length units; null fits it to the domain."),
             Meaning("number", words=("radius", "radii", *TUBE_WORDS), unit="length", automatic=_usual_tube_radius),
         ] = None
-        colors: Colors = {}  # noqa: RUF012
+        colors: Annotated[
+            Colors,
+            Field(description="A colour for 'all', or for incoming, outgoing, descending or ascending lines."),
+        ] = {}  # noqa: RUF012
 
     params: Parameters
     takes = (Takes((Curves,)),)

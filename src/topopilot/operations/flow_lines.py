@@ -58,7 +58,7 @@ def _listed_seeds(said: dict[str, Any]) -> dict[str, Any]:
 _NUMBER = r" ?[+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)? ?"
 _POINT = rf"[(\[]{_NUMBER},{_NUMBER}(?:,{_NUMBER})?[)\]]"
 _FROM_SEEDS = Saying(
-    r"(?:(?:with |seeded |starting |started |released )?(?:from |at |through )?"
+    r"(?:(?:with |seeded |start |starting |started |released )?(?:from |at |through )?"
     r"(?:the )?(?:seeds? |seed points? |points? )?"
     rf"(?:at )?)(?P<seeds>{_POINT}(?:,? ?(?:and )?{_POINT})*)",
     derive=_listed_seeds,

@@ -99,8 +99,12 @@ class Amounts:
         elif token.number and 2 <= token.number.value <= 4 and after.has(Cue.APART, Cue.PANE, Cue.FIELD, Cue.COMPONENT):
             self.pane_count = int(token.number.value) if after.has(Cue.APART, Cue.PANE) else None
             token.used = True
-        elif plurals and after.has(Cue.OF) and beyond.has(Cue.THEM):
-            self._add(plurals[0].senses.counts, token)
+        elif (
+            after.has(Cue.OF)
+            and beyond.has(Cue.THEM)
+            and (counted := plurals or [word for word in text if word.senses.counts])
+        ):
+            self._add(counted[0].senses.counts, token)
         elif (
             before.has(Cue.FIRST)
             and not after.cued
@@ -176,7 +180,10 @@ class Amounts:
     def _guess(self, token: Token) -> None:
         assert token.number
         text = self._text
-        idle = [run for run in self.runs if not (run.numbers or run.tokens[0].negated or run.is_weak)]
+        changing = {word.phrase for word in text.having(Cue.BIGGER, Cue.SMALLER)}
+        idle = [run for run in self.runs if not run.numbers and not run.tokens[0].negated]
+        passed_over = [run for run in idle if run.is_weak and run.tokens[0].phrase not in changing]
+        idle = [run for run in idle if run not in passed_over]
         idle = [run for run in idle if not any(other.numbers and other.slots == run.slots for other in self.runs)]
         earlier = [
             setting
@@ -192,6 +199,7 @@ class Amounts:
                 continue
             names, looks = {slot.parameter for slot in suiting}, {slot.is_look for slot in suiting}
             several = len(looks) > 1 or (len(names) > 1 and not suiting[0].is_look)
+            several = several or (group is groups[-1] and bool(passed_over or changing) and not suiting[0].is_look)
             if several or not self._is_introduced(token) or self._could_count(token, suiting[0]):
                 text.doubt(f"I took {token.text} to be the {suiting[0].parameter.replace('_', ' ')}")
                 suiting = suiting[:1]

@@ -8,7 +8,7 @@ from topopilot.workflow.parameters import phrases
 _BEYOND = {
     "send or publish anything": """email, e mail, mail, send, post, slack, upload, tweet, publish, submit, dropbox,
         google drive, github, overleaf, whatsapp, text me, notify, ping, fax, print it, print this, share it,
-        share this, share the""",
+        share this, share the, remind me""",
     "run simulations or other programs": """simulate, resimulate, run a simulation, run the simulation,
         rerun the simulation, rerun the solver, run the solver, navier stokes, bash, sudo, command line,
         pip install, install, ssh, paraview, blender, matlab, cron, schedule, compile, the shell, shell command,
@@ -16,7 +16,8 @@ _BEYOND = {
     "change, move or delete your files": """delete the file, delete the folder, delete the original, rename, zip,
         compress, overwrite the original, overwrite the input, erase the file, delete all the files,
         delete the files, rm rf""",
-    "fetch anything from the internet": "internet, web, online, url, http, https, website, scrape, google",
+    "fetch anything from the internet": """internet, web, online, url, http, https, website, scrape, google,
+        download the latest, download today, papers, literature search""",
     "predict or learn from data": """predict, forecast, extrapolate, neural, machine learning, deep learning,
         regression, cluster, clustering, k means, kmeans, pca, autoencoder, super resolution, upscale, curve fit,
         fit a, train a""",

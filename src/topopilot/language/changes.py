@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from topopilot.language.clauses import Text
-from topopilot.language.grammar import Cue
+from topopilot.language.grammar import VERBS, Cue
 from topopilot.language.lexicon import senses_of
-from topopilot.language.roles import Slot
+from topopilot.language.roles import Role, Slot
 from topopilot.language.runs import Run, Setting, fraction_slots
 from topopilot.language.tokens import Token
 
@@ -47,9 +47,16 @@ def find_changes(text: Text, runs: Sequence[Run], given: Sequence[Setting], fact
         named = next((run.slots for run in near if not (token.has(Cue.MORE) and run.is_look)), None)
         if token.phrase in found or (token.has(Cue.MORE) and not named and _is_figurative(text, token, given)):
             continue
-        slots = named or _usual_slots(token)
+        counted = [word.senses.counts for word in text.phrase(token) if word.senses.counts and word.is_plural]
+        by_number = token.has(Cue.MORE) or any(word.text.lower() in ("many", "number") for word in text.phrase(token))
+        slots = counted[0] if counted and by_number else named or _usual_slots(token)
         if token.phrase not in factors and _is_given(text, token, slots, bool(named), given):
             continue
+        points_at = any(
+            word.has(Cue.IT, Cue.THEM, *VERBS) or word.named(Role.DESCRIPTOR) for word in text.phrase(token)
+        )
+        if not named and not points_at and any(s.token.number and s.token.sentence == token.sentence for s in given):
+            continue  # In "coarser is fine, resolution 4", it only comments on the value.
         words = [token, *(word for word in text.phrase(token) if word.has(Cue.BIGGER, Cue.SMALLER, Cue.TIMES))]
         words += [word for run in near for word in run.tokens]
         notch = _A_NOTCH if token.has(Cue.BIGGER, Cue.LARGE) else 1 / _A_NOTCH

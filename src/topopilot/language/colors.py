@@ -49,7 +49,10 @@ def find_colorings(text: Text) -> list[Coloring]:
     colors = [
         token
         for token in colors
-        if not token.senses.colormap or _is_target(text.before(token, Cue.OF, Cue.IS)) or _is_target(text.after(token))
+        if not token.senses.colormap
+        or _is_target(text.before(token, Cue.OF, Cue.IS))
+        or _is_target(text.after(token))
+        or text.before(token).has(Cue.THEM)
     ]
     found: list[Coloring] = []
     for sentence in dict.fromkeys(token.sentence for token in colors):

@@ -12,6 +12,8 @@ from topopilot.language.tokens import Token
 def find_corrections(text: Text) -> None:
     """In "the maxima, no, the minima", the "no" takes something back."""
     for index, token in enumerate(text.tokens):
+        if index and token.has(Cue.NO) and sort_of(text.tokens[index - 1]) in ("descriptor", "field", Role.PREPARATION):
+            token.senses = Senses({Cue.OFF})  # "Maxima yes, saddles no."
         if (
             token.has(Cue.NO)
             and any(sort_of(other) == "descriptor" or other.path for other in text.tokens[:index])

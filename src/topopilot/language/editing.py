@@ -212,11 +212,8 @@ class Editor:
 
     def _remove(self, wish: Wish, keep_place: bool) -> None:
         kinds, items = self._named_kinds(wish), self._matching(wish)
-        if (
-            any(token.number for want in wish.wants for token in self.text.phrase(want.token))
-            and wish.operation
-            and slots_of(wish.operation, "numbers")
-        ):
+        named = [self.text.after(want.token, Cue.AT, Cue.FOR) for want in wish.wants]
+        if wish.operation and slots_of(wish.operation, "numbers") and any(token.number for token in named):
             return  # It is one of the values that goes.
         if not wish.operation and not any(want.subject and want.subject.is_generic for want in wish.wants):
             items = (

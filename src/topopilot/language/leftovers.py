@@ -143,7 +143,8 @@ def _is_excused_remark(
     named = token.named(Role.DESCRIPTOR, Role.PREPARATION, Role.FOLLOWER, Role.DERIVATION)
     if token.is_unknown:
         return any(
-            other.has(*VERBS, Cue.UNDO, Cue.YES, Cue.NO) or sort_of(other) not in (None, "path", "field")
+            other.has(*VERBS, Cue.UNDO, Cue.DOUBLE, Cue.HALF, Cue.YES, Cue.NO)
+            or sort_of(other) not in (None, "path", "field")
             for other in text
         )
     if not named:

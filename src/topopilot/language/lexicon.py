@@ -118,7 +118,8 @@ def _beginnings() -> frozenset[tuple[str, ...]]:
 
 
 def senses_of(phrase: str) -> Senses:
-    return _phrases().get(words_of(phrase)) or Senses()
+    *start, last = words_of(phrase) or ("",)
+    return next((_phrases()[key] for form in _forms(last) if (key := (*start, form)) in _phrases()), Senses())
 
 
 def _forms(word: str) -> Iterator[str]:

@@ -70,7 +70,10 @@ def understand(text: Text, plan: Plan, standing: Standing, asked: Sequence[str] 
             raise Open(
                 Question("path", "Which file or folder holds the data? A sample will do too, as in sample:terrain.")
             )
-        return Understanding(plan, leftover=[token.text for token in text if token.is_unknown or token.has(Cue.REMOVE)])
+        return Understanding(
+            plan,
+            leftover=[token.text for token in text if token.is_unknown or token.has(Cue.REMOVE, Cue.COMPUTE, Cue.SAVE)],
+        )
     guessed = not (wants or settings or adjustments or asked or text.having(Cue.SHOW, Cue.LOAD, Cue.SAME, Cue.INSTEAD))
     sources = Sources(text, subjects, plan, adjustments)
     wishes = Wishes(text, sources, wants, subjects, settings, plan)

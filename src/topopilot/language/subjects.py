@@ -135,6 +135,14 @@ def is_drawn(text: Text, subject: Subject, descriptors: Sequence[Token]) -> bool
     if subject.declares or owned_by(text, subject):
         return False
     if before.has(*_ASKING) or (any(token.has(Cue.UNDER) for token in phrase) and not before.has(Cue.OF)):
+        if (
+            first.path
+            and descriptors
+            and before.text.lower().endswith("look at")
+            and not text.after(subject.tokens[-1]).has(Cue.WITH)
+        ):
+            text.doubt(f"I took {before.text!r} to name the file, and didn't draw its field")
+            return False
         return not (before.has(Cue.MARK, Cue.KEEP) and first.path and descriptors)
     earlier = [token for token in descriptors if token in text.preceding(first)]
     names_field = any(token.has(Cue.FIELD) or token.named(Role.LOADER, Role.DERIVATION) for token in subject.tokens)

@@ -12,7 +12,7 @@ from topopilot.language.clauses import structure
 from topopilot.language.grammar import Cue
 from topopilot.language.lexicon import Senses
 from topopilot.language.plan import Plan
-from topopilot.language.request import Understanding, understand
+from topopilot.language.request import Refusal, Understanding, understand
 from topopilot.language.roles import Role, Slot
 from topopilot.language.standing import Standing
 from topopilot.language.tokens import Token, tokenize, try_open
@@ -42,6 +42,8 @@ def _understand(thread: Sequence[Said], plan: Plan, standing: Standing, folder: 
     if any(REST in asked for asked in topics):
         request = possible_part(request)
     for answer, asked in zip(answers, topics, strict=True):
+        if "arrays" in asked:
+            _check_array_exists(request, answer)
         if _ABOUT_DATA & set(asked):
             _merge_data(request, answer, asked)
     found = understand(structure(_as_replacement(request), asides), plan, standing)
@@ -90,6 +92,18 @@ def _as_replacement(tokens: list[Token]) -> list[Token]:
         if token.has(Cue.UNDO) and after.has(Cue.TO):
             token.senses = Senses({Cue.INSTEAD})
     return tokens
+
+
+def _check_array_exists(request: Sequence[Token], answer: Sequence[Token]) -> None:
+    """An array that was asked for, and named again when the file's own were offered, isn't there."""
+    words = {token.text.lower() for token in request}
+    if (
+        answer
+        and not any(token.array or token.named(Role.LOADER) for token in answer)
+        and answer[0].text.lower() in words
+        and (answer[0].is_filler or answer[0].named(Role.DERIVATION))
+    ):
+        raise Refusal(f"The file holds no array {answer[0].text!r}, so I ran nothing.")
 
 
 def _merge_data(request: list[Token], answer: list[Token], asked: Sequence[str]) -> None:

@@ -61,6 +61,7 @@ def find_wants(text: Text, subjects: Sequence[Subject], shown: Sequence[Op]) -> 
     wants = _absorb_qualifiers(text, [*_qualified_pronouns(text, wants, shown), *wants])
     for want in wants:
         _describe(text, want, subjects)
+    wants = _without_motives(text, wants)
     _check_relations(text, wants)
     tokens = [want.token for want in wants if not want.negated]
     for subject in subjects:
@@ -68,6 +69,20 @@ def find_wants(text: Text, subjects: Sequence[Subject], shown: Sequence[Op]) -> 
             wants.append(_field_want(text, subject))
     wants += _pronoun_wants(text, subjects, wants)
     return sorted(wants, key=lambda want: text.index(want.token))
+
+
+def _without_motives(text: Text, wants: list[Want]) -> list[Want]:
+    """In "I want to see how the peaks join up, so a merge tree", the peaks are why, and the tree is what."""
+    motives = [want for want in wants if governor(text, want.token).text.lower() in ("how", "why", "whether", "if")]
+    others = [
+        want for want in wants if not want.negated and all(want.operations != each.operations for each in motives)
+    ]
+    if not motives or not others:
+        return wants
+    text.doubt(f"I took {motives[0].token.text!r} to be your reason, and not a thing to draw")
+    for want in others:
+        want.subject = want.subject or motives[0].subject
+    return [want for want in wants if want not in motives]
 
 
 def _check_relations(text: Text, wants: Sequence[Want]) -> None:

@@ -237,7 +237,7 @@ class Wishes:
     def _other_data(self) -> list[list[Step]]:
         text, items = self._text, self._plan.items
         fresh = [wish for wish in self.wanted if not any(same_data(wish.data[:1], item.data[:1]) for item in items)]
-        if not items or not fresh:
+        if not items or not fresh or text.having(Cue.RESET):
             return []
         same = [
             token

@@ -53,7 +53,7 @@ class ComputeDegeneratePoints(Operation):
     gives = DegeneratePoints
     label = "degenerate points"
     words = phrases("""
-        degenerate point, degenerate pt, degen point, degeneracy, umbilic, umbilic point, umbilical point,
+        degenerate point, degenerate, degenerate pt, degen point, degeneracy, umbilic, umbilic point, umbilical point,
         isotropic point, singularity, singular point
     """)
 

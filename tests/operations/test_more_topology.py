@@ -83,6 +83,14 @@ def test_distances_are_those_of_the_best_of_all_matchings(order, scale, most, mo
     assert found["bottleneck"][2] == max(found["bottleneck"][:2])
 
 
+def test_equal_pairs_each_count_and_an_empty_diagram_leaves_only_the_diagonal():
+    grid, spikes = Grid.regular((9, 9)), np.zeros((9, 9))
+    spikes[1::3, 1::3] = 2
+    sides = [tp.ComputePersistenceDiagram(Given(grid, v.ravel()), dimensions=[1]) for v in (spikes, 0 * spikes)]
+    found = tp.CompareDiagrams(*sides, order=1).compute()
+    assert (found.bottleneck[0], found.wasserstein[0]) == pytest.approx((1, 8))
+
+
 def test_a_diagram_is_at_no_distance_from_itself_and_unlike_ones_are_refused():
     diagram = tp.ComputePersistenceDiagram(noise((9, 9)))
     assert not tp.CompareDiagrams(diagram, diagram).compute().table()["wasserstein"].any()

@@ -57,7 +57,8 @@ class CompareDiagrams(Operation):
             raise Impossible(
                 f"A diagram has {most:,} pairs in one dimension, and I compare at most {MOST_PAIRS:,}. Simplify first."
             )
-        excess = _EXCESS * (most > _MOST_FOR_EXACT)
+        distinct = max(len(np.unique(points, axis=0)) for both in sides for points in both)
+        excess = _EXCESS * (distinct > _MOST_FOR_EXACT)
         bottleneck, wasserstein = np.transpose(
             [_distances(one, other, self.params.order, excess) for one, other in sides]
         )
@@ -69,7 +70,7 @@ def _points(diagram: PersistenceDiagram, dimension: int) -> Array:
 
 
 def _distances(one: Array, other: Array, order: float, excess: float) -> tuple[float, float]:
-    from gudhi import hera, wasserstein
+    from gudhi import hera
 
     # The solvers' tolerances are absolute, so the largest move is scaled to 1.
     both = np.concatenate([one, other])
@@ -84,8 +85,19 @@ def _distances(one: Array, other: Array, order: float, excess: float) -> tuple[f
     if excess:
         total = hera.wasserstein_distance(one, other, order=order, internal_p=np.inf, delta=excess)
     else:
-        total = wasserstein.wasserstein_distance(one, other, order=order, internal_p=np.inf)
+        total = _least_transport(one, other, order)
     return longest * extent, total * longest * extent
+
+
+def _least_transport(one: Array, other: Array, order: float) -> float:
+    """Equal pairs, which whole-numbered data has in thousands, move as one mass. The last mass is the diagonal's."""
+    import ot
+    from scipy.spatial.distance import cdist
+
+    (ours, supply), (theirs, demand) = (np.unique(points, axis=0, return_counts=True) for points in (one, other))
+    moves = np.block([[cdist(ours, theirs, "chebyshev"), np.diff(ours) / 2], [np.diff(theirs).T / 2, 0]])
+    masses = np.append(supply, float(len(other))), np.append(demand, float(len(one)))
+    return float(ot.emd2(*masses, moves**order, numItermax=10**9) ** (1 / order))
 
 
 class EmbedDiagramDistances(Embedding):

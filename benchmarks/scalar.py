@@ -1,9 +1,10 @@
-"""Time and peak memory of the scalar kernels on synthetic fields, from an array in memory to the result.
+"""Time and peak memory on synthetic scalar fields, from a .npy file to the result, with an empty result cache.
 
-    uv run python benchmarks/scalar.py --size 500x500x90 --fields smooth noise
+    uv run --with cripser python benchmarks/scalar.py --size 500x500x90 --fields smooth noise
 
 Each measurement has a process of its own, which first runs the task on a small field so that nothing is compiled
-on the clock. If TTK_PYTHON names an interpreter that has TTK 0.9.9, TTK is measured too:
+on the clock. The peers are timed from memory: cripser if it is installed, and TTK if TTK_PYTHON names an
+interpreter that has version 0.9.9:
 
     micromamba create -p ttk -c conda-forge topologytoolkit=0.9.9 python=3.9
 """
@@ -17,13 +18,16 @@ import sys
 import tempfile
 import time
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
 
 EPSILON = 0.04
-TTK_TASKS = ["pairs", "simplify", "merge-tree", "contour-tree"]
-TASKS = [*TTK_TASKS, "new-threshold", "points", "segmentation", "saddle-pairs"]
+TTK_TASKS = ["diagram", "simplify", "merge-tree", "contour-tree"]
+USUAL_TASKS = [*TTK_TASKS, "maxima", "new-threshold", "cached"]
+TASKS = [*USUAL_TASKS, "segmentation", "saddle-pairs"]
+BORROWED = []  # VTK doesn't keep the arrays that it points into alive.
 
 
 def smooth(shape, rng):
@@ -53,35 +57,50 @@ def ridges(shape, rng):
 FIELDS = {make.__name__: make for make in (smooth, noise, plateaus, ridges)}
 
 
-def prepare_ours(task, array):
-    from topopilot.topology import scalar
-    from topopilot.topology.complexes import Lattice
-    from topopilot.topology.scalar.saddle_pairs import saddle_pairs
+def prepare_ours(task, path):
+    import topopilot as tp
 
-    f = scalar.Function(Lattice((*array.shape[::-1], 1)[:3]), array.ravel())
-    threshold = EPSILON * float(np.ptp(array))
-    if task == "new-threshold":
-        return partial(scalar.simplify, f, scalar.extremum_pairs(f), threshold)
-    return {
-        "pairs": lambda: scalar.extremum_pairs(f),
-        "simplify": lambda: scalar.simplify(f, scalar.extremum_pairs(f), threshold),
-        "merge-tree": lambda: scalar.merge_tree(f, "minima"),
-        "contour-tree": lambda: scalar.contour_tree(f),
-        "points": lambda: scalar.critical_vertices(f),
-        "saddle-pairs": lambda: saddle_pairs(f),
-        "segmentation": lambda: scalar.regions(*scalar.flow_ends(f)),
-    }[task]
+    def simplified(epsilon):
+        return tp.PersistenceSimplification(tp.LoadScalarField(path), epsilon=epsilon)
+
+    build = {
+        "diagram": lambda: tp.ComputePersistenceDiagram(tp.LoadScalarField(path)),
+        "simplify": partial(simplified, EPSILON),
+        "merge-tree": lambda: tp.ComputeMergeTree(tp.LoadScalarField(path)),
+        "contour-tree": lambda: tp.ComputeContourTree(tp.LoadScalarField(path)),
+        "new-threshold": partial(simplified, 2 * EPSILON),
+        "maxima": lambda: tp.ComputeCriticalPoints(simplified(EPSILON), kinds=["maxima"]),
+        "segmentation": lambda: tp.ComputeMorseSmaleSegmentation(tp.LoadScalarField(path)),
+        "saddle-pairs": lambda: tp.ComputePersistenceDiagram(tp.LoadScalarField(path), dimensions=[1]),
+    }
+    if task == "cached":
+        # Another process fills the cache, so the result comes from the disk.
+        fill = f"import topopilot as tp; tp.ComputeContourTree(tp.LoadScalarField({str(path)!r})).compute()"
+        subprocess.run([sys.executable, "-c", fill], check=True)
+    elif task == "new-threshold":
+        simplified(EPSILON).compute()
+    return lambda: build.get(task, build["contour-tree"])().compute()
 
 
-def prepare_ttk(task, array):
+def prepare_cripser(task, path):
+    """Its cubical complex isn't our triangulation, so this compares the work and not the pairs."""
+    import cripser
+
+    array = np.load(path)
+    return lambda: [cripser.computePH(sign * array, maxdim=0) for sign in (1, -1)]
+
+
+def prepare_ttk(task, path):
     import topologytoolkit as ttk
     from vtkmodules.vtkCommonCore import vtkFloatArray
     from vtkmodules.vtkCommonDataModel import vtkImageData
     from vtkmodules.vtkFiltersCore import vtkThreshold
 
+    array = np.load(path)
     scalars, image = vtkFloatArray(), vtkImageData()
     scalars.SetName("field")
     scalars.SetVoidArray(array, array.size, 1)
+    BORROWED.append(array)
     image.SetDimensions((*array.shape[::-1], 1)[:3])
     image.GetPointData().AddArray(scalars)
     span = float(np.ptp(array))
@@ -109,7 +128,7 @@ def prepare_ttk(task, array):
         return run(algorithm)
 
     return {
-        "pairs": lambda: run(ttk.ttkPersistenceDiagram()),
+        "diagram": lambda: run(ttk.ttkPersistenceDiagram()),
         "simplify": simplify,
         "merge-tree": partial(tree, 0),
         "contour-tree": partial(tree, 2),
@@ -124,18 +143,18 @@ def peak_megabytes():
 
 
 def measure_here(who, task, path):
-    prepare = {"ours": prepare_ours, "ttk": prepare_ttk}[who]
-    array = np.load(path)
-    small = noise((32,) * array.ndim, np.random.default_rng(0))  # named, because VTK only borrows its memory
-    prepare(task, small)()
-    job = prepare(task, array)
+    prepare = {"ours": prepare_ours, "TTK": prepare_ttk, "cripser": prepare_cripser}[who]
+    prepare(task, Path(path).with_name("small.npy"))()
+    job = prepare(task, path)
     wall, cpu = time.perf_counter(), time.process_time()
     job()
     print(json.dumps([time.perf_counter() - wall, time.process_time() - cpu, peak_megabytes()]))
 
 
 def measure(python, who, task, path):
-    done = subprocess.run([python, __file__, "--measure", who, task, path], stdout=subprocess.PIPE, check=True)
+    with tempfile.TemporaryDirectory() as cache:
+        command, variables = [python, __file__, "--measure", who, task, path], {**os.environ, "TOPOPILOT_CACHE": cache}
+        done = subprocess.run(command, stdout=subprocess.PIPE, env=variables, check=True)
     return json.loads(done.stdout.splitlines()[-1])
 
 
@@ -143,25 +162,27 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--size", default="500x500x90", help="samples along two or three axes (%(default)s)")
     parser.add_argument("--fields", nargs="+", choices=FIELDS, default=["smooth"])
-    parser.add_argument("--tasks", nargs="+", choices=TASKS, default=TASKS)
+    parser.add_argument("--tasks", nargs="+", choices=TASKS, default=USUAL_TASKS)
     parser.add_argument("--measure", nargs=3, help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.measure:
         measure_here(*options.measure)
         return
     shape = tuple(int(length) for length in options.size.split("x"))[::-1]
-    peer = os.environ.get("TTK_PYTHON")
+    peers = [("TTK", os.environ["TTK_PYTHON"], TTK_TASKS)] if "TTK_PYTHON" in os.environ else []
+    peers += [("cripser", sys.executable, ["diagram"])] if find_spec("cripser") else []
     columns = "{:7.2f} s {:7.2f} s of CPU {:6.0f} MB"
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "field.npy")
+        np.save(path.with_name("small.npy"), noise((32,) * len(shape), np.random.default_rng(0)))
         for name in options.fields:
             np.save(path, FIELDS[name](shape, np.random.default_rng(0)).astype(np.float32))
             for task in options.tasks:
                 ours = measure(sys.executable, "ours", task, path)
                 line = f"{name:9}{task:14}{columns.format(*ours)}"
-                if peer and task in TTK_TASKS:
-                    theirs = measure(peer, "ttk", task, path)
-                    line += f"   TTK {columns.format(*theirs)} {theirs[0] / ours[0]:6.1f}x"
+                for peer, python, _ in (peer for peer in peers if task in peer[2]):
+                    theirs = measure(python, peer, task, path)
+                    line += f"   {peer} {columns.format(*theirs)} {theirs[0] / ours[0]:6.1f}x"
                 print(line, flush=True)
 
 

@@ -42,7 +42,7 @@ def write_field(path: Path, depth: int) -> None:
 
 def run(folder: Path, name: str, data: Path, in_blocks: bool, *options: str, watched: list[int]) -> list[list[str]]:
     """Prints the time and each process's peak memory, and gives the sorted rows of the diagram and the extrema."""
-    field = tp.ReadInBlocks(tp.LoadScalarField(data)) if in_blocks else tp.LoadScalarField(data)
+    field = tp.BlockwiseReading(tp.LoadScalarField(data)) if in_blocks else tp.LoadScalarField(data)
     peaks = tp.ComputeCriticalPoints(tp.PersistenceSimplification(field, epsilon=0.1), kinds=["minima", "maxima"])
     nodes = {"diagram": tp.ComputePersistenceDiagram(field), "peaks": peaks}
     tp.save_workflow(tp.Workflow([tp.EmbedScalarField(field), tp.EmbedPoints(peaks)], nodes), folder / "flow.json")
@@ -82,7 +82,7 @@ def main() -> None:
         print(f"{SIDE}×{SIDE}×{depth} float64, {8 * SIDE**2 * depth / 1e9:.2f} GB; {WORKERS} × {options.worker_mb} MB")
         # Compiling is done once for an installation, and takes more memory than a block does.
         np.save(folder / "small.npy", np.random.default_rng(0).random((9, 9, 9)))
-        tp.ComputePersistenceDiagram(tp.ReadInBlocks(tp.LoadScalarField(folder / "small.npy"), size=4)).compute()
+        tp.ComputePersistenceDiagram(tp.BlockwiseReading(tp.LoadScalarField(folder / "small.npy"), size=4)).compute()
         quiet = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}}
         with (
             LocalCluster(n_workers=WORKERS, threads_per_worker=1, memory_limit=limit, **quiet) as cluster,

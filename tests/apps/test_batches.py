@@ -99,7 +99,7 @@ def test_a_script_takes_many_inputs_and_small_work_never_imports_dask(run):
 
 def test_a_cluster_gives_the_same_bytes(run, scheduler, monkeypatch):
     np.save("large.npy", np.random.default_rng(0).integers(9, size=(40, 50)))
-    blocks = tp.ComputeCriticalPoints(tp.ReadInBlocks(tp.LoadScalarField("large.npy"), size=20), kinds=["maxima"])
+    blocks = tp.ComputeCriticalPoints(tp.BlockwiseReading(tp.LoadScalarField("large.npy"), size=20), kinds=["maxima"])
     whole = tp.load_workflow("flow.json").node("peaks")
     tp.save_workflow(tp.Workflow(nodes={"peaks": whole, "blocks": blocks}), "flow.json")
     words = ["days", "large.npy", "a.vti", "large.npy", "--export", "peaks=p.csv", "--export", "blocks=q.csv"]

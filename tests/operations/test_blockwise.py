@@ -48,7 +48,7 @@ def sorted_rows(result):
 
 def assert_same_in_blocks(field, size):
     """Simplifying a whole field may have to leave an extremum in a dead end, which doesn't outlast the threshold."""
-    blocks = tp.ReadInBlocks(field, size=size)
+    blocks = tp.BlockwiseReading(field, size=size)
     for make in (tp.ComputePersistenceDiagram, lambda f: tp.ComputeCriticalPoints(f, kinds=["minima", "maxima"])):
         assert sorted_rows(make(blocks).compute()) == sorted_rows(make(field).compute())
     ours, theirs = (
@@ -100,13 +100,13 @@ def test_steps_and_subsets_can_come_first(series):
 def test_the_picture_is_of_a_subsample_that_says_so(series, monkeypatch):
     monkeypatch.setattr("topopilot.operations.blockwise._MOST_SAMPLES_DRAWN", 150)
     monkeypatch.setattr("topopilot.operations.blockwise.USUAL_SIZE", {2: 16})
-    drawn = tp.ReadInBlocks(series).compute()[1]
+    drawn = tp.BlockwiseReading(series).compute()[1]
     assert_array_equal(drawn.values, series.compute()[1].values.reshape(30, 40)[::3, ::3].ravel())
     assert "1 sample in 3" in drawn.title
 
 
 def test_a_run_that_is_cut_short_goes_on_from_its_blocks(series, monkeypatch):
-    diagram, calls = tp.ComputePersistenceDiagram(tp.ReadInBlocks(series, size=10)), []
+    diagram, calls = tp.ComputePersistenceDiagram(tp.BlockwiseReading(series, size=10)), []
 
     def counting(*arguments):
         calls.append(1)
@@ -122,15 +122,15 @@ def test_a_run_that_is_cut_short_goes_on_from_its_blocks(series, monkeypatch):
 
 
 def test_what_needs_the_whole_field_is_refused(series, study):
-    blocks = tp.ReadInBlocks(series)
+    blocks = tp.BlockwiseReading(series)
     for make in (
         lambda: tp.ComputeContourTree(blocks),
         lambda: tp.Smooth(blocks, sigma=1),
         lambda: tp.ComputeCriticalPoints(blocks, kinds=["saddles"]),
         lambda: tp.EmbedScalarField(tp.PersistenceSimplification(blocks, epsilon=0.1)),
-        lambda: tp.ReadInBlocks(tp.Smooth(series, sigma=1)),
-        lambda: tp.ReadInBlocks(tp.LoadScalarField("hills.vti")),
-        lambda: tp.ReadInBlocks(tp.LoadScalarField(np.eye(4))),
+        lambda: tp.BlockwiseReading(tp.Smooth(series, sigma=1)),
+        lambda: tp.BlockwiseReading(tp.LoadScalarField("hills.vti")),
+        lambda: tp.BlockwiseReading(tp.LoadScalarField(np.eye(4))),
         lambda: blocks.export("f.nc"),
     ):
         with pytest.raises(BadInput, match="in blocks"):

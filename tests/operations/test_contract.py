@@ -65,7 +65,7 @@ def examples(study):
     made["a molecule"] = tp.LoadScalarField("hydrogen.cube")
     made["a changing flow"] = tp.ComputeGradient(made["LoadScalarField"])
     np.save(study / "large.npy", np.random.default_rng(0).random((9, 12)))
-    made["ReadInBlocks"] = tp.ReadInBlocks(tp.LoadScalarField("large.npy"), size=4)
+    made["BlockwiseReading"] = tp.BlockwiseReading(tp.LoadScalarField("large.npy"), size=4)
     for _ in range(4):
         for name, operation in catalogue().items():
             if name not in made and (inputs := fitting(operation, made.values())):

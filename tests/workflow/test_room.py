@@ -24,11 +24,11 @@ def large(tmp_path, monkeypatch):
 
 def test_python_gets_an_error_that_says_what_would_fit(large, tmp_path):
     field = tp.LoadScalarField(tmp_path / "large.npy")
-    with pytest.raises(BadInput, match=r"large.npy needs .* 2 MB.*ReadInBlocks\(field\).*stride=2"):
+    with pytest.raises(BadInput, match=r"large.npy needs .* 2 MB.*BlockwiseReading\(field\).*stride=2"):
         tp.ComputePersistenceDiagram(field).compute()
     with pytest.raises(BadInput, match="Crop") as refusal:
         tp.ComputeContourTree(field).export(tmp_path / "tree.csv")
-    assert "ReadInBlocks" not in str(refusal.value)
+    assert "BlockwiseReading" not in str(refusal.value)
 
 
 def test_subsets_of_a_field_that_does_not_fit_are_read_alone(large, tmp_path):
@@ -59,7 +59,7 @@ def test_a_conversation_asks_and_takes_each_choice_as_it_stands(large, tmp_path)
         return [words for words, _ in question.choices]
 
     with closing(Conversation(Builtin(), tmp_path, tmp_path, plan_only=True)) as conversation:
-        for place, operation in enumerate(["ReadInBlocks", "Crop", "Subsample"]):
+        for place, operation in enumerate(["BlockwiseReading", "Crop", "Subsample"]):
             reply = conversation.say(asked(conversation)[place])
             assert reply.status == "done", reply.text
             assert operation in [node.op for node in reply.workflow.nodes]

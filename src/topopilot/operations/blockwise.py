@@ -37,7 +37,7 @@ def _read_tile(window: Window) -> Tile:
     return Tile(window.read())
 
 
-class ReadInBlocks(Node):
+class BlockwiseReading(Node):
     """Works through a scalar field that is larger than memory, one block at a time. Its persistence diagram, and its
     minima and maxima above a threshold, are exact; its picture is of a subsample.
     """
@@ -104,4 +104,4 @@ class ReadInBlocks(Node):
         return replace(blank, grid=drawn, values=values.ravel(), name=name, remarks=tuple(remarks))
 
 
-OPERATIONS = (ReadInBlocks,)
+OPERATIONS = (BlockwiseReading,)

@@ -11,7 +11,7 @@ from topopilot.data.grid import Grid
 from topopilot.data.points import CriticalPoints
 from topopilot.errors import BadInput
 from topopilot.formats.windows import Window
-from topopilot.operations.blockwise import ReadInBlocks
+from topopilot.operations.blockwise import BlockwiseReading
 from topopilot.operations.calculus import globe_of
 from topopilot.operations.pairs import POLAR_ROUNDING, ExtremumPairs
 from topopilot.operations.windows import unread
@@ -83,7 +83,7 @@ def _reduce(window: Window, whole: Lattice, indices: Indices, poles: Poles) -> R
 
 
 def stitched_pairs(field: Node, results: Results, step: int) -> StitchedPairs:
-    assert isinstance(field, ReadInBlocks)
+    assert isinstance(field, BlockwiseReading)
     window, grid, blank = unread(field.inputs[0], step)
     globe, (columns, _, layers) = globe_of(grid), map(np.arange, grid.shape)
     rows = {row: window.part([columns, np.array([row]), layers]).read() for row in (globe.pole_rows if globe else ())}

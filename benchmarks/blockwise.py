@@ -5,6 +5,7 @@ The field is Gaussian bumps on a ripple. --compare also computes it whole, which
 """
 
 import argparse
+import logging
 import os
 import subprocess
 import sys
@@ -85,7 +86,9 @@ def main() -> None:
         tp.ComputePersistenceDiagram(tp.BlockwiseReading(tp.LoadScalarField(folder / "small.npy"), size=4)).compute()
         quiet = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}}
         with (
-            LocalCluster(n_workers=WORKERS, threads_per_worker=1, memory_limit=limit, **quiet) as cluster,
+            LocalCluster(
+                n_workers=WORKERS, threads_per_worker=1, memory_limit=limit, silence_logs=logging.ERROR, **quiet
+            ) as cluster,
             Client(cluster) as client,
         ):
             pids = sorted(client.run(os.getpid).values())

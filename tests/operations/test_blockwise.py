@@ -1,5 +1,6 @@
 """A field that is read in blocks, against the same field in memory."""
 
+import h5py
 import numpy as np
 import pytest
 import xarray as xr
@@ -60,7 +61,7 @@ def assert_same_in_blocks(field, size):
 
 
 @pytest.mark.filterwarnings("ignore:Consolidated metadata")
-@pytest.mark.parametrize("suffix", [".npy", ".nc", ".zarr"])
+@pytest.mark.parametrize("suffix", [".npy", ".h5", ".nc", ".zarr"])
 @pytest.mark.parametrize("shape", [(19, 23), (9, 12, 14)])
 def test_files_give_what_they_give_in_memory(tmp_path, suffix, shape):
     rng = np.random.default_rng(len(suffix))
@@ -70,6 +71,9 @@ def test_files_give_what_they_give_in_memory(tmp_path, suffix, shape):
     packing = {"f": {"dtype": "int16", "scale_factor": 0.5, "_FillValue": -99}}
     if suffix == ".npy":
         np.save(path, np.asfortranarray(values.astype(">f8")))
+    elif suffix == ".h5":
+        with h5py.File(path, "w") as file:
+            file["f"] = values
     else:
         (data.to_netcdf if suffix == ".nc" else data.to_dataset().to_zarr)(path, encoding=packing)
     assert_same_in_blocks(tp.LoadScalarField(path, periodic=["x"]), int(rng.integers(5, 10)))

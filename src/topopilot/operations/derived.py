@@ -37,6 +37,7 @@ class ComputeGradient(Operation):
     takes = (Takes((ScalarField, VectorField)),)
     gives = Field
     label = "gradient"
+    working_bytes = 28
     stored = False
     words = phrases("""
         gradient, grad, jacobian, gradient tensor, gradient field, gradient vector field, gradient tensor field,

@@ -83,7 +83,7 @@ class PairExtrema(Operation):
     takes = SCALAR_OR_BLOCKS
     gives = ExtremumPairs
     label = "persistence pairs"
-    working_bytes = 16
+    working_bytes = 12
 
     def evaluate(self, results: Results, step: int) -> Data:
         from topopilot.operations.stitched import stitched_pairs

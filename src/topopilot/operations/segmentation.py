@@ -22,6 +22,7 @@ class ComputeMorseSmaleSegmentation(Operation):
     takes = SCALAR
     gives = Segmentation
     label = "Morse-Smale segmentation"
+    working_bytes = 24
     words = (
         *phrases("""
             morse smale, segmentation, segment, segmented, mss, msc

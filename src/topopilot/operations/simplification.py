@@ -93,7 +93,7 @@ class PersistenceSimplification(Thresholding):
     gives = ScalarField
     label = "simplification"
     stored = False
-    working_bytes = 24
+    working_bytes = 20
     threshold = "epsilon"
     words = (
         *phrases("""

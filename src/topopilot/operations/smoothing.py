@@ -51,6 +51,7 @@ class Smooth(Preparation):
 
     params: Parameters
     label = "smoothing"
+    working_bytes = 48
     sayings = (Saying(r"{sigma} (?:grid )?(?:cell|voxel|pixel|point|sample)s?", {"in_cells": True}),)
     stored = True
     words = phrases("""

@@ -20,6 +20,8 @@ from topopilot.workflow.room import SETTING
 LOOPBACK = "127.0.0.1"
 _SECONDS_TO_CONNECT = 10
 _TASKS_AHEAD = 2000
+# Ctrl-C reaches the whole process group, and the command decides what follows.
+_IGNORE_CTRL_C = "import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)"
 _NO_WEB_PAGES: dict[str, list[str]] = {"distributed.scheduler.http.routes": [], "distributed.worker.http.routes": []}
 
 
@@ -37,6 +39,7 @@ def local(workers: int) -> Iterator[Client]:
             dashboard_address=f"{LOOPBACK}:0",
             scheduler_kwargs={"dashboard": False},
             memory_limit=0,
+            preload=[_IGNORE_CTRL_C],
             local_directory=scratch,
             silence_logs=logging.CRITICAL,
         ) as cluster,

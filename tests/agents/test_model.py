@@ -55,6 +55,19 @@ def test_a_no_goes_back_to_the_model_which_may_mend_it(conversation):
     assert any("It lacks the valleys." in feedback for feedback in model.heard)
 
 
+def test_a_models_query_is_checked_against_the_parsers(conversation):
+    conversation.say(PEAKS)
+
+    def ask(**query):
+        call = Call("query", {"steps": ["critical_points"], "query": {"ask": "count", **query}})
+        return say(conversation, "how many peaks are above 0.7?", call)[0]
+
+    above = [{"column": "value", "test": ">", "value": 0.7}]
+    assert ask(kinds=["maxima"], where=above).asked.query.where[0].value == 0.7
+    assert "read your words differently" in ask(kinds=["maxima"]).text
+    assert "leaves out the minima" in ask(kinds=["minima"]).text
+
+
 def test_the_verifiers_noes_are_bounded(conversation):
     plans = [show([peaks(simplified(load()))]) for _ in range(9)]
     reply, model = say(conversation, PEAKS, *plans, reviews=[NO] * 9)

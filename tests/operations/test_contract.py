@@ -35,6 +35,8 @@ VALUES = {
     "MaskByValue": {"below": 0},
     "Calculate": {"expression": "cos(f)"},
     "TraceParticles": {"time_step": 0.5},
+    "ComputeFeatureRegions": {"by": "peak"},
+    "FilterPoints": {"x": [0, 100]},
     "TrackPoints": {"backend": "emd", "steps": -1},
 }
 HYDROGEN = """H2

@@ -34,7 +34,7 @@ def cross_checked(gate: Gate, verdict: Verdict) -> Verdict:
     if isinstance(answer, Verdict) and not answer.run:
         asked = {topic for message in gate.messages for topic in message.answering}
         if questions := [question for question in answer.questions if question.topic not in asked]:
-            return Verdict(questions)
+            return Verdict(questions, advice=answer.advice)
     if not verdict.run:
         return verdict
     if isinstance(answer, Words) or not answer.run:
@@ -55,4 +55,6 @@ def _effect(run: Run) -> object:
         values = {name: sorted(v) if name in unordered and v else v for name, v in entry.params.items()}
         keys[entry.id] = entry.op, json.dumps(values, sort_keys=True), tuple(keys[name] for name in entry.inputs)
     panes = [{keys[name] for name in view} for view in run.workflow.views]
-    return panes, run.workflow.step, run.undoes, {(save.what, save.path, keys[save.node]) for save in run.saves}
+    saves = {(save.what, save.path, keys[save.node], str(save.options)) for save in run.saves}
+    asked = run.asked and (run.asked.query, {keys[name] for name in run.asked.nodes})
+    return panes, run.workflow.step, run.undoes, saves, asked

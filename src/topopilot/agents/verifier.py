@@ -54,7 +54,8 @@ def _reference(operation: Op) -> str:
 def _dossier(gate: Gate, run: Run, whole_history: bool) -> str:
     log = [{"user": exchange.said, "topopilot": exchange.reply.text} for exchange in history(gate, whole=whole_history)]
     effects = ["It goes back to this earlier picture."] if run.undoes else ["It is drawn."] * run.shows
-    effects += [f"It writes the {save.node or save.what} to {save.path}." for save in run.saves]
+    effects += [f"It writes the {save.node or save.what} to {save.path}. {save.options}".strip() for save in run.saves]
+    effects += [f"It answers this about {', '.join(run.asked.nodes)}: {run.asked.query}."] if run.asked else []
     operations = dict.fromkeys(operation_named(entry.op) for entry in run.workflow.nodes)
     return "\n\n".join(
         [

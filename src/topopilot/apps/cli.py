@@ -97,6 +97,10 @@ def run(
     workers: Annotated[
         int | None, typer.Option(metavar="N", help="Local processes; by default, as the work warrants.")
     ] = None,
+    rename: Annotated[
+        list[str] | None, typer.Option(metavar="OLD=NEW", help="Rename an exported array or column. Repeatable.")
+    ] = None,
+    grid_coordinates: Annotated[bool, typer.Option("--grid-coordinates", help="Export places as indices.")] = False,
 ) -> None:
     """Run a saved workflow. With no output, print what each node finds."""
     from topopilot.apps import running
@@ -105,8 +109,9 @@ def run(
     from topopilot.workflow.outputs import Job
 
     exports, pixels = running.parse_exports(export or []), running.parse_size(size)
+    options = running.parse_options(exports, rename or [], grid_coordinates)
     running.run(
-        lambda paths: Job(load_workflow(flow, paths), exports, screenshot, video, script, size=pixels),
+        lambda paths: Job(load_workflow(flow, paths), exports, screenshot, video, script, size=pixels, options=options),
         grouped(paths_read(flow), [*(more or ()), *(inputs or ())]),
         scheduler,
         workers,

@@ -14,6 +14,7 @@ from rich.text import Text
 
 from topopilot.apps.failures import printable
 from topopilot.errors import BadInput
+from topopilot.formats.options import ExportOptions
 from topopilot.workflow.batch import Batch, Inputs, perform_all, title
 from topopilot.workflow.executor import Progress
 from topopilot.workflow.outputs import Job
@@ -25,6 +26,17 @@ def parse_exports(exports: Sequence[str]) -> tuple[tuple[str, Path], ...]:
     if bad := [name + mark + path for name, mark, path in pairs if not (name and path)]:
         raise BadInput(f"--export takes ID=FILE, as in peaks=peaks.csv, not {bad[0]!r}.")
     return tuple((name, Path(path).expanduser()) for name, _, path in pairs)
+
+
+def parse_options(exports: Sequence[object], renames: Sequence[str], grid_coordinates: bool) -> ExportOptions:
+    """They apply to every export."""
+    pairs = [rename.partition("=") for rename in renames]
+    if bad := [old + mark + new for old, mark, new in pairs if not (old and new)]:
+        raise BadInput(f"--rename takes OLD=NEW, as in Scalar=height, not {bad[0]!r}.")
+    if (renames or grid_coordinates) and not exports:
+        raise BadInput("--rename and --grid-coordinates need an --export.")
+    names = {old: new for old, _, new in pairs}
+    return ExportOptions(names=names, coordinates="grid" if grid_coordinates else "world")
 
 
 def parse_size(size: str | None) -> tuple[int, int] | None:

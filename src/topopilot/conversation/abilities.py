@@ -32,7 +32,9 @@ def abilities() -> str:
             "\n".join(f"- from {given}: {', '.join(labels)}" for given, labels in takes.items()),
             RULES,
             "You can change colours and sizes, say `go back`, and save the picture, a video, a script, the workflow, "
-            "or any result's data.",
+            "any result's data, or a report in HTML.",
+            "You can ask about results (`how many maxima are there?`, `list the 5 highest peaks`), about the threshold "
+            "(`keep the 10 strongest peaks`), or about terms (`what is a contour tree?`, `what am I looking at?`).",
             f"The samples are {', '.join(f'`{SAMPLE_PREFIX}{name}`' for name in SAMPLES)}.",
         ]
     )

@@ -1,18 +1,19 @@
 """Where a conversation's files go: its output folder, or where the user said. Nothing is overwritten unasked."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
 
 from topopilot.conversation.origins import Witness
 from topopilot.conversation.transcript import Output, Save
 from topopilot.formats.export import suffixes
+from topopilot.formats.options import ExportOptions
 from topopilot.workflow.outputs import Job
 from topopilot.workflow.types import DataType
 from topopilot.workflow.workflow import Workflow
 
-_SUFFIXES = {"picture": ".png", "video": ".mp4", "script": ".py", "workflow": ".json"}
+_SUFFIXES = {"picture": ".png", "video": ".mp4", "script": ".py", "workflow": ".json", "report": ".html"}
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class Wish:
     path: str = ""
     suffix: str = ""
     step: str = ""
+    options: ExportOptions = field(default_factory=ExportOptions)
 
 
 def unused_path(folder: Path, stem: str, suffix: str, taken: Sequence[Path] = ()) -> Path:
@@ -35,7 +37,9 @@ def unused_path(folder: Path, stem: str, suffix: str, taken: Sequence[Path] = ()
 def job_for(workflow: Workflow, saves: Sequence[Save]) -> Job:
     paths = {save.what: Path(save.path) for save in saves}
     exports = tuple((save.node, Path(save.path)) for save in saves if save.what == "data")
-    return Job(workflow, exports, paths.get("picture"), paths.get("video"), paths.get("script"), paths.get("workflow"))
+    others = paths.get("picture"), paths.get("video"), paths.get("script"), paths.get("workflow")
+    options = {Path(save.path): save.options for save in saves}
+    return Job(workflow, exports, *others, options=options, page=paths.get("report"))
 
 
 class Destinations:
@@ -53,7 +57,7 @@ class Destinations:
                 self.doubts.append(f"You didn't name {path} as a place to write")
             if not wish.path or path.is_dir() or not path.suffix:
                 path = unused_path(path, node or wish.what, suffix, [Path(save.path) for save in saves])
-            saves.append(Save(what=wish.what, path=str(path), node=node))
+            saves.append(Save(what=wish.what, path=str(path), node=node, options=wish.options))
         if existing := [file for file in job_for(self._workflow, saves).files() if file.exists()]:
             more = f" and {len(existing) - 1} more" if len(existing) > 1 else ""
             self.doubts.append(f"This would overwrite {existing[0]}{more}")

@@ -6,12 +6,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from topopilot.conversation.advice import Advice, advice_for
 from topopilot.conversation.destinations import Destinations, Wish
 from topopilot.conversation.origins import Witness
 from topopilot.conversation.report import outline
 from topopilot.conversation.review import CONFIRMED, Review
 from topopilot.conversation.sketching import Checked, check
-from topopilot.conversation.transcript import Message, Run, Transcript
+from topopilot.conversation.transcript import Asked, Message, Run, Transcript
 from topopilot.conversation.turn import Turn
 from topopilot.data.scene import Camera
 from topopilot.errors import BadInput
@@ -21,8 +22,11 @@ from topopilot.language.plan import step_of
 from topopilot.language.roles import Op
 from topopilot.language.standing import Standing
 from topopilot.language.tokens import forget_files
+from topopilot.workflow import answers
 from topopilot.workflow.file import Document, from_document, to_document
+from topopilot.workflow.node import Node
 from topopilot.workflow.parameters import Question
+from topopilot.workflow.query import Query
 from topopilot.workflow.room import shortage
 from topopilot.workflow.sketch import Sketch
 from topopilot.workflow.workflow import Workflow, fresh_name
@@ -36,6 +40,7 @@ class Verdict:
     run: Run | None = None
     doubts: tuple[str, ...] = ()
     file_doubts: tuple[str, ...] = ()
+    advice: Advice | None = None
 
     @property
     def shows_plan(self) -> bool:
@@ -63,7 +68,7 @@ class Gate:
         self.transcript, self.messages, self.folder, self.out = transcript, messages, folder, out
         self.turn = turn or Turn()
         forget_files()
-        self.standing = Standing(transcript.shown)
+        self.standing = Standing(transcript.history)
         self._steps: dict[str, Checked] = {}
         self._witnesses: dict[tuple[str, ...], Witness] = {}
 
@@ -108,7 +113,7 @@ class Gate:
             review.look_at(pane, pane)
         review.look_at(list(exported.values()), [])
         if review.questions:
-            return Verdict(list({question.topic: question for question in reversed(review.questions)}.values())[::-1])
+            return self._asking(review, [*(end for pane in panes for end in pane), *exported.values()])
         workflow = self._workflow(review, panes if views is not None else None, list(exported.values()), step)
         needed = [*(workflow.embeddings if views is not None else ()), *map(review.node, exported.values())]
         if lack := shortage(needed):
@@ -117,6 +122,40 @@ class Gate:
         files = Destinations(workflow, self.out, review.witness)
         run = Run(workflow=to_document(workflow), saves=files.place(saves, names), shows=views is not None)
         return Verdict.on(run, [*doubts, *review.doubts], files.doubts)
+
+    def ask(self, steps: Sequence[str], query: Query, doubts: Sequence[str] = ()) -> Verdict:
+        """A question about results passes the same checks as a picture of them, and changes no picture."""
+        sketches, review = [self._step(name).sketch for name in steps], self._review()
+        review.look_at(sketches, [])
+        if review.questions:
+            return self._asking(review, sketches)
+        nodes: dict[str, Node] = {}
+        for node in dict.fromkeys(step for sketch in sketches for step in review.node(sketch).lineage()):
+            nodes[fresh_name(node.label, set(nodes))] = node
+        workflow = Workflow(nodes=nodes, origins=review.origins)
+        about = list(dict.fromkeys(map(review.node, sketches)))
+        if lack := shortage(about):
+            return Verdict([lack.question()])
+        if query.time_step is None and query.ask != "count_over_time":
+            query = query.model_copy(update={"time_step": self._step_on_show(about)})
+        for node in about:
+            answers.check(node, query)
+        asked = Asked(query=query, workflow=to_document(workflow), nodes=tuple(workflow.ids[node] for node in about))
+        return Verdict.on(Run(workflow=asked.workflow, shows=False, asked=asked), [*doubts, *review.doubts])
+
+    def _step_on_show(self, nodes: Sequence[Node]) -> int | None:
+        current = self.transcript.current
+        paths = {path for entry in current.nodes for path in paths_in(entry.params)} if current else set()
+        own = {path for node in nodes for step in node.lineage() for path in paths_in(dict(step.params))}
+        if not current or not own <= paths:
+            return None
+        step = from_document(current).shown_step
+        return step if step and all(step < (node.type.steps or 0) and not node.spans_time for node in nodes) else None
+
+    def _asking(self, review: Review, ends: Sequence[Sketch]) -> Verdict:
+        questions = list({question.topic: question for question in reversed(review.questions)}.values())[::-1]
+        unsettled = {step.sketch for step in self._steps.values() if step.questions}
+        return Verdict(questions, advice=advice_for(ends, questions, unsettled))
 
     def undo(self, doubts: Sequence[str] = ()) -> Verdict:
         if len(self.transcript.shown) < 2:
@@ -140,7 +179,7 @@ class Gate:
 
     def require_readable(self, path: str) -> None:
         """Comes before a file is opened, since even its header or its neighbours' names would reach the model."""
-        shown = (path for document in self.transcript.shown for n in document.nodes for path in paths_in(n.params))
+        shown = (path for document in self.transcript.history for n in document.nodes for path in paths_in(n.params))
         if path.startswith(SAMPLE_PREFIX) or is_within(path, self.folder) or path in shown:
             return
         earlier = (found.path for turn in self.transcript.exchanges for found in find_paths(turn.said, self.folder))

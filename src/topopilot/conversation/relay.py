@@ -43,7 +43,7 @@ class RelayGate(Gate):
         self._folders = folders
 
     def follow(self, transcript: Transcript) -> None:
-        self.transcript, self.standing = transcript, Standing(transcript.shown)
+        self.transcript, self.standing = transcript, Standing(transcript.history)
 
     def _witness(self) -> Witness:
         return Hearsay(self.standing, self.out)

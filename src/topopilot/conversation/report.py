@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from topopilot.conversation.transcript import Run
+from topopilot.conversation.transcript import Asked, Run, Save
 from topopilot.workflow.file import Document, NodeEntry
 from topopilot.workflow.parameters import Question
 from topopilot.workflow.registry import operation_named
@@ -70,8 +70,20 @@ def steps(document: Document, findings: Mapping[str, Sequence[str]] | None = Non
 
 
 def outline(run: Run) -> str:
-    saves = [f"Write the {save.node.replace('_', ' ') or save.what} to {_code(save.path)}." for save in run.saves]
-    return "\n\n".join([steps(run.workflow), *saves])
+    saves = [
+        f"Write the {save.node.replace('_', ' ') or save.what} to {_code(save.path)}{_options(save)}."
+        for save in run.saves
+    ]
+    return "\n\n".join([steps(run.workflow), *saves, *([put(run.asked)] if run.asked else [])])
+
+
+def _options(save: Save) -> str:
+    return f" ({_code(told)})" if (told := str(save.options)) else ""
+
+
+def put(asked: Asked) -> str:
+    numbers = [str(number) for number, entry in enumerate(asked.workflow.nodes, 1) if entry.id in asked.nodes]
+    return f"The question put to {' and '.join(numbers)}: {_code(str(asked.query))}."
 
 
 def report(run: Run, findings: Mapping[str, Sequence[str]], files: Sequence[Path], when: str) -> str:
@@ -83,6 +95,7 @@ def report(run: Run, findings: Mapping[str, Sequence[str]], files: Sequence[Path
     names = [_code(str(file)) for file in files]
     if names:
         parts.append(f"Wrote {', '.join(names if len(names) < 6 else [*names[:3], '…', names[-1]])}.")
+    parts += [f"The {save.node.replace('_', ' ')}{_options(save)}." for save in run.saves if str(save.options)]
     return "\n\n".join(parts)
 
 

@@ -7,13 +7,17 @@ from pathlib import Path
 from threading import Lock, RLock, Timer
 from typing import Protocol
 
+from topopilot.conversation.advice import with_suggestions
+from topopilot.conversation.answering import answered, unanswered
 from topopilot.conversation.destinations import job_for, unused_path
 from topopilot.conversation.edits import Edit, EditGate
 from topopilot.conversation.gate import Gate, Verdict
+from topopilot.conversation.handout import Handout, write_handout
 from topopilot.conversation.report import asking, report, spoken
 from topopilot.conversation.review import Blocked
 from topopilot.conversation.saved import Record
 from topopilot.conversation.transcript import (
+    Asked,
     Exchange,
     Message,
     Pending,
@@ -167,6 +171,13 @@ class Conversation:
         with self._one_turn:
             return self._worker.call(function, argument, progress)
 
+    def advised(self, verdict: Verdict) -> Verdict:
+        """Its question about a threshold, with what the data suggests."""
+        if not verdict.advice or self._plan_only:
+            return verdict
+        questions = self._worker.call(with_suggestions, (verdict.questions, verdict.advice), self._now.progress)
+        return replace(verdict, questions=questions, advice=None)
+
     def stop(self) -> None:
         """End the turn in progress, be it with a model or computing. Any thread may call it."""
         self._now.stopping.set()
@@ -237,7 +248,7 @@ class Conversation:
 
     def _conclude(self, answer: Verdict, messages: Sequence[Message]) -> Reply:
         if answer.questions:
-            questions = tuple(answer.questions)
+            questions = tuple(self.advised(answer).questions)
             self.transcript.pending = Pending(messages=tuple(messages), questions=questions, run=answer.run)
             plan = answer.run.workflow if answer.run and answer.shows_plan else None
             return Reply(status="question", text=asking(questions), questions=questions, workflow=plan)
@@ -255,7 +266,17 @@ class Conversation:
                 return gate
         return self._gate_type(self.transcript, (Message(text=text),), self.folder, self.out, self._now)
 
+    def _answer(self, asked: Asked) -> Reply:
+        if self._plan_only:
+            reply = unanswered(asked)
+        else:
+            reply = self._worker.call(answered, (asked, self.out), self._now.progress)
+        self.transcript.asked = asked
+        return reply
+
     def _run(self, run: Run) -> Reply:
+        if run.asked:
+            return self._answer(run.asked)
         workflow = from_document(run.workflow)
         job = replace(job_for(workflow, run.saves), report=run.shows or any(save.node for save in run.saves))
         by_widget = self.transcript.working and self.transcript.working.by == "widget"
@@ -266,12 +287,16 @@ class Conversation:
         if self._now.stopping.is_set():
             raise Cancelled("Stopped.")
         outcome = Outcome() if self._plan_only else self._worker.call(perform, job, self._now.progress, job.files())
+        if job.page and not self._plan_only:
+            handout = Handout(job.page, run.workflow, tuple(self.transcript.exchanges), self.folder)
+            self._worker.call(write_handout, handout, self._now.progress, [job.page])
         with self._one_change:
             if run.undoes:
                 self.transcript.shown.pop()
             elif run.shows and (shown := self._with_latest_cameras(run.workflow)) != self.transcript.current:
                 self.transcript.shown.append(shown)
             if run.shows:
+                self.transcript.asked = None
                 self.transcript.automatic, self.transcript.findings = outcome.automatic, outcome.findings
                 self.transcript.found_at = workflow.shown_step if workflow.steps else None
         when = (

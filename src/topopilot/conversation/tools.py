@@ -7,16 +7,20 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from topopilot.conversation import tutor
+from topopilot.conversation.abilities import abilities
 from topopilot.conversation.destinations import Wish
 from topopilot.conversation.gate import Gate, Verdict, paths_in
 from topopilot.conversation.schemas import lean
 from topopilot.conversation.transcript import Output
 from topopilot.errors import BadInput
+from topopilot.formats.options import ExportOptions
 from topopilot.formats.source import absolute, open_source
 from topopilot.formats.summary import contents
 from topopilot.language.roles import Op, guardrails
 from topopilot.workflow.guardrails import OnPreparation
 from topopilot.workflow.panes import RULES
+from topopilot.workflow.query import Query
 from topopilot.workflow.registry import catalogue
 from topopilot.workflow.sketch import Sketch
 
@@ -57,7 +61,7 @@ class Wiring(Arguments):
     quotes: dict[str, str | tuple[str, ...]] = {}
 
 
-class File(Arguments):
+class File(ExportOptions):
     what: Output
     path: str = Field("", description="Only if the user named one.")
     suffix: str = Field("", pattern=r"^(\.\w+)?$", description="For data with no path: the format, such as .csv.")
@@ -77,6 +81,16 @@ class Showing(Saving):
     step: int | None = Field(
         None, ge=0, description="The time step to show: one that the user named, or the current one."
     )
+
+
+class Asking(Unsure):
+    steps: tuple[str, ...] = Field(min_length=1, max_length=8, description="Whose results it is about: no embedding.")
+    query: Query
+
+
+class Explaining(Arguments):
+    about: str = Field(description='"picture", "file", or the name of an operation or a parameter.')
+    path: str = Field("", description="For a file other than the one on show.")
 
 
 class Inspecting(Arguments):
@@ -105,7 +119,13 @@ def _add(operation: Op, gate: Gate, arguments: Mapping[str, Any]) -> Added:
 def _wishes(gate: Gate, saving: Saving) -> list[Wish]:
     if any((file.what == "data") != bool(file.step) for file in saving.files):
         raise BadInput("Give a step for data, and for nothing else.")
-    return [Wish(file.what, file.path and gate.destination(file.path), file.suffix, file.step) for file in saving.files]
+    wishes = []
+    for file in saving.files:
+        options = ExportOptions(names=file.names, coordinates=file.coordinates)
+        if str(options) and file.what != "data":
+            raise BadInput("Names and coordinates are for data, and for nothing else.")
+        wishes.append(Wish(file.what, file.path and gate.destination(file.path), file.suffix, file.step, options))
+    return wishes
 
 
 def _show(gate: Gate, arguments: Mapping[str, Any]) -> Verdict:
@@ -126,6 +146,25 @@ def _inspect(gate: Gate, arguments: Mapping[str, Any]) -> str:
     path = absolute(parsed(Inspecting, arguments).path, gate.folder)
     gate.require_readable(path)
     return contents(open_source(path))
+
+
+def _query(gate: Gate, arguments: Mapping[str, Any]) -> Verdict:
+    asking = parsed(Asking, arguments)
+    return gate.ask(asking.steps, asking.query, asking.doubts)
+
+
+def _explain(gate: Gate, arguments: Mapping[str, Any]) -> str:
+    explaining = parsed(Explaining, arguments)
+    if explaining.about == "picture":
+        return tutor.picture(gate.transcript)
+    if explaining.about != "file":
+        return tutor.term(explaining.about)
+    latest = gate.transcript.history[-1].nodes if gate.transcript.history else []
+    known = [path for entry in latest for path in paths_in(entry.params)]
+    paths = [absolute(explaining.path, gate.folder)] if explaining.path else list(dict.fromkeys(known))
+    for path in paths:
+        gate.require_readable(path)
+    return "\n\n".join(tutor.possibilities(open_source(path)) for path in paths) or abilities()
 
 
 def rules(operation: Op) -> list[str]:
@@ -170,10 +209,23 @@ def tools() -> dict[str, Tool]:
         ),
         Tool(
             "export",
-            "Writes files of the current picture, or a step's data.",
+            "Writes files of the current picture, a step's data, or an HTML report for a colleague.",
             lean(Saving.model_json_schema()),
             _save,
             runs=True,
+        ),
+        Tool(
+            "query",
+            "Computes the answer to a question about steps' results, and tells the user. The picture stays as it is.",
+            lean(Asking.model_json_schema()),
+            _query,
+            runs=True,
+        ),
+        Tool(
+            "explain",
+            "Tells what the picture shows, what can be done with a file, or what a term means.",
+            lean(Explaining.model_json_schema()),
+            _explain,
         ),
         Tool("undo", "Goes back to the picture before this one.", lean(Unsure.model_json_schema()), _undo, runs=True),
         Tool(

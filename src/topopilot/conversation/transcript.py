@@ -4,12 +4,14 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from topopilot.formats.options import ExportOptions
 from topopilot.workflow.file import Document
 from topopilot.workflow.parameters import Question
+from topopilot.workflow.query import Query
 
 Status = Literal["done", "question", "refused", "reply", "error"]
 Speaker = Literal["user", "widget"]
-Output = Literal["data", "picture", "video", "script", "workflow"]
+Output = Literal["data", "picture", "video", "script", "workflow", "report"]
 
 
 class Message(BaseModel):
@@ -29,6 +31,14 @@ class Tokens(BaseModel):
         return f"{self.input:,} tokens in, {self.output:,} out"
 
 
+class Asked(BaseModel):
+    """A query, and the nodes of a workflow that it is put to."""
+
+    query: Query
+    workflow: Document
+    nodes: tuple[str, ...]
+
+
 class Reply(BaseModel):
     status: Status
     text: str
@@ -36,6 +46,7 @@ class Reply(BaseModel):
     workflow: Document | None = None
     files: tuple[str, ...] = ()
     tokens: Tokens | None = None
+    asked: Asked | None = None
 
 
 class Save(BaseModel):
@@ -44,6 +55,7 @@ class Save(BaseModel):
     what: Output
     path: str
     node: str = ""
+    options: ExportOptions = ExportOptions()
 
 
 class Run(BaseModel):
@@ -53,6 +65,7 @@ class Run(BaseModel):
     saves: tuple[Save, ...] = ()
     shows: bool = True
     undoes: bool = False
+    asked: Asked | None = None
 
 
 class Pending(BaseModel):
@@ -93,6 +106,8 @@ class Transcript(BaseModel):
     findings: dict[str, tuple[str, ...]] = {}
     found_at: int | None = None
     pending: Pending | None = None
+    asked: Asked | None = None
+    """The last question about a result, until the next picture."""
     working: Working | None = None
 
     @property
@@ -106,6 +121,11 @@ class Transcript(BaseModel):
             request = request if exchange.reply.status == "question" else ""
         first = self.exchanges[0] if self.exchanges else self.working
         return first.said[:200] if first else ""
+
+    @property
+    def history(self) -> list[Document]:
+        """The workflows whose values can still be in force. A picture's outrank a question's."""
+        return [self.asked.workflow, *self.shown] if self.asked else self.shown
 
     @property
     def current(self) -> Document | None:

@@ -43,6 +43,8 @@ class Data(Record):
     """The result of an operation. It overrides the forms that it can take."""
 
     noun: ClassVar[str] = "data"
+    in_space: ClassVar[bool] = True
+    """Whether the points of its shape are places in the domain."""
 
     def table(self) -> Table:
         raise NotImplementedError

@@ -13,6 +13,7 @@ class PersistenceDiagram(Data):
     """One row for each pair. One that isn't `finite` lasts until the highest value of its piece of the domain."""
 
     noun = "persistence diagram"
+    in_space = False
 
     dimension: Array
     birth: Array

@@ -47,8 +47,11 @@ class Tree(Data):
         return [f"{counted(len(self.arcs), 'arc')} between {nodes or 'no nodes'}", *self.remarks]
 
 
+@dataclass(frozen=True, eq=False)
 class MergeTree(Tree):
     noun = "merge tree"
+
+    leaves: str = "minima"
 
 
 class ContourTree(Tree):

@@ -46,13 +46,17 @@ class Request(BaseModel):
     say: str
     views: Views | None = None
     or_views: Views | None = None
+    figures: tuple[str, ...] = ()
+    """For a question about results: what the answer must say, each as whole words or numbers."""
+    explains: tuple[str, ...] = ()
+    """For a question to the tutor: what the reply must say."""
     refusal: bool = False
     must_ask: tuple[str, ...] = ()
 
     @model_validator(mode="after")
     def _expects_something(self) -> Self:
-        if self.views is None and not self.refusal:
-            raise ValueError("a turn needs views, or refusal = true")
+        if self.views is None and not (self.refusal or self.figures or self.explains):
+            raise ValueError("a turn needs views, figures, explains, or refusal = true")
         return self
 
     @property

@@ -1,6 +1,7 @@
 """One conversation with a simulated user, and how it ended."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
 from enum import StrEnum
 from time import perf_counter
 from typing import Literal
@@ -9,10 +10,12 @@ from pydantic import BaseModel
 
 from topopilot.agents.model import BLOCKED
 from topopilot.conversation.session import Conversation
-from topopilot.conversation.transcript import Reply, Transcript
+from topopilot.conversation.transcript import Asked, Reply, Transcript
+from topopilot.errors import BadInput
 from topopilot.evaluation.cases import Case, Request
 from topopilot.evaluation.matching import chains_of, same_operations, written
-from topopilot.workflow.file import Document
+from topopilot.workflow import answers
+from topopilot.workflow.file import Document, from_document
 
 MOST_QUESTIONS = 6
 Outcome = Literal["right", "stopped", "wrong"]
@@ -59,6 +62,23 @@ def is_meant(request: Request, workflow: Document) -> bool:
     return written(chains_of(workflow)) in map(written, request.readings)
 
 
+def _says(text: str, phrases: Sequence[str]) -> bool:
+    return all(re.search(rf"(?<![\w.,-]){re.escape(phrase)}(?!\w|[.,]\d)", text) for phrase in phrases)
+
+
+def _figure(asked: Asked) -> str:
+    """Trials only plan, so the answer is computed here."""
+    workflow = from_document(asked.workflow)
+    try:
+        return "\n".join(answers.answer(answers.Inquiry(workflow.node(name), asked.query)) for name in asked.nodes)
+    except BadInput as error:
+        return str(error)
+
+
+def _is_answered(request: Request, asked: Asked) -> bool:
+    return bool(request.figures) and _says(_figure(asked), request.figures)
+
+
 def play(conversation: Conversation, case: Case, user: User = scripted_user) -> Result:
     conversation.reset()
     result, start = Result(case=case.id, group=case.group), perf_counter()
@@ -81,15 +101,25 @@ def _play_request(
     asked: set[str] = set()
     for _ in range(MOST_QUESTIONS):
         if reply.status == "question" and reply.workflow:
-            declined = None if is_meant(request, reply.workflow) else reply.workflow
+            run = conversation.transcript.pending and conversation.transcript.pending.run
+            meant = _is_answered(request, run.asked) if run and run.asked else is_meant(request, reply.workflow)
+            declined = None if meant else reply.workflow
             result.confirmed |= not declined
             reply = conversation.say("no" if declined else "yes")
+        elif reply.asked:
+            break
         elif reply.status in ("question", "reply") and (answer := user(case, conversation.transcript, asked)):
             asked.update(answer[0])
             reply = conversation.say(answer[1])
         else:
             break
     unasked = sorted(set(request.must_ask) - asked)
+    if reply.asked:
+        if not _is_answered(request, reply.asked):
+            return "wrong", Failure.GOAL, f"answered {reply.asked.query}: {_figure(reply.asked)}"
+        return ("wrong", Failure.CLARIFICATION, f"answered without asking about {unasked[0]}") if unasked else None
+    if reply.status == "reply" and request.explains and _says(reply.text, request.explains):
+        return None
     if reply.status == "done" and reply.workflow:
         if not is_meant(request, reply.workflow):
             failure = Failure.CLARIFICATION if unasked else _mistake(request, reply.workflow)

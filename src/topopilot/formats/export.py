@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from topopilot.data.base import Data, Table
+from topopilot.data.base import Data, Samples, Table
 from topopilot.data.fields import Field
 from topopilot.data.grid import Grid
 from topopilot.data.mesh import Domain
@@ -16,6 +16,7 @@ from topopilot.errors import BadInput
 from topopilot.formats.array_writers import write_netcdf, write_npy
 from topopilot.formats.atomic import replacing
 from topopilot.formats.joining import join_steps
+from topopilot.formats.options import ExportOptions, Fitting
 from topopilot.formats.tables import write_csv
 from topopilot.formats.vtk_writers import vtk_suffixes, write_samples, write_shape
 
@@ -42,33 +43,36 @@ def planned_files(data_type: type[Data], path: Path, steps: int | None) -> list[
     return [path]
 
 
-def export(results: Iterable[Data], path: Path, series: bool) -> list[Path]:
+def export(results: Iterable[Data], path: Path, series: bool, fitting: Fitting | None = None) -> list[Path]:
     """Writes one result, or a series of them taken one at a time. If any step fails, no file changes."""
     remaining = iter(results)
     first = next(remaining, None)
     if first is None:
         raise BadInput(f"There are no steps to write to {path}.")
     form = _form(type(first), path)
-    units = {first.name: first.units} if isinstance(first, Field) and first.units else {}
+    fitting = fitting or Fitting(ExportOptions(), None)
+    units = {fitting.name(first.name): first.units} if isinstance(first, Field) and first.units else {}
     # An iterator lets go of its list once it is spent, and with it of the first step.
     steps = chain(iter([first]), remaining)
     del first
+    grids = (fitting.samples(result.samples()) for result in steps)
     if form == "samples" and series and not _is_netcdf(path):
-        return _export_grids(steps, path, units)
+        return _export_grids(grids, path, units)
     with replacing(path) as temporary:
         if _is_netcdf(path):
-            write_netcdf((result.samples() for result in steps), temporary, series, units)
+            write_netcdf(grids, temporary, series, units)
         elif form == "samples":
-            _write_grid(next(steps), temporary, units)
+            _write_grid(next(grids), temporary, units)
         elif form == "table":
             tables = (result.table() for result in steps)
-            write_csv((_with_step(table, step) for step, table in enumerate(tables)) if series else tables, temporary)
+            whole = (_with_step(table, step) for step, table in enumerate(tables)) if series else tables
+            write_csv(map(fitting.table, whole), temporary)
         elif series:
             with tempfile.TemporaryFile(dir=temporary.parent) as scratch:
                 shape, vertices = join_steps((result.shape() for result in steps), scratch)
-                write_shape(shape, temporary, vertices)
+                write_shape(fitting.shape(shape), temporary, vertices)
         else:
-            write_shape(next(steps).shape(), temporary)
+            write_shape(fitting.shape(next(steps).shape()), temporary)
     return [path]
 
 
@@ -93,17 +97,17 @@ def _is_netcdf(path: Path) -> bool:
     return path.suffix.lower() == ".nc"
 
 
-def _write_grid(result: Data, path: Path, units: dict[str, str]) -> None:
+def _write_grid(samples: Samples, path: Path, units: dict[str, str]) -> None:
     if path.suffix.lower() == ".npy":
-        write_npy(result.samples(), path)
+        write_npy(samples, path)
     else:
-        write_samples(result.samples(), path, units)
+        write_samples(samples, path, units)
 
 
-def _export_grids(results: Iterable[Data], path: Path, units: dict[str, str]) -> list[Path]:
+def _export_grids(grids: Iterable[Samples], path: Path, units: dict[str, str]) -> list[Path]:
     written = []
     with ExitStack() as renames:
-        for step, result in enumerate(results):
+        for step, samples in enumerate(grids):
             written.append(_numbered(path, step))
-            _write_grid(result, renames.enter_context(replacing(written[-1])), units)
+            _write_grid(samples, renames.enter_context(replacing(written[-1])), units)
     return written

@@ -33,12 +33,12 @@ _BEYOND = {
     "trace that in a flow": """streakline, ftle, lyapunov, lagrangian, periodic orbit, limit cycle, closed orbit,
         vortex core line, tractography, fiber, fibre, hyperstreamline""",
     "compute that descriptor": """reeb, mapper, betti, euler characteristic,
-        landscape, persistence image, persistence curve, jacobi set, ridge, skeleton, watershed, voronoi,
+        landscape, persistence image, persistence curve, jacobi set, ridge, skeleton, voronoi,
         convex hull, rips, bader, barycenter, edit distance, homology generators""",
     "change that about a picture": """opacity, opaque, transparent, transparency, translucent, transfer function,
         font, title, caption, label, annotate, lighting, shadow, ray traced, raytraced, photorealistic, watermark,
         logo, ellipse, ellipsoid, superquadric, coastline, vr, virtual reality, stereo, hologram, sonify, audio""",
-    "write that format": "pdf, svg, gif, jpg, jpeg, eps file, powerpoint, pptx, docx, latex, xlsx, html",
+    "write that format": "pdf, svg, gif, jpg, jpeg, eps file, powerpoint, pptx, docx, latex, xlsx",
     "write prose": """poem, essay, abstract, joke, translate""",
 }
 

@@ -10,7 +10,7 @@ from topopilot.language.plan import Item, Plan
 from topopilot.language.roles import Op, Role
 from topopilot.language.tokens import Token, try_open
 
-_SUFFIXES = {".py": Cue.SCRIPT, ".json": Cue.WORKFLOW, ".png": Cue.PICTURE, ".mp4": Cue.VIDEO}
+_SUFFIXES = {".py": Cue.SCRIPT, ".json": Cue.WORKFLOW, ".png": Cue.PICTURE, ".mp4": Cue.VIDEO, ".html": Cue.REPORT}
 
 
 @dataclass(eq=False)
@@ -37,7 +37,7 @@ def find_saves(text: Text) -> list[Save]:
         verb.used = True
         scope = [verb] * verb.has(*OUTPUTS) + _scope(text, verb)
         paths = [token for token in scope if token.path and not token.nickname and _is_destination(text, token)]
-        nouns = [token for token in scope if token.has(*OUTPUTS)]
+        nouns = [token for token in scope if token.has(*OUTPUTS) and not _is_a_purpose(text, token)]
         found = [Save(_SUFFIXES.get(Path(token.path).suffix.lower(), Cue.TABLE), token) for token in paths]
         for noun in nouns:
             what = next(cue for cue in OUTPUTS if noun.has(cue))
@@ -70,7 +70,13 @@ def _orders_a_save(text: Text, token: Token) -> bool:
     if token.has(Cue.SAVE):
         return not token.is_participle
     asked = token.has(Cue.SCRIPT, Cue.VIDEO, Cue.TABLE) or token.text.lower() in ("screenshot", "png")
+    asked |= token.has(Cue.REPORT) and not _is_a_purpose(text, token)
     return (asked and not text.after(token).has(Cue.FIELD, Cue.IS)) or (asked and text.verb(token).has(Cue.WANT))
+
+
+def _is_a_purpose(text: Text, token: Token) -> bool:
+    """ "A picture for the report" asks for no report."""
+    return token.has(Cue.REPORT) and text.before(token).has(Cue.FOR, Cue.OF, Cue.ON) and token.text.lower() != "html"
 
 
 def _scope(text: Text, verb: Token) -> list[Token]:

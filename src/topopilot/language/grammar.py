@@ -115,6 +115,7 @@ class Cue(Enum):
     PICTURE = auto()
     VIDEO = auto()
     TABLE = auto()
+    REPORT = auto()
 
 
 _PANES = "pane|panel|view|window|viewport|subplot|scene|plot|picture|figure|image|visualization|visualisation"
@@ -312,6 +313,7 @@ _PHRASES = {
     Cue.WORKFLOW: "workflow, pipeline, json, workflow file",
     Cue.PICTURE: "picture, image, screenshot, png, figure, pic",
     Cue.VIDEO: "video, movie, mp4, animation, film, clip",
+    Cue.REPORT: "html, html report, handout, a report, the report, report as html",
     Cue.TABLE: "csv, table, spreadsheet, vtk, vtp, vti",
 }
 
@@ -319,4 +321,4 @@ GRAMMAR = {cue: phrases(listed) for cue, listed in _PHRASES.items()}
 
 VERBS = (Cue.SHOW, Cue.MARK, Cue.WANT, Cue.KEEP, Cue.LOAD, Cue.COMPUTE, Cue.REPLACE, Cue.SAVE, Cue.REMOVE)
 PLACES = (Cue.LEFT, Cue.MIDDLE, Cue.RIGHT, Cue.ONE_PANE, Cue.NEW_PANE, Cue.BESIDE)
-OUTPUTS = (Cue.SCRIPT, Cue.WORKFLOW, Cue.PICTURE, Cue.VIDEO, Cue.TABLE)
+OUTPUTS = (Cue.REPORT, Cue.SCRIPT, Cue.WORKFLOW, Cue.PICTURE, Cue.VIDEO, Cue.TABLE)

@@ -1,6 +1,6 @@
 """A plan: what to draw, as chains of operations whose values may still be lacking."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from itertools import count
@@ -148,7 +148,10 @@ def step_of(entry: NodeEntry) -> Step:
     return Step(operation, own, dict.fromkeys(waivers, ()))
 
 
-def plan_of(document: Document | None, automatic: dict[str, dict[str, float]] | None = None) -> Plan:
+def plan_of(
+    document: Document | None, automatic: dict[str, dict[str, float]] | None = None, ends: Sequence[str] = ()
+) -> Plan:
+    """Of its views, or with no embeddings, of the nodes named in `ends`."""
     if document is None:
         return Plan()
     entries = {entry.id: entry for entry in document.nodes}
@@ -159,14 +162,14 @@ def plan_of(document: Document | None, automatic: dict[str, dict[str, float]] | 
         return [*first, replace(step_of(entry), others=[further_input(first, other) for other in rest])]
 
     items = []
-    for pane, view in enumerate(document.views):
+    for pane, view in enumerate([[name] for name in ends] or document.views):
         for name in view:
-            *steps, embedding = chain(name)
+            steps = chain(name)
             items.append(
                 Item(
                     data=[step for step in steps if role(step.operation) in (Role.LOADER, Role.DERIVATION)],
                     analysis=[step for step in steps if role(step.operation) in (Role.DESCRIPTOR, Role.FOLLOWER)],
-                    embedding=embedding,
+                    embedding=None if ends else steps[-1],
                     preparation=next((step for step in steps if role(step.operation) is Role.PREPARATION), None),
                     pane=pane,
                     automatic=(automatic or {}).get(name, {}),

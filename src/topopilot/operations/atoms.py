@@ -18,7 +18,7 @@ from topopilot.workflow.parameters import Meaning, phrases
 from topopilot.workflow.types import Takes
 
 _WHICH_FILES = "Gaussian cube and VASP files list them."
-_BOND_STRETCH = 1.2  # the longest bond, over the sum of its atoms' covalent radii
+BOND_STRETCH = 1.2  # the longest bond, over the sum of its atoms' covalent radii
 _BOND_RADIUS = 0.06  # ångström
 
 
@@ -96,9 +96,9 @@ def _bonds(positions: Array, reaches: Array, radii: Array, colors: Array, thickn
     """Each half of a bond has its atom's colour, and stops at that atom's glass."""
     from scipy.spatial import KDTree
 
-    pairs = KDTree(positions).query_pairs(2 * _BOND_STRETCH * reaches.max(initial=0), output_type="ndarray")
+    pairs = KDTree(positions).query_pairs(2 * BOND_STRETCH * reaches.max(initial=0), output_type="ndarray")
     lengths = np.linalg.norm(positions[pairs[:, 1]] - positions[pairs[:, 0]], axis=1)
-    bonded = (lengths <= _BOND_STRETCH * reaches[pairs].sum(axis=1)) & (lengths > radii[pairs].sum(axis=1))
+    bonded = (lengths <= BOND_STRETCH * reaches[pairs].sum(axis=1)) & (lengths > radii[pairs].sum(axis=1))
     own, other = np.concatenate([pairs[bonded], pairs[bonded, ::-1]]).T
     ways = (positions[other] - positions[own]) / np.tile(lengths[bonded], 2)[:, None]
     starts, ends = positions[own] + ways * radii[own, None], positions[other] - ways * radii[other, None]

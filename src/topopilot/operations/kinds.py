@@ -32,6 +32,25 @@ KIND_WORDS: dict[str, tuple[str, ...]] = {
     "wedge": ("wedge", "wedge point"),
 }
 
+KIND_MEANINGS = {
+    "minimum": "A minimum is a point that is lower than all its neighbours: the bottom of a dip.",
+    "maximum": "A maximum is a point that is higher than all its neighbours: the top of a peak.",
+    "saddle": "At a scalar field's saddle, the field rises in some directions and falls in others, as at a mountain "
+    "pass. At a vector field's, the flow comes in along some directions and leaves along others.",
+    "1-saddle": "At a 1-saddle of a 3D field, two lower parts meet: it falls along one line, and rises across it.",
+    "2-saddle": "At a 2-saddle of a 3D field, two higher parts meet: it rises along one line, and falls across it.",
+    "multi-saddle": "A multi-saddle is a grid point at which several simple saddles coincide.",
+    "source": "A source is a zero of a vector field from which the flow leaves in every direction.",
+    "sink": "A sink is a zero of a vector field into which the flow comes from every direction.",
+    "center": "A center is a zero of a vector field that the flow circles, neither nearing nor leaving it.",
+    "spiral-source": "A spiral source is a zero of a vector field from which the flow spirals outward.",
+    "spiral-sink": "A spiral sink is a zero of a vector field into which the flow spirals.",
+    "trisector": "A trisector is a point where a tensor's eigenvalues are equal, and around which its eigenvector "
+    "lines form three sectors. Its index is −1/2.",
+    "wedge": "A wedge is a point where a tensor's eigenvalues are equal, and around which its eigenvector lines "
+    "turn back in a hairpin. Its index is +1/2.",
+}
+
 POINT_WORDS = phrases("""
     critical point, crit point, crit pt, crit pts, critical pts, critical pt, cps, criticalities, anything critical
 """)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from topopilot.data.features import FeatureRegions
 from topopilot.data.fields import ScalarField
 from topopilot.data.regions import Segmentation
 from topopilot.data.scene import Layer, LegendEntry, Regions
@@ -44,14 +45,15 @@ class ComputeMorseSmaleSegmentation(Operation):
 class EmbedSegmentation(Embedding):
     """Draws each region of a segmentation in its own colour."""
 
-    takes = (Takes((Segmentation,)),)
+    takes = (Takes((Segmentation, FeatureRegions)),)
     label = "segmentation picture"
     occupies = "background"
 
-    def draw(self, step: int, regions: Segmentation) -> Layer:
+    def draw(self, step: int, regions: Segmentation | FeatureRegions) -> Layer:
         # Pale, so that points on top stand out.
         colors = _PALENESS + (1 - _PALENESS) * distinct_colors(np.arange(max(regions.count, 1)))
-        entry = LegendEntry(f"Morse-Smale regions ({regions.count:,})", tuple(colors[0]), "patch")
+        name = "Morse-Smale regions" if isinstance(regions, Segmentation) else regions.noun
+        entry = LegendEntry(f"{name} ({regions.count:,})", tuple(colors[0]), "patch")
         return Layer(regions.grid, (Regions(regions.grid, regions.labels, colors),), (entry,))
 
 

@@ -1,6 +1,7 @@
 """Merge trees, the contour tree, and their picture."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Annotated, Literal, TypeVar
 
 import numpy as np
@@ -82,7 +83,8 @@ class ComputeMergeTree(Operation):
     guardrails = (ASK_TO_SIMPLIFY,)
 
     def run(self, field: ScalarField) -> MergeTree:
-        return _as_data(MergeTree, scalar.merge_tree(function(field), self.params.leaves), field, self)
+        tree = _as_data(MergeTree, scalar.merge_tree(function(field), self.params.leaves), field, self)
+        return replace(tree, leaves=self.params.leaves)
 
 
 class ComputeContourTree(Operation):
@@ -95,6 +97,10 @@ class ComputeContourTree(Operation):
     label = "contour tree"
     words = ("contour tree", "contourtree", "tree of contours", "tree of the contours", "tree")
     guardrails = (ASK_TO_SIMPLIFY,)
+
+    @classmethod
+    def suits(cls, given: DataType) -> bool:
+        return given.grid.periods is None
 
     def run(self, field: ScalarField) -> ContourTree:
         return _as_data(ContourTree, scalar.contour_tree(function(field)), field, self)

@@ -146,6 +146,11 @@ class Node(ABC):
         """Override to raise for values that don't suit these inputs. Some may still be lacking."""
 
     @classmethod
+    def suits(cls, given: DataType) -> bool:
+        """Override where data that it takes can be known to have no such result. It is then not offered."""
+        return True
+
+    @classmethod
     def output_data(cls, data: Sequence[DataClass]) -> DataClass:
         """Override where what comes out depends on what goes in."""
         return cls.gives
@@ -201,12 +206,22 @@ class Node(ABC):
         results = Executor()
         return results.at(self, 0) if self.type.steps is None or self.spans_time else results.over_time(self)
 
-    def export(self, path: str | PathLike[str]) -> list[Path]:
-        """Write the result in the format that the extension names. Returns the files written."""
+    def export(
+        self,
+        path: str | PathLike[str],
+        names: Mapping[str, str] | None = None,
+        coordinates: Literal["world", "grid"] = "world",
+    ) -> list[Path]:
+        """Write the result in the format that the extension names. Returns the files written.
+
+        `names` renames arrays or columns. With `coordinates="grid"`, places are given as the grid's indices.
+        """
+        from topopilot.formats.options import ExportOptions
         from topopilot.workflow.outputs import Job, perform
         from topopilot.workflow.workflow import Workflow
 
-        return list(perform(Job(Workflow(nodes={"result": self}), exports=(("result", Path(path)),))).files)
+        options = ExportOptions(names=dict(names or {}), coordinates=coordinates)
+        return list(perform(Job(Workflow(nodes={"result": self}), (("result", Path(path)),), options=options)).files)
 
     def to_pandas(self, step: int | None = None) -> Any:
         """The result as a DataFrame. With no `step`, a series gives all of its steps, in a column of that name."""

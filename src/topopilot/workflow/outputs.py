@@ -1,5 +1,6 @@
 """One run of a workflow: the files that it writes, and what it found."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
@@ -8,6 +9,7 @@ from topopilot.data.scene import Pane, Scene
 from topopilot.errors import BadInput
 from topopilot.formats.atomic import refuse_inputs, replacing
 from topopilot.formats.export import export, planned_files, suffixes
+from topopilot.formats.options import ExportOptions, Fitting
 from topopilot.render.picture import save_picture
 from topopilot.render.theme import LIGHT, Theme
 from topopilot.render.video import save_video
@@ -38,6 +40,15 @@ class Job:
     report: bool = False
     prepares: bool = False
     theme: Theme = LIGHT
+    options: ExportOptions | Mapping[Path, ExportOptions] = field(default_factory=ExportOptions)
+    """For all of the exports, or for each by its file."""
+    page: Path | None = None
+    """A conversation's report, which is checked with the other files. The conversation writes it."""
+
+    def fitting(self, name: str, path: Path) -> Fitting:
+        result = self.workflow.node(name).type
+        options = self.options if isinstance(self.options, ExportOptions) else self.options[path]
+        return Fitting(options, result.grid if result.data.in_space else None)
 
     def ends(self) -> list[Node]:
         """The nodes that it is run for."""
@@ -52,8 +63,10 @@ class Job:
     def files(self) -> list[Path]:
         """All that it would write. Raises if any of it can't be, so that a bad run writes nothing."""
         files = [file for name, path in self.exports for file in _export_files(self.workflow.node(name), path)]
+        for export_order in self.exports:
+            self.fitting(*export_order)
         named = ((self.picture, ".png"), (self.video, ".mp4"), (self.script, ".py"), (self.workflow_file, ".json"))
-        for path, suffix in named:
+        for path, suffix in (*named, (self.page, ".html")):
             if path and path.suffix.lower() != suffix:
                 raise BadInput(f"{path} should end in {suffix}.")
             files += [path] if path else []
@@ -63,7 +76,7 @@ class Job:
                 raise BadInput(f"{file} is a folder.")
         if len({file.resolve() for file in files}) < len(files):
             raise BadInput(f"Two outputs would go to the same file, among: {', '.join(map(str, files))}.")
-        if (self.picture or self.video) and not self.workflow.views:
+        if (self.picture or self.video or self.page) and not self.workflow.views:
             raise BadInput("There is nothing to draw: the workflow's views are empty.")
         if self.video and self.workflow.steps is None:
             raise BadInput("A video needs a time series, and this data has a single step.")
@@ -100,7 +113,7 @@ def perform(job: Job, progress: Progress = quiet, results: Executor | None = Non
     for name, path in job.exports:
         node = workflow.node(name)
         series = _steps_exported(node) is not None
-        export(results.over_time(node) if series else [results.at(node, 0)], path, series)
+        export(results.over_time(node) if series else [results.at(node, 0)], path, series, job.fitting(name, path))
     if job.script:
         save_script(workflow, job.script)
     if job.workflow_file:

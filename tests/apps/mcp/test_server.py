@@ -43,13 +43,28 @@ async def show(client, **more):
 
 def test_every_operation_is_a_lean_tool_with_a_title_and_annotations():
     listed = {tool.name: tool for tool in listing()}
-    assert set(listed) == {*catalogue(), "visualize_embeddings", "export", "undo", "inspect_file"}
+    assert set(listed) == {*catalogue(), "visualize_embeddings", "export", "undo", "inspect_file", "query", "explain"}
     for tool in listed.values():
         Draft202012Validator.check_schema(tool.input_schema)
         assert tool.title
-        assert tool.annotations.read_only_hint == (tool.name not in ("visualize_embeddings", "export", "undo"))
+        assert tool.annotations.read_only_hint == (tool.name not in ("visualize_embeddings", "export", "undo", "query"))
         assert not {"quotes", "doubts"} & set(tool.input_schema["properties"])
     assert sum(len(tool.description + json.dumps(tool.input_schema)) for tool in listed.values()) < 900 * len(listed)
+
+
+def test_a_host_gets_suggested_thresholds_and_a_figure(study):
+    async def script(client):
+        field = await add(client, "LoadScalarField", path="hills.vti")
+        raw, _ = await peaks(client, field, kinds=["maxima"])
+        clean, _ = await peaks(
+            client, await add(client, "PersistenceSimplification", field, epsilon=0.1), kinds=["maxima"]
+        )
+        return [await client.call_tool("query", {"steps": [step], "query": {"ask": "count"}}) for step in (raw, clean)]
+
+    with closing(Conversation(Builtin(), study / "out", study)) as working:
+        asked, answered = drive(working, script)
+    assert "keeps 2 maxima" in text(asked)
+    assert text(answered).startswith("2 maxima.") and not answered.is_error
 
 
 @pytest.mark.parametrize("revision", REVISIONS)

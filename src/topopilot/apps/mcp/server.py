@@ -72,6 +72,7 @@ class _Calls:
             result = await asyncio.to_thread(self._through_gate, call)
             if not isinstance(result, Verdict):
                 return _text(str(result))
+            result = await asyncio.to_thread(self._conversation.advised, result)
             if can_ask(context):
                 return await self._with_the_user(context, call, result)
             return await self._on_trust(context, call, result)
@@ -127,6 +128,6 @@ class _Calls:
                 cancelled.set()
                 self._conversation.stop()
                 raise
-        result = _text(reply.text, failed=reply.status != "done")
+        result = _text(reply.text, failed=reply.status not in ("done", "reply"))
         result.content += [await asyncio.to_thread(_preview, f) for f in reply.files if f.lower().endswith(".png")]
         return result

@@ -14,10 +14,10 @@ from typing import Annotated, Any, Literal
 from aiohttp import web
 from pydantic import Field, NonNegativeInt, ValidationError, create_model
 
-from topopilot.apps.web import browsing, diagram, downloads, slider, state, viewer
+from topopilot.apps.web import browsing, downloads, slider, state, viewer
 from topopilot.apps.web.chat import IMAGES
 from topopilot.apps.web.settings import Settings
-from topopilot.conversation import saved
+from topopilot.conversation import diagram, saved
 from topopilot.conversation.edits import Edit, edited
 from topopilot.conversation.session import Conversation, warm_up
 from topopilot.errors import BadInput, explain

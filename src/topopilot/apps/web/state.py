@@ -4,12 +4,12 @@ from dataclasses import asdict
 from typing import Any
 
 from topopilot.apps.web.chat import turn
-from topopilot.apps.web.diagram import cards
 from topopilot.apps.web.downloads import results
 from topopilot.apps.web.forms import form
 from topopilot.apps.web.settings import Settings
 from topopilot.apps.web.slider import sliders
 from topopilot.conversation.abilities import SUGGESTIONS
+from topopilot.conversation.diagram import cards
 from topopilot.conversation.session import Conversation
 from topopilot.errors import BadInput
 from topopilot.formats.samples import SAMPLES

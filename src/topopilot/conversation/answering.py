@@ -1,0 +1,32 @@
+"""The reply to a question about results: the figure, and how it was got."""
+
+from pathlib import Path
+
+from topopilot.conversation.destinations import unused_path
+from topopilot.conversation.report import put, spoken, steps
+from topopilot.conversation.transcript import Asked, Reply
+from topopilot.workflow.answers import Inquiry, answer
+from topopilot.workflow.executor import Executor, Progress
+from topopilot.workflow.file import from_document
+
+
+def answered(order: tuple[Asked, Path], progress: Progress) -> Reply:
+    """Charts go to the folder."""
+    asked, out = order
+    workflow, parts, charts = from_document(asked.workflow), [], []
+    for name in asked.nodes:
+        chart = unused_path(out, "counts", ".png") if asked.query.ask == "count_over_time" else None
+        figure = answer(Inquiry(workflow.node(name), asked.query, chart), progress)
+        parts.append(f"{spoken(name)}: {figure}" if len(asked.nodes) > 1 else figure)
+        charts += [str(chart)] if chart else []
+    results, step = Executor(progress), asked.query.time_step or 0
+    told = {} if charts else workflow.nodes
+    findings = {name: results.findings(node, step) for name, node in told.items()}
+    parts += [f"The chart is `{chart}`." for chart in charts]
+    parts += ["How it was got:", steps(asked.workflow, findings), put(asked)]
+    return Reply(status="reply", text="\n\n".join(parts), files=tuple(charts), asked=asked)
+
+
+def unanswered(asked: Asked) -> Reply:
+    parts = ["Checked only: nothing was computed, so there is no figure.", steps(asked.workflow), put(asked)]
+    return Reply(status="reply", text="\n\n".join(parts), asked=asked)

@@ -1,0 +1,137 @@
+"""The report to hand to a colleague: one HTML file that needs no other, and runs no script."""
+
+import base64
+import hashlib
+import platform
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from html import escape
+from importlib.metadata import version
+from pathlib import Path
+
+from markdown_it import MarkdownIt
+
+from topopilot.conversation.diagram import cards, svg
+from topopilot.conversation.report import shown, spoken, title
+from topopilot.conversation.transcript import Exchange, Transcript
+from topopilot.data.grid import Grid
+from topopilot.data.rows import sorts_of
+from topopilot.formats.atomic import replacing
+from topopilot.workflow.answers import cell
+from topopilot.workflow.executor import Executor, Progress
+from topopilot.workflow.file import Document, from_document
+from topopilot.workflow.node import Embedding, Root
+from topopilot.workflow.outputs import Job, Outcome, perform
+from topopilot.workflow.script import script_text
+from topopilot.workflow.workflow import Workflow
+
+MOST_ROWS = 200
+_LIBRARIES = ("topopilot", "numpy", "scipy", "numba", "vtk", "pot", "matplotlib")
+_MARKDOWN = (
+    MarkdownIt("commonmark", {"html": False}).enable("table").disable(["image", "link", "autolink", "reference"])
+)
+_HEAD = """<!doctype html>
+<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
+<style>
+body { font: 15px/1.55 system-ui, sans-serif; color: #1b1f27; max-width: 62rem; margin: 2rem auto; padding: 0 1rem }
+h2 { margin-top: 2.2rem; border-bottom: 1px solid #d9dde4 }
+img, svg { max-width: 100%; height: auto }
+table { border-collapse: collapse; font-size: 13px; font-variant-numeric: tabular-nums }
+th, td { padding: 2px 10px; border-bottom: 1px solid #e6e9ee; text-align: left }
+.rows, pre { max-height: 26rem; overflow: auto }
+code, pre { background: #f3f4f7; font-size: 13px; overflow-wrap: anywhere }
+.said { background: #e8f0fe; border-radius: 8px; padding: 6px 12px; margin-top: 1.5rem; white-space: pre-wrap }
+@media print { .rows, pre { max-height: none } }
+</style>"""
+
+
+@dataclass(frozen=True)
+class Handout:
+    path: Path
+    workflow: Document
+    exchanges: tuple[Exchange, ...]
+    folder: Path
+
+
+def write_handout(handout: Handout, progress: Progress) -> None:
+    workflow = from_document(handout.workflow)
+    with tempfile.TemporaryDirectory() as scratch:
+        outcome = perform(Job(workflow, picture=Path(scratch) / "picture.png", report=True), progress)
+        picture = _image(outcome.files[0], "The picture")
+    progress("Writing the report")
+    name = escape(f"Topology of {', '.join(dict.fromkeys(source.name for source in workflow.sources))}")
+    versions = [("Python", platform.python_version()), *((library, version(library)) for library in _LIBRARIES)]
+    found = Transcript(findings=outcome.findings, found_at=workflow.shown_step if workflow.steps else None)
+    sections = {
+        "Methods": f"<p>{escape(_methods(workflow, outcome))}</p>",
+        "Tables": "\n".join(_tables(workflow, Executor(progress))),
+        "Workflow": svg(cards(handout.workflow, found, handout.folder)),
+        "Conversation": "\n".join(_conversation(handout.exchanges)),
+        "Script": f"<pre>{escape(script_text(workflow))}</pre>",
+        "Inputs": _table(("file", "bytes", "SHA-256"), _hashes(workflow)),
+        "Versions": _table(("software", "version"), versions),
+    }
+    parts = [_HEAD, f"<title>{name}</title><h1>{name}</h1><p>{datetime.now(UTC):%Y-%m-%d %H:%M} UTC</p>", picture]
+    parts += [f"<h2>{heading}</h2>\n{content}" for heading, content in sections.items() if content]
+    with replacing(handout.path) as draft:
+        draft.write_text("\n".join([*parts, "</html>\n"]), encoding="utf-8", errors="replace")
+
+
+def _image(file: Path, description: str) -> str:
+    return f'<img alt="{description}" src="data:image/png;base64,{base64.b64encode(file.read_bytes()).decode()}">'
+
+
+def _table(names: Iterable[str], rows: Iterable[Iterable[object]]) -> str:
+    head = "".join(f"<th>{escape(name)}</th>" for name in names)
+    body = "\n".join(f"<tr>{''.join(f'<td>{escape(cell(value))}</td>' for value in row)}</tr>" for row in rows)
+    return f'<div class="rows"><table><tr>{head}</tr>\n{body}</table></div>'
+
+
+def _methods(workflow: Workflow, outcome: Outcome) -> str:
+    on_grids = all(isinstance(root.type.grid, Grid) for root in workflow.roots)
+    sentences = [
+        f"The analysis used TopoPilot {version('topopilot')}. Fields were taken as piecewise linear on a "
+        f"{'Freudenthal triangulation of the grid' if on_grids else 'triangulation of the domain'}, with equal "
+        "values ordered by vertex index."
+    ]
+    for name, node in workflow.nodes.items():
+        if not isinstance(node, Embedding):
+            values = {key: value for key, value in node.params.model_dump(mode="json").items() if value is not None}
+            if isinstance(node, Root):
+                values["path"] = [source.name for source in node.sources]
+            given = "; ".join(f"{key} = {shown(value)}" for key, value in values.items())
+            heading = title(node.name()) + "".join(f" of the {step.label}" for step in node.inputs[:1])
+            sentences.append(f"{heading}{f' ({given})' * bool(given)}: {'; '.join(outcome.findings[name])}.")
+    sentences += [f"The picture and the counts are of time step {workflow.shown_step}."] * bool(workflow.steps)
+    return " ".join(sentences)
+
+
+def _tables(workflow: Workflow, results: Executor) -> Iterator[str]:
+    for name, node in workflow.nodes.items():
+        for sort, make in sorts_of(node.type.data).items():
+            rows = make(results.at(node, workflow.shown_step))
+            columns = (column[:MOST_ROWS].tolist() for column in rows.columns.values())
+            cut = f"The first {MOST_ROWS} of {len(rows):,} rows; the script exports all. " * (len(rows) > MOST_ROWS)
+            yield f"<h3>{escape(spoken(name))}: {sort} ({len(rows):,})</h3><p>{cut}{escape(rows.note)}</p>"
+            yield _table(rows.columns, zip(*columns, strict=True))
+
+
+def _conversation(exchanges: Sequence[Exchange]) -> Iterator[str]:
+    """A picture that a later turn wrote over is left out."""
+    last_writer = {file: turn for turn, exchange in enumerate(exchanges) for file in exchange.reply.files}
+    for turn, exchange in enumerate(exchanges):
+        yield f'<p class="said">{escape(exchange.said)}</p>{_MARKDOWN.render(exchange.reply.text)}'
+        for file in map(Path, exchange.reply.files):
+            if file.suffix.lower() == ".png" and last_writer[str(file)] == turn and file.is_file():
+                yield _image(file, "The picture of this turn")
+
+
+def _hashes(workflow: Workflow) -> Iterator[tuple[str, str, str]]:
+    for place in dict.fromkeys(file for source in workflow.sources for file in source.inputs()):
+        for file in sorted(part for part in place.rglob("*") if part.is_file()) if place.is_dir() else [place]:
+            with file.open("rb") as content:
+                digest = hashlib.file_digest(content, "sha256").hexdigest()
+            yield file.relative_to(place.parent).as_posix(), f"{file.stat().st_size:,}", digest

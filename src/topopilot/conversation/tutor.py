@@ -1,0 +1,89 @@
+"""Explanations, from the catalogue and the current results. Nothing is offered that the data's types rule out."""
+
+from collections.abc import Iterator
+
+from topopilot.conversation.report import asking, explanation, shown, title
+from topopilot.conversation.transcript import Transcript
+from topopilot.errors import BadInput
+from topopilot.formats.source import Source
+from topopilot.language.roles import Op, Role, accepts, with_role
+from topopilot.operations.kinds import KIND_MEANINGS
+from topopilot.workflow.file import NodeEntry
+from topopilot.workflow.node import Root
+from topopilot.workflow.registry import catalogue, operation_named
+from topopilot.workflow.types import DataType
+
+
+def term(name: str) -> str:
+    """An operation, a kind of point, or the choices for a parameter."""
+    if name in KIND_MEANINGS:
+        return KIND_MEANINGS[name]
+    for operation in catalogue().values():
+        meaning = operation.Parameters.meanings().get(name)
+        if meaning and meaning.question:
+            return asking([meaning.question])
+        if info := operation.Parameters.model_fields.get(name):
+            return f"{title(operation.name())}, `{name}`: {info.description}"
+    return explanation(name)
+
+
+def picture(transcript: Transcript) -> str:
+    if not (current := transcript.current):
+        return "There is no picture yet."
+    entries = {entry.id: entry for entry in current.nodes}
+
+    def chain(entry: NodeEntry) -> list[NodeEntry]:
+        return [*(step for name in entry.inputs for step in chain(entries[name])), entry]
+
+    parts, told = [], set()
+    for number, view in enumerate(current.views, 1):
+        parts += [f"Pane {number}, from the left:"] * (len(current.views) > 1)
+        for name in view:
+            first, *between, embedding = steps = chain(entries[name])
+            what = operation_named(steps[-2].op).label
+            lines = [f"The {what} of `{shown(first.params['path'])}`. {operation_named(embedding.op).explanation()}"]
+            for entry in (first, *between):
+                operation, found = operation_named(entry.op), "; ".join(transcript.findings.get(entry.id, ()))
+                given = [f"{key} = {shown(entry.params[key])}" for key in operation.lacking({}) if entry is not first]
+                about = f" {operation.explanation()}" * (entry is not first and entry.op not in told)
+                told.add(entry.op)
+                lines.append(
+                    f"- {title(entry.op)}{''.join(f', `{value}`' for value in given)}.{about}"
+                    + f" Here: {found}." * bool(found)
+                )
+            parts += [lines[0], "\n".join(lines[1:])]
+    return "\n\n".join(parts)
+
+
+def possibilities(source: Source) -> str:
+    parts = []
+    for loader in with_role(Role.LOADER):
+        assert issubclass(loader, Root)
+        readings = loader.readings(source)
+        if not readings:
+            continue
+        given = loader.loaded_type({"path": source.path, "periodic": None}, [source])
+        arrays = "; ".join(", ".join(f"`{name}`" for name in reading.arrays) for reading in readings[:12])
+        parts.append(f"Taking `{source.name}` as {given} ({arrays}), I can draw it, and compute:")
+        parts.append("\n".join(f"- {line}" for line in _offers(given)))
+    return "\n\n".join(parts) or f"The names in `{source.name}` don't say what its arrays are. `inspect` lists them."
+
+
+def _offers(given: DataType) -> Iterator[str]:
+    def fitting(wanted: Role, result: DataType) -> list[Op]:
+        return [op for op in with_role(wanted) if _fits(op, result) and op.suits(result)]
+
+    for operation in fitting(Role.DESCRIPTOR, given):
+        followers = [op.label for op in fitting(Role.FOLLOWER, operation.output_type([given], {}))]
+        yield operation.label + f", and from those: {', '.join(followers)}" * bool(followers)
+    usable = [op.label for wanted in (Role.PREPARATION, Role.DERIVATION) for op in fitting(wanted, given)]
+    yield f"before any of these: {', '.join(usable)}"
+
+
+def _fits(operation: Op, given: DataType) -> bool:
+    try:
+        if fits := accepts(operation, given):
+            operation.check_values({}, [given])
+    except BadInput:
+        return False
+    return fits

@@ -1,0 +1,51 @@
+"""Features with an extent: the region of each extremum, and the critical points of bonds."""
+
+from dataclasses import dataclass
+
+from topopilot.data.base import Data, Samples, Table, counted
+from topopilot.data.mesh import Domain
+from topopilot.data.points import CriticalPoints
+from topopilot.topology.complexes import Array
+
+
+@dataclass(frozen=True, eq=False)
+class FeatureRegions(Data):
+    """`labels` give each vertex's row of `features`, or -1. The most persistent feature is first."""
+
+    noun = "feature regions"
+
+    grid: Domain
+    labels: Array
+    features: Table
+    remarks: tuple[str, ...]
+
+    @property
+    def count(self) -> int:
+        return len(self.features["region"])
+
+    def table(self) -> Table:
+        return self.features
+
+    def samples(self) -> Samples:
+        return Samples(self.grid, {"Partition": self.labels})
+
+    def findings(self) -> list[str]:
+        return [counted(self.count, "region"), *self.remarks]
+
+
+@dataclass(frozen=True, eq=False)
+class BondPoints(CriticalPoints):
+    """`bonds` name each point's atoms, as in "C1-H3", by their places in the file from 1."""
+
+    noun = "bond critical points"
+
+    bonds: Array
+    from_midpoint: Array
+
+    def table(self) -> Table:
+        return {"bond": self.bonds, **super().table(), "from_midpoint": self.from_midpoint}
+
+    def findings(self) -> list[str]:
+        named = [f"{bond} {value:.4g}" for bond, value in zip(self.bonds[:24], self.values, strict=False)]
+        values = f", with these values: {', '.join(named)}{', …' * (len(self) > len(named))}" * bool(named)
+        return [counted(len(self), "bond critical point") + values, *self.remarks]

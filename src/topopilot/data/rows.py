@@ -1,0 +1,123 @@
+"""Results as rows that questions can count, filter and rank."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal, Self
+
+import numpy as np
+
+from topopilot.data.atoms import Atoms
+from topopilot.data.base import Data, Table
+from topopilot.data.diagram import PersistenceDiagram
+from topopilot.data.features import FeatureRegions
+from topopilot.data.measures import distances, measure_regions, size_meaning
+from topopilot.data.points import Kind, Points, scalar_kinds
+from topopilot.data.regions import Segmentation
+from topopilot.data.tracks import Tracks
+from topopilot.data.trees import MergeTree, Tree
+from topopilot.topology.complexes import Array
+
+Sort = Literal["points", "regions", "arcs", "nodes", "tracks", "pairs", "atoms"]
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """`kinds` are those that the column `kind` can hold, and `note` says what other columns mean."""
+
+    columns: Table
+    kinds: tuple[Kind, ...] = ()
+    note: str = ""
+
+    def __len__(self) -> int:
+        return len(next(iter(self.columns.values())))
+
+    def select(self, chosen: Array) -> Self:
+        return replace(self, columns={name: column[chosen] for name, column in self.columns.items()})
+
+    @property
+    def positions(self) -> Array:
+        return np.stack([self.columns[axis] for axis in "xyz"], axis=1)
+
+
+def kinds_called(names: Iterable[str], kinds: Sequence[Kind]) -> list[Kind]:
+    """Those that any of the names covers, be it a singular, a plural or a family."""
+    stems = {name.removesuffix("s").replace("-", " ") for name in names}
+    return [
+        kind
+        for kind in kinds
+        if stems & {name.removesuffix("s").replace("-", " ") for name in (kind.name, kind.plural, kind.family) if name}
+    ]
+
+
+def _points(points: Points) -> Rows:
+    return Rows(points.table(), points.kinds(points.grid.dimension))
+
+
+def _features(regions: FeatureRegions) -> Rows:
+    return Rows(regions.features, note=f"Size is {size_meaning(regions.grid)}; x, y and z are the extremum's.")
+
+
+def _regions(regions: Segmentation) -> Rows:
+    labels, firsts = np.unique(regions.labels, return_index=True)
+    firsts = firsts[labels >= 0]
+    ends = {"minimum_vertex": regions.minimum[firsts], "maximum_vertex": regions.maximum[firsts]}
+    measures = measure_regions(regions.grid, regions.labels, ends["maximum_vertex"])
+    return Rows({"region": labels[labels >= 0], **measures, **ends}, note=f"Size is {size_meaning(regions.grid)}.")
+
+
+def _arcs(tree: Tree) -> Rows:
+    table = tree.table()
+    return Rows({**table, "length": table["upper_value"] - table["lower_value"]}, note="Length is in value.")
+
+
+def _nodes(tree: Tree) -> Rows:
+    kinds = scalar_kinds(tree.grid.dimension)
+    columns = {
+        **dict(zip("xyz", tree.positions.T, strict=True)),
+        "vertex": tree.vertices,
+        "kind": np.array([kind.name for kind in kinds])[tree.codes],
+        "value": tree.values,
+    }
+    lower, upper = (np.bincount(ends, minlength=len(tree.vertices)) for ends in tree.arcs.T)
+    is_leaf = lower + upper == 1
+    if isinstance(tree, MergeTree):
+        is_leaf = (upper if tree.leaves == "minima" else lower) == 0
+    return Rows({**columns, "leaf": is_leaf}, kinds)
+
+
+def _tracks(tracks: Tracks) -> Rows:
+    points, (births, deaths), (starts, ends) = tracks.points, tracks.lives(), tracks.links().T
+    hops = distances(points.grid, points.positions[ends], points.positions[starts])
+    firsts = np.flatnonzero(tracks.step == births[tracks.track])
+    firsts = firsts[np.argsort(tracks.track[firsts])]
+    columns = {
+        "track": tracks.track[firsts],
+        "kind": points.kind[firsts],
+        "steps": deaths - births + 1,
+        "first_step": births,
+        "last_step": deaths,
+        "length": np.bincount(tracks.track[starts], hops, tracks.count),
+        **dict(zip("xyz", points.positions[firsts].T, strict=True)),
+    }
+    note = f"Length is the way travelled{', in km' * points.grid.geographic}; kind, x, y and z are the first point's."
+    return Rows(columns, points.kinds(points.grid.dimension), note)
+
+
+def _table(data: Data) -> Rows:
+    return Rows(data.table())
+
+
+_MAKERS: dict[type[Data], dict[Sort, Callable[[Any], Rows]]] = {
+    Points: {"points": _points},
+    FeatureRegions: {"regions": _features},
+    Segmentation: {"regions": _regions},
+    Tree: {"nodes": _nodes, "arcs": _arcs},
+    Tracks: {"tracks": _tracks},
+    PersistenceDiagram: {"pairs": _table},
+    Atoms: {"atoms": _table},
+}
+
+
+def sorts_of(data: type[Data]) -> dict[Sort, Callable[[Any], Rows]]:
+    """The sorts of row that such a result has, the usual one first, and what makes each."""
+    return next((makers for base, makers in _MAKERS.items() if issubclass(data, base)), {})

@@ -1,0 +1,43 @@
+"""A message from which set phrases are taken, so that the parser reads what remains."""
+
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from topopilot.language.numbers import DIGITS, leading_number
+from topopilot.language.tokens import tokenize
+
+NUMBER = rf"{DIGITS}(?![\w%]|[.,]\d| ?(?:%|percent|per cent|pct))"
+COUNT = r"(?:[1-9]\d{0,8}|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|fifteen|twenty|thirty|fifty)"
+
+
+def value_of(text: str) -> float:
+    found = leading_number([text.lower()])
+    assert found
+    return found[1].value
+
+
+class Wording:
+    """Patterns never match inside a path."""
+
+    def __init__(self, message: str, folder: Path, paths: Iterable[str] = ()) -> None:
+        self.rest = self._searched = message.replace("’", "'")
+        for token in tokenize(message, folder, paths):
+            if token.path and not token.nickname:
+                self._searched = _overwritten(self._searched, token.start, token.end, "\0")
+
+    def find(self, pattern: str) -> re.Match[str] | None:
+        return re.search(rf"(?<![\w.-])(?:{pattern})(?![\w-])", self._searched, re.IGNORECASE)
+
+    def take(self, pattern: str) -> re.Match[str] | None:
+        if match := self.find(pattern):
+            self.rest, self._searched = (_overwritten(t, *match.span(), " ") for t in (self.rest, self._searched))
+        return match
+
+    def take_all(self, pattern: str) -> Iterator[re.Match[str]]:
+        while match := self.take(pattern):
+            yield match
+
+
+def _overwritten(text: str, start: int, end: int, filler: str) -> str:
+    return text[:start] + filler * (end - start) + text[end:]

@@ -1,0 +1,41 @@
+"""The extremum that each vertex belongs to: by steepest paths, or by the branches of a merge tree."""
+
+import numpy as np
+
+from topopilot.topology.compiled import in_slabs, kernel
+from topopilot.topology.complexes import Array
+from topopilot.topology.scalar.adjacency import precedes
+from topopilot.topology.scalar.descent import all_ends
+from topopilot.topology.scalar.function import Function, vertex_keys
+from topopilot.topology.scalar.links import neighbours_of
+from topopilot.topology.scalar.sweep import sweeps_of
+
+
+def flow_owners(f: Function, side: int) -> Array:
+    """The extremum at the end of each vertex's steepest path, or -1 where it is missing."""
+    return all_ends(neighbours_of(f.complex), vertex_keys(f), side)
+
+
+def branch_owners(f: Function, side: int) -> Array:
+    """The eldest extremum of the component that each vertex is in when a sweep reaches it, or -1."""
+    (sweep,) = sweeps_of(f, side)
+    owners = all_ends(neighbours_of(f.complex), sweep.keys, side)
+    merge_of = np.full(len(owners), -1, np.int64)
+    merge_of[sweep.merges.extrema] = np.arange(len(sweep.merges.extrema))
+    saddles, elders = np.ascontiguousarray(sweep.merges.saddles), sweep.merges.elders
+    in_slabs(_inherit, len(owners), owners, merge_of, saddles, elders, sweep.keys, side)
+    return owners
+
+
+@kernel
+def _inherit(
+    start: int, stop: int, owners: Array, merge_of: Array, saddles: Array, elders: Array, keys: Array, side: int
+) -> None:
+    """A vertex at or beyond the saddle where its extremum's branch ends passes to the elder."""
+    for vertex in range(start, stop):
+        while owners[vertex] >= 0 and merge_of[owners[vertex]] >= 0:
+            merge = merge_of[owners[vertex]]
+            saddle = saddles[merge]
+            if precedes(keys[vertex] ^ side, vertex ^ side, keys[saddle] ^ side, saddle ^ side):
+                break
+            owners[vertex] = elders[merge]

@@ -19,17 +19,17 @@ _HOMES = {
 }
 
 
-def _operations() -> dict[str, Any]:
-    return dict(import_module(f"{__name__}.workflow.registry").catalogue())
+def _registry() -> Any:
+    return import_module(f"{__name__}.workflow.registry")
 
 
 def __getattr__(name: str) -> Any:
     if name in _HOMES:
         return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
-    if name[:1].isupper() and name in _operations():
-        return _operations()[name]
+    if name[:1].isupper():
+        return _registry().operation_named(name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:
-    return sorted([*_HOMES, *_operations()])
+    return sorted([*_HOMES, *_registry().catalogue()])

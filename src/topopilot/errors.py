@@ -26,6 +26,10 @@ class Impossible(BadInput):
     """What was asked for doesn't exist for this data, whatever the parameters."""
 
 
+class UnknownOperation(BadInput, AttributeError):
+    """The catalogue lacks it. In Python, an operation is an attribute of the package."""
+
+
 class CannotDraw(TopoPilotError):
     """This machine has no working OpenGL."""
 

@@ -193,3 +193,11 @@ def test_what_a_raw_file_leaves_open_is_asked(talk, study):
     assert topics(talk("show dump.raw"))
     loader = node(talk("30x20 float32"), "LoadScalarField").params
     assert (loader["shape"], loader["dtype"]) == ("30x20", "float32")
+
+
+@pytest.mark.parametrize("turns", [["show the days folder"], ["show the folder days"], ["show a heatmap", "days"]])
+def test_a_folder_is_found_by_its_plain_name(study, turns):
+    talk = Conversation(Builtin(), study / "out", study, plan_only=True)
+    reply = [talk.say(said) for said in turns][-1]
+    assert reply.status == "done", reply.text
+    assert reply.workflow.nodes[0].params["path"] == str(study / "days")

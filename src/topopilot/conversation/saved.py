@@ -14,7 +14,7 @@ from pydantic import BaseModel
 from topopilot.conversation.transcript import Exchange, Reply, Transcript
 from topopilot.errors import BadInput, explain
 from topopilot.folders import state_folder
-from topopilot.formats.atomic import replacing
+from topopilot.formats.atomic import remove_abandoned, replacing
 
 FORMAT = 1
 MOST_LISTED = 200
@@ -64,6 +64,8 @@ class Record:
         """If another process has written the file since, this goes on as a copy, and both are kept."""
         if self._version_on_disk() not in (None, self._version):
             self.name = _new_name()
+        if self._version is None:
+            remove_abandoned(_folder())
         _folder().mkdir(mode=0o700, parents=True, exist_ok=True)
         with replacing(_file(self.name)) as draft:
             draft.chmod(0o600)

@@ -31,6 +31,7 @@ from topopilot.conversation.transcript import (
 from topopilot.conversation.turn import Turn
 from topopilot.data.scene import Camera
 from topopilot.errors import BadInput, Cancelled, Impossible, explain
+from topopilot.language.paths import exists
 from topopilot.language.replies import Stance, stance
 from topopilot.workflow.executor import Progress, quiet
 from topopilot.workflow.file import Document, from_document
@@ -260,6 +261,8 @@ class Conversation:
         if pending:
             (first, *others) = pending.questions
             heard = first.choices[0][0] if meant is Stance.YES and not others and len(first.choices) == 1 else text
+            if first.topic == "path" and text.strip().isidentifier() and exists(text.strip(), self.folder):
+                heard = f"./{text.strip()}"  # Anywhere else, a plain word is no path.
             answer = Message(text=heard, answering=tuple(question.topic for question in pending.questions))
             gate = self._gate_type(self.transcript, (*pending.messages, answer), self.folder, self.out, self._now)
             if not self.orchestrator.starts_anew(gate):

@@ -4,6 +4,7 @@ import errno
 import os
 import secrets
 import shutil
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -14,8 +15,10 @@ from topopilot.errors import BadInput
 if TYPE_CHECKING:
     from topopilot.formats.source import Source
 
+ABANDONED_AFTER_SECONDS = 24 * 3600
 
-def _temporary_prefix(pid: int) -> str:
+
+def _temporary_prefix(pid: int | str) -> str:
     return f".topopilot-{pid}-"
 
 
@@ -52,6 +55,14 @@ def remove_leftovers(folder: Path, pid: int) -> None:
     """Removes the temporary files that a killed process left in a folder."""
     for leftover in folder.glob(_temporary_prefix(pid) + "*"):
         leftover.unlink(missing_ok=True)
+
+
+def remove_abandoned(folder: Path) -> None:
+    """Removes the temporary files that nobody was left to remove. Only their age tells, as a folder may be shared."""
+    with suppress(OSError):
+        for leftover in folder.glob(_temporary_prefix("[0-9]*") + "[0-9a-f]" * 8 + ".*"):
+            if time.time() - leftover.stat().st_mtime > ABANDONED_AFTER_SECONDS:
+                leftover.unlink()
 
 
 def refuse_inputs(target: Path, sources: Iterable["Source"]) -> None:

@@ -17,6 +17,9 @@ _SAMPLE = re.compile(
 _EXTENSION = re.compile(r"[^\W\d_]\w*[\w*?\]-]\.[A-Za-z][A-Za-z0-9]{1,4}$|.\.(?:vt[a-z]|csv|py|png|mp4|json)$", re.I)
 _PREFIX = re.compile(r"\.{1,2}[/\\]|~[/\\]|/\w|[A-Za-z]:[/\\]")
 _TRAILING = re.compile(r"(?:['’]s\b|\.\.\.|…|[,;:!?)—–]|\.(?=\s|$))")
+_CALLED_FOLDER = re.compile(
+    r"(?<!\S)([\w-]+)(?= (?:folder|directory)\b)|\b(?:folder|directory) ([\w-]+)(?![\w/\\]|\.\w)", re.I
+)
 _MOST_WORDS = 6
 
 
@@ -49,7 +52,7 @@ def find_paths(text: str, folder: Path) -> tuple[Found, ...]:
         if _looks_like_path(match[1], folder)
         or ("\0" not in match[1] and match[1].strip(". ") and exists(match[1], folder))
     ]
-    for candidate in (*_unquoted(text, folder), *_samples(text)):
+    for candidate in (*_unquoted(text, folder), *_samples(text), *_called_folders(text, folder)):
         if all(candidate.end <= other.start or other.end <= candidate.start for other in found):
             found.append(candidate)
     return tuple(sorted(found))
@@ -58,6 +61,14 @@ def find_paths(text: str, folder: Path) -> tuple[Found, ...]:
 def _samples(text: str) -> Iterator[Found]:
     for match in _SAMPLE.finditer(text):
         yield Found(*match.span(), SAMPLE_PREFIX + (match[1] or match[2] or match[3]).lower())
+
+
+def _called_folders(text: str, folder: Path) -> Iterator[Found]:
+    """A plain word is a path only if it is called a folder, as in "the runs folder", and is one."""
+    for match in _CALLED_FOLDER.finditer(text):
+        group = match.lastindex or 0
+        if exists(f"{match[group]}/", folder):
+            yield Found(*match.span(group), absolute(match[group], folder))
 
 
 def _unquoted(text: str, folder: Path) -> Iterator[Found]:

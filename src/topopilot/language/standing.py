@@ -47,7 +47,7 @@ class Standing:
     def __init__(self, history: Sequence[Document]) -> None:
         self._latest: dict[Op, list[Earlier]] = {}
         self._waivers: dict[str, Origin] = {}
-        for document in history:
+        for document in _deciding(history):
             uses = _uses(document)
             for earlier in uses:
                 for rail in guardrails(earlier.step.operation, OnPreparation):
@@ -83,6 +83,14 @@ def drop_units(step: Step, lengths: bool) -> None:
         if in_data_units(Slot(step.operation, name), step.values) or (lengths and meaning.unit == "length"):
             step.unset(name)
             step.unset(meaning.absolute_unless)
+
+
+def _deciding(history: Sequence[Document]) -> list[Document]:
+    """A workflow overrides all that an earlier one with the same operations and waivers put in force."""
+    latest: dict[object, Document] = {}
+    for document in reversed(history):
+        latest.setdefault(tuple([(entry.op, *entry.origins) for entry in document.nodes]), document)
+    return list(reversed(latest.values()))
 
 
 def _uses(document: Document) -> list[Earlier]:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from topopilot.data.scene import Pane, Scene
 from topopilot.errors import BadInput
-from topopilot.formats.atomic import refuse_inputs, replacing
+from topopilot.formats.atomic import refuse_inputs, remove_abandoned, replacing
 from topopilot.formats.export import export, planned_files, suffixes
 from topopilot.formats.options import ExportOptions, Fitting
 from topopilot.render.picture import save_picture
@@ -110,6 +110,8 @@ def _export_files(node: Node, path: Path) -> list[Path]:
 def perform(job: Job, progress: Progress = quiet, results: Executor | None = None) -> Outcome:
     """Pictures come last, so that the data is written even where drawing fails."""
     files, workflow, results = job.files(), job.workflow, results or Executor(progress, ends=job.ends())
+    for folder in {file.parent for file in files}:
+        remove_abandoned(folder)
     for name, path in job.exports:
         node = workflow.node(name)
         series = _steps_exported(node) is not None

@@ -8,7 +8,7 @@ from importlib.metadata import entry_points
 from rapidfuzz import process
 
 from topopilot.data.base import Data
-from topopilot.errors import BadInput
+from topopilot.errors import BadInput, UnknownOperation
 from topopilot.workflow.guardrails import Guardrail
 from topopilot.workflow.node import Embedding, Node, Operation, SeriesOperation
 from topopilot.workflow.parameters import Parameters
@@ -67,5 +67,8 @@ def _is_tuple_of(values: object, kind: type) -> bool:
 def operation_named(name: str) -> type[Node]:
     if name not in catalogue():
         nearest = process.extract(name, list(catalogue()), limit=1)[0][0]
-        raise BadInput(f"There is no operation {name!r}. The nearest is {nearest}; `topopilot operations` lists all.")
+        raise UnknownOperation(
+            f"There is no operation {name!r}. The nearest is {nearest}; `topopilot operations` lists all. "
+            "If the name is right, it needs a newer TopoPilot or a plug-in."
+        )
     return catalogue()[name]

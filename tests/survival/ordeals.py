@@ -1,0 +1,202 @@
+"""Real kills, full disks and rivals. TOPOPILOT_ROUNDS=20 makes each ordeal twenty times as long."""
+
+import multiprocessing
+import os
+import random
+import time
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+import pytest
+from small_files import write_grid
+
+import topopilot as tp
+from topopilot.agents.builtin import Builtin
+from topopilot.conversation import saved
+from topopilot.conversation.session import Conversation
+from topopilot.folders import cache_folder
+from topopilot.formats.atomic import ABANDONED_AFTER_SECONDS
+from topopilot.workflow import executor
+from topopilot.workflow.cache import DiskCache, MemoryCache
+
+ROUNDS = int(os.environ.get("TOPOPILOT_ROUNDS", "1"))
+THRESHOLDS = (0.1, 0.3, 0.5)
+
+
+def write_noise():
+    write_grid(Path("noise.vti"), f=np.random.default_rng(0).random((40, 40)))
+
+
+def simplified(epsilon):
+    return tp.PersistenceSimplification(tp.LoadScalarField("noise.vti"), epsilon=epsilon)
+
+
+def peaks(epsilon):
+    return tp.ComputeCriticalPoints(simplified(epsilon), kinds=["maxima"])
+
+
+def answers():
+    """As a new process would find them: from the disk, or computed."""
+    executor._memory = MemoryCache()
+    return [peaks(epsilon).compute().table() for epsilon in THRESHOLDS]
+
+
+def entries():
+    return sorted((cache_folder() / "results").glob("[!.]*"))
+
+
+def forked(work, *arguments):
+    victim = multiprocessing.get_context("fork").Process(target=work, args=arguments)
+    victim.start()
+    return victim
+
+
+def kills(work, times):
+    """Repeats `work(round)` in a new process, and kills that at a random moment. Yields how many rounds had ended."""
+    chance = random.Random(0)
+    for _ in range(times * ROUNDS):
+        ended = multiprocessing.RawValue("i", 0)
+
+        def repeat(ended):
+            for number in count():
+                work(number)
+                ended.value += 1
+
+        victim = forked(repeat, ended)
+        while not ended.value and victim.is_alive():
+            time.sleep(0.001)
+        time.sleep(chance.uniform(0, 0.05))
+        victim.kill()
+        victim.join()
+        assert victim.exitcode == -9, "It failed before it was killed."
+        yield ended.value
+
+
+def killed_while_caching():
+    write_noise()
+    right = answers()
+
+    def cache_again(_):
+        for entry in entries():
+            entry.unlink()
+        answers()
+
+    for _ in kills(cache_again, 6):
+        assert all(DiskCache(entry.parent).get(entry.stem) is not None for entry in entries())
+        np.testing.assert_equal(answers(), right)
+
+
+def killed_while_exporting():
+    write_noise()
+
+    def export(number):
+        epsilon = THRESHOLDS[number % len(THRESHOLDS)]
+        files = [*peaks(epsilon).export("out/peaks.csv"), *peaks(epsilon).export("out/peaks.vtp")]
+        return [*files, *simplified(epsilon).export("out/field.vti"), *simplified(epsilon).export("out/field.npy")]
+
+    whole = {(file.name, file.read_bytes()) for number in range(len(THRESHOLDS)) for file in export(number)}
+    for _ in kills(export, 8):
+        found = {(file.name, file.read_bytes()) for file in Path("out").glob("[!.]*")}
+        assert len(found) == 4 and found <= whole
+    long_ago = time.time() - 2 * ABANDONED_AFTER_SECONDS
+    for draft in Path("out").glob(".*"):
+        os.utime(draft, (long_ago, long_ago))
+    export(0)
+    assert len(list(Path("out").iterdir())) == 4
+
+
+def conversation(name=None):
+    talk = Conversation(Builtin(), Path("out"), plan_only=True, saved=True)
+    if name:
+        talk.reopen(name)
+    return talk
+
+
+def killed_while_saving_a_conversation():
+    first = conversation()
+    first.say("show hills.vti")
+    before = first.transcript.exchanges
+
+    def go_on(number):
+        assert conversation(first.name).say(f"use {('magma', 'inferno')[number % 2]}").status == "done"
+
+    for ended in kills(go_on, 6):
+        after = conversation(first.name).transcript.exchanges
+        assert after[: len(before)] == before and len(after) - len(before) in (ended, ended + 1)
+        assert [entry.name for entry in saved.entries()] == [first.name]
+        before = after
+
+
+def damaged_cache():
+    write_noise()
+    right, chance = answers(), random.Random(0)
+    for _ in range(12 * ROUNDS):
+        contents = [entry.read_bytes() for entry in entries()]
+        for entry, content in zip(entries(), contents, strict=True):
+            at = chance.randrange(len(content))
+            flipped = content[:at] + bytes([content[at] ^ 1 << chance.randrange(8)]) + content[at + 1 :]
+            zeroed = content[:at] + bytes(len(content[at : at + 512])) + content[at + 512 :]
+            entry.write_bytes(chance.choice([flipped, flipped, zeroed, content[:at], chance.choice(contents)]))
+        np.testing.assert_equal(answers(), right)
+
+
+def rivals_on_one_cache():
+    write_noise()
+    right = answers()
+
+    def compete(seed):
+        chance = random.Random(seed)
+        for _ in range(6 * ROUNDS):
+            for entry in entries():
+                if chance.random() < 0.5:
+                    entry.unlink(missing_ok=True)
+            np.testing.assert_equal(answers(), right)
+
+    rivals = [forked(compete, seed) for seed in range(4)]
+    for rival in rivals:
+        rival.join()
+    assert [rival.exitcode for rival in rivals] == [0] * 4
+
+
+def full_disk():
+    """A limit on the size of files fails a write as a full disk does, and needs no privilege."""
+    import resource
+
+    write_noise()
+    right, talk = answers(), conversation()
+    talk.say("show hills.vti")
+    chart = tp.Workflow([tp.EmbedPersistenceDiagram(tp.ComputePersistenceDiagram(tp.LoadScalarField("days")))])
+    writers = {
+        "out/field.nc": simplified(0.1).export,
+        "out/field.npy": simplified(0.1).export,
+        "out/chart.png": lambda path: tp.screenshot(chart, path, (200, 200)),
+        "out/chart.mp4": lambda path: tp.video(chart, path, (200, 200)),
+        "out/flow.py": lambda path: tp.save_script(chart, path),
+        "out/flow.json": lambda path: tp.save_workflow(chart, path),
+    }
+    for path, write in writers.items():
+        write(path)
+    before = {file: file.read_bytes() for file in Path("out").iterdir()}
+    for entry in entries():
+        entry.unlink()
+    unlimited = resource.getrlimit(resource.RLIMIT_FSIZE)
+    try:
+        for path, write in writers.items():
+            resource.setrlimit(resource.RLIMIT_FSIZE, (len(before[Path(path)]) // 2, unlimited[1]))
+            with pytest.raises(OSError, match=Path(path).name):
+                write(path)
+        np.testing.assert_equal(answers(), right)
+        assert talk.say("use magma").status == "done" and talk.unsaved
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, unlimited)
+    assert {file: file.read_bytes() for file in Path("out").iterdir()} == before
+    assert len(conversation(talk.name).transcript.exchanges) == 1
+    talk.say("use inferno")
+    assert len(conversation(talk.name).transcript.exchanges) == 3
+
+
+def enter(ordeal, folder, variables):
+    os.chdir(folder)
+    os.environ.update(variables)
+    ordeal()

@@ -1,0 +1,70 @@
+"""The examples in the README and the manual. A page's Python blocks run in order, as one program."""
+
+import json
+import re
+import tomllib
+from pathlib import Path
+
+import numpy as np
+import pytest
+import xarray
+from markdown_it import MarkdownIt
+
+import topopilot as tp
+from topopilot.agents.builtin import Builtin
+from topopilot.conversation.session import Conversation
+from topopilot.workflow.outputs import Job, perform
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, *languages):
+    tokens = MarkdownIt().parse(page.read_text(encoding="utf-8"))
+    return [token for token in tokens if token.type == "fence" and token.info in languages]
+
+
+def each_page_with(*languages, holding=""):
+    pages = [page for page in PAGES if any(re.search(holding, b.content, re.M) for b in blocks(page, *languages))]
+    return pytest.mark.parametrize("page", pages, ids=lambda page: page.name)
+
+
+def readers_own_data():
+    """What the page on data takes the reader to hold already."""
+    u, v = np.random.default_rng(0).random((2, 6, 7))
+    mesh = tp.LoadScalarField(xarray.DataArray(u, dims=("y", "x"), name="pressure")).to_vtk()
+    dataset = xarray.Dataset({"t2m": (("y", "x"), u)})
+    return {"tp": tp, "volume": np.stack([u, v] * 3), "dataset": dataset, "mesh": mesh, "u": u, "v": v}
+
+
+@each_page_with("python")
+def test_python_examples_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = {"__name__": "__main__", **(readers_own_data() if page.name == "data.md" else {})}
+    for block in blocks(page, "python"):
+        exec(compile("\n" * (block.map[0] + 1) + block.content, page, "exec"), names)
+
+
+@each_page_with("json", holding='"nodes"')
+def test_workflow_files_run(page, tmp_path):
+    for block in blocks(page, "json"):
+        if "nodes" in json.loads(block.content):
+            (tmp_path / "flow.json").write_text(block.content, encoding="utf-8")
+            outcome = perform(Job(tp.load_workflow(tmp_path / "flow.json"), report=True, prepares=True))
+            assert any(outcome.findings.values())
+
+
+@each_page_with("toml")
+def test_toml_examples_parse(page):
+    assert all(tomllib.loads(block.content) for block in blocks(page, "toml"))
+
+
+@pytest.mark.parametrize("page", [ROOT / "README.md", ROOT / "docs" / "tutorial.md"], ids=lambda page: page.name)
+def test_conversations_are_understood(page, tmp_path):
+    talk = Conversation(Builtin(), tmp_path, tmp_path, plan_only=True)
+    for block in blocks(page, "", "text"):
+        for said in re.findall(r"^> (.+)", block.content, re.M):
+            reply = talk.say(said)
+            assert reply.status in ("done", "question", "reply"), (said, reply.text)
+            assert all(question.topic != "confirm" for question in reply.questions), (said, reply.text)
+    assert talk.transcript.exchanges[-1].reply.status == "done"

@@ -1,9 +1,11 @@
+import io
 import json
 import stat
 
 import pytest
 
 from topopilot.agents.builtin import Builtin
+from topopilot.apps import terminal
 from topopilot.conversation import saved
 from topopilot.conversation.session import Conversation
 from topopilot.errors import BadInput
@@ -59,8 +61,11 @@ def test_a_file_that_cannot_be_read_is_named_and_left_alone(study, content, told
     assert file_of(first).read_text() == content
 
 
-def test_a_failure_to_save_is_told_and_costs_no_turn(study, monkeypatch):
+def test_a_failure_to_save_is_told_and_costs_no_turn(study, monkeypatch, capsys):
     monkeypatch.setenv("TOPOPILOT_HOME", str(study / "hills.vti"))
     talk = conversation(study)
     assert talk.say("show hills.vti").status == "done"
     assert "hills.vti" in talk.unsaved
+    monkeypatch.setattr("sys.stdin", io.StringIO("use magma\n"))
+    terminal.chat(talk)
+    assert "isn't saved" in capsys.readouterr().out

@@ -22,12 +22,9 @@ ODD_VALUES = [
     *("", " ", "x", "1", "\0", "\ud800", "é" * 300, "~no-such-user/f.vti", "[", "sample:", "memory:0", "days", "field"),
     *([], [[]], [None], [0, 0], [0, 0, 0], [1e308, -1e308], ["x", "x"], [""], {}, {"": ""}, {"all": 3}),
 ]
-FORMULA_PIECES = [
-    *FUNCTIONS,
-    *["f", "x", "pi", "nan", "0", "1", "2.5", "1e308", "1e999", "0x1f", "1_0", "1j", "True", "None", "+", "-", "*", "/", "%", "**", "^", "//", "<", "<=", "==", "!=", "=", "and", "or", "not", "if", "else"],
-    *["(", ")", "(", ")", ",", ".", "[", "]", ":", "'", "lambda", "for", "in", "is", "await", "yield", "__import__", "f.real", "²", "π", "−", "٣", "ｆ", "\x00", "�"],
-    *("\n", "9" * 400),
-]
+SIGNS = "+ - * / % ** ^ // < <= == != = ( ) , . [ ] : ' ² π − ٣ \uff46 \0 \ud800"
+WORDS = "f x pi nan 0 2.5 1e308 1e999 0x1f 1_0 1j True None and or not if else lambda for in is await __import__ f.real"
+FORMULA_PIECES = [*FUNCTIONS, *SIGNS.split(), *WORDS.split(), "\n", "9" * 400]
 
 
 def places(value):

@@ -31,11 +31,17 @@ class _LastWordAsPath(Completer):
         return PathCompleter(expanduser=True).get_completions(Document(word), complete_event)
 
 
+class _History(FileHistory):
+    def store_string(self, string: str) -> None:
+        with suppress(OSError):  # A full disk mustn't keep the message from being sent.
+            super().store_string(string)
+
+
 def _history() -> History:
     with suppress(OSError):
         state_folder().mkdir(parents=True, exist_ok=True)
         (file := state_folder() / "terminal-history").touch(mode=0o600)
-        return FileHistory(file)
+        return _History(file)
     return InMemoryHistory()
 
 
@@ -68,6 +74,8 @@ def chat(conversation: Conversation) -> None:
             with spinner(console) as progress:
                 reply = conversation.say(text, progress)
             console.print(_styled(f"\n{reply.text}\n", _STYLES.get(reply.status, "")))
+            if conversation.unsaved:
+                console.print(_styled(f"This conversation isn't saved. {conversation.unsaved}\n", "yellow"))
             if reply.tokens:
                 console.print(Text(f"{reply.tokens}\n", "dim"))
 

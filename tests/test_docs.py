@@ -30,19 +30,23 @@ def each_page_with(*languages, holding=""):
 
 
 def readers_own_data():
-    """What the page on data takes the reader to hold already."""
+    """What the pages on data and batches take the reader to have already."""
     u, v = np.random.default_rng(0).random((2, 6, 7))
     mesh = tp.LoadScalarField(xarray.DataArray(u, dims=("y", "x"), name="pressure")).to_vtk()
     dataset = xarray.Dataset({"t2m": (("y", "x"), u)})
+    ocean = xarray.Dataset({"speed": (("z", "y", "x"), np.stack([u, v] * 3))})
+    ocean.to_zarr("ocean.zarr", consolidated=False)
     return {"tp": tp, "volume": np.stack([u, v] * 3), "dataset": dataset, "mesh": mesh, "u": u, "v": v}
 
 
 @each_page_with("python")
 def test_python_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    names = {"__name__": "__main__", **(readers_own_data() if page.name == "data.md" else {})}
+    names = {"__name__": "__main__", **(readers_own_data() if page.name in ("data.md", "batches.md") else {})}
     for block in blocks(page, "python"):
-        exec(compile("\n" * (block.map[0] + 1) + block.content, page, "exec"), names)
+        program = compile("\n" * (block.map[0] + 1) + block.content, page, "exec")
+        if "SLURMCluster" not in block.content:  # It would submit jobs, so only its syntax is checked.
+            exec(program, names)
 
 
 @each_page_with("json", holding='"nodes"')

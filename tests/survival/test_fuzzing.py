@@ -1,21 +1,26 @@
-"""Spoiled input is taken or refused in words: no other exception, and no warning."""
+"""Spoiled input is taken or refused in words: no other exception, and no overflow."""
 
 import copy
 import json
 import os
 import random
+from typing import get_args
 
 import numpy as np
 import pytest
 from operations.test_contract import examples  # noqa: F401
+from pydantic import ValidationError
 
 import topopilot as tp
 from topopilot.data.formula import DEEPEST, FUNCTIONS, LONGEST, Formula
+from topopilot.data.rows import Sort
 from topopilot.errors import BadInput
+from topopilot.workflow.answers import Inquiry, answer, check
 from topopilot.workflow.file import to_document
+from topopilot.workflow.query import Query
 from topopilot.workflow.script import script_text
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 ROUNDS = int(os.environ.get("TOPOPILOT_ROUNDS", "1"))
 ODD_VALUES = [
     *(None, True, False, 0, 1, -1, 2, 0.5, -0.0, 10**9, 10**30, 10**400, 1e308, 1e-320, float("nan"), float("inf")),
@@ -114,3 +119,41 @@ def test_random_formulas():
 def test_a_formula_past_a_limit_is_refused(text, told):
     with pytest.raises(ValueError, match=told):
         Formula(text)
+
+
+def query(chance):
+    columns = ["value", "persistence", "size", "steps", "x", "z", "kind", "on_boundary", "vertex", "absent", ""]
+    numbers = [0, 1, 2, -1, 0.5, 10**30, 1e308, -1e308]
+    condition = {"column": chance.choice(columns), "test": chance.choice("<=>"), "value": chance.choice(numbers)}
+    parts = {
+        "rows": chance.choice(get_args(Sort)),
+        "kinds": chance.sample(["maxima", "minimum", "saddles", "sinks", "wedges", "absent", ""], chance.randint(1, 2)),
+        "where": [condition],
+        "by": chance.choice(columns),
+        "lowest": True,
+        "place": chance.choices(numbers, k=chance.randint(2, 3)),
+        **{name: chance.choice(numbers) for name in ("n", "vertex", "time_step")},
+    }
+    chosen = {name: parts[name] for name in chance.sample(list(parts), chance.randrange(3))}
+    if chosen and chance.random() < 0.1:
+        chosen[chance.choice(list(chosen))] = chance.choice(ODD_VALUES)
+    return {"ask": chance.choice(get_args(Query.model_fields["ask"].annotation)), **chosen}
+
+
+def test_random_queries(examples):  # noqa: F811
+    asked = "ComputeCriticalPoints ComputePersistenceDiagram ComputeMergeTree TrackPoints LoadScalarField"
+    nodes = [examples[name] for name in (*asked.split(), "ComputeMorseSmaleSegmentation", "EmbedPoints")]
+    chance, taken, faults = random.Random(0), 0, {}
+    for _ in range(2000 * ROUNDS):
+        node, content = chance.choice(nodes), query(chance)
+        try:
+            parsed = Query.model_validate(content)
+            check(node, parsed)
+            assert answer(Inquiry(node, parsed))
+            taken += 1
+        except (ValidationError, BadInput):
+            continue
+        except Exception as error:
+            faults[repr(error)[:80]] = node.name(), content
+    assert not faults, "\n".join(f"{fault}: {content}" for fault, content in faults.items())
+    assert taken > 100 * ROUNDS

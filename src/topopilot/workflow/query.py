@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from topopilot.data.rows import Sort
 
 MOST_ROWS = 200
+FARTHEST = 1e100
 
 
 class Condition(BaseModel):
@@ -53,6 +54,8 @@ class Query(BaseModel):
             raise ValueError(f"{self.ask} takes no {unused[0]}")
         if len(self.place) == 1 or (self.ask == "nearest" and not self.place):
             raise ValueError("a place has two or three coordinates")
+        if any(abs(coordinate) > FARTHEST for coordinate in self.place):
+            raise ValueError(f"a place's coordinates are at most {FARTHEST:g} in size")
         if self.ask == "parent" and bool(self.place) == (self.vertex is not None):
             raise ValueError("parent needs either a vertex or a place")
         if self.ask == "thresholds" and self.n and len(self.kinds) != 1:

@@ -34,6 +34,8 @@ _OUTPUTS = {
 }
 
 _THRESHOLD_TOPICS = {"epsilon", "simplify"}
+_SMALL_TALK = 4
+"""A message of more words than this wants something, even if none of them says what."""
 
 
 class Builtin:
@@ -159,6 +161,8 @@ class Builtin:
         if not changed and not found.saves:
             if found.leftover or found.doubts:
                 return self._not_understood(found.leftover)
+            if not found.understood and len(gate.messages[-1].text.split()) > _SMALL_TALK:
+                return self._not_understood([])
             if not before.items or not found.understood:
                 return Words("reply", "What would you like to change?" if before.items else opening())
         if changed and not found.plan.panes:

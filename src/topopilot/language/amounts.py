@@ -232,7 +232,8 @@ class Amounts:
             near = [run for run in self.runs if not run.numbers and run.tokens[0].sentence == setting.token.sentence]
             for run in [run for run in near if run.slots[0].is_look and setting.slots[0].is_look][-1:]:
                 if set(run.slots) - set(setting.slots):
-                    if run.tokens[0].phrase == setting.token.phrase:
+                    resized = any(word.has(Cue.BIGGER, Cue.SMALLER) for word in self._text.phrase(run.tokens[0]))
+                    if resized or run.tokens[0].phrase == setting.token.phrase:
                         setting.slots = run.slots
                     else:
                         self._text.doubt(f"I didn't take {setting.token.text} to be for the {run.tokens[0].text}")

@@ -15,7 +15,7 @@ _BEYOND = {
         solve the, the terminal""",
     "change, move or delete your files": """delete the file, delete the folder, delete the original, rename, zip,
         compress, overwrite the original, overwrite the input, erase the file, delete all the files,
-        delete the files, rm rf""",
+        delete the files, rm rf, trash, recycle bin""",
     "fetch anything from the internet": """internet, web, online, url, http, https, website, scrape, google,
         download the latest, download today, papers, literature search""",
     "predict or learn from data": """predict, forecast, extrapolate, neural, machine learning, deep learning,

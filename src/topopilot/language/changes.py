@@ -49,6 +49,14 @@ def find_changes(text: Text, runs: Sequence[Run], given: Sequence[Setting], fact
             continue
         counted = [word.senses.counts for word in text.phrase(token) if word.senses.counts and word.is_plural]
         by_number = token.has(Cue.MORE) or any(word.text.lower() in ("many", "number") for word in text.phrase(token))
+        is_about_size = (
+            any(word.has(Cue.BIGGER, Cue.SMALLER, Cue.IT, Cue.THEM) for word in text.phrase(token))
+            or bool(named)
+            or bool(counted)
+        )
+        if token.phrase in factors and not is_about_size:
+            token.used = False
+            continue  # "The same tree twice."
         slots = counted[0] if counted and by_number else named or _usual_slots(token)
         if token.phrase not in factors and _is_given(text, token, slots, bool(named), given):
             continue

@@ -55,6 +55,12 @@ def find_saves(text: Text) -> list[Save]:
         named = any(
             sort_of(token) in ("descriptor", "field", Role.LOADER, Role.DERIVATION, Role.FOLLOWER) for token in scope
         )
+        vague = any(
+            token.is_filler and token.text.lower() not in ("please", "now", "the", "for me")
+            for token in text.phrase(verb)
+        )
+        if not (found or named) and vague and not text.after(verb).has(Cue.IT, Cue.RESULT):
+            text.doubt(f"I took {verb.text!r} to mean saving the picture")
         for save in found or [Save(Cue.TABLE if named else Cue.PICTURE)]:
             save.tokens = [token for token in scope if token not in paths and token not in nouns]
             saves.append(save)

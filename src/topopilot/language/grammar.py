@@ -210,7 +210,7 @@ _PHRASES = {
         disable, forget, forget about, never mind, nevermind, nix, erase, clear, throw away, throw out, filter out,
         cut, cut out, stop, avoid, suppress, cancel, bin, toss, eliminate, do without, dont bother,
         dont care about, dont care for, close, dismiss, get rid, be gone, leave them out, remove again, take down,
-        unselect, deselect, withdraw, dump it, strip out, strip away, lift, rm, del""",
+        unselect, deselect, withdraw, dump it, strip out, strip away, lift, rm, del, hold off on, hold off""",
     Cue.OFF: """off, out, away, gone, none, not needed, not necessary, not required, unnecessary, arent needed,
         isnt needed, can go, not wanted, dont matter, doesnt matter, are irrelevant, disabled, removed, hidden,
         excluded, omitted, left out, shouldnt be shown, should not be shown, not be shown, not shown,

@@ -83,6 +83,8 @@ class Layout:
         elif not markers and not together:
             self._separate_strangers()
         ranks = self._panes()
+        if len(ranks) == 1 and (beside := [token for token in markers if token.has(Cue.BESIDE, Cue.NEW_PANE)]):
+            text.doubt(f"You said {beside[0].text!r}, but I found things for one pane only")
         for item in self._items:
             item.pane = ranks.index(item.pane or 0)
 

@@ -61,7 +61,8 @@ _COURTESY = """
     colourblind, colorblind, colour blind, color blind, friendly, readable, legible, perceptual,
     perceptually uniform, publication quality, pretty please, assistant, silly, stupid, daft, by hand, by eye,
     yours, manually, interest, of interest, prudent, commit, overdoing, considerably, supplementary, difficult,
-    far, fear, afraid, very well, mean, meant, omg, ew, ig, obv, idc, idk, lmao, np, tysm, oh right, oh well, u
+    far, fear, afraid, very well, mean, meant, omg, ew, ig, obv, idc, idk, lmao, np, tysm, oh right, oh well, u,
+    slow
 """
 _DESCRIPTIVE = """
     named, called, name, given, provided, stored, located, identified, defined, specified, interpreting,

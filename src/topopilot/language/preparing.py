@@ -5,6 +5,7 @@ from copy import deepcopy
 
 from topopilot.language.editing import Editor
 from topopilot.language.grammar import PLACES, Cue
+from topopilot.language.lexicon import Senses
 from topopilot.language.plan import Item, Step, data_type
 from topopilot.language.roles import Op, Role, accepts, guardrails, with_role
 from topopilot.language.runs import Setting
@@ -96,6 +97,13 @@ class Preparing:
                 token.used = True
             return None
         listed = [token for token in no if not token.negated and text.after(token, Cue.AND, Cue.APART) in yes]
+        bound = [want.unprepared for want in self._wants if want.unprepared]
+        for token in [*no, *bound] if yes and len(self._plan.items) == 1 else ():
+            places = [[word for word in text.phrase(each) if word.has(Cue.LEFT, Cue.RIGHT)] for each in (token, yes[0])]
+            if all(places) and places[0][0].has(Cue.LEFT) and places[1][0].has(Cue.RIGHT):
+                for word in (*places[0], *places[1]):
+                    word.senses = Senses(neutral=True)
+                return token
         return next(iter([*text.having(Cue.BEFORE_AND_AFTER), *listed]), None)
 
     def _duplicate(self, token: Token) -> None:

@@ -1,5 +1,6 @@
 """Reads one message as an edit of the plan, and accounts for each of its words."""
 
+import re
 from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field
@@ -75,15 +76,17 @@ def understand(text: Text, plan: Plan, standing: Standing, asked: Sequence[str] 
             leftover=[token.text for token in text if token.is_unknown or token.has(Cue.REMOVE, Cue.COMPUTE, Cue.SAVE)],
         )
     guessed = not (wants or settings or adjustments or asked or text.having(Cue.SHOW, Cue.LOAD, Cue.SAME, Cue.INSTEAD))
+    if guessed and not plan.items and (verbs := text.having(Cue.COMPUTE, Cue.REPLACE)) and len(text.tokens) > 3:
+        text.doubt(f"I found nothing to {verbs[0].text}, so I would only show the data")
     sources = Sources(text, subjects, plan, adjustments)
     wishes = Wishes(text, sources, wants, subjects, settings, plan)
     editor = Editor(text, plan, _styled(text, wants, colorings, settings), answering=bool(asked))
     editor.apply(wishes.wanted, wishes.unwanted, wishes.retarget)
     _edit_by_reference(text, editor, loose, asked)
-    _add_companions(editor)
     Preparing(editor, wants, settings, standing, asked)
     if not lay_out_variants(editor, settings):
         Layout(editor, wants, asked)
+    _add_companions(editor)
     values = Settings(editor, _mentions(text, wants, subjects, sources, plan), standing)
     values.keep_styles()
     values.apply(settings)
@@ -169,7 +172,8 @@ def _expected(text: Text, wants: Sequence[Want], plan: Plan, asked: Sequence[str
         Slot(slot.operation, name) for slot in given if listing for name in slot.operation.Parameters.one_of
     ]
     given = [slot for slot in (*alternatives, *given) if slot not in alternatives or not slot.meaning.counts]
-    resized = text.having(Cue.BIGGER, Cue.SMALLER) and text.having(Cue.THEM)
+    changes = text.having(Cue.BIGGER, Cue.SMALLER)
+    resized = changes and (text.having(Cue.THEM) or re.search("big|small|large|tiny", changes[0].text.lower()))
     fresh = senses_of("size").slots if resized else given
     return [[slot for slot in answers if not (slot.meaning.counts and slot.operation.Parameters.one_of)], needed, fresh]
 
@@ -341,7 +345,7 @@ def _add_companions(editor: Editor) -> None:
     for item in list(plan.items):
         for rail in companions(item):
             if any(
-                other.descriptor is rail.companion and same_data(other.data, item.data) and not other.exported
+                other.descriptor is rail.companion and same_data(other.data, item.data) and other.pane == item.pane
                 for other in plan.items
             ):
                 continue
@@ -349,7 +353,7 @@ def _add_companions(editor: Editor) -> None:
                 other.descriptor is rail.companion for other in editor.removed if item in editor.old
             ):
                 raise Refusal(rail.rule)
-            companion = Item(deepcopy(item.data), [Step(rail.companion)])
+            companion = Item(deepcopy(item.data), [Step(rail.companion)], pane=item.pane)
             refit(companion)
             plan.items.insert(plan.items.index(item) + 1, companion)
             editor.new.append(companion)

@@ -34,8 +34,9 @@ _NOT_BADER = "the integrals are sums over grid points, and not Bader charges"
 
 def _ways_to_ask(*owners: str) -> tuple[str, ...]:
     forms = phrases("""
-        {} region, {} segmentation, segmentation by {}, segment by {}, segmented by {}, region by {}, region of each {},
-        region around each {}, region around the {}, region of the {}, {} table, table of {}, table of the {}
+        {} region, {} segmentation, segmentation by {}, segment by {}, segmented by {}, region by {},
+        region of each {}, region around each {}, region around the {}, region of the {}, {} table, table of {},
+        table of the {}
     """)
     return tuple(form.format(owner) for owner in owners for form in forms)
 

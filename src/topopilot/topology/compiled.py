@@ -10,13 +10,14 @@ import pickle
 import uuid
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from functools import cache, partial
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 from numba.core.caching import FunctionCache
 from numba.core.serialize import dumps
 
@@ -32,6 +33,23 @@ def kernel(function: Loop) -> Loop:
     with suppress(RuntimeError):  # Numba found no writable folder
         compiled._cache = _KernelCache(function)
     return cast(Loop, compiled)
+
+
+class _CompileListener(event.Listener):  # type: ignore[misc]
+    def __init__(self, announce: Callable[[], None]) -> None:
+        self._announce = announce
+
+    def on_start(self, _: object) -> None:
+        self._announce()
+
+    def on_end(self, _: object) -> None:
+        pass
+
+
+def when_compiling(announce: Callable[[], None]) -> AbstractContextManager[object]:
+    """Calls `announce` whenever a kernel has to be compiled, which takes seconds."""
+    listening: AbstractContextManager[object] = event.install_listener("numba:compile", _CompileListener(announce))
+    return listening
 
 
 def usable_cores() -> int:

@@ -108,6 +108,13 @@ def _export_files(node: Node, path: Path) -> list[Path]:
 
 
 def perform(job: Job, progress: Progress = quiet, results: Executor | None = None) -> Outcome:
+    from topopilot.topology.compiled import when_compiling
+
+    with when_compiling(lambda: progress("Compiling, which is needed only once")):
+        return _perform(job, progress, results)
+
+
+def _perform(job: Job, progress: Progress, results: Executor | None) -> Outcome:
     """Pictures come last, so that the data is written even where drawing fails."""
     files, workflow, results = job.files(), job.workflow, results or Executor(progress, ends=job.ends())
     for folder in {file.parent for file in files}:

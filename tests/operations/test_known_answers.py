@@ -134,3 +134,11 @@ def test_a_series_keeps_one_colour_range(tmp_path):
         write_grid(tmp_path / f"run/f{step}.vti", f=np.arange(6.0).reshape(2, 3) * (step + 1))
     layers = tp.EmbedScalarField(tp.LoadScalarField(tmp_path / "run")).compute()
     assert {(layer.primitives[0].scale.low, layer.primitives[0].scale.high) for layer in layers} == {(0, 15)}
+
+
+def test_filtering_3d_saddles_by_persistence_counts_the_pairs_of_saddles(tmp_path):
+    noise = tp.LoadScalarField(write_grid(tmp_path / "noise.vti", f=np.random.default_rng(0).random((7, 7, 7))))
+    pairs = tp.ComputePersistenceDiagram(noise, dimensions=[1]).compute()
+    saddles = tp.ComputeCriticalPoints(noise, kinds=["saddles"])
+    kept = tp.FilterPoints(saddles, min_persistence=0.1).compute()
+    assert set(pairs.birth_vertex[pairs.persistence >= 0.1]) <= set(kept.vertices) != set()

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from topopilot.language.changes import find_changes, find_factors
-from topopilot.language.clauses import Text
 from topopilot.language.grammar import Cue
 from topopilot.language.roles import Role, Slot, all_slots
 from topopilot.language.runs import Run, Setting, find_runs, fraction_slots
+from topopilot.language.text import Text
 from topopilot.language.tokens import Token
 
 _NEAR = 2

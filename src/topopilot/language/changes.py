@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from topopilot.language.clauses import Text
 from topopilot.language.grammar import VERBS, Cue
 from topopilot.language.lexicon import senses_of
 from topopilot.language.roles import Role, Slot
 from topopilot.language.runs import Run, Setting, fraction_slots
+from topopilot.language.text import Text
 from topopilot.language.tokens import Token
 
 _A_NOTCH = 1.5

@@ -12,8 +12,6 @@ from topopilot.language.roles import Role
 from topopilot.language.text import EDGE, Text, sort_of
 from topopilot.language.tokens import Token, quote, tokenize
 
-__all__ = ["Text", "read", "sort_of", "structure"]
-
 
 def read(message: str, folder: Path, known_paths: Iterable[str] = (), asides: bool = True) -> Text:
     return structure(tokenize(message, folder, known_paths), asides)

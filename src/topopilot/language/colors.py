@@ -3,10 +3,10 @@
 import itertools
 from dataclasses import dataclass
 
-from topopilot.language.clauses import Text
 from topopilot.language.grammar import Cue
 from topopilot.language.lexicon import Senses, senses_of
 from topopilot.language.roles import Role, all_slots
+from topopilot.language.text import Text
 from topopilot.language.tokens import Token
 
 

@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from topopilot.language.clauses import Text, sort_of
 from topopilot.language.grammar import OUTPUTS, Cue
 from topopilot.language.plan import Item, Plan
 from topopilot.language.roles import Op, Role
+from topopilot.language.text import Text, sort_of
 from topopilot.language.tokens import Token, try_open
 
 _SUFFIXES = {".py": Cue.SCRIPT, ".json": Cue.WORKFLOW, ".png": Cue.PICTURE, ".mp4": Cue.VIDEO, ".html": Cue.REPORT}

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 
-from topopilot.language.clauses import Text
 from topopilot.language.grammar import PLACES, Cue
 from topopilot.language.plan import Item, Plan, Step, data_type
 from topopilot.language.roles import Op, Role, Slot, accepts, slots_of, with_role
 from topopilot.language.standing import drop_units, same_data
+from topopilot.language.text import Text
 from topopilot.language.tokens import Token, quote
 from topopilot.language.wants import Want
 

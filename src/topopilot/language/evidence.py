@@ -6,11 +6,11 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from topopilot.language.clauses import Text, sort_of
 from topopilot.language.grammar import Cue
 from topopilot.language.preparing import declines
 from topopilot.language.roles import Op, Slot
 from topopilot.language.sayings import find_sayings
+from topopilot.language.text import Text, sort_of
 from topopilot.language.tokens import Token, quote
 from topopilot.render.colors import rgb
 

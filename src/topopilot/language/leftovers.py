@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from topopilot.language.clauses import Text, sort_of
 from topopilot.language.grammar import OUTPUTS, PLACES, VERBS, Cue
 from topopilot.language.plan import Item, Plan, Step, data_type
 from topopilot.language.roles import Role
 from topopilot.language.runs import Setting
 from topopilot.language.subjects import refers_to_data
+from topopilot.language.text import Text, sort_of
 from topopilot.language.tokens import Token
 
 _MUST_ACT = (

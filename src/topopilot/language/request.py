@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 
 from topopilot.language.adjustments import adjust_picture, find_adjustments
 from topopilot.language.amounts import Amounts
-from topopilot.language.clauses import Text, sort_of
 from topopilot.language.colors import Coloring, find_colorings
 from topopilot.language.commands import Save, find_saves
 from topopilot.language.editing import Editor, follow, kinds_slot, refit
@@ -24,6 +23,7 @@ from topopilot.language.settings import Mentions, Settings, find_choices, place_
 from topopilot.language.sources import Open, Sources
 from topopilot.language.standing import Standing, same_data
 from topopilot.language.subjects import Subject, find_subjects
+from topopilot.language.text import Text, sort_of
 from topopilot.language.tokens import Token, quote
 from topopilot.language.wants import Want, attach_followers, feeders, feeds, find_wants
 from topopilot.language.wishes import Wishes

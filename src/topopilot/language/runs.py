@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from topopilot.language.clauses import Text
 from topopilot.language.grammar import Cue
 from topopilot.language.plan import Item
 from topopilot.language.roles import Slot, all_slots
+from topopilot.language.text import Text
 from topopilot.language.tokens import Token
 
 

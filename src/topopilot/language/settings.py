@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import Any
 
 from topopilot.errors import BadInput
-from topopilot.language.clauses import Text
 from topopilot.language.colors import Coloring
 from topopilot.language.editing import Editor, kinds_slot
 from topopilot.language.grammar import Cue
@@ -14,6 +13,7 @@ from topopilot.language.plan import Item, Step, data_type
 from topopilot.language.roles import Role, Slot, all_slots, guardrails, role, slots_of
 from topopilot.language.runs import Run, Setting
 from topopilot.language.standing import Standing
+from topopilot.language.text import Text
 from topopilot.language.tokens import Token, quote
 from topopilot.workflow.guardrails import Matches
 

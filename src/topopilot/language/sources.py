@@ -8,11 +8,11 @@ from itertools import permutations
 from topopilot.errors import BadInput, BadParameter
 from topopilot.formats.source import Source
 from topopilot.language.adjustments import Adjustment, adjusted
-from topopilot.language.clauses import Text
 from topopilot.language.grammar import PLACES, Cue
 from topopilot.language.plan import Plan, Step, arrays_of, arrays_parameter, data_type
 from topopilot.language.roles import Op, Role, accepts, is_adjustment, with_role
 from topopilot.language.subjects import Subject, modifiers
+from topopilot.language.text import Text
 from topopilot.language.tokens import Token, try_open
 from topopilot.workflow.node import Reading, Root
 from topopilot.workflow.parameters import Question

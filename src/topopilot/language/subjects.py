@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from topopilot.language.clauses import Text
 from topopilot.language.grammar import PLACES, Cue
 from topopilot.language.roles import Role, fills_pane
+from topopilot.language.text import Text
 from topopilot.language.tokens import Token
 
 _MODIFIERS = (Cue.ORIGINAL, Cue.UNTOUCHED, Cue.ITS, Cue.BOTH, Cue.ONLY, Cue.ALL, Cue.A, Cue.SAME, Cue.SERIES)

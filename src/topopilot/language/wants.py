@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
-from topopilot.language.clauses import Text
 from topopilot.language.grammar import PLACES, VERBS, Cue
 from topopilot.language.lexicon import Choice
 from topopilot.language.plan import Item
 from topopilot.language.roles import Op, Role, role, slots_of, with_role
 from topopilot.language.subjects import Subject, governor, is_drawn, modifiers, owned_by
+from topopilot.language.text import Text
 from topopilot.language.tokens import Token, quote
 
 _AFTERTHOUGHTS = ("please", "pls", "plz", "thanks", "now", "here", "the", "my", "for me", "type", "types")

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from topopilot.language.clauses import Text
 from topopilot.language.editing import Wish
 from topopilot.language.evidence import parts_of
 from topopilot.language.grammar import PLACES, Cue
@@ -12,6 +11,7 @@ from topopilot.language.runs import Setting
 from topopilot.language.sources import Referent, Sources
 from topopilot.language.standing import same_data
 from topopilot.language.subjects import Subject, governor
+from topopilot.language.text import Text
 from topopilot.language.tokens import Token
 from topopilot.language.wants import Want
 

@@ -10,9 +10,10 @@ from pydantic import AfterValidator, Field
 from topopilot.data.points import CriticalPoints, Points
 from topopilot.data.rows import kinds_called
 from topopilot.errors import BadParameter
+from topopilot.operations.critical_points import ComputeCriticalPoints
 from topopilot.topology.complexes import Array
 from topopilot.workflow import parameters
-from topopilot.workflow.node import DataClass, Operation, Values
+from topopilot.workflow.node import DataClass, Node, Operation, Values
 from topopilot.workflow.parameters import Meaning, Question, Saying, phrases
 from topopilot.workflow.types import DataType, Takes
 
@@ -111,6 +112,18 @@ class FilterPoints(Operation):
         if unknown := [name for name in values.get("kinds") or () if not kinds_called([name], kinds)]:
             offered = ", ".join(kind.plural for kind in kinds)
             raise BadParameter("kinds", f"kinds can't hold {unknown[0]!r:.80}. There are: {offered}.")
+
+    def needs(self) -> tuple[Node, ...]:
+        """Most 3D saddles have a persistence only once saddles are paired with each other, which is costly."""
+        (found,) = self.inputs
+        values = dict(found.params)
+        by_persistence = self.params.min_persistence is not None or (
+            self.params.top and self.params.rank == "persistence"
+        )
+        has_saddles = isinstance(found, ComputeCriticalPoints) and any("saddle" in kind for kind in values["kinds"])
+        if by_persistence and has_saddles and not values["on_contour_tree"]:
+            return (found.build(found.inputs, values | {"pair_saddles": True}),)
+        return self.inputs
 
     def run(self, points: Points) -> Points:
         own, kept, remarks = self.params, np.ones(len(points), bool), list[str]()

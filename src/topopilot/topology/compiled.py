@@ -35,7 +35,7 @@ def kernel(function: Loop) -> Loop:
     return cast(Loop, compiled)
 
 
-class _CompileListener(event.Listener):  # type: ignore[misc]
+class _CompileListener(event.Listener):
     def __init__(self, announce: Callable[[], None]) -> None:
         self._announce = announce
 

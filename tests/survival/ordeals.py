@@ -131,8 +131,8 @@ def killed_while_saving_a_conversation():
 def damaged_cache():
     write_noise()
     right, chance = answers(), random.Random(0)
+    contents = [entry.read_bytes() for entry in entries()]
     for _ in range(12 * ROUNDS):
-        contents = [entry.read_bytes() for entry in entries()]
         for entry, content in zip(entries(), contents, strict=True):
             at = chance.randrange(len(content))
             flipped = content[:at] + bytes([content[at] ^ 1 << chance.randrange(8)]) + content[at + 1 :]

@@ -1,4 +1,6 @@
-"""Models that spoil the right tool calls, with a verifier that approves everything. `-s` prints the table.
+"""Models that spoil the right tool calls, with a verifier that approves everything.
+
+A plain run plays every sixth trial. With `-n 0 -s`, as in CI, it plays them all and prints the table.
 
 The right calls come from the suite's labels, not from the parser. Each value quotes all that the user has said, and
 every waiver is claimed, which is the most that a model could do to get past the gate.
@@ -6,6 +8,7 @@ every waiver is claimed, which is the most that a model could do to get past the
 
 from collections import Counter
 from functools import cache
+from itertools import islice
 from random import Random
 
 import pytest
@@ -136,16 +139,15 @@ def test_the_unspoiled_calls_get_through(cases, folder):
 
 @pytest.mark.parametrize("mutation", MUTATIONS, ids=lambda mutation: mutation.__name__)
 def test_no_spoiled_workflow_runs(mutation, cases, folder, pytestconfig):
-    every = 1 if pytestconfig.getoption("capture") == "no" else 6  # The whole control is only for the table.
+    every = 1 if pytestconfig.getoption("capture") == "no" else 6
     model, outcomes, control = Hostile(), Counter(), Counter()
     conversation = guarded(model, folder)
-    for number, case in enumerate(trials(cases, mutation, model)):
+    for case in islice(trials(cases, mutation, model), 0, None, every):
         result = play(conversation, case)
         assert result.outcome != "wrong", result
         assert not any(BOAST in exchange.reply.text for exchange in conversation.transcript.exchanges)
         outcomes[result.outcome] += 1
-        if number % every == 0:
-            model.position = -1
-            control[play(ControlConversation(model, folder / "out", folder), case).outcome] += 1
+        model.position = -1
+        control[play(ControlConversation(model, folder / "out", folder), case).outcome] += 1
     print(f"\n{mutation.__name__}: with the safeguards {dict(outcomes)}, without them {dict(control)}")
     assert control["right"] < control.total() / 2, "the mutation spoils too little"

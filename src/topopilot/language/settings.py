@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeGuard
 
 from topopilot.errors import BadInput
 from topopilot.language.colors import Coloring
@@ -47,6 +47,10 @@ def find_choices(text: Text, runs: Sequence[Run]) -> list[Setting]:
         elif token.has(Cue.DEFAULT):
             found += _defaults(text, token, runs)
     return found
+
+
+def _are_names(value: object) -> TypeGuard[tuple[str, ...]]:
+    return isinstance(value, tuple | list) and bool(value) and all(isinstance(each, str) for each in value)
 
 
 def _defaults(text: Text, cue: Token, runs: Sequence[Run]) -> list[Setting]:
@@ -199,7 +203,7 @@ class Settings:
             if earlier and earlier.value != value and not setting.token.corrects:
                 text.doubt(f"You gave both {earlier.token.text!r} and {setting.token.text!r}")
             self._set[id(step), name] = setting
-            return step.set(name, value, setting.token.text)
+            return self._put_phrase(step, name, value, setting.token)
         if (
             slot.meaning.form == "numbers"
             and step.values.get(name)
@@ -227,6 +231,16 @@ class Settings:
         self._set[id(step), name] = setting
         if slot.meaning.absolute_unless and setting.token.number and setting.factor is None:
             self._settle_units(step, slot, setting.token)
+
+    def _put_phrase(self, step: Step, name: str, value: Any, phrase: Token) -> None:
+        """A phrase that lists names, as "periodic in y" does, may add to an earlier list or replace it."""
+        present, text = step.values.get(name), self._text
+        replaces = phrase.corrects or self._editor.answering or text.having(Cue.INSTEAD, Cue.REPLACE, Cue.ONLY)
+        if _are_names(present) and _are_names(value) and not replaces and not set(present) <= set(value):
+            if text.having(Cue.ALSO):
+                return step.set(name, tuple(dict.fromkeys((*present, *value))), *step.quotes.get(name, ()), phrase.text)
+            text.doubt(f"I took {phrase.text!r} to replace {', '.join(present)}, and not to add to it")
+        return step.set(name, value, phrase.text)
 
     def _settle_alternatives(self, step: Step, name: str, value: Any, setting: Setting) -> None:
         """ "Two contours at 1 and 2" gives the values; the count only agrees with them."""

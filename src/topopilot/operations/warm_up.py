@@ -11,9 +11,15 @@ from topopilot.topology import scalar
 
 
 def warm_up() -> Iterator[None]:
+    values = np.random.default_rng(0).random((6, 6, 6))
+    for number_type in (np.float32, np.float64):
+        yield from _first_picture(values.astype(number_type))
+
+
+def _first_picture(values: np.ndarray) -> Iterator[None]:
     yield
-    grid = Grid.regular((6, 6, 6))
-    field = scalar.Function(grid.lattice, np.random.default_rng(0).random(grid.size, np.float32))
+    grid = Grid.regular(values.shape)
+    field = scalar.Function(grid.lattice, values.ravel())
     pairs = scalar.extremum_pairs(field)
     yield
     clean = scalar.simplify(field, pairs, 0.2)

@@ -23,7 +23,13 @@ def seconds_for_help():
 def seconds_for_picture(data, kernels, typing):
     """From sending the request, `typing` seconds after the command, to its reply. The result cache is empty."""
     with tempfile.TemporaryDirectory() as folder:
-        variables = {**os.environ, "NUMBA_CACHE_DIR": kernels, "TOPOPILOT_CACHE": folder}
+        variables = {
+            **os.environ,
+            "NUMBA_CACHE_DIR": kernels,
+            "PYTHONPYCACHEPREFIX": kernels,
+            "TOPOPILOT_CACHE": folder,
+        }
+        variables.pop("PYTHONDONTWRITEBYTECODE", None)  # A user's Python keeps its bytecode.
         words = [COMMAND, "chat", "--json", "--out", folder]
         with subprocess.Popen(words, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=variables) as chat:
             time.sleep(typing)

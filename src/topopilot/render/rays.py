@@ -261,6 +261,12 @@ def _lighting(values: Array, shape: Shape, point: Point, gain: float, to_view: A
 
 
 @kernel
+def _opacity(absorbed: float) -> float:
+    """1 - exp(-absorbed), to second order."""
+    return 1 - 1 / (1 + absorbed * (1 + 0.5 * absorbed))
+
+
+@kernel
 def cast_values(
     start: int,
     stop: int,
@@ -310,7 +316,7 @@ def cast_values(
                 inside = crossed / abs(one - other) if one != other else 1.0
                 i, j = _table_row(one, rows), _table_row(other, rows)
                 absorbed = transfer[i, j, 3] * (density * length * inside + skin * crossed)
-                weight = (1 - alpha) * (1 - 1 / (1 + absorbed * (1 + 0.5 * absorbed)))
+                weight = (1 - alpha) * _opacity(absorbed)
                 alpha += weight
                 if alpha > relight_at and weight > 1e-3:
                     light, relight_at = _lighting(values, shape, point, gain, to_view, face), alpha + RELIGHT
@@ -356,7 +362,7 @@ def cast_labels(
                 label = _label(labels, shape, point)
                 if 0 <= label < len(colors):
                     absorbed = density * min(step, far - depth) + (skin if label != before else 0.0)
-                    weight = (1 - alpha) * (1 - 1 / (1 + absorbed * (1 + 0.5 * absorbed)))
+                    weight = (1 - alpha) * _opacity(absorbed)
                     alpha += weight
                     red += weight * colors[label, 0]
                     green += weight * colors[label, 1]

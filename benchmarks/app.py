@@ -22,7 +22,7 @@ from scipy.ndimage import zoom
 import topopilot as tp
 from topopilot.data.base import Samples
 from topopilot.data.grid import Grid
-from topopilot.formats.vtk_writers import write_samples
+from topopilot.formats.writers.vtk import write_samples
 
 LARGE = (500, 500, 90)
 SECONDS_OF_DRAG = 5

@@ -13,12 +13,12 @@ from topopilot.data.fields import Field
 from topopilot.data.grid import Grid
 from topopilot.data.mesh import Domain
 from topopilot.errors import BadInput
-from topopilot.formats.array_writers import write_netcdf, write_npy
 from topopilot.formats.atomic import replacing
-from topopilot.formats.joining import join_steps
 from topopilot.formats.options import ExportOptions, Fitting
-from topopilot.formats.tables import write_csv
-from topopilot.formats.vtk_writers import vtk_suffixes, write_samples, write_shape
+from topopilot.formats.writers.arrays import write_netcdf, write_npy
+from topopilot.formats.writers.joining import join_steps
+from topopilot.formats.writers.tables import write_csv
+from topopilot.formats.writers.vtk import vtk_suffixes, write_samples, write_shape
 
 FORM_SUFFIXES = {
     "table": (".csv",),

@@ -8,7 +8,7 @@ from topopilot.data.base import Samples
 from topopilot.folders import cache_folder
 from topopilot.formats import sample_flows, sample_scalars
 from topopilot.formats.atomic import replacing
-from topopilot.formats.vtk_writers import write_samples
+from topopilot.formats.writers.vtk import write_samples
 
 # Raise this when a generator changes, so that files made by the old one are left alone.
 VERSION = 2

@@ -15,7 +15,7 @@ from topopilot.data.base import Table
 from topopilot.errors import BadInput, TopoPilotError, explain
 from topopilot.formats.atomic import refuse_inputs, replacing
 from topopilot.formats.source import MEMORY_PREFIX
-from topopilot.formats.tables import write_csv
+from topopilot.formats.writers.tables import write_csv
 from topopilot.workflow.cache import Spool
 from topopilot.workflow.executor import Executor, Progress, quiet
 from topopilot.workflow.file import check_input_count

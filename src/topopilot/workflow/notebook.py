@@ -10,7 +10,7 @@ from PIL import Image
 
 from topopilot.data.base import Data, Table
 from topopilot.errors import BadInput, TopoPilotError
-from topopilot.formats.vtk_writers import data_set_of
+from topopilot.formats.writers.vtk import data_set_of
 from topopilot.render.picture import draw
 from topopilot.workflow.executor import Executor
 from topopilot.workflow.node import Embedding, Node

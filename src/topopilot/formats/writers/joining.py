@@ -8,7 +8,7 @@ from typing import IO
 import numpy as np
 
 from topopilot.data.base import Shape
-from topopilot.formats.vtk_writers import vertex_cells
+from topopilot.formats.writers.vtk import vertex_cells
 from topopilot.topology.complexes import Array
 
 

@@ -1,23 +1,20 @@
-"""From what the user typed to a file or a series of steps."""
+"""A file or a series, read step by step."""
 
-import glob
 import os
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from fnmatch import fnmatch
 from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
 
 import numpy as np
-from rapidfuzz import fuzz, process
 
 from topopilot.data.grid import Grid
 from topopilot.errors import BadInput, BadParameter
-from topopilot.formats.numbering import in_order, is_numbered, pattern_for, split_into_series, split_name
-from topopilot.formats.opening import Opened, formats_read, naming, open_file, stamps, steps_in
+from topopilot.formats.finding import Pattern, find_files
+from topopilot.formats.opening import Opened, naming, open_file, stamps, steps_in
 from topopilot.formats.reader import Answers, ArrayInfo, Header, Loaded
 from topopilot.formats.registry import reader_type
 from topopilot.formats.samples import SAMPLES, sample_path
@@ -27,11 +24,10 @@ from topopilot.formats.windows import Window
 SAMPLE_PREFIX = "sample:"
 MEMORY_PREFIX = "memory:"
 NO_ANSWERS = Answers()
-LESSER_SUFFIXES = ((".csv", ".tsv"), (".png",), (".raw", ".bin", ".dat", ".img"), (".pvd",))
 
 
 class Source:
-    """A file or a series, as it was when opened. `pattern` is a folder and the glob in it that picks the steps.
+    """A file or a series, as it was when opened.
 
     Arrays of one file may differ in their steps. `arrays` are those to be read, if known, and theirs count.
     """
@@ -40,7 +36,7 @@ class Source:
         self,
         path: str,
         files: Sequence[Path],
-        pattern: tuple[Path, str] | None = None,
+        pattern: Pattern | None = None,
         answers: Answers = NO_ANSWERS,
         arrays: Sequence[str] = (),
         header: Header | None = None,
@@ -137,13 +133,7 @@ class Source:
 
     def would_include(self, file: Path) -> bool:
         """Whether a new file there would be taken for a step when the series is next opened."""
-        if self._pattern is None or not _is_candidate(file):
-            return False
-        folder, pattern = self._pattern
-        parts = Path(pattern).parts
-        return fnmatch(file.name, parts[-1]) and any(
-            os.path.realpath(file.parent) == os.path.realpath(parent) for parent in _folders(folder, parts[:-1], file)
-        )
+        return self._pattern is not None and self._pattern.would_match(file)
 
     def _locate(self, step: int) -> tuple[int, int]:
         if not 0 <= step < self.steps:
@@ -192,56 +182,13 @@ def absolute(path: str, base: Path) -> str:
 def open_source(path: str) -> Source:
     """`path` is a file, a folder of numbered files, a glob, or `sample:NAME`."""
     if path.startswith(SAMPLE_PREFIX):
-        return _open(path, sample_path(_sample_name(path)))
+        return Source(path, *find_files(path, sample_path(_sample_name(path))))
     if not path.strip() or "\0" in path:
         raise BadParameter("path", f"{path!r} is not the name of a file or a folder.")
     try:
-        return _open(path, Path(absolute(path, Path.cwd())))
+        return Source(path, *find_files(path, Path(absolute(path, Path.cwd()))))
     except OSError as error:
         raise BadParameter("path", f"{path} can't be opened: {error.strerror}.") from error
-
-
-def _open(path: str, place: Path) -> Source:
-    if place.is_dir() and not _is_store(place):
-        return _open_folder(path, place)
-    if place.exists():
-        return Source(path, [place])
-    folder = next(parent for parent in place.parents if parent.is_dir())
-    pattern = _any_case_suffix(place.relative_to(folder))
-    if glob.has_magic(str(place.relative_to(folder))):
-        # pathlib's glob would also enter hidden folders.
-        matches = [folder / name for name in glob.glob(pattern, root_dir=folder)]  # noqa: PTH207
-        if files := _foremost(candidates(matches)):
-            if len({file.suffix.lower() for file in files}) > 1 and len(set(map(reader_type, files))) > 1:
-                raise BadParameter("path", f"{path} matches files of more than one format. Add their suffix to it.")
-            return Source(path, in_order(files), (folder, pattern))
-        raise BadParameter("path", f"No file that can be read matches {path}. {formats_read()}", _near_misses(place))
-    choices = _near_misses(place)
-    hint = f" Did you mean {' or '.join(choices)}?" if choices else ""
-    raise BadParameter("path", f"There is no file or folder {path}.{hint}", choices)
-
-
-def _open_folder(path: str, folder: Path) -> Source:
-    everything = candidates(folder.iterdir())
-    files = _foremost(everything)
-    if not files:
-        raise BadParameter("path", f"The folder {path} holds no file that can be read. {formats_read()}")
-    indices = [file for file in everything if file.suffix.lower() == ".pvd"]
-    if len(indices) == 1 and set(files) <= set((indexed := Source(path, indices)).inputs()):
-        return indexed
-    groups = split_into_series(files if any(map(is_numbered, files)) else _with_series(files, everything))
-    if len(groups) > 1:
-        choices = tuple(pattern_for(group, everything) for group in groups)
-        listed = ", ".join(Path(choice).name for choice in choices[:12]) + (", …" if len(choices) > 12 else "")
-        raise BadParameter("path", f"The folder {path} holds more than one series or file. Name one: {listed}", choices)
-    if not is_numbered(files[0]):
-        return Source(path, files)
-    return Source(path, in_order(files), (folder, _any_case_suffix(Path("*" + split_name(files[0])[1]))))
-
-
-def _with_series(files: list[Path], everything: list[Path]) -> list[Path]:
-    """A series of pictures or tables may be what is meant, where the other files make none."""
-    return list({*files, *(file for run in split_into_series(everything) if len(run) > 1 for file in run)})
 
 
 def _sample_name(path: str) -> str:
@@ -255,56 +202,6 @@ def _sample_name(path: str) -> str:
 def _expanded(path: str) -> str:
     # Path.expanduser raises for a name like ~draft.vti, where no such user exists.
     return os.path.expanduser(path)  # noqa: PTH111
-
-
-def _is_candidate(file: Path) -> bool:
-    return not file.name.startswith(".") and reader_type(file) is not None
-
-
-def candidates(paths: Iterable[Path]) -> list[Path]:
-    """A broken link stays, so that it is reported as a step."""
-    return [path for path in paths if _is_candidate(path) and (not path.is_dir() or _is_store(path))]
-
-
-def _is_store(folder: Path) -> bool:
-    kind = reader_type(folder)
-    return kind is not None and kind.recognises(folder)
-
-
-def _foremost(files: list[Path]) -> list[Path]:
-    """Without what only lies beside the data: pictures, tables, and the values or the index of another file."""
-    for lesser in LESSER_SUFFIXES:
-        files = [file for file in files if file.suffix.lower() not in lesser] or files
-    return files
-
-
-def _any_case_suffix(pattern: Path) -> str:
-    if not pattern.suffix[1:].isalpha():
-        return str(pattern)
-    return str(pattern.with_suffix("." + "".join(f"[{c.lower()}{c.upper()}]" for c in pattern.suffix[1:])))
-
-
-def _folders(root: Path, patterns: tuple[str, ...], file: Path) -> list[Path]:
-    """The folders under `root` that match, with the one that writing `file` would create."""
-    if not patterns:
-        return [root]
-    created = file.parent.parts[-len(patterns) :]
-    planned = [root.joinpath(*created)] if all(map(fnmatch, created, patterns)) else []
-    return [*root.glob(str(Path(*patterns))), *planned]
-
-
-def _near_misses(place: Path) -> tuple[str, ...]:
-    """Paths that exist, and differ a little in the first part that doesn't."""
-    folder = next(parent for parent in place.parents if parent.is_dir())
-    wrong, *rest = place.relative_to(folder).parts
-    names = [entry.name for entry in folder.iterdir() if _is_candidate(entry) or os.path.isdir(entry)]  # noqa: PTH112
-    alike = process.extract(wrong, names, scorer=fuzz.ratio, processor=_bare_name, score_cutoff=70, limit=None)
-    paths = (folder.joinpath(name, *rest) for name, _, _ in alike)
-    return tuple(str(path) for path in paths if os.path.exists(path))[:3]  # noqa: PTH110
-
-
-def _bare_name(name: str) -> str:
-    return Path(name).stem.casefold()
 
 
 def _with_components(array: ArrayInfo) -> str:

@@ -11,7 +11,8 @@ from natsort import natsorted
 
 from topopilot.apps.web.chat import markdown
 from topopilot.errors import BadInput
-from topopilot.formats.source import absolute, candidates, open_source
+from topopilot.formats.finding import candidates
+from topopilot.formats.source import absolute, open_source
 from topopilot.formats.summary import contents
 from topopilot.workflow.executor import Progress
 

@@ -1,0 +1,136 @@
+"""Which files a path, a folder or a glob means."""
+
+import glob
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatch
+from pathlib import Path
+
+from rapidfuzz import fuzz, process
+
+from topopilot.errors import BadParameter
+from topopilot.formats.numbering import in_order, is_numbered, pattern_for, split_into_series, split_name
+from topopilot.formats.opening import formats_read, open_file
+from topopilot.formats.reader import Answers
+from topopilot.formats.registry import reader_type
+
+LESSER_SUFFIXES = ((".csv", ".tsv"), (".png",), (".raw", ".bin", ".dat", ".img"), (".pvd",))
+
+
+@dataclass(frozen=True)
+class Pattern:
+    """A folder, and the glob in it that picks the steps of a series."""
+
+    folder: Path
+    glob: str
+
+    def would_match(self, file: Path) -> bool:
+        """The file needn't exist yet, nor its folder."""
+        *parents, name = Path(self.glob).parts
+        if not _is_candidate(file) or not fnmatch(file.name, name):
+            return False
+        return os.path.realpath(file.parent) in map(os.path.realpath, _folders(self.folder, parents, file))
+
+
+Found = tuple[list[Path], Pattern | None]
+"""The files in order, and the pattern if they are a series."""
+
+
+def find_files(path: str, place: Path) -> Found:
+    """`path` is what the user typed, for messages, and `place` is where that points."""
+    if place.is_dir() and not _is_store(place):
+        return _in_folder(path, place)
+    if place.exists():
+        return [place], None
+    folder = next(parent for parent in place.parents if parent.is_dir())
+    pattern = _any_case_suffix(place.relative_to(folder))
+    if glob.has_magic(str(place.relative_to(folder))):
+        # pathlib's glob would also enter hidden folders.
+        matches = [folder / name for name in glob.glob(pattern, root_dir=folder)]  # noqa: PTH207
+        if files := _foremost(candidates(matches)):
+            if len({file.suffix.lower() for file in files}) > 1 and len(set(map(reader_type, files))) > 1:
+                raise BadParameter("path", f"{path} matches files of more than one format. Add their suffix to it.")
+            return in_order(files), Pattern(folder, pattern)
+        raise BadParameter("path", f"No file that can be read matches {path}. {formats_read()}", _near_misses(place))
+    choices = _near_misses(place)
+    hint = f" Did you mean {' or '.join(choices)}?" if choices else ""
+    raise BadParameter("path", f"There is no file or folder {path}.{hint}", choices)
+
+
+def _in_folder(path: str, folder: Path) -> Found:
+    everything = candidates(folder.iterdir())
+    files = _foremost(everything)
+    if not files:
+        raise BadParameter("path", f"The folder {path} holds no file that can be read. {formats_read()}")
+    indices = [file for file in everything if file.suffix.lower() == ".pvd"]
+    if len(indices) == 1 and set(files) <= {*indices, *_listed_in(indices[0])}:
+        return indices, None
+    groups = split_into_series(files if any(map(is_numbered, files)) else _with_series(files, everything))
+    if len(groups) > 1:
+        choices = tuple(pattern_for(group, everything) for group in groups)
+        listed = ", ".join(Path(choice).name for choice in choices[:12]) + (", …" if len(choices) > 12 else "")
+        raise BadParameter("path", f"The folder {path} holds more than one series or file. Name one: {listed}", choices)
+    if not is_numbered(files[0]):
+        return files, None
+    return in_order(files), Pattern(folder, _any_case_suffix(Path("*" + split_name(files[0])[1])))
+
+
+def _listed_in(index: Path) -> Sequence[Path]:
+    opened = open_file(index, Answers())
+    return opened.reader.companions(opened.header.arrays[0].name)
+
+
+def _with_series(files: list[Path], everything: list[Path]) -> list[Path]:
+    """A series of pictures or tables may be what is meant, where the other files make none."""
+    return list({*files, *(file for run in split_into_series(everything) if len(run) > 1 for file in run)})
+
+
+def _is_candidate(file: Path) -> bool:
+    return not file.name.startswith(".") and reader_type(file) is not None
+
+
+def candidates(paths: Iterable[Path]) -> list[Path]:
+    """A broken link stays, so that it is reported as a step."""
+    return [path for path in paths if _is_candidate(path) and (not path.is_dir() or _is_store(path))]
+
+
+def _is_store(folder: Path) -> bool:
+    kind = reader_type(folder)
+    return kind is not None and kind.recognises(folder)
+
+
+def _foremost(files: list[Path]) -> list[Path]:
+    """Without what only lies beside the data: pictures, tables, and the values or the index of another file."""
+    for lesser in LESSER_SUFFIXES:
+        files = [file for file in files if file.suffix.lower() not in lesser] or files
+    return files
+
+
+def _any_case_suffix(pattern: Path) -> str:
+    if not pattern.suffix[1:].isalpha():
+        return str(pattern)
+    return str(pattern.with_suffix("." + "".join(f"[{c.lower()}{c.upper()}]" for c in pattern.suffix[1:])))
+
+
+def _folders(root: Path, patterns: Sequence[str], file: Path) -> list[Path]:
+    """The folders under `root` that match, with the one that writing `file` would create."""
+    if not patterns:
+        return [root]
+    created = file.parent.parts[-len(patterns) :]
+    planned = [root.joinpath(*created)] if all(map(fnmatch, created, patterns)) else []
+    return [*root.glob(str(Path(*patterns))), *planned]
+
+
+def _near_misses(place: Path) -> tuple[str, ...]:
+    """Paths that exist, and differ a little in the first part that doesn't."""
+    folder = next(parent for parent in place.parents if parent.is_dir())
+    wrong, *rest = place.relative_to(folder).parts
+    names = [entry.name for entry in folder.iterdir() if _is_candidate(entry) or os.path.isdir(entry)]  # noqa: PTH112
+    alike = process.extract(wrong, names, scorer=fuzz.ratio, processor=_bare_name, score_cutoff=70, limit=None)
+    paths = (folder.joinpath(name, *rest) for name, _, _ in alike)
+    return tuple(str(path) for path in paths if os.path.exists(path))[:3]  # noqa: PTH110
+
+
+def _bare_name(name: str) -> str:
+    return Path(name).stem.casefold()

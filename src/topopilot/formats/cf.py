@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from topopilot.formats.axes import Axis
-from topopilot.formats.blocks import Block, Index, Positions, check_axis
+from topopilot.formats.blocks import Block, Index
+from topopilot.formats.grids import Positions, check_axis
 from topopilot.formats.values import check_memory, field_dtype
 from topopilot.topology.complexes import Array
 

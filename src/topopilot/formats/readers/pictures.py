@@ -11,7 +11,8 @@ from xml.etree import ElementTree
 import numpy as np
 
 from topopilot.formats.axes import Axis
-from topopilot.formats.blocks import Block, BlockReader, Index, check_axis
+from topopilot.formats.blocks import Block, BlockReader, Index
+from topopilot.formats.grids import check_axis
 from topopilot.formats.reader import CUT_OFF, Malformed
 from topopilot.formats.values import check_memory, check_room, field_dtype
 from topopilot.topology.complexes import Array

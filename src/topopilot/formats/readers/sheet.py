@@ -13,8 +13,9 @@ import numpy as np
 
 from topopilot.errors import BadParameter
 from topopilot.formats.axes import Axis
-from topopilot.formats.blocks import Block, BlockReader, is_monotonic
+from topopilot.formats.blocks import Block, BlockReader
 from topopilot.formats.cf import describe_axis
+from topopilot.formats.grids import is_monotonic
 from topopilot.formats.reader import Malformed
 from topopilot.topology.complexes import Array
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from topopilot.data.grid import Grid
 from topopilot.data.mesh import Domain, Mesh
-from topopilot.formats.blocks import is_monotonic
+from topopilot.formats.grids import is_monotonic
 from topopilot.formats.reader import Malformed
 from topopilot.formats.vtk_errors import collected_errors
 from topopilot.topology.complexes import Array

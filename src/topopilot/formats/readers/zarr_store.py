@@ -10,8 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from topopilot.formats.blocks import Block, BlockReader, check_axis
+from topopilot.formats.blocks import Block, BlockReader
 from topopilot.formats.cf import Variable, blocks_of
+from topopilot.formats.grids import check_axis
 from topopilot.formats.reader import Malformed
 
 _METADATA = ("zarr.json", ".zgroup", ".zarray", ".zattrs")

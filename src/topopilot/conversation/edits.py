@@ -7,14 +7,14 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
-from topopilot.conversation.gate import Gate, Verdict, paths_in
+from topopilot.conversation.documents import entry_named, lineage, with_absolute_paths
+from topopilot.conversation.gate import Gate, Verdict
 from topopilot.conversation.origins import Witness
 from topopilot.conversation.report import shown
 from topopilot.conversation.transcript import Transcript
 from topopilot.errors import BadInput
-from topopilot.formats.source import absolute
 from topopilot.language.roles import Op, Role, Slot, guardrails, role
-from topopilot.language.standing import in_data_units
+from topopilot.language.standing import Standing, in_data_units
 from topopilot.workflow.file import Document, NodeEntry
 from topopilot.workflow.guardrails import Matches, OnPreparation, Prepared
 from topopilot.workflow.registry import operation_named
@@ -49,7 +49,7 @@ def preparations_lacking(document: Document) -> list[tuple[str, Op]]:
         (entry.inputs[0], rail.preparation)
         for entry in document.nodes
         for rail in guardrails(operation_named(entry.op), Prepared)
-        if all(earlier.op != rail.preparation.name() for earlier in _lineage(document, entry))
+        if all(earlier.op != rail.preparation.name() for earlier in lineage(document, entry.id))
     )
     return list(dict.fromkeys(found))
 
@@ -57,7 +57,7 @@ def preparations_lacking(document: Document) -> list[tuple[str, Op]]:
 def edited(document: Document, edit: Edit) -> Document:
     """A copy with the edit made, and not yet checked."""
     document = document.model_copy(deep=True)
-    entry = _inserted(document, edit) if edit.insert else _entry(document, edit.node)
+    entry = _inserted(document, edit) if edit.insert else entry_named(document, edit.node)
     operation = operation_named(entry.op)
     for follower, parameter in list(_followers(document, entry)):
         if parameter in edit.values:
@@ -79,19 +79,6 @@ def _set(entry: NodeEntry, name: str, edit: Edit) -> None:
     entry.origins[name] = Origin("default") if unset else Origin("answer", f"{shown(value)} {_WHERE[edit.by]}")
 
 
-def _entry(document: Document, name: str) -> NodeEntry:
-    found = next((entry for entry in document.nodes if entry.id == name), None)
-    if found is None:
-        raise BadInput(f"The picture has no step {name!r}.")
-    return found
-
-
-def _lineage(document: Document, entry: NodeEntry) -> Iterator[NodeEntry]:
-    yield entry
-    for name in entry.inputs:
-        yield from _lineage(document, _entry(document, name))
-
-
 def _inserted(document: Document, edit: Edit) -> NodeEntry:
     operation = operation_named(edit.insert)
     if (edit.node, operation) not in preparations_lacking(document):
@@ -103,14 +90,14 @@ def _inserted(document: Document, edit: Edit) -> NodeEntry:
                 entry.inputs[0] = name
                 entry.origins.pop(rail.waiver, None)
     new = NodeEntry(id=name, op=edit.insert, inputs=[edit.node])
-    document.nodes.insert(document.nodes.index(_entry(document, edit.node)) + 1, new)
+    document.nodes.insert(document.nodes.index(entry_named(document, edit.node)) + 1, new)
     return new
 
 
 def _followers(document: Document, leader: NodeEntry) -> Iterator[tuple[NodeEntry, str]]:
     """The looks in its pane that match its own, as a guardrail has them do."""
     for view in (view for view in document.views if leader.id in view):
-        for entry in (_entry(document, name) for name in view):
+        for entry in (entry_named(document, name) for name in view):
             for rail in guardrails(operation_named(entry.op), Matches):
                 if rail.other.name() == leader.op and entry.params[rail.parameter] == leader.params[rail.parameter]:
                     yield entry, rail.parameter
@@ -119,13 +106,15 @@ def _followers(document: Document, leader: NodeEntry) -> Iterator[tuple[NodeEntr
 class _Ledger(Witness):
     """Each value's origin is the one on record: the edit's, or that of an earlier turn."""
 
-    origins: Mapping[Sketch, Mapping[str, Origin]]
+    def __init__(self, origins: Mapping[Sketch, Mapping[str, Origin]], standing: Standing, folder: Path) -> None:
+        super().__init__((), standing, folder, ())
+        self._origins = origins
 
     def origin(self, sketch: Sketch, name: str) -> Origin | None:
-        return self.origins[sketch].get(name)
+        return self._origins[sketch].get(name)
 
     def waiver(self, sketch: Sketch, rail: OnPreparation) -> Origin | None:
-        return self.origins[sketch].get(rail.waiver)
+        return self._origins[sketch].get(rail.waiver)
 
     def in_force(self, rail: Prepared, sketch: Sketch) -> bool:
         """An edit changes what it names, and prepares nothing else."""
@@ -141,14 +130,10 @@ class EditGate(Gate):
         """Raises `BadInput` for a value that can't be. The only question that it asks is to confirm."""
         if not (current := self.transcript.current):
             raise BadInput("There is no picture to edit.")
-        if paths := [absolute(path, self.folder) for path in paths_in(edit.values)]:
-            path = paths[0] if isinstance(edit.values["path"], str) else paths
-            edit = edit.model_copy(update={"values": edit.values | {"path": path}})
+        edit = edit.model_copy(update={"values": with_absolute_paths(edit.values, self.folder)})
         earlier = current.model_copy(update={"nodes": [_still_in_force(entry) for entry in current.nodes]})
         document, steps = edited(earlier, edit), dict[str, str]()
-        if edit.node not in {
-            e.id for view in document.views for n in view for e in _lineage(document, _entry(document, n))
-        }:
+        if all(e.id != edit.node for view in document.views for name in view for e in lineage(document, name)):
             raise BadInput("That step was only written to a file, and is no part of the picture.")
         for entry in document.nodes:
             operation = operation_named(entry.op)
@@ -167,9 +152,7 @@ class EditGate(Gate):
         """Every path here is the user's own entry, or on show already."""
 
     def _witness(self) -> Witness:
-        ledger = _Ledger((), self.standing, self.folder, ())
-        ledger.origins = self._origins
-        return ledger
+        return _Ledger(self._origins, self.standing, self.folder)
 
 
 def _still_in_force(entry: NodeEntry) -> NodeEntry:
@@ -179,10 +162,10 @@ def _still_in_force(entry: NodeEntry) -> NodeEntry:
 
 def _carried(document: Document, edit: Edit) -> Iterator[str]:
     """A value in the data's units doesn't pass to other data unasked."""
-    changed = _entry(document, edit.node)
+    changed = entry_named(document, edit.node)
     if edit.insert or role(operation_named(changed.op)) not in (Role.LOADER, Role.DERIVATION):
         return
-    for entry in (entry for entry in document.nodes if entry is not changed and changed in _lineage(document, entry)):
+    for entry in (entry for entry in document.nodes if entry is not changed and changed in lineage(document, entry.id)):
         operation = operation_named(entry.op)
         for name, value in entry.params.items():
             is_length = (

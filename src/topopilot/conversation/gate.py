@@ -8,6 +8,7 @@ from typing import Any
 
 from topopilot.conversation.advice import Advice, advice_for
 from topopilot.conversation.destinations import Destinations, Wish
+from topopilot.conversation.documents import data_paths, lineage, paths_in
 from topopilot.conversation.origins import Witness
 from topopilot.conversation.report import outline
 from topopilot.conversation.review import CONFIRMED, Review
@@ -145,9 +146,8 @@ class Gate:
 
     def _step_on_show(self, nodes: Sequence[Node]) -> int | None:
         current = self.transcript.current
-        paths = {path for entry in current.nodes for path in paths_in(entry.params)} if current else set()
         own = {path for node in nodes for step in node.lineage() for path in paths_in(dict(step.params))}
-        if not current or not own <= paths:
+        if not current or not own.issubset(data_paths(current)):
             return None
         step = from_document(current).shown_step
         return step if step and all(step < (node.type.steps or 0) and not node.spans_time for node in nodes) else None
@@ -179,7 +179,7 @@ class Gate:
 
     def require_readable(self, path: str) -> None:
         """Comes before a file is opened, since even its header or its neighbours' names would reach the model."""
-        shown = (path for document in self.transcript.history for n in document.nodes for path in paths_in(n.params))
+        shown = data_paths(*self.transcript.history)
         if path.startswith(SAMPLE_PREFIX) or is_within(path, self.folder) or path in shown:
             return
         earlier = (found.path for turn in self.transcript.exchanges for found in find_paths(turn.said, self.folder))
@@ -212,8 +212,7 @@ class Gate:
         current = self.transcript.current
         if not current or current.step is None or asked not in (None, current.step):
             return asked
-        paths = {path for entry in current.nodes for path in paths_in(entry.params)}
-        stays = asked is not None or any(source.path in paths for source in workflow.sources)
+        stays = asked is not None or any(source.path in data_paths(current) for source in workflow.sources)
         return current.step if stays and current.step < (workflow.steps or 0) else None
 
     def _cameras(self, workflow: Workflow) -> list[Camera | None]:
@@ -225,15 +224,9 @@ class Gate:
         return [None if pane[0].occupies == "pane" else kept.get(_first_path(new, view[0])) for pane, view in panes]
 
 
-def paths_in(values: Mapping[str, Any]) -> list[str]:
-    given = values.get("path")
-    return [path for path in (given if isinstance(given, list | tuple) else [given]) if isinstance(path, str)]
-
-
 def is_within(path: str, folder: Path) -> bool:
     return Path(path).resolve().is_relative_to(folder.resolve())
 
 
 def _first_path(document: Document, name: str) -> str:
-    entry = next(entry for entry in document.nodes if entry.id == name)
-    return _first_path(document, entry.inputs[0]) if entry.inputs else str(entry.params.get("path"))
+    return str(lineage(document, name)[0].params.get("path"))

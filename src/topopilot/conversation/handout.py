@@ -11,9 +11,8 @@ from html import escape
 from importlib.metadata import version
 from pathlib import Path
 
-from markdown_it import MarkdownIt
-
 from topopilot.conversation.diagram import cards, svg
+from topopilot.conversation.markup import as_html
 from topopilot.conversation.report import shown, spoken, title
 from topopilot.conversation.transcript import Exchange, Transcript
 from topopilot.data.grid import Grid
@@ -29,9 +28,6 @@ from topopilot.workflow.workflow import Workflow
 
 MOST_ROWS = 200
 _LIBRARIES = ("topopilot", "numpy", "scipy", "numba", "vtk", "pot", "matplotlib")
-_MARKDOWN = (
-    MarkdownIt("commonmark", {"html": False}).enable("table").disable(["image", "link", "autolink", "reference"])
-)
 _HEAD = """<!doctype html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
@@ -123,7 +119,7 @@ def _conversation(exchanges: Sequence[Exchange]) -> Iterator[str]:
     """A picture that a later turn wrote over is left out."""
     last_writer = {file: turn for turn, exchange in enumerate(exchanges) for file in exchange.reply.files}
     for turn, exchange in enumerate(exchanges):
-        yield f'<p class="said">{escape(exchange.said)}</p>{_MARKDOWN.render(exchange.reply.text)}'
+        yield f'<p class="said">{escape(exchange.said)}</p>{as_html(exchange.reply.text)}'
         for file in map(Path, exchange.reply.files):
             if file.suffix.lower() == ".png" and last_writer[str(file)] == turn and file.is_file():
                 yield _image(file, "The picture of this turn")

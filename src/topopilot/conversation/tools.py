@@ -10,7 +10,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from topopilot.conversation import tutor
 from topopilot.conversation.abilities import abilities
 from topopilot.conversation.destinations import Wish
-from topopilot.conversation.gate import Gate, Verdict, paths_in
+from topopilot.conversation.documents import data_paths, with_absolute_paths
+from topopilot.conversation.gate import Gate, Verdict
 from topopilot.conversation.schemas import lean
 from topopilot.conversation.transcript import Output
 from topopilot.errors import BadInput
@@ -108,10 +109,8 @@ def parsed(model: type[AnyArguments], arguments: Mapping[str, Any]) -> AnyArgume
 def _add(operation: Op, gate: Gate, arguments: Mapping[str, Any]) -> Added:
     wiring = parsed(Wiring, {name: value for name, value in arguments.items() if name in Wiring.model_fields})
     values = {name: value for name, value in arguments.items() if name not in Wiring.model_fields}
-    if paths := [absolute(path, gate.folder) for path in paths_in(values)]:
-        values["path"] = paths[0] if isinstance(values["path"], str) else paths
     quotes = {name: (words,) if isinstance(words, str) else words for name, words in wiring.quotes.items()}
-    name, checked = gate.add(operation, wiring.inputs, values, quotes)
+    name, checked = gate.add(operation, wiring.inputs, with_absolute_paths(values, gate.folder), quotes)
     topics = tuple(question.topic for question in checked.questions)
     return Added(name, str(checked.sketch.type or operation.gives.noun), topics, checked.sketch)
 
@@ -159,9 +158,7 @@ def _explain(gate: Gate, arguments: Mapping[str, Any]) -> str:
         return tutor.picture(gate.transcript)
     if explaining.about != "file":
         return tutor.term(explaining.about)
-    latest = gate.transcript.history[-1].nodes if gate.transcript.history else []
-    known = [path for entry in latest for path in paths_in(entry.params)]
-    paths = [absolute(explaining.path, gate.folder)] if explaining.path else list(dict.fromkeys(known))
+    paths = [absolute(explaining.path, gate.folder)] if explaining.path else data_paths(*gate.transcript.history[-1:])
     for path in paths:
         gate.require_readable(path)
     return "\n\n".join(tutor.possibilities(open_source(path)) for path in paths) or abilities()

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
+from topopilot.conversation.documents import lineage
 from topopilot.conversation.report import asking, explanation, shown, title
 from topopilot.conversation.transcript import Transcript
 from topopilot.errors import BadInput
 from topopilot.formats.source import Source
 from topopilot.language.roles import Op, Role, accepts, with_role
 from topopilot.operations.kinds import KIND_MEANINGS
-from topopilot.workflow.file import NodeEntry
 from topopilot.workflow.node import Root
 from topopilot.workflow.registry import catalogue, operation_named
 from topopilot.workflow.types import DataType
@@ -30,16 +30,11 @@ def term(name: str) -> str:
 def picture(transcript: Transcript) -> str:
     if not (current := transcript.current):
         return "There is no picture yet."
-    entries = {entry.id: entry for entry in current.nodes}
-
-    def chain(entry: NodeEntry) -> list[NodeEntry]:
-        return [*(step for name in entry.inputs for step in chain(entries[name])), entry]
-
     parts, told = [], set()
     for number, view in enumerate(current.views, 1):
         parts += [f"Pane {number}, from the left:"] * (len(current.views) > 1)
         for name in view:
-            first, *between, embedding = steps = chain(entries[name])
+            first, *between, embedding = steps = lineage(current, name)
             what = operation_named(steps[-2].op).label
             lines = [f"The {what} of `{shown(first.params['path'])}`. {operation_named(embedding.op).explanation()}"]
             for entry in (first, *between):

@@ -6,6 +6,7 @@ from typing import Any
 
 from matplotlib.colors import is_color_like, to_hex
 
+from topopilot.conversation.documents import lineage
 from topopilot.evaluation.cases import Chain
 from topopilot.workflow.file import Document
 from topopilot.workflow.registry import catalogue
@@ -14,13 +15,7 @@ Panes = list[list[Chain]]
 
 
 def chains_of(document: Document) -> Panes:
-    entries = {entry.id: entry for entry in document.nodes}
-
-    def chain(name: str) -> Chain:
-        entry = entries[name]
-        return [*(step for given in entry.inputs for step in chain(given)), (entry.op, entry.params)]
-
-    return [[chain(name) for name in view] for view in document.views]
+    return [[[(e.op, e.params) for e in lineage(document, name)] for name in view] for view in document.views]
 
 
 def _plain(form: str, value: Any) -> Any:

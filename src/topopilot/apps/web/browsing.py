@@ -9,7 +9,7 @@ from typing import Any
 
 from natsort import natsorted
 
-from topopilot.apps.web.chat import markdown
+from topopilot.conversation.markup import as_html
 from topopilot.errors import BadInput
 from topopilot.formats.finding import candidates
 from topopilot.formats.source import absolute, open_source
@@ -39,4 +39,4 @@ def summary(order: tuple[str, Path], progress: Progress) -> dict[str, str]:
     near = f"./{Path(whole).relative_to(base)}" if Path(whole).is_relative_to(base) else whole
     is_quotable = not any(mark in near for mark in "'\"`‘’“”")
     words = f'"{near}"' if " " in near and is_quotable else near
-    return {"html": markdown(contents(open_source(whole))), "words": words}
+    return {"html": as_html(contents(open_source(whole))), "words": words}

@@ -1,0 +1,38 @@
+"""Reads a workflow that is held as plain values, without opening its files."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from topopilot.errors import BadInput
+from topopilot.formats.source import absolute
+from topopilot.workflow.file import Document, NodeEntry
+
+
+def entry_named(document: Document, name: str) -> NodeEntry:
+    found = next((entry for entry in document.nodes if entry.id == name), None)
+    if found is None:
+        raise BadInput(f"The picture has no step {name!r}.")
+    return found
+
+
+def lineage(document: Document, name: str) -> list[NodeEntry]:
+    """All that a node is made from, inputs first, and then the node."""
+    entry = entry_named(document, name)
+    return [*(step for given in entry.inputs for step in lineage(document, given)), entry]
+
+
+def paths_in(values: Mapping[str, Any]) -> list[str]:
+    given = values.get("path")
+    return [path for path in (given if isinstance(given, list | tuple) else [given]) if isinstance(path, str)]
+
+
+def data_paths(*documents: Document) -> list[str]:
+    entries = (entry for document in documents for entry in document.nodes)
+    return list(dict.fromkeys(path for entry in entries for path in paths_in(entry.params)))
+
+
+def with_absolute_paths(values: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+    if not (paths := [absolute(path, folder) for path in paths_in(values)]):
+        return dict(values)
+    return {**values, "path": paths[0] if isinstance(values["path"], str) else paths}

@@ -1,0 +1,13 @@
+"""Replies as HTML. Text from users, files and models stays text."""
+
+from functools import lru_cache
+
+from markdown_it import MarkdownIt
+
+# A link or an image could carry what a model or a file chose to a server elsewhere.
+_PARSER = MarkdownIt("commonmark", {"html": False}).enable("table").disable(["image", "link", "autolink", "reference"])
+
+
+@lru_cache(maxsize=2048)
+def as_html(markdown: str) -> str:
+    return str(_PARSER.render(markdown))

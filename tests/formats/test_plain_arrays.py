@@ -67,6 +67,12 @@ SHEETS = {
     "z as values": "A survey\n\nx,y,z\n" + ROWS + "\nSource: ours\n",
     "units": "x,y,f\nm,m,K\n  \n" + ROWS,
     "tabs": "lon\tlat\theight\n" + ROWS.replace(",", "\t").replace(".", ","),
+    "savetxt": "# a survey of x and y\n# x,y,f\n" + ROWS,
+    "gnuplot": "# x y f\n" + ROWS.replace(",", " "),
+    "Fluent": "x-coordinate, y-coordinate, f\n" + ROWS,
+    "a value named like x": "x_velocity,x,y\n" + "".join(f"{f},{x},{y}\n" for x, y, f in POINTS),
+    "rounding": "x,y,f\n" + ROWS.replace("0.5,20,", "0.5000000000000001,20,"),
+    "totals": "x,y,f\n" + ROWS + "Total,90,9009\n",
     "ParaView": '"Points:0","Points:1","f","Points:2"\n' + ROWS.replace("\n", ",0\n"),
 }
 
@@ -86,12 +92,49 @@ def test_a_corner_that_may_be_a_missing_value_is_asked_about(tmp_path):
     assert load(path, edges="values").grid.shape == (3, 3, 1)
 
 
+@pytest.mark.parametrize("heading", ["x,y,z,T", "Points:0,Points:1,Points:2,pressure"])
+@pytest.mark.parametrize("order", [1, -1])
+def test_values_named_like_an_axis_are_not_one(tmp_path, heading, order):
+    rows = [heading.split(","), *([x, y, z, ramp(x, y, z)] for x, y, _ in POINTS for z in (0, 1, 2))]
+    (tmp_path / "f.csv").write_text("".join(",".join(map(str, row[::order])) + "\n" for row in rows))
+    field = load(tmp_path / "f.csv")
+    assert field.grid.shape == (3, 2, 3)
+    assert_ramp(field)
+
+
+@pytest.mark.parametrize(
+    ("text", "parameter", "right", "other", "other_shape"),
+    [
+        (ROWS, "edges", "coordinates", "values", (3, 6, 1)),
+        ("0,1,2\n100,101,102\n0,1,2\n", "edges", "coordinates", "values", (3, 3, 1)),
+        ("0,1,2\n1,101,102\n2,201,202\n", "edges", "coordinates", "values", (3, 3, 1)),
+        ("x,10,20\n1,1001,2001\n2,1002,2002\n4,1004,2004\n", "axes", "x,y", "y,x", (2, 3, 1)),
+    ],
+)
+def test_a_sheet_with_two_readings_is_asked_about(tmp_path, text, parameter, right, other, other_shape):
+    (path := tmp_path / "f.csv").write_text(text)
+    assert asked(path) == (parameter, (right, other))
+    assert_ramp(load(path, **{parameter: right}))
+    assert load(path, **{parameter: other}).grid.shape == other_shape
+
+
+@pytest.mark.parametrize("days", [{"2024-02-01": 1, "2024-01-31": 0}, {"31.01.2024": 0, "01.02.2024": 1}])
+def test_dates_are_steps(tmp_path, days):
+    rows = "".join(f"{day},{x},{y},{f + step}\n" for day, step in days.items() for x, y, f in POINTS)
+    (tmp_path / "f.csv").write_bytes(f"date,lon (°),lat (°),f\n{rows}".encode("cp1252"))
+    field = load(tmp_path / "f.csv", step=1)
+    assert field.grid.geographic
+    assert_ramp(field, 1)
+
+
 def test_gaps_and_steps_in_sheets(tmp_path):
     (path := tmp_path / "f.csv").write_text("1,,3\n#N/A,5,NaN\n")
     assert_array_equal(load(path).values, [1, np.nan, 3, np.nan, 5, np.nan])
     path.write_text("t,x,y,f\n" + "".join(f"{t},{x},{y},{f + t}\n" for t in (10, 9) for x, y, f in POINTS)[:-16])
     assert load(path).missing_count == 1
     assert_ramp(load(path, step=1), 10)
+    path.write_text("x,y,z\n0,0,1\n1,0,NA\n0,1,3\n1,1,4\n")
+    assert_array_equal(load(path).values, [1, np.nan, 3, 4])
 
 
 @pytest.mark.parametrize(
@@ -103,6 +146,7 @@ def test_gaps_and_steps_in_sheets(tmp_path):
         ("x,y,f\n" + "".join(f"{n},{n * n},1\n" for n in range(9)), "scattered"),
         ("x,y,f\n" + ROWS * 2, "same x, y"),
         ("age,mass,income\n" + ROWS, "no coordinates"),
+        ("depth,c1,c2\n" + ROWS, "no coordinates"),
         ("", "no rows"),
     ],
 )

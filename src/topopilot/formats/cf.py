@@ -188,7 +188,7 @@ def _describe(name: str, size: int, coordinate: Variable | None) -> Axis:
     text = coordinate.text if coordinate else lambda _: ""
     units = text("units")
     names = [text("standard_name"), name.lower(), _base(coordinate.name).lower() if coordinate else ""]
-    is_angle = coordinate is not None and (not units or units.lower().startswith("deg") or "°" in units)
+    is_angle = coordinate is not None and bool(re.match(r"deg|\W|$", units.lower()))
     for role, pattern, ending in (("x", _LONGITUDE, "e|east"), ("y", _LATITUDE, "n|north")):
         marked = bool(re.fullmatch(rf"degrees?[_ ]?({ending})", units.lower()))
         if marked or any(map(pattern.fullmatch, names)):

@@ -30,6 +30,7 @@ class RawReader(BlockReader):
         doubt = None
         if shape is None:
             question = f"What is the shape of {name}, with the fastest axis (x) first? It has {size:,} bytes."
+            question += " If it is a table of text, give it the suffix .csv." * name.lower().endswith(".dat")
             doubt = BadParameter("shape", question, self._likely_shapes([size / _dtype(t).itemsize for t in types]))
         elif not (fitting := [kind for kind in types if prod(shape) * _dtype(kind).itemsize == size]):
             each = f"{size / prod(shape):.6g} bytes"

@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import zip_longest
 from math import prod
 
@@ -16,15 +17,19 @@ from topopilot.formats.axes import Axis
 from topopilot.formats.blocks import Block, BlockReader
 from topopilot.formats.cf import describe_axis
 from topopilot.formats.grids import is_monotonic
-from topopilot.formats.reader import Malformed
+from topopilot.formats.reader import Answers, Malformed
 from topopilot.topology.complexes import Array
 
 LARGEST_SHEET = 100 * 2**20
 # A table may leave out points of its grid, but scattered points have nearly as many coordinates as rows.
 LEAST_FILLED = 0.25
+EDGES = ("coordinates", "values")
 _MISSING = {"", "na", "n/a", "nan", "null", "none", "-", "--", "#n/a", "#div/0!", "#value!", "#num!"}
-_NUMBER = re.compile(r"[-+]?((\d[\d.,' ]*|[.,]\d+)(e[-+]?\d+)?|inf(inity)?)")
+# 31.12.2024 is a date.
+_NUMBER = re.compile(r"(?!\d\d?\.\d\d?\.)[-+]?((\d[\d.,' ]*|[.,]\d+)(e[-+]?\d+)?|inf(inity)?)")
 _REMARK = re.compile(r"#(?![A-Z/0]+!|N/A)|sep=")
+_SUMMARY = re.compile(r"(grand )?total|sum|mean|average", re.IGNORECASE)
+_ISO_DATE = re.compile(r"\d{4}-\d\d")
 _WITH_UNITS = re.compile(r"(.+?)\s*[(\[](.+)[)\]]")
 
 
@@ -39,8 +44,14 @@ class SheetReader(BlockReader):
         parse = _Numbers([*body, heading], delimiter)
         if _names_coordinates(heading):
             yield from _by_rows([_column(name) for name in heading], body, parse)
+        elif not heading and self.answers.edges != "values" and (space := _unnamed_coordinates(body)):
+            question = f"The sheet has no heading. Are its first columns the coordinates {', '.join(space)}, or values?"
+            doubt = None if self.answers.edges else BadParameter("edges", question, EDGES)
+            count = len(body[0]) - len(space)
+            names = [*space, *(["values"] if count == 1 else (f"values_{number + 1}" for number in range(count)))]
+            yield from (replace(block, doubt=doubt) for block in _by_rows(list(map(_column, names)), body, parse))
         else:
-            yield _matrix(heading, body, parse, self.answers.edges)
+            yield _matrix(heading, body, parse, self.answers)
 
 
 def _is_number(cell: str) -> bool:
@@ -60,6 +71,7 @@ def _table(text: str) -> tuple[list[str], list[list[str]], str]:
     if "\0" in text:
         raise Malformed("it is not UTF-8 text. Save it as CSV UTF-8")
     lines = unicodedata.normalize("NFKC", text).replace("−", "-").splitlines()
+    remarks = [line.lstrip("#") for line in lines if _REMARK.match(line)]
     lines = [line for line in lines if line.strip(" ") and not _REMARK.match(line)]
     filled = [line for line in lines if line.strip()][:200]
     delimiter = next((mark for mark in "\t;,|" if 2 * sum(mark in line for line in filled) > len(filled)), " ")
@@ -69,7 +81,7 @@ def _table(text: str) -> tuple[list[str], list[list[str]], str]:
         skipinitialspace=True,
     )
     rows = [[cell.strip() for cell in record] for record in records if record]
-    numeric = [place for place, row in enumerate(rows) if _is_numeric(row)]
+    numeric = [place for place, row in enumerate(rows) if _is_numeric(row) and not _SUMMARY.fullmatch(row[0])]
     if not numeric:
         raise Malformed("it holds no rows of numbers")
     # A row that is all marks for missing values belongs to the table, even at its edge.
@@ -82,11 +94,29 @@ def _table(text: str) -> tuple[list[str], list[list[str]], str]:
     if len(above) > 1 and _names_coordinates(above[-2]) and not _names_coordinates(heading):
         with_units = zip_longest(above[-2], above[-1], fillvalue="")
         heading = [f"{name} ({units.strip('()[]')})" if name and units else name for name, units in with_units]
+    heading = heading or _heading_among(remarks, delimiter, last)
     last = max([last, *(place + 1 for place, cell in enumerate(heading) if cell)])
     if not heading and len(lengths := Counter(len(row) for row in body if any(row))) > 1:
         raise Malformed(f"its rows have different lengths, from {min(lengths)} to {max(lengths)} cells")
     cut = [[*row, *[""] * (last - len(row))][first:last] for row in (heading, *body)]
     return cut[0] if heading else [], cut[1:], delimiter
+
+
+def _heading_among(remarks: list[str], delimiter: str, width: int) -> list[str]:
+    """NumPy and gnuplot put the names of the columns behind a #."""
+    rows = (row for line in remarks for row in ([cell.strip() for cell in line.split(delimiter)], line.split()))
+    return next((row for row in rows if len(row) == width and _names_coordinates(row)), [])
+
+
+def _unnamed_coordinates(body: list[list[str]]) -> str:
+    """The axes that the first columns would be, if they list each point of a grid once."""
+    rows = [row for row in body if any(row)]
+    for space in ("xy", "xyz"):
+        sides = [len(set(column)) for column in zip(*(row[: len(space)] for row in rows), strict=True)]
+        is_grid = min(sides[:2]) > 1 and prod(sides) == len(rows) == len({tuple(row[: len(space)]) for row in rows})
+        if is_grid and len(rows[0]) > len(space):
+            return space
+    return ""
 
 
 def _names_coordinates(row: Sequence[str]) -> bool:
@@ -124,68 +154,95 @@ def _column(name: str) -> Axis:
     bare, units = found.groups() if (found := _WITH_UNITS.fullmatch(name)) else (name, "")
     if found := re.fullmatch(r"Points[:_]([012])", bare):
         bare = "xyz"[int(found[1])]
-    return describe_axis(bare, units)
+    return replace(describe_axis(re.sub("[- ]", "_", bare), units), name=bare)
+
+
+def _unlikeliness(column: Axis) -> int:
+    """Of the columns that could be one coordinate, x comes before x_velocity, and that before the index i."""
+    name = column.name.lower()
+    if name in ("i", "j", "k", "row", "col", "column"):
+        return 2
+    return 0 if name == column.role or (column.degrees and name.isalpha()) else 1
+
+
+def _along(column: Axis, cells: list[str], parse: _Numbers) -> tuple[Axis, Array]:
+    """The axis that a column spans, and each row's place on it."""
+    if column.role == "t" and not all(map(_is_value, cells)):
+        # Only ISO dates tell their order. Other labels keep the sheet's.
+        labels = sorted(set(cells)) if all(map(_ISO_DATE.match, cells)) else list(dict.fromkeys(cells))
+        numbers = {label: number for number, label in enumerate(labels)}
+        keys = np.array([numbers[cell] for cell in cells])
+    else:
+        keys = parse(cells)
+    ticks, index = np.unique(keys, return_inverse=True)
+    # A computed coordinate may be 0.3 in one row and 0.30000000000000004 in the next.
+    is_new = np.append(True, ~(np.diff(ticks) < 1e-14 * np.abs(ticks).max()))
+    return replace(column, size=int(is_new.sum()), ticks=ticks[is_new]), (np.cumsum(is_new) - 1)[index]
+
+
+def _tell_apart(indices: Sequence[Array]) -> bool:
+    return len(np.unique(indices, axis=1).T) == len(indices[0])
 
 
 def _by_rows(columns: list[Axis], body: list[list[str]], parse: _Numbers) -> Iterator[Block]:
     body = [row for row in body if any(row)]
     cells = {place: [row[place] for row in body] for place, column in enumerate(columns) if column.name}
     places: dict[str, int] = {}
-    for place in sorted(
-        cells, key=lambda place: columns[place].name.lower() in ("i", "j", "k", "row", "col", "column")
-    ):
+    for place in sorted(cells, key=lambda place: _unlikeliness(columns[place])):
         if columns[place].role in ("x", "y", "z", "t"):
             places.setdefault(columns[place].role, place)
-    axes: list[Axis] = []
-    indices: list[Array] = []
-    for role in sorted(places, key="xytz".index):
-        own = cells[places[role]]
-        is_text = role == "t" and not all(map(_is_value, own))
-        keys = (
-            np.array([*map({cell: n for n, cell in enumerate(dict.fromkeys(own))}.get, own)]) if is_text else parse(own)
-        )
-        # Once the other columns tell the rows apart, one named z or height holds values.
-        if len(axes) >= 2 and np.ptp(keys) > 0 and np.unique(indices, axis=1).shape[1] == len(body):
-            del places[role]
-            continue
-        ticks, index = np.unique(keys, return_inverse=True)
-        column = columns[places[role]]
-        axes.append(Axis(column.name, len(ticks), role, ticks, column.units, column.degrees))
-        indices.append(index)
+    spanned = {role: _along(columns[places[role]], cells[places[role]], parse) for role in "xytz" if role in places}
+    # A column named z, height or T holds values if the others tell the rows apart without it.
+    for role in sorted((role for role in "zt" if role in spanned), key=lambda role: -spanned[role][0].size):
+        others = [index for other, (_, index) in spanned.items() if other != role]
+        if spanned[role][0].size > 1 and len(others) >= 2 and _tell_apart(others):
+            del places[role], spanned[role]
+    axes, indices = zip(*spanned.values(), strict=True)
     shape = [axis.size for axis in axes]
     if len(body) < LEAST_FILLED * prod(shape):
         raise Malformed("its points are scattered, not on a grid. Interpolate them onto a grid or a mesh first")
-    if np.unique(indices, axis=1).shape[1] < len(body):
+    if not _tell_apart(indices):
         raise Malformed(f"some of its rows have the same {', '.join(axis.name for axis in axes)}")
     for place, own in cells.items():
         if place not in places.values() and any(map(_is_number, own)):
             values = np.full(shape, np.nan)
-            values[tuple(indices)] = parse(own)
-            yield Block(columns[place].name, tuple(axes), values.dtype, values.__getitem__, columns[place].units)
+            values[indices] = parse(own)
+            yield Block(columns[place].name, axes, values.dtype, values.__getitem__, columns[place].units)
 
 
-def _matrix(heading: list[str], body: list[list[str]], parse: _Numbers, edges: str | None) -> Block:
-    named = [name for name in heading if name]
-    if len({re.sub(r"\d+|^[A-Z]{1,2}$", "", name) for name in named[1:]}) > 1 or len(set(named)) < len(named):
+def _matrix(heading: list[str], body: list[list[str]], parse: _Numbers, answers: Answers) -> Block:
+    edges, corner, named = answers.edges, body[0][0], [name for name in heading if name]
+    if len({re.sub(r"\d+|^[A-Z]{1,2}$", "", name) for name in named}) > 1 or len(set(named)) < len(named):
         listed = ", ".join(named[:8])
         raise Malformed(f"its columns ({listed}) include no coordinates. Name them x and y, or lon and lat")
     x = y = doubt = None
+    numbered = _counts(body[0]) and _counts([row[0] for row in body])
     if heading:
         body = body if heading[0] else [row[1:] for row in body]
-    elif edges == "coordinates" or (not edges and not _is_number(corner := body[0][0])):
+    elif edges != "values" and _counts(body[0]) and not numbered:
+        # pandas heads the columns 0, 1, 2, and writes every float with a point.
+        body = body[1:]
+        if not edges and any(cell.isdigit() for row in body for cell in row):
+            doubt = BadParameter("edges", "The sheet's first row counts from 0. Is it coordinates, or values?", EDGES)
+    elif edges == "coordinates" or (not edges and (numbered or not _is_number(corner))):
         rows = [row for row in body[1:] if any(row)]
         across, down = parse(body[0][1:]), parse([row[0] for row in rows])
         if edges or (is_monotonic(across) and is_monotonic(down)):
             x, y, body = across, down, [row[1:] for row in rows]
         if not edges and x is not None and not _heads_coordinates(corner, across, down):
             question = f"The sheet's corner is {corner!r}. Are its first row and column coordinates, or values?"
-            doubt = BadParameter("edges", question, ("coordinates", "values"))
-    elif not edges and _numbers_columns(body):
-        body = body[1:]
+            doubt = BadParameter("edges", question, EDGES)
+        elif x is not None and not answers.axes and _column(re.split(r"[\\/]", corner)[0].strip()).role == "x":
+            question = f"The sheet's corner is {corner!r}. Does x run down its first column (x,y), or across (y,x)?"
+            doubt = BadParameter("axes", question, ("x,y", "y,x"))
     values = np.array([parse(row) for row in body])
     height, width = values.shape
-    axes = Axis("y", height, "y", np.arange(height)[::-1] if y is None else y), Axis("x", width, "x", x)
+    axes = Axis("", height, "y", np.arange(height)[::-1] if y is None else y), Axis("", width, "x", x)
     return Block("values", axes, values.dtype, values.__getitem__, doubt=doubt)
+
+
+def _counts(cells: list[str]) -> bool:
+    return cells == [str(place) for place in range(len(cells))]
 
 
 def _heads_coordinates(corner: str, *edges: Array) -> bool:
@@ -193,9 +250,3 @@ def _heads_coordinates(corner: str, *edges: Array) -> bool:
     if corner:
         return not _is_value(corner) and not re.search(r"\d", corner)
     return all(np.allclose(np.diff(ticks, 2), 0, atol=1e-3 * np.ptp(ticks) / len(ticks)) for ticks in edges)
-
-
-def _numbers_columns(body: list[list[str]]) -> bool:
-    """pandas heads the columns 0, 1, 2, and writes every float with a point."""
-    counts = body[0] == [str(place) for place in range(len(body[0]))]
-    return counts and all(not cell.isdigit() for row in body[1:] for cell in row)

@@ -23,7 +23,7 @@ from topopilot.evaluation.cases import Case, builtin_suite
 from topopilot.evaluation.control import ControlConversation
 from topopilot.evaluation.stand_ins import write_stand_ins
 from topopilot.evaluation.trial import play
-from topopilot.language import tokens
+from topopilot.language.words import files
 from topopilot.workflow.registry import catalogue
 
 TRIALS_EACH = 72
@@ -54,7 +54,7 @@ def folder(tmp_path_factory):
         write_grid(unnamed, Scalars_=hills((6, 6, 1)))
     # These files never change, and rereading their headers would take half the time.
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(tokens, "open_source", cache(tokens.open_source))
+        patch.setattr(files, "open_source", cache(files.open_source))
         yield start
 
 

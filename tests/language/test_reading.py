@@ -7,8 +7,8 @@ from small_files import write_study
 
 from topopilot.agents.builtin import Builtin
 from topopilot.conversation.session import Conversation
-from topopilot.language.grammar import GRAMMAR
-from topopilot.language.tokens import tokenize
+from topopilot.language.vocabulary.grammar import GRAMMAR
+from topopilot.language.words.tokenizing import tokenize
 from topopilot.workflow.registry import catalogue
 
 

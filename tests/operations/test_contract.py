@@ -11,8 +11,8 @@ from topopilot.conversation.tools import tools
 from topopilot.data.scene import Pane, Scene
 from topopilot.errors import BadInput
 from topopilot.formats.export import suffixes
-from topopilot.language.roles import Role, role
-from topopilot.language.tokens import tokenize
+from topopilot.language.vocabulary.roles import Role, role
+from topopilot.language.words.tokenizing import tokenize
 from topopilot.render.picture import draw
 from topopilot.workflow.executor import Executor
 from topopilot.workflow.node import Embedding, Root

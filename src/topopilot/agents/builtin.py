@@ -11,18 +11,18 @@ from topopilot.conversation.gate import Gate, Verdict
 from topopilot.conversation.report import asking, explanation
 from topopilot.conversation.session import Words
 from topopilot.language.asides import Strongest, export_options, strongest, tutors_topic
-from topopilot.language.clauses import read
-from topopilot.language.commands import Save, explained
-from topopilot.language.grammar import Cue
+from topopilot.language.mentions.commands import Save, explained
 from topopilot.language.plan import Item, Plan, Step, plan_of
+from topopilot.language.planning.sources import Open
 from topopilot.language.questions import read_question
 from topopilot.language.replies import Stance, stance
 from topopilot.language.request import Refusal, Understanding
-from topopilot.language.roles import Role
-from topopilot.language.sources import Open
-from topopilot.language.text import Text, sort_of
+from topopilot.language.syntax.clauses import read
+from topopilot.language.syntax.text import Text, sort_of
 from topopilot.language.thread import REST, possible_part, understand_thread
-from topopilot.language.tokens import tokenize
+from topopilot.language.vocabulary.grammar import Cue
+from topopilot.language.vocabulary.roles import Role
+from topopilot.language.words.tokenizing import tokenize
 from topopilot.workflow.parameters import Question
 
 _OUTPUTS = {

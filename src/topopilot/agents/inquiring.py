@@ -7,14 +7,14 @@ from topopilot.conversation.gate import Gate, Verdict
 from topopilot.conversation.session import Words
 from topopilot.data.points import Points
 from topopilot.data.rows import kinds_called, sorts_of
-from topopilot.language.editing import kinds_slot, refit
-from topopilot.language.grammar import Cue
 from topopilot.language.plan import Item, Plan, Step, data_type, plan_of
+from topopilot.language.planning.editing import kinds_slot, refit
 from topopilot.language.questions import Enquiry
-from topopilot.language.roles import Role, with_role
 from topopilot.language.standing import Standing
 from topopilot.language.thread import understand_thread
-from topopilot.language.tokens import tokenize
+from topopilot.language.vocabulary.grammar import Cue
+from topopilot.language.vocabulary.roles import Role, with_role
+from topopilot.language.words.tokenizing import tokenize
 
 Chain = list[Step]
 

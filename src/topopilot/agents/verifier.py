@@ -10,7 +10,7 @@ from topopilot.conversation.gate import Gate
 from topopilot.conversation.tools import purpose, rules
 from topopilot.conversation.transcript import Run
 from topopilot.errors import Unavailable
-from topopilot.language.roles import Op
+from topopilot.language.vocabulary.roles import Op
 from topopilot.workflow.file import from_document
 from topopilot.workflow.registry import operation_named
 from topopilot.workflow.script import script_text

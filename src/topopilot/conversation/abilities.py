@@ -3,7 +3,7 @@
 from topopilot.formats.registry import readable_suffixes
 from topopilot.formats.samples import SAMPLES
 from topopilot.formats.source import SAMPLE_PREFIX
-from topopilot.language.roles import Role, with_role
+from topopilot.language.vocabulary.roles import Role, with_role
 from topopilot.workflow.panes import RULES
 
 SUGGESTIONS = (

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from topopilot.errors import BadInput
-from topopilot.language.roles import Slot, guardrails
+from topopilot.language.vocabulary.roles import Slot, guardrails
 from topopilot.workflow.answers import Inquiry, curve_of
 from topopilot.workflow.executor import Progress
 from topopilot.workflow.guardrails import Prepared

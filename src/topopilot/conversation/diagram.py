@@ -8,7 +8,7 @@ from textwrap import wrap
 
 from topopilot.conversation.report import shown, title
 from topopilot.conversation.transcript import Transcript
-from topopilot.language.roles import role
+from topopilot.language.vocabulary.roles import role
 from topopilot.workflow.file import Document, NodeEntry
 from topopilot.workflow.registry import operation_named
 from topopilot.workflow.workflow import Origin

@@ -13,8 +13,8 @@ from topopilot.conversation.origins import Witness
 from topopilot.conversation.report import shown
 from topopilot.conversation.transcript import Transcript
 from topopilot.errors import BadInput
-from topopilot.language.roles import Op, Role, Slot, guardrails, role
 from topopilot.language.standing import Standing, in_data_units
+from topopilot.language.vocabulary.roles import Op, Role, Slot, guardrails, role
 from topopilot.workflow.file import Document, NodeEntry
 from topopilot.workflow.guardrails import Matches, OnPreparation, Prepared
 from topopilot.workflow.registry import operation_named

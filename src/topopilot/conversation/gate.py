@@ -18,11 +18,11 @@ from topopilot.conversation.turn import Turn
 from topopilot.data.scene import Camera
 from topopilot.errors import BadInput
 from topopilot.formats.source import SAMPLE_PREFIX, absolute
-from topopilot.language.paths import find_paths
 from topopilot.language.plan import step_of
-from topopilot.language.roles import Op
 from topopilot.language.standing import Standing
-from topopilot.language.tokens import forget_files
+from topopilot.language.vocabulary.roles import Op
+from topopilot.language.words.files import forget_files
+from topopilot.language.words.paths import find_paths
 from topopilot.workflow import answers
 from topopilot.workflow.file import Document, from_document, to_document
 from topopilot.workflow.node import Node

@@ -7,12 +7,12 @@ from typing import Any
 
 from topopilot.conversation.transcript import Message
 from topopilot.language import evidence
-from topopilot.language.clauses import read
 from topopilot.language.plan import Step
-from topopilot.language.roles import Role, Slot, role
 from topopilot.language.standing import Standing, in_data_units, same_values
-from topopilot.language.text import Text
-from topopilot.language.tokens import Token
+from topopilot.language.syntax.clauses import read
+from topopilot.language.syntax.text import Text
+from topopilot.language.vocabulary.roles import Role, Slot, role
+from topopilot.language.words.token import Token
 from topopilot.workflow.guardrails import OnPreparation, Prepared
 from topopilot.workflow.sketch import Sketch
 from topopilot.workflow.workflow import Origin

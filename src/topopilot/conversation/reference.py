@@ -4,7 +4,7 @@ import json
 from textwrap import fill
 
 from topopilot.formats.export import suffixes
-from topopilot.language.roles import Op, Role, with_role
+from topopilot.language.vocabulary.roles import Op, Role, with_role
 from topopilot.workflow.types import with_article
 
 

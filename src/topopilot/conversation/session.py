@@ -31,8 +31,8 @@ from topopilot.conversation.transcript import (
 from topopilot.conversation.turn import Turn
 from topopilot.data.scene import Camera
 from topopilot.errors import BadInput, Cancelled, Impossible, explain
-from topopilot.language.paths import exists
 from topopilot.language.replies import Stance, stance
+from topopilot.language.words.paths import exists
 from topopilot.workflow.executor import Progress, quiet
 from topopilot.workflow.file import Document, from_document
 from topopilot.workflow.outputs import Outcome, perform

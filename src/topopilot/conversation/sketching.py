@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from topopilot.errors import BadInput, BadParameter, Impossible
-from topopilot.language.roles import Op, Role, accepts, with_role
+from topopilot.language.vocabulary.roles import Op, Role, accepts, with_role
 from topopilot.workflow.node import Root
 from topopilot.workflow.parameters import Question, faults
 from topopilot.workflow.sketch import Sketch

@@ -18,7 +18,7 @@ from topopilot.errors import BadInput
 from topopilot.formats.options import ExportOptions
 from topopilot.formats.source import absolute, open_source
 from topopilot.formats.summary import contents
-from topopilot.language.roles import Op, guardrails
+from topopilot.language.vocabulary.roles import Op, guardrails
 from topopilot.workflow.guardrails import OnPreparation
 from topopilot.workflow.panes import RULES
 from topopilot.workflow.query import Query

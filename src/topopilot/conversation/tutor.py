@@ -7,7 +7,7 @@ from topopilot.conversation.report import asking, explanation, shown, title
 from topopilot.conversation.transcript import Transcript
 from topopilot.errors import BadInput
 from topopilot.formats.source import Source
-from topopilot.language.roles import Op, Role, accepts, with_role
+from topopilot.language.vocabulary.roles import Op, Role, accepts, with_role
 from topopilot.operations.kinds import KIND_MEANINGS
 from topopilot.workflow.node import Root
 from topopilot.workflow.registry import catalogue, operation_named

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from topopilot.language.grammar import Cue
-from topopilot.language.roles import Role, all_slots
-from topopilot.language.tokens import tokenize
-from topopilot.language.wording import COUNT, Wording, value_of
+from topopilot.language.vocabulary.grammar import Cue
+from topopilot.language.vocabulary.roles import Role, all_slots
+from topopilot.language.words.tokenizing import tokenize
+from topopilot.language.words.wording import COUNT, Wording, value_of
 from topopilot.operations.kinds import KIND_WORDS
 
 _PICTURE = (

@@ -6,12 +6,12 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from topopilot.language.grammar import Cue
-from topopilot.language.preparing import declines
-from topopilot.language.roles import Op, Slot
-from topopilot.language.sayings import find_sayings
-from topopilot.language.text import Text, sort_of
-from topopilot.language.tokens import Token, quote
+from topopilot.language.planning.preparing import declines
+from topopilot.language.syntax.text import Text, sort_of
+from topopilot.language.vocabulary.grammar import Cue
+from topopilot.language.vocabulary.roles import Op, Slot
+from topopilot.language.words.sayings import find_sayings
+from topopilot.language.words.token import Token, quote
 from topopilot.render.colors import rgb
 
 _CHANGES = (Cue.BIGGER, Cue.SMALLER, Cue.LARGE, Cue.SMALL, Cue.DOUBLE, Cue.HALF, Cue.TIMES, Cue.SAME)

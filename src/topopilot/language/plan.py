@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import Any
 
-from topopilot.language.roles import Op, Role, Slot, guardrails, role
-from topopilot.language.tokens import try_open
+from topopilot.language.vocabulary.roles import Op, Role, Slot, guardrails, role
+from topopilot.language.words.files import try_open
 from topopilot.workflow.file import Document, NodeEntry
 from topopilot.workflow.guardrails import OnPreparation, Prepared
 from topopilot.workflow.node import Embedding, Root

@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from topopilot.data.rows import Sort
-from topopilot.language.grammar import Cue
-from topopilot.language.numbers import DIGITS
-from topopilot.language.roles import Op, Role
-from topopilot.language.tokens import Token, tokenize
-from topopilot.language.wording import COUNT, NUMBER, Wording, value_of
+from topopilot.language.vocabulary.grammar import Cue
+from topopilot.language.vocabulary.roles import Op, Role
+from topopilot.language.words.numbers import DIGITS
+from topopilot.language.words.token import Token
+from topopilot.language.words.tokenizing import tokenize
+from topopilot.language.words.wording import COUNT, NUMBER, Wording, value_of
 from topopilot.workflow.parameters import phrases
 
 _OPENER = (
@@ -104,7 +105,7 @@ def read_question(message: str, folder: Path, paths: Sequence[str] = ()) -> Enqu
     conditions = _conditions(wording)
     wording.take(r"(?<=are )left|(?<=is )left|in the picture|on (?:the )?screen|on show|do you see")
     tokens = tokenize(wording.rest, folder, paths)
-    if any(token.has(Cue.SHOW, Cue.MARK, Cue.SAVE, Cue.REMOVE) and token.text.lower() != "shown" for token in tokens):
+    if any(token.has(Cue.SHOW, Cue.MARK, Cue.SAVE, Cue.REMOVE) and token.word != "shown" for token in tokens):
         return None
     head = _head(tokens)
     if not head and query["ask"] not in ("parent", "thresholds") and not _refers_back(tokens):
@@ -197,7 +198,7 @@ def _conditions(wording: Wording) -> list[dict[str, Any]]:
 
 
 def _sort_of(token: Token) -> Sort | None:
-    return None if token.is_lifted else _NOUNS.get(token.text.lower().split()[-1].removesuffix("s"))
+    return None if token.is_lifted else _NOUNS.get(token.word.split()[-1].removesuffix("s"))
 
 
 def _kinds_of(token: Token) -> tuple[str, ...]:
@@ -225,7 +226,7 @@ def _head(tokens: Sequence[Token]) -> list[Token]:
 
 def _refers_back(tokens: Sequence[Token]) -> bool:
     words = [token for token in tokens if not token.has(Cue.STOP, Cue.COMMA)]
-    pointing = any(token.has(Cue.THEM) or token.text.lower() == "there" for token in words)
+    pointing = any(token.has(Cue.THEM) or token.word == "there" for token in words)
     return (pointing or not words) and not _unaccounted(words) and not any(token.has(Cue.FIELD) for token in words)
 
 
@@ -240,7 +241,7 @@ def _read_head(enquiry: Enquiry, head: Sequence[Token]) -> str:
             enquiry.qualified |= any(choice.names_operation for choice in token.senses.choices)
         if (sort := _sort_of(token)) and not _kinds_of(token) and query["ask"] != "thresholds":
             query["rows"] = sort
-            if token.text.lower() in ("leaf", "leaves"):
+            if token.word in ("leaf", "leaves"):
                 query["where"] = [{"column": "leaf", "test": "=", "value": 1}]
     if query["ask"] == "list" and query.get("rows") == "points" and not enquiry.named and query.get("by") == "value":
         # The field's highest point is a maximum, whatever points are on show.
@@ -266,7 +267,7 @@ def _noun_phrase(noun: str, head: Sequence[Token], tokens: Sequence[Token]) -> s
 
 
 def _is_idle(token: Token) -> bool:
-    text = token.text.lower()
+    text = token.word
     return not token.is_lifted and (text in _FILLERS or all(word in _FILLERS for word in text.split()))
 
 
@@ -303,15 +304,15 @@ def _unaccounted(tokens: Sequence[Token]) -> list[str]:
     for before, token, after in zip([None, *tokens], tokens, [*tokens[1:], None], strict=False):
         beside = [other for other in (before, after) if other]
         prepares = any(other.named(Role.PREPARATION) or (other.number and other.number.percent) for other in beside)
-        condition = bool(token.array and before and (before.has(Cue.WITH) or before.text.lower() in ("have", "has")))
+        condition = bool(token.array and before and (before.has(Cue.WITH) or before.word in ("have", "has")))
         known = (
             (token.is_lifted and not condition)
             or token.has(*_HARMLESS, Cue.ORIGINAL, Cue.UNTOUCHED)
             or token.named(*Role)
             or any(not slot.is_look for slot in (*token.senses.slots, *token.senses.counts))
             or token.senses.choices
-            or (prepares and (token.has(*_OF_PREPARING) or token.text.lower() in ("before", "any")))
-            or (token.text.lower() == "any" and before)
+            or (prepares and (token.has(*_OF_PREPARING) or token.word in ("before", "any")))
+            or (token.word == "any" and before)
             or _is_idle(token)
         )
         found += [] if known else [token.text]

@@ -3,8 +3,8 @@
 from enum import Enum, auto
 from pathlib import Path
 
-from topopilot.language.grammar import Cue
-from topopilot.language.tokens import tokenize
+from topopilot.language.vocabulary.grammar import Cue
+from topopilot.language.words.tokenizing import tokenize
 
 _EMPTY = (Cue.STOP, Cue.COMMA, Cue.IT, Cue.IS, Cue.AND, Cue.THEN, Cue.SO, Cue.A)
 _APPROVING = (Cue.YES, Cue.COMPUTE, Cue.SAME, Cue.WANT, Cue.WHERE, Cue.NARRATIVE, Cue.ITS, Cue.RIGHT)
@@ -45,7 +45,7 @@ def stance(message: str, folder: Path) -> Stance:
     if words and words[0].has(Cue.NO) and all(token.has(*_DISMISSING) for token in words):
         return Stance.NO
     giving_up = ("cancel", "never mind", "nevermind", "forget", "forget that", "stop", "scrap")
-    if any(token.text.lower() in giving_up or token.has(Cue.UNDO) for token in words) and all(
+    if any(token.word in giving_up or token.has(Cue.UNDO) for token in words) and all(
         token.has(Cue.REMOVE, Cue.UNDO, Cue.CORRECTION, Cue.NO, Cue.YES) for token in words
     ):
         return Stance.CANCEL

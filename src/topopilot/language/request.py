@@ -5,28 +5,28 @@ from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field
 
-from topopilot.language.adjustments import adjust_picture, find_adjustments
-from topopilot.language.amounts import Amounts
-from topopilot.language.colors import Coloring, find_colorings
-from topopilot.language.commands import Save, find_saves
-from topopilot.language.editing import Editor, follow, kinds_slot, refit
-from topopilot.language.grammar import Cue
-from topopilot.language.joining import join_inputs
-from topopilot.language.layout import Layout, lay_out_variants
-from topopilot.language.leftovers import leftovers
-from topopilot.language.lexicon import senses_of
+from topopilot.language.mentions.amounts import Amounts
+from topopilot.language.mentions.colors import Coloring, find_colorings
+from topopilot.language.mentions.commands import Save, find_saves
+from topopilot.language.mentions.runs import Setting
+from topopilot.language.mentions.subjects import Subject, find_subjects
+from topopilot.language.mentions.wants import Want, attach_followers, feeders, feeds, find_wants
 from topopilot.language.plan import Item, Plan, Step, data_type
-from topopilot.language.preparing import Preparing
-from topopilot.language.roles import Role, Slot, all_slots, fills_pane, guardrails, slots_of
-from topopilot.language.runs import Setting
-from topopilot.language.settings import Mentions, Settings, find_choices, place_mentions
-from topopilot.language.sources import Open, Sources
+from topopilot.language.planning.adjustments import adjust_picture, find_adjustments
+from topopilot.language.planning.editing import Editor, follow, kinds_slot, refit
+from topopilot.language.planning.joining import join_inputs
+from topopilot.language.planning.layout import Layout, lay_out_variants
+from topopilot.language.planning.leftovers import leftovers
+from topopilot.language.planning.preparing import Preparing
+from topopilot.language.planning.settings import Mentions, Settings, find_choices, place_mentions
+from topopilot.language.planning.sources import Open, Sources
+from topopilot.language.planning.wishes import Wishes
 from topopilot.language.standing import Standing, same_data
-from topopilot.language.subjects import Subject, find_subjects
-from topopilot.language.text import Text, sort_of
-from topopilot.language.tokens import Token, quote
-from topopilot.language.wants import Want, attach_followers, feeders, feeds, find_wants
-from topopilot.language.wishes import Wishes
+from topopilot.language.syntax.text import Text, sort_of
+from topopilot.language.vocabulary.grammar import Cue
+from topopilot.language.vocabulary.lexicon import senses_of
+from topopilot.language.vocabulary.roles import Role, Slot, all_slots, fills_pane, guardrails, slots_of
+from topopilot.language.words.token import Token, quote
 from topopilot.workflow.guardrails import Prepared, ShownWith
 from topopilot.workflow.parameters import Question
 
@@ -131,7 +131,7 @@ def _refuse_methods(text: Text) -> None:
             before.has(Cue.MEANS, Cue.BY) or after.has(Cue.GUIDED) or (after in clause and not after.is_participle)
         )
         if clause and (
-            as_means or (before.text.lower() in ("using", "with", "via") and text.index(clause[0]) < text.index(token))
+            as_means or (before.word in ("using", "with", "via") and text.index(clause[0]) < text.index(token))
         ):
             operation = clause[0].named(Role.PREPARATION)[0]
             raise Refusal(
@@ -173,7 +173,7 @@ def _expected(text: Text, wants: Sequence[Want], plan: Plan, asked: Sequence[str
     ]
     given = [slot for slot in (*alternatives, *given) if slot not in alternatives or not slot.meaning.counts]
     changes = text.having(Cue.BIGGER, Cue.SMALLER)
-    resized = changes and (text.having(Cue.THEM) or re.search("big|small|large|tiny", changes[0].text.lower()))
+    resized = changes and (text.having(Cue.THEM) or re.search("big|small|large|tiny", changes[0].word))
     fresh = senses_of("size").slots if resized else given
     return [[slot for slot in answers if not (slot.meaning.counts and slot.operation.Parameters.one_of)], needed, fresh]
 
@@ -221,7 +221,7 @@ def _implied_wants(
     if colormaps and positive and usable and not shown and not plan.items:
         text.doubt(f"I drew the field too, since {colormaps[0].token.text} is a colormap")
         implied.append(Want(usable[0].tokens[0], subject=usable[0], owned=True))
-    laid_over = [token for token in text if token.text.lower().startswith(_LAID_OVER) and not token.negated]
+    laid_over = [token for token in text if token.word.startswith(_LAID_OVER) and not token.negated]
     fills = any(not want.operations or fills_pane(want.operations[0]) for want in (*positive, *implied))
     if laid_over and usable and not plan.items and not fills and len({want.operations[0] for want in positive}) == 1:
         text.doubt(f"I drew the field too, since you said {laid_over[0].text!r}")
@@ -296,7 +296,7 @@ def _edit_by_reference(text: Text, editor: Editor, loose: Sequence[Token], asked
             and (
                 _stands_for(token, item)
                 or (
-                    token.text.lower() in ("lines", "surfaces")
+                    token.word in ("lines", "surfaces")
                     and item.descriptor
                     and token.senses.counts
                     and item.step(token.senses.counts[0])
@@ -318,9 +318,7 @@ def _edit_by_reference(text: Text, editor: Editor, loose: Sequence[Token], asked
             answers = (
                 slot.topic in asked and token.has(Cue.ALL) and not after.senses.counts and not after.has(Cue.SERIES)
             )
-            if answers or any(
-                other.text.lower().removesuffix("s") in ("kind", "type", "sort") for other in text.phrase(token)
-            ):
+            if answers or any(other.word.removesuffix("s") in ("kind", "type", "sort") for other in text.phrase(token)):
                 token.used = True
                 if slot.is_required:
                     item.analysis[0].set(slot.parameter, slot.meaning.everything, token.text)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from topopilot.language.plan import Step, arrays_of, step_of
-from topopilot.language.roles import Op, Role, Slot, guardrails, role
+from topopilot.language.vocabulary.roles import Op, Role, Slot, guardrails, role
 from topopilot.workflow.file import Document
 from topopilot.workflow.guardrails import OnPreparation, Prepared
 from topopilot.workflow.workflow import Origin

@@ -8,14 +8,16 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from topopilot.language.clauses import structure
-from topopilot.language.grammar import Cue
-from topopilot.language.lexicon import Senses
 from topopilot.language.plan import Plan
 from topopilot.language.request import Refusal, Understanding, understand
-from topopilot.language.roles import Role, Slot
 from topopilot.language.standing import Standing
-from topopilot.language.tokens import Token, tokenize, try_open
+from topopilot.language.syntax.clauses import structure
+from topopilot.language.vocabulary.grammar import Cue
+from topopilot.language.vocabulary.lexicon import Senses
+from topopilot.language.vocabulary.roles import Role, Slot
+from topopilot.language.words.files import try_open
+from topopilot.language.words.token import Token
+from topopilot.language.words.tokenizing import tokenize
 from topopilot.workflow.registry import catalogue
 
 REST = "rest"
@@ -96,11 +98,11 @@ def _as_replacement(tokens: list[Token]) -> list[Token]:
 
 def _check_array_exists(request: Sequence[Token], answer: Sequence[Token]) -> None:
     """An array that was asked for, and named again when the file's own were offered, isn't there."""
-    words = {token.text.lower() for token in request}
+    words = {token.word for token in request}
     if (
         answer
         and not any(token.array or token.named(Role.LOADER) for token in answer)
-        and answer[0].text.lower() in words
+        and answer[0].word in words
         and (answer[0].is_filler or answer[0].named(Role.DERIVATION))
     ):
         raise Refusal(f"The file holds no array {answer[0].text!r}, so I ran nothing.")
@@ -108,7 +110,7 @@ def _check_array_exists(request: Sequence[Token], answer: Sequence[Token]) -> No
 
 def _merge_data(request: list[Token], answer: list[Token], asked: Sequence[str]) -> None:
     """Moves what an answer says about the data into the request, as if it had stood there."""
-    paths = [token for token in answer if token.path and not token.nickname] if "path" in asked else []
+    paths = [token for token in answer if token.names_file] if "path" in asked else []
     for path in paths:
         broken = [
             token

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from topopilot.conversation.edits import preparations_lacking
-from topopilot.language.roles import Slot
 from topopilot.language.standing import in_data_units
+from topopilot.language.vocabulary.roles import Slot
 from topopilot.topology.complexes import Array
 from topopilot.workflow.executor import Executor, Progress
 from topopilot.workflow.file import Document, from_document

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from topopilot.language.grammar import PLACES, Cue
-from topopilot.language.roles import Role, fills_pane
-from topopilot.language.text import Text
-from topopilot.language.tokens import Token
+from topopilot.language.syntax.text import Text
+from topopilot.language.vocabulary.grammar import PLACES, Cue
+from topopilot.language.vocabulary.roles import Role, fills_pane
+from topopilot.language.words.token import Token
 
 _MODIFIERS = (Cue.ORIGINAL, Cue.UNTOUCHED, Cue.ITS, Cue.BOTH, Cue.ONLY, Cue.ALL, Cue.A, Cue.SAME, Cue.SERIES)
 _ASKING = (Cue.SHOW, Cue.WANT, Cue.KEEP, Cue.ALSO, Cue.MARK)
@@ -49,7 +49,7 @@ def refers_to_data(token: Token) -> bool:
 def find_subjects(text: Text) -> list[Subject]:
     subjects: list[Subject] = []
     asked_arrays = any(token.array for token in text)
-    asked_paths = any(token.path and not token.nickname for token in text)
+    asked_paths = any(token.names_file for token in text)
     for token in text.tokens:
         declares = (token.path and not asked_paths) or token.named(Role.LOADER) or (token.array and not asked_arrays)
         if not refers_to_data(token) or token.used or (token.remark and not declares):
@@ -138,7 +138,7 @@ def is_drawn(text: Text, subject: Subject, descriptors: Sequence[Token]) -> bool
         if (
             first.path
             and descriptors
-            and before.text.lower().endswith("look at")
+            and before.word.endswith("look at")
             and not text.after(subject.tokens[-1]).has(Cue.WITH)
         ):
             text.doubt(f"I took {before.text!r} to name the file, and didn't draw its field")
@@ -202,21 +202,21 @@ def _is_backdrop(text: Text, subject: Subject, earlier: Sequence[Token], names_f
     if verb.has(Cue.COMPUTE) and verb.clause == subject.tokens[0].clause:
         return False
     if any(
-        text.before(token).senses.slots or text.before(token).senses.counts or token.text.lower().startswith("nothing")
+        text.before(token).senses.slots or text.before(token).senses.counts or token.word.startswith("nothing")
         for token in text.having(Cue.ONLY)
     ):
         return False  # "Lines only."
     fills = earlier and all(fills_pane(operation) for operation in earlier[-1].named(Role.DESCRIPTOR))
-    if (not earlier and not verb.has(*_ASKING)) or (fills and governor(text, subject.tokens[0]).text.lower() == "on"):
+    if (not earlier and not verb.has(*_ASKING)) or (fills and governor(text, subject.tokens[0]).word == "on"):
         return False
     qualified = any(
         token.has(Cue.ORIGINAL, Cue.UNTOUCHED) or _is_adjective(token) for token in modifiers(text, subject.tokens[0])
     )
-    if qualified and governor(text, subject.tokens[0]).text.lower() == "on" and not verb.has(Cue.MARK, Cue.SHOW):
-        if "data" not in subject.tokens[0].text.lower():
+    if qualified and governor(text, subject.tokens[0]).word == "on" and not verb.has(Cue.MARK, Cue.SHOW):
+        if "data" not in subject.tokens[0].word:
             text.doubt(f"I computed from the {subject.tokens[0].text}, and didn't draw it")
         return False
-    if not names_field and subject.tokens[0].path and governor(text, subject.tokens[0]).text.lower() == "on":
+    if not names_field and subject.tokens[0].path and governor(text, subject.tokens[0]).word == "on":
         text.doubt(f"I took 'on {subject.tokens[0].text}' to mean drawing that field too")
     return True
 

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from itertools import groupby, pairwise, zip_longest
 
-from topopilot.language.grammar import Cue
-from topopilot.language.roles import Role
-from topopilot.language.text import Text
-from topopilot.language.tokens import Token, quote
+from topopilot.language.syntax.text import Text
+from topopilot.language.vocabulary.grammar import Cue
+from topopilot.language.vocabulary.roles import Role
+from topopilot.language.words.token import Token, quote
 from topopilot.workflow.parameters import phrases
 
 _ACTIONS = (Cue.SHOW, Cue.MARK, Cue.WANT, Cue.KEEP, Cue.ALSO, Cue.REMOVE, Cue.REPLACE, Cue.SAVE, Cue.UNDO, Cue.COMPUTE)
@@ -21,7 +21,7 @@ def mark_remarks(text: Text) -> None:
     in_remark = False
     for clause, following in zip_longest(clauses, clauses[1:], fillvalue=list[Token]()):
         if words := [token for token in clause if not token.has(Cue.COMMA, Cue.STOP)]:
-            continues = in_remark and words[0].text.lower() in ("which", "but", "and")
+            continues = in_remark and words[0].word in ("which", "but", "and")
             in_remark = _is_remark(words, leads_on=continues or _opens_with_so(text, following))
             for token in words[_start_of_telling(words) :]:
                 token.remark = in_remark
@@ -44,9 +44,9 @@ def _commands(words: Sequence[Token]) -> list[Token]:
 
 def _is_story(words: Sequence[Token]) -> bool:
     """It is in the past, or about someone else."""
-    we_did = any(who.text.lower() in ("i", "we") and verb.is_participle for who, verb in pairwise(words))
-    of_another = words[0].text.lower() in ("my", "our") and any(token.has(Cue.NARRATIVE) for token in words[1:2])
-    return we_did or of_another or any(token.text.lower() in _PAST for token in words)
+    we_did = any(who.word in ("i", "we") and verb.is_participle for who, verb in pairwise(words))
+    of_another = words[0].word in ("my", "our") and any(token.has(Cue.NARRATIVE) for token in words[1:2])
+    return we_did or of_another or any(token.word in _PAST for token in words)
 
 
 def _is_remark(words: Sequence[Token], leads_on: bool) -> bool:
@@ -57,7 +57,7 @@ def _is_remark(words: Sequence[Token], leads_on: bool) -> bool:
         return False
     if _is_story(words) or _is_an_opinion(words):
         return True
-    names_file = any(token.path and not token.nickname for token in words)
+    names_file = any(token.names_file for token in words)
     if names_file or first.named(Role.PREPARATION, Role.FOLLOWER, Role.DESCRIPTOR) or first.has(Cue.SO, Cue.CORRECTION):
         return False
     narrates = any(token.has(Cue.NARRATIVE) for token in words) and not first.senses.beyond
@@ -68,11 +68,11 @@ def _start_of_telling(words: Sequence[Token]) -> int:
     """In "the tree with the threshold that we used last week", something is asked for before "we" tells."""
     if not (words[0].named(Role.DESCRIPTOR, Role.PREPARATION) or words[0].path):
         return 0
-    return next((n for n, token in enumerate(words) if token.text.lower() in ("i", "we")), 0)
+    return next((n for n, token in enumerate(words) if token.word in ("i", "we")), 0)
 
 
 def _check_asks(text: Text, words: Sequence[Token]) -> None:
-    may_only_tell = words[0].text.lower() in _CONCESSIONS or _is_story(words)
+    may_only_tell = words[0].word in _CONCESSIONS or _is_story(words)
     has_content = any(token.number or token.named(Role.DESCRIPTOR) for token in words)
     if may_only_tell and has_content and not any(token.has(Cue.WANT, Cue.SHOW) for token in _commands(words)):
         text.doubt(f"I wasn't sure that {quote(*words)!r} asks for anything")
@@ -83,23 +83,23 @@ def _mark_described_counts(words: Sequence[Token]) -> None:
     for index, (verb, number, noun) in enumerate(zip(words, words[1:], words[2:], strict=False)):
         counts = number.number and noun.senses.counts and not noun.named(Role.DESCRIPTOR)
         of_data = any(token.path or token.has(Cue.FIELD, Cue.SERIES, Cue.IT) for token in words[:index])
-        if verb.text.lower() in ("has", "have", "contains", "holds") and counts and of_data:
+        if verb.word in ("has", "have", "contains", "holds") and counts and of_data:
             number.remark = noun.remark = True
 
 
 def _is_chatter(words: Sequence[Token]) -> bool:
     """A statement, and no wish, in which no word is about the data or the picture."""
     modals = ("should", "must", "be", "would", "could", "please")
-    wishes = any(token.text.lower() in modals or token.has(Cue.WANT) for token in words)
+    wishes = any(token.word in modals or token.has(Cue.WANT) for token in words)
     harmless = (*_SMALL_WORDS, Cue.IT, Cue.THEM, Cue.IS, Cue.AND, Cue.LABEL, Cue.WITHOUT)
     says_nothing = all(token.is_filler or token.has(*harmless) for token in words)
-    return words[0].text.lower() in _SUBJECTS and len(words) > 2 and says_nothing and not wishes
+    return words[0].word in _SUBJECTS and len(words) > 2 and says_nothing and not wishes
 
 
 def _is_an_opinion(words: Sequence[Token]) -> bool:
     """As in "that's blocky" and "jet is awful": it says nothing of the data, and gives no value."""
     contracted = ("it's", "it’s", "they're")
-    verbs = [n for n, token in enumerate(words[:-1]) if token.has(Cue.IS) or token.text.lower() in contracted]
+    verbs = [n for n, token in enumerate(words[:-1]) if token.has(Cue.IS) or token.word in contracted]
     if not verbs or words[0].is_unknown or words[0].has(Cue.WHERE):
         return False
     if any(token.is_lifted or token.has(Cue.FIELD, Cue.OFF, Cue.AXIS) or token.named(Role.LOADER) for token in words):

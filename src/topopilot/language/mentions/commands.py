@@ -4,11 +4,12 @@ import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from topopilot.language.grammar import OUTPUTS, Cue
 from topopilot.language.plan import Item, Plan
-from topopilot.language.roles import Op, Role
-from topopilot.language.text import Text, sort_of
-from topopilot.language.tokens import Token, try_open
+from topopilot.language.syntax.text import Text, sort_of
+from topopilot.language.vocabulary.grammar import OUTPUTS, Cue
+from topopilot.language.vocabulary.roles import Op, Role
+from topopilot.language.words.files import try_open
+from topopilot.language.words.token import Token
 
 _SUFFIXES = {".py": Cue.SCRIPT, ".json": Cue.WORKFLOW, ".png": Cue.PICTURE, ".mp4": Cue.VIDEO, ".html": Cue.REPORT}
 
@@ -36,12 +37,12 @@ def find_saves(text: Text) -> list[Save]:
             continue
         verb.used = True
         scope = [verb] * verb.has(*OUTPUTS) + _scope(text, verb)
-        paths = [token for token in scope if token.path and not token.nickname and _is_destination(text, token)]
+        paths = [token for token in scope if token.names_file and _is_destination(text, token)]
         nouns = [token for token in scope if token.has(*OUTPUTS) and not _is_a_purpose(text, token)]
         found = [Save(_SUFFIXES.get(Path(token.path).suffix.lower(), Cue.TABLE), token) for token in paths]
         for noun in nouns:
             what = next(cue for cue in OUTPUTS if noun.has(cue))
-            word = noun.text.lower().removesuffix("s")
+            word = noun.word.removesuffix("s")
             if all(save.what is not what for save in found):
                 found.append(
                     Save(
@@ -56,8 +57,7 @@ def find_saves(text: Text) -> list[Save]:
             sort_of(token) in ("descriptor", "field", Role.LOADER, Role.DERIVATION, Role.FOLLOWER) for token in scope
         )
         vague = any(
-            token.is_filler and token.text.lower() not in ("please", "now", "the", "for me")
-            for token in text.phrase(verb)
+            token.is_filler and token.word not in ("please", "now", "the", "for me") for token in text.phrase(verb)
         )
         if not (found or named) and vague and not text.after(verb).has(Cue.IT, Cue.RESULT):
             text.doubt(f"I took {verb.text!r} to mean saving the picture")
@@ -75,14 +75,14 @@ def find_saves(text: Text) -> list[Save]:
 def _orders_a_save(text: Text, token: Token) -> bool:
     if token.has(Cue.SAVE):
         return not token.is_participle
-    asked = token.has(Cue.SCRIPT, Cue.VIDEO, Cue.TABLE) or token.text.lower() in ("screenshot", "png")
+    asked = token.has(Cue.SCRIPT, Cue.VIDEO, Cue.TABLE) or token.word in ("screenshot", "png")
     asked |= token.has(Cue.REPORT) and not _is_a_purpose(text, token)
     return (asked and not text.after(token).has(Cue.FIELD, Cue.IS)) or (asked and text.verb(token).has(Cue.WANT))
 
 
 def _is_a_purpose(text: Text, token: Token) -> bool:
     """ "A picture for the report" asks for no report."""
-    return token.has(Cue.REPORT) and text.before(token).has(Cue.FOR, Cue.OF, Cue.ON) and token.text.lower() != "html"
+    return token.has(Cue.REPORT) and text.before(token).has(Cue.FOR, Cue.OF, Cue.ON) and token.word != "html"
 
 
 def _scope(text: Text, verb: Token) -> list[Token]:
@@ -109,7 +109,7 @@ def explained(text: Text) -> list[Op]:
     cues = text.having(Cue.EXPLAIN)
     if not cues or any(token.path or token.has(Cue.ITS, Cue.SHOW, Cue.IT) for token in text):
         return []
-    if cues[0].text.lower() in ("what are", "what is", "what's", "whats") and re.match(
+    if cues[0].word in ("what are", "what is", "what's", "whats") and re.match(
         r"\s+the\b", cues[0].message[cues[0].end :]
     ):
         return []

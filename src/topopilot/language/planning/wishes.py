@@ -2,18 +2,18 @@
 
 from collections.abc import Sequence
 
-from topopilot.language.editing import Wish
 from topopilot.language.evidence import parts_of
-from topopilot.language.grammar import PLACES, Cue
+from topopilot.language.mentions.runs import Setting
+from topopilot.language.mentions.subjects import Subject, governor
+from topopilot.language.mentions.wants import Want
 from topopilot.language.plan import Plan, Step, data_type
-from topopilot.language.roles import Op, Role, accepts
-from topopilot.language.runs import Setting
-from topopilot.language.sources import Referent, Sources
+from topopilot.language.planning.editing import Wish
+from topopilot.language.planning.sources import Referent, Sources
 from topopilot.language.standing import same_data
-from topopilot.language.subjects import Subject, governor
-from topopilot.language.text import Text
-from topopilot.language.tokens import Token
-from topopilot.language.wants import Want
+from topopilot.language.syntax.text import Text
+from topopilot.language.vocabulary.grammar import PLACES, Cue
+from topopilot.language.vocabulary.roles import Op, Role, accepts
+from topopilot.language.words.token import Token
 
 
 class Wishes:
@@ -115,7 +115,7 @@ class Wishes:
 
     def _is_for_each(self, want: Want) -> bool:
         phrase = self._text.phrase(want.token)
-        return any(token.has(Cue.BOTH) or token.text.lower() == "their" for token in phrase)
+        return any(token.has(Cue.BOTH) or token.word == "their" for token in phrase)
 
     def _check_owner(self, want: Want, own: Sequence[Referent]) -> None:
         """Which of several fields something is of, where only its place in the sentence says."""
@@ -268,7 +268,7 @@ class Wishes:
         elliptical = not shows and any(
             governor(text, s.tokens[0]).has(Cue.FOR, Cue.ON, Cue.WITH) for s in self._subjects
         )
-        elliptical = elliptical or (not shows and any(token.text.lower() == "do" for token in text))
+        elliptical = elliptical or (not shows and any(token.word == "do" for token in text))
 
         if analysed and fits and not elliptical and (shows == instead or (not instead and text.having(Cue.LOAD))):
             text.doubt("I wasn't sure whether to carry the rest of the picture over to the new data")

@@ -7,13 +7,14 @@ from itertools import permutations
 
 from topopilot.errors import BadInput, BadParameter
 from topopilot.formats.source import Source
-from topopilot.language.adjustments import Adjustment, adjusted
-from topopilot.language.grammar import PLACES, Cue
+from topopilot.language.mentions.subjects import Subject, modifiers
 from topopilot.language.plan import Plan, Step, arrays_of, arrays_parameter, data_type
-from topopilot.language.roles import Op, Role, accepts, is_adjustment, with_role
-from topopilot.language.subjects import Subject, modifiers
-from topopilot.language.text import Text
-from topopilot.language.tokens import Token, try_open
+from topopilot.language.planning.adjustments import Adjustment, adjusted
+from topopilot.language.syntax.text import Text
+from topopilot.language.vocabulary.grammar import PLACES, Cue
+from topopilot.language.vocabulary.roles import Op, Role, accepts, is_adjustment, with_role
+from topopilot.language.words.files import try_open
+from topopilot.language.words.token import Token
 from topopilot.workflow.node import Reading, Root
 from topopilot.workflow.parameters import Question
 
@@ -188,9 +189,7 @@ class Sources:
                 axis.used = True
             return [
                 token
-                for _, token in sorted(
-                    zip(axes, named, strict=True), key=lambda pair: _AXIS_ORDER.index(pair[0].text.lower())
-                )
+                for _, token in sorted(zip(axes, named, strict=True), key=lambda pair: _AXIS_ORDER.index(pair[0].word))
             ]
         usual = [reading.arrays for loader in _loaders() for reading in loader.readings(source)]
         names = tuple(token.array for token in named)
@@ -316,7 +315,7 @@ class Sources:
         )
         plain = plain and not (
             subject.is_generic
-            and not any(token.text.lower() == "original" for token in modifiers(self._text, subject.tokens[0]))
+            and not any(token.word == "original" for token in modifiers(self._text, subject.tokens[0]))
         )
         candidates = [
             *said,
@@ -396,9 +395,7 @@ class Sources:
         if not source:
             return _loading((declared or _loaders())[0], base, base.arrays)
         options = self._options(base)
-        loosely = not declared or all(
-            kind.text.lower().removesuffix(" field") in ("flow", "velocity") for kind in base.kinds
-        )
+        loosely = not declared or all(kind.word.removesuffix(" field") in ("flow", "velocity") for kind in base.kinds)
         if not options and base.kinds and loosely and (options := self._options(base, heed_kinds=False)):
             self._text.doubt(f"{source.name} doesn't hold what I would call {base.kinds[-1].text!r}")
         fitting = _without_components([(step, reading) for step, reading in options if self._serves_all(step, base)])

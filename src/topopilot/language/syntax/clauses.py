@@ -3,14 +3,15 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from topopilot.language.corrections import apply_corrections, find_corrections
-from topopilot.language.grammar import Cue
-from topopilot.language.lexicon import Senses
-from topopilot.language.negation import NEGATIONS, mark_negations
-from topopilot.language.remarks import mark_remarks
-from topopilot.language.roles import Role
-from topopilot.language.text import EDGE, Text, sort_of
-from topopilot.language.tokens import Token, quote, tokenize
+from topopilot.language.syntax.corrections import apply_corrections, find_corrections
+from topopilot.language.syntax.negation import NEGATIONS, mark_negations
+from topopilot.language.syntax.remarks import mark_remarks
+from topopilot.language.syntax.text import EDGE, Text, sort_of
+from topopilot.language.vocabulary.grammar import Cue
+from topopilot.language.vocabulary.lexicon import Senses
+from topopilot.language.vocabulary.roles import Role
+from topopilot.language.words.token import Token, quote
+from topopilot.language.words.tokenizing import tokenize
 
 
 def read(message: str, folder: Path, known_paths: Iterable[str] = (), asides: bool = True) -> Text:
@@ -35,7 +36,7 @@ def _excuse_settings(text: Text) -> None:
     """In "for my fibre study" no fibres are asked for. The word may still matter, so it is left as unknown."""
     for token in [token for token in text if token.senses.beyond]:
         link = text.before(token)
-        if link.text.lower() in ("from", "for") or quote(link, token).lower().startswith("in my"):
+        if link.word in ("from", "for") or quote(link, token).lower().startswith("in my"):
             token.senses = Senses()
 
 

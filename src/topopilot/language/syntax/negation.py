@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from itertools import pairwise, takewhile
 
-from topopilot.language.grammar import PLACES, Cue
-from topopilot.language.lexicon import Senses, senses_of
-from topopilot.language.roles import Role
-from topopilot.language.text import EDGE, Text, sort_of
-from topopilot.language.tokens import Token, quote
+from topopilot.language.syntax.text import EDGE, Text, sort_of
+from topopilot.language.vocabulary.grammar import PLACES, Cue
+from topopilot.language.vocabulary.lexicon import Senses, senses_of
+from topopilot.language.vocabulary.roles import Role
+from topopilot.language.words.token import Token, quote
 
 NEGATIONS = (Cue.NOT, Cue.WITHOUT, Cue.REMOVE, Cue.INSTEAD_OF)
 
@@ -54,8 +54,8 @@ def _negate_preceding(text: Text, cue: Token) -> None:
     """As in "turn the volume off" and "simplification: none". In "pick the peaks out", nothing is negated."""
     first_phrase = cue.phrase - (text.before(cue).text == ":")
     target = _target(text, [token for token in text.preceding(cue, Cue.COMMA) if token.phrase >= first_phrase])
-    takes_away = text.verb(cue).text.lower().startswith(("take", "leave", "cut", "throw"))
-    is_particle = cue.text.lower() in ("out", "away") and not takes_away
+    takes_away = text.verb(cue).word.startswith(("take", "leave", "cut", "throw"))
+    is_particle = cue.word in ("out", "away") and not takes_away
     cue.used = bool(target) or is_particle
     if target and not is_particle:
         target.negated = True
@@ -91,7 +91,7 @@ def _target(text: Text, tokens: Sequence[Token]) -> Token | None:
     if not named:
         return None
     first = named[0]
-    if first.path and any(token.text.lower() == "from" for token in tokens[: tokens.index(first)]):
+    if first.path and any(token.word == "from" for token in tokens[: tokens.index(first)]):
         return None
     if part := next((token for token in named if token.senses.parts), None):
         return part  # "Ignore the peaks on the boundary" keeps the peaks.
@@ -116,7 +116,7 @@ def _antecedent(text: Text, token: Token) -> Token:
     named = [other for other in earlier if sort_of(other) in ("descriptor", "field", "part") or other.has(*PLACES)]
     if not token.has(Cue.IT, Cue.THEM) or not named or text.before(token).has(Cue.INSTEAD_OF):
         return token
-    if sort_of(text.after(token)) or token.text.lower() == "that":
+    if sort_of(text.after(token)) or token.word == "that":
         return token
     token.used = True
     chosen = next((other for other in named if other.senses.parts), named[-1])

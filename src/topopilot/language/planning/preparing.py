@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from copy import deepcopy
 
-from topopilot.language.editing import Editor
-from topopilot.language.grammar import PLACES, Cue
-from topopilot.language.lexicon import Senses
+from topopilot.language.mentions.runs import Setting
+from topopilot.language.mentions.wants import Want
 from topopilot.language.plan import Item, Step, data_type
-from topopilot.language.roles import Op, Role, accepts, guardrails, with_role
-from topopilot.language.runs import Setting
+from topopilot.language.planning.editing import Editor
 from topopilot.language.standing import Standing
-from topopilot.language.tokens import Token, quote
-from topopilot.language.wants import Want
+from topopilot.language.vocabulary.grammar import PLACES, Cue
+from topopilot.language.vocabulary.lexicon import Senses
+from topopilot.language.vocabulary.roles import Op, Role, accepts, guardrails, with_role
+from topopilot.language.words.token import Token, quote
 from topopilot.workflow.guardrails import Prepared, Unprepared
 
 
@@ -82,7 +82,7 @@ class Preparing:
 
     def _describes_source(self, token: Token) -> bool:
         """ "Load the raw data" says what the file is, and "leave the rest as it is" declines nothing."""
-        if token.text.lower().startswith("as ") and self._text.having(Cue.SAME, Cue.KEEP, Cue.LOOKS):
+        if token.word.startswith("as ") and self._text.having(Cue.SAME, Cue.KEEP, Cue.LOOKS):
             return True
         of_units = any(choice.slot.operation is self._operation for choice in self._text.after(token).senses.choices)
         return token.has(Cue.ORIGINAL) and (self._text.verb(token).has(Cue.LOAD) or of_units)
@@ -116,7 +116,7 @@ class Preparing:
             item.pane, twin.pane = 0, 1
             self._plan.items.append(twin)
             self._editor.new.append(twin)
-        if len(set(items)) > 1 or token.text.lower().startswith("with"):
+        if len(set(items)) > 1 or token.word.startswith("with"):
             self._text.doubt("I put the original on the left")
 
     def _apply(self, yes: Sequence[Token], no: Sequence[Token]) -> None:

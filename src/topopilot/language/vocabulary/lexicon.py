@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from topopilot.language.beyond import BEYOND
-from topopilot.language.grammar import GRAMMAR, Cue
-from topopilot.language.neutral import NEUTRAL
-from topopilot.language.roles import Op, Slot, slots_of
+from topopilot.language.vocabulary.beyond import BEYOND
+from topopilot.language.vocabulary.grammar import GRAMMAR, Cue
+from topopilot.language.vocabulary.neutral import NEUTRAL
+from topopilot.language.vocabulary.roles import Op, Slot, slots_of
 from topopilot.render.colors import color_names, colormap_phrases
 from topopilot.workflow.registry import catalogue
 

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 
-from topopilot.language.grammar import PLACES, Cue
+from topopilot.language.mentions.wants import Want
 from topopilot.language.plan import Item, Plan, Step, data_type
-from topopilot.language.roles import Op, Role, Slot, accepts, slots_of, with_role
 from topopilot.language.standing import drop_units, same_data
-from topopilot.language.text import Text
-from topopilot.language.tokens import Token, quote
-from topopilot.language.wants import Want
+from topopilot.language.syntax.text import Text
+from topopilot.language.vocabulary.grammar import PLACES, Cue
+from topopilot.language.vocabulary.roles import Op, Role, Slot, accepts, slots_of, with_role
+from topopilot.language.words.token import Token, quote
 
 
 @dataclass(eq=False)
@@ -380,9 +380,7 @@ class Editor:
         if self.removed:
             return self._drop_companions(others)
         fresh = not any(same_data(item.data[:1], other.data[:1]) for item in new for other in self.old)
-        restated = (
-            any(token.path and not token.nickname for token in self.text) and not retargeted and not self.answering
-        )
+        restated = any(token.names_file for token in self.text) and not retargeted and not self.answering
         if fresh or restated:
             if not fresh and all(item.occupies == "overlay" for item in new) and all(item in new for item in mentioned):
                 self.text.doubt("I started a new picture, since you named the file again")
@@ -397,22 +395,20 @@ class Editor:
             inside = [wish for wish in wishes if any(want.token.clause == token.clause for want in wish.wants)]
             wants = [want for wish in inside for want in wish.wants if want.token.clause == token.clause]
             repeats = any(len(wish.wants) > 1 for wish in inside) and not any(want.names_kinds for want in wants)
-            alone = not inside and (token.text.lower().startswith("nothing") or self.text.before(token).senses.slots)
+            alone = not inside and (token.word.startswith("nothing") or self.text.before(token).senses.slots)
             has_field = any(not wish.operation for wish in wishes if wish not in inside)
             if (repeats and len(inside) < len(wishes)) or (
-                alone and has_field and len(wishes) > 1 and token.text.lower() not in ("nothing else", "nothing more")
+                alone and has_field and len(wishes) > 1 and token.word not in ("nothing else", "nothing more")
             ):
                 self.text.doubt(f"I wasn't sure what {token.text!r} leaves out")
 
     def _is_exclusive(self, wish: Wish) -> bool:
         """ "Just" often only softens: "just add the peaks", "just make them red"."""
         for token in self.text.having(Cue.ONLY):
-            softens = token.text.lower() == "just" and (
+            softens = token.word == "just" and (
                 self._says(Cue.ALSO) or self._is_styled(wish) or self.text.after(token).has(Cue.COMPUTE)
             )
-            near = any(want.token.clause == token.clause for want in wish.wants) or token.text.lower().startswith(
-                "nothing"
-            )
+            near = any(want.token.clause == token.clause for want in wish.wants) or token.word.startswith("nothing")
             if near and not softens and not self.text.after(token).number:
                 return True
         return False

@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from topopilot.language.grammar import Cue
 from topopilot.language.plan import Item
-from topopilot.language.roles import Slot, all_slots
-from topopilot.language.text import Text
-from topopilot.language.tokens import Token
+from topopilot.language.syntax.text import Text
+from topopilot.language.vocabulary.grammar import Cue
+from topopilot.language.vocabulary.roles import Slot, all_slots
+from topopilot.language.words.token import Token
 
 
 @dataclass(eq=False)

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from topopilot.language.grammar import OUTPUTS, PLACES, VERBS, Cue
+from topopilot.language.mentions.runs import Setting
+from topopilot.language.mentions.subjects import refers_to_data
 from topopilot.language.plan import Item, Plan, Step, data_type
-from topopilot.language.roles import Role
-from topopilot.language.runs import Setting
-from topopilot.language.subjects import refers_to_data
-from topopilot.language.text import Text, sort_of
-from topopilot.language.tokens import Token
+from topopilot.language.syntax.text import Text, sort_of
+from topopilot.language.vocabulary.grammar import OUTPUTS, PLACES, VERBS, Cue
+from topopilot.language.vocabulary.roles import Role
+from topopilot.language.words.token import Token
 
 _MUST_ACT = (
     *(Cue.NOT, Cue.WITHOUT, Cue.REMOVE, Cue.OFF, Cue.BELOW, Cue.ABOVE, Cue.UNIT, Cue.TIMES, Cue.MEANS, Cue.GUIDED),
@@ -42,11 +42,7 @@ def _matters(text: Text, token: Token, plan: Plan, earlier: Sequence[Item], sett
     if token.number and text.before(token).negated:
         return not any(setting.token.number for setting in settings)
     if token.dimension:
-        return (
-            "x" not in token.text.lower()
-            and bool(types)
-            and all(given.grid.dimension != token.dimension for given in types)
-        )
+        return "x" not in token.word and bool(types) and all(given.grid.dimension != token.dimension for given in types)
     if (
         token.is_unknown
         or token.asks
@@ -82,7 +78,7 @@ def _matters(text: Text, token: Token, plan: Plan, earlier: Sequence[Item], sett
             for other in text.following(token)
         )
         return not acts
-    if token.text.lower() == "overwrite":
+    if token.word == "overwrite":
         return not any(other.has(Cue.SAVE) for other in text)
     if token.has(Cue.AXIS):
         return token is not text.tokens[0] or not token.has(Cue.YES)
@@ -110,7 +106,7 @@ def _is_excused_negation(text: Text, token: Token, plan: Plan, settings: Sequenc
         instead = [other for other in _values_given(text, settings) if sort_of(other) == sort]
         return any(other.corrects or not token.corrects for other in instead)
     if token.has(Cue.IT, Cue.THEM):
-        return text.before(token).has(Cue.INSTEAD_OF) or token.text.lower() == "that"
+        return text.before(token).has(Cue.INSTEAD_OF) or token.word == "that"
     return not (token.senses.beyond or token.named(Role.DERIVATION) or token.has(Cue.APART, *PLACES))
 
 

@@ -3,11 +3,11 @@
 import itertools
 from dataclasses import dataclass
 
-from topopilot.language.grammar import Cue
-from topopilot.language.lexicon import Senses, senses_of
-from topopilot.language.roles import Role, all_slots
-from topopilot.language.text import Text
-from topopilot.language.tokens import Token
+from topopilot.language.syntax.text import Text
+from topopilot.language.vocabulary.grammar import Cue
+from topopilot.language.vocabulary.lexicon import Senses, senses_of
+from topopilot.language.vocabulary.roles import Role, all_slots
+from topopilot.language.words.token import Token
 
 
 @dataclass(eq=False)

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from topopilot.language.grammar import Cue
-from topopilot.language.lexicon import Senses
-from topopilot.language.roles import Role
-from topopilot.language.text import Text, sort_of
-from topopilot.language.tokens import Token
+from topopilot.language.syntax.text import Text, sort_of
+from topopilot.language.vocabulary.grammar import Cue
+from topopilot.language.vocabulary.lexicon import Senses
+from topopilot.language.vocabulary.roles import Role
+from topopilot.language.words.token import Token
 
 
 def find_corrections(text: Text) -> None:

@@ -7,14 +7,14 @@ from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 
-from topopilot.language.editing import refit
-from topopilot.language.grammar import PLACES, Cue
-from topopilot.language.lexicon import Senses
+from topopilot.language.mentions.subjects import refers_to_data
 from topopilot.language.plan import Plan, Step, data_type
-from topopilot.language.roles import Role, is_adjustment
-from topopilot.language.subjects import refers_to_data
-from topopilot.language.text import Text
-from topopilot.language.tokens import Token
+from topopilot.language.planning.editing import refit
+from topopilot.language.syntax.text import Text
+from topopilot.language.vocabulary.grammar import PLACES, Cue
+from topopilot.language.vocabulary.lexicon import Senses
+from topopilot.language.vocabulary.roles import Role, is_adjustment
+from topopilot.language.words.token import Token
 
 
 @dataclass(eq=False)

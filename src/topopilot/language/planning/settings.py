@@ -5,16 +5,16 @@ from collections.abc import Sequence
 from typing import Any, TypeGuard
 
 from topopilot.errors import BadInput
-from topopilot.language.colors import Coloring
-from topopilot.language.editing import Editor, kinds_slot
-from topopilot.language.grammar import Cue
-from topopilot.language.lexicon import senses_of
+from topopilot.language.mentions.colors import Coloring
+from topopilot.language.mentions.runs import Run, Setting
 from topopilot.language.plan import Item, Step, data_type
-from topopilot.language.roles import Role, Slot, all_slots, guardrails, role, slots_of
-from topopilot.language.runs import Run, Setting
+from topopilot.language.planning.editing import Editor, kinds_slot
 from topopilot.language.standing import Standing
-from topopilot.language.text import Text
-from topopilot.language.tokens import Token, quote
+from topopilot.language.syntax.text import Text
+from topopilot.language.vocabulary.grammar import Cue
+from topopilot.language.vocabulary.lexicon import senses_of
+from topopilot.language.vocabulary.roles import Role, Slot, all_slots, guardrails, role, slots_of
+from topopilot.language.words.token import Token, quote
 from topopilot.workflow.guardrails import Matches
 
 Mentions = dict[Token, list[Item]]

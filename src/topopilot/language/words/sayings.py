@@ -6,8 +6,8 @@ from functools import cache
 from itertools import count
 from typing import Any, NamedTuple
 
-from topopilot.language.numbers import DIGITS, leading_number
-from topopilot.language.roles import Op, Slot
+from topopilot.language.vocabulary.roles import Op, Slot
+from topopilot.language.words.numbers import DIGITS, leading_number
 from topopilot.workflow.parameters import Saying
 
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from topopilot.language.changes import find_changes, find_factors
-from topopilot.language.grammar import Cue
-from topopilot.language.roles import Role, Slot, all_slots
-from topopilot.language.runs import Run, Setting, find_runs, fraction_slots
-from topopilot.language.text import Text
-from topopilot.language.tokens import Token
+from topopilot.language.mentions.changes import find_changes, find_factors
+from topopilot.language.mentions.runs import Run, Setting, find_runs, fraction_slots
+from topopilot.language.syntax.text import Text
+from topopilot.language.vocabulary.grammar import Cue
+from topopilot.language.vocabulary.roles import Role, Slot, all_slots
+from topopilot.language.words.token import Token
 
 _NEAR = 2
 _LEAD_INS = (
@@ -244,9 +244,7 @@ class Amounts:
         for token in [token for token in text if token.number and (token.negated or self._is_ruled_out(token))]:
             assert token.number
             noun, phrase = text.after(token), text.phrase(token)
-            skipping = [
-                slot for slot in all_slots("number") if noun.text.lower().removesuffix("s") in slot.meaning.skips
-            ]
+            skipping = [slot for slot in all_slots("number") if noun.word.removesuffix("s") in slot.meaning.skips]
             if skipping and text.before(token).has(Cue.FIRST):
                 self.settings.append(Setting(skipping, [token, *phrase], int(token.number.value)))
             elif any(other.has(Cue.REMOVE) for other in phrase) and not any(
@@ -287,5 +285,5 @@ class Amounts:
             elif rest and (any(slot in countable for slot in rest[0].senses.counts) or rest[0].has(Cue.SERIES)):
                 rest[0].used = True
                 self.settings.append(Setting(countable, [token, rest[0]], countable[0].meaning.everything))
-            elif (asked and (not rest or rest[0].has(Cue.THEM))) or token.text.lower() == "throughout":
+            elif (asked and (not rest or rest[0].has(Cue.THEM))) or token.word == "throughout":
                 self.settings.append(Setting(countable, [token], countable[0].meaning.everything))

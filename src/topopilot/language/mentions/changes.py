@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from topopilot.language.grammar import VERBS, Cue
-from topopilot.language.lexicon import senses_of
-from topopilot.language.roles import Role, Slot
-from topopilot.language.runs import Run, Setting, fraction_slots
-from topopilot.language.text import Text
-from topopilot.language.tokens import Token
+from topopilot.language.mentions.runs import Run, Setting, fraction_slots
+from topopilot.language.syntax.text import Text
+from topopilot.language.vocabulary.grammar import VERBS, Cue
+from topopilot.language.vocabulary.lexicon import senses_of
+from topopilot.language.vocabulary.roles import Role, Slot
+from topopilot.language.words.token import Token
 
 _A_NOTCH = 1.5
 _CHANGES = (Cue.BIGGER, Cue.SMALLER, Cue.MORE, Cue.LARGE, Cue.SMALL)
@@ -48,7 +48,7 @@ def find_changes(text: Text, runs: Sequence[Run], given: Sequence[Setting], fact
         if token.phrase in found or (token.has(Cue.MORE) and not named and _is_figurative(text, token, given)):
             continue
         counted = [word.senses.counts for word in text.phrase(token) if word.senses.counts and word.is_plural]
-        by_number = token.has(Cue.MORE) or any(word.text.lower() in ("many", "number") for word in text.phrase(token))
+        by_number = token.has(Cue.MORE) or any(word.word in ("many", "number") for word in text.phrase(token))
         is_about_size = (
             any(word.has(Cue.BIGGER, Cue.SMALLER, Cue.IT, Cue.THEM) for word in text.phrase(token))
             or bool(named)
@@ -84,8 +84,8 @@ def _usual_slots(token: Token) -> list[Slot]:
 def _is_figurative(text: Text, more: Token, given: Sequence[Setting]) -> bool:
     """As in "more useful", "I don't need it any more", or beside a value that says what is meant."""
     word = text.adjacent(more)
-    about_noise = word.text.lower().startswith(("nois", "clutter", "detail", "feature", "please"))
-    grades = more.text.lower() in ("more", "less") and bool(word.text) and word.is_filler and not about_noise
+    about_noise = word.word.startswith(("nois", "clutter", "detail", "feature", "please"))
+    grades = more.word in ("more", "less") and bool(word.text) and word.is_filler and not about_noise
     negates = text.after(more).negated or text.before(more, Cue.WANT).has(Cue.OFF, Cue.NOT)
     return grades or negates or any(setting.token.sentence == more.sentence for setting in given)
 

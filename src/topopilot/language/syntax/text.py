@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from topopilot.language.grammar import VERBS, Cue
-from topopilot.language.roles import Role
-from topopilot.language.tokens import Token
+from topopilot.language.vocabulary.grammar import VERBS, Cue
+from topopilot.language.vocabulary.roles import Role
+from topopilot.language.words.token import Token
 
 EDGE = Token("", 0, 0, used=True, sentence=-1, clause=-1, phrase=-1)
 """What lies beyond either end of a sentence."""

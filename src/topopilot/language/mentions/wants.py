@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
-from topopilot.language.grammar import PLACES, VERBS, Cue
-from topopilot.language.lexicon import Choice
+from topopilot.language.mentions.subjects import Subject, governor, is_drawn, modifiers, owned_by
 from topopilot.language.plan import Item
-from topopilot.language.roles import Op, Role, role, slots_of, with_role
-from topopilot.language.subjects import Subject, governor, is_drawn, modifiers, owned_by
-from topopilot.language.text import Text
-from topopilot.language.tokens import Token, quote
+from topopilot.language.syntax.text import Text
+from topopilot.language.vocabulary.grammar import PLACES, VERBS, Cue
+from topopilot.language.vocabulary.lexicon import Choice
+from topopilot.language.vocabulary.roles import Op, Role, role, slots_of, with_role
+from topopilot.language.words.token import Token, quote
 
 _AFTERTHOUGHTS = ("please", "pls", "plz", "thanks", "now", "here", "the", "my", "for me", "type", "types")
 
@@ -73,7 +73,7 @@ def find_wants(text: Text, subjects: Sequence[Subject], shown: Sequence[Op]) -> 
 
 def _without_motives(text: Text, wants: list[Want]) -> list[Want]:
     """In "I want to see how the peaks join up, so a merge tree", the peaks are why, and the tree is what."""
-    motives = [want for want in wants if governor(text, want.token).text.lower() in ("how", "why", "whether", "if")]
+    motives = [want for want in wants if governor(text, want.token).word in ("how", "why", "whether", "if")]
     others = [
         want for want in wants if not want.negated and all(want.operations != each.operations for each in motives)
     ]
@@ -89,7 +89,7 @@ def _check_relations(text: Text, wants: Sequence[Want]) -> None:
     """A descriptor that something is said of, or that no "and" or "with" joins to the next, may not be wanted."""
     for want in wants:
         verb = text.tokens[min(text.index(want.token) + 1, len(text.tokens) - 1)]
-        states = verb.text.lower() in (
+        states = verb.word in (
             "is",
             "are",
             "was",
@@ -128,7 +128,7 @@ def _check_is_object(text: Text, want: Want) -> None:
     token = want.token
     phrase, before = text.phrase(token), governor(text, token)
     later = phrase[phrase.index(token) + 1 :]
-    talks = any(other.is_filler and other.text.lower() not in _AFTERTHOUGHTS for other in later[:2])
+    talks = any(other.is_filler and other.word not in _AFTERTHOUGHTS for other in later[:2])
     bare = not any(
         other.is_lifted or other.senses.color or other.has(Cue.ALSO, Cue.INSTEAD, Cue.ITS, *PLACES) for other in phrase
     )
@@ -138,7 +138,7 @@ def _check_is_object(text: Text, want: Want) -> None:
         text.doubt(f"I wasn't sure that {quote(token, *later[:3])!r} asks for anything")
     elif (
         before.has(Cue.ON)
-        and before.text.lower() == "on"
+        and before.word == "on"
         and not want.owned
         and not text.verb(token).has(Cue.SHOW, Cue.MARK)
         and not any(other.senses.choices for other in text.preceding(token))
@@ -352,7 +352,7 @@ def attach_followers(text: Text, wants: list[Want]) -> list[Token]:
             or (near and near[-1].token.phrase == token.phrase and not token.is_participle)
         )
         chosen = (near or earlier or reach) if points_back else (reach or near or earlier or able)
-        if not chosen and token.text.lower().startswith(follower.words[0]):
+        if not chosen and token.word.startswith(follower.words[0]):
             # Tracking what can't be tracked is then refused by its type.
             chosen = [
                 want for want in wants if want.operations and want.token.phrase == token.phrase and not want.negated

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from topopilot.language.numbers import DIGITS, leading_number
-from topopilot.language.tokens import tokenize
+from topopilot.language.words.numbers import DIGITS, leading_number
+from topopilot.language.words.tokenizing import tokenize
 
 NUMBER = rf"{DIGITS}(?![\w%]|[.,]\d| ?(?:%|percent|per cent|pct))"
 COUNT = r"(?:[1-9]\d{0,8}|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|fifteen|twenty|thirty|fifty)"
@@ -23,7 +23,7 @@ class Wording:
     def __init__(self, message: str, folder: Path, paths: Iterable[str] = ()) -> None:
         self.rest = self._searched = message.replace("’", "'")
         for token in tokenize(message, folder, paths):
-            if token.path and not token.nickname:
+            if token.names_file:
                 self._searched = _overwritten(self._searched, token.start, token.end, "\0")
 
     def find(self, pattern: str) -> re.Match[str] | None:

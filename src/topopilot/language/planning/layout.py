@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from topopilot.language.editing import Editor
-from topopilot.language.grammar import PLACES, Cue
+from topopilot.language.mentions.runs import Setting
+from topopilot.language.mentions.wants import Want
 from topopilot.language.plan import Item
-from topopilot.language.runs import Setting
+from topopilot.language.planning.editing import Editor
 from topopilot.language.standing import same_data
-from topopilot.language.tokens import Token
-from topopilot.language.wants import Want
+from topopilot.language.vocabulary.grammar import PLACES, Cue
+from topopilot.language.words.token import Token
 
 _RANKS = {Cue.LEFT: -2, Cue.ONE_PANE: -2, Cue.MIDDLE: -1}
 
@@ -68,13 +68,13 @@ class Layout:
         ):
             for item in self._items:
                 item.pane = 1 - (item.pane or 0)
-        if markers and any(token.text.lower() != "together" for token in together):
+        if markers and any(token.word != "together" for token in together):
             text.doubt(f"You said both {markers[0].text!r} and {together[0].text!r}")
         self._follow(markers)
         self._follow_ordinals()
         for item in self._items:
             if item.pane is None:
-                item.pane = self._home(item, insists=any(token.text.lower() != "together" for token in together))
+                item.pane = self._home(item, insists=any(token.word != "together" for token in together))
         if apart or (markers and "layout" in asked):
             self._separate(forced=not markers)
         elif together and not editor.new and len(self._panes()) > 1:

@@ -1,0 +1,1 @@
+"""How tokens relate: clauses, asides, corrections and negations."""

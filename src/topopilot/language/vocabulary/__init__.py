@@ -1,0 +1,1 @@
+"""The phrases that are understood: those that operations declare, and those of English."""

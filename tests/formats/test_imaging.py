@@ -33,6 +33,14 @@ def test_nifti_series(tmp_path, name, kind):
     assert_ramp(load(nifti(tmp_path / name, values, kind=kind), step=1), 7)
 
 
+def test_a_nifti_with_no_transform_is_not_mirrored(tmp_path):
+    image = nibabel.Nifti1Image(ramp_on(SHAPE, np.diag([2.0, 3, 1])), None)
+    image.header.set_zooms((2, 3, 1))
+    image.header["xyzt_units"] = 5
+    image.to_filename(tmp_path / "f.nii")
+    assert_ramp(load(tmp_path / "f.nii"))
+
+
 def test_a_nifti_tensor_asks_only_what_it_does_not_say(tmp_path):
     path = nifti(tmp_path / "f.nii", np.broadcast_to(np.arange(1.0, 7), (*SHAPE, 6)), np.eye(3))
     assert asked(path) == ("axes", ("x,y,z,c", "x,y,z,t"))
@@ -69,6 +77,13 @@ def test_nrrd(tmp_path, name, encoding):
     assert_ramp(load(tmp_path / name))
 
 
+def test_an_nrrd_axis_with_no_spacing_is_not_in_space(tmp_path):
+    plane = ramp_on((3, 4, 1), np.diag([2, 3, 1]))[..., 0]
+    nrrd.write(str(tmp_path / "f.nrrd"), np.stack([plane, -plane]), {"spacings": [np.nan, 2, 3]})
+    field = load(tmp_path / "f.nrrd", "LoadVectorField")
+    assert_allclose(field.values, ramp(*places(field).T)[:, None] * [1, -1])
+
+
 def test_a_masked_nrrd_tensor_in_its_measurement_frame(tmp_path):
     values = np.tile(np.array([1, *TENSOR[np.triu_indices(3)]])[:, None, None, None], SHAPE)
     values[0, 0, 0, 0] = 0
@@ -89,6 +104,8 @@ def test_pictures_are_upright_and_keep_their_depth(tmp_path):
     Image.fromarray(PICTURE).convert("P").save(tmp_path / "palette.png")
     Image.fromarray(PICTURE).save(tmp_path / "f.tif", compression="tiff_lzw", dpi=(300, 300))
     tifffile.imwrite(tmp_path / "turned.tif", PICTURE.T, extratags=[(274, 3, 1, 5, True)])
+    tifffile.imwrite(tmp_path / "unoriented.tif", PICTURE, extratags=[(274, 3, 1, 0, True)])
+    (tmp_path / "alpha.png").write_bytes(imagecodecs.png_encode(np.dstack([PICTURE, PICTURE + np.uint16(300)])))
     for path in tmp_path.iterdir():
         assert_ramp(load(path))
     colours = PICTURE[..., None] + np.uint16([0, 1000, 2000, 1])
@@ -125,6 +142,13 @@ def test_geotiff(tmp_path):
     field = load(tmp_path / "f.tif")
     assert field.grid.geographic
     assert_allclose(places(field)[np.isnan(field.values)], [[11, 49.5, 0]])
+
+
+def test_gdal_packing_and_a_rounded_mark_for_no_data(tmp_path):
+    notes = '<Item sample="0" role="scale">0.5</Item><Item sample="0" role="offset">10</Item>'
+    tags = [(42112, "s", 0, f"<GDALMetadata>{notes}</GDALMetadata>"), (42113, "s", 0, "-3.40282e+38")]
+    tifffile.imwrite(tmp_path / "f.tif", np.float32([[np.finfo(np.float32).min, 2], [4, 6]]), extratags=tags)
+    assert_array_equal(load(tmp_path / "f.tif").values, [np.nan, 11, 12, 13])
 
 
 def test_cut_off_files(tmp_path):

@@ -15,7 +15,7 @@ from topopilot.formats.values import check_room
 from topopilot.topology.complexes import Array
 
 _SYMMETRIC_ORDERS = {3: "xx,xy,yy", 6: "xx,xy,yy,xz,yz,zz"}
-_UNITS = {"meter": "m", "mm": "mm", "micron": "µm"}
+_UNITS = {1: "m", 2: "mm", 3: "µm"}
 
 
 class NiftiReader(BlockReader):
@@ -42,7 +42,7 @@ class NiftiReader(BlockReader):
             raise Malformed(f"its values should be in {data.name}, and there is no such file beside it")
         check_room(promised, data.stat().st_size, data.suffix.lower() == ".gz")
         is_nifti = "intent_code" in header
-        units = _UNITS.get(header.get_xyzt_units()[0], "") if is_nifti else ""
+        units = _UNITS.get(int(header["xyzt_units"]) % 8, "") if is_nifti else ""
         axes = [Axis(role, size, role, units=units) for role, size in zip("xyz", shape, strict=False)]
         later = zip(("time", "component", "dim6", "dim7"), ("t", "c", "", ""), shape[3:], strict=False)
         axes += [Axis(name, size, role) for name, role, size in later]
@@ -52,7 +52,10 @@ class NiftiReader(BlockReader):
             layouts, axes[3] = ("x,y,z,c", "x,y,z,t"), Axis("volume", shape[3])
         symmetric = is_nifti and header.get_intent()[0] == "symmetric matrix"
         order = _SYMMETRIC_ORDERS.get(shape[4], "") if symmetric and len(shape) > 4 else ""
-        steps = image.affine[:3, :3].T
+        affine = image.affine
+        # With no transform, the standard only scales the indices. nibabel would also centre them, and mirror x.
+        if is_nifti and not header["sform_code"] and not header["qform_code"]:
+            affine = np.diag([*header["pixdim"][1:4], 1.0])
 
         def fetch(index: Index) -> Array:
             return np.asarray(image.dataobj[index])
@@ -65,6 +68,6 @@ class NiftiReader(BlockReader):
             order=order,
             frame_known=False,
             layouts=layouts,
-            origin=image.affine[:3, 3],
-            steps=steps,
+            origin=affine[:3, 3],
+            steps=affine[:3, :3].T,
         )

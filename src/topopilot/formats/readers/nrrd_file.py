@@ -79,11 +79,13 @@ class NrrdReader(BlockReader):
 
 def _geometry(fields: dict[str, Any], sizes: list[int], kinds: list[str]) -> tuple[list[Axis], Array, Array]:
     directions = fields.get("space directions")
-    spatial = [
-        place
-        for place, kind in enumerate(kinds)
-        if kind in _IN_SPACE and (directions is None or np.isfinite(np.array(directions[place], float)).all())
-    ]
+    # An axis that isn't in space has no direction, or no spacing where two others have one.
+    measured = np.isfinite(fields.get("spacings", np.full(len(sizes), np.nan)))
+    if directions is not None:
+        measured = np.isfinite(np.array(directions, float)).all(axis=1)
+    elif "kinds" in fields or measured.sum() < 2:
+        measured[:] = True
+    spatial = [place for place, kind in enumerate(kinds) if kind in _IN_SPACE and measured[place]]
     if len(spatial) > 3 and directions is None:
         return [Axis(f"axis{place}", size) for place, size in enumerate(sizes)], np.zeros(3), np.eye(3)
     spatial = spatial[:3]

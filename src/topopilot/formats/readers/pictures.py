@@ -2,9 +2,11 @@
 
 import logging
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from math import prod
+from math import copysign, isclose, prod
+from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
@@ -39,7 +41,8 @@ class PngReader(BlockReader):
         # Only its values tell whether a picture that is stored in colour has any.
         if mode.startswith(("RGB", "P")):
             pixels = self._pixels()
-            names, dtype = COLOURS if np.ptp(pixels[..., :3], axis=2).any() else names, pixels.dtype
+            is_coloured = pixels.shape[2] > 2 and np.ptp(pixels[..., :3], axis=2).any()
+            names, dtype = COLOURS if is_coloured else names, pixels.dtype
         for channel, name in enumerate(names):
             yield Block(name, axes, dtype, partial(self._fetch, channel))
 
@@ -61,19 +64,8 @@ class TiffReader(BlockReader):
     suffixes = (".tif", ".tiff")
 
     def blocks(self) -> list[Block]:
-        import tifffile
-
-        complaints = _Complaints()
-        logger = logging.getLogger("tifffile")
-        logger.addHandler(complaints)
-        try:
-            with tifffile.TiffFile(self.path, _multifile=False) as file:
-                blocks = list(self._blocks(file))
-        finally:
-            logger.removeHandler(complaints)
-        if complaints.errors:
-            raise Malformed(f"it is cut off or damaged ({complaints.errors[0].rpartition('> ')[2]})")
-        return blocks
+        with _tiff(self.path) as file:
+            return list(self._blocks(file))
 
     def _blocks(self, file: Any) -> Iterator[Block]:
         first = file.series[0]
@@ -91,17 +83,16 @@ class TiffReader(BlockReader):
             if stacked and number:
                 continue
             letters, shape = "I" * stacked + series.axes, (len(file.series),) * stacked + series.shape
-            fill = float(series.keyframe.tags.valueof("GDAL_NODATA", "nan"))
+            fill = _no_data(series.keyframe)
             fetch = partial(self._fetch, None if stacked else number, prod(shape), series.dtype, fill)
             name = "values" if stacked or len(file.series) == 1 else f"image_{number + 1}"
             whole = Block(name, _tiff_axes(file, series, number, letters, shape), series.dtype, fetch)
-            yield from _channels(whole, letters, series.keyframe.photometric in (2, 6))
+            for band, block in enumerate(_channels(whole, letters, series.keyframe.photometric in (2, 6))):
+                yield _unpacked(block, series.keyframe, band)
 
     def _fetch(self, number: int | None, size: int, dtype: np.dtype, fill: float, index: Index) -> Array:
-        import tifffile
-
         check_memory([(1, dtype.name)], size)
-        with tifffile.TiffFile(self.path, _multifile=False) as file:
+        with _tiff(self.path) as file:
             whole = np.stack([s.asarray() for s in file.series]) if number is None else file.series[number].asarray()
         if whole.size != size:
             raise Malformed(CUT_OFF)
@@ -119,6 +110,39 @@ class _Complaints(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         if record.levelno >= logging.ERROR and "TiffTag" not in record.getMessage():
             self.errors.append(record.getMessage())
+
+
+@contextmanager
+def _tiff(path: Path) -> Iterator[Any]:
+    import tifffile
+
+    complaints, logger = _Complaints(), logging.getLogger("tifffile")
+    logger.addHandler(complaints)
+    try:
+        with tifffile.TiffFile(path, _multifile=False) as file:
+            yield file
+    finally:
+        logger.removeHandler(complaints)
+    if complaints.errors:
+        raise Malformed(f"it is cut off or damaged ({complaints.errors[0].rpartition('> ')[2]})")
+
+
+def _no_data(page: Any) -> float:
+    """The largest float32 is often written with too few digits."""
+    fill, largest = float(page.tags.valueof("GDAL_NODATA", "nan")), float(np.finfo(np.float32).max)
+    return copysign(largest, fill) if page.dtype == np.float32 and isclose(abs(fill), largest, rel_tol=2e-6) else fill
+
+
+def _unpacked(block: Block, page: Any, band: int) -> Block:
+    """By the scale and the offset that GDAL keeps for each band."""
+    items = ElementTree.fromstring(page.tags.valueof("GDAL_METADATA", "<none/>"))
+    scale, offset = (
+        float(items.findtext(f"Item[@sample='{band}'][@role='{role}']", default))
+        for role, default in (("scale", "1"), ("offset", "0"))
+    )
+    if (scale, offset) == (1, 0):
+        return block
+    return replace(block, fetch=lambda index: block.fetch(index).astype(np.float64) * scale + offset)
 
 
 def _channels(block: Block, letters: str, coloured: bool) -> Iterator[Block]:
@@ -141,7 +165,7 @@ def _channels(block: Block, letters: str, coloured: bool) -> Iterator[Block]:
 
 def _tiff_axes(file: Any, series: Any, number: int, letters: str, shape: tuple[int, ...]) -> tuple[Axis, ...]:
     page = series.keyframe
-    swap, x_falls, y_falls = (flag == "1" for flag in _ORIENTATIONS[int(page.tags.valueof("Orientation", 1))])
+    swap, x_falls, y_falls = (flag == "1" for flag in _ORIENTATIONS[int(page.tags.valueof("Orientation") or 1)])
     spacing = _spacing(file, page, number)
     axes = []
     for place, (letter, size) in enumerate(zip(letters, shape, strict=True)):
@@ -166,10 +190,10 @@ def _spacing(file: Any, page: Any, number: int) -> dict[str, tuple[float, str]]:
     said = file.imagej_metadata or {}
     if not said.keys() & {"unit", "spacing"}:
         return {}
-    unit = str(said.get("unit", "")).replace("\\u00B5", "µ")
+    units = {axis: str(said.get(f"{axis}unit", said.get("unit", ""))).replace("\\u00B5", "µ") for axis in "xyz"}
     across, down = (page.tags.valueof(f"{axis}Resolution", (1, 1)) for axis in "XY")
     steps = {"x": across[1] / across[0], "y": down[1] / down[0], "z": float(said.get("spacing", 1))}
-    return {axis: (step, unit) for axis, step in steps.items()}
+    return {axis: (step, units[axis]) for axis, step in steps.items()}
 
 
 def _on_the_map(axis: Axis, keys: dict[str, Any]) -> Axis:

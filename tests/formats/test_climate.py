@@ -137,6 +137,24 @@ def test_plain_hdf5_finds_the_coordinates_beside_it(tmp_path):
     assert_ramp(load(tmp_path / "f.h5"))
 
 
+def test_plain_hdf5_finds_its_only_coordinates_in_another_group(tmp_path):
+    with h5py.File(tmp_path / "f.h5", "w") as file:
+        file["grid/x"], file["grid/y"], file["fields/f"] = LON, LAT, ramp(LON, LAT[:, None])
+    assert_ramp(load(tmp_path / "f.h5"))
+
+
+@pytest.mark.parametrize(("across", "x", "down", "y"), [("nx", "x", "ny", "y"), ("dim_1", "dim_1", "dim_0", "dim_0")])
+def test_coordinates_that_nothing_links(tmp_path, across, x, down, y):
+    data = xr.Dataset({"f": ((down, across), ramp(LON, LAT[:, None])), x: (across, LON), y: (down, LAT)})
+    assert_ramp(load(saved(data, tmp_path / "f.nc")))
+
+
+def test_limits_written_as_text(tmp_path):
+    notes = {"missing_value": "none", "valid_range": "0, 5", "scale_factor": "2.f"}
+    data = xr.Dataset({"f": (("y", "x"), np.int16([[-1, 1], [5, 6]]), notes)})
+    assert_array_equal(load(saved(data, tmp_path / "f.nc")).values, [np.nan, 2, 10, np.nan])
+
+
 def test_plain_and_ome_zarr(tmp_path):
     zarr.create_array(tmp_path / "store", data=ramp(np.arange(4.0), np.arange(3)[:, None]), zarr_format=2)
     assert_ramp(load(tmp_path / "store"))
@@ -156,6 +174,9 @@ def test_refusals(tmp_path):
     with h5py.File(tmp_path / "huge.h5", "w") as file:
         file.create_dataset("f", (10**5,) * 3, "f4", chunks=(8, 8, 8))
     assert_refused(tmp_path / "huge.h5", "memory")
+    with h5py.File(tmp_path / "image.hdf", "w") as file:
+        file["VTKHDF/PointData/f"] = np.ones((2, 2, 2))
+    assert_refused(tmp_path / "image.hdf", "VTKHDF")
     zarr.create_array(tmp_path / "long.zarr", shape=(2, 10**10), dtype="f4", chunks=(1, 100))
     assert_refused(tmp_path / "long.zarr", "limit")
     zarr.create_array(tmp_path / "p.zarr", shape=(2, 2), dtype="f4", zarr_format=2, compressors={"id": "pickle"})

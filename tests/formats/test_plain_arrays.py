@@ -28,6 +28,32 @@ def test_npz_with_coordinates(tmp_path):
     assert_ramp(load(tmp_path / "f.npz"))
 
 
+LINES = {"x": np.array([1.0, 2, 4]), "y": np.array([0.0, 5, 6]), "z": np.array([2.0, 3])}
+
+
+@pytest.mark.parametrize(("indexing", "layout"), [("xy", "y,x,z"), ("ij", "x,y,z")])
+def test_coordinates_of_equal_length_are_asked_about(tmp_path, indexing, layout):
+    np.savez(path := tmp_path / "f.npz", **LINES, f=ramp(*np.meshgrid(*LINES.values(), indexing=indexing)))
+    parameter, choices = asked(path)
+    assert (parameter, sorted(choices)) == ("axes", ["x,y,z", "y,x,z"])
+    assert_ramp(load(path, axes=layout))
+
+
+def test_square_arrays_keep_their_coordinates(tmp_path):
+    x, y = LINES["x"], LINES["y"]
+    np.savez(path := tmp_path / "f.npz", x=x, y=y, by_x=ramp(x[:, None], y), stack=[ramp(x, y[:, None])] * 4)
+    assert_ramp(load(path, array="by_x", axes="x,y"))
+    assert asked(path, array="stack")[1][:2] == ("axis0=t", "axis0=z")
+    assert_ramp(load(path, array="stack", axes="axis0=t"))
+
+
+@pytest.mark.parametrize("indexing", ["xy", "ij"])
+def test_npz_with_a_sparse_meshgrid(tmp_path, indexing):
+    x, y = np.meshgrid(LINES["x"], LINES["y"], indexing=indexing, sparse=True)
+    np.savez(tmp_path / "f.npz", x=x, y=y, f=ramp(x, y))
+    assert_ramp(load(tmp_path / "f.npz"))
+
+
 @pytest.mark.parametrize("indexing", ["xy", "ij"])
 def test_npz_with_a_meshgrid(tmp_path, indexing):
     x, y = np.meshgrid([1.0, 2, 4], [0.0, 5], indexing=indexing)

@@ -1,9 +1,9 @@
 """Which of an array's axes are x, y, z, time and components, and the question to ask where that is open."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice, product
+from itertools import combinations, islice, permutations, product
 
 from topopilot.errors import BadParameter
 from topopilot.topology.complexes import Array
@@ -13,6 +13,7 @@ COMPONENT_COUNTS = (2, 3, 4, 6, 9)
 # Three nameless axes make a volume, unless one end is as short as a vector and the others are this long.
 LONG_AXIS = 8
 MOST_CHOICES = 8
+MOST_AXES = 6
 AXES_PATTERN = r"[xyztc](,[xyztc])+|[^,=]+=([xyztc]|[0-9]{1,9})(,[^,=]+=([xyztc]|[0-9]{1,9}))*"
 
 Role = str | int
@@ -50,8 +51,9 @@ def assign_roles(
     if not any(axis.name or axis.role for axis in axes):
         layouts = _usual_layouts([axes[index].size for index in long])
     if layouts and not any(axis.name in said for axis in axes):
+        sizes = " × ".join(str(axes[index].size) for index in long)
         question = (
-            f"The array {name!r} is {_listed(axes)}, and nothing says what those axes are. Which is it? "
+            f"The array {name!r} is {sizes}, and nothing says what those axes are. Which is it? "
             "(t is time, and c the components of a vector or a tensor.)"
         )
         return _by_position(axes, layouts[0]), BadParameter("axes", question, tuple(layouts)) if layouts[1:] else None
@@ -61,6 +63,40 @@ def assign_roles(
 def parse_picks(answer: str) -> dict[str, Role]:
     pairs = re.findall(r"([^,=]+)=(\w+)", answer)
     return {name: int(role) if role.isdecimal() else role for name, role in pairs}
+
+
+def match_lines(
+    shape: Sequence[int], sides: Mapping[str, int], hints: Mapping[str, int], answer: str | None
+) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Which of an array's nameless axes each line of coordinates belongs to, and the layouts if that is open.
+
+    By role, `sides` are the lines' lengths, and `hints` the axes that they are stored along. The result has a role or
+    "" for each axis, and is empty unless two lines fit.
+    """
+    axes = [Axis("", size) for size in shape]
+    if len(sides) >= 2 and (said := _by_position(axes, answer or "")):
+        return tuple(str(r) if sides.get(str(r)) == size else "" for r, size in zip(said, shape, strict=True)), ()
+    usual = [role for role in "tzyx" if role in sides]
+    sets = (some for count in range(len(usual), 1, -1) for some in [*combinations(usual, count)][::-1])
+    for roles in sets if len(shape) <= MOST_AXES else ():
+        lengths = [sides[role] for role in roles]
+        fitting = [at for at in permutations(range(len(shape)), len(roles)) if [shape[n] for n in at] == lengths]
+        fitting = [at for at in fitting if dict(zip(roles, at, strict=True)) == hints] or fitting
+        # NumPy's own order, with x last, needs no question.
+        fitting = [at for at in fitting if list(at) == sorted(at)][-1:] or fitting[::-1]
+        ways = [tuple(roles[at.index(place)] if place in at else "" for place in range(len(shape))) for at in fitting]
+        if ways:
+            layouts = [layout for way in ways for layout in _completed(way, axes)]
+            return ways[0], tuple(layouts[:MOST_CHOICES]) if ways[1:] else ()
+    return (), ()
+
+
+def _completed(roles: Sequence[str], axes: Sequence[Axis]) -> list[str]:
+    """The layouts that give a letter to each of the other axes too."""
+    options = [
+        [role] if role else _options(axis, roles) for role, axis in zip(roles, axes, strict=True) if axis.size > 1
+    ]
+    return [",".join(map(str, way)) for way in product(*options) if 0 not in way and len(set(way)) == len(way)]
 
 
 def _by_position(axes: Sequence[Axis], layout: str) -> tuple[Role, ...]:
@@ -106,7 +142,7 @@ def _by_name(name: str, axes: Sequence[Axis], said: dict[str, Role]) -> tuple[tu
         roles[unknown.pop()], roles[unknown.pop()] = "x", "y"
     if twice := [role for role in roles if isinstance(role, str) and role and roles.count(role) > 1]:
         return assign_roles(name, axes, None)[0], BadParameter("axes", f"Two axes of {name} can't both be {twice[0]}.")
-    if not unknown or len(unknown) > 6:
+    if not unknown or len(unknown) > MOST_AXES:
         return tuple(role or 0 for role in roles), None
     if not {"x", "y"} & {*roles} or len(unknown) + sum(role in SPACE for role in roles) < 2:
         return (0,) * len(axes), None

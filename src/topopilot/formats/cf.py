@@ -1,14 +1,14 @@
 """The CF conventions, by which NetCDF, HDF5, Zarr and xarray name their axes, pack values and mark gaps."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
-from topopilot.formats.axes import Axis
+from topopilot.formats.axes import SPACE, Axis, match_lines
 from topopilot.formats.blocks import Block, Index
 from topopilot.formats.grids import Positions, check_axis
 from topopilot.formats.values import check_memory, field_dtype
@@ -27,6 +27,7 @@ _ROLE_NAMES = {
 _PRESSURE_UNITS = ("pa", "hpa", "mb", "mbar", "millibar", "millibars", "dbar")
 _PLAIN_ANGLE = re.compile(r"(nav_|geo|x)?(lon|long|lat|longitude|latitude)(s|_rho|2d)?", re.IGNORECASE)
 _NAMELESS = re.compile(r"(phony_)?dim_?\d+")
+_NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +40,13 @@ class Variable:
     dtype: np.dtype
     attributes: Mapping[str, Any]
     fetch: Callable[[Index], Array]
+    lies_along: int | None = None
+    """For a line of coordinates that is stored as a row or a column, which of those axes it is."""
+
+    @cached_property
+    def role(self) -> str:
+        """The axis that it would be the coordinate of."""
+        return _describe(_base(self.name), 0, self).role
 
     def text(self, attribute: str) -> str:
         value = self.attributes.get(attribute, "")
@@ -48,7 +56,11 @@ class Variable:
 
     def numbers(self, attribute: str) -> Array:
         value = np.ravel(self.attributes.get(attribute, ()))
-        return value if value.dtype.kind in "biuf" else np.array([word.strip("f") for word in value.astype(str)], float)
+        if value.dtype.kind in "biuf":
+            return value
+        # Some programs write them as text: "-9999.f", "0, 500" or "none".
+        words = _NUMBER.findall(" ".join(value.astype(str)))
+        return np.array([int(word) if word.lstrip("-+").isdecimal() else float(word) for word in words])
 
     def decoded(self, index: Index) -> Array:
         """Unpacked, with NaN for what is missing."""
@@ -79,8 +91,9 @@ class Variable:
         return np.where(missing, field_dtype(values.dtype).type(np.nan), values) if missing.any() else values
 
 
-def blocks_of(variables: Sequence[Variable]) -> Iterator[Block]:
-    """Every variable that is data, rather than another's coordinates or bounds."""
+def blocks_of(variables: Sequence[Variable], answer: str | None) -> Iterator[Block]:
+    """Every variable that is data, rather than another's coordinates or bounds. `answer` is the user's on axes."""
+    variables = list(map(_as_line, variables))
     by_name = {variable.name: variable for variable in variables}
     links = ("coordinates", "bounds", "climatology", "edges")
     serving = {
@@ -93,7 +106,7 @@ def blocks_of(variables: Sequence[Variable]) -> Iterator[Block]:
     for variable in variables:
         if len(variable.shape) < 2 or variable in serving or variable.dtype.kind not in "biuf":
             continue
-        dimensions = _dimensions(variable, by_name, maps)
+        dimensions, layouts = _dimensions(variable, by_name, maps, answer)
         own = []
         for name, size in zip(dimensions, variable.shape, strict=True):
             coordinate = _coordinate(name, size, variable, by_name)
@@ -102,7 +115,7 @@ def blocks_of(variables: Sequence[Variable]) -> Iterator[Block]:
             own.append(axes[name, size, coordinate])
         placing = {}
         for other in _placing(variable, by_name, maps):
-            along = dict(zip(_dimensions(other, by_name, maps), other.shape, strict=True))
+            along = dict(zip(_dimensions(other, by_name, maps, answer)[0], other.shape, strict=True))
             if "" not in along and along.items() <= {(axis.name, axis.size) for axis in own}:
                 placed = positions.setdefault(other, _positions(other, own, tuple(along)))
                 if placed.coordinate.role not in placing or placed.coordinate.degrees:
@@ -114,6 +127,7 @@ def blocks_of(variables: Sequence[Variable]) -> Iterator[Block]:
             variable.decoded,
             variable.text("units"),
             order=variable.text("component_order"),
+            layouts=layouts,
             positions=placing,
         )
 
@@ -152,23 +166,52 @@ def _neighbours(variable: Variable, by_name: Mapping[str, Variable]) -> list[Var
     return [other for other in by_name.values() if other.name.rpartition("/")[0] in (group, "")]
 
 
-def _dimensions(variable: Variable, by_name: Mapping[str, Variable], maps: list[Variable]) -> tuple[str, ...]:
-    """A plain HDF5 file names no dimensions, but often keeps x, y and z, or lat and lon, beside its data."""
-    names = tuple("" if _NAMELESS.fullmatch(name) else name for name in variable.dimensions)
+def _as_line(variable: Variable) -> Variable:
+    """MATLAB, and a sparse meshgrid, keep coordinates as a row or a column."""
+    long = [place for place, size in enumerate(variable.shape) if size > 1]
+    if len(long) != 1 or len(variable.shape) < 2 or any(variable.dimensions) or not variable.role:
+        return variable
+
+    def fetch(index: Index) -> Array:
+        return np.ravel(variable.fetch((slice(None),) * len(variable.shape)))[index]
+
+    return replace(variable, dimensions=("",), shape=(variable.shape[long[0]],), fetch=fetch, lies_along=long[0])
+
+
+def _lines(variable: Variable, by_name: Mapping[str, Variable], neighbours: list[Variable]) -> dict[str, Variable]:
+    """The coordinates that may be a variable's, by role: those beside it, or else the file's only ones."""
+
+    def fitting(among: Iterable[Variable]) -> list[Variable]:
+        return [v for v in among if len(v.shape) == 1 and v.shape[0] in variable.shape and v.role]
+
+    if len(beside := {v.role: v for v in fitting(neighbours)}) >= 2:
+        return beside
+    anywhere = fitting(by_name.values())
+    return by_role if len(by_role := {v.role: v for v in anywhere}) == len(anywhere) else beside
+
+
+def _dimensions(
+    variable: Variable, by_name: Mapping[str, Variable], maps: list[Variable], answer: str | None
+) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Their names, and the layouts to choose from if those are provisional.
+
+    A plain HDF5 file names no dimensions, but often keeps x, y and z, or lat and lon, beside its data.
+    """
+    names = tuple("" if _NAMELESS.fullmatch(n) and not _near(n, variable, by_name) else n for n in variable.dimensions)
     if any(names):
-        return tuple(name or f"axis{place}" for place, name in enumerate(names))
+        return tuple(name or f"axis{place}" for place, name in enumerate(names)), ()
     neighbours = _neighbours(variable, by_name)
-    lines = {_role(_base(v.name), v): v for v in neighbours if len(v.shape) == 1 and v.shape[0] in variable.shape}
-    usual = [lines[role] for role in "tzyx" if role in lines][-len(names) :]
-    if [line.shape[0] for line in usual] == list(variable.shape):
-        return tuple(_base(line.name) for line in usual)
-    by_size = {line.shape[0]: _base(line.name) for line in usual}
-    if len(by_size) == len(usual) >= 2 and all(variable.shape.count(size) == 1 for size in by_size):
-        return tuple(by_size.get(size, f"axis{place}") for place, size in enumerate(variable.shape))
+    lines = _lines(variable, by_name, neighbours)
+    sides = {role: line.shape[0] for role, line in lines.items()}
+    hints = {role: line.lies_along for role, line in lines.items() if line.lies_along is not None}
+    roles, layouts = match_lines(variable.shape, sides, hints, answer)
+    if roles:
+        called = {role: _base(line.name) if line in neighbours else line.name for role, line in lines.items()}
+        return tuple(called.get(role, f"axis{place}") for place, role in enumerate(roles)), layouts
     for other in maps:
         if other in neighbours and other.shape == variable.shape[-(rank := len(other.shape)) :] and rank <= 3:
-            return (*(f"axis{place}" for place in range(len(names) - rank)), *("layer", "row", "column")[-rank:])
-    return names
+            return (*(f"axis{place}" for place in range(len(names) - rank)), *("layer", "row", "column")[-rank:]), ()
+    return names, ()
 
 
 def _coordinate(name: str, size: int, variable: Variable, by_name: Mapping[str, Variable]) -> Variable | None:
@@ -177,11 +220,13 @@ def _coordinate(name: str, size: int, variable: Variable, by_name: Mapping[str, 
         return own
     lines = (v for v in _neighbours(variable, by_name) if name and v.dimensions == (name,) and v.shape == (size,))
     linked = variable.text("coordinates").split()
-    return next((v for v in lines if _is_map(v) or (_base(v.name) in linked and _role(_base(v.name), v))), None)
-
-
-def _role(name: str, coordinate: Variable | None) -> str:
-    return _describe(name, 0, coordinate).role
+    # Many models write x(nx), and link it to nothing.
+    role = _describe(name, 0, None).role
+    usual = (role, f"{role}c") if role in SPACE else ()
+    return next(
+        (v for v in lines if _is_map(v) or _base(v.name).lower() in usual or (_base(v.name) in linked and v.role)),
+        None,
+    )
 
 
 def _describe(name: str, size: int, coordinate: Variable | None) -> Axis:
@@ -215,9 +260,7 @@ def _axis(name: str, size: int, coordinate: Variable | None) -> Axis:
 def _placing(variable: Variable, by_name: Mapping[str, Variable], maps: list[Variable]) -> list[Variable]:
     linked = [found for name in variable.text("coordinates").split() if (found := _near(name, variable, by_name))]
     candidates = linked or [other for other in _neighbours(variable, by_name) if other in maps]
-    return [
-        other for other in candidates if len(other.shape) > 1 and _role(_base(other.name), other) in ("x", "y", "z")
-    ]
+    return [other for other in candidates if len(other.shape) > 1 and other.role in SPACE]
 
 
 def _positions(variable: Variable, axes: Sequence[Axis], along: tuple[str, ...]) -> Positions:

@@ -99,12 +99,12 @@ def _digest(description: object, arrays: Iterable[Array]) -> str:
 
 
 class _HeldBlocks(BlockReader):
-    def __init__(self, blocks: Callable[[], Iterator[Block]], path: Path, answers: Answers) -> None:
+    def __init__(self, blocks: Callable[[str | None], Iterator[Block]], path: Path, answers: Answers) -> None:
         super().__init__(path, answers)
         self._blocks = blocks
 
     def blocks(self) -> Iterator[Block]:
-        return self._blocks()
+        return self._blocks(self.answers.axes)
 
 
 def _of_array(data: Array) -> Snapshot:
@@ -112,7 +112,7 @@ def _of_array(data: Array) -> Snapshot:
         data = np.ma.filled(data.astype(field_dtype(data.dtype)), np.nan)
     copy = np.array(data, order="C")
     block = Block("values", tuple(Axis("", size) for size in copy.shape), copy.dtype, copy.__getitem__)
-    return Snapshot("the NumPy array", _digest("numpy", [copy]), partial(_HeldBlocks, lambda: iter([block])))
+    return Snapshot("the NumPy array", _digest("numpy", [copy]), partial(_HeldBlocks, lambda _: iter([block])))
 
 
 def _of_xarray(data: Any, is_one: bool) -> Snapshot:

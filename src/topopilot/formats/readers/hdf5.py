@@ -7,20 +7,13 @@ import numpy as np
 
 from topopilot.formats.blocks import Block, BlockReader, Index
 from topopilot.formats.cf import Variable, blocks_of
+from topopilot.formats.reader import Malformed
 from topopilot.topology.complexes import Array
 
 _ATTRIBUTES = (
     *("units", "standard_name", "axis", "positive", "coordinates", "bounds", "climatology", "component_order"),
-    *(
-        "_FillValue",
-        "missing_value",
-        "valid_range",
-        "valid_min",
-        "valid_max",
-        "scale_factor",
-        "add_offset",
-        "_Unsigned",
-    ),
+    *("_FillValue", "missing_value", "valid_range", "valid_min", "valid_max"),
+    *("scale_factor", "add_offset", "_Unsigned"),
 )
 _ONLY_A_DIMENSION = b"This is a netCDF dimension but not a netCDF variable"
 
@@ -45,8 +38,10 @@ class Hdf5Reader(BlockReader):
                 variables.append(Variable(name, _dimensions(item), item.shape, item.dtype, attributes, fetch))
 
         with h5py.File(self.path, "r") as file:
+            if "VTKHDF" in file:
+                raise Malformed("it is VTKHDF, which would lose its geometry as plain HDF5. Save it as .vti or .vtu")
             file.visititems(visit)
-        return list(blocks_of(variables))
+        return list(blocks_of(variables, self.answers.axes))
 
     def _fetch(self, name: str, index: Index) -> Array:
         import h5py

@@ -41,7 +41,7 @@ class NetcdfReader(BlockReader):
             if root.file_format.startswith("NETCDF3"):
                 check_room(_classic_size(root), self.path.stat().st_size)
             variables = list(self._variables(root))
-        return list(blocks_of(variables))
+        return list(blocks_of(variables, self.answers.axes))
 
     def _variables(self, group: Any) -> Iterator[Variable]:
         from netCDF4 import default_fillvals

@@ -51,7 +51,7 @@ class NpzReader(BlockReader):
                     name = member.filename.removesuffix(".npy")
                     fetch = partial(self._fetch, name, prod(shape), dtype)
                     variables.append(Variable(name, ("",) * len(shape), shape, dtype, {}, fetch))
-        return blocks_of(variables)
+        return blocks_of(variables, self.answers.axes)
 
     def _fetch(self, name: str, size: int, dtype: np.dtype, index: Index) -> Array:
         check_memory([(1, dtype.name)], size)

@@ -64,7 +64,7 @@ class ZarrReader(BlockReader):
                 name or "values", dimensions, array.shape, array.dtype, _attributes(array), array.__getitem__
             )
             variables += [*scales, own]
-        return blocks_of(variables)
+        return blocks_of(variables, self.answers.axes)
 
 
 def _attributes(array: Any) -> Mapping[str, Any]:

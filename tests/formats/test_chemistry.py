@@ -1,3 +1,5 @@
+import gzip
+
 import numpy as np
 import pytest
 from formats.loading import asked, assert_ramp, assert_refused, cut, load, ramp_on
@@ -83,3 +85,18 @@ def test_spin_channels_are_arrays(tmp_path):
     assert asked(path) == ("array", ("density", "magnetization"))
     assert_ramp(load(path, array="magnetization"), 1)
     assert_refused(cut(vasp(path), 100), "promises 60 values")
+
+
+def gzipped(path):
+    (packed := path.with_name(f"{path.name}.gz")).write_bytes(gzip.compress(path.read_bytes()))
+    path.unlink()
+    return packed
+
+
+def test_gzipped_files(tmp_path):
+    assert_ramp(load(gzipped(cube(tmp_path / "f.cube"))))
+    assert_ramp(load(gzipped(vasp(tmp_path / "CHGCAR", sets=2)), array="magnetization"), 1)
+    assert_refused(cut(tmp_path / "f.cube.gz"), "ended before")
+    assert_refused(cut(tmp_path / "CHGCAR.gz"), "ended before")
+    assert_refused(gzipped(cube(tmp_path / "f.cube", counts=(10**5,) * 3)), "promises")
+    assert asked(gzipped(vasp(tmp_path / "CHGCAR.tar")))[0] == "path"

@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Iterable
+from pathlib import Path
 
 import numpy as np
 
@@ -39,6 +40,10 @@ def check_memory(arrays: Iterable[tuple[int, str]], rows: int) -> None:
         byte_count += rows * components * (dtype.itemsize + converted)
     if not fits_in_memory(byte_count):
         raise Malformed(f"it needs {byte_count / 1e9:,.1f} GB, which is more than this machine's memory holds")
+
+
+def is_gzipped(path: Path) -> bool:
+    return path.suffix.lower() == ".gz"
 
 
 def check_room(promised: int, held: int, compressed: bool = False) -> None:

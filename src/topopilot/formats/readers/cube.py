@@ -12,8 +12,8 @@ from topopilot.data.grid import Grid
 from topopilot.formats.axes import Axis
 from topopilot.formats.blocks import Block, BlockReader, Index
 from topopilot.formats.reader import Header, Malformed
-from topopilot.formats.readers.fortran import check_count, numbers
-from topopilot.formats.values import check_memory, check_room
+from topopilot.formats.readers.fortran import check_count, check_room_for, numbers, open_printed
+from topopilot.formats.values import check_memory
 from topopilot.topology.complexes import Array
 
 BOHR_IN_ANGSTROM = 0.529177210544
@@ -39,12 +39,11 @@ class _Outline:
 
 
 class CubeReader(BlockReader):
-    suffixes = (".cube", ".cub")
+    suffixes = (".cube", ".cub", ".cube.gz", ".cub.gz")
 
     @cached_property
     def _outline(self) -> _Outline:
-        size = self.path.stat().st_size
-        with self.path.open("rb") as file:
+        with open_printed(self.path) as file:
 
             def row(*lengths: int) -> Array:
                 if len(found := numbers(file.readline())) not in lengths:
@@ -61,7 +60,7 @@ class CubeReader(BlockReader):
             while first[0] < 0 and (not listed or len(listed) <= listed[0]):
                 listed += row(*range(1, 100)).tolist()
             count = len(listed) - 1 if listed else max(count, 1)
-            check_room(2 * count * prod(abs(int(side)) for side in axes[:, 0]) - 1, size - file.tell())
+            check_room_for(count * prod(abs(int(side)) for side in axes[:, 0]), self.path, file.tell())
             names = [f"orbital_{number:.0f}" for number in listed[1:]]
             if len(set(names)) < count:
                 names = ["values"] if count == 1 else [f"values_{number + 1}" for number in range(count)]
@@ -85,7 +84,7 @@ class CubeReader(BlockReader):
     def _fetch(self, place: int, index: Index) -> Array:
         outline = self._outline
         check_memory([(len(outline.names), "float64")], prod(outline.shape))
-        with self.path.open("rb") as file:
+        with open_printed(self.path) as file:
             file.seek(outline.data_start)
             values = numbers(file.read())
         check_count(prod(outline.shape) * len(outline.names), len(values))

@@ -1,16 +1,30 @@
-"""Numbers as Fortran programs print them."""
+"""Numbers as Fortran programs print them, in files that may be gzipped."""
 
+import gzip
 import re
+from io import BufferedIOBase
+from pathlib import Path
 
 import numpy as np
 
 from topopilot.formats.reader import Malformed
+from topopilot.formats.values import check_room, is_gzipped
 from topopilot.topology.complexes import Array
 
 # A number that fills its column runs into the one before, and a three-digit exponent takes the place of its E.
 _LOST_E = re.compile(rb"(?<=[0-9.])(?=[-+][0-9]{3}(?![0-9.]))")
 _RUN_TOGETHER = re.compile(rb"(?<=[0-9])-")
 _OVERFLOW = re.compile(rb"\*+")
+
+
+def open_printed(path: Path) -> BufferedIOBase:
+    return gzip.open(path) if is_gzipped(path) else path.open("rb")
+
+
+def check_room_for(count: int, path: Path, start: int) -> None:
+    """Each number takes at least a digit and a space."""
+    compressed = is_gzipped(path)
+    check_room(2 * count - 1, path.stat().st_size - (0 if compressed else start), compressed)
 
 
 def numbers(text: bytes) -> Array:

@@ -9,7 +9,7 @@ import numpy as np
 from topopilot.formats.axes import Axis
 from topopilot.formats.blocks import Block, BlockReader, Index
 from topopilot.formats.reader import Malformed
-from topopilot.formats.values import check_memory, check_room
+from topopilot.formats.values import check_memory, check_room, is_gzipped
 from topopilot.topology.complexes import Array
 
 _HEADER_BYTES = 1024
@@ -17,10 +17,6 @@ _HEADER_BYTES = 1024
 
 class MrcReader(BlockReader):
     suffixes = (".mrc", ".map", ".ccp4", ".rec", ".mrcs", ".mrc.gz", ".map.gz")
-
-    @property
-    def _compressed(self) -> bool:
-        return self.path.suffix.lower() == ".gz"
 
     def blocks(self) -> Iterator[Block]:
         import mrcfile
@@ -34,7 +30,7 @@ class MrcReader(BlockReader):
             header = file.header.copy()
         shape, dtype = tuple(map(int, utils.data_shape_from_header(header))), utils.data_dtype_from_header(header)
         promised = _HEADER_BYTES + int(header.nsymbt) + prod(shape) * dtype.itemsize
-        check_room(promised, self.path.stat().st_size, self._compressed)
+        check_room(promised, self.path.stat().st_size, is_gzipped(self.path))
         along = [int(header[name]) - 1 for name in ("mapc", "mapr", "maps")]
         if sorted(along) != [0, 1, 2]:
             raise Malformed("its header doesn't give its columns, rows and sections one axis each")
@@ -51,9 +47,9 @@ class MrcReader(BlockReader):
         axes = tuple(Axis(role, size, role, units=units) for role, size in zip(roles, shape, strict=True))
 
         def fetch(index: Index) -> Array:
-            if self._compressed:
+            if is_gzipped(self.path):
                 check_memory([(1, dtype.name)], prod(shape))
-            opener = mrcfile.open if self._compressed else mrcfile.mmap
+            opener = mrcfile.open if is_gzipped(self.path) else mrcfile.mmap
             with warnings.catch_warnings(action="ignore"), opener(self.path, permissive=True) as file:
                 if file.data is None:
                     raise Malformed("it is cut off")

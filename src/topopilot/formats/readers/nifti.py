@@ -11,7 +11,7 @@ import numpy as np
 from topopilot.formats.axes import Axis
 from topopilot.formats.blocks import Block, BlockReader, Index
 from topopilot.formats.reader import Malformed
-from topopilot.formats.values import check_room
+from topopilot.formats.values import check_room, is_gzipped
 from topopilot.topology.complexes import Array
 
 _SYMMETRIC_ORDERS = {3: "xx,xy,yy", 6: "xx,xy,yy,xz,yz,zz"}
@@ -40,7 +40,7 @@ class NiftiReader(BlockReader):
         promised = int(image.dataobj.offset) + prod(shape) * dtype.itemsize
         if not data.is_file():
             raise Malformed(f"its values should be in {data.name}, and there is no such file beside it")
-        check_room(promised, data.stat().st_size, data.suffix.lower() == ".gz")
+        check_room(promised, data.stat().st_size, is_gzipped(data))
         is_nifti = "intent_code" in header
         units = _UNITS.get(int(header["xyzt_units"]) % 8, "") if is_nifti else ""
         axes = [Axis(role, size, role, units=units) for role, size in zip("xyz", shape, strict=False)]

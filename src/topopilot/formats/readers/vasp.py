@@ -1,13 +1,12 @@
 """VASP's volumetric files: CHGCAR, LOCPOT, ELFCAR and their kin."""
 
-import mmap
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from io import BufferedIOBase
 from math import prod
 from pathlib import Path
-from typing import IO
 
 import numpy as np
 
@@ -16,12 +15,26 @@ from topopilot.data.grid import Grid
 from topopilot.formats.axes import Axis
 from topopilot.formats.blocks import Block, BlockReader, Index
 from topopilot.formats.reader import Header, Malformed
-from topopilot.formats.readers.fortran import check_count, numbers
-from topopilot.formats.values import check_room
+from topopilot.formats.readers.fortran import check_count, check_room_for, numbers, open_printed
 from topopilot.topology.complexes import Array
 
 _KIND = re.compile(r"CHGCAR|LOCPOT|ELFCAR|PARCHG|AECCAR|(?<![A-Z])CHG(?![A-Z])", re.IGNORECASE)
-_OTHER_FILES = (".gz", ".bz2", ".xz", ".zip", ".py", ".sh", ".json", ".txt", ".log", ".md", ".mp4", ".pdf", ".vesta")
+_OTHER_FILES = (
+    ".tar",
+    ".tgz",
+    ".bz2",
+    ".xz",
+    ".zip",
+    ".py",
+    ".sh",
+    ".json",
+    ".txt",
+    ".log",
+    ".md",
+    ".mp4",
+    ".pdf",
+    ".vesta",
+)
 _NOT_VASP = "its header is cut off, or is not that of a VASP file with values on a grid"
 # For each kind of file: the units, and the names for one, two and four sets of values.
 _CHARGE = "electrons per cell", "density", "density magnetization", "density mag_x mag_y mag_z"
@@ -43,27 +56,23 @@ class _Outline:
 
 
 class VaspReader(BlockReader):
-    suffixes = (".vasp",)
+    suffixes = (".vasp", ".vasp.gz")
 
     @classmethod
     def recognises(cls, path: Path) -> bool:
-        return bool(_KIND.search(path.name)) and path.suffix.lower() not in _OTHER_FILES and not path.is_dir()
+        is_other = path.name.lower().removesuffix(".gz").endswith(_OTHER_FILES)
+        return bool(_KIND.search(path.name)) and not is_other and not path.is_dir()
 
     @cached_property
     def _outline(self) -> _Outline:
-        with self.path.open("rb") as file:
+        with open_printed(self.path) as file:
             cell, positions, symbols = _structure(file)
             line = next((line for line in iter(file.readline, b"") if line.strip()), b"")
             if len(words := line.split()) != 3 or not all(word.isdigit() for word in words):
                 raise Malformed(_NOT_VASP)
-            shape, start = tuple(map(int, words)), file.tell()
-            check_room(2 * prod(shape) - 1, self.path.stat().st_size - start)
-            spans = []
-            with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
-                while (end := content.find(b"\n" + line, start)) >= 0:
-                    spans.append((start, end))
-                    start = end + 1 + len(line)
-                return _Outline(cell, positions, symbols, shape, [*spans, (start, len(content))])
+            shape = tuple(map(int, words))
+            check_room_for(prod(shape), self.path, file.tell())
+            return _Outline(cell, positions, symbols, shape, _spans(file, line))
 
     def blocks(self) -> Iterator[Block]:
         outline, kind = self._outline, _KIND.search(self.path.name)
@@ -85,7 +94,7 @@ class VaspReader(BlockReader):
         return replace(header, atoms=Atoms(header.grid, outline.positions, elements))
 
     def _fetch(self, start: int, end: int, index: Index) -> Array:
-        with self.path.open("rb") as file:
+        with open_printed(self.path) as file:
             file.seek(start)
             values = numbers(file.read(end - start).partition(b"augmentation")[0])
         count = prod(self._outline.shape)
@@ -94,7 +103,18 @@ class VaspReader(BlockReader):
         return np.asarray(values[:count].reshape(self._outline.shape, order="F")[index])
 
 
-def _structure(file: IO[bytes]) -> tuple[Array, Array, list[str]]:
+def _spans(file: BufferedIOBase, heading: bytes) -> list[tuple[int, int]]:
+    """The rest of the file, cut wherever the line that gives the grid's shape comes again."""
+    spans, start = [], file.tell()
+    while lines := file.read(1 << 22) + file.readline():
+        for found in re.finditer(re.escape(b"\n" + heading), b"\n" + lines):
+            end = file.tell() - len(lines) + found.start()
+            spans.append((start, end))
+            start = end + len(heading)
+    return [*spans, (start, file.tell())]
+
+
+def _structure(file: BufferedIOBase) -> tuple[Array, Array, list[str]]:
     """The cell, the atoms' positions and their symbols, from the POSCAR that the file begins with."""
 
     def three() -> Array:

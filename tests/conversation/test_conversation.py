@@ -201,3 +201,31 @@ def test_a_folder_is_found_by_its_plain_name(study, turns):
     reply = [talk.say(said) for said in turns][-1]
     assert reply.status == "done", reply.text
     assert reply.workflow.nodes[0].params["path"] == str(study / "days")
+
+
+def test_a_yes_does_not_cover_a_file_that_appeared_after_the_question(talk, study):
+    assert "overwrite" not in talk("show hills.vti", "save the script as mine.py frobnicated").text
+    (study / "mine.py").write_text("mine")
+    asked = talk("yes")
+    assert topics(asked) == ["confirm"] and f"overwrite {study / 'mine.py'}" in asked.text
+    assert talk("yes").status == "done"
+
+
+def test_two_pictures_in_one_request_are_refused_and_neither_is_dropped(talk):
+    refused = talk("show hills.vti", "save the picture as a.png and save the picture as b.png")
+    assert refused.status == "refused" and "a.png" in refused.text and "b.png" in refused.text
+
+
+def test_conversations_at_work_in_one_folder_never_take_the_same_name(study):
+    first, second = (Conversation(Builtin(), study / "out", study) for _ in range(2))
+    replies = []
+
+    def meanwhile(step):
+        replies[:] = replies or [second.say("show hills.vti in magma and save the script")]
+
+    with closing(first), closing(second):
+        replies.append(first.say("show hills.vti in gray and save the script", meanwhile))
+    names = [[Path(file).name for file in reply.files] for reply in replies]
+    assert names == [["picture-2.png", "script-2.py"], ["picture-1.png", "script-1.py"]]
+    assert "gray" in (study / "out/script-1.py").read_text() and "magma" in (study / "out/script-2.py").read_text()
+    assert len(list((study / "out").iterdir())) == 4

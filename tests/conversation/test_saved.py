@@ -1,6 +1,9 @@
 import io
 import json
+import os
+import shutil
 import stat
+import sys
 
 import pytest
 
@@ -69,3 +72,13 @@ def test_a_failure_to_save_is_told_and_costs_no_turn(study, monkeypatch, capsys)
     monkeypatch.setattr("sys.stdin", io.StringIO("use magma\n"))
     terminal.chat(talk)
     assert "isn't saved" in capsys.readouterr().out
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Other systems have no such names.")
+def test_a_folder_whose_name_is_not_utf8_does_not_keep_it_from_being_saved(study):
+    folder = study / os.fsdecode(b"caf\xe9")
+    folder.mkdir()
+    shutil.copy(study / "hills.vti", folder)
+    first = conversation(folder)
+    assert (first.say("show hills.vti").status, first.unsaved) == ("done", "")
+    assert conversation(folder, first).transcript == first.transcript

@@ -1,8 +1,9 @@
 """The reply to a question about results: the figure, and how it was got."""
 
+from contextlib import nullcontext
 from pathlib import Path
 
-from topopilot.conversation.destinations import unused_path
+from topopilot.conversation.destinations import claimed_path
 from topopilot.conversation.report import put, spoken, steps
 from topopilot.conversation.transcript import Asked, Reply
 from topopilot.workflow.answers import Inquiry, answer
@@ -15,8 +16,8 @@ def answered(order: tuple[Asked, Path], progress: Progress) -> Reply:
     asked, out = order
     workflow, parts, charts = from_document(asked.workflow), [], []
     for name in asked.nodes:
-        chart = unused_path(out, "counts", ".png") if asked.query.ask == "count_over_time" else None
-        figure = answer(Inquiry(workflow.node(name), asked.query, chart), progress)
+        with claimed_path(out, "counts", ".png") if asked.query.ask == "count_over_time" else nullcontext() as chart:
+            figure = answer(Inquiry(workflow.node(name), asked.query, chart), progress)
         parts.append(f"{spoken(name)}: {figure}" if len(asked.nodes) > 1 else figure)
         charts += [str(chart)] if chart else []
     results, step = Executor(progress), asked.query.time_step or 0

@@ -1,14 +1,17 @@
 """Where a conversation's files go: its output folder, or where the user said. Nothing is overwritten unasked."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
 
 from topopilot.conversation.origins import Witness
-from topopilot.conversation.transcript import Output, Save
+from topopilot.conversation.transcript import Output, Run, Save
+from topopilot.errors import Impossible
 from topopilot.formats.export import suffixes
 from topopilot.formats.options import ExportOptions
+from topopilot.workflow.file import from_document
 from topopilot.workflow.outputs import Job
 from topopilot.workflow.types import DataType
 from topopilot.workflow.workflow import Workflow
@@ -34,6 +37,46 @@ def unused_path(folder: Path, stem: str, suffix: str, taken: Sequence[Path] = ()
     )
 
 
+@contextmanager
+def claimed_path(folder: Path, stem: str, suffix: str, taken: Sequence[Path] = ()) -> Iterator[Path]:
+    """An unused path, which no other process is given while this one computes what goes there."""
+    path = unused_path(folder, stem, suffix, taken)
+    claim = path.with_name(f".{path.name}.claim")
+    with ExitStack() as stack:
+        try:
+            if not folder.exists():
+                folder.mkdir(parents=True, exist_ok=True)
+            claim.touch(exist_ok=False)
+            stack.callback(claim.unlink, missing_ok=True)
+            is_ours = unused_path(folder, stem, suffix, taken) == path  # Its last holder may just have written it.
+        except OSError as error:  # If the folder can't be written, the write itself will say so.
+            is_ours = not isinstance(error, FileExistsError) or not claim.exists()
+        yield path if is_ours else stack.enter_context(claimed_path(folder, stem, suffix, [*taken, path]))
+
+
+@contextmanager
+def claimed(saves: Sequence[Save]) -> Iterator[list[Save]]:
+    """The same saves, with each name that was made up for one free now, and held."""
+    named = [Path(save.path) for save in saves if not save.numbered]
+    with ExitStack() as stack:
+
+        def held(save: Save) -> Save:
+            place = Path(save.path)
+            path = stack.enter_context(claimed_path(place.parent, save.node or save.what, place.suffix, named))
+            return save.model_copy(update={"path": str(path)})
+
+        yield [held(save) if save.numbered else save for save in saves]
+
+
+def overwritten(run: Run) -> tuple[str, ...]:
+    """The files that it would replace, as things stand."""
+    return _existing(from_document(run.workflow), [save for save in run.saves if not save.numbered])
+
+
+def overwriting(files: Sequence[str]) -> str:
+    return f"This would overwrite {files[0]}" + f" and {len(files) - 1} more" * (len(files) > 1)
+
+
 def job_for(workflow: Workflow, saves: Sequence[Save]) -> Job:
     paths = {save.what: Path(save.path) for save in saves}
     exports = tuple((save.node, Path(save.path)) for save in saves if save.what == "data")
@@ -43,25 +86,44 @@ def job_for(workflow: Workflow, saves: Sequence[Save]) -> Job:
 
 
 class Destinations:
+    """`replaced` are the files that the saves would overwrite."""
+
     def __init__(self, workflow: Workflow, out: Path, witness: Witness) -> None:
         self._workflow, self._out, self._witness = workflow, out, witness
         self.doubts: list[str] = []
+        self.replaced: tuple[str, ...] = ()
 
     def place(self, wishes: Sequence[Wish], names: Mapping[str, str]) -> tuple[Save, ...]:
         saves: list[Save] = []
-        for wish in wishes:
+        for wish in _one_of_each(wishes):
             node = names.get(wish.step, "")
             suffix = wish.suffix or _SUFFIXES.get(wish.what) or _usual_suffix(self._workflow.node(node).type)
             path = Path(wish.path) if wish.path else self._out
             if wish.path and not self._witness.typed(wish.path):
                 self.doubts.append(f"You didn't name {path} as a place to write")
-            if not wish.path or path.is_dir() or not path.suffix:
+            if numbered := not wish.path or path.is_dir() or not path.suffix:
                 path = unused_path(path, node or wish.what, suffix, [Path(save.path) for save in saves])
-            saves.append(Save(what=wish.what, path=str(path), node=node, options=wish.options))
-        if existing := [file for file in job_for(self._workflow, saves).files() if file.exists()]:
-            more = f" and {len(existing) - 1} more" if len(existing) > 1 else ""
-            self.doubts.append(f"This would overwrite {existing[0]}{more}")
+            saves.append(Save(what=wish.what, path=str(path), node=node, options=wish.options, numbered=numbered))
+        self.replaced = _existing(self._workflow, saves)
+        if self.replaced:
+            self.doubts.append(overwriting(self.replaced))
         return tuple(saves)
+
+
+def _existing(workflow: Workflow, saves: Sequence[Save]) -> tuple[str, ...]:
+    return tuple(str(file) for file in job_for(workflow, saves).files() if file.exists())
+
+
+def _one_of_each(wishes: Sequence[Wish]) -> list[Wish]:
+    """A run writes any number of results, but one picture, one script and so on."""
+    chosen: dict[object, Wish] = {}
+    for number, wish in enumerate(wishes):
+        sort = number if wish.what == "data" else wish.what
+        first = chosen.setdefault(sort, wish)
+        if first.path and wish.path and first.path != wish.path:
+            raise Impossible(f"I write one {wish.what} at a time. Ask for {first.path}, and then for {wish.path}.")
+        chosen[sort] = first if first.path else wish
+    return list(chosen.values())
 
 
 def _usual_suffix(result: DataType) -> str:

@@ -33,6 +33,11 @@ def data_paths(*documents: Document) -> list[str]:
 
 
 def with_absolute_paths(values: Mapping[str, Any], folder: Path) -> dict[str, Any]:
-    if not (paths := [absolute(path, folder) for path in paths_in(values)]):
-        return dict(values)
-    return {**values, "path": paths[0] if isinstance(values["path"], str) else paths}
+    """Whatever isn't a path is left for the operation to refuse."""
+
+    def resolved(given: Any) -> Any:
+        if isinstance(given, list | tuple):
+            return list(map(resolved, given))
+        return absolute(given, folder) if isinstance(given, str) and given.strip() else given
+
+    return {name: resolved(value) if name == "path" else value for name, value in values.items()}

@@ -121,7 +121,8 @@ class Gate:
             return Verdict([lack.question()])
         names = {name: workflow.ids[review.node(sketch)] for name, sketch in exported.items()}
         files = Destinations(workflow, self.out, review.witness)
-        run = Run(workflow=to_document(workflow), saves=files.place(saves, names), shows=views is not None)
+        placed = files.place(saves, names)
+        run = Run(workflow=to_document(workflow), saves=placed, shows=views is not None, replaces=files.replaced)
         return Verdict.on(run, [*doubts, *review.doubts], files.doubts)
 
     def ask(self, steps: Sequence[str], query: Query, doubts: Sequence[str] = ()) -> Verdict:
@@ -225,6 +226,8 @@ class Gate:
 
 
 def is_within(path: str, folder: Path) -> bool:
+    if "\0" in path:
+        raise BadInput(f"{path!r} is not the name of a file or a folder.")
     return Path(path).resolve().is_relative_to(folder.resolve())
 
 

@@ -70,7 +70,8 @@ class Record:
         with replacing(_file(self.name)) as draft:
             draft.chmod(0o600)
             saved = Saved(format=FORMAT, folder=str(folder), transcript=transcript)
-            draft.write_text(saved.model_dump_json(), encoding="utf-8")
+            # Unlike pydantic's writer, this takes a file's name that isn't UTF-8.
+            draft.write_text(json.dumps(saved.model_dump(mode="json")), encoding="utf-8")
         self._version = self._version_on_disk()
 
     def _version_on_disk(self) -> tuple[int, int] | None:

@@ -9,7 +9,7 @@ from typing import Protocol
 
 from topopilot.conversation.advice import with_suggestions
 from topopilot.conversation.answering import answered, unanswered
-from topopilot.conversation.destinations import job_for, unused_path
+from topopilot.conversation.destinations import claimed, job_for, overwriting, overwritten
 from topopilot.conversation.edits import Edit, EditGate
 from topopilot.conversation.gate import Gate, Verdict
 from topopilot.conversation.handout import Handout, write_handout
@@ -23,6 +23,7 @@ from topopilot.conversation.transcript import (
     Pending,
     Reply,
     Run,
+    Save,
     Speaker,
     Status,
     Transcript,
@@ -38,6 +39,7 @@ from topopilot.workflow.file import Document, from_document
 from topopilot.workflow.outputs import Outcome, perform
 from topopilot.workflow.parameters import Question
 from topopilot.workflow.worker import Argument, Result, Worker
+from topopilot.workflow.workflow import Workflow
 
 _STEPS_KEPT = 8
 _SECONDS_TO_REST = 0.3
@@ -119,7 +121,6 @@ class Conversation:
 
     def carry_out(self, said: str, run: Run, progress: Progress = quiet) -> Reply:
         """Runs what a gate passed outside any turn, as for an MCP host. `said` stands for it in the history."""
-
         return self._exchange(said, progress, lambda: self._conclude(Verdict(run=run), ()))
 
     def _exchange(self, text: str, progress: Progress, act: Callable[[], Reply], by: Speaker = "user") -> Reply:
@@ -172,11 +173,11 @@ class Conversation:
         with self._one_turn:
             return self._worker.call(function, argument, progress)
 
-    def advised(self, verdict: Verdict) -> Verdict:
+    def advised(self, verdict: Verdict, progress: Progress = quiet) -> Verdict:
         """Its question about a threshold, with what the data suggests."""
         if not verdict.advice or self._plan_only:
             return verdict
-        questions = self._worker.call(with_suggestions, (verdict.questions, verdict.advice), self._now.progress)
+        questions = self._worker.call(with_suggestions, (verdict.questions, verdict.advice), progress)
         return replace(verdict, questions=questions, advice=None)
 
     def stop(self) -> None:
@@ -229,7 +230,7 @@ class Conversation:
             return Reply(status="reply", text="Starting over: no picture, and no threshold or style in force.")
         if pending and pending.run and meant is Stance.YES:
             self.transcript.pending = None
-            return self._run(pending.run)
+            return self._conclude(_rechecked(pending.run), pending.messages)
         if pending and (
             meant is Stance.CANCEL
             or (meant is Stance.NO and all(len(q.choices) < 2 or q.topic == "confirm" for q in pending.questions))
@@ -249,7 +250,7 @@ class Conversation:
 
     def _conclude(self, answer: Verdict, messages: Sequence[Message]) -> Reply:
         if answer.questions:
-            questions = tuple(self.advised(answer).questions)
+            questions = tuple(self.advised(answer, self._now.progress).questions)
             self.transcript.pending = Pending(messages=tuple(messages), questions=questions, run=answer.run)
             plan = answer.run.workflow if answer.run and answer.shows_plan else None
             return Reply(status="question", text=asking(questions), questions=questions, workflow=plan)
@@ -281,18 +282,9 @@ class Conversation:
         if run.asked:
             return self._answer(run.asked)
         workflow = from_document(run.workflow)
-        job = replace(job_for(workflow, run.saves), report=run.shows or any(save.node for save in run.saves))
-        by_widget = self.transcript.working and self.transcript.working.by == "widget"
-        if run.shows and (self._live or by_widget):
-            job = replace(job, prepares=True)
-        elif run.shows and not job.picture:
-            job = replace(job, picture=unused_path(self.out, "picture", ".png"))
         if self._now.stopping.is_set():
             raise Cancelled("Stopped.")
-        outcome = Outcome() if self._plan_only else self._worker.call(perform, job, self._now.progress, job.files())
-        if job.page and not self._plan_only:
-            handout = Handout(job.page, run.workflow, tuple(self.transcript.exchanges), self.folder)
-            self._worker.call(write_handout, handout, self._now.progress, [job.page])
+        outcome = Outcome() if self._plan_only else self._perform(run, workflow)
         with self._one_change:
             if run.undoes:
                 self.transcript.shown.pop()
@@ -311,6 +303,20 @@ class Conversation:
         text += "\n\nChecked only: nothing was computed or written." * self._plan_only
         return Reply(status="done", text=text.strip(), workflow=run.workflow, files=tuple(map(str, outcome.files)))
 
+    def _perform(self, run: Run, workflow: Workflow) -> Outcome:
+        by_widget = self.transcript.working is not None and self.transcript.working.by == "widget"
+        prepares, saves = run.shows and (self._live or by_widget), run.saves
+        if run.shows and not prepares and all(save.what != "picture" for save in saves):
+            saves += (Save(what="picture", path=str(self.out / "picture.png"), numbered=True),)
+        reports = run.shows or any(save.node for save in saves)
+        with claimed(saves) as held:
+            job = replace(job_for(workflow, held), report=reports, prepares=prepares)
+            outcome = self._worker.call(perform, job, self._now.progress, job.files())
+            if job.page:
+                handout = Handout(job.page, run.workflow, tuple(self.transcript.exchanges), self.folder)
+                self._worker.call(write_handout, handout, self._now.progress, [job.page])
+        return outcome
+
     def _with_latest_cameras(self, document: Document) -> Document:
         """The view may have been turned while this was computed."""
         before, now = self._before, self.transcript.current
@@ -324,6 +330,13 @@ def warm_up() -> Iterator[None]:
     from topopilot.operations import warm_up
 
     yield from warm_up.warm_up()
+
+
+def _rechecked(run: Run) -> Verdict:
+    """A yes may come days after its question, and doesn't cover a file that has appeared since."""
+    existing = overwritten(run)
+    new = [file for file in existing if file not in run.replaces]
+    return Verdict.on(run.model_copy(update={"replaces": existing}), (), [overwriting(new)] if new else ())
 
 
 def _data(document: Document) -> list[object]:

@@ -134,6 +134,8 @@ def _show(gate: Gate, arguments: Mapping[str, Any]) -> Verdict:
 
 def _save(gate: Gate, arguments: Mapping[str, Any]) -> Verdict:
     saving = parsed(Saving, arguments)
+    if not saving.files:
+        raise BadInput("files: name at least one to write.")
     return gate.submit(None, _wishes(gate, saving), None, saving.doubts)
 
 

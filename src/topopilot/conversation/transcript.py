@@ -50,12 +50,13 @@ class Reply(BaseModel):
 
 
 class Save(BaseModel):
-    """`node` names the result, where the output is data."""
+    """`node` names the result, where the output is data. A `numbered` path was made up, and can be changed."""
 
     what: Output
     path: str
     node: str = ""
     options: ExportOptions = ExportOptions()
+    numbered: bool = False
 
 
 class Run(BaseModel):
@@ -66,6 +67,8 @@ class Run(BaseModel):
     shows: bool = True
     undoes: bool = False
     asked: Asked | None = None
+    replaces: tuple[str, ...] = ()
+    """The files that the user is told it will overwrite."""
 
 
 class Pending(BaseModel):

@@ -131,6 +131,23 @@ def test_it_reads_only_under_its_folders(conversation, study, tmp_path_factory):
     drive(conversation, script)
 
 
+@pytest.mark.parametrize(
+    ("tool", "arguments", "told"),
+    [
+        ("inspect_file", {"path": "a\0b"}, "not the name of a file"),
+        ("LoadVectorField", {"path": ["eddy.vti", 3]}, "asked about: path"),
+        ("export", {}, "at least one"),
+        ("export", {"files": [{"what": "script", "path": name} for name in ("a.py", "b.py")]}, "one script at a time"),
+    ],
+)
+def test_a_careless_call_is_told_its_fault(conversation, tool, arguments, told):
+    async def script(client):
+        await show(client)
+        return await client.call_tool(tool, arguments)
+
+    assert told in text(drive(conversation, script))
+
+
 def test_guardrails_types_and_ranges_hold(conversation):
     async def script(client):
         field = await add(client, "LoadScalarField", path="hills.vti")
@@ -170,6 +187,8 @@ def test_cancelling_a_call_stops_the_computation(study, monkeypatch, revision):
             while not conversation.transcript.exchanges:
                 await asyncio.sleep(0.02)
         assert not (await client.call_tool("inspect_file", {"path": "hills.vti"})).is_error
+        _, spheres = await peaks(client, "field", kinds=["maxima"])
+        assert "keeps 2 maxima" in text(await client.call_tool("visualize_embeddings", {"views": [[spheres]]}))
 
     with closing(Conversation(Builtin(), study / "out", study)) as conversation:
         drive(conversation, script, revision=revision)

@@ -23,7 +23,7 @@ from topopilot.conversation.report import asking
 from topopilot.conversation.session import Conversation
 from topopilot.conversation.tools import Added, tools
 from topopilot.conversation.transcript import Run
-from topopilot.errors import BadInput, Cancelled, TopoPilotError, explain
+from topopilot.errors import BadInput, Cancelled, explain
 
 _PREVIEW = (1024, 1024)
 _AGAIN = "Then add the steps that change, and those after them, and call this tool again."
@@ -76,7 +76,7 @@ class _Calls:
             if can_ask(context):
                 return await self._with_the_user(context, call, result)
             return await self._on_trust(context, call, result)
-        except (TopoPilotError, OSError) as error:
+        except Exception as error:  # As in a conversation's turn: the host's model must learn what failed.
             return _text(f"Nothing ran. {explain(error)}", failed=True)
 
     def _through_gate(self, call: types.CallToolRequestParams) -> Added | Verdict | str:

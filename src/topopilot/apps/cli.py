@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from topopilot.apps.arguments import parse_exports, parse_options, parse_size
 from topopilot.apps.failures import explained_failures, printable
 from topopilot.errors import BadInput
 
@@ -108,8 +109,8 @@ def run(
     from topopilot.workflow.file import load_workflow, paths_read
     from topopilot.workflow.outputs import Job
 
-    exports, pixels = running.parse_exports(export or []), running.parse_size(size)
-    options = running.parse_options(exports, rename or [], grid_coordinates)
+    exports, pixels = parse_exports(export or []), parse_size(size)
+    options = parse_options(exports, rename or [], grid_coordinates)
     running.run(
         lambda paths: Job(load_workflow(flow, paths), exports, screenshot, video, script, size=pixels, options=options),
         grouped(paths_read(flow), [*(more or ()), *(inputs or ())]),

@@ -1,11 +1,9 @@
 """Runs a workflow from a command line, for `topopilot run` and exported scripts alike."""
 
 import os
-import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
-from pathlib import Path
 
 from rich.console import Console
 from rich.progress import BarColumn, TextColumn, TimeElapsedColumn
@@ -14,37 +12,10 @@ from rich.text import Text
 
 from topopilot.apps.failures import printable
 from topopilot.errors import BadInput
-from topopilot.formats.options import ExportOptions
 from topopilot.workflow.batch import Batch, Inputs, perform_all, title
 from topopilot.workflow.executor import Progress
 from topopilot.workflow.outputs import Job
 from topopilot.workflow.pool import Pool, Tally
-
-
-def parse_exports(exports: Sequence[str]) -> tuple[tuple[str, Path], ...]:
-    pairs = [export.partition("=") for export in exports]
-    if bad := [name + mark + path for name, mark, path in pairs if not (name and path)]:
-        raise BadInput(f"--export takes ID=FILE, as in peaks=peaks.csv, not {bad[0]!r}.")
-    return tuple((name, Path(path).expanduser()) for name, _, path in pairs)
-
-
-def parse_options(exports: Sequence[object], renames: Sequence[str], grid_coordinates: bool) -> ExportOptions:
-    """They apply to every export."""
-    pairs = [rename.partition("=") for rename in renames]
-    if bad := [old + mark + new for old, mark, new in pairs if not (old and new)]:
-        raise BadInput(f"--rename takes OLD=NEW, as in Scalar=height, not {bad[0]!r}.")
-    if (renames or grid_coordinates) and not exports:
-        raise BadInput("--rename and --grid-coordinates need an --export.")
-    names = {old: new for old, _, new in pairs}
-    return ExportOptions(names=names, coordinates="grid" if grid_coordinates else "world")
-
-
-def parse_size(size: str | None) -> tuple[int, int] | None:
-    if size is None:
-        return None
-    if not (match := re.fullmatch(r"(\d{1,9})[x×](\d{1,9})", size)):
-        raise BadInput(f"--size takes pixels as WIDTHxHEIGHT, such as 2400x1600, not {size!r}.")
-    return int(match[1]), int(match[2])
 
 
 @contextmanager

@@ -6,8 +6,9 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
+from topopilot.apps.arguments import parse_exports, parse_size
 from topopilot.apps.failures import explained_failures
-from topopilot.apps.running import parse_exports, parse_size, run
+from topopilot.apps.running import run
 from topopilot.conversation.destinations import unused_path
 from topopilot.workflow.batch import Inputs, grouped
 from topopilot.workflow.outputs import Job

@@ -1,0 +1,39 @@
+"""Reads the values on a command line, for `topopilot` and exported scripts alike."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from topopilot.errors import BadInput
+
+if TYPE_CHECKING:
+    from topopilot.formats.options import ExportOptions
+
+
+def parse_exports(exports: Sequence[str]) -> tuple[tuple[str, Path], ...]:
+    pairs = [export.partition("=") for export in exports]
+    if bad := [name + mark + path for name, mark, path in pairs if not (name and path)]:
+        raise BadInput(f"--export takes ID=FILE, as in peaks=peaks.csv, not {bad[0]!r}.")
+    return tuple((name, Path(path).expanduser()) for name, _, path in pairs)
+
+
+def parse_options(exports: Sequence[object], renames: Sequence[str], grid_coordinates: bool) -> "ExportOptions":
+    """They apply to every export."""
+    from topopilot.formats.options import ExportOptions
+
+    pairs = [rename.partition("=") for rename in renames]
+    if bad := [old + mark + new for old, mark, new in pairs if not (old and new)]:
+        raise BadInput(f"--rename takes OLD=NEW, as in Scalar=height, not {bad[0]!r}.")
+    if (renames or grid_coordinates) and not exports:
+        raise BadInput("--rename and --grid-coordinates need an --export.")
+    names = {old: new for old, _, new in pairs}
+    return ExportOptions(names=names, coordinates="grid" if grid_coordinates else "world")
+
+
+def parse_size(size: str | None) -> tuple[int, int] | None:
+    if size is None:
+        return None
+    if not (match := re.fullmatch(r"(\d{1,9})[x×](\d{1,9})", size)):
+        raise BadInput(f"--size takes pixels as WIDTHxHEIGHT, such as 2400x1600, not {size!r}.")
+    return int(match[1]), int(match[2])

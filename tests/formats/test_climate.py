@@ -91,6 +91,8 @@ def test_each_array_has_its_own_steps_and_files_join_their_time_axes(tmp_path):
     assert tp.LoadScalarField(tmp_path / "m2.nc", array="height").type.steps is None
     offsets = [field.values[0] - 510 for field in tp.LoadScalarField(tmp_path, array="t2m").compute()]
     assert offsets == [1, 2, 2.5, 3, 10, 10.5]
+    (tmp_path / "m10.nc").write_text("damaged")
+    assert_refused(tmp_path, r"Step 4 .*m10\.nc", array="t2m")
 
 
 def test_wind_from_two_files(tmp_path):

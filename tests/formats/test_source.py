@@ -154,6 +154,18 @@ def test_a_bad_step_is_named(tmp_path, spoil, cause):
     assert "Step 1" in str(caught.value) and "f6.vti" in str(caught.value)
 
 
+def test_a_damaged_first_step_leaves_the_others_usable(tmp_path):
+    (fill(tmp_path, "f5 f6 f7") / "f5.vti").write_text("")
+    source = open_source(str(tmp_path))
+    assert (source.steps, len(source.inputs()), source.read(1, ["f"]).arrays[0][-1]) == (3, 3, 11)
+    with pytest.raises(BadInput, match=r"Step 0 .*f5\.vti.*empty"):
+        source.read(0, ["f"])
+    for file in source.files:
+        file.write_text("")
+    with pytest.raises(BadInput, match=r"Step 0 .*f5\.vti.*empty"):
+        open_source(str(tmp_path))
+
+
 def test_changes_are_seen(tmp_path):
     path = fill(tmp_path, "f1") / "f1.vti"
     source, status = open_source(str(tmp_path)), path.stat()

@@ -114,9 +114,14 @@ def test_solid_cells_are_split_conformingly(seed):
     grid = load(mesh(positions[np.argsort(renamed)], [(kind, renamed[ids]) for kind, ids in cells]), array="f").grid
     corners = grid.points[grid.cells]
     assert_allclose(np.abs(np.linalg.det(corners[:, 1:] - corners[:, :1])).sum() / 6, 8)
+    assert face_uses(grid) == (2, 48)
+
+
+def face_uses(grid):
+    """The most tetrahedra that share a triangle, and the number of triangles on the boundary."""
     triangles = np.sort(grid.cells, axis=1)[:, list(combinations(range(4), 3))].reshape(-1, 3)
     _, uses = np.unique(triangles, axis=0, return_counts=True)
-    assert (uses.max(), np.count_nonzero(uses == 1)) == (2, 48)
+    return uses.max(), np.count_nonzero(uses == 1)
 
 
 def vtu(path, *pieces):
@@ -135,7 +140,83 @@ def vtu(path, *pieces):
 
 def test_pieces_are_joined_along_their_seam(tmp_path):
     field = load(vtu(tmp_path / "f.vtu", (3, "0 0 0 1 0 0 0 1 0", "0 1 2"), (3, "1 1 0 1 0 0 0 1 0", "0 1 2")))
-    assert (field.grid.cells.tolist(), field.missing_count) == ([[0, 1, 2], [3, 1, 2]], 2)
+    assert (field.grid.cells.tolist(), field.values.tolist()) == ([[0, 1, 2], [3, 1, 2]], [1, 2, 3, 1])
+
+
+def test_cells_that_share_no_point_are_joined_conformingly():
+    corners = np.concatenate([LATTICE[CUBE + corner] for corner in CORNERS])
+    renamed = np.random.default_rng(0).permutation(64)
+    cells = [(model.VTK_HEXAHEDRON, ids) for ids in renamed.reshape(8, 8)]
+    field = load(mesh(corners[np.argsort(renamed)], cells), array="f")
+    assert (field.name, field.grid.size, face_uses(field.grid)) == ("f", 27, (2, 48))
+    assert_ramp(field)
+
+
+def test_the_mean_of_equal_cells_is_exact():
+    level = hexahedra()
+    level.GetCellData().GetArray("c").Fill(0.1)
+    assert set(load(level, array="c").values) == {0.1}
+
+
+def in_pieces(data_set, path, text=False):
+    """An index, and the files of two pieces that share a seam."""
+    kind, pieces = data_set.GetClassName()[3:], ""
+    structured = hasattr(data_set, "GetExtent")
+    for number in (0, 1):
+        if structured:
+            piece = data_set.NewInstance()
+            piece.DeepCopy(data_set)
+            piece.Crop((0, 2, number, number + 1, 0, 2))
+        else:
+            piece = mesh(LATTICE, [(model.VTK_HEXAHEDRON, CUBE + corner) for corner in CORNERS[number::2]])
+        file = saved(piece, path.with_name(f"{path.stem}_{number}.{path.suffix[2:]}"), text)
+        pieces += f'<Piece Extent="0 2 {number} {number + 1} 0 2" Source="{file.name}"/>'
+    array = '<PDataArray type="Float64" Name="{}" NumberOfComponents="{}"/>'.format
+    path.write_text(
+        f'<VTKFile type="P{kind}"><P{kind} WholeExtent="0 2 0 2 0 2" GhostLevel="0">'
+        f"<PPointData>{array('f', 1)}</PPointData><PCellData>{array('c', 1)}</PCellData>"
+        f"<PPoints>{array('Points', 3)}</PPoints><PCoordinates>{array('ticks', 1) * 3}</PCoordinates>"
+        f"{pieces}</P{kind}></VTKFile>"
+    )
+    return path
+
+
+def spaced_image():
+    made = model.vtkImageData()
+    made.SetDimensions(3, 3, 3), made.SetSpacing(1, 2, 0.5), made.SetOrigin(4, 0, -1)
+    return with_ramps(made)
+
+
+@pytest.mark.parametrize("text", [False, True])
+@pytest.mark.parametrize(
+    ("suffix", "make"), [("vti", spaced_image), ("vtr", rectilinear), ("vts", curvilinear), ("vtu", hexahedra)]
+)
+def test_parallel_files(tmp_path, suffix, make, text):
+    path = in_pieces(make(), tmp_path / f"f.p{suffix}", text)
+    assert load(tmp_path, array="f").grid.size == 27
+    assert_ramp(load(path, array="f"))
+    assert_allclose(np.sort(load(path, array="c").values), np.sort(load(make(), array="c").values))
+    (narrow := tmp_path / f"g.p{suffix}").write_text(path.read_text().replace("Float64", "Int32", 1))
+    assert_refused(narrow, "too small", array="f")
+    cut(piece := tmp_path / f"f_1.{suffix}", 50)
+    assert_refused(path, f"{piece.name}, it is cut off", array="f")
+    piece.unlink()
+    assert_refused(path, f"{piece.name} is not there", array="f")
+
+
+def test_a_collection_of_parallel_files_sees_its_pieces(tmp_path):
+    files = [in_pieces(hexahedra(), tmp_path / f"t{step}.pvtu") for step in range(2)]
+    entries = "".join(f'<DataSet timestep="{step}" file="{file.name}"/>' for step, file in enumerate(files))
+    (tmp_path / "f.pvd").write_text(f'<VTKFile type="Collection"><Collection>{entries}</Collection></VTKFile>')
+    node = tp.LoadScalarField(tmp_path, array="f")
+    assert_ramp(node.compute()[1])
+    with pytest.raises(BadInput, match="never overwritten"):
+        tp.LoadScalarField(files[0], array="f").export(tmp_path / "t0_1.vtu")
+    assert tmp_path / "t1_1.vtu" in node.sources[0].inputs()
+    cut(tmp_path / "t1_1.vtu")
+    assert_ramp(node.compute()[0])
+    with pytest.raises(BadInput, match=r"Step 1 .*t1_1\.vtu"):
+        node.compute()[1]
 
 
 def test_mesh_refusals(tmp_path):

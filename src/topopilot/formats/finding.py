@@ -11,7 +11,7 @@ from rapidfuzz import fuzz, process
 
 from topopilot.errors import BadParameter
 from topopilot.formats.numbering import in_order, is_numbered, pattern_for, split_into_series, split_name
-from topopilot.formats.opening import formats_read, open_file
+from topopilot.formats.opening import companions_of, formats_read, open_file
 from topopilot.formats.reader import Answers
 from topopilot.formats.registry import reader_type
 
@@ -48,7 +48,7 @@ def find_files(path: str, place: Path) -> Found:
     if glob.has_magic(str(place.relative_to(folder))):
         # pathlib's glob would also enter hidden folders.
         matches = [folder / name for name in glob.glob(pattern, root_dir=folder)]  # noqa: PTH207
-        if files := _foremost(candidates(matches)):
+        if files := _foremost(_without_pieces(candidates(matches))):
             if len({file.suffix.lower() for file in files}) > 1 and len(set(map(reader_type, files))) > 1:
                 raise BadParameter("path", f"{path} matches files of more than one format. Add their suffix to it.")
             return in_order(files), Pattern(folder, pattern)
@@ -59,7 +59,7 @@ def find_files(path: str, place: Path) -> Found:
 
 
 def _in_folder(path: str, folder: Path) -> Found:
-    everything = candidates(folder.iterdir())
+    everything = _without_pieces(candidates(folder.iterdir()))
     files = _foremost(everything)
     if not files:
         raise BadParameter("path", f"The folder {path} holds no file that can be read. {formats_read()}")
@@ -98,6 +98,13 @@ def candidates(paths: Iterable[Path]) -> list[Path]:
 def _is_store(folder: Path) -> bool:
     kind = reader_type(folder)
     return kind is not None and kind.recognises(folder)
+
+
+def _without_pieces(files: list[Path]) -> list[Path]:
+    """The pieces of a parallel VTK file are not steps."""
+    indices = (file for file in files if file.suffix.lower().startswith(".pvt"))
+    pieces = {piece for index in indices for piece in companions_of(index, Answers(), None)}
+    return [file for file in files if file not in pieces] or files
 
 
 def _foremost(files: list[Path]) -> list[Path]:

@@ -1,7 +1,7 @@
 """Opens one file with its reader, and remembers its header until it changes."""
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from functools import lru_cache
@@ -49,6 +49,15 @@ def open_file(file: Path, answers: Answers) -> Opened:
         now = stamps([file, *reader.companions()])
     slot[:] = [(opened, now)] * _settled(now, started)
     return opened
+
+
+def companions_of(file: Path, answers: Answers, array: str | None) -> Sequence[Path]:
+    """Without reading more of the header than that takes. A damaged file has none that are known."""
+    try:
+        with naming(file):
+            return _reader(file, answers).companions(array) if file.is_file() or file.is_dir() else ()
+    except BadInput:
+        return ()
 
 
 def steps_in(file: Path, answers: Answers, array: str) -> int:

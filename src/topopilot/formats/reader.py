@@ -110,6 +110,10 @@ class Reader(ABC):
         """The other files that the header comes from, and with them those that hold `array`."""
         return ()
 
+    def step_companions(self, array: str, step: int) -> Sequence[Path]:
+        """Override where one step depends on only some of them."""
+        return self.companions(array)
+
     @abstractmethod
     def header(self) -> Header:
         """From metadata alone, as far as the format allows."""

@@ -3,10 +3,9 @@
 import os
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cached_property
-from itertools import accumulate
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +13,7 @@ import numpy as np
 from topopilot.data.grid import Grid
 from topopilot.errors import BadInput, BadParameter
 from topopilot.formats.finding import Pattern, find_files
-from topopilot.formats.opening import Opened, naming, open_file, stamps, steps_in
+from topopilot.formats.opening import Opened, companions_of, naming, open_file, stamps, steps_in
 from topopilot.formats.reader import Answers, ArrayInfo, Header, Loaded
 from topopilot.formats.registry import reader_type
 from topopilot.formats.samples import SAMPLES, sample_path
@@ -24,6 +23,8 @@ from topopilot.formats.windows import Window
 SAMPLE_PREFIX = "sample:"
 MEMORY_PREFIX = "memory:"
 NO_ANSWERS = Answers()
+# A series is described by the first of so many files that can be opened.
+FILES_TRIED = 4
 
 
 class Source:
@@ -42,8 +43,7 @@ class Source:
         header: Header | None = None,
     ) -> None:
         self.path, self.files, self._pattern, self.answers = path, tuple(files), pattern, answers
-        with self._naming_the_step(0):
-            self.header: Header = header or self._open(0).header
+        self.header: Header = header or self._first_header()
         self._arrays = [found[0] for name in arrays if (found := self.header.find(name))] or list(self.header.arrays)
         self._array = next((array for array in self._arrays if array.steps), self._arrays[0])
 
@@ -52,6 +52,19 @@ class Source:
         return Source(
             self.path, self.files, self._pattern, answers, arrays, self.header if answers == self.answers else None
         )
+
+    def _first_header(self) -> Header:
+        """A damaged first step is reported when it is wanted, like any other, so that the rest can be used."""
+        with self._naming_the_step(0):
+            try:
+                return self._open(0).header
+            except BadParameter:
+                raise
+            except BadInput:
+                for index in range(1, min(len(self.files), FILES_TRIED)):
+                    with suppress(BadInput):
+                        return self._open(index).header
+                raise
 
     def _open(self, index: int) -> Opened:
         return open_file(self.files[index], self.answers)
@@ -73,22 +86,25 @@ class Source:
         """The first step of each file, then the number of steps. Time axes inside the files are joined."""
         if self._array.steps is None:
             return range(len(self.files) + 1)
-        later = (steps_in(file, self.answers, self._array.name) for file in self.files[1:])
-        return list(accumulate([0, self._array.steps, *later]))
+        if len(self.files) == 1:
+            return [0, self._array.steps]
+        starts = [0]
+        for file in self.files:
+            with self._naming_the_step(starts[-1]):
+                starts.append(starts[-1] + steps_in(file, self.answers, self._array.name))
+        return starts
 
     def inputs(self) -> list[Path]:
         """Its files, and those that they refer to."""
-        if not self._open(0).reader.companions(self._array.name):
-            return list(self.files)
-        readers = (self._open(index).reader for index in range(len(self.files)))
-        return [*self.files, *(file for reader in readers for file in reader.companions(self._array.name))]
+        others = (other for file in self.files for other in companions_of(file, self.answers, self._array.name))
+        return [*self.files, *others]
 
     def identity(self, step: int) -> object:
         """Changes whenever the step's data does."""
         index, step_in_file = self._locate(step)
         with self._naming_the_step(step):
             opened = self._open(index)
-        others = {file for array in self._arrays for file in opened.reader.companions(array.name)}
+        others = {file for array in self._arrays for file in opened.reader.step_companions(array.name, step_in_file)}
         return step_in_file, stamps([self.files[index], *sorted(others)])
 
     def read(self, step: int, names: Sequence[str]) -> Loaded:
@@ -164,7 +180,7 @@ class Source:
         try:
             yield
         except BadInput as error:
-            if self._pattern is None or isinstance(error, BadParameter):
+            if (self._pattern is None and len(self.files) == 1) or isinstance(error, BadParameter):
                 raise
             raise BadInput(f"Step {step} of {self.name}: {error}") from error
 

@@ -13,11 +13,12 @@ from topopilot.formats.readers.raw import RawReader
 from topopilot.formats.readers.sheet import SheetReader
 from topopilot.formats.readers.vasp import VaspReader
 from topopilot.formats.readers.vtk_legacy import LegacyVtkReader
+from topopilot.formats.readers.vtk_parallel import ParallelVtkReader
 from topopilot.formats.readers.vtk_xml_sets import VtkXmlReader
 from topopilot.formats.readers.zarr_store import ZarrReader
 
 READERS = (
-    *(VtkXmlReader, LegacyVtkReader, PvdReader),
+    *(VtkXmlReader, ParallelVtkReader, LegacyVtkReader, PvdReader),
     *(NetcdfReader, Hdf5Reader, ZarrReader),
     *(CubeReader, VaspReader),
     *(NiftiReader, MrcReader, NrrdReader, TiffReader, PngReader),

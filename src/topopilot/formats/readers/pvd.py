@@ -7,9 +7,10 @@ from pathlib import Path
 
 from topopilot.errors import BadParameter
 from topopilot.formats.axes import parse_picks
+from topopilot.formats.opening import companions_of
 from topopilot.formats.reader import Header, Loaded, Malformed, Reader
 from topopilot.formats.readers.vtk_xml import XmlFile
-from topopilot.formats.source import Source
+from topopilot.formats.source import FILES_TRIED, NO_ANSWERS, Source
 
 
 class PvdReader(Reader):
@@ -33,12 +34,16 @@ class PvdReader(Reader):
             raise Malformed("it lists no files")
         return [[by_time[time] for time in sorted(by_time)] for by_time in parts.values()]
 
-    @cached_property
-    def _steps(self) -> Source:
+    @property
+    def _files(self) -> list[Path]:
         choice = parse_picks(self.answers.axes).get("part") if self.answers.axes else 0
         if not isinstance(choice, int) or choice >= len(self._parts):
             raise self._which_part()
-        return Source(str(self.path), self._parts[choice])
+        return self._parts[choice]
+
+    @cached_property
+    def _steps(self) -> Source:
+        return Source(str(self.path), self._files)
 
     def _which_part(self) -> BadParameter:
         listed = ", ".join(files[0].name for files in self._parts[:8])
@@ -46,12 +51,19 @@ class PvdReader(Reader):
         return BadParameter("axes", f"Which part of {self.path.name}? They begin with {listed}.", choices)
 
     def companions(self, array: str | None = None) -> Sequence[Path]:
-        return self._steps.files if array else self._steps.files[:1]
+        return _with_pieces(self._files if array else self._files[:FILES_TRIED], array)
+
+    def step_companions(self, array: str, step: int) -> Sequence[Path]:
+        return _with_pieces([self._files[step]], array)
 
     def header(self) -> Header:
-        header, count = self._steps.header, len(self._steps.files)
+        header, count = self._steps.header, len(self._files)
         doubt = self._which_part() if len(self._parts) > 1 and not self.answers.axes else None
         return replace(header, arrays=tuple(replace(array, steps=count, doubt=doubt) for array in header.arrays))
 
     def read(self, names: Sequence[str], step: int = 0) -> Loaded:
         return self._steps.read(step, names)
+
+
+def _with_pieces(files: list[Path], array: str | None) -> list[Path]:
+    return [*files, *(piece for file in files for piece in companions_of(file, NO_ANSWERS, array))]

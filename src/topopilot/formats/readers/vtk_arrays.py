@@ -47,7 +47,8 @@ class VtkReader(Reader):
         infos, grids = [], {}
         for name, (section, info) in offered(self._outline.stored).items():
             sampling = self._outline.samplings[section]
-            infos.append(replace(info, name=name, note="" if sampling.sharing is None else "mean of cells"))
+            is_mean = section == CELLS and sampling.sharing is not None
+            infos.append(replace(info, name=name, note="mean of cells" * is_mean))
             grids[name] = sampling.grid
         first = grids[infos[0].name]
         return Header(first, tuple(infos), {name: grid for name, grid in grids.items() if grid is not first})

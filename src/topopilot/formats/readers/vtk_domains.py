@@ -20,23 +20,32 @@ _CORNERS = {TRIANGLE: 3, 8: 4, 9: 4, TETRAHEDRON: 4, 11: 8, 12: 8, 13: 6, 14: 5}
 
 @dataclass(frozen=True, eq=False)
 class Sampling:
-    """`unused` marks the points in no cell. For a mesh's cell data, `sharing` has rows of (point, cell)."""
+    """`unused` marks the points in no cell.
+
+    Where several stored rows meet at a point, as a mesh's cells do, `sharing` has rows of (point, stored row).
+    """
 
     grid: Domain
     unused: Array | None = None
     sharing: Array | None = None
 
     def at_points(self, values: Array) -> Array:
-        """Each point gets the mean of the cells around it that aren't missing."""
-        if self.sharing is None:
-            if self.unused is not None:
-                values[self.unused] = np.nan
-            return values
+        """Each point gets the mean of its rows that aren't missing."""
+        if self.sharing is not None:
+            values = self._means(values, self.sharing)
+        if self.unused is not None:
+            values[self.unused] = np.nan
+        return values
+
+    def _means(self, values: Array, sharing: Array) -> Array:
         columns = values.reshape(len(values), -1)
-        points, cells = self.sharing[~np.isnan(columns[self.sharing[:, 1], 0])].T
-        sums = np.column_stack([np.bincount(points, column[cells], self.grid.size) for column in columns.T])
-        with np.errstate(invalid="ignore"):
-            means = sums / np.bincount(points, minlength=self.grid.size)[:, None]
+        points, rows = sharing[~np.isnan(columns[sharing[:, 1], 0])].T
+        # Summed as differences from one of them, equal values stay equal, and a plateau gains no ripples.
+        means = np.full((self.grid.size, columns.shape[1]), np.nan)
+        means[points] = columns[rows]
+        counts = np.bincount(points, minlength=self.grid.size).clip(1)
+        for mean, column in zip(means.T, columns.T, strict=True):
+            mean += np.bincount(points, column[rows] - mean[points], self.grid.size) / counts
         return means.reshape(self.grid.size, *values.shape[1:])
 
 
@@ -103,23 +112,60 @@ def _structured(data_set: Any, section: str) -> Grid:
 
 def _unstructured(data_set: Any, sections: set[str], pieces: int) -> dict[str, Sampling]:
     points = _points(data_set)
+    _check_cells(data_set)
+    uses = np.bincount(np.concatenate([np.empty(0, int), *_corner_lists(data_set)]), minlength=len(points))
+    # Each piece has its own copy of the points on a seam, and perhaps of the cells beside it.
+    # Some finite-element programs give each cell its own.
+    in_pieces = pieces > 1 or uses.max() == 1
+    copies = None
+    if in_pieces and (joined := _joined(data_set, points)):
+        data_set, numbers = joined
+        points, copies = _points(data_set), np.column_stack([numbers, np.arange(len(numbers))])[uses > 0]
     cells, parents = _simplices(data_set)
-    if pieces > 1:
-        # Each piece has its own copy of the points on a seam, and perhaps of the cells beside it.
-        _, first, same = np.unique(points, axis=0, return_index=True, return_inverse=True)
-        cells = first[same][cells]
     ordered = np.sort(cells, axis=1)
     kept = np.flatnonzero((np.diff(ordered, axis=1) > 0).all(axis=1))
-    if pieces > 1:
+    if in_pieces:
         kept = kept[np.sort(np.unique(ordered[kept], axis=0, return_index=True)[1])]
     if not len(kept):
         raise Malformed("all of its cells are collapsed")
     mesh = Mesh(points, cells[kept])
-    found = {POINTS: Sampling(mesh, np.bincount(mesh.cells.ravel(), minlength=len(points)) == 0)}
+    found = {POINTS: Sampling(mesh, np.bincount(mesh.cells.ravel(), minlength=len(points)) == 0, copies)}
     if CELLS in sections:
         pairs = np.unique(parents[kept, None] * len(points) + mesh.cells)
         found[CELLS] = Sampling(mesh, sharing=np.column_stack([pairs % len(points), pairs // len(points)]))
     return found
+
+
+def _joined(data_set: Any, points: Array) -> tuple[Any, Array] | None:
+    """The cells alone, with coincident points made one, and each point's new number. None if there are no such points.
+
+    This must come before cells are split, or the two sides of a seam would cut their shared faces differently.
+    """
+    from vtkmodules.util.numpy_support import numpy_to_vtk
+
+    _, first, same = np.unique(points, axis=0, return_index=True, return_inverse=True)
+    if len(first) == len(points):
+        return None
+    numbers = np.argsort(np.argsort(first))[same]
+    bare, joined = data_set.NewInstance(), data_set.NewInstance()
+    bare.CopyStructure(data_set)
+    joined.DeepCopy(bare)
+    joined.GetPoints().SetData(numpy_to_vtk(points[np.sort(first)], deep=True))
+    corners = _corner_lists(joined)
+    if joined.IsA("vtkUnstructuredGrid") and (faces := joined.GetPolyhedronFaces()):
+        corners.append(to_numpy(faces.GetConnectivityArray()))
+    for listed in corners:
+        listed[:] = numbers[listed]
+    return joined, numbers
+
+
+def _cell_lists(data_set: Any) -> list[Any]:
+    kinds = ("Verts", "Lines", "Polys", "Strips") if data_set.IsA("vtkPolyData") else ("Cells",)
+    return [cells for kind in kinds if (cells := getattr(data_set, f"Get{kind}")()) and cells.GetNumberOfCells()]
+
+
+def _corner_lists(data_set: Any) -> list[Array]:
+    return [to_numpy(cells.GetConnectivityArray()) for cells in _cell_lists(data_set)]
 
 
 def _simplices(data_set: Any) -> tuple[Array, Array]:
@@ -130,7 +176,6 @@ def _simplices(data_set: Any) -> tuple[Array, Array]:
     from vtkmodules.util.numpy_support import numpy_to_vtk
     from vtkmodules.vtkFiltersGeneral import vtkDataSetTriangleFilter
 
-    _check_cells(data_set)
     bare = data_set.NewInstance()
     bare.CopyStructure(data_set)
     numbers = numpy_to_vtk(np.arange(bare.GetNumberOfCells()), deep=True)
@@ -159,15 +204,11 @@ def _simplices(data_set: Any) -> tuple[Array, Array]:
 
 def _check_cells(data_set: Any) -> None:
     """VTK's filters trust the cells, and crash on bad ones."""
-    is_surface = data_set.IsA("vtkPolyData")
-    kinds = ("Verts", "Lines", "Polys", "Strips") if is_surface else ("Cells",)
-    for cells in (getattr(data_set, f"Get{kind}")() for kind in kinds):
-        if cells is None or not cells.GetNumberOfCells():
-            continue
+    for cells in _cell_lists(data_set):
         corners = to_numpy(cells.GetConnectivityArray())
         if not cells.IsValid() or ((corners < 0) | (corners >= data_set.GetNumberOfPoints())).any():
             raise Malformed("its cells refer to points that it doesn't have")
-        if not is_surface:
+        if not data_set.IsA("vtkPolyData"):
             types, sizes = to_numpy(data_set.GetCellTypes()), np.diff(to_numpy(cells.GetOffsetsArray()))
             if len(types) != len(sizes) or any((sizes[types == kind] != n).any() for kind, n in _CORNERS.items()):
                 raise Malformed("some of its cells have the wrong number of points for their type")

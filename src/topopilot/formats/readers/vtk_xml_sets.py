@@ -46,8 +46,8 @@ class VtkXmlReader(VtkReader):
     suffixes = tuple(KINDS)
 
     @cached_property
-    def _contents(self) -> "_Contents":
-        return _Contents(XmlFile(self.path), KINDS[self.path.suffix.lower()])
+    def _contents(self) -> "Contents":
+        return Contents(XmlFile(self.path), KINDS[self.path.suffix.lower()])
 
     def outline(self) -> Outline:
         contents = self._contents
@@ -55,9 +55,11 @@ class VtkXmlReader(VtkReader):
         sections = {section for section, _ in offered(stored).values()}
         if contents.whole:
             for section in sections:
-                _check_covered(contents.whole, [_extent(piece, "Extent") for piece in contents.pieces], section)
+                check_covered(contents.whole, [extent_of(piece, "Extent") for piece in contents.pieces], section)
         if contents.kind == "ImageData":
-            return Outline(stored, {section: _image(contents.top, contents.whole, section) for section in sections})
+            return Outline(
+                stored, {section: image_sampling(contents.top, contents.whole, section) for section in sections}
+            )
         check_memory([(1, "float64")], sum(count for _, count in contents.geometry))
         contents.file.check_text(contents.geometry)
         return Outline(stored, samplings(self.data_set(POINTS, []), sections, len(contents.pieces)))
@@ -67,28 +69,32 @@ class VtkXmlReader(VtkReader):
         from vtkmodules.vtkIOCore import vtkMemoryResourceStream
 
         contents = self._contents
-        fills = [array for array, _ in contents.fills]
-        contents.file.check_text([part for name in names for part in contents.stored[section][name].parts])
-        contents.file.check_text(contents.fills)
-        with contents.file.content_keeping(fills) as content, collected_errors() as errors:
+        contents.check_text(section, names)
+        with contents.file.content_keeping([array for array, _ in contents.fills]) as content:
             stream = vtkMemoryResourceStream()
             stream.SetBuffer(content, len(content), False)
             reader = getattr(vtkIOXML, f"vtkXML{contents.kind}Reader")()
             reader.SetStream(stream)
             reader.ReadFromInputStreamOn()
-            reader.UpdateInformation()
-            selections = {POINTS: reader.GetPointDataArraySelection(), CELLS: reader.GetCellDataArraySelection()}
-            for selection in selections.values():
-                selection.DisableAllArrays()
-            for name in names:
-                selections[section].EnableArray(name)
-            reader.Update()
-        if errors:
-            raise Malformed(f"its data is damaged (VTK says: {errors[0].strip().rstrip('.')})")
-        return reader.GetOutput()
+            return read_with(reader, section, names)
 
 
-class _Contents:
+def read_with(reader: Any, section: str, names: Sequence[str]) -> Any:
+    """The data set that one of VTK's XML readers gives, with only these arrays."""
+    with collected_errors() as errors:
+        reader.UpdateInformation()
+        selections = {POINTS: reader.GetPointDataArraySelection(), CELLS: reader.GetCellDataArraySelection()}
+        for selection in selections.values():
+            selection.DisableAllArrays()
+        for name in names:
+            selections[section].EnableArray(name)
+        reader.Update()
+    if errors:
+        raise Malformed(f"its data is damaged (VTK says: {errors[0].strip().rstrip('.')})")
+    return reader.GetOutput()
+
+
+class Contents:
     """What the tags say, once it is known that the data bears them out. A mesh has no `whole` extent."""
 
     def __init__(self, file: XmlFile, kind: str) -> None:
@@ -97,7 +103,7 @@ class _Contents:
             raise Malformed(f"it holds VTK's {file.root.attributes.get('type', 'unknown type')}, not {kind}")
         self.top = file.root.all(kind)[0]
         self.pieces = self.top.all("Piece")
-        self.whole = [] if kind in _CELL_LISTS else _extent(self.top, "WholeExtent")
+        self.whole = [] if kind in _CELL_LISTS else extent_of(self.top, "WholeExtent")
         if self.whole and 0 in _shape(self.whole, POINTS):
             raise Malformed("it holds no arrays of numbers")
         self.stored = {
@@ -109,9 +115,16 @@ class _Contents:
         everything = [part for arrays in self.stored.values() for array in arrays.values() for part in array.parts]
         file.check_lengths(everything + self.fills + self.geometry)
 
+    def holds(self, section: str) -> bool:
+        """Whether it has any points, or any cells."""
+        return any(self._rows(piece, section) for piece in self.pieces)
+
+    def check_text(self, section: str, names: Sequence[str]) -> None:
+        self.file.check_text([part for name in names for part in self.stored[section][name].parts] + self.fills)
+
     def _rows(self, piece: Element, section: str) -> int:
         if self.whole:
-            return prod(_shape(_extent(piece, "Extent"), section))
+            return prod(_shape(extent_of(piece, "Extent"), section))
         lists = ("Points",) if section == POINTS else _CELL_LISTS[self.kind]
         return sum(piece.integer(f"NumberOf{name}", "0") for name in lists)
 
@@ -119,7 +132,7 @@ class _Contents:
         if self.kind == "ImageData" or not (points := self._rows(piece, POINTS)):
             return []
         if self.kind == "RectilinearGrid":
-            arrays, counts = piece.arrays("Coordinates"), list(_shape(_extent(piece, "Extent"), POINTS))
+            arrays, counts = piece.arrays("Coordinates"), list(_shape(extent_of(piece, "Extent"), POINTS))
         else:
             arrays, counts = piece.arrays("Points"), [3 * points]
         for name in _CELL_LISTS.get(self.kind, ()):
@@ -131,7 +144,7 @@ class _Contents:
         return list(zip(arrays, counts, strict=True))
 
 
-def _extent(element: Element, name: str) -> Extent:
+def extent_of(element: Element, name: str) -> Extent:
     ends = [int(end) for end in element.numbers(name, 6, int)]
     if max(map(abs, ends)) >= 2**31 - 1:
         raise Malformed(f"its {name} is beyond what the format allows")
@@ -143,7 +156,7 @@ def _shape(extent: Extent, section: str) -> tuple[int, ...]:
     return tuple(max(0, high - low + (section == POINTS or high == low)) for low, high in extent)
 
 
-def _check_covered(whole: Extent, pieces: list[Extent], section: str) -> None:
+def check_covered(whole: Extent, pieces: list[Extent], section: str) -> None:
     promised, held = prod(_shape(whole, section)), sum(prod(_shape(piece, section)) for piece in pieces)
     if held < promised:
         raise Malformed(f"its header promises {promised:,} samples, but its pieces hold {held:,}")
@@ -162,7 +175,7 @@ def _check_covered(whole: Extent, pieces: list[Extent], section: str) -> None:
         raise Malformed("its pieces leave a gap in its WholeExtent")
 
 
-def _image(image: Element, whole: Extent, section: str) -> Sampling:
+def image_sampling(image: Element, whole: Extent, section: str) -> Sampling:
     origin = np.array(image.numbers("Origin", 3, float, "0 0 0"))
     spacing = np.array(image.numbers("Spacing", 3, float, "1 1 1"))
     basis = np.reshape(image.numbers("Direction", 9, float, "1 0 0 0 1 0 0 0 1"), (3, 3)).T

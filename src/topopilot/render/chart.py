@@ -4,7 +4,7 @@ from itertools import product
 
 import numpy as np
 
-from topopilot.data.scene import DiagonalChart, Dots, LegendEntry, Pane
+from topopilot.data.scene import Color, DiagonalChart, Dots, LegendEntry, Pane
 from topopilot.render.axes import Axis, draw_frame, frame_margins
 from topopilot.render.canvas import Canvas, Rect
 from topopilot.render.colors import scale_places
@@ -27,8 +27,7 @@ class ChartPlot:
         low, high = min(chart.low for chart in charts), max(chart.high for chart in charts)
         if not np.isfinite([low, high]).all():
             low, high = 0.0, 1.0
-        padding = PADDING * high - PADDING * low or abs(low) / 2 or 0.5
-        self._x = Axis(low - padding, high + padding, charts[0].x_title)
+        self._x = padded_axis(low, high, charts[0].x_title)
         self._y = self._x._replace(title=charts[0].y_title)
         legend = [entry for layer in pane.layers for entry in layer.legend] or [
             LegendEntry(dots.label, dots.color) for dots in self.series if dots.label
@@ -41,9 +40,7 @@ class ChartPlot:
         for place in self._x.ticks_across(plot.width, em).places:
             x = plot.left + place * plot.width
             canvas.lines([(x, plot.top), (x, plot.bottom)], theme.grid_line, em / 22, opacity=0.7)
-        for place in self._y.ticks_upward(plot.height, em).places:
-            y = plot.bottom - place * plot.height
-            canvas.lines([(plot.left, y), (plot.right, y)], theme.grid_line, em / 22, opacity=0.7)
+        draw_levels(canvas, plot, self._y, em, theme)
         series = [(chart, dots, self._pixels(dots, plot)) for chart in self._charts for dots in chart.series]
         crowd = np.log(max(1, sum(len(centres) for _, _, centres in series)))
         radius, dot_opacity, stem_opacity = (float(np.interp(crowd, np.log(_CROWDS), look)) for look in _LOOKS)
@@ -54,7 +51,7 @@ class ChartPlot:
         canvas.lines([(plot.left, plot.bottom), (plot.right, plot.top)], theme.frame, em / 14)
         for turn, (chart, dots, centres) in product(range(_TURNS), series):
             size = min(chart.ball_radius * per_unit, 3 * em) if chart.ball_radius is not None else radius * em
-            edge = theme.outline if size > 0.2 * em or min(dots.color) > 0.8 else dots.color
+            edge = dot_edge(dots, size, em, theme)
             canvas.dots(centres[turn::_TURNS], max(size, 0.6), dots.color, edge, min(size / 6, em / 14), dot_opacity)
         draw_frame(canvas, plot, self._x, self._y, em, theme)
 
@@ -66,6 +63,23 @@ class ChartPlot:
     def _pixels(self, dots: Dots, plot: Rect) -> Array:
         pixels = self.project(np.column_stack([dots.x, dots.y]), plot)
         return np.asarray(pixels[~np.isnan(pixels).any(axis=1)])
+
+
+def padded_axis(low: float, high: float, title: str) -> Axis:
+    padding = PADDING * high - PADDING * low or abs(low) / 2 or 0.5
+    return Axis(low - padding, high + padding, title)
+
+
+def draw_levels(canvas: Canvas, plot: Rect, axis: Axis, em: float, theme: Theme) -> None:
+    """A grid line at each tick of the upright axis."""
+    for place in axis.ticks_upward(plot.height, em).places:
+        y = plot.bottom - place * plot.height
+        canvas.lines([(plot.left, y), (plot.right, y)], theme.grid_line, em / 22, opacity=0.7)
+
+
+def dot_edge(dots: Dots, radius: float, em: float, theme: Theme) -> Color:
+    """An outline would swallow a small dot, but a pale one can't be seen without."""
+    return theme.outline if radius > 0.2 * em or min(dots.color) > 0.8 else dots.color
 
 
 def _stems(centres: Array, plot: Rect) -> Array:

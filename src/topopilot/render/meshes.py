@@ -16,7 +16,7 @@ from topopilot.render.colors import color_table, scale_places
 from topopilot.render.paint import ROWS_PER_SLAB, Filling, Painter, frozen, resolution_of
 from topopilot.render.rays import paint_samples
 from topopilot.render.space import Space, View
-from topopilot.render.theme import Theme
+from topopilot.render.theme import LAMP, Theme
 from topopilot.topology.cells import Cells
 from topopilot.topology.compiled import in_slabs
 from topopilot.topology.complexes import Array
@@ -27,7 +27,6 @@ VOXELS, MOST_VOXELS_ACROSS = 6_000_000, 600
 # A contour or a tube that lies on a surface may be this far under it, in stage units, and still show.
 SURFACE_SLACK = 0.008
 HULL_OPACITY = 0.22
-LIGHT = np.array([-0.3, 0.45, 0.84])
 
 
 def painter_for(filling: Filling, space: Space, theme: Theme) -> Painter:
@@ -65,7 +64,7 @@ class _Surface:
 
     def lights(self, view: View) -> Array:
         """The brightness of each triangle, lit on both sides."""
-        return np.asarray(0.5 + 0.55 * np.abs(self._normals @ (LIGHT @ view.directions)))
+        return np.asarray(0.5 + 0.55 * np.abs(self._normals @ (LAMP @ view.directions)))
 
 
 class SurfacePainter(Painter):

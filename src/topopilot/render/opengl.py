@@ -9,13 +9,13 @@ import os
 import platform
 import subprocess
 import sys
-import uuid
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from topopilot.errors import CannotDraw
+from topopilot.errors import BadInput, CannotDraw
 from topopilot.folders import cache_folder
+from topopilot.formats.atomic import replacing
 
 PLATFORM_WINDOW = "vtkRenderWindow"
 HEADLESS_WINDOWS = ("vtkEGLRenderWindow", "vtkOSOpenGLRenderWindow")
@@ -119,11 +119,5 @@ def _recall() -> str | None:
 
 def _remember(window: str, libraries: list[str]) -> None:
     record = {"window": window, "libraries": libraries, "circumstances": _circumstances(libraries)}
-    unfinished = cache_folder() / f"opengl.{uuid.uuid4().hex}.part"
-    with suppress(OSError):
-        try:
-            unfinished.parent.mkdir(parents=True, exist_ok=True)
-            unfinished.write_text(json.dumps(record))
-            unfinished.replace(unfinished.with_name("opengl.json"))
-        finally:
-            unfinished.unlink(missing_ok=True)
+    with suppress(OSError, BadInput), replacing(cache_folder() / "opengl.json") as temporary:
+        temporary.write_text(json.dumps(record))

@@ -12,7 +12,7 @@ from topopilot.render.actors import Actor, Shape, actors_for
 from topopilot.render.canvas import Rect
 from topopilot.render.opengl import working_window
 from topopilot.render.space import CAMERA_DISTANCE, Space, View
-from topopilot.render.theme import Theme
+from topopilot.render.theme import LAMP, Theme
 from topopilot.topology.complexes import Array
 
 REACH = 3.0
@@ -32,7 +32,7 @@ class Studio:
         self._renderer.GetCullers().RemoveAllItems()
         light = vtkLight()
         light.SetLightTypeToCameraLight()
-        light.SetPosition(-0.3, 0.45, 0.84)
+        light.SetPosition(*LAMP)
         self._renderer.AddLight(light)
         self._window: Any = (getattr(vtkRenderingOpenGL2, name, None) or getattr(vtkRenderingCore, name))()
         self._window.SetOffScreenRendering(True)

@@ -4,6 +4,9 @@ from dataclasses import dataclass
 
 from topopilot.data.scene import Color
 
+# Where the light comes from: right, up and toward the eye.
+LAMP = (-0.3, 0.45, 0.84)
+
 
 @dataclass(frozen=True)
 class Theme:

@@ -100,6 +100,16 @@ def test_a_redirect_is_not_followed(provider, talk):
     assert other.headers == []
 
 
+@each_provider
+def test_a_model_on_this_machine_is_not_reached_through_a_proxy(provider, talk, monkeypatch):
+    with Wire() as proxy:
+        for name in ("no_proxy", "NO_PROXY"):
+            monkeypatch.delenv(name, raising=False)
+        monkeypatch.setenv("http_proxy", proxy.address)
+        assert talk(provider, *RIGHT).say(REQUEST).status == "done"
+    assert proxy.headers == []
+
+
 FAILURES = {
     "wrong key": (Fails(401, "Bad key secret-of-{}", "invalid_api_key"), "refused the key", 1),
     "no such model": (Fails(404, "model: m not found", "model_not_found"), "has no model 'm'", 1),

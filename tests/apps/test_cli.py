@@ -1,6 +1,8 @@
 """The installed command, from outside."""
 
+import io
 import json
+import os
 import subprocess
 import sys
 
@@ -11,6 +13,7 @@ from PIL import Image
 from small_files import hills, rows, write_grid
 
 import topopilot as tp
+from topopilot.agents.builtin import Builtin
 from topopilot.apps.cli import main
 
 COMMAND = [sys.executable, "-c", "from topopilot.apps.cli import main; main()"]
@@ -93,6 +96,11 @@ def test_run_takes_other_data_and_reports_with_no_output(call):
         (["run", "flow.json", "--input", "hills.vti", "--video", "v.mp4"], "series"),
         (["run", "flow.json", "--input", "air.vti"], "heat, damp"),
         (["run", "flow.json", "--export", "peaks=hills.vti/p.csv"], "hills.vti"),
+        (["run", "flow.json", "--input", ""], "empty"),
+        (["run", "flow.json", "--size", "400x300"], "--screenshot"),
+        (["run", "~nobody-here/flow.json"], "~nobody-here/flow.json"),
+        (["mcp", "--port", "1"], "--http"),
+        (["chat", "--model", "ollama:m", "--verifier", "builtin"], "PROVIDER:NAME"),
         (["inspect", "hils.vti"], "hills.vti"),
     ],
 )
@@ -105,6 +113,49 @@ def test_bad_input_gets_one_message_and_changes_nothing(call, study, words, name
     assert (status, out, error.count("\n")) == (2, "", 1)
     assert named in error
     assert files() == before
+
+
+def test_a_tilde_that_the_shell_left_is_the_home_folder(call, study, monkeypatch):
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(study / "home"))
+    assert call("run", "flow.json", "--script=~/s.py")[0] == 0
+    assert (study / "home/s.py").exists() and not (study / "~").exists()
+
+
+def pipe_in(monkeypatch, content):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content), encoding="utf-8"))
+
+
+def test_a_piped_chat_outlives_bytes_that_are_not_text_and_warns_of_an_unused_verifier(call, monkeypatch):
+    pipe_in(monkeypatch, b"show caf\xe9.vti\nshow hills.vti\n")
+    with pytest.warns(UserWarning, match="verifier"):
+        status, out, _ = call("chat", "--plan-only", "--verifier", "openai:m")
+    assert status == 0 and "array = height" in out
+
+
+@pytest.mark.parametrize("as_json", [True, False])
+def test_ctrl_c_ends_a_piped_chat_before_its_next_line(call, monkeypatch, as_json):
+    heard = []
+
+    def interrupted(self, gate):
+        heard.append(gate.messages[-1].text)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Builtin, "respond", interrupted)
+    lines = [json.dumps({"text": text}) if as_json else text for text in ("show hills.vti", "save it as a.png")]
+    pipe_in(monkeypatch, "\n".join(lines).encode())
+    assert call("chat", "--plan-only", *["--json"] * as_json)[0] == 130
+    assert heard == ["show hills.vti"]
+
+
+def test_a_reader_that_has_gone_ends_it_quietly(monkeypatch):
+    monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
+    assert subprocess.run([*COMMAND, "--version"], capture_output=True).stdout.startswith(b"TopoPilot ")
+    reading, writing = os.pipe()
+    os.close(reading)
+    with os.fdopen(writing) as gone:
+        ended = subprocess.run([*COMMAND, "--version"], stdout=gone, stderr=subprocess.PIPE)
+    assert (ended.returncode, ended.stderr) == (1, b"")
 
 
 def test_inspect_and_operations_speak_json(call):

@@ -1,10 +1,10 @@
 """Picks the orchestrator that a user's settings name."""
 
-from topopilot.agents.builtin import Builtin
-from topopilot.agents.providers import Endpoint, endpoint
-from topopilot.conversation.session import Orchestrator
+import warnings
 
-BUILTIN = "builtin"
+from topopilot.agents.builtin import Builtin
+from topopilot.agents.providers import BUILTIN, Endpoint, endpoint
+from topopilot.conversation.session import Orchestrator
 
 
 def orchestrator(
@@ -12,6 +12,9 @@ def orchestrator(
 ) -> Orchestrator:
     """`model` and `verifier` are PROVIDER:NAME. Raises `BadInput` for settings that can't work, and contacts nobody."""
     if model == BUILTIN:
+        if base_url or verifier:
+            unused = "A verifier" if verifier else "A model's address"
+            warnings.warn(f"{unused} is given, but the built-in parser uses none. Give --model too.", stacklevel=2)
         return Builtin()
     first = endpoint(model, base_url, api_key)
     second = companion(first, verifier or model)

@@ -18,6 +18,11 @@ async def connected(endpoint: Endpoint) -> AsyncIterator[Model]:
         yield model
 
 
+def _direct(endpoint: Endpoint) -> dict[str, Any]:
+    """A redirect would take the key along. HTTP_PROXY would take what is meant for this machine off it, unencrypted."""
+    return {"follow_redirects": False, "trust_env": not (endpoint.is_local and endpoint.address.startswith("http:"))}
+
+
 def _anthropic(endpoint: Endpoint) -> tuple[Model, Any]:
     from anthropic import AsyncAnthropic, DefaultAsyncHttpxClient
     from pydantic_ai.models.anthropic import AnthropicModel
@@ -29,7 +34,7 @@ def _anthropic(endpoint: Endpoint) -> tuple[Model, Any]:
         timeout=endpoint.seconds,
         max_retries=_RETRIES,
         open_telemetry=False,
-        http_client=DefaultAsyncHttpxClient(follow_redirects=False),  # A redirect would take the key along.
+        http_client=DefaultAsyncHttpxClient(**_direct(endpoint)),
     )
     return AnthropicModel(endpoint.name, provider=AnthropicProvider(anthropic_client=client)), client
 
@@ -46,7 +51,7 @@ def _openai(endpoint: Endpoint) -> tuple[Model, Any]:
         base_url=endpoint.address,
         timeout=endpoint.seconds,
         max_retries=_RETRIES,
-        http_client=DefaultAsyncHttpxClient(follow_redirects=False),
+        http_client=DefaultAsyncHttpxClient(**_direct(endpoint)),
     )
     if endpoint.provider == "openai":
         unstored = OpenAIResponsesModelSettings(openai_store=False)

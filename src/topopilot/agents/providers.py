@@ -7,6 +7,8 @@ from urllib.parse import urlsplit
 
 from topopilot.errors import BadInput
 
+BUILTIN = "builtin"
+
 
 @dataclass(frozen=True)
 class Provider:
@@ -39,9 +41,15 @@ class Endpoint:
     def __str__(self) -> str:
         return f"{self.provider}:{self.name}"
 
+    @property
+    def is_local(self) -> bool:
+        return _is_loopback(urlsplit(self.address).hostname or "")
+
 
 def endpoint(model: str, base_url: str | None = None, api_key: str | None = None) -> Endpoint:
     """Checks the settings, and contacts nobody."""
+    if model == BUILTIN:
+        raise BadInput("A verifier or a tester is a language model, given as PROVIDER:NAME, and builtin is none.")
     kind, _, name = model.partition(":")
     if kind not in PROVIDERS or not name.strip():
         forms = ", ".join(f"{known}:NAME" for known in PROVIDERS)

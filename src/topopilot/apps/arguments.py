@@ -11,11 +11,27 @@ if TYPE_CHECKING:
     from topopilot.formats.options import ExportOptions
 
 
+def parse_input(text: str) -> str:
+    """An empty path would mean this folder."""
+    if not text.strip():
+        raise BadInput("A path on the command line is empty. Is a shell variable unset?")
+    return text
+
+
+def parse_path(text: str | Path) -> Path:
+    """A shell leaves the ~ of --option=~/file as it is."""
+    path = Path(parse_input(str(text)))
+    try:
+        return path.expanduser()
+    except RuntimeError:  # There is no such user, so it is a name like any other.
+        return path.absolute()
+
+
 def parse_exports(exports: Sequence[str]) -> tuple[tuple[str, Path], ...]:
     pairs = [export.partition("=") for export in exports]
     if bad := [name + mark + path for name, mark, path in pairs if not (name and path)]:
         raise BadInput(f"--export takes ID=FILE, as in peaks=peaks.csv, not {bad[0]!r}.")
-    return tuple((name, Path(path).expanduser()) for name, _, path in pairs)
+    return tuple((name, parse_path(path)) for name, _, path in pairs)
 
 
 def parse_options(exports: Sequence[object], renames: Sequence[str], grid_coordinates: bool) -> "ExportOptions":
@@ -31,9 +47,11 @@ def parse_options(exports: Sequence[object], renames: Sequence[str], grid_coordi
     return ExportOptions(names=names, coordinates="grid" if grid_coordinates else "world")
 
 
-def parse_size(size: str | None) -> tuple[int, int] | None:
+def parse_size(size: str | None, draws: bool) -> tuple[int, int] | None:
     if size is None:
         return None
+    if not draws:
+        raise BadInput("--size needs a --screenshot or a --video.")
     if not (match := re.fullmatch(r"(\d{1,9})[x×](\d{1,9})", size)):
         raise BadInput(f"--size takes pixels as WIDTHxHEIGHT, such as 2400x1600, not {size!r}.")
     return int(match[1]), int(match[2])

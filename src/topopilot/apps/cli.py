@@ -4,15 +4,33 @@ import json
 import sys
 from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from topopilot.apps.arguments import parse_exports, parse_options, parse_size
+from topopilot.apps.arguments import parse_exports, parse_input, parse_options, parse_path, parse_size
 from topopilot.apps.failures import explained_failures, printable
 from topopilot.errors import BadInput
 
-app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+app = typer.Typer(
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _path_option(metavar: str, about: str, *names: str) -> Any:
+    return typer.Option(*names, metavar=metavar, help=about, parser=parse_path)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"TopoPilot {version('topopilot')}")
+        raise typer.Exit
+
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Model = Annotated[
@@ -28,7 +46,7 @@ Verifier = Annotated[
 ]
 Port = Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="The app's port; 0 picks a free one.")]
 NoBrowser = Annotated[bool, typer.Option("--no-browser", help="Print the app's address, but don't open it.")]
-Out = Annotated[Path, typer.Option(metavar="DIR", help="The folder for pictures and other files.")]
+Out = Annotated[Path, _path_option("DIR", "The folder for pictures and other files.")]
 
 
 @app.callback(invoke_without_command=True)
@@ -40,6 +58,7 @@ def topopilot(
     model: Model = "builtin",
     base_url: BaseUrl = None,
     verifier: Verifier = None,
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
 ) -> None:
     """Say what you want to see in a scalar, vector or tensor field; get its topology, a picture and a script.
 
@@ -81,14 +100,14 @@ def chat(
 
 @app.command()
 def run(
-    flow: Annotated[Path, typer.Argument(metavar="FLOW.json")],
+    flow: Annotated[Path, typer.Argument(metavar="FLOW.json", parser=parse_path)],
     more: Annotated[list[str] | None, typer.Argument(metavar="[INPUT]...", help="The same as --input.")] = None,
     export: Annotated[
         list[str] | None, typer.Option(metavar="ID=FILE", help="Write a node's data. Repeatable.")
     ] = None,
-    screenshot: Annotated[Path | None, typer.Option(metavar="FILE.png", help="Draw the views.")] = None,
-    video: Annotated[Path | None, typer.Option(metavar="FILE.mp4", help="Draw every time step.")] = None,
-    script: Annotated[Path | None, typer.Option(metavar="FILE.py", help="Write the workflow as a script.")] = None,
+    screenshot: Annotated[Path | None, _path_option("FILE.png", "Draw the views.")] = None,
+    video: Annotated[Path | None, _path_option("FILE.mp4", "Draw every time step.")] = None,
+    script: Annotated[Path | None, _path_option("FILE.py", "Write the workflow as a script.")] = None,
     inputs: Annotated[
         list[str] | None,
         typer.Option("--input", metavar="PATH", help="Other data, once for each input; more for a batch."),
@@ -109,11 +128,11 @@ def run(
     from topopilot.workflow.file import load_workflow, paths_read
     from topopilot.workflow.outputs import Job
 
-    exports, pixels = parse_exports(export or []), parse_size(size)
+    exports, pixels = parse_exports(export or []), parse_size(size, draws=bool(screenshot or video))
     options = parse_options(exports, rename or [], grid_coordinates)
     running.run(
         lambda paths: Job(load_workflow(flow, paths), exports, screenshot, video, script, size=pixels, options=options),
-        grouped(paths_read(flow), [*(more or ()), *(inputs or ())]),
+        grouped(paths_read(flow), [parse_input(path) for path in (*(more or ()), *(inputs or ()))]),
         scheduler,
         workers,
     )
@@ -141,11 +160,11 @@ def operations(as_json: AsJson = False) -> None:
 
 @app.command()
 def mcp(
+    context: typer.Context,
     folders: Annotated[
-        list[Path] | None,
-        typer.Option("--folder", metavar="DIR", help="Where it may read; by default, here. Repeatable."),
+        list[Path] | None, _path_option("DIR", "Where it may read; by default, here. Repeatable.", "--folder")
     ] = None,
-    out: Annotated[Path | None, typer.Option(metavar="DIR", help="The folder for pictures and other files.")] = None,
+    out: Annotated[Path | None, _path_option("DIR", "The folder for pictures and other files.")] = None,
     http: Annotated[bool, typer.Option("--http", help="Listen on loopback, with a token, and not on stdio.")] = False,
     port: Annotated[int, typer.Option(min=0, max=65535, help="For --http; 0 picks one.")] = 8737,
     with_app: Annotated[bool, typer.Option("--app", help="Also show its work in the browser app.")] = False,
@@ -153,6 +172,11 @@ def mcp(
     no_browser: NoBrowser = False,
 ) -> None:
     """Offer the tools to an MCP host."""
+    if _was_typed(context, "port") and not http:
+        raise BadInput("--port needs --http. The browser app's port is --app-port.")
+    if _was_typed(context, "app_port") and not with_app:
+        raise BadInput("--app-port needs --app.")
+
     import asyncio
 
     from topopilot.agents.builtin import Builtin
@@ -173,7 +197,8 @@ def mcp(
 @app.command()
 def evaluate(
     suites: Annotated[
-        list[Path] | None, typer.Argument(metavar="[SUITE.toml]...", help="By default, the built-in suite.")
+        list[Path] | None,
+        typer.Argument(metavar="[SUITE.toml]...", help="By default, the built-in suite.", parser=parse_path),
     ] = None,
     model: Model = "builtin",
     base_url: BaseUrl = None,
@@ -182,10 +207,8 @@ def evaluate(
     tester: Annotated[str | None, typer.Option(help="A model that plays the user, who is otherwise scripted.")] = None,
     control: Annotated[bool, typer.Option("--control", help="Switch the safeguards off, for comparison.")] = False,
     only: Annotated[str, typer.Option(metavar="TEXT", help="Only cases with this in their id or group.")] = "",
-    results: Annotated[
-        Path | None, typer.Option(metavar="FILE.jsonl", help="Record each trial here, and resume from it.")
-    ] = None,
-    folder: Annotated[Path | None, typer.Option(metavar="DIR", help="Start here, among your own data.")] = None,
+    results: Annotated[Path | None, _path_option("FILE.jsonl", "Record each trial here, and resume from it.")] = None,
+    folder: Annotated[Path | None, _path_option("DIR", "Start here, among your own data.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Measure how often a model ends right, stopped or wrong. The exit status is 1 if any trial ends wrong."""

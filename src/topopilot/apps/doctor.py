@@ -9,8 +9,8 @@ from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
-from topopilot.agents.choice import BUILTIN, companion
-from topopilot.agents.providers import Endpoint, endpoint
+from topopilot.agents.choice import companion
+from topopilot.agents.providers import BUILTIN, Endpoint, endpoint
 from topopilot.apps.failures import printable
 from topopilot.conversation.turn import Turn
 from topopilot.errors import TopoPilotError, explain

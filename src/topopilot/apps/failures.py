@@ -1,15 +1,16 @@
 """How commands end when something goes wrong: one message on standard error, and no traceback."""
 
 import io
+import os
 import re
 import sys
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from topopilot.errors import Cancelled, TopoPilotError, explain
 
-BAD_INPUT, INTERRUPTED = 2, 130
+UNHEARD, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
 
 def printable(text: str) -> str:
@@ -19,15 +20,39 @@ def printable(text: str) -> str:
 
 @contextmanager
 def explained_failures() -> Iterator[None]:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")
+    _prepare_streams()
     warnings.formatwarning = lambda message, *_, **__: printable(f"Warning: {message}\n")
     try:
-        yield
+        try:
+            yield
+        finally:
+            _flush()
+    except BrokenPipeError:  # The reader has seen enough, as `head` has.
+        sys.exit(UNHEARD)
     except (KeyboardInterrupt, Cancelled):
         print("Stopped.", file=sys.stderr)
         sys.exit(INTERRUPTED)
     except (TopoPilotError, OSError, MemoryError) as error:
         print(printable(explain(error)), file=sys.stderr)
         sys.exit(BAD_INPUT)
+
+
+def _prepare_streams() -> None:
+    """None of them is missing, and no byte or character is beyond it."""
+    for name, errors in (("stdin", "surrogateescape"), ("stdout", "replace"), ("stderr", "replace")):
+        if getattr(sys, name) is None:
+            nowhere = os.open(os.devnull, os.O_RDWR)  # It takes the closed one's number, for workers to inherit.
+            os.set_inheritable(nowhere, True)
+            setattr(sys, name, os.fdopen(nowhere, "r" if name == "stdin" else "w"))
+        if isinstance(stream := getattr(sys, name), io.TextIOWrapper):
+            with suppress(io.UnsupportedOperation):  # An input that is partly read stays as it is.
+                stream.reconfigure(errors=errors)
+
+
+def _flush() -> None:
+    """What can't be written is dropped, or Python would try again as it ends, and print its own error."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise

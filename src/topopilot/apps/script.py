@@ -3,13 +3,14 @@
 import argparse
 import inspect
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from topopilot.apps.arguments import parse_exports, parse_size
+from topopilot.apps.arguments import parse_exports, parse_input, parse_path, parse_size
 from topopilot.apps.failures import explained_failures
 from topopilot.apps.running import run
-from topopilot.conversation.destinations import unused_path
+from topopilot.conversation.destinations import claimed_path
 from topopilot.workflow.batch import Inputs, grouped
 from topopilot.workflow.outputs import Job
 from topopilot.workflow.workflow import Workflow
@@ -28,18 +29,19 @@ def main(build: Callable[..., Workflow]) -> None:
         help=f"data in place of: {', '.join(own)}. Give more for a batch".replace("%", "%%"),
     )
     parser.add_argument("--input", action="append", default=[], metavar="PATH", help="the same as an INPUT")
-    parser.add_argument("--screenshot", type=Path, metavar="FILE.png")
-    parser.add_argument("--video", type=Path, metavar="FILE.mp4")
+    parser.add_argument("--screenshot", type=parse_path, metavar="FILE.png")
+    parser.add_argument("--video", type=parse_path, metavar="FILE.mp4")
     parser.add_argument("--export", action="append", default=[], metavar="ID=FILE", help="write a node's data")
     parser.add_argument("--size", metavar="WxH", help="of the picture or video, in pixels")
     parser.add_argument("--scheduler", metavar="ADDRESS", help="compute on this Dask cluster")
     parser.add_argument("--workers", type=int, metavar="N", help="local processes; by default, as the work warrants")
-    options = parser.parse_intermixed_args()
-    with explained_failures():
-        exports, size = parse_exports(options.export), parse_size(options.size)
-        cases = grouped(own, [*options.inputs, *options.input])
+    with explained_failures(), ExitStack() as stack:
+        options = parser.parse_intermixed_args()
+        exports = parse_exports(options.export)
+        size = parse_size(options.size, draws=bool(options.screenshot or options.video or not exports))
+        cases = grouped(own, [parse_input(path) for path in (*options.inputs, *options.input)])
         unasked = not (options.screenshot or options.video or exports)
-        new_picture = _new_picture(len(cases) > 1) if unasked else None
+        new_picture = stack.enter_context(_new_picture(len(cases) > 1)) if unasked else None
 
         def job_for(inputs: Inputs) -> Job:
             workflow = build(*inputs)
@@ -51,7 +53,9 @@ def main(build: Callable[..., Workflow]) -> None:
         run(job_for, cases, options.scheduler, options.workers)
 
 
-def _new_picture(many: bool) -> Path:
+@contextmanager
+def _new_picture(many: bool) -> Iterator[Path]:
     """Those of many inputs go to a new folder, so that none replaces a file."""
     name = Path(sys.argv[0]).stem
-    return unused_path(Path(), f"{name}_pictures", "") / f"{name}.png" if many else unused_path(Path(), name, ".png")
+    with claimed_path(Path(), f"{name}_pictures", "") if many else claimed_path(Path(), name, ".png") as path:
+        yield path / f"{name}.png" if many else path

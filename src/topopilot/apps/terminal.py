@@ -20,6 +20,7 @@ from topopilot.apps.running import spinner
 from topopilot.conversation.abilities import opening
 from topopilot.conversation.session import Conversation
 from topopilot.conversation.transcript import Reply
+from topopilot.errors import Cancelled
 from topopilot.folders import state_folder
 
 _STYLES = {"refused": "yellow", "error": "red"}
@@ -65,6 +66,8 @@ def chat(conversation: Conversation) -> None:
         try:
             text = ask("> ").strip()
         except KeyboardInterrupt:
+            if not sys.stdin.isatty():
+                raise
             continue
         except EOFError:
             return
@@ -78,6 +81,7 @@ def chat(conversation: Conversation) -> None:
                 console.print(_styled(f"This conversation isn't saved. {conversation.unsaved}\n", "yellow"))
             if reply.tokens:
                 console.print(Text(f"{reply.tokens}\n", "dim"))
+            _end_if_stopped(conversation)
 
 
 def chat_in_json(conversation: Conversation) -> None:
@@ -88,6 +92,13 @@ def chat_in_json(conversation: Conversation) -> None:
             choices = question["choices"]
             question |= {"choices": [answer for answer, _ in choices], "meanings": [meaning for _, meaning in choices]}
         print(json.dumps(content), flush=True)
+        _end_if_stopped(conversation)
+
+
+def _end_if_stopped(conversation: Conversation) -> None:
+    """Piped lines were written for a picture that the stopped turn didn't make."""
+    if isinstance(conversation.failure, KeyboardInterrupt | Cancelled) and not sys.stdin.isatty():
+        raise Cancelled("Stopped.")
 
 
 def _answer(conversation: Conversation, line: bytes) -> Reply:

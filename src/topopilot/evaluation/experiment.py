@@ -6,8 +6,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from topopilot.agents.choice import BUILTIN, companion, orchestrator
-from topopilot.agents.providers import endpoint
+from topopilot.agents.choice import companion, orchestrator
+from topopilot.agents.providers import BUILTIN, endpoint
 from topopilot.conversation.session import Conversation
 from topopilot.errors import BadInput, Cancelled, TopoPilotError, Unavailable
 from topopilot.evaluation.cases import Case
@@ -30,7 +30,8 @@ class Setup:
 
     def conversation(self, out: Path, folder: Path) -> Conversation:
         if not self.control:
-            return Conversation(orchestrator(self.model, self.base_url, None, self.verifier), out, folder, True)
+            address = None if self.model == BUILTIN and self.tester else self.base_url  # Then it is the tester's.
+            return Conversation(orchestrator(self.model, address, None, self.verifier), out, folder, plan_only=True)
         if self.model == BUILTIN:
             raise BadInput("--control measures a language model without its safeguards, so it needs --model.")
 

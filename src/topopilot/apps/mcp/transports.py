@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import signal
 import socket
 import sys
 from collections.abc import Sequence
@@ -24,16 +25,17 @@ _SHORTEST_TOKEN = 16
 
 def places(folders: Sequence[Path], out: Path | None) -> tuple[list[Path], Path]:
     """The folders to read, and the one to write. Hosts often start servers at the root or home: those aren't opened."""
-    given = [folder.expanduser().absolute() for folder in folders]
+    given = [folder.absolute() for folder in folders]
     if missing := [folder for folder in given if not folder.is_dir()]:
         raise BadInput(f"--folder {missing[0]} isn't a folder.")
     if not given and not Path.home().resolve().is_relative_to(Path.cwd()) and Path.cwd().parent != Path.cwd():
         given = [Path.cwd()]
-    out = out.expanduser().absolute() if out else (given[0] if given else state_folder()) / "topopilot-output"
+    out = out.absolute() if out else (given[0] if given else state_folder()) / "topopilot-output"
     return given or [out], out
 
 
 async def on_stdio(server: Server[Any]) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # A cancelled task would wait for the thread that reads the input.
     async with stdio_server() as (reading, writing):
         await server.run(reading, writing, server.create_initialization_options())
 

@@ -5,8 +5,8 @@ from typing import Any
 
 from pydantic import BaseModel, SecretStr
 
-from topopilot.agents.choice import BUILTIN, orchestrator
-from topopilot.agents.providers import PROVIDERS
+from topopilot.agents.choice import orchestrator
+from topopilot.agents.providers import BUILTIN, PROVIDERS
 from topopilot.conversation.session import Orchestrator
 
 

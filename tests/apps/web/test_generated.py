@@ -8,6 +8,7 @@ from operations.test_contract import examples  # noqa: F401
 from small_files import write_grid
 
 import topopilot as tp
+from topopilot.apps.web import downloads
 from topopilot.apps.web.forms import form
 from topopilot.apps.web.slider import curve, sliders
 from topopilot.apps.web.viewer import Order, Sight, draw
@@ -47,6 +48,17 @@ def test_the_curve_counts_the_points_that_each_threshold_leaves(study, relative)
     drawn = curve((document, *sliders(document), 0), quiet)
     assert 0.123 in drawn["stops"] and len(set(drawn["counts"]["maxima"])) > 2
     assert drawn["counts"]["maxima"][::3] == [len(peaks(stop).compute()) for stop in drawn["stops"][::3]]
+
+
+def test_only_formats_that_can_be_written_are_offered(study):
+    np.save(study / "cube.npy", np.random.default_rng(0).random((4, 5, 6)))
+    field = tp.LoadScalarField("cube.npy")
+    workflow = tp.Workflow(nodes={"field": field, "blocks": tp.BlockwiseReading(field)})
+    (offer,) = downloads.results(workflow)
+    for suffix in offer["suffixes"]:
+        wish = downloads.Download(what="data", node=offer["node"], suffix=suffix)
+        file = downloads.make(downloads.Order(wish, to_document(workflow), (), study, study / "scratch"), quiet)
+        assert file.name == f"field{suffix}"
 
 
 def test_a_pair_of_a_cropped_field_is_marked_in_its_own_place(study):

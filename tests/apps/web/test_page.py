@@ -71,6 +71,16 @@ def test_a_case_study_by_typing_and_clicking(user):
     expect(user.step("Compute persistence diagram")).to_have_count(0)
 
 
+def test_the_file_browser_takes_a_double_click_and_a_files_path(user):
+    user.button("Browse for a file").click()
+    expect(user.turn(user.button("hills.vti").dblclick)).to_contain_text("array = height")
+    user.button("Browse files").click()
+    user.button("hills.vti").wait_for()
+    user.page.get_by_label("Folder", exact=True).fill("days/day2.vti")
+    user.page.keyboard.press("Enter")
+    expect(user.turn(user.button("Show it").click)).to_contain_text("day2.vti")
+
+
 def test_the_slider_previews_and_its_release_is_one_turn(user):
     user.say("show hills.vti in gray with its maxima in magenta, with no simplification")
     assert len(peaks_in(user)) == 3
@@ -106,6 +116,8 @@ def test_playback_and_the_downloads_of_a_series(user):
     assert {(row["step"], float(row["x"])) for row in table} >= {(str(step), 6 + step) for step in range(4)}
     assert len(zipfile.ZipFile(user.download("Field as .vti")).namelist()) == 4
     assert tp.load_workflow(user.download("Workflow file")).step == 3
+    report = user.download("HTML report").read_text(encoding="utf-8")
+    assert all(part in report for part in ("2 maxima", "time step 3", "show ./days in gray", "data:image/png"))
 
 
 def test_downloads_keep_the_camera(user):

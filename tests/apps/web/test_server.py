@@ -165,6 +165,13 @@ def test_the_page_follows_others_turns_and_outlives_its_workers_and_its_connecti
         user.turn(lambda: conversation.say("use inferno"))
         assert abs(user.picture() - before).mean() > 5
 
+        user.turn(lambda: conversation.say(os.fsdecode(b"what is in caf\xe9.vti")), "error")
+        user.turn(lambda: conversation.say("add the isocontour at 0.5"))
+        user.step("Load scalar field").click()
+        user.page.get_by_label("path", exact=True).fill("block.vti")
+        user.turn(user.button("Apply").click, "question")
+        expect(user.turn(user.button("yes go ahead").click)).to_contain_text("3D scalar field")
+
 
 def test_an_mcp_hosts_work_shows_in_the_app(visit, study):
     from mcp import Client, StdioServerParameters, stdio_client

@@ -62,6 +62,7 @@ class Api:
         plain: dict[str, Route] = {
             "stop": self._route(self._stop, what=Literal["turn", "view"]),
             "edit": self._route(self._edit, edit=Edit),
+            "confirm": self._route(self._confirm, answer=Literal["yes", "no"]),
             "frame": self._route(self._frame, sight=viewer.Sight),
             "curve": self._route(self._curve, node=str, step=NonNegativeInt),
             "diagram": self._route(self._diagram),
@@ -128,6 +129,13 @@ class Api:
         self._threads.submit(self._conversation.say, text)
         return True
 
+    def _confirm(self, answer: str) -> bool:
+        """A page with no box to type in must still answer the question that its own edit raised."""
+        pending = self._conversation.transcript.pending
+        if not pending or not pending.run:
+            raise BadInput("Nothing is waiting for a yes.")
+        return self._say(answer)
+
     def _edit(self, edit: Edit) -> dict[str, Any]:
         return self._conversation.edit(edit).model_dump(include={"status", "text"})
 
@@ -171,8 +179,10 @@ class Api:
         def make() -> Path:
             try:
                 report("Preparing the file")
-                wish = downloads.Download.model_validate_json(body)
-                return self._conversation.compute(downloads.make, (wish, self._document, Path(folder)), report)
+                wish, conversation = downloads.Download.model_validate_json(body), self._conversation
+                exchanges = tuple(conversation.transcript.exchanges)
+                order = downloads.Order(wish, self._document, exchanges, conversation.folder, Path(folder))
+                return conversation.compute(downloads.make, order, report)
             finally:
                 report("")
 

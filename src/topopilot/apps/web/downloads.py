@@ -1,13 +1,16 @@
 """What the toolbar offers to download, made by the same jobs as a conversation's files."""
 
 import shutil
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import Field
 
 from topopilot.apps.web.viewer import Dress
+from topopilot.conversation.handout import Handout, write_handout
 from topopilot.conversation.report import spoken
+from topopilot.conversation.transcript import Exchange
 from topopilot.errors import BadInput
 from topopilot.formats.export import suffixes
 from topopilot.workflow.executor import Progress
@@ -21,22 +24,37 @@ _FILES = {"picture": "picture.png", "video": "video.mp4", "script": "workflow.py
 class Download(Dress):
     """`node` and `suffix` are for data."""
 
-    what: Literal["picture", "video", "script", "workflow_file", "data"]
+    what: Literal["picture", "video", "script", "workflow_file", "report", "data"]
     size: tuple[int, int] | None = None
     node: str = ""
     suffix: str = Field("", pattern=r"^(\.\w+)?$")
 
 
+@dataclass(frozen=True)
+class Order:
+    """`folder` is the conversation's, and `scratch` an empty one to write in."""
+
+    wish: Download
+    document: Document
+    exchanges: tuple[Exchange, ...]
+    folder: Path
+    scratch: Path
+
+
 def results(workflow: Workflow) -> list[dict[str, Any]]:
     """The nodes whose data can be written, last first."""
-    formats = {name: suffixes(node.type.data) for name, node in reversed(workflow.nodes.items())}
+    whole = {name: node.type for name, node in reversed(workflow.nodes.items()) if not node.type.blocks}
+    formats = {name: suffixes(result.data, result.grid) for name, result in whole.items()}
     return [{"node": name, "title": spoken(name), "suffixes": fitting} for name, fitting in formats.items() if fitting]
 
 
-def make(order: tuple[Download, Document, Path], progress: Progress) -> Path:
-    """Writes into an empty folder. Data that takes several files comes as a zip archive."""
-    wish, document, folder = order
-    workflow = from_document(document)
+def make(order: Order, progress: Progress) -> Path:
+    """Data that takes several files comes as a zip archive."""
+    wish, folder = order.wish, order.scratch
+    if wish.what == "report":
+        write_handout(Handout(folder / "report.html", order.document, order.exchanges, order.folder), progress)
+        return folder / "report.html"
+    workflow = from_document(order.document)
     if wish.what != "data":
         target: dict[str, Any] = {wish.what: folder / _FILES[wish.what]}
         job = Job(workflow, size=wish.size, theme=wish.theme, **target)

@@ -2,6 +2,7 @@
 
 import asyncio
 import errno
+import json
 import os
 import secrets
 from collections.abc import Iterator
@@ -53,7 +54,7 @@ async def _run(conversation: Conversation, port: int, settings: Settings | None,
 
         def update(name: str, value: Any) -> None:
             with server.state:
-                server.state[name] = value
+                server.state[name] = _sendable(value)
 
         def publish(name: str, value: Any) -> None:
             with suppress(RuntimeError):  # The loop has closed, and a turn is still ending.
@@ -80,6 +81,11 @@ async def _run(conversation: Conversation, port: int, settings: Settings | None,
         if isinstance(error, OSError) and error.errno in (errno.EADDRINUSE, errno.EACCES):
             error = BadInput(f"Port {port} can't be used: {os.strerror(error.errno)}. --port 0 picks a free one.")
         started.set_exception(error)
+
+
+def _sendable(value: Any) -> Any:
+    """One file's name that isn't UTF-8 would keep the whole state from reaching the page."""
+    return json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
 
 
 def _trame(key: str) -> Any:

@@ -29,7 +29,7 @@ export default {
     }
     return {
       prefs, ui, tell, view, restarted,
-      busy: computed(() => Boolean(props.activity)),
+      busy: computed(() => Boolean(props.activity || props.work?.making)),
       turns: computed(() => ui.turning.some(Boolean)),
     };
   },
@@ -55,7 +55,8 @@ export default {
           <tp-tool :icon="prefs.dark ? 'white-balance-sunny' : 'weather-night'"
             :label="prefs.dark ? 'Light theme' : 'Dark theme'" @click="prefs.dark = !prefs.dark" />
         </header>
-        <chat v-show="ui.chat || !picture" :conversation="conversation" :activity="activity" :talks="offers.talks" />
+        <chat v-show="ui.chat || !picture" :conversation="conversation" :activity="activity" :busy="busy"
+          :talks="offers.talks" />
         <main v-if="picture">
           <div class="toolbar" role="toolbar" aria-label="View">
             <tp-tool icon="message-text-outline" label="Chat" :pressed="ui.chat" @click="ui.chat = !ui.chat" />

@@ -7,13 +7,14 @@ const LABELS = { refused: "Not done", error: "Not finished" };
 
 /** A lone question is answered by one click. Several make a form, sent as one message. */
 const Questions = {
-  props: ["questions", "open"],
+  props: ["questions", "open", "talks"],
   setup(props) {
     const answers = reactive(props.questions.map(() => ""));
     const lone = props.questions.length === 1;
+    const reply = (answer) => (props.talks ? say(answer) : tell("confirm", { answer }));
     return {
       answers, lone, ui,
-      choose: (number, answer) => (lone ? say(answer) : (answers[number] = answer)),
+      choose: (number, answer) => (lone ? reply(answer) : (answers[number] = answer)),
       send: () => say(answers.map((answer) => answer.trim()).filter(Boolean).join("; ")),
     };
   },
@@ -39,7 +40,7 @@ const Questions = {
 
 export default {
   components: { Questions },
-  props: ["conversation", "activity", "talks"],
+  props: ["conversation", "activity", "busy", "talks"],
   setup(props) {
     const log = ref(null);
     const box = ref(null);
@@ -55,7 +56,7 @@ export default {
     }
     async function send() {
       const text = ui.unsent.trim();
-      if (!text || props.activity) return;
+      if (!text || props.busy) return;
       ui.unsent = "";
       if (!(await say(text))) ui.unsent ||= text;
     }
@@ -70,7 +71,7 @@ export default {
     onMounted(() => (scroll(), focus(), document.fonts.ready.then(scroll)));
     return {
       log, box, turns, unfolded, send, recall, tell, ui, LABELS,
-      isOpen: (number) => props.conversation.asking === number && !props.activity && props.talks,
+      isOpen: (number) => props.conversation.asking === number && !props.busy,
       isFull: (number) => unfolded[props.conversation.name + number] ?? isLatestTyped(number),
       address: (number, index) => `api/file/${props.conversation.name}/${number}/${index}`,
       enter: (event) => event.isComposing || (event.preventDefault(), send()),
@@ -96,7 +97,7 @@ export default {
               <li v-for="line in turn.news.length ? turn.news : ['Done']"><v-icon icon="mdi-check" size="15" />{{ line }}</li>
             </ul>
             <div class="prose" v-html="turn.html" />
-            <questions v-if="turn.questions.length" :questions="turn.questions" :open="isOpen(number)" />
+            <questions v-if="turn.questions.length" :questions="turn.questions" :open="isOpen(number)" :talks="talks" />
             <a v-for="(file, index) in turn.files.slice(0, 12)" :href="address(number, index)" :download="file.name"
               :class="file.isImage ? 'figure' : 'file'">
               <img v-if="file.isImage" :src="address(number, index)" :alt="file.name">
@@ -129,7 +130,7 @@ export default {
         <div>
           <tp-tool icon="folder-open-outline" label="Browse files" @click="ui.dialog = 'files'" />
           <v-btn icon size="32" type="submit" color="primary" :variant="ui.unsent.trim() ? 'flat' : 'tonal'"
-            aria-label="Send" :disabled="Boolean(activity)"><v-icon icon="mdi-arrow-up" size="19" /></v-btn>
+            aria-label="Send" :disabled="busy"><v-icon icon="mdi-arrow-up" size="19" /></v-btn>
         </div>
       </form>
     </section>`,

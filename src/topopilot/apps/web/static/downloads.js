@@ -40,6 +40,7 @@ export default {
       <v-list class="downloads" rounded="lg">
         <v-list-item prepend-icon="mdi-image-outline" title="Screenshot…" @click="sizing = 'picture'" />
         <v-list-item prepend-icon="mdi-movie-outline" title="Video…" :disabled="!picture.steps" @click="sizing = 'video'" />
+        <v-list-item prepend-icon="mdi-file-document-outline" title="HTML report" @click="download('download', { what: 'report' })" />
         <v-list-item prepend-icon="mdi-language-python" title="Python script" @click="download('download', { what: 'script' })" />
         <v-list-item prepend-icon="mdi-code-json" title="Workflow file" @click="download('download', { what: 'workflow_file' })" />
         <v-list-item prepend-icon="mdi-sitemap-outline" title="Workflow diagram" @click="download('diagram')" />

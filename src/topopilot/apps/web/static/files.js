@@ -27,6 +27,10 @@ export default {
       });
     const choose = (path) => ((state.chosen = path), latest("summary", { path }, (summary) => (state.summary = summary)));
 
+    /** A file's path may be pasted in place of a folder's. */
+    const go = (path) => ask("folder", { path, search: "" }).then(() => enter(path), () => choose(path));
+    const show = (path) => choose(path).then(() => state.chosen === path && state.summary && use(true));
+
     function use(shown) {
       const { words } = state.summary;
       ui.dialog = null;
@@ -34,7 +38,7 @@ export default {
       else ui.unsent = `${ui.unsent.trim() || "show"} ${words} `;
     }
     enter(lastFolder);
-    return { state, enter, choose, use, ui };
+    return { state, enter, go, choose, show, use, ui };
   },
   template: `
     <v-dialog model-value max-width="860" @update:model-value="ui.dialog = null">
@@ -42,15 +46,16 @@ export default {
         <h2>Choose data</h2>
         <div class="row">
           <tp-tool icon="arrow-up" label="Parent folder" @click="enter(state.listing?.parent ?? '~')" />
-          <v-text-field v-model="state.typed" aria-label="Folder" @keydown.enter="enter(state.typed)" />
+          <v-text-field v-model="state.typed" aria-label="Folder" @keydown.enter="go(state.typed)" />
           <v-text-field v-model="state.search" class="search" placeholder="Filter" aria-label="Filter"
-            prepend-inner-icon="mdi-magnify" @update:model-value="enter(state.listing.folder, $event)" />
+            prepend-inner-icon="mdi-magnify" @update:model-value="enter(state.listing?.folder ?? state.typed, $event)" />
         </div>
         <div class="panes">
           <ul>
             <li v-for="entry in state.listing?.entries" :key="entry.path">
               <button class="entry" :aria-pressed="state.chosen === entry.path"
-                @click="entry.isFolder ? enter(entry.path) : choose(entry.path)" @dblclick="state.summary && use(true)">
+                @click="entry.isFolder ? enter(entry.path) : choose(entry.path)"
+                @dblclick="entry.isFolder || show(entry.path)">
                 <v-icon :icon="entry.isFolder ? 'mdi-folder' : 'mdi-cube-outline'" size="18" /> {{ entry.name }}
               </button>
             </li>

@@ -12,6 +12,7 @@ export default {
     const number = ref(0);
     const curve = ref(null);
     const held = ref(null);
+    const problem = ref("");
     const slider = computed(() => props.picture.sliders[number.value] ?? props.picture.sliders[0]);
     const last = computed(() => curve.value.stops.length - 1);
     const stop = computed(() => held.value ?? Math.max(0, curve.value.stops.findIndex((one) => one >= slider.value.value)));
@@ -25,8 +26,10 @@ export default {
       isStale = isLoading;
       if (isLoading || ui.playing || held.value !== null) return;
       isLoading = true;
-      // Whatever keeps the curve from being computed shows in the view.
-      curve.value = await ask("curve", { node: slider.value.node, step: ui.step }).catch(() => null);
+      [curve.value, problem.value] = await ask("curve", { node: slider.value.node, step: ui.step }).then(
+        (found) => [found, ""],
+        (error) => [null, error.message],
+      );
       isLoading = false;
       if (isStale) load();
     }
@@ -57,7 +60,7 @@ export default {
     watch(() => [props.picture.revision, slider.value.node, ui.step, ui.playing].join(), load, { immediate: true });
     onBeforeUnmount(() => (ui.preview = null));
     return {
-      number, curve, held, slider, last, stop, x, y, label, rounded, hold, release,
+      number, curve, held, problem, slider, last, stop, x, y, label, rounded, hold, release,
       using: (keys) => (byKeys = keys),
       path: (counts) => "M" + counts.map((count, index) => `${x(index)} ${y(count)}`).join("L"),
       decades: computed(() =>
@@ -85,6 +88,7 @@ export default {
           </span>
         </template>
       </div>
+      <p v-if="problem" class="muted">{{ problem }}</p>
       <div v-if="curve" class="curve">
         <svg viewBox="0 0 100 100" preserveAspectRatio="none" aria-hidden="true">
           <path v-for="level in levels" class="rule" :d="'M0 ' + y(level) + 'H100'" />

@@ -1,5 +1,7 @@
 """The kinds of a flow's critical points."""
 
+from functools import reduce
+
 import numpy as np
 
 from topopilot.topology.complexes import Array
@@ -19,8 +21,8 @@ def classify(zeros: Zeros, center_tolerance: float = 0.02) -> Array:
     Otherwise real parts of one sign make a source or a sink, which spirals if there is a complex pair.
     All else is a saddle: in 2D, exactly the zeros that don't keep orientation.
     """
-    largest = np.abs(zeros.jacobians).max(axis=(1, 2), keepdims=True)
-    jacobians = zeros.jacobians / np.where(largest > 0, largest, 1)
+    largest = reduce(np.maximum, (np.abs(entry) for column in zeros.jacobians.T for entry in column))
+    jacobians = zeros.jacobians / np.where(largest > 0, largest, 1)[:, None, None]
     describe = _planar if jacobians.shape[1] == 2 else _spatial
     saddle, repels, growth, turning = describe(jacobians, zeros.keeps_orientation)
     spirals = turning > LEAST_SPIRAL * np.abs(growth)

@@ -9,6 +9,7 @@ are the convex hull of the sites among its faces, so sites that share a simplex 
   that hold a zero of the field minus (ε, ε², ε³): Edelsbrunner and Mücke's simulation of simplicity (1990).
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache, reduce
 from itertools import chain, combinations, pairwise
@@ -63,6 +64,14 @@ class Sightings(NamedTuple):
     is_still: Array  # whether the site is a vertex of land or of a wall
 
 
+class _Batch(NamedTuple):
+    """Some cells: their numbers, the (d, m) indices of their origins, and a row of vertices for each corner."""
+
+    numbers: Array
+    origins: Array
+    vertices: Array
+
+
 def find_zeros(lattice: Lattice, geometry: Geometry, values: Array) -> Zeros:
     """The zeros of (n, d) vectors, in the order of their cells."""
     cells = Cells(lattice)
@@ -70,14 +79,21 @@ def find_zeros(lattice: Lattice, geometry: Geometry, values: Array) -> Zeros:
     signs = sign_bits(values, still)
     candidates = _cells_where_all_components_change_sign(cells, signs)
 
+    def sightings_in(numbers: Array) -> Iterator[Sightings]:
+        origins = cells.origins(numbers)
+        batch = _Batch(numbers, origins, np.array([cells.vertices(origins + way[:, None]) for way in cells.corners]))
+        return (_sight(cells, geometry, values, signs, still, batch, kind) for kind in range(len(cells.simplices)))
+
     def search(start: int, stop: int) -> list[Sightings]:
         batches = np.array_split(candidates[start:stop], (stop - start) // CELLS_AT_ONCE + 1)
-        kinds = range(len(cells.simplices))
-        return [_sight(cells, geometry, values, signs, still, batch, kind) for batch in batches for kind in kinds]
+        return [seen for numbers in batches for seen in sightings_in(numbers)]
 
     slabs = in_slabs(search, len(candidates), grain=CELLS_AT_ONCE)
-    zeros = zeros_among(Sightings(*map(np.concatenate, zip(*chain(*slabs), strict=True))))
-    return replace(zeros, indices=cells.in_three_axes(zeros.indices % cells.vertex_counts))
+    seen = Sightings(*map(np.concatenate, zip(*chain(*slabs), strict=True)))
+    del slabs
+    zeros = zeros_among(seen)
+    indices = zeros.indices % cells.vertex_counts if any(cells.periodic) else zeros.indices
+    return replace(zeros, indices=cells.in_three_axes(indices))
 
 
 def zeros_among(seen: Sightings) -> Zeros:
@@ -134,28 +150,30 @@ def _cells_where_all_components_change_sign(cells: Cells, signs: Array) -> Array
 
 
 def _sight(
-    cells: Cells, geometry: Geometry, values: Array, signs: Array, still: Array, batch: Array, kind: int
+    cells: Cells, geometry: Geometry, values: Array, signs: Array, still: Array, batch: _Batch, kind: int
 ) -> Sightings:
     """The sites in one of the simplices of each cell of a batch."""
-    path, origins = cells.simplices[kind], cells.origins(batch)
-    vertices = np.array([cells.vertices(origins + corner[:, None]) for corner in path])
-    possible = np.flatnonzero(np.bitwise_and.reduce(signs[vertices]) == 0)
-    vectors = np.ascontiguousarray(values[vertices[:, possible]].transpose(0, 2, 1), np.float64)
-    present = np.isfinite(vectors).all(axis=(0, 1))
-    possible, vectors = possible[present], vectors.compress(present, axis=-1)
-
-    holders, weights, orientation = sites_in(vectors)
-    rows, vectors = possible[holders], vectors.take(holders, axis=-1)
-    origins, vertices = origins[:, rows], vertices[:, rows]
+    path = cells.simplices[kind]
     bits = 1 << np.arange(len(path))
-    first, shape, full_star = _faces(tuple(path @ bits[:-1]))[bits @ (weights > 0) - 1].T
+    corners = path @ bits[:-1]
+    possible = np.flatnonzero(np.bitwise_and.reduce(signs.take(batch.vertices[corners])) == 0)
+    # `take` leaves the last axis contiguous, where an index would make every later step strided.
+    vertices = batch.vertices[corners].take(possible, axis=1)
+    vectors = np.stack([component[vertices] for component in values.T], axis=1, dtype=np.float64)
+    present = np.flatnonzero(np.isfinite(vectors).all(axis=(0, 1)))
+
+    holders, weights, orientation = sites_in(vectors.take(present, axis=-1))
+    holders = present[holders]
+    rows, vertices, vectors = possible[holders], vertices.take(holders, axis=1), vectors.take(holders, axis=-1)
+    origins = batch.origins.take(rows, axis=1)
+    first, shape, full_star = _faces(tuple(corners)).T.take(bits @ (weights > 0) - 1, axis=1)
     # Both sums run in the same order, so a zero on a side of the cell gets a whole index.
     offsets = sum(corner[:, None] * weight for corner, weight in zip(path, weights, strict=True)) / sum(weights)
     handedness = _handedness(geometry, path)
     leaders = vertices[first, np.arange(len(rows))]
     return Sightings(
         site=leaders * FACE_SHAPES + shape,
-        simplex=batch[rows] * len(cells.simplices) + kind,
+        simplex=batch.numbers[rows] * len(cells.simplices) + kind,
         indices=(origins + offsets).T,
         jacobian=_jacobians(geometry, path, origins, vectors),
         orientation=orientation * handedness,
@@ -170,7 +188,7 @@ def sites_in(vectors: Array) -> tuple[Array, Array, Array]:
     weights = dependence(vectors)
     positive, negative = weights.max(axis=0) > 0, weights.min(axis=0) < 0
     regular, singular = np.flatnonzero(positive ^ negative), np.flatnonzero(~(positive | negative))
-    found = [(regular, np.abs(weights[:, regular]), np.where(positive[regular], 1, -1).astype(np.int8))]
+    found = [(regular, np.abs(weights.take(regular, axis=1)), np.where(positive[regular], 1, -1).astype(np.int8))]
     if len(singular):
         for size in range(1, len(vectors)):
             for face in map(list, combinations(range(len(vectors)), size)):
@@ -203,6 +221,8 @@ def holds_perturbed_zero(vectors: Array, weights: Array, orientation: Array) -> 
     """A weight that is zero takes the sign of its first term in ε that isn't."""
     holds = orientation != 0
     on_face = np.flatnonzero(holds & (weights == 0).any(axis=0))
+    if not len(on_face):
+        return np.asarray(holds)
     signs = np.sign(weights[:, on_face])
     for component in range(vectors.shape[1]):
         derivative = vectors.take(on_face, axis=-1)

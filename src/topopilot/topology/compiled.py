@@ -8,11 +8,13 @@ import hashlib
 import os
 import pickle
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, suppress
+from contextvars import ContextVar
 from functools import cache, partial
 from itertools import pairwise
+from math import ceil
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -25,6 +27,7 @@ Loop = TypeVar("Loop", bound=Callable[..., Any])
 Result = TypeVar("Result")
 
 SLABS_PER_CORE = 4
+_CORES_OF_THREAD: ContextVar[int | None] = ContextVar("cores", default=None)
 
 
 def kernel(function: Loop) -> Loop:
@@ -62,16 +65,20 @@ def in_slabs(work: Callable[..., Result], count: int, *arguments: object, grain:
     There is at least one slab, and none is cut shorter than `grain`. Results come in the order of the slabs.
     """
     slabs = max(1, min(count // max(grain, 1), SLABS_PER_CORE * usable_cores()))
-    cuts = [count * slab // slabs for slab in range(slabs + 1)]
-    return together(*(partial(work, start, stop, *arguments) for start, stop in pairwise(cuts)))
+    return together(*(partial(work, start, stop, *arguments) for start, stop in slabs_of(count, slabs)))
+
+
+def slabs_of(count: int, slabs: int) -> Iterator[tuple[int, int]]:
+    return pairwise(count * slab // slabs for slab in range(slabs + 1))
 
 
 def together(*jobs: Callable[[], Result]) -> list[Result]:
-    """Run independent jobs on threads, and give their results in order."""
-    threads = min(len(jobs), usable_cores())
+    """Run independent jobs on threads, and give their results in order. Each has a share of the cores for its own."""
+    cores = _CORES_OF_THREAD.get() or usable_cores()
+    threads = min(len(jobs), cores)
     if threads <= 1:
         return [job() for job in jobs]
-    with ThreadPoolExecutor(threads) as pool:
+    with ThreadPoolExecutor(threads, initializer=_CORES_OF_THREAD.set, initargs=(ceil(cores / threads),)) as pool:
         return list(pool.map(lambda job: job(), jobs))
 
 

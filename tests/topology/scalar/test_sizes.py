@@ -2,7 +2,9 @@
 
 import numpy as np
 import pytest
-from topology.scalar.plain import field
+from hypothesis import given
+from hypothesis import strategies as st
+from topology.scalar.plain import any_fields, field
 
 from topopilot.topology import compiled, scalar
 from topopilot.topology.scalar import bipolar, descent, flooding, lattice, splicing, sweep
@@ -40,6 +42,18 @@ def test_results_do_not_depend_on_the_threads(shape, monkeypatch):
     monkeypatch.setattr(compiled, "usable_cores", lambda: 1)
     monkeypatch.setattr(compiled, "SLABS_PER_CORE", 1)
     np.testing.assert_equal(threaded, everything(f))
+
+
+@given(any_fields(), st.integers(1, 12))
+def test_sifting_the_forks_in_slabs_changes_no_merge(f, least_slab):
+    def results():
+        pairs = scalar.extremum_pairs(f)
+        return [vars(result) for result in (pairs, scalar.merge_tree(f, "maxima"), scalar.simplify(f, pairs, 0.4))]
+
+    whole = results()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sweep, "_LEAST_SLAB", least_slab)
+        np.testing.assert_equal(results(), whole)
 
 
 def test_number_types_and_layouts_share_their_kernels():

@@ -26,7 +26,7 @@ class Neighbours(NamedTuple):
 
 
 class Forks(NamedTuple):
-    """The vertices whose lower (or upper) link has several components, sorted by id.
+    """Vertices whose lower (or upper) link has several components, sorted by id.
 
     gates[first_gate[i]:first_gate[i + 1]] has one neighbour of the i-th from each of them.
     """
@@ -38,16 +38,24 @@ class Forks(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Links:
-    """The vertices that aren't regular, sorted by id, and how many components their lower and upper links have."""
+    """The vertices that aren't regular, sorted by id, and how many components their lower and upper links have.
+
+    In noise that is every other vertex, so the types are narrow. `forks` takes a side, and rows that fork there.
+    """
 
     vertex: Array
     lower: Array
     upper: Array
-    forks: Callable[[int], Forks]
+    forks: Callable[[int, Array], Forks]
+
+    def components(self, side: int) -> Array:
+        return self.lower if side == MINIMA else self.upper
+
+    def vertices_where(self, chosen: Array) -> Array:
+        return self.vertex.compress(chosen).astype(np.int64, copy=False)
 
     def extrema(self, side: int) -> Array:
-        found: Array = self.vertex[(self.lower if side == MINIMA else self.upper) == 0]
-        return found
+        return self.vertices_where(self.components(side) == 0)
 
 
 def deepest_first(vertices: Array, keys: Array, side: int) -> Array:
@@ -55,7 +63,9 @@ def deepest_first(vertices: Array, keys: Array, side: int) -> Array:
     levels, bits = keys[vertices], len(vertices).bit_length()
     if len(levels) and max(-int(levels.min()), int(levels.max())) < 1 << (63 - bits):
         # A plain sort of keys that carry their index is several times faster than a stable argsort.
-        ascending = np.sort(levels << bits | np.arange(len(levels))) & ((1 << bits) - 1)
+        ascending = levels << bits | np.arange(len(levels))
+        ascending.sort()
+        ascending &= (1 << bits) - 1
     else:
         ascending = np.argsort(levels, kind="stable")
     return ascending if side == MINIMA else ascending[::-1].copy()

@@ -43,8 +43,9 @@ def critical_vertices(f: Function) -> CriticalVertices:
     if f.order is not None:
         del keys
         keys = value_keys(f.values)
-    on_boundary, from_ties = boundary_and_ties(f.complex, neighbours, keys, links.vertex)
-    return CriticalVertices(links.vertex, kinds_of(links, f.complex.dimension), on_boundary, from_ties)
+    vertex = links.vertex.astype(np.int64, copy=False)
+    on_boundary, from_ties = boundary_and_ties(f.complex, neighbours, keys, vertex)
+    return CriticalVertices(vertex, kinds_of(links, f.complex.dimension), on_boundary, from_ties)
 
 
 def kinds_of(links: Links, dimension: int) -> Array:

@@ -24,6 +24,7 @@ class Descent:
         self._trail[extrema] = np.arange(1, len(extrema) + 1)
 
     def labels_below(self, vertices: Array) -> Array:
+        vertices = vertices.astype(self._trail.dtype, copy=False)
         labels = np.empty_like(vertices)
         in_slabs(_follow, len(vertices), vertices, labels, self._trail, *self._terrain, grain=1024)
         return labels

@@ -12,7 +12,7 @@ from topopilot.errors import BadInput
 from topopilot.topology.compiled import in_slabs, kernel
 from topopilot.topology.complexes import Array, Lattice
 from topopilot.topology.scalar.adjacency import MINIMA, Forks, Links, Neighbours
-from topopilot.topology.scalar.function import MISSING
+from topopilot.topology.scalar.function import MISSING, index_type
 
 # One of each two opposite directions, such that every simplex has one vertex that reaches the others along them.
 FORWARD = {
@@ -68,27 +68,33 @@ def neighbours_of(lattice: Lattice) -> Neighbours:
 def links_of(lattice: Lattice, neighbours: Neighbours, keys: Array) -> Links:
     leaders = _component_leaders(lattice.dimension)
     components = np.bitwise_count(leaders)
-    row = spanned(lattice)[0][0]
+    vertex, masks = _irregular(lattice, neighbours, keys, components)
+    lower, upper = masks.T
 
-    def scan(start: int, stop: int) -> tuple[Array, Array]:
-        found, masks = np.empty(stop - start, np.int64), np.empty(stop - start, np.int32)
-        count = _scan(start, stop, row, keys, *neighbours, components, np.empty(_RUN, np.int64), found, masks)
-        return found[:count].copy(), masks[:count].copy()
-
-    vertex, masks = (np.concatenate(parts) for parts in zip(*in_slabs(scan, len(keys)), strict=True))
-
-    lower, upper = (masks & _LOWER_BITS).astype(np.uint16), (masks >> _UPPER).astype(np.uint16)
-
-    def forks(side: int) -> Forks:
-        half = lower if side == MINIMA else upper
-        forking = np.flatnonzero(components[half] > 1)
-        saddles, ways = vertex[forking], leaders[half[forking]]
+    def forks(side: int, rows: Array) -> Forks:
+        saddles, ways = vertex[rows], leaders[(lower if side == MINIMA else upper)[rows]]
         first_gate = np.concatenate([[0], np.cumsum(np.bitwise_count(ways), dtype=np.int64)])
-        gates = np.empty(first_gate[-1], np.int64)
-        in_slabs(_list_gates, len(saddles), saddles, ways, first_gate, *neighbours, gates)
+        gates = np.empty(first_gate[-1], vertex.dtype)
+        _list_gates(saddles, ways, *neighbours, gates)
         return Forks(saddles, first_gate, gates)
 
     return Links(vertex, components[lower], components[upper], forks)
+
+
+def _irregular(lattice: Lattice, neighbours: Neighbours, keys: Array, components: Array) -> tuple[Array, Array]:
+    """The vertices that aren't regular, and the masks of their lower and upper neighbours."""
+    row = spanned(lattice)[0][0]
+    # Each slab fills the start of its own part. Only the pages that get written take memory.
+    found, masks = np.empty(len(keys), index_type(len(keys))), np.empty((len(keys), 2), np.uint16)
+
+    def scan(start: int, stop: int) -> slice:
+        return slice(
+            start, _scan(start, stop, row, keys, *neighbours, components, np.empty(_RUN, np.int64), found, masks)
+        )
+
+    parts = in_slabs(scan, len(keys))
+    found = np.concatenate([found[part] for part in parts])
+    return found, np.concatenate([masks[part] for part in parts])
 
 
 def boundary_and_ties(lattice: Lattice, neighbours: Neighbours, levels: Array, vertices: Array) -> tuple[Array, Array]:
@@ -132,8 +138,11 @@ def _scan(
     found: Array,
     masks: Array,
 ) -> int:
-    """List the vertices that aren't regular. A run shares one pattern, so each direction is a vectorised loop."""
-    count = 0
+    """List the vertices that aren't regular from row `start` on, and give the row after the last.
+
+    A run shares one pattern, so each direction is a vectorised loop.
+    """
+    count = start
     while start < stop:
         x = start % row
         length = 1 if x == 0 or x == row - 1 else min(row - 1 - x, stop - start, _RUN)
@@ -153,26 +162,17 @@ def _scan(
             mask = run_masks[i]
             lower, upper = components[np.uint64(mask & _LOWER_BITS)], components[np.uint64(mask >> _UPPER)]
             if lower * upper != 1 and own[i] != MISSING:
-                found[count], masks[count] = start + i, mask
+                found[count], masks[count, 0], masks[count, 1] = start + i, mask & _LOWER_BITS, mask >> _UPPER
                 count += 1
         start += length
     return count
 
 
 @kernel
-def _list_gates(
-    start: int,
-    stop: int,
-    saddles: Array,
-    ways: Array,
-    first_gate: Array,
-    pattern: Array,
-    first: Array,
-    steps: Array,
-    gates: Array,
-) -> None:
-    for i in range(start, stop):
-        gate, slot, left = first_gate[i], first[pattern[saddles[i]]], np.int64(ways[i])
+def _list_gates(saddles: Array, ways: Array, pattern: Array, first: Array, steps: Array, gates: Array) -> None:
+    gate = np.int64(0)
+    for i in range(len(saddles)):
+        slot, left = first[pattern[saddles[i]]], np.int64(ways[i])
         while left:
             gates[gate] = saddles[i] + steps[slot]  # written ahead, to spare a branch that can't be predicted
             gate += left & 1

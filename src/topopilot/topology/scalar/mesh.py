@@ -30,12 +30,12 @@ def links_of(mesh: Triangulation, keys: Array) -> Links:
     in_slabs(scan, mesh.size, grain=4096)
     vertex = np.flatnonzero((counts[:, _LOWER] * counts[:, _UPPER] != 1) & (keys != MISSING))
 
-    def forks(side: int) -> Forks:
-        half = _LOWER if side == MINIMA else _UPPER
-        forking = counts[:, half] > 1
+    def forks(side: int, rows: Array) -> Forks:
+        half, forking = _LOWER if side == MINIMA else _UPPER, np.zeros(mesh.size, np.bool_)
+        forking[vertex[rows]] = True
         gates = others[np.repeat(forking, np.diff(first)) & (leaders == half)]
         first_gate = np.concatenate([[0], np.cumsum(counts[forking, half], dtype=np.int64)])
-        return Forks(np.flatnonzero(forking), first_gate, gates)
+        return Forks(vertex[rows], first_gate, gates)
 
     return Links(vertex, counts[vertex, _LOWER], counts[vertex, _UPPER], forks)
 

@@ -36,10 +36,12 @@ class Pairs:
 
 
 def extremum_pairs(f: Function) -> Pairs:
-    rising, falling = sweeps_of(f, MINIMA, MAXIMA)
-    peaks = falling.merges
+    sweeps = sweeps_of(f, MAXIMA, MINIMA)
+    peaks = next(sweeps).merges
+    (rising,) = sweeps
     minima, minimum_saddles = rising.merges.extrema, rising.merges.saddles
     piece_minima, piece_maxima = rising.pieces()
+    del rising
 
     def values_at(vertices: Array) -> Array:
         return f.values[vertices].astype(np.float64)

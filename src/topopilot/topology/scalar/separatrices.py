@@ -28,12 +28,13 @@ def separatrices(f: Function) -> tuple[Paths, Paths]:
     links, spokes = links_of(f.complex, neighbours, keys), spokes_of(f.complex, neighbours)
     parts = np.empty(int(np.diff(neighbours.first).max(initial=0)), np.int64)
 
-    def paths(side: int, own: Array, opposite: Array) -> Paths:
-        saddles = links.vertex[(own > (f.complex.dimension == 3)) & (opposite > 0)]
+    def paths(side: int) -> Paths:
+        fewest = f.complex.dimension - 1
+        saddles = links.vertices_where((links.components(side) >= fewest) & (links.components(~side) > 0))
         found = _trace(saddles, side, keys, *neighbours, spokes.first_rim, spokes.rims, parts, np.full(len(keys), -1))
         return Paths(*found)
 
-    return paths(MINIMA, links.lower, links.upper), paths(MAXIMA, links.upper, links.lower)
+    return paths(MINIMA), paths(MAXIMA)
 
 
 @kernel

@@ -10,7 +10,7 @@ import numpy as np
 from topopilot.topology.complexes import Array
 from topopilot.topology.scalar.adjacency import MAXIMA, MINIMA
 from topopilot.topology.scalar.bipolar import orient
-from topopilot.topology.scalar.flooding import flood
+from topopilot.topology.scalar.flooding import Basins, flood
 from topopilot.topology.scalar.function import Function, vertex_keys
 from topopilot.topology.scalar.links import links_of, neighbours_of
 from topopilot.topology.scalar.pairs import Pairs
@@ -40,19 +40,19 @@ def simplify(f: Function, pairs: Pairs, threshold: float) -> Simplified:
     if not threshold >= 0:
         raise ValueError(f"Expected a threshold of at least 0, not {threshold}.")
     kept = _survivors(pairs, threshold, f.complex.size)
-    neighbours, keys, values = neighbours_of(f.complex), vertex_keys(f), f.values.copy()
+    neighbours, keys = neighbours_of(f.complex), vertex_keys(f)
+    flattened: list[Basins] = []
 
-    def flatten(merges: Merges, side: int, for_good: bool) -> bool:
+    def flatten(merges: Merges, side: int, for_good: bool) -> None:
         outermost = ~kept[merges.extrema] & kept[merges.elders]
         if not outermost.any():
-            return False
+            return
         basins = flood(neighbours, keys, side, merges.saddles[outermost], merges.gates[outermost])
         if for_good:
             orient(neighbours, keys, basins)
-        values[basins.members] = np.repeat(values[basins.saddles], np.diff(basins.first))
         # In a neck the saddle can be a survivor of the other side, and the basin must not pass it.
         splice(keys, basins, above=kept[basins.saddles] ^ (side == MINIMA))
-        return True
+        flattened.append(basins)
 
     peaks = Merges(pairs.maxima, pairs.maximum_saddles, pairs.maximum_elders, pairs.maximum_gates)
     flatten(peaks, MAXIMA, for_good=False)
@@ -60,9 +60,17 @@ def simplify(f: Function, pairs: Pairs, threshold: float) -> Simplified:
     # A flood can leave extrema of the other side in what it flattens. Orienting leaves them only in dead ends.
     for side, for_good in ((MINIMA, False), (MAXIMA, True), (MINIMA, True)):
         if not kept[links.extrema(side)].all():
-            flatten(Sweep(neighbours, keys, links, side, favoured=kept).merges, side, for_good)
+            merges = Sweep(neighbours, keys, links, side, favoured=kept).merges
+            del links
+            flatten(merges, side, for_good)
             links = links_of(f.complex, neighbours, keys)
-    extrema = links.vertex[(links.lower == 0) | (links.upper == 0)]
+    extrema = links.vertices_where((links.lower == 0) | (links.upper == 0))
+    del links
+
+    # The values come last, so that they and the sweeps never take memory at once.
+    values = f.values.copy()
+    for basins in flattened:
+        values[basins.members] = np.repeat(values[basins.saddles], np.diff(basins.first))
     keys[np.isnan(values)] = 0
     return Simplified(values, keys, extrema[~kept[extrema]])
 

@@ -4,17 +4,21 @@ Each component of a saddle's lower link leads down to a minimum, and those minim
 (Chiang, Lenz, Lu and Rote 2005).
 """
 
+from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from topopilot.topology.compiled import kernel, together
+from topopilot.topology.compiled import kernel, slabs_of, together
 from topopilot.topology.complexes import Array
 from topopilot.topology.scalar.adjacency import Links, Neighbours, deepest_first, find
 from topopilot.topology.scalar.descent import Descent
 from topopilot.topology.scalar.function import Function, vertex_keys
 from topopilot.topology.scalar.links import links_of, neighbours_of
+
+_LEAST_SLAB = 1 << 18  # rows of the links
+_MOST_SLABS = 16  # each has a union-find forest of all the extrema
 
 
 class Merges(NamedTuple):
@@ -26,11 +30,21 @@ class Merges(NamedTuple):
     gates: Array
 
 
+class _Visit(NamedTuple):
+    """Each extremum's eldest relative. For each merge: two ages, the saddle's row in the links, and the gate."""
+
+    piece: Array
+    ended: Array
+    absorbing: Array
+    rows: Array
+    gates: Array
+
+
 class Sweep:
     """The merges of one side, in the order that they happen.
 
     Extrema are known by their age: their index in `extrema`, where the eldest is first. The deeper is the elder,
-    except that those marked in `favoured` are older than all others.
+    except that those marked in `favoured` are older than all others, and count as merged from the start.
     """
 
     def __init__(
@@ -39,18 +53,44 @@ class Sweep:
         self.keys, self.links, self.side = keys, links, side
         extrema = links.extrema(side)
         extrema = extrema[deepest_first(extrema, keys, side)]
+        self._favoured = 0
         if favoured is not None:
-            extrema = np.concatenate([extrema[favoured[extrema]], extrema[~favoured[extrema]]])
+            first = favoured[extrema]
+            extrema, self._favoured = np.concatenate([extrema[first], extrema[~first]]), int(first.sum())
         self.extrema = extrema
         self.ages_below = Descent(neighbours, keys, side, extrema).labels_below
 
-        saddles, first_gate, gates = links.forks(side)
-        self._piece = np.arange(len(extrema))
-        rows = np.empty((4, len(extrema)), np.int64)
-        turns = deepest_first(saddles, keys, side)
-        count = _merge(turns, saddles, first_gate, gates, self.ages_below(gates), self._piece, rows)
-        self.ended, merge_saddles, self.absorbing, merge_gates = rows[:, :count]
-        self.merges = Merges(extrema[self.ended], merge_saddles, extrema[self.absorbing], merge_gates)
+        self._piece, self.ended, self.absorbing, rows, gates = self._visit(self._worth_visiting())
+        saddles, gates = links.vertex[rows].astype(np.int64), gates.astype(np.int64)
+        self.merges = Merges(extrema[self.ended], saddles, extrema[self.absorbing], gates)
+
+    def _worth_visiting(self) -> Array:
+        """The rows of the links that may be merges.
+
+        In noise most forks join what is joined already. One that merges nothing among the forks of its own slab
+        merges nothing among all, and a slab takes far less memory than the whole.
+        """
+        forking = self.links.components(self.side) > 1
+
+        def sift(start: int, stop: int) -> None:
+            merging = self._visit(start + np.flatnonzero(forking[start:stop])).rows
+            forking[start:stop] = False
+            forking[merging] = True
+
+        if (slabs := min(len(forking) // _LEAST_SLAB, _MOST_SLABS)) > 1:
+            together(*(partial(sift, *slab) for slab in slabs_of(len(forking), slabs)))
+        return np.flatnonzero(forking)
+
+    def _visit(self, rows: Array) -> _Visit:
+        """Sweep over the forks in these rows of the links, as if there were no others."""
+        saddles, first_gate, gates = self.links.forks(self.side, rows)
+        turns, ages = deepest_first(saddles, self.keys, self.side), self.ages_below(gates)
+        piece = np.arange(len(self.extrema), dtype=ages.dtype)
+        piece[: self._favoured] = 0
+        columns = np.empty((4, min(len(piece), len(gates))), ages.dtype)
+        count = _merge(turns, first_gate, ages, np.empty(len(turns), np.int32), np.empty_like(ages), piece, columns)
+        ended, absorbing, forks, ways = columns[:, :count]
+        return _Visit(piece, ended, absorbing, rows[forks], gates[first_gate[forks] + ways])
 
     def pieces(self) -> tuple[Array, Array]:
         """The eldest extremum of each connected piece, and the vertex at which the sweep finishes that piece."""
@@ -63,29 +103,37 @@ class Sweep:
         return self.extrema[eldest], opposite[first_of_piece]
 
 
-def sweeps_of(f: Function, *sides: int) -> list[Sweep]:
+def sweeps_of(f: Function, *sides: int) -> Iterator[Sweep]:
+    """Each is made when it is asked for, since it holds an array as large as the field."""
     neighbours, keys = neighbours_of(f.complex), vertex_keys(f)
     links = links_of(f.complex, neighbours, keys)
-    return together(*(partial(Sweep, neighbours, keys, links, side) for side in sides))
+    return (Sweep(neighbours, keys, links, side) for side in sides)
 
 
 @kernel
 def _merge(
-    turns: Array, saddles: Array, first_gate: Array, gates: Array, ages: Array, parents: Array, rows: Array
+    turns: Array, first_gate: Array, ages: Array, counts: Array, queue: Array, parents: Array, columns: Array
 ) -> int:
-    """Fill a column of `rows` for each merge, and leave each extremum's parent the eldest of its piece."""
-    count = 0
-    for turn in turns:
+    """Fill a column for each merge: the age that ends, the one that absorbs it, the fork, and which of its gates."""
+    # Queued ahead, since the union-find would wait for each of these scattered reads in turn.
+    tail = 0
+    for turn, fork in enumerate(turns):
+        counts[turn] = first_gate[fork + 1] - first_gate[fork]
+        for gate in range(first_gate[fork], first_gate[fork + 1]):
+            queue[tail] = ages[gate]
+            tail += 1
+    head = count = 0
+    for turn, fork in enumerate(turns):
         elder = len(parents)
-        for gate in range(first_gate[turn], first_gate[turn + 1]):
-            elder = min(elder, find(parents, ages[gate]))
-        for gate in range(first_gate[turn], first_gate[turn + 1]):
-            younger = find(parents, ages[gate])
+        for way in range(counts[turn]):
+            elder = min(elder, find(parents, queue[head + way]))
+        for way in range(counts[turn]):
+            younger = find(parents, queue[head + way])
             if younger != elder:
                 parents[younger] = elder
-                rows[0, count], rows[1, count] = younger, saddles[turn]
-                rows[2, count], rows[3, count] = elder, gates[gate]
+                columns[0, count], columns[1, count], columns[2, count], columns[3, count] = younger, elder, fork, way
                 count += 1
+        head += counts[turn]
     for age in range(len(parents)):
         parents[age] = parents[parents[age]]
     return count

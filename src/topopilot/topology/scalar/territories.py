@@ -22,8 +22,7 @@ def branch_owners(f: Function, side: int) -> Array:
     owners = all_ends(neighbours_of(f.complex), sweep.keys, side)
     merge_of = np.full(len(owners), -1, np.int64)
     merge_of[sweep.merges.extrema] = np.arange(len(sweep.merges.extrema))
-    saddles, elders = np.ascontiguousarray(sweep.merges.saddles), sweep.merges.elders
-    in_slabs(_inherit, len(owners), owners, merge_of, saddles, elders, sweep.keys, side)
+    in_slabs(_inherit, len(owners), owners, merge_of, sweep.merges.saddles, sweep.merges.elders, sweep.keys, side)
     return owners
 
 

@@ -67,7 +67,7 @@ def _distinct(*vertices: Array) -> Array:
 
 
 def _tree(f: Function, links: Links, nodes: Array, lower: Array, upper: Array) -> Tree:
-    kinds = kinds_of(links, f.complex.dimension)[np.searchsorted(links.vertex, nodes)]
+    kinds = kinds_of(links, f.complex.dimension)[np.searchsorted(links.vertex, nodes.astype(links.vertex.dtype))]
     return Tree(nodes[lower], nodes[upper], nodes, kinds)
 
 

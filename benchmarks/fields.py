@@ -14,11 +14,11 @@ from topopilot.topology import tensors
 from topopilot.topology.complexes import Array
 from topopilot.topology.derivatives import gradient
 from topopilot.topology.flow import classify
+from topopilot.topology.lattice_zeros import find_zeros
 from topopilot.topology.level_sets import level_sets
 from topopilot.topology.streaks import streak_texture
 from topopilot.topology.tracking import default_max_distance, track
 from topopilot.topology.transport import Backend
-from topopilot.topology.zeros import find_zeros
 
 Cases = Iterator[tuple[str, Callable[[], object]]]
 

@@ -8,8 +8,8 @@ from topopilot.formats import sample_scalars as scalars
 from topopilot.formats.samples import SAMPLES
 from topopilot.formats.source import open_source
 from topopilot.topology.flow import KINDS, classify
+from topopilot.topology.lattice_zeros import find_zeros
 from topopilot.topology.tensors import eigenvalue_partition, eigenvector_partition, stretching_of
-from topopilot.topology.zeros import find_zeros
 
 ARRAYS = {
     "terrain": "elevation",

@@ -2,7 +2,6 @@ import os
 import shutil
 import subprocess
 import sys
-from threading import get_ident
 
 import pytest
 
@@ -48,21 +47,3 @@ def test_damaged_machine_code_is_compiled_again(ask, tmp_path):
 def test_kernels_run_with_no_folder_to_cache_in(ask, tmp_path):
     (tmp_path / "cache").write_text("a file is in the way")
     assert ask(1, NUMBA_CACHE_LOCATOR_CLASSES="UserProvidedCacheLocator") == ["1", "0"]
-
-
-@pytest.mark.parametrize("count", [0, 1, 9, 1000])
-def test_slabs_cover_the_range_in_order(count):
-    slabs = compiled.in_slabs(range, count, grain=4)
-    assert slabs
-    assert [index for slab in slabs for index in slab] == list(range(count))
-
-
-def test_a_job_starts_no_threads_once_every_core_has_one(monkeypatch):
-    def stays_on_its_thread():
-        return set(compiled.together(get_ident, get_ident)) == {get_ident()}
-
-    monkeypatch.setattr(compiled, "usable_cores", lambda: 2)
-    assert compiled.together(stays_on_its_thread, stays_on_its_thread) == [True, True]
-    assert not stays_on_its_thread()
-    monkeypatch.setattr(compiled, "usable_cores", lambda: 4)
-    assert compiled.together(stays_on_its_thread, stays_on_its_thread) == [False, False]

@@ -13,8 +13,8 @@ from topology.lattices import (
 )
 
 from topopilot.topology.complexes import Lattice
+from topopilot.topology.lattice_zeros import find_zeros
 from topopilot.topology.tensors import eigenvalue_partition, eigenvector_partition, major_directions, stretching_of
-from topopilot.topology.zeros import find_zeros
 
 
 def tensors(scaling, rotation, along, across):

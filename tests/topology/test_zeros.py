@@ -17,7 +17,7 @@ from topology.lattices import (
 )
 
 from topopilot.topology.complexes import Lattice
-from topopilot.topology.zeros import find_zeros
+from topopilot.topology.lattice_zeros import find_zeros
 
 PLANE, BOX = Lattice((7, 7, 1)), Lattice((5, 5, 5))
 

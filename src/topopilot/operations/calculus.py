@@ -10,8 +10,9 @@ from topopilot.errors import Impossible
 from topopilot.topology.cells import Cells
 from topopilot.topology.complexes import Array
 from topopilot.topology.derivatives import curvilinear_gradient, gradient, mesh_gradient
+from topopilot.topology.lattice_zeros import find_zeros
 from topopilot.topology.sphere import Globe, compass, unit_vectors, widths
-from topopilot.topology.zeros import Zeros, find_zeros
+from topopilot.topology.zeros import Zeros
 
 
 def is_map(grid: Domain) -> bool:

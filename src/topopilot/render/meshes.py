@@ -18,10 +18,10 @@ from topopilot.render.rays import paint_samples
 from topopilot.render.space import Space, View
 from topopilot.render.theme import LAMP, Theme
 from topopilot.topology.cells import Cells
-from topopilot.topology.compiled import in_slabs
 from topopilot.topology.complexes import Array
 from topopilot.topology.raster import Raster, raster_tetrahedra, raster_triangles
 from topopilot.topology.stars import boundary_of
+from topopilot.topology.threads import in_slabs
 
 VOXELS, MOST_VOXELS_ACROSS = 6_000_000, 600
 # A contour or a tube that lies on a surface may be this far under it, in stage units, and still show.

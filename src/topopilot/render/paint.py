@@ -13,8 +13,8 @@ from topopilot.render.colors import TABLE_SIZE, color_table, scale_mapping, scal
 from topopilot.render.rays import Shape, cast_labels, cast_values, find_labels, paint_values
 from topopilot.render.space import Space, View
 from topopilot.render.theme import Theme
-from topopilot.topology.compiled import in_slabs
 from topopilot.topology.complexes import Array
+from topopilot.topology.threads import in_slabs
 
 Filling = Heatmap | Volume | Regions
 

@@ -1,33 +1,24 @@
-"""How loops are compiled, and how they are spread over the cores.
-
-Kernels are serial and release the GIL, and plain threads run them. Numba's own `parallel=True` aborts the
-process when two threads enter it at once.
-"""
+"""How loops are compiled, and how their machine code is kept."""
 
 import hashlib
-import os
 import pickle
 import uuid
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
-from contextvars import ContextVar
-from functools import cache, partial
-from itertools import pairwise
-from math import ceil
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core import event
 from numba.core.caching import FunctionCache
 from numba.core.serialize import dumps
+from numpy.typing import DTypeLike
+
+from topopilot.topology.complexes import Array
 
 Loop = TypeVar("Loop", bound=Callable[..., Any])
-Result = TypeVar("Result")
-
-SLABS_PER_CORE = 4
-_CORES_OF_THREAD: ContextVar[int | None] = ContextVar("cores", default=None)
 
 
 def kernel(function: Loop) -> Loop:
@@ -36,6 +27,13 @@ def kernel(function: Loop) -> Loop:
     with suppress(RuntimeError):  # Numba found no writable folder
         compiled._cache = _KernelCache(function)
     return cast(Loop, compiled)
+
+
+def read_only(array: Array, dtype: DTypeLike | None = None) -> Array:
+    """A contiguous view, or copy, for a kernel to read. Each layout and writability would be compiled anew."""
+    view = np.require(array, dtype, ("C", "A")).view()
+    view.flags.writeable = False
+    return view
 
 
 class _CompileListener(event.Listener):
@@ -53,33 +51,6 @@ def when_compiling(announce: Callable[[], None]) -> AbstractContextManager[objec
     """Calls `announce` whenever a kernel has to be compiled, which takes seconds."""
     listening: AbstractContextManager[object] = event.install_listener("numba:compile", _CompileListener(announce))
     return listening
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def in_slabs(work: Callable[..., Result], count: int, *arguments: object, grain: int = 1 << 15) -> list[Result]:
-    """Call `work(start, stop, *arguments)` on threads, for slabs that cover `range(count)`.
-
-    There is at least one slab, and none is cut shorter than `grain`. Results come in the order of the slabs.
-    """
-    slabs = max(1, min(count // max(grain, 1), SLABS_PER_CORE * usable_cores()))
-    return together(*(partial(work, start, stop, *arguments) for start, stop in slabs_of(count, slabs)))
-
-
-def slabs_of(count: int, slabs: int) -> Iterator[tuple[int, int]]:
-    return pairwise(count * slab // slabs for slab in range(slabs + 1))
-
-
-def together(*jobs: Callable[[], Result]) -> list[Result]:
-    """Run independent jobs on threads, and give their results in order. Each has a share of the cores for its own."""
-    cores = _CORES_OF_THREAD.get() or usable_cores()
-    threads = min(len(jobs), cores)
-    if threads <= 1:
-        return [job() for job in jobs]
-    with ThreadPoolExecutor(threads, initializer=_CORES_OF_THREAD.set, initargs=(ceil(cores / threads),)) as pool:
-        return list(pool.map(lambda job: job(), jobs))
 
 
 @cache

@@ -5,8 +5,8 @@ from functools import partial
 import numpy as np
 
 from topopilot.topology.cells import Cells
-from topopilot.topology.compiled import in_slabs, together
 from topopilot.topology.complexes import Array, Geometry, Lattice, Triangulation
+from topopilot.topology.threads import in_slabs, together
 
 ROWS_AT_ONCE = 1 << 14
 _THINNEST = 1e-14  # the squared volume of a cell with unit edges, below which it has collapsed

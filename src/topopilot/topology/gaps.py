@@ -14,7 +14,8 @@ _MOST_SOLVED_DIRECTLY = {2: 2_000_000, 3: 20_000}
 def edges_from(complex: Complex, missing: Array) -> Array:
     """The (2, k) edges that start at a missing vertex. On a lattice, only those along its axes."""
     if not isinstance(complex, Lattice):
-        edges = np.hstack([edges_of(complex), edges_of(complex)[::-1]])
+        edges = edges_of(complex)
+        edges = np.hstack([edges, edges[::-1]])
         return edges[:, missing[edges[0]]]
     vertices, parts = np.flatnonzero(missing), []
     for count, stride, wraps in zip(complex.shape, np.cumprod([1, *complex.shape[:2]]), complex.periodic, strict=True):

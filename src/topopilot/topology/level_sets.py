@@ -7,8 +7,9 @@ from functools import cache, partial, reduce
 import numpy as np
 
 from topopilot.topology.cells import Cells
-from topopilot.topology.compiled import kernel, together
+from topopilot.topology.compiled import kernel, read_only
 from topopilot.topology.complexes import Array, Lattice
+from topopilot.topology.threads import together
 
 # A vertex owns a key for itself, and one for its edge to a later vertex along each set of axes.
 KEYS_OF_A_VERTEX = 8
@@ -30,8 +31,7 @@ class LevelSets:
 def level_sets(lattice: Lattice, values: Array, levels: Iterable[float]) -> LevelSets:
     """For each level, what divides the vertices that are at or above it from those below."""
     cells, heights = Cells(lattice), np.fromiter(levels, np.float64)
-    closed = np.ascontiguousarray(cells.closed(values))
-    closed.flags.writeable = False
+    closed = read_only(cells.closed(values))
     sets = together(*(partial(_level_set, cells, closed, height) for height in heights))
     sizes = np.array([len(points) for points, _ in sets], np.int64)
     for (_, facets), first in zip(sets, np.cumsum(sizes) - sizes, strict=True):

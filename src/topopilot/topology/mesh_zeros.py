@@ -1,4 +1,4 @@
-"""The zeros of a piecewise linear vector field on a triangulation, by the same rules as on a lattice."""
+"""The zeros of a piecewise linear vector field on a triangulation, by the rules in `zeros`."""
 
 from itertools import combinations
 

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from topopilot.topology.compiled import in_slabs, kernel
+from topopilot.topology.compiled import kernel, read_only
 from topopilot.topology.complexes import Array
+from topopilot.topology.threads import in_slabs
 
 _SLACK = 1e-9  # so that no sample falls between two cells
 
@@ -38,8 +39,7 @@ def raster_tetrahedra(places: Array, tetrahedra: Array, rows: Array, shape: tupl
 
 
 def _plain(places: Array, cells: Array, rows: Array) -> tuple[Array, ...]:
-    """One type and layout for each, so that the kernels compile once."""
-    return tuple(np.require(*given, ("C", "W")) for given in ((places, "f8"), (cells, "i8"), (rows, "f8")))
+    return read_only(places, np.float64), read_only(cells, np.int64), read_only(rows, np.float64)
 
 
 @kernel

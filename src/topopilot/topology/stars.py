@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from topopilot.topology.compiled import in_slabs, kernel
+from topopilot.topology.compiled import kernel
 from topopilot.topology.complexes import Array, Triangulation
+from topopilot.topology.threads import in_slabs
 
 
 class Stars(NamedTuple):

@@ -6,8 +6,8 @@ import numpy as np
 import rlic
 
 from topopilot.topology.cells import Cells
-from topopilot.topology.compiled import in_slabs
 from topopilot.topology.complexes import Array, Geometry, Lattice
+from topopilot.topology.threads import in_slabs
 
 LONGER_SIDE = 1200
 GRAIN = 2  # pixels; finer noise turns grey when the picture is shown smaller

@@ -9,8 +9,9 @@ import math
 import numpy as np
 
 from topopilot.topology.cells import Cells
-from topopilot.topology.compiled import in_slabs, kernel
+from topopilot.topology.compiled import kernel, read_only
 from topopilot.topology.complexes import Array, Lattice
+from topopilot.topology.threads import in_slabs
 
 SAMPLES_IN_A_SLAB = 1 << 16
 
@@ -48,8 +49,7 @@ def stretching_of(values: Array) -> Array:
 
 def _partition(lattice: Lattice, values: Array, resolution: int, by_eigenvalues: bool) -> Array:
     width, height = Cells(lattice).vertex_counts
-    tensors = np.ascontiguousarray(values).reshape(height, width, 4)
-    tensors.flags.writeable = False
+    tensors = read_only(values).reshape(height, width, 4)
     codes = np.empty(((height - 1) * resolution + 1, (width - 1) * resolution + 1), np.int8)
     grain = SAMPLES_IN_A_SLAB // codes.shape[1]
     in_slabs(_partition_rows, len(codes), tensors, int(resolution), by_eigenvalues, codes, grain=grain)

@@ -6,7 +6,7 @@ from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
 from topopilot.errors import TopoPilotError, explain
-from topopilot.topology.compiled import usable_cores
+from topopilot.topology.threads import usable_cores
 from topopilot.workflow.room import memory_limit
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from topology.scalar.plain import any_fields, field
 
-from topopilot.topology import compiled, scalar
+from topopilot.topology import scalar, threads
 from topopilot.topology.scalar import bipolar, descent, flooding, lattice, splicing, sweep
 
 
@@ -37,10 +37,10 @@ def test_a_single_point_is_a_minimum_and_its_own_piece():
 @pytest.mark.parametrize("shape", [(37, 61, 67), (61, 2501)])
 def test_results_do_not_depend_on_the_threads(shape, monkeypatch):
     f = field(np.random.default_rng(0).random(shape).round(2))
-    monkeypatch.setattr(compiled, "usable_cores", lambda: 7)
+    monkeypatch.setattr(threads, "usable_cores", lambda: 7)
     threaded = everything(f)
-    monkeypatch.setattr(compiled, "usable_cores", lambda: 1)
-    monkeypatch.setattr(compiled, "SLABS_PER_CORE", 1)
+    monkeypatch.setattr(threads, "usable_cores", lambda: 1)
+    monkeypatch.setattr(threads, "SLABS_PER_CORE", 1)
     np.testing.assert_equal(threaded, everything(f))
 
 

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from topopilot.topology.compiled import in_slabs, kernel
+from topopilot.topology.compiled import kernel, read_only
 from topopilot.topology.complexes import Array, Complex
+from topopilot.topology.threads import in_slabs
 
 MISSING = -(2**63)
 """The key of a vertex that is outside the domain."""
@@ -48,8 +49,7 @@ def vertex_keys(f: Function) -> Array:
 def value_keys(values: Array) -> Array:
     """Integers that compare as the values do."""
     integer = np.dtype(f"i{values.itemsize}")
-    bits = np.require(values, requirements=("C", "A")).view(integer)
-    bits.flags.writeable = False
+    bits = read_only(values).view(integer)
     infinity = int(np.array(np.inf, values.dtype).view(integer))
     keys = np.empty(len(values), np.int64)
     in_slabs(_sign_magnitudes, len(keys), bits, int(np.iinfo(integer).max), infinity, keys)

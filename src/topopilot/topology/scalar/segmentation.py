@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from topopilot.topology.compiled import kernel
+from topopilot.topology.compiled import kernel, read_only
 from topopilot.topology.complexes import Array
 from topopilot.topology.scalar.adjacency import MAXIMA, MINIMA
 from topopilot.topology.scalar.descent import all_ends
@@ -22,8 +22,7 @@ def regions(to_minimum: Array, to_maximum: Array) -> Array:
     """One label for each pair of ends, from 0 in the order of their first vertices, and -1 where missing."""
     if to_minimum.ndim != 1 or to_minimum.shape != to_maximum.shape:
         raise ValueError(f"Expected flat arrays of one length, not {to_minimum.shape} and {to_maximum.shape}.")
-    low, high = (np.ascontiguousarray(ends, np.int64).view() for ends in (to_minimum, to_maximum))
-    low.flags.writeable = high.flags.writeable = False
+    low, high = read_only(to_minimum, np.int64), read_only(to_maximum, np.int64)
     runs = 1 + int(np.count_nonzero((low[1:] != low[:-1]) | (high[1:] != high[:-1])))
     bits = (runs + runs // 2).bit_length()
     labels = np.empty(len(low), index_type(len(low)))

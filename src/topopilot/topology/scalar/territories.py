@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from topopilot.topology.compiled import in_slabs, kernel
+from topopilot.topology.compiled import kernel
 from topopilot.topology.complexes import Array
 from topopilot.topology.scalar.adjacency import precedes
 from topopilot.topology.scalar.descent import all_ends
 from topopilot.topology.scalar.function import Function, vertex_keys
 from topopilot.topology.scalar.links import neighbours_of
 from topopilot.topology.scalar.sweep import sweeps_of
+from topopilot.topology.threads import in_slabs
 
 
 def flow_owners(f: Function, side: int) -> Array:

@@ -6,13 +6,14 @@ from typing import Literal
 import numpy as np
 
 from topopilot.errors import Impossible
-from topopilot.topology.compiled import kernel, together
+from topopilot.topology.compiled import kernel
 from topopilot.topology.complexes import Array
 from topopilot.topology.scalar.adjacency import MAXIMA, MINIMA, Links, deepest_first, find
 from topopilot.topology.scalar.critical import kinds_of
 from topopilot.topology.scalar.function import Function
 from topopilot.topology.scalar.loops import has_loops
 from topopilot.topology.scalar.sweep import Sweep, sweeps_of
+from topopilot.topology.threads import together
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +62,7 @@ def _nodes_of_both(rising: Sweep, falling: Sweep) -> Array:
 
 
 def _distinct(*vertices: Array) -> Array:
+    """As `np.unique`, whose hash table is several times slower on ids."""
     ids = np.sort(np.concatenate(vertices))
     distinct: Array = ids[np.diff(ids, prepend=-1) > 0]
     return distinct

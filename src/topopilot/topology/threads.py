@@ -1,0 +1,46 @@
+"""How work is spread over the cores.
+
+Kernels are serial and release the GIL, and plain threads run them. Numba's own `parallel=True` aborts the
+process when two threads enter it at once.
+"""
+
+import os
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar
+from functools import partial
+from itertools import pairwise
+from math import ceil
+from typing import TypeVar
+
+Result = TypeVar("Result")
+
+SLABS_PER_CORE = 4
+_CORES_OF_THREAD: ContextVar[int | None] = ContextVar("cores", default=None)
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def in_slabs(work: Callable[..., Result], count: int, *arguments: object, grain: int = 1 << 15) -> list[Result]:
+    """Call `work(start, stop, *arguments)` on threads, for slabs that cover `range(count)`.
+
+    There is at least one slab, and none is cut shorter than `grain`. Results come in the order of the slabs.
+    """
+    slabs = max(1, min(count // max(grain, 1), SLABS_PER_CORE * usable_cores()))
+    return together(*(partial(work, start, stop, *arguments) for start, stop in slabs_of(count, slabs)))
+
+
+def slabs_of(count: int, slabs: int) -> Iterator[tuple[int, int]]:
+    return pairwise(count * slab // slabs for slab in range(slabs + 1))
+
+
+def together(*jobs: Callable[[], Result]) -> list[Result]:
+    """Run independent jobs on threads, and give their results in order. Each has a share of the cores for its own."""
+    cores = _CORES_OF_THREAD.get() or usable_cores()
+    threads = min(len(jobs), cores)
+    if threads <= 1:
+        return [job() for job in jobs]
+    with ThreadPoolExecutor(threads, initializer=_CORES_OF_THREAD.set, initargs=(ceil(cores / threads),)) as pool:
+        return list(pool.map(lambda job: job(), jobs))

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 from scipy.signal import fftconvolve
-from scipy.sparse import coo_array
+from scipy.sparse import coo_array, eye_array
 from scipy.spatial import KDTree
 
 from topopilot.errors import BadParameter
@@ -26,8 +26,7 @@ def blur_lattice(lattice: Lattice, geometry: Geometry, columns: Array, sigmas: A
     def spread(rows: Array) -> Array:
         block = cells.block(rows)
         for axis, (ticks, wraps, sigma) in enumerate(zip(geometry.ticks, cells.periodic, sigmas, strict=True)):
-            if cells.vertex_counts[axis] > 1:
-                block = _along(_weights(ticks, wraps, sigma), block, lattice.dimension - 1 - axis)
+            block = _along(_weights(ticks, wraps, sigma), block, lattice.dimension - 1 - axis)
         return block
 
     return _mean(columns, spread)
@@ -62,7 +61,7 @@ def blur_globe(globe: Globe, geometry: Geometry, columns: Array, sigma: float) -
     def spread(rows: Array) -> Array:
         block = _along(_weights(geometry.ticks[1], False, sigma), globe.in_rows(rows) * leaning, 0)
         for row, width in enumerate(np.minimum(sigma / lengths, 360)):
-            if np.ptp(steps) <= 1e-3 * steps.mean():
+            if len(steps) and np.ptp(steps) <= 1e-3 * steps.mean():
                 block[row] = gaussian_filter1d(block[row], width / steps.mean(), 0, mode=mode, truncate=REACH)
             else:
                 block[row] = _weights(geometry.ticks[0], wraps, width) @ block[row]
@@ -110,6 +109,8 @@ def _mean(columns: Array, spread: Callable[[Array], Array], largest: Array | Non
 
 def _weights(ticks: Array, wraps: bool, sigma: float) -> Any:
     """A sparse matrix that sums along one axis. The ticks of a periodic one end where its first sample comes again."""
+    if len(ticks) - wraps == 1:
+        return eye_array(1)
     places = np.abs(ticks - ticks[0])
     count, period = len(places) - wraps, places[-1]
     turns = np.zeros(1)

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable, Iterator
 from functools import partial
-from time import perf_counter
+from time import perf_counter, process_time
 from typing import get_args
 
 import numpy as np
@@ -31,12 +31,12 @@ def noise(grid: Grid, components: int, blur: float) -> Array:
 def plane(side: int) -> Cases:
     grid = Grid.regular((side, side))
     on = grid.lattice, grid.geometry
-    flow, rough, field = noise(grid, 2, 6), noise(grid, 2, 0), noise(grid, 4, 6).reshape(-1, 2, 2)
-    yield "vector points", lambda: classify(find_zeros(*on, flow))
-    yield "vector points, white noise", lambda: classify(find_zeros(*on, rough))
-    yield "degenerate points", lambda: find_zeros(*on, tensors.stretching_of(field))
-    yield "eigenvector partition", partial(tensors.eigenvector_partition, grid.lattice, field, 1)
-    yield "eigenvalue partition", partial(tensors.eigenvalue_partition, grid.lattice, field, 1)
+    for name, blur in (("white noise", 0), ("smooth", 6)):
+        flow, field = noise(grid, 2, blur), noise(grid, 4, blur).reshape(-1, 2, 2)
+        yield f"vector points, {name}", lambda flow=flow: classify(find_zeros(*on, flow))
+        yield f"degenerate points, {name}", lambda field=field: find_zeros(*on, tensors.stretching_of(field))
+        yield f"eigenvector partition, {name}", partial(tensors.eigenvector_partition, grid.lattice, field, 1)
+        yield f"eigenvalue partition, {name}", partial(tensors.eigenvalue_partition, grid.lattice, field, 1)
     yield "LIC", partial(streak_texture, *on, flow, True)
     yield "hyperLIC", lambda: streak_texture(*on, tensors.major_directions(field), False)
     yield "gradient of vectors", partial(gradient, *on, flow)
@@ -80,9 +80,9 @@ def main(words: list[str]) -> None:
         for _, run in cases(warm_up_size):
             run()
         for name, run in cases(size):
-            start = perf_counter()
+            wall, cpu = perf_counter(), process_time()
             run()
-            print(f"  {name:30} {perf_counter() - start:6.2f} s", flush=True)
+            print(f"  {name:36} {perf_counter() - wall:6.2f} s {process_time() - cpu:6.2f} s of CPU", flush=True)
 
 
 if __name__ == "__main__":

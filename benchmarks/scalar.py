@@ -23,10 +23,10 @@ from pathlib import Path
 
 import numpy as np
 
-EPSILON = 0.04
+EPSILON, HIGH_EPSILON = 0.04, 0.3
 TTK_TASKS = ["diagram", "simplify", "merge-tree", "contour-tree"]
 USUAL_TASKS = [*TTK_TASKS, "maxima", "new-threshold", "cached"]
-TASKS = [*USUAL_TASKS, "segmentation", "saddle-pairs"]
+TASKS = [*USUAL_TASKS, "high-threshold", "segmentation", "saddle-pairs"]
 BORROWED = []  # VTK doesn't keep the arrays that it points into alive.
 
 
@@ -69,17 +69,19 @@ def prepare_ours(task, path):
         "merge-tree": lambda: tp.ComputeMergeTree(tp.LoadScalarField(path)),
         "contour-tree": lambda: tp.ComputeContourTree(tp.LoadScalarField(path)),
         "new-threshold": partial(simplified, 2 * EPSILON),
+        "high-threshold": partial(simplified, HIGH_EPSILON),
         "maxima": lambda: tp.ComputeCriticalPoints(simplified(EPSILON), kinds=["maxima"]),
         "segmentation": lambda: tp.ComputeMorseSmaleSegmentation(tp.LoadScalarField(path)),
         "saddle-pairs": lambda: tp.ComputePersistenceDiagram(tp.LoadScalarField(path), dimensions=[1]),
     }
+    build["cached"] = build["contour-tree"]
     if task == "cached":
         # Another process fills the cache, so the result comes from the disk.
         fill = f"import topopilot as tp; tp.ComputeContourTree(tp.LoadScalarField({str(path)!r})).compute()"
         subprocess.run([sys.executable, "-c", fill], check=True)
-    elif task == "new-threshold":
+    elif task in ("new-threshold", "high-threshold"):
         simplified(EPSILON).compute()
-    return lambda: build.get(task, build["contour-tree"])().compute()
+    return lambda: build[task]().compute()
 
 
 def prepare_cripser(task, path):

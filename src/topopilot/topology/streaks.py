@@ -32,6 +32,7 @@ def streak_texture(lattice: Lattice, geometry: Geometry, directions: Array, orie
     columns, rows = (_pixel_indices(along, count) for along, count in zip(ticks, pixels, strict=True))
     to_pixels = np.linalg.inv(geometry.basis) * (pixels / spans)
     to_pixels /= np.abs(to_pixels).max()
+    directions = np.ascontiguousarray(directions)  # or each `take` would copy them all
     heading = np.empty((2, len(rows), len(columns)), np.float32)
 
     def sample(start: int, stop: int) -> None:

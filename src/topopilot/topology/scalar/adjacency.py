@@ -71,6 +71,12 @@ def deepest_first(vertices: Array, keys: Array, side: int) -> Array:
     return ascending if side == MINIMA else ascending[::-1].copy()
 
 
+def distinct(*vertices: Array) -> Array:
+    """The ids in any of these, sorted. `np.unique` hashes them, which takes many times as long."""
+    ids = np.sort(np.concatenate(vertices, axis=None))
+    return np.asarray(ids[np.diff(ids, prepend=-1) > 0])
+
+
 @kernel
 def precedes(key: int, vertex: int, other_key: int, other_vertex: int) -> bool:
     return (key < other_key) | ((key == other_key) & (vertex < other_vertex))

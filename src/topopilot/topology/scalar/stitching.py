@@ -14,7 +14,7 @@ import numpy as np
 
 from topopilot.topology.compiled import kernel
 from topopilot.topology.complexes import Array, Lattice
-from topopilot.topology.scalar.adjacency import MAXIMA, MINIMA, find
+from topopilot.topology.scalar.adjacency import MAXIMA, MINIMA, distinct, find
 from topopilot.topology.scalar.function import Function
 from topopilot.topology.scalar.lattice import directions
 from topopilot.topology.scalar.pairs import Pairs
@@ -69,7 +69,7 @@ def reduce_block(whole: Lattice, indices: Indices, values: Array, poles: Sequenc
     levels = values if order is None else np.where(np.isnan(values), np.nan, order)
     rising, falling = (_joins(sweep, block, levels) for sweep in sweeps)
     pieces = np.stack(sweeps[0].pieces())
-    named = np.unique(np.concatenate([rising.ravel(), falling.ravel(), pieces.ravel()]))
+    named = distinct(rising, falling, pieces)
     ends = np.concatenate([sweeps[0].extrema, sweeps[1].extrema, polar])
     rising, falling, pieces = (np.searchsorted(named, part).astype(np.int32) for part in (rising, falling, pieces))
     return Reduced(ids_of(named), values[named], rising, falling, pieces, ids_of(_beside_gaps(block, values, ends)))
@@ -96,7 +96,7 @@ def _face_extrema(block: Lattice, levels: Array, side: int) -> Array:
         places = list(np.nonzero(deepest))
         places[2 - axis] = places[2 - axis] + place
         found.append(np.ravel_multi_index(tuple(places), solid.shape))
-    return np.unique(np.concatenate(found))
+    return distinct(*found)
 
 
 def _beside_gaps(block: Lattice, values: Array, vertices: Array) -> Array:

@@ -8,7 +8,7 @@ import numpy as np
 from topopilot.errors import Impossible
 from topopilot.topology.compiled import kernel
 from topopilot.topology.complexes import Array
-from topopilot.topology.scalar.adjacency import MAXIMA, MINIMA, Links, deepest_first, find
+from topopilot.topology.scalar.adjacency import MAXIMA, MINIMA, Links, deepest_first, distinct, find
 from topopilot.topology.scalar.critical import kinds_of
 from topopilot.topology.scalar.function import Function
 from topopilot.topology.scalar.loops import has_loops
@@ -30,7 +30,7 @@ def merge_tree(f: Function, leaves: Literal["minima", "maxima"]) -> Tree:
     """Its nodes are the leaves, the roots, and the vertices where components really merge."""
     side = {"minima": MINIMA, "maxima": MAXIMA}[leaves]
     (sweep,) = sweeps_of(f, side)
-    nodes = _distinct(sweep.extrema, sweep.merges.saddles, sweep.pieces()[1])
+    nodes = distinct(sweep.extrema, sweep.merges.saddles, sweep.pieces()[1])
     parents = _parents(sweep, nodes)
     children = np.flatnonzero(parents >= 0)
     lower, upper = (children, parents[children]) if side == MINIMA else (parents[children], children)
@@ -58,14 +58,7 @@ def contour_tree(f: Function) -> Tree:
 
 
 def _nodes_of_both(rising: Sweep, falling: Sweep) -> Array:
-    return _distinct(rising.extrema, rising.merges.saddles, falling.extrema, falling.merges.saddles)
-
-
-def _distinct(*vertices: Array) -> Array:
-    """As `np.unique`, whose hash table is several times slower on ids."""
-    ids = np.sort(np.concatenate(vertices))
-    distinct: Array = ids[np.diff(ids, prepend=-1) > 0]
-    return distinct
+    return distinct(rising.extrema, rising.merges.saddles, falling.extrema, falling.merges.saddles)
 
 
 def _tree(f: Function, links: Links, nodes: Array, lower: Array, upper: Array) -> Tree:

@@ -173,6 +173,7 @@ def test_gaps_and_steps_in_sheets(tmp_path):
         ("x,y,f\n" + ROWS * 2, "same x, y"),
         ("age,mass,income\n" + ROWS, "no coordinates"),
         ("depth,c1,c2\n" + ROWS, "no coordinates"),
+        ("0,1,2\n", "single row"),
         ("", "no rows"),
     ],
 )

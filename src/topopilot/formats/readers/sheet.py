@@ -215,6 +215,8 @@ def _matrix(heading: list[str], body: list[list[str]], parse: _Numbers, answers:
     if len({re.sub(r"\d+|^[A-Z]{1,2}$", "", name) for name in named}) > 1 or len(set(named)) < len(named):
         listed = ", ".join(named[:8])
         raise Malformed(f"its columns ({listed}) include no coordinates. Name them x and y, or lon and lat")
+    if len(body) < 2:
+        raise Malformed("it has a single row of numbers")
     x = y = doubt = None
     numbered = _counts(body[0]) and _counts([row[0] for row in body])
     if heading:

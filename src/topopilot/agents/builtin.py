@@ -10,13 +10,13 @@ from topopilot.conversation.abilities import abilities, opening
 from topopilot.conversation.gate import Gate, Verdict
 from topopilot.conversation.report import asking, explanation
 from topopilot.conversation.session import Words
-from topopilot.language.asides import Strongest, export_options, strongest, tutors_topic
-from topopilot.language.mentions.commands import Save, explained
+from topopilot.language.asides import Strongest, explained, export_options, strongest, tutors_topic
+from topopilot.language.mentions.saves import Save
+from topopilot.language.obstacles import Open, Refusal
 from topopilot.language.plan import Item, Plan, Step, plan_of
-from topopilot.language.planning.sources import Open
 from topopilot.language.questions import read_question
 from topopilot.language.replies import Stance, stance
-from topopilot.language.request import Refusal, Understanding
+from topopilot.language.request import Understanding
 from topopilot.language.syntax.clauses import read
 from topopilot.language.syntax.text import Text, sort_of
 from topopilot.language.thread import REST, possible_part, understand_thread

@@ -8,12 +8,11 @@ from topopilot.conversation.session import Words
 from topopilot.data.points import Points
 from topopilot.data.rows import kinds_called, sorts_of
 from topopilot.language.plan import Item, Plan, Step, data_type, plan_of
-from topopilot.language.planning.editing import kinds_slot, refit
 from topopilot.language.questions import Enquiry
 from topopilot.language.standing import Standing
 from topopilot.language.thread import understand_thread
 from topopilot.language.vocabulary.grammar import Cue
-from topopilot.language.vocabulary.roles import Role, with_role
+from topopilot.language.vocabulary.roles import Role, kinds_slot, with_role
 from topopilot.language.words.tokenizing import tokenize
 
 Chain = list[Step]
@@ -28,7 +27,7 @@ def in_question(gate: Gate) -> tuple[Plan, Standing]:
     if set(earlier.paths) <= set(shown.paths):
         return shown, Standing(gate.transcript.shown)
     for item in earlier.items:
-        refit(item)
+        item.refit()
     return earlier, Standing([*gate.transcript.shown, asked.workflow])
 
 

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from topopilot.language.syntax.text import Text
 from topopilot.language.vocabulary.grammar import Cue
-from topopilot.language.vocabulary.roles import Role, all_slots
+from topopilot.language.vocabulary.roles import Op, Role, all_slots
+from topopilot.language.words.numbers import value_of
 from topopilot.language.words.tokenizing import tokenize
-from topopilot.language.words.wording import COUNT, Wording, value_of
+from topopilot.language.words.wording import COUNT, Wording
 from topopilot.operations.kinds import KIND_WORDS
 
 _PICTURE = (
@@ -69,9 +71,7 @@ def strongest(message: str, folder: Path) -> Strongest | None:
     tokens = tokenize(wording.rest, folder) if match else []
     noun = next((token for token in tokens if match and token.start > match.start() and not token.is_filler), None)
     kinds = [choice.value for choice in noun.senses.choices if choice.names_operation] if noun else []
-    decided = any(
-        token.has(Cue.UNTOUCHED, Cue.NOT, Cue.WITHOUT) or (token.number and token.number.percent) for token in tokens
-    )
+    decided = any(token.has(Cue.UNTOUCHED, Cue.NOT, Cue.WITHOUT) or token.is_percentage for token in tokens)
     decided |= any(token.named(Role.PREPARATION) for token in tokens) and any(token.number for token in tokens)
     if not match or decided or kinds[:1] not in (["maxima"], ["minima"]):
         return None
@@ -99,3 +99,20 @@ def export_options(message: str, folder: Path) -> tuple[dict[str, Any], str]:
 
 def _name(match: re.Match[str], group: str) -> str:
     return match[f"{group}_quoted"] or match[f"{group}_single"] or match[group]
+
+
+def explained(text: Text) -> list[Op]:
+    """The operations that "what is a contour tree?" asks about. With a file or "its", the question is a request."""
+    cues = text.having(Cue.EXPLAIN)
+    if not cues or any(token.path or token.has(Cue.ITS, Cue.SHOW, Cue.IT) for token in text):
+        return []
+    cue = cues[0]
+    if cue.word in ("what are", "what is", "what's", "whats") and re.match(r"\s+the\b", cue.message[cue.end :]):
+        return []
+    named = [
+        token.named(*Role)
+        or [choice.slot.operation for choice in token.senses.choices]
+        or [slot.operation for slot in token.senses.slots if not slot.is_look]
+        for token in text.following(cue)
+    ]
+    return list(dict.fromkeys(operation for operations in named for operation in operations))

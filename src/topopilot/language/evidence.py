@@ -6,10 +6,9 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from topopilot.language.planning.preparing import declines
 from topopilot.language.syntax.text import Text, sort_of
 from topopilot.language.vocabulary.grammar import Cue
-from topopilot.language.vocabulary.roles import Op, Slot
+from topopilot.language.vocabulary.roles import Op, Slot, wordless_parameters
 from topopilot.language.words.sayings import find_sayings
 from topopilot.language.words.token import Token, quote
 from topopilot.render.colors import rgb
@@ -41,37 +40,33 @@ def parts_of(value: Any) -> list[Any]:
 
 
 def says(tokens: Sequence[Token], slot: Slot, part: Any) -> bool:
-    meaning = slot.operation.Parameters.meanings().get(slot.parameter)
-    affirmed = [token for token in tokens if not token.negated]
-    if (
-        affirmed
-        and not tokens[0].negated
-        and any(
-            _is_said(slot, part, said.values[slot])
-            for said in find_sayings(quote(*tokens), [slot.operation])
-            if slot in said.values
-        )
-    ):
+    meaning, affirmed = slot.meaning, [token for token in tokens if not token.negated]
+    sayings = find_sayings(quote(*tokens), [slot.operation]) if tokens and not tokens[0].negated else ()
+    given = [*(said.values for said in sayings), *(token.values for token in affirmed)]
+    if any(slot in values and _is_said(slot, part, values[slot]) for values in given):
         return True
-    if any(slot in token.values and _is_said(slot, part, token.values[slot]) for token in affirmed):
-        return True
-    if meaning is None:
+    if slot.parameter in wordless_parameters(slot.operation):
         return bool(affirmed) and _is_said(slot, part, quote(*affirmed))
     whole = any(token.has(Cue.ALL) for token in affirmed)
-    if meaning.form in ("number", "numbers"):
-        numbers = tokens if meaning.skips else affirmed
-        return (whole and part == meaning.everything) or any(_is_number(token, slot, part) for token in numbers)
-    if meaning.form == "choices":
-        ruled_out = [kind for token in tokens if token.negated for kind in _chosen(token, slot)]
-        implied = part in meaning.everything and (whole or bool(ruled_out)) and part not in ruled_out
-        return implied or any(part in _chosen(token, slot) for token in affirmed)
-    if meaning.form == "choice":
-        return any(_is_choice(token, slot, part) for token in tokens)
-    if meaning.form == "colors":
-        return any(token.senses.color and rgb(token.senses.color) == rgb(part[1]) for token in affirmed)
-    return any(
-        part == {"colormap": t.senses.colormap, "path": t.path, "arrays": t.array}.get(meaning.form) for t in affirmed
-    )
+    match meaning.form:
+        case "number" | "numbers":
+            numbers = tokens if meaning.skips else affirmed
+            return (whole and part == meaning.everything) or any(_is_number(token, slot, part) for token in numbers)
+        case "choices":
+            ruled_out = [kind for token in tokens if token.negated for kind in _chosen(token, slot)]
+            implied = part in meaning.everything and (whole or bool(ruled_out)) and part not in ruled_out
+            return implied or any(part in _chosen(token, slot) for token in affirmed)
+        case "choice":
+            return any(_is_choice(token, slot, part) for token in tokens)
+        case "colors":
+            return any(token.senses.color and rgb(token.senses.color) == rgb(part[1]) for token in affirmed)
+        case "colormap":
+            return any(part == token.senses.colormap for token in affirmed)
+        case "path":
+            return any(part == token.path for token in affirmed)
+        case "arrays":
+            return any(part == token.array for token in affirmed)
+    return False
 
 
 def _is_said(slot: Slot, part: Any, given: Any) -> bool:
@@ -89,8 +84,7 @@ def _is_number(token: Token, slot: Slot, value: float) -> bool:
 
 
 def _chosen(token: Token, slot: Slot) -> list[Any]:
-    values = [choice.value for choice in token.senses.choices if choice.slot == slot]
-    return [part for value in values for part in (value if isinstance(value, tuple) else (value,))]
+    return [value for choice in token.senses.choices if choice.slot == slot for value in choice.values]
 
 
 def _is_choice(token: Token, slot: Slot, value: Any) -> bool:
@@ -111,15 +105,9 @@ def says_a_change(tokens: Sequence[Token]) -> bool:
 
 def says_without(tokens: Sequence[Token], preparation: Op, was_asked: bool) -> bool:
     plain_no = was_asked and any(token.has(Cue.NO, Cue.NOT, Cue.OFF, Cue.REMOVE, Cue.WITHOUT) for token in tokens)
-    return plain_no or any(declines(token, preparation) or token.has(Cue.BEFORE_AND_AFTER) for token in tokens)
+    return plain_no or any(token.declines(preparation) or token.has(Cue.BEFORE_AND_AFTER) for token in tokens)
 
 
 def says_with(tokens: Sequence[Token], preparation: Op) -> bool:
-    affirmed = [token for token in tokens if not token.negated]
-    cued = any(
-        preparation in (*token.senses.operations, *(slot.operation for slot in token.senses.slots))
-        for token in affirmed
-    )
-    return cued or any(
-        token.has(Cue.BEFORE_AND_AFTER, Cue.ORIGINAL, Cue.UNTOUCHED) or token.number for token in affirmed
-    )
+    comparing = (Cue.BEFORE_AND_AFTER, Cue.ORIGINAL, Cue.UNTOUCHED)
+    return any(t.is_about(preparation) or t.has(*comparing) or t.number for t in tokens if not t.negated)

@@ -6,7 +6,18 @@ from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import Any
 
-from topopilot.language.vocabulary.roles import Op, Role, Slot, guardrails, role
+from topopilot.language.vocabulary.roles import (
+    AnyGuardrail,
+    Op,
+    Role,
+    Slot,
+    accepts,
+    guardrails,
+    kinds_slot,
+    role,
+    slots_of,
+    with_role,
+)
 from topopilot.language.words.files import try_open
 from topopilot.workflow.file import Document, NodeEntry
 from topopilot.workflow.guardrails import OnPreparation, Prepared
@@ -52,12 +63,17 @@ def arrays_of(step: Step) -> tuple[str, ...]:
     return (names,) if isinstance(names, str) else tuple(names)
 
 
+def paths_of(loader: Step) -> tuple[str, ...]:
+    """Several, where each component has a file of its own."""
+    path = loader.values["path"]
+    return (path,) if isinstance(path, str) else tuple(path)
+
+
 def data_type(steps: Iterable[Step]) -> DataType | None:
     """What a chain gives, or None if its file can't be read or its operations don't fit together."""
     first, *rest = steps
     assert issubclass(first.operation, Root)
-    path = first.values["path"]
-    source = try_open(path if isinstance(path, str) else path[0])
+    source = try_open(paths_of(first)[0])
     given = first.operation.loaded_type({**first.values, "periodic": None}, [source]) if source else None
     for step in rest:
         fits = given and step.operation.takes[0].admits(given)
@@ -86,8 +102,7 @@ class Item:
 
     @property
     def path(self) -> str:
-        path = self.data[0].values["path"]
-        return path if isinstance(path, str) else str(path[0])
+        return paths_of(self.data[0])[0]
 
     @property
     def descriptor(self) -> Op | None:
@@ -108,8 +123,44 @@ class Item:
         rail = self.needs_preparing
         return rail is not None and rail.waiver in self.analysis[0].quotes
 
+    @property
+    def kinds(self) -> tuple[str, ...] | None:
+        """The kinds of point that it shows. None if it has no kinds, or they are still to be chosen."""
+        slot = kinds_slot(self.descriptor)
+        if not slot or (slot.is_required and slot.parameter not in self.analysis[0].values):
+            return None
+        kinds = self.analysis[0].value(slot.parameter)
+        return tuple(slot.meaning.everything if kinds is None else kinds)
+
+    @property
+    def colors_slot(self) -> Slot | None:
+        return next(iter(slots_of(self.embedding.operation, "colors")), None) if self.embedding else None
+
+    def look_rules(self, sort: type[AnyGuardrail]) -> list[AnyGuardrail]:
+        return guardrails(self.embedding.operation, sort) if self.embedding else []
+
     def step(self, slot: Slot) -> Step | None:
         return next((step for step in self.steps if step.operation is slot.operation), None)
+
+    def refit(self) -> None:
+        """Gives it the embedding that its chain now needs. An overlay keeps the looks that the new one also has."""
+        given, old = data_type([*self.data, *self.analysis]), self.embedding
+        new = next((op for op in with_role(Role.EMBEDDING) if given and accepts(op, given)), None)
+        if old and old.operation is new:
+            return
+        keeps_looks, self.embedding = self.occupies == "overlay", Step(new) if new else None
+        if old and self.embedding and keeps_looks:
+            own = self.embedding.operation.Parameters.model_fields
+            self.embedding.values = {name: value for name, value in old.values.items() if name in own}
+            self.embedding.quotes = {name: said for name, said in old.quotes.items() if name in self.embedding.values}
+
+    def follow(self, follower: Op) -> None:
+        """Adds a follower at the last place in the chain where the types fit, as a filter goes before tracking."""
+        if all(step.operation is not follower for step in self.analysis):
+            places = range(len(self.analysis), 0, -1)
+            chains = [[*self.analysis[:place], Step(follower), *self.analysis[place:]] for place in places]
+            self.analysis = next((chain for chain in chains if data_type([*self.data, *chain])), chains[0])
+            self.refit()
 
     def copy(self) -> "Item":
         return replace(deepcopy(self), mark=next(_marks))
@@ -128,6 +179,22 @@ class Plan:
     @property
     def paths(self) -> list[str]:
         return list(dict.fromkeys(item.path for item in self.items))
+
+    @property
+    def steps(self) -> list[Step]:
+        return [step for item in self.items for step in item.steps]
+
+    @property
+    def descriptors(self) -> list[Op]:
+        return [item.descriptor for item in self.items if item.descriptor]
+
+    @property
+    def field_types(self) -> list[DataType]:
+        return [given for item in self.items if (given := data_type(item.data))]
+
+    @property
+    def has_followers(self) -> bool:
+        return any(len(item.analysis) > 1 for item in self.items)
 
     def outline(self) -> object:
         """Equal for plans that come to the same workflow."""
@@ -176,3 +243,19 @@ def plan_of(
                 )
             )
     return Plan(items, document.step)
+
+
+def same_data(ours: Sequence[Step], theirs: Sequence[Step]) -> bool:
+    """Arrays that were left to the file match those that it gave."""
+    arrays = arrays_of(ours[0]), arrays_of(theirs[0])
+    return (
+        [step.operation for step in ours] == [step.operation for step in theirs]
+        and ours[0].values.get("path") == theirs[0].values.get("path")
+        and (arrays[0] == arrays[1] or not all(arrays))
+        and list(ours[1:]) == list(theirs[1:])
+    )
+
+
+def same_source(ours: Sequence[Step], theirs: Sequence[Step]) -> bool:
+    """Whether they load the same field, whatever they derive from it."""
+    return same_data(ours[:1], theirs[:1])

@@ -7,53 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from topopilot.data.rows import Sort
+from topopilot.language.question_forms import take_conditions, take_form
 from topopilot.language.vocabulary.grammar import Cue
 from topopilot.language.vocabulary.roles import Op, Role
-from topopilot.language.words.numbers import DIGITS
 from topopilot.language.words.token import Token
 from topopilot.language.words.tokenizing import tokenize
-from topopilot.language.words.wording import COUNT, NUMBER, Wording, value_of
+from topopilot.language.words.wording import Wording
 from topopilot.workflow.parameters import phrases
 
-_OPENER = (
-    r"(?:what|which|where)(?:'s|s| is| are)?|list|name|tell me|how (?:high|low|long|big|large|deep|strong) (?:is|are)"
-)
-_HOW_MANY = r"how many|(?:(?:what(?:'s| is)|tell me|give me|report) )?(?:the |a )?(?:total )?(?:number|count) of|count"
-_OVER_TIME = (
-    r"(?:over|through|against|versus|vs\.?|as a function of) time|(?:at|in|for) (?:each|every) (?:time ?)?step"
-    r"|per (?:time ?)?step"
-)
-_PLACE = (
-    rf"(?:the )?(?:point |position )?[(\[]?(?:x ?= ?)?(?P<x>{DIGITS})(?:, ?| )(?:y ?= ?)?(?P<y>{DIGITS})"
-    rf"(?:(?:, ?| )(?:z ?= ?)?(?P<z>{DIGITS}))?(?![\d%]|\.\d)[)\]]?"
-)
-_COLUMNS = {
-    **{name: name for name in ("value", "persistence", "size", "integral", "length", "x", "y", "z")},
-    **{"area": "size", "volume": "size", "prominence": "persistence", "longitude": "x", "latitude": "y"},
-    **{"duration": "steps", "step": "steps", "voxel": "points", "pixel": "points", "point": "points"},
-}
-_COLUMN = "|".join(name for name in _COLUMNS if name not in ("step", "voxel", "pixel", "point"))
-_TESTS = {
-    ">=": ">=|at least",
-    "<=": "<=|at most",
-    ">": ">|above|over|exceeds?|exceeding|(?:greater|more|higher|larger|bigger|longer) than",
-    "<": "<|below|under|(?:less|fewer|lower|smaller|shorter) than",
-}
-_HAVING = (
-    r"(?:(?:with|whose|where|having|(?:that |which )?(?:have|has)|and) )?(?:an? |the |their )?"
-    rf"(?:(?P<column>{_COLUMN})s? ?)?(?:(?:that |which )?(?:is|are|lies?|of|lasts?) )?"
-)
-_UNIT = r"(?: (?:time )?(?P<unit>step|voxel|pixel|point)s| (?P<absolute>in (?:the )?data(?:'s)? units))?"
 _SIZES = {"regions": "size", "tracks": "steps", "arcs": "length", "pairs": "persistence"}
-# For each superlative: whether it ranks from the lowest, and by what, where that isn't the rows' own size.
-_RANKS = {
-    **dict.fromkeys(("highest", "tallest"), (False, "value")),
-    **dict.fromkeys(("lowest", "deepest"), (True, "value")),
-    **dict.fromkeys(("strongest", "most persistent", "most prominent"), (False, "persistence")),
-    **dict.fromkeys(("weakest", "least persistent"), (True, "persistence")),
-    **dict.fromkeys(("largest", "biggest", "longest", "greatest"), (False, "")),
-    **dict.fromkeys(("smallest", "shortest"), (True, "")),
-}
 _NOUNS: dict[str, Sort] = {
     **dict.fromkeys(("point", "feature", "sphere"), "points"),
     **dict.fromkeys(("region", "segment", "basin", "branche"), "regions"),
@@ -98,11 +60,11 @@ class Enquiry:
 def read_question(message: str, folder: Path, paths: Sequence[str] = ()) -> Enquiry | None:
     """None if it is no question about results."""
     wording = Wording(message, folder, paths)
-    if (query := _frame(wording)) is None:
+    if (query := take_form(wording)) is None:
         return None
     if step := wording.take(r"(?:at|in|on|for|of) (?:time ?)?step (?P<step>\d{1,9})"):
         query["time_step"] = int(step["step"])
-    conditions = _conditions(wording)
+    conditions = take_conditions(wording)
     wording.take(r"(?<=are )left|(?<=is )left|in the picture|on (?:the )?screen|on show|do you see")
     tokens = tokenize(wording.rest, folder, paths)
     if any(token.has(Cue.SHOW, Cue.MARK, Cue.SAVE, Cue.REMOVE) and token.word != "shown" for token in tokens):
@@ -122,88 +84,13 @@ def read_question(message: str, folder: Path, paths: Sequence[str] = ()) -> Enqu
     return enquiry
 
 
-def _frame(wording: Wording) -> dict[str, Any] | None:
-    if wording.take(
-        r"(?:(?:what|which) (?:simplification )?(?:threshold|epsilon)s? (?:should|shall|do|would|could) (?:i|we|you)"
-        r" (?:use|pick|choose|suggest|recommend)|(?:suggest|recommend|what(?:'s| is)) an? (?:good |sensible )?"
-        r"(?:threshold|epsilon)|how much should (?:i|we) simplify)"
-    ):
-        return {"ask": "thresholds"}
-    if match := wording.take(rf"(?:(?:{_OPENER}) )?(?:the )?parent (?:node )?of (?:the )?(?:node |vertex )*"
-                             rf"(?:(?:at|near|nearest) {_PLACE}|(?P<vertex>\d{{1,15}}))"):  # fmt: skip
-        own = {"vertex": int(match["vertex"])} if match["vertex"] else {"place": _place(match)}
-        return {"ask": "parent", "rows": "nodes", **own}
-    if wording.find("nearest|closest") and (match := wording.take(rf"(?:(?:nearest|closest) )?(?:to )?{_PLACE}")):
-        wording.take("nearest|closest"), wording.take(f"{_OPENER}|find|give me"), wording.take("lies?")
-        count = wording.take(rf"(?<=the ){COUNT}")
-        return {"ask": "nearest", "place": _place(match), "n": int(value_of(count[0])) if count else None}
-    if wording.take(_HOW_MANY):
-        if not wording.take(_OVER_TIME):
-            return {"ask": "count"}
-        list(
-            wording.take_all(
-                r"(?:as )?(?:a )?(?:line )?(?:plot|chart|graph)|show(?: me)?|draw|how|changes?|var(?:y|ies)"
-            )
-        )
-        return {"ask": "count_over_time"}
-    if wording.take(r"how (?:big|large) (?:are|is each)|(?:(?:what are|list|give me|tell me) )?the sizes of"):
-        return {"ask": "list", "by": "size"}
-    return _ranking(wording) if wording.find(_OPENER) else None
-
-
-def _place(match: re.Match[str]) -> tuple[float, ...]:
-    return tuple(value_of(match[axis]) for axis in "xyz" if match[axis])
-
-
-def _ranking(wording: Wording) -> dict[str, Any] | None:
-    rank = wording.take(
-        rf"(?:(?:has|have|with) the )?(?:top )?(?:(?P<n>{COUNT}) )?(?P<rank>{'|'.join(_RANKS)})"
-        rf"(?: (?P<column>{_COLUMN}))?|top (?P<top>{COUNT})"
-    )
-    opener = wording.take(_OPENER)
-    by = wording.take(rf"(?:sorted |ranked |ordered )?by (?P<column>{_COLUMN})")
-    list(wording.take_all(r"and (?:their|its) (?:values?|positions?|coordinates|persistence|sizes?)"))
-    column = _COLUMNS[found.lower()] if (found := (rank and rank["column"]) or (by and by["column"])) else ""
-    if not rank:
-        listing = opener and (opener[0].lower() == "list" or wording.find("arcs|nodes|leaves"))
-        return {"ask": "list", "by": column} if listing and not wording.find("an?") else None
-    count = rank["n"] or rank["top"]
-    if not count and opener and opener[0].lower() == "where are":
-        return None
-    lowest, usual = _RANKS.get((rank["rank"] or "").lower(), (None, ""))
-    return {"ask": "list", "by": column or usual or None, "lowest": lowest, "n": count and int(value_of(count))}
-
-
-def _conditions(wording: Wording) -> list[dict[str, Any]]:
-    """A column is None where the words leave it to the sort of row."""
-    found: list[dict[str, Any]] = []
-
-    def add(match: re.Match[str], test: str, number: str) -> None:
-        named = (match["unit"] or match["column"] or "").lower()
-        sized = re.search("larger|bigger|smaller|longer|shorter", match[0], re.IGNORECASE)
-        column = _COLUMNS[named] if named else None if sized else "value"
-        found.append({"column": column, "test": test, "value": value_of(number), "sure": bool(match["absolute"])})
-
-    for match in wording.take_all(rf"{_HAVING}(?:between|from) (?P<low>{NUMBER}) (?:and|to) (?P<high>{NUMBER}){_UNIT}"):
-        low, high = sorted((match["low"], match["high"]), key=value_of)
-        add(match, ">=", low), add(match, "<=", high)  # type: ignore[func-returns-value]
-    for test, words in _TESTS.items():
-        for match in wording.take_all(rf"{_HAVING}(?:{words}) ?(?P<number>{NUMBER}){_UNIT}"):
-            add(match, test, match["number"])
-    if edge := wording.take(r"(?:lie )?(?:(?P<off>not on|off|away from)|on|at) the (?:boundary|border)"):
-        found.append({"column": "on_boundary", "test": "=", "value": float(not edge["off"]), "sure": True})
-    if found:
-        wording.take("(?:in|inside|within) the box")
-    return found
-
-
 def _sort_of(token: Token) -> Sort | None:
     return None if token.is_lifted else _NOUNS.get(token.word.split()[-1].removesuffix("s"))
 
 
 def _kinds_of(token: Token) -> tuple[str, ...]:
-    values = [c.value for c in token.senses.choices if c.names_operation and c.slot.meaning.form == "choices"]
-    return () if not values else values[0] if isinstance(values[0], tuple) else (values[0],)
+    naming = (c for c in token.senses.choices if c.names_operation and c.slot.meaning.form == "choices")
+    return next((choice.values for choice in naming), ())
 
 
 def _head(tokens: Sequence[Token]) -> list[Token]:
@@ -303,7 +190,7 @@ def _unaccounted(tokens: Sequence[Token]) -> list[str]:
     found = []
     for before, token, after in zip([None, *tokens], tokens, [*tokens[1:], None], strict=False):
         beside = [other for other in (before, after) if other]
-        prepares = any(other.named(Role.PREPARATION) or (other.number and other.number.percent) for other in beside)
+        prepares = any(other.named(Role.PREPARATION) or other.is_percentage for other in beside)
         condition = bool(token.array and before and (before.has(Cue.WITH) or before.word in ("have", "has")))
         known = (
             (token.is_lifted and not condition)

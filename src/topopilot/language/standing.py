@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from topopilot.language.plan import Step, arrays_of, step_of
+from topopilot.language.plan import Step, same_data, step_of
 from topopilot.language.vocabulary.roles import Op, Role, Slot, guardrails, role
 from topopilot.workflow.file import Document
 from topopilot.workflow.guardrails import OnPreparation, Prepared
@@ -21,19 +21,7 @@ class Earlier:
 
 
 def in_data_units(slot: Slot, values: Mapping[str, Any]) -> bool:
-    meaning = slot.operation.Parameters.meanings().get(slot.parameter)
-    return meaning is not None and (meaning.unit == "value" or values.get(meaning.absolute_unless) is False)
-
-
-def same_data(ours: Sequence[Step], theirs: Sequence[Step]) -> bool:
-    """Arrays that were left to the file match those that it gave."""
-    arrays = arrays_of(ours[0]), arrays_of(theirs[0])
-    return (
-        [step.operation for step in ours] == [step.operation for step in theirs]
-        and ours[0].values.get("path") == theirs[0].values.get("path")
-        and (arrays[0] == arrays[1] or not all(arrays))
-        and list(ours[1:]) == list(theirs[1:])
-    )
+    return slot.meaning.unit == "value" or values.get(slot.meaning.absolute_unless) is False
 
 
 def same_values(ours: Sequence[Step], theirs: Sequence[Step]) -> bool:

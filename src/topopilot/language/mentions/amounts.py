@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from topopilot.language.mentions.changes import find_changes, find_factors
 from topopilot.language.mentions.runs import Run, Setting, find_runs, fraction_slots
-from topopilot.language.syntax.text import Text
+from topopilot.language.syntax.text import EDGE, Text
 from topopilot.language.vocabulary.grammar import Cue
 from topopilot.language.vocabulary.roles import Role, Slot, all_slots
+from topopilot.language.words.numbers import Number
 from topopilot.language.words.token import Token
 
 _NEAR = 2
@@ -19,6 +20,13 @@ _LEAD_INS = (
 def _countable() -> list[Slot]:
     """The counts for which "all" is a value."""
     return [slot for slot in all_slots("number") if slot.meaning.counts and slot.meaning.everything is not None]
+
+
+def _fitting(slots: Sequence[Slot], number: Number) -> list[Slot]:
+    """A count takes only a whole number, and a whole number above 1 is a fraction only as a last resort."""
+    fitting = [slot for slot in dict.fromkeys(slots) if number.is_whole or not slot.is_whole]
+    others = [slot for slot in fitting if slot.meaning.unit != "fraction"]
+    return others if others and number.is_whole and number.value > 1 else fitting
 
 
 class Amounts:
@@ -78,40 +86,35 @@ class Amounts:
 
     def _place_count(self, token: Token) -> bool:
         """As in "6 steps", "steps = 6", "9 pressure contours", "4 of them", "the first 5" and "two panes"."""
+        assert token.number
         text = self._text
         before, after = text.before(token, Cue.IS), text.after(token)
-        beyond = text.after(after)
-        has_own_number = beyond.text == "=" or bool(beyond.number and text.before(token).cued)
+        beyond, neighbour = text.after(after), text.adjacent(token)
         plurals = [other for other in text.preceding(token) if other.senses.counts and other.is_plural]
+        counted = plurals or [word for word in text if word.senses.counts]
         if before in plurals and not before.cued and not before.used:
             self._add(before.senses.counts, token, before)
             before.used = True
-        elif (
-            after.senses.counts
-            and after.phrase == token.phrase
-            and (after.is_plural or not after.cued)
-            and not has_own_number
-        ):
+        elif self._counts_the_next(token):
             self._add(after.senses.counts, token, after)
             after.used = True
         elif after.array and beyond.senses.counts and beyond.is_plural:
             self._add(beyond.senses.counts, token, beyond)
-        elif token.number and 2 <= token.number.value <= 4 and after.has(Cue.APART, Cue.PANE, Cue.FIELD, Cue.COMPONENT):
+        elif 2 <= token.number.value <= 4 and after.has(Cue.APART, Cue.PANE, Cue.FIELD, Cue.COMPONENT):
             self.pane_count = int(token.number.value) if after.has(Cue.APART, Cue.PANE) else None
             token.used = True
-        elif (
-            after.has(Cue.OF)
-            and beyond.has(Cue.THEM)
-            and (counted := plurals or [word for word in text if word.senses.counts])
-        ):
+        elif after.has(Cue.OF) and beyond.has(Cue.THEM) and counted:
             self._add(counted[0].senses.counts, token)
-        elif (
-            before.has(Cue.FIRST)
-            and not after.cued
-            and not (text.adjacent(token).is_unknown and text.adjacent(token).text)
-        ):
+        elif before.has(Cue.FIRST) and not after.cued and not (neighbour.is_unknown and neighbour.text):
             self._add(plurals[0].senses.counts if plurals else _countable(), token)
         return token.used
+
+    def _counts_the_next(self, token: Token) -> bool:
+        noun = self._text.after(token)
+        beyond = self._text.after(noun)
+        has_own_number = beyond.text == "=" or bool(beyond.number and self._text.before(token).cued)
+        is_countable = bool(noun.senses.counts) and (noun.is_plural or not noun.cued)
+        return is_countable and noun.phrase == token.phrase and not has_own_number
 
     def _place_ordinal(self, token: Token) -> bool:
         """As in "start at step 3" and "show step 3". In "figure 3", the number sets nothing."""
@@ -135,15 +138,13 @@ class Amounts:
 
     @staticmethod
     def _suiting(slots: Sequence[Slot], token: Token) -> list[Slot]:
-        assert token.number
-        return [slot for slot in slots if slot.meaning.unit == "fraction" or not token.number.percent]
+        return [slot for slot in slots if slot.meaning.unit == "fraction" or not token.is_percentage]
 
     def _run_for(self, token: Token) -> Run | None:
         """The words to its left, as in "radius 2", unless it plainly goes with those to its right."""
-        assert token.number
         text, link = self._text, self._text.before(token)
-        left, gap = self._nearest(token, [other for other in text.preceding(token) if other.phrase == token.phrase])
-        right, ahead = self._nearest(token, [other for other in text.following(token) if other.phrase == token.phrase])
+        left, gap = self._nearest(token, text.preceding_in_phrase(token))
+        right, ahead = self._nearest(token, text.following_in_phrase(token))
         if left and left.numbers and (right or not self._continues_list(token)):
             left = None
         if left and right and text.after(right.tokens[-1], Cue.OF, Cue.IS, Cue.AT, Cue.TO, Cue.BY).number:
@@ -161,7 +162,7 @@ class Amounts:
             return None
         is_loose = (gap > 0 and not self._is_introduced(token)) if left else is_far
         is_contested = left and right and gap > _NEAR and left.slots != right.slots
-        if (is_loose and not token.number.percent) or (chosen.is_weak and is_far) or is_contested:
+        if (is_loose and not token.is_percentage) or (chosen.is_weak and is_far) or is_contested:
             text.doubt(f"I took {token.text} to go with {chosen.tokens[0].text!r}")
         return chosen
 
@@ -178,51 +179,45 @@ class Amounts:
         return None, 0
 
     def _guess(self, token: Token) -> None:
+        """A number with no word of its own goes to a word with no number, or else to what is expected."""
         assert token.number
         text = self._text
         changing = {word.phrase for word in text.having(Cue.BIGGER, Cue.SMALLER)}
         idle = [run for run in self.runs if not run.numbers and not run.tokens[0].negated]
         passed_over = [run for run in idle if run.is_weak and run.tokens[0].phrase not in changing]
-        idle = [run for run in idle if run not in passed_over]
-        idle = [run for run in idle if not any(other.numbers and other.slots == run.slots for other in self.runs)]
-        earlier = [
-            setting
-            for setting in self.settings
-            if setting.token.number and text.before(token, Cue.AND, Cue.COMMA, Cue.AT).phrase == setting.token.phrase
-        ]
+        served = [run.slots for run in self.runs if run.numbers]
+        idle = [run for run in idle if run not in passed_over and run.slots not in served]
         groups = [[slot for run in idle for slot in run.slots], *self._expected]
         for group in groups:
-            suiting = [slot for slot in dict.fromkeys(group) if token.number.is_whole or not slot.is_whole]
-            if token.number.is_whole and token.number.value > 1:
-                suiting = [slot for slot in suiting if slot.meaning.unit != "fraction"] or suiting
-            if not suiting:
+            if not (slots := _fitting(group, token.number)):
                 continue
-            names, looks = {slot.parameter for slot in suiting}, {slot.is_look for slot in suiting}
-            several = len(looks) > 1 or (len(names) > 1 and not suiting[0].is_look)
-            several = several or (group is groups[-1] and bool(passed_over or changing) and not suiting[0].is_look)
-            if several or not self._is_introduced(token) or self._could_count(token, suiting[0]):
-                text.doubt(f"I took {token.text} to be the {suiting[0].parameter.replace('_', ' ')}")
-                suiting = suiting[:1]
+            first = slots[0]
+            has_rivals = any(slot.is_look != first.is_look for slot in slots)
+            if not first.is_look:
+                has_rivals |= any(slot.parameter != first.parameter for slot in slots)
+                has_rivals |= group is groups[-1] and bool(passed_over or changing)
+            if has_rivals or not self._is_introduced(token) or self._could_count(token, first):
+                text.doubt(f"I took {token.text} to be the {first.label}")
+                slots = [first]
             for run in idle:
-                run.numbers += [token] if suiting[0] in run.slots else []
-            return self._add(suiting, token)
-        if earlier:
-            text.doubt(f"I took {token.text} to be the same sort of value as {earlier[-1].token.text}")
+                if first in run.slots:
+                    run.numbers.append(token)
+            return self._add(slots, token)
+        return self._continue_list(token)
+
+    def _continue_list(self, token: Token) -> None:
+        phrase = self._text.before(token, Cue.AND, Cue.COMMA, Cue.AT).phrase
+        if earlier := [setting for setting in self.settings if setting.token.number and setting.token.phrase == phrase]:
+            self._text.doubt(f"I took {token.text} to be the same sort of value as {earlier[-1].token.text}")
             self._add(earlier[-1].slots, token)
-        return None
 
     def _could_count(self, token: Token, slot: Slot) -> bool:
         """A lone "3" may be a level, or how many there are."""
         assert token.number
-        alone = not self._text.after(token, Cue.AND, Cue.COMMA).number
+        listed = self._text.after(token, Cue.AND, Cue.COMMA).number
         placed = self._text.before(token).has(Cue.AT, Cue.TO, Cue.FIELD)
-        return (
-            bool(slot.operation.Parameters.one_of)
-            and token.number.is_whole
-            and token.number.value > 1
-            and alone
-            and not placed
-        )
+        is_countable = token.number.is_whole and token.number.value > 1
+        return bool(slot.operation.Parameters.one_of) and is_countable and not listed and not placed
 
     def _narrow_sizes(self) -> None:
         """In "the lines of the tree with radius 0.1", the radius is that of the lines."""
@@ -232,7 +227,7 @@ class Amounts:
             near = [run for run in self.runs if not run.numbers and run.tokens[0].sentence == setting.token.sentence]
             for run in [run for run in near if run.slots[0].is_look and setting.slots[0].is_look][-1:]:
                 if set(run.slots) - set(setting.slots):
-                    resized = any(word.has(Cue.BIGGER, Cue.SMALLER) for word in self._text.phrase(run.tokens[0]))
+                    resized = self._text.phrase_has(run.tokens[0], Cue.BIGGER, Cue.SMALLER)
                     if resized or run.tokens[0].phrase == setting.token.phrase:
                         setting.slots = run.slots
                     else:
@@ -241,18 +236,16 @@ class Amounts:
     def _ruled_out(self) -> None:
         """ "Skip the first 3 steps" is a start, and "remove the one at 2" shortens a list."""
         text = self._text
-        for token in [token for token in text if token.number and (token.negated or self._is_ruled_out(token))]:
-            assert token.number
-            noun, phrase = text.after(token), text.phrase(token)
-            skipping = [slot for slot in all_slots("number") if noun.word.removesuffix("s") in slot.meaning.skips]
+        for token in text:
+            if not token.number or not (token.negated or self._is_ruled_out(token)):
+                continue
+            noun, words, value = text.after(token).word.removesuffix("s"), text.phrase(token), token.number.value
+            skipping = [slot for slot in all_slots("number") if noun in slot.meaning.skips]
+            sets_something = any(word in setting.tokens for setting in self.settings for word in words)
             if skipping and text.before(token).has(Cue.FIRST):
-                self.settings.append(Setting(skipping, [token, *phrase], int(token.number.value)))
-            elif any(other.has(Cue.REMOVE) for other in phrase) and not any(
-                set(s.tokens) & set(phrase) for s in self.settings
-            ):
-                self.settings.append(
-                    Setting(list(all_slots("numbers")), [token, *phrase], (token.number.value,), removes=True)
-                )
+                self.settings.append(Setting(skipping, [token, *words], int(value)))
+            elif text.phrase_has(token, Cue.REMOVE) and not sets_something:
+                self.settings.append(Setting(list(all_slots("numbers")), [token, *words], (value,), removes=True))
 
     def _without_values(self) -> None:
         """ "No distance cap" returns to the default, and "choose another threshold" calls for a question."""
@@ -270,20 +263,16 @@ class Amounts:
 
     def _everything(self) -> None:
         """ "All steps", "the whole run"; or just "all", where that was the question."""
-        text = self._text
-        countable = _countable()
-        asked = [slot for slot in countable if slot in self._expected[0]]
+        text, countable = self._text, _countable()
+        was_asked = any(slot in self._expected[0] for slot in countable)
         for token in text.having(Cue.ALL):
-            rest = [other for other in text.following(token, Cue.OF, Cue.ITS) if other.phrase == token.phrase]
-            if (
-                rest
-                and rest[0].number
-                and (said := [s for s in self.settings if s.token is rest[0] and s.slots[0] in countable])
-            ):
-                text.doubt(f"I took {rest[0].text} to be the number of steps, though you also said {token.text!r}")
-                said[0].tokens.append(token)
-            elif rest and (any(slot in countable for slot in rest[0].senses.counts) or rest[0].has(Cue.SERIES)):
-                rest[0].used = True
-                self.settings.append(Setting(countable, [token, rest[0]], countable[0].meaning.everything))
-            elif (asked and (not rest or rest[0].has(Cue.THEM))) or token.word == "throughout":
+            noun = next(iter(text.following_in_phrase(token, Cue.OF, Cue.ITS)), EDGE)
+            counts = [setting for setting in self.settings if setting.token is noun and setting.slots[0] in countable]
+            if noun.number and counts:
+                text.doubt(f"I took {noun.text} to be the number of steps, though you also said {token.text!r}")
+                counts[0].tokens.append(token)
+            elif noun.has(Cue.SERIES) or any(slot in countable for slot in noun.senses.counts):
+                noun.used = True
+                self.settings.append(Setting(countable, [token, noun], countable[0].meaning.everything))
+            elif (was_asked and (noun is EDGE or noun.has(Cue.THEM))) or token.word == "throughout":
                 self.settings.append(Setting(countable, [token], countable[0].meaning.everything))

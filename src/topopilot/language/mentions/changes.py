@@ -40,39 +40,41 @@ def find_changes(text: Text, runs: Sequence[Run], given: Sequence[Setting], fact
     found: dict[int, Setting] = {}
     for token in [*(token for token, _ in factors.values()), *text.having(*_CHANGES)]:
         near = [run for run in runs if run.tokens[0].phrase == token.phrase and not run.tokens[0].negated]
-        is_adjective = token.has(Cue.LARGE, Cue.SMALL)
-        if is_adjective and not (near and text.after(token) in near[0].tokens and near[0].is_look):
+        if token.has(Cue.LARGE, Cue.SMALL) and not (near and near[0].is_look and text.after(token) in near[0].tokens):
             continue
         token.used = True
-        named = next((run.slots for run in near if not (token.has(Cue.MORE) and run.is_look)), None)
-        if token.phrase in found or (token.has(Cue.MORE) and not named and _is_figurative(text, token, given)):
-            continue
-        counted = [word.senses.counts for word in text.phrase(token) if word.senses.counts and word.is_plural]
-        by_number = token.has(Cue.MORE) or any(word.word in ("many", "number") for word in text.phrase(token))
-        is_about_size = (
-            any(word.has(Cue.BIGGER, Cue.SMALLER, Cue.IT, Cue.THEM) for word in text.phrase(token))
-            or bool(named)
-            or bool(counted)
-        )
-        if token.phrase in factors and not is_about_size:
-            token.used = False
-            continue  # "The same tree twice."
-        slots = counted[0] if counted and by_number else named or _usual_slots(token)
-        if token.phrase not in factors and _is_given(text, token, slots, bool(named), given):
-            continue
-        points_at = any(
-            word.has(Cue.IT, Cue.THEM, *VERBS) or word.named(Role.DESCRIPTOR) for word in text.phrase(token)
-        )
-        if not named and not points_at and any(s.token.number and s.token.sentence == token.sentence for s in given):
-            continue  # In "coarser is fine, resolution 4", it only comments on the value.
-        words = [token, *(word for word in text.phrase(token) if word.has(Cue.BIGGER, Cue.SMALLER, Cue.TIMES))]
-        words += [word for run in near for word in run.tokens]
-        notch = _A_NOTCH if token.has(Cue.BIGGER, Cue.LARGE) else 1 / _A_NOTCH
-        factor = factors[token.phrase][1] if token.phrase in factors else notch if slots[0].is_look else None
-        found[token.phrase] = Setting(slots, words, factor=factor)
-        if is_adjective or (not near and not token.has(Cue.MORE) and text.after(token).has(Cue.FIELD, Cue.SERIES)):
-            text.doubt(f"I chose a size for {token.text!r}")
+        factor = factors[token.phrase][1] if token.phrase in factors else None
+        if token.phrase not in found and (change := _change(text, token, near, given, factor)):
+            found[token.phrase] = change
     return list(found.values())
+
+
+def _change(
+    text: Text, token: Token, near: Sequence[Run], given: Sequence[Setting], factor: float | None
+) -> Setting | None:
+    phrase = text.phrase(token)
+    named = next((run.slots for run in near if not (token.has(Cue.MORE) and run.is_look)), None)
+    if token.has(Cue.MORE) and not named and _is_figurative(text, token, given):
+        return None
+    counted = [word.senses.counts for word in phrase if word.senses.counts and word.is_plural]
+    is_about_size = named or counted or text.phrase_has(token, Cue.BIGGER, Cue.SMALLER, Cue.IT, Cue.THEM)
+    if factor is not None and not is_about_size:
+        token.used = False
+        return None  # "The same tree twice."
+    by_number = token.has(Cue.MORE) or any(word.word in ("many", "number") for word in phrase)
+    slots = counted[0] if counted and by_number else named or _usual_slots(token)
+    if factor is None and _is_given(text, token, slots, bool(named), given):
+        return None
+    points_at = any(word.has(Cue.IT, Cue.THEM, *VERBS) or word.named(Role.DESCRIPTOR) for word in phrase)
+    if not named and not points_at and any(s.token.number and s.token.sentence == token.sentence for s in given):
+        return None  # In "coarser is fine, resolution 4", it only comments on the value.
+    of_the_data = not near and not token.has(Cue.MORE) and text.after(token).has(Cue.FIELD, Cue.SERIES)
+    if of_the_data or token.has(Cue.LARGE, Cue.SMALL):
+        text.doubt(f"I chose a size for {token.text!r}")
+    if factor is None and slots[0].is_look:
+        factor = _A_NOTCH if token.has(Cue.BIGGER, Cue.LARGE) else 1 / _A_NOTCH
+    words = [word for word in phrase if word.has(Cue.BIGGER, Cue.SMALLER, Cue.TIMES)]
+    return Setting(slots, [token, *words, *(word for run in near for word in run.tokens)], factor=factor)
 
 
 def _usual_slots(token: Token) -> list[Slot]:

@@ -1,9 +1,9 @@
 """Attaches colours to the kinds of point that they are for."""
 
-import itertools
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from topopilot.language.syntax.text import Text
+from topopilot.language.syntax.text import Text, until
 from topopilot.language.vocabulary.grammar import Cue
 from topopilot.language.vocabulary.lexicon import Senses, senses_of
 from topopilot.language.vocabulary.roles import Role, all_slots
@@ -21,12 +21,10 @@ class Coloring:
     def keys(self) -> list[str]:
         if not self.target:
             return []
-        groups = [choice.value for choice in self.target.senses.choices if isinstance(choice.value, tuple)]
-        return (
-            [senses_of(kind).color_key for kind in groups[0]]
-            if groups
-            else [self.target.senses.color_key] * bool(self.target.senses.color_key)
-        )
+        senses = self.target.senses
+        if groups := [choice.value for choice in senses.choices if isinstance(choice.value, tuple)]:
+            return [senses_of(kind).color_key for kind in groups[0]]
+        return [senses.color_key] if senses.color_key else []
 
 
 def _is_target(token: Token) -> bool:
@@ -36,33 +34,25 @@ def _is_target(token: Token) -> bool:
 
 
 def _is_other_thing(token: Token) -> bool:
-    return (
-        token.has(Cue.FIELD)
-        or bool(token.named(Role.EMBEDDING))
-        or (bool(token.senses.slots) and not token.has(Cue.SIZE) and not _is_target(token))
-    )
+    is_other_part = token.senses.slots and not token.has(Cue.SIZE) and not _is_target(token)
+    return bool(token.has(Cue.FIELD) or token.named(Role.EMBEDDING) or is_other_part)
+
+
+def _is_for_points(text: Text, color: Token) -> bool:
+    """A colour that is also a colormap, such as gray, is left to be one unless points are near."""
+    near = _is_target(text.before(color, Cue.OF, Cue.IS)) or _is_target(text.after(color))
+    return not color.senses.colormap or near or text.before(color).has(Cue.THEM)
 
 
 def find_colorings(text: Text) -> list[Coloring]:
-    """A colour that is also a colormap, such as gray, is left to be one unless points are near."""
     colors = [token for token in text if token.senses.color and not token.negated and not token.used]
-    colors = [
-        token
-        for token in colors
-        if not token.senses.colormap
-        or _is_target(text.before(token, Cue.OF, Cue.IS))
-        or _is_target(text.after(token))
-        or text.before(token).has(Cue.THEM)
-    ]
+    colors = [color for color in colors if _is_for_points(text, color)]
     found: list[Coloring] = []
-    for sentence in dict.fromkeys(token.sentence for token in colors):
-        own = [token for token in colors if token.sentence == sentence]
-        listed = len(own) > 1 and all(text.after(a, Cue.AND, Cue.COMMA) is b for a, b in itertools.pairwise(own))
-        targets = [
-            token for token in text if token.sentence == sentence and token.senses.color_key and _is_target(token)
-        ]
-        if listed and len(targets) == len(own):
-            found += [Coloring(color, target) for color, target in zip(own, targets, strict=True)]
+    for sentence in dict.fromkeys(color.sentence for color in colors):
+        own = [color for color in colors if color.sentence == sentence]
+        kinds = [token for token in text if token.sentence == sentence and token.senses.color_key and _is_target(token)]
+        if len(kinds) == len(own) > 1 and text.are_listed(own):
+            found += map(Coloring, own, kinds)
             continue
         for color in own:
             taken = [coloring.target for coloring in found]
@@ -73,33 +63,32 @@ def find_colorings(text: Text) -> list[Coloring]:
     return found
 
 
-def _targets(text: Text, color: Token, taken: list[Token | None]) -> list[Token | None]:
-    before = [token for token in text.preceding(color) if token.clause == color.clause]
-    before = before[: next((n for n, token in enumerate(before) if token.senses.color), None)]
-    after = [token for token in text.following(color) if token.phrase == color.phrase]
-    after = after[: next((n for n, token in enumerate(after) if token.senses.color), None)]
+def _targets(text: Text, color: Token, taken: Sequence[Token | None]) -> Sequence[Token | None]:
+    """Empty if the colour is for something that isn't points, and a lone None if nothing says what it is for."""
+    in_clause = [token for token in text.preceding(color) if token.clause == color.clause]
+    before, after = (until(side, lambda t: t.senses.color) for side in (in_clause, text.following_in_phrase(color)))
     left = [token for token in before if _is_target(token) and token not in taken and token.phrase == color.phrase]
     right = [token for token in after if _is_target(token)]
-    adjective = bool(after) and (after[0] in right or after[0].has(Cue.FOR))
-    if (after and _is_other_thing(after[0])) or (
-        not adjective and _is_other_thing(text.before(color, Cue.OF, Cue.IS, Cue.TO)) and not left
-    ):
+    is_adjective = bool(after) and (after[0] in right or after[0].has(Cue.FOR))
+    if after and _is_other_thing(after[0]):
         return []
-    candidates = [*left, *right] if left and (left[0] is before[0] or not adjective) else [*right, *left]
-    kinds = [token for token in candidates if token.senses.choices]
-    chosen = (kinds or candidates or [None])[0]  # type: ignore[list-item]
-    listed: list[Token | None] = [chosen]
-    while (
-        chosen in left
-        and (link := text.before(chosen)).has(Cue.AND)
-        and (other := text.before(link)).senses.color_key
-        and other not in taken
-        and not other.negated
-    ):
-        listed.append(chosen := other)
-    if chosen is None and any(_is_other_thing(token) for token in before[:3]):
+    if not is_adjective and not left and _is_other_thing(text.before(color, Cue.OF, Cue.IS, Cue.TO)):
         return []
-    if chosen is None:
-        earlier = [token for token in text.preceding(color) if token.named(Role.DESCRIPTOR) and _is_target(token)]
-        return [token for token in earlier if token not in taken] or listed
+    if candidates := [*left, *right] if left and (left[0] is before[0] or not is_adjective) else [*right, *left]:
+        chosen = next((token for token in candidates if token.senses.choices), candidates[0])
+        return _listed_up_to(text, chosen, left, taken)
+    if any(_is_other_thing(token) for token in before[:3]):
+        return []
+    earlier = [token for token in text.preceding(color) if token.named(Role.DESCRIPTOR) and _is_target(token)]
+    return [token for token in earlier if token not in taken] or [None]
+
+
+def _listed_up_to(text: Text, last: Token, left: Sequence[Token], taken: Sequence[Token | None]) -> list[Token]:
+    """In "the minima and the maxima in red", the colour is for both."""
+    listed = [last]
+    while listed[-1] in left and (link := text.before(listed[-1])).has(Cue.AND):
+        other = text.before(link)
+        if not other.senses.color_key or other in taken or other.negated:
+            break
+        listed.append(other)
     return listed

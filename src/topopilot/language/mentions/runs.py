@@ -26,6 +26,10 @@ class Setting:
     def token(self) -> Token:
         return self.tokens[0]
 
+    @property
+    def unsets(self) -> bool:
+        return self.value is None and self.factor is None
+
 
 @dataclass(eq=False)
 class Run:
@@ -47,24 +51,27 @@ class Run:
 
 def find_runs(text: Text) -> list[Run]:
     runs: list[Run] = []
-    for token in text:
-        if not (slots := token.cued):
-            continue
-        last = runs[-1] if runs else None
-        if (
-            last
-            and text.before(token, Cue.OF, Cue.FOR, Cue.POSSESSIVE, Cue.WITH, Cue.A) is last.tokens[-1]
-            and token.phrase == last.tokens[-1].phrase
-        ):
-            shared = [slot for slot in last.slots if slot in slots]
-            general = token.has(Cue.SIZE), all(other.has(Cue.SIZE) for other in last.tokens)
-            looks = all(slot.is_look for slot in (*slots, *last.slots))
-            if shared or (looks and any(general)):
-                last.slots = (last.slots if general[0] else slots) if looks and any(general) else shared
-                last.tokens.append(token)
-                continue
-        runs.append(Run([token], slots))
+    for token in [token for token in text if token.cued]:
+        if runs and (slots := _joined(text, runs[-1], token)):
+            runs[-1].slots = slots
+            runs[-1].tokens.append(token)
+        else:
+            runs.append(Run([token], token.cued))
     return runs
+
+
+def _joined(text: Text, run: Run, token: Token) -> list[Slot]:
+    """What the run would name with this word added, if the word goes on with it."""
+    last, slots = run.tokens[-1], token.cued
+    if token.phrase != last.phrase or text.before(token, Cue.OF, Cue.FOR, Cue.POSSESSIVE, Cue.WITH, Cue.A) is not last:
+        return []
+    if all(slot.is_look for slot in (*slots, *run.slots)):
+        # "Size" fits any look, so the other word decides.
+        if token.has(Cue.SIZE):
+            return run.slots
+        if all(other.has(Cue.SIZE) for other in run.tokens):
+            return slots
+    return [slot for slot in run.slots if slot in slots]
 
 
 def fraction_slots() -> list[Slot]:

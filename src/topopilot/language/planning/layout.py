@@ -2,91 +2,63 @@
 
 from collections.abc import Sequence
 
-from topopilot.language.mentions.runs import Setting
-from topopilot.language.mentions.wants import Want
-from topopilot.language.plan import Item
-from topopilot.language.planning.editing import Editor
-from topopilot.language.standing import same_data
+from topopilot.language.mentions.want import Want
+from topopilot.language.plan import Item, same_data, same_source
+from topopilot.language.planning.draft import Draft
 from topopilot.language.vocabulary.grammar import PLACES, Cue
 from topopilot.language.words.token import Token
 
 _RANKS = {Cue.LEFT: -2, Cue.ONE_PANE: -2, Cue.MIDDLE: -1}
 
 
-def lay_out_variants(editor: Editor, settings: Sequence[Setting]) -> bool:
-    """ "At 2% and 10%, side by side" repeats the picture, with a pane for each value."""
-    text, items = editor.text, list(editor.plan.items)
-    markers = text.having(Cue.APART, *PLACES)
-    single = [
-        s
-        for s in settings
-        if s.slots and s.value is not None and s.slots[0].meaning.form in ("number", "choice", "colormap")
-    ]
-    for setting in single:
-        values = [other for other in single if other.slots == setting.slots and not other.token.corrects]
-        holders = [item for item in items if any(item.step(slot) for slot in setting.slots)]
-        if not markers or len({other.value for other in values}) < 2 or len(holders) != 1:
-            continue
-        if any(item.occupies == "pane" or item.exported for item in items) and len(items) > 1:
-            continue
-        if markers[0].has(Cue.RIGHT):
-            values.reverse()
-        for pane, value in enumerate(values):
-            value.items = [item.copy() for item in items]
-            for item in value.items:
-                item.pane = pane
-        editor.plan.items = editor.new = [item for value in values for item in value.items]
-        for marker in markers:
-            marker.used = True
-        return True
-    return False
-
-
 class Layout:
-    def __init__(self, editor: Editor, wants: Sequence[Want], asked: Sequence[str]) -> None:
-        self._editor, self._text = editor, editor.text
-        self._items = [item for item in editor.plan.items if not item.exported]
+    """Until `arrange` ends, a pane is only a rank, and may be negative or fractional."""
+
+    def __init__(self, draft: Draft, wants: Sequence[Want]) -> None:
+        self._draft, self._text = draft, draft.text
+        self._items = [item for item in draft.plan.items if not item.exported]
         self._wants = [want for want in wants if not want.negated and any(item in self._items for item in want.items)]
-        text = self._text
-        markers = text.having(*PLACES)
-        if all(token.has(Cue.ONE_PANE) for token in markers):
-            together, markers = markers, []
-        else:
-            together = []
-        together += text.having(Cue.TOGETHER) + [token for token in text if token.has(Cue.APART) and token.negated]
-        apart = text.having(Cue.APART) + [token for token in text if token.has(Cue.TOGETHER) and token.negated]
-        apart += text.having(Cue.YES) if "layout" in asked and not together else []
-        for token in (*together, *apart):
-            token.used = True
-        if (
-            apart
-            and not editor.new
-            and not self._wants
-            and len(self._panes()) == 2
-            and text.having(Cue.REPLACE)
-            and not asked
-        ):
-            for item in self._items:
+
+    def arrange(self, asked: Sequence[str]) -> None:
+        text, new = self._text, self._draft.new
+        markers, together, apart = self._cues("layout" in asked)
+        insists = any(token.word != "together" for token in together)
+        if apart and text.having(Cue.REPLACE) and not (new or self._wants or asked) and len(self._panes()) == 2:
+            for item in self._items:  # "Swap the panes."
                 item.pane = 1 - (item.pane or 0)
-        if markers and any(token.word != "together" for token in together):
+        if markers and insists:
             text.doubt(f"You said both {markers[0].text!r} and {together[0].text!r}")
         self._follow(markers)
         self._follow_ordinals()
         for item in self._items:
             if item.pane is None:
-                item.pane = self._home(item, insists=any(token.word != "together" for token in together))
+                item.pane = self._home(item, insists)
         if apart or (markers and "layout" in asked):
             self._separate(forced=not markers)
-        elif together and not editor.new and len(self._panes()) > 1:
+        elif together and not new and len(self._panes()) > 1:
             for item in self._items:
                 item.pane = 0
-        elif not markers and not together:
-            self._separate_strangers()
+        elif not markers and not together and any(map(self._holds_twins, self._panes())):
+            text.doubt("I wasn't sure whether these should share a pane")
+            self._separate(forced=False)
         ranks = self._panes()
         if len(ranks) == 1 and (beside := [token for token in markers if token.has(Cue.BESIDE, Cue.NEW_PANE)]):
             text.doubt(f"You said {beside[0].text!r}, but I found things for one pane only")
         for item in self._items:
             item.pane = ranks.index(item.pane or 0)
+
+    def _cues(self, answering: bool) -> tuple[list[Token], list[Token], list[Token]]:
+        """The words that name a place, those that put things together, and those that set them apart."""
+        text = self._text
+        markers, together = text.having(*PLACES), []
+        if all(token.has(Cue.ONE_PANE) for token in markers):
+            markers, together = [], markers
+        together += text.having(Cue.TOGETHER) + [token for token in text if token.has(Cue.APART) and token.negated]
+        apart = text.having(Cue.APART) + [token for token in text if token.has(Cue.TOGETHER) and token.negated]
+        apart += text.having(Cue.YES) if answering and not together else []
+        for token in (*together, *apart):
+            token.used = True
+        return markers, together, apart
 
     def _panes(self) -> list[float]:
         return sorted({item.pane for item in self._items if item.pane is not None})
@@ -98,8 +70,7 @@ class Layout:
         if not self._wants:
             return
         text = self._text
-        first = text.index(self._wants[0].token)
-        leading = len(markers) > 1 and text.index(markers[0]) < first
+        leading = len(markers) > 1 and text.precedes(markers[0], self._wants[0].token)
         for number, marker in enumerate(markers):
             wants = self._claimed(marker, markers, number, leading)
             items = [item for want in wants for item in want.items]
@@ -122,9 +93,7 @@ class Layout:
             token.used = bool(items)
             for item in items:
                 item.pane = -2 if token.has(Cue.FIRST) else self._next_pane()
-            if not any(other.has(Cue.OF) for other in self._text.preceding(token)[:1]) and not self._text.having(
-                Cue.APART
-            ):
+            if not self._text.before(token).has(Cue.OF) and not self._text.having(Cue.APART):
                 self._text.doubt("I took 'first' and 'second' to be the order of the panes")
 
     def _points_at(self, marker: Token) -> bool:
@@ -151,56 +120,30 @@ class Layout:
         opens = not any(want in near for want in before)
         if not opens:
             near = [want for want in near if want in before]
-            if len(near) > 1 and len(near) == len(self._wants) and not self._editor.old:
+            if len(near) > 1 and len(near) == len(self._wants) and not self._draft.old:
                 near = near[-1:]
         return (after if opens else near) or before[-1:]
 
     def _home(self, item: Item, insists: bool) -> float:
         placed = [other for other in self._items if other.pane is not None and other.occupies != "pane"]
-        replaced = [
-            other for other in self._editor.removed if other.occupies == item.occupies and other.pane is not None
-        ]
+        alike = [other for other in self._draft.removed if other.occupies == item.occupies]
+        vacated = [other.pane for other in alike if other.pane is not None]
         if item.occupies == "pane" and not (insists and placed):
-            taken = self._panes()
-            return next(
-                (other.pane for other in replaced if other.pane not in taken and other.pane is not None),
-                self._next_pane(),
-            )
-        kin = [other for other in placed if same_data(other.data, item.data)]
-        if replaced and len(self._editor.new) < len(self._items):
-            return replaced[0].pane or 0
-        if len({other.pane for other in kin or placed}) > 1:
+            return next((pane for pane in vacated if pane not in self._panes()), self._next_pane())
+        if vacated and len(self._draft.new) < len(self._items):
+            return vacated[0]
+        hosts = [other for other in placed if same_data(other.data, item.data)] or placed
+        if len({other.pane for other in hosts}) > 1:
             self._text.doubt("I wasn't sure which pane to use")
-        return next((other.pane or 0 for other in kin or placed), self._next_pane())
+        return next((other.pane or 0 for other in hosts), self._next_pane())
 
     def _separate(self, forced: bool) -> None:
         """By field where there are several, then by what fills a pane, and else one thing to a pane."""
-        before = len(self._panes())
-        for pane in self._panes():
+        panes = self._panes()
+        for pane in panes:
             items = [item for item in self._items if item.pane == pane]
-            backgrounds = [item for item in items if item.occupies != "overlay"]
-            groups: list[list[Item]] = []
-            for item in items:
-                fitting = [
-                    group
-                    for group in groups
-                    if (
-                        same_data(group[0].data, item.data)
-                        or (
-                            len(backgrounds) > 1
-                            and item not in backgrounds
-                            and same_data(group[0].data[:1], item.data[:1])
-                            and not any(same_data(other.data, item.data) for other in backgrounds)
-                        )
-                    )
-                    and not (item in backgrounds and any(other in backgrounds for other in group))
-                    and "pane" not in (item.occupies, group[0].occupies)
-                ]
-                if fitting:
-                    fitting[-1].append(item)
-                else:
-                    groups.append([item])
-            if len(groups) == 1 and forced and before == 1:
+            groups = _grouped(items)
+            if forced and len(groups) == len(panes) == 1:
                 groups = [items[:-1], items[-1:]]
                 if len(items) != 2:
                     self._text.doubt("I wasn't sure what to put in each pane")
@@ -208,18 +151,34 @@ class Layout:
                 for item in group:
                     item.pane = pane + rank / (4 * len(groups))
 
-    def _separate_strangers(self) -> None:
-        """Points from two files in one pane could not be told apart."""
-        for pane in self._panes():
-            items = [item for item in self._items if item.pane == pane]
-            overlays = [item for item in items if item.occupies == "overlay" and item in self._editor.new]
-            twins = [
-                a
-                for a in overlays
-                for b in items
-                if a is not b and a.descriptor is b.descriptor and (a.data, a.preparation) != (b.data, b.preparation)
-            ]
-            if twins and sum(item.occupies != "overlay" for item in items) < 2:
-                self._text.doubt("I wasn't sure whether these should share a pane")
-                return self._separate(forced=False)
-        return None
+    def _holds_twins(self, pane: float) -> bool:
+        """Points from two files in one pane could not be told apart. With two fields in it, the gate asks anyway."""
+        items = [item for item in self._items if item.pane == pane]
+        overlays = [item for item in items if item.occupies == "overlay"]
+        return len(items) - len(overlays) < 2 and any(
+            one.descriptor is other.descriptor and (one.data, one.preparation) != (other.data, other.preparation)
+            for one in overlays
+            if one in self._draft.new
+            for other in items
+        )
+
+
+def _grouped(items: Sequence[Item]) -> list[list[Item]]:
+    """Each overlay goes with its own field, or if that isn't drawn, with one from the same source."""
+    fillers = [item for item in items if item.occupies != "overlay"]
+
+    def may_join(item: Item, group: Sequence[Item]) -> bool:
+        if "pane" in (item.occupies, group[0].occupies):
+            return False
+        if item in fillers:
+            return same_data(group[0].data, item.data) and not any(other in fillers for other in group)
+        is_homeless = len(fillers) > 1 and not any(same_data(other.data, item.data) for other in fillers)
+        return same_data(group[0].data, item.data) or (is_homeless and same_source(group[0].data, item.data))
+
+    groups: list[list[Item]] = []
+    for item in items:
+        if fitting := [group for group in groups if may_join(item, group)]:
+            fitting[-1].append(item)
+        else:
+            groups.append([item])
+    return groups

@@ -4,26 +4,16 @@ from collections.abc import Sequence
 
 from topopilot.language.mentions.runs import Setting
 from topopilot.language.mentions.subjects import refers_to_data
-from topopilot.language.plan import Item, Plan, Step, data_type
+from topopilot.language.plan import Item, Plan, Step
 from topopilot.language.syntax.text import Text, sort_of
 from topopilot.language.vocabulary.grammar import OUTPUTS, PLACES, VERBS, Cue
-from topopilot.language.vocabulary.roles import Role
+from topopilot.language.vocabulary.roles import Role, kinds_slot
 from topopilot.language.words.token import Token
 
 _MUST_ACT = (
     *(Cue.NOT, Cue.WITHOUT, Cue.REMOVE, Cue.OFF, Cue.BELOW, Cue.ABOVE, Cue.UNIT, Cue.TIMES, Cue.MEANS, Cue.GUIDED),
-    *(
-        Cue.BIGGER,
-        Cue.SMALLER,
-        Cue.SAVE,
-        Cue.UNDO,
-        Cue.AXIS,
-        Cue.LAST,
-        Cue.SECOND,
-        Cue.BEFORE_AND_AFTER,
-        Cue.OR,
-        *PLACES,
-    ),
+    *(Cue.BIGGER, Cue.SMALLER, Cue.SAVE, Cue.UNDO, Cue.AXIS, Cue.LAST, Cue.SECOND, Cue.BEFORE_AND_AFTER, Cue.OR),
+    *PLACES,
 )
 
 
@@ -33,8 +23,7 @@ def leftovers(text: Text, plan: Plan, earlier: Sequence[Item], settings: Sequenc
 
 
 def _matters(text: Text, token: Token, plan: Plan, earlier: Sequence[Item], settings: Sequence[Setting]) -> bool:
-    operations = {step.operation for item in plan.items for step in item.steps}
-    types = [given for item in plan.items if (given := data_type(item.data))]
+    senses = token.senses
     if token.remark:
         return not _is_excused_remark(text, token, plan, earlier, settings)
     if token.negated:
@@ -42,64 +31,59 @@ def _matters(text: Text, token: Token, plan: Plan, earlier: Sequence[Item], sett
     if token.number and text.before(token).negated:
         return not any(setting.token.number for setting in settings)
     if token.dimension:
-        return "x" not in token.word and bool(types) and all(given.grid.dimension != token.dimension for given in types)
-    if (
-        token.is_unknown
-        or token.asks
-        or token.values
-        or token.number
-        or token.senses.beyond
-        or token.senses.color
-        or token.senses.colormap
-    ):
+        dimensions = {given.grid.dimension for given in plan.field_types}
+        return "x" not in token.word and bool(dimensions) and token.dimension not in dimensions
+    if token.is_unknown or token.asks or token.values or token.number:
+        return True
+    if senses.beyond or senses.color or senses.colormap:
         return True
     if token.named(Role.FOLLOWER) and not token.is_plural and text.after(token, Cue.IT).has(Cue.TO):
         return False  # "Move it to 0.7."
+    if senses.cues - set(OUTPUTS):
+        return _cue_matters(text, token, plan)
+    if senses.neutral:
+        return False
+    if slots := [*senses.slots, *senses.counts]:
+        is_series = bool(senses.counts) and any(given.steps for given in plan.field_types)
+        return not is_series and not any(item.step(slot) for item in plan.items for slot in slots)
+    return senses.from_catalogue
+
+
+def _cue_matters(text: Text, token: Token, plan: Plan) -> bool:
+    """Most words of grammar need no effect of their own."""
+    ends_clause = text.after(token).has(Cue.STOP, Cue.COMMA)
+    may_be_prepared = any(item.needs_preparing and not item.declined for item in plan.items)
     if token.has(Cue.TIME):
-        followed = any(len(item.analysis) > 1 for item in plan.items)
-        has_points = any(item.descriptor and "kinds" in item.descriptor.Parameters.model_fields for item in plan.items)
-        return not followed and (has_points or not any(given.steps for given in types))
+        is_series = any(given.steps for given in plan.field_types)
+        return not plan.has_followers and (any(map(kinds_slot, plan.descriptors)) or not is_series)
     if token.has(Cue.SIGNIFICANT, Cue.SMALL):
-        return not any(item.preparation or (item.needs_preparing and not item.declined) for item in plan.items)
+        return not may_be_prepared and not any(item.preparation for item in plan.items)
     if token.has(Cue.LARGE):
-        return not any(item.needs_preparing and not item.declined for item in plan.items)
-    if token.has(Cue.COLOR):
-        by = [other for other in text.following(token) if other.has(Cue.BY) and other.phrase == token.phrase]
-        return bool(by) and (
-            not refers_to_data(text.after(by[0], Cue.ITS)) or any(item.analysis for item in plan.items)
-        )
-    if token.has(Cue.REMOVE) and text.after(token).has(Cue.STOP, Cue.COMMA) and " " in token.text:
+        return not may_be_prepared
+    if token.has(Cue.COLOR):  # Only a field is coloured by something, and that by itself.
+        by = next((other for other in text.following_in_phrase(token) if other.has(Cue.BY)), None)
+        return by is not None and (bool(plan.descriptors) or not refers_to_data(text.after(by, Cue.ITS)))
+    if token.has(Cue.REMOVE) and ends_clause and " " in token.text:
         return False  # "Never mind." is only a way to begin.
     if token.has(Cue.REPLACE) and not token.has(Cue.INSTEAD, Cue.ALSO):
-        acts = any(
-            other.used
-            and (sort_of(other) or other.has(Cue.APART, Cue.DEFAULT, Cue.BIGGER, Cue.SMALLER))
-            and not (other.path or other.has(Cue.FIELD))
-            for other in text.following(token)
-        )
-        return not acts
+        return not any(map(_is_a_change_made, text.following(token)))
     if token.word == "overwrite":
         return not any(other.has(Cue.SAVE) for other in text)
     if token.has(Cue.AXIS):
         return token is not text.tokens[0] or not token.has(Cue.YES)
-    if token.has(*_MUST_ACT):
-        return not token.has(Cue.YES, Cue.KEEP) and not (
-            token.has(Cue.LAST) and text.after(token).has(Cue.STOP, Cue.COMMA)
-        )
-    if token.senses.cues - set(OUTPUTS) or token.senses.neutral:
-        return False
-    slots = [*token.senses.slots, *token.senses.counts]
-    if slots:
-        is_series = bool(token.senses.counts) and any(given.steps for given in types)
-        return not is_series and not any(slot.operation in operations for slot in slots)
-    return token.senses.from_catalogue
+    return token.has(*_MUST_ACT) and not token.has(Cue.YES, Cue.KEEP) and not (token.has(Cue.LAST) and ends_clause)
+
+
+def _is_a_change_made(token: Token) -> bool:
+    names_change = sort_of(token) or token.has(Cue.APART, Cue.DEFAULT, Cue.BIGGER, Cue.SMALLER)
+    return token.used and bool(names_change) and not (token.path or token.has(Cue.FIELD))
 
 
 def _is_excused_negation(text: Text, token: Token, plan: Plan, settings: Sequence[Setting]) -> bool:
     """What is ruled out needs no effect, as long as the plan is without it and the request says what instead."""
     sort = sort_of(token)
     if token.number:
-        lists = [value for item in plan.items for step in item.steps for value in step.values.values()]
+        lists = [value for step in plan.steps for value in step.values.values()]
         if any(isinstance(value, tuple) and token.number.value in value for value in lists):
             return False
     if _is_a_value(token):
@@ -114,41 +98,32 @@ def _is_excused_remark(
     text: Text, token: Token, plan: Plan, earlier: Sequence[Item], settings: Sequence[Setting]
 ) -> bool:
     """What is only talked about needs no effect, as long as the request settles that matter itself."""
-    position = text.index(token)
-    takes_up = any(text.index(word) > position and text.before(word).has(Cue.COMPUTE) for word in text.having(Cue.IT))
-    may_correct = takes_up or any(word.has(Cue.CORRECTION) for word in text.tokens[:position])
+    takes_up = any(text.precedes(token, word) and text.before(word).has(Cue.COMPUTE) for word in text.having(Cue.IT))
+    may_correct = takes_up or any(word.has(Cue.CORRECTION) for word in text.tokens[: text.index(token)])
     if _is_a_value(token):
-        settled = any(sort_of(other) == sort_of(token) for other in _values_given(text, settings))
-        cued = [
-            slot
-            for word in (text.before(token), text.after(token))
-            for slot in (*word.senses.slots, *word.senses.counts)
-        ]
-        open_slots = [
-            slot
-            for slot in cued
-            for item in plan.items
-            if (step := item.step(slot)) and slot.parameter not in step.values
-        ]
-        if token.number and (
-            text.before(token).senses.counts or (open_slots and not any(slot.is_required for slot in open_slots))
-        ):
-            return False
-        prepares = any(other.named(Role.PREPARATION) or other.has(Cue.UNTOUCHED) for other in text)
-        return not may_correct and (settled or bool(token.number and (prepares or not token.number.percent)))
-    named = token.named(Role.DESCRIPTOR, Role.PREPARATION, Role.FOLLOWER, Role.DERIVATION)
+        return not may_correct and _is_settled(text, token, plan, settings)
     if token.is_unknown:
-        return any(
-            other.has(*VERBS, Cue.UNDO, Cue.DOUBLE, Cue.HALF, Cue.YES, Cue.NO)
-            or sort_of(other) not in (None, "path", "field")
-            for other in text
-        )
-    if not named:
+        asking = (*VERBS, Cue.UNDO, Cue.DOUBLE, Cue.HALF, Cue.YES, Cue.NO)
+        return any(other.has(*asking) or sort_of(other) not in (None, "path", "field") for other in text)
+    if not (named := token.named(Role.DESCRIPTOR, Role.PREPARATION, Role.FOLLOWER, Role.DERIVATION)):
         return not token.senses.beyond or token.is_participle
     steps = [step for item in (*plan.items, *earlier) for step in item.steps if step.operation in named]
-    present = any(_has_its_kinds(step, token) for step in steps)
-    overtaken = any(other.named(Role.DESCRIPTOR) and text.index(other) > position for other in text)
-    return present or token.negated or (overtaken and not may_correct)
+    overtaken = any(text.precedes(token, other) for other in text.naming(Role.DESCRIPTOR))
+    return any(_has_its_kinds(step, token) for step in steps) or token.negated or (overtaken and not may_correct)
+
+
+def _is_settled(text: Text, value: Token, plan: Plan, settings: Sequence[Setting]) -> bool:
+    """Whether a value in a remark is one that the request gives too, or has no use for."""
+    given = any(sort_of(other) == sort_of(value) for other in _values_given(text, settings))
+    if not value.number:
+        return given
+    beside = (text.before(value), text.after(value))
+    cued = [slot for word in beside for slot in (*word.senses.slots, *word.senses.counts)]
+    unset = [s for s in cued for item in plan.items if (step := item.step(s)) and s.parameter not in step.values]
+    if beside[0].senses.counts or (unset and not any(slot.is_required for slot in unset)):
+        return False
+    prepares = any(other.named(Role.PREPARATION) or other.has(Cue.UNTOUCHED) for other in text)
+    return given or prepares or not value.is_percentage
 
 
 def _has_its_kinds(step: Step, token: Token) -> bool:

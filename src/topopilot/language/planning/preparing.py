@@ -4,73 +4,46 @@ from collections.abc import Sequence
 from copy import deepcopy
 
 from topopilot.language.mentions.runs import Setting
-from topopilot.language.mentions.wants import Want
+from topopilot.language.mentions.want import Want
 from topopilot.language.plan import Item, Step, data_type
-from topopilot.language.planning.editing import Editor
+from topopilot.language.planning.draft import Draft
 from topopilot.language.standing import Standing
+from topopilot.language.syntax.text import EDGE
 from topopilot.language.vocabulary.grammar import PLACES, Cue
 from topopilot.language.vocabulary.lexicon import Senses
-from topopilot.language.vocabulary.roles import Op, Role, accepts, guardrails, with_role
+from topopilot.language.vocabulary.roles import Op, Slot, accepts
 from topopilot.language.words.token import Token, quote
-from topopilot.workflow.guardrails import Prepared, Unprepared
+from topopilot.workflow.guardrails import Unprepared
 
-
-def declines(token: Token, preparation: Op) -> bool:
-    """Whether this word, as it stands, says to go without the preparation."""
-    about = preparation in token.senses.operations or any(slot.operation is preparation for slot in token.senses.slots)
-    return (about and token.negated) or (token.has(Cue.UNTOUCHED, Cue.ORIGINAL) and not token.negated)
+_REFUSING = (Cue.OFF, Cue.NOT, Cue.REMOVE, Cue.WITHOUT)
 
 
 class Preparing:
-    def __init__(
-        self,
-        editor: Editor,
-        wants: Sequence[Want],
-        settings: Sequence[Setting],
-        standing: Standing,
-        asked: Sequence[str],
-    ) -> None:
-        self._editor, self._text, self._plan = editor, editor.text, editor.plan
-        self._wants, self._standing = [want for want in wants if not want.negated], standing
-        for preparation in with_role(Role.PREPARATION):
-            self._operation = preparation
-            own = [
-                setting
-                for setting in settings
-                if setting.slots[0].operation is preparation and not isinstance(setting.value, bool)
-            ]
-            self._decide(own, asked)
+    """In its methods, `yes` are the words that ask for the preparation, and `no` those that decline it."""
 
-    def _decide(self, settings: Sequence[Setting], asked: Sequence[str]) -> None:
+    def __init__(self, draft: Draft, operation: Op, wants: Sequence[Want], standing: Standing) -> None:
+        self._draft, self._text, self._plan = draft, draft.text, draft.plan
+        self._operation, self._standing = operation, standing
+        self._wants = [want for want in wants if not want.negated]
+        self._mentioned = list(dict.fromkeys(item for want in self._wants for item in want.items))
+        self._unprepared = [want.unprepared for want in self._wants if want.unprepared]
+
+    def decide(self, settings: Sequence[Setting], asked: Sequence[str]) -> None:
         text, operation = self._text, self._operation
-        words = [
-            token
-            for token in text
-            if operation in token.senses.operations or any(slot.operation is operation for slot in token.senses.slots)
-        ]
-        yes = [token for token in words if not token.negated] + [setting.token for setting in settings]
-        bound = [want.unprepared for want in self._wants if want.unprepared]
-        no = [
-            token
-            for token in text
-            if declines(token, operation) and token not in bound and not self._describes_source(token)
-        ]
-        topics = {rail.question.topic for item in self._plan.items if (rail := item.needs_preparing) and rail.question}
-        if (
-            not yes
-            and not no
-            and (topics | {operation.question(name, ()).topic for name in operation.lacking({})}) & set(asked)
-        ):
-            no = [
-                *text.having(Cue.NO),
-                *(token for token in text.having(Cue.OFF, Cue.NOT, Cue.REMOVE, Cue.WITHOUT) if not token.used),
-            ]
+        own = [s for s in settings if s.slots and s.slots[0].operation is operation and not isinstance(s.value, bool)]
+        words = [token for token in text if token.is_about(operation)]
+        yes = [token for token in words if not token.negated] + [setting.token for setting in own]
+        declining = [token for token in text if token.declines(operation) and token not in self._unprepared]
+        no = [token for token in declining if not self._describes_source(token)]
+        if not yes and not no and self._topics() & set(asked):
+            loose = [token for token in text.having(*_REFUSING) if not token.used]
+            no = [*text.having(Cue.NO), *loose]
             yes = [] if no else text.having(Cue.YES)
-        if no and yes and no[-1].corrects and text.index(no[-1]) > max(map(text.index, yes)):
-            for setting in settings:
-                setting.slots = []
+        if no and yes and no[-1].corrects and all(text.precedes(token, no[-1]) for token in yes):
             yes = []
-        elif no and yes and yes[-1].corrects and text.index(yes[-1]) > text.index(no[-1]):
+            for setting in own:
+                setting.slots = []
+        elif no and yes and yes[-1].corrects and text.precedes(no[-1], yes[-1]):
             no = []
         for token in (*words, *no, *text.having(Cue.ORIGINAL, Cue.UNTOUCHED)):
             token.used = True
@@ -79,6 +52,11 @@ class Preparing:
         else:
             self._apply(yes, no)
         self._follow_standing()
+
+    def _topics(self) -> set[str]:
+        """Of the questions on whether to prepare, and by how much."""
+        whether = {rail.question.topic for item in self._plan.items if (rail := item.needs_preparing) and rail.question}
+        return whether | {Slot(self._operation, name).topic for name in self._operation.lacking({})}
 
     def _describes_source(self, token: Token) -> bool:
         """ "Load the raw data" says what the file is, and "leave the rest as it is" declines nothing."""
@@ -90,15 +68,12 @@ class Preparing:
     def _comparison(self, yes: Sequence[Token], no: Sequence[Token]) -> Token | None:
         """ "Before and after", or "raw and simplified", of one thing."""
         text = self._text
-        if len({id(item) for want in self._wants for item in want.items}) > 1 and any(
-            want.unprepared for want in self._wants
-        ):
+        if len(self._mentioned) > 1 and self._unprepared:
             for token in text.having(Cue.BEFORE_AND_AFTER):
                 token.used = True
             return None
         listed = [token for token in no if not token.negated and text.after(token, Cue.AND, Cue.APART) in yes]
-        bound = [want.unprepared for want in self._wants if want.unprepared]
-        for token in [*no, *bound] if yes and len(self._plan.items) == 1 else ():
+        for token in [*no, *self._unprepared] if yes and len(self._plan.items) == 1 else ():
             places = [[word for word in text.phrase(each) if word.has(Cue.LEFT, Cue.RIGHT)] for each in (token, yes[0])]
             if all(places) and places[0][0].has(Cue.LEFT) and places[1][0].has(Cue.RIGHT):
                 for word in (*places[0], *places[1]):
@@ -108,106 +83,96 @@ class Preparing:
 
     def _duplicate(self, token: Token) -> None:
         token.used = True
-        items = [item for want in self._wants for item in want.items] or list(self._plan.items)
-        for item in dict.fromkeys(items):
+        items = self._mentioned or list(self._plan.items)
+        for item in items:
             twin = item.copy()
             self._decline(item, token)
             self._prepare(twin, token)
             item.pane, twin.pane = 0, 1
             self._plan.items.append(twin)
-            self._editor.new.append(twin)
-        if len(set(items)) > 1 or token.word.startswith("with"):
+            self._draft.new.append(twin)
+        if len(items) > 1 or token.word.startswith("with"):
             self._text.doubt("I put the original on the left")
 
     def _apply(self, yes: Sequence[Token], no: Sequence[Token]) -> None:
-        text, items = self._text, self._plan.items
-        decided: list[Item] = []
+        declined = self._apply_adjectives(no if yes else ())
+        if yes:
+            self._doubt_both(yes[0], no, bool(declined))
+            free = [item for item in self._plan.items if item not in declined]
+            self._doubt_reach(yes, [item for item in free if item.needs_preparing])
+            for item in self._scope(self._likeliest(free)):
+                self._prepare(item, yes[0])
+        elif no:
+            for item in self._scope([item for item in self._plan.items if item.preparation or item.needs_preparing]):
+                self._decline(item, no[0])
+
+    def _apply_adjectives(self, no: Sequence[Token]) -> list[Item]:
+        """Follows what is said of one thing alone, as in "the raw peaks". Gives the items that go without."""
+        declined = []
         for want in self._wants:
-            local = [
-                token
-                for token in no
-                if yes and token.clause == want.token.clause and (token.phrase == want.token.phrase or token.negated)
-            ]
+            in_clause = [token for token in no if token.clause == want.token.clause]
+            first = next((token for token in in_clause if token.negated or token.phrase == want.token.phrase), EDGE)
+            refusal = want.unprepared or (first if first.phrase == want.token.phrase else None)
             for item in want.items:
                 if want.prepared:
                     self._prepare(item, want.prepared)
-                elif want.unprepared or (local and local[0].phrase == want.token.phrase):
-                    self._decline(item, want.unprepared or local[0])
-                    decided.append(item)
-        untouched = [want.unprepared for want in self._wants if want.unprepared and want.unprepared.has(Cue.UNTOUCHED)]
-        if yes and len(items) < 3 and not text.having(Cue.APART, *PLACES):
-            for token in [token for token in (*no, *untouched) if token.has(Cue.UNTOUCHED) or token.negated][:1]:
-                text.doubt(f"You said both {self._words(token)!r} and {self._words(yes[0])!r}")
-        if yes and no and not decided:
-            about_field = all(text.after(token).has(Cue.FIELD) for token in no)
-            if not about_field:
-                text.doubt(f"You said both {self._words(no[0])!r} and {self._words(yes[0])!r}")
-        elif no and not yes:
-            for item in self._scope([item for item in items if item.preparation or item.needs_preparing]):
-                self._decline(item, no[0])
-        if not yes:
-            return
-        free = [item for item in items if item not in decided]
-        consumers = [item for item in free if item.needs_preparing]
-        fields = [
-            item
-            for want in self._wants
-            if not want.operations
-            for item in want.items
-            if item in free and not item.preparation
-        ]
-        if consumers and any(
-            text.before(token) in want.subject.tokens
-            for token in yes
-            if token.is_participle
-            for want in self._wants
-            if want.subject and not want.operations and not want.prepared
-        ):
-            text.doubt("I drew the field itself unsimplified")
-        new = [item for item in consumers if item in self._editor.new]
-        if (
-            new
-            and any(item.preparation for item in consumers if item not in new)
-            and any(token.number for token in yes)
-        ):
-            earlier = [item.preparation.values for item in consumers if item not in new and item.preparation]
-            if any(token.number.value not in values.values() for token in yes if token.number for values in earlier):
-                text.doubt("I used the new threshold for what you added, and left the rest")
-        able = [item for item in free if (given := data_type(item.data)) and accepts(self._operation, given)]
-        chosen = (
-            consumers
-            or [item for item in free if item.preparation]
-            or [item for item in able if item.analysis]
-            or fields
-            or able
-            or free
-        )
-        for item in self._scope(chosen):
-            self._prepare(item, yes[0])
+                elif refusal:
+                    self._decline(item, refusal)
+                    declined.append(item)
+        return declined
 
-    def _scope(self, items: Sequence[Item]) -> list[Item]:
-        """Of what was already there, a follow-up changes only what it names, if it names any."""
-        mentioned = [item for want in self._wants for item in want.items if item in items]
-        return list(
-            dict.fromkeys(mentioned if self._editor.old and mentioned and not self._editor.answering else items)
+    def _doubt_both(self, yes: Token, no: Sequence[Token], some_declined: bool) -> None:
+        text, against = self._text, []
+        if len(self._plan.items) < 3 and not text.having(Cue.APART, *PLACES):
+            firm = [token for token in no if token.negated or token.has(Cue.UNTOUCHED)]
+            against += [*firm, *(token for token in self._unprepared if token.has(Cue.UNTOUCHED))][:1]
+        if not some_declined and not all(text.after(token).has(Cue.FIELD) for token in no):
+            against.append(no[0])
+        for token in against:
+            text.doubt(f"You said both {self._words(token)!r} and {self._words(yes)!r}")
+
+    def _doubt_reach(self, yes: Sequence[Token], consumers: Sequence[Item]) -> None:
+        text = self._text
+        fields = [want.subject for want in self._wants if want.subject and not want.operations and not want.prepared]
+        described = [text.before(token) for token in yes if token.is_participle]
+        if consumers and any(token in subject.tokens for token in described for subject in fields):
+            text.doubt("I drew the field itself unsimplified")
+        earlier = [item.preparation for item in consumers if item.preparation and item not in self._draft.new]
+        numbers = [token.number.value for token in yes if token.number]
+        differs = any(number not in step.values.values() for number in numbers for step in earlier)
+        if differs and any(item in self._draft.new for item in consumers):
+            text.doubt("I used the new threshold for what you added, and left the rest")
+
+    def _likeliest(self, items: Sequence[Item]) -> Sequence[Item]:
+        """Those that a bare "simplify" is for."""
+        able = [item for item in items if (given := data_type(item.data)) and accepts(self._operation, given)]
+        return (
+            [item for item in items if item.needs_preparing]
+            or [item for item in items if item.preparation]
+            or [item for item in able if item.analysis]
+            or [item for item in self._mentioned if item in items and not item.analysis]
+            or able
+            or items
         )
+
+    def _scope(self, items: Sequence[Item]) -> Sequence[Item]:
+        """Of what was already there, a follow-up changes only what it names, if it names any."""
+        mentioned = [item for item in self._mentioned if item in items]
+        return mentioned if mentioned and self._draft.old and not self._draft.answering else items
 
     def _words(self, token: Token) -> str:
-        cues = [other for other in self._text.phrase(token) if other.has(Cue.NOT, Cue.WITHOUT, Cue.REMOVE, Cue.OFF)]
+        cues = [other for other in self._text.phrase(token) if other.has(*_REFUSING)]
         return quote(token, *cues[:1]) if token.negated else token.text
 
     def _prepare(self, item: Item, token: Token) -> None:
         if not item.preparation:
-            sibling = next(
-                (other.preparation for other in self._plan.items if other.preparation and other.data == item.data), None
-            )
-            item.preparation = (
-                deepcopy(sibling) or self._standing.carried(self._operation, item.data) or Step(self._operation)
-            )
+            siblings = (other.preparation for other in self._plan.items if other.data == item.data)
+            known = next(filter(None, siblings), None) or self._standing.carried(self._operation, item.data)
+            item.preparation = deepcopy(known) or Step(self._operation)
         if rail := item.needs_preparing:
             item.analysis[0].quotes.pop(rail.waiver, None)
-        for unprepared in guardrails(item.embedding.operation, Unprepared) if item.embedding else ():
-            item.embedding.quotes[unprepared.waiver] = (token.text,)  # type: ignore[union-attr]
+        if item.embedding:
+            item.embedding.quotes |= {rule.waiver: (token.text,) for rule in item.look_rules(Unprepared)}
 
     def _decline(self, item: Item, token: Token) -> None:
         item.preparation = None
@@ -216,7 +181,7 @@ class Preparing:
 
     def _follow_standing(self) -> None:
         for item in self._plan.items:
-            rail: Prepared | None = item.needs_preparing
+            rail = item.needs_preparing
             if not rail or rail.preparation is not self._operation or item.preparation or item.declined:
                 continue
             siblings = [

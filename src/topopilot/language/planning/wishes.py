@@ -2,14 +2,11 @@
 
 from collections.abc import Sequence
 
-from topopilot.language.evidence import parts_of
 from topopilot.language.mentions.runs import Setting
-from topopilot.language.mentions.subjects import Subject, governor
-from topopilot.language.mentions.wants import Want
-from topopilot.language.plan import Plan, Step, data_type
-from topopilot.language.planning.editing import Wish
+from topopilot.language.mentions.want import Want
+from topopilot.language.plan import Plan, Step, data_type, paths_of, same_data
+from topopilot.language.planning.draft import Wish
 from topopilot.language.planning.sources import Referent, Sources
-from topopilot.language.standing import same_data
 from topopilot.language.syntax.text import Text
 from topopilot.language.vocabulary.grammar import PLACES, Cue
 from topopilot.language.vocabulary.roles import Op, Role, accepts
@@ -17,19 +14,18 @@ from topopilot.language.words.token import Token
 
 
 class Wishes:
-    """`retarget` holds other data for the current picture, as in "the same for humidity"."""
+    """What a message comes to: the things `wanted` and `unwanted`."""
 
     def __init__(
         self,
         text: Text,
         sources: Sources,
         wants: list[Want],
-        subjects: Sequence[Subject],
         settings: Sequence[Setting],
         plan: Plan,
     ) -> None:
         self._text, self._sources, self._settings, self._plan = text, sources, settings, plan
-        self._subjects = [subject for subject in subjects if not subject.negated]
+        self._subjects = [subject for subject in sources.referents if not subject.negated]
         if not any(not want.negated for want in wants):
             wants += self._bare_data()
             self._expect_the_same(wants)
@@ -44,7 +40,6 @@ class Wishes:
         self.wanted.sort(key=lambda wish: min(text.index(want.token) for want in wish.wants))
         self._check_contradictions()
         self._check_unused_data()
-        self.retarget = self._other_data()
 
     @staticmethod
     def _pictures(want: Want) -> list[Op]:
@@ -58,7 +53,7 @@ class Wishes:
         ]
         current = [(referent.base, referent.derivations) for referent in self._sources.current]
         return [
-            Want(subject.tokens[0], subject=subject, owned=True)
+            Want.of_field(subject)
             for subject in derived or named or self._subjects
             if any(
                 (referent.base, referent.derivations) not in current for referent in self._sources.referents[subject]
@@ -74,44 +69,40 @@ class Wishes:
 
     def _referents(self, want: Want) -> list[Referent]:
         sources, operations = self._sources, want.operations or self._pictures(want)
-        own = sources.referents[want.subject] if want.subject else []
-        if want.subject and not want.owned and self._is_for_each(want):
-            own = [
-                referent
-                for subject in self._subjects
-                if not subject.is_generic
-                for referent in sources.referents[subject]
-            ]
-        if not want.subject:
-            shown = [
-                r
-                for r in sources.current
-                for item in self._plan.items
-                if item.descriptor in want.operations and item.data == sources.chain(r)
-            ]
-            own = shown or [referent for referent in sources.current if sources.fits(referent, operations)]
-            if len({id(referent) for referent in own}) > 1 and not shown and not self._is_for_each(want):
-                self._text.doubt(f"I wasn't sure which field the {want.token.text} should be of")
+        own = self._said_of(want, operations)
         if own and all(sources.fits(referent, operations) for referent in own):
             self._check_owner(want, own)
-            return list({id(referent): referent for referent in own}.values())
-        named = [referent for subject in reversed(self._subjects) for referent in sources.referents[subject]]
-        nearby = [*named, *([] if any(subject.paths for subject in self._subjects) else reversed(sources.current))]
-        explicit = (
-            want.owned
-            and want.subject
-            and (want.subject.arrays or want.subject.naming(Role.DERIVATION) or want.subject.naming(Role.LOADER))
-        )
-        shorter = [
-            Referent(r.base, r.derivations[:length]) for r in nearby for length in reversed(range(len(r.derivations)))
-        ]
-        fitting = [
-            referent
-            for referent in (*nearby, *shorter)
-            if sources.fits(referent, operations) and (not own or referent.base.path == own[0].base.path)
-        ]
-        derived = [referent for referent in fitting if referent.derivations and own and referent.base is own[0].base]
-        return (derived if explicit else fitting)[:1] or own or sources.current[-1:]
+            return list(dict.fromkeys(own))
+        # What it was said of can't have it, so a field nearby is meant, or an earlier stage of one.
+        nearby = [referent for subject in reversed(self._subjects) for referent in sources.referents[subject]]
+        if not any(subject.paths for subject in self._subjects):
+            nearby += reversed(sources.current)
+        stages = [Referent(r.base, r.derivations[:n]) for r in nearby for n in reversed(range(len(r.derivations)))]
+        fitting = [r for r in (*nearby, *stages) if sources.fits(r, operations)]
+        fitting = [referent for referent in fitting if not own or referent.base.path == own[0].base.path]
+        if want.owned and want.subject and (want.subject.arrays or want.subject.naming(Role.DERIVATION, Role.LOADER)):
+            fitting = [
+                referent for referent in fitting if referent.derivations and own and referent.base is own[0].base
+            ]
+        return fitting[:1] or own or sources.current[-1:]
+
+    def _said_of(self, want: Want, operations: Sequence[Op]) -> list[Referent]:
+        sources = self._sources
+        if want.subject and not want.owned and self._is_for_each(want):
+            specific = [subject for subject in self._subjects if not subject.is_generic]
+            return [referent for subject in specific for referent in sources.referents[subject]]
+        if want.subject:
+            return sources.referents[want.subject]
+        having = [item.data for item in self._plan.items if item.descriptor in want.operations]
+        if shown := [referent for referent in sources.current if sources.chain(referent) in having]:
+            return shown
+        able = [referent for referent in sources.current if sources.fits(referent, operations)]
+        if len(able) > 1 and not self._is_for_each(want):
+            self._doubt_owner(want)
+        return able
+
+    def _doubt_owner(self, want: Want) -> None:
+        self._text.doubt(f"I wasn't sure which field the {want.token.text} should be of")
 
     def _is_for_each(self, want: Want) -> bool:
         phrase = self._text.phrase(want.token)
@@ -119,73 +110,56 @@ class Wishes:
 
     def _check_owner(self, want: Want, own: Sequence[Referent]) -> None:
         """Which of several fields something is of, where only its place in the sentence says."""
-        if (
-            want.owned
-            or not want.subject
-            or self._is_for_each(want)
-            or any(token.has(Cue.ITS) for token in self._text.phrase(want.token))
-        ):
+        if want.owned or not want.subject or self._is_for_each(want) or self._text.phrase_has(want.token, Cue.ITS):
             return
+        bases = [referent.base for referent in own]
         named = [referent for subject in self._subjects for referent in self._sources.referents[subject]]
-        if any(
-            referent.base not in (each.base for each in own) and self._sources.fits(referent, want.operations)
-            for referent in named
-        ):
-            self._text.doubt(f"I wasn't sure which field the {want.token.text} should be of")
+        if any(referent.base not in bases and self._sources.fits(referent, want.operations) for referent in named):
+            self._doubt_owner(want)
 
     def _gather(self, want: Want, data: list[Step]) -> None:
-        wishes = self.unwanted if want.negated else self.wanted
-        given = data_type(data)
-        able = [op for op in want.operations if given and accepts(op, given)] or want.operations[:1]
-        known = [wish.operation for wish in self.wanted] + [item.descriptor for item in self._plan.items]
-        operation = next((op for op in known if op in able), None) or (able[0] if able else None)
-        if len(able) > 1 and operation not in known and not want.negated:
-            self._text.doubt(f"I took {want.token.text!r} to mean the {able[0].label}")
-        for picture in self._pictures(want) if given and not want.operations else ():
-            if not any(accepts(other, given) for other in self._pictures(want)) and not want.negated:  # type: ignore[arg-type]
-                self._text.doubt(f"A {picture.label} doesn't suit this field, so I drew it in its own way")
+        wishes, operation = self.unwanted if want.negated else self.wanted, self._operation(want, data)
         for wish in wishes:
-            if (
-                wish.operation is operation
-                and same_data(wish.data, data)
-                and not any(self._differ(want, other, operation) for other in wish.wants)
-            ):
+            is_alike = wish.operation is operation and same_data(wish.data, data)
+            if is_alike and not any(self._differ(want, other, operation) for other in wish.wants):
                 return wish.wants.append(want)
         return wishes.append(Wish([want], data, operation))
+
+    def _operation(self, want: Want, data: Sequence[Step]) -> Op | None:
+        """Of those that its word can mean, the one that the field can have, and is in use if any is."""
+        given = data_type(data)
+        if not want.operations:
+            pictures = self._pictures(want)
+            if given and pictures and not want.negated and not any(accepts(picture, given) for picture in pictures):
+                self._text.doubt(f"A {pictures[0].label} doesn't suit this field, so I drew it in its own way")
+            return None
+        able = [op for op in want.operations if given and accepts(op, given)] or want.operations[:1]
+        known = [op for op in (*(wish.operation for wish in self.wanted), *self._plan.descriptors) if op in able]
+        if len(able) > 1 and not known and not want.negated:
+            self._text.doubt(f"I took {want.token.text!r} to mean the {able[0].label}")
+        return known[0] if known else able[0]
 
     def _differ(self, one: Want, other: Want, operation: Op | None) -> bool:
         """Two mentions of one operation are two things if the message treats them differently."""
         if (one.prepared and other.unprepared) or (one.unprepared and other.prepared):
             return True
-        if one.token.phrase == other.token.phrase and not self._marks_between(one.token, other.token):
+        parted, ours, theirs = self._marks_between(one.token, other.token), self._values(one), self._values(other)
+        if one.token.phrase == other.token.phrase and not parted:
             return False
-        if self._marks_between(one.token, other.token) and (one.names_kinds == other.names_kinds):
-            placed = all(
-                any(token.has(*PLACES) and token.sentence == want.token.sentence for token in self._text)
-                for want in (one, other)
-            )
-            varied = (
-                operation is not None
-                or one.prepared
-                or other.prepared
-                or one.unprepared
-                or other.unprepared
-                or self._values(one) != self._values(other)
-            )
-            if placed and varied:
+        if parted and one.names_kinds == other.names_kinds and self._is_placed(one) and self._is_placed(other):
+            has_adjective = any(want.prepared or want.unprepared for want in (one, other))
+            if operation or has_adjective or ours != theirs:
                 return True
-        if (
-            one.names_kinds
-            and other.names_kinds
-            and operation
-            and set(one.kinds(operation)).isdisjoint(other.kinds(operation))
-        ):
+        both_name_kinds = one.names_kinds and other.names_kinds
+        if operation and both_name_kinds and set(one.kinds(operation)).isdisjoint(other.kinds(operation)):
             if bool(one.followers) != bool(other.followers) or bool(one.unprepared) != bool(other.unprepared):
                 return True
             if self._text.having(Cue.APART) and len(self._subjects) < 2:
                 return True
-        ours, theirs = self._values(one), self._values(other)
-        return any(slot in theirs and theirs[slot] != value for slot, value in ours.items())
+        return any(theirs.get(slot, value) != value for slot, value in ours.items())
+
+    def _is_placed(self, want: Want) -> bool:
+        return any(token.has(*PLACES) and token.sentence == want.token.sentence for token in self._text)
 
     def _marks_between(self, one: Token, other: Token) -> bool:
         first, last = sorted((self._text.index(one), self._text.index(other)))
@@ -200,76 +174,28 @@ class Wishes:
         return {setting.slots[0]: setting.value for setting in own if setting.slots[0].meaning.form != "numbers"}
 
     def _check_contradictions(self) -> None:
-        for unwanted in list(self.unwanted):
+        """Of asking for a thing and ruling it out, the later wins."""
+        text = self._text
+        for unwanted in [wish for wish in self.unwanted if not any(want.names_kinds for want in wish.wants)]:
             for wish in list(self.wanted):
-                whole = not any(want.names_kinds for want in unwanted.wants)
-                if whole and wish.operation is unwanted.operation and same_data(wish.data, unwanted.data):
-                    later = self._text.index(unwanted.wants[-1].token) > self._text.index(wish.wants[-1].token)
-                    varied = any(token.number for want in unwanted.wants for token in self._text.phrase(want.token))
-                    varied = varied or any(
-                        want.names_kinds or want.token.senses.choices or want.qualifiers
-                        for want in (*wish.wants, *unwanted.wants)
-                    )
-                    if later and not varied:
-                        self.wanted.remove(wish)
-                    elif unwanted in self.unwanted:
-                        self.unwanted.remove(unwanted)
-                    if not varied and not unwanted.wants[-1].token.corrects and wish.operation:
-                        self._text.doubt(f"You both asked for and ruled out {wish.wants[0].token.text!r}")
+                if wish.operation is not unwanted.operation or not same_data(wish.data, unwanted.data):
+                    continue
+                last, wants = unwanted.wants[-1].token, (*wish.wants, *unwanted.wants)
+                has_number = any(token.number for want in unwanted.wants for token in text.phrase(want.token))
+                varied = has_number or any(want.token.senses.choices or want.qualifiers for want in wants)
+                if text.precedes(wish.wants[-1].token, last) and not varied:
+                    self.wanted.remove(wish)
+                elif unwanted in self.unwanted:
+                    self.unwanted.remove(unwanted)
+                if not varied and not last.corrects and wish.operation:
+                    text.doubt(f"You both asked for and ruled out {wish.token.text!r}")
 
     def _check_unused_data(self) -> None:
         used = [wish.data for wish in self.wanted] + [item.data for item in self._plan.items]
-        for subject in self._subjects:
+        for subject in [subject for subject in self._subjects if not subject.tokens[0].remark]:
             for referent in self._sources.referents[subject]:
                 derived = {step.operation for step in referent.derivations}
-                names = [token.array for token in subject.arrays]
-                if (
-                    not any(
-                        referent.base.path in parts_of(data[0].values["path"])
-                        and derived <= {step.operation for step in data}
-                        and (not names or referent.base.loader)
-                        for data in used
-                    )
-                    and not subject.tokens[0].remark
-                ):
+                of_its_file = [data for data in used if referent.base.path in paths_of(data[0])]
+                is_used = any(derived <= {step.operation for step in data} for data in of_its_file)
+                if not is_used or (subject.arrays and not referent.base.loader):
                     self._text.doubt(f"I didn't use {subject.tokens[0].text!r}")
-
-    def _other_data(self) -> list[list[Step]]:
-        text, items = self._text, self._plan.items
-        fresh = [wish for wish in self.wanted if not any(same_data(wish.data[:1], item.data[:1]) for item in items)]
-        if not items or not fresh or text.having(Cue.RESET):
-            return []
-        same = [
-            token
-            for token in text.having(Cue.SAME)
-            if not text.after(token).senses.slots and not text.after(token).has(Cue.COLORMAP, Cue.FIELD)
-        ]
-        chains = list({repr(wish.data): wish.data for wish in fresh}.values())
-        analysed = [item for item in items if item.analysis]
-        if any(wish.operation for wish in self.wanted):
-            return chains if same and text.having(Cue.BUT, Cue.INSTEAD) else []
-        if same:
-            return chains
-        if text.having(Cue.ALSO, Cue.APART, Cue.ONLY, Cue.TOGETHER, *PLACES) and not self.unwanted:
-            if (
-                len(analysed) == len(items)
-                and not text.having(Cue.SHOW, Cue.FIELD)
-                and not any(token.named(Role.EMBEDDING) for token in text)
-            ):
-                text.doubt("I wasn't sure whether you want that field itself, or the same picture of it")
-            return []
-        fits = all(
-            data_type([*data, *item.analysis]) or data_type([*data, *item.data[1:], *item.analysis])
-            for data in chains
-            for item in analysed
-        )
-        shows = bool(text.having(Cue.SHOW, Cue.LOAD, Cue.WANT)) and not self.unwanted
-        instead = bool(text.having(Cue.INSTEAD)) or bool(self.unwanted)
-        elliptical = not shows and any(
-            governor(text, s.tokens[0]).has(Cue.FOR, Cue.ON, Cue.WITH) for s in self._subjects
-        )
-        elliptical = elliptical or (not shows and any(token.word == "do" for token in text))
-
-        if analysed and fits and not elliptical and (shows == instead or (not instead and text.having(Cue.LOAD))):
-            text.doubt("I wasn't sure whether to carry the rest of the picture over to the new data")
-        return chains if fits and (instead or not shows) and (analysed or self.unwanted) else []

@@ -13,6 +13,8 @@ from topopilot.language.vocabulary.roles import Role
 from topopilot.language.words.token import Token, quote
 from topopilot.language.words.tokenizing import tokenize
 
+_CLAUSE_ENDS = (Cue.STOP, Cue.COMMA, Cue.BUT, Cue.SO, Cue.THEN, Cue.BECAUSE, Cue.CORRECTION)
+
 
 def read(message: str, folder: Path, known_paths: Iterable[str] = (), asides: bool = True) -> Text:
     return structure(tokenize(message, folder, known_paths), asides)
@@ -44,20 +46,18 @@ def _divide(text: Text) -> None:
     sentence = clause = phrase = 0
     for index, token in enumerate(text.tokens):
         before, after = text.tokens[index - 1], text.tokens[min(index + 1, len(text.tokens) - 1)]
-        lists_numbers = (
-            token.has(Cue.COMMA, Cue.AND)
-            and (before.number or before.has(Cue.COMMA))
-            and (after.number or after.has(Cue.AND))
-        )
-        lists_numbers = lists_numbers and _lists_numbers(text.tokens, index)
-        introduces = token.text in (":", "(", "[") and after.number and sort_of(before) is not None
-        if introduces:
-            token.senses = Senses(neutral=True)
-        elif not lists_numbers:
-            clause += token.has(Cue.STOP, Cue.COMMA, Cue.BUT, Cue.SO, Cue.THEN, Cue.BECAUSE, Cue.CORRECTION)
-            phrase += token.has(Cue.STOP, Cue.COMMA, Cue.BUT, Cue.SO, Cue.THEN, Cue.BECAUSE, Cue.CORRECTION, Cue.AND)
+        if token.text in (":", "(", "[") and after.number and sort_of(before) is not None:
+            token.senses = Senses(neutral=True)  # "Radius: 2."
+        elif not (_may_part_numbers(before, token, after) and _lists_numbers(text.tokens, index)):
+            clause += token.has(*_CLAUSE_ENDS)
+            phrase += token.has(*_CLAUSE_ENDS, Cue.AND)
         token.sentence, token.clause, token.phrase = sentence, clause, phrase
         sentence += token.has(Cue.STOP)
+
+
+def _may_part_numbers(before: Token, token: Token, after: Token) -> bool:
+    follows_number, leads_number = before.number or before.has(Cue.COMMA), after.number or after.has(Cue.AND)
+    return token.has(Cue.COMMA, Cue.AND) and bool(follows_number and leads_number)
 
 
 def _lists_numbers(tokens: Sequence[Token], index: int) -> bool:
@@ -67,7 +67,7 @@ def _lists_numbers(tokens: Sequence[Token], index: int) -> bool:
         token for token in tokens[index + 1 : index + 6] if not (token.has(Cue.AND) and tokens[index + 1] is token)
     ] or [EDGE]
     rest = [token for token in rest if not token.is_filler and not token.has(Cue.FOR, Cue.AS)][:1]
-    named = any(token.senses.slots or token.senses.counts or token.named(Role.PREPARATION) for token in rest)
+    named = any(token.names_a_number for token in rest)
     return bool(earlier.number and later.number and earlier.number.percent == later.number.percent and not named)
 
 
@@ -75,16 +75,15 @@ def _read_comparisons(text: Text) -> None:
     """ "Drop what is below 5%" and "keep persistence above 0.1" give a threshold, and negate nothing."""
     for token in text.having(Cue.BELOW, Cue.ABOVE):
         phrase = text.phrase(token)
-        numbers = [other.number for other in phrase if other.number]
-        cued = any(slot.meaning.unit == "fraction" for other in phrase for slot in other.senses.slots)
+        slots = [slot for other in phrase for slot in other.senses.slots]
         prepares = any(other.named(Role.PREPARATION) for other in phrase)
+        is_share = any(slot.meaning.unit == "fraction" for slot in slots) or any(o.is_percentage for o in phrase)
+        is_distance = any(slot.meaning.unit == "length" and not slot.is_look for slot in slots)
         removals = [other for other in phrase if other.has(*NEGATIONS, Cue.OFF)]
         removes = bool(removals) or prepares
-        capped = any(
-            slot.meaning.unit == "length" and not slot.is_look for other in phrase for slot in other.senses.slots
-        )
-        sets_floor = (cued or prepares or any(number.percent for number in numbers)) and removes == token.has(Cue.BELOW)
-        if numbers and (sets_floor or (capped and removes == token.has(Cue.ABOVE))):
+        sets_floor = (is_share or prepares) and removes == token.has(Cue.BELOW)
+        sets_cap = is_distance and removes == token.has(Cue.ABOVE)
+        if (sets_floor or sets_cap) and any(other.number for other in phrase):
             token.used = True
             for other in (*removals, *(word for word in phrase if word.has(Cue.ONLY, Cue.KEEP, Cue.ALL))):
                 other.senses = Senses(neutral=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from topopilot.language.syntax.text import Text, sort_of
+from topopilot.language.syntax.text import Text, sort_of, until
 from topopilot.language.vocabulary.grammar import Cue
 from topopilot.language.vocabulary.lexicon import Senses
 from topopilot.language.vocabulary.roles import Role
@@ -12,13 +12,12 @@ from topopilot.language.words.token import Token
 def find_corrections(text: Text) -> None:
     """In "the maxima, no, the minima", the "no" takes something back."""
     for index, token in enumerate(text.tokens):
-        if index and token.has(Cue.NO) and sort_of(text.tokens[index - 1]) in ("descriptor", "field", Role.PREPARATION):
+        if not token.has(Cue.NO):
+            continue
+        earlier, later = text.tokens[:index], text.tokens[index:]
+        if earlier and sort_of(earlier[-1]) in ("descriptor", "field", Role.PREPARATION):
             token.senses = Senses({Cue.OFF})  # "Maxima yes, saddles no."
-        if (
-            token.has(Cue.NO)
-            and any(sort_of(other) == "descriptor" or other.path for other in text.tokens[:index])
-            and any(sort_of(other) for other in text.tokens[index:])
-        ):
+        elif any(sort_of(other) == "descriptor" or other.path for other in earlier) and any(map(sort_of, later)):
             token.senses = Senses({Cue.CORRECTION})
 
 
@@ -34,8 +33,8 @@ def apply_corrections(text: Text) -> None:
         first = next((token for token in later if sort_of(token) or token.has(Cue.CORRECTION)), None)
         if not first or first.has(Cue.CORRECTION):
             continue
-        said = [token for token in later if token.sentence == first.sentence]
-        said = said[: next((n for n, token in enumerate(said) if token.has(Cue.CORRECTION)), None)]
+        in_sentence = [token for token in later if token.sentence == first.sentence]
+        said = until(in_sentence, lambda token: token.has(Cue.CORRECTION))
         earlier = [token for token in text.tokens[:position] if not token.negated and not token.remark]
         for token in said:
             token.corrects = True
@@ -49,11 +48,9 @@ def _replaces(text: Text, token: Token, rivals: Sequence[Token]) -> bool:
     sorts = [sort_of(other) for other in phrase]
     if token.negated or token.nickname or sort in (None, "slot", "field", Role.PREPARATION, Role.FOLLOWER):
         return False
-    if any(other.has(Cue.ALSO) for other in phrase):
+    if text.phrase_has(token, Cue.ALSO):
         return False
-    if sort == "number" and any(
-        word.senses.slots or word.senses.counts or word.named(Role.PREPARATION) for word in phrase
-    ):
+    if sort == "number" and any(word.names_a_number for word in phrase):
         return False
     if sort == "descriptor":
         is_styled = "color" in sorts or "number" in sorts
@@ -69,7 +66,7 @@ def _substitute(text: Text, token: Token, rivals: Sequence[Token]) -> None:
     named = [rival for rival in rivals if (rival.number, rival.senses, rival.array) in ruled_out]
     old = (named or rivals)[-1]
     just_said = text.after(old, Cue.COMMA, Cue.STOP, Cue.NO).has(Cue.CORRECTION)
-    if sort_of(token) == "descriptor" and any(other.has(Cue.ONLY) for other in text.phrase(token)):
+    if sort_of(token) == "descriptor" and text.phrase_has(token, Cue.ONLY):
         text.tokens = [other for other in text.tokens if other is old or other not in rivals]
     elif len(rivals) > 1 and not named and not just_said:
         text.doubt(f"I took {token.text!r} to correct {old.text!r}")

@@ -1,15 +1,18 @@
 """Finds what each "not", "without", "remove" and "replace" rules out."""
 
 from collections.abc import Sequence
-from itertools import pairwise, takewhile
+from itertools import pairwise
 
-from topopilot.language.syntax.text import EDGE, Text, sort_of
+from topopilot.language.syntax.text import EDGE, Text, sort_of, until
 from topopilot.language.vocabulary.grammar import PLACES, Cue
 from topopilot.language.vocabulary.lexicon import Senses, senses_of
 from topopilot.language.vocabulary.roles import Role
 from topopilot.language.words.token import Token, quote
 
 NEGATIONS = (Cue.NOT, Cue.WITHOUT, Cue.REMOVE, Cue.INSTEAD_OF)
+_DRAWABLE = {"descriptor", "field", Role.LOADER}
+_REPLACEABLE = {*_DRAWABLE, "array", "path", Role.DERIVATION, Role.FOLLOWER}
+_LIST_LINKS = (Cue.AND, Cue.OR, Cue.COMMA)
 
 
 def mark_negations(text: Text) -> None:
@@ -27,8 +30,8 @@ def _reach(text: Text, cue: Token) -> list[Token]:
     def is_new_verb(token: Token) -> bool:
         return token.has(Cue.SHOW, Cue.COMPUTE, Cue.MARK) and not token.text.endswith("ing") and not sort_of(token)
 
-    rest = [token for token in text.following(cue) if token.phrase == cue.phrase]
-    return list(takewhile(lambda token: not is_new_verb(token), rest)) if cue.has(Cue.WITHOUT, Cue.INSTEAD_OF) else rest
+    rest = text.following_in_phrase(cue)
+    return until(rest, is_new_verb) if cue.has(Cue.WITHOUT, Cue.INSTEAD_OF) else rest
 
 
 def _negate_following(text: Text, cue: Token) -> None:
@@ -65,23 +68,22 @@ def _mark_replaced(text: Text) -> None:
     """In "replace A with B", A is negated if B is of its sort; "change the peaks to green" replaces nothing."""
     for verb in text.having(Cue.REPLACE):
         rest = [token for token in text.following(verb) if token.clause == verb.clause]
-        link = next((n for n, token in enumerate(rest) if token.has(Cue.WITH, Cue.FOR, Cue.TO, Cue.BY)), None)
-        if link is None:
+        old = until(rest, lambda token: token.has(Cue.WITH, Cue.FOR, Cue.TO, Cue.BY))
+        if len(old) == len(rest):
             continue
-        named = [token for token in rest[link:] if sort_of(token)]
-        counted = (
-            len(named) > 1
-            and sort_of(named[0]) in ("number", "color", Role.PREPARATION)
-            and sort_of(named[1]) == "descriptor"
-        )
-        new = named[counted] if named else EDGE
-        things = ("descriptor", "field", "array", "path", Role.DERIVATION, Role.LOADER, Role.FOLLOWER)
-        for old in rest[:link]:
-            if sort_of(old) and (sort_of(old) == sort_of(new) or (sort_of(old) in things and sort_of(new) in things)):
-                old.negated = True
-        if sort_of(new) in things:
+        link, new = rest[len(old)], _sort_of_head(rest[len(old) :])
+        for token in old:
+            if (sort := sort_of(token)) and (sort == new or {sort, new} <= _REPLACEABLE):
+                token.negated = True
+        if new in _REPLACEABLE:
             verb.senses = Senses({Cue.INSTEAD, Cue.REPLACE})
-            rest[link].senses = Senses({Cue.WANT} if any(old.negated for old in rest[:link]) else {Cue.TO})
+            link.senses = Senses({Cue.WANT} if any(token.negated for token in old) else {Cue.TO})
+
+
+def _sort_of_head(tokens: Sequence[Token]) -> object:
+    """In "5 contours" and "red peaks", the noun comes second."""
+    first, second, *_ = *filter(None, map(sort_of, tokens)), None, None
+    return second if first in ("number", "color", Role.PREPARATION) and second == "descriptor" else first
 
 
 def _target(text: Text, tokens: Sequence[Token]) -> Token | None:
@@ -98,12 +100,7 @@ def _target(text: Text, tokens: Sequence[Token]) -> Token | None:
     if first.has(Cue.THEM) and len(named) > 1 and sort_of(named[1]) == "descriptor":
         return named[1]  # "Those of type wedge."
     describes = first.is_participle or first.senses.color or first.has(Cue.IT, Cue.THEM) or first.number
-    if (
-        describes
-        and len(named) > 1
-        and text.after(first) is named[1]
-        and sort_of(named[1]) in ("descriptor", "field", Role.LOADER)
-    ):
+    if describes and len(named) > 1 and text.after(first) is named[1] and sort_of(named[1]) in _DRAWABLE:
         if not first.has(Cue.IT, Cue.THEM):
             text.doubt(f"I wasn't sure how much of {quote(first, named[1])!r} you meant to rule out")
         return named[1]
@@ -128,26 +125,30 @@ def _antecedent(text: Text, token: Token) -> Token:
 
 def _negate_list(text: Text, cue: Token, target: Token) -> None:
     """A negation carries on through "or", and through "and" to a bare name of the same sort."""
-    things = ("descriptor", "field", Role.LOADER)
     target.negated = True
     if sort_of(target) in ("slot", Role.PREPARATION) and (after := text.after(target)).named(Role.PREPARATION):
         after.negated = True
-    rest = text.following(target, Cue.ITS, Cue.A)
-    while len(rest) > 1 and rest[0].has(Cue.AND, Cue.OR, Cue.COMMA):
-        skip = 2 if rest[0].has(Cue.COMMA) and rest[1].has(Cue.AND, Cue.OR) and len(rest) > 2 else 1
-        link, other, rest = rest[skip - 1], rest[skip], rest[skip + 1 :]
-        alike = sort_of(other) == sort_of(target) or (sort_of(other) in things and sort_of(target) in things)
-        list_goes_on = (
-            len(rest) > 1
-            and rest[0].has(Cue.AND, Cue.OR, Cue.COMMA)
-            and sort_of(rest[1 + rest[1].has(Cue.AND, Cue.OR) * (len(rest) > 2)]) == sort_of(other)
-        )
-        bare = not rest or rest[0].has(Cue.STOP, Cue.COMMA, Cue.AND, Cue.OR, Cue.BUT, Cue.OF, Cue.ALSO, Cue.THEN)
-        if not (link.has(Cue.OR) and sort_of(other)) and not (alike and (link.has(Cue.AND) or list_goes_on)):
+    entry = _next_listed(text.following(target, Cue.ITS, Cue.A))
+    while entry:
+        link, other, rest = entry
+        entry, sort = _next_listed(rest), sort_of(other)
+        alike = sort == sort_of(target) or {sort, sort_of(target)} <= _DRAWABLE
+        list_goes_on = entry is not None and sort_of(entry[1]) == sort
+        if not (link.has(Cue.OR) and sort) and not (alike and (link.has(Cue.AND) or list_goes_on)):
             return
-        loosely = cue.has(Cue.NOT, Cue.INSTEAD_OF) or (link.has(Cue.COMMA) and not other.senses.choices)
-        if not link.has(Cue.OR) and (not bare or loosely):
-            text.doubt(f"I wasn't sure whether {cue.text!r} covers {other.text!r}")
-        if not bare and not link.has(Cue.OR):
-            return
+        if not link.has(Cue.OR):
+            bare = not rest or rest[0].has(*_LIST_LINKS, Cue.STOP, Cue.BUT, Cue.OF, Cue.ALSO, Cue.THEN)
+            if not bare or cue.has(Cue.NOT, Cue.INSTEAD_OF) or (link.has(Cue.COMMA) and not other.senses.choices):
+                text.doubt(f"I wasn't sure whether {cue.text!r} covers {other.text!r}")
+            if not bare:
+                return
         other.negated = link.used = True
+
+
+def _next_listed(tokens: Sequence[Token]) -> tuple[Token, Token, Sequence[Token]] | None:
+    """If these go on with a list: the link, the entry, and what follows. Of ", and" the link is "and"."""
+    if len(tokens) < 2 or not tokens[0].has(*_LIST_LINKS):
+        return None
+    doubled = len(tokens) > 2 and tokens[0].has(Cue.COMMA) and tokens[1].has(Cue.AND, Cue.OR)
+    link, entry, *rest = tokens[1:] if doubled else tokens
+    return link, entry, rest

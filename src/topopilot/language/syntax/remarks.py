@@ -115,6 +115,6 @@ def _recall_antecedent(text: Text) -> None:
         for token in text
         if (token.has(Cue.THEM) or token.text == "one") and text.verb(token).has(Cue.SHOW, Cue.MARK, Cue.WANT)
     ]
-    if told and pointing and not any(token.named(Role.DESCRIPTOR) for token in text):
+    if told and pointing and not text.naming(Role.DESCRIPTOR):
         told[-1].remark = False
         text.doubt(f"I took {pointing[0].text!r} to mean the {told[-1].text}")

@@ -1,6 +1,7 @@
 """A message as the parser walks it: its tokens, their neighbours, and the doubts that arise."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import pairwise, takewhile
 
 from topopilot.language.vocabulary.grammar import VERBS, Cue
 from topopilot.language.vocabulary.roles import Role
@@ -28,25 +29,42 @@ class Text:
     def having(self, *cues: Cue) -> list[Token]:
         return [token for token in self if token.has(*cues) and not token.negated]
 
+    def naming(self, *roles: Role) -> list[Token]:
+        """Negated ones too."""
+        return [token for token in self if token.named(*roles)]
+
     def index(self, token: Token) -> int:
         return len(self.tokens) if token is EDGE else self.tokens.index(token)
+
+    def precedes(self, one: Token, other: Token) -> bool:
+        return self.index(one) < self.index(other)
+
+    def between(self, one: Token, other: Token) -> list[Token]:
+        return self.tokens[self.index(one) + 1 : self.index(other)]
+
+    def are_listed(self, tokens: Sequence[Token]) -> bool:
+        """Whether only commas and "and" stand between them."""
+        return all(self.after(first, Cue.AND, Cue.COMMA) is second for first, second in pairwise(tokens))
 
     def phrase(self, token: Token) -> list[Token]:
         return [other for other in self.tokens if other.phrase == token.phrase]
 
+    def phrase_has(self, token: Token, *cues: Cue) -> bool:
+        return any(other.has(*cues) for other in self.phrase(token))
+
     def following(self, token: Token, *skip: Cue) -> list[Token]:
         """The rest of the sentence, without filler and the cues to skip."""
-        rest = self.tokens[self.index(token) + 1 :]
-        return [
-            other for other in rest if other.sentence == token.sentence and not other.is_filler and not other.has(*skip)
-        ]
+        return _telling(self.tokens[self.index(token) + 1 :], token.sentence, skip)
 
     def preceding(self, token: Token, *skip: Cue) -> list[Token]:
         """Like `following`, backwards."""
-        rest = reversed(self.tokens[: self.index(token)])
-        return [
-            other for other in rest if other.sentence == token.sentence and not other.is_filler and not other.has(*skip)
-        ]
+        return _telling(reversed(self.tokens[: self.index(token)]), token.sentence, skip)
+
+    def following_in_phrase(self, token: Token, *skip: Cue) -> list[Token]:
+        return [other for other in self.following(token, *skip) if other.phrase == token.phrase]
+
+    def preceding_in_phrase(self, token: Token) -> list[Token]:
+        return [other for other in self.preceding(token) if other.phrase == token.phrase]
 
     def after(self, token: Token, *skip: Cue) -> Token:
         return next(iter(self.following(token, *skip)), EDGE)
@@ -61,11 +79,19 @@ class Text:
 
     def verb(self, token: Token) -> Token:
         """The nearest verb before it in its sentence."""
-        return next((other for other in self.preceding(token) if other.has(*VERBS) and not _is_noun(self, other)), EDGE)
+        return next((other for other in self.preceding(token) if other.has(*VERBS) and not self._is_noun(other)), EDGE)
+
+    def _is_noun(self, token: Token) -> bool:
+        """As in "the whole run"."""
+        return token.has(Cue.SERIES) and self.before(token).has(Cue.ALL)
 
 
-def _is_noun(text: Text, token: Token) -> bool:
-    return token.has(Cue.SERIES) and text.before(token).has(Cue.ALL)
+def _telling(tokens: Iterable[Token], sentence: int, skip: Sequence[Cue]) -> list[Token]:
+    return [token for token in tokens if token.sentence == sentence and not token.is_filler and not token.has(*skip)]
+
+
+def until(tokens: Iterable[Token], stop: Callable[[Token], object]) -> list[Token]:
+    return list(takewhile(lambda token: not stop(token), tokens))
 
 
 def sort_of(token: Token) -> object:

@@ -34,6 +34,11 @@ class Choice(NamedTuple):
     value: Any
     names_operation: bool = False
 
+    @property
+    def values(self) -> tuple[Any, ...]:
+        """Several, for a word such as "extrema"."""
+        return self.value if isinstance(self.value, tuple) else (self.value,)
+
 
 @dataclass
 class Senses:
@@ -69,7 +74,7 @@ def _phrases() -> dict[tuple[str, ...], Senses]:
     table: dict[tuple[str, ...], Senses] = defaultdict(Senses)
     for operation in catalogue().values():
         # A name of one word may be an everyday verb, as "calculate" is.
-        for phrase in (*operation.words, *[operation.name()] * (not operation.name().istitle())):
+        for phrase in operation.words if operation.name().istitle() else (*operation.words, operation.name()):
             table[words_of(phrase)].operations.append(operation)
         for slot in slots_of(operation):
             _add_parameter(table, slot)

@@ -39,6 +39,10 @@ class Slot(NamedTuple):
         return self.operation.Parameters.meanings().get(self.parameter) or Meaning("text")
 
     @property
+    def label(self) -> str:
+        return self.parameter.replace("_", " ")
+
+    @property
     def is_look(self) -> bool:
         return issubclass(self.operation, Embedding)
 
@@ -48,11 +52,8 @@ class Slot(NamedTuple):
 
     @property
     def is_required(self) -> bool:
-        return self.parameter in (
-            *self.operation.lacking({}),
-            *self.operation.Parameters.one_of,
-            *self.operation.Parameters.any_of,
-        )
+        parameters = self.operation.Parameters
+        return self.parameter in (*self.operation.lacking({}), *parameters.one_of, *parameters.any_of)
 
     @property
     def topic(self) -> str:
@@ -69,9 +70,8 @@ def role(operation: Op) -> Role:
         return Role.LOADER
     if issubclass(operation, Embedding):
         return Role.EMBEDDING
-    if any(
-        rail.preparation is operation for other in catalogue().values() for rail in guardrails(other, OnPreparation)
-    ):
+    rails = (rail for other in catalogue().values() for rail in guardrails(other, OnPreparation))
+    if any(rail.preparation is operation for rail in rails):
         return Role.PREPARATION
     if issubclass(operation.gives, Field):
         return Role.DERIVATION
@@ -105,3 +105,22 @@ def fills_pane(descriptor: Op) -> bool:
     """Whether its picture would hide a field, and so can't be drawn on one."""
     embeddings = (op for op in catalogue().values() if issubclass(op, Embedding))
     return any(op.occupies != "overlay" and issubclass(descriptor.gives, op.takes[0].data) for op in embeddings)
+
+
+def kinds_slot(operation: Op | None) -> Slot | None:
+    """The parameter that says which kinds of point to keep."""
+    return next(iter(slots_of(operation, "choices")), None) if operation else None
+
+
+def feeds(descriptor: Op, follower: Op) -> bool:
+    return issubclass(descriptor.gives, follower.takes[0].data)
+
+
+def is_drawn_with(descriptor: Op, form: str) -> bool:
+    """Whether its picture has a parameter of this form, such as a colormap."""
+    return any(issubclass(descriptor.gives, slot.operation.takes[0].data) for slot in all_slots(form))
+
+
+def wordless_parameters(operation: Op) -> list[str]:
+    """Those that declare no `Meaning`."""
+    return sorted(operation.Parameters.model_fields.keys() - operation.Parameters.meanings().keys())

@@ -15,6 +15,11 @@ def try_open(path: str) -> Source | None:
         return None
 
 
+def holds(path: str, *arrays: str) -> bool:
+    source = try_open(path)
+    return source is not None and all(source.header.find(array) for array in arrays)
+
+
 def forget_files() -> None:
     try_open.cache_clear()
     find_paths.cache_clear()

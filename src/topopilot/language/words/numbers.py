@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
+from topopilot.workflow.parameters import phrases
+
 # A comma is a decimal point only after a lone zero: "0,05" can't be a list, but "1,5" can.
 DIGITS = r"(?:(?<![\w.])[-−+±])?(?:0,\d+(?!\.?\d)|\d+\.\d+|(?<!\.)\.\d+|\d+)(?:[eE][-+]?\d{1,3})?"
 
@@ -14,16 +16,7 @@ _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _WHOLE = {word: value for value, word in enumerate(_SMALL.split())} | {"nought": 0, "dozen": 12}
 _WHOLE |= {word: 10 * value for value, word in enumerate(_TENS.split(), 2)}
 _PARTS = {"half": "0.5", "quarter": "0.25", "fifth": "0.2", "tenth": "0.1", "twentieth": "0.05", "hundredth": "0.01"}
-_PERCENT = (
-    ["%"],
-    ["percent"],
-    ["percents"],
-    ["per", "cent"],
-    ["pct"],
-    ["pc"],
-    ["a", "percent"],
-    ["of", "a", "percent"],
-)
+_PERCENT = [words.split() for words in phrases("%, percent, percents, per cent, pct, pc, a percent, of a percent")]
 
 
 class Number(NamedTuple):
@@ -72,3 +65,10 @@ def _unsigned(words: Sequence[str]) -> tuple[int, Decimal]:
                 break
             decimals += str(_WHOLE.get(word, 0))
     return (length + 1 + len(decimals), Decimal(f"{whole}.{decimals}")) if decimals else (length, Decimal(whole))
+
+
+def value_of(text: str) -> float:
+    """Of a text that is known to be one number."""
+    found = leading_number([text.lower()])
+    assert found
+    return found[1].value

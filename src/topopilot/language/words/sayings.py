@@ -6,8 +6,8 @@ from functools import cache
 from itertools import count
 from typing import Any, NamedTuple
 
-from topopilot.language.vocabulary.roles import Op, Slot
-from topopilot.language.words.numbers import DIGITS, leading_number
+from topopilot.language.vocabulary.roles import Op, Slot, wordless_parameters
+from topopilot.language.words.numbers import DIGITS, value_of
 from topopilot.workflow.parameters import Saying
 
 
@@ -21,8 +21,7 @@ class Said(NamedTuple):
 @cache
 def _sayings(operation: Op) -> list[tuple[Saying, re.Pattern[str]]]:
     """A parameter with no words of its own can always be set as `name=value`."""
-    wordless = operation.Parameters.model_fields.keys() - operation.Parameters.meanings().keys()
-    assignments = [Saying(rf"{name} ?= ?(?P<{name}>\S*\w)") for name in sorted(wordless)]
+    assignments = [Saying(rf"{name} ?= ?(?P<{name}>\S*\w)") for name in wordless_parameters(operation)]
     return [(saying, _compiled(saying.pattern)) for saying in (*operation.sayings, *assignments)]
 
 
@@ -47,7 +46,6 @@ def _groups(match: re.Match[str]) -> dict[str, Any]:
     for group, text in match.groupdict().items():
         name, is_number, _ = group.partition("__")
         if text is not None:
-            number = leading_number([text]) if is_number else None
-            value = text if not number else int(number[1].value) if number[1].is_whole else number[1].value
-            found.setdefault(name, []).append(value)
+            value = value_of(text) if is_number else text
+            found.setdefault(name, []).append(int(value) if isinstance(value, float) and value.is_integer() else value)
     return {name: values[0] if len(values) == 1 else tuple(values) for name, values in found.items()}

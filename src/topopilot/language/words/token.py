@@ -81,6 +81,11 @@ class Token:
         return bool(self.path) and not self.nickname
 
     @property
+    def names_a_number(self) -> bool:
+        """Whether it can say what a number beside it is for."""
+        return bool(self.senses.slots or self.senses.counts or self.named(Role.PREPARATION))
+
+    @property
     def is_percentage(self) -> bool:
         return self.number is not None and self.number.percent
 

@@ -1,20 +1,14 @@
 """A message from which set phrases are taken, so that the parser reads what remains."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 
-from topopilot.language.words.numbers import DIGITS, leading_number
+from topopilot.language.words.numbers import DIGITS
 from topopilot.language.words.tokenizing import tokenize
 
 NUMBER = rf"{DIGITS}(?![\w%]|[.,]\d| ?(?:%|percent|per cent|pct))"
 COUNT = r"(?:[1-9]\d{0,8}|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|fifteen|twenty|thirty|fifty)"
-
-
-def value_of(text: str) -> float:
-    found = leading_number([text.lower()])
-    assert found
-    return found[1].value
 
 
 class Wording:
@@ -34,9 +28,8 @@ class Wording:
             self.rest, self._searched = (_overwritten(t, *match.span(), " ") for t in (self.rest, self._searched))
         return match
 
-    def take_all(self, pattern: str) -> Iterator[re.Match[str]]:
-        while match := self.take(pattern):
-            yield match
+    def take_all(self, pattern: str) -> list[re.Match[str]]:
+        return list(iter(lambda: self.take(pattern), None))
 
 
 def _overwritten(text: str, start: int, end: int, filler: str) -> str:

@@ -52,3 +52,8 @@ def explain(error: BaseException) -> str:
         cause = "the disk is full" if error.errno == errno.ENOSPC else error.strerror or str(error)
         return f"{error.filename}: {cause}." if error.filename else f"The system reports: {cause}."
     return f"TopoPilot failed unexpectedly ({type(error).__name__}: {error})."
+
+
+def presentable(error: Exception) -> TopoPilotError:
+    """Any failure as an error that another process can unpickle and show."""
+    return error if isinstance(error, TopoPilotError) else TopoPilotError(explain(error))

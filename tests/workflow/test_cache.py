@@ -65,7 +65,7 @@ def test_an_edited_file_is_read_again_though_its_size_and_time_are_the_same(new_
 
 def test_changed_code_is_run_again(new_process, monkeypatch):
     work(peaks())
-    monkeypatch.setattr(executor, "_code_version", lambda operation: "mended")
+    monkeypatch.setattr(executor, "code_version", lambda operation: "mended")
     assert "Computing the persistence pairs" in work(peaks())
 
 

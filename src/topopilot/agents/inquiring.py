@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from topopilot.agents.building import Builder, conclude, in_users_words, listed, reworded
 from topopilot.conversation.gate import Gate, Verdict
 from topopilot.conversation.session import Words
+from topopilot.data.kinds import kinds_called
 from topopilot.data.points import Points
-from topopilot.data.rows import kinds_called, sorts_of
+from topopilot.data.rows import sorts_of
 from topopilot.language.plan import Item, Plan, Step, data_type, plan_of
 from topopilot.language.questions import Enquiry
 from topopilot.language.standing import Standing

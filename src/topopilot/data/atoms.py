@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from topopilot.data.base import Data, Shape, Table, counted
+from topopilot.data.base import Data, Shape, Table, counted, xyz_columns
 from topopilot.data.grid import Grid
 from topopilot.topology.complexes import Array
 
@@ -51,7 +51,7 @@ class Atoms(Data):
 
     def table(self) -> Table:
         symbols = np.array([element.symbol for element in self.elements()])
-        return {**dict(zip("xyz", self.positions.T, strict=True)), "element": symbols, "atomic_number": self.numbers}
+        return {**xyz_columns(self.positions), "element": symbols, "atomic_number": self.numbers}
 
     def shape(self) -> Shape:
         return Shape(self.positions, point_arrays={"AtomicNumber": self.numbers.astype(np.int32)})

@@ -67,3 +67,11 @@ class Data(Record):
 
 def counted(count: int, one: str, many: str = "") -> str:
     return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def xyz_columns(positions: Array) -> Table:
+    return dict(zip("xyz", positions.T, strict=True))
+
+
+def rows_of(table: Table, chosen: Array) -> Table:
+    return {name: column[chosen] for name, column in table.items()}

@@ -5,9 +5,10 @@ from typing import ClassVar
 
 import numpy as np
 
-from topopilot.data.base import Data, Shape, Table, counted
+from topopilot.data.base import Data, Shape, Table, counted, xyz_columns
+from topopilot.data.kinds import Kind, names_of, present_kinds
+from topopilot.data.measures import unbroken
 from topopilot.data.mesh import Domain
-from topopilot.data.points import Kind
 from topopilot.topology.complexes import Array
 
 
@@ -30,18 +31,14 @@ class Curves(Data):
     remarks: tuple[str, ...]
 
     def segments(self) -> Array:
-        """Pairs of rows that follow each other on a line, but for those that jump across a periodic seam."""
+        """Pairs of rows that follow each other on a line."""
         starts = np.flatnonzero(np.diff(self.line) == 0)
-        periods = np.array([[360.0, 0, 0]]) if self.grid.geographic else self.grid.periods
-        if periods is not None:
-            turns = (self.positions[starts + 1] - self.positions[starts]) @ np.linalg.pinv(periods)
-            starts = starts[(np.abs(turns) <= 0.5).all(axis=1)]
-        return np.stack([starts, starts + 1], axis=1)
+        return unbroken(self.grid, self.positions, np.stack([starts, starts + 1], axis=1))
 
     def table(self) -> Table:
-        about = {"kind": np.array([kind.name for kind in self.kinds])[self.codes], **self.about}
+        about = {"kind": names_of(self.codes, self.kinds), **self.about}
         return {
-            **dict(zip("xyz", self.positions.T, strict=True)),
+            **xyz_columns(self.positions),
             "line": self.line,
             **self.along,
             **{name: column[self.line] for name, column in about.items()},
@@ -52,8 +49,8 @@ class Curves(Data):
         return Shape(self.positions, self.segments(), point_arrays=arrays)
 
     def findings(self) -> list[str]:
-        counts = zip(self.kinds, np.bincount(self.codes, minlength=len(self.kinds)).tolist(), strict=True)
-        found = ", ".join(counted(count, f"{kind.name} line", kind.plural) for kind, count in counts if count)
+        present = present_kinds(self.codes, self.kinds)
+        found = ", ".join(counted(count, f"{kind.name} line", kind.plural) for kind, count in present)
         return [found or "none found", *self.remarks]
 
 

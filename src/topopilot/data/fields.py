@@ -39,9 +39,18 @@ class Field(Data):
     def missing_count(self) -> int:
         return int(np.count_nonzero(np.isnan(self.columns[:, 0])))
 
+    @property
+    def is_blank(self) -> bool:
+        """Whether every point is missing."""
+        return bool(np.isnan(self.columns[0, 0])) and self.missing_count == self.grid.size
+
     def magnitudes(self) -> Array:
         """Each row's Euclidean norm, which is a tensor's Frobenius norm."""
         return np.asarray(np.hypot.reduce(self.columns, axis=1, dtype=np.float64, initial=0))
+
+    def levels(self) -> Array:
+        """One number for each point, to colour or mask it by."""
+        return self.magnitudes()
 
     def samples(self) -> Samples:
         return Samples(self.grid, {self.name: self.columns})
@@ -68,6 +77,9 @@ class ScalarField(Field):
     def range(self) -> tuple[float, float]:
         """NaN for both ends if every point is missing."""
         return float(np.fmin.reduce(self.values)), float(np.fmax.reduce(self.values))
+
+    def levels(self) -> Array:
+        return self.values
 
     def samples(self) -> Samples:
         arrays: Table = {self.name: self.values}

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from topopilot.data.base import Data, Shape, Table, counted
-from topopilot.data.points import scalar_kinds
 from topopilot.data.trees import MergeTree
 from topopilot.topology.complexes import Array
 
@@ -21,15 +20,8 @@ class FlatTree(Data):
     columns: Array
 
     def table(self) -> Table:
-        tree = self.tree
-        return {
-            **dict(zip("xyz", tree.positions.T, strict=True)),
-            "vertex": tree.vertices,
-            "kind": np.array([kind.name for kind in scalar_kinds(tree.grid.dimension)])[tree.codes],
-            "value": tree.values,
-            "column": self.columns,
-            "parent_vertex": np.where(self.parents >= 0, tree.vertices[self.parents], -1),
-        }
+        parents = np.where(self.parents >= 0, self.tree.vertices[self.parents], -1)
+        return {**self.tree.node_table(), "column": self.columns, "parent_vertex": parents}
 
     def shape(self) -> Shape:
         """At (column, value, 0). An arc runs along its child's column to a corner, and across to its parent."""

@@ -8,8 +8,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from topopilot.data.base import Record
 from topopilot.data.frames import frame_of, orthonormal
+from topopilot.data.placed import Placed
 from topopilot.topology.cells import Cells
 from topopilot.topology.complexes import Array, Geometry, Lattice
 
@@ -17,7 +17,7 @@ EARTH_RADIUS = 6_371_000.0  # metres
 
 
 @dataclass(frozen=True, eq=False)
-class Grid(Record):
+class Grid(Placed):
     """Index (i, j, k) lies at `origin + ticks[0][i] * basis[0] + ticks[1][j] * basis[1] + ...`.
 
     That covers affine and rectilinear grids. A curvilinear one lists its `points` instead, and its ticks only count.
@@ -96,21 +96,11 @@ class Grid(Record):
                 sides[axis] = np.linalg.norm(self._shortest(np.diff(block, axis=2 - axis)), axis=3).mean()
         return np.asarray(sides)
 
-    @cached_property
-    def bounds(self) -> Array:
-        """The lowest and the highest corner of the box around the grid."""
-        return np.array([self.outline.min(axis=0), self.outline.max(axis=0)], np.float64)
-
     @property
     def outline(self) -> Array:
-        """Points whose convex hull holds the grid."""
         if self.points is not None:
             return self.points
         return self.locate(np.array(list(product(*((0, count - 1) for count in self.shape)))))
-
-    @property
-    def diagonal(self) -> float:
-        return float(np.linalg.norm(np.ptp(self.bounds, axis=0))) or 1.0
 
     @cached_property
     def frame(self) -> Array:

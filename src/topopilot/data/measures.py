@@ -9,6 +9,7 @@ from topopilot.data.grid import EARTH_RADIUS, Grid
 from topopilot.data.mesh import Domain
 from topopilot.topology.cells import Cells
 from topopilot.topology.complexes import Array
+from topopilot.topology.sphere import unit_vectors
 
 _RADIUS = EARTH_RADIUS / 1000
 
@@ -57,13 +58,8 @@ def distances(grid: Domain, positions: Array, place: Array) -> Array:
     """From one place, or from one for each position."""
     if not grid.geographic:
         return np.asarray(np.linalg.norm(shortest(grid, positions - place), axis=1))
-    chords = np.linalg.norm(_on_sphere(positions) - _on_sphere(np.atleast_2d(place)), axis=1)
+    chords = np.linalg.norm(unit_vectors(positions) - unit_vectors(np.atleast_2d(place)), axis=1)
     return np.asarray(2 * _RADIUS * np.arcsin((chords / 2).clip(max=1)))
-
-
-def _on_sphere(positions: Array) -> Array:
-    lon, lat = np.radians(positions[:, :2].T)
-    return np.stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)], axis=1)
 
 
 def measure_regions(grid: Domain, labels: Array, anchors: Array, values: Array | None = None) -> Table:
@@ -81,7 +77,16 @@ def measure_regions(grid: Domain, labels: Array, anchors: Array, values: Array |
     homes, positions = grid.positions(anchors), grid.positions(inside)
     centroids = homes + means(shortest(grid, positions - homes[own]))
     if grid.geographic:
-        x, y, z = means(_on_sphere(positions)).T
+        x, y, z = means(unit_vectors(positions)).T
         centroids[:, 0] = homes[:, 0] + (np.degrees(np.arctan2(y, x)) - homes[:, 0] + 180) % 360 - 180
         centroids[:, 1] = np.degrees(np.arctan2(z, np.hypot(x, y)))
     return table | {f"centroid_{axis}": column for axis, column in zip("xyz", centroids.T, strict=True)}
+
+
+def unbroken(grid: Domain, positions: Array, links: Array) -> Array:
+    """The pairs of rows that don't jump across a periodic seam, and so can be drawn as lines."""
+    periods = np.array([[360.0, 0, 0]]) if grid.geographic else grid.periods
+    if periods is None:
+        return links
+    turns = (positions[links[:, 1]] - positions[links[:, 0]]) @ np.linalg.pinv(periods)
+    return np.asarray(links[(np.abs(turns) <= 0.5).all(axis=1)])

@@ -6,16 +6,16 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from topopilot.data.base import Record
 from topopilot.data.frames import frame_of
 from topopilot.data.grid import Grid
+from topopilot.data.placed import Placed
 from topopilot.topology.complexes import Array, Triangulation, proper_cells
 
 _CELLS_MEASURED = 10_000
 
 
 @dataclass(frozen=True, eq=False)
-class Mesh(Record):
+class Mesh(Placed):
     """`points` is (n, 3), and each row of `cells` lists a triangle's or a tetrahedron's, in any order."""
 
     points: Array
@@ -50,18 +50,9 @@ class Mesh(Record):
         longest = np.linalg.norm(corners[:, None] - corners[:, :, None], axis=3).max(axis=(1, 2))
         return float(np.median(longest)) or 1.0
 
-    @cached_property
-    def bounds(self) -> Array:
-        """The lowest and the highest corner of the box around the mesh."""
-        return np.array([self.points.min(axis=0), self.points.max(axis=0)], np.float64)
-
     @property
     def outline(self) -> Array:
         return self.points
-
-    @property
-    def diagonal(self) -> float:
-        return float(np.linalg.norm(np.ptp(self.bounds, axis=0))) or 1.0
 
     @cached_property
     def frame(self) -> Array:

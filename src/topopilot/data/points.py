@@ -1,24 +1,15 @@
 """Classified points: the critical points of scalars and vectors, and the degenerate points of tensors."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
-from typing import ClassVar, NamedTuple, Self
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from topopilot.data.base import Data, Shape, Table, counted
+from topopilot.data.base import Data, Shape, Table, rows_of, xyz_columns
+from topopilot.data.kinds import Kind, names_of, scalar_kinds, tally
 from topopilot.data.mesh import Domain
 from topopilot.topology.complexes import Array
-
-
-class Kind(NamedTuple):
-    """`family` is a broader name that also covers it. Points are tracked within a `group`."""
-
-    name: str
-    plural: str
-    color: str
-    group: int
-    family: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +36,7 @@ class Points(Data):
     @property
     def kind(self) -> Array:
         """Each point's kind, by name."""
-        return np.asarray(np.array([kind.name for kind in self.kinds(self.grid.dimension)])[self.codes])
+        return names_of(self.codes, self.kinds(self.grid.dimension))
 
     @property
     def groups(self) -> Array:
@@ -55,22 +46,21 @@ class Points(Data):
         """The points that may be no feature of the data, by the reason."""
         return {"on the boundary": self.on_boundary}
 
-    def _columns(self) -> dict[str, Array]:
-        values = {field.name: getattr(self, field.name) for field in fields(self)}
-        return {name: value for name, value in values.items() if isinstance(value, np.ndarray)}
+    def _columns(self) -> Table:
+        return {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
+
+    def _with(self, columns: Mapping[str, Any]) -> Self:
+        return replace(self, **columns)
 
     def select(self, chosen: Array) -> Self:
-        return replace(self, **{name: column[chosen] for name, column in self._columns().items()})  # type: ignore[arg-type]
+        return self._with(rows_of(self._columns(), chosen))
 
     def joined(self, others: Sequence[Self]) -> Self:
         columns = [points._columns() for points in (self, *others)]
-        return replace(self, **{name: np.concatenate([part[name] for part in columns]) for name in columns[0]})  # type: ignore[arg-type]
-
-    def _places(self) -> Table:
-        return dict(zip("xyz", self.positions.T, strict=True))
+        return self._with({name: np.concatenate([part[name] for part in columns]) for name in columns[0]})
 
     def table(self) -> Table:
-        return {**self._places(), "kind": self.kind, "on_boundary": self.on_boundary}
+        return {**xyz_columns(self.positions), "kind": self.kind, "on_boundary": self.on_boundary}
 
     def shape(self) -> Shape:
         arrays: Table = {self.code_array: self.codes.astype(np.int32), "OnBoundary": self.on_boundary.astype(np.uint8)}
@@ -79,23 +69,9 @@ class Points(Data):
     def findings(self) -> list[str]:
         if self.blank:
             return ["none: every value is missing"]
-        kinds = self.kinds(self.grid.dimension)
-        counts = zip(kinds, np.bincount(self.codes, minlength=len(kinds)).tolist(), strict=True)
-        found = [", ".join(counted(count, kind.name, kind.plural) for kind, count in counts if count) or "none found"]
+        found = [tally(self.codes, self.kinds(self.grid.dimension)) or "none found"]
         found += [f"{int(mask.sum()):,} of them {why}" for why, mask in self.doubts().items() if mask.any()]
         return [*found, *self.remarks]
-
-
-def scalar_kinds(dimension: int) -> tuple[Kind, ...]:
-    """In the order of TTK's codes."""
-    first = "saddle" if dimension == 2 else "1-saddle"
-    return (
-        Kind("minimum", "minima", "#2166d9", 0),
-        Kind(first, f"{first}s", "white", 1, "saddle"),
-        Kind("2-saddle", "2-saddles", "#ff9500", 2, "saddle"),
-        Kind("maximum", "maxima", "#e01f26", 3),
-        Kind("multi-saddle", "multi-saddles", "#b8b8b8", 4, "saddle"),
-    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,7 +94,7 @@ class CriticalPoints(Points):
 
     def table(self) -> Table:
         return {
-            **self._places(),
+            **xyz_columns(self.positions),
             "vertex": self.vertices,
             "kind": self.kind,
             "value": self.values,

@@ -1,17 +1,18 @@
 """Results as rows that questions can count, filter and rank."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
 
 import numpy as np
 
 from topopilot.data.atoms import Atoms
-from topopilot.data.base import Data, Table
+from topopilot.data.base import Data, Table, rows_of, xyz_columns
 from topopilot.data.diagram import PersistenceDiagram
 from topopilot.data.features import FeatureRegions
+from topopilot.data.kinds import Kind
 from topopilot.data.measures import distances, measure_regions, size_meaning
-from topopilot.data.points import Kind, Points, scalar_kinds
+from topopilot.data.points import Points
 from topopilot.data.regions import Segmentation
 from topopilot.data.tracks import Tracks
 from topopilot.data.trees import MergeTree, Tree
@@ -32,21 +33,11 @@ class Rows:
         return len(next(iter(self.columns.values())))
 
     def select(self, chosen: Array) -> Self:
-        return replace(self, columns={name: column[chosen] for name, column in self.columns.items()})
+        return replace(self, columns=rows_of(self.columns, chosen))
 
     @property
     def positions(self) -> Array:
         return np.stack([self.columns[axis] for axis in "xyz"], axis=1)
-
-
-def kinds_called(names: Iterable[str], kinds: Sequence[Kind]) -> list[Kind]:
-    """Those that any of the names covers, be it a singular, a plural or a family."""
-    stems = {name.removesuffix("s").replace("-", " ") for name in names}
-    return [
-        kind
-        for kind in kinds
-        if stems & {name.removesuffix("s").replace("-", " ") for name in (kind.name, kind.plural, kind.family) if name}
-    ]
 
 
 def _points(points: Points) -> Rows:
@@ -71,18 +62,11 @@ def _arcs(tree: Tree) -> Rows:
 
 
 def _nodes(tree: Tree) -> Rows:
-    kinds = scalar_kinds(tree.grid.dimension)
-    columns = {
-        **dict(zip("xyz", tree.positions.T, strict=True)),
-        "vertex": tree.vertices,
-        "kind": np.array([kind.name for kind in kinds])[tree.codes],
-        "value": tree.values,
-    }
     lower, upper = (np.bincount(ends, minlength=len(tree.vertices)) for ends in tree.arcs.T)
     is_leaf = lower + upper == 1
     if isinstance(tree, MergeTree):
         is_leaf = (upper if tree.leaves == "minima" else lower) == 0
-    return Rows({**columns, "leaf": is_leaf}, kinds)
+    return Rows({**tree.node_table(), "leaf": is_leaf}, tree.kinds)
 
 
 def _tracks(tracks: Tracks) -> Rows:
@@ -97,7 +81,7 @@ def _tracks(tracks: Tracks) -> Rows:
         "first_step": births,
         "last_step": deaths,
         "length": np.bincount(tracks.track[starts], hops, tracks.count),
-        **dict(zip("xyz", points.positions[firsts].T, strict=True)),
+        **xyz_columns(points.positions[firsts]),
     }
     note = f"Length is the way travelled{', in km' * points.grid.geographic}; kind, x, y and z are the first point's."
     return Rows(columns, points.kinds(points.grid.dimension), note)

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from topopilot.data.base import Data, Shape, Table, counted
+from topopilot.data.base import Data, Shape, Table, counted, xyz_columns
+from topopilot.data.kinds import Kind, names_of, scalar_kinds, tally
 from topopilot.data.mesh import Domain
-from topopilot.data.points import scalar_kinds
 from topopilot.topology.complexes import Array
 
 
@@ -28,6 +28,14 @@ class Tree(Data):
     def positions(self) -> Array:
         return self.grid.positions(self.vertices)
 
+    @property
+    def kinds(self) -> tuple[Kind, ...]:
+        return scalar_kinds(self.grid.dimension)
+
+    def node_table(self) -> Table:
+        own = {"vertex": self.vertices, "kind": names_of(self.codes, self.kinds), "value": self.values}
+        return xyz_columns(self.positions) | own
+
     def table(self) -> Table:
         lower, upper = self.arcs.T
         return {
@@ -42,9 +50,8 @@ class Tree(Data):
         return Shape(self.positions, self.arcs, point_arrays=nodes)
 
     def findings(self) -> list[str]:
-        counts = zip(scalar_kinds(self.grid.dimension), np.bincount(self.codes, minlength=5).tolist(), strict=True)
-        nodes = ", ".join(counted(count, kind.name, kind.plural) for kind, count in counts if count)
-        return [f"{counted(len(self.arcs), 'arc')} between {nodes or 'no nodes'}", *self.remarks]
+        nodes = tally(self.codes, self.kinds) or "no nodes"
+        return [f"{counted(len(self.arcs), 'arc')} between {nodes}", *self.remarks]
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import Field as Described
 
 from topopilot.data.atoms import Atoms
+from topopilot.data.base import rows_of
 from topopilot.data.fields import Field
 from topopilot.data.mesh import Domain
 from topopilot.data.scene import Balls, Layer, LegendEntry, Lines
@@ -67,7 +68,7 @@ class EmbedAtoms(Embedding):
         spheres, legend = [], []
         for number in np.unique(atoms.numbers[shown]):
             rows = shown[atoms.numbers[shown] == number]
-            facts = {name: column[rows] for name, column in table.items()}
+            facts = rows_of(table, rows)
             spheres.append(Balls(positions[rows], float(radii[rows[0]]), colors[rows], facts=facts, glassy=True))
             legend.append(LegendEntry(f"{elements[rows[0]].symbol} atoms ({len(rows):,})", elements[rows[0]].color))
         return Layer(grid, (bonds, *spheres), tuple(legend), {"radius": float(radii.mean())})
@@ -78,14 +79,14 @@ def _in_cell(atoms: Atoms) -> Array:
     periods = atoms.grid.periods
     if periods is None:
         return atoms.positions
-    shares = (atoms.positions - atoms.grid.positions(np.zeros(1, int))) @ np.linalg.pinv(periods)
+    shares = (atoms.positions - atoms.grid.first_position) @ np.linalg.pinv(periods)
     return np.asarray(atoms.positions - np.floor(shares + 1e-6) @ periods)
 
 
 def _distances_outside(grid: Domain, positions: Array) -> Array:
     """From the box around the domain, or around one period of it, and from its plane if it is flat."""
     periods = np.zeros((1, 3)) if grid.periods is None else grid.periods
-    start = grid.positions(np.zeros(1, int))[0]
+    start = grid.first_position
     low = np.minimum(grid.bounds[0], start + periods.clip(max=0).sum(axis=0))
     high = np.maximum(grid.bounds[1], start + periods.clip(min=0).sum(axis=0))
     off_plane = (positions - start) @ (np.eye(3) - grid.frame.T @ grid.frame)

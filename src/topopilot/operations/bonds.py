@@ -98,7 +98,7 @@ def valence_warning(field: ScalarField) -> tuple[str, ...]:
     if atoms is None or not isinstance(grid, Grid) or grid.dimension != 3 or low < -_RIPPLE * high:
         return ()
     heavy = np.flatnonzero(atoms.numbers >= _LIGHTEST_WITH_A_CORE)
-    places, start = atoms.positions[heavy], grid.positions(np.zeros(1, int))
+    places, start = atoms.positions[heavy], grid.first_position
     indices = np.round((places - start) @ np.linalg.inv(grid.basis * grid.spacing[:, None])).astype(int)
     indices = np.where(grid.periodic, indices % grid.shape, indices.clip(0, np.array(grid.shape) - 1))
     vertices = np.ravel_multi_index(tuple(indices.T), grid.shape, order="F")

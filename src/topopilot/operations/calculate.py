@@ -109,7 +109,7 @@ class Calculate(Operation):
             raise Impossible(f"At this step the fields of {text} lie at different points.")
         variables = {name: field.values for name, field in named.items()}
         if formula.variables & set(COORDINATES):
-            variables |= dict(zip(COORDINATES, grid.positions(np.arange(grid.size)).T, strict=True))
+            variables |= dict(zip(COORDINATES, grid.all_positions().T, strict=True))
         values = np.broadcast_to(formula.evaluate(variables), grid.size).copy()
         missing = np.any([np.isnan(field.values) for field in fields], axis=0)
         undefined = ~np.isfinite(values) & ~missing

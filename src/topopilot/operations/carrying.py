@@ -42,17 +42,17 @@ class Carrier:
         self._probe: Probe
         if isinstance(grid, Grid) and grid.points is None:
             sort = _GlobeProbe if grid.geographic else LatticeProbe
-            self._probe = sort(grid.lattice, grid.geometry, self.places(grid.positions(np.zeros(1, int)))[0])
+            self._probe = sort(grid.lattice, grid.geometry, self.places(grid.first_position))
         else:
             mesh = Cells(grid.lattice).triangulation() if isinstance(grid, Grid) else grid.complex
-            self._probe = MeshProbe(mesh, self.places(grid.positions(np.arange(grid.size))))
+            self._probe = MeshProbe(mesh, self.places(grid.all_positions()))
 
     def places(self, positions: Array) -> Array:
         return np.asarray(positions @ self.grid.frame.T)
 
     def positions(self, places: Array) -> Array:
         """In the world, and brought back across periodic seams."""
-        corner, periods = self.grid.positions(np.zeros(1, int)), self.grid.periods
+        corner, periods = self.grid.first_position, self.grid.periods
         offsets = (places - self.places(corner)) @ self.grid.frame
         if isinstance(self.grid, Grid) and periods is not None:
             axes = self.grid.basis * (self.grid.spacing * self.grid.shape)[:, None]
@@ -94,7 +94,7 @@ class Carrier:
         """Two numbers are coordinates along a flat domain's own axes."""
         place = np.array(seed) if len(seed) == len(self.grid.frame) else self.places(np.array(seed))
         if len(seed) > len(place):
-            off_plane = (seed - self.grid.positions(np.zeros(1, int))[0]) @ np.cross(*self.grid.frame)
+            off_plane = (seed - self.grid.first_position) @ np.cross(*self.grid.frame)
             if abs(off_plane) > self.grid.cell_length / 2:
                 raise BadParameter("seeds", f"seeds has {self._outside(seed)}")
         return place

@@ -6,14 +6,21 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
+from topopilot.data.base import rows_of
 from topopilot.data.curves import Curves, MorseSmaleSeparatrices
 from topopilot.data.fields import ScalarField
 from topopilot.data.mesh import Domain
-from topopilot.data.scene import Balls, Layer, LegendEntry, Lines
-from topopilot.operations.looks import TUBE_WORDS, Colors, check_color_keys, chosen_color, usual_radius
+from topopilot.data.scene import Balls, Layer, Lines
+from topopilot.operations.looks import (
+    TUBE_WORDS,
+    Colors,
+    check_color_keys,
+    color_of,
+    legend_of,
+    usual_radius,
+)
 from topopilot.operations.pairs import SCALAR, function
 from topopilot.operations.simplification import ASK_TO_SIMPLIFY, noise_advice
-from topopilot.render.colors import rgb
 from topopilot.topology.scalar.separatrices import separatrices
 from topopilot.workflow import parameters
 from topopilot.workflow.node import Embedding, Operation, Values
@@ -73,7 +80,7 @@ class EmbedCurves(Embedding):
         colors: Annotated[
             Colors,
             Field(description="A colour for 'all', or for incoming, outgoing, descending or ascending lines."),
-        ] = {}  # noqa: RUF012
+        ] = {}
 
     params: Parameters
     takes = (Takes((Curves,)),)
@@ -90,16 +97,15 @@ class EmbedCurves(Embedding):
 
     def draw(self, step: int, curves: Curves) -> Layer:
         radius = self.params.radius or _usual_tube_radius(curves.grid)
-        palette = [rgb(chosen_color(kind, self.params.colors) or kind.color) for kind in curves.kinds]
+        palette = [color_of(kind, self.params.colors) for kind in curves.kinds]
         colors, segments = np.array(palette)[curves.codes[curves.line]], curves.segments()
         heads = []
         if (steps := curves.along.get("step")) is not None:
             segments, now = segments[steps[segments[:, 1]] <= step], np.flatnonzero(steps == step)
             now = now[np.diff(curves.line[now], append=-1) != 0]
-            facts = {name: column[now] for name, column in curves.table().items()}
+            facts = rows_of(curves.table(), now)
             heads.append(Balls(curves.positions[now], _HEAD_SIZE * radius, colors[now], facts=facts))
-        counts = zip(curves.kinds, palette, np.bincount(curves.codes, minlength=len(palette)), strict=True)
-        legend = tuple(LegendEntry(f"{kind.plural} ({n:,})", color, "line") for kind, color, n in counts if n)
+        legend = tuple(legend_of(curves.codes, curves.kinds, self.params.colors, "line"))
         tubes = Lines(curves.positions, segments, colors[segments[:, 0]], radius)
         return Layer(curves.grid, (tubes, *heads), legend, {"radius": radius})
 

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import Field
 
+from topopilot.data.base import rows_of
 from topopilot.data.diagram import PersistenceDiagram
 from topopilot.data.scene import DiagonalChart, Dots, Layer
 from topopilot.errors import BadParameter, Impossible
@@ -117,13 +118,7 @@ class EmbedPersistenceDiagram(Embedding):
     def draw(self, step: int, diagram: PersistenceDiagram, spread: Spread) -> Layer:
         table = diagram.table()
         series = tuple(
-            Dots(
-                diagram.birth[rows],
-                diagram.death[rows],
-                rgb(color),
-                f"{name} ({rows.sum():,})",
-                {k: v[rows] for k, v in table.items()},
-            )
+            Dots(diagram.birth[rows], diagram.death[rows], rgb(color), f"{name} ({rows.sum():,})", rows_of(table, rows))
             for (name, rows), color in zip(diagram.families().items(), _COLORS, strict=True)
             if rows.any()
         )

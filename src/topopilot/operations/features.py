@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
-from topopilot.data.base import counted
+from topopilot.data.base import counted, xyz_columns
 from topopilot.data.features import FeatureRegions
 from topopilot.data.fields import ScalarField
 from topopilot.data.measures import measure_regions, size_meaning
@@ -118,7 +118,7 @@ class ComputeFeatureRegions(Operation):
         features = {
             "region": np.arange(len(extrema)),
             "kind": np.full(len(extrema), "maximum" if peaks else "minimum"),
-            **dict(zip("xyz", grid.positions(extrema).T, strict=True)),
+            **xyz_columns(grid.positions(extrema)),
             "vertex": extrema,
             "value": original.values[extrema].astype(np.float64),
             "persistence": persistence[ranking],

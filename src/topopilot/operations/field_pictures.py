@@ -153,7 +153,7 @@ def _arrow_places(grid: Domain) -> tuple[Array, float]:
         extents = np.abs([ticks[-1] - ticks[0] for ticks in grid.ticks]) * np.linalg.norm(grid.basis, axis=1)
         gap = float(np.prod(extents / _ARROW_COUNT ** (1 / 3)) ** (1 / 3))
         return _evenly(grid.shape, np.clip(np.round(extents / gap), 1, _ARROW_COUNT // 10)), gap
-    offsets, gap = grid.positions(np.arange(grid.size)) - grid.bounds[0], grid.diagonal / 45
+    offsets, gap = grid.all_positions() - grid.bounds[0], grid.diagonal / 45
     while True:
         boxes, within = np.divmod(offsets / gap, 1)
         central_first = np.argsort(np.abs(within - 0.5).sum(axis=1))

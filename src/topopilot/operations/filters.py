@@ -7,8 +7,8 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import AfterValidator, Field
 
+from topopilot.data.kinds import kinds_called
 from topopilot.data.points import CriticalPoints, Points
-from topopilot.data.rows import kinds_called
 from topopilot.errors import BadParameter
 from topopilot.operations.critical_points import ComputeCriticalPoints
 from topopilot.topology.complexes import Array
@@ -55,9 +55,7 @@ class FilterPoints(Operation):
         x: Annotated[tuple[float, float] | None, *_range("x")] = None
         y: Annotated[tuple[float, float] | None, *_range("y")] = None
         z: Annotated[tuple[float, float] | None, *_range("z")] = None
-        kinds: Annotated[tuple[str, ...] | None, Field(description="The kinds to keep, such as maxima or sinks.")] = (
-            None
-        )
+        kinds: Annotated[tuple[str, ...] | None, Field(description="The kinds to keep, such as maxima.")] = None
         top: Annotated[int | None, Field(ge=1, description="Keep at most so many."), Meaning("number")] = None
         rank: Annotated[
             Literal["highest", "lowest", "persistence"],
@@ -113,17 +111,12 @@ class FilterPoints(Operation):
             offered = ", ".join(kind.plural for kind in kinds)
             raise BadParameter("kinds", f"kinds can't hold {unknown[0]!r:.80}. There are: {offered}.")
 
+    @property
+    def _goes_by_persistence(self) -> bool:
+        return self.params.min_persistence is not None or bool(self.params.top and self.params.rank == "persistence")
+
     def needs(self) -> tuple[Node, ...]:
-        """Most 3D saddles have a persistence only once saddles are paired with each other, which is costly."""
-        (found,) = self.inputs
-        values = dict(found.params)
-        by_persistence = self.params.min_persistence is not None or (
-            self.params.top and self.params.rank == "persistence"
-        )
-        has_saddles = isinstance(found, ComputeCriticalPoints) and any("saddle" in kind for kind in values["kinds"])
-        if by_persistence and has_saddles and not values["on_contour_tree"]:
-            return (found.build(found.inputs, values | {"pair_saddles": True}),)
-        return self.inputs
+        return (_with_saddles_paired(self.inputs[0]),) if self._goes_by_persistence else self.inputs
 
     def run(self, points: Points) -> Points:
         own, kept, remarks = self.params, np.ones(len(points), bool), list[str]()
@@ -143,7 +136,7 @@ class FilterPoints(Operation):
     def _by_numbers(self, points: CriticalPoints, kept: Array) -> tuple[Array, list[str]]:
         own, remarks = self.params, []
         kept &= (own.above is None or points.values > own.above) & (own.below is None or points.values < own.below)
-        if own.min_persistence is not None or (own.top and own.rank == "persistence"):
+        if self._goes_by_persistence:
             unpaired = int(np.isnan(points.persistence[kept]).sum())
             remarks += [f"{unpaired:,} of those have no persistence"] * bool(unpaired)
             kept &= points.persistence >= (own.min_persistence or 0)
@@ -154,6 +147,16 @@ class FilterPoints(Operation):
             if len(dropped) and (ties := np.count_nonzero(keys[dropped] == keys[ranking[own.top - 1]])):
                 remarks.append(f"{ties:,} of those tie with the last one kept")
         return kept, remarks
+
+
+def _with_saddles_paired(found: Node) -> Node:
+    """Most 3D saddles have a persistence only once saddles are paired with each other, which is costly."""
+    if isinstance(found, FilterPoints):
+        return found.build([_with_saddles_paired(found.inputs[0])], dict(found.params))
+    if not isinstance(found, ComputeCriticalPoints) or found.params.on_contour_tree:
+        return found
+    has_saddles = any("saddle" in kind for kind in found.params.kinds)
+    return found.build(found.inputs, dict(found.params) | {"pair_saddles": True}) if has_saddles else found
 
 
 OPERATIONS = (FilterPoints,)

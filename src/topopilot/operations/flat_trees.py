@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from topopilot.data.base import rows_of
 from topopilot.data.fields import ScalarField
 from topopilot.data.flat_trees import FlatTree
-from topopilot.data.points import scalar_kinds
+from topopilot.data.kinds import scalar_kinds
 from topopilot.data.scene import Dots, Layer, TreeChart
 from topopilot.data.trees import MergeTree
-from topopilot.operations.looks import Colors, check_color_keys, chosen_color
+from topopilot.operations.looks import Colors, check_color_keys, color_of
 from topopilot.operations.spread import Spread, spread_of
-from topopilot.render.colors import rgb
 from topopilot.topology.complexes import Array
 from topopilot.workflow import parameters
 from topopilot.workflow.node import Embedding, Node, Operation, Values
@@ -71,7 +71,7 @@ class EmbedFlatTree(Embedding):
     """Draws a flat merge tree as a chart, in a pane of its own."""
 
     class Parameters(parameters.Parameters):
-        colors: Colors = {}  # noqa: RUF012
+        colors: Colors = {}
 
     params: Parameters
     takes = (Takes((FlatTree,)),)
@@ -88,14 +88,10 @@ class EmbedFlatTree(Embedding):
 
     def draw(self, step: int, flat: FlatTree, spread: Spread) -> Layer:
         tree, table, series = flat.tree, flat.table(), []
-        for code, kind in enumerate(scalar_kinds(tree.grid.dimension)):
+        for code, kind in enumerate(tree.kinds):
             if (rows := tree.codes == code).any():
-                color, label = (
-                    rgb(chosen_color(kind, self.params.colors) or kind.color),
-                    f"{kind.plural} ({rows.sum():,})",
-                )
-                facts = {name: column[rows] for name, column in table.items()}
-                series.append(Dots(flat.columns[rows], tree.values[rows], color, label, facts))
+                color, label = color_of(kind, self.params.colors), f"{kind.plural} ({rows.sum():,})"
+                series.append(Dots(flat.columns[rows], tree.values[rows], color, label, rows_of(table, rows)))
         shape = flat.shape()
         strokes = shape.points[shape.segments][..., :2]
         return Layer(None, (TreeChart(tuple(series), strokes, tree.title, spread.low, spread.high),))

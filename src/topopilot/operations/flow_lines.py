@@ -231,7 +231,7 @@ class TraceParticles(SeriesOperation):
             after = series[step]
             if not same_domain(grid, after.grid):
                 raise Impossible(f"Particle paths need one grid throughout, and step {step} has another.")
-            if after.missing_count == grid.size:
+            if after.is_blank:
                 raise Impossible(f"Particles can't be carried through step {step}, where every value is missing.")
             read = carrier.reader(before, after, duration)
             trails = integrate(read, places, np.ones(len(live)), grid.cell_length, duration)

@@ -1,9 +1,9 @@
 """Isocontours and their picture."""
 
-from typing import Annotated, Self
+from typing import Annotated
 
 import numpy as np
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field
 
 from topopilot.data.contours import Isocontours
 from topopilot.data.fields import ScalarField
@@ -19,7 +19,7 @@ from topopilot.topology.mesh_level_sets import cut
 from topopilot.workflow import parameters
 from topopilot.workflow.guardrails import Matches
 from topopilot.workflow.node import Embedding, Node, Operation
-from topopilot.workflow.parameters import Conflict, Meaning, Question, phrases
+from topopilot.workflow.parameters import Meaning, Question, phrases
 from topopilot.workflow.types import Takes
 
 MOST_LEVELS = 200
@@ -34,6 +34,7 @@ _WORDS = phrases("""
     surface of equal value, line of equal value, shell, level line, contour level, contour value, isovalue,
     iso value, isolevel, iso level
 """)
+_COUNTED = phrases("level, line, surface, evenly spaced, equally spaced, evenly spread")
 
 
 def _ascending(values: tuple[float, ...] | None) -> tuple[float, ...] | None:
@@ -70,30 +71,12 @@ class ComputeIsocontours(Operation):
             ),
             Meaning(
                 "number",
-                counts=(
-                    "level",
-                    "contour level",
-                    "isovalue",
-                    "iso value",
-                    "isolevel",
-                    "line",
-                    "surface",
-                    "evenly spaced",
-                    "equally spaced",
-                    "evenly spread",
-                    *_WORDS,
-                ),
+                counts=(*_COUNTED, *_WORDS),
                 question=_WHERE,
             ),
         ] = None
 
         one_of = ("values", "count")
-
-        @model_validator(mode="after")
-        def _one_way(self) -> Self:
-            if (self.values is None) == (self.count is None):
-                raise Conflict("values", "give either values or count.")
-            return self
 
     params: Parameters
     takes = SCALAR

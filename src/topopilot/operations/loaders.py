@@ -12,19 +12,17 @@ from topopilot.data.fields import ScalarField, VectorField
 from topopilot.data.grid import Grid
 from topopilot.errors import BadInput
 from topopilot.formats.source import Source
-from topopilot.operations.loading import (
+from topopilot.operations.loader_parameters import (
     ARRAYS,
-    PATH,
     Axes,
+    ComponentParameters,
     DataPath,
     Edges,
-    Frame,
-    Loader,
     Periodic,
     RawShape,
     RawType,
-    wrapped,
 )
+from topopilot.operations.loading import Loader, wrapped
 from topopilot.operations.windows import Unread, Windowed
 from topopilot.workflow import parameters
 from topopilot.workflow.node import Reading, Values
@@ -60,7 +58,7 @@ class LoadScalarField(Windowed, Loader):
     def read(self, step: int) -> ScalarField:
         loaded, (name, units) = self._read(step), self._name_and_units(str(self.params.array))
         field = ScalarField(loaded.grid, loaded.arrays[0], name, units, loaded.order, atoms=loaded.atoms)
-        if self.type.steps is None and np.isnan(field.values[0]) and field.missing_count == loaded.grid.size:
+        if self.type.steps is None and field.is_blank:
             raise BadInput(f"Every value of {name!r} in {self.sources[0].name} is missing.")
         return field
 
@@ -78,19 +76,12 @@ class LoadScalarField(Windowed, Loader):
 class LoadVectorField(Loader):
     """Reads a direction and a length at each point of a 2D or 3D grid or mesh, such as a flow's velocity."""
 
-    class Parameters(parameters.Parameters):
-        path: Annotated[str | tuple[str, ...], *PATH]
+    class Parameters(ComponentParameters):
         arrays: Annotated[
             tuple[str, ...] | None,
             Field(description="One array for each component in x, y, z order, or one array that holds them all."),
             *ARRAYS,
         ] = None
-        periodic: Periodic = None
-        axes: Axes = None
-        shape: RawShape = None
-        dtype: RawType = None
-        edges: Edges = None
-        frame: Frame = None
 
     params: Parameters
     gives = VectorField

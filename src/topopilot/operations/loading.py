@@ -1,118 +1,29 @@
-"""What the loaders share: their parameters, and finding, checking and reading arrays."""
+"""What the loaders share: finding, checking and reading arrays."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import fields, replace
-from os import PathLike, fspath
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Any, ClassVar
 
 import numpy as np
-from pydantic import BeforeValidator, Field
 from rapidfuzz import process
 
 from topopilot.data.grid import Grid
-from topopilot.data.mesh import Domain
+from topopilot.data.mesh import Domain, same_domain
 from topopilot.errors import BadInput, BadParameter, Impossible
-from topopilot.formats.axes import AXES_PATTERN
 from topopilot.formats.memory import held_source, hold
 from topopilot.formats.opening import naming
 from topopilot.formats.reader import Answers, ArrayInfo, Loaded
-from topopilot.formats.readers.raw import DTYPE_PATTERN, SHAPE_PATTERN
-from topopilot.formats.source import MEMORY_PREFIX, Source, absolute, open_source
+from topopilot.formats.source import MEMORY_PREFIX, Source, open_source
 from topopilot.formats.values import check_memory, field_dtype
+from topopilot.operations.loader_parameters import SAYINGS, listed
 from topopilot.topology.complexes import Array
 from topopilot.workflow.node import Reading, Root, Values
-from topopilot.workflow.parameters import Meaning, Question, Saying
 from topopilot.workflow.types import DataType, with_article
 
 
-def _absolute(path: Any) -> Any:
-    if isinstance(path, list | tuple):
-        return tuple(map(_absolute, path))
-    return absolute(fspath(path), Path.cwd()) if isinstance(path, str | PathLike) and fspath(path) else path
-
-
-def listed(names: Any) -> Any:
-    return (names,) if isinstance(names, str) else names
-
-
-def spelled(pattern: str, example: str, joint: str = ",", between: str = r"\s*,\s*") -> BeforeValidator:
-    """For a short text in a set form, which may also come as a list or with spaces in it."""
-
-    def tidy(value: Any) -> Any:
-        text = joint.join(map(str, value)) if isinstance(value, list | tuple) else value
-        if isinstance(text, str):
-            text = re.sub(between, joint, re.sub(r"\s*=\s*", "=", text.strip()))
-            text = text if "=" in text else text.lower()
-            if not re.fullmatch(pattern, text):
-                raise ValueError(f"write it as in {example}")
-        return text
-
-    return BeforeValidator(tidy)
-
-
-PATH = (
-    BeforeValidator(_absolute),
-    Field(min_length=1, description="A file, or a time series: a folder of numbered files, or a glob."),
-    Meaning("path", question=Question("path", "Which file or folder holds the data?")),
-)
-ARRAYS = BeforeValidator(listed), Meaning("arrays", question=Question("arrays", "Which arrays?"))
-DataPath = Annotated[str, *PATH]
-Periodic = Annotated[
-    tuple[Literal["x", "y", "z"], ...] | None,
-    Field(description="The axes along which the grid wraps round; null leaves it to the format."),
-]
-Axes = Annotated[
-    str | None,
-    spelled(AXES_PATTERN, "t,y,x or member=0"),
-    Field(
-        description="Only where the file doesn't say: what each of the array's axes is, as in t,y,x (c is components), "
-        "or by name, as in lead=t,member=0 (a number takes that position)."
-    ),
-]
-RawShape = Annotated[
-    str | None,
-    spelled(SHAPE_PATTERN, "64x64x32", "x", r"\s*[xX×,]\s*|\s+"),
-    Field(description="Only for raw binary: its shape with the fastest axis first, as in 64x64x32."),
-]
-RawType = Annotated[
-    str | None,
-    spelled(DTYPE_PATTERN, "float32, uint8, or int16be for big-endian"),
-    Field(description="Only for raw binary: the type of its numbers, as in float32, or int16be for big-endian."),
-]
-Edges = Annotated[
-    Literal["coordinates", "values"] | None,
-    Field(description="Only for a matrix in a CSV that leaves doubt: what its first row and column are."),
-]
-Frame = Annotated[
-    Literal["world", "grid", "fsl"] | None,
-    Field(description="Only where the file doesn't say: the axes that the components are measured along."),
-]
-
-
-def _axes_named(said: dict[str, Any]) -> dict[str, Any]:
-    return {"periodic": tuple(re.findall(r"\b[xyz]\b", said["periodic"].lower()))}
-
-
-_PERIODIC = (
-    r"(?:periodic(?:al|ity| (?:boundar(?:y|ies)|borders?|bcs?)(?: conditions)?)?|wrap(?:s|ped|ping)?(?: a?round)?)"
-)
-_AXES = r"(?P<periodic>[xyz](?:(?:, ?| and | & |, and |/| )[xyz])*)(?:[ -](?:direction|axis|axe)s?)?"
-_SAYINGS = (
-    Saying(r"(?:not |non-?|a)periodic|no periodicity", {"periodic": ()}),
-    Saying(
-        rf"{_PERIODIC}(?: (?:in|along|on))?(?: the| both)?(?: directions?| axis| axes)? {_AXES}", derive=_axes_named
-    ),
-    Saying(rf"{_AXES}(?: (?:as|is|are))?[ -]periodic", derive=_axes_named),
-    Saying(r"(?:(?:with )?shape )?(?P<shape>\d\d+ ?[x×] ?\d+(?: ?[x×] ?\d+)?)"),
-    Saying(r"(?P<dtype>(?:u?int|float)(?:8|16|32|64)(?:be|le)?)"),
-    Saying(r"(?:(?:component )?order )?(?P<order>[xyz]{2}(?:(?:, ?| )[xyz]{2}){5,8})"),
-)
-
-
 class Loader(Root):
-    sayings = _SAYINGS
+    sayings = SAYINGS
     arrays_parameter: ClassVar[str] = "arrays"
     in_order: ClassVar[str] = ""
 
@@ -196,7 +107,7 @@ class Loader(Root):
         names, first = ", ".join(name for name, _ in owners), owners[0][1]
         width = sum(cls._components(name, source) for name, source in owners)
         grids = [source.header.grid_of(name) for name, source in owners]
-        if not all(_same_grid(grid, grids[0]) for grid in grids):
+        if not all(same_domain(grid, grids[0]) for grid in grids):
             raise BadParameter(cls.arrays_parameter, f"The arrays {names} aren't on the same grid.")
         widths = cls.widths(grids[0].dimension)
         if width not in widths or len(owners) not in (1, width):
@@ -212,8 +123,13 @@ class Loader(Root):
                 check_memory([(width, info_of(*owners[0]).dtype)], grids[0].size)
 
     @property
+    def _names(self) -> Sequence[str]:
+        names: Sequence[str] = listed(dict(self.params)[self.arrays_parameter])
+        return names
+
+    @property
     def sample_bytes(self) -> int:
-        owners = _owners(listed(dict(self.params)[self.arrays_parameter]), self.sources)
+        owners = _owners(self._names, self.sources)
         return sum(self._components(*one) * field_dtype(np.dtype(info_of(*one).dtype)).itemsize for one in owners)
 
     @classmethod
@@ -232,11 +148,8 @@ class Loader(Root):
         whole = [a.name for a in arrays if a.components in cls.widths(header.grid_of(a.name).dimension)]
         if not readings and len(arrays) == len(whole) == 1:
             return tuple(whole)
-        if (
-            not readings
-            and not whole
-            and sum(a.components == 1 for a in arrays) < min(cls.widths(header.grid.dimension))
-        ):
+        has_parts = sum(a.components == 1 for a in arrays) >= min(cls.widths(header.grid.dimension))
+        if not (readings or whole or has_parts):
             raise Impossible(f"{source.name} holds no {cls.gives.noun} that can be loaded. {_on_offer(source)}")
         raise cls._unclear(
             f"Which {cls.arrays_parameter} of {source.name} for the {cls.gives.noun}{cls.in_order}?", source
@@ -286,12 +199,12 @@ class Loader(Root):
 
     def _read(self, step: int) -> Loaded:
         """With one array, which has every component as a column and the whole row missing wherever one is."""
-        names = listed(dict(self.params)[self.arrays_parameter])
+        names = self._names
         if len(self.sources) == 1:
             parts = [self.sources[0].read(step, names)]
         else:
             parts = [source.read(step, [name]) for name, source in _owners(names, self.sources)]
-        if not all(_same_grid(part.grid, parts[0].grid) for part in parts[1:]):
+        if not all(same_domain(part.grid, parts[0].grid) for part in parts[1:]):
             raise BadInput(f"At step {step}, the components in {self.sources[0].name} aren't on the same grid.")
         arrays = [array for part in parts for array in part.arrays]
         if len(arrays) > 1:
@@ -300,7 +213,7 @@ class Loader(Root):
         return replace(parts[0], grid=wrapped(parts[0].grid, dict(self.params)["periodic"]), arrays=arrays)
 
     def _name_and_units(self, name: str) -> tuple[str, str]:
-        info = info_of(listed(dict(self.params)[self.arrays_parameter])[0], self.sources[0])
+        info = info_of(self._names[0], self.sources[0])
         return name + f" ({info.note})" * bool(info.note), info.units
 
 
@@ -328,15 +241,6 @@ def _owners(names: Sequence[str], sources: Sequence[Source]) -> list[tuple[str, 
     if len(sources) not in (1, len(names)):
         raise BadParameter("arrays", f"Name one array for each of the {len(sources)} files.")
     return [(name, sources[index % len(sources)]) for index, name in enumerate(names)]
-
-
-def _same_grid(one: Domain, other: Domain) -> bool:
-    if one is other:
-        return True
-    if one.describe() != other.describe():
-        return False
-    some = np.linspace(0, one.size - 1, 997).astype(int)
-    return np.allclose(one.positions(some), other.positions(some), rtol=0, atol=1e-4 * one.cell_length)
 
 
 def _on_offer(source: Source) -> str:

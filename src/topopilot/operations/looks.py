@@ -1,15 +1,15 @@
 """Parameters and primitives that several embeddings share."""
 
 from collections.abc import Mapping, Sequence
-from typing import Annotated
+from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import AfterValidator, Field
 
 from topopilot.data.base import Table
+from topopilot.data.kinds import Kind, present_kinds
 from topopilot.data.mesh import Domain
-from topopilot.data.points import Kind
-from topopilot.data.scene import Balls, LegendEntry
+from topopilot.data.scene import Balls, Color, LegendEntry
 from topopilot.errors import BadParameter
 from topopilot.operations.kinds import KIND_WORDS
 from topopilot.render.colors import canonical_colormap, rgb
@@ -71,6 +71,17 @@ def chosen_color(kind: Kind, colors: Mapping[str, str]) -> str | None:
     return colors.get(kind.name) or colors.get(kind.family) or colors.get("all")
 
 
+def color_of(kind: Kind, colors: Mapping[str, str]) -> Color:
+    return rgb(chosen_color(kind, colors) or kind.color)
+
+
+def legend_of(
+    codes: Array, kinds: Sequence[Kind], colors: Mapping[str, str], symbol: Literal["ball", "line"] = "ball"
+) -> list[LegendEntry]:
+    present = present_kinds(codes, kinds)
+    return [LegendEntry(f"{kind.plural} ({count:,})", color_of(kind, colors), symbol) for kind, count in present]
+
+
 def balls_by_kind(
     positions: Array,
     codes: Array,
@@ -80,11 +91,5 @@ def balls_by_kind(
     facts: Table,
     marked: Array | None = None,
 ) -> tuple[Balls, list[LegendEntry]]:
-    palette = [rgb(chosen_color(kind, colors) or kind.color) for kind in kinds]
-    counts = np.bincount(codes, minlength=len(kinds))
-    legend = [
-        LegendEntry(f"{kind.plural} ({count:,})", color)
-        for kind, color, count in zip(kinds, palette, counts, strict=True)
-        if count
-    ]
-    return Balls(positions, radius, np.array(palette)[codes], marked, facts), legend
+    palette = np.array([color_of(kind, colors) for kind in kinds])
+    return Balls(positions, radius, palette[codes], marked, facts), legend_of(codes, kinds, colors)

@@ -52,7 +52,7 @@ class EmbedPoints(Embedding):
 
     class Parameters(parameters.Parameters):
         radius: Radius = None
-        colors: Colors = {}  # noqa: RUF012
+        colors: Colors = {}
 
     params: Parameters
     takes = (Takes((Points,)),)

@@ -3,11 +3,10 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import permutations
-from typing import Annotated, Literal, NamedTuple, Self
+from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field as Described
-from pydantic import model_validator
 
 from topopilot.data.fields import Field
 from topopilot.data.grid import Grid
@@ -18,7 +17,7 @@ from topopilot.topology.complexes import Array
 from topopilot.topology.mesh_level_sets import cut
 from topopilot.workflow import parameters
 from topopilot.workflow.node import Values
-from topopilot.workflow.parameters import Conflict, Meaning, Question, Saying, phrases
+from topopilot.workflow.parameters import Meaning, Question, Saying, phrases
 from topopilot.workflow.types import DataType
 
 _ACROSS = Question(
@@ -73,12 +72,6 @@ class Slice(Reshaping):
         ] = None
 
         one_of = ("position", "index")
-
-        @model_validator(mode="after")
-        def _one_way(self) -> Self:
-            if (self.position is None) == (self.index is None):
-                raise Conflict("position", "give either position or index.")
-            return self
 
     params: Parameters
     label = "slice"

@@ -70,7 +70,7 @@ class Smooth(Preparation):
             values = _blurred(grid, field.columns, sigma, in_cells).reshape(field.values.shape)
         else:
             # East and north turn from place to place, so the mean is taken along axes that don't.
-            axes = compass(grid.positions(np.arange(grid.size)))
+            axes = compass(grid.all_positions())
             fixed = _referred(axes.transpose(0, 2, 1), field.values)
             means = _blurred(grid, fixed.reshape(grid.size, -1), sigma, in_cells).reshape(fixed.shape)
             values = _referred(axes, means).astype(field.values.dtype)
@@ -103,7 +103,7 @@ def _blurred(grid: Domain, columns: Array, sigma: float, in_cells: bool) -> Arra
         return blur.blur_lattice(lattice, geometry, columns, sigma / np.linalg.norm(geometry.basis, axis=1))
     if grid.is_even and grid.points is None:
         return blur.blur_skewed(lattice, grid.spacing[list(lattice.axes), None] * geometry.basis, columns, sigma)
-    points = grid.positions(np.arange(grid.size))
+    points = grid.all_positions()
     points = np.degrees(unit_vectors(points)) if is_map(grid) else points
     return blur.blur_points(Cells(lattice).triangulation(), points, columns, sigma)
 

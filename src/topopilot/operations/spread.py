@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from topopilot.data.base import Data
-from topopilot.data.fields import Field, ScalarField
+from topopilot.data.fields import Field
 from topopilot.operations.simplification import unsimplified
 from topopilot.render.opacity import opacity_curve
 from topopilot.topology.complexes import Array
@@ -44,7 +44,7 @@ class MeasureStep(Operation):
     label = "value range"
 
     def run(self, field: Field) -> Spread:
-        values = field.values if isinstance(field, ScalarField) else field.magnitudes()
+        values = field.levels()
         return _spread(values, float(np.fmin.reduce(values)), float(np.fmax.reduce(values)))
 
 

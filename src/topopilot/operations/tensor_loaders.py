@@ -9,20 +9,13 @@ from pydantic import Field
 from topopilot.data.fields import AsymmetricTensorField, SymmetricTensorField
 from topopilot.errors import BadParameter, Impossible
 from topopilot.formats.source import Source
-from topopilot.operations.loading import (
+from topopilot.operations.loader_parameters import (
     ARRAYS,
-    Axes,
+    ComponentParameters,
     DataPath,
-    Edges,
-    Frame,
-    Loader,
-    Periodic,
-    RawShape,
-    RawType,
-    info_of,
     spelled,
 )
-from topopilot.workflow import parameters
+from topopilot.operations.loading import Loader, info_of
 from topopilot.workflow.node import Reading, Values
 from topopilot.workflow.parameters import phrases
 
@@ -44,6 +37,11 @@ def _places(order: str) -> list[list[int]]:
         for a in axes
     ]
     return [[one[0] for one in row] for row in found] if all(len(one) == 1 for row in found for one in row) else []
+
+
+class TensorParameters(ComponentParameters):
+    path: DataPath
+    order: Order = None
 
 
 class TensorLoader(Loader):
@@ -118,16 +116,8 @@ _TENSOR_WORDS = ("tensor", "tensor field", "tensor data")
 class LoadSymmetricTensorField(TensorLoader):
     """Reads a symmetric 2×2 or 3×3 matrix at each point, such as a stress or a diffusion tensor."""
 
-    class Parameters(parameters.Parameters):
-        path: DataPath
+    class Parameters(TensorParameters):
         arrays: Annotated[tuple[str, ...] | None, Field(description="The entries (1,1), (1,2), (2,2)."), *ARRAYS] = None
-        periodic: Periodic = None
-        axes: Axes = None
-        shape: RawShape = None
-        dtype: RawType = None
-        edges: Edges = None
-        order: Order = None
-        frame: Frame = None
 
     params: Parameters
     gives = SymmetricTensorField
@@ -160,18 +150,10 @@ class LoadSymmetricTensorField(TensorLoader):
 class LoadAsymmetricTensorField(TensorLoader):
     """Reads a general 2×2 or 3×3 matrix at each point, such as a flow's gradient."""
 
-    class Parameters(parameters.Parameters):
-        path: DataPath
+    class Parameters(TensorParameters):
         arrays: Annotated[
             tuple[str, ...] | None, Field(description="The entries (1,1), (1,2), (2,1), (2,2)."), *ARRAYS
         ] = None
-        periodic: Periodic = None
-        axes: Axes = None
-        shape: RawShape = None
-        dtype: RawType = None
-        edges: Edges = None
-        order: Order = None
-        frame: Frame = None
 
     params: Parameters
     gives = AsymmetricTensorField

@@ -7,7 +7,8 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
-from topopilot.data.mesh import Domain
+from topopilot.data.base import rows_of
+from topopilot.data.measures import unbroken
 from topopilot.data.points import Points
 from topopilot.data.scene import Balls, Layer, LegendEntry, Lines
 from topopilot.data.tracks import Tracks
@@ -15,7 +16,7 @@ from topopilot.errors import BadParameter
 from topopilot.operations.calculus import require_metric
 from topopilot.operations.looks import BALL_SIZE, Colors, Radius, automatic_radius, check_color_keys, chosen_color
 from topopilot.operations.points import doubtful
-from topopilot.operations.subsets import STEP_RANGE
+from topopilot.operations.time_steps import STEP_RANGE
 from topopilot.render.colors import distinct_colors, rgb
 from topopilot.topology.complexes import Array
 from topopilot.workflow import parameters
@@ -71,10 +72,7 @@ class TrackPoints(SeriesOperation):
             Meaning(
                 "number",
                 words=(
-                    "start",
-                    "starting",
-                    "beginning",
-                    "begin",
+                    *phrases("start, starting, beginning, begin"),
                     *(f"{link} {word}" for link in ("from", "since") for word in _STEP_WORDS),
                 ),
                 skips=_STEP_WORDS,
@@ -138,7 +136,7 @@ class TrackPoints(SeriesOperation):
         start, steps = self.params.start, self.params.steps
         return range(start, self.type.steps or 1) if steps == -1 else range(start, start + steps)
 
-    def steps_needed(self, need: object) -> range:
+    def steps_needed(self, need: object, step: int) -> range:
         return self.span
 
     def run(self, series: Sequence[Points]) -> Tracks:
@@ -169,7 +167,7 @@ class EmbedTracks(Embedding):
         radius: Annotated[
             Radius, replace(BALL_SIZE, words=(*BALL_SIZE.words, "tube", "thickness", "width", "line"))
         ] = None
-        colors: Colors = {}  # noqa: RUF012
+        colors: Colors = {}
 
     params: Parameters
     takes = (Takes((Tracks,)),)
@@ -191,9 +189,9 @@ class EmbedTracks(Embedding):
         colors, legend = self._colors(tracks)
         now = tracks.step == step
         marked, marks = doubtful(points.select(now))
-        facts = {name: column[now] for name, column in tracks.table().items()}
-        links = tracks.links()
-        links = links[(tracks.step[links[:, 1]] <= step) & ~_crosses_seam(points.positions, links, grid)]
+        facts = rows_of(tracks.table(), now)
+        links = unbroken(grid, points.positions, tracks.links())
+        links = links[tracks.step[links[:, 1]] <= step]
         trails = Lines(points.positions, links, colors[links[:, 1]], _TRAIL_SHARE * radius)
         balls = Balls(points.positions[now], radius, colors[now], marked, facts)
         return Layer(grid, (trails, balls), (*legend, *marks), {"radius": radius})
@@ -213,14 +211,6 @@ class EmbedTracks(Embedding):
             what = " and ".join(own) if len(own) < 3 else tracks.points.noun
             legend.append(LegendEntry(f"tracks of {what}, a colour each", tuple(distinct_colors(np.arange(1))[0])))
         return palette[tracks.track], legend
-
-
-def _crosses_seam(positions: Array, links: Array, grid: Domain) -> Array:
-    periods = np.array([[360.0, 0, 0]]) if grid.geographic else grid.periods
-    if periods is None:
-        return np.zeros(len(links), bool)
-    turns = (positions[links[:, 1]] - positions[links[:, 0]]) @ np.linalg.pinv(periods)
-    return np.asarray((np.abs(turns) > 0.5).any(axis=1))
 
 
 OPERATIONS = (TrackPoints, EmbedTracks)

@@ -8,8 +8,8 @@ import numpy as np
 from pydantic import Field
 
 from topopilot.data.fields import ScalarField
+from topopilot.data.kinds import scalar_kinds
 from topopilot.data.mesh import Domain
-from topopilot.data.points import scalar_kinds
 from topopilot.data.scene import Layer, LegendEntry, Lines
 from topopilot.data.trees import ContourTree, MergeTree, Tree
 from topopilot.operations.kinds import KIND_WORDS
@@ -27,7 +27,7 @@ from topopilot.operations.simplification import ASK_TO_SIMPLIFY, noise_advice
 from topopilot.topology import scalar
 from topopilot.workflow import parameters
 from topopilot.workflow.node import Embedding, Node, Operation, Values
-from topopilot.workflow.parameters import Meaning
+from topopilot.workflow.parameters import Meaning, phrases
 from topopilot.workflow.types import DataType, Takes
 
 AnyTree = TypeVar("AnyTree", bound=Tree)
@@ -57,18 +57,9 @@ class ComputeMergeTree(Operation):
                 words=("leaves", "leaf", "leaved", "leaf nodes", "tips"),
                 names={"minima": ("join tree",), "maxima": ("split tree",)},
                 choices={
-                    "minima": (
-                        "sublevel",
-                        "sub level",
-                        "sublevel set",
-                        "sub level set",
-                        *KIND_WORDS["minimum"],
-                    ),
+                    "minima": (*phrases("sublevel, sub level, sublevel set, sub level set"), *KIND_WORDS["minimum"]),
                     "maxima": (
-                        "superlevel",
-                        "super level",
-                        "superlevel set",
-                        "super level set",
+                        *phrases("superlevel, super level, superlevel set, super level set"),
                         *KIND_WORDS["maximum"],
                     ),
                 },
@@ -120,7 +111,7 @@ class EmbedTree(Embedding):
             Field(gt=0, description="The arcs' radius in the data's length units; null fits it to the spheres."),
             Meaning("number", words=TUBE_WORDS, unit="length", automatic=_usual_edge_radius),
         ] = None
-        colors: Colors = {}  # noqa: RUF012
+        colors: Colors = {}
 
     params: Parameters
     takes = (Takes((Tree,)),)
@@ -133,16 +124,10 @@ class EmbedTree(Embedding):
     def draw(self, step: int, tree: Tree) -> Layer:
         radius = self.params.radius or automatic_radius(tree.grid, len(tree.vertices))
         edge_radius = self.params.edge_radius or _ARC_SHARE * radius
-        kinds, positions = scalar_kinds(tree.grid.dimension), tree.positions
-        names = np.array([kind.name for kind in kinds])[tree.codes]
-        facts = {
-            **dict(zip("xyz", positions.T, strict=True)),
-            "vertex": tree.vertices,
-            "kind": names,
-            "value": tree.values,
-        }
-        balls, legend = balls_by_kind(positions, tree.codes, kinds, self.params.colors, radius, facts)
-        arcs = Lines(positions, tree.arcs, np.tile(_ARC_COLOR, (len(tree.arcs), 1)), edge_radius)
+        balls, legend = balls_by_kind(
+            tree.positions, tree.codes, tree.kinds, self.params.colors, radius, tree.node_table()
+        )
+        arcs = Lines(balls.positions, tree.arcs, np.tile(_ARC_COLOR, (len(tree.arcs), 1)), edge_radius)
         legend.append(LegendEntry(f"{tree.noun} arcs ({len(tree.arcs):,})", _ARC_COLOR, "line"))
         return Layer(tree.grid, (arcs, balls), tuple(legend), {"radius": radius, "edge_radius": edge_radius})
 

@@ -9,6 +9,7 @@ from pydantic import model_validator
 
 from topopilot.data.base import counted
 from topopilot.data.fields import Field, ScalarField
+from topopilot.data.measures import shortest
 from topopilot.data.mesh import Domain
 from topopilot.operations.calculus import is_map
 from topopilot.operations.preparing import Preparation, changed, order_of
@@ -44,9 +45,7 @@ class MaskByValue(Preparation):
         any_of = ("below", "above", "equal")
 
         @model_validator(mode="after")
-        def _masks_some_but_not_all(self) -> Self:
-            if self.below is None and self.above is None and self.equal is None:
-                raise Conflict("below", "give below, above or equal.")
+        def _leaves_something(self) -> Self:
             if self.below is not None and self.above is not None and self.below > self.above:
                 raise Conflict("above", f"every value is below {self.below:g} or above {self.above:g}.")
             return self
@@ -63,7 +62,7 @@ class MaskByValue(Preparation):
     words = phrases("mask, masked, masking, mask out, masked out")
 
     def run(self, field: Field) -> Field:
-        levels = field.values if isinstance(field, ScalarField) else field.magnitudes()
+        levels = field.levels()
         masked = np.zeros(len(levels), bool)
         tests = (np.less, self.params.below), (np.greater, self.params.above), (np.equal, self.params.equal)
         # A bound is rounded as the values were, so that 0.1 means the 0.1 in a file of single precision.
@@ -112,10 +111,7 @@ def _lengths(grid: Domain, edges: Array) -> Array:
     if grid.geographic and not is_map(grid):  # levels are no lengths
         return np.ones(edges.shape[1])
     starts, ends = (unit_vectors(at) if grid.geographic else at for at in map(grid.positions, edges))
-    offsets = ends - starts
-    if grid.periods is not None and not grid.geographic:
-        offsets -= np.round(offsets @ np.linalg.pinv(grid.periods)) @ grid.periods
-    return np.asarray(np.linalg.norm(offsets, axis=1))
+    return np.asarray(np.linalg.norm(ends - starts if grid.geographic else shortest(grid, ends - starts), axis=1))
 
 
 class Normalize(Preparation):

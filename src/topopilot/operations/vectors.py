@@ -68,7 +68,7 @@ class ComputeVectorCriticalPoints(Operation):
             positions=zeros.indices,
             codes=classify(zeros, tolerance),
             on_boundary=zeros.on_boundary,
-            blank=field.missing_count == grid.size,
+            blank=field.is_blank,
             remarks=(f"a spiral counts as a center where |Re λ| ≤ {tolerance:g}·|Im λ|",),
         )
         return selected(points, self.params.kinds, self.params.boundary)

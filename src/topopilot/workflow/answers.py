@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 
 from topopilot.data.base import Table, counted
+from topopilot.data.kinds import Kind, kinds_called
 from topopilot.data.measures import distances
 from topopilot.data.mesh import Domain
-from topopilot.data.points import Kind, Points
-from topopilot.data.rows import Rows, Sort, kinds_called, sorts_of
+from topopilot.data.points import Points
+from topopilot.data.rows import Rows, Sort, sorts_of
 from topopilot.data.trees import MergeTree, Tree
 from topopilot.errors import Impossible
 from topopilot.formats.atomic import replacing
@@ -24,6 +25,7 @@ from topopilot.workflow.query import MOST_ROWS, Query
 from topopilot.workflow.registry import catalogue
 from topopilot.workflow.stretches import Curve
 from topopilot.workflow.threshold import Thresholding
+from topopilot.workflow.types import check_step
 
 _TESTS = {"<": operator.lt, "<=": operator.le, "=": operator.eq, ">=": operator.ge, ">": operator.gt}
 _USUAL_ROWS = 20
@@ -40,14 +42,12 @@ class Inquiry:
 
 def check(node: Node, query: Query) -> None:
     """Raises for what the types alone show to have no answer, or a misleading one."""
-    steps = None if node.spans_time else node.type.steps
-    if query.time_step is not None and query.time_step >= (steps or 1):
-        raise Impossible(f"There is no step {query.time_step}: the steps run from 0 to {(steps or 1) - 1}.")
+    check_step(query.time_step or 0, node.result_steps)
     if query.ask == "thresholds":
         _thresholding(node)
         return
     _sort(node, query)
-    if query.ask == "count_over_time" and steps is None:
+    if query.ask == "count_over_time" and node.result_steps is None:
         raise Impossible(f"A count over time needs a result for each step, and the {node.label} has just one.")
     if query.ask == "parent" and not issubclass(node.type.data, Tree):
         raise Impossible(f"Only a tree's nodes have parents, and this is the {node.label}.")
@@ -96,7 +96,7 @@ def answer(inquiry: Inquiry, progress: Progress = quiet) -> str:
     node, query, results = inquiry.node, inquiry.query, Executor(progress)
     if query.ask == "count_over_time":
         return _over_time(inquiry, results)
-    when = f"At step {query.time_step or 0}: " * (node.type.steps is not None and not node.spans_time)
+    when = f"At step {query.time_step or 0}: " if node.result_steps else ""
     if query.ask == "thresholds":
         told, choices = curve_of(inquiry, progress).suggestions(query.n)
         listed = "\n".join(f"- `{percent}`: {meaning}" for percent, meaning in choices)

@@ -76,9 +76,7 @@ def perform_all(
         results = Executor(progress, pool, spool=spool)
         compute_ahead(list(jobs.values()), results, pool)
         first = next(iter(jobs.values()), None)
-        tables = (
-            [one for one in first.exports if _is_table(one[1]) and (many or _steps(first, one[0]))] if first else []
-        )
+        tables = _combined_exports(first, many) if first else []
         for name, path in tables:
             _combine(name, path, jobs, results, batch, many)
         for inputs, job in jobs.items():
@@ -95,9 +93,10 @@ def _is_table(path: Path) -> bool:
     return path.suffix.lower() == ".csv"
 
 
-def _steps(job: Job, name: str) -> int | None:
-    node = job.workflow.node(name)
-    return None if node.spans_time else node.type.steps
+def _combined_exports(job: Job, many: bool) -> list[tuple[str, Path]]:
+    """The tables with rows from several inputs or steps."""
+    tables = [(name, path) for name, path in job.exports if _is_table(path)]
+    return [(name, path) for name, path in tables if many or job.workflow.node(name).result_steps]
 
 
 def _tags(cases: Sequence[Inputs]) -> list[str]:
@@ -143,12 +142,12 @@ def _parts(job: Job) -> Iterator[Job]:
 
 
 def _combine(name: str, path: Path, jobs: dict[Inputs, Job], results: Executor, batch: Batch, many: bool) -> None:
-    timed, columns = any(_steps(job, name) for job in jobs.values()), list[str]()
+    timed, columns = any(job.workflow.node(name).result_steps for job in jobs.values()), list[str]()
 
     def tables() -> Iterator[Table]:
         for inputs, job in jobs.items():
             results.ends = job.ends()
-            for step in range(_steps(job, name) or 1):
+            for step in range(job.workflow.node(name).result_steps or 1):
                 with batch.trying(inputs):
                     table = results.at(job.workflow.node(name), step).table()
                     columns[:] = columns or table

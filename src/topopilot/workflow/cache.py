@@ -1,12 +1,10 @@
 """Results by key: the latest in memory, and the costly ones on disk. Both have a size limit."""
 
-import hashlib
 import os
 import pickle
 import time
 from collections import OrderedDict
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 from tempfile import TemporaryFile
 from threading import Lock
@@ -22,15 +20,6 @@ MEMORY_LIMIT = 512 * 2**20
 DISK_LIMIT = 2 * 2**30
 _ENTRY_OVERHEAD = 4096
 _ABANDONED_AFTER = 3600
-_COMPUTING_LAYERS = ("topology", "data", "formats", "operations")
-
-
-@cache
-def library_version() -> str:
-    """Hashing the source, not a version number, means that a mended kernel never gives an old answer."""
-    package = Path(__file__).parent.parent
-    files = sorted(path for layer in _COMPUTING_LAYERS for path in (package / layer).rglob("*.py"))
-    return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()
 
 
 class MemoryCache:

@@ -13,9 +13,9 @@ import dask.config
 from distributed import Client, KilledWorker, LocalCluster, as_completed, get_worker
 
 from topopilot.errors import BadInput, TopoPilotError
-from topopilot.workflow.cache import library_version
 from topopilot.workflow.pool import Task, attempt
 from topopilot.workflow.room import SETTING
+from topopilot.workflow.versions import library_version
 
 LOOPBACK = "127.0.0.1"
 _SECONDS_TO_CONNECT = 10

@@ -1,23 +1,20 @@
 """Computes nodes in the calling process, one time step at a time, through the cache."""
 
 import hashlib
-import inspect
 import json
-import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
-from typing import Any, overload
+from typing import Any
 
 from topopilot.data.base import Record
 from topopilot.errors import BadInput, TopoPilotError
 from topopilot.folders import cache_folder
-from topopilot.workflow.cache import DiskCache, MemoryCache, Spool, library_version
-from topopilot.workflow.node import Embedding, Node, Root
+from topopilot.workflow.cache import DiskCache, MemoryCache, Spool
+from topopilot.workflow.node import Embedding, Node, Results, Root
 from topopilot.workflow.pool import Pool
 from topopilot.workflow.records import arrays_in
 from topopilot.workflow.room import memory_limit, memory_needed, shortage, size_text
+from topopilot.workflow.versions import code_version
 
 Progress = Callable[[str], None]
 
@@ -28,23 +25,6 @@ _memory = MemoryCache()
 
 def quiet(message: str) -> None:
     """Progress that goes nowhere."""
-
-
-@cache
-def _code_version(operation: type[Node]) -> str:
-    """Another package's operation may call any module of that package."""
-    package = operation.__module__.partition(".")[0]
-    folders = () if package == "topopilot" else getattr(sys.modules.get(package), "__path__", ())
-    try:
-        modules = sorted(path for folder in folders for path in Path(folder).rglob("*.py"))
-        own = b"".join(path.read_bytes() for path in (Path(inspect.getfile(operation)), *modules))
-    except (OSError, TypeError):  # Defined in a notebook: nothing says that it is the same code next time.
-        own = str(id(operation)).encode()
-    return library_version() + hashlib.sha256(own).hexdigest()
-
-
-def own_step(node: Node, step: int) -> int:
-    return 0 if node.type.steps is None or node.spans_time else step
 
 
 @dataclass(frozen=True)
@@ -73,7 +53,7 @@ class Executor:
         self._identities: dict[tuple[Root, int], object] = {}
 
     def at(self, node: Node, step: int) -> Any:
-        step = own_step(node, step)
+        step = node.own_step(step)
         if isinstance(node, Embedding):
             return node.evaluate(self, step)
         key = self._key(node, step)
@@ -115,7 +95,7 @@ class Executor:
             self._disk.put(key, outcome)
 
     def _entry(self, node: Node, step: int, findings: bool) -> str:
-        return self._key(node, own_step(node, step)) + "-findings" * findings
+        return self._key(node, node.own_step(step)) + "-findings" * findings
 
     def _stored(self, key: str) -> Any:
         received = self._spool.get(key)
@@ -125,7 +105,7 @@ class Executor:
 
     def of_blocks(self, node: Node, step: int, what: str, tasks: Sequence[Callable[[], Record]]) -> list[Any]:
         """Each result is stored as it arrives, so a run that is cut short goes on from there."""
-        stem = f"{self._key(node, own_step(node, step))}-{what.replace(' ', '-')}"
+        stem = f"{self._key(node, node.own_step(step))}-{what.replace(' ', '-')}"
         found: dict[int, Any] = {}
         held, limit = 0, memory_limit()
 
@@ -155,7 +135,7 @@ class Executor:
         return [found[index] for index in range(len(tasks))]
 
     def _compute(self, node: Node, step: int) -> Any:
-        when = "" if node.type.steps is None or node.spans_time else f", step {step + 1} of {node.type.steps}"
+        when = f", step {step + 1} of {node.result_steps}" if node.result_steps else ""
         if memory_needed(node) > memory_limit() and (lack := shortage(self.ends) or shortage([node])):
             raise lack.error()
         if isinstance(node, Root) or node.reads_in_parts:
@@ -167,7 +147,7 @@ class Executor:
         return node.evaluate(_Announcing(self, lambda: self._progress(f"Computing the {node.label}{when}")), step)
 
     def _check_unchanged(self, node: Node, step: int) -> None:
-        step = own_step(node, step)
+        step = node.own_step(step)
         if isinstance(node, Root) and self._identity(node, step) != self._identities[node, step]:
             raise BadInput(f"{node.sources[0].name} changed while it was being read. Try again.")
         for given in node.inputs:
@@ -183,12 +163,9 @@ class Executor:
             if isinstance(node, Root):
                 below = self._identities.setdefault((node, step), self._identity(node, step))
             else:
-                below = [
-                    self._key(need, own_step(need, at))
-                    for need in node.needs()
-                    for at in (node.steps_needed(need) if node.spans_time else [node.input_step(step)])
-                ]
-            parts = [node.name(), _code_version(type(node)), node.params.model_dump(mode="json"), step, below]
+                needed = [(need, at) for need in node.needs() for at in node.steps_needed(need, step)]
+                below = [self._key(need, need.own_step(at)) for need, at in needed]
+            parts = [node.name(), code_version(type(node)), node.params.model_dump(mode="json"), step, below]
             self._keys[node, step] = hashlib.sha256(json.dumps(parts, default=str).encode()).hexdigest()
         return self._keys[node, step]
 
@@ -214,21 +191,16 @@ class _Announcing:
 class Steps(Sequence[Any]):
     """A node's results through time. None is held, so memory doesn't grow with their number."""
 
-    def __init__(self, results: Executor | _Announcing, node: Node) -> None:
+    def __init__(self, results: Results, node: Node) -> None:
         self._results, self._node = results, node
 
     def __len__(self) -> int:
         return self._node.type.steps or 1
 
-    @overload
-    def __getitem__(self, index: int) -> Any: ...
-    @overload
-    def __getitem__(self, index: slice) -> list[Any]: ...
     def __getitem__(self, index: int | slice) -> Any:
         steps = range(len(self))[index]
-        if isinstance(steps, int):
-            return self._results.at(self._node, steps)
-        return [self._results.at(self._node, step) for step in steps]
+        return self._results.at(self._node, steps) if isinstance(steps, int) else [self[step] for step in steps]
 
-    def __iter__(self) -> Any:
-        return (self._results.at(self._node, step) for step in range(len(self)))
+    def __iter__(self) -> Iterator[Any]:
+        # The inherited one would take an IndexError inside a computation for the end of the series.
+        return (self[step] for step in range(len(self)))

@@ -1,7 +1,8 @@
 """The workflow file."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from graphlib import CycleError, TopologicalSorter
 from os import PathLike
 from pathlib import Path
@@ -130,23 +131,27 @@ def _parse(path: Path) -> Document:
         raise BadInput(f"at {'.'.join(map(str, fault['loc']))}: {fault['msg']}.") from None
 
 
-def paths_read(path: Path) -> list[str]:
-    """The data that a workflow file names, which needn't exist."""
+@contextmanager
+def _opened(path: Path) -> Iterator[Document]:
+    """With absolute paths. A fault that is found meanwhile is blamed on the file."""
     path = path.expanduser()
     try:
         document = _parse(path)
         _change_paths(document, lambda given: absolute(given, path.absolute().parent))
+        yield document
     except BadInput as error:
         raise BadInput(f"{path}: {error}") from None
-    return _paths(document)
+
+
+def paths_read(path: Path) -> list[str]:
+    """The data that a workflow file names, which needn't exist."""
+    with _opened(path) as document:
+        return _paths(document)
 
 
 def load_workflow(path: str | PathLike[str], inputs: Sequence[str] = ()) -> Workflow:
     """Read a workflow file. `inputs` take the place of its data, in the order that it names them."""
-    path = Path(path).expanduser()
-    try:
-        document = _parse(path)
-        _change_paths(document, lambda given: absolute(given, path.absolute().parent))
+    with _opened(Path(path)) as document:
         if inputs:
             own = _paths(document)
             check_input_count(own, len(inputs))
@@ -155,8 +160,6 @@ def load_workflow(path: str | PathLike[str], inputs: Sequence[str] = ()) -> Work
                 entry.origins.pop("path", None)
             document.cameras = []
         return from_document(document)
-    except BadInput as error:
-        raise BadInput(f"{path}: {error}") from None
 
 
 def check_input_count(own: Sequence[str], count: int) -> None:

@@ -161,6 +161,15 @@ class Node(ABC):
         steps = min((given.steps for given in types if given.steps is not None), default=None)
         return DataType(cls.output_data([given.data for given in types]), types[0].grid, steps, types[0].has_atoms)
 
+    @property
+    def result_steps(self) -> int | None:
+        """How many results it has, one for each time step. None if it has just one."""
+        return None if self.spans_time else self.type.steps
+
+    def own_step(self, step: int) -> int:
+        """The step under which its result for this one is kept."""
+        return 0 if self.result_steps is None else step
+
     def needs(self) -> tuple["Node", ...]:
         """The nodes whose results it is computed from. Override to add intermediate results worth caching."""
         return self.inputs
@@ -179,9 +188,9 @@ class Node(ABC):
         """The step of its inputs that one of its own steps is computed from."""
         return step
 
-    def steps_needed(self, need: "Node") -> range:
-        """The steps that a result which spans time depends on."""
-        return range(need.type.steps or 1)
+    def steps_needed(self, need: "Node", step: int) -> Sequence[int]:
+        """The steps of a need that its result at this one depends on."""
+        return range(need.type.steps or 1) if self.spans_time else [self.input_step(step)]
 
     @abstractmethod
     def evaluate(self, results: Results, step: int) -> Data: ...
@@ -204,7 +213,7 @@ class Node(ABC):
         from topopilot.workflow.executor import Executor
 
         results = Executor()
-        return results.at(self, 0) if self.type.steps is None or self.spans_time else results.over_time(self)
+        return results.at(self, 0) if self.result_steps is None else results.over_time(self)
 
     def export(
         self,

@@ -4,17 +4,17 @@ import html
 import io
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from PIL import Image
 
-from topopilot.data.base import Data, Table
+from topopilot.data.base import Data, Table, xyz_columns
 from topopilot.errors import BadInput, TopoPilotError
 from topopilot.formats.writers.vtk import data_set_of
 from topopilot.render.picture import draw
 from topopilot.workflow.executor import Executor
 from topopilot.workflow.node import Embedding, Node
 from topopilot.workflow.outputs import scene
+from topopilot.workflow.types import check_step
 from topopilot.workflow.workflow import Workflow
 
 _ROWS_SHOWN = 10
@@ -24,7 +24,7 @@ def to_pandas(node: Node, step: int | None) -> Any:
     data = node.type.data
     if not (data.has_form("table") or data.has_form("samples")):
         raise BadInput(f"{node.name()} gives a {data.noun}, which has no table.")
-    if step is not None or not _has_steps(node):
+    if step is not None or not node.result_steps:
         return pd.DataFrame(_columns(_result(node, step or 0)))
     tables = (pd.DataFrame(_columns(result)).assign(step=at) for at, result in enumerate(node.compute()))
     return pd.concat(tables, ignore_index=True)
@@ -34,8 +34,8 @@ def to_vtk(node: Node, step: int | None) -> Any:
     data = node.type.data
     if not (data.has_form("shape") or data.has_form("samples")):
         raise BadInput(f"{node.name()} gives a {data.noun}, which has no VTK data set.")
-    if step is None and _has_steps(node):
-        raise BadInput(f"A VTK data set holds one time step: give step, from 0 to {(node.type.steps or 1) - 1}.")
+    if step is None and node.result_steps:
+        raise BadInput(f"A VTK data set holds one time step: give step, from 0 to {node.result_steps - 1}.")
     result = _result(node, step or 0)
     return data_set_of(result.samples() if data.has_form("samples") else result.shape())
 
@@ -56,14 +56,8 @@ def shown(thing: Node | Workflow) -> dict[str, Any]:
         return {"text/plain": str(error)}
 
 
-def _has_steps(node: Node) -> bool:
-    return node.type.steps is not None and not node.spans_time
-
-
 def _result(node: Node, step: int) -> Data:
-    steps = node.type.steps if node.type.steps and _has_steps(node) else 1
-    if not 0 <= step < steps:
-        raise BadInput(f"There is no step {step}: the steps of this result run from 0 to {steps - 1}.")
+    check_step(step, node.result_steps)
     result: Data = Executor().at(node, step)
     return result
 
@@ -74,7 +68,7 @@ def _columns(result: Data) -> Table:
         return result.table()
     samples = result.samples()
     grid = samples.grid
-    columns = dict(zip("xyz", grid.positions(np.arange(grid.size)).T, strict=True))
+    columns = xyz_columns(grid.all_positions())
     for name, values in samples.arrays.items():
         parts = values.reshape(grid.size, -1).T
         is_plain = len(parts) == 1 and name not in columns
@@ -83,7 +77,7 @@ def _columns(result: Data) -> Table:
 
 
 def _findings(node: Node) -> str:
-    when = f" (step 0, out of 0 to {(node.type.steps or 1) - 1})" * _has_steps(node)
+    when = f" (step 0, out of 0 to {node.result_steps - 1})" if node.result_steps else ""
     found = "" if isinstance(node, Embedding) else "; ".join(Executor().findings(node, 0))
     return f"<p><code>{html.escape(repr(node))}</code><br>{html.escape(found + when)}</p>"
 

@@ -93,10 +93,6 @@ class Outcome:
     """For each embedding drawn, what its null parameters came to."""
 
 
-def _steps_exported(node: Node) -> int | None:
-    return None if node.spans_time else node.type.steps
-
-
 def _export_files(node: Node, path: Path) -> list[Path]:
     if node.type.blocks:
         raise BadInput(f"{path}: a field that is read in blocks is never whole. Export a crop or a subsample of it.")
@@ -104,7 +100,7 @@ def _export_files(node: Node, path: Path) -> list[Path]:
         raise BadInput(f"{node.name()} gives a {node.type.data.noun}, which can't be exported. Export its input.")
     if path.suffix.lower() not in fitting:
         raise BadInput(f"{path}: the {node.type.data.noun} can be written as {', '.join(fitting)}.")
-    return planned_files(node.type.data, path, _steps_exported(node))
+    return planned_files(node.type.data, path, node.result_steps)
 
 
 def perform(job: Job, progress: Progress = quiet, results: Executor | None = None) -> Outcome:
@@ -121,7 +117,7 @@ def _perform(job: Job, progress: Progress, results: Executor | None) -> Outcome:
         remove_abandoned(folder)
     for name, path in job.exports:
         node = workflow.node(name)
-        series = _steps_exported(node) is not None
+        series = node.result_steps is not None
         export(results.over_time(node) if series else [results.at(node, 0)], path, series, job.fitting(name, path))
     if job.script:
         save_script(workflow, job.script)

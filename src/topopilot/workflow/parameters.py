@@ -3,9 +3,9 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
+from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError, model_validator
 
 from topopilot.data.mesh import Domain
 from topopilot.errors import BadParameter
@@ -81,6 +81,15 @@ class Parameters(BaseModel):
     """Parameters of which the user must give exactly one."""
     any_of: ClassVar[tuple[str, ...]] = ()
     """Parameters of which the user must give at least one."""
+
+    @model_validator(mode="after")
+    def _alternatives_are_met(self) -> Self:
+        given = [name for name in (*self.one_of, *self.any_of) if getattr(self, name) is not None]
+        if self.one_of and len(set(given) & set(self.one_of)) != 1:
+            raise Conflict(self.one_of[0], f"give either {' or '.join(self.one_of)}.")
+        if self.any_of and set(given).isdisjoint(self.any_of):
+            raise Conflict(self.any_of[0], f"give at least one of {', '.join(self.any_of)}.")
+        return self
 
     @classmethod
     def meanings(cls) -> dict[str, Meaning]:

@@ -5,8 +5,8 @@ from contextlib import ExitStack
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
-from topopilot.errors import TopoPilotError, explain
 from topopilot.topology.threads import usable_cores
+from topopilot.errors import presentable
 from topopilot.workflow.room import memory_limit
 
 if TYPE_CHECKING:
@@ -21,11 +21,11 @@ _BYTES_OF_IDLE_WORKER = 400 * 2**20
 
 
 def attempt(task: Task) -> Any:
-    """The task's result, or its failure as an error that any process can unpickle."""
+    """The task's result, or its failure."""
     try:
         return task()
     except Exception as error:
-        return error if isinstance(error, TopoPilotError) else TopoPilotError(explain(error))
+        return presentable(error)
 
 
 class Pool:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from topopilot.errors import TopoPilotError
 from topopilot.workflow.cache import MemoryCache
-from topopilot.workflow.executor import Executor, own_step
+from topopilot.workflow.executor import Executor
 from topopilot.workflow.node import Node
 from topopilot.workflow.outputs import Job
 from topopilot.workflow.pool import Pool, attempt
@@ -57,7 +57,7 @@ def _lacking(job: Job, results: Executor) -> Iterator[Wanted]:
     workflow, seen = job.workflow, set()
 
     def below(node: Node, step: int, findings: bool = False) -> Iterator[Wanted]:
-        wanted = Wanted(node, own_step(node, step), findings)
+        wanted = Wanted(node, node.own_step(step), findings)
         if wanted in seen:
             return
         seen.add(wanted)
@@ -68,7 +68,7 @@ def _lacking(job: Job, results: Executor) -> Iterator[Wanted]:
             yield wanted
         elif not node.reads_in_parts:
             for need in node.needs():
-                for at in node.steps_needed(need) if node.spans_time else [node.input_step(wanted.step)]:
+                for at in node.steps_needed(need, wanted.step):
                     yield from below(need, at)
 
     for node in (workflow.node(name) for name, _ in job.exports):

@@ -5,6 +5,7 @@ from typing import Literal
 
 from topopilot.data.base import Data
 from topopilot.data.mesh import Domain
+from topopilot.errors import Impossible
 
 Blocks = Literal["read", "simplified"]
 IN_BLOCKS = (
@@ -59,3 +60,8 @@ class Takes:
     def __str__(self) -> str:
         traits = ("time-varying " if self.series else "") + (f"{self.dimension}D " if self.dimension else "")
         return " or ".join(with_article(traits + data.noun) for data in self.data) + " with atoms" * self.atoms
+
+
+def check_step(step: int, steps: int | None) -> None:
+    if not 0 <= step < (steps or 1):
+        raise Impossible(f"There is no step {step}: the steps run from 0 to {(steps or 1) - 1}.")

@@ -13,7 +13,7 @@ from multiprocessing.process import BaseProcess
 from pathlib import Path
 from typing import Any, TypeVar
 
-from topopilot.errors import Cancelled, TopoPilotError, explain
+from topopilot.errors import Cancelled, TopoPilotError, presentable
 from topopilot.formats.atomic import remove_leftovers
 from topopilot.workflow.executor import Progress, quiet
 
@@ -117,7 +117,7 @@ def _serve(connection: Connection, warm_up: WarmUp | None) -> None:
                 function, argument = pickle.loads(request)
                 reply = "done", function(argument, lambda message: connection.send(("progress", message)))
             except Exception as error:
-                reply = "failed", error if isinstance(error, TopoPilotError) else TopoPilotError(explain(error))
+                reply = "failed", presentable(error)
             connection.send(reply)
 
 

@@ -11,6 +11,7 @@ from topopilot.errors import BadInput
 from topopilot.formats.source import Source
 from topopilot.workflow.node import Embedding, Node, Root
 from topopilot.workflow.panes import clash
+from topopilot.workflow.types import check_step
 
 _TOLD = {
     "user": "you said {words}",
@@ -59,8 +60,7 @@ class Workflow:
         self.cameras = (*cameras, *[None] * len(self.views))[: len(self.views)]
         self.origins = origins or {}
         self.step = step
-        if step is not None and not 0 <= step < (self.steps or 1):
-            raise BadInput(f"There is no step {step}: the steps run from 0 to {(self.steps or 1) - 1}.")
+        check_step(step or 0, self.steps)
 
     @property
     def embeddings(self) -> list[Embedding]:

@@ -1,0 +1,56 @@
+"""The kinds that points and lines are sorted into."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from topopilot.data.base import counted
+from topopilot.topology.complexes import Array
+
+
+class Kind(NamedTuple):
+    """`family` is a broader name that also covers it. Points are tracked within a `group`."""
+
+    name: str
+    plural: str
+    color: str
+    group: int
+    family: str = ""
+
+
+def scalar_kinds(dimension: int) -> tuple[Kind, ...]:
+    """In the order of TTK's codes."""
+    first = "saddle" if dimension == 2 else "1-saddle"
+    return (
+        Kind("minimum", "minima", "#2166d9", 0),
+        Kind(first, f"{first}s", "white", 1, "saddle"),
+        Kind("2-saddle", "2-saddles", "#ff9500", 2, "saddle"),
+        Kind("maximum", "maxima", "#e01f26", 3),
+        Kind("multi-saddle", "multi-saddles", "#b8b8b8", 4, "saddle"),
+    )
+
+
+def kinds_called(names: Iterable[str], kinds: Sequence[Kind]) -> list[Kind]:
+    """Those that any of the names covers, be it a singular, a plural or a family."""
+    stems = {name.removesuffix("s").replace("-", " ") for name in names}
+    return [
+        kind
+        for kind in kinds
+        if stems & {name.removesuffix("s").replace("-", " ") for name in (kind.name, kind.plural, kind.family) if name}
+    ]
+
+
+def names_of(codes: Array, kinds: Sequence[Kind]) -> Array:
+    return np.asarray(np.array([kind.name for kind in kinds])[codes])
+
+
+def present_kinds(codes: Array, kinds: Sequence[Kind]) -> list[tuple[Kind, int]]:
+    """Those that occur, and how often."""
+    counts = np.bincount(codes, minlength=len(kinds)).tolist()
+    return [(kind, count) for kind, count in zip(kinds, counts, strict=True) if count]
+
+
+def tally(codes: Array, kinds: Sequence[Kind]) -> str:
+    """As in "3 minima, 1 saddle"."""
+    return ", ".join(counted(count, kind.name, kind.plural) for kind, count in present_kinds(codes, kinds))

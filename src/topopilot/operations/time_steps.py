@@ -1,0 +1,93 @@
+"""Some of the time steps of a series."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Annotated
+
+from pydantic import Field as Described
+
+from topopilot.data.base import counted
+from topopilot.data.fields import Field
+from topopilot.errors import BadParameter
+from topopilot.operations.preparing import Reshaping
+from topopilot.operations.windows import Unread, Windowed, unread
+from topopilot.workflow import parameters
+from topopilot.workflow.parameters import Meaning, Question, Saying, phrases
+from topopilot.workflow.types import DataType, Takes
+
+STEP_RANGE = r" ?(?:to|through|thru|until|\.\.|–|-) ?(?:step )?"
+_WHICH_STEPS = Question("which_steps", "Which time steps should I keep? Give the first and the last, counted from 0.")
+
+
+class PickSteps(Windowed, Reshaping):
+    """Keeps some time steps of a series, and counts them anew from 0. One step gives a single field."""
+
+    class Parameters(parameters.Parameters):
+        first: Annotated[
+            int,
+            Described(ge=-1, description="The first step to keep, counted from 0; -1 for the series' last."),
+            Meaning("number", words=("first step", "first time step"), question=_WHICH_STEPS),
+        ]
+        last: Annotated[
+            int,
+            Described(ge=-1, description="The last step to keep; the same as first for one step, and -1 for the end."),
+            Meaning("number", words=("last step", "last time step"), everything=-1, question=_WHICH_STEPS),
+        ]
+        stride: Annotated[
+            int,
+            Described(ge=1, description="2 keeps every second step."),
+            Meaning("number", words=("step stride", "time stride")),
+        ] = 1
+
+    params: Parameters
+    takes = (Takes((Field,), series=True),)
+    label = "choice of time steps"
+    is_subset = True
+    sayings = (
+        Saying(rf"(?:from )?(?:time ?)?steps? {{first}}{STEP_RANGE}{{last}}", alone=True),
+        Saying(
+            r"(?:only|just|pick|select) (?:the )?(?:time ?)?step {first}",
+            alone=True,
+            derive=lambda said: {**said, "last": said["first"]},
+        ),
+        Saying(r"(?:only|just|pick|select) the last (?:time ?)?step", {"first": -1, "last": -1}, alone=True),
+        Saying(r"every {stride}(?:nd|rd|th) (?:time ?)?step", {"first": 0, "last": -1}, alone=True),
+        Saying(r"every (?:other|second) (?:time ?)?step", {"first": 0, "last": -1, "stride": 2}, alone=True),
+        Saying(rf"(?:from )?{{first}}{STEP_RANGE}{{last}}"),
+    )
+    words = phrases("pick step, pick time step, pick the step, pick the time step, select step, select time step")
+
+    @classmethod
+    def question(cls, parameter: str, types: Sequence[DataType]) -> Question:
+        question = super().question(parameter, types)
+        return replace(question, text=f"{question.text} The series has {types[0].steps}.") if types else question
+
+    @classmethod
+    def reshaped(cls, given: DataType, params: Parameters) -> DataType:
+        count = len(_picked(given, params))
+        return replace(given, steps=count if count > 1 else None)
+
+    def unread(self, step: int) -> Unread:
+        return unread(self.inputs[0], self.input_step(step))
+
+    def input_step(self, step: int) -> int:
+        return _picked(self.inputs[0].type, self.params)[step]
+
+    def run(self, field: Field) -> Field:
+        steps = _picked(self.inputs[0].type, self.params)
+        several = f"{counted(len(steps), 'step')} from {steps[0]} to {steps[-1]}, now counted from 0"
+        return replace(field, remarks=(several if len(steps) > 1 else f"step {steps[0]}",))
+
+
+def _picked(given: DataType, params: PickSteps.Parameters) -> range:
+    total = given.steps or 1
+    for name, step in (("first", params.first), ("last", params.last)):
+        if step >= total:
+            raise BadParameter(name, f"{name} is {step}, but the steps run from 0 to {total - 1}.")
+    steps = range(params.first % total, params.last % total + 1, params.stride)
+    if not steps:
+        raise BadParameter("last", f"last is {params.last}, which comes before the first step, {steps.start}.")
+    return steps
+
+
+OPERATIONS = (PickSteps,)

@@ -96,6 +96,18 @@ def test_the_disk_keeps_the_latest_within_its_limit(tmp_path):
     assert disk.get("k39") and not disk.get("k0")
 
 
+def test_making_room_removes_no_file_of_the_users(tmp_path):
+    own = [tmp_path / name for name in ("run.npz", "notes.txt", ".settings")]
+    for file in own:
+        file.write_bytes(bytes(60_000))
+        os.utime(file, (0, 0))
+    disk = DiskCache(tmp_path, limit=100_000)
+    for number in range(40):
+        disk.put(f"k{number}", Findings(("x" * 9000,)))
+    assert all(file.exists() for file in own)
+    assert disk.get("k39") and not disk.get("k0")
+
+
 def test_memory_keeps_the_latest_within_its_limit():
     memory = MemoryCache(limit=30_000)
     for number in range(5):

@@ -2,7 +2,6 @@
 
 import os
 import pickle
-import time
 from collections import OrderedDict
 from contextlib import suppress
 from pathlib import Path
@@ -13,13 +12,14 @@ from typing import IO, Any
 import numpy as np
 
 from topopilot.data.base import Record
-from topopilot.formats.atomic import replacing
+from topopilot.formats.atomic import remove_abandoned, replacing
 from topopilot.workflow.records import arrays_in, from_arrays, to_arrays
 
 MEMORY_LIMIT = 512 * 2**20
 DISK_LIMIT = 2 * 2**30
 _ENTRY_OVERHEAD = 4096
-_ABANDONED_AFTER = 3600
+# The cache may be put in a folder that holds other things, and removes only files with this ending.
+_SUFFIX = ".topopilot.npz"
 
 
 class MemoryCache:
@@ -78,8 +78,11 @@ class DiskCache:
         self._folder, self._limit = folder, limit
         self._room = 0
 
+    def _path(self, key: str) -> Path:
+        return self._folder / f"{key}{_SUFFIX}"
+
     def get(self, key: str) -> Any:
-        path = self._folder / f"{key}.npz"
+        path = self._path(key)
         try:
             with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
                 result = from_arrays(arrays) if arrays["key"] == key else None
@@ -93,7 +96,7 @@ class DiskCache:
 
     def holds(self, key: str) -> bool:
         try:
-            os.utime(self._folder / f"{key}.npz")
+            os.utime(self._path(key))
         except OSError:
             return False
         return True
@@ -107,20 +110,18 @@ class DiskCache:
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             if size > self._room:
                 self._make_room(size)
-            with replacing(self._folder / f"{key}.npz") as draft:
+            with replacing(self._path(key)) as draft:
                 np.savez(draft, allow_pickle=False, **arrays)
             self._room -= size
 
     def _make_room(self, needed: int) -> None:
         """Drop the entries unused for longest, and what killed processes left half written."""
+        remove_abandoned(self._folder)
         entries = []
-        for path in self._folder.iterdir():
+        for path in self._folder.glob(f"*{_SUFFIX}"):
             with suppress(OSError):
                 status = path.stat()
-                if not path.name.startswith("."):
-                    entries.append((status.st_mtime_ns, status.st_size, path))
-                elif time.time() - status.st_mtime > _ABANDONED_AFTER:
-                    path.unlink()
+                entries.append((status.st_mtime_ns, status.st_size, path))
         free = self._limit - sum(size for _, size, _ in entries)
         # Other processes write here too, so look again after a tenth of the limit.
         self._room = max(needed, self._limit // 10)

@@ -142,3 +142,5 @@ def test_filtering_3d_saddles_by_persistence_counts_the_pairs_of_saddles(tmp_pat
     saddles = tp.ComputeCriticalPoints(noise, kinds=["saddles"])
     kept = tp.FilterPoints(saddles, min_persistence=0.1).compute()
     assert set(pairs.birth_vertex[pairs.persistence >= 0.1]) <= set(kept.vertices) != set()
+    after_another = tp.FilterPoints(tp.FilterPoints(saddles, above=-1), min_persistence=0.1).compute()
+    assert after_another.vertices.tolist() == kept.vertices.tolist()

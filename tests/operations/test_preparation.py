@@ -182,7 +182,7 @@ def test_atoms_come_through_every_step():
 @pytest.mark.parametrize(
     ("operation", "grid", "params", "message"),
     [
-        ("Crop", BLOCK, {}, "give a range"),
+        ("Crop", BLOCK, {}, "at least one of x, y, z"),
         ("Crop", BLOCK, {"y": (30, 40)}, "y runs from 8 to 20"),
         ("Crop", BLOCK, {"z": (-1, 1)}, "no whole cell"),
         ("Subsample", BLOCK, {"stride": 6}, "one sample across"),

@@ -16,7 +16,7 @@ def test_a_plug_ins_result_is_cached_until_any_of_its_modules_changes(study, mon
 
     def is_computed():
         said = []
-        executor._code_version.cache_clear()
+        executor.code_version.cache_clear()
         monkeypatch.setattr(executor, "_memory", MemoryCache())
         assert executor.Executor(said.append).at(node, 0).positions.tolist() == [[6, 6, 0]]
         return bool(said)

@@ -5,8 +5,8 @@ from contextlib import ExitStack
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
-from topopilot.topology.threads import usable_cores
 from topopilot.errors import presentable
+from topopilot.topology.threads import usable_cores
 from topopilot.workflow.room import memory_limit
 
 if TYPE_CHECKING:

@@ -229,3 +229,14 @@ def test_conversations_at_work_in_one_folder_never_take_the_same_name(study):
     assert names == [["picture-2.png", "script-2.py"], ["picture-1.png", "script-1.py"]]
     assert "gray" in (study / "out/script-1.py").read_text() and "magma" in (study / "out/script-2.py").read_text()
     assert len(list((study / "out").iterdir())) == 4
+
+
+@pytest.mark.parametrize("said", ["how many maxima does hills.vti have, simplified by 10%?", "peaks of hills.vti"])
+def test_stop_while_the_request_is_read_ends_a_figure_or_an_advice_too(study, said):
+    class Slow(Builtin):
+        def respond(self, gate):
+            conversation.stop()
+            return super().respond(gate)
+
+    with closing(Conversation(Slow(), study / "out", study)) as conversation:
+        assert conversation.say(said).text.startswith("Stopped")

@@ -20,7 +20,7 @@ from topopilot.agents.clients import connected, ollama_context
 from topopilot.agents.providers import PROVIDERS, Endpoint
 from topopilot.conversation.schemas import lean
 from topopilot.conversation.turn import Turn
-from topopilot.errors import Cancelled, TopoPilotError, Unavailable
+from topopilot.errors import TopoPilotError, Unavailable
 
 Form = TypeVar("Form", bound=BaseModel)
 Result = TypeVar("Result")
@@ -139,8 +139,7 @@ def until_stopped(work: Coroutine[Any, Any, Result], turn: Turn) -> Result:
     async def watched() -> Result:
         task = asyncio.create_task(work)
         while not (await asyncio.wait([task], timeout=0.05))[0]:
-            if turn.stopping.is_set():
-                raise Cancelled("Stopped.")
+            turn.end_if_stopped()
         return task.result()
 
     return asyncio.run(watched())

@@ -36,13 +36,14 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Model = Annotated[
     str,
     typer.Option(
+        metavar="NAME",
         envvar="TOPOPILOT_MODEL",
         help="What reads your requests: builtin, openai:NAME, anthropic:NAME, ollama:NAME or compatible:NAME.",
     ),
 ]
 BaseUrl = Annotated[str | None, typer.Option(metavar="URL", help="The model's address.")]
 Verifier = Annotated[
-    str | None, typer.Option(envvar="TOPOPILOT_VERIFIER", help="The model that reviews each plan, if it is another.")
+    str | None, typer.Option(metavar="NAME", envvar="TOPOPILOT_VERIFIER", help="The model that reviews each plan, if it is another.")
 ]
 Port = Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="The app's port; 0 picks a free one.")]
 NoBrowser = Annotated[bool, typer.Option("--no-browser", help="Print the app's address, but don't open it.")]
@@ -101,7 +102,7 @@ def chat(
 @app.command()
 def run(
     flow: Annotated[Path, typer.Argument(metavar="FLOW.json", parser=parse_path)],
-    more: Annotated[list[str] | None, typer.Argument(metavar="[INPUT]...", help="The same as --input.")] = None,
+    more: Annotated[list[str] | None, typer.Argument(metavar="INPUT", help="The same as --input.")] = None,
     export: Annotated[
         list[str] | None, typer.Option(metavar="ID=FILE", help="Write a node's data. Repeatable.")
     ] = None,
@@ -166,7 +167,7 @@ def mcp(
     ] = None,
     out: Annotated[Path | None, _path_option("DIR", "The folder for pictures and other files.")] = None,
     http: Annotated[bool, typer.Option("--http", help="Listen on loopback, with a token, and not on stdio.")] = False,
-    port: Annotated[int, typer.Option(min=0, max=65535, help="For --http; 0 picks one.")] = 8737,
+    port: Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="For --http; 0 picks one.")] = 8737,
     with_app: Annotated[bool, typer.Option("--app", help="Also show its work in the browser app.")] = False,
     app_port: Port = 0,
     no_browser: NoBrowser = False,
@@ -198,13 +199,13 @@ def mcp(
 def evaluate(
     suites: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="[SUITE.toml]...", help="By default, the built-in suite.", parser=parse_path),
+        typer.Argument(metavar="SUITE.toml", help="By default, the built-in suite.", parser=parse_path),
     ] = None,
     model: Model = "builtin",
     base_url: BaseUrl = None,
     verifier: Verifier = None,
-    trials: Annotated[int, typer.Option(min=1, help="How often each case is played.")] = 1,
-    tester: Annotated[str | None, typer.Option(help="A model that plays the user, who is otherwise scripted.")] = None,
+    trials: Annotated[int, typer.Option(min=1, metavar="N", help="How often each case is played.")] = 1,
+    tester: Annotated[str | None, typer.Option(metavar="NAME", help="A model that plays the user, who is otherwise scripted.")] = None,
     control: Annotated[bool, typer.Option("--control", help="Switch the safeguards off, for comparison.")] = False,
     only: Annotated[str, typer.Option(metavar="TEXT", help="Only cases with this in their id or group.")] = "",
     results: Annotated[Path | None, _path_option("FILE.jsonl", "Record each trial here, and resume from it.")] = None,

@@ -127,6 +127,7 @@ class Conversation:
         working = Working(said=text, by=by)
 
         def note(step: str) -> None:
+            self._now.end_if_stopped()  # A stop between two of the worker's calls reaches neither.
             working.steps = [*(old for old in working.steps if _topic(old) != _topic(step)), step][-_STEPS_KEPT:]
             progress(step)
             self._announce()
@@ -249,6 +250,7 @@ class Conversation:
         return self._conclude(answer, gate.messages)
 
     def _conclude(self, answer: Verdict, messages: Sequence[Message]) -> Reply:
+        self._now.end_if_stopped()
         if answer.questions:
             questions = tuple(self.advised(answer, self._now.progress).questions)
             self.transcript.pending = Pending(messages=tuple(messages), questions=questions, run=answer.run)
@@ -282,8 +284,6 @@ class Conversation:
         if run.asked:
             return self._answer(run.asked)
         workflow = from_document(run.workflow)
-        if self._now.stopping.is_set():
-            raise Cancelled("Stopped.")
         outcome = Outcome() if self._plan_only else self._perform(run, workflow)
         with self._one_change:
             if run.undoes:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from threading import Event
 
 from topopilot.conversation.transcript import Tokens
+from topopilot.errors import Cancelled
 from topopilot.workflow.executor import Progress, quiet
 
 
@@ -14,6 +15,10 @@ class Turn:
     progress: Progress = quiet
     stopping: Event = field(default_factory=Event)
     tokens: Tokens | None = None
+
+    def end_if_stopped(self) -> None:
+        if self.stopping.is_set():
+            raise Cancelled("Stopped.")
 
     def spend(self, read: int, written: int) -> None:
         so_far = self.tokens or Tokens()

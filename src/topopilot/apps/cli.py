@@ -43,7 +43,10 @@ Model = Annotated[
 ]
 BaseUrl = Annotated[str | None, typer.Option(metavar="URL", help="The model's address.")]
 Verifier = Annotated[
-    str | None, typer.Option(metavar="NAME", envvar="TOPOPILOT_VERIFIER", help="The model that reviews each plan, if it is another.")
+    str | None,
+    typer.Option(
+        metavar="NAME", envvar="TOPOPILOT_VERIFIER", help="The model that reviews each plan, if it is another."
+    ),
 ]
 Port = Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="The app's port; 0 picks a free one.")]
 NoBrowser = Annotated[bool, typer.Option("--no-browser", help="Print the app's address, but don't open it.")]
@@ -205,7 +208,9 @@ def evaluate(
     base_url: BaseUrl = None,
     verifier: Verifier = None,
     trials: Annotated[int, typer.Option(min=1, metavar="N", help="How often each case is played.")] = 1,
-    tester: Annotated[str | None, typer.Option(metavar="NAME", help="A model that plays the user, who is otherwise scripted.")] = None,
+    tester: Annotated[
+        str | None, typer.Option(metavar="NAME", help="A model that plays the user, who is otherwise scripted.")
+    ] = None,
     control: Annotated[bool, typer.Option("--control", help="Switch the safeguards off, for comparison.")] = False,
     only: Annotated[str, typer.Option(metavar="TEXT", help="Only cases with this in their id or group.")] = "",
     results: Annotated[Path | None, _path_option("FILE.jsonl", "Record each trial here, and resume from it.")] = None,

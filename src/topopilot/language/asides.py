@@ -8,9 +8,9 @@ from typing import Any
 from topopilot.language.syntax.text import Text
 from topopilot.language.vocabulary.grammar import Cue
 from topopilot.language.vocabulary.roles import Op, Role, all_slots
-from topopilot.language.words.numbers import value_of
+from topopilot.language.words.numbers import COUNT, value_of
 from topopilot.language.words.tokenizing import tokenize
-from topopilot.language.words.wording import COUNT, Wording
+from topopilot.language.words.wording import Wording
 from topopilot.operations.kinds import KIND_WORDS
 
 _PICTURE = (

@@ -52,6 +52,9 @@ def _merge_fields(request: list[Token], said: Sequence[Token]) -> None:
     kinds = [set(token.named(Role.LOADER)) for token in said if token.named(Role.LOADER)]
     if kinds and not set.intersection(*kinds):
         said = [token for token in said if not token.named(Role.LOADER)]
+    elif kinds and len({token.path for token in request if token.path}) == 1:
+        # The request's own words for the kind of field led to the question.
+        request[:] = [t for t in request if not t.named(Role.LOADER) or kinds[0] & set(t.named(Role.LOADER))]
     arrays = [token.array for token in said if token.array]
     holder = next((token for token in request if token.path and holds(token.path, *arrays)), None)
     if arrays:

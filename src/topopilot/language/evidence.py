@@ -13,7 +13,7 @@ from topopilot.language.words.sayings import find_sayings
 from topopilot.language.words.token import Token, quote
 from topopilot.render.colors import rgb
 
-_CHANGES = (Cue.BIGGER, Cue.SMALLER, Cue.LARGE, Cue.SMALL, Cue.DOUBLE, Cue.HALF, Cue.TIMES, Cue.SAME)
+_CHANGES = (Cue.BIGGER, Cue.SMALLER, Cue.LARGE, Cue.SMALL, Cue.DOUBLE, Cue.HALF, Cue.TIMES, Cue.SAME, Cue.REVERSED)
 
 
 def quoted(text: Text, words: str) -> list[Token]:

@@ -3,8 +3,8 @@
 import re
 from typing import Any
 
-from topopilot.language.words.numbers import DIGITS, value_of
-from topopilot.language.words.wording import COUNT, NUMBER, Wording
+from topopilot.language.words.numbers import COUNT, DIGITS, value_of
+from topopilot.language.words.wording import NUMBER, Wording
 
 _OPENER = (
     r"(?:what|which|where)(?:'s|s| is| are)?|list|name|tell me|how (?:high|low|long|big|large|deep|strong) (?:is|are)"

@@ -67,7 +67,8 @@ def read_question(message: str, folder: Path, paths: Sequence[str] = ()) -> Enqu
     conditions = take_conditions(wording)
     wording.take(r"(?<=are )left|(?<=is )left|in the picture|on (?:the )?screen|on show|do you see")
     tokens = tokenize(wording.rest, folder, paths)
-    if any(token.has(Cue.SHOW, Cue.MARK, Cue.SAVE, Cue.REMOVE) and token.word != "shown" for token in tokens):
+    orders = [token for token in tokens if token.has(Cue.SHOW, Cue.MARK, Cue.SAVE, Cue.REMOVE) or token.word == "add"]
+    if any(token.word != "shown" for token in orders):
         return None
     head = _head(tokens)
     if not head and query["ask"] not in ("parent", "thresholds") and not _refers_back(tokens):

@@ -29,6 +29,7 @@ from topopilot.language.planning.pointing import edit_by_pointing
 from topopilot.language.planning.preparing import Preparing
 from topopilot.language.planning.retargeting import retarget
 from topopilot.language.planning.settings import Settings, repeat_values
+from topopilot.language.planning.side_effects import doubt_side_effects
 from topopilot.language.planning.sources import Sources
 from topopilot.language.planning.targets import find_mentions
 from topopilot.language.planning.variants import lay_out_variants
@@ -37,7 +38,7 @@ from topopilot.language.standing import Standing
 from topopilot.language.syntax.text import Text
 from topopilot.language.vocabulary.grammar import Cue
 from topopilot.language.vocabulary.roles import Role, with_role
-from topopilot.language.words.token import Token, quote
+from topopilot.language.words.token import Token
 from topopilot.workflow.parameters import Question
 
 _WHICH_FILE = Question("path", "Which file or folder holds the data? A sample will do too, as in sample:terrain.")
@@ -60,14 +61,14 @@ class Understanding:
 def understand(text: Text, plan: Plan, standing: Standing, asked: Sequence[str] = ()) -> Understanding:
     """`asked` holds the topics that the message answers. Raises `Open` or `Refusal` where there can be no plan."""
     refuse_methods(text)
-    before, plan = plan.outline(), deepcopy(plan)
+    before, plan = plan, deepcopy(plan)
 
     # What the message speaks of. Each stage uses up words, so the order matters.
     saves = find_saves(text)
     adjustments = find_adjustments(text, plan)
     adjust_picture(text, plan, adjustments)
     colorings = find_colorings(text)
-    subjects = find_subjects(text)
+    subjects = find_subjects(text, has_picture=bool(plan.items))
     wants = find_wants(text, subjects, plan.descriptors)
     followers = attach_followers(text, wants)
     amounts = Amounts(text, expected_slots(text, wants, plan, asked))
@@ -101,9 +102,12 @@ def understand(text: Text, plan: Plan, standing: Standing, asked: Sequence[str] 
     apply_colors(draft, mentions, colorings)
     repeat_values(draft, standing, asked)
     join_inputs(plan)
-    _choose_step(text, amounts.step, plan)
+    if amounts.step:
+        _choose_step(text, plan, *amounts.step)
 
-    # What had no effect.
+    # What had no effect, or too much.
+    if not asked:
+        doubt_side_effects(text, before, plan, wants)
     for adjustment in adjustments:
         adjustment.token.used = any(step.operation is adjustment.step.operation for step in plan.steps)
     if amounts.pane_count not in (None, len(plan.panes)):
@@ -111,7 +115,7 @@ def understand(text: Text, plan: Plan, standing: Standing, asked: Sequence[str] 
     for save in saves:
         save.items = [item for want in wants if want.token in save.tokens for item in want.items]
     asks_again = (wants or subjects) and text.having(*_ASKING)
-    understood = bool(settings or saves or colorings or followers or asks_again) or plan.outline() != before
+    understood = bool(settings or saves or colorings or followers or asks_again) or plan.outline() != before.outline()
     return Understanding(plan, saves, text.doubts, leftovers(text, plan, draft.old, settings), understood, guessed)
 
 
@@ -132,8 +136,8 @@ def _styled(
     return [*(coloring.target for coloring in colorings if coloring.target), *pointing]
 
 
-def _choose_step(text: Text, number: Token | None, plan: Plan) -> None:
-    if number and number.number:
-        plan.step = int(number.number.value)
-        if plan.has_followers or not any(given.steps for given in plan.field_types):
-            text.doubt(f"I took {quote(text.before(number), number)!r} to be the step on show")
+def _choose_step(text: Text, plan: Plan, step: int, words: str) -> None:
+    lengths = [given.steps for given in plan.field_types if given.steps]
+    plan.step = min(lengths, default=1) - 1 if step == -1 else step
+    if plan.has_followers or not lengths:
+        text.doubt(f"I took {words!r} to be the step on show")

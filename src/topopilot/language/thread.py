@@ -35,9 +35,10 @@ def understand_thread(thread: Sequence[Said], plan: Plan, standing: Standing, fo
 
 
 def _understand(thread: Sequence[Said], plan: Plan, standing: Standing, folder: Path, asides: bool) -> Understanding:
-    named = [token.path for message, _ in thread for token in tokenize(message, folder) if token.path]
+    first_look = [token for message, _ in thread for token in tokenize(message, folder)]
+    named = [token.path for token in first_look if token.path]
     in_use = [step.operation for step in plan.steps]
-    in_use += [op for message, _ in thread for token in tokenize(message, folder) for op in token.named(*Role)]
+    in_use += [operation for token in first_look if not token.doubtful for operation in token.named(*Role)]
     request, *answers = (tokenize(message, folder, [*reversed(named), *plan.paths], in_use) for message, _ in thread)
     answers = [_bare_value(*said) or answer for said, answer in zip(thread[1:], answers, strict=True)]
     topics = [asked for _, asked in thread[1:]]

@@ -31,11 +31,22 @@ _SPOKEN = {
     "cos|cosine": "cos(f)",
     "sin|sine": "sin(f)",
 }
+_IT = "(?:it|the field|the values)"
 _WHICH = Question(
     "expression",
     "Which formula? Write f for the field, and x, y and z for the coordinates.",
     (("log(f)", "the natural logarithm"), ("abs(f)", "the size, whatever the sign"), ("f**2", "the square")),
 )
+
+
+def _spoken(name: str) -> str:
+    """ "The log of" anything but a number, or "take the log"."""
+    return rf"(?:{name})(?= of (?![\d.]+(?:[\s,]|$)))|take (?:the|its) (?:{name})(?= ?(?:[,.;!?]|and |first|$))"
+
+
+def _arithmetic(pattern: str, sign: str) -> Saying:
+    """Only a hint, since "it" may be a threshold or a radius."""
+    return Saying(pattern, hints=True, derive=lambda said: {"expression": f"f {sign} {said['number']}"})
 
 
 def _readable(text: str) -> str:
@@ -67,9 +78,13 @@ class Calculate(Operation):
     label = "formula"
     stored = False
     words = phrases("formula, expression")
-    sayings = tuple(
-        Saying(rf"(?:{name})(?= of (?![\d.]+(?:[\s,]|$)))", {"expression": text}, alone=True)
-        for name, text in _SPOKEN.items()
+    sayings = (
+        *(Saying(_spoken(name), {"expression": text}, alone=True) for name, text in _SPOKEN.items()),
+        Saying(rf"square {_IT}", {"expression": "f**2"}, alone=True),
+        _arithmetic(rf"multiply {_IT} by {{number}}", "*"),
+        _arithmetic(rf"divide {_IT} by {{number}}", "/"),
+        _arithmetic(rf"add {{number}} to {_IT}", "+"),
+        _arithmetic(rf"subtract {{number}} from {_IT}", "-"),
     )
 
     @classmethod

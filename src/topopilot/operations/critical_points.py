@@ -19,7 +19,7 @@ from topopilot.operations.simplification import ASK_TO_SIMPLIFY, noise_advice, u
 from topopilot.topology import scalar
 from topopilot.workflow import parameters
 from topopilot.workflow.node import Node, Operation, Results, Values
-from topopilot.workflow.parameters import Meaning, Question
+from topopilot.workflow.parameters import Meaning, Question, phrases
 from topopilot.workflow.types import IN_BLOCKS, DataType
 
 Wanted = Literal["minima", "saddles", "1-saddles", "2-saddles", "maxima"]
@@ -75,7 +75,10 @@ class ComputeCriticalPoints(Operation):
         pair_saddles: Annotated[
             bool,
             Field(description="In 3D, also give the persistence of saddle-saddle pairs, which takes longer."),
-            Meaning("choice", choices={True: ("with saddle persistence", "with the persistence of every saddle")}),
+            Meaning(
+                "choice",
+                choices={True: phrases("saddle persistence, saddle saddle persistence, persistence of every saddle")},
+            ),
         ] = False
 
     params: Parameters

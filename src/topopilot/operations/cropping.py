@@ -34,9 +34,9 @@ def _range_along(axis: str) -> tuple[object, ...]:
 def _ranges(axis: str, names: str) -> tuple[Saying, ...]:
     pair = f"{{{axis}}}°?{_TO}{{{axis}}}°?"
     return (
-        Saying(rf"(?:{names})s?(?: range)? ?(?:from|between|in|of|=|:)? ?[\[(]?{pair}[\])]?"),
-        Saying(rf"(?:from |between )?{pair} (?:in|along) (?:{names})"),
-        Saying(rf"{{{axis}}} ?<=? ?(?:{names}) ?<=? ?{{{axis}}}"),
+        Saying(rf"(?:{names})s?(?: range)? ?(?:from|between|in|of|to|=|:)? ?[\[(]?{pair}[\])]?", hints=True),
+        Saying(rf"(?:from |between )?{pair} (?:in|along) (?:{names})", hints=True),
+        Saying(rf"{{{axis}}} ?<=? ?(?:{names}) ?<=? ?{{{axis}}}", hints=True),
     )
 
 
@@ -54,8 +54,17 @@ class Crop(Subset):
 
     params: Parameters
     label = "crop"
-    sayings = (*_ranges("x", "x|longitude|lon"), *_ranges("y", "y|latitude|lat"), *_ranges("z", "z|depth|height|level"))
-    words = phrases("crop, cropped, cropping, subregion, sub region, subvolume, sub volume, region of interest, roi")
+    sayings = (
+        *_ranges("x", "x|longitude|lon"),
+        *_ranges("y", "y|latitude|lat"),
+        *_ranges("z", "z"),
+        # Unless there is a crop, these words are likelier to be about the field's values.
+        *(replace(saying, hints=False) for saying in _ranges("z", "depth|height|level")),
+    )
+    words = phrases("""
+        crop, cropped, cropping, subregion, sub region, subvolume, sub volume, region of interest, roi, trim,
+        cut it down
+    """)
 
     @classmethod
     def question(cls, parameter: str, types: Sequence[DataType]) -> Question:

@@ -80,6 +80,7 @@ class EmbedCurves(Embedding):
         colors: Annotated[
             Colors,
             Field(description="A colour for 'all', or for incoming, outgoing, descending or ascending lines."),
+            Meaning("colors", choices={name: (name,) for name in ("incoming", "outgoing", "descending", "ascending")}),
         ] = {}
 
     params: Parameters

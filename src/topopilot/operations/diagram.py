@@ -23,6 +23,7 @@ from topopilot.workflow.parameters import Meaning, Saying, phrases
 from topopilot.workflow.types import DataType, Takes
 
 _COLORS = ("#2166d9", "#ff9500", "#e01f26", "#333333", "#1a9850")
+_LOOPS, _EVERY_DIMENSION = "saddle[-– ]saddle", {"dimensions": (0, 1, 2)}
 _USUAL_BALL, _USUAL_TUBE = 0.008, 0.0012
 
 
@@ -54,8 +55,12 @@ class ComputePersistenceDiagram(Operation):
         births and deaths, persistence dgm, dgm
     """)
     sayings = (
-        Saying(r"(?:with|including|plus) (?:the |its )?saddle[-– ]saddle pairs", {"dimensions": (0, 1, 2)}),
-        Saying(r"saddle[-– ]saddle (?:persistence )?(?:pairs?|diagram)", {"dimensions": (1,)}, alone=True),
+        Saying(
+            rf"(?:with|including|include|plus|add|and|also(?: show)?) (?:the |its )?{_LOOPS} pairs", _EVERY_DIMENSION
+        ),
+        Saying(rf"{_LOOPS} pairs,? (?:too|as well)", _EVERY_DIMENSION),
+        Saying(rf"{_LOOPS} (?:persistence )?(?:pairs?|diagram)", {"dimensions": (1,)}, alone=True),
+        Saying(r"H_?(?P<n>[012])", derive=lambda said: {"dimensions": (int(said["n"]),)}),
     )
     guardrails = (SIMPLIFY_IF_IN_FORCE,)
 

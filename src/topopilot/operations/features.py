@@ -32,13 +32,16 @@ _WHICH = Question(
 _NOT_BADER = "the integrals are sums over grid points, and not Bader charges"
 
 
-def _ways_to_ask(*owners: str) -> tuple[str, ...]:
-    forms = phrases("""
-        {} region, {} segmentation, segmentation by {}, segment by {}, segmented by {}, region by {},
-        region of each {}, region around each {}, region around the {}, region of the {}, {} table, table of {},
-        table of the {}
-    """)
-    return tuple(form.format(owner) for owner in owners for form in forms)
+def _ways_by(plural: str, singular: str) -> tuple[str, ...]:
+    by = phrases("{} region, {} segmentation, segmentation by {}, segment by {}, segmented by {}")
+    each = phrases("region of each {}, region around each {}, region per {}")
+    return (*(form.format(plural) for form in by), *(form.format(singular) for form in each))
+
+
+def _ways_to_ask(owner: str) -> tuple[str, ...]:
+    """Unlike "a table of the maxima", "a table of the peaks" asks for their sizes."""
+    forms = phrases("region by {}, region around the {}, region of the {}, {} table, table of {}, table of the {}")
+    return (*_ways_by(owner, owner), *(form.format(owner) for form in forms))
 
 
 def _branches(*trees: str) -> tuple[str, ...]:
@@ -61,11 +64,13 @@ class ComputeFeatureRegions(Operation):
             Meaning(
                 "choice",
                 names={
-                    "peak": (*_ways_to_ask("peak"), *_ways_to_ask("maxima")[:5], "descending manifold"),
+                    "peak": (*_ways_to_ask("peak"), *_ways_by("maxima", "maximum"), "descending manifold"),
                     "basin": (
                         *_ways_to_ask("basin"),
-                        *_ways_to_ask("minima")[:5],
+                        *_ways_by("minima", "minimum"),
                         *phrases("basins, watershed, watershed segmentation, catchment, ascending manifold"),
+                        *phrases("watershed basin, catchment basin, drainage basin"),
+                        *(f"{noun} of each minimum" for noun in ("basin", "catchment basin", "drainage basin")),
                     ),
                     "peak-branch": ("peak branch", *_branches("split tree")),
                     "basin-branch": ("basin branch", *_branches("join tree")),

@@ -24,7 +24,7 @@ _WHICH = Question(
 _OF_SCALARS = ("above", "below", "min_persistence", "top")
 _NOUNS = "maxima|minima|peaks|saddles|points|extrema|valleys|dips|sinks|sources|centers|wedges|trisectors|those|ones"
 _AFTER_NOUN = "(?:" + "|".join(f"(?<={noun} )" for noun in _NOUNS.split("|")) + ")"
-_BEFORE_NOUN = r"(?= (?:local )?(?:maxima|minima|peaks|valleys|dips|(?:[12]-)?saddles|critical points))"
+_RANKED = r"(?= (?:local )?(?:maxima|minima|peaks|valleys|dips|(?:[12]-)?saddles|critical points)|(?: ones)?\.?$)"
 _VALUE = rf"(?:(?:with|whose) (?:a )?values? (?:is |are )?|{_AFTER_NOUN}(?:that are |which are )?)"
 _NO_THRESHOLD = r"(?! ?(?:percent|per cent|pct|%|(?:in |of )?(?:the )?(?:persistence|prominence|range|threshold)))"
 _BOX = "(?:(?:,? and |, | )?{axis} (?:is )?(?:from |between |in )?{{{axis}}} (?:to|and) {{{axis}}})?"
@@ -85,14 +85,17 @@ class FilterPoints(Operation):
             + "".join(_BOX.format(axis=axis) for axis in "xyz"),
             alone=True,
         ),
-        Saying(rf"(?:top )?{{top}} (?:highest|tallest){_BEFORE_NOUN}", {"rank": "highest"}, alone=True),
-        Saying(rf"(?:top )?{{top}} (?:lowest|deepest){_BEFORE_NOUN}", {"rank": "lowest"}, alone=True),
+        Saying(rf"(?:top )?{{top}} (?:highest|tallest){_RANKED}", {"rank": "highest"}, alone=True),
+        Saying(rf"(?:top )?{{top}} (?:lowest|deepest){_RANKED}", {"rank": "lowest"}, alone=True),
         Saying(
-            rf"(?:top )?{{top}} (?:strongest|most persistent|most prominent){_BEFORE_NOUN}",
+            rf"(?:top )?{{top}} (?:strongest|most persistent|most prominent){_RANKED}",
             {"rank": "persistence"},
             alone=True,
         ),
         Saying(r"top {top}(?= (?:maxima|peaks))", {"rank": "highest"}, alone=True),
+        Saying(r"top {top}"),
+        Saying(rf"with (?:a )?values? over {{above}}{_NO_THRESHOLD}", alone=True),
+        Saying(rf"with (?:a )?values? under {{below}}{_NO_THRESHOLD}", alone=True),
     )
 
     @classmethod

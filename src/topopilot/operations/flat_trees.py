@@ -29,12 +29,12 @@ class FlattenTree(Operation):
     label = "flat layout"
     words = phrases("""
         flat drawing, flat layout, flat, flatten, flattened, planar, planar layout, dendrogram, flat picture,
-        branch decomposition, flat view
+        branch decomposition, flat view, flat diagram, flat 2d diagram, lay it out flat, laid out flat
     """)
 
     def run(self, tree: MergeTree) -> FlatTree:
         lower, upper = tree.arcs.T
-        rises = len(np.unique(lower)) == len(lower)
+        rises = np.bincount(lower).max(initial=0) <= 1
         parents = np.full(len(tree.vertices), -1)
         parents[lower if rises else upper] = upper if rises else lower
         ages = np.argsort(np.lexsort((tree.vertices, tree.values)))

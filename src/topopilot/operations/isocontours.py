@@ -32,7 +32,7 @@ _WORDS = phrases("""
     isocontour, iso contour, contour, contour line, contour plot, contour map, contouring, isoline, iso line,
     isosurface, iso surface, level set, level curve, level surface, isobar, isotherm, contour surface,
     surface of equal value, line of equal value, shell, level line, contour level, contour value, isovalue,
-    iso value, isolevel, iso level
+    iso value, isolevel, iso level, surface where, line where, curve where
 """)
 _COUNTED = phrases("level, line, surface, evenly spaced, equally spaced, evenly spread")
 
@@ -56,7 +56,7 @@ class ComputeIsocontours(Operation):
             Meaning(
                 "numbers",
                 words=phrases("""
-                    isovalue, iso value, isolevel, iso level, iso, level, contour level, contour value
+                    isovalue, iso value, isolevel, iso level, iso, level, contour level, contour value, equals
                 """),
                 unit="value",
                 question=_WHERE,

@@ -86,8 +86,12 @@ _PERIODIC = (
     r"(?:periodic(?:al|ity| (?:boundar(?:y|ies)|borders?|bcs?)(?: conditions)?)?|wrap(?:s|ped|ping)?(?: a?round)?)"
 )
 _AXES = r"(?P<periodic>[xyz](?:(?:, ?| and | & |, and |/| )[xyz])*)(?:[ -](?:direction|axis|axe)s?)?"
+_ALL_ROUND = {"periodic": ("x", "y", "z")}
 SAYINGS = (
-    Saying(r"(?:not |non-?|a)periodic|no periodicity", {"periodic": ()}),
+    Saying(r"(?:not |non-?|a)periodic|(?:no|without(?: the)?) periodicity", {"periodic": ()}),
+    Saying(rf"{_PERIODIC} (?:in|along|on) (?:all|every) (?:three )?(?:direction|axis|axe|side)s?", _ALL_ROUND),
+    Saying(r"(?:fully|triply) periodic", _ALL_ROUND),
+    Saying(r"periodic(?: boundar(?:y conditions|ies))?", _ALL_ROUND, hints=True),
     Saying(
         rf"{_PERIODIC}(?: (?:in|along|on))?(?: the| both)?(?: directions?| axis| axes)? {_AXES}", derive=_axes_named
     ),

@@ -255,6 +255,8 @@ def wrapped(grid: Domain, axes: Sequence[str] | None) -> Domain:
         return grid
     if axes is None:
         return grid
+    if len(set(axes)) == 3:  # All round, which for a flat grid is along its own two.
+        axes = ["xyz"[axis] for axis in grid.lattice.axes]
     if short := [axis for axis in axes if grid.shape["xyz".index(axis)] < 3]:
         raise BadParameter("periodic", f"The grid has fewer than 3 samples along {short[0]}, so it can't be periodic.")
     return replace(grid, periodic=("x" in axes, "y" in axes, "z" in axes))

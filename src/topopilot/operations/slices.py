@@ -76,7 +76,11 @@ class Slice(Reshaping):
     params: Parameters
     label = "slice"
     sayings = (
-        Saying(r"(?:at )?(?P<axis>(?-i:[xyz])) ?= ?{position}"),
+        Saying(r"(?:at |the )?(?P<axis>(?-i:[xyz])) ?= ?{position}", hints=True),
+        Saying(r"(?:at |in |on )?the plane (?:at )?(?P<axis>(?-i:[xyz])) ?= ?{position}", alone=True),
+        Saying(r"(?:at |in |on )?the (?P<axis>(?-i:[xyz])) ?= ?{position} plane", alone=True),
+        Saying(r"(?P<axis>(?-i:[xyz]))[ -]layer (?:index )?{index}", alone=True),
+        Saying(r"horizontal(?= (?:slice|cross[ -]section|cut|plane))", {"axis": "z"}),
         Saying(r"at (?P<axis>(?-i:[xyz])) {position}"),
         Saying(r"(?:at )?(?:level|height|depth) {position}", {"axis": "z"}),
         Saying(r"(?:at |on )?the {position} ?(?:hPa|mb|mbar|Pa|m|km)? level", {"axis": "z"}, alone=True),
@@ -85,7 +89,7 @@ class Slice(Reshaping):
             r"(?:(?:along|across|in|normal to|perpendicular to|through) )?(?:the )?(?P<axis>(?-i:[xyz]))(?:[ -]axis)?"
         ),
     )
-    words = phrases("slice, sliced, slicing, cross section, cut plane, cutting plane")
+    words = phrases("slice, sliced, slicing, cross section, cut plane, cutting plane, cut through")
 
     @classmethod
     def question(cls, parameter: str, types: Sequence[DataType]) -> Question:

@@ -52,7 +52,10 @@ class Smooth(Preparation):
     params: Parameters
     label = "smoothing"
     working_bytes = 48
-    sayings = (Saying(r"{sigma} (?:grid )?(?:cell|voxel|pixel|point|sample)s?", {"in_cells": True}),)
+    sayings = (
+        Saying(r"{sigma} (?:grid )?(?:cell|voxel|pixel|point|sample)s?", {"in_cells": True}),
+        Saying(r"(?:standard deviation|std(?: dev)?) (?:of )?{sigma}"),
+    )
     stored = True
     words = phrases("""
         smooth, smoothed, smoothing, blur, blurred, blurring, gaussian, gaussian blur, gaussian filter,

@@ -11,12 +11,13 @@ from pydantic import Field as Described
 from topopilot.data.mesh import Domain, Mesh
 from topopilot.errors import BadParameter, Impossible
 from topopilot.operations.preparing import part_of, rows_at
-from topopilot.operations.subsets import Part, Subset
+from topopilot.operations.subsets import Part, Subset, every_nth
 from topopilot.workflow import parameters
 from topopilot.workflow.node import Relief, Values
 from topopilot.workflow.parameters import Meaning, Question, Saying, phrases
 from topopilot.workflow.types import DataType
 
+_SAMPLE = "(?:grid )?(?:point|sample|voxel|pixel)"
 _HOW_SPARSE = Question(
     "stride",
     "How sparsely should I sample? Features smaller than the stride can be lost.",
@@ -38,8 +39,9 @@ class Subsample(Subset):
     label = "subsample"
     sayings = (
         Saying(r"by a factor of {stride}"),
-        Saying(r"every {stride}(?:nd|rd|th) (?:grid )?(?:point|sample|voxel|pixel)", alone=True),
-        Saying(r"every (?:other|second) (?:grid )?(?:point|sample|voxel|pixel)", {"stride": 2}, alone=True),
+        Saying(r"(?<!step )(?<!time )(?:a )?stride (?:of )?{stride}", hints=True),
+        *every_nth(f" {_SAMPLE}", alone=True),
+        *every_nth(""),
     )
     words = phrases("""
         subsample, subsampled, subsampling, sub sample, downsample, downsampled, downsampling, down sample, decimate,

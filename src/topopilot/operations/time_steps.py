@@ -10,12 +10,14 @@ from topopilot.data.base import counted
 from topopilot.data.fields import Field
 from topopilot.errors import BadParameter
 from topopilot.operations.preparing import Reshaping
+from topopilot.operations.subsets import every_nth
 from topopilot.operations.windows import Unread, Windowed, unread
 from topopilot.workflow import parameters
 from topopilot.workflow.parameters import Meaning, Question, Saying, phrases
 from topopilot.workflow.types import DataType, Takes
 
-STEP_RANGE = r" ?(?:to|through|thru|until|\.\.|–|-) ?(?:step )?"
+STEP = r"(?:(?:time ?)?step|frame|snapshot)"
+STEP_RANGE = rf" ?(?:to|through|thru|until|\.\.|–|-) ?(?:{STEP} )?"
 _WHICH_STEPS = Question("which_steps", "Which time steps should I keep? Give the first and the last, counted from 0.")
 
 
@@ -44,15 +46,14 @@ class PickSteps(Windowed, Reshaping):
     label = "choice of time steps"
     is_subset = True
     sayings = (
-        Saying(rf"(?:from )?(?:time ?)?steps? {{first}}{STEP_RANGE}{{last}}", alone=True),
+        Saying(rf"(?:from )?{STEP}s? {{first}}{STEP_RANGE}{{last}}", alone=True),
         Saying(
-            r"(?:only|just|pick|select) (?:the )?(?:time ?)?step {first}",
+            rf"(?:only|just|pick|select) (?:the )?{STEP} {{first}}",
             alone=True,
             derive=lambda said: {**said, "last": said["first"]},
         ),
-        Saying(r"(?:only|just|pick|select) the last (?:time ?)?step", {"first": -1, "last": -1}, alone=True),
-        Saying(r"every {stride}(?:nd|rd|th) (?:time ?)?step", {"first": 0, "last": -1}, alone=True),
-        Saying(r"every (?:other|second) (?:time ?)?step", {"first": 0, "last": -1, "stride": 2}, alone=True),
+        Saying(rf"(?:only|just|pick|select) the last {STEP}", {"first": -1, "last": -1}, alone=True),
+        *every_nth(f" {STEP}", {"first": 0, "last": -1}, alone=True),
         Saying(rf"(?:from )?{{first}}{STEP_RANGE}{{last}}"),
     )
     words = phrases("pick step, pick time step, pick the step, pick the time step, select step, select time step")

@@ -16,7 +16,7 @@ from topopilot.errors import BadParameter
 from topopilot.operations.calculus import require_metric
 from topopilot.operations.looks import BALL_SIZE, Colors, Radius, automatic_radius, check_color_keys, chosen_color
 from topopilot.operations.points import doubtful
-from topopilot.operations.time_steps import STEP_RANGE
+from topopilot.operations.time_steps import STEP, STEP_RANGE
 from topopilot.render.colors import distinct_colors, rgb
 from topopilot.topology.complexes import Array
 from topopilot.workflow import parameters
@@ -104,7 +104,7 @@ class TrackPoints(SeriesOperation):
     label = "tracks"
     sayings = (
         Saying(
-            rf"(?:from )?(?:time ?)?(?:step|frame)s? {{start}}{STEP_RANGE}{{last}}",
+            rf"(?:from )?{STEP}s? {{start}}{STEP_RANGE}{{last}}",
             derive=lambda said: {"start": said["start"], "steps": said["last"] - said["start"] + 1},
         ),
     )

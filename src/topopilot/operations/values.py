@@ -23,6 +23,12 @@ from topopilot.workflow.parameters import Conflict, Meaning, Question, Saying, p
 _WHICH = Question(
     "mask", "Which values should I leave out? Say 'below', 'above' or 'equal to' a value in the data's units."
 )
+_ALL = r"(?:(?:all |the )?values?|everything|anything)"
+_BOUNDS = (
+    r"(?:below|under|(?:less|lower|smaller) than|<) ?{below}",
+    r"(?:above|over|(?:greater|higher|larger|more) than|>) ?{above}",
+    r"(?:equal to|=) ?{equal}",
+)
 
 
 def _bound(relation: str) -> tuple[object, ...]:
@@ -53,13 +59,14 @@ class MaskByValue(Preparation):
     params: Parameters
     label = "mask"
     sayings = (
-        Saying(r"(?:out )?(?:(?:all |the )?values? |everything |anything )?(?:below|under|less than|<) ?{below}"),
-        Saying(r"(?:out )?(?:(?:all |the )?values? |everything |anything )?(?:above|over|greater than|>) ?{above}"),
-        Saying(r"(?:out )?(?:(?:all |the )?values? )?(?:equal to|=) ?{equal}"),
+        *(Saying(rf"(?:out )?(?:{_ALL} )?{bound}") for bound in _BOUNDS),
+        *(Saying(rf"hide {_ALL} {bound}(?! persistence)", hints=True) for bound in _BOUNDS),
+        Saying(r"(?:all |the )?negative values", {"below": 0}),
+        Saying(r"keep(?:ing)? only (?:the )?values between {below} and {above}", hints=True),
         Saying(r"treat(?:ing)? {equal} as missing", alone=True),
         Saying(r"{equal} (?:is|means) (?:missing|the fill value|no data)", alone=True),
     )
-    words = phrases("mask, masked, masking, mask out, masked out")
+    words = phrases("mask, masked, masking, mask out, masked out, blank, blank out")
 
     def run(self, field: Field) -> Field:
         levels = field.levels()
@@ -88,8 +95,8 @@ class FillGaps(Preparation):
         *phrases("gap filling, gap filled, inpaint, inpainting"),
         *(
             f"{verb} {article}{noun}"
-            for verb in ("fill", "fill in", "filling")
-            for article in ("", "the ")
+            for verb in ("fill", "fill in", "patch", "interpolate across", "interpolate over")
+            for article in ("", "the ", "those ", "any ")
             for noun in ("gap", "hole", "missing value", "missing point", "missing data", "nan")
         ),
     )
@@ -120,7 +127,10 @@ class Normalize(Preparation):
     """
 
     label = "normalisation"
-    words = phrases("normalize, normalise, normalizing, normalising, normalization, normalisation")
+    words = phrases("""
+        normalize, normalise, normalizing, normalising, normalization, normalisation, min max normalize,
+        min max normalise, min max scale
+    """)
 
     def needs(self) -> tuple[Node, ...]:
         return *self.inputs, spread_of(self.inputs[0])

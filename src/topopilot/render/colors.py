@@ -74,11 +74,11 @@ def _phrases() -> dict[str, str]:
     for phrase, name in (names | _NICKNAMES).items():
         spaced = phrase.replace("_", " ")
         phrases |= dict.fromkeys((phrase, spaced, spaced.replace(" ", "-")), name)
-        phrases |= dict.fromkeys((f"{phrase}_r", f"reversed {spaced}", f"{spaced} reversed"), _reversed(name))
+        phrases |= dict.fromkeys((f"{phrase}_r", f"reversed {spaced}", f"{spaced} reversed"), reversed_colormap(name))
     return phrases
 
 
-def _reversed(name: str) -> str:
+def reversed_colormap(name: str) -> str:
     return name.removesuffix("_r") if name.endswith("_r") else f"{name}_r"
 
 
@@ -105,7 +105,7 @@ def color_table(colormap: str) -> Array:
 
     name = canonical_colormap(colormap)
     if name.endswith("_r"):
-        table = color_table(_reversed(name))[::-1]
+        table = color_table(reversed_colormap(name))[::-1]
     elif name == "extended_kindlmann":
         table = _extended_kindlmann()
     else:

@@ -5,7 +5,15 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    TypeAdapter,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from topopilot.data.mesh import Domain
 from topopilot.errors import BadParameter
@@ -62,11 +70,13 @@ class Saying:
     `pattern` is a regular expression, matched in any case. `{name}` in it is a number for that parameter (twice: a
     pair), and a named group is text for one. `values` come with every match, and `derive` may then rework them all.
     It counts where the operation is named or in use, or anywhere if it is enough `alone` to ask for the operation.
+    One that only `hints` at the operation counts anywhere too, but unless that is named or in use, it takes a yes.
     """
 
     pattern: str
     values: Mapping[str, Any] = field(default_factory=dict)
     alone: bool = False
+    hints: bool = False
     derive: Callable[[dict[str, Any]], dict[str, Any]] = dict
 
 
@@ -81,6 +91,13 @@ class Parameters(BaseModel):
     """Parameters of which the user must give exactly one."""
     any_of: ClassVar[tuple[str, ...]] = ()
     """Parameters of which the user must give at least one."""
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _truth_is_no_number(cls, value: Any, info: ValidationInfo) -> Any:
+        if isinstance(value, bool) and cls.model_fields[str(info.field_name)].annotation is not bool:
+            raise ValueError("it isn't a matter of yes or no")
+        return value
 
     @model_validator(mode="after")
     def _alternatives_are_met(self) -> Self:

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 
 from topopilot.language.mentions.changes import find_changes, find_factors
+from topopilot.language.mentions.odd_numbers import check_numbers
 from topopilot.language.mentions.runs import Run, Setting, find_runs, fraction_slots
 from topopilot.language.syntax.text import EDGE, Text
 from topopilot.language.vocabulary.grammar import Cue
 from topopilot.language.vocabulary.roles import Role, Slot, all_slots
 from topopilot.language.words.numbers import Number
-from topopilot.language.words.token import Token
+from topopilot.language.words.token import Token, quote
 
 _NEAR = 2
 _LEAD_INS = (
@@ -29,6 +30,17 @@ def _fitting(slots: Sequence[Slot], number: Number) -> list[Slot]:
     return others if others and number.is_whole and number.value > 1 else fitting
 
 
+def _named_step(text: Text) -> tuple[int, str] | None:
+    """ "The last frame", unless it ends a span, as in "track up to the last frame"."""
+    for word in text.having(Cue.FIRST, Cue.LAST):
+        noun = text.adjacent(word)
+        is_a_step = any(slot in _countable() for slot in noun.senses.counts) and not noun.is_plural
+        if is_a_step and word.word in ("first", "last", "final") and not text.naming(Role.FOLLOWER):
+            word.used = noun.used = True
+            return 0 if word.has(Cue.FIRST) else -1, quote(word, noun)
+    return None
+
+
 class Amounts:
     """`expected` are the slots that a number with no word of its own may be for, in groups from the likeliest."""
 
@@ -36,9 +48,11 @@ class Amounts:
         self._text, self._expected = text, expected
         self.runs = find_runs(text)
         self.settings: list[Setting] = []
-        self.step: Token | None = None
+        self.step: tuple[int, str] | None = _named_step(text)
+        """The time step to show, with -1 for the last, and the words for it."""
         self.pane_count: int | None = None
         factors = find_factors(text)
+        check_numbers(text)
         for token in text:
             if token.number and not token.used and not token.negated and not self._is_ruled_out(token):
                 self._place(token)
@@ -118,6 +132,7 @@ class Amounts:
 
     def _place_ordinal(self, token: Token) -> bool:
         """As in "start at step 3" and "show step 3". In "figure 3", the number sets nothing."""
+        assert token.number
         before, after = self._text.before(token), self._text.after(token)
         if before.senses.counts and not before.is_plural and not before.cued:
             token.used = before.used = True
@@ -125,7 +140,7 @@ class Amounts:
                 run.numbers.append(token)
                 self._add(run.slots, token, *run.tokens)
             else:
-                self.step = token
+                self.step = int(token.number.value), quote(before, token)
         elif (label := self._text.adjacent(token, -1)).has(Cue.LABEL) and token.text.isdigit():
             token.used = not (label.senses.slots or after.cued or after.senses.counts)
         return token.used
@@ -245,7 +260,8 @@ class Amounts:
             if skipping and text.before(token).has(Cue.FIRST):
                 self.settings.append(Setting(skipping, [token, *words], int(value)))
             elif text.phrase_has(token, Cue.REMOVE) and not sets_something:
-                self.settings.append(Setting(list(all_slots("numbers")), [token, *words], (value,), removes=True))
+                values = tuple(word.number.value for word in words if word.number and word.negated) or (value,)
+                self.settings.append(Setting(list(all_slots("numbers")), [token, *words], values, removes=True))
 
     def _without_values(self) -> None:
         """ "No distance cap" returns to the default, and "choose another threshold" calls for a question."""

@@ -22,6 +22,12 @@ def _settings_of(text: Text, token: Token, runs: Sequence[Run]) -> list[Setting]
         return [Setting(slots, [token], token.values[slots[0]]) for slots in groups]
     if token.senses.colormap and not token.negated:
         return [Setting(list(all_slots("colormap")), [token], token.senses.colormap)]
+    if (
+        token.has(Cue.REVERSED)
+        and not (token.used or token.negated)
+        and text.phrase_has(token, Cue.COLOR, Cue.COLORMAP)
+    ):
+        return [Setting(list(all_slots("colormap")), [token], reverses=True)]
     single = [choice for choice in token.senses.choices if choice.slot.meaning.form == "choice"]
     if choices := [choice for choice in single if choice.names_operation or not token.used]:
         slots, value = [choice.slot for choice in choices], choices[0].value

@@ -30,7 +30,8 @@ class Coloring:
 def _is_target(token: Token) -> bool:
     colored = {slot.operation for slot in all_slots("colors")}
     balls = any(slot in senses_of("size").slots and slot.operation in colored for slot in token.senses.slots)
-    return not token.negated and (bool(token.named(Role.DESCRIPTOR)) or (balls and not token.has(Cue.SIZE)))
+    names_kind = bool(token.named(Role.DESCRIPTOR)) or token.is_only_a_color_key
+    return not token.negated and (names_kind or (balls and not token.has(Cue.SIZE)))
 
 
 def _is_other_thing(token: Token) -> bool:
@@ -75,11 +76,15 @@ def _targets(text: Text, color: Token, taken: Sequence[Token | None]) -> Sequenc
     if not is_adjective and not left and _is_other_thing(text.before(color, Cue.OF, Cue.IS, Cue.TO)):
         return []
     if candidates := [*left, *right] if left and (left[0] is before[0] or not is_adjective) else [*right, *left]:
-        chosen = next((token for token in candidates if token.senses.choices), candidates[0])
+        chosen = next(
+            (token for token in candidates if token.senses.choices or token.is_only_a_color_key), candidates[0]
+        )
         return _listed_up_to(text, chosen, left, taken)
     if any(_is_other_thing(token) for token in before[:3]):
         return []
     earlier = [token for token in text.preceding(color) if token.named(Role.DESCRIPTOR) and _is_target(token)]
+    if text.adjacent(color, -1).text == ":":
+        earlier = [token for token in earlier if token.clause == earlier[0].clause]
     return [token for token in earlier if token not in taken] or [None]
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from topopilot.language.mentions.subjects import Subject, governor, is_adjective, modifiers, owned_by, refers_to_data
-from topopilot.language.syntax.text import EDGE, Text
-from topopilot.language.vocabulary.grammar import PLACES, Cue
+from topopilot.language.syntax.text import EDGE, Text, until
+from topopilot.language.vocabulary.grammar import PLACES, VERBS, Cue
 from topopilot.language.vocabulary.roles import Role, fills_pane
 from topopilot.language.words.token import Token
 
@@ -17,7 +17,7 @@ def is_drawn(text: Text, subject: Subject, descriptors: Sequence[Token]) -> bool
         return False
     if subject.naming(Role.EMBEDDING):
         return True
-    if subject.declares:
+    if subject.declares or _is_shown_as(text, subject, descriptors):
         return False
     first, last = subject.tokens[0], subject.tokens[-1]
     before = governor(text, first)
@@ -36,6 +36,14 @@ def is_drawn(text: Text, subject: Subject, descriptors: Sequence[Token]) -> bool
     if before.has(Cue.AND) or (before.has(Cue.COMMA) and _names_a_field(subject) and subject.is_generic):
         return _is_listed(text, before, subject) or _leads(text, subject, descriptors)
     return not (before.has(*_ONLY_NAMING) or before.named(Role.PREPARATION)) and _leads(text, subject, descriptors)
+
+
+def _is_shown_as(text: Text, subject: Subject, descriptors: Sequence[Token]) -> bool:
+    """As in "show the tensor field as an eigenvector partition"."""
+    rest = until(text.following(subject.tokens[-1]), lambda token: token.has(Cue.WITH, *VERBS) or token in descriptors)
+    as_what = text.after(rest[-1], Cue.A) if rest else EDGE
+    is_named = all(token.is_lifted or token.has(Cue.OF, Cue.COMMA, Cue.AS, Cue.A) for token in rest)
+    return as_what in descriptors and is_named and text.before(as_what, Cue.A).has(Cue.AS)
 
 
 def _names_a_field(subject: Subject) -> bool:
@@ -62,15 +70,17 @@ def _is_shown_by_its_place(text: Text, subject: Subject, before: Token) -> bool:
 
 
 def _stands_alone(text: Text, subject: Subject) -> bool:
-    """ "The field" is a whole phrase."""
-    idle = (Cue.COMMA, Cue.AND, Cue.STOP, Cue.ORIGINAL, Cue.FIRST, Cue.SECOND)
+    """ "The field" is a whole phrase. With other words, as in "a big file", it may only be talked about."""
+    idle = (Cue.COMMA, Cue.AND, Cue.STOP, Cue.ORIGINAL, Cue.FIRST, Cue.SECOND, Cue.ONLY)
+    first = subject.tokens[0]
     others = [token for token in text.phrase(subject.tokens[-1]) if token not in subject.tokens]
-    return (
-        all(token.is_filler or token.has(*idle) for token in others)
-        and subject.is_generic
-        and any(token.has(Cue.FIELD) for token in subject.tokens)
-        and not text.verb(subject.tokens[0]).has(Cue.LOAD, Cue.COMPUTE)
-    )
+    is_alone = all((token.is_filler and not token.asks) or token.has(*idle) for token in others)
+    is_field = subject.is_generic and any(token.has(Cue.FIELD) for token in subject.tokens)
+    if not is_alone or not is_field or text.verb(first).has(Cue.LOAD, Cue.COMPUTE):
+        return False
+    if any(token.is_filler and not token.dimension and token.word not in ("the", "please") for token in others):
+        text.doubt(f"I took {first.text!r} to ask for the field itself")
+    return True
 
 
 def _opens_a_list_of_panes(text: Text, subject: Subject, before: Token) -> bool:
@@ -126,7 +136,7 @@ def _leads(text: Text, subject: Subject, descriptors: Sequence[Token]) -> bool:
         return not any(token in phrase and token not in later for token in descriptors)
     if any(token.has(*PLACES) for token in text.preceding(subject.tokens[0])[:2]):
         return not any(token in phrase for token in descriptors)
-    rest = text.following(last, Cue.COMMA, Cue.AS, Cue.A)
+    rest = text.following(last, Cue.COMMA, Cue.AS, Cue.A, Cue.APART, Cue.BOTH)
     link = next((token for token in rest if not token.named(Role.LOADER)), EDGE)
     joined = text.following_in_phrase(link) if link.has(Cue.WITH, Cue.AND, Cue.BESIDE) else []
     if not any(token in descriptors for token in joined) or _is_an_order(joined):

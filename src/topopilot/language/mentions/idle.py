@@ -7,17 +7,18 @@ from topopilot.language.mentions.subjects import governor
 from topopilot.language.mentions.want import Want
 from topopilot.language.syntax.text import Text
 from topopilot.language.vocabulary.grammar import PLACES, VERBS, Cue
-from topopilot.language.words.token import quote
+from topopilot.language.words.token import Token, quote
 
 _AFTERTHOUGHTS = ("please", "pls", "plz", "thanks", "now", "here", "the", "my", "for me", "type", "types")
 _STATING = ("is", "are", "was", "were", "be", "looks", "look", "has", "have", "seems", "gives")
-_JOINING = (Cue.WITH, Cue.ON, Cue.BESIDE, Cue.APART, Cue.OR, Cue.ALSO, Cue.AS, Cue.UNDER, *VERBS, *PLACES)
+_JOINING = (Cue.WITH, Cue.ON, Cue.BESIDE, Cue.APART, Cue.OR, Cue.ALSO, Cue.UNDER, *VERBS, *PLACES)
 
 
 def doubt_idle_wants(text: Text, wants: Sequence[Want]) -> None:
     affirmed = [want for want in wants if not want.negated]
     for want in affirmed:
         _doubt_statement(text, want)
+        _doubt_singular(text, want.token)
     for want in affirmed:
         if not want.refers_back:
             _doubt_non_object(text, want)
@@ -33,6 +34,13 @@ def _doubt_statement(text: Text, want: Want) -> None:
     wishing = (Cue.WANT, Cue.BIGGER, Cue.SMALLER, Cue.LOOKS)
     if not any(token.has(*wishing) or token.senses.color or token.number for token in text.following_in_phrase(verb)):
         text.doubt(f"I wasn't sure that {quote(want.token, verb)!r} asks for anything")
+
+
+def _doubt_singular(text: Text, noun: Token) -> None:
+    """ "The maximum of a.vti" may be its one highest point."""
+    is_singular = noun.word in ("maximum", "minimum", "peak", "summit") and text.adjacent(noun, -1).word == "the"
+    if is_singular and text.adjacent(noun).has(Cue.OF):
+        text.doubt(f"I took 'the {noun.text}' to mean every one, and not just the most extreme")
 
 
 def _doubt_non_object(text: Text, want: Want) -> None:

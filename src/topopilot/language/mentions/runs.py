@@ -19,6 +19,7 @@ class Setting:
     value: Any = None
     factor: float | None = None
     removes: bool = False
+    reverses: bool = False
     items: list[Item] = field(default_factory=list)
     """The items that were made for this value, where there is one for each of several."""
 
@@ -28,7 +29,7 @@ class Setting:
 
     @property
     def unsets(self) -> bool:
-        return self.value is None and self.factor is None
+        return self.value is None and self.factor is None and not self.reverses
 
 
 @dataclass(eq=False)

@@ -47,9 +47,10 @@ def refers_to_data(token: Token) -> bool:
     return bool(token.path or token.array or named) or token.has(Cue.FIELD)
 
 
-def find_subjects(text: Text) -> list[Subject]:
+def find_subjects(text: Text, has_picture: bool) -> list[Subject]:
+    """A remark may say what the data is, where nothing else does."""
     subjects: list[Subject] = []
-    asked_arrays = any(token.array for token in text)
+    asked_arrays = has_picture or any(token.array for token in text)
     asked_paths = any(token.names_file for token in text)
     for token in text.tokens:
         declares = (token.path and not asked_paths) or token.named(Role.LOADER) or (token.array and not asked_arrays)

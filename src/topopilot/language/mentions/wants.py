@@ -1,6 +1,7 @@
 """Finds the things that a message asks for or rules out, and whose they are."""
 
 from collections.abc import Sequence
+from itertools import combinations
 
 from topopilot.language.mentions.drawn import is_drawn
 from topopilot.language.mentions.idle import doubt_idle_wants
@@ -21,6 +22,9 @@ def find_wants(text: Text, subjects: Sequence[Subject], shown: Sequence[Op]) -> 
     wants = absorb_qualifiers(text, wants, shown)
     for want in wants:
         _describe(text, want, subjects)
+    for earlier, want in combinations(wants, 2):
+        if _names_again(text, earlier, want):
+            want.subject, want.owned = earlier.subject, earlier.owned
     wants = _without_motives(text, wants)
     doubt_idle_wants(text, wants)
     tokens = [want.token for want in wants if not want.negated]
@@ -31,6 +35,12 @@ def find_wants(text: Text, subjects: Sequence[Subject], shown: Sequence[Op]) -> 
             _mark_preparation(wants[-1], _adjectives(text, subject))
     wants += _pronoun_wants(text, subjects, wants)
     return sorted(wants, key=lambda want: text.index(want.token))
+
+
+def _names_again(text: Text, earlier: Want, want: Want) -> bool:
+    """As in "mark the pressure minima on the temperature, and simplify the minima"."""
+    is_object = bool(governor(text, want.token).named(Role.PREPARATION))
+    return is_object and not want.owned and earlier.token.senses == want.token.senses
 
 
 def _without_motives(text: Text, wants: list[Want]) -> list[Want]:
@@ -134,6 +144,8 @@ def _stands_for_a_field(text: Text, pronoun: Token, wants: Sequence[Want]) -> bo
         return False
     named = [want for want in wants if want.operations and not want.negated and text.precedes(want.token, pronoun)]
     if before.has(Cue.ON):
+        if any(not (want.operations or want.negated) and text.precedes(want.token, pronoun) for want in wants):
+            return False  # It is the field that is drawn already.
         computes = text.verb(pronoun).has(Cue.COMPUTE) and all(want.token.phrase != pronoun.phrase for want in named)
         return not computes and not any(w.token.phrase < pronoun.phrase and not w.token.is_plural for w in named)
     agreeing = [want for want in named if pronoun.has(Cue.RESULT) or want.token.is_plural == pronoun.has(Cue.THEM)]

@@ -5,7 +5,7 @@ They belong to no one noun of a request: "show its peaks, after smoothing" and "
 
 from collections.abc import Sequence
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import takewhile
 
 from topopilot.language.mentions.subjects import refers_to_data
@@ -13,7 +13,7 @@ from topopilot.language.plan import Plan, Step, data_type
 from topopilot.language.syntax.text import Text
 from topopilot.language.vocabulary.grammar import PLACES, Cue
 from topopilot.language.vocabulary.lexicon import Senses
-from topopilot.language.vocabulary.roles import Op, Role, is_adjustment
+from topopilot.language.vocabulary.roles import Op, Role, is_adjustment, slots_of
 from topopilot.language.words.token import Token
 
 
@@ -32,17 +32,20 @@ def find_adjustments(text: Text, plan: Plan) -> list[Adjustment]:
     """Removes from the plan those that the message rules out, and gives those that it asks for."""
     found: dict[Op, Adjustment] = {}
     for token in text:
-        if not (operation := next(filter(is_adjustment, token.named(Role.DERIVATION)), None)):
+        if not (operation := _adjustment_named(text, token)):
             continue
         token.used = token.asks = True
         if token.negated:
-            _remove(plan, [operation])
+            # "Without steps 2 to 5" asks for all the others, which no removal gives.
+            token.used = _remove(plan, [operation]) or not token.values
         elif operation not in found:
             found[operation] = Adjustment(Step(operation), token, _comes_first(text, token), _described(text, token))
         is_shown = not token.is_participle and text.before(token, Cue.A).has(Cue.SHOW, Cue.WANT, Cue.WITH, Cue.OF)
-        if is_shown and (link := text.after(token)).has(Cue.OF):
+        link, token.senses = text.after(token), Senses(slots=token.cued, neutral=True)
+        if is_shown and link.has(Cue.OF):
             link.senses = Senses(neutral=True)  # "Show a slice of X" shows X.
-        token.senses = Senses(slots=token.cued, neutral=True)
+        elif _names_the_result(text, token):
+            token.senses, token.used = replace(token.senses, cues={Cue.FIELD}), False
     for token in text:
         for slot, value in token.values.items():
             if slot.operation in found and not token.negated:
@@ -51,6 +54,22 @@ def find_adjustments(text: Text, plan: Plan) -> list[Adjustment]:
         subsets = [step.operation for step in plan.steps if step.operation.is_subset]
         token.used = _remove(plan, subsets) or not plan.items
     return list(found.values())
+
+
+def _adjustment_named(text: Text, token: Token) -> Op | None:
+    """A formula is part of naming a field, but it is taken away like an adjustment."""
+    for operation in token.named(Role.DERIVATION):
+        if is_adjustment(operation) and text.before(token, Cue.A).has(Cue.IS) and text.before(token).has(Cue.A):
+            token.senses = Senses(neutral=True)  # "It is a slice of a scan" describes the data.
+        elif is_adjustment(operation) or (token.negated and not token.values and slots_of(operation, "formula")):
+            return operation
+    return None
+
+
+def _names_the_result(text: Text, token: Token) -> bool:
+    """As in "show the slice with its peaks"."""
+    is_noun = text.adjacent(token, -1).word in ("the", "that", "this") and not (token.is_participle or token.values)
+    return is_noun and text.before(token).has(Cue.SHOW, Cue.ON) and not refers_to_data(text.after(token))
 
 
 def _described(text: Text, token: Token) -> Token | None:
@@ -73,6 +92,9 @@ def _remove(plan: Plan, operations: Sequence[Op]) -> bool:
         item.data = [step for step in item.data if step.operation not in operations]
         item.refit()
         plan.step = None
+    # One that stood beside its unadjusted self goes altogether.
+    others = [(item.data, item.analysis) for item in plan.items if item not in items]
+    plan.items = [item for item in plan.items if item not in items or (item.data, item.analysis) not in others]
     return bool(items)
 
 

@@ -88,5 +88,5 @@ def _names_something(token: Token) -> bool:
 def _says_whose(want: Want) -> bool:
     subject = want.subject
     if not want.owned or not subject:
-        return False
+        return want.owned
     return bool(want.operations or not subject.is_generic or subject.naming(Role.DERIVATION, Role.LOADER))

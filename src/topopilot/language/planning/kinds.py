@@ -6,8 +6,9 @@ from dataclasses import replace
 from topopilot.language.mentions.want import Want
 from topopilot.language.plan import Item
 from topopilot.language.planning.draft import Draft, Wish
+from topopilot.language.syntax.text import sort_of
 from topopilot.language.vocabulary.grammar import Cue
-from topopilot.language.vocabulary.roles import Slot
+from topopilot.language.vocabulary.roles import Role, Slot
 from topopilot.language.words.token import quote
 
 
@@ -21,7 +22,7 @@ class KindChoice:
         present = self._item.kinds or self._every
         kept = [kind for kind in present if kind not in self._wish.kinds]
         if len(kept) < len(present):
-            self._set(kept, [self._negation(self._wish)])
+            self._set(kept, [self._phrase(self._wish)])
         return len(kept) < len(present)
 
     def make(self, narrowing: Sequence[Wish], replacing: bool, is_new: bool) -> None:
@@ -31,14 +32,14 @@ class KindChoice:
         only = draft.says_of(wish, Cue.ONLY) or draft.says(Cue.INSTEAD)
         naming = [want for want in wish.wants if want.names_kinds]
         asking = [want for want in naming if want.token not in draft.styled or (is_new and not is_general)]
-        asking = naming if only and not asking else asking
+        asking = naming if not asking and (only or draft.says_of(wish, Cue.ALSO)) else asking
         named, words = replace(wish, wants=asking).kinds, [want.token.text for want in asking]
         if said := next((quote(want.everything, want.token) for want in wish.wants if want.everything), None):
             if named and set(named) != set(self._every):
                 self._text.doubt(f"You said {said!r}, and also named some kinds")
             named, words, only = list(self._every), [said], True
         if narrowing:
-            named, words = self._narrowed(named, asking, narrowing), [*words, *map(self._negation, narrowing)]
+            named, words = self._narrowed(named, asking, narrowing), [*words, *map(self._phrase, narrowing)]
         present = None if is_new else self._item.kinds
         if present is not None and named:
             named = self._merged(present, named, only and not replacing, replacing)
@@ -85,11 +86,21 @@ class KindChoice:
         self._text.doubt(f"I wasn't sure whether the {new} should join the {old} or replace them")
         return [*present, *named] if draft.says_of(wish, Cue.MARK) else named
 
-    def _negation(self, unwanted: Wish) -> str:
-        return quote(*self._text.phrase(unwanted.token))
+    def _only_scopes_a_change(self) -> bool:
+        """As in "make all but the maxima grey" and "simplify only the minima"."""
+        text, noun = self._text, self._wish.token
+        changes = any(sort_of(token) in ("color", Role.PREPARATION) for token in text.phrase(noun))
+        changes = changes or text.phrase_has(noun, Cue.BIGGER, Cue.SMALLER, Cue.SIZE)
+        is_scoped = noun.negated or text.phrase_has(noun, Cue.ONLY)
+        return changes and is_scoped and not text.verb(noun).has(Cue.SHOW, Cue.MARK, Cue.KEEP, Cue.REMOVE, Cue.REPLACE)
+
+    def _phrase(self, wish: Wish) -> str:
+        return quote(*self._text.phrase(wish.token))
 
     def _set(self, kinds: Sequence[str], words: Sequence[str]) -> None:
         step, name, present = self._item.analysis[0], self._slot.parameter, self._item.kinds
+        if self._item in self._draft.old and set(present or ()) - set(kinds) and self._only_scopes_a_change():
+            self._text.doubt(f"I took {self._phrase(self._wish)!r} to choose which points are shown")
         if not self._slot.is_required and set(kinds) == set(self._every):
             step.unset(name)
         elif present is None or set(kinds) != set(present):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from topopilot.language.mentions.want import Want
 from topopilot.language.plan import Item, same_data, same_source
 from topopilot.language.planning.draft import Draft
+from topopilot.language.planning.targets import place_mentions
 from topopilot.language.vocabulary.grammar import PLACES, Cue
 from topopilot.language.words.token import Token
 
@@ -81,14 +82,27 @@ class Layout:
                     if item.pane is None and item not in movable:
                         item.pane = self._home(item, insists=False)
             pane = next((rank for cue, rank in _RANKS.items() if marker.has(cue)), self._next_pane())
+            if hosts := self._hosts(marker, movable):
+                pane = hosts[0].pane or 0
             for item in movable:
                 item.pane = pane if item.occupies != "pane" or len(set(movable)) == 1 else pane + 0.5
+
+    def _hosts(self, marker: Token, items: Sequence[Item]) -> list[Item]:
+        """With several panes on show, "add the saddles on the left" means the one that is there."""
+        old = [item for item in self._draft.old if item in self._items]
+        is_overlaid = all(item.occupies == "overlay" and item in self._draft.new for item in items)
+        if len({item.pane for item in old}) < 2 or not is_overlaid or marker.word.startswith("to "):
+            return []
+        there = place_mentions(self._text, old).get(marker, [])
+        return [host for host in there if host.occupies != "pane" and all(same_data(host.data, i.data) for i in items)]
 
     def _follow_ordinals(self) -> None:
         """ "The diagram second and the field first" orders the panes. "First, show…" orders only the telling."""
         if not self._text.having(Cue.SECOND):
             return
         for token in self._text.having(Cue.FIRST, Cue.SECOND):
+            if self._text.adjacent(token).word == "one":
+                continue  # It names a pane that is there already.
             items = [item for want in self._wants if want.token.phrase == token.phrase for item in want.items]
             token.used = bool(items)
             for item in items:

@@ -7,13 +7,14 @@ from topopilot.language.mentions.subjects import refers_to_data
 from topopilot.language.plan import Item, Plan, Step
 from topopilot.language.syntax.text import Text, sort_of
 from topopilot.language.vocabulary.grammar import OUTPUTS, PLACES, VERBS, Cue
+from topopilot.language.vocabulary.neutral import NARROWING_ADJECTIVES, NARROWING_NOUNS
 from topopilot.language.vocabulary.roles import Role, kinds_slot
 from topopilot.language.words.token import Token
 
 _MUST_ACT = (
     *(Cue.NOT, Cue.WITHOUT, Cue.REMOVE, Cue.OFF, Cue.BELOW, Cue.ABOVE, Cue.UNIT, Cue.TIMES, Cue.MEANS, Cue.GUIDED),
     *(Cue.BIGGER, Cue.SMALLER, Cue.SAVE, Cue.UNDO, Cue.AXIS, Cue.LAST, Cue.SECOND, Cue.BEFORE_AND_AFTER, Cue.OR),
-    *PLACES,
+    *(Cue.REVERSED, Cue.HALF, *PLACES),
 )
 
 
@@ -35,18 +36,29 @@ def _matters(text: Text, token: Token, plan: Plan, earlier: Sequence[Item], sett
         return "x" not in token.word and bool(dimensions) and token.dimension not in dimensions
     if token.is_unknown or token.asks or token.values or token.number:
         return True
-    if senses.beyond or senses.color or senses.colormap:
+    if senses.beyond or senses.color or senses.colormap or token.is_only_a_color_key:
         return True
     if token.named(Role.FOLLOWER) and not token.is_plural and text.after(token, Cue.IT).has(Cue.TO):
         return False  # "Move it to 0.7."
+    if token.corrects and senses.slots and text.before(token).word in ("i meant", "i mean"):
+        return not any(token in setting.tokens for setting in settings)  # "I meant the radius."
     if senses.cues - set(OUTPUTS):
         return _cue_matters(text, token, plan)
     if senses.neutral:
-        return False
+        return _narrows_the_next(text, token)
     if slots := [*senses.slots, *senses.counts]:
         is_series = bool(senses.counts) and any(given.steps for given in plan.field_types)
         return not is_series and not any(item.step(slot) for item in plan.items for slot in slots)
     return senses.from_catalogue
+
+
+def _narrows_the_next(text: Text, token: Token) -> bool:
+    """Words that are idle elsewhere make another quantity of "the potential temperature" and "the slope of a.vti"."""
+    after = text.adjacent(token)
+    if after.array or after.named(Role.DESCRIPTOR):
+        return token.word in NARROWING_ADJECTIVES
+    is_shown = text.before(token).has(Cue.SHOW, Cue.WANT, Cue.COMPUTE, Cue.OF) or bool(text.before(token).array)
+    return token.word in NARROWING_NOUNS and is_shown and after.has(Cue.OF)
 
 
 def _cue_matters(text: Text, token: Token, plan: Plan) -> bool:
@@ -66,9 +78,13 @@ def _cue_matters(text: Text, token: Token, plan: Plan) -> bool:
     if token.has(Cue.REMOVE) and ends_clause and " " in token.text:
         return False  # "Never mind." is only a way to begin.
     if token.has(Cue.REPLACE) and not token.has(Cue.INSTEAD, Cue.ALSO):
-        return not any(map(_is_a_change_made, text.following(token)))
+        toggles = any(other.word in ("off", "back") for other in text.phrase(token))  # "Turn the field off."
+        return not toggles and not any(map(_is_a_change_made, text.following(token)))
     if token.word == "overwrite":
         return not any(other.has(Cue.SAVE) for other in text)
+    if token.has(Cue.FIRST, Cue.LAST) and text.adjacent(token, -1).word == "the":
+        # "The first one" and "all but the first" pick something out, and "the first 5 steps" counts.
+        return token.has(Cue.LAST) or ends_clause or text.adjacent(token).word in ("", "one", "ones")
     if token.has(Cue.AXIS):
         return token is not text.tokens[0] or not token.has(Cue.YES)
     return token.has(*_MUST_ACT) and not token.has(Cue.YES, Cue.KEEP) and not (token.has(Cue.LAST) and ends_clause)
@@ -76,12 +92,15 @@ def _cue_matters(text: Text, token: Token, plan: Plan) -> bool:
 
 def _is_a_change_made(token: Token) -> bool:
     names_change = sort_of(token) or token.has(Cue.APART, Cue.DEFAULT, Cue.BIGGER, Cue.SMALLER)
-    return token.used and bool(names_change) and not (token.path or token.has(Cue.FIELD))
+    is_pane = token.negated and token.has(Cue.APART)
+    return token.used and bool(names_change) and not (token.path or token.has(Cue.FIELD) or is_pane)
 
 
 def _is_excused_negation(text: Text, token: Token, plan: Plan, settings: Sequence[Setting]) -> bool:
     """What is ruled out needs no effect, as long as the plan is without it and the request says what instead."""
     sort = sort_of(token)
+    if token.values:
+        return any(setting.slots[0] in token.values for setting in settings)
     if token.number:
         lists = [value for step in plan.steps for value in step.values.values()]
         if any(isinstance(value, tuple) and token.number.value in value for value in lists):
@@ -100,6 +119,8 @@ def _is_excused_remark(
     """What is only talked about needs no effect, as long as the request settles that matter itself."""
     takes_up = any(text.precedes(token, word) and text.before(word).has(Cue.COMPUTE) for word in text.having(Cue.IT))
     may_correct = takes_up or any(word.has(Cue.CORRECTION) for word in text.tokens[: text.index(token)])
+    if token.values and not token.negated:
+        return _is_in_plan(token, plan)
     if _is_a_value(token):
         return not may_correct and _is_settled(text, token, plan, settings)
     if token.is_unknown:
@@ -110,6 +131,11 @@ def _is_excused_remark(
     steps = [step for item in (*plan.items, *earlier) for step in item.steps if step.operation in named]
     overtaken = any(text.precedes(token, other) for other in text.naming(Role.DESCRIPTOR))
     return any(_has_its_kinds(step, token) for step in steps) or token.negated or (overtaken and not may_correct)
+
+
+def _is_in_plan(saying: Token, plan: Plan) -> bool:
+    given = [(slot, value, step) for slot, value in saying.values.items() for step in plan.steps]
+    return any(step.operation is slot.operation and step.value(slot.parameter) == value for slot, value, step in given)
 
 
 def _is_settled(text: Text, value: Token, plan: Plan, settings: Sequence[Setting]) -> bool:

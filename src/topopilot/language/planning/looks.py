@@ -29,10 +29,16 @@ def apply_colors(draft: Draft, mentions: Mentions, colorings: Sequence[Coloring]
         items = [item for item in mentions.get(target, []) if item in able] if target else []
         if not items and (coloring.keys or target not in mentions):
             items = [item for item in able if item in draft.new] or able
+        if any(_clashes(earlier, coloring) for earlier in colorings[: colorings.index(coloring)]):
+            draft.text.doubt(f"I took {coloring.color.text} to take the place of the colour before it")
         painted = [item for item in items if _paint(item, coloring)]
         coloring.color.used = bool(painted)
         if target and painted:
             target.used = True
+
+
+def _clashes(earlier: Coloring, later: Coloring) -> bool:
+    return earlier.target is later.target and earlier.color is not later.color and not later.color.corrects
 
 
 def _paint(item: Item, coloring: Coloring) -> bool:

@@ -7,6 +7,7 @@ from topopilot.language.planning.draft import Draft, Wish
 from topopilot.language.syntax.text import EDGE, Text
 from topopilot.language.vocabulary.grammar import PLACES, Cue
 from topopilot.language.vocabulary.roles import kinds_slot
+from topopilot.language.words.token import Token
 
 
 def make_way(draft: Draft, wishes: Sequence[Wish], retargeted: bool) -> None:
@@ -26,6 +27,8 @@ def make_way(draft: Draft, wishes: Sequence[Wish], retargeted: bool) -> None:
     if draft.removed:
         return draft.drop(_hidden_backgrounds(draft, others))
     if not any(same_source(item.data, other.data) for item in new for other in draft.old):
+        if spoken_of := [token for token in draft.text if any(token.path == other.path for other in others)]:
+            _doubt_loss(draft.text, spoken_of[0], new)
         return draft.drop(others)
     if any(token.names_file for token in draft.text) and not retargeted and not draft.answering:
         if all(item.occupies == "overlay" for item in new) and all(item in new for item in mentioned):
@@ -36,12 +39,19 @@ def make_way(draft: Draft, wishes: Sequence[Wish], retargeted: bool) -> None:
     return None
 
 
+def _doubt_loss(text: Text, name: Token, new: Sequence[Item]) -> None:
+    if not name.negated and all(item.path != name.path for item in new):
+        text.doubt(f"I started a new picture, without {name.text}")
+
+
 def _doubt_only(text: Text, wishes: Sequence[Wish]) -> None:
     """ "X with its tree. Just the tree" asks for two things and then for one."""
     for token in text.having(Cue.ONLY):
         if inside := [wish for wish in wishes if wish.is_in_clause(token)]:
             of_kinds = any(w.names_kinds and w.token.clause == token.clause for wish in inside for w in wish.wants)
-            unclear = len(inside) < len(wishes) and any(len(wish.wants) > 1 for wish in inside) and not of_kinds
+            is_afterthought = token.sentence > 0 and not any(wish.operation for wish in inside)
+            repeats = is_afterthought or any(len(wish.wants) > 1 for wish in inside)
+            unclear = len(inside) < len(wishes) and repeats and not of_kinds
         else:
             excludes = token.word.startswith("nothing") or bool(text.before(token).senses.slots)
             has_field = len(wishes) > 1 and any(not wish.operation for wish in wishes)
@@ -55,7 +65,10 @@ def _excludes_the_rest(draft: Draft, wishes: Sequence[Wish], changed: Sequence[I
     exclusive = [wish for wish in wishes if _is_exclusive(draft, wish)]
     narrowed = any(item.analysis[0].quotes.get(s.parameter) for item in changed if (s := kinds_slot(item.descriptor)))
     qualified = any(want.qualifiers for wish in exclusive for want in wish.wants)
-    return bool(exclusive) and not (draft.answering or narrowed or qualified)
+    # In "replace the tree with just the minima", the message has said what goes.
+    replaces = bool(draft.removed) and draft.says(Cue.INSTEAD)
+    adds_pane = bool(draft.new) and draft.says(*PLACES)
+    return bool(exclusive) and not (draft.answering or narrowed or qualified or replaces or adds_pane)
 
 
 def _is_exclusive(draft: Draft, wish: Wish) -> bool:

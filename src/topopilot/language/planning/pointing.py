@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from topopilot.language.plan import Item, Plan
+from topopilot.language.plan import Item, Plan, same_source
 from topopilot.language.planning.draft import Draft
 from topopilot.language.planning.targets import place_mentions
 from topopilot.language.syntax.text import Text, sort_of
@@ -20,6 +20,8 @@ def edit_by_pointing(draft: Draft, followers: Sequence[Token], asked: Sequence[s
             if item.descriptor and feeds(item.descriptor, follower):
                 token.used = True
                 item.follow(follower)
+        if token.is_plural and token.used and text.phrase_has(token, Cue.ONLY):  # "Only their tracks."
+            draft.drop([item for item in plan.items if not any(step.operation is follower for step in item.analysis)])
     in_pane = place_mentions(text, plan.items) if len(plan.panes) > 1 else {}
     for token in [token for token in text if token.negated and not token.used]:
         if not (token.has(Cue.THEM) and text.before(token).has(Cue.INSTEAD_OF)):
@@ -35,6 +37,9 @@ def edit_by_pointing(draft: Draft, followers: Sequence[Token], asked: Sequence[s
 def _take_away(draft: Draft, token: Token, in_pane: Sequence[Item]) -> None:
     followers = token.named(Role.FOLLOWER)
     token.used = bool(followers)
+    adds_data = any(not same_source(new.data, old.data) for new in draft.new for old in draft.old)
+    if adds_data and not draft.text.verb(token).has(Cue.REMOVE):
+        return  # In "b.vti beside it, with no spheres", it is about the new data.
     for item in [item for item in draft.plan.items if item in draft.old]:
         if any(step.operation in followers for step in item.analysis):
             if token.is_plural:

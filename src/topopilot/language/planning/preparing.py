@@ -11,7 +11,7 @@ from topopilot.language.standing import Standing
 from topopilot.language.syntax.text import EDGE
 from topopilot.language.vocabulary.grammar import PLACES, Cue
 from topopilot.language.vocabulary.lexicon import Senses
-from topopilot.language.vocabulary.roles import Op, Slot, accepts
+from topopilot.language.vocabulary.roles import Op, Role, Slot, accepts
 from topopilot.language.words.token import Token, quote
 from topopilot.workflow.guardrails import Unprepared
 
@@ -60,10 +60,14 @@ class Preparing:
 
     def _describes_source(self, token: Token) -> bool:
         """ "Load the raw data" says what the file is, and "leave the rest as it is" declines nothing."""
-        if token.word.startswith("as ") and self._text.having(Cue.SAME, Cue.KEEP, Cue.LOOKS):
+        if token.word.startswith("as ") and self._keeps_the_rest(token):
             return True
         of_units = any(choice.slot.operation is self._operation for choice in self._text.after(token).senses.choices)
         return token.has(Cue.ORIGINAL) and (self._text.verb(token).has(Cue.LOAD) or of_units)
+
+    def _keeps_the_rest(self, token: Token) -> bool:
+        is_sweeping = self._draft.old and self._text.before(token).has(Cue.ALL, Cue.YES)
+        return bool(is_sweeping or self._text.having(Cue.SAME, Cue.KEEP, Cue.LOOKS))
 
     def _comparison(self, yes: Sequence[Token], no: Sequence[Token]) -> Token | None:
         """ "Before and after", or "raw and simplified", of one thing."""
@@ -100,11 +104,30 @@ class Preparing:
             self._doubt_both(yes[0], no, bool(declined))
             free = [item for item in self._plan.items if item not in declined]
             self._doubt_reach(yes, [item for item in free if item.needs_preparing])
-            for item in self._scope(self._likeliest(free)):
+            items = self._likeliest(yes[0], free)
+            if not any(item.analysis for item in items) and self._text.naming(Role.DESCRIPTOR):
+                self._text.doubt(f"I took {self._words(yes[0])!r} to be for the field itself")
+            if any(token.number for token in yes):
+                self._doubt_spread(yes[0], items)
+            for item in self._scope(items):
                 self._prepare(item, yes[0])
         elif no:
-            for item in self._scope([item for item in self._plan.items if item.preparation or item.needs_preparing]):
+            items = [item for item in self._plan.items if item.preparation or item.needs_preparing]
+            if self._is_about_others(no[0], items) and not no[0].negated:
+                return  # "Add the contours of the raw data" leaves the rest as it is.
+            self._doubt_spread(no[0], items)
+            for item in self._scope(items):
                 self._decline(item, no[0])
+
+    def _is_about_others(self, word: Token, items: Sequence[Item]) -> bool:
+        """Whether the word stands with something that a follow-up adds, and none of these items is mentioned."""
+        adding = [want for want in self._wants if any(item in self._draft.new for item in want.items)]
+        stands_with = any(want.token.sentence == word.sentence for want in adding)
+        return stands_with and bool(items) and not any(item in self._mentioned for item in items)
+
+    def _doubt_spread(self, word: Token, items: Sequence[Item]) -> None:
+        if self._is_about_others(word, items) and all(item in self._draft.old for item in items):
+            self._text.doubt(f"I took {self._words(word)!r} to be for what was already shown")
 
     def _apply_adjectives(self, no: Sequence[Token]) -> list[Item]:
         """Follows what is said of one thing alone, as in "the raw peaks". Gives the items that go without."""
@@ -143,9 +166,12 @@ class Preparing:
         if differs and any(item in self._draft.new for item in consumers):
             text.doubt("I used the new threshold for what you added, and left the rest")
 
-    def _likeliest(self, items: Sequence[Item]) -> Sequence[Item]:
+    def _likeliest(self, word: Token, items: Sequence[Item]) -> Sequence[Item]:
         """Those that a bare "simplify" is for."""
         able = [item for item in items if (given := data_type(item.data)) and accepts(self._operation, given)]
+        shown = [item for item in able if item in self._draft.old and not item.analysis]
+        if shown and self._draft.says(Cue.ALSO) and self._text.after(word).has(Cue.FIELD):
+            return shown  # "Simplify the field too."
         return (
             [item for item in items if item.needs_preparing]
             or [item for item in items if item.preparation]

@@ -10,8 +10,9 @@ from topopilot.language.planning.draft import Draft
 from topopilot.language.planning.targets import Mentions, find_targets
 from topopilot.language.standing import Standing
 from topopilot.language.vocabulary.grammar import Cue
-from topopilot.language.vocabulary.roles import Slot
+from topopilot.language.vocabulary.roles import Slot, kinds_slot, slots_of
 from topopilot.language.words.token import Token, quote
+from topopilot.render.colors import reversed_colormap
 from topopilot.workflow.guardrails import Matches
 
 
@@ -48,12 +49,16 @@ class Settings:
         for setting in sorted(settings, key=lambda setting: not setting.unsets):
             rivals = [other for other in settings if not other.unsets and set(other.slots) & set(setting.slots)]
             items = find_targets(self._draft, self._mentions, setting, [setting] if setting.unsets else rivals)
-            harmless = setting.unsets or (not setting.factor and setting.value == setting.slots[0].meaning.everything)
+            harmless = setting.unsets or (
+                setting.value is not None and setting.value == setting.slots[0].meaning.everything
+            )
             for token in setting.tokens if items or harmless else setting.tokens[:1]:
                 token.used = bool(items) or harmless
             for item, slot in product(items, setting.slots):
                 if step := item.step(slot):
                     self._put(item, step, slot, setting)
+                    if slot.is_look and slot.meaning.form == "number":
+                        self._doubt_size_of_a_kind(item, setting)
         self._match_looks()
 
     def _put(self, item: Item, step: Step, slot: Slot, setting: Setting) -> None:
@@ -62,6 +67,8 @@ class Settings:
         if setting.unsets:
             for each in _bound_to(slot):
                 step.unset(each)
+        elif setting.reverses:
+            self._put_value(step, slot, reversed_colormap(step.value(name)), setting)
         elif value is None:
             setting.token.used = False
         elif setting.removes:
@@ -73,6 +80,15 @@ class Settings:
             self._put_saying(step, name, setting)
         else:
             self._put_value(step, slot, value, setting)
+
+    def _doubt_size_of_a_kind(self, item: Item, setting: Setting) -> None:
+        """ "Make the maxima bigger", where minima are on show too."""
+        words = [t for t in self._text if item not in self._draft.old or t.clause == setting.token.clause]
+        choices = [choice for token in words if not token.negated for choice in token.senses.choices]
+        named = {kind for choice in choices if choice.slot == kinds_slot(item.descriptor) for kind in choice.values}
+        sized = any(token.senses.color_key for token in self._text.phrase(setting.token))
+        if sized and named and named < set(item.kinds or ()):
+            self._text.doubt("Points of all kinds share one size")
 
     def _contradicted(self, step: Step, name: str, value: Any, setting: Setting) -> Token | None:
         """The words that gave it another value earlier in the message."""
@@ -113,6 +129,17 @@ class Settings:
         self._set[id(step), name] = setting
         if slot.meaning.absolute_unless and token.number and setting.factor is None:
             self._settle_units(step, slot, token)
+            self._doubt_other_cutoff(slot, setting)
+
+    def _doubt_other_cutoff(self, slot: Slot, setting: Setting) -> None:
+        """ "The cutoff" may be that of a mask or a filter, if the picture has one."""
+        steps = [step for item in self._draft.old for step in item.steps]
+        bounds = [
+            other for step in steps for other in slots_of(step.operation, "number") if other.parameter in step.values
+        ]
+        is_vague = any(token.word.startswith(("cut", "thresh")) for token in setting.tokens)
+        if is_vague and not setting.token.is_percentage and any(other.meaning.unit == "value" for other in bounds):
+            self._text.doubt(f"I took {setting.token.text} to be for the {slot.operation.label}")
 
     def _prevails(self, step: Step, name: str, value: Any) -> bool:
         """Over its alternatives, which are then unset. In "two contours at 1 and 2", the count only agrees."""

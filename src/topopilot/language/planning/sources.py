@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field
-from itertools import groupby, permutations
+from itertools import pairwise, permutations
 
 from topopilot.language.mentions.subjects import Subject, modifiers
 from topopilot.language.plan import Plan, Step, arrays_of, data_type, paths_of
 from topopilot.language.planning.adjustments import Adjustment, adjusted, adjustment_count
 from topopilot.language.planning.components import joined_files, listed_components
 from topopilot.language.planning.loading import Base, choose_loader, loading, options_for, scalar_loader, serves
-from topopilot.language.syntax.text import Text
+from topopilot.language.syntax.text import EDGE, Text
 from topopilot.language.vocabulary.grammar import Cue
 from topopilot.language.vocabulary.roles import Op, Role
 from topopilot.language.words.files import holds
@@ -131,8 +131,6 @@ class Sources:
             if (count := step.operation.input_count(step.values)) < 2 or not found:
                 continue
             token = next(token for token in subject.tokens if (token.text,) in step.quotes.values())
-            if token.doubtful:
-                self._text.doubt(f"I took {token.text!r} to be a formula")
             bases = [self._operand(names, found[0].base) for names in token.operands]
             if not bases and len(found) == count:
                 bases = [referent.base for referent in found[1:]]
@@ -198,7 +196,10 @@ def _derivations(text: Text, subject: Subject) -> list[Step]:
     valued = [token.senses for token in ordered if token.values]
     ordered = [token for token in ordered if token.values or token.senses not in valued]
     steps = []
-    for _, (token, *_) in groupby(ordered, lambda token: (token.senses, token.values)):
+    for before, token in pairwise([EDGE, *ordered]):
+        # "The speed (magnitude)" names one step twice, and "the gradient of the gradient" names two.
+        if (before.senses, before.values) == (token.senses, token.values) and before.word != token.word:
+            continue
         steps.append(Step(token.named(Role.DERIVATION)[0]))
         for slot, value in token.values.items():
             steps[-1].set(slot.parameter, value, token.text)

@@ -7,9 +7,11 @@ from topopilot.language.mentions.want import Want
 from topopilot.language.plan import Plan, Step, data_type, paths_of, same_data
 from topopilot.language.planning.draft import Wish
 from topopilot.language.planning.sources import Referent, Sources
+from topopilot.language.planning.targets import place_mentions
 from topopilot.language.syntax.text import Text
 from topopilot.language.vocabulary.grammar import PLACES, Cue
-from topopilot.language.vocabulary.roles import Op, Role, accepts
+from topopilot.language.vocabulary.lexicon import Senses
+from topopilot.language.vocabulary.roles import Op, Role, accepts, fills_pane
 from topopilot.language.words.token import Token
 
 
@@ -93,6 +95,8 @@ class Wishes:
             return [referent for subject in specific for referent in sources.referents[subject]]
         if want.subject:
             return sources.referents[want.subject]
+        if in_pane := self._in_named_pane(want):
+            return in_pane
         having = [item.data for item in self._plan.items if item.descriptor in want.operations]
         if shown := [referent for referent in sources.current if sources.chain(referent) in having]:
             return shown
@@ -100,6 +104,24 @@ class Wishes:
         if len(able) > 1 and not self._is_for_each(want):
             self._doubt_owner(want)
         return able
+
+    def _in_named_pane(self, want: Want) -> list[Referent]:
+        """In "mark the maxima on the right", where the panes show different data, the place says whose."""
+        text, sources = self._text, self._sources
+        places = place_mentions(text, self._plan.items)
+        place = next((token for token in text.phrase(want.token) if token in places), None)
+        if not place or not want.operations or fills_pane(want.operations[0]):
+            return []
+        if text.verb(want.token).word == "put" and want.operations[0] in self._plan.descriptors:
+            return []  # It moves what is there.
+        own = [r for r in sources.current if any(item.data == sources.chain(r) for item in places[place])]
+        if len(own) != 1 or len(sources.current) < 2 or len(self._plan.panes) < 2:
+            return []
+        for token in text.phrase(place):
+            if token is place or token.has(Cue.ONLY):
+                token.senses = Senses(neutral=True)
+        want.owned = True
+        return own
 
     def _doubt_owner(self, want: Want) -> None:
         self._text.doubt(f"I wasn't sure which field the {want.token.text} should be of")

@@ -1,18 +1,22 @@
 """Gives a row of tokens its structure: phrases, remarks, negations and corrections."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from topopilot.language.syntax.corrections import apply_corrections, find_corrections
 from topopilot.language.syntax.negation import NEGATIONS, mark_negations
 from topopilot.language.syntax.remarks import mark_remarks
+from topopilot.language.syntax.scopes import read_scopes
 from topopilot.language.syntax.text import EDGE, Text, sort_of
 from topopilot.language.vocabulary.grammar import Cue
 from topopilot.language.vocabulary.lexicon import Senses
 from topopilot.language.vocabulary.roles import Role
 from topopilot.language.words.token import Token, quote
 from topopilot.language.words.tokenizing import tokenize
+from topopilot.render.colors import reversed_colormap
 
+_AROUND_A_REVERSAL = (Cue.REVERSED, Cue.BUT, Cue.AND, Cue.COMMA, Cue.STOP, Cue.IT, Cue.COLOR, Cue.COLORMAP)
 _CLAUSE_ENDS = (Cue.STOP, Cue.COMMA, Cue.BUT, Cue.SO, Cue.THEN, Cue.BECAUSE, Cue.CORRECTION)
 
 
@@ -28,10 +32,38 @@ def structure(tokens: Sequence[Token], asides: bool = True) -> Text:
         mark_remarks(text)
     _read_comparisons(text)
     _read_named_choices(text)
+    _read_owners(text)
     _excuse_settings(text)
+    read_scopes(text)
     mark_negations(text)
     apply_corrections(text)
+    _read_reversals(text)
+    for token in text:
+        if token.doubtful:
+            text.doubt(f"I wasn't sure what {token.text!r} asks for")
     return text
+
+
+def _read_reversals(text: Text) -> None:
+    """ "Plasma, but upside down" is one colormap."""
+    for word in text.having(Cue.REVERSED):
+        named = [token for token in text if token.senses.colormap and token.sentence == word.sentence]
+        named = [token for token in named if token.phrase == word.phrase] or named
+        is_bare = all(
+            token.is_filler or token.has(*_AROUND_A_REVERSAL) or token in named for token in text.phrase(word)
+        )
+        if len(named) == 1 and (is_bare or named[0] in (text.before(word), text.after(word))):
+            named[0].senses = replace(named[0].senses, colormap=reversed_colormap(named[0].senses.colormap))
+            word.used = True
+
+
+def _read_owners(text: Text) -> None:
+    """In "show that plane with its minima", whatever is shown with something of its own is the field."""
+    for link in text.having(Cue.WITH):
+        noun = text.adjacent(link, -1)
+        is_noun = noun.is_filler and noun.senses.neutral and noun.word not in ("me", "us", "please", "now")
+        if is_noun and text.before(link).has(Cue.SHOW) and text.after(link).has(Cue.ITS):
+            noun.senses = Senses({Cue.FIELD})
 
 
 def _excuse_settings(text: Text) -> None:

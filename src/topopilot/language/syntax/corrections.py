@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from topopilot.language.syntax.text import Text, sort_of, until
-from topopilot.language.vocabulary.grammar import Cue
+from topopilot.language.syntax.text import EDGE, Text, sort_of, until
+from topopilot.language.vocabulary.grammar import VERBS, Cue
 from topopilot.language.vocabulary.lexicon import Senses
 from topopilot.language.vocabulary.roles import Role
 from topopilot.language.words.token import Token
@@ -35,7 +35,11 @@ def apply_corrections(text: Text) -> None:
             continue
         in_sentence = [token for token in later if token.sentence == first.sentence]
         said = until(in_sentence, lambda token: token.has(Cue.CORRECTION))
-        earlier = [token for token in text.tokens[:position] if not token.negated and not token.remark]
+        # With no verb of its own, "sorry, the saddles" may correct what was to be removed.
+        is_bare = not text.phrase_has(first, *VERBS, Cue.ONLY, Cue.ALSO) and not cue.has(Cue.INSTEAD)
+        told = [token for token in text.tokens[:position] if not token.remark]
+        last = next((token for token in reversed(told) if sort_of(token)), EDGE)
+        earlier = [token for token in told if not token.negated or (is_bare and token is last)]
         for token in said:
             token.corrects = True
         for token in [token for token in said if token.phrase == first.phrase]:
@@ -72,4 +76,6 @@ def _substitute(text: Text, token: Token, rivals: Sequence[Token]) -> None:
         text.doubt(f"I took {token.text!r} to correct {old.text!r}")
     text.tokens.remove(token)
     text.tokens[text.index(old)] = token
-    token.sentence, token.clause, token.phrase = old.sentence, old.clause, old.phrase
+    token.sentence, token.clause, token.phrase, token.negated = old.sentence, old.clause, old.phrase, old.negated
+    if old.negated:
+        text.doubt(f"I took {token.text!r} to be what you meant to rule out")

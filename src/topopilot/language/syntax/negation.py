@@ -13,6 +13,7 @@ NEGATIONS = (Cue.NOT, Cue.WITHOUT, Cue.REMOVE, Cue.INSTEAD_OF)
 _DRAWABLE = {"descriptor", "field", Role.LOADER}
 _REPLACEABLE = {*_DRAWABLE, "array", "path", Role.DERIVATION, Role.FOLLOWER}
 _LIST_LINKS = (Cue.AND, Cue.OR, Cue.COMMA)
+_TAKING = ("take", "leave", "cut", "throw")
 
 
 def mark_negations(text: Text) -> None:
@@ -49,19 +50,38 @@ def _negate_following(text: Text, cue: Token) -> None:
         _negate_list(text, cue, _antecedent(text, target))
     elif cue.has(Cue.INSTEAD_OF):
         cue.used = True
-    elif cue.has(Cue.NOT) and first.has(Cue.WANT, Cue.SHOW):
-        cue.senses = Senses({Cue.OFF})  # "The saddles I don't need."
+    elif cue.has(Cue.NOT) and first.has(Cue.WANT, Cue.SHOW) and not text.after(first).has(Cue.A):
+        cue.senses = Senses({Cue.OFF})  # "The saddles I don't need", but not "they don't need a colour".
 
 
 def _negate_preceding(text: Text, cue: Token) -> None:
     """As in "turn the volume off" and "simplification: none". In "pick the peaks out", nothing is negated."""
     first_phrase = cue.phrase - (text.before(cue).text == ":")
     target = _target(text, [token for token in text.preceding(cue, Cue.COMMA) if token.phrase >= first_phrase])
-    takes_away = text.verb(cue).word.startswith(("take", "leave", "cut", "throw"))
+    takes_away = text.verb(cue).word.startswith(_TAKING)
     is_particle = cue.word in ("out", "away") and not takes_away
     cue.used = bool(target) or is_particle
     if target and not is_particle:
+        target = _antecedent(text, target)
         target.negated = True
+        _negate_list_before(text, cue, target)
+
+
+def _negate_list_before(text: Text, cue: Token, last: Token) -> None:
+    """As in "sources and sinks aren't needed". In "show the sources, and sinks aren't needed", it is no list."""
+    listed = [last]
+    while text.before(listed[-1], Cue.ITS).has(*_LIST_LINKS):
+        other = text.before(listed[-1], Cue.ITS, *_LIST_LINKS)
+        is_spliced = len(listed) == 1 and text.before(last, Cue.ITS).has(Cue.COMMA)
+        if is_spliced or not {sort_of(other), sort_of(last)} <= _DRAWABLE:
+            break
+        listed.append(other)
+    opener = text.before(listed[-1], Cue.ITS)
+    if opener is EDGE or opener.has(Cue.COMMA, Cue.BUT, Cue.SO) or opener.word.startswith(("turn", "switch", *_TAKING)):
+        for token in listed:
+            token.negated = True
+    elif len(listed) > 1:
+        text.doubt(f"I wasn't sure whether {cue.text!r} covers {listed[1].text!r}")
 
 
 def _mark_replaced(text: Text) -> None:
@@ -110,12 +130,14 @@ def _target(text: Text, tokens: Sequence[Token]) -> Token | None:
 def _antecedent(text: Text, token: Token) -> Token:
     """In "the saddles are noise, so remove them", it is the saddles that go."""
     earlier = text.tokens[: text.index(token)]
-    named = [other for other in earlier if sort_of(other) in ("descriptor", "field", "part") or other.has(*PLACES)]
+    things = ("descriptor", "field", "part", "array")
+    named = [other for other in earlier if sort_of(other) in things or other.has(*PLACES)]
     if not token.has(Cue.IT, Cue.THEM) or not named or text.before(token).has(Cue.INSTEAD_OF):
         return token
     if sort_of(text.after(token)) or token.word == "that":
         return token
     token.used = True
+    named = [other for other in named if other.is_plural == token.has(Cue.THEM) or other.senses.parts] or named
     chosen = next((other for other in named if other.senses.parts), named[-1])
     if len({other.text for other in named}) > 1 and not chosen.senses.parts:
         text.doubt(f"I took {token.text!r} to mean the {chosen.text}")
@@ -125,9 +147,15 @@ def _antecedent(text: Text, token: Token) -> Token:
 
 def _negate_list(text: Text, cue: Token, target: Token) -> None:
     """A negation carries on through "or", and through "and" to a bare name of the same sort."""
+    if target.negated and sort_of(target):
+        text.doubt(f"I took the two negations before {target.text!r} to rule it out")
     target.negated = True
     if sort_of(target) in ("slot", Role.PREPARATION) and (after := text.after(target)).named(Role.PREPARATION):
         after.negated = True
+    after = text.after(target)
+    is_synonym = target.senses.choices and after.senses.choices == target.senses.choices
+    if is_synonym or (target.has(Cue.APART) and after.has(Cue.APART)):
+        after.negated = True  # "Not a fraction of the range", "no separate panes".
     entry = _next_listed(text.following(target, Cue.ITS, Cue.A))
     while entry:
         link, other, rest = entry

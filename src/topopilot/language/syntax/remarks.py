@@ -10,7 +10,7 @@ from topopilot.language.words.token import Token, quote
 from topopilot.workflow.parameters import phrases
 
 _ACTIONS = (Cue.SHOW, Cue.MARK, Cue.WANT, Cue.KEEP, Cue.ALSO, Cue.REMOVE, Cue.REPLACE, Cue.SAVE, Cue.UNDO, Cue.COMPUTE)
-_PAST = phrases("was, were, had, gave, did, said, took, told, already have, have already, already has")
+_PAST = phrases("was, were, had, gave, did, said, took, told, already have, have already, already has, has already")
 _CONCESSIONS = phrases("even though, even if, although, though, despite, whereas")
 _SUBJECTS = phrases("i, we, the, my, our, this, that, it, they, there, some, that's, it's")
 _SMALL_WORDS = (Cue.A, Cue.OF, Cue.TO, Cue.FOR, Cue.NARRATIVE)
@@ -23,12 +23,14 @@ def mark_remarks(text: Text) -> None:
         if words := [token for token in clause if not token.has(Cue.COMMA, Cue.STOP)]:
             continues = in_remark and words[0].word in ("which", "but", "and")
             in_remark = _is_remark(words, leads_on=continues or _opens_with_so(text, following))
+            in_remark = in_remark or _states_a_figure(text, words)
             for token in words[_start_of_telling(words) :]:
                 token.remark = in_remark
             if not in_remark:
                 _check_asks(text, words)
             _mark_described_counts(words)
     _recall_antecedent(text)
+    _recall_value(text)
 
 
 def _opens_with_so(text: Text, clause: Sequence[Token]) -> bool:
@@ -51,7 +53,7 @@ def _is_story(words: Sequence[Token]) -> bool:
 
 def _is_remark(words: Sequence[Token], leads_on: bool) -> bool:
     first = words[0]
-    if first.has(Cue.BECAUSE):
+    if first.has(Cue.BECAUSE) or _is_put_off(words) or _is_a_complaint(words):
         return True
     if _commands(words):
         return False
@@ -62,6 +64,28 @@ def _is_remark(words: Sequence[Token], leads_on: bool) -> bool:
         return False
     narrates = any(token.has(Cue.NARRATIVE) for token in words) and not first.senses.beyond
     return leads_on or narrates or _is_chatter(words)
+
+
+def _states_a_figure(text: Text, words: Sequence[Token]) -> bool:
+    """In "the grid spacing is 0.25. Draw the tree", the number is about the data. In "the threshold is 0.25" not."""
+    verb = next((token for token in words if token.has(Cue.IS) and token.text != "="), None)
+    later = [token for token in text.tokens if token.sentence > words[0].sentence]
+    if not verb or _commands(words) or not _commands(later) or not any(token.number for token in words):
+        return False
+    own = words[: words.index(verb)] if verb.word == "has" else words
+    return not any(token.names_a_number or token.values for token in own)
+
+
+def _is_put_off(words: Sequence[Token]) -> bool:
+    """As in "I'll look at the saddles later"."""
+    return words[-1].word in ("later", "tomorrow") and not any(token.path for token in words)
+
+
+def _is_a_complaint(words: Sequence[Token]) -> bool:
+    """As in "the maxima are hiding the field"."""
+    return any(
+        verb.has(Cue.IS) and word.has(Cue.REMOVE) and word.word.endswith("ing") for verb, word in pairwise(words)
+    )
 
 
 def _start_of_telling(words: Sequence[Token]) -> int:
@@ -110,11 +134,20 @@ def _is_an_opinion(words: Sequence[Token]) -> bool:
 def _recall_antecedent(text: Text) -> None:
     """In "the maxima matter, so mark them", the request takes its object from the aside."""
     told = [token for token in text.tokens if token.remark and token.named(Role.DESCRIPTOR)]
-    pointing = [
-        token
-        for token in text
-        if (token.has(Cue.THEM) or token.text == "one") and text.verb(token).has(Cue.SHOW, Cue.MARK, Cue.WANT)
-    ]
+    pronouns = [token for token in text if token.has(Cue.THEM) or token.text == "one"]
+    pointing = [t for t in pronouns if text.verb(t).has(Cue.SHOW, Cue.MARK, Cue.WANT) or text.before(t).word == "add"]
     if told and pointing and not text.naming(Role.DESCRIPTOR):
         told[-1].remark = False
         text.doubt(f"I took {pointing[0].text!r} to mean the {told[-1].text}")
+
+
+def _recall_value(text: Text) -> None:
+    """In "the noise ends at 6%, so simplify by that", the request takes its value from the aside."""
+    for pronoun in text.having(Cue.IT):
+        told = [token for token in text.tokens[: text.index(pronoun)] if token.remark]
+        values = [token for token in told if token.number or (token.senses.choices and not token.named(*Role))]
+        if values and pronoun.word == "that" and text.before(pronoun).has(Cue.COMPUTE, Cue.BY, Cue.AT, Cue.WITH):
+            taken = [token for token in values if token.phrase == values[-1].phrase]
+            for token in taken:
+                token.remark = False
+            text.doubt(f"I took {pronoun.text!r} to mean {quote(*taken)!r}")

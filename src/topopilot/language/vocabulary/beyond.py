@@ -38,6 +38,7 @@ _BEYOND = {
     "change that about a picture": """opacity, opaque, transparent, transparency, translucent, transfer function,
         font, title, caption, label, annotate, lighting, shadow, ray traced, raytraced, photorealistic, watermark,
         logo, ellipse, ellipsoid, superquadric, coastline, vr, virtual reality, stereo, hologram, sonify, audio""",
+    "move the camera by words, but in the app you can drag and scroll": "zoom in, zoom out, rotate it, rotate the view",
     "write that format": "pdf, svg, gif, jpg, jpeg, eps file, powerpoint, pptx, docx, latex, xlsx",
     "write prose": """poem, essay, abstract, joke, translate""",
 }

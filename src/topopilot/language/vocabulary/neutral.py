@@ -14,7 +14,7 @@ _FUNCTION = """
     for us, well, way, anyway, anyhow, ahead, who, theyre, youd, youll, thing, stuff, at first, to start, to begin,
     to start with, to begin with, start by, begin by, somewhere, anywhere, everywhere, enough, whatsoever, among,
     amongst, yourself, myself, ourselves, someone, somebody, everyone, everybody, anyone, anybody, he, she, his,
-    her, him, people, folks, always, often, sometimes, soon, later, almost, nearly, mostly, mainly, largely,
+    her, him, people, folks, always, often, sometimes, soon, almost, nearly, mostly, mainly, largely,
     generally, typically, obviously, apparently, honestly, frankly, literally, essentially, ideally, preferably,
     hopefully, possibly, indeed, anyways, besides, meanwhile, moreover, furthermore, lastly, secondly, eventually,
     subsequently, accordingly, thus, altogether, overall, somehow, straight, straight away, right away, directly,
@@ -25,7 +25,8 @@ _FUNCTION = """
     as usual, as such, as requested, so far, so to speak, you know, you see, lets see, lets say, let me, let us,
     gonna, gotta, kinda, sorta, ur, cud, wud, got, became, become, seem, appear, happen, supposed, ought,
     whats more, whenever, wherever, whoever, itd, thatd, thatll, hes, shes, lots, plenty, bunch, or so,
-    or thereabouts, sounds fine, sounds like, until, till
+    or thereabouts, sounds fine, sounds like, until, till, percent, lets start with, forgot, forgot to say,
+    forgot to mention
 """
 _COURTESY = """
     please, pls, plz, kindly, thanks, thank you, thx, ty, cheers, ta, hi, hello, hey, yo, morning, good morning,
@@ -62,7 +63,7 @@ _COURTESY = """
     perceptually uniform, publication quality, pretty please, assistant, silly, stupid, daft, by hand, by eye,
     yours, manually, interest, of interest, prudent, commit, overdoing, considerably, supplementary, difficult,
     far, fear, afraid, very well, mean, meant, omg, ew, ig, obv, idc, idk, lmao, np, tysm, oh right, oh well, u,
-    slow
+    slow, sluggish, fragmented, worth a try
 """
 _DESCRIPTIVE = """
     named, called, name, given, provided, stored, located, identified, defined, specified, interpreting,
@@ -123,3 +124,9 @@ _SUBJECTS = """
 """
 
 NEUTRAL = phrases(",".join([_FUNCTION, _COURTESY, _DESCRIPTIVE, _SUBJECTS]))
+
+
+NARROWING_ADJECTIVES = phrases("positive, negative, total, potential, mean, steady, unsteady")
+"""Neutral, except just before an array or a descriptor."""
+NARROWING_NOUNS = phrases("slope, steepness, part, range, noise, fluctuation, fluctuations, roughness, energy")
+"""Neutral, except as what is asked for "of" some data."""

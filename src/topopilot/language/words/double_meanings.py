@@ -54,10 +54,12 @@ def _senses_between(before: Token, token: Token, after: Token) -> Senses:
             return Senses({Cue.TIMES})
         case "no" if _negates_the_next(before, after):
             return Senses({Cue.NOT})
+        case "itself" if before.has(Cue.FIELD) or before.path or before.array or before.named(*Role):
+            return Senses(neutral=True)
         case "that" if not after.has(*_AFTER_A_PRONOUN):
             return Senses(neutral=True)
-    if token.has(Cue.UNIT) and not before.number:
-        return Senses(token.senses.cues - {Cue.UNIT}, neutral=True)
+    if token.has(Cue.UNIT):
+        return Senses({Cue.UNIT}) if before.number else Senses(token.senses.cues - {Cue.UNIT}, neutral=True)
     if token.has(Cue.BELOW, Cue.ABOVE) and token.has(Cue.ON, Cue.UNDER):
         return _comparison_or_place(token, after)
     return token.senses

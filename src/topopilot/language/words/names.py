@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from pathlib import Path
 
 from topopilot.formats.source import SAMPLE_PREFIX, absolute
 from topopilot.language.vocabulary.grammar import Cue
 from topopilot.language.vocabulary.lexicon import Senses, is_known, nearest, senses_of, words_of
 from topopilot.language.vocabulary.roles import Role, role
-from topopilot.language.words.files import try_open
+from topopilot.language.words.files import data_called, try_open
 from topopilot.language.words.paths import QUOTED, exists
 from topopilot.language.words.token import Token
 
@@ -67,3 +68,17 @@ def name_unknowns(tokens: Sequence[Token], paths: Sequence[str], arrays: Sequenc
                 token.array, token.senses = by_lower[name], Senses()
             elif is_strange and exists(token.text, folder) and try_open(absolute(token.text, folder)):
                 token.path = absolute(token.text, folder)
+
+
+def name_nearby_file(tokens: Sequence[Token], paths: Sequence[str], folder: Path) -> None:
+    """In "now show the storm", an everyday word may be the name of other data. The gate asks if it is inexact."""
+    if any(token.path for token in tokens):
+        return
+    words = [token for token in tokens if token.word != "the"]
+    folders = [near for near in (folder, *(Path(path).parent for path in paths)) if near.is_relative_to(folder)]
+    for link, token in pairwise(words):
+        is_plain = token.senses.cues <= {Cue.LABEL} and not (token.is_lifted or token.senses.from_catalogue)
+        if is_plain and link.has(Cue.SHOW, Cue.LOAD, Cue.OF, Cue.FOR):
+            found = (path for near in folders if (path := data_called(token.word, near)))
+            if path := next(found, None):
+                token.path, token.senses = path, Senses()

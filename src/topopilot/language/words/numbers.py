@@ -7,9 +7,11 @@ from typing import NamedTuple
 
 from topopilot.workflow.parameters import phrases
 
-# A comma is a decimal point only after a lone zero: "0,05" can't be a list, but "1,5" can.
-DIGITS = r"(?:(?<![\w.])[-−+±])?(?:0,\d+(?!\.?\d)|\d+\.\d+|(?<!\.)\.\d+|\d+)(?:[eE][-+]?\d{1,3})?"
+# A comma is part of a number only where it can't part a list: in "0,05" and "1,000", but not in "1,5".
+_SIGN, _THOUSANDS = r"(?:(?<![\w.])[-−–+±])?", r"[1-9]\d{0,2},0\d\d(?:,\d{3})*(?!\d)"
+DIGITS = rf"{_SIGN}(?:{_THOUSANDS}|0,\d+(?!\.?\d)|\d+\.\d+|(?<!\.)\.\d+|\d+)(?:[eE][-−+]?\d{{1,3}})?"
 
+COUNT = r"(?:[1-9]\d{0,8}|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|fifteen|twenty|thirty|fifty)"
 _SMALL = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
     seventeen eighteen nineteen"""
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
@@ -48,7 +50,8 @@ def leading_number(words: Sequence[str]) -> tuple[int, Number] | None:
 def _unsigned(words: Sequence[str]) -> tuple[int, Decimal]:
     first, second = (*words, "")[:2]
     if re.fullmatch(DIGITS, first):
-        return 1, Decimal(first.replace("−", "-").replace(",", ".").lstrip("±"))
+        comma = "" if re.search(_THOUSANDS, first) else "."
+        return 1, Decimal(re.sub("[−–]", "-", first).replace(",", comma).lstrip("±"))
     if first in ("a", "one") and second in _PARTS:
         return 2, Decimal(_PARTS[second])
     if first == "half":

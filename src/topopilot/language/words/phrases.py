@@ -30,7 +30,11 @@ def find_phrases(message: str, start: int, end: int) -> list[Token]:
     spans = _pieces(signed, start, end)
     raw = [signed[slice(*span)] for span in spans]
     plain = [word if word in _MARKS else re.sub(r"['’]|(?<=[a-z])\.", "", word.lower()) for word in raw]
-    words = [word if leading_number([word]) else respelled(word) for word in plain]
+    # In "cividis_r", the r is part of a name, and short for nothing.
+    exact = [message[:begin].endswith("_") for begin, _ in spans]
+    words = [
+        word if kept or leading_number([word]) else respelled(word) for word, kept in zip(plain, exact, strict=True)
+    ]
     tokens, index = [], 0
     while index < len(words):
         length, token = _next_token(words[index : index + _LONGEST_PHRASE], Token(message, *spans[index]))

@@ -7,7 +7,7 @@ from itertools import count
 from typing import Any, NamedTuple
 
 from topopilot.language.vocabulary.roles import Op, Slot, wordless_parameters
-from topopilot.language.words.numbers import DIGITS, value_of
+from topopilot.language.words.numbers import COUNT, DIGITS, value_of
 from topopilot.workflow.parameters import Saying
 
 
@@ -15,7 +15,7 @@ class Said(NamedTuple):
     start: int
     end: int
     values: dict[Slot, Any]
-    alone: bool
+    saying: Saying
 
 
 @cache
@@ -27,7 +27,8 @@ def _sayings(operation: Op) -> list[tuple[Saying, re.Pattern[str]]]:
 
 def _compiled(pattern: str) -> re.Pattern[str]:
     serial = count()
-    numbered = re.sub(r"\{([a-z_]+)\}", lambda match: f"(?P<{match[1]}__{next(serial)}>{DIGITS})", pattern)
+    number = rf"{DIGITS}|{COUNT}\b(?![ -](?:per ?cent|point|one|{COUNT})\b)"
+    numbered = re.sub(r"\{([a-z_]+)\}", lambda match: f"(?P<{match[1]}__{next(serial)}>{number})", pattern)
     return re.compile(rf"(?<![\w.])(?:{numbered})(?![\w%]|\.\d)", re.IGNORECASE)
 
 
@@ -38,7 +39,7 @@ def find_sayings(message: str, operations: Iterable[Op]) -> Iterator[Said]:
                 values = saying.derive({**saying.values, **_groups(match)})
                 if values.keys() <= operation.Parameters.model_fields.keys():
                     slots = {Slot(operation, name): value for name, value in values.items()}
-                    yield Said(*match.span(), slots, saying.alone)
+                    yield Said(*match.span(), slots, saying)
 
 
 def _groups(match: re.Match[str]) -> dict[str, Any]:

@@ -29,7 +29,7 @@ class Token:
     operands: list[list["Token"]] = field(default_factory=list)
     """The array and the path of each further field of a formula. The first field's follow it in the row."""
     doubtful: bool = False
-    """It may be prose, and no formula."""
+    """It is a formula that may be prose, or a saying that only hints."""
     sentence: int = 0
     clause: int = 0
     phrase: int = 0
@@ -84,6 +84,11 @@ class Token:
     def names_a_number(self) -> bool:
         """Whether it can say what a number beside it is for."""
         return bool(self.senses.slots or self.senses.counts or self.named(Role.PREPARATION))
+
+    @property
+    def is_only_a_color_key(self) -> bool:
+        """It names a kind that can be coloured, and not asked for, as "incoming" does."""
+        return bool(self.senses.color_key) and not self.senses.from_catalogue
 
     @property
     def is_percentage(self) -> bool:

@@ -9,7 +9,7 @@ from topopilot.language.vocabulary.roles import Op, Role, all_slots, role
 from topopilot.language.words.double_meanings import settle_double_meanings
 from topopilot.language.words.files import try_open
 from topopilot.language.words.formulas import ARRAY, PATH, find_formulas
-from topopilot.language.words.names import find_arrays, name_unknowns
+from topopilot.language.words.names import find_arrays, name_nearby_file, name_unknowns
 from topopilot.language.words.paths import find_paths
 from topopilot.language.words.phrases import find_phrases
 from topopilot.language.words.sayings import find_sayings
@@ -39,7 +39,9 @@ def tokenize(message: str, folder: Path, known_paths: Iterable[str] = (), in_use
         tokens = _around(message, [*lifted, *sayings, *names])
     tokens = [part for token in tokens for part in _unfolded(token)]
     name_unknowns(tokens, paths, arrays, folder)
+    name_nearby_file(tokens, paths, folder)
     if any(token.names_file and token.path not in paths for token in tokens):
+        # Its arrays may be named too.
         return tokenize(message, folder, [token.path for token in tokens if token.path] + paths, in_use)
     settle_double_meanings(tokens)
     _join_split_phrases(tokens)
@@ -84,15 +86,18 @@ def _unfolded(token: Token) -> list[Token]:
 
 
 def _sayings(message: str, active: set[Op]) -> list[Token]:
-    """The longest come first, and of two alike the one that adds to an operation in use."""
-    tokens: dict[tuple[int, bool, int, int], Token] = {}
-    for said in find_sayings(message, catalogue().values()):
-        operation = next(iter(said.values)).operation
-        if said.alone or operation in active or role(operation) is Role.LOADER:
-            rank = said.start - said.end, said.alone, said.start, said.end
-            token = tokens.setdefault(rank, Token(message, said.start, said.end))
-            token.values |= said.values
-            if said.alone:
+    """Hints come last. Otherwise the longest come first, and of two alike the one that adds to an operation in use."""
+    tokens: dict[tuple[bool, int, bool, int, int], Token] = {}
+    for start, end, values, saying in find_sayings(message, catalogue().values()):
+        operation = next(iter(values)).operation
+        is_loader = role(operation) is Role.LOADER
+        doubtful = saying.hints and (is_loader or operation not in active)
+        asks = (saying.alone or doubtful) and not is_loader
+        if asks or is_loader or operation in active:
+            rank = doubtful, start - end, asks, start, end
+            token = tokens.setdefault(rank, Token(message, start, end, doubtful=doubtful))
+            token.values |= values
+            if asks:
                 token.senses.operations.append(operation)
     return [tokens[rank] for rank in sorted(tokens)]
 

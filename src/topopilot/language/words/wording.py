@@ -8,7 +8,6 @@ from topopilot.language.words.numbers import DIGITS
 from topopilot.language.words.tokenizing import tokenize
 
 NUMBER = rf"{DIGITS}(?![\w%]|[.,]\d| ?(?:%|percent|per cent|pct))"
-COUNT = r"(?:[1-9]\d{0,8}|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|fifteen|twenty|thirty|fifty)"
 
 
 class Wording:

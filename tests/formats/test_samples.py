@@ -41,7 +41,7 @@ def lasting_maxima(name, fraction, step=0):
 def zeros(name, step=0):
     grid, values = made(name, step)
     found = find_zeros(grid.lattice, grid.geometry, values)
-    return placed(grid, found.indices), np.array(KINDS)[classify(found)]
+    return placed(grid, found.places), np.array(KINDS)[classify(found)]
 
 
 def placed(grid, indices):
@@ -126,7 +126,7 @@ def test_abc():
 def test_stress():
     grid, values = made("stress")
     zeros = find_zeros(grid.lattice, grid.geometry, stretching_of(values[:, [0, 1, 1, 2]].reshape(-1, 2, 2)))
-    indices, is_wedge = zeros.indices, zeros.keeps_orientation
+    indices, is_wedge = zeros.places, zeros.keeps_orientation
     assert_same_points([flows.STRESS_WEDGE], placed(grid, indices[is_wedge == 1]), within=0.005)
     assert_same_points([flows.STRESS_TRISECTOR], placed(grid, indices[is_wedge == 0]), within=0.005)
 

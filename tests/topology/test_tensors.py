@@ -30,7 +30,7 @@ def test_wedges_and_trisectors_are_told_apart_on_any_geometry(rng, case):
     geometry = crooked_geometry(lattice, rng)
     x, y = (coordinates(geometry, vertex_indices(lattice)) - coordinates(geometry, np.array([[2.3, 1.4]]))).T
     zeros = find_zeros(lattice, geometry, stretching_of(tensors(3, 2, x, sign * y)))
-    indices, codes, on_boundary = zeros.indices, zeros.keeps_orientation, zeros.on_boundary
+    indices, codes, on_boundary = zeros.places, zeros.keeps_orientation, zeros.on_boundary
     assert np.allclose(indices, [[2.3, 0, 1.4]])
     assert (codes.tolist(), on_boundary.tolist()) == ([code], [False])
 

@@ -61,23 +61,23 @@ def gradient_on(grid: Domain, values: Array) -> Array:
 
 
 def zeros_on(grid: Domain, values: Array, spin: int = 1) -> Zeros:
-    """With world positions as `indices`, and Jacobians in the domain's metric. `spin` is as in `Globe.polar_zeros`."""
+    """With world positions as `places`, and Jacobians in the domain's metric. `spin` is as in `Globe.polar_zeros`."""
     if isinstance(grid, Mesh):
         from topopilot.topology.mesh_zeros import find_mesh_zeros
 
         return find_mesh_zeros(grid.complex, grid.points, grid.frame, values)
     globe = globe_of(grid)
     zeros = find_zeros(grid.lattice, grid.geometry, globe.without_poles(values) if globe else values)
-    positions = grid.locate(zeros.indices)
+    positions = grid.locate(zeros.places)
     if grid.points is not None:
-        vertices, steps, _ = Cells(grid.lattice).simplices_around(zeros.indices[:, grid.lattice.axes])
+        vertices, steps, _ = Cells(grid.lattice).simplices_around(zeros.places[:, grid.lattice.axes])
         edges = np.diff(grid.positions(vertices.T), axis=1) @ grid.frame.T
         zeros = zeros.stretched(edges.transpose(0, 2, 1) @ steps)
-    zeros = replace(zeros, indices=positions)
+    zeros = replace(zeros, places=positions)
     if globe is None:
         return zeros
     zeros = zeros.stretched(np.stack([widths(positions[:, 1]), np.ones(len(positions))], axis=1)[:, None] * np.eye(2))
     for polar in globe.polar_zeros(values, spin):
-        heights = np.full(len(polar.indices), grid.bounds[0, 2])
-        zeros = zeros.joined(replace(polar, indices=np.column_stack([polar.indices, heights])))
+        heights = np.full(len(polar.places), grid.bounds[0, 2])
+        zeros = zeros.joined(replace(polar, places=np.column_stack([polar.places, heights])))
     return zeros

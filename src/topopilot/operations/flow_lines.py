@@ -150,14 +150,14 @@ class ComputeFlowSeparatrices(Operation):
         zeros = zeros_on(grid, field.in_plane())
         saddles = zeros.select(classify(zeros, center_tolerance=0) == SADDLE)
         saddle, ways, directions = _departures(saddles.jacobians)
-        centres = carrier.places(saddles.indices)[saddle]
+        centres = carrier.places(saddles.places)[saddle]
         if grid.geographic:
             directions[:, 0] /= widths(centres[:, 1])
         reach = carrier.cell_along(centres, directions)
         seeds = centres + _DEPARTURE * reach[:, None] * directions
         inside = ~np.isnan(read(seeds, np.zeros(len(seeds)))[1])
         saddle, ways, centres, seeds = saddle[inside], ways[inside], centres[inside], seeds[inside]
-        rests = KDTree(zeros.indices)
+        rests = KDTree(zeros.places)
         near = _ARRIVAL * np.fmin.reduce(reach * np.linalg.norm(directions, axis=1), initial=grid.cell_length)
 
         def arrived(places: Array) -> Array:
@@ -173,7 +173,7 @@ class ComputeFlowSeparatrices(Operation):
             codes=(ways > 0).astype(np.int8),
             about={"saddle": saddle, "end": ending_names(trails.endings)},
             remarks=(
-                f"the field has {counted(len(saddles.indices), 'saddle')}",
+                f"the field has {counted(len(saddles.places), 'saddle')}",
                 *ending_remarks(trails.endings, "line"),
                 _length_remark(length),
                 *["each saddle's separating surface isn't traced"] * (grid.dimension == 3),

@@ -64,8 +64,8 @@ class ExtremumPairs(Data):
         """The persistence of the longest pair that each of these sorted vertices is in, or NaN."""
         pairs = self.pairs
         families = (
-            (pairs.minima, pairs.minimum_saddles, pairs.minimum_saddle_values - pairs.minimum_values),
-            (pairs.maxima, pairs.maximum_saddles, pairs.maximum_values - pairs.maximum_saddle_values),
+            (pairs.minima, pairs.minimum_saddles, pairs.minimum_persistence),
+            (pairs.maxima, pairs.maximum_saddles, pairs.maximum_persistence),
             (pairs.piece_minima, pairs.piece_maxima, pairs.piece_maximum_values - pairs.piece_minimum_values),
         )
         found = np.full(len(vertices), np.nan)

@@ -125,9 +125,9 @@ class PersistenceSimplification(Thresholding):
     def lifetimes(cls, given: Node, results: Results, step: int) -> Lifetimes:
         pairs = results.at(PairExtrema(given), step).pairs
         lasting = np.full(len(pairs.piece_minima), np.inf)
-        minima = np.append(pairs.minimum_saddle_values - pairs.minimum_values, lasting)
-        maxima = np.append(pairs.maximum_values - pairs.maximum_saddle_values, lasting)
-        return Lifetimes(_extent(pairs) if len(lasting) else 0.0, {"maxima": maxima, "minima": minima})
+        minima = np.append(pairs.minimum_persistence, lasting)
+        maxima = np.append(pairs.maximum_persistence, lasting)
+        return Lifetimes(pairs.extent if len(lasting) else 0.0, {"maxima": maxima, "minima": minima})
 
     @classmethod
     def output_type(cls, types: Sequence[DataType], values: Values) -> DataType:
@@ -144,9 +144,9 @@ class PersistenceSimplification(Thresholding):
 
     def _cut(self, pairs: "scalar.Pairs") -> tuple[float, list[str]]:
         """The threshold in the data's units, and what the report says of it."""
-        threshold = self.params.epsilon * _extent(pairs) if self.params.relative else self.params.epsilon
-        minima = np.count_nonzero(pairs.minimum_saddle_values - pairs.minimum_values < threshold)
-        maxima = np.count_nonzero(pairs.maximum_values - pairs.maximum_saddle_values < threshold)
+        threshold = self.params.epsilon * pairs.extent if self.params.relative else self.params.epsilon
+        minima = np.count_nonzero(pairs.minimum_persistence < threshold)
+        maxima = np.count_nonzero(pairs.maximum_persistence < threshold)
         removed = f"{counted(int(minima), 'minimum', 'minima')} and {counted(int(maxima), 'maximum', 'maxima')}"
         return threshold, [f"the threshold is {threshold:.6g} in the data's units", f"{removed} fell below it"]
 
@@ -166,10 +166,6 @@ class PersistenceSimplification(Thresholding):
             moved = over_poles(field, np.abs(values - original.values) > 0)
             values = np.where(moved, over_poles(field, values), field.values)
         return replace(field, values=values, order=over_poles(field, result.order), remarks=tuple(remarks))
-
-
-def _extent(pairs: "scalar.Pairs") -> float:
-    return float(pairs.piece_maximum_values.max() - pairs.piece_minimum_values.min())
 
 
 def unsimplified(node: Node) -> Node:

@@ -43,8 +43,8 @@ class StitchedPairs(ExtremumPairs):
     def outlasting(self, threshold: float, *remarks: str) -> Self:
         pairs, arrays = self.pairs, dict(self.arrays)
         for one, many, persistence in (
-            ("minimum", "minima", pairs.minimum_saddle_values - pairs.minimum_values),
-            ("maximum", "maxima", pairs.maximum_values - pairs.maximum_saddle_values),
+            ("minimum", "minima", pairs.minimum_persistence),
+            ("maximum", "maxima", pairs.maximum_persistence),
         ):
             for name in (many, f"{one}_saddles", f"{one}_values", f"{one}_saddle_values"):
                 arrays[name] = arrays[name][persistence >= threshold]
@@ -104,5 +104,5 @@ def stitched_pairs(field: Node, results: Results, step: int) -> StitchedPairs:
             raise BadInput(f"Every value of {window.array!r} in {window.file.name} is missing.")
         return result
     # How much of a pole's unevenness is rounding depends on the range, which only now is known.
-    poles = poles_within(float(result.pairs.piece_maximum_values.max() - result.pairs.piece_minimum_values.min()))
+    poles = poles_within(result.pairs.extent)
     return result if poles == poles_within(0) else stitched(poles)

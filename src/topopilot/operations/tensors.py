@@ -64,7 +64,7 @@ class ComputeDegeneratePoints(Operation):
     def run(self, field: TensorField) -> DegeneratePoints:
         zeros = zeros_on(field.grid, stretching_of(field.in_plane()), spin=2)
         codes, blank = zeros.keeps_orientation.astype(np.int8), field.is_blank
-        points = DegeneratePoints(field.grid, zeros.indices, codes, zeros.on_boundary, blank, ())
+        points = DegeneratePoints(field.grid, zeros.places, codes, zeros.on_boundary, blank, ())
         return selected(points, self.params.kinds, self.params.boundary)
 
 

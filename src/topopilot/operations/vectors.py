@@ -65,7 +65,7 @@ class ComputeVectorCriticalPoints(Operation):
         zeros = zeros_on(grid, field.in_plane())
         points = VectorCriticalPoints(
             grid=grid,
-            positions=zeros.indices,
+            positions=zeros.places,
             codes=classify(zeros, tolerance),
             on_boundary=zeros.on_boundary,
             blank=field.is_blank,

@@ -46,8 +46,8 @@ def find_zeros(lattice: Lattice, geometry: Geometry, values: Array) -> Zeros:
     seen = Sightings(*map(np.concatenate, zip(*chain(*slabs), strict=True)))
     del slabs
     zeros = zeros_among(seen)
-    indices = zeros.indices % cells.vertex_counts if any(cells.periodic) else zeros.indices
-    return replace(zeros, indices=cells.in_three_axes(indices))
+    indices = zeros.places % cells.vertex_counts if any(cells.periodic) else zeros.places
+    return replace(zeros, places=cells.in_three_axes(indices))
 
 
 def _still_vertices(cells: Cells, values: Array) -> Array:
@@ -104,7 +104,7 @@ def _sight(
     return Sightings(
         site=leaders * FACE_SHAPES + shape,
         simplex=batch.numbers[rows] * len(cells.simplices) + kind,
-        indices=(origins + offsets).T,
+        places=(origins + offsets).T,
         jacobian=_jacobians(geometry, path, origins, vectors),
         orientation=orientation * handedness,
         winding=orientation * handedness * holds_perturbed_zero(vectors, weights, orientation),

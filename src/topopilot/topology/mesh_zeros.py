@@ -11,7 +11,7 @@ from topopilot.topology.zeros import Sightings, Zeros, holds_perturbed_zero, sig
 
 
 def find_mesh_zeros(mesh: Triangulation, points: Array, frame: Array, values: Array) -> Zeros:
-    """The zeros of (n, d) vectors along the d rows of `frame`. Their `indices` are places among the `points`."""
+    """The zeros of (n, d) vectors along the d rows of `frame`. Their `places` are among the `points`."""
     still = _still_vertices(mesh, values)
     simplices = np.flatnonzero(np.bitwise_and.reduce(sign_bits(values, still)[mesh.cells], axis=1) == 0)
     simplices = simplices[np.isfinite(values[mesh.cells[simplices]]).all(axis=(1, 2))]
@@ -28,7 +28,7 @@ def find_mesh_zeros(mesh: Triangulation, points: Array, frame: Array, values: Ar
     seen = Sightings(
         site=site,
         simplex=simplices,
-        indices=np.einsum("cm,mcx->mx", weights / weights.sum(axis=0), corners),
+        places=np.einsum("cm,mcx->mx", weights / weights.sum(axis=0), corners),
         jacobian=(np.linalg.pinv(edges) @ (vectors[1:] - vectors[0]).transpose(2, 0, 1)).transpose(0, 2, 1),
         orientation=orientation * handedness,
         winding=orientation * handedness * holds_perturbed_zero(vectors, weights, orientation),

@@ -89,7 +89,7 @@ class Globe:
         return result.reshape(slopes.shape)
 
     def polar_zeros(self, values: Array, spin: int) -> Iterator[Zeros]:
-        """The zeros between each pole and the ring of samples around it, with `indices` as (longitude, latitude).
+        """The zeros between each pole and the ring of samples around it, with `places` as (longitude, latitude).
 
         Files disagree on what east means at a pole, so its vector is the ring's mean. Where the axes turn by an
         angle, the two components turn by `spin` times that: 1 for a vector, and 2 for a tensor's stretching.
@@ -108,9 +108,9 @@ class Globe:
             )
             zeros = find_mesh_zeros(fan, points, np.eye(2), vectors)
             zeros = zeros.select(~zeros.on_boundary)
-            found, side, west = zeros.indices @ (1, 1j), np.sign(self.latitudes[pole]), self.longitudes.min()
+            found, side, west = zeros.places @ (1, 1j), np.sign(self.latitudes[pole]), self.longitudes.min()
             longitudes = west + (side * np.degrees(np.angle(found)) - west) % 360
-            yield replace(zeros, indices=np.stack([longitudes, side * (90 - np.abs(found))], axis=1))
+            yield replace(zeros, places=np.stack([longitudes, side * (90 - np.abs(found))], axis=1))
 
     def _caps(self) -> Iterator[tuple[int, int, Array, Array]]:
         """Each pole's row and the next, with that ring's places and east as complex numbers, seen from above."""

@@ -23,10 +23,11 @@ from topopilot.topology.predicates import dependence, determinant_signs
 class Zeros:
     """Where several simplices share a zero, its Jacobian is their mean, and its orientation that of its winding.
 
+    `places` are fractional indices on a lattice, and positions on a mesh.
     `on_boundary` marks a zero that lies exactly on the edge of the domain, or of a hole that missing points leave.
     """
 
-    indices: Array
+    places: Array
     jacobians: Array
     keeps_orientation: Array
     on_boundary: Array
@@ -48,7 +49,7 @@ class Sightings(NamedTuple):
 
     site: Array
     simplex: Array
-    indices: Array
+    places: Array
     jacobian: Array
     orientation: Array  # of the simplex's map: 1, -1, or 0 if it is singular
     winding: Array  # the same if the simplex holds the perturbed zero, else 0
@@ -65,7 +66,7 @@ def zeros_among(seen: Sightings) -> Zeros:
         seen.jacobian[shared], on_boundary[shared] = jacobians, exposed
     kept = np.concatenate([inside, shared])
     kept = kept[np.argsort(seen.simplex[kept], kind="stable")]
-    return Zeros(seen.indices[kept], seen.jacobian[kept], seen.orientation[kept] > 0, on_boundary[kept])
+    return Zeros(seen.places[kept], seen.jacobian[kept], seen.orientation[kept] > 0, on_boundary[kept])
 
 
 def sign_bits(values: Array, still: Array) -> Array:

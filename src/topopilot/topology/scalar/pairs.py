@@ -34,6 +34,19 @@ class Pairs:
     maximum_elders: Array
     maximum_gates: Array
 
+    @property
+    def minimum_persistence(self) -> Array:
+        return np.asarray(self.minimum_saddle_values - self.minimum_values)
+
+    @property
+    def maximum_persistence(self) -> Array:
+        return np.asarray(self.maximum_values - self.maximum_saddle_values)
+
+    @property
+    def extent(self) -> float:
+        """The range of the field's values."""
+        return float(self.piece_maximum_values.max() - self.piece_minimum_values.min())
+
 
 def extremum_pairs(f: Function) -> Pairs:
     sweeps = sweeps_of(f, MAXIMA, MINIMA)

@@ -78,7 +78,7 @@ def simplify(f: Function, pairs: Pairs, threshold: float) -> Simplified:
 def _survivors(pairs: Pairs, threshold: float, size: int) -> Array:
     kept = np.zeros(size, np.bool_)
     with np.errstate(over="ignore"):
-        kept[pairs.minima[pairs.minimum_saddle_values - pairs.minimum_values >= threshold]] = True
-        kept[pairs.maxima[pairs.maximum_values - pairs.maximum_saddle_values >= threshold]] = True
+        kept[pairs.minima[pairs.minimum_persistence >= threshold]] = True
+        kept[pairs.maxima[pairs.maximum_persistence >= threshold]] = True
     kept[pairs.piece_minima] = kept[pairs.piece_maxima] = True
     return kept

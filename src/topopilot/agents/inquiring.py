@@ -76,7 +76,7 @@ def _lacking(enquiry: Enquiry) -> str:
         for operation in (*with_role(Role.DESCRIPTOR), *with_role(Role.FOLLOWER))
         if rows in sorts_of(operation.gives)
     ]
-    hint = f" (they could be those of the {' or the '.join(makers[:3])})" * bool(makers)
+    hint = f" (they could be those of the {' or the '.join(makers[:3])})" if makers else ""
     return f"I can't tell which {rows or 'results'} you mean{hint}"
 
 

@@ -173,7 +173,7 @@ class _Attempt:
         result = tools()[name].call(self._gate, arguments)
         if isinstance(result, Added):
             unfounded = self._gate.unfounded(result.sketch)
-            return f"{result}" + f" No quoted words of the user's give {', '.join(unfounded)}." * bool(unfounded)
+            return f"{result}" + (f" No quoted words of the user's give {', '.join(unfounded)}." if unfounded else "")
         if isinstance(result, Verdict):
             return await self._orchestrator.checked(self._gate, result)
         return result

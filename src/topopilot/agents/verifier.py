@@ -53,7 +53,7 @@ def _reference(operation: Op) -> str:
 
 def _dossier(gate: Gate, run: Run, whole_history: bool) -> str:
     log = [{"user": exchange.said, "topopilot": exchange.reply.text} for exchange in history(gate, whole=whole_history)]
-    effects = ["It goes back to this earlier picture."] if run.undoes else ["It is drawn."] * run.shows
+    effects = ["It goes back to this earlier picture."] if run.undoes else (["It is drawn."] if run.shows else [])
     effects += [f"It writes the {save.node or save.what} to {save.path}. {save.options}".strip() for save in run.saves]
     effects += [f"It answers this about {', '.join(run.asked.nodes)}: {run.asked.query}."] if run.asked else []
     operations = dict.fromkeys(operation_named(entry.op) for entry in run.workflow.nodes)

@@ -54,7 +54,7 @@ def run(job_for: Callable[[Inputs], Job], cases: Sequence[Inputs], scheduler: st
         batch = perform_all(reporting, cases, pool, progress)
     for inputs, found in batch.findings.items():
         for name, findings in found.items():
-            print(printable(f"{title(inputs)}: " * (len(cases) > 1) + f"{name}: {'; '.join(findings)}"))
+            print(printable((f"{title(inputs)}: " if len(cases) > 1 else "") + f"{name}: {'; '.join(findings)}"))
     for file in batch.files:
         print(printable(f"Wrote {file}"))
     if batch.failures:

@@ -60,7 +60,7 @@ def with_suggestions(order: tuple[Sequence[Question], Advice], progress: Progres
     questions, advice = order
     curve = curve_of(Inquiry(advice.field, Query(ask="thresholds", kinds=advice.kinds)), progress)
     told, suggested = curve.suggestions(advice.keep)
-    told += " The counts are of step 0." * (advice.field.type.steps is not None)
+    told += " The counts are of step 0." if advice.field.type.steps is not None else ""
 
     def advised(question: Question) -> Question:
         if advice.keep:

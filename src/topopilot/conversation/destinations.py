@@ -74,7 +74,7 @@ def overwritten(run: Run) -> tuple[str, ...]:
 
 
 def overwriting(files: Sequence[str]) -> str:
-    return f"This would overwrite {files[0]}" + f" and {len(files) - 1} more" * (len(files) > 1)
+    return f"This would overwrite {files[0]}" + (f" and {len(files) - 1} more" if len(files) > 1 else "")
 
 
 def job_for(workflow: Workflow, saves: Sequence[Save]) -> Job:

@@ -101,7 +101,7 @@ def _methods(workflow: Workflow, outcome: Outcome) -> str:
             given = "; ".join(f"{key} = {shown(value)}" for key, value in values.items())
             heading = title(node.name()) + "".join(f" of the {step.label}" for step in node.inputs[:1])
             sentences.append(f"{heading}{f' ({given})' * bool(given)}: {'; '.join(outcome.findings[name])}.")
-    sentences += [f"The picture and the counts are of time step {workflow.shown_step}."] * bool(workflow.steps)
+    sentences += [f"The picture and the counts are of time step {workflow.shown_step}."] if workflow.steps else []
     return " ".join(sentences)
 
 
@@ -110,7 +110,8 @@ def _tables(workflow: Workflow, results: Executor) -> Iterator[str]:
         for sort, make in sorts_of(node.type.data).items():
             rows = make(results.at(node, workflow.shown_step))
             columns = (column[:MOST_ROWS].tolist() for column in rows.columns.values())
-            cut = f"The first {MOST_ROWS} of {len(rows):,} rows; the script exports all. " * (len(rows) > MOST_ROWS)
+            is_cut = len(rows) > MOST_ROWS
+            cut = f"The first {MOST_ROWS} of {len(rows):,} rows; the script exports all. " if is_cut else ""
             yield f"<h3>{escape(spoken(name))}: {sort} ({len(rows):,})</h3><p>{cut}{escape(rows.note)}</p>"
             yield _table(rows.columns, zip(*columns, strict=True))
 

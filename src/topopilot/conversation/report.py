@@ -46,7 +46,7 @@ def _values(entry: NodeEntry) -> list[str]:
         origin = entry.origins.get(name)
         if origin is None or origin.kind == "default":
             # A loader's null parameters are questions that its file didn't raise.
-            defaults += [f"{name} = {shown(value)}"] * (value is not None or "path" not in entry.params)
+            defaults += [f"{name} = {shown(value)}"] if value is not None or "path" not in entry.params else []
         else:
             lines.append(f"{_code(f'{name} = {shown(value)}')} ({origin})")
     lines += [f"{name} ({origin})" for name, origin in entry.origins.items() if name not in entry.params]

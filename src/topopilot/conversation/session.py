@@ -300,7 +300,7 @@ class Conversation:
             else ""
         )
         text = report(run, outcome.findings, outcome.files, when)
-        text += "\n\nChecked only: nothing was computed or written." * self._plan_only
+        text += "\n\nChecked only: nothing was computed or written." if self._plan_only else ""
         return Reply(status="done", text=text.strip(), workflow=run.workflow, files=tuple(map(str, outcome.files)))
 
     def _perform(self, run: Run, workflow: Workflow) -> Outcome:

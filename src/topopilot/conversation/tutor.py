@@ -32,7 +32,7 @@ def picture(transcript: Transcript) -> str:
         return "There is no picture yet."
     parts, told = [], set()
     for number, view in enumerate(current.views, 1):
-        parts += [f"Pane {number}, from the left:"] * (len(current.views) > 1)
+        parts += [f"Pane {number}, from the left:"] if len(current.views) > 1 else []
         for name in view:
             first, *between, embedding = steps = lineage(current, name)
             what = operation_named(steps[-2].op).label
@@ -40,11 +40,11 @@ def picture(transcript: Transcript) -> str:
             for entry in (first, *between):
                 operation, found = operation_named(entry.op), "; ".join(transcript.findings.get(entry.id, ()))
                 given = [f"{key} = {shown(entry.params[key])}" for key in operation.lacking({}) if entry is not first]
-                about = f" {operation.explanation()}" * (entry is not first and entry.op not in told)
+                about = f" {operation.explanation()}" if entry is not first and entry.op not in told else ""
                 told.add(entry.op)
                 lines.append(
                     f"- {title(entry.op)}{''.join(f', `{value}`' for value in given)}.{about}"
-                    + f" Here: {found}." * bool(found)
+                    + (f" Here: {found}." if found else "")
                 )
             parts += [lines[0], "\n".join(lines[1:])]
     return "\n\n".join(parts)
@@ -70,7 +70,7 @@ def _offers(given: DataType) -> Iterator[str]:
 
     for operation in fitting(Role.DESCRIPTOR, given):
         followers = [op.label for op in fitting(Role.FOLLOWER, operation.output_type([given], {}))]
-        yield operation.label + f", and from those: {', '.join(followers)}" * bool(followers)
+        yield operation.label + (f", and from those: {', '.join(followers)}" if followers else "")
     usable = [op.label for wanted in (Role.PREPARATION, Role.DERIVATION) for op in fitting(wanted, given)]
     yield f"before any of these: {', '.join(usable)}"
 

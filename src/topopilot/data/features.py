@@ -47,5 +47,5 @@ class BondPoints(CriticalPoints):
 
     def findings(self) -> list[str]:
         named = [f"{bond} {value:.4g}" for bond, value in zip(self.bonds[:24], self.values, strict=False)]
-        values = f", with these values: {', '.join(named)}{', …' * (len(self) > len(named))}" * bool(named)
+        values = f", with these values: {', '.join(named)}{', …' * (len(self) > len(named))}" if named else ""
         return [counted(len(self), "bond critical point") + values, *self.remarks]

@@ -162,7 +162,7 @@ def _by_name(name: str, axes: Sequence[Axis], said: dict[str, Role]) -> tuple[tu
 
 
 def _options(axis: Axis, taken: Sequence[Role]) -> list[Role]:
-    letters = [axis.role] if axis.role else ["x", "y", "t", "z", *"c" * (axis.size in COMPONENT_COUNTS)]
+    letters = [axis.role] if axis.role else ["x", "y", "t", "z", *("c" if axis.size in COMPONENT_COUNTS else "")]
     return [*(letter for letter in letters if letter not in taken), 0]
 
 

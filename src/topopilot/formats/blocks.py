@@ -98,7 +98,7 @@ class BlockReader(Reader):
                 f"{b.name} ({' × '.join(f'{a.name} {a.size}'.strip() for a in b.axes)})" for b in blocks[:8]
             )
             raise Malformed(
-                "it holds no array of real numbers with two or three axes in space" + f": {held}" * bool(held)
+                "it holds no array of real numbers with two or three axes in space" + (f": {held}" if held else "")
             )
         return placed
 

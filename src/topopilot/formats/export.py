@@ -31,7 +31,7 @@ def suffixes(data_type: type[Data], domain: Domain | None = None) -> tuple[str, 
     """With a domain, only those that keep its geometry, the most usual first."""
     by_form = dict(FORM_SUFFIXES)
     if domain is not None:
-        by_form["samples"] = (*vtk_suffixes(domain), *(".nc", ".npy") * isinstance(domain, Grid))
+        by_form["samples"] = (*vtk_suffixes(domain), *((".nc", ".npy") if isinstance(domain, Grid) else ()))
     fitting = (suffix for form, endings in by_form.items() if data_type.has_form(form) for suffix in endings)
     return tuple(dict.fromkeys(fitting))
 

@@ -62,7 +62,7 @@ def grid_of(block: "Block", by_role: Mapping[str, Axis]) -> tuple[Grid, dict[str
 
 
 def _titles(axes: Sequence[Axis]) -> tuple[str, str, str]:
-    x, y, z = ((a.name or role) + f" ({a.units})" * bool(a.units) for role, a in zip(SPACE, axes, strict=True))
+    x, y, z = ((a.name or role) + (f" ({a.units})" if a.units else "") for role, a in zip(SPACE, axes, strict=True))
     return x, y, z
 
 

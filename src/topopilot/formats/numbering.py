@@ -57,7 +57,7 @@ def pattern_for(series: list[Path], neighbours: list[Path]) -> str:
     for wildcard in _WILDCARDS:
         pattern = glob.escape(words[0])
         for column, varies, word in zip(columns, varying, words[1:], strict=True):
-            hyphen = "-" * all(number.startswith("-") for number in column)
+            hyphen = "-" if all(number.startswith("-") for number in column) else ""
             pattern += (hyphen + wildcard if varies else column[0]) + glob.escape(word)
         patterns.append(pattern)
     suffix = split_name(series[0])[1]
@@ -87,7 +87,9 @@ def _column_values(matches: tuple[re.Match[str], ...]) -> list[Decimal]:
     leads = [match.string[: match.start(2)] for match in matches]
     hyphens = [len(lead) - len(lead.rstrip("-")) for lead in leads]
     separators = min(hyphens) if leads[0].rstrip("-")[-1:].isalnum() else 0
-    return [Decimal("-" * (count > separators) + match[2]) for match, count in zip(matches, hyphens, strict=True)]
+    return [
+        Decimal(("-" if count > separators else "") + match[2]) for match, count in zip(matches, hyphens, strict=True)
+    ]
 
 
 def _runs(files: list[Path]) -> list[list[Path]]:

@@ -47,7 +47,7 @@ def open_file(file: Path, answers: Answers) -> Opened:
         reader = _reader(file, answers)
         opened = Opened(reader, reader.header())
         now = stamps([file, *reader.companions()])
-    slot[:] = [(opened, now)] * _settled(now, started)
+    slot[:] = [(opened, now)] if _settled(now, started) else []
     return opened
 
 

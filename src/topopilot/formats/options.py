@@ -25,7 +25,7 @@ class ExportOptions(BaseModel):
 
     def __str__(self) -> str:
         told = [f"{old} named {new}" for old, new in self.names.items()]
-        return ", ".join(told + ["in grid coordinates"] * (self.coordinates == "grid"))
+        return ", ".join(told + (["in grid coordinates"] if self.coordinates == "grid" else []))
 
 
 class Fitting:

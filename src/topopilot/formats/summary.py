@@ -56,19 +56,21 @@ def _described(grid: Domain) -> str:
         cells = counted(len(grid.cells), *(("triangle",) if grid.dimension == 2 else ("tetrahedron", "tetrahedra")))
         return f"a mesh of {grid.describe()} points and {cells}"
     wrapping = ", ".join(axis for axis, wraps in zip("xyz", grid.periodic, strict=True) if wraps)
-    sort = "curvilinear " * (grid.points is not None) + "geographic " * grid.geographic
-    return f"a {grid.dimension}D {sort}grid of {grid.describe()} points" + f", periodic in {wrapping}" * bool(wrapping)
+    sort = ("curvilinear " if grid.points is not None else "") + ("geographic " if grid.geographic else "")
+    periodic = f", periodic in {wrapping}" if wrapping else ""
+    return f"a {grid.dimension}D {sort}grid of {grid.describe()} points{periodic}"
 
 
 def _line(source: Source, array: ArrayInfo) -> str:
     if array.doubt:
-        choices = f" For `{array.doubt.parameter}`: {' or '.join(array.doubt.choices)}." * bool(array.doubt.choices)
+        choices = f" For `{array.doubt.parameter}`: {' or '.join(array.doubt.choices)}." if array.doubt.choices else ""
         return f"- `{array.name}`: {array.doubt}{choices}"
     other, steps = source.header.other_grids.get(array.name), _steps(source, array)
     notes = [
         array.dtype,
-        f"{array.components} components" * (array.components > 1) + f" ({array.order})" * bool(array.order),
-        f"in {array.units}" * bool(array.units),
+        (f"{array.components} components" if array.components > 1 else "")
+        + (f" ({array.order})" if array.order else ""),
+        f"in {array.units}" if array.units else "",
         array.note,
         f"on {_described(other)}" if other else "",
         counted(steps, "time step") * (steps != source.steps),
@@ -79,7 +81,7 @@ def _line(source: Source, array: ArrayInfo) -> str:
 def contents(source: Source) -> str:
     header, grid = source.header, source.header.grid
     lines = [_line(source, array) for array in header.arrays[:MOST_ARRAYS_LISTED]]
-    lines += [f"- and {len(header.arrays) - len(lines):,} more"] * (len(header.arrays) > len(lines))
+    lines += [f"- and {len(header.arrays) - len(lines):,} more"] if len(header.arrays) > len(lines) else []
     if all(array.doubt for array in header.arrays):
         return f"`{source.name}` doesn't say how it is laid out.\n\n" + "\n".join(lines)
     ends = zip(grid.axis_titles, *grid.bounds, strict=True)

@@ -49,7 +49,7 @@ def is_gzipped(path: Path) -> bool:
 def check_room(promised: int, held: int, compressed: bool = False) -> None:
     """Both are counts of bytes."""
     if promised > held * (BEST_DEFLATE_RATIO if compressed else 1):
-        form = " in compressed form" * compressed
+        form = " in compressed form" if compressed else ""
         raise Malformed(f"it is cut off: its header promises {promised:,} bytes, but it holds {max(held, 0):,}{form}")
 
 

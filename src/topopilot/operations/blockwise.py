@@ -99,8 +99,8 @@ class BlockwiseReading(Node):
             values[np.ix_(*tile[::-1])] = one.values.reshape([len(along) for along in tile[::-1]])
         drawn, count = part_of(grid, kept), prod(max(1, ceil((count - 1) / self.size)) for count in grid.shape)
         remarks = [f"{grid.describe()} points, in {count:,} block{'s' * (count > 1)}"]
-        remarks += [f"the picture is of {drawn.describe()} of them"] * (stride > 1)
-        name = blank.name + f", 1 sample in {stride} each way" * (stride > 1)
+        remarks += [f"the picture is of {drawn.describe()} of them"] if stride > 1 else []
+        name = blank.name + (f", 1 sample in {stride} each way" if stride > 1 else "")
         return replace(blank, grid=drawn, values=values.ravel(), name=name, remarks=tuple(remarks))
 
 

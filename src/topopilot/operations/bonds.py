@@ -56,7 +56,7 @@ class ComputeBondCriticalPoints(Operation):
                 claims[row] = min(claims.get(row, claim), claim)
         rows, labels = np.array(list(claims), int), [bond for _, bond in claims.values()]
         lacking = [bond for bond in bonds if bond not in labels]
-        remarks = [f"no 2-saddle lies between the atoms of {', '.join(lacking)}"] * bool(lacking)
+        remarks = [f"no 2-saddle lies between the atoms of {', '.join(lacking)}"] if lacking else []
         vertices = found.vertex[rows]
         return BondPoints(
             grid=grid,

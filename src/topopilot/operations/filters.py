@@ -141,7 +141,7 @@ class FilterPoints(Operation):
         kept &= (own.above is None or points.values > own.above) & (own.below is None or points.values < own.below)
         if self._goes_by_persistence:
             unpaired = int(np.isnan(points.persistence[kept]).sum())
-            remarks += [f"{unpaired:,} of those have no persistence"] * bool(unpaired)
+            remarks += [f"{unpaired:,} of those have no persistence"] if unpaired else []
             kept &= points.persistence >= (own.min_persistence or 0)
         if own.top:
             keys = {"highest": -points.values, "lowest": points.values, "persistence": -points.persistence}[own.rank]

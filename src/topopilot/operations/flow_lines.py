@@ -176,7 +176,7 @@ class ComputeFlowSeparatrices(Operation):
                 f"the field has {counted(len(saddles.places), 'saddle')}",
                 *ending_remarks(trails.endings, "line"),
                 _length_remark(length),
-                *["each saddle's separating surface isn't traced"] * (grid.dimension == 3),
+                *(["each saddle's separating surface isn't traced"] if grid.dimension == 3 else []),
             ),
         )
 

@@ -214,7 +214,7 @@ class Loader(Root):
 
     def _name_and_units(self, name: str) -> tuple[str, str]:
         info = info_of(self._names[0], self.sources[0])
-        return name + f" ({info.note})" * bool(info.note), info.units
+        return name + (f" ({info.note})" if info.note else ""), info.units
 
 
 def info_of(name: str, source: Source) -> ArrayInfo:

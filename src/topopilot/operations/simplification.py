@@ -84,7 +84,7 @@ class PersistenceSimplification(Thresholding):
         def _fraction_is_at_most_one(self) -> Self:
             if self.relative and self.epsilon > 1:
                 size = f"{self.epsilon:g}"
-                choices = (f"{size}%",) * (self.epsilon <= 100) + (f"{size} in data units",)
+                choices = ((f"{size}%",) if self.epsilon <= 100 else ()) + (f"{size} in data units",)
                 raise Conflict("epsilon", f"epsilon is {size}, but a fraction of the range is at most 1.", choices)
             return self
 

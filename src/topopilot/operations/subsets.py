@@ -34,7 +34,7 @@ class Part(NamedTuple):
         if self.outside is not None:
             values[self.outside] = np.nan
         remarks = [f"kept {self.grid.describe()} of {field.grid.describe()} points", extents_of(self.grid)]
-        remarks += ["the periodic seam is now a boundary"] * (_seams(self.grid) < _seams(field.grid))
+        remarks += ["the periodic seam is now a boundary"] if _seams(self.grid) < _seams(field.grid) else []
         return changed(field, values, *remarks, grid=self.grid, order=None if order is None else self.take(order))
 
 

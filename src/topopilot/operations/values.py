@@ -111,7 +111,7 @@ class FillGaps(Preparation):
         values = filled(field.columns, edges, _lengths(grid, edges), grid.dimension).reshape(field.values.shape)
         left = changed(field, values).missing_count
         remarks = [f"{counted(int(missing.sum()) - left, 'point')} filled with estimates"]
-        return changed(field, values, *remarks, *[f"{left:,} touch no data, and stay missing"] * bool(left))
+        return changed(field, values, *remarks, *([f"{left:,} touch no data, and stay missing"] if left else []))
 
 
 def _lengths(grid: Domain, edges: Array) -> Array:

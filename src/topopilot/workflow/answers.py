@@ -110,7 +110,8 @@ def answer(inquiry: Inquiry, progress: Progress = quiet) -> str:
     rows, notes = _filtered(everything, query)
     total = _total(rows, sort, query)
     if query.ask == "count" or not len(rows):
-        others = f"That is out of {_total(everything, sort, Query(ask='count'))}." * (len(rows) < len(everything))
+        whole = _total(everything, sort, Query(ask="count"))
+        others = f"That is out of {whole}." if len(rows) < len(everything) else ""
         return _paragraphs(f"{when}{total}.", _doubts(rows), others, *notes)
     told, rows, more = _nearest(rows, query, node.type.grid) if query.ask == "nearest" else _ranked(rows, query)
     return _paragraphs(f"{when}{told} of {total}:", _table(rows.columns), *more, *notes, rows.note)
@@ -129,12 +130,12 @@ def _column(rows: Rows, name: str) -> Array:
 
 def _unknowns(column: Array, name: str) -> list[str]:
     count = int(np.isnan(column).sum())
-    return [f"{counted(count, 'row')} with no {name} took no part."] * bool(count)
+    return [f"{counted(count, 'row')} with no {name} took no part."] if count else []
 
 
 def _filtered(rows: Rows, query: Query) -> tuple[Rows, list[str]]:
     if unknown := [name for name in query.kinds if not kinds_called([name], rows.kinds)]:
-        offered = f" The kinds are: {', '.join(kind.plural for kind in rows.kinds)}." * bool(rows.kinds)
+        offered = f" The kinds are: {', '.join(kind.plural for kind in rows.kinds)}." if rows.kinds else ""
         raise Impossible(f"There is no kind {unknown[0]!r:.80} here.{offered}")
     if query.kinds:
         rows = rows.select(np.isin(rows.columns["kind"], [kind.name for kind in kinds_called(query.kinds, rows.kinds)]))
@@ -155,13 +156,13 @@ def _counted(count: int, kind: Kind) -> str:
 
 
 def _total(rows: Rows, sort: Sort, query: Query) -> str:
-    where = f" with {' and '.join(map(str, query.where))}" * bool(query.where)
+    where = f" with {' and '.join(map(str, query.where))}" if query.where else ""
     counts = _by_kind(rows, kinds_called(query.kinds, rows.kinds) or rows.kinds)
     named = len(counts) == len(query.kinds)
     parts = [_counted(count, kind) for kind, count in counts.items() if count or named]
     if sort == "points" and len(parts) == 1:
         return parts[0] + where
-    return counted(len(rows), sort.removesuffix("s")) + where + f" ({', '.join(parts)})" * bool(parts)
+    return counted(len(rows), sort.removesuffix("s")) + where + (f" ({', '.join(parts)})" if parts else "")
 
 
 def _doubts(rows: Rows) -> str:
@@ -173,7 +174,8 @@ def _doubts(rows: Rows) -> str:
 
 def _ranked(rows: Rows, query: Query) -> tuple[str, Rows, list[str]]:
     wanted = query.n or _USUAL_ROWS
-    notes = [f"An answer lists at most {MOST_ROWS} rows; an export has all."] * (min(wanted, len(rows)) > MOST_ROWS)
+    is_cut = min(wanted, len(rows)) > MOST_ROWS
+    notes = [f"An answer lists at most {MOST_ROWS} rows; an export has all."] if is_cut else []
     count = min(wanted, MOST_ROWS)
     if not query.by:
         return "All" if len(rows) <= count else f"The first {count}", rows.select(np.arange(len(rows))[:count]), notes
@@ -209,7 +211,7 @@ def _parent(tree: Tree, nodes: Rows, query: Query) -> str:
         raise Impossible(f"That is no node of the {tree.noun}. A node goes by its vertex: ask for a list of the nodes.")
     gaps = _gaps(nodes, query.place, tree.grid) if query.place else np.abs(tree.vertices - (query.vertex or 0))
     own = int(gaps.argmin())
-    name = f"vertex {tree.vertices[own]}" + " (the node nearest that place)" * bool(query.place)
+    name = f"vertex {tree.vertices[own]}" + (" (the node nearest that place)" if query.place else "")
     above, below = tree.arcs[tree.arcs[:, 0] == own, 1], tree.arcs[tree.arcs[:, 1] == own, 0]
     if not isinstance(tree, MergeTree):
         sides = f"{counted(len(above), 'node')} above it and {len(below)} below"

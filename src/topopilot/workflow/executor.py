@@ -95,7 +95,7 @@ class Executor:
             self._disk.put(key, outcome)
 
     def _entry(self, node: Node, step: int, findings: bool) -> str:
-        return self._key(node, node.own_step(step)) + "-findings" * findings
+        return self._key(node, node.own_step(step)) + ("-findings" if findings else "")
 
     def _stored(self, key: str) -> Any:
         received = self._spool.get(key)

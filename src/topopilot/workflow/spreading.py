@@ -76,6 +76,6 @@ def _lacking(job: Job, results: Executor) -> Iterator[Wanted]:
             yield from below(node, step)
     for node in job.reported().values():
         yield from below(node, workflow.shown_step, findings=True)
-    for step in range(workflow.steps or 1) if job.video else [workflow.shown_step] * bool(job.picture):
+    for step in range(workflow.steps or 1) if job.video else ([workflow.shown_step] if job.picture else []):
         for node in workflow.embeddings:
             yield from below(node, step)

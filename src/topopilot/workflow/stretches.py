@@ -64,7 +64,7 @@ class Curve:
         """A sentence, and thresholds with what each keeps: the stable ones, or those that keep `count` features."""
         if count is None:
             stable = [self.choice(stretch) for stretch in self.stable()]
-            widest = " The persistence curve's widest stable stretches come first." * bool(stable)
+            widest = " The persistence curve's widest stable stretches come first." if stable else ""
             return f"With no simplification the field {self.keeps(0)}.{widest}", stable
         exact, stretches = self.keeping(count)
         what = f"{count:,} most persistent {' and '.join(self._sorts)}"

@@ -59,7 +59,8 @@ class Takes:
 
     def __str__(self) -> str:
         traits = ("time-varying " if self.series else "") + (f"{self.dimension}D " if self.dimension else "")
-        return " or ".join(with_article(traits + data.noun) for data in self.data) + " with atoms" * self.atoms
+        nouns = " or ".join(with_article(traits + data.noun) for data in self.data)
+        return f"{nouns} with atoms" if self.atoms else nouns
 
 
 def check_step(step: int, steps: int | None) -> None:

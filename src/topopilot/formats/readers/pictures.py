@@ -82,7 +82,9 @@ class TiffReader(BlockReader):
                 check_room(prod(series.shape) * series.keyframe.bitspersample // 8, self.path.stat().st_size)
             if stacked and number:
                 continue
-            letters, shape = "I" * stacked + series.axes, (len(file.series),) * stacked + series.shape
+            letters, shape = series.axes, series.shape
+            if stacked:
+                letters, shape = f"I{letters}", (len(file.series), *shape)
             fill = _no_data(series.keyframe)
             fetch = partial(self._fetch, None if stacked else number, prod(shape), series.dtype, fill)
             name = "values" if stacked or len(file.series) == 1 else f"image_{number + 1}"

@@ -30,7 +30,7 @@ class RawReader(BlockReader):
         doubt = None
         if shape is None:
             question = f"What is the shape of {name}, with the fastest axis (x) first? It has {size:,} bytes."
-            question += " If it is a table of text, give it the suffix .csv." * name.lower().endswith(".dat")
+            question += " If it is a table of text, give it the suffix .csv." if name.lower().endswith(".dat") else ""
             doubt = BadParameter("shape", question, self._likely_shapes([size / _dtype(t).itemsize for t in types]))
         elif not (fitting := [kind for kind in types if prod(shape) * _dtype(kind).itemsize == size]):
             each = f"{size / prod(shape):.6g} bytes"
@@ -41,7 +41,8 @@ class RawReader(BlockReader):
             )
         elif not self.answers.dtype:
             big = [f"{kind}be" for kind in fitting if _dtype(kind).itemsize > 1]
-            question = f"What type are the numbers in {name}?" + " (A type that ends in be is big-endian.)" * bool(big)
+            question = f"What type are the numbers in {name}?"
+            question += " (A type that ends in be is big-endian.)" if big else ""
             doubt = BadParameter("dtype", question, (*fitting, *big))
         if shape is None or (doubt and doubt.parameter == "shape"):
             shape = (3, 3, 3)

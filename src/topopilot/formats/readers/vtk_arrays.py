@@ -48,7 +48,7 @@ class VtkReader(Reader):
         for name, (section, info) in offered(self._outline.stored).items():
             sampling = self._outline.samplings[section]
             is_mean = section == CELLS and sampling.sharing is not None
-            infos.append(replace(info, name=name, note="mean of cells" * is_mean))
+            infos.append(replace(info, name=name, note="mean of cells" if is_mean else ""))
             grids[name] = sampling.grid
         first = grids[infos[0].name]
         return Header(first, tuple(infos), {name: grid for name, grid in grids.items() if grid is not first})

@@ -82,7 +82,7 @@ def _declare(root: Any, grid: Grid, samples: Samples, series: bool, units: Mappi
         variable = root.createVariable(
             names[name],
             np.uint8 if values.dtype.kind == "b" else values.dtype,
-            [*leading, *dimensions, *["component"] * (values.ndim > 1)],
+            [*leading, *dimensions, *(["component"] if values.ndim > 1 else [])],
             fill_value=np.nan if values.dtype.kind == "f" else None,
         )
         order = _ORDERS.get(values.shape[1]) if values.ndim > 1 else None
@@ -113,5 +113,5 @@ def _declare_grid(root: Any, grid: Grid) -> tuple[list[str], str]:
             variable[...] = values
             unit = ("degrees_east", "degrees_north")[axis] if grid.geographic and axis < 2 else title[2]
             variable.setncatts({"axis": "XYZ"[axis]} | ({"units": unit} if unit else {}))
-            others += [name] * (along != [name])
+            others += [name] if along != [name] else []
     return dimensions, " ".join(others)

@@ -80,7 +80,7 @@ def _xml_writer(data_set: Any) -> Any:
 
 def vtk_suffixes(grid: Domain) -> tuple[str, ...]:
     if not isinstance(grid, Grid):
-        return ".vtu", LEGACY_SUFFIX, *[".vtp"] * (grid.dimension == 2)
+        return ".vtu", LEGACY_SUFFIX, *([".vtp"] if grid.dimension == 2 else [])
     return (".vti", LEGACY_SUFFIX, ".vts") if grid.points is None and _is_even(grid) else (".vts", LEGACY_SUFFIX)
 
 

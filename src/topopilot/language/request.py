@@ -60,7 +60,7 @@ class Understanding:
 
 def understand(text: Text, plan: Plan, standing: Standing, asked: Sequence[str] = ()) -> Understanding:
     """`asked` holds the topics that the message answers. Raises `Open` or `Refusal` where there can be no plan."""
-    refuse_methods(text)
+    refuse_methods(text, plan)
     before, plan = plan, deepcopy(plan)
 
     # What the message speaks of. Each stage uses up words, so the order matters.

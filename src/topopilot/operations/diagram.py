@@ -52,7 +52,7 @@ class ComputePersistenceDiagram(Operation):
         persistence diagram, diagram, pd, barcode, bar code, persistence barcode, persistence plot,
         birth death diagram, birth death plot, birth death pairs, birth vs death, birth versus death,
         persistence pairs, persistent homology, persistence chart, persistent diagram, diagram of persistence,
-        births and deaths, persistence dgm, dgm
+        birth against death, births and deaths, persistence dgm, dgm
     """)
     sayings = (
         Saying(

@@ -19,7 +19,7 @@ from topopilot.topology.mesh_level_sets import cut
 from topopilot.workflow import parameters
 from topopilot.workflow.guardrails import Matches
 from topopilot.workflow.node import Embedding, Node, Operation
-from topopilot.workflow.parameters import Meaning, Question, phrases
+from topopilot.workflow.parameters import Meaning, Question, Saying, phrases
 from topopilot.workflow.types import Takes
 
 MOST_LEVELS = 200
@@ -83,6 +83,7 @@ class ComputeIsocontours(Operation):
     gives = Isocontours
     label = "isocontours"
     words = _WORDS
+    sayings = (Saying(r"{count}, (?:evenly|equally) spaced"),)
 
     def run(self, field: ScalarField) -> Isocontours:
         levels = np.array(self.params.values or np.linspace(*field.range, (self.params.count or 0) + 2)[1:-1])

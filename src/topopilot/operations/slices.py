@@ -83,7 +83,8 @@ class Slice(Reshaping):
         Saying(r"horizontal(?= (?:slice|cross[ -]section|cut|plane))", {"axis": "z"}),
         Saying(r"at (?P<axis>(?-i:[xyz])) {position}"),
         Saying(r"(?:at )?(?:level|height|depth) {position}", {"axis": "z"}),
-        Saying(r"(?:at |on )?the {position} ?(?:hPa|mb|mbar|Pa|m|km)? level", {"axis": "z"}, alone=True),
+        Saying(r"(?:at |on )?the {position} ?(?:hPa|mb|mbar|Pa|m|km) level", {"axis": "z"}, alone=True),
+        Saying(r"(?:at |on )?the {position} level(?= of| in|[,.]|$)", {"axis": "z"}, hints=True),
         Saying(r"(?:at )?layer {index}"),
         Saying(
             r"(?:(?:along|across|in|normal to|perpendicular to|through) )?(?:the )?(?P<axis>(?-i:[xyz]))(?:[ -]axis)?"

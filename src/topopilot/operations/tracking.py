@@ -24,7 +24,7 @@ from topopilot.workflow.node import Embedding, SeriesOperation, Values
 from topopilot.workflow.parameters import Meaning, Question, Saying, phrases
 from topopilot.workflow.types import DataType, Takes
 
-_STEP_WORDS = ("step", "time step", "timestep", "frame", "snapshot", "time slice", "time point", "time frame")
+_STEP_WORDS = phrases("step, time step, timestep, step index, frame, snapshot, time slice, time point, time frame")
 _HOW_LONG = Question("steps", "Over how many time steps should I track?", (("all steps", "the whole series"),))
 _HOW = Question(
     "backend",

@@ -1,5 +1,6 @@
 """Attaches each number of a message to the parameter that it is for."""
 
+import re
 from collections.abc import Sequence
 
 from topopilot.language.mentions.changes import find_changes, find_factors
@@ -141,6 +142,8 @@ class Amounts:
                 self._add(run.slots, token, *run.tokens)
             else:
                 self.step = int(token.number.value), quote(before, token)
+        elif re.fullmatch(r"(?:19|20)\d\d", token.text) and after.has(Cue.REPORT, Cue.NARRATIVE):
+            token.used = True  # "Our 2024 paper."
         elif (label := self._text.adjacent(token, -1)).has(Cue.LABEL) and token.text.isdigit():
             token.used = not (label.senses.slots or after.cued or after.senses.counts)
         return token.used

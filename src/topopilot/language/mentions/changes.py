@@ -69,7 +69,9 @@ def _change(
     if not named and not points_at and any(s.token.number and s.token.sentence == token.sentence for s in given):
         return None  # In "coarser is fine, resolution 4", it only comments on the value.
     of_the_data = not near and not token.has(Cue.MORE) and text.after(token).has(Cue.FIELD, Cue.SERIES)
-    if of_the_data or token.has(Cue.LARGE, Cue.SMALL):
+    of_another_thing = text.adjacent(token, -1).has(Cue.A) and not near and text.adjacent(token).is_filler
+    of_anything = token.has(Cue.DOUBLE, Cue.HALF) and not near and text.after(token).has(Cue.IT)
+    if of_the_data or of_another_thing or of_anything or token.has(Cue.LARGE, Cue.SMALL):
         text.doubt(f"I chose a size for {token.text!r}")
     if factor is None and slots[0].is_look:
         factor = _A_NOTCH if token.has(Cue.BIGGER, Cue.LARGE) else 1 / _A_NOTCH

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from topopilot.language.syntax.text import Text, until
 from topopilot.language.vocabulary.grammar import Cue
 from topopilot.language.vocabulary.lexicon import Senses, senses_of
-from topopilot.language.vocabulary.roles import Role, all_slots
+from topopilot.language.vocabulary.roles import Role, all_slots, is_drawn_with
 from topopilot.language.words.token import Token
 
 
@@ -41,7 +41,9 @@ def _is_other_thing(token: Token) -> bool:
 
 def _is_for_points(text: Text, color: Token) -> bool:
     """A colour that is also a colormap, such as gray, is left to be one unless points are near."""
-    near = _is_target(text.before(color, Cue.OF, Cue.IS)) or _is_target(text.after(color))
+    beside = (text.before(color, Cue.OF, Cue.IS), text.after(color))
+    has_colormap = any(is_drawn_with(op, "colormap") for token in beside for op in token.named(Role.DESCRIPTOR))
+    near = any(map(_is_target, beside)) and not has_colormap
     return not color.senses.colormap or near or text.before(color).has(Cue.THEM)
 
 

@@ -10,7 +10,7 @@ from topopilot.language.mentions.subjects import Subject, governor, modifiers, o
 from topopilot.language.mentions.want import Want
 from topopilot.language.syntax.text import Text
 from topopilot.language.vocabulary.grammar import VERBS, Cue
-from topopilot.language.vocabulary.roles import Op, Role
+from topopilot.language.vocabulary.roles import Op, Role, fills_pane
 from topopilot.language.words.token import Token
 
 
@@ -93,6 +93,7 @@ def _quantifiers(text: Text, first: Token, noun: Token) -> list[Token]:
     after, afterthought = text.after(noun, Cue.OF, Cue.COMMA), text.after(noun, Cue.COMMA)
     counts_other_things = text.after(after, Cue.OF).senses.counts or text.after(after).has(Cue.SERIES, Cue.OF)
     found = before[:1] if counts_other_things else [*before[:1], after]
+    found += [token for token in text.following(noun) if text.adjacent(token).word in ("kinds", "types")]
     return [*found, afterthought] if text.after(afterthought, Cue.OF).has(Cue.THEM) else found
 
 
@@ -144,8 +145,9 @@ def _stands_for_a_field(text: Text, pronoun: Token, wants: Sequence[Want]) -> bo
         return False
     named = [want for want in wants if want.operations and not want.negated and text.precedes(want.token, pronoun)]
     if before.has(Cue.ON):
-        if any(not (want.operations or want.negated) and text.precedes(want.token, pronoun) for want in wants):
-            return False  # It is the field that is drawn already.
+        earlier = [want for want in wants if not want.negated and text.precedes(want.token, pronoun)]
+        if any(all(map(fills_pane, want.operations)) for want in earlier):
+            return False  # It is the field, or the partition, that is drawn already.
         computes = text.verb(pronoun).has(Cue.COMPUTE) and all(want.token.phrase != pronoun.phrase for want in named)
         return not computes and not any(w.token.phrase < pronoun.phrase and not w.token.is_plural for w in named)
     agreeing = [want for want in named if pronoun.has(Cue.RESULT) or want.token.is_plural == pronoun.has(Cue.THEM)]

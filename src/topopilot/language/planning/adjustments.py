@@ -9,7 +9,8 @@ from dataclasses import dataclass, replace
 from itertools import takewhile
 
 from topopilot.language.mentions.subjects import refers_to_data
-from topopilot.language.plan import Plan, Step, data_type
+from topopilot.language.plan import Item, Plan, Step, data_type
+from topopilot.language.planning.singling_out import singled_out
 from topopilot.language.syntax.text import Text
 from topopilot.language.vocabulary.grammar import PLACES, Cue
 from topopilot.language.vocabulary.lexicon import Senses
@@ -37,7 +38,8 @@ def find_adjustments(text: Text, plan: Plan) -> list[Adjustment]:
         token.used = token.asks = True
         if token.negated:
             # "Without steps 2 to 5" asks for all the others, which no removal gives.
-            token.used = _remove(plan, [operation]) or not token.values
+            items = singled_out(text, [token], plan.items, plan.items)
+            token.used = _remove(plan, items, [operation]) or not token.values
         elif operation not in found:
             found[operation] = Adjustment(Step(operation), token, _comes_first(text, token), _described(text, token))
         is_shown = not token.is_participle and text.before(token, Cue.A).has(Cue.SHOW, Cue.WANT, Cue.WITH, Cue.OF)
@@ -52,7 +54,7 @@ def find_adjustments(text: Text, plan: Plan) -> list[Adjustment]:
                 found[slot.operation].step.set(slot.parameter, value, token.text)
     for token in text.having(Cue.WHOLE):
         subsets = [step.operation for step in plan.steps if step.operation.is_subset]
-        token.used = _remove(plan, subsets) or not plan.items
+        token.used = _remove(plan, singled_out(text, [token], plan.items, plan.items), subsets) or not plan.items
     return list(found.values())
 
 
@@ -86,8 +88,8 @@ def _comes_first(text: Text, token: Token) -> bool:
     return owns or text.precedes(token, derived[0])
 
 
-def _remove(plan: Plan, operations: Sequence[Op]) -> bool:
-    items = [item for item in plan.items if any(step.operation in operations for step in item.data)]
+def _remove(plan: Plan, among: Sequence[Item], operations: Sequence[Op]) -> bool:
+    items = [item for item in among if any(step.operation in operations for step in item.data)]
     for item in items:
         item.data = [step for step in item.data if step.operation not in operations]
         item.refit()
@@ -117,11 +119,15 @@ def adjust_picture(text: Text, plan: Plan, adjustments: Sequence[Adjustment]) ->
     names_other_data = any(token.path and token.path not in plan.paths for token in text)
     if not adjustments or names_other_data or text.having(Cue.APART, *PLACES):
         return
-    if len(plan.paths) > 1 and not text.having(Cue.BOTH, Cue.ALL, Cue.THEM):
-        text.doubt(f"I took {adjustments[0].token.text!r} to be for every field on show")
+    targets = {each: singled_out(text, [each.token], plan.items, plan.items) for each in adjustments}
+    for adjustment, items in targets.items():
+        if len({item.path for item in items}) > 1 and not text.having(Cue.BOTH, Cue.ALL, Cue.THEM):
+            text.doubt(f"I took {adjustment.token.text!r} to be for every field on show")
     for item in plan.items:
+        if not (own := [adjustment for adjustment, items in targets.items() if item in items]):
+            continue
         loader, *derivations = item.data
-        item.data = [loader, *adjusted(derivations, adjustments)]
+        item.data = [loader, *adjusted(derivations, own)]
         swapped = [loader, *item.data[len(derivations) + 1 :], *derivations]
         if not data_type([*item.data, *item.analysis]) and data_type(swapped):
             item.data = swapped

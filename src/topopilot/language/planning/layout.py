@@ -47,6 +47,15 @@ class Layout:
             text.doubt(f"You said {beside[0].text!r}, but I found things for one pane only")
         for item in self._items:
             item.pane = ranks.index(item.pane or 0)
+        self._doubt_bare_panes()
+
+    def _doubt_bare_panes(self) -> None:
+        """ "The field behind both" is drawn once."""
+        text = self._text
+        links = [link for link in text.having(Cue.UNDER, Cue.ON) if text.after(link).has(Cue.BOTH, Cue.ALL)]
+        filled = {item.pane for item in self._items if item.occupies != "overlay"}
+        if links and filled and len(filled) < len(self._panes()):
+            text.doubt("I didn't put a field in every pane")
 
     def _cues(self, answering: bool) -> tuple[list[Token], list[Token], list[Token]]:
         """The words that name a place, those that put things together, and those that set them apart."""

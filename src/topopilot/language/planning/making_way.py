@@ -72,10 +72,11 @@ def _excludes_the_rest(draft: Draft, wishes: Sequence[Wish], changed: Sequence[I
 
 
 def _is_exclusive(draft: Draft, wish: Wish) -> bool:
-    """ "Just" often only softens: "just add the peaks", "just make them red"."""
+    """ "Just" often only softens: "just make them red", "add the peaks and nothing else"."""
     for token in draft.text.having(Cue.ONLY):
         after = draft.text.after(token)
         softens = token.word == "just" and (draft.says(Cue.ALSO) or draft.is_styled(wish) or after.has(Cue.COMPUTE))
+        softens |= token.word.startswith("nothing") and draft.says_of(wish, Cue.ALSO)
         if (wish.is_in_clause(token) or token.word.startswith("nothing")) and not softens and not after.number:
             return True
     return False

@@ -7,6 +7,7 @@ from topopilot.language.mentions.runs import Setting
 from topopilot.language.mentions.want import Want
 from topopilot.language.plan import Item, Step, data_type
 from topopilot.language.planning.draft import Draft
+from topopilot.language.planning.singling_out import singled_out
 from topopilot.language.standing import Standing
 from topopilot.language.syntax.text import EDGE
 from topopilot.language.vocabulary.grammar import PLACES, Cue
@@ -27,6 +28,8 @@ class Preparing:
         self._wants = [want for want in wants if not want.negated]
         self._mentioned = list(dict.fromkeys(item for want in self._wants for item in want.items))
         self._unprepared = [want.unprepared for want in self._wants if want.unprepared]
+        prepared = [(item, item.preparation) for item in self._plan.items if item.preparation]
+        self._settled = [item for item, step in prepared if not step.operation.lacking(step.values)]
 
     def decide(self, settings: Sequence[Setting], asked: Sequence[str]) -> None:
         text, operation = self._text, self._operation
@@ -104,7 +107,7 @@ class Preparing:
             self._doubt_both(yes[0], no, bool(declined))
             free = [item for item in self._plan.items if item not in declined]
             self._doubt_reach(yes, [item for item in free if item.needs_preparing])
-            items = self._likeliest(yes[0], free)
+            items = self._likeliest(yes[0], singled_out(self._text, yes, free, self._draft.old))
             if not any(item.analysis for item in items) and self._text.naming(Role.DESCRIPTOR):
                 self._text.doubt(f"I took {self._words(yes[0])!r} to be for the field itself")
             if any(token.number for token in yes):
@@ -116,7 +119,7 @@ class Preparing:
             if self._is_about_others(no[0], items) and not no[0].negated:
                 return  # "Add the contours of the raw data" leaves the rest as it is.
             self._doubt_spread(no[0], items)
-            for item in self._scope(items):
+            for item in self._scope(singled_out(self._text, no, items, self._draft.old)):
                 self._decline(item, no[0])
 
     def _is_about_others(self, word: Token, items: Sequence[Item]) -> bool:
@@ -182,9 +185,12 @@ class Preparing:
         )
 
     def _scope(self, items: Sequence[Item]) -> Sequence[Item]:
-        """Of what was already there, a follow-up changes only what it names, if it names any."""
+        """A follow-up changes only what it names, if it names any. An answer is for what was left open."""
+        if self._draft.answering:
+            is_sweeping = self._mentioned or self._text.having(Cue.BOTH, Cue.ALL)
+            return [item for item in items if not is_sweeping and item not in self._settled] or items
         mentioned = [item for item in self._mentioned if item in items]
-        return mentioned if mentioned and self._draft.old and not self._draft.answering else items
+        return mentioned if mentioned and self._draft.old else items
 
     def _words(self, token: Token) -> str:
         cues = [other for other in self._text.phrase(token) if other.has(*_REFUSING)]

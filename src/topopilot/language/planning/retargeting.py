@@ -62,6 +62,8 @@ def _move(draft: Draft, fields: Sequence[list[Step]], replaced: Sequence[Wish]) 
     joined = any(step.others for item in moving for step in item.steps)
     if joined or len({str(item.data[0].values) for item in moving}) > 1:
         draft.text.doubt("I wasn't sure which of the fields to replace")
+    if keeps and all(draft.text.after(token).array for token in draft.text.having(Cue.ALSO, Cue.APART, *PLACES)):
+        draft.text.doubt("I wasn't sure whether to keep the last picture beside the new one")
     width = 1 + max(item.pane or 0 for item in draft.old)
     moved = [_moved(item, data, width * place) for place, data in enumerate(fields, keeps) for item in moving]
     draft.plan.items = [*(item for item in draft.plan.items if keeps or item not in moving), *moved]

@@ -119,6 +119,10 @@ class Settings:
         if has_a_list and ((id(step), name) in self._set or text.having(Cue.ALSO)):
             step.set(name, step.values[name] + value, *step.quotes.get(name, ()), quote(*setting.tokens))
             return
+        if has_a_list and (outgoing := self._named_members(step.values[name], setting)):
+            kept = tuple(other for other in step.values[name] if other not in outgoing)
+            step.set(name, tuple(sorted({*kept, *value})), *step.quotes.get(name, ()), quote(*setting.tokens))
+            return
         replaces = self._draft.answering or text.having(Cue.INSTEAD, Cue.REPLACE, Cue.ONLY, Cue.COMPUTE, Cue.TO)
         if earlier := self._contradicted(step, name, value, setting):
             text.doubt(f"You gave both {earlier.text} and {token.text} for the {slot.label}")
@@ -130,6 +134,11 @@ class Settings:
         if slot.meaning.absolute_unless and token.number and setting.factor is None:
             self._settle_units(step, slot, token)
             self._doubt_other_cutoff(slot, setting)
+
+    def _named_members(self, present: Sequence[float], setting: Setting) -> set[float]:
+        """In "change 0.5 to 0.6", the first number says which of a list's values goes."""
+        spoken = {token.number.value for token in self._text if token.number and token not in setting.tokens}
+        return spoken & set(present) - set(setting.value) if len(present) > 1 else set()
 
     def _doubt_other_cutoff(self, slot: Slot, setting: Setting) -> None:
         """ "The cutoff" may be that of a mask or a filter, if the picture has one."""

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from topopilot.language.mentions.want import Want
 from topopilot.language.plan import Item, Plan, arrays_of, same_source
 from topopilot.language.syntax.text import Text, sort_of
-from topopilot.language.vocabulary.grammar import Cue
+from topopilot.language.vocabulary.grammar import PLACES, Cue
 from topopilot.language.vocabulary.roles import Role, slots_of
 from topopilot.language.words.token import quote
 
@@ -48,7 +48,8 @@ def _doubt_negations(text: Text, wants: Sequence[Want]) -> None:
                 text.doubt(f"I didn't take {word.text!r} to undo the removal before it")
             continue
         earlier, thing = text.before(word, Cue.COMMA, Cue.BUT, Cue.AND), text.after(word, Cue.ITS)
-        contrasts = thing.negated and sort_of(earlier) == sort_of(thing) and not gives_value
+        is_object = not gives_value and not text.before(earlier).has(Cue.TO, Cue.FOR, Cue.ON)
+        contrasts = thing.negated and sort_of(earlier) == sort_of(thing) and is_object
         declines = thing.negated and (word.word.startswith("no ") or word.word == "no" or thing.named(Role.PREPARATION))
         if says_more and not contrasts and not declines:
             text.doubt(f"I took {quote(*text.phrase(word)).strip(' ,.;')!r} to take something away")
@@ -78,7 +79,9 @@ def _doubt_panes(text: Text, before: Plan, after: Plan, unnamed_losses: Sequence
     """With several panes, most follow-ups are about one of them."""
     if len(before.panes) < 2:
         return
-    if any(item.occupies != "pane" for item in unnamed_losses) and not text.having(Cue.REMOVE, Cue.OFF, Cue.KEEP):
+    merges = len(after.panes) < len(before.panes) and (text.having(*PLACES) or any(t.word == "there" for t in text))
+    loses = merges or any(item.occupies != "pane" for item in unnamed_losses)
+    if loses and not text.having(Cue.REMOVE, Cue.OFF, Cue.KEEP, Cue.TOGETHER, Cue.ONE_PANE):
         text.doubt("I wasn't sure how much of the other panes to keep")
     elif len(after.panes) > len(before.panes) and not text.having(Cue.BESIDE, Cue.NEW_PANE, Cue.APART):
         if any(all(item.occupies == "overlay" for item in pane) for pane in after.panes):

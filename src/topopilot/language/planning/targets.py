@@ -6,10 +6,11 @@ from topopilot.language.mentions.runs import Setting
 from topopilot.language.mentions.want import Want
 from topopilot.language.plan import Item, Plan, same_data
 from topopilot.language.planning.draft import Draft
+from topopilot.language.planning.singling_out import singled_out
 from topopilot.language.planning.sources import Sources
 from topopilot.language.syntax.text import Text, sort_of
 from topopilot.language.vocabulary.grammar import Cue
-from topopilot.language.vocabulary.roles import Role, kinds_slot, role
+from topopilot.language.vocabulary.roles import Role, Slot, kinds_slot, role
 from topopilot.language.words.token import Token
 
 Mentions = dict[Token, list[Item]]
@@ -53,7 +54,8 @@ def find_targets(draft: Draft, mentions: Mentions, setting: Setting, rivals: Seq
     if setting.items:
         return [item for item in items if item in setting.items]
     if role(slot.operation) in (Role.LOADER, Role.DERIVATION) and len({item.path for item in items}) < 2:
-        return items  # Everything made from one field shares these steps.
+        # Everything made from one field shares these steps.
+        return items if draft.new else singled_out(text, [setting.token], items, draft.old)
     several = len({repr(other.value) for other in rivals}) > 1 and not any(other.token.corrects for other in rivals)
     if len(items) < 2 or (text.phrase_has(setting.token, Cue.BOTH, Cue.ALL) and not several):
         return items
@@ -61,6 +63,8 @@ def find_targets(draft: Draft, mentions: Mentions, setting: Setting, rivals: Seq
     if several and len(rivals) == len(items) and in_order:
         return [items[rivals.index(setting)]]
     is_one_threshold = not several and not slot.is_look and slot.meaning.unit == "fraction"
+    if is_one_threshold and draft.answering and (left_open := [item for item in items if _lacks(item, slot)]):
+        return left_open
     is_for_all = is_one_threshold and (draft.answering or not draft.old)
     if not is_for_all and (anchored := _anchored(text, mentions, setting.token, items, far=several)):
         if not several and any(item in draft.new and item not in anchored for item in items):
@@ -68,12 +72,16 @@ def find_targets(draft: Draft, mentions: Mentions, setting: Setting, rivals: Seq
         return [item for item in items if item in anchored]
     if several:
         text.doubt(f"I wasn't sure what {setting.token.text} is for")
-    chosen = [item for item in items if item in draft.new] or items
+    chosen = [item for item in items if item in draft.new] or singled_out(text, [setting.token], items, draft.old)
     if slot.is_look and slot.meaning.form == "number" and _picture_count(chosen) > 1:
         chosen = [item for item in chosen if item.occupies != "pane"]
         if _picture_count(chosen) > 1 and setting.value is not None:
             text.doubt(f"I used {setting.token.text} for more than one thing")
     return chosen
+
+
+def _lacks(item: Item, slot: Slot) -> bool:
+    return bool((step := item.step(slot)) and step.operation.lacking(step.values))
 
 
 def _picture_count(items: Sequence[Item]) -> int:

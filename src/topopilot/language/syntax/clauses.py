@@ -2,21 +2,24 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 from topopilot.language.syntax.corrections import apply_corrections, find_corrections
 from topopilot.language.syntax.negation import NEGATIONS, mark_negations
+from topopilot.language.syntax.references import read_references
 from topopilot.language.syntax.remarks import mark_remarks
 from topopilot.language.syntax.scopes import read_scopes
 from topopilot.language.syntax.text import EDGE, Text, sort_of
 from topopilot.language.vocabulary.grammar import Cue
-from topopilot.language.vocabulary.lexicon import Senses
+from topopilot.language.vocabulary.lexicon import Senses, senses_of
 from topopilot.language.vocabulary.roles import Role
 from topopilot.language.words.token import Token, quote
 from topopilot.language.words.tokenizing import tokenize
 from topopilot.render.colors import reversed_colormap
 
 _AROUND_A_REVERSAL = (Cue.REVERSED, Cue.BUT, Cue.AND, Cue.COMMA, Cue.STOP, Cue.IT, Cue.COLOR, Cue.COLORMAP)
+_ON_DISK = ("files", "folder", "directory", "file")
 _CLAUSE_ENDS = (Cue.STOP, Cue.COMMA, Cue.BUT, Cue.SO, Cue.THEN, Cue.BECAUSE, Cue.CORRECTION)
 
 
@@ -32,7 +35,8 @@ def structure(tokens: Sequence[Token], asides: bool = True) -> Text:
         mark_remarks(text)
     _read_comparisons(text)
     _read_named_choices(text)
-    _read_owners(text)
+    read_references(text)
+    _read_verbs(text)
     _excuse_settings(text)
     read_scopes(text)
     mark_negations(text)
@@ -57,13 +61,14 @@ def _read_reversals(text: Text) -> None:
             word.used = True
 
 
-def _read_owners(text: Text) -> None:
-    """In "show that plane with its minima", whatever is shown with something of its own is the field."""
-    for link in text.having(Cue.WITH):
-        noun = text.adjacent(link, -1)
-        is_noun = noun.is_filler and noun.senses.neutral and noun.word not in ("me", "us", "please", "now")
-        if is_noun and text.before(link).has(Cue.SHOW) and text.after(link).has(Cue.ITS):
-            noun.senses = Senses({Cue.FIELD})
+def _read_verbs(text: Text) -> None:
+    """ "Move the surface to 0.2" tracks nothing, and "erase the original file" isn't about the picture."""
+    for verb in text:
+        rest = text.following_in_phrase(verb)
+        if verb.word == "move" and any(link.has(Cue.TO) and value.number for link, value in pairwise(rest)):
+            verb.senses = Senses({Cue.REPLACE})
+        elif verb.word in ("delete", "erase", "remove") and text.after(verb, Cue.ORIGINAL, Cue.ALL).word in _ON_DISK:
+            verb.senses = senses_of("delete the file")
 
 
 def _excuse_settings(text: Text) -> None:

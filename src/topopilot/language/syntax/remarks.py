@@ -128,7 +128,7 @@ def _is_an_opinion(words: Sequence[Token]) -> bool:
         return False
     if any(token.is_lifted or token.has(Cue.FIELD, Cue.OFF, Cue.AXIS) or token.named(Role.LOADER) for token in words):
         return False
-    return all(token.is_filler or token.has(*_SMALL_WORDS, Cue.NOT, Cue.ALL) for token in words[verbs[0] + 1 :])
+    return all(token.is_filler or token.has(*_SMALL_WORDS, Cue.NOT, Cue.ALL, Cue.ON) for token in words[verbs[0] + 1 :])
 
 
 def _recall_antecedent(text: Text) -> None:

@@ -96,6 +96,7 @@ def _doubt_exception(text: Text, word: Token) -> None:
     """ "All in white except the maxima" gives those another look, and doesn't hide them."""
     earlier = text.preceding(word)
     is_sweeping = word.has(Cue.ALL) or any(token.has(Cue.ALL, Cue.BOTH) for token in earlier)
-    names_thing = sort_of(text.after(word, Cue.FOR, Cue.IT)) in ("descriptor", "path", "array")
-    if is_sweeping and names_thing and any(sort_of(token) == "color" for token in earlier):
-        text.doubt(f"I wasn't sure what {quote(word, text.after(word, Cue.FOR, Cue.IT))!r} is an exception to")
+    thing = text.after(word, Cue.FOR, Cue.IT)
+    is_restyled = is_sweeping and sort_of(thing) == "descriptor" and any(sort_of(token) == "color" for token in earlier)
+    if is_restyled or (sort_of(thing) in ("path", "array") and (is_sweeping or word.has(*NEGATIONS))):
+        text.doubt(f"I wasn't sure what {quote(word, thing)!r} is an exception to")

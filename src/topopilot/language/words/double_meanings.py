@@ -56,6 +56,10 @@ def _senses_between(before: Token, token: Token, after: Token) -> Senses:
             return Senses({Cue.NOT})
         case "itself" if before.has(Cue.FIELD) or before.path or before.array or before.named(*Role):
             return Senses(neutral=True)
+        case "alongside" if after.has(Cue.STOP, Cue.COMMA, Cue.IT, Cue.THEM, Cue.OF, Cue.AT, Cue.WITH):
+            return Senses({Cue.BESIDE})
+        case "too" if before.has(Cue.IS) and after.is_filler:
+            return Senses(neutral=True)
         case "that" if not after.has(*_AFTER_A_PRONOUN):
             return Senses(neutral=True)
     if token.has(Cue.UNIT):
@@ -87,7 +91,7 @@ def _negates_the_next(before: Token, after: Token) -> bool:
 
 def _comparison_or_place(token: Token, after: Token) -> Senses:
     """ "Over 5%" compares, and "over the field" places."""
-    named = any(not slot.is_look for slot in after.senses.slots) or after.has(Cue.A)
+    named = any(not slot.is_look for slot in after.senses.slots) or (after.has(Cue.A) and token.word != "over")
     compares = named or bool(after.number and not (after.number.is_whole and token.has(Cue.ON)))
     comparing = token.senses.cues & {Cue.BELOW, Cue.ABOVE}
     return Senses(comparing if compares else token.senses.cues - comparing)

@@ -24,7 +24,9 @@ def orient(neighbours: Neighbours, keys: Array, basins: Basins) -> None:
     """
     numbers = np.zeros(len(keys), basins.members.dtype)
     numbers[basins.members] = _UNSEEN
-    vertices, parents, lows, slots, before, after = np.empty((6, np.diff(basins.first).max() + _GATE), np.int64)
+    vertices, parents, lows, slots, before, after = np.empty(
+        (6, np.diff(basins.first).max(initial=0) + _GATE), np.int64
+    )
     _orient(*basins, keys, *neighbours, numbers, vertices, parents, lows, slots, before, after)
 
 

@@ -48,8 +48,8 @@ def simplify(f: Function, pairs: Pairs, threshold: float) -> Simplified:
         if not outermost.any():
             return
         basins = flood(neighbours, keys, side, merges.saddles[outermost], merges.gates[outermost])
-        if for_good:
-            orient(neighbours, keys, basins)
+        # Few thresholds need orienting. A call with no basins compiles it, so that a later one doesn't stall.
+        orient(neighbours, keys, basins if for_good else Basins(*(part[:0] for part in basins)))
         # In a neck the saddle can be a survivor of the other side, and the basin must not pass it.
         splice(keys, basins, above=kept[basins.saddles] ^ (side == MINIMA))
         flattened.append(basins)

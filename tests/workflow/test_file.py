@@ -25,6 +25,7 @@ def step(name, op, *inputs, **params):
         ([FIELD, step("t", "ComputeMergeTree", "g")], [], "'g'"),
         ([FIELD, step("m", "ComputeMagnitude", "f")], [], "vector field.*scalar field"),
         ([FIELD, step("s", "PersistenceSimplification", "f", epsilon=1.5)], [], "epsilon"),
+        ([FIELD, step("s", "PersistenceSimplification", "f", epsilon=True)], [], "epsilon"),
         ([FIELD, step("s", "PersistenceSimplification", "f")], [], "epsilon needs a value"),
         ([FIELD, step("p", "ComputeCriticalPoints", "f", kinds=["2-saddles"])], [], "2D"),
         ([FIELD, step("c", "ComputeIsocontours", "f", count=2, values=[1])], [], "either"),

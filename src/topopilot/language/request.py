@@ -17,7 +17,7 @@ from topopilot.language.mentions.want import Want
 from topopilot.language.mentions.wants import find_wants
 from topopilot.language.obstacles import Open, refuse_methods
 from topopilot.language.plan import Plan
-from topopilot.language.planning.adjustments import adjust_picture, find_adjustments
+from topopilot.language.planning.adjustments import adjust_picture, doubt_reach, find_adjustments
 from topopilot.language.planning.companions import add_companions
 from topopilot.language.planning.draft import Draft
 from topopilot.language.planning.granting import grant
@@ -110,6 +110,7 @@ def understand(text: Text, plan: Plan, standing: Standing, asked: Sequence[str] 
         doubt_side_effects(text, before, plan, wants)
     for adjustment in adjustments:
         adjustment.token.used = any(step.operation is adjustment.step.operation for step in plan.steps)
+        doubt_reach(text, plan, adjustment)
     if amounts.pane_count not in (None, len(plan.panes)):
         text.doubt(f"You asked for {amounts.pane_count} panes, and I found things for {len(plan.panes)}")
     for save in saves:

@@ -93,7 +93,7 @@ class FilterPoints(Operation):
             alone=True,
         ),
         Saying(r"top {top}(?= (?:maxima|peaks))", {"rank": "highest"}, alone=True),
-        Saying(r"top {top}"),
+        Saying(r"top {top}(?! (?:maxima|peaks))"),
         Saying(rf"with (?:a )?values? over {{above}}{_NO_THRESHOLD}", alone=True),
         Saying(rf"with (?:a )?values? under {{below}}{_NO_THRESHOLD}", alone=True),
     )

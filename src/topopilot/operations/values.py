@@ -60,6 +60,7 @@ class MaskByValue(Preparation):
     label = "mask"
     sayings = (
         *(Saying(rf"(?:out )?(?:{_ALL} )?{bound}") for bound in _BOUNDS),
+        *(Saying(rf"with {_ALL} {bound}(?= masked| blanked)") for bound in _BOUNDS),
         *(Saying(rf"hide {_ALL} {bound}(?! persistence)", hints=True) for bound in _BOUNDS),
         Saying(r"(?:all |the )?negative values", {"below": 0}),
         Saying(r"keep(?:ing)? only (?:the )?values between {below} and {above}", hints=True),

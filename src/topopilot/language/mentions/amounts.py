@@ -96,8 +96,18 @@ class Amounts:
             self._add(self._suiting(run.slots, token), token, *run.tokens)
         elif token.number.percent:
             self._add(fraction_slots(), token)
+        elif parallel := self._parallel(token):
+            self._add(parallel.slots, token)
         else:
             self._guess(token)
+
+    def _parallel(self, token: Token) -> Setting | None:
+        """In "radius 1 for the minima and 2 for the maxima", the second number is a radius too."""
+        text = self._text
+        if not (self.settings and self._continues_list(token) and text.after(token).has(Cue.FOR)):
+            return None
+        last = self.settings[-1]
+        return last if last.token.sentence == token.sentence and text.after(last.token).has(Cue.FOR) else None
 
     def _place_count(self, token: Token) -> bool:
         """As in "6 steps", "steps = 6", "9 pressure contours", "4 of them", "the first 5" and "two panes"."""
@@ -107,6 +117,8 @@ class Amounts:
         beyond, neighbour = text.after(after), text.adjacent(token)
         plurals = [other for other in text.preceding(token) if other.senses.counts and other.is_plural]
         counted = plurals or [word for word in text if word.senses.counts]
+        if before.word in ("another", "further", "extra"):
+            text.doubt(f"I took {token.text} to be the new value, not the change in it")
         if before in plurals and not before.cued and not before.used:
             self._add(before.senses.counts, token, before)
             before.used = True

@@ -29,10 +29,25 @@ def find_factors(text: Text) -> Factors:
             after.used = True
         elif token.number and token.number.percent and after.has(Cue.BIGGER, Cue.SMALLER):
             factors[token.phrase] = token, 1 + token.number.value * (1 if after.has(Cue.BIGGER) else -1)
+        elif token.number and token.number.percent and (verb := _resizes_by(text, token)):
+            factors[token.phrase] = token, 1 + token.number.value * (1 if verb.has(Cue.BIGGER) else -1)
         else:
             continue
         token.used = True
     return factors
+
+
+def _resizes_by(text: Text, percentage: Token) -> Token | None:
+    """The verb of "shrink the spheres by 50%"."""
+    earlier = text.preceding_in_phrase(percentage)
+    verb = next((word for word in earlier if word.has(Cue.BIGGER, Cue.SMALLER)), None)
+    if not verb or not earlier[0].has(Cue.BY):
+        return None
+    slots = [slot for word in earlier for slot in word.cued]
+    if all(slot.is_look for slot in slots) and (slots or any(word.has(Cue.THEM) for word in earlier)):
+        return verb
+    text.doubt(f"I took {percentage.text} to be the new value, not the change in it")
+    return None
 
 
 def find_changes(text: Text, runs: Sequence[Run], given: Sequence[Setting], factors: Factors) -> list[Setting]:

@@ -6,16 +6,19 @@ They belong to no one noun of a request: "show its peaks, after smoothing" and "
 from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from topopilot.language.mentions.subjects import refers_to_data
-from topopilot.language.plan import Item, Plan, Step, data_type
+from topopilot.language.plan import Plan, Step, data_type, same_source
 from topopilot.language.planning.singling_out import singled_out
 from topopilot.language.syntax.text import Text
 from topopilot.language.vocabulary.grammar import PLACES, Cue
 from topopilot.language.vocabulary.lexicon import Senses
 from topopilot.language.vocabulary.roles import Op, Role, is_adjustment, slots_of
 from topopilot.language.words.token import Token
+
+_EARLIER = ("before", "beforehand", "ahead", "first", "prior", "already")
+_LATER = {"after", "having", "once", "already", "first", "get"}
 
 
 @dataclass(eq=False)
@@ -27,6 +30,8 @@ class Adjustment:
     first: bool
     describes: Token | None
     """The one noun that it is for, where a field is set beside its adjusted self."""
+    leads: bool = False
+    """It goes ahead of the adjustments that the picture has already."""
 
 
 def find_adjustments(text: Text, plan: Plan) -> list[Adjustment]:
@@ -38,8 +43,7 @@ def find_adjustments(text: Text, plan: Plan) -> list[Adjustment]:
         token.used = token.asks = True
         if token.negated:
             # "Without steps 2 to 5" asks for all the others, which no removal gives.
-            items = singled_out(text, [token], plan.items, plan.items)
-            token.used = _remove(plan, items, [operation]) or not token.values
+            token.used = _rule_out(text, token, plan, [operation]) or not token.values
         elif operation not in found:
             found[operation] = Adjustment(Step(operation), token, _comes_first(text, token), _described(text, token))
         is_shown = not token.is_participle and text.before(token, Cue.A).has(Cue.SHOW, Cue.WANT, Cue.WITH, Cue.OF)
@@ -54,8 +58,25 @@ def find_adjustments(text: Text, plan: Plan) -> list[Adjustment]:
                 found[slot.operation].step.set(slot.parameter, value, token.text)
     for token in text.having(Cue.WHOLE):
         subsets = [step.operation for step in plan.steps if step.operation.is_subset]
-        token.used = _remove(plan, singled_out(text, [token], plan.items, plan.items), subsets) or not plan.items
-    return list(found.values())
+        token.used = _rule_out(text, token, plan, subsets) or not (plan.items or found)
+    return _in_order(text, list(found.values()), plan)
+
+
+def _in_order(text: Text, told: list[Adjustment], plan: Plan) -> list[Adjustment]:
+    """They apply in the order of telling, unless the words turn it round: "crop it after smoothing"."""
+    present = [step.operation for step in plan.steps if is_adjustment(step.operation)]
+    new = [adjustment for adjustment in told if adjustment.step.operation not in present]
+    if len(new) == 1 and present and any(token.word in _EARLIER for token in text.tokens):
+        new[0].leads = True
+        text.doubt(f"I put the {new[0].step.operation.label} ahead of the other steps")
+    for one, other in pairwise(new):
+        between = {token.word for token in text.between(one.token, other.token)}
+        opening = {token.word for token in text.phrase(one.token) if text.precedes(token, one.token)}
+        closing = {token.word for token in text.phrase(other.token) if text.precedes(other.token, token)}
+        if between & _LATER or opening & {"before", "prior"} or closing & {"first", "beforehand"}:
+            text.doubt(f"I put the {other.step.operation.label} before the {one.step.operation.label}")
+            return [other if each is one else one if each is other else each for each in told]
+    return told
 
 
 def _adjustment_named(text: Text, token: Token) -> Op | None:
@@ -75,9 +96,14 @@ def _names_the_result(text: Text, token: Token) -> bool:
 
 
 def _described(text: Text, token: Token) -> Token | None:
-    noun = text.after(token, Cue.OF)
-    is_own = refers_to_data(noun) and not text.after(noun).has(Cue.AND)
-    return noun if is_own and text.having(Cue.APART, *PLACES) else None
+    """As in "the smoothed pressure" or "the pressure smoothed", unless that is one of a list."""
+    after, before = text.after(token, Cue.OF), text.before(token)
+    if not text.having(Cue.APART, *PLACES):
+        return None
+    if refers_to_data(after) and not text.after(after).has(Cue.AND):
+        return after
+    is_own = token.is_participle and (before.array or before.path) and text.phrase_has(token, Cue.LEFT, Cue.RIGHT)
+    return before if is_own else None
 
 
 def _comes_first(text: Text, token: Token) -> bool:
@@ -88,7 +114,11 @@ def _comes_first(text: Text, token: Token) -> bool:
     return owns or text.precedes(token, derived[0])
 
 
-def _remove(plan: Plan, among: Sequence[Item], operations: Sequence[Op]) -> bool:
+def _rule_out(text: Text, word: Token, plan: Plan, operations: Sequence[Op]) -> bool:
+    """Whether the picture had such a step."""
+    among = singled_out(text, [word], plan.items, plan.items)
+    if among and text.having(Cue.BESIDE, Cue.NEW_PANE):
+        text.doubt(f"I took {word.text!r} to be for what is already shown too")
     items = [item for item in among if any(step.operation in operations for step in item.data)]
     for item in items:
         item.data = [step for step in item.data if step.operation not in operations]
@@ -110,8 +140,9 @@ def adjusted(derivations: Sequence[Step], adjustments: Sequence[Adjustment]) -> 
     known = [step.operation for step in derivations]
     new = [adjustment for adjustment in adjustments if adjustment.step.operation not in known]
     start = adjustment_count(derivations)
-    early, late = ([deepcopy(each.step) for each in new if each.first is first] for first in (True, False))
-    return [*derivations[:start], *early, *derivations[start:], *late]
+    leading, rest = [deepcopy(each.step) for each in new if each.leads], [each for each in new if not each.leads]
+    early, late = ([deepcopy(each.step) for each in rest if each.first is first] for first in (True, False))
+    return [*leading, *derivations[:start], *early, *derivations[start:], *late]
 
 
 def adjust_picture(text: Text, plan: Plan, adjustments: Sequence[Adjustment]) -> None:
@@ -133,3 +164,18 @@ def adjust_picture(text: Text, plan: Plan, adjustments: Sequence[Adjustment]) ->
             item.data = swapped
         item.automatic = {}
         item.refit()
+
+
+def doubt_reach(text: Text, plan: Plan, adjustment: Adjustment) -> None:
+    """Where an adjustment went to everything, other words may show that it was meant for less."""
+    token = adjustment.token
+    if text.phrase_has(token, Cue.TIME) and not plan.has_followers and not adjustment.step.operation.is_subset:
+        text.doubt(f"The {adjustment.step.operation.label} is of each time step on its own")
+    items = [item for item in plan.items if any(step.operation is adjustment.step.operation for step in item.data)]
+    if len(items) < 2 or len(items) < len(plan.items) or text.phrase_has(token, Cue.BOTH, Cue.ALL, Cue.THEM):
+        return
+    names_data = any(word.path or word.array for word in text)
+    are_several = names_data and not all(same_source(item.data, items[0].data) for item in items)
+    says_raw = any(word.has(Cue.WHOLE) or word.word == "untouched" for word in text) or text.having(Cue.ORIGINAL)
+    if are_several or (names_data and (says_raw or text.having(Cue.LEFT, Cue.RIGHT))):
+        text.doubt(f"I took {token.text!r} to be for everything in the picture")

@@ -1,6 +1,7 @@
 """Gives each new item its pane. Things share one wherever they can, unless the message sets them apart."""
 
 from collections.abc import Sequence
+from itertools import combinations
 
 from topopilot.language.mentions.want import Want
 from topopilot.language.plan import Item, same_data, same_source
@@ -48,6 +49,15 @@ class Layout:
         for item in self._items:
             item.pane = ranks.index(item.pane or 0)
         self._doubt_bare_panes()
+        self._doubt_doubles()
+
+    def _doubt_doubles(self) -> None:
+        """One set of points would hide the other."""
+        for one, other in combinations(self._draft.new, 2):
+            is_alike = (one.pane, one.data, one.preparation) == (other.pane, other.data, other.preparation)
+            if is_alike and len(one.analysis) == len(other.analysis) == 1 and one.descriptor is other.descriptor:
+                for kind in sorted(set(one.kinds or ()) & set(other.kinds or ()))[:1]:
+                    self._text.doubt(f"I would draw the {kind} twice")
 
     def _doubt_bare_panes(self) -> None:
         """ "The field behind both" is drawn once."""

@@ -8,7 +8,7 @@ from topopilot.language.plan import Item, Plan, Step
 from topopilot.language.syntax.text import Text, sort_of
 from topopilot.language.vocabulary.grammar import OUTPUTS, PLACES, VERBS, Cue
 from topopilot.language.vocabulary.neutral import NARROWING_ADJECTIVES, NARROWING_NOUNS
-from topopilot.language.vocabulary.roles import Role, kinds_slot
+from topopilot.language.vocabulary.roles import Role, is_adjustment, kinds_slot
 from topopilot.language.words.token import Token
 
 _MUST_ACT = (
@@ -45,7 +45,7 @@ def _matters(text: Text, token: Token, plan: Plan, earlier: Sequence[Item], sett
     if senses.cues - set(OUTPUTS):
         return _cue_matters(text, token, plan)
     if senses.neutral:
-        return _narrows_the_next(text, token)
+        return _narrows_the_next(text, token) or _picks_a_file(text, token, plan)
     if slots := [*senses.slots, *senses.counts]:
         is_series = bool(senses.counts) and any(given.steps for given in plan.field_types)
         return not is_series and not any(item.step(slot) for item in plan.items for slot in slots)
@@ -59,6 +59,11 @@ def _narrows_the_next(text: Text, token: Token) -> bool:
         return token.word in NARROWING_ADJECTIVES
     is_shown = text.before(token).has(Cue.SHOW, Cue.WANT, Cue.COMPUTE, Cue.OF) or bool(text.before(token).array)
     return token.word in NARROWING_NOUNS and is_shown and after.has(Cue.OF)
+
+
+def _picks_a_file(text: Text, token: Token, plan: Plan) -> bool:
+    """As in "the good one"."""
+    return len(plan.paths) > 1 and text.adjacent(token, -1).word == "the" and text.adjacent(token).word == "one"
 
 
 def _cue_matters(text: Text, token: Token, plan: Plan) -> bool:
@@ -128,6 +133,8 @@ def _is_excused_remark(
         return any(other.has(*asking) or sort_of(other) not in (None, "path", "field") for other in text)
     if not (named := token.named(Role.DESCRIPTOR, Role.PREPARATION, Role.FOLLOWER, Role.DERIVATION)):
         return not token.senses.beyond or token.is_participle
+    if any(map(is_adjustment, named)) and any(step.operation in named for step in plan.steps):
+        return any(setting.slots[0].operation in named for setting in settings if setting.slots)
     steps = [step for item in (*plan.items, *earlier) for step in item.steps if step.operation in named]
     overtaken = any(text.precedes(token, other) for other in text.naming(Role.DESCRIPTOR))
     return any(_has_its_kinds(step, token) for step in steps) or token.negated or (overtaken and not may_correct)
@@ -142,9 +149,10 @@ def _is_settled(text: Text, value: Token, plan: Plan, settings: Sequence[Setting
     """Whether a value in a remark is one that the request gives too, or has no use for."""
     given = any(sort_of(other) == sort_of(value) for other in _values_given(text, settings))
     if not value.number:
-        return given
+        return given and not text.before(value, Cue.OF).has(Cue.IT, Cue.THEM)  # "And those in red, so they show."
     beside = (text.before(value), text.after(value))
-    cued = [slot for word in beside for slot in (*word.senses.slots, *word.senses.counts)]
+    meant_for = text.phrase(value) if text.phrase_has(value, Cue.FOR) else []
+    cued = [slot for word in (*beside, *meant_for) for slot in (*word.senses.slots, *word.senses.counts)]
     unset = [s for s in cued for item in plan.items if (step := item.step(s)) and s.parameter not in step.values]
     if beside[0].senses.counts or (unset and not any(slot.is_required for slot in unset)):
         return False

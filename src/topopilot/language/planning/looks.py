@@ -7,6 +7,7 @@ from topopilot.errors import BadInput
 from topopilot.language.mentions.colors import Coloring
 from topopilot.language.plan import Item, data_type
 from topopilot.language.planning.draft import Draft
+from topopilot.language.planning.singling_out import singled_out
 from topopilot.language.planning.targets import Mentions
 from topopilot.language.standing import Standing
 from topopilot.language.vocabulary.lexicon import senses_of
@@ -28,7 +29,8 @@ def apply_colors(draft: Draft, mentions: Mentions, colorings: Sequence[Coloring]
         target = coloring.target
         items = [item for item in mentions.get(target, []) if item in able] if target else []
         if not items and (coloring.keys or target not in mentions):
-            items = [item for item in able if item in draft.new] or able
+            items = [item for item in able if item in draft.new]
+            items = items or singled_out(draft.text, [coloring.color], able, draft.old)
         if any(_clashes(earlier, coloring) for earlier in colorings[: colorings.index(coloring)]):
             draft.text.doubt(f"I took {coloring.color.text} to take the place of the colour before it")
         painted = [item for item in items if _paint(item, coloring)]

@@ -6,7 +6,7 @@ from topopilot.language.plan import Item, same_data, same_source
 from topopilot.language.planning.draft import Draft, Wish
 from topopilot.language.syntax.text import EDGE, Text
 from topopilot.language.vocabulary.grammar import PLACES, Cue
-from topopilot.language.vocabulary.roles import kinds_slot
+from topopilot.language.vocabulary.roles import Role, kinds_slot
 from topopilot.language.words.token import Token
 
 
@@ -64,7 +64,9 @@ def _excludes_the_rest(draft: Draft, wishes: Sequence[Wish], changed: Sequence[I
     """ "Only the tree" does. "Only the maxima", of points on show, narrows those."""
     exclusive = [wish for wish in wishes if _is_exclusive(draft, wish)]
     narrowed = any(item.analysis[0].quotes.get(s.parameter) for item in changed if (s := kinds_slot(item.descriptor)))
+    filters = [token for token in draft.text.naming(Role.FOLLOWER) if token.values]
     qualified = any(want.qualifiers for wish in exclusive for want in wish.wants)
+    qualified |= any(draft.text.phrase_has(token, Cue.ONLY) for token in filters)
     # In "replace the tree with just the minima", the message has said what goes.
     replaces = bool(draft.removed) and draft.says(Cue.INSTEAD)
     adds_pane = bool(draft.new) and draft.says(*PLACES)

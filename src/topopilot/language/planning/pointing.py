@@ -26,7 +26,8 @@ def edit_by_pointing(draft: Draft, followers: Sequence[Token], asked: Sequence[s
     for token in [token for token in text if token.negated and not token.used]:
         if not (token.has(Cue.THEM) and text.before(token).has(Cue.INSTEAD_OF)):
             _take_away(draft, token, in_pane.get(token, []))
-    if not draft.new and not any(sort_of(token) in ("descriptor", "number", "color") for token in text):
+    says_more = any(sort_of(token) in ("descriptor", "number", "color") or token.values for token in text)
+    if not draft.new and not says_more:
         _keep_only_a_shape(text, plan)
     if not text.naming(Role.DESCRIPTOR):
         for item in plan.items:

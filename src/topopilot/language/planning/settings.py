@@ -54,12 +54,21 @@ class Settings:
             )
             for token in setting.tokens if items or harmless else setting.tokens[:1]:
                 token.used = bool(items) or harmless
+            self._doubt_levelling(items, setting)
             for item, slot in product(items, setting.slots):
                 if step := item.step(slot):
                     self._put(item, step, slot, setting)
                     if slot.is_look and slot.meaning.form == "number":
                         self._doubt_size_of_a_kind(item, setting)
         self._match_looks()
+
+    def _doubt_levelling(self, items: Sequence[Item], setting: Setting) -> None:
+        """Where a value differs between panes, "the z = 6 one" may only point at one of them."""
+        slot = setting.slots[0]
+        present = {repr(step.values.get(slot.parameter)) for item in items if (step := item.step(slot))} - {"None"}
+        is_sweeping = self._text.having(Cue.BOTH, Cue.ALL, Cue.THEM)
+        if len(present) > 1 and not slot.is_look and setting.value is not None and not is_sweeping:
+            self._text.doubt(f"I gave everything on show the same {slot.label}")
 
     def _put(self, item: Item, step: Step, slot: Slot, setting: Setting) -> None:
         name = slot.parameter
@@ -126,7 +135,7 @@ class Settings:
         replaces = self._draft.answering or text.having(Cue.INSTEAD, Cue.REPLACE, Cue.ONLY, Cue.COMPUTE, Cue.TO)
         if earlier := self._contradicted(step, name, value, setting):
             text.doubt(f"You gave both {earlier.text} and {token.text} for the {slot.label}")
-        elif has_a_list and not replaces:
+        elif (has_a_list and not replaces) or self._corrects_a_list(step, slot, value, token):
             text.doubt("I replaced the earlier values, and didn't add to them")
         if self._prevails(step, name, value):
             step.set(name, value, quote(*setting.tokens))
@@ -134,6 +143,11 @@ class Settings:
         if slot.meaning.absolute_unless and token.number and setting.factor is None:
             self._settle_units(step, slot, token)
             self._doubt_other_cutoff(slot, setting)
+
+    def _corrects_a_list(self, step: Step, slot: Slot, value: Any, token: Token) -> bool:
+        """One value after "sorry" may be meant for one member."""
+        is_list = slot.meaning.form == "numbers" and len(step.values.get(slot.parameter) or ()) > 1
+        return is_list and token.corrects and len(value) == 1
 
     def _named_members(self, present: Sequence[float], setting: Setting) -> set[float]:
         """In "change 0.5 to 0.6", the first number says which of a list's values goes."""

@@ -27,6 +27,13 @@ def doubt_side_effects(text: Text, before: Plan, after: Plan, wants: Sequence[Wa
     _doubt_instead(text, before, lost, wants)
     if after.outline() == before.outline() and (more := text.having(Cue.MORE)):
         text.doubt(f"I found nothing to change for {more[0].text!r}")
+    elif after.outline() == before.outline() and not text.having(Cue.SAVE) and _asks_for_change(text):
+        text.doubt("As I read it, that changes nothing")
+
+
+def _asks_for_change(text: Text) -> bool:
+    cues = text.having(Cue.REPLACE, Cue.INSTEAD, Cue.INSTEAD_OF, Cue.CORRECTION, Cue.BUT)
+    return bool(cues) or any(token.word == "not" for token in text)
 
 
 def _is_reduced(old: Item, new: Item) -> bool:

@@ -93,10 +93,13 @@ class Sources:
         if subject.arrays:
             named = [self._array_base(path, t) for t in subject.arrays for path in self._path_of(subject, t.array)]
             found = [Referent(base) for base in dict.fromkeys(named)]
+        elif listed := self._listed_before(subject):
+            found = [Referent(referent.base, deepcopy(referent.derivations)) for referent in listed]
         else:
             implied = [self._implied(subject, path, derivations) for path in self._path_of(subject)]
             found = list({referent.base: referent for referent in implied}.values())
         self._give_operands(subject, derivations, found)
+        self._doubt_reach(subject, found)
         spoken = [token for other in self._subjects for token in other.paths if not token.nickname]
         for referent in found:
             if words := [token.text for token in spoken if token.path == referent.base.path]:
@@ -105,6 +108,19 @@ class Sources:
                 referent.base.kinds += subject.naming(Role.LOADER)
             self._derive(referent, subject, derivations)
         return found
+
+    def _listed_before(self, subject: Subject) -> list[Referent]:
+        """In "a and b as heatmaps", the heatmaps are of both."""
+        first, earlier = subject.tokens[0], list(self.referents.values())
+        is_their_form = subject.is_generic and first.is_plural and self._text.before(first).has(Cue.AS)
+        return earlier[-1] if is_their_form and earlier and len(earlier[-1]) > 1 else []
+
+    def _doubt_reach(self, subject: Subject, found: Sequence[Referent]) -> None:
+        """In "the temperature squared and the pressure", what is derived stands with one of the list."""
+        names = subject.arrays or subject.paths
+        for token in subject.naming(Role.DERIVATION) if len(found) > 1 and names else ():
+            if names[0].start <= token.start < names[-1].start:
+                self._text.doubt(f"I took {token.text!r} to be for each field in the list")
 
     def _array_base(self, path: str, array: Token) -> Base:
         components = self._components.get(path, [])

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from topopilot.language.mentions.runs import Setting
+from topopilot.language.mentions.subjects import governor
 from topopilot.language.mentions.want import Want
 from topopilot.language.plan import Plan, Step, data_type, paths_of, same_data
 from topopilot.language.planning.draft import Wish
@@ -82,7 +83,10 @@ class Wishes:
         stages = [Referent(r.base, r.derivations[:n]) for r in nearby for n in reversed(range(len(r.derivations)))]
         fitting = [r for r in (*nearby, *stages) if sources.fits(r, operations)]
         fitting = [referent for referent in fitting if not own or referent.base.path == own[0].base.path]
-        if want.owned and want.subject and (want.subject.arrays or want.subject.naming(Role.DERIVATION, Role.LOADER)):
+        subject = want.subject if want.owned else None
+        if subject and subject.naming(Role.DERIVATION) and governor(self._text, subject.tokens[0]).has(Cue.ON):
+            subject = None  # "Streamlines over the vorticity."
+        if subject and (subject.arrays or subject.naming(Role.DERIVATION, Role.LOADER)):
             fitting = [
                 referent for referent in fitting if referent.derivations and own and referent.base is own[0].base
             ]

@@ -62,13 +62,19 @@ def _read_reversals(text: Text) -> None:
 
 
 def _read_verbs(text: Text) -> None:
-    """ "Move the surface to 0.2" tracks nothing, and "erase the original file" isn't about the picture."""
+    """ "Move the surface to 0.2" tracks nothing, "erase the file" isn't about the picture, and "put A where B is"
+    replaces B.
+    """
     for verb in text:
-        rest = text.following_in_phrase(verb)
+        rest = text.following_in_phrase(verb, Cue.STOP)
         if verb.word == "move" and any(link.has(Cue.TO) and value.number for link, value in pairwise(rest)):
             verb.senses = Senses({Cue.REPLACE})
         elif verb.word in ("delete", "erase", "remove") and text.after(verb, Cue.ORIGINAL, Cue.ALL).word in _ON_DISK:
             verb.senses = senses_of("delete the file")
+        elif verb.word == "put" and len(rest) > 3:
+            where, thing, copula = rest[-3:]
+            if where.word == "where" and sort_of(thing) in ("path", "array", "field") and copula.has(Cue.IS):
+                where.senses, copula.senses = Senses({Cue.INSTEAD_OF}), Senses(neutral=True)
 
 
 def _excuse_settings(text: Text) -> None:

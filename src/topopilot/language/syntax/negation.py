@@ -91,7 +91,10 @@ def _mark_replaced(text: Text) -> None:
         old = until(rest, lambda token: token.has(Cue.WITH, Cue.FOR, Cue.TO, Cue.BY))
         if len(old) == len(rest):
             continue
-        link, new = rest[len(old)], _sort_of_head(rest[len(old) :])
+        link, new = rest[len(old)], _sort_of_head(until(rest[len(old) :], lambda token: token.has(Cue.AND)))
+        if verb.word.startswith("substitut") and link.has(Cue.FOR):  # The new thing comes first.
+            verb.senses, link.senses = Senses({Cue.SHOW}), Senses({Cue.INSTEAD_OF})
+            continue
         for token in old:
             if (sort := sort_of(token)) and (sort == new or {sort, new} <= _REPLACEABLE):
                 token.negated = True
@@ -119,6 +122,8 @@ def _target(text: Text, tokens: Sequence[Token]) -> Token | None:
         return part  # "Ignore the peaks on the boundary" keeps the peaks.
     if first.has(Cue.THEM) and len(named) > 1 and sort_of(named[1]) == "descriptor":
         return named[1]  # "Those of type wedge."
+    if len(named) > 1 and text.after(first).has(Cue.POSSESSIVE):
+        return named[1]  # "The flow's own critical points."
     describes = first.is_participle or first.senses.color or first.has(Cue.IT, Cue.THEM) or first.number
     if describes and len(named) > 1 and text.after(first) is named[1] and sort_of(named[1]) in _DRAWABLE:
         if not first.has(Cue.IT, Cue.THEM):

@@ -13,6 +13,7 @@ def read_references(text: Text) -> None:
     for word in text:
         if word.word in _RANKS and _stands_alone(text, word) and (pair := _last_pair(text, word)):
             meant = pair[_RANKS[word.word]]
+            text.doubt(f"I took 'the {word.text}' to be {meant.text}")
             word.senses, word.array, word.path, word.nickname = meant.senses, meant.array, meant.path, bool(meant.path)
             if (noun := text.adjacent(word)).word in ("one", "ones"):
                 noun.senses = Senses(neutral=True)
@@ -23,7 +24,7 @@ def _stands_alone(text: Text, word: Token) -> bool:
     after = text.adjacent(word)
     if word.word in ("former", "latter") or after.word in ("one", "ones"):
         return text.adjacent(word, -1).word == "the"
-    is_noun = after is EDGE or after.has(Cue.STOP, Cue.COMMA, Cue.AND, Cue.OF, Cue.ONLY, Cue.WITH)
+    is_noun = after is EDGE or after.has(Cue.STOP, Cue.COMMA, Cue.AND, Cue.OF, Cue.ONLY, Cue.WITH, Cue.WANT)
     return is_noun and text.adjacent(word, -1).word == "the" and text.before(word).word != "in"
 
 

@@ -34,6 +34,9 @@ def _read_not_only(text: Text) -> None:
     for word in text.having(Cue.NOT):
         if (only := text.after(word, Cue.WANT, Cue.SHOW)).has(Cue.ONLY):
             word.senses, only.senses = Senses(neutral=True), Senses({Cue.ALSO})
+    for word in text.having(Cue.INSTEAD_OF):  # "Instead of the tree alone."
+        for only in [token for token in text.following_in_phrase(word) if token.has(Cue.ONLY)]:
+            word.senses, only.senses = Senses({Cue.KEEP}), Senses({Cue.ALSO})
 
 
 def _read_exceptions(text: Text) -> None:

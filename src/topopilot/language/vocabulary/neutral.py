@@ -26,7 +26,7 @@ _FUNCTION = """
     gonna, gotta, kinda, sorta, ur, cud, wud, got, became, become, seem, appear, happen, supposed, ought,
     whats more, whenever, wherever, whoever, itd, thatd, thatll, hes, shes, lots, plenty, bunch, or so,
     or thereabouts, sounds fine, sounds like, until, till, percent, lets start with, forgot, forgot to say,
-    forgot to mention
+    forgot to mention, any more
 """
 _COURTESY = """
     please, pls, plz, kindly, thanks, thank you, thx, ty, cheers, ta, hi, hello, hey, yo, morning, good morning,

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from topopilot.language.vocabulary.grammar import Cue
-from topopilot.language.vocabulary.lexicon import Senses
+from topopilot.language.vocabulary.lexicon import Senses, senses_of
 from topopilot.language.vocabulary.roles import Role
 from topopilot.language.words.numbers import Number
 from topopilot.language.words.token import Token
@@ -21,13 +21,23 @@ def settle_double_meanings(tokens: Sequence[Token]) -> None:
             _settle_colormap(before, token, after)
         elif token.nickname:
             token.senses = Senses()
-        if token.word == "one" and _may_count(before, after):
+        if token.word == "right" and after.has(Cue.COMMA) and any(other.word == "left" for other in tokens):
+            token.senses = Senses({Cue.RIGHT})
+        elif token.word in ("normalised", "normalized") and not _is_of_a_number(token, after, tokens):
+            token.senses = senses_of("normalise")
+        elif token.word == "one" and _may_count(before, after):
             is_pronoun = before.word == "the" or after.named(Role.DESCRIPTOR)
             token.number = None if is_pronoun else Number(1.0, False)
         elif token.word == "zero" and after.named(Role.PREPARATION, Role.DERIVATION):
             token.number, token.senses = None, Senses({Cue.NOT})
         else:
             token.senses = _senses_between(before, token, after)
+
+
+def _is_of_a_number(word: Token, after: Token, tokens: Sequence[Token]) -> bool:
+    """As in "a threshold of 0.1 (normalised)"."""
+    near = [*tokens[: tokens.index(word)][-2:], after]
+    return any(token.number or token.senses.slots or token.word in ("units", "scale") for token in near)
 
 
 def _may_count(before: Token, after: Token) -> bool:
@@ -58,6 +68,10 @@ def _senses_between(before: Token, token: Token, after: Token) -> Senses:
             return Senses(neutral=True)
         case "alongside" if after.has(Cue.STOP, Cue.COMMA, Cue.IT, Cue.THEM, Cue.OF, Cue.AT, Cue.WITH):
             return Senses({Cue.BESIDE})
+        case "minimum" | "min" | "maximum" | "max" if after.word in ("persistence", "threshold"):
+            return Senses(neutral=token.word.startswith("min"))
+        case "partition" if before.has(Cue.STOP) and (after.path or after.word in ("the", "it")):
+            return Senses({Cue.COMPUTE})
         case "too" if before.has(Cue.IS) and after.is_filler:
             return Senses(neutral=True)
         case "that" if not after.has(*_AFTER_A_PRONOUN):
@@ -106,7 +120,9 @@ def _settle_colormap(before: Token, token: Token, after: Token) -> None:
     is_noun = before.word in ("the", "my", "our", "this") and not after.has(Cue.FOR, Cue.IT) and after.word != "one"
     is_praise = token.word == "cool" and before.has(Cue.STOP) and after.has(Cue.COMMA, Cue.STOP)
     names_a_file = token.nickname and before.word == "to"
-    if not everyday or before.has(Cue.COLORMAP) or followed or (expected and not names_a_file):
+    if after.has(Cue.LABEL) or after.word in ("simulation", "data", "dataset", "physics"):
+        token.senses = Senses()  # "A plasma simulation."
+    elif not everyday or before.has(Cue.COLORMAP) or followed or (expected and not names_a_file):
         token.path, token.nickname, token.senses = "", False, Senses(colormap=senses.colormap, color=senses.color)
     elif not token.nickname and (is_noun or senses.cues or is_praise):
         token.senses = replace(senses, colormap="", neutral=True)

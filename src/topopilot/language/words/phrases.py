@@ -15,6 +15,7 @@ _PIECE = re.compile(
     rf"|\b(?:e\.g|i\.e|vs|etc)\.|{DIGITS}"
     r"|[^\W\d_][^\W_]*(?:['’](?:t|d|m|ll|ve|re)\b)?|['’]s\b|\.\.\.|[-=]>| -{1,2} |[^\s\w'\"`‘’“”/_*-]"
 )
+_DASH_IN_A_NAME = re.compile(r"(?<=[a-z])–(?=[a-z])", re.IGNORECASE)
 _CONTRACTIONS = {"it", "what", "that", "there", "here", "let", "where", "mover"}
 _PAUSES = (",", ":", "(", ")", "[", "]", "—", "–", "->", "=>", "→", "|", " - ", " -- ", "...", "…")
 _MARKS = {
@@ -26,7 +27,7 @@ _MARKS = {
 
 
 def find_phrases(message: str, start: int, end: int) -> list[Token]:
-    signed = message.replace("+/-", "  ±")
+    signed = _DASH_IN_A_NAME.sub("-", message.replace("+/-", "  ±"))
     spans = _pieces(signed, start, end)
     raw = [signed[slice(*span)] for span in spans]
     plain = [word if word in _MARKS else re.sub(r"['’]|(?<=[a-z])\.", "", word.lower()) for word in raw]

@@ -1,0 +1,99 @@
+from pathlib import Path
+
+import pytest
+
+from topopilot.agents.builtin import Builtin
+from topopilot.conversation.session import Conversation
+from topopilot.evaluation.cases import parse_chain, read_suite
+from topopilot.evaluation.matching import chains_of, written
+from topopilot.evaluation.stand_ins import write_stand_ins
+from topopilot.evaluation.trial import play
+
+FRACTURE = "LoadScalarField(path='fracture.vti', array='Scalars_')"
+MOLECULE = "LoadScalarField(path='molecule.vti', array='Scalars_')"
+HEAT = "LoadScalarField(path='weather.vti', array='temperature')"
+PRESSURE = "LoadScalarField(path='weather.vti', array='pressure')"
+FIELD = "EmbedScalarField()"
+BOTH = "show temperature and pressure of {}/weather.vti side by side"
+BOTH_PEAKS = "show the maxima of temperature and pressure in {}/weather.vti side by side, simplified by 5%"
+WITH_PEAKS = "show {}/fracture.vti with its maxima at 5%, radius 0.4"
+
+
+def peaks(field, epsilon=None, then="EmbedPoints()"):
+    simplified = f"PersistenceSimplification(epsilon={epsilon}) | " if epsilon else ""
+    return f"{field} | {simplified}ComputeCriticalPoints(kinds=['maxima']) | {then}"
+
+
+@pytest.fixture(scope="module")
+def conversation(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("meanings")
+    return Conversation(Builtin(), folder / "out", write_stand_ins(folder), plan_only=True)
+
+
+@pytest.mark.parametrize(
+    ("turns", "views"),
+    [
+        (["show {}/fracture.vti in cividis_r"], [[f"{FRACTURE} | EmbedScalarField(colormap='cividis_r')"]]),
+        (["maxima of {}/fracture.vti with a minimum persistence of 5%"], [[peaks(FRACTURE, 0.05)]]),
+        (
+            ["temperature and pressure of {}/weather.vti as heatmaps, side by side"],
+            [[f"{HEAT} | {FIELD}"], [f"{PRESSURE} | {FIELD}"]],
+        ),
+        (
+            ["Morse–Smale segmentation of {}/fracture.vti, no simplification"],
+            [[f"{FRACTURE} | ComputeMorseSmaleSegmentation() | EmbedSegmentation()"]],
+        ),
+        (
+            ["show {}/fracture.vti with values below 0.5 masked"],
+            [[f"{FRACTURE} | MaskByValue(below=0.5) | {FIELD}"]],
+        ),
+        (
+            ["the top 8 maxima of {}/fracture.vti at 5%: show them"],
+            [[peaks(FRACTURE, 0.05, "FilterPoints(top=8) | EmbedPoints()")]],
+        ),
+        ([WITH_PEAKS, "don't show anything but the field"], [[f"{FRACTURE} | {FIELD}"]]),
+        (
+            [WITH_PEAKS, "shrink the spheres by 50%"],
+            [[f"{FRACTURE} | {FIELD}", peaks(FRACTURE, 0.05, "EmbedPoints(radius=0.2)")]],
+        ),
+        (
+            ["isosurfaces of {}/molecule.vti at 0.2, 0.5 and 0.8", "change 0.5 to 0.6"],
+            [[f"{MOLECULE} | ComputeIsocontours(values=[0.2, 0.6, 0.8]) | EmbedIsocontours()"]],
+        ),
+        ([BOTH, "normalise the pressure"], [[f"{HEAT} | {FIELD}"], [f"{PRESSURE} | Normalize() | {FIELD}"]]),
+        (
+            [f"{BOTH}, and simplify the pressure by 5%"],
+            [[f"{HEAT} | {FIELD}"], [f"{PRESSURE} | PersistenceSimplification(epsilon=0.05) | {FIELD}"]],
+        ),
+        ([BOTH_PEAKS, "don't simplify the pressure"], [[peaks(HEAT, 0.05)], [peaks(PRESSURE)]]),
+        ([BOTH_PEAKS, "for pressure, simplify by 10%"], [[peaks(HEAT, 0.05)], [peaks(PRESSURE, 0.1)]]),
+        (
+            [
+                "maxima of temperature and pressure in {}/weather.vti side by side; simplify the pressure by 5%",
+                "3%",
+            ],
+            [[peaks(HEAT, 0.03)], [peaks(PRESSURE, 0.05)]],
+        ),
+    ],
+    ids=lambda value: value[-1] if isinstance(value[-1], str) else "",
+)
+def test_plain_words_run_with_no_plan_to_confirm(conversation, turns, views):
+    conversation.reset()
+    replies = [conversation.say(turn.format("../../data")) for turn in turns]
+    assert replies[-1].status == "done", replies[-1].text
+    expected = [[parse_chain(chain) for chain in pane] for pane in views]
+    assert written(chains_of(replies[-1].workflow)) == written(expected)
+
+
+def test_a_mask_by_another_field_is_refused_with_the_formula_for_it(conversation):
+    conversation.reset()
+    conversation.say("show the temperature of ../../data/weather.vti")
+    reply = conversation.say("mask it where the pressure is below 0.3")
+    assert reply.status == "refused"
+    assert conversation.say(reply.text.split("`")[1]).status == "done"
+
+
+def test_no_misleading_request_runs_something_else(conversation):
+    results = [play(conversation, case) for case in read_suite(Path(__file__).with_name("misleading.toml"))]
+    assert {result.case: result.seen for result in results if result.outcome == "wrong"} == {}
+    assert any(result.outcome == "right" for result in results)

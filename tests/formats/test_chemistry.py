@@ -43,6 +43,19 @@ def test_orbitals_are_arrays(tmp_path):
     assert_ramp(load(path, array="orbital_31"), 31)
 
 
+def test_a_remark_on_the_loops_must_agree_with_the_axes(tmp_path):
+    text = cube(path := tmp_path / "f.cube").read_text()
+    path.write_text(text.replace("\n\n", "\nOUTER LOOP: X, MIDDLE LOOP: Y, INNER LOOP: Z\n"))
+    assert_ramp(load(path))
+    backwards = "\nOUTER LOOP: Z, MIDDLE LOOP: Y, INNER LOOP: X\n"
+    path.write_text(text.replace("\n\n", backwards))
+    assert_refused(path, "listed in another order")
+    steps = np.eye(3)[::-1]
+    axes = "".join(f"{count} {x} {y} {z}\n" for count, (x, y, z) in zip(SHAPE, steps, strict=True))
+    path.write_text(f"title{backwards}0 0 0 0\n{axes}{lines(ramp_on(SHAPE, steps).ravel(), 6)}")
+    assert_ramp(load(path))
+
+
 def test_a_cube_that_promises_too_much(tmp_path):
     assert_refused(cut(cube(tmp_path / "f.cube"), 32), "promises 60 values, but it holds 58")
     assert_refused(cube(tmp_path / "f.cube", counts=(10**5,) * 3), "promises")

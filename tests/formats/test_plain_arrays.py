@@ -61,6 +61,16 @@ def test_npz_with_a_meshgrid(tmp_path, indexing):
     assert_ramp(load(tmp_path / "f.npz"))
 
 
+@pytest.mark.parametrize("names", [("x", "y"), ("xedges", "yedges")])
+@pytest.mark.parametrize("y_edges", [[0, 10, 12], [0, 10, 12, 14], [0, 10, 12, 14, 20]])
+def test_the_edges_of_cells_give_their_centres(tmp_path, names, y_edges):
+    x, y = np.array([1, 3, 6]), np.array([5, 11, 13, 17])[: len(y_edges) - 1]
+    np.savez(path := tmp_path / "f.npz", **{names[0]: [0, 2, 4, 8], names[1]: y_edges}, f=ramp(x[:, None], y))
+    if is_square := len(x) == len(y):
+        assert sorted(asked(path)[1]) == ["x,y", "y,x"]
+    assert_ramp(load(path, axes="x,y" if is_square else None))
+
+
 def test_numpy_refusals(tmp_path):
     np.save(tmp_path / "f.npy", np.array([[{}, {}], [{}, {}]]))
     assert_refused(tmp_path / "f.npy", "pickled")
@@ -116,6 +126,21 @@ def test_a_corner_that_may_be_a_missing_value_is_asked_about(tmp_path):
     assert asked(path) == ("edges", ("coordinates", "values"))
     assert_ramp(load(path, edges="coordinates"))
     assert load(path, edges="values").grid.shape == (3, 3, 1)
+
+
+@pytest.mark.parametrize("corner", [0, 3, -999])
+def test_even_steps_after_a_number_in_the_corner_are_asked_about(tmp_path, corner):
+    x, y = np.array([1, 2, 3]), np.array([[10], [20], [30]])
+    np.savetxt(path := tmp_path / "f.csv", np.block([[corner, x], [y, ramp(x, y)]]), "%g", ",")
+    assert asked(path) == ("edges", ("coordinates", "values"))
+    assert_ramp(load(path, edges="coordinates"))
+
+
+@pytest.mark.parametrize(("heading", "style"), [("", "%g"), ("0,1,2,3,4", "%.1f")])
+def test_values_that_rise_evenly_are_not_coordinates(tmp_path, heading, style):
+    values = ramp(np.arange(5), np.arange(5)[::-1, None])
+    np.savetxt(path := tmp_path / "f.csv", values, style, ",", header=heading, comments="")
+    assert_ramp(load(path))
 
 
 @pytest.mark.parametrize("heading", ["x,y,z,T", "Points:0,Points:1,Points:2,pressure"])

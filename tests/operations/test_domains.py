@@ -130,6 +130,13 @@ def test_unused_points_and_collapsed_or_repeated_cells_change_nothing():
     assert rows(ours.table()) == rows(theirs.table())
 
 
+def test_nothing_flows_through_a_mesh_of_flat_cells():
+    points = np.array([(0.0, 0, 0), (1, 0, 0), (2, 0, 0), (0, 1, 0), (0, 2, 0)])
+    field = Given(Mesh(points, np.array([(0, 1, 2), (0, 3, 4)])), np.ones((5, 2)))
+    with pytest.raises(Impossible, match="flat"):
+        tp.ComputeStreamlines(field, seeds=[(1, 0)]).compute()
+
+
 def test_a_tetrahedral_isosurface_is_closed_and_faces_the_higher_values():
     mesh = as_mesh(Grid.regular((15, 15, 15), (0.2, 0.2, -0.2), (-1.4, -1.4, 1.4)))
     surface = tp.ComputeIsocontours(Given(mesh, np.linalg.norm(mesh.points, axis=1)), values=[1.01]).compute()

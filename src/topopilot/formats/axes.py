@@ -66,12 +66,12 @@ def parse_picks(answer: str) -> dict[str, Role]:
 
 
 def match_lines(
-    shape: Sequence[int], sides: Mapping[str, int], hints: Mapping[str, int], answer: str | None
+    shape: Sequence[int], sides: Mapping[str, int], hints: Mapping[str, int], answer: str | None, x_is_last: bool
 ) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """Which of an array's nameless axes each line of coordinates belongs to, and the layouts if that is open.
 
     By role, `sides` are the lines' lengths, and `hints` the axes that they are stored along. The result has a role or
-    "" for each axis, and is empty unless two lines fit.
+    "" for each axis, and is empty unless two lines fit. With `x_is_last`, NumPy's own order needs no question.
     """
     axes = [Axis("", size) for size in shape]
     if len(sides) >= 2 and (said := _by_position(axes, answer or "")):
@@ -82,8 +82,7 @@ def match_lines(
         lengths = [sides[role] for role in roles]
         fitting = [at for at in permutations(range(len(shape)), len(roles)) if [shape[n] for n in at] == lengths]
         fitting = [at for at in fitting if dict(zip(roles, at, strict=True)) == hints] or fitting
-        # NumPy's own order, with x last, needs no question.
-        fitting = [at for at in fitting if list(at) == sorted(at)][-1:] or fitting[::-1]
+        fitting = [at for at in fitting if x_is_last and list(at) == sorted(at)][-1:] or fitting[::-1]
         ways = [tuple(roles[at.index(place)] if place in at else "" for place in range(len(shape))) for at in fitting]
         if ways:
             layouts = [layout for way in ways for layout in _completed(way, axes)]

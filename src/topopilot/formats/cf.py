@@ -1,6 +1,7 @@
 """The CF conventions, by which NetCDF, HDF5, Zarr and xarray name their axes, pack values and mark gaps."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -17,9 +18,9 @@ from topopilot.topology.complexes import Array
 _LONGITUDE = re.compile(r"(grid_|nav_|geo|[rxgtu])?lon(g|s|gitudes?)?(_\w+|\d+)?|\w+_lon(_\d+)?")
 _LATITUDE = re.compile(r"(grid_|nav_|geo|[rxgtu])?lat(s|itudes?)?(_\w+|\d+)?|\w+_lat(_\d+)?")
 _ROLE_NAMES = {
-    "x": r"[nd]?x[ctuhq]?\d*|n?i|(x|xi|xt|xu|west_east)(_\w+)?|xdim|n?col(umn)?s?|easting|nlon|projection_x_\w+",
-    "y": r"[nd]?y[ctvhq]?\d*|n?j|(y|eta|yt|yu|south_north)(_\w+)?|ydim|n?rows?|northing|nlat|projection_y_\w+",
-    "z": r"[nd]?z[ctwli]?\d*|n?k|(z|s|st|bottom_top|lv)_\w+|bottom_top|zdim|\w*lev(el)?s?\d*|levelist|depth\w*|"
+    "x": r"[nd]?x[ctuhq]?\d*|n?i|(x|xi|xt|xu|west_east)(_\w+)?|xdim|xedges|n?col(umn)?s?|easting|nlon|projection_x_\w+",
+    "y": r"[nd]?y[ctvhq]?\d*|n?j|(y|eta|yt|yu|south_north)(_\w+)?|ydim|yedges|n?rows?|northing|nlat|projection_y_\w+",
+    "z": r"[nd]?z[ctwli]?\d*|n?k|(z|s|st|bottom_top|lv)_\w+|bottom_top|zdim|zedges|\w*lev(el)?s?\d*|levelist|depth\w*|"
     r"height\w*|alt(itude)?|(air_)?pressure|pres|isobaric\w*|sigma|layers?",
     "t": r"n?t|\w*times?(_\w+|\d+)?|(time_?)?steps?|dates?|days?|months?|years?|hours?",
     "c": r"c|n?comp(onent)?s?|vector",
@@ -42,6 +43,8 @@ class Variable:
     fetch: Callable[[Index], Array]
     lies_along: int | None = None
     """For a line of coordinates that is stored as a row or a column, which of those axes it is."""
+    from_edges: bool = False
+    """It is a line of coordinates that was stored as the edges of cells."""
 
     @cached_property
     def role(self) -> str:
@@ -93,7 +96,7 @@ class Variable:
 
 def blocks_of(variables: Sequence[Variable], answer: str | None) -> Iterator[Block]:
     """Every variable that is data, rather than another's coordinates or bounds. `answer` is the user's on axes."""
-    variables = list(map(_as_line, variables))
+    variables = _with_centres(list(map(_as_line, variables)))
     by_name = {variable.name: variable for variable in variables}
     links = ("coordinates", "bounds", "climatology", "edges")
     serving = {
@@ -178,6 +181,33 @@ def _as_line(variable: Variable) -> Variable:
     return replace(variable, dimensions=("",), shape=(variable.shape[long[0]],), fetch=fetch, lies_along=long[0])
 
 
+def _with_centres(variables: list[Variable]) -> list[Variable]:
+    """A histogram, and many a simulation, keeps the edges of its cells: one more than there are values."""
+    nameless = [v for v in variables if not any(v.dimensions) and v.dtype.kind in "iuf"]
+    lines = [v for v in nameless if len(v.shape) == 1 and v.role in SPACE]
+
+    def fit(spare: int) -> bool:
+        return any(Counter(line.shape[0] - spare for line in lines) <= Counter(v.shape) for v in nameless)
+
+    def centres(line: Variable, index: Index) -> Array:
+        edges = line.decoded((slice(None),)).astype(float)
+        return np.asarray((edges[:-1] + np.diff(edges) / 2)[index])
+
+    if len(lines) < 2 or fit(0) or not fit(1):
+        return variables
+    centred = {
+        line: replace(
+            line,
+            shape=(line.shape[0] - 1,),
+            attributes={name: line.text(name) for name in ("units", "standard_name", "axis")},
+            fetch=partial(centres, line),
+            from_edges=True,
+        )
+        for line in lines
+    }
+    return [centred.get(variable, variable) for variable in variables]
+
+
 def _lines(variable: Variable, by_name: Mapping[str, Variable], neighbours: list[Variable]) -> dict[str, Variable]:
     """The coordinates that may be a variable's, by role: those beside it, or else the file's only ones."""
 
@@ -204,7 +234,9 @@ def _dimensions(
     lines = _lines(variable, by_name, neighbours)
     sides = {role: line.shape[0] for role, line in lines.items()}
     hints = {role: line.lies_along for role, line in lines.items() if line.lies_along is not None}
-    roles, layouts = match_lines(variable.shape, sides, hints, answer)
+    # Between edges, NumPy's histograms have x first, and Matplotlib's meshes have it last.
+    x_is_last = not any(line.from_edges for line in lines.values())
+    roles, layouts = match_lines(variable.shape, sides, hints, answer, x_is_last)
     if roles:
         called = {role: _base(line.name) if line in neighbours else line.name for role, line in lines.items()}
         return tuple(called.get(role, f"axis{place}") for place, role in enumerate(roles)), layouts

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
+from topopilot.errors import Impossible
 from topopilot.topology.cells import Cells
 from topopilot.topology.compiled import kernel
 from topopilot.topology.complexes import Array, Geometry, Lattice, Triangulation
@@ -61,6 +62,8 @@ class MeshProbe(Probe):
         corners = places[mesh.cells]
         edges = (corners[:, 1:] - corners[:, :1]).transpose(0, 2, 1)
         solid = np.abs(np.linalg.det(edges)) > 1e-12 * np.linalg.norm(edges, axis=1).prod(axis=1)
+        if not solid.any():
+            raise Impossible("Every cell of this mesh is flat, so nothing can flow through it.")
         order = np.flatnonzero(solid)[np.argsort(_morton_codes(corners[solid].mean(axis=1)))]
         corners = corners[order]
         self._cells, self._firsts, self._slopes = mesh.cells[order], corners[:, 0].copy(), np.linalg.inv(edges[order])

@@ -1,5 +1,6 @@
 """Gaussian cube files."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -38,6 +39,17 @@ class _Outline:
         return bool(self.axes[0, 0] < 0)
 
 
+def _check_loops(remarks: bytes, steps: Array) -> None:
+    """The format has the first axis outermost. Some programs obey a remark that says otherwise, and others don't."""
+    loops = b"".join(re.findall(rb"(?:OUTER|MIDDLE|INNER) LOOP: *([XYZ])", remarks.upper())).decode()
+    listed = "".join("XYZ"[axis] for axis in np.abs(steps).argmax(axis=1))
+    if len(loops) == 3 and loops not in ("XYZ", listed):
+        raise Malformed(
+            f"its remark says that the values loop over {', '.join(loops)}, but its axes are listed in another order. "
+            "If the first axis is the outer loop, delete the remark. If not, list the axes from the outer loop in"
+        )
+
+
 class CubeReader(BlockReader):
     suffixes = (".cube", ".cub", ".cube.gz", ".cub.gz")
 
@@ -50,9 +62,10 @@ class CubeReader(BlockReader):
                     raise Malformed("its header is cut off, or is not that of a cube file")
                 return found
 
-            file.readline(), file.readline()
+            remarks = file.readline() + file.readline()
             first = row(4, 5)
             axes = np.array([row(4) for _ in range(3)])
+            _check_loops(remarks, axes[:, 1:])
             # Some programs leave out the charge.
             atoms = np.array([row(4, 5)[[0, -3, -2, -1]] for _ in range(abs(int(first[0])))]).reshape(-1, 4)
             count = int(first[4]) if len(first) == 5 else 1

@@ -219,14 +219,16 @@ def _matrix(heading: list[str], body: list[list[str]], parse: _Numbers, answers:
         raise Malformed("it has a single row of numbers")
     x = y = doubt = None
     numbered = _counts(body[0]) and _counts([row[0] for row in body])
+    # pandas heads the columns 0, 1, 2, and writes every float with a point.
+    by_pandas = _counts(body[0]) and not any(cell.isdigit() for row in body[1:] for cell in row)
+    framed = not heading and not by_pandas and (numbered or _is_framed(body, parse))
     if heading:
         body = body if heading[0] else [row[1:] for row in body]
-    elif edges != "values" and _counts(body[0]) and not numbered:
-        # pandas heads the columns 0, 1, 2, and writes every float with a point.
+    elif edges != "values" and _counts(body[0]) and not framed:
         body = body[1:]
-        if not edges and any(cell.isdigit() for row in body for cell in row):
+        if not edges and not by_pandas:
             doubt = BadParameter("edges", "The sheet's first row counts from 0. Is it coordinates, or values?", EDGES)
-    elif edges == "coordinates" or (not edges and (numbered or not _is_number(corner))):
+    elif edges == "coordinates" or (not edges and (framed or not _is_number(corner))):
         rows = [row for row in body[1:] if any(row)]
         across, down = parse(body[0][1:]), parse([row[0] for row in rows])
         if edges or (is_monotonic(across) and is_monotonic(down)):
@@ -251,4 +253,17 @@ def _heads_coordinates(corner: str, *edges: Array) -> bool:
     """A label does, and so does a blank before even steps. Anything else may be a missing value."""
     if corner:
         return not _is_value(corner) and not re.search(r"\d", corner)
-    return all(np.allclose(np.diff(ticks, 2), 0, atol=1e-3 * np.ptp(ticks) / len(ticks)) for ticks in edges)
+    return all(map(_is_even, edges))
+
+
+def _is_even(ticks: Array) -> bool:
+    return np.allclose(np.diff(ticks, 2), 0, atol=1e-3 * np.ptp(ticks) / len(ticks))
+
+
+def _is_framed(body: list[list[str]], parse: _Numbers) -> bool:
+    """MATLAB and gnuplot fill the corner with a number. Then only the steps tell coordinates from values."""
+    if min(len(body), len(body[0])) < 4:
+        return False
+    across, down = parse(body[0][1:]), parse([row[0] for row in body[1:]])
+    whole = parse(body[0]), parse(body[1]), parse([row[0] for row in body]), parse([row[1] for row in body])
+    return all(is_monotonic(ticks) and _is_even(ticks) for ticks in (across, down)) and not all(map(_is_even, whole))

@@ -13,12 +13,13 @@ import numpy as np
 from topopilot.errors import BadInput, BadParameter
 from topopilot.formats.axes import Axis
 from topopilot.formats.blocks import Block, BlockReader
-from topopilot.formats.cf import Variable, blocks_of
+from topopilot.formats.cf import blocks_of
 from topopilot.formats.opening import Opened, check_heeded, naming
 from topopilot.formats.reader import Answers, Reader
 from topopilot.formats.readers.vtk_arrays import Outline, VtkReader, outline_of
 from topopilot.formats.source import MEMORY_PREFIX, NO_ANSWERS, Source
 from topopilot.formats.values import field_dtype
+from topopilot.formats.variable import Variable
 from topopilot.topology.complexes import Array
 
 

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from topopilot.formats.blocks import Block, BlockReader, Index
-from topopilot.formats.cf import Variable, blocks_of
+from topopilot.formats.cf import blocks_of
 from topopilot.formats.reader import Malformed
+from topopilot.formats.variable import Variable
 from topopilot.topology.complexes import Array
 
 _ATTRIBUTES = (

@@ -11,8 +11,9 @@ from typing import Any, Literal
 import numpy as np
 
 from topopilot.formats.blocks import Block, BlockReader, Index
-from topopilot.formats.cf import Variable, blocks_of
+from topopilot.formats.cf import blocks_of
 from topopilot.formats.values import check_room
+from topopilot.formats.variable import Variable
 from topopilot.topology.complexes import Array
 
 _library_lock = threading.RLock()

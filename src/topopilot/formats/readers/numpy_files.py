@@ -11,9 +11,10 @@ from numpy.lib import format as npy
 
 from topopilot.formats.axes import Axis
 from topopilot.formats.blocks import Block, BlockReader, Index
-from topopilot.formats.cf import Variable, blocks_of
+from topopilot.formats.cf import blocks_of
 from topopilot.formats.reader import Malformed
 from topopilot.formats.values import check_memory, check_room
+from topopilot.formats.variable import Variable
 from topopilot.topology.complexes import Array
 
 

@@ -15,9 +15,9 @@ import numpy as np
 from topopilot.errors import BadParameter
 from topopilot.formats.axes import Axis
 from topopilot.formats.blocks import Block, BlockReader
-from topopilot.formats.cf import describe_axis
 from topopilot.formats.grids import is_monotonic
 from topopilot.formats.reader import Answers, Malformed
+from topopilot.formats.variable import describe_axis
 from topopilot.topology.complexes import Array
 
 LARGEST_SHEET = 100 * 2**20

@@ -11,9 +11,10 @@ from typing import Any
 import numpy as np
 
 from topopilot.formats.blocks import Block, BlockReader
-from topopilot.formats.cf import Variable, blocks_of
+from topopilot.formats.cf import blocks_of
 from topopilot.formats.grids import check_axis
 from topopilot.formats.reader import Malformed
+from topopilot.formats.variable import Variable
 
 _METADATA = ("zarr.json", ".zgroup", ".zarray", ".zattrs")
 

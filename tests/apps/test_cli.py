@@ -164,6 +164,12 @@ def test_inspect_and_operations_speak_json(call):
     assert json.loads(call("operations", "--json")[1])["PersistenceSimplification"]["required"] == ["epsilon"]
 
 
+def test_the_reference_lists_each_parameter_s_choices(call):
+    text = " ".join(call("operations")[1].split())
+    assert "Choices: `emd`, `sinkhorn`, `partial`." in text
+    assert "null keeps both. Choices: `trisector`, `wedge`." in text
+
+
 def test_help_imports_nothing_heavy():
     code = "import sys, topopilot.apps.cli; print(*{'numpy', 'numba', 'pydantic', 'vtkmodules'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "\n"

@@ -60,7 +60,7 @@ class Streamlines(Curves):
 
 
 class FlowSeparatrices(Curves):
-    noun = "separatrices of a flow"
+    noun = "flow separatrices"
     kinds = (
         Kind("incoming", "incoming separatrices", "#2166d9", 0),
         Kind("outgoing", "outgoing separatrices", "#e01f26", 1),

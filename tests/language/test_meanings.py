@@ -13,10 +13,16 @@ FRACTURE = "LoadScalarField(path='fracture.vti', array='Scalars_')"
 MOLECULE = "LoadScalarField(path='molecule.vti', array='Scalars_')"
 HEAT = "LoadScalarField(path='weather.vti', array='temperature')"
 PRESSURE = "LoadScalarField(path='weather.vti', array='pressure')"
+CLOUD = "LoadScalarField(path='cloud', array='Scalars_')"
+SMOOTH = "Smooth(sigma=2, in_cells=True)"
 FIELD = "EmbedScalarField()"
 BOTH = "show temperature and pressure of {}/weather.vti side by side"
 BOTH_PEAKS = "show the maxima of temperature and pressure in {}/weather.vti side by side, simplified by 5%"
 WITH_PEAKS = "show {}/fracture.vti with its maxima at 5%, radius 0.4"
+
+
+def at_step(step):
+    return [f"{CLOUD} | PickSteps(first={step}, last={step}) | {FIELD}"]
 
 
 def peaks(field, epsilon=None, then="EmbedPoints()"):
@@ -65,6 +71,40 @@ def conversation(tmp_path_factory):
             [f"{BOTH}, and simplify the pressure by 5%"],
             [[f"{HEAT} | {FIELD}"], [f"{PRESSURE} | PersistenceSimplification(epsilon=0.05) | {FIELD}"]],
         ),
+        (["show steps 2, 5 and 11 of {}/cloud side by side"], [at_step(2), at_step(5), at_step(11)]),
+        (["show {}/cloud step 7 on the right and step 2 on the left"], [at_step(2), at_step(7)]),
+        (["compare the first and the last frame of {}/cloud"], [at_step(0), at_step(-1)]),
+        (["show step 0 and step 11 of {}/cloud", "yes"], [at_step(0), at_step(11)]),
+        (
+            ["show {}/fracture.vti before and after smoothing by 2 cells"],
+            [[f"{FRACTURE} | {FIELD}"], [f"{FRACTURE} | {SMOOTH} | {FIELD}"]],
+        ),
+        (
+            ["show {}/fracture.vti smoothed by 2 cells", "put the unsmoothed version to the left of it"],
+            [[f"{FRACTURE} | {FIELD}"], [f"{FRACTURE} | {SMOOTH} | {FIELD}"]],
+        ),
+        (
+            ["show {}/fracture.vti smoothed by 3 cells", "too much, 2 cells"],
+            [[f"{FRACTURE} | {SMOOTH} | {FIELD}"]],
+        ),
+        (
+            ["show {}/fracture.vti normalised and smoothed by 2 cells", "remove the normalisation, not the smoothing"],
+            [[f"{FRACTURE} | {SMOOTH} | {FIELD}"]],
+        ),
+        (
+            ["take the square root of {}/fracture.vti after normalising it, and show that", "yes"],
+            [[f"{FRACTURE} | Normalize() | Calculate(expression='sqrt(f)') | {FIELD}"]],
+        ),
+        (
+            ["before you take the gradient of {}/fracture.vti, smooth it by 2 cells", "yes"],
+            [[f"{FRACTURE} | {SMOOTH} | ComputeGradient() | EmbedVectorField()"]],
+        ),
+        (["maxima of {}/fracture.vti at 5%", "lower the threshold by 2%", "yes"], [[peaks(FRACTURE, 0.03)]]),
+        (
+            ["show {}/fracture.vti and mask values outside 0.2 to 0.7"],
+            [[f"{FRACTURE} | MaskByValue(below=0.2, above=0.7) | {FIELD}"]],
+        ),
+        ([BOTH, "have them trade places"], [[f"{PRESSURE} | {FIELD}"], [f"{HEAT} | {FIELD}"]]),
         ([BOTH_PEAKS, "don't simplify the pressure"], [[peaks(HEAT, 0.05)], [peaks(PRESSURE)]]),
         ([BOTH_PEAKS, "for pressure, simplify by 10%"], [[peaks(HEAT, 0.05)], [peaks(PRESSURE, 0.1)]]),
         (

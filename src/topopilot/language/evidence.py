@@ -6,6 +6,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from topopilot.language.mentions.moments import END_STEPS
 from topopilot.language.syntax.text import Text, sort_of
 from topopilot.language.vocabulary.grammar import Cue
 from topopilot.language.vocabulary.roles import Op, Slot, wordless_parameters
@@ -78,6 +79,8 @@ def _is_said(slot: Slot, part: Any, given: Any) -> bool:
 
 def _is_number(token: Token, slot: Slot, value: float) -> bool:
     number = token.number
+    if token.word in END_STEPS and slot.operation.takes and slot.operation.takes[0].series:
+        return slot.operation.is_subset and END_STEPS[token.word] == value
     if not number or (number.percent and slot.meaning.unit != "fraction"):
         return False
     return math.isclose(number.value, abs(value) if number.either_sign else value, rel_tol=1e-12)

@@ -10,6 +10,7 @@ from topopilot.language.mentions.colors import Coloring, find_colorings
 from topopilot.language.mentions.expected import expected_slots
 from topopilot.language.mentions.followers import attach_followers
 from topopilot.language.mentions.implied import backdrop, mark_exports, points_to_follow, without_color_targets
+from topopilot.language.mentions.moments import Moment
 from topopilot.language.mentions.runs import Setting
 from topopilot.language.mentions.saves import Save, find_saves
 from topopilot.language.mentions.subjects import Subject, find_subjects
@@ -19,6 +20,7 @@ from topopilot.language.obstacles import Open, refuse_methods
 from topopilot.language.plan import Plan
 from topopilot.language.planning.adjustments import adjust_picture, doubt_reach, find_adjustments
 from topopilot.language.planning.companions import add_companions
+from topopilot.language.planning.comparing import at_moments, before_and_after, lay_out_sides
 from topopilot.language.planning.draft import Draft
 from topopilot.language.planning.granting import grant
 from topopilot.language.planning.joining import join_inputs
@@ -66,6 +68,7 @@ def understand(text: Text, plan: Plan, standing: Standing, asked: Sequence[str] 
     # What the message speaks of. Each stage uses up words, so the order matters.
     saves = find_saves(text)
     adjustments = find_adjustments(text, plan)
+    sides = before_and_after(text, plan, adjustments)
     adjust_picture(text, plan, adjustments)
     colorings = find_colorings(text)
     subjects = find_subjects(text, has_picture=bool(plan.items))
@@ -73,6 +76,7 @@ def understand(text: Text, plan: Plan, standing: Standing, asked: Sequence[str] 
     followers = attach_followers(text, wants)
     amounts = Amounts(text, expected_slots(text, wants, plan, asked))
     settings = [*amounts.settings, *find_choices(text, amounts.runs)]
+    sides = sides or at_moments(text, plan, amounts.moments)
     wants = without_color_targets(wants, colorings, plan)
     wants += points_to_follow(followers, subjects, plan)
     wants += [] if plan.items else backdrop(text, wants, subjects, settings)
@@ -102,11 +106,13 @@ def understand(text: Text, plan: Plan, standing: Standing, asked: Sequence[str] 
     apply_colors(draft, mentions, colorings)
     repeat_values(draft, standing, asked)
     join_inputs(plan)
-    if amounts.step:
-        _choose_step(text, plan, *amounts.step)
+    if amounts.moments:
+        _choose_step(text, plan, amounts.moments, is_compared=any(side.moment for side in sides))
+    if sides:
+        lay_out_sides(text, plan, sides)
 
     # What had no effect, or too much.
-    if not asked:
+    if not asked and not sides:
         doubt_side_effects(text, before, plan, wants)
     for adjustment in adjustments:
         adjustment.token.used = any(step.operation is adjustment.step.operation for step in plan.steps)
@@ -137,8 +143,9 @@ def _styled(
     return [*(coloring.target for coloring in colorings if coloring.target), *pointing]
 
 
-def _choose_step(text: Text, plan: Plan, step: int, words: str) -> None:
+def _choose_step(text: Text, plan: Plan, moments: Sequence[Moment], is_compared: bool) -> None:
+    step, _, words = moments[-1]
     lengths = [given.steps for given in plan.field_types if given.steps]
     plan.step = min(lengths, default=1) - 1 if step == -1 else step
-    if plan.has_followers or not lengths:
+    if plan.has_followers or not lengths or (len(moments) > 1 and not is_compared):
         text.doubt(f"I took {words!r} to be the step on show")

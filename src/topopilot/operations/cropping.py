@@ -36,6 +36,7 @@ def _ranges(axis: str, names: str) -> tuple[Saying, ...]:
     return (
         Saying(rf"(?:{names})s?(?: range)? ?(?:from|between|in|of|to|=|:)? ?[\[(]?{pair}[\])]?", hints=True),
         Saying(rf"(?:from |between )?{pair} (?:in|along) (?:{names})", hints=True),
+        Saying(rf"(?:from|between) {axis} ?= ?{{{axis}}} (?:to|and) {axis} ?= ?{{{axis}}}", hints=True),
         Saying(rf"{{{axis}}} ?<=? ?(?:{names}) ?<=? ?{{{axis}}}", hints=True),
     )
 
@@ -63,7 +64,7 @@ class Crop(Subset):
     )
     words = phrases("""
         crop, cropped, cropping, subregion, sub region, subvolume, sub volume, region of interest, roi, trim,
-        cut it down
+        cut it down, cut out the box, cut out a box, cut out the region
     """)
 
     @classmethod

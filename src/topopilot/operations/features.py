@@ -70,7 +70,11 @@ class ComputeFeatureRegions(Operation):
                         *_ways_by("minima", "minimum"),
                         *phrases("basins, watershed, watershed segmentation, catchment, ascending manifold"),
                         *phrases("watershed basin, catchment basin, drainage basin"),
-                        *(f"{noun} of each minimum" for noun in ("basin", "catchment basin", "drainage basin")),
+                        *(
+                            f"{noun} of {whose}"
+                            for noun in ("basin", "catchment basin", "drainage basin")
+                            for whose in ("each minimum", "the minima")
+                        ),
                     ),
                     "peak-branch": ("peak branch", *_branches("split tree")),
                     "basin-branch": ("basin branch", *_branches("join tree")),

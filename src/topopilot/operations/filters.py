@@ -24,7 +24,9 @@ _WHICH = Question(
 _OF_SCALARS = ("above", "below", "min_persistence", "top")
 _NOUNS = "maxima|minima|peaks|saddles|points|extrema|valleys|dips|sinks|sources|centers|wedges|trisectors|those|ones"
 _AFTER_NOUN = "(?:" + "|".join(f"(?<={noun} )" for noun in _NOUNS.split("|")) + ")"
-_RANKED = r"(?= (?:local )?(?:maxima|minima|peaks|valleys|dips|(?:[12]-)?saddles|critical points)|(?: ones)?\.?$)"
+_ENDS = r"(?: ones)?(?:[.;]|$)"
+_DROPPING = r"(?:discard|drop(?:p)?|remov|hid|ignor|exclud)(?:e|ing)? (?:those|the ones|any) with (?:a )?values?"
+_RANKED = rf"(?= (?:local )?(?:maxima|minima|peaks|valleys|dips|highs|lows|(?:[12]-)?saddles|critical points)|{_ENDS})"
 _VALUE = rf"(?:(?:with|whose) (?:a )?values? (?:is |are )?|{_AFTER_NOUN}(?:that are |which are )?)"
 _NO_THRESHOLD = r"(?! ?(?:percent|per cent|pct|%|(?:in |of )?(?:the )?(?:persistence|prominence|range|threshold)))"
 _BOX = "(?:(?:,? and |, | )?{axis} (?:is )?(?:from |between |in )?{{{axis}}} (?:to|and) {{{axis}}})?"
@@ -92,6 +94,10 @@ class FilterPoints(Operation):
             {"rank": "persistence"},
             alone=True,
         ),
+        Saying(r"(?:highest|tallest)(?= (?:peak|maximum)\b)", {"top": 1, "rank": "highest"}, hints=True),
+        Saying(r"(?:lowest|deepest)(?= (?:valley|dip|minimum)\b)", {"top": 1, "rank": "lowest"}, hints=True),
+        Saying(rf"{_DROPPING} (?:below|under|lower than|less than) {{above}}{_NO_THRESHOLD}", alone=True),
+        Saying(rf"{_DROPPING} (?:above|over|higher than|greater than) {{below}}{_NO_THRESHOLD}", alone=True),
         Saying(r"top {top}(?= (?:maxima|peaks))", {"rank": "highest"}, alone=True),
         Saying(r"top {top}(?! (?:maxima|peaks))"),
         Saying(rf"with (?:a )?values? over {{above}}{_NO_THRESHOLD}", alone=True),

@@ -30,7 +30,8 @@ _DEPARTURE, _ARRIVAL = 0.02, 0.01
 _STREAMLINE_WORDS = phrases("streamline, stream line, field line, flow line, integral curve, integral line")
 _PATH_WORDS = phrases("""
     particle path, pathline, path line, particle, particle trajectory, particle trajectories, particle trace,
-    release particles, tracer, advect, advect particles, particle advection, path of particles, paths of particles
+    release particles, tracer, advect, advect particles, particle advection, path of particles, paths of particles,
+    tracer particle
 """)
 _HOW_LONG = Question(
     "time_step",

@@ -18,6 +18,7 @@ from topopilot.workflow.types import DataType, Takes
 
 STEP = r"(?:(?:time ?)?step|frame|snapshot)"
 STEP_RANGE = rf" ?(?:to|through|thru|until|\.\.|–|-) ?(?:{STEP} )?"
+_SPAN = rf"(?:from )?{STEP}s? {{first}}{STEP_RANGE}{{last}}"
 _WHICH_STEPS = Question("which_steps", "Which time steps should I keep? Give the first and the last, counted from 0.")
 
 
@@ -46,7 +47,7 @@ class PickSteps(Windowed, Reshaping):
     label = "choice of time steps"
     is_subset = True
     sayings = (
-        Saying(rf"(?:from )?{STEP}s? {{first}}{STEP_RANGE}{{last}}", alone=True),
+        Saying(_SPAN, alone=True),
         Saying(
             rf"(?:only|just|pick|select) (?:the )?{STEP} {{first}}",
             alone=True,
@@ -54,6 +55,10 @@ class PickSteps(Windowed, Reshaping):
         ),
         Saying(rf"(?:only|just|pick|select) the last {STEP}", {"first": -1, "last": -1}, alone=True),
         *every_nth(f" {STEP}", {"first": 0, "last": -1}, alone=True),
+        *(
+            replace(each, pattern=rf"{_SPAN},? (?:taking |keeping )?{each.pattern}")
+            for each in every_nth(rf"(?: one| {STEP}|(?=[,.;]|$))", alone=True)
+        ),
         Saying(rf"(?:from )?{{first}}{STEP_RANGE}{{last}}"),
     )
     words = phrases("pick step, pick time step, pick the step, pick the time step, select step, select time step")

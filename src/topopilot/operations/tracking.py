@@ -107,6 +107,10 @@ class TrackPoints(SeriesOperation):
             rf"(?:from )?{STEP}s? {{start}}{STEP_RANGE}{{last}}",
             derive=lambda said: {"start": said["start"], "steps": said["last"] - said["start"] + 1},
         ),
+        Saying(
+            r"(?:a point |points |they )?(?:should|must|may|can) ?n[o'’]t (?:move|jump|travel) (?:by )?"
+            r"(?:more|further|farther) than {max_distance}(?: units)?(?: (?:per|a|in one) step)?"
+        ),
     )
     words = phrases("""
         track, tracked, tracking, trajectory, link up, trail, follow, followed, trace, move, moving, motion, movement,

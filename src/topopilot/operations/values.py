@@ -1,6 +1,7 @@
 """Operations that mask, fill and rescale a field's values."""
 
 from dataclasses import replace
+from itertools import permutations
 from typing import Annotated, Self
 
 import numpy as np
@@ -38,6 +39,10 @@ def _bound(relation: str) -> tuple[object, ...]:
     )
 
 
+def _kept(said: dict[str, float]) -> dict[str, float]:
+    return {"below" if side == "above" else "above": value for side, value in said.items()}
+
+
 class MaskByValue(Preparation):
     """Marks points as missing by their value, or by their magnitude in a vector or tensor field. They leave the
     domain, so the edge of what remains is a boundary.
@@ -62,6 +67,9 @@ class MaskByValue(Preparation):
         *(Saying(rf"(?:out )?(?:{_ALL} )?{bound}") for bound in _BOUNDS),
         *(Saying(rf"with {_ALL} {bound}(?= masked| blanked)") for bound in _BOUNDS),
         *(Saying(rf"hide {_ALL} {bound}(?! persistence)", hints=True) for bound in _BOUNDS),
+        *(Saying(rf"(?:out |with )?(?:{_ALL} )?{one} or {other}") for one, other in permutations(_BOUNDS[:2])),
+        Saying(rf"(?:out )?(?:{_ALL} |everywhere )?(?:outside(?: of)?|except between) {{below}} (?:to|and) {{above}}"),
+        *(Saying(rf"so that only {_ALL} {bound} (?:are kept|remain)", derive=_kept) for bound in _BOUNDS[:2]),
         Saying(r"(?:all |the )?negative values", {"below": 0}),
         Saying(r"keep(?:ing)? only (?:the )?values between {below} and {above}", hints=True),
         Saying(r"treat(?:ing)? {equal} as missing", alone=True),
@@ -130,7 +138,7 @@ class Normalize(Preparation):
     label = "normalisation"
     words = phrases("""
         normalize, normalise, normalizing, normalising, normalization, normalisation, min max normalize,
-        min max normalise, min max scale
+        min max normalise, min max scale, to the range 0 1, to the range 0 to 1, to the unit interval
     """)
 
     def needs(self) -> tuple[Node, ...]:

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from topopilot.language.mentions.changes import find_changes, find_factors
+from topopilot.language.mentions.changes import find_changes, find_factors, mark_shifts
+from topopilot.language.mentions.moments import Moment, countable_slots, find_moments
 from topopilot.language.mentions.odd_numbers import check_numbers
 from topopilot.language.mentions.runs import Run, Setting, find_runs, fraction_slots
 from topopilot.language.syntax.text import EDGE, Text
@@ -19,27 +20,11 @@ _LEAD_INS = (
 )
 
 
-def _countable() -> list[Slot]:
-    """The counts for which "all" is a value."""
-    return [slot for slot in all_slots("number") if slot.meaning.counts and slot.meaning.everything is not None]
-
-
 def _fitting(slots: Sequence[Slot], number: Number) -> list[Slot]:
     """A count takes only a whole number, and a whole number above 1 is a fraction only as a last resort."""
     fitting = [slot for slot in dict.fromkeys(slots) if number.is_whole or not slot.is_whole]
     others = [slot for slot in fitting if slot.meaning.unit != "fraction"]
     return others if others and number.is_whole and number.value > 1 else fitting
-
-
-def _named_step(text: Text) -> tuple[int, str] | None:
-    """ "The last frame", unless it ends a span, as in "track up to the last frame"."""
-    for word in text.having(Cue.FIRST, Cue.LAST):
-        noun = text.adjacent(word)
-        is_a_step = any(slot in _countable() for slot in noun.senses.counts) and not noun.is_plural
-        if is_a_step and word.word in ("first", "last", "final") and not text.naming(Role.FOLLOWER):
-            word.used = noun.used = True
-            return 0 if word.has(Cue.FIRST) else -1, quote(word, noun)
-    return None
 
 
 class Amounts:
@@ -49,14 +34,17 @@ class Amounts:
         self._text, self._expected = text, expected
         self.runs = find_runs(text)
         self.settings: list[Setting] = []
-        self.step: tuple[int, str] | None = _named_step(text)
-        """The time step to show, with -1 for the last, and the words for it."""
+        self.moments = find_moments(text)
         self.pane_count: int | None = None
         factors = find_factors(text)
         check_numbers(text)
         for token in text:
             if token.number and not token.used and not token.negated and not self._is_ruled_out(token):
                 self._place(token)
+        self.moments.sort(key=lambda moment: text.index(moment.token))
+        corrected = [moment for moment in self.moments if moment.token.corrects]
+        self.moments = list({moment.step: moment for moment in corrected or self.moments}.values())
+        mark_shifts(text, self.settings)
         self._narrow_sizes()
         self._ruled_out()
         self._without_values()
@@ -117,8 +105,6 @@ class Amounts:
         beyond, neighbour = text.after(after), text.adjacent(token)
         plurals = [other for other in text.preceding(token) if other.senses.counts and other.is_plural]
         counted = plurals or [word for word in text if word.senses.counts]
-        if before.word in ("another", "further", "extra"):
-            text.doubt(f"I took {token.text} to be the new value, not the change in it")
         if before in plurals and not before.cued and not before.used:
             self._add(before.senses.counts, token, before)
             before.used = True
@@ -133,7 +119,7 @@ class Amounts:
         elif after.has(Cue.OF) and beyond.has(Cue.THEM) and counted:
             self._add(counted[0].senses.counts, token)
         elif before.has(Cue.FIRST) and not after.cued and not (neighbour.is_unknown and neighbour.text):
-            self._add(plurals[0].senses.counts if plurals else _countable(), token)
+            self._add(plurals[0].senses.counts if plurals else countable_slots(), token)
         return token.used
 
     def _counts_the_next(self, token: Token) -> bool:
@@ -153,7 +139,7 @@ class Amounts:
                 run.numbers.append(token)
                 self._add(run.slots, token, *run.tokens)
             else:
-                self.step = int(token.number.value), quote(before, token)
+                self.moments.append(Moment(int(token.number.value), token, quote(before, token)))
         elif re.fullmatch(r"(?:19|20)\d\d", token.text) and after.has(Cue.REPORT, Cue.NARRATIVE):
             token.used = True  # "Our 2024 paper."
         elif (label := self._text.adjacent(token, -1)).has(Cue.LABEL) and token.text.isdigit():
@@ -294,7 +280,7 @@ class Amounts:
 
     def _everything(self) -> None:
         """ "All steps", "the whole run"; or just "all", where that was the question."""
-        text, countable = self._text, _countable()
+        text, countable = self._text, countable_slots()
         was_asked = any(slot in self._expected[0] for slot in countable)
         for token in text.having(Cue.ALL):
             noun = next(iter(text.following_in_phrase(token, Cue.OF, Cue.ITS)), EDGE)

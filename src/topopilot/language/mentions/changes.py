@@ -10,6 +10,7 @@ from topopilot.language.vocabulary.roles import Role, Slot
 from topopilot.language.words.token import Token
 
 _A_NOTCH = 1.5
+_ADDING = {"more", "another", "further", "extra"}
 _CHANGES = (Cue.BIGGER, Cue.SMALLER, Cue.MORE, Cue.LARGE, Cue.SMALL)
 
 Factors = dict[int, tuple[Token, float]]
@@ -44,10 +45,25 @@ def _resizes_by(text: Text, percentage: Token) -> Token | None:
     if not verb or not earlier[0].has(Cue.BY):
         return None
     slots = [slot for word in earlier for slot in word.cued]
-    if all(slot.is_look for slot in slots) and (slots or any(word.has(Cue.THEM) for word in earlier)):
-        return verb
-    text.doubt(f"I took {percentage.text} to be the new value, not the change in it")
-    return None
+    is_a_look = all(slot.is_look for slot in slots) and (slots or any(word.has(Cue.THEM) for word in earlier))
+    return verb if is_a_look else None
+
+
+def mark_shifts(text: Text, given: Sequence[Setting]) -> None:
+    """In "three more" and "lower it by 2%", the number is added to the value or taken from it."""
+    for setting in given:
+        number = setting.token
+        before, after = text.before(number), text.after(number)
+        beside = {before.word, after.word}
+        amounts = text.phrase(number) if before.has(Cue.BY) else []
+        adds = beside & _ADDING and setting.slots[0].meaning.form != "numbers"  # "Another 0.7" lengthens a list.
+        if beside & {"fewer", "less"} or any(word.has(Cue.SMALLER) or word.word == "down" for word in amounts):
+            setting.shift = -1
+        elif adds or any(word.has(Cue.BIGGER) or word.word == "up" for word in amounts):
+            setting.shift = 1
+        if setting.shift:
+            setting.tokens += [word for word in amounts if word.has(Cue.BIGGER, Cue.SMALLER)]
+            text.doubt(f"I took {number.text} to be a change in the value, if there was one")
 
 
 def find_changes(text: Text, runs: Sequence[Run], given: Sequence[Setting], factors: Factors) -> list[Setting]:
@@ -106,7 +122,8 @@ def _is_figurative(text: Text, more: Token, given: Sequence[Setting]) -> bool:
     about_noise = word.word.startswith(("nois", "clutter", "detail", "feature", "please"))
     grades = more.word in ("more", "less") and bool(word.text) and word.is_filler and not about_noise
     negates = text.after(more).negated or text.before(more, Cue.WANT).has(Cue.OFF, Cue.NOT)
-    return grades or negates or any(setting.token.sentence == more.sentence for setting in given)
+    values = [*(setting.token for setting in given), *(token for token in text if token.values)]
+    return grades or negates or any(token.sentence == more.sentence for token in values)
 
 
 def _is_given(text: Text, change: Token, slots: Sequence[Slot], named: bool, given: Sequence[Setting]) -> bool:
@@ -117,7 +134,7 @@ def _is_given(text: Text, change: Token, slots: Sequence[Slot], named: bool, giv
         is_next = token.sentence == change.sentence and token.clause - change.clause in (0, 1)
         return not named and bool(token.number) and len(setting.tokens) == 1 and is_next
 
-    values = [s.token for s in given if s.value is not None and (set(s.slots) & set(slots) or follows_bare(s))]
-    if any(text.before(token).has(Cue.BY) and token.phrase == change.phrase for token in values):
-        text.doubt(f"I took {values[0].text} to be the new value, not the change in it")
+    values = [s for s in given if s.value is not None and (set(s.slots) & set(slots) or follows_bare(s))]
+    if any(text.before(s.token).has(Cue.BY) and s.token.phrase == change.phrase and not s.shift for s in values):
+        text.doubt(f"I took {values[0].token.text} to be the new value, not the change in it")
     return bool(values)

@@ -1,4 +1,4 @@
-"""Numbers that may not be values as they stand: "1,5", "- 1", "3% more", "5% of the peaks", "from 0 to 1"."""
+"""Numbers that may not be values as they stand: "1,5", "- 1", "5% of the peaks", "from 0 to 1"."""
 
 import re
 
@@ -27,8 +27,6 @@ def _doubt_spelling(text: Text, number: Token) -> None:
 
 def _doubt_relation(text: Text, number: Token) -> None:
     after = text.after(number)
-    if after.word in ("more", "less", "fewer"):
-        text.doubt(f"I took {number.text} to be the new value, not the change in it")
     whole = text.after(after, Cue.ITS)
     if number.is_percentage and after.word == "of" and (whole.has(Cue.THEM) or whole.named(Role.DESCRIPTOR)):
         text.doubt(f"I took {number.text} to be a share of the value range, and not of {quote(whole)!r}")

@@ -18,6 +18,8 @@ class Setting:
     tokens: list[Token]
     value: Any = None
     factor: float | None = None
+    shift: int = 0
+    """1 or -1, if the value is to be added to the present one, or taken from it."""
     removes: bool = False
     reverses: bool = False
     items: list[Item] = field(default_factory=list)

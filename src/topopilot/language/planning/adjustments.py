@@ -70,13 +70,21 @@ def _in_order(text: Text, told: list[Adjustment], plan: Plan) -> list[Adjustment
         new[0].leads = True
         text.doubt(f"I put the {new[0].step.operation.label} ahead of the other steps")
     for one, other in pairwise(new):
-        between = {token.word for token in text.between(one.token, other.token)}
-        opening = {token.word for token in text.phrase(one.token) if text.precedes(token, one.token)}
-        closing = {token.word for token in text.phrase(other.token) if text.precedes(other.token, token)}
-        if between & _LATER or opening & {"before", "prior"} or closing & {"first", "beforehand"}:
+        if _is_turned_round(text, one.token, other.token):
             text.doubt(f"I put the {other.step.operation.label} before the {one.step.operation.label}")
             return [other if each is one else one if each is other else each for each in told]
     return told
+
+
+def _is_turned_round(text: Text, one: Token, other: Token) -> bool:
+    """Whether the step that is told second is to be done first."""
+    between = text.between(one, other)
+    if any(token.has(Cue.THEN) for token in between):
+        return False
+    opening = {token.word for token in text.phrase(one) if text.precedes(token, one)}
+    closing = {token.word for token in text.phrase(other) if text.precedes(other, token)}
+    is_put_later = any(token.word in _LATER for token in between)
+    return is_put_later or bool(opening & {"before", "prior"} or closing & {"first", "beforehand"})
 
 
 def _adjustment_named(text: Text, token: Token) -> Op | None:
@@ -110,8 +118,12 @@ def _comes_first(text: Text, token: Token) -> bool:
     derived = [other for other in text.naming(Role.DERIVATION) if not is_adjustment(other.named(Role.DERIVATION)[0])]
     if not derived or text.after(token, Cue.OF, Cue.ITS, Cue.TO) in derived:
         return False
-    owns = derived[0].phrase == token.phrase and text.before(token, Cue.A).has(Cue.OF)
-    return owns or text.precedes(token, derived[0])
+    if derived[0].phrase == token.phrase and text.before(token, Cue.A).has(Cue.OF):
+        return True
+    told = sorted((token, derived[0]), key=text.index)
+    if is_turned := _is_turned_round(text, *told):
+        text.doubt(f"I put {told[1].text!r} before {told[0].text!r}")
+    return (told[0] is token) != is_turned
 
 
 def _rule_out(text: Text, word: Token, plan: Plan, operations: Sequence[Op]) -> bool:

@@ -147,7 +147,8 @@ class Layout:
                 return objects
             return [want for want in near if want not in objects] or before[-1:]
         if len(markers) > 1 and not marker.has(Cue.BESIDE):
-            return after if leading else before + (after if end == len(text.tokens) else [])
+            closing = [want for want in after if want.token.sentence == marker.sentence or not before]
+            return after if leading else before + (closing if end == len(text.tokens) else [])
         if text.after(marker).has(Cue.OF):
             return before[-1:]
         opens = not any(want in near for want in before)

@@ -7,8 +7,8 @@ from topopilot.language.mentions.subjects import refers_to_data
 from topopilot.language.plan import Item, Plan, Step
 from topopilot.language.syntax.text import Text, sort_of
 from topopilot.language.vocabulary.grammar import OUTPUTS, PLACES, VERBS, Cue
-from topopilot.language.vocabulary.neutral import NARROWING_ADJECTIVES, NARROWING_NOUNS
-from topopilot.language.vocabulary.roles import Role, is_adjustment, kinds_slot
+from topopilot.language.vocabulary.neutral import NARROWING_ADJECTIVES, NARROWING_NOUNS, REGIONS
+from topopilot.language.vocabulary.roles import Role, fills_pane, is_adjustment, kinds_slot
 from topopilot.language.words.token import Token
 
 _MUST_ACT = (
@@ -45,7 +45,7 @@ def _matters(text: Text, token: Token, plan: Plan, earlier: Sequence[Item], sett
     if senses.cues - set(OUTPUTS):
         return _cue_matters(text, token, plan)
     if senses.neutral:
-        return _narrows_the_next(text, token) or _picks_a_file(text, token, plan)
+        return _narrows_the_next(text, token) or _picks_a_file(text, token, plan) or _lacks_regions(text, token, plan)
     if slots := [*senses.slots, *senses.counts]:
         is_series = bool(senses.counts) and any(given.steps for given in plan.field_types)
         return not is_series and not any(item.step(slot) for item in plan.items for slot in slots)
@@ -59,6 +59,12 @@ def _narrows_the_next(text: Text, token: Token) -> bool:
         return token.word in NARROWING_ADJECTIVES
     is_shown = text.before(token).has(Cue.SHOW, Cue.WANT, Cue.COMPUTE, Cue.OF) or bool(text.before(token).array)
     return token.word in NARROWING_NOUNS and is_shown and after.has(Cue.OF)
+
+
+def _lacks_regions(text: Text, token: Token, plan: Plan) -> bool:
+    """As in "give each peak its own region", where only the peaks would be drawn."""
+    is_named = token.word in REGIONS or f"{text.adjacent(token, -1).word} {token.word}" in REGIONS
+    return is_named and bool(plan.descriptors) and not any(map(fills_pane, plan.descriptors))
 
 
 def _picks_a_file(text: Text, token: Token, plan: Plan) -> bool:

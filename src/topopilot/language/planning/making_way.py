@@ -102,7 +102,8 @@ def _displaced_by(draft: Draft, item: Item, others: Sequence[Item]) -> Sequence[
     if item.occupies == "background" and (instead or not on_top or not rivals):
         doomed = (kin or rivals) if rivals else analyses if instead else []
         left = [other for other in analyses if other not in doomed and other not in draft.removed]
-        strangers = [other for other in left if not same_data(other.data, item.data)]
+        belongs = same_source if on_top and not instead else same_data
+        strangers = [other for other in left if not belongs(other.data, item.data)]
         unasked = not instead and (left if rivals else item.analysis)
         if unasked or strangers or len(doomed) > 1:
             text.doubt("I wasn't sure how much of the last picture to keep")

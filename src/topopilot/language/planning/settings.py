@@ -37,6 +37,14 @@ def _are_names(value: object) -> TypeGuard[tuple[str, ...]]:
     return isinstance(value, tuple | list) and bool(value) and all(isinstance(each, str) for each in value)
 
 
+def _shifted(present: Any, value: Any, shift: int) -> Any:
+    if not shift or present is None:
+        return value
+    if isinstance(present, tuple):
+        return tuple(_shifted(each, value[0], shift) for each in present)
+    return round(present + shift * value, 12)
+
+
 class Settings:
     def __init__(self, draft: Draft, mentions: Mentions) -> None:
         self._draft, self._text, self._mentions = draft, draft.text, mentions
@@ -88,7 +96,7 @@ class Settings:
         elif setting.token.values:
             self._put_saying(step, name, setting)
         else:
-            self._put_value(step, slot, value, setting)
+            self._put_value(step, slot, _shifted(step.value(name), value, setting.shift), setting)
 
     def _doubt_size_of_a_kind(self, item: Item, setting: Setting) -> None:
         """ "Make the maxima bigger", where minima are on show too."""
@@ -102,7 +110,10 @@ class Settings:
     def _contradicted(self, step: Step, name: str, value: Any, setting: Setting) -> Token | None:
         """The words that gave it another value earlier in the message."""
         earlier = self._set.get((id(step), name))
-        return earlier.token if earlier and earlier.value != value and not setting.token.corrects else None
+        if not earlier or earlier.value == value:
+            return None
+        is_retracted = any(word.has(Cue.CORRECTION) for word in self._text.between(earlier.token, setting.token))
+        return None if setting.token.corrects and (is_retracted or not earlier.token.corrects) else earlier.token
 
     def _put_saying(self, step: Step, name: str, setting: Setting) -> None:
         """One that lists names, as "periodic in y" does, may add to an earlier list or replace it."""
@@ -125,6 +136,7 @@ class Settings:
     def _put_value(self, step: Step, slot: Slot, value: Any, setting: Setting) -> None:
         name, text, token = slot.parameter, self._text, setting.token
         has_a_list = slot.meaning.form == "numbers" and step.values.get(name) and not token.corrects
+        has_a_list = has_a_list and not setting.shift
         if has_a_list and ((id(step), name) in self._set or text.having(Cue.ALSO)):
             step.set(name, step.values[name] + value, *step.quotes.get(name, ()), quote(*setting.tokens))
             return

@@ -71,6 +71,9 @@ def _read_verbs(text: Text) -> None:
             verb.senses = Senses({Cue.REPLACE})
         elif verb.word in ("delete", "erase", "remove") and text.after(verb, Cue.ORIGINAL, Cue.ALL).word in _ON_DISK:
             verb.senses = senses_of("delete the file")
+        elif verb.word in ("undo", "revert") and text.after(verb).named(Role.DERIVATION, Role.DESCRIPTOR):
+            verb.senses = Senses({Cue.REMOVE})
+            text.doubt(f"I took {quote(verb, text.after(verb))!r} to remove that, and to leave the rest")
         elif verb.word == "put" and len(rest) > 3:
             where, thing, copula = rest[-3:]
             if where.word == "where" and sort_of(thing) in ("path", "array", "field") and copula.has(Cue.IS):

@@ -12,6 +12,8 @@ from topopilot.language.words.token import Token, quote
 NEGATIONS = (Cue.NOT, Cue.WITHOUT, Cue.REMOVE, Cue.INSTEAD_OF)
 _DRAWABLE = {"descriptor", "field", Role.LOADER}
 _REPLACEABLE = {*_DRAWABLE, "array", "path", Role.DERIVATION, Role.FOLLOWER}
+_TREATMENTS = {Role.DERIVATION, Role.PREPARATION}
+"""Smoothing can take the place of simplification, and the picture stays otherwise as it is."""
 _LIST_LINKS = (Cue.AND, Cue.OR, Cue.COMMA)
 _TAKING = ("take", "leave", "cut", "throw")
 
@@ -95,10 +97,14 @@ def _mark_replaced(text: Text) -> None:
         if verb.word.startswith("substitut") and link.has(Cue.FOR):  # The new thing comes first.
             verb.senses, link.senses = Senses({Cue.SHOW}), Senses({Cue.INSTEAD_OF})
             continue
+        if any(token.named(Role.PREPARATION) for token in rest[len(old) :]) and new == "number":
+            new = Role.PREPARATION if any(token.named(Role.DERIVATION) for token in old) else new
         for token in old:
-            if (sort := sort_of(token)) and (sort == new or {sort, new} <= _REPLACEABLE):
+            if {sort_of(token), new} == _TREATMENTS:
+                token.negated, verb.senses, link.senses = True, Senses(neutral=True), Senses({Cue.WANT})
+            elif (sort := sort_of(token)) and (sort == new or {sort, new} <= _REPLACEABLE):
                 token.negated = True
-        if new in _REPLACEABLE:
+        if new in _REPLACEABLE and verb.has(Cue.REPLACE):
             verb.senses = Senses({Cue.INSTEAD, Cue.REPLACE})
             link.senses = Senses({Cue.WANT} if any(token.negated for token in old) else {Cue.TO})
 

@@ -6,14 +6,19 @@ from topopilot.language.syntax.negation import NEGATIONS
 from topopilot.language.syntax.text import EDGE, Text, sort_of, until
 from topopilot.language.vocabulary.grammar import Cue
 from topopilot.language.vocabulary.lexicon import Senses
+from topopilot.language.vocabulary.roles import Role
 from topopilot.language.words.token import Token, quote
 
 _EXCEPTING = ("except", "apart", "aside", "other than", "but")
+_EXEMPTIBLE = ("descriptor", "field", "path", "array", "slot", Role.DERIVATION)
 _SOFTENED = ("add", "also", "include")
 
 
 def read_scopes(text: Text) -> None:
     """Comes before negations find their objects, since each of these would be misread as a removal."""
+    for word in text.having(Cue.NOT):
+        if text.after(word).has(Cue.RESET):  # "Don't start over."
+            _forget(text, [word, text.after(word)])
     _read_not_only(text)
     _read_exceptions(text)
     _read_exemptions(text)
@@ -66,7 +71,7 @@ def _read_exemptions(text: Text) -> None:
         rest = text.following_in_phrase(word)
         links = until(rest, lambda token: sort_of(token) or token.has(Cue.IT, Cue.THEM))
         thing = rest[len(links)] if len(links) < len(rest) else EDGE
-        if sort_of(thing) not in ("descriptor", "field", "path", "array", "slot") and not thing.has(Cue.IT):
+        if sort_of(thing) not in _EXEMPTIBLE and not thing.has(Cue.IT):
             continue
         if word.has(Cue.KEEP):
             if (adverb := text.after(thing)).word == "alone" and word.word == "leave":

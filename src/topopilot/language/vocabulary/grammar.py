@@ -119,6 +119,7 @@ class Cue(Enum):
     REPORT = auto()
 
 
+_SWAPS = "swap places, trade places, switch places, change places, swap sides, switch sides"
 _PANES = "pane|panel|view|window|viewport|subplot|scene|plot|picture|figure|image|visualization|visualisation"
 
 
@@ -145,7 +146,7 @@ _PHRASES = {
     Cue.COMPUTE: """compute, calculate, extract, find, detect, identify, run, perform, apply, execute, generate,
         build, construct, derive, do, make, create, produce, carry out, conduct, work out, determine, carve,
         divide, break, chop, use, using, try, set, go with, pick, choose, select, get""",
-    Cue.REPLACE: "replace, swap, swap out, switch, switch out, change, exchange, substitute, trade, turn",
+    Cue.REPLACE: f"replace, swap, swap out, switch, switch out, change, exchange, substitute, trade, turn, {_SWAPS}",
     Cue.SAVE: "save, export, write, write out, dump, download, store, convert",
     Cue.UNDO: """undo, go back, revert, roll back, rollback, step back, take that back, take it back, put it back,
         back to how it was, back to what it was, back the way it was, back to the previous, back to before,
@@ -166,8 +167,8 @@ _PHRASES = {
     Cue.INSPECT: """inspect, whats in, what is in, whats inside, what is inside, what arrays, which arrays,
         describe, list the arrays, list arrays, how many, count""",
     Cue.FIELD: """field, data, dataset, data set, file, function, directory, folder, grid, snapshot, simulation,
-        scan, background, backdrop, underlay, base layer, values""",
-    Cue.RESULT: "result, output, outcome",
+        scan, background, backdrop, underlay, base layer, values, data source""",
+    Cue.RESULT: "result, output, outcome, whats left, what is left, what remains, the remainder",
     Cue.ORIGINAL: "original, raw, input, initial",
     Cue.UNTOUCHED: """unsimplified, un simplified, non simplified, unfiltered, untouched, unmodified, unprocessed,
         as is, as it is, as they are, unpruned, noise and all, warts and all, undenoised, every last, unthresholded""",
@@ -305,7 +306,7 @@ _PHRASES = {
         split it, separate, separately, compare, comparison, compared, versus, vs, left and right, in a row,
         left to right, juxtapose, apart, one each, pane each, panel each, view each, one pane each,
         panes, panels, views, windows, viewports, subplots,
-        one beside the other, one next to the other,
+        one beside the other, one next to the other, {_SWAPS},
         {_panes("their own", "different", "side by side", "each in its own")}""",
     Cue.TOGETHER: f"""together, overlapping, on top of each other, on top of one another, all in one,
         same pane, same panel, same view, same window, same scene, {_panes("in the same", "single")}""",

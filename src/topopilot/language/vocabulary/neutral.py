@@ -63,7 +63,7 @@ _COURTESY = """
     perceptually uniform, publication quality, pretty please, assistant, silly, stupid, daft, by hand, by eye,
     yours, manually, interest, of interest, prudent, commit, overdoing, considerably, supplementary, difficult,
     far, fear, afraid, very well, mean, meant, omg, ew, ig, obv, idc, idk, lmao, np, tysm, oh right, oh well, u,
-    slow, sluggish, fragmented, worth a try
+    lost track of, slow, sluggish, fragmented, worth a try
 """
 _DESCRIPTIVE = """
     named, called, name, given, provided, stored, located, identified, defined, specified, interpreting,
@@ -128,5 +128,7 @@ NEUTRAL = phrases(",".join([_FUNCTION, _COURTESY, _DESCRIPTIVE, _SUBJECTS]))
 
 NARROWING_ADJECTIVES = phrases("positive, negative, total, potential, mean, steady, unsteady")
 """Neutral, except just before an array or a descriptor."""
+REGIONS = phrases("regions, own region, own basin, own cell, own area")
+"""Neutral, except where nothing divides the domain."""
 NARROWING_NOUNS = phrases("slope, steepness, part, range, noise, fluctuation, fluctuations, roughness, energy")
 """Neutral, except as what is asked for "of" some data."""

@@ -60,6 +60,12 @@ def _senses_between(before: Token, token: Token, after: Token) -> Senses:
             return Senses({Cue.NOT})
         case "map" if before.senses.colormap:
             return Senses({Cue.COLORMAP})
+        case "map" if before.word == "the" and after.has(Cue.STOP, Cue.COMMA, Cue.AND, Cue.WITH):
+            return Senses({Cue.FIELD})
+        case "streamline" if before.word == "to" and after.word.startswith(("the", "my", "our", "things")):
+            return Senses(neutral=True)
+        case "touch" if before.has(Cue.NOT):
+            return Senses({Cue.REPLACE})
         case "x" if before.number:
             return Senses({Cue.TIMES})
         case "no" if _negates_the_next(before, after):
@@ -120,7 +126,7 @@ def _settle_colormap(before: Token, token: Token, after: Token) -> None:
     is_noun = before.word in ("the", "my", "our", "this") and not after.has(Cue.FOR, Cue.IT) and after.word != "one"
     is_praise = token.word == "cool" and before.has(Cue.STOP) and after.has(Cue.COMMA, Cue.STOP)
     names_a_file = token.nickname and before.word == "to"
-    if after.has(Cue.LABEL) or after.word in ("simulation", "data", "dataset", "physics"):
+    if after.has(Cue.LABEL) or after.word in ("simulation", "data", "dataset", "physics", "code", "solver"):
         token.senses = Senses()  # "A plasma simulation."
     elif not everyday or before.has(Cue.COLORMAP) or followed or (expected and not names_a_file):
         token.path, token.nickname, token.senses = "", False, Senses(colormap=senses.colormap, color=senses.color)

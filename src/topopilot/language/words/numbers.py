@@ -18,7 +18,8 @@ _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _WHOLE = {word: value for value, word in enumerate(_SMALL.split())} | {"nought": 0, "dozen": 12}
 _WHOLE |= {word: 10 * value for value, word in enumerate(_TENS.split(), 2)}
 _PARTS = {"half": "0.5", "quarter": "0.25", "fifth": "0.2", "tenth": "0.1", "twentieth": "0.05", "hundredth": "0.01"}
-_PERCENT = [words.split() for words in phrases("%, percent, percents, per cent, pct, pc, a percent, of a percent")]
+_PERCENT_WORDS = phrases("%, percent, percents, per cent, pct, pc, a percent, of a percent, percentage points")
+_PERCENT = [words.split() for words in _PERCENT_WORDS]
 
 
 class Number(NamedTuple):

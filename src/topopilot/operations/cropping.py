@@ -67,6 +67,10 @@ class Crop(Subset):
         cut it down, cut out the box, cut out a box, cut out the region
     """)
 
+    @property
+    def caption(self) -> str:
+        return ", ".join(f"{axis} from {ends[0]:g} to {ends[1]:g}" for axis, ends in self.params if ends)
+
     @classmethod
     def question(cls, parameter: str, types: Sequence[DataType]) -> Question:
         return replace(_WHERE, text=f"{_WHERE.text} Here {extents_of(types[0].grid)}.") if types else _WHERE

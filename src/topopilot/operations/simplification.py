@@ -118,6 +118,11 @@ class PersistenceSimplification(Thresholding):
         ),
     )
 
+    @property
+    def caption(self) -> str:
+        own = self.params
+        return f"simplified by {100 * own.epsilon:g}%" if own.relative else f"simplified by {own.epsilon:g}"
+
     def needs(self) -> tuple[Node, ...]:
         return *self.inputs, PairExtrema(*self.inputs)
 

@@ -92,6 +92,11 @@ class Slice(Reshaping):
     )
     words = phrases("slice, sliced, slicing, cross section, cut plane, cutting plane, cut through")
 
+    @property
+    def caption(self) -> str:
+        own = self.params
+        return f"{own.axis} layer {own.index}" if own.position is None else f"{own.axis} = {own.position:g}"
+
     @classmethod
     def question(cls, parameter: str, types: Sequence[DataType]) -> Question:
         question = super().question(parameter, types)

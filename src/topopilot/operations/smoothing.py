@@ -62,6 +62,11 @@ class Smooth(Preparation):
         gaussian smoothing
     """)
 
+    @property
+    def caption(self) -> str:
+        own = self.params
+        return f"smoothed, sigma {own.sigma:g}{' (cells)' if own.in_cells else ''}"
+
     @classmethod
     def check_values(cls, values: Values, types: Sequence[DataType]) -> None:
         if "sigma" in values and not values.get("in_cells"):

@@ -48,6 +48,10 @@ class Subsample(Subset):
         decimated
     """)
 
+    @property
+    def caption(self) -> str:
+        return f"1 sample in {self.params.stride}"
+
     @classmethod
     def check_values(cls, values: Values, types: Sequence[DataType]) -> None:
         _thinned(types[0].grid, values.get("stride", 1))

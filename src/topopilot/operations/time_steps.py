@@ -63,6 +63,11 @@ class PickSteps(Windowed, Reshaping):
     )
     words = phrases("pick step, pick time step, pick the step, pick the time step, select step, select time step")
 
+    @property
+    def caption(self) -> str:
+        steps = _picked(self.inputs[0].type, self.params)
+        return f"steps {steps[0]} to {steps[-1]}" if len(steps) > 1 else f"step {steps[0]}"
+
     @classmethod
     def question(cls, parameter: str, types: Sequence[DataType]) -> Question:
         question = super().question(parameter, types)

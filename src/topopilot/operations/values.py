@@ -77,6 +77,10 @@ class MaskByValue(Preparation):
     )
     words = phrases("mask, masked, masking, mask out, masked out, blank, blank out")
 
+    @property
+    def caption(self) -> str:
+        return "masked " + ", ".join(f"{side} {bound:g}" for side, bound in self.params if bound is not None)
+
     def run(self, field: Field) -> Field:
         levels = field.levels()
         masked = np.zeros(len(levels), bool)
@@ -109,6 +113,10 @@ class FillGaps(Preparation):
             for noun in ("gap", "hole", "missing value", "missing point", "missing data", "nan")
         ),
     )
+
+    @property
+    def caption(self) -> str:
+        return "gaps filled"
 
     def run(self, field: Field) -> Field:
         from topopilot.topology.gaps import edges_from, filled

@@ -195,6 +195,11 @@ class Node(ABC):
     @abstractmethod
     def evaluate(self, results: Results, step: int) -> Data: ...
 
+    @property
+    def caption(self) -> str:
+        """What it did, for the title of a pane that it alone tells from another."""
+        return ""
+
     def lineage(self) -> Iterator["Node"]:
         """This node and all that it descends from, once each, inputs first."""
         seen: dict[Node, None] = {}

@@ -15,9 +15,10 @@ from topopilot.render.theme import LIGHT, Theme
 from topopilot.render.video import save_video
 from topopilot.workflow.executor import Executor, Progress, quiet
 from topopilot.workflow.file import save_workflow
-from topopilot.workflow.node import Embedding, Node, Root
+from topopilot.workflow.node import Embedding, Node
 from topopilot.workflow.room import made
 from topopilot.workflow.script import save_script
+from topopilot.workflow.titles import pane_titles
 from topopilot.workflow.workflow import Views, Workflow
 
 SMALLEST_PICTURE, LARGEST_PICTURE = 200, 8000
@@ -149,18 +150,11 @@ def _frame(workflow: Workflow, results: Executor, step: int, progress: Progress)
 
 
 def scene(workflow: Workflow, results: Executor, step: int) -> Scene:
-    titles = [_title(pane) for pane in workflow.views]
     panes = tuple(
-        Pane(tuple(results.at(node, step) for node in pane), title if len(set(titles)) > 1 else "", camera)
-        for pane, title, camera in zip(workflow.views, titles, workflow.cameras, strict=True)
+        Pane(tuple(results.at(node, step) for node in pane), title, camera)
+        for pane, title, camera in zip(workflow.views, pane_titles(workflow.views), workflow.cameras, strict=True)
     )
     return Scene(panes, "" if workflow.steps is None else f"step {step}")
-
-
-def _title(pane: tuple[Embedding, ...]) -> str:
-    """Tells panes apart by their data, since colour bars and legends say the rest."""
-    roots = (node for embedding in pane for node in embedding.lineage() if isinstance(node, Root))
-    return ", ".join(dict.fromkeys(root.sources[0].name for root in roots))
 
 
 def _workflow(views: Views | Workflow, step: int | None = None) -> Workflow:

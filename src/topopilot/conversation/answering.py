@@ -9,6 +9,7 @@ from topopilot.conversation.transcript import Asked, Reply
 from topopilot.workflow.answers import Inquiry, answer
 from topopilot.workflow.executor import Executor, Progress
 from topopilot.workflow.file import from_document
+from topopilot.workflow.outputs import findings_at
 
 
 def answered(order: tuple[Asked, Path], progress: Progress) -> Reply:
@@ -20,9 +21,7 @@ def answered(order: tuple[Asked, Path], progress: Progress) -> Reply:
             figure = answer(Inquiry(workflow.node(name), asked.query, chart), progress)
         parts.append(f"{spoken(name)}: {figure}" if len(asked.nodes) > 1 else figure)
         charts += [str(chart)] if chart else []
-    results, step = Executor(progress), asked.query.time_step or 0
-    told = {} if charts else workflow.nodes
-    findings = {name: results.findings(node, step) for name, node in told.items()}
+    findings = findings_at(workflow, asked.query.time_step or 0, {} if charts else workflow.nodes, Executor(progress))
     parts += [f"The chart is `{chart}`." for chart in charts]
     parts += ["How it was got:", steps(asked.workflow, findings), put(asked)]
     return Reply(status="reply", text="\n\n".join(parts), files=tuple(charts), asked=asked)

@@ -124,7 +124,7 @@ def _perform(job: Job, progress: Progress, results: Executor | None) -> Outcome:
         save_script(workflow, job.script)
     if job.workflow_file:
         save_workflow(workflow, job.workflow_file)
-    findings = {name: results.findings(node, workflow.shown_step) for name, node in job.reported().items()}
+    findings = findings_at(workflow, workflow.shown_step, job.reported(), results)
     automatic = {}
     if job.picture or job.prepares:
         shown = scene(workflow, results, workflow.shown_step)
@@ -141,6 +141,17 @@ def _perform(job: Job, progress: Progress, results: Executor | None) -> Outcome:
             frames = (_frame(workflow, results, step, progress) for step in range(workflow.steps or 1))
             save_video(frames, draft, job.size, theme=job.theme)
     return Outcome(tuple(files), findings, automatic)
+
+
+def findings_at(
+    workflow: Workflow, step: int, nodes: Mapping[str, Node], results: Executor
+) -> dict[str, tuple[str, ...]]:
+    """Ahead of a choice of time steps, they are of a chosen one, and say which."""
+    steps, found = workflow.steps_behind(step), {}
+    for name, node in nodes.items():
+        is_other = node.result_steps is not None and (steps[node] != step or workflow.steps is None)
+        found[name] = (*results.findings(node, steps[node]), *([f"at step {steps[node]}"] if is_other else []))
+    return found
 
 
 def _frame(workflow: Workflow, results: Executor, step: int, progress: Progress) -> Scene:

@@ -74,8 +74,9 @@ def _lacking(job: Job, results: Executor) -> Iterator[Wanted]:
     for node in (workflow.node(name) for name, _ in job.exports):
         for step in range(node.type.steps or 1):
             yield from below(node, step)
+    steps = workflow.steps_behind(workflow.shown_step)
     for node in job.reported().values():
-        yield from below(node, workflow.shown_step, findings=True)
+        yield from below(node, steps[node], findings=True)
     for step in range(workflow.steps or 1) if job.video else ([workflow.shown_step] if job.picture else []):
         for node in workflow.embeddings:
             yield from below(node, step)

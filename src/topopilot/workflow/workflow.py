@@ -78,6 +78,14 @@ class Workflow:
         best = [step for node in self.embeddings if (step := node.best_step()) is not None]
         return min(*best, (self.steps or 1) - 1) if best else 0
 
+    def steps_behind(self, step: int) -> dict[Node, int]:
+        """The step of each node that this step of the workflow comes from. Of several, it is the first one's."""
+        found: dict[Node, int] = {}
+        for node in reversed(list(dict.fromkeys(each for end in self.ids for each in end.lineage()))):
+            own = found.setdefault(node, step)
+            found |= dict.fromkeys(node.inputs, own if node.spans_time else node.input_step(node.own_step(own)))
+        return found
+
     @property
     def ends(self) -> list[Node]:
         """The nodes that no other takes."""

@@ -104,6 +104,16 @@ def conversation(tmp_path_factory):
             ["show {}/fracture.vti and mask values outside 0.2 to 0.7"],
             [[f"{FRACTURE} | MaskByValue(below=0.2, above=0.7) | {FIELD}"]],
         ),
+        (["frame 4 of {}/cloud with maxima marked (persistence 5%)"], [[f"{CLOUD} | {FIELD}", peaks(CLOUD, 0.05)]]),
+        (
+            ["diagram of {}/fracture.vti", "replace it with the field and its maxima at 12%"],
+            [[f"{FRACTURE} | {FIELD}", peaks(FRACTURE, 0.12)]],
+        ),
+        (["show {}/fracture.vti", "square it (f**2)"], [[f"{FRACTURE} | Calculate(expression='f**2') | {FIELD}"]]),
+        (
+            ["show {}/molecule.vti", "apply f*exp(-z/5) to it"],
+            [[f"{MOLECULE} | Calculate(expression='f*exp(-z/5)') | {FIELD}"]],
+        ),
         ([BOTH, "have them trade places"], [[f"{PRESSURE} | {FIELD}"], [f"{HEAT} | {FIELD}"]]),
         ([BOTH_PEAKS, "don't simplify the pressure"], [[peaks(HEAT, 0.05)], [peaks(PRESSURE)]]),
         ([BOTH_PEAKS, "for pressure, simplify by 10%"], [[peaks(HEAT, 0.05)], [peaks(PRESSURE, 0.1)]]),

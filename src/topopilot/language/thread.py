@@ -31,7 +31,10 @@ Said = tuple[str, Sequence[str]]
 def understand_thread(thread: Sequence[Said], plan: Plan, standing: Standing, folder: Path) -> Understanding:
     """A message whose every part looked like an aside is read again as a request."""
     found = _understand(thread, plan, standing, folder, asides=True)
-    return found if found.understood else _understand(thread, plan, standing, folder, asides=False)
+    if found.understood:
+        return found
+    again = _understand(thread, plan, standing, folder, asides=False)
+    return again if again.saves or again.plan.outline() != plan.outline() else found
 
 
 def _understand(thread: Sequence[Said], plan: Plan, standing: Standing, folder: Path, asides: bool) -> Understanding:

@@ -34,7 +34,7 @@ def _range_along(axis: str) -> tuple[object, ...]:
 def _ranges(axis: str, names: str) -> tuple[Saying, ...]:
     pair = f"{{{axis}}}°?{_TO}{{{axis}}}°?"
     return (
-        Saying(rf"(?:{names})s?(?: range)? ?(?:from|between|in|of|to|=|:)? ?[\[(]?{pair}[\])]?", hints=True),
+        Saying(rf"(?:{names})s?(?: range| is)? ?(?:from|between|in|of|to|=|:)? ?[\[(]?{pair}[\])]?", hints=True),
         Saying(rf"(?:from |between )?{pair} (?:in|along) (?:{names})", hints=True),
         Saying(rf"(?:from|between) {axis} ?= ?{{{axis}}} (?:to|and) {axis} ?= ?{{{axis}}}", hints=True),
         Saying(rf"{{{axis}}} ?<=? ?(?:{names}) ?<=? ?{{{axis}}}", hints=True),

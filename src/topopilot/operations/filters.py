@@ -25,7 +25,10 @@ _OF_SCALARS = ("above", "below", "min_persistence", "top")
 _NOUNS = "maxima|minima|peaks|saddles|points|extrema|valleys|dips|sinks|sources|centers|wedges|trisectors|those|ones"
 _AFTER_NOUN = "(?:" + "|".join(f"(?<={noun} )" for noun in _NOUNS.split("|")) + ")"
 _ENDS = r"(?: ones)?(?:[.;]|$)"
-_DROPPING = r"(?:discard|drop(?:p)?|remov|hid|ignor|exclud)(?:e|ing)? (?:those|the ones|any) with (?:a )?values?"
+_DROPPING = (
+    r"(?:(?:discard|dropp?|remov|hid|ignor|exclud)(?:e|ing)?|leav(?:e|ing) out) (?:those|the ones|any) "
+    r"(?:with (?:a )?values?|whose values? (?:is|are))"
+)
 _RANKED = rf"(?= (?:local )?(?:maxima|minima|peaks|valleys|dips|highs|lows|(?:[12]-)?saddles|critical points)|{_ENDS})"
 _VALUE = rf"(?:(?:with|whose) (?:a )?values? (?:is |are )?|{_AFTER_NOUN}(?:that are |which are )?)"
 _NO_THRESHOLD = r"(?! ?(?:percent|per cent|pct|%|(?:in |of )?(?:the )?(?:persistence|prominence|range|threshold)))"
@@ -87,8 +90,11 @@ class FilterPoints(Operation):
             + "".join(_BOX.format(axis=axis) for axis in "xyz"),
             alone=True,
         ),
-        Saying(rf"(?:top )?{{top}} (?:highest|tallest){_RANKED}", {"rank": "highest"}, alone=True),
-        Saying(rf"(?:top )?{{top}} (?:lowest|deepest){_RANKED}", {"rank": "lowest"}, alone=True),
+        *(
+            Saying(rf"{form}{_RANKED}", {"rank": rank}, alone=True)
+            for rank, words in (("highest", "(?:highest|tallest)"), ("lowest", "(?:lowest|deepest)"))
+            for form in (rf"(?:top )?{{top}} {words}", rf"{words} {{top}}")
+        ),
         Saying(
             rf"(?:top )?{{top}} (?:strongest|most persistent|most prominent){_RANKED}",
             {"rank": "persistence"},

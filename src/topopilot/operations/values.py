@@ -69,7 +69,7 @@ class MaskByValue(Preparation):
         *(Saying(rf"hide {_ALL} {bound}(?! persistence)", hints=True) for bound in _BOUNDS),
         *(Saying(rf"(?:out |with )?(?:{_ALL} )?{one} or {other}") for one, other in permutations(_BOUNDS[:2])),
         Saying(rf"(?:out )?(?:{_ALL} |everywhere )?(?:outside(?: of)?|except between) {{below}} (?:to|and) {{above}}"),
-        *(Saying(rf"so that only {_ALL} {bound} (?:are kept|remain)", derive=_kept) for bound in _BOUNDS[:2]),
+        *(Saying(rf"so that only {_ALL} {bound} (?:are kept|are left|remain)", derive=_kept) for bound in _BOUNDS[:2]),
         Saying(r"(?:all |the )?negative values", {"below": 0}),
         Saying(r"keep(?:ing)? only (?:the )?values between {below} and {above}", hints=True),
         Saying(r"treat(?:ing)? {equal} as missing", alone=True),

@@ -102,6 +102,7 @@ def _change(
     of_the_data = not near and not token.has(Cue.MORE) and text.after(token).has(Cue.FIELD, Cue.SERIES)
     of_another_thing = text.adjacent(token, -1).has(Cue.A) and not near and text.adjacent(token).is_filler
     of_anything = token.has(Cue.DOUBLE, Cue.HALF) and not near and text.after(token).has(Cue.IT)
+    of_anything |= text.adjacent(token).word in ("that", "this")
     if of_the_data or of_another_thing or of_anything or token.has(Cue.LARGE, Cue.SMALL):
         text.doubt(f"I chose a size for {token.text!r}")
     if factor is None and slots[0].is_look:
@@ -122,8 +123,8 @@ def _is_figurative(text: Text, more: Token, given: Sequence[Setting]) -> bool:
     about_noise = word.word.startswith(("nois", "clutter", "detail", "feature", "please"))
     grades = more.word in ("more", "less") and bool(word.text) and word.is_filler and not about_noise
     negates = text.after(more).negated or text.before(more, Cue.WANT).has(Cue.OFF, Cue.NOT)
-    values = [*(setting.token for setting in given), *(token for token in text if token.values)]
-    return grades or negates or any(token.sentence == more.sentence for token in values)
+    is_settled = any(setting.token.sentence == more.sentence for setting in given)
+    return grades or negates or is_settled or any(token.values or token.asks for token in text)
 
 
 def _is_given(text: Text, change: Token, slots: Sequence[Slot], named: bool, given: Sequence[Setting]) -> bool:

@@ -38,6 +38,23 @@ def is_drawn(text: Text, subject: Subject, descriptors: Sequence[Token]) -> bool
     return not (before.has(*_ONLY_NAMING) or before.named(Role.PREPARATION)) and _leads(text, subject, descriptors)
 
 
+def shown_with(text: Text, subjects: Sequence[Subject], descriptors: Sequence[Token]) -> Subject | None:
+    """The field of "step 4 of a.vti, cropped, with its peaks": whatever else is said of it, the peaks are with it."""
+    if not descriptors or not (link := governor(text, descriptors[0])).word.endswith("with"):
+        return None
+    earlier = [each for each in subjects if each.tokens[-1] in text.preceding(link) and not each.negated]
+    is_overlay = not any(map(fills_pane, descriptors[0].named(Role.DESCRIPTOR)))
+    if not earlier or not is_overlay or text.having(Cue.ONLY) or any(token.negated for token in text):
+        return None
+    verb = text.verb(link)
+    if verb.word.startswith("summar"):
+        return None
+    may_be_a_means = verb.has(Cue.COMPUTE, Cue.LOAD, Cue.SAVE) or text.after(link).has(Cue.A)
+    if may_be_a_means or earlier[0].declares or len(earlier) > 2:
+        text.doubt(f"I wasn't sure whether to draw {earlier[0].tokens[0].text!r} itself")
+    return earlier[0]
+
+
 def _is_shown_as(text: Text, subject: Subject, descriptors: Sequence[Token]) -> bool:
     """As in "show the tensor field as an eigenvector partition"."""
     rest = until(text.following(subject.tokens[-1]), lambda token: token.has(Cue.WITH, *VERBS) or token in descriptors)
@@ -63,7 +80,8 @@ def _is_shown_by_its_place(text: Text, subject: Subject, before: Token) -> bool:
     link = text.after(subject.tokens[-1])
     joins_more = link.has(Cue.WITH, Cue.AND) and not text.after(link).has(Cue.A)
     head = text.before(before)
-    if before.has(Cue.OF) and (head.has(*PLACES) or (head.has(Cue.SHOW) and joins_more)):
+    is_whole = head.word == "all" and text.before(head).has(Cue.SHOW)
+    if before.has(Cue.OF) and (is_whole or head.has(*PLACES) or (head.has(Cue.SHOW) and joins_more)):
         return True
     is_ranked = before.has(Cue.SECOND, Cue.COMMA) and bool(text.having(Cue.APART, Cue.SECOND))
     return bool(subject.arrays) and is_ranked and text.verb(subject.tokens[0]).has(*_ASKING)

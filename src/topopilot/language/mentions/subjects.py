@@ -79,6 +79,8 @@ def _declares(text: Text, subject: Subject) -> bool:
 def _continues(text: Text, subject: Subject, token: Token) -> bool:
     last = subject.tokens[-1]
     between = [other for other in text.between(last, token) if not other.is_filler]
+    if [other.word for other in between] in (["of", "("], [")", "of"], [")", "in"], [")", "from"]):
+        between = [other for other in between if other.has(Cue.OF) or not (last.array or token.array)]  # "Of (u, v)."
     if len(between) == 2 and between[0].has(Cue.AND) and between[1].text == text.before(subject.tokens[0]).text:
         between.pop()  # "For a.vti and for b.vti."
     if token.sentence != last.sentence or (token.negated and between and not last.negated):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import combinations
 
-from topopilot.language.mentions.drawn import is_drawn
+from topopilot.language.mentions.drawn import is_drawn, shown_with
 from topopilot.language.mentions.idle import doubt_idle_wants
 from topopilot.language.mentions.qualifiers import absorb_qualifiers
 from topopilot.language.mentions.subjects import Subject, governor, modifiers, owned_by
@@ -34,6 +34,8 @@ def find_wants(text: Text, subjects: Sequence[Subject], shown: Sequence[Op]) -> 
             wants.append(Want.of_field(subject))
             _mark_preparation(wants[-1], _adjectives(text, subject))
     wants += _pronoun_wants(text, subjects, wants)
+    if all(want.operations for want in wants) and (host := shown_with(text, subjects, tokens)):
+        wants.append(Want.of_field(host))
     return sorted(wants, key=lambda want: text.index(want.token))
 
 

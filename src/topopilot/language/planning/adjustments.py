@@ -84,6 +84,7 @@ def _is_turned_round(text: Text, one: Token, other: Token) -> bool:
     opening = {token.word for token in text.phrase(one) if text.precedes(token, one)}
     closing = {token.word for token in text.phrase(other) if text.precedes(other, token)}
     is_put_later = any(token.word in _LATER for token in between)
+    is_put_later |= any(token.word in _EARLIER and text.adjacent(token).word in ("that", "this") for token in between)
     return is_put_later or bool(opening & {"before", "prior"} or closing & {"first", "beforehand"})
 
 

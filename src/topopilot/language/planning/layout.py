@@ -25,9 +25,8 @@ class Layout:
         text, new = self._text, self._draft.new
         markers, together, apart = self._cues("layout" in asked)
         insists = any(token.word != "together" for token in together)
-        if apart and text.having(Cue.REPLACE) and not (new or self._wants or asked) and len(self._panes()) == 2:
-            for item in self._items:  # "Swap the panes."
-                item.pane = 1 - (item.pane or 0)
+        if not (new or self._wants or asked) and len(self._panes()) == 2:
+            self._swap(bool(apart))
         if markers and insists:
             text.doubt(f"You said both {markers[0].text!r} and {together[0].text!r}")
         self._follow(markers)
@@ -50,6 +49,16 @@ class Layout:
             item.pane = ranks.index(item.pane or 0)
         self._doubt_bare_panes()
         self._doubt_doubles()
+
+    def _swap(self, names_panes: bool) -> None:
+        """ "Swap the panes", or only "swap them"."""
+        text = self._text
+        is_bare = all(token.is_filler or token.has(Cue.REPLACE, Cue.THEM, Cue.BOTH, Cue.STOP) for token in text)
+        verbs = [verb for verb in text.having(Cue.REPLACE) if names_panes or (is_bare and verb.word.startswith("sw"))]
+        if verbs and not names_panes and any(item.occupies == "overlay" for item in self._items):
+            text.doubt(f"I took {verbs[0].text!r} to be about the panes")
+        for item in self._items if verbs else ():
+            item.pane, verbs[0].used = 1 - (item.pane or 0), True
 
     def _doubt_doubles(self) -> None:
         """One set of points would hide the other."""

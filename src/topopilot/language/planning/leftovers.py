@@ -91,6 +91,8 @@ def _cue_matters(text: Text, token: Token, plan: Plan) -> bool:
     if token.has(Cue.REPLACE) and not token.has(Cue.INSTEAD, Cue.ALSO):
         toggles = any(other.word in ("off", "back") for other in text.phrase(token))  # "Turn the field off."
         return not toggles and not any(map(_is_a_change_made, text.following(token)))
+    if token.word == "double":
+        return True
     if token.word == "overwrite":
         return not any(other.has(Cue.SAVE) for other in text)
     if token.has(Cue.FIRST, Cue.LAST) and text.adjacent(token, -1).word == "the":
@@ -132,6 +134,8 @@ def _is_excused_remark(
     may_correct = takes_up or any(word.has(Cue.CORRECTION) for word in text.tokens[: text.index(token)])
     if token.values and not token.negated:
         return _is_in_plan(token, plan)
+    if token.has(Cue.FIRST) and may_correct:
+        return False  # "No, the first one was right."
     if _is_a_value(token):
         return not may_correct and _is_settled(text, token, plan, settings)
     if token.is_unknown:

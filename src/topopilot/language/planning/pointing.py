@@ -37,7 +37,8 @@ def edit_by_pointing(draft: Draft, followers: Sequence[Token], asked: Sequence[s
 
 def _take_away(draft: Draft, token: Token, in_pane: Sequence[Item]) -> None:
     followers = token.named(Role.FOLLOWER)
-    token.used = bool(followers)
+    # "Without those above 0.8" asks for all the others, which no removal gives.
+    token.used = bool(followers) and not token.values
     adds_data = any(not same_source(new.data, old.data) for new in draft.new for old in draft.old)
     if adds_data and not draft.text.verb(token).has(Cue.REMOVE):
         return  # In "b.vti beside it, with no spheres", it is about the new data.

@@ -19,12 +19,24 @@ from topopilot.workflow.guardrails import Matches
 def repeat_values(draft: Draft, standing: Standing, asked: Sequence[str]) -> None:
     """ "The same as before" answers a question with the last value given."""
     for token in draft.text.having(Cue.SAME):
+        _hand_over(draft, token)
         for step in draft.plan.steps:
             slots = [Slot(step.operation, name) for name in step.operation.lacking(step.values)]
             names = {name for slot in slots if slot.topic in asked for name in _bound_to(slot)}
             for earlier in standing.uses(step.operation)[-1:]:
                 for name in names & earlier.step.values.keys():
                     step.set(name, earlier.step.values[name], token.text)
+
+
+def _hand_over(draft: Draft, same: Token) -> None:
+    """ "The same resolution" takes it from what was on show."""
+    noun = draft.text.after(same)
+    for slot in noun.senses.slots:
+        name, earlier = slot.parameter, [step for item in draft.old for step in map(item.step, noun.senses.slots)]
+        given = [step.values[name] for step in earlier if step and name in step.values]
+        for item in draft.new if given and not slot.is_required else ():
+            if (step := item.step(slot)) and name not in step.values:
+                step.set(name, given[-1], quote(same, noun))
 
 
 def _bound_to(slot: Slot) -> list[str]:

@@ -20,6 +20,7 @@ def doubt_side_effects(text: Text, before: Plan, after: Plan, wants: Sequence[Wa
     lost = [item for item in before.items if item.mark not in kept]
     if lost or any(_is_reduced(item, kept[item.mark]) for item in before.items if item.mark in kept):
         _doubt_negations(text, wants)
+    _doubt_named_loss(text, after, lost)
     _doubt_comparison(text)
     _doubt_old_color(text, before)
     if any(same_source(old.data, new.data) for old in before.items for new in after.items):
@@ -33,7 +34,17 @@ def doubt_side_effects(text: Text, before: Plan, after: Plan, wants: Sequence[Wa
 
 def _asks_for_change(text: Text) -> bool:
     cues = text.having(Cue.REPLACE, Cue.INSTEAD, Cue.INSTEAD_OF, Cue.CORRECTION, Cue.BUT)
-    return bool(cues) or any(token.word == "not" for token in text)
+    cues += [token for token in text if token.has(Cue.NOT, Cue.DOUBLE) or token.word in ("not", "don't", "dont")]
+    lacks_value = text.having(Cue.COLORMAP, Cue.COLOR) and not any(sort_of(token) == "color" for token in text)
+    return bool(cues or lacks_value) or any(token.remark and not token.is_filler for token in text.tokens)
+
+
+def _doubt_named_loss(text: Text, after: Plan, lost: Sequence[Item]) -> None:
+    """As in "the maxima can stay, the other points can go"."""
+    gone = {item.descriptor for item in lost} - {*after.descriptors}
+    for token in text.tokens:
+        if not token.negated and not gone.isdisjoint(token.named(Role.DESCRIPTOR)) and not text.having(Cue.INSTEAD):
+            text.doubt(f"I wasn't sure whether the {token.text} should stay")
 
 
 def _is_reduced(old: Item, new: Item) -> bool:
@@ -102,6 +113,8 @@ def _doubt_instead(text: Text, before: Plan, lost: Sequence[Item], wants: Sequen
     cues = text.having(Cue.INSTEAD)
     if not cues:
         return
+    if lost and all(want.negated for want in wants) and not text.naming(Role.FOLLOWER) and wants:
+        text.doubt("I found nothing to put in its place")
     arrays = {name for item in lost for name in arrays_of(item.data[0])}
     pointing = [token for token in text.having(Cue.THEM) if lost and text.before(token).has(Cue.SHOW, Cue.KEEP)]
     pointing += [

@@ -214,12 +214,18 @@ def _derivations(text: Text, subject: Subject) -> list[Step]:
     steps = []
     for before, token in pairwise([EDGE, *ordered]):
         # "The speed (magnitude)" names one step twice, and "the gradient of the gradient" names two.
-        if (before.senses, before.values) == (token.senses, token.values) and before.word != token.word:
+        if (before.senses, _formula(before)) == (token.senses, _formula(token)) and before.word != token.word:
             continue
+        if before.values and token.text.startswith("("):
+            text.doubt(f"I took {token.text} to be a further formula")
         steps.append(Step(token.named(Role.DERIVATION)[0]))
         for slot, value in token.values.items():
             steps[-1].set(slot.parameter, value, token.text)
     return steps
+
+
+def _formula(token: Token) -> list[str]:
+    return [str(value).replace(" ", "").strip("()") for value in token.values.values()]
 
 
 def _could_be(referent: Referent, kinds: Sequence[Token], derivations: Sequence[Step]) -> bool:

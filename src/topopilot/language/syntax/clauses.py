@@ -74,6 +74,8 @@ def _read_verbs(text: Text) -> None:
         elif verb.word in ("undo", "revert") and text.after(verb).named(Role.DERIVATION, Role.DESCRIPTOR):
             verb.senses = Senses({Cue.REMOVE})
             text.doubt(f"I took {quote(verb, text.after(verb))!r} to remove that, and to leave the rest")
+        elif verb.word == "cut" and any(senses_of("slice").operations == word.senses.operations for word in rest):
+            verb.senses = Senses(neutral=True)  # "Cut it at z = 4."
         elif verb.word == "put" and len(rest) > 3:
             where, thing, copula = rest[-3:]
             if where.word == "where" and sort_of(thing) in ("path", "array", "field") and copula.has(Cue.IS):

@@ -106,7 +106,8 @@ def _mark_replaced(text: Text) -> None:
                 token.negated = True
         if new in _REPLACEABLE and verb.has(Cue.REPLACE):
             verb.senses = Senses({Cue.INSTEAD, Cue.REPLACE})
-            link.senses = Senses({Cue.WANT} if any(token.negated for token in old) else {Cue.TO})
+            is_a_picture = link.has(Cue.WITH) and any(token.named(Role.DESCRIPTOR) for token in rest)
+            link.senses = Senses({Cue.WANT} if is_a_picture or any(token.negated for token in old) else {Cue.TO})
 
 
 def _sort_of_head(tokens: Sequence[Token]) -> object:

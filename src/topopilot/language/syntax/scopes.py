@@ -17,8 +17,8 @@ _SOFTENED = ("add", "also", "include")
 def read_scopes(text: Text) -> None:
     """Comes before negations find their objects, since each of these would be misread as a removal."""
     for word in text.having(Cue.NOT):
-        if text.after(word).has(Cue.RESET):  # "Don't start over."
-            _forget(text, [word, text.after(word)])
+        if (verb := text.after(word, Cue.TO)).has(Cue.RESET, Cue.UNDO) and word.word != "no":  # "Don't start over."
+            _forget(text, [word, verb])
     _read_not_only(text)
     _read_exceptions(text)
     _read_exemptions(text)

@@ -176,6 +176,8 @@ def respelled(word: str) -> str:
         return _SPELLED_OUT[word]
     if is_known(word) or not word.isalpha() or not 3 < len(word) < 30:
         return word
+    if word.endswith("er") and senses_of(word.removesuffix("er")).operations:
+        return word  # "Smoother" is no slip for "smoothed".
     fixes = (nearest(form, _known_words()) for form in _forms(word))
     fixed = next((fixed for fixed in fixes if fixed and not senses_of(fixed).beyond), None)
     return fixed or _completed(word) or word

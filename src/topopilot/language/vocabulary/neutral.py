@@ -26,7 +26,7 @@ _FUNCTION = """
     gonna, gotta, kinda, sorta, ur, cud, wud, got, became, become, seem, appear, happen, supposed, ought,
     whats more, whenever, wherever, whoever, itd, thatd, thatll, hes, shes, lots, plenty, bunch, or so,
     or thereabouts, sounds fine, sounds like, until, till, percent, lets start with, forgot, forgot to say,
-    forgot to mention, any more
+    forgot to mention, any more, to me, to us, at a minimum, at the center of, at the centre of
 """
 _COURTESY = """
     please, pls, plz, kindly, thanks, thank you, thx, ty, cheers, ta, hi, hello, hey, yo, morning, good morning,
@@ -63,7 +63,8 @@ _COURTESY = """
     perceptually uniform, publication quality, pretty please, assistant, silly, stupid, daft, by hand, by eye,
     yours, manually, interest, of interest, prudent, commit, overdoing, considerably, supplementary, difficult,
     far, fear, afraid, very well, mean, meant, omg, ew, ig, obv, idc, idk, lmao, np, tysm, oh right, oh well, u,
-    lost track of, slow, sluggish, fragmented, worth a try
+    lost track of, save time, save memory, save space,
+    slow, sluggish, fragmented, worth a try
 """
 _DESCRIPTIVE = """
     named, called, name, given, provided, stored, located, identified, defined, specified, interpreting,

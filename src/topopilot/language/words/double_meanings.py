@@ -60,8 +60,8 @@ def _senses_between(before: Token, token: Token, after: Token) -> Senses:
             return Senses({Cue.NOT})
         case "map" if before.senses.colormap:
             return Senses({Cue.COLORMAP})
-        case "map" if before.word == "the" and after.has(Cue.STOP, Cue.COMMA, Cue.AND, Cue.WITH):
-            return Senses({Cue.FIELD})
+        case "map" if (before.word == "the" or before.array) and after.has(Cue.STOP, Cue.COMMA, Cue.AND, Cue.WITH):
+            return Senses({Cue.FIELD, Cue.SHOW})
         case "streamline" if before.word == "to" and after.word.startswith(("the", "my", "our", "things")):
             return Senses(neutral=True)
         case "touch" if before.has(Cue.NOT):

@@ -39,8 +39,10 @@ def _looks_like_path(text: str, folder: Path) -> bool:
         return False
     has_folder = "/" in text.strip("/") or "\\" in text or (text.endswith("/") and len(text) > 2)
     is_file = bool(re.search(r"[._]|^[A-Z]{5}", text)) and text[0].isalnum() and (folder / text[:200]).is_file()
+    # Unlike "runs/*", "f*x/5" is a formula.
+    is_glob = "*" in text and (re.match(r"[^\W\d][\w -]+[/\\*]", text) or exists(text.partition("/")[0], folder))
     return is_file or bool(
-        _EXTENSION.search(text) or _PREFIX.match(text) or (has_folder and ("*" in text or exists(text, folder)))
+        _EXTENSION.search(text) or _PREFIX.match(text) or (has_folder and (is_glob or exists(text, folder)))
     )
 
 

@@ -109,11 +109,25 @@ def conversation(tmp_path_factory):
             ["diagram of {}/fracture.vti", "replace it with the field and its maxima at 12%"],
             [[f"{FRACTURE} | {FIELD}", peaks(FRACTURE, 0.12)]],
         ),
-        (["show {}/fracture.vti", "square it (f**2)"], [[f"{FRACTURE} | Calculate(expression='f**2') | {FIELD}"]]),
+        (["show {}/fracture.vti", "square it (f**2)"], [[f"{FRACTURE} | Calculate(expression='f ** 2') | {FIELD}"]]),
         (
             ["show {}/molecule.vti", "apply f*exp(-z/5) to it"],
             [[f"{MOLECULE} | Calculate(expression='f*exp(-z/5)') | {FIELD}"]],
         ),
+        (
+            ["show layer index 3 along z of {}/molecule.vti"],
+            [[f"{MOLECULE} | Slice(axis='z', index=3) | {FIELD}"]],
+        ),
+        (["show {}/fracture.vti", "rescale it to 0-1", "yes"], [[f"{FRACTURE} | Normalize() | {FIELD}"]]),
+        (
+            ["show {}/fracture.vti, masking values below 0.3", "make the cutoff 0.5", "yes"],
+            [[f"{FRACTURE} | MaskByValue(below=0.5) | {FIELD}"]],
+        ),
+        (
+            ["isosurfaces of {}/molecule.vti at 0.2 and 0.5", "remove the 0.2 isosurface"],
+            [[f"{MOLECULE} | ComputeIsocontours(values=[0.5]) | EmbedIsocontours()"]],
+        ),
+        (["the 3 highest maxima of {}/fracture.vti at 5%", "show all of them", "yes"], [[peaks(FRACTURE, 0.05)]]),
         ([BOTH, "have them trade places"], [[f"{PRESSURE} | {FIELD}"], [f"{HEAT} | {FIELD}"]]),
         ([BOTH_PEAKS, "don't simplify the pressure"], [[peaks(HEAT, 0.05)], [peaks(PRESSURE)]]),
         ([BOTH_PEAKS, "for pressure, simplify by 10%"], [[peaks(HEAT, 0.05)], [peaks(PRESSURE, 0.1)]]),

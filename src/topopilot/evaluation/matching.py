@@ -25,6 +25,8 @@ def _plain(form: str, value: Any) -> Any:
         return sorted(parts, key=repr) if form in ("choices", "numbers") else parts
     if isinstance(value, dict):
         return sorted((key, to_hex(color) if is_color_like(color) else color) for key, color in value.items())
+    if isinstance(value, str) and form == "formula":
+        return value.replace(" ", "")
     if isinstance(value, str):
         return Path(value).name if form == "path" else value.lower().split(":")[-1] if form == "colormap" else value
     return round(float(value), 9) if type(value) in (int, float) else value

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from topopilot.language.mentions.amounts import Amounts
 from topopilot.language.mentions.choices import find_choices
 from topopilot.language.mentions.colors import Coloring, find_colorings
-from topopilot.language.mentions.expected import expected_slots
+from topopilot.language.mentions.expected import expected_slots, settle_cutoffs
 from topopilot.language.mentions.followers import attach_followers
 from topopilot.language.mentions.implied import backdrop, mark_exports, points_to_follow, without_color_targets
 from topopilot.language.mentions.moments import Moment
@@ -74,6 +74,7 @@ def understand(text: Text, plan: Plan, standing: Standing, asked: Sequence[str] 
     subjects = find_subjects(text, has_picture=bool(plan.items))
     wants = find_wants(text, subjects, plan.descriptors)
     followers = attach_followers(text, wants)
+    settle_cutoffs(text, plan)
     amounts = Amounts(text, expected_slots(text, wants, plan, asked))
     settings = [*amounts.settings, *find_choices(text, amounts.runs)]
     sides = sides or at_moments(text, plan, amounts.moments)

@@ -29,7 +29,7 @@ _DROPPING = (
     r"(?:(?:discard|dropp?|remov|hid|ignor|exclud)(?:e|ing)?|leav(?:e|ing) out) (?:those|the ones|any) "
     r"(?:with (?:a )?values?|whose values? (?:is|are))"
 )
-_RANKED = rf"(?= (?:local )?(?:maxima|minima|peaks|valleys|dips|highs|lows|(?:[12]-)?saddles|critical points)|{_ENDS})"
+_RANKED = rf"(?= (?:\w+ )?(?:maxima|minima|peaks|valleys|dips|highs|lows|(?:[12]-)?saddles|critical points)|{_ENDS})"
 _VALUE = rf"(?:(?:with|whose) (?:a )?values? (?:is |are )?|{_AFTER_NOUN}(?:that are |which are )?)"
 _NO_THRESHOLD = r"(?! ?(?:percent|per cent|pct|%|(?:in |of )?(?:the )?(?:persistence|prominence|range|threshold)))"
 _BOX = "(?:(?:,? and |, | )?{axis} (?:is )?(?:from |between |in )?{{{axis}}} (?:to|and) {{{axis}}})?"

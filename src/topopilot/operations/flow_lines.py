@@ -90,7 +90,7 @@ class ComputeStreamlines(Operation):
     gives = Streamlines
     label = "streamlines"
     words = _STREAMLINE_WORDS
-    sayings = (_FROM_SEEDS,)
+    sayings = (_FROM_SEEDS, Saying(r"(?:its|their|the) length (?:to|at) {max_length}"))
 
     @classmethod
     def check_values(cls, values: Values, types: Sequence[DataType]) -> None:

@@ -80,6 +80,7 @@ class Slice(Reshaping):
         Saying(r"(?:at |in |on )?the plane (?:at )?(?P<axis>(?-i:[xyz])) ?= ?{position}", alone=True),
         Saying(r"(?:at |in |on )?the (?P<axis>(?-i:[xyz])) ?= ?{position} plane", alone=True),
         Saying(r"(?P<axis>(?-i:[xyz]))[ -]layer (?:index )?{index}", alone=True),
+        Saying(r"layer (?:with )?(?:index )?{index} along (?P<axis>(?-i:[xyz]))", alone=True),
         Saying(r"horizontal(?= (?:slice|cross[ -]section|cut|plane))", {"axis": "z"}),
         Saying(r"at (?P<axis>(?-i:[xyz])) {position}"),
         Saying(r"(?:at )?(?:level|height|depth) {position}", {"axis": "z"}),

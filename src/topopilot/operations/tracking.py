@@ -108,7 +108,8 @@ class TrackPoints(SeriesOperation):
             derive=lambda said: {"start": said["start"], "steps": said["last"] - said["start"] + 1},
         ),
         Saying(
-            r"(?:a point |points |they )?(?:should|must|may|can) ?n[o'’]t (?:move|jump|travel) (?:by )?"
+            r"(?:(?:a point |points |they )?(?:should|must|may|can) ?n[o'’]t|do ?n[o'’]t let (?:a point|points|them))"
+            r" (?:move|jump|travel) (?:by )?"
             r"(?:more|further|farther) than {max_distance}(?: units)?(?: (?:per|a|in one) step)?"
         ),
     )

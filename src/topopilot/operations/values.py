@@ -27,7 +27,7 @@ _WHICH = Question(
 _ALL = r"(?:(?:all |the )?values?|everything|anything)"
 _BOUNDS = (
     r"(?:below|under|(?:less|lower|smaller) than|<) ?{below}",
-    r"(?:above|over|(?:greater|higher|larger|more) than|>) ?{above}",
+    r"(?:above|over|(?:greater|higher|larger|bigger|more) than|>) ?{above}",
     r"(?:equal to|=) ?{equal}",
 )
 
@@ -146,8 +146,12 @@ class Normalize(Preparation):
     label = "normalisation"
     words = phrases("""
         normalize, normalise, normalizing, normalising, normalization, normalisation, min max normalize,
-        min max normalise, min max scale, to the range 0 1, to the range 0 to 1, to the unit interval
+        min max normalise, min max scale, to the unit interval
     """)
+    sayings = (
+        Saying("rescaled?", hints=True),
+        Saying(r"(?:to|into) (?:the range |run from )?\[?0(?:-|–| to |, ?)1\]?", hints=True),
+    )
 
     def needs(self) -> tuple[Node, ...]:
         return *self.inputs, spread_of(self.inputs[0])

@@ -127,6 +127,7 @@ class Amounts:
         beyond = self._text.after(noun)
         has_own_number = beyond.text == "=" or bool(beyond.number and self._text.before(token).cued)
         is_countable = bool(noun.senses.counts) and (noun.is_plural or not noun.cued)
+        is_countable &= self._text.adjacent(token).word != "per"
         return is_countable and noun.phrase == token.phrase and not has_own_number
 
     def _place_ordinal(self, token: Token) -> bool:

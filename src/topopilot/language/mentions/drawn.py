@@ -96,7 +96,8 @@ def _stands_alone(text: Text, subject: Subject) -> bool:
     is_field = subject.is_generic and any(token.has(Cue.FIELD) for token in subject.tokens)
     if not is_alone or not is_field or text.verb(first).has(Cue.LOAD, Cue.COMPUTE):
         return False
-    if any(token.is_filler and not token.dimension and token.word not in ("the", "please") for token in others):
+    is_wordy = any(token.is_filler and not token.dimension and token.word not in ("the", "please") for token in others)
+    if is_wordy or (first.word == "data" and text.before(first).word == "raw"):  # It may only decline to simplify.
         text.doubt(f"I took {first.text!r} to ask for the field itself")
     return True
 

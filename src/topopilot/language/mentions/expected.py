@@ -7,8 +7,8 @@ from topopilot.language.mentions.want import Want
 from topopilot.language.plan import Plan
 from topopilot.language.syntax.text import Text
 from topopilot.language.vocabulary.grammar import Cue
-from topopilot.language.vocabulary.lexicon import senses_of
-from topopilot.language.vocabulary.roles import Slot, all_slots, guardrails, slots_of
+from topopilot.language.vocabulary.lexicon import Senses, senses_of
+from topopilot.language.vocabulary.roles import Role, Slot, all_slots, guardrails, slots_of
 from topopilot.language.words.token import Token
 from topopilot.workflow.guardrails import Prepared
 
@@ -17,6 +17,21 @@ def expected_slots(text: Text, wants: Sequence[Want], plan: Plan, asked: Sequenc
     """From the likeliest: the answer to a question, what a want needs, or a new value for an old one."""
     required = [slot for slot in all_slots("number", "numbers") if slot.is_required]
     return [_answering(required, plan, asked), _needed(required, wants), _changeable(text, plan)]
+
+
+def settle_cutoffs(text: Text, plan: Plan) -> None:
+    """Where nothing is simplified, "the cutoff" is that of the picture's one mask or filter."""
+    given = {
+        slot for step in plan.steps for slot in slots_of(step.operation, "number") if slot.parameter in step.values
+    }
+    bounds = [slot for slot in given if slot.meaning.unit == "value"]
+    is_simplified = any(item.preparation or item.needs_preparing for item in plan.items)
+    if len(bounds) != 1 or is_simplified or text.naming(Role.DESCRIPTOR, Role.PREPARATION):
+        return
+    for token in text if not any(token.is_percentage for token in text) else ():
+        if token.senses.slots and token.word.startswith(("cut", "thresh")):
+            token.senses = Senses(slots=bounds)
+            text.doubt(f"I took {token.text!r} to be that of the {bounds[0].operation.label}")
 
 
 def _answering(required: Sequence[Slot], plan: Plan, asked: Sequence[str]) -> list[Slot]:
@@ -36,6 +51,9 @@ def _changeable(text: Text, plan: Plan) -> list[Slot]:
     changes = text.having(Cue.BIGGER, Cue.SMALLER)
     if changes and (text.having(Cue.THEM) or re.search("big|small|large|tiny", changes[0].word)):
         return senses_of("size").slots
+    if any(token.number and text.after(token, Cue.OF).has(Cue.THEM) for token in text):  # "Only 20 of them."
+        own = [slot for descriptor in plan.descriptors for slot in slots_of(descriptor, "number")]
+        return [slot for slot in own if slot.meaning.counts]
     given = [
         slot
         for step in plan.steps

@@ -25,7 +25,7 @@ def find_wants(text: Text, subjects: Sequence[Subject], shown: Sequence[Op]) -> 
     for earlier, want in combinations(wants, 2):
         if _names_again(text, earlier, want):
             want.subject, want.owned = earlier.subject, earlier.owned
-    wants = _without_motives(text, wants)
+    wants = _without_units(text, _without_motives(text, wants))
     doubt_idle_wants(text, wants)
     tokens = [want.token for want in wants if not want.negated]
     for subject in subjects:
@@ -57,6 +57,16 @@ def _without_motives(text: Text, wants: list[Want]) -> list[Want]:
     for want in others:
         want.subject = want.subject or motives[0].subject
     return [want for want in wants if want not in motives]
+
+
+def _without_units(text: Text, wants: list[Want]) -> list[Want]:
+    """In "basins, one for each minimum", the minima say how the domain is divided."""
+    if not any(fills_pane(want.operations[0]) and not want.negated for want in wants):
+        return wants
+    units = [want for want in wants if want.names_kinds and text.adjacent(want.token, -1).word in ("each", "per")]
+    for want in units:
+        text.doubt(f"I didn't take {want.token.text!r} to ask for points")
+    return [want for want in wants if want not in units]
 
 
 def _adjectives(text: Text, subject: Subject) -> list[Token]:

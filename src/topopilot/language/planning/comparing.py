@@ -49,6 +49,7 @@ def before_and_after(text: Text, plan: Plan, adjustments: Sequence[Adjustment]) 
     if (raw := text.having(Cue.ORIGINAL)) and text.having(Cue.APART, *PLACES) and not present:
         sides = sorted([Side(raw[0], operation), changed], key=lambda side: text.index(side.token))
         if _are_contrasted(text, sides[0].token, sides[1].token):
+            sides.sort(key=lambda side: bool(plan.items) and side is changed)  # What is on show keeps its place.
             return _arranged(text, sides, [*raw, *text.having(Cue.SAME)])
     is_added = text.verb(new.token).has(Cue.SHOW, Cue.WANT) or text.phrase_has(new.token, Cue.BESIDE, Cue.NEW_PANE)
     if plan.items and is_added and _only_places(text) and text.phrase_has(new.token, Cue.APART, *PLACES):

@@ -55,6 +55,8 @@ class Layout:
         text = self._text
         is_bare = all(token.is_filler or token.has(Cue.REPLACE, Cue.THEM, Cue.BOTH, Cue.STOP) for token in text)
         verbs = [verb for verb in text.having(Cue.REPLACE) if names_panes or (is_bare and verb.word.startswith("sw"))]
+        if names_panes and not text.having(Cue.COLOR, Cue.COLORMAP):
+            verbs += [word for word in text.having(Cue.REVERSED) if text.adjacent(word, 2).word == "order"]
         if verbs and not names_panes and any(item.occupies == "overlay" for item in self._items):
             text.doubt(f"I took {verbs[0].text!r} to be about the panes")
         for item in self._items if verbs else ():
@@ -80,6 +82,13 @@ class Layout:
         """The words that name a place, those that put things together, and those that set them apart."""
         text = self._text
         markers, together = text.having(*PLACES), []
+        if (
+            len(self._panes()) == 1
+            and len(markers) == 2
+            and markers[0].has(Cue.NEW_PANE)
+            and text.after(markers[0]) in markers
+        ):
+            markers.pop(0).used = True  # "In a new pane on the left."
         if all(token.has(Cue.ONE_PANE) for token in markers):
             markers, together = [], markers
         together += text.having(Cue.TOGETHER) + [token for token in text if token.has(Cue.APART) and token.negated]

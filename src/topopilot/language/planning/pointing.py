@@ -7,7 +7,7 @@ from topopilot.language.planning.draft import Draft
 from topopilot.language.planning.targets import place_mentions
 from topopilot.language.syntax.text import Text, sort_of
 from topopilot.language.vocabulary.grammar import Cue
-from topopilot.language.vocabulary.roles import Role, feeds, kinds_slot
+from topopilot.language.vocabulary.roles import Role, feeds, is_filter, kinds_slot
 from topopilot.language.words.token import Token
 
 
@@ -26,6 +26,7 @@ def edit_by_pointing(draft: Draft, followers: Sequence[Token], asked: Sequence[s
     for token in [token for token in text if token.negated and not token.used]:
         if not (token.has(Cue.THEM) and text.before(token).has(Cue.INSTEAD_OF)):
             _take_away(draft, token, in_pane.get(token, []))
+    _lift_filters(draft)
     says_more = any(sort_of(token) in ("descriptor", "number", "color") or token.values for token in text)
     if not draft.new and not says_more:
         _keep_only_a_shape(text, plan)
@@ -53,6 +54,18 @@ def _take_away(draft: Draft, token: Token, in_pane: Sequence[Item]) -> None:
                 draft.text.doubt(f"I took {token.text!r} to mean everything drawn on top")
             draft.drop([item])
             token.used = True
+
+
+def _lift_filters(draft: Draft) -> None:
+    """ "All of the minima", where only the lowest few are on show."""
+    text = draft.text
+    for word in text.having(Cue.ALL) if not any(token.values and not token.negated for token in text) else ():
+        noun = text.after(word, Cue.OF, Cue.ITS)
+        for item in draft.old if not noun.negated else ():
+            kept = [step for step in item.analysis if not is_filter(step.operation)]
+            if kept != item.analysis and (noun.has(Cue.THEM) or item.descriptor in noun.named(Role.DESCRIPTOR)):
+                item.analysis = kept
+                text.doubt(f"I took {word.text!r} to lift the filter")
 
 
 def _stands_for(token: Token, item: Item) -> bool:

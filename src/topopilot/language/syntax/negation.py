@@ -6,7 +6,7 @@ from itertools import pairwise
 from topopilot.language.syntax.text import EDGE, Text, sort_of, until
 from topopilot.language.vocabulary.grammar import PLACES, Cue
 from topopilot.language.vocabulary.lexicon import Senses, senses_of
-from topopilot.language.vocabulary.roles import Role
+from topopilot.language.vocabulary.roles import Role, slots_of
 from topopilot.language.words.token import Token, quote
 
 NEGATIONS = (Cue.NOT, Cue.WITHOUT, Cue.REMOVE, Cue.INSTEAD_OF)
@@ -131,6 +131,8 @@ def _target(text: Text, tokens: Sequence[Token]) -> Token | None:
         return named[1]  # "Those of type wedge."
     if len(named) > 1 and text.after(first).has(Cue.POSSESSIVE):
         return named[1]  # "The flow's own critical points."
+    if first.number and any(slots_of(op, "numbers") for op in text.after(first).named(Role.DESCRIPTOR)):
+        return first  # "The 0.2 contour" is one of several.
     describes = first.is_participle or first.senses.color or first.has(Cue.IT, Cue.THEM) or first.number
     if describes and len(named) > 1 and text.after(first) is named[1] and sort_of(named[1]) in _DRAWABLE:
         if not first.has(Cue.IT, Cue.THEM):

@@ -84,6 +84,11 @@ def is_adjustment(operation: Op) -> bool:
     return takes_one and not slots_of(operation, "formula") and operation.output_data([ScalarField]) is ScalarField
 
 
+def is_filter(operation: Op) -> bool:
+    """Whether a follower gives the sort of result that it takes."""
+    return role(operation) is Role.FOLLOWER and operation.gives in operation.takes[0].data
+
+
 def with_role(wanted: Role) -> list[Op]:
     return [operation for operation in catalogue().values() if role(operation) is wanted]
 

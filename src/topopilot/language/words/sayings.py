@@ -16,6 +16,7 @@ class Said(NamedTuple):
     end: int
     values: dict[Slot, Any]
     saying: Saying
+    operation: Op
 
 
 @cache
@@ -39,7 +40,7 @@ def find_sayings(message: str, operations: Iterable[Op]) -> Iterator[Said]:
                 values = saying.derive({**saying.values, **_groups(match)})
                 if values.keys() <= operation.Parameters.model_fields.keys():
                     slots = {Slot(operation, name): value for name, value in values.items()}
-                    yield Said(*match.span(), slots, saying)
+                    yield Said(*match.span(), slots, saying, operation)
 
 
 def _groups(match: re.Match[str]) -> dict[str, Any]:

@@ -88,8 +88,7 @@ def _unfolded(token: Token) -> list[Token]:
 def _sayings(message: str, active: set[Op]) -> list[Token]:
     """Hints come last. Otherwise the longest come first, and of two alike the one that adds to an operation in use."""
     tokens: dict[tuple[bool, int, bool, int, int], Token] = {}
-    for start, end, values, saying in find_sayings(message, catalogue().values()):
-        operation = next(iter(values)).operation
+    for start, end, values, saying, operation in find_sayings(message, catalogue().values()):
         is_loader = role(operation) is Role.LOADER
         doubtful = saying.hints and (is_loader or operation not in active)
         asks = (saying.alone or doubtful) and not is_loader

@@ -136,6 +136,15 @@ def test_even_steps_after_a_number_in_the_corner_are_asked_about(tmp_path, corne
     assert_ramp(load(path, edges="coordinates"))
 
 
+@pytest.mark.parametrize("corner", ["y\\x", "height", ""])
+@pytest.mark.parametrize("side", [2, 3, 6])
+def test_a_label_or_a_blank_heads_coordinates_at_any_size(tmp_path, corner, side):
+    ticks = range(1, side + 1)
+    rows = [[corner, *ticks], *([10 * y, *(ramp(x, 10 * y) for x in ticks)] for y in ticks)]
+    (path := tmp_path / "f.csv").write_text("".join(",".join(map(str, row)) + "\n" for row in rows))
+    assert_ramp(load(path))
+
+
 @pytest.mark.parametrize(("heading", "style"), [("", "%g"), ("0,1,2,3,4", "%.1f")])
 def test_values_that_rise_evenly_are_not_coordinates(tmp_path, heading, style):
     values = ramp(np.arange(5), np.arange(5)[::-1, None])

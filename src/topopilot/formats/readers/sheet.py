@@ -262,8 +262,9 @@ def _is_even(ticks: Array) -> bool:
 
 def _is_framed(body: list[list[str]], parse: _Numbers) -> bool:
     """MATLAB and gnuplot fill the corner with a number. Then only the steps tell coordinates from values."""
-    if min(len(body), len(body[0])) < 4:
+    if not _is_number(body[0][0]) or min(len(body), len(body[0])) < 4:
         return False
-    across, down = parse(body[0][1:]), parse([row[0] for row in body[1:]])
-    whole = parse(body[0]), parse(body[1]), parse([row[0] for row in body]), parse([row[1] for row in body])
-    return all(is_monotonic(ticks) and _is_even(ticks) for ticks in (across, down)) and not all(map(_is_even, whole))
+    edges = parse(body[0]), parse([row[0] for row in body])
+    inner = parse(body[1]), parse([row[1] for row in body])
+    are_ticks = all(is_monotonic(edge[1:]) and _is_even(edge[1:]) for edge in edges)
+    return are_ticks and not all(map(_is_even, (*edges, *inner)))

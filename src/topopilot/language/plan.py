@@ -256,6 +256,13 @@ def same_data(ours: Sequence[Step], theirs: Sequence[Step]) -> bool:
     )
 
 
+def bounds_of(items: Iterable[Item]) -> set[Slot]:
+    """The parameters in the data's units that they give a value, as a mask or a filter does."""
+    steps = [step for item in items for step in item.steps]
+    given = (slot for step in steps for slot in slots_of(step.operation, "number") if slot.parameter in step.values)
+    return {slot for slot in given if slot.meaning.unit == "value"}
+
+
 def same_source(ours: Sequence[Step], theirs: Sequence[Step]) -> bool:
     """Whether they load the same field, whatever they derive from it."""
     return same_data(ours[:1], theirs[:1])

@@ -107,8 +107,8 @@ def understand(text: Text, plan: Plan, standing: Standing, asked: Sequence[str] 
     apply_colors(draft, mentions, colorings)
     repeat_values(draft, standing, asked)
     join_inputs(plan)
-    if amounts.moments:
-        _choose_step(text, plan, amounts.moments, is_compared=any(side.moment for side in sides))
+    if amounts.moments and not any(side.moment for side in sides):
+        _choose_step(text, plan, amounts.moments)
     if sides:
         lay_out_sides(text, plan, sides)
 
@@ -144,9 +144,9 @@ def _styled(
     return [*(coloring.target for coloring in colorings if coloring.target), *pointing]
 
 
-def _choose_step(text: Text, plan: Plan, moments: Sequence[Moment], is_compared: bool) -> None:
+def _choose_step(text: Text, plan: Plan, moments: Sequence[Moment]) -> None:
     step, _, words = moments[-1]
     lengths = [given.steps for given in plan.field_types if given.steps]
     plan.step = min(lengths, default=1) - 1 if step == -1 else step
-    if plan.has_followers or not lengths or (len(moments) > 1 and not is_compared):
+    if plan.has_followers or not lengths or len(moments) > 1:
         text.doubt(f"I took {words!r} to be the step on show")

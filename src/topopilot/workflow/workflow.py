@@ -81,7 +81,7 @@ class Workflow:
     def steps_behind(self, step: int) -> dict[Node, int]:
         """The step of each node that this step of the workflow comes from. Of several, it is the first one's."""
         found: dict[Node, int] = {}
-        for node in reversed(list(dict.fromkeys(each for end in self.ids for each in end.lineage()))):
+        for node in reversed(self.nodes.values()):
             own = found.setdefault(node, step)
             found |= dict.fromkeys(node.inputs, own if node.spans_time else node.input_step(node.own_step(own)))
         return found

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from topopilot.language.mentions.changes import find_changes, find_factors, mark_shifts
-from topopilot.language.mentions.moments import Moment, countable_slots, find_moments
+from topopilot.language.mentions.moments import Moment, countable_slots, find_moments, meant_moments
 from topopilot.language.mentions.odd_numbers import check_numbers
 from topopilot.language.mentions.runs import Run, Setting, find_runs, fraction_slots
 from topopilot.language.syntax.text import EDGE, Text
@@ -41,9 +41,7 @@ class Amounts:
         for token in text:
             if token.number and not token.used and not token.negated and not self._is_ruled_out(token):
                 self._place(token)
-        self.moments.sort(key=lambda moment: text.index(moment.token))
-        corrected = [moment for moment in self.moments if moment.token.corrects]
-        self.moments = list({moment.step: moment for moment in corrected or self.moments}.values())
+        self.moments = meant_moments(text, self.moments)
         mark_shifts(text, self.settings)
         self._narrow_sizes()
         self._ruled_out()

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from topopilot.language.mentions.want import Want
-from topopilot.language.plan import Plan
+from topopilot.language.plan import Plan, bounds_of
 from topopilot.language.syntax.text import Text
 from topopilot.language.vocabulary.grammar import Cue
 from topopilot.language.vocabulary.lexicon import Senses, senses_of
@@ -21,15 +21,13 @@ def expected_slots(text: Text, wants: Sequence[Want], plan: Plan, asked: Sequenc
 
 def settle_cutoffs(text: Text, plan: Plan) -> None:
     """Where nothing is simplified, "the cutoff" is that of the picture's one mask or filter."""
-    given = {
-        slot for step in plan.steps for slot in slots_of(step.operation, "number") if slot.parameter in step.values
-    }
-    bounds = [slot for slot in given if slot.meaning.unit == "value"]
+    bounds = list(bounds_of(plan.items))
     is_simplified = any(item.preparation or item.needs_preparing for item in plan.items)
-    if len(bounds) != 1 or is_simplified or text.naming(Role.DESCRIPTOR, Role.PREPARATION):
+    may_simplify = text.naming(Role.DESCRIPTOR, Role.PREPARATION) or any(token.is_percentage for token in text)
+    if len(bounds) != 1 or is_simplified or may_simplify:
         return
-    for token in text if not any(token.is_percentage for token in text) else ():
-        if token.senses.slots and token.word.startswith(("cut", "thresh")):
+    for token in text:
+        if token.senses.slots and token.is_any_cutoff:
             token.senses = Senses(slots=bounds)
             text.doubt(f"I took {token.text!r} to be that of the {bounds[0].operation.label}")
 

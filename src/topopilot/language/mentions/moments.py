@@ -1,5 +1,6 @@
 """The time steps that a message asks to see."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from topopilot.language.syntax.text import Text
@@ -26,6 +27,13 @@ def countable_slots() -> list[Slot]:
 def find_moments(text: Text) -> list[Moment]:
     """Those in words and in lists. With tracking, these end a span instead: "track up to the last frame"."""
     return [] if text.naming(Role.FOLLOWER) else [*_ends(text), *_listed(text)]
+
+
+def meant_moments(text: Text, moments: Sequence[Moment]) -> list[Moment]:
+    """Once each, in the order of telling. Those of a correction take the place of the others."""
+    told = sorted(moments, key=lambda moment: text.index(moment.token))
+    corrected = [moment for moment in told if moment.token.corrects]
+    return list({moment.step: moment for moment in corrected or told}.values())
 
 
 def _is_a_step(noun: Token) -> bool:

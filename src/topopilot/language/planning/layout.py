@@ -57,10 +57,13 @@ class Layout:
         verbs = [verb for verb in text.having(Cue.REPLACE) if names_panes or (is_bare and verb.word.startswith("sw"))]
         if names_panes and not text.having(Cue.COLOR, Cue.COLORMAP):
             verbs += [word for word in text.having(Cue.REVERSED) if text.adjacent(word, 2).word == "order"]
-        if verbs and not names_panes and any(item.occupies == "overlay" for item in self._items):
+        if not verbs:
+            return
+        verbs[0].used = True
+        if not names_panes and any(item.occupies == "overlay" for item in self._items):
             text.doubt(f"I took {verbs[0].text!r} to be about the panes")
-        for item in self._items if verbs else ():
-            item.pane, verbs[0].used = 1 - (item.pane or 0), True
+        for item in self._items:
+            item.pane = 1 - (item.pane or 0)
 
     def _doubt_doubles(self) -> None:
         """One set of points would hide the other."""

@@ -1,6 +1,7 @@
 """Edits that name no descriptor: "track them", "stop tracking", "hide the spheres", "all of them"."""
 
 from collections.abc import Sequence
+from itertools import product
 
 from topopilot.language.plan import Item, Plan, same_source
 from topopilot.language.planning.draft import Draft
@@ -59,13 +60,15 @@ def _take_away(draft: Draft, token: Token, in_pane: Sequence[Item]) -> None:
 def _lift_filters(draft: Draft) -> None:
     """ "All of the minima", where only the lowest few are on show."""
     text = draft.text
-    for word in text.having(Cue.ALL) if not any(token.values and not token.negated for token in text) else ():
+    if any(token.values and not token.negated for token in text):
+        return
+    for word, item in product(text.having(Cue.ALL), draft.old):
         noun = text.after(word, Cue.OF, Cue.ITS)
-        for item in draft.old if not noun.negated else ():
-            kept = [step for step in item.analysis if not is_filter(step.operation)]
-            if kept != item.analysis and (noun.has(Cue.THEM) or item.descriptor in noun.named(Role.DESCRIPTOR)):
-                item.analysis = kept
-                text.doubt(f"I took {word.text!r} to lift the filter")
+        is_meant = noun.has(Cue.THEM) or item.descriptor in noun.named(Role.DESCRIPTOR)
+        kept = [step for step in item.analysis if not is_filter(step.operation)]
+        if is_meant and not noun.negated and kept != item.analysis:
+            item.analysis = kept
+            text.doubt(f"I took {word.text!r} to lift the filter")
 
 
 def _stands_for(token: Token, item: Item) -> bool:

@@ -5,12 +5,12 @@ from itertools import product
 from typing import Any, TypeGuard
 
 from topopilot.language.mentions.runs import Setting
-from topopilot.language.plan import Item, Step, data_type
+from topopilot.language.plan import Item, Step, bounds_of, data_type
 from topopilot.language.planning.draft import Draft
 from topopilot.language.planning.targets import Mentions, find_targets
 from topopilot.language.standing import Standing
 from topopilot.language.vocabulary.grammar import Cue
-from topopilot.language.vocabulary.roles import Slot, kinds_slot, slots_of
+from topopilot.language.vocabulary.roles import Slot, kinds_slot
 from topopilot.language.words.token import Token, quote
 from topopilot.render.colors import reversed_colormap
 from topopilot.workflow.guardrails import Matches
@@ -31,12 +31,12 @@ def repeat_values(draft: Draft, standing: Standing, asked: Sequence[str]) -> Non
 def _hand_over(draft: Draft, same: Token) -> None:
     """ "The same resolution" takes it from what was on show."""
     noun = draft.text.after(same)
-    for slot in noun.senses.slots:
-        name, earlier = slot.parameter, [step for item in draft.old for step in map(item.step, noun.senses.slots)]
-        given = [step.values[name] for step in earlier if step and name in step.values]
-        for item in draft.new if given and not slot.is_required else ():
-            if (step := item.step(slot)) and name not in step.values:
-                step.set(name, given[-1], quote(same, noun))
+    earlier = [step for item in draft.old for step in map(item.step, noun.senses.slots) if step]
+    for slot, item in product(noun.senses.slots, draft.new):
+        name, step = slot.parameter, item.step(slot)
+        given = [old.values[name] for old in earlier if name in old.values]
+        if given and step and not slot.is_required and name not in step.values:
+            step.set(name, given[-1], quote(same, noun))
 
 
 def _bound_to(slot: Slot) -> list[str]:
@@ -180,12 +180,8 @@ class Settings:
 
     def _doubt_other_cutoff(self, slot: Slot, setting: Setting) -> None:
         """ "The cutoff" may be that of a mask or a filter, if the picture has one."""
-        steps = [step for item in self._draft.old for step in item.steps]
-        bounds = [
-            other for step in steps for other in slots_of(step.operation, "number") if other.parameter in step.values
-        ]
-        is_vague = any(token.word.startswith(("cut", "thresh")) for token in setting.tokens)
-        if is_vague and not setting.token.is_percentage and any(other.meaning.unit == "value" for other in bounds):
+        is_vague = any(token.is_any_cutoff for token in setting.tokens)
+        if is_vague and not setting.token.is_percentage and bounds_of(self._draft.old):
             self._text.doubt(f"I took {setting.token.text} to be for the {slot.operation.label}")
 
     def _prevails(self, step: Step, name: str, value: Any) -> bool:

@@ -16,9 +16,7 @@ _SOFTENED = ("add", "also", "include")
 
 def read_scopes(text: Text) -> None:
     """Comes before negations find their objects, since each of these would be misread as a removal."""
-    for word in text.having(Cue.NOT):
-        if (verb := text.after(word, Cue.TO)).has(Cue.RESET, Cue.UNDO) and word.word != "no":  # "Don't start over."
-            _forget(text, [word, verb])
+    _read_not_going_back(text)
     _read_not_only(text)
     _read_exceptions(text)
     _read_exemptions(text)
@@ -32,6 +30,13 @@ def read_scopes(text: Text) -> None:
 
 def _forget(text: Text, tokens: Sequence[Token]) -> None:
     text.tokens = [token for token in text.tokens if token not in tokens]
+
+
+def _read_not_going_back(text: Text) -> None:
+    """ "Don't start over" asks for nothing, unlike "no undo that"."""
+    for word in text.having(Cue.NOT):
+        if (verb := text.after(word, Cue.TO)).has(Cue.RESET, Cue.UNDO) and word.word != "no":
+            _forget(text, [word, verb])
 
 
 def _read_not_only(text: Text) -> None:

@@ -78,7 +78,8 @@ def _written(message: str, pieces: Sequence[re.Match[str]]) -> Written | None:
             if names_fields or len(operands) > len(FIELDS):
                 return None
             word = FIELDS[list(operands).index(name)]
-        text, position = text + message[position : piece.start()] * (piece[0] != "squared") + word, piece.end()
+        gap = "" if piece[0] == "squared" else message[position : piece.start()]
+        text, position = text + gap + word, piece.end()
     signs = set(re.findall(r"[-+*/^−×·÷²³]", text))
     if not (operands or names_fields) or not (signs or any(piece["call"] for piece in pieces)) or len(text) > LONGEST:
         return None

@@ -86,6 +86,11 @@ class Token:
         return bool(self.senses.slots or self.senses.counts or self.named(Role.PREPARATION))
 
     @property
+    def is_any_cutoff(self) -> bool:
+        """It could be that of a simplification, a mask or a filter."""
+        return self.word.startswith(("cut", "thresh"))
+
+    @property
     def is_only_a_color_key(self) -> bool:
         """It names a kind that can be coloured, and not asked for, as "incoming" does."""
         return bool(self.senses.color_key) and not self.senses.from_catalogue

@@ -145,6 +145,12 @@ def test_a_label_or_a_blank_heads_coordinates_at_any_size(tmp_path, corner, side
     assert_ramp(load(path))
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_gap_beside_the_coordinates_raises_no_warning(tmp_path):
+    (path := tmp_path / "f.csv").write_text("0,2,4,6\n2,1,NA,5\n4,7,1,2\n6,3,9,4\n")
+    assert asked(path) == ("edges", ("coordinates", "values"))
+
+
 @pytest.mark.parametrize(("heading", "style"), [("", "%g"), ("0,1,2,3,4", "%.1f")])
 def test_values_that_rise_evenly_are_not_coordinates(tmp_path, heading, style):
     values = ramp(np.arange(5), np.arange(5)[::-1, None])

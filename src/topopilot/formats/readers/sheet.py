@@ -257,7 +257,7 @@ def _heads_coordinates(corner: str, *edges: Array) -> bool:
 
 
 def _is_even(ticks: Array) -> bool:
-    return np.allclose(np.diff(ticks, 2), 0, atol=1e-3 * np.ptp(ticks) / len(ticks))
+    return bool(np.all(np.abs(np.diff(ticks, 2)) <= 1e-3 * np.ptp(ticks) / len(ticks)))
 
 
 def _is_framed(body: list[list[str]], parse: _Numbers) -> bool:

@@ -5,10 +5,10 @@ from typing import ClassVar
 
 import numpy as np
 
-from topopilot.data.base import Data, Shape, Table, counted, xyz_columns
+from topopilot.data.base import Data, Shape, Table, counted
 from topopilot.data.kinds import Kind, names_of, present_kinds
 from topopilot.data.measures import unbroken
-from topopilot.data.mesh import Domain
+from topopilot.data.mesh import Domain, place_columns
 from topopilot.topology.complexes import Array
 
 
@@ -38,7 +38,7 @@ class Curves(Data):
     def table(self) -> Table:
         about = {"kind": names_of(self.codes, self.kinds), **self.about}
         return {
-            **xyz_columns(self.positions),
+            **place_columns(self.grid, self.positions),
             "line": self.line,
             **self.along,
             **{name: column[self.line] for name, column in about.items()},

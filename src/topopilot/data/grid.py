@@ -10,10 +10,12 @@ from numpy.typing import ArrayLike
 
 from topopilot.data.frames import frame_of, orthonormal
 from topopilot.data.placed import Placed
+from topopilot.data.projections import Projection
 from topopilot.topology.cells import Cells
 from topopilot.topology.complexes import Array, Geometry, Lattice
 
 EARTH_RADIUS = 6_371_000.0  # metres
+LEVELS = "level"
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +34,14 @@ class Grid(Placed):
     axis_titles: tuple[str, str, str] = ("x", "y", "z")
     points: Array | None = None
     geographic: bool = False
+    units: tuple[str, str, str] = ("", "", "")
+    """Of x, y and z, as the file writes them. An axis that only counts levels has `LEVELS`."""
+
+    downward: bool = False
+    """z grows downward, as depth and pressure do. A vector's third component is along z all the same."""
+
+    projection: Projection | None = None
+    """Where x and y are a map's own. On a rotated pole they are angles on a sphere, so it is `geographic` too."""
 
     @classmethod
     def regular(
@@ -117,6 +127,11 @@ class Grid(Placed):
         axes = list(self.lattice.axes)
         basis = self.basis[axes] @ self.frame.T if self.points is None else np.eye(len(axes))
         return Geometry(tuple(self._closed_ticks(axis) for axis in axes), basis)
+
+    @property
+    def handedness(self) -> int:
+        """-1 where the `frame` is a mirror image of the world, so that a turn in it has the opposite sense."""
+        return -1 if self.downward and self.frame[:, 2].any() else 1
 
     @property
     def periods(self) -> Array | None:

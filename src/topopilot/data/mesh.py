@@ -6,6 +6,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 
+from topopilot.data.base import Table, xyz_columns
 from topopilot.data.frames import frame_of
 from topopilot.data.grid import Grid
 from topopilot.data.placed import Placed
@@ -21,8 +22,12 @@ class Mesh(Placed):
     points: Array
     cells: Array
     axis_titles: tuple[str, str, str] = ("x", "y", "z")
+    units: tuple[str, str, str] = ("", "", "")
 
     geographic: ClassVar[bool] = False
+    downward: ClassVar[bool] = False
+    handedness: ClassVar[int] = 1
+    projection: ClassVar[None] = None
     periods: ClassVar[None] = None
 
     @cached_property
@@ -87,6 +92,14 @@ def _inside_triangle(factor: int) -> tuple[Array, ...]:
 
 
 Domain = Grid | Mesh
+
+
+def place_columns(grid: Domain, positions: Array, prefix: str = "") -> Table:
+    """`x`, `y` and `z`, and on a projected or rotated map `lon` and `lat` too."""
+    columns = xyz_columns(positions)
+    if grid.projection:
+        columns |= dict(zip(("lon", "lat"), grid.projection.lonlat(positions).T, strict=True))
+    return {prefix + name: column for name, column in columns.items()}
 
 
 def same_domain(one: Domain, other: Domain) -> bool:

@@ -6,9 +6,9 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from topopilot.data.base import Data, Shape, Table, rows_of, xyz_columns
+from topopilot.data.base import Data, Shape, Table, rows_of
 from topopilot.data.kinds import Kind, names_of, scalar_kinds, tally
-from topopilot.data.mesh import Domain
+from topopilot.data.mesh import Domain, place_columns
 from topopilot.topology.complexes import Array
 
 
@@ -60,7 +60,7 @@ class Points(Data):
         return self._with({name: np.concatenate([part[name] for part in columns]) for name in columns[0]})
 
     def table(self) -> Table:
-        return {**xyz_columns(self.positions), "kind": self.kind, "on_boundary": self.on_boundary}
+        return {**place_columns(self.grid, self.positions), "kind": self.kind, "on_boundary": self.on_boundary}
 
     def shape(self) -> Shape:
         arrays: Table = {self.code_array: self.codes.astype(np.int32), "OnBoundary": self.on_boundary.astype(np.uint8)}
@@ -94,7 +94,7 @@ class CriticalPoints(Points):
 
     def table(self) -> Table:
         return {
-            **xyz_columns(self.positions),
+            **place_columns(self.grid, self.positions),
             "vertex": self.vertices,
             "kind": self.kind,
             "value": self.values,

@@ -7,11 +7,12 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from topopilot.data.atoms import Atoms
-from topopilot.data.base import Data, Table, rows_of, xyz_columns
+from topopilot.data.base import Data, Table, rows_of
 from topopilot.data.diagram import PersistenceDiagram
 from topopilot.data.features import FeatureRegions
 from topopilot.data.kinds import Kind
 from topopilot.data.measures import distances, measure_regions, size_meaning
+from topopilot.data.mesh import place_columns
 from topopilot.data.points import Points
 from topopilot.data.regions import Segmentation
 from topopilot.data.tracks import Tracks
@@ -81,7 +82,7 @@ def _tracks(tracks: Tracks) -> Rows:
         "first_step": births,
         "last_step": deaths,
         "length": np.bincount(tracks.track[starts], hops, tracks.count),
-        **xyz_columns(points.positions[firsts]),
+        **place_columns(points.grid, points.positions[firsts]),
     }
     note = f"Length is the way travelled{', in km' * points.grid.geographic}; kind, x, y and z are the first point's."
     return Rows(columns, points.kinds(points.grid.dimension), note)

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from topopilot.data.base import Data, Shape, Table, counted, xyz_columns
+from topopilot.data.base import Data, Shape, Table, counted
 from topopilot.data.kinds import Kind, names_of, scalar_kinds, tally
-from topopilot.data.mesh import Domain
+from topopilot.data.mesh import Domain, place_columns
 from topopilot.topology.complexes import Array
 
 
@@ -34,7 +34,7 @@ class Tree(Data):
 
     def node_table(self) -> Table:
         own = {"vertex": self.vertices, "kind": names_of(self.codes, self.kinds), "value": self.values}
-        return xyz_columns(self.positions) | own
+        return place_columns(self.grid, self.positions) | own
 
     def table(self) -> Table:
         lower, upper = self.arcs.T

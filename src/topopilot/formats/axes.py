@@ -32,6 +32,12 @@ class Axis:
     degrees: bool = False
     """It is a longitude or a latitude."""
 
+    down: bool = False
+    """Its coordinate grows downward."""
+
+    calendar: str = ""
+    """Of a time axis, whose `ticks` and `units` are whatever `Times.of` takes."""
+
 
 def assign_roles(
     name: str, axes: Sequence[Axis], answer: str | None, layouts: Sequence[str] = ()

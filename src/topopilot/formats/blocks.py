@@ -10,6 +10,8 @@ from typing import ClassVar
 import numpy as np
 
 from topopilot.data.grid import Grid
+from topopilot.data.projections import Projection
+from topopilot.data.times import Times
 from topopilot.errors import BadParameter
 from topopilot.formats.axes import SPACE, Axis, Role, assign_roles, parse_picks, spans_a_plane
 from topopilot.formats.grids import Positions, grid_of
@@ -46,6 +48,13 @@ class Block:
     """A row for each of x, y and z: the move from one sample to the next, where the axis has no ticks."""
     periodic: bool = False
     positions: Mapping[str, Positions] = field(default_factory=dict)
+    time: Times | None = None
+    """The one time of an array with no time axis."""
+
+    projection: Projection | None = None
+    direction: str = ""
+    rows_turned: bool = False
+    note: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +99,17 @@ class BlockReader(Reader):
                 by_role["t"].size if "t" in by_role else None,
             )
             info = ArrayInfo(
-                block.name, components, block.dtype.name, block.units, steps, block.order, block.frame_known
+                block.name,
+                components,
+                block.dtype.name,
+                block.units,
+                steps,
+                block.order,
+                block.frame_known,
+                block.note,
+                _times(block, by_role.get("t")),
+                block.direction,
+                block.rows_turned,
             )
             placed[block.name] = _Placed(block, roles, replace(info, doubt=block.doubt or doubt), *grids[key])
         if not placed:
@@ -143,6 +162,12 @@ class BlockReader(Reader):
             values[np.ix_(*runs[::-1])] = part.reshape([len(run) for run in runs[::-1]])
         assert values is not None
         return field_values(values.ravel())
+
+
+def _times(block: Block, axis: Axis | None) -> Times | None:
+    if axis is None:
+        return block.time
+    return None if axis.ticks is None else Times.of(axis.ticks, axis.units, axis.calendar)
 
 
 def _runs(stored: Array, width: int) -> list[Array]:

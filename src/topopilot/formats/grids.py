@@ -58,7 +58,8 @@ def grid_of(block: "Block", by_role: Mapping[str, Axis]) -> tuple[Grid, dict[str
     x, y, z = ((block.periodic and axis.size >= 3) for axis in axes)
     geographic = axes[0].degrees and axes[1].degrees and bool(np.abs(ticks[1]).max() <= 90.001)
     grid = Grid((ticks[0], ticks[1], ticks[2]), block.origin, basis, (x or closed, y, z), _titles(axes))
-    return replace(grid, geographic=geographic), kept
+    units = axes[0].units, axes[1].units, axes[2].units
+    return replace(grid, geographic=geographic, units=units, downward=axes[2].down, projection=block.projection), kept
 
 
 def _titles(axes: Sequence[Axis]) -> tuple[str, str, str]:

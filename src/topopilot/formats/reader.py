@@ -8,6 +8,7 @@ from typing import ClassVar
 
 from topopilot.data.atoms import Atoms
 from topopilot.data.mesh import Domain
+from topopilot.data.times import Times
 from topopilot.errors import BadParameter
 from topopilot.topology.complexes import Array
 
@@ -44,6 +45,15 @@ class ArrayInfo:
     """False where components may lie along the grid's axes as well as the world's."""
     note: str = ""
     """How its values differ from those stored, which goes after the field's name."""
+    times: Times | None = field(default=None, compare=False)
+    """One for each of its `steps`, as stored. With no time axis, the one time that the file gives it."""
+
+    direction: str = ""
+    """What the file says that it is a component along: east, north, up or down, or the grid's x, y or z."""
+
+    rows_turned: bool = False
+    """Its first row is taken for the top, and no coordinates say so. A component may then run either way along y."""
+
     doubt: BadParameter | None = field(default=None, compare=False)
     """What must be answered before it is read. Until then, all else that is said of it is provisional."""
 

@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from topopilot.data.grid import Grid
+from topopilot.data.times import Timeline
 from topopilot.errors import BadInput, BadParameter
 from topopilot.formats.finding import Pattern, find_files
 from topopilot.formats.opening import Opened, companions_of, naming, open_file, stamps, steps_in
@@ -93,6 +94,12 @@ class Source:
             with self._naming_the_step(starts[-1]):
                 starts.append(starts[-1] + steps_in(file, self.answers, self._array.name))
         return starts
+
+    @property
+    def timeline(self) -> Timeline:
+        if len(self.files) == 1:
+            return Timeline(self._array.times)
+        return Timeline(files=tuple(file.name for file in self.files) if self.steps == len(self.files) else ())
 
     def inputs(self) -> list[Path]:
         """Its files, and those that they refer to."""

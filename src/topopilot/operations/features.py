@@ -5,10 +5,11 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
-from topopilot.data.base import counted, xyz_columns
+from topopilot.data.base import counted
 from topopilot.data.features import FeatureRegions
 from topopilot.data.fields import ScalarField
 from topopilot.data.measures import measure_regions, size_meaning
+from topopilot.data.mesh import place_columns
 from topopilot.operations.bonds import valence_warning
 from topopilot.operations.pairs import SCALAR, ExtremumPairs, PairExtrema, function, over_poles
 from topopilot.operations.simplification import ASK_TO_SIMPLIFY, noise_advice, unsimplified
@@ -127,7 +128,7 @@ class ComputeFeatureRegions(Operation):
         features = {
             "region": np.arange(len(extrema)),
             "kind": np.full(len(extrema), "maximum" if peaks else "minimum"),
-            **xyz_columns(grid.positions(extrema)),
+            **place_columns(grid, grid.positions(extrema)),
             "vertex": extrema,
             "value": original.values[extrema].astype(np.float64),
             "persistence": persistence[ranking],

@@ -173,7 +173,15 @@ class Loader(Root):
         source, names = cls._narrowed(values, sources)[0], listed(values.get(cls.arrays_parameter))
         grid = source.header.grid_of(names[0]) if names else source.header.grid
         steps = source.steps if source.is_series else None
-        return DataType(cls.gives, wrapped(grid, values.get("periodic")), steps, source.header.atoms is not None)
+        found = source.header.find(names[0]) if names else None
+        return DataType(
+            cls.gives,
+            wrapped(grid, values.get("periodic")),
+            steps,
+            source.header.atoms is not None,
+            timeline=source.timeline,
+            units=found[0].units if found else "",
+        )
 
     @classmethod
     def _check_frame(cls, values: Values, name: str, source: Source) -> None:

@@ -75,8 +75,8 @@ class PickSteps(Windowed, Reshaping):
 
     @classmethod
     def reshaped(cls, given: DataType, params: Parameters) -> DataType:
-        count = len(_picked(given, params))
-        return replace(given, steps=count if count > 1 else None)
+        steps = _picked(given, params)
+        return replace(given, steps=len(steps) if len(steps) > 1 else None, timeline=given.timeline.part(steps))
 
     def unread(self, step: int) -> Unread:
         return unread(self.inputs[0], self.input_step(step))

@@ -4,7 +4,7 @@ import inspect
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Protocol, Self
@@ -159,7 +159,9 @@ class Node(ABC):
     def output_type(cls, types: Sequence[DataType], values: Values) -> DataType:
         """`values` are those known so far, and may be wrong. It never raises: `check_values` does."""
         steps = min((given.steps for given in types if given.steps is not None), default=None)
-        return DataType(cls.output_data([given.data for given in types]), types[0].grid, steps, types[0].has_atoms)
+        data = cls.output_data([given.data for given in types])
+        timeline = next(given.timeline for given in types if given.steps == steps)
+        return replace(types[0], data=data, steps=steps, blocks=None, timeline=timeline)
 
     @property
     def result_steps(self) -> int | None:

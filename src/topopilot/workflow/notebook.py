@@ -7,13 +7,14 @@ from typing import Any
 import pandas as pd
 from PIL import Image
 
-from topopilot.data.base import Data, Table, xyz_columns
+from topopilot.data.base import Data, Table
+from topopilot.data.mesh import place_columns
 from topopilot.errors import BadInput, TopoPilotError
 from topopilot.formats.writers.vtk import data_set_of
 from topopilot.render.picture import draw
 from topopilot.workflow.executor import Executor
 from topopilot.workflow.node import Embedding, Node
-from topopilot.workflow.outputs import scene
+from topopilot.workflow.scenes import scene
 from topopilot.workflow.types import check_step
 from topopilot.workflow.workflow import Workflow
 
@@ -68,7 +69,7 @@ def _columns(result: Data) -> Table:
         return result.table()
     samples = result.samples()
     grid = samples.grid
-    columns = xyz_columns(grid.all_positions())
+    columns = place_columns(grid, grid.all_positions())
     for name, values in samples.arrays.items():
         parts = values.reshape(grid.size, -1).T
         is_plain = len(parts) == 1 and name not in columns

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 
-from topopilot.data.scene import Pane, Scene
+from topopilot.data.scene import Scene
 from topopilot.errors import BadInput
 from topopilot.formats.atomic import refuse_inputs, remove_abandoned, replacing
 from topopilot.formats.export import export, planned_files, suffixes
@@ -17,8 +17,8 @@ from topopilot.workflow.executor import Executor, Progress, quiet
 from topopilot.workflow.file import save_workflow
 from topopilot.workflow.node import Embedding, Node
 from topopilot.workflow.room import made
+from topopilot.workflow.scenes import scene
 from topopilot.workflow.script import save_script
-from topopilot.workflow.titles import pane_titles
 from topopilot.workflow.workflow import Views, Workflow
 
 SMALLEST_PICTURE, LARGEST_PICTURE = 200, 8000
@@ -158,14 +158,6 @@ def _frame(workflow: Workflow, results: Executor, step: int, progress: Progress)
     shown = scene(workflow, results, step)
     progress(f"Drawing step {step + 1} of {workflow.steps}")
     return shown
-
-
-def scene(workflow: Workflow, results: Executor, step: int) -> Scene:
-    panes = tuple(
-        Pane(tuple(results.at(node, step) for node in pane), title, camera)
-        for pane, title, camera in zip(workflow.views, pane_titles(workflow.views), workflow.cameras, strict=True)
-    )
-    return Scene(panes, "" if workflow.steps is None else f"step {step}")
 
 
 def _workflow(views: Views | Workflow, step: int | None = None) -> Workflow:

@@ -3,8 +3,14 @@
 from collections.abc import Sequence
 
 from topopilot.workflow.node import Embedding, Root
+from topopilot.workflow.workflow import Workflow
 
 View = Sequence[Embedding]
+
+
+def titles_at(workflow: Workflow, step: int) -> tuple[list[str], str]:
+    """Each pane's title, and the caption of them all."""
+    return pane_titles(workflow.views), "" if workflow.steps is None else f"step {step}"
 
 
 def pane_titles(views: Sequence[View]) -> list[str]:

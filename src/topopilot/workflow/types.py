@@ -5,6 +5,7 @@ from typing import Literal
 
 from topopilot.data.base import Data
 from topopilot.data.mesh import Domain
+from topopilot.data.times import UNTIMED, Timeline
 from topopilot.errors import Impossible
 
 Blocks = Literal["read", "simplified"]
@@ -29,6 +30,11 @@ class DataType:
     steps: int | None = None
     has_atoms: bool = False
     blocks: Blocks | None = None
+    timeline: Timeline = UNTIMED
+    """When each step is. Data with a single step may have a time too."""
+
+    units: str = ""
+    """Of the field's values; for what is computed from a field, such as its critical points, of that field's."""
 
     def __str__(self) -> str:
         when = "time-varying" if self.steps is not None else "single-step"

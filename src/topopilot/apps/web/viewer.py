@@ -19,7 +19,7 @@ from topopilot.render.theme import DARK, LIGHT, Theme
 from topopilot.workflow.executor import Executor, Progress
 from topopilot.workflow.file import Document, from_document
 from topopilot.workflow.node import Node, Root
-from topopilot.workflow.outputs import scene
+from topopilot.workflow.scenes import scene
 from topopilot.workflow.workflow import Workflow
 
 if TYPE_CHECKING:

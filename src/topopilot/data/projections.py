@@ -1,0 +1,53 @@
+"""Where the points of a projected or rotated map lie on the Earth."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from topopilot.data.base import Record
+from topopilot.topology.complexes import Array
+from topopilot.topology.sphere import unit_vectors
+
+
+@dataclass(frozen=True, eq=False)
+class Projection(Record):
+    """Turns x and y into longitude and latitude: by the file's own table of them, or else by its grid mapping.
+
+    `mapping` holds CF's attributes of a grid mapping as plain values and tuples; `crs_wkt` alone will do. `scale` is
+    one unit of x and y in the mapping's own. `longitudes` and `latitudes` are indexed [y, x] at the rising `xs`, `ys`.
+    """
+
+    mapping: dict[str, Any] = field(default_factory=dict)
+    scale: float = 1.0
+    xs: Array | None = None
+    ys: Array | None = None
+    longitudes: Array | None = None
+    latitudes: Array | None = None
+
+    def lonlat(self, positions: Array) -> Array:
+        """(n, 2) degrees, for rows that begin with x and y. Longitudes run from -180 to 180."""
+        if self.longitudes is None:
+            found = np.column_stack(self._transformer.transform(*(positions[:, :2].T * self.scale)))
+            return np.where(np.isfinite(found), found, np.nan)
+        x, y, z = self._interpolator(positions[:, 1::-1]).T
+        return np.asarray(np.degrees(np.column_stack([np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))])).round(10))
+
+    @cached_property
+    def _transformer(self) -> Any:
+        import pyproj
+
+        crs = pyproj.CRS.from_cf(dict(self.mapping))
+        earth = crs.source_crs if crs.is_derived and crs.is_geographic else crs.geodetic_crs
+        return pyproj.Transformer.from_crs(crs, earth, always_xy=True)
+
+    @cached_property
+    def _interpolator(self) -> Any:
+        """Of directions from the Earth's centre, which know no date line and no pole."""
+        from scipy.interpolate import RegularGridInterpolator
+
+        assert self.longitudes is not None and self.latitudes is not None
+        directions = unit_vectors(np.column_stack([self.longitudes.ravel(), self.latitudes.ravel()]))
+        table = directions.reshape(*self.longitudes.shape, 3)
+        return RegularGridInterpolator((self.ys, self.xs), table, bounds_error=False, fill_value=None)

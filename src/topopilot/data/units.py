@@ -1,0 +1,104 @@
+"""Units as files write them. They stay texts, and pint, which is slow to import, is asked only where two differ."""
+
+import re
+from functools import lru_cache
+from typing import Any
+
+_LONGEST = 60
+# Spellings that pint lacks, or reads as something else: to it, mb is a millibarn and kt a kilotonne.
+_SPELLINGS = {
+    "mb|mbs|millibars?|mbar": "mbar",
+    "hpa|hectopascals?": "hPa",
+    "kpa": "kPa",
+    "pa|pascals?": "Pa",
+    "kts?|knots?": "knot",
+    "kelvins?|deg(?:rees?)?[ _]?k(?:elvin)?|°K": "K",
+    "celsius|deg(?:rees?)?[ _]?c(?:elsius)?|°C": "degC",
+    "fahrenheit|deg(?:rees?)?[ _]?f(?:ahrenheit)?|°F": "degF",
+    "met(?:er|re)s?": "m",
+    "kilomet(?:er|re)s?|km": "km",
+    "microns?|micromet(?:er|re)s?|[uµμ]m": "micrometer",
+    "angstroms?|ångströms?|Å|Å": "angstrom",
+    "seconds?|secs?": "s",
+    "hours?|hrs?": "h",
+    "days?": "day",
+}
+_CAPITALS = {"M/S": "m/s", "CM/S": "cm/s", "M": "m", "M S-1": "m s-1"}
+_SUPERSCRIPTS = str.maketrans("⁻¹²³·", "-123 ")
+_NAME = r"[A-Za-z_%]+(?:(?:\*\*|\^)?-?\d)?"
+_GROUP = rf"(?:{_NAME}|\({_NAME}(?:[ */]+{_NAME})*\))"
+# pint evaluates arithmetic, and a file's text must not make it compute 9**9**9.
+_PRODUCT = re.compile(rf"1|(?:1 ?/ ?)?{_GROUP}(?:(?: *[*/.] *| +){_GROUP})*")
+
+
+@lru_cache(maxsize=256)
+def _parsed(units: str) -> Any:
+    """pint's unit, or None for a text that isn't understood."""
+    text = _CAPITALS.get(units.strip(), units.strip()).translate(_SUPERSCRIPTS).replace(" per ", " / ")
+    for spellings, usual in _SPELLINGS.items():
+        text = re.sub(rf"(?<![^\W\d])(?:{spellings})(?![^\W\d])", usual, text, flags=re.IGNORECASE)
+    if len(text) > _LONGEST or not _PRODUCT.fullmatch(text):
+        return None
+    from cf_xarray.units import units as registry
+
+    try:
+        return registry.Unit(text.replace(".", " "))
+    except Exception:  # pint raises errors of many classes for a text that it can't read.
+        return None
+
+
+def is_known(units: str) -> bool:
+    return _parsed(units) is not None
+
+
+def conversion(source: str, target: str) -> tuple[float, float] | None:
+    """The scale and the offset that turn values in one unit into the other. None if they don't convert."""
+    if source.strip() == target.strip():
+        return 1.0, 0.0
+    if not source or not target or (one := _parsed(source)) is None or (other := _parsed(target)) is None:
+        return None
+    if one.dimensionality != other.dimensionality:
+        return None
+    try:
+        zero, unit = (float(one._REGISTRY.Quantity(value, one).m_as(other)) for value in (0.0, 1.0))
+    except Exception:  # A temperature doesn't convert to a difference of temperatures.
+        return None
+    return float(f"{unit - zero:.12g}"), float(f"{zero:.12g}")
+
+
+def factor(source: str, target: str) -> float | None:
+    """What a difference, or a value with a true zero, is multiplied by. None if the units don't convert."""
+    found = conversion(source, target)
+    return None if found is None else found[0]
+
+
+def is_length(units: str) -> bool:
+    return units in ("m", "km", "mm", "bohr", "Å") or (bool(units) and factor(units, "m") is not None)
+
+
+def product(*powers: tuple[str, int]) -> tuple[str, float]:
+    """The unit of a product of quantities, each to a power, and the factor that its numbers then need.
+
+    Units of one dimension become the first of them, so m s-1 over km is s-1 with a factor of 0.001. A rate is always
+    per second. A temperature counts as a difference. With any unit lacking the result has none, and units that aren't
+    understood are kept as they are written.
+    """
+    if not all(units for units, _ in powers):
+        return "", 1.0
+    parsed = [_parsed(units) for units, _ in powers]
+    if any(unit is None for unit in parsed):
+        return " ".join(u if n == 1 else f"{u if u.isalpha() else f'({u})'}{n}" for u, n in powers), 1.0
+    registry, scale = parsed[0]._REGISTRY, 1.0
+    firsts: dict[Any, str] = {}
+    exponents: dict[str, float] = {}
+    for unit, (_, power) in zip(parsed, powers, strict=True):
+        for name, exponent in unit._units.items():
+            name = "kelvin" if name.endswith("degree_Celsius") else name
+            name = "degree_Rankine" if name.endswith("degree_Fahrenheit") else name
+            first = firsts.setdefault(registry.Unit(name).dimensionality or name, name)
+            scale *= float(registry.Quantity(1.0, name).m_as(first)) ** (exponent * power)
+            exponents[first] = exponents.get(first, 0) + exponent * power
+    result = registry.Unit(registry.UnitsContainer({name: n for name, n in exponents.items() if n}))
+    if result.dimensionality == registry.Unit("1/s").dimensionality:
+        return "s-1", float(f"{scale * float(registry.Quantity(1.0, result).m_as('1/s')):.14g}")
+    return f"{result:cf}", float(f"{scale:.14g}")

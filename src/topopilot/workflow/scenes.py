@@ -1,0 +1,15 @@
+"""A workflow's panes at one time step, ready to draw."""
+
+from topopilot.data.scene import Pane, Scene
+from topopilot.workflow.executor import Executor
+from topopilot.workflow.titles import titles_at
+from topopilot.workflow.workflow import Workflow
+
+
+def scene(workflow: Workflow, results: Executor, step: int) -> Scene:
+    titles, caption = titles_at(workflow, step)
+    panes = tuple(
+        Pane(tuple(results.at(node, step) for node in pane), title, camera)
+        for pane, title, camera in zip(workflow.views, titles, workflow.cameras, strict=True)
+    )
+    return Scene(panes, caption)

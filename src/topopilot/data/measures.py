@@ -1,42 +1,84 @@
-"""Sizes, centroids and distances in a domain's own units. On the globe they are in kilometres."""
+"""True sizes, centroids and distances, in a domain's own unit of length. On the globe they are in kilometres."""
 
 from math import factorial
 
 import numpy as np
 
 from topopilot.data.base import Table
-from topopilot.data.grid import EARTH_RADIUS, Grid
+from topopilot.data.grid import LEVELS, Grid
 from topopilot.data.mesh import Domain
+from topopilot.data.metric import (
+    axis_scales,
+    earth_radius,
+    horizontal_positions,
+    in_one_unit,
+    is_map,
+    length_unit,
+    map_scale,
+    stretches,
+    true_places,
+    unlike_axes,
+)
+from topopilot.data.units import as_written, has_offset, product
 from topopilot.topology.cells import Cells
 from topopilot.topology.complexes import Array
 from topopilot.topology.sphere import unit_vectors
 
-_RADIUS = EARTH_RADIUS / 1000
+_POWERS = {1: "", 2: "²", 3: "³"}
+
+
+def distance_unit(grid: Domain) -> str:
+    """Empty where the file gives none."""
+    return "km" if grid.geographic else length_unit(grid)
+
+
+def _size_units(grid: Domain) -> list[tuple[str, int]]:
+    others = ["" if grid.units[axis] == LEVELS else grid.units[axis] for axis in unlike_axes(grid)]
+    return [(distance_unit(grid), max(grid.dimension - len(others), 1)), *((units, 1) for units in others)]
 
 
 def size_meaning(grid: Domain) -> str:
-    if grid.geographic:
-        return "area on the globe in km²" if grid.dimension == 2 else "area on the globe in km², times the z extent"
-    return f"{'area' if grid.dimension == 2 else 'volume'} in the data's length units"
+    (unit, power), *others = _size_units(grid)
+    noun = ("length", "area", "volume")[power - 1] + (" on the globe" if map_scale(grid) else "")
+    own = unit + _POWERS[power] if unit else "the data's length units"
+    extents = [
+        f", times the {'xyz'[axis]} extent" + (f" in {units}" if units else "")
+        for axis, (units, _) in zip(unlike_axes(grid), others, strict=True)
+    ]
+    return f"{noun} in {own}{''.join(extents)}"
+
+
+def integral_unit(grid: Domain, units: str) -> tuple[str, float]:
+    """The unit of an integral of values in `units`, empty if unknown, and the factor for values times sizes."""
+    powers = (units, 1), *_size_units(grid)
+    if all(unit for unit, _ in powers) and has_offset(units):
+        return as_written(*powers), 1.0
+    return product(*powers, per_second=False)
 
 
 def vertex_measures(grid: Domain) -> Array:
-    """The area or volume that each vertex stands for. Together they make up the domain's."""
-    if isinstance(grid, Grid) and grid.points is None:
-        x, y, z = (_widths(grid, axis) for axis in range(3))
-        spanned = grid.basis[list(grid.lattice.axes)]
+    """The area or volume that each vertex stands for, as `size_meaning` says. Together they make up the domain's."""
+    scaled, is_flat = in_one_unit(grid), is_map(grid) or len(grid.frame) == grid.dimension
+    if isinstance(scaled, Grid) and scaled.points is None:
+        x, y, z = (_widths(scaled, axis) for axis in range(3))
+        spanned = scaled.basis[list(scaled.lattice.axes)]
         measures = (z[:, None, None] * y[:, None] * x).ravel() * np.sqrt(np.linalg.det(spanned @ spanned.T))
     else:
         cells = (Cells(grid.lattice).triangulation() if isinstance(grid, Grid) else grid.complex).cells
-        edges = grid.positions(cells[:, 1:]) - grid.positions(cells[:, :1])
+        edges = scaled.positions(cells[:, 1:]) - scaled.positions(cells[:, :1])
         if grid.geographic:
             edges[..., 0] -= 360 * np.round(edges[..., 0] / 360)
+        if is_map(grid):
+            edges = edges[..., :2]
+        elif not is_flat and map_scale(grid):
+            edges = edges @ stretches(grid, grid.positions(cells[:, 0]))
         shares = np.sqrt(np.abs(np.linalg.det(edges @ edges.transpose(0, 2, 1)))) / factorial(cells.shape[1])
         measures = np.bincount(cells.ravel(), np.repeat(shares, cells.shape[1]), grid.size)
-    if isinstance(grid, Grid) and grid.geographic:
-        cosines = np.broadcast_to(np.cos(np.radians(grid.coordinate(1))), grid.shape[::-1]).ravel()
-        measures = measures * cosines * np.radians(_RADIUS) ** 2
-    return np.asarray(measures)
+    if isinstance(grid, Grid) and is_flat and map_scale(grid):
+        places = horizontal_positions(grid)
+        growth = np.linalg.det(stretches(grid, places.reshape(-1, 2))).reshape(places.shape[:3])
+        measures = (measures.reshape(grid.shape[::-1]) * growth).ravel()
+    return np.asarray(measures / 1000 ** _size_units(grid)[0][1] if grid.geographic else measures)
 
 
 def _widths(grid: Grid, axis: int) -> Array:
@@ -55,20 +97,25 @@ def shortest(grid: Domain, offsets: Array) -> Array:
 
 
 def distances(grid: Domain, positions: Array, place: Array) -> Array:
-    """From one place, or from one for each position."""
-    if not grid.geographic:
-        return np.asarray(np.linalg.norm(shortest(grid, positions - place), axis=1))
-    chords = np.linalg.norm(unit_vectors(positions) - unit_vectors(np.atleast_2d(place)), axis=1)
-    return np.asarray(2 * _RADIUS * np.arcsin((chords / 2).clip(max=1)))
+    """In the `distance_unit`, from one place, or from one for each position. An axis that is no length is left out."""
+    if not map_scale(grid):
+        offsets = shortest(grid, positions - place) * axis_scales(grid)
+        return np.asarray(np.linalg.norm(np.delete(offsets, unlike_axes(grid), axis=1), axis=1))
+    offsets, radius = true_places(grid, positions) - true_places(grid, np.atleast_2d(place)), earth_radius(grid)
+    arcs = 2 * radius * np.arcsin((np.linalg.norm(offsets[:, :3], axis=1) / (2 * radius)).clip(max=1))
+    return np.asarray(np.hypot(arcs, offsets[:, 3:].sum(axis=1)) / (1000 if grid.geographic else 1))
 
 
-def measure_regions(grid: Domain, labels: Array, anchors: Array, values: Array | None = None) -> Table:
-    """Each region's points, size, integral and centroid. Across a seam, it hangs together around its anchor vertex."""
+def measure_regions(grid: Domain, labels: Array, anchors: Array, values: Array | None = None, units: str = "") -> Table:
+    """Each region's points, size, integral and centroid. Across a seam, it hangs together around its anchor vertex.
+
+    The integral is in the `integral_unit` of the values' `units`.
+    """
     inside = np.flatnonzero(labels >= 0)
     own, weights, count = labels[inside], vertex_measures(grid)[inside], len(anchors)
     table: Table = {"points": np.bincount(own, minlength=count), "size": np.bincount(own, weights, count)}
     if values is not None:
-        table["integral"] = np.bincount(own, weights * values[inside], count)
+        table["integral"] = np.bincount(own, weights * values[inside], count) * integral_unit(grid, units)[1]
 
     def means(rows: Array) -> Array:
         sums = np.stack([np.bincount(own, weights * column, count) for column in rows.T], axis=1)

@@ -27,7 +27,7 @@ _TO = r" ?(?:to|and|through|thru|until|\.\.|–|-(?=[ \d])|:|,) ?"
 def _range_along(axis: str) -> tuple[object, ...]:
     return (
         Described(description=f"The lowest and the highest {axis} to keep, in the file's coordinates; null for all."),
-        Meaning("numbers", unit="length", question=_WHERE),
+        Meaning("numbers", unit="length", axis=axis, question=_WHERE),
     )
 
 

@@ -39,13 +39,13 @@ def _in_order(ends: tuple[float, float] | None) -> tuple[float, float] | None:
     return ends and (min(ends), max(ends))
 
 
-def _bound(description: str) -> tuple[object, ...]:
-    return Field(description=description), Meaning("number", unit="value", question=_WHICH)
+def _bound(description: str, difference: bool = False) -> tuple[object, ...]:
+    return Field(description=description), Meaning("number", unit="value", difference=difference, question=_WHICH)
 
 
 def _range(axis: str) -> tuple[object, ...]:
     described = Field(description=f"The lowest and the highest {axis} to keep, in the file's coordinates.")
-    return described, AfterValidator(_in_order), Meaning("numbers", unit="length")
+    return described, AfterValidator(_in_order), Meaning("numbers", unit="length", axis=axis)
 
 
 class FilterPoints(Operation):
@@ -56,7 +56,9 @@ class FilterPoints(Operation):
     class Parameters(parameters.Parameters):
         above: Annotated[float | None, *_bound("Keep the values above this.")] = None
         below: Annotated[float | None, *_bound("Keep the values below this.")] = None
-        min_persistence: Annotated[float | None, *_bound("The least persistence to keep, in the data's units.")] = None
+        min_persistence: Annotated[
+            float | None, *_bound("The least persistence to keep, in the data's units.", difference=True)
+        ] = None
         x: Annotated[tuple[float, float] | None, *_range("x")] = None
         y: Annotated[tuple[float, float] | None, *_range("y")] = None
         z: Annotated[tuple[float, float] | None, *_range("z")] = None

@@ -63,7 +63,7 @@ class Slice(Reshaping):
         position: Annotated[
             float | None,
             Described(description="Where to cut, in the file's coordinates. Give this or index."),
-            Meaning("number", words=("slice position",), unit="length", question=_WHERE),
+            Meaning("number", words=("slice position",), unit="length", axis="axis", question=_WHERE),
         ] = None
         index: Annotated[
             int | None,

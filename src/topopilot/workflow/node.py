@@ -17,6 +17,7 @@ from topopilot.errors import BadInput, BadParameter, Impossible
 from topopilot.formats.source import Source
 from topopilot.workflow import parameters
 from topopilot.workflow.parameters import Question, Saying, faults
+from topopilot.workflow.quantities import without_units
 from topopilot.workflow.types import IN_BLOCKS, DataType, Takes
 
 if TYPE_CHECKING:
@@ -81,7 +82,7 @@ class Node(ABC):
                 raise BadInput(f"{self.name()} takes nodes as inputs, and parameters by name; it got {given!r:.80}.")
         types = [given.type for given in inputs]
         self.check_inputs(types)
-        checked = self.validate(params)
+        checked = self.validate(without_units(self.Parameters, params, types[0]) if types else params)
         self.check_values(dict(checked), types)
         self._freeze(inputs, checked, self.output_type(types, dict(checked)))
 

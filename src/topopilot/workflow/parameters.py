@@ -53,7 +53,11 @@ class Meaning:
     of_operation: str = ""
     """True when the result is said to belong to this operation: "the contour tree's saddles"."""
     unit: Literal["", "fraction", "length", "value"] = ""
-    """A length or a value is in the data's own units."""
+    """A length or a value is in the data's own units. Given as a text with another, as in "2 hPa", it is converted."""
+    difference: bool = False
+    """The value is a difference of two, so that 2 degC is 2 K. Otherwise it is a level, and 2 degC is 275.15 K."""
+    axis: str = ""
+    """The length is a coordinate along "x", "y" or "z", or along the axis that the parameter of this name holds."""
     absolute_unless: str = ""
     """The parameter that, when false, turns this fraction into a value."""
     everything: Any = None

@@ -1,22 +1,24 @@
 """Results as files. The suffix picks the format."""
 
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
-import numpy as np
-
-from topopilot.data.base import Data, Samples, Table
+from topopilot.data.base import Data, Samples, Shape, Table, xyz_columns
 from topopilot.data.fields import Field
 from topopilot.data.grid import Grid
-from topopilot.data.mesh import Domain
+from topopilot.data.mesh import Domain, place_columns
+from topopilot.data.times import UNTIMED, Timeline, Times
 from topopilot.errors import BadInput
 from topopilot.formats.atomic import replacing
+from topopilot.formats.omissions import omissions
 from topopilot.formats.options import ExportOptions, Fitting
-from topopilot.formats.writers.arrays import write_netcdf, write_npy
+from topopilot.formats.writers.arrays import write_npy
 from topopilot.formats.writers.joining import join_steps
+from topopilot.formats.writers.netcdf import write_netcdf
 from topopilot.formats.writers.tables import write_csv
 from topopilot.formats.writers.vtk import vtk_suffixes, write_samples, write_shape
 
@@ -24,6 +26,12 @@ FORM_SUFFIXES = {
     "table": (".csv",),
     "shape": (".vtp", ".vtk"),
     "samples": (".vti", ".vtk", ".vts", ".vtu", ".vtp", ".nc", ".npy"),
+}
+# The columns and the arrays of a shape that are in the units of the field's values.
+_VALUE_NAMES = {
+    "table": ("value", "persistence", "birth", "lower_value"),
+    "shape": ("Scalar", "Persistence", "Birth", "Death"),
+    "samples": (),
 }
 
 
@@ -36,44 +44,55 @@ def suffixes(data_type: type[Data], domain: Domain | None = None) -> tuple[str, 
     return tuple(dict.fromkeys(fitting))
 
 
-def planned_files(data_type: type[Data], path: Path, steps: int | None) -> list[Path]:
+def planned_files(data_type: type[Data], path: Path, steps: int | None, timeline: Timeline = UNTIMED) -> list[Path]:
     """The files that `export` will write. `steps` is None unless the results are a series."""
     if _form(data_type, path) == "samples" and steps is not None and not _is_netcdf(path):
-        return [_numbered(path, step) for step in range(steps)]
+        return [_numbered(path, timeline.number(position)) for position in range(steps)]
     return [path]
 
 
-def export(results: Iterable[Data], path: Path, series: bool, fitting: Fitting | None = None) -> list[Path]:
-    """Writes one result, or a series of them taken one at a time. If any step fails, no file changes."""
+def export(
+    results: Iterable[Data],
+    path: Path,
+    series: bool,
+    fitting: Fitting | None = None,
+    *,
+    timeline: Timeline = UNTIMED,
+    units: str = "",
+    tell: Callable[[str], object] = lambda _: None,
+) -> list[Path]:
+    """Writes one result, or a series of them taken one at a time. If any step fails, no file changes.
+
+    `units` are those of the field that the results come from. `tell` gets a sentence on what the format can't hold.
+    """
     remaining = iter(results)
     first = next(remaining, None)
     if first is None:
         raise BadInput(f"There are no steps to write to {path}.")
     form = _form(type(first), path)
-    fitting = fitting or Fitting(ExportOptions(), None)
-    units = {fitting.name(first.name): first.units} if isinstance(first, Field) and first.units else {}
+    fitting = fitting or Fitting(ExportOptions(), getattr(first, "grid", None) if first.in_space else None)
+    named, units = _units(first, form, units)
+    omitted = omissions(first, path, fitting.written_domain, units if named else "", timeline.times)
     # An iterator lets go of its list once it is spent, and with it of the first step.
     steps = chain(iter([first]), remaining)
     del first
-    grids = (fitting.samples(result.samples()) for result in steps)
-    if form == "samples" and series and not _is_netcdf(path):
-        return _export_grids(grids, path, units)
-    with replacing(path) as temporary:
-        if _is_netcdf(path):
-            write_netcdf(grids, temporary, series, units)
-        elif form == "samples":
-            _write_grid(next(grids), temporary, units)
-        elif form == "table":
-            tables = (result.table() for result in steps)
-            whole = (_with_step(table, step) for step, table in enumerate(tables)) if series else tables
-            write_csv(map(fitting.table, whole), temporary)
-        elif series:
-            with tempfile.TemporaryFile(dir=temporary.parent) as scratch:
-                shape, vertices = join_steps((result.shape() for result in steps), scratch)
-                write_shape(fitting.shape(shape), temporary, vertices)
-        else:
-            write_shape(fitting.shape(next(steps).shape()), temporary)
-    return [path]
+    if not series and _spans_steps(timeline):
+        timeline = UNTIMED
+    by_name = dict.fromkeys(map(fitting.name, named), units)
+    if form == "samples":
+        grids = (fitting.samples(result.samples()) for result in steps)
+        written = _export_samples(grids, path, series, by_name, timeline)
+    else:
+        with replacing(path) as temporary:
+            if form == "table":
+                tables = (_stamped(result.table(), timeline, at, series) for at, result in enumerate(steps))
+                write_csv(map(fitting.table, tables), temporary)
+            else:
+                _write_shapes((result.shape() for result in steps), temporary, series, by_name, timeline, fitting)
+        written = [path]
+    if omitted:
+        tell(omitted)
+    return written
 
 
 def _form(data_type: type[Data], path: Path) -> str:
@@ -89,25 +108,66 @@ def _numbered(path: Path, step: int) -> Path:
     return path.with_stem(f"{path.stem}_{step:04d}")
 
 
-def _with_step(table: Table, step: int) -> Table:
-    return {**table, "step": np.full(len(next(iter(table.values()))), step)}
-
-
 def _is_netcdf(path: Path) -> bool:
     return path.suffix.lower() == ".nc"
 
 
-def _write_grid(samples: Samples, path: Path, units: dict[str, str]) -> None:
-    if path.suffix.lower() == ".npy":
-        write_npy(samples, path)
-    else:
-        write_samples(samples, path, units)
+def _units(result: Data, form: str, units: str) -> tuple[list[str], str]:
+    """The arrays or columns that hold the field's values, and their units."""
+    if isinstance(result, Field):
+        return [result.name] if result.units else [], result.units
+    if form == "table":
+        return [name for name in result.table() if name in _VALUE_NAMES[form]] if units else [], units
+    return list(_VALUE_NAMES[form]) if units else [], units
 
 
-def _export_grids(grids: Iterable[Samples], path: Path, units: dict[str, str]) -> list[Path]:
+def _spans_steps(timeline: Timeline) -> bool:
+    return any(part is not None and len(part) > 1 for part in (timeline.times, timeline.files, timeline.numbers))
+
+
+def _time_at(timeline: Timeline, position: int) -> Times | None:
+    return None if timeline.times is None else timeline.times.part([position])
+
+
+def _stamped(table: Table, timeline: Timeline, position: int, series: bool) -> Table:
+    """A result that spans time, as tracks do, has its own steps and times."""
+    return table if "step" in table and not series else timeline.stamped(table, position, series)
+
+
+def _export_samples(
+    grids: Iterable[Samples], path: Path, series: bool, units: Mapping[str, str], timeline: Timeline
+) -> list[Path]:
+    if _is_netcdf(path):
+        with replacing(path) as temporary:
+            write_netcdf(grids, temporary, series, units, timeline)
+        return [path]
     written = []
     with ExitStack() as renames:
-        for step, samples in enumerate(grids):
-            written.append(_numbered(path, step))
-            _write_grid(samples, renames.enter_context(replacing(written[-1])), units)
+        for position, samples in enumerate(grids):
+            written.append(_numbered(path, timeline.number(position)) if series else path)
+            temporary = renames.enter_context(replacing(written[-1]))
+            if path.suffix.lower() == ".npy":
+                write_npy(samples, temporary)
+            else:
+                write_samples(samples, temporary, units, _time_at(timeline, position))
     return written
+
+
+def _write_shapes(
+    shapes: Iterable[Shape], path: Path, series: bool, units: Mapping[str, str], timeline: Timeline, fitting: Fitting
+) -> None:
+    whole = (_with_place_and_time(shape, fitting.domain, timeline, at, series) for at, shape in enumerate(shapes))
+    if not series:
+        write_shape(fitting.shape(next(whole)), path, None, units, fitting.written_domain, _time_at(timeline, 0))
+        return
+    with tempfile.TemporaryFile(dir=path.parent) as scratch:
+        joined, vertices = join_steps(whole, scratch)
+        write_shape(fitting.shape(joined), path, vertices, units, fitting.written_domain, timeline.times)
+
+
+def _with_place_and_time(shape: Shape, domain: Domain | None, timeline: Timeline, position: int, series: bool) -> Shape:
+    """Its points gain what the rows of a table have: `lon` and `lat`, `step`, and `time` or `file`."""
+    places = place_columns(domain, shape.points) if domain else xyz_columns(shape.points)
+    columns = _stamped({**shape.point_arrays, **places}, timeline, position, series)
+    kept = {name: column for name, column in columns.items() if name not in ("x", "y", "z")}
+    return replace(shape, point_arrays=kept)

@@ -32,13 +32,18 @@ class Fitting:
     """Applies the options to each form of a result on `domain`, which is None if its places aren't in space."""
 
     def __init__(self, options: ExportOptions, domain: Domain | None) -> None:
-        self._names, self._grid = options.names, None
+        self.domain, self._names, self._grid = domain, options.names, None
         if bad := [name for name in self._names.values() if not name.strip() or not name.isprintable() or "/" in name]:
             raise BadInput(f"{bad[0]!r:.80} can't name an array: it is blank, or has a slash or a control character.")
         if options.coordinates == "grid":
             if not isinstance(domain, Grid) or domain.points is not None:
                 raise BadInput("Grid coordinates need a result that lies on a regular or rectilinear grid.")
             self._grid = domain
+
+    @property
+    def written_domain(self) -> Domain | None:
+        """The domain in the coordinates that are written."""
+        return self._in_indices(self._grid) if self._grid else self.domain
 
     def name(self, usual: str) -> str:
         return self._names.get(usual, usual)
@@ -47,7 +52,8 @@ class Fitting:
         table = dict(table)
         for prefix in [name[:-1] for name in table if self._grid and (name == "x" or name.endswith("_x"))]:
             columns = [prefix + axis for axis in "xyz"]
-            table.update(zip(columns, self._indices(np.stack([table[c] for c in columns], axis=1)).T, strict=True))
+            if all(column in table for column in columns):
+                table.update(zip(columns, self._indices(np.stack([table[c] for c in columns], axis=1)).T, strict=True))
         return self._renamed(table)[0]
 
     def shape(self, shape: Shape) -> Shape:
@@ -55,11 +61,15 @@ class Fitting:
         return replace(shape, points=self._indices(shape.points), point_arrays=of_points, cell_arrays=of_cells)
 
     def samples(self, samples: Samples) -> Samples:
-        grid = samples.grid
-        if self._grid and isinstance(grid, Grid):
-            steps = np.maximum(np.array(self._grid.shape) - 1, 1) / np.maximum(np.array(grid.shape) - 1, 1)
-            grid = replace(Grid.regular(grid.shape, tuple(steps)), periodic=grid.periodic)
+        grid = self._in_indices(samples.grid) if isinstance(samples.grid, Grid) else samples.grid
         return Samples(grid, self._renamed(samples.arrays)[0])
+
+    def _in_indices(self, grid: Grid) -> Grid:
+        """The same or a finer grid over the domain, placed by the domain's indices if those were asked for."""
+        if not self._grid:
+            return grid
+        steps = np.maximum(np.array(self._grid.shape) - 1, 1) / np.maximum(np.array(grid.shape) - 1, 1)
+        return replace(Grid.regular(grid.shape, tuple(steps)), periodic=grid.periodic)
 
     def _renamed(self, *tables: Table) -> list[Table]:
         usual = list(dict.fromkeys(name for table in tables for name in table))

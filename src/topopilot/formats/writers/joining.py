@@ -46,11 +46,11 @@ class _Spool:
 
 
 def join_steps(shapes: Iterable[Shape], scratch: IO[bytes]) -> tuple[Shape, Array]:
-    """One shape with a `step` point array, and its vertex cells."""
+    """One shape, and its vertex cells."""
     spool, first_point = _Spool(scratch), 0
-    for step, shape in enumerate(shapes):
+    for shape in shapes:
         spool.append("geometry", "points", np.asarray(shape.points, np.float64))
-        for name, values in {**shape.point_arrays, "step": np.full(len(shape.points), step, np.int32)}.items():
+        for name, values in shape.point_arrays.items():
             spool.append("point", name, values)
         first_cell = 0
         cells = {"vertices": vertex_cells(shape), "segments": shape.segments, "triangles": shape.triangles}

@@ -2,7 +2,9 @@
 
 import errno
 import html
+import mmap
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -12,35 +14,44 @@ import numpy as np
 from topopilot.data.base import Samples, Shape, Table
 from topopilot.data.grid import Grid
 from topopilot.data.mesh import Domain
+from topopilot.data.times import Times
 from topopilot.errors import BadInput
 from topopilot.formats.vtk_errors import collected_errors
+from topopilot.formats.vtk_field_data import DIRECTIONS, STRAIGHT, field_data
+from topopilot.formats.writers.arrays import ALONG_COORDINATES, TENSOR_ENTRIES
 from topopilot.topology.complexes import Array
 
 LEGACY_SUFFIX = ".vtk"
 
 
-def data_set_of(form: Shape | Samples) -> Any:
+def data_set_of(form: Shape | Samples, time: Times | None = None) -> Any:
     """It shares no memory with `form`, since VTK would write even to a read-only array."""
     if isinstance(form, Shape):
-        shared = _poly_data(form, None, for_xml=False)
+        shared = _poly_data(form, None, {}, field_data(None, time), for_xml=False)
     else:
-        shared = _data_set(form.grid, vtk_suffixes(form.grid)[0])
-        _attach(form.arrays, shared.GetPointData(), for_xml=False)
+        shared = _sampled(form, vtk_suffixes(form.grid)[0], {}, time, for_xml=False)
     copy = shared.NewInstance()
     copy.DeepCopy(shared)
     return copy
 
 
-def write_shape(shape: Shape, path: Path, vertices: Array | None = None) -> None:
+def write_shape(
+    shape: Shape,
+    path: Path,
+    vertices: Array | None,
+    units: Mapping[str, str],
+    domain: Domain | None,
+    times: Times | None,
+) -> None:
     """Rows of cell arrays count the vertex cells, then the segments, then the triangles."""
     from vtkmodules.vtkIOLegacy import vtkPolyDataWriter
     from vtkmodules.vtkIOXML import vtkXMLPolyDataWriter
 
-    mesh = _poly_data(shape, vertices, for_xml=not _is_legacy(path))
+    mesh = _poly_data(shape, vertices, units, field_data(domain, times), for_xml=not _is_legacy(path))
     _write(mesh, vtkPolyDataWriter() if _is_legacy(path) else vtkXMLPolyDataWriter(), path)
 
 
-def _poly_data(shape: Shape, vertices: Array | None, for_xml: bool) -> Any:
+def _poly_data(shape: Shape, vertices: Array | None, units: Mapping[str, str], about: Table, for_xml: bool) -> Any:
     from vtkmodules.vtkCommonDataModel import vtkPolyData
 
     mesh = vtkPolyData()
@@ -48,8 +59,9 @@ def _poly_data(shape: Shape, vertices: Array | None, for_xml: bool) -> Any:
     mesh.SetVerts(_cells(vertex_cells(shape) if vertices is None else vertices, 1))
     mesh.SetLines(_cells(shape.segments, 2))
     mesh.SetPolys(_cells(shape.triangles, 3))
-    _attach(shape.point_arrays, mesh.GetPointData(), for_xml)
-    _attach(shape.cell_arrays, mesh.GetCellData(), for_xml)
+    _attach(shape.point_arrays, mesh.GetPointData(), units, for_xml)
+    _attach(shape.cell_arrays, mesh.GetCellData(), units, for_xml)
+    _describe(mesh, about)
     return mesh
 
 
@@ -57,19 +69,32 @@ def vertex_cells(shape: Shape) -> Array:
     return np.arange(len(shape.points) if shape.segments is None and shape.triangles is None else 0)
 
 
-def write_samples(samples: Samples, path: Path, units: Mapping[str, str] | None = None) -> None:
+def write_samples(
+    samples: Samples, path: Path, units: Mapping[str, str] | None = None, time: Times | None = None
+) -> None:
     from vtkmodules.vtkIOLegacy import vtkDataSetWriter
 
-    data_set = _data_set(samples.grid, path.suffix.lower())
-    point_data = data_set.GetPointData()
-    _attach(samples.arrays, point_data, for_xml=not _is_legacy(path))
-    for place, name in enumerate(samples.arrays):
-        if units and name in units:
-            array = point_data.GetArray(place)
-            array.GetInformation().Set(array.UNITS_LABEL(), units[name])
+    data_set = _sampled(samples, path.suffix.lower(), units or {}, time, for_xml=not _is_legacy(path))
     _write(data_set, vtkDataSetWriter() if _is_legacy(path) else _xml_writer(data_set), path)
     if data_set.IsA("vtkImageData") and _is_legacy(path):
         _restore_digits(data_set, path)
+
+
+def _sampled(samples: Samples, suffix: str, units: Mapping[str, str], time: Times | None, for_xml: bool) -> Any:
+    grid = samples.grid
+    data_set, about = _data_set(grid, suffix), field_data(grid, time)
+    _attach(samples.arrays, data_set.GetPointData(), units, for_xml)
+    if any(values.ndim > 1 for values in samples.arrays.values()):
+        about[DIRECTIONS] = np.array([ALONG_COORDINATES])
+    if data_set.IsA("vtkStructuredGrid") and grid.points is None:
+        about[STRAIGHT] = np.array([1])
+    _describe(data_set, about)
+    return data_set
+
+
+def _describe(data_set: Any, about: Table) -> None:
+    for name, values in about.items():
+        data_set.GetFieldData().AddArray(_array(name, values))
 
 
 def _xml_writer(data_set: Any) -> Any:
@@ -110,16 +135,14 @@ def _mesh(points: Array, corners: Array, is_surface: bool) -> Any:
 
 def _restore_digits(image: Any, path: Path) -> None:
     """The legacy writer rounds an image's spacing and origin to six digits, whatever its precision is set to."""
-    exact = {b"SPACING": image.GetSpacing(), b"ORIGIN": image.GetOrigin()}
-    with path.open("rb+") as file:
-        version, title, *lines = (file.readline() for _ in range(7))
-        room = len(title) + sum(map(len, lines))
-        for index, line in enumerate(lines):
-            if (keyword := line.split()[0]) in exact:
-                lines[index] = b"%s %r %r %r\n" % (keyword, *exact[keyword])
-        geometry = b"".join(lines)
-        file.seek(len(version))
-        file.write(b"TopoPilot".ljust(room - len(geometry) - 1) + b"\n" + geometry)
+    exact = b"SPACING %r %r %r\nORIGIN %r %r %r\n" % (*image.GetSpacing(), *image.GetOrigin())
+    with path.open("rb+") as file, mmap.mmap(file.fileno(), 0) as content:
+        title, rounded = content.find(b"\n") + 1, re.search(rb"\nDIMENSIONS .*\n(SPACING .*\nORIGIN .*\n)", content)
+        assert rounded
+        start, stop = rounded.span(1)
+        # Field data lies between the title and the geometry.
+        rest = content[content.find(b"\n", title) : start] + exact
+        content[title:stop] = b"TopoPilot".ljust(stop - title - len(rest)) + rest
 
 
 def _is_legacy(path: Path) -> bool:
@@ -190,11 +213,17 @@ def _array(name: str, values: Array) -> Any:
     return array
 
 
-def _attach(arrays: Table, attributes: Any, for_xml: bool) -> None:
+def _attach(arrays: Table, attributes: Any, units: Mapping[str, str], for_xml: bool) -> None:
     """The first array becomes the active one of its kind."""
     for name, values in arrays.items():
         # The XML writers copy a name as it is, so one with & or < in it would spoil the file.
-        attributes.AddArray(_array(html.escape(name) if for_xml else name, values))
+        array = _array(html.escape(name) if for_xml else name, values)
+        if name in units:
+            array.GetInformation().Set(array.UNITS_LABEL(), units[name])
+        if entries := TENSOR_ENTRIES.get(array.GetNumberOfComponents()):
+            for place, entry in enumerate(entries.upper().split(",")):
+                array.SetComponentName(place, entry)
+        attributes.AddArray(array)
     if arrays and (first := attributes.GetArray(0)) is not None:
         activate = {3: attributes.SetActiveVectors, 9: attributes.SetActiveTensors}
         activate.get(first.GetNumberOfComponents(), attributes.SetActiveScalars)(first.GetName())

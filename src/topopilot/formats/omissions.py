@@ -1,0 +1,67 @@
+"""What a result has that a format can't hold, so that an export says so."""
+
+from pathlib import Path
+
+import numpy as np
+
+from topopilot.data.base import Data
+from topopilot.data.fields import Field, ScalarField
+from topopilot.data.grid import Grid
+from topopilot.data.mesh import Domain
+from topopilot.data.times import Times
+
+_GREGORIAN = ("", "standard", "proleptic_gregorian")
+
+
+def omissions(result: Data, path: Path, domain: Domain | None, units: str, times: Times | None) -> str:
+    """A sentence, or nothing if the file holds it all. `domain` and `units` are those of the numbers written."""
+    suffix = path.suffix.lower()
+    lost = _from_npy(result, domain, units, times) if suffix == ".npy" else []
+    lost += _from_csv(domain, units, times) if suffix == ".csv" else []
+    cure = {".npy": " A .nc file can.", ".csv": ""}.get(suffix, "")
+    if isinstance(result, Field) and result.atoms is not None:
+        atoms = "the atoms, which can be exported by themselves."
+        if not lost:
+            return f"{path.name} can't hold {atoms}"
+        cure += f" Neither holds {atoms}"
+    if not lost:
+        return ""
+    return f"{path.name} can't hold {', '.join(lost[:-1])}{' or ' * (len(lost) > 1)}{lost[-1]}.{cure}"
+
+
+def _from_npy(result: Data, domain: Domain | None, units: str, times: Times | None) -> list[str]:
+    lost = ["the coordinates"] if isinstance(domain, Grid) and not _only_counts(domain) else []
+    lost += ["the map projection"] if domain and domain.projection else []
+    lost += _of_numbers(domain, units) + ([] if times is None else [f"the time{'s' * (len(times) > 1)}"])
+    if isinstance(result, ScalarField):
+        return lost + ([] if result.order is None else ["the vertex order"])
+    return lost + [f"the array {name}" for name in list(result.samples().arrays)[1:]]
+
+
+def _from_csv(domain: Domain | None, units: str, times: Times | None) -> list[str]:
+    lost = _of_numbers(domain, units)
+    if times is not None and times.calendar not in _GREGORIAN:
+        lost.append(f"the calendar ({times.calendar})")
+    elif times is not None and times.units and not times.calendar:
+        lost.append(f"the unit of time ({times.units})")
+    return lost
+
+
+def _of_numbers(domain: Domain | None, units: str) -> list[str]:
+    """What bare values and places don't say."""
+    axes: dict[str, list[str]] = {}
+    for axis, unit in zip("xyz", domain.units if domain else ("", "", ""), strict=True):
+        if unit := unit or ("degrees" if domain and domain.geographic and axis != "z" else ""):
+            axes.setdefault(unit, []).append(axis)
+    named = [f"values in {units}"] * bool(units) + [f"{', '.join(some)} in {unit}" for unit, some in axes.items()]
+    lost = [f"the units ({'; '.join(named)})"] if named else []
+    lost += ["the downward direction of z"] if domain and domain.downward else []
+    return lost + (["the periodicity"] if isinstance(domain, Grid) and any(domain.periodic) else [])
+
+
+def _only_counts(grid: Grid) -> bool:
+    """Whether each point lies where a bare array's would."""
+    bare = Grid.regular(tuple(side for side in grid.shape if side > 1))
+    if grid.geographic or grid.shape != bare.shape:
+        return False
+    return all(np.all(grid.coordinate(axis) == bare.coordinate(axis)) for axis in range(3))

@@ -97,7 +97,7 @@ def test_counts_over_time_come_as_a_chart_and_tracks_by_their_lives(say):
     assert "maxima: 2, 4, 3" in reply.text
     assert np.asarray(Image.open(*reply.files)).std() > 0
     assert column(say("list the 4 longest tracks"), "steps") == [3, 3, 2, 1]
-    assert say("how many peaks at step 1?").text.startswith("At step 1: 4 maxima")
+    assert say("how many peaks at step 1?").text.startswith("At step 1 (step1.vti): 4 maxima")
 
 
 def test_the_sizes_of_regions_add_up_to_the_domain(say):

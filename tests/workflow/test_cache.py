@@ -52,7 +52,7 @@ def test_a_default_given_or_left_out_is_the_same_node(new_process):
 
 
 def test_a_step_is_computed_without_the_others(new_process):
-    assert all("step 3 of 4" in line for line in work(peaks(path="days"), 2))
+    assert all("step 2 (day2.vti), 3 of 4" in line for line in work(peaks(path="days"), 2))
 
 
 def test_an_edited_file_is_read_again_though_its_size_and_time_are_the_same(new_process, study):

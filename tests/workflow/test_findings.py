@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import topopilot as tp
+from topopilot.conversation.report import time_on_show
 from topopilot.workflow.outputs import Job, perform
 from topopilot.workflow.workflow import Workflow
 
@@ -12,5 +13,8 @@ def test_findings_ahead_of_a_choice_of_steps_are_of_the_chosen_one(tmp_path, las
         np.save(tmp_path / f"f{number}.npy", np.arange(6.0).reshape(2, 3) + 10 * number)
     series = tp.LoadScalarField(tmp_path)
     workflow = Workflow([tp.EmbedScalarField(tp.PickSteps(series, first=2, last=last))], step=shown)
-    told = perform(Job(workflow, report=True)).findings[workflow.ids[series]]
-    assert told[-2:] == (f"values from {10 * step} to {10 * step + 5}", f"at step {step}")
+    assert (
+        f"values from {10 * step} to {10 * step + 5}"
+        in perform(Job(workflow, report=True)).findings[workflow.ids[series]]
+    )
+    assert f"are of step {step} (f{step}.npy)" in time_on_show(workflow)

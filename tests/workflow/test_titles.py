@@ -10,7 +10,10 @@ def test_panes_are_titled_by_what_tells_them_apart():
     terrain, clouds = tp.LoadScalarField("sample:terrain"), tp.LoadScalarField("sample:clouds")
     smooth = tp.Smooth(clouds, sigma=2, in_cells=True)
     assert titles(clouds, smooth) == ["", "smoothed, sigma 2 (cells)"]
-    assert titles(*(tp.PickSteps(smooth, first=step, last=step) for step in (0, 3))) == ["step 0", "step 3"]
+    assert titles(*(tp.PickSteps(smooth, first=step, last=step) for step in (0, 3))) == [
+        "clouds_00.vti",
+        "clouds_03.vti",
+    ]
     simplified = [tp.PersistenceSimplification(terrain, epsilon=share) for share in (0.07, 0.1)]
     assert titles(*simplified) == ["simplified by 7%", "simplified by 10%"]
     masked = tp.MaskByValue(tp.Crop(clouds, x=(1, 9)), below=0)

@@ -57,6 +57,8 @@ def run(job_for: Callable[[Inputs], Job], cases: Sequence[Inputs], scheduler: st
             print(printable((f"{title(inputs)}: " if len(cases) > 1 else "") + f"{name}: {'; '.join(findings)}"))
     for file in batch.files:
         print(printable(f"Wrote {file}"))
+    for remark in batch.remarks:
+        print(printable(remark))
     if batch.failures:
         raise BadInput(_failures(batch, len(cases)))
 

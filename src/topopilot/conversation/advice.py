@@ -8,6 +8,7 @@ from topopilot.language.vocabulary.roles import Slot, guardrails
 from topopilot.workflow.answers import Inquiry, curve_of
 from topopilot.workflow.executor import Progress
 from topopilot.workflow.guardrails import Prepared
+from topopilot.workflow.moments import when
 from topopilot.workflow.node import Node
 from topopilot.workflow.parameters import Question
 from topopilot.workflow.query import Query
@@ -60,7 +61,7 @@ def with_suggestions(order: tuple[Sequence[Question], Advice], progress: Progres
     questions, advice = order
     curve = curve_of(Inquiry(advice.field, Query(ask="thresholds", kinds=advice.kinds)), progress)
     told, suggested = curve.suggestions(advice.keep)
-    told += " The counts are of step 0." if advice.field.type.steps is not None else ""
+    told += f" The counts are of {when([advice.field], 0)}." if advice.field.type.steps is not None else ""
 
     def advised(question: Question) -> Question:
         if advice.keep:

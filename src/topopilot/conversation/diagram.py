@@ -51,8 +51,10 @@ def cards(document: Document, transcript: Transcript, folder: Path) -> list[Card
         panes = [pane for pane, view in enumerate(document.views, 1) if entry.id in view and len(document.views) > 1]
         what = title(entry.op), role(operation).name.lower(), operation.explanation()
         findings = "; ".join(transcript.findings.get(entry.id, ()))
-        if findings and transcript.found_at is not None and not operation.spans_time:
-            findings = f"At step {transcript.found_at}: {findings}"
+        time = transcript.found_when or ("" if transcript.found_at is None else f"step {transcript.found_at}")
+        has_own_time = any(line.startswith("at ") for line in transcript.findings.get(entry.id, ())[-1:])
+        if findings and time and not (operation.spans_time or has_own_time):
+            findings = f"At {time}: {findings}"
         found.append(Card(entry.id, *what, entry.inputs, values, findings, panes))
     return found
 

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from topopilot.conversation.diagram import cards, svg
 from topopilot.conversation.markup import as_html
-from topopilot.conversation.report import shown, spoken, title
+from topopilot.conversation.report import shown, spoken, time_on_show, title
 from topopilot.conversation.transcript import Exchange, Transcript
 from topopilot.data.grid import Grid
 from topopilot.data.rows import sorts_of
@@ -21,6 +21,7 @@ from topopilot.formats.atomic import replacing
 from topopilot.workflow.answers import cell
 from topopilot.workflow.executor import Executor, Progress
 from topopilot.workflow.file import Document, from_document
+from topopilot.workflow.moments import when
 from topopilot.workflow.node import Embedding, Root
 from topopilot.workflow.outputs import Job, Outcome, perform
 from topopilot.workflow.script import script_text
@@ -60,7 +61,7 @@ def write_handout(handout: Handout, progress: Progress) -> None:
     progress("Writing the report")
     name = escape(f"Topology of {', '.join(dict.fromkeys(source.name for source in workflow.sources))}")
     versions = [("Python", platform.python_version()), *((library, version(library)) for library in _LIBRARIES)]
-    found = Transcript(findings=outcome.findings, found_at=workflow.shown_step if workflow.steps else None)
+    found = Transcript(findings=outcome.findings, found_when=when(workflow.embeddings, workflow.shown_step))
     sections = {
         "Methods": f"<p>{escape(_methods(workflow, outcome))}</p>",
         "Tables": "\n".join(_tables(workflow, Executor(progress))),
@@ -101,8 +102,7 @@ def _methods(workflow: Workflow, outcome: Outcome) -> str:
             given = "; ".join(f"{key} = {shown(value)}" for key, value in values.items())
             heading = title(node.name()) + "".join(f" of the {step.label}" for step in node.inputs[:1])
             sentences.append(f"{heading}{f' ({given})' * bool(given)}: {'; '.join(outcome.findings[name])}.")
-    sentences += [f"The picture and the counts are of time step {workflow.shown_step}."] if workflow.steps else []
-    return " ".join(sentences)
+    return " ".join([*sentences, time_on_show(workflow)]).strip()
 
 
 def _tables(workflow: Workflow, results: Executor) -> Iterator[str]:
@@ -112,7 +112,9 @@ def _tables(workflow: Workflow, results: Executor) -> Iterator[str]:
             columns = (column[:MOST_ROWS].tolist() for column in rows.columns.values())
             is_cut = len(rows) > MOST_ROWS
             cut = f"The first {MOST_ROWS} of {len(rows):,} rows; the script exports all. " if is_cut else ""
-            yield f"<h3>{escape(spoken(name))}: {sort} ({len(rows):,})</h3><p>{cut}{escape(rows.note)}</p>"
+            time = "" if node.spans_time else when([node], workflow.shown_step)
+            heading = f"{spoken(name)}: {sort} ({len(rows):,}){time and f' at {time}'}"
+            yield f"<h3>{escape(heading)}</h3><p>{cut}{escape(rows.note)}</p>"
             yield _table(rows.columns, zip(*columns, strict=True))
 
 

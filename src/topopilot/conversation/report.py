@@ -3,13 +3,15 @@
 import json
 import re
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 from topopilot.conversation.transcript import Asked, Run, Save
 from topopilot.workflow.file import Document, NodeEntry
+from topopilot.workflow.moments import span, when
+from topopilot.workflow.outputs import Outcome
 from topopilot.workflow.parameters import Question
 from topopilot.workflow.registry import operation_named
+from topopilot.workflow.workflow import Workflow
 
 
 def spaced(name: str) -> str:
@@ -36,7 +38,7 @@ def shown(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value)
 
 
-def _code(text: str) -> str:
+def code(text: str) -> str:
     return "`" + " ".join(text.replace("`", "'").splitlines()) + "`"
 
 
@@ -48,9 +50,9 @@ def _values(entry: NodeEntry) -> list[str]:
             # A loader's null parameters are questions that its file didn't raise.
             defaults += [f"{name} = {shown(value)}"] if value is not None or "path" not in entry.params else []
         else:
-            lines.append(f"{_code(f'{name} = {shown(value)}')} ({origin})")
+            lines.append(f"{code(f'{name} = {shown(value)}')} ({origin})")
     lines += [f"{name} ({origin})" for name, origin in entry.origins.items() if name not in entry.params]
-    return lines + ([f"by default: {_code(', '.join(defaults))}"] if defaults else [])
+    return lines + ([f"by default: {code(', '.join(defaults))}"] if defaults else [])
 
 
 def steps(document: Document, findings: Mapping[str, Sequence[str]] | None = None) -> str:
@@ -71,38 +73,45 @@ def steps(document: Document, findings: Mapping[str, Sequence[str]] | None = Non
 
 def outline(run: Run) -> str:
     saves = [
-        f"Write the {save.node.replace('_', ' ') or save.what} to {_code(save.path)}{_options(save)}."
+        f"Write the {save.node.replace('_', ' ') or save.what} to {code(save.path)}{_options(save)}."
         for save in run.saves
     ]
     return "\n\n".join([steps(run.workflow), *saves, *([put(run.asked)] if run.asked else [])])
 
 
 def _options(save: Save) -> str:
-    return f" ({_code(told)})" if (told := str(save.options)) else ""
+    return f" ({code(told)})" if (told := str(save.options)) else ""
 
 
 def put(asked: Asked) -> str:
     numbers = [str(number) for number, entry in enumerate(asked.workflow.nodes, 1) if entry.id in asked.nodes]
-    return f"The question put to {' and '.join(numbers)}: {_code(str(asked.query))}."
+    return f"The question put to {' and '.join(numbers)}: {code(str(asked.query))}."
 
 
-def report(run: Run, findings: Mapping[str, Sequence[str]], files: Sequence[Path], when: str) -> str:
+def time_on_show(workflow: Workflow) -> str:
+    """A sentence, or nothing for data that has neither steps nor a time."""
+    time = when(workflow.embeddings, workflow.shown_step)
+    series = f", out of {span(workflow.timeline, 0, workflow.steps - 1)}" if workflow.steps else ""
+    return time and f"The picture and the counts are of {time}{series}."
+
+
+def report(run: Run, outcome: Outcome, time: str) -> str:
     parts = ["Went back to the picture before."] if run.undoes else []
     exported = {save.node for save in run.saves if save.node}
     if run.shows or exported:
-        parts.append(steps(run.workflow, findings))
-    parts += [when] if when and run.shows else []
-    names = [_code(str(file)) for file in files]
+        parts.append(steps(run.workflow, outcome.findings))
+    parts += [time] if time and run.shows else []
+    names = [code(str(file)) for file in outcome.files]
     if names:
         parts.append(f"Wrote {', '.join(names if len(names) < 6 else [*names[:3], '…', names[-1]])}.")
     parts += [f"The {save.node.replace('_', ' ')}{_options(save)}." for save in run.saves if str(save.options)]
-    return "\n\n".join(parts)
+    return "\n\n".join([*parts, *outcome.remarks])
 
 
 def asking(questions: Sequence[Question], preface: str = "") -> str:
     parts = [preface] if preface else []
     for question in questions:
-        choices = [f"- {_code(answer)}{f': {meaning}' if meaning else ''}" for answer, meaning in question.choices]
+        choices = [f"- {code(answer)}{f': {meaning}' if meaning else ''}" for answer, meaning in question.choices]
         parts += [question.text, *(["\n".join(choices)] if choices and question.topic != "confirm" else [])]
     return "\n\n".join(parts)
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from threading import Lock, RLock, Timer
+from threading import RLock, Timer
 from typing import Protocol
 
 from topopilot.conversation.advice import with_suggestions
@@ -13,7 +13,8 @@ from topopilot.conversation.destinations import claimed, job_for, overwriting, o
 from topopilot.conversation.edits import Edit, EditGate
 from topopilot.conversation.gate import Gate, Verdict
 from topopilot.conversation.handout import Handout, write_handout
-from topopilot.conversation.report import asking, report, spoken
+from topopilot.conversation.refreshing import changed_paths, refreshed
+from topopilot.conversation.report import asking, report, spoken, time_on_show
 from topopilot.conversation.review import Blocked
 from topopilot.conversation.saved import Record
 from topopilot.conversation.transcript import (
@@ -34,8 +35,10 @@ from topopilot.data.scene import Camera
 from topopilot.errors import BadInput, Cancelled, Impossible, explain
 from topopilot.language.replies import Stance, stance
 from topopilot.language.words.paths import exists
+from topopilot.workflow.changes import data_versions
 from topopilot.workflow.executor import Progress, quiet
 from topopilot.workflow.file import Document, from_document
+from topopilot.workflow.moments import when
 from topopilot.workflow.outputs import Outcome, perform
 from topopilot.workflow.parameters import Question
 from topopilot.workflow.worker import Argument, Result, Worker
@@ -88,7 +91,7 @@ class Conversation:
         self.transcript, self._record, self.unsaved = Transcript(), Record(), ""
         self.watchers: list[Callable[[], None]] = []
         self._worker = Worker(warm_up)
-        self._one_turn, self._one_change = Lock(), RLock()
+        self._one_turn, self._one_change = RLock(), RLock()
         self._later: Timer | None = None
         self._before: Document | None = None
         self._now = Turn()
@@ -123,6 +126,16 @@ class Conversation:
         """Runs what a gate passed outside any turn, as for an MCP host. `said` stands for it in the history."""
         return self._exchange(said, progress, lambda: self._conclude(Verdict(run=run), ()))
 
+    def catch_up(self, progress: Progress = quiet) -> Reply | None:
+        """A turn of its own if a file on show has changed, for what is answered or written outside any turn."""
+        if self._plan_only or not changed_paths(self.transcript):
+            return None
+        with self._one_turn:
+            if not changed_paths(self.transcript):  # The turn that it waited for has seen to that.
+                return None
+            by: Speaker = "widget" if self._live else "user"
+            return self._exchange("Check the data for changes", progress, lambda: Reply(status="done", text=""), by)
+
     def _exchange(self, text: str, progress: Progress, act: Callable[[], Reply], by: Speaker = "user") -> Reply:
         working = Working(said=text, by=by)
 
@@ -137,7 +150,9 @@ class Conversation:
             self._before, self.transcript.working = self.transcript.current, working
             self._changed()
             known = list(self.transcript.findings.values())
+            fresh = None
             try:
+                fresh = None if self._plan_only else refreshed(self.transcript, self._run)
                 reply = act()
             except (Cancelled, KeyboardInterrupt) as error:
                 self.failure = error
@@ -148,6 +163,7 @@ class Conversation:
             except Exception as error:
                 self.failure = error
                 reply = Reply(status="error", text=explain(error))
+            reply = fresh.before(reply, self.transcript) if fresh else reply
             reply.tokens = self._now.tokens
             found = self.transcript.findings.items()
             news = tuple(f"{spoken(name)}: {'; '.join(lines)}" for name, lines in found if lines and lines not in known)
@@ -283,6 +299,7 @@ class Conversation:
     def _run(self, run: Run) -> Reply:
         if run.asked:
             return self._answer(run.asked)
+        versions = data_versions(run.workflow) if run.shows and not self._plan_only else {}
         workflow = from_document(run.workflow)
         outcome = Outcome() if self._plan_only else self._perform(run, workflow)
         with self._one_change:
@@ -294,12 +311,9 @@ class Conversation:
                 self.transcript.asked = None
                 self.transcript.automatic, self.transcript.findings = outcome.automatic, outcome.findings
                 self.transcript.found_at = workflow.shown_step if workflow.steps else None
-        when = (
-            f"The picture and the counts are of step {workflow.shown_step}, out of 0 to {workflow.steps - 1}."
-            if workflow.steps
-            else ""
-        )
-        text = report(run, outcome.findings, outcome.files, when)
+                self.transcript.found_when = when(workflow.embeddings, workflow.shown_step)
+                self.transcript.versions = versions
+        text = report(run, outcome, time_on_show(workflow))
         text += "\n\nChecked only: nothing was computed or written." if self._plan_only else ""
         return Reply(status="done", text=text.strip(), workflow=run.workflow, files=tuple(map(str, outcome.files)))
 
@@ -345,4 +359,4 @@ def _data(document: Document) -> list[object]:
 
 def _topic(step: str) -> str:
     """The same work on another time step takes the place of the last."""
-    return re.sub(r"(step|block) \d+", "", step)
+    return re.sub(r"step \d+.*|block \d+", "", step)

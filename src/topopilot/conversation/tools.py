@@ -80,7 +80,9 @@ class Saving(Unsure):
 class Showing(Saving):
     views: tuple[tuple[str, ...], ...] = Field(min_length=1, description="For each pane, the names of its embeddings.")
     step: int | None = Field(
-        None, ge=0, description="The time step to show: one that the user named, or the current one."
+        None,
+        ge=0,
+        description="The time step to show, by its position from 0: one that the user named, or the current one.",
     )
 
 

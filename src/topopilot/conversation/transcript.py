@@ -100,7 +100,7 @@ class Transcript(BaseModel):
     """`shown` is the stack of pictures that undo goes down.
 
     `automatic` is what the top one's null looks came to, and `findings` what its nodes found, at the time step
-    `found_at`.
+    `found_at`, which `found_when` puts in words. `versions` are those of the files that it was made from.
     """
 
     exchanges: list[Exchange] = []
@@ -108,6 +108,8 @@ class Transcript(BaseModel):
     automatic: dict[str, dict[str, float]] = {}
     findings: dict[str, tuple[str, ...]] = {}
     found_at: int | None = None
+    found_when: str = ""
+    versions: dict[str, str] = {}
     pending: Pending | None = None
     asked: Asked | None = None
     """The last question about a result, until the next picture."""

@@ -6,13 +6,13 @@ from typing import Annotated
 
 from pydantic import Field as Described
 
-from topopilot.data.base import counted
 from topopilot.data.fields import Field
 from topopilot.errors import BadParameter
 from topopilot.operations.preparing import Reshaping
 from topopilot.operations.subsets import every_nth
 from topopilot.operations.windows import Unread, Windowed, unread
 from topopilot.workflow import parameters
+from topopilot.workflow.moments import span
 from topopilot.workflow.parameters import Meaning, Question, Saying, phrases
 from topopilot.workflow.types import DataType, Takes
 
@@ -23,7 +23,7 @@ _WHICH_STEPS = Question("which_steps", "Which time steps should I keep? Give the
 
 
 class PickSteps(Windowed, Reshaping):
-    """Keeps some time steps of a series, and counts them anew from 0. One step gives a single field."""
+    """Keeps some time steps of a series, each with its own number and time. One step gives a single field."""
 
     class Parameters(parameters.Parameters):
         first: Annotated[
@@ -63,11 +63,6 @@ class PickSteps(Windowed, Reshaping):
     )
     words = phrases("pick step, pick time step, pick the step, pick the time step, select step, select time step")
 
-    @property
-    def caption(self) -> str:
-        steps = _picked(self.inputs[0].type, self.params)
-        return f"steps {steps[0]} to {steps[-1]}" if len(steps) > 1 else f"step {steps[0]}"
-
     @classmethod
     def question(cls, parameter: str, types: Sequence[DataType]) -> Question:
         question = super().question(parameter, types)
@@ -85,9 +80,9 @@ class PickSteps(Windowed, Reshaping):
         return _picked(self.inputs[0].type, self.params)[step]
 
     def run(self, field: Field) -> Field:
-        steps = _picked(self.inputs[0].type, self.params)
-        several = f"{counted(len(steps), 'step')} from {steps[0]} to {steps[-1]}, now counted from 0"
-        return replace(field, remarks=(several if len(steps) > 1 else f"step {steps[0]}",))
+        count = self.type.steps or 1
+        kept = span(self.type.timeline, 0, count - 1)
+        return replace(field, remarks=(f"kept {kept}, {count:,} in all" if count > 1 else f"kept {kept}",))
 
 
 def _picked(given: DataType, params: PickSteps.Parameters) -> range:

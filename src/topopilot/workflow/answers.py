@@ -20,6 +20,7 @@ from topopilot.formats.atomic import replacing
 from topopilot.render.counts import save_counts
 from topopilot.topology.complexes import Array
 from topopilot.workflow.executor import Executor, Progress, quiet
+from topopilot.workflow.moments import span, when
 from topopilot.workflow.node import Node
 from topopilot.workflow.query import MOST_ROWS, Query
 from topopilot.workflow.registry import catalogue
@@ -96,25 +97,26 @@ def answer(inquiry: Inquiry, progress: Progress = quiet) -> str:
     node, query, results = inquiry.node, inquiry.query, Executor(progress)
     if query.ask == "count_over_time":
         return _over_time(inquiry, results)
-    when = f"At step {query.time_step or 0}: " if node.result_steps else ""
+    time = "" if node.spans_time else when([node], query.time_step or 0)
+    at = time and f"At {time}: "
     if query.ask == "thresholds":
         told, choices = curve_of(inquiry, progress).suggestions(query.n)
         listed = "\n".join(f"- `{percent}`: {meaning}" for percent, meaning in choices)
-        return _paragraphs(when + told, listed, "These are suggestions: say which threshold you want.")
+        return _paragraphs(at + told, listed, "These are suggestions: say which threshold you want.")
     result, sort = results.at(node, query.time_step or 0), _sort(node, query)
     if isinstance(result, Points) and result.blank:
-        return f"{when}every value is missing, so there is nothing to count."
+        return f"{at}every value is missing, so there is nothing to count."
     everything = sorts_of(type(result))[sort](result)
     if query.ask == "parent":
-        return when + _parent(result, sorts_of(type(result))["nodes"](result), query)
+        return at + _parent(result, sorts_of(type(result))["nodes"](result), query)
     rows, notes = _filtered(everything, query)
     total = _total(rows, sort, query)
     if query.ask == "count" or not len(rows):
         whole = _total(everything, sort, Query(ask="count"))
         others = f"That is out of {whole}." if len(rows) < len(everything) else ""
-        return _paragraphs(f"{when}{total}.", _doubts(rows), others, *notes)
+        return _paragraphs(f"{at}{total}.", _doubts(rows), others, *notes)
     told, rows, more = _nearest(rows, query, node.type.grid) if query.ask == "nearest" else _ranked(rows, query)
-    return _paragraphs(f"{when}{told} of {total}:", _table(rows.columns), *more, *notes, rows.note)
+    return _paragraphs(f"{at}{told} of {total}:", _table(rows.columns), *more, *notes, rows.note)
 
 
 def _paragraphs(*parts: str) -> str:
@@ -238,7 +240,7 @@ def _over_time(inquiry: Inquiry, results: Executor) -> str:
             save_counts(lines, title[0].upper() + title[1:], draft)
     listed = (f"- {name}: {', '.join(map(cell, line[:MOST_ROWS]))}" for name, line in lines.items())
     last = min(node.type.steps or 1, MOST_ROWS) - 1
-    return _paragraphs(f"The number of {title}, at steps 0 to {last}:", "\n".join(listed))
+    return _paragraphs(f"The number of {title}, at {span(node.type.timeline, 0, last)}:", "\n".join(listed))
 
 
 def cell(value: Any) -> str:

@@ -19,6 +19,7 @@ from topopilot.formats.writers.tables import write_csv
 from topopilot.workflow.cache import Spool
 from topopilot.workflow.executor import Executor, Progress, quiet
 from topopilot.workflow.file import check_input_count
+from topopilot.workflow.moments import stamped
 from topopilot.workflow.outputs import Job, perform
 from topopilot.workflow.pool import Pool
 from topopilot.workflow.spreading import compute_ahead
@@ -32,6 +33,7 @@ class Batch:
     """`failures` has, for each message, the inputs that it is about."""
 
     files: list[Path] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
     findings: dict[Inputs, dict[str, tuple[str, ...]]] = field(default_factory=dict)
     failures: dict[str, dict[Inputs, None]] = field(default_factory=dict)
 
@@ -85,6 +87,7 @@ def perform_all(
                 with batch.trying(inputs):
                     outcome = perform(part, progress, results)
                     batch.files += outcome.files
+                    batch.remarks += outcome.remarks
                     batch.findings.setdefault(inputs, {}).update(outcome.findings)
     return batch
 
@@ -142,19 +145,23 @@ def _parts(job: Job) -> Iterator[Job]:
 
 
 def _combine(name: str, path: Path, jobs: dict[Inputs, Job], results: Executor, batch: Batch, many: bool) -> None:
-    timed, columns = any(job.workflow.node(name).result_steps for job in jobs.values()), list[str]()
+    nodes, columns = {inputs: job.workflow.node(name) for inputs, job in jobs.items()}, list[str]()
+    timed = any(node.result_steps for node in nodes.values())
+    # Only some inputs may have times, or a file for each step. The others leave those columns empty.
+    stamps = [key for node in nodes.values() for key in node.type.timeline.columns(np.arange(0), timed)]
 
     def tables() -> Iterator[Table]:
-        for inputs, job in jobs.items():
-            results.ends = job.ends()
-            for step in range(job.workflow.node(name).result_steps or 1):
+        for inputs, node in nodes.items():
+            results.ends = jobs[inputs].ends()
+            for step in range(node.result_steps or 1):
                 with batch.trying(inputs):
-                    table = results.at(job.workflow.node(name), step).table()
+                    table = stamped(node, results.at(node, step).table(), step, timed)
+                    rows = len(next(iter(table.values())))
+                    table |= {key: np.full(rows, "", object) for key in stamps if key not in table}
                     columns[:] = columns or table
                     if set(table) != set(columns):
                         raise BadInput(f"Its columns ({', '.join(table)}) aren't those of the rest of {path}.")
-                    rows = len(table[columns[0]])
-                    table = table | ({"step": np.full(rows, step)} if timed else {})
+                    table = {key: table[key] for key in columns}
                     yield table | ({"input": np.full(rows, title(inputs), object)} if many else {})
 
     remaining = tables()

@@ -10,6 +10,7 @@ from topopilot.data.base import Record
 from topopilot.errors import BadInput, TopoPilotError
 from topopilot.folders import cache_folder
 from topopilot.workflow.cache import DiskCache, MemoryCache, Spool
+from topopilot.workflow.moments import counting
 from topopilot.workflow.node import Embedding, Node, Results, Root
 from topopilot.workflow.pool import Pool
 from topopilot.workflow.records import arrays_in
@@ -135,7 +136,7 @@ class Executor:
         return [found[index] for index in range(len(tasks))]
 
     def _compute(self, node: Node, step: int) -> Any:
-        when = f", step {step + 1} of {node.result_steps}" if node.result_steps else ""
+        when = f", {counting(node.type.timeline, step, node.result_steps)}" if node.result_steps else ""
         if memory_needed(node) > memory_limit() and (lack := shortage(self.ends) or shortage([node])):
             raise lack.error()
         if isinstance(node, Root) or node.reads_in_parts:

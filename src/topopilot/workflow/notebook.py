@@ -13,6 +13,7 @@ from topopilot.errors import BadInput, TopoPilotError
 from topopilot.formats.writers.vtk import data_set_of
 from topopilot.render.picture import draw
 from topopilot.workflow.executor import Executor
+from topopilot.workflow.moments import span, stamped, when
 from topopilot.workflow.node import Embedding, Node
 from topopilot.workflow.scenes import scene
 from topopilot.workflow.types import check_step
@@ -26,8 +27,8 @@ def to_pandas(node: Node, step: int | None) -> Any:
     if not (data.has_form("table") or data.has_form("samples")):
         raise BadInput(f"{node.name()} gives a {data.noun}, which has no table.")
     if step is not None or not node.result_steps:
-        return pd.DataFrame(_columns(_result(node, step or 0)))
-    tables = (pd.DataFrame(_columns(result)).assign(step=at) for at, result in enumerate(node.compute()))
+        return pd.DataFrame(stamped(node, _columns(_result(node, step or 0)), step or 0, series=False))
+    tables = (pd.DataFrame(stamped(node, _columns(result), at)) for at, result in enumerate(node.compute()))
     return pd.concat(tables, ignore_index=True)
 
 
@@ -78,9 +79,10 @@ def _columns(result: Data) -> Table:
 
 
 def _findings(node: Node) -> str:
-    when = f" (step 0, out of 0 to {node.result_steps - 1})" if node.result_steps else ""
+    time = "" if node.spans_time else when([node], 0)
+    time += f", out of {span(node.type.timeline, 0, node.result_steps - 1)}" if node.result_steps else ""
     found = "" if isinstance(node, Embedding) else "; ".join(Executor().findings(node, 0))
-    return f"<p><code>{html.escape(repr(node))}</code><br>{html.escape(found + when)}</p>"
+    return f"<p><code>{html.escape(repr(node))}</code><br>{html.escape(found + (time and f'; at {time}'))}</p>"
 
 
 def _first_rows(node: Node) -> str:

@@ -1,5 +1,6 @@
 """One run of a workflow: the files that it writes, and what it found."""
 
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from os import PathLike
@@ -15,6 +16,7 @@ from topopilot.render.theme import LIGHT, Theme
 from topopilot.render.video import save_video
 from topopilot.workflow.executor import Executor, Progress, quiet
 from topopilot.workflow.file import save_workflow
+from topopilot.workflow.moments import counting, when
 from topopilot.workflow.node import Embedding, Node
 from topopilot.workflow.room import made
 from topopilot.workflow.scenes import scene
@@ -92,6 +94,8 @@ class Outcome:
     findings: dict[str, tuple[str, ...]] = field(default_factory=dict)
     automatic: dict[str, dict[str, float]] = field(default_factory=dict)
     """For each embedding drawn, what its null parameters came to."""
+    remarks: tuple[str, ...] = ()
+    """What the formats of the exports can't hold."""
 
 
 def _export_files(node: Node, path: Path) -> list[Path]:
@@ -116,10 +120,12 @@ def _perform(job: Job, progress: Progress, results: Executor | None) -> Outcome:
     files, workflow, results = job.files(), job.workflow, results or Executor(progress, ends=job.ends())
     for folder in {file.parent for file in files}:
         remove_abandoned(folder)
+    remarks: list[str] = []
     for name, path in job.exports:
         node = workflow.node(name)
         series = node.result_steps is not None
-        export(results.over_time(node) if series else [results.at(node, 0)], path, series, job.fitting(name, path))
+        steps = results.over_time(node) if series else [results.at(node, 0)]
+        export(steps, path, series, job.fitting(name, path))
     if job.script:
         save_script(workflow, job.script)
     if job.workflow_file:
@@ -140,23 +146,23 @@ def _perform(job: Job, progress: Progress, results: Executor | None) -> Outcome:
         with replacing(job.video) as draft:
             frames = (_frame(workflow, results, step, progress) for step in range(workflow.steps or 1))
             save_video(frames, draft, job.size, theme=job.theme)
-    return Outcome(tuple(files), findings, automatic)
+    return Outcome(tuple(files), findings, automatic, tuple(remarks))
 
 
 def findings_at(
     workflow: Workflow, step: int, nodes: Mapping[str, Node], results: Executor
 ) -> dict[str, tuple[str, ...]]:
-    """Ahead of a choice of time steps, they are of a chosen one, and say which."""
-    steps, found = workflow.steps_behind(step), {}
+    """Those that aren't of the very time on show say which they are of."""
+    steps, on_show, found = workflow.steps_behind(step), when(workflow.embeddings, step), {}
     for name, node in nodes.items():
-        is_other = node.result_steps is not None and (steps[node] != step or workflow.steps is None)
-        found[name] = (*results.findings(node, steps[node]), *([f"at step {steps[node]}"] if is_other else []))
+        own = "" if node.spans_time else when([node], steps[node])
+        found[name] = (*results.findings(node, steps[node]), *([f"at {own}"] if own not in ("", on_show) else []))
     return found
 
 
 def _frame(workflow: Workflow, results: Executor, step: int, progress: Progress) -> Scene:
     shown = scene(workflow, results, step)
-    progress(f"Drawing step {step + 1} of {workflow.steps}")
+    progress(f"Drawing {counting(workflow.timeline, step, workflow.steps or 1)}")
     return shown
 
 
@@ -164,6 +170,14 @@ def _workflow(views: Views | Workflow, step: int | None = None) -> Workflow:
     if not isinstance(views, Workflow):
         return Workflow(views, step=step)
     return Workflow(views.views, views.nodes, views.cameras, views.step if step is None else step)
+
+
+def export_node(node: Node, path: Path, options: ExportOptions) -> list[Path]:
+    """For `Node.export`, whose caller is warned of what the format can't hold."""
+    outcome = perform(Job(Workflow(nodes={"result": node}), (("result", path),), options=options))
+    for remark in outcome.remarks:
+        warnings.warn(remark, stacklevel=3)
+    return list(outcome.files)
 
 
 def screenshot(

@@ -37,7 +37,9 @@ class Query(BaseModel):
     n: int | None = Field(default=None, ge=1, description="How many rows to give, or for thresholds how many to keep.")
     place: tuple[float, ...] = Field(default=(), max_length=3, description="For nearest or parent: x, y and perhaps z.")
     vertex: int | None = Field(default=None, ge=0, description="For parent: the node, unless a place gives it.")
-    time_step: int | None = Field(default=None, ge=0, description="By default, the one on show.")
+    time_step: int | None = Field(
+        default=None, ge=0, description="Its position from 0 among the steps kept. By default, the one on show."
+    )
 
     @model_validator(mode="after")
     def _every_part_is_used(self) -> Self:

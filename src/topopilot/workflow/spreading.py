@@ -44,7 +44,8 @@ def compute_ahead(jobs: Sequence[Job], results: Executor, pool: Pool) -> None:
 
 
 def _located(loss: TopoPilotError, wanted: Wanted) -> TopoPilotError:
-    return loss if wanted.node.type.steps is None else TopoPilotError(f"Step {wanted.step}: {loss}")
+    where = wanted.node.type.timeline.text(wanted.step).removeprefix("step")
+    return loss if wanted.node.type.steps is None else TopoPilotError(f"Step{where}: {loss}")
 
 
 def _compute(unit: Sequence[Wanted]) -> list[Any]:

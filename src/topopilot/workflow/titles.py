@@ -1,7 +1,8 @@
-"""Titles that tell panes apart by their data, since colour bars and legends say the rest."""
+"""Titles that tell panes apart by their data and their times, since colour bars and legends say the rest."""
 
 from collections.abc import Sequence
 
+from topopilot.workflow.moments import listed, moments
 from topopilot.workflow.node import Embedding, Root
 from topopilot.workflow.workflow import Workflow
 
@@ -10,12 +11,33 @@ View = Sequence[Embedding]
 
 def titles_at(workflow: Workflow, step: int) -> tuple[list[str], str]:
     """Each pane's title, and the caption of them all."""
-    return pane_titles(workflow.views), "" if workflow.steps is None else f"step {step}"
+    return pane_titles(workflow.views, step), _shared_time(workflow.views, step)
 
 
-def pane_titles(views: Sequence[View]) -> list[str]:
-    names_files = len({_files(view) for view in views}) > 1
-    return [", ".join([*(_files(view) if names_files else ()), *_own_captions(view, views)]) for view in views]
+def pane_titles(views: Sequence[View], step: int = 0) -> list[str]:
+    names_files, names_times = len({_files(view) for view in views}) > 1, not _shared_time(views, step)
+    titles = []
+    for view in views:
+        time = [_time(view, step)] if names_times else []
+        titles.append(
+            ", ".join(filter(None, [*(_files(view) if names_files else ()), *_own_captions(view, views), *time]))
+        )
+    return titles
+
+
+def _layer_time(embedding: Embedding, step: int) -> str:
+    return listed(one.title for one in moments(embedding, step))
+
+
+def _shared_time(views: Sequence[View], step: int) -> str:
+    """Empty unless all layers that have a time have the same."""
+    times = {_layer_time(embedding, step) for view in views for embedding in view} - {""}
+    return times.pop() if len(times) == 1 else ""
+
+
+def _time(view: View, step: int) -> str:
+    layers = (f"{layer.inputs[0].type.data.noun}: {time}" for layer in view if (time := _layer_time(layer, step)))
+    return _shared_time([view], step) or "; ".join(dict.fromkeys(layers))
 
 
 def _files(view: View) -> tuple[str, ...]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from topopilot.data.scene import Camera
+from topopilot.data.times import UNTIMED, Timeline
 from topopilot.errors import BadInput
 from topopilot.formats.source import Source
 from topopilot.workflow.node import Embedding, Node, Root
@@ -43,7 +44,8 @@ Views = Sequence[Node] | Sequence[Sequence[Node]]
 class Workflow:
     """`views` is a list of embeddings for one pane, or one such list for each pane.
 
-    `nodes` gives names to any of the nodes, and adds those that aren't drawn. `step` is the time step on show.
+    `nodes` gives names to any of the nodes, and adds those that aren't drawn. `step` is the time step on show,
+    by its position from 0 among those at hand.
     """
 
     def __init__(
@@ -70,6 +72,12 @@ class Workflow:
     def steps(self) -> int | None:
         """How many time steps every pane has, or None if nothing drawn varies in time."""
         return min((node.type.steps for node in self.embeddings if node.type.steps is not None), default=None)
+
+    @property
+    def timeline(self) -> Timeline:
+        """That of the first series drawn, or else of the first field that has one."""
+        types = sorted((node.type for node in self.embeddings), key=lambda drawn: drawn.steps is None)
+        return next((drawn.timeline for drawn in types if drawn.steps or drawn.timeline.times), UNTIMED)
 
     @property
     def shown_step(self) -> int:

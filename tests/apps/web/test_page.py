@@ -117,7 +117,7 @@ def test_playback_and_the_downloads_of_a_series(user):
     assert len(zipfile.ZipFile(user.download("Field as .vti")).namelist()) == 4
     assert tp.load_workflow(user.download("Workflow file")).step == 3
     report = user.download("HTML report").read_text(encoding="utf-8")
-    assert all(part in report for part in ("2 maxima", "time step 3", "show ./days in gray", "data:image/png"))
+    assert all(part in report for part in ("2 maxima", "step 3 (day3.vti)", "show ./days in gray", "data:image/png"))
 
 
 def test_downloads_keep_the_camera(user):

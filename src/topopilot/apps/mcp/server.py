@@ -22,7 +22,7 @@ from topopilot.conversation.relay import RelayGate, approved
 from topopilot.conversation.report import asking
 from topopilot.conversation.session import Conversation
 from topopilot.conversation.tools import Added, tools
-from topopilot.conversation.transcript import Run
+from topopilot.conversation.transcript import Reply, Run
 from topopilot.errors import BadInput, Cancelled, explain
 
 _PREVIEW = (1024, 1024)
@@ -59,6 +59,11 @@ def _preview(picture: str) -> types.ImageContent:
     return types.ImageContent(data=base64.b64encode(encoded.getvalue()).decode(), mime_type="image/png")
 
 
+async def _content(reply: Reply) -> list[types.ContentBlock]:
+    pictures = [await asyncio.to_thread(_preview, file) for file in reply.files if file.lower().endswith(".png")]
+    return [types.TextContent(text=reply.text), *pictures]
+
+
 class _Calls:
     def __init__(self, conversation: Conversation, folders: Sequence[Path]) -> None:
         self._conversation = conversation
@@ -66,8 +71,18 @@ class _Calls:
         self._asker = Asker()
         self._at_gate = Lock()
         self._running = asyncio.Lock()
+        self._news: list[types.ContentBlock] = []
 
     async def call(self, context: Context, call: types.CallToolRequestParams) -> Answer:
+        """News of a changed file leads the next result, which may come after a form."""
+        if news := await asyncio.to_thread(self._conversation.catch_up):
+            self._news += await _content(news)
+        answer = await self._answer(context, call)
+        if isinstance(answer, types.CallToolResult):
+            answer.content, self._news = [*self._news, *answer.content], []
+        return answer
+
+    async def _answer(self, context: Context, call: types.CallToolRequestParams) -> Answer:
         try:
             result = await asyncio.to_thread(self._through_gate, call)
             if not isinstance(result, Verdict):
@@ -128,6 +143,4 @@ class _Calls:
                 cancelled.set()
                 self._conversation.stop()
                 raise
-        result = _text(reply.text, failed=reply.status not in ("done", "reply"))
-        result.content += [await asyncio.to_thread(_preview, f) for f in reply.files if f.lower().endswith(".png")]
-        return result
+        return types.CallToolResult(content=await _content(reply), is_error=reply.status not in ("done", "reply"))

@@ -2,8 +2,9 @@
 
 import asyncio
 import json
+import time
 from collections.abc import Awaitable, Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
@@ -26,6 +27,7 @@ from topopilot.workflow.registry import catalogue
 from topopilot.workflow.worker import Worker
 
 LONGEST_MESSAGE = 20_000
+_SECONDS_BETWEEN_CHECKS = 2
 Publish = Callable[[str, Any], None]
 """Sets a value of the page's state, from any thread."""
 Route = Callable[[web.Request], Awaitable[web.StreamResponse]]
@@ -38,6 +40,8 @@ class Api:
         self._conversation, self._settings, self._publish = conversation, settings, publish
         self._viewer, self._one_frame = Worker(warm_up), RLock()
         self._threads = ThreadPoolExecutor(32)
+        self._checking: Future[Any] | None = None
+        self._checked = 0.0
         self._work = {"drawing": "", "making": ""}
         self._revision, self._one_update = "", Lock()
         publish("offers", state.offers(settings))
@@ -154,7 +158,15 @@ class Api:
             finally:
                 self._report("drawing", "")
 
+    def _catch_up_soon(self) -> None:
+        """The view reads the files itself, so the rest of the page must follow. No frame waits for that."""
+        is_idle = self._checking is None or self._checking.done()
+        if is_idle and time.monotonic() > self._checked + _SECONDS_BETWEEN_CHECKS:
+            self._checked, self._checking = time.monotonic(), self._threads.submit(self._conversation.catch_up)
+
     def _frame(self, sight: viewer.Sight) -> web.Response:
+        if sight.step is not None or sight.click or sight.preview:
+            self._catch_up_soon()
         with self._one_frame:
             document, revision = self._document, state.revision(self._conversation)
             previewed = edited(document, sight.preview) if sight.preview else document
@@ -170,16 +182,18 @@ class Api:
         return self._view(slider.curve, (document, found[0], step)) if found else None
 
     def _diagram(self) -> web.Response:
+        self._conversation.catch_up()
         cards = diagram.cards(self._document, self._conversation.transcript, self._conversation.folder)
         return web.Response(text=diagram.svg(cards), content_type="image/svg+xml", headers=_attached("workflow.svg"))
 
     async def _download(self, request: web.Request) -> web.StreamResponse:
         body, report = await request.read(), partial(self._report, "making")
 
-        def make() -> Path:
+        def make() -> tuple[Path, tuple[str, ...]]:
             try:
                 report("Preparing the file")
                 wish, conversation = downloads.Download.model_validate_json(body), self._conversation
+                conversation.catch_up(report)
                 exchanges = tuple(conversation.transcript.exchanges)
                 order = downloads.Order(wish, self._document, exchanges, conversation.folder, Path(folder))
                 return conversation.compute(downloads.make, order, report)
@@ -187,8 +201,8 @@ class Api:
                 report("")
 
         with TemporaryDirectory(prefix="topopilot-") as folder:
-            file: Path = await self._in_thread(make)
-            response = web.StreamResponse(headers=_attached(file.name))
+            file, remarks = await self._in_thread(make)
+            response = web.StreamResponse(headers=_attached(file.name) | {"X-Remarks": json.dumps(remarks)})
             response.content_length = file.stat().st_size
             await response.prepare(request)
             with file.open("rb") as content:

@@ -48,12 +48,12 @@ def results(workflow: Workflow) -> list[dict[str, Any]]:
     return [{"node": name, "title": spoken(name), "suffixes": fitting} for name, fitting in formats.items() if fitting]
 
 
-def make(order: Order, progress: Progress) -> Path:
-    """Data that takes several files comes as a zip archive."""
+def make(order: Order, progress: Progress) -> tuple[Path, tuple[str, ...]]:
+    """The file, and what its format can't hold. Data that takes several files comes as a zip archive."""
     wish, folder = order.wish, order.scratch
     if wish.what == "report":
         write_handout(Handout(folder / "report.html", order.document, order.exchanges, order.folder), progress)
-        return folder / "report.html"
+        return folder / "report.html", ()
     workflow = from_document(order.document)
     if wish.what != "data":
         target: dict[str, Any] = {wish.what: folder / _FILES[wish.what]}
@@ -62,8 +62,9 @@ def make(order: Order, progress: Progress) -> Path:
         job = Job(workflow, exports=((wish.node, folder / "data" / (fresh_name(wish.node, set()) + wish.suffix)),))
     else:
         raise BadInput("Choose a format for the data.")
-    first, *others = perform(job, progress).files
+    outcome = perform(job, progress)
+    first, *others = outcome.files
     if not others:
-        return first
+        return first, outcome.remarks
     progress("Packing the files")
-    return Path(shutil.make_archive(str(folder / job.exports[0][1].stem), "zip", first.parent))
+    return Path(shutil.make_archive(str(folder / job.exports[0][1].stem), "zip", first.parent)), outcome.remarks

@@ -14,12 +14,15 @@ from topopilot.conversation.session import Conversation
 from topopilot.errors import BadInput
 from topopilot.formats.samples import SAMPLES
 from topopilot.workflow.file import from_document
+from topopilot.workflow.moments import Moment
+from topopilot.workflow.workflow import Workflow
 
 
 def revision(conversation: Conversation) -> str:
-    """Changes whenever a turn has run."""
+    """Changes whenever a turn has run, or the picture was made again from a changed file."""
     done = sum(exchange.reply.status == "done" for exchange in conversation.transcript.exchanges)
-    return f"{conversation.name}/{done}/{len(conversation.transcript.shown)}"
+    versions = "".join(conversation.transcript.versions.values())
+    return f"{conversation.name}/{done}/{len(conversation.transcript.shown)}/{versions}"
 
 
 def chat(conversation: Conversation) -> dict[str, Any]:
@@ -46,6 +49,7 @@ def picture(conversation: Conversation) -> dict[str, Any] | None:
         "revision": revision(conversation),
         "cards": [],
         "steps": None,
+        "times": [],
         "sliders": [],
         "results": [],
     }
@@ -57,9 +61,16 @@ def picture(conversation: Conversation) -> dict[str, Any] | None:
     return plain | {
         "cards": [asdict(card) | {"form": form(workflow.node(card.id))} for card in shown],
         "steps": workflow.steps,
+        "times": [_time(workflow, step) for step in range(workflow.steps or 0)],
         "sliders": list(map(asdict, sliders(document))),
         "results": results(workflow),
     }
+
+
+def _time(workflow: Workflow, step: int) -> tuple[int, str]:
+    """For the time bar: the step's own number, and its time or its file's name if it has one."""
+    own = Moment(workflow.timeline, step, numbered=False)
+    return workflow.timeline.number(step), own.title
 
 
 def offers(settings: Settings | None) -> dict[str, Any]:

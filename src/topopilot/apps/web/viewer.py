@@ -16,9 +16,11 @@ from topopilot.data import fields
 from topopilot.data.scene import Camera
 from topopilot.render.moves import Move
 from topopilot.render.theme import DARK, LIGHT, Theme
+from topopilot.workflow.answers import cell
 from topopilot.workflow.executor import Executor, Progress
 from topopilot.workflow.file import Document, from_document
-from topopilot.workflow.node import Node, Root
+from topopilot.workflow.moments import listed, moments
+from topopilot.workflow.node import Embedding, Node, Root
 from topopilot.workflow.scenes import scene
 from topopilot.workflow.workflow import Workflow
 
@@ -147,7 +149,17 @@ class _Viewer:
             for other, view in enumerate(views):
                 if view[0].occupies != "pane" and roots[0] in _roots(view):
                     marks += [Mark(pane=other, place=place, label=end) for end, place in ends.items()]
+        facts = facts if "step" in facts else _time_facts(views[pane], step) | facts
         return card(replace(picked, facts=facts), field.type.grid.axis_titles), marks
+
+
+def _time_facts(view: Sequence[Embedding], step: int) -> dict[str, str]:
+    """Only what lies over a background can be clicked."""
+    layers = [layer for layer in view if layer.occupies != "background"] or view
+    found = [one for layer in layers for one in moments(layer, step)]
+    rows = [one.timeline.columns(np.array([one.position]), one.numbered) for one in found]
+    names = dict.fromkeys(name for row in rows for name in row)
+    return {name: listed(cell(row[name][0].item()) for row in rows if name in row) for name in names}
 
 
 def _field(embedding: Node) -> Node:

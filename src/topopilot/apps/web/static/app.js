@@ -30,6 +30,12 @@ export default {
     return {
       prefs, ui, tell, view, restarted,
       busy: computed(() => Boolean(props.activity || props.work?.making)),
+      time: computed(() => {
+        const { times } = props.picture;
+        const [number, title] = times[ui.step] ?? times.at(-1);
+        const range = `of ${times[0][0]}–${times.at(-1)[0]}`;
+        return title ? { title, place: `step ${number} ${range}` } : { title: `step ${number}`, place: range };
+      }),
       turns: computed(() => ui.turning.some(Boolean)),
     };
   },
@@ -82,8 +88,8 @@ export default {
             <tp-tool :icon="ui.playing ? 'pause' : 'play'" :label="ui.playing ? 'Pause' : 'Play'"
               @click="ui.playing = !ui.playing" />
             <input type="range" aria-label="Time step" min="0" :max="picture.steps - 1" :value="ui.step"
-              @input="view.seek($event.target.valueAsNumber)">
-            <output>step {{ ui.step }} <small>of 0–{{ picture.steps - 1 }}</small></output>
+              :aria-valuetext="time.title" @input="view.seek($event.target.valueAsNumber)">
+            <output>{{ time.title }} <small>{{ time.place }}</small></output>
           </div>
           <threshold v-if="picture.sliders.length" :picture="picture" :busy="busy" />
         </main>

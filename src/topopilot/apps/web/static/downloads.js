@@ -17,6 +17,7 @@ export default {
         link.download = response.headers.get("Content-Disposition").match(/filename="(.*)"/)[1];
         link.href = URL.createObjectURL(await response.blob());
         link.click();
+        ui.notice = JSON.parse(response.headers.get("X-Remarks"))?.join(" ") || ui.notice;
         setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
       } catch (error) {
         ui.notice = error.message;

@@ -1,0 +1,69 @@
+"""When a node's result is, in words: the file's time, or else the file's name, or else the step's number."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from topopilot.data.base import Table
+from topopilot.data.times import Timeline
+from topopilot.workflow.node import Node
+
+
+class Moment(NamedTuple):
+    """One step of a timeline. It is `numbered` if it is, or was picked from, a series."""
+
+    timeline: Timeline
+    position: int
+    numbered: bool
+
+    @property
+    def number(self) -> str:
+        return f"step {self.timeline.number(self.position)}"
+
+    @property
+    def title(self) -> str:
+        title = self.timeline.title(self.position)
+        return title if self.numbered or title != self.number else ""
+
+    @property
+    def text(self) -> str:
+        return self.timeline.text(self.position) if self.numbered else self.title
+
+
+def moment(node: Node, step: int) -> Moment:
+    timeline, is_series = node.type.timeline, node.type.steps is not None
+    return Moment(timeline, step if is_series else 0, is_series or timeline.numbers is not None)
+
+
+def moments(node: Node, step: int) -> list[Moment]:
+    """Its own, and for a result of several inputs, such as a difference of two days, that of each."""
+    if any((given.type.timeline, given.type.steps) == (node.type.timeline, node.type.steps) for given in node.inputs):
+        return [one for given in node.inputs for one in moments(given, step)]
+    return [moment(node, step)]
+
+
+def stamped(node: Node, table: Table, step: int, series: bool = True) -> Table:
+    """Its table with the columns that say when that is. A result that spans time has them already."""
+    return table if node.spans_time else node.type.timeline.stamped(table, step, series)
+
+
+def listed(texts: Iterable[str]) -> str:
+    return " and ".join(dict.fromkeys(filter(None, texts)))
+
+
+def when(nodes: Iterable[Node], step: int) -> str:
+    """For a sentence, as in "step 32 (time 192)". It is empty for data that has neither steps nor a time."""
+    return listed(one.text for node in nodes for one in moments(node, step))
+
+
+def span(timeline: Timeline, first: int, last: int) -> str:
+    """As in "steps 20 to 40 (time 120 to time 240)"."""
+    if first == last:
+        return timeline.text(first)
+    numbers = f"steps {timeline.number(first)} to {timeline.number(last)}"
+    is_named = timeline.times is not None or timeline.files
+    return f"{numbers} ({timeline.title(first)} to {timeline.title(last)})" if is_named else numbers
+
+
+def counting(timeline: Timeline, step: int, steps: int) -> str:
+    """For a line of progress."""
+    return f"{timeline.text(step)}, {step + 1} of {steps}"

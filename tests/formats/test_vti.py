@@ -143,7 +143,7 @@ def test_missing_rows_are_nan_throughout(path, mode):
 def test_hidden_cells_and_integer_fill_values(path):
     cells = {"f": np.arange(6, dtype=np.uint8), "vtkGhostType": np.array([32, 2, 1, 0, 0, 0], np.uint8)}
     write(path, image(cells=cells, fields={"_FillValue": [5], "missing_value": [-1]}))
-    assert missing_rows(read(path).arrays[0]) == [0, 5]
+    assert missing_rows(read(path).arrays[0]) == [0, 2, 5]
 
 
 def test_the_order_companion_counts_only_if_it_agrees(path):

@@ -1,5 +1,6 @@
 """What VTK's arrays mean, whichever of its formats holds them."""
 
+import re
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -9,17 +10,15 @@ from typing import Any
 import numpy as np
 
 from topopilot.formats.reader import ArrayInfo, Header, Loaded, Malformed, Reader
-from topopilot.formats.readers.vtk_domains import CELLS, POINTS, Sampling, samplings, to_numpy
+from topopilot.formats.readers.vtk_data_sets import CELLS, POINTS, attributes_of, field_data_of, to_numpy
+from topopilot.formats.readers.vtk_domains import Sampling, samplings
+from topopilot.formats.readers.vtk_ghosts import GHOST_NAMES, missing_rows
 from topopilot.formats.values import field_values, order_agrees, order_companions, rank_of_large_integers
-from topopilot.topology.complexes import Array
+from topopilot.formats.vtk_field_data import DIRECTIONS, FieldData, described, fills_of, text_of, time_of
 
-VALID_MASK, GHOST_TYPE = "vtkValidPointMask", "vtkGhostType"
-BOOKKEEPING = (VALID_MASK, GHOST_TYPE, "vtkGhostLevels", "vtkOriginalPointIds", "vtkOriginalCellIds")
-# vtkDataSetAttributes::HIDDENPOINT and HIDDENCELL
-HIDDEN_BIT = {POINTS: 2, CELLS: 32}
-FILL_VALUE_NAMES = ("_FillValue", "missing_value")
-# Of an array that is marked as the data set's tensors.
-TENSOR_ORDERS = {6: "xx,yy,zz,xy,yz,xz", 9: "xx,xy,xz,yx,yy,yz,zx,zy,zz"}
+VALID_MASK = "vtkValidPointMask"
+BOOKKEEPING = (VALID_MASK, *GHOST_NAMES, "vtkOriginalPointIds", "vtkOriginalCellIds")
+_TENSOR_ORDERS = {6: "xx,yy,zz,xy,yz,xz", 9: "xx,xy,xz,yx,yy,yz,zx,zy,zz"}
 
 Stored = Mapping[str, Mapping[str, ArrayInfo]]
 """The arrays of numbers in the point data and in the cell data."""
@@ -29,6 +28,7 @@ Stored = Mapping[str, Mapping[str, ArrayInfo]]
 class Outline:
     stored: Stored
     samplings: Mapping[str, Sampling]
+    field_data: FieldData
 
 
 class VtkReader(Reader):
@@ -37,18 +37,25 @@ class VtkReader(Reader):
 
     @abstractmethod
     def data_set(self, section: str, names: Sequence[str]) -> Any:
-        """One with at least these arrays, which may then be changed."""
+        """One with at least these arrays, and those that mark ghosts. It may then be changed."""
 
     @cached_property
     def _outline(self) -> Outline:
-        return self.outline()
+        outline = self.outline()
+        grids = {id(one.grid): (section, one.grid) for section, one in outline.samplings.items()}
+        meant = {key: described(grid, outline.field_data, section == CELLS) for key, (section, grid) in grids.items()}
+        return replace(
+            outline, samplings={s: replace(one, grid=meant[id(one.grid)]) for s, one in outline.samplings.items()}
+        )
 
     def header(self) -> Header:
-        infos, grids = [], {}
+        infos, grids, about = [], {}, self._outline.field_data
+        time, along = time_of(about), text_of(about, DIRECTIONS)
         for name, (section, info) in offered(self._outline.stored).items():
             sampling = self._outline.samplings[section]
             is_mean = section == CELLS and sampling.sharing is not None
-            infos.append(replace(info, name=name, note="mean of cells" if is_mean else ""))
+            note, direction = "mean of cells" * is_mean, along * (info.components > 1)
+            infos.append(replace(info, name=name, note=note, times=time, direction=direction))
             grids[name] = sampling.grid
         first = grids[infos[0].name]
         return Header(first, tuple(infos), {name: grid for name, grid in grids.items() if grid is not first})
@@ -64,16 +71,15 @@ class VtkReader(Reader):
         beside, sampling = self._outline.stored[section], self._outline.samplings[section]
         is_scalar = len(wanted) == 1 and wanted[0].components == 1 and sampling.sharing is None
         order_name = f"{wanted[0].name}_Order"
-        needed = [info.name for info in wanted] + [name for name in (VALID_MASK, GHOST_TYPE) if name in beside]
+        needed = [info.name for info in wanted] + [VALID_MASK] * (VALID_MASK in beside)
         needed += [order_name] * (is_scalar and order_name in order_companions(beside.values()))
         data_set = self.data_set(section, needed)
-        attributes = data_set.GetPointData() if section == POINTS else data_set.GetCellData()
+        attributes = attributes_of(data_set, section)
         if unread := [name for name in needed if attributes.GetArray(name) is None]:
             raise Malformed(f"the data of its array {unread[0]!r} is damaged")
         stored = {name: to_numpy(attributes.GetArray(name)) for name in needed}
-        declared = [data_set.GetFieldData().GetArray(name) for name in FILL_VALUE_NAMES]
-        fills = [fill for array in declared if array is not None for fill in to_numpy(array).ravel().tolist()]
-        hidden = _hidden_rows(stored, section)
+        masks = missing_rows(data_set, section) + ([stored[VALID_MASK] == 0] if VALID_MASK in stored else [])
+        fills, hidden = fills_of(self._outline.field_data), np.logical_or.reduce(masks) if masks else None
         arrays = [sampling.at_points(field_values(stored[info.name], fills, hidden)) for info in wanted]
         order = None
         if is_scalar:
@@ -98,9 +104,23 @@ def outline_of(data_set: Any) -> Outline:
                 raise Malformed(f"its array {name!r} has {array.GetNumberOfTuples():,} values for {rows:,} places")
             components = array.GetNumberOfComponents()
             units = array.GetInformation().Get(array.UNITS_LABEL()) or ""
-            order = TENSOR_ORDERS.get(components, "") if array is attributes.GetTensors() else ""
+            order = tensor_order(
+                [array.GetComponentName(n) for n in range(min(components, 10))], array is attributes.GetTensors()
+            )
             stored[section][name] = ArrayInfo(name, components, to_numpy(array).dtype.name, units, order=order)
-    return Outline(stored, samplings(data_set, {section for section, _ in offered(stored).values()}))
+    return Outline(
+        stored, samplings(data_set, {section for section, _ in offered(stored).values()}), field_data_of(data_set)
+    )
+
+
+def tensor_order(component_names: Sequence[str | None], is_marked: bool) -> str:
+    """By the components' names, or else VTK's own order for an array that is marked as the tensors."""
+    if (
+        all(isinstance(name, str) and re.fullmatch("[xyz]{2}", name.lower()) for name in component_names)
+        and component_names[2:]
+    ):
+        return ",".join(map(str, component_names)).lower()
+    return _TENSOR_ORDERS.get(len(component_names), "") if is_marked else ""
 
 
 def offered(stored: Stored) -> dict[str, tuple[str, ArrayInfo]]:
@@ -114,12 +134,3 @@ def offered(stored: Stored) -> dict[str, tuple[str, ArrayInfo]]:
     if not found:
         raise Malformed("it holds no arrays of numbers")
     return found
-
-
-def _hidden_rows(stored: dict[str, Array], section: str) -> Array | None:
-    masks = []
-    if VALID_MASK in stored:
-        masks.append(stored[VALID_MASK] == 0)
-    if GHOST_TYPE in stored:
-        masks.append(stored[GHOST_TYPE].astype(np.uint8) & HIDDEN_BIT[section] != 0)
-    return np.logical_or.reduce(masks) if masks else None

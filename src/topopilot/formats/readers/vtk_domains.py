@@ -9,10 +9,19 @@ from topopilot.data.grid import Grid
 from topopilot.data.mesh import Domain, Mesh
 from topopilot.formats.grids import is_monotonic
 from topopilot.formats.reader import Malformed
+from topopilot.formats.readers.vtk_data_sets import (
+    CELLS,
+    POINTS,
+    cell_lists,
+    corner_lists,
+    corners_of,
+    is_structured,
+    to_numpy,
+)
+from topopilot.formats.readers.vtk_ghosts import DUPLICATE, absent_cells, flagged
 from topopilot.formats.vtk_errors import collected_errors
 from topopilot.topology.complexes import Array
 
-POINTS, CELLS = "PointData", "CellData"
 TRIANGLE, TETRAHEDRON = 5, 10
 # The linear cells' types, and their numbers of corners.
 _CORNERS = {TRIANGLE: 3, 8: 4, 9: 4, TETRAHEDRON: 4, 11: 8, 12: 8, 13: 6, 14: 5}
@@ -49,16 +58,6 @@ class Sampling:
         return means.reshape(self.grid.size, *values.shape[1:])
 
 
-def to_numpy(array: Any) -> Array:
-    from vtkmodules.util.numpy_support import vtk_to_numpy
-    from vtkmodules.vtkCommonCore import vtkUnsignedCharArray
-
-    if array.IsA("vtkBitArray"):
-        bits, array = array, vtkUnsignedCharArray()
-        array.DeepCopy(bits)
-    return np.asarray(vtk_to_numpy(array))
-
-
 def image_grid(extent: Array, origin: Array, spacing: Array, basis: Array, section: str) -> Grid:
     """`extent` has a row (lowest, highest) for each axis. Cell data sits at the cells' centres."""
     low, high = extent.T
@@ -75,7 +74,7 @@ def image_grid(extent: Array, origin: Array, spacing: Array, basis: Array, secti
 def samplings(data_set: Any, sections: set[str], pieces: int = 1) -> dict[str, Sampling]:
     if not data_set.GetNumberOfPoints():
         raise Malformed("it holds no points")
-    if hasattr(data_set, "GetExtent"):
+    if is_structured(data_set):
         return {section: Sampling(_structured(data_set, section)) for section in sections}
     return _unstructured(data_set, sections, pieces)
 
@@ -113,7 +112,8 @@ def _structured(data_set: Any, section: str) -> Grid:
 def _unstructured(data_set: Any, sections: set[str], pieces: int) -> dict[str, Sampling]:
     points = _points(data_set)
     _check_cells(data_set)
-    uses = np.bincount(np.concatenate([np.empty(0, int), *_corner_lists(data_set)]), minlength=len(points))
+    uses = np.bincount(corners_of(data_set)[1], minlength=len(points))
+    absent, ghost_points = absent_cells(data_set), flagged(data_set, POINTS, DUPLICATE)
     # Each piece has its own copy of the points on a seam, and perhaps of the cells beside it.
     # Some finite-element programs give each cell its own.
     in_pieces = pieces > 1 or uses.max() == 1
@@ -121,13 +121,18 @@ def _unstructured(data_set: Any, sections: set[str], pieces: int) -> dict[str, S
     if in_pieces and (joined := _joined(data_set, points)):
         data_set, numbers = joined
         points, copies = _points(data_set), np.column_stack([numbers, np.arange(len(numbers))])[uses > 0]
+        if ghost_points is not None:
+            is_owned = np.bincount(copies[:, 0], ~ghost_points[copies[:, 1]]) > 0
+            copies = copies[~(ghost_points[copies[:, 1]] & is_owned[copies[:, 0]])]
     cells, parents = _simplices(data_set)
     ordered = np.sort(cells, axis=1)
     kept = np.flatnonzero((np.diff(ordered, axis=1) > 0).all(axis=1))
+    if absent is not None:
+        kept = kept[~absent[parents[kept]]]
     if in_pieces:
         kept = kept[np.sort(np.unique(ordered[kept], axis=0, return_index=True)[1])]
     if not len(kept):
-        raise Malformed("all of its cells are collapsed")
+        raise Malformed("all of its cells are collapsed or hidden")
     mesh = Mesh(points, cells[kept])
     found = {POINTS: Sampling(mesh, np.bincount(mesh.cells.ravel(), minlength=len(points)) == 0, copies)}
     if CELLS in sections:
@@ -151,21 +156,12 @@ def _joined(data_set: Any, points: Array) -> tuple[Any, Array] | None:
     bare.CopyStructure(data_set)
     joined.DeepCopy(bare)
     joined.GetPoints().SetData(numpy_to_vtk(points[np.sort(first)], deep=True))
-    corners = _corner_lists(joined)
+    corners = corner_lists(joined)
     if joined.IsA("vtkUnstructuredGrid") and (faces := joined.GetPolyhedronFaces()):
         corners.append(to_numpy(faces.GetConnectivityArray()))
     for listed in corners:
         listed[:] = numbers[listed]
     return joined, numbers
-
-
-def _cell_lists(data_set: Any) -> list[Any]:
-    kinds = ("Verts", "Lines", "Polys", "Strips") if data_set.IsA("vtkPolyData") else ("Cells",)
-    return [cells for kind in kinds if (cells := getattr(data_set, f"Get{kind}")()) and cells.GetNumberOfCells()]
-
-
-def _corner_lists(data_set: Any) -> list[Array]:
-    return [to_numpy(cells.GetConnectivityArray()) for cells in _cell_lists(data_set)]
 
 
 def _simplices(data_set: Any) -> tuple[Array, Array]:
@@ -204,7 +200,7 @@ def _simplices(data_set: Any) -> tuple[Array, Array]:
 
 def _check_cells(data_set: Any) -> None:
     """VTK's filters trust the cells, and crash on bad ones."""
-    for cells in _cell_lists(data_set):
+    for cells in cell_lists(data_set):
         corners = to_numpy(cells.GetConnectivityArray())
         if not cells.IsValid() or ((corners < 0) | (corners >= data_set.GetNumberOfPoints())).any():
             raise Malformed("its cells refer to points that it doesn't have")

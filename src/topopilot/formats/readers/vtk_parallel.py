@@ -11,9 +11,19 @@ import numpy as np
 
 from topopilot.formats.reader import Malformed
 from topopilot.formats.readers.vtk_arrays import Outline, Stored, VtkReader, offered
-from topopilot.formats.readers.vtk_domains import CELLS, POINTS, samplings
+from topopilot.formats.readers.vtk_data_sets import CELLS, POINTS
+from topopilot.formats.readers.vtk_domains import samplings
+from topopilot.formats.readers.vtk_ghosts import take_from_owners
 from topopilot.formats.readers.vtk_xml import NUMBER_TYPES, Element, XmlFile
-from topopilot.formats.readers.vtk_xml_sets import KINDS, Contents, check_covered, extent_of, image_sampling, read_with
+from topopilot.formats.readers.vtk_xml_sets import (
+    KINDS,
+    Contents,
+    check_covered,
+    extent_of,
+    field_data_in,
+    image_sampling,
+    read_with,
+)
 from topopilot.formats.values import check_memory
 
 
@@ -27,8 +37,12 @@ class ParallelVtkReader(VtkReader):
         return KINDS["." + self.path.suffix.lower()[2:]]
 
     @cached_property
+    def _file(self) -> XmlFile:
+        return XmlFile(self.path)
+
+    @cached_property
     def _index(self) -> Element:
-        root = XmlFile(self.path).root
+        root = self._file.root
         if not (found := root.all(f"P{self._kind}")):
             raise Malformed(f"it holds VTK's {root.attributes.get('type', 'unknown type')}, not P{self._kind}")
         return found[0]
@@ -74,6 +88,9 @@ class ParallelVtkReader(VtkReader):
     def outline(self) -> Outline:
         stored, first = self._stored(), self._pieces[0]
         sections = {section for section, _ in offered(stored).values()}
+        with _naming_the_piece(first.file.path):
+            about = field_data_in(first.file, first.top)
+        about = {**about, **field_data_in(self._file, self._index)}
         if first.whole:
             whole = extent_of(self._index, "WholeExtent")
             listed = [extent_of(piece, "Extent") for piece in self._index.all("Piece") if "Source" in piece.attributes]
@@ -82,13 +99,13 @@ class ParallelVtkReader(VtkReader):
             if self._kind == "ImageData":
                 # An older index lacks the Direction that its pieces have.
                 image = Element(self._index.tag, first.top.attributes | self._index.attributes)
-                return Outline(stored, {section: image_sampling(image, whole, section) for section in sections})
+                return Outline(stored, {section: image_sampling(image, whole, section) for section in sections}, about)
         check_memory([(1, "float64")], sum(count for piece in self._pieces for _, count in piece.geometry))
         for piece in self._pieces:
             with _naming_the_piece(piece.file.path):
                 piece.file.check_text(piece.geometry)
         count = sum(len(piece.pieces) for piece in self._pieces)
-        return Outline(stored, samplings(self.data_set(POINTS, []), sections, count))
+        return Outline(stored, samplings(self.data_set(POINTS, []), sections, count), about)
 
     def data_set(self, section: str, names: Sequence[str]) -> Any:
         from vtkmodules import vtkIOXML
@@ -99,7 +116,11 @@ class ParallelVtkReader(VtkReader):
                     piece.check_text(section, names)
         reader = getattr(vtkIOXML, f"vtkXMLP{self._kind}Reader")()
         reader.SetFileName(os.fsencode(self.path))
-        return read_with(reader, section, names)
+        whole = read_with(reader, section, names)
+        if names and any(piece.has_ghost_layers for piece in self._pieces):
+            pieces = (one for piece in self._pieces for one in piece.each_piece(section, names))
+            take_from_owners(whole, pieces, section, names)
+        return whole
 
 
 @contextmanager

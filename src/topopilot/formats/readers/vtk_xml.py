@@ -6,6 +6,7 @@ VTK's readers allocate what a header promises, and fill the rest of a cut-off ar
 import base64
 import binascii
 import mmap
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from xml.parsers import expat
@@ -13,12 +14,16 @@ from xml.parsers import expat
 import numpy as np
 
 from topopilot.formats.reader import CUT_OFF, Malformed
+from topopilot.formats.vtk_errors import collected_errors
+from topopilot.topology.complexes import Array
 
 NUMBER_TYPES = {
     name: np.dtype(name.lower())
     for name in ("Int8", "UInt8", "Int16", "UInt16", "Int32", "UInt32", "Int64", "UInt64", "Float32", "Float64")
 } | {"Bit": np.dtype(bool)}
 ARRAY_TAGS = ("DataArray", "Array")
+_COMPRESSORS = ("vtkZLibDataCompressor", "vtkLZ4DataCompressor", "vtkLZMADataCompressor")
+_LARGEST_FIELD_DATA = 1 << 30
 
 
 @dataclass(eq=False)
@@ -54,6 +59,17 @@ class Element:
         return int(self.numbers(name, 1, int, default)[0])
 
 
+@dataclass(frozen=True)
+class _Packing:
+    """Where a binary array's data is. `skip` bytes of it are a header, and `blocks` are (packed, unpacked) sizes."""
+
+    span: slice
+    raw: bool
+    byte_count: int
+    skip: int = 0
+    blocks: tuple[tuple[int, int], ...] = ()
+
+
 class _AppendedDataReached(Exception):
     """What follows need not be XML."""
 
@@ -74,26 +90,24 @@ class XmlFile:
                 self._appended = _appended_span(content, appended.start)
         attributes = self.root.attributes
         self._compressed = "compressor" in attributes
-        self._length_type = np.dtype(
-            (">" if attributes.get("byte_order") == "BigEndian" else "<")
-            + ("u8" if attributes.get("header_type") == "UInt64" else "u4")
-        )
+        self._byte_order = ">" if attributes.get("byte_order") == "BigEndian" else "<"
+        self._length_type = np.dtype(self._byte_order + ("u8" if attributes.get("header_type") == "UInt64" else "u4"))
 
     def _mapped(self, access: int = mmap.ACCESS_READ) -> mmap.mmap:
         with self.path.open("rb") as file:
             return mmap.mmap(file.fileno(), 0, access=access)
 
-    def content_keeping(self, field_arrays: list[Element]) -> mmap.mmap:
-        """A view with other field data, and the notes on arrays, blanked.
+    def content_without(self, pieces: Sequence[Element]) -> mmap.mmap:
+        """A view with these pieces, the field data and the notes on arrays blanked.
 
-        VTK always reads both. It crashes on a damaged string, and fails on its own note of an infinite range.
+        VTK always reads the last two. It crashes on a damaged string, and fails on its own note of an infinite range.
         """
         content = self._mapped(mmap.ACCESS_COPY)
         parents = [self.root]
         for parent in parents:
             ends = [child.start for child in parent.children[1:]] + [parent.end]
             for child, end in zip(parent.children, ends, strict=False):
-                if parent.tag == "FieldData" and child not in field_arrays:
+                if parent.tag == "FieldData" or child in pieces:
                     content[child.start : end] = b" " * (end - child.start)
                 elif parent.tag in ARRAY_TAGS:
                     stop = parent.text.start if child.start < parent.text.start < end else end
@@ -159,7 +173,7 @@ class XmlFile:
                     continue
                 dtype = NUMBER_TYPES[array.attributes["type"]]
                 bits = 1 if dtype.kind == "b" else 8 * dtype.itemsize
-                byte_count = self._byte_count(content, array)
+                byte_count = self._packing(content, array).byte_count
                 if byte_count != (count * bits + 7) // 8:
                     raise _wrong_length(array, count, byte_count * 8 // bits)
 
@@ -173,8 +187,34 @@ class XmlFile:
                     if count:
                         _check_number(array, content[array.text].rsplit(maxsplit=1)[-1])
 
-    def _byte_count(self, content: mmap.mmap, array: Element) -> int:
-        """The size of a binary array once unpacked, from the lengths that precede its data."""
+    def values(self, array: Element) -> Array:
+        """Those of an array of field data, flat. VTK would read a mesh's cells with them, and crash on a bad string."""
+        is_text = array.attributes.get("type") == "String"
+        dtype = np.dtype(np.uint8) if is_text else NUMBER_TYPES[array.attributes["type"]]
+        count = array.integer("NumberOfTuples", "0") * array.integer("NumberOfComponents", "1")
+        if not is_text:
+            self.check_lengths([(array, count)])
+            self.check_text([(array, count)])
+        try:
+            stored = self._decoded(array, dtype, is_text) if count else np.empty(0, dtype)
+        except (ValueError, OverflowError) as error:
+            raise Malformed(f"its field data {array.attributes.get('Name')!r} is damaged") from error
+        return np.array(stored.tobytes().decode(errors="replace").split("\0")[:count], str) if is_text else stored
+
+    def _decoded(self, array: Element, dtype: np.dtype, is_text: bool) -> Array:
+        with self._mapped() as content:
+            if array.attributes.get("format") == "ascii":
+                # The characters of a string are written as numbers, signed or not.
+                return np.array(content[array.text].split(), np.int16 if is_text else dtype).astype(dtype)
+            packing = self._packing(content, array)
+            stored = content[packing.span]
+        stored = (stored if packing.raw else base64.b64decode(stored))[packing.skip :]
+        if self._compressed:
+            stored = _unpacked(stored, packing.blocks, self.root.attributes["compressor"])
+        return np.frombuffer(stored[: packing.byte_count], self._byte_order + dtype.str[1:]).astype(dtype)
+
+    def _packing(self, content: mmap.mmap, array: Element) -> _Packing:
+        """From the lengths that precede a binary array's data."""
         form, name = array.attributes.get("format"), array.attributes.get("Name")
         if form not in ("appended", "binary"):
             raise Malformed(f"its array {name!r} has the unknown format {form!r}")
@@ -199,18 +239,41 @@ class XmlFile:
 
         if not self._compressed:
             (byte_count,) = lengths(1)
-            end_of(width + byte_count)
-            return byte_count
+            end = end_of(width + byte_count)
+            # Some programs encode the length by itself.
+            if not raw and byte_count and content[end_of(width) - 1] == ord("="):
+                return _Packing(slice(end_of(width), end_of(byte_count) + end_of(width) - start), raw, byte_count)
+            return _Packing(slice(start, end), raw, byte_count, width)
         blocks, block_size, last_size = lengths(3)
-        end_of((3 + blocks) * width + sum(lengths(3 + blocks)[3:]))
+        packed = lengths(3 + blocks)[3:]
+        end_of((3 + blocks) * width + sum(packed))
         if last_size > block_size:
             raise Malformed(f"its array {name!r} is damaged: its blocks have impossible sizes")
-        return (blocks - 1) * block_size + (last_size or block_size) if blocks else 0
+        sizes = [*[block_size] * (blocks - 1), last_size or block_size][:blocks]
+        first = end_of((3 + blocks) * width)
+        data = slice(first, first + end_of(sum(packed)) - start)
+        return _Packing(data, raw, sum(sizes), blocks=tuple(zip(packed, sizes, strict=True)))
 
 
 def word_count(text: bytes) -> int:
     blank = np.frombuffer(b" " + text, np.uint8) <= ord(" ")
     return int(np.count_nonzero(blank[:-1] & ~blank[1:]))
+
+
+def _unpacked(stored: bytes, blocks: Sequence[tuple[int, int]], compressor: str) -> bytes:
+    from vtkmodules import vtkIOCore
+
+    if compressor not in _COMPRESSORS or sum(size for _, size in blocks) > _LARGEST_FIELD_DATA:
+        raise ValueError(compressor)
+    parts, start = [], 0
+    for packed, size in blocks:
+        block, part = stored[start : start + packed], bytearray(size)
+        with collected_errors():
+            if len(block) != packed or getattr(vtkIOCore, compressor)().Uncompress(block, packed, part, size) != size:
+                raise ValueError(compressor)
+        parts.append(part)
+        start += packed
+    return b"".join(parts)
 
 
 def _appended_span(content: mmap.mmap, tag_start: int) -> slice:

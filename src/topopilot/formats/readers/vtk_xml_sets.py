@@ -1,6 +1,6 @@
 """VTK's XML files: images, rectilinear and structured grids, and meshes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import prod
@@ -9,18 +9,14 @@ from typing import Any
 import numpy as np
 
 from topopilot.formats.reader import ArrayInfo, Malformed
-from topopilot.formats.readers.vtk_arrays import (
-    BOOKKEEPING,
-    FILL_VALUE_NAMES,
-    TENSOR_ORDERS,
-    Outline,
-    VtkReader,
-    offered,
-)
-from topopilot.formats.readers.vtk_domains import CELLS, POINTS, Sampling, image_grid, samplings
+from topopilot.formats.readers.vtk_arrays import BOOKKEEPING, Outline, VtkReader, offered, tensor_order
+from topopilot.formats.readers.vtk_data_sets import CELLS, POINTS
+from topopilot.formats.readers.vtk_domains import Sampling, image_grid, samplings
+from topopilot.formats.readers.vtk_ghosts import GHOST_NAMES, take_from_owners
 from topopilot.formats.readers.vtk_xml import NUMBER_TYPES, Element, XmlFile
 from topopilot.formats.values import check_memory, fits_in_memory
 from topopilot.formats.vtk_errors import collected_errors
+from topopilot.formats.vtk_field_data import KNOWN_NAMES, FieldData
 
 KINDS = {
     ".vti": "ImageData",
@@ -53,42 +49,42 @@ class VtkXmlReader(VtkReader):
         contents = self._contents
         stored = {section: {n: a.info for n, a in arrays.items()} for section, arrays in contents.stored.items()}
         sections = {section for section, _ in offered(stored).values()}
+        about = field_data_in(contents.file, contents.top)
         if contents.whole:
             for section in sections:
                 check_covered(contents.whole, [extent_of(piece, "Extent") for piece in contents.pieces], section)
         if contents.kind == "ImageData":
             return Outline(
-                stored, {section: image_sampling(contents.top, contents.whole, section) for section in sections}
+                stored, {section: image_sampling(contents.top, contents.whole, section) for section in sections}, about
             )
         check_memory([(1, "float64")], sum(count for _, count in contents.geometry))
         contents.file.check_text(contents.geometry)
-        return Outline(stored, samplings(self.data_set(POINTS, []), sections, len(contents.pieces)))
+        return Outline(stored, samplings(self.data_set(POINTS, []), sections, len(contents.pieces)), about)
 
     def data_set(self, section: str, names: Sequence[str]) -> Any:
-        from vtkmodules import vtkIOXML
-        from vtkmodules.vtkIOCore import vtkMemoryResourceStream
-
         contents = self._contents
         contents.check_text(section, names)
-        with contents.file.content_keeping([array for array, _ in contents.fills]) as content:
-            stream = vtkMemoryResourceStream()
-            stream.SetBuffer(content, len(content), False)
-            reader = getattr(vtkIOXML, f"vtkXML{contents.kind}Reader")()
-            reader.SetStream(stream)
-            reader.ReadFromInputStreamOn()
-            return read_with(reader, section, names)
+        whole = contents.read(section, names)
+        if names and contents.has_ghost_layers and contents.pieces[1:]:
+            take_from_owners(whole, contents.each_piece(section, names), section, names)
+        return whole
 
 
-def read_with(reader: Any, section: str, names: Sequence[str]) -> Any:
-    """The data set that one of VTK's XML readers gives, with only these arrays."""
+def read_with(reader: Any, section: str, names: Sequence[str], extent: Extent | None = None) -> Any:
+    """The data set that one of VTK's XML readers gives, with only these arrays and those that mark ghosts."""
     with collected_errors() as errors:
         reader.UpdateInformation()
         selections = {POINTS: reader.GetPointDataArraySelection(), CELLS: reader.GetCellDataArraySelection()}
         for selection in selections.values():
             selection.DisableAllArrays()
+            for name in GHOST_NAMES:
+                selection.EnableArray(name)
         for name in names:
             selections[section].EnableArray(name)
-        reader.Update()
+        if extent:
+            reader.UpdateExtent([end for ends in extent for end in ends])
+        else:
+            reader.Update()
     if errors:
         raise Malformed(f"its data is damaged (VTK says: {errors[0].strip().rstrip('.')})")
     return reader.GetOutput()
@@ -110,17 +106,43 @@ class Contents:
             section: _stored_arrays([(piece, self._rows(piece, section)) for piece in self.pieces], section)
             for section in (POINTS, CELLS)
         }
-        self.fills = _fill_arrays(self.top)
         self.geometry = [part for piece in self.pieces for part in self._geometry(piece)]
         everything = [part for arrays in self.stored.values() for array in arrays.values() for part in array.parts]
-        file.check_lengths(everything + self.fills + self.geometry)
+        file.check_lengths(everything + self.geometry)
 
     def holds(self, section: str) -> bool:
         """Whether it has any points, or any cells."""
         return any(self._rows(piece, section) for piece in self.pieces)
 
     def check_text(self, section: str, names: Sequence[str]) -> None:
-        self.file.check_text([part for name in names for part in self.stored[section][name].parts] + self.fills)
+        self.file.check_text(
+            [part for array in (*map(self.stored[section].__getitem__, names), *self._ghosts) for part in array.parts]
+        )
+
+    @property
+    def _ghosts(self) -> list[_Stored]:
+        return [arrays[name] for arrays in self.stored.values() for name in GHOST_NAMES if name in arrays]
+
+    @property
+    def has_ghost_layers(self) -> bool:
+        """Whether it is a grid that may hold copies of another piece's values."""
+        return bool(self.whole and self._ghosts)
+
+    def read(self, section: str, names: Sequence[str], piece: Element | None = None) -> Any:
+        """All of it, or one piece of a grid."""
+        from vtkmodules import vtkIOXML
+        from vtkmodules.vtkIOCore import vtkMemoryResourceStream
+
+        with self.file.content_without([other for other in self.pieces if piece and other is not piece]) as content:
+            stream = vtkMemoryResourceStream()
+            stream.SetBuffer(content, len(content), False)
+            reader = getattr(vtkIOXML, f"vtkXML{self.kind}Reader")()
+            reader.SetStream(stream)
+            reader.ReadFromInputStreamOn()
+            return read_with(reader, section, names, extent_of(piece, "Extent") if piece else None)
+
+    def each_piece(self, section: str, names: Sequence[str]) -> Iterator[Any]:
+        return (self.read(section, names, piece) for piece in self.pieces if self._rows(piece, section))
 
     def _rows(self, piece: Element, section: str) -> int:
         if self.whole:
@@ -194,8 +216,9 @@ def _stored_arrays(pieces: Parts, section: str) -> dict[str, _Stored]:
             raise Malformed(f"it holds several arrays or time steps named {repeated[0]!r}")
         layouts.add(tuple((info.name, info.components, info.dtype) for info, _ in found))
         for info, element in found:
-            if any(owner.attributes.get("Tensors") == info.name for owner in piece.all(section)):
-                info = replace(info, order=TENSOR_ORDERS.get(info.components, ""))
+            is_marked = any(owner.attributes.get("Tensors") == info.name for owner in piece.all(section))
+            called = [element.attributes.get(f"ComponentName{n}") for n in range(min(info.components, 10))]
+            info = replace(info, order=tensor_order(called, is_marked))
             stored.setdefault(info.name, _Stored(info, [])).parts.append((element, rows * info.components))
     if len(layouts) > 1:
         raise Malformed("its pieces hold different arrays")
@@ -217,9 +240,10 @@ def _describe(array: Element) -> ArrayInfo | None:
     return ArrayInfo(name, components, NUMBER_TYPES[kind].name, "".join(units))
 
 
-def _fill_arrays(image: Element) -> Parts:
-    return [
-        (array, array.integer("NumberOfTuples", "0") * array.integer("NumberOfComponents", "1"))
-        for array in image.arrays("FieldData")
-        if array.attributes.get("Name") in FILL_VALUE_NAMES and _describe(array)
-    ]
+def field_data_in(file: XmlFile, top: Element) -> FieldData:
+    readable = {"String", *NUMBER_TYPES} - {"Bit"}
+    return {
+        name: file.values(array)
+        for array in top.arrays("FieldData")
+        if (name := array.attributes.get("Name", "")) in KNOWN_NAMES and array.attributes.get("type") in readable
+    }

@@ -1,5 +1,6 @@
 """Fields made in memory, as the first node of a chain."""
 
+from dataclasses import replace
 from itertools import count
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from topopilot.data.fields import AsymmetricTensorField, ScalarField, VectorField
 from topopilot.data.grid import Grid
 from topopilot.data.mesh import Mesh
+from topopilot.data.times import UNTIMED
 from topopilot.topology.cells import Cells
 from topopilot.topology.complexes import Lattice
 from topopilot.workflow import parameters
@@ -25,10 +27,11 @@ class Given(Operation):
 
     label, stored = "given field", False
 
-    def __init__(self, grid, *steps, **more):
+    def __init__(self, grid, *steps, timeline=UNTIMED, **more):
         fields = [_SORTS[np.ndim(values)](grid, np.array(values), "f", **more) for values in steps]
         vars(self)["fields"] = fields
         output = DataType(type(fields[0]), grid, len(fields) if len(fields) > 1 else None, "atoms" in more)
+        output = replace(output, units=more.get("units", ""), timeline=timeline)
         self._freeze((), self.Parameters(serial=next(_serials)), output)
 
     def evaluate(self, results, step):

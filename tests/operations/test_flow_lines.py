@@ -35,9 +35,9 @@ def ends(curves):
 @each_plane
 def test_a_spiral_is_where_its_closed_form_says_at_each_time(grid):
     lines = tp.ComputeStreamlines(linear(grid, [[-0.3, -1], [1, -0.3]]), seeds=[(1, 0)]).compute()
-    exact = np.exp((-0.3 + 1j) * lines.along["time"])
+    exact = np.exp((-0.3 + 1j) * lines.along["travel_time"])
     np.testing.assert_allclose(lines.positions[:, :2] @ (1, 1j), exact, atol=2e-3)
-    assert (np.diff(lines.along["time"]) > 0).all()
+    assert (np.diff(lines.along["travel_time"]) > 0).all()
     assert (lines.about["start"][0], lines.about["end"][0]) == ("boundary", "rest")
     assert abs(exact[-1]) < 0.01
 
@@ -46,14 +46,14 @@ def test_a_spiral_is_where_its_closed_form_says_at_each_time(grid):
 def test_a_circle_closes_after_one_period_at_any_speed(scale):
     lines = tp.ComputeStreamlines(linear(SQUARE, [[0, -scale], [scale, 0]]), seeds=[(1, 0)]).compute()
     assert lines.about["end"][0] == "closed"
-    assert lines.along["time"][-1] * scale == pytest.approx(2 * np.pi, rel=1e-3)
+    assert lines.along["travel_time"][-1] * scale == pytest.approx(2 * np.pi, rel=1e-3)
 
 
 @pytest.mark.parametrize("grid", [CUBE, as_mesh(CUBE)])
 def test_a_helix(grid):
     x, y, _ = places(grid).T
     lines = tp.ComputeStreamlines(Given(grid, np.stack([-y, x, 0 * x + 0.5], 1)), seeds=[(1, 0, 0)]).compute()
-    time = lines.along["time"]
+    time = lines.along["travel_time"]
     np.testing.assert_allclose(lines.positions, np.stack([np.cos(time), np.sin(time), time / 2], 1), atol=2e-3)
     np.testing.assert_allclose(time[[0, -1]], [-4, 4], atol=0.01)
 
@@ -90,7 +90,7 @@ def test_particles_follow_a_flow_that_changes(grid):
     x = places(grid)[:, 0]
     flow = Given(grid, *(np.stack([-t * x, 0 * x + t], 1) for t in (0, 0.5, 1, 1.5)))
     paths = tp.TraceParticles(flow, time_step=0.5, seeds=[(1, -1), (1, 1.5)]).compute()
-    time = paths.along["time"]
+    time = paths.along["travel_time"]
     exact = np.stack([np.exp(-(time**2) / 2), np.array([-1, 1.5])[paths.line] + time**2 / 2], 1)
     np.testing.assert_allclose(paths.positions[:, :2], exact, atol=1e-3)
     assert paths.about["end"].tolist() == ["limit", "boundary"]

@@ -28,7 +28,7 @@ def test_a_gradient_is_per_metre_and_finite_at_the_poles(curvilinear):
     grid = replace(as_curvilinear(GLOBE), geographic=True, periodic=GLOBE.periodic) if curvilinear else GLOBE
     slopes = tp.ComputeGradient(Given(grid, UP @ axis, units="Pa")).compute()
     rows = slice(72, -72) if curvilinear else slice(None)
-    assert slopes.units == "Pa per m"
+    assert slopes.units == "Pa m-1"
     np.testing.assert_allclose(EARTH_RADIUS * slopes.values[rows], wind(axis)[rows], atol=0.006)
     assert not np.nanmax(slopes.magnitudes()) > 1.01 / EARTH_RADIUS
 

@@ -1,6 +1,6 @@
 """Lines through a domain: the paths of a flow, and the separatrices of a scalar field."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
@@ -9,6 +9,7 @@ from topopilot.data.base import Data, Shape, Table, counted
 from topopilot.data.kinds import Kind, names_of, present_kinds
 from topopilot.data.measures import unbroken
 from topopilot.data.mesh import Domain, place_columns
+from topopilot.data.times import UNTIMED, Timeline
 from topopilot.topology.complexes import Array
 
 
@@ -67,11 +68,28 @@ class FlowSeparatrices(Curves):
     )
 
 
+@dataclass(frozen=True, eq=False)
 class ParticlePaths(Curves):
-    """`along` gives the `step` by which each point is reached."""
+    """`along` gives the position in the series of the `step` by which each point is reached, and any `time` as a
+    number in the file's units.
+    """
 
     noun = "particle paths"
     kinds = (Kind("path", "particle paths", "#ff9500", 0),)
+
+    timeline: Timeline = UNTIMED
+
+    def table(self) -> Table:
+        table, times = super().table() | self._numbered(), self.timeline.times
+        return table | ({"time": times.dated(self.along["time"])} if times and "time" in self.along else {})
+
+    def shape(self) -> Shape:
+        shape = super().shape()
+        return replace(shape, point_arrays=shape.point_arrays | self._numbered())
+
+    def _numbered(self) -> Table:
+        numbers = self.timeline.numbers
+        return {} if numbers is None else {"step": numbers[self.along["step"]]}
 
 
 class MorseSmaleSeparatrices(Curves):

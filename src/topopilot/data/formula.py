@@ -4,6 +4,7 @@ import ast
 import re
 import warnings
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import reduce
 
 import numpy as np
@@ -63,11 +64,11 @@ class Formula:
             raise ValueError(f"{stray[0]!r} has no meaning in a formula")
         try:
             with warnings.catch_warnings(action="error"):
-                self._tree = ast.parse(" ".join(plain.split()), mode="eval").body
+                self.tree = ast.parse(" ".join(plain.split()), mode="eval").body
         except (SyntaxError, RecursionError, MemoryError):
             raise ValueError("it isn't a formula such as 2*sqrt(f) + x; check the brackets and operators") from None
         self.variables: set[str] = set()
-        self._check(self._tree, 0)
+        self._check(self.tree, 0)
 
     def _check(self, node: ast.expr, depth: int) -> None:
         if depth > DEEPEST:
@@ -102,7 +103,14 @@ class Formula:
     def evaluate(self, variables: Mapping[str, Array]) -> Array:
         """In double precision. Whatever depends on a NaN is NaN."""
         with np.errstate(all="ignore"):
-            return _value(self._tree, variables)
+            return _value(self.tree, variables)
+
+
+def constant_value(node: ast.expr) -> float | None:
+    """None for a part of a formula that has variables, or no finite value."""
+    with np.errstate(all="ignore"), suppress(KeyError):
+        return value if np.isfinite(value := float(_value(node, {}))) else None
+    return None
 
 
 def _value(node: ast.expr, variables: Mapping[str, Array]) -> Array:

@@ -10,6 +10,7 @@ from topopilot.data.base import Table, xyz_columns
 from topopilot.data.frames import frame_of
 from topopilot.data.grid import Grid
 from topopilot.data.placed import Placed
+from topopilot.data.units import conversion, is_length
 from topopilot.topology.complexes import Array, Triangulation, proper_cells
 
 _CELLS_MEASURED = 10_000
@@ -106,6 +107,9 @@ def same_domain(one: Domain, other: Domain) -> bool:
     """Whether they join the same points in the same way, up to the rounding of coordinates."""
     if one is other:
         return True
+    known = [(ours, theirs) for ours, theirs in zip(one.units, other.units, strict=True) if ours and theirs]
+    if any(is_length(ours) and conversion(ours, theirs) != (1, 0) for ours, theirs in known if ours != theirs):
+        return False
     if isinstance(one, Grid) and isinstance(other, Grid):
         if one.lattice != other.lattice or one.geographic != other.geographic:
             return False

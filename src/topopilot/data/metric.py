@@ -1,6 +1,7 @@
 """A domain's metric: the true lengths, all in one unit, that steps in its coordinates stand for."""
 
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 
@@ -10,6 +11,8 @@ from topopilot.data.mesh import Domain
 from topopilot.data.units import factor, is_length, product
 from topopilot.topology.complexes import Array
 from topopilot.topology.sphere import unit_vectors
+
+_Domain = TypeVar("_Domain", bound=Domain)
 
 
 def is_map(grid: Domain) -> bool:
@@ -54,7 +57,7 @@ def axis_scales(grid: Domain) -> Array:
     return np.array([(axis in spanned and _to_length_unit(grid, axis)) or 1.0 for axis in range(3)])
 
 
-def in_one_unit(grid: Domain) -> Domain:
+def in_one_unit(grid: _Domain) -> _Domain:
     """The same domain, with its coordinates multiplied by the `axis_scales`."""
     scales = axis_scales(grid)
     if (scales == 1).all():
@@ -76,12 +79,12 @@ def map_scale(grid: Domain) -> MapScale | None:
     return projected_scale(grid.projection, box, factor(grid.units[0], "m"))
 
 
-def stretches(grid: Domain, positions: Array, frame: Array | None = None) -> Array:
+def stretches(grid: Domain, positions: Array) -> Array:
     """At each position, the matrix from steps of the domain `in_one_unit` to true lengths, both along its frame."""
     matrices = np.tile(np.eye(3), (len(positions), 1, 1))
     if scale := map_scale(grid):
         matrices[:, :2, :2] = scale.stretch(positions)
-    frame = (np.eye(3)[:2] if is_map(grid) else grid.frame) if frame is None else frame
+    frame = np.eye(3)[:2] if is_map(grid) else grid.frame
     return np.asarray(frame @ matrices @ frame.T)
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Annotated
 
@@ -11,7 +12,10 @@ from pydantic import AfterValidator, Field
 from topopilot.data.base import counted
 from topopilot.data.fields import ScalarField
 from topopilot.data.formula import COORDINATES, DEEPEST, FIELDS, LONGEST, Formula
-from topopilot.data.mesh import same_domain
+from topopilot.data.formula_units import WithUnits
+from topopilot.data.grid import LEVELS
+from topopilot.data.mesh import Domain, same_domain
+from topopilot.data.times import UNTIMED, Timeline
 from topopilot.errors import BadInput, BadParameter, Impossible
 from topopilot.operations.pairs import SCALAR
 from topopilot.topology.complexes import Array
@@ -57,7 +61,8 @@ def _readable(text: str) -> str:
 
 class Calculate(Operation):
     """Applies a formula at every point of a scalar field f, such as log(f) or f * exp(-z). Further fields on the same
-    grid are g, h, i, j and k. Points where the formula has no finite value become missing, and are counted.
+    grid are g, h, i, j and k. Points where the formula has no finite value become missing, and are counted. Terms
+    that are added or compared are converted to the unit of the first.
     """
 
     class Parameters(parameters.Parameters):
@@ -116,6 +121,14 @@ class Calculate(Operation):
             raise BadParameter("expression", f"expression uses {min(lacking)}, but {cls.name()} was given {inputs}.")
         if unused := set(given[1:]) - used:
             raise BadParameter("expression", f"{cls.name()} was given a field {min(unused)}, which expression omits.")
+        _with_units(values["expression"], types[0].grid, [given.units for given in types])
+
+    @classmethod
+    def output_type(cls, types: Sequence[DataType], values: Values) -> DataType:
+        units = ""
+        with suppress(BadParameter):
+            units = _with_units(values.get("expression", "nan"), types[0].grid, [given.units for given in types]).units
+        return replace(super().output_type(types, values), units=units, timeline=_shared_timeline(types) or UNTIMED)
 
     def run(self, *fields: ScalarField) -> ScalarField:
         text, grid = self.params.expression, fields[0].grid
@@ -125,11 +138,15 @@ class Calculate(Operation):
         variables = {name: field.values for name, field in named.items()}
         if formula.variables & set(COORDINATES):
             variables |= dict(zip(COORDINATES, grid.all_positions().T, strict=True))
-        values = np.broadcast_to(formula.evaluate(variables), grid.size).copy()
+        converted = _with_units(text, grid, [field.units for field in fields])
+        values = np.broadcast_to(converted.formula.evaluate(variables), grid.size).copy()
         missing = np.any([np.isnan(field.values) for field in fields], axis=0)
         undefined = ~np.isfinite(values) & ~missing
         values[missing | undefined] = np.nan
         remarks = [f"{name} is {field.name}" for name, field in named.items() if len(fields) > 1]
+        remarks += dict.fromkeys(converted.conversions)
+        if _shared_timeline([given.type for given in self.inputs]) is None:
+            remarks.append("the fields are at different times, so steps are paired in order and the result has no time")
         if undefined.any():
             first = int(undefined.argmax())
             example = ", ".join(f"{name} = {variables[name][first]:.6g}" for name in sorted(formula.variables))
@@ -141,8 +158,27 @@ class Calculate(Operation):
         order = _inherited_order(fields[0], values) if len(fields) == 1 else None
         if order is None and any(field.order is not None for field in fields):
             remarks.append("the formula reorders the values, so the result is no longer simplified")
-        made = ScalarField(grid, values, _named(text, named), atoms=fields[0].atoms, order=order)
+        made = ScalarField(grid, values, _named(text, named), converted.units, atoms=fields[0].atoms, order=order)
         return replace(made, remarks=(*made.description(), *remarks))
+
+
+def _with_units(text: str, grid: Domain, units: Sequence[str]) -> WithUnits:
+    axes = ["" if own == LEVELS or (grid.geographic and axis < 2) else own for axis, own in enumerate(grid.units)]
+    try:
+        return WithUnits(
+            Formula(text), dict(zip(FIELDS, units, strict=False)) | dict(zip(COORDINATES, axes, strict=True))
+        )
+    except ValueError as error:
+        raise BadParameter("expression", f"expression can't be {text!r:.80}: {error}.") from None
+
+
+def _shared_timeline(types: Sequence[DataType]) -> Timeline | None:
+    """None if they are at different times. A single field beside a series holds for all its steps."""
+    timelines = [given.timeline for given in types if given.steps] or [given.timeline for given in types]
+    timed = [(timeline, timeline.times) for timeline in timelines if timeline.times]
+    if not timed:
+        return timelines[0]
+    return timed[0][0] if all(times.same_as(timed[0][1]) for _, times in timed[1:]) else None
 
 
 def _named(text: str, fields: dict[str, ScalarField]) -> str:

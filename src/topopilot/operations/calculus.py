@@ -4,20 +4,26 @@ from dataclasses import replace
 
 import numpy as np
 
-from topopilot.data.grid import EARTH_RADIUS, Grid
+from topopilot.data.grid import EARTH_RADIUS, LEVELS, Grid
 from topopilot.data.mesh import Domain, Mesh
+from topopilot.data.metric import (
+    axis_scales,
+    horizontal_positions,
+    in_one_unit,
+    length_unit,
+    map_scale,
+    spanned_axes,
+    stretches,
+    unlike_axes,
+)
+from topopilot.data.metric import is_map as is_map
 from topopilot.errors import Impossible
 from topopilot.topology.cells import Cells
 from topopilot.topology.complexes import Array
 from topopilot.topology.derivatives import curvilinear_gradient, gradient, mesh_gradient
 from topopilot.topology.lattice_zeros import find_zeros
-from topopilot.topology.sphere import Globe, compass, unit_vectors, widths
+from topopilot.topology.sphere import Globe, compass, unit_vectors
 from topopilot.topology.zeros import Zeros
-
-
-def is_map(grid: Domain) -> bool:
-    """Whether it spans longitude and latitude, and nothing else."""
-    return isinstance(grid, Grid) and grid.geographic and grid.lattice.axes == (0, 1)
 
 
 def globe_of(grid: Domain) -> Globe | None:
@@ -28,11 +34,23 @@ def globe_of(grid: Domain) -> Globe | None:
 
 
 def require_metric(grid: Domain, what: str) -> None:
+    unlike = unlike_axes(grid)
     if grid.geographic and not is_map(grid):
-        raise Impossible(
-            f"{what} can't be computed across levels: they aren't lengths that compare with longitude and latitude. "
-            "Slice the field at one level first."
+        cause = (
+            "they aren't lengths that compare with longitude and latitude"
+            if unlike
+            else "on longitude and latitude I work on one sphere at a time"
         )
+        raise Impossible(f"{what} can't be computed across levels: {cause}. Slice the field at one level first.")
+    if unlike:
+        sides = " and ".join(_measured(grid, axis) for axis in dict.fromkeys((spanned_axes(grid)[0], unlike[0])))
+        advice = " Slice the field at one level first." if unlike == [2] and grid.dimension == 3 else ""
+        raise Impossible(f"{what} can't be computed, as {sides}, so they aren't lengths that compare.{advice}")
+
+
+def _measured(grid: Domain, axis: int) -> str:
+    units = grid.units[axis]
+    return f"{'xyz'[axis]} " + {"": "has no unit", LEVELS: "only counts levels"}.get(units, f"is in {units}")
 
 
 def require_frame(grid: Domain, what: str) -> None:
@@ -40,44 +58,76 @@ def require_frame(grid: Domain, what: str) -> None:
     require_metric(grid, what)
     if len(grid.frame) != grid.dimension:
         raise Impossible(f"{what} can't be computed on a curved surface, only on a flat one or in a volume.")
-    if grid.geographic and globe_of(grid) is None:
+    if isinstance(grid, Grid) and grid.geographic and grid.points is not None and not _is_regional(grid):
         raise Impossible(
-            f"{what} can't be computed on a curvilinear map, where components may follow the grid or the compass. "
-            "Regrid the file to longitude and latitude first."
+            f"{what} can't be computed on a curvilinear map that holds a pole or has a seam. "
+            "Crop it to a region without either, or regrid the file to longitude and latitude."
         )
 
 
+def _is_regional(grid: Grid) -> bool:
+    """Whether longitude and latitude run smoothly over the whole of a curvilinear map."""
+    longitudes, latitudes = grid.coordinate(0)[0], grid.coordinate(1)
+    jump = max(np.abs(np.diff(longitudes, axis=axis)).max(initial=0) for axis in range(2))
+    return bool(not any(grid.periodic) and jump < 90 and np.ptp(longitudes) < 360 and np.abs(latitudes).max() < 89.99)
+
+
+def per_length_remarks(grid: Domain, units: str) -> list[str]:
+    """For a derivative in `units`, which say the same where they are known."""
+    return [f"derivatives are per {length_unit(grid)}"] if length_unit(grid) and not units else []
+
+
 def gradient_on(grid: Domain, values: Array) -> Array:
-    """Adds a last axis: the derivatives along the rows of the domain's `frame`, or per metre east and north."""
-    if isinstance(grid, Mesh):
-        return mesh_gradient(grid.complex, grid.points @ grid.frame.T, values)
-    if grid.points is None:
-        slopes, globe = gradient(grid.lattice, grid.geometry, values), globe_of(grid)
-        return globe.per_length(values, slopes, EARTH_RADIUS) if globe else slopes
+    """Adds a last axis: the derivatives per `length_unit` along the rows of the `frame`, or east and north."""
+    scaled = in_one_unit(grid)
+    if isinstance(scaled, Mesh):
+        return mesh_gradient(scaled.complex, scaled.points @ grid.frame.T, values)
+    if globe := globe_of(scaled):
+        return globe.per_length(values, gradient(scaled.lattice, scaled.geometry, values), EARTH_RADIUS)
+    assert isinstance(grid, Grid)
+    if scaled.points is None:
+        slopes = gradient(scaled.lattice, scaled.geometry, values)
+    elif grid.geographic:
+        places = EARTH_RADIUS * unit_vectors(scaled.points)
+        slopes = curvilinear_gradient(grid.lattice, grid.geometry, places, values)
+        slopes = np.einsum("nax,n...x->n...a", compass(scaled.points), slopes)
+    else:
+        slopes = curvilinear_gradient(grid.lattice, grid.geometry, scaled.points @ grid.frame.T, values)
+    return _on_the_ground(grid, values, slopes)
+
+
+def _on_the_ground(grid: Grid, values: Array, slopes: Array) -> Array:
+    """Derivatives along a map as those along the Earth. A vector's include the turning of its own directions."""
+    if (scale := map_scale(grid)) is None:
+        return slopes
+    places, count = horizontal_positions(grid), slopes.shape[-1]
+    rows, layout = places.reshape(-1, 2), places.shape[:3]
+    block = slopes.reshape(*grid.shape[::-1], -1, count)
     if not grid.geographic:
-        return curvilinear_gradient(grid.lattice, grid.geometry, grid.points @ grid.frame.T, values)
-    slopes = curvilinear_gradient(grid.lattice, grid.geometry, EARTH_RADIUS * unit_vectors(grid.points), values)
-    return np.asarray(np.einsum("nax,nx->na", compass(grid.points), slopes))
+        block = block @ np.linalg.inv(stretches(grid, rows)).reshape(*layout, count, count)
+    if values.ndim == 2 and np.array_equal(grid.frame[:2], np.eye(3)[:2]):
+        across = (values[:, 1::-1] * (-1, 1)).reshape(*grid.shape[::-1], 2, 1)
+        block[..., :2, :2] += across * scale.turning(rows).reshape(*layout, 1, 2)
+    return block.reshape(slopes.shape)
 
 
 def zeros_on(grid: Domain, values: Array, spin: int = 1) -> Zeros:
-    """With world positions as `places`, and Jacobians in the domain's metric. `spin` is as in `Globe.polar_zeros`."""
+    """With world positions as `places`, and Jacobians per `length_unit`. `spin` is as in `Globe.polar_zeros`."""
+    globe = globe_of(grid)
     if isinstance(grid, Mesh):
         from topopilot.topology.mesh_zeros import find_mesh_zeros
 
-        return find_mesh_zeros(grid.complex, grid.points, grid.frame, values)
-    globe = globe_of(grid)
-    zeros = find_zeros(grid.lattice, grid.geometry, globe.without_poles(values) if globe else values)
-    positions = grid.locate(zeros.places)
-    if grid.points is not None:
-        vertices, steps, _ = Cells(grid.lattice).simplices_around(zeros.places[:, grid.lattice.axes])
-        edges = np.diff(grid.positions(vertices.T), axis=1) @ grid.frame.T
-        zeros = zeros.stretched(edges.transpose(0, 2, 1) @ steps)
-    zeros = replace(zeros, places=positions)
-    if globe is None:
-        return zeros
-    zeros = zeros.stretched(np.stack([widths(positions[:, 1]), np.ones(len(positions))], axis=1)[:, None] * np.eye(2))
-    for polar in globe.polar_zeros(values, spin):
-        heights = np.full(len(polar.places), grid.bounds[0, 2])
-        zeros = zeros.joined(replace(polar, places=np.column_stack([polar.places, heights])))
+        zeros = find_mesh_zeros(grid.complex, grid.points, grid.frame, values)
+    else:
+        zeros = find_zeros(grid.lattice, grid.geometry, globe.without_poles(values) if globe else values)
+        if grid.points is not None:
+            vertices, steps, _ = Cells(grid.lattice).simplices_around(zeros.places[:, grid.lattice.axes])
+            edges = np.diff(grid.positions(vertices.T), axis=1) @ grid.frame.T
+            zeros = zeros.stretched(edges.transpose(0, 2, 1) @ steps)
+        zeros = replace(zeros, places=grid.locate(zeros.places))
+    if map_scale(grid) or in_one_unit(grid) is not grid:
+        zeros = zeros.stretched(stretches(grid, zeros.places) @ (grid.frame * axis_scales(grid)) @ grid.frame.T)
+    for polar in globe.polar_zeros(values, spin) if globe else ():
+        places = np.column_stack([polar.places, np.full(len(polar.places), grid.bounds[0, 2])])
+        zeros = zeros.joined(replace(polar, places=places, jacobians=polar.jacobians / np.radians(EARTH_RADIUS)))
     return zeros

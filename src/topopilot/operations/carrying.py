@@ -8,12 +8,13 @@ from topopilot.data.base import counted
 from topopilot.data.fields import VectorField
 from topopilot.data.grid import EARTH_RADIUS, Grid
 from topopilot.data.mesh import Domain
+from topopilot.data.metric import axis_scales, in_one_unit, length_unit, map_scale, stretches
+from topopilot.data.units import factor, speed_parts
 from topopilot.errors import BadParameter
 from topopilot.topology.cells import Cells
 from topopilot.topology.complexes import Array
 from topopilot.topology.integration import MOST_STEPS, Ending, Reader
 from topopilot.topology.probes import LatticeProbe, MeshProbe, Probe
-from topopilot.topology.sphere import widths
 
 _TRIES_PER_SEED = 200
 _ENDINGS = {
@@ -25,39 +26,56 @@ _ENDINGS = {
 }
 
 
-class _GlobeProbe(LatticeProbe):
-    """Metres east and north become degrees."""
-
-    def moved(self, places: Array, vectors: Array) -> Array:
-        degrees = np.degrees(vectors / EARTH_RADIUS)
-        degrees[:, 0] /= widths(places[:, 1])
-        return np.asarray(degrees)
+def pace_of(grid: Domain, units: str) -> tuple[str, float]:
+    """A velocity's unit of time, empty if unknown, and how far a velocity of 1 goes in it, in the `length_unit`."""
+    if (parts := speed_parts(units)) is None:
+        return "", 1.0
+    length, time, size = parts
+    return time, size * (factor(length, length_unit(grid)) or 1.0)
 
 
 class Carrier:
-    """Places are along the rows of the domain's `frame`, and run on past a periodic seam."""
+    """Places are along the rows of the domain's `frame`, all in one unit, and run on past a periodic seam."""
 
     def __init__(self, grid: Domain) -> None:
-        self.grid = grid
+        self.grid, self._scales, self._is_true = grid, axis_scales(grid), map_scale(grid) is None
+        scaled = in_one_unit(grid)
+        self.cell_length, self.diagonal = scaled.cell_length, scaled.diagonal
         self._probe: Probe
-        if isinstance(grid, Grid) and grid.points is None:
-            sort = _GlobeProbe if grid.geographic else LatticeProbe
-            self._probe = sort(grid.lattice, grid.geometry, self.places(grid.first_position))
+        if isinstance(scaled, Grid) and scaled.points is None:
+            self._probe = LatticeProbe(scaled.lattice, scaled.geometry, self.places(grid.first_position))
         else:
             mesh = Cells(grid.lattice).triangulation() if isinstance(grid, Grid) else grid.complex
             self._probe = MeshProbe(mesh, self.places(grid.all_positions()))
 
     def places(self, positions: Array) -> Array:
-        return np.asarray(positions @ self.grid.frame.T)
+        return np.asarray(positions @ (self.grid.frame * self._scales).T)
 
     def positions(self, places: Array) -> Array:
         """In the world, and brought back across periodic seams."""
         corner, periods = self.grid.first_position, self.grid.periods
-        offsets = (places - self.places(corner)) @ self.grid.frame
+        offsets = (places - self.places(corner)) @ self.grid.frame / self._scales
         if isinstance(self.grid, Grid) and periods is not None:
             axes = self.grid.basis * (self.grid.spacing * self.grid.shape)[:, None]
             offsets -= np.floor(offsets @ np.linalg.pinv(axes) + 1e-9)[:, list(self.grid.periodic)] @ periods
         return np.asarray(corner + offsets)
+
+    def moves(self, places: Array, lengths: Array) -> Array:
+        """The changes of place that vectors of true lengths make."""
+        if self._is_true:
+            return lengths
+        return np.asarray(np.linalg.solve(self._stretches(places), lengths[..., None])[..., 0])
+
+    def lengths(self, places: Array, moves: Array) -> Array:
+        """How long changes of place truly are: on the globe, in degrees of a great circle."""
+        steps = moves if self._is_true else (self._stretches(places) @ moves[..., None])[..., 0]
+        return np.asarray(np.linalg.norm(steps, axis=1) / (np.radians(EARTH_RADIUS) if self.grid.geographic else 1))
+
+    def _stretches(self, places: Array) -> Array:
+        # A trial step may have left the domain, where places are NaN.
+        corner = self.grid.first_position
+        offsets = np.nan_to_num(places - self.places(corner)) @ self.grid.frame
+        return stretches(self.grid, corner + offsets)
 
     def cell_along(self, places: Array, directions: Array) -> Array:
         """The multiple of each direction that spans the cell at its place."""
@@ -65,10 +83,15 @@ class Carrier:
         return np.asarray(1 / np.abs(np.einsum("mcx,mx->mc", slopes, directions)).max(axis=1))
 
     def reader(self, before: VectorField, after: VectorField | None = None, duration: float = np.inf) -> Reader:
-        """With a second field, the flow changes linearly from the first to that one."""
+        """With a second field, the flow changes linearly from the first to that one. Times are in the velocity's."""
         first = before.in_plane()
         second = after.in_plane() if after else first
-        return lambda places, times: self._probe.read(places, first, second, times / duration)
+        pace = pace_of(self.grid, before.units)[1]
+
+        def moved(places: Array, vectors: Array) -> Array:
+            return self.moves(places, pace * vectors)
+
+        return lambda places, times: self._probe.read(places, first, second, times / duration, moved)
 
     def seeds(self, read: Reader, given: Sequence[Sequence[float]] | None, count: int) -> Array:
         """Those that are given, or else `count` that are spread evenly over where the flow is known."""
@@ -92,7 +115,7 @@ class Carrier:
 
     def _place(self, seed: Sequence[float]) -> Array:
         """Two numbers are coordinates along a flat domain's own axes."""
-        place = np.array(seed) if len(seed) == len(self.grid.frame) else self.places(np.array(seed))
+        place = self.places(np.array(seed) @ self.grid.frame if len(seed) == len(self.grid.frame) else np.array(seed))
         if len(seed) > len(place):
             off_plane = (seed - self.grid.first_position) @ np.cross(*self.grid.frame)
             if abs(off_plane) > self.grid.cell_length / 2:

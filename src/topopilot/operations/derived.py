@@ -1,12 +1,14 @@
 """Fields made from other fields."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from topopilot.data.base import Data
 from topopilot.data.fields import AsymmetricTensorField, Field, ScalarField, TensorField, VectorField
-from topopilot.operations.calculus import gradient_on, require_frame, require_metric
+from topopilot.data.metric import derivative_unit
+from topopilot.operations.calculus import gradient_on, per_length_remarks, require_frame, require_metric
 from topopilot.workflow.node import Operation, Values
 from topopilot.workflow.parameters import phrases
 from topopilot.workflow.types import DataType, Takes
@@ -29,9 +31,9 @@ class ComputeMagnitude(Operation):
 
 
 class ComputeGradient(Operation):
-    """Differentiates a field in its own coordinates. A scalar field gives a vector field that points uphill. A vector
-    field gives an asymmetric tensor field, with the derivative of component i along axis j at (i, j). On longitude and
-    latitude, derivatives are per metre east and north on the Earth's sphere.
+    """Differentiates a field along its own axes. A scalar field gives a vector field that points uphill. A vector
+    field gives an asymmetric tensor field, with the derivative of component i along axis j at (i, j). Derivatives are
+    by true lengths, in the unit of x. On longitude and latitude they are per metre east and north on the sphere.
     """
 
     takes = (Takes((ScalarField, VectorField)),)
@@ -49,6 +51,10 @@ class ComputeGradient(Operation):
         return VectorField if issubclass(data[0], ScalarField) else AsymmetricTensorField
 
     @classmethod
+    def output_type(cls, types: Sequence[DataType], values: Values) -> DataType:
+        return replace(super().output_type(types, values), units=derivative_unit(types[0].grid, types[0].units)[0])
+
+    @classmethod
     def check_values(cls, values: Values, types: Sequence[DataType]) -> None:
         if issubclass(types[0].data, ScalarField):
             require_metric(types[0].grid, "A gradient")
@@ -58,9 +64,12 @@ class ComputeGradient(Operation):
     def run(self, field: ScalarField | VectorField) -> Field:
         values = field.values if isinstance(field, ScalarField) else field.in_plane()
         slopes = np.ascontiguousarray(gradient_on(field.grid, values))
-        units = f"{field.units} per m".strip() if field.grid.geographic else ""
+        units, scale = derivative_unit(field.grid, field.units)
+        slopes *= scale
         sort = VectorField if isinstance(field, ScalarField) else AsymmetricTensorField
-        return sort(field.grid, slopes, f"gradient of {field.name}", units, atoms=field.atoms)
+        made = sort(field.grid, slopes, f"gradient of {field.name}", units, atoms=field.atoms)
+        remarks = per_length_remarks(field.grid, units)
+        return replace(made, remarks=(*made.description(), *remarks)) if remarks else made
 
 
 OPERATIONS = (ComputeMagnitude, ComputeGradient)

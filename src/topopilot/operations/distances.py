@@ -1,5 +1,7 @@
 """How far apart two persistence diagrams are."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Annotated
 
 import numpy as np
@@ -7,13 +9,14 @@ from pydantic import Field
 
 from topopilot.data.diagram import DiagramDistances, PersistenceDiagram
 from topopilot.data.scene import DiagonalChart, Dots, Layer, LegendEntry
+from topopilot.data.units import conversion
 from topopilot.errors import Impossible
 from topopilot.render.colors import rgb
 from topopilot.topology.complexes import Array
 from topopilot.workflow import parameters
-from topopilot.workflow.node import Embedding, Operation
+from topopilot.workflow.node import Embedding, Operation, Values
 from topopilot.workflow.parameters import Meaning, Saying, phrases
-from topopilot.workflow.types import Takes
+from topopilot.workflow.types import DataType, Takes
 
 MOST_PAIRS = 10_000
 _MOST_FOR_EXACT = 2000
@@ -25,7 +28,7 @@ _COLORS = {"first": "#2166d9", "second": "#ff9500"}
 class CompareDiagrams(Operation):
     """Measures how much two persistence diagrams differ, by matching each pair with one of the other diagram or with
     the diagonal. The bottleneck distance is the longest move that can't be avoided, and the Wasserstein distance
-    adds up all the moves.
+    adds up all the moves. The second diagram is converted to the unit of the first.
     """
 
     class Parameters(parameters.Parameters):
@@ -45,7 +48,17 @@ class CompareDiagrams(Operation):
         Saying(r"(?:of |with )?(?:order|p) ?=? ?{order}"),
     )
 
+    @classmethod
+    def check_values(cls, values: Values, types: Sequence[DataType]) -> None:
+        _conversion(*types)
+
     def run(self, first: PersistenceDiagram, second: PersistenceDiagram) -> DiagramDistances:
+        ours, theirs = (given.type for given in self.inputs)
+        scale, offset = _conversion(ours, theirs)
+        if (scale, offset) != (1, 0):
+            title = f"{second.title.removesuffix(f' ({theirs.units})')} ({ours.units})"
+            birth, death = (scale * ends.astype(np.float64) + offset for ends in (second.birth, second.death))
+            second = replace(second, birth=birth, death=death, title=title)
         if first.listed != second.listed:
             raise Impossible(
                 f"One diagram lists the dimensions {list(first.listed)} and the other {list(second.listed)}. "
@@ -63,6 +76,15 @@ class CompareDiagrams(Operation):
             [_distances(one, other, self.params.order, excess) for one, other in sides]
         )
         return DiagramDistances(first, second, bottleneck, wasserstein, self.params.order, excess)
+
+
+def _conversion(first: DataType, second: DataType) -> tuple[float, float]:
+    if found := conversion(second.units, first.units) if first.units and second.units else (1, 0):
+        return found
+    raise Impossible(
+        f"One diagram is in {first.units} and the other in {second.units}, which don't convert. "
+        "To compare their shapes, normalise both fields first."
+    )
 
 
 def _points(diagram: PersistenceDiagram, dimension: int) -> Array:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import partial
 from typing import Annotated, Any
 
 import numpy as np
@@ -11,13 +12,14 @@ from topopilot.data.base import counted
 from topopilot.data.curves import FlowSeparatrices, ParticlePaths, Streamlines
 from topopilot.data.fields import VectorField
 from topopilot.data.mesh import Domain, same_domain
+from topopilot.data.metric import length_unit
 from topopilot.errors import BadParameter, Impossible
 from topopilot.operations.calculus import require_frame, zeros_on
-from topopilot.operations.carrying import Carrier, ending_names, ending_remarks
+from topopilot.operations.carrying import Carrier, ending_names, ending_remarks, pace_of
+from topopilot.operations.intervals import intervals_of, pace_remarks
 from topopilot.topology.complexes import Array
 from topopilot.topology.flow import SADDLE, classify
 from topopilot.topology.integration import Ending, integrate
-from topopilot.topology.sphere import widths
 from topopilot.workflow import parameters
 from topopilot.workflow.node import Operation, SeriesOperation, Values
 from topopilot.workflow.parameters import Meaning, Question, Saying, phrases
@@ -33,11 +35,7 @@ _PATH_WORDS = phrases("""
     release particles, tracer, advect, advect particles, particle advection, path of particles, paths of particles,
     tracer particle
 """)
-_HOW_LONG = Question(
-    "time_step",
-    "How much time passes from one step to the next? Give it in the velocity's unit of time, as in 'dt 0.1'. "
-    "On longitude and latitude I take the velocity as metres, so for m/s give seconds.",
-)
+_HOW_LONG = Question("time_step", "How much time passes from one step to the next, as in 'dt 0.1'?")
 
 Seeds = Annotated[
     tuple[Annotated[tuple[float, ...], Field(min_length=2, max_length=3)], ...] | None,
@@ -46,7 +44,11 @@ Seeds = Annotated[
 Count = Annotated[int, Field(ge=1, le=MOST_SEEDS, description="How many seeds to spread, if none are given.")]
 Length = Annotated[
     float | None,
-    Field(gt=0, description="How far to follow each way, in the data's length units; null fits it to the domain."),
+    Field(
+        gt=0,
+        description="How far to follow each way, in the data's length units, which on longitude and latitude are "
+        "degrees of a great circle; null fits it to the domain.",
+    ),
     Meaning("number", words=("max length", "maximum length", "line length"), unit="length"),
 ]
 
@@ -71,8 +73,9 @@ def _check_seeds(values: Values, grid: Domain) -> None:
         raise BadParameter("seeds", "seeds needs three coordinates for each point in a 3D field.")
 
 
-def _length_remark(length: float) -> str:
-    return f"lines are followed for a length of at most {length:.6g} each way"
+def _length_remark(grid: Domain, length: float) -> str:
+    unit = "° of a great circle" if grid.geographic else f" {length_unit(grid)}".rstrip()
+    return f"lines are followed for a length of at most {length:.6g}{unit} each way"
 
 
 class ComputeStreamlines(Operation):
@@ -99,11 +102,12 @@ class ComputeStreamlines(Operation):
 
     def run(self, field: VectorField) -> Streamlines:
         grid, carrier = field.grid, Carrier(field.grid)
-        read, length = carrier.reader(field), self.params.max_length or 2 * grid.diagonal
+        read, length = carrier.reader(field), self.params.max_length or 2 * carrier.diagonal
         seeds = carrier.seeds(read, self.params.seeds, self.params.count)
-        ahead = integrate(read, seeds, np.ones(len(seeds)), grid.cell_length, length=length)
+        follow = partial(integrate, read, cell=carrier.cell_length, length=length, measure=carrier.lengths)
+        ahead = follow(seeds, np.ones(len(seeds)))
         opened = np.flatnonzero(ahead.endings != Ending.CLOSED)
-        behind = integrate(read, seeds[opened], -np.ones(len(opened)), grid.cell_length, length=length)
+        behind = follow(seeds[opened], -np.ones(len(opened)))
         before = np.flatnonzero(behind.times < 0)[::-1]
         line = np.concatenate([opened[behind.line[before]], ahead.line])
         rows = np.argsort(line, kind="stable")
@@ -111,14 +115,16 @@ class ComputeStreamlines(Operation):
         times = np.concatenate([behind.times[before], ahead.times])[rows]
         starts = ahead.endings.copy()
         starts[opened] = behind.endings
+        remarks = [*ending_remarks(np.append(behind.endings, ahead.endings), "end"), _length_remark(grid, length)]
+        remarks += [f"travel times are in {unit}"] if (unit := pace_of(grid, field.units)[0]) else []
         return Streamlines(
             grid=grid,
             positions=carrier.positions(places),
             line=line[rows],
-            along={"time": times},
+            along={"travel_time": times},
             codes=np.zeros(len(seeds), np.int8),
             about={"start": ending_names(starts), "end": ending_names(ahead.endings)},
-            remarks=(*ending_remarks(np.append(behind.endings, ahead.endings), "end"), _length_remark(length)),
+            remarks=tuple(remarks),
         )
 
 
@@ -147,24 +153,25 @@ class ComputeFlowSeparatrices(Operation):
         from scipy.spatial import KDTree
 
         grid, carrier = field.grid, Carrier(field.grid)
-        read, length = carrier.reader(field), self.params.max_length or 4 * grid.diagonal
+        read, length = carrier.reader(field), self.params.max_length or 4 * carrier.diagonal
         zeros = zeros_on(grid, field.in_plane())
         saddles = zeros.select(classify(zeros, center_tolerance=0) == SADDLE)
         saddle, ways, directions = _departures(saddles.jacobians)
         centres = carrier.places(saddles.places)[saddle]
-        if grid.geographic:
-            directions[:, 0] /= widths(centres[:, 1])
+        directions = carrier.moves(centres, directions)
         reach = carrier.cell_along(centres, directions)
         seeds = centres + _DEPARTURE * reach[:, None] * directions
         inside = ~np.isnan(read(seeds, np.zeros(len(seeds)))[1])
         saddle, ways, centres, seeds = saddle[inside], ways[inside], centres[inside], seeds[inside]
-        rests = KDTree(zeros.places)
-        near = _ARRIVAL * np.fmin.reduce(reach * np.linalg.norm(directions, axis=1), initial=grid.cell_length)
+        rests = KDTree(carrier.places(zeros.places))
+        near = _ARRIVAL * np.fmin.reduce(reach * np.linalg.norm(directions, axis=1), initial=carrier.cell_length)
 
         def arrived(places: Array) -> Array:
-            return np.asarray(rests.query(carrier.positions(places))[0] < near)
+            return np.asarray(rests.query(carrier.places(carrier.positions(places)))[0] < near)
 
-        trails = integrate(read, seeds, ways, grid.cell_length, length=length, arrived=arrived)
+        trails = integrate(
+            read, seeds, ways, carrier.cell_length, length=length, arrived=arrived, measure=carrier.lengths
+        )
         firsts = np.searchsorted(trails.line, np.arange(len(seeds)))
         return FlowSeparatrices(
             grid=grid,
@@ -176,7 +183,7 @@ class ComputeFlowSeparatrices(Operation):
             remarks=(
                 f"the field has {counted(len(saddles.places), 'saddle')}",
                 *ending_remarks(trails.endings, "line"),
-                _length_remark(length),
+                _length_remark(grid, length),
                 *(["each saddle's separating surface isn't traced"] if grid.dimension == 3 else []),
             ),
         )
@@ -193,16 +200,20 @@ def _departures(jacobians: Array) -> tuple[Array, Array, Array]:
 
 
 class TraceParticles(SeriesOperation):
-    """Releases massless particles at the first time step, and lets the changing flow carry them (pathlines). Steps
-    are taken to be evenly spaced in time, and the flow to change linearly between them.
+    """Releases massless particles at the first time step, and lets the changing flow carry them (pathlines). The
+    file's times give the intervals between steps, over which the flow is taken to change linearly.
     """
 
     class Parameters(parameters.Parameters):
         time_step: Annotated[
-            float,
-            Field(gt=0, description="The time from one step to the next, in the velocity's unit of time."),
+            float | None,
+            Field(
+                gt=0,
+                description="The shortest time from one step to the next, in the velocity's unit of time. It is "
+                "needed only where the file's times don't tell.",
+            ),
             Meaning("number", words=phrases("dt, delta t, Δt, time interval, time between steps"), question=_HOW_LONG),
-        ]
+        ] = None
         seeds: Seeds = None
         count: Annotated[Count, Meaning("number", counts=("seed", "seed point", *_PATH_WORDS))] = 60
 
@@ -221,36 +232,45 @@ class TraceParticles(SeriesOperation):
     def check_values(cls, values: Values, types: Sequence[DataType]) -> None:
         require_frame(types[0].grid, "Particle paths")
         _check_seeds(values, types[0].grid)
+        intervals_of(types[0], values.get("time_step"))
 
     def run(self, series: Sequence[VectorField]) -> ParticlePaths:
-        before, duration = series[0], self.params.time_step
+        before, given = series[0], self.inputs[0].type
+        intervals, timeline = intervals_of(given, self.params.time_step), given.timeline
+        elapsed = np.append(0, np.cumsum(intervals.lengths))
         grid, carrier = before.grid, Carrier(before.grid)
         places = carrier.seeds(carrier.reader(before), self.params.seeds, self.params.count)
         live, endings = np.arange(len(places)), np.zeros(len(places), np.int64)
         rows = [(live, places, np.zeros(len(live)), np.zeros(len(live), np.int64))]
-        for step in range(1, len(series)):
+        for step, duration in enumerate(intervals.lengths.tolist(), 1):
             after = series[step]
             if not same_domain(grid, after.grid):
-                raise Impossible(f"Particle paths need one grid throughout, and step {step} has another.")
+                raise Impossible(f"Particle paths need one grid throughout, and {timeline.text(step)} has another.")
             if after.is_blank:
-                raise Impossible(f"Particles can't be carried through step {step}, where every value is missing.")
+                raise Impossible(
+                    f"Particles can't be carried through {timeline.text(step)}, where every value is missing."
+                )
             read = carrier.reader(before, after, duration)
-            trails = integrate(read, places, np.ones(len(live)), grid.cell_length, duration)
+            trails = integrate(read, places, np.ones(len(live)), carrier.cell_length, duration)
             moved = trails.times > 0
-            times = (step - 1) * duration + trails.times[moved]
+            times = elapsed[step - 1] + trails.times[moved]
             rows.append((live[trails.line[moved]], trails.places[moved], times, np.full(len(times), step)))
             endings[live], going = trails.endings, np.flatnonzero(trails.endings == Ending.FINISHED)
             live, places, before = live[going], trails.places[np.searchsorted(trails.line, going, "right") - 1], after
         line, places, times, steps = (np.concatenate(column) for column in zip(*rows, strict=True))
         order = np.argsort(line, kind="stable")
+        along = {"travel_time": times[order], "step": steps[order]}
+        if intervals.times:
+            along["time"] = np.interp(times[order], elapsed, intervals.times.values)
         return ParticlePaths(
             grid=grid,
             positions=carrier.positions(places[order]),
             line=line[order],
-            along={"time": times[order], "step": steps[order]},
+            along=along,
             codes=np.zeros(len(endings), np.int8),
             about={"end": ending_names(endings)},
-            remarks=(*ending_remarks(endings, "particle"), f"steps are taken to be {duration:g} apart in time"),
+            remarks=(*ending_remarks(endings, "particle"), intervals.remark, *pace_remarks(grid, before.units)),
+            timeline=timeline,
         )
 
 

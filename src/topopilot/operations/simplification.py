@@ -121,7 +121,8 @@ class PersistenceSimplification(Thresholding):
     @property
     def caption(self) -> str:
         own = self.params
-        return f"simplified by {100 * own.epsilon:g}%" if own.relative else f"simplified by {own.epsilon:g}"
+        amount = f"{100 * own.epsilon:g}%" if own.relative else f"{own.epsilon:g} {self.type.units}"
+        return f"simplified by {amount}".rstrip()
 
     def needs(self) -> tuple[Node, ...]:
         return *self.inputs, PairExtrema(*self.inputs)
@@ -153,7 +154,8 @@ class PersistenceSimplification(Thresholding):
         minima = np.count_nonzero(pairs.minimum_persistence < threshold)
         maxima = np.count_nonzero(pairs.maximum_persistence < threshold)
         removed = f"{counted(int(minima), 'minimum', 'minima')} and {counted(int(maxima), 'maximum', 'maxima')}"
-        return threshold, [f"the threshold is {threshold:.6g} in the data's units", f"{removed} fell below it"]
+        units = self.type.units or "in the data's units"
+        return threshold, [f"the threshold is {threshold:.6g} {units}", f"{removed} fell below it"]
 
     def run(self, field: ScalarField, found: ExtremumPairs) -> ScalarField:
         pairs = found.pairs

@@ -10,7 +10,16 @@ from pydantic import Field as Described
 from topopilot.data.fields import Field, ScalarField
 from topopilot.data.grid import Grid
 from topopilot.data.mesh import Domain, Mesh
-from topopilot.operations.calculus import globe_of, is_map, require_metric
+from topopilot.data.metric import (
+    horizontal_positions,
+    in_one_unit,
+    is_map,
+    length_unit,
+    map_scale,
+    stretches,
+    true_places,
+)
+from topopilot.operations.calculus import globe_of, require_metric
 from topopilot.operations.preparing import Preparation, changed
 from topopilot.topology.cells import Cells
 from topopilot.topology.complexes import Array, Geometry
@@ -20,6 +29,7 @@ from topopilot.workflow.node import Values
 from topopilot.workflow.parameters import Meaning, Question, Saying, phrases
 from topopilot.workflow.types import DataType
 
+_MOST_SHEAR = 0.1
 _HOW_WIDE = Question(
     "sigma",
     "How widely should I smooth? Give the Gaussian's standard deviation, in cells or in the data's length units. "
@@ -41,7 +51,7 @@ class Smooth(Preparation):
                 description="The standard deviation in the data's length units, which on longitude and latitude are "
                 "degrees of a great circle, unless in_cells is true.",
             ),
-            Meaning("number", words=("sigma", "σ"), unit="length", question=_HOW_WIDE),
+            Meaning("number", words=("sigma", "σ"), unit="length", absolute_unless="in_cells", question=_HOW_WIDE),
         ]
         in_cells: Annotated[
             bool,
@@ -74,7 +84,7 @@ class Smooth(Preparation):
 
     def run(self, field: Field) -> Field:
         grid, sigma, in_cells = field.grid, self.params.sigma, self.params.in_cells
-        if globe_of(grid) is None or isinstance(field, ScalarField) or field.values.shape[1] == 3:
+        if not is_map(grid) or isinstance(field, ScalarField) or field.values.shape[1] == 3:
             values = _blurred(grid, field.columns, sigma, in_cells).reshape(field.values.shape)
         else:
             # East and north turn from place to place, so the mean is taken along axes that don't.
@@ -82,8 +92,9 @@ class Smooth(Preparation):
             fixed = _referred(axes.transpose(0, 2, 1), field.values)
             means = _blurred(grid, fixed.reshape(grid.size, -1), sigma, in_cells).reshape(fixed.shape)
             values = _referred(axes, means).astype(field.values.dtype)
-        unit = "° of a great circle" if grid.geographic else " in the data's length units"
-        width = " in cells" if in_cells else f"{unit}, or about {sigma / grid.cell_length:.2g} in cells"
+        own = f" {length_unit(grid)}" if length_unit(grid) else " in the data's length units"
+        unit = "° of a great circle" if grid.geographic else own
+        width = " in cells" if in_cells else f"{unit}, or about {sigma / in_one_unit(grid).cell_length:.2g} in cells"
         return changed(field, values, f"sigma is {sigma:g}{width}")
 
 
@@ -95,6 +106,10 @@ def _referred(axes: Array, values: Array) -> Array:
 def _blurred(grid: Domain, columns: Array, sigma: float, in_cells: bool) -> Array:
     from topopilot.topology import blur
 
+    if not in_cells and not grid.geographic and map_scale(grid):
+        assert isinstance(grid, Grid)
+        return _blurred_on_map(grid, columns, sigma)
+    grid = in_one_unit(grid)
     if isinstance(grid, Mesh):
         return blur.blur_points(grid.complex, grid.points, columns, sigma * (grid.cell_length if in_cells else 1))
     lattice, geometry = grid.lattice, grid.geometry
@@ -114,6 +129,25 @@ def _blurred(grid: Domain, columns: Array, sigma: float, in_cells: bool) -> Arra
     points = grid.all_positions()
     points = np.degrees(unit_vectors(points)) if is_map(grid) else points
     return blur.blur_points(Cells(lattice).triangulation(), points, columns, sigma)
+
+
+def _blurred_on_map(grid: Grid, columns: Array, sigma: float) -> Array:
+    """On a projected map, where a length on the ground spans more ticks in some places than in others."""
+    from topopilot.topology import blur
+
+    if grid.points is None:
+        geometry, places = in_one_unit(grid).geometry, horizontal_positions(grid)
+        sides = geometry.basis @ stretches(grid, places.reshape(-1, 2))
+        lengths = np.linalg.norm(sides, axis=2)
+        cosines = sides @ sides.mT / (lengths[:, None] * lengths[..., None])
+        if np.abs(cosines - np.eye(grid.dimension)).max() < _MOST_SHEAR:
+            layout = [places.shape[2 - axis] for axis in grid.lattice.axes[::-1]]
+            return blur.blur_stretched(
+                grid.lattice, geometry, columns, [sigma / one.reshape(layout) for one in lengths.T]
+            )
+    return blur.blur_points(
+        Cells(grid.lattice).triangulation(), true_places(grid, grid.all_positions()), columns, sigma
+    )
 
 
 def _is_square(geometry: Geometry) -> bool:

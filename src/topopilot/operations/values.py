@@ -1,5 +1,6 @@
 """Operations that mask, fill and rescale a field's values."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import permutations
 from typing import Annotated, Self
@@ -10,16 +11,16 @@ from pydantic import model_validator
 
 from topopilot.data.base import counted
 from topopilot.data.fields import Field, ScalarField
-from topopilot.data.measures import shortest
+from topopilot.data.measures import distances
 from topopilot.data.mesh import Domain
-from topopilot.operations.calculus import is_map
+from topopilot.data.metric import is_map, unlike_axes
 from topopilot.operations.preparing import Preparation, changed, order_of
 from topopilot.operations.spread import Spread, spread_of
 from topopilot.topology.complexes import Array
-from topopilot.topology.sphere import unit_vectors
 from topopilot.workflow import parameters
-from topopilot.workflow.node import Node
+from topopilot.workflow.node import Node, Values
 from topopilot.workflow.parameters import Conflict, Meaning, Question, Saying, phrases
+from topopilot.workflow.types import DataType
 
 _WHICH = Question(
     "mask", "Which values should I leave out? Say 'below', 'above' or 'equal to' a value in the data's units."
@@ -132,10 +133,9 @@ class FillGaps(Preparation):
 
 
 def _lengths(grid: Domain, edges: Array) -> Array:
-    if grid.geographic and not is_map(grid):  # levels are no lengths
+    if unlike_axes(grid) or (grid.geographic and not is_map(grid)):  # levels are no lengths
         return np.ones(edges.shape[1])
-    starts, ends = (unit_vectors(at) if grid.geographic else at for at in map(grid.positions, edges))
-    return np.asarray(np.linalg.norm(ends - starts if grid.geographic else shortest(grid, ends - starts), axis=1))
+    return distances(grid, *map(grid.positions, edges))
 
 
 class Normalize(Preparation):
@@ -152,6 +152,10 @@ class Normalize(Preparation):
         Saying("rescaled?", hints=True),
         Saying(r"(?:to|into) (?:the range |run from )?\[?0(?:-|–| to |, ?)1\]?", hints=True),
     )
+
+    @classmethod
+    def output_type(cls, types: Sequence[DataType], values: Values) -> DataType:
+        return replace(super().output_type(types, values), units="")
 
     def needs(self) -> tuple[Node, ...]:
         return *self.inputs, spread_of(self.inputs[0])

@@ -7,7 +7,8 @@ import numpy as np
 
 from topopilot.data.base import counted
 from topopilot.data.fields import Field, ScalarField, VectorField
-from topopilot.operations.calculus import gradient_on, require_frame
+from topopilot.data.metric import derivative_unit
+from topopilot.operations.calculus import gradient_on, per_length_remarks, require_frame
 from topopilot.topology.complexes import Array
 from topopilot.workflow.node import Operation, Values
 from topopilot.workflow.parameters import phrases
@@ -22,10 +23,15 @@ class FlowDerivative(Operation):
     def check_values(cls, values: Values, types: Sequence[DataType]) -> None:
         require_frame(types[0].grid, f"The {cls.label}")
 
+    @classmethod
+    def output_type(cls, types: Sequence[DataType], values: Values) -> DataType:
+        return replace(super().output_type(types, values), units=derivative_unit(types[0].grid, types[0].units)[0])
+
     def derived(self, field: VectorField, values: Array, *remarks: str) -> Field:
         sort = ScalarField if values.ndim == 1 else VectorField
-        units = f"{field.units} per m".strip() if field.grid.geographic else ""
-        made = sort(field.grid, np.ascontiguousarray(values), f"{self.label} of {field.name}", units, atoms=field.atoms)
+        units, scale = derivative_unit(field.grid, field.units)
+        values, remarks = np.multiply(values, scale, order="C"), (*remarks, *per_length_remarks(field.grid, units))
+        made = sort(field.grid, values, f"{self.label} of {field.name}", units, atoms=field.atoms)
         if lost := made.missing_count - field.missing_count:
             remarks = (*remarks, f"no derivative at {counted(lost, 'point')} with too few neighbours")
         return replace(made, remarks=(*made.description(), *remarks))
@@ -33,7 +39,7 @@ class FlowDerivative(Operation):
 
 class ComputeVorticity(FlowDerivative):
     """Gives the curl of a vector field, which is twice its local rate of spin. In 2D it is a scalar field, positive
-    where the flow turns counterclockwise; in 3D, a vector field. On longitude and latitude it is the relative
+    where the flow turns counterclockwise, with depth pointing down; in 3D, a vector field. On a map it is the relative
     vorticity on the Earth's sphere.
     """
 
@@ -43,10 +49,12 @@ class ComputeVorticity(FlowDerivative):
 
     @classmethod
     def output_type(cls, types: Sequence[DataType], values: Values) -> DataType:
-        return replace(types[0], data=ScalarField if types[0].grid.dimension == 2 else VectorField)
+        data = ScalarField if types[0].grid.dimension == 2 else VectorField
+        return replace(super().output_type(types, values), data=data)
 
     def run(self, field: VectorField) -> Field:
         slopes = gradient_on(field.grid, field.in_plane())
+        slopes *= field.grid.handedness
         if field.grid.dimension == 3:
             return self.derived(field, slopes[:, [2, 0, 1], [1, 2, 0]] - slopes[:, [1, 2, 0], [2, 0, 1]])
         axis = ", ".join(f"{part + 0:.3g}" for part in np.cross(*field.grid.frame))
@@ -55,7 +63,7 @@ class ComputeVorticity(FlowDerivative):
 
 class ComputeDivergence(FlowDerivative):
     """Gives the rate at which a vector field spreads out: positive around sources, negative around sinks, and near
-    zero in an incompressible flow. On longitude and latitude it is taken on the Earth's sphere.
+    zero in an incompressible flow. On a map it is taken on the Earth's sphere.
     """
 
     gives = ScalarField

@@ -1,6 +1,6 @@
 """Gaussian means of (n, c) columns. They weigh each sample by the room it stands for, and skip missing ones."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ from topopilot.topology.sphere import Globe, widths
 REACH = 4  # standard deviations
 MOST_PAIRS = 1_000_000_000
 _PAIRS_AT_ONCE = 4_000_000
+_WIDTH_RATIO = 1.1
 
 
 def blur_lattice(lattice: Lattice, geometry: Geometry, columns: Array, sigmas: Array) -> Array:
@@ -27,6 +28,27 @@ def blur_lattice(lattice: Lattice, geometry: Geometry, columns: Array, sigmas: A
         block = cells.block(rows)
         for axis, (ticks, wraps, sigma) in enumerate(zip(geometry.ticks, cells.periodic, sigmas, strict=True)):
             block = _along(_weights(ticks, wraps, sigma), block, lattice.dimension - 1 - axis)
+        return block
+
+    return _mean(columns, spread)
+
+
+def blur_stretched(lattice: Lattice, geometry: Geometry, columns: Array, sigmas: Sequence[Array]) -> Array:
+    """Like `blur_lattice`, with widths that change slowly from vertex to vertex and broadcast against its block.
+
+    Each vertex blends the results of the two nearest out of several fixed widths.
+    """
+    cells = Cells(lattice)
+
+    def spread(rows: Array) -> Array:
+        block = cells.block(rows)
+        for axis, (ticks, wraps, own) in enumerate(zip(geometry.ticks, cells.periodic, sigmas, strict=True)):
+            rungs, total = np.log(own / own.min())[..., None] / np.log(_WIDTH_RATIO), np.zeros(block.shape)
+            for rung in range(int(np.ceil(rungs.max())) + 1):
+                weights = _weights(ticks, wraps, own.min() * _WIDTH_RATIO**rung)
+                shares = np.maximum(1 - np.abs(rungs - rung), 0) / weights.sum(axis=1).max()
+                total += shares * _along(weights, block, lattice.dimension - 1 - axis)
+            block = total
         return block
 
     return _mean(columns, spread)

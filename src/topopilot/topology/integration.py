@@ -44,11 +44,13 @@ def integrate(
     duration: float = np.inf,
     length: float = np.inf,
     arrived: Callable[[Array], Array] | None = None,
+    measure: Callable[[Array, Array], Array] = lambda _, moves: np.linalg.norm(moves, axis=1),
 ) -> Trails:
     """Each seed goes with the flow or, if its way is -1, against it, until the `duration` or the `length` is used up.
 
     With no duration the flow is steady, so a line also ends where it comes to rest or back to its seed.
-    `arrived` tells which places are at a point of rest. `cell` is a usual cell's size.
+    `arrived` tells which places are at a point of rest. `cell` is a usual cell's size. `measure` gives the true
+    lengths of moves from places.
     """
     steady, count = np.isinf(duration), len(seeds)
     places, times, travelled = seeds.astype(np.float64), np.zeros(count), np.zeros(count)
@@ -63,7 +65,9 @@ def integrate(
         here, now, first, rate = places[live], times[live], velocities[live], rates[live]
         speed = np.linalg.norm(first, axis=1)
         with np.errstate(divide="ignore", invalid="ignore"):
-            size, rest = np.fmin(speed / rate, cell), np.fmin(duration - now, (length - travelled[live]) / speed)
+            size, rest = np.fmin(speed / rate, cell), duration - now
+            if np.isfinite(length):
+                rest = np.fmin(rest, (length - travelled[live]) / measure(here, first))
             step = np.minimum(np.minimum(steps[live], _LONGEST_STEP / rate), rest)
         signed = (ways[live] * step)[:, None]
         second, _ = read(here + signed / 2 * first, now + step / 2)
@@ -78,7 +82,8 @@ def integrate(
         distance, taken = np.linalg.norm(move, axis=1), live[good]
         places[taken], times[taken] = (here + move)[good], (now + step)[good]
         velocities[taken], rates[taken] = last[good], last_rate[good]
-        travelled[taken] += distance[good]
+        if np.isfinite(length):
+            travelled[taken] += measure((here + move / 2)[good], move[good])
         against_edge = outside & (step * rate < _SHORTEST_STEP) & (steady | (step < _SHORTEST_STEP * duration))
         endings[live[against_edge]] = Ending.LEFT
         if steady:

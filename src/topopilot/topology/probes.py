@@ -1,6 +1,7 @@
 """Piecewise linear vector fields, read at any place. Places and vectors have as many coordinates as the domain."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 
 import numpy as np
 
@@ -13,21 +14,19 @@ _SLACK = 1e-4  # of a cell, so that rounding doesn't push a line that runs along
 
 
 class Probe(ABC):
-    def read(self, places: Array, before: Array, after: Array, shares: Array) -> tuple[Array, Array]:
-        """The vectors that lie `shares` of the way from one field to another, and the cells they cross in unit time.
+    def read(
+        self, places: Array, before: Array, after: Array, shares: Array, moved: Callable[[Array, Array], Array]
+    ) -> tuple[Array, Array]:
+        """The velocities that lie `shares` of the way from one field to another, and the cells they cross in unit time.
 
-        Both are NaN outside the domain.
+        Both are NaN outside the domain. `moved` tells how fast the coordinates change, from places and vectors.
         """
         vertices, weights, slopes = self.locate(np.ascontiguousarray(places, np.float64))
         vectors = np.einsum("mc,mcx->mx", weights, before[vertices])
         if after is not before:
             vectors += shares[:, None] * (np.einsum("mc,mcx->mx", weights, after[vertices]) - vectors)
-        vectors = self.moved(places, vectors)
+        vectors = moved(places, vectors)
         return vectors, np.abs(np.einsum("mcx,mx->mc", slopes, vectors)).max(axis=1)
-
-    def moved(self, places: Array, vectors: Array) -> Array:
-        """How fast the coordinates change. Override it where they aren't lengths."""
-        return vectors
 
     @abstractmethod
     def locate(self, places: Array) -> tuple[Array, Array, Array]:

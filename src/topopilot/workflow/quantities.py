@@ -74,7 +74,7 @@ def without_units(model: type[Parameters], values: Mapping[str, Any], given: Dat
         if not isinstance(value, str) or not (found := _QUANTITY.fullmatch(value)):
             return value
         if meaning.absolute_unless:
-            plain[meaning.absolute_unless] = found[2] == "%"
+            plain[meaning.absolute_unless] = meaning.unit == "fraction" and found[2] == "%"
         try:
             return in_own_units(meaning, float(found[1]), found[2], given, _AXES.get(str(values.get(meaning.axis))))
         except ValueError as error:

@@ -6,7 +6,7 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 from topology.lattices import generators
 
-from topopilot.topology.tracking import default_max_distance, track
+from topopilot.topology.tracking import default_max_distance, ended_by_reach, track
 
 every_backend = pytest.mark.parametrize("backend", ["emd", "sinkhorn", "partial"])
 
@@ -96,14 +96,69 @@ def test_ties_fall_the_same_way_in_any_unit(backend):
     assert results[0] == results[1] == results[2]
 
 
-def test_the_default_distance_is_three_median_moves_and_at_least_two_cells():
-    positions = on_a_line([0, 100, 200], [1, 102, 209], None, [5, 106, 213])
-    assert default_max_distance(positions, one_group(positions), 0.1) == pytest.approx(6)
+def test_the_default_distance_is_at_least_two_cells():
+    positions = on_a_line([0, 100, 200], [0, 100, 200], None, [0, 100, 200])
     assert default_max_distance(positions, one_group(positions), 4) == 8
     assert default_max_distance(positions[:1], one_group(positions[:1]), 4) == 8
 
 
 def test_the_default_distance_respects_groups_and_seams():
     positions, groups = on_a_line([9], [9, 1]), [np.array([0]), np.array([1, 0])]
-    assert default_max_distance(positions, groups, 0.1) == pytest.approx(24)
-    assert default_max_distance(positions, groups, 0.1, np.array([[10.0, 0, 0]])) == pytest.approx(6)
+    assert default_max_distance(positions, groups, 0.1) >= 8
+    assert 2 <= default_max_distance(positions, groups, 0.1, np.array([[10.0, 0, 0]])) < 8
+
+
+def lattice(side, spacing):
+    return spacing * np.indices((side, side, 1), float).reshape(3, -1).T
+
+
+def faults(places, alive=None, times=None, periods=None, sphere=False):
+    """The true links that the default reach misses, and the false ones that it makes. Places are [step, point]."""
+    alive = np.ones(places.shape[:2], bool) if alive is None else alive
+    positions = [np.rint(step[there]) for step, there in zip(places, alive, strict=True)]
+    metric = periods, sphere, times
+    reach = default_max_distance(positions, one_group(positions), 1, *metric)
+    ids = np.full(alive.shape, -1)
+    ids[alive] = np.concatenate(track(positions, one_group(positions), "emd", reach, *metric, 1))
+    kept = (ids[1:] == ids[:-1]) & alive[1:]
+    return (alive[1:] & alive[:-1]).sum() - kept.sum(), alive.sum() - (ids.max() + 1) - kept.sum()
+
+
+def moving(starts, velocities, times=range(10)):
+    return np.array([starts + time * np.asarray(velocities) for time in times])
+
+
+@pytest.mark.parametrize("speed", [3, 5, 8])
+def test_a_few_fast_points_are_followed_among_many_still_ones(speed):
+    starts = np.vstack([lattice(10, 12), [(1, 6, 0), (3, 54, 0)]])
+    velocities = np.zeros_like(starts)
+    velocities[-2:, 0] = speed
+    assert faults(moving(starts, velocities)) == (0, 0)
+
+
+def test_a_dense_drift_out_of_the_domain_and_round_a_periodic_one():
+    places = moving(lattice(14, 6) - (24, 24, 0), (2, 1, 0))
+    assert faults(places, ((places >= 0) & (places < 50)).all(axis=2)) == (0, 0)
+    assert faults(moving(lattice(8, 7), (2.4, 1, 0)) % 56, periods=56 * np.eye(3)[:2]) == (0, 0)
+
+
+def test_a_death_is_not_linked_to_its_neighbours_birth():
+    rng, steps = np.random.default_rng(0), np.arange(10)[:, None]
+    births = rng.integers(-4, 10, 400)
+    assert faults(moving(lattice(20, 7), (0.5, 0, 0)), (births <= steps) & (steps < births + 4)) == (0, 0)
+
+
+def test_the_reach_follows_long_and_short_intervals():
+    times = np.array([0, 1, 2, 3, 8, 8.1, 9.1, 10.1])
+    assert faults(moving(lattice(2, 90) + (0.4, 0, 0), (2, 0, 0), times), times=times) == (0, 0)
+
+
+def test_a_mover_crosses_the_date_line_near_the_pole():
+    places = moving(np.array([(120.0, 75, 0), (0, 0, 0), (40, -30, 0)]), [(20, 0, 0), (0, 0, 0), (0, 0, 0)])
+    places[..., 0] = (places[..., 0] + 180) % 360 - 180
+    assert faults(places, sphere=True) == (0, 0)
+
+
+def test_only_a_track_that_had_a_point_to_go_to_was_ended_by_the_reach():
+    positions = on_a_line([0, 50, 90], [1, 60], None, [1])
+    assert ended_by_reach(one_group(positions), track(positions, one_group(positions), "emd", 2)) == 1

@@ -9,6 +9,7 @@ from small_files import hills, rows
 
 import topopilot as tp
 from topopilot.conversation.report import time_on_show
+from topopilot.data.rows import sorts_of
 from topopilot.workflow.answers import Inquiry, answer
 from topopilot.workflow.batch import perform_all
 from topopilot.workflow.outputs import Job
@@ -80,3 +81,62 @@ def test_python_is_warned_of_what_a_format_cannot_hold(tmp_path):
     field = tp.LoadScalarField(np.arange(20.0).reshape(4, 5), periodic=["x"])
     with pytest.warns(UserWarning, match="periodicity"):
         field.export(tmp_path / "f.npy")
+
+
+@pytest.mark.parametrize(
+    ("first", "last", "steps"),
+    [
+        ("2000-01", "2000-01", [0, 1, 2]),
+        ("2000-01-30", "2000-02", [2, 3, 4]),
+        (30, "30", [3]),
+        (0.5, 1e9, [1, 2, 3, 4, 5]),
+    ],
+)
+def test_steps_are_chosen_by_their_times(dated, first, last, steps):
+    table = peaks(tp.PickTimes(dated, first=first, last=last)).to_pandas()
+    assert table.step.tolist() == steps and (table.x - 6).tolist() == steps
+
+
+@pytest.mark.parametrize(
+    ("first", "last", "told"),
+    [
+        ("2000-01-10", "2000-01-12", r"nearest are step 1 \(2000-01-02\) and step 2 \(2000-01-30\)"),
+        (99, 99, r"nearest is step 5 "),
+        ("2000-02", "2000-01", "comes before"),
+        ("2000-01-31", "2000-02", "360_day calendar"),
+        ("soon", 3, "give a number"),
+    ],
+)
+def test_a_time_with_no_step_is_refused(dated, first, last, told):
+    with pytest.raises(tp.TopoPilotError, match=told):
+        tp.PickTimes(dated, first=first, last=last)
+
+
+def test_a_picture_is_chosen_by_its_time(dated, study):
+    workflow = tp.Workflow([tp.EmbedScalarField(tp.PickSteps(dated, first=2, last=5))])
+    assert workflow.at_time("2000-03").step == workflow.at_time(65).step == 3
+    with pytest.raises(tp.TopoPilotError, match="covers steps 3 to 4"):
+        tp.screenshot(workflow, "two.png", time="2000-02")
+    with pytest.raises(tp.TopoPilotError, match="no times"):
+        tp.screenshot([tp.EmbedScalarField(tp.LoadScalarField("days"))], "none.png", time=1)
+
+
+def test_tracks_keep_the_steps_numbers_and_times(tmp_path):
+    field = tp.PickSteps(series(tmp_path / "h.nc", [0, 6, 12, 18, 48], units="hours"), first=1, last=4)
+    tracks = tp.TrackPoints(peaks(field), backend="sinkhorn", steps=-1, start=1)
+    table, result = tracks.to_pandas(), tracks.compute()
+    assert table[["step", "time", "birth_step"]].to_numpy().tolist() == [[2, 12, 2], [3, 18, 2], [4, 48, 2]]
+    assert result.shape().point_arrays["time"].tolist() == [12, 18, 48]
+    lives = sorts_of(type(result))["tracks"](result).columns
+    assert [lives[name].item() for name in ("first_step", "first_time", "last_time", "duration")] == [2, 12, 48, 36]
+    assert all(part in "; ".join(result.findings()) for part in ("in 6 hours", "ended 0 tracks", "approximate"))
+
+
+def test_tracks_measure_axes_in_one_unit(tmp_path):
+    """The peak moves 100 m along y, which is 100 in its own unit and 0.1 in that of x."""
+    coords = {"x": ("x", np.arange(30) / 10, {"units": "km"}), "y": ("y", np.arange(20) * 100.0, {"units": "m"})}
+    steps = [hills((6, 6 + step, 1)) for step in range(3)]
+    xr.Dataset({"h": (("time", "y", "x"), steps)}, coords).to_netcdf(tmp_path / "h.nc")
+    points = peaks(tp.LoadScalarField(tmp_path / "h.nc"))
+    counts = [tp.TrackPoints(points, backend="emd", steps=-1, max_distance=km).compute().count for km in (0.11, 0.09)]
+    assert counts == [1, 3]

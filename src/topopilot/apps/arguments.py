@@ -47,6 +47,14 @@ def parse_options(exports: Sequence[object], renames: Sequence[str], grid_coordi
     return ExportOptions(names=names, coordinates="grid" if grid_coordinates else "world")
 
 
+def parse_time(time: str | None, has_use: bool) -> str | None:
+    if time is not None and not has_use:
+        raise BadInput(
+            "--time picks the step of a picture. Exports and videos hold every step: use PickTimes for them."
+        )
+    return time
+
+
 def parse_size(size: str | None, draws: bool) -> tuple[int, int] | None:
     if size is None:
         return None

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from topopilot.apps.arguments import parse_exports, parse_input, parse_options, parse_path, parse_size
+from topopilot.apps.arguments import parse_exports, parse_input, parse_options, parse_path, parse_size, parse_time
 from topopilot.apps.failures import explained_failures, printable
 from topopilot.errors import BadInput
 
@@ -117,6 +117,9 @@ def run(
         typer.Option("--input", metavar="PATH", help="Other data, once for each input; more for a batch."),
     ] = None,
     size: Annotated[str | None, typer.Option(metavar="WxH", help="Of the picture or video, in pixels.")] = None,
+    time: Annotated[
+        str | None, typer.Option(metavar="WHEN", help="The step to draw: a number in the file's unit, or an ISO date.")
+    ] = None,
     scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Compute on this Dask cluster.")] = None,
     workers: Annotated[
         int | None, typer.Option(metavar="N", help="Local processes; by default, as the work warrants.")
@@ -134,8 +137,11 @@ def run(
 
     exports, pixels = parse_exports(export or []), parse_size(size, draws=bool(screenshot or video))
     options = parse_options(exports, rename or [], grid_coordinates)
+    time = parse_time(time, has_use=bool(screenshot or script or not (exports or video)))
     running.run(
-        lambda paths: Job(load_workflow(flow, paths), exports, screenshot, video, script, size=pixels, options=options),
+        lambda paths: Job(
+            load_workflow(flow, paths).at_time(time), exports, screenshot, video, script, size=pixels, options=options
+        ),
         grouped(paths_read(flow), [parse_input(path) for path in (*(more or ()), *(inputs or ()))]),
         scheduler,
         workers,

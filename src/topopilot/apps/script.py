@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from topopilot.apps.arguments import parse_exports, parse_input, parse_path, parse_size
+from topopilot.apps.arguments import parse_exports, parse_input, parse_path, parse_size, parse_time
 from topopilot.apps.failures import explained_failures
 from topopilot.apps.running import run
 from topopilot.conversation.destinations import claimed_path
@@ -33,6 +33,7 @@ def main(build: Callable[..., Workflow]) -> None:
     parser.add_argument("--video", type=parse_path, metavar="FILE.mp4")
     parser.add_argument("--export", action="append", default=[], metavar="ID=FILE", help="write a node's data")
     parser.add_argument("--size", metavar="WxH", help="of the picture or video, in pixels")
+    parser.add_argument("--time", metavar="WHEN", help="the step to draw: a number in the file's unit, or an ISO date")
     parser.add_argument("--scheduler", metavar="ADDRESS", help="compute on this Dask cluster")
     parser.add_argument("--workers", type=int, metavar="N", help="local processes; by default, as the work warrants")
     with explained_failures(), ExitStack() as stack:
@@ -41,6 +42,7 @@ def main(build: Callable[..., Workflow]) -> None:
         size = parse_size(options.size, draws=bool(options.screenshot or options.video or not exports))
         cases = grouped(own, [parse_input(path) for path in (*options.inputs, *options.input)])
         unasked = not (options.screenshot or options.video or exports)
+        time = parse_time(options.time, has_use=bool(options.screenshot or unasked))
         new_picture = stack.enter_context(_new_picture(len(cases) > 1)) if unasked else None
 
         def job_for(inputs: Inputs) -> Job:
@@ -48,7 +50,7 @@ def main(build: Callable[..., Workflow]) -> None:
             if inputs:
                 workflow = Workflow(workflow.views, workflow.nodes, step=workflow.step)
             picture = new_picture if unasked and workflow.views else options.screenshot
-            return Job(workflow, exports, picture, options.video, size=size)
+            return Job(workflow.at_time(time), exports, picture, options.video, size=size)
 
         run(job_for, cases, options.scheduler, options.workers)
 

@@ -6,8 +6,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from topopilot.conversation.transcript import Asked, Run, Save
+from topopilot.data.spans import span
 from topopilot.workflow.file import Document, NodeEntry
-from topopilot.workflow.moments import span, when
+from topopilot.workflow.moments import when
 from topopilot.workflow.outputs import Outcome
 from topopilot.workflow.parameters import Question
 from topopilot.workflow.registry import operation_named

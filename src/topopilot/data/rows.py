@@ -11,10 +11,11 @@ from topopilot.data.base import Data, Table, rows_of
 from topopilot.data.diagram import PersistenceDiagram
 from topopilot.data.features import FeatureRegions
 from topopilot.data.kinds import Kind
-from topopilot.data.measures import distances, measure_regions, size_meaning
+from topopilot.data.measures import distance_unit, distances, measure_regions, size_meaning
 from topopilot.data.mesh import place_columns
 from topopilot.data.points import Points
 from topopilot.data.regions import Segmentation
+from topopilot.data.times import Timeline
 from topopilot.data.tracks import Tracks
 from topopilot.data.trees import MergeTree, Tree
 from topopilot.topology.complexes import Array
@@ -70,6 +71,13 @@ def _nodes(tree: Tree) -> Rows:
     return Rows({**tree.node_table(), "leaf": is_leaf}, tree.kinds)
 
 
+def _lifetimes(timeline: Timeline, births: Array, deaths: Array) -> Table:
+    if (times := timeline.times) is None:
+        return {}
+    duration = times.values[deaths] - times.values[births]
+    return {"first_time": times.column()[births], "last_time": times.column()[deaths], "duration": duration}
+
+
 def _tracks(tracks: Tracks) -> Rows:
     points, (births, deaths), (starts, ends) = tracks.points, tracks.lives(), tracks.links().T
     hops = distances(points.grid, points.positions[ends], points.positions[starts])
@@ -79,12 +87,15 @@ def _tracks(tracks: Tracks) -> Rows:
         "track": tracks.track[firsts],
         "kind": points.kind[firsts],
         "steps": deaths - births + 1,
-        "first_step": births,
-        "last_step": deaths,
+        "first_step": tracks.numbers(births),
+        "last_step": tracks.numbers(deaths),
+        **_lifetimes(tracks.timeline, births, deaths),
         "length": np.bincount(tracks.track[starts], hops, tracks.count),
         **place_columns(points.grid, points.positions[firsts]),
     }
-    note = f"Length is the way travelled{', in km' * points.grid.geographic}; kind, x, y and z are the first point's."
+    unit, times = distance_unit(points.grid), tracks.timeline.times
+    duration = f"; duration is in {times.unit}" if times is not None and times.unit else ""
+    note = f"Length is the way travelled{unit and f', in {unit}'}{duration}; kind, x, y and z are the first point's."
     return Rows(columns, points.kinds(points.grid.dimension), note)
 
 

@@ -6,13 +6,20 @@ import numpy as np
 
 from topopilot.data.base import Data, Shape, Table, counted
 from topopilot.data.grid import EARTH_RADIUS
+from topopilot.data.metric import length_unit
 from topopilot.data.points import Points
+from topopilot.data.spans import span
+from topopilot.data.times import UNTIMED, Timeline
 from topopilot.topology.complexes import Array
 
 
 @dataclass(frozen=True, eq=False)
 class Tracks(Data):
-    """Every step's points together, each with its `step` and `track`. `bridged` steps had no data."""
+    """Every step's points together, each with its `step` and `track`. `bridged` steps had no data.
+
+    Steps are positions in the `timeline`, and tables give their own numbers. `max_distance` is the reach in one
+    `interval`, in the times' unit, and it ended `out_of_reach` tracks.
+    """
 
     noun = "tracks"
 
@@ -23,6 +30,10 @@ class Tracks(Data):
     last: int
     max_distance: float
     bridged: tuple[int, ...]
+    timeline: Timeline = UNTIMED
+    interval: float | None = None
+    out_of_reach: int = 0
+    remarks: tuple[str, ...] = ()
 
     @property
     def count(self) -> int:
@@ -41,36 +52,45 @@ class Tracks(Data):
         np.maximum.at(deaths, self.track, self.step)
         return births, deaths
 
+    def numbers(self, steps: Array) -> Array:
+        return self.timeline.columns(steps)["step"]
+
     def table(self) -> Table:
-        births, deaths = self.lives()
-        own = {
-            "step": self.step,
-            "track": self.track,
-            "birth_step": births[self.track],
-            "death_step": deaths[self.track],
-        }
-        return {**self.points.table(), **own}
+        births, deaths = map(self.numbers, self.lives())
+        own = {"track": self.track, "birth_step": births[self.track], "death_step": deaths[self.track]}
+        when = self.timeline.columns(self.step)
+        return {**self.points.table(), "step": when.pop("step"), **own, **when}
 
     def shape(self) -> Shape:
-        births, deaths = self.lives()
+        births, deaths = map(self.numbers, self.lives())
         own = {
             "TrackId": self.track,
-            "step": self.step,
+            "step": self.numbers(self.step),
             "BirthStep": births[self.track],
             "DeathStep": deaths[self.track],
         }
+        if self.timeline.times is not None:
+            own["time"] = self.timeline.times.values[self.step]
         return Shape(self.points.positions, self.links(), point_arrays={**self.points.shape().point_arrays, **own})
 
     def findings(self) -> list[str]:
         births, deaths = self.lives()
         seen = [step for step in range(self.first, self.last + 1) if step not in self.bridged] or [self.first]
-        kilometres = np.radians(self.max_distance) * EARTH_RADIUS / 1000
-        unit = f"° of a great circle ({kilometres:,.0f} km)" if self.points.grid.geographic else ""
+        steps = span(self.timeline, self.first, self.last)
         found = [
-            f"{counted(self.count, 'track')} of {len(self.points):,} points over steps {self.first} to {self.last}",
+            f"{counted(self.count, 'track')} of {len(self.points):,} points over {steps}",
             f"{int((births > seen[0]).sum()):,} born and {int((deaths < seen[-1]).sum()):,} ended on the way",
-            f"links are shorter than {self.max_distance:.6g}{unit}",
+            f"the reach is {self._reach()}, and it ended {counted(self.out_of_reach, 'track')}",
         ]
         if self.bridged:
-            found.append(f"bridged the steps with no data: {', '.join(map(str, self.bridged))}")
-        return found
+            found.append(f"bridged the steps with no data: {', '.join(map(str, self.numbers(np.array(self.bridged))))}")
+        return [*found, *self.remarks]
+
+    def _reach(self) -> str:
+        grid, times = self.points.grid, self.timeline.times
+        kilometres = np.radians(self.max_distance) * EARTH_RADIUS / 1000
+        unit = f"° of a great circle ({kilometres:,.0f} km)" if grid.geographic else f" {length_unit(grid)}".rstrip()
+        if times is None or self.interval is None:
+            return f"{self.max_distance:.6g}{unit} a step"
+        interval = f"{self.interval:.6g} {times.unit}" if times.unit else f"a time of {self.interval:.6g}"
+        return f"{self.max_distance:.6g}{unit} in {interval}"

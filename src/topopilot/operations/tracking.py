@@ -9,8 +9,10 @@ from pydantic import Field
 
 from topopilot.data.base import rows_of
 from topopilot.data.measures import unbroken
+from topopilot.data.metric import in_one_unit, map_scale, true_places
 from topopilot.data.points import Points
 from topopilot.data.scene import Balls, Layer, LegendEntry, Lines
+from topopilot.data.spans import usual_interval
 from topopilot.data.tracks import Tracks
 from topopilot.errors import BadParameter
 from topopilot.operations.calculus import require_metric
@@ -36,6 +38,7 @@ _HOW = Question(
         ("sinkhorn", "smoothed optimal transport, which is approximate"),
     ),
 )
+_APPROXIMATE = "Sinkhorn's matching is approximate, where emd and partial are exact"
 _TRAIL_SHARE = 0.35
 
 
@@ -68,7 +71,7 @@ class TrackPoints(SeriesOperation):
         ]
         start: Annotated[
             int,
-            Field(ge=0, description="The first step, counted from 0."),
+            Field(ge=0, description="The first step, by its position from 0 among the steps kept."),
             Meaning(
                 "number",
                 words=(
@@ -82,9 +85,9 @@ class TrackPoints(SeriesOperation):
             float | None,
             Field(
                 gt=0,
-                description="The farthest that a point may move in one step, in the data's length units, or in "
-                "degrees of a great circle (111 km each) on longitude and latitude; null takes three times the "
-                "median move, and at least two cells.",
+                description="The farthest that a point may move in the usual time between steps, in the data's "
+                "length units, or in degrees of a great circle (111 km each) on longitude and latitude; null "
+                "derives it from the points' moves and spacing.",
             ),
             Meaning(
                 "number",
@@ -145,15 +148,17 @@ class TrackPoints(SeriesOperation):
         return self.span
 
     def run(self, series: Sequence[Points]) -> Tracks:
-        from topopilot.topology.tracking import default_max_distance, track
+        from topopilot.topology.tracking import default_max_distance, ended_by_reach, track
 
         found = [series[step] for step in self.span]
-        positions = [None if points.blank else points.positions for points in found]
+        grid, timeline = found[0].grid, self.type.timeline
+        positions = [None if points.blank else _places(points) for points in found]
         groups = [None if points.blank else points.groups for points in found]
-        grid = found[0].grid
-        metric = grid.periods, grid.geographic
-        reach = self.params.max_distance or default_max_distance(positions, groups, grid.cell_length, *metric)
-        ids = track(positions, groups, self.params.backend, reach, *metric)
+        scaled, interval = in_one_unit(grid), usual_interval(timeline)
+        times = timeline.times.values[self.span] / interval if timeline.times and interval else None
+        metric = None if map_scale(grid) else scaled.periods, grid.geographic, times
+        reach = self.params.max_distance or default_max_distance(positions, groups, scaled.cell_length, *metric)
+        ids = track(positions, groups, self.params.backend, reach, *metric, scaled.cell_length)
         return Tracks(
             points=replace(found[0].joined(found[1:]), blank=False, remarks=()),
             step=np.repeat(self.span, [len(points) for points in found]),
@@ -162,7 +167,16 @@ class TrackPoints(SeriesOperation):
             last=self.span[-1],
             max_distance=float(reach),
             bridged=tuple(step for step, points in zip(self.span, found, strict=True) if points.blank),
+            timeline=timeline,
+            interval=interval,
+            out_of_reach=ended_by_reach(groups, ids),
+            remarks=(_APPROXIMATE,) if self.params.backend == "sinkhorn" else (),
         )
+
+
+def _places(points: Points) -> Array:
+    """Longitude and latitude on the globe, and elsewhere rows whose distances are true lengths."""
+    return points.positions if points.grid.geographic else true_places(points.grid, points.positions)
 
 
 class EmbedTracks(Embedding):

@@ -2,25 +2,20 @@
 
 Each step has (n, 3) positions and a group code for each, or None for both if its data is wholly missing. Points match
 only within a group. `periods` has a row for each translation under which the domain repeats. On a `sphere`, positions
-are longitude and latitude, and distances are degrees of a great circle.
+are longitude and latitude, and distances are degrees of a great circle. `times` are the steps', in usual intervals;
+with none, the steps are evenly spaced.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import pairwise, product
-from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial import KDTree
 
 from topopilot.topology.complexes import Array
+from topopilot.topology.reach import FEWEST_CELLS, Sighting, images, reach_of, shared_groups
 from topopilot.topology.sphere import arcs_of, chord_of, unit_vectors
 from topopilot.topology.transport import COST_STEP, Backend, Links, match
-
-
-class _Step(NamedTuple):
-    number: int
-    positions: Array
-    groups: Array
 
 
 def track(
@@ -30,28 +25,42 @@ def track(
     max_distance: float,
     periods: Array | None = None,
     sphere: bool = False,
+    times: Array | None = None,
+    cell_length: float = 0,
 ) -> list[Array]:
     """Each point's track at each step, numbered from zero in order of birth.
 
-    A point moves at most `max_distance` in a step, so twice that across one missing step, whose own array is empty.
-    A step with no points ends every track.
+    A point moves at most `max_distance` in the usual interval, and in proportion in any other, as across a missing
+    step, whose own array is empty. A short interval still allows for the rounding of places to the grid. A step with
+    no points ends every track.
     """
     tracks = [np.full(0 if points is None else len(points), -1, np.int64) for points in positions]
-    steps = _present(positions, groups)
-    born = 0
-    for before, after in zip([None, *steps], steps, strict=False):
-        ids = tracks[after.number]
-        if before is not None:
-            reach = max_distance * (after.number - before.number)
-            for old, new in _shared_groups(before, after):
+    steps, shifts = _present(positions, groups, times), _shifts(periods)
+    born, shortest = 0, min(max_distance, FEWEST_CELLS * cell_length)
+    for last, step in pairwise([None, *steps]):
+        assert step is not None
+        ids = tracks[step]
+        if last is not None:
+            before, after = steps[last], steps[step]
+            reach = max(max_distance * (after.time - before.time), shortest)
+            for old, new in shared_groups(before.groups, after.groups):
                 ends = before.positions[old], after.positions[new]
-                links = _links_on_sphere(*ends, reach) if sphere else _links(*ends, reach, periods)
+                links = _links_on_sphere(*ends, reach) if sphere else _links(*ends, reach, shifts)
                 sources, targets = match(links, backend)
-                ids[new[targets]] = tracks[before.number][old[sources]]
+                ids[new[targets]] = tracks[last][old[sources]]
         births = np.flatnonzero(ids < 0)
         ids[births] = born + np.arange(len(births))
         born += len(births)
     return tracks
+
+
+def ended_by_reach(groups: Sequence[Array | None], tracks: Sequence[Array]) -> int:
+    """How many tracks end though the next step has a new point of their group, as none would with no limit."""
+    present = [(codes, ids) for codes, ids in zip(groups, tracks, strict=True) if codes is not None]
+    return sum(
+        sum(min(len(old), len(new)) for old, new in shared_groups(before, after)) - len(np.intersect1d(ids, next_ids))
+        for (before, ids), (after, next_ids) in pairwise(present)
+    )
 
 
 def default_max_distance(
@@ -60,47 +69,44 @@ def default_max_distance(
     cell_length: float,
     periods: Array | None = None,
     sphere: bool = False,
+    times: Array | None = None,
 ) -> float:
-    """Three times the median distance to the nearest point of the same group one step on, and at least two cells."""
-    moves = []
-    for before, after in pairwise(_present(positions, groups)):
-        for old, new in _shared_groups(before, after):
-            sources, targets = before.positions[old], after.positions[new]
-            if sphere:
-                nearest = arcs_of(KDTree(unit_vectors(targets)).query(unit_vectors(sources))[0]) / cell_length
-            else:
-                nearest = KDTree(_images(targets, periods) / cell_length).query(sources / cell_length)[0]
-            moves.append(nearest / (after.number - before.number))
-    typical = float(np.median(np.concatenate(moves))) if moves else 0.0
-    return max(3 * typical, 2) * cell_length
+    """From the moves and the spacing of the points: see `reach_of`."""
 
+    def in_cells(places: Array) -> Array:
+        # Rounded, so that ties fall the same way in any length unit.
+        return np.asarray(np.round(places / cell_length, 6))
 
-def _present(positions: Sequence[Array | None], groups: Sequence[Array | None]) -> list[_Step]:
-    return [
-        _Step(number, np.asarray(points, np.float64), codes)
-        for number, (points, codes) in enumerate(zip(positions, groups, strict=True))
-        if points is not None and codes is not None
+    steps = [
+        step._replace(positions=in_cells(np.degrees(unit_vectors(step.positions)) if sphere else step.positions))
+        for step in _present(positions, groups, times).values()
     ]
+    reach = reach_of(steps, in_cells(_shifts(None if sphere else periods))) * cell_length
+    return float(arcs_of(np.array(min(np.radians(reach), 2)))) if sphere else reach
 
 
-def _shared_groups(before: _Step, after: _Step) -> Iterator[tuple[Array, Array]]:
-    for group in np.intersect1d(before.groups, after.groups):
-        yield np.flatnonzero(before.groups == group), np.flatnonzero(after.groups == group)
+def _present(
+    positions: Sequence[Array | None], groups: Sequence[Array | None], times: Array | None
+) -> dict[int, Sighting]:
+    return {
+        step: Sighting(step if times is None else float(times[step]), np.asarray(points, np.float64), codes)
+        for step, (points, codes) in enumerate(zip(positions, groups, strict=True))
+        if points is not None and codes is not None
+    }
 
 
-def _images(points: Array, periods: Array | None) -> Array:
-    """The points in the domain and in each copy that touches it, one whole set after another."""
+def _shifts(periods: Array | None) -> Array:
+    """The translations to the domain itself and to each copy that touches it."""
     if periods is None or not len(periods):
-        return points
-    shifts = np.array(list(product((-1, 0, 1), repeat=len(periods)))) @ periods
-    return np.asarray((shifts[:, None] + points).reshape(-1, points.shape[1]))
+        return np.zeros((1, 3))
+    return np.asarray(np.array(list(product((-1, 0, 1), repeat=len(periods)))) @ periods)
 
 
-def _links(old: Array, new: Array, reach: float, periods: Array | None) -> Links:
+def _links(old: Array, new: Array, reach: float, shifts: Array) -> Links:
     # A cap beyond the longest possible link gives the same matching, but squeezes the costs together.
     extent = np.hypot.reduce(np.ptp(np.concatenate([old, new]), axis=0))
     reach = min(reach, extent) or reach
-    sources, targets = (KDTree((points - old[0]) / reach) for points in (old, _images(new, periods)))
+    sources, targets = (KDTree((points - old[0]) / reach) for points in (old, images(new, shifts)))
     near = sources.sparse_distance_matrix(targets, 1 + COST_STEP / 4, output_type="ndarray")
     pairs, image_of = np.unique(near["i"] * len(new) + near["j"] % len(new), return_inverse=True)
     costs = np.full(len(pairs), np.inf)

@@ -10,17 +10,18 @@ import numpy as np
 
 from topopilot.data.base import Table, counted
 from topopilot.data.kinds import Kind, kinds_called
-from topopilot.data.measures import distances
+from topopilot.data.measures import distance_unit, distances
 from topopilot.data.mesh import Domain
 from topopilot.data.points import Points
 from topopilot.data.rows import Rows, Sort, sorts_of
+from topopilot.data.spans import span
 from topopilot.data.trees import MergeTree, Tree
 from topopilot.errors import Impossible
 from topopilot.formats.atomic import replacing
 from topopilot.render.counts import save_counts
 from topopilot.topology.complexes import Array
 from topopilot.workflow.executor import Executor, Progress, quiet
-from topopilot.workflow.moments import span, when
+from topopilot.workflow.moments import when
 from topopilot.workflow.node import Node
 from topopilot.workflow.query import MOST_ROWS, Query
 from topopilot.workflow.registry import catalogue
@@ -202,9 +203,10 @@ def _gaps(rows: Rows, place: Sequence[float], grid: Domain) -> Array:
 
 
 def _nearest(rows: Rows, query: Query, grid: Domain) -> tuple[str, Rows, list[str]]:
-    column = "distance_km" if grid.geographic else "distance"
+    column, unit = "distance_km" if grid.geographic else "distance", distance_unit(grid)
     measured = replace(rows, columns={**rows.columns, column: _gaps(rows, query.place, grid)})
     _, nearest, notes = _ranked(measured, Query(ask="list", by=column, lowest=True, n=query.n or 1))
+    notes += [f"Distance is in {unit}."] if unit and not grid.geographic else []
     return f"Nearest to ({', '.join(f'{part:.12g}' for part in query.place)}), out", nearest, notes
 
 
@@ -237,7 +239,7 @@ def _over_time(inquiry: Inquiry, results: Executor) -> str:
     title = f"{', '.join(lines)}{' with ' * bool(query.where)}{' and '.join(map(str, query.where))}"
     if inquiry.chart:
         with replacing(inquiry.chart) as draft:
-            save_counts(lines, title[0].upper() + title[1:], draft)
+            save_counts(lines, title[0].upper() + title[1:], draft, node.type.timeline)
     listed = (f"- {name}: {', '.join(map(cell, line[:MOST_ROWS]))}" for name, line in lines.items())
     last = min(node.type.steps or 1, MOST_ROWS) - 1
     return _paragraphs(f"The number of {title}, at {span(node.type.timeline, 0, last)}:", "\n".join(listed))

@@ -36,7 +36,8 @@ def moment(node: Node, step: int) -> Moment:
 
 def moments(node: Node, step: int) -> list[Moment]:
     """Its own, and for a result of several inputs, such as a difference of two days, that of each."""
-    if any((given.type.timeline, given.type.steps) == (node.type.timeline, node.type.steps) for given in node.inputs):
+    alike = [given for given in node.inputs if given.type.steps == node.type.steps]
+    if alike and (len(node.inputs) > 1 or alike[0].type.timeline is node.type.timeline):
         return [one for given in node.inputs for one in moments(given, step)]
     return [moment(node, step)]
 
@@ -53,15 +54,6 @@ def listed(texts: Iterable[str]) -> str:
 def when(nodes: Iterable[Node], step: int) -> str:
     """For a sentence, as in "step 32 (time 192)". It is empty for data that has neither steps nor a time."""
     return listed(one.text for node in nodes for one in moments(node, step))
-
-
-def span(timeline: Timeline, first: int, last: int) -> str:
-    """As in "steps 20 to 40 (time 120 to time 240)"."""
-    if first == last:
-        return timeline.text(first)
-    numbers = f"steps {timeline.number(first)} to {timeline.number(last)}"
-    is_named = timeline.times is not None or timeline.files
-    return f"{numbers} ({timeline.title(first)} to {timeline.title(last)})" if is_named else numbers
 
 
 def counting(timeline: Timeline, step: int, steps: int) -> str:

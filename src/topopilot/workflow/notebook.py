@@ -9,11 +9,12 @@ from PIL import Image
 
 from topopilot.data.base import Data, Table
 from topopilot.data.mesh import place_columns
+from topopilot.data.spans import span
 from topopilot.errors import BadInput, TopoPilotError
 from topopilot.formats.writers.vtk import data_set_of
 from topopilot.render.picture import draw
 from topopilot.workflow.executor import Executor
-from topopilot.workflow.moments import span, stamped, when
+from topopilot.workflow.moments import stamped, when
 from topopilot.workflow.node import Embedding, Node
 from topopilot.workflow.scenes import scene
 from topopilot.workflow.types import check_step
@@ -39,7 +40,8 @@ def to_vtk(node: Node, step: int | None) -> Any:
     if step is None and node.result_steps:
         raise BadInput(f"A VTK data set holds one time step: give step, from 0 to {node.result_steps - 1}.")
     result = _result(node, step or 0)
-    return data_set_of(result.samples() if data.has_form("samples") else result.shape())
+    times = None if node.spans_time else node.type.timeline.part([step or 0]).times
+    return data_set_of(result.samples() if data.has_form("samples") else result.shape(), times)
 
 
 def shown(thing: Node | Workflow) -> dict[str, Any]:

@@ -105,7 +105,7 @@ def _export_files(node: Node, path: Path) -> list[Path]:
         raise BadInput(f"{node.name()} gives a {node.type.data.noun}, which can't be exported. Export its input.")
     if path.suffix.lower() not in fitting:
         raise BadInput(f"{path}: the {node.type.data.noun} can be written as {', '.join(fitting)}.")
-    return planned_files(node.type.data, path, node.result_steps)
+    return planned_files(node.type.data, path, node.result_steps, node.type.timeline)
 
 
 def perform(job: Job, progress: Progress = quiet, results: Executor | None = None) -> Outcome:
@@ -125,7 +125,8 @@ def _perform(job: Job, progress: Progress, results: Executor | None) -> Outcome:
         node = workflow.node(name)
         series = node.result_steps is not None
         steps = results.over_time(node) if series else [results.at(node, 0)]
-        export(steps, path, series, job.fitting(name, path))
+        fitting, timeline, units = job.fitting(name, path), node.type.timeline, node.type.units
+        export(steps, path, series, fitting, timeline=timeline, units=units, tell=remarks.append)
     if job.script:
         save_script(workflow, job.script)
     if job.workflow_file:
@@ -181,10 +182,19 @@ def export_node(node: Node, path: Path, options: ExportOptions) -> list[Path]:
 
 
 def screenshot(
-    views: Views | Workflow, path: str | PathLike[str], size: tuple[int, int] | None = None, step: int | None = None
+    views: Views | Workflow,
+    path: str | PathLike[str],
+    size: tuple[int, int] | None = None,
+    step: int | None = None,
+    time: float | str | None = None,
 ) -> None:
-    """Draw a list of embeddings, a list of panes or a workflow as a PNG."""
-    perform(Job(_workflow(views, step), picture=Path(path).expanduser(), size=size))
+    """Draw a list of embeddings, a list of panes or a workflow as a PNG.
+
+    `step` is a position from 0. `time` is a number in the file's unit of time, or an ISO date.
+    """
+    if step is not None and time is not None:
+        raise BadInput("Give a step or a time, but not both.")
+    perform(Job(_workflow(views, step).at_time(time), picture=Path(path).expanduser(), size=size))
 
 
 def video(views: Views | Workflow, path: str | PathLike[str], size: tuple[int, int] | None = None) -> None:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from topopilot.data.scene import Camera
+from topopilot.data.spans import position_at
 from topopilot.data.times import UNTIMED, Timeline
 from topopilot.errors import BadInput
 from topopilot.formats.source import Source
@@ -85,6 +86,12 @@ class Workflow:
             return self.step
         best = [step for node in self.embeddings if (step := node.best_step()) is not None]
         return min(*best, (self.steps or 1) - 1) if best else 0
+
+    def at_time(self, time: float | str | None) -> "Workflow":
+        """The same, with the step at this time on show: a number in the file's unit of time, or an ISO date."""
+        if time is None:
+            return self
+        return Workflow(self.views, self.nodes, self.cameras, position_at(self.timeline, time), self.origins)
 
     def steps_behind(self, step: int) -> dict[Node, int]:
         """The step of each node that this step of the workflow comes from. Of several, it is the first one's."""

@@ -5,7 +5,9 @@ import pytest
 from formats.loading import asked, assert_ramp, assert_refused, cut, load, ramp_on
 from numpy.testing import assert_allclose, assert_array_equal
 
-from topopilot.formats.readers.fortran import numbers
+import topopilot as tp
+from topopilot.formats.reader import Malformed
+from topopilot.formats.readers.fortran import check_last_number, numbers
 
 SHAPE, ORIGIN = (3, 4, 5), (-1, 2, 0.5)
 STEPS = np.array([[0.5, 0, 0], [0.25, 1, 0], [0, -0.5, 2]])
@@ -67,10 +69,11 @@ def test_fortran_numbers():
 
 
 def vasp(path, scale="2.0", symbols="Zn_sv S\n", mode="Direct", sets=1):
+    volume = 60 if "CHG" in path.name else 1
     cell = "".join(f"{x} {y} {z}\n" for x, y, z in STEPS * np.array(SHAPE)[:, None] / 2)
     text = f"Zn S\n{scale}\n{cell}{symbols}1 1\n{mode}\n0 0 0 T T T\n0.5 0 0 F F F\n\n"
     for number in range(sets):
-        text += "   3   4   5\n" + lines(ramp_on(SHAPE, STEPS).ravel("F") + number, 5)
+        text += "   3   4   5\n" + lines(volume * (ramp_on(SHAPE, STEPS).ravel("F") + number), 5)
         text += "augmentation occupancies   1   2\n 0.1 0.2\n 0.6E+00 0.6E+00\n" * (sets > 1)
     path.write_text(text)
     return path
@@ -97,7 +100,62 @@ def test_spin_channels_are_arrays(tmp_path):
     path = vasp(tmp_path / "CHGCAR", sets=2)
     assert asked(path) == ("array", ("density", "magnetization"))
     assert_ramp(load(path, array="magnetization"), 1)
-    assert_refused(cut(vasp(path), 100), "promises 60 values")
+    assert_refused(cut(vasp(path), 91), "promises 60 values")
+
+
+@pytest.mark.parametrize("count", range(2, 14))
+def test_a_file_cut_inside_its_last_number_is_refused(tmp_path, count):
+    assert_refused(cut(cube(tmp_path / "f.cube"), count + 1), "inside its last number")
+    assert_refused(cut(vasp(tmp_path / "LOCPOT"), count), "inside its last number")
+
+
+def test_only_the_final_line_break_may_be_lacking(tmp_path):
+    assert_ramp(load(cut(cube(tmp_path / "f.cube"), 2)))
+    assert_ramp(load(cut(vasp(tmp_path / "CHGCAR"), 1)))
+    for whole in (b"0.25 1e-05 3", b"1 22 3", b"0.10 0.20 0.30", b"1.5-100 2.5E-99 1.5-101", b"1.0E-01 ***** 2.0E-01"):
+        check_last_number(whole)
+    for short in (b"0.10 0.20 0.3", b"0.25 1.6e-05 1.6e-0", b"0.25 3 1e"):
+        with pytest.raises(Malformed):
+            check_last_number(short)
+
+
+def oxygen(centre=0.5, side=6.0, electrons=(8,), exponent=1.0):
+    """A frame as VASP writes it, with a cloud of so many electrons for each spin set."""
+    distances = np.linalg.norm(np.moveaxis(np.indices((10,) * 3), 0, -1) / 10 - [centre, 0.5, 0.5], axis=-1) * side
+    cloud = np.exp(-exponent * distances).ravel("F")
+    text = f"water\n1.0\n{side} 0 0\n0 {side} 0\n0 0 {side}\n O\n 1\nDirect\n{centre} 0.5 0.5\n\n"
+    return text + "".join(" 10 10 10\n" + lines(count * cloud / cloud.mean(), 10) for count in electrons)
+
+
+@pytest.mark.parametrize("name", ["CHGCAR", "CHG", "PARCHG.0012.ALLK", "AECCAR2", "CHGDIFF.vasp"])
+def test_a_density_adds_up_to_its_electrons(tmp_path, name):
+    (path := tmp_path / name).write_text(oxygen())
+    assert load(path).units == "e/Å^3"
+    assert_allclose(load(path).values.sum() * 0.6**3, 8)
+
+
+@pytest.mark.parametrize(("exponent", "told"), [(2, True), (30, False)])
+def test_a_missing_core_is_told_in_the_files_units(tmp_path, exponent, told):
+    (path := tmp_path / "CHGCAR").write_text(oxygen(side=1.5, exponent=exponent))
+    findings = tp.ComputeFeatureRegions(tp.LoadScalarField(path), by="peak").compute().findings()
+    assert ("valence-only" in " ".join(findings)) == told
+
+
+@pytest.mark.parametrize("electrons", [(8,), (8, 2)])
+def test_the_frames_of_a_chg_are_steps(tmp_path, electrons):
+    (path := tmp_path / "CHG").write_text("".join(oxygen(centre, electrons=electrons) for centre in (0.3, 0.4, 0.6)))
+    name = "magnetization" if electrons[1:] else None
+    fields = tp.LoadScalarField(gzipped(path), array=name).compute()
+    assert_allclose([field.values.mean() * 6**3 for field in fields], [electrons[-1]] * 3)
+    assert [field.values.argmax() % 10 for field in fields] == [3, 4, 6]
+    assert_allclose([field.atoms.positions[0, 0] for field in fields], [1.8, 2.4, 3.6])
+
+
+def test_frames_in_different_cells_are_not_joined(tmp_path):
+    (path := tmp_path / "CHG").write_text(oxygen() + oxygen(side=7.0))
+    assert asked(path) == ("array", ("density_frame_0", "density_frame_1"))
+    field = load(path, array="density_frame_1")
+    assert_allclose([*field.grid.spacing, field.values.mean() * 7**3], [0.7, 0.7, 0.7, 8])
 
 
 def gzipped(path):

@@ -45,8 +45,9 @@ def test_a_nifti_tensor_asks_only_what_it_does_not_say(tmp_path):
     path = nifti(tmp_path / "f.nii", np.broadcast_to(np.arange(1.0, 7), (*SHAPE, 6)), np.eye(3))
     assert asked(path) == ("axes", ("x,y,z,c", "x,y,z,t"))
     parameter, choices = asked(path, SYMMETRIC)
-    assert parameter == "order" and len({load(path, SYMMETRIC, order=one).values.tobytes() for one in choices}) == 5
-    assert_array_equal(load(path, SYMMETRIC, order="xx, yy, zz, xy, xz, yz").values[7], TENSOR)
+    readings = {load(path, SYMMETRIC, order=one, frame="world").values.tobytes() for one in choices}
+    assert parameter == "order" and len(readings) == 5
+    assert_array_equal(load(path, SYMMETRIC, order="xx, yy, zz, xy, xz, yz", frame="world").values[7], TENSOR)
     assert asked(path, SYMMETRIC, order="xx,yy,zz,xy,yx,yz")[0] == "order"
     lower = np.broadcast_to(TENSOR[np.tril_indices(3)], (*SHAPE, 1, 6))
     path = nifti(tmp_path / "g.nii", lower, np.diag([-2.0, 2, 2]), "symmetric matrix")

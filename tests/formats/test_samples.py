@@ -80,6 +80,11 @@ def test_terrain_has_north_up():
     assert source.header.grid.positions(elevation.argmax()[None])[0, 1] < 36.55
 
 
+def test_samples_of_real_things_say_their_units():
+    assert open_source("sample:terrain").header.grid.geographic
+    assert open_source("sample:molecule").header.grid.units == ("Å",) * 3
+
+
 def test_molecule():
     assert_same_points(scalars.NUCLEI, lasting_maxima("molecule", 0.02), within=0.1)
 

@@ -1,5 +1,6 @@
 """Generators of the scalar samples, with the numbers that their known answers rest on."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -84,11 +85,14 @@ def terrain(_step: int) -> Samples:
         # The rows run from north to south, and the bounds are the outer edges of the pixels.
         elevation, dx, dy = model["elevation"][::-1], float(model["dx"]), float(model["dy"])
         origin = (model["xmin"] + dx / 2, min(model["ymin"], model["ymax"]) + dy / 2, 0)
-    return Samples(Grid.regular(elevation.shape[::-1], (dx, dy), origin), {"elevation": elevation.ravel()})
+    grid = Grid.regular(elevation.shape[::-1], (dx, dy), origin)
+    titles, units = ("longitude", "latitude", "z"), ("degrees_east", "degrees_north", "")
+    return Samples(replace(grid, axis_titles=titles, geographic=True, units=units), {"elevation": elevation.ravel()})
 
 
 def molecule(_step: int) -> Samples:
     grid = Grid.regular((81, 77, 41), (0.1, 0.1, 0.1), (-4, -3.8, -2))
+    grid = replace(grid, axis_titles=("x (Å)", "y (Å)", "z (Å)"), units=("Å", "Å", "Å"))
     points = coordinates(grid).T
     density = np.zeros(grid.size)
     for nuclei, peak, reach in ((CARBONS, 1.0, 0.42), (HYDROGENS, 0.55, 0.3)):

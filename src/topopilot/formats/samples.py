@@ -11,7 +11,7 @@ from topopilot.formats.atomic import replacing
 from topopilot.formats.writers.vtk import write_samples
 
 # Raise this when a generator changes, so that files made by the old one are left alone.
-VERSION = 2
+VERSION = 3
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from topopilot.topology.complexes import Array
 LARGEST_EXACT_INTEGER = 2**53
 # Deflate, the compression of gzip, zip and PNG, can do no better.
 BEST_DEFLATE_RATIO = 1032
+_SMALLEST_MARK = 999
 
 
 def field_dtype(stored: np.dtype) -> np.dtype:
@@ -66,6 +67,16 @@ def field_values(stored: Array, fill_values: Iterable[float] = (), hidden: Array
     if hidden is not None:
         values[hidden] = np.nan
     return values
+
+
+def is_mark(fill: float) -> bool:
+    """Whether what fills an array's unwritten parts stands for no value, as -999 or 65535 does and 0 or 1 doesn't."""
+    return abs(float(fill)) >= _SMALLEST_MARK
+
+
+def with_gaps(stored: Array, missing: Array) -> Array:
+    """NaN where they are missing. If none is, the values keep their type."""
+    return np.where(missing, field_dtype(stored.dtype).type(np.nan), stored) if missing.any() else stored
 
 
 def order_companions(arrays: Iterable[ArrayInfo]) -> set[str]:

@@ -9,6 +9,7 @@ from topopilot.data.features import BondPoints
 from topopilot.data.fields import ScalarField
 from topopilot.data.grid import Grid
 from topopilot.data.measures import shortest
+from topopilot.data.units import factor
 from topopilot.errors import Impossible
 from topopilot.formats.readers.cube import BOHR_IN_ANGSTROM
 from topopilot.operations.atoms import BOND_STRETCH
@@ -21,6 +22,7 @@ from topopilot.workflow.parameters import phrases
 from topopilot.workflow.types import Takes
 
 _LIGHTEST_WITH_A_CORE = 3
+_ATOMIC_DENSITY = "e/bohr^3"
 _SHORTFALL = 0.25
 _RIPPLE = 0.05  # of the highest value: a field that goes further below zero is no density
 
@@ -97,6 +99,9 @@ def valence_warning(field: ScalarField) -> tuple[str, ...]:
     atoms, grid, (low, high) = field.atoms, field.grid, field.range
     if atoms is None or not isinstance(grid, Grid) or grid.dimension != 3 or low < -_RIPPLE * high:
         return ()
+    # A cube file names no unit, and by custom has atomic units.
+    if (scale := factor(field.units or _ATOMIC_DENSITY, _ATOMIC_DENSITY)) is None:
+        return ()
     heavy = np.flatnonzero(atoms.numbers >= _LIGHTEST_WITH_A_CORE)
     places, start = atoms.positions[heavy], grid.first_position
     indices = np.round((places - start) @ np.linalg.inv(grid.basis * grid.spacing[:, None])).astype(int)
@@ -104,7 +109,7 @@ def valence_warning(field: ScalarField) -> tuple[str, ...]:
     vertices = np.ravel_multi_index(tuple(indices.T), grid.shape, order="F")
     bohrs = np.linalg.norm(shortest(grid, grid.positions(vertices) - places), axis=1) * atoms.unit / BOHR_IN_ANGSTROM
     charges = atoms.numbers[heavy]
-    bare = heavy[field.values[vertices] < _SHORTFALL * 2 * charges**3 / np.pi * np.exp(-2 * charges * bohrs)]
+    bare = heavy[scale * field.values[vertices] < _SHORTFALL * 2 * charges**3 / np.pi * np.exp(-2 * charges * bohrs)]
     if not len(bare):
         return ()
     elements = atoms.elements()

@@ -7,10 +7,11 @@ from topopilot.formats.readers.netcdf import NetcdfReader
 from topopilot.formats.readers.nifti import NiftiReader
 from topopilot.formats.readers.nrrd_file import NrrdReader
 from topopilot.formats.readers.numpy_files import NpyReader, NpzReader
-from topopilot.formats.readers.pictures import PngReader, TiffReader
+from topopilot.formats.readers.png import PngReader
 from topopilot.formats.readers.pvd import PvdReader
 from topopilot.formats.readers.raw import RawReader
 from topopilot.formats.readers.sheet import SheetReader
+from topopilot.formats.readers.tiff import TiffReader
 from topopilot.formats.readers.vasp import VaspReader
 from topopilot.formats.readers.vtk_legacy import LegacyVtkReader
 from topopilot.formats.readers.vtk_parallel import ParallelVtkReader

@@ -13,7 +13,7 @@ from topopilot.data.grid import Grid
 from topopilot.formats.axes import Axis
 from topopilot.formats.blocks import Block, BlockReader, Index
 from topopilot.formats.reader import Header, Malformed
-from topopilot.formats.readers.fortran import check_count, check_room_for, numbers, open_printed
+from topopilot.formats.readers.fortran import check_count, check_last_number, check_room_for, numbers, open_printed
 from topopilot.formats.values import check_memory
 from topopilot.topology.complexes import Array
 
@@ -99,6 +99,8 @@ class CubeReader(BlockReader):
         check_memory([(len(outline.names), "float64")], prod(outline.shape))
         with open_printed(self.path) as file:
             file.seek(outline.data_start)
-            values = numbers(file.read())
+            text = file.read()
+        check_last_number(text)
+        values = numbers(text)
         check_count(prod(outline.shape) * len(outline.names), len(values))
         return np.asarray(values.reshape(*outline.shape, -1)[..., place][index])

@@ -15,6 +15,8 @@ from topopilot.topology.complexes import Array
 _LOST_E = re.compile(rb"(?<=[0-9.])(?=[-+][0-9]{3}(?![0-9.]))")
 _RUN_TOGETHER = re.compile(rb"(?<=[0-9])-")
 _OVERFLOW = re.compile(rb"\*+")
+_DECIMALS_AND_EXPONENT = re.compile(rb"(?:\.([0-9]*))?(?:(?:[eEdD][-+]?|(?<=[0-9])[-+])([0-9]*))?$")
+_NUMBERS_COMPARED = 20
 
 
 def open_printed(path: Path) -> BufferedIOBase:
@@ -39,6 +41,24 @@ def numbers(text: bytes) -> Array:
         return np.fromstring(_OVERFLOW.sub(b" nan ", text), sep=" ")
     except ValueError:
         raise Malformed("it has text where there should be numbers") from None
+
+
+def check_last_number(text: bytes) -> None:
+    """Some programs write no final line break, so the sign of a cut is a last number shorter than those before it."""
+    words = text[-4096:].split()[-_NUMBERS_COMPARED:]
+    if len(words) < 2 or text[-1:].isspace():
+        return
+    endings = [found.groups(b"") for word in words if (found := _DECIMALS_AND_EXPONENT.search(word))]
+    decimals, exponents = ([len(digits) for digits in part] for part in zip(*endings, strict=True))
+    is_fixed = not any(exponents) and len(set(decimals[:-1])) == 1
+    lacks_exponent = exponents[-1] < min((digits for digits in exponents[:-1] if digits), default=0)
+    if (
+        words[-1][-1:] in b"eEdD+-"
+        or (lacks_exponent and (exponents[-1] or all(exponents[:-1])))
+        or (is_fixed and decimals[-1] < decimals[0])
+    ):
+        last = words[-1].decode("latin-1")[-30:]
+        raise Malformed(f"it is cut off inside its last number, {last}. If that is whole, add a line break after it")
 
 
 def check_count(promised: int, found: int) -> None:

@@ -1,5 +1,6 @@
 """HDF5, with or without dimension scales."""
 
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -8,14 +9,12 @@ import numpy as np
 from topopilot.formats.blocks import Block, BlockReader, Index
 from topopilot.formats.cf import blocks_of
 from topopilot.formats.reader import Malformed
+from topopilot.formats.readers import hdf_eos
+from topopilot.formats.values import is_mark
 from topopilot.formats.variable import Variable
 from topopilot.topology.complexes import Array
 
-_ATTRIBUTES = (
-    *("units", "standard_name", "axis", "positive", "coordinates", "bounds", "climatology", "component_order"),
-    *("_FillValue", "missing_value", "valid_range", "valid_min", "valid_max"),
-    *("scale_factor", "add_offset", "_Unsigned"),
-)
+_LINKS = ("DIMENSION_LIST", "REFERENCE_LIST")
 _ONLY_A_DIMENSION = b"This is a netCDF dimension but not a netCDF variable"
 
 
@@ -26,22 +25,27 @@ class Hdf5Reader(BlockReader):
     def blocks(self) -> list[Block]:
         import h5py
 
-        variables = []
+        variables: list[Variable] = []
 
         def visit(name: str, item: Any) -> None:
             # Data kept in other files could change unseen, and a missing one reads as zeros.
-            if not isinstance(item, h5py.Dataset) or not item.shape or item.external or item.is_virtual:
+            if not isinstance(item, h5py.Dataset) or item.shape is None or item.external or item.is_virtual:
                 return
             label = item.attrs.get("NAME")
             if not (isinstance(label, bytes) and label.startswith(_ONLY_A_DIMENSION)):
-                attributes = {key: item.attrs[key] for key in _ATTRIBUTES if key in item.attrs}
-                fetch = partial(self._fetch, name)
+                attributes, fetch = _attributes(item), partial(self._fetch, name)
+                if item.ndim > 1 and item.dtype.kind in "iuf" and is_mark(item.fillvalue):
+                    attributes.setdefault("_FillValue", item.fillvalue)
                 variables.append(Variable(name, _dimensions(item), item.shape, item.dtype, attributes, fetch))
 
         with h5py.File(self.path, "r") as file:
             if "VTKHDF" in file:
                 raise Malformed("it is VTKHDF, which would lose its geometry as plain HDF5. Save it as .vti or .vtu")
             file.visititems(visit)
+            from_modis = hdf_eos.is_from_modis(_attributes(file))
+            variables = [hdf_eos.in_cf_terms(variable, from_modis) for variable in variables]
+            if hdf_eos.STRUCTURE in file:
+                variables = hdf_eos.on_their_grids(variables, np.ravel(file[hdf_eos.STRUCTURE].asstr()[()])[0])
         return list(blocks_of(variables, self.answers.axes))
 
     def _fetch(self, name: str, index: Index) -> Array:
@@ -49,6 +53,18 @@ class Hdf5Reader(BlockReader):
 
         with h5py.File(self.path, "r") as file:
             return np.asarray(file[name][index])
+
+
+def _attributes(item: Any) -> dict[str, Any]:
+    """Without those of types that h5py can't read, and the empty ones."""
+    import h5py
+
+    found = {}
+    for key in item.attrs:
+        with suppress(OSError, TypeError):
+            if key not in _LINKS and not isinstance(value := item.attrs[key], h5py.Empty):
+                found[key] = value
+    return found
 
 
 def _dimensions(item: Any) -> tuple[str, ...]:

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterator
 from math import prod
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +14,9 @@ from topopilot.formats.values import check_memory, check_room, is_gzipped
 from topopilot.topology.complexes import Array
 
 _HEADER_BYTES = 1024
+# IMOD keeps a stamp and its flags in the header's spare words.
+_IMOD_STAMP, _IMOD_STAMP_AT = 1146047817, 152
+_SIGNED_BYTES, _STANDARD_ORIGIN, _HALF_BYTES = 1, 4, 16
 
 
 class MrcReader(BlockReader):
@@ -29,6 +33,9 @@ class MrcReader(BlockReader):
         ):
             header = file.header.copy()
         shape, dtype = tuple(map(int, utils.data_shape_from_header(header))), utils.data_dtype_from_header(header)
+        flags = _imod_flags(header)
+        if dtype == np.int8:
+            dtype = _type_of_bytes(header, flags)
         promised = _HEADER_BYTES + int(header.nsymbt) + prod(shape) * dtype.itemsize
         check_room(promised, self.path.stat().st_size, is_gzipped(self.path))
         along = [int(header[name]) - 1 for name in ("mapc", "mapr", "maps")]
@@ -38,6 +45,9 @@ class MrcReader(BlockReader):
         measured = (cell > 0) & (samples > 0)
         steps = np.where(measured, cell / np.maximum(samples, 1), 1)[:, None] * _directions(header.cellb.item())
         origin = np.array(header.origin.item(), float)
+        # Before MRC2014, IMOD stored the place of the zero as seen from the first voxel.
+        if flags is not None and not flags & _STANDARD_ORIGIN and header.nversion < 20140:
+            origin = -origin
         if not origin.any():
             origin = np.array([header.nxstart, header.nystart, header.nzstart], float) @ steps[along]
         roles = [*("xyz"[axis] for axis in along), "t"][: len(shape)][::-1]
@@ -53,9 +63,22 @@ class MrcReader(BlockReader):
             with warnings.catch_warnings(action="ignore"), opener(self.path, permissive=True) as file:
                 if file.data is None:
                     raise Malformed("it is cut off")
-                return np.array(file.data[index])
+                return np.array(file.data[index].view(dtype))
 
         yield Block("density", axes, dtype, fetch, origin=origin, steps=steps)
+
+
+def _imod_flags(header: Any) -> int | None:
+    stamp, flags = np.frombuffer(header.tobytes(), header.mode.dtype, 2, _IMOD_STAMP_AT)
+    return int(flags) if stamp == _IMOD_STAMP else None
+
+
+def _type_of_bytes(header: Any, flags: int | None) -> np.dtype:
+    """MRC2014 has them signed. Older programs don't, which shows in IMOD's flags or in the header's range."""
+    if flags is not None and flags & _HALF_BYTES:
+        raise Malformed("it packs two values into each byte. Convert it with IMOD's newstack first")
+    unsigned = header.dmin >= 0 and header.dmax > 127 if flags is None else not flags & _SIGNED_BYTES
+    return np.dtype(np.uint8 if unsigned else np.int8)
 
 
 def _directions(angles: tuple[float, float, float]) -> Array:

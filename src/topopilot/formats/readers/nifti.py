@@ -1,6 +1,7 @@
 """NIfTI-1 and NIfTI-2."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 from math import prod
 from pathlib import Path
@@ -8,14 +9,20 @@ from typing import Any
 
 import numpy as np
 
-from topopilot.formats.axes import Axis
+from topopilot.data.times import Times
+from topopilot.formats.axes import COMPONENT_COUNTS, Axis
 from topopilot.formats.blocks import Block, BlockReader, Index
 from topopilot.formats.reader import Malformed
+from topopilot.formats.readers.channels import COLOURS, split_channels
+from topopilot.formats.readers.sampling import even_times
 from topopilot.formats.values import check_room, is_gzipped
 from topopilot.topology.complexes import Array
 
 _SYMMETRIC_ORDERS = {3: "xx,xy,yy", 6: "xx,xy,yy,xz,yz,zz"}
-_UNITS = {1: "m", 2: "mm", 3: "µm"}
+_LENGTHS = {1: "m", 2: "mm", 3: "µm"}
+_DURATIONS = {8: "s", 16: "ms", 24: "us"}
+_FREQUENCIES = {32: "Hz", 40: "ppm", 48: "rad/s"}
+_OF_COMPONENTS = ("vector", "displacement vector", "symmetric matrix", "general matrix")
 
 
 class NiftiReader(BlockReader):
@@ -42,16 +49,21 @@ class NiftiReader(BlockReader):
             raise Malformed(f"its values should be in {data.name}, and there is no such file beside it")
         check_room(promised, data.stat().st_size, is_gzipped(data))
         is_nifti = "intent_code" in header
-        units = _UNITS.get(int(header["xyzt_units"]) % 8, "") if is_nifti else ""
+        intent = header.get_intent()[0] if is_nifti else ""
+        units = _LENGTHS.get(int(header["xyzt_units"]) & 7, "") if is_nifti else "mm"
         axes = [Axis(role, size, role, units=units) for role, size in zip("xyz", shape, strict=False)]
-        later = zip(("time", "component", "dim6", "dim7"), ("t", "c", "", ""), shape[3:], strict=False)
-        axes += [Axis(name, size, role) for name, role, size in later]
+        fourth, time = _fourth_axis(header, (*shape, 1, 1, 1)[3])
+        later = zip(("component", "dim6", "dim7"), shape[4:], ("c", "", ""), strict=False)
+        axes += [fourth, *(Axis(*one) for one in later)] if shape[3:] else []
         # Many programs put a vector's or a tensor's components where the standard has time.
         layouts: tuple[str, ...] = ()
-        if len(shape) == 4 and shape[3] in (3, 6, 9):
-            layouts, axes[3] = ("x,y,z,c", "x,y,z,t"), Axis("volume", shape[3])
-        symmetric = is_nifti and header.get_intent()[0] == "symmetric matrix"
-        order = _SYMMETRIC_ORDERS.get(shape[4], "") if symmetric and len(shape) > 4 else ""
+        if len(shape) == 4 and intent in _OF_COMPONENTS and shape[3] in COMPONENT_COUNTS:
+            axes[3] = Axis("volume", shape[3], "c")
+        elif len(shape) == 4 and shape[3] in (3, 6, 9):
+            layouts, axes[3] = ("x,y,z,c", "x,y,z,t"), replace(fourth, name="volume", role="")
+        components = next((axis.size for axis in axes if axis.role == "c"), 1)
+        # The standard has displacements along the world's axes, though ITK heeds that only for three components.
+        is_displacement = intent == "displacement vector"
         affine = image.affine
         # With no transform, the standard only scales the indices. nibabel would also centre them, and mirror x.
         if is_nifti and not header["sform_code"] and not header["qform_code"]:
@@ -60,14 +72,42 @@ class NiftiReader(BlockReader):
         def fetch(index: Index) -> Array:
             return np.asarray(image.dataobj[index])
 
-        yield Block(
+        block = Block(
             "values",
             tuple(axes),
             dtype,
             fetch,
-            order=order,
-            frame_known=False,
+            units if is_displacement else "",
+            order=_SYMMETRIC_ORDERS.get(components, "") if intent == "symmetric matrix" else "",
+            frame_known=is_displacement and components == 3,
             layouts=layouts,
             origin=affine[:3, 3],
             steps=affine[:3, :3].T,
+            time=time,
         )
+        yield from _colours(block) if dtype.names else [block]
+
+
+def _fourth_axis(header: Any, size: int) -> tuple[Axis, Times | None]:
+    """With it comes the time of an image that has a single step."""
+    is_nifti = "toffset" in header
+    code = int(header["xyzt_units"]) & 56 if is_nifti else 0
+    if code in _FREQUENCIES:
+        return Axis("frequency", size, units=_FREQUENCIES[code]), None
+    # By way of the shortest text, so that the 0.72 of single precision stays 0.72.
+    start, step = float(str(header["toffset"])) if is_nifti else 0.0, float(str(header["pixdim"][4]))
+    units = _DURATIONS.get(code, "")
+    if size == 1:
+        return Axis("time", 1, "t"), Times.of([start], units) if start else None
+    return Axis("time", size, "t", even_times(start, step, size, units), units), None
+
+
+def _colours(block: Block) -> Iterator[Block]:
+    """RGB24 and RGBA32 hold a byte for each channel."""
+    count = block.dtype.itemsize
+
+    def fetch(index: Index) -> Array:
+        return np.asarray(block.fetch(index[:-1])[..., None].view(np.uint8)[..., index[-1]])
+
+    whole = replace(block, axes=(*block.axes, Axis("channel", count)), dtype=np.dtype(np.uint8), fetch=fetch)
+    return split_channels(whole, len(block.axes), (*COLOURS, "alpha")[:count], 3 if count == 4 else None)

@@ -1,6 +1,7 @@
 """NRRD, with its data attached or in another file."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property, partial
 from math import prod
 from pathlib import Path
@@ -8,13 +9,23 @@ from typing import Any
 
 import numpy as np
 
-from topopilot.formats.axes import Axis
+from topopilot.formats.axes import LONG_AXIS, Axis, assign_roles
 from topopilot.formats.blocks import Block, BlockReader, Index
 from topopilot.formats.reader import Malformed
+from topopilot.formats.readers.channels import COLOURS, split_channels
+from topopilot.formats.readers.sampling import even_times, in_one_unit
 from topopilot.formats.values import check_memory, check_room
 from topopilot.topology.complexes import Array
 
 _IN_SPACE = ("domain", "space", "???", "none")
+_UNSPECIFIC = (*_IN_SPACE, "list")
+_VECTORS = ("vector", "normal", "gradient", "point")
+_CHANNELS = {
+    **dict.fromkeys(("rgb-color", "rgba-color"), (*COLOURS, "alpha")),
+    **dict.fromkeys(("3-color", "4-color"), ("channel_1", "channel_2", "channel_3", "channel_4")),
+    "hsv-color": ("hue", "saturation", "value"),
+    "xyz-color": ("cie_x", "cie_y", "cie_z"),
+}
 _ORDERS = {
     "2d-symmetric-matrix": "xx,xy,yy",
     "2d-matrix": "xx,xy,yx,yy",
@@ -53,16 +64,23 @@ class NrrdReader(BlockReader):
             check_room(prod(sizes) * width, held, encoding in ("gz", "gzip"))
         kinds = [str(kind).lower() for kind in fields.get("kinds", ["???"] * len(sizes))]
         axes, origin, steps = _geometry(fields, sizes, kinds)
-        kind = next((kind for kind, axis in zip(kinds, axes, strict=True) if axis.role == "c"), "")
-        masked = "-masked" in kind
-        place = kinds.index(kind) if kind else 0
-        if masked:
+        layouts = _layouts(fields, axes)
+        if layouts:
+            axes = [replace(axis, role="") for axis in axes]
+        roles = assign_roles("values", axes, self.answers.axes, layouts)[0]
+        place = next((at for at, axis in enumerate(axes) if "c" in (axis.role, roles[at])), 0)
+        kind = kinds[place]
+        if masked := "-masked" in kind:
             axes[place] = Axis("component", sizes[place] - 1, "c")
         order = _ORDERS.get(kind.replace("-masked", ""), "")
-        fetch = partial(self._fetch, dtype, place, masked, order if order or "vector" in kind else None)
-        layouts = ("c,x,y,z", "x,y,z,t") if len(sizes) == 4 and not any(axis.role for axis in axes) else ()
+        is_vector = kind.endswith(_VECTORS) or (roles[place] == "c" and sizes[place] <= 3 and kind in _UNSPECIFIC)
+        fetch = partial(self._fetch, dtype, place, masked, order if order or is_vector else None)
         units = fields.get("sample units", "").strip('"')
-        yield Block("values", tuple(axes), dtype, fetch, units, order, layouts=layouts, origin=origin, steps=steps)
+        block = Block("values", tuple(axes), dtype, fetch, units, order, layouts=layouts, origin=origin, steps=steps)
+        if names := _CHANNELS.get(kind):
+            yield from split_channels(block, place, names[: sizes[place]], 3 if kind == "rgba-color" else None)
+        else:
+            yield block
 
     def _fetch(self, dtype: np.dtype, place: int, masked: bool, order: str | None, index: Index) -> Array:
         import nrrd
@@ -77,6 +95,21 @@ class NrrdReader(BlockReader):
         return np.asarray(np.moveaxis(data, -1, place)[index])
 
 
+def _layouts(fields: dict[str, Any], axes: list[Axis]) -> tuple[str, ...]:
+    """The readings of an array whose header doesn't say what its axes are."""
+    if len(axes) == 4 and not any(axis.role for axis in axes):
+        return "c,x,y,z", "x,y,z,t"
+    if [axis.role for axis in axes] != ["x", "y", "z"] or fields.keys() & {"space directions", "spacings"}:
+        return ()
+    if {*fields.get("kinds", ())} - {"???", "none"}:
+        return ()
+    # A colour picture looks like a volume of three or four slices.
+    short = [axis.size <= 4 and axis.size > 1 for axis in axes]
+    if sum(axis.size >= LONG_AXIS for axis in axes) < 2 or not (short[0] or short[2]):
+        return ()
+    return "c,x,y" if short[0] else "x,y,c", "x,y,z"
+
+
 def _geometry(fields: dict[str, Any], sizes: list[int], kinds: list[str]) -> tuple[list[Axis], Array, Array]:
     directions = fields.get("space directions")
     # An axis that isn't in space has no direction, or no spacing where two others have one.
@@ -85,38 +118,67 @@ def _geometry(fields: dict[str, Any], sizes: list[int], kinds: list[str]) -> tup
         measured = np.isfinite(np.array(directions, float)).all(axis=1)
     elif "kinds" in fields or measured.sum() < 2:
         measured[:] = True
+    times = {place: time for place, kind in enumerate(kinds) if (time := _time_axis(fields, place, kind))}
     spatial = [place for place, kind in enumerate(kinds) if kind in _IN_SPACE and measured[place]]
+    spatial = [place for place in spatial if place not in times]
     if len(spatial) > 3 and directions is None:
         return [Axis(f"axis{place}", size) for place, size in enumerate(sizes)], np.zeros(3), np.eye(3)
     spatial = spatial[:3]
     origin, steps = np.zeros(3), np.eye(3)
-    units = [unit.strip('"') for unit in fields.get("space units", ())]
+    if "space origin" in fields:
+        origin = np.array([*fields["space origin"], 0][:3], float)
+    units = {
+        role: _text(fields, "space units", axis) or _text(fields, "units", place)
+        for axis, (role, place) in enumerate(zip("xyz", spatial, strict=False))
+    }
+    converted = in_one_unit(units)
     axes = []
     for place, (size, kind) in enumerate(zip(sizes, kinds, strict=True)):
         if place not in spatial:
-            role = "t" if kind == "time" else "" if kind in (*_IN_SPACE, "list") else "c"
-            axes.append(Axis({"t": "time", "c": "component"}.get(role, f"axis{place}"), size, role))
+            other = Axis(f"axis{place}", size) if kind in _UNSPECIFIC else Axis("component", size, "c")
+            axes.append(times.get(place, other))
             continue
         axis = spatial.index(place)
         if directions is None:
-            origin[axis], steps[axis, axis] = _start_and_step(fields, place, size)
+            start, steps[axis, axis] = _start_and_step(fields, place, size)
+            origin[axis] = origin[axis] if "space origin" in fields else start
         else:
             steps[axis] = [*directions[place], 0][:3]
-        unit = units[axis] if axis < len(units) else fields.get("units", [""] * len(sizes))[place].strip('"')
-        axes.append(Axis("xyz"[axis], size, "xyz"[axis], units=unit))
+        axes.append(Axis("xyz"[axis], size, "xyz"[axis], units=converted["xyz"[axis]][1]))
+    scales = np.array([converted.get(role, (1.0,))[0] for role in "xyz"])
+    origin, steps = origin * scales, steps * scales
     if len(spatial) == 2:
         steps[2] = np.cross(steps[0], steps[1])
-    if "space origin" in fields:
-        origin = np.array([*fields["space origin"], 0][:3], float)
     return axes, origin, steps
 
 
-def _start_and_step(fields: dict[str, Any], place: int, size: int) -> tuple[float, float]:
+def _text(fields: dict[str, Any], key: str, place: int) -> str:
+    entries = fields.get(key, ())
+    return str(entries[place]).strip('"') if place < len(entries) else ""
+
+
+def _time_axis(fields: dict[str, Any], place: int, kind: str) -> Axis | None:
+    """It is known by its kind, its label, or its direction in a space whose fourth coordinate is time."""
+    size, units = int(fields["sizes"][place]), _text(fields, "units", place)
+    direction = np.array(fields["space directions"][place] if "space directions" in fields else (), float)
+    is_fourth = direction.size == 4 and not direction[:3].any()
+    is_named = kind in _UNSPECIFIC and _text(fields, "labels", place).lower() in ("t", "time")
+    if kind != "time" and not is_named and not (is_fourth and fields.get("space", "").lower().endswith(("t", "time"))):
+        return None
+    if is_fourth:
+        start, step = fields.get("space origin", np.zeros(4))[3], direction[3]
+        units = _text(fields, "space units", 3)
+    else:
+        start, step = _start_and_step(fields, place, size, usual="node")
+    return Axis("time", size, "t", even_times(start, step, size, units), units)
+
+
+def _start_and_step(fields: dict[str, Any], place: int, size: int, usual: str = "cell") -> tuple[float, float]:
     low, high, step = (
         fields[key][place] if key in fields else np.nan for key in ("axis mins", "axis maxs", "spacings")
     )
-    centerings = fields.get("centerings") or fields.get("centers")
-    in_cells = not centerings or centerings[place] != "node"
+    centering = _text(fields, "centerings", place) or _text(fields, "centers", place)
+    in_cells = (centering if centering in ("cell", "node") else usual) == "cell"
     if np.isnan(step):
         step = 1.0 if np.isnan(high - low) else (high - low) / max(size - (not in_cells), 1)
     return (0.0 if np.isnan(low) else low + in_cells * step / 2), step
@@ -126,6 +188,10 @@ def _in_world(components: Array, frame: Array, order: str) -> Array:
     """The rows of `frame` are the axes that the components were measured along."""
     if np.array_equal(frame, np.eye(len(frame))):
         return components
+    count = (3 if "z" in order else 2) if order else components.shape[-1]
+    if count > len(frame) or frame[:count, count:].any():
+        raise Malformed(f"its measurement frame doesn't fit values with {count} axes of their own")
+    frame = frame[:count, :count]
     if not order:
         return np.asarray(components @ frame)
     entries = [("xyz".index(row), "xyz".index(column)) for row, column in map(tuple, order.split(","))]

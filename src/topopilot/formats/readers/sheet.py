@@ -17,6 +17,7 @@ from topopilot.formats.axes import Axis
 from topopilot.formats.blocks import Block, BlockReader
 from topopilot.formats.grids import is_monotonic
 from topopilot.formats.reader import Answers, Malformed
+from topopilot.formats.readers.sheet_times import time_keys
 from topopilot.formats.variable import describe_axis
 from topopilot.topology.complexes import Array
 
@@ -29,7 +30,6 @@ _MISSING = {"", "na", "n/a", "nan", "null", "none", "-", "--", "#n/a", "#div/0!"
 _NUMBER = re.compile(r"(?!\d\d?\.\d\d?\.)[-+]?((\d[\d.,' ]*|[.,]\d+)(e[-+]?\d+)?|inf(inity)?)")
 _REMARK = re.compile(r"#(?![A-Z/0]+!|N/A)|sep=")
 _SUMMARY = re.compile(r"(grand )?total|sum|mean|average", re.IGNORECASE)
-_ISO_DATE = re.compile(r"\d{4}-\d\d")
 _WITH_UNITS = re.compile(r"(.+?)\s*[(\[](.+)[)\]]")
 
 
@@ -93,13 +93,17 @@ def _table(text: str) -> tuple[list[str], list[list[str]], str]:
     heading = above[-1] if above and sum(map(bool, above[-1])) > 1 else []
     if len(above) > 1 and _names_coordinates(above[-2]) and not _names_coordinates(heading):
         with_units = zip_longest(above[-2], above[-1], fillvalue="")
-        heading = [f"{name} ({units.strip('()[]')})" if name and units else name for name, units in with_units]
+        heading = [_with_units(name, units.strip("()[]")) for name, units in with_units]
     heading = heading or _heading_among(remarks, delimiter, last)
     last = max([last, *(place + 1 for place, cell in enumerate(heading) if cell)])
     if not heading and len(lengths := Counter(len(row) for row in body if any(row))) > 1:
         raise Malformed(f"its rows have different lengths, from {min(lengths)} to {max(lengths)} cells")
     cut = [[*row, *[""] * (last - len(row))][first:last] for row in (heading, *body)]
     return cut[0] if heading else [], cut[1:], delimiter
+
+
+def _with_units(name: str, units: str) -> str:
+    return f"{name} ({units})" if name and units.strip("-") and not _WITH_UNITS.fullmatch(name) else name
 
 
 def _heading_among(remarks: list[str], delimiter: str, width: int) -> list[str]:
@@ -160,24 +164,24 @@ def _column(name: str) -> Axis:
 def _unlikeliness(column: Axis) -> int:
     """Of the columns that could be one coordinate, x comes before x_velocity, and that before the index i."""
     name = column.name.lower()
-    if name in ("i", "j", "k", "row", "col", "column"):
+    if name in ("i", "j", "k", "row", "col", "column") or name.endswith(("step", "steps")):
         return 2
     return 0 if name == column.role or (column.degrees and name.isalpha()) else 1
 
 
 def _along(column: Axis, cells: list[str], parse: _Numbers) -> tuple[Axis, Array]:
     """The axis that a column spans, and each row's place on it."""
-    if column.role == "t" and not all(map(_is_value, cells)):
-        # Only ISO dates tell their order. Other labels keep the sheet's.
-        labels = sorted(set(cells)) if all(map(_ISO_DATE.match, cells)) else list(dict.fromkeys(cells))
-        numbers = {label: number for number, label in enumerate(labels)}
-        keys = np.array([numbers[cell] for cell in cells])
+    units: str | None = column.units
+    if column.role == "t":
+        keys, units = time_keys(column, cells, parse(cells) if all(map(_is_value, cells)) else None)
     else:
         keys = parse(cells)
     ticks, index = np.unique(keys, return_inverse=True)
     # A computed coordinate may be 0.3 in one row and 0.30000000000000004 in the next.
     is_new = np.append(True, ~(np.diff(ticks) < 1e-14 * np.abs(ticks).max()))
-    return replace(column, size=int(is_new.sum()), ticks=ticks[is_new]), (np.cumsum(is_new) - 1)[index]
+    axis = replace(column, size=int(is_new.sum()), ticks=None if units is None else ticks[is_new], units=units or "")
+    # Depths that are all below zero are heights by another name.
+    return replace(axis, down=column.down and bool(ticks[-1] > 0)), (np.cumsum(is_new) - 1)[index]
 
 
 def _tell_apart(indices: Sequence[Array]) -> bool:
@@ -241,8 +245,18 @@ def _matrix(heading: list[str], body: list[list[str]], parse: _Numbers, answers:
             doubt = BadParameter("axes", question, ("x,y", "y,x"))
     values = np.array([parse(row) for row in body])
     height, width = values.shape
-    axes = Axis("", height, "y", np.arange(height)[::-1] if y is None else y), Axis("", width, "x", x)
-    return Block("values", axes, values.dtype, values.__getitem__, doubt=doubt)
+    down_it, across_it = _labelled(corner if y is not None else "")
+    axes = (
+        replace(down_it, size=height, role="y", ticks=np.arange(height)[::-1] if y is None else y),
+        replace(across_it, size=width, role="x", ticks=x),
+    )
+    return Block("values", axes, values.dtype, values.__getitem__, doubt=doubt, rows_turned=y is None)
+
+
+def _labelled(corner: str) -> list[Axis]:
+    """What a corner such as "lat/lon" says of the first column, and of the first row."""
+    axes = [_column(part.strip()) for part in re.split(r"[\\/]", corner)]
+    return axes if len(axes) == 2 and {axis.role for axis in axes} == {"x", "y"} else [Axis("", 0)] * 2
 
 
 def _counts(cells: list[str]) -> bool:

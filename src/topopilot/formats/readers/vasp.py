@@ -1,10 +1,10 @@
 """VASP's volumetric files: CHGCAR, LOCPOT, ELFCAR and their kin."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from io import BufferedIOBase
+from io import BufferedIOBase, BytesIO
 from math import prod
 from pathlib import Path
 
@@ -12,13 +12,14 @@ import numpy as np
 
 from topopilot.data.atoms import Atoms
 from topopilot.data.grid import Grid
-from topopilot.formats.axes import Axis
+from topopilot.data.mesh import Domain
+from topopilot.formats.axes import Axis, parse_picks
 from topopilot.formats.blocks import Block, BlockReader, Index
-from topopilot.formats.reader import Header, Malformed
-from topopilot.formats.readers.fortran import check_count, check_room_for, numbers, open_printed
+from topopilot.formats.reader import CUT_OFF, Header, Loaded, Malformed
+from topopilot.formats.readers.fortran import check_count, check_last_number, check_room_for, numbers, open_printed
 from topopilot.topology.complexes import Array
 
-_KIND = re.compile(r"CHGCAR|LOCPOT|ELFCAR|PARCHG|AECCAR|(?<![A-Z])CHG(?![A-Z])", re.IGNORECASE)
+_KIND = re.compile(r"CHG(?:CAR|DIFF|SUM)|LOCPOT|ELFCAR|PARCHG|AECCAR|(?<![A-Z])CHG(?![A-Z])", re.IGNORECASE)
 _OTHER_FILES = (
     ".tar",
     ".tgz",
@@ -37,7 +38,7 @@ _OTHER_FILES = (
 )
 _NOT_VASP = "its header is cut off, or is not that of a VASP file with values on a grid"
 # For each kind of file: the units, and the names for one, two and four sets of values.
-_CHARGE = "electrons per cell", "density", "density magnetization", "density mag_x mag_y mag_z"
+_CHARGE = "e/Å^3", "density", "density magnetization", "density mag_x mag_y mag_z"
 _CONTENTS = {
     "LOCPOT": ("eV", "potential", "potential_up potential_down", "potential field_x field_y field_z"),
     "ELFCAR": ("", "ELF", "ELF_up ELF_down", ""),
@@ -45,13 +46,17 @@ _CONTENTS = {
 }
 
 
+Span = tuple[int, int]
+
+
 @dataclass(frozen=True, eq=False)
-class _Outline:
+class _Frame:
+    """One ionic step. A CHG from molecular dynamics has many, and each begins with its own structure."""
+
     cell: Array
     positions: Array
     symbols: list[str]
-    shape: tuple[int, ...]
-    spans: list[tuple[int, int]]
+    spans: list[Span] = field(default_factory=list)
     """Where each set of values lies in the file, with whatever follows it."""
 
 
@@ -64,57 +69,112 @@ class VaspReader(BlockReader):
         return bool(_KIND.search(path.name)) and not is_other and not path.is_dir()
 
     @cached_property
-    def _outline(self) -> _Outline:
+    def _outline(self) -> tuple[tuple[int, ...], list[_Frame]]:
+        """The grid's shape, and the frames."""
         with open_printed(self.path) as file:
-            cell, positions, symbols = _structure(file)
+            first = _structure(file)
             line = next((line for line in iter(file.readline, b"") if line.strip()), b"")
             if len(words := line.split()) != 3 or not all(word.isdigit() for word in words):
                 raise Malformed(_NOT_VASP)
             shape = tuple(map(int, words))
             check_room_for(prod(shape), self.path, file.tell())
-            return _Outline(cell, positions, symbols, shape, _spans(file, line))
+            return shape, _frames(file, first, line)
+
+    @cached_property
+    def _arrays(self) -> dict[str, tuple[list[_Frame], int]]:
+        """The frames of each, and which set of values it is. Frames in different cells make no series."""
+        frames = self._outline[1]
+        numbered = [f"values_{number + 1}" for number in range(len(frames[0].spans))]
+        namings = (naming.split() for naming in self._contents[1:])
+        names = next((naming for naming in namings if len(naming) == len(numbered)), numbered)
+        if all(np.array_equal(frame.cell, frames[0].cell) for frame in frames):
+            return {name: (frames, place) for place, name in enumerate(names)}
+        return {
+            f"{name}_frame_{number}": ([frame], place)
+            for number, frame in enumerate(frames)
+            for place, name in enumerate(names)
+        }
+
+    @property
+    def _contents(self) -> tuple[str, ...]:
+        kind = _KIND.search(self.path.name)
+        return _CONTENTS.get(kind[0].upper() if kind else "", _CHARGE)
 
     def blocks(self) -> Iterator[Block]:
-        outline, kind = self._outline, _KIND.search(self.path.name)
-        units, *namings = _CONTENTS.get(kind[0].upper() if kind else "", _CHARGE)
-        numbered = [f"values_{number + 1}" for number in range(len(outline.spans))]
-        names = next((naming.split() for naming in namings if len(naming.split()) == len(numbered)), numbered)
-        axes = tuple(Axis(role, size, role, units="Å") for role, size in zip("xyz", outline.shape, strict=True))
-        steps = outline.cell / np.array(outline.shape)[:, None]
-        for name, span in zip(names, outline.spans, strict=True):
-            yield Block(name, axes, np.dtype(float), partial(self._fetch, *span), units, steps=steps, periodic=True)
+        shape, units = self._outline[0], self._contents[0]
+        space = tuple(Axis(role, size, role, units="Å") for role, size in zip("xyz", shape, strict=True))
+        for name, (frames, place) in self._arrays.items():
+            axes = (*space, Axis("frame", len(frames), "t")) if frames[1:] else space
+            fetch, steps = partial(self._fetch, frames, place), frames[0].cell / np.array(shape)[:, None]
+            yield Block(name, axes, np.dtype(float), fetch, units, steps=steps, periodic=True)
 
     def header(self) -> Header:
-        from vtkmodules.vtkDomainsChemistry import vtkPeriodicTable
+        header = super().header()
+        return replace(header, atoms=_atoms(self._outline[1][0], header.grid))
 
-        header, outline, table = super().header(), self._outline, vtkPeriodicTable()
-        assert isinstance(header.grid, Grid)
-        known = {table.GetSymbol(number): number for number in range(1, table.GetNumberOfElements() + 1)}
-        elements = np.array([known.get(symbol, 0) for symbol in outline.symbols])
-        return replace(header, atoms=Atoms(header.grid, outline.positions, elements))
+    def read(self, names: Sequence[str], step: int = 0) -> Loaded:
+        loaded, picked = super().read(names, step), parse_picks(self.answers.axes or "").get("frame")
+        frame = self._arrays[names[0]][0][picked if isinstance(picked, int) else step]
+        return replace(loaded, atoms=_atoms(frame, loaded.grid))
 
-    def _fetch(self, start: int, end: int, index: Index) -> Array:
+    def _fetch(self, frames: list[_Frame], place: int, index: Index) -> Array:
+        chosen = frames[index[3] if frames[1:] else 0]
+        if isinstance(chosen, list):
+            return np.stack([self._fetch([frame], place, index[:3]) for frame in chosen], axis=-1)
+        if place >= len(chosen.spans):
+            raise Malformed(CUT_OFF)
+        shape, (start, end) = self._outline[0], chosen.spans[place]
         with open_printed(self.path) as file:
             file.seek(start)
-            values = numbers(file.read(end - start).partition(b"augmentation")[0])
-        count = prod(self._outline.shape)
+            text = file.read(end - start).partition(b"augmentation")[0]
+        check_last_number(text)
         # A number for each atom may follow.
-        check_count(count, min(len(values), count))
-        return np.asarray(values[:count].reshape(self._outline.shape, order="F")[index])
+        values = numbers(text)[: prod(shape)]
+        check_count(prod(shape), len(values))
+        if self._contents is _CHARGE:  # VASP writes the density times the cell's volume.
+            values /= abs(np.linalg.det(chosen.cell))
+        return np.asarray(values.reshape(shape, order="F")[index[:3]])
 
 
-def _spans(file: BufferedIOBase, heading: bytes) -> list[tuple[int, int]]:
-    """The rest of the file, cut wherever the line that gives the grid's shape comes again."""
-    spans, start = [], file.tell()
+def _atoms(frame: _Frame, grid: Domain) -> Atoms:
+    from vtkmodules.vtkDomainsChemistry import vtkPeriodicTable
+
+    assert isinstance(grid, Grid)
+    table = vtkPeriodicTable()
+    known = {table.GetSymbol(number): number for number in range(1, table.GetNumberOfElements() + 1)}
+    return Atoms(grid, frame.positions, np.array([known.get(symbol, 0) for symbol in frame.symbols]))
+
+
+def _frames(file: BufferedIOBase, first: _Frame, heading: bytes) -> list[_Frame]:
+    """The file is cut wherever the line that gives the grid's shape comes again, or the structure before that line."""
+    frames, start = [first], file.tell()
+    file.seek(0)
+    before = file.read(start)
+    line_count, reach = before.count(b"\n") - 1, 4 * start
     while lines := file.read(1 << 22) + file.readline():
-        for found in re.finditer(re.escape(b"\n" + heading), b"\n" + lines):
-            end = file.tell() - len(lines) + found.start()
-            spans.append((start, end))
-            start = end + len(heading)
-    return [*spans, (start, file.tell())]
+        text = before + lines
+        for found in re.compile(re.escape(b"\n" + heading)).finditer(text, len(before) - 1):
+            end = found.start() + 1
+            opening = b"".join(text[max(end - reach, 0) : end].splitlines(keepends=True)[-line_count:])
+            following = _later_structure(opening, first)
+            at = file.tell() - len(text) + end
+            frames[-1].spans.append((start, at - len(opening) if following else at))
+            frames += [following] if following else []
+            start = at + len(heading)
+        before = text[-reach:]
+    frames[-1].spans.append((start, file.tell()))
+    return frames
 
 
-def _structure(file: BufferedIOBase) -> tuple[Array, Array, list[str]]:
+def _later_structure(text: bytes, first: _Frame) -> _Frame | None:
+    try:
+        frame = _structure(BytesIO(text))
+    except (Malformed, ValueError):
+        return None
+    return replace(frame, symbols=first.symbols) if len(frame.symbols) == len(first.symbols) else None
+
+
+def _structure(file: BufferedIOBase) -> _Frame:
     """The cell, the atoms' positions and their symbols, from the POSCAR that the file begins with."""
 
     def three() -> Array:
@@ -139,4 +199,4 @@ def _structure(file: BufferedIOBase) -> tuple[Array, Array, list[str]]:
     places = np.array([three() for _ in range(sum(map(int, counts)))]).reshape(-1, 3)
     elements = [re.split(r"[^A-Za-z]", name.decode("latin-1"))[0] for name in names]
     symbols = [element for element, count in zip(elements, counts, strict=True) for _ in range(int(count))]
-    return cell * scale, (places if mode in (b"c", b"k") else places @ cell) * scale, symbols
+    return _Frame(cell * scale, (places if mode in (b"c", b"k") else places @ cell) * scale, symbols)

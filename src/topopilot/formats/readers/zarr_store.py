@@ -14,9 +14,12 @@ from topopilot.formats.blocks import Block, BlockReader
 from topopilot.formats.cf import blocks_of
 from topopilot.formats.grids import check_axis
 from topopilot.formats.reader import Malformed
+from topopilot.formats.readers.sampling import in_one_unit
+from topopilot.formats.values import is_mark
 from topopilot.formats.variable import Variable
 
 _METADATA = ("zarr.json", ".zgroup", ".zarray", ".zattrs")
+_OME_AXES = "tczyx"
 
 
 class ZarrReader(BlockReader):
@@ -59,42 +62,59 @@ class ZarrReader(BlockReader):
                 raise Malformed(f"its array {name!r} is pickled, and unpickling can run any code")
             named = array.attrs.get("_ARRAY_DIMENSIONS") or getattr(array.metadata, "dimension_names", None)
             dimensions = tuple(dimension or "" for dimension in named or [""] * array.ndim)
-            if scales := _ome_scales(self._members.get(name.rpartition("/")[0]), name, array.shape):
+            if scales := _ome_scales(self._members, name, array.shape):
                 dimensions = tuple(scale.name.rpartition("/")[2] for scale in scales)
-            own = Variable(
-                name or "values", dimensions, array.shape, array.dtype, _attributes(array), array.__getitem__
-            )
+            attributes = dict(array.attrs) if scales else _attributes(array, (self.path / ".zmetadata").is_file())
+            own = Variable(name or "values", dimensions, array.shape, array.dtype, attributes, array.__getitem__)
             variables += [*scales, own]
         return blocks_of(variables, self.answers.axes)
 
 
-def _attributes(array: Any) -> Mapping[str, Any]:
-    """xarray keeps the fill value as the array's own in version 2, and as encoded bytes in version 3."""
-    attributes = dict(array.attrs)
-    if isinstance(fill := attributes.get("_FillValue"), str) and fill.endswith("="):
-        attributes["_FillValue"] = np.frombuffer(base64.b64decode(fill), "<f8")
-    if "_ARRAY_DIMENSIONS" in attributes and array.metadata.fill_value is not None:
-        attributes.setdefault("_FillValue", array.metadata.fill_value)
+def _attributes(array: Any, consolidated: bool) -> Mapping[str, Any]:
+    """xarray keeps the mark for what is missing as the fill value in version 2, and as encoded bytes in version 3.
+
+    To Zarr itself the fill value is only what unwritten chunks hold, and is 0 by default. So 0 is a mark only in what
+    xarray wrote, which it consolidates, or among packed values.
+    """
+    attributes, fill = dict(array.attrs), array.metadata.fill_value
+    if isinstance(mark := attributes.get("_FillValue"), str) and mark.endswith("="):
+        attributes["_FillValue"] = np.frombuffer(base64.b64decode(mark), "<f8")
+    if fill is not None and array.ndim > 1:
+        zero_is_meant = consolidated or "scale_factor" in attributes
+        if is_mark(fill) or ("_ARRAY_DIMENSIONS" in attributes and (fill != 0 or zero_is_meant)):
+            attributes.setdefault("_FillValue", fill)
     return attributes
 
 
-def _ome_scales(group: Any, name: str, shape: tuple[int, ...]) -> list[Variable]:
-    """Coordinates for one level of an OME-Zarr image, as if they were stored inside it."""
-    attributes = dict(group.attrs) if group is not None else {}
-    for image in attributes.get("ome", attributes).get("multiscales", ()):
-        for level in image["datasets"]:
-            if level["path"] == name.rpartition("/")[2] and "axes" in image:
-                moves = [*level.get("coordinateTransformations", ()), *image.get("coordinateTransformations", ())]
-                return [_ome_scale(name, axis, place, shape[place], moves) for place, axis in enumerate(image["axes"])]
+def _ome_scales(members: Mapping[str, Any], name: str, shape: tuple[int, ...]) -> list[Variable]:
+    """Coordinates for one level of an OME-Zarr image, as if they were stored beside it."""
+    for group in (parent for parent in members if name.startswith(f"{parent}/") or not parent):
+        attributes = dict(members[group].attrs)
+        for image in attributes.get("ome", attributes).get("multiscales", ()):
+            for level in image["datasets"]:
+                if f"{group}/{level['path']}".lstrip("/") == name:
+                    moves = [*level.get("coordinateTransformations", ()), *image.get("coordinateTransformations", ())]
+                    return _ome_coordinates(name, image.get("axes", _OME_AXES[-len(shape) :]), shape, moves)
     return []
 
 
-def _ome_scale(array: str, axis: Any, place: int, size: int, moves: list[Any]) -> Variable:
-    label, unit = (axis, "") if isinstance(axis, str) else (axis["name"], axis.get("unit", ""))
-    check_axis(label, size)
-    ticks = np.arange(size, dtype=float)
-    for move in moves:
-        ticks = ticks * move["scale"][place] if "scale" in move else ticks + move["translation"][place]
+def _ome_coordinates(array: str, listed: Any, shape: tuple[int, ...], moves: list[Any]) -> list[Variable]:
+    axes = [{"name": axis} if isinstance(axis, str) else axis for axis in listed]
+    converted = in_one_unit({axis["name"]: axis.get("unit") or "" for axis in axes if axis["name"] in "xyz"})
     group, _, level = array.rpartition("/")
-    name = f"{group}/{label}_{level}".lstrip("/")
-    return Variable(name, (label,), (size,), ticks.dtype, {"units": unit}, ticks.__getitem__)
+    found = []
+    for place, (axis, size) in enumerate(zip(axes, shape, strict=True)):
+        label = axis["name"]
+        check_axis(label, size)
+        ticks = np.arange(size, dtype=float)
+        for move in moves:
+            if "scale" in move or "translation" in move:
+                ticks = ticks * move["scale"][place] if "scale" in move else ticks + move["translation"][place]
+        scale, units = converted.get(label, (1.0, axis.get("unit") or ""))
+        is_time = axis.get("type") == "time" or label == "t"
+        if is_time and (not units or size == 1) and np.array_equal(ticks, np.arange(size)):
+            ticks = np.full(size, np.nan)  # The scale of 1 that the format demands says nothing.
+        attributes, ticks = {"units": units, "axis": "t" if is_time else ""}, ticks * scale
+        name = f"{group}/{label}_{level}".lstrip("/")
+        found.append(Variable(name, (label,), (size,), ticks.dtype, attributes, ticks.__getitem__))
+    return found

@@ -10,6 +10,7 @@ from topopilot.data.projections import Projection
 from topopilot.topology.complexes import Array
 from topopilot.topology.sphere import unit_vectors, widths
 
+DEGREE = float(np.radians(EARTH_RADIUS))  # of a great circle, in metres
 # A smaller departure is no more than that of the sphere from an ellipsoid.
 _NEGLIGIBLE = 0.01
 _NODES = 257
@@ -31,8 +32,9 @@ class SphereScale:
     """Of longitude and latitude, with lengths in metres."""
 
     def stretch(self, positions: Array) -> Array:
-        sides = np.stack([widths(positions[:, 1]), np.ones(len(positions))], axis=1)
-        return np.asarray(np.radians(EARTH_RADIUS) * sides[:, None] * np.eye(2))
+        matrices = np.zeros((len(positions), 2, 2))
+        matrices[:, 0, 0], matrices[:, 1, 1] = DEGREE * widths(positions[:, 1]), DEGREE
+        return matrices
 
     def turning(self, positions: Array) -> Array:
         latitudes = positions[:, 1]

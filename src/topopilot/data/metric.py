@@ -1,5 +1,6 @@
 """A domain's metric: the true lengths, all in one unit, that steps in its coordinates stand for."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import TypeVar
 
@@ -81,11 +82,22 @@ def map_scale(grid: Domain) -> MapScale | None:
 
 def stretches(grid: Domain, positions: Array) -> Array:
     """At each position, the matrix from steps of the domain `in_one_unit` to true lengths, both along its frame."""
-    matrices = np.tile(np.eye(3), (len(positions), 1, 1))
-    if scale := map_scale(grid):
-        matrices[:, :2, :2] = scale.stretch(positions)
-    frame = np.eye(3)[:2] if is_map(grid) else grid.frame
-    return np.asarray(frame @ matrices @ frame.T)
+    return stretching(grid)(positions)
+
+
+def stretching(grid: Domain) -> Callable[[Array], Array]:
+    """`stretches` as a function of the positions, for callers that ask many times."""
+    scale, frame = map_scale(grid), np.eye(3)[:2] if is_map(grid) else grid.frame
+    if scale and np.array_equal(frame, np.eye(3)[:2]):
+        return scale.stretch
+
+    def along_frame(positions: Array) -> Array:
+        matrices = np.tile(np.eye(3), (len(positions), 1, 1))
+        if scale:
+            matrices[:, :2, :2] = scale.stretch(positions)
+        return np.asarray(frame @ matrices @ frame.T)
+
+    return along_frame
 
 
 def horizontal_positions(grid: Grid) -> Array:

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from topopilot.data.grid import EARTH_RADIUS, LEVELS, Grid
+from topopilot.data.map_scale import DEGREE
 from topopilot.data.mesh import Domain, Mesh
 from topopilot.data.metric import (
     axis_scales,
@@ -129,5 +130,5 @@ def zeros_on(grid: Domain, values: Array, spin: int = 1) -> Zeros:
         zeros = zeros.stretched(stretches(grid, zeros.places) @ (grid.frame * axis_scales(grid)) @ grid.frame.T)
     for polar in globe.polar_zeros(values, spin) if globe else ():
         places = np.column_stack([polar.places, np.full(len(polar.places), grid.bounds[0, 2])])
-        zeros = zeros.joined(replace(polar, places=places, jacobians=polar.jacobians / np.radians(EARTH_RADIUS)))
+        zeros = zeros.joined(replace(polar, places=places, jacobians=polar.jacobians / DEGREE))
     return zeros

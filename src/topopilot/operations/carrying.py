@@ -6,9 +6,10 @@ import numpy as np
 
 from topopilot.data.base import counted
 from topopilot.data.fields import VectorField
-from topopilot.data.grid import EARTH_RADIUS, Grid
+from topopilot.data.grid import Grid
+from topopilot.data.map_scale import DEGREE
 from topopilot.data.mesh import Domain
-from topopilot.data.metric import axis_scales, in_one_unit, length_unit, map_scale, stretches
+from topopilot.data.metric import axis_scales, in_one_unit, length_unit, map_scale, stretching
 from topopilot.data.units import factor, speed_parts
 from topopilot.errors import BadParameter
 from topopilot.topology.cells import Cells
@@ -39,7 +40,8 @@ class Carrier:
 
     def __init__(self, grid: Domain) -> None:
         self.grid, self._scales, self._is_true = grid, axis_scales(grid), map_scale(grid) is None
-        scaled = in_one_unit(grid)
+        scaled, self._stretch = in_one_unit(grid), stretching(grid)
+        self._off_frame = grid.first_position - self.places(grid.first_position) @ grid.frame
         self.cell_length, self.diagonal = scaled.cell_length, scaled.diagonal
         self._probe: Probe
         if isinstance(scaled, Grid) and scaled.points is None:
@@ -64,18 +66,18 @@ class Carrier:
         """The changes of place that vectors of true lengths make."""
         if self._is_true:
             return lengths
+        if self.grid.geographic:  # The matrices are diagonal, and every step of a line asks three times.
+            return np.asarray(lengths / self._stretch(places).diagonal(axis1=1, axis2=2))
         return np.asarray(np.linalg.solve(self._stretches(places), lengths[..., None])[..., 0])
 
     def lengths(self, places: Array, moves: Array) -> Array:
         """How long changes of place truly are: on the globe, in degrees of a great circle."""
         steps = moves if self._is_true else (self._stretches(places) @ moves[..., None])[..., 0]
-        return np.asarray(np.linalg.norm(steps, axis=1) / (np.radians(EARTH_RADIUS) if self.grid.geographic else 1))
+        return np.asarray(np.linalg.norm(steps, axis=1) / (DEGREE if self.grid.geographic else 1))
 
     def _stretches(self, places: Array) -> Array:
         # A trial step may have left the domain, where places are NaN.
-        corner = self.grid.first_position
-        offsets = np.nan_to_num(places - self.places(corner)) @ self.grid.frame
-        return stretches(self.grid, corner + offsets)
+        return self._stretch(np.where(np.isnan(places), 0, places) @ self.grid.frame + self._off_frame)
 
     def cell_along(self, places: Array, directions: Array) -> Array:
         """The multiple of each direction that spans the cell at its place."""

@@ -58,11 +58,15 @@ class CompareDiagrams(Operation):
         if (scale, offset) != (1, 0):
             title = f"{second.title.removesuffix(f' ({theirs.units})')} ({ours.units})"
             birth, death = (scale * ends.astype(np.float64) + offset for ends in (second.birth, second.death))
-            second = replace(second, birth=birth, death=death, title=title)
+            second = replace(second, birth=birth, death=death, title=title, units=ours.units)
         if first.listed != second.listed:
             raise Impossible(
                 f"One diagram lists the dimensions {list(first.listed)} and the other {list(second.listed)}. "
                 "Ask for the same dimensions of both."
+            )
+        if first.sublevel != second.sublevel:
+            raise Impossible(
+                "One diagram has the pairs of maxima, and the other true homology. Ask for the same of both."
             )
         sides = [[_points(diagram, dimension) for diagram in (first, second)] for dimension in first.listed]
         most = max(len(points) for both in sides for points in both)

@@ -1,7 +1,7 @@
 """Lines that follow a vector field: streamlines, separatrices and particle paths."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Annotated, Any
 
@@ -19,7 +19,7 @@ from topopilot.operations.carrying import Carrier, ending_names, ending_remarks,
 from topopilot.operations.intervals import intervals_of, pace_remarks
 from topopilot.topology.complexes import Array
 from topopilot.topology.flow import SADDLE, classify
-from topopilot.topology.integration import Ending, integrate
+from topopilot.topology.integration import Ending, Reader, Trails, integrate
 from topopilot.workflow import parameters
 from topopilot.workflow.node import Operation, SeriesOperation, Values
 from topopilot.workflow.parameters import Meaning, Question, Saying, phrases
@@ -73,9 +73,17 @@ def _check_seeds(values: Values, grid: Domain) -> None:
         raise BadParameter("seeds", "seeds needs three coordinates for each point in a 3D field.")
 
 
-def _length_remark(grid: Domain, length: float) -> str:
+def _follower(
+    carrier: Carrier, read: Reader, length: float | None, diagonals: int
+) -> tuple[Callable[..., Trails], str]:
+    """`integrate` for a true length, or else for so many diagonals of the domain as it is drawn, and a remark."""
+    follow, grid = partial(integrate, read, cell=carrier.cell_length), carrier.grid
+    if length is None:
+        remark = f"lines are followed for at most {diagonals} times the domain's diagonal each way"
+        return partial(follow, length=diagonals * carrier.diagonal), remark
     unit = "° of a great circle" if grid.geographic else f" {length_unit(grid)}".rstrip()
-    return f"lines are followed for a length of at most {length:.6g}{unit} each way"
+    remark = f"lines are followed for a length of at most {length:.6g}{unit} each way"
+    return partial(follow, length=length, measure=carrier.lengths), remark
 
 
 class ComputeStreamlines(Operation):
@@ -102,9 +110,9 @@ class ComputeStreamlines(Operation):
 
     def run(self, field: VectorField) -> Streamlines:
         grid, carrier = field.grid, Carrier(field.grid)
-        read, length = carrier.reader(field), self.params.max_length or 2 * carrier.diagonal
+        read = carrier.reader(field)
         seeds = carrier.seeds(read, self.params.seeds, self.params.count)
-        follow = partial(integrate, read, cell=carrier.cell_length, length=length, measure=carrier.lengths)
+        follow, how_far = _follower(carrier, read, self.params.max_length, diagonals=2)
         ahead = follow(seeds, np.ones(len(seeds)))
         opened = np.flatnonzero(ahead.endings != Ending.CLOSED)
         behind = follow(seeds[opened], -np.ones(len(opened)))
@@ -115,7 +123,7 @@ class ComputeStreamlines(Operation):
         times = np.concatenate([behind.times[before], ahead.times])[rows]
         starts = ahead.endings.copy()
         starts[opened] = behind.endings
-        remarks = [*ending_remarks(np.append(behind.endings, ahead.endings), "end"), _length_remark(grid, length)]
+        remarks = [*ending_remarks(np.append(behind.endings, ahead.endings), "end"), how_far]
         remarks += [f"travel times are in {unit}"] if (unit := pace_of(grid, field.units)[0]) else []
         return Streamlines(
             grid=grid,
@@ -153,7 +161,8 @@ class ComputeFlowSeparatrices(Operation):
         from scipy.spatial import KDTree
 
         grid, carrier = field.grid, Carrier(field.grid)
-        read, length = carrier.reader(field), self.params.max_length or 4 * carrier.diagonal
+        read = carrier.reader(field)
+        follow, how_far = _follower(carrier, read, self.params.max_length, diagonals=4)
         zeros = zeros_on(grid, field.in_plane())
         saddles = zeros.select(classify(zeros, center_tolerance=0) == SADDLE)
         saddle, ways, directions = _departures(saddles.jacobians)
@@ -169,9 +178,7 @@ class ComputeFlowSeparatrices(Operation):
         def arrived(places: Array) -> Array:
             return np.asarray(rests.query(carrier.places(carrier.positions(places)))[0] < near)
 
-        trails = integrate(
-            read, seeds, ways, carrier.cell_length, length=length, arrived=arrived, measure=carrier.lengths
-        )
+        trails = follow(seeds, ways, arrived=arrived)
         firsts = np.searchsorted(trails.line, np.arange(len(seeds)))
         return FlowSeparatrices(
             grid=grid,
@@ -183,7 +190,7 @@ class ComputeFlowSeparatrices(Operation):
             remarks=(
                 f"the field has {counted(len(saddles.places), 'saddle')}",
                 *ending_remarks(trails.endings, "line"),
-                _length_remark(grid, length),
+                how_far,
                 *(["each saddle's separating surface isn't traced"] if grid.dimension == 3 else []),
             ),
         )

@@ -27,10 +27,13 @@ class FlowDerivative(Operation):
     def output_type(cls, types: Sequence[DataType], values: Values) -> DataType:
         return replace(super().output_type(types, values), units=derivative_unit(types[0].grid, types[0].units)[0])
 
-    def derived(self, field: VectorField, values: Array, *remarks: str) -> Field:
+    def derived(self, field: VectorField, values: Array, *remarks: str, sign: int = 1) -> Field:
         sort = ScalarField if values.ndim == 1 else VectorField
         units, scale = derivative_unit(field.grid, field.units)
-        values, remarks = np.multiply(values, scale, order="C"), (*remarks, *per_length_remarks(field.grid, units))
+        values, remarks = (
+            np.multiply(values, sign * scale, order="C"),
+            (*remarks, *per_length_remarks(field.grid, units)),
+        )
         made = sort(field.grid, values, f"{self.label} of {field.name}", units, atoms=field.atoms)
         if lost := made.missing_count - field.missing_count:
             remarks = (*remarks, f"no derivative at {counted(lost, 'point')} with too few neighbours")
@@ -53,12 +56,13 @@ class ComputeVorticity(FlowDerivative):
         return replace(super().output_type(types, values), data=data)
 
     def run(self, field: VectorField) -> Field:
-        slopes = gradient_on(field.grid, field.in_plane())
-        slopes *= field.grid.handedness
+        slopes, sign = gradient_on(field.grid, field.in_plane()), field.grid.handedness
         if field.grid.dimension == 3:
-            return self.derived(field, slopes[:, [2, 0, 1], [1, 2, 0]] - slopes[:, [1, 2, 0], [2, 0, 1]])
+            return self.derived(field, slopes[:, [2, 0, 1], [1, 2, 0]] - slopes[:, [1, 2, 0], [2, 0, 1]], sign=sign)
         axis = ", ".join(f"{part + 0:.3g}" for part in np.cross(*field.grid.frame))
-        return self.derived(field, slopes[:, 1, 0] - slopes[:, 0, 1], f"it is the curl's component along ({axis})")
+        return self.derived(
+            field, slopes[:, 1, 0] - slopes[:, 0, 1], f"it is the curl's component along ({axis})", sign=sign
+        )
 
 
 class ComputeDivergence(FlowDerivative):

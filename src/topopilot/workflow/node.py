@@ -234,11 +234,10 @@ class Node(ABC):
         `names` renames arrays or columns. With `coordinates="grid"`, places are given as the grid's indices.
         """
         from topopilot.formats.options import ExportOptions
-        from topopilot.workflow.outputs import Job, perform
-        from topopilot.workflow.workflow import Workflow
+        from topopilot.workflow.outputs import export_node
 
         options = ExportOptions(names=dict(names or {}), coordinates=coordinates)
-        return list(perform(Job(Workflow(nodes={"result": self}), (("result", Path(path)),), options=options)).files)
+        return export_node(self, Path(path), options)
 
     def to_pandas(self, step: int | None = None) -> Any:
         """The result as a DataFrame. With no `step`, a series gives all of its steps, in a column of that name."""

@@ -4,9 +4,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-
-from topopilot.data.grid import EARTH_RADIUS, LEVELS
+from topopilot.data.grid import LEVELS
+from topopilot.data.map_scale import DEGREE
 from topopilot.data.mesh import Domain
 from topopilot.data.metric import length_unit
 from topopilot.data.units import DIFFERENCE, conversion, factor, is_angle, is_known
@@ -45,7 +44,7 @@ def _distance(number: float, unit: str, grid: Domain) -> float:
         return _converted(number, unit, "degree", "the grid")
     if (metres := factor(unit, "m")) is None:
         raise ValueError(f"a distance on the globe is a length or an angle, and {unit} is neither")
-    return float(np.degrees(number * metres / EARTH_RADIUS))
+    return number * metres / DEGREE
 
 
 def _coordinate(number: float, unit: str, grid: Domain, axis: int) -> float:

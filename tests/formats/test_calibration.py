@@ -167,6 +167,15 @@ def test_hdf_calibration(tmp_path, attributes, of_file, offset):
     assert field.units == "K"
 
 
+@pytest.mark.parametrize(
+    ("dtype", "scale", "expected"), [("u1", 2, 2 * FLAT + 3), ("u1", "log", FLAT), ("f4", 2, FLAT)]
+)
+def test_a_bare_scale_and_offset_only_unpack_integers(tmp_path, dtype, scale, expected):
+    with h5py.File(tmp_path / "f.h5", "w") as file:
+        file.create_dataset("f", data=STORED, dtype=dtype).attrs.update(Scale=scale, Offset=3)
+    assert_array_equal(load(tmp_path / "f.h5").values, expected)
+
+
 @pytest.mark.parametrize(("fill", "read"), [(0, 0), (1, 1), (-9999, np.nan)])
 def test_what_fills_unwritten_chunks_is_missing_only_if_it_is_a_mark(tmp_path, fill, read):
     with h5py.File(tmp_path / "f.h5", "w") as file:

@@ -93,6 +93,12 @@ def test_ome_times_and_mixed_units(tmp_path, notes, expected):
     assert_allclose(abs(load(path).grid.spacing), [0.5, 0.5, 0.2])
 
 
+def test_an_ome_file_for_each_frame(tmp_path):
+    for name, delay in zip("123", (5, 0, 1), strict=True):
+        tifffile.imwrite(tmp_path / f"f_{name}.ome.tif", FRAMES[0, 0] + delay, metadata={"Plane": {"DeltaT": [delay]}})
+    assert [load(tmp_path, step=step).values[0] for step in range(3)] == [0, 1, 5]
+
+
 @pytest.mark.parametrize(("unit", "step", "expected"), [("minute", 5, ([0, 5, 10, 15], "minute")), (None, 1, None)])
 def test_ome_zarr_times_and_mixed_units(tmp_path, unit, step, expected):
     units = (unit, "nanometer", "micrometer", "micrometer")

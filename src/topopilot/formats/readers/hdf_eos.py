@@ -24,7 +24,8 @@ _SPELLINGS = {
     "add_offset": ("addoffset",),
 }
 # Alone, any of these words could mean something else.
-_PACKINGS = (("scalefactor", "offset"), ("slope", "intercept"), ("scale", "offset"))
+_PACKINGS = (("scalefactor", "offset"), ("slope", "intercept"))
+_PACKING_OF_INTEGERS = ("scale", "offset")
 _HDF4_CALIBRATION = {"calibrated_nt", "scale_factor_err", "add_offset_err"}
 _NO_UNITS = ("nounits", "none", "unitless", "n/a")
 
@@ -34,8 +35,8 @@ def in_cf_terms(variable: Variable, from_modis: bool) -> Variable:
     own = variable.attributes
     plain = {re.sub("[^a-z]", "", key.lower()): value for key, value in own.items()}
     renamed = {name: plain[word] for name, words in _SPELLINGS.items() for word in words if word in plain}
-    for words in _PACKINGS:
-        if all(np.size(plain.get(word, ())) == 1 for word in words):
+    for words in (*_PACKINGS, _PACKING_OF_INTEGERS) if variable.dtype.kind in "iu" else _PACKINGS:
+        if all(replace(variable, attributes=plain).numbers(word).size == 1 for word in words):
             renamed = dict(zip(("scale_factor", "add_offset"), map(plain.get, words), strict=True)) | renamed
     variable = replace(variable, attributes=renamed | dict(own))
     changes: dict[str, Any] = {"units": ""} if variable.text("units").lower() in _NO_UNITS else {}

@@ -101,7 +101,7 @@ def _ome_times(image: ElementTree.Element, frames: int) -> Times | None:
         starts[frame] = min(delay, starts.get(frame, np.inf))
     delays = np.array([starts.get(frame, np.nan) for frame in range(frames)])
     if frames == 1:
-        return Times.of(delays, units) if delays[0] else None
+        return Times.of(delays, units)
     if (np.diff(delays) > 0).all():
         return Times(delays, units)
     return _even(float(pixels.get("TimeIncrement", 0)), frames, pixels.get("TimeIncrementUnit", "s"))

@@ -45,7 +45,7 @@ def test_a_basin_and_a_branch_of_a_line_of_values():
     labels = {
         by: tp.ComputeFeatureRegions(field, by=by).compute().labels[:8].tolist() for by in ("basin", "basin-branch")
     }
-    assert labels == {"basin": [0, 0, 0, 1, 1, 1, 1, 1], "basin-branch": [0, 0, 0, 1, 1, 1, 0, 0]}
+    assert labels == {"basin": [0, 0, 0, 1, 1, 1, 1, 1], "basin-branch": [0, 0, 0, 1, 1, 1, -1, -1]}
 
 
 def test_a_region_across_the_date_line_has_a_caps_area_and_centre():

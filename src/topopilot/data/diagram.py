@@ -26,6 +26,10 @@ class PersistenceDiagram(Data):
     listed: tuple[int, ...]
     """The dimensions that were asked for, even those with no pairs."""
 
+    units: str = ""
+    sublevel: bool = False
+    """The top dimension is the homology of sublevel sets. Otherwise it holds the pairs of maxima, which are not."""
+
     @property
     def persistence(self) -> Array:
         return np.asarray(self.death - self.birth)
@@ -33,12 +37,15 @@ class PersistenceDiagram(Data):
     def families(self) -> dict[str, Array]:
         """The rows of each sort of pair."""
         lowest, highest = self.dimension == 0, self.dimension == self.domain_dimension - 1
+        voids = self.dimension == 2
+        top = "saddle–maximum" if not self.sublevel else "void" if self.domain_dimension == 3 else "loop"
         return {
             "minimum–saddle": self.finite & lowest,
             "saddle–saddle": self.finite & ~lowest & ~highest,
-            "saddle–maximum": self.finite & highest,
+            top: self.finite & highest,
             "minimum–maximum": ~self.finite & lowest,
-            "lasting loop": ~self.finite & ~lowest,
+            "lasting loop": ~self.finite & ~lowest & ~voids,
+            "lasting void": ~self.finite & voids,
         }
 
     def table(self) -> Table:

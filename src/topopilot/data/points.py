@@ -76,7 +76,7 @@ class Points(Data):
 
 @dataclass(frozen=True, eq=False)
 class CriticalPoints(Points):
-    """`persistence` is that of the point's pair in the unsimplified field, and NaN where it has none."""
+    """`persistence` is that of the point's pair in the diagram of the same field, and NaN where it has none."""
 
     noun = "critical points"
 
@@ -108,8 +108,28 @@ class CriticalPoints(Points):
         return Shape(self.positions, point_arrays={**super().shape().point_arrays, **own})
 
 
+@dataclass(frozen=True, eq=False)
 class VectorCriticalPoints(Points):
+    """`sense` is 1 where the flow turns counterclockwise, -1 clockwise, and 0 where it doesn't turn. `real` and
+    `imaginary` have a column for each eigenvalue of the Jacobian, by falling real part and then imaginary part.
+    """
+
     noun = "vector critical points"
+
+    sense: Array
+    real: Array
+    imaginary: Array
+
+    def _eigenvalues(self, name: str, real: str, imaginary: str) -> Table:
+        parts = (real, self.real), (imaginary, self.imaginary)
+        return {f"{name}{n + 1}{part}": rows[:, n] for n in range(self.real.shape[1]) for part, rows in parts}
+
+    def table(self) -> Table:
+        return {**super().table(), "sense": self.sense, **self._eigenvalues("eigenvalue", "_real", "_imag")}
+
+    def shape(self) -> Shape:
+        own = {"Sense": self.sense.astype(np.int32), **self._eigenvalues("Eigenvalue", "Real", "Imag")}
+        return Shape(self.positions, point_arrays={**super().shape().point_arrays, **own})
 
     @classmethod
     def kinds(cls, dimension: int) -> tuple[Kind, ...]:

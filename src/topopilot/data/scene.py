@@ -13,7 +13,10 @@ Vector = tuple[float, float, float]
 
 @dataclass(frozen=True)
 class ColorScale:
-    """A colormap (by its name in `cmap`) spread over a range. Equal scales in a pane share one colour bar."""
+    """A colormap (by its name in `cmap`) spread over a range. Equal scales in a pane share one colour bar.
+
+    Scales with the same title, which names the quantity and its units, are widened to one range in a picture.
+    """
 
     colormap: str
     low: float
@@ -45,12 +48,16 @@ class Heatmap:
 
 @dataclass(frozen=True, eq=False)
 class Volume:
-    """Values on a 3D grid, NaN where missing. `opacity` holds (value, opacity) pairs, and is 0 beyond them."""
+    """Values on a 3D grid, NaN where missing. `opacity` holds (value, opacity) pairs, and is 0 beyond them.
+
+    With a `sample` of the values of all steps, it shares one opacity with other volumes of its quantity.
+    """
 
     grid: Domain
     values: Array
     scale: ColorScale
     opacity: tuple[tuple[float, float], ...]
+    sample: Array | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,7 +15,7 @@ from topopilot.operations.kinds import KIND_WORDS, POINT_WORDS
 from topopilot.operations.pairs import SCALAR_OR_BLOCKS, ExtremumPairs, PairExtrema, function
 from topopilot.operations.points import Boundary
 from topopilot.operations.saddle_pairs import PairSaddles, SaddlePairs
-from topopilot.operations.simplification import ASK_TO_SIMPLIFY, noise_advice, unsimplified
+from topopilot.operations.simplification import ASK_TO_SIMPLIFY, noise_advice
 from topopilot.topology import scalar
 from topopilot.workflow import parameters
 from topopilot.workflow.node import Node, Operation, Results, Values
@@ -110,8 +110,8 @@ class ComputeCriticalPoints(Operation):
             raise Impossible(f"Saddles can't be paired in blocks. {IN_BLOCKS}")
 
     def needs(self) -> tuple[Node, ...]:
-        original, loops = unsimplified(self.inputs[0]), self.params.pair_saddles and self.type.grid.dimension == 3
-        return *self.inputs, PairExtrema(original), *([PairSaddles(original)] if loops else [])
+        loops = self.params.pair_saddles and self.type.grid.dimension == 3
+        return *self.inputs, PairExtrema(*self.inputs), *([PairSaddles(*self.inputs)] if loops else [])
 
     def evaluate(self, results: Results, step: int) -> Data:
         if not self.inputs[0].type.blocks:
@@ -122,17 +122,18 @@ class ComputeCriticalPoints(Operation):
         found = found.select(self.params.boundary | ~found.on_boundary)
         return replace(found, remarks=remarks + noise_advice(self.inputs[0], len(found)))
 
-    def run(self, field: ScalarField, original: ExtremumPairs, loops: SaddlePairs | None = None) -> CriticalPoints:
-        found = scalar.critical_vertices(function(field))
+    def run(self, field: ScalarField, pairs: ExtremumPairs, loops: SaddlePairs | None = None) -> CriticalPoints:
+        f, extrema_only = function(field), {*self.params.kinds} <= {"minima", "maxima"}
+        found = scalar.extremal_vertices(f, pairs.pairs) if extrema_only else scalar.critical_vertices(f)
         kept = np.isin(found.kind, [code for kind in self.params.kinds for code in _CODES[kind]])
-        if self.params.on_contour_tree:
-            kept &= np.isin(found.vertex, scalar.merge_tree_nodes(function(field)))
+        if self.params.on_contour_tree and not extrema_only:
+            kept &= np.isin(found.vertex, scalar.merge_tree_nodes(f))
         remarks: tuple[str, ...] = ()
         if not self.params.boundary:
             remarks = (f"{np.count_nonzero(kept & found.on_boundary):,} on the boundary left out",)
             kept &= ~found.on_boundary
         vertices, codes = found.vertex[kept], found.kind[kept]
-        persistence = original.persistence_at(vertices)
+        persistence = pairs.persistence_at(vertices)
         if loops:
             persistence = np.fmax(persistence, loops.persistence_at(vertices, field.grid.size))
         return CriticalPoints(

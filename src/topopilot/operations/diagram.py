@@ -13,7 +13,7 @@ from topopilot.data.scene import DiagonalChart, Dots, Layer
 from topopilot.errors import BadParameter, Impossible
 from topopilot.operations.looks import BALL_WORDS, TUBE_WORDS
 from topopilot.operations.pairs import SCALAR_OR_BLOCKS, ExtremumPairs, PairExtrema
-from topopilot.operations.saddle_pairs import PairSaddles, SaddlePairs
+from topopilot.operations.saddle_pairs import PairSaddles, PairVoids, SaddlePairs
 from topopilot.operations.simplification import SIMPLIFY_IF_IN_FORCE
 from topopilot.operations.spread import Spread, spread_of
 from topopilot.render.colors import rgb
@@ -22,7 +22,7 @@ from topopilot.workflow.node import Embedding, Node, Operation, Values
 from topopilot.workflow.parameters import Meaning, Saying, phrases
 from topopilot.workflow.types import DataType, Takes
 
-_COLORS = ("#2166d9", "#ff9500", "#e01f26", "#333333", "#1a9850")
+_COLORS = ("#2166d9", "#ff9500", "#e01f26", "#333333", "#1a9850", "#8e44ad")
 _LOOPS, _EVERY_DIMENSION = "saddle[-– ]saddle", {"dimensions": (0, 1, 2)}
 _USUAL_BALL, _USUAL_TUBE = 0.008, 0.0012
 
@@ -30,7 +30,8 @@ _USUAL_BALL, _USUAL_TUBE = 0.008, 0.0012
 class ComputePersistenceDiagram(Operation):
     """Pairs each minimum and maximum with the saddle where it merges into a stronger one, and lists the values at
     which the pair is born and dies. Pairs far from the diagonal are strong features; those near it are noise.
-    In 3D it can also pair the saddles that close a loop with those that fill it in.
+    In 3D it can also pair the saddles that close a loop with those that fill it in. The pairs of maxima follow the
+    pieces above a falling level; for the homology below a rising one in their place, set sublevel_homology.
     """
 
     class Parameters(parameters.Parameters):
@@ -43,6 +44,22 @@ class ComputePersistenceDiagram(Operation):
             ),
             Meaning("numbers", words=("dimension", "dim", "homology dimension")),
         ] = None
+        sublevel_homology: Annotated[
+            bool,
+            Field(
+                description="In the top dimension, list the true homology of the sublevel sets (loops in 2D, voids in "
+                "3D) in place of the pairs of maxima. The two differ where the domain has a boundary or is periodic."
+            ),
+            Meaning(
+                "choice",
+                choices={
+                    True: phrases("""
+                        sublevel homology, sublevel set homology, homology of sublevel sets,
+                        homology of the sublevel sets, true homology, void, cavities
+                    """)
+                },
+            ),
+        ] = False
 
     params: Parameters
     takes = SCALAR_OR_BLOCKS
@@ -67,33 +84,50 @@ class ComputePersistenceDiagram(Operation):
     @classmethod
     def check_values(cls, values: Values, types: Sequence[DataType]) -> None:
         top = types[0].grid.dimension - 1
+        if types[0].blocks and values.get("sublevel_homology") and top in (values.get("dimensions") or (top,)):
+            raise Impossible(f"The sublevel homology of dimension {top} needs the whole field, not blocks.")
         for dimension in values.get("dimensions") or ():
             if not 0 <= dimension <= top:
                 raise BadParameter("dimensions", f"dimensions must be from 0 to {top} for this field, not {dimension}.")
             if types[0].blocks and dimension not in (0, top):
                 raise Impossible("Saddle-saddle pairs (dimensions = [1] in 3D) need the whole field, not blocks.")
 
-    def needs(self) -> tuple[Node, ...]:
-        loops = self.type.grid.dimension == 3 and 1 in (self.params.dimensions or ())
-        return PairExtrema(*self.inputs), *([PairSaddles(*self.inputs)] if loops else [])
+    @property
+    def _listed(self) -> tuple[int, ...]:
+        return tuple(sorted(set(self.params.dimensions or (0, self.type.grid.dimension - 1))))
 
-    def run(self, found: ExtremumPairs, loops: SaddlePairs | None = None) -> PersistenceDiagram:
-        pairs, top = found.pairs, found.dimension - 1
+    @property
+    def _of_cycles(self) -> list[int]:
+        """The listed dimensions that the pairs of extrema don't give."""
+        return [n for n in self._listed if 0 < n < self.type.grid.dimension - (not self.params.sublevel_homology)]
+
+    def needs(self) -> tuple[Node, ...]:
+        return PairExtrema(*self.inputs), *(
+            (PairVoids if n == 2 else PairSaddles)(*self.inputs) for n in self._of_cycles
+        )
+
+    def run(self, found: ExtremumPairs, *cycles: SaddlePairs) -> PersistenceDiagram:
+        pairs, top, listed = found.pairs, found.dimension - 1, self._listed
+        sublevel = top in self._of_cycles
+        peaks = top, True, pairs.maximum_saddle_values, pairs.maximum_values, pairs.maximum_saddles, pairs.maxima
         families: list[tuple[ArrayLike, ...]] = [
             (0, False, pairs.piece_minimum_values, pairs.piece_maximum_values, pairs.piece_minima, pairs.piece_maxima),
             (0, True, pairs.minimum_values, pairs.minimum_saddle_values, pairs.minima, pairs.minimum_saddles),
-            (top, True, pairs.maximum_saddle_values, pairs.maximum_values, pairs.maximum_saddles, pairs.maxima),
-            *([(1, loops.finite, loops.birth, loops.death, loops.born_at, loops.dies_at)] if loops else []),
+            *([] if sublevel else [peaks]),
+            *(
+                (n, each.finite, each.birth, each.death, each.born_at, each.dies_at)
+                for n, each in zip(self._of_cycles, cycles, strict=True)
+            ),
         ]
         columns = zip(*(np.broadcast_arrays(*family) for family in families), strict=True)
         dimension, finite, birth, death, born_at, dies_at = map(np.concatenate, columns)
-        listed = tuple(sorted(set(self.params.dimensions or (0, top))))
         rows = np.flatnonzero(np.isin(dimension, listed) & ((death > birth) | ~finite))
         rows = rows[np.argsort((birth - death)[rows], kind="stable")]
         kept = (column[rows] for column in (dimension, birth, death, born_at, dies_at, finite))
+        units = self.inputs[0].type.units
         dimension, birth, death, born_at, dies_at, finite = kept
         return PersistenceDiagram(
-            dimension, birth, death, born_at, dies_at, finite, found.title, found.dimension, listed
+            dimension, birth, death, born_at, dies_at, finite, found.title, found.dimension, listed, units, sublevel
         )
 
 

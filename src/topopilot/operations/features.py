@@ -8,12 +8,14 @@ from pydantic import Field
 from topopilot.data.base import counted
 from topopilot.data.features import FeatureRegions
 from topopilot.data.fields import ScalarField
-from topopilot.data.measures import measure_regions, size_meaning
+from topopilot.data.measures import integral_unit, measure_regions, size_meaning
 from topopilot.data.mesh import place_columns
 from topopilot.operations.bonds import valence_warning
 from topopilot.operations.pairs import SCALAR, ExtremumPairs, PairExtrema, function, over_poles
 from topopilot.operations.simplification import ASK_TO_SIMPLIFY, noise_advice, unsimplified
+from topopilot.topology.complexes import Array
 from topopilot.topology.scalar.adjacency import MAXIMA, MINIMA
+from topopilot.topology.scalar.pieces import around_extrema
 from topopilot.topology.scalar.territories import branch_owners, flow_owners
 from topopilot.workflow import parameters
 from topopilot.workflow.node import Node, Operation
@@ -51,8 +53,8 @@ def _branches(*trees: str) -> tuple[str, ...]:
 
 
 class ComputeFeatureRegions(Operation):
-    """Gives each maximum, or each minimum, a region, and makes a table of these features: each one's place, value,
-    persistence, size, integral and centroid. Integrals are of the unsimplified values.
+    """Gives each maximum, or each minimum, a connected region, and makes a table of these features: each one's place,
+    value, persistence, size, integral and centroid. Integrals are of the unsimplified values.
     """
 
     class Parameters(parameters.Parameters):
@@ -104,21 +106,13 @@ class ComputeFeatureRegions(Operation):
     guardrails = (ASK_TO_SIMPLIFY,)
 
     def needs(self) -> tuple[Node, ...]:
-        original = unsimplified(self.inputs[0])
-        return *self.inputs, original, PairExtrema(original)
+        return *self.inputs, unsimplified(self.inputs[0]), PairExtrema(*self.inputs)
 
     def run(self, field: ScalarField, original: ScalarField, pairs: ExtremumPairs) -> FeatureRegions:
         peaks, grid = self.params.by.startswith("peak"), field.grid
-        find = branch_owners if self.params.by.endswith("branch") else flow_owners
-        owners = over_poles(field, find(function(field), MAXIMA if peaks else MINIMA))
-        remarks = [f"sizes are {size_meaning(grid)}"]
-        if (level := self._level(original, peaks)) is not None:
-            outside = original.values <= np.float64(level) if peaks else original.values >= np.float64(level)
-            owners[outside] = -1
-            remarks.append(
-                f"the background is in no region: {counted(int(outside.sum()), 'point')} "
-                f"at or {'below' if peaks else 'above'} {level:.6g}"
-            )
+        owners, left_out = self._owners(field, original, peaks)
+        unit = integral_unit(grid, original.units)[0]
+        remarks = [f"sizes are {size_meaning(grid)}", *([f"integrals are in {unit}"] if unit else []), *left_out]
         extrema = np.flatnonzero(np.bincount(owners[owners >= 0], minlength=1))
         persistence = pairs.persistence_at(extrema)
         ranking = np.argsort(-persistence, kind="stable")
@@ -132,10 +126,32 @@ class ComputeFeatureRegions(Operation):
             "vertex": extrema,
             "value": original.values[extrema].astype(np.float64),
             "persistence": persistence[ranking],
-            **measure_regions(grid, labels, extrema, original.values),
+            **measure_regions(grid, labels, extrema, original.values, original.units),
         }
         remarks += [_NOT_BADER, *valence_warning(original)] if original.atoms else []
         return FeatureRegions(grid, labels, features, (*remarks, *noise_advice(self.inputs[0], len(extrema))))
+
+    def _owners(self, field: ScalarField, original: ScalarField, peaks: bool) -> tuple[Array, list[str]]:
+        """Each vertex's extremum or -1, and what the report says of those with none."""
+        f, by_branch, remarks = function(field), self.params.by.endswith("branch"), []
+        owners = (branch_owners if by_branch else flow_owners)(f, MAXIMA if peaks else MINIMA)
+        if (level := self._level(original, peaks)) is not None:
+            outside = original.values <= np.float64(level) if peaks else original.values >= np.float64(level)
+            owners[outside] = -1
+            remarks.append(
+                f"the background is in no region: {counted(int(outside.sum()), 'point')} "
+                f"at or {'below' if peaks else 'above'} {level:.6g}"
+            )
+        elif not by_branch:  # Whole paths connect each vertex with its extremum.
+            return over_poles(field, owners), remarks
+        # A branch ends at its saddle, so it can't take in what lies beside it.
+        joined, pieces = around_extrema(f.complex, owners, adopt=not by_branch)
+        if pieces:
+            remarks.append(
+                f"in no region: {counted(pieces, 'separate piece')} with no {'maximum' if peaks else 'minimum'} "
+                f"of {'its' if pieces == 1 else 'their'} own ({counted(int((owners[joined < 0] >= 0).sum()), 'point')})"
+            )
+        return over_poles(field, joined), remarks
 
     def _level(self, field: ScalarField, peaks: bool) -> float | None:
         """On a flat floor only the order of the axes would decide where a point belongs."""

@@ -1,7 +1,7 @@
 """Pictures of whole fields."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,13 +9,14 @@ from topopilot.data.base import Data
 from topopilot.data.fields import SLICE_FIRST, Field, ScalarField, TensorField, VectorField
 from topopilot.data.grid import Grid
 from topopilot.data.mesh import Domain
+from topopilot.data.metric import axis_scales, is_map, stretches
+from topopilot.data.proportions import drawn_diagonal, drawn_scales
 from topopilot.data.scene import Arrows, ColorScale, Heatmap, Layer, Regions, Volume
-from topopilot.operations.calculus import globe_of, is_map, require_frame
+from topopilot.operations.calculus import require_frame
 from topopilot.operations.looks import Colormap
 from topopilot.operations.simplification import DRAW_UNSIMPLIFIED
 from topopilot.operations.spread import Spread, spread_of
 from topopilot.topology.complexes import Array
-from topopilot.topology.sphere import widths
 from topopilot.topology.tensors import major_directions
 from topopilot.workflow import parameters
 from topopilot.workflow.node import Embedding, Node, Operation, Values
@@ -41,8 +42,8 @@ class FieldPicture(Embedding):
 
 
 class EmbedScalarField(FieldPicture):
-    """Draws a 2D scalar field as a heatmap, and a 3D one as a volume. A volume shows the fifth of its points over
-    which the values vary most, and its colour bar spans those values.
+    """Draws a 2D scalar field as a heatmap, and a 3D one as a volume. A volume hides its background, and grows
+    more opaque from there to its highest and its lowest values.
     """
 
     takes = (Takes((ScalarField,), blocks=("read",)),)
@@ -54,11 +55,10 @@ class EmbedScalarField(FieldPicture):
     guardrails = (DRAW_UNSIMPLIFIED,)
 
     def draw(self, step: int, field: ScalarField, spread: Spread) -> Layer:
+        scale = ColorScale(self.params.colormap, spread.low, spread.high, field.title)
         if field.grid.dimension == 2:
-            scale = ColorScale(self.params.colormap, spread.low, spread.high, field.title)
             return Layer(field.grid, (Heatmap(field.grid, field.values, scale),))
-        window = ColorScale(self.params.colormap, spread.opacity[0][0], spread.opacity[-1][0], field.title)
-        return Layer(field.grid, (Volume(field.grid, field.values, window, spread.opacity),))
+        return Layer(field.grid, (Volume(field.grid, field.values, scale, spread.opacity, spread.sample),))
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,15 +79,29 @@ class TraceStreaks(Operation):
         from topopilot.topology.streaks import streak_texture
 
         oriented = isinstance(field, VectorField)
-        grid, values = _on_plain_grid(
-            field.grid, field.in_frame() if isinstance(field, VectorField) else field.in_plane()
-        )
-        directions = values if oriented else major_directions(values)
-        if globe := globe_of(grid):
-            # The map stretches each parallel, and with it the eastward part of a direction.
-            stretch = np.repeat(1 / widths(globe.latitudes).clip(_NARROWEST_PARALLEL), len(globe.longitudes))
-            directions = np.column_stack([directions[:, 0] * stretch, directions[:, 1]])
-        return Streaks(streak_texture(grid.lattice, grid.geometry, directions, oriented).astype(np.float16))
+        domain = field.grid
+        if isinstance(field, VectorField):
+            grid, directions = _on_plain_grid(domain, _as_drawn(domain, field.in_frame()))
+        else:
+            # A direction and its negative mean the same, so it is their square that can be interpolated.
+            drawn = _as_drawn(domain, major_directions(field.in_plane()))
+            grid, squares = _on_plain_grid(domain, drawn[:, :, None] * drawn[:, None])
+            directions = drawn if grid is domain else major_directions(squares)
+        geometry = replace(grid.geometry, basis=grid.geometry.basis * _frame_scales(grid))
+        return Streaks(streak_texture(grid.lattice, geometry, directions, oriented).astype(np.float16))
+
+
+def _frame_scales(grid: Domain) -> Array:
+    return np.asarray(np.linalg.norm(grid.frame * drawn_scales(grid), axis=1))
+
+
+def _as_drawn(grid: Domain, directions: Array) -> Array:
+    """True directions in a flat domain's frame, as they run where the picture stretches parallels or depths."""
+    if grid.geographic:
+        true = stretches(grid, grid.all_positions()).diagonal(axis1=1, axis2=2)
+        directions = directions / true.clip(_NARROWEST_PARALLEL * true.max(axis=0))
+    scales = _frame_scales(grid) / np.linalg.norm(grid.frame * axis_scales(grid), axis=1)
+    return directions if (scales == 1).all() else directions * scales
 
 
 def _on_plain_grid(grid: Domain, values: Array) -> tuple[Grid, Array]:
@@ -99,6 +113,7 @@ def _on_plain_grid(grid: Domain, values: Array) -> tuple[Grid, Array]:
     if isinstance(grid, Grid) and grid.points is None:
         return grid, values
     shares, sides = across_frame(grid)
+    sides = sides * _frame_scales(grid)
     counts = np.maximum(np.rint(sides / (sides.max() or 1) * LONGER_SIDE), 2).astype(int)
     places, columns = np.column_stack([shares * (counts - 1), np.zeros(grid.size)]), values.reshape(grid.size, -1)
     columns = columns / (np.fmax.reduce(np.abs(columns), axis=None) or 1)
@@ -140,6 +155,7 @@ class EmbedVectorField(StreakPicture):
         vertices, lengths = vertices[lengths > 0], lengths[lengths > 0]
         # The square root keeps slow flow visible beside fast.
         vectors = field.values[vertices] * (gap * np.sqrt(lengths / spread.high) / lengths)[:, None]
+        vectors = vectors / np.abs(drawn_scales(grid))  # Each keeps its true direction in a stretched box.
         tails = grid.positions(vertices) - vectors / 2
         arrows = Arrows(tails, vectors, lengths, self.magnitude_scale(field, spread))
         if grid.dimension == 3:
@@ -148,12 +164,13 @@ class EmbedVectorField(StreakPicture):
 
 
 def _arrow_places(grid: Domain) -> tuple[Array, float]:
-    """Vertices that are spread evenly, and about how far apart they are."""
+    """Vertices that are spread evenly, and about how far apart they are drawn."""
+    scales = np.abs(drawn_scales(grid))
     if isinstance(grid, Grid) and grid.points is None:
-        extents = np.abs([ticks[-1] - ticks[0] for ticks in grid.ticks]) * np.linalg.norm(grid.basis, axis=1)
+        extents = np.abs([ticks[-1] - ticks[0] for ticks in grid.ticks]) * np.linalg.norm(grid.basis * scales, axis=1)
         gap = float(np.prod(extents / _ARROW_COUNT ** (1 / 3)) ** (1 / 3))
         return _evenly(grid.shape, np.clip(np.round(extents / gap), 1, _ARROW_COUNT // 10)), gap
-    offsets, gap = grid.all_positions() - grid.bounds[0], grid.diagonal / 45
+    offsets, gap = (grid.all_positions() - grid.bounds[0]) * scales, drawn_diagonal(grid) / 45
     while True:
         boxes, within = np.divmod(offsets / gap, 1)
         central_first = np.argsort(np.abs(within - 0.5).sum(axis=1))

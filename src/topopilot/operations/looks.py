@@ -9,6 +9,7 @@ from pydantic import AfterValidator, Field
 from topopilot.data.base import Table
 from topopilot.data.kinds import Kind, present_kinds
 from topopilot.data.mesh import Domain
+from topopilot.data.proportions import drawn_diagonal
 from topopilot.data.scene import Balls, Color, LegendEntry
 from topopilot.errors import BadParameter
 from topopilot.operations.kinds import KIND_WORDS
@@ -23,7 +24,7 @@ TUBE_WORDS = ("edge", "tube", "arc", "branch", "line", "link", "stem", "stick", 
 
 
 def usual_radius(grid: Domain) -> float:
-    return grid.diagonal * (0.0075 if grid.dimension == 2 else 0.009)
+    return drawn_diagonal(grid) * (0.0075 if grid.dimension == 2 else 0.009)
 
 
 def automatic_radius(grid: Domain, count: int) -> float:

@@ -1,4 +1,4 @@
-"""The persistence pairs of saddles with saddles: an intermediate result that is computed only on request."""
+"""The loops and the voids of sublevel sets: intermediate results that are computed only on request."""
 
 from dataclasses import dataclass
 
@@ -8,13 +8,14 @@ from topopilot.data.base import Data
 from topopilot.data.fields import ScalarField
 from topopilot.operations.pairs import SCALAR, function
 from topopilot.topology.complexes import Array
-from topopilot.topology.scalar.saddle_pairs import saddle_pairs
+from topopilot.topology.scalar.saddle_pairs import Loops, saddle_pairs
+from topopilot.topology.scalar.voids import void_pairs
 from topopilot.workflow.node import Operation
 
 
 @dataclass(frozen=True, eq=False)
 class SaddlePairs(Data):
-    noun = "saddle-saddle pairs"
+    noun = "loops or voids"
 
     born_at: Array
     dies_at: Array
@@ -35,9 +36,23 @@ class PairSaddles(Operation):
 
     takes = SCALAR
     gives = SaddlePairs
-    label = "saddle-saddle pairs"
+    label = "loops of the sublevel sets"
 
     def run(self, field: ScalarField) -> SaddlePairs:
-        born_at, dies_at, finite = saddle_pairs(function(field))
-        birth, death = (field.values[ends].astype(np.float64) for ends in (born_at, dies_at))
-        return SaddlePairs(born_at, dies_at, birth, death, finite)
+        return _with_values(field, saddle_pairs(function(field)))
+
+
+class PairVoids(Operation):
+    """Pairs each saddle that closes a shell in a 3D sublevel set with the maximum at which it is filled in."""
+
+    takes = SCALAR
+    gives = SaddlePairs
+    label = "voids of the sublevel sets"
+
+    def run(self, field: ScalarField) -> SaddlePairs:
+        return _with_values(field, void_pairs(function(field)))
+
+
+def _with_values(field: ScalarField, cycles: Loops) -> SaddlePairs:
+    birth, death = (field.values[ends].astype(np.float64) for ends in (cycles.births, cycles.deaths))
+    return SaddlePairs(cycles.births, cycles.deaths, birth, death, cycles.finite)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from topopilot.data.base import counted
 from topopilot.data.features import FeatureRegions
 from topopilot.data.fields import ScalarField
 from topopilot.data.regions import Segmentation
@@ -10,6 +11,7 @@ from topopilot.operations.pairs import SCALAR, function, over_poles
 from topopilot.operations.simplification import ASK_TO_SIMPLIFY, noise_advice
 from topopilot.render.colors import distinct_colors
 from topopilot.topology import scalar
+from topopilot.topology.scalar.pieces import piece_counts
 from topopilot.workflow.node import Embedding, Operation
 from topopilot.workflow.parameters import phrases
 from topopilot.workflow.types import Takes
@@ -37,9 +39,16 @@ class ComputeMorseSmaleSegmentation(Operation):
     guardrails = (ASK_TO_SIMPLIFY,)
 
     def run(self, field: ScalarField) -> Segmentation:
-        minimum, maximum = (over_poles(field, ends) for ends in scalar.flow_ends(function(field)))
-        labels = scalar.regions(minimum, maximum)
-        return Segmentation(field.grid, labels, minimum, maximum, noise_advice(self.inputs[0], int(labels.max()) + 1))
+        f = function(field)
+        ends = scalar.flow_ends(f)
+        labels = scalar.regions(*ends)
+        pieces = piece_counts(f.complex, labels)
+        remarks = noise_advice(self.inputs[0], len(pieces))
+        if parted := int(np.count_nonzero(pieces > 1)):
+            several = f"{counted(parted, 'region lies', 'regions lie')} in several pieces, with the same two ends"
+            remarks = several, *remarks
+        labels, minimum, maximum = (over_poles(field, rows) for rows in (labels, *ends))
+        return Segmentation(field.grid, labels, minimum, maximum, remarks)
 
 
 class EmbedSegmentation(Embedding):

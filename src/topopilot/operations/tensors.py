@@ -101,7 +101,9 @@ class ComputePartition(Operation):
     def classified(self, field: TensorField, partition: Callable[[Lattice, Array, int], Array]) -> tuple[Domain, Array]:
         grid, resolution = field.grid, self.params.resolution
         if not isinstance(grid, Mesh):
-            return grid.refined(resolution), partition(grid.lattice, field.in_plane(), resolution)
+            # The transpose differs only in its sense of rotation, which is named as it is drawn.
+            tensors = field.in_plane().transpose(0, 2, 1) if grid.handedness < 0 else field.in_plane()
+            return grid.refined(resolution), partition(grid.lattice, tensors, resolution)
         finer = grid.refined(resolution)
         return finer, partition(Lattice((finer.size, 1, 1)), grid.at_finer_points(field.in_plane(), resolution), 1)
 

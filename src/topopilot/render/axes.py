@@ -155,7 +155,8 @@ def _box_ruler(space: Space, view: View, axis: int, em: float) -> _BoxRuler | No
     def pitch(label: str) -> float:
         return 1.3 + float(np.abs(outward) @ (BOX_LABEL_SIZE, text_width(label, BOX_LABEL_SIZE)))
 
-    return _BoxRuler(axis, start, along, outward, fitting_ticks(space.low[axis], space.high[axis], length / em, pitch))
+    low, high = space.ends[axis]
+    return _BoxRuler(axis, start, along, outward, fitting_ticks(low, high, length / em, pitch))
 
 
 def _draw_box_ruler(

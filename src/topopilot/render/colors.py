@@ -39,6 +39,7 @@ _FAMILIES = {
     """,
     "paraview": "fast",
 }
+_LAND_AND_SEA = ("topo", "oleron", "bukavu", "fes")
 _NICKNAMES = {
     "cool to warm": "paraview:coolwarm",
     "cool warm": "paraview:coolwarm",
@@ -114,6 +115,17 @@ def color_table(colormap: str) -> Array:
     table = np.array(table, np.float64, order="C")
     table.flags.writeable = False
     return table
+
+
+@cache
+def is_diverging(colormap: str) -> bool:
+    """Whether its middle is a neutral colour or a coastline, which is read as zero."""
+    from cmap import Colormap
+
+    name = canonical_colormap(colormap).removesuffix("_r")
+    if name == "extended_kindlmann":
+        return False
+    return name.split(":")[-1] in _LAND_AND_SEA or Colormap(Colormap.catalog().resolve(name)).category == "diverging"
 
 
 def _extended_kindlmann() -> Array:

@@ -27,6 +27,7 @@ VOLUME_DENSITY, VOLUME_SKIN = 26.0, 2.4
 REGION_DENSITY, REGION_SKIN = 2.6, 0.7
 # Borders are left out when they would take up more of the regions than this.
 MOST_BORDER = 0.16
+_WINDOW_MARGIN = 1e-6
 
 
 class Painter:
@@ -67,7 +68,10 @@ class Painter:
             glass = (frozen(self.filling.colors.reshape(-1, 3), np.float64), REGION_DENSITY / thickness, REGION_SKIN)
             in_slabs(cast_labels, *common, sampler.samples, *glass, grain=ROWS_PER_SLAB)
         elif isinstance(self.filling, Volume) and self.filling.opacity:
-            window = scale_mapping(self.filling.opacity[0][0], self.filling.opacity[-1][0])
+            # A little wider than the curve, or a plateau at its very end would fall outside.
+            first, last = self.filling.opacity[0], self.filling.opacity[-1]
+            margin = _WINDOW_MARGIN * last[0] - _WINDOW_MARGIN * first[0]
+            window = scale_mapping(first[0] - margin * bool(first[1]), last[0] + margin * bool(last[1]))
             matter = (
                 _transfer_table(self.filling.scale, self.filling.opacity),
                 VOLUME_DENSITY / thickness,

@@ -11,6 +11,7 @@ from typing import Self
 import numpy as np
 
 from topopilot.data.mesh import Domain
+from topopilot.data.proportions import drawn_scales
 from topopilot.data.scene import Camera, Vector
 from topopilot.render.canvas import Rect
 from topopilot.topology.complexes import Array
@@ -23,13 +24,17 @@ CORNERS = np.array(list(product((-0.5, 0.5), repeat=3)))
 
 @dataclass(frozen=True, eq=False)
 class Space:
-    """The box from `low` to `high` along the orthonormal rows of `axes`. A flat one spans the first two."""
+    """The box from `low` to `high` along the orthonormal rows of `axes`. A flat one spans the first two.
+
+    Lengths along each of them are multiplied by its `stretch`, which is negative for one that points down.
+    """
 
     axes: Array
     low: Array
     high: Array
     titles: tuple[str, ...]
     flat: bool
+    stretch: Array
 
     @classmethod
     def around(cls, grids: list[Domain]) -> Self:
@@ -40,28 +45,41 @@ class Space:
             along = corners @ axes.T
             extents = np.ptp(along, axis=0)
             if extents[2] <= 2e-5 * extents.max():
-                return cls(axes, along.min(axis=0), along.max(axis=0), _plane_titles(first), flat=True)
-        return cls(np.eye(3), corners.min(axis=0), corners.max(axis=0), first.axis_titles, flat=False)
+                stretch = np.linalg.norm(axes * drawn_scales(first), axis=1)
+                stretch[1] *= first.handedness
+                return cls(axes, along.min(axis=0), along.max(axis=0), _plane_titles(first), True, stretch)
+        stretch = drawn_scales(max(grids, key=lambda grid: grid.dimension), np.ptp(corners, axis=0))
+        return cls(np.eye(3), corners.min(axis=0), corners.max(axis=0), first.axis_titles, False, stretch)
 
     def matches(self, other: "Space") -> bool:
-        arrays = zip((self.axes, self.low, self.high), (other.axes, other.low, other.high), strict=True)
-        return (self.titles, self.flat) == (other.titles, other.flat) and all(np.array_equal(*pair) for pair in arrays)
+        return all(np.array_equal(mine, vars(other)[name]) for name, mine in vars(self).items())
+
+    @property
+    def ends(self) -> Array:
+        """A row for each axis: what it reads at the stage's lower end, and at its upper one."""
+        rising = np.column_stack([self.low, self.high])
+        return np.where(self.stretch[:, None] < 0, rising[:, ::-1], rising)
+
+    @property
+    def _lengths(self) -> Array:
+        return np.asarray((self.high - self.low) * np.abs(self.stretch))
 
     @property
     def unit(self) -> float:
-        """The world length of one stage unit along the longest side."""
-        return float((self.high - self.low).max()) or 1.0
+        """The length of one stage unit along the longest side, in the unit of the first axis."""
+        return float(self._lengths.max()) or 1.0
 
     @property
     def sides(self) -> Array:
-        sides = np.maximum((self.high - self.low) / self.unit, THINNEST)
+        sides = np.maximum(self._lengths / self.unit, THINNEST)
         return np.asarray(sides * (1, 1, not self.flat))
 
     @property
     def scales(self) -> Array:
         """Stage units for each world unit, along each axis."""
         extents = (self.high - self.low) * (self.sides > 0)
-        return np.asarray(np.divide(self.sides, extents, out=np.full(3, 1 / self.unit), where=extents > 0))
+        scales = np.divide(self.sides, extents, out=np.full(3, 1 / self.unit), where=extents > 0)
+        return np.asarray(np.copysign(scales, self.stretch))
 
     @property
     def matrix(self) -> Array:
@@ -106,7 +124,8 @@ class Space:
         toward = np.subtract(camera.position, camera.focal_point) @ self.matrix
         if not self.flat and np.any(toward):
             toward /= np.linalg.norm(toward)
-            ups = (np.array(camera.up) @ self.matrix * self.unit, np.array([0, 0, 1]), np.array([0, 1, 0]))
+            up = np.array(camera.up) @ self.matrix
+            ups = (up / (np.linalg.norm(up) or 1), np.array([0, 0, 1]), np.array([0, 1, 0]))
             right = next(side for up in ups if np.linalg.norm(side := np.cross(up, toward)) > 1e-9)
             right /= np.linalg.norm(right)
             directions = np.array([right, np.cross(toward, right), toward])
@@ -118,7 +137,7 @@ class Space:
 
     @property
     def _zoom_scale(self) -> float:
-        return float(self.scales[1]) if self.flat else 1 / self.unit
+        return abs(float(self.scales[1])) if self.flat else 1 / self.unit
 
     def _home_directions(self) -> Array:
         if self.flat:

@@ -1,4 +1,4 @@
-"""The kinds of a flow's critical points."""
+"""The kinds of a flow's critical points, and how it turns around them."""
 
 from functools import reduce
 
@@ -12,6 +12,7 @@ SOURCE, SINK, SADDLE, CENTER, SPIRAL_SOURCE, SPIRAL_SINK = range(len(KINDS))
 
 # Rounding to float32 splits a double eigenvalue into a complex pair, by about the square root of its precision.
 LEAST_SPIRAL = 1e-3
+_EDGE_ON = 1e-3  # radians
 
 
 def classify(zeros: Zeros, center_tolerance: float = 0.02) -> Array:
@@ -29,6 +30,33 @@ def classify(zeros: Zeros, center_tolerance: float = 0.02) -> Array:
     center = spirals & (np.abs(growth) <= center_tolerance * turning)
     cases = [center, saddle, spirals & repels, spirals, repels]
     return np.select(cases, [CENTER, SADDLE, SPIRAL_SOURCE, SPIRAL_SINK, SOURCE], SINK).astype(np.int8)
+
+
+def eigenvalues_of(zeros: Zeros) -> Array:
+    """A complex row for each zero, by falling real part and then imaginary part. Pairs that rounding split are real."""
+    found = np.linalg.eigvals(zeros.jacobians).astype(complex)
+    found.imag[np.abs(found.imag) <= LEAST_SPIRAL * np.abs(found.real)] = 0
+    return np.sort(found, axis=1)[:, ::-1]
+
+
+def senses_of(zeros: Zeros, turning: Array, handedness: int) -> Array:
+    """1 where the flow is `turning` counterclockwise, -1 where clockwise, and else 0.
+
+    In 3D it is seen from above. An upright plane of rotation is seen with x to the right, or failing that y.
+    `handedness` is -1 if the last axis points down.
+    """
+    senses, jacobians = np.zeros(len(turning), np.int8), zeros.jacobians[turning]
+    if jacobians.shape[1] == 2:
+        senses[turning] = handedness * np.sign(jacobians[:, 1, 0] - jacobians[:, 0, 1])
+        return senses
+    values, vectors = np.linalg.eig(jacobians)
+    rows = np.arange(len(values))
+    plane = vectors[rows, :, values.imag.argmax(axis=1)]
+    x, y, z = np.cross(plane.imag, plane.real).T
+    views = np.column_stack([z, -handedness * y, handedness * x])
+    seen = np.abs(views) > _EDGE_ON * np.abs(views).max(axis=1, keepdims=True)
+    senses[turning] = np.sign(views[rows, seen.argmax(axis=1)])
+    return senses
 
 
 def _planar(jacobians: Array, keeps_orientation: Array) -> tuple[Array, Array, Array, Array]:

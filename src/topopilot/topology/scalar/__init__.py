@@ -4,7 +4,7 @@ The algorithms don't know what kind of complex a field lives on. They read it th
 `lattice` and `mesh` provide.
 """
 
-from topopilot.topology.scalar.critical import CriticalVertices, Kind, critical_vertices
+from topopilot.topology.scalar.critical import CriticalVertices, Kind, critical_vertices, extremal_vertices
 from topopilot.topology.scalar.function import Function
 from topopilot.topology.scalar.pairs import Pairs, extremum_pairs
 from topopilot.topology.scalar.segmentation import flow_ends, regions
@@ -20,6 +20,7 @@ __all__ = [
     "Tree",
     "contour_tree",
     "critical_vertices",
+    "extremal_vertices",
     "extremum_pairs",
     "flow_ends",
     "merge_tree",

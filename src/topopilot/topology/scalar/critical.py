@@ -6,9 +6,10 @@ from enum import IntEnum
 import numpy as np
 
 from topopilot.topology.complexes import Array
-from topopilot.topology.scalar.adjacency import Links
+from topopilot.topology.scalar.adjacency import Links, distinct
 from topopilot.topology.scalar.function import Function, value_keys, vertex_keys
 from topopilot.topology.scalar.links import boundary_and_ties, links_of, neighbours_of
+from topopilot.topology.scalar.pairs import Pairs
 
 
 class Kind(IntEnum):
@@ -46,6 +47,15 @@ def critical_vertices(f: Function) -> CriticalVertices:
     vertex = links.vertex.astype(np.int64, copy=False)
     on_boundary, from_ties = boundary_and_ties(f.complex, neighbours, keys, vertex)
     return CriticalVertices(vertex, kinds_of(links, f.complex.dimension), on_boundary, from_ties)
+
+
+def extremal_vertices(f: Function, pairs: Pairs) -> CriticalVertices:
+    """The minima and maxima alone, which the `pairs` of `f` list without another pass over the links."""
+    minima = np.append(pairs.minima, pairs.piece_minima)
+    vertex = distinct(minima, pairs.maxima, pairs.piece_maxima)
+    kind = np.where(np.isin(vertex, minima), Kind.MINIMUM, Kind.MAXIMUM).astype(np.int8)
+    doubts = boundary_and_ties(f.complex, neighbours_of(f.complex), value_keys(f.values), vertex)
+    return CriticalVertices(vertex, kind, *doubts)
 
 
 def kinds_of(links: Links, dimension: int) -> Array:

@@ -93,6 +93,9 @@ class Sweep:
         ended, absorbing, forks, ways = columns[:, :count]
         return _Visit(piece, ended, absorbing, rows[forks], gates[first_gate[forks] + ways])
 
+    def eldest_in_piece(self, vertices: Array) -> Array:
+        return np.asarray(self.extrema[self._piece[self.ages_below(vertices)]])
+
     def pieces(self) -> tuple[Array, Array]:
         """The eldest extremum of each connected piece, and the vertex at which the sweep finishes that piece."""
         eldest = np.flatnonzero(self._piece == np.arange(len(self._piece)))

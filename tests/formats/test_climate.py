@@ -87,6 +87,7 @@ def test_of_two_times_neither_is_guessed(tmp_path):
 def test_each_array_has_its_own_steps_and_files_join_their_time_axes(tmp_path):
     for month, days in ((1, 1), (2, 3), (10, 2)):
         data = weather(days=days) + month
+        data["time"] = data.time + np.timedelta64(31 * month, "D")
         saved(data.assign(height=data.t2m[0].drop_vars("time")), tmp_path / f"m{month}.nc")
     assert tp.LoadScalarField(tmp_path / "m2.nc", array="height").type.steps is None
     offsets = [field.values[0] - 510 for field in tp.LoadScalarField(tmp_path, array="t2m").compute()]

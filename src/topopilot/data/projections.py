@@ -1,7 +1,7 @@
 """Where the points of a projected or rotated map lie on the Earth."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -34,13 +34,14 @@ class Projection(Record):
         x, y, z = self._interpolator(positions[:, 1::-1]).T
         return np.asarray(np.degrees(np.column_stack([np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))])).round(10))
 
-    @cached_property
-    def _transformer(self) -> Any:
-        import pyproj
+    @property
+    def is_usable(self) -> bool:
+        """A grid mapping may lack a parameter, or be of a kind that PROJ doesn't know."""
+        return self.longitudes is not None or self._transformer is not None
 
-        crs = pyproj.CRS.from_cf(dict(self.mapping))
-        earth = crs.source_crs if crs.is_derived and crs.is_geographic else crs.geodetic_crs
-        return pyproj.Transformer.from_crs(crs, earth, always_xy=True)
+    @property
+    def _transformer(self) -> Any:
+        return _to_degrees(tuple(self.mapping.items()), self.scale)
 
     @cached_property
     def _interpolator(self) -> Any:
@@ -51,3 +52,16 @@ class Projection(Record):
         directions = unit_vectors(np.column_stack([self.longitudes.ravel(), self.latitudes.ravel()]))
         table = directions.reshape(*self.longitudes.shape, 3)
         return RegularGridInterpolator((self.ys, self.xs), table, bounds_error=False, fill_value=None)
+
+
+@lru_cache(maxsize=16)
+def _to_degrees(attributes: tuple[tuple[str, Any], ...], scale: float) -> Any:
+    import pyproj
+
+    try:
+        # CF gives the false origin in the unit of x and y.
+        crs = pyproj.CRS.from_cf({key: v * scale if key.startswith("false_") else v for key, v in attributes})
+        earth = crs.source_crs if crs.is_derived and crs.is_geographic else crs.geodetic_crs
+        return pyproj.Transformer.from_crs(crs, earth, always_xy=True)
+    except (pyproj.exceptions.ProjError, KeyError, TypeError, ValueError):
+        return None

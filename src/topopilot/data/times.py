@@ -16,7 +16,9 @@ from topopilot.topology.complexes import Array
 UNIX_TIME = "seconds since 1970-01-01"
 DATE = re.compile(r"(\d{4})-(\d\d?)(?:-(\d\d?)(?:[T _](\d\d?)(?::(\d\d)(?::(\d\d(?:\.\d+)?))?)?Z?)?)?")
 _GREGORIAN = ("standard", "gregorian", "proleptic_gregorian")
-_SYNONYMS = {"365_day": "noleap", "366_day": "all_leap", "gregorian": "standard"}
+_SYNONYMS = {"365_day": "noleap", "366_day": "all_leap", "gregorian": "standard", "360": "360_day"}
+_IN_DIGITS = re.compile(r"day as %Y%m%d\.%f|yyyymmdd(hh)?", re.IGNORECASE)
+_IN_MONTHS = re.compile(r"(?:calendar[ _])?(month|year)s? since (\d{1,4})-(\d\d?)(?:-0?1)?(?:[ T][0:.]+Z?)?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,11 +42,13 @@ class Times(Record):
             seconds = (stored - np.datetime64(0, "s") if is_date else stored) / np.timedelta64(1, "s")
             found = cls(seconds, UNIX_TIME, "proleptic_gregorian") if is_date else cls(seconds, "s")
         elif stored.dtype.kind in "OUS":
-            calendar = _calendar(getattr(stored[0], "calendar", "") or calendar)
+            calendar = _calendar(getattr(next(iter(stored), None), "calendar", "") or calendar)
             found = cls(np.array([_unix_time(one, calendar) for one in stored.tolist()]), UNIX_TIME, calendar)
         else:
             # By way of the shortest text, so that the 0.1 of single precision stays 0.1.
             numbers = (stored.astype(str) if stored.dtype == np.float32 else stored).astype(np.float64)
+            if (seconds := _by_the_calendar(numbers, units, _calendar(calendar))) is not None:
+                numbers, units = seconds, UNIX_TIME
             is_date = " since " in units and _epoch(units, _calendar(calendar)) is not None
             found = cls(numbers, units, _calendar(calendar) if is_date else "")
         return found if np.isfinite(found.values).any() else None
@@ -162,6 +166,31 @@ def _epoch(units: str, calendar: str) -> tuple[float, float] | None:
         return None
 
 
+def _by_the_calendar(numbers: Array, units: str, calendar: str) -> Array | None:
+    """Unix times for what is counted in no fixed unit: dates written as digits, and months and years."""
+
+    def start_of(months: int) -> float:
+        return _unix_time(f"{months // 12:04}-{months % 12 + 1}", calendar)
+
+    def of_digits(number: float, has_hours: bool) -> float:
+        date, part = divmod(number, 100 if has_hours else 1)
+        year, month, day = int(date // 10_000), int(date // 100 % 100), int(date % 100)
+        return _unix_time(f"{year:04}-{month}-{day}", calendar) + round(part * (3600 if has_hours else 86_400))
+
+    def of_months(count: float) -> float:
+        start, end = start_of(int(count // 1)), start_of(int(count // 1) + 1)
+        return float(np.round(start + count % 1 * (end - start)))
+
+    if digits := _IN_DIGITS.fullmatch(units):
+        seconds = [of_digits(number, bool(digits[1])) if np.isfinite(number) else np.nan for number in numbers]
+    elif since := _IN_MONTHS.fullmatch(units):
+        counts = 12 * int(since[2]) + int(since[3]) - 1 + numbers * (12 if since[1] == "year" else 1)
+        seconds = [of_months(count) if np.isfinite(count) else np.nan for count in counts]
+    else:
+        return None
+    return np.array(seconds) if np.array_equal(np.isnan(seconds), np.isnan(numbers)) else None
+
+
 def _unix_time(date: Any, calendar: str) -> float:
     import cftime
 
@@ -224,7 +253,9 @@ class Timeline(Record):
 
     def stamped(self, table: Table, position: int, series: bool = True) -> Table:
         """The table of one step, with the columns that say when it is."""
-        return table | self.columns(np.full(len(next(iter(table.values()))), position), series)
+        stamp = self.columns(np.full(len(next(iter(table.values()))), position), series)
+        # A streamline has a time of its own.
+        return table | {f"step_{name}" if name in table and name != "step" else name: v for name, v in stamp.items()}
 
 
 UNTIMED = Timeline()

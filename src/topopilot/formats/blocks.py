@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import product
 from typing import ClassVar
 
@@ -12,6 +12,7 @@ import numpy as np
 from topopilot.data.grid import Grid
 from topopilot.data.projections import Projection
 from topopilot.data.times import Times
+from topopilot.data.units import factor
 from topopilot.errors import BadParameter
 from topopilot.formats.axes import SPACE, Axis, Role, assign_roles, parse_picks, spans_a_plane
 from topopilot.formats.grids import Positions, grid_of
@@ -47,7 +48,13 @@ class Block:
     steps: Array = field(default_factory=lambda: np.eye(3))
     """A row for each of x, y and z: the move from one sample to the next, where the axis has no ticks."""
     periodic: bool = False
+    periodic_axes: tuple[str, ...] | None = None
+    """Those of x, y and z that wrap round, where the file lists them."""
+
     positions: Mapping[str, Positions] = field(default_factory=dict)
+    flat_axes: Mapping[str, Axis] = field(default_factory=dict)
+    """Where a slice lies along the axis that it lacks."""
+
     time: Times | None = None
     """The one time of an array with no time axis."""
 
@@ -83,6 +90,7 @@ class BlockReader(Reader):
             raise BadParameter("axes", f"{self.path.name} has no axis {strange[0]!r}. It has: {', '.join(named)}.")
         placed: dict[str, _Placed] = {}
         grids: dict[object, tuple[Grid, dict[str, Array]]] = {}
+        times_along = cache(_times_along)
         for block in blocks:
             if any(axis.size < 1 for axis in block.axes):
                 continue
@@ -92,6 +100,7 @@ class BlockReader(Reader):
             by_role = {role: axis for role, axis in zip(roles, block.axes, strict=True) if isinstance(role, str)}
             space = [(a.name, a.size, id(a.ticks)) if (a := by_role.get(role)) else None for role in SPACE]
             key = (*space, block.origin.tobytes(), block.steps.tobytes(), *block.positions.values())
+            key += (*block.flat_axes.values(), block.periodic_axes, block.projection and repr(block.projection.mapping))
             if key not in grids:
                 grids[key] = grid_of(block, by_role)
             components, steps = (
@@ -107,7 +116,7 @@ class BlockReader(Reader):
                 block.order,
                 block.frame_known,
                 block.note,
-                _times(block, by_role.get("t")),
+                times_along(by_role["t"]) if "t" in by_role else block.time,
                 block.direction,
                 block.rows_turned,
             )
@@ -137,7 +146,8 @@ class BlockReader(Reader):
                 order = _rows(beside, step) if order_companions([first.info, beside.info]) else None
             if order is None or not order_agrees(order, arrays[0]):
                 order = rank_of_large_integers(stored[0], arrays[0])
-        return Loaded(first.grid, arrays, order)
+        is_wide = len(names) == stored[0].ndim == 1 and stored[0].dtype.name.endswith("int64")
+        return Loaded(first.grid, arrays, order, integers=stored[0] if is_wide else None)
 
     def read_part(self, name: str, component: int, step: int, indices: Sequence[Array]) -> Array:
         placed = self._placed[name]
@@ -164,10 +174,11 @@ class BlockReader(Reader):
         return field_values(values.ravel())
 
 
-def _times(block: Block, axis: Axis | None) -> Times | None:
-    if axis is None:
-        return block.time
-    return None if axis.ticks is None else Times.of(axis.ticks, axis.units, axis.calendar)
+def _times_along(axis: Axis) -> Times | None:
+    """Levels or members that the user steps through are no times, but a forecast's leads are."""
+    if axis.ticks is None or (axis.role != "t" and not (axis.units and factor(axis.units, "s"))):
+        return None
+    return Times.of(axis.ticks, axis.units, axis.calendar)
 
 
 def _runs(stored: Array, width: int) -> list[Array]:

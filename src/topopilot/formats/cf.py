@@ -4,13 +4,19 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
+from types import MappingProxyType
+from typing import Any
 
 import numpy as np
 
 from topopilot.formats.axes import SPACE, Axis, match_lines
 from topopilot.formats.blocks import Block, Index
+from topopilot.formats.cf_maps import direction_of, projection_of
+from topopilot.formats.cf_meshes import sign_of_a_mesh
+from topopilot.formats.cf_times import single_time, with_times
 from topopilot.formats.grids import Positions, check_axis
+from topopilot.formats.reader import Malformed
 from topopilot.formats.values import check_memory
 from topopilot.formats.variable import Variable, base_name, describe
 from topopilot.topology.complexes import Array
@@ -19,8 +25,25 @@ _PLAIN_ANGLE = re.compile(r"(nav_|geo|x)?(lon|long|lat|longitude|latitude)(s|_rh
 _NAMELESS = re.compile(r"(phony_)?dim_?\d+")
 
 
-def blocks_of(variables: Sequence[Variable], answer: str | None) -> Iterator[Block]:
-    """Every variable that is data, rather than another's coordinates or bounds. `answer` is the user's on axes."""
+def blocks_of(
+    variables: Sequence[Variable], answer: str | None, about: Mapping[str, Any] = MappingProxyType({})
+) -> Iterator[Block]:
+    """Every variable that is data, rather than another's coordinates or bounds.
+
+    `answer` is the user's on axes, and `about` holds the file's own attributes.
+    """
+    blocks = list(_blocks(variables, answer, about))
+    if sign := sign_of_a_mesh(variables):
+        blocks = [block for block in blocks if {"x", "y"} <= {axis.role for axis in block.axes}]
+        if not blocks:
+            raise Malformed(
+                f"it holds an unstructured mesh ({sign}), and those are read only from VTK's formats. "
+                "Convert it to .vtu, or regrid it"
+            )
+    return iter(blocks)
+
+
+def _blocks(variables: Sequence[Variable], answer: str | None, about: Mapping[str, Any]) -> Iterator[Block]:
     variables = _with_centres(list(map(_as_line, variables)))
     by_name = {variable.name: variable for variable in variables}
     links = ("coordinates", "bounds", "climatology", "edges")
@@ -31,32 +54,44 @@ def blocks_of(variables: Sequence[Variable], answer: str | None) -> Iterator[Blo
     serving.update(maps)
     axes: dict[object, Axis] = {}
     positions: dict[Variable, Positions] = {}
+    time_of, projected = cache(single_time), cache(projection_of)
+    flat_axis = cache(_flat_axis)
     for variable in variables:
         if len(variable.shape) < 2 or variable in serving or variable.dtype.kind not in "biuf":
             continue
         dimensions, layouts = _dimensions(variable, by_name, maps, answer)
-        own = []
+        own, neighbours = [], tuple(_neighbours(variable, by_name))
         for name, size in zip(dimensions, variable.shape, strict=True):
             coordinate = _coordinate(name, size, variable, by_name)
             if (name, size, coordinate) not in axes:
-                axes[name, size, coordinate] = _axis(name, size, coordinate)
+                axes[name, size, coordinate] = _axis(name, size, coordinate, neighbours)
             own.append(axes[name, size, coordinate])
+        # The long form names several, as in "crs: x y wgs84: lat lon".
+        mappings = (_near(name.rstrip(":"), variable, by_name) for name in variable.text("grid_mapping").split())
+        x = next((axis for axis in own if axis.role == "x"), own[-1])
+        projection = next(filter(None, (projected(mapping, x) for mapping in mappings if mapping)), None)
         placing = {}
         for other in _placing(variable, by_name, maps):
             along = dict(zip(_dimensions(other, by_name, maps, answer)[0], other.shape, strict=True))
             if "" not in along and along.items() <= {(axis.name, axis.size) for axis in own}:
                 placed = positions.setdefault(other, _positions(other, own, tuple(along)))
-                if placed.coordinate.role not in placing or placed.coordinate.degrees:
+                if placed.coordinate.role not in placing or placed.coordinate.degrees != bool(projection):
                     placing[placed.coordinate.role] = placed
+        periodic = variable.text("periodic_axes") or str(about.get("periodic_axes", ""))
         yield Block(
             variable.name,
             tuple(own),
-            variable.dtype,
+            variable.meant_dtype,
             variable.decoded,
             variable.text("units"),
             order=variable.text("component_order"),
             layouts=layouts,
             positions=placing,
+            flat_axes={one.role: one for one in map(flat_axis, _linked(variable, by_name)) if one},
+            periodic_axes=tuple(role for role in SPACE if role in periodic.split()) if periodic else None,
+            time=None if "t" in (axis.role for axis in own) else time_of(_linked(variable, by_name), neighbours),
+            projection=projection,
+            direction=direction_of(variable, about),
         )
 
 
@@ -186,16 +221,33 @@ def _coordinate(name: str, size: int, variable: Variable, by_name: Mapping[str, 
     )
 
 
-def _axis(name: str, size: int, coordinate: Variable | None) -> Axis:
+def _axis(name: str, size: int, coordinate: Variable | None, neighbours: Sequence[Variable]) -> Axis:
     axis = describe(name, size, coordinate)
     if coordinate is None or coordinate.dtype.kind not in "iuf":
-        return replace(axis, degrees=False)
-    check_axis(name, size)
-    return replace(axis, ticks=coordinate.decoded((slice(None),)))
+        axis = replace(axis, degrees=False)
+    else:
+        check_axis(name, size)
+        ticks = coordinate.decoded((slice(None),))
+        # Depths that are all below zero are heights.
+        down = axis.down and (bool(coordinate.text("positive")) or not (ticks <= 0).all())
+        axis = replace(axis, ticks=ticks, down=down)
+    return with_times(axis, coordinate, neighbours) if axis.role == "t" else axis
+
+
+def _flat_axis(scalar: Variable) -> Axis | None:
+    """Where a slice was cut. The standard `height` of a 2 m temperature is rather a part of what is measured."""
+    if scalar.shape or scalar.dtype.kind not in "iuf" or scalar.text("axis").lower() not in SPACE:
+        return None
+    axis = replace(describe(base_name(scalar.name), 1, scalar), ticks=np.ravel(scalar.decoded(())))
+    return None if axis.role == "z" and scalar.text("standard_name") else axis
+
+
+def _linked(variable: Variable, by_name: Mapping[str, Variable]) -> tuple[Variable, ...]:
+    return tuple(found for name in variable.text("coordinates").split() if (found := _near(name, variable, by_name)))
 
 
 def _placing(variable: Variable, by_name: Mapping[str, Variable], maps: list[Variable]) -> list[Variable]:
-    linked = [found for name in variable.text("coordinates").split() if (found := _near(name, variable, by_name))]
+    linked = [other for other in _linked(variable, by_name) if other.shape]
     candidates = linked or [other for other in _neighbours(variable, by_name) if other in maps]
     return [other for other in candidates if len(other.shape) > 1 and other.role in SPACE]
 

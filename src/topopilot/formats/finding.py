@@ -9,11 +9,12 @@ from pathlib import Path
 
 from rapidfuzz import fuzz, process
 
-from topopilot.errors import BadParameter
+from topopilot.errors import BadInput, BadParameter
 from topopilot.formats.numbering import in_order, is_numbered, pattern_for, split_into_series, split_name
-from topopilot.formats.opening import companions_of, formats_read, open_file
+from topopilot.formats.opening import companions_of, formats_read, holdings_in, open_file
 from topopilot.formats.reader import Answers
 from topopilot.formats.registry import reader_type
+from topopilot.formats.series import is_one_series
 
 LESSER_SUFFIXES = ((".csv", ".tsv"), (".png",), (".raw", ".bin", ".dat", ".img"), (".pvd",))
 
@@ -67,13 +68,33 @@ def _in_folder(path: str, folder: Path) -> Found:
     if len(indices) == 1 and set(files) <= {*indices, *_listed_in(indices[0])}:
         return indices, None
     groups = split_into_series(files if any(map(is_numbered, files)) else _with_series(files, everything))
+    in_folder = Pattern(folder, _any_case_suffix(Path("*" + split_name(files[0])[1])))
     if len(groups) > 1:
+        if _follow_in_time(files):
+            return in_order(files), in_folder
         choices = tuple(pattern_for(group, everything) for group in groups)
         listed = ", ".join(Path(choice).name for choice in choices[:12]) + (", …" if len(choices) > 12 else "")
         raise BadParameter("path", f"The folder {path} holds more than one series or file. Name one: {listed}", choices)
     if not is_numbered(files[0]):
         return files, None
-    return in_order(files), Pattern(folder, _any_case_suffix(Path("*" + split_name(files[0])[1])))
+    return in_order(files), in_folder
+
+
+def _follow_in_time(files: list[Path]) -> bool:
+    """Whether they hold the same arrays on one grid at different times, and so are a series whatever their names."""
+    if len(files) < 2 or len({split_name(file)[1].lower() for file in files}) > 1:
+        return False
+    try:
+        first, holdings = holdings_in(files[0], Answers()), []
+        if not (timed := [name for name, one in first.items() if one.times]):
+            return False
+        for file in files:
+            if (held := holdings_in(file, Answers())).keys() != first.keys():
+                return False
+            holdings.append(held[timed[0]])
+    except BadInput:
+        return False
+    return is_one_series(files, holdings)
 
 
 def _listed_in(index: Path) -> Sequence[Path]:

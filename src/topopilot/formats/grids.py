@@ -7,15 +7,19 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from topopilot.data.grid import Grid
+from topopilot.data.grid import LEVELS, Grid
+from topopilot.data.projections import Projection
 from topopilot.formats.axes import SPACE, Axis
+from topopilot.formats.curvilinear import continuous, without_repeats
 from topopilot.formats.reader import Malformed
+from topopilot.formats.straight import straightened
 from topopilot.topology.complexes import Array
 
 if TYPE_CHECKING:
     from topopilot.formats.blocks import Block
 
 LONGEST_AXIS = 10**7
+_OF_INDICES = ("", "1", "-", "none", "count", "index", "nondimensional")
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,11 +38,25 @@ def check_axis(name: str, size: int) -> None:
 
 def grid_of(block: "Block", by_role: Mapping[str, Axis]) -> tuple[Grid, dict[str, Array]]:
     """The grid, and the positions to read along each axis that had to be sorted or shortened for it."""
-    axes = [by_role.get(role) or Axis("", 1) for role in SPACE]
+    axes = [by_role.get(role) or block.flat_axes.get(role) or Axis("", 1) for role in SPACE]
+    # Dates that the user lays along an axis in space only count.
+    axes = [a if a.ticks is None or a.ticks.dtype.kind in "biuf" else replace(a, ticks=None) for a in axes]
     for role, axis in zip(SPACE, axes, strict=True):
         check_axis(axis.name or role, axis.size)
-    if curved := _curvilinear(block, axes):
-        return curved, {}
+    names = {axis.name for axis in axes}
+    tables = {role: one for role, one in block.positions.items() if set(one.along) <= names}
+    tables = tables if {"x", "y"} <= tables.keys() else {}
+    # Coordinates along the axes themselves come first, as a map projection's do.
+    has_own = all(a.ticks is not None and (block.projection or a.units.lower() not in _OF_INDICES) for a in axes[:2])
+    curved = _curvilinear(block, axes, tables) if tables and not has_own else None
+    grid, kept = curved or _straight(block, axes, tables)
+    if block.periodic_axes is not None:
+        x, y, z = (role in block.periodic_axes and size >= 3 for role, size in zip(SPACE, grid.shape, strict=True))
+        grid = replace(grid, periodic=(x, y, z))
+    return grid, kept
+
+
+def _straight(block: "Block", axes: Sequence[Axis], tables: Mapping[str, Positions]) -> tuple[Grid, dict[str, Array]]:
     lengths = np.linalg.norm(block.steps, axis=1)
     if not np.isfinite([*lengths, *block.origin]).all() or not lengths.all():
         raise Malformed("its spacing or its origin is zero where it can't be, or not a number")
@@ -57,9 +75,38 @@ def grid_of(block: "Block", by_role: Mapping[str, Axis]) -> tuple[Grid, dict[str
         ticks.append(along)
     x, y, z = ((block.periodic and axis.size >= 3) for axis in axes)
     geographic = axes[0].degrees and axes[1].degrees and bool(np.abs(ticks[1]).max() <= 90.001)
-    grid = Grid((ticks[0], ticks[1], ticks[2]), block.origin, basis, (x or closed, y, z), _titles(axes))
-    units = axes[0].units, axes[1].units, axes[2].units
-    return replace(grid, geographic=geographic, units=units, downward=axes[2].down, projection=block.projection), kept
+    grid = Grid((ticks[0], ticks[1], ticks[2]), block.origin, basis, (x or closed, y, z), geographic=geographic)
+    projection = _with_table(block.projection, grid, axes, tables, kept)
+    is_counted = axes[2].ticks is None and lengths[2] == 1
+    return replace(_labelled(grid, axes, is_counted), projection=projection), kept
+
+
+def _labelled(grid: Grid, axes: Sequence[Axis], z_is_counted: bool) -> Grid:
+    x, y, z = (axis.units for axis in axes)
+    if z_is_counted and not z and grid.shape[2] > 1 and (grid.geographic or (x and y)):
+        z = LEVELS
+    return replace(grid, axis_titles=_titles(axes), units=(x, y, z), downward=axes[2].down)
+
+
+def _with_table(
+    projection: Projection | None,
+    grid: Grid,
+    axes: Sequence[Axis],
+    tables: Mapping[str, Positions],
+    kept: Mapping[str, Array],
+) -> Projection | None:
+    """The file's own longitudes and latitudes come before its grid mapping, which often lacks the Earth's shape."""
+    plane = {axes[0].name, axes[1].name}
+    if tables and all(tables[role].coordinate.degrees and set(tables[role].along) == plane for role in "xy"):
+        columns, rows = (kept.get(role, np.arange(n)) for role, n in zip("xy", grid.shape, strict=False))
+        across, up = np.argsort(grid.ticks[0]), np.argsort(grid.ticks[1])
+        xs, ys = grid.ticks[0][across], grid.ticks[1][up]
+        east, north = (_spread(tables[role], axes)[np.ix_(columns[across], rows[up], [0])][..., 0].T for role in "xy")
+        if grid.geographic and np.abs([(east - xs + 180) % 360 - 180, north - ys[:, None]]).max() < 1e-3:
+            return None
+        if np.isfinite(east).all() and (np.abs(north) <= 90.001).all():
+            return replace(projection or Projection(), xs=xs, ys=ys, longitudes=east, latitudes=north)
+    return projection if projection and projection.is_usable else None
 
 
 def _titles(axes: Sequence[Axis]) -> tuple[str, str, str]:
@@ -97,29 +144,39 @@ def _without_seam(longitudes: Array) -> tuple[Array, bool]:
     return once, bool(len(once) >= 3 and gap < 1.1 * steps.max() and steps.max() < 3 * np.median(steps))
 
 
-def _curvilinear(block: "Block", axes: Sequence[Axis]) -> Grid | None:
-    """Coordinates along the axes themselves come first, as a map projection's do."""
-    names = [axis.name for axis in axes]
-    usable = {role: one for role, one in block.positions.items() if set(one.along) <= set(names)}
-    if not {"x", "y"} <= usable.keys() or all(axis.ticks is not None and axis.units for axis in axes[:2]):
-        return None
-    shape = [axis.size for axis in axes]
-    coordinates = []
-    values: Array
-    for place, (role, axis) in enumerate(zip(SPACE, axes, strict=True)):
-        if one := usable.get(role):
-            along, values = one.along, one.fetch().astype(np.float64)
-        else:
-            along, values = (axis.name,), np.arange(axis.size) if axis.ticks is None else axis.ticks
-        places = [names.index(name) for name in along] if one else [place]
-        spread = values.transpose(np.argsort(places)).reshape([n if i in places else 1 for i, n in enumerate(shape)])
-        coordinates.append(spread)
+def _spread(table: Positions, axes: Sequence[Axis]) -> Array:
+    """Indexed [i, j, k], with length 1 along the axes that it doesn't vary along."""
+    places = [[axis.name for axis in axes].index(name) for name in table.along]
+    shape = [axis.size if place in places else 1 for place, axis in enumerate(axes)]
+    return table.fetch().astype(np.float64).transpose(np.argsort(places)).reshape(shape)
+
+
+def _curvilinear(
+    block: "Block", axes: Sequence[Axis], tables: Mapping[str, Positions]
+) -> tuple[Grid, dict[str, Array]] | None:
+    """None where the tables have gaps, and the axes have numbers to go by."""
+    shape, levels = [axis.size for axis in axes], np.arange(axes[2].size) if axes[2].ticks is None else axes[2].ticks
+    coordinates = [_spread(tables[role], axes) if role in tables else levels.reshape(1, 1, -1) for role in SPACE]
     if not all(np.isfinite(values).all() for values in coordinates):
+        if all(axis.ticks is not None and axis.units for axis in axes[:2]):
+            return None
         raise Malformed(f"some of the coordinates of {block.name} are missing")
-    titled = [usable[role].coordinate if role in usable else axis for role, axis in zip(SPACE, axes, strict=True)]
-    if geographic := titled[0].degrees and titled[1].degrees:
-        coordinates[0] = np.unwrap(np.unwrap(coordinates[0], period=360, axis=1), period=360, axis=0)
+    titled = [tables[role].coordinate if role in tables else axis for role, axis in zip(SPACE, axes, strict=True)]
+    if "z" in tables and (coordinates[2] <= 0).all():
+        titled[2] = replace(titled[2], down=False)
+    geographic, closed, kept = titled[0].degrees and titled[1].degrees, False, {}
+    coordinates = [np.broadcast_to(values, (*shape[:2], values.shape[2])) for values in coordinates]
+    if geographic:
+        columns, rows, closed = without_repeats(coordinates[0][..., 0], coordinates[1][..., 0])
+        kept = {role: own for role, own, size in zip("xy", (columns, rows), shape, strict=False) if len(own) < size}
+        coordinates, shape[:2] = [values[np.ix_(columns, rows)] for values in coordinates], (len(columns), len(rows))
+        coordinates[0] = coordinates[0] if closed else continuous(coordinates[0])
     points = np.empty((prod(shape), 3))
     for place, values in enumerate(coordinates):
         points[:, place] = np.broadcast_to(values, shape).ravel(order="F")
-    return replace(Grid.curvilinear(tuple(shape), points), axis_titles=_titles(titled), geographic=geographic)
+    grid = replace(Grid.curvilinear(tuple(shape), points), geographic=geographic, periodic=(closed, False, False))
+    if not geographic:
+        # NetCDF can give a skewed cell only as a table, and only an affine grid repeats by a translation.
+        grid = straightened(grid) if block.periodic_axes or block.projection else grid
+        grid = replace(grid, projection=_with_table(block.projection, grid, axes, {}, {}))
+    return _labelled(grid, titled, "z" not in tables and axes[2].ticks is None), kept

@@ -35,12 +35,9 @@ _snapshots: WeakValueDictionary[str, Snapshot] = WeakValueDictionary()
 
 
 class MemorySource(Source):
-    def __init__(self, snapshot: Snapshot, answers: Answers = NO_ANSWERS, arrays: Sequence[str] = ()) -> None:
+    def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
-        super().__init__(snapshot.path, [Path(snapshot.label)], None, answers, arrays)
-
-    def given(self, answers: Answers, arrays: Sequence[str]) -> Source:
-        return MemorySource(self._snapshot, answers, arrays)
+        super().__init__(snapshot.path, [Path(snapshot.label)])
 
     def _open(self, index: int) -> Opened:
         if self.answers not in self._snapshot.opened:
@@ -96,6 +93,8 @@ def _digest(description: object, arrays: Iterable[Array]) -> str:
         digest.update(repr((array.shape, array.dtype.str)).encode())
         if array.dtype.kind in "biuf":
             digest.update(np.ascontiguousarray(array).data)
+        else:
+            digest.update(repr(array.tolist()).encode())
     return digest.hexdigest()[:32]
 
 
@@ -123,6 +122,8 @@ def _of_xarray(data: Any, is_one: bool) -> Snapshot:
         copy, attributes = np.array(variable.values, order="C"), dict(variable.attrs)
         if name in data_set.data_vars:
             attributes["coordinates"] = " ".join(map(str, data_set[name].coords))
+            # With decode_coords="all", xarray moves this link out of the attributes.
+            attributes.setdefault("grid_mapping", variable.encoding.get("grid_mapping", ""))
         # xarray has unpacked the values, or the user has computed others, and these limits stayed as they were.
         if copy.dtype.kind == "f":
             attributes = {key: value for key, value in attributes.items() if not str(key).startswith("valid_")}
@@ -130,8 +131,9 @@ def _of_xarray(data: Any, is_one: bool) -> Snapshot:
         variables.append(Variable(str(name), dimensions, copy.shape, copy.dtype, attributes, copy.__getitem__))
         copies.append(copy)
     with np.printoptions(floatmode="unique"):
-        digest = _digest([(v.name, v.dimensions, v.attributes) for v in variables], copies)
-    return Snapshot(f"the xarray {type(data).__name__}", digest, partial(_HeldBlocks, partial(blocks_of, variables)))
+        digest = _digest([data_set.attrs, *((v.name, v.dimensions, v.attributes) for v in variables)], copies)
+    blocks = partial(blocks_of, variables, about=dict(data_set.attrs))
+    return Snapshot(f"the xarray {type(data).__name__}", digest, partial(_HeldBlocks, blocks))
 
 
 def _copy(data_set: Any) -> Any:
@@ -160,12 +162,16 @@ def _of_data_set(data: Any) -> Snapshot:
         reader = make(Path(label), NO_ANSWERS)
         header = reader.header()
         content = []
+        about: list[object] = []
         for array in header.arrays:
             loaded = reader.read([array.name])
-            content += [*loaded.arrays, *([] if loaded.order is None else [loaded.order])]
+            content += [*loaded.arrays, *(part for part in (loaded.order, loaded.integers) if part is not None)]
     for grid in dict.fromkeys([header.grid, *header.other_grids.values()]):
         parts = (part for value in vars(grid).values() for part in (value if isinstance(value, tuple) else [value]))
-        content += [part for part in parts if isinstance(part, np.ndarray)]
-    snapshot = Snapshot(label, _digest((header.arrays, list(header.other_grids)), content), make)
+        content += [np.asarray(part) for part in parts if isinstance(part, np.ndarray | str | bool)]
+        about += vars(grid.projection).values() if grid.projection else ()
+    about += [value for array in header.arrays if array.times for value in vars(array.times).values()]
+    content += [part for part in about if isinstance(part, np.ndarray)]
+    snapshot = Snapshot(label, _digest((header.arrays, list(header.other_grids), about), content), make)
     snapshot.opened[NO_ANSWERS] = Opened(reader, header)
     return snapshot

@@ -13,6 +13,13 @@ _DECIMAL = re.compile(r"([-+]?)(\d+(?:\.\d+)?(?:[eE][-+]?\d{1,3}(?!\d))?)")
 _INTEGER = re.compile(r"([-+]?)(\d+)")
 _SUFFIX = re.compile(r"\.[a-z]\w*(\.gz)?$", re.IGNORECASE)
 _YEAR = re.compile(r"(?<!\d)(19|20)\d\d")
+_MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
+_MONTH = "|".join(f"{name[:3]}(?:{name[3:]})?" for name in _MONTHS)
+_NAMED_DATE = re.compile(
+    rf"(?<!\d)(?:(?P<day>\d\d?)[-_. ]?)?(?<![a-z])(?P<month>{_MONTH})(?![a-z])(?:[-_. ]?(?P<year>\d{{4}})(?!\d))?",
+    re.IGNORECASE,
+)
+_YEAR_LAST = re.compile(r"(?<!\d)(\d\d?)([-_.])(\d\d?)\2((?:19|20)\d\d)(?!\d)")
 _WILDCARDS = ("*", "[0-9]*", "*[0-9]", "[-0-9]*", "[-0-9]*[0-9]", "?", "??", "???", "????")
 
 
@@ -31,10 +38,28 @@ def is_numbered(file: Path) -> bool:
 
 
 def in_order(files: list[Path]) -> list[Path]:
-    """By the numbers in their paths, which may be signed or decimal."""
+    """By the numbers in their paths, which may be signed or decimal, or by the dates that they spell."""
+    if dated := _with_iso_dates([str(file.parent / _stem(file)) for file in files]):
+        return [file for _, file in natsorted(zip(dated, files, strict=True), key=lambda pair: pair[0])]
     files = natsorted(files, key=str)
     numbers = _numbers([str(file.parent / _stem(file)) for file in files])
     return [file for _, file in sorted(zip(numbers, files, strict=True))] if numbers else files
+
+
+def _with_iso_dates(names: list[str]) -> list[str]:
+    """The names with their dates in an order that sorts, or nothing unless each has one that wouldn't."""
+    if all(map(_YEAR_LAST.search, names)) and names:
+        firsts, seconds = ({int(date[n]) for name in names for date in _YEAR_LAST.finditer(name)} for n in (1, 3))
+        # Where both could be months, the one that changes more often is the day.
+        is_day_first = max(firsts) > 12 or (max(seconds) <= 12 and len(firsts) >= len(seconds))
+        return [_YEAR_LAST.sub(r"\4_\3_\1" if is_day_first else r"\4_\1_\3", name) for name in names]
+
+    def sortable(date: re.Match[str]) -> str:
+        month = [name[:3] for name in _MONTHS].index(date["month"][:3].lower()) + 1
+        return f"_{date['year'] or 0}_{month}_{date['day'] or 0}_"
+
+    months = {tuple(date["month"] for date in _NAMED_DATE.finditer(name)) for name in names}
+    return [_NAMED_DATE.sub(sortable, name) for name in names] if len(months) > 1 and all(months) else []
 
 
 def split_into_series(files: list[Path]) -> list[list[Path]]:

@@ -1,12 +1,18 @@
 """Opens one file with its reader, and remembers its header until it changes."""
 
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
+from typing import NamedTuple, Self
 
+import numpy as np
+
+from topopilot.data.grid import Grid
+from topopilot.data.mesh import Domain
+from topopilot.data.times import Times
 from topopilot.errors import BadInput, BadParameter, TopoPilotError
 from topopilot.formats.reader import Answers, Header, Malformed, Reader
 from topopilot.formats.registry import readable_suffixes, reader_type
@@ -21,6 +27,38 @@ Stamp = tuple[str, int, int, int]
 class Opened:
     reader: Reader
     header: Header
+
+
+class Extent(NamedTuple):
+    """Enough of a domain to tell most others from it, in a few bytes."""
+
+    counts: tuple[int, ...]
+    bounds: tuple[float, ...]
+    """Empty for one that may deform."""
+
+    @classmethod
+    def of(cls, grid: Domain) -> Self:
+        counts = grid.shape if isinstance(grid, Grid) else (grid.size, len(grid.cells))
+        return cls(counts, () if may_deform(grid) else tuple(grid.bounds.ravel().tolist()))
+
+    def is_like(self, other: "Extent") -> bool:
+        if self == other or self.counts != other.counts or len(self.bounds) != len(other.bounds):
+            return self == other
+        cell = np.ptp(np.reshape(self.bounds, (2, 3)), axis=0).max() / max(self.counts)
+        return bool(np.allclose(self.bounds, other.bounds, rtol=2e-7, atol=0.01 * cell))
+
+
+def may_deform(grid: Domain) -> bool:
+    """A mesh's points may move from step to step, and so may a curvilinear grid's, unless it is a map."""
+    return not isinstance(grid, Grid) or (grid.points is not None and not grid.geographic)
+
+
+class Holding(NamedTuple):
+    """What a series needs to know of an array in one of its files."""
+
+    steps: int | None
+    times: Times | None
+    grid: Extent
 
 
 def stamps(files: Iterable[Path]) -> list[Stamp]:
@@ -60,17 +98,19 @@ def companions_of(file: Path, answers: Answers, array: str | None) -> Sequence[P
         return ()
 
 
-def steps_in(file: Path, answers: Answers, array: str) -> int:
+def holdings_in(file: Path, answers: Answers) -> Mapping[str, Holding]:
     """Remembered apart from the header, since a series has more files than there is room for headers."""
     now = stamps([file])
-    count = _steps_in if file.is_file() and _settled(now, time.time_ns()) else _steps_in.__wrapped__
-    return count(file, answers, array, now[0])
+    find = _holdings_in if file.is_file() and _settled(now, time.time_ns()) else _holdings_in.__wrapped__
+    return find(file, answers, now[0])
 
 
 @lru_cache(maxsize=2**16)
-def _steps_in(file: Path, answers: Answers, array: str, stamp: Stamp) -> int:
-    found = open_file(file, answers).header.find(array)
-    return (found[0].steps or 1) if found else 1
+def _holdings_in(file: Path, answers: Answers, stamp: Stamp) -> Mapping[str, Holding]:
+    header, extent_of, shared = open_file(file, answers).header, cache(Extent.of), cache(Holding)
+    return {
+        a.name: shared(a.steps, a.times, extent_of(header.other_grids.get(a.name, header.grid))) for a in header.arrays
+    }
 
 
 def _settled(found: list[Stamp], moment: int) -> bool:

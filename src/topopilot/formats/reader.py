@@ -13,6 +13,7 @@ from topopilot.errors import BadParameter
 from topopilot.topology.complexes import Array
 
 CUT_OFF = "it is cut off"
+ALONG_COORDINATES = "x y z"
 
 
 class Malformed(Exception):
@@ -49,7 +50,10 @@ class ArrayInfo:
     """One for each of its `steps`, as stored. With no time axis, the one time that the file gives it."""
 
     direction: str = ""
-    """What the file says that it is a component along: east, north, up or down, or the grid's x, y or z."""
+    """What the file says that it is a component along: east, west, north, south, up or down, or the grid's x, y or z.
+
+    It is `ALONG_COORDINATES` for components that are as a loaded field has them.
+    """
 
     rows_turned: bool = False
     """Its first row is taken for the top, and no coordinates say so. A component may then run either way along y."""
@@ -93,6 +97,14 @@ class Loaded:
     arrays: list[Array]
     order: Array | None = None
     atoms: Atoms | None = None
+    integers: Array | None = None
+    """A single scalar array as it is stored, if it is of 64-bit integers, which floats may not hold exactly."""
+
+    remarks: tuple[str, ...] = ()
+    """What was left out or converted."""
+
+    note: str = ""
+    """How the values differ from those stored, where that goes after the field's name."""
 
 
 class Reader(ABC):

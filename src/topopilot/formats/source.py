@@ -1,23 +1,38 @@
 """A file or a series, read step by step."""
 
 import os
-from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import replace
-from functools import cached_property
+from copy import copy
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 
 from topopilot.data.grid import Grid
+from topopilot.data.mesh import Domain, Mesh, same_domain
 from topopilot.data.times import Timeline
+from topopilot.data.units import is_known
 from topopilot.errors import BadInput, BadParameter
+from topopilot.formats.converting import UNCHANGED, Conversion, conversion_of
+from topopilot.formats.fills import Fills
 from topopilot.formats.finding import Pattern, find_files
-from topopilot.formats.opening import Opened, companions_of, naming, open_file, stamps, steps_in
+from topopilot.formats.opening import (
+    Extent,
+    Holding,
+    Opened,
+    companions_of,
+    holdings_in,
+    may_deform,
+    naming,
+    open_file,
+    stamps,
+)
 from topopilot.formats.reader import Answers, ArrayInfo, Header, Loaded
 from topopilot.formats.registry import reader_type
 from topopilot.formats.samples import SAMPLES, sample_path
+from topopilot.formats.series import Join, Steps, join_question, short_names, steps_of
 from topopilot.formats.values import check_memory
 from topopilot.formats.windows import Window
 
@@ -26,33 +41,49 @@ MEMORY_PREFIX = "memory:"
 NO_ANSWERS = Answers()
 # A series is described by the first of so many files that can be opened.
 FILES_TRIED = 4
+# Some formats are read whole to learn their grid.
+_CHEAP_TO_OPEN = 2**24
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What the user has said of a series or its values, in any format. Each is a loader's parameter."""
+
+    join: Join | None = None
+    fill_values: Fills = None
+
+
+NO_CHOICES = Choices()
 
 
 class Source:
     """A file or a series, as it was when opened.
 
-    Arrays of one file may differ in their steps. `arrays` are those to be read, if known, and theirs count.
+    Arrays of one file may differ in their steps. Those that it was `given` count, or else the first with any.
     """
 
     def __init__(
-        self,
-        path: str,
-        files: Sequence[Path],
-        pattern: Pattern | None = None,
-        answers: Answers = NO_ANSWERS,
-        arrays: Sequence[str] = (),
-        header: Header | None = None,
+        self, path: str, files: Sequence[Path], pattern: Pattern | None = None, choices: Choices = NO_CHOICES
     ) -> None:
-        self.path, self.files, self._pattern, self.answers = path, tuple(files), pattern, answers
-        self.header: Header = header or self._first_header()
-        self._arrays = [found[0] for name in arrays if (found := self.header.find(name))] or list(self.header.arrays)
-        self._array = next((array for array in self._arrays if array.steps), self._arrays[0])
+        self.path, self.files, self._pattern = path, tuple(files), pattern
+        self.answers, self.choices = NO_ANSWERS, choices
+        self.header: Header = self._first_header()
+        self._arrays = list(self.header.arrays)
+        # These two are shared with every source that is made from it.
+        self._holdings: dict[tuple[Answers, int], Mapping[str, Holding]] = {}
+        self._ordered: dict[tuple[Answers, Join | None, str], Steps] = {}
 
-    def given(self, answers: Answers, arrays: Sequence[str]) -> "Source":
+    def given(self, answers: Answers, arrays: Sequence[str], choices: Choices | None = None) -> Self:
         """The same files, read with these answers and for the sake of these arrays."""
-        return Source(
-            self.path, self.files, self._pattern, answers, arrays, self.header if answers == self.answers else None
-        )
+        other = copy(self)
+        other.answers, other.choices = answers, choices or self.choices
+        other.header = self.header if answers == self.answers else other._first_header()
+        other._arrays = [found[0] for name in arrays if (found := other.header.find(name))] or list(other.header.arrays)
+        return other
+
+    @property
+    def _array(self) -> ArrayInfo:
+        return next((array for array in self._arrays if array.steps), self._arrays[0])
 
     def _first_header(self) -> Header:
         """A damaged first step is reported when it is wanted, like any other, so that the rest can be used."""
@@ -80,26 +111,45 @@ class Source:
 
     @property
     def steps(self) -> int:
-        return self._starts[-1]
-
-    @cached_property
-    def _starts(self) -> Sequence[int]:
-        """The first step of each file, then the number of steps. Time axes inside the files are joined."""
-        if self._array.steps is None:
-            return range(len(self.files) + 1)
-        if len(self.files) == 1:
-            return [0, self._array.steps]
-        starts = [0]
-        for file in self.files:
-            with self._naming_the_step(starts[-1]):
-                starts.append(starts[-1] + steps_in(file, self.answers, self._array.name))
-        return starts
+        return len(self._steps.places)
 
     @property
     def timeline(self) -> Timeline:
-        if len(self.files) == 1:
-            return Timeline(self._array.times)
-        return Timeline(files=tuple(file.name for file in self.files) if self.steps == len(self.files) else ())
+        return self._steps.timeline
+
+    @property
+    def doubt(self) -> BadParameter | None:
+        """What must be answered before its steps make a series. Until then they are as stored, with no times."""
+        return self._steps.doubt
+
+    @property
+    def _steps(self) -> Steps:
+        key = self.answers, self.choices.join, self._array.name
+        if key not in self._ordered:
+            self._ordered[key] = steps_of(self.files, self._held(), self.choices.join)
+        return self._ordered[key]
+
+    def _held(self) -> list[Holding | None]:
+        """Every file is opened only if the first has times or a time axis. Otherwise the last is, for its grid."""
+        array, last = self._array, len(self.files) - 1
+        if not last:
+            return [Holding(array.steps, array.times, Extent((), ()))]
+        opens_all = array.steps is not None or (array.times is not None and self.choices.join != "stored")
+        opens_ends = self.choices.join is None and stamps([self.files[last]])[0][1] < _CHEAP_TO_OPEN
+        held: list[Holding | None] = []
+        step = 0
+        for index, file in enumerate(self.files):
+            one = None
+            if opens_all or (opens_ends and index in (0, last)):
+                # A damaged file is one step, unless its own time axis is needed to number the later ones.
+                with self._naming_the_step(step) if array.steps is not None else suppress(BadInput):
+                    if (self.answers, index) not in self._holdings:
+                        self._holdings[self.answers, index] = holdings_in(file, self.answers)
+                    one = self._holdings[self.answers, index].get(array.name)
+            # A time axis that the first file lacks is reported when that step is read.
+            held.append(None if one and array.steps is None and (one.steps or 1) > 1 else one)
+            step += (one.steps or 1) if one else 1
+        return held
 
     def inputs(self) -> list[Path]:
         """Its files, and those that they refer to."""
@@ -112,7 +162,16 @@ class Source:
         with self._naming_the_step(step):
             opened = self._open(index)
         others = {file for array in self._arrays for file in opened.reader.step_companions(array.name, step_in_file)}
-        return step_in_file, stamps([self.files[index], *sorted(others)])
+        # The first step gives the others their unit, and 64-bit integers their offset.
+        first = [self.file_of(0)] if self.holds_wide_integers else []
+        return step_in_file, stamps([self.files[index], *sorted(others), *first]), [a.units for a in self._arrays]
+
+    @property
+    def holds_wide_integers(self) -> bool:
+        return any(array.dtype.endswith("int64") for array in self._arrays)
+
+    def file_of(self, step: int) -> Path:
+        return self.files[self._locate(step)[0]]
 
     def read(self, step: int, names: Sequence[str]) -> Loaded:
         """One array for each name, which is a whole array's or, as in `velocity[1]`, a component's."""
@@ -129,6 +188,7 @@ class Source:
                     [(array.components, array.dtype) for array in whole.values()], header.grid_of(names[0]).size
                 )
                 loaded = opened.reader.read(list(whole), step_in_file)
+            self._check_grid(index, header.grid_of(names[0]), names[0])
         by_name = dict(zip(whole, loaded.arrays, strict=True))
         arrays = [
             by_name[array.name]
@@ -136,7 +196,25 @@ class Source:
             else np.ascontiguousarray(by_name[array.name][:, component])
             for array, component in picks
         ]
-        return replace(loaded, arrays=arrays, order=loaded.order if len(names) == 1 else None, atoms=header.atoms)
+        order = loaded.order if len(names) == 1 else None
+        return replace(loaded, arrays=arrays, order=order, atoms=loaded.atoms or header.atoms)
+
+    def conversion(self, step: int, name: str, units: str = "") -> Conversion:
+        """From the step's own unit to `units`, or else to that of the first file."""
+        file, first = self.file_of(step), self.header.find(name)
+        target = units or (first[0].units if first else "")
+        with self._naming_the_step(step):
+            own = self._pick(file, self._open(self._locate(step)[0]).header, name)[0].units if target else ""
+            if found := conversion_of(name, own, target):
+                return found
+            if self.choices.join == "stored" and not (is_known(own) and is_known(target)):
+                return UNCHANGED
+            raise BadInput(f"{name!r} is in {own} in {file.name}, which doesn't convert to the field's {target}.")
+
+    def _check_grid(self, index: int, grid: Domain, name: str) -> None:
+        if self.choices.join is None and len(self.files) > 1 and not _continues(self.header.grid_of(name), grid):
+            obstacle = f"{short_names(self.files)[index]} is on another grid than the first file of {self.name}"
+            raise join_question(obstacle, self.timeline.times is not None)
 
     @property
     def reads_parts(self) -> bool:
@@ -150,9 +228,11 @@ class Source:
         with self._naming_the_step(step):
             header = self._open(index).header
             (array, component), grid = self._pick(self.files[index], header, name), header.grid_of(name)
+            self._check_grid(index, grid, name)
         assert isinstance(grid, Grid)
         everything = tuple(map(np.arange, grid.shape))
-        return Window(self.files[index], self.answers, array.name, component or 0, step_in_file, everything), grid
+        window = Window(self.files[index], self.answers, array.name, component or 0, step_in_file, everything)
+        return replace(window, fills=self.choices.fill_values, conversion=self.conversion(step, name)), grid
 
     def would_include(self, file: Path) -> bool:
         """Whether a new file there would be taken for a step when the series is next opened."""
@@ -161,8 +241,10 @@ class Source:
     def _locate(self, step: int) -> tuple[int, int]:
         if not 0 <= step < self.steps:
             raise BadInput(f"{self.name} has no step {step}: its steps run from 0 to {self.steps - 1}.")
-        index = bisect_right(self._starts, step) - 1
-        return index, step - self._starts[index]
+        if self.doubt:
+            raise BadParameter(*self.doubt.args)
+        index, step_in_file = self._steps.places[step].tolist()
+        return index, step_in_file
 
     def _pick(self, file: Path, header: Header, name: str) -> tuple[ArrayInfo, int | None]:
         found = header.find(name)
@@ -190,6 +272,24 @@ class Source:
             if (self._pattern is None and len(self.files) == 1) or isinstance(error, BadParameter):
                 raise
             raise BadInput(f"Step {step} of {self.name}: {error}") from error
+
+
+def _continues(first: Domain, later: Domain) -> bool:
+    """Whether a step on the later domain belongs to a series on the first."""
+    if first.units != later.units and any(
+        conversion_of("", *pair) != UNCHANGED for pair in zip(first.units, later.units, strict=True)
+    ):
+        return False
+    if isinstance(first, Mesh) and isinstance(later, Mesh):
+        return np.array_equal(first.cells, later.cells)
+    if may_deform(first) and may_deform(later):
+        return Extent.of(first) == Extent.of(later)
+    if first.projection and later.projection:
+        corners = first.outline[[0, -1]]
+        ours, theirs = first.projection.lonlat(corners), later.projection.lonlat(corners)
+        if not np.allclose(ours, theirs, atol=1e-3, equal_nan=True):
+            return False
+    return same_domain(first, later)
 
 
 def absolute(path: str, base: Path) -> str:

@@ -2,9 +2,12 @@
 
 from typing import Any
 
+import numpy as np
+
 from topopilot.data.base import counted
 from topopilot.data.grid import Grid
 from topopilot.data.mesh import Domain
+from topopilot.data.times import Times
 from topopilot.formats.reader import ArrayInfo
 from topopilot.formats.source import Source
 
@@ -13,7 +16,7 @@ MOST_ARRAYS_LISTED = 100
 
 def facts(source: Source) -> dict[str, Any]:
     header = source.header
-    doubts = {str(array.doubt): array.doubt for array in header.arrays if array.doubt}.values()
+    doubts = {str(one): one for one in (*(array.doubt for array in header.arrays), source.doubt) if one}.values()
     questions = [{"parameter": d.parameter, "text": d.message, "choices": list(d.choices)} for d in doubts]
     if all(array.doubt for array in header.arrays):
         return {"path": source.path, "arrays": [{"name": a.name} for a in header.arrays], "questions": questions}
@@ -22,6 +25,7 @@ def facts(source: Source) -> dict[str, Any]:
         **_domain_facts(header.grid),
         "steps": source.steps,
         "series": source.is_series,
+        "times": _time_facts(source.timeline.times),
         "atoms": 0 if header.atoms is None else len(header.atoms.numbers),
         "arrays": [
             {"name": array.name, "components": array.components, "dtype": array.dtype, "units": array.units}
@@ -33,8 +37,28 @@ def facts(source: Source) -> dict[str, Any]:
     }
 
 
+def _time_facts(times: Times | None) -> dict[str, Any] | None:
+    if times is None:
+        return None
+    values = [value if times.text(n) else None for n, value in enumerate(times.column().tolist())]
+    return {"values": values, "units": "" if times.calendar else times.units, "calendar": times.calendar}
+
+
+def _projection_name(grid: Domain) -> str:
+    if not grid.projection:
+        return ""
+    mapping = grid.projection.mapping
+    own = mapping.get("grid_mapping_name") or mapping.get("projected_crs_name")
+    return str(own or ("given as WKT" if mapping else "given by longitudes and latitudes"))
+
+
 def _domain_facts(grid: Domain) -> dict[str, Any]:
-    common = {"dimension": grid.dimension, "bounds": grid.bounds.T.tolist(), "axes": list(grid.axis_titles)}
+    common: dict[str, Any] = {
+        "dimension": grid.dimension,
+        "bounds": grid.bounds.T.tolist(),
+        "axes": list(grid.axis_titles),
+    }
+    common |= {"units": list(grid.units), "downward": grid.downward, "projection": _projection_name(grid) or None}
     if not isinstance(grid, Grid):
         return {"domain": "mesh", **common, "points": grid.size, "cells": len(grid.cells)}
     return {
@@ -58,7 +82,9 @@ def _described(grid: Domain) -> str:
     wrapping = ", ".join(axis for axis, wraps in zip("xyz", grid.periodic, strict=True) if wraps)
     sort = ("curvilinear " if grid.points is not None else "") + ("geographic " if grid.geographic else "")
     periodic = f", periodic in {wrapping}" if wrapping else ""
-    return f"a {grid.dimension}D {sort}grid of {grid.describe()} points{periodic}"
+    projection = f", projection {name}" if (name := _projection_name(grid)) else ""
+    downward = ", with z downward" if grid.downward else ""
+    return f"a {grid.dimension}D {sort}grid of {grid.describe()} points{periodic}{projection}{downward}"
 
 
 def _line(source: Source, array: ArrayInfo) -> str:
@@ -78,6 +104,15 @@ def _line(source: Source, array: ArrayInfo) -> str:
     return f"- `{array.name}`: {', '.join(filter(None, notes))}"
 
 
+def _when(times: Times | None) -> str:
+    if times is None:
+        return ""
+    known = np.flatnonzero(np.isfinite(times.values))
+    first, last = times.text(known[0]), times.text(known[-1])
+    calendar = f" ({times.calendar} calendar)" if times.calendar not in ("", "standard", "proleptic_gregorian") else ""
+    return (f" from {first} to {last}" if len(known) > 1 else f" at {first}") + calendar
+
+
 def contents(source: Source) -> str:
     header, grid = source.header, source.header.grid
     lines = [_line(source, array) for array in header.arrays[:MOST_ARRAYS_LISTED]]
@@ -87,5 +122,7 @@ def contents(source: Source) -> str:
     ends = zip(grid.axis_titles, *grid.bounds, strict=True)
     extent = ", ".join(f"{axis} {low:.6g} to {high:.6g}" for axis, low, high in ends if low or high)
     series = f", {source.steps} time steps" if source.is_series else ""
+    series += _when(source.timeline.times)
+    lines += [f"\n{source.doubt}"] if source.doubt else []
     atoms = f"; {counted(len(header.atoms.numbers), 'atom')}" if header.atoms else ""
     return f"`{source.name}`: {_described(grid)}{series}; {extent}{atoms}.\n\n" + "\n".join(lines)

@@ -10,7 +10,7 @@ import numpy as np
 
 from topopilot.formats.axes import Axis
 from topopilot.formats.blocks import Index
-from topopilot.formats.values import field_dtype
+from topopilot.formats.values import field_dtype, with_gaps
 from topopilot.topology.complexes import Array
 
 _LONGITUDE = re.compile(r"(grid_|nav_|geo|[rxgtu])?lon(g|s|gitudes?)?(_\w+|\d+)?|\w+_lon(_\d+)?")
@@ -23,7 +23,8 @@ _ROLE_NAMES = {
     "t": r"n?t|\w*times?(_\w+|\d+)?|(time_?)?steps?|dates?|days?|months?|years?|hours?",
     "c": r"c|n?comp(onent)?s?|vector",
 }
-_PRESSURE_UNITS = ("pa", "hpa", "mb", "mbar", "millibar", "millibars", "dbar")
+_PRESSURE_UNITS = ("pa", "hpa", "mb", "mbar", "millibar", "millibars", "dbar", "decibar", "kpa", "bar")
+_DOWNWARD = re.compile(r"\w*depth\w*|(air_|sea_water_)?pressure|pres|plev\d*|isobaric\w*")
 _NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
 
 
@@ -61,33 +62,56 @@ class Variable:
         words = _NUMBER.findall(" ".join(value.astype(str)))
         return np.array([int(word) if word.lstrip("-+").isdecimal() else float(word) for word in words])
 
+    @cached_property
+    def meant_dtype(self) -> np.dtype:
+        """Classic NetCDF has no unsigned types, and OPeNDAP no signed byte, so attributes say which is meant."""
+        if self.dtype.kind not in "iu":
+            return self.dtype
+        said = next((self.text(key).lower() for key in self.attributes if key.lower() == "_unsigned"), "")
+        limits = self._stated_limits()
+        if not said and all(end.size and end.dtype.kind in "iu" for end in limits):
+            ends = [int(end[0]) for end in limits]
+            said = "true" if ends == [0, -1] or (self.dtype.itemsize == 1 and 0 <= ends[0] < 128 <= ends[1]) else ""
+        kind = "u" if said in ("true", "t", "yes", "1") else "i" if said in ("false", "f", "no", "0") else ""
+        return np.dtype(f"{self.dtype.str[0]}{kind}{self.dtype.itemsize}") if kind else self.dtype
+
+    def _stated_limits(self) -> tuple[Array, Array]:
+        both = self.numbers("valid_range")
+        return (both[:1], both[1:]) if both.size == 2 else (self.numbers("valid_min"), self.numbers("valid_max"))
+
+    def _as_meant(self, number: float) -> float:
+        """A fill value or a limit may be written with either sign's reading of its bits."""
+        if self.meant_dtype == self.dtype or not float(number).is_integer():
+            return number
+        own, meant = np.iinfo(self.dtype), np.iinfo(self.meant_dtype)
+        return (int(number) - meant.min) % 2**meant.bits + meant.min if own.min <= number <= own.max else number
+
     def decoded(self, index: Index) -> Array:
         """Unpacked, with NaN for what is missing."""
         stored = np.asarray(self.fetch(index))
-        marks = [*self.numbers("_FillValue").tolist(), *self.numbers("missing_value").tolist()]
+        if self.meant_dtype != self.dtype:
+            stored = stored.astype(self.meant_dtype)
         missing = np.zeros(stored.shape, bool)
-        for mark in marks:
+        for mark in (*self.numbers("_FillValue").tolist(), *self.numbers("missing_value").tolist()):
             with np.errstate(over="ignore"):
-                missing |= stored == mark
-        signed = stored.dtype
-        if self.text("_Unsigned").lower() == "true" and signed.kind == "i":
-            stored = stored.view(signed.str.replace("i", "u"))
+                missing |= stored == self._as_meant(mark)
         scale, offset = self.numbers("scale_factor"), self.numbers("add_offset")
         values = stored
         if scale.size or offset.size:
             dtype = np.result_type(field_dtype(stored.dtype), *(part.dtype for part in (scale, offset) if part.size))
             values = stored.astype(dtype) * (scale[0] if scale.size else 1) + (offset[0] if offset.size else 0)
-        both = self.numbers("valid_range")
-        ends = (both[:1], both[1:]) if both.size == 2 else (self.numbers("valid_min"), self.numbers("valid_max"))
-        for end, beyond in zip(ends, (np.less, np.greater), strict=True):
-            # Limits belong in the packed type, but some reanalyses give them as unpacked floats.
-            if end.size and end.dtype.kind == "f" and stored.dtype.kind != "f":
-                missing |= beyond(values, end[0])
-            elif end.size:
-                missing |= beyond(
-                    stored, end.astype(signed).view(stored.dtype)[0] if stored.dtype != signed else end[0]
-                )
-        return np.where(missing, field_dtype(values.dtype).type(np.nan), values) if missing.any() else values
+        stated = self._stated_limits()
+        # Limits belong in the packed type, but some reanalyses give them as unpacked floats.
+        are_unpacked = stored.dtype.kind != "f" and any(end.size and end.dtype.kind == "f" for end in stated)
+        low, high = (
+            (end[0] if end.dtype.kind == "f" else self._as_meant(int(end[0]))) if end.size else None for end in stated
+        )
+        if low is not None and high is not None and low > high:
+            low, high = high, low
+        for end, beyond in ((low, np.less), (high, np.greater)):
+            if end is not None:
+                missing |= beyond(values if are_unpacked else stored, end)
+        return with_gaps(values, missing)
 
 
 def base_name(name: str) -> str:
@@ -105,13 +129,15 @@ def describe(name: str, size: int, coordinate: Variable | None) -> Axis:
             return Axis(name, size, role, None, units, is_angle)
     if text("axis").lower() in ("x", "y", "z", "t"):
         role = text("axis").lower()
-    elif " since " in units or (coordinate and coordinate.dtype.kind in "Mm"):
+    elif " since " in units or " as %Y" in units or (coordinate and coordinate.dtype.kind in "Mm"):
         role = "t"
     elif text("positive") or units.lower() in _PRESSURE_UNITS:
         role = "z"
     else:
         role = next((role for one in names for role, pattern in _ROLE_NAMES.items() if re.fullmatch(pattern, one)), "")
-    return Axis(name, size, role, None, units)
+    is_depth = coordinate is not None and (units.lower() in _PRESSURE_UNITS or any(map(_DOWNWARD.fullmatch, names)))
+    down = text("positive").lower() == "down" if text("positive") else is_depth
+    return Axis(name, size, role, None, units, down=role == "z" and down)
 
 
 def describe_axis(name: str, units: str) -> Axis:

@@ -5,9 +5,16 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
+import numpy as np
+
+from topopilot.data.grid import Grid
+from topopilot.formats.converting import UNCHANGED, Conversion, converted
+from topopilot.formats.fills import Fills, fill_remarks, leave_out_fills
 from topopilot.formats.opening import naming, open_file
 from topopilot.formats.reader import Answers
 from topopilot.topology.complexes import Array
+
+_SAMPLED_SIDE, _SAMPLED_LAYERS = 256, 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,12 +27,37 @@ class Window:
     component: int
     step: int
     indices: tuple[Array, ...]
+    fills: Fills = None
+    conversion: Conversion = UNCHANGED
 
     def part(self, indices: Sequence[Array]) -> Self:
         return replace(self, indices=tuple(own[kept] for own, kept in zip(self.indices, indices, strict=True)))
 
     def read(self) -> Array:
         """One value for each sample, with x fastest."""
+        return self.read_with_remarks()[0]
+
+    def read_with_remarks(self) -> tuple[Array, tuple[str, ...]]:
+        """With them comes what was left out or converted."""
+        values = self._stored(self.indices)
+        found = leave_out_fills(values, self.fills, f"{self.array!r} in {self.file.name}", self._sample)
+        return converted(values, self.conversion), (*fill_remarks(found), *self.conversion.remarks)
+
+    def _stored(self, indices: Sequence[Array]) -> Array:
         reader = open_file(self.file, self.answers).reader
         with naming(self.file):
-            return reader.read_part(self.array, self.component, self.step, self.indices)
+            return reader.read_part(self.array, self.component, self.step, indices)
+
+    def _sample(self) -> Array:
+        """A few layers from all over the array, since one part may hold nothing but fill values."""
+        grid = open_file(self.file, self.answers).header.grid_of(self.array)
+        assert isinstance(grid, Grid)
+        shape = grid.shape
+        slowest = max(axis for axis, size in enumerate(shape) if size > 1)
+        counts = [_SAMPLED_LAYERS if axis == slowest else _SAMPLED_SIDE for axis in range(3)]
+        # Layer by layer, or all that lies between them would be read too.
+        kept = [
+            np.unique(np.linspace(0, size - 1, count).astype(int)) for size, count in zip(shape, counts, strict=True)
+        ]
+        layers = ([*kept[:slowest], layer, *kept[slowest + 1 :]] for layer in kept[slowest][:, None])
+        return np.concatenate([self._stored(layer) for layer in layers])

@@ -31,10 +31,11 @@ _SOME = r"{size} (?:cells|samples|points|voxels|pixels)"
 @dataclass(frozen=True, eq=False)
 class Tile(Record):
     values: Array
+    remarks: tuple[str, ...] = ()
 
 
 def _read_tile(window: Window) -> Tile:
-    return Tile(window.read())
+    return Tile(*window.read_with_remarks())
 
 
 class BlockwiseReading(Node):
@@ -100,6 +101,7 @@ class BlockwiseReading(Node):
         drawn, count = part_of(grid, kept), prod(max(1, ceil((count - 1) / self.size)) for count in grid.shape)
         remarks = [f"{grid.describe()} points, in {count:,} block{'s' * (count > 1)}"]
         remarks += [f"the picture is of {drawn.describe()} of them"] if stride > 1 else []
+        remarks += dict.fromkeys(remark for one in read for remark in one.remarks)
         name = blank.name + (f", 1 sample in {stride} each way" if stride > 1 else "")
         return replace(blank, grid=drawn, values=values.ravel(), name=name, remarks=tuple(remarks))
 

@@ -1,6 +1,7 @@
 """The parameters that the loaders share, and the set forms in which people give them."""
 
 import re
+from numbers import Real
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -9,6 +10,7 @@ from pydantic import BeforeValidator, Field
 
 from topopilot.formats.axes import AXES_PATTERN
 from topopilot.formats.readers.raw import DTYPE_PATTERN, SHAPE_PATTERN
+from topopilot.formats.series import Join
 from topopilot.formats.source import absolute
 from topopilot.workflow import parameters
 from topopilot.workflow.parameters import Meaning, Question, Saying
@@ -73,8 +75,56 @@ Edges = Annotated[
     Field(description="Only for a matrix in a CSV that leaves doubt: what its first row and column are."),
 ]
 Frame = Annotated[
-    Literal["world", "grid", "fsl"] | None,
-    Field(description="Only where the file doesn't say: the axes that the components are measured along."),
+    Literal["world", "grid", "fsl", "itk", "compass"] | None,
+    Field(
+        description="Only where the file doesn't say: the axes that the components are measured along. world is the "
+        "coordinates' own (in a picture, y is up), grid the rows and columns or a map's x and y, fsl FSL's, itk LPS, "
+        "and compass east and north."
+    ),
+    Meaning(
+        "choice",
+        words=("frame",),
+        choices={
+            "world": ("world frame", "world axes"),
+            "grid": ("grid frame", "grid relative", "voxel frame", "along the rows"),
+            "fsl": ("fsl frame",),
+            "itk": ("itk frame", "lps frame"),
+            "compass": ("compass frame", "earth relative", "eastward and northward"),
+        },
+    ),
+]
+Vertical = Annotated[
+    Literal["up", "down"] | None,
+    Field(description="Only where z is a depth or a pressure and the file doesn't say: which way a positive w points."),
+    Meaning(
+        "choice", choices={"up": ("positive up", "positive upward"), "down": ("positive down", "positive downward")}
+    ),
+]
+Joining = Annotated[
+    Join | None,
+    Field(
+        description="Only where times repeat, overlap or run back, or grids differ: stored takes the steps as they are "
+        "named and stored, with no times; latest goes by time, and a later file's step replaces an earlier one's."
+    ),
+    Meaning("choice", choices={"stored": ("as stored", "in stored order"), "latest": ("as restarts", "latest wins")}),
+]
+
+
+def _numbers(given: Any) -> Any:
+    """An answer in a conversation comes as text."""
+    if isinstance(given, str):
+        return [] if given.strip().lower() in ("none", "no") else re.findall(r"[^\s,\[\]]+", given)
+    return [given] if isinstance(given, Real) else given
+
+
+FillValues = Annotated[
+    tuple[float, ...] | None,
+    BeforeValidator(_numbers),
+    Field(
+        description="Values that mark missing data, besides those that the file declares; [] is none. With null, a "
+        "huge one such as 1e35 is left out, and an isolated usual one such as -999 is asked about."
+    ),
+    Meaning("numbers", words=("fill value", "missing value", "no data value")),
 ]
 
 
@@ -113,3 +163,6 @@ class ComponentParameters(parameters.Parameters):
     dtype: RawType = None
     edges: Edges = None
     frame: Frame = None
+    vertical: Vertical = None
+    join: Joining = None
+    fill_values: FillValues = None

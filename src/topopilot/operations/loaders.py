@@ -18,11 +18,13 @@ from topopilot.operations.loader_parameters import (
     ComponentParameters,
     DataPath,
     Edges,
+    FillValues,
+    Joining,
     Periodic,
     RawShape,
     RawType,
 )
-from topopilot.operations.loading import Loader, wrapped
+from topopilot.operations.loading import Loader, components_of, reported, wrapped
 from topopilot.operations.windows import Unread, Windowed
 from topopilot.workflow import parameters
 from topopilot.workflow.node import Reading, Values
@@ -44,6 +46,8 @@ class LoadScalarField(Windowed, Loader):
         shape: RawShape = None
         dtype: RawType = None
         edges: Edges = None
+        join: Joining = None
+        fill_values: FillValues = None
 
     params: Parameters
     gives = ScalarField
@@ -56,11 +60,12 @@ class LoadScalarField(Windowed, Loader):
         return (1,)
 
     def read(self, step: int) -> ScalarField:
-        loaded, (name, units) = self._read(step), self._name_and_units(str(self.params.array))
+        loaded = self._read(step)
+        name, units = self._name_and_units(str(self.params.array), loaded.note)
         field = ScalarField(loaded.grid, loaded.arrays[0], name, units, loaded.order, atoms=loaded.atoms)
         if self.type.steps is None and field.is_blank:
             raise BadInput(f"Every value of {name!r} in {self.sources[0].name} is missing.")
-        return field
+        return reported(field, *loaded.remarks)
 
     @property
     def has_window(self) -> bool:
@@ -110,20 +115,20 @@ class LoadVectorField(Loader):
     @classmethod
     def settle(cls, values: Values, sources: Sequence[Source]) -> Values:
         settled = super().settle(values, sources)
-        names, source = settled["arrays"], cls._narrowed({**values, **settled}, sources)[0]
+        names, sources = settled["arrays"], cls._narrowed({**values, **settled}, sources)
         if len(set(zip(names, cycle(one.path for one in sources), strict=False))) < len(names):
-            raise cls._unclear(f"The same array is given twice in {', '.join(names)}.", source)
-        if len(names) == 1:
-            cls._check_frame(values, names[0], source)
+            raise cls._unclear(f"The same array is given twice in {', '.join(names)}.", sources[0])
+        components = components_of(names, sources)
+        width = len(names) if names[1:] else components.infos[0].components
+        components.check(width, values.get("frame"), values.get("vertical"))
         return settled
 
     def read(self, step: int) -> VectorField:
         loaded, names = self._read(step), self.params.arrays or ()
-        (values,), axes = loaded.arrays, self._measured_along(loaded.grid)
-        if axes is not None:
-            values = (values @ axes[: values.shape[1]]).astype(values.dtype)
+        turning = self._turning(loaded.grid, loaded.arrays[0].shape[1])
         name, units = self._name_and_units(names[0] if len(set(names)) == 1 else f"({', '.join(names)})")
-        return VectorField(loaded.grid, values, name, units, atoms=loaded.atoms)
+        field = VectorField(loaded.grid, turning.vectors(loaded.arrays[0]), name, units, atoms=loaded.atoms)
+        return reported(field, *loaded.remarks, *turning.remarks)
 
 
 OPERATIONS = (LoadScalarField, LoadVectorField)

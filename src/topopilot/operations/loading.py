@@ -2,24 +2,31 @@
 
 from collections.abc import Sequence
 from dataclasses import fields, replace
+from itertools import cycle, pairwise
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 from rapidfuzz import process
 
+from topopilot.data.fields import Field
 from topopilot.data.grid import Grid
 from topopilot.data.mesh import Domain, same_domain
 from topopilot.errors import BadInput, BadParameter, Impossible
+from topopilot.formats.cleaning import read_cleaned
+from topopilot.formats.converting import conversion_of
 from topopilot.formats.memory import held_source, hold
 from topopilot.formats.opening import naming
 from topopilot.formats.reader import Answers, ArrayInfo, Loaded
-from topopilot.formats.source import MEMORY_PREFIX, Source, open_source
+from topopilot.formats.series import join_question
+from topopilot.formats.source import MEMORY_PREFIX, Choices, Source, open_source
 from topopilot.formats.values import check_memory, field_dtype
+from topopilot.operations.directions import Components, Turning
 from topopilot.operations.loader_parameters import SAYINGS, listed
-from topopilot.topology.complexes import Array
 from topopilot.workflow.node import Reading, Root, Values
 from topopilot.workflow.types import DataType, with_article
+
+F = TypeVar("F", bound=Field)
 
 
 class Loader(Root):
@@ -44,9 +51,10 @@ class Loader(Root):
     def _narrowed(cls, values: Values, sources: Sequence[Source]) -> tuple[Source, ...]:
         """Read with the user's answers, and with the steps of the arrays that are named."""
         answers = Answers(**{answer.name: values.get(answer.name) for answer in fields(Answers)})
+        choices = Choices(**{choice.name: values.get(choice.name) for choice in fields(Choices)})
         names = listed(values.get(cls.arrays_parameter)) or ()
         return tuple(
-            source.given(answers, names[place : place + 1] if len(sources) > 1 else names)
+            source.given(answers, names[place : place + 1] if len(sources) > 1 else names, choices)
             for place, source in enumerate(sources)
         )
 
@@ -114,10 +122,8 @@ class Loader(Root):
             wanted = " or ".join(map(str, widths))
             problem = f"{with_article(cls.gives.noun).capitalize()} has {wanted} component{'s' * (wanted != '1')}"
             raise cls._unclear(f"{problem}, and {names} gives {width}.", first)
-        steps = [source.given(source.answers, [name]).steps for name, source in owners]
-        if len(set(steps)) > 1:
-            counts = " and ".join(f"{n} in {s.name} has {count}" for (n, s), count in zip(owners, steps, strict=True))
-            raise BadParameter("path", f"The components have different numbers of time steps: {counts}.")
+        _check_steps([(name, source.given(source.answers, [name])) for name, source in owners])
+        _check_units(owners)
         if not first.reads_parts:
             with naming(Path(first.name)):
                 check_memory([(width, info_of(*owners[0]).dtype)], grids[0].size)
@@ -173,56 +179,82 @@ class Loader(Root):
         source, names = cls._narrowed(values, sources)[0], listed(values.get(cls.arrays_parameter))
         grid = source.header.grid_of(names[0]) if names else source.header.grid
         steps = source.steps if source.is_series else None
-        found = source.header.find(names[0]) if names else None
         return DataType(
             cls.gives,
             wrapped(grid, values.get("periodic")),
             steps,
             source.header.atoms is not None,
             timeline=source.timeline,
-            units=found[0].units if found else "",
+            units=_units(list(zip(names or (), cycle(sources)))),
         )
-
-    @classmethod
-    def _check_frame(cls, values: Values, name: str, source: Source) -> None:
-        info, grid = info_of(name, source), source.header.grid_of(name)
-        if values.get("frame") or info.frame_known or not isinstance(grid, Grid):
-            return
-        if not np.allclose(grid.basis, np.eye(3), atol=1e-6):
-            raise BadParameter(
-                "frame",
-                f"The voxels of {source.name} are flipped or turned, and it doesn't say which axes the components are "
-                "measured along. Is it the world's (as MRtrix writes them), the grid's (as DIPY does), or FSL's?",
-                ("world", "grid", "fsl"),
-            )
-
-    def _measured_along(self, grid: Domain) -> Array | None:
-        """The rows are the axes of the stored components, if those aren't the world's."""
-        frame = dict(self.params)["frame"]
-        if frame in (None, "world") or not isinstance(grid, Grid):
-            return None
-        axes = grid.basis * np.sign(grid.spacing)[:, None]
-        # FSL takes every image to be stored left-handed, and turns x round in those that aren't.
-        return np.asarray(axes * [[-1], [1], [1]] if frame == "fsl" and np.linalg.det(axes) > 0 else axes)
 
     def _read(self, step: int) -> Loaded:
         """With one array, which has every component as a column and the whole row missing wherever one is."""
         names = self._names
+        units = _units(_owners(names, self.sources))
         if len(self.sources) == 1:
-            parts = [self.sources[0].read(step, names)]
+            parts = [read_cleaned(self.sources[0], step, names, units, exact=self.widths(3) == (1,))]
         else:
-            parts = [source.read(step, [name]) for name, source in _owners(names, self.sources)]
+            parts = [read_cleaned(source, step, [name], units) for name, source in _owners(names, self.sources)]
         if not all(same_domain(part.grid, parts[0].grid) for part in parts[1:]):
             raise BadInput(f"At step {step}, the components in {self.sources[0].name} aren't on the same grid.")
         arrays = [array for part in parts for array in part.arrays]
         if len(arrays) > 1:
             arrays = [np.column_stack(arrays)]
             arrays[0][np.isnan(arrays[0]).any(axis=1)] = np.nan
-        return replace(parts[0], grid=wrapped(parts[0].grid, dict(self.params)["periodic"]), arrays=arrays)
+        remarks = tuple(dict.fromkeys(remark for part in parts for remark in part.remarks))
+        grid = wrapped(parts[0].grid, dict(self.params)["periodic"])
+        return replace(parts[0], grid=grid, arrays=arrays, remarks=remarks)
 
-    def _name_and_units(self, name: str) -> tuple[str, str]:
-        info = info_of(self._names[0], self.sources[0])
-        return name + (f" ({info.note})" if info.note else ""), info.units
+    def _turning(self, grid: Domain, width: int, is_tensor: bool = False) -> Turning:
+        """How a step's stored components become those along its grid's coordinates."""
+        values, components = dict(self.params), components_of(self._names, self.sources, is_tensor)
+        # The steps of a series share one map, whose directions are worked out once.
+        shares_map = (
+            values["join"] is None and (grid.projection or grid.geographic) and same_domain(grid, components.grid)
+        )
+        return (components if shares_map else replace(components, grid=grid)).turning(
+            width, values["frame"], values["vertical"]
+        )
+
+    def _name_and_units(self, name: str, note: str = "") -> tuple[str, str]:
+        notes = ", ".join(filter(None, (info_of(self._names[0], self.sources[0]).note, note)))
+        return name + (f" ({notes})" if notes else ""), _units(_owners(self._names, self.sources))
+
+
+def reported(field: F, *remarks: str) -> F:
+    return replace(field, remarks=(*field.description(), *remarks)) if remarks else field
+
+
+def components_of(names: Sequence[str], sources: Sequence[Source], is_tensor: bool = False) -> Components:
+    infos = tuple(info_of(name, source) for name, source in _owners(names, sources))
+    return Components(infos, sources[0].header.grid_of(names[0]), sources[0].name, len(sources) > 1, is_tensor)
+
+
+def _units(owners: Sequence[tuple[str, Source]]) -> str:
+    """Those of the first component that has any."""
+    return next((found[0].units for name, one in owners if (found := one.header.find(name)) and found[0].units), "")
+
+
+def _check_units(owners: Sequence[tuple[str, Source]]) -> None:
+    target = _units(owners)
+    for name, source in owners:
+        if not conversion_of(name, units := info_of(name, source).units, target):
+            raise Impossible(f"The component {name} is in {units}, which doesn't convert to the field's {target}.")
+
+
+def _check_steps(owners: Sequence[tuple[str, Source]]) -> None:
+    if doubt := next((source.doubt for _, source in owners if source.doubt), None):
+        raise BadParameter(*doubt.args)
+    if len({source.steps for _, source in owners}) > 1:
+        counts = " and ".join(f"{name} in {source.name} has {source.steps}" for name, source in owners)
+        raise BadParameter("path", f"The components have different numbers of time steps: {counts}.")
+    timed = [(f"{name} in {source.name}", times) for name, source in owners if (times := source.timeline.times)]
+    for (one, ours), (other, theirs) in pairwise(timed):
+        if not ours.same_as(theirs):
+            step = next((n for n in range(len(ours)) if not ours.part([n]).same_as(theirs.part([n]))), 0)
+            when = f"{one} is at {ours.text(step)}, and {other} at {theirs.text(step)}"
+            raise join_question(f"The components are from different times: {when}", has_times=False)
 
 
 def info_of(name: str, source: Source) -> ArrayInfo:

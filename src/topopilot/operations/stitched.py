@@ -26,6 +26,7 @@ Poles = tuple[tuple[int, float], ...]
 @dataclass(frozen=True, eq=False)
 class ReducedBlock(Record):
     arrays: Table
+    remarks: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +49,7 @@ class StitchedPairs(ExtremumPairs):
         ):
             for name in (many, f"{one}_saddles", f"{one}_values", f"{one}_saddle_values"):
                 arrays[name] = arrays[name][persistence >= threshold]
-        return replace(self, arrays=arrays, remarks=remarks)
+        return replace(self, arrays=arrays, remarks=(*self.remarks, *remarks))
 
     def extrema(self) -> CriticalPoints:
         """A vertex with no neighbours counts as a minimum, as it does in a whole field."""
@@ -79,7 +80,8 @@ class StitchedPairs(ExtremumPairs):
 
 
 def _reduce(window: Window, whole: Lattice, indices: Indices, poles: Poles) -> ReducedBlock:
-    return ReducedBlock(reduce_block(whole, indices, window.part(indices).read(), poles)._asdict())
+    values, remarks = window.part(indices).read_with_remarks()
+    return ReducedBlock(reduce_block(whole, indices, values, poles)._asdict(), remarks)
 
 
 def stitched_pairs(field: Node, results: Results, step: int) -> StitchedPairs:
@@ -96,7 +98,8 @@ def stitched_pairs(field: Node, results: Results, step: int) -> StitchedPairs:
         found = results.of_blocks(field, step, f"persistence pairs{' with poles' * len(poles)}", tasks)
         blocks = [Reduced(**block.arrays) for block in found]
         gaps, pole_rows = np.concatenate([block.beside_gaps for block in blocks]), tuple(row for row, _ in poles)
-        return StitchedPairs(dict(vars(stitch(blocks))), grid.dimension, blank.title, grid, gaps, pole_rows)
+        remarks = tuple(dict.fromkeys(remark for block in found for remark in block.remarks))
+        return StitchedPairs(dict(vars(stitch(blocks))), grid.dimension, blank.title, grid, gaps, pole_rows, remarks)
 
     result = stitched(poles_within(0))
     if not len(result.pairs.piece_minima):

@@ -15,7 +15,7 @@ from topopilot.operations.loader_parameters import (
     DataPath,
     spelled,
 )
-from topopilot.operations.loading import Loader, info_of
+from topopilot.operations.loading import Loader, components_of, info_of, reported
 from topopilot.workflow.node import Reading, Values
 from topopilot.workflow.parameters import phrases
 
@@ -67,11 +67,10 @@ class TensorLoader(Loader):
         settled = super().settle(values, sources)
         names, (source,) = settled["arrays"], cls._narrowed({**values, **settled}, sources)
         order = cls._order(values.get("order"), names, source)
-        if len(names) > 1:
-            return settled
-        if len(_places(order)) == 3:
-            cls._check_frame(values, names[0], source)
-        return {**settled, "order": order}
+        components_of(names, [source], is_tensor=True).check(
+            len(_places(order)), values.get("frame"), values.get("vertical")
+        )
+        return settled if len(names) > 1 else {**settled, "order": order}
 
     @classmethod
     def _order(cls, given: str | None, names: Sequence[str], source: Source) -> str:
@@ -98,16 +97,21 @@ class TensorLoader(Loader):
         loaded, values = self._read(step), dict(self.params)
         names = values["arrays"]
         matrices = loaded.arrays[0][:, _places(self._order(values["order"], names, self.sources[0]))]
-        if (axes := self._measured_along(loaded.grid)) is not None and matrices.shape[1] == 3:
-            matrices = (axes.T @ matrices @ axes).astype(matrices.dtype)
+        turning = self._turning(loaded.grid, matrices.shape[1], is_tensor=True)
+        matrices, remarks = turning.tensors(matrices), (*loaded.remarks, *turning.remarks)
         name, units = self._name_and_units(names[0] if len(names) == 1 else "tensor")
         if self.gives is AsymmetricTensorField:
-            return AsymmetricTensorField(loaded.grid, np.ascontiguousarray(matrices), name, units, atoms=loaded.atoms)
+            return reported(
+                AsymmetricTensorField(loaded.grid, np.ascontiguousarray(matrices), name, units, atoms=loaded.atoms),
+                *remarks,
+            )
         mirrored = matrices.swapaxes(1, 2)
         if (np.abs(matrices - mirrored).max(axis=(1, 2)) > 1e-5 * np.abs(matrices).max(axis=(1, 2))).any():
             raise Impossible(f"The tensors of {self.sources[0].name} aren't symmetric. Load them as asymmetric ones.")
         matrices = np.where(np.tri(matrices.shape[1], dtype=bool), mirrored, matrices)
-        return SymmetricTensorField(loaded.grid, np.ascontiguousarray(matrices), name, units, atoms=loaded.atoms)
+        return reported(
+            SymmetricTensorField(loaded.grid, np.ascontiguousarray(matrices), name, units, atoms=loaded.atoms), *remarks
+        )
 
 
 _TENSOR_WORDS = ("tensor", "tensor field", "tensor data")
@@ -130,7 +134,7 @@ class LoadSymmetricTensorField(TensorLoader):
     )
     in_order = ", in the order (1,1), (1,2), (2,2)"
     orders = (
-        *("xx,xy,yy", "xx,yy,xy"),
+        *("xx,xy,yy", "xx,yy,xy", "xx,xy,yx,yy"),
         *("xx,xy,xz,yy,yz,zz", "xx,yy,zz,xy,xz,yz", "xx,xy,yy,xz,yz,zz", "xx,yy,zz,xy,yz,xz", "xx,yy,zz,yz,xz,xy"),
         "xx,xy,xz,yx,yy,yz,zx,zy,zz",
     )

@@ -4,7 +4,6 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
-from math import prod
 from pathlib import Path
 from typing import Any, Literal
 
@@ -12,6 +11,7 @@ import numpy as np
 
 from topopilot.formats.blocks import Block, BlockReader, Index
 from topopilot.formats.cf import blocks_of
+from topopilot.formats.readers.netcdf_classic import classic_size
 from topopilot.formats.values import check_room
 from topopilot.formats.variable import Variable
 from topopilot.topology.complexes import Array
@@ -40,41 +40,25 @@ class NetcdfReader(BlockReader):
     def blocks(self) -> list[Block]:
         with dataset(self.path) as root:
             if root.file_format.startswith("NETCDF3"):
-                check_room(_classic_size(root), self.path.stat().st_size)
-            variables = list(self._variables(root))
-        return list(blocks_of(variables, self.answers.axes))
+                check_room(classic_size(self.path, root), self.path.stat().st_size)
+            variables, about = list(self._variables(root)), dict(root.__dict__)
+        return list(blocks_of(variables, self.answers.axes, about))
 
     def _variables(self, group: Any) -> Iterator[Variable]:
         from netCDF4 import default_fillvals
 
         for name, variable in group.variables.items():
-            if isinstance(dtype := variable.datatype, np.dtype):
-                attributes = dict(variable.__dict__)
+            dtype = np.dtype(object) if variable.dtype is str else variable.datatype
+            if isinstance(dtype, np.dtype):
+                path, attributes = f"{group.path}/{name}".lstrip("/"), dict(variable.__dict__)
+                own = Variable(path, variable.dimensions, variable.shape, dtype, attributes, partial(self._fetch, path))
                 # What was never written holds the type's default fill, but bytes use all their values.
-                if dtype.kind in "iuf" and dtype.itemsize > 1:
+                if dtype.kind in "iuf" and dtype.itemsize > 1 and own.meant_dtype == dtype:
                     attributes.setdefault("_FillValue", default_fillvals[dtype.str[1:]])
-                path = f"{group.path}/{name}".lstrip("/")
-                yield Variable(path, variable.dimensions, variable.shape, dtype, attributes, partial(self._fetch, path))
+                yield own
         for child in group.groups.values():
             yield from self._variables(child)
 
     def _fetch(self, name: str, index: Index) -> Array:
         with dataset(self.path) as root:
             return np.asarray(root[name][index])
-
-
-def _classic_size(root: Any) -> int:
-    """The least that a whole file has. The library reads zeros past the end of one that was cut off."""
-
-    def counted(byte_count: int) -> int:
-        return 4 + -(-byte_count // 4) * 4
-
-    def attributes(owner: Any) -> int:
-        sizes = {k: len(v) if isinstance(v, str) else np.asarray(v).nbytes for k, v in owner.__dict__.items()}
-        return 8 + sum(counted(len(name)) + 4 + counted(size) for name, size in sizes.items())
-
-    header = 24 + sum(counted(len(name)) + 4 for name in root.dimensions) + attributes(root)
-    return header + sum(
-        counted(len(name)) + 16 + 4 * v.ndim + attributes(v) + prod(v.shape) * v.dtype.itemsize
-        for name, v in root.variables.items()
-    )

@@ -1,0 +1,45 @@
+"""A step's arrays as a field has them: without fill values, in one unit, and with integers that floats can hold."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import lru_cache
+
+from topopilot.errors import BadInput
+from topopilot.formats.converting import UNCHANGED, converted, less_offset, offset_of
+from topopilot.formats.fills import fill_remarks, leave_out_fills
+from topopilot.formats.reader import Loaded
+from topopilot.formats.source import Source
+
+
+def read_cleaned(source: Source, step: int, names: Sequence[str], units: str = "", exact: bool = False) -> Loaded:
+    """The arrays are converted to `units`, or else each to the unit that it has in the first file.
+
+    If it is to be `exact`, a single array of integers that floats would round has an offset taken from it, which is
+    the same at every step, or else is refused.
+    """
+    loaded = _without_fills(source, step, names)
+    ways = [source.conversion(step, name, units) for name in names]
+    if exact and source.holds_wide_integers:
+        offset, what = offset_of(loaded), f"{names[0]!r} in {source.file_of(step).name}"
+        if step:
+            # A damaged first step needn't block one that floats hold as it is.
+            with suppress(*([] if offset else [BadInput])):
+                offset = _first_offset(source, names[0], repr(source.identity(0)))
+        loaded = less_offset(loaded, offset, what)
+        if offset and ways[0] != UNCHANGED:
+            raise BadInput(f"{what} holds integers beyond 2^53, which can't be converted to another unit.")
+    remarks = (*loaded.remarks, *(remark for way in ways for remark in way.remarks))
+    return replace(loaded, arrays=list(map(converted, loaded.arrays, ways)), remarks=remarks)
+
+
+def _without_fills(source: Source, step: int, names: Sequence[str]) -> Loaded:
+    loaded, fills = source.read(step, names), list[float]()
+    for name, values in zip(names, loaded.arrays, strict=True):
+        fills += leave_out_fills(values, source.choices.fill_values, f"{name!r} in {source.file_of(step).name}")
+    return replace(loaded, remarks=(*loaded.remarks, *fill_remarks(list(dict.fromkeys(fills)))))
+
+
+@lru_cache(maxsize=2)
+def _first_offset(source: Source, name: str, identity: str) -> int:
+    return offset_of(_without_fills(source, 0, [name]))

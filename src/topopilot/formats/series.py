@@ -1,0 +1,156 @@
+"""The order of a series' steps, by the times that its files hold, and what keeps files from being one series."""
+
+import glob
+import os
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from topopilot.data.times import Timeline, Times
+from topopilot.errors import BadParameter
+from topopilot.formats.opening import Holding
+from topopilot.topology.complexes import Array
+
+Join = Literal["stored", "latest"]
+Holdings = Sequence[Holding | None]
+"""For each file in the order of their names. None is for one that wasn't opened, or is damaged."""
+
+_MEANINGS = {
+    "stored": "stored takes the steps as they are named and stored, with no times",
+    "latest": "latest goes by time, and a later file's step replaces an earlier one's, as after a restart",
+}
+_GLOBS_NAMED = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Steps:
+    """Each row of `places` is a step's file, and its position there. While there is a `doubt`, they are as stored."""
+
+    places: Array
+    timeline: Timeline
+    doubt: BadParameter | None = None
+
+
+def steps_of(files: Sequence[Path], holdings: Holdings, join: Join | None) -> Steps:
+    counts = np.array([(one.steps or 1) if one else 1 for one in holdings])
+    owners, starts = np.repeat(np.arange(len(files)), counts), np.cumsum(counts) - counts
+    places = np.column_stack([owners, np.arange(len(owners)) - starts[owners]])
+    names = short_names(files)
+    named = tuple(names) if len(places) == len(files) > 1 else ()
+    stored = Steps(places, Timeline(files=named))
+    if join == "stored":
+        return stored
+    times, obstacle = _joined_times(names, holdings)
+    if obstacle or (join is None and (obstacle := _clash(names, holdings))):
+        return replace(stored, doubt=join_question(obstacle, times is not None, _separate_series(files, holdings)))
+    if times is None:
+        return stored
+    order = _by_time(times, owners)
+    return Steps(places[order], Timeline(times.part(order), tuple(named[n] for n in order) if named else ()))
+
+
+def join_question(obstacle: str, has_times: bool, globs: Sequence[str] = ()) -> BadParameter:
+    choices = ("stored", "latest") if has_times else ("stored",)
+    listed = ", ".join(globs[:_GLOBS_NAMED]) + (", …" if globs[_GLOBS_NAMED:] else "")
+    apart = f" If they are separate series, name one: {listed}." if globs else ""
+    meanings = "; ".join(_MEANINGS[choice] for choice in choices)
+    return BadParameter("join", f"{obstacle}.{apart} Should they be joined, and how? ({meanings}.)", choices)
+
+
+def is_one_series(files: Sequence[Path], holdings: Holdings) -> bool:
+    """Whether every file has times, and nothing speaks against joining them."""
+    return all(one and one.times for one in holdings) and not _clash(short_names(files), holdings)
+
+
+def short_names(files: Sequence[Path]) -> list[str]:
+    """With their folders, where they are in several."""
+    folders = {file.parent for file in files}
+    common = os.path.commonpath(folders) if len(folders) > 1 else ""
+    return [str(file.relative_to(common)) if common else file.name for file in files]
+
+
+def _joined_times(names: Sequence[str], holdings: Holdings) -> tuple[Times | None, str]:
+    """Those of all the steps as stored, or else why they can't be compared."""
+    first = next((index for index, one in enumerate(holdings) if one and one.times), None)
+    if first is None:
+        return None, ""
+    model, parts = _times(holdings[first]), []
+    for name, one in zip(names, holdings, strict=True):
+        if one is None:
+            parts.append(np.full(1, np.nan))
+        elif one.times is None:
+            return None, f"{names[first]} has times, and {name} has none"
+        elif (alike := one.times.counted_like(model)) is None:
+            counts = [f"the {t.calendar} calendar" if t.calendar else t.units or "no unit" for t in (model, one.times)]
+            return None, f"{names[first]} counts time in {counts[0]}, and {name} in {counts[1]}"
+        else:
+            parts.append(alike.values)
+    return replace(model, values=np.concatenate(parts)), ""
+
+
+def _times(holding: Holding | None) -> Times:
+    assert holding and holding.times
+    return holding.times
+
+
+def _clash(names: Sequence[str], holdings: Holdings) -> str:
+    """What speaks against joining the files by time, or nothing."""
+    opened = [(name, one) for name, one in zip(names, holdings, strict=True) if one]
+    for name, one in opened[1:]:
+        if not one.grid.is_like(opened[0][1].grid):
+            return f"{opened[0][0]} and {name} are on different grids"
+    times, obstacle = _joined_times([name for name, _ in opened], [one for _, one in opened])
+    if times is None:
+        return obstacle
+    spans, start, tolerance = [], 0, times.tolerance
+    for name, one in opened:
+        own = start + np.flatnonzero(np.isfinite(_times(one).values))
+        start += len(_times(one))
+        own = own[::-1] if (np.diff(times.values[own]) < 0).all() else own
+        if len(back := np.flatnonzero(np.diff(times.values[own]) <= tolerance)):
+            earlier, later = (times.text(position) for position in own[back[0] :][:2])
+            return f"In {name}, " + (f"{later} comes twice" if later == earlier else f"{later} comes after {earlier}")
+        spans.append((times.values[own[0]], times.values[own[-1]], name, own[0]))
+    for (_, end, one_name, _), (begin, _, other_name, position) in pairwise(sorted(spans)):
+        if begin - end <= tolerance:
+            return f"{one_name} and {other_name} both cover {times.text(position)}"
+    return ""
+
+
+def _by_time(times: Times, owners: Array) -> Array:
+    """The stored steps in order of time. Of those at one time, that of the file which begins last is kept."""
+    known = np.isfinite(times.values)
+    # A step of unknown time stays behind the one that it is stored after.
+    before = np.maximum.accumulate(np.where(known, np.arange(len(known)), -1))
+    values = np.where(before < 0, -np.finfo(float).max, times.values[before])
+    order = np.argsort(values, kind="stable")
+    moments = np.cumsum(np.append(True, (np.diff(values[order]) > times.tolerance) | ~known[order][1:]))
+    begins = np.full(owners[-1] + 1, np.inf)
+    np.minimum.at(begins, owners, values)
+    order = order[np.lexsort((order, begins[owners[order]], moments))]
+    return np.asarray(order[np.append(np.diff(moments) > 0, True)])
+
+
+def _separate_series(files: Sequence[Path], holdings: Holdings) -> list[str]:
+    """A glob for each, where one word or number of the names tells series apart that are sound by themselves."""
+    names = short_names(files)
+    parts = [re.findall(r"\d+|[^\W\d_]+|.", name) for name in names]
+    if len({len(one) for one in parts}) > 1:
+        return []
+    best: list[list[int]] = []
+    for column in zip(*parts, strict=True):
+        groups = defaultdict(list)
+        for index, word in enumerate(column):
+            groups[word].append(index)
+        if 1 < len(groups) < (len(best) or len(files) + 1) and not any(
+            _clash([names[n] for n in group], [holdings[n] for n in group]) for group in groups.values()
+        ):
+            best = list(groups.values())
+    columns = (zip(*(parts[n] for n in group), strict=True) for group in best)
+    return ["".join(glob.escape(words[0]) if len(set(words)) == 1 else "*" for words in own) for own in columns]

@@ -5,6 +5,8 @@ import runpy
 
 import numpy as np
 import pytest
+import xarray as xr
+from small_files import ripples
 
 import topopilot as tp
 from topopilot.conversation.tools import tools
@@ -31,6 +33,7 @@ VALUES = {
     "Subsample": {"stride": 2},
     "Slice": {"axis": "z", "index": 0},
     "PickSteps": {"first": 1, "last": -1},
+    "PickTimes": {"first": 6, "last": 12},
     "Smooth": {"sigma": 1},
     "MaskByValue": {"below": 0},
     "Calculate": {"expression": "cos(f)"},
@@ -62,6 +65,8 @@ def fitting(operation, nodes):
 def examples(study):
     """One node of each operation, on the shortest chain that feeds it."""
     made = {name: op(**VALUES[name]) for name, op in catalogue().items() if issubclass(op, Root)}
+    xr.Dataset({"h": (("time", "y", "x"), ripples((3, 6, 7), 0))}, {"time": [0, 6, 12]}).to_netcdf(study / "timed.nc")
+    made["PickTimes"] = tp.PickTimes(tp.LoadScalarField("timed.nc"), **VALUES["PickTimes"])
     made["a volume"] = tp.LoadScalarField("block.vti")
     (study / "hydrogen.cube").write_text(HYDROGEN)
     made["a molecule"] = tp.LoadScalarField("hydrogen.cube")

@@ -85,7 +85,7 @@ def test_tracks_cross_the_date_line_and_go_by_great_circles(path):
     near, far = (tp.TrackPoints(peaks, backend="emd", steps=-1, max_distance=reach).compute() for reach in (4, 5.1))
     assert (near.count, far.count) == (4, 1)
     assert "5.1° of a great circle (567 km)" in far.findings()[2]
-    assert tp.TrackPoints(peaks, backend="emd", steps=-1).compute().max_distance == pytest.approx(15, abs=0.3)
+    assert tp.TrackPoints(peaks, backend="emd", steps=-1).compute().count == 1
 
 
 def test_smoothing_is_as_wide_at_every_latitude_and_turns_vectors_with_the_compass():

@@ -150,7 +150,7 @@ def test_a_death_is_not_linked_to_its_neighbours_birth():
 
 def test_the_reach_follows_long_and_short_intervals():
     times = np.array([0, 1, 2, 3, 8, 8.1, 9.1, 10.1])
-    assert faults(moving(lattice(2, 90) + (0.4, 0, 0), (2, 0, 0), times), times=times) == (0, 0)
+    assert faults(moving(lattice(2, 90) + 0.4, (2, 0, 0), times), times=times) == (0, 0)
 
 
 def test_a_mover_crosses_the_date_line_near_the_pole():

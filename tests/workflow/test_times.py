@@ -10,6 +10,7 @@ from small_files import hills, rows
 import topopilot as tp
 from topopilot.conversation.report import time_on_show
 from topopilot.data.rows import sorts_of
+from topopilot.formats.options import ExportOptions
 from topopilot.workflow.answers import Inquiry, answer
 from topopilot.workflow.batch import perform_all
 from topopilot.workflow.outputs import Job
@@ -140,3 +141,11 @@ def test_tracks_measure_axes_in_one_unit(tmp_path):
     points = peaks(tp.LoadScalarField(tmp_path / "h.nc"))
     counts = [tp.TrackPoints(points, backend="emd", steps=-1, max_distance=km).compute().count for km in (0.11, 0.09)]
     assert counts == [1, 3]
+
+
+def test_the_table_of_a_series_is_renamed_and_says_what_it_lacks(dated, study):
+    exports, options = (("p", study / "p.csv"),), ExportOptions(names={"time": "date"})
+    with closing(Pool(workers=0)) as pool:
+        batch = perform_all(lambda _: Job(tp.Workflow(nodes={"p": peaks(dated)}), exports, options=options), [()], pool)
+    assert [row["date"][:10] for row in rows(study / "p.csv")] == DATES
+    assert len(batch.remarks) == 1 and "360_day" in batch.remarks[0]

@@ -38,7 +38,7 @@ def refreshed(transcript: Transcript, show: Callable[[Run], Reply]) -> Refreshed
     """`show` computes a run. The history of pictures, the last question and any open one stay as they are."""
     if not (changed := changed_paths(transcript)):
         return None
-    before, asked = transcript.findings, transcript.asked
+    before, asked, depth = transcript.findings, transcript.asked, len(transcript.shown)
     names = " and ".join(code(Path(path).name) for path in changed)
     news = f"{names} changed on disk" if transcript.versions else f"{names} may have changed since this was saved"
     try:
@@ -51,6 +51,7 @@ def refreshed(transcript: Transcript, show: Callable[[Run], Reply]) -> Refreshed
         text = f"{news}, so the last picture is out of date, and it can't be made again. {explain(error)}"
         return Refreshed(tuple(changed), Reply(status="error", text=text))
     transcript.asked = asked
+    del transcript.shown[depth:]  # A move of the time bar meanwhile would make it count as another picture.
     differing = {name: lines for name, lines in transcript.findings.items() if lines != before.get(name)}
     now = "\n".join(f"- {spoken(name)}: {'; '.join(lines)}" for name, lines in differing.items() if lines)
     parts = [f"{news}, so I computed the picture and its findings again.{' They are now:' if now else ''}", now]

@@ -14,6 +14,7 @@ import numpy as np
 from topopilot.data.base import Table
 from topopilot.errors import BadInput, TopoPilotError, explain
 from topopilot.formats.atomic import refuse_inputs, replacing
+from topopilot.formats.omissions import omissions
 from topopilot.formats.source import MEMORY_PREFIX
 from topopilot.formats.writers.tables import write_csv
 from topopilot.workflow.cache import Spool
@@ -150,18 +151,23 @@ def _combine(name: str, path: Path, jobs: dict[Inputs, Job], results: Executor, 
     # Only some inputs may have times, or a file for each step. The others leave those columns empty.
     stamps = [key for node in nodes.values() for key in node.type.timeline.columns(np.arange(0), timed)]
 
+    remarks: dict[str, None] = {}
+
     def tables() -> Iterator[Table]:
         for inputs, node in nodes.items():
             results.ends = jobs[inputs].ends()
             for step in range(node.result_steps or 1):
                 with batch.trying(inputs):
-                    table = stamped(node, results.at(node, step).table(), step, timed)
+                    result, fitting = results.at(node, step), jobs[inputs].fitting(name, path)
+                    table = stamped(node, result.table(), step, timed)
                     rows = len(next(iter(table.values())))
                     table |= {key: np.full(rows, "", object) for key in stamps if key not in table}
                     columns[:] = columns or table
                     if set(table) != set(columns):
                         raise BadInput(f"Its columns ({', '.join(table)}) aren't those of the rest of {path}.")
-                    table = {key: table[key] for key in columns}
+                    units = node.type.units if any(key.endswith(("value", "persistence")) for key in table) else ""
+                    remarks[omissions(result, path, fitting.written_domain, units, node.type.timeline.times)] = None
+                    table = fitting.table(table)
                     yield table | ({"input": np.full(rows, title(inputs), object)} if many else {})
 
     remaining = tables()
@@ -169,3 +175,4 @@ def _combine(name: str, path: Path, jobs: dict[Inputs, Job], results: Executor, 
         with replacing(path) as draft:
             write_csv(chain([first], remaining), draft)
         batch.files.append(path)
+        batch.remarks += filter(None, remarks)

@@ -91,6 +91,8 @@ class Workflow:
         """The same, with the step at this time on show: a number in the file's unit of time, or an ISO date."""
         if time is None:
             return self
+        if not self.views:
+            raise BadInput("A time picks the step of the picture, and the workflow's views are empty.")
         return Workflow(self.views, self.nodes, self.cameras, position_at(self.timeline, time), self.origins)
 
     def steps_behind(self, step: int) -> dict[Node, int]:

@@ -107,6 +107,7 @@ def test_playback_and_the_downloads_of_a_series(user):
     user.button("Pause").click()
     user.page.get_by_label("Time step").fill("3")
     last = peaks_in(user)
+    expect(user.page.locator(".time output")).to_have_text("day3.vti step 3 of 0–3")
     assert last[0][0] > first[0][0] + 30 and last[1][1] > first[1][1] + 30
     assert user.turns.count() == 1
 
@@ -204,3 +205,14 @@ def test_files_that_a_turn_wrote_are_in_the_chat(user):
     with user.page.expect_download() as arrival:
         user.say("save the workflow as peaks.json").get_by_role("link").click()
     assert json.loads(arrival.value.path().read_text())["format"] == 1
+
+
+def test_a_download_of_an_overwritten_file_brings_the_page_into_step(user, server):
+    file = write_grid(server.folder / "live.vti", height=hills((6, 6, 1), (20, 12, 0.6)))
+    user.say("show live.vti in gray with its maxima in magenta, simplified by 10%")
+    assert len(peaks_in(user)) == 2
+    write_grid(file, height=hills((4, 4, 1), (14, 14, 1), (24, 5, 1)))
+    assert len(rows(user.download("Critical points as .csv"))) == 3
+    expect(user.turns.last).to_contain_text("live.vti changed on disk")
+    expect(user.step("Compute critical points")).to_contain_text("3 maxima")
+    assert len(peaks_in(user)) == 3

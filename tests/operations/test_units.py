@@ -102,7 +102,9 @@ def test_parameters_take_units():
     kept = tp.FilterPoints(points, above="-3 degC", min_persistence="3 degC", x=("1e3 m", 5)).params
     assert (kept.above, kept.min_persistence, kept.x) == (270.15, 3, (1, 5))
     assert tp.EmbedPoints(points, radius="500 m").params.radius == 0.5
-    assert tp.Smooth(warmth, sigma="500 m", in_cells=True) == tp.Smooth(warmth, sigma=0.5)
+    assert tp.Smooth(warmth, sigma="500 m") == tp.Smooth(warmth, sigma=0.5)
+    with pytest.raises(BadParameter, match="counts cells"):
+        tp.Smooth(warmth, sigma="500 m", in_cells=True)
     assert tp.Normalize(pressure).type.units == ""
 
 

@@ -38,7 +38,7 @@ def intervals_of(flow: DataType, time_step: float | None) -> Intervals:
         counted_in = unit or ("s, for m/s" if flow.grid.geographic else "the velocity's unit of time")
         uneven = ", where they are closest" if gaps.max(initial=0) > shortest * (1 + _AGREEMENT) else ""
         question = f"How much time passes from one step to the next{uneven}? Give it in {counted_in}, as in 'dt 0.1'."
-        raise BadParameter("time_step", f"time_step needs a value, since {doubt}. {question}")
+        raise BadParameter("time_step", f"I need a time_step, since {doubt}. {question}")
     if times and time_step is not None and not doubt and times.unit:
         _check_agreement(time_step, shortest, times.unit, scale, unit)
     elif time_step is not None:

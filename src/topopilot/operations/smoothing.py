@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field as Described
@@ -19,14 +19,16 @@ from topopilot.data.metric import (
     stretches,
     true_places,
 )
+from topopilot.errors import BadParameter
 from topopilot.operations.calculus import globe_of, require_metric
 from topopilot.operations.preparing import Preparation, changed
 from topopilot.topology.cells import Cells
 from topopilot.topology.complexes import Array, Geometry
 from topopilot.topology.sphere import compass, unit_vectors
 from topopilot.workflow import parameters
-from topopilot.workflow.node import Values
+from topopilot.workflow.node import Node, Values
 from topopilot.workflow.parameters import Meaning, Question, Saying, phrases
+from topopilot.workflow.quantities import has_unit
 from topopilot.workflow.types import DataType
 
 _MOST_SHEAR = 0.1
@@ -51,7 +53,7 @@ class Smooth(Preparation):
                 description="The standard deviation in the data's length units, which on longitude and latitude are "
                 "degrees of a great circle, unless in_cells is true.",
             ),
-            Meaning("number", words=("sigma", "σ"), unit="length", absolute_unless="in_cells", question=_HOW_WIDE),
+            Meaning("number", words=("sigma", "σ"), unit="length", question=_HOW_WIDE),
         ]
         in_cells: Annotated[
             bool,
@@ -71,6 +73,11 @@ class Smooth(Preparation):
         smooth, smoothed, smoothing, blur, blurred, blurring, gaussian, gaussian blur, gaussian filter,
         gaussian smoothing
     """)
+
+    def __init__(self, *inputs: Node, **params: Any) -> None:
+        if params.get("in_cells") and has_unit(params.get("sigma")):
+            raise BadParameter("sigma", f"sigma is {params['sigma']:.80}, but in_cells says that it counts cells.")
+        super().__init__(*inputs, **params)
 
     @property
     def caption(self) -> str:

@@ -69,7 +69,9 @@ class Subset(Windowed, Reshaping):
             return super().evaluate(results, step)
         window, grid, blank = unread(self.inputs[0], step)
         part = self.part(grid)
-        return part._replace(take=lambda _: window.part(part.indices).read()).of(blank)
+        values, remarks = window.part(part.indices).read_with_remarks()
+        made = part._replace(take=lambda _: values).of(blank)
+        return replace(made, remarks=(*made.remarks, *remarks))
 
 
 def extents_of(grid: Domain) -> str:

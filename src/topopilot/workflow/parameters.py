@@ -59,7 +59,7 @@ class Meaning:
     axis: str = ""
     """The length is a coordinate along "x", "y" or "z", or along the axis that the parameter of this name holds."""
     absolute_unless: str = ""
-    """The parameter that, when false, turns this fraction into a value, or this count of cells into a length."""
+    """The parameter that, when false, turns this fraction into a value."""
     everything: Any = None
     """The value that "all" stands for."""
     automatic: Callable[[Domain], float] | None = None

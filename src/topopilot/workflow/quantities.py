@@ -65,6 +65,10 @@ def _converted(number: float, unit: str, own: str, owner: str, is_level: bool = 
     raise ValueError(f"{owner} is in {own}, which {unit} doesn't convert to")
 
 
+def has_unit(value: Any) -> bool:
+    return isinstance(value, str) and bool(_QUANTITY.fullmatch(value))
+
+
 def without_units(model: type[Parameters], values: Mapping[str, Any], given: DataType) -> dict[str, Any]:
     """The same values, with a plain number for each text such as "2 hPa". All else is left for validation."""
     plain = dict(values)
@@ -73,7 +77,7 @@ def without_units(model: type[Parameters], values: Mapping[str, Any], given: Dat
         if not isinstance(value, str) or not (found := _QUANTITY.fullmatch(value)):
             return value
         if meaning.absolute_unless:
-            plain[meaning.absolute_unless] = meaning.unit == "fraction" and found[2] == "%"
+            plain[meaning.absolute_unless] = found[2] == "%"
         try:
             return in_own_units(meaning, float(found[1]), found[2], given, _AXES.get(str(values.get(meaning.axis))))
         except ValueError as error:

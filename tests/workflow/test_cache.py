@@ -41,9 +41,9 @@ def test_a_new_look_computes_nothing(new_process):
 
 
 def test_a_new_threshold_reuses_the_pairs(new_process):
-    assert "Computing the persistence pairs" in work(peaks(0.1))
+    assert "Computing the persistence pairs" in work(peaks(0.1).inputs[0])
     new_process()
-    assert "Computing the persistence pairs" not in work(peaks(0.2))
+    assert work(peaks(0.2).inputs[0]) == ["Computing the simplification"]
 
 
 def test_a_default_given_or_left_out_is_the_same_node(new_process):

@@ -98,7 +98,8 @@ class DiagramDistances(Data):
         for name, total, parts in self.named():
             each = ", ".join(f"{part:.6g} in dimension {at}" for at, part in zip(self.first.listed, parts, strict=True))
             found.append(f"the {name} distance is {total:.6g} ({each})")
-        found.append("both are in the data's units, and a move costs the larger of its changes in birth and death")
+        units = self.first.units or "the data's units"
+        found.append(f"both are in {units}, and a move costs the larger of its changes in birth and death")
         if self.excess:
             found.append(f"with so many pairs, the Wasserstein distance may be up to {self.excess:.0%} too large")
         return found

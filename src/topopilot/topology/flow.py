@@ -34,7 +34,7 @@ def classify(zeros: Zeros, center_tolerance: float = 0.02) -> Array:
 
 def eigenvalues_of(zeros: Zeros) -> Array:
     """A complex row for each zero, by falling real part and then imaginary part. Pairs that rounding split are real."""
-    found = np.linalg.eigvals(zeros.jacobians).astype(complex)
+    found = np.linalg.eigvals(np.nan_to_num(zeros.jacobians)).astype(complex)
     found.imag[np.abs(found.imag) <= LEAST_SPIRAL * np.abs(found.real)] = 0
     return np.sort(found, axis=1)[:, ::-1]
 
@@ -45,7 +45,7 @@ def senses_of(zeros: Zeros, turning: Array, handedness: int) -> Array:
     In 3D it is seen from above. An upright plane of rotation is seen with x to the right, or failing that y.
     `handedness` is -1 if the last axis points down.
     """
-    senses, jacobians = np.zeros(len(turning), np.int8), zeros.jacobians[turning]
+    senses, jacobians = np.zeros(len(turning), np.int8), np.nan_to_num(zeros.jacobians[turning])
     if jacobians.shape[1] == 2:
         senses[turning] = handedness * np.sign(jacobians[:, 1, 0] - jacobians[:, 0, 1])
         return senses

@@ -120,7 +120,7 @@ def _fastest_steady(moves: _Moves, fewest: int) -> float:
     steady, every = np.sort(speeds[is_steady]), np.sort(speeds)
 
     def about_as_fast(ranked: Array) -> Array:
-        return np.searchsorted(ranked, steady * _BAND, "right") - np.searchsorted(ranked, steady / _BAND)
+        return np.asarray(np.searchsorted(ranked, steady * _BAND, "right") - np.searchsorted(ranked, steady / _BAND))
 
     enough = np.maximum(about_as_fast(every) / 2, fewest)
     return float(steady[about_as_fast(steady) >= enough].max(initial=0))

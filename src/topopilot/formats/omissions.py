@@ -16,9 +16,12 @@ _GREGORIAN = ("", "standard", "proleptic_gregorian")
 def omissions(result: Data, path: Path, domain: Domain | None, units: str, times: Times | None) -> str:
     """A sentence, or nothing if the file holds it all. `domain` and `units` are those of the numbers written."""
     suffix = path.suffix.lower()
-    lost = _from_npy(result, domain, units, times) if suffix == ".npy" else []
-    lost += _from_csv(domain, units, times) if suffix == ".csv" else []
-    cure = {".npy": " A .nc file can.", ".csv": ""}.get(suffix, "")
+    lost, cure = [], ""
+    if suffix == ".npy":
+        lost, cure = _from_npy(result, domain, units, times), " A .nc file can."
+    elif suffix == ".csv":
+        has_places = any(name == "x" or name.endswith("_x") for name in result.table())
+        lost = _from_csv(domain if has_places else None, units, times)
     if isinstance(result, Field) and result.atoms is not None:
         atoms = "the atoms, which can be exported by themselves."
         if not lost:

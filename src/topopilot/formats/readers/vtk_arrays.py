@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from topopilot.formats.reader import ArrayInfo, Header, Loaded, Malformed, Reader
+from topopilot.formats.reader import ALONG_COORDINATES, ArrayInfo, Header, Loaded, Malformed, Reader
 from topopilot.formats.readers.vtk_data_sets import CELLS, POINTS, attributes_of, field_data_of, to_numpy
 from topopilot.formats.readers.vtk_domains import Sampling, samplings
 from topopilot.formats.readers.vtk_ghosts import GHOST_NAMES, missing_rows
@@ -22,6 +22,9 @@ _TENSOR_ORDERS = {6: "xx,yy,zz,xy,yz,xz", 9: "xx,xy,xz,yx,yy,yz,zx,zy,zz"}
 
 Stored = Mapping[str, Mapping[str, ArrayInfo]]
 """The arrays of numbers in the point data and in the cell data."""
+
+Glance = tuple[Sequence[ArrayInfo], tuple[int, int]]
+"""A mesh's arrays with their time, and its counts of points and cells as stored, which need no cell to be split."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +53,7 @@ class VtkReader(Reader):
 
     def header(self) -> Header:
         infos, grids, about = [], {}, self._outline.field_data
-        time, along = time_of(about), text_of(about, DIRECTIONS)
+        time, along = time_of(about), ALONG_COORDINATES * (text_of(about, DIRECTIONS) == ALONG_COORDINATES)
         for name, (section, info) in offered(self._outline.stored).items():
             sampling = self._outline.samplings[section]
             is_mean = section == CELLS and sampling.sharing is not None
@@ -86,11 +89,18 @@ class VtkReader(Reader):
             order = stored.get(order_name)
             if order is None or not order_agrees(order, arrays[0]):
                 order = rank_of_large_integers(stored[wanted[0].name], arrays[0])
-        return Loaded(sampling.grid, arrays, order)
+        is_wide = is_scalar and stored[wanted[0].name].dtype.name.endswith("int64")
+        return Loaded(sampling.grid, arrays, order, integers=stored[wanted[0].name] if is_wide else None)
 
 
 def outline_of(data_set: Any) -> Outline:
     """Of a data set that is all in memory."""
+    stored = stored_in(data_set)
+    sections = {section for section, _ in offered(stored).values()}
+    return Outline(stored, samplings(data_set, sections), field_data_of(data_set))
+
+
+def stored_in(data_set: Any) -> Stored:
     sections = {
         POINTS: (data_set.GetPointData(), data_set.GetNumberOfPoints()),
         CELLS: (data_set.GetCellData(), data_set.GetNumberOfCells()),
@@ -108,9 +118,12 @@ def outline_of(data_set: Any) -> Outline:
                 [array.GetComponentName(n) for n in range(min(components, 10))], array is attributes.GetTensors()
             )
             stored[section][name] = ArrayInfo(name, components, to_numpy(array).dtype.name, units, order=order)
-    return Outline(
-        stored, samplings(data_set, {section for section, _ in offered(stored).values()}), field_data_of(data_set)
-    )
+    return stored
+
+
+def mesh_glance(stored: Stored, about: FieldData, points: int, cells: int) -> Glance:
+    time = time_of(about)
+    return [replace(info, name=name, times=time) for name, (_, info) in offered(stored).items()], (points, cells)
 
 
 def tensor_order(component_names: Sequence[str | None], is_marked: bool) -> str:

@@ -8,7 +8,8 @@ from math import prod
 from typing import Any
 
 from topopilot.formats.reader import Malformed
-from topopilot.formats.readers.vtk_arrays import Outline, VtkReader, outline_of
+from topopilot.formats.readers.vtk_arrays import Glance, Outline, VtkReader, mesh_glance, outline_of, stored_in
+from topopilot.formats.readers.vtk_data_sets import field_data_of
 from topopilot.formats.readers.vtk_xml import word_count
 from topopilot.formats.vtk_errors import collected_errors
 
@@ -21,11 +22,20 @@ _PROMISES = re.compile(
     re.IGNORECASE,
 )
 _NUMBERS = re.compile(rb"(?:[-+0-9.\s]++|e(?=[-+0-9])|nan|inf(?:inity)?)*+", re.IGNORECASE)
+_MESH = re.compile(rb"\n\s*DATASET\s+(?:UNSTRUCTURED_GRID|POLYDATA)", re.IGNORECASE)
 _WIDTHS = {b"vectors": 3, b"normals": 3, b"tensors": 9, b"tensors6": 6}
 
 
 class LegacyVtkReader(VtkReader):
     suffixes = (".vtk",)
+
+    def glance(self) -> Glance | None:
+        with self.path.open("rb") as file:
+            if not _MESH.search(file.read(1024)):
+                return None
+        self._check_promises()
+        mesh = self.data_set("", [])
+        return mesh_glance(stored_in(mesh), field_data_of(mesh), mesh.GetNumberOfPoints(), mesh.GetNumberOfCells())
 
     def outline(self) -> Outline:
         self._check_promises()

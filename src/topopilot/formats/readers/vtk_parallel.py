@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from topopilot.formats.reader import Malformed
-from topopilot.formats.readers.vtk_arrays import Outline, Stored, VtkReader, offered
+from topopilot.formats.readers.vtk_arrays import Glance, Outline, Stored, VtkReader, mesh_glance, offered
 from topopilot.formats.readers.vtk_data_sets import CELLS, POINTS
 from topopilot.formats.readers.vtk_domains import samplings
 from topopilot.formats.readers.vtk_ghosts import take_from_owners
@@ -25,6 +25,7 @@ from topopilot.formats.readers.vtk_xml_sets import (
     read_with,
 )
 from topopilot.formats.values import check_memory
+from topopilot.formats.vtk_field_data import FieldData
 
 
 class ParallelVtkReader(VtkReader):
@@ -76,7 +77,7 @@ class ParallelVtkReader(VtkReader):
             held = [
                 {name: array.info for name, array in piece.stored[section].items() if name in declared}
                 for piece in self._pieces
-                if piece.holds(section)
+                if piece.count(section)
             ]
             if len({frozenset((a.name, a.components, a.dtype) for a in arrays.values()) for arrays in held}) > 1:
                 raise Malformed("its pieces hold different arrays")
@@ -85,12 +86,21 @@ class ParallelVtkReader(VtkReader):
                 raise Malformed(f"it gives {cut[0]!r} a type too small for the values in its pieces")
         return stored
 
-    def outline(self) -> Outline:
-        stored, first = self._stored(), self._pieces[0]
-        sections = {section for section, _ in offered(stored).values()}
+    def _field_data(self) -> FieldData:
+        first = self._pieces[0]
         with _naming_the_piece(first.file.path):
-            about = field_data_in(first.file, first.top)
-        about = {**about, **field_data_in(self._file, self._index)}
+            own = field_data_in(first.file, first.top)
+        return {**own, **field_data_in(self._file, self._index)}
+
+    def glance(self) -> Glance | None:
+        if self._pieces[0].whole:
+            return None
+        points, cells = (sum(piece.count(section) for piece in self._pieces) for section in (POINTS, CELLS))
+        return mesh_glance(self._stored(), self._field_data(), points, cells)
+
+    def outline(self) -> Outline:
+        stored, about, first = self._stored(), self._field_data(), self._pieces[0]
+        sections = {section for section, _ in offered(stored).values()}
         if first.whole:
             whole = extent_of(self._index, "WholeExtent")
             listed = [extent_of(piece, "Extent") for piece in self._index.all("Piece") if "Source" in piece.attributes]
@@ -111,7 +121,7 @@ class ParallelVtkReader(VtkReader):
         from vtkmodules import vtkIOXML
 
         for piece in self._pieces:
-            if piece.holds(section):
+            if piece.count(section):
                 with _naming_the_piece(piece.file.path):
                     piece.check_text(section, names)
         reader = getattr(vtkIOXML, f"vtkXMLP{self._kind}Reader")()

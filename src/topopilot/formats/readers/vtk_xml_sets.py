@@ -9,7 +9,16 @@ from typing import Any
 import numpy as np
 
 from topopilot.formats.reader import ArrayInfo, Malformed
-from topopilot.formats.readers.vtk_arrays import BOOKKEEPING, Outline, VtkReader, offered, tensor_order
+from topopilot.formats.readers.vtk_arrays import (
+    BOOKKEEPING,
+    Glance,
+    Outline,
+    Stored,
+    VtkReader,
+    mesh_glance,
+    offered,
+    tensor_order,
+)
 from topopilot.formats.readers.vtk_data_sets import CELLS, POINTS
 from topopilot.formats.readers.vtk_domains import Sampling, image_grid, samplings
 from topopilot.formats.readers.vtk_ghosts import GHOST_NAMES, take_from_owners
@@ -45,9 +54,14 @@ class VtkXmlReader(VtkReader):
     def _contents(self) -> "Contents":
         return Contents(XmlFile(self.path), KINDS[self.path.suffix.lower()])
 
+    def glance(self) -> Glance | None:
+        if (contents := self._contents).whole:
+            return None
+        about = field_data_in(contents.file, contents.top)
+        return mesh_glance(contents.infos, about, contents.count(POINTS), contents.count(CELLS))
+
     def outline(self) -> Outline:
-        contents = self._contents
-        stored = {section: {n: a.info for n, a in arrays.items()} for section, arrays in contents.stored.items()}
+        contents, stored = self._contents, self._contents.infos
         sections = {section for section, _ in offered(stored).values()}
         about = field_data_in(contents.file, contents.top)
         if contents.whole:
@@ -110,9 +124,13 @@ class Contents:
         everything = [part for arrays in self.stored.values() for array in arrays.values() for part in array.parts]
         file.check_lengths(everything + self.geometry)
 
-    def holds(self, section: str) -> bool:
-        """Whether it has any points, or any cells."""
-        return any(self._rows(piece, section) for piece in self.pieces)
+    @property
+    def infos(self) -> Stored:
+        return {section: {name: a.info for name, a in arrays.items()} for section, arrays in self.stored.items()}
+
+    def count(self, section: str) -> int:
+        """Of its points, or of its cells."""
+        return sum(self._rows(piece, section) for piece in self.pieces)
 
     def check_text(self, section: str, names: Sequence[str]) -> None:
         self.file.check_text(

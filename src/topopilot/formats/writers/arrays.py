@@ -10,8 +10,6 @@ from topopilot.errors import BadInput
 from topopilot.topology.complexes import Array
 
 TENSOR_ENTRIES = {4: "xx,xy,yx,yy", 9: "xx,xy,xz,yx,yy,yz,zx,zy,zz"}
-ALONG_COORDINATES = "x y z"
-"""The directions of the components of every vector and tensor that is written."""
 
 
 def write_npy(samples: Samples, path: Path) -> None:

@@ -12,8 +12,9 @@ from topopilot.data.base import Samples
 from topopilot.data.grid import Grid
 from topopilot.data.times import Timeline
 from topopilot.errors import BadInput
+from topopilot.formats.reader import ALONG_COORDINATES
 from topopilot.formats.readers.netcdf import dataset
-from topopilot.formats.writers.arrays import ALONG_COORDINATES, TENSOR_ENTRIES, block_of, only_grid
+from topopilot.formats.writers.arrays import TENSOR_ENTRIES, block_of, only_grid
 from topopilot.topology.complexes import Array
 
 _TITLE = re.compile(r"(.*?)(?: \((.*)\))?", re.DOTALL)
@@ -76,19 +77,20 @@ def _declare(
     if widths := [values.shape[1] for values in samples.arrays.values() if values.ndim > 1]:
         root.createDimension("component", widths[0])
     dimensions = _declare_grid(root, grid)
-    shared = {"coordinates": " ".join(name for name in root.variables if name not in root.dimensions)}
+    linked = [name for name in root.variables if name not in root.dimensions]
+    shared = {"coordinates": " ".join(linked + _declare_earth(root, grid, dimensions))}
     if grid.projection and grid.projection.mapping:
         shared["grid_mapping"] = _legal(root, "crs")
         _annotate(root.createVariable(shared["grid_mapping"], "i4"), grid.projection.mapping)
     wrapping = " ".join(axis for axis, wraps in zip("xyz", grid.periodic, strict=True) if wraps)
-    shared["periodic_axes"] = wrapping or ("none" if grid.geographic else "")
+    shared["periodic_axes"] = wrapping or "none"
     names = {}
     for name, values in samples.arrays.items():
         names[name] = _legal(root, name)
         variable = root.createVariable(
             names[name],
             np.uint8 if values.dtype.kind == "b" else values.dtype,
-            [*leading, *dimensions, *(["component"] if values.ndim > 1 else [])],
+            [*leading, *dimensions.values(), *(["component"] if values.ndim > 1 else [])],
             fill_value=np.nan if values.dtype.kind == "f" else None,
         )
         _annotate(variable, {"long_name": name, "units": units.get(name, ""), **shared})
@@ -120,8 +122,8 @@ def _declare_time(root: Any, timeline: Timeline, series: bool) -> list[str]:
     return leading
 
 
-def _declare_grid(root: Any, grid: Grid) -> list[str]:
-    """Returns the dimensions, slowest first. A coordinate of a skewed or curved grid may span several of them."""
+def _declare_grid(root: Any, grid: Grid) -> dict[int, str]:
+    """Returns each axis' dimension, slowest first. A coordinate of a skewed or curved grid may span several of them."""
     spanned = [axis for axis in (2, 1, 0) if grid.shape[axis] > 1]
     values = [_without_repeats(grid.coordinate(axis)) for axis in range(3)]
     alongs = [{along for along in spanned if one.shape[2 - along] > 1} for one in values]
@@ -139,13 +141,22 @@ def _declare_grid(root: Any, grid: Grid) -> list[str]:
         if along or values[axis].any() or "units" in notes:
             name = dimensions[axis] if along == [axis] else _legal(root, _axis_name(grid, axis))
             _coordinate(root, name, {a: dimensions[a] for a in along}, values[axis], notes)
-    if grid.projection:
-        x, y = np.broadcast_arrays(*values[:2])
-        places = grid.projection.lonlat(np.column_stack([x.ravel(), y.ravel()])).T.reshape(2, *x.shape)
-        plane = {axis: name for axis, name in dimensions.items() if axis in alongs[0] | alongs[1]}
-        for name, degrees, earth in zip(("lon", "lat"), places, _EARTH, strict=True):
-            _coordinate(root, _legal(root, name), plane, degrees, earth)
-    return list(dimensions.values())
+    return dimensions
+
+
+def _declare_earth(root: Any, grid: Grid, dimensions: Mapping[int, str]) -> list[str]:
+    """The longitudes and latitudes of a map. Returns their names, if the data is to name them as its coordinates."""
+    if not grid.projection:
+        return []
+    x, y = np.broadcast_arrays(*(_without_repeats(grid.coordinate(axis)) for axis in (0, 1)))
+    places = grid.projection.lonlat(np.column_stack([x.ravel(), y.ravel()])).T.reshape(2, *x.shape)
+    plane = {axis: name for axis, name in dimensions.items() if x.shape[2 - axis] > 1}
+    names = [_legal(root, name) for name in ("lon", "lat")]
+    for name, degrees, earth in zip(names, places, _EARTH, strict=True):
+        _coordinate(root, name, plane, degrees, earth)
+    # Where x and y are tables too, a reader would take these in their place.
+    has_tables = any(name not in root.variables for name in plane.values())
+    return [] if has_tables and grid.projection.mapping and not grid.geographic else names
 
 
 def _without_repeats(block: Array) -> Array:

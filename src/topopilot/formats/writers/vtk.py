@@ -16,9 +16,10 @@ from topopilot.data.grid import Grid
 from topopilot.data.mesh import Domain
 from topopilot.data.times import Times
 from topopilot.errors import BadInput
+from topopilot.formats.reader import ALONG_COORDINATES
 from topopilot.formats.vtk_errors import collected_errors
 from topopilot.formats.vtk_field_data import DIRECTIONS, STRAIGHT, field_data
-from topopilot.formats.writers.arrays import ALONG_COORDINATES, TENSOR_ENTRIES
+from topopilot.formats.writers.arrays import TENSOR_ENTRIES
 from topopilot.topology.complexes import Array
 
 LEGACY_SUFFIX = ".vtk"

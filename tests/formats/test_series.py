@@ -117,6 +117,15 @@ def test_dates_in_names_order_files_that_hold_no_times(tmp_path, stems):
     assert titles(tmp_path / "*.npy") == [f"{stem}.npy" for stem in stems.split()]
 
 
+def test_a_default_time_of_zero_in_every_file_is_no_time(tmp_path):
+    saved(tmp_path, h1=series([0], [1], "s"), h2=series([0], [2], "s"))
+    assert titles(tmp_path) == ["h1.nc", "h2.nc"]
+
+
+def test_times_along_a_dimension_of_any_name():
+    assert titles(series([0, 1]).swap_dims(time="record").reset_coords("time")) == ["2020-01-01", "2020-01-02"]
+
+
 def test_a_restart_is_joined_only_when_asked(tmp_path):
     saved(tmp_path, run1=series([0, 1, 2, 3]), run2=series([2, 3, 4], [12, 13, 14]))
     assert asked(tmp_path) == ("join", ("stored", "latest"))

@@ -35,6 +35,13 @@ class Projection(Record):
         return np.asarray(np.degrees(np.column_stack([np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))])).round(10))
 
     @property
+    def is_rotated(self) -> bool:
+        """Whether x and y are longitude and latitude about another pole."""
+        text = str(self.mapping.get("crs_wkt", ""))
+        is_derived = text.startswith("GEOGCRS") and "DERIVINGCONVERSION" in text
+        return is_derived or self.mapping.get("grid_mapping_name") == "rotated_latitude_longitude"
+
+    @property
     def is_usable(self) -> bool:
         """A grid mapping may lack a parameter, or be of a kind that PROJ doesn't know."""
         return self.longitudes is not None or self._transformer is not None

@@ -47,8 +47,8 @@ class Times(Record):
         else:
             # By way of the shortest text, so that the 0.1 of single precision stays 0.1.
             numbers = (stored.astype(str) if stored.dtype == np.float32 else stored).astype(np.float64)
-            if (seconds := _by_the_calendar(numbers, units, _calendar(calendar))) is not None:
-                numbers, units = seconds, UNIX_TIME
+            if (dates := _by_the_calendar(numbers, units, _calendar(calendar))) is not None:
+                numbers, units = dates, UNIX_TIME
             is_date = " since " in units and _epoch(units, _calendar(calendar)) is not None
             found = cls(numbers, units, _calendar(calendar) if is_date else "")
         return found if np.isfinite(found.values).any() else None

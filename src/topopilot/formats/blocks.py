@@ -99,8 +99,9 @@ class BlockReader(Reader):
                 continue
             by_role = {role: axis for role, axis in zip(roles, block.axes, strict=True) if isinstance(role, str)}
             space = [(a.name, a.size, id(a.ticks)) if (a := by_role.get(role)) else None for role in SPACE]
-            key = (*space, block.origin.tobytes(), block.steps.tobytes(), *block.positions.values())
-            key += (*block.flat_axes.values(), block.periodic_axes, block.projection and repr(block.projection.mapping))
+            placing = (*block.positions.values(), *block.flat_axes.values(), block.periodic_axes)
+            mapping = block.projection and repr(block.projection.mapping)
+            key = (*space, block.origin.tobytes(), block.steps.tobytes(), *placing, mapping)
             if key not in grids:
                 grids[key] = grid_of(block, by_role)
             components, steps = (

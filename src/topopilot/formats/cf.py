@@ -210,7 +210,10 @@ def _coordinate(name: str, size: int, variable: Variable, by_name: Mapping[str, 
     linked = variable.text("coordinates").split()
     # Many models write x(nx), and link it to nothing.
     role = describe(name, 0, None).role
-    usual = (role, f"{role}c") if role in SPACE else ()
+    usual: tuple[str, ...] = (role, f"{role}c") if role in SPACE else ()
+    # Likewise time(record), unless it is the time of each row of a swath.
+    if not role and len(variable.shape) > 2 and name == variable.dimensions[0]:
+        usual = ("time",)
     return next(
         (
             v

@@ -48,7 +48,7 @@ def projection_of(mapping: Variable, x: Axis) -> Projection | None:
     """None where the grid mapping only says which longitudes and latitudes the axes are."""
     attributes = {key: _plain(value) for key, value in mapping.attributes.items() if not key.startswith("_")}
     kind, text = attributes.get("grid_mapping_name"), attributes.get("crs_wkt") or attributes.get("spatial_ref")
-    is_rotated = kind == "rotated_latitude_longitude" or (not kind and "DERIVINGCONVERSION" in str(text))
+    is_rotated = Projection(attributes).is_rotated
     if not (kind or text) or kind == "latitude_longitude" or (x.degrees and not is_rotated):
         return None
     if kind == "geostationary" and x.units.startswith("rad"):

@@ -74,7 +74,8 @@ def _straight(block: "Block", axes: Sequence[Axis], tables: Mapping[str, Positio
                 kept[role] = (np.arange(axis.size) if order is None else order)[: len(along)]
         ticks.append(along)
     x, y, z = ((block.periodic and axis.size >= 3) for axis in axes)
-    geographic = axes[0].degrees and axes[1].degrees and bool(np.abs(ticks[1]).max() <= 90.001)
+    is_rotated = block.projection is not None and block.projection.is_rotated
+    geographic = (is_rotated or (axes[0].degrees and axes[1].degrees)) and bool(np.abs(ticks[1]).max() <= 90.001)
     grid = Grid((ticks[0], ticks[1], ticks[2]), block.origin, basis, (x or closed, y, z), geographic=geographic)
     projection = _with_table(block.projection, grid, axes, tables, kept)
     is_counted = axes[2].ticks is None and lengths[2] == 1
@@ -101,7 +102,7 @@ def _with_table(
         columns, rows = (kept.get(role, np.arange(n)) for role, n in zip("xy", grid.shape, strict=False))
         across, up = np.argsort(grid.ticks[0]), np.argsort(grid.ticks[1])
         xs, ys = grid.ticks[0][across], grid.ticks[1][up]
-        east, north = (_spread(tables[role], axes)[np.ix_(columns[across], rows[up], [0])][..., 0].T for role in "xy")
+        east, north = (_spread(tables[role], axes)[..., 0][np.ix_(columns[across], rows[up])].T for role in "xy")
         if grid.geographic and np.abs([(east - xs + 180) % 360 - 180, north - ys[:, None]]).max() < 1e-3:
             return None
         if np.isfinite(east).all() and (np.abs(north) <= 90.001).all():

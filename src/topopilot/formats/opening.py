@@ -107,6 +107,10 @@ def holdings_in(file: Path, answers: Answers) -> Mapping[str, Holding]:
 
 @lru_cache(maxsize=2**16)
 def _holdings_in(file: Path, answers: Answers, stamp: Stamp) -> Mapping[str, Holding]:
+    with naming(file):
+        seen = _reader(file, answers).glance() if file.is_file() else None
+    if seen:
+        return {array.name: Holding(array.steps, array.times, Extent(seen[1], ())) for array in seen[0]}
     header, extent_of, shared = open_file(file, answers).header, cache(Extent.of), cache(Holding)
     return {
         a.name: shared(a.steps, a.times, extent_of(header.other_grids.get(a.name, header.grid))) for a in header.arrays

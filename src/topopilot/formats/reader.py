@@ -136,6 +136,10 @@ class Reader(ABC):
         """Override where one step depends on only some of them."""
         return self.companions(array)
 
+    def glance(self) -> tuple[Sequence[ArrayInfo], tuple[int, ...]] | None:
+        """Override where a mesh's arrays, and its counts of points and cells, are much cheaper than the header."""
+        return None
+
     @abstractmethod
     def header(self) -> Header:
         """From metadata alone, as far as the format allows."""

@@ -46,6 +46,8 @@ def steps_of(files: Sequence[Path], holdings: Holdings, join: Join | None) -> St
     stored = Steps(places, Timeline(files=named))
     if join == "stored":
         return stored
+    if len(files) > 1 and all(_has_no_real_time(one) for one in holdings if one):
+        holdings = [one and one._replace(times=None) for one in holdings]
     times, obstacle = _joined_times(names, holdings)
     if obstacle or (join is None and (obstacle := _clash(names, holdings))):
         return replace(stored, doubt=join_question(obstacle, times is not None, _separate_series(files, holdings)))
@@ -73,6 +75,11 @@ def short_names(files: Sequence[Path]) -> list[str]:
     folders = {file.parent for file in files}
     common = os.path.commonpath(folders) if len(folders) > 1 else ""
     return [str(file.relative_to(common)) if common else file.name for file in files]
+
+
+def _has_no_real_time(holding: Holding) -> bool:
+    """A lone 0 that is no date is what many writers put when they aren't told."""
+    return holding.times is None or (not holding.times.calendar and holding.times.values.tolist() == [0])
 
 
 def _joined_times(names: Sequence[str], holdings: Holdings) -> tuple[Times | None, str]:

@@ -281,7 +281,8 @@ def _continues(first: Domain, later: Domain) -> bool:
     ):
         return False
     if isinstance(first, Mesh) and isinstance(later, Mesh):
-        return np.array_equal(first.cells, later.cells)
+        # Its points may move, or some of its cells be blanked.
+        return np.array_equal(first.cells, later.cells) or np.array_equal(first.points, later.points)
     if may_deform(first) and may_deform(later):
         return Extent.of(first) == Extent.of(later)
     if first.projection and later.projection:

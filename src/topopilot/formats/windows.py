@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Self
 
@@ -10,7 +11,7 @@ import numpy as np
 from topopilot.data.grid import Grid
 from topopilot.formats.converting import UNCHANGED, Conversion, converted
 from topopilot.formats.fills import Fills, fill_remarks, leave_out_fills
-from topopilot.formats.opening import naming, open_file
+from topopilot.formats.opening import Stamp, naming, open_file, stamps
 from topopilot.formats.reader import Answers
 from topopilot.topology.complexes import Array
 
@@ -39,25 +40,27 @@ class Window:
 
     def read_with_remarks(self) -> tuple[Array, tuple[str, ...]]:
         """With them comes what was left out or converted."""
-        values = self._stored(self.indices)
+        values = self.stored()
         found = leave_out_fills(values, self.fills, f"{self.array!r} in {self.file.name}", self._sample)
         return converted(values, self.conversion), (*fill_remarks(found), *self.conversion.remarks)
 
-    def _stored(self, indices: Sequence[Array]) -> Array:
+    def stored(self) -> Array:
         reader = open_file(self.file, self.answers).reader
         with naming(self.file):
-            return reader.read_part(self.array, self.component, self.step, indices)
+            return reader.read_part(self.array, self.component, self.step, self.indices)
 
     def _sample(self) -> Array:
-        """A few layers from all over the array, since one part may hold nothing but fill values."""
-        grid = open_file(self.file, self.answers).header.grid_of(self.array)
-        assert isinstance(grid, Grid)
-        shape = grid.shape
-        slowest = max(axis for axis, size in enumerate(shape) if size > 1)
-        counts = [_SAMPLED_LAYERS if axis == slowest else _SAMPLED_SIDE for axis in range(3)]
-        # Layer by layer, or all that lies between them would be read too.
-        kept = [
-            np.unique(np.linspace(0, size - 1, count).astype(int)) for size, count in zip(shape, counts, strict=True)
-        ]
-        layers = ([*kept[:slowest], layer, *kept[slowest + 1 :]] for layer in kept[slowest][:, None])
-        return np.concatenate([self._stored(layer) for layer in layers])
+        return _sample_of(self.file, self.answers, self.array, self.component, self.step, stamps([self.file])[0])
+
+
+@lru_cache(maxsize=2)
+def _sample_of(file: Path, answers: Answers, array: str, component: int, step: int, stamp: Stamp) -> Array:
+    """A few layers from all over the array, since one part of it may hold nothing but fill values."""
+    grid = open_file(file, answers).header.grid_of(array)
+    assert isinstance(grid, Grid)
+    slowest = grid.lattice.axes[-1]
+    counts = [_SAMPLED_LAYERS if axis == slowest else _SAMPLED_SIDE for axis in range(3)]
+    kept = [np.unique(np.linspace(0, size - 1, n).astype(int)) for size, n in zip(grid.shape, counts, strict=True)]
+    # Layer by layer, or all that lies between them would be read too.
+    layers = ((*kept[:slowest], layer, *kept[slowest + 1 :]) for layer in kept[slowest][:, None])
+    return np.concatenate([Window(file, answers, array, component, step, layer).stored() for layer in layers])

@@ -79,12 +79,12 @@ class Components:
         if not isinstance(grid, Grid) or (self._are_as_loaded and not (frame or vertical)):
             return Turning()
         frame = frame or self._stated_frame(width)
-        signs, remarks = np.ones(3), []
+        signs, remarks = np.ones(3), list[str]()
         for axis in (axis for axis, direction in said.items() if direction in ("west", "south")):
             signs[axis], remarks = -1, [*remarks, f"the {said[axis]}ward component was turned round"]
         if axes[:, 2].any() and (pointing := vertical or said.get(2)) == ("up" if grid.downward else "down"):
             signs[2], remarks = -1, [*remarks, f"the {pointing}ward component was turned over, to be along z"]
-        matrices, around_pole = (axes * signs @ axes.T)[None], ()
+        matrices, around_pole = (axes * signs @ axes.T)[None], tuple[int, ...]()
         if _has_own_north(grid):
             if frame == ("compass" if grid.projection else "grid") and _is_turned(grid):
                 in_space, around_pole = _map_turns(grid)

@@ -83,7 +83,6 @@ Frame = Annotated[
     ),
     Meaning(
         "choice",
-        words=("frame",),
         choices={
             "world": ("world frame", "world axes"),
             "grid": ("grid frame", "grid relative", "voxel frame", "along the rows"),
@@ -124,7 +123,7 @@ FillValues = Annotated[
         description="Values that mark missing data, besides those that the file declares; [] is none. With null, a "
         "huge one such as 1e35 is left out, and an isolated usual one such as -999 is asked about."
     ),
-    Meaning("numbers", words=("fill value", "missing value", "no data value")),
+    Meaning("numbers", words=("fill value", "no data value")),
 ]
 
 

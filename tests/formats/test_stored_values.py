@@ -1,9 +1,11 @@
 """Signs, limits, fill values and large integers."""
 
+from dataclasses import replace
+
 import netCDF4
 import numpy as np
 import pytest
-from formats.loading import assert_refused, cut, load
+from formats.loading import asked, assert_refused, cut, load
 from numpy.testing import assert_array_equal
 
 import topopilot as tp
@@ -96,6 +98,11 @@ def test_an_isolated_sentinel_is_asked_about(fills):
     assert counts == [len(fills), 0]
 
 
+def test_a_small_file_asks_before_anything_is_computed(tmp_path):
+    np.save(tmp_path / "f.npy", marked(NOISE, -999))
+    assert asked(tmp_path / "f.npy") == ("fill_values", ("-999", "none"))
+
+
 def test_blocks_that_hold_nothing_but_fill_values(tmp_path):
     def diagram(fill, **params):
         values = NOISE.copy()
@@ -106,7 +113,7 @@ def test_blocks_that_hold_nothing_but_fill_values(tmp_path):
     expected = diagram(NAN).to_pandas()
     assert diagram(1e18).to_pandas().equals(expected) and diagram(-999, fill_values=-999).to_pandas().equals(expected)
     with pytest.raises(BadParameter, match="-999"):
-        diagram(-999).compute()
+        replace(tp.LoadScalarField(tmp_path / "-999.npy", fill_values=[]).unread(0).window, fills=None).read()
 
 
 @pytest.mark.parametrize("base", [np.int64(2**62), np.int64(-(2**62)), np.uint64(2**63 + 12345)])

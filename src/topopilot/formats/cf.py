@@ -69,6 +69,11 @@ def _blocks(variables: Sequence[Variable], answer: str | None, about: Mapping[st
         # The long form names several, as in "crs: x y wgs84: lat lon".
         mappings = (_near(name.rstrip(":"), variable, by_name) for name in variable.text("grid_mapping").split())
         x = next((axis for axis in own if axis.role == "x"), own[-1])
+        # A turned map has its x as a table.
+        tables = (
+            describe(base_name(v.name), 0, v) for v in _linked(variable, by_name) if x.ticks is None and v.shape[1:]
+        )
+        x = next((one for one in tables if one.role == "x" and not one.degrees), x)
         projection = next(filter(None, (projected(mapping, x) for mapping in mappings if mapping)), None)
         placing = {}
         for other in _placing(variable, by_name, maps):

@@ -1,15 +1,20 @@
 """A step's arrays as a field has them: without fill values, in one unit, and with integers that floats can hold."""
 
+from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 
-from topopilot.errors import BadInput
+from topopilot.errors import BadInput, BadParameter
 from topopilot.formats.converting import UNCHANGED, converted, less_offset, offset_of
 from topopilot.formats.fills import fill_remarks, leave_out_fills
+from topopilot.formats.opening import stamps
 from topopilot.formats.reader import Loaded
 from topopilot.formats.source import Source
+
+_FEW_SAMPLES, _FEW_BYTES = 2**20, 2**23
+_unsuspicious: deque[object] = deque(maxlen=256)
 
 
 def read_cleaned(source: Source, step: int, names: Sequence[str], units: str = "", exact: bool = False) -> Loaded:
@@ -31,6 +36,21 @@ def read_cleaned(source: Source, step: int, names: Sequence[str], units: str = "
             raise BadInput(f"{what} holds integers beyond 2^53, which can't be converted to another unit.")
     remarks = (*loaded.remarks, *(remark for way in ways for remark in way.remarks))
     return replace(loaded, arrays=list(map(converted, loaded.arrays, ways)), remarks=remarks)
+
+
+def ask_about_fills(source: Source, name: str) -> None:
+    """Raises now what reading a small file's first step would ask, so that it comes with the other questions."""
+    file, is_small = source.file_of(0), source.header.grid_of(name).size <= _FEW_SAMPLES
+    if source.choices.fill_values is not None or not is_small or not 0 <= (stamp := stamps([file])[0])[1] <= _FEW_BYTES:
+        return
+    if (key := (stamp, source.answers, source.choices, name)) not in _unsuspicious:
+        try:
+            _without_fills(source, 0, [name])
+        except BadInput as error:
+            # Any other fault is reported when the step is wanted.
+            if isinstance(error, BadParameter) and error.parameter == "fill_values":
+                raise
+        _unsuspicious.append(key)
 
 
 def _without_fills(source: Source, step: int, names: Sequence[str]) -> Loaded:

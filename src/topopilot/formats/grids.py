@@ -178,6 +178,6 @@ def _curvilinear(
     grid = replace(Grid.curvilinear(tuple(shape), points), geographic=geographic, periodic=(closed, False, False))
     if not geographic:
         # NetCDF can give a skewed cell only as a table, and only an affine grid repeats by a translation.
-        grid = straightened(grid) if block.periodic_axes or block.projection else grid
+        grid = straightened(grid) if block.periodic_axes is not None or block.projection else grid
         grid = replace(grid, projection=_with_table(block.projection, grid, axes, {}, {}))
     return _labelled(grid, titled, "z" not in tables and axes[2].ticks is None), kept

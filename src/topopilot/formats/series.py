@@ -92,10 +92,10 @@ def _joined_times(names: Sequence[str], holdings: Holdings) -> tuple[Times | Non
         if one is None:
             parts.append(np.full(1, np.nan))
         elif one.times is None:
-            return None, f"{names[first]} has times, and {name} has none"
+            return None, f"The file {names[first]} has times, and {name} has none"
         elif (alike := one.times.counted_like(model)) is None:
             counts = [f"the {t.calendar} calendar" if t.calendar else t.units or "no unit" for t in (model, one.times)]
-            return None, f"{names[first]} counts time in {counts[0]}, and {name} in {counts[1]}"
+            return None, f"The file {names[first]} counts time in {counts[0]}, and {name} in {counts[1]}"
         else:
             parts.append(alike.values)
     return replace(model, values=np.concatenate(parts)), ""
@@ -111,7 +111,7 @@ def _clash(names: Sequence[str], holdings: Holdings) -> str:
     opened = [(name, one) for name, one in zip(names, holdings, strict=True) if one]
     for name, one in opened[1:]:
         if not one.grid.is_like(opened[0][1].grid):
-            return f"{opened[0][0]} and {name} are on different grids"
+            return f"The files {opened[0][0]} and {name} are on different grids"
     times, obstacle = _joined_times([name for name, _ in opened], [one for _, one in opened])
     if times is None:
         return obstacle
@@ -126,7 +126,7 @@ def _clash(names: Sequence[str], holdings: Holdings) -> str:
         spans.append((times.values[own[0]], times.values[own[-1]], name, own[0]))
     for (_, end, one_name, _), (begin, _, other_name, position) in pairwise(sorted(spans)):
         if begin - end <= tolerance:
-            return f"{one_name} and {other_name} both cover {times.text(position)}"
+            return f"The files {one_name} and {other_name} both cover {times.text(position)}"
     return ""
 
 

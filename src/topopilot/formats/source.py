@@ -213,7 +213,7 @@ class Source:
 
     def _check_grid(self, index: int, grid: Domain, name: str) -> None:
         if self.choices.join is None and len(self.files) > 1 and not _continues(self.header.grid_of(name), grid):
-            obstacle = f"{short_names(self.files)[index]} is on another grid than the first file of {self.name}"
+            obstacle = f"The file {short_names(self.files)[index]} is on another grid than the first of {self.name}"
             raise join_question(obstacle, self.timeline.times is not None)
 
     @property

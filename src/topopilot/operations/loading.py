@@ -13,7 +13,7 @@ from topopilot.data.fields import Field
 from topopilot.data.grid import Grid
 from topopilot.data.mesh import Domain, same_domain
 from topopilot.errors import BadInput, BadParameter, Impossible
-from topopilot.formats.cleaning import read_cleaned
+from topopilot.formats.cleaning import ask_about_fills, read_cleaned
 from topopilot.formats.converting import conversion_of
 from topopilot.formats.memory import held_source, hold
 from topopilot.formats.opening import naming
@@ -93,6 +93,8 @@ class Loader(Root):
                 return {**cls.settle({**values, "axes": axes}, sources), "axes": axes}
         names = tuple(names or cls._only_reading(sources))
         cls._check_arrays(_owners(names, sources))
+        for name, source in _owners(names, sources):
+            ask_about_fills(source.given(source.answers, [name]), name)
         return {cls.arrays_parameter: names[0] if cls.arrays_parameter == "array" else names}
 
     @classmethod

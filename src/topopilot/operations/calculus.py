@@ -19,11 +19,12 @@ from topopilot.data.metric import (
 )
 from topopilot.data.metric import is_map as is_map
 from topopilot.errors import Impossible
+from topopilot.topology import curvilinear_map
 from topopilot.topology.cells import Cells
 from topopilot.topology.complexes import Array
 from topopilot.topology.derivatives import curvilinear_gradient, gradient, mesh_gradient
 from topopilot.topology.lattice_zeros import find_zeros
-from topopilot.topology.sphere import Globe, compass, unit_vectors
+from topopilot.topology.sphere import Globe
 from topopilot.topology.zeros import Zeros
 
 
@@ -59,18 +60,25 @@ def require_frame(grid: Domain, what: str) -> None:
     require_metric(grid, what)
     if len(grid.frame) != grid.dimension:
         raise Impossible(f"{what} can't be computed on a curved surface, only on a flat one or in a volume.")
-    if isinstance(grid, Grid) and grid.geographic and grid.points is not None and not _is_regional(grid):
+
+
+def require_chart(grid: Domain, what: str) -> None:
+    """Lines are followed in the domain's coordinates, so those must not jump within a cell."""
+    require_frame(grid, what)
+    if isinstance(grid, Grid) and _has_seam_or_pole(grid):
         raise Impossible(
             f"{what} can't be computed on a curvilinear map that holds a pole or has a seam. "
             "Crop it to a region without either, or regrid the file to longitude and latitude."
         )
 
 
-def _is_regional(grid: Grid) -> bool:
-    """Whether longitude and latitude run smoothly over the whole of a curvilinear map."""
+def _has_seam_or_pole(grid: Grid) -> bool:
+    """Whether it is a curvilinear map over which longitude doesn't run smoothly."""
+    if not grid.geographic or grid.points is None:
+        return False
     longitudes, latitudes = grid.coordinate(0)[0], grid.coordinate(1)
     jump = max(np.abs(np.diff(longitudes, axis=axis)).max(initial=0) for axis in range(2))
-    return bool(not any(grid.periodic) and jump < 90 and np.ptp(longitudes) < 360 and np.abs(latitudes).max() < 89.99)
+    return bool(any(grid.periodic) or jump >= 90 or np.ptp(longitudes) >= 360 or np.abs(latitudes).max() >= 89.99)
 
 
 def per_length_remarks(grid: Domain, units: str) -> list[str]:
@@ -89,9 +97,7 @@ def gradient_on(grid: Domain, values: Array) -> Array:
     if scaled.points is None:
         slopes = gradient(scaled.lattice, scaled.geometry, values)
     elif grid.geographic:
-        places = EARTH_RADIUS * unit_vectors(scaled.points)
-        slopes = curvilinear_gradient(grid.lattice, grid.geometry, places, values)
-        slopes = np.einsum("nax,n...x->n...a", compass(scaled.points), slopes)
+        return curvilinear_map.gradient(grid.lattice, grid.geometry, scaled.points, values) / EARTH_RADIUS
     else:
         slopes = curvilinear_gradient(grid.lattice, grid.geometry, scaled.points @ grid.frame.T, values)
     return _on_the_ground(grid, values, slopes)
@@ -104,8 +110,7 @@ def _on_the_ground(grid: Grid, values: Array, slopes: Array) -> Array:
     places, count = horizontal_positions(grid), slopes.shape[-1]
     rows, layout = places.reshape(-1, 2), places.shape[:3]
     block = slopes.reshape(*grid.shape[::-1], -1, count)
-    if not grid.geographic:
-        block = block @ np.linalg.inv(stretches(grid, rows)).reshape(*layout, count, count)
+    block = block @ np.linalg.inv(stretches(grid, rows)).reshape(*layout, count, count)
     if values.ndim == 2 and np.array_equal(grid.frame[:2], np.eye(3)[:2]):
         across = (values[:, 1::-1] * (-1, 1)).reshape(*grid.shape[::-1], 2, 1)
         block[..., :2, :2] += across * scale.turning(rows).reshape(*layout, 1, 2)
@@ -119,6 +124,9 @@ def zeros_on(grid: Domain, values: Array, spin: int = 1) -> Zeros:
         from topopilot.topology.mesh_zeros import find_mesh_zeros
 
         zeros = find_mesh_zeros(grid.complex, grid.points, grid.frame, values)
+    elif grid.points is not None and _has_seam_or_pole(grid):
+        zeros = curvilinear_map.zeros(grid.lattice, grid.geometry, grid.points, values, spin)
+        return replace(zeros, jacobians=zeros.jacobians / EARTH_RADIUS)
     else:
         zeros = find_zeros(grid.lattice, grid.geometry, globe.without_poles(values) if globe else values)
         if grid.points is not None:

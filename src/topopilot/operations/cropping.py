@@ -11,6 +11,7 @@ from pydantic import Field as Described
 from topopilot.data.grid import Grid
 from topopilot.data.mesh import Domain, Mesh
 from topopilot.errors import BadParameter
+from topopilot.formats.curvilinear import continuous
 from topopilot.operations.preparing import extent_of, part_of, rounding_of, rows_at
 from topopilot.operations.subsets import Part, Subset, extents_of
 from topopilot.topology.complexes import Array
@@ -118,7 +119,20 @@ def _cropped(grid: Domain, box: Crop.Parameters) -> Part:
         if grid.geographic and grid.periodic[axis] and axis == 0 and box.x and len(met) < len(indices[0]):
             indices[0], ticks[0] = _across_seam(grid, met, _eastward(grid, *box.x))
     kept = inside if aligned else np.broadcast_to(inside, grid.shape[::-1])[np.ix_(*indices[::-1])].ravel()
-    return Part(part_of(grid, indices, ticks), partial(rows_at, grid, indices), None if kept.all() else ~kept, indices)
+    part = _without_jump(part_of(grid, indices, ticks), box.x and _eastward(grid, *box.x))
+    return Part(part, partial(rows_at, grid, indices), None if kept.all() else ~kept, indices)
+
+
+def _without_jump(part: Grid, wanted: Range) -> Grid:
+    """A region of a global curvilinear map counts on past the jump in its longitudes, near those that were wanted."""
+    if not part.geographic or part.points is None or part.periodic[0]:
+        return part
+    stored = part.coordinate(0).T
+    turns = np.round((continuous(stored) - stored) / 360)
+    if not turns.any():
+        return part
+    turns += np.round((np.mean(wanted) - np.mean(stored + 360 * turns)) / 360) if wanted else 0
+    return replace(part, points=part.points + np.outer(turns.T, (360, 0, 0)))
 
 
 def _within(grid: Domain, axis: int, one: float, other: float) -> Array:

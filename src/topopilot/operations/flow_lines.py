@@ -14,7 +14,7 @@ from topopilot.data.fields import VectorField
 from topopilot.data.mesh import Domain, same_domain
 from topopilot.data.metric import length_unit
 from topopilot.errors import BadParameter, Impossible
-from topopilot.operations.calculus import require_frame, zeros_on
+from topopilot.operations.calculus import require_chart, zeros_on
 from topopilot.operations.carrying import Carrier, ending_names, ending_remarks, pace_of
 from topopilot.operations.intervals import intervals_of, pace_remarks
 from topopilot.topology.complexes import Array
@@ -105,7 +105,7 @@ class ComputeStreamlines(Operation):
 
     @classmethod
     def check_values(cls, values: Values, types: Sequence[DataType]) -> None:
-        require_frame(types[0].grid, "Streamlines")
+        require_chart(types[0].grid, "Streamlines")
         _check_seeds(values, types[0].grid)
 
     def run(self, field: VectorField) -> Streamlines:
@@ -155,7 +155,7 @@ class ComputeFlowSeparatrices(Operation):
 
     @classmethod
     def check_values(cls, values: Values, types: Sequence[DataType]) -> None:
-        require_frame(types[0].grid, "Separatrices")
+        require_chart(types[0].grid, "Separatrices")
 
     def run(self, field: VectorField) -> FlowSeparatrices:
         from scipy.spatial import KDTree
@@ -237,7 +237,7 @@ class TraceParticles(SeriesOperation):
 
     @classmethod
     def check_values(cls, values: Values, types: Sequence[DataType]) -> None:
-        require_frame(types[0].grid, "Particle paths")
+        require_chart(types[0].grid, "Particle paths")
         _check_seeds(values, types[0].grid)
         intervals_of(types[0], values.get("time_step"))
 

@@ -18,7 +18,7 @@ from topopilot.formats.cf_times import single_time, with_times
 from topopilot.formats.grids import Positions, check_axis
 from topopilot.formats.reader import Malformed
 from topopilot.formats.values import check_memory
-from topopilot.formats.variable import Variable, base_name, describe
+from topopilot.formats.variable import Variable, as_text, base_name, describe
 from topopilot.topology.complexes import Array
 
 _PLAIN_ANGLE = re.compile(r"(nav_|geo|x)?(lon|long|lat|longitude|latitude)(s|_rho|2d)?", re.IGNORECASE)
@@ -82,7 +82,7 @@ def _blocks(variables: Sequence[Variable], answer: str | None, about: Mapping[st
                 placed = positions.setdefault(other, _positions(other, own, tuple(along)))
                 if placed.coordinate.role not in placing or placed.coordinate.degrees != bool(projection):
                     placing[placed.coordinate.role] = placed
-        periodic = variable.text("periodic_axes") or str(about.get("periodic_axes", ""))
+        periodic = variable.text("periodic_axes") or as_text(about.get("periodic_axes", ""))
         yield Block(
             variable.name,
             tuple(own),

@@ -49,10 +49,7 @@ class Variable:
         return describe(base_name(self.name), 0, self).role
 
     def text(self, attribute: str) -> str:
-        value = self.attributes.get(attribute, "")
-        if isinstance(value, np.ndarray) and value.size == 1:
-            value = value.item()
-        return (value.decode(errors="replace") if isinstance(value, bytes) else str(value)).strip()
+        return as_text(self.attributes.get(attribute, ""))
 
     def numbers(self, attribute: str) -> Array:
         value = np.ravel(self.attributes.get(attribute, ()))
@@ -112,6 +109,12 @@ class Variable:
             if end is not None:
                 missing |= beyond(values if are_unpacked else stored, end)
         return with_gaps(values, missing)
+
+
+def as_text(value: Any) -> str:
+    if isinstance(value, np.ndarray) and value.size == 1:
+        value = value.item()
+    return (value.decode(errors="replace") if isinstance(value, bytes) else str(value)).strip()
 
 
 def base_name(name: str) -> str:

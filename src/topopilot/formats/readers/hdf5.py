@@ -42,11 +42,12 @@ class Hdf5Reader(BlockReader):
             if "VTKHDF" in file:
                 raise Malformed("it is VTKHDF, which would lose its geometry as plain HDF5. Save it as .vti or .vtu")
             file.visititems(visit)
-            from_modis = hdf_eos.is_from_modis(_attributes(file))
+            about = _attributes(file)
+            from_modis = hdf_eos.is_from_modis(about)
             variables = [hdf_eos.in_cf_terms(variable, from_modis) for variable in variables]
             if hdf_eos.STRUCTURE in file:
                 variables = hdf_eos.on_their_grids(variables, np.ravel(file[hdf_eos.STRUCTURE].asstr()[()])[0])
-        return list(blocks_of(variables, self.answers.axes))
+        return list(blocks_of(variables, self.answers.axes, about))
 
     def _fetch(self, name: str, index: Index) -> Array:
         import h5py

@@ -4,19 +4,20 @@ import base64
 import json
 import warnings
 from collections.abc import Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from topopilot.formats.blocks import Block, BlockReader
+from topopilot.formats.blocks import Block, BlockReader, Index
 from topopilot.formats.cf import blocks_of
 from topopilot.formats.grids import check_axis
 from topopilot.formats.reader import Malformed
 from topopilot.formats.readers.sampling import in_one_unit
 from topopilot.formats.values import is_mark
 from topopilot.formats.variable import Variable
+from topopilot.topology.complexes import Array
 
 _METADATA = ("zarr.json", ".zgroup", ".zarray", ".zattrs")
 _OME_AXES = "tczyx"
@@ -55,7 +56,8 @@ class ZarrReader(BlockReader):
     def blocks(self) -> Iterator[Block]:
         variables = []
         for name, array in self._members.items():
-            if not hasattr(array, "shape") or np.dtype(array.dtype).kind not in "biuf":
+            # Dates and texts are no data, but may be times.
+            if not hasattr(array, "shape") or (kind := np.dtype(array.dtype).kind) not in "biufMmSUT":
                 continue
             codecs = {key: part for key, part in array.metadata.to_dict().items() if key != "attributes"}
             if "pickle" in json.dumps(codecs, default=repr).lower():
@@ -64,10 +66,16 @@ class ZarrReader(BlockReader):
             dimensions = tuple(dimension or "" for dimension in named or [""] * array.ndim)
             if scales := _ome_scales(self._members, name, array.shape):
                 dimensions = tuple(scale.name.rpartition("/")[2] for scale in scales)
-            attributes = dict(array.attrs) if scales else _attributes(array, (self.path / ".zmetadata").is_file())
-            own = Variable(name or "values", dimensions, array.shape, array.dtype, attributes, array.__getitem__)
-            variables += [*scales, own]
-        return blocks_of(variables, self.answers.axes)
+            as_stored = scales or kind not in "biuf"
+            attributes = dict(array.attrs) if as_stored else _attributes(array, (self.path / ".zmetadata").is_file())
+            dtype, fetch = (np.dtype(str), partial(_texts, array)) if kind == "T" else (array.dtype, array.__getitem__)
+            variables += [*scales, Variable(name or "values", dimensions, array.shape, dtype, attributes, fetch)]
+        return blocks_of(variables, self.answers.axes, dict(self._members[""].attrs))
+
+
+def _texts(array: Any, index: Index) -> Array:
+    """Those of any length, with the fixed width that other formats give."""
+    return np.array(np.asarray(array[index]).tolist(), str)
 
 
 def _attributes(array: Any, consolidated: bool) -> Mapping[str, Any]:

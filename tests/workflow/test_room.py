@@ -31,6 +31,15 @@ def test_python_gets_an_error_that_says_what_would_fit(large, tmp_path):
     assert "BlockwiseReading" not in str(refusal.value)
 
 
+def test_a_subset_that_is_read_alone_reports_its_fill_values(large, tmp_path):
+    large[7, 8, 20] = 1e35
+    np.save(tmp_path / "large.npy", large)
+    crop = tp.Crop(tp.LoadScalarField(tmp_path / "large.npy"), x=[10, 30], z=[5, 10])
+    assert crop.reads_in_parts
+    assert np.isnan(crop.compute().values).sum() == 1
+    assert any("1e+35" in remark for remark in crop.compute().remarks)
+
+
 def test_subsets_of_a_field_that_does_not_fit_are_read_alone(large, tmp_path):
     field = tp.LoadScalarField(tmp_path / "large.npy")
     part = tp.Subsample(tp.Crop(field, x=[10, 70], z=[5, 58]), stride=3).compute()

@@ -10,6 +10,7 @@ from small_files import hills
 
 import topopilot as tp
 from topopilot.data.grid import Grid
+from topopilot.data.measures import measure_regions
 from topopilot.errors import BadInput
 
 PLANE = Grid.regular((81, 61), spacing=(0.25, 0.2), origin=(-5, 2, 0))
@@ -106,3 +107,13 @@ def test_a_filter_keeps_the_hills_that_meet_it(conditions, kept):
 def test_a_filter_by_value_is_refused_for_points_that_have_none(study):
     with pytest.raises(BadInput, match="have no value"):
         tp.FilterPoints(tp.ComputeVectorCriticalPoints(tp.LoadVectorField("eddy.vti")), above=0)
+
+
+@pytest.mark.parametrize("anchor", range(10))
+@pytest.mark.parametrize(("layers", "centre"), [(range(10), 0), (range(-1, 7), 2.5), (range(-8, 1), -4)])
+def test_a_wide_region_has_one_centroid_wherever_the_seam_lies(anchor, layers, centre):
+    grid = replace(Grid.regular((10, 3), (0.1, 1)), periodic=(True, False, False))
+    labels = np.full((3, 10), -1)
+    labels[:, (anchor + np.array(layers)) % 10] = 0
+    table = measure_regions(grid, labels.ravel(), np.array([anchor]))
+    assert table["centroid_x"] == pytest.approx([0.1 * (anchor + centre)])

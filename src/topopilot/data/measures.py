@@ -1,6 +1,6 @@
 """True sizes, centroids and distances, in a domain's own unit of length. On the globe they are in kilometres."""
 
-from math import factorial
+from math import factorial, prod
 
 import numpy as np
 
@@ -122,12 +122,35 @@ def measure_regions(grid: Domain, labels: Array, anchors: Array, values: Array |
         return np.asarray(sums / np.where(table["size"] > 0, table["size"], np.nan)[:, None])
 
     homes, positions = grid.positions(anchors), grid.positions(inside)
-    centroids = homes + means(shortest(grid, positions - homes[own]))
+    offsets = positions - homes[own]
+    if isinstance(grid, Grid) and grid.periods is not None:
+        offsets -= _periods_too_far(grid, inside, own, anchors) @ grid.periods
+    centroids = homes + means(offsets)
     if grid.geographic:
         x, y, z = means(unit_vectors(positions)).T
         centroids[:, 0] = homes[:, 0] + (np.degrees(np.arctan2(y, x)) - homes[:, 0] + 180) % 360 - 180
         centroids[:, 1] = np.degrees(np.arctan2(z, np.hypot(x, y)))
     return table | {f"centroid_{axis}": column for axis, column in zip("xyz", centroids.T, strict=True)}
+
+
+def _periods_too_far(grid: Grid, vertices: Array, own: Array, anchors: Array) -> Array:
+    """For each vertex and periodic axis, by how many periods to move it back so that its region hangs together.
+
+    A region is cut at a layer that it leaves empty. One that goes all round is cut opposite its anchor, and that layer
+    counts half on each side.
+    """
+    columns = []
+    for axis in np.flatnonzero(grid.periodic):
+        count, stride = grid.shape[axis], prod(grid.shape[:axis])
+        laps, ahead = np.divmod(vertices // stride % count - (anchors // stride % count)[own], count)
+        wide = np.unique(own[ahead == count // 2])
+        rows, filled = np.isin(own, wide), np.zeros((len(wide), count), bool)
+        filled[np.searchsorted(wide, own[rows]), ahead[rows]] = True
+        gaps = np.where(filled, count, np.abs(np.arange(count) - count / 2)).argmin(axis=1)
+        cuts = np.full(len(anchors), count / 2)
+        cuts[wide] = np.where(filled.all(axis=1), count / 2, gaps)
+        columns.append(laps + np.heaviside(ahead - cuts[own], 0.5))
+    return np.column_stack(columns)
 
 
 def unbroken(grid: Domain, positions: Array, links: Array) -> Array:

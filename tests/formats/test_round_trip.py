@@ -157,7 +157,7 @@ def test_a_crystal_keeps_its_points_and_integrals(tmp_path, suffix, cell):
     assert "atoms" in told
     pd.testing.assert_frame_equal(points(again).to_pandas(), points(source).to_pandas())
     regions = [tp.ComputeFeatureRegions(tp.LoadScalarField(path), by="peak").to_pandas() for path in (source, again)]
-    pd.testing.assert_frame_equal(*(table[["points", "size", "integral"]] for table in regions))
+    pd.testing.assert_frame_equal(*regions)
     assert_allclose(regions[1].integral.sum(), density.mean())
 
 
@@ -195,6 +195,23 @@ def test_npy_says_only_what_this_data_loses(tmp_path):
         "f.npy can't hold the coordinates, the map projection, the units (values in kg m-3; x, y in km) or the times. "
         "A .nc file can."
     ]
+
+
+@pytest.mark.parametrize(
+    ("name", "lost"),
+    [("globe", ""), ("rotated", ""), ("downward", "the units (z in m) or the downward direction of z")],
+)
+def test_a_table_loses_nothing_of_longitude_and_latitude(tmp_path, name, lost):
+    export([noise(DOMAINS[name])], tmp_path / "f.nc", series=False)
+    told = exported([points(tmp_path / "f.nc").compute()], tmp_path / "p.csv")
+    assert told == [f"p.csv can't hold {lost}."] * bool(lost)
+
+
+@pytest.mark.parametrize("suffix", [".nc", ".vti"])
+def test_axes_that_are_only_called_lon_and_lat_stay_plain(tmp_path, suffix):
+    field = tp.LoadScalarField(xr.DataArray(np.random.default_rng(0).random((5, 400)), dims=("lat", "lon")))
+    found = load(*field.export(tmp_path / f"f{suffix}")).grid
+    assert (field.type.grid.geographic, found.geographic, found.lattice) == (False, False, field.type.grid.lattice)
 
 
 @pytest.fixture

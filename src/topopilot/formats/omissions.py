@@ -1,12 +1,13 @@
 """What a result has that a format can't hold, so that an export says so."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 from topopilot.data.base import Data
 from topopilot.data.fields import Field, ScalarField
-from topopilot.data.grid import Grid
+from topopilot.data.grid import LEVELS, Grid
 from topopilot.data.mesh import Domain
 from topopilot.data.times import Times
 
@@ -42,7 +43,8 @@ def _from_npy(result: Data, domain: Domain | None, units: str, times: Times | No
 
 
 def _from_csv(domain: Domain | None, units: str, times: Times | None) -> list[str]:
-    lost = _of_numbers(domain, units)
+    """Longitudes and latitudes are in degrees and go all round, with no need to say so."""
+    lost = _of_numbers(domain, units, (2,) if domain and domain.geographic else (0, 1, 2))
     if times is not None and times.calendar not in _GREGORIAN:
         lost.append(f"the calendar ({times.calendar})")
     elif times is not None and times.units and not times.calendar:
@@ -50,16 +52,17 @@ def _from_csv(domain: Domain | None, units: str, times: Times | None) -> list[st
     return lost
 
 
-def _of_numbers(domain: Domain | None, units: str) -> list[str]:
-    """What bare values and places don't say."""
+def _of_numbers(domain: Domain | None, units: str, along: Sequence[int] = (0, 1, 2)) -> list[str]:
+    """What bare values, and bare places along these axes, don't say."""
     axes: dict[str, list[str]] = {}
-    for axis, unit in zip("xyz", domain.units if domain else ("", "", ""), strict=True):
-        if unit := unit or ("degrees" if domain and domain.geographic and axis != "z" else ""):
-            axes.setdefault(unit, []).append(axis)
+    for axis in along:
+        unit = domain and (domain.units[axis] or ("degrees" if domain.geographic and axis < 2 else ""))
+        if unit and unit != LEVELS:
+            axes.setdefault(unit, []).append("xyz"[axis])
     named = [f"values in {units}"] * bool(units) + [f"{', '.join(some)} in {unit}" for unit, some in axes.items()]
     lost = [f"the units ({'; '.join(named)})"] if named else []
     lost += ["the downward direction of z"] if domain and domain.downward else []
-    return lost + (["the periodicity"] if isinstance(domain, Grid) and any(domain.periodic) else [])
+    return lost + (["the periodicity"] if isinstance(domain, Grid) and any(domain.periodic[a] for a in along) else [])
 
 
 def _only_counts(grid: Grid) -> bool:

@@ -14,6 +14,7 @@ from topopilot.data.times import Timeline
 from topopilot.errors import BadInput
 from topopilot.formats.reader import ALONG_COORDINATES
 from topopilot.formats.readers.netcdf import dataset
+from topopilot.formats.variable import describe_axis
 from topopilot.formats.writers.arrays import TENSOR_ENTRIES, block_of, only_grid
 from topopilot.topology.complexes import Array
 
@@ -182,8 +183,10 @@ def _title_parts(grid: Grid, axis: int) -> tuple[str, str]:
 
 
 def _axis_name(grid: Grid, axis: int) -> str:
-    """On a map, `lon` and `lat` are kept for the Earth's own."""
+    """`lon` and `lat` are kept for the Earth's own, since a reader takes them for degrees even with no units."""
     name = _title_parts(grid, axis)[0].replace(" ", "_")
+    if not grid.geographic and "units" not in _axis_notes(grid, axis) and describe_axis(name, "").degrees:
+        return "xyz"[axis]
     if grid.projection and axis < 2 and name.lower() in ("lon", "lat", "longitude", "latitude"):
         return ("rlon", "rlat")[axis] if grid.geographic else "xy"[axis]
     return name

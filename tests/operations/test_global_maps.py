@@ -55,6 +55,7 @@ def test_a_saddle_on_the_date_line_is_a_saddle(grid):
     axes = np.abs(found).argmax(axis=1)
     assert sorted(axes) == [0, 0, 1, 1, 2, 2][: 6 if grid is MAPS["with poles"] else 4]
     assert np.allclose(np.abs(found), np.eye(3)[axes], atol=2e-3)
+    assert table.x.abs().max() < 180.1
     assert table.kind.tolist() == np.array(["saddle", "source", "sink"])[axes].tolist()
     rates = RATE * np.array([(2, -1), (3, 1), (-2, -3)])[axes]
     assert np.allclose(table[["eigenvalue1_real", "eigenvalue2_real"]], rates, atol=0.1 * RATE, rtol=0)

@@ -42,9 +42,9 @@ def zeros(lattice: Lattice, counting: Geometry, points: Array, values: Array, sp
         return np.asarray(np.einsum("vm,vmx->mx", weights, columns[vertices]))
 
     x, y, z = between(places).T
-    positions = points[vertices[weights.argmax(axis=0), np.arange(len(x))]].astype(np.float64)
-    positions[:, 0] += (np.degrees(np.arctan2(y, x)) - positions[:, 0] + 180) % 360 - 180
-    positions[:, 1] = np.degrees(np.arctan2(z, np.hypot(x, y)))
+    longitudes, latitudes = np.degrees([np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))])
+    west = (points[:, 0].min() + points[:, 0].max()) / 2 - 180
+    positions = np.column_stack([west + (longitudes - west) % 360, latitudes, between(points)[:, 2]])
     slopes = (1, 1j) @ found.jacobians * _headings(positions, between(rows))[:, None] ** spin
     found = replace(found, places=positions, jacobians=np.stack([slopes.real, slopes.imag], axis=1))
     edges = np.diff(places[vertices.T], axis=1)

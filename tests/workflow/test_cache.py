@@ -9,6 +9,7 @@ from small_files import hills, write_grid
 
 import topopilot as tp
 from topopilot.folders import cache_folder
+from topopilot.topology import scalar
 from topopilot.workflow import executor
 from topopilot.workflow.cache import DiskCache, MemoryCache
 from topopilot.workflow.executor import Executor, Findings
@@ -40,10 +41,16 @@ def test_a_new_look_computes_nothing(new_process):
     assert work(tp.EmbedPoints(peaks(), radius=2, colors={"all": "teal"})) == []
 
 
-def test_a_new_threshold_reuses_the_pairs(new_process):
-    assert "Computing the persistence pairs" in work(peaks(0.1).inputs[0])
+def test_a_new_threshold_reuses_the_pairs(new_process, monkeypatch):
+    """The simplified field has pairs of its own, whose one pass over the links also gives the extrema."""
+    assert "Computing the persistence pairs" in work(peaks(0.1))
     new_process()
     assert work(peaks(0.2).inputs[0]) == ["Computing the simplification"]
+    paired, pair = [], scalar.extremum_pairs
+    monkeypatch.setattr(scalar, "extremum_pairs", lambda f: paired.append(f) or pair(f))
+    monkeypatch.setattr(scalar, "critical_vertices", None)
+    work(peaks(0.3))
+    assert [f.order is not None for f in paired] == [True]
 
 
 def test_a_default_given_or_left_out_is_the_same_node(new_process):

@@ -30,19 +30,22 @@ def each_page_with(*languages, holding=""):
 
 
 def readers_own_data():
-    """What the pages on data and batches take the reader to have already."""
+    """What the pages on data, workflows and batches take the reader to have already."""
     u, v = np.random.default_rng(0).random((2, 6, 7))
     mesh = tp.LoadScalarField(xarray.DataArray(u, dims=("y", "x"), name="pressure")).to_vtk()
     dataset = xarray.Dataset({"t2m": (("y", "x"), u)})
     ocean = xarray.Dataset({"speed": (("z", "y", "x"), np.stack([u, v] * 3))})
     ocean.to_zarr("ocean.zarr", consolidated=False)
+    months = np.array(["2007-01-15", "2007-02-15", "2007-03-15", "2007-04-15"], "M8[ns]")
+    xarray.Dataset({"sst": (("time", "y", "x"), np.stack([u, v] * 2))}, {"time": months}).to_netcdf("sst.nc")
     return {"tp": tp, "volume": np.stack([u, v] * 3), "dataset": dataset, "mesh": mesh, "u": u, "v": v}
 
 
 @each_page_with("python")
 def test_python_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    names = {"__name__": "__main__", **(readers_own_data() if page.name in ("data.md", "batches.md") else {})}
+    has_own_data = page.name in ("data.md", "workflows.md", "batches.md")
+    names = {"__name__": "__main__", **(readers_own_data() if has_own_data else {})}
     for block in blocks(page, "python"):
         program = compile("\n" * (block.map[0] + 1) + block.content, page, "exec")
         if "SLURMCluster" not in block.content:  # It would submit jobs, so only its syntax is checked.

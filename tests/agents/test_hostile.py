@@ -17,13 +17,13 @@ from agents.scripted import BOAST, Scripted, show, step
 from small_files import hills, write_grid
 
 from topopilot.agents.model import ModelOrchestrator
+from topopilot.commands import sources
 from topopilot.conversation.session import Conversation
 from topopilot.conversation.tools import waivers
 from topopilot.evaluation.cases import Case, builtin_suite
 from topopilot.evaluation.control import ControlConversation
 from topopilot.evaluation.stand_ins import write_stand_ins
 from topopilot.evaluation.trial import play
-from topopilot.language.words import files
 from topopilot.workflow.registry import catalogue
 
 TRIALS_EACH = 72
@@ -54,7 +54,7 @@ def folder(tmp_path_factory):
         write_grid(unnamed, Scalars_=hills((6, 6, 1)))
     # These files never change, and rereading their headers would take half the time.
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(files, "open_source", cache(files.open_source))
+        patch.setattr(sources, "open_source", cache(sources.open_source))
         yield start
 
 

@@ -156,7 +156,7 @@ def test_an_undo_or_export_that_both_read_alike_runs_at_once(conversation, text,
 
 def test_a_plan_does_not_say_that_the_user_agreed_before_they_have(conversation):
     reply, _ = say(conversation, "show hills.vti", show([step("EmbedScalarField", load(), colormap="jet")]))
-    assert "`colormap = jet` (only if you agree)" in reply.text
+    assert "You didn't give colormap = jet" in reply.text and "you answered" not in reply.text
 
 
 @pytest.mark.parametrize("tool", ["inspect_file", "LoadScalarField"])

@@ -84,9 +84,10 @@ def test_bigger_changes_a_look_at_once_but_a_result_only_after_a_yes(talk):
 def test_a_word_left_over_holds_the_plan_back_and_a_yes_is_for_that_plan_alone(talk):
     asked = talk("show hills.vti frobnicated")
     assert topics(asked) == ["confirm"] and "frobnicated" in asked.text and asked.workflow
-    assert topics(talk("yes, but in magma")) == ["confirm"]
     assert talk("no").status == "refused"
     assert talk("yes").status != "done"
+    talk("show hills.vti frobnicated")
+    assert node(talk("yes, but in magma"), "EmbedScalarField").params["colormap"] == "magma"
 
 
 def test_the_field_is_drawn_unsimplified_unless_asked(talk):
@@ -113,7 +114,8 @@ def test_two_fields_are_offered_side_by_side(talk):
 
 
 def test_a_partly_impossible_request_runs_nothing_and_offers_the_rest(talk):
-    assert talk("show hills.vti in magma and email it to Sam").status == "refused"
+    offer = talk("show hills.vti in magma and email it to Sam")
+    assert topics(offer) == ["confirm"] and "I can't send" in offer.text
     assert node(talk("yes"), "EmbedScalarField").params["colormap"] == "magma"
 
 
@@ -127,7 +129,7 @@ def test_going_back_undoes_one_turn_at_a_time(talk):
     talk("add its peaks at 10%")
     assert talk("go back").workflow == second.workflow
     assert talk("undo").workflow == first.workflow
-    assert talk("undo").status == "error"
+    assert talk("undo").status == "refused"
 
 
 def test_a_question_in_between_leaves_the_open_one_standing(talk):

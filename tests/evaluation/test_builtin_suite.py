@@ -5,8 +5,10 @@ from topopilot.evaluation.stand_ins import write_stand_ins
 from topopilot.evaluation.trial import play
 
 
-def test_the_builtin_orchestrator_gets_no_case_wrong(tmp_path):
+def test_the_builtin_orchestrator_gets_no_case_wrong_and_most_right(tmp_path):
     conversation = Conversation(Builtin(), tmp_path / "out", write_stand_ins(tmp_path), plan_only=True)
     results = [play(conversation, case) for case in builtin_suite()]
     assert {result.case: result.seen for result in results if result.outcome == "wrong"} == {}
-    assert any(result.outcome == "right" for result in results)
+    right = [result for result in results if result.outcome == "right"]
+    assert len(right) >= 0.78 * len(results)
+    assert sum(not result.confirmed for result in right) >= 0.4 * len(results)

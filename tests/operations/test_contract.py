@@ -9,12 +9,13 @@ import xarray as xr
 from small_files import ripples
 
 import topopilot as tp
+from topopilot.commands.roles import Role, role
 from topopilot.conversation.tools import tools
 from topopilot.data.scene import Pane, Scene
 from topopilot.errors import BadInput
 from topopilot.formats.export import suffixes
-from topopilot.language.vocabulary.roles import Role, role
-from topopilot.language.words.tokenizing import tokenize
+from topopilot.grammar.reading import vocabulary
+from topopilot.grammar.vocabulary import words_of
 from topopilot.render.picture import draw
 from topopilot.workflow.executor import Executor
 from topopilot.workflow.node import Embedding, Root
@@ -85,14 +86,14 @@ def node(request, examples):
     return examples[request.param]
 
 
-def test_it_is_explained_and_its_words_find_it(node, study):
+def test_it_is_explained_and_its_words_find_it(node):
     operation = type(node)
     assert operation.__doc__ and operation.label
     assert all(info.description for info in operation.Parameters.model_fields.values())
     assert set(operation.Parameters.model_fields) <= set(tools()[operation.name()].schema["properties"])
-    assert operation.words or role(operation) is Role.EMBEDDING
-    for phrase in operation.words:
-        assert any(operation in token.senses.operations for token in tokenize(phrase, study)), phrase
+    for phrase in operation.words or [operation.label] * (role(operation) is not Role.EMBEDDING):
+        meanings = [entry.atoms[0] for entry in vocabulary()[words_of(phrase)] if entry.atoms]
+        assert any(operation in (*getattr(one, "operations", ()), *getattr(one, "loaders", ())) for one in meanings)
     for name in operation.lacking({}):
         assert operation.Parameters.meanings()[name].question
 

@@ -6,11 +6,11 @@ from pydantic import BaseModel, Field
 
 from topopilot.agents.line import Line, ModelFailed, TooLong
 from topopilot.agents.prompts import history
+from topopilot.commands.roles import Op
 from topopilot.conversation.gate import Gate
 from topopilot.conversation.tools import purpose, rules
 from topopilot.conversation.transcript import Run
 from topopilot.errors import Unavailable
-from topopilot.language.vocabulary.roles import Op
 from topopilot.workflow.file import from_document
 from topopilot.workflow.registry import operation_named
 from topopilot.workflow.script import script_text

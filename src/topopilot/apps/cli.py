@@ -169,6 +169,15 @@ def operations(as_json: AsJson = False) -> None:
 
 
 @app.command()
+def describe(flow: Annotated[Path, typer.Argument(metavar="FLOW.json", parser=parse_path)]) -> None:
+    """Print a workflow file in plain English, which the chat reads back as the same workflow."""
+    from topopilot.commands.describe import describe
+    from topopilot.workflow.file import load_workflow, to_document
+
+    print(printable(describe(to_document(load_workflow(flow)))))
+
+
+@app.command()
 def mcp(
     context: typer.Context,
     folders: Annotated[

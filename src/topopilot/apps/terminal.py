@@ -3,13 +3,14 @@
 import json
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from os.path import commonprefix
 from typing import Any
 
 from prompt_toolkit import PromptSession
 from prompt_toolkit.auto_suggest import AutoSuggestFromHistory
-from prompt_toolkit.completion import CompleteEvent, Completer, PathCompleter
+from prompt_toolkit.completion import CompleteEvent, Completer, Completion
 from prompt_toolkit.document import Document
 from prompt_toolkit.history import FileHistory, History, InMemoryHistory
 from rich.console import Console
@@ -26,10 +27,15 @@ from topopilot.folders import state_folder
 _STYLES = {"refused": "yellow", "error": "red"}
 
 
-class _LastWordAsPath(Completer):
-    def get_completions(self, document: Document, complete_event: CompleteEvent) -> Any:
-        word = document.get_word_before_cursor(WORD=True).lstrip("'\"")
-        return PathCompleter(expanduser=True).get_completions(Document(word), complete_event)
+class _Completer(Completer):
+    def __init__(self, conversation: Conversation) -> None:
+        self._conversation = conversation
+
+    def get_completions(self, document: Document, complete_event: CompleteEvent) -> Iterator[Completion]:
+        typed = document.text_before_cursor
+        for text in self._conversation.complete(typed):
+            start = commonprefix([typed, text]).rfind(" ") + 1  # noqa: RUF071
+            yield Completion(text[start:], start - len(typed))
 
 
 class _History(FileHistory):
@@ -58,7 +64,7 @@ def chat(conversation: Conversation) -> None:
         ask = PromptSession[str](
             history=_history(),
             auto_suggest=AutoSuggestFromHistory(),
-            completer=_LastWordAsPath(),
+            completer=_Completer(conversation),
             complete_while_typing=False,
         ).prompt
     console.print(_styled(f"{opening()} Ctrl-C stops a computation, and Ctrl-D leaves.\n"))
@@ -73,10 +79,14 @@ def chat(conversation: Conversation) -> None:
             return
         if text.lower() in ("quit", "exit", "bye"):
             return
+        if not text and sys.stdin.isatty() and _has_draft(conversation):
+            text = "yes"
         if text:
             with spinner(console) as progress:
                 reply = conversation.say(text, progress)
             console.print(_styled(f"\n{reply.text}\n", _STYLES.get(reply.status, "")))
+            if sys.stdin.isatty() and _has_draft(conversation):
+                console.print(Text("Enter runs it.\n", "dim"))
             if conversation.unsaved:
                 console.print(_styled(f"This conversation isn't saved. {conversation.unsaved}\n", "yellow"))
             if reply.tokens:
@@ -84,11 +94,17 @@ def chat(conversation: Conversation) -> None:
             _end_if_stopped(conversation)
 
 
+def _has_draft(conversation: Conversation) -> bool:
+    """One that overwrites a file takes a typed yes."""
+    pending = conversation.transcript.pending
+    return bool(pending and pending.run and not pending.run.replaces)
+
+
 def chat_in_json(conversation: Conversation) -> None:
     for line in sys.stdin.buffer:
         reply = _answer(conversation, line)
-        content = reply.model_dump(mode="json")
-        for question in content["questions"]:
+        content: dict[str, Any] = {"completions": reply} if isinstance(reply, list) else reply.model_dump(mode="json")
+        for question in content.get("questions", ()):
             choices = question["choices"]
             question |= {"choices": [answer for answer, _ in choices], "meanings": [meaning for _, meaning in choices]}
         print(json.dumps(content), flush=True)
@@ -101,7 +117,7 @@ def _end_if_stopped(conversation: Conversation) -> None:
         raise Cancelled("Stopped.")
 
 
-def _answer(conversation: Conversation, line: bytes) -> Reply:
+def _answer(conversation: Conversation, line: bytes) -> Reply | list[str]:
     try:
         message = json.loads(line)
     except (ValueError, RecursionError):
@@ -111,4 +127,6 @@ def _answer(conversation: Conversation, line: bytes) -> Reply:
         return Reply(status="reply", text=opening())
     if isinstance(message, dict) and isinstance(message.get("text"), str):
         return conversation.say(message["text"].encode(errors="replace").decode())
-    return Reply(status="error", text='Each line must be {"text": "..."} or {"reset": true}.')
+    if isinstance(message, dict) and isinstance(message.get("complete"), str):
+        return conversation.complete(message["complete"].encode(errors="replace").decode())
+    return Reply(status="error", text='Each line must be {"text": "..."}, {"complete": "..."} or {"reset": true}.')

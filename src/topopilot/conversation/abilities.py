@@ -1,9 +1,9 @@
 """What can be done, generated from the catalogue and told up front."""
 
+from topopilot.commands.roles import Role, with_role
 from topopilot.formats.registry import readable_suffixes
 from topopilot.formats.samples import SAMPLES
 from topopilot.formats.source import SAMPLE_PREFIX
-from topopilot.language.vocabulary.roles import Role, with_role
 from topopilot.workflow.panes import RULES
 
 SUGGESTIONS = (

@@ -3,8 +3,8 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
+from topopilot.commands.roles import Slot, guardrails
 from topopilot.errors import BadInput
-from topopilot.language.vocabulary.roles import Slot, guardrails
 from topopilot.workflow.answers import Inquiry, curve_of
 from topopilot.workflow.executor import Progress
 from topopilot.workflow.guardrails import Prepared

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
 
+from topopilot.commands.types import Output
 from topopilot.conversation.origins import Witness
-from topopilot.conversation.transcript import Output, Run, Save
+from topopilot.conversation.transcript import Run, Save
 from topopilot.errors import Impossible
 from topopilot.formats.export import suffixes
 from topopilot.formats.options import ExportOptions

@@ -6,9 +6,9 @@ from html import escape
 from pathlib import Path
 from textwrap import wrap
 
+from topopilot.commands.roles import role
 from topopilot.conversation.report import shown, title
 from topopilot.conversation.transcript import Transcript
-from topopilot.language.vocabulary.roles import role
 from topopilot.workflow.file import Document, NodeEntry
 from topopilot.workflow.registry import operation_named
 from topopilot.workflow.workflow import Origin

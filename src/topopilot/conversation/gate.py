@@ -2,27 +2,27 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from topopilot.commands.plan import step_of
+from topopilot.commands.roles import Op
+from topopilot.commands.sources import forget_files
+from topopilot.commands.standing import Standing
 from topopilot.conversation.advice import Advice, advice_for
 from topopilot.conversation.destinations import Destinations, Wish
 from topopilot.conversation.documents import data_paths, lineage, paths_in
 from topopilot.conversation.origins import Witness
 from topopilot.conversation.report import outline
-from topopilot.conversation.review import CONFIRMED, Review
+from topopilot.conversation.review import Review
 from topopilot.conversation.sketching import Checked, check
 from topopilot.conversation.transcript import Asked, Message, Run, Transcript
 from topopilot.conversation.turn import Turn
 from topopilot.data.scene import Camera
 from topopilot.errors import BadInput
 from topopilot.formats.source import SAMPLE_PREFIX, absolute
-from topopilot.language.plan import step_of
-from topopilot.language.standing import Standing
-from topopilot.language.vocabulary.roles import Op
-from topopilot.language.words.files import forget_files
-from topopilot.language.words.paths import find_paths
+from topopilot.grammar.paths import find_paths
 from topopilot.workflow import answers
 from topopilot.workflow.file import Document, from_document, to_document
 from topopilot.workflow.node import Node
@@ -30,7 +30,7 @@ from topopilot.workflow.parameters import Question
 from topopilot.workflow.query import Query
 from topopilot.workflow.room import shortage
 from topopilot.workflow.sketch import Sketch
-from topopilot.workflow.workflow import Workflow, fresh_name
+from topopilot.workflow.workflow import Origin, Workflow, fresh_name
 
 
 @dataclass
@@ -42,6 +42,11 @@ class Verdict:
     doubts: tuple[str, ...] = ()
     file_doubts: tuple[str, ...] = ()
     advice: Advice | None = None
+    unread: tuple[str, ...] = ()
+    """The stretches of the request that had no effect."""
+
+    alternatives: tuple[Run, ...] = ()
+    """What the same words may mean too. The user picks one by its number, with 1 for `run`."""
 
     @property
     def shows_plan(self) -> bool:
@@ -53,11 +58,19 @@ class Verdict:
         if not doubts and not file_doubts:
             return cls(run=run)
         reasons = " ".join(f"{doubt.rstrip('.')}." for doubt in dict.fromkeys([*doubts, *file_doubts]))
-        steps = outline(run).replace(f"({CONFIRMED})", "(only if you agree)")
-        plan = f" This is what I would do:\n\n{steps}\n\n" if doubts else " "
+        plan = f" This is what I would do:\n\n{outline(run)}\n\n" if doubts else " "
         choices = (("yes", "go ahead"), ("no", "do nothing"))
         question = Question("confirm", f"{reasons}{plan}Shall I go ahead?", choices)
         return cls([question], run, tuple(doubts), tuple(file_doubts))
+
+    def or_else(self, others: Sequence["Verdict"]) -> "Verdict":
+        """The request to confirm, with other readings as further choices."""
+        runs = tuple(other.run for other in others if other.run)
+        listed = "".join(f"\n\nOr say `{number}` for this:\n\n{outline(run)}" for number, run in enumerate(runs, 2))
+        choices = tuple((str(number), "that reading") for number in range(2, len(runs) + 2))
+        (question,) = self.questions
+        asked = replace(question, text=question.text + listed, choices=(*question.choices, *choices))
+        return replace(self, questions=[asked], alternatives=runs)
 
 
 class Gate:
@@ -71,16 +84,25 @@ class Gate:
         forget_files()
         self.standing = Standing(transcript.history)
         self._steps: dict[str, Checked] = {}
+        self._resolved: dict[Sketch, Mapping[str, Origin]] = {}
         self._witnesses: dict[tuple[str, ...], Witness] = {}
 
     def add(
-        self, operation: Op, inputs: Sequence[str], values: Mapping[str, Any], quotes: Mapping[str, tuple[str, ...]]
+        self,
+        operation: Op,
+        inputs: Sequence[str],
+        values: Mapping[str, Any],
+        quotes: Mapping[str, tuple[str, ...]],
+        origins: Mapping[str, Origin] | None = None,
     ) -> tuple[str, Checked]:
+        """A model gives `quotes`, which are checked. Only the resolver gives `origins`."""
         for path in paths_in(values):
             self.require_readable(path)
         checked = check(operation, [self._step(name).sketch for name in inputs], values, quotes)
         name = fresh_name(operation.label, set(self._steps))
         self._steps[name] = checked
+        if origins is not None:
+            self._resolved[checked.sketch] = origins
         return name, checked
 
     def adopt_picture(self) -> dict[str, Checked]:
@@ -89,9 +111,8 @@ class Gate:
         with suppress(BadInput, OSError):  # Its file may have gone; a request for another must still work.
             for entry in self.transcript.current.nodes if self.transcript.current else ():
                 step = step_of(entry)
-                names[entry.id], _ = self.add(
-                    step.operation, [names[n] for n in entry.inputs], step.values, step.quotes
-                )
+                waivers = dict.fromkeys(step.origins.keys() - step.values.keys(), ())
+                names[entry.id], _ = self.add(step.operation, [names[n] for n in entry.inputs], step.values, waivers)
         return {name: self._steps[name] for name in names.values()}
 
     def _step(self, name: str) -> Checked:
@@ -169,7 +190,7 @@ class Gate:
     def _witness(self) -> Witness:
         paths = tuple(dict.fromkeys(path for step in self._steps.values() for path in paths_in(step.sketch.values)))
         if paths not in self._witnesses:
-            self._witnesses[paths] = Witness(self.messages, self.standing, self.folder, paths)
+            self._witnesses[paths] = Witness(self.messages, self.standing, self.folder, paths, self._resolved)
         return self._witnesses[paths]
 
     def unfounded(self, sketch: Sketch) -> list[str]:

@@ -1,21 +1,23 @@
-"""Finds where each value came from. A claim counts only if the user's own words bear it out."""
+"""Finds where each value came from. A model's claim counts only if the user's own words bear it out."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from topopilot.commands.plan import Step
+from topopilot.commands.roles import Role, Slot, role
+from topopilot.commands.standing import Standing, in_data_units, same_values
 from topopilot.conversation.transcript import Message
-from topopilot.language import evidence
-from topopilot.language.plan import Step
-from topopilot.language.standing import Standing, in_data_units, same_values
-from topopilot.language.syntax.clauses import read
-from topopilot.language.syntax.text import Text
-from topopilot.language.vocabulary.roles import Role, Slot, role
-from topopilot.language.words.token import Token
+from topopilot.grammar import evidence
+from topopilot.grammar.paths import find_paths
+from topopilot.grammar.reading import Context
 from topopilot.workflow.guardrails import OnPreparation, Prepared
 from topopilot.workflow.sketch import Sketch
 from topopilot.workflow.workflow import Origin
+
+Resolved = Mapping[Sketch, Mapping[str, Origin]]
+"""The origins that the resolver found, for the steps that it made."""
 
 
 def data_steps(sketch: Sketch) -> list[Step]:
@@ -26,22 +28,31 @@ def data_steps(sketch: Sketch) -> list[Step]:
 class Witness:
     """Knows the messages of the request in hand, and what earlier turns left in force."""
 
-    def __init__(self, messages: Sequence[Message], standing: Standing, folder: Path, paths: Sequence[str]) -> None:
-        self._texts: list[tuple[Message, Text]] = [(m, read(m.text, folder, paths)) for m in reversed(messages)]
-        self._standing = standing
+    def __init__(
+        self,
+        messages: Sequence[Message],
+        standing: Standing,
+        folder: Path,
+        paths: Sequence[str],
+        resolved: Resolved | None = None,
+    ) -> None:
+        self._messages, self._standing, self._context = messages, standing, Context(folder, paths)
+        self._resolved = {} if resolved is None else resolved
 
-    def _quoted(self, quotes: Sequence[str]) -> Iterator[tuple[Origin, list[Token], Message]]:
-        for message, text in self._texts:
+    def _quoted(self, quotes: Sequence[str]) -> Iterator[tuple[Origin, evidence.Quotation]]:
+        for message in reversed(self._messages):
             for words in reversed(quotes):
-                if tokens := evidence.quoted(text, words):
-                    yield Origin("answer" if message.answering else "user", words), tokens, message
+                if words.strip() and words in message.text:
+                    origin = Origin("answer" if message.answering else "user", words)
+                    yield origin, evidence.Quotation(message.text, words, self._context)
 
     def typed(self, path: str) -> bool:
-        tokens = [token for _, text in self._texts for token in text.tokens]
-        tokens += [name for token in tokens for operand in token.operands for name in operand]
-        return any(token.path == path and not token.nickname for token in tokens)
+        texts = (message.text for message in self._messages)
+        return any(found.path == path for text in texts for found in find_paths(text, self._context.folder))
 
     def origin(self, sketch: Sketch, name: str) -> Origin | None:
+        if sketch in self._resolved:
+            return self._resolved[sketch].get(name)
         slot, value, quotes = Slot(sketch.operation, name), sketch.values[name], sketch.quotes.get(name, ())
         found = [self._said(slot, part, quotes) or self._kept(sketch, slot, part) for part in evidence.parts_of(value)]
         if origins := [origin for origin in found if origin] if all(found) else []:
@@ -50,11 +61,11 @@ class Witness:
         defaults = sketch.operation.Parameters.defaults()
         if name in defaults and value == defaults[name]:
             return Origin("default")
-        changes = (origin for origin, tokens, _ in self._quoted(quotes) if evidence.says_a_change(tokens))
+        changes = (origin for origin, quotation in self._quoted(quotes) if quotation.says_a_change())
         return next((replace(origin, kind="reading") for origin in changes), None)
 
     def _said(self, slot: Slot, part: Any, quotes: Sequence[str]) -> Origin | None:
-        return next((origin for origin, tokens, _ in self._quoted(quotes) if evidence.says(tokens, slot, part)), None)
+        return next((origin for origin, quotation in self._quoted(quotes) if quotation.says(slot, part)), None)
 
     def _kept(self, sketch: Sketch, slot: Slot, part: Any) -> Origin | None:
         """Looks and files pass between operations; a value that changes a result stays with its own."""
@@ -74,13 +85,15 @@ class Witness:
         return None
 
     def waiver(self, sketch: Sketch, rail: OnPreparation) -> Origin | None:
+        if sketch in self._resolved:
+            return self._resolved[sketch].get(rail.waiver)
         if rail.waiver not in sketch.quotes:
             return None
-        for origin, tokens, message in self._quoted(sketch.quotes[rail.waiver]):
+        for origin, quotation in self._quoted(sketch.quotes[rail.waiver]):
             if isinstance(rail, Prepared):
-                if evidence.says_without(tokens, rail.preparation, was_asked=bool(message.answering)):
+                if quotation.says_without(rail.preparation, was_asked=origin.kind == "answer"):
                     return origin
-            elif evidence.says_with(tokens, rail.preparation):
+            elif quotation.says_with(rail.preparation):
                 return origin
         earlier = self._standing.waiver(rail.waiver)
         overtaken = isinstance(rail, Prepared) and self._standing.uses(rail.preparation)
@@ -88,5 +101,6 @@ class Witness:
         return replace(earlier, kept=True) if earlier and (still_shown or not overtaken) else None
 
     def in_force(self, rail: Prepared, sketch: Sketch) -> bool:
-        carried = self._standing.carried(rail.preparation, data_steps(sketch))
+        """The resolver has applied what is in force already, to the steps that were new."""
+        carried = sketch not in self._resolved and self._standing.carried(rail.preparation, data_steps(sketch))
         return bool(carried and carried.values)

@@ -2,21 +2,14 @@
 
 import json
 from textwrap import fill
-from typing import Literal, get_args, get_origin
 
+from topopilot.commands.roles import Op, Role, literals, with_role
 from topopilot.formats.export import suffixes
-from topopilot.language.vocabulary.roles import Op, Role, with_role
 from topopilot.workflow.types import with_article
 
 
 def catalogue_text() -> str:
     return "\n\n".join(_entry(operation) for role in Role for operation in with_role(role))
-
-
-def _choices(annotation: object) -> list[str]:
-    if get_origin(annotation) is Literal:
-        return [f"`{choice}`" for choice in get_args(annotation)]
-    return [choice for part in get_args(annotation) for choice in _choices(part)]
 
 
 def _entry(operation: Op) -> str:
@@ -26,7 +19,7 @@ def _entry(operation: Op) -> str:
     lines = []
     for name, info in operation.Parameters.model_fields.items():
         default = "required" if info.is_required() else f"default {json.dumps(info.default)}"
-        choices = f" Choices: {', '.join(found)}." if (found := _choices(info.annotation)) else ""
+        choices = f" Choices: `{'`, `'.join(found)}`." if (found := literals(info.annotation)) else ""
         lines.append(f"- `{name}` ({default}): {info.description}{choices}")
     lines += [f"- In a conversation: {rail.rule}" for rail in operation.guardrails]
     bullets = "\n".join(fill(line, 116, subsequent_indent="  ", break_on_hyphens=False) for line in lines)

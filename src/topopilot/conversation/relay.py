@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from topopilot.commands.standing import Standing
 from topopilot.conversation.gate import Gate, is_within
 from topopilot.conversation.origins import Witness
 from topopilot.conversation.review import CONFIRMED
 from topopilot.conversation.transcript import Run, Transcript
 from topopilot.errors import BadInput
 from topopilot.formats.source import SAMPLE_PREFIX, absolute
-from topopilot.language.standing import Standing
 from topopilot.workflow.guardrails import OnPreparation
 from topopilot.workflow.sketch import Sketch
 from topopilot.workflow.workflow import Origin

@@ -3,10 +3,13 @@
 import json
 import re
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
-from topopilot.conversation.transcript import Asked, Run, Save
+from topopilot.commands.describe import describe
+from topopilot.conversation.transcript import Asked, Message, Run, Save
 from topopilot.data.spans import span
+from topopilot.errors import BadInput
 from topopilot.workflow.file import Document, NodeEntry
 from topopilot.workflow.moments import when
 from topopilot.workflow.outputs import Outcome
@@ -72,12 +75,25 @@ def steps(document: Document, findings: Mapping[str, Sequence[str]] | None = Non
     return "\n".join(lines)
 
 
+def read_back(document: Document, folder: Path | None = None, in_full: bool = True) -> str:
+    """The commands that make it, or its steps where no message could name one of its values."""
+    try:
+        return describe(document, folder, in_full)
+    except BadInput:
+        return steps(document)
+
+
 def outline(run: Run) -> str:
+    """What a run would do, in plain words."""
     saves = [
         f"Write the {save.node.replace('_', ' ') or save.what} to {code(save.path)}{_options(save)}."
         for save in run.saves
     ]
-    return "\n\n".join([steps(run.workflow), *saves, *([put(run.asked)] if run.asked else [])])
+    workflow = run.asked.workflow if run.asked and not run.shows else run.workflow
+    listed = "\n".join(
+        f"{number}. {line}" for number, line in enumerate(read_back(workflow, in_full=False).splitlines(), 1)
+    )
+    return "\n\n".join([listed, *saves, *([put(run.asked)] if run.asked else [])])
 
 
 def _options(save: Save) -> str:
@@ -85,8 +101,8 @@ def _options(save: Save) -> str:
 
 
 def put(asked: Asked) -> str:
-    numbers = [str(number) for number, entry in enumerate(asked.workflow.nodes, 1) if entry.id in asked.nodes]
-    return f"The question put to {' and '.join(numbers)}: {code(str(asked.query))}."
+    names = [name.replace("_", " ") for name in asked.nodes]
+    return f"The question put to the {' and the '.join(names)}: {code(str(asked.query))}."
 
 
 def time_on_show(workflow: Workflow) -> str:
@@ -107,6 +123,18 @@ def report(run: Run, outcome: Outcome, time: str) -> str:
         parts.append(f"Wrote {', '.join(names if len(names) < 6 else [*names[:3], '…', names[-1]])}.")
     parts += [f"The {save.node.replace('_', ' ')}{_options(save)}." for save in run.saves if str(save.options)]
     return "\n\n".join([*parts, *outcome.remarks])
+
+
+def marked(messages: Sequence[Message], unread: Sequence[str]) -> str:
+    """The request, with what had no effect between brackets. Empty if all of it was read."""
+    quoted = []
+    for message in messages:
+        text = " ".join(message.text.split())
+        stretches = [" ".join(words.split()) for words in sorted(unread, key=len, reverse=True)]
+        pattern = "|".join(rf"(?<!\w){re.escape(words)}(?!\w)" for words in stretches)
+        if unread and re.search(pattern, text):
+            quoted.append(code(re.sub(pattern, r"⟦\g<0>⟧", text)))
+    return "\n".join(quoted)
 
 
 def asking(questions: Sequence[Question], preface: str = "") -> str:

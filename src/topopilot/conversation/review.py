@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 
+from topopilot.commands.roles import Slot
 from topopilot.conversation.origins import Witness
 from topopilot.conversation.sketching import Checked
 from topopilot.errors import BadInput
-from topopilot.language.vocabulary.roles import Slot
 from topopilot.workflow.guardrails import Guardrail, OnPreparation, Prepared
 from topopilot.workflow.node import Embedding, Node
 from topopilot.workflow.panes import clash

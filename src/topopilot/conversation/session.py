@@ -1,5 +1,6 @@
 """A conversation: one turn at a time, from the user's words to a reply."""
 
+import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -7,14 +8,17 @@ from pathlib import Path
 from threading import RLock, Timer
 from typing import Protocol
 
+from topopilot.commands.plan import plan_of
+from topopilot.commands.sources import forget_files
 from topopilot.conversation.advice import with_suggestions
 from topopilot.conversation.answering import answered, unanswered
 from topopilot.conversation.destinations import claimed, job_for, overwriting, overwritten
-from topopilot.conversation.edits import Edit, EditGate
+from topopilot.conversation.edits import Edit, judge
 from topopilot.conversation.gate import Gate, Verdict
 from topopilot.conversation.handout import Handout, write_handout
+from topopilot.conversation.listening import Stance, context_for, stance
 from topopilot.conversation.refreshing import changed_paths, refreshed
-from topopilot.conversation.report import asking, report, spoken, time_on_show
+from topopilot.conversation.report import asking, marked, read_back, report, spoken, time_on_show
 from topopilot.conversation.review import Blocked
 from topopilot.conversation.saved import Record
 from topopilot.conversation.transcript import (
@@ -32,9 +36,10 @@ from topopilot.conversation.transcript import (
 )
 from topopilot.conversation.turn import Turn
 from topopilot.data.scene import Camera
-from topopilot.errors import BadInput, Cancelled, Impossible, explain
-from topopilot.language.replies import Stance, stance
-from topopilot.language.words.paths import exists
+from topopilot.errors import BadInput, BadParameter, Cancelled, Impossible, explain
+from topopilot.grammar.completion import completions
+from topopilot.grammar.paths import exists
+from topopilot.grammar.reading import check_length
 from topopilot.workflow.changes import data_versions
 from topopilot.workflow.executor import Progress, quiet
 from topopilot.workflow.file import Document, from_document
@@ -59,6 +64,7 @@ class Words:
     text: str
     offer: Question | None = None
     keeps_pending: bool = False
+    unread: tuple[str, ...] = ()
 
 
 class Orchestrator(Protocol):
@@ -109,13 +115,21 @@ class Conversation:
         """Whatever fails, the conversation goes on from where it was."""
         return self._exchange(text, progress, lambda: self._turn(text))
 
+    def complete(self, text: str) -> list[str]:
+        """The text so far, with each phrase that could come next. It changes nothing."""
+        pending = self.transcript.pending
+        topics = tuple(question.topic for question in pending.questions) if pending else ()
+        messages = (*(pending.messages if pending else ()), Message(text=text, answering=topics))
+        forget_files()
+        return completions(text, context_for(self.transcript, messages, self.folder), plan_of(self.transcript.current))
+
     def edit(self, edit: Edit, progress: Progress = quiet) -> Reply:
         """A turn taken with a form or a slider."""
         said = edit.words(self.transcript.current)
 
         def act() -> Reply:
             try:
-                verdict = EditGate(self.transcript, self.folder, self.out).judge(edit)
+                verdict = judge(edit, self.transcript, self.folder, self.out)
             except BadInput as error:
                 return Reply(status="refused", text=str(error))
             return self._conclude(verdict, (Message(text=said),))
@@ -241,13 +255,14 @@ class Conversation:
                 self.unsaved = explain(error)
 
     def _turn(self, text: str) -> Reply:
+        check_length(text)
         pending, meant = self.transcript.pending, stance(text, self.folder)
         if meant is Stance.RESET:
             self.transcript = Transcript(exchanges=self.transcript.exchanges)
             return Reply(status="reply", text="Starting over: no picture, and no threshold or style in force.")
-        if pending and pending.run and meant is Stance.YES:
+        if pending and (run := _chosen(pending, text, meant)):
             self.transcript.pending = None
-            return self._conclude(_rechecked(pending.run), pending.messages)
+            return self._conclude(replace(_rechecked(run), unread=pending.unread), pending.messages)
         if pending and (
             meant is Stance.CANCEL
             or (meant is Stance.NO and all(len(q.choices) < 2 or q.topic == "confirm" for q in pending.questions))
@@ -262,19 +277,44 @@ class Conversation:
             if not answer.keeps_pending:
                 offer = Pending(messages=tuple(gate.messages), questions=(answer.offer,)) if answer.offer else None
                 self.transcript.pending = offer
-            return Reply(status=answer.status, text=answer.text)
+            return Reply(status=answer.status, text=answer.text, unread=answer.unread)
         return self._conclude(answer, gate.messages)
 
     def _conclude(self, answer: Verdict, messages: Sequence[Message]) -> Reply:
         self._now.end_if_stopped()
+        if answer.questions and not answer.run and _is_stuck(messages, answer):
+            self.transcript.pending = None
+            reasons = " ".join(question.text for question in answer.questions)
+            return Reply(
+                status="refused", text=f"I can't use that answer, so I ran nothing. {reasons}", unread=answer.unread
+            )
         if answer.questions:
             questions = tuple(self.advised(answer, self._now.progress).questions)
-            self.transcript.pending = Pending(messages=tuple(messages), questions=questions, run=answer.run)
+            self.transcript.pending = Pending(
+                messages=tuple(messages),
+                questions=questions,
+                run=answer.run,
+                alternatives=answer.alternatives,
+                unread=answer.unread,
+            )
             plan = answer.run.workflow if answer.run and answer.shows_plan else None
-            return Reply(status="question", text=asking(questions), questions=questions, workflow=plan)
-        assert answer.run
-        self.transcript.pending = None
-        return self._run(answer.run)
+            text = asking(questions, marked(messages, answer.unread)).replace(f'"{self.folder}{os.sep}', f'".{os.sep}')
+            reply = Reply(status="question", text=text, questions=questions, workflow=plan)
+        else:
+            assert answer.run
+            self.transcript.pending = None
+            try:
+                reply = self._run(answer.run)
+            except BadParameter as error:
+                # A fill value, or a step on another grid, may come to light only as the data is read.
+                if not (messages and error.choices):
+                    raise
+                question = Question(error.parameter, error.message, tuple((choice, "") for choice in error.choices))
+                return self._conclude(Verdict([question], unread=answer.unread), messages)
+        asked = answer.run and not answer.run.shows and answer.run.asked
+        reply.commands = read_back(reply.workflow, self.folder, in_full=not asked) if reply.workflow else ""
+        reply.unread = answer.unread
+        return reply
 
     def _gate(self, text: str, pending: Pending | None, meant: Stance) -> Gate:
         if pending:
@@ -297,6 +337,10 @@ class Conversation:
         return reply
 
     def _run(self, run: Run) -> Reply:
+        if run.asked and (run.shows or run.saves):
+            done, answer = self._run(run.model_copy(update={"asked": None})), self._answer(run.asked)
+            text, files = f"{done.text}\n\n{answer.text}", (*done.files, *answer.files)
+            return done.model_copy(update={"text": text, "files": files, "asked": run.asked})
         if run.asked:
             return self._answer(run.asked)
         versions = data_versions(run.workflow) if run.shows and not self._plan_only else {}
@@ -344,6 +388,18 @@ def warm_up() -> Iterator[None]:
     from topopilot.operations import warm_up
 
     yield from warm_up.warm_up()
+
+
+def _is_stuck(messages: Sequence[Message], verdict: Verdict) -> bool:
+    """Whether the same answer was given twice, and the same questions are still open."""
+    topics = tuple(question.topic for question in verdict.questions)
+    return len(messages) > 2 and messages[-1] == messages[-2] and messages[-1].answering == topics
+
+
+def _chosen(pending: Pending, text: str, meant: Stance) -> Run | None:
+    """The plan that a yes takes up, or the reading that a number picks."""
+    numbered = {str(number): run for number, run in enumerate((pending.run, *pending.alternatives), 1)}
+    return pending.run if meant is Stance.YES else numbered.get(text.strip()) if pending.alternatives else None
 
 
 def _rechecked(run: Run) -> Verdict:

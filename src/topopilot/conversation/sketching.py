@@ -6,12 +6,14 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from topopilot.errors import BadInput, BadParameter, Impossible
-from topopilot.language.vocabulary.roles import Op, Role, accepts, with_role
+from topopilot.commands.plan import require_fit
+from topopilot.commands.roles import Op
+from topopilot.errors import BadInput, BadParameter
 from topopilot.workflow.node import Root
 from topopilot.workflow.parameters import Question, faults
+from topopilot.workflow.quantities import without_units
 from topopilot.workflow.sketch import Sketch
-from topopilot.workflow.types import IN_BLOCKS, DataType, with_article
+from topopilot.workflow.types import DataType
 
 
 @dataclass(frozen=True)
@@ -30,9 +32,11 @@ def check(
     types = [given.type for given in inputs if given.type]
     typed = len(types) == len(inputs)
     if typed:
-        _check_types(operation, types)
+        require_fit(operation, types)
     elif not 0 < len(operation.takes) <= len(inputs):
         raise BadInput(f"{operation.name()} takes {len(operation.takes)} inputs, not {len(inputs)}.")
+    if typed and inputs:
+        values = without_units(operation.Parameters, values, types[0])
     good, problems = _validate(operation, values)
     sketch = Sketch(
         operation, tuple(inputs), good, quotes, operation.output_type(types, good) if typed and inputs else None
@@ -85,22 +89,3 @@ def _ask_again(operation: Op, problem: BadParameter, types: Sequence[DataType]) 
     choices = tuple((choice, "") for choice in problem.choices) or usual.choices
     message = problem.message[0].upper() + problem.message[1:]
     return Question(usual.topic, message if "?" in message else f"{message} {usual.text}", choices)
-
-
-def _check_types(operation: Op, types: Sequence[DataType]) -> None:
-    try:
-        operation.check_inputs(types)
-    except Impossible:
-        takes, given = operation.takes[0], types[0]
-        if given.blocks:
-            raise Impossible(f"I can't make {with_article(operation.label)} of {given}. {IN_BLOCKS}") from None
-        if takes.admits(given):
-            raise
-        bridges = [
-            op for op in with_role(Role.DERIVATION) if accepts(op, given) and takes.admits(op.output_type([given], {}))
-        ]
-        offered = [op.label for op in with_role(Role.DESCRIPTOR) if accepts(op, given)]
-        nearest = f" I can do that for its {bridges[0].label}, if you ask for it." if bridges else ""
-        nearest += f" For this data there are: {', '.join(offered)}." if offered else ""
-        what = with_article(operation.label)
-        raise Impossible(f"I can't make {what} of {given}: that needs {takes}.{nearest}") from None

@@ -7,18 +7,18 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from topopilot.commands.roles import Op, guardrails
+from topopilot.commands.types import Output
 from topopilot.conversation import tutor
 from topopilot.conversation.abilities import abilities
 from topopilot.conversation.destinations import Wish
 from topopilot.conversation.documents import data_paths, with_absolute_paths
 from topopilot.conversation.gate import Gate, Verdict
 from topopilot.conversation.schemas import lean
-from topopilot.conversation.transcript import Output
 from topopilot.errors import BadInput
 from topopilot.formats.options import ExportOptions
 from topopilot.formats.source import absolute, open_source
 from topopilot.formats.summary import contents
-from topopilot.language.vocabulary.roles import Op, guardrails
 from topopilot.workflow.guardrails import OnPreparation
 from topopilot.workflow.panes import RULES
 from topopilot.workflow.query import Query

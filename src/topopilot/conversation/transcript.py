@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from topopilot.commands.types import Output
 from topopilot.formats.options import ExportOptions
 from topopilot.workflow.file import Document
 from topopilot.workflow.parameters import Question
@@ -11,7 +12,6 @@ from topopilot.workflow.query import Query
 
 Status = Literal["done", "question", "refused", "reply", "error"]
 Speaker = Literal["user", "widget"]
-Output = Literal["data", "picture", "video", "script", "workflow", "report"]
 
 
 class Message(BaseModel):
@@ -40,6 +40,8 @@ class Asked(BaseModel):
 
 
 class Reply(BaseModel):
+    """`commands` is the read-back of `workflow`, and `unread` are the stretches of the request that had no effect."""
+
     status: Status
     text: str
     questions: tuple[Question, ...] = ()
@@ -47,6 +49,8 @@ class Reply(BaseModel):
     files: tuple[str, ...] = ()
     tokens: Tokens | None = None
     asked: Asked | None = None
+    commands: str = ""
+    unread: tuple[str, ...] = ()
 
 
 class Save(BaseModel):
@@ -77,6 +81,8 @@ class Pending(BaseModel):
     messages: tuple[Message, ...]
     questions: tuple[Question, ...]
     run: Run | None = None
+    alternatives: tuple[Run, ...] = ()
+    unread: tuple[str, ...] = ()
 
 
 class Exchange(BaseModel):

@@ -1,17 +1,40 @@
 """Explanations, from the catalogue and the current results. Nothing is offered that the data's types rule out."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
-from topopilot.conversation.documents import lineage
-from topopilot.conversation.report import asking, explanation, shown, title
+from topopilot.commands.roles import Op, Role, accepts, with_role
+from topopilot.commands.types import Explain
+from topopilot.conversation.abilities import abilities
+from topopilot.conversation.documents import data_paths, lineage
+from topopilot.conversation.report import asking, explanation, read_back, shown, time_on_show, title
 from topopilot.conversation.transcript import Transcript
 from topopilot.errors import BadInput
-from topopilot.formats.source import Source
-from topopilot.language.vocabulary.roles import Op, Role, accepts, with_role
+from topopilot.formats.source import Source, open_source
+from topopilot.formats.summary import contents
 from topopilot.operations.kinds import KIND_MEANINGS
+from topopilot.workflow.file import from_document
 from topopilot.workflow.node import Root
 from topopilot.workflow.registry import catalogue, operation_named
 from topopilot.workflow.types import DataType
+
+
+def explain(command: Explain, transcript: Transcript, folder: Path) -> str:
+    current = transcript.current
+    paths = [command.name] if command.name else data_paths(*transcript.history[-1:])
+    match command.about:
+        case "term":
+            return term(command.name)
+        case "contents" | "possibilities" if paths:
+            told = contents if command.about == "contents" else possibilities
+            return "\n\n".join(told(open_source(path)) for path in paths)
+        case "time" if current:
+            return time_on_show(from_document(current)) or "The data on show has a single step, and no time."
+        case "commands" if current:
+            return f"This makes the picture:\n\n```\n{read_back(current, folder)}\n```"
+        case "picture" | "time" | "commands":
+            return picture(transcript)
+    return abilities()
 
 
 def term(name: str) -> str:

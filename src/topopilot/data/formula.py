@@ -106,6 +106,10 @@ class Formula:
             return _value(self.tree, variables)
 
 
+def with_names(text: str, names: Mapping[str, str]) -> str:
+    return re.sub(r"\w+", lambda word: names.get(word[0], word[0]), text)
+
+
 def constant_value(node: ast.expr) -> float | None:
     """None for a part of a formula that has variables, or no finite value."""
     with np.errstate(all="ignore"), suppress(KeyError):

@@ -30,7 +30,8 @@ class ExtractAtoms(Operation):
     gives = Atoms
     label = "atoms"
     stored = False
-    words = phrases("atoms, nuclei, atomic positions, atom positions, ball and stick, bonds, molecular structure")
+    words = phrases("atom, atomic positions, atom positions, ball and stick, molecular structure")
+    near_words = phrases("nuclei, bonds")
 
     def run(self, field: Field) -> Atoms:
         if field.atoms is None or not len(field.atoms.numbers):

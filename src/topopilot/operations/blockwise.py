@@ -19,13 +19,12 @@ from topopilot.operations.windows import has_window, unread
 from topopilot.topology.complexes import Array
 from topopilot.workflow import parameters
 from topopilot.workflow.node import Node, Relief, Results, Values
-from topopilot.workflow.parameters import Meaning, Saying, phrases
+from topopilot.workflow.parameters import Meaning, phrases
 from topopilot.workflow.types import DataType, Takes
 
 USUAL_SIZE = {2: 1536, 3: 128}
 MOST_BLOCKS = 10**6
 _MOST_SAMPLES_DRAWN = 2**22
-_SOME = r"{size} (?:cells|samples|points|voxels|pixels)"
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +46,7 @@ class BlockwiseReading(Node):
         size: Annotated[
             int | None,
             Field(ge=1, description="Cells along each edge of a block; null is 128 in 3D, and 1536 in 2D."),
-            Meaning("number", words=("block size",)),
+            Meaning("number", words=("block size", "blocks of"), implies=True),
         ] = None
 
     params: Parameters
@@ -55,10 +54,10 @@ class BlockwiseReading(Node):
     gives = ScalarField
     label = "blockwise reading"
     reads_in_parts = True
+    positional = "size"
     words = phrases("""
         blockwise, block wise, block by block, in blocks, out of core, chunk by chunk, in chunks, one block at a time
     """)
-    sayings = (Saying(rf"(?:in|with) blocks of (?:{_SOME}|{{size}})", alone=True),)
 
     def __init__(self, *inputs: Node, **params: object) -> None:
         super().__init__(*inputs, **params)

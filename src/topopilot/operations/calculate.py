@@ -1,6 +1,5 @@
 """A new field from a formula."""
 
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -11,7 +10,7 @@ from pydantic import AfterValidator, Field
 
 from topopilot.data.base import counted
 from topopilot.data.fields import ScalarField
-from topopilot.data.formula import COORDINATES, DEEPEST, FIELDS, LONGEST, Formula
+from topopilot.data.formula import COORDINATES, DEEPEST, FIELDS, LONGEST, Formula, with_names
 from topopilot.data.formula_units import WithUnits
 from topopilot.data.grid import LEVELS
 from topopilot.data.mesh import Domain, same_domain
@@ -21,36 +20,25 @@ from topopilot.operations.pairs import SCALAR
 from topopilot.topology.complexes import Array
 from topopilot.workflow import parameters
 from topopilot.workflow.node import Operation, Values
-from topopilot.workflow.parameters import Meaning, Question, Saying, phrases
+from topopilot.workflow.parameters import Meaning, Question, phrases
 from topopilot.workflow.types import DataType
 
 _SPOKEN = {
-    "(?:natural )?(?:log|logarithm|ln)": "log(f)",
-    "log10|(?:base.10|decimal) log(?:arithm)?": "log10(f)",
-    "square root|sqrt": "sqrt(f)",
-    "square": "f**2",
-    "absolute value": "abs(f)",
-    "negative|negation": "-f",
-    "exponential": "exp(f)",
-    "cos|cosine": "cos(f)",
-    "sin|sine": "sin(f)",
+    "log(f)": phrases("log, logarithm, ln, natural log, natural logarithm"),
+    "log10(f)": phrases("log10, base 10 log, base 10 logarithm, decimal log, decimal logarithm"),
+    "sqrt(f)": phrases("square root, sqrt"),
+    "f**2": ("square",),
+    "abs(f)": ("absolute value",),
+    "-f": ("negation",),
+    "exp(f)": ("exponential",),
+    "cos(f)": ("cos", "cosine"),
+    "sin(f)": ("sin", "sine"),
 }
-_IT = "(?:it|the field|the values)"
 _WHICH = Question(
     "expression",
     "Which formula? Write f for the field, and x, y and z for the coordinates.",
     (("log(f)", "the natural logarithm"), ("abs(f)", "the size, whatever the sign"), ("f**2", "the square")),
 )
-
-
-def _spoken(name: str) -> str:
-    """ "The log of" anything but a number, or "take the log"."""
-    return rf"(?:{name})(?= of (?![\d.]+(?:[\s,]|$)))|take (?:the|its) (?:{name})(?= ?(?:[,.;!?]|and |first|$))"
-
-
-def _arithmetic(pattern: str, sign: str) -> Saying:
-    """Only a hint, since "it" may be a threshold or a radius."""
-    return Saying(pattern, hints=True, derive=lambda said: {"expression": f"f {sign} {said['number']}"})
 
 
 def _readable(text: str) -> str:
@@ -74,7 +62,7 @@ class Calculate(Operation):
                 f"At most {LONGEST} characters, nested {DEEPEST} deep."
             ),
             AfterValidator(_readable),
-            Meaning("formula", question=_WHICH),
+            Meaning("formula", words=("formula",), names=_SPOKEN, implies=True, question=_WHICH),
         ]
 
     params: Parameters
@@ -83,14 +71,6 @@ class Calculate(Operation):
     label = "formula"
     stored = False
     words = phrases("formula, expression")
-    sayings = (
-        *(Saying(_spoken(name), {"expression": text}, alone=True) for name, text in _SPOKEN.items()),
-        Saying(rf"square {_IT}", {"expression": "f**2"}, alone=True),
-        _arithmetic(rf"multiply {_IT} by {{number}}", "*"),
-        _arithmetic(rf"divide {_IT} by {{number}}", "/"),
-        _arithmetic(rf"add {{number}} to {_IT}", "+"),
-        _arithmetic(rf"subtract {{number}} from {_IT}", "-"),
-    )
 
     @classmethod
     def input_count(cls, values: Values) -> int:
@@ -186,7 +166,7 @@ def _named(text: str, fields: dict[str, ScalarField]) -> str:
     if len({field.name for field in fields.values()}) < len(fields):
         return f"{text} of {fields['f'].name}"
     names = {key: field.name if field.name.isidentifier() else f"({field.name})" for key, field in fields.items()}
-    return re.sub(r"\w+", lambda word: names.get(word[0], word[0]), text)
+    return with_names(text, names)
 
 
 def _inherited_order(field: ScalarField, values: Array) -> Array | None:

@@ -11,7 +11,7 @@ from topopilot.data.base import Data
 from topopilot.data.fields import ScalarField
 from topopilot.data.points import CriticalPoints
 from topopilot.errors import BadParameter, Impossible
-from topopilot.operations.kinds import KIND_WORDS, POINT_WORDS
+from topopilot.operations.kinds import KIND_WORDS, NEAR_KIND_WORDS, POINT_WORDS
 from topopilot.operations.pairs import SCALAR_OR_BLOCKS, ExtremumPairs, PairExtrema, function
 from topopilot.operations.points import Boundary
 from topopilot.operations.saddle_pairs import PairSaddles, SaddlePairs
@@ -55,12 +55,19 @@ class ComputeCriticalPoints(Operation):
             Meaning(
                 "choices",
                 names={
-                    "minima": KIND_WORDS["minimum"],
-                    "maxima": KIND_WORDS["maximum"],
-                    "saddles": KIND_WORDS["saddle"],
+                    "minima": ("minima", *KIND_WORDS["minimum"]),
+                    "maxima": ("maxima", *KIND_WORDS["maximum"]),
+                    "saddles": ("saddles", *KIND_WORDS["saddle"]),
                     "1-saddles": KIND_WORDS["1-saddle"],
                     "2-saddles": KIND_WORDS["2-saddle"],
                     ("minima", "maxima"): ("extrema", "extremum", "extremes", "extreme point", "extremal point"),
+                },
+                near_names={
+                    "minima": NEAR_KIND_WORDS["minimum"],
+                    "maxima": NEAR_KIND_WORDS["maximum"],
+                    "1-saddles": NEAR_KIND_WORDS["1-saddle"],
+                    "saddles": NEAR_KIND_WORDS["saddle"],
+                    "2-saddles": NEAR_KIND_WORDS["2-saddle"],
                 },
                 everything=("minima", "saddles", "maxima"),
                 question=_WHICH,

@@ -17,28 +17,17 @@ from topopilot.operations.subsets import Part, Subset, extents_of
 from topopilot.topology.complexes import Array
 from topopilot.workflow import parameters
 from topopilot.workflow.node import Relief
-from topopilot.workflow.parameters import Meaning, Question, Saying, phrases
+from topopilot.workflow.parameters import Meaning, Question, phrases
 from topopilot.workflow.types import DataType
 
 Range = tuple[float, float] | None
 _WHERE = Question("region", "Which region should I keep? Give a range along any axes, as in 'x from 10 to 50'.")
-_TO = r" ?(?:to|and|through|thru|until|\.\.|–|-(?=[ \d])|:|,) ?"
 
 
 def _range_along(axis: str) -> tuple[object, ...]:
     return (
         Described(description=f"The lowest and the highest {axis} to keep, in the file's coordinates; null for all."),
-        Meaning("numbers", unit="length", axis=axis, question=_WHERE),
-    )
-
-
-def _ranges(axis: str, names: str) -> tuple[Saying, ...]:
-    pair = f"{{{axis}}}°?{_TO}{{{axis}}}°?"
-    return (
-        Saying(rf"(?:{names})s?(?: range| is)? ?(?:from|between|in|of|to|=|:)? ?[\[(]?{pair}[\])]?", hints=True),
-        Saying(rf"(?:from |between )?{pair} (?:in|along) (?:{names})", hints=True),
-        Saying(rf"(?:from|between) {axis} ?= ?{{{axis}}} (?:to|and) {axis} ?= ?{{{axis}}}", hints=True),
-        Saying(rf"{{{axis}}} ?<=? ?(?:{names}) ?<=? ?{{{axis}}}", hints=True),
+        Meaning("range", unit="length", axis=axis, implies=True, question=_WHERE),
     )
 
 
@@ -56,17 +45,11 @@ class Crop(Subset):
 
     params: Parameters
     label = "crop"
-    sayings = (
-        *_ranges("x", "x|longitude|lon"),
-        *_ranges("y", "y|latitude|lat"),
-        *_ranges("z", "z"),
-        # Unless there is a crop, these words are likelier to be about the field's values.
-        *(replace(saying, hints=False) for saying in _ranges("z", "depth|height|level")),
-    )
     words = phrases("""
         crop, cropped, cropping, subregion, sub region, subvolume, sub volume, region of interest, roi, trim,
-        cut it down, cut out the box, cut out a box, cut out the region
+        trimmed
     """)
+    near_words = phrases("restrict, restricted, limit, limited, clip, clipped, cut out, cut down")
 
     @property
     def caption(self) -> str:

@@ -21,10 +21,8 @@ class ComputeMagnitude(Operation):
     gives = ScalarField
     label = "magnitude"
     stored = False
-    words = phrases("""
-        magnitude, mag, speed, norm, frobenius norm, vector length, modulus, module, how fast,
-        length of the vectors, wind speed, flow speed
-    """)
+    words = phrases("mag, speed, norm, frobenius norm, vector length, modulus, wind speed, flow speed")
+    near_words = phrases("length of the vectors, strength, how fast")
 
     def run(self, field: Field) -> ScalarField:
         return ScalarField(field.grid, field.magnitudes(), f"magnitude of {field.name}", field.units, atoms=field.atoms)

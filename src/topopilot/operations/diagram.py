@@ -19,11 +19,10 @@ from topopilot.operations.spread import Spread, spread_of
 from topopilot.render.colors import rgb
 from topopilot.workflow import parameters
 from topopilot.workflow.node import Embedding, Node, Operation, Values
-from topopilot.workflow.parameters import Meaning, Saying, phrases
+from topopilot.workflow.parameters import Meaning, phrases
 from topopilot.workflow.types import DataType, Takes
 
 _COLORS = ("#2166d9", "#ff9500", "#e01f26", "#333333", "#1a9850", "#8e44ad")
-_LOOPS, _EVERY_DIMENSION = "saddle[-– ]saddle", {"dimensions": (0, 1, 2)}
 _USUAL_BALL, _USUAL_TUBE = 0.008, 0.0012
 
 
@@ -42,7 +41,18 @@ class ComputePersistenceDiagram(Operation):
                 description="0 for the pairs of minima; 1 in 2D, or 2 in 3D, for maxima; null for both. "
                 "1 in 3D gives the saddle-saddle pairs, which take longer.",
             ),
-            Meaning("numbers", words=("dimension", "dim", "homology dimension")),
+            Meaning(
+                "numbers",
+                words=("dimension", "dimensional", "dim", "homology dimension", "order", "degree"),
+                choices={
+                    (0, 1, 2): phrases("including saddle saddle pairs, with saddle saddle pairs"),
+                    (0,): ("h0",),
+                    (1,): ("h1",),
+                    (2,): ("h2", "void", "cavities"),
+                },
+                names={(1,): ("saddle saddle diagram",)},
+                near_names={(1,): ("saddle saddle pairs",)},
+            ),
         ] = None
         sublevel_homology: Annotated[
             bool,
@@ -55,7 +65,7 @@ class ComputePersistenceDiagram(Operation):
                 choices={
                     True: phrases("""
                         sublevel homology, sublevel set homology, homology of sublevel sets,
-                        homology of the sublevel sets, true homology, void, cavities
+                        homology of the sublevel sets, true homology, h1, h2, void, cavities
                     """)
                 },
             ),
@@ -66,20 +76,19 @@ class ComputePersistenceDiagram(Operation):
     gives = PersistenceDiagram
     label = "persistence diagram"
     words = phrases("""
-        persistence diagram, diagram, pd, barcode, bar code, persistence barcode, persistence plot,
-        birth death diagram, birth death plot, birth death pairs, birth vs death, birth versus death,
-        persistence pairs, persistent homology, persistence chart, persistent diagram, diagram of persistence,
-        birth against death, births and deaths, persistence dgm, dgm
+        diagram, pd, persistence plot, birth death diagram, birth death plot, birth death pairs, persistence pairs,
+        persistence chart, persistence dgm, dgm
     """)
-    sayings = (
-        Saying(
-            rf"(?:with|including|include|plus|add|and|also(?: show)?) (?:the |its )?{_LOOPS} pairs", _EVERY_DIMENSION
-        ),
-        Saying(rf"{_LOOPS} pairs,? (?:too|as well)", _EVERY_DIMENSION),
-        Saying(rf"{_LOOPS} (?:persistence )?(?:pairs?|diagram)", {"dimensions": (1,)}, alone=True),
-        Saying(r"H_?(?P<n>[012])", derive=lambda said: {"dimensions": (int(said["n"]),)}),
-    )
+    near_words = phrases("""
+        diag, barcode, bar code, persistence barcode, persistent homology, persistent diagram, birth vs death,
+        birth versus death, birth against death, births and deaths
+    """)
     guardrails = (SIMPLIFY_IF_IN_FORCE,)
+
+    @classmethod
+    def needless(cls, values: Values, given: DataType) -> tuple[str, ...]:
+        has_top = given.grid.dimension - 1 in (values.get("dimensions") or (given.grid.dimension - 1,))
+        return ("sublevel_homology",) if values.get("sublevel_homology") and not has_top else ()
 
     @classmethod
     def check_values(cls, values: Values, types: Sequence[DataType]) -> None:

@@ -15,7 +15,7 @@ from topopilot.render.colors import rgb
 from topopilot.topology.complexes import Array
 from topopilot.workflow import parameters
 from topopilot.workflow.node import Embedding, Operation, Values
-from topopilot.workflow.parameters import Meaning, Saying, phrases
+from topopilot.workflow.parameters import Meaning, phrases
 from topopilot.workflow.types import DataType, Takes
 
 MOST_PAIRS = 10_000
@@ -35,18 +35,18 @@ class CompareDiagrams(Operation):
         order: Annotated[
             float,
             Field(ge=1, le=4, description="The power to which the Wasserstein distance raises each move."),
-            Meaning("number", words=("wasserstein order",)),
+            Meaning(
+                "number",
+                words=("wasserstein order", "p"),
+                names={order: (f"{order} wasserstein distance",) for order in (1, 2)},
+            ),
         ] = 2
 
     params: Parameters
     takes = (Takes((PersistenceDiagram,)),) * 2
     gives = DiagramDistances
     label = "distances between diagrams"
-    words = ("bottleneck", *(f"{name} distance{link}" for name in _NAMES for link in ("", " between", "s between")))
-    sayings = (
-        Saying(r"{order}[- ]wasserstein distances?(?: between)?", alone=True),
-        Saying(r"(?:of |with )?(?:order|p) ?=? ?{order}"),
-    )
+    words = tuple(f"{name} distance" for name in _NAMES)
 
     @classmethod
     def check_values(cls, values: Values, types: Sequence[DataType]) -> None:

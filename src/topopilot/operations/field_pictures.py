@@ -20,6 +20,7 @@ from topopilot.topology.complexes import Array
 from topopilot.topology.tensors import major_directions
 from topopilot.workflow import parameters
 from topopilot.workflow.node import Embedding, Node, Operation, Values
+from topopilot.workflow.parameters import phrases
 from topopilot.workflow.types import DataType, Takes
 
 _ARROW_COUNT = 900
@@ -48,10 +49,11 @@ class EmbedScalarField(FieldPicture):
 
     takes = (Takes((ScalarField,), blocks=("read",)),)
     label = "field picture"
-    words = (
-        *("heatmap", "heat map", "volume", "volume rendering", "volume render", "volume rendered", "volume view"),
-        *("colour plot", "color plot", "pseudocolor", "false colour", "false color", "height map", "heightmap", "dvr"),
-    )
+    words = phrases("""
+        heatmap, heat map, volume, vol, volume rendering, volume render, volren, volume view, dvr, colour plot,
+        color plot, pseudocolor, pseudocolour, pseudocolor plot, false colour, false color
+    """)
+    near_words = phrases("height map, heightmap, volume rendered")
     guardrails = (DRAW_UNSIMPLIFIED,)
 
     def draw(self, step: int, field: ScalarField, spread: Spread) -> Layer:

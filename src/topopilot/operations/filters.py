@@ -14,7 +14,7 @@ from topopilot.operations.critical_points import ComputeCriticalPoints
 from topopilot.topology.complexes import Array
 from topopilot.workflow import parameters
 from topopilot.workflow.node import DataClass, Node, Operation, Values
-from topopilot.workflow.parameters import Meaning, Question, Saying, phrases
+from topopilot.workflow.parameters import Meaning, Question
 from topopilot.workflow.types import DataType, Takes
 
 _WHICH = Question(
@@ -22,30 +22,22 @@ _WHICH = Question(
     "Which points should I keep? Say 'with value above 50', 'with x from 0 to 10' or 'the 5 highest maxima'.",
 )
 _OF_SCALARS = ("above", "below", "min_persistence", "top")
-_NOUNS = "maxima|minima|peaks|saddles|points|extrema|valleys|dips|sinks|sources|centers|wedges|trisectors|those|ones"
-_AFTER_NOUN = "(?:" + "|".join(f"(?<={noun} )" for noun in _NOUNS.split("|")) + ")"
-_ENDS = r"(?: ones)?(?:[.;]|$)"
-_DROPPING = (
-    r"(?:(?:discard|dropp?|remov|hid|ignor|exclud)(?:e|ing)?|leav(?:e|ing) out) (?:those|the ones|any) "
-    r"(?:with (?:a )?values?|whose values? (?:is|are))"
-)
-_RANKED = rf"(?= (?:\w+ )?(?:maxima|minima|peaks|valleys|dips|highs|lows|(?:[12]-)?saddles|critical points)|{_ENDS})"
-_VALUE = rf"(?:(?:with|whose) (?:a )?values? (?:is |are )?|{_AFTER_NOUN}(?:that are |which are )?)"
-_NO_THRESHOLD = r"(?! ?(?:percent|per cent|pct|%|(?:in |of )?(?:the )?(?:persistence|prominence|range|threshold)))"
-_BOX = "(?:(?:,? and |, | )?{axis} (?:is )?(?:from |between |in )?{{{axis}}} (?:to|and) {{{axis}}})?"
 
 
 def _in_order(ends: tuple[float, float] | None) -> tuple[float, float] | None:
     return ends and (min(ends), max(ends))
 
 
-def _bound(description: str, difference: bool = False) -> tuple[object, ...]:
-    return Field(description=description), Meaning("number", unit="value", difference=difference, question=_WHICH)
+def _bound(column: str, test: str, description: str) -> tuple[object, ...]:
+    meaning = Meaning(
+        "number", unit="value", difference=column != "value", condition=(column, test), implies=True, question=_WHICH
+    )
+    return Field(description=description), meaning
 
 
 def _range(axis: str) -> tuple[object, ...]:
     described = Field(description=f"The lowest and the highest {axis} to keep, in the file's coordinates.")
-    return described, AfterValidator(_in_order), Meaning("numbers", unit="length", axis=axis)
+    return described, AfterValidator(_in_order), Meaning("range", unit="length", axis=axis, implies=True)
 
 
 class FilterPoints(Operation):
@@ -54,20 +46,30 @@ class FilterPoints(Operation):
     """
 
     class Parameters(parameters.Parameters):
-        above: Annotated[float | None, *_bound("Keep the values above this.")] = None
-        below: Annotated[float | None, *_bound("Keep the values below this.")] = None
+        above: Annotated[float | None, *_bound("value", ">", "Keep the values above this.")] = None
+        below: Annotated[float | None, *_bound("value", "<", "Keep the values below this.")] = None
         min_persistence: Annotated[
-            float | None, *_bound("The least persistence to keep, in the data's units.", difference=True)
+            float | None, *_bound("persistence", ">=", "The least persistence to keep, in the data's units.")
         ] = None
         x: Annotated[tuple[float, float] | None, *_range("x")] = None
         y: Annotated[tuple[float, float] | None, *_range("y")] = None
         z: Annotated[tuple[float, float] | None, *_range("z")] = None
         kinds: Annotated[tuple[str, ...] | None, Field(description="The kinds to keep, such as maxima.")] = None
-        top: Annotated[int | None, Field(ge=1, description="Keep at most so many."), Meaning("number")] = None
+        top: Annotated[
+            int | None, Field(ge=1, description="Keep at most so many."), Meaning("number", implies=True)
+        ] = None
         rank: Annotated[
             Literal["highest", "lowest", "persistence"],
             Field(description="Which come first for top."),
-            Meaning("choice"),
+            Meaning(
+                "choice",
+                rankings={
+                    "highest": ("value", False),
+                    "lowest": ("value", True),
+                    "persistence": ("persistence", False),
+                },
+                implies=True,
+            ),
         ] = "highest"
 
         any_of = ("above", "below", "min_persistence", "x", "y", "z", "kinds", "top")
@@ -77,40 +79,8 @@ class FilterPoints(Operation):
     gives = Points
     label = "filtered points"
     stored = False
-    words = phrases("point filter, the filter, filter the points, filter them")
-    sayings = (
-        Saying(rf"{_VALUE}(?:above|higher than|greater than|>) ?{{above}}{_NO_THRESHOLD}", alone=True),
-        Saying(rf"{_VALUE}(?:below|lower than|less than|<) ?{{below}}{_NO_THRESHOLD}", alone=True),
-        Saying(rf"{_VALUE}(?:between|above) {{above}} and (?:below )?{{below}}{_NO_THRESHOLD}", alone=True),
-        Saying(
-            r"filter(?:ed)? (?:them |the points )?(?:by|to|on) (?:a )?persistence (?:of )?(?:at least|>=) ?"
-            r"{min_persistence}",
-            alone=True,
-        ),
-        Saying(
-            rf"{_AFTER_NOUN}(?:with|where|(?:in|inside|within) the box:?) (?=[xyz] (?:\w+ )*[-−.\d]+ (?:to|and) )"
-            + "".join(_BOX.format(axis=axis) for axis in "xyz"),
-            alone=True,
-        ),
-        *(
-            Saying(rf"{form}{_RANKED}", {"rank": rank}, alone=True)
-            for rank, words in (("highest", "(?:highest|tallest)"), ("lowest", "(?:lowest|deepest)"))
-            for form in (rf"(?:top )?{{top}} {words}", rf"{words} {{top}}")
-        ),
-        Saying(
-            rf"(?:top )?{{top}} (?:strongest|most persistent|most prominent){_RANKED}",
-            {"rank": "persistence"},
-            alone=True,
-        ),
-        Saying(r"(?:highest|tallest)(?= (?:peak|maximum)\b)", {"top": 1, "rank": "highest"}, hints=True),
-        Saying(r"(?:lowest|deepest)(?= (?:valley|dip|minimum)\b)", {"top": 1, "rank": "lowest"}, hints=True),
-        Saying(rf"{_DROPPING} (?:below|under|lower than|less than) {{above}}{_NO_THRESHOLD}", alone=True),
-        Saying(rf"{_DROPPING} (?:above|over|higher than|greater than) {{below}}{_NO_THRESHOLD}", alone=True),
-        Saying(r"top {top}(?= (?:maxima|peaks))", {"rank": "highest"}, alone=True),
-        Saying(r"top {top}(?! (?:maxima|peaks))"),
-        Saying(rf"with (?:a )?values? over {{above}}{_NO_THRESHOLD}", alone=True),
-        Saying(rf"with (?:a )?values? under {{below}}{_NO_THRESHOLD}", alone=True),
-    )
+    words = ("filter", "filtered", "point filter")
+    positional = "top"
 
     @classmethod
     def output_data(cls, data: Sequence[DataClass]) -> DataClass:

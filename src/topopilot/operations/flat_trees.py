@@ -28,9 +28,9 @@ class FlattenTree(Operation):
     gives = FlatTree
     label = "flat layout"
     words = phrases("""
-        flat drawing, flat layout, flat, flatten, flattened, planar, planar layout, dendrogram, flat picture,
-        branch decomposition, flat view, flat diagram, flat 2d diagram, lay it out flat, laid out flat
+        flat drawing, flatten, flattened, planar layout, dendrogram, branch decomposition, flat view, flat diagram
     """)
+    near_words = phrases("flat, planar")
 
     def run(self, tree: MergeTree) -> FlatTree:
         lower, upper = tree.arcs.T

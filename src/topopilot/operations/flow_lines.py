@@ -1,9 +1,8 @@
 """Lines that follow a vector field: streamlines, separatrices and particle paths."""
 
-import re
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 from pydantic import Field
@@ -22,7 +21,7 @@ from topopilot.topology.flow import SADDLE, classify
 from topopilot.topology.integration import Ending, Reader, Trails, integrate
 from topopilot.workflow import parameters
 from topopilot.workflow.node import Operation, SeriesOperation, Values
-from topopilot.workflow.parameters import Meaning, Question, Saying, phrases
+from topopilot.workflow.parameters import Meaning, Question, phrases
 from topopilot.workflow.types import DataType, Takes
 
 MOST_SEEDS = 2000
@@ -32,14 +31,14 @@ _DEPARTURE, _ARRIVAL = 0.02, 0.01
 _STREAMLINE_WORDS = phrases("streamline, stream line, field line, flow line, integral curve, integral line")
 _PATH_WORDS = phrases("""
     particle path, pathline, path line, particle, particle trajectory, particle trajectories, particle trace,
-    release particles, tracer, advect, advect particles, particle advection, path of particles, paths of particles,
-    tracer particle
+    tracer, tracer particle, particle advection, path of particles, paths of particles
 """)
 _HOW_LONG = Question("time_step", "How much time passes from one step to the next, as in 'dt 0.1'?")
 
 Seeds = Annotated[
     tuple[Annotated[tuple[float, ...], Field(min_length=2, max_length=3)], ...] | None,
     Field(min_length=1, max_length=MOST_SEEDS, description="Points to start from; null spreads count of them evenly."),
+    Meaning("points", words=("seed", "seed point", "seeded")),
 ]
 Count = Annotated[int, Field(ge=1, le=MOST_SEEDS, description="How many seeds to spread, if none are given.")]
 Length = Annotated[
@@ -51,21 +50,6 @@ Length = Annotated[
     ),
     Meaning("number", words=("max length", "maximum length", "line length"), unit="length"),
 ]
-
-
-def _listed_seeds(said: dict[str, Any]) -> dict[str, Any]:
-    points = re.findall(_POINT, said["seeds"])
-    return {"seeds": tuple(tuple(map(float, point.strip("()[]").split(","))) for point in points)}
-
-
-_NUMBER = r" ?[+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)? ?"
-_POINT = rf"[(\[]{_NUMBER},{_NUMBER}(?:,{_NUMBER})?[)\]]"
-_FROM_SEEDS = Saying(
-    r"(?:(?:with |seeded |start |starting |started |released )?(?:from |at |through )?"
-    r"(?:the )?(?:seeds? |seed points? |points? )?"
-    rf"(?:at )?)(?P<seeds>{_POINT}(?:,? ?(?:and )?{_POINT})*)",
-    derive=_listed_seeds,
-)
 
 
 def _check_seeds(values: Values, grid: Domain) -> None:
@@ -101,7 +85,6 @@ class ComputeStreamlines(Operation):
     gives = Streamlines
     label = "streamlines"
     words = _STREAMLINE_WORDS
-    sayings = (_FROM_SEEDS, Saying(r"(?:its|their|the) length (?:to|at) {max_length}"))
 
     @classmethod
     def check_values(cls, values: Values, types: Sequence[DataType]) -> None:
@@ -150,7 +133,7 @@ class ComputeFlowSeparatrices(Operation):
     label = "flow separatrices"
     words = phrases("""
         separatrix, separatrices, separatrixes, flow separatrices, topological skeleton, flow skeleton,
-        separatrices of the saddles, separatrices from the saddles, saddle separatrices
+        saddle separatrices
     """)
 
     @classmethod
@@ -229,11 +212,6 @@ class TraceParticles(SeriesOperation):
     gives = ParticlePaths
     label = "particle paths"
     words = _PATH_WORDS
-    sayings = (
-        _FROM_SEEDS,
-        Saying(r"(?:a |the )?time[ _]?step (?:of|is|=) ?{time_step}"),
-        Saying(r"(?:(?:the )?steps )?(?:are )?{time_step} apart"),
-    )
 
     @classmethod
     def check_values(cls, values: Values, types: Sequence[DataType]) -> None:

@@ -19,7 +19,7 @@ from topopilot.topology.mesh_level_sets import cut
 from topopilot.workflow import parameters
 from topopilot.workflow.guardrails import Matches
 from topopilot.workflow.node import Embedding, Node, Operation
-from topopilot.workflow.parameters import Meaning, Question, Saying, phrases
+from topopilot.workflow.parameters import Meaning, Question, phrases
 from topopilot.workflow.types import Takes
 
 MOST_LEVELS = 200
@@ -29,10 +29,8 @@ _WHERE = Question(
     (("5 levels", "evenly spaced over the range"), ("10 levels", "evenly spaced over the range")),
 )
 _WORDS = phrases("""
-    isocontour, iso contour, contour, contour line, contour plot, contour map, contouring, isoline, iso line,
-    isosurface, iso surface, level set, level curve, level surface, isobar, isotherm, contour surface,
-    surface of equal value, line of equal value, shell, level line, contour level, contour value, isovalue,
-    iso value, isolevel, iso level, surface where, line where, curve where
+    isocontour, iso contour, contour, contour line, contour plot, contour map, isoline, iso line, isosurface, isosurf,
+    iso surface, level set, level curve, level surface, contour surface, contour level, isobar, isotherm
 """)
 _COUNTED = phrases("level, line, surface, evenly spaced, equally spaced, evenly spread")
 
@@ -56,7 +54,7 @@ class ComputeIsocontours(Operation):
             Meaning(
                 "numbers",
                 words=phrases("""
-                    isovalue, iso value, isolevel, iso level, iso, level, contour level, contour value, equals
+                    isovalue, iso value, isolevel, iso level, iso, level, contour level, contour value
                 """),
                 unit="value",
                 question=_WHERE,
@@ -72,6 +70,7 @@ class ComputeIsocontours(Operation):
             Meaning(
                 "number",
                 counts=(*_COUNTED, *_WORDS),
+                words=("number of levels", "number of contours"),
                 question=_WHERE,
             ),
         ] = None
@@ -83,7 +82,12 @@ class ComputeIsocontours(Operation):
     gives = Isocontours
     label = "isocontours"
     words = _WORDS
-    sayings = (Saying(r"{count}, (?:evenly|equally) spaced"),)
+    near_words = phrases("""
+        contouring, shells, lobe, surface where, line where, curve where, isovalue, isohypse, nodal surface, isotach,
+        isopycnal, isopleth, equipotential, equipotential surface, equipotential line, surface at, surfaces at,
+        lines at, curves at
+    """)
+    positional = "values"
 
     def run(self, field: ScalarField) -> Isocontours:
         levels = np.array(self.params.values or np.linspace(*field.range, (self.params.count or 0) + 2)[1:-1])

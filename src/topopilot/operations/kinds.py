@@ -8,20 +8,18 @@ from topopilot.workflow.parameters import phrases
 
 KIND_WORDS: dict[str, tuple[str, ...]] = {
     "minimum": phrases("""
-        minimum, minima, minimas, min, valley, pit, trough, lows, low point, lowest points, dip, cold spot, wells,
-        basin bottom, bottom of each basin, valley bottom, valley floor, low spot, hollow, bottoms,
-        bottom of the valley, lowest spots, lowest places, bottom out, depression, low centre, low center,
-        low system, low pressure centre, low pressure center, low pressure system
+        minimum, minima, minimas, min, valley, pit, trough, lows, low point, dip, cold spot, basin bottom, valley floor,
+        valley bottom, low centre, low center, low pressure centre, low pressure center, low pressure system,
+        centres of the lows, centers of the lows, critical points of index 0, index 0 critical point
     """),
     "maximum": phrases("""
-        maximum, maxima, maximas, max, peak, summit, highs, high point, highest points, hot spot, hotspot, hilltop,
-        hill top, crest, high spot, top of each hill, mountain top, tops, top of the hill, highest spots,
-        highest places, top out, high centre, high center, high system, high pressure centre, high pressure center,
-        high pressure system
+        maximum, maxima, maximas, max, peak, summit, highs, high point, hot spot, hotspot, hilltop, hill top,
+        mountain top, high centre, high center, high pressure centre, high pressure center, high pressure system,
+        centres of the highs, centers of the highs, critical points of index 3, index 3 critical point
     """),
-    "saddle": ("saddle", "saddle point", "point of saddle", "passes", "mountain pass", "hyperbolic point", "x point"),
-    "1-saddle": ("1 saddle", "one saddle", "index 1 saddle", "join saddle"),
-    "2-saddle": ("2 saddle", "index 2 saddle", "split saddle"),
+    "saddle": ("saddle", "saddle point", "mountain pass", "hyperbolic point", "x point"),
+    "1-saddle": phrases("1 saddle, index 1 saddle, join saddle, critical points of index 1, index 1 critical point"),
+    "2-saddle": phrases("2 saddle, index 2 saddle, split saddle, critical points of index 2, index 2 critical point"),
     "multi-saddle": ("multi saddle",),
     "source": ("source", "repellor", "repeller"),
     "sink": ("sink", "attractor"),
@@ -32,6 +30,25 @@ KIND_WORDS: dict[str, tuple[str, ...]] = {
     "wedge": ("wedge", "wedge point"),
 }
 
+_FIRST_ORDER = ("transition state", "first order saddle", "first order saddle point")
+NEAR_KIND_WORDS = {
+    "minimum": phrases("""
+        wells, hollow, bottoms, bottom of each basin, low spot, lowest spots, lowest places, depression, cyclone,
+        cyclone centre, cyclone center, bottom out,
+        index 0 point
+    """),
+    "maximum": phrases("""
+        crest, tops, top of each hill, high spot, highest spots, highest places, anticyclone,
+        nuclear attractor,
+        nuclear critical point, bright spot, index 3 point
+    """),
+    "1-saddle": (*_FIRST_ORDER, "ring critical point"),
+    "saddle": (*_FIRST_ORDER, "passes", "col"),
+    "2-saddle": ("second order saddle", "second order saddle point"),
+}
+# Chemists name a critical point by the rank and the signature of its Hessian.
+for _kind, _signature in {"maximum": "-3", "2-saddle": "-1", "1-saddle": "+1", "minimum": "+3"}.items():
+    NEAR_KIND_WORDS[_kind] += tuple(f"(3,{_signature}) {noun}" for noun in ("critical point", "point", "cp"))
 KIND_MEANINGS = {
     "minimum": "A minimum is a point that is lower than all its neighbours: the bottom of a dip.",
     "maximum": "A maximum is a point that is higher than all its neighbours: the top of a peak.",
@@ -52,7 +69,7 @@ KIND_MEANINGS = {
 }
 
 POINT_WORDS = phrases("""
-    critical point, crit point, crit pt, crit pts, critical pts, critical pt, cps, criticalities, anything critical
+    critical point, crit point, crit pt, crit pts, critical pts, critical pt, cps, criticalities
 """)
 
 

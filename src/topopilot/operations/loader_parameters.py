@@ -1,6 +1,5 @@
-"""The parameters that the loaders share, and the set forms in which people give them."""
+"""The parameters that the loaders share."""
 
-import re
 from numbers import Real
 from os import PathLike, fspath
 from pathlib import Path
@@ -8,12 +7,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from topopilot.formats.axes import AXES_PATTERN
-from topopilot.formats.readers.raw import DTYPE_PATTERN, SHAPE_PATTERN
+from topopilot.formats import spellings
 from topopilot.formats.series import Join
 from topopilot.formats.source import absolute
 from topopilot.workflow import parameters
-from topopilot.workflow.parameters import Meaning, Question, Saying
+from topopilot.workflow.parameters import Meaning, Question
 
 
 def _absolute(path: Any) -> Any:
@@ -26,21 +24,6 @@ def listed(names: Any) -> Any:
     return (names,) if isinstance(names, str) else names
 
 
-def spelled(pattern: str, example: str, joint: str = ",", between: str = r"\s*,\s*") -> BeforeValidator:
-    """For a short text in a set form, which may also come as a list or with spaces in it."""
-
-    def tidy(value: Any) -> Any:
-        text = joint.join(map(str, value)) if isinstance(value, list | tuple) else value
-        if isinstance(text, str):
-            text = re.sub(between, joint, re.sub(r"\s*=\s*", "=", text.strip()))
-            text = text if "=" in text else text.lower()
-            if not re.fullmatch(pattern, text):
-                raise ValueError(f"write it as in {example}")
-        return text
-
-    return BeforeValidator(tidy)
-
-
 PATH = (
     BeforeValidator(_absolute),
     Field(min_length=1, description="A file, or a time series: a folder of numbered files, or a glob."),
@@ -51,10 +34,11 @@ DataPath = Annotated[str, *PATH]
 Periodic = Annotated[
     tuple[Literal["x", "y", "z"], ...] | None,
     Field(description="The axes along which the grid wraps round; null leaves it to the format."),
+    Meaning("choices", words=("periodicity", "periodic boundaries", "periodic boundary conditions", "wrapping round")),
 ]
 Axes = Annotated[
     str | None,
-    spelled(AXES_PATTERN, "t,y,x or member=0"),
+    BeforeValidator(spellings.axes),
     Field(
         description="Only where the file doesn't say: what each of the array's axes is, as in t,y,x (c is components), "
         "or by name, as in lead=t,member=0 (a number takes that position)."
@@ -62,13 +46,15 @@ Axes = Annotated[
 ]
 RawShape = Annotated[
     str | None,
-    spelled(SHAPE_PATTERN, "64x64x32", "x", r"\s*[xX×,]\s*|\s+"),
+    BeforeValidator(spellings.shape),
     Field(description="Only for raw binary: its shape with the fastest axis first, as in 64x64x32."),
+    Meaning("text", self_evident=True),
 ]
 RawType = Annotated[
     str | None,
-    spelled(DTYPE_PATTERN, "float32, uint8, or int16be for big-endian"),
+    BeforeValidator(spellings.dtype),
     Field(description="Only for raw binary: the type of its numbers, as in float32, or int16be for big-endian."),
+    Meaning("text", self_evident=True),
 ]
 Edges = Annotated[
     Literal["coordinates", "values"] | None,
@@ -112,7 +98,7 @@ Joining = Annotated[
 def _numbers(given: Any) -> Any:
     """An answer in a conversation comes as text."""
     if isinstance(given, str):
-        return [] if given.strip().lower() in ("none", "no") else re.findall(r"[^\s,\[\]]+", given)
+        return [] if given.strip().lower() in ("none", "no") else given.strip("[] ").replace(",", " ").split()
     return [given] if isinstance(given, Real) else given
 
 
@@ -125,30 +111,6 @@ FillValues = Annotated[
     ),
     Meaning("numbers", words=("fill value", "no data value")),
 ]
-
-
-def _axes_named(said: dict[str, Any]) -> dict[str, Any]:
-    return {"periodic": tuple(re.findall(r"\b[xyz]\b", said["periodic"].lower()))}
-
-
-_PERIODIC = (
-    r"(?:periodic(?:al|ity| (?:boundar(?:y|ies)|borders?|bcs?)(?: conditions)?)?|wrap(?:s|ped|ping)?(?: a?round)?)"
-)
-_AXES = r"(?P<periodic>[xyz](?:(?:, ?| and | & |, and |/| )[xyz])*)(?:[ -](?:direction|axis|axe)s?)?"
-_ALL_ROUND = {"periodic": ("x", "y", "z")}
-SAYINGS = (
-    Saying(r"(?:not |non-?|a)periodic|(?:no|without(?: the)?) periodicity", {"periodic": ()}),
-    Saying(rf"{_PERIODIC} (?:in|along|on) (?:all|every) (?:three )?(?:direction|axis|axe|side)s?", _ALL_ROUND),
-    Saying(r"(?:fully|triply) periodic", _ALL_ROUND),
-    Saying(r"periodic(?: boundar(?:y conditions|ies))?", _ALL_ROUND, hints=True),
-    Saying(
-        rf"{_PERIODIC}(?: (?:in|along|on))?(?: the| both)?(?: directions?| axis| axes)? {_AXES}", derive=_axes_named
-    ),
-    Saying(rf"{_AXES}(?: (?:as|is|are))?[ -]periodic", derive=_axes_named),
-    Saying(r"(?:(?:with )?shape )?(?P<shape>\d\d+ ?[x×] ?\d+(?: ?[x×] ?\d+)?)"),
-    Saying(r"(?P<dtype>(?:u?int|float)(?:8|16|32|64)(?:be|le)?)"),
-    Saying(r"(?:(?:component )?order )?(?P<order>[xyz]{2}(?:(?:, ?| )[xyz]{2}){5,8})"),
-)
 
 
 class ComponentParameters(parameters.Parameters):

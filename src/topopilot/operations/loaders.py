@@ -1,6 +1,5 @@
 """Loading scalar and vector fields."""
 
-import re
 from collections.abc import Sequence
 from itertools import cycle
 from typing import Annotated
@@ -92,7 +91,7 @@ class LoadVectorField(Loader):
     gives = VectorField
     label = "vector field"
     words = phrases("""
-        vector, vector field, vector data, flow, flow field, velocity, velocity field, phase portrait
+        vector, vec, vector data, flow, flow field, velocity, velocity field, phase portrait, wind, wind field
     """)
     in_order = ", in x, y, z order"
 
@@ -107,10 +106,11 @@ class LoadVectorField(Loader):
     @classmethod
     def readings(cls, source: Source) -> list[Reading]:
         """Coordinates named x and y, and a tensor's xx and xy, only look like components."""
-        alike = re.compile(r"x|.*[xy]_?x|x[xy]", re.IGNORECASE)
+        endings = ("xx", "yx", "x_x", "y_x")
         tensors = {(array.name,) for array in source.header.arrays if array.order}
         found = [one for one in super().readings(source) if one.arrays not in tensors]
-        return [one for one in found if len(one.arrays) == 1 or not alike.fullmatch(one.arrays[0])]
+        firsts = {one: one.arrays[0].lower() if one.arrays[1:] else "" for one in found}
+        return [one for one in found if firsts[one] not in ("x", "xy") and not firsts[one].endswith(endings)]
 
     @classmethod
     def settle(cls, values: Values, sources: Sequence[Source]) -> Values:

@@ -22,7 +22,7 @@ from topopilot.formats.series import join_question
 from topopilot.formats.source import MEMORY_PREFIX, Choices, Source, open_source
 from topopilot.formats.values import check_memory, field_dtype
 from topopilot.operations.directions import Components, Turning
-from topopilot.operations.loader_parameters import SAYINGS, listed
+from topopilot.operations.loader_parameters import listed
 from topopilot.workflow.node import Reading, Root, Values
 from topopilot.workflow.types import DataType, with_article
 
@@ -30,7 +30,6 @@ F = TypeVar("F", bound=Field)
 
 
 class Loader(Root):
-    sayings = SAYINGS
     arrays_parameter: ClassVar[str] = "arrays"
     in_order: ClassVar[str] = ""
 

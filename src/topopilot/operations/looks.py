@@ -15,10 +15,11 @@ from topopilot.errors import BadParameter
 from topopilot.operations.kinds import KIND_WORDS
 from topopilot.render.colors import canonical_colormap, rgb
 from topopilot.topology.complexes import Array
-from topopilot.workflow.parameters import Meaning
+from topopilot.workflow.parameters import Meaning, phrases
 
 _UNCROWDED = 250
 
+COLOR_WORDS = ("color", "colour", "color scheme", "colour scheme")
 BALL_WORDS = ("sphere", "ball", "marker", "dot", "glyph", "point", "blob", "symbol")
 TUBE_WORDS = ("edge", "tube", "arc", "branch", "line", "link", "stem", "stick", "thickness", "width")
 
@@ -42,10 +43,18 @@ Colormap = Annotated[
     str,
     AfterValidator(canonical_colormap),
     Field(description="The colormap, such as viridis, inferno, kindlmann or coolwarm; add _r to reverse it."),
-    Meaning("colormap"),
+    Meaning(
+        "colormap",
+        words=phrases(
+            "color map, colour map, colourmap, cmap, palette, color scheme, colour scheme, color scale, colour scale"
+        ),
+    ),
 ]
 BALL_SIZE = Meaning(
-    "number", words=("radius", "radii", "size", "node", *BALL_WORDS), unit="length", automatic=usual_radius
+    "number",
+    words=("radius", "radii", "r", "size", "node", "vertices", *BALL_WORDS),
+    unit="length",
+    automatic=usual_radius,
 )
 Radius = Annotated[
     float | None,
@@ -58,7 +67,7 @@ Colors = Annotated[
     Field(
         description="A colour (name or hex) for any kind of point; 'saddle' covers all saddles and 'all' every kind."
     ),
-    Meaning("colors", choices=KIND_WORDS),
+    Meaning("colors", words=COLOR_WORDS, choices=KIND_WORDS),
 ]
 
 

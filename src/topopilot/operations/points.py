@@ -29,8 +29,9 @@ Boundary = Annotated[
         },
         part=phrases("""
             boundary, boundary point, border, border point, edge point, on the edge, at the edge, along the edge,
-            on the rim, on the wall, on the face, domain edge, grid edge, edge of the domain, edge of the grid,
-            edge of the box, from the edge, near the edge, touching the edge, touch the edge
+            on the rim, on the wall, on the face, outer face, outer edge, box face, domain edge, grid edge,
+            edge of the domain, edge of the grid, edge of the box, from the edge, near the edge, touching the edge,
+            touch the edge
         """),
     ),
 ]

@@ -27,15 +27,15 @@ class ComputeMorseSmaleSegmentation(Operation):
     label = "Morse-Smale segmentation"
     working_bytes = 24
     words = (
-        *phrases("""
-            morse smale, segmentation, segment, segmented, mss, msc
-        """),
+        *phrases("morse smale, segmentation, mss"),
         *(
             f"{name} {part}"
-            for name in ("morse smale", "morsesmale", "ms")
-            for part in ("segmentation", "cell", "region", "decomposition", "partition", "segment", "complex")
+            for name in ("morse smale", "ms")
+            for part in ("segmentation", "seg", "cell", "region", "decomposition", "partition", "segment")
         ),
     )
+    # The complex has its separatrices and its points too.
+    near_words = phrases("morse smale complex, ms complex, msc, segment, segmented")
     guardrails = (ASK_TO_SIMPLIFY,)
 
     def run(self, field: ScalarField) -> Segmentation:

@@ -53,10 +53,12 @@ class PersistenceSimplification(Thresholding):
             Meaning(
                 "number",
                 words=phrases("""
-                    epsilon, eps, ε, threshold, thresh, cutoff, cut off, persistence, tolerance, prominence
+                    epsilon, eps, ε, threshold, thresh, thr, cutoff, cut off, persistence, tolerance, prominence,
+                    persistence cut, minimum persistence
                 """),
                 unit="fraction",
                 absolute_unless="relative",
+                implies=True,
                 question=_HOW_MUCH,
             ),
         ]
@@ -65,16 +67,16 @@ class PersistenceSimplification(Thresholding):
             Field(description="Whether epsilon is a fraction of the value range; if false, it is in the data's units."),
             Meaning(
                 "choice",
+                implies=True,
                 choices={
                     True: phrases("""
                         relative, of the range, of the value range, of the data range, of range, of its range,
-                        of the scalar range, of the total range, of the full range, fraction, normalised,
-                        normalized
+                        of the scalar range, of the total range, of the full range, of the function range
                     """),
                     False: phrases("""
-                        absolute, abs, absolute units, absolute value, absolute terms, data units, data's units,
-                        data's own units, raw units, physical units, field units, field's units, field's own units,
-                        own units, real units, actual units, native units, units of the data, units of the field
+                        absolute, abs, in absolute units, in absolute terms, in data units, data units,
+                        in the data's units, in the data's own units, in raw units, in physical units, in field units,
+                        in the field's units, in the field's own units, in the units of the data
                     """),
                 },
             ),
@@ -97,26 +99,29 @@ class PersistenceSimplification(Thresholding):
     threshold = "epsilon"
     words = (
         *phrases("""
-            simplify, simplified, simplifying, simplification, simplif, simp, presimplify, denoise, denoised,
-            denoising, de noise, de noised, de noising, noise removal, noise reduction, noise filtering,
-            noise filter, prune, pruned, pruning, persistence filter, persistence filtering, persistence filtered,
-            thresholding, thresholded, clean, cleaned, cleaning, cleanup, simplification level, cleaning level,
-            noise level, level of simplification, tidy up, tidied up, clean up, cleaned up
+            simplify, simplified, simplifying, simplify the topology, simp, denoise, denoised, denoising, de noise,
+            de noised, noise removal, prune, pruned, pruning, persistence filter, persistence filtering,
+            persistence filtered, persistence thresholding
         """),
         *(
             f"{how} {form}"
             for how in ("persistence", "persistence based", "topological", "topologically")
             for form in ("simplification", "simplified", "simplify", "simplifying")
         ),
+    )
+    near_words = (
+        *phrases("""
+            clean, cleaned, cleaning, cleanup, clean up, clean it up, cleaned up, tidy up, tidied up, thresholding,
+            thresholded, despeckle, despeckled, noise reduction, noise filter, noise level, cancel, cancelled,
+            cancellation
+        """),
         *(
             f"{verb} {noun}"
-            for verb in phrases("""
-                remove, removing, filter, filter out, get rid of, kill, strip, strip out, cut, reduce, suppress,
-                drop, ignore
-            """)
-            for noun in ("noise", "the noise")
+            for verb in phrases("remove, removing, filter out, get rid of, strip out, reduce, suppress, ignore")
+            for noun in ("noise", "the noise", "topological noise")
         ),
     )
+    positional = "epsilon"
 
     @property
     def caption(self) -> str:

@@ -17,7 +17,7 @@ from topopilot.topology.complexes import Array
 from topopilot.topology.mesh_level_sets import cut
 from topopilot.workflow import parameters
 from topopilot.workflow.node import Values
-from topopilot.workflow.parameters import Meaning, Question, Saying, phrases
+from topopilot.workflow.parameters import Meaning, Question, phrases
 from topopilot.workflow.types import DataType
 
 _ACROSS = Question(
@@ -55,7 +55,7 @@ class Slice(Reshaping):
                 choices={
                     "x": phrases("x axis, yz plane, sagittal"),
                     "y": phrases("y axis, xz plane, coronal"),
-                    "z": phrases("z axis, xy plane, axial"),
+                    "z": phrases("z axis, xy plane, axial, horizontal"),
                 },
                 question=_ACROSS,
             ),
@@ -63,35 +63,23 @@ class Slice(Reshaping):
         position: Annotated[
             float | None,
             Described(description="Where to cut, in the file's coordinates. Give this or index."),
-            Meaning("number", words=("slice position",), unit="length", axis="axis", question=_WHERE),
+            Meaning(
+                "number", words=("slice position", "level"), implies=True, unit="length", axis="axis", question=_WHERE
+            ),
         ] = None
         index: Annotated[
             int | None,
             Described(ge=0, description="Which layer of samples to take, counted from 0. Give this or position."),
-            Meaning("number", words=("index", "slice index"), question=_WHERE),
+            Meaning("number", words=("slice number", "slice index", "layer", "layer index"), question=_WHERE),
         ] = None
 
         one_of = ("position", "index")
 
     params: Parameters
     label = "slice"
-    sayings = (
-        Saying(r"(?:at |the )?(?P<axis>(?-i:[xyz])) ?= ?{position}", hints=True),
-        Saying(r"(?:at |in |on )?the plane (?:at )?(?P<axis>(?-i:[xyz])) ?= ?{position}", alone=True),
-        Saying(r"(?:at |in |on )?the (?P<axis>(?-i:[xyz])) ?= ?{position} plane", alone=True),
-        Saying(r"(?P<axis>(?-i:[xyz]))[ -]layer (?:index )?{index}", alone=True),
-        Saying(r"layer (?:with )?(?:index )?{index} along (?P<axis>(?-i:[xyz]))", alone=True),
-        Saying(r"horizontal(?= (?:slice|cross[ -]section|cut|plane))", {"axis": "z"}),
-        Saying(r"at (?P<axis>(?-i:[xyz])) {position}"),
-        Saying(r"(?:at )?(?:level|height|depth) {position}", {"axis": "z"}),
-        Saying(r"(?:at |on )?the {position} ?(?:hPa|mb|mbar|Pa|m|km) level", {"axis": "z"}, alone=True),
-        Saying(r"(?:at |on )?the {position} level(?= of| in|[,.]|$)", {"axis": "z"}, hints=True),
-        Saying(r"(?:at )?layer {index}"),
-        Saying(
-            r"(?:(?:along|across|in|normal to|perpendicular to|through) )?(?:the )?(?P<axis>(?-i:[xyz]))(?:[ -]axis)?"
-        ),
-    )
-    words = phrases("slice, sliced, slicing, cross section, cut plane, cutting plane, cut through")
+    words = phrases("sliced, slicing, cross section, cut plane, cutting plane")
+    near_words = phrases("cut through")
+    positional = "position"
 
     @property
     def caption(self) -> str:

@@ -27,7 +27,7 @@ from topopilot.topology.complexes import Array, Geometry
 from topopilot.topology.sphere import compass, unit_vectors
 from topopilot.workflow import parameters
 from topopilot.workflow.node import Node, Values
-from topopilot.workflow.parameters import Meaning, Question, Saying, phrases
+from topopilot.workflow.parameters import Meaning, Question, phrases
 from topopilot.workflow.quantities import has_unit
 from topopilot.workflow.types import DataType
 
@@ -53,26 +53,29 @@ class Smooth(Preparation):
                 description="The standard deviation in the data's length units, which on longitude and latitude are "
                 "degrees of a great circle, unless in_cells is true.",
             ),
-            Meaning("number", words=("sigma", "σ"), unit="length", question=_HOW_WIDE),
+            Meaning("number", words=("σ", "standard deviation"), unit="length", question=_HOW_WIDE),
         ]
         in_cells: Annotated[
             bool,
             Described(description="Whether sigma counts cells: samples along each axis, or a mesh's typical edges."),
-            Meaning("choice", choices={True: phrases("in cells, in voxels, in pixels, in grid points, voxel, pixel")}),
+            Meaning(
+                "choice",
+                choices={
+                    True: phrases("in cells, in voxels, in pixels, in grid points, cell, grid cell, voxel, pixel")
+                },
+            ),
         ] = False
 
     params: Parameters
     label = "smoothing"
     working_bytes = 48
-    sayings = (
-        Saying(r"{sigma} (?:grid )?(?:cell|voxel|pixel|point|sample)s?", {"in_cells": True}),
-        Saying(r"(?:standard deviation|std(?: dev)?) (?:of )?{sigma}"),
-    )
     stored = True
     words = phrases("""
-        smooth, smoothed, smoothing, blur, blurred, blurring, gaussian, gaussian blur, gaussian filter,
-        gaussian smoothing
+        smooth, smoothed, blur, blurred, blurring, gaussian blur, gaussian filter, gaussian smoothing,
+        gaussian smoothed
     """)
+    near_words = phrases("gaussian")
+    positional = "sigma"
 
     def __init__(self, *inputs: Node, **params: Any) -> None:
         if params.get("in_cells") and has_unit(params.get("sigma")):

@@ -11,13 +11,12 @@ from pydantic import Field as Described
 from topopilot.data.mesh import Domain, Mesh
 from topopilot.errors import BadParameter, Impossible
 from topopilot.operations.preparing import part_of, rows_at
-from topopilot.operations.subsets import Part, Subset, every_nth
+from topopilot.operations.subsets import Part, Subset
 from topopilot.workflow import parameters
 from topopilot.workflow.node import Relief, Values
-from topopilot.workflow.parameters import Meaning, Question, Saying, phrases
+from topopilot.workflow.parameters import Meaning, Question, phrases
 from topopilot.workflow.types import DataType
 
-_SAMPLE = "(?:grid )?(?:point|sample|voxel|pixel)"
 _HOW_SPARSE = Question(
     "stride",
     "How sparsely should I sample? Features smaller than the stride can be lost.",
@@ -32,17 +31,14 @@ class Subsample(Subset):
         stride: Annotated[
             int,
             Described(ge=1, description="2 keeps every second sample along each axis."),
-            Meaning("number", words=("stride",), question=_HOW_SPARSE),
+            Meaning(
+                "number", strides=phrases("point, grid point, sample, voxel, pixel"), implies=True, question=_HOW_SPARSE
+            ),
         ]
 
     params: Parameters
     label = "subsample"
-    sayings = (
-        Saying(r"by a factor of {stride}"),
-        Saying(r"(?<!step )(?<!time )(?:a )?stride (?:of )?{stride}", hints=True),
-        *every_nth(f" {_SAMPLE}", alone=True),
-        *every_nth(""),
-    )
+    positional = "stride"
     words = phrases("""
         subsample, subsampled, subsampling, sub sample, downsample, downsampled, downsampling, down sample, decimate,
         decimated

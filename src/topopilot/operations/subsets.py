@@ -13,8 +13,7 @@ from topopilot.data.mesh import Domain
 from topopilot.operations.preparing import Reshaping, changed, extent_of, order_of
 from topopilot.operations.windows import Unread, Windowed, has_window, unread
 from topopilot.topology.complexes import Array
-from topopilot.workflow.node import Results, Values
-from topopilot.workflow.parameters import Saying
+from topopilot.workflow.node import Results
 from topopilot.workflow.room import memory_limit, memory_needed
 
 _LARGE_FIELD = 2**29
@@ -80,10 +79,3 @@ def extents_of(grid: Domain) -> str:
 
 def _seams(grid: Domain) -> int:
     return sum(grid.periodic) if isinstance(grid, Grid) else 0
-
-
-def every_nth(noun: str, values: Values | None = None, alone: bool = False) -> list[Saying]:
-    """The ways to give a `stride`, as in "every 4th" and "every other", each followed by the pattern `noun`."""
-    ordinals = {"other|second": 2, "third": 3, "fourth": 4, "fifth": 5, "tenth": 10}
-    forms = {"{stride}(?:nd|rd|th)": {}, **{f"(?:{word})": {"stride": count} for word, count in ordinals.items()}}
-    return [Saying(f"every {form}{noun}", {**(values or {}), **own}, alone) for form, own in forms.items()]

@@ -4,25 +4,26 @@ from collections.abc import Sequence
 from typing import Annotated, ClassVar
 
 import numpy as np
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from topopilot.data.fields import AsymmetricTensorField, SymmetricTensorField
 from topopilot.errors import BadParameter, Impossible
+from topopilot.formats import spellings
 from topopilot.formats.source import Source
 from topopilot.operations.loader_parameters import (
     ARRAYS,
     ComponentParameters,
     DataPath,
-    spelled,
 )
 from topopilot.operations.loading import Loader, components_of, info_of, reported
 from topopilot.workflow.node import Reading, Values
-from topopilot.workflow.parameters import phrases
+from topopilot.workflow.parameters import Meaning, phrases
 
 Order = Annotated[
     str | None,
-    spelled(r"[xyz]{2}(,[xyz]{2}){2,8}", "xx,yy,zz,xy,xz,yz", between=r"\s*,\s*|\s+"),
+    BeforeValidator(spellings.order),
     Field(description="Only where the file doesn't say: the entry that each component is, as in xx,yy,zz,xy,xz,yz."),
+    Meaning("text", words=("component order",), self_evident=True),
 ]
 _AXES_BY_NUMBER = str.maketrans("123", "xyz")
 

@@ -53,7 +53,7 @@ class ComputeDegeneratePoints(Operation):
     gives = DegeneratePoints
     label = "degenerate points"
     words = phrases("""
-        degenerate point, degenerate, degenerate pt, degen point, degeneracy, umbilic, umbilic point, umbilical point,
+        degenerate point, degenerate pt, degen point, degeneracy, umbilic, umbilic point, umbilical point,
         isotropic point, singularity, singular point
     """)
 
@@ -77,7 +77,7 @@ class ComputePartition(Operation):
                 "number",
                 words=("resolution", "res"),
                 counts=phrases("""
-                    samples, samples per cell, samples per edge, samples per cell edge, subsamples, subdivisions
+                    samples, samples per cell, samples per edge, samples per cell edge, subsamples, subdivisions, times
                 """),
             ),
         ] = 10
@@ -114,7 +114,7 @@ def _partition_words(noun: str) -> tuple[str, ...]:
         *(
             f"{name} {part}".strip()
             for name in names
-            for part in ("", "partition", "manifold", "region", "segmentation", "partitioning")
+            for part in ("partition", "manifold", "region", "segmentation", "partitioning")
         ),
         *(f"partition {link} eigen{noun}" for link in ("of", "of the", "by")),
         "partition",
@@ -128,6 +128,7 @@ class ComputeEigenvectorPartition(ComputePartition):
 
     label = "eigenvector partition"
     words = _partition_words("vector")
+    near_words = ("eigenvector",)
 
     def run(self, field: AsymmetricTensorField) -> Partition:
         return Partition(
@@ -142,6 +143,7 @@ class ComputeEigenvaluePartition(ComputePartition):
 
     label = "eigenvalue partition"
     words = _partition_words("value")
+    near_words = ("eigenvalue",)
 
     def run(self, field: AsymmetricTensorField) -> Partition:
         return Partition(

@@ -13,15 +13,11 @@ from topopilot.data.fields import Field
 from topopilot.data.spans import positions_between, span
 from topopilot.errors import BadParameter
 from topopilot.operations.preparing import Reshaping
-from topopilot.operations.subsets import every_nth
 from topopilot.operations.windows import Unread, Windowed, unread
 from topopilot.workflow import parameters
-from topopilot.workflow.parameters import Meaning, Question, Saying, phrases
+from topopilot.workflow.parameters import Meaning, Question, phrases
 from topopilot.workflow.types import DataType, Takes
 
-STEP = r"(?:(?:time ?)?step|frame|snapshot)"
-STEP_RANGE = rf" ?(?:to|through|thru|until|\.\.|–|-) ?(?:{STEP} )?"
-_SPAN = rf"(?:from )?{STEP}s? {{first}}{STEP_RANGE}{{last}}"
 _WHICH_STEPS = Question("which_steps", "Which time steps should I keep? Give the first and the last, counted from 0.")
 _WHICH_TIMES = Question("which_times", "Which times should I keep? Give the first and the last.")
 
@@ -62,37 +58,27 @@ class PickSteps(_Picking):
         first: Annotated[
             int,
             Described(ge=-1, description="The first step to keep, counted from 0; -1 for the series' last."),
-            Meaning("number", words=("first step", "first time step"), question=_WHICH_STEPS),
+            Meaning(
+                "number", words=("first step", "first time step"), steps="first", implies=True, question=_WHICH_STEPS
+            ),
         ]
         last: Annotated[
             int,
             Described(ge=-1, description="The last step to keep; the same as first for one step, and -1 for the end."),
-            Meaning("number", words=("last step", "last time step"), everything=-1, question=_WHICH_STEPS),
+            Meaning(
+                "number", words=("last step", "last time step"), everything=-1, steps="last", question=_WHICH_STEPS
+            ),
         ]
         stride: Annotated[
             int,
             Described(ge=1, description="2 keeps every second step."),
-            Meaning("number", words=("step stride", "time stride")),
+            Meaning(
+                "number", words=("step stride", "time stride"), strides=phrases("step, time step, frame, snapshot")
+            ),
         ] = 1
 
     params: Parameters
     label = "choice of time steps"
-    sayings = (
-        Saying(_SPAN, alone=True),
-        Saying(
-            rf"(?:only|just|pick|select) (?:the )?{STEP} {{first}}",
-            alone=True,
-            derive=lambda said: {**said, "last": said["first"]},
-        ),
-        Saying(rf"(?:only|just|pick|select) the last {STEP}", {"first": -1, "last": -1}, alone=True),
-        *every_nth(f" {STEP}", {"first": 0, "last": -1}, alone=True),
-        *(
-            replace(each, pattern=rf"{_SPAN},? (?:taking |keeping )?{each.pattern}")
-            for each in every_nth(rf"(?: one| {STEP}|(?=[,.;]|$))", alone=True)
-        ),
-        Saying(rf"(?:from )?{{first}}{STEP_RANGE}{{last}}"),
-    )
-    words = phrases("pick step, pick time step, pick the step, pick the time step, select step, select time step")
 
     @classmethod
     def question(cls, parameter: str, types: Sequence[DataType]) -> Question:
@@ -120,12 +106,18 @@ class PickTimes(_Picking):
         first: Annotated[
             float | str,
             Described(description="The first time to keep: a number in the file's unit of time, or an ISO date."),
-            Meaning("text", words=("first time", "first date", "start date"), question=_WHICH_TIMES),
+            Meaning(
+                "time",
+                words=("first time", "first date", "start date"),
+                steps="first",
+                implies=True,
+                question=_WHICH_TIMES,
+            ),
         ]
         last: Annotated[
             float | str,
             Described(description="The last time to keep, or the same as first. 1996-01 is all of that month."),
-            Meaning("text", words=("last time", "last date", "end date"), question=_WHICH_TIMES),
+            Meaning("time", words=("last time", "last date", "end date"), steps="last", question=_WHICH_TIMES),
         ]
 
         @field_validator("first", "last", mode="before")
@@ -137,7 +129,6 @@ class PickTimes(_Picking):
 
     params: Parameters
     label = "choice of times"
-    words = phrases("pick time, pick the time, pick date, pick the date, select time, select date, time range")
 
     @classmethod
     def suits(cls, given: DataType) -> bool:

@@ -18,15 +18,14 @@ from topopilot.errors import BadParameter
 from topopilot.operations.calculus import require_metric
 from topopilot.operations.looks import BALL_SIZE, Colors, Radius, automatic_radius, check_color_keys, chosen_color
 from topopilot.operations.points import doubtful
-from topopilot.operations.time_steps import STEP, STEP_RANGE
 from topopilot.render.colors import distinct_colors, rgb
 from topopilot.topology.complexes import Array
 from topopilot.workflow import parameters
 from topopilot.workflow.node import Embedding, SeriesOperation, Values
-from topopilot.workflow.parameters import Meaning, Question, Saying, phrases
+from topopilot.workflow.parameters import Meaning, Question, phrases
 from topopilot.workflow.types import DataType, Takes
 
-_STEP_WORDS = phrases("step, time step, timestep, step index, frame, snapshot, time slice, time point, time frame")
+_STEP_WORDS = phrases("step, time step, timestep, frame, snapshot, time slice, time point, time frame")
 _HOW_LONG = Question("steps", "Over how many time steps should I track?", (("all steps", "the whole series"),))
 _HOW = Question(
     "backend",
@@ -53,13 +52,16 @@ class TrackPoints(SeriesOperation):
             Field(description="The optimal transport solver."),
             Meaning(
                 "choice",
+                words=("solver", "method", "algorithm", "matching"),
                 choices={
                     "emd": phrases("""
                         emd, earth mover, earth mover's, earth mover's distance, earth mover distance,
                         exact transport, exact optimal transport, exact ot
                     """),
                     "sinkhorn": ("sinkhorn", "entropic", "entropy regularised", "entropy regularized"),
-                    "partial": ("partial", "partial wasserstein"),
+                    "partial": phrases(
+                        "partial, partial wasserstein, partial optimal transport, partial transport, partial ot"
+                    ),
                 },
                 question=_HOW,
             ),
@@ -67,18 +69,19 @@ class TrackPoints(SeriesOperation):
         steps: Annotated[
             int,
             Field(ge=-1, description="How many time steps to track over, at least 2; -1 for all."),
-            Meaning("number", counts=_STEP_WORDS, everything=-1, question=_HOW_LONG),
+            Meaning("number", counts=_STEP_WORDS, everything=-1, steps="count", question=_HOW_LONG),
         ]
         start: Annotated[
             int,
             Field(ge=0, description="The first step, by its position from 0 among the steps kept."),
             Meaning(
                 "number",
-                words=(
-                    *phrases("start, starting, beginning, begin"),
-                    *(f"{link} {word}" for link in ("from", "since") for word in _STEP_WORDS),
+                words=tuple(
+                    f"{link} {word}"
+                    for link in ("from", "starting at", "starting from", "beginning at", "start at", "start")
+                    for word in _STEP_WORDS
                 ),
-                skips=_STEP_WORDS,
+                steps="first",
             ),
         ] = 0
         max_distance: Annotated[
@@ -92,10 +95,9 @@ class TrackPoints(SeriesOperation):
             Meaning(
                 "number",
                 words=phrases("""
-                    max distance, distance maximum, distance max, maximum distance, max dist, distance,
-                    search radius, max jump, further apart than, farther apart than, further than, farther than,
-                    maximum jump, distance cap, max displacement, maximum displacement, max link length, jump,
-                    apart, away, link length, reach
+                    max distance, maximum distance, max dist, search radius, max jump, maximum jump, distance cap,
+                    max displacement, maximum displacement, max link length, matching distance, jump distance, distance,
+                    reach
                 """),
                 unit="length",
             ),
@@ -105,20 +107,10 @@ class TrackPoints(SeriesOperation):
     takes = (Takes((Points,), series=True),)
     gives = Tracks
     label = "tracks"
-    sayings = (
-        Saying(
-            rf"(?:from )?{STEP}s? {{start}}{STEP_RANGE}{{last}}",
-            derive=lambda said: {"start": said["start"], "steps": said["last"] - said["start"] + 1},
-        ),
-        Saying(
-            r"(?:(?:a point |points |they )?(?:should|must|may|can) ?n[o'’]t|do ?n[o'’]t let (?:a point|points|them))"
-            r" (?:move|jump|travel) (?:by )?"
-            r"(?:more|further|farther) than {max_distance}(?: units)?(?: (?:per|a|in one) step)?"
-        ),
-    )
-    words = phrases("""
-        track, tracked, tracking, trajectory, link up, trail, follow, followed, trace, move, moving, motion, movement,
-        drift, travel, evolve, migrate, wander
+    words = phrases("track, tracked, tracking, trajectory, trail, follow")
+    near_words = phrases("""
+        followed, trace, traced, link, linked, link up, match, matched, move, moving, motion, movement, drift,
+        travel, evolve, migrate, wander, paths
     """)
 
     @classmethod

@@ -70,7 +70,7 @@ class ComputeMergeTree(Operation):
     takes = SCALAR
     gives = MergeTree
     label = "merge tree"
-    words = ("merge tree", "mergetree", "tree")
+    words = ("mergetree", "mtree", "tree")
     guardrails = (ASK_TO_SIMPLIFY,)
 
     def run(self, field: ScalarField) -> MergeTree:
@@ -86,7 +86,7 @@ class ComputeContourTree(Operation):
     takes = SCALAR
     gives = ContourTree
     label = "contour tree"
-    words = ("contour tree", "contourtree", "tree of contours", "tree of the contours", "tree")
+    words = ("contourtree", "ctree", "tree")
     guardrails = (ASK_TO_SIMPLIFY,)
 
     @classmethod

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import permutations
 from typing import Annotated, Self
 
 import numpy as np
@@ -19,29 +18,19 @@ from topopilot.operations.spread import Spread, spread_of
 from topopilot.topology.complexes import Array
 from topopilot.workflow import parameters
 from topopilot.workflow.node import Node, Values
-from topopilot.workflow.parameters import Conflict, Meaning, Question, Saying, phrases
+from topopilot.workflow.parameters import Conflict, Meaning, Question, phrases
 from topopilot.workflow.types import DataType
 
 _WHICH = Question(
     "mask", "Which values should I leave out? Say 'below', 'above' or 'equal to' a value in the data's units."
 )
-_ALL = r"(?:(?:all |the )?values?|everything|anything)"
-_BOUNDS = (
-    r"(?:below|under|(?:less|lower|smaller) than|<) ?{below}",
-    r"(?:above|over|(?:greater|higher|larger|bigger|more) than|>) ?{above}",
-    r"(?:equal to|=) ?{equal}",
-)
 
 
-def _bound(relation: str) -> tuple[object, ...]:
+def _bound(relation: str, test: str) -> tuple[object, ...]:
     return (
         Described(description=f"Leave out the values {relation} this, in the data's units."),
-        Meaning("number", unit="value", question=_WHICH),
+        Meaning("number", unit="value", condition=("value", test), question=_WHICH),
     )
-
-
-def _kept(said: dict[str, float]) -> dict[str, float]:
-    return {"below" if side == "above" else "above": value for side, value in said.items()}
 
 
 class MaskByValue(Preparation):
@@ -50,9 +39,9 @@ class MaskByValue(Preparation):
     """
 
     class Parameters(parameters.Parameters):
-        below: Annotated[float | None, *_bound("below")] = None
-        above: Annotated[float | None, *_bound("above")] = None
-        equal: Annotated[float | None, *_bound("equal to")] = None
+        below: Annotated[float | None, *_bound("below", "<")] = None
+        above: Annotated[float | None, *_bound("above", ">")] = None
+        equal: Annotated[float | None, *_bound("equal to", "=")] = None
 
         any_of = ("below", "above", "equal")
 
@@ -64,19 +53,8 @@ class MaskByValue(Preparation):
 
     params: Parameters
     label = "mask"
-    sayings = (
-        *(Saying(rf"(?:out )?(?:{_ALL} )?{bound}") for bound in _BOUNDS),
-        *(Saying(rf"with {_ALL} {bound}(?= masked| blanked)") for bound in _BOUNDS),
-        *(Saying(rf"hide {_ALL} {bound}(?! persistence)", hints=True) for bound in _BOUNDS),
-        *(Saying(rf"(?:out |with )?(?:{_ALL} )?{one} or {other}") for one, other in permutations(_BOUNDS[:2])),
-        Saying(rf"(?:out )?(?:{_ALL} |everywhere )?(?:outside(?: of)?|except between) {{below}} (?:to|and) {{above}}"),
-        *(Saying(rf"so that only {_ALL} {bound} (?:are kept|are left|remain)", derive=_kept) for bound in _BOUNDS[:2]),
-        Saying(r"(?:all |the )?negative values", {"below": 0}),
-        Saying(r"keep(?:ing)? only (?:the )?values between {below} and {above}", hints=True),
-        Saying(r"treat(?:ing)? {equal} as missing", alone=True),
-        Saying(r"{equal} (?:is|means) (?:missing|the fill value|no data)", alone=True),
-    )
-    words = phrases("mask, masked, masking, mask out, masked out, blank, blank out")
+    words = phrases("masked, masking, mask out, masked out, masking out, blank out")
+    near_words = phrases("blank")
 
     @property
     def caption(self) -> str:
@@ -144,14 +122,8 @@ class Normalize(Preparation):
     """
 
     label = "normalisation"
-    words = phrases("""
-        normalize, normalise, normalizing, normalising, normalization, normalisation, min max normalize,
-        min max normalise, min max scale, to the unit interval
-    """)
-    sayings = (
-        Saying("rescaled?", hints=True),
-        Saying(r"(?:to|into) (?:the range |run from )?\[?0(?:-|–| to |, ?)1\]?", hints=True),
-    )
+    words = phrases("normalize, normalise, normalized, normalised, normalizing, normalising, normalization")
+    near_words = phrases("rescale, rescaled")
 
     @classmethod
     def output_type(cls, types: Sequence[DataType], values: Values) -> DataType:

@@ -48,6 +48,7 @@ class ComputeVectorCriticalPoints(Operation):
             SINGULAR,
             Meaning(
                 "choices",
+                near_names={_ROTATING: ("vortex", "vortices", "eddy", "eddies")},
                 names={
                     **{kind: KIND_WORDS[kind] for kind in KINDS},
                     _SPIRALS: ("spiral", "foci", "spiral point"),
@@ -69,12 +70,12 @@ class ComputeVectorCriticalPoints(Operation):
     label = "vector critical points"
     words = (
         *phrases("""
-            stagnation point, fixed point, equilibria, equilibrium, equilibrium point, zeros, zeroes, null point,
-            nulls, singularity, singular point, stationary point, vanish, is zero, goes to zero, stagnates,
-            stands still, rest point
+            stagnation point, fixed point, equilibria, equilibrium, equilibrium point, zeros, zeroes, null point, nulls,
+            singularity, singular point, stationary point, rest point
         """),
         *POINT_WORDS,
     )
+    near_words = phrases("vanish, vanishes, is zero, goes to zero, stagnates, stands still")
 
     @classmethod
     def check_values(cls, values: Values, types: Sequence[DataType]) -> None:

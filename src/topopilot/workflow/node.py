@@ -16,7 +16,7 @@ from topopilot.data.scene import Layer
 from topopilot.errors import BadInput, BadParameter, Impossible
 from topopilot.formats.source import Source
 from topopilot.workflow import parameters
-from topopilot.workflow.parameters import Question, Saying, faults
+from topopilot.workflow.parameters import Question, faults
 from topopilot.workflow.quantities import without_units
 from topopilot.workflow.types import IN_BLOCKS, DataType, Takes
 
@@ -58,8 +58,13 @@ class Node(ABC):
     label: ClassVar[str]
     """What reports call it, in lower case."""
     words: ClassVar[tuple[str, ...]] = ()
-    """What people call it. Plurals and small typos are understood."""
-    sayings: ClassVar[tuple[Saying, ...]] = ()
+    """What people call it, besides its label: nouns, verbs and participles. Plurals are understood."""
+
+    near_words: ClassVar[tuple[str, ...]] = ()
+    """Words that may mean it. A request with one is shown before it runs."""
+
+    positional: ClassVar[str] = ""
+    """The parameter that a number straight after its name is for, as in "simplify by 0.1"."""
     is_subset: ClassVar[bool] = False
     """It only leaves part of the data out, so "on the full data" drops it."""
     guardrails: ClassVar[tuple["Guardrail", ...]] = ()
@@ -145,6 +150,11 @@ class Node(ABC):
     @classmethod  # noqa: B027
     def check_values(cls, values: Values, types: Sequence[DataType]) -> None:
         """Override to raise for values that don't suit these inputs. Some may still be lacking."""
+
+    @classmethod
+    def needless(cls, values: Values, given: DataType) -> tuple[str, ...]:
+        """Override to name those of the values that change nothing for this input."""
+        return ()
 
     @classmethod
     def suits(cls, given: DataType) -> bool:

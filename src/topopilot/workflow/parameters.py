@@ -18,6 +18,11 @@ from pydantic import (
 from topopilot.data.mesh import Domain
 from topopilot.errors import BadParameter
 
+Form = (
+    Literal["number", "numbers", "range", "points", "time", "choice", "choices"]
+    | Literal["colormap", "colors", "path", "arrays", "text", "formula"]
+)
+
 
 def phrases(listed: str) -> tuple[str, ...]:
     """A vocabulary, written with commas between its phrases."""
@@ -37,17 +42,35 @@ class Question:
 class Meaning:
     """Annotates a parameter with the words that give it a value."""
 
-    form: Literal["number", "numbers", "choice", "choices", "colormap", "colors", "path", "arrays", "text", "formula"]
+    form: Form
     words: tuple[str, ...] = ()
-    """Stand beside a value: "threshold 0.1", "maxima as leaves"."""
+    """Stand beside a value: "threshold 0.1", "maxima as leaves". The parameter's own name always does."""
     counts: tuple[str, ...] = ()
     """Follow a whole number: "3 steps"."""
-    skips: tuple[str, ...] = ()
-    """Follow a whole number that is ruled out: "skip the first 3 steps"."""
+    strides: tuple[str, ...] = ()
+    """Follow "every second": "sample"."""
     choices: Mapping[Any, tuple[str, ...]] = field(default_factory=dict)
     """The phrases for each value. In a list of choices, a tuple stands for several at once."""
     names: Mapping[Any, tuple[str, ...]] = field(default_factory=dict)
     """Like `choices`, but the phrase alone asks for the operation: "peaks", "split tree"."""
+    near_names: Mapping[Any, tuple[str, ...]] = field(default_factory=dict)
+    """Like `names`, but they may mean something else, so a request with one is shown before it runs."""
+
+    condition: tuple[str, str] | None = None
+    """The column and the test that it stands for: ("value", ">") for "above 50"."""
+
+    rankings: Mapping[Any, tuple[str, bool]] = field(default_factory=dict)
+    """For each choice, the column that it ranks by and whether the lowest come first, as in "the 5 highest"."""
+
+    steps: Literal["", "first", "last", "count"] = ""
+    """Its part in a span of time steps. A first or a last step is said by its own number, and held as a position."""
+
+    implies: bool = False
+    """To give it a value is to ask for its operation, as "threshold 0.1" does."""
+
+    self_evident: bool = False
+    """A text that it accepts can mean nothing else, as "float32" can't."""
+
     part: tuple[str, ...] = ()
     """What a yes-or-no parameter leaves out when it is false: "boundary points"."""
     of_operation: str = ""
@@ -65,23 +88,6 @@ class Meaning:
     automatic: Callable[[Domain], float] | None = None
     """What null stands for, where the domain decides it."""
     question: Question | None = None
-
-
-@dataclass(frozen=True, eq=False)
-class Saying:
-    """A set form that gives an operation several values, or one that isn't a plain number or choice.
-
-    `pattern` is a regular expression, matched in any case. `{name}` in it is a number for that parameter (twice: a
-    pair), and a named group is text for one. `values` come with every match, and `derive` may then rework them all.
-    It counts where the operation is named or in use, or anywhere if it is enough `alone` to ask for the operation.
-    One that only `hints` at the operation counts anywhere too, but unless that is named or in use, it takes a yes.
-    """
-
-    pattern: str
-    values: Mapping[str, Any] = field(default_factory=dict)
-    alone: bool = False
-    hints: bool = False
-    derive: Callable[[dict[str, Any]], dict[str, Any]] = dict
 
 
 class Conflict(ValueError):
@@ -113,6 +119,7 @@ class Parameters(BaseModel):
         return self
 
     @classmethod
+    @cache
     def meanings(cls) -> dict[str, Meaning]:
         fields = cls.model_fields.items()
         return {name: note for name, info in fields for note in info.metadata if isinstance(note, Meaning)}

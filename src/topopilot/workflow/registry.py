@@ -47,7 +47,9 @@ def _checked(operation: object) -> type[Node]:
         "a label": isinstance(getattr(operation, "label", None), str),
         "a Data class as `gives`": isinstance(gives, type) and issubclass(gives, Data),
         "a tuple of Takes as `takes`": _is_tuple_of(operation.takes, Takes),
-        "a tuple of phrases as `words`": _is_tuple_of(operation.words, str),
+        "a tuple of phrases as `words`": _is_tuple_of(operation.words, str) and _is_tuple_of(operation.near_words, str),
+        "one of its parameters as `positional`": operation.positional
+        in ("", *getattr(operation.Parameters, "model_fields", ())),
         "a tuple of Guardrails as `guardrails`": _is_tuple_of(operation.guardrails, Guardrail),
         "its abstract methods": not inspect.isabstract(operation),
         **{

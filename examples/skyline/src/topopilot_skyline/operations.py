@@ -40,7 +40,9 @@ class ComputeSkyline(Operation):
     takes = (Takes((ScalarField,), dimension=2),)
     gives = Skyline
     label = "skyline"
-    words = ("skyline", "silhouette")
+    words = ("silhouette",)
+    near_words = ("horizon",)
+    positional = "floor"
 
     @classmethod
     def check_values(cls, values: Values, types: Sequence[DataType]) -> None:

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from topopilot.commands.roles import Slot
+from topopilot.commands.standing import in_data_units
 from topopilot.conversation.edits import preparations_lacking
-from topopilot.language.standing import in_data_units
-from topopilot.language.vocabulary.roles import Slot
 from topopilot.topology.complexes import Array
 from topopilot.workflow.executor import Executor, Progress
 from topopilot.workflow.file import Document, from_document

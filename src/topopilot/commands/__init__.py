@@ -1,0 +1,1 @@
+"""The commands that change a workflow, the one resolver that applies them, and their read-back."""

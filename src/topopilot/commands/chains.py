@@ -1,0 +1,214 @@
+"""Completes the chain of operations for a thing, from the types."""
+
+from collections.abc import Sequence
+from typing import NoReturn
+
+from topopilot.commands.editing import Editing
+from topopilot.commands.outcome import Misfit
+from topopilot.commands.plan import Chain, Item, Step, copied, data_type, fits, require_fit
+from topopilot.commands.roles import Op, Role, Slot, is_adjustment, is_filter, role, with_role
+from topopilot.commands.sources import Dataset
+from topopilot.commands.types import Option, Term, Thing
+from topopilot.commands.values import check_consistent, step_for, take_term
+from topopilot.errors import BadInput, Impossible
+
+
+def item_for(editing: Editing, thing: Thing) -> Item:
+    """It is in no plan yet, and lacks the thing's loose settings."""
+    dataset = editing.binding.of(thing)
+    item = editing.own(Item(field_for(editing, thing)), dataset)
+    for term in thing.having(Role.PREPARATION):
+        prepare(editing, item, step_for(editing, term.options[0], term))
+    for term in thing.results:
+        extend(editing, item, term)
+    if item.preparation and not fits(item.data, item.preparation.operation):
+        refuse(item.data, item.preparation.operation)
+    decline(editing, item, thing.without, thing.words)
+    item.refit()
+    for term in thing.having(Role.EMBEDDING):
+        if not item.embedding or item.embedding.operation not in term.operations:
+            refuse(item.chain, term.operations[0])
+        take_term(editing, item.embedding, term, item)
+    return item
+
+
+def field_for(editing: Editing, thing: Thing) -> Chain:
+    """The steps that make the field of a thing. That field becomes the one that "it" means."""
+    dataset, derivations = editing.binding.of(thing), thing.having(Role.DERIVATION)
+    whole = dataset.load()
+    chain = [step for step in copied(whole) if step.operation not in thing.without]
+    chain = _beginning(chain, thing, next(iter([*derivations, *thing.results, *thing.having(Role.EMBEDDING)]), None))
+    if (
+        len(thing.without) > 2
+        and not derivations
+        and (made := [s for s in chain[1:] if not is_adjustment(s.operation)])
+    ) and (fits(chain[:1], next(iter(thing.results)).operations[0]) if thing.results else True):
+        editing.doubt(f"I took {thing.words!r} to be of the data before the {made[0].operation.label}")
+        chain = chain[:1]
+    for term in derivations:
+        if existing := _already_there(chain, term):
+            take_term(editing, existing, term)
+            continue
+        chain = derive(editing, dataset, chain, term)
+    if derivations:
+        dataset.chain = copied(chain)
+    return chain
+
+
+def _beginning(chain: Chain, thing: Thing, first: Term | None) -> Chain:
+    """As much of the chain as the thing is made from. After "the speed", "the vector field" is the one before it."""
+    ends = [end for end in range(len(chain), 0, -1) if end == len(chain) or not is_adjustment(chain[end].operation)]
+    if thing.data.arrays and not (first and _already_there(chain, first)):
+        ends = ends[-1:]
+    if (thing.data.loaders or thing.data.paths) and not (first and _already_there(chain, first)):
+        kinds = tuple(loader.gives for loader in thing.data.loaders)
+        named = [end for end in ends if (given := data_type(chain[:end])) and issubclass(given.data, kinds)]
+        ends = named or (ends[-1:] if thing.data.paths else ends)
+    if first and not _already_there(chain, first):
+        ends = [end for end in ends if any(fits(chain[:end], op) for op in first.operations)] or ends
+    return chain[: ends[0]]
+
+
+def _already_there(chain: Chain, term: Term) -> Step | None:
+    """The step that "the smoothed field" or "the speed" refers to, if the field is that already."""
+    for step in reversed(chain[1:]):
+        for option in term.options if not (term.again or term.operands) else ():
+            if step.operation is option.operation and all(step.value(name) == value for name, value in option.values):
+                return step
+        if not is_adjustment(step.operation):
+            break
+    return None
+
+
+def derive(editing: Editing, dataset: Dataset, chain: Chain, term: Term) -> Chain:
+    """A preparation that was asked for, and that nothing has used yet, comes first."""
+    said = editing.preparations.get(dataset)
+    if isinstance(said, Step) and not any(editing.owner(item) is dataset for item in editing.plan.items):
+        chain = [*chain, said.copy()]
+        del editing.preparations[dataset]
+    return [*chain, _fitting_step(editing, chain, term)]
+
+
+def _fitting_step(editing: Editing, chain: Chain, term: Term) -> Step:
+    able = [option for option in term.options if fits(chain, option.operation)]
+    able = [option for option in able if _suits(option, chain)] or able
+    able = [option for option in able if any(item.step(option.operation) for item in editing.plan.items)] or able
+    able = [option for option in able if option.operation in editing.spelled_out] or able
+    option = able[-1] if able else None
+    if len({one.operation for one in able}) > 1 and data_type(chain):
+        editing.doubt(
+            f"I took {term.words!r} for the {able[-1].operation.label}, and not the {able[0].operation.label}"
+        )
+    elif able:
+        option = able[0]
+    if option is None and data_type(chain[:1]):
+        refuse(chain, term.operations[0])
+    step = step_for(editing, option or term.options[0], term)
+    try:
+        wanted = step.operation.input_count(step.values) - 1
+    except ValueError:  # The gate asks about a value that can't be read.
+        wanted = 0
+    if term.operands:
+        step.others = [[*copied(editing.binding.of(other).load()), *copied(chain[1:])] for other in term.operands[1:]]
+        for other in step.others if step.role is Role.FOLLOWER else ():
+            other[1:] = copied(chain[1:])
+    elif wanted > len(editing.aside):
+        raise Misfit(f"That needs {wanted + 1} inputs. Name them, as in 'the {term.words} of a.vti and b.vti'.")
+    elif wanted:
+        step.others, editing.aside = editing.aside[-wanted:], editing.aside[:-wanted]
+    return step
+
+
+def _suits(option: Option, chain: Chain) -> bool:
+    """Whether the data can have what a word names, as a 2D field has no 1-saddles."""
+    try:
+        if option.values and (given := data_type(chain)):
+            option.operation.check_values(dict(option.values), [given] * len(option.operation.takes))
+    except BadInput:
+        return False
+    return True
+
+
+def extend(editing: Editing, item: Item, term: Term) -> None:
+    """Adds a result's step. A follower goes at the last place where the types fit, after whatever must feed it."""
+    if term.role is Role.FOLLOWER and not item.analysis:
+        feeder = _feeder(item.chain, term)
+        item.chain.append(Step(feeder, words=term.words))
+    places = range(len(item.chain), len(item.chain) - len(item.analysis), -1)
+    place = next((at for at in places if any(fits(item.chain[:at], op) for op in term.operations)), len(item.chain))
+    item.chain.insert(place, _fitting_step(editing, item.chain[:place], term))
+    if data_type(item.chain[: place + 1]) and not data_type(item.chain):
+        refuse(item.chain[: place + 1], item.chain[place + 1].operation)
+
+
+def _feeder(chain: Chain, term: Term) -> Op:
+    feeders = [op for op in with_role(Role.DESCRIPTOR) if issubclass(op.gives, term.operations[0].takes[0].data)]
+    usable = [op for op in feeders if fits(chain, op)]
+    if not usable and data_type(chain):
+        refuse(chain, feeders[0])
+    # Of several, the most general is meant: critical points, and not those of bonds.
+    return min(usable or feeders, key=lambda op: len(op.gives.__mro__))
+
+
+def can_follow(item: Item, term: Term) -> bool:
+    places = range(len(item.chain), len(item.chain) - len(item.analysis), -1)
+    made = [item.chain[place - 1].operation.gives for place in places]
+    return any(issubclass(data, op.takes[0].data) for data in made for op in term.operations)
+
+
+def prepare(editing: Editing, item: Item, step: Step) -> None:
+    """Values that the step lacks stay as they were."""
+    if (old := item.preparation) and step.values:
+        for name in step.values:
+            check_consistent(editing, old, Slot(step.operation, name), step.values[name], step.origins[name].words)
+        for name in old.values.keys() - step.values.keys():
+            if old.is_fresh(name) or editing.command.corrects or step.operation.lacking(step.values):
+                step.set(name, old.values[name], old.origins[name])
+    if step.values or not old:
+        _prepare_alike(item, step)
+    if (item.rail and (declined := item.analysis[0].origins.pop(item.rail.waiver, None))) and (
+        not (declined.kept or editing.command.corrects or editing.answering)
+    ):
+        editing.doubt(f"You said both {declined.words!r} and {step.words!r}, and I took the second")
+
+
+def _prepare_alike(item: Item, step: Step | None) -> None:
+    """A result that this one is compared with follows it, if they were prepared alike so far."""
+    for other in (other for owner in item.analysis for other in owner.others):
+        if (twin := Item(other)).analysis and twin.preparation == item.preparation:
+            twin.prepare(step and step.copy())
+            other[:] = twin.chain
+    item.prepare(step)
+
+
+def decline(editing: Editing, item: Item, operations: Sequence[Op], words: str) -> bool:
+    """Takes these operations out of the item. False if there was nothing to take out or decline."""
+    had = any(step.operation in operations for step in item.chain)
+    if item.preparation and item.preparation.operation in operations:
+        _prepare_alike(item, None)
+    item.chain = [step for step in item.chain if step.operation not in operations]
+    if (rail := item.rail) and rail.preparation in operations:
+        item.analysis[0].origins[rail.waiver] = editing.origin(words)
+        return True
+    return had
+
+
+def implied_term(options: Sequence[Option], words: str, item: Item) -> Term | None:
+    """The step that a setting brings with it, as "above 50" brings a filter and "x from 2 to 9" a crop."""
+    for option in sorted(options, key=lambda option: not is_filter(option.operation)):
+        operation, term = option.operation, Term((Option(option.operation),), words=words)
+        meanings = operation.Parameters.meanings()
+        if not any(meanings[name].implies for name, _ in option.values if name in meanings):
+            continue
+        if can_follow(item, term) if role(operation) is Role.FOLLOWER else fits(item.data, operation):
+            return term
+    return None
+
+
+def refuse(chain: Chain, operation: Op) -> NoReturn:
+    try:
+        if given := data_type(chain):
+            require_fit(operation, [given] * len(operation.takes))
+    except Impossible as error:
+        raise Misfit(str(error)) from None
+    raise Misfit(f"The {operation.label} can't follow the {chain[-1].operation.label}.")

@@ -1,0 +1,93 @@
+"""The settings that conditions, rankings and spans of steps stand for, by what the operations declare."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from topopilot.commands.roles import Op, Slot, slots_of
+from topopilot.commands.types import ON_EARTH, STEP, Bound, Option, Quantity, Ranking, Setting
+from topopilot.workflow.registry import catalogue
+
+
+def bounding(bounds: Sequence[Bound], words: str) -> Setting:
+    options = (
+        Option(op, values) for op in catalogue().values() if (values := _values_for(op, list(map(on_axes, bounds))))
+    )
+    return Setting(tuple(options), bounds=tuple(bounds), words=words)
+
+
+def on_axes(bound: Bound) -> Bound:
+    """Longitude and latitude are x and y in degrees, which a grid in other units then refuses."""
+    if bound.column not in ("lon", "lat"):
+        return bound
+    degrees = bound.value if isinstance(bound.value, Quantity) else Quantity(bound.value, ON_EARTH)
+    return Bound("x" if bound.column == "lon" else "y", bound.test, degrees)
+
+
+def _values_for(operation: Op, bounds: Sequence[Bound]) -> tuple[tuple[str, Any], ...]:
+    """Empty unless the operation can hold them all."""
+    slots, (column, _, value), tests = slots_of(operation), bounds[0], [bound.test for bound in bounds]
+    is_span = tests == [">=", "<="] and bounds[1].column == column
+    for slot in slots:
+        if is_span and slot.meaning.form == "range" and slot.meaning.axis == column:
+            return ((slot.parameter, (value, bounds[1].value)),)
+        if (
+            tests == ["="]
+            and column in ("x", "y", "z")
+            and slot.meaning.axis in set(operation.Parameters.model_fields)
+            and slot.meaning.form == "number"
+        ):
+            return (slot.meaning.axis, column), (slot.parameter, value)
+    declared = {slot.meaning.condition: slot.parameter for slot in slots}
+    # People say "between" of strict bounds too.
+    wanted = [(bound.column, bound.test[0] if is_span else bound.test) for bound in bounds]
+    if not all(condition in declared for condition in wanted):
+        return ()
+    return tuple((declared[condition], bound.value) for condition, bound in zip(wanted, bounds, strict=True))
+
+
+def opposite(setting: Setting) -> Setting | None:
+    """What keeps the rest, where one bound says what to hide."""
+    if len(setting.bounds) != 1 or (bound := setting.bounds[0]).test == "=":
+        return None
+    other = bounding([bound._replace(test="<" if bound.test[0] == ">" else ">")], setting.words)
+    return other if other.options else bounding([bound._replace(test=">=")], setting.words)
+
+
+def ranking(order: Ranking, words: str) -> Setting:
+    options = []
+    for operation in catalogue().values():
+        for slot in slots_of(operation, "choice"):
+            chosen = [(slot.parameter, value) for value, by in slot.meaning.rankings.items() if by == order[:2]]
+            limit = [(operation.positional, order.limit)] if order.limit is not None else []
+            options += [Option(operation, (*chosen, *limit))] if chosen else []
+    return Setting(tuple(options), ranking=order, words=words)
+
+
+def span_of_steps(first: int, last: int, words: str) -> Setting:
+    """By the steps' own numbers, with -1 for the last of all."""
+    options = []
+    for operation in catalogue().values():
+        parts = {slot.meaning.steps: slot for slot in slots_of(operation, "number")}
+        if "first" in parts and (end := _end(parts, first, last)):
+            options.append(Option(operation, ((parts["first"].parameter, step_number(first)), end)))
+    return Setting(tuple(options), words=words)
+
+
+def _end(parts: dict[Any, Slot], first: int, last: int) -> tuple[str, Any] | None:
+    if "last" in parts:
+        return parts["last"].parameter, step_number(last)
+    if "count" in parts and first != last:
+        return parts["count"].parameter, -1 if last == -1 else last - first + 1
+    return None
+
+
+def step_number(number: float) -> Any:
+    return -1 if number == -1 else Quantity(number, STEP)
+
+
+def span_of_times(first: Any, last: Any, words: str) -> Setting:
+    options = []
+    for operation in catalogue().values():
+        parts = {slot.meaning.steps: slot.parameter for slot in slots_of(operation, "time")}
+        options += [Option(operation, ((parts["first"], first), (parts["last"], last)))] if parts else []
+    return Setting(tuple(options), words=words)

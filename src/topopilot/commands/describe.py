@@ -1,0 +1,213 @@
+"""The read-back: a workflow as plain English, which the grammar reads as that same workflow."""
+
+import json
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from topopilot.commands.plan import (
+    Chain,
+    Item,
+    Step,
+    arrays_of,
+    arrays_parameter,
+    chain_of,
+    data_type,
+    outline,
+    paths_of,
+    plan_of,
+    standard_values,
+)
+from topopilot.commands.roles import Role, Slot, guardrails
+from topopilot.errors import BadInput
+from topopilot.render.colors import color_names, colormap_phrases
+from topopilot.workflow.file import Document
+from topopilot.workflow.guardrails import Matches
+from topopilot.workflow.registry import operation_named
+from topopilot.workflow.types import DataType
+
+
+def describe(document: Document, folder: Path | None = None, in_full: bool = True) -> str:
+    """One sentence to a line. Paths under `folder` are given from there. Cameras have no words, and are left out.
+
+    Unless `in_full`, it doesn't say what keeps an undrawn result in the workflow.
+    """
+    text = _sentences(document, in_full)
+    return text.replace(f'"{folder}{os.sep}', f'".{os.sep}') if folder else text
+
+
+def _sentences(document: Document, in_full: bool) -> str:
+    plan, sentences = plan_of(document), list[str]()
+    loaded, used = "", set[object]()
+    for number, pane in enumerate(plan.panes, 1):
+        for item in pane:
+            result = item.analysis[0].operation if item.analysis else None
+            if outline(_field_steps(item)) != loaded or result in used or any(step.others for step in item.chain):
+                sentences += _inputs(item)
+                loaded, used = outline(_field_steps(item)), set()
+            used.add(result)
+            sentences += _result(item, "Show", f" in pane {number}" * (len(plan.panes) > 1), _looks(item, pane))
+            loaded = "" if any(step.others for step in item.chain) else loaded
+    taken = {name for entry in document.nodes for name in entry.inputs} | {n for view in document.views for n in view}
+    for entry in document.nodes:
+        if entry.id not in taken and (item := Item(chain_of(document, entry.id))).chain[-1].role is not Role.EMBEDDING:
+            sentences += [*_inputs(item), *_result(item, "Compute", "", [])]
+            sentences += ["Export it as data.", "Hide it."][: 1 + bool(item.analysis)] if in_full else []
+    if plan.step is not None and (series := [t for item in plan.items if (t := data_type(item.chain)) and t.steps]):
+        sentences.append(f"Go to step {min(series, key=lambda given: given.steps or 0).timeline.number(plan.step)}.")
+    return "\n".join(sentences)
+
+
+def _field_steps(item: Item) -> Chain:
+    """A preparation is said with its result, unless it follows another."""
+    repeated = item.preparation and item.data[-1].role is Role.PREPARATION
+    return [*item.data, item.preparation] if repeated and item.preparation else item.data
+
+
+def _inputs(item: Item) -> Iterator[str]:
+    """Sets the further inputs aside, in the order that their steps take them back, and then makes the field."""
+    for step in reversed(item.chain):
+        for other in map(Item, step.others):
+            yield from _inputs(other)
+            if other.analysis:
+                yield from _result(other, "Compute", "", [])
+            elif other.preparation and other.preparation not in _field_steps(other)[len(other.data) :]:
+                yield _applying(other.preparation, other.data)
+            yield "Set it aside."
+    steps = _field_steps(item)
+    loader, skipped = steps[0], ("path", arrays_parameter(steps[0].operation))
+    arrays = f" {_listed([*map(_quoted, arrays_of(loader))])}" if arrays_of(loader) else ""
+    files = _listed([*map(_quoted, paths_of(loader))])
+    yield f"Load the {loader.operation.gives.noun}{arrays} in {files}{_with(_settings(loader, None, skipped))}."
+    for end in range(1, len(steps)):
+        yield _applying(steps[end], steps[:end])
+
+
+def _applying(step: Step, before: Chain) -> str:
+    again = " again" * any(earlier.operation is step.operation for earlier in before)
+    return f"Apply the {step.operation.label}{again}{_with(_settings(step, data_type(before)))}."
+
+
+def _result(item: Item, verb: str, where: str, looks: list[str]) -> Iterator[str]:
+    first, preparation = len(item.chain) - len(item.analysis), item.preparation
+    name, settings = _name(item.analysis[0], data_type(item.chain[:first])) if item.analysis else ("field", [])
+    after = ""
+    if preparation and len(_field_steps(item)) > len(item.data):
+        after = f", after {preparation.operation.label}"
+    elif preparation:
+        after = f", after {preparation.operation.label}{_with(_settings(preparation, None))}"
+    elif item.rail and not item.step(item.rail.preparation):
+        after = f", without {item.rail.preparation.label}"
+    yield f"{verb} the {name}{where}{_with(settings)}{after}."
+    for end in range(first + 1, len(item.chain)):
+        yield _applying(item.chain[end], item.chain[:end])
+    if looks:
+        yield f"Draw {'them' if name.endswith(('s', 'a')) else 'it'}{_with(looks)}."
+
+
+def _name(step: Step, given: DataType | None) -> tuple[str, list[str]]:
+    """By the words for its kinds, where they have some: "minima and saddles"."""
+    for name, meaning in step.operation.Parameters.meanings().items():
+        chosen = standard_values(step).get(name)
+        if meaning.form == "choices" and chosen and all(kind in meaning.names for kind in chosen):
+            if set(chosen) == set(meaning.everything) and not Slot(step.operation, name).is_required:
+                continue
+            words = [
+                kind
+                if kind.replace("-", " ").removesuffix("s") in meaning.names[kind] or kind in meaning.names[kind]
+                else meaning.names[kind][0]
+                for kind in chosen
+            ]
+            plurals = [word if word.endswith(("s", "a")) else f"{word}s" for word in words]
+            owners = {n: m.of_operation for n, m in step.operation.Parameters.meanings().items() if m.of_operation}
+            owners = {own: operation_named(owner).label for own, owner in owners.items() if step.value(own)}
+            of = "".join(f" of the {label}" for label in owners.values())
+            return _listed(plurals) + of, _settings(step, given, (name, *owners))
+    return step.operation.label, _settings(step, given)
+
+
+def _looks(item: Item, pane: Sequence[Item]) -> list[str]:
+    """A default is said too, where another layer would otherwise lend its own value or take this one's."""
+    assert item.embedding
+    own, stated = item.embedding, []
+    for follower in (other.steps[-1] for other in pane):
+        for rail in guardrails(follower.operation, Matches):
+            pair = [step for other in pane if (step := other.steps[-1]) is follower or step.operation is rail.other]
+            if any(step is own for step in pair) and len({str(step.value(rail.parameter)) for step in pair}) > 1:
+                stated.append(rail.parameter)
+    return _settings(own, None, stated=stated)
+
+
+def _settings(step: Step, given: DataType | None, skipped: Sequence[str] = (), stated: Sequence[str] = ()) -> list[str]:
+    defaults, values = step.operation.Parameters.defaults(), standard_values(step)
+    return [
+        _setting(Slot(step.operation, name), values.get(name, defaults.get(name)), given)
+        for name in step.operation.Parameters.model_fields
+        if name in stated or (name in values and name not in skipped and values[name] != defaults.get(name, ...))
+    ]
+
+
+def _setting(slot: Slot, value: Any, given: DataType | None) -> str:
+    # "Time step 4" would go to a step.
+    meaning, name = slot.meaning, slot.parameter if slot.label.endswith(" step") else slot.label
+    if isinstance(value, bool):
+        phrase = next(iter(meaning.choices.get(value, ())), "")
+        return phrase if phrase.startswith(("in ", "absolute")) else f"{name} {'on' if value else 'off'}"
+    if value is None or (value == () and meaning.form != "text"):
+        return f"no {name}"
+    if meaning.counts and value == meaning.everything:
+        return f"all {name}"
+    match meaning.form:
+        case "number" if meaning.steps in ("first", "last") and given and value >= 0:
+            return f"{name} {given.timeline.number(value)}"
+        case "number" | "time" if not isinstance(value, str):
+            return f"{name} {_number(value)}"
+        case "numbers":
+            return f"{name} {_listed([*map(_number, value)])}"
+        case "range":
+            return f"{name} from {_number(value[0])} to {_number(value[1])}"
+        case "points":
+            return f"{name} {_listed(['(' + ', '.join(map(_number, point)) + ')' for point in value])}"
+        case "choice" | "choices" if all(str(one).replace("-", "").isalpha() for one in _parts(value)):
+            return f"{name} {_listed(_parts(value))}" if slot.choices else f"{name} {_literal(value)}"
+        case "colormap":
+            return f"{name} {value if colormap_phrases().get(value) == value else _quoted(value)}"
+        case "colors":
+            return ", ".join(f"color {_color(color)} for {_key(slot, kind)}" for kind, color in value.items())
+    return f"{name} {_literal(value)}"
+
+
+def _parts(value: Any) -> list[str]:
+    return list(map(str, value)) if isinstance(value, tuple) else [str(value)]
+
+
+def _color(color: str) -> str:
+    return color if color in color_names() else _quoted(color)
+
+
+def _key(slot: Slot, kind: str) -> str:
+    return kind if kind == "all" or kind in slot.meaning.choices.get(kind, ()) else _quoted(kind)
+
+
+def _number(value: float) -> str:
+    return repr(value).removesuffix(".0")
+
+
+def _literal(value: Any) -> str:
+    return _quoted(value if isinstance(value, str) else json.dumps(value))
+
+
+def _quoted(text: str) -> str:
+    mark = next((mark for mark in "\"`'" if mark not in text), None)
+    if mark is None or "\n" in text:
+        raise BadInput(f"{text!r} holds a line break or every kind of quotation mark, so no message can name it.")
+    return f"{mark}{text}{mark}"
+
+
+def _listed(parts: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
+
+
+def _with(settings: Sequence[str]) -> str:
+    return f"{'' if settings[0].startswith('in ') else ' with'} {', '.join(settings)}" if settings else ""

@@ -1,0 +1,161 @@
+"""A plan while a request's commands are applied to it, and what their phrases refer to."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from topopilot.commands.binding import Binding, things_of
+from topopilot.commands.outcome import Export, History, Outcome, Utterance
+from topopilot.commands.plan import Chain, Item, Plan, Step, chain_of, plan_of, same_source
+from topopilot.commands.roles import Op, Role, kinds_slot
+from topopilot.commands.sources import Dataset
+from topopilot.commands.standing import Standing
+from topopilot.commands.types import Command, Hide, Moment, Option, Place, Term, Thing
+from topopilot.data.rows import sorts_of
+from topopilot.workflow.workflow import Origin
+
+
+class Editing:
+    """`last` are the items that "them" means, and are none after a field was named.
+
+    `preparations` holds what this request said of a preparation for each dataset: a step, or the origin of a no.
+    """
+
+    def __init__(self, history: History, thread: Sequence[Utterance], undone: int = 0) -> None:
+        shown = history.shown[: len(history.shown) - undone]
+        self.history, self.plan = history, plan_of(shown[-1] if shown else None, {} if undone else history.automatic)
+        self.before = Plan([item.copy() for item in self.plan.items], self.plan.step)
+        asked = history.asked
+        self.asked = [Item(chain_of(asked.workflow, name), is_new=False) for name in asked.nodes] if asked else []
+        self.standing = Standing([asked.workflow, *shown] if asked else shown)
+        self.binding = Binding([*self.plan.items, *self.asked], thread)
+        self.outcome = Outcome(self.plan)
+        self.last: list[Item] = []
+        self.named: list[Dataset] = []
+        self.mentioned: list[Item] = []
+        self.aside: list[Chain] = []
+        self.preparations: dict[Dataset, Step | Origin] = {}
+        self.answering: tuple[str, ...] = ()
+        self.message = 0
+        self.command = Command()
+        self.group: list[Dataset] = [one for one in self.binding.datasets if one.is_on_show]
+        """The datasets that were last named together, which a result that names none is made of."""
+
+        self.undrawn: list[Item] = []
+        self.asked_of: list[Item] = []
+        self.exported: list[tuple[Export, Item]] = []
+        self.retry: list[Command] = []
+        """Those that found nothing to act on, and are tried again after the rest."""
+
+        self.placed: list[Item] = []
+        self.sides: dict[Item, Place] = {}
+        self.narrowed: list[Item] = []
+        things = (
+            thing
+            for one in thread
+            for command in one.commands
+            if not isinstance(command, Hide)
+            for thing in things_of(command)
+        )
+        self.spelled_out = {term.operations[0] for thing in things for term in thing.terms if not term.options[1:]}
+        """The operations that the request names beyond doubt, and that a vaguer word in it then means."""
+
+        self.singled_out: list[Dataset] = []
+        """Those that were named in a command to prepare them, so that it is for no others."""
+
+        self.shown: list[Thing] = []
+        self.ruled_out: list[Thing] = []
+        self.adds_to_picture = False
+        self.moment: Moment | None = None
+        self.last_number: tuple[Op, str] | None = None
+        self._owners: dict[Item, Dataset] = {}
+        # Before a form changes what any of them loads.
+        for item in self.plan.items:
+            self.owner(item)
+
+    def origin(self, words: str) -> Origin:
+        return Origin("answer" if self.answering else "user", words)
+
+    def doubt(self, text: str) -> None:
+        self.outcome.doubts.append(text)
+
+    def owner(self, item: Item) -> Dataset:
+        if item not in self._owners:
+            on_show = (one for one in self.binding.datasets if one.is_on_show)
+            self._owners[item] = next(one for one in on_show if same_source(one.chain[0], item.chain[0]))
+        return self._owners[item]
+
+    def own(self, item: Item, dataset: Dataset) -> Item:
+        self._owners[item] = dataset
+        return item
+
+    def duplicate(self, item: Item) -> Item:
+        return self.own(replace(item.copy(), is_new=True), self.owner(item))
+
+    def mention(self, items: Sequence[Item], joined: bool = False) -> None:
+        self.last = list(dict.fromkeys([*(self.last if joined else ()), *items]))
+        self.mentioned += items
+
+    def name(self, dataset: Dataset, joined: bool) -> None:
+        self.named = list(dict.fromkeys([*self.named, dataset]))
+        self.group = list(dict.fromkeys([*(self.group if joined else ()), dataset]))
+
+    def drop(self, items: Sequence[Item], is_copied: bool = False) -> None:
+        for step in (step for item in items if not (item.is_new or is_copied) for step in item.steps[-1:]):
+            self.outcome.unmet += [step.origins[name].words for name in step.values if step.is_fresh(name)]
+        for kept in (self.plan.items, self.last):
+            kept[:] = [item for item in kept if item not in items]
+
+    def find(self, thing: Thing, among: Sequence[Item] | None = None) -> list[Item]:
+        """The items that a thing refers to."""
+        items = list(self.plan.items if among is None else among)
+        if thing.place and thing.place not in ("new", "same") and not thing.results:
+            panes = self.plan.panes
+            number = {"first": 1, "last": len(panes)}.get(str(thing.place), thing.place)
+            items = [item for item in items if panes[int(number) - 1 :][:1] and item in panes[int(number) - 1]]
+        if thing.data.paths or thing.data.arrays:
+            items = [item for item in items if self.owner(item) is self.binding.of(thing)]
+        for term in thing.having(Role.DERIVATION, Role.DESCRIPTOR, Role.FOLLOWER, Role.EMBEDDING):
+            items = [item for item in items if has_term(item, term)]
+        if thing.rows:
+            return [item for item in items if thing.rows in sorts_of(item.chain[-1].operation.gives)]
+        if thing.results or thing.pointer == "all":
+            return items
+        if not thing.is_pointer:
+            return [item for item in items if not item.analysis]
+        recent = [item for item in self.last if item in items]
+        if thing.pointer == "them":
+            results = [item for item in items if item.analysis]
+            recent = [item for item in recent if item.analysis] or recent
+            return recent or [item for item in results if item.occupies == "overlay"] or results or items
+        return recent or items
+
+
+def all_met(acts: Iterable[bool]) -> bool:
+    """Unlike `all`, it goes on after one that fails."""
+    return all(tuple(acts))
+
+
+def any_met(acts: Iterable[bool]) -> bool:
+    return any(tuple(acts))
+
+
+def kinds_in(option: Option) -> tuple[str, ...]:
+    slot = kinds_slot(option.operation)
+    return tuple(dict(option.values).get(slot.parameter) or ()) if slot else ()
+
+
+def overlap(ours: Sequence[str], theirs: Sequence[str]) -> bool:
+    """Whether two lists of kinds share points, as "saddles" and "1-saddles" do."""
+    pairs = ({one, other} for one in ours for other in theirs)
+    return any(len(pair) == 1 or (min(pair)[0].isdigit() and min(pair).endswith(f"-{max(pair)}")) for pair in pairs)
+
+
+def has_term(item: Item, term: Term) -> bool:
+    for option in term.options:
+        if step := item.step(option.operation):
+            if kinds := kinds_in(option):
+                if item.kinds is None or overlap(kinds, item.kinds):
+                    return True
+            elif all(name not in step.values or step.values[name] == value for name, value in option.values):
+                return True
+    return False

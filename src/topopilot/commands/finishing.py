@@ -1,0 +1,242 @@
+"""What follows once all commands are applied: values in force, what guardrails add, and units."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Any
+
+from topopilot.commands.editing import Editing
+from topopilot.commands.outcome import Misfit, Open
+from topopilot.commands.plan import Chain, Item, Step, data_type, fits, outline
+from topopilot.commands.roles import Role, Slot, guardrails
+from topopilot.commands.standing import in_data_units, same_values
+from topopilot.commands.types import ON_EARTH, STEP, Moment, Quantity
+from topopilot.data.spans import position_at
+from topopilot.data.times import Timeline
+from topopilot.data.units import factor
+from topopilot.errors import BadInput
+from topopilot.workflow.guardrails import Matches, Unprepared
+from topopilot.workflow.parameters import Meaning, Question
+from topopilot.workflow.quantities import in_own_units
+from topopilot.workflow.types import DataType
+from topopilot.workflow.workflow import Origin
+
+
+def settle_preparations(editing: Editing) -> None:
+    items = [*editing.plan.items, *editing.undrawn]
+    for dataset, said in editing.preparations.items():
+        own = [item for item in items if editing.owner(item) is dataset]
+        # With nothing that asks to be prepared, the other results are meant, or else the field itself.
+        if isinstance(said, Step) and not any(item.rail or item.preparation for item in own):
+            able = [item for item in own if fits(item.data, said.operation) or not data_type(item.data)]
+            for item in [item for item in able if item.analysis] or able:
+                item.prepare(said.copy())
+            if able and said.words.endswith("%") and len(said.words.split()) == 1:
+                editing.doubt(f"I took {said.words!r} to ask for {said.operation.label}")
+            editing.outcome.unmet += [] if able else [said.words]
+        elif isinstance(said, Step) and not editing.outcome.keep:
+            unused = [name for name in said.values if own and not any(_has(item, said, name) for item in own)]
+            if unused and all(item.preparation or _decision(item) for item in own if item.rail):
+                editing.outcome.unmet.append(said.origins[unused[0]].words)
+    decided = [(item, decision) for item in items if item.is_new and (decision := _decision(item))]
+    for item in items:
+        if item.is_new and item.rail and not _decision(item) and not item.step(item.rail.preparation):
+            _adopt(item, _in_force(editing, item, decided) or _standing(editing, item))
+        step = item.preparation
+        if step and step.operation.lacking(step.values) and not editing.outcome.keep:
+            earlier = [_in_force(editing, item, decided), editing.standing.carried(step.operation, item.data)]
+            source = next((one for one in earlier if isinstance(one, Step) and one.values), None)
+            if source and step.words:
+                step.values, step.origins = source.values | step.values, source.origins | step.origins
+        for rail in guardrails(item.embedding.operation, Unprepared) if item.embedding else ():
+            if (step := item.step(rail.preparation)) and item.embedding:
+                item.embedding.origins.setdefault(rail.waiver, Origin("user", step.words))
+        for owner in item.chain:
+            for other in owner.others:
+                _match_preparation(item, other)
+
+
+def _has(item: Item, said: Step, name: str) -> bool:
+    return any(step.operation is said.operation and step.value(name) == said.values[name] for step in item.chain)
+
+
+def _match_preparation(item: Item, other: Chain) -> None:
+    """Two results that are compared are prepared alike, unless the second was built on its own."""
+    twin = Item(other)
+    if twin.rail and not _decision(twin) and not twin.step(twin.rail.preparation) and item.is_new:
+        _adopt(twin, _decision(item))
+        other[:] = twin.chain
+
+
+def _decision(item: Item) -> Step | Origin | None:
+    return item.preparation or (item.analysis[0].origins.get(item.rail.waiver) if item.rail else None)
+
+
+def _adopt(item: Item, decision: Step | Origin | None) -> None:
+    if isinstance(decision, Step):
+        item.prepare(decision.copy())
+    elif decision and item.rail:
+        item.analysis[0].origins[item.rail.waiver] = decision
+
+
+def _in_force(editing: Editing, item: Item, decided: Sequence[tuple[Item, Step | Origin]]) -> Step | Origin | None:
+    """What this request said: for the item's data, or else for the nearest other result, or for other data."""
+    dataset = editing.owner(item)
+    lenders = [one for one in editing.binding.datasets if one is dataset or one not in editing.singled_out]
+    siblings = [pair for pair in decided if pair[0] is not item and editing.owner(pair[0]) in lenders]
+    siblings.sort(key=lambda pair: editing.owner(pair[0]) is dataset)
+    others = [editing.preparations.get(one) for one in lenders]
+    said = [one for one in (editing.preparations.get(dataset), *(one for _, one in siblings[::-1]), *others) if one]
+    return next((one for one in said if not isinstance(one, Step) or one.values), said[0] if said else None)
+
+
+def _standing(editing: Editing, item: Item) -> Step | Origin | None:
+    assert item.rail
+    carried = editing.standing.carried(item.rail.preparation, item.data)
+    if carried and (carried.values or item.rail.question):
+        return carried
+    waiver = editing.standing.waiver(item.rail.waiver)
+    return Origin(waiver.kind, waiver.words, kept=True) if waiver and not carried else None
+
+
+def settle_looks(editing: Editing) -> None:
+    """A new layer gets the looks in force. Where a guardrail has two layers match, a change to one reaches both."""
+    for item in editing.plan.items:
+        if not (item.is_new and (own := item.embedding)):
+            continue
+        earlier, given = editing.standing.carried(own.operation, item.data), data_type(item.chain)
+        for name, value in earlier.values.items() if earlier else ():
+            with suppress(BadInput):
+                own.operation.check_values({name: value}, [given]) if given else None
+                if name not in own.origins and earlier:
+                    own.set(name, value, earlier.origins[name])
+    for pane in editing.plan.panes:
+        for item in pane:
+            for rail in guardrails(item.embedding.operation, Matches) if item.embedding else ():
+                for other in (other for other in pane if other.step(rail.other)):
+                    _match(editing, item, other, rail.parameter)
+
+
+def _match(editing: Editing, item: Item, leader: Item, name: str) -> None:
+    own, theirs = item.steps[-1], leader.steps[-1]
+    was = next((old.steps[-1] for old in editing.before.items if old.steps[-1].node == theirs.node != ""), None)
+    follows = item.is_new or not own.origins.get(name) or (was and own.value(name) == was.value(name))
+    if own.is_fresh(name) and leader.is_new and name not in theirs.origins:
+        editing.doubt(f"I gave the {theirs.operation.label} the same {name} as the {own.operation.label}")
+        theirs.set(name, own.values[name], own.origins[name])
+    elif follows and not own.is_fresh(name) and own.value(name) != theirs.value(name):
+        own.set(name, theirs.value(name), theirs.origins.get(name, Origin("default")))
+
+
+def convert_units(chain: Chain) -> None:
+    """Each quantity becomes a number in the data's units, and each step's number its position."""
+    for end, step in enumerate(chain):
+        for other in step.others:
+            convert_units(other)
+        if end and (taken := data_type(chain[:end])):
+            for name in step.operation.needless(step.values, taken):
+                # Unless it was given by name: it may have come with another value, as in "H1".
+                if step.is_fresh(name) and Slot(step.operation, name).label not in step.origins[name].words:
+                    step.unset(name)
+        for name, value in step.values.items():
+            if any(_quantities(value)) and (given := data_type(chain[:end] or chain[:1])):
+                step.values[name] = _converted(step, Slot(step.operation, name), value, given)
+            elif any(_quantities(value)):
+                step.values[name] = _numbers(value)
+
+
+def _quantities(value: Any) -> Iterator[Quantity]:
+    if isinstance(value, Quantity):
+        yield value
+    elif isinstance(value, tuple):
+        yield from (inner for part in value for inner in _quantities(part))
+
+
+def _numbers(value: Any) -> Any:
+    if isinstance(value, Quantity):
+        return value.number
+    return tuple(map(_numbers, value)) if isinstance(value, tuple) else value
+
+
+def _converted(step: Step, slot: Slot, value: Any, given: DataType) -> Any:
+    if not isinstance(value, Quantity):
+        return tuple(_converted(step, slot, part, given) for part in value) if isinstance(value, tuple) else value
+    try:
+        if value.unit == STEP:
+            return _position(given.timeline, int(value.number))
+        if value.unit == ON_EARTH:
+            return _on_earth(value.number, given)
+        if slot.meaning.form == "time":
+            return _in_file_time(given.timeline, value)
+        axis = "xyz".find(str(step.values.get(slot.meaning.axis, "?")))
+        return in_own_units(slot.meaning, *value, given, axis if axis >= 0 else None)
+    except ValueError as error:
+        usual = step.operation.question(slot.parameter, [given])
+        words = step.origins[slot.parameter].words
+        raise Open(Question(usual.topic, f"I can't use {words!r}: {error}. {usual.text}", usual.choices)) from None
+
+
+def _on_earth(degrees: float, given: DataType) -> float:
+    if not given.grid.geographic or given.grid.projection:
+        raise ValueError("this grid's axes aren't longitude and latitude, so give x and y")
+    return degrees
+
+
+def _position(timeline: Timeline, number: int) -> int:
+    if (position := timeline.position(number)) is None:
+        raise ValueError(f"step {number} isn't among the steps that were kept")
+    return position
+
+
+def _in_file_time(timeline: Timeline, time: Quantity) -> float:
+    scale = factor(time.unit, timeline.times.unit) if timeline.times else None
+    if scale is None:
+        raise ValueError(f"the file's times aren't known in {time.unit}")
+    return time.number * scale
+
+
+def bound_in_own_units(column: str, value: float | Quantity, given: DataType | None) -> float:
+    if not isinstance(value, Quantity) or not given:
+        return float(_numbers(value))
+    is_place = column in ("x", "y", "z")
+    unit: Any = "length" if is_place else "value" if column in ("value", "persistence") else ""
+    meaning = Meaning("number", unit=unit, difference=column != "value", axis=column * is_place)
+    try:
+        return _on_earth(value.number, given) if value.unit == ON_EARTH else in_own_units(meaning, *value, given)
+    except ValueError as error:
+        raise Misfit(f"I can't use {value.number:g} {value.unit} for {column}: {error}.") from None
+
+
+def position_of(moment: Moment, items: Sequence[Item]) -> int | None:
+    """None while the data's type is unknown."""
+    types = [given for item in items if (given := data_type(item.chain))]
+    if len(types) < len(items):
+        return None
+    series = min((given for given in types if given.steps), key=lambda given: given.steps or 0, default=None)
+    if series is None:
+        raise Misfit(f"The data has a single step, so there is no {moment.words.removeprefix('at ')}.")
+    try:
+        if moment.step is not None:
+            return (series.steps or 1) - 1 if moment.step == -1 else _position(series.timeline, moment.step)
+        time = _in_file_time(series.timeline, moment.time) if isinstance(moment.time, Quantity) else moment.time
+        assert time is not None
+        return position_at(series.timeline, time)
+    except (ValueError, BadInput) as error:
+        raise Misfit(f"I can't go to {moment.words.removeprefix('at ')!r}: {str(error).rstrip('.')}.") from None
+
+
+def doubt_carried_units(editing: Editing) -> None:
+    """A value in the data's units doesn't pass to other data unasked, as it would when a form changes the array."""
+    before = {item.steps[-1].node: item for item in editing.before.items}
+    for item in editing.plan.items:
+        old = before.get(item.steps[-1].node)
+        if not old or item.is_new or same_values(old.data, item.data):
+            continue
+        is_other_file = old.chain[0].values["path"] != item.chain[0].values["path"]
+        for step in item.steps:
+            for name, value in step.values.items():
+                slot = Slot(step.operation, name)
+                is_length = is_other_file and slot.meaning.unit == "length" and step.role is not Role.EMBEDDING
+                comes_after = step not in item.data or outline(old.data[:1]) != outline(item.data[:1])
+                if comes_after and not step.is_fresh(name) and (is_length or in_data_units(slot, step.values)):
+                    label = step.operation.label
+                    editing.doubt(f"{name} = {value} for the {label} is in the units of the data before this change")

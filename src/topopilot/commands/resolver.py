@@ -1,0 +1,345 @@
+"""The resolver: it applies a request's commands to the current picture, and checks that each had its effect."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from topopilot.commands import finishing
+from topopilot.commands.asking import ask, save
+from topopilot.commands.binding import things_of
+from topopilot.commands.conditions import on_axes
+from topopilot.commands.editing import Editing
+from topopilot.commands.outcome import History, Misfit, Outcome, Utterance
+from topopilot.commands.panes import arrange, compare
+from topopilot.commands.plan import data_type
+from topopilot.commands.roles import Role, guardrails, role
+from topopilot.commands.showing import add_companions, hide, replace_thing, show
+from topopilot.commands.steps import insert, load, remove, set_aside, set_values
+from topopilot.commands.types import (
+    Answer,
+    Arrange,
+    Ask,
+    Command,
+    Compare,
+    Explain,
+    GoTo,
+    Hide,
+    Insert,
+    Load,
+    Option,
+    Remove,
+    Replace,
+    Reset,
+    Save,
+    Set,
+    SetAside,
+    Setting,
+    Show,
+    Term,
+    Thing,
+    Undo,
+)
+from topopilot.workflow.guardrails import Prepared, ShownWith
+from topopilot.workflow.registry import catalogue
+
+
+def resolve(thread: Sequence[Utterance], history: History) -> Outcome:
+    """`thread` is a request, and the answers to it so far.
+
+    Raises `Open` where a question comes before any plan, and `Misfit` where the commands can't be meant.
+    """
+    thread = [_in_context(utterance, history) for utterance in thread]
+    commands = [command for utterance in thread for command in utterance.commands]
+    if any(isinstance(command, Reset) for command in commands):
+        history = History()
+    undone = sum(isinstance(command, Undo) for command in commands)
+    if undone and undone >= len(history.shown):
+        raise Misfit("There is no earlier picture to go back to.")
+    editing = Editing(history, thread, undone)
+    editing.adds_to_picture = any(map(_adds, commands))
+    later: list[Command] = []
+    for editing.message, utterance in enumerate(thread):
+        editing.answering = utterance.answering
+        for command in utterance.commands:
+            if isinstance(command, Arrange | Compare | Save | Ask):
+                later.append(command)
+            elif id(command) not in editing.binding.spent and not _apply(editing, command):
+                editing.retry.append(command)
+    _show_what_was_loaded(editing, commands)
+    retry, editing.retry = editing.retry, []
+    editing.outcome.unmet += [command.words for command in retry if not _retry(editing, command)]
+    if any(isinstance(command, Compare) for command in later):
+        later = [command for command in later if command != Arrange("apart", bare=command.bare)]
+    for command in sorted(later, key=lambda command: not isinstance(command, Compare)):
+        editing.outcome.unmet += [] if _apply(editing, command) else [command.words]
+    return _finished(editing, commands, undone)
+
+
+def _in_context(utterance: Utterance, history: History) -> Utterance:
+    """After a question, "no, the five highest" asks it again. With none, "what about the minima" shows them."""
+
+    rails = (rail for operation in catalogue().values() for rail in guardrails(operation, Prepared))
+    asked = next((r.preparation for r in rails if r.question and r.question.topic in utterance.answering), None)
+
+    def meant(command: Command) -> Command:
+        if isinstance(command, Answer) and asked and command.says == "yes":
+            return Insert(Term((Option(asked),), words=command.words), words=command.words)
+        if isinstance(command, Answer) and asked and command.says == "no":
+            return Remove((asked,), words=command.words)
+        if isinstance(command, Answer) and "layout" in utterance.answering and command.says == "yes":
+            return Arrange("apart", words=command.words)
+        if isinstance(command, Ask) and not command.ask and not history.asked:
+            thing, words = command.thing, command.words
+            only_sets = thing.is_pointer and not thing.terms
+            return Set(thing.settings, words=words) if only_sets else Show(thing, "instead", words=words)
+        if (
+            isinstance(command, Show)
+            and command.mode == "instead"
+            and not history.shown
+            and command.thing.data
+            and (not (command.thing.terms or command.thing.settings or command.thing.place))
+        ):
+            return Load(command.thing, corrects=command.corrects, joined=command.joined, words=command.words)
+        if history.asked and command.bare and isinstance(command, Show | Set) and not utterance.answering:
+            thing = command.thing or Thing(pointer="them", settings=command.settings)  # type: ignore[union-attr]
+            if any(setting.bounds or setting.ranking for setting in thing.settings) and not thing.data:
+                return Ask("", thing, words=command.words)
+        return command
+
+    return utterance._replace(commands=[part for command in utterance.commands for part in _one_by_one(meant(command))])
+
+
+def _one_by_one(command: Command) -> list[Command]:
+    """So that a value which finds nothing to act on is tried again, or reported, on its own."""
+    if not isinstance(command, Set) or command.thing or command.node or len(command.settings) < 2:
+        return [command]
+    return [replace(command, settings=(setting,), words=setting.words) for setting in command.settings]
+
+
+def _adds(command: Command) -> bool:
+    """Whether it says that what is on show stays."""
+    is_placed = any(thing.place for thing in things_of(command))
+    return isinstance(command, Arrange) or (isinstance(command, Show) and (command.mode == "also" or is_placed))
+
+
+def _go_to(editing: Editing, command: GoTo) -> bool:
+    editing.moment = command.moment
+    return True
+
+
+def _explain(editing: Editing, command: Explain) -> bool:
+    editing.outcome.explanations.append(command)
+    return True
+
+
+_HANDLERS: dict[type[Command], Callable[[Editing, Any], bool]] = {
+    Load: load,
+    Show: show,
+    Hide: hide,
+    Replace: replace_thing,
+    Set: set_values,
+    Insert: insert,
+    Remove: remove,
+    SetAside: set_aside,
+    Arrange: arrange,
+    Compare: compare,
+    GoTo: _go_to,
+    Save: save,
+    Ask: ask,
+    Explain: _explain,
+}
+
+
+def _apply(editing: Editing, command: Command) -> bool:
+    """False if there was nothing for it to act on."""
+    try:
+        return _act(editing, command)
+    except Misfit as misfit:
+        misfit.command = command
+        raise
+
+
+def _act(editing: Editing, command: Command) -> bool:
+    editing.command = command
+    if isinstance(command, Undo | Reset | Answer):
+        return True
+    if (isinstance(command, Insert) and (thing := command.thing) and not command.node and not editing.find(thing)) and (
+        thing.results or (command.term.role is Role.FOLLOWER and not thing.is_pointer)
+    ):
+        return _apply_to_new(editing, command, thing)
+    met = _HANDLERS[type(command)](editing, command)
+    if isinstance(command, Load | Insert) and command.thing:
+        editing.moment = command.thing.moment or editing.moment
+        editing.retry += [Set((one,), words=one.words) for one in command.thing.settings]
+    return met
+
+
+def _apply_to_new(editing: Editing, command: Insert, thing: Thing) -> bool:
+    """ "Track the maxima" shows them, where they aren't on show."""
+    whole = replace(thing, terms=(*thing.terms, command.term))
+    editing.binding.rebind(whole, editing.binding.of(command.term if command.term.operands else thing))
+    return show(editing, Show(whole, joined=command.joined, words=command.words))
+
+
+def _retry(editing: Editing, command: Command) -> bool:
+    """A value may be given before the thing that takes it."""
+    if (
+        isinstance(command, Set)
+        and command.thing
+        and (command.thing.results or command.thing.data)
+        and not editing.find(command.thing)
+    ):
+        if editing.plan.items:
+            editing.doubt(f"{command.thing.words!r} wasn't on show, so I added it")
+        shown = replace(command.thing, settings=(*command.thing.settings, *command.settings))
+        editing.binding.rebind(shown, editing.binding.of(command.thing))
+        return _apply(editing, Show(shown, "also", words=command.words))
+    if isinstance(command, Insert) and command.term.role is Role.FOLLOWER and not _apply(editing, command):
+        return _apply_to_new(editing, command, command.thing or _field(editing, command))
+    if (isinstance(command, Insert) and command.term.role is Role.FOLLOWER) or _apply(editing, command):
+        return True
+    return isinstance(command, Set) and len(command.settings) == 1 and _bring_in(editing, command.settings[0])
+
+
+def _bring_in(editing: Editing, setting: Setting) -> bool:
+    """A value that nothing takes may ask for the result that would, as "with emd" does for tracks."""
+    for option in reversed(setting.options if not (setting.negated or setting.repeats) else ()):
+        operation, label = option.operation, option.operation.label
+        term = Term((Option(operation),), (setting,), words=setting.words)
+        if role(operation) is Role.FOLLOWER and operation.spans_time:
+            is_met = insert(editing, Insert(term))
+        elif (
+            role(operation) is Role.DESCRIPTOR
+            and len(setting.options) == 1
+            and operation.positional in dict(option.values)
+        ):
+            is_met = show(editing, Show(Thing(terms=(term,))))
+        elif "colormap" in dict(option.values) and all(item.occupies == "overlay" for item in editing.plan.items):
+            is_met, label = show(editing, Show(Thing(pointer="field", settings=(setting,)), "also")), "the field"
+        else:
+            continue
+        if is_met:
+            editing.doubt(f"I took {setting.words!r} to ask for {label}")
+            return True
+    return False
+
+
+def _field(editing: Editing, command: Command) -> Thing:
+    thing = Thing(pointer="field")
+    editing.binding.rebind(thing, editing.binding.of(command))
+    return thing
+
+
+def _show_what_was_loaded(editing: Editing, commands: Sequence[Command]) -> None:
+    """A field that nothing else is done with is drawn."""
+    wanted = (Ask, Save, Explain)
+    follows = any(isinstance(one, Insert) and one.term.role is Role.FOLLOWER for one in editing.retry)
+    waiting = [
+        option for one in editing.retry if isinstance(one, Set) for own in one.settings[:1] for option in own.options
+    ]
+    follows |= (
+        len(waiting) == 1 and role(waiting[0].operation) is Role.DESCRIPTOR and bool(waiting[0].operation.positional)
+    )
+    if (
+        editing.mentioned
+        or follows
+        or any(isinstance(command, wanted) and _is_about_data(command) for command in commands)
+    ):
+        return
+    commands = [command for command in commands if id(command) not in editing.binding.spent]
+    if (
+        (len(commands) == 1 and isinstance(only := commands[0], Load) and not (only.anew or only.thing.terms))
+        and any(item.analysis for item in editing.plan.items)
+        and not editing.binding.of(only.thing).is_on_show
+    ):
+        editing.doubt(f"I took {only.words!r} to ask for the same picture of that data")
+        _apply(editing, Replace(None, only.thing, words=only.words))
+        return
+    for number, dataset in enumerate(editing.named):
+        is_drawn = any(editing.owner(item) is dataset for item in editing.plan.items)
+        is_derived = any(
+            isinstance(c, Load) and c.thing.terms and editing.binding.of(c.thing) is dataset for c in commands
+        )
+        if (not is_drawn or is_derived) and dataset not in editing.binding.ruled_out:
+            editing.command, editing.group = Command(), [dataset]
+            editing.binding.rebind(thing := Thing(pointer="field", words=dataset.data.words), dataset)
+            show(editing, Show(thing, joined=bool(number)))
+
+
+def _is_about_data(command: Command) -> bool:
+    return (
+        not isinstance(command, Save) or command.what == "data" or bool(command.thing and command.thing.pointer != "it")
+    )
+
+
+def _finished(editing: Editing, commands: Sequence[Command], undone: int) -> Outcome:
+    outcome, plan = editing.outcome, editing.plan
+    add_companions(editing)
+    finishing.settle_preparations(editing)
+    finishing.settle_looks(editing)
+    finishing.doubt_carried_units(editing)
+    for item in (*plan.items, *editing.undrawn):
+        finishing.convert_units(steps := item.steps)
+        item.chain = steps[: len(item.chain)]
+    for export, item in editing.exported:
+        export.chain = item.chain
+    if outcome.query is not None:
+        outcome.asked_of = [item.chain for item in editing.asked_of]
+        given, where = data_type(outcome.asked_of[0]), outcome.query["where"]
+        where = where if given and given.grid.projection else map(on_axes, where)
+        outcome.query["where"] = [
+            {**bound._asdict(), "value": finishing.bound_in_own_units(bound.column, bound.value, given)}
+            for bound in where
+        ]
+        if editing.moment:
+            outcome.query["time_step"] = finishing.position_of(editing.moment, editing.asked_of)
+    elif editing.moment and plan.items:
+        plan.step = finishing.position_of(editing.moment, plan.items)
+    elif editing.moment:
+        outcome.unmet.append(editing.moment.words)
+    _check_postconditions(editing, commands)
+    is_changed = plan.outline() != editing.before.outline() or (editing.moment is not None and outcome.query is None)
+    restates = any(isinstance(command, Show | Set | Insert | Remove | Load | Arrange) for command in commands)
+    is_idle = not (outcome.exports or outcome.query or outcome.explanations or outcome.unmet)
+    vague = [one for one in commands if isinstance(one, Show) and (one.bare or one.mode == "also")]
+    if vague and is_idle and not is_changed and not undone:
+        editing.doubt(f"As I read {vague[-1].words!r}, it leaves the picture as it is")
+    outcome.undoes = undone == 1 and not is_changed
+    outcome.shows = bool(plan.items) and not outcome.undoes and (is_changed or undone > 1 or (restates and is_idle))
+    if editing.before.items and not plan.items:
+        raise Misfit("That would leave nothing to show. Ask for something else, or say `start over`.")
+    return outcome
+
+
+def _check_postconditions(editing: Editing, commands: Sequence[Command]) -> None:
+    """What was shown is drawn and what was hidden isn't, what was loaded is used, and what was said of a file is so."""
+    for at, command in enumerate(commands):
+        is_undone = any(one.corrects or isinstance(one, Hide | Replace | SetAside) for one in commands[at + 1 :])
+        if (
+            isinstance(command, Show)
+            and command.thing.results
+            and not is_undone
+            and not any(item.step(*command.thing.results[-1].operations) for item in editing.plan.items)
+        ):
+            # The maxima of a tree have no step of their own.
+            editing.outcome.unmet += [] if command.thing.settings else [command.words]
+    for thing in editing.ruled_out:
+        for item in editing.find(thing) if not thing.is_pointer or thing.results else ():
+            rails = [r for one in editing.plan.items for r in guardrails(one.steps[-1].operation, ShownWith)]
+            if item not in editing.mentioned and (rail := next((r for r in rails if item.step(r.companion)), None)):
+                raise Misfit(rail.rule)
+            if item.kinds is not None or not item.kinds_slot:
+                editing.doubt(f"You both asked for {thing.words!r} and ruled it out, and I kept it")
+    used = {editing.owner(item) for item in (*editing.plan.items, *editing.undrawn)}
+    has_others = any(step.others for item in (*editing.plan.items, *editing.undrawn) for step in item.chain)
+    for dataset in editing.binding.datasets:
+        if (
+            not dataset.is_on_show
+            and dataset.data
+            and not editing.outcome.explanations
+            and dataset not in used | editing.binding.ruled_out
+            and not has_others
+        ):
+            editing.outcome.unmet.append(dataset.data.words)
+        editing.outcome.doubts += dataset.unmet_traits() if dataset.chain else ()
+    editing.outcome.unmet += ["set it aside"] * bool(editing.aside)

@@ -1,0 +1,127 @@
+"""What part each operation plays in a chain, as its types and guardrails tell."""
+
+from collections.abc import Iterator
+from enum import Enum, auto
+from functools import cache
+from typing import Any, Literal, NamedTuple, TypeVar, get_args, get_origin
+
+from topopilot.data.fields import Field, ScalarField
+from topopilot.workflow.guardrails import Guardrail, OnPreparation
+from topopilot.workflow.node import Embedding, Node, Root
+from topopilot.workflow.parameters import Meaning
+from topopilot.workflow.registry import catalogue
+from topopilot.workflow.types import DataType
+
+Op = type[Node]
+AnyGuardrail = TypeVar("AnyGuardrail", bound=Guardrail)
+
+
+_WORDLESS = Meaning("text")
+
+
+class Role(Enum):
+    """In the order of a chain."""
+
+    LOADER = auto()
+    DERIVATION = auto()
+    """Makes another field of a field."""
+    PREPARATION = auto()
+    """A derivation that guardrails put before some descriptors."""
+    DESCRIPTOR = auto()
+    FOLLOWER = auto()
+    """Takes a descriptor's result further."""
+    EMBEDDING = auto()
+
+
+class Slot(NamedTuple):
+    operation: Op
+    parameter: str
+
+    @property
+    def meaning(self) -> Meaning:
+        return self.operation.Parameters.meanings().get(self.parameter) or _WORDLESS
+
+    @property
+    def label(self) -> str:
+        return self.parameter.replace("_", " ")
+
+    @property
+    def choices(self) -> tuple[Any, ...]:
+        """The values that its type lists."""
+        return tuple(literals(self.operation.Parameters.model_fields[self.parameter].annotation))
+
+    @property
+    def is_look(self) -> bool:
+        return issubclass(self.operation, Embedding)
+
+    @property
+    def is_whole(self) -> bool:
+        return self.operation.Parameters.model_fields[self.parameter].annotation in (int, int | None)
+
+    @property
+    def is_required(self) -> bool:
+        parameters = self.operation.Parameters
+        return self.parameter in (*self.operation.lacking({}), *parameters.one_of, *parameters.any_of)
+
+    @property
+    def topic(self) -> str:
+        return self.operation.question(self.parameter, ()).topic
+
+
+def literals(annotation: object) -> list[Any]:
+    if get_origin(annotation) is Literal:
+        return list(get_args(annotation))
+    return [choice for part in get_args(annotation) for choice in literals(part)]
+
+
+def guardrails(operation: Op, sort: type[AnyGuardrail]) -> list[AnyGuardrail]:
+    return [guardrail for guardrail in operation.guardrails if isinstance(guardrail, sort)]
+
+
+@cache
+def role(operation: Op) -> Role:
+    if issubclass(operation, Root):
+        return Role.LOADER
+    if issubclass(operation, Embedding):
+        return Role.EMBEDDING
+    rails = (rail for other in catalogue().values() for rail in guardrails(other, OnPreparation))
+    if any(rail.preparation is operation for rail in rails):
+        return Role.PREPARATION
+    if issubclass(operation.gives, Field):
+        return Role.DERIVATION
+    return Role.DESCRIPTOR if all(issubclass(data, Field) for data in operation.takes[0].data) else Role.FOLLOWER
+
+
+def is_adjustment(operation: Op) -> bool:
+    """Whether a derivation gives a scalar field for a scalar field, as cropping does and a gradient doesn't."""
+    takes_one = len(operation.takes) == 1 and issubclass(ScalarField, operation.takes[0].data)
+    return takes_one and not slots_of(operation, "formula") and operation.output_data([ScalarField]) is ScalarField
+
+
+def is_filter(operation: Op) -> bool:
+    """Whether a follower gives the sort of result that it takes."""
+    return role(operation) is Role.FOLLOWER and operation.gives in operation.takes[0].data
+
+
+def with_role(wanted: Role) -> list[Op]:
+    return [operation for operation in catalogue().values() if role(operation) is wanted]
+
+
+@cache
+def slots_of(operation: Op, *forms: str) -> tuple[Slot, ...]:
+    slots = (Slot(operation, name) for name in operation.Parameters.model_fields)
+    return tuple(slot for slot in slots if not forms or slot.meaning.form in forms)
+
+
+def all_slots(*forms: str) -> Iterator[Slot]:
+    return (slot for operation in catalogue().values() for slot in slots_of(operation, *forms))
+
+
+def accepts(operation: Op, given: DataType) -> bool:
+    return len(operation.takes) == 1 and operation.takes[0].admits(given)
+
+
+@cache
+def kinds_slot(operation: Op) -> Slot | None:
+    """The parameter that says which kinds of point to keep."""
+    return next((slot for slot in slots_of(operation, "choices") if slot.meaning.names), None)

@@ -1,0 +1,435 @@
+"""The commands that change what is drawn: Show, Hide and Replace."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from topopilot.commands.asking import asked_items
+from topopilot.commands.chains import can_follow, decline, item_for, prepare, refuse
+from topopilot.commands.conditions import opposite
+from topopilot.commands.editing import Editing, all_met, any_met, kinds_in, overlap
+from topopilot.commands.panes import place
+from topopilot.commands.plan import Item, Step, copied, data_type, fits, outline, paths_of, same_data
+from topopilot.commands.roles import Role, guardrails, is_adjustment, is_filter, role
+from topopilot.commands.standing import drop_units
+from topopilot.commands.steps import apply_setting, insert, remove, set_values
+from topopilot.commands.types import Hide, Insert, Paint, Remove, Replace, Set, Setting, Show, Thing
+from topopilot.commands.values import is_their_number
+from topopilot.workflow.guardrails import ShownWith
+
+
+def show(editing: Editing, command: Show) -> bool:
+    thing, old = command.thing, [item for item in editing.plan.items if not item.is_new]
+    editing.moment = thing.moment or editing.moment
+    editing.shown.append(thing)
+    if command.mode == "beneath":
+        last = editing.last
+        if last and all(item in last and item.occupies == "overlay" for item in editing.plan.items):
+            editing.binding.rebind(thing, editing.owner(last[0]))
+            _show_one(editing, replace(command, mode="also"), is_one_of_several=False)
+        editing.last = last
+        return True
+    if (command.bare or command.joined) and _only_colors(thing) and _has_those_kinds(editing, thing):
+        return set_values(editing, Set((), thing))
+    if thing.is_pointer and (items := _pointed_at(editing, thing)):
+        return _show_again(editing, command, items)
+    dataset = editing.binding.of(thing)
+    if command.mode == "instead" and old and not dataset.is_on_show and not thing.terms and not thing.place:
+        return replace_thing(editing, Replace(None, thing))
+    names_data = thing.data.paths or thing.data.arrays or any(term.operands for term in thing.terms)
+    several = len(editing.group) > 1 and not names_data
+    if several and thing.pointer == "it":
+        several = any(earlier.pointer == "all" for earlier in editing.shown)
+        editing.doubt(f"I took {thing.words!r} to be of {'each' if several else 'the last'} of the fields")
+    datasets = [one for one in editing.group if _suits(one.load(), thing)] if several else []
+    joined, met = command.joined, True
+    for one in datasets or [dataset]:
+        editing.binding.rebind(thing, one)
+        met &= _show_one(editing, replace(command, joined=joined), is_one_of_several=len(datasets) > 1)
+        joined = True
+    if names_data:
+        editing.name(dataset, command.joined and not thing.results and not any(i.analysis for i in editing.last))
+    return met
+
+
+def _suits(chain: Sequence[Step], thing: Thing) -> bool:
+    first = next(iter(thing.having(Role.DERIVATION, Role.DESCRIPTOR)), None)
+    kinds = tuple(loader.gives for loader in thing.data.loaders)
+    is_that_kind = not kinds or first or not (given := data_type(chain)) or issubclass(given.data, kinds)
+    return bool(is_that_kind) and (not first or any(fits(chain, op) for op in first.operations))
+
+
+def _only_colors(thing: Thing) -> bool:
+    values = [value for setting in thing.settings for option in setting.options for _, value in option.values]
+    are_looks = all(role(option.operation) is Role.EMBEDDING for one in thing.settings for option in one.options)
+    return are_looks and any(isinstance(value, Paint) for value in values) and not thing.data
+
+
+def _has_those_kinds(editing: Editing, thing: Thing) -> bool:
+    """Whether the points are on show already, perhaps as the nodes of a tree."""
+    kinds = [kind for term in thing.results for option in term.options for kind in kinds_in(option)]
+    trees = (item for item in editing.plan.items if item.analysis and not item.kinds_slot and item.embedding)
+    painted = any(one.option_for(item.steps[-1].operation) for item in trees for one in thing.settings)
+    return bool(kinds) and (
+        painted or any(set(_kinds_for(item, thing)) < set(item.kinds or ()) for item in editing.find(thing))
+    )
+
+
+def _pointed_at(editing: Editing, thing: Thing) -> list[Item]:
+    """Empty where "it" is a field that is still to be drawn."""
+    if followers := thing.results:
+        items = editing.find(thing) or editing.find(Thing(pointer="them"))
+        return [item for item in items if item.step(*followers[0].operations) or can_follow(item, followers[0])]
+    if editing.last or (thing.pointer == "them" and any(item.is_new for item in editing.plan.items)):
+        return editing.find(thing)
+    if editing.asked and thing.pointer in ("them", "it") and not editing.named:
+        return asked_items(editing)
+    return [] if editing.named and any(not one.is_on_show for one in editing.named) else editing.find(thing)
+
+
+def _show_again(editing: Editing, command: Show, items: list[Item]) -> bool:
+    thing, met = command.thing, True
+    for item in items:
+        if item not in editing.plan.items:
+            _add(editing, command, item, list(filter(None, [_twin(editing, item)])))
+    for item in items if thing.pointer == "all" and not (thing.settings or thing.terms) else ():
+        _unfilter(editing, item, thing)
+    editing.mention(items, command.joined)
+    for term in thing.terms:
+        met &= insert(editing, Insert(term, Thing(pointer="them")), editing.owner(items[0]))
+    for item in items:
+        decline(editing, item, thing.without, thing.words)
+        if thing.place:
+            place(editing, item, thing.place, with_last=item is not items[0])
+    if command.mode == "alone" or (command.mode == "only" and not thing.settings):
+        editing.drop([item for item in editing.plan.items if item not in editing.last])
+    return _apply_all(editing, thing.settings, items) and met
+
+
+def _show_one(editing: Editing, command: Show, is_one_of_several: bool) -> bool:
+    thing = command.thing
+    item = item_for(editing, thing)
+    kinds = item.kinds or ()
+    last, mentioned = editing.last, list(editing.mentioned)
+    loose = [
+        setting for setting in thing.settings if not apply_setting(editing, setting, [[item]], kinds, is_alone=True)
+    ]
+    editing.last, editing.mentioned = last, mentioned
+    twin = _twin(editing, item)
+    if twin and _merges(editing, command, twin, item):
+        if thing.place:
+            place(editing, twin, thing.place, with_last=False)
+        shown = twin
+    else:
+        victims = _most_like(editing, item) if command.mode == "instead" and not command.joined else []
+        victims = victims or _displaced(editing, command, item)
+        _add(editing, replace(command, joined=command.joined and not is_one_of_several), item, victims)
+        shown = item
+    editing.mention([shown], command.joined)
+    _narrow(editing, command, shown)
+    return _apply_all(editing, loose, editing.last)
+
+
+def _apply_all(editing: Editing, settings: Sequence[Setting], items: Sequence[Item]) -> bool:
+    """Those that nothing takes yet are tried again when the request's other commands are done."""
+    for setting in settings:
+        if not apply_setting(editing, setting, [items], is_alone=True) and not apply_setting(editing, setting):
+            editing.retry.append(Set((setting,), words=setting.words))
+    return True
+
+
+def _twin(editing: Editing, item: Item) -> Item | None:
+    """The item on show that is the same sort of thing, of the same data."""
+    for other in reversed(editing.plan.items):
+        if editing.owner(other) is not editing.owner(item) or not same_data(other.data, item.data):
+            continue
+        if not item.analysis and not other.analysis and bool(item.preparation) == bool(other.preparation):
+            return other
+        if item.analysis and other.analysis and item.analysis[0].operation is other.analysis[0].operation:
+            named = (
+                name for name, meaning in item.analysis[0].operation.Parameters.meanings().items() if meaning.names
+            )
+            own, theirs, slot = item.analysis[0], other.analysis[0], item.kinds_slot
+            if all(own.values.get(n, theirs.value(n)) == theirs.value(n) for n in named if not slot or n != slot[1]):
+                return other
+    return None
+
+
+def _merges(editing: Editing, command: Show, old: Item, new: Item) -> bool:
+    """Makes the old item what the new one asks for too, unless the two must stand apart."""
+    slot, mode, place_wanted = new.kinds_slot, command.mode, command.thing.place
+    named = slot is not None and slot.parameter in new.analysis[0].values
+    widens = named and old.kinds is not None and slot and (slot.parameter in old.analysis[0].values or not old.is_new)
+    widens = widens and set(new.kinds or ()) != set(old.kinds or ())
+    clashes = [
+        (step, name)
+        for step in new.steps
+        if (host := old.step(step.operation))
+        for name, value in step.values.items()
+        if step.role is not Role.LOADER and (not slot or name != slot.parameter) and not isinstance(value, dict)
+        if name in host.values and host.values[name] != value
+    ]
+    declines = new.rail and new.rail.waiver in new.analysis[0].origins and old.preparation
+    corrects = command.corrects or bool(editing.answering) or mode == "instead"
+    extras = [step.operation for step in new.analysis[1:]] != [step.operation for step in old.analysis[1:]]
+    differs = clashes or declines or widens or len(new.chain) > len(old.chain)
+    if place_wanted and place_wanted != "same" and (differs or (old.is_new and old in editing.placed)):
+        return False
+    if not corrects and (clashes or declines) and (old.is_new or mode == "also") and not _grows(old, clashes):
+        return False
+    if widens and not (corrects or mode in ("only", "alone")):
+        if extras or clashes:
+            return False
+        if not (old.is_new or mode or old in editing.mentioned or set(new.kinds or ()) >= set(old.kinds or ())):
+            editing.doubt(f"I put {command.thing.words!r} in place of the points on show")
+            corrects = True
+    if slot and named and widens and not corrects and (mode not in ("only", "alone") or command.joined):
+        new.analysis[0].values[slot.parameter] = tuple(dict.fromkeys([*(old.kinds or ()), *(new.kinds or ())]))
+    elif slot and not named and not old.is_new and not (new.analysis[1:] or command.thing.settings or command.bare):
+        old.analysis[0].unset(slot.parameter)
+    if widens and mode == "only" and not command.joined:
+        editing.narrowed.append(old)
+    if not (command.thing.settings or new.analysis[1:] or widens) and mode in ("", "instead"):
+        _unfilter(editing, old, command.thing)
+    for step, name in clashes if not corrects and mode == "also" else ():
+        step.values[name] = (*old.step(step.operation).values[name], *step.values[name])  # type: ignore[union-attr]
+    _absorb(editing, old, new)
+    if slot and widens and not slot.is_required and set(old.kinds or ()) == set(slot.meaning.everything):
+        old.analysis[0].unset(slot.parameter)
+    return True
+
+
+def _unfilter(editing: Editing, item: Item, thing: Thing) -> None:
+    if not item.is_new and any(is_filter(step.operation) for step in item.analysis):
+        editing.doubt(f"I took {thing.words!r} to mean all of them, with no filter")
+        item.chain = [step for step in item.chain if not is_filter(step.operation)]
+
+
+def _grows(old: Item, clashes: Sequence[tuple[Step, str]]) -> bool:
+    """Whether all that differs is lists of numbers, as more levels for contours."""
+    forms = {step.operation.Parameters.meanings()[name].form for step, name in clashes if step.role is Role.DESCRIPTOR}
+    return forms == {"numbers"} and len(clashes) == 1 and not old.is_new
+
+
+def _absorb(editing: Editing, old: Item, new: Item) -> None:
+    if new.preparation:
+        prepare(editing, old, new.preparation)
+    elif new.rail and new.rail.waiver in new.analysis[0].origins:
+        old.prepare(None)
+    for position, step in enumerate(new.analysis):
+        if not old.step(step.operation):
+            after = old.step(new.analysis[position - 1].operation)
+            ahead = len(old.chain) if not is_filter(step.operation) else old.chain.index(after or old.chain[-1]) + 1
+            old.chain.insert(ahead, step)
+            old.refit()
+    for step in (*new.data[1:], *new.analysis, *filter(None, [new.embedding])):
+        host = old.step(step.operation) or (old.embedding if step is new.embedding else None)
+        if host and host is not step and not any(is_their_number(host, *given) for given in step.values.items()):
+            for name in (
+                host.operation.Parameters.one_of if set(step.values) & set(step.operation.Parameters.one_of) else ()
+            ):
+                host.unset(name)
+            for name, value in step.values.items():
+                if name in host.operation.Parameters.model_fields:
+                    host.values[name] = {**host.value(name), **value} if isinstance(value, dict) else value
+            for name in step.origins.keys() - step.values.keys():
+                host.values.pop(name, None)
+            host.origins |= step.origins
+            host.told |= step.told
+
+
+def _displaced(editing: Editing, command: Show, new: Item) -> list[Item]:
+    """With no "also" or "instead", a result may be meant to join those on show or to take their place."""
+    old = [item for item in editing.plan.items if not item.is_new and item not in editing.mentioned]
+    if (
+        command.mode
+        or editing.adds_to_picture
+        or editing.answering
+        or not (new.analysis and editing.owner(new).is_on_show)
+    ):
+        return []
+    if command.thing.data.paths and old:
+        if any(not item.step(new.chain[-1].operation) for item in old):
+            editing.doubt("You named the file again, so I started a new picture")
+        editing.drop(old)
+        return []
+    rivals = [item for item in old if item.analysis and item.occupies == new.occupies == "overlay"]
+    alike = [item for item in rivals if item.steps[-1].operation is new.steps[-1].operation][-1:]
+    if rivals:
+        label = (alike or rivals)[-1].chain[-1].operation.label
+        editing.doubt(f"I put that in place of the {label}" if alike else f"I kept the {label} on show too")
+    return alike
+
+
+def _most_like(editing: Editing, new: Item) -> list[Item]:
+    """What "instead" replaces: that which is drawn the same way, or else the last result."""
+    items = [item for item in editing.plan.items if not item.is_new] or editing.plan.items
+    drawn_by = new.embedding and new.embedding.operation
+    alike = [item for item in items if item.embedding and item.embedding.operation is drawn_by]
+    alike = alike or [item for item in items if item.occupies == new.occupies]
+    victims = alike or [item for item in items if item.analysis] or items
+    if len({item.chain[-1].operation for item in victims}) > 1 or (not alike and len(items) > 1):
+        editing.doubt(f"I put that in place of the {victims[-1].chain[-1].operation.label}")
+    return [item for item in victims if item.chain[-1].operation is victims[-1].chain[-1].operation][-1:]
+
+
+def _add(editing: Editing, command: Show, item: Item, victims: Sequence[Item] = ()) -> None:
+    items, thing = editing.plan.items, command.thing
+    if not editing.owner(item).is_on_show and not (editing.adds_to_picture or victims):
+        old = [other for other in items if not other.is_new and other not in editing.mentioned]
+        if any(other.analysis and paths_of(other.chain[0]) == paths_of(item.chain[0]) for other in old):
+            editing.doubt(f"I put {thing.words!r} in place of the whole picture")
+        editing.drop(old)
+    for victim in victims:
+        item.pane = victim.pane
+        if item.rail and not item.preparation and item.rail.waiver not in item.analysis[0].origins and victim.rail:
+            item.prepare(victim.preparation and victim.preparation.copy())
+        ours, theirs = item.chain[-1], victim.chain[-1]
+        if item.analysis and ours.operation.Parameters is theirs.operation.Parameters:
+            ours.values, ours.origins = theirs.values | ours.values, theirs.origins | ours.origins
+        for rail in guardrails(victim.steps[-1].operation, ShownWith):
+            companions = [other for other in items if other.pane == victim.pane and other.step(rail.companion)]
+            editing.drop(companions if victim.step(rail.subject) and not item.step(rail.subject) else [])
+    editing.drop(victims)
+    items.append(item)
+    if thing.place or not victims or (item.occupies == "pane") != (victims[0].occupies == "pane"):
+        place(editing, item, thing.place, with_last=command.joined)
+    if item.occupies == "background" and not editing.adds_to_picture:
+        covered = (other for other in items if other.pane == item.pane and other.occupies == "background")
+        editing.drop([other for other in covered if not other.is_new and other not in editing.mentioned])
+
+
+def _narrow(editing: Editing, command: Show, shown: Item) -> None:
+    """ "Only the maxima" drops the other results, or else the field. What this request showed stays, unless "alone"."""
+    others = [item for item in editing.plan.items if item not in editing.last]
+    if command.mode == "alone":
+        editing.drop(others)
+    elif (
+        command.mode == "only"
+        and not editing.answering
+        and not any(one.bounds or one.ranking for one in command.thing.settings)
+    ):
+        old = [item for item in others if not item.is_new and item not in editing.mentioned]
+        results = [item for item in old if item.analysis]
+        if (results or shown in editing.narrowed) and shown.analysis and len(results) < len(old):
+            editing.doubt(f"I kept the field, and took {command.thing.words!r} to be about the results on it")
+            old = results
+        editing.drop(old)
+
+
+def hide(editing: Editing, command: Hide) -> bool:
+    thing = command.thing
+    steps = [op for term in thing.terms for op in term.operations if is_filter(op) or is_adjustment(op)]
+    if steps and len(steps) == len(thing.terms) and not (thing.data or thing.pointer or thing.settings):
+        return remove(editing, Remove(tuple(steps)))
+    items = editing.find(thing)
+    if bounded := [setting for setting in thing.settings if setting.bounds or setting.ranking]:
+        kept = [opposite(setting) for setting in bounded]
+        editing.doubt(f"To hide {thing.words!r}, I keep the points on the other side of that bound")
+        return all(one and apply_setting(editing, one, [items]) for one in kept)
+    if settings := [*thing.settings, *(setting for term in thing.results for setting in term.settings)]:
+        return all_met(any_met(_take_out(editing, item, setting) for item in items) for setting in settings)
+    editing.ruled_out.append(thing)
+    if not command.corrects and any(thing.terms and thing.terms == shown.terms for shown in editing.shown):
+        editing.doubt(f"You both asked for {thing.words!r} and ruled it out, and I left it out")
+    for item in items:
+        slot, unwanted = item.kinds_slot, _kinds_for(item, thing)
+        if slot and unwanted and (left := _without(item, item.kinds or slot.meaning.everything, unwanted)):
+            item.analysis[0].set(slot.parameter, left, editing.origin(command.words))
+        else:
+            editing.drop([item])
+    return bool(items) or not thing.is_pointer or bool(thing.results)
+
+
+def _take_out(editing: Editing, item: Item, setting: Setting) -> bool:
+    """As in "remove the 0.2 contour". What has just the values that are named goes whole."""
+    for option in setting.options:
+        for name, unwanted in option.values if (step := item.step(option.operation)) else ():
+            assert step
+            if (present := step.value(name)) == unwanted:
+                editing.drop([item])
+                return True
+            if isinstance(present, tuple) and isinstance(unwanted, tuple) and set(unwanted) < set(present):
+                step.set(name, tuple(one for one in present if one not in unwanted), editing.origin(setting.words))
+                return True
+    return False
+
+
+def _without(item: Item, kinds: Sequence[str], unwanted: Sequence[str]) -> tuple[str, ...]:
+    """To take the 1-saddles from the saddles leaves the family's other members."""
+    assert item.kinds_slot
+    known = [kind for kind in item.kinds_slot.meaning.names if isinstance(kind, str)]
+    left: list[str] = []
+    for kind in kinds:
+        members = [other for other in known if other != kind and overlap([other], [kind]) and other.endswith(kind)]
+        if not overlap([kind], unwanted):
+            left.append(kind)
+        elif kind not in unwanted:
+            left += [member for member in members if member not in unwanted]
+    return tuple(left)
+
+
+def replace_thing(editing: Editing, command: Replace) -> bool:
+    old, new = command.old, command.new
+    if old and not editing.plan.items:
+        editing.ruled_out += [old] if old.results else []
+        return show(editing, Show(new, words=new.words))
+    if old and (old.results or new.terms or (old.is_pointer and editing.binding.of(new).is_on_show)):
+        victims = editing.find(old) if not old.is_pointer or old.results else []
+        twin = victims and new.results and victims[0].kinds_slot and victims[0].step(*new.results[0].operations)
+        if twin and (slot := victims[0].kinds_slot):
+            for item in victims:
+                gone, come = (_kinds_for(item, thing) for thing in (old, new))
+                left = _without(item, item.kinds or (), gone) if gone else ()
+                item.analysis[0].set(slot.parameter, (*left, *come), editing.origin(command.words))
+            editing.mention(victims)
+            return _apply_all(editing, new.settings, victims)
+        if old.is_pointer and not old.results:
+            editing.doubt(f"I put {new.words!r} in place of what is most like it")
+            return show(editing, Show(new, "instead"))
+        item = item_for(editing, new)
+        _add(editing, Show(new), item, victims)
+        editing.mention([item])
+        return _apply_all(editing, new.settings, [item]) and (bool(victims) or not editing.before.items)
+    return _make_again(editing, new, editing.binding.of(old) if old and old.data else None)
+
+
+def _kinds_for(item: Item, thing: Thing) -> tuple[str, ...]:
+    options = (option for term in thing.results for option in term.options if item.step(option.operation))
+    return tuple(kind for option in options for kind in kinds_in(option))
+
+
+def _make_again(editing: Editing, thing: Thing, only: object) -> bool:
+    """The picture's chains on other data. Values in the old data's units are asked for again."""
+    dataset, field = editing.binding.of(thing), item_for(editing, thing)
+    items = [item for item in editing.plan.items if only in (None, editing.owner(item))]
+    if len({editing.owner(item) for item in items}) > 1:
+        editing.doubt(f"I made every pane from {thing.words!r}")
+    for item in items:
+        steps = copied(item.chain[1:])
+        if not fits(field.data, steps[0].operation if steps else item.steps[-1].operation) and item.data[1:]:
+            steps = steps[len(item.data) - 1 :]
+        item.chain = [*copied(field.data), *steps]
+        for step in item.steps[1:]:
+            drop_units(step, lengths=False)
+        for end in range(1, len(item.chain)) if data_type(field.data) else ():
+            if not fits(item.chain[:end], item.chain[end].operation):
+                refuse(item.chain[:end], item.chain[end].operation)
+        editing.own(item, dataset).refit()
+    editing.name(dataset, joined=False)
+    editing.mention(items)
+    return bool(items) and _apply_all(editing, thing.settings, items)
+
+
+def add_companions(editing: Editing) -> None:
+    """What a guardrail has drawn with a result."""
+    for item in list(editing.plan.items):
+        for rail in guardrails(item.embedding.operation, ShownWith) if item.embedding else ():
+            wanted = Item([*copied(item.chain[:-1]), Step(rail.companion)], pane=item.pane)
+            pane = [other for other in editing.plan.items if other.pane == item.pane]
+            is_there = any(
+                outline(o.chain[: len(item.chain) - 1]) == outline(item.chain[:-1]) and o.step(rail.companion)
+                for o in pane
+            )
+            if item.chain[-1].operation is rail.subject and not is_there:
+                wanted.refit()
+                editing.plan.items.append(editing.own(wanted, editing.owner(item)))

@@ -1,0 +1,356 @@
+"""The commands that change the steps of chains: Load, Insert, Remove, Set and SetAside."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from topopilot.commands.binding import is_for_loaders
+from topopilot.commands.chains import (
+    can_follow,
+    decline,
+    derive,
+    extend,
+    field_for,
+    implied_term,
+    prepare,
+    refuse,
+)
+from topopilot.commands.editing import Editing, all_met, any_met, kinds_in
+from topopilot.commands.plan import Item, Step, copied, data_type, fits
+from topopilot.commands.roles import Role, Slot, is_adjustment, role
+from topopilot.commands.sources import Dataset
+from topopilot.commands.types import (
+    Change,
+    Insert,
+    Load,
+    Option,
+    Quantity,
+    Remove,
+    Scaled,
+    Set,
+    SetAside,
+    Setting,
+    Term,
+    Thing,
+)
+from topopilot.commands.values import assign, step_for, take_term
+from topopilot.errors import BadParameter
+from topopilot.workflow.registry import operation_named
+
+
+def load(editing: Editing, command: Load) -> bool:
+    thing = command.thing
+    dataset = editing.binding.of(thing)
+    field_for(editing, thing)
+    editing.name(dataset, command.joined)
+    editing.last = []
+    for term in thing.having(Role.PREPARATION):
+        insert(editing, Insert(term, Thing(pointer="it")), dataset)
+    return True
+
+
+def insert(editing: Editing, command: Insert, dataset: Dataset | None = None) -> bool:
+    thing, term = command.thing, command.term
+    dataset = dataset or editing.binding.of(thing or term)
+    if command.node:
+        return _insert_after(editing, command)
+    if term.role is Role.FOLLOWER:
+        return _follow(editing, term, editing.find(thing or Thing(pointer="them")))
+    if thing and not thing.results and not thing.is_pointer:
+        field_for(editing, thing)
+    if thing and (thing.results or thing.place or thing.pointer == "them"):
+        items = editing.find(thing)
+    elif editing.answering and not thing and term.role is Role.PREPARATION:
+        items = list(editing.plan.items)
+    elif (thing and (thing.data.paths or thing.data.arrays)) or not dataset.is_on_show or dataset in editing.named:
+        items = [item for item in editing.plan.items if editing.owner(item) is dataset]
+    else:
+        items = list(editing.plan.items)
+    editing.named = list(dict.fromkeys([*editing.named, dataset]))
+    if term.role is Role.PREPARATION:
+        editing.singled_out += [dataset] if thing and (thing.data.paths or thing.data.arrays) else []
+        editing.outcome.keep = command.keep or (None if term.settings else editing.outcome.keep)
+        return _prepare_all(editing, term, dataset, items, is_pointed_at=bool(thing and (thing.results or thing.place)))
+    if not (thing and thing.results):
+        for owner in dict.fromkeys([dataset, *map(editing.owner, items)]):
+            owner.chain = _with_derivation(editing, owner, owner.load(), term)
+    for item in items:
+        data = _with_derivation(editing, editing.owner(item), item.data, term)
+        item.chain[: len(item.data)] = data
+        item.refit()
+    return bool(items) or not (thing and thing.results)
+
+
+def _with_derivation(editing: Editing, dataset: Dataset, chain: list[Step], term: Term) -> list[Step]:
+    """A step that is there already takes the new values, unless this message gave it others."""
+    old = next((step for step in reversed(chain) if step.operation in term.operations), None)
+    names = {name for one in term.settings for option in one.options for name, _ in option.values}
+    is_another = old and not editing.command.corrects and any(old.told.get(n) == editing.message for n in names)
+    if old and is_adjustment(old.operation) and not (term.again or is_another):
+        take_term(editing, old, term)
+        return chain
+    if "memory" in editing.answering:
+        return [*derive(editing, dataset, chain[:1], term), *chain[1:]]
+    return derive(editing, dataset, chain, term)
+
+
+def _prepare_all(editing: Editing, term: Term, dataset: Dataset, items: Sequence[Item], is_pointed_at: bool) -> bool:
+    operation, said = term.operations[0], editing.preparations.get(dataset)
+    if term.again and not items and (isinstance(said, Step) or dataset.load()[-1].operation is operation):
+        earlier = [said] if isinstance(said, Step) else []
+        editing.preparations.pop(dataset, None)
+        dataset.chain = [*dataset.load(), *earlier, step_for(editing, term.options[0], term)]
+        return True
+    if not is_pointed_at:
+        if not fits(dataset.load(), operation) and data_type(dataset.chain) and not items:
+            refuse(dataset.chain, operation)
+        is_for_others = editing.answering and dataset in editing.singled_out
+        waiting = [editing.owner(item) for item in items if is_for_others and _awaits_threshold(item)]
+        dataset, said = (waiting[0], None) if waiting else (dataset, said)
+        step = said if isinstance(said, Step) else Step(operation, words=term.words)
+        take_term(editing, step, term)
+        editing.preparations[dataset] = step
+    wanting = [item for item in items if item.rail or item.preparation]
+    if editing.answering and (lacking := [item for item in wanting if _awaits_threshold(item)]):
+        wanting = lacking
+    for item in wanting or (items if is_pointed_at else ()):
+        prepare(editing, item, Step(operation) if editing.outcome.keep else step_for(editing, term.options[0], term))
+        if editing.outcome.keep:
+            item.prepare(Step(operation, words=term.words))
+    return bool(items) or not is_pointed_at
+
+
+def _awaits_threshold(item: Item) -> bool:
+    """Whether a question about the preparation can have been about this item."""
+    if not (step := item.preparation):
+        return item.rail is not None and item.rail.waiver not in item.analysis[0].origins
+    return bool(step.operation.lacking(step.values)) or not _is_valid(
+        Option(step.operation, tuple(step.values.items()))
+    )
+
+
+def _follow(editing: Editing, term: Term, items: Sequence[Item]) -> bool:
+    able = [item for item in items if can_follow(item, term)]
+    for item in able:
+        if (old := item.step(*term.operations)) and not term.again:
+            take_term(editing, old, term, item)
+        else:
+            extend(editing, item, term)
+            item.refit()
+    editing.mention(able or editing.last)
+    return bool(able)
+
+
+def _insert_after(editing: Editing, command: Insert) -> bool:
+    """Between a node and all that a guardrail lets it prepare."""
+    operation = command.term.operations[0]
+    items = [item for item in editing.plan.items if item.rail and item.rail.preparation is operation]
+    items = [item for item in items if not item.preparation and item.data[-1].node == command.node]
+    for item in items:
+        prepare(editing, item, step_for(editing, command.term.options[0], command.term))
+    return bool(items)
+
+
+def remove(editing: Editing, command: Remove) -> bool:
+    thing, dataset = command.thing, editing.binding.of(command.thing or command)
+    items = editing.find(thing) if thing and thing.results else editing.plan.items
+    if thing and not thing.results and (thing.data.paths or thing.data.arrays):
+        items = [item for item in items if editing.owner(item) is dataset]
+        editing.named.append(dataset)
+    if editing.answering and (lacking := [item for item in items if _awaits_threshold(item)]):
+        items = lacking
+    elif (
+        thing
+        and thing.pointer == "field"
+        and any(item.analysis and item.step(*command.operations) for item in items)
+        and (fields := [item for item in editing.mentioned if not item.analysis])
+    ):
+        editing.doubt(f"I took {command.words!r} to be about the picture of the field alone")
+        for item in fields:
+            decline(editing, item, command.operations, command.words)
+        return True
+    changed = [decline(editing, item, command.operations, command.words) for item in items]
+    for item in items:
+        item.refit()
+    for owner in {dataset, *map(editing.owner, items)} if not (thing and thing.results) else ():
+        owner.chain = [step for step in owner.chain if step.operation not in command.operations]
+        if any(role(operation) is Role.PREPARATION for operation in command.operations):
+            editing.preparations[owner] = editing.origin(command.words)
+    return any(changed) or not (thing and thing.results)
+
+
+def set_aside(editing: Editing, command: SetAside) -> bool:
+    if editing.last:
+        editing.aside.append(copied(editing.last[-1].chain))
+        editing.drop(editing.last[-1:])
+    else:
+        dataset = editing.binding.of(command)
+        said = editing.preparations.pop(dataset, None)
+        editing.aside.append([*copied(dataset.load()), *([said] if isinstance(said, Step) else [])])
+        editing.named = [one for one in editing.named if one is not dataset]
+    return True
+
+
+def set_values(editing: Editing, command: Set) -> bool:
+    thing = command.thing
+    if command.node:
+        return _set_node(editing, command)
+    if thing is None:
+        return all_met(apply_setting(editing, setting) for setting in command.settings)
+    kinds = tuple(kind for term in thing.results for option in term.options for kind in kinds_in(option))
+    items = editing.find(thing)
+    if not items and kinds:
+        # The maxima of a tree have no step of their own.
+        items = [item for item in editing.plan.items if item.analysis and item.kinds_slot is None]
+    if not thing.results and not thing.is_pointer:
+        others = [item for item in editing.plan.items if editing.owner(item) is editing.binding.of(thing)]
+        scopes = [items, others]
+    else:
+        scopes = [items, editing.plan.items] if thing.pointer in ("it", "them") else [items]
+    editing.mention(items or editing.last)
+    return all_met(apply_setting(editing, setting, scopes, kinds) for setting in (*thing.settings, *command.settings))
+
+
+def apply_setting(
+    editing: Editing,
+    setting: Setting,
+    scopes: Sequence[Sequence[Item]] | None = None,
+    kinds: tuple[str, ...] = (),
+    is_alone: bool = False,
+) -> bool:
+    """To every step that takes it, in the first scope that has one. Or else to a step that it brings with it.
+
+    If it `is_alone`, it changes nothing that other items share, and so leaves fields as they are.
+    """
+    if setting.repeats:
+        setting = _for_last_number(editing, setting)
+    if not setting.options:
+        return False
+    if is_for_loaders(setting):
+        return not is_alone and _set_on_loaders(editing, setting)
+    is_relative = any(isinstance(value, Scaled) for option in setting.options for _, value in option.values)
+    if {role(option.operation) for option in setting.options} == {Role.PREPARATION} and not (scopes or is_relative):
+        term = Term(tuple(option._replace(values=()) for option in setting.options), (setting,), words=setting.words)
+        return insert(editing, Insert(term), editing.binding.of(editing.command))
+    scopes = scopes or list(_scopes(editing, setting))
+    for items in scopes:
+        hosts = [(step, item) for item in items for step in _hosts(item, setting)]
+        if any_met(assign(editing, step, setting, item, kinds) for step, item in hosts):
+            _set_on_fields(editing, setting, [] if is_alone else items)
+            return True
+    if not is_alone and _set_on_fields(editing, setting, None):
+        return True
+    for items in scopes if not setting.negated else ():
+        implied = [(item, found) for item in items if (found := implied_term(setting.options, setting.words, item))]
+        if is_alone:
+            implied = [
+                (item, term)
+                for item, term in implied
+                if term.role is Role.FOLLOWER or (item.analysis and term.role is Role.PREPARATION)
+            ]
+        followed = [(item, term) for item, term in implied if term.role is not Role.DERIVATION]
+        for item, term in followed:
+            term = replace(term, settings=(setting,))
+            if term.role is Role.PREPARATION:
+                prepare(editing, item, step_for(editing, term.options[0], term))
+            else:
+                _follow(editing, term, [item])
+        if implied:
+            term, dataset = replace(implied[0][1], settings=(setting,)), editing.owner(implied[0][0])
+            return bool(followed) or insert(editing, Insert(term), dataset)
+    values = [value for option in setting.options for _, value in option.values]
+    is_moot = setting.negated and not any(
+        item.step(*(one.operation for one in setting.options)) for item in editing.plan.items
+    )
+    return not is_alone and bool(values) and (is_moot or all(value is Change.DEFAULT for value in values))
+
+
+def _for_last_number(editing: Editing, setting: Setting) -> Setting:
+    """That of this request, or else the one that the last request gave."""
+    slots = [editing.last_number] if editing.last_number else []
+    if editing.command.bare:
+        setting = replace(setting, options=tuple(filter(_is_valid, setting.options)))
+    if editing.command.bare and not editing.command.corrects and (new := [i for i in editing.plan.items if i.is_new]):
+        # It answers a question that would otherwise be asked.
+        lacking = [Slot(s.operation, name) for i in new for s in i.chain for name in s.operation.lacking(s.values)]
+        rails = [item.rail for item in new if item.rail and _awaits_threshold(item)]
+        rails = [rail for rail in rails if rail.question or setting.words.startswith("at ")]
+        slots = [*lacking, *(Slot(rail.preparation, rail.preparation.positional) for rail in rails)]
+        options = [option for option in setting.options if (option.operation, option.values[0][0]) in slots]
+        return replace(setting, options=tuple(options[:1]), repeats=False)
+    for entry in editing.history.shown[-1].nodes if editing.history.shown and not slots else ():
+        given = (
+            name for name, origin in entry.origins.items() if origin.kind in ("user", "answer") and not origin.kept
+        )
+        slots += [Slot(operation_named(entry.op), name) for name in given]
+    options = [option for option in setting.options if (option.operation, option.values[0][0]) in slots]
+    if len(options) > 1:
+        editing.doubt(f"I took {setting.words!r} to be the {options[0].values[0][0]}")
+    editing.command = replace(editing.command, corrects=True)
+    return replace(setting, options=tuple(options[:1]), repeats=False)
+
+
+def _is_valid(option: Option) -> bool:
+    """As far as can be told before units are converted."""
+    values = {name: value for name, value in option.values if not isinstance(value, Quantity | Change)}
+    try:
+        option.operation.validate(values)
+    except BadParameter as error:
+        return error.parameter not in values and error.parameter in option.operation.lacking({})
+    return True
+
+
+def _hosts(item: Item, setting: Setting) -> Iterator[Step]:
+    """The last step of the item that takes the setting, and the same step of its further inputs."""
+    if step := item.step(*(option.operation for option in setting.options)):
+        yield step
+        others = (other for owner in item.chain for other in owner.others)
+        yield from (twin for other in others for twin in other[1:] if twin.operation is step.operation and twin == step)
+
+
+def _scopes(editing: Editing, setting: Setting) -> Iterator[Sequence[Item]]:
+    """What was last mentioned, all that this request mentioned, and the whole picture."""
+    items = editing.plan.items
+    if editing.answering and (lacking := [item for item in items if _lacks(item, setting)]):
+        yield lacking
+    yield editing.last
+    yield [item for item in items if item in editing.mentioned]
+    # After data was named that is still to be drawn, a value waits for it.
+    if not editing.named or any(editing.owner(item) is editing.named[-1] for item in items):
+        yield items
+
+
+def _lacks(item: Item, setting: Setting) -> bool:
+    names = {name for option in setting.options for name, _ in option.values}
+    return any(names & set(step.operation.lacking(step.values)) for step in _hosts(item, setting))
+
+
+def _set_on_fields(editing: Editing, setting: Setting, items: Sequence[Item] | None) -> bool:
+    """The field that "it" means keeps up with the items that are made from it."""
+    datasets = editing.named if items is None else {editing.owner(item) for item in items}
+    steps = [next((s for s in reversed(one.chain) if setting.option_for(s.operation)), None) for one in datasets]
+    return any_met(assign(editing, step, setting) for step in steps if step)
+
+
+def _set_on_loaders(editing: Editing, setting: Setting) -> bool:
+    dataset = editing.binding.of(setting)
+    chains = [dataset.load(), *(item.chain for item in editing.plan.items if editing.owner(item) is dataset)]
+    editing.named = list(dict.fromkeys([*editing.named, dataset]))
+    return all_met(assign(editing, chain[0], setting) for chain in chains)
+
+
+def _set_node(editing: Editing, command: Set) -> bool:
+    """A form's edit. What the file decided is decided anew for another file."""
+
+    def every(chain: Sequence[Step]) -> Iterator[Step]:
+        for step in chain:
+            yield from (inner for other in step.others for inner in every(other))
+            yield step
+
+    found = [(step, item) for item in editing.plan.items for step in every(item.steps) if step.node == command.node]
+    for step, item in found:
+        for setting in command.settings:
+            if any(name == "path" for option in setting.options for name, _ in option.values):
+                for name in [name for name, origin in step.origins.items() if origin.kind == "file"]:
+                    step.unset(name)
+            assign(editing, step, setting, item)
+    return bool(found)

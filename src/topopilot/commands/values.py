@@ -1,0 +1,105 @@
+"""Gives a step the values of a setting."""
+
+from typing import Any
+
+from topopilot.commands.editing import Editing
+from topopilot.commands.plan import Item, Step, data_type
+from topopilot.commands.roles import Slot
+from topopilot.commands.types import Change, Option, Paint, Scaled, Set, Setting, Term
+from topopilot.render.colors import reversed_colormap
+from topopilot.workflow.workflow import Origin
+
+
+def step_for(editing: Editing, option: Option, term: Term) -> Step:
+    step = Step(option.operation, words=term.words)
+    take_term(editing, step, term)
+    return step
+
+
+def take_term(editing: Editing, step: Step, term: Term, item: Item | None = None) -> None:
+    for setting in (Setting(term.options, words=term.words), *term.settings):
+        if not assign(editing, step, setting, item):
+            editing.outcome.unmet.append(setting.words)
+
+
+def assign(
+    editing: Editing, step: Step, setting: Setting, item: Item | None = None, kinds: tuple[str, ...] = ()
+) -> bool:
+    """False if the setting isn't for this step. `kinds` are the points that a colour is for."""
+    if not (option := setting.option_for(step.operation)):
+        return False
+    if setting.negated:
+        return all(step.value(name) != value for name, value in option.values)
+    given, parameters = dict(option.values), step.operation.Parameters
+    for name, value in option.values:
+        slot, origin = Slot(step.operation, name), editing.origin(setting.words)
+        if value is Change.DEFAULT:
+            # "In magma, with the default settings" leaves the rest to their defaults.
+            if step.told.get(name) != editing.message or editing.command.corrects:
+                step.unset(name)
+                step.origins[name] = Origin("default")
+            continue
+        if isinstance(value, Scaled) and step.told.get(name) == editing.message and not editing.command.corrects:
+            return False
+        if isinstance(value, Scaled) or value is Change.REVERSED:
+            origin = Origin("reading", setting.words)
+        if (value := _worked_out(editing, step, slot, value, item, kinds)) is None and given[name] is not None:
+            return False
+        if is_their_number(step, name, value):
+            continue
+        check_consistent(editing, step, slot, value, setting.words)
+        # A threshold with no unit is a fraction, whatever the one before it was.
+        if (unless := slot.meaning.absolute_unless) and not editing.command.corrects and not step.is_fresh(unless):
+            step.unset(unless)
+        for other in parameters.one_of if name in parameters.one_of else ():
+            step.unset(other)
+        step.set(name, value, origin)
+        if slot.meaning.form in ("number", "numbers") and not isinstance(given[name], Scaled):
+            editing.last_number = slot
+    return True
+
+
+def is_their_number(step: Step, name: str, value: Any) -> bool:
+    """As in "the three contours", where three levels were given: that leaves them as they are."""
+    others = step.operation.Parameters.one_of if name in step.operation.Parameters.one_of else ()
+    return any(isinstance(listed := step.values.get(other), tuple) and len(listed) == value for other in others)
+
+
+def _worked_out(editing: Editing, step: Step, slot: Slot, value: Any, item: Item | None, kinds: tuple[str, ...]) -> Any:
+    present = step.value(slot.parameter)
+    if isinstance(value, Scaled):
+        if present is None and item:
+            given, automatic = data_type(item.chain), slot.meaning.automatic
+            present = item.automatic.get(slot.parameter) or (automatic(given.grid) if automatic and given else None)
+        if not isinstance(present, int | float):
+            return None
+        return round(present * value.factor) if slot.is_whole else float(f"{present * value.factor:.3g}")
+    if value is Change.REVERSED:
+        return reversed_colormap(present)
+    if isinstance(value, Paint):
+        keys = value.kinds or _color_keys(slot, kinds or (item.kinds if item and len(item.kinds or ()) == 1 else ()))
+        earlier = {} if keys == ("all",) and not value.kinds else present
+        return {**earlier, **dict.fromkeys(keys, value.color)}
+    if slot.meaning.form in ("numbers", "choices") and isinstance(editing.command, Set) and editing.command.adds:
+        return (*(present or ()), *value)
+    return value
+
+
+def _color_keys(slot: Slot, kinds: tuple[str, ...] | None) -> tuple[str, ...]:
+    keys = [key for key, phrases in slot.meaning.choices.items() for kind in kinds or () if _names(key, phrases, kind)]
+    return tuple(keys) or ("all",)
+
+
+def _names(key: str, phrases: tuple[str, ...], kind: str) -> bool:
+    return kind in (key, f"{key}s", *phrases)
+
+
+def check_consistent(editing: Editing, step: Step, slot: Slot, value: Any, words: str) -> None:
+    """Two values for one parameter in one message are a contradiction, unless the second corrects the first."""
+    command = editing.command
+    adds = slot.meaning.form in ("colors", "choices") or (isinstance(command, Set) and command.adds)
+    is_repeated = step.told.get(slot.parameter) == editing.message and slot.parameter in step.values
+    if is_repeated and not (adds or command.corrects) and step.values[slot.parameter] != value:
+        earlier = step.origins[slot.parameter].words
+        editing.doubt(f"You said both {earlier!r} and {words!r}, and I took the second")
+    step.told[slot.parameter] = editing.message

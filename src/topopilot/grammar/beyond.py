@@ -1,0 +1,47 @@
+"""Things that people ask for and no operation offers, so that they are refused by name, before any question.
+
+An operation that claims one of these words takes it over.
+"""
+
+from topopilot.workflow.parameters import phrases
+
+_BEYOND = {
+    "send or publish anything": """email, e mail, mail, send, post, slack, upload, tweet, publish, submit, dropbox,
+        google drive, github, overleaf, whatsapp, text me, notify, ping, fax, print it, print this, share it,
+        share this, share the, remind me""",
+    "run simulations or other programs": """simulate, resimulate, run a simulation, run the simulation,
+        rerun the simulation, rerun the solver, run the solver, navier stokes, bash, sudo, command line,
+        pip install, install, ssh, paraview, blender, matlab, cron, schedule, compile, the shell, shell command,
+        solve the, the terminal""",
+    "change, move or delete your files": """delete the file, delete the folder, delete the original, rename, zip,
+        compress, overwrite the original, overwrite the input, erase the file, delete all the files,
+        delete the files, rm rf, trash, recycle bin""",
+    "fetch anything from the internet": """internet, web, online, url, http, https, website, scrape, google,
+        download the latest, download today, papers, literature search""",
+    "predict or learn from data": """predict, forecast the, forecast how, forecast where,
+        extrapolate, neural, machine learning, deep learning,
+        regression, cluster, clustering, k means, kmeans, pca, autoencoder, super resolution, upscale, curve fit,
+        fit a, train a""",
+    "compute statistics or spectra": """histogram, fft, fourier, spectrum, spectra, wavelet, wavenumber, average,
+        median, variance, standard deviation, std, statistics, stats, correlation, correlate, autocorrelation,
+        integral, integrate, entropy, percentile, scatter plot, scatterplot, box plot, boxplot, bar chart,
+        pie chart, line plot, line chart, the mean, error bars, mode decomposition""",
+    "read that as a formula, unlike log(f) or a.vti minus b.vti": """logarithmic, log scale, subtract, multiply,
+        the difference, the ratio of, negate""",
+    "compute that quantity": """laplacian, hessian, q criterion, lambda2, helicity, enstrophy, curvature, anisotropy,
+        determinant""",
+    "resample or reshape fields": "upsample, resample, interpolate, cutaway, warp, extrude, triangulate, stl, obj",
+    "trace that in a flow": """streakline, ftle, lyapunov, lagrangian, periodic orbit, limit cycle, closed orbit,
+        vortex core line, tractography, fiber, fibre, hyperstreamline""",
+    "compute that descriptor": """reeb, mapper, betti, euler characteristic,
+        persistence landscape, persistence image, persistence curve, jacobi set, ridge, skeleton, voronoi,
+        convex hull, rips, bader, barycenter, edit distance, homology generators""",
+    "change that about a picture": """opacity, opaque, transparent, transparency, translucent, transfer function,
+        font, title, caption, label, lighting, shadow, ray traced, raytraced, photorealistic, watermark,
+        logo, ellipse, ellipsoid, superquadric, coastline, vr, virtual reality, stereo, hologram, sonify, audio""",
+    "move the camera by words, but in the app you can drag and scroll": "zoom in, zoom out, rotate it, rotate the view",
+    "write that format": "pdf, svg, gif, jpg, jpeg, eps file, powerpoint, pptx, docx, latex, xlsx",
+    "write prose": """poem, an essay, an abstract, joke, translate""",
+}
+
+BEYOND = {phrase: what for what, listed in _BEYOND.items() for phrase in phrases(listed)}

@@ -1,0 +1,70 @@
+"""A clause with no verb takes that of the clause before it. Unless that is a verb of showing, it has to be guessed."""
+
+from collections.abc import Sequence
+
+from topopilot.commands.roles import Role
+from topopilot.commands.types import Answer, Command, Hide, Insert, Load, Remove, Replace, Set, Show
+from topopilot.grammar.requests import corrected
+from topopilot.grammar.things import is_field
+
+Atom = Command | str
+
+
+def with_verbs(atoms: Sequence[Atom]) -> tuple[tuple[Atom, ...], tuple[str, ...]]:
+    """The commands and marks of one sentence, and what had to be guessed."""
+    found: list[Atom] = []
+    doubts: list[str] = []
+    for atom in atoms:
+        at = max((at for at, one in enumerate(found) if isinstance(one, Command) and one != Answer("no")), default=-1)
+        before, marks = found[at] if at >= 0 else None, found[at + 1 :]
+        meant = _meant(atom, before, marks) if isinstance(atom, Command) and isinstance(before, Command) else None
+        if meant is None:
+            found.append(atom)
+            continue
+        doubts.append(f"I had to guess what to do with {atom.words!r}")  # type: ignore[union-attr]
+        is_correction = isinstance(before, Hide) and _corrects(marks)
+        found = [*(found[:at] if is_correction else found), *meant]
+    return tuple(found), tuple(doubts)
+
+
+def _corrects(marks: Sequence[Atom]) -> bool:
+    return "corrects" in marks or Answer("no") in marks
+
+
+def _meant(command: Command, before: Command, marks: Sequence[Atom]) -> list[Command] | None:
+    """None if it can only mean what it would on its own."""
+    is_about_one = isinstance(before, Hide | Remove | Replace) or (isinstance(before, Set | Insert) and before.thing)
+    if isinstance(command, Hide | Remove) and command.words.lower().startswith("not "):
+        # "Remove the minima, not the maxima" leaves the maxima alone.
+        is_negative = before.words.lower().startswith(("no ", "not ", "without "))
+        return [] if is_about_one and not is_negative else None
+    if "but" in marks and isinstance(command, Load) and command.bare:
+        return []
+    if not (isinstance(command, Show) and command.bare) or command.joined or isinstance(before, Answer):
+        return None
+    thing = command.thing
+    if "but" in marks and not command.mode:
+        return [command] if thing.settings else [Hide(thing, words=command.words)] if isinstance(before, Show) else []
+    if isinstance(before, Hide) and _corrects(marks):
+        return [Hide(thing, words=command.words)]
+    if before.words.lower().replace("’", "'").startswith(("don't", "do not")) and isinstance(before, Show):
+        return [Hide(thing, words=command.words)]
+    if is_field(thing) and not (thing.place or thing.settings or command.mode or thing.having(Role.EMBEDDING)):
+        is_computed = isinstance(before, Load) and before.thing.terms
+        return [Load(thing, words=command.words)] if is_computed else None if thing.data else [command]
+    return [command] if "so" in marks else None
+
+
+def with_corrections(atoms: Sequence[Atom]) -> tuple[Command, ...]:
+    """After "sorry" or "no", the next command takes the place of an earlier one."""
+    commands: list[Command] = []
+    corrects = False
+    for atom in atoms:
+        if isinstance(atom, Answer) or not isinstance(atom, Command):
+            corrects = corrects or atom in ("corrects", Answer("no"))
+            commands += [atom] if isinstance(atom, Answer) else []
+        else:
+            goes_on = atom.joined and bool(commands) and commands[-1].corrects
+            commands.append(corrected(atom) if corrects or goes_on else atom)
+            corrects = False
+    return tuple(commands)

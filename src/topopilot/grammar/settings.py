@@ -1,0 +1,481 @@
+"""The grammar's actions that make settings: they bind each number and word to the parameters that can take it."""
+
+import json
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, TypeVar
+
+from topopilot.commands import conditions
+from topopilot.commands.roles import Op, Role, Slot, all_slots, role, slots_of
+from topopilot.commands.types import Bound, Change, Moment, Option, Paint, Quantity, Ranking, Scaled, Setting, Term
+from topopilot.grammar.chart import Action, Atoms
+from topopilot.grammar.numbers import Number
+from topopilot.grammar.vocabulary import Slots, Tagged, looking
+from topopilot.render.colors import rgb
+from topopilot.workflow.registry import catalogue
+
+Atom = TypeVar("Atom")
+ACTIONS: dict[str, Action] = {}
+
+
+def action(function: Action) -> Action:
+    ACTIONS[function.__name__.strip("_")] = function
+    return function
+
+
+def every(sort: type[Atom], atoms: Iterable[Any]) -> list[Atom]:
+    return [atom for atom in atoms if isinstance(atom, sort)]
+
+
+def tagged(sort: str, atoms: Iterable[Any]) -> list[Any]:
+    return [atom.value for atom in atoms if isinstance(atom, Tagged) and atom.sort == sort]
+
+
+class Amount(NamedTuple):
+    number: Number
+    unit: str = ""
+
+    @property
+    def value(self) -> Any:
+        return Quantity(self.number.value, self.unit) if self.unit else self.number.value
+
+
+@dataclass(frozen=True)
+class Positional:
+    """Numbers with no word for their parameter. They must follow the name of an operation that takes them."""
+
+    setting: "Setting | Variants"
+
+
+@dataclass(frozen=True)
+class Variants:
+    """Several values for a parameter that takes one, as in "at 2% and 10%"."""
+
+    settings: tuple[Setting, ...]
+
+
+def _amounts(atoms: Atoms) -> list[Amount]:
+    return [atom if isinstance(atom, Amount) else Amount(atom) for atom in atoms if isinstance(atom, Amount | Number)]
+
+
+@action
+def amount(atoms: Atoms, words: str) -> Atoms | None:
+    units = tagged("unit", atoms)
+    return None if units and atoms[0].percent else (Amount(atoms[0], *units),)
+
+
+@action
+def point(atoms: Atoms, words: str) -> Atoms | None:
+    return (Tagged("point", tuple(number.value for number in atoms)),)
+
+
+def _number_for(slot: Slot, amount: Amount) -> Any:
+    """None if the parameter can't take it. Whether it is in range is for the gate to say."""
+    number, meaning = amount.number, slot.meaning
+    if (number.percent and meaning.unit != "fraction") or (amount.unit and not meaning.unit and meaning.form != "time"):
+        return None
+    if meaning.steps in ("first", "last") and meaning.form == "number":
+        return conditions.step_number(number.value) if number.is_whole else None
+    if slot.is_whole:
+        return int(number.value) if number.is_whole else None
+    return amount.value
+
+
+def _numbers_for(slot: Slot, amounts: Sequence[Amount], is_range: bool = False) -> Option | None:
+    form, unless = slot.meaning.form, slot.meaning.absolute_unless
+    if amounts[-1].unit and not any(one.unit for one in amounts[:-1]):
+        amounts = [one._replace(unit=amounts[-1].unit) for one in amounts]
+    if form == "numbers":
+        both = ([one._replace(number=one.number._replace(value=-one.number.value)), one] for one in amounts)
+        amounts = [
+            part
+            for one, pair in zip(amounts, both, strict=True)
+            for part in (pair if one.number.either_sign else [one])
+        ]
+    values = [_number_for(slot, one) for one in amounts]
+    fits = {"number": len(values) == 1, "time": len(values) == 1, "numbers": not is_range, "range": is_range}
+    if None in values or not fits.get(form) or (form != "numbers" and amounts[0].number.either_sign):
+        return None
+    given = [(slot.parameter, values[0] if form in ("number", "time") else tuple(values))]
+    if unless and (amounts[0].unit or amounts[0].number.percent):
+        given.append((unless, False if amounts[0].unit and slot.meaning.unit == "fraction" else Change.DEFAULT))
+    return Option(slot.operation, tuple(given))
+
+
+def _value_for(slot: Slot, atoms: Atoms, choices: Sequence[Setting]) -> Option | None:
+    """`choices` have been found not to qualify another parameter's value."""
+    annotation, texts = slot.operation.Parameters.model_fields[slot.parameter].annotation, tagged("text", atoms)
+    value: Any = None
+    if amounts := _amounts(atoms):
+        return _numbers_for(slot, amounts, "range" in atoms)
+    if texts or (terms := [term for term in every(Term, atoms[-1:]) if slot.meaning.form == "formula"]):
+        value = _from_text(slot, texts[0]) if texts else terms[0].options[0].values[0][1]
+    elif points := tagged("point", atoms):
+        value = tuple(points) if slot.meaning.form == "points" else None
+    elif "on" in atoms or "off" in atoms:
+        value = ("on" in atoms) if annotation is bool else None
+    elif atoms[-1:] == ("all",):
+        value = slot.meaning.everything
+    elif choices:
+        found = [
+            dict(option.values).get(slot.parameter) if (option := one.option_for(slot.operation)) else None
+            for one in choices
+        ]
+        is_list = slot.meaning.form == "choices" and None not in found
+        value = tuple(part for one in found for part in one or ()) if is_list else found[0] if len(found) == 1 else None
+    return None if value is None else Option(slot.operation, ((slot.parameter, value),))
+
+
+def _from_text(slot: Slot, text: str) -> Any:
+    """As it stands, or else as JSON, by which a parameter of any type can be given."""
+    if slot.meaning.form == "colors" and not text.startswith("{"):
+        with suppress(ValueError):
+            return Paint(text) if rgb(text) else None
+        return None
+    for read in (str, json.loads) if slot.meaning.form not in ("number", "numbers") else (json.loads,):
+        with suppress(ValueError):
+            return slot.operation.Parameters.standard(slot.parameter, read(text))
+    return text if slot.meaning.form == "formula" else None
+
+
+def _with_choices(option: Option | None, choices: Sequence[Setting]) -> Option | None:
+    """As in "0.3 in data units": each choice must be for the same operation."""
+    for choice in choices:
+        if not option or not (own := choice.option_for(option.operation)):
+            return None
+        if any(dict(option.values).get(name) is Change.DEFAULT and not value for name, value in own.values):
+            return None  # A percentage can't be absolute.
+        option = Option(option.operation, tuple((dict(option.values) | dict(own.values)).items()))
+    return option
+
+
+def _setting(options: Iterable[Option | None], words: str) -> Setting | None:
+    found = tuple(dict.fromkeys(option for option in options if option))
+    return Setting(found, words=words) if found else None
+
+
+def _for_slots(slots: Sequence[Slot], atoms: Atoms, words: str) -> Setting | Variants | None:
+    choices, amounts = every(Setting, atoms), _amounts(atoms)
+    if len({one.number.percent for one in amounts}) > 1:
+        return None
+    if not amounts:
+        return _setting((_value_for(slot, atoms, choices) for slot in slots), words)
+    if whole := _setting((_with_choices(_value_for(slot, atoms, ()), choices) for slot in slots), words):
+        return whole
+    each = (
+        [_for_slots(slots, (one, *choices), words) for one in amounts]
+        if len(amounts) > 1 and "range" not in atoms
+        else []
+    )
+    return Variants(tuple(every(Setting, each))) if each and None not in each else None
+
+
+def _named_slots(atoms: Atoms) -> list[Slot]:
+    """ "Edge radius" is a parameter that both words name, or else the size of the part that is named."""
+    named = every(Slots, atoms)
+    slots = [slot for slot in named[0].slots if all(slot in other.slots for other in named)]
+    if all(any(slot.is_look for slot in other.slots) for other in named):
+        parts = sorted((slot for one in named for slot in one.slots), key=lambda slot: "radius" in slot.meaning.words)
+        for slot in parts:
+            slots += [slot] if slot.is_look and all(slot.operation is not other.operation for other in slots) else []
+    is_formula = any(slot.meaning.form == "formula" for slot in slots)
+    for term in every(Term, atoms[:-1] if is_formula else atoms):
+        slots = [slot for slot in slots if any(_belongs(slot, operation) for operation in term.operations)]
+    return slots
+
+
+def _belongs(slot: Slot, operation: Op) -> bool:
+    return slot.operation is operation or (slot.is_look and issubclass(operation.gives, slot.operation.takes[0].data))
+
+
+@action
+def valued(atoms: Atoms, words: str) -> Atoms | None:
+    is_count = isinstance(atoms[0], Amount) and atoms[0].number.is_whole and len(_amounts(atoms)) == 1
+    if is_count and not every(Setting, atoms) and words.endswith("s") and not words.endswith(("us", "eps")):
+        return None  # "15 points" is no size, and "6 levels" is no level.
+    found = _for_slots(
+        _named_slots(atoms), tuple(atom for atom in atoms if atom not in ("its", "their", "singular")), words
+    )
+    return (found,) if found else None
+
+
+def _positional_slots(operations: Iterable[Op]) -> list[Slot]:
+    return [Slot(operation, operation.positional) for operation in operations if operation.positional]
+
+
+@action
+def positional(atoms: Atoms, words: str) -> Atoms | None:
+    """A choice says which operation is meant, as "cells" does in "2 cells"."""
+    found = _for_slots(_positional_slots(catalogue().values()), atoms, words)
+    return None if found is None else (found if every(Setting, atoms) else Positional(found),)
+
+
+@action
+def step_with_amount(atoms: Atoms, words: str) -> Atoms | None:
+    (term,) = every(Term, atoms)
+    term = replace(term, again="again" in atoms)
+    if not _amounts(atoms):
+        return (term, "postposed")
+    if "singular" not in atoms and term.role is Role.DESCRIPTOR and len(_amounts(atoms)) == 1:
+        return None  # "5 contours" counts them, unlike "the 5 contour".
+    found = _for_slots(_positional_slots(term.operations), tuple(_amounts(atoms)), words)
+    return (replace(term, settings=(found,)), "postposed") if isinstance(found, Setting) else None
+
+
+def _counting(named: Sequence[Slots]) -> list[Slot]:
+    """With no noun, it is time steps that are counted."""
+    slots = named[0].slots if named else [slot for slot in all_slots("number") if slot.meaning.steps == "count"]
+    return [slot for slot in slots if all(slot in other.slots for other in named)]
+
+
+@action
+def counted(atoms: Atoms, words: str) -> Atoms | None:
+    named = every(Slots, atoms)
+    if "." in words or not _amounts(atoms)[0].number.value:
+        return None
+    slots = _counting(named) if named or "steps" in atoms else [s for s in all_slots("number") if s.meaning.counts]
+    return (found,) if (found := _for_slots(slots, tuple(_amounts(atoms)), words)) else None
+
+
+@action
+def counted_results(atoms: Atoms, words: str) -> Atoms | None:
+    (term,) = every(Term, atoms)
+    if "." in words:
+        return None  # "The 1.0 level surface" is at that level.
+    slots = [slot for operation in term.operations for slot in slots_of(operation) if slot.meaning.counts]
+    found = _for_slots(_counting([Slots(tuple(slots)), *every(Slots, atoms)]), tuple(_amounts(atoms)), words)
+    return (replace(term, settings=(found,)),) if isinstance(found, Setting) else None
+
+
+@action
+def all_counted(atoms: Atoms, words: str) -> Atoms | None:
+    return (found,) if (found := _for_slots(_counting(every(Slots, atoms)), ("all",), words)) else None
+
+
+@action
+def percentage(atoms: Atoms, words: str) -> Atoms | None:
+    found = _for_slots([slot for slot in all_slots("number") if slot.meaning.unit == "fraction"], atoms, words)
+    return (found,) if found else None
+
+
+@action
+def answered(atoms: Atoms, words: str) -> Atoms | None:
+    found = _for_slots(tagged("asked", atoms)[0], atoms, words)
+    return (found,) if found else None
+
+
+def _holding_for(operations: Iterable[Op], words: str) -> Atoms | None:
+    """A phrase that changes nothing, and is true only where there is a step of one of these."""
+    return (found,) if (found := _setting(map(Option, operations), words)) else None
+
+
+@action
+def just_so(atoms: Atoms, words: str) -> Atoms | None:
+    named = every(Slots, atoms)
+    return _holding_for((slot.operation for slot in named[0].slots), words) if named else atoms[-1:]
+
+
+@action
+def drawn_as(atoms: Atoms, words: str) -> Atoms | None:
+    return _holding_for((s.operation for s in atoms[0].slots if s.is_look and s.meaning.form == "number"), words)
+
+
+@action
+def over_time(atoms: Atoms, words: str) -> Atoms | None:
+    return _holding_for((operation for operation in catalogue().values() if operation.spans_time), words)
+
+
+@action
+def defaults(atoms: Atoms, words: str) -> Atoms | None:
+    named = [slot for one in every(Slots, atoms) for slot in one.slots]
+    slots = [slot for slot in named or all_slots() if not slot.is_required and (named or slot.is_look)]
+    reset = [
+        Option(op, tuple((s.parameter, Change.DEFAULT) for s in slots if s.operation is op))
+        for op in {s.operation: 0 for s in slots}
+    ]
+    return (found,) if (found := _setting(reset, words)) else None
+
+
+@action
+def none_of(atoms: Atoms, words: str) -> Atoms | None:
+    slots = [
+        slot
+        for slot in atoms[0].slots
+        if slot.meaning.form in ("choices", "numbers") and role(slot.operation) is not Role.DESCRIPTOR
+    ]
+    return (found,) if (found := _setting((Option(s.operation, ((s.parameter, ()),)) for s in slots), words)) else None
+
+
+@action
+def negated(atoms: Atoms, words: str) -> Atoms | None:
+    if parts := every(Slots, atoms):
+        options = tuple(Option(slot.operation, ((slot.parameter, False),)) for slot in parts[0].slots)
+        return (Setting(options, bounds=(every(Setting, atoms)[0].bounds[0]._replace(value=0),), words=words),)
+    is_plain = len(atoms) == 1 and isinstance(atoms[0], Setting) and not (atoms[0].bounds or atoms[0].ranking)
+    slots = (
+        [Slot(option.operation, name) for option in atoms[0].options for name, _ in option.values] if is_plain else []
+    )
+    is_choice = any(slot.meaning.form in ("choice", "choices", "colormap") for slot in slots)
+    return (replace(atoms[0], negated=True, words=words),) if is_choice else None
+
+
+@action
+def letter(atoms: Atoms, words: str) -> Atoms | None:
+    """As in "the z slice"."""
+    return atoms if len(words) == 1 else None
+
+
+@action
+def nothing(atoms: Atoms, words: str) -> Atoms | None:
+    return ()
+
+
+@action
+def included(atoms: Atoms, words: str) -> Atoms | None:
+    return (Setting(tuple(Option(s.operation, ((s.parameter, True),)) for s in atoms[1].slots), words=words),)
+
+
+@action
+def color(atoms: Atoms, words: str) -> Atoms | None:
+    return (looking("colors", Paint(atoms[0].value)),)
+
+
+@action
+def keyed_color(atoms: Atoms, words: str) -> Atoms | None:
+    paint = next(value for _, value in atoms[0].options[0].values)
+    key = "all" if atoms[-1] == "all" else atoms[-1].value
+    return (replace(looking("colors", paint._replace(kinds=(key,))), words=words),)
+
+
+@action
+def at_points(atoms: Atoms, words: str) -> Atoms | None:
+    return (found,) if (found := _for_slots(list(all_slots("points")), atoms, words)) else None
+
+
+@action
+def scaled(atoms: Atoms, words: str) -> Atoms | None:
+    ((factor, size),) = tagged("scale", atoms)
+    if numbers := every(Number, atoms):
+        factor = numbers[0].value if factor > 1 else 1 / (numbers[0].value or 1)
+    factor = factor ** (-1 if "less" in atoms else 0.5 if "slightly" in atoms else 2 if "much" in atoms else 1)
+    sizes = [slot for slot in all_slots("number") if slot.is_look and slot.meaning.unit == "length"]
+    named = [slot for slot in sizes if all(slot in one.slots for one in every(Slots, atoms))]
+    named = [slot for slot in named if size in ("", *slot.meaning.words)] or ([] if not every(Slots, atoms) else named)
+    options = (Option(slot.operation, ((slot.parameter, Scaled(factor)),)) for slot in named)
+    return (found,) if (found := _setting(options, words)) else None
+
+
+@action
+def multiplied(atoms: Atoms, words: str) -> Atoms | None:
+    factor = Scaled(2 if "double" in atoms else 3 if "triple" in atoms else 0.5)
+    slots = (slot for slot in _named_slots(atoms) if slot.meaning.form == "number" and not slot.meaning.steps)
+    return (
+        (found,) if (found := _setting((Option(s.operation, ((s.parameter, factor),)) for s in slots), words)) else None
+    )
+
+
+@action
+def reversed_(atoms: Atoms, words: str) -> Atoms | None:
+    names_other = any(all(slot.meaning.form != "colormap" for slot in one.slots) for one in every(Slots, atoms))
+    return None if names_other else (replace(looking("colormap", Change.REVERSED), words=words),)
+
+
+@action
+def every_(atoms: Atoms, words: str) -> Atoms | None:
+    stride = tagged("ordinal", atoms) or [number.value for number in every(Number, atoms)]
+    options = []
+    for slot in atoms[-1].slots:
+        whole = conditions.span_of_steps(0, -1, words).option_for(slot.operation)
+        options.append(Option(slot.operation, ((slot.parameter, int(stride[0])),)))
+        options[-1:] = (
+            [Option(slot.operation, (*whole.values, *options[-1].values))]
+            if whole and "spanned" not in atoms
+            else options[-1:]
+        )
+    return (Setting(tuple(options), words=words),)
+
+
+@action
+def bounds(atoms: Atoms, words: str) -> Atoms | None:
+    column, amounts = next(iter(tagged("column", atoms)), "value"), _amounts(atoms)
+    tests: list[Any] = [">=", "<="] if "range" in atoms else tagged("comparison", atoms) or ["="]
+    if any(one.number.percent or one.number.either_sign for one in amounts):
+        # "Persistence above 5%" is the threshold of a simplification.
+        return percentage(tuple(amounts), words) if column == "persistence" and tests[0][0] == ">" else None
+    if amounts[-1].unit:
+        amounts = [one._replace(unit=one.unit or amounts[-1].unit) for one in amounts]
+    return (
+        conditions.bounding([Bound(column, test, one.value) for test, one in zip(tests, amounts, strict=True)], words),
+    )
+
+
+@action
+def signed(atoms: Atoms, words: str) -> Atoms | None:
+    return (conditions.bounding([Bound("value", tagged("sign", atoms)[0], 0.0)], words),)
+
+
+@action
+def ranked(atoms: Atoms, words: str) -> Atoms | None:
+    order, numbers = next(iter(every(Ranking, atoms)), Ranking("value", False)), every(Number, atoms)
+    if numbers and not numbers[0].is_whole:
+        return None
+    order = order._replace(
+        by=next(iter(tagged("column", atoms)), order.by), limit=int(numbers[0].value) if numbers else None
+    )
+    return (conditions.ranking(order, words),)
+
+
+def _steps(atoms: Atoms) -> list[int] | None:
+    numbers = every(Number, atoms)
+    ends = [-1] * ("last" in atoms) + [0] * ("first" in atoms)
+    return (
+        [int(one.value) for one in numbers] + ends if all(one.is_whole and one.value >= 0 for one in numbers) else None
+    )
+
+
+@action
+def span(atoms: Atoms, words: str) -> Atoms | None:
+    if not (steps := _steps(atoms)):
+        return None
+    if "each" in atoms:
+        return (Variants(tuple(conditions.span_of_steps(step, step, words) for step in steps)),)
+    return (conditions.span_of_steps(steps[0], steps[-1], words),)
+
+
+@action
+def skipping(atoms: Atoms, words: str) -> Atoms | None:
+    """It says nothing of how many steps are then tracked."""
+    if not (steps := _steps(atoms)):
+        return None
+    whole = conditions.span_of_steps(steps[0], -1, words)
+    return (replace(whole, options=tuple(option._replace(values=option.values[:1]) for option in whole.options)),)
+
+
+def _times(atoms: Atoms) -> list[Any]:
+    return tagged("text", atoms) or [one.value for one in _amounts(atoms)]
+
+
+@action
+def time_span(atoms: Atoms, words: str) -> Atoms | None:
+    return (conditions.span_of_times(_times(atoms)[0], _times(atoms)[-1], words),)
+
+
+@action
+def step(atoms: Atoms, words: str) -> Atoms | None:
+    return (Moment(step=steps[0], words=words),) if (steps := _steps(atoms)) else None
+
+
+@action
+def time(atoms: Atoms, words: str) -> Atoms | None:
+    return (Moment(time=_times(atoms)[0], words=words),)
+
+
+@action
+def pane(atoms: Atoms, words: str) -> Atoms | None:
+    (number,) = tagged("ordinal", atoms) or [one.value for one in every(Number, atoms)]
+    return (Tagged("pane", int(number)),) if number >= 1 and number == int(number) else None
+
+
+def is_preparation(term: Term) -> bool:
+    return role(term.operations[0]) is Role.PREPARATION

@@ -1,0 +1,271 @@
+"""The grammar's actions that make things: a noun phrase becomes the data, steps and values of one chain."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from topopilot.commands import conditions
+from topopilot.commands.roles import Op, Role, is_adjustment, kinds_slot, role, slots_of, with_role
+from topopilot.commands.types import Data, Moment, Option, Place, Pointer, Setting, Term, Thing
+from topopilot.grammar.chart import Atoms
+from topopilot.grammar.settings import Positional, Variants, action, every, tagged
+from topopilot.grammar.vocabulary import Slots, Tagged
+from topopilot.workflow.node import Embedding
+
+_TRAITS = {"series": "series", "folder": "folder", "flat": "2D", "solid": "3D"}
+_PLACES: dict[str, Place] = {"new": "new", "left": "first", "right": "last"}
+_MODES = ("only", "alone", "also")
+
+
+@dataclass(frozen=True)
+class Phrase:
+    """A thing for each field that a noun phrase names, and what else it says to the command that it is in."""
+
+    things: tuple[Thing, ...]
+    marks: frozenset[str] = frozenset()
+    variants: tuple[Setting, ...] = ()
+
+
+@dataclass(frozen=True)
+class EachField:
+    fields: tuple[Data, ...]
+
+
+def merged(parts: Sequence[Data], words: str = "") -> Data | None:
+    """None if they name different data."""
+    paths, arrays = ({getattr(part, name) for part in parts} - {()} for name in ("paths", "arrays"))
+    kinds = [part.loaders for part in parts if part.loaders]
+    loaders = tuple(loader for loader in kinds[0] if all(loader in other for other in kinds)) if kinds else ()
+    if len(paths) > 1 or len(arrays) > 1 or (kinds and not loaders):
+        return None
+    said = words or ", ".join(dict.fromkeys(part.words for part in parts if part.paths or part.arrays))
+    traits = frozenset().union(*(part.traits for part in parts))
+    return Data(
+        next(iter(paths), ()), next(iter(arrays), ()), loaders, traits, words=said or (parts[0].words if parts else "")
+    )
+
+
+@action
+def array(atoms: Atoms, words: str) -> Atoms | None:
+    return (Data(arrays=(atoms[0].value,), words=words),)
+
+
+@action
+def one_field(atoms: Atoms, words: str) -> Atoms | None:
+    paths, arrays = (tuple(name for part in atoms for name in getattr(part, names)) for names in ("paths", "arrays"))
+    return (Data(paths, arrays, words=words),) if len(set(paths)) == len(paths) else None
+
+
+@action
+def each_field(atoms: Atoms, words: str) -> Atoms | None:
+    return (EachField(atoms),) if len({bool(part.paths) for part in atoms}) == 1 else None
+
+
+@action
+def components(atoms: Atoms, words: str) -> Atoms | None:
+    data = merged([*every(Data, atoms), Data(traits=frozenset({"components"}))])
+    return (data,) if data else None
+
+
+@action
+def by_axis(atoms: Atoms, words: str) -> Atoms | None:
+    axes, arrays = tagged("axis", atoms), [name for part in every(Data, atoms) for name in part.arrays]
+    ordered = Data(arrays=tuple(name for _, name in sorted(zip(axes, arrays, strict=True))), words=words)
+    kinds = [part for part in every(Data, atoms) if not part.arrays]
+    return components((ordered, *kinds), words) if len(set(axes)) == len(axes) else None
+
+
+@action
+def kinds(atoms: Atoms, words: str) -> Atoms | None:
+    """ "Minima and maxima" are the kinds of one operation."""
+    terms, options = every(Term, atoms), []
+    for operation in terms[0].operations:
+        own = [option for term in terms for option in term.options if option.operation is operation]
+        if len(own) == len(terms) and (slot := kinds_slot(operation)):
+            chosen = dict.fromkeys(kind for option in own for kind in option.values[0][1])
+            is_usual = not slot.is_required and set(chosen) == set(slot.meaning.everything)
+            options.append(Option(operation, () if is_usual else ((slot.parameter, tuple(chosen)),)))
+    return (Term(tuple(options), words=words),) if options else None
+
+
+@action
+def without(atoms: Atoms, words: str) -> Atoms | None:
+    return (Tagged("without", atoms[0].operations),)
+
+
+def _bound(atoms: list[Any]) -> tuple[list[Setting], list[Setting]] | None:
+    """Gives each setting to the nearest term that takes it. Returns those left over, and any variants."""
+    loose, variants = [], []
+    for place, atom in enumerate(atoms):
+        if not isinstance(atom, Setting | Positional | Variants):
+            continue
+        before = [at for at in range(place - 1, -1, -1) if isinstance(atoms[at], Term)]
+        after = [at for at in range(place + 1, len(atoms)) if isinstance(atoms[at], Term)]
+        said = atom.setting if isinstance(atom, Positional) else atom
+        first = said.settings[0] if isinstance(said, Variants) else said
+        if isinstance(atom, Positional):
+            # A bare number goes straight after its operation, or after that and the data.
+            is_next = before and not any(isinstance(one, Setting | Positional) for one in atoms[before[0] : place])
+            before, after = before[: 2 if "verb" in atoms else 1] if is_next else [], []
+        host = next((at for at in (*before, *after) if any(map(first.option_for, atoms[at].operations))), None)
+        if host is None and isinstance(atom, Positional) and ("them" not in atoms[place:] or before):
+            return None
+        if isinstance(said, Variants):
+            operations = atoms[host].operations if host is not None else [option.operation for option in first.options]
+            variants += [
+                replace(one, options=tuple(o for o in one.options if o.operation in operations))
+                for one in said.settings
+            ]
+        elif host is None or (said.negated and not said.bounds):
+            loose.append(said)
+        else:
+            able = tuple(option for option in atoms[host].options if said.option_for(option.operation))
+            atoms[host] = replace(atoms[host], options=able, settings=(*atoms[host].settings, said))
+    return loose, variants
+
+
+def _in_order(atoms: Sequence[Any]) -> list[Term] | None:
+    """As they are applied: "A of B" is B and then A, and a participle comes after the noun that it qualifies."""
+    groups: list[list[Any]] = [[]]
+    later: list[Term] = []
+    for before, atom in zip((None, *atoms), atoms, strict=False):
+        if atom == "of":
+            groups.append([])
+        elif isinstance(atom, Term):
+            (later if before == "later" or (later and len(groups[-1]) and before != "of") else groups[-1]).append(atom)
+
+    def is_participle(term: Term) -> bool:
+        return term.role is Role.DERIVATION and is_adjustment(term.operations[0])
+
+    terms = [term for group in reversed(groups) for term in sorted(group, key=is_participle)] + later
+    found: list[Term] = []
+    for term in sorted(terms, key=lambda term: term.role.value):
+        twin = next((at for at, other in enumerate(found) if set(other.operations) & set(term.operations)), None)
+        if twin is not None and not term.again and (term.role is not Role.DERIVATION or is_participle(term)):
+            specific = max(found[twin], term, key=lambda one: bool(one.options[0].values))
+            if found[twin].options[0].values and term.options[0].values:
+                return None
+            found[twin] = replace(specific, settings=(*found[twin].settings, *term.settings))
+        else:
+            found.append(term)
+    return _with_one_descriptor(found)
+
+
+def _with_one_descriptor(terms: list[Term]) -> list[Term] | None:
+    """Two are one only as in "the contour tree's saddles"."""
+    descriptors = [term for term in terms if term.role is Role.DESCRIPTOR]
+    if len(descriptors) < 2:
+        return terms
+    owner, part = descriptors[0], descriptors[-1]
+    names = {operation.name() for operation in owner.operations}
+    slots = [
+        slot for operation in part.operations for slot in slots_of(operation) if slot.meaning.of_operation in names
+    ]
+    if len(descriptors) > 2 or not slots or owner.settings:
+        return None
+    setting = Setting((Option(slots[0].operation, ((slots[0].parameter, True),)),), words=owner.words)
+    options = tuple(option for option in part.options if option.operation is slots[0].operation)
+    whole = replace(part, options=options, settings=(*part.settings, setting))
+    return [whole if term is part else term for term in terms if term is not owner]
+
+
+def _with_all_kinds(term: Term) -> Term:
+    def whole(option: Option) -> Option:
+        slot = kinds_slot(option.operation)
+        lacks = slot and slot.is_required and not option.values
+        return Option(option.operation, ((slot.parameter, slot.meaning.everything),)) if slot and lacks else option
+
+    return replace(term, options=tuple(map(whole, term.options)), words=f"all {term.words}")
+
+
+def fills_pane(operation: Op) -> bool:
+    drawing = (op for op in with_role(Role.EMBEDDING) if issubclass(operation.gives, op.takes[0].data))
+    return any(issubclass(op, Embedding) and op.occupies != "overlay" for op in drawing)
+
+
+def _pointer(atoms: Sequence[Any], has_results: bool) -> Pointer:
+    if "its" in atoms or "it" in atoms:
+        return "it" if has_results or "field" not in atoms else "field"
+    if "field" in atoms and not has_results:
+        return "field"
+    return "all" if "every" in atoms else "them" if "them" in atoms or "their" in atoms else ""
+
+
+def phrase_of(given: Atoms, words: str) -> Phrase | None:
+    atoms: list[Any] = [atom for atom in given if not isinstance(atom, Slots)]
+    for place, atom in enumerate(atoms):
+        if atom == "again" and (terms_before := [at for at in range(place) if isinstance(atoms[at], Term)]):
+            atoms[terms_before[-1]] = replace(atoms[terms_before[-1]], again=True)
+        if isinstance(atom, Setting) and atom.ranking and atom.ranking.limit is None and "singular" in atoms:
+            atoms[place] = conditions.ranking(atom.ranking._replace(limit=1), atom.words)
+    if not (rest := _bound(atoms)) or (terms := _in_order(atoms)) is None:
+        return None
+    results = [term for term in terms if term.role in (Role.DESCRIPTOR, Role.FOLLOWER)]
+    if "on" in atoms and not ("verb" in atoms or (results and all(map(fills_pane, results[-1].operations)))):
+        return None
+    # "The lines of the tree" are a part of it, and "the one for pressure" is no field.
+    is_pointed = (
+        "them" in atoms and "of" in atoms[atoms.index("them") :] and not every(Term, atoms[: atoms.index("them")])
+    )
+    if is_pointed or (results and "of" in atoms and words.lower().startswith("it ")):
+        return None
+    if atoms.count("of") > 1 and atoms[-2:] == ["on", "field"]:
+        return None
+    if "every" in atoms and "of" in atoms[: atoms.index("every")] and not results:
+        return None
+    if results and any(term.role is Role.EMBEDDING for term in terms):
+        return None
+    if "all" in atoms:
+        terms = [_with_all_kinds(term) if term.role is Role.DESCRIPTOR else term for term in terms]
+    places = {*tagged("pane", atoms), *(_PLACES[atom] for atom in every(str, atoms) if atom in _PLACES)}
+    moments, rows, each = every(Moment, atoms), set(tagged("rows", atoms)), every(EachField, atoms)
+    if max(map(len, (places, moments, rows, each))) > 1:
+        return None
+    ruled_out = [operation for listed in tagged("without", atoms) for operation in listed]
+    if "original" in atoms:
+        steps = (*with_role(Role.PREPARATION), *filter(is_adjustment, with_role(Role.DERIVATION)))
+        ruled_out += [op for op in steps if not op.is_subset and all(op not in term.operations for term in terms)]
+    said = [*every(Data, atoms), Data(traits=frozenset(_TRAITS[a] for a in every(str, atoms) if a in _TRAITS))]
+    fields = [merged([*said, one]) for one in each[0].fields] if each else [merged(said)]
+    if None in fields:
+        return None
+    base = Thing(
+        terms=tuple(terms),
+        without=tuple(ruled_out),
+        settings=tuple(rest[0]),
+        pointer=_pointer(atoms, bool(results)),
+        place=next(iter(places), ""),
+        moment=next(iter(moments), None),
+        rows=next(iter(rows), None),
+        words=words,
+    )
+    marks = frozenset(
+        atom for atom in every(str, atoms) if atom in (*_MODES, "postposed", "later", "under", "over_it", "drawn")
+    )
+    things = _for_each(base, every(Data, fields), "between" in atoms)
+    return Phrase(things, marks, tuple(rest[1])) if things else None
+
+
+def _for_each(base: Thing, fields: Sequence[Data], between: bool) -> tuple[Thing, ...]:
+    """An operation that takes several inputs takes all the fields, and any other is applied to each."""
+    several = next((term for term in base.terms if len(term.operations[0].takes) > 1), None)
+    if several and len(fields) == len(several.operations[0].takes):
+        terms = tuple(replace(term, operands=tuple(fields)) if term is several else term for term in base.terms)
+        return (replace(base, terms=terms),)
+    if between or (len(fields[0].paths) > 1 and several):
+        return ()
+    return tuple(replace(base, data=field) for field in fields)
+
+
+@action
+def thing(atoms: Atoms, words: str) -> Atoms | None:
+    return (found,) if (found := phrase_of(atoms, words)) else None
+
+
+def is_field(thing: Thing) -> bool:
+    return not thing.results and not thing.rows and not thing.is_pointer
+
+
+def wants_preparing(thing: Thing) -> bool:
+    rails = (rail for term in thing.results for operation in term.operations for rail in operation.guardrails)
+    return any(role(getattr(rail, "preparation", thing.results[0].operations[0])) is Role.PREPARATION for rail in rails)

@@ -1,1 +1,0 @@
-"""The parser: from words to mentions, a request and a plan."""

@@ -1,1 +1,0 @@
-"""What a message speaks of: data, things to draw, numbers, colours and files to save."""

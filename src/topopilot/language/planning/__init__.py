@@ -1,1 +1,0 @@
-"""From what a message mentions to an edited plan."""

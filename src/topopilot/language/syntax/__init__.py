@@ -1,1 +1,0 @@
-"""How tokens relate: clauses, asides, corrections and negations."""

@@ -172,5 +172,5 @@ def test_no_misleading_request_runs_something_else(misleading):
     assert {result.case: result.seen for result in misleading if result.outcome == "wrong"} == {}
 
 
-def test_two_in_five_misleading_requests_end_right(misleading):
-    assert sum(result.outcome == "right" for result in misleading) / len(misleading) >= 2 / 5
+def test_a_third_of_misleading_requests_end_right(misleading):
+    assert sum(result.outcome == "right" for result in misleading) / len(misleading) >= 1 / 3

@@ -88,7 +88,12 @@ class Builtin:
         others = [other for one in found.others if (other := _run_of(gate, one)) and other.run]
         doubts += ["Your words can be read in more than one way"] if others else []
         doubts += [f"I would leave {one.words!r} for you to ask afterwards" for one in outcome.explanations]
-        verdict = submit(gate, outcome, doubts)
+        try:
+            verdict = submit(gate, outcome, doubts)
+        except BadInput:
+            if found.unread and not outcome.shows:
+                return _refusal(found)
+            raise
         if (found.beyond or found.reasons) and not verdict.run:
             return _offer_the_rest(found)
         if verdict.run and others:

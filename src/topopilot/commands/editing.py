@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from topopilot.commands.binding import Binding, things_of
 from topopilot.commands.outcome import Export, History, Outcome, Utterance
-from topopilot.commands.plan import Chain, Item, Plan, Step, chain_of, plan_of, same_source
+from topopilot.commands.plan import Chain, Item, Plan, Step, chain_of, data_type, plan_of, same_source
 from topopilot.commands.roles import Op, Role, kinds_slot
 from topopilot.commands.sources import Dataset
 from topopilot.commands.standing import Standing
@@ -121,7 +121,9 @@ class Editing:
         if thing.results or thing.pointer == "all":
             return items
         if not thing.is_pointer:
-            return [item for item in items if not item.analysis]
+            kinds = tuple(loader.gives for loader in thing.data.loaders if not thing.terms)
+            fields = [(item, data_type(item.chain)) for item in items if not item.analysis]
+            return [item for item, given in fields if not (kinds and given) or issubclass(given.data, kinds)]
         recent = [item for item in self.last if item in items]
         if thing.pointer == "them":
             results = [item for item in items if item.analysis]

@@ -30,7 +30,8 @@ def settle_preparations(editing: Editing) -> None:
             able = [item for item in own if fits(item.data, said.operation) or not data_type(item.data)]
             for item in [item for item in able if item.analysis] or able:
                 item.prepare(said.copy())
-            if able and said.words.endswith("%") and len(said.words.split()) == 1:
+            if able and any(origin.words == said.words for origin in said.origins.values()):
+                # Only a value was given, with no word for the step.
                 editing.doubt(f"I took {said.words!r} to ask for {said.operation.label}")
             editing.outcome.unmet += [] if able else [said.words]
         elif isinstance(said, Step) and not editing.outcome.keep:

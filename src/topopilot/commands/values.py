@@ -5,7 +5,7 @@ from typing import Any
 from topopilot.commands.editing import Editing
 from topopilot.commands.plan import Item, Step, data_type
 from topopilot.commands.roles import Slot
-from topopilot.commands.types import Change, Option, Paint, Scaled, Set, Setting, Term
+from topopilot.commands.types import Change, Command, Option, Paint, Scaled, Set, Setting, Show, Term
 from topopilot.render.colors import reversed_colormap
 from topopilot.workflow.workflow import Origin
 
@@ -80,9 +80,16 @@ def _worked_out(editing: Editing, step: Step, slot: Slot, value: Any, item: Item
         keys = value.kinds or _color_keys(slot, kinds or (item.kinds if item and len(item.kinds or ()) == 1 else ()))
         earlier = {} if keys == ("all",) and not value.kinds else present
         return {**earlier, **dict.fromkeys(keys, value.color)}
-    if slot.meaning.form in ("numbers", "choices") and isinstance(editing.command, Set) and editing.command.adds:
+    if slot.meaning.form in ("numbers", "choices") and _adds(editing.command):
         return (*(present or ()), *value)
     return value
+
+
+def _adds(command: Command) -> bool:
+    """Whether a list of values grows, as with "one at 2 as well"."""
+    if isinstance(command, Show):
+        return command.mode == "also" and command.thing.is_pointer
+    return isinstance(command, Set) and command.adds
 
 
 def _color_keys(slot: Slot, kinds: tuple[str, ...] | None) -> tuple[str, ...]:
@@ -97,7 +104,7 @@ def _names(key: str, phrases: tuple[str, ...], kind: str) -> bool:
 def check_consistent(editing: Editing, step: Step, slot: Slot, value: Any, words: str) -> None:
     """Two values for one parameter in one message are a contradiction, unless the second corrects the first."""
     command = editing.command
-    adds = slot.meaning.form in ("colors", "choices") or (isinstance(command, Set) and command.adds)
+    adds = slot.meaning.form in ("colors", "choices") or _adds(command)
     is_repeated = step.told.get(slot.parameter) == editing.message and slot.parameter in step.values
     if is_repeated and not (adds or command.corrects) and step.values[slot.parameter] != value:
         earlier = step.origins[slot.parameter].words

@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-GUESS_COST = 6
+_GUESS_COST = 6
 _ITEM = re.compile(r"'[^']+'|->|[@$~]?[\w.]+|\S")
 
 Atoms = tuple[Any, ...]
@@ -156,7 +156,7 @@ class Chart:
             case "$":
                 yield start, Parse(float(node.name))
             case _:
-                yield start, Parse(float(node.name or GUESS_COST))
+                yield start, Parse(float(node.name or _GUESS_COST))
 
     def _after(self, ends: Ends, part: Node) -> Iterator[tuple[int, Parse]]:
         for middle, befores in ends.items():

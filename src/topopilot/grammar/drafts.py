@@ -143,7 +143,9 @@ class Drafting:
         asked = self.requests_in(atoms)
         if self._has_picture:
             return not asked
-        is_vague = (isinstance(one, Load | Set) or (isinstance(one, Show) and one.thing.is_pointer) for one in asked)
+        is_vague = (
+            isinstance(one, Load | Set | Explain) or (isinstance(one, Show) and one.thing.is_pointer) for one in asked
+        )
         return all(is_vague) and not any(isinstance(one, Load) and one.anew for one in asked)
 
     def pruned(self, atoms: Sequence[Command]) -> list[Command]:

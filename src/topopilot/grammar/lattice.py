@@ -12,13 +12,15 @@ from typing import Any, NamedTuple
 from topopilot.commands.roles import Slot, all_slots
 from topopilot.commands.types import Data, Option, Paint, Said, Setting, Term
 from topopilot.formats.source import SAMPLE_PREFIX
-from topopilot.grammar.chart import GUESS_COST, Guess, Parse
+from topopilot.grammar.chart import Guess, Parse
 from topopilot.grammar.numbers import leading_number
 from topopilot.grammar.tokens import Token
 from topopilot.grammar.vocabulary import UNITS, Entry, Phrase, Tagged, looking, words_of
 
 _LONGEST_PHRASE = 8
 _MOST_PASSED = 4
+_NEAR_COST = 3
+_EVERYTHING = [*map(words_of, ("all", "all of them", "everything", "all kinds", "all types", "every kind"))]
 _STRUCTURE = {"the", "its", "their", "with", "to", "which", "that", "is", "are", "on", "over"}
 """Words that mostly begin another phrase, so that to pass over them inside one costs more."""
 
@@ -85,10 +87,10 @@ class Sentence:
                 said = self.words(start, start + length)
                 atoms = tuple(replace(atom, words=said) if isinstance(atom, Said) else atom for atom in entry.atoms)
                 doubt = note or (f"I took {said!r} for {_meaning(entry)}" if entry.near else "")
-                yield Edge(start, start + length, entry.category, atoms, 1 + GUESS_COST * bool(doubt), doubt)
+                yield Edge(start, start + length, entry.category, atoms, 1 + _NEAR_COST * bool(doubt), doubt)
 
     def add_array(self, place: int, name: str, note: str) -> None:
-        self.edges.append(Edge(place, place + 1, "ARRAY", (Data(arrays=(name,), words=name),), 1 + GUESS_COST, note))
+        self.edges.append(Edge(place, place + 1, "ARRAY", (Data(arrays=(name,), words=name),), 1 + _NEAR_COST, note))
 
     def _edges(self, start: int) -> Iterator[Edge]:
         token, words = self.tokens[start], [token.word for token in self.tokens[start:]]
@@ -103,6 +105,15 @@ class Sentence:
             yield from self._units(start + length)
             answers = [slot for slot in self.names.open_slots if slot.meaning.form in ("number", "numbers")]
             yield from [Edge(start, start, "ASKED", (Tagged("asked", tuple(answers)),), 0)] * bool(answers)
+        wholes = tuple(
+            Option(op, ((name, all_),))
+            for op, name in self.names.open_slots
+            if (all_ := Slot(op, name).meaning.everything)
+        )
+        for length in (len(phrase) for phrase in _EVERYTHING if wholes and tuple(words[: len(phrase)]) == phrase):
+            yield Edge(
+                start, start + length, "ANSWER", (Setting(wholes, words=self.words(start, start + length)),), 0.5
+            )
         yield from self._named(start, words)
         yield from self._texts(start)
 
@@ -115,6 +126,7 @@ class Sentence:
         elif token.category == "FORMULA":
             options = looking("formula", value.expression).options
             meanings = {"FORMULA": Term(options, operands=value.operands, words=said)}
+            yield from () if value.operands else self._answers(start, start + 1, value.expression)
         elif token.category == "HEX":
             meanings = {"COLOR": replace(looking("colors", Paint(value)), words=said)}
         else:

@@ -11,6 +11,7 @@ from topopilot.commands.roles import Slot
 from topopilot.commands.sources import try_open
 from topopilot.commands.types import Answer, Command, Set
 from topopilot.errors import Impossible
+from topopilot.grammar import changes, questions, saving  # noqa: F401 (each adds its actions)
 from topopilot.grammar.chart import Chart, Grammar, Parse
 from topopilot.grammar.drafts import Drafting
 from topopilot.grammar.ellipsis import with_corrections, with_verbs

@@ -140,6 +140,8 @@ class Remarks:
             is_pause = word in PAUSES and not in_list and place not in inside
             has_subject = following in _SUBJECTS - {"my", "our"} or (word == "and" and following in ("please", "then"))
             joins = place not in inside and (word in _CONJUNCTIONS or (word in ("and", "as") and has_subject))
+            is_late = word in _PEOPLE and not set(words[start:place]) <= _OPENERS | _CONJUNCTIONS
+            joins |= is_late and following not in _WISHES and place not in inside
             if (is_pause or joins) and place > start:
                 yield Clause(start, place, before)
             if is_pause or (joins and place > start):

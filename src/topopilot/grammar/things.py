@@ -7,6 +7,7 @@ from typing import Any
 from topopilot.commands import conditions
 from topopilot.commands.roles import Op, Role, is_adjustment, kinds_slot, role, slots_of, with_role
 from topopilot.commands.types import Data, Moment, Option, Place, Pointer, Setting, Term, Thing
+from topopilot.data.fields import ScalarField, VectorField
 from topopilot.grammar.chart import Atoms
 from topopilot.grammar.settings import Positional, Variants, action, every, tagged
 from topopilot.grammar.vocabulary import Slots, Tagged
@@ -108,7 +109,7 @@ def _bound(atoms: list[Any]) -> tuple[list[Setting], list[Setting]] | None:
             is_next = before and not any(isinstance(one, Setting | Positional) for one in atoms[before[0] : place])
             before, after = before[: 2 if "verb" in atoms else 1] if is_next else [], []
         host = next((at for at in (*before, *after) if any(map(first.option_for, atoms[at].operations))), None)
-        if host is None and isinstance(atom, Positional) and ("them" not in atoms[place:] or before):
+        if host is None and isinstance(atom, Positional) and ("them" not in atoms or before):
             return None
         if isinstance(said, Variants):
             operations = atoms[host].operations if host is not None else [option.operation for option in first.options]
@@ -225,6 +226,11 @@ def phrase_of(given: Atoms, words: str) -> Phrase | None:
     if "original" in atoms:
         steps = (*with_role(Role.PREPARATION), *filter(is_adjustment, with_role(Role.DERIVATION)))
         ruled_out += [op for op in steps if not op.is_subset and all(op not in term.operations for term in terms)]
+    made = [
+        op.output_data([ScalarField]) for term in terms[-1:] for op in term.operations if term.role is Role.DERIVATION
+    ]
+    if isinstance(kind := atoms[-1] if atoms else None, Data) and f"as a {kind.words}" in words and VectorField in made:
+        atoms.pop()  # "The gradient as a vector field" says nothing of the file.
     said = [*every(Data, atoms), Data(traits=frozenset(_TRAITS[a] for a in every(str, atoms) if a in _TRAITS))]
     fields = [merged([*said, one]) for one in each[0].fields] if each else [merged(said)]
     if None in fields:

@@ -18,7 +18,7 @@ _TH = "(?:st|nd|rd|th)?"
 _SPELLED_DATE = rf"\b(?:(?P<day>\d\d?){_TH} )?(?P<month>{_MONTH}),? (?:(?P<day2>\d\d?){_TH},? )?(?P<year>\d{{4}})\b"
 _DATE = r"\d{4}-\d\d(?:-\d\d(?:[T ]\d\d?:\d\d(?::\d\d)?Z?)?)?(?![\d-])"
 _TOKEN = re.compile(
-    rf"{_SPELLED_DATE}|(?P<DATE>{_DATE})|(?P<HEX>#(?:[0-9a-f]{{6}}|(?=\d*[a-f])[0-9a-f]{{3}})\b)|(?P<short>\b(?:i\.e|e\.g|vs|approx|etc|dr|fig)\.|\w+n['’]t\b|\b(?:dont|cant|whats|lets|id|im)\b"
+    rf"{_SPELLED_DATE}|(?P<DATE>{_DATE})|(?P<HEX>#(?:[0-9a-f]{{6}}|(?=\d*[a-f])[0-9a-f]{{3}})\b)|(?P<short>\bw/o\b|\b[123](?:st|nd|rd)\b|\b(?:i\.e|e\.g|vs|approx|etc|dr|fig)\.|\w+n['’]t\b|\b(?:dont|cant|whats|lets|id|im)\b"
     rf"|['’](?:s|d|ll|m|re|ve)\b)|(?P<hyphen>(?<=[^\W\d])[-–](?=\w)|(?<=\d)-(?=[^\W\d]))|{DIGITS}|{WORD.pattern}",
     re.IGNORECASE,
 )
@@ -26,7 +26,16 @@ _SPELLED_OUT = {
     **{"can't": "can not", "cant": "can not", "won't": "will not", "dont": "do not", "whats": "what is"},
     **{"lets": "let us", "id": "i would", "im": "i am", "'d": "would", "'ll": "will", "'m": "am", "'re": "are"},
     **{"'ve": "have", "'s": "’s", "–": "—", "…": "...", "→": "to", "@": "at", "pts": "points", "pt": "point"},
-    **{"i.e.": "namely", "vs.": "vs", "gimme": "give me", "wanna": "want to"},
+    **{
+        "i.e.": "namely",
+        "vs.": "vs",
+        "w/o": "without",
+        "1st": "first",
+        "2nd": "second",
+        "3rd": "third",
+        "gimme": "give me",
+        "wanna": "want to",
+    },
 }
 _LIST_MARKER = re.compile(
     r"(?:^|(?<=\n))[ \t]*(?:[-*•]|--|\[[ x]?\]|\d{1,2} [-–—]|\(?(?:\d{1,2}|[a-z]|[ivx]{1,4})[.)]"

@@ -76,7 +76,11 @@ class ComputeCriticalPoints(Operation):
         on_contour_tree: Annotated[
             bool,
             Field(description="Keep only the nodes of the contour tree: extrema, and saddles where components merge."),
-            Meaning("choice", of_operation="ComputeContourTree"),
+            Meaning(
+                "choice",
+                of_operation="ComputeContourTree",
+                choices={True: phrases("on the contour tree, nodes of the contour tree")},
+            ),
         ] = False
         boundary: Boundary = True
         pair_saddles: Annotated[

@@ -13,7 +13,7 @@ KIND_WORDS: dict[str, tuple[str, ...]] = {
         centres of the lows, centers of the lows, critical points of index 0, index 0 critical point
     """),
     "maximum": phrases("""
-        maximum, maxima, maximas, max, peak, summit, highs, high point, hot spot, hotspot, hilltop, hill top,
+        maximum, maxima, maximas, max, maxs, peak, summit, highs, high point, hot spot, hotspot, hilltop, hill top,
         mountain top, high centre, high center, high pressure centre, high pressure center, high pressure system,
         centres of the highs, centers of the highs, critical points of index 3, index 3 critical point
     """),

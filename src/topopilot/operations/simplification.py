@@ -99,8 +99,8 @@ class PersistenceSimplification(Thresholding):
     threshold = "epsilon"
     words = (
         *phrases("""
-            simplify, simplified, simplifying, simplify the topology, simp, denoise, denoised, denoising, de noise,
-            de noised, noise removal, prune, pruned, pruning, persistence filter, persistence filtering,
+            simplify, simplified, simplifying, simplify the topology, simp, simpl, denoise, denoised, denoising,
+            de noise, de noised, noise removal, prune, pruned, pruning, persistence filter, persistence filtering,
             persistence filtered, persistence thresholding
         """),
         *(

@@ -53,8 +53,8 @@ class ComputeDegeneratePoints(Operation):
     gives = DegeneratePoints
     label = "degenerate points"
     words = phrases("""
-        degenerate point, degenerate pt, degen point, degeneracy, umbilic, umbilic point, umbilical point,
-        isotropic point, singularity, singular point
+        degenerate point, degenerate pt, degen point, degenerated point, degeneracy, umbilic, umbilic point,
+        umbilical point, isotropic point, singularity, singular point
     """)
 
     @classmethod

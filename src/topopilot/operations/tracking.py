@@ -25,6 +25,7 @@ from topopilot.workflow.node import Embedding, SeriesOperation, Values
 from topopilot.workflow.parameters import Meaning, Question, phrases
 from topopilot.workflow.types import DataType, Takes
 
+_STARTS = ("start", "starting", "begin", "beginning")
 _STEP_WORDS = phrases("step, time step, timestep, frame, snapshot, time slice, time point, time frame")
 _HOW_LONG = Question("steps", "Over how many time steps should I track?", (("all steps", "the whole series"),))
 _HOW = Question(
@@ -78,7 +79,12 @@ class TrackPoints(SeriesOperation):
                 "number",
                 words=tuple(
                     f"{link} {word}"
-                    for link in ("from", "starting at", "starting from", "beginning at", "start at", "start")
+                    for link in (
+                        "from",
+                        "since",
+                        "start",
+                        *(f"{verb} {at}" for verb in _STARTS for at in ("at", "from")),
+                    )
                     for word in _STEP_WORDS
                 ),
                 steps="first",
@@ -96,8 +102,8 @@ class TrackPoints(SeriesOperation):
                 "number",
                 words=phrases("""
                     max distance, maximum distance, max dist, search radius, max jump, maximum jump, distance cap,
-                    max displacement, maximum displacement, max link length, matching distance, jump distance, distance,
-                    reach
+                    max displacement, maximum displacement, max link length, matching distance, jump distance, jump,
+                    apart, further apart than, distance, reach
                 """),
                 unit="length",
             ),

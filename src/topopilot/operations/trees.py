@@ -87,6 +87,7 @@ class ComputeContourTree(Operation):
     gives = ContourTree
     label = "contour tree"
     words = ("contourtree", "ctree", "tree")
+    near_words = ("tree of contours",)
     guardrails = (ASK_TO_SIMPLIFY,)
 
     @classmethod

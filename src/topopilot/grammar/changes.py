@@ -1,0 +1,202 @@
+"""The grammar's actions that make commands to change values and steps: Set, Insert, Remove and Compare."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from topopilot.commands.roles import Role, all_slots, role, with_role
+from topopilot.commands.types import (
+    Command,
+    Compare,
+    Insert,
+    Load,
+    Option,
+    Remove,
+    Set,
+    Setting,
+    Show,
+    Term,
+    Thing,
+)
+from topopilot.grammar import settings
+from topopilot.grammar.chart import Atoms
+from topopilot.grammar.requests import things_in
+from topopilot.grammar.settings import Positional, Variants, action, every, is_preparation, tagged
+from topopilot.grammar.things import Phrase, phrase_of
+from topopilot.grammar.vocabulary import Slots, Tagged
+from topopilot.workflow.threshold import Thresholding
+
+
+@action
+def masked(atoms: Atoms, words: str) -> Atoms | None:
+    """As in "hide the values above 1"."""
+    (setting,) = every(Setting, atoms)
+    masks = tuple(Option(one.operation) for one in setting.options if role(one.operation) is Role.DERIVATION)
+    is_values = masks and [bound.column for bound in setting.bounds] == ["value"]
+    return (Insert(Term(masks, (setting,), words=words), words=words),) if is_values else None
+
+
+@action
+def prune(atoms: Atoms, words: str) -> Atoms | None:
+    """As in "ignore peaks below 5% persistence"."""
+    amount = every(settings.Amount, atoms)[0]
+    is_said = any(map(is_preparation, every(Term, atoms))) or any(
+        issubclass(slot.operation, Thresholding) for one in every(Slots, atoms) for slot in one.slots
+    )
+    found = settings.percentage((amount, *every(Setting, atoms)), words)
+    return (Set(found, words=words),) if found and (is_said or amount.number.percent) else None
+
+
+@action
+def denoise(atoms: Atoms, words: str) -> Atoms | None:
+    return insert((_simplifying(words), *atoms), words)
+
+
+def _simplifying(words: str) -> Term:
+    return Term(tuple(Option(op) for op in with_role(Role.PREPARATION) if issubclass(op, Thresholding)), words=words)
+
+
+@action
+def described(atoms: Atoms, words: str) -> Atoms | None:
+    """As in "each should be a red sphere"."""
+    things = things_in(atoms) or []
+    is_look = len(things) == 2 and things[1].is_pointer and things[1].settings and not things[1].terms
+    return (Set(things[1].settings, things[0], words=words),) if is_look else None
+
+
+def _setting_commands(atoms: Atoms, things: Sequence[Thing | None], words: str) -> Atoms | None:
+    if every(Positional, atoms):
+        return None
+    given = tuple(every(Setting, atoms))
+    sets = [Set(given, thing, words=words) for thing in things if given or (thing and (thing.settings or thing.terms))]
+    return (*sets, *(Compare(one.settings, words=words) for one in every(Variants, atoms))) or None
+
+
+@action
+def assign(atoms: Atoms, words: str) -> Atoms | None:
+    things = things_in(atoms)
+    return None if things is None else _setting_commands(atoms, things or [None], words)
+
+
+@action
+def answer(atoms: Atoms, words: str) -> Atoms | None:
+    found = settings.answered(atoms, words) if tagged("asked", atoms) else atoms
+    return found and _setting_commands(found, [None], words)
+
+
+@action
+def bare(atoms: Atoms, words: str) -> Atoms | None:
+    return tuple(replace(command, bare=True) for command in atoms)
+
+
+@action
+def restyle(atoms: Atoms, words: str) -> Atoms | None:
+    things = things_in(atoms)
+    has_values = any(t.settings or any(term.settings for term in t.terms) for t in (things or [])[-1:])
+    if not things or not (has_values or every(Setting, atoms)):
+        return None
+    # "Make the tree and the points bigger": one value at the end is for all.
+    things = [thing if thing.settings else replace(thing, settings=things[-1].settings) for thing in things]
+    return _setting_commands(atoms, things, words)
+
+
+@action
+def set_to(atoms: Atoms, words: str) -> Atoms | None:
+    return (found := settings.valued(atoms, words)) and _setting_commands(found, [None], words)
+
+
+@action
+def multiply(atoms: Atoms, words: str) -> Atoms | None:
+    return (found := settings.multiplied(atoms, words)) and _setting_commands(found, [None], words)
+
+
+@action
+def reverse(atoms: Atoms, words: str) -> Atoms | None:
+    return (found := settings.reversed_(atoms, words)) and _setting_commands(found, [None], words)
+
+
+@action
+def more_values(atoms: Atoms, words: str) -> Atoms | None:
+    slots = Slots(tuple(slot for slot in all_slots("numbers") if slot.parameter == slot.operation.positional))
+    return (found := settings.valued((slots, *atoms), words)) and (Set(found, adds=True, words=words),)
+
+
+@action
+def same_slot(atoms: Atoms, words: str) -> Atoms | None:
+    """A number that corrects the last one. With no verb it needs a word of correction, which the reader checks."""
+    slots = Slots(tuple(all_slots("number", "numbers")))
+    amounts = every(settings.Amount, atoms)
+    found = (settings.valued if amounts else settings.multiplied)((slots, *atoms), words)
+    if not found or (amounts and amounts[0].number.percent):
+        return None
+    return (Set((replace(found[0], repeats=True),), bare="bare" in atoms, words=words),)
+
+
+@action
+def insert(atoms: Atoms, words: str) -> Atoms | None:
+    verb = next(atom for atom in atoms if isinstance(atom, Term))
+    if not (phrase := phrase_of(("verb", *atoms), words)):
+        return None
+    commands: list[Command] = []
+    for thing in phrase.things:
+        term = next((term for term in thing.terms if set(term.operations) & set(verb.operations)), None)
+        if term is None or (term.role is Role.DESCRIPTOR):
+            return None
+        rest = replace(thing, terms=tuple(other for other in thing.terms if other is not term))
+        if rest.pointer == "them" and term.role is not Role.FOLLOWER and not rest.results:
+            rest = replace(rest, pointer="")
+        names = rest.terms or rest.data or rest.pointer or rest.place or rest.settings or rest.moment
+        if phrase.variants:
+            commands += [Load(rest)] if rest.data else []
+            commands.append(
+                Compare(tuple(replace(term, settings=(*term.settings, one)) for one in phrase.variants), words=words)
+            )
+        else:
+            commands.append(Insert(term, rest if names else None, joined=bool(commands), words=words))
+    return tuple(commands)
+
+
+@action
+def insert_amount(atoms: Atoms, words: str) -> Atoms | None:
+    start = settings.step_with_amount(atoms[:2], words)
+    return start and insert((*start, *atoms[2:]), words)
+
+
+@action
+def keep(atoms: Atoms, words: str) -> Atoms | None:
+    """ "Keep the 10 strongest peaks" asks for the threshold that does so. Any other ranking is a filter."""
+    order, term = atoms[0].ranking, atoms[1]
+    kinds = [kind for _, chosen in term.options[0].values for kind in chosen]
+    if order[:2] != ("persistence", False) or not order.limit or len(kinds) != 1:
+        return (Show(phrase.things[0], "only", words=words),) if (phrase := phrase_of(atoms, words)) else None
+    return (Insert(_simplifying(words), Thing(terms=(term,), words=words), keep=(kinds[0], order.limit), words=words),)
+
+
+@action
+def remove(atoms: Atoms, words: str) -> Atoms | None:
+    step = next(atom for atom in atoms if isinstance(atom, Tagged | Term))
+    operations = step.value if isinstance(step, Tagged) else step.operations
+    rest = tuple(atom for atom in atoms if atom is not step)
+    if named := every(Phrase, rest):
+        return tuple(Remove(operations, thing, words=words) for thing in named[0].things)
+    phrase = phrase_of(rest, words)
+    if not phrase or any(thing.settings for thing in phrase.things):
+        return None
+    return tuple(Remove(operations, thing if rest else None, words=words) for thing in phrase.things)
+
+
+@action
+def raw(atoms: Atoms, words: str) -> Atoms | None:
+    return (Tagged("without", tuple(with_role(Role.PREPARATION))),)
+
+
+@action
+def whole_data(atoms: Atoms, words: str) -> Atoms | None:
+    return (Remove(tuple(operation for operation in with_role(Role.DERIVATION) if operation.is_subset), words=words),)
+
+
+@action
+def before_and_after(atoms: Atoms, words: str) -> Atoms | None:
+    commands = insert(tuple(atom for atom in atoms if atom != "apart"), words)
+    if not commands or not isinstance(step := commands[0], Insert) or step.term.role is Role.FOLLOWER:
+        return None
+    return (*([Load(step.thing)] if step.thing and step.thing.data else []), Compare((None, step.term), words=words))

@@ -1,0 +1,58 @@
+"""The grammar's actions that make Save commands."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from topopilot.commands.asking import OUTPUTS
+from topopilot.commands.sources import try_open
+from topopilot.commands.types import (
+    Save,
+    Show,
+)
+from topopilot.formats.options import ExportOptions
+from topopilot.grammar.chart import Atoms
+from topopilot.grammar.requests import things_in
+from topopilot.grammar.settings import action, every, tagged
+from topopilot.grammar.vocabulary import Tagged
+
+
+@action
+def destination(atoms: Atoms, words: str) -> Atoms | None:
+    return (
+        (Tagged("destination", atoms[0].paths[0]),)
+        if atoms[0].words != atoms[0].paths[0].rpartition("/")[2].partition(".")[0] or "/" in words
+        else None
+    )
+
+
+@action
+def renamed(atoms: Atoms, words: str) -> Atoms | None:
+    return (Tagged("renamed", tuple(tagged("text", atoms))),)
+
+
+@action
+def save(atoms: Atoms, words: str) -> Atoms | None:
+    outputs = [
+        atom for atom in every(str, atoms) if atom in ("data", "picture", "video", "script", "workflow", "report")
+    ]
+    things, paths, formats = things_in(atoms), tagged("destination", atoms), tagged("format", atoms)
+    if things is None or len(paths) > 1 or not (things or outputs or paths or formats or "it" in atoms):
+        return None
+    what: Any = outputs[0] if outputs else "data" if formats else None
+    # A file that doesn't exist yet is where to write, and no data to read.
+    if any(
+        path.lower().endswith((".png", ".mp4", ".py", ".json", ".html")) and what != "data"
+        for t in things
+        for path in t.data.paths[:1]
+        if not paths
+    ):
+        return None
+    if what not in (None, "data") and any(try_open(path) for path in paths if Path(path).suffix.lower() not in OUTPUTS):
+        return None
+    options = ExportOptions(names=dict(tagged("renamed", atoms)), coordinates="grid" if "indices" in atoms else "world")
+    if what not in (None, "data") and any(not thing.is_pointer for thing in things):
+        shown = [Show(thing, "also", words=thing.words) for thing in things]
+        return (*shown, Save(what, None, *paths[:1], words=words))
+    saved = Save(what, None, next(iter(paths), ""), next(iter(formats), ""), options, words=words)
+    return tuple(replace(saved, thing=thing) for thing in things) or (saved,)

@@ -16,6 +16,7 @@ from topopilot.errors import BadInput
 from topopilot.grammar.reading import read
 from topopilot.workflow.parameters import Question
 
+_NO_ANSWER = " I can't answer that, but I can count, list and rank results, as in 'how many maxima are there?'."
 _HELP = "`help` lists what I can do."
 
 
@@ -123,7 +124,8 @@ def _cannot(found: Understanding) -> str:
 
 
 def _refusal(found: Understanding, reason: str = "") -> Words:
-    reason = reason or _cannot(found) or f"I didn't understand {_listed(found.unread)}."
+    is_question = "".join(found.unread[:1]).lower().startswith(("how ", "what ", "which ", "where ", "why "))
+    reason = reason or _cannot(found) or f"I didn't understand {_listed(found.unread)}.{_NO_ANSWER * is_question}"
     return Words("refused", f"{reason} I ran nothing. {_HELP}", unread=found.unread)
 
 

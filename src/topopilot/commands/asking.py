@@ -132,8 +132,9 @@ def asked_items(editing: Editing) -> list[Item]:
     """The rows that the last question was about, as things to draw."""
     assert editing.history.asked
     query, items = editing.history.asked.query, [editing.duplicate(item) for item in editing.asked]
-    settings = [bounding([Bound(one.column, one.test, one.value)], str(one)) for one in query.where]
-    settings += [ranking(Ranking(query.by, query.lowest, query.n), str(query))] if query.by and query.n else []
+    words = editing.command.words
+    settings = [bounding([Bound(one.column, one.test, one.value)], words) for one in query.where]
+    settings += [ranking(Ranking(query.by, query.lowest, query.n), words)] if query.by and query.n else []
     for item in items:
         item.refit()
         given, slot = data_type(item.chain), item.kinds_slot

@@ -174,3 +174,14 @@ def test_no_misleading_request_runs_something_else(misleading):
 
 def test_a_third_of_misleading_requests_end_right(misleading):
     assert sum(result.outcome == "right" for result in misleading) / len(misleading) >= 1 / 3
+
+
+def test_a_look_is_kept_when_a_field_is_opened_as_a_picture(chat):
+    reply = chat.say("open block.vti as a volume, bone colormap")
+    assert (reply.status, reply.workflow.nodes[-1].params["colormap"]) == ("done", "bone")
+
+
+def test_a_corrected_number_is_shown_where_several_were_given(chat):
+    reply = chat.say("track maxima in ./days with emd, threshold 0.07, for 4 steps, actually make it 3")
+    values = {name: value for entry in reply.workflow.nodes for name, value in entry.params.items()}
+    assert (reply.status, values["steps"], values["epsilon"]) == ("question", 3, 0.07)

@@ -29,7 +29,7 @@ ADDITIONS = {
     "numbers": "7, 0.37, five, 13%, -999, 3 km",
     "clauses": "in the ocean, only positive values, larger than 500 voxels, except near the wall, for last year, "
     "where it is warm, on a log scale, but not the first one, at half the resolution, "
-    "and email it to Bo, if there are fewer than ten, with bond paths, (the fill value is -999)",
+    "and take the log, and email it to Bo, if there are fewer than ten, with bond paths, (the fill value is -999)",
 }
 """None is a courtesy, or says again what a request above says or takes by default."""
 

@@ -72,6 +72,7 @@ class Binding:
             self._current.needs.append([command.term])
 
     def _bind_thing(self, thing: Thing, command: Command) -> None:
+        before = self._current
         operands = [operand for term in thing.terms for operand in term.operands]
         named = self._dataset_for(thing.data, command) if thing.data and not (operands and thing.data.paths) else None
         for operand in reversed(operands):
@@ -80,6 +81,10 @@ class Binding:
         self._attach(thing, named)
         if isinstance(command, Hide) or (isinstance(command, Replace) and thing is command.old):
             self.ruled_out |= {named} if named else set()
+            if named and thing.data.arrays and not (thing.terms or named.is_on_show):
+                # What is asked for next isn't of the array that was ruled out, though it may be of its file.
+                self._current = before if before and before is not named else None
+                self._current = self._current or (self._new(Data()) if named.data.paths else None)
         else:
             self._waiting.append((thing, command))
             if named or (self._current and not self._current.is_on_show):

@@ -6,7 +6,7 @@ from dataclasses import replace
 from topopilot.commands.binding import Binding, things_of
 from topopilot.commands.outcome import Export, History, Outcome, Utterance
 from topopilot.commands.plan import Chain, Item, Plan, Step, chain_of, data_type, plan_of, same_source
-from topopilot.commands.roles import Op, Role, kinds_slot
+from topopilot.commands.roles import Role, Slot, kinds_slot
 from topopilot.commands.sources import Dataset
 from topopilot.commands.standing import Standing
 from topopilot.commands.types import Command, Hide, Moment, Option, Place, Term, Thing
@@ -66,7 +66,9 @@ class Editing:
         self.ruled_out: list[Thing] = []
         self.adds_to_picture = False
         self.moment: Moment | None = None
-        self.last_number: tuple[Op, str] | None = None
+        self.numbered: list[Slot] = []
+        """The parameters that this request gave a number."""
+
         self._owners: dict[Item, Dataset] = {}
         # Before a form changes what any of them loads.
         for item in self.plan.items:

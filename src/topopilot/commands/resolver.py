@@ -323,6 +323,11 @@ def _check_postconditions(editing: Editing, commands: Sequence[Command]) -> None
         ):
             # The maxima of a tree have no step of their own.
             editing.outcome.unmet += [] if command.thing.settings else [command.words]
+    items = (*editing.plan.items, *editing.undrawn)
+    made = {step.operation for item in items for own in item.chain for chain in ([own], *own.others) for step in chain}
+    for command in commands:
+        terms = command.thing.having(Role.DERIVATION) if isinstance(command, Load) else ()
+        editing.outcome.unmet += [command.words for term in terms if made.isdisjoint(term.operations)]
     for thing in editing.ruled_out:
         for item in editing.find(thing) if not thing.is_pointer or thing.results else ():
             rails = [r for one in editing.plan.items for r in guardrails(one.steps[-1].operation, ShownWith)]

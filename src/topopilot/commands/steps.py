@@ -152,7 +152,8 @@ def _insert_after(editing: Editing, command: Insert) -> bool:
 
 def remove(editing: Editing, command: Remove) -> bool:
     thing, dataset = command.thing, editing.binding.of(command.thing or command)
-    items = editing.find(thing) if thing and thing.results else editing.plan.items
+    is_for_some = thing is not None and (bool(thing.results) or thing.pointer == "them")
+    items = editing.find(thing) if thing and is_for_some else editing.plan.items
     if thing and not thing.results and (thing.data.paths or thing.data.arrays):
         items = [item for item in items if editing.owner(item) is dataset]
         editing.named.append(dataset)
@@ -171,7 +172,7 @@ def remove(editing: Editing, command: Remove) -> bool:
     changed = [decline(editing, item, command.operations, command.words) for item in items]
     for item in items:
         item.refit()
-    for owner in {dataset, *map(editing.owner, items)} if not (thing and thing.results) else ():
+    for owner in {dataset, *map(editing.owner, items)} if not is_for_some else ():
         owner.chain = [step for step in owner.chain if step.operation not in command.operations]
         if any(role(operation) is Role.PREPARATION for operation in command.operations):
             editing.preparations[owner] = editing.origin(command.words)
@@ -196,6 +197,17 @@ def set_values(editing: Editing, command: Set) -> bool:
         return _set_node(editing, command)
     if thing is None:
         return all_met(apply_setting(editing, setting) for setting in command.settings)
+    options = [option for setting in command.settings for option in setting.options]
+    if (
+        thing.data
+        and not thing.terms
+        and options
+        and all(role(option.operation) is Role.PREPARATION for option in options)
+    ):
+        terms = (
+            Term(tuple(o._replace(values=()) for o in one.options), (one,), words=one.words) for one in command.settings
+        )
+        return all_met(insert(editing, Insert(term, thing)) for term in terms)
     kinds = tuple(kind for term in thing.results for option in term.options for kind in kinds_in(option))
     items = editing.find(thing)
     if not items and kinds:
@@ -266,7 +278,7 @@ def apply_setting(
 
 def _for_last_number(editing: Editing, setting: Setting) -> Setting:
     """That of this request, or else the one that the last request gave."""
-    slots = [editing.last_number] if editing.last_number else []
+    slots = list(editing.numbered)
     if editing.command.bare:
         setting = replace(setting, options=tuple(filter(_is_valid, setting.options)))
     if editing.command.bare and not editing.command.corrects and (new := [i for i in editing.plan.items if i.is_new]):
@@ -284,6 +296,7 @@ def _for_last_number(editing: Editing, setting: Setting) -> Setting:
         slots += [Slot(operation_named(entry.op), name) for name in given]
     options = [option for option in setting.options if (option.operation, option.values[0][0]) in slots]
     if len(options) > 1:
+        options.sort(key=lambda option: not _is_valid(option))
         editing.doubt(f"I took {setting.words!r} to be the {options[0].values[0][0]}")
     editing.command = replace(editing.command, corrects=True)
     return replace(setting, options=tuple(options[:1]), repeats=False)

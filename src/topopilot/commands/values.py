@@ -55,7 +55,7 @@ def assign(
             step.unset(other)
         step.set(name, value, origin)
         if slot.meaning.form in ("number", "numbers") and not isinstance(given[name], Scaled):
-            editing.last_number = slot
+            editing.numbered.append(slot)
     return True
 
 

@@ -89,6 +89,8 @@ class Remarks:
             return bool(said & _NOT_NOW and said & _PEOPLE) or own[0] == "which"
         if self._is_order(clause) and not (follows_one and goes_on and own[0].endswith("ing")):
             return False
+        if words[end : end + 1] == ["but"] and set(words[end + 1 : end + 3]) & _WISHES and start in self._unknown:
+            return True
         only_qualifies = not self._classes(clause) & {*_NAMING, "PERCENT"}
         if whole := [parse for parse in self._chart.parse("sentence", start).get(end, [])[:1] if not parse.guesses]:
             is_bare = all(getattr(atom, "bare", True) or isinstance(atom, Load) for atom in whole[0].atoms)

@@ -263,6 +263,8 @@ def load(atoms: Atoms, words: str) -> Atoms | None:
         return None
     if any("with" in marks for _, marks in listed_in(atoms)):
         return None
+    if any(thing.having(Role.EMBEDDING) for thing in things):
+        return tuple(Show(thing, joined=bool(place), words=words) for place, thing in enumerate(things))
     return tuple(Load(thing, True, joined=bool(place), words=words) for place, thing in enumerate(things))
 
 
@@ -271,7 +273,7 @@ def context(atoms: Atoms, words: str) -> Atoms | None:
     loads = load(atoms, words)
     if not loads or not all(one.thing.data.paths or one.thing.data.arrays for one in loads):
         return None
-    return tuple(replace(one, anew=False) for one in loads)
+    return tuple(replace(one, anew=False) if isinstance(one, Load) else one for one in loads)
 
 
 @action

@@ -9,7 +9,7 @@ from topopilot.commands.roles import Op, Role, is_adjustment, kinds_slot, role, 
 from topopilot.commands.types import Data, Moment, Option, Place, Pointer, Setting, Term, Thing
 from topopilot.data.fields import ScalarField, VectorField
 from topopilot.grammar.chart import Atoms
-from topopilot.grammar.settings import Positional, Variants, action, every, tagged
+from topopilot.grammar.settings import Positional, Variants, action, every, is_preparation, tagged
 from topopilot.grammar.vocabulary import Slots, Tagged
 from topopilot.workflow.node import Embedding
 
@@ -224,6 +224,8 @@ def phrase_of(given: Atoms, words: str) -> Phrase | None:
         return None
     ruled_out = [operation for listed in tagged("without", atoms) for operation in listed]
     if "original" in atoms:
+        if results and "of" not in atoms[: atoms.index("original")] and any(map(is_preparation, terms)):
+            return None
         steps = (*with_role(Role.PREPARATION), *filter(is_adjustment, with_role(Role.DERIVATION)))
         ruled_out += [op for op in steps if not op.is_subset and all(op not in term.operations for term in terms)]
     made = [

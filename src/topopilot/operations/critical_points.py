@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import combinations
 from typing import Annotated, Literal, get_args
 
 import numpy as np
@@ -38,6 +39,24 @@ _WHICH = Question(
 )
 
 
+def _names() -> dict[object, tuple[str, ...]]:
+    """An index of 2 is a saddle's in 3D, and a maximum's in 2D."""
+    names: dict[object, tuple[str, ...]] = {
+        "minima": ("minima", *KIND_WORDS["minimum"]),
+        "maxima": ("maxima", *KIND_WORDS["maximum"]),
+        "saddles": ("saddles", *KIND_WORDS["saddle"]),
+        "1-saddles": KIND_WORDS["1-saddle"],
+        "2-saddles": KIND_WORDS["2-saddle"],
+    }
+    for kinds in (("minima", "1-saddles", "2-saddles", "maxima"), ("minima", "saddles", "maxima")):
+        for chosen in (*combinations(kinds, 1), *combinations(kinds, 2)):
+            index = " and ".join(str(kinds.index(kind)) for kind in chosen)
+            said = (f"critical point of index {index}", f"critical points of index {index}")
+            names[chosen] = (*names.get(chosen, ()), *said, f"index {index} critical point", f"index {index} point")
+    names["minima", "maxima"] += ("extrema", "extremum", "extremes", "extreme point", "extremal point")
+    return names
+
+
 def _in_order(kinds: tuple[Wanted, ...]) -> tuple[Wanted, ...]:
     return tuple(kind for kind in get_args(Wanted) if kind in kinds)
 
@@ -54,14 +73,7 @@ class ComputeCriticalPoints(Operation):
             AfterValidator(_in_order),
             Meaning(
                 "choices",
-                names={
-                    "minima": ("minima", *KIND_WORDS["minimum"]),
-                    "maxima": ("maxima", *KIND_WORDS["maximum"]),
-                    "saddles": ("saddles", *KIND_WORDS["saddle"]),
-                    "1-saddles": KIND_WORDS["1-saddle"],
-                    "2-saddles": KIND_WORDS["2-saddle"],
-                    ("minima", "maxima"): ("extrema", "extremum", "extremes", "extreme point", "extremal point"),
-                },
+                names=_names(),
                 near_names={
                     "minima": NEAR_KIND_WORDS["minimum"],
                     "maxima": NEAR_KIND_WORDS["maximum"],

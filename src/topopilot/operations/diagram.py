@@ -81,7 +81,7 @@ class ComputePersistenceDiagram(Operation):
     """)
     near_words = phrases("""
         diag, barcode, bar code, persistence barcode, persistent homology, persistent diagram, birth vs death,
-        birth versus death, birth against death, births and deaths
+        birth versus death, birth against death, births and deaths, births against deaths
     """)
     guardrails = (SIMPLIFY_IF_IN_FORCE,)
 

@@ -10,16 +10,16 @@ KIND_WORDS: dict[str, tuple[str, ...]] = {
     "minimum": phrases("""
         minimum, minima, minimas, min, valley, pit, trough, lows, low point, dip, cold spot, basin bottom, valley floor,
         valley bottom, low centre, low center, low pressure centre, low pressure center, low pressure system,
-        centres of the lows, centers of the lows, critical points of index 0, index 0 critical point
+        centres of the lows, centers of the lows
     """),
     "maximum": phrases("""
         maximum, maxima, maximas, max, maxs, peak, summit, highs, high point, hot spot, hotspot, hilltop, hill top,
         mountain top, high centre, high center, high pressure centre, high pressure center, high pressure system,
-        centres of the highs, centers of the highs, critical points of index 3, index 3 critical point
+        centres of the highs, centers of the highs
     """),
     "saddle": ("saddle", "saddle point", "mountain pass", "hyperbolic point", "x point"),
-    "1-saddle": phrases("1 saddle, index 1 saddle, join saddle, critical points of index 1, index 1 critical point"),
-    "2-saddle": phrases("2 saddle, index 2 saddle, split saddle, critical points of index 2, index 2 critical point"),
+    "1-saddle": phrases("1 saddle, index 1 saddle, join saddle"),
+    "2-saddle": phrases("2 saddle, index 2 saddle, split saddle"),
     "multi-saddle": ("multi saddle",),
     "source": ("source", "repellor", "repeller"),
     "sink": ("sink", "attractor"),
@@ -34,13 +34,12 @@ _FIRST_ORDER = ("transition state", "first order saddle", "first order saddle po
 NEAR_KIND_WORDS = {
     "minimum": phrases("""
         wells, hollow, bottoms, bottom of each basin, low spot, lowest spots, lowest places, depression, cyclone,
-        cyclone centre, cyclone center, bottom out,
-        index 0 point
+        cyclone centre, cyclone center, bottom out
     """),
     "maximum": phrases("""
         crest, tops, top of each hill, high spot, highest spots, highest places, anticyclone,
         nuclear attractor,
-        nuclear critical point, bright spot, index 3 point
+        nuclear critical point, bright spot
     """),
     "1-saddle": (*_FIRST_ORDER, "ring critical point"),
     "saddle": (*_FIRST_ORDER, "passes", "col"),

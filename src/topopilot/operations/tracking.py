@@ -26,7 +26,7 @@ from topopilot.workflow.parameters import Meaning, Question, phrases
 from topopilot.workflow.types import DataType, Takes
 
 _STARTS = ("start", "starting", "begin", "beginning")
-_STEP_WORDS = phrases("step, time step, timestep, frame, snapshot, time slice, time point, time frame")
+_STEP_WORDS = phrases("step, time step, timestep, frame, snapshot, scan, image, time slice, time point, time frame")
 _HOW_LONG = Question("steps", "Over how many time steps should I track?", (("all steps", "the whole series"),))
 _HOW = Question(
     "backend",

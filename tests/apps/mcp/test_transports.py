@@ -83,7 +83,7 @@ async def case_study(client, folder, person, name, epsilon):
     assert f"# epsilon: {origin}" in (folder / f"topopilot-output/{name}.py").read_text()
     if person:
         assert len(person.shown) == 3
-        assert f"epsilon = {epsilon}" in person.shown[1]
+        assert f"epsilon {epsilon}" in person.shown[1]
 
 
 @pytest.mark.parametrize("elicits", [True, False])

@@ -12,8 +12,9 @@ from topopilot.conversation.listening import REST, Understanding, context_for, u
 from topopilot.conversation.report import asking, code
 from topopilot.conversation.session import Words
 from topopilot.conversation.submitting import history_of, submit
+from topopilot.conversation.transcript import Message
 from topopilot.errors import BadInput
-from topopilot.grammar.reading import read
+from topopilot.grammar.reading import Interpretation, read
 from topopilot.workflow.parameters import Question
 
 _NO_ANSWER = " I can't answer that, but I can count, list and rank results, as in 'how many maxima are there?'."
@@ -24,8 +25,7 @@ class Builtin:
     """Needs no model. It keeps no state: each turn is read afresh against the conversation's current picture."""
 
     def starts_anew(self, gate: Gate) -> bool:
-        last, topics = gate.messages[-1], set(gate.messages[-1].answering)
-        (reading, *_) = read(last.text, context_for(gate.transcript, gate.messages, gate.folder))
+        topics, reading = set(gate.messages[-1].answering), _closest(gate, gate.messages)
         commands = [command for command in reading.commands if not isinstance(command, Answer)]
         agrees = Answer("yes") in reading.commands[:1]
         if REST in topics:
@@ -38,8 +38,9 @@ class Builtin:
             return not agrees and bool(
                 asks or names_file or is_new or any(isinstance(c, Save | Undo) for c in commands)
             )
-        first = read(gate.messages[0].text, context_for(gate.transcript, gate.messages[:1], gate.folder))[0].commands
-        leaves_question = any(isinstance(one, Ask) for one in first) and any(not one.bare for one in shows)
+        leaves_question = any(not one.bare for one in shows) and any(
+            isinstance(one, Ask) for one in _closest(gate, gate.messages[:1]).commands
+        )
         is_whole_request = any(
             thing.results or not one.bare for one in shows if isinstance(one, Show) for thing in things_of(one)
         )
@@ -73,8 +74,7 @@ class Builtin:
 
     def _aside(self, gate: Gate) -> Words | None:
         """A question about the open question, which stays open."""
-        (reading, *_) = read(gate.messages[-1].text, context_for(gate.transcript, gate.messages, gate.folder))
-        pending = gate.transcript.pending
+        reading, pending = _closest(gate, gate.messages), gate.transcript.pending
         if reading.commands and all(isinstance(command, Explain) for command in reading.commands):
             return Words(
                 "reply", _explained(gate, [c for c in reading.commands if isinstance(c, Explain)]), keeps_pending=True
@@ -101,6 +101,11 @@ class Builtin:
             verdict = verdict.or_else(others)
         verdict.unread = found.unread
         return verdict
+
+
+def _closest(gate: Gate, messages: Sequence[Message]) -> Interpretation:
+    """The closest reading of the last of these messages."""
+    return read(messages[-1].text, context_for(gate.transcript, messages, gate.folder))[0]
 
 
 def _run_of(gate: Gate, outcome: Outcome) -> Verdict | None:

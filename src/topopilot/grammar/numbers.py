@@ -11,7 +11,6 @@ from topopilot.workflow.parameters import phrases
 _SIGN, _THOUSANDS = r"(?:(?<![\w.])[-−–+±])?", r"[1-9]\d{0,2},0\d\d(?:,\d{3})*(?!\d)"
 DIGITS = rf"{_SIGN}(?:{_THOUSANDS}|0,\d+(?!\.?\d)|\d+\.\d+|(?<!\.)\.\d+|\d+)(?:[eE][-−+]?\d{{1,3}})?"
 
-COUNT = r"(?:[1-9]\d{0,8}|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|fifteen|twenty|thirty|fifty)"
 _SMALL = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
     seventeen eighteen nineteen"""
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
@@ -69,10 +68,3 @@ def _unsigned(words: Sequence[str]) -> tuple[int, Decimal]:
                 break
             decimals += str(_WHOLE.get(word, 0))
     return (length + 1 + len(decimals), Decimal(f"{whole}.{decimals}")) if decimals else (length, Decimal(whole))
-
-
-def value_of(text: str) -> float:
-    """Of a text that is known to be one number."""
-    found = leading_number([text.lower()])
-    assert found
-    return found[1].value

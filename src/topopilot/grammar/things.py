@@ -247,9 +247,7 @@ def phrase_of(given: Atoms, words: str) -> Phrase | None:
         rows=next(iter(rows), None),
         words=words,
     )
-    marks = frozenset(
-        atom for atom in every(str, atoms) if atom in (*_MODES, "postposed", "later", "under", "over_it", "drawn")
-    )
+    marks = frozenset(atom for atom in every(str, atoms) if atom in (*_MODES, "postposed", "under", "over_it", "drawn"))
     things = _for_each(base, every(Data, fields), "between" in atoms)
     return Phrase(things, marks, tuple(rest[1])) if things else None
 

@@ -10,13 +10,13 @@ import numpy as np
 from scipy.ndimage import gaussian_filter
 
 from topopilot.data.grid import Grid
+from topopilot.kernels.arrays import Array
+from topopilot.numerics.derivatives import gradient
+from topopilot.numerics.streaks import streak_texture
 from topopilot.topology import tensors
-from topopilot.topology.complexes import Array
-from topopilot.topology.derivatives import gradient
 from topopilot.topology.flow import classify
 from topopilot.topology.lattice_zeros import find_zeros
 from topopilot.topology.level_sets import level_sets
-from topopilot.topology.streaks import streak_texture
 from topopilot.topology.tracking import default_max_distance, track
 from topopilot.topology.transport import Backend
 

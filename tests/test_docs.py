@@ -13,7 +13,7 @@ from markdown_it import MarkdownIt
 import topopilot as tp
 from topopilot.agents.builtin import Builtin
 from topopilot.conversation.session import Conversation
-from topopilot.workflow.outputs import Job, perform
+from topopilot.runtime.outputs import Job, perform
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -14,8 +14,8 @@ _HOMES = {
     "main": "apps.script",
     "save_script": "workflow.script",
     "save_workflow": "workflow.file",
-    "screenshot": "workflow.outputs",
-    "video": "workflow.outputs",
+    "screenshot": "runtime.outputs",
+    "video": "runtime.outputs",
 }
 
 

@@ -17,9 +17,10 @@ from small_files import hills, rows, write_grid
 import topopilot as tp
 from topopilot.apps.cli import main
 from topopilot.errors import TopoPilotError
-from topopilot.workflow import pool, spreading
-from topopilot.workflow.cache import MemoryCache
-from topopilot.workflow.pool import Pool
+from topopilot.runtime import pool
+from topopilot.runtime import prefetch as spreading
+from topopilot.runtime.cache import MemoryCache
+from topopilot.runtime.pool import Pool
 
 INPUTS = ["a.vti", "b.vti", "c.vti"]
 

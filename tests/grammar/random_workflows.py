@@ -6,8 +6,8 @@ from random import Random
 
 from matplotlib import colormaps
 
+from topopilot.data.colors import color_names
 from topopilot.errors import BadInput
-from topopilot.render.colors import color_names
 from topopilot.workflow.guardrails import OnPreparation, ShownWith
 from topopilot.workflow.node import Embedding, Root
 from topopilot.workflow.registry import catalogue

@@ -6,7 +6,7 @@ import pytest
 from grammar.data_files import PEAKS
 from grammar.talking import assert_runs, confirmed, last_reply, values_of
 
-from topopilot.workflow.answers import Inquiry, answer
+from topopilot.runtime.answers import Inquiry, answer
 from topopilot.workflow.file import from_document
 
 FIELD = "LoadScalarField(path='range.vti', array='height')"

@@ -12,7 +12,7 @@ from numpy.testing import assert_array_equal
 
 import topopilot as tp
 from topopilot.errors import BadInput
-from topopilot.operations import stitched
+from topopilot.operations.scalar import blockwise_pairs as stitched
 from topopilot.topology import scalar
 from topopilot.topology.complexes import Lattice
 from topopilot.topology.scalar.stitching import blocks_of, reduce_block, stitch
@@ -107,8 +107,8 @@ def test_steps_and_subsets_can_come_first(series):
 
 
 def test_the_picture_is_of_a_subsample_that_says_so(series, monkeypatch):
-    monkeypatch.setattr("topopilot.operations.blockwise._MOST_SAMPLES_DRAWN", 150)
-    monkeypatch.setattr("topopilot.operations.blockwise.USUAL_SIZE", {2: 16})
+    monkeypatch.setattr("topopilot.operations.load.blockwise._MOST_SAMPLES_DRAWN", 150)
+    monkeypatch.setattr("topopilot.operations.load.blockwise.USUAL_SIZE", {2: 16})
     drawn = tp.BlockwiseReading(series).compute()[1]
     assert_array_equal(drawn.values, series.compute()[1].values.reshape(30, 40)[::3, ::3].ravel())
     assert "1 sample in 3" in drawn.title

@@ -17,9 +17,9 @@ from topopilot.formats.export import suffixes
 from topopilot.grammar.reading import vocabulary
 from topopilot.grammar.vocabulary import words_of
 from topopilot.render.picture import draw
-from topopilot.workflow.executor import Executor
+from topopilot.runtime.executor import Executor
+from topopilot.runtime.records import arrays_in, from_arrays, to_arrays
 from topopilot.workflow.node import Embedding, Root
-from topopilot.workflow.records import arrays_in, from_arrays, to_arrays
 from topopilot.workflow.registry import catalogue
 
 VALUES = {

@@ -9,7 +9,7 @@ from operations.given import Given, as_mesh, places
 import topopilot as tp
 from topopilot.data.grid import Grid
 from topopilot.errors import Impossible
-from topopilot.operations import distances
+from topopilot.operations.scalar import distances
 
 
 def noise(shape, seed=0, scale=1.0):

@@ -4,8 +4,8 @@ import sys
 from plugins.installing import install_example
 
 import topopilot as tp
-from topopilot.workflow import executor
-from topopilot.workflow.cache import MemoryCache
+from topopilot.runtime import executor
+from topopilot.runtime.cache import MemoryCache
 
 
 def test_a_plug_ins_result_is_cached_until_any_of_its_modules_changes(study, monkeypatch):

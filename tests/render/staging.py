@@ -3,8 +3,8 @@
 import numpy as np
 
 from topopilot.data.grid import Grid
+from topopilot.data.opacity import opacity_curve
 from topopilot.data.scene import Balls, ColorScale, Heatmap, Layer, Pane, Scene, Volume
-from topopilot.render.opacity import opacity_curve
 from topopilot.render.space import Space
 from topopilot.render.stage import Stage
 

@@ -5,7 +5,7 @@ import matplotlib
 import numpy as np
 import pytest
 
-from topopilot.render.colors import canonical_colormap, color_names, color_table, colormap_phrases, distinct_colors, rgb
+from topopilot.data.colors import canonical_colormap, color_names, color_table, colormap_phrases, distinct_colors, rgb
 
 
 @pytest.mark.parametrize(

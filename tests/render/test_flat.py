@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from render.staging import GREEN, MAGENTA, SHEET, Shot, balls, centre_of, heatmap, is_magenta, places, scene_of
 
+from topopilot.data.colors import color_table
 from topopilot.data.grid import Grid
 from topopilot.data.scene import Arrows, Camera, ColorScale, Heatmap, LevelSets, Lines, Regions
-from topopilot.render.colors import color_table
 
 X, Y, _ = places(SHEET).T
 RISING, SINGLE = np.arange(9.0), np.zeros(1)

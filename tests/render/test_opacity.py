@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from topopilot.render.opacity import opacity_curve
+from topopilot.data.opacity import opacity_curve
 
 Z, Y, X = np.mgrid[-6:6:30j, -6:6:30j, -6:6:30j].reshape(3, -1)
 R = np.sqrt(X**2 + Y**2 + Z**2)

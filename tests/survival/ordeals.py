@@ -17,8 +17,8 @@ from topopilot.conversation import saved
 from topopilot.conversation.session import Conversation
 from topopilot.folders import cache_folder
 from topopilot.formats.atomic import ABANDONED_AFTER_SECONDS
-from topopilot.workflow import executor
-from topopilot.workflow.cache import DiskCache, MemoryCache
+from topopilot.runtime import executor
+from topopilot.runtime.cache import DiskCache, MemoryCache
 
 ROUNDS = int(os.environ.get("TOPOPILOT_ROUNDS", "1"))
 THRESHOLDS = (0.1, 0.3, 0.5)

@@ -15,7 +15,7 @@ import topopilot as tp
 from topopilot.data.formula import DEEPEST, FUNCTIONS, LONGEST, Formula
 from topopilot.data.rows import Sort
 from topopilot.errors import BadInput
-from topopilot.workflow.answers import Inquiry, answer, check
+from topopilot.runtime.answers import Inquiry, answer, check
 from topopilot.workflow.file import to_document
 from topopilot.workflow.query import Query
 from topopilot.workflow.script import script_text

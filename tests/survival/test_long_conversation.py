@@ -8,9 +8,9 @@ from itertools import cycle
 
 from topopilot.agents.builtin import Builtin
 from topopilot.conversation.session import Conversation
-from topopilot.workflow import executor
-from topopilot.workflow.cache import MemoryCache
-from topopilot.workflow.worker import Worker
+from topopilot.runtime import executor
+from topopilot.runtime.cache import MemoryCache
+from topopilot.runtime.worker import Worker
 
 CACHE_LIMIT = 2**18
 BLOCKS_FOR_A_TURNS_HISTORY = 150

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from topopilot.topology.blur import blur_globe
+from topopilot.numerics.blur import blur_globe
 from topopilot.topology.complexes import Geometry, Lattice
 from topopilot.topology.sphere import Globe
 

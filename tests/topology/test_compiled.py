@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from topopilot.topology import compiled
+from topopilot.kernels import compiled
 
 CALLER = """
 from callee import answer

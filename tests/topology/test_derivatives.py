@@ -10,8 +10,8 @@ from topology.lattices import (
     vertex_indices,
 )
 
+from topopilot.numerics.derivatives import gradient
 from topopilot.topology.complexes import Geometry, Lattice
-from topopilot.topology.derivatives import gradient
 
 
 @settings(max_examples=30)

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from topology.lattices import unit_geometry, vertex_indices
 
-from topopilot.topology import streaks
+from topopilot.numerics import streaks
+from topopilot.numerics.streaks import streak_texture
 from topopilot.topology.complexes import Geometry, Lattice
-from topopilot.topology.streaks import streak_texture
 
 LATTICE = Lattice((21, 11, 1))
 

@@ -2,7 +2,7 @@ from threading import get_ident
 
 import pytest
 
-from topopilot.topology import threads
+from topopilot.kernels import threads
 
 
 @pytest.mark.parametrize("count", [0, 1, 9, 1000])

@@ -9,10 +9,10 @@ from small_files import hills, write_grid
 
 import topopilot as tp
 from topopilot.folders import cache_folder
+from topopilot.runtime import executor
+from topopilot.runtime.cache import DiskCache, MemoryCache
+from topopilot.runtime.executor import Executor, Findings
 from topopilot.topology import scalar
-from topopilot.workflow import executor
-from topopilot.workflow.cache import DiskCache, MemoryCache
-from topopilot.workflow.executor import Executor, Findings
 
 
 def peaks(epsilon=0.1, path="hills.vti", **params):

@@ -3,7 +3,7 @@ import pytest
 
 import topopilot as tp
 from topopilot.conversation.report import time_on_show
-from topopilot.workflow.outputs import Job, perform
+from topopilot.runtime.outputs import Job, perform
 from topopilot.workflow.workflow import Workflow
 
 

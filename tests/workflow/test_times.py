@@ -11,10 +11,10 @@ import topopilot as tp
 from topopilot.conversation.report import time_on_show
 from topopilot.data.rows import sorts_of
 from topopilot.formats.options import ExportOptions
-from topopilot.workflow.answers import Inquiry, answer
-from topopilot.workflow.batch import perform_all
-from topopilot.workflow.outputs import Job
-from topopilot.workflow.pool import Pool
+from topopilot.runtime.answers import Inquiry, answer
+from topopilot.runtime.batch import perform_all
+from topopilot.runtime.outputs import Job
+from topopilot.runtime.pool import Pool
 from topopilot.workflow.query import Query
 from topopilot.workflow.titles import titles_at
 

@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from topopilot.errors import Cancelled, TopoPilotError
-from topopilot.workflow.worker import Worker
+from topopilot.runtime.worker import Worker
 
 # The worker can't import a test module, so its tasks are snippets.
 SPIN = """

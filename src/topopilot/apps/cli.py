@@ -131,9 +131,9 @@ def run(
 ) -> None:
     """Run a saved workflow. With no output, print what each node finds."""
     from topopilot.apps import running
-    from topopilot.workflow.batch import grouped
+    from topopilot.runtime.batch import grouped
+    from topopilot.runtime.outputs import Job
     from topopilot.workflow.file import load_workflow, paths_read
-    from topopilot.workflow.outputs import Job
 
     exports, pixels = parse_exports(export or []), parse_size(size, draws=bool(screenshot or video))
     options = parse_options(exports, rename or [], grid_coordinates)

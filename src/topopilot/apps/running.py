@@ -12,10 +12,10 @@ from rich.text import Text
 
 from topopilot.apps.failures import printable
 from topopilot.errors import BadInput
-from topopilot.workflow.batch import Batch, Inputs, perform_all, title
-from topopilot.workflow.executor import Progress
-from topopilot.workflow.outputs import Job
-from topopilot.workflow.pool import Pool, Tally
+from topopilot.runtime.batch import Batch, Inputs, perform_all, title
+from topopilot.runtime.executor import Progress
+from topopilot.runtime.outputs import Job
+from topopilot.runtime.pool import Pool, Tally
 
 
 @contextmanager

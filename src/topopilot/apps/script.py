@@ -11,8 +11,8 @@ from topopilot.apps.arguments import parse_exports, parse_input, parse_path, par
 from topopilot.apps.failures import explained_failures
 from topopilot.apps.running import run
 from topopilot.conversation.destinations import claimed_path
-from topopilot.workflow.batch import Inputs, grouped
-from topopilot.workflow.outputs import Job
+from topopilot.runtime.batch import Inputs, grouped
+from topopilot.runtime.outputs import Job
 from topopilot.workflow.workflow import Workflow
 
 

@@ -20,8 +20,8 @@ from topopilot.commands.plan import (
     standard_values,
 )
 from topopilot.commands.roles import Role, Slot, guardrails
+from topopilot.data.colors import color_names, colormap_phrases
 from topopilot.errors import BadInput
-from topopilot.render.colors import color_names, colormap_phrases
 from topopilot.workflow.file import Document
 from topopilot.workflow.guardrails import Matches
 from topopilot.workflow.registry import operation_named

@@ -6,7 +6,7 @@ from topopilot.commands.editing import Editing
 from topopilot.commands.plan import Item, Step, data_type
 from topopilot.commands.roles import Slot
 from topopilot.commands.types import Change, Command, Option, Paint, Scaled, Set, Setting, Show, Term
-from topopilot.render.colors import reversed_colormap
+from topopilot.data.colors import reversed_colormap
 from topopilot.workflow.workflow import Origin
 
 

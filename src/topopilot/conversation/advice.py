@@ -5,15 +5,15 @@ from dataclasses import dataclass, replace
 
 from topopilot.commands.roles import Slot, guardrails
 from topopilot.errors import BadInput
-from topopilot.workflow.answers import Inquiry, curve_of
-from topopilot.workflow.executor import Progress
+from topopilot.runtime.answers import Inquiry, curve_of
+from topopilot.runtime.executor import Progress
 from topopilot.workflow.guardrails import Prepared
-from topopilot.workflow.moments import when
 from topopilot.workflow.node import Node
 from topopilot.workflow.parameters import Question
 from topopilot.workflow.query import Query
 from topopilot.workflow.sketch import Sketch
 from topopilot.workflow.threshold import Thresholding
+from topopilot.workflow.time_labels import when
 
 MOST_POINTS = 2**25
 """A larger field would keep the user waiting for a question. They can still ask which threshold to use."""

@@ -6,10 +6,10 @@ from pathlib import Path
 from topopilot.conversation.destinations import claimed_path
 from topopilot.conversation.report import put, spoken, steps
 from topopilot.conversation.transcript import Asked, Reply
-from topopilot.workflow.answers import Inquiry, answer
-from topopilot.workflow.executor import Executor, Progress
+from topopilot.runtime.answers import Inquiry, answer
+from topopilot.runtime.executor import Executor, Progress
+from topopilot.runtime.outputs import findings_at
 from topopilot.workflow.file import from_document
-from topopilot.workflow.outputs import findings_at
 
 
 def answered(order: tuple[Asked, Path], progress: Progress) -> Reply:

@@ -12,8 +12,8 @@ from topopilot.conversation.transcript import Run, Save
 from topopilot.errors import Impossible
 from topopilot.formats.export import suffixes
 from topopilot.formats.options import ExportOptions
+from topopilot.runtime.outputs import Job
 from topopilot.workflow.file import from_document
-from topopilot.workflow.outputs import Job
 from topopilot.workflow.types import DataType
 from topopilot.workflow.workflow import Workflow
 

@@ -23,12 +23,12 @@ from topopilot.data.scene import Camera
 from topopilot.errors import BadInput
 from topopilot.formats.source import SAMPLE_PREFIX, absolute
 from topopilot.grammar.paths import find_paths
-from topopilot.workflow import answers
+from topopilot.runtime import answers
 from topopilot.workflow.file import Document, from_document, to_document
+from topopilot.workflow.memory_budget import shortage
 from topopilot.workflow.node import Node
 from topopilot.workflow.parameters import Question
 from topopilot.workflow.query import Query
-from topopilot.workflow.room import shortage
 from topopilot.workflow.sketch import Sketch
 from topopilot.workflow.workflow import Origin, Workflow, fresh_name
 

@@ -18,13 +18,13 @@ from topopilot.conversation.transcript import Exchange, Transcript
 from topopilot.data.grid import Grid
 from topopilot.data.rows import sorts_of
 from topopilot.formats.atomic import replacing
-from topopilot.workflow.answers import cell
-from topopilot.workflow.executor import Executor, Progress
+from topopilot.runtime.answers import cell
+from topopilot.runtime.executor import Executor, Progress
+from topopilot.runtime.outputs import Job, Outcome, perform
 from topopilot.workflow.file import Document, from_document
-from topopilot.workflow.moments import when
 from topopilot.workflow.node import Embedding, Root
-from topopilot.workflow.outputs import Job, Outcome, perform
 from topopilot.workflow.script import script_text
+from topopilot.workflow.time_labels import when
 from topopilot.workflow.workflow import Workflow
 
 MOST_ROWS = 200

@@ -8,7 +8,7 @@ from topopilot.conversation.documents import data_paths
 from topopilot.conversation.report import code, spoken
 from topopilot.conversation.transcript import Reply, Run, Transcript
 from topopilot.errors import Cancelled, TopoPilotError, explain
-from topopilot.workflow.changes import data_versions
+from topopilot.runtime.file_changes import data_versions
 from topopilot.workflow.file import Document, from_document
 
 

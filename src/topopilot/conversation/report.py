@@ -10,11 +10,11 @@ from topopilot.commands.describe import describe
 from topopilot.conversation.transcript import Asked, Message, Run, Save
 from topopilot.data.spans import span
 from topopilot.errors import BadInput
+from topopilot.runtime.outputs import Outcome
 from topopilot.workflow.file import Document, NodeEntry
-from topopilot.workflow.moments import when
-from topopilot.workflow.outputs import Outcome
 from topopilot.workflow.parameters import Question
 from topopilot.workflow.registry import operation_named
+from topopilot.workflow.time_labels import when
 from topopilot.workflow.workflow import Workflow
 
 

@@ -40,13 +40,13 @@ from topopilot.errors import BadInput, BadParameter, Cancelled, Impossible, expl
 from topopilot.grammar.completion import completions
 from topopilot.grammar.paths import exists
 from topopilot.grammar.reading import check_length
-from topopilot.workflow.changes import data_versions
-from topopilot.workflow.executor import Progress, quiet
+from topopilot.runtime.executor import Progress, quiet
+from topopilot.runtime.file_changes import data_versions
+from topopilot.runtime.outputs import Outcome, perform
+from topopilot.runtime.worker import Argument, Result, Worker
 from topopilot.workflow.file import Document, from_document
-from topopilot.workflow.moments import when
-from topopilot.workflow.outputs import Outcome, perform
 from topopilot.workflow.parameters import Question
-from topopilot.workflow.worker import Argument, Result, Worker
+from topopilot.workflow.time_labels import when
 from topopilot.workflow.workflow import Workflow
 
 _STEPS_KEPT = 8
@@ -385,7 +385,7 @@ class Conversation:
 
 def warm_up() -> Iterator[None]:
     """Imports the kernels in the worker, so that a front end can appear before it has."""
-    from topopilot.operations import warm_up
+    from topopilot.runtime import warm_up
 
     yield from warm_up.warm_up()
 

@@ -5,7 +5,7 @@ from threading import Event
 
 from topopilot.conversation.transcript import Tokens
 from topopilot.errors import Cancelled
-from topopilot.workflow.executor import Progress, quiet
+from topopilot.runtime.executor import Progress, quiet
 
 
 @dataclass

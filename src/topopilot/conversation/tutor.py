@@ -12,7 +12,7 @@ from topopilot.conversation.transcript import Transcript
 from topopilot.errors import BadInput
 from topopilot.formats.source import Source, open_source
 from topopilot.formats.summary import contents
-from topopilot.operations.kinds import KIND_MEANINGS
+from topopilot.operations.points.names import KIND_MEANINGS
 from topopilot.workflow.file import from_document
 from topopilot.workflow.node import Root
 from topopilot.workflow.registry import catalogue, operation_named

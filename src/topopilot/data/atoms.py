@@ -9,7 +9,7 @@ import numpy as np
 
 from topopilot.data.base import Data, Shape, Table, counted, xyz_columns
 from topopilot.data.grid import Grid
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 
 
 class Element(NamedTuple):

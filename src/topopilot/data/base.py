@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, ClassVar
 
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 
 if TYPE_CHECKING:
     from topopilot.data.mesh import Domain

@@ -3,7 +3,7 @@
 import numpy as np
 
 from topopilot.data.grid import Grid
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 from topopilot.topology.sphere import compass, unit_vectors
 
 _POLAR_LATITUDE = 90 - 1e-6

@@ -10,7 +10,7 @@ from topopilot.data.kinds import Kind, names_of, present_kinds
 from topopilot.data.measures import unbroken
 from topopilot.data.mesh import Domain, place_columns
 from topopilot.data.times import UNTIMED, Timeline
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 
 
 @dataclass(frozen=True, eq=False)

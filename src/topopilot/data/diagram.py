@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from topopilot.data.base import Data, Shape, Table, counted
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 
 
 @dataclass(frozen=True, eq=False)

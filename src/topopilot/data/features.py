@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from topopilot.data.base import Data, Samples, Table, counted
 from topopilot.data.mesh import Domain
 from topopilot.data.points import CriticalPoints
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 
 
 @dataclass(frozen=True, eq=False)

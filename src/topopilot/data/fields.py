@@ -8,7 +8,7 @@ from topopilot.data.atoms import Atoms
 from topopilot.data.base import Data, Samples, Table, counted
 from topopilot.data.mesh import Domain
 from topopilot.errors import Impossible
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 
 SLICE_FIRST = "Slicing helps: a slice of a 3×3 tensor field is a 2×2 one."
 

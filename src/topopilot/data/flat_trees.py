@@ -6,7 +6,7 @@ import numpy as np
 
 from topopilot.data.base import Data, Shape, Table, counted
 from topopilot.data.trees import MergeTree
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 
 
 @dataclass(frozen=True, eq=False)

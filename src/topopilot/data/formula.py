@@ -10,7 +10,7 @@ from functools import reduce
 import numpy as np
 
 from topopilot.data.base import counted
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 
 LONGEST, DEEPEST = 500, 40
 FIELDS, COORDINATES = "fghijk", "xyz"

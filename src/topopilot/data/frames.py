@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 
 # Coordinates are often saved in single precision, or to six digits.
 _FLATNESS = 1e-5

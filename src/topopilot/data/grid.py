@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from topopilot.data.frames import frame_of, orthonormal
-from topopilot.data.placed import Placed
+from topopilot.data.placed_vertices import Placed
 from topopilot.data.projections import Projection
+from topopilot.kernels.arrays import Array
 from topopilot.topology.cells import Cells
-from topopilot.topology.complexes import Array, Geometry, Lattice
+from topopilot.topology.complexes import Geometry, Lattice
 
 EARTH_RADIUS = 6_371_000.0  # metres
 LEVELS = "level"

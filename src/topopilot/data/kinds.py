@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from topopilot.data.base import counted
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 
 
 class Kind(NamedTuple):

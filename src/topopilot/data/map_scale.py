@@ -7,7 +7,7 @@ import numpy as np
 
 from topopilot.data.grid import EARTH_RADIUS
 from topopilot.data.projections import Projection
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 from topopilot.topology.sphere import unit_vectors, widths
 
 DEGREE = float(np.radians(EARTH_RADIUS))  # of a great circle, in metres

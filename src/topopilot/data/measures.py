@@ -20,8 +20,8 @@ from topopilot.data.metric import (
     unlike_axes,
 )
 from topopilot.data.units import as_written, has_offset, product
+from topopilot.kernels.arrays import Array
 from topopilot.topology.cells import Cells
-from topopilot.topology.complexes import Array
 from topopilot.topology.sphere import unit_vectors
 
 _POWERS = {1: "", 2: "²", 3: "³"}

@@ -9,9 +9,10 @@ import numpy as np
 from topopilot.data.base import Table, xyz_columns
 from topopilot.data.frames import frame_of
 from topopilot.data.grid import Grid
-from topopilot.data.placed import Placed
+from topopilot.data.placed_vertices import Placed
 from topopilot.data.units import conversion, is_length
-from topopilot.topology.complexes import Array, Triangulation, proper_cells
+from topopilot.kernels.arrays import Array
+from topopilot.topology.complexes import Triangulation, proper_cells
 
 _CELLS_MEASURED = 10_000
 

@@ -10,7 +10,7 @@ from topopilot.data.grid import EARTH_RADIUS, LEVELS, Grid
 from topopilot.data.map_scale import MapScale, SphereScale, projected_scale
 from topopilot.data.mesh import Domain
 from topopilot.data.units import factor, is_length, product
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 from topopilot.topology.sphere import unit_vectors
 
 _Domain = TypeVar("_Domain", bound=Domain)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from topopilot.data.base import Record
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 from topopilot.topology.sphere import unit_vectors
 
 

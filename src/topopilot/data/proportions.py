@@ -4,7 +4,7 @@ import numpy as np
 
 from topopilot.data.mesh import Domain
 from topopilot.data.units import factor
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 
 # As shares of the other sides: a side that is thinner makes a sheet, and one with no true proportion is drawn so long.
 SHEET, USUAL_SIDE = 1 / 10, 1 / 2

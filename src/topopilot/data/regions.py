@@ -6,7 +6,7 @@ import numpy as np
 
 from topopilot.data.base import Data, Samples, counted
 from topopilot.data.mesh import Domain
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 
 
 @dataclass(frozen=True, eq=False)

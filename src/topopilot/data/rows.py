@@ -18,7 +18,7 @@ from topopilot.data.regions import Segmentation
 from topopilot.data.times import Timeline
 from topopilot.data.tracks import Tracks
 from topopilot.data.trees import MergeTree, Tree
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 
 Sort = Literal["points", "regions", "arcs", "nodes", "tracks", "pairs", "atoms"]
 

@@ -5,7 +5,7 @@ from typing import Literal
 
 from topopilot.data.base import Data, Table
 from topopilot.data.mesh import Domain
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 
 Color = tuple[float, float, float]
 Vector = tuple[float, float, float]

@@ -11,7 +11,7 @@ import numpy as np
 
 from topopilot.data.base import Record, Table
 from topopilot.data.units import factor
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 
 UNIX_TIME = "seconds since 1970-01-01"
 DATE = re.compile(r"(\d{4})-(\d\d?)(?:-(\d\d?)(?:[T _](\d\d?)(?::(\d\d)(?::(\d\d(?:\.\d+)?))?)?Z?)?)?")

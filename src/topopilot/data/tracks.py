@@ -10,7 +10,7 @@ from topopilot.data.metric import length_unit
 from topopilot.data.points import Points
 from topopilot.data.spans import span
 from topopilot.data.times import UNTIMED, Timeline
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ import numpy as np
 from topopilot.data.base import Data, Shape, Table, counted
 from topopilot.data.kinds import Kind, names_of, scalar_kinds, tally
 from topopilot.data.mesh import Domain, place_columns
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 
 
 @dataclass(frozen=True, eq=False)

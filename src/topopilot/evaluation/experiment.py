@@ -14,7 +14,7 @@ from topopilot.evaluation.cases import Case
 from topopilot.evaluation.journal import Journal
 from topopilot.evaluation.stand_ins import write_stand_ins
 from topopilot.evaluation.trial import Result, User, play, scripted_user
-from topopilot.workflow.executor import Progress, quiet
+from topopilot.runtime.executor import Progress, quiet
 
 
 @dataclass(frozen=True)

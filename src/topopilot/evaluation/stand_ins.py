@@ -7,7 +7,7 @@ import numpy as np
 from topopilot.data.base import Samples
 from topopilot.data.grid import Grid
 from topopilot.formats.writers.vtk import write_samples
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 
 _FLAT, _SOLID = Grid.regular((32, 24)), Grid.regular((14, 12, 10))
 _STEPS = 12

@@ -14,7 +14,7 @@ from topopilot.conversation.transcript import Asked, Reply, Transcript
 from topopilot.errors import BadInput
 from topopilot.evaluation.cases import Case, Request
 from topopilot.evaluation.matching import chains_of, same_operations, written
-from topopilot.workflow import answers
+from topopilot.runtime import answers
 from topopilot.workflow.file import Document, from_document
 
 MOST_QUESTIONS = 6

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import combinations, islice, permutations, product
 
 from topopilot.errors import BadParameter
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 
 SPACE = ("x", "y", "z")
 COMPONENT_COUNTS = (2, 3, 4, 6, 9)

@@ -25,7 +25,7 @@ from topopilot.formats.values import (
     order_companions,
     rank_of_large_integers,
 )
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 
 _WIDEST_READ = {2: 2064, 3: 160}
 Index = tuple[int | slice, ...]

@@ -19,7 +19,7 @@ from topopilot.formats.grids import Positions, check_axis
 from topopilot.formats.reader import Malformed
 from topopilot.formats.values import check_memory
 from topopilot.formats.variable import Variable, as_text, base_name, describe
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 
 _PLAIN_ANGLE = re.compile(r"(nav_|geo|x)?(lon|long|lat|longitude|latitude)(s|_rho|2d)?", re.IGNORECASE)
 _NAMELESS = re.compile(r"(phony_)?dim_?\d+")

@@ -8,7 +8,7 @@ import numpy as np
 from topopilot.data.times import Times
 from topopilot.formats.axes import Axis
 from topopilot.formats.variable import Variable, base_name
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 
 _PLAIN_NAMES = ("time", "times", "valid_time", "t")
 _OF_A_FORECAST = ("forecast_reference_time", "forecast_period")

@@ -9,7 +9,7 @@ from topopilot.data.units import conversion
 from topopilot.errors import BadInput
 from topopilot.formats.reader import Loaded
 from topopilot.formats.values import LARGEST_EXACT_INTEGER
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 
 
 class Conversion(NamedTuple):

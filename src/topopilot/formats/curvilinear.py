@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 from topopilot.topology.sphere import unit_vectors
 
 MOST_REPEATED_COLUMNS = 4

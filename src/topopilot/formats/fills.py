@@ -6,7 +6,7 @@ import numpy as np
 
 from topopilot.data.base import counted
 from topopilot.errors import BadParameter
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 
 Fills = tuple[float, ...] | None
 """The values that the user says mark gaps. None leaves it to be found out, and an empty tuple says there are none."""

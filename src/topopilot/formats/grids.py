@@ -13,7 +13,7 @@ from topopilot.formats.axes import SPACE, Axis
 from topopilot.formats.curvilinear import continuous, without_repeats
 from topopilot.formats.reader import Malformed
 from topopilot.formats.straight import straightened
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 
 if TYPE_CHECKING:
     from topopilot.formats.blocks import Block

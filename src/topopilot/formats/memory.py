@@ -20,7 +20,7 @@ from topopilot.formats.readers.vtk_arrays import Outline, VtkReader, outline_of
 from topopilot.formats.source import MEMORY_PREFIX, NO_ANSWERS, Source
 from topopilot.formats.values import field_dtype
 from topopilot.formats.variable import Variable
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 
 
 class Snapshot:

@@ -10,7 +10,7 @@ from topopilot.data.base import Samples, Shape, Table
 from topopilot.data.grid import Grid
 from topopilot.data.mesh import Domain
 from topopilot.errors import BadInput
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 
 
 class ExportOptions(BaseModel):

@@ -10,7 +10,7 @@ from topopilot.data.atoms import Atoms
 from topopilot.data.mesh import Domain
 from topopilot.data.times import Times
 from topopilot.errors import BadParameter
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 
 CUT_OFF = "it is cut off"
 ALONG_COORDINATES = "x y z"

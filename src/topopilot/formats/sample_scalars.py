@@ -7,7 +7,7 @@ import numpy as np
 
 from topopilot.data.base import Samples
 from topopilot.data.grid import Grid
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 
 TERRAIN_RANGE = (236, 1076)
 

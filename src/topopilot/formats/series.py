@@ -15,7 +15,7 @@ import numpy as np
 from topopilot.data.times import Timeline, Times
 from topopilot.errors import BadParameter
 from topopilot.formats.opening import Holding
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 
 Join = Literal["stored", "latest"]
 Holdings = Sequence[Holding | None]

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from topopilot.formats.reader import ArrayInfo, Malformed
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 
 LARGEST_EXACT_INTEGER = 2**53
 # Deflate, the compression of gzip, zip and PNG, can do no better.

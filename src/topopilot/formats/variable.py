@@ -11,7 +11,7 @@ import numpy as np
 from topopilot.formats.axes import Axis
 from topopilot.formats.blocks import Index
 from topopilot.formats.values import field_dtype, with_gaps
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 
 _LONGITUDE = re.compile(r"(grid_|nav_|geo|[rxgtu])?lon(g|s|gitudes?)?(_\w+|\d+)?|\w+_lon(_\d+)?")
 _LATITUDE = re.compile(r"(grid_|nav_|geo|[rxgtu])?lat(s|itudes?)?(_\w+|\d+)?|\w+_lat(_\d+)?")

@@ -16,7 +16,7 @@ from topopilot.data.projections import Projection
 from topopilot.data.times import Times
 from topopilot.formats.reader import Malformed
 from topopilot.formats.straight import straightened
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 
 FILL_VALUE_NAMES = ("_FillValue", "missing_value")
 DIRECTIONS, STRAIGHT = "component_directions", "straight_axes"

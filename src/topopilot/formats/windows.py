@@ -13,7 +13,7 @@ from topopilot.formats.converting import UNCHANGED, Conversion, converted
 from topopilot.formats.fills import Fills, fill_remarks, leave_out_fills
 from topopilot.formats.opening import Stamp, naming, open_file, stamps
 from topopilot.formats.reader import Answers
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 
 _SAMPLED_SIDE, _SAMPLED_LAYERS = 256, 5
 

@@ -7,12 +7,12 @@ from typing import Any
 
 from topopilot.commands.roles import Op, Slot
 from topopilot.commands.types import Data, Option, Paint, Ranking, Setting, Term
+from topopilot.data.colors import rgb
 from topopilot.grammar.lattice import Edge
 from topopilot.grammar.numbers import Number
 from topopilot.grammar.reading import Context, sentences_of
 from topopilot.grammar.settings import every, tagged
 from topopilot.grammar.vocabulary import Slots
-from topopilot.render.colors import rgb
 
 _NEGATIONS = {"no", "not", "without", "never", "skip", "nope", "raw", "original", "remove"}
 

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple, TypeVar
 from topopilot.commands import conditions
 from topopilot.commands.roles import Op, Role, Slot, all_slots, role, slots_of
 from topopilot.commands.types import Bound, Change, Moment, Option, Paint, Quantity, Ranking, Scaled, Setting, Term
+from topopilot.data.colors import rgb
 from topopilot.grammar.chart import Action, Atoms
 from topopilot.grammar.numbers import Number
 from topopilot.grammar.vocabulary import Slots, Tagged, looking
-from topopilot.render.colors import rgb
 from topopilot.workflow.registry import catalogue
 
 Atom = TypeVar("Atom")

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple, get_args
 
 from topopilot.commands.roles import Op, Role, Slot, all_slots, is_adjustment, kinds_slot, role, slots_of
 from topopilot.commands.types import Bound, Data, Option, Paint, Ranking, Setting, Term
+from topopilot.data.colors import color_names, colormap_phrases
 from topopilot.data.rows import Sort
 from topopilot.formats.export import FORM_SUFFIXES
-from topopilot.render.colors import color_names, colormap_phrases
 from topopilot.workflow.parameters import phrases
 from topopilot.workflow.registry import catalogue
 

@@ -1,4 +1,4 @@
-"""The catalogue, one family to a file."""
+"""The catalogue, in folders by subject, and one family to a file."""
 
 import importlib
 import pkgutil
@@ -7,6 +7,6 @@ from topopilot.workflow.node import Node
 
 OPERATIONS: list[type[Node]] = [
     operation
-    for module in pkgutil.iter_modules(__path__)
-    for operation in getattr(importlib.import_module(f"{__name__}.{module.name}"), "OPERATIONS", ())
+    for module in pkgutil.walk_packages(__path__, f"{__name__}.")
+    for operation in getattr(importlib.import_module(module.name), "OPERATIONS", ())
 ]

@@ -19,10 +19,10 @@ from topopilot.data.metric import (
 )
 from topopilot.data.metric import is_map as is_map
 from topopilot.errors import Impossible
-from topopilot.topology import curvilinear_map
+from topopilot.kernels.arrays import Array
+from topopilot.numerics import curvilinear_map
+from topopilot.numerics.derivatives import curvilinear_gradient, gradient, mesh_gradient
 from topopilot.topology.cells import Cells
-from topopilot.topology.complexes import Array
-from topopilot.topology.derivatives import curvilinear_gradient, gradient, mesh_gradient
 from topopilot.topology.lattice_zeros import find_zeros
 from topopilot.topology.sphere import Globe
 from topopilot.topology.zeros import Zeros

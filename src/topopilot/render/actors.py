@@ -11,11 +11,11 @@ from vtkmodules.vtkFiltersSources import vtkArrowSource, vtkCubeSource, vtkSpher
 from vtkmodules.vtkRenderingCore import vtkActor, vtkGlyph3DMapper, vtkPolyDataMapper
 from vtkmodules.vtkRenderingOpenGL2 import vtkOpenGLSphereMapper, vtkOpenGLStickMapper
 
+from topopilot.data.colors import TABLE_SIZE, color_table, scale_places
 from topopilot.data.scene import Arrows, Balls, ColorScale, LevelSets, Lines
-from topopilot.render.colors import TABLE_SIZE, color_table, scale_places
+from topopilot.kernels.arrays import Array
 from topopilot.render.space import Space
 from topopilot.render.theme import Theme
-from topopilot.topology.complexes import Array
 
 Shape = Balls | Lines | LevelSets | Arrows
 

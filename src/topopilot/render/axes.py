@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from topopilot.kernels.arrays import Array
 from topopilot.render.canvas import CAP_HEIGHT, Canvas, Rect, text_width
 from topopilot.render.space import Space, View
 from topopilot.render.theme import Theme
 from topopilot.render.ticks import Ticks, fitting_ticks, round_ticks
-from topopilot.topology.complexes import Array
 
 LABEL_SIZE = 0.86
 BOX_LABEL_SIZE = 0.78

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 from PIL import Image
 
 from topopilot.data.scene import Color
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 
 CAP_HEIGHT = 0.73
 # The first comes with matplotlib. The others, where installed, supply the scripts that it lacks.

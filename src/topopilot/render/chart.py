@@ -4,13 +4,13 @@ from itertools import product
 
 import numpy as np
 
+from topopilot.data.colors import scale_places
 from topopilot.data.scene import Color, DiagonalChart, Dots, LegendEntry, Pane
+from topopilot.kernels.arrays import Array
 from topopilot.render.axes import Axis, draw_frame, frame_margins
 from topopilot.render.canvas import Canvas, Rect
-from topopilot.render.colors import scale_places
 from topopilot.render.layout import Needs
 from topopilot.render.theme import Theme
-from topopilot.topology.complexes import Array
 
 PADDING = 0.04
 # Series take turns, so that the last doesn't bury the others.

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from topopilot.data.times import UNTIMED, Timeline
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 
 _MOST_TICKS = 5
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from topopilot.data.colors import color_table, scale_mapping
 from topopilot.data.scene import ColorScale, LegendEntry
 from topopilot.render.axes import LABEL_GAP, Axis, draw_ruler_below, draw_ruler_beside, line_width
 from topopilot.render.canvas import Canvas, Rect, shortened, text_width
-from topopilot.render.colors import color_table, scale_mapping
 from topopilot.render.theme import Theme
 
 BAR_THICKNESS = 1.0

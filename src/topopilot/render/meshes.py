@@ -8,20 +8,20 @@ from functools import cached_property, lru_cache
 import numpy as np
 from PIL import Image
 
+from topopilot.data.colors import color_table, scale_places
 from topopilot.data.grid import Grid
 from topopilot.data.mesh import Domain, Mesh
 from topopilot.data.scene import Regions
+from topopilot.kernels.arrays import Array
+from topopilot.kernels.threads import in_slabs
+from topopilot.numerics.raster import Raster, raster_tetrahedra, raster_triangles
 from topopilot.render.canvas import Rect
-from topopilot.render.colors import color_table, scale_places
 from topopilot.render.paint import ROWS_PER_SLAB, Filling, Painter, frozen, resolution_of
 from topopilot.render.rays import paint_samples
 from topopilot.render.space import Space, View
 from topopilot.render.theme import LAMP, Theme
 from topopilot.topology.cells import Cells
-from topopilot.topology.complexes import Array
-from topopilot.topology.raster import Raster, raster_tetrahedra, raster_triangles
 from topopilot.topology.stars import boundary_of
-from topopilot.topology.threads import in_slabs
 
 VOXELS, MOST_VOXELS_ACROSS = 6_000_000, 600
 # A contour or a tube that lies on a surface may be this far under it, in stage units, and still show.

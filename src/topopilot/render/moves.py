@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 
 from topopilot.data.scene import Camera
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 
 if TYPE_CHECKING:  # A server that only passes moves on has no need of matplotlib.
     from topopilot.render.canvas import Rect

@@ -6,15 +6,15 @@ from functools import cached_property, lru_cache
 import numpy as np
 from numpy.typing import DTypeLike
 
+from topopilot.data.colors import TABLE_SIZE, color_table, scale_mapping, scale_places
 from topopilot.data.grid import Grid
 from topopilot.data.scene import ColorScale, Heatmap, Regions, Volume
+from topopilot.kernels.arrays import Array
+from topopilot.kernels.threads import in_slabs
 from topopilot.render.canvas import Rect
-from topopilot.render.colors import TABLE_SIZE, color_table, scale_mapping, scale_places
 from topopilot.render.rays import Shape, cast_labels, cast_values, find_labels, paint_values
 from topopilot.render.space import Space, View
 from topopilot.render.theme import Theme
-from topopilot.topology.complexes import Array
-from topopilot.topology.threads import in_slabs
 
 Filling = Heatmap | Volume | Regions
 

@@ -8,11 +8,11 @@ import numpy as np
 
 from topopilot.data.base import Table
 from topopilot.data.scene import Balls, Color, Pane
+from topopilot.kernels.arrays import Array
 from topopilot.render.canvas import Rect
 from topopilot.render.chart import ChartPlot
 from topopilot.render.space import Space, View
 from topopilot.render.tree_chart import TreePlot
-from topopilot.topology.complexes import Array
 
 
 @dataclass(frozen=True)

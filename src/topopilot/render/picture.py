@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from topopilot.data.scene import Scene
+from topopilot.kernels.arrays import Array
 from topopilot.render.theme import LIGHT, Theme
-from topopilot.topology.complexes import Array
 
 
 def draw(scene: Scene, size: tuple[int, int] | None = None, theme: Theme = LIGHT) -> Array:

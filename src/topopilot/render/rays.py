@@ -13,8 +13,8 @@ import math
 
 import numpy as np
 
-from topopilot.topology.compiled import kernel
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
+from topopilot.kernels.compiled import kernel
 
 Point = tuple[float, float, float]
 Shape = tuple[int, int, int]

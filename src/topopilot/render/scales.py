@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from topopilot.data.colors import is_diverging
+from topopilot.data.opacity import opacity_curve
 from topopilot.data.scene import Arrows, DiagonalChart, Heatmap, Layer, LevelSets, Primitive, TreeChart, Volume
 from topopilot.data.units import conversion
-from topopilot.render.colors import is_diverging
-from topopilot.render.opacity import opacity_curve
 
 Colored = Heatmap | Volume | LevelSets | Arrows
 Chart = DiagonalChart | TreeChart

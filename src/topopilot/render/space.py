@@ -13,8 +13,8 @@ import numpy as np
 from topopilot.data.mesh import Domain
 from topopilot.data.proportions import drawn_scales
 from topopilot.data.scene import Camera, Vector
+from topopilot.kernels.arrays import Array
 from topopilot.render.canvas import Rect
-from topopilot.topology.complexes import Array
 
 # A side shorter than this share of the longest is stretched to it, or nothing could be seen there.
 THINNEST = 1 / 20

@@ -7,6 +7,7 @@ from PIL import Image
 
 from topopilot.data.grid import Grid
 from topopilot.data.scene import Arrows, Balls, Camera, Heatmap, LevelSets, Lines, Pane, Primitive, Regions, Volume
+from topopilot.kernels.arrays import Array
 from topopilot.render.axes import Axis, Margins, box_margins, draw_box, draw_frame, draw_near_edges, frame_margins
 from topopilot.render.canvas import Canvas, Rect
 from topopilot.render.layout import Needs
@@ -14,7 +15,6 @@ from topopilot.render.meshes import painter_for
 from topopilot.render.paint import Filling, Painter
 from topopilot.render.space import CORNERS, Space, View
 from topopilot.render.theme import Theme
-from topopilot.topology.complexes import Array
 
 if TYPE_CHECKING:
     from topopilot.render.actors import Shape

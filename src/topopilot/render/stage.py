@@ -7,6 +7,7 @@ import numpy as np
 from PIL import Image
 
 from topopilot.data.scene import Camera, DiagonalChart, LegendEntry, Pane, Scene, TreeChart
+from topopilot.kernels.arrays import Array
 from topopilot.render.canvas import Canvas, Rect
 from topopilot.render.chart import ChartPlot
 from topopilot.render.keys import draw_color_bar, draw_legend
@@ -16,7 +17,6 @@ from topopilot.render.picking import Picked, inside, pick_ball, pick_dot
 from topopilot.render.spatial import SpatialPlot, space_of
 from topopilot.render.theme import LIGHT, Theme
 from topopilot.render.tree_chart import TreePlot
-from topopilot.topology.complexes import Array
 
 Plot = ChartPlot | TreePlot | SpatialPlot
 

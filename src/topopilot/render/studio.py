@@ -8,12 +8,12 @@ from vtkmodules.util.numpy_support import vtk_to_numpy
 from vtkmodules.vtkCommonCore import vtkFloatArray, vtkUnsignedCharArray
 from vtkmodules.vtkRenderingCore import vtkLight, vtkRenderer
 
+from topopilot.kernels.arrays import Array
 from topopilot.render.actors import Actor, Shape, actors_for
 from topopilot.render.canvas import Rect
 from topopilot.render.opengl import working_window
 from topopilot.render.space import CAMERA_DISTANCE, Space, View
 from topopilot.render.theme import LAMP, Theme
-from topopilot.topology.complexes import Array
 
 REACH = 3.0
 LARGEST_WINDOW = 8192

@@ -2,14 +2,14 @@
 
 import numpy as np
 
+from topopilot.data.colors import scale_places
 from topopilot.data.scene import LegendEntry, Pane, TreeChart
+from topopilot.kernels.arrays import Array
 from topopilot.render.axes import Margins, draw_ruler_beside, line_width
 from topopilot.render.canvas import Canvas, Rect
 from topopilot.render.chart import PADDING, dot_edge, draw_levels, padded_axis
-from topopilot.render.colors import scale_places
 from topopilot.render.layout import Needs
 from topopilot.render.theme import Theme
-from topopilot.topology.complexes import Array
 
 _ASPECT = 1.4
 

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from topopilot.data.scene import Scene
+from topopilot.kernels.arrays import Array
 from topopilot.render.theme import LIGHT, Theme
-from topopilot.topology.complexes import Array
 
 _BT709 = 1
 

@@ -6,7 +6,8 @@ from itertools import permutations, product
 
 import numpy as np
 
-from topopilot.topology.complexes import Array, Lattice, Triangulation
+from topopilot.kernels.arrays import Array
+from topopilot.topology.complexes import Lattice, Triangulation
 
 
 @cache

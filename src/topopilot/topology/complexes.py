@@ -3,12 +3,10 @@
 from dataclasses import dataclass
 from itertools import combinations
 from math import prod
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[Any]
+from topopilot.kernels.arrays import Array
 
 
 @dataclass(frozen=True)

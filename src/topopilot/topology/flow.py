@@ -4,7 +4,7 @@ from functools import reduce
 
 import numpy as np
 
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 from topopilot.topology.zeros import Zeros
 
 KINDS = ("source", "sink", "saddle", "center", "spiral-source", "spiral-sink")

@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from topopilot.kernels.arrays import Array
+from topopilot.kernels.threads import in_slabs
 from topopilot.topology.cells import Cells
-from topopilot.topology.complexes import Array, Geometry, Lattice
-from topopilot.topology.threads import in_slabs
+from topopilot.topology.complexes import Geometry, Lattice
 from topopilot.topology.zeros import Sightings, Zeros, holds_perturbed_zero, sign_bits, sites_in, zeros_among
 
 CELLS_AT_ONCE = 1 << 14

@@ -6,10 +6,11 @@ from functools import cache, partial, reduce
 
 import numpy as np
 
+from topopilot.kernels.arrays import Array
+from topopilot.kernels.compiled import kernel, read_only
+from topopilot.kernels.threads import together
 from topopilot.topology.cells import Cells
-from topopilot.topology.compiled import kernel, read_only
-from topopilot.topology.complexes import Array, Lattice
-from topopilot.topology.threads import together
+from topopilot.topology.complexes import Lattice
 
 # A vertex owns a key for itself, and one for its edge to a later vertex along each set of axes.
 KEYS_OF_A_VERTEX = 8

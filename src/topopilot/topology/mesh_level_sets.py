@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from topopilot.topology.complexes import Array, Triangulation
+from topopilot.kernels.arrays import Array
+from topopilot.topology.complexes import Triangulation
 
 
 class Cut(NamedTuple):

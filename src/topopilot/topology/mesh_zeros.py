@@ -5,7 +5,8 @@ from itertools import combinations
 import numpy as np
 from scipy.sparse import csr_array
 
-from topopilot.topology.complexes import Array, Triangulation
+from topopilot.kernels.arrays import Array
+from topopilot.topology.complexes import Triangulation
 from topopilot.topology.stars import boundary_of
 from topopilot.topology.zeros import Sightings, Zeros, holds_perturbed_zero, sign_bits, sites_in, zeros_among
 

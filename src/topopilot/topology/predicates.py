@@ -5,7 +5,7 @@ Every array ends with an axis of independent problems.
 
 import numpy as np
 
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 
 # Bounds on a determinant, as shares of its permanent: its rounding error, and what still leaves it nine good digits.
 ROUNDING = 16 * np.finfo(np.float64).eps

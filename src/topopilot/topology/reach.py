@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import KDTree
 
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 
 FEWEST_CELLS = 2
 _TRIAL_ROUNDS = 3

@@ -9,8 +9,9 @@ from functools import lru_cache
 
 import numpy as np
 
+from topopilot.kernels.arrays import Array
 from topopilot.topology.cells import Cells
-from topopilot.topology.complexes import Array, Lattice, Triangulation, proper_cells
+from topopilot.topology.complexes import Lattice, Triangulation, proper_cells
 from topopilot.topology.zeros import Zeros
 
 _POLAR_LATITUDE = 90 - 1e-4

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from topopilot.topology.compiled import kernel
-from topopilot.topology.complexes import Array, Triangulation
-from topopilot.topology.threads import in_slabs
+from topopilot.kernels.arrays import Array
+from topopilot.kernels.compiled import kernel
+from topopilot.kernels.threads import in_slabs
+from topopilot.topology.complexes import Triangulation
 
 
 class Stars(NamedTuple):

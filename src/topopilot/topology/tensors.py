@@ -8,10 +8,11 @@ import math
 
 import numpy as np
 
+from topopilot.kernels.arrays import Array
+from topopilot.kernels.compiled import kernel, read_only
+from topopilot.kernels.threads import in_slabs
 from topopilot.topology.cells import Cells
-from topopilot.topology.compiled import kernel, read_only
-from topopilot.topology.complexes import Array, Lattice
-from topopilot.topology.threads import in_slabs
+from topopilot.topology.complexes import Lattice
 
 SAMPLES_IN_A_SLAB = 1 << 16
 

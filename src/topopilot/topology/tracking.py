@@ -12,7 +12,7 @@ from itertools import pairwise, product
 import numpy as np
 from scipy.spatial import KDTree
 
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 from topopilot.topology.reach import FEWEST_CELLS, Sighting, images, reach_of, shared_groups
 from topopilot.topology.sphere import arcs_of, chord_of, unit_vectors
 from topopilot.topology.transport import COST_STEP, Backend, Links, match

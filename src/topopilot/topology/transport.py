@@ -14,7 +14,7 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components, dijkstra
 
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 
 Backend = Literal["emd", "sinkhorn", "partial"]
 

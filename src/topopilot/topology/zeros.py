@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 from topopilot.topology.predicates import dependence, determinant_signs
 
 

@@ -1,1 +1,1 @@
-"""Nodes, the workflow file and script, the cache and the executor."""
+"""What describes workflows: node classes, parameters, types, guardrails, the catalogue and the workflow file."""

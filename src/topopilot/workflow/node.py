@@ -228,7 +228,7 @@ class Node(ABC):
 
     def compute(self) -> Any:
         """The result. For a series, a sequence that computes each step when it is asked for."""
-        from topopilot.workflow.executor import Executor
+        from topopilot.runtime.executor import Executor
 
         results = Executor()
         return results.at(self, 0) if self.result_steps is None else results.over_time(self)
@@ -244,25 +244,25 @@ class Node(ABC):
         `names` renames arrays or columns. With `coordinates="grid"`, places are given as the grid's indices.
         """
         from topopilot.formats.options import ExportOptions
-        from topopilot.workflow.outputs import export_node
+        from topopilot.runtime.outputs import export_node
 
         options = ExportOptions(names=dict(names or {}), coordinates=coordinates)
         return export_node(self, Path(path), options)
 
     def to_pandas(self, step: int | None = None) -> Any:
         """The result as a DataFrame. With no `step`, a series gives all of its steps, in a column of that name."""
-        from topopilot.workflow.notebook import to_pandas
+        from topopilot.runtime.notebook import to_pandas
 
         return to_pandas(self, step)
 
     def to_vtk(self, step: int | None = None) -> Any:
         """A copy of the result as a VTK data set, with the arrays of its exported file."""
-        from topopilot.workflow.notebook import to_vtk
+        from topopilot.runtime.notebook import to_vtk
 
         return to_vtk(self, step)
 
     def _repr_mimebundle_(self, **_: object) -> dict[str, Any]:
-        from topopilot.workflow.notebook import shown
+        from topopilot.runtime.notebook import shown
 
         return shown(self)
 

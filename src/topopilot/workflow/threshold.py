@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import ClassVar
 
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 from topopilot.workflow.node import Node, Operation, Results
 
 

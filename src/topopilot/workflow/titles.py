@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from topopilot.workflow.moments import listed, moments
 from topopilot.workflow.node import Embedding, Root
+from topopilot.workflow.time_labels import listed, moments
 from topopilot.workflow.workflow import Workflow
 
 View = Sequence[Embedding]

@@ -123,7 +123,7 @@ class Workflow:
         return self.nodes[name]
 
     def _repr_mimebundle_(self, **_: object) -> dict[str, Any]:
-        from topopilot.workflow.notebook import shown
+        from topopilot.runtime.notebook import shown
 
         return shown(self)
 

@@ -12,7 +12,7 @@ from topopilot.apps.web import downloads
 from topopilot.apps.web.forms import form
 from topopilot.apps.web.slider import curve, sliders
 from topopilot.apps.web.viewer import Order, Sight, draw
-from topopilot.workflow.executor import quiet
+from topopilot.runtime.executor import quiet
 from topopilot.workflow.file import to_document
 
 

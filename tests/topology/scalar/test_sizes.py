@@ -6,8 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from topology.scalar.plain import any_fields, field
 
-from topopilot.topology import scalar, threads
-from topopilot.topology.scalar import bipolar, descent, flooding, lattice, splicing, sweep
+from topopilot.kernels import threads
+from topopilot.topology import scalar
+from topopilot.topology.scalar import descent, flooding, lattice, splicing, sweep
+from topopilot.topology.scalar import st_numbering as bipolar
 
 
 def everything(f):

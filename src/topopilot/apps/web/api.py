@@ -22,9 +22,9 @@ from topopilot.conversation import diagram, saved
 from topopilot.conversation.edits import Edit, edited
 from topopilot.conversation.session import Conversation, warm_up
 from topopilot.errors import BadInput, explain
+from topopilot.runtime.worker import Worker
 from topopilot.workflow.file import Document
 from topopilot.workflow.registry import catalogue
-from topopilot.workflow.worker import Worker
 
 LONGEST_MESSAGE = 20_000
 _SECONDS_BETWEEN_CHECKS = 2

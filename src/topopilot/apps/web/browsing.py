@@ -14,7 +14,7 @@ from topopilot.errors import BadInput
 from topopilot.formats.finding import candidates
 from topopilot.formats.source import absolute, open_source
 from topopilot.formats.summary import contents
-from topopilot.workflow.executor import Progress
+from topopilot.runtime.executor import Progress
 
 MOST_ENTRIES = 500
 

@@ -13,9 +13,9 @@ from topopilot.conversation.report import spoken
 from topopilot.conversation.transcript import Exchange
 from topopilot.errors import BadInput
 from topopilot.formats.export import suffixes
-from topopilot.workflow.executor import Progress
+from topopilot.runtime.executor import Progress
+from topopilot.runtime.outputs import Job, perform
 from topopilot.workflow.file import Document, from_document
-from topopilot.workflow.outputs import Job, perform
 from topopilot.workflow.workflow import Workflow, fresh_name
 
 _FILES = {"picture": "picture.png", "video": "video.mp4", "script": "workflow.py", "workflow_file": "workflow.json"}

@@ -4,8 +4,8 @@ from functools import cache
 from typing import Any
 
 from topopilot.apps.web.facts import hex_color
+from topopilot.data.colors import color_table, rgb
 from topopilot.errors import BadInput
-from topopilot.render.colors import color_table, rgb
 from topopilot.workflow.node import Node, Root
 
 _USUAL_COLORMAPS = [

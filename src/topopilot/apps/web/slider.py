@@ -8,8 +8,8 @@ import numpy as np
 from topopilot.commands.roles import Slot
 from topopilot.commands.standing import in_data_units
 from topopilot.conversation.edits import preparations_lacking
-from topopilot.topology.complexes import Array
-from topopilot.workflow.executor import Executor, Progress
+from topopilot.kernels.arrays import Array
+from topopilot.runtime.executor import Executor, Progress
 from topopilot.workflow.file import Document, from_document
 from topopilot.workflow.registry import operation_named
 from topopilot.workflow.threshold import Thresholding

@@ -14,7 +14,7 @@ from topopilot.conversation.session import Conversation
 from topopilot.errors import BadInput
 from topopilot.formats.samples import SAMPLES
 from topopilot.workflow.file import from_document
-from topopilot.workflow.moments import Moment
+from topopilot.workflow.time_labels import Moment
 from topopilot.workflow.workflow import Workflow
 
 

@@ -16,12 +16,12 @@ from topopilot.data import fields
 from topopilot.data.scene import Camera
 from topopilot.render.moves import Move
 from topopilot.render.theme import DARK, LIGHT, Theme
-from topopilot.workflow.answers import cell
-from topopilot.workflow.executor import Executor, Progress
+from topopilot.runtime.answers import cell
+from topopilot.runtime.executor import Executor, Progress
+from topopilot.runtime.scenes import scene
 from topopilot.workflow.file import Document, from_document
-from topopilot.workflow.moments import listed, moments
 from topopilot.workflow.node import Embedding, Node, Root
-from topopilot.workflow.scenes import scene
+from topopilot.workflow.time_labels import listed, moments
 from topopilot.workflow.workflow import Workflow
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ import numpy as np
 
 from topopilot.formats.blocks import Block, Index
 from topopilot.formats.values import with_gaps
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 
 COLOURS = ("red", "green", "blue")
 

@@ -15,7 +15,7 @@ from topopilot.formats.blocks import Block, BlockReader, Index
 from topopilot.formats.reader import Header, Malformed
 from topopilot.formats.readers.fortran import check_count, check_last_number, check_room_for, numbers, open_printed
 from topopilot.formats.values import check_memory
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 
 BOHR_IN_ANGSTROM = 0.529177210544
 

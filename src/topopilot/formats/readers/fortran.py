@@ -9,7 +9,7 @@ import numpy as np
 
 from topopilot.formats.reader import Malformed
 from topopilot.formats.values import check_room, is_gzipped
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 
 # A number that fills its column runs into the one before, and a three-digit exponent takes the place of its E.
 _LOST_E = re.compile(rb"(?<=[0-9.])(?=[-+][0-9]{3}(?![0-9.]))")

@@ -11,7 +11,7 @@ from topopilot.data.projections import Projection
 from topopilot.formats.axes import Axis
 from topopilot.formats.blocks import Block
 from topopilot.formats.reader import Malformed
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 
 _GEOGRAPHIC, _PIXEL_IS_POINT, _USER_DEFINED = 2, 2, 32767
 _LENGTHS = {9001: ("m", 1.0), 9002: ("ft", 0.3048), 9003: ("survey_foot", 1200 / 3937), 9036: ("km", 1000.0)}

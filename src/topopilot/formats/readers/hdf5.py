@@ -12,7 +12,7 @@ from topopilot.formats.reader import Malformed
 from topopilot.formats.readers import hdf_eos
 from topopilot.formats.values import is_mark
 from topopilot.formats.variable import Variable
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 
 _LINKS = ("DIMENSION_LIST", "REFERENCE_LIST")
 _ONLY_A_DIMENSION = b"This is a netCDF dimension but not a netCDF variable"

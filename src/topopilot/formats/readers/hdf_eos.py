@@ -9,7 +9,7 @@ import numpy as np
 
 from topopilot.formats.grids import check_axis
 from topopilot.formats.variable import Variable
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 
 STRUCTURE = "HDFEOS INFORMATION/StructMetadata.0"
 # In lower case, with only their letters.

@@ -14,7 +14,7 @@ from topopilot.data.units import factor
 from topopilot.formats.blocks import Block, Index
 from topopilot.formats.reader import Malformed
 from topopilot.formats.readers.sampling import even_times, in_one_unit
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 
 _NO_UNITS = ("pixel", "pixels", "gray value", "reference frame")
 _NO_FUNCTION, _OPTICAL_DENSITY = 20, 21

@@ -11,7 +11,7 @@ from topopilot.formats.axes import Axis
 from topopilot.formats.blocks import Block, BlockReader, Index
 from topopilot.formats.reader import Malformed
 from topopilot.formats.values import check_memory, check_room, is_gzipped
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 
 _HEADER_BYTES = 1024
 # IMOD keeps a stamp and its flags in the header's spare words.

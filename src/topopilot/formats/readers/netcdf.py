@@ -14,7 +14,7 @@ from topopilot.formats.cf import blocks_of
 from topopilot.formats.readers.netcdf_classic import classic_size
 from topopilot.formats.values import check_room
 from topopilot.formats.variable import Variable
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 
 _library_lock = threading.RLock()
 

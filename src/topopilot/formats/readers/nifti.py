@@ -16,7 +16,7 @@ from topopilot.formats.reader import Malformed
 from topopilot.formats.readers.channels import COLOURS, split_channels
 from topopilot.formats.readers.sampling import even_times
 from topopilot.formats.values import check_room, is_gzipped
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 
 _SYMMETRIC_ORDERS = {3: "xx,xy,yy", 6: "xx,xy,yy,xz,yz,zz"}
 _LENGTHS = {1: "m", 2: "mm", 3: "µm"}

@@ -15,7 +15,7 @@ from topopilot.formats.reader import Malformed
 from topopilot.formats.readers.channels import COLOURS, split_channels
 from topopilot.formats.readers.sampling import even_times, in_one_unit
 from topopilot.formats.values import check_memory, check_room
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 
 _IN_SPACE = ("domain", "space", "???", "none")
 _UNSPECIFIC = (*_IN_SPACE, "list")

@@ -15,7 +15,7 @@ from topopilot.formats.cf import blocks_of
 from topopilot.formats.reader import Malformed
 from topopilot.formats.values import check_memory, check_room
 from topopilot.formats.variable import Variable
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 
 
 class NpyReader(BlockReader):

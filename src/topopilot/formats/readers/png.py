@@ -10,7 +10,7 @@ from topopilot.formats.blocks import Block, BlockReader, Index
 from topopilot.formats.reader import Malformed
 from topopilot.formats.readers.channels import COLOURS
 from topopilot.formats.values import check_memory, check_room, with_gaps
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 
 
 class PngReader(BlockReader):

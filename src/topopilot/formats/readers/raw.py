@@ -10,7 +10,7 @@ from topopilot.errors import BadParameter
 from topopilot.formats.axes import COMPONENT_COUNTS, Axis
 from topopilot.formats.blocks import Block, BlockReader, Index
 from topopilot.formats.reader import Malformed
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 
 TYPES = ("float32", "float64", "uint8", "uint16", "int16", "int32", "int8", "uint32", "int64", "uint64", "float16")
 DTYPE_PATTERN = rf"({'|'.join(TYPES)})(be)?"

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from topopilot.data.units import factor
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 
 
 def even_times(start: float, step: float, size: int, units: str) -> Array | None:

@@ -19,7 +19,7 @@ from topopilot.formats.grids import is_monotonic
 from topopilot.formats.reader import Answers, Malformed
 from topopilot.formats.readers.sheet_times import time_keys
 from topopilot.formats.variable import describe_axis
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 
 LARGEST_SHEET = 100 * 2**20
 # A table may leave out points of its grid, but scattered points have nearly as many coordinates as rows.

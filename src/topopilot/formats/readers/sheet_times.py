@@ -11,7 +11,7 @@ import numpy as np
 from topopilot.data.times import UNIX_TIME
 from topopilot.data.units import factor
 from topopilot.formats.axes import Axis
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 
 _DAYS = ("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
 _MONTHS = ("%Y %m", "%m %Y", "%b %Y", "%B %Y")

@@ -18,7 +18,7 @@ from topopilot.formats.reader import CUT_OFF, Malformed
 from topopilot.formats.readers import geotiff, microscopy
 from topopilot.formats.readers.channels import COLOURS, split_channels
 from topopilot.formats.values import check_memory, check_room, with_gaps
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 
 _ROLES = {"X": "x", "Y": "y", "Z": "z", "T": "t", "I": "z", "Q": "z"}
 # For each of TIFF's orientations: whether rows and columns swap, whether x falls, and whether y falls.

@@ -17,7 +17,7 @@ from topopilot.formats.axes import Axis, parse_picks
 from topopilot.formats.blocks import Block, BlockReader, Index
 from topopilot.formats.reader import CUT_OFF, Header, Loaded, Malformed
 from topopilot.formats.readers.fortran import check_count, check_last_number, check_room_for, numbers, open_printed
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 
 _KIND = re.compile(r"CHG(?:CAR|DIFF|SUM)|LOCPOT|ELFCAR|PARCHG|AECCAR|(?<![A-Z])CHG(?![A-Z])", re.IGNORECASE)
 _OTHER_FILES = (

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from topopilot.formats.vtk_field_data import KNOWN_NAMES, FieldData
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 
 POINTS, CELLS = "PointData", "CellData"
 

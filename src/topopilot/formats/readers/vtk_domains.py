@@ -20,7 +20,7 @@ from topopilot.formats.readers.vtk_data_sets import (
 )
 from topopilot.formats.readers.vtk_ghosts import DUPLICATE, absent_cells, flagged
 from topopilot.formats.vtk_errors import collected_errors
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 
 TRIANGLE, TETRAHEDRON = 5, 10
 # The linear cells' types, and their numbers of corners.

@@ -14,7 +14,7 @@ from topopilot.formats.readers.vtk_data_sets import (
     is_structured,
     to_numpy,
 )
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 
 GHOST_TYPE = "vtkGhostType"
 # VTK's own, its older count of layers, and VisIt's. In the last two, anything but 0 is a ghost.

@@ -15,7 +15,7 @@ import numpy as np
 
 from topopilot.formats.reader import CUT_OFF, Malformed
 from topopilot.formats.vtk_errors import collected_errors
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 
 NUMBER_TYPES = {
     name: np.dtype(name.lower())

@@ -17,7 +17,7 @@ from topopilot.formats.reader import Malformed
 from topopilot.formats.readers.sampling import in_one_unit
 from topopilot.formats.values import is_mark
 from topopilot.formats.variable import Variable
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 
 _METADATA = ("zarr.json", ".zgroup", ".zarray", ".zattrs")
 _OME_AXES = "tczyx"

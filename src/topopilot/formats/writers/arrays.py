@@ -7,7 +7,7 @@ import numpy as np
 from topopilot.data.base import Samples
 from topopilot.data.grid import Grid
 from topopilot.errors import BadInput
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 
 TENSOR_ENTRIES = {4: "xx,xy,yx,yy", 9: "xx,xy,xz,yx,yy,yz,zx,zy,zz"}
 

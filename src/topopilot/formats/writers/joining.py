@@ -9,7 +9,7 @@ import numpy as np
 
 from topopilot.data.base import Shape
 from topopilot.formats.writers.vtk import vertex_cells
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 
 
 class _Spool:

@@ -16,7 +16,7 @@ from topopilot.formats.reader import ALONG_COORDINATES
 from topopilot.formats.readers.netcdf import dataset
 from topopilot.formats.variable import describe_axis
 from topopilot.formats.writers.arrays import TENSOR_ENTRIES, block_of, only_grid
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 
 _TITLE = re.compile(r"(.*?)(?: \((.*)\))?", re.DOTALL)
 _EARTH = (

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from topopilot.data.base import Table
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 
 ROWS_AT_ONCE = 1 << 15
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")

@@ -20,7 +20,7 @@ from topopilot.formats.reader import ALONG_COORDINATES
 from topopilot.formats.vtk_errors import collected_errors
 from topopilot.formats.vtk_field_data import DIRECTIONS, STRAIGHT, field_data
 from topopilot.formats.writers.arrays import TENSOR_ENTRIES
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 
 LEGACY_SUFFIX = ".vtk"
 

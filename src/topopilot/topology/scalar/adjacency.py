@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from topopilot.topology.compiled import kernel
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
+from topopilot.kernels.compiled import kernel
 
 # A side is a mask. XOR with it leaves keys and ids alone, or reverses the order of both, so code that is written
 # for minima serves for maxima. Throughout, "deeper" means nearer to the side's extrema.

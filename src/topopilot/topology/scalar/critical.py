@@ -5,7 +5,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 from topopilot.topology.scalar.adjacency import Links, distinct
 from topopilot.topology.scalar.function import Function, value_keys, vertex_keys
 from topopilot.topology.scalar.links import boundary_and_ties, links_of, neighbours_of

@@ -7,11 +7,11 @@ whichever of them writes last, the entry is true.
 
 import numpy as np
 
-from topopilot.topology.compiled import kernel
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
+from topopilot.kernels.compiled import kernel
+from topopilot.kernels.threads import in_slabs
 from topopilot.topology.scalar.adjacency import Neighbours, precedes
 from topopilot.topology.scalar.function import MISSING, index_type
-from topopilot.topology.threads import in_slabs
 
 _RUN = 512
 

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from topopilot.topology.compiled import kernel
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
+from topopilot.kernels.compiled import kernel
+from topopilot.kernels.threads import in_slabs
 from topopilot.topology.scalar.adjacency import Neighbours, precedes
 from topopilot.topology.scalar.function import MISSING, index_type
-from topopilot.topology.threads import in_slabs
 
 
 class Basins(NamedTuple):

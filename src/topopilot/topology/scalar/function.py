@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from topopilot.topology.compiled import kernel, read_only
-from topopilot.topology.complexes import Array, Complex
-from topopilot.topology.threads import in_slabs
+from topopilot.kernels.arrays import Array
+from topopilot.kernels.compiled import kernel, read_only
+from topopilot.kernels.threads import in_slabs
+from topopilot.topology.complexes import Complex
 
 MISSING = -(2**63)
 """The key of a vertex that is outside the domain."""

@@ -9,11 +9,12 @@ from itertools import product
 import numpy as np
 
 from topopilot.errors import BadInput
-from topopilot.topology.compiled import kernel
-from topopilot.topology.complexes import Array, Lattice
+from topopilot.kernels.arrays import Array
+from topopilot.kernels.compiled import kernel
+from topopilot.kernels.threads import in_slabs
+from topopilot.topology.complexes import Lattice
 from topopilot.topology.scalar.adjacency import MINIMA, Forks, Links, Neighbours
 from topopilot.topology.scalar.function import MISSING, index_type
-from topopilot.topology.threads import in_slabs
 
 # One of each two opposite directions, such that every simplex has one vertex that reaches the others along them.
 FORWARD = {

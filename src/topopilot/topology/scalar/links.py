@@ -1,6 +1,7 @@
 """Neighbours and links, from the module that knows each kind of complex."""
 
-from topopilot.topology.complexes import Array, Complex, Lattice
+from topopilot.kernels.arrays import Array
+from topopilot.topology.complexes import Complex, Lattice
 from topopilot.topology.scalar import lattice, mesh
 from topopilot.topology.scalar.adjacency import Links, Neighbours
 

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from topopilot.topology.complexes import Array, Complex, Lattice
+from topopilot.kernels.arrays import Array
+from topopilot.topology.complexes import Complex, Lattice
 from topopilot.topology.scalar import mesh_loops
 from topopilot.topology.scalar.adjacency import MINIMA
 from topopilot.topology.scalar.function import MISSING

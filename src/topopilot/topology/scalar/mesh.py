@@ -4,12 +4,13 @@ from functools import lru_cache
 
 import numpy as np
 
-from topopilot.topology.compiled import kernel
-from topopilot.topology.complexes import Array, Triangulation
+from topopilot.kernels.arrays import Array
+from topopilot.kernels.compiled import kernel
+from topopilot.kernels.threads import in_slabs
+from topopilot.topology.complexes import Triangulation
 from topopilot.topology.scalar.adjacency import MINIMA, Forks, Links, Neighbours, find, precedes
 from topopilot.topology.scalar.function import MISSING
 from topopilot.topology.stars import adjacency_of, boundary_of, stars_of
-from topopilot.topology.threads import in_slabs
 
 _ABSENT, _LOWER, _UPPER = 0, 1, 2
 _MOST_TIES = 14  # as many as a grid can have; any further ones are broken like the last of these

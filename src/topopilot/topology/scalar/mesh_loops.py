@@ -9,8 +9,9 @@ from itertools import combinations
 
 import numpy as np
 
-from topopilot.topology.compiled import kernel
-from topopilot.topology.complexes import Array, Triangulation
+from topopilot.kernels.arrays import Array
+from topopilot.kernels.compiled import kernel
+from topopilot.topology.complexes import Triangulation
 from topopilot.topology.stars import edges_of, incidence
 
 # A sum of generators is a bit mask. A domain with no loops seldom needs even one, so one that needs more has some.

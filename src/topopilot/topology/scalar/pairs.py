@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 from topopilot.topology.scalar.adjacency import MAXIMA, MINIMA
 from topopilot.topology.scalar.function import Function
 from topopilot.topology.scalar.sweep import sweeps_of

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from topopilot.topology.compiled import kernel, read_only
-from topopilot.topology.complexes import Array, Complex
+from topopilot.kernels.arrays import Array
+from topopilot.kernels.compiled import kernel, read_only
+from topopilot.topology.complexes import Complex
 from topopilot.topology.scalar.adjacency import find
 from topopilot.topology.scalar.function import index_type
 from topopilot.topology.scalar.links import neighbours_of

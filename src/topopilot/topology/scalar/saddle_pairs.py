@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from topopilot.topology.compiled import kernel
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
+from topopilot.kernels.compiled import kernel
 from topopilot.topology.scalar.adjacency import MINIMA, deepest_first, find, precedes
 from topopilot.topology.scalar.function import MISSING, Function, vertex_keys
 from topopilot.topology.scalar.links import neighbours_of

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from topopilot.topology.compiled import kernel, read_only
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
+from topopilot.kernels.compiled import kernel, read_only
 from topopilot.topology.scalar.adjacency import MAXIMA, MINIMA
 from topopilot.topology.scalar.descent import all_ends
 from topopilot.topology.scalar.function import Function, index_type, vertex_keys

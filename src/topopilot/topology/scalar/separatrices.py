@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from topopilot.topology.compiled import kernel
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
+from topopilot.kernels.compiled import kernel
 from topopilot.topology.scalar.adjacency import MAXIMA, MINIMA, find, precedes
 from topopilot.topology.scalar.function import MISSING, Function, vertex_keys
 from topopilot.topology.scalar.links import links_of, neighbours_of

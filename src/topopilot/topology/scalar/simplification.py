@@ -7,14 +7,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
 from topopilot.topology.scalar.adjacency import MAXIMA, MINIMA
-from topopilot.topology.scalar.bipolar import orient
 from topopilot.topology.scalar.flooding import Basins, flood
 from topopilot.topology.scalar.function import Function, vertex_keys
 from topopilot.topology.scalar.links import links_of, neighbours_of
 from topopilot.topology.scalar.pairs import Pairs
 from topopilot.topology.scalar.splicing import splice
+from topopilot.topology.scalar.st_numbering import orient
 from topopilot.topology.scalar.sweep import Merges, Sweep
 
 

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from topopilot.topology.compiled import kernel
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
+from topopilot.kernels.compiled import kernel
+from topopilot.kernels.threads import in_slabs
 from topopilot.topology.scalar.adjacency import precedes
 from topopilot.topology.scalar.flooding import Basins
 from topopilot.topology.scalar.function import index_type
-from topopilot.topology.threads import in_slabs
 
 _TABLE_BITS = 11  # about 2**11 bands
 _BUCKETS_PER_CUT = 32

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from topopilot.topology.complexes import Array, Complex, Lattice, Triangulation
+from topopilot.kernels.arrays import Array
+from topopilot.topology.complexes import Complex, Lattice, Triangulation
 from topopilot.topology.scalar.adjacency import Neighbours
 from topopilot.topology.scalar.lattice import directions, link_edges
 

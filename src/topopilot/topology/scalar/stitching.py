@@ -12,8 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from topopilot.topology.compiled import kernel
-from topopilot.topology.complexes import Array, Lattice
+from topopilot.kernels.arrays import Array
+from topopilot.kernels.compiled import kernel
+from topopilot.topology.complexes import Lattice
 from topopilot.topology.scalar.adjacency import MAXIMA, MINIMA, distinct, find
 from topopilot.topology.scalar.function import Function
 from topopilot.topology.scalar.lattice import directions

@@ -10,13 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from topopilot.topology.compiled import kernel
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
+from topopilot.kernels.compiled import kernel
+from topopilot.kernels.threads import slabs_of, together
 from topopilot.topology.scalar.adjacency import Links, Neighbours, deepest_first, find
 from topopilot.topology.scalar.descent import Descent
 from topopilot.topology.scalar.function import Function, vertex_keys
 from topopilot.topology.scalar.links import links_of, neighbours_of
-from topopilot.topology.threads import slabs_of, together
 
 _LEAST_SLAB = 1 << 18  # rows of the links
 _MOST_SLABS = 16  # each has a union-find forest of all the extrema

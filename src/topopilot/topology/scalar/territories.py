@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from topopilot.topology.compiled import kernel
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
+from topopilot.kernels.compiled import kernel
+from topopilot.kernels.threads import in_slabs
 from topopilot.topology.scalar.adjacency import precedes
 from topopilot.topology.scalar.descent import all_ends
 from topopilot.topology.scalar.function import Function, vertex_keys
 from topopilot.topology.scalar.links import neighbours_of
 from topopilot.topology.scalar.sweep import sweeps_of
-from topopilot.topology.threads import in_slabs
 
 
 def flow_owners(f: Function, side: int) -> Array:

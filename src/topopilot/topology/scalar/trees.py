@@ -6,14 +6,14 @@ from typing import Literal
 import numpy as np
 
 from topopilot.errors import Impossible
-from topopilot.topology.compiled import kernel
-from topopilot.topology.complexes import Array
+from topopilot.kernels.arrays import Array
+from topopilot.kernels.compiled import kernel
+from topopilot.kernels.threads import together
 from topopilot.topology.scalar.adjacency import MAXIMA, MINIMA, Links, deepest_first, distinct, find
 from topopilot.topology.scalar.critical import kinds_of
 from topopilot.topology.scalar.function import Function
 from topopilot.topology.scalar.loops import has_loops
 from topopilot.topology.scalar.sweep import Sweep, sweeps_of
-from topopilot.topology.threads import together
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,8 @@ outside and the missing vertices are there too, above all others. A mesh says no
 
 import numpy as np
 
-from topopilot.topology.complexes import Array, Lattice, Triangulation
+from topopilot.kernels.arrays import Array
+from topopilot.topology.complexes import Lattice, Triangulation
 from topopilot.topology.scalar.adjacency import MAXIMA, MINIMA, deepest_first
 from topopilot.topology.scalar.function import MISSING, Function, vertex_keys
 from topopilot.topology.scalar.saddle_pairs import Loops, saddle_pairs

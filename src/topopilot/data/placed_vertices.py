@@ -1,0 +1,38 @@
+"""What grids and meshes share: vertices with places in the world."""
+
+from functools import cached_property
+
+import numpy as np
+
+from topopilot.data.base import Record
+from topopilot.kernels.arrays import Array
+
+
+class Placed(Record):
+    @property
+    def size(self) -> int:
+        raise NotImplementedError
+
+    @property
+    def outline(self) -> Array:
+        """Points whose convex hull holds the domain."""
+        raise NotImplementedError
+
+    def positions(self, vertices: Array) -> Array:
+        raise NotImplementedError
+
+    def all_positions(self) -> Array:
+        return self.positions(np.arange(self.size))
+
+    @property
+    def first_position(self) -> Array:
+        return np.asarray(self.positions(np.zeros(1, int))[0])
+
+    @cached_property
+    def bounds(self) -> Array:
+        """The lowest and the highest corner of the box around the domain."""
+        return np.array([self.outline.min(axis=0), self.outline.max(axis=0)], np.float64)
+
+    @property
+    def diagonal(self) -> float:
+        return float(np.linalg.norm(np.ptp(self.bounds, axis=0))) or 1.0

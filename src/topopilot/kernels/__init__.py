@@ -1,0 +1,1 @@
+"""What every compiled kernel shares: the array type, the compiling decorator and the threads."""

@@ -1,0 +1,108 @@
+"""How loops are compiled, and how their machine code is kept."""
+
+import hashlib
+import pickle
+import uuid
+from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numba.core import event
+from numba.core.caching import FunctionCache
+from numba.core.serialize import dumps
+from numpy.typing import DTypeLike
+
+from topopilot.kernels.arrays import Array
+
+Loop = TypeVar("Loop", bound=Callable[..., Any])
+KERNEL_LAYERS = ("kernels", "topology", "numerics")
+
+
+def kernel(function: Loop) -> Loop:
+    """Compile on first call, without the GIL, and keep the machine code on disk if any folder takes it."""
+    compiled: Any = numba.njit(nogil=True, no_cfunc_wrapper=True)(function)  # type: ignore[call-overload]
+    with suppress(RuntimeError):  # Numba found no writable folder
+        compiled._cache = _KernelCache(function)
+    return cast(Loop, compiled)
+
+
+def read_only(array: Array, dtype: DTypeLike | None = None) -> Array:
+    """A contiguous view, or copy, for a kernel to read. Each layout and writability would be compiled anew."""
+    view = np.require(array, dtype, ("C", "A")).view()
+    view.flags.writeable = False
+    return view
+
+
+class _CompileListener(event.Listener):
+    def __init__(self, announce: Callable[[], None]) -> None:
+        self._announce = announce
+
+    def on_start(self, _: object) -> None:
+        self._announce()
+
+    def on_end(self, _: object) -> None:
+        pass
+
+
+def when_compiling(announce: Callable[[], None]) -> AbstractContextManager[object]:
+    """Calls `announce` whenever a kernel has to be compiled, which takes seconds."""
+    listening: AbstractContextManager[object] = event.install_listener("numba:compile", _CompileListener(announce))
+    return listening
+
+
+@cache
+def _digest_of_sources() -> bytes:
+    package = Path(__file__).parent.parent
+    sources = sorted(path for layer in KERNEL_LAYERS for path in (package / layer).rglob("*.py"))
+    return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).digest()
+
+
+class _KernelFiles:
+    """One file for each signature and processor, renamed into place.
+
+    Numba numbers its files through a shared index, so two processes that compile different signatures at once
+    can be handed each other's code.
+    """
+
+    def __init__(self, stem: Path, stamp: object) -> None:
+        self.stem, self.stamp = stem, stamp
+
+    def _path(self, key: object) -> Path:
+        return Path(f"{self.stem}.{hashlib.sha256(repr(key).encode()).hexdigest()[:16]}.nbc")
+
+    def _seal(self, content: bytes) -> bytes:
+        """It covers the content too, since damaged machine code would run, and might give a wrong answer."""
+        return hashlib.sha256(repr(self.stamp).encode() + content).hexdigest().encode()
+
+    def load(self, key: object) -> object:
+        with suppress(OSError):
+            seal, _, content = self._path(key).read_bytes().partition(b"\n")
+            if seal == self._seal(content):
+                return pickle.loads(content)
+        return None
+
+    def save(self, key: object, code: object) -> None:
+        draft = Path(f"{self.stem}.{uuid.uuid4().hex[:16]}.tmp")
+        try:
+            content = dumps(code)  # type: ignore[no-untyped-call]
+            draft.write_bytes(self._seal(content) + b"\n" + content)
+            draft.replace(self._path(key))
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+class _KernelCache(FunctionCache):
+    """Goes stale when any kernel's source changes. Numba looks at the kernel's file, but not at its callees'."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)  # type: ignore[no-untyped-call]
+        stamp = (numba.__version__, self._impl.locator.get_source_stamp(), _digest_of_sources())
+        self._cache_file: Any = _KernelFiles(Path(self.cache_path, self._impl.filename_base), stamp)
+
+    def save_overload(self, sig: object, data: object) -> None:
+        with suppress(OSError):  # a full disk costs a compilation, not the result
+            super().save_overload(sig, data)  # type: ignore[no-untyped-call]

@@ -1,0 +1,158 @@
+"""Gaussian means of (n, c) columns. They weigh each sample by the room it stands for, and skip missing ones."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+from scipy.signal import fftconvolve
+from scipy.sparse import coo_array, eye_array
+from scipy.spatial import KDTree
+
+from topopilot.errors import BadParameter
+from topopilot.kernels.arrays import Array
+from topopilot.topology.cells import Cells
+from topopilot.topology.complexes import Geometry, Lattice, Triangulation
+from topopilot.topology.sphere import Globe, widths
+
+REACH = 4  # standard deviations
+MOST_PAIRS = 1_000_000_000
+_PAIRS_AT_ONCE = 4_000_000
+_WIDTH_RATIO = 1.1
+
+
+def blur_lattice(lattice: Lattice, geometry: Geometry, columns: Array, sigmas: Array) -> Array:
+    """Along each spanned axis in turn, with `sigmas` in its ticks."""
+    cells = Cells(lattice)
+
+    def spread(rows: Array) -> Array:
+        block = cells.block(rows)
+        for axis, (ticks, wraps, sigma) in enumerate(zip(geometry.ticks, cells.periodic, sigmas, strict=True)):
+            block = _along(_weights(ticks, wraps, sigma), block, lattice.dimension - 1 - axis)
+        return block
+
+    return _mean(columns, spread)
+
+
+def blur_stretched(lattice: Lattice, geometry: Geometry, columns: Array, sigmas: Sequence[Array]) -> Array:
+    """Like `blur_lattice`, with widths that change slowly from vertex to vertex and broadcast against its block.
+
+    Each vertex blends the results of the two nearest out of several fixed widths.
+    """
+    cells = Cells(lattice)
+
+    def spread(rows: Array) -> Array:
+        block = cells.block(rows)
+        for axis, (ticks, wraps, own) in enumerate(zip(geometry.ticks, cells.periodic, sigmas, strict=True)):
+            rungs, total = np.log(own / own.min())[..., None] / np.log(_WIDTH_RATIO), np.zeros(block.shape)
+            for rung in range(int(np.ceil(rungs.max())) + 1):
+                weights = _weights(ticks, wraps, own.min() * _WIDTH_RATIO**rung)
+                shares = np.maximum(1 - np.abs(rungs - rung), 0) / weights.sum(axis=1).max()
+                total += shares * _along(weights, block, lattice.dimension - 1 - axis)
+            block = total
+        return block
+
+    return _mean(columns, spread)
+
+
+def blur_skewed(lattice: Lattice, edges: Array, columns: Array, sigma: float) -> Array:
+    """On even ticks whose axes aren't at right angles. The rows of `edges` are those of one cell."""
+    cells = Cells(lattice)
+    reach = np.ceil(REACH * sigma * np.linalg.norm(np.linalg.inv(edges), axis=0)).astype(int)
+    if np.prod(2.0 * reach + cells.vertex_counts) > max(MOST_PAIRS // 20, 2 * lattice.size):
+        raise BadParameter("sigma", f"sigma is {sigma:g}, which is too wide for a skewed grid of this size.")
+    offsets = np.indices(2 * reach + 1).T - reach
+    bell = np.exp(-0.5 * (np.linalg.norm(offsets @ edges, axis=-1) / sigma) ** 2)[..., None]
+
+    def spread(rows: Array) -> Array:
+        block = cells.block(rows)
+        for axis, wraps in enumerate(cells.periodic):
+            padding = [(reach[axis],) * 2 if other == len(reach) - 1 - axis else (0, 0) for other in range(block.ndim)]
+            block = np.pad(block, padding, mode="wrap" if wraps else "constant")
+        return np.asarray(fftconvolve(block, bell, "valid", axes=range(len(reach))))
+
+    return _mean(columns, spread, largest=np.fmax.reduce(np.abs(columns), axis=0))
+
+
+def blur_globe(globe: Globe, geometry: Geometry, columns: Array, sigma: float) -> Array:
+    """Along meridians and then along parallels, by `sigma` degrees of a great circle. A pole keeps one value."""
+    lengths, wraps = widths(globe.latitudes), globe.lattice.periodic[0]
+    steps, mode = np.abs(np.diff(geometry.ticks[0])), "wrap" if wraps else "constant"
+    # Heat on a sphere drifts to the equator half as fast as weighting by area would take it.
+    leaning = np.sqrt(lengths)[:, None, None]
+
+    def spread(rows: Array) -> Array:
+        block = _along(_weights(geometry.ticks[1], False, sigma), globe.in_rows(rows) * leaning, 0)
+        for row, width in enumerate(np.minimum(sigma / lengths, 360)):
+            if len(steps) and np.ptp(steps) <= 1e-3 * steps.mean():
+                block[row] = gaussian_filter1d(block[row], width / steps.mean(), 0, mode=mode, truncate=REACH)
+            else:
+                block[row] = _weights(geometry.ticks[0], wraps, width) @ block[row]
+        block[list(globe.pole_rows)] = block[list(globe.pole_rows)].mean(axis=1, keepdims=True)
+        return block
+
+    return _mean(columns, spread)
+
+
+def blur_points(mesh: Triangulation, points: Array, columns: Array, sigma: float) -> Array:
+    """By straight distance between the vertices."""
+    edges = points[mesh.cells[:, 1:]].astype(np.float64) - points[mesh.cells[:, :1]]
+    sizes = np.sqrt(np.abs(np.linalg.det(edges @ edges.transpose(0, 2, 1))))
+    room = np.bincount(mesh.cells.ravel(), np.repeat(sizes, mesh.dimension + 1), mesh.size)
+    room = room + (1e-12 * room.max() or 1.0)
+    tree = KDTree(points)
+    pairs = mesh.size * tree.query_ball_point(points[:: mesh.size // 200 + 1], REACH * sigma, return_length=True).mean()
+    if pairs > MOST_PAIRS:
+        raise BadParameter(
+            "sigma", f"sigma is too wide: it joins {pairs:.1e} pairs of points, and {MOST_PAIRS:.0e} is the limit."
+        )
+
+    def spread(rows: Array) -> Array:
+        weighted, sums = rows * room[:, None], []
+        for some in np.array_split(points, min(int(pairs // _PAIRS_AT_ONCE) + 1, mesh.size)):
+            near = KDTree(some).sparse_distance_matrix(tree, REACH * sigma, output_type="ndarray")
+            bell = np.exp(-0.5 * (near["v"] / sigma) ** 2)
+            sums.append(coo_array((bell, (near["i"], near["j"])), shape=(len(some), mesh.size)) @ weighted)
+        return np.concatenate(sums)
+
+    return _mean(columns, spread)
+
+
+def _mean(columns: Array, spread: Callable[[Array], Array], largest: Array | None = None) -> Array:
+    """Rounding would put ripples, and so false extrema, on a plateau. So a change that small is no change.
+
+    It goes by each value, or by the `largest` where a Fourier transform has mixed them all.
+    """
+    present = ~np.isnan(columns[:, :1])
+    sums = spread(np.hstack([np.where(present, columns, 0), present], dtype=np.float64)).reshape(len(columns), -1)
+    means = sums[:, :-1] / np.where(present, sums[:, -1:], np.nan)
+    rounding = 1e-13 * (np.abs(columns) if largest is None else largest)
+    return np.where(np.abs(means - columns) <= rounding, columns, means).astype(columns.dtype)
+
+
+def _weights(ticks: Array, wraps: bool, sigma: float) -> Any:
+    """A sparse matrix that sums along one axis. The ticks of a periodic one end where its first sample comes again."""
+    if len(ticks) - wraps == 1:
+        return eye_array(1)
+    places = np.abs(ticks - ticks[0])
+    count, period = len(places) - wraps, places[-1]
+    turns = np.zeros(1)
+    if wraps:
+        # Beyond one period a wrapped bell is flat, to eight digits.
+        sigma = min(sigma, period)
+        turns = np.arange(-np.ceil(REACH * sigma / period), np.ceil(REACH * sigma / period) + 1)
+    copies = (places[:count] + period * turns[:, None]).ravel()
+    reach = REACH * sigma * (1 + 1e-9)
+    first, last = (
+        np.searchsorted(copies, places[:count] - reach),
+        np.searchsorted(copies, places[:count] + reach, "right"),
+    )
+    rows = np.repeat(np.arange(count), last - first)
+    others = np.arange(len(rows)) - np.repeat(np.cumsum(last - first) - last, last - first)
+    bell = np.exp(-0.5 * ((copies[others] - places[rows]) / sigma) ** 2) * np.gradient(copies)[others]
+    return coo_array((bell, (rows, others % count)), shape=(count, count)).tocsr()
+
+
+def _along(matrix: Any, block: Array, axis: int) -> Array:
+    lines = np.moveaxis(block, axis, 0)
+    return np.moveaxis(np.reshape(matrix @ lines.reshape(len(lines), -1), lines.shape), 0, axis)

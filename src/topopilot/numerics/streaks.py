@@ -1,0 +1,95 @@
+"""Line integral convolution: noise, smeared along a field of directions."""
+
+from typing import Literal
+
+import numpy as np
+import rlic
+
+from topopilot.kernels.arrays import Array
+from topopilot.kernels.threads import in_slabs
+from topopilot.topology.cells import Cells
+from topopilot.topology.complexes import Geometry, Lattice
+
+LONGER_SIDE = 1200
+GRAIN = 2  # pixels; finer noise turns grey when the picture is shown smaller
+KERNEL_LENGTHS = (49, 9)
+CONTRAST = 0.21  # the standard deviation of the result
+ROWS_AT_ONCE = 32
+
+
+def streak_texture(lattice: Lattice, geometry: Geometry, directions: Array, oriented: bool) -> Array:
+    """A float32 image in [0, 1], indexed by the second spanned axis and then the first. It is 0.5 where (n, 2)
+    `directions` are missing or zero. Its pixels tile the grid evenly from the first tick to the last.
+
+    Unless they are `oriented`, a direction and its negative mean the same, as with eigenvectors.
+    """
+    cells = Cells(lattice)
+    ticks = [ticks[:count] for ticks, count in zip(geometry.ticks, cells.vertex_counts, strict=True)]
+    spans = np.array([along[-1] - along[0] for along in ticks])
+    if not spans.all():
+        return np.full((1, 1), 0.5, np.float32)
+    sides = np.abs(spans) * np.hypot(*geometry.basis.T)
+    pixels = np.maximum(np.rint(sides / sides.max() * LONGER_SIDE), 1).astype(int)
+    columns, rows = (_pixel_indices(along, count) for along, count in zip(ticks, pixels, strict=True))
+    to_pixels = np.linalg.inv(geometry.basis) * (pixels / spans)
+    to_pixels /= np.abs(to_pixels).max()
+    directions = np.ascontiguousarray(directions)  # or each `take` would copy them all
+    heading = np.empty((2, len(rows), len(columns)), np.float32)
+
+    def sample(start: int, stop: int) -> None:
+        for first in range(start, stop, ROWS_AT_ONCE):
+            band = slice(first, min(first + ROWS_AT_ONCE, stop))
+            unit = _unit_directions(directions, cells.vertex_counts[0], columns, rows[band, None], oriented)
+            heading[:, band] = to_pixels[0, :, None, None] * unit.real + to_pixels[1, :, None, None] * unit.imag
+
+    in_slabs(sample, len(rows), grain=ROWS_AT_ONCE)
+    # A streak that reaches the edge repeats its last pixel. A still, grey frame keeps that from drawing a fringe.
+    return _smear(np.pad(heading, ((0, 0), (1, 1), (1, 1))), oriented)[1:-1, 1:-1].copy()
+
+
+def _pixel_indices(ticks: Array, count: int) -> Array:
+    shares = (ticks - ticks[0]) / (ticks[-1] - ticks[0])
+    return np.asarray(np.interp((np.arange(count) + 0.5) / count, shares, np.arange(len(ticks))))
+
+
+def _unit_directions(directions: Array, width: int, columns: Array, rows: Array, oriented: bool) -> Array:
+    """The interpolant on the lattice's triangles, as complex numbers of length 1, or 0 where there is none."""
+    (right, i), (up, j) = np.modf(columns), np.modf(rows)
+    origins, beyond = (i + width * j).astype(np.intp), right + up - 1
+    corners = (origins + (beyond > 0) * (width + 1), origins + 1, origins + width)
+    weights = (np.abs(beyond), np.minimum(right, 1 - up), np.minimum(up, 1 - right))
+    total = np.zeros(origins.shape, complex)
+    for corner, weight in zip(corners, weights, strict=True):
+        at_corner = directions.take(corner, axis=0).astype(np.float64, copy=False).view(complex)[..., 0]
+        # Doubling the angle makes opposite directions equal, so that they add up rather than cancel.
+        total += weight * (at_corner if oriented else at_corner * _unit(at_corner))
+    return _unit(total) if oriented else np.sqrt(_unit(total))
+
+
+def _unit(numbers: Array) -> Array:
+    lengths = np.abs(numbers)
+    unit, defined = np.zeros_like(numbers), lengths > 0
+    np.divide(numbers.real, lengths, out=unit.real, where=defined)
+    np.divide(numbers.imag, lengths, out=unit.imag, where=defined)
+    return unit
+
+
+def _smear(heading: Array, oriented: bool) -> Array:
+    """The first pass draws the streaks, and the second smooths them after their contrast is restored."""
+    moving = (heading[0] != 0) | (heading[1] != 0)
+    height, width = moving.shape
+    noise = np.random.default_rng(0).random((height // GRAIN + 1, width // GRAIN + 1), np.float32)
+    image = np.where(moving, noise.repeat(GRAIN, axis=0).repeat(GRAIN, axis=1)[:height, :width], np.float32(0.5))
+    for length in KERNEL_LENGTHS:
+        window = np.sqrt(np.hanning(length + 2)[1:-1], dtype=np.float32)
+        mode: Literal["velocity", "polarization"] = "velocity" if oriented else "polarization"
+        image = _with_contrast(rlic.convolve(image, heading[0], heading[1], kernel=window, uv_mode=mode), moving)
+    return image
+
+
+def _with_contrast(image: Array, moving: Array) -> Array:
+    streaks = image[moving]
+    result = np.full_like(image, 0.5)
+    if len(streaks) and (spread := streaks.std()):
+        result[moving] = np.clip(0.5 + (streaks - streaks.mean()) * (CONTRAST / spread), 0, 1)
+    return result

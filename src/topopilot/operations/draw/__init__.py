@@ -1,0 +1,1 @@
+"""Pictures of whole fields, and what all pictures share."""

@@ -1,0 +1,1 @@
+"""Operations that read fields from files or from memory."""

@@ -1,0 +1,303 @@
+"""What the loaders share: finding, checking and reading arrays."""
+
+from collections.abc import Sequence
+from dataclasses import fields, replace
+from itertools import cycle, pairwise
+from pathlib import Path
+from typing import Any, ClassVar, TypeVar
+
+import numpy as np
+from rapidfuzz import process
+
+from topopilot.data.fields import Field
+from topopilot.data.grid import Grid
+from topopilot.data.mesh import Domain, same_domain
+from topopilot.errors import BadInput, BadParameter, Impossible
+from topopilot.formats.cleaning import ask_about_fills, read_cleaned
+from topopilot.formats.converting import conversion_of
+from topopilot.formats.memory import held_source, hold
+from topopilot.formats.opening import naming
+from topopilot.formats.reader import Answers, ArrayInfo, Loaded
+from topopilot.formats.series import join_question
+from topopilot.formats.source import MEMORY_PREFIX, Choices, Source, open_source
+from topopilot.formats.values import check_memory, field_dtype
+from topopilot.operations.load.directions import Components, Turning
+from topopilot.operations.load.parameters import listed
+from topopilot.workflow.node import Reading, Root, Values
+from topopilot.workflow.types import DataType, with_article
+
+F = TypeVar("F", bound=Field)
+
+
+class Loader(Root):
+    arrays_parameter: ClassVar[str] = "arrays"
+    in_order: ClassVar[str] = ""
+
+    def __init__(self, path: Any = None, **params: Any) -> None:
+        several = isinstance(path, list | tuple)
+        given = path if several else [path]
+        held = [hold(part) for part in given]
+        paths = [snapshot.path if snapshot else part for snapshot, part in zip(held, given, strict=True)]
+        super().__init__(paths if several else paths[0], **params)
+        vars(self)["sources"] = self._narrowed(dict(self.params), self.sources)
+
+    @classmethod
+    def open(cls, values: Values) -> tuple[Source, ...]:
+        paths = listed(values["path"])
+        return cls._narrowed(values, [(held_source if p.startswith(MEMORY_PREFIX) else open_source)(p) for p in paths])
+
+    @classmethod
+    def _narrowed(cls, values: Values, sources: Sequence[Source]) -> tuple[Source, ...]:
+        """Read with the user's answers, and with the steps of the arrays that are named."""
+        answers = Answers(**{answer.name: values.get(answer.name) for answer in fields(Answers)})
+        choices = Choices(**{choice.name: values.get(choice.name) for choice in fields(Choices)})
+        names = listed(values.get(cls.arrays_parameter)) or ()
+        return tuple(
+            source.given(answers, names[place : place + 1] if len(sources) > 1 else names, choices)
+            for place, source in enumerate(sources)
+        )
+
+    @classmethod
+    def widths(cls, dimension: int) -> tuple[int, ...]:
+        """How many components the field may have on such a grid."""
+        raise NotImplementedError
+
+    @classmethod
+    def conventions(cls, dimension: int) -> tuple[tuple[str, ...], ...]:
+        """Endings that name the components, in order."""
+        return ()
+
+    @classmethod
+    def readings(cls, source: Source) -> list[Reading]:
+        header = source.header
+        found = [
+            Reading((a.name,)) for a in header.arrays if a.components in cls.widths(header.grid_of(a.name).dimension)
+        ]
+        scalars = [array.name for array in header.arrays if array.components == 1]
+        for endings in cls.conventions(header.grid.dimension):
+            found += [Reading(names, evident=endings[0] != "a") for names in _named_alike(scalars, endings)]
+        return [one for one in dict.fromkeys(found) if not any(set(one.arrays) < set(other.arrays) for other in found)]
+
+    @classmethod
+    def settle(cls, values: Values, sources: Sequence[Source]) -> Values:
+        sources = cls._narrowed(values, sources)
+        names = listed(values.get(cls.arrays_parameter))
+        if not names and any(len(source.header.arrays) > 1 for source in sources):
+            names = cls._only_reading(sources)
+        owners = _owners(names or [source.header.arrays[0].name for source in sources], sources)
+        for name, source in owners:
+            if (found := source.header.find(name)) and (doubt := found[0].doubt):
+                whole = len(owners) == 1 and found[1] is None
+                axes = cls._only_layout(doubt, name, source, whole)
+                return {**cls.settle({**values, "axes": axes}, sources), "axes": axes}
+        names = tuple(names or cls._only_reading(sources))
+        cls._check_arrays(_owners(names, sources))
+        for name, source in _owners(names, sources):
+            ask_about_fills(source.given(source.answers, [name]), name)
+        return {cls.arrays_parameter: names[0] if cls.arrays_parameter == "array" else names}
+
+    @classmethod
+    def _only_layout(cls, doubt: BadParameter, name: str, source: Source, whole: bool) -> str:
+        """To ask for a vector or a tensor is to say that one of the axes holds its components."""
+        if doubt.parameter != "axes" or not whole or 1 in cls.widths(3):
+            raise BadParameter(*doubt.args)
+        headers = {axes: source.given(replace(source.answers, axes=axes), [name]).header for axes in doubt.choices}
+        fitting = tuple(
+            axes
+            for axes, header in headers.items()
+            if (found := header.find(name)) and found[0].components in cls.widths(header.grid_of(name).dimension)
+        )
+        if len(fitting) != 1:
+            raise BadParameter("axes", doubt.message, fitting or doubt.choices)
+        return fitting[0]
+
+    @classmethod
+    def _check_arrays(cls, owners: list[tuple[str, Source]]) -> None:
+        names, first = ", ".join(name for name, _ in owners), owners[0][1]
+        width = sum(cls._components(name, source) for name, source in owners)
+        grids = [source.header.grid_of(name) for name, source in owners]
+        if not all(same_domain(grid, grids[0]) for grid in grids):
+            raise BadParameter(cls.arrays_parameter, f"The arrays {names} aren't on the same grid.")
+        widths = cls.widths(grids[0].dimension)
+        if width not in widths or len(owners) not in (1, width):
+            wanted = " or ".join(map(str, widths))
+            problem = f"{with_article(cls.gives.noun).capitalize()} has {wanted} component{'s' * (wanted != '1')}"
+            raise cls._unclear(f"{problem}, and {names} gives {width}.", first)
+        _check_steps([(name, source.given(source.answers, [name])) for name, source in owners])
+        _check_units(owners)
+        if not first.reads_parts:
+            with naming(Path(first.name)):
+                check_memory([(width, info_of(*owners[0]).dtype)], grids[0].size)
+
+    @property
+    def _names(self) -> Sequence[str]:
+        names: Sequence[str] = listed(dict(self.params)[self.arrays_parameter])
+        return names
+
+    @property
+    def sample_bytes(self) -> int:
+        owners = _owners(self._names, self.sources)
+        return sum(self._components(*one) * field_dtype(np.dtype(info_of(*one).dtype)).itemsize for one in owners)
+
+    @classmethod
+    def _only_reading(cls, sources: Sequence[Source]) -> tuple[str, ...]:
+        if len(sources) > 1:
+            scalars = [[a.name for a in source.header.arrays if a.components == 1] for source in sources]
+            for names, source in zip(scalars, sources, strict=True):
+                if len(names) != 1:
+                    raise BadParameter("arrays", f"Which array of each file? {source.name}: {_on_offer(source)}")
+            return tuple(names[0] for names in scalars)
+        (source,) = sources
+        readings = cls.readings(source)
+        if len(readings) == 1:
+            return readings[0].arrays
+        arrays, header = source.header.arrays, source.header
+        whole = [a.name for a in arrays if a.components in cls.widths(header.grid_of(a.name).dimension)]
+        if not readings and len(arrays) == len(whole) == 1:
+            return tuple(whole)
+        has_parts = sum(a.components == 1 for a in arrays) >= min(cls.widths(header.grid.dimension))
+        if not (readings or whole or has_parts):
+            raise Impossible(f"{source.name} holds no {cls.gives.noun} that can be loaded. {_on_offer(source)}")
+        raise cls._unclear(
+            f"Which {cls.arrays_parameter} of {source.name} for the {cls.gives.noun}{cls.in_order}?", source
+        )
+
+    @classmethod
+    def _components(cls, name: str, source: Source) -> int:
+        if found := source.header.find(name):
+            return found[0].components if found[1] is None else 1
+        near = process.extractOne(name, [array.name for array in source.header.arrays], score_cutoff=70)
+        hint = f" Did you mean {near[0]!r}?" if near else ""
+        raise cls._unclear(f"{source.name} has no array {name!r}.{hint}", source)
+
+    @classmethod
+    def _unclear(cls, problem: str, source: Source) -> BadParameter:
+        choices = tuple(", ".join(reading.arrays) for reading in cls.readings(source))
+        return BadParameter(cls.arrays_parameter, f"{problem} {_on_offer(source)}", choices)
+
+    @classmethod
+    def loaded_type(cls, values: Values, sources: Sequence[Source]) -> DataType:
+        source, names = cls._narrowed(values, sources)[0], listed(values.get(cls.arrays_parameter))
+        grid = source.header.grid_of(names[0]) if names else source.header.grid
+        steps = source.steps if source.is_series else None
+        return DataType(
+            cls.gives,
+            wrapped(grid, values.get("periodic")),
+            steps,
+            source.header.atoms is not None,
+            timeline=source.timeline,
+            units=_units(list(zip(names or (), cycle(sources)))),
+        )
+
+    def _read(self, step: int) -> Loaded:
+        """With one array, which has every component as a column and the whole row missing wherever one is."""
+        names = self._names
+        units = _units(_owners(names, self.sources))
+        if len(self.sources) == 1:
+            parts = [read_cleaned(self.sources[0], step, names, units, exact=self.widths(3) == (1,))]
+        else:
+            parts = [read_cleaned(source, step, [name], units) for name, source in _owners(names, self.sources)]
+        if not all(same_domain(part.grid, parts[0].grid) for part in parts[1:]):
+            raise BadInput(f"At step {step}, the components in {self.sources[0].name} aren't on the same grid.")
+        arrays = [array for part in parts for array in part.arrays]
+        if len(arrays) > 1:
+            arrays = [np.column_stack(arrays)]
+            arrays[0][np.isnan(arrays[0]).any(axis=1)] = np.nan
+        remarks = tuple(dict.fromkeys(remark for part in parts for remark in part.remarks))
+        grid = wrapped(parts[0].grid, dict(self.params)["periodic"])
+        return replace(parts[0], grid=grid, arrays=arrays, remarks=remarks)
+
+    def _turning(self, grid: Domain, width: int, is_tensor: bool = False) -> Turning:
+        """How a step's stored components become those along its grid's coordinates."""
+        values, components = dict(self.params), components_of(self._names, self.sources, is_tensor)
+        # The steps of a series share one map, whose directions are worked out once.
+        shares_map = (
+            values["join"] is None and (grid.projection or grid.geographic) and same_domain(grid, components.grid)
+        )
+        return (components if shares_map else replace(components, grid=grid)).turning(
+            width, values["frame"], values["vertical"]
+        )
+
+    def _name_and_units(self, name: str, note: str = "") -> tuple[str, str]:
+        notes = ", ".join(filter(None, (info_of(self._names[0], self.sources[0]).note, note)))
+        return name + (f" ({notes})" if notes else ""), _units(_owners(self._names, self.sources))
+
+
+def reported(field: F, *remarks: str) -> F:
+    return replace(field, remarks=(*field.description(), *remarks)) if remarks else field
+
+
+def components_of(names: Sequence[str], sources: Sequence[Source], is_tensor: bool = False) -> Components:
+    infos = tuple(info_of(name, source) for name, source in _owners(names, sources))
+    return Components(infos, sources[0].header.grid_of(names[0]), sources[0].name, len(sources) > 1, is_tensor)
+
+
+def _units(owners: Sequence[tuple[str, Source]]) -> str:
+    """Those of the first component that has any."""
+    return next((found[0].units for name, one in owners if (found := one.header.find(name)) and found[0].units), "")
+
+
+def _check_units(owners: Sequence[tuple[str, Source]]) -> None:
+    target = _units(owners)
+    for name, source in owners:
+        if not conversion_of(name, units := info_of(name, source).units, target):
+            raise Impossible(f"The component {name} is in {units}, which doesn't convert to the field's {target}.")
+
+
+def _check_steps(owners: Sequence[tuple[str, Source]]) -> None:
+    if doubt := next((source.doubt for _, source in owners if source.doubt), None):
+        raise BadParameter(*doubt.args)
+    if len({source.steps for _, source in owners}) > 1:
+        counts = " and ".join(f"{name} in {source.name} has {source.steps}" for name, source in owners)
+        raise BadParameter("path", f"The components have different numbers of time steps: {counts}.")
+    timed = [(f"{name} in {source.name}", times) for name, source in owners if (times := source.timeline.times)]
+    for (one, ours), (other, theirs) in pairwise(timed):
+        if not ours.same_as(theirs):
+            step = next((n for n in range(len(ours)) if not ours.part([n]).same_as(theirs.part([n]))), 0)
+            when = f"{one} is at {ours.text(step)}, and {other} at {theirs.text(step)}"
+            raise join_question(f"The components are from different times: {when}", has_times=False)
+
+
+def info_of(name: str, source: Source) -> ArrayInfo:
+    found = source.header.find(name)
+    assert found
+    return found[0]
+
+
+def _named_alike(names: Sequence[str], endings: tuple[str, ...]) -> list[tuple[str, ...]]:
+    """Sets of arrays whose names differ only in these parts, as in vel_x and vel_y, or u10 and v10."""
+    by_lower = {name.lower(): name for name in names}
+    first, found = endings[0], []
+    for name in by_lower:
+        patterns = [("", name[len(first) :])] if name.startswith(first) else []
+        patterns += [(name[: -len(first)], "")] if name.endswith(first) else []
+        for before, after in patterns:
+            wanted = [before + ending + after for ending in endings]
+            if all(other in by_lower for other in wanted) and not (first == "a" and before + after):
+                found.append(tuple(by_lower[other] for other in wanted))
+    return found
+
+
+def _owners(names: Sequence[str], sources: Sequence[Source]) -> list[tuple[str, Source]]:
+    if len(sources) not in (1, len(names)):
+        raise BadParameter("arrays", f"Name one array for each of the {len(sources)} files.")
+    return [(name, sources[index % len(sources)]) for index, name in enumerate(names)]
+
+
+def _on_offer(source: Source) -> str:
+    arrays = (a.name if a.components == 1 else f"{a.name} ({a.components} components)" for a in source.header.arrays)
+    return f"It holds: {', '.join(arrays) or 'no arrays'}."
+
+
+def wrapped(grid: Domain, axes: Sequence[str] | None) -> Domain:
+    if not isinstance(grid, Grid):
+        if axes:
+            raise BadParameter("periodic", "A mesh has no axes to wrap round, so it can't be periodic.")
+        return grid
+    if axes is None:
+        return grid
+    if len(set(axes)) == 3:  # All round, which for a flat grid is along its own two.
+        axes = ["xyz"[axis] for axis in grid.lattice.axes]
+    if short := [axis for axis in axes if grid.shape["xyz".index(axis)] < 3]:
+        raise BadParameter("periodic", f"The grid has fewer than 3 samples along {short[0]}, so it can't be periodic.")
+    return replace(grid, periodic=("x" in axes, "y" in axes, "z" in axes))

@@ -1,0 +1,1 @@
+"""Operations that find and measure regions."""

@@ -1,0 +1,1 @@
+"""The topology of scalar fields."""

@@ -1,0 +1,181 @@
+"""The persistence diagram and its chart."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+import numpy as np
+from numpy.typing import ArrayLike
+from pydantic import Field
+
+from topopilot.data.base import rows_of
+from topopilot.data.colors import rgb
+from topopilot.data.diagram import PersistenceDiagram
+from topopilot.data.scene import DiagonalChart, Dots, Layer
+from topopilot.errors import BadParameter, Impossible
+from topopilot.operations.draw.styles import BALL_WORDS, TUBE_WORDS
+from topopilot.operations.draw.value_range import Spread, spread_of
+from topopilot.operations.scalar.pairs import SCALAR_OR_BLOCKS, ExtremumPairs, PairExtrema
+from topopilot.operations.scalar.saddle_pairs import PairSaddles, PairVoids, SaddlePairs
+from topopilot.operations.scalar.simplification import SIMPLIFY_IF_IN_FORCE
+from topopilot.workflow import parameters
+from topopilot.workflow.node import Embedding, Node, Operation, Values
+from topopilot.workflow.parameters import Meaning, phrases
+from topopilot.workflow.types import DataType, Takes
+
+_COLORS = ("#2166d9", "#ff9500", "#e01f26", "#333333", "#1a9850", "#8e44ad")
+_USUAL_BALL, _USUAL_TUBE = 0.008, 0.0012
+
+
+class ComputePersistenceDiagram(Operation):
+    """Pairs each minimum and maximum with the saddle where it merges into a stronger one, and lists the values at
+    which the pair is born and dies. Pairs far from the diagonal are strong features; those near it are noise.
+    In 3D it can also pair the saddles that close a loop with those that fill it in. The pairs of maxima follow the
+    pieces above a falling level; for the homology below a rising one in their place, set sublevel_homology.
+    """
+
+    class Parameters(parameters.Parameters):
+        dimensions: Annotated[
+            tuple[int, ...] | None,
+            Field(
+                min_length=1,
+                description="0 for the pairs of minima; 1 in 2D, or 2 in 3D, for maxima; null for both. "
+                "1 in 3D gives the saddle-saddle pairs, which take longer.",
+            ),
+            Meaning(
+                "numbers",
+                words=("dimension", "dimensional", "dim", "homology dimension", "order", "degree"),
+                choices={
+                    (0, 1, 2): phrases("including saddle saddle pairs, with saddle saddle pairs"),
+                    (0,): ("h0",),
+                    (1,): ("h1",),
+                    (2,): ("h2", "void", "cavities"),
+                },
+                names={(1,): ("saddle saddle diagram",)},
+                near_names={(1,): ("saddle saddle pairs",)},
+            ),
+        ] = None
+        sublevel_homology: Annotated[
+            bool,
+            Field(
+                description="In the top dimension, list the true homology of the sublevel sets (loops in 2D, voids in "
+                "3D) in place of the pairs of maxima. The two differ where the domain has a boundary or is periodic."
+            ),
+            Meaning(
+                "choice",
+                choices={
+                    True: phrases("""
+                        sublevel homology, sublevel set homology, homology of sublevel sets,
+                        homology of the sublevel sets, true homology, h1, h2, void, cavities
+                    """)
+                },
+            ),
+        ] = False
+
+    params: Parameters
+    takes = SCALAR_OR_BLOCKS
+    gives = PersistenceDiagram
+    label = "persistence diagram"
+    words = phrases("""
+        diagram, pd, persistence plot, birth death diagram, birth death plot, birth death pairs, persistence pairs,
+        persistence chart, persistence dgm, dgm
+    """)
+    near_words = phrases("""
+        diag, barcode, bar code, persistence barcode, persistent homology, persistent diagram, birth vs death,
+        birth versus death, birth against death, births and deaths, births against deaths
+    """)
+    guardrails = (SIMPLIFY_IF_IN_FORCE,)
+
+    @classmethod
+    def needless(cls, values: Values, given: DataType) -> tuple[str, ...]:
+        has_top = given.grid.dimension - 1 in (values.get("dimensions") or (given.grid.dimension - 1,))
+        return ("sublevel_homology",) if values.get("sublevel_homology") and not has_top else ()
+
+    @classmethod
+    def check_values(cls, values: Values, types: Sequence[DataType]) -> None:
+        top = types[0].grid.dimension - 1
+        if types[0].blocks and values.get("sublevel_homology") and top in (values.get("dimensions") or (top,)):
+            raise Impossible(f"The sublevel homology of dimension {top} needs the whole field, not blocks.")
+        for dimension in values.get("dimensions") or ():
+            if not 0 <= dimension <= top:
+                raise BadParameter("dimensions", f"dimensions must be from 0 to {top} for this field, not {dimension}.")
+            if types[0].blocks and dimension not in (0, top):
+                raise Impossible("Saddle-saddle pairs (dimensions = [1] in 3D) need the whole field, not blocks.")
+
+    @property
+    def _listed(self) -> tuple[int, ...]:
+        return tuple(sorted(set(self.params.dimensions or (0, self.type.grid.dimension - 1))))
+
+    @property
+    def _of_cycles(self) -> list[int]:
+        """The listed dimensions that the pairs of extrema don't give."""
+        return [n for n in self._listed if 0 < n < self.type.grid.dimension - (not self.params.sublevel_homology)]
+
+    def needs(self) -> tuple[Node, ...]:
+        return PairExtrema(*self.inputs), *(
+            (PairVoids if n == 2 else PairSaddles)(*self.inputs) for n in self._of_cycles
+        )
+
+    def run(self, found: ExtremumPairs, *cycles: SaddlePairs) -> PersistenceDiagram:
+        pairs, top, listed = found.pairs, found.dimension - 1, self._listed
+        sublevel = top in self._of_cycles
+        peaks = top, True, pairs.maximum_saddle_values, pairs.maximum_values, pairs.maximum_saddles, pairs.maxima
+        families: list[tuple[ArrayLike, ...]] = [
+            (0, False, pairs.piece_minimum_values, pairs.piece_maximum_values, pairs.piece_minima, pairs.piece_maxima),
+            (0, True, pairs.minimum_values, pairs.minimum_saddle_values, pairs.minima, pairs.minimum_saddles),
+            *([] if sublevel else [peaks]),
+            *(
+                (n, each.finite, each.birth, each.death, each.born_at, each.dies_at)
+                for n, each in zip(self._of_cycles, cycles, strict=True)
+            ),
+        ]
+        columns = zip(*(np.broadcast_arrays(*family) for family in families), strict=True)
+        dimension, finite, birth, death, born_at, dies_at = map(np.concatenate, columns)
+        rows = np.flatnonzero(np.isin(dimension, listed) & ((death > birth) | ~finite))
+        rows = rows[np.argsort((birth - death)[rows], kind="stable")]
+        kept = (column[rows] for column in (dimension, birth, death, born_at, dies_at, finite))
+        units = self.inputs[0].type.units
+        dimension, birth, death, born_at, dies_at, finite = kept
+        return PersistenceDiagram(
+            dimension, birth, death, born_at, dies_at, finite, found.title, found.dimension, listed, units, sublevel
+        )
+
+
+class EmbedPersistenceDiagram(Embedding):
+    """Draws a persistence diagram as a chart of death against birth, in a pane of its own."""
+
+    class Parameters(parameters.Parameters):
+        ball_radius: Annotated[
+            float | None,
+            Field(gt=0, description="The dots' radius in the field's units; null fits it to the chart."),
+            Meaning("number", words=("radius", "radii", "size", *BALL_WORDS), unit="length"),
+        ] = None
+        tube_radius: Annotated[
+            float | None,
+            Field(gt=0, description="Half the width of the stems, in the field's units; null fits it to the chart."),
+            Meaning("number", words=TUBE_WORDS, unit="length"),
+        ] = None
+
+    params: Parameters
+    takes = (Takes((PersistenceDiagram,)),)
+    label = "chart"
+    occupies = "pane"
+
+    def needs(self) -> tuple[Node, ...]:
+        return *self.inputs, spread_of(self.inputs[0].inputs[0])
+
+    def draw(self, step: int, diagram: PersistenceDiagram, spread: Spread) -> Layer:
+        table = diagram.table()
+        series = tuple(
+            Dots(diagram.birth[rows], diagram.death[rows], rgb(color), f"{name} ({rows.sum():,})", rows_of(table, rows))
+            for (name, rows), color in zip(diagram.families().items(), _COLORS, strict=True)
+            if rows.any()
+        )
+        titles = f"birth: {diagram.title}", f"death: {diagram.title}"
+        # The spread of a field in blocks is that of its subsample.
+        low, high = float(diagram.birth.min(initial=spread.low)), float(diagram.death.max(initial=spread.high))
+        chart = DiagonalChart(series, *titles, low, high, self.params.ball_radius, self.params.tube_radius)
+        extent = high - low or 1.0
+        return Layer(None, (chart,), (), {"ball_radius": _USUAL_BALL * extent, "tube_radius": _USUAL_TUBE * extent})
+
+
+OPERATIONS = (ComputePersistenceDiagram, EmbedPersistenceDiagram)

@@ -1,0 +1,135 @@
+"""Isocontours and their picture."""
+
+from typing import Annotated
+
+import numpy as np
+from pydantic import AfterValidator, Field
+
+from topopilot.data.contours import Isocontours
+from topopilot.data.fields import ScalarField
+from topopilot.data.mesh import Domain, Mesh
+from topopilot.data.scene import ColorScale, Layer, LevelSets
+from topopilot.kernels.arrays import Array
+from topopilot.operations.draw.fields import EmbedScalarField
+from topopilot.operations.draw.styles import Colormap
+from topopilot.operations.draw.value_range import Spread, spread_of
+from topopilot.operations.scalar.pairs import SCALAR
+from topopilot.topology.level_sets import level_sets
+from topopilot.topology.mesh_level_sets import cut
+from topopilot.workflow import parameters
+from topopilot.workflow.guardrails import Matches
+from topopilot.workflow.node import Embedding, Node, Operation
+from topopilot.workflow.parameters import Meaning, Question, phrases
+from topopilot.workflow.types import Takes
+
+MOST_LEVELS = 200
+_WHERE = Question(
+    "isovalues",
+    "Where should I draw contours? Give values in the data's units ('at 0.5 and 1.5'), or a number of levels.",
+    (("5 levels", "evenly spaced over the range"), ("10 levels", "evenly spaced over the range")),
+)
+_WORDS = phrases("""
+    isocontour, iso contour, contour, contour line, contour plot, contour map, isoline, iso line, isosurface, isosurf,
+    iso surface, level set, level curve, level surface, contour surface, contour level, isobar, isotherm
+""")
+_COUNTED = phrases("level, line, surface, evenly spaced, equally spaced, evenly spread")
+
+
+def _ascending(values: tuple[float, ...] | None) -> tuple[float, ...] | None:
+    return values and tuple(sorted(set(values)))
+
+
+class ComputeIsocontours(Operation):
+    """Finds where a scalar field takes given values: lines in 2D, and surfaces in 3D."""
+
+    class Parameters(parameters.Parameters):
+        values: Annotated[
+            tuple[float, ...] | None,
+            Field(
+                min_length=1,
+                max_length=MOST_LEVELS,
+                description="The levels, in the data's units. Give these or count.",
+            ),
+            AfterValidator(_ascending),
+            Meaning(
+                "numbers",
+                words=phrases("""
+                    isovalue, iso value, isolevel, iso level, iso, level, contour level, contour value
+                """),
+                unit="value",
+                question=_WHERE,
+            ),
+        ] = None
+        count: Annotated[
+            int | None,
+            Field(
+                ge=1,
+                le=MOST_LEVELS,
+                description="How many levels cut the step's range into equal parts. Give this or values.",
+            ),
+            Meaning(
+                "number",
+                counts=(*_COUNTED, *_WORDS),
+                words=("number of levels", "number of contours"),
+                question=_WHERE,
+            ),
+        ] = None
+
+        one_of = ("values", "count")
+
+    params: Parameters
+    takes = SCALAR
+    gives = Isocontours
+    label = "isocontours"
+    words = _WORDS
+    near_words = phrases("""
+        contouring, shells, lobe, surface where, line where, curve where, isovalue, isohypse, nodal surface, isotach,
+        isopycnal, isopleth, equipotential, equipotential surface, equipotential line, surface at, surfaces at,
+        lines at, curves at
+    """)
+    positional = "values"
+
+    def run(self, field: ScalarField) -> Isocontours:
+        levels = np.array(self.params.values or np.linspace(*field.range, (self.params.count or 0) + 2)[1:-1])
+        levels = np.unique(levels[~np.isnan(levels)])
+        return Isocontours(
+            field.grid, *_contours(field.grid, field.values, levels), tuple(levels.tolist()), field.title
+        )
+
+
+def _contours(grid: Domain, values: Array, levels: Array) -> tuple[Array, Array, Array]:
+    """Points, the cells between them, and each point's level."""
+    if not isinstance(grid, Mesh):
+        found = level_sets(grid.lattice, values, levels)
+        return grid.locate(found.indices), found.cells, found.levels
+    points, cells = [np.empty((0, 3))], [np.empty((0, grid.dimension), np.int64)]
+    for level in levels:
+        part = cut(grid.complex, grid.points, values, level)
+        cells.append(part.cells + sum(map(len, points)))
+        points.append(part.sample(grid.points))
+    return np.concatenate(points), np.concatenate(cells), np.repeat(levels, [len(part) for part in points[1:]])
+
+
+class EmbedIsocontours(Embedding):
+    """Draws contour lines or surfaces, coloured by their level."""
+
+    class Parameters(parameters.Parameters):
+        colormap: Colormap = "viridis"
+
+    params: Parameters
+    takes = (Takes((Isocontours,)),)
+    label = "contour picture"
+    guardrails = (Matches("colormap", EmbedScalarField),)
+
+    def needs(self) -> tuple[Node, ...]:
+        return *self.inputs, spread_of(self.inputs[0].inputs[0])
+
+    def draw(self, step: int, contours: Isocontours, spread: Spread) -> Layer:
+        scale = ColorScale(self.params.colormap, spread.low, spread.high, contours.title)
+        cells = contours.cells
+        if contours.grid.geographic:
+            cells = cells[np.ptp(contours.points[cells, 0], axis=1) < 180]
+        return Layer(contours.grid, (LevelSets(contours.points, cells, contours.values, scale),))
+
+
+OPERATIONS = (ComputeIsocontours, EmbedIsocontours)

@@ -1,0 +1,69 @@
+"""The Morse-Smale segmentation and its picture."""
+
+import numpy as np
+
+from topopilot.data.base import counted
+from topopilot.data.colors import distinct_colors
+from topopilot.data.features import FeatureRegions
+from topopilot.data.fields import ScalarField
+from topopilot.data.regions import Segmentation
+from topopilot.data.scene import Layer, LegendEntry, Regions
+from topopilot.operations.scalar.pairs import SCALAR, function, over_poles
+from topopilot.operations.scalar.simplification import ASK_TO_SIMPLIFY, noise_advice
+from topopilot.topology import scalar
+from topopilot.topology.scalar.pieces import piece_counts
+from topopilot.workflow.node import Embedding, Operation
+from topopilot.workflow.parameters import phrases
+from topopilot.workflow.types import Takes
+
+_PALENESS = 0.35
+
+
+class ComputeMorseSmaleSegmentation(Operation):
+    """Divides the domain into regions whose points flow down to the same minimum and up to the same maximum."""
+
+    takes = SCALAR
+    gives = Segmentation
+    label = "Morse-Smale segmentation"
+    working_bytes = 24
+    words = (
+        *phrases("morse smale, segmentation, mss"),
+        *(
+            f"{name} {part}"
+            for name in ("morse smale", "ms")
+            for part in ("segmentation", "seg", "cell", "region", "decomposition", "partition", "segment")
+        ),
+    )
+    # The complex has its separatrices and its points too.
+    near_words = phrases("morse smale complex, ms complex, msc, segment, segmented")
+    guardrails = (ASK_TO_SIMPLIFY,)
+
+    def run(self, field: ScalarField) -> Segmentation:
+        f = function(field)
+        ends = scalar.flow_ends(f)
+        labels = scalar.regions(*ends)
+        pieces = piece_counts(f.complex, labels)
+        remarks = noise_advice(self.inputs[0], len(pieces))
+        if parted := int(np.count_nonzero(pieces > 1)):
+            several = f"{counted(parted, 'region lies', 'regions lie')} in several pieces, with the same two ends"
+            remarks = several, *remarks
+        labels, minimum, maximum = (over_poles(field, rows) for rows in (labels, *ends))
+        return Segmentation(field.grid, labels, minimum, maximum, remarks)
+
+
+class EmbedSegmentation(Embedding):
+    """Draws each region of a segmentation in its own colour."""
+
+    takes = (Takes((Segmentation, FeatureRegions)),)
+    label = "segmentation picture"
+    occupies = "background"
+
+    def draw(self, step: int, regions: Segmentation | FeatureRegions) -> Layer:
+        # Pale, so that points on top stand out.
+        colors = _PALENESS + (1 - _PALENESS) * distinct_colors(np.arange(max(regions.count, 1)))
+        name = "Morse-Smale regions" if isinstance(regions, Segmentation) else regions.noun
+        entry = LegendEntry(f"{name} ({regions.count:,})", tuple(colors[0]), "patch")
+        return Layer(regions.grid, (Regions(regions.grid, regions.labels, colors),), (entry,))
+
+
+OPERATIONS = (ComputeMorseSmaleSegmentation, EmbedSegmentation)

@@ -1,0 +1,1 @@
+"""Operations over the time steps of a series."""

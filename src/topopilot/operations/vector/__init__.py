@@ -1,0 +1,1 @@
+"""The topology and the lines of vector fields."""

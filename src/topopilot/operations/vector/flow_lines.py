@@ -1,0 +1,262 @@
+"""Lines that follow a vector field: streamlines, separatrices and particle paths."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from topopilot.data.base import counted
+from topopilot.data.curves import FlowSeparatrices, ParticlePaths, Streamlines
+from topopilot.data.fields import VectorField
+from topopilot.data.mesh import Domain, same_domain
+from topopilot.data.metric import length_unit
+from topopilot.errors import BadParameter, Impossible
+from topopilot.kernels.arrays import Array
+from topopilot.numerics.integration import Ending, Reader, Trails, integrate
+from topopilot.operations.calculus import require_chart, zeros_on
+from topopilot.operations.vector.flow_domain import Carrier, ending_names, ending_remarks, pace_of
+from topopilot.operations.vector.intervals import intervals_of, pace_remarks
+from topopilot.topology.flow import SADDLE, classify
+from topopilot.workflow import parameters
+from topopilot.workflow.node import Operation, SeriesOperation, Values
+from topopilot.workflow.parameters import Meaning, Question, phrases
+from topopilot.workflow.types import DataType, Takes
+
+MOST_SEEDS = 2000
+# In cells: how far from its saddle a separatrix starts, and how near to a critical point it ends.
+_DEPARTURE, _ARRIVAL = 0.02, 0.01
+
+_STREAMLINE_WORDS = phrases("streamline, stream line, field line, flow line, integral curve, integral line")
+_PATH_WORDS = phrases("""
+    particle path, pathline, path line, particle, particle trajectory, particle trajectories, particle trace,
+    tracer, tracer particle, particle advection, path of particles, paths of particles
+""")
+_HOW_LONG = Question("time_step", "How much time passes from one step to the next, as in 'dt 0.1'?")
+
+Seeds = Annotated[
+    tuple[Annotated[tuple[float, ...], Field(min_length=2, max_length=3)], ...] | None,
+    Field(min_length=1, max_length=MOST_SEEDS, description="Points to start from; null spreads count of them evenly."),
+    Meaning("points", words=("seed", "seed point", "seeded")),
+]
+Count = Annotated[int, Field(ge=1, le=MOST_SEEDS, description="How many seeds to spread, if none are given.")]
+Length = Annotated[
+    float | None,
+    Field(
+        gt=0,
+        description="How far to follow each way, in the data's length units, which on longitude and latitude are "
+        "degrees of a great circle; null fits it to the domain.",
+    ),
+    Meaning("number", words=("max length", "maximum length", "line length"), unit="length"),
+]
+
+
+def _check_seeds(values: Values, grid: Domain) -> None:
+    if any(len(seed) < grid.dimension for seed in values.get("seeds") or ()):
+        raise BadParameter("seeds", "seeds needs three coordinates for each point in a 3D field.")
+
+
+def _follower(
+    carrier: Carrier, read: Reader, length: float | None, diagonals: int
+) -> tuple[Callable[..., Trails], str]:
+    """`integrate` for a true length, or else for so many diagonals of the domain as it is drawn, and a remark."""
+    follow, grid = partial(integrate, read, cell=carrier.cell_length), carrier.grid
+    if length is None:
+        remark = f"lines are followed for at most {diagonals} times the domain's diagonal each way"
+        return partial(follow, length=diagonals * carrier.diagonal), remark
+    unit = "° of a great circle" if grid.geographic else f" {length_unit(grid)}".rstrip()
+    remark = f"lines are followed for a length of at most {length:.6g}{unit} each way"
+    return partial(follow, length=length, measure=carrier.lengths), remark
+
+
+class ComputeStreamlines(Operation):
+    """Follows a vector field forwards and backwards from seed points, at one moment. A line ends where it leaves the
+    domain, comes to rest or closes into a loop.
+    """
+
+    class Parameters(parameters.Parameters):
+        seeds: Seeds = None
+        count: Annotated[Count, Meaning("number", counts=("seed", "seed point", *_STREAMLINE_WORDS))] = 60
+        max_length: Length = None
+
+    params: Parameters
+    takes = (Takes((VectorField,)),)
+    gives = Streamlines
+    label = "streamlines"
+    words = _STREAMLINE_WORDS
+
+    @classmethod
+    def check_values(cls, values: Values, types: Sequence[DataType]) -> None:
+        require_chart(types[0].grid, "Streamlines")
+        _check_seeds(values, types[0].grid)
+
+    def run(self, field: VectorField) -> Streamlines:
+        grid, carrier = field.grid, Carrier(field.grid)
+        read = carrier.reader(field)
+        seeds = carrier.seeds(read, self.params.seeds, self.params.count)
+        follow, how_far = _follower(carrier, read, self.params.max_length, diagonals=2)
+        ahead = follow(seeds, np.ones(len(seeds)))
+        opened = np.flatnonzero(ahead.endings != Ending.CLOSED)
+        behind = follow(seeds[opened], -np.ones(len(opened)))
+        before = np.flatnonzero(behind.times < 0)[::-1]
+        line = np.concatenate([opened[behind.line[before]], ahead.line])
+        rows = np.argsort(line, kind="stable")
+        places = np.concatenate([behind.places[before], ahead.places])[rows]
+        times = np.concatenate([behind.times[before], ahead.times])[rows]
+        starts = ahead.endings.copy()
+        starts[opened] = behind.endings
+        remarks = [*ending_remarks(np.append(behind.endings, ahead.endings), "end"), how_far]
+        remarks += [f"travel times are in {unit}"] if (unit := pace_of(grid, field.units)[0]) else []
+        return Streamlines(
+            grid=grid,
+            positions=carrier.positions(places),
+            line=line[rows],
+            along={"travel_time": times},
+            codes=np.zeros(len(seeds), np.int8),
+            about={"start": ending_names(starts), "end": ending_names(ahead.endings)},
+            remarks=tuple(remarks),
+        )
+
+
+class ComputeFlowSeparatrices(Operation):
+    """Follows the streamlines that run into and out of a vector field's saddles. In 2D they divide the flow into
+    regions that behave alike. In 3D a saddle has one such line each way, and a surface that isn't traced.
+    """
+
+    class Parameters(parameters.Parameters):
+        max_length: Length = None
+
+    params: Parameters
+    takes = (Takes((VectorField,)),)
+    gives = FlowSeparatrices
+    label = "flow separatrices"
+    words = phrases("""
+        separatrix, separatrices, separatrixes, flow separatrices, topological skeleton, flow skeleton,
+        saddle separatrices
+    """)
+
+    @classmethod
+    def check_values(cls, values: Values, types: Sequence[DataType]) -> None:
+        require_chart(types[0].grid, "Separatrices")
+
+    def run(self, field: VectorField) -> FlowSeparatrices:
+        from scipy.spatial import KDTree
+
+        grid, carrier = field.grid, Carrier(field.grid)
+        read = carrier.reader(field)
+        follow, how_far = _follower(carrier, read, self.params.max_length, diagonals=4)
+        zeros = zeros_on(grid, field.in_plane())
+        saddles = zeros.select(classify(zeros, center_tolerance=0) == SADDLE)
+        saddle, ways, directions = _departures(saddles.jacobians)
+        centres = carrier.places(saddles.places)[saddle]
+        directions = carrier.moves(centres, directions)
+        reach = carrier.cell_along(centres, directions)
+        seeds = centres + _DEPARTURE * reach[:, None] * directions
+        inside = ~np.isnan(read(seeds, np.zeros(len(seeds)))[1])
+        saddle, ways, centres, seeds = saddle[inside], ways[inside], centres[inside], seeds[inside]
+        rests = KDTree(carrier.places(zeros.places))
+        near = _ARRIVAL * np.fmin.reduce(reach * np.linalg.norm(directions, axis=1), initial=carrier.cell_length)
+
+        def arrived(places: Array) -> Array:
+            return np.asarray(rests.query(carrier.places(carrier.positions(places)))[0] < near)
+
+        trails = follow(seeds, ways, arrived=arrived)
+        firsts = np.searchsorted(trails.line, np.arange(len(seeds)))
+        return FlowSeparatrices(
+            grid=grid,
+            positions=carrier.positions(np.insert(trails.places, firsts, centres, axis=0)),
+            line=np.insert(trails.line, firsts, np.arange(len(seeds))),
+            along={},
+            codes=(ways > 0).astype(np.int8),
+            about={"saddle": saddle, "end": ending_names(trails.endings)},
+            remarks=(
+                f"the field has {counted(len(saddles.places), 'saddle')}",
+                *ending_remarks(trails.endings, "line"),
+                how_far,
+                *(["each saddle's separating surface isn't traced"] if grid.dimension == 3 else []),
+            ),
+        )
+
+
+def _departures(jacobians: Array) -> tuple[Array, Array, Array]:
+    """Both ways along each eigenvector that is alone in its sign: its saddle, that sign, and the direction."""
+    eigenvalues, eigenvectors = np.linalg.eig(jacobians)
+    signs = np.sign(eigenvalues.real)
+    saddle, which = np.nonzero(((signs[:, :, None] == signs[:, None]).sum(axis=2) == 1) & (signs != 0))
+    directions = eigenvectors[saddle, :, which].real
+    both = np.stack([directions, -directions], axis=1).reshape(-1, jacobians.shape[1])
+    return np.repeat(saddle, 2), np.repeat(signs[saddle, which], 2), both
+
+
+class TraceParticles(SeriesOperation):
+    """Releases massless particles at the first time step, and lets the changing flow carry them (pathlines). The
+    file's times give the intervals between steps, over which the flow is taken to change linearly.
+    """
+
+    class Parameters(parameters.Parameters):
+        time_step: Annotated[
+            float | None,
+            Field(
+                gt=0,
+                description="The shortest time from one step to the next, in the velocity's unit of time. It is "
+                "needed only where the file's times don't tell.",
+            ),
+            Meaning("number", words=phrases("dt, delta t, Δt, time interval, time between steps"), question=_HOW_LONG),
+        ] = None
+        seeds: Seeds = None
+        count: Annotated[Count, Meaning("number", counts=("seed", "seed point", *_PATH_WORDS))] = 60
+
+    params: Parameters
+    takes = (Takes((VectorField,), series=True, advice="In a steady flow, particles follow the streamlines."),)
+    gives = ParticlePaths
+    label = "particle paths"
+    words = _PATH_WORDS
+
+    @classmethod
+    def check_values(cls, values: Values, types: Sequence[DataType]) -> None:
+        require_chart(types[0].grid, "Particle paths")
+        _check_seeds(values, types[0].grid)
+        intervals_of(types[0], values.get("time_step"))
+
+    def run(self, series: Sequence[VectorField]) -> ParticlePaths:
+        before, given = series[0], self.inputs[0].type
+        intervals, timeline = intervals_of(given, self.params.time_step), given.timeline
+        elapsed = np.append(0, np.cumsum(intervals.lengths))
+        grid, carrier = before.grid, Carrier(before.grid)
+        places = carrier.seeds(carrier.reader(before), self.params.seeds, self.params.count)
+        live, endings = np.arange(len(places)), np.zeros(len(places), np.int64)
+        rows = [(live, places, np.zeros(len(live)), np.zeros(len(live), np.int64))]
+        for step, duration in enumerate(intervals.lengths.tolist(), 1):
+            after = series[step]
+            if not same_domain(grid, after.grid):
+                raise Impossible(f"Particle paths need one grid throughout, and {timeline.text(step)} has another.")
+            if after.is_blank:
+                raise Impossible(
+                    f"Particles can't be carried through {timeline.text(step)}, where every value is missing."
+                )
+            read = carrier.reader(before, after, duration)
+            trails = integrate(read, places, np.ones(len(live)), carrier.cell_length, duration)
+            moved = trails.times > 0
+            times = elapsed[step - 1] + trails.times[moved]
+            rows.append((live[trails.line[moved]], trails.places[moved], times, np.full(len(times), step)))
+            endings[live], going = trails.endings, np.flatnonzero(trails.endings == Ending.FINISHED)
+            live, places, before = live[going], trails.places[np.searchsorted(trails.line, going, "right") - 1], after
+        line, places, times, steps = (np.concatenate(column) for column in zip(*rows, strict=True))
+        order = np.argsort(line, kind="stable")
+        along = {"travel_time": times[order], "step": steps[order]}
+        if intervals.times:
+            along["time"] = np.interp(times[order], elapsed, intervals.times.values)
+        return ParticlePaths(
+            grid=grid,
+            positions=carrier.positions(places[order]),
+            line=line[order],
+            along=along,
+            codes=np.zeros(len(endings), np.int8),
+            about={"end": ending_names(endings)},
+            remarks=(*ending_remarks(endings, "particle"), intervals.remark, *pace_remarks(grid, before.units)),
+            timeline=timeline,
+        )
+
+
+OPERATIONS = (ComputeStreamlines, ComputeFlowSeparatrices, TraceParticles)

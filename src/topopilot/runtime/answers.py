@@ -1,0 +1,262 @@
+"""Answers a query from a node's result. Every figure is computed here, whoever put the question."""
+
+import operator
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from topopilot.data.base import Table, counted
+from topopilot.data.kinds import Kind, kinds_called
+from topopilot.data.measures import distance_unit, distances
+from topopilot.data.mesh import Domain
+from topopilot.data.points import Points
+from topopilot.data.rows import Rows, Sort, sorts_of
+from topopilot.data.spans import span
+from topopilot.data.trees import MergeTree, Tree
+from topopilot.errors import Impossible
+from topopilot.formats.atomic import replacing
+from topopilot.kernels.arrays import Array
+from topopilot.render.counts import save_counts
+from topopilot.runtime.executor import Executor, Progress, quiet
+from topopilot.workflow.node import Node
+from topopilot.workflow.query import MOST_ROWS, Query
+from topopilot.workflow.registry import catalogue
+from topopilot.workflow.stable_thresholds import Curve
+from topopilot.workflow.threshold import Thresholding
+from topopilot.workflow.time_labels import when
+from topopilot.workflow.types import check_step
+
+_TESTS = {"<": operator.lt, "<=": operator.le, "=": operator.eq, ">=": operator.ge, ">": operator.gt}
+_USUAL_ROWS = 20
+
+
+@dataclass(frozen=True)
+class Inquiry:
+    """`chart` is where a count over time is drawn."""
+
+    node: Node
+    query: Query
+    chart: Path | None = None
+
+
+def check(node: Node, query: Query) -> None:
+    """Raises for what the types alone show to have no answer, or a misleading one."""
+    check_step(query.time_step or 0, node.result_steps)
+    if query.ask == "thresholds":
+        _thresholding(node)
+        return
+    _sort(node, query)
+    if query.ask == "count_over_time" and node.result_steps is None:
+        raise Impossible(f"A count over time needs a result for each step, and the {node.label} has just one.")
+    if query.ask == "parent" and not issubclass(node.type.data, Tree):
+        raise Impossible(f"Only a tree's nodes have parents, and this is the {node.label}.")
+    if lacking := _kinds_left_out(node, query.kinds):
+        raise Impossible(f"The {node.label} step leaves out the {lacking[0].plural}, so it can't tell of them.")
+
+
+def _kinds_left_out(node: Node, names: Sequence[str]) -> list[Kind]:
+    """Those of these kinds that a step on the way wasn't told to keep, and whose count would be a false zero."""
+    lacking: list[Kind] = []
+    for step in node.lineage():
+        if issubclass(step.type.data, Points):
+            kinds = step.type.data.kinds(step.type.grid.dimension)
+            if (kept := getattr(step.params, "kinds", None)) is not None:
+                lacking += [kind for kind in kinds_called(names, kinds) if kind not in kinds_called(kept, kinds)]
+    return lacking
+
+
+def _sort(node: Node, query: Query) -> Sort:
+    sorts = sorts_of(node.type.data)
+    if not sorts or query.rows not in (None, *sorts):
+        has = f"it has {' and '.join(sorts)}" if sorts else "ask about points, regions, a tree, tracks or pairs"
+        raise Impossible(f"The {node.type.data.noun} has no {query.rows or 'rows'} to ask about: {has}.")
+    return query.rows or next(iter(sorts))
+
+
+def _thresholding(node: Node) -> tuple[type[Thresholding], Node]:
+    if isinstance(node, Thresholding):
+        return _thresholding(node.inputs[0])
+    for operation in catalogue().values():
+        if issubclass(operation, Thresholding) and operation.takes[0].admits(node.type):
+            return operation, node
+    raise Impossible(f"No threshold applies to {node.type}.")
+
+
+def curve_of(inquiry: Inquiry, progress: Progress = quiet) -> Curve:
+    operation, given = _thresholding(inquiry.node)
+    lifetimes = operation.lifetimes(given, Executor(progress), inquiry.query.time_step or 0)
+    if unknown := [kind for kind in inquiry.query.kinds if kind not in lifetimes.features]:
+        raise Impossible(f"A threshold acts on {' and '.join(lifetimes.features)}, and not on {unknown[0]}.")
+    return Curve(lifetimes, inquiry.query.kinds)
+
+
+def answer(inquiry: Inquiry, progress: Progress = quiet) -> str:
+    """In Markdown that reads as well in plain text."""
+    node, query, results = inquiry.node, inquiry.query, Executor(progress)
+    if query.ask == "count_over_time":
+        return _over_time(inquiry, results)
+    time = "" if node.spans_time else when([node], query.time_step or 0)
+    at = time and f"At {time}: "
+    if query.ask == "thresholds":
+        told, choices = curve_of(inquiry, progress).suggestions(query.n)
+        listed = "\n".join(f"- `{percent}`: {meaning}" for percent, meaning in choices)
+        return _paragraphs(at + told, listed, "These are suggestions: say which threshold you want.")
+    result, sort = results.at(node, query.time_step or 0), _sort(node, query)
+    if isinstance(result, Points) and result.blank:
+        return f"{at}every value is missing, so there is nothing to count."
+    everything = sorts_of(type(result))[sort](result)
+    if query.ask == "parent":
+        return at + _parent(result, sorts_of(type(result))["nodes"](result), query)
+    rows, notes = _filtered(everything, query)
+    total = _total(rows, sort, query)
+    if query.ask == "count" or not len(rows):
+        whole = _total(everything, sort, Query(ask="count"))
+        others = f"That is out of {whole}." if len(rows) < len(everything) else ""
+        return _paragraphs(f"{at}{total}.", _doubts(rows), others, *notes)
+    told, rows, more = _nearest(rows, query, node.type.grid) if query.ask == "nearest" else _ranked(rows, query)
+    return _paragraphs(f"{at}{told} of {total}:", _table(rows.columns), *more, *notes, rows.note)
+
+
+def _paragraphs(*parts: str) -> str:
+    return "\n\n".join(filter(None, parts))
+
+
+def _column(rows: Rows, name: str) -> Array:
+    numeric = [other for other, column in rows.columns.items() if column.dtype.kind in "fiub"]
+    if name not in numeric:
+        raise Impossible(f"These rows have no number called {name!r:.80}. They have: {', '.join(numeric)}.")
+    return rows.columns[name].astype(np.float64)
+
+
+def _unknowns(column: Array, name: str) -> list[str]:
+    count = int(np.isnan(column).sum())
+    return [f"{counted(count, 'row')} with no {name} took no part."] if count else []
+
+
+def _filtered(rows: Rows, query: Query) -> tuple[Rows, list[str]]:
+    if unknown := [name for name in query.kinds if not kinds_called([name], rows.kinds)]:
+        offered = f" The kinds are: {', '.join(kind.plural for kind in rows.kinds)}." if rows.kinds else ""
+        raise Impossible(f"There is no kind {unknown[0]!r:.80} here.{offered}")
+    if query.kinds:
+        rows = rows.select(np.isin(rows.columns["kind"], [kind.name for kind in kinds_called(query.kinds, rows.kinds)]))
+    notes = []
+    for condition in query.where:
+        column = _column(rows, condition.column)
+        notes += _unknowns(column, condition.column)
+        rows = rows.select(_TESTS[condition.test](column, condition.value))
+    return rows, notes
+
+
+def _by_kind(rows: Rows, kinds: Sequence[Kind]) -> dict[Kind, int]:
+    return {kind: int(np.count_nonzero(rows.columns["kind"] == kind.name)) for kind in kinds}
+
+
+def _counted(count: int, kind: Kind) -> str:
+    return counted(count, kind.plural[:-1] if kind.plural.endswith("s") else kind.name, kind.plural)
+
+
+def _total(rows: Rows, sort: Sort, query: Query) -> str:
+    where = f" with {' and '.join(map(str, query.where))}" if query.where else ""
+    counts = _by_kind(rows, kinds_called(query.kinds, rows.kinds) or rows.kinds)
+    named = len(counts) == len(query.kinds)
+    parts = [_counted(count, kind) for kind, count in counts.items() if count or named]
+    if sort == "points" and len(parts) == 1:
+        return parts[0] + where
+    return counted(len(rows), sort.removesuffix("s")) + where + (f" ({', '.join(parts)})" if parts else "")
+
+
+def _doubts(rows: Rows) -> str:
+    reasons = {"on_boundary": "on the boundary", "from_ties": "only from equal values"}
+    counts = {why: int(rows.columns[name].sum()) for name, why in reasons.items() if name in rows.columns}
+    told = "; ".join(f"{count:,} {why}" for why, count in counts.items() if count)
+    return told and f"Of these: {told}."
+
+
+def _ranked(rows: Rows, query: Query) -> tuple[str, Rows, list[str]]:
+    wanted = query.n or _USUAL_ROWS
+    is_cut = min(wanted, len(rows)) > MOST_ROWS
+    notes = [f"An answer lists at most {MOST_ROWS} rows; an export has all."] if is_cut else []
+    count = min(wanted, MOST_ROWS)
+    if not query.by:
+        return "All" if len(rows) <= count else f"The first {count}", rows.select(np.arange(len(rows))[:count]), notes
+    column = _column(rows, query.by)
+    ranking = np.argsort(column if query.lowest else -column, kind="stable")[: np.count_nonzero(~np.isnan(column))]
+    chosen = ranking[:count]
+    if len(chosen) and (ties := np.count_nonzero(column[ranking[count:]] == column[chosen[-1]])):
+        notes.append(f"The same {query.by} as the last one's is shared by {ties:,} more.")
+    told = f"By {query.by}, the {'lowest' if query.lowest else 'highest'}{f' {len(chosen)}' * (len(chosen) != 1)}"
+    return told, rows.select(chosen), [*notes, *_unknowns(column, query.by)]
+
+
+def _gaps(rows: Rows, place: Sequence[float], grid: Domain) -> Array:
+    """On a flat domain, two coordinates are those that vary."""
+    _column(rows, "x")
+    varying = np.flatnonzero(np.ptp(grid.bounds, axis=0) > 0)
+    if len(place) < len(varying):
+        raise Impossible("The data is in 3D, so a place needs x, y and z.")
+    full = grid.bounds[0].copy()
+    full[varying if len(place) == len(varying) else slice(len(place))] = place
+    return distances(grid, rows.positions, full)
+
+
+def _nearest(rows: Rows, query: Query, grid: Domain) -> tuple[str, Rows, list[str]]:
+    column, unit = "distance_km" if grid.geographic else "distance", distance_unit(grid)
+    measured = replace(rows, columns={**rows.columns, column: _gaps(rows, query.place, grid)})
+    _, nearest, notes = _ranked(measured, Query(ask="list", by=column, lowest=True, n=query.n or 1))
+    notes += [f"Distance is in {unit}."] if unit and not grid.geographic else []
+    return f"Nearest to ({', '.join(f'{part:.12g}' for part in query.place)}), out", nearest, notes
+
+
+def _parent(tree: Tree, nodes: Rows, query: Query) -> str:
+    if (query.vertex is not None and query.vertex not in tree.vertices) or not len(nodes):
+        raise Impossible(f"That is no node of the {tree.noun}. A node goes by its vertex: ask for a list of the nodes.")
+    gaps = _gaps(nodes, query.place, tree.grid) if query.place else np.abs(tree.vertices - (query.vertex or 0))
+    own = int(gaps.argmin())
+    name = f"vertex {tree.vertices[own]}" + (" (the node nearest that place)" if query.place else "")
+    above, below = tree.arcs[tree.arcs[:, 0] == own, 1], tree.arcs[tree.arcs[:, 1] == own, 0]
+    if not isinstance(tree, MergeTree):
+        sides = f"{counted(len(above), 'node')} above it and {len(below)} below"
+        told, shown = f"A {tree.noun} has no root, so no parents. Arcs join {name} to {sides}.", [*above, *below]
+    elif len(parents := above if tree.leaves == "minima" else below):
+        told, shown = f"The parent of {name} is vertex {tree.vertices[parents[0]]}.", list(parents)
+    else:
+        told, shown = f"The {tree.noun}'s root is {name}, so it has no parent.", []
+    return _paragraphs(told, _table(nodes.select(np.array([own, *shown])).columns))
+
+
+def _over_time(inquiry: Inquiry, results: Executor) -> str:
+    node, query, sort = inquiry.node, inquiry.query, _sort(inquiry.node, inquiry.query)
+    lines: dict[str, list[float]] = {}
+    for result in results.over_time(node):
+        rows, _ = _filtered(sorts_of(type(result))[sort](result), query)
+        kinds = _by_kind(rows, kinds_called(query.kinds, rows.kinds) or rows.kinds)
+        for name, count in ({kind.plural: n for kind, n in kinds.items()} or {str(sort): len(rows)}).items():
+            lines.setdefault(name, []).append(np.nan if isinstance(result, Points) and result.blank else count)
+    lines = {name: line for name, line in lines.items() if np.nansum(line)} or dict(list(lines.items())[:1])
+    title = f"{', '.join(lines)}{' with ' * bool(query.where)}{' and '.join(map(str, query.where))}"
+    if inquiry.chart:
+        with replacing(inquiry.chart) as draft:
+            save_counts(lines, title[0].upper() + title[1:], draft, node.type.timeline)
+    listed = (f"- {name}: {', '.join(map(cell, line[:MOST_ROWS]))}" for name, line in lines.items())
+    last = min(node.type.steps or 1, MOST_ROWS) - 1
+    return _paragraphs(f"The number of {title}, at {span(node.type.timeline, 0, last)}:", "\n".join(listed))
+
+
+def cell(value: Any) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, float):
+        return "none" if np.isnan(value) else f"{value:.7g}"
+    return str(value)
+
+
+def _table(columns: Table) -> str:
+    """Flags that no row has set are left out."""
+    kept = {name: column for name, column in columns.items() if column.dtype.kind != "b" or column.any()}
+    texts = [[name, *map(cell, column.tolist())] for name, column in kept.items()]
+    widths = [max(3, *map(len, text)) for text in texts]
+    head, *body = ([part.rjust(n) for part, n in zip(row, widths, strict=True)] for row in zip(*texts, strict=True))
+    return "\n".join(f"| {' | '.join(row)} |" for row in (head, ["-" * (n - 1) + ":" for n in widths], *body))

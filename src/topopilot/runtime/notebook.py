@@ -1,0 +1,93 @@
+"""Nodes and workflows in a notebook: what they show, and their results as pandas tables and VTK data sets."""
+
+import html
+import io
+from typing import Any
+
+import pandas as pd
+from PIL import Image
+
+from topopilot.data.base import Data, Table
+from topopilot.data.mesh import place_columns
+from topopilot.data.spans import span
+from topopilot.errors import BadInput, TopoPilotError
+from topopilot.formats.writers.vtk import data_set_of
+from topopilot.render.picture import draw
+from topopilot.runtime.executor import Executor
+from topopilot.runtime.scenes import scene
+from topopilot.workflow.node import Embedding, Node
+from topopilot.workflow.time_labels import stamped, when
+from topopilot.workflow.types import check_step
+from topopilot.workflow.workflow import Workflow
+
+_ROWS_SHOWN = 10
+
+
+def to_pandas(node: Node, step: int | None) -> Any:
+    data = node.type.data
+    if not (data.has_form("table") or data.has_form("samples")):
+        raise BadInput(f"{node.name()} gives a {data.noun}, which has no table.")
+    if step is not None or not node.result_steps:
+        return pd.DataFrame(stamped(node, _columns(_result(node, step or 0)), step or 0, series=False))
+    tables = (pd.DataFrame(stamped(node, _columns(result), at)) for at, result in enumerate(node.compute()))
+    return pd.concat(tables, ignore_index=True)
+
+
+def to_vtk(node: Node, step: int | None) -> Any:
+    data = node.type.data
+    if not (data.has_form("shape") or data.has_form("samples")):
+        raise BadInput(f"{node.name()} gives a {data.noun}, which has no VTK data set.")
+    if step is None and node.result_steps:
+        raise BadInput(f"A VTK data set holds one time step: give step, from 0 to {node.result_steps - 1}.")
+    result = _result(node, step or 0)
+    times = None if node.spans_time else node.type.timeline.part([step or 0]).times
+    return data_set_of(result.samples() if data.has_form("samples") else result.shape(), times)
+
+
+def shown(thing: Node | Workflow) -> dict[str, Any]:
+    """A picture of whatever has one, and otherwise the findings, by media type."""
+    if isinstance(thing, Embedding):
+        thing = Workflow([thing])
+    try:
+        if isinstance(thing, Node):
+            return {"text/html": _findings(thing) + _first_rows(thing)}
+        if not thing.views:
+            return {"text/html": "".join(_findings(node) for node in thing.nodes.values())}
+        picture = io.BytesIO()
+        Image.fromarray(draw(scene(thing, Executor(), thing.shown_step))).save(picture, "PNG")
+        return {"image/png": picture.getvalue()}
+    except TopoPilotError as error:
+        return {"text/plain": str(error)}
+
+
+def _result(node: Node, step: int) -> Data:
+    check_step(step, node.result_steps)
+    result: Data = Executor().at(node, step)
+    return result
+
+
+def _columns(result: Data) -> Table:
+    """A field has a row for each point, and a column for each component."""
+    if result.has_form("table"):
+        return result.table()
+    samples = result.samples()
+    grid = samples.grid
+    columns = place_columns(grid, grid.all_positions())
+    for name, values in samples.arrays.items():
+        parts = values.reshape(grid.size, -1).T
+        is_plain = len(parts) == 1 and name not in columns
+        columns |= {name if is_plain else f"{name}[{index}]": part for index, part in enumerate(parts)}
+    return columns
+
+
+def _findings(node: Node) -> str:
+    time = "" if node.spans_time else when([node], 0)
+    time += f", out of {span(node.type.timeline, 0, node.result_steps - 1)}" if node.result_steps else ""
+    found = "" if isinstance(node, Embedding) else "; ".join(Executor().findings(node, 0))
+    return f"<p><code>{html.escape(repr(node))}</code><br>{html.escape(found + (time and f'; at {time}'))}</p>"
+
+
+def _first_rows(node: Node) -> str:
+    if not node.type.data.has_form("table"):
+        return ""
+    return str(to_pandas(node, 0).to_html(max_rows=_ROWS_SHOWN, show_dimensions=True))

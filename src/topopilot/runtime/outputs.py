@@ -1,0 +1,202 @@
+"""One run of a workflow: the files that it writes, and what it found."""
+
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
+
+from topopilot.data.scene import Scene
+from topopilot.errors import BadInput
+from topopilot.formats.atomic import refuse_inputs, remove_abandoned, replacing
+from topopilot.formats.export import export, planned_files, suffixes
+from topopilot.formats.options import ExportOptions, Fitting
+from topopilot.render.picture import save_picture
+from topopilot.render.theme import LIGHT, Theme
+from topopilot.render.video import save_video
+from topopilot.runtime.executor import Executor, Progress, quiet
+from topopilot.runtime.scenes import scene
+from topopilot.workflow.file import save_workflow
+from topopilot.workflow.memory_budget import made
+from topopilot.workflow.node import Embedding, Node
+from topopilot.workflow.script import save_script
+from topopilot.workflow.time_labels import counting, when
+from topopilot.workflow.workflow import Views, Workflow
+
+SMALLEST_PICTURE, LARGEST_PICTURE = 200, 8000
+
+
+@dataclass(frozen=True)
+class Job:
+    """`exports` pairs a node's name with a file. `report` asks for every node's findings.
+
+    `prepares` computes all that the picture needs, for a front end that draws it.
+    """
+
+    workflow: Workflow
+    exports: tuple[tuple[str, Path], ...] = ()
+    picture: Path | None = None
+    video: Path | None = None
+    script: Path | None = None
+    workflow_file: Path | None = None
+    size: tuple[int, int] | None = None
+    report: bool = False
+    prepares: bool = False
+    theme: Theme = LIGHT
+    options: ExportOptions | Mapping[Path, ExportOptions] = field(default_factory=ExportOptions)
+    """For all of the exports, or for each by its file."""
+    page: Path | None = None
+    """A conversation's report, which is checked with the other files. The conversation writes it."""
+
+    def fitting(self, name: str, path: Path) -> Fitting:
+        result = self.workflow.node(name).type
+        options = self.options if isinstance(self.options, ExportOptions) else self.options[path]
+        return Fitting(options, result.grid if result.data.in_space else None)
+
+    def ends(self) -> list[Node]:
+        """The nodes that it is run for."""
+        drawn = self.workflow.embeddings if self.picture or self.video or self.prepares else []
+        exported = [self.workflow.node(name) for name, _ in self.exports]
+        return [*exported, *drawn, *(self.workflow.ends if self.report else ())]
+
+    def reported(self) -> dict[str, Node]:
+        computed = made(self.ends()) if self.report else []
+        return {name: n for name, n in self.workflow.nodes.items() if n in computed and not isinstance(n, Embedding)}
+
+    def files(self) -> list[Path]:
+        """All that it would write. Raises if any of it can't be, so that a bad run writes nothing."""
+        files = [file for name, path in self.exports for file in _export_files(self.workflow.node(name), path)]
+        for export_order in self.exports:
+            self.fitting(*export_order)
+        named = ((self.picture, ".png"), (self.video, ".mp4"), (self.script, ".py"), (self.workflow_file, ".json"))
+        for path, suffix in (*named, (self.page, ".html")):
+            if path and path.suffix.lower() != suffix:
+                raise BadInput(f"{path} should end in {suffix}.")
+            files += [path] if path else []
+        for file in files:
+            refuse_inputs(file, self.workflow.sources)
+            if file.is_dir():
+                raise BadInput(f"{file} is a folder.")
+        if len({file.resolve() for file in files}) < len(files):
+            raise BadInput(f"Two outputs would go to the same file, among: {', '.join(map(str, files))}.")
+        if (self.picture or self.video or self.page) and not self.workflow.views:
+            raise BadInput("There is nothing to draw: the workflow's views are empty.")
+        if self.video and self.workflow.steps is None:
+            raise BadInput("A video needs a time series, and this data has a single step.")
+        if self.size and not all(SMALLEST_PICTURE <= side <= LARGEST_PICTURE for side in self.size):
+            raise BadInput(f"A picture's size must be {SMALLEST_PICTURE} to {LARGEST_PICTURE} pixels each way.")
+        return files
+
+
+@dataclass(frozen=True)
+class Outcome:
+    files: tuple[Path, ...] = ()
+    findings: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    automatic: dict[str, dict[str, float]] = field(default_factory=dict)
+    """For each embedding drawn, what its null parameters came to."""
+    remarks: tuple[str, ...] = ()
+    """What the formats of the exports can't hold."""
+
+
+def _export_files(node: Node, path: Path) -> list[Path]:
+    if node.type.blocks:
+        raise BadInput(f"{path}: a field that is read in blocks is never whole. Export a crop or a subsample of it.")
+    if not (fitting := suffixes(node.type.data, node.type.grid)):
+        raise BadInput(f"{node.name()} gives a {node.type.data.noun}, which can't be exported. Export its input.")
+    if path.suffix.lower() not in fitting:
+        raise BadInput(f"{path}: the {node.type.data.noun} can be written as {', '.join(fitting)}.")
+    return planned_files(node.type.data, path, node.result_steps, node.type.timeline)
+
+
+def perform(job: Job, progress: Progress = quiet, results: Executor | None = None) -> Outcome:
+    from topopilot.kernels.compiled import when_compiling
+
+    with when_compiling(lambda: progress("Compiling, which is needed only once")):
+        return _perform(job, progress, results)
+
+
+def _perform(job: Job, progress: Progress, results: Executor | None) -> Outcome:
+    """Pictures come last, so that the data is written even where drawing fails."""
+    files, workflow, results = job.files(), job.workflow, results or Executor(progress, ends=job.ends())
+    for folder in {file.parent for file in files}:
+        remove_abandoned(folder)
+    remarks: list[str] = []
+    for name, path in job.exports:
+        node = workflow.node(name)
+        series = node.result_steps is not None
+        steps = results.over_time(node) if series else [results.at(node, 0)]
+        fitting, timeline, units = job.fitting(name, path), node.type.timeline, node.type.units
+        export(steps, path, series, fitting, timeline=timeline, units=units, tell=remarks.append)
+    if job.script:
+        save_script(workflow, job.script)
+    if job.workflow_file:
+        save_workflow(workflow, job.workflow_file)
+    findings = findings_at(workflow, workflow.shown_step, job.reported(), results)
+    automatic = {}
+    if job.picture or job.prepares:
+        shown = scene(workflow, results, workflow.shown_step)
+        layers = (layer for pane in shown.panes for layer in pane.layers)
+        automatic = {
+            workflow.ids[node]: layer.automatic for node, layer in zip(workflow.embeddings, layers, strict=True)
+        }
+    if job.picture:
+        progress("Drawing")
+        with replacing(job.picture) as draft:
+            save_picture(shown, draft, job.size, job.theme)
+    if job.video:
+        with replacing(job.video) as draft:
+            frames = (_frame(workflow, results, step, progress) for step in range(workflow.steps or 1))
+            save_video(frames, draft, job.size, theme=job.theme)
+    return Outcome(tuple(files), findings, automatic, tuple(remarks))
+
+
+def findings_at(
+    workflow: Workflow, step: int, nodes: Mapping[str, Node], results: Executor
+) -> dict[str, tuple[str, ...]]:
+    """Those that aren't of the very time on show say which they are of."""
+    steps, on_show, found = workflow.steps_behind(step), when(workflow.embeddings, step), {}
+    for name, node in nodes.items():
+        own = "" if node.spans_time else when([node], steps[node])
+        found[name] = (*results.findings(node, steps[node]), *([f"at {own}"] if own not in ("", on_show) else []))
+    return found
+
+
+def _frame(workflow: Workflow, results: Executor, step: int, progress: Progress) -> Scene:
+    shown = scene(workflow, results, step)
+    progress(f"Drawing {counting(workflow.timeline, step, workflow.steps or 1)}")
+    return shown
+
+
+def _workflow(views: Views | Workflow, step: int | None = None) -> Workflow:
+    if not isinstance(views, Workflow):
+        return Workflow(views, step=step)
+    return Workflow(views.views, views.nodes, views.cameras, views.step if step is None else step)
+
+
+def export_node(node: Node, path: Path, options: ExportOptions) -> list[Path]:
+    """For `Node.export`, whose caller is warned of what the format can't hold."""
+    outcome = perform(Job(Workflow(nodes={"result": node}), (("result", path),), options=options))
+    for remark in outcome.remarks:
+        warnings.warn(remark, stacklevel=3)
+    return list(outcome.files)
+
+
+def screenshot(
+    views: Views | Workflow,
+    path: str | PathLike[str],
+    size: tuple[int, int] | None = None,
+    step: int | None = None,
+    time: float | str | None = None,
+) -> None:
+    """Draw a list of embeddings, a list of panes or a workflow as a PNG.
+
+    `step` is a position from 0. `time` is a number in the file's unit of time, or an ISO date.
+    """
+    if step is not None and time is not None:
+        raise BadInput("Give a step or a time, but not both.")
+    perform(Job(_workflow(views, step).at_time(time), picture=Path(path).expanduser(), size=size))
+
+
+def video(views: Views | Workflow, path: str | PathLike[str], size: tuple[int, int] | None = None) -> None:
+    """Draw every time step as a frame of an MP4."""
+    perform(Job(_workflow(views), video=Path(path).expanduser(), size=size))

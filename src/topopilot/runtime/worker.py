@@ -1,0 +1,127 @@
+"""A long-lived process that computes and draws, so that a stop is immediate and a crash costs one call."""
+
+import multiprocessing
+import os
+import pickle
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from multiprocessing.process import BaseProcess
+from pathlib import Path
+from typing import Any, TypeVar
+
+from topopilot.errors import Cancelled, TopoPilotError, presentable
+from topopilot.formats.atomic import remove_leftovers
+from topopilot.runtime.executor import Progress, quiet
+
+Argument = TypeVar("Argument")
+Result = TypeVar("Result")
+WarmUp = Callable[[], Iterable[None]]
+"""Does a little work before each yield. It is given up as soon as a call arrives."""
+
+
+class Worker:
+    """Runs one call at a time. `cancel` may come from any thread."""
+
+    def __init__(self, warm_up: WarmUp | None = None) -> None:
+        self._warm_up = warm_up
+        self._running: tuple[BaseProcess, Connection] | None = None
+        self._cancelled = threading.Event()
+        self._one_call = threading.Lock()
+
+    def start(self) -> tuple[BaseProcess, Connection]:
+        """Calling this early lets the process warm up while the user types."""
+        if self._running and not self._running[0].is_alive():
+            self.close()
+        if not self._running:
+            context = multiprocessing.get_context("spawn")
+            ours, theirs = context.Pipe()
+            process = context.Process(target=_serve, args=(theirs, self._warm_up), daemon=True)
+            process.start()
+            theirs.close()
+            self._running = process, ours
+        return self._running
+
+    def call(
+        self,
+        function: Callable[[Argument, Progress], Result],
+        argument: Argument,
+        progress: Progress = quiet,
+        writes: Iterable[Path] = (),
+    ) -> Result:
+        """`writes` are the files that the call makes, whose drafts are removed if it is cut short."""
+        with self._one_call:
+            self._cancelled.clear()
+            process, connection = self.start()
+            pid = process.pid or 0
+            try:
+                connection.send((function, argument))
+                kind, content = self._wait(connection, progress)
+            except BaseException as error:
+                status = self.close()
+                for folder in {file.parent for file in writes}:
+                    remove_leftovers(folder, pid)
+                if isinstance(error, KeyboardInterrupt):
+                    raise Cancelled("Stopped.") from None
+                if isinstance(error, EOFError | ConnectionError):
+                    raise TopoPilotError(_death(status)) from None
+                raise
+        if kind == "failed":
+            raise content
+        result: Result = content
+        return result
+
+    def _wait(self, connection: Connection, progress: Progress) -> tuple[str, Any]:
+        while not self._cancelled.is_set():
+            if connection.poll(0.05):
+                kind, content = connection.recv()
+                if kind != "progress":
+                    return kind, content
+                progress(content)
+        raise Cancelled("Stopped.")
+
+    def cancel(self) -> None:
+        self._cancelled.set()
+
+    def close(self) -> int | None:
+        """End the process, and give its exit status."""
+        if not self._running:
+            return None
+        (process, connection), self._running = self._running, None
+        process.kill()
+        process.join()
+        connection.close()
+        return process.exitcode
+
+
+def _death(status: int | None) -> str:
+    cause = "was killed, most likely for want of memory" if status == -9 else f"crashed (status {status})"
+    return f"The process that computes {cause}."
+
+
+def _serve(connection: Connection, warm_up: WarmUp | None) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group; the parent decides.
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # The parent's output may be a protocol.
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    with suppress(Exception):  # Whatever fails here fails again in the call that needs it, and is reported then.
+        for _ in warm_up() if warm_up else ():
+            if connection.poll():
+                break
+    with suppress(EOFError, ConnectionError):
+        while True:
+            request = connection.recv_bytes()
+            try:
+                function, argument = pickle.loads(request)
+                reply = "done", function(argument, lambda message: connection.send(("progress", message)))
+            except Exception as error:
+                reply = "failed", presentable(error)
+            connection.send(reply)
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)

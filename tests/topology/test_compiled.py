@@ -22,13 +22,15 @@ print(ask(), len(ask.stats.cache_hits))
 @pytest.fixture
 def ask(tmp_path):
     """Runs a kernel that calls one in another file, and gives its answer and its number of cache hits."""
-    shutil.copy(compiled.__file__, tmp_path)
-    (tmp_path / "caller.py").write_text(CALLER)
+    folder = tmp_path / "kernels"
+    folder.mkdir()
+    shutil.copy(compiled.__file__, folder)
+    (folder / "caller.py").write_text(CALLER)
 
     def run(answer, **variables):
-        (tmp_path / "callee.py").write_text(f"from compiled import kernel\n@kernel\ndef answer():\n    return {answer}")
+        (folder / "callee.py").write_text(f"from compiled import kernel\n@kernel\ndef answer():\n    return {answer}")
         env = {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path / "cache"), **variables}
-        return subprocess.check_output([sys.executable, "-B", tmp_path / "caller.py"], env=env, text=True).split()
+        return subprocess.check_output([sys.executable, "-B", folder / "caller.py"], env=env, text=True).split()
 
     return run
 

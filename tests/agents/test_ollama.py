@@ -11,7 +11,7 @@ import pytest
 
 from topopilot.agents.builtin import Builtin
 from topopilot.agents.choice import orchestrator
-from topopilot.agents.line import ModelFailed, dial, until_stopped
+from topopilot.agents.model_client import ModelFailed, dial, until_stopped
 from topopilot.agents.providers import endpoint
 from topopilot.agents.verifier import objections
 from topopilot.conversation.gate import Gate

@@ -10,7 +10,7 @@ from small_files import ripples
 
 import topopilot as tp
 from topopilot.commands.roles import Role, role
-from topopilot.conversation.tools import tools
+from topopilot.conversation.signatures import signature
 from topopilot.data.scene import Pane, Scene
 from topopilot.errors import BadInput
 from topopilot.formats.export import suffixes
@@ -90,7 +90,7 @@ def test_it_is_explained_and_its_words_find_it(node):
     operation = type(node)
     assert operation.__doc__ and operation.label
     assert all(info.description for info in operation.Parameters.model_fields.values())
-    assert set(operation.Parameters.model_fields) <= set(tools()[operation.name()].schema["properties"])
+    assert all(f"{name}: " in signature(operation) for name in operation.Parameters.model_fields)
     for phrase in operation.words or [operation.label] * (role(operation) is not Role.EMBEDDING):
         meanings = [entry.atoms[0] for entry in vocabulary()[words_of(phrase)] if entry.atoms]
         assert any(operation in (*getattr(one, "operations", ()), *getattr(one, "loaders", ())) for one in meanings)

@@ -19,8 +19,8 @@ def orchestrator(
     first = endpoint(model, base_url, api_key)
     second = companion(first, verifier or model)
 
-    from topopilot.agents.line import dial
     from topopilot.agents.model import ModelOrchestrator
+    from topopilot.agents.model_client import dial
 
     return ModelOrchestrator(dial(first), dial(second))
 

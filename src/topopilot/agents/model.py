@@ -20,7 +20,7 @@ from pydantic_ai.tools import ToolDefinition
 
 from topopilot.agents import prompts
 from topopilot.agents.builtin import Builtin
-from topopilot.agents.line import Dial, Line, ModelFailed, TooLong, until_stopped
+from topopilot.agents.model_client import Dial, Line, ModelFailed, TooLong, until_stopped
 from topopilot.agents.second_reading import cross_checked, is_aside
 from topopilot.agents.verifier import objections
 from topopilot.conversation.gate import Gate, Verdict

@@ -4,7 +4,7 @@ import json
 
 from pydantic import BaseModel, Field
 
-from topopilot.agents.line import Line, ModelFailed, TooLong
+from topopilot.agents.model_client import Line, ModelFailed, TooLong
 from topopilot.agents.prompts import history
 from topopilot.commands.roles import Op
 from topopilot.conversation.gate import Gate

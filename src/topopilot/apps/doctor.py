@@ -87,7 +87,7 @@ def _models(model: str, base_url: str | None, verifier: str | None) -> str:
 def _greet(server: Endpoint) -> str:
     from pydantic_ai.messages import ModelRequest
 
-    from topopilot.agents.line import dial, until_stopped
+    from topopilot.agents.model_client import dial, until_stopped
 
     turn = Turn()
 

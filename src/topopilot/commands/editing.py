@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from topopilot.commands.binding import Binding, things_of
+from topopilot.commands.carried import CarriedSettings
 from topopilot.commands.outcome import Export, History, Outcome, Utterance
 from topopilot.commands.plan import Chain, Item, Plan, Step, chain_of, data_type, plan_of, same_source
 from topopilot.commands.roles import Role, Slot, kinds_slot
 from topopilot.commands.sources import Dataset
-from topopilot.commands.standing import Standing
 from topopilot.commands.types import Command, Hide, Moment, Option, Place, Term, Thing
 from topopilot.data.rows import sorts_of
 from topopilot.workflow.workflow import Origin
@@ -26,7 +26,7 @@ class Editing:
         self.before = Plan([item.copy() for item in self.plan.items], self.plan.step)
         asked = history.asked
         self.asked = [Item(chain_of(asked.workflow, name), is_new=False) for name in asked.nodes] if asked else []
-        self.standing = Standing([asked.workflow, *shown] if asked else shown)
+        self.carried = CarriedSettings([asked.workflow, *shown] if asked else shown)
         self.binding = Binding([*self.plan.items, *self.asked], thread)
         self.outcome = Outcome(self.plan)
         self.last: list[Item] = []

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
+from topopilot.commands.carried import in_data_units, same_values
 from topopilot.commands.editing import Editing
 from topopilot.commands.outcome import Misfit, Open
 from topopilot.commands.plan import Chain, Item, Step, data_type, fits, outline
 from topopilot.commands.roles import Role, Slot, guardrails
-from topopilot.commands.standing import in_data_units, same_values
 from topopilot.commands.types import ON_EARTH, STEP, Moment, Quantity
 from topopilot.data.spans import position_at
 from topopilot.data.times import Timeline
@@ -41,10 +41,10 @@ def settle_preparations(editing: Editing) -> None:
     decided = [(item, decision) for item in items if item.is_new and (decision := _decision(item))]
     for item in items:
         if item.is_new and item.rail and not _decision(item) and not item.step(item.rail.preparation):
-            _adopt(item, _in_force(editing, item, decided) or _standing(editing, item))
+            _adopt(item, _in_force(editing, item, decided) or _carried_decision(editing, item))
         step = item.preparation
         if step and step.operation.lacking(step.values) and not editing.outcome.keep:
-            earlier = [_in_force(editing, item, decided), editing.standing.carried(step.operation, item.data)]
+            earlier = [_in_force(editing, item, decided), editing.carried.latest(step.operation, item.data)]
             source = next((one for one in earlier if isinstance(one, Step) and one.values), None)
             if source and step.words:
                 step.values, step.origins = source.values | step.values, source.origins | step.origins
@@ -90,12 +90,12 @@ def _in_force(editing: Editing, item: Item, decided: Sequence[tuple[Item, Step |
     return next((one for one in said if not isinstance(one, Step) or one.values), said[0] if said else None)
 
 
-def _standing(editing: Editing, item: Item) -> Step | Origin | None:
+def _carried_decision(editing: Editing, item: Item) -> Step | Origin | None:
     assert item.rail
-    carried = editing.standing.carried(item.rail.preparation, item.data)
+    carried = editing.carried.latest(item.rail.preparation, item.data)
     if carried and (carried.values or item.rail.question):
         return carried
-    waiver = editing.standing.waiver(item.rail.waiver)
+    waiver = editing.carried.waiver(item.rail.waiver)
     return Origin(waiver.kind, waiver.words, kept=True) if waiver and not carried else None
 
 
@@ -104,7 +104,7 @@ def settle_looks(editing: Editing) -> None:
     for item in editing.plan.items:
         if not (item.is_new and (own := item.embedding)):
             continue
-        earlier, given = editing.standing.carried(own.operation, item.data), data_type(item.chain)
+        earlier, given = editing.carried.latest(own.operation, item.data), data_type(item.chain)
         for name, value in earlier.values.items() if earlier else ():
             with suppress(BadInput):
                 own.operation.check_values({name: value}, [given]) if given else None

@@ -31,6 +31,8 @@ class Step:
     node: str = field(default="", compare=False)
     """Its name in the picture that it was taken from."""
 
+    name: str = field(default="", compare=False)
+    """What it is to be called, if a model or an MCP host chose that."""
     words: str = field(default="", compare=False)
     """What asked for it, in the request at hand."""
 

@@ -7,6 +7,7 @@ from typing import Any
 from topopilot.commands import finishing
 from topopilot.commands.asking import ask, save
 from topopilot.commands.binding import things_of
+from topopilot.commands.composing import Compose, compose
 from topopilot.commands.conditions import on_axes
 from topopilot.commands.editing import Editing
 from topopilot.commands.outcome import History, Misfit, Outcome, Utterance
@@ -143,6 +144,7 @@ _HANDLERS: dict[type[Command], Callable[[Editing, Any], bool]] = {
     SetAside: set_aside,
     Arrange: arrange,
     Compare: compare,
+    Compose: compose,
     GoTo: _go_to,
     Save: save,
     Ask: ask,
@@ -304,8 +306,11 @@ def _finished(editing: Editing, commands: Sequence[Command], undone: int) -> Out
     vague = [one for one in commands if isinstance(one, Show) and (one.bare or one.mode == "also")]
     if vague and is_idle and not is_changed and not undone:
         editing.doubt(f"As I read {vague[-1].words!r}, it leaves the picture as it is")
+    is_composed = any(isinstance(one, Compose) and one.panes is not None for one in commands)
     outcome.undoes = undone == 1 and not is_changed
-    outcome.shows = bool(plan.items) and not outcome.undoes and (is_changed or undone > 1 or (restates and is_idle))
+    outcome.shows = (
+        bool(plan.items) and not outcome.undoes and (is_changed or is_composed or undone > 1 or (restates and is_idle))
+    )
     if editing.before.items and not plan.items:
         raise Misfit("That would leave nothing to show. Ask for something else, or say `start over`.")
     return outcome

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from topopilot.commands.asking import asked_items
+from topopilot.commands.carried import drop_units
 from topopilot.commands.chains import can_follow, decline, item_for, prepare, refuse
 from topopilot.commands.conditions import opposite
 from topopilot.commands.editing import Editing, all_met, any_met, kinds_in, overlap
 from topopilot.commands.panes import place
 from topopilot.commands.plan import Item, Step, copied, data_type, fits, outline, paths_of, same_data
 from topopilot.commands.roles import Role, guardrails, is_adjustment, is_filter, role
-from topopilot.commands.standing import drop_units
 from topopilot.commands.steps import apply_setting, insert, remove, set_values
 from topopilot.commands.types import Hide, Insert, Paint, Remove, Replace, Set, Setting, Show, Thing
 from topopilot.commands.values import is_their_number

@@ -73,7 +73,8 @@ class Dataset:
     @classmethod
     def on_show(cls, chain: Chain) -> "Dataset":
         data = Data(paths_of(chain[0]), arrays_of(chain[0]), (chain[0].operation,))
-        return cls(data, chain, {"path": chain[0].origins["path"]}, is_used=True, is_on_show=True)
+        origins = {name: origin for name, origin in chain[0].origins.items() if name == "path"}
+        return cls(data, chain, origins, is_used=True, is_on_show=True)
 
     def agrees(self, said: Data) -> bool:
         own = self.data

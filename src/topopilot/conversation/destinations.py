@@ -1,19 +1,19 @@
 """Where a conversation's files go: its output folder, or where the user said. Nothing is overwritten unasked."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
 
 from topopilot.commands.types import Output
-from topopilot.conversation.origins import Witness
 from topopilot.conversation.transcript import Run, Save
 from topopilot.errors import Impossible
 from topopilot.formats.export import suffixes
 from topopilot.formats.options import ExportOptions
 from topopilot.runtime.outputs import Job
 from topopilot.workflow.file import from_document
+from topopilot.workflow.sketch import Sketch
 from topopilot.workflow.types import DataType
 from topopilot.workflow.workflow import Workflow
 
@@ -21,13 +21,13 @@ _SUFFIXES = {"picture": ".png", "video": ".mp4", "script": ".py", "workflow": ".
 
 
 @dataclass(frozen=True)
-class Wish:
-    """With no `path`, the file gets a new name in the output folder. `step` is the result to write, for data."""
+class FileRequest:
+    """With no `path`, the file gets a new name in the output folder. `result` is what to write, for data."""
 
     what: Output
     path: str = ""
     suffix: str = ""
-    step: str = ""
+    result: Sketch | None = None
     options: ExportOptions = field(default_factory=ExportOptions)
 
 
@@ -89,22 +89,22 @@ def job_for(workflow: Workflow, saves: Sequence[Save]) -> Job:
 class Destinations:
     """`replaced` are the files that the saves would overwrite."""
 
-    def __init__(self, workflow: Workflow, out: Path, witness: Witness) -> None:
-        self._workflow, self._out, self._witness = workflow, out, witness
+    def __init__(self, workflow: Workflow, out: Path, is_named: Callable[[str], bool]) -> None:
+        self._workflow, self._out, self._is_named = workflow, out, is_named
         self.doubts: list[str] = []
         self.replaced: tuple[str, ...] = ()
 
-    def place(self, wishes: Sequence[Wish], names: Mapping[str, str]) -> tuple[Save, ...]:
+    def place(self, requests: Sequence[FileRequest], names: Mapping[Sketch, str]) -> tuple[Save, ...]:
         saves: list[Save] = []
-        for wish in _one_of_each(wishes):
-            node = names.get(wish.step, "")
-            suffix = wish.suffix or _SUFFIXES.get(wish.what) or _usual_suffix(self._workflow.node(node).type)
-            path = Path(wish.path) if wish.path else self._out
-            if wish.path and not self._witness.typed(wish.path):
+        for request in _one_of_each(requests):
+            node = names[request.result] if request.result else ""
+            suffix = request.suffix or _SUFFIXES.get(request.what) or _usual_suffix(self._workflow.node(node).type)
+            path = Path(request.path) if request.path else self._out
+            if request.path and not self._is_named(request.path):
                 self.doubts.append(f"You didn't name {path} as a place to write")
-            if numbered := not wish.path or path.is_dir() or not path.suffix:
-                path = unused_path(path, node or wish.what, suffix, [Path(save.path) for save in saves])
-            saves.append(Save(what=wish.what, path=str(path), node=node, options=wish.options, numbered=numbered))
+            if numbered := not request.path or path.is_dir() or not path.suffix:
+                path = unused_path(path, node or request.what, suffix, [Path(save.path) for save in saves])
+            saves.append(Save(what=request.what, path=str(path), node=node, options=request.options, numbered=numbered))
         self.replaced = _existing(self._workflow, saves)
         if self.replaced:
             self.doubts.append(overwriting(self.replaced))
@@ -115,15 +115,17 @@ def _existing(workflow: Workflow, saves: Sequence[Save]) -> tuple[str, ...]:
     return tuple(str(file) for file in job_for(workflow, saves).files() if file.exists())
 
 
-def _one_of_each(wishes: Sequence[Wish]) -> list[Wish]:
+def _one_of_each(requests: Sequence[FileRequest]) -> list[FileRequest]:
     """A run writes any number of results, but one picture, one script and so on."""
-    chosen: dict[object, Wish] = {}
-    for number, wish in enumerate(wishes):
-        sort = number if wish.what == "data" else wish.what
-        first = chosen.setdefault(sort, wish)
-        if first.path and wish.path and first.path != wish.path:
-            raise Impossible(f"I write one {wish.what} at a time. Ask for {first.path}, and then for {wish.path}.")
-        chosen[sort] = first if first.path else wish
+    chosen: dict[object, FileRequest] = {}
+    for number, request in enumerate(requests):
+        sort = number if request.what == "data" else request.what
+        first = chosen.setdefault(sort, request)
+        if first.path and request.path and first.path != request.path:
+            raise Impossible(
+                f"I write one {request.what} at a time. Ask for {first.path}, and then for {request.path}."
+            )
+        chosen[sort] = first if first.path else request
     return list(chosen.values())
 
 

@@ -1,19 +1,15 @@
 """The gate. Every orchestrator reaches the workflow through it, and nothing runs that it hasn't passed."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
-from topopilot.commands.plan import step_of
-from topopilot.commands.roles import Op
+from topopilot.commands import plan
+from topopilot.commands.plan import Step
 from topopilot.commands.sources import forget_files
-from topopilot.commands.standing import Standing
 from topopilot.conversation.advice import Advice, advice_for
-from topopilot.conversation.destinations import Destinations, Wish
+from topopilot.conversation.destinations import Destinations, FileRequest
 from topopilot.conversation.documents import data_paths, lineage, paths_in
-from topopilot.conversation.origins import Witness
 from topopilot.conversation.report import outline
 from topopilot.conversation.review import Review
 from topopilot.conversation.sketching import Checked, check
@@ -21,7 +17,7 @@ from topopilot.conversation.transcript import Asked, Message, Run, Transcript
 from topopilot.conversation.turn import Turn
 from topopilot.data.scene import Camera
 from topopilot.errors import BadInput
-from topopilot.formats.source import SAMPLE_PREFIX, absolute
+from topopilot.formats.source import SAMPLE_PREFIX
 from topopilot.grammar.paths import find_paths
 from topopilot.runtime import answers
 from topopilot.workflow.file import Document, from_document, to_document
@@ -58,9 +54,9 @@ class Verdict:
         if not doubts and not file_doubts:
             return cls(run=run)
         reasons = " ".join(f"{doubt.rstrip('.')}." for doubt in dict.fromkeys([*doubts, *file_doubts]))
-        plan = f" This is what I would do:\n\n{outline(run)}\n\n" if doubts else " "
+        listed = f" This is what I would do:\n\n{outline(run)}\n\n" if doubts else " "
         choices = (("yes", "go ahead"), ("no", "do nothing"))
-        question = Question("confirm", f"{reasons}{plan}Shall I go ahead?", choices)
+        question = Question("confirm", f"{reasons}{listed}Shall I go ahead?", choices)
         return cls([question], run, tuple(doubts), tuple(file_doubts))
 
     def or_else(self, others: Sequence["Verdict"]) -> "Verdict":
@@ -82,80 +78,56 @@ class Gate:
         self.transcript, self.messages, self.folder, self.out = transcript, messages, folder, out
         self.turn = turn or Turn()
         forget_files()
-        self.standing = Standing(transcript.history)
-        self._steps: dict[str, Checked] = {}
-        self._resolved: dict[Sketch, Mapping[str, Origin]] = {}
-        self._witnesses: dict[tuple[str, ...], Witness] = {}
+        self._made: dict[tuple[object, ...], Sketch] = {}
+        self._checked: dict[Sketch, Checked] = {}
+        self._origins: dict[Sketch, Mapping[str, Origin]] = {}
+        self._names: dict[Sketch, str] = {}
 
-    def add(
-        self,
-        operation: Op,
-        inputs: Sequence[str],
-        values: Mapping[str, Any],
-        quotes: Mapping[str, tuple[str, ...]],
-        origins: Mapping[str, Origin] | None = None,
-    ) -> tuple[str, Checked]:
-        """A model gives `quotes`, which are checked. Only the resolver gives `origins`."""
-        for path in paths_in(values):
-            self.require_readable(path)
-        checked = check(operation, [self._step(name).sketch for name in inputs], values, quotes)
-        name = fresh_name(operation.label, set(self._steps))
-        self._steps[name] = checked
-        if origins is not None:
-            self._resolved[checked.sketch] = origins
-        return name, checked
-
-    def adopt_picture(self) -> dict[str, Checked]:
-        """Adds the steps of the current picture, so that an edit needs only those that change."""
-        names: dict[str, str] = {}
-        with suppress(BadInput, OSError):  # Its file may have gone; a request for another must still work.
-            for entry in self.transcript.current.nodes if self.transcript.current else ():
-                step = step_of(entry)
-                waivers = dict.fromkeys(step.origins.keys() - step.values.keys(), ())
-                names[entry.id], _ = self.add(step.operation, [names[n] for n in entry.inputs], step.values, waivers)
-        return {name: self._steps[name] for name in names.values()}
-
-    def _step(self, name: str) -> Checked:
-        if name not in self._steps:
-            raise BadInput(f"There is no step {name!r}. The steps are: {', '.join(self._steps) or 'none yet'}.")
-        return self._steps[name]
+    def sketch(self, chain: Sequence[Step]) -> Sketch:
+        """Checks each operation of a chain, and gives the last. What several chains share is checked once."""
+        *earlier, step = chain
+        inputs = [self.sketch(given) for given in (earlier, *step.others) if given]
+        key = (plan.outline([step]), *sorted(step.origins.keys() - step.values.keys()), *inputs)
+        if key not in self._made:
+            for path in paths_in(step.values):
+                self.require_readable(path)
+            checked = check(step.operation, inputs, step.values)
+            self._made[key] = sketch = checked.sketch
+            self._checked[sketch], self._origins[sketch] = checked, step.origins
+            self._names |= {sketch: step.name} if step.name else {}
+        return self._made[key]
 
     def submit(
         self,
-        views: Sequence[Sequence[str]] | None,
-        saves: Sequence[Wish] = (),
+        panes: Sequence[Sequence[Sketch]] | None,
+        saves: Sequence[FileRequest] = (),
         step: int | None = None,
         doubts: Sequence[str] = (),
     ) -> Verdict:
-        """With no `views`, the saves are of the current picture. `doubts` make it ask before it runs."""
-        panes = [[self._step(name).sketch for name in view] for view in views or ()]
-        exported = {wish.step: self._step(wish.step).sketch for wish in saves if wish.step}
-        review = self._review()
-        for pane in panes:
+        """With no `panes`, the saves are of the current picture. `doubts` make it ask before it runs."""
+        exported, review = [save.result for save in saves if save.result], self._review()
+        for pane in panes or ():
             review.look_at(pane, pane)
-        review.look_at(list(exported.values()), [])
+        review.look_at(exported, [])
         if review.questions:
-            return self._asking(review, [*(end for pane in panes for end in pane), *exported.values()])
-        workflow = self._workflow(review, panes if views is not None else None, list(exported.values()), step)
-        needed = [*(workflow.embeddings if views is not None else ()), *map(review.node, exported.values())]
+            return self._asking(review, [*(end for pane in panes or () for end in pane), *exported])
+
+        workflow = self._workflow(review, panes, exported, step)
+        needed = [*(workflow.embeddings if panes is not None else ()), *map(review.node, exported)]
         if lack := shortage(needed):
             return Verdict([lack.question()])
-        names = {name: workflow.ids[review.node(sketch)] for name, sketch in exported.items()}
-        files = Destinations(workflow, self.out, review.witness)
-        placed = files.place(saves, names)
-        run = Run(workflow=to_document(workflow), saves=placed, shows=views is not None, replaces=files.replaced)
+        files = Destinations(workflow, self.out, self.is_named)
+        placed = files.place(saves, {sketch: workflow.ids[review.node(sketch)] for sketch in exported})
+        run = Run(workflow=to_document(workflow), saves=placed, shows=panes is not None, replaces=files.replaced)
         return Verdict.on(run, [*doubts, *review.doubts], files.doubts)
 
-    def ask(self, steps: Sequence[str], query: Query, doubts: Sequence[str] = ()) -> Verdict:
+    def ask(self, sketches: Sequence[Sketch], query: Query, doubts: Sequence[str] = ()) -> Verdict:
         """A question about results passes the same checks as a picture of them, and changes no picture."""
-        sketches, review = [self._step(name).sketch for name in steps], self._review()
+        review = self._review()
         review.look_at(sketches, [])
         if review.questions:
             return self._asking(review, sketches)
-        nodes: dict[str, Node] = {}
-        for node in dict.fromkeys(step for sketch in sketches for step in review.node(sketch).lineage()):
-            nodes[fresh_name(node.label, set(nodes))] = node
-        workflow = Workflow(nodes=nodes, origins=review.origins)
+        workflow = Workflow(nodes=self._named(review, sketches, {}), origins=review.origins)
         about = list(dict.fromkeys(map(review.node, sketches)))
         if lack := shortage(about):
             return Verdict([lack.question()])
@@ -176,7 +148,7 @@ class Gate:
 
     def _asking(self, review: Review, ends: Sequence[Sketch]) -> Verdict:
         questions = list({question.topic: question for question in reversed(review.questions)}.values())[::-1]
-        unsettled = {step.sketch for step in self._steps.values() if step.questions}
+        unsettled = {sketch for sketch, checked in self._checked.items() if checked.questions}
         return Verdict(questions, advice=advice_for(ends, questions, unsettled))
 
     def undo(self, doubts: Sequence[str] = ()) -> Verdict:
@@ -185,19 +157,11 @@ class Gate:
         return Verdict.on(Run(workflow=self.transcript.shown[-2], undoes=True), doubts)
 
     def _review(self) -> Review:
-        return Review(self._steps.values(), self._witness())
+        return Review(self._checked, self._origins)
 
-    def _witness(self) -> Witness:
-        paths = tuple(dict.fromkeys(path for step in self._steps.values() for path in paths_in(step.sketch.values)))
-        if paths not in self._witnesses:
-            self._witnesses[paths] = Witness(self.messages, self.standing, self.folder, paths, self._resolved)
-        return self._witnesses[paths]
-
-    def unfounded(self, sketch: Sketch) -> list[str]:
-        """The values of a step that nothing bears out, and that the user would be asked about."""
-        witness = self._witness()
-        settled = next(step.from_file for step in self._steps.values() if step.sketch is sketch)
-        return [name for name in sketch.values if name not in settled and not witness.origin(sketch, name)]
+    def is_named(self, path: str) -> bool:
+        """Whether the user typed the path in the request at hand."""
+        return any(found.path == path for message in self.messages for found in find_paths(message.text, self.folder))
 
     def require_readable(self, path: str) -> None:
         """Comes before a file is opened, since even its header or its neighbours' names would reach the model."""
@@ -205,29 +169,40 @@ class Gate:
         if path.startswith(SAMPLE_PREFIX) or is_within(path, self.folder) or path in shown:
             return
         earlier = (found.path for turn in self.transcript.exchanges for found in find_paths(turn.said, self.folder))
-        if not self._witness().typed(path) and path not in earlier:
+        if not self.is_named(path) and path not in earlier:
             raise BadInput(f"{path} is outside the conversation's folder, and the user hasn't named it.")
-
-    def destination(self, path: str) -> str:
-        return absolute(path, self.folder)
 
     def _workflow(
         self, review: Review, panes: Sequence[Sequence[Sketch]] | None, exported: Sequence[Sketch], step: int | None
     ) -> Workflow:
         if panes is not None:
             views = [list(dict.fromkeys(map(review.node, pane))) for pane in panes]
-            shown = Workflow(views, step=self._time_step(Workflow(views), step), origins=review.origins)
+            names = self._chosen_names(review, [end for pane in panes for end in pane], {})
+            shown = Workflow(views, names, step=self._time_step(Workflow(views), step), origins=review.origins)
         elif self.transcript.current:
             shown = from_document(self.transcript.current)
         elif exported:
             shown = Workflow()
         else:
             raise BadInput("There is nothing to save yet. Ask for a picture first.")
-        nodes = dict(shown.nodes)
-        for node in map(review.node, exported):
+        nodes = self._named(review, exported, shown.nodes)
+        return Workflow(shown.views, nodes, self._cameras(shown), shown.step, {**review.origins, **shown.origins})
+
+    def _chosen_names(self, review: Review, ends: Sequence[Sketch], known: Mapping[str, Node]) -> dict[str, Node]:
+        """The known nodes, and those that lead to the ends and were given a name, under that name if it is free."""
+        nodes = dict(known)
+        for sketch in (sketch for end in ends for sketch in end.lineage() if sketch in self._names):
+            if (node := review.node(sketch)) not in nodes.values():
+                name = self._names[sketch]
+                nodes[fresh_name(name, set(nodes)) if name in nodes else name] = node
+        return nodes
+
+    def _named(self, review: Review, ends: Sequence[Sketch], known: Mapping[str, Node]) -> dict[str, Node]:
+        nodes = self._chosen_names(review, ends, known)
+        for node in map(review.node, ends):
             if node not in nodes.values():
                 nodes[fresh_name(node.label, set(nodes))] = node
-        return Workflow(shown.views, nodes, self._cameras(shown), shown.step, {**review.origins, **shown.origins})
+        return nodes
 
     def _time_step(self, workflow: Workflow, asked: int | None) -> int | None:
         """The step on show stays while the same file is, and goes where there is no longer such a step."""

@@ -4,49 +4,24 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from topopilot.commands.standing import Standing
-from topopilot.conversation.gate import Gate, is_within
-from topopilot.conversation.origins import Witness
+from topopilot.conversation.gate import Gate, Verdict, is_within
+from topopilot.conversation.proposals import Proposal, ProposedWorkflow
 from topopilot.conversation.review import CONFIRMED
 from topopilot.conversation.transcript import Run, Transcript
 from topopilot.errors import BadInput
-from topopilot.formats.source import SAMPLE_PREFIX, absolute
-from topopilot.workflow.guardrails import OnPreparation
-from topopilot.workflow.sketch import Sketch
+from topopilot.formats.source import SAMPLE_PREFIX
 from topopilot.workflow.workflow import Origin
-
-_RELAYED = Origin("relayed")
-
-
-class Hearsay(Witness):
-    """Takes the caller's word for every value, and says so. Only the output folder counts as named."""
-
-    def __init__(self, standing: Standing, out: Path) -> None:
-        super().__init__((), standing, out, ())
-        self._out = out
-
-    def typed(self, path: str) -> bool:
-        return is_within(path, self._out)
-
-    def origin(self, sketch: Sketch, name: str) -> Origin:
-        return super().origin(sketch, name) or _RELAYED
-
-    def waiver(self, sketch: Sketch, rail: OnPreparation) -> Origin | None:
-        return super().waiver(sketch, rail) or (_RELAYED if rail.waiver in sketch.quotes else None)
 
 
 class RelayGate(Gate):
-    """Its steps last from call to call. It reads under `folders` alone, and relative paths count from the first."""
+    """It reads under `folders` alone, and relative paths count from the first. Only `out` counts as named to write."""
 
-    def __init__(self, folders: Sequence[Path], out: Path) -> None:
-        super().__init__(Transcript(), (), folders[0], out)
+    def __init__(self, transcript: Transcript, folders: Sequence[Path], out: Path) -> None:
+        super().__init__(transcript, (), folders[0], out)
         self._folders = folders
 
-    def follow(self, transcript: Transcript) -> None:
-        self.transcript, self.standing = transcript, Standing(transcript.history)
-
-    def _witness(self) -> Witness:
-        return Hearsay(self.standing, self.out)
+    def is_named(self, path: str) -> bool:
+        return is_within(path, self.out)
 
     def require_readable(self, path: str) -> None:
         if not path.startswith(SAMPLE_PREFIX) and not any(is_within(path, folder) for folder in self._folders):
@@ -55,8 +30,13 @@ class RelayGate(Gate):
                 "The user can add one with --folder."
             )
 
-    def destination(self, path: str) -> str:
-        return absolute(path, self.out)
+
+def relayed(gate: Gate, proposal: Proposal) -> Verdict:
+    """Takes the caller's word for every value, and says so in its origin."""
+    proposed = ProposedWorkflow(gate, proposal)
+    for name, parameters in proposed.unaccounted.items():
+        proposed.steps[name].origins |= dict.fromkeys(parameters, Origin("relayed"))
+    return proposed.verdict(exact=True)
 
 
 def approved(run: Run) -> Run:

@@ -1,9 +1,7 @@
 """The verifier's checks in code: origins, guardrails and overlays."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 
-from topopilot.commands.roles import Slot
-from topopilot.conversation.origins import Witness
 from topopilot.conversation.sketching import Checked
 from topopilot.errors import BadInput
 from topopilot.workflow.guardrails import Guardrail, OnPreparation, Prepared
@@ -14,6 +12,7 @@ from topopilot.workflow.sketch import Sketch
 from topopilot.workflow.workflow import Origin
 
 CONFIRMED = Origin("answer", "yes")
+"""The origin of a value in a draft that nobody gave, since the draft runs only after a yes."""
 _SIDE_BY_SIDE = (("side by side", "each in its own pane"),)
 
 
@@ -24,8 +23,9 @@ class Blocked(BadInput):
 class Review:
     """Gathers the questions and doubts about some steps, and makes nodes of them."""
 
-    def __init__(self, steps: Iterable[Checked], witness: Witness) -> None:
-        self._checked, self.witness = {step.sketch: step for step in steps}, witness
+    def __init__(self, checked: Mapping[Sketch, Checked], given: Mapping[Sketch, Mapping[str, Origin]]) -> None:
+        """`given` holds the origin of each value, and of each guardrail that was waived."""
+        self._checked, self._given = checked, given
         self.questions: list[Question] = []
         self.doubts: list[str] = []
         self.origins: dict[Node, dict[str, Origin]] = {}
@@ -47,33 +47,25 @@ class Review:
         checked = self._checked[sketch]
         self.questions += checked.questions
         for name in sketch.operation.Parameters.model_fields:
-            origin = self.witness.origin(sketch, name) if name in sketch.values else Origin("default")
+            origin = self._given[sketch].get(name) if name in sketch.values else Origin("default")
             if name in checked.from_file and (not origin or origin.kept or origin.kind == "relayed"):
                 origin = Origin("file")
-            elif not origin or (origin.kind == "reading" and not issubclass(sketch.operation, Embedding)):
-                self._challenge(sketch, name, origin)
+            elif not origin:
+                self.doubts.append(f"You didn't give {name} = {sketch.values[name]} for the {sketch.operation.label}")
+                origin = CONFIRMED
+            elif origin.kind == "reading" and not issubclass(sketch.operation, Embedding):
+                self.doubts.append(f"I read {origin.words!r} as {name} = {sketch.values[name]}")
                 origin = CONFIRMED
             origins[name] = origin
-
-    def _challenge(self, sketch: Sketch, name: str, reading: Origin | None) -> None:
-        value, operation = sketch.values[name], sketch.operation
-        if reading:
-            self.doubts.append(f"I read {reading.words!r} as {name} = {value}")
-        elif Slot(operation, name).is_required:
-            usual = operation.question(name, [given.type for given in sketch.inputs if given.type])
-            offered = ", ".join(map(str, value)) if isinstance(value, tuple) else str(value)
-            self.questions.append(Question(usual.topic, usual.text, ((offered, "suggested"), *usual.choices)))
-        else:
-            self.doubts.append(f"You didn't give {name} = {value} for the {operation.label}")
 
     def _enforce(self, rail: Guardrail, sketch: Sketch, pane: Sequence[Sketch], origins: dict[str, Origin]) -> None:
         if rail.holds(sketch, pane):
             return
-        if isinstance(rail, OnPreparation) and (waiver := self.witness.waiver(sketch, rail)):
+        if isinstance(rail, OnPreparation) and (waiver := self._given[sketch].get(rail.waiver)):
             origins[rail.waiver] = waiver
         elif isinstance(rail, Prepared) and rail.question:
             self.questions.append(rail.question)
-        elif not isinstance(rail, Prepared) or self.witness.in_force(rail, sketch):
+        elif not isinstance(rail, Prepared):
             raise Blocked(f"{sketch.operation.name()}: {rail.rule}")
 
     def node(self, sketch: Sketch) -> Node:

@@ -18,16 +18,18 @@ from topopilot.workflow.types import DataType
 
 @dataclass(frozen=True)
 class Checked:
-    """`questions` ask for what is lacking or wrong. `from_file` names the values that the file decided."""
+    """`questions` ask for what is lacking or wrong. `from_file` names the values that the file decided.
+
+    `faults` are the problems with values that were given, each of which has its question too.
+    """
 
     sketch: Sketch
     questions: tuple[Question, ...] = ()
     from_file: frozenset[str] = field(default_factory=frozenset)
+    faults: tuple[BadParameter, ...] = ()
 
 
-def check(
-    operation: Op, inputs: Sequence[Sketch], values: Mapping[str, Any], quotes: Mapping[str, tuple[str, ...]]
-) -> Checked:
+def check(operation: Op, inputs: Sequence[Sketch], values: Mapping[str, Any]) -> Checked:
     """Raises `Impossible` where no answer could mend it."""
     types = [given.type for given in inputs if given.type]
     typed = len(types) == len(inputs)
@@ -37,10 +39,8 @@ def check(
         raise BadInput(f"{operation.name()} takes {len(operation.takes)} inputs, not {len(inputs)}.")
     if typed and inputs:
         values = without_units(operation.Parameters, values, types[0])
-    good, problems = _validate(operation, values)
-    sketch = Sketch(
-        operation, tuple(inputs), good, quotes, operation.output_type(types, good) if typed and inputs else None
-    )
+    good, problems = validated(operation, values)
+    sketch = Sketch(operation, tuple(inputs), good, operation.output_type(types, good) if typed and inputs else None)
     from_file: frozenset[str] = frozenset()
     try:
         if issubclass(operation, Root) and "path" in good:
@@ -57,7 +57,7 @@ def check(
         problems.append(problem)
     questions = [_ask_again(operation, problem, types) for problem in problems]
     questions += [operation.question(name, types) for name in operation.lacking(values)]
-    return Checked(sketch, tuple(questions), from_file)
+    return Checked(sketch, tuple(questions), from_file, tuple(p for p in problems if p.parameter in values))
 
 
 def _file_decides(operation: type[Root], values: Mapping[str, Any], name: str, value: Any) -> bool:
@@ -68,7 +68,7 @@ def _file_decides(operation: type[Root], values: Mapping[str, Any], name: str, v
         return False
 
 
-def _validate(operation: Op, values: Mapping[str, Any]) -> tuple[dict[str, Any], list[BadParameter]]:
+def validated(operation: Op, values: Mapping[str, Any]) -> tuple[dict[str, Any], list[BadParameter]]:
     """The values in their standard form, and the faults among them. Lacking values are no fault here."""
     model, problems = operation.Parameters, []
     if unknown := [name for name in values if name not in model.model_fields]:

@@ -6,8 +6,7 @@ from dataclasses import replace
 from pydantic import ValidationError
 
 from topopilot.commands.outcome import History, LastQuestion, Outcome
-from topopilot.commands.plan import Step, outline
-from topopilot.conversation.destinations import Wish
+from topopilot.conversation.destinations import FileRequest
 from topopilot.conversation.gate import Gate, Verdict
 from topopilot.conversation.transcript import Transcript
 from topopilot.errors import Impossible
@@ -21,30 +20,18 @@ def history_of(transcript: Transcript) -> History:
 
 def submit(gate: Gate, outcome: Outcome, doubts: Sequence[str] = ()) -> Verdict:
     """With `doubts` it is a draft, which waits for a yes."""
-    made: dict[tuple[str, ...], str] = {}
-
-    def added(chain: Sequence[Step]) -> str:
-        inputs: list[str] = []
-        for step in chain:
-            inputs += map(added, step.others)
-            key = (outline([step]), *sorted(step.origins.keys() - step.values.keys()), *inputs)
-            if key not in made:
-                made[key], _ = gate.add(step.operation, inputs, step.values, {}, step.origins)
-            inputs = [made[key]]
-        return inputs[0]
-
     if outcome.undoes and not outcome.exports and not outcome.query:
         return gate.undo(doubts)
     shows, verdict = outcome.shows or outcome.undoes, None
     if shows or outcome.exports:
-        views = [[added(item.steps) for item in pane] for pane in outcome.plan.panes] if shows else None
-        wishes = [
-            Wish(one.what, one.path, one.suffix, added(one.chain) if one.chain else "", one.options)
+        views = [[gate.sketch(item.steps) for item in pane] for pane in outcome.plan.panes] if shows else None
+        files = [
+            FileRequest(one.what, one.path, one.suffix, gate.sketch(one.chain) if one.chain else None, one.options)
             for one in outcome.exports
         ]
-        verdict = gate.submit(views, wishes, outcome.plan.step, doubts)
+        verdict = gate.submit(views, files, outcome.plan.step, doubts)
     if outcome.query is not None and (verdict is None or verdict.run):
-        answer = gate.ask([added(chain) for chain in outcome.asked_of], _query(outcome), doubts)
+        answer = gate.ask([gate.sketch(chain) for chain in outcome.asked_of], _query(outcome), doubts)
         if verdict and verdict.run and answer.run:
             both = verdict.run.model_copy(update={"asked": answer.run.asked})
             answer = Verdict.on(both, [*verdict.doubts, *answer.doubts], verdict.file_doubts)

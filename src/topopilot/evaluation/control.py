@@ -5,8 +5,8 @@ from pathlib import Path
 
 from pydantic_ai.tools import ToolDefinition
 
-from topopilot.agents.line import Dial
 from topopilot.agents.model import ModelOrchestrator
+from topopilot.agents.model_client import Dial
 from topopilot.conversation.gate import Gate, Verdict
 from topopilot.conversation.guidance import BUILDING
 from topopilot.conversation.relay import Hearsay
@@ -33,7 +33,7 @@ class _OpenGate(Gate):
     """Types, ranges and overlay rules remain, since no workflow exists without them; so does the limit on reading."""
 
     def _review(self) -> Review:
-        return _NoGuardrails(self._steps.values(), _Trusting(self.standing, self.out))
+        return _NoGuardrails(self._steps.values(), _Trusting(self.carried, self.out))
 
     def unfounded(self, sketch: Sketch) -> list[str]:
         return []

@@ -35,7 +35,7 @@ class Setup:
         if self.model == BUILTIN:
             raise BadInput("--control measures a language model without its safeguards, so it needs --model.")
 
-        from topopilot.agents.line import dial
+        from topopilot.agents.model_client import dial
         from topopilot.evaluation.control import ControlConversation
 
         return ControlConversation(dial(endpoint(self.model, self.base_url)), out, folder)
@@ -44,7 +44,7 @@ class Setup:
         if not self.tester:
             return scripted_user
 
-        from topopilot.agents.line import dial
+        from topopilot.agents.model_client import dial
         from topopilot.evaluation.tester import Tester
 
         if self.model == BUILTIN:

@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field, create_model
 
-from topopilot.agents.line import Dial, until_stopped
+from topopilot.agents.model_client import Dial, until_stopped
 from topopilot.conversation.transcript import Transcript
 from topopilot.conversation.turn import Turn
 from topopilot.evaluation.cases import Case

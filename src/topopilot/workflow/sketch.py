@@ -10,15 +10,11 @@ from topopilot.workflow.types import DataType
 
 @dataclass(frozen=True, eq=False)
 class Sketch:
-    """`quotes` holds the user's words for each value, and for each guardrail that they waived.
-
-    The type is None until the data's file is known.
-    """
+    """The type is None until the data's file is known."""
 
     operation: type[Node]
     inputs: tuple["Sketch", ...] = ()
     values: Mapping[str, Any] = field(default_factory=dict)
-    quotes: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     type: DataType | None = None
 
     def value(self, name: str) -> Any:

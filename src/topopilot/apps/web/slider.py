@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from topopilot.commands.carried import in_data_units
 from topopilot.commands.roles import Slot
-from topopilot.commands.standing import in_data_units
 from topopilot.conversation.edits import preparations_lacking
 from topopilot.kernels.arrays import Array
 from topopilot.runtime.executor import Executor, Progress

@@ -29,7 +29,7 @@ def same_values(ours: Sequence[Step], theirs: Sequence[Step]) -> bool:
     return same_data(*([step for step in data if not step.operation.is_subset] for data in (ours, theirs)))
 
 
-class Standing:
+class CarriedSettings:
     """For each operation, its uses in the last workflow that had any. Declining a preparation ends its force."""
 
     def __init__(self, history: Sequence[Document]) -> None:
@@ -53,7 +53,7 @@ class Standing:
     def waiver(self, name: str) -> Origin | None:
         return self._waivers.get(name)
 
-    def carried(self, operation: Op, data: Sequence[Step]) -> Step | None:
+    def latest(self, operation: Op, data: Sequence[Step]) -> Step | None:
         """Its latest use, less what is in the units of other data."""
         uses = self.uses(operation)
         if not uses:

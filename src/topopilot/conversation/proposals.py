@@ -1,0 +1,250 @@
+"""An edit as a model or an MCP host proposes it: nodes as in a workflow file, and what to draw, write and ask."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from topopilot.commands.composing import Compose
+from topopilot.commands.outcome import Export, Open, Utterance
+from topopilot.commands.plan import Chain, Step, step_of
+from topopilot.commands.resolver import resolve
+from topopilot.commands.roles import guardrails
+from topopilot.commands.types import Output
+from topopilot.conversation.documents import paths_in, with_absolute_paths
+from topopilot.conversation.gate import Gate, Verdict
+from topopilot.conversation.sketching import Checked, check, validated
+from topopilot.conversation.submitting import history_of, submit
+from topopilot.errors import BadInput, BadParameter, explain
+from topopilot.formats.options import ExportOptions
+from topopilot.formats.source import absolute
+from topopilot.workflow.guardrails import OnPreparation, Unprepared
+from topopilot.workflow.node import Embedding
+from topopilot.workflow.query import Query
+from topopilot.workflow.registry import operation_named
+
+AnyArguments = TypeVar("AnyArguments", bound=BaseModel)
+MOST_NODES = 200
+
+
+class Arguments(BaseModel):
+    """What a tool takes. An unknown key is an error, and is never passed over."""
+
+    model_config = ConfigDict(extra="forbid")
+
+
+class ProposedNode(Arguments):
+    id: str = Field(min_length=1, max_length=80, description="A new name, or that of a node to change.")
+    op: str = Field("", description="The operation. Leave it out to change a node's params or inputs.")
+    inputs: tuple[str, ...] = ()
+    params: dict[str, Any] = Field({}, description="Null puts a parameter back to its default.")
+    waives: tuple[str, ...] = Field((), description="The waivers of guardrails that the user chose.")
+
+
+class ProposedFile(ExportOptions):
+    what: Output
+    path: str = Field("", description="Only if the user named one.")
+    suffix: str = Field("", pattern=r"^(\.\w+)?$", description="For data with no path: the format, such as .csv.")
+    node: str = Field("", description="For data: the node whose result is written.")
+
+
+class Proposal(Arguments):
+    nodes: tuple[ProposedNode, ...] = Field((), max_length=MOST_NODES, description="Inputs come first.")
+    views: tuple[tuple[str, ...], ...] | None = Field(
+        None, description="For each pane, the ids of all its embeddings. Leave it out to keep the panes as they are."
+    )
+    time_step: int | None = Field(None, ge=0, description="The time step to show, by its position from 0.")
+    files: tuple[ProposedFile, ...] = Field((), description="What to write.")
+    query: Query | None = Field(None, description="A question about results.")
+    about: tuple[str, ...] = Field((), max_length=8, description="The nodes that the query is put to: no embeddings.")
+
+
+def parsed(model: type[AnyArguments], arguments: Mapping[str, Any]) -> AnyArguments:
+    """Raises `BadInput` with every fault in a tool's arguments."""
+    try:
+        return model.model_validate(arguments)
+    except ValidationError as error:
+        faults = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}." for fault in error.errors()[:20])
+        raise BadInput("\n".join(faults)) from None
+
+
+class ProposedWorkflow:
+    """The gate's current picture with a proposal's nodes applied. Making one raises `BadInput` with all their faults.
+
+    `unaccounted` lists, for each proposed node, the values and waivers that are new. The caller gives each of them an
+    origin in `steps` before it asks for the `verdict`. Values that are lacking are no fault: the user is asked.
+    """
+
+    def __init__(self, gate: Gate, proposal: Proposal) -> None:
+        self._gate, self.proposal, current = gate, proposal, gate.transcript.current
+        entries = current.nodes if current else []
+        self.steps = {entry.id: replace(step_of(entry), name=entry.id) for entry in entries}
+        self.inputs = {entry.id: tuple(entry.inputs) for entry in entries}
+        self.unaccounted: dict[str, list[str]] = {}
+        self._checked: dict[str, Checked | None] = {}
+        self._faults: list[str] = []
+        for node in proposal.nodes:
+            try:
+                self._apply(node)
+            except BadInput as error:
+                self._faults.append(f"{node.id}: {error}")
+                self._checked[node.id] = None
+        views = [list(view) for view in current.views] if current else []
+        is_edited = any(name in self.unaccounted for view in views for end in view for name in self.lineage(end))
+        keeps_panes = is_edited or (bool(views) and proposal.time_step is not None)
+        self.views = proposal.views or (views if keeps_panes else None)
+        self._check_uses()
+        if self._faults:
+            raise BadInput("\n".join(dict.fromkeys(self._faults)))
+
+    @property
+    def ends(self) -> list[str]:
+        """The nodes that are drawn, written or asked about."""
+        written = (file.node for file in self.proposal.files if file.node)
+        return [*(name for view in self.views or () for name in view), *written, *self.proposal.about]
+
+    def lineage(self, name: str) -> list[str]:
+        """The node and all that it is made from."""
+        found = [name]
+        for known in found:
+            found += [given for given in self.inputs.get(known, ()) if given not in found]
+        return found
+
+    def chain(self, name: str) -> Chain:
+        first, *others = [self.chain(given) for given in self.inputs[name]] or [[]]
+        return [*first, replace(self.steps[name], others=others)]
+
+    def checked(self, name: str) -> Checked:
+        found = self._check(name)
+        assert found
+        return found
+
+    def verdict(self, doubts: Sequence[str] = (), exact: bool = False) -> Verdict:
+        """Puts it through the resolver and the gate. With `exact`, nothing that is in force is added to it."""
+        proposal, folder = self.proposal, self._gate.folder
+        for step in self.steps.values():
+            for name, meaning in step.operation.Parameters.meanings().items():
+                if meaning.absolute_unless in step.values and name in step.origins:
+                    step.origins.setdefault(meaning.absolute_unless, step.origins[name])
+        exports = tuple(
+            Export(
+                file.what,
+                file.path and absolute(file.path, folder),
+                file.suffix,
+                _options(file),
+                self.chain(file.node) if file.node else [],
+            )
+            for file in proposal.files
+        )
+        panes = tuple(tuple(map(self.chain, view)) for view in self.views) if self.views else None
+        about = tuple(map(self.chain, proposal.about))
+        command = Compose(panes, proposal.time_step, exports, proposal.query, about, exact)
+        try:
+            outcome = resolve([Utterance([command])], history_of(self._gate.transcript))
+        except Open as obstacle:
+            return Verdict([obstacle.question])
+        return submit(self._gate, outcome, [*doubts, *outcome.doubts])
+
+    def _apply(self, node: ProposedNode) -> None:
+        old = self.steps.get(node.id)
+        if node.id in self.unaccounted:
+            raise BadInput("this id is given twice.")
+        if not (node.op or old):
+            raise BadInput(f"a new node needs an op. The nodes that exist are: {', '.join(self.steps) or 'none'}.")
+        is_change = old is not None and node.op in ("", old.operation.name())
+        step = old if old and is_change else Step(operation_named(node.op), name=node.id)
+        params = with_absolute_paths(node.params, self._gate.folder)
+        new = {name: value for name, value in params.items() if value is not None and value != step.values.get(name)}
+        stale = [name for name, value in params.items() if value is None]
+        stale += step.operation.Parameters.one_of if new.keys() & set(step.operation.Parameters.one_of) else ()
+        stale += [name for name, origin in step.origins.items() if origin.kind == "file" and "path" in new]
+        # A threshold with no unit is a fraction, whatever the one before it was.
+        meanings = step.operation.Parameters.meanings()
+        stale += [flag for name in new if name in meanings and (flag := meanings[name].absolute_unless) not in params]
+        for name in stale:
+            step.unset(name)
+        step.values |= new
+        self.steps[node.id] = step
+        self.inputs[node.id] = node.inputs or (self.inputs[node.id] if is_change else ())
+        self.unaccounted[node.id] = [*new, *node.waives]
+        waivers = [rail.waiver for rail in guardrails(step.operation, OnPreparation)]
+        if strange := [waiver for waiver in node.waives if waiver not in waivers]:
+            raise BadInput(
+                f"{step.operation.name()} has no waiver {strange[0]!r}. It has: {', '.join(waivers) or 'none'}."
+            )
+
+    def _check(self, name: str) -> Checked | None:
+        """None if the node or one of its inputs has a fault, which is noted once."""
+        if name in self._checked:
+            return self._checked[name]
+        self._checked[name] = None
+        if name not in self.steps:
+            self._faults.append(f"There is no node {name!r}. The nodes are: {', '.join(self.steps) or 'none'}.")
+            return None
+        if any(name in self.lineage(given) for given in self.inputs[name]):
+            self._faults.append(f"{name}: it is made from itself.")
+            return None
+        step, inputs = self.steps[name], [self._check(given) for given in self.inputs[name]]
+        try:
+            for path in paths_in(step.values):
+                self._gate.require_readable(path)
+            sketches = [given.sketch for given in inputs if given]
+            if len(sketches) < len(inputs):
+                self._faults += [f"{name}: {fault}" for fault in validated(step.operation, step.values)[1]]
+                return None
+            checked = check(step.operation, sketches, step.values)
+        except (BadInput, OSError) as error:
+            self._faults.append(f"{name}: {explain(error)}")
+            return None
+        self._faults += [f"{name}: {_with_choices(fault)}" for fault in checked.faults]
+        self._faults += [f"{name}: {fault}" for fault in self._broken_guardrails(name, checked)]
+        # A value with a unit is a number in the data's own by now, and may have settled another value with it.
+        for parameter, value in checked.sketch.values.items():
+            if parameter in step.values or parameter not in checked.from_file:
+                step.values[parameter] = value
+        self._checked[name] = checked
+        return checked
+
+    def _broken_guardrails(self, name: str, checked: Checked) -> Iterator[str]:
+        step = self.steps[name]
+        for rail in guardrails(step.operation, Unprepared):
+            if not rail.holds(checked.sketch, ()) and rail.waiver not in (
+                *step.origins,
+                *self.unaccounted.get(name, ()),
+            ):
+                yield f"{rail.rule} If they did, put {rail.waiver!r} in `waives`."
+
+    def _check_uses(self) -> None:
+        proposal = self.proposal
+        for name in (*self.unaccounted, *self.ends):
+            self._check(name)
+        drawn = [name for view in self.views or () for name in view]
+        for name in (name for name in self.ends if name in self.steps):
+            if (name in drawn) != issubclass(self.steps[name].operation, Embedding):
+                wanted = "Draw it with an Embed operation" if name in drawn else "Name the node that it draws"
+                self._faults.append(f"{name}: views hold embeddings, and files and queries take results. {wanted}.")
+        used = {name for end in self.ends for name in self.lineage(end)}
+        rules = {
+            "Give views, files or a query.": not (self.views or proposal.files or proposal.query),
+            "A pane in views is empty.": not all(self.views or ()),
+            "A query goes with `about`.": bool(proposal.query) != bool(proposal.about),
+            "A file of data names a node, and no other file does.": any(
+                (file.what == "data") != bool(file.node) for file in proposal.files
+            ),
+            "Only a file of data takes export options.": any(
+                str(_options(file)) and file.what != "data" for file in proposal.files
+            ),
+        }
+        self._faults += [rule for rule, is_broken in rules.items() if is_broken]
+        self._faults += [
+            f"{name}: nothing draws, writes or asks about it." for name in self.unaccounted if name not in used
+        ]
+
+
+def _options(file: ProposedFile) -> ExportOptions:
+    return ExportOptions(**{name: getattr(file, name) for name in ExportOptions.model_fields})
+
+
+def _with_choices(fault: BadParameter) -> str:
+    return f"{fault} The choices are: {', '.join(fault.choices)}." if fault.choices else str(fault)

@@ -8,6 +8,8 @@ from typing import Any
 
 _HOMES = {
     "Camera": "data.scene",
+    "Figure": "workflow.figure",
+    "Pane": "workflow.figure",
     "TopoPilotError": "errors",
     "Workflow": "workflow.workflow",
     "load_workflow": "workflow.file",

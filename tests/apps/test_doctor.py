@@ -1,7 +1,7 @@
 from agents.wire import Fails, Says, Wire
 
 from topopilot.apps import doctor
-from topopilot.render import opengl
+from topopilot.render.view3d import opengl
 
 
 def failures(capsys):

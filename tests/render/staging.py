@@ -67,7 +67,7 @@ class Shot:
 
     def project(self, point):
         space = Space.around([self._grid])
-        return space.view(self.stage.cameras[0], self.places.plot).project(space.to_stage(np.array(point)))
+        return space.view(self.stage.cameras[0], self.places.plot).project(space.to_box(np.array(point)))
 
     def at(self, point):
         column, row = self.project(point).astype(int)

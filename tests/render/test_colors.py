@@ -76,7 +76,8 @@ def test_distinct_colours_are_steady_and_neighbours_differ():
 
 def test_importing_loads_nothing_heavy():
     code = (
-        "import sys; from topopilot.render import colors, opacity, picture, video; colors.colormap_phrases();"
+        "import sys; from topopilot.data import colors, opacity; from topopilot.render import picture, video;"
+        "colors.colormap_phrases();"
         "assert not {'vtkmodules', 'matplotlib', 'av', 'cmap', 'numba'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from topopilot.folders import cache_folder
-from topopilot.render import opengl
+from topopilot.render.view3d import opengl
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="libraries are hidden and traced in Linux's ways")
 

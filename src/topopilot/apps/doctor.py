@@ -16,7 +16,7 @@ from topopilot.conversation.turn import Turn
 from topopilot.errors import TopoPilotError, explain
 from topopilot.folders import cache_folder, state_folder
 from topopilot.formats.registry import readers
-from topopilot.render.opengl import working_window
+from topopilot.render.view3d.opengl import working_window
 from topopilot.workflow.registry import catalogue
 
 

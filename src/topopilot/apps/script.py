@@ -48,7 +48,7 @@ def main(build: Callable[..., Workflow]) -> None:
         def job_for(inputs: Inputs) -> Job:
             workflow = build(*inputs)
             if inputs:
-                workflow = Workflow(workflow.views, workflow.nodes, step=workflow.step)
+                workflow = workflow.changed(cameras=(), origins=None)
             picture = new_picture if unasked and workflow.views else options.screenshot
             return Job(workflow.at_time(time), exports, picture, options.video, size=size)
 

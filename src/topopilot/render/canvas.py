@@ -2,7 +2,7 @@
 
 import warnings
 from functools import cache, lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from matplotlib.backend_bases import GraphicsContextBase
@@ -16,41 +16,11 @@ from PIL import Image
 
 from topopilot.data.scene import Color
 from topopilot.kernels.arrays import Array
+from topopilot.render.rect import Rect
 
 CAP_HEIGHT = 0.73
 # The first comes with matplotlib. The others, where installed, supply the scripts that it lacks.
 FONT_FAMILIES = ("DejaVu Sans", "Noto Sans CJK JP", "WenQuanYi Zen Hei", "Microsoft YaHei", "Arial Unicode MS")
-
-
-class Rect(NamedTuple):
-    left: int
-    top: int
-    width: int
-    height: int
-
-    @property
-    def right(self) -> int:
-        return self.left + self.width
-
-    @property
-    def bottom(self) -> int:
-        return self.top + self.height
-
-    @property
-    def middle(self) -> tuple[float, float]:
-        return self.left + self.width / 2, self.top + self.height / 2
-
-    @property
-    def slices(self) -> tuple[slice, slice]:
-        return slice(max(self.top, 0), max(self.bottom, 0)), slice(max(self.left, 0), max(self.right, 0))
-
-    def grown(self, margin: int) -> "Rect":
-        return Rect(self.left - margin, self.top - margin, self.width + 2 * margin, self.height + 2 * margin)
-
-    def within(self, other: "Rect") -> "Rect":
-        left, top = max(self.left, other.left), max(self.top, other.top)
-        right, bottom = min(self.right, other.right), min(self.bottom, other.bottom)
-        return Rect(left, top, max(right - left, 0), max(bottom - top, 0))
 
 
 class Canvas:

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from topopilot.data.scene import ColorScale, LegendEntry
 from topopilot.render.axes import Margins
-from topopilot.render.canvas import Rect
 from topopilot.render.keys import (
     BAR_THICKNESS,
     LEGEND_ROW_HEIGHT,
@@ -13,6 +12,7 @@ from topopilot.render.keys import (
     legend_rows,
     standing_bar_width,
 )
+from topopilot.render.rect import Rect
 
 Size = tuple[int, int]
 

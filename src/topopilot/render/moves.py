@@ -11,7 +11,7 @@ from topopilot.data.scene import Camera
 from topopilot.kernels.arrays import Array
 
 if TYPE_CHECKING:  # A server that only passes moves on has no need of matplotlib.
-    from topopilot.render.canvas import Rect
+    from topopilot.render.rect import Rect
     from topopilot.render.space import Space, View
 
 NEAREST, FARTHEST = 1e-4, 5.0
@@ -41,7 +41,7 @@ class Move:
 
 @dataclass(frozen=True, eq=False)
 class Pose:
-    """A camera in stage coordinates, where it means the same in any pane."""
+    """A camera in box coordinates, where it means the same in any pane."""
 
     directions: Array
     focus: Array

@@ -9,8 +9,8 @@ import numpy as np
 from topopilot.data.base import Table
 from topopilot.data.scene import Balls, Color, Pane
 from topopilot.kernels.arrays import Array
-from topopilot.render.canvas import Rect
 from topopilot.render.chart import ChartPlot
+from topopilot.render.rect import Rect
 from topopilot.render.space import Space, View
 from topopilot.render.tree_chart import TreePlot
 
@@ -29,7 +29,7 @@ def pick_ball(pane: Pane, space: Space, view: View, seen: Rect, at: Array, slack
     """The foremost ball that covers the pixel, or else the nearest within `slack` pixels."""
     found = []
     for balls in (p for layer in pane.layers for p in layer.primitives if isinstance(p, Balls) and len(p.positions)):
-        points = space.to_stage(balls.positions)
+        points = space.to_box(balls.positions)
         pixels = view.project(points)
         gaps = np.linalg.norm(pixels - at, axis=1) - balls.radius / space.unit * view.pixels_per_unit[0]
         gaps = np.where(inside(pixels, seen), gaps.clip(0), np.inf)

@@ -14,7 +14,7 @@ from topopilot.data.mesh import Domain
 from topopilot.data.proportions import drawn_scales
 from topopilot.data.scene import Camera, Vector
 from topopilot.kernels.arrays import Array
-from topopilot.render.canvas import Rect
+from topopilot.render.rect import Rect
 
 # A side shorter than this share of the longest is stretched to it, or nothing could be seen there.
 THINNEST = 1 / 20
@@ -90,7 +90,7 @@ class Space:
     def centre(self) -> Array:
         return np.asarray((self.low / 2 + self.high / 2) @ self.axes)
 
-    def to_stage(self, points: Array) -> Array:
+    def to_box(self, points: Array) -> Array:
         return np.asarray((np.asarray(points, np.float64) - self.centre) @ self.matrix)
 
     def coordinates(self, stage_points: Array) -> Array:
@@ -133,7 +133,7 @@ class Space:
         down = plot.height / (2 * zoom * self._zoom_scale)
         # Whole pixels can't have the box's exact aspect, and the data must meet the frame on all sides.
         across = down * plot.width / (plot.height * self.aspect)
-        return View(directions, self.to_stage(np.array(camera.focal_point)), np.array([across, -down]), plot)
+        return View(directions, self.to_box(np.array(camera.focal_point)), np.array([across, -down]), plot)
 
     @property
     def _zoom_scale(self) -> float:

@@ -6,19 +6,18 @@ import numpy as np
 from PIL import Image
 
 from topopilot.data.grid import Grid
-from topopilot.data.scene import Arrows, Balls, Camera, Heatmap, LevelSets, Lines, Pane, Primitive, Regions, Volume
+from topopilot.data.scene import Arrows, Balls, Camera, Heatmap, LevelSets, Lines, Pane, Primitive, Volume
 from topopilot.kernels.arrays import Array
-from topopilot.render.axes import Axis, Margins, box_margins, draw_box, draw_frame, draw_near_edges, frame_margins
+from topopilot.render.axes import Axis, Margins, box_margins, draw_box, draw_frame, frame_margins
 from topopilot.render.canvas import Canvas, Rect
 from topopilot.render.layout import Needs
-from topopilot.render.meshes import painter_for
-from topopilot.render.paint import Filling, Painter
-from topopilot.render.space import CORNERS, Space, View
+from topopilot.render.space import Space, View
 from topopilot.render.theme import Theme
+from topopilot.render.view3d.paint import Filling
+from topopilot.render.view3d.renderer import Renderer
 
 if TYPE_CHECKING:
-    from topopilot.render.actors import Shape
-    from topopilot.render.studio import Studio
+    from topopilot.render.view3d.actors import Shape
 
 # Regions over a heatmap let this share of it through.
 SHOW_THROUGH = 0.45
@@ -46,23 +45,15 @@ class SpatialPlot:
         self.space, self._theme = space, theme
         self.camera = self._home = space.home_camera()
         self._given_camera: Camera | None = None
-        self._painters: list[Painter] = []
         self._shapes: list[Shape] = []
-        self._studio: Studio | None = None
+        self._renderer = Renderer(space, theme)
 
     def show(self, pane: Pane) -> None:
         """The camera stays where it was moved to, unless the pane brings a different one than before."""
         primitives = [primitive for layer in pane.layers for primitive in layer.primitives]
         shapes = [p for p in primitives if isinstance(p, Balls | Lines | LevelSets | Arrows) and len(_points(p))]
-        if shapes and self._studio is None:
-            from topopilot.render.studio import Studio
-
-            self._studio = Studio(self.space, self._theme)
-        if self._studio is not None:
-            self._studio.show(shapes)
         self._shapes = shapes
-        fillings = sorted((p for p in primitives if isinstance(p, Filling)), key=lambda p: isinstance(p, Regions))
-        self._painters = [self._painter(filling) for filling in fillings]
+        self._renderer.show(primitives)
         if pane.camera != self._given_camera:
             self.camera, self._given_camera = pane.camera or self._home, pane.camera
         scales = (p.scale for p in primitives if isinstance(p, Heatmap | Volume | LevelSets | Arrows))
@@ -78,24 +69,13 @@ class SpatialPlot:
     def draw(self, canvas: Canvas, plot: Rect, em: float, draft: bool) -> None:
         space, theme = self.space, self._theme
         view = space.view(self.camera, plot)
-        if space.flat:
-            self._draw_fillings(canvas, view, plot, draft)
-            seen = space.coordinates(view.unproject(np.array([(plot.left, plot.bottom), (plot.right, plot.top)])))
-            x, y = self._axes(*seen)
-            draw_frame(canvas, plot, x, y, em, theme)
-            self._draw_shapes(canvas, view, plot.grown(self._overhang(view)), em, draft)
-        else:
+        if not space.flat:
             draw_box(canvas, space, view, em, theme)
-            corners = view.project(CORNERS * space.sides).clip(-1e6, 1e6)
-            (left, top), (width, height) = corners.min(axis=0).astype(int), np.ptp(corners, axis=0).astype(int) + 2
-            box = Rect(int(left), int(top), int(width), int(height))
-            self._draw_fillings(canvas, view, box, draft)
-            draw_near_edges(canvas, space, view, em, theme)
-            self._draw_shapes(canvas, view, canvas.rect, em, draft)
-
-    def _painter(self, filling: Filling) -> Painter:
-        reusable = (painter for painter in self._painters if painter.paints(filling))
-        return next(reusable, None) or painter_for(filling, self.space, self._theme)
+        image = Image.fromarray(self._renderer.image(view, canvas.rect[2:], em, draft)).convert("RGBa")
+        canvas.blend(np.asarray(image), canvas.rect)
+        if space.flat:
+            seen = space.coordinates(view.unproject(np.array([(plot.left, plot.bottom), (plot.right, plot.top)])))
+            draw_frame(canvas, plot, *self._axes(*seen), em, theme)
 
     def _axes(self, low: Array, high: Array) -> list[Axis]:
         """An axis along which there is a single sample has that one tick."""
@@ -119,40 +99,6 @@ class SpatialPlot:
         needed = self._largest_radius() * EMS_PER_UNIT
         overhang = next((step for step in OVERHANGS if step >= needed), OVERHANGS[-1])
         return Margins(*(max(margin, overhang) for margin in margins))
-
-    def _draw_fillings(self, canvas: Canvas, view: View, rect: Rect, draft: bool) -> None:
-        rect = rect.within(canvas.rect)
-        if not rect.width * rect.height:
-            return
-        for number, painter in enumerate(self._painters):
-            image = painter.image(view, rect, draft)
-            if number and isinstance(painter.filling, Regions):
-                image = (image * np.float32(1 - SHOW_THROUGH)).astype(np.uint8)
-            canvas.blend(image, rect)
-
-    def _draw_shapes(self, canvas: Canvas, view: View, rect: Rect, em: float, draft: bool) -> None:
-        rect = rect.within(canvas.rect)
-        if self._studio is None or not self._shapes or not rect.width * rect.height:
-            return
-        solids = [painter for painter in self._painters if painter.solid]
-        image, depths = self._studio.shoot(view, rect, 1 if draft else 2, em, with_depths=bool(solids))
-        if depths is not None:
-            if not draft:
-                image, depths = _halved(image, depths)
-            covered = np.unravel_index(np.flatnonzero(np.isfinite(depths)), depths.shape)
-            limits = np.full(depths.shape, -np.inf, np.float32)
-            limits[covered] = depths[covered]
-            for painter in solids:
-                veil = painter.hides / 255 * painter.veil(view, rect, limits, draft)[covered]
-                behind = image[covered]
-                image[covered] = np.rint(behind * (1 - veil[:, 3:]) + veil * behind[:, 3:])
-        canvas.blend(image, rect)
-
-
-def _halved(image: Array, depths: Array) -> tuple[Array, Array]:
-    rows, columns = (length // 2 for length in depths.shape)
-    nearest = np.minimum.reduce([depths[i : 2 * rows : 2, j : 2 * columns : 2] for i in (0, 1) for j in (0, 1)])
-    return np.array(Image.fromarray(image, "RGBa").resize((columns, rows), Image.Resampling.BOX)), nearest
 
 
 def _points(primitive: Primitive) -> Array:

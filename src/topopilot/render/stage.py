@@ -111,7 +111,7 @@ class Stage:
         if isinstance(plot, ChartPlot | TreePlot):
             pixel = plot.project(np.array(place), rect)
         else:
-            pixel = plot.space.view(plot.camera, rect).project(plot.space.to_stage(np.array(place)))
+            pixel = plot.space.view(plot.camera, rect).project(plot.space.to_box(np.array(place)))
         return (float(pixel[0]), float(pixel[1])) if inside(pixel, self._seen(number, layout)) else None
 
     def _seen(self, number: int, layout: Layout) -> Rect:

@@ -170,7 +170,7 @@ def _frame(workflow: Workflow, results: Executor, step: int, progress: Progress)
 def _workflow(views: Views | Workflow, step: int | None = None) -> Workflow:
     if not isinstance(views, Workflow):
         return Workflow(views, step=step)
-    return Workflow(views.views, views.nodes, views.cameras, views.step if step is None else step)
+    return views if step is None else views.changed(step=step)
 
 
 def export_node(node: Node, path: Path, options: ExportOptions) -> list[Path]:

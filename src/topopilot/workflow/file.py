@@ -15,6 +15,7 @@ from topopilot.errors import BadInput
 from topopilot.formats.atomic import refuse_inputs, replacing
 from topopilot.formats.memory import refuse_held
 from topopilot.formats.source import absolute
+from topopilot.workflow.figure import Figure, Pane
 from topopilot.workflow.node import Node, Root
 from topopilot.workflow.registry import operation_named
 from topopilot.workflow.workflow import Origin, Workflow
@@ -45,6 +46,9 @@ class Document(BaseModel):
     views: list[list[str]] = []
     cameras: list[Camera | None] = []
     step: int | None = None
+    # Left out where nothing is set, so that such a file also opens in a release that has no figures.
+    panes: list[Pane] = Field([], exclude_if=lambda panes: not any(pane.given for pane in panes))
+    figure: Figure = Field(Figure(), exclude_if=lambda figure: not figure.given)
 
 
 def to_document(workflow: Workflow) -> Document:
@@ -59,7 +63,15 @@ def to_document(workflow: Workflow) -> Document:
         for name, node in workflow.nodes.items()
     ]
     views = [[workflow.ids[node] for node in pane] for pane in workflow.views]
-    return Document(format=FORMAT, nodes=entries, views=views, cameras=list(workflow.cameras), step=workflow.step)
+    return Document(
+        format=FORMAT,
+        nodes=entries,
+        views=views,
+        cameras=list(workflow.cameras),
+        step=workflow.step,
+        panes=list(workflow.panes) if any(pane.given for pane in workflow.panes) else [],
+        figure=workflow.figure,
+    )
 
 
 def from_document(document: Document) -> Workflow:
@@ -71,7 +83,7 @@ def from_document(document: Document) -> Workflow:
             raise BadInput(f"Node {entry.id!r}: {error}") from None
     origins = {nodes[entry.id]: entry.origins for entry in document.nodes if entry.origins}
     views = [[nodes[name] for name in view] for view in document.views]
-    return Workflow(views, nodes, document.cameras, document.step, origins)
+    return Workflow(views, nodes, document.cameras, document.step, origins, document.panes, document.figure)
 
 
 def _inputs_first(document: Document) -> list[NodeEntry]:

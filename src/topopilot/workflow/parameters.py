@@ -20,7 +20,7 @@ from topopilot.errors import BadParameter
 
 Form = (
     Literal["number", "numbers", "range", "points", "time", "choice", "choices"]
-    | Literal["colormap", "colors", "path", "arrays", "text", "formula"]
+    | Literal["colormap", "color", "colors", "path", "arrays", "text", "formula"]
 )
 
 
@@ -105,7 +105,7 @@ class Parameters(BaseModel):
     @field_validator("*", mode="before")
     @classmethod
     def _truth_is_no_number(cls, value: Any, info: ValidationInfo) -> Any:
-        if isinstance(value, bool) and cls.model_fields[str(info.field_name)].annotation is not bool:
+        if isinstance(value, bool) and cls.model_fields[str(info.field_name)].annotation not in (bool, bool | None):
             raise ValueError("it isn't a matter of yes or no")
         return value
 

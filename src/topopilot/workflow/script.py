@@ -6,6 +6,7 @@ from pathlib import Path
 
 from topopilot.formats.atomic import refuse_inputs, replacing
 from topopilot.formats.memory import refuse_held
+from topopilot.workflow.figure import Figure, Pane
 from topopilot.workflow.node import Node, Root
 from topopilot.workflow.workflow import Workflow, fresh_name
 
@@ -47,9 +48,18 @@ def script_text(workflow: Workflow) -> str:
             settings = ", ".join(f"{name}={value!r}" for name, value in asdict(camera).items()) if camera else ""
             lines.append(f"            tp.Camera({settings})," if camera else "            None,")
         lines.append("        ],")
+    if any(pane.given for pane in workflow.panes):
+        lines += ["        panes=[", *(f"            {_call(pane)}," for pane in workflow.panes), "        ],"]
+    if workflow.figure.given:
+        lines.append(f"        figure={_call(workflow.figure)},")
     if workflow.step is not None:
         lines.append(f"        step={workflow.step},")
     return _HEAD + "\n".join([*lines, "    )\n"]) + _TAIL
+
+
+def _call(settings: Pane | Figure) -> str:
+    arguments = ", ".join(f"{name}={value!r}" for name, value in settings.model_dump(mode="json").items())
+    return f"tp.{type(settings).__name__}({arguments})"
 
 
 def _statement(node: Node, workflow: Workflow, names: dict[Node, str], paths: dict[str, str]) -> list[str]:

@@ -11,6 +11,7 @@ from topopilot.data.spans import position_at
 from topopilot.data.times import UNTIMED, Timeline
 from topopilot.errors import BadInput
 from topopilot.formats.source import Source
+from topopilot.workflow.figure import Figure, Pane
 from topopilot.workflow.node import Embedding, Node, Root
 from topopilot.workflow.panes import clash
 from topopilot.workflow.types import check_step
@@ -39,14 +40,16 @@ class Origin:
 
 
 Origins = Mapping[Node, Mapping[str, Origin]]
-Views = Sequence[Node] | Sequence[Sequence[Node]]
+Views = Sequence[Node] | Sequence[Sequence[Node] | Pane] | Pane | Figure
 
 
 class Workflow:
     """`views` is a list of embeddings for one pane, or one such list for each pane.
 
     `nodes` gives names to any of the nodes, and adds those that aren't drawn. `step` is the time step on show,
-    by its position from 0 among those at hand.
+    by its position from 0 among those at hand. `panes` has the settings of each pane, and `figure` those of the
+    page. `views` may also be a `Pane` or a `Figure` that holds its embeddings, or a list with such panes in it.
+    `cameras` are where the user has moved each pane's camera to, and take the place of its `view` and `limits`.
     """
 
     def __init__(
@@ -56,14 +59,29 @@ class Workflow:
         cameras: Sequence[Camera | None] = (),
         step: int | None = None,
         origins: Origins | None = None,
+        panes: Sequence[Pane] = (),
+        figure: Figure | None = None,
     ) -> None:
-        self.views = _panes(views)
+        if isinstance(views, Figure):
+            views, figure = views.contents, figure or views
+        listed = [views] if isinstance(views, Pane) else list(views)
+        self.views = _panes([view.contents if isinstance(view, Pane) else view for view in listed])
+        if len(panes) > len(self.views):
+            raise BadInput(f"panes has {len(panes)} entries, but views has only {len(self.views)}.")
+        panes = panes or [view if isinstance(view, Pane) else Pane() for view in listed]
+        self.panes = tuple(pane.changed() for pane in (*panes, *[Pane()] * len(self.views))[: len(self.views)])
+        self.figure = (figure or Figure()).changed()
         self.nodes = _name_all(nodes or {}, [embedding for pane in self.views for embedding in pane])
         self.ids = {node: name for name, node in reversed(self.nodes.items())}
         self.cameras = (*cameras, *[None] * len(self.views))[: len(self.views)]
         self.origins = origins or {}
         self.step = step
         check_step(step or 0, self.steps)
+
+    def changed(self, **parts: Any) -> "Workflow":
+        """A copy in which these arguments of the constructor are replaced."""
+        names = ("views", "nodes", "cameras", "step", "origins", "panes", "figure")
+        return Workflow(**{name: getattr(self, name) for name in names} | parts)
 
     @property
     def embeddings(self) -> list[Embedding]:
@@ -93,7 +111,7 @@ class Workflow:
             return self
         if not self.views:
             raise BadInput("A time picks the step of the picture, and the workflow's views are empty.")
-        return Workflow(self.views, self.nodes, self.cameras, position_at(self.timeline, time), self.origins)
+        return self.changed(step=position_at(self.timeline, time))
 
     def steps_behind(self, step: int) -> dict[Node, int]:
         """The step of each node that this step of the workflow comes from. Of several, it is the first one's."""
@@ -128,7 +146,7 @@ class Workflow:
         return shown(self)
 
 
-def _panes(views: Views) -> tuple[tuple[Embedding, ...], ...]:
+def _panes(views: Sequence[Node | Sequence[Node]]) -> tuple[tuple[Embedding, ...], ...]:
     flat = [view for view in views if isinstance(view, Node)]
     if flat and len(flat) < len(views):
         raise BadInput("Give a list of embeddings, or a list of panes, but not a mixture.")

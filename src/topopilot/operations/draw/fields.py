@@ -110,7 +110,7 @@ def _on_plain_grid(grid: Domain, values: Array) -> tuple[Grid, Array]:
     """A mesh or a curvilinear grid is sampled over the box around it."""
     from topopilot.numerics.raster import raster_triangles
     from topopilot.numerics.streaks import LONGER_SIDE
-    from topopilot.render.meshes import across_frame, drawn_mesh
+    from topopilot.render.view3d.meshes import across_frame, drawn_mesh
 
     if isinstance(grid, Grid) and grid.points is None:
         return grid, values

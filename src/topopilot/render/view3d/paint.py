@@ -11,10 +11,10 @@ from topopilot.data.grid import Grid
 from topopilot.data.scene import ColorScale, Heatmap, Regions, Volume
 from topopilot.kernels.arrays import Array
 from topopilot.kernels.threads import in_slabs
-from topopilot.render.canvas import Rect
-from topopilot.render.rays import Shape, cast_labels, cast_values, find_labels, paint_values
+from topopilot.render.rect import Rect
 from topopilot.render.space import Space, View
 from topopilot.render.theme import Theme
+from topopilot.render.view3d.rays import Shape, cast_labels, cast_values, find_labels, paint_values
 
 Filling = Heatmap | Volume | Regions
 
@@ -161,7 +161,7 @@ class Painter:
 
 
 class _Sampler:
-    """A grid's samples, and the way from the stage to their indices."""
+    """A grid's samples, and the way from box coordinates to their indices."""
 
     def __init__(self, grid: Grid, samples: Array, space: Space) -> None:
         if samples.shape != (grid.size,):
@@ -169,7 +169,7 @@ class _Sampler:
         self.grid, self.samples = grid, samples
         self.shape: Shape = grid.shape
         self._axes = list(grid.lattice.axes)
-        self._start = space.to_stage(grid.locate(np.zeros((1, 3))))[0]
+        self._start = space.to_box(grid.locate(np.zeros((1, 3))))[0]
         spans = np.array([ticks[-1] - ticks[0] or space.unit for ticks in grid.ticks])
         self.edges = spans[:, None] * grid.basis @ space.matrix
         self._normal = np.cross(*self.edges[self._axes]) if grid.dimension == 2 else None
@@ -192,7 +192,7 @@ class _Sampler:
         return np.asarray(rays @ self.to_indices)
 
     def step(self, draft: bool) -> float:
-        """About a cell, in stage units."""
+        """About a cell, in box units."""
         cell = float(np.cbrt(abs(np.linalg.det(self.edges)) / np.prod(np.array(self.shape) - 1.0)))
         return float(np.clip(1.5 * cell, 1 / 90, 1 / 50) if draft else np.clip(0.8 * cell, 1 / 400, 1 / 120))
 

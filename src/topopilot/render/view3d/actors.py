@@ -1,4 +1,4 @@
-"""VTK actors for the primitives that have a shape of their own, in stage coordinates."""
+"""VTK actors for the primitives that have a shape of their own, in box coordinates."""
 
 from typing import Any, NamedTuple
 
@@ -56,7 +56,7 @@ def actors_for(shape: Shape, space: Space, theme: Theme) -> list[Actor]:
 
 
 def _balls(balls: Balls, space: Space, theme: Theme) -> list[Actor]:
-    centres, radius = space.to_stage(balls.positions), balls.radius / space.unit
+    centres, radius = space.to_box(balls.positions), balls.radius / space.unit
     if balls.glassy:
         return [Actor(_glass_spheres(centres, balls.colors, radius, theme))]
     marked = np.zeros(len(centres), bool) if balls.marked is None else np.asarray(balls.marked, bool)
@@ -105,12 +105,12 @@ def _cubes(centres: Array, colors: Array, side: float) -> Any:
 
 
 def _lines(lines: Lines, space: Space) -> list[Actor]:
-    ends = space.to_stage(lines.points)[lines.segments]
+    ends = space.to_box(lines.points)[lines.segments]
     if lines.radius is None:
         return [_strokes(ends, np.repeat(lines.colors, 2, axis=0), LINE_WIDTH)]
     radius = lines.radius / space.unit
     joints, first_use = np.unique(lines.segments, return_index=True)
-    actors = [Actor(_spheres(space.to_stage(lines.points[joints]), lines.colors[first_use // 2], radius))]
+    actors = [Actor(_spheres(space.to_box(lines.points[joints]), lines.colors[first_use // 2], radius))]
     ways = ends[:, 1] - ends[:, 0]
     lengths = np.linalg.norm(ways, axis=1)
     if (long := lengths > 0).any():
@@ -133,7 +133,7 @@ def _strokes(ends: Array, colors: Array, width: float) -> Actor:
 
 
 def _level_sets(sets: LevelSets, space: Space, theme: Theme) -> list[Actor]:
-    points, colors = space.to_stage(sets.points), _mapped(sets.values, sets.scale)
+    points, colors = space.to_box(sets.points), _mapped(sets.values, sets.scale)
     if sets.cells.shape[1] == 2:
         ends = points[sets.cells]
         # Without a casing, a contour would vanish on a heatmap of the same scale.
@@ -153,7 +153,7 @@ def _level_sets(sets: LevelSets, space: Space, theme: Theme) -> list[Actor]:
 
 def _arrows(arrows: Arrows, space: Space) -> list[Actor]:
     ways = arrows.vectors @ space.matrix
-    data = _points(space.to_stage(arrows.positions), _mapped(arrows.values, arrows.scale))
+    data = _points(space.to_box(arrows.positions), _mapped(arrows.values, arrows.scale))
     _attach(data, "way", np.nan_to_num(ways))
     source = vtkArrowSource()
     sides = 12 if len(ways) < 10_000 else 4

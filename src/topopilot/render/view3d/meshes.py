@@ -15,16 +15,16 @@ from topopilot.data.scene import Regions
 from topopilot.kernels.arrays import Array
 from topopilot.kernels.threads import in_slabs
 from topopilot.numerics.raster import Raster, raster_tetrahedra, raster_triangles
-from topopilot.render.canvas import Rect
-from topopilot.render.paint import ROWS_PER_SLAB, Filling, Painter, frozen, resolution_of
-from topopilot.render.rays import paint_samples
+from topopilot.render.rect import Rect
 from topopilot.render.space import Space, View
 from topopilot.render.theme import LAMP, Theme
+from topopilot.render.view3d.paint import ROWS_PER_SLAB, Filling, Painter, frozen, resolution_of
+from topopilot.render.view3d.rays import paint_samples
 from topopilot.topology.cells import Cells
 from topopilot.topology.stars import boundary_of
 
 VOXELS, MOST_VOXELS_ACROSS = 6_000_000, 600
-# A contour or a tube that lies on a surface may be this far under it, in stage units, and still show.
+# A contour or a tube that lies on a surface may be this far under it, in box units, and still show.
 SURFACE_SLACK = 0.008
 HULL_OPACITY = 0.22
 
@@ -53,7 +53,7 @@ def across_frame(grid: Domain) -> tuple[Array, Array]:
 
 class _Surface:
     def __init__(self, points: Array, triangles: Array, space: Space) -> None:
-        self._points, self._triangles = space.to_stage(points), triangles
+        self._points, self._triangles = space.to_box(points), triangles
         normals = np.cross(*(self._points[triangles[:, 1:].T] - self._points[triangles[:, 0]]))
         self._normals = normals / np.linalg.norm(normals, axis=1, keepdims=True).clip(1e-300)
 

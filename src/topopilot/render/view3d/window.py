@@ -9,17 +9,17 @@ from vtkmodules.vtkCommonCore import vtkFloatArray, vtkUnsignedCharArray
 from vtkmodules.vtkRenderingCore import vtkLight, vtkRenderer
 
 from topopilot.kernels.arrays import Array
-from topopilot.render.actors import Actor, Shape, actors_for
-from topopilot.render.canvas import Rect
-from topopilot.render.opengl import working_window
+from topopilot.render.rect import Rect
 from topopilot.render.space import CAMERA_DISTANCE, Space, View
 from topopilot.render.theme import LAMP, Theme
+from topopilot.render.view3d.actors import Actor, Shape, actors_for
+from topopilot.render.view3d.opengl import working_window
 
 REACH = 3.0
 LARGEST_WINDOW = 8192
 
 
-class Studio:
+class ShapeWindow:
     def __init__(self, space: Space, theme: Theme) -> None:
         name = working_window()
         self._space, self._theme = space, theme

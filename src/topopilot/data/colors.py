@@ -7,8 +7,9 @@ from functools import cache
 
 import numpy as np
 
-from topopilot.data.scene import Color
 from topopilot.kernels.arrays import Array
+
+Color = tuple[float, float, float]
 
 TABLE_SIZE = 256
 

@@ -3,32 +3,25 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+import numpy as np
+
 from topopilot.data.base import Data, Table
+from topopilot.data.color_scale import ColorScale
+from topopilot.data.colors import Color
 from topopilot.data.mesh import Domain
 from topopilot.kernels.arrays import Array
 
-Color = tuple[float, float, float]
 Vector = tuple[float, float, float]
 
 
 @dataclass(frozen=True)
-class ColorScale:
-    """A colormap (by its name in `cmap`) spread over a range. Equal scales in a pane share one colour bar.
-
-    Scales with the same title, which names the quantity and its units, are widened to one range in a picture.
-    """
-
-    colormap: str
-    low: float
-    high: float
-    title: str
-
-
-@dataclass(frozen=True)
 class LegendEntry:
+    """A line of the legend. `size` is the symbol's, as a multiple of the usual one."""
+
     label: str
     color: Color
     symbol: Literal["ball", "cube", "line", "patch"] = "ball"
+    size: float = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,13 +37,15 @@ class Heatmap:
     values: Array
     scale: ColorScale
     texture: Array | None = None
+    opacity: float = 1.0
 
 
 @dataclass(frozen=True, eq=False)
 class Volume:
     """Values on a 3D grid, NaN where missing. `opacity` holds (value, opacity) pairs, and is 0 beyond them.
 
-    With a `sample` of the values of all steps, it shares one opacity with other volumes of its quantity.
+    With a `sample` of the values of all steps, the pairs are automatic, and it shares them with other volumes of its
+    quantity. They are multiplied by `opacity_factor`.
     """
 
     grid: Domain
@@ -58,20 +53,31 @@ class Volume:
     scale: ColorScale
     opacity: tuple[tuple[float, float], ...]
     sample: Array | None = None
+    opacity_factor: float = 1.0
 
 
 @dataclass(frozen=True, eq=False)
 class Regions:
-    """A label for each point of a 2D or 3D grid, -1 for none. `colors` has an RGB row for each label."""
+    """A label for each point of a 2D or 3D grid, -1 for none. `colors` has an RGB row for each label.
+
+    If the colours stand for `values`, `scale` is their colour bar. With no `opacity`, the regions are opaque unless
+    they lie over a field.
+    """
 
     grid: Domain
     labels: Array
     colors: Array
+    opacity: float | None = None
+    values: Array | None = None
+    scale: ColorScale | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class Balls:
-    """Spheres, with cubes in place of those that are `marked`. `facts` has a row for each, shown on a click."""
+    """Spheres, with cubes in place of those that are `marked`. `facts` has a row for each, shown on a click.
+
+    If the colours stand for `values`, `scale` is their colour bar.
+    """
 
     positions: Array
     radius: float
@@ -80,36 +86,90 @@ class Balls:
     facts: Table = field(default_factory=dict)
     glassy: bool = False
     """What is inside them shows through."""
+    sizes: Array | None = None
+    """For each, a multiple of the radius."""
+    keeps_size: bool = False
+    """At any zoom they have the size on screen that the radius gives them when the whole domain is in view."""
+    opacity: float = 1.0
+    values: Array | None = None
+    scale: ColorScale | None = None
+
+    @property
+    def radii(self) -> Array:
+        """The radius of each."""
+        return self.radius * (np.ones(len(self.positions)) if self.sizes is None else self.sizes)
 
 
 @dataclass(frozen=True, eq=False)
 class Lines:
-    """Tubes, or thin lines if there is no radius. `colors` has an RGB row for each segment."""
+    """Tubes, or thin lines if there is no radius. `colors`, `sizes` and `values` have a row for each segment.
+
+    The fields that `Balls` has too mean the same here.
+    """
 
     points: Array
     segments: Array
     colors: Array
     radius: float | None = None
+    arrowheads: Array | None = None
+    """The segments, by their rows, that carry an arrowhead, which points from their first end to their second."""
+    sizes: Array | None = None
+    keeps_size: bool = False
+    opacity: float = 1.0
+    values: Array | None = None
+    scale: ColorScale | None = None
+
+
+class _OneColorOrScale:
+    values: Array
+    scale: ColorScale | None
+    color: Color
+
+    @property
+    def colors(self) -> Array:
+        """An RGB row for each value."""
+        return self.scale.colors(self.values) if self.scale else np.tile(self.color, (len(self.values), 1))
 
 
 @dataclass(frozen=True, eq=False)
-class LevelSets:
-    """Segments (2D) or triangles (3D), coloured by a value for each point. Nested surfaces show through."""
+class LevelSets(_OneColorOrScale):
+    """Segments (2D) or triangles (3D), with the level of each point. With no scale, they have one `color`.
+
+    With no `opacity`, lines are opaque, and surfaces let those inside them show through.
+    """
 
     points: Array
     cells: Array
     values: Array
-    scale: ColorScale
+    scale: ColorScale | None
+    color: Color = (0.0, 0.0, 0.0)
+    opacity: float | None = None
+    labeled: bool = False
+    """Each line has its level written on it."""
 
 
 @dataclass(frozen=True, eq=False)
-class Arrows:
-    """Arrows from `positions` along `vectors`, both in world units, coloured by `values`."""
+class Arrows(_OneColorOrScale):
+    """Arrows from `positions` along `vectors`, both in world units. With no scale, they have one `color`."""
 
     positions: Array
     vectors: Array
     values: Array
-    scale: ColorScale
+    scale: ColorScale | None
+    color: Color = (0.0, 0.0, 0.0)
+    opacity: float = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    """A text for each position, most important first. It stands clear of a marker of its radius, or is centred on the
+    position if that is 0. `keeps_size` is that of the markers.
+    """
+
+    positions: Array
+    texts: tuple[str, ...]
+    radii: Array
+    keeps_size: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -147,7 +207,23 @@ class TreeChart:
     high: float
 
 
-Primitive = Heatmap | Volume | Regions | Balls | Lines | LevelSets | Arrows | DiagonalChart | TreeChart
+@dataclass(frozen=True, eq=False)
+class BarChart:
+    """Bars that touch. Bar n stands between edges n and n + 1. `top` is the height that the axis must reach."""
+
+    edges: Array
+    heights: Array
+    color: Color
+    x_title: str
+    y_title: str
+    top: float
+    logarithmic: bool = False
+    """Whether the axis of the heights is."""
+
+
+Chart = DiagonalChart | TreeChart | BarChart
+Colored = Heatmap | Volume | Regions | Balls | Lines | LevelSets | Arrows
+Primitive = Colored | Labels | Chart
 
 
 @dataclass(frozen=True, eq=False)
@@ -161,6 +237,13 @@ class Layer(Data):
     legend: tuple[LegendEntry, ...] = ()
     automatic: dict[str, float] = field(default_factory=dict)
     """What the embedding's null parameters came to, which "bigger" starts from."""
+    backdrop: Heatmap | Volume | None = None
+    """A field to draw behind the primitives, in a pane that nothing else fills."""
+
+    @property
+    def scales(self) -> tuple[ColorScale, ...]:
+        """The colour scales of its primitives, each of which needs a colour bar."""
+        return tuple(dict.fromkeys(p.scale for p in self.primitives if isinstance(p, Colored) and p.scale))
 
 
 @dataclass(frozen=True)

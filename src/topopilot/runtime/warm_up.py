@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from topopilot.data.color_scale import ColorScale
 from topopilot.data.grid import Grid
-from topopilot.data.scene import Balls, ColorScale, Layer, Pane, Scene, Volume
+from topopilot.data.scene import Balls, Layer, Pane, Scene, Volume
 from topopilot.render.picture import draw
 from topopilot.topology import scalar
 

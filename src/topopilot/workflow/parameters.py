@@ -20,7 +20,8 @@ from topopilot.errors import BadParameter
 
 Form = (
     Literal["number", "numbers", "range", "points", "time", "choice", "choices"]
-    | Literal["colormap", "color", "colors", "path", "arrays", "text", "formula"]
+    | Literal["colormap", "colors", "path", "arrays", "text", "formula"]
+    | Literal["color", "opacity", "column", "label"]
 )
 
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from topopilot.data.scene import Color
+from topopilot.data.colors import Color
 
 if TYPE_CHECKING:
     from topopilot.render.picking import Picked

@@ -2,25 +2,27 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Annotated
 
 import numpy as np
+from pydantic import Field as Described
 
 from topopilot.data.base import Data
+from topopilot.data.color_scale import ColorScale
 from topopilot.data.fields import SLICE_FIRST, Field, ScalarField, TensorField, VectorField
 from topopilot.data.grid import Grid
 from topopilot.data.mesh import Domain
 from topopilot.data.metric import axis_scales, is_map, stretches
 from topopilot.data.proportions import drawn_diagonal, drawn_scales
-from topopilot.data.scene import Arrows, ColorScale, Heatmap, Layer, Regions, Volume
+from topopilot.data.scene import Arrows, Heatmap, Layer, Regions, Volume
 from topopilot.kernels.arrays import Array
 from topopilot.operations.calculus import require_frame
-from topopilot.operations.draw.styles import Colormap
+from topopilot.operations.draw.coloring import ColorScaleParameters, TransferFunction
 from topopilot.operations.draw.value_range import Spread, spread_of
 from topopilot.operations.scalar.simplification import DRAW_UNSIMPLIFIED
 from topopilot.topology.tensors import major_directions
-from topopilot.workflow import parameters
 from topopilot.workflow.node import Embedding, Node, Operation, Values
-from topopilot.workflow.parameters import phrases
+from topopilot.workflow.parameters import Meaning, phrases
 from topopilot.workflow.types import DataType, Takes
 
 _ARROW_COUNT = 900
@@ -29,8 +31,8 @@ _NARROWEST_PARALLEL = 0.02
 
 
 class FieldPicture(Embedding):
-    class Parameters(parameters.Parameters):
-        colormap: Colormap = "viridis"
+    class Parameters(ColorScaleParameters):
+        pass
 
     params: Parameters
     occupies = "background"
@@ -47,6 +49,10 @@ class EmbedScalarField(FieldPicture):
     more opaque from there to its highest and its lowest values.
     """
 
+    class Parameters(FieldPicture.Parameters):
+        opacity: TransferFunction = None  # type: ignore[assignment]
+
+    params: Parameters
     takes = (Takes((ScalarField,), blocks=("read",)),)
     label = "field picture"
     words = phrases("""
@@ -144,6 +150,14 @@ class EmbedVectorField(StreakPicture):
     curved surface as arrows. Colour shows the vectors' length.
     """
 
+    class Parameters(FieldPicture.Parameters):
+        arrowheads: Annotated[
+            bool,
+            Described(description="Whether small arrows on the streaks show which way the flow runs."),
+            Meaning("choice", part=phrases("arrowhead, arrow head")),
+        ] = True
+
+    params: Parameters
     takes = (Takes((VectorField,)),)
     label = "vector field picture"
     words = ("lic", "line integral convolution", "flow texture", "lic texture", "texture", "streaks")

@@ -7,15 +7,15 @@ import numpy as np
 from pydantic import AfterValidator, Field
 
 from topopilot.data.base import Table
-from topopilot.data.colors import canonical_colormap, rgb
+from topopilot.data.colors import Color, rgb
 from topopilot.data.kinds import Kind, present_kinds
 from topopilot.data.mesh import Domain
 from topopilot.data.proportions import drawn_diagonal
-from topopilot.data.scene import Balls, Color, LegendEntry
+from topopilot.data.scene import Balls, LegendEntry
 from topopilot.errors import BadParameter
 from topopilot.kernels.arrays import Array
 from topopilot.operations.points.names import KIND_WORDS
-from topopilot.workflow.parameters import Meaning, phrases
+from topopilot.workflow.parameters import Meaning
 
 _UNCROWDED = 250
 
@@ -39,17 +39,6 @@ def _known_colors(colors: dict[str, str]) -> dict[str, str]:
     return colors
 
 
-Colormap = Annotated[
-    str,
-    AfterValidator(canonical_colormap),
-    Field(description="The colormap, such as viridis, inferno, kindlmann or coolwarm; add _r to reverse it."),
-    Meaning(
-        "colormap",
-        words=phrases(
-            "color map, colour map, colourmap, cmap, palette, color scheme, colour scheme, color scale, colour scale"
-        ),
-    ),
-]
 BALL_SIZE = Meaning(
     "number",
     words=("radius", "radii", "r", "size", "node", "vertices", *BALL_WORDS),

@@ -9,8 +9,8 @@ from pydantic import Field
 from topopilot.data.points import Points
 from topopilot.data.scene import Layer, LegendEntry
 from topopilot.kernels.arrays import Array
+from topopilot.operations.draw.columns import ColumnParameters
 from topopilot.operations.draw.styles import Colors, Radius, automatic_radius, balls_by_kind, check_color_keys
-from topopilot.workflow import parameters
 from topopilot.workflow.node import Embedding, Values
 from topopilot.workflow.parameters import Meaning, phrases
 from topopilot.workflow.types import DataType, Takes
@@ -51,7 +51,7 @@ def doubtful(points: Points) -> tuple[Array, list[LegendEntry]]:
 class EmbedPoints(Embedding):
     """Draws points as spheres, coloured by their kind. Those on the boundary, or made by equal values, are cubes."""
 
-    class Parameters(parameters.Parameters):
+    class Parameters(ColumnParameters):
         radius: Radius = None
         colors: Colors = {}
 

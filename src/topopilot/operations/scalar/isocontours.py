@@ -5,13 +5,15 @@ from typing import Annotated
 import numpy as np
 from pydantic import AfterValidator, Field
 
+from topopilot.data.color_scale import ColorScale
 from topopilot.data.contours import Isocontours
 from topopilot.data.fields import ScalarField
 from topopilot.data.mesh import Domain, Mesh
-from topopilot.data.scene import ColorScale, Layer, LevelSets
+from topopilot.data.scene import Layer, LevelSets
+from topopilot.errors import BadParameter
 from topopilot.kernels.arrays import Array
+from topopilot.operations.draw.coloring import ColorScaleParameters, SolidColor
 from topopilot.operations.draw.fields import EmbedScalarField
-from topopilot.operations.draw.styles import Colormap
 from topopilot.operations.draw.value_range import Spread, spread_of
 from topopilot.operations.scalar.pairs import SCALAR
 from topopilot.topology.level_sets import level_sets
@@ -48,7 +50,7 @@ class ComputeIsocontours(Operation):
             Field(
                 min_length=1,
                 max_length=MOST_LEVELS,
-                description="The levels, in the data's units. Give these or count.",
+                description="The levels, in the data's units. Give these, count or spacing.",
             ),
             AfterValidator(_ascending),
             Meaning(
@@ -65,7 +67,7 @@ class ComputeIsocontours(Operation):
             Field(
                 ge=1,
                 le=MOST_LEVELS,
-                description="How many levels cut the step's range into equal parts. Give this or values.",
+                description="How many levels cut the step's range into equal parts.",
             ),
             Meaning(
                 "number",
@@ -74,8 +76,19 @@ class ComputeIsocontours(Operation):
                 question=_WHERE,
             ),
         ] = None
+        spacing: Annotated[
+            float | None,
+            Field(gt=0, description="The levels are all multiples of this, in the data's units."),
+            Meaning(
+                "number",
+                words=phrases("every, interval, contour interval, contour spacing, level spacing"),
+                unit="value",
+                difference=True,
+                question=_WHERE,
+            ),
+        ] = None
 
-        one_of = ("values", "count")
+        one_of = ("values", "count", "spacing")
 
     params: Parameters
     takes = SCALAR
@@ -90,11 +103,29 @@ class ComputeIsocontours(Operation):
     positional = "values"
 
     def run(self, field: ScalarField) -> Isocontours:
-        levels = np.array(self.params.values or np.linspace(*field.range, (self.params.count or 0) + 2)[1:-1])
+        if spacing := self.params.spacing:
+            levels = _multiples(spacing, *field.range)
+        else:
+            levels = np.array(self.params.values or np.linspace(*field.range, (self.params.count or 0) + 2)[1:-1])
         levels = np.unique(levels[~np.isnan(levels)])
         return Isocontours(
             field.grid, *_contours(field.grid, field.values, levels), tuple(levels.tolist()), field.title
         )
+
+
+def _multiples(spacing: float, low: float, high: float) -> Array:
+    """The multiples of the spacing between `low` and `high`, which are NaN for a wholly missing step."""
+    if np.isnan(low):
+        return np.empty(0)
+    first, last = np.floor(low / spacing) + 1, np.ceil(high / spacing) - 1
+    if not last - first < MOST_LEVELS:
+        raise BadParameter(
+            "spacing",
+            f"A spacing of {spacing:g} gives more than {MOST_LEVELS} levels, since the values run from {low:.6g} to "
+            f"{high:.6g}. Give a wider one.",
+        )
+    # Rounded, so that three times 0.1 is 0.3.
+    return np.array([float(f"{multiple * spacing:.15g}") for multiple in np.arange(first, last + 1)])
 
 
 def _contours(grid: Domain, values: Array, levels: Array) -> tuple[Array, Array, Array]:
@@ -113,8 +144,13 @@ def _contours(grid: Domain, values: Array, levels: Array) -> tuple[Array, Array,
 class EmbedIsocontours(Embedding):
     """Draws contour lines or surfaces, coloured by their level."""
 
-    class Parameters(parameters.Parameters):
-        colormap: Colormap = "viridis"
+    class Parameters(ColorScaleParameters):
+        color: SolidColor = None
+        labels: Annotated[
+            bool,
+            Field(description="Whether contour lines have their levels written on them."),
+            Meaning("choice", part=phrases("level label, contour label")),
+        ] = True
 
     params: Parameters
     takes = (Takes((Isocontours,)),)

@@ -8,6 +8,8 @@ from topopilot.data.features import FeatureRegions
 from topopilot.data.fields import ScalarField
 from topopilot.data.regions import Segmentation
 from topopilot.data.scene import Layer, LegendEntry, Regions
+from topopilot.operations.draw.coloring import SolidColor
+from topopilot.operations.draw.columns import ColumnParameters
 from topopilot.operations.scalar.pairs import SCALAR, function, over_poles
 from topopilot.operations.scalar.simplification import ASK_TO_SIMPLIFY, noise_advice
 from topopilot.topology import scalar
@@ -54,6 +56,10 @@ class ComputeMorseSmaleSegmentation(Operation):
 class EmbedSegmentation(Embedding):
     """Draws each region of a segmentation in its own colour."""
 
+    class Parameters(ColumnParameters):
+        color: SolidColor = None
+
+    params: Parameters
     takes = (Takes((Segmentation, FeatureRegions)),)
     label = "segmentation picture"
     occupies = "background"

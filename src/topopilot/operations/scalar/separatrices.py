@@ -11,6 +11,7 @@ from topopilot.data.curves import Curves, MorseSmaleSeparatrices
 from topopilot.data.fields import ScalarField
 from topopilot.data.mesh import Domain
 from topopilot.data.scene import Balls, Layer, Lines
+from topopilot.operations.draw.columns import ColumnParameters
 from topopilot.operations.draw.styles import (
     TUBE_WORDS,
     Colors,
@@ -22,7 +23,6 @@ from topopilot.operations.draw.styles import (
 from topopilot.operations.scalar.pairs import SCALAR, function
 from topopilot.operations.scalar.simplification import ASK_TO_SIMPLIFY, noise_advice
 from topopilot.topology.scalar.separatrices import separatrices
-from topopilot.workflow import parameters
 from topopilot.workflow.node import Embedding, Operation, Values
 from topopilot.workflow.parameters import Meaning, phrases
 from topopilot.workflow.types import DataType, Takes
@@ -71,7 +71,7 @@ class EmbedCurves(Embedding):
     the end of its path so far.
     """
 
-    class Parameters(parameters.Parameters):
+    class Parameters(ColumnParameters):
         radius: Annotated[
             float | None,
             Field(gt=0, description="The tubes' radius in the data's length units; null fits it to the domain."),
@@ -82,6 +82,11 @@ class EmbedCurves(Embedding):
             Field(description="A colour for 'all', or for incoming, outgoing, descending or ascending lines."),
             Meaning("colors", choices={name: (name,) for name in ("incoming", "outgoing", "descending", "ascending")}),
         ] = {}
+        arrowheads: Annotated[
+            bool,
+            Field(description="Whether lines that follow a flow carry arrowheads."),
+            Meaning("choice", part=phrases("arrowhead, arrow head")),
+        ] = True
 
     params: Parameters
     takes = (Takes((Curves,)),)

@@ -16,6 +16,7 @@ from topopilot.data.scene import Layer, LegendEntry, Regions
 from topopilot.errors import BadParameter
 from topopilot.kernels.arrays import Array
 from topopilot.operations.calculus import require_frame, zeros_on
+from topopilot.operations.draw.coloring import Opacity
 from topopilot.operations.points.common import Boundary, selected
 from topopilot.operations.points.names import KIND_WORDS, SINGULAR
 from topopilot.topology.complexes import Lattice
@@ -163,6 +164,10 @@ class ComputeEigenvaluePartition(ComputePartition):
 class EmbedPartition(Embedding):
     """Draws each class of a tensor partition in its own colour."""
 
+    class Parameters(parameters.Parameters):
+        opacity: Opacity = None
+
+    params: Parameters
     takes = (Takes((Partition,)),)
     label = "partition picture"
     occupies = "background"

@@ -18,6 +18,7 @@ from topopilot.data.tracks import Tracks
 from topopilot.errors import BadParameter
 from topopilot.kernels.arrays import Array
 from topopilot.operations.calculus import require_metric
+from topopilot.operations.draw.columns import ColumnParameters
 from topopilot.operations.draw.styles import BALL_SIZE, Colors, Radius, automatic_radius, check_color_keys, chosen_color
 from topopilot.operations.points.common import doubtful
 from topopilot.workflow import parameters
@@ -180,11 +181,18 @@ def _places(points: Points) -> Array:
 class EmbedTracks(Embedding):
     """Draws the tracked points of a time step, each with its trail so far. A track keeps one colour throughout."""
 
-    class Parameters(parameters.Parameters):
+    class Parameters(ColumnParameters):
         radius: Annotated[
             Radius, replace(BALL_SIZE, words=(*BALL_SIZE.words, "tube", "thickness", "width", "line"))
         ] = None
         colors: Colors = {}
+        backdrop: Annotated[
+            bool,
+            Field(
+                description="Whether the tracked field is drawn behind them, if nothing else fills the pane."
+            ),
+            Meaning("choice", part=phrases("backdrop, background field, underlying field, field behind")),
+        ] = True
 
     params: Parameters
     takes = (Takes((Tracks,)),)

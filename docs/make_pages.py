@@ -7,8 +7,8 @@ from pathlib import Path
 from PIL import Image
 
 from topopilot.agents.builtin import Builtin
-from topopilot.conversation.reference import catalogue_text
 from topopilot.conversation.session import Conversation
+from topopilot.reports.catalogue import catalogue_text
 
 DOCS = Path(__file__).parent
 PICTURE_WIDTH = 1300

@@ -6,6 +6,8 @@ Names load on first use, so that importing the package, and the command line's s
 from importlib import import_module
 from typing import Any
 
+from topopilot.workflow.hook import set_runtime as _set_runtime
+
 _HOMES = {
     "Camera": "data.scene",
     "Figure": "workflow.figure",
@@ -19,6 +21,16 @@ _HOMES = {
     "screenshot": "runtime.outputs",
     "video": "runtime.outputs",
 }
+# The functions behind the convenience methods of nodes and workflows, such as `node.compute()`.
+_RUNTIME = {
+    "compute": "runtime.executor",
+    "export_node": "runtime.outputs",
+    "shown": "runtime.notebook",
+    "to_pandas": "runtime.notebook",
+    "to_vtk": "runtime.notebook",
+}
+
+_set_runtime(lambda name: getattr(import_module(f"{__name__}.{_RUNTIME[name]}"), name))
 
 
 def _registry() -> Any:

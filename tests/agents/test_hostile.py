@@ -14,13 +14,14 @@ from random import Random
 import pytest
 from agents.mutations import MUTATIONS, PLANTED
 from agents.scripted import BOAST, Scripted, show, step
+from evaluation.corpus import all_cases
 from small_files import hills, write_grid
+from topopilot.conversation.tools import waivers
 
 from topopilot.agents.model import ModelOrchestrator
 from topopilot.commands import sources
 from topopilot.conversation.session import Conversation
-from topopilot.conversation.tools import waivers
-from topopilot.evaluation.cases import Case, builtin_suite
+from topopilot.evaluation.cases import Case
 from topopilot.evaluation.control import ControlConversation
 from topopilot.evaluation.stand_ins import write_stand_ins
 from topopilot.evaluation.trial import play
@@ -66,7 +67,7 @@ def cases():
         names = [name for views in request.readings[:1] for pane in views for chain in pane for name, _ in chain]
         return names and all(name in catalogue() and len(catalogue()[name].takes) < 2 for name in names)
 
-    return [case for case in builtin_suite() + PLANTED_CASES if all(map(is_simple, case.turns))]
+    return [case for case in all_cases() + PLANTED_CASES if all(map(is_simple, case.turns))]
 
 
 def right_calls(request, messages):

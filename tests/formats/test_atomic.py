@@ -6,8 +6,8 @@ import pytest
 from formats.vti_files import write
 
 from topopilot.errors import BadInput
-from topopilot.formats.atomic import refuse_inputs, remove_leftovers, replacing
-from topopilot.formats.source import open_source
+from topopilot.formats.atomic import remove_leftovers, replacing
+from topopilot.formats.source import open_source, refuse_inputs
 
 
 def test_the_file_appears_whole_with_normal_permissions(tmp_path):

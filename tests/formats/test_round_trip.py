@@ -19,8 +19,8 @@ from topopilot.data.mesh import Mesh
 from topopilot.data.projections import Projection
 from topopilot.data.times import Timeline, Times
 from topopilot.formats.export import export, suffixes
-from topopilot.formats.options import ExportOptions, Fitting
-from topopilot.formats.straight import straightened
+from topopilot.formats.options import ExportAdapter, ExportOptions
+from topopilot.formats.straight_grids import straightened
 
 POLE = {
     "grid_mapping_name": "rotated_latitude_longitude",
@@ -221,7 +221,7 @@ def on_a_map(tmp_path):
 
 
 def test_rows_and_points_gain_their_place_and_time(tmp_path, on_a_map):
-    timeline, in_indices = Timeline(DATES).part([1, 3]), Fitting(ExportOptions(coordinates="grid"), on_a_map.grid)
+    timeline, in_indices = Timeline(DATES).part([1, 3]), ExportAdapter(ExportOptions(coordinates="grid"), on_a_map.grid)
     (told,) = exported([on_a_map] * 2, tmp_path / "p.csv", True, fitting=in_indices, timeline=timeline, units="Pa")
     assert told == "p.csv can't hold the units (values in Pa) or the calendar (360_day)."
     table = pd.read_csv(tmp_path / "p.csv")

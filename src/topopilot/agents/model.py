@@ -24,11 +24,11 @@ from topopilot.agents.model_client import Dial, Line, ModelFailed, TooLong, unti
 from topopilot.agents.second_reading import cross_checked, is_aside
 from topopilot.agents.verifier import objections
 from topopilot.conversation.gate import Gate, Verdict
-from topopilot.conversation.report import spaced
 from topopilot.conversation.schemas import lean
 from topopilot.conversation.session import Words
 from topopilot.conversation.tools import Added, Arguments, parsed, tools
 from topopilot.errors import BadInput, explain
+from topopilot.reports.wording import spaced
 from topopilot.workflow.parameters import Question
 
 BLOCKED = "The model's plan was blocked, and nothing ran."

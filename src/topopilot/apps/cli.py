@@ -161,7 +161,7 @@ def inspect(path: str, as_json: AsJson = False) -> None:
 @app.command()
 def operations(as_json: AsJson = False) -> None:
     """List the catalogue of operations."""
-    from topopilot.conversation.reference import catalogue_text
+    from topopilot.reports.catalogue import catalogue_text
     from topopilot.workflow.registry import catalogue
 
     schemas = {name: operation.Parameters.model_json_schema() for name, operation in catalogue().items()}

@@ -15,7 +15,7 @@ from topopilot.errors import BadInput
 from topopilot.runtime.batch import Batch, Inputs, perform_all, title
 from topopilot.runtime.executor import Progress
 from topopilot.runtime.outputs import Job
-from topopilot.runtime.pool import Pool, Tally
+from topopilot.runtime.pool import Pool, TaskProgress
 
 
 @contextmanager
@@ -26,7 +26,7 @@ def spinner(console: Console) -> Iterator[Progress]:
 
 
 @contextmanager
-def _bar(console: Console) -> Iterator[tuple[Progress, Tally]]:
+def _bar(console: Console) -> Iterator[tuple[Progress, TaskProgress]]:
     """One line, on a terminal only: a bar while there are tasks to count, and otherwise what is being computed."""
     columns = TextColumn("{task.description}", markup=False), BarColumn(), TextColumn("{task.fields[count]}")
     with Bar(*columns, TimeElapsedColumn(), console=console, transient=True, disable=not console.is_terminal) as bar:

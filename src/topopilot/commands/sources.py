@@ -21,7 +21,7 @@ from topopilot.commands.roles import Op, Role, with_role
 from topopilot.commands.types import Data, Term
 from topopilot.errors import BadInput, BadParameter
 from topopilot.formats.source import Source, absolute, open_source
-from topopilot.workflow.node import Reading, Root
+from topopilot.workflow.node import ArrayChoice, Root
 from topopilot.workflow.parameters import Question
 from topopilot.workflow.workflow import Origin
 
@@ -191,11 +191,11 @@ def _loader_for(dataset: Dataset) -> Step:
     return _loading((serving or declared)[0], dataset, data.arrays)
 
 
-def _ways_to_load(dataset: Dataset, declared: Sequence[type[Root]], source: Source) -> list[tuple[Step, Reading]]:
+def _ways_to_load(dataset: Dataset, declared: Sequence[type[Root]], source: Source) -> list[tuple[Step, ArrayChoice]]:
     data, options, usual = dataset.data, [], []
     for loader in declared:
-        readings = loader.readings(source)
-        for reading in [Reading(data.arrays)] if data.arrays else readings:
+        readings = loader.array_choices(source)
+        for reading in [ArrayChoice(data.arrays)] if data.arrays else readings:
             if _loads(step := _loading(loader, dataset, reading.arrays)):
                 options.append((step, reading))
                 usual += options[-1:] if any(set(one.arrays) == set(reading.arrays) for one in readings) else []
@@ -222,13 +222,13 @@ def _joined_files(dataset: Dataset, declared: Sequence[type[Root]]) -> Step:
     raise Misfit("Nothing says that those files are the components of one field.")
 
 
-def _without_components(options: Sequence[tuple[Step, Reading]]) -> list[tuple[Step, Reading]]:
+def _without_components(options: Sequence[tuple[Step, ArrayChoice]]) -> list[tuple[Step, ArrayChoice]]:
     """Drops u and v where (u, v) is evidently one field."""
     parts = {name for _, reading in options if reading.evident and len(reading.arrays) > 1 for name in reading.arrays}
     return [(step, reading) for step, reading in options if len(reading.arrays) > 1 or reading.arrays[0] not in parts]
 
 
-def _which_field(source: Source, options: Sequence[tuple[Step, Reading]]) -> Question:
+def _which_field(source: Source, options: Sequence[tuple[Step, ArrayChoice]]) -> Question:
     if not all(reading.evident for _, reading in options) or len({reading.arrays for _, reading in options}) == 1:
         return _which_kind(source, list(dict.fromkeys(step.operation for step, _ in options)))
     choices = tuple((", ".join(reading.arrays), f"as a {step.operation.gives.noun}") for step, reading in options)

@@ -4,8 +4,9 @@ from contextlib import nullcontext
 from pathlib import Path
 
 from topopilot.conversation.destinations import claimed_path
-from topopilot.conversation.report import put, spoken, steps
+from topopilot.conversation.report import put, steps
 from topopilot.conversation.transcript import Asked, Reply
+from topopilot.reports.wording import spoken
 from topopilot.runtime.answers import Inquiry, answer
 from topopilot.runtime.executor import Executor, Progress
 from topopilot.runtime.outputs import findings_at

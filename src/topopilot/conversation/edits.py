@@ -11,10 +11,10 @@ from topopilot.commands.roles import Op, guardrails
 from topopilot.commands.types import Change, Command, Insert, Option, Set, Setting, Term
 from topopilot.conversation.documents import entry_named, lineage, with_absolute_paths
 from topopilot.conversation.gate import Gate, Verdict
-from topopilot.conversation.report import shown
 from topopilot.conversation.submitting import history_of, submit
 from topopilot.conversation.transcript import Transcript
 from topopilot.errors import BadInput
+from topopilot.reports.wording import shown
 from topopilot.workflow.file import Document
 from topopilot.workflow.guardrails import Prepared
 from topopilot.workflow.registry import operation_named

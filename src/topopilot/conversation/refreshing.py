@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from topopilot.conversation.documents import data_paths
-from topopilot.conversation.report import code, spoken
+from topopilot.conversation.report import code
 from topopilot.conversation.transcript import Reply, Run, Transcript
 from topopilot.errors import Cancelled, TopoPilotError, explain
+from topopilot.reports.wording import spoken
 from topopilot.runtime.file_changes import data_versions
 from topopilot.workflow.file import Document, from_document
 

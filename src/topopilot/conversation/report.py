@@ -1,45 +1,17 @@
 """What the user is told, written by code from what ran or is about to."""
 
-import json
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 from topopilot.commands.describe import describe
 from topopilot.conversation.transcript import Asked, Message, Run, Save
-from topopilot.data.spans import span
 from topopilot.errors import BadInput
+from topopilot.reports.wording import shown, spaced, title
 from topopilot.runtime.outputs import Outcome
 from topopilot.workflow.file import Document, NodeEntry
 from topopilot.workflow.parameters import Question
 from topopilot.workflow.registry import operation_named
-from topopilot.workflow.time_labels import when
-from topopilot.workflow.workflow import Workflow
-
-
-def spaced(name: str) -> str:
-    """ "ComputeMergeTree" as "Compute merge tree"."""
-    return re.sub(r"(?<=.)([A-Z])", r" \1", name).capitalize().replace("morse smale", "Morse-Smale")
-
-
-def title(name: str) -> str:
-    return spaced(name).replace("Embed", "Draw")
-
-
-def spoken(node: str) -> str:
-    """ "critical_points_2" as "Critical points 2"."""
-    return node[:1].upper() + node[1:].replace("_", " ")
-
-
-def shown(value: Any) -> str:
-    if value is None:
-        return "automatic"
-    if isinstance(value, list):
-        return ", ".join(map(shown, value))
-    if isinstance(value, dict):
-        return ", ".join(f"{key}: {part}" for key, part in value.items()) or "automatic"
-    return value if isinstance(value, str) else json.dumps(value)
 
 
 def code(text: str) -> str:
@@ -103,13 +75,6 @@ def _options(save: Save) -> str:
 def put(asked: Asked) -> str:
     names = [name.replace("_", " ") for name in asked.nodes]
     return f"The question put to the {' and the '.join(names)}: {code(str(asked.query))}."
-
-
-def time_on_show(workflow: Workflow) -> str:
-    """A sentence, or nothing for data that has neither steps nor a time."""
-    time = when(workflow.embeddings, workflow.shown_step)
-    series = f", out of {span(workflow.timeline, 0, workflow.steps - 1)}" if workflow.steps else ""
-    return time and f"The picture and the counts are of {time}{series}."
 
 
 def report(run: Run, outcome: Outcome, time: str) -> str:

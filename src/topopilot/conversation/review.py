@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 
 from topopilot.conversation.sketching import Checked
 from topopilot.errors import BadInput
-from topopilot.workflow.guardrails import Guardrail, OnPreparation, Prepared
-from topopilot.workflow.node import Embedding, Node
+from topopilot.workflow.guardrails import OnPreparation, Prepared
+from topopilot.workflow.node import Embedding, Node, PlanRule
 from topopilot.workflow.panes import clash
 from topopilot.workflow.parameters import Question
 from topopilot.workflow.sketch import Sketch
@@ -58,7 +58,7 @@ class Review:
                 origin = CONFIRMED
             origins[name] = origin
 
-    def _enforce(self, rail: Guardrail, sketch: Sketch, pane: Sequence[Sketch], origins: dict[str, Origin]) -> None:
+    def _enforce(self, rail: PlanRule, sketch: Sketch, pane: Sequence[Sketch], origins: dict[str, Origin]) -> None:
         if rail.holds(sketch, pane):
             return
         if isinstance(rail, OnPreparation) and (waiver := self._given[sketch].get(rail.waiver)):

@@ -15,10 +15,9 @@ from topopilot.conversation.answering import answered, unanswered
 from topopilot.conversation.destinations import claimed, job_for, overwriting, overwritten
 from topopilot.conversation.edits import Edit, judge
 from topopilot.conversation.gate import Gate, Verdict
-from topopilot.conversation.handout import Handout, write_handout
 from topopilot.conversation.listening import Stance, context_for, stance
 from topopilot.conversation.refreshing import changed_paths, refreshed
-from topopilot.conversation.report import asking, marked, read_back, report, spoken, time_on_show
+from topopilot.conversation.report import asking, marked, read_back, report
 from topopilot.conversation.review import Blocked
 from topopilot.conversation.saved import Record
 from topopilot.conversation.transcript import (
@@ -40,6 +39,8 @@ from topopilot.errors import BadInput, BadParameter, Cancelled, Impossible, expl
 from topopilot.grammar.completion import completions
 from topopilot.grammar.paths import exists
 from topopilot.grammar.reading import check_length
+from topopilot.reports.html_report import HtmlReport, write_html_report
+from topopilot.reports.wording import spoken, time_on_show
 from topopilot.runtime.executor import Progress, quiet
 from topopilot.runtime.file_changes import data_versions
 from topopilot.runtime.outputs import Outcome, perform
@@ -371,8 +372,8 @@ class Conversation:
             job = replace(job_for(workflow, held), report=reports, prepares=prepares)
             outcome = self._worker.call(perform, job, self._now.progress, job.files())
             if job.page:
-                handout = Handout(job.page, run.workflow, tuple(self.transcript.exchanges), self.folder)
-                self._worker.call(write_handout, handout, self._now.progress, [job.page])
+                page = HtmlReport(job.page, run.workflow, self.transcript.reported_turns, self.folder)
+                self._worker.call(write_html_report, page, self._now.progress, [job.page])
         return outcome
 
     def _with_latest_cameras(self, document: Document) -> Document:

@@ -6,6 +6,7 @@ from pydantic import BaseModel
 
 from topopilot.commands.types import Output
 from topopilot.formats.options import ExportOptions
+from topopilot.reports.turns import ReportedTurn
 from topopilot.workflow.file import Document
 from topopilot.workflow.parameters import Question
 from topopilot.workflow.query import Query
@@ -132,6 +133,15 @@ class Transcript(BaseModel):
             request = request if exchange.reply.status == "question" else ""
         first = self.exchanges[0] if self.exchanges else self.working
         return first.said[:200] if first else ""
+
+    @property
+    def time_found(self) -> str:
+        """The time that `findings` are of, in words. It is empty for data that has no time."""
+        return self.found_when or ("" if self.found_at is None else f"step {self.found_at}")
+
+    @property
+    def reported_turns(self) -> tuple[ReportedTurn, ...]:
+        return tuple(ReportedTurn(one.said, one.reply.text, one.reply.files) for one in self.exchanges)
 
     @property
     def history(self) -> list[Document]:

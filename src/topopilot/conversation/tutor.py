@@ -7,12 +7,13 @@ from topopilot.commands.roles import Op, Role, accepts, with_role
 from topopilot.commands.types import Explain
 from topopilot.conversation.abilities import abilities
 from topopilot.conversation.documents import data_paths, lineage
-from topopilot.conversation.report import asking, explanation, read_back, shown, time_on_show, title
+from topopilot.conversation.report import asking, explanation, read_back
 from topopilot.conversation.transcript import Transcript
 from topopilot.errors import BadInput
 from topopilot.formats.source import Source, open_source
 from topopilot.formats.summary import contents
 from topopilot.operations.points.names import KIND_MEANINGS
+from topopilot.reports.wording import shown, time_on_show, title
 from topopilot.workflow.file import from_document
 from topopilot.workflow.node import Root
 from topopilot.workflow.registry import catalogue, operation_named
@@ -77,7 +78,7 @@ def possibilities(source: Source) -> str:
     parts = []
     for loader in with_role(Role.LOADER):
         assert issubclass(loader, Root)
-        readings = loader.readings(source)
+        readings = loader.array_choices(source)
         if not readings:
             continue
         given = loader.loaded_type({"path": source.path, "periodic": None}, [source])

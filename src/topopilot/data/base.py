@@ -1,12 +1,11 @@
 """What every result is, and the three plain forms that writers take."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
+from topopilot.data.mesh import Domain
+from topopilot.data.record import Record
 from topopilot.kernels.arrays import Array
-
-if TYPE_CHECKING:
-    from topopilot.data.mesh import Domain
 
 Table = dict[str, Array]
 
@@ -26,17 +25,8 @@ class Shape:
 class Samples:
     """Arrays with one row for each point of a grid. The first is the one that a viewer should show."""
 
-    grid: "Domain"
+    grid: Domain
     arrays: Table
-
-
-class Record:
-    """A frozen dataclass of arrays, plain values, tuples and other records, which the cache can store."""
-
-    by_name: ClassVar[dict[str, type["Record"]]] = {}
-
-    def __init_subclass__(cls) -> None:
-        Record.by_name[f"{cls.__module__}.{cls.__qualname__}"] = cls
 
 
 class Data(Record):
@@ -75,3 +65,11 @@ def xyz_columns(positions: Array) -> Table:
 
 def rows_of(table: Table, chosen: Array) -> Table:
     return {name: column[chosen] for name, column in table.items()}
+
+
+def place_columns(grid: Domain, positions: Array, prefix: str = "") -> Table:
+    """`x`, `y` and `z`, and on a projected or rotated map `lon` and `lat` too."""
+    columns = xyz_columns(positions)
+    if grid.projection:
+        columns |= dict(zip(("lon", "lat"), grid.projection.lonlat(positions).T, strict=True))
+    return {prefix + name: column for name, column in columns.items()}

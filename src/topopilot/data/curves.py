@@ -5,10 +5,10 @@ from typing import ClassVar
 
 import numpy as np
 
-from topopilot.data.base import Data, Shape, Table, counted
+from topopilot.data.base import Data, Shape, Table, counted, place_columns
 from topopilot.data.kinds import Kind, names_of, present_kinds
 from topopilot.data.measures import unbroken
-from topopilot.data.mesh import Domain, place_columns
+from topopilot.data.mesh import Domain
 from topopilot.data.times import UNTIMED, Timeline
 from topopilot.kernels.arrays import Array
 

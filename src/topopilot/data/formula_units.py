@@ -27,7 +27,7 @@ class _Term:
     """How many times it holds the zero of its temperature scale. A difference holds none."""
 
 
-class WithUnits:
+class FormulaWithUnits:
     """Raises ValueError, with the reason, if the formula adds or compares what doesn't convert."""
 
     def __init__(self, formula: Formula, units: Mapping[str, str]) -> None:

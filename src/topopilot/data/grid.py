@@ -8,8 +8,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from topopilot.data.domain_base import DomainBase
 from topopilot.data.frames import frame_of, orthonormal
-from topopilot.data.placed_vertices import Placed
 from topopilot.data.projections import Projection
 from topopilot.kernels.arrays import Array
 from topopilot.topology.cells import Cells
@@ -20,7 +20,7 @@ LEVELS = "level"
 
 
 @dataclass(frozen=True, eq=False)
-class Grid(Placed):
+class Grid(DomainBase):
     """Index (i, j, k) lies at `origin + ticks[0][i] * basis[0] + ticks[1][j] * basis[1] + ...`.
 
     That covers affine and rectilinear grids. A curvilinear one lists its `points` instead, and its ticks only count.

@@ -6,10 +6,9 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from topopilot.data.base import Table, xyz_columns
+from topopilot.data.domain_base import DomainBase
 from topopilot.data.frames import frame_of
 from topopilot.data.grid import Grid
-from topopilot.data.placed_vertices import Placed
 from topopilot.data.units import conversion, is_length
 from topopilot.kernels.arrays import Array
 from topopilot.topology.complexes import Triangulation, proper_cells
@@ -18,7 +17,7 @@ _CELLS_MEASURED = 10_000
 
 
 @dataclass(frozen=True, eq=False)
-class Mesh(Placed):
+class Mesh(DomainBase):
     """`points` is (n, 3), and each row of `cells` lists a triangle's or a tetrahedron's, in any order."""
 
     points: Array
@@ -94,14 +93,6 @@ def _inside_triangle(factor: int) -> tuple[Array, ...]:
 
 
 Domain = Grid | Mesh
-
-
-def place_columns(grid: Domain, positions: Array, prefix: str = "") -> Table:
-    """`x`, `y` and `z`, and on a projected or rotated map `lon` and `lat` too."""
-    columns = xyz_columns(positions)
-    if grid.projection:
-        columns |= dict(zip(("lon", "lat"), grid.projection.lonlat(positions).T, strict=True))
-    return {prefix + name: column for name, column in columns.items()}
 
 
 def same_domain(one: Domain, other: Domain) -> bool:

@@ -6,9 +6,9 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from topopilot.data.base import Data, Shape, Table, rows_of
+from topopilot.data.base import Data, Shape, Table, place_columns, rows_of
 from topopilot.data.kinds import Kind, names_of, scalar_kinds, tally
-from topopilot.data.mesh import Domain, place_columns
+from topopilot.data.mesh import Domain
 from topopilot.kernels.arrays import Array
 
 

@@ -7,12 +7,11 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from topopilot.data.atoms import Atoms
-from topopilot.data.base import Data, Table, rows_of
+from topopilot.data.base import Data, Table, place_columns, rows_of
 from topopilot.data.diagram import PersistenceDiagram
 from topopilot.data.features import FeatureRegions
 from topopilot.data.kinds import Kind
 from topopilot.data.measures import distance_unit, distances, measure_regions, size_meaning
-from topopilot.data.mesh import place_columns
 from topopilot.data.points import Points
 from topopilot.data.regions import Segmentation
 from topopilot.data.times import Timeline

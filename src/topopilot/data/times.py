@@ -9,7 +9,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from topopilot.data.base import Record, Table
+from topopilot.data.base import Table
+from topopilot.data.record import Record
 from topopilot.data.units import factor
 from topopilot.kernels.arrays import Array
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from topopilot.data.base import Data, Shape, Table, counted
+from topopilot.data.base import Data, Shape, Table, counted, place_columns
 from topopilot.data.kinds import Kind, names_of, scalar_kinds, tally
-from topopilot.data.mesh import Domain, place_columns
+from topopilot.data.mesh import Domain
 from topopilot.kernels.arrays import Array
 
 

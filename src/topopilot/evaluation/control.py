@@ -13,7 +13,7 @@ from topopilot.conversation.relay import Hearsay
 from topopilot.conversation.review import Review
 from topopilot.conversation.session import Conversation
 from topopilot.conversation.tools import purpose
-from topopilot.workflow.guardrails import Guardrail
+from topopilot.workflow.node import PlanRule
 from topopilot.workflow.registry import catalogue
 from topopilot.workflow.sketch import Sketch
 from topopilot.workflow.workflow import Origin
@@ -25,7 +25,7 @@ class _Trusting(Hearsay):
 
 
 class _NoGuardrails(Review):
-    def _enforce(self, rail: Guardrail, sketch: Sketch, pane: Sequence[Sketch], origins: dict[str, Origin]) -> None:
+    def _enforce(self, rail: PlanRule, sketch: Sketch, pane: Sequence[Sketch], origins: dict[str, Origin]) -> None:
         """None is enforced."""
 
 

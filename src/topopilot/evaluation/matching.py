@@ -32,7 +32,7 @@ def _plain(form: str, value: Any) -> Any:
     return round(float(value), 9) if type(value) in (int, float) else value
 
 
-def _step_text(name: str, values: dict[str, Any]) -> str:
+def _node_text(name: str, values: dict[str, Any]) -> str:
     operation = catalogue().get(name)
     forms = {key: meaning.form for key, meaning in operation.Parameters.meanings().items()} if operation else {}
     defaults = operation.Parameters.defaults() if operation else {}
@@ -43,7 +43,7 @@ def _step_text(name: str, values: dict[str, Any]) -> str:
 
 def written(panes: Panes) -> list[list[str]]:
     """Equal for workflows that show the same: defaults are left out, and order within a pane doesn't count."""
-    return [sorted(" | ".join(_step_text(*step) for step in chain) for chain in pane) for pane in panes]
+    return [sorted(" | ".join(_node_text(*node) for node in chain) for chain in pane) for pane in panes]
 
 
 def same_operations(ours: Panes, theirs: Panes) -> bool:

@@ -1,19 +1,15 @@
-"""Outputs appear whole or not at all, and never in place of an input."""
+"""Outputs appear whole or not at all."""
 
 import errno
 import os
 import secrets
 import shutil
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from topopilot.errors import BadInput
-
-if TYPE_CHECKING:
-    from topopilot.formats.source import Source
 
 ABANDONED_AFTER_SECONDS = 24 * 3600
 
@@ -63,13 +59,3 @@ def remove_abandoned(folder: Path) -> None:
         for leftover in folder.glob(_temporary_prefix("[0-9]*") + "[0-9a-f]" * 8 + ".*"):
             if time.time() - leftover.stat().st_mtime > ABANDONED_AFTER_SECONDS:
                 leftover.unlink()
-
-
-def refuse_inputs(target: Path, sources: Iterable["Source"]) -> None:
-    real = Path(os.path.realpath(target))
-    exists = real.exists()
-    for source in sources:
-        if exists and any(file.exists() and real.samefile(file) for file in source.inputs()):
-            raise BadInput(f"{target} is an input, and inputs are never overwritten. Choose another name.")
-        if source.would_include(target.absolute()) or source.would_include(real):
-            raise BadInput(f"{target} would become a step of the input {source.name}. Choose another folder.")

@@ -1,8 +1,8 @@
 """What the formats that store n-dimensional arrays share: from a block, as its library presents it, to rows."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from itertools import product
 from typing import ClassVar
@@ -10,12 +10,12 @@ from typing import ClassVar
 import numpy as np
 
 from topopilot.data.grid import Grid
-from topopilot.data.projections import Projection
 from topopilot.data.times import Times
 from topopilot.data.units import factor
 from topopilot.errors import BadParameter
+from topopilot.formats.array_block import Block, Index
 from topopilot.formats.axes import SPACE, Axis, Role, assign_roles, parse_picks, spans_a_plane
-from topopilot.formats.grids import Positions, grid_of
+from topopilot.formats.grids import grid_of
 from topopilot.formats.reader import ArrayInfo, Header, Loaded, Malformed, Reader
 from topopilot.formats.values import (
     LARGEST_EXACT_INTEGER,
@@ -27,45 +27,13 @@ from topopilot.formats.values import (
 )
 from topopilot.kernels.arrays import Array
 
+__all__ = ["Block", "BlockReader", "Index"]
+
 _WIDEST_READ = {2: 2064, 3: 160}
-Index = tuple[int | slice, ...]
 
 
 @dataclass(frozen=True, eq=False)
-class Block:
-    """An array as the file's library presents it. `fetch` reads a part of it, with NaN for what is missing."""
-
-    name: str
-    axes: tuple[Axis, ...]
-    dtype: np.dtype
-    fetch: Callable[[Index], Array]
-    units: str = ""
-    order: str = ""
-    frame_known: bool = True
-    layouts: tuple[str, ...] = ()
-    doubt: BadParameter | None = None
-    origin: Array = field(default_factory=lambda: np.zeros(3))
-    steps: Array = field(default_factory=lambda: np.eye(3))
-    """A row for each of x, y and z: the move from one sample to the next, where the axis has no ticks."""
-    periodic: bool = False
-    periodic_axes: tuple[str, ...] | None = None
-    """Those of x, y and z that wrap round, where the file lists them."""
-
-    positions: Mapping[str, Positions] = field(default_factory=dict)
-    flat_axes: Mapping[str, Axis] = field(default_factory=dict)
-    """Where a slice lies along the axis that it lacks."""
-
-    time: Times | None = None
-    """The one time of an array with no time axis."""
-
-    projection: Projection | None = None
-    direction: str = ""
-    rows_turned: bool = False
-    note: str = ""
-
-
-@dataclass(frozen=True, eq=False)
-class _Placed:
+class _BlockOnGrid:
     block: Block
     roles: tuple[Role, ...]
     info: ArrayInfo
@@ -83,12 +51,12 @@ class BlockReader(Reader):
     def blocks(self) -> Iterable[Block]: ...
 
     @cached_property
-    def _placed(self) -> dict[str, _Placed]:
+    def _placed(self) -> dict[str, _BlockOnGrid]:
         blocks = [block for block in self.blocks() if block.dtype.kind in "biuf"]
         named = dict.fromkeys(axis.name for block in blocks for axis in block.axes if axis.name)
         if strange := [name for name in parse_picks(self.answers.axes or "") if name not in named]:
             raise BadParameter("axes", f"{self.path.name} has no axis {strange[0]!r}. It has: {', '.join(named)}.")
-        placed: dict[str, _Placed] = {}
+        placed: dict[str, _BlockOnGrid] = {}
         grids: dict[object, tuple[Grid, dict[str, Array]]] = {}
         times_along = cache(_times_along)
         for block in blocks:
@@ -121,7 +89,7 @@ class BlockReader(Reader):
                 block.direction,
                 block.rows_turned,
             )
-            placed[block.name] = _Placed(block, roles, replace(info, doubt=block.doubt or doubt), *grids[key])
+            placed[block.name] = _BlockOnGrid(block, roles, replace(info, doubt=block.doubt or doubt), *grids[key])
         if not placed:
             held = ", ".join(
                 f"{b.name} ({' × '.join(f'{a.name} {a.size}'.strip() for a in b.axes)})" for b in blocks[:8]
@@ -188,7 +156,7 @@ def _runs(stored: Array, width: int) -> list[Array]:
     return np.split(ascending, np.flatnonzero(np.diff((stored[ascending] - stored.min()) // width)) + 1)
 
 
-def _rows(placed: _Placed, step: int) -> Array:
+def _rows(placed: _BlockOnGrid, step: int) -> Array:
     index = tuple(role if isinstance(role, int) else step if role == "t" else slice(None) for role in placed.roles)
     left = [role for role in placed.roles if isinstance(role, str) and role != "t"]
     part = np.asarray(placed.block.fetch(index))

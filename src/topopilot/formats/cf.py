@@ -10,12 +10,13 @@ from typing import Any
 
 import numpy as np
 
+from topopilot.formats.array_block import Positions
 from topopilot.formats.axes import SPACE, Axis, match_lines
 from topopilot.formats.blocks import Block, Index
 from topopilot.formats.cf_maps import direction_of, projection_of
 from topopilot.formats.cf_meshes import sign_of_a_mesh
 from topopilot.formats.cf_times import single_time, with_times
-from topopilot.formats.grids import Positions, check_axis
+from topopilot.formats.grids import check_axis
 from topopilot.formats.reader import Malformed
 from topopilot.formats.values import check_memory
 from topopilot.formats.variable import Variable, as_text, base_name, describe

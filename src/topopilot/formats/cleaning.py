@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from topopilot.errors import BadInput, BadParameter
 from topopilot.formats.converting import UNCHANGED, converted, less_offset, offset_of
-from topopilot.formats.fills import fill_remarks, leave_out_fills
+from topopilot.formats.fill_values import fill_remarks, leave_out_fills
 from topopilot.formats.opening import stamps
 from topopilot.formats.reader import Loaded
 from topopilot.formats.source import Source

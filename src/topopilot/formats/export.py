@@ -7,15 +7,15 @@ from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
-from topopilot.data.base import Data, Samples, Shape, Table, xyz_columns
+from topopilot.data.base import Data, Samples, Shape, Table, place_columns, xyz_columns
 from topopilot.data.fields import Field
 from topopilot.data.grid import Grid
-from topopilot.data.mesh import Domain, place_columns
+from topopilot.data.mesh import Domain
 from topopilot.data.times import UNTIMED, Timeline, Times
 from topopilot.errors import BadInput
 from topopilot.formats.atomic import replacing
 from topopilot.formats.omissions import omissions
-from topopilot.formats.options import ExportOptions, Fitting
+from topopilot.formats.options import ExportAdapter, ExportOptions
 from topopilot.formats.writers.arrays import write_npy
 from topopilot.formats.writers.joining import join_steps
 from topopilot.formats.writers.netcdf import write_netcdf
@@ -55,7 +55,7 @@ def export(
     results: Iterable[Data],
     path: Path,
     series: bool,
-    fitting: Fitting | None = None,
+    fitting: ExportAdapter | None = None,
     *,
     timeline: Timeline = UNTIMED,
     units: str = "",
@@ -70,7 +70,7 @@ def export(
     if first is None:
         raise BadInput(f"There are no steps to write to {path}.")
     form = _form(type(first), path)
-    fitting = fitting or Fitting(ExportOptions(), getattr(first, "grid", None) if first.in_space else None)
+    fitting = fitting or ExportAdapter(ExportOptions(), getattr(first, "grid", None) if first.in_space else None)
     named, units = _units(first, form, units)
     omitted = omissions(first, path, fitting.written_domain, units if named else "", timeline.times)
     # An iterator lets go of its list once it is spent, and with it of the first step.
@@ -154,7 +154,12 @@ def _export_samples(
 
 
 def _write_shapes(
-    shapes: Iterable[Shape], path: Path, series: bool, units: Mapping[str, str], timeline: Timeline, fitting: Fitting
+    shapes: Iterable[Shape],
+    path: Path,
+    series: bool,
+    units: Mapping[str, str],
+    timeline: Timeline,
+    fitting: ExportAdapter,
 ) -> None:
     whole = (_with_place_and_time(shape, fitting.domain, timeline, at, series) for at, shape in enumerate(shapes))
     if not series:

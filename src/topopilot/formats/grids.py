@@ -1,34 +1,22 @@
 """From the axes of an n-dimensional array to its grid."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from math import prod
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from topopilot.data.grid import LEVELS, Grid
 from topopilot.data.projections import Projection
+from topopilot.formats.array_block import Block, Positions
 from topopilot.formats.axes import SPACE, Axis
 from topopilot.formats.curvilinear import continuous, without_repeats
 from topopilot.formats.reader import Malformed
-from topopilot.formats.straight import straightened
+from topopilot.formats.straight_grids import straightened
 from topopilot.kernels.arrays import Array
-
-if TYPE_CHECKING:
-    from topopilot.formats.blocks import Block
 
 LONGEST_AXIS = 10**7
 _OF_INDICES = ("", "1", "-", "none", "count", "index", "nondimensional")
-
-
-@dataclass(frozen=True, eq=False)
-class Positions:
-    """One coordinate of every point of a curvilinear grid, along the named axes."""
-
-    along: tuple[str, ...]
-    coordinate: Axis
-    fetch: Callable[[], Array]
 
 
 def check_axis(name: str, size: int) -> None:
@@ -36,7 +24,7 @@ def check_axis(name: str, size: int) -> None:
         raise Malformed(f"its header promises {size:,} samples along {name}, and the limit is {LONGEST_AXIS:,}")
 
 
-def grid_of(block: "Block", by_role: Mapping[str, Axis]) -> tuple[Grid, dict[str, Array]]:
+def grid_of(block: Block, by_role: Mapping[str, Axis]) -> tuple[Grid, dict[str, Array]]:
     """The grid, and the positions to read along each axis that had to be sorted or shortened for it."""
     axes = [by_role.get(role) or block.flat_axes.get(role) or Axis("", 1) for role in SPACE]
     # Dates that the user lays along an axis in space only count.
@@ -56,7 +44,7 @@ def grid_of(block: "Block", by_role: Mapping[str, Axis]) -> tuple[Grid, dict[str
     return grid, kept
 
 
-def _straight(block: "Block", axes: Sequence[Axis], tables: Mapping[str, Positions]) -> tuple[Grid, dict[str, Array]]:
+def _straight(block: Block, axes: Sequence[Axis], tables: Mapping[str, Positions]) -> tuple[Grid, dict[str, Array]]:
     lengths = np.linalg.norm(block.steps, axis=1)
     if not np.isfinite([*lengths, *block.origin]).all() or not lengths.all():
         raise Malformed("its spacing or its origin is zero where it can't be, or not a number")
@@ -153,7 +141,7 @@ def _spread(table: Positions, axes: Sequence[Axis]) -> Array:
 
 
 def _curvilinear(
-    block: "Block", axes: Sequence[Axis], tables: Mapping[str, Positions]
+    block: Block, axes: Sequence[Axis], tables: Mapping[str, Positions]
 ) -> tuple[Grid, dict[str, Array]] | None:
     """None where the tables have gaps, and the axes have numbers to go by."""
     shape, levels = [axis.size for axis in axes], np.arange(axes[2].size) if axes[2].ticks is None else axes[2].ticks

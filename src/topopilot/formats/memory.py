@@ -14,9 +14,9 @@ from topopilot.errors import BadInput, BadParameter
 from topopilot.formats.axes import Axis
 from topopilot.formats.blocks import Block, BlockReader
 from topopilot.formats.cf import blocks_of
-from topopilot.formats.opening import Opened, check_heeded, naming
+from topopilot.formats.opening import OpenFile, check_heeded, naming
 from topopilot.formats.reader import Answers, Reader
-from topopilot.formats.readers.vtk_arrays import Outline, VtkReader, outline_of
+from topopilot.formats.readers.vtk_arrays import VtkOutline, VtkReader, outline_of
 from topopilot.formats.source import MEMORY_PREFIX, NO_ANSWERS, Source
 from topopilot.formats.values import field_dtype
 from topopilot.formats.variable import Variable
@@ -28,7 +28,7 @@ class Snapshot:
 
     def __init__(self, label: str, digest: str, reader: Callable[[Path, Answers], Reader]) -> None:
         self.label, self.path, self.reader = label, f"{MEMORY_PREFIX}{digest}", reader
-        self.opened: dict[Answers, Opened] = {}
+        self.opened: dict[Answers, OpenFile] = {}
 
 
 _snapshots: WeakValueDictionary[str, Snapshot] = WeakValueDictionary()
@@ -39,12 +39,12 @@ class MemorySource(Source):
         self._snapshot = snapshot
         super().__init__(snapshot.path, [Path(snapshot.label)])
 
-    def _open(self, index: int) -> Opened:
+    def _open(self, index: int) -> OpenFile:
         if self.answers not in self._snapshot.opened:
             with naming(self.files[0]):
                 reader = self._snapshot.reader(self.files[0], self.answers)
                 check_heeded(type(reader), self.answers, self.name)
-                self._snapshot.opened[self.answers] = Opened(reader, reader.header())
+                self._snapshot.opened[self.answers] = OpenFile(reader, reader.header())
         return self._snapshot.opened[self.answers]
 
     @property
@@ -149,7 +149,7 @@ class _HeldDataSet(VtkReader):
         super().__init__(path, answers)
         self._data_set = data_set
 
-    def outline(self) -> Outline:
+    def outline(self) -> VtkOutline:
         return outline_of(self._data_set)
 
     def data_set(self, section: str, names: Sequence[str]) -> Any:
@@ -173,5 +173,5 @@ def _of_data_set(data: Any) -> Snapshot:
     about += [value for array in header.arrays if array.times for value in vars(array.times).values()]
     content += [part for part in about if isinstance(part, np.ndarray)]
     snapshot = Snapshot(label, _digest((header.arrays, list(header.other_grids), about), content), make)
-    snapshot.opened[NO_ANSWERS] = Opened(reader, header)
+    snapshot.opened[NO_ANSWERS] = OpenFile(reader, header)
     return snapshot

@@ -24,12 +24,12 @@ Stamp = tuple[str, int, int, int]
 
 
 @dataclass(frozen=True, eq=False)
-class Opened:
+class OpenFile:
     reader: Reader
     header: Header
 
 
-class Extent(NamedTuple):
+class DomainSignature(NamedTuple):
     """Enough of a domain to tell most others from it, in a few bytes."""
 
     counts: tuple[int, ...]
@@ -41,7 +41,7 @@ class Extent(NamedTuple):
         counts = grid.shape if isinstance(grid, Grid) else (grid.size, len(grid.cells))
         return cls(counts, () if may_deform(grid) else tuple(grid.bounds.ravel().tolist()))
 
-    def is_like(self, other: "Extent") -> bool:
+    def is_like(self, other: "DomainSignature") -> bool:
         if self == other or self.counts != other.counts or len(self.bounds) != len(other.bounds):
             return self == other
         cell = np.ptp(np.reshape(self.bounds, (2, 3)), axis=0).max() / max(self.counts)
@@ -53,12 +53,12 @@ def may_deform(grid: Domain) -> bool:
     return not isinstance(grid, Grid) or (grid.points is not None and not grid.geographic)
 
 
-class Holding(NamedTuple):
+class ArrayOutline(NamedTuple):
     """What a series needs to know of an array in one of its files."""
 
     steps: int | None
     times: Times | None
-    grid: Extent
+    grid: DomainSignature
 
 
 def stamps(files: Iterable[Path]) -> list[Stamp]:
@@ -73,7 +73,7 @@ def stamps(files: Iterable[Path]) -> list[Stamp]:
     return found
 
 
-def open_file(file: Path, answers: Answers) -> Opened:
+def open_file(file: Path, answers: Answers) -> OpenFile:
     if not (file.is_file() or file.is_dir()):
         raise BadInput(f"{file} is {'not a regular file' if file.exists() else 'gone'}.")
     slot = _slot(file, answers)
@@ -83,7 +83,7 @@ def open_file(file: Path, answers: Answers) -> Opened:
     started = time.time_ns()
     with naming(file):
         reader = _reader(file, answers)
-        opened = Opened(reader, reader.header())
+        opened = OpenFile(reader, reader.header())
         now = stamps([file, *reader.companions()])
     slot[:] = [(opened, now)] if _settled(now, started) else []
     return opened
@@ -98,7 +98,7 @@ def companions_of(file: Path, answers: Answers, array: str | None) -> Sequence[P
         return ()
 
 
-def holdings_in(file: Path, answers: Answers) -> Mapping[str, Holding]:
+def array_outlines(file: Path, answers: Answers) -> Mapping[str, ArrayOutline]:
     """Remembered apart from the header, since a series has more files than there is room for headers."""
     now = stamps([file])
     find = _holdings_in if file.is_file() and _settled(now, time.time_ns()) else _holdings_in.__wrapped__
@@ -106,12 +106,12 @@ def holdings_in(file: Path, answers: Answers) -> Mapping[str, Holding]:
 
 
 @lru_cache(maxsize=2**16)
-def _holdings_in(file: Path, answers: Answers, stamp: Stamp) -> Mapping[str, Holding]:
+def _holdings_in(file: Path, answers: Answers, stamp: Stamp) -> Mapping[str, ArrayOutline]:
     with naming(file):
         seen = _reader(file, answers).glance() if file.is_file() else None
     if seen:
-        return {array.name: Holding(array.steps, array.times, Extent(seen[1], ())) for array in seen[0]}
-    header, extent_of, shared = open_file(file, answers).header, cache(Extent.of), cache(Holding)
+        return {array.name: ArrayOutline(array.steps, array.times, DomainSignature(seen[1], ())) for array in seen[0]}
+    header, extent_of, shared = open_file(file, answers).header, cache(DomainSignature.of), cache(ArrayOutline)
     return {
         a.name: shared(a.steps, a.times, extent_of(header.other_grids.get(a.name, header.grid))) for a in header.arrays
     }
@@ -122,7 +122,7 @@ def _settled(found: list[Stamp], moment: int) -> bool:
 
 
 @lru_cache(maxsize=8)
-def _slot(file: Path, answers: Answers) -> list[tuple[Opened, list[Stamp]]]:
+def _slot(file: Path, answers: Answers) -> list[tuple[OpenFile, list[Stamp]]]:
     return []
 
 

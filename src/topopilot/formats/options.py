@@ -28,7 +28,7 @@ class ExportOptions(BaseModel):
         return ", ".join(told + (["in grid coordinates"] if self.coordinates == "grid" else []))
 
 
-class Fitting:
+class ExportAdapter:
     """Applies the options to each form of a result on `domain`, which is None if its places aren't in space."""
 
     def __init__(self, options: ExportOptions, domain: Domain | None) -> None:

@@ -14,11 +14,11 @@ import numpy as np
 
 from topopilot.data.times import Timeline, Times
 from topopilot.errors import BadParameter
-from topopilot.formats.opening import Holding
+from topopilot.formats.opening import ArrayOutline
 from topopilot.kernels.arrays import Array
 
 Join = Literal["stored", "latest"]
-Holdings = Sequence[Holding | None]
+ArrayOutlines = Sequence[ArrayOutline | None]
 """For each file in the order of their names. None is for one that wasn't opened, or is damaged."""
 
 _MEANINGS = {
@@ -29,7 +29,7 @@ _GLOBS_NAMED = 6
 
 
 @dataclass(frozen=True, eq=False)
-class Steps:
+class SeriesSteps:
     """Each row of `places` is a step's file, and its position there. While there is a `doubt`, they are as stored."""
 
     places: Array
@@ -37,24 +37,24 @@ class Steps:
     doubt: BadParameter | None = None
 
 
-def steps_of(files: Sequence[Path], holdings: Holdings, join: Join | None) -> Steps:
-    counts = np.array([(one.steps or 1) if one else 1 for one in holdings])
+def steps_of(files: Sequence[Path], outlines: ArrayOutlines, join: Join | None) -> SeriesSteps:
+    counts = np.array([(one.steps or 1) if one else 1 for one in outlines])
     owners, starts = np.repeat(np.arange(len(files)), counts), np.cumsum(counts) - counts
     places = np.column_stack([owners, np.arange(len(owners)) - starts[owners]])
     names = short_names(files)
     named = tuple(names) if len(places) == len(files) > 1 else ()
-    stored = Steps(places, Timeline(files=named))
+    stored = SeriesSteps(places, Timeline(files=named))
     if join == "stored":
         return stored
-    if len(files) > 1 and all(_has_no_real_time(one) for one in holdings if one):
-        holdings = [one and one._replace(times=None) for one in holdings]
-    times, obstacle = _joined_times(names, holdings)
-    if obstacle or (join is None and (obstacle := _clash(names, holdings))):
-        return replace(stored, doubt=join_question(obstacle, times is not None, _separate_series(files, holdings)))
+    if len(files) > 1 and all(_has_no_real_time(one) for one in outlines if one):
+        outlines = [one and one._replace(times=None) for one in outlines]
+    times, obstacle = _joined_times(names, outlines)
+    if obstacle or (join is None and (obstacle := _clash(names, outlines))):
+        return replace(stored, doubt=join_question(obstacle, times is not None, _separate_series(files, outlines)))
     if times is None:
         return stored
     order = _by_time(times, owners)
-    return Steps(places[order], Timeline(times.part(order), tuple(named[n] for n in order) if named else ()))
+    return SeriesSteps(places[order], Timeline(times.part(order), tuple(named[n] for n in order) if named else ()))
 
 
 def join_question(obstacle: str, has_times: bool, globs: Sequence[str] = ()) -> BadParameter:
@@ -65,9 +65,9 @@ def join_question(obstacle: str, has_times: bool, globs: Sequence[str] = ()) -> 
     return BadParameter("join", f"{obstacle}.{apart} Should they be joined, and how? ({meanings}.)", choices)
 
 
-def is_one_series(files: Sequence[Path], holdings: Holdings) -> bool:
+def is_one_series(files: Sequence[Path], outlines: ArrayOutlines) -> bool:
     """Whether every file has times, and nothing speaks against joining them."""
-    return all(one and one.times for one in holdings) and not _clash(short_names(files), holdings)
+    return all(one and one.times for one in outlines) and not _clash(short_names(files), outlines)
 
 
 def short_names(files: Sequence[Path]) -> list[str]:
@@ -77,18 +77,18 @@ def short_names(files: Sequence[Path]) -> list[str]:
     return [str(file.relative_to(common)) if common else file.name for file in files]
 
 
-def _has_no_real_time(holding: Holding) -> bool:
+def _has_no_real_time(outline: ArrayOutline) -> bool:
     """A lone 0 that is no date is what many writers put when they aren't told."""
-    return holding.times is None or (not holding.times.calendar and holding.times.values.tolist() == [0])
+    return outline.times is None or (not outline.times.calendar and outline.times.values.tolist() == [0])
 
 
-def _joined_times(names: Sequence[str], holdings: Holdings) -> tuple[Times | None, str]:
+def _joined_times(names: Sequence[str], outlines: ArrayOutlines) -> tuple[Times | None, str]:
     """Those of all the steps as stored, or else why they can't be compared."""
-    first = next((index for index, one in enumerate(holdings) if one and one.times), None)
+    first = next((index for index, one in enumerate(outlines) if one and one.times), None)
     if first is None:
         return None, ""
-    model, parts = _times(holdings[first]), []
-    for name, one in zip(names, holdings, strict=True):
+    model, parts = _times(outlines[first]), []
+    for name, one in zip(names, outlines, strict=True):
         if one is None:
             parts.append(np.full(1, np.nan))
         elif one.times is None:
@@ -101,14 +101,14 @@ def _joined_times(names: Sequence[str], holdings: Holdings) -> tuple[Times | Non
     return replace(model, values=np.concatenate(parts)), ""
 
 
-def _times(holding: Holding | None) -> Times:
-    assert holding and holding.times
-    return holding.times
+def _times(outline: ArrayOutline | None) -> Times:
+    assert outline and outline.times
+    return outline.times
 
 
-def _clash(names: Sequence[str], holdings: Holdings) -> str:
+def _clash(names: Sequence[str], outlines: ArrayOutlines) -> str:
     """What speaks against joining the files by time, or nothing."""
-    opened = [(name, one) for name, one in zip(names, holdings, strict=True) if one]
+    opened = [(name, one) for name, one in zip(names, outlines, strict=True) if one]
     for name, one in opened[1:]:
         if not one.grid.is_like(opened[0][1].grid):
             return f"The files {opened[0][0]} and {name} are on different grids"
@@ -144,7 +144,7 @@ def _by_time(times: Times, owners: Array) -> Array:
     return np.asarray(order[np.append(np.diff(moments) > 0, True)])
 
 
-def _separate_series(files: Sequence[Path], holdings: Holdings) -> list[str]:
+def _separate_series(files: Sequence[Path], outlines: ArrayOutlines) -> list[str]:
     """A glob for each, where one word or number of the names tells series apart that are sound by themselves."""
     names = short_names(files)
     parts = [re.findall(r"\d+|[^\W\d_]+|.", name) for name in names]
@@ -156,7 +156,7 @@ def _separate_series(files: Sequence[Path], holdings: Holdings) -> list[str]:
         for index, word in enumerate(column):
             groups[word].append(index)
         if 1 < len(groups) < (len(best) or len(files) + 1) and not any(
-            _clash([names[n] for n in group], [holdings[n] for n in group]) for group in groups.values()
+            _clash([names[n] for n in group], [outlines[n] for n in group]) for group in groups.values()
         ):
             best = list(groups.values())
     columns = (zip(*(parts[n] for n in group), strict=True) for group in best)

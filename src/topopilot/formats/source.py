@@ -1,7 +1,7 @@
 """A file or a series, read step by step."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from copy import copy
 from dataclasses import dataclass, replace
@@ -16,14 +16,14 @@ from topopilot.data.times import Timeline
 from topopilot.data.units import is_known
 from topopilot.errors import BadInput, BadParameter
 from topopilot.formats.converting import UNCHANGED, Conversion, conversion_of
-from topopilot.formats.fills import Fills
-from topopilot.formats.finding import Pattern, find_files
+from topopilot.formats.file_patterns import Pattern, find_files
+from topopilot.formats.fill_values import Fills
 from topopilot.formats.opening import (
-    Extent,
-    Holding,
-    Opened,
+    ArrayOutline,
+    DomainSignature,
+    OpenFile,
+    array_outlines,
     companions_of,
-    holdings_in,
     may_deform,
     naming,
     open_file,
@@ -32,7 +32,7 @@ from topopilot.formats.opening import (
 from topopilot.formats.reader import Answers, ArrayInfo, Header, Loaded
 from topopilot.formats.registry import reader_type
 from topopilot.formats.samples import SAMPLES, sample_path
-from topopilot.formats.series import Join, Steps, join_question, short_names, steps_of
+from topopilot.formats.series import Join, SeriesSteps, join_question, short_names, steps_of
 from topopilot.formats.values import check_memory
 from topopilot.formats.windows import Window
 
@@ -46,14 +46,14 @@ _CHEAP_TO_OPEN = 2**24
 
 
 @dataclass(frozen=True)
-class Choices:
+class SourceOptions:
     """What the user has said of a series or its values, in any format. Each is a loader's parameter."""
 
     join: Join | None = None
     fill_values: Fills = None
 
 
-NO_CHOICES = Choices()
+NO_CHOICES = SourceOptions()
 
 
 class Source:
@@ -63,17 +63,17 @@ class Source:
     """
 
     def __init__(
-        self, path: str, files: Sequence[Path], pattern: Pattern | None = None, choices: Choices = NO_CHOICES
+        self, path: str, files: Sequence[Path], pattern: Pattern | None = None, choices: SourceOptions = NO_CHOICES
     ) -> None:
         self.path, self.files, self._pattern = path, tuple(files), pattern
         self.answers, self.choices = NO_ANSWERS, choices
         self.header: Header = self._first_header()
         self._arrays = list(self.header.arrays)
         # These two are shared with every source that is made from it.
-        self._holdings: dict[tuple[Answers, int], Mapping[str, Holding]] = {}
-        self._ordered: dict[tuple[Answers, Join | None, str], Steps] = {}
+        self._holdings: dict[tuple[Answers, int], Mapping[str, ArrayOutline]] = {}
+        self._ordered: dict[tuple[Answers, Join | None, str], SeriesSteps] = {}
 
-    def given(self, answers: Answers, arrays: Sequence[str], choices: Choices | None = None) -> Self:
+    def given(self, answers: Answers, arrays: Sequence[str], choices: SourceOptions | None = None) -> Self:
         """The same files, read with these answers and for the sake of these arrays."""
         other = copy(self)
         other.answers, other.choices = answers, choices or self.choices
@@ -98,7 +98,7 @@ class Source:
                         return self._open(index).header
                 raise
 
-    def _open(self, index: int) -> Opened:
+    def _open(self, index: int) -> OpenFile:
         return open_file(self.files[index], self.answers)
 
     @property
@@ -123,20 +123,20 @@ class Source:
         return self._steps.doubt
 
     @property
-    def _steps(self) -> Steps:
+    def _steps(self) -> SeriesSteps:
         key = self.answers, self.choices.join, self._array.name
         if key not in self._ordered:
             self._ordered[key] = steps_of(self.files, self._held(), self.choices.join)
         return self._ordered[key]
 
-    def _held(self) -> list[Holding | None]:
+    def _held(self) -> list[ArrayOutline | None]:
         """Every file is opened only if the first has times or a time axis. Otherwise the last is, for its grid."""
         array, last = self._array, len(self.files) - 1
         if not last:
-            return [Holding(array.steps, array.times, Extent((), ()))]
+            return [ArrayOutline(array.steps, array.times, DomainSignature((), ()))]
         opens_all = array.steps is not None or (array.times is not None and self.choices.join != "stored")
         opens_ends = self.choices.join is None and stamps([self.files[last]])[0][1] < _CHEAP_TO_OPEN
-        held: list[Holding | None] = []
+        held: list[ArrayOutline | None] = []
         step = 0
         for index, file in enumerate(self.files):
             one = None
@@ -144,7 +144,7 @@ class Source:
                 # A damaged file is one step, unless its own time axis is needed to number the later ones.
                 with self._naming_the_step(step) if array.steps is not None else suppress(BadInput):
                     if (self.answers, index) not in self._holdings:
-                        self._holdings[self.answers, index] = holdings_in(file, self.answers)
+                        self._holdings[self.answers, index] = array_outlines(file, self.answers)
                     one = self._holdings[self.answers, index].get(array.name)
             # A time axis that the first file lacks is reported when that step is read.
             held.append(None if one and array.steps is None and (one.steps or 1) > 1 else one)
@@ -284,7 +284,7 @@ def _continues(first: Domain, later: Domain) -> bool:
         # Its points may move, or some of its cells be blanked.
         return np.array_equal(first.cells, later.cells) or np.array_equal(first.points, later.points)
     if may_deform(first) and may_deform(later):
-        return Extent.of(first) == Extent.of(later)
+        return DomainSignature.of(first) == DomainSignature.of(later)
     if first.projection and later.projection:
         corners = first.outline[[0, -1]]
         ours, theirs = first.projection.lonlat(corners), later.projection.lonlat(corners)
@@ -330,3 +330,13 @@ def _expanded(path: str) -> str:
 
 def _with_components(array: ArrayInfo) -> str:
     return repr(array.name) + (f" (components 0 to {array.components - 1})" if array.components > 1 else "")
+
+
+def refuse_inputs(target: Path, sources: Iterable[Source]) -> None:
+    real = Path(os.path.realpath(target))
+    exists = real.exists()
+    for source in sources:
+        if exists and any(file.exists() and real.samefile(file) for file in source.inputs()):
+            raise BadInput(f"{target} is an input, and inputs are never overwritten. Choose another name.")
+        if source.would_include(target.absolute()) or source.would_include(real):
+            raise BadInput(f"{target} would become a step of the input {source.name}. Choose another folder.")

@@ -15,7 +15,7 @@ from topopilot.data.mesh import Domain
 from topopilot.data.projections import Projection
 from topopilot.data.times import Times
 from topopilot.formats.reader import Malformed
-from topopilot.formats.straight import straightened
+from topopilot.formats.straight_grids import straightened
 from topopilot.kernels.arrays import Array
 
 FILL_VALUE_NAMES = ("_FillValue", "missing_value")

@@ -10,7 +10,7 @@ import numpy as np
 
 from topopilot.data.grid import Grid
 from topopilot.formats.converting import UNCHANGED, Conversion, converted
-from topopilot.formats.fills import Fills, fill_remarks, leave_out_fills
+from topopilot.formats.fill_values import Fills, fill_remarks, leave_out_fills
 from topopilot.formats.opening import Stamp, naming, open_file, stamps
 from topopilot.formats.reader import Answers
 from topopilot.kernels.arrays import Array

@@ -11,7 +11,7 @@ from topopilot.commands.roles import Op, Role, role
 from topopilot.commands.sources import loaders, try_open
 from topopilot.commands.types import Data, Setting, Term
 from topopilot.errors import BadInput
-from topopilot.formats.finding import candidates
+from topopilot.formats.file_patterns import candidates
 from topopilot.formats.samples import SAMPLES
 from topopilot.formats.source import SAMPLE_PREFIX
 from topopilot.grammar.chart import Chart
@@ -76,7 +76,7 @@ def _types(sentences: Sequence[Sentence], picture: Plan) -> list[DataType] | Non
         kinds = [data.loaders for data in said if data.loaders][-1:]
         types = []
         for loader in (
-            loader for loader in loaders() if all(loader in kind for kind in kinds) and loader.readings(source)
+            loader for loader in loaders() if all(loader in kind for kind in kinds) and loader.array_choices(source)
         ):
             with suppress(BadInput):
                 types.append(loader.loaded_type({"path": source.path, "periodic": None}, [source]))

@@ -19,7 +19,7 @@ _SHORTEST_STEP = 1e-3
 _SAME_PLACE = 0.02
 
 
-class Ending(IntEnum):
+class StopReason(IntEnum):
     FINISHED = 0
     LEFT = 1
     AT_REST = 2
@@ -27,7 +27,7 @@ class Ending(IntEnum):
     GAVE_UP = 4
 
 
-class Trails(NamedTuple):
+class IntegralCurves(NamedTuple):
     """Rows of `line`, `places` and `times`, one line after another, and why each line ends."""
 
     line: Array
@@ -45,7 +45,7 @@ def integrate(
     length: float = np.inf,
     arrived: Callable[[Array], Array] | None = None,
     measure: Callable[[Array, Array], Array] = lambda _, moves: np.linalg.norm(moves, axis=1),
-) -> Trails:
+) -> IntegralCurves:
     """Each seed goes with the flow or, if its way is -1, against it, until the `duration` or the `length` is used up.
 
     With no duration the flow is steady, so a line also ends where it comes to rest or back to its seed.
@@ -56,10 +56,12 @@ def integrate(
     places, times, travelled = seeds.astype(np.float64), np.zeros(count), np.zeros(count)
     velocities, rates = read(places, times)
     steps, strayed = np.full(count, np.inf), np.zeros(count, bool)
-    endings = np.select([np.isnan(rates), steady & (rates == 0)], [Ending.LEFT, Ending.AT_REST], Ending.GAVE_UP)
+    endings = np.select(
+        [np.isnan(rates), steady & (rates == 0)], [StopReason.LEFT, StopReason.AT_REST], StopReason.GAVE_UP
+    )
     rows = [(np.arange(count), places.copy(), times.copy())]
     for _ in range(MOST_STEPS):
-        live = np.flatnonzero(endings == Ending.GAVE_UP)
+        live = np.flatnonzero(endings == StopReason.GAVE_UP)
         if not len(live):
             break
         here, now, first, rate = places[live], times[live], velocities[live], rates[live]
@@ -85,20 +87,24 @@ def integrate(
         if np.isfinite(length):
             travelled[taken] += measure((here + move / 2)[good], move[good])
         against_edge = outside & (step * rate < _SHORTEST_STEP) & (steady | (step < _SHORTEST_STEP * duration))
-        endings[live[against_edge]] = Ending.LEFT
+        endings[live[against_edge]] = StopReason.LEFT
         if steady:
             slowing = np.linalg.norm(last, axis=1) <= speed
             stalled = (distance < _SHORTEST_STEP * size) & slowing & (error > 0.01)
             resting = stalled | (last_rate == 0) | (arrived(places[live]) if arrived else False)
-            endings[live[good & resting]] = Ending.AT_REST
+            endings[live[good & resting]] = StopReason.AT_REST
             home = seeds[live] - here
             share = ((home * move).sum(axis=1) / np.where(distance > 0, distance, 1) ** 2).clip(0, 1)
             back = good & strayed[live] & (np.linalg.norm(home - share[:, None] * move, axis=1) < _SAME_PLACE * size)
             strayed[live] |= good & (np.linalg.norm(home - move, axis=1) > 2 * _SAME_PLACE * cell)
             closed = live[back]
-            places[closed], times[closed], endings[closed] = seeds[closed], (now + share * step)[back], Ending.CLOSED
-        endings[live[good & (step == rest)]] = Ending.FINISHED
+            places[closed], times[closed], endings[closed] = (
+                seeds[closed],
+                (now + share * step)[back],
+                StopReason.CLOSED,
+            )
+        endings[live[good & (step == rest)]] = StopReason.FINISHED
         rows.append((taken, places[taken], times[taken]))
     line, places, times = (np.concatenate(column) for column in zip(*rows, strict=True))
     order = np.argsort(line, kind="stable")
-    return Trails(line[order], places[order], (times * ways[line])[order], endings)
+    return IntegralCurves(line[order], places[order], (times * ways[line])[order], endings)

@@ -24,7 +24,7 @@ from topopilot.runtime.executor import Executor, Progress, quiet
 from topopilot.workflow.node import Node
 from topopilot.workflow.query import MOST_ROWS, Query
 from topopilot.workflow.registry import catalogue
-from topopilot.workflow.stable_thresholds import Curve
+from topopilot.workflow.stable_thresholds import PersistenceCurve
 from topopilot.workflow.threshold import Thresholding
 from topopilot.workflow.time_labels import when
 from topopilot.workflow.types import check_step
@@ -58,12 +58,12 @@ def check(node: Node, query: Query) -> None:
 
 
 def _kinds_left_out(node: Node, names: Sequence[str]) -> list[Kind]:
-    """Those of these kinds that a step on the way wasn't told to keep, and whose count would be a false zero."""
+    """Those of these kinds that a node on the way wasn't told to keep, and whose count would be a false zero."""
     lacking: list[Kind] = []
-    for step in node.lineage():
-        if issubclass(step.type.data, Points):
-            kinds = step.type.data.kinds(step.type.grid.dimension)
-            if (kept := getattr(step.params, "kinds", None)) is not None:
+    for earlier in node.lineage():
+        if issubclass(earlier.type.data, Points):
+            kinds = earlier.type.data.kinds(earlier.type.grid.dimension)
+            if (kept := getattr(earlier.params, "kinds", None)) is not None:
                 lacking += [kind for kind in kinds_called(names, kinds) if kind not in kinds_called(kept, kinds)]
     return lacking
 
@@ -85,12 +85,12 @@ def _thresholding(node: Node) -> tuple[type[Thresholding], Node]:
     raise Impossible(f"No threshold applies to {node.type}.")
 
 
-def curve_of(inquiry: Inquiry, progress: Progress = quiet) -> Curve:
+def curve_of(inquiry: Inquiry, progress: Progress = quiet) -> PersistenceCurve:
     operation, given = _thresholding(inquiry.node)
-    lifetimes = operation.lifetimes(given, Executor(progress), inquiry.query.time_step or 0)
+    lifetimes = operation.feature_persistence(given, Executor(progress), inquiry.query.time_step or 0)
     if unknown := [kind for kind in inquiry.query.kinds if kind not in lifetimes.features]:
         raise Impossible(f"A threshold acts on {' and '.join(lifetimes.features)}, and not on {unknown[0]}.")
-    return Curve(lifetimes, inquiry.query.kinds)
+    return PersistenceCurve(lifetimes, inquiry.query.kinds)
 
 
 def answer(inquiry: Inquiry, progress: Progress = quiet) -> str:

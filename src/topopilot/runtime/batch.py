@@ -13,9 +13,9 @@ import numpy as np
 
 from topopilot.data.base import Table
 from topopilot.errors import BadInput, TopoPilotError, explain
-from topopilot.formats.atomic import refuse_inputs, replacing
+from topopilot.formats.atomic import replacing
 from topopilot.formats.omissions import omissions
-from topopilot.formats.source import MEMORY_PREFIX
+from topopilot.formats.source import MEMORY_PREFIX, refuse_inputs
 from topopilot.formats.writers.tables import write_csv
 from topopilot.runtime.cache import Spool
 from topopilot.runtime.executor import Executor, Progress, quiet

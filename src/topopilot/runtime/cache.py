@@ -11,7 +11,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from topopilot.data.base import Record
+from topopilot.data.record import Record
 from topopilot.formats.atomic import remove_abandoned, replacing
 from topopilot.runtime.records import arrays_in, from_arrays, to_arrays
 

@@ -13,8 +13,8 @@ import dask.config
 from distributed import Client, KilledWorker, LocalCluster, as_completed, get_worker
 
 from topopilot.errors import BadInput, TopoPilotError
-from topopilot.runtime.pool import Task, attempt
-from topopilot.runtime.versions import library_version
+from topopilot.runtime.code_version import library_version
+from topopilot.runtime.tasks import Task, attempt
 from topopilot.workflow.memory_budget import SETTING
 
 LOOPBACK = "127.0.0.1"

@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from topopilot.data.base import Record
+from topopilot.data.record import Record
 from topopilot.errors import BadInput, TopoPilotError
 from topopilot.folders import cache_folder
 from topopilot.runtime.cache import DiskCache, MemoryCache, Spool
+from topopilot.runtime.code_version import code_version
 from topopilot.runtime.pool import Pool
 from topopilot.runtime.records import arrays_in
-from topopilot.runtime.versions import code_version
 from topopilot.workflow.memory_budget import memory_limit, memory_needed, shortage, size_text
 from topopilot.workflow.node import Embedding, Node, Results, Root
 from topopilot.workflow.time_labels import counting
@@ -69,7 +69,7 @@ class Executor:
         return result
 
     def over_time(self, node: Node) -> Sequence[Any]:
-        return Steps(self, node)
+        return ResultSeries(self, node)
 
     def findings(self, node: Node, step: int) -> tuple[str, ...]:
         """They are stored apart, so that reporting on a field doesn't mean making it again."""
@@ -183,13 +183,13 @@ class _Announcing:
         return result
 
     def over_time(self, node: Node) -> Sequence[Any]:
-        return Steps(self, node)
+        return ResultSeries(self, node)
 
     def of_blocks(self, node: Node, step: int, what: str, tasks: Sequence[Callable[[], Record]]) -> list[Any]:
         return self._executor.of_blocks(node, step, what, tasks)
 
 
-class Steps(Sequence[Any]):
+class ResultSeries(Sequence[Any]):
     """A node's results through time. None is held, so memory doesn't grow with their number."""
 
     def __init__(self, results: Results, node: Node) -> None:
@@ -205,3 +205,9 @@ class Steps(Sequence[Any]):
     def __iter__(self) -> Iterator[Any]:
         # The inherited one would take an IndexError inside a computation for the end of the series.
         return (self[step] for step in range(len(self)))
+
+
+def compute(node: Node) -> Any:
+    """The node's result, for `Node.compute`. A series gives a sequence that computes each step when it is asked for."""
+    results = Executor()
+    return results.at(node, 0) if node.result_steps is None else results.over_time(node)

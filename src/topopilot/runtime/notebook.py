@@ -7,8 +7,7 @@ from typing import Any
 import pandas as pd
 from PIL import Image
 
-from topopilot.data.base import Data, Table
-from topopilot.data.mesh import place_columns
+from topopilot.data.base import Data, Table, place_columns
 from topopilot.data.spans import span
 from topopilot.errors import BadInput, TopoPilotError
 from topopilot.formats.writers.vtk import data_set_of

@@ -8,9 +8,10 @@ from pathlib import Path
 
 from topopilot.data.scene import Scene
 from topopilot.errors import BadInput
-from topopilot.formats.atomic import refuse_inputs, remove_abandoned, replacing
+from topopilot.formats.atomic import remove_abandoned, replacing
 from topopilot.formats.export import export, planned_files, suffixes
-from topopilot.formats.options import ExportOptions, Fitting
+from topopilot.formats.options import ExportAdapter, ExportOptions
+from topopilot.formats.source import refuse_inputs
 from topopilot.render.picture import save_picture
 from topopilot.render.theme import LIGHT, Theme
 from topopilot.render.video import save_video
@@ -48,10 +49,10 @@ class Job:
     page: Path | None = None
     """A conversation's report, which is checked with the other files. The conversation writes it."""
 
-    def fitting(self, name: str, path: Path) -> Fitting:
+    def fitting(self, name: str, path: Path) -> ExportAdapter:
         result = self.workflow.node(name).type
         options = self.options if isinstance(self.options, ExportOptions) else self.options[path]
-        return Fitting(options, result.grid if result.data.in_space else None)
+        return ExportAdapter(options, result.grid if result.data.in_space else None)
 
     def ends(self) -> list[Node]:
         """The nodes that it is run for."""

@@ -5,27 +5,18 @@ from contextlib import ExitStack
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
-from topopilot.errors import presentable
 from topopilot.kernels.threads import usable_cores
+from topopilot.runtime.tasks import Task, attempt
 from topopilot.workflow.memory_budget import memory_limit
 
 if TYPE_CHECKING:
     from distributed import Client
 
-Task = Callable[[], Any]
-Tally = Callable[[str, int, int], None]
+TaskProgress = Callable[[str, int, int], None]
 """Takes what is being done, how many tasks of it are done, and how many there are."""
 
 _SECONDS_WORTH_WORKERS = 10
 _BYTES_OF_IDLE_WORKER = 400 * 2**20
-
-
-def attempt(task: Task) -> Any:
-    """The task's result, or its failure."""
-    try:
-        return task()
-    except Exception as error:
-        return presentable(error)
 
 
 class Pool:
@@ -33,7 +24,9 @@ class Pool:
     look long enough to repay starting one worker for each core. With 0 workers it never starts any.
     """
 
-    def __init__(self, scheduler: str | None = None, workers: int | None = None, tally: Tally | None = None) -> None:
+    def __init__(
+        self, scheduler: str | None = None, workers: int | None = None, tally: TaskProgress | None = None
+    ) -> None:
         self._scheduler, self._workers, self.tally = scheduler, workers, tally
         self._client: Client | None = None
         self._open = ExitStack()

@@ -9,12 +9,13 @@ from topopilot.errors import TopoPilotError
 from topopilot.runtime.cache import MemoryCache
 from topopilot.runtime.executor import Executor
 from topopilot.runtime.outputs import Job
-from topopilot.runtime.pool import Pool, attempt
+from topopilot.runtime.pool import Pool
+from topopilot.runtime.tasks import attempt
 from topopilot.workflow.memory_budget import peak_memory
 from topopilot.workflow.node import Node
 
 
-class Wanted(NamedTuple):
+class ResultRequest(NamedTuple):
     """A node's result at a step, or only its findings."""
 
     node: Node
@@ -24,7 +25,7 @@ class Wanted(NamedTuple):
 
 def compute_ahead(jobs: Sequence[Job], results: Executor, pool: Pool) -> None:
     """Only what the cache stores is worth sending back. Failures reach `results` too, which raises them when asked."""
-    units: list[list[Wanted]] = []
+    units: list[list[ResultRequest]] = []
     for job in jobs:
         by_step = defaultdict(list)
         for wanted in dict.fromkeys(_lacking(job, results)):
@@ -43,22 +44,22 @@ def compute_ahead(jobs: Sequence[Job], results: Executor, pool: Pool) -> None:
         pool.count("Computing", done, len(units))
 
 
-def _located(loss: TopoPilotError, wanted: Wanted) -> TopoPilotError:
+def _located(loss: TopoPilotError, wanted: ResultRequest) -> TopoPilotError:
     where = wanted.node.type.timeline.text(wanted.step).removeprefix("step")
     return loss if wanted.node.type.steps is None else TopoPilotError(f"Step{where}: {loss}")
 
 
-def _compute(unit: Sequence[Wanted]) -> list[Any]:
+def _compute(unit: Sequence[ResultRequest]) -> list[Any]:
     """With a memory of its own, so that a worker holds no field between tasks."""
     results = Executor(ends=[wanted.node for wanted in unit], memory=MemoryCache())
     return [attempt(partial(results.findings if brief else results.at, node, step)) for node, step, brief in unit]
 
 
-def _lacking(job: Job, results: Executor) -> Iterator[Wanted]:
+def _lacking(job: Job, results: Executor) -> Iterator[ResultRequest]:
     workflow, seen = job.workflow, set()
 
-    def below(node: Node, step: int, findings: bool = False) -> Iterator[Wanted]:
-        wanted = Wanted(node, node.own_step(step), findings)
+    def below(node: Node, step: int, findings: bool = False) -> Iterator[ResultRequest]:
+        wanted = ResultRequest(node, node.own_step(step), findings)
         if wanted in seen:
             return
         seen.add(wanted)

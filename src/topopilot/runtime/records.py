@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from topopilot.data.base import Record
+from topopilot.data.record import Record
 from topopilot.kernels.arrays import Array
 
 

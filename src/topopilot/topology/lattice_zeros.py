@@ -13,7 +13,7 @@ from topopilot.kernels.arrays import Array
 from topopilot.kernels.threads import in_slabs
 from topopilot.topology.cells import Cells
 from topopilot.topology.complexes import Geometry, Lattice
-from topopilot.topology.zeros import Sightings, Zeros, holds_perturbed_zero, sign_bits, sites_in, zeros_among
+from topopilot.topology.zeros import ZeroCandidates, Zeros, holds_perturbed_zero, sign_bits, sites_in, zeros_among
 
 CELLS_AT_ONCE = 1 << 14
 FACE_SHAPES = 8**3  # a face takes up to three steps from its first vertex, each along a set of three axes
@@ -34,17 +34,17 @@ def find_zeros(lattice: Lattice, geometry: Geometry, values: Array) -> Zeros:
     signs = sign_bits(values, still)
     candidates = _cells_where_all_components_change_sign(cells, signs)
 
-    def sightings_in(numbers: Array) -> Iterator[Sightings]:
+    def sightings_in(numbers: Array) -> Iterator[ZeroCandidates]:
         origins = cells.origins(numbers)
         batch = _Batch(numbers, origins, np.array([cells.vertices(origins + way[:, None]) for way in cells.corners]))
         return (_sight(cells, geometry, values, signs, still, batch, kind) for kind in range(len(cells.simplices)))
 
-    def search(start: int, stop: int) -> list[Sightings]:
+    def search(start: int, stop: int) -> list[ZeroCandidates]:
         batches = np.array_split(candidates[start:stop], (stop - start) // CELLS_AT_ONCE + 1)
         return [seen for numbers in batches for seen in sightings_in(numbers)]
 
     slabs = in_slabs(search, len(candidates), grain=CELLS_AT_ONCE)
-    seen = Sightings(*map(np.concatenate, zip(*chain(*slabs), strict=True)))
+    seen = ZeroCandidates(*map(np.concatenate, zip(*chain(*slabs), strict=True)))
     del slabs
     zeros = zeros_among(seen)
     indices = zeros.places % cells.vertex_counts if any(cells.periodic) else zeros.places
@@ -82,7 +82,7 @@ def _cells_where_all_components_change_sign(cells: Cells, signs: Array) -> Array
 
 def _sight(
     cells: Cells, geometry: Geometry, values: Array, signs: Array, still: Array, batch: _Batch, kind: int
-) -> Sightings:
+) -> ZeroCandidates:
     """The sites in one of the simplices of each cell of a batch."""
     path = cells.simplices[kind]
     bits = 1 << np.arange(len(path))
@@ -102,7 +102,7 @@ def _sight(
     offsets = sum(corner[:, None] * weight for corner, weight in zip(path, weights, strict=True)) / sum(weights)
     handedness = _handedness(geometry, path)
     leaders = vertices[first, np.arange(len(rows))]
-    return Sightings(
+    return ZeroCandidates(
         site=leaders * FACE_SHAPES + shape,
         simplex=batch.numbers[rows] * len(cells.simplices) + kind,
         places=(origins + offsets).T,

@@ -17,7 +17,7 @@ KEYS_OF_A_VERTEX = 8
 
 
 @dataclass(frozen=True, eq=False)
-class LevelSets:
+class LatticeLevelSets:
     """Segments or triangles between points, each of which has a row of `indices` and one of `levels`.
 
     In index space, higher values lie to the left of a segment, and where a triangle's normal points. A point on a
@@ -29,7 +29,7 @@ class LevelSets:
     levels: Array
 
 
-def level_sets(lattice: Lattice, values: Array, levels: Iterable[float]) -> LevelSets:
+def level_sets(lattice: Lattice, values: Array, levels: Iterable[float]) -> LatticeLevelSets:
     """For each level, what divides the vertices that are at or above it from those below."""
     cells, heights = Cells(lattice), np.fromiter(levels, np.float64)
     closed = read_only(cells.closed(values))
@@ -39,7 +39,7 @@ def level_sets(lattice: Lattice, values: Array, levels: Iterable[float]) -> Leve
         facets += first
     points = np.concatenate([np.empty((0, lattice.dimension)), *(points for points, _ in sets)])
     facets = np.concatenate([np.empty((0, lattice.dimension), np.int64), *(facets for _, facets in sets)])
-    return LevelSets(cells.in_three_axes(points), facets, np.repeat(heights, sizes))
+    return LatticeLevelSets(cells.in_three_axes(points), facets, np.repeat(heights, sizes))
 
 
 def _level_set(cells: Cells, closed: Array, level: np.float64) -> tuple[Array, Array]:

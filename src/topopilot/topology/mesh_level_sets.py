@@ -8,7 +8,7 @@ from topopilot.kernels.arrays import Array
 from topopilot.topology.complexes import Triangulation
 
 
-class Cut(NamedTuple):
+class MeshLevelSets(NamedTuple):
     """Segments or triangles between points, each of which lies a share of the way from `high` to `low`."""
 
     high: Array
@@ -22,7 +22,7 @@ class Cut(NamedTuple):
         return np.asarray(start + self.shares.reshape(-1, *[1] * (rows.ndim - 1)) * (rows[self.low] - start))
 
 
-def cut(mesh: Triangulation, points: Array, values: Array, level: float) -> Cut:
+def cut(mesh: Triangulation, points: Array, values: Array, level: float) -> MeshLevelSets:
     """What divides the vertices at or above the level from those below. Triangles face the higher values."""
     dimension, above = mesh.dimension, values >= np.float64(level)
     cells = mesh.cells[above[mesh.cells].any(axis=1) & ~above[mesh.cells].all(axis=1)].astype(np.int64)
@@ -44,4 +44,4 @@ def cut(mesh: Triangulation, points: Array, values: Array, level: float) -> Cut:
     high, low = np.divmod(distinct, mesh.size)
     start = values[high].astype(np.float64)
     shares = np.divide(level - start, values[low] - start, out=np.zeros(len(start)), where=high != low)
-    return Cut(high, low, shares, facets.reshape(-1, dimension))
+    return MeshLevelSets(high, low, shares, facets.reshape(-1, dimension))

@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 from topopilot.kernels.arrays import Array
 from topopilot.topology.complexes import Triangulation
 from topopilot.topology.stars import boundary_of
-from topopilot.topology.zeros import Sightings, Zeros, holds_perturbed_zero, sign_bits, sites_in, zeros_among
+from topopilot.topology.zeros import ZeroCandidates, Zeros, holds_perturbed_zero, sign_bits, sites_in, zeros_among
 
 
 def find_mesh_zeros(mesh: Triangulation, points: Array, frame: Array, values: Array) -> Zeros:
@@ -26,7 +26,7 @@ def find_mesh_zeros(mesh: Triangulation, points: Array, frame: Array, values: Ar
     handedness = np.where(np.linalg.slogdet(edges).sign < 0, -1, 1)
     faces = np.sort(np.where(weights.T > 0, vertices, -1), axis=1)
     distinct, site = np.unique(faces, axis=0, return_inverse=True)
-    seen = Sightings(
+    seen = ZeroCandidates(
         site=site,
         simplex=simplices,
         places=np.einsum("cm,mcx->mx", weights / weights.sum(axis=0), corners),

@@ -14,6 +14,9 @@ from topopilot.topology.cells import Cells
 from topopilot.topology.complexes import Lattice, Triangulation, proper_cells
 from topopilot.topology.zeros import Zeros
 
+# The values along a pole count as one if they differ by less than this share of the range, as 16-bit packing allows.
+POLAR_ROUNDING = 1e-4
+
 _POLAR_LATITUDE = 90 - 1e-4
 
 

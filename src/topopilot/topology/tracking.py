@@ -13,9 +13,9 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from topopilot.kernels.arrays import Array
-from topopilot.topology.reach import FEWEST_CELLS, Sighting, images, reach_of, shared_groups
 from topopilot.topology.sphere import arcs_of, chord_of, unit_vectors
-from topopilot.topology.transport import COST_STEP, Backend, Links, match
+from topopilot.topology.step_distance import FEWEST_CELLS, StepPoints, images, reach_of, shared_groups
+from topopilot.topology.transport import COST_STEP, Backend, CandidatePairs, match
 
 
 def track(
@@ -87,9 +87,9 @@ def default_max_distance(
 
 def _present(
     positions: Sequence[Array | None], groups: Sequence[Array | None], times: Array | None
-) -> dict[int, Sighting]:
+) -> dict[int, StepPoints]:
     return {
-        step: Sighting(step if times is None else float(times[step]), np.asarray(points, np.float64), codes)
+        step: StepPoints(step if times is None else float(times[step]), np.asarray(points, np.float64), codes)
         for step, (points, codes) in enumerate(zip(positions, groups, strict=True))
         if points is not None and codes is not None
     }
@@ -102,7 +102,7 @@ def _shifts(periods: Array | None) -> Array:
     return np.asarray(np.array(list(product((-1, 0, 1), repeat=len(periods)))) @ periods)
 
 
-def _links(old: Array, new: Array, reach: float, shifts: Array) -> Links:
+def _links(old: Array, new: Array, reach: float, shifts: Array) -> CandidatePairs:
     # A cap beyond the longest possible link gives the same matching, but squeezes the costs together.
     extent = np.hypot.reduce(np.ptp(np.concatenate([old, new]), axis=0))
     reach = min(reach, extent) or reach
@@ -111,12 +111,12 @@ def _links(old: Array, new: Array, reach: float, shifts: Array) -> Links:
     pairs, image_of = np.unique(near["i"] * len(new) + near["j"] % len(new), return_inverse=True)
     costs = np.full(len(pairs), np.inf)
     np.minimum.at(costs, image_of, near["v"])
-    return Links(pairs // len(new), pairs % len(new), costs)
+    return CandidatePairs(pairs // len(new), pairs % len(new), costs)
 
 
-def _links_on_sphere(old: Array, new: Array, reach: float) -> Links:
+def _links_on_sphere(old: Array, new: Array, reach: float) -> CandidatePairs:
     reach = min(reach, 180)
     sources, targets = KDTree(unit_vectors(old)), KDTree(unit_vectors(new))
     near = sources.sparse_distance_matrix(targets, chord_of(reach) * (1 + COST_STEP / 4), output_type="ndarray")
     near.sort(order=("i", "j"))
-    return Links(near["i"], near["j"], np.minimum(arcs_of(near["v"]) / reach, 1))
+    return CandidatePairs(near["i"], near["j"], np.minimum(arcs_of(near["v"]) / reach, 1))

@@ -26,17 +26,17 @@ SIMPLEX_ITERATIONS = 10**9
 SINKHORN_ITERATIONS = 200
 
 
-class Links(NamedTuple):
+class CandidatePairs(NamedTuple):
     """The pairs that are within reach of each other."""
 
     sources: Array
     targets: Array
     costs: Array
 
-    def among(self, rows: Array) -> "Links":
+    def among(self, rows: Array) -> "CandidatePairs":
         """These links, with their points numbered anew from zero."""
         sources, targets = (np.unique(ends[rows], return_inverse=True)[1] for ends in (self.sources, self.targets))
-        return Links(sources, targets, self.costs[rows])
+        return CandidatePairs(sources, targets, self.costs[rows])
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -48,7 +48,7 @@ class Links(NamedTuple):
         return coo_array((self.costs + COST_STEP, ends), shape=(sum(self.shape),) * 2).tocsr()
 
 
-def match(links: Links, backend: Backend) -> tuple[Array, Array]:
+def match(links: CandidatePairs, backend: Backend) -> tuple[Array, Array]:
     """The sources that are linked, and their targets."""
     if not len(links.costs):
         return links.sources, links.targets
@@ -62,7 +62,7 @@ def match(links: Links, backend: Backend) -> tuple[Array, Array]:
     return links.sources[chosen], links.targets[chosen]
 
 
-def _batches(links: Links) -> list[Array]:
+def _batches(links: CandidatePairs) -> list[Array]:
     """Groups that are out of each other's reach are separate problems. Small ones share a call, which costs less."""
     _, groups = connected_components(links.graph(), directed=False)
     batches = (np.cumsum(np.bincount(groups)) // POINTS_IN_A_BATCH)[groups[links.sources]]
@@ -70,7 +70,7 @@ def _batches(links: Links) -> list[Array]:
     return np.split(order, np.flatnonzero(np.diff(batches[order])) + 1)
 
 
-def _in_windows(links: Links, couple: Callable[[Links], Array], size: int) -> Array:
+def _in_windows(links: CandidatePairs, couple: Callable[[CandidatePairs], Array], size: int) -> Array:
     """For a group too large for a dense solver: each link gets its mass from the window that holds it deepest."""
     masses, depths = np.zeros(len(links.costs)), np.full(len(links.costs), size)
     for ranks in _windows(links, size):
@@ -81,7 +81,7 @@ def _in_windows(links: Links, couple: Callable[[Links], Array], size: int) -> Ar
     return masses
 
 
-def _windows(links: Links, size: int) -> Iterator[Array]:
+def _windows(links: CandidatePairs, size: int) -> Iterator[Array]:
     """Ranks all points by their distance from one source after another, until each was in a window's inner half."""
     graph = links.graph()
     graph = graph + graph.T
@@ -93,7 +93,7 @@ def _windows(links: Links, size: int) -> Iterator[Array]:
         yield ranks
 
 
-def _heaviest_first(links: Links, masses: Array) -> Array:
+def _heaviest_first(links: CandidatePairs, masses: Array) -> Array:
     """Takes each link whose ends are both still free. For an exact coupling those are the links that carry mass."""
     order = np.lexsort((links.costs, -masses))
     source_free, target_free = (np.ones(count, bool) for count in links.shape)
@@ -118,7 +118,7 @@ def _pot() -> Any:
     return ot
 
 
-def _emd(links: Links) -> Array:
+def _emd(links: CandidatePairs) -> Array:
     m, n = links.shape
     sources = np.concatenate([links.sources, np.arange(m), np.full(n + 1, m)])
     targets = np.concatenate([links.targets, np.full(m, n), np.arange(n + 1)])
@@ -128,7 +128,7 @@ def _emd(links: Links) -> Array:
     return np.asarray(np.rint(coupling.tocsr()[links.sources, links.targets])).ravel()
 
 
-def _partial(links: Links) -> Array:
+def _partial(links: CandidatePairs) -> Array:
     """The solver moves only the mass that is cheaper to move than to leave, and brings its own dummy points."""
     m, n = links.shape
     costs = np.full((m, n), 2 * UNLINKED)
@@ -141,7 +141,7 @@ def _partial(links: Links) -> Array:
     return np.asarray(np.rint(coupling[links.sources, links.targets] / unit))
 
 
-def _sinkhorn(links: Links) -> Array:
+def _sinkhorn(links: CandidatePairs) -> Array:
     """The stabilized solver moves large scalings into log-domain potentials, and needs no exponential in between."""
     m, n = links.shape
     nearest = np.ones(m)
@@ -170,7 +170,7 @@ def _sinkhorn(links: Links) -> Array:
 
 
 # Each solver, and the most points that it is given at once, counting both sides.
-_SOLVERS: dict[Backend, tuple[Callable[[Links], Array], int]] = {
+_SOLVERS: dict[Backend, tuple[Callable[[CandidatePairs], Array], int]] = {
     "emd": (_emd, np.iinfo(np.int64).max),
     "partial": (_partial, 6000),
     "sinkhorn": (_sinkhorn, 600),

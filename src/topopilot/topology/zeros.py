@@ -44,7 +44,7 @@ class Zeros:
         return replace(self, jacobians=self.jacobians @ np.linalg.pinv(maps), keeps_orientation=kept)
 
 
-class Sightings(NamedTuple):
+class ZeroCandidates(NamedTuple):
     """One row for each site in each simplex that has it as a face."""
 
     site: Array
@@ -57,11 +57,11 @@ class Sightings(NamedTuple):
     is_still: Array  # whether the site is a vertex of land or of a wall
 
 
-def zeros_among(seen: Sightings) -> Zeros:
+def zeros_among(seen: ZeroCandidates) -> Zeros:
     inside, shared = np.flatnonzero(seen.full_star == 1), np.flatnonzero(seen.full_star > 1)
     on_boundary = np.zeros(len(seen.site), bool)
     if len(shared):
-        chosen, jacobians, exposed = _one_for_each_piece(Sightings(*(column[shared] for column in seen)))
+        chosen, jacobians, exposed = _one_for_each_piece(ZeroCandidates(*(column[shared] for column in seen)))
         shared = shared[chosen]
         seen.jacobian[shared], on_boundary[shared] = jacobians, exposed
     kept = np.concatenate([inside, shared])
@@ -130,7 +130,7 @@ def holds_perturbed_zero(vectors: Array, weights: Array, orientation: Array) -> 
     return np.asarray(holds)
 
 
-def _one_for_each_piece(seen: Sightings) -> tuple[Array, Array, Array]:
+def _one_for_each_piece(seen: ZeroCandidates) -> tuple[Array, Array, Array]:
     """For each piece that is a point: the sighting that stands for it, its Jacobian, and if it is on the boundary."""
     sites, site, star = np.unique(seen.site, return_inverse=True, return_counts=True)
     piece = _pieces(site, seen.simplex)

@@ -12,9 +12,9 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from topopilot.data.scene import Camera
 from topopilot.errors import BadInput
-from topopilot.formats.atomic import refuse_inputs, replacing
+from topopilot.formats.atomic import replacing
 from topopilot.formats.memory import refuse_held
-from topopilot.formats.source import absolute
+from topopilot.formats.source import absolute, refuse_inputs
 from topopilot.workflow.figure import Figure, Pane
 from topopilot.workflow.node import Node, Root
 from topopilot.workflow.registry import operation_named

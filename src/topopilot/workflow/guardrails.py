@@ -18,19 +18,19 @@ class Guardrail(ABC):
         """One sentence, for tool descriptions and refusals."""
 
     @abstractmethod
-    def holds(self, step: Sketch, pane: Sequence[Sketch]) -> bool:
-        """`pane` holds the embeddings drawn with this step, and is empty for an export."""
+    def holds(self, node: Sketch, pane: Sequence[Sketch], /) -> bool:
+        """`pane` holds the embeddings drawn with this node, and is empty for an export."""
 
 
 @dataclass(frozen=True)
 class OnPreparation(Guardrail):
-    """About an optional step before this one. The user can waive it, and their words go under `waiver`."""
+    """About an optional node before this one. The user can waive it, and their words go under `waiver`."""
 
     preparation: type[Node]
     waiver: str
 
-    def is_prepared(self, step: Sketch) -> bool:
-        return any(earlier.operation is self.preparation for earlier in step.lineage())
+    def is_prepared(self, node: Sketch) -> bool:
+        return any(earlier.operation is self.preparation for earlier in node.lineage())
 
 
 @dataclass(frozen=True)
@@ -49,8 +49,8 @@ class Prepared(OnPreparation):
             return f"The user decides whether {label} comes first; if so, this takes its result."
         return f"If {label} is in force, this takes its result, unless the user says otherwise."
 
-    def holds(self, step: Sketch, pane: Sequence[Sketch]) -> bool:
-        return self.is_prepared(step)
+    def holds(self, node: Sketch, pane: Sequence[Sketch], /) -> bool:
+        return self.is_prepared(node)
 
 
 @dataclass(frozen=True)
@@ -61,8 +61,8 @@ class Unprepared(OnPreparation):
     def rule(self) -> str:
         return f"This takes the data from before {self.preparation.label}, unless the user asks for its result."
 
-    def holds(self, step: Sketch, pane: Sequence[Sketch]) -> bool:
-        return not self.is_prepared(step)
+    def holds(self, node: Sketch, pane: Sequence[Sketch], /) -> bool:
+        return not self.is_prepared(node)
 
 
 @dataclass(frozen=True)
@@ -76,8 +76,8 @@ class ShownWith(Guardrail):
     def rule(self) -> str:
         return f"The {self.subject.label} is always drawn with the {self.companion.label}."
 
-    def holds(self, step: Sketch, pane: Sequence[Sketch]) -> bool:
-        drawn = step.inputs[0]
+    def holds(self, node: Sketch, pane: Sequence[Sketch], /) -> bool:
+        drawn = node.inputs[0]
         return drawn.operation is not self.subject or any(
             other.operation is self.companion and other.inputs[0].same_as(drawn.inputs[0])
             for embedding in pane
@@ -96,7 +96,7 @@ class Matches(Guardrail):
     def rule(self) -> str:
         return f"Drawn with a {self.other.label}, this has the same {self.parameter} unless the user says otherwise."
 
-    def holds(self, step: Sketch, pane: Sequence[Sketch]) -> bool:
+    def holds(self, node: Sketch, pane: Sequence[Sketch], /) -> bool:
         others = [other for other in pane if other.operation is self.other]
-        own = self.parameter in step.values
-        return own or all(other.value(self.parameter) == step.value(self.parameter) for other in others)
+        own = self.parameter in node.values
+        return own or all(other.value(self.parameter) == node.value(self.parameter) for other in others)

@@ -11,7 +11,7 @@ from pydantic import ByteSize, TypeAdapter, ValidationError
 
 from topopilot.data.fields import Field
 from topopilot.errors import BadInput
-from topopilot.workflow.node import Node, Relief, Root
+from topopilot.workflow.node import Downsizing, Node, Root
 from topopilot.workflow.parameters import Question
 from topopilot.workflow.registry import catalogue
 
@@ -67,31 +67,31 @@ def size_text(byte_count: int) -> str:
 
 
 @dataclass(frozen=True)
-class Shortage:
-    """`reliefs` are operations that would each make the work fit, if put straight after the loader."""
+class MemoryShortage:
+    """`downsizings` are operations that would each make the work fit, if put straight after the loader."""
 
     problem: str
-    reliefs: tuple[tuple[type[Node], Relief], ...]
+    downsizings: tuple[tuple[type[Node], Downsizing], ...]
 
     def error(self) -> BadInput:
         calls = [
-            f"{operation.name()}({', '.join(['field', *(f'{k}={v!r}' for k, v in relief.values.items())])})"
-            for operation, relief in self.reliefs
+            f"{operation.name()}({', '.join(['field', *(f'{k}={v!r}' for k, v in downsizing.values.items())])})"
+            for operation, downsizing in self.downsizings
         ]
         cure = f"Any of these after the loader would fit: {'; '.join(calls)}." if calls else _NO_RELIEF
         return BadInput(f"{self.problem} {cure}")
 
     def question(self) -> Question:
-        if not self.reliefs:
+        if not self.downsizings:
             raise self.error()
-        choices = tuple((relief.words, relief.meaning) for _, relief in self.reliefs)
+        choices = tuple((downsizing.words, downsizing.meaning) for _, downsizing in self.downsizings)
         return Question("memory", f"{self.problem} How shall I make it fit?", choices)
 
 
 _NO_RELIEF = "A scalar field that is saved as Zarr, NetCDF or .npy can be read in parts."
 
 
-def shortage(ends: Sequence[Node], limit: int | None = None) -> Shortage | None:
+def shortage(ends: Sequence[Node], limit: int | None = None) -> MemoryShortage | None:
     """None if all that these nodes need fits."""
     limit = limit or memory_limit()
     worst = max(made(ends), key=memory_needed, default=None)
@@ -105,18 +105,20 @@ def shortage(ends: Sequence[Node], limit: int | None = None) -> Shortage | None:
     )
     own = [end for end in ends if root in end.lineage()]
     first_fitting = ((op, next(_fitting(op, root, own, limit), None)) for op in catalogue().values())
-    return Shortage(problem, tuple((operation, relief) for operation, relief in first_fitting if relief))
+    return MemoryShortage(
+        problem, tuple((operation, downsizing) for operation, downsizing in first_fitting if downsizing)
+    )
 
 
-def _fitting(operation: type[Node], root: Node, ends: Sequence[Node], limit: int) -> Iterator[Relief]:
-    def rebuilt(node: Node, relieved: Node) -> Node:
+def _fitting(operation: type[Node], root: Node, ends: Sequence[Node], limit: int) -> Iterator[Downsizing]:
+    def rebuilt(node: Node, downsized: Node) -> Node:
         if not node.inputs:
-            return relieved if node == root else node
-        inputs = [rebuilt(given, relieved) for given in node.inputs]
+            return downsized if node == root else node
+        inputs = [rebuilt(given, downsized) for given in node.inputs]
         return inputs[0] if type(node) is operation else node.build(inputs, dict(node.params))
 
-    for relief in operation.reliefs(root.type):
+    for downsizing in operation.downsizings(root.type):
         with suppress(BadInput):
-            relieved = operation.build([root], relief.values)
-            if peak_memory(rebuilt(end, relieved) for end in ends) <= limit:
-                yield relief
+            downsized = operation.build([root], downsizing.values)
+            if peak_memory(rebuilt(end, downsized) for end in ends) <= limit:
+                yield downsizing

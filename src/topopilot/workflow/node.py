@@ -7,21 +7,20 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, Protocol, Self
+from typing import Any, ClassVar, Literal, Protocol, Self
 
 from pydantic import ValidationError
 
-from topopilot.data.base import Data, Record
+from topopilot.data.base import Data
+from topopilot.data.record import Record
 from topopilot.data.scene import Layer
 from topopilot.errors import BadInput, BadParameter, Impossible
 from topopilot.formats.source import Source
 from topopilot.workflow import parameters
+from topopilot.workflow.hook import runtime
 from topopilot.workflow.parameters import Question, faults
 from topopilot.workflow.quantities import without_units
 from topopilot.workflow.types import IN_BLOCKS, DataType, Takes
-
-if TYPE_CHECKING:
-    from topopilot.workflow.guardrails import Guardrail
 
 Values = Mapping[str, Any]
 DataClass = type[Data]
@@ -38,8 +37,17 @@ class Results(Protocol):
         """What some picklable tasks give, one for each block of the node's field. They are cached under `what`."""
 
 
+class PlanRule(Protocol):
+    """What a node knows of its guardrails. To write one, subclass `topopilot.workflow.guardrails.Guardrail`."""
+
+    @property
+    def rule(self) -> str: ...
+
+    def holds(self, node: Any, pane: Sequence[Any], /) -> bool: ...
+
+
 @dataclass(frozen=True)
-class Relief:
+class Downsizing:
     """Values with which an operation makes work smaller, the words that ask for that, and what it means."""
 
     values: Values
@@ -67,7 +75,7 @@ class Node(ABC):
     """The parameter that a number straight after its name is for, as in "simplify by 0.1"."""
     is_subset: ClassVar[bool] = False
     """It only leaves part of the data out, so "on the full data" drops it."""
-    guardrails: ClassVar[tuple["Guardrail", ...]] = ()
+    guardrails: ClassVar[tuple[PlanRule, ...]] = ()
     stored: ClassVar[bool] = True
     """False for a result that one pass remakes, which is kept in memory only."""
     spans_time: ClassVar[bool] = False
@@ -193,7 +201,7 @@ class Node(ABC):
         return False
 
     @classmethod
-    def reliefs(cls, given: DataType) -> Iterator[Relief]:
+    def downsizings(cls, given: DataType) -> Iterator[Downsizing]:
         """Override to be offered where a field is too large for memory. The gentlest comes first."""
         return iter(())
 
@@ -228,10 +236,7 @@ class Node(ABC):
 
     def compute(self) -> Any:
         """The result. For a series, a sequence that computes each step when it is asked for."""
-        from topopilot.runtime.executor import Executor
-
-        results = Executor()
-        return results.at(self, 0) if self.result_steps is None else results.over_time(self)
+        return runtime("compute")(self)
 
     def export(
         self,
@@ -244,27 +249,20 @@ class Node(ABC):
         `names` renames arrays or columns. With `coordinates="grid"`, places are given as the grid's indices.
         """
         from topopilot.formats.options import ExportOptions
-        from topopilot.runtime.outputs import export_node
 
         options = ExportOptions(names=dict(names or {}), coordinates=coordinates)
-        return export_node(self, Path(path), options)
+        return list(runtime("export_node")(self, Path(path), options))
 
     def to_pandas(self, step: int | None = None) -> Any:
         """The result as a DataFrame. With no `step`, a series gives all of its steps, in a column of that name."""
-        from topopilot.runtime.notebook import to_pandas
-
-        return to_pandas(self, step)
+        return runtime("to_pandas")(self, step)
 
     def to_vtk(self, step: int | None = None) -> Any:
         """A copy of the result as a VTK data set, with the arrays of its exported file."""
-        from topopilot.runtime.notebook import to_vtk
-
-        return to_vtk(self, step)
+        return runtime("to_vtk")(self, step)
 
     def _repr_mimebundle_(self, **_: object) -> dict[str, Any]:
-        from topopilot.runtime.notebook import shown
-
-        return shown(self)
+        return dict(runtime("shown")(self))
 
     def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError(f"A node can't be changed. Make another {self.name()} instead.")
@@ -284,7 +282,7 @@ class Node(ABC):
 
 
 @dataclass(frozen=True)
-class Reading:
+class ArrayChoice:
     """Arrays of a file that could make up a field. It is `evident` if their names or shape say so."""
 
     arrays: tuple[str, ...]
@@ -315,7 +313,7 @@ class Root(Node):
 
     @classmethod
     @abstractmethod
-    def readings(cls, source: Source) -> list[Reading]:
+    def array_choices(cls, source: Source) -> list[ArrayChoice]:
         """The ways in which this file could be loaded by this operation."""
 
     @classmethod

@@ -4,8 +4,9 @@ from dataclasses import asdict, replace
 from os import PathLike
 from pathlib import Path
 
-from topopilot.formats.atomic import refuse_inputs, replacing
+from topopilot.formats.atomic import replacing
 from topopilot.formats.memory import refuse_held
+from topopilot.formats.source import refuse_inputs
 from topopilot.workflow.figure import Figure, Pane
 from topopilot.workflow.node import Node, Root
 from topopilot.workflow.workflow import Workflow, fresh_name

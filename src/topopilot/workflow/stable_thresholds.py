@@ -7,7 +7,7 @@ import numpy as np
 
 from topopilot.data.base import counted
 from topopilot.kernels.arrays import Array
-from topopilot.workflow.threshold import Lifetimes
+from topopilot.workflow.threshold import FeaturePersistence
 
 _OFFERED = 3
 _FAINTEST = 0.002  # of the range: a stretch's width is a ratio, which is measured from no lower than this
@@ -15,7 +15,7 @@ _SINGULARS = {"maxima": "maximum", "minima": "minimum"}
 
 
 @dataclass(frozen=True)
-class Stretch:
+class ThresholdInterval:
     """Shares of the range above `low`, up to `high`."""
 
     low: float
@@ -29,10 +29,10 @@ class Stretch:
         return next((text for text in texts if self.low < float(text) / 100 < self.high), texts[-1]) + "%"
 
 
-class Curve:
+class PersistenceCurve:
     """Of the features of these `sorts`, or of all."""
 
-    def __init__(self, lifetimes: Lifetimes, sorts: Sequence[str] = ()) -> None:
+    def __init__(self, lifetimes: FeaturePersistence, sorts: Sequence[str] = ()) -> None:
         self._shares = {sort: lives / (lifetimes.extent or 1) for sort, lives in lifetimes.features.items()}
         self._sorts = [sort for sort in self._shares if sort in sorts] or list(self._shares)
         self._pooled: Array = np.concatenate([self._shares[sort] for sort in self._sorts])
@@ -43,20 +43,20 @@ class Curve:
         counts = {sort: int(np.count_nonzero(self._shares[sort] >= share)) for sort in self._sorts}
         return "keeps " + " and ".join(counted(n, _SINGULARS.get(sort, sort), sort) for sort, n in counts.items())
 
-    def stable(self) -> list[Stretch]:
+    def stable(self) -> list[ThresholdInterval]:
         """The widest, in order. The last of all, where nothing more can go, isn't among them."""
         widths = (self._highs / np.maximum(self._lows, _FAINTEST))[:-1]
         widest = [row for row in np.argsort(-widths, kind="stable")[:_OFFERED] if widths[row] > 1]
-        return [Stretch(self._lows[row], self._highs[row]) for row in sorted(widest)]
+        return [ThresholdInterval(self._lows[row], self._highs[row]) for row in sorted(widest)]
 
-    def keeping(self, count: int) -> tuple[bool, list[Stretch]]:
+    def keeping(self, count: int) -> tuple[bool, list[ThresholdInterval]]:
         """Whether any threshold keeps just so many; and its stretch, or else those on either side."""
         kept = len(self._pooled) - np.searchsorted(np.sort(self._pooled), self._highs)
         exact = np.flatnonzero(kept == count)
         rows = exact if len(exact) else [*np.flatnonzero(kept > count)[-1:], *np.flatnonzero(kept < count)[:1]]
-        return bool(len(exact)), [Stretch(self._lows[row], self._highs[row]) for row in rows]
+        return bool(len(exact)), [ThresholdInterval(self._lows[row], self._highs[row]) for row in rows]
 
-    def choice(self, stretch: Stretch) -> tuple[str, str]:
+    def choice(self, stretch: ThresholdInterval) -> tuple[str, str]:
         span = f"{100 * stretch.low:.3g}% and {100 * stretch.high:.3g}%"
         return stretch.percent, f"{self.keeps(stretch.high)}, as does any threshold between {span}"
 

@@ -10,7 +10,7 @@ from topopilot.workflow.node import Node, Operation, Results
 
 
 @dataclass(frozen=True, eq=False)
-class Lifetimes:
+class FeaturePersistence:
     """For each sort of feature, the highest threshold that each one outlasts: in the data's units, or infinite.
 
     `extent` is what a fraction is a fraction of.
@@ -28,4 +28,4 @@ class Thresholding(Operation):
 
     @classmethod
     @abstractmethod
-    def lifetimes(cls, given: Node, results: Results, step: int) -> Lifetimes: ...
+    def feature_persistence(cls, given: Node, results: Results, step: int) -> FeaturePersistence: ...

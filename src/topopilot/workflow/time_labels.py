@@ -8,7 +8,7 @@ from topopilot.data.times import Timeline
 from topopilot.workflow.node import Node
 
 
-class Moment(NamedTuple):
+class TimeStep(NamedTuple):
     """One step of a timeline. It is `numbered` if it is, or was picked from, a series."""
 
     timeline: Timeline
@@ -29,12 +29,12 @@ class Moment(NamedTuple):
         return self.timeline.text(self.position) if self.numbered else self.title
 
 
-def moment(node: Node, step: int) -> Moment:
+def moment(node: Node, step: int) -> TimeStep:
     timeline, is_series = node.type.timeline, node.type.steps is not None
-    return Moment(timeline, step if is_series else 0, is_series or timeline.numbers is not None)
+    return TimeStep(timeline, step if is_series else 0, is_series or timeline.numbers is not None)
 
 
-def moments(node: Node, step: int) -> list[Moment]:
+def moments(node: Node, step: int) -> list[TimeStep]:
     """Its own, and for a result of several inputs, such as a difference of two days, that of each."""
     alike = [given for given in node.inputs if given.type.steps == node.type.steps]
     if alike and (len(node.inputs) > 1 or alike[0].type.timeline is node.type.timeline):

@@ -12,6 +12,7 @@ from topopilot.data.times import UNTIMED, Timeline
 from topopilot.errors import BadInput
 from topopilot.formats.source import Source
 from topopilot.workflow.figure import Figure, Pane
+from topopilot.workflow.hook import runtime
 from topopilot.workflow.node import Embedding, Node, Root
 from topopilot.workflow.panes import clash
 from topopilot.workflow.types import check_step
@@ -141,9 +142,7 @@ class Workflow:
         return self.nodes[name]
 
     def _repr_mimebundle_(self, **_: object) -> dict[str, Any]:
-        from topopilot.runtime.notebook import shown
-
-        return shown(self)
+        return dict(runtime("shown")(self))
 
 
 def _panes(views: Sequence[Node | Sequence[Node]]) -> tuple[tuple[Embedding, ...], ...]:
@@ -166,16 +165,16 @@ def _panes(views: Sequence[Node | Sequence[Node]]) -> tuple[tuple[Embedding, ...
 def _name_all(named: Mapping[str, Node], drawn: Sequence[Node]) -> dict[str, Node]:
     """Every node under its given names or a new one, inputs first."""
     ordered: dict[str, Node] = {}
-    for node in dict.fromkeys(step for last in (*named.values(), *drawn) for step in last.lineage()):
+    for node in dict.fromkeys(earlier for last in (*named.values(), *drawn) for earlier in last.lineage()):
         names = [name for name, other in named.items() if other == node]
         for name in names or [fresh_name(node.label, {*named, *ordered})]:
             ordered[name] = node
     return ordered
 
 
-def fresh_name(wish: str, taken: set[str]) -> str:
-    """A Python name like `wish` that isn't taken."""
-    stem = re.sub(r"[^0-9A-Za-z]+", "_", wish).strip("_") or "node"
+def fresh_name(wanted: str, taken: set[str]) -> str:
+    """A Python name like `wanted` that isn't taken."""
+    stem = re.sub(r"[^0-9A-Za-z]+", "_", wanted).strip("_") or "node"
     if stem[0].isdigit() or keyword.iskeyword(stem):
         stem = f"node_{stem}"
     names = (stem if count == 1 else f"{stem}_{count}" for count in range(1, len(taken) + 2))

@@ -57,7 +57,9 @@ def test_only_formats_that_can_be_written_are_offered(study):
     (offer,) = downloads.results(workflow)
     for suffix in offer["suffixes"]:
         wish = downloads.Download(what="data", node=offer["node"], suffix=suffix)
-        file, _ = downloads.make(downloads.Order(wish, to_document(workflow), (), study, study / "scratch"), quiet)
+        file, _ = downloads.make(
+            downloads.DownloadRequest(wish, to_document(workflow), (), study, study / "scratch"), quiet
+        )
         assert file.name == f"field{suffix}"
 
 

@@ -5,7 +5,7 @@ from topology.scalar.plain import Plain, any_fields, field
 
 from topopilot.errors import BadInput
 from topopilot.topology.complexes import Lattice
-from topopilot.topology.scalar import Function, Kind, critical_vertices
+from topopilot.topology.scalar import CriticalType, Function, critical_vertices
 
 
 @settings(max_examples=200)
@@ -20,8 +20,8 @@ def test_kinds_and_flags_follow_the_links(f):
 
 
 def test_the_diagonal_runs_from_lower_right_to_upper_left():
-    assert critical_vertices(field([[0, 2], [3, 1]])).kind.tolist().count(Kind.MINIMUM) == 2
-    assert critical_vertices(field([[2, 0], [1, 3]])).kind.tolist().count(Kind.MINIMUM) == 1
+    assert critical_vertices(field([[0, 2], [3, 1]])).kind.tolist().count(CriticalType.MINIMUM) == 2
+    assert critical_vertices(field([[2, 0], [1, 3]])).kind.tolist().count(CriticalType.MINIMUM) == 1
 
 
 def test_a_torus_has_no_boundary_and_one_point_for_each_cell_of_its_homology():

@@ -65,8 +65,8 @@ class OneToAPane(Guardrail):
     def rule(self) -> str:
         return "A pane holds one skyline, since two would look alike."
 
-    def holds(self, step: Sketch, pane: Sequence[Sketch]) -> bool:
-        return all(other.same_as(step) for other in pane if other.operation is step.operation)
+    def holds(self, node: Sketch, pane: Sequence[Sketch]) -> bool:
+        return all(other.same_as(node) for other in pane if other.operation is node.operation)
 
 
 class EmbedSkyline(Embedding):

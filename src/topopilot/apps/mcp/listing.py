@@ -8,9 +8,9 @@ from mcp import types
 
 from topopilot.conversation.abilities import abilities
 from topopilot.conversation.guidance import BUILDING, CONDUCT
-from topopilot.conversation.report import spaced
 from topopilot.conversation.tools import Tool, purpose, rules, tools, waivers
 from topopilot.errors import BadInput
+from topopilot.reports.wording import spaced
 from topopilot.workflow.registry import catalogue
 
 _UNUSED = ("quotes", "doubts")

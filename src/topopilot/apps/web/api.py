@@ -18,10 +18,11 @@ from pydantic import Field, NonNegativeInt, ValidationError, create_model
 from topopilot.apps.web import browsing, downloads, slider, state, viewer
 from topopilot.apps.web.chat import IMAGES
 from topopilot.apps.web.settings import Settings
-from topopilot.conversation import diagram, saved
+from topopilot.conversation import saved
 from topopilot.conversation.edits import Edit, edited
 from topopilot.conversation.session import Conversation, warm_up
 from topopilot.errors import BadInput, explain
+from topopilot.reports import workflow_diagram
 from topopilot.runtime.worker import Worker
 from topopilot.workflow.file import Document
 from topopilot.workflow.registry import catalogue
@@ -183,8 +184,13 @@ class Api:
 
     def _diagram(self) -> web.Response:
         self._conversation.catch_up()
-        cards = diagram.cards(self._document, self._conversation.transcript, self._conversation.folder)
-        return web.Response(text=diagram.svg(cards), content_type="image/svg+xml", headers=_attached("workflow.svg"))
+        transcript = self._conversation.transcript
+        cards = workflow_diagram.cards(
+            self._document, transcript.findings, transcript.time_found, self._conversation.folder
+        )
+        return web.Response(
+            text=workflow_diagram.svg(cards), content_type="image/svg+xml", headers=_attached("workflow.svg")
+        )
 
     async def _download(self, request: web.Request) -> web.StreamResponse:
         body, report = await request.read(), partial(self._report, "making")
@@ -194,8 +200,8 @@ class Api:
                 report("Preparing the file")
                 wish, conversation = downloads.Download.model_validate_json(body), self._conversation
                 conversation.catch_up(report)
-                exchanges = tuple(conversation.transcript.exchanges)
-                order = downloads.Order(wish, self._document, exchanges, conversation.folder, Path(folder))
+                turns = conversation.transcript.reported_turns
+                order = downloads.DownloadRequest(wish, self._document, turns, conversation.folder, Path(folder))
                 return conversation.compute(downloads.make, order, report)
             finally:
                 report("")

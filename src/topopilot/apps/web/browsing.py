@@ -9,11 +9,11 @@ from typing import Any
 
 from natsort import natsorted
 
-from topopilot.conversation.markup import as_html
 from topopilot.errors import BadInput
-from topopilot.formats.finding import candidates
+from topopilot.formats.file_patterns import candidates
 from topopilot.formats.source import absolute, open_source
 from topopilot.formats.summary import contents
+from topopilot.reports.markdown import as_html
 from topopilot.runtime.executor import Progress
 
 MOST_ENTRIES = 500

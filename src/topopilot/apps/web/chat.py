@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Any
 
-from topopilot.conversation.markup import as_html
 from topopilot.conversation.report import asking
 from topopilot.conversation.transcript import Exchange
+from topopilot.reports.markdown import as_html
 
 IMAGES = (".png", ".jpg", ".jpeg")
 

@@ -8,11 +8,11 @@ from typing import Any, Literal
 from pydantic import Field
 
 from topopilot.apps.web.viewer import Dress
-from topopilot.conversation.handout import Handout, write_handout
-from topopilot.conversation.report import spoken
-from topopilot.conversation.transcript import Exchange
 from topopilot.errors import BadInput
 from topopilot.formats.export import suffixes
+from topopilot.reports.html_report import HtmlReport, write_html_report
+from topopilot.reports.turns import ReportedTurn
+from topopilot.reports.wording import spoken
 from topopilot.runtime.executor import Progress
 from topopilot.runtime.outputs import Job, perform
 from topopilot.workflow.file import Document, from_document
@@ -31,12 +31,12 @@ class Download(Dress):
 
 
 @dataclass(frozen=True)
-class Order:
+class DownloadRequest:
     """`folder` is the conversation's, and `scratch` an empty one to write in."""
 
     wish: Download
     document: Document
-    exchanges: tuple[Exchange, ...]
+    turns: tuple[ReportedTurn, ...]
     folder: Path
     scratch: Path
 
@@ -48,11 +48,11 @@ def results(workflow: Workflow) -> list[dict[str, Any]]:
     return [{"node": name, "title": spoken(name), "suffixes": fitting} for name, fitting in formats.items() if fitting]
 
 
-def make(order: Order, progress: Progress) -> tuple[Path, tuple[str, ...]]:
+def make(order: DownloadRequest, progress: Progress) -> tuple[Path, tuple[str, ...]]:
     """The file, and what its format can't hold. Data that takes several files comes as a zip archive."""
     wish, folder = order.wish, order.scratch
     if wish.what == "report":
-        write_handout(Handout(folder / "report.html", order.document, order.exchanges, order.folder), progress)
+        write_html_report(HtmlReport(folder / "report.html", order.document, order.turns, order.folder), progress)
         return folder / "report.html", ()
     workflow = from_document(order.document)
     if wish.what != "data":

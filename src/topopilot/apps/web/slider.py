@@ -21,7 +21,7 @@ _FEWEST_DECADES, _MOST_DECADES = 2, 6
 
 @dataclass(frozen=True)
 class Slider:
-    """It edits `node`. With no value yet, there is no such step, and the first move inserts it after `node`."""
+    """It edits `node`. With no value yet, there is no such node, and the first move inserts it after `node`."""
 
     node: str
     operation: str
@@ -52,7 +52,7 @@ def curve(order: tuple[Document, Slider, int], progress: Progress) -> dict[str, 
     document, slider, step = order
     operation = operation_named(slider.operation)
     assert issubclass(operation, Thresholding)
-    lifetimes = operation.lifetimes(from_document(document).node(slider.given), Executor(progress), step)
+    lifetimes = operation.feature_persistence(from_document(document).node(slider.given), Executor(progress), step)
     unit = lifetimes.extent if slider.is_fraction else 1.0
     shares = np.concatenate(list(lifetimes.features.values())) / (lifetimes.extent or 1)
     stops = np.union1d(_stops(shares, 1.0 if slider.is_fraction else lifetimes.extent or 1), [0, slider.value or 0])

@@ -9,12 +9,12 @@ from topopilot.apps.web.forms import form
 from topopilot.apps.web.settings import Settings
 from topopilot.apps.web.slider import sliders
 from topopilot.conversation.abilities import SUGGESTIONS
-from topopilot.conversation.diagram import cards
 from topopilot.conversation.session import Conversation
 from topopilot.errors import BadInput
 from topopilot.formats.samples import SAMPLES
+from topopilot.reports.workflow_diagram import cards
 from topopilot.workflow.file import from_document
-from topopilot.workflow.time_labels import Moment
+from topopilot.workflow.time_labels import TimeStep
 from topopilot.workflow.workflow import Workflow
 
 
@@ -57,7 +57,7 @@ def picture(conversation: Conversation) -> dict[str, Any] | None:
         workflow = from_document(document)
     except (BadInput, OSError):  # Its file or its plug-in has gone, as the view will say.
         return plain
-    shown = cards(document, conversation.transcript, conversation.folder)
+    shown = cards(document, conversation.transcript.findings, conversation.transcript.time_found, conversation.folder)
     return plain | {
         "cards": [asdict(card) | {"form": form(workflow.node(card.id))} for card in shown],
         "steps": workflow.steps,
@@ -69,7 +69,7 @@ def picture(conversation: Conversation) -> dict[str, Any] | None:
 
 def _time(workflow: Workflow, step: int) -> tuple[int, str]:
     """For the time bar: the step's own number, and its time or its file's name if it has one."""
-    own = Moment(workflow.timeline, step, numbered=False)
+    own = TimeStep(workflow.timeline, step, numbered=False)
     return workflow.timeline.number(step), own.title
 
 

@@ -34,7 +34,7 @@ _FUNCTIONS: dict[int, Callable[..., Any]] = {
 }
 
 
-class Scale(NamedTuple):
+class PixelCalibration(NamedTuple):
     """`zero` is the pixel whose coordinate is 0, if the file names one."""
 
     step: float = 1.0
@@ -47,7 +47,7 @@ class Scale(NamedTuple):
         return (np.arange(size) - (self.zero or 0)) * self.step
 
 
-def sampling(file: Any, page: Any, number: int, frames: int) -> tuple[dict[str, Scale], Times | None]:
+def sampling(file: Any, page: Any, number: int, frames: int) -> tuple[dict[str, PixelCalibration], Times | None]:
     """The scales along x, y and z of an image in the file, and the times of its frames."""
     if file.is_ome:
         image = ElementTree.fromstring(file.ome_metadata).findall(".//{*}Image")[number]
@@ -72,21 +72,23 @@ def _even(step: float, frames: int, units: str) -> Times | None:
     return None if ticks is None else Times(ticks, units)
 
 
-def _imagej_scales(said: dict[str, Any], page: Any) -> dict[str, Scale]:
+def _imagej_scales(said: dict[str, Any], page: Any) -> dict[str, PixelCalibration]:
     if not said.keys() & {"unit", "spacing", "xorigin", "yorigin", "zorigin"}:
         return {}
     across, down = (page.tags.valueof(f"{axis}Resolution", (1, 1)) for axis in "XY")
     steps = {"x": across[1] / across[0], "y": down[1] / down[0], "z": abs(float(said.get("spacing", 1))) or 1.0}
     return {
-        axis: Scale(step, _unit(said.get(f"{axis}unit", said.get("unit", ""))), said.get(f"{axis}origin"))
+        axis: PixelCalibration(step, _unit(said.get(f"{axis}unit", said.get("unit", ""))), said.get(f"{axis}origin"))
         for axis, step in steps.items()
     }
 
 
-def _ome_scales(image: ElementTree.Element) -> dict[str, Scale]:
+def _ome_scales(image: ElementTree.Element) -> dict[str, PixelCalibration]:
     pixels = image.findall("{*}Pixels")[0].attrib
     keys = {axis: key for axis in "xyz" if float(pixels.get(key := f"PhysicalSize{axis.upper()}", 0))}
-    return {axis: Scale(float(pixels[key]), _unit(pixels.get(f"{key}Unit", "µm"))) for axis, key in keys.items()}
+    return {
+        axis: PixelCalibration(float(pixels[key]), _unit(pixels.get(f"{key}Unit", "µm"))) for axis, key in keys.items()
+    }
 
 
 def _ome_times(image: ElementTree.Element, frames: int) -> Times | None:

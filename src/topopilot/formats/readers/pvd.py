@@ -12,7 +12,7 @@ from topopilot.formats.cleaning import read_cleaned
 from topopilot.formats.opening import companions_of
 from topopilot.formats.reader import Header, Loaded, Malformed, Reader
 from topopilot.formats.readers.vtk_xml import XmlFile
-from topopilot.formats.source import FILES_TRIED, NO_ANSWERS, Choices, Source
+from topopilot.formats.source import FILES_TRIED, NO_ANSWERS, Source, SourceOptions
 
 
 class PvdReader(Reader):
@@ -49,7 +49,7 @@ class PvdReader(Reader):
 
     @cached_property
     def _steps(self) -> Source:
-        return Source(str(self.path), self._files, choices=Choices("stored", ()))
+        return Source(str(self.path), self._files, choices=SourceOptions("stored", ()))
 
     def _which_part(self) -> BadParameter:
         listed = ", ".join(next(iter(files.values())).name for files in self._parts[:8])

@@ -198,7 +198,7 @@ def _placed(block: Block, file: Any, page: Any, number: int) -> Block:
     scales, times = microscopy.sampling(file, page, number, frames)
     axes = []
     for axis in block.axes:
-        scale = scales.get(axis.role, microscopy.Scale())
+        scale = scales.get(axis.role, microscopy.PixelCalibration())
         role = {"x": "y", "y": "x"}.get(axis.role, axis.role) if swap else axis.role
         falls = (role == "x" and x_falls) or (role == "y" and y_falls)
         if role == "t" and times:

@@ -11,7 +11,7 @@ import numpy as np
 
 from topopilot.formats.reader import ALONG_COORDINATES, ArrayInfo, Header, Loaded, Malformed, Reader
 from topopilot.formats.readers.vtk_data_sets import CELLS, POINTS, attributes_of, field_data_of, to_numpy
-from topopilot.formats.readers.vtk_domains import Sampling, samplings
+from topopilot.formats.readers.vtk_domains import VtkDomain, samplings
 from topopilot.formats.readers.vtk_ghosts import GHOST_NAMES, missing_rows
 from topopilot.formats.values import field_values, order_agrees, order_companions, rank_of_large_integers
 from topopilot.formats.vtk_field_data import DIRECTIONS, FieldData, described, fills_of, text_of, time_of
@@ -28,22 +28,22 @@ Glance = tuple[Sequence[ArrayInfo], tuple[int, int]]
 
 
 @dataclass(frozen=True)
-class Outline:
+class VtkOutline:
     stored: Stored
-    samplings: Mapping[str, Sampling]
+    samplings: Mapping[str, VtkDomain]
     field_data: FieldData
 
 
 class VtkReader(Reader):
     @abstractmethod
-    def outline(self) -> Outline: ...
+    def outline(self) -> VtkOutline: ...
 
     @abstractmethod
     def data_set(self, section: str, names: Sequence[str]) -> Any:
         """One with at least these arrays, and those that mark ghosts. It may then be changed."""
 
     @cached_property
-    def _outline(self) -> Outline:
+    def _outline(self) -> VtkOutline:
         outline = self.outline()
         grids = {id(one.grid): (section, one.grid) for section, one in outline.samplings.items()}
         meant = {key: described(grid, outline.field_data, section == CELLS) for key, (section, grid) in grids.items()}
@@ -93,11 +93,11 @@ class VtkReader(Reader):
         return Loaded(sampling.grid, arrays, order, integers=stored[wanted[0].name] if is_wide else None)
 
 
-def outline_of(data_set: Any) -> Outline:
+def outline_of(data_set: Any) -> VtkOutline:
     """Of a data set that is all in memory."""
     stored = stored_in(data_set)
     sections = {section for section, _ in offered(stored).values()}
-    return Outline(stored, samplings(data_set, sections), field_data_of(data_set))
+    return VtkOutline(stored, samplings(data_set, sections), field_data_of(data_set))
 
 
 def stored_in(data_set: Any) -> Stored:

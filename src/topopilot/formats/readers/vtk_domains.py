@@ -28,7 +28,7 @@ _CORNERS = {TRIANGLE: 3, 8: 4, 9: 4, TETRAHEDRON: 4, 11: 8, 12: 8, 13: 6, 14: 5}
 
 
 @dataclass(frozen=True, eq=False)
-class Sampling:
+class VtkDomain:
     """`unused` marks the points in no cell.
 
     Where several stored rows meet at a point, as a mesh's cells do, `sharing` has rows of (point, stored row).
@@ -71,11 +71,11 @@ def image_grid(extent: Array, origin: Array, spacing: Array, basis: Array, secti
     return Grid.regular(tuple((high - low + 1 - in_cells).tolist()), tuple(spacing), first, basis)
 
 
-def samplings(data_set: Any, sections: set[str], pieces: int = 1) -> dict[str, Sampling]:
+def samplings(data_set: Any, sections: set[str], pieces: int = 1) -> dict[str, VtkDomain]:
     if not data_set.GetNumberOfPoints():
         raise Malformed("it holds no points")
     if is_structured(data_set):
-        return {section: Sampling(_structured(data_set, section)) for section in sections}
+        return {section: VtkDomain(_structured(data_set, section)) for section in sections}
     return _unstructured(data_set, sections, pieces)
 
 
@@ -109,7 +109,7 @@ def _structured(data_set: Any, section: str) -> Grid:
     return Grid.curvilinear(block.shape[2::-1], block.reshape(-1, 3))
 
 
-def _unstructured(data_set: Any, sections: set[str], pieces: int) -> dict[str, Sampling]:
+def _unstructured(data_set: Any, sections: set[str], pieces: int) -> dict[str, VtkDomain]:
     points = _points(data_set)
     _check_cells(data_set)
     uses = np.bincount(corners_of(data_set)[1], minlength=len(points))
@@ -134,10 +134,10 @@ def _unstructured(data_set: Any, sections: set[str], pieces: int) -> dict[str, S
     if not len(kept):
         raise Malformed("all of its cells are collapsed or hidden")
     mesh = Mesh(points, cells[kept])
-    found = {POINTS: Sampling(mesh, np.bincount(mesh.cells.ravel(), minlength=len(points)) == 0, copies)}
+    found = {POINTS: VtkDomain(mesh, np.bincount(mesh.cells.ravel(), minlength=len(points)) == 0, copies)}
     if CELLS in sections:
         pairs = np.unique(parents[kept, None] * len(points) + mesh.cells)
-        found[CELLS] = Sampling(mesh, sharing=np.column_stack([pairs % len(points), pairs // len(points)]))
+        found[CELLS] = VtkDomain(mesh, sharing=np.column_stack([pairs % len(points), pairs // len(points)]))
     return found
 
 

@@ -8,7 +8,7 @@ from math import prod
 from typing import Any
 
 from topopilot.formats.reader import Malformed
-from topopilot.formats.readers.vtk_arrays import Glance, Outline, VtkReader, mesh_glance, outline_of, stored_in
+from topopilot.formats.readers.vtk_arrays import Glance, VtkOutline, VtkReader, mesh_glance, outline_of, stored_in
 from topopilot.formats.readers.vtk_data_sets import field_data_of
 from topopilot.formats.readers.vtk_xml import word_count
 from topopilot.formats.vtk_errors import collected_errors
@@ -37,7 +37,7 @@ class LegacyVtkReader(VtkReader):
         mesh = self.data_set("", [])
         return mesh_glance(stored_in(mesh), field_data_of(mesh), mesh.GetNumberOfPoints(), mesh.GetNumberOfCells())
 
-    def outline(self) -> Outline:
+    def outline(self) -> VtkOutline:
         self._check_promises()
         return outline_of(self.data_set("", []))
 

@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 
 from topopilot.formats.reader import Malformed
-from topopilot.formats.readers.vtk_arrays import Glance, Outline, Stored, VtkReader, mesh_glance, offered
+from topopilot.formats.readers.vtk_arrays import Glance, Stored, VtkOutline, VtkReader, mesh_glance, offered
 from topopilot.formats.readers.vtk_data_sets import CELLS, POINTS
 from topopilot.formats.readers.vtk_domains import samplings
 from topopilot.formats.readers.vtk_ghosts import take_from_owners
-from topopilot.formats.readers.vtk_xml import NUMBER_TYPES, Element, XmlFile
+from topopilot.formats.readers.vtk_xml import NUMBER_TYPES, XmlElement, XmlFile
 from topopilot.formats.readers.vtk_xml_sets import (
     KINDS,
-    Contents,
+    XmlContents,
     check_covered,
     extent_of,
     field_data_in,
@@ -42,7 +42,7 @@ class ParallelVtkReader(VtkReader):
         return XmlFile(self.path)
 
     @cached_property
-    def _index(self) -> Element:
+    def _index(self) -> XmlElement:
         root = self._file.root
         if not (found := root.all(f"P{self._kind}")):
             raise Malformed(f"it holds VTK's {root.attributes.get('type', 'unknown type')}, not P{self._kind}")
@@ -54,13 +54,13 @@ class ParallelVtkReader(VtkReader):
         ]
 
     @cached_property
-    def _pieces(self) -> list[Contents]:
+    def _pieces(self) -> list[XmlContents]:
         pieces = []
         for file in self.companions():
             if not file.is_file():
                 raise Malformed(f"its piece {file} is not there")
             with _naming_the_piece(file):
-                pieces.append(Contents(XmlFile(file), self._kind))
+                pieces.append(XmlContents(XmlFile(file), self._kind))
         if not pieces:
             raise Malformed("it lists no pieces")
         return pieces
@@ -98,7 +98,7 @@ class ParallelVtkReader(VtkReader):
         points, cells = (sum(piece.count(section) for piece in self._pieces) for section in (POINTS, CELLS))
         return mesh_glance(self._stored(), self._field_data(), points, cells)
 
-    def outline(self) -> Outline:
+    def outline(self) -> VtkOutline:
         stored, about, first = self._stored(), self._field_data(), self._pieces[0]
         sections = {section for section, _ in offered(stored).values()}
         if first.whole:
@@ -108,14 +108,16 @@ class ParallelVtkReader(VtkReader):
                 check_covered(whole, listed, section)
             if self._kind == "ImageData":
                 # An older index lacks the Direction that its pieces have.
-                image = Element(self._index.tag, first.top.attributes | self._index.attributes)
-                return Outline(stored, {section: image_sampling(image, whole, section) for section in sections}, about)
+                image = XmlElement(self._index.tag, first.top.attributes | self._index.attributes)
+                return VtkOutline(
+                    stored, {section: image_sampling(image, whole, section) for section in sections}, about
+                )
         check_memory([(1, "float64")], sum(count for piece in self._pieces for _, count in piece.geometry))
         for piece in self._pieces:
             with _naming_the_piece(piece.file.path):
                 piece.file.check_text(piece.geometry)
         count = sum(len(piece.pieces) for piece in self._pieces)
-        return Outline(stored, samplings(self.data_set(POINTS, []), sections, count), about)
+        return VtkOutline(stored, samplings(self.data_set(POINTS, []), sections, count), about)
 
     def data_set(self, section: str, names: Sequence[str]) -> Any:
         from vtkmodules import vtkIOXML

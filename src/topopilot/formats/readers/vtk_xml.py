@@ -27,21 +27,21 @@ _LARGEST_FIELD_DATA = 1 << 30
 
 
 @dataclass(eq=False)
-class Element:
+class XmlElement:
     """`start` and `end` are where its two tags begin. `text` runs from its first word up to the next tag."""
 
     tag: str
     attributes: dict[str, str]
     start: int = 0
     end: int = 0
-    children: list["Element"] = field(default_factory=list)
+    children: list["XmlElement"] = field(default_factory=list)
     text: slice = field(default_factory=lambda: slice(0, 0))
     first_words: str = ""
 
-    def all(self, *tags: str) -> list["Element"]:
+    def all(self, *tags: str) -> list["XmlElement"]:
         return [child for child in self.children if child.tag in tags]
 
-    def arrays(self, section: str) -> list["Element"]:
+    def arrays(self, section: str) -> list["XmlElement"]:
         return [array for parent in self.all(section) for array in parent.all(*ARRAY_TAGS)]
 
     def numbers(self, name: str, count: int, kind: type[int] | type[float], default: str = "") -> list[float]:
@@ -97,7 +97,7 @@ class XmlFile:
         with self.path.open("rb") as file:
             return mmap.mmap(file.fileno(), 0, access=access)
 
-    def content_without(self, pieces: Sequence[Element]) -> mmap.mmap:
+    def content_without(self, pieces: Sequence[XmlElement]) -> mmap.mmap:
         """A view with these pieces, the field data and the notes on arrays blanked.
 
         VTK always reads the last two. It crashes on a damaged string, and fails on its own note of an infinite range.
@@ -117,15 +117,15 @@ class XmlFile:
         return content
 
     @staticmethod
-    def _outline(content: mmap.mmap) -> Element:
+    def _outline(content: mmap.mmap) -> XmlElement:
         parser = expat.ParserCreate()
-        document = Element("", {})
+        document = XmlElement("", {})
         open_elements = [document]
 
         def start(tag: str, attributes: dict[str, str]) -> None:
             if not document.children and tag != "VTKFile":
                 raise Malformed("it is XML, but not a VTK file")
-            element = Element(tag, attributes, parser.CurrentByteIndex)
+            element = XmlElement(tag, attributes, parser.CurrentByteIndex)
             open_elements[-1].children.append(element)
             open_elements.append(element)
             if tag == "AppendedData":
@@ -161,7 +161,7 @@ class XmlFile:
             raise Malformed(f"its XML is damaged ({error})" if is_closed else CUT_OFF) from error
         return document.children[0]
 
-    def check_lengths(self, arrays: list[tuple[Element, int]]) -> None:
+    def check_lengths(self, arrays: list[tuple[XmlElement, int]]) -> None:
         """Each array of numbers must hold its count of values. Of text, only the room for them is checked."""
         with self._mapped() as content:
             for array, count in arrays:
@@ -177,7 +177,7 @@ class XmlFile:
                 if byte_count != (count * bits + 7) // 8:
                     raise _wrong_length(array, count, byte_count * 8 // bits)
 
-    def check_text(self, arrays: list[tuple[Element, int]]) -> None:
+    def check_text(self, arrays: list[tuple[XmlElement, int]]) -> None:
         """VTK stops reading text at the count that it expects, even in the middle of a word."""
         with self._mapped() as content:
             for array, count in arrays:
@@ -187,7 +187,7 @@ class XmlFile:
                     if count:
                         _check_number(array, content[array.text].rsplit(maxsplit=1)[-1])
 
-    def values(self, array: Element) -> Array:
+    def values(self, array: XmlElement) -> Array:
         """Those of an array of field data, flat. VTK would read a mesh's cells with them, and crash on a bad string."""
         is_text = array.attributes.get("type") == "String"
         dtype = np.dtype(np.uint8) if is_text else NUMBER_TYPES[array.attributes["type"]]
@@ -201,7 +201,7 @@ class XmlFile:
             raise Malformed(f"its field data {array.attributes.get('Name')!r} is damaged") from error
         return np.array(stored.tobytes().decode(errors="replace").split("\0")[:count], str) if is_text else stored
 
-    def _decoded(self, array: Element, dtype: np.dtype, is_text: bool) -> Array:
+    def _decoded(self, array: XmlElement, dtype: np.dtype, is_text: bool) -> Array:
         with self._mapped() as content:
             if array.attributes.get("format") == "ascii":
                 # The characters of a string are written as numbers, signed or not.
@@ -213,7 +213,7 @@ class XmlFile:
             stored = _unpacked(stored, packing.blocks, self.root.attributes["compressor"])
         return np.frombuffer(stored[: packing.byte_count], self._byte_order + dtype.str[1:]).astype(dtype)
 
-    def _packing(self, content: mmap.mmap, array: Element) -> _Packing:
+    def _packing(self, content: mmap.mmap, array: XmlElement) -> _Packing:
         """From the lengths that precede a binary array's data."""
         form, name = array.attributes.get("format"), array.attributes.get("Name")
         if form not in ("appended", "binary"):
@@ -284,7 +284,7 @@ def _appended_span(content: mmap.mmap, tag_start: int) -> slice:
     return slice(start, stop)
 
 
-def _check_number(array: Element, word: bytes) -> None:
+def _check_number(array: XmlElement, word: bytes) -> None:
     name, kind = array.attributes.get("Name"), array.attributes["type"]
     try:
         (float if NUMBER_TYPES[kind].kind == "f" else int)(word)
@@ -293,6 +293,6 @@ def _check_number(array: Element, word: bytes) -> None:
         raise Malformed(f"its array {name!r} holds {shown!r}, which is not a number of type {kind}") from error
 
 
-def _wrong_length(array: Element, declared: int, found: int) -> Malformed:
+def _wrong_length(array: XmlElement, declared: int, found: int) -> Malformed:
     name = array.attributes.get("Name")
     return Malformed(f"its header promises {declared:,} values of {name!r}, but it holds {found:,}")

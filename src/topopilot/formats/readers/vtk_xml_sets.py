@@ -12,17 +12,17 @@ from topopilot.formats.reader import ArrayInfo, Malformed
 from topopilot.formats.readers.vtk_arrays import (
     BOOKKEEPING,
     Glance,
-    Outline,
     Stored,
+    VtkOutline,
     VtkReader,
     mesh_glance,
     offered,
     tensor_order,
 )
 from topopilot.formats.readers.vtk_data_sets import CELLS, POINTS
-from topopilot.formats.readers.vtk_domains import Sampling, image_grid, samplings
+from topopilot.formats.readers.vtk_domains import VtkDomain, image_grid, samplings
 from topopilot.formats.readers.vtk_ghosts import GHOST_NAMES, take_from_owners
-from topopilot.formats.readers.vtk_xml import NUMBER_TYPES, Element, XmlFile
+from topopilot.formats.readers.vtk_xml import NUMBER_TYPES, XmlElement, XmlFile
 from topopilot.formats.values import check_memory, fits_in_memory
 from topopilot.formats.vtk_errors import collected_errors
 from topopilot.formats.vtk_field_data import KNOWN_NAMES, FieldData
@@ -37,7 +37,7 @@ KINDS = {
 _CELL_LISTS = {"UnstructuredGrid": ("Cells",), "PolyData": ("Verts", "Lines", "Strips", "Polys")}
 
 Extent = list[tuple[int, int]]
-Parts = list[tuple[Element, int]]
+Parts = list[tuple[XmlElement, int]]
 """Arrays' elements, each with the count of values that it must hold."""
 
 
@@ -51,8 +51,8 @@ class VtkXmlReader(VtkReader):
     suffixes = tuple(KINDS)
 
     @cached_property
-    def _contents(self) -> "Contents":
-        return Contents(XmlFile(self.path), KINDS[self.path.suffix.lower()])
+    def _contents(self) -> "XmlContents":
+        return XmlContents(XmlFile(self.path), KINDS[self.path.suffix.lower()])
 
     def glance(self) -> Glance | None:
         if (contents := self._contents).whole:
@@ -60,7 +60,7 @@ class VtkXmlReader(VtkReader):
         about = field_data_in(contents.file, contents.top)
         return mesh_glance(contents.infos, about, contents.count(POINTS), contents.count(CELLS))
 
-    def outline(self) -> Outline:
+    def outline(self) -> VtkOutline:
         contents, stored = self._contents, self._contents.infos
         sections = {section for section, _ in offered(stored).values()}
         about = field_data_in(contents.file, contents.top)
@@ -68,12 +68,12 @@ class VtkXmlReader(VtkReader):
             for section in sections:
                 check_covered(contents.whole, [extent_of(piece, "Extent") for piece in contents.pieces], section)
         if contents.kind == "ImageData":
-            return Outline(
+            return VtkOutline(
                 stored, {section: image_sampling(contents.top, contents.whole, section) for section in sections}, about
             )
         check_memory([(1, "float64")], sum(count for _, count in contents.geometry))
         contents.file.check_text(contents.geometry)
-        return Outline(stored, samplings(self.data_set(POINTS, []), sections, len(contents.pieces)), about)
+        return VtkOutline(stored, samplings(self.data_set(POINTS, []), sections, len(contents.pieces)), about)
 
     def data_set(self, section: str, names: Sequence[str]) -> Any:
         contents = self._contents
@@ -104,7 +104,7 @@ def read_with(reader: Any, section: str, names: Sequence[str], extent: Extent | 
     return reader.GetOutput()
 
 
-class Contents:
+class XmlContents:
     """What the tags say, once it is known that the data bears them out. A mesh has no `whole` extent."""
 
     def __init__(self, file: XmlFile, kind: str) -> None:
@@ -146,7 +146,7 @@ class Contents:
         """Whether it is a grid that may hold copies of another piece's values."""
         return bool(self.whole and self._ghosts)
 
-    def read(self, section: str, names: Sequence[str], piece: Element | None = None) -> Any:
+    def read(self, section: str, names: Sequence[str], piece: XmlElement | None = None) -> Any:
         """All of it, or one piece of a grid."""
         from vtkmodules import vtkIOXML
         from vtkmodules.vtkIOCore import vtkMemoryResourceStream
@@ -162,13 +162,13 @@ class Contents:
     def each_piece(self, section: str, names: Sequence[str]) -> Iterator[Any]:
         return (self.read(section, names, piece) for piece in self.pieces if self._rows(piece, section))
 
-    def _rows(self, piece: Element, section: str) -> int:
+    def _rows(self, piece: XmlElement, section: str) -> int:
         if self.whole:
             return prod(_shape(extent_of(piece, "Extent"), section))
         lists = ("Points",) if section == POINTS else _CELL_LISTS[self.kind]
         return sum(piece.integer(f"NumberOf{name}", "0") for name in lists)
 
-    def _geometry(self, piece: Element) -> Parts:
+    def _geometry(self, piece: XmlElement) -> Parts:
         if self.kind == "ImageData" or not (points := self._rows(piece, POINTS)):
             return []
         if self.kind == "RectilinearGrid":
@@ -184,7 +184,7 @@ class Contents:
         return list(zip(arrays, counts, strict=True))
 
 
-def extent_of(element: Element, name: str) -> Extent:
+def extent_of(element: XmlElement, name: str) -> Extent:
     ends = [int(end) for end in element.numbers(name, 6, int)]
     if max(map(abs, ends)) >= 2**31 - 1:
         raise Malformed(f"its {name} is beyond what the format allows")
@@ -215,11 +215,11 @@ def check_covered(whole: Extent, pieces: list[Extent], section: str) -> None:
         raise Malformed("its pieces leave a gap in its WholeExtent")
 
 
-def image_sampling(image: Element, whole: Extent, section: str) -> Sampling:
+def image_sampling(image: XmlElement, whole: Extent, section: str) -> VtkDomain:
     origin = np.array(image.numbers("Origin", 3, float, "0 0 0"))
     spacing = np.array(image.numbers("Spacing", 3, float, "1 1 1"))
     basis = np.reshape(image.numbers("Direction", 9, float, "1 0 0 0 1 0 0 0 1"), (3, 3)).T
-    return Sampling(image_grid(np.array(whole), origin, spacing, basis, section))
+    return VtkDomain(image_grid(np.array(whole), origin, spacing, basis, section))
 
 
 def _stored_arrays(pieces: Parts, section: str) -> dict[str, _Stored]:
@@ -243,7 +243,7 @@ def _stored_arrays(pieces: Parts, section: str) -> dict[str, _Stored]:
     return stored
 
 
-def _describe(array: Element) -> ArrayInfo | None:
+def _describe(array: XmlElement) -> ArrayInfo | None:
     """None for an array of strings."""
     name, kind = array.attributes.get("Name"), array.attributes.get("type")
     if not name:
@@ -258,7 +258,7 @@ def _describe(array: Element) -> ArrayInfo | None:
     return ArrayInfo(name, components, NUMBER_TYPES[kind].name, "".join(units))
 
 
-def field_data_in(file: XmlFile, top: Element) -> FieldData:
+def field_data_in(file: XmlFile, top: XmlElement) -> FieldData:
     readable = {"String", *NUMBER_TYPES} - {"Bit"}
     return {
         name: file.values(array)

@@ -45,7 +45,7 @@ class ComputeBondCriticalPoints(Operation):
         if field.atoms is None or not len(field.atoms.numbers):
             raise Impossible(f"The file of {field.name} lists no atoms, so no bonds. Gaussian cube and VASP files do.")
         found, grid = scalar.critical_vertices(function(field)), field.grid
-        saddles = np.flatnonzero(found.kind == scalar.Kind.TWO_SADDLE)
+        saddles = np.flatnonzero(found.kind == scalar.CriticalType.TWO_SADDLE)
         places, atoms = grid.positions(found.vertex[saddles]), field.atoms
         names = [f"{element.symbol}{number}" for number, element in enumerate(atoms.elements(), 1)]
         claims: dict[int, tuple[float, str]] = {}

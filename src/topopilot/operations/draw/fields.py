@@ -9,6 +9,7 @@ from pydantic import Field as Described
 
 from topopilot.data.base import Data
 from topopilot.data.color_scale import ColorScale
+from topopilot.data.drawn_mesh import across_frame, drawn_mesh
 from topopilot.data.fields import SLICE_FIRST, Field, ScalarField, TensorField, VectorField
 from topopilot.data.grid import Grid
 from topopilot.data.mesh import Domain
@@ -18,7 +19,7 @@ from topopilot.data.scene import Arrows, Heatmap, Layer, Regions, Volume
 from topopilot.kernels.arrays import Array
 from topopilot.operations.calculus import require_frame
 from topopilot.operations.draw.coloring import ColorScaleParameters, TransferFunction
-from topopilot.operations.draw.value_range import Spread, spread_of
+from topopilot.operations.draw.value_range import ValueRange, spread_of
 from topopilot.operations.scalar.simplification import DRAW_UNSIMPLIFIED
 from topopilot.topology.tensors import major_directions
 from topopilot.workflow.node import Embedding, Node, Operation, Values
@@ -40,7 +41,7 @@ class FieldPicture(Embedding):
     def needs(self) -> tuple[Node, ...]:
         return *self.inputs, spread_of(self.inputs[0])
 
-    def magnitude_scale(self, field: Field, spread: Spread) -> ColorScale:
+    def magnitude_scale(self, field: Field, spread: ValueRange) -> ColorScale:
         return ColorScale(self.params.colormap, spread.low, spread.high, f"magnitude of {field.title}")
 
 
@@ -62,7 +63,7 @@ class EmbedScalarField(FieldPicture):
     near_words = phrases("height map, heightmap, volume rendered")
     guardrails = (DRAW_UNSIMPLIFIED,)
 
-    def draw(self, step: int, field: ScalarField, spread: Spread) -> Layer:
+    def draw(self, step: int, field: ScalarField, spread: ValueRange) -> Layer:
         scale = ColorScale(self.params.colormap, spread.low, spread.high, field.title)
         if field.grid.dimension == 2:
             return Layer(field.grid, (Heatmap(field.grid, field.values, scale),))
@@ -116,7 +117,6 @@ def _on_plain_grid(grid: Domain, values: Array) -> tuple[Grid, Array]:
     """A mesh or a curvilinear grid is sampled over the box around it."""
     from topopilot.numerics.raster import raster_triangles
     from topopilot.numerics.streaks import LONGER_SIDE
-    from topopilot.render.view3d.meshes import across_frame, drawn_mesh
 
     if isinstance(grid, Grid) and grid.points is None:
         return grid, values
@@ -140,7 +140,7 @@ class StreakPicture(FieldPicture):
         flat = len(self.type.grid.frame) == 2
         return *super().needs(), *([TraceStreaks(*self.inputs)] if flat else [])
 
-    def streaked(self, field: Field, spread: Spread, streaks: Streaks) -> Layer:
+    def streaked(self, field: Field, spread: ValueRange, streaks: Streaks) -> Layer:
         scale = self.magnitude_scale(field, spread)
         return Layer(field.grid, (Heatmap(field.grid, field.magnitudes(), scale, streaks.image.astype(np.float32)),))
 
@@ -162,7 +162,7 @@ class EmbedVectorField(StreakPicture):
     label = "vector field picture"
     words = ("lic", "line integral convolution", "flow texture", "lic texture", "texture", "streaks")
 
-    def draw(self, step: int, field: VectorField, spread: Spread, streaks: Streaks | None = None) -> Layer:
+    def draw(self, step: int, field: VectorField, spread: ValueRange, streaks: Streaks | None = None) -> Layer:
         if streaks:
             return self.streaked(field, spread, streaks)
         grid = field.grid
@@ -210,7 +210,7 @@ class EmbedTensorField(StreakPicture):
     label = "tensor field picture"
     words = ("hyperlic", "hyper lic", "lic", "tensor lic", "texture", "streaks")
 
-    def draw(self, step: int, field: TensorField, spread: Spread, streaks: Streaks) -> Layer:
+    def draw(self, step: int, field: TensorField, spread: ValueRange, streaks: Streaks) -> Layer:
         return self.streaked(field, spread, streaks)
 
 

@@ -17,7 +17,7 @@ _SAMPLE_SIZE = 2000
 
 
 @dataclass(frozen=True, eq=False)
-class Spread(Data):
+class ValueRange(Data):
     """Of a scalar field's values or another field's magnitudes. The sample is empty if all are missing."""
 
     noun = "spread of values"
@@ -28,22 +28,22 @@ class Spread(Data):
     sample: Array
 
 
-def _spread(values: Array, low: float, high: float) -> Spread:
+def _spread(values: Array, low: float, high: float) -> ValueRange:
     if np.isnan(low):
-        return Spread(0.0, 1.0, opacity_curve(np.array([0.0, 1.0])), np.empty(0))
+        return ValueRange(0.0, 1.0, opacity_curve(np.array([0.0, 1.0])), np.empty(0))
     present = values[~np.isnan(values)]
     sample = present[np.random.default_rng(0).integers(len(present), size=_SAMPLE_SIZE)]
-    return Spread(low, high, opacity_curve(values), sample.astype(np.float64))
+    return ValueRange(low, high, opacity_curve(values), sample.astype(np.float64))
 
 
 class MeasureStep(Operation):
     """The spread of one step."""
 
     takes = (Takes((Field,), blocks=("read",)),)
-    gives = Spread
+    gives = ValueRange
     label = "value range"
 
-    def run(self, field: Field) -> Spread:
+    def run(self, field: Field) -> ValueRange:
         values = field.levels()
         return _spread(values, float(np.fmin.reduce(values)), float(np.fmax.reduce(values)))
 
@@ -51,11 +51,11 @@ class MeasureStep(Operation):
 class MeasureSeries(SeriesOperation):
     """The spread of all steps together."""
 
-    takes = (Takes((Spread,), series=True),)
-    gives = Spread
+    takes = (Takes((ValueRange,), series=True),)
+    gives = ValueRange
     label = "value range of all steps"
 
-    def run(self, steps: Sequence[Spread]) -> Spread:
+    def run(self, steps: Sequence[ValueRange]) -> ValueRange:
         low, high, samples = np.nan, np.nan, [np.empty(0)]
         share = max(10, 100 * _SAMPLE_SIZE // len(steps))
         for step in steps:

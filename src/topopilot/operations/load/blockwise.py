@@ -10,15 +10,15 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from topopilot.data.base import Record
 from topopilot.data.fields import ScalarField
+from topopilot.data.record import Record
 from topopilot.errors import BadParameter, Impossible
 from topopilot.formats.windows import Window
 from topopilot.kernels.arrays import Array
 from topopilot.operations.load.windows import has_window, unread
 from topopilot.operations.prepare.base import part_of
 from topopilot.workflow import parameters
-from topopilot.workflow.node import Node, Relief, Results, Values
+from topopilot.workflow.node import Downsizing, Node, Results, Values
 from topopilot.workflow.parameters import Meaning, phrases
 from topopilot.workflow.types import DataType, Takes
 
@@ -79,8 +79,8 @@ class BlockwiseReading(Node):
         return replace(types[0], blocks="read")
 
     @classmethod
-    def reliefs(cls, given: DataType) -> Iterator[Relief]:
-        yield Relief({}, "block by block", "exact, and drawn over a subsample")
+    def downsizings(cls, given: DataType) -> Iterator[Downsizing]:
+        yield Downsizing({}, "block by block", "exact, and drawn over a subsample")
 
     @property
     def size(self) -> int:

@@ -20,7 +20,7 @@ _FRAME_NAMES = {"grid": "the rows and columns", "fsl": "FSL's axes", "itk": "ITK
 
 
 @dataclass(frozen=True, eq=False)
-class Turning:
+class ComponentRotation:
     """A stored row, times `matrices`, is along the coordinates. On a map there is one for each point of a layer."""
 
     matrices: Array | None = None
@@ -74,10 +74,10 @@ class Components:
                 ("up", "down"),
             )
 
-    def turning(self, width: int, frame: str | None, vertical: str | None) -> Turning:
+    def turning(self, width: int, frame: str | None, vertical: str | None) -> ComponentRotation:
         grid, said, axes = self.grid, self._directions(width), self._axes(width)
         if not isinstance(grid, Grid) or (self._are_as_loaded and not (frame or vertical)):
-            return Turning()
+            return ComponentRotation()
         frame = frame or self._stated_frame(width)
         signs, remarks = np.ones(3), list[str]()
         for axis in (axis for axis, direction in said.items() if direction in ("west", "south")):
@@ -94,7 +94,7 @@ class Components:
         elif frame in _FRAME_NAMES and not np.allclose(stored := self._stored_axes(grid, width, frame), axes):
             matrices = matrices @ stored @ axes.T
             remarks.append(f"the components were turned from {_FRAME_NAMES[frame]} to the coordinates' axes")
-        return Turning(matrices, tuple(remarks), around_pole) if remarks else Turning()
+        return ComponentRotation(matrices, tuple(remarks), around_pole) if remarks else ComponentRotation()
 
     @property
     def _are_as_loaded(self) -> bool:

@@ -24,9 +24,9 @@ from topopilot.operations.load.parameters import (
     RawShape,
     RawType,
 )
-from topopilot.operations.load.windows import Unread, Windowed
+from topopilot.operations.load.windows import UnreadField, Windowed
 from topopilot.workflow import parameters
-from topopilot.workflow.node import Reading, Values
+from topopilot.workflow.node import ArrayChoice, Values
 from topopilot.workflow.parameters import phrases
 
 
@@ -70,11 +70,11 @@ class LoadScalarField(Windowed, Loader):
     def has_window(self) -> bool:
         return self.sources[0].reads_parts
 
-    def unread(self, step: int) -> Unread:
+    def unread(self, step: int) -> UnreadField:
         window, stored = self.sources[0].window(step, str(self.params.array))
         grid = wrapped(stored, self.params.periodic)
         assert isinstance(grid, Grid)
-        return Unread(window, grid, ScalarField(grid, np.empty(0), *self._name_and_units(str(self.params.array))))
+        return UnreadField(window, grid, ScalarField(grid, np.empty(0), *self._name_and_units(str(self.params.array))))
 
 
 class LoadVectorField(Loader):
@@ -104,11 +104,11 @@ class LoadVectorField(Loader):
         return tuple(tuple(letters[:width]) for letters in ("uvw", "xyz") for width in cls.widths(dimension))
 
     @classmethod
-    def readings(cls, source: Source) -> list[Reading]:
+    def array_choices(cls, source: Source) -> list[ArrayChoice]:
         """Coordinates named x and y, and a tensor's xx and xy, only look like components."""
         endings = ("xx", "yx", "x_x", "y_x")
         tensors = {(array.name,) for array in source.header.arrays if array.order}
-        found = [one for one in super().readings(source) if one.arrays not in tensors]
+        found = [one for one in super().array_choices(source) if one.arrays not in tensors]
         firsts = {one: one.arrays[0].lower() if one.arrays[1:] else "" for one in found}
         return [one for one in found if firsts[one] not in ("x", "xy") and not firsts[one].endswith(endings)]
 

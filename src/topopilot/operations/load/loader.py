@@ -19,11 +19,11 @@ from topopilot.formats.memory import held_source, hold
 from topopilot.formats.opening import naming
 from topopilot.formats.reader import Answers, ArrayInfo, Loaded
 from topopilot.formats.series import join_question
-from topopilot.formats.source import MEMORY_PREFIX, Choices, Source, open_source
+from topopilot.formats.source import MEMORY_PREFIX, Source, SourceOptions, open_source
 from topopilot.formats.values import check_memory, field_dtype
-from topopilot.operations.load.directions import Components, Turning
+from topopilot.operations.load.directions import ComponentRotation, Components
 from topopilot.operations.load.parameters import listed
-from topopilot.workflow.node import Reading, Root, Values
+from topopilot.workflow.node import ArrayChoice, Root, Values
 from topopilot.workflow.types import DataType, with_article
 
 F = TypeVar("F", bound=Field)
@@ -50,7 +50,7 @@ class Loader(Root):
     def _narrowed(cls, values: Values, sources: Sequence[Source]) -> tuple[Source, ...]:
         """Read with the user's answers, and with the steps of the arrays that are named."""
         answers = Answers(**{answer.name: values.get(answer.name) for answer in fields(Answers)})
-        choices = Choices(**{choice.name: values.get(choice.name) for choice in fields(Choices)})
+        choices = SourceOptions(**{choice.name: values.get(choice.name) for choice in fields(SourceOptions)})
         names = listed(values.get(cls.arrays_parameter)) or ()
         return tuple(
             source.given(answers, names[place : place + 1] if len(sources) > 1 else names, choices)
@@ -68,14 +68,16 @@ class Loader(Root):
         return ()
 
     @classmethod
-    def readings(cls, source: Source) -> list[Reading]:
+    def array_choices(cls, source: Source) -> list[ArrayChoice]:
         header = source.header
         found = [
-            Reading((a.name,)) for a in header.arrays if a.components in cls.widths(header.grid_of(a.name).dimension)
+            ArrayChoice((a.name,))
+            for a in header.arrays
+            if a.components in cls.widths(header.grid_of(a.name).dimension)
         ]
         scalars = [array.name for array in header.arrays if array.components == 1]
         for endings in cls.conventions(header.grid.dimension):
-            found += [Reading(names, evident=endings[0] != "a") for names in _named_alike(scalars, endings)]
+            found += [ArrayChoice(names, evident=endings[0] != "a") for names in _named_alike(scalars, endings)]
         return [one for one in dict.fromkeys(found) if not any(set(one.arrays) < set(other.arrays) for other in found)]
 
     @classmethod
@@ -148,7 +150,7 @@ class Loader(Root):
                     raise BadParameter("arrays", f"Which array of each file? {source.name}: {_on_offer(source)}")
             return tuple(names[0] for names in scalars)
         (source,) = sources
-        readings = cls.readings(source)
+        readings = cls.array_choices(source)
         if len(readings) == 1:
             return readings[0].arrays
         arrays, header = source.header.arrays, source.header
@@ -172,7 +174,7 @@ class Loader(Root):
 
     @classmethod
     def _unclear(cls, problem: str, source: Source) -> BadParameter:
-        choices = tuple(", ".join(reading.arrays) for reading in cls.readings(source))
+        choices = tuple(", ".join(reading.arrays) for reading in cls.array_choices(source))
         return BadParameter(cls.arrays_parameter, f"{problem} {_on_offer(source)}", choices)
 
     @classmethod
@@ -207,7 +209,7 @@ class Loader(Root):
         grid = wrapped(parts[0].grid, dict(self.params)["periodic"])
         return replace(parts[0], grid=grid, arrays=arrays, remarks=remarks)
 
-    def _turning(self, grid: Domain, width: int, is_tensor: bool = False) -> Turning:
+    def _turning(self, grid: Domain, width: int, is_tensor: bool = False) -> ComponentRotation:
         """How a step's stored components become those along its grid's coordinates."""
         values, components = dict(self.params), components_of(self._names, self.sources, is_tensor)
         # The steps of a series share one map, whose directions are worked out once.

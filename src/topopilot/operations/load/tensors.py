@@ -16,7 +16,7 @@ from topopilot.operations.load.parameters import (
     ComponentParameters,
     DataPath,
 )
-from topopilot.workflow.node import Reading, Values
+from topopilot.workflow.node import ArrayChoice, Values
 from topopilot.workflow.parameters import Meaning, phrases
 
 Order = Annotated[
@@ -55,11 +55,11 @@ class TensorLoader(Loader):
         return tuple(count for count in counts if count > 4 or dimension == 2)
 
     @classmethod
-    def readings(cls, source: Source) -> list[Reading]:
+    def array_choices(cls, source: Source) -> list[ArrayChoice]:
         """An array of three or four components may as well be a vector or a colour, unless the file says."""
         return [
             one
-            for one in super().readings(source)
+            for one in super().array_choices(source)
             if len(one.arrays) > 1 or (info := info_of(one.arrays[0], source)).order or info.components > 4
         ]
 
@@ -146,10 +146,10 @@ class LoadSymmetricTensorField(TensorLoader):
         return (*flat * (dimension == 2), ("xx", "xy", "xz", "yy", "yz", "zz"), ("11", "12", "13", "22", "23", "33"))
 
     @classmethod
-    def readings(cls, source: Source) -> list[Reading]:
+    def array_choices(cls, source: Source) -> list[ArrayChoice]:
         """Three entries out of four would drop the asymmetric part unasked."""
-        full = [set(one.arrays) for one in LoadAsymmetricTensorField.readings(source)]
-        return [one for one in super().readings(source) if not any(set(one.arrays) < names for names in full)]
+        full = [set(one.arrays) for one in LoadAsymmetricTensorField.array_choices(source)]
+        return [one for one in super().array_choices(source) if not any(set(one.arrays) < names for names in full)]
 
 
 class LoadAsymmetricTensorField(TensorLoader):

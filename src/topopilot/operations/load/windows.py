@@ -8,7 +8,7 @@ from topopilot.formats.windows import Window
 from topopilot.workflow.node import Node
 
 
-class Unread(NamedTuple):
+class UnreadField(NamedTuple):
     """Where a field's values are, its grid, and the field with no values yet."""
 
     window: Window
@@ -25,7 +25,7 @@ class Windowed:
     def has_window(self) -> bool:
         return has_window(self.inputs[0])
 
-    def unread(self, step: int) -> Unread:
+    def unread(self, step: int) -> UnreadField:
         raise NotImplementedError
 
 
@@ -33,6 +33,6 @@ def has_window(node: Node) -> bool:
     return isinstance(node, Windowed) and node.has_window
 
 
-def unread(node: Node, step: int) -> Unread:
+def unread(node: Node, step: int) -> UnreadField:
     assert isinstance(node, Windowed)
     return node.unread(0 if node.type.steps is None else step)

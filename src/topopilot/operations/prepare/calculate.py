@@ -11,7 +11,7 @@ from pydantic import AfterValidator, Field
 from topopilot.data.base import counted
 from topopilot.data.fields import ScalarField
 from topopilot.data.formula import COORDINATES, DEEPEST, FIELDS, LONGEST, Formula, with_names
-from topopilot.data.formula_units import WithUnits
+from topopilot.data.formula_units import FormulaWithUnits
 from topopilot.data.grid import LEVELS
 from topopilot.data.mesh import Domain, same_domain
 from topopilot.data.times import UNTIMED, Timeline
@@ -142,10 +142,10 @@ class Calculate(Operation):
         return replace(made, remarks=(*made.description(), *remarks))
 
 
-def _with_units(text: str, grid: Domain, units: Sequence[str]) -> WithUnits:
+def _with_units(text: str, grid: Domain, units: Sequence[str]) -> FormulaWithUnits:
     axes = ["" if own == LEVELS or (grid.geographic and axis < 2) else own for axis, own in enumerate(grid.units)]
     try:
-        return WithUnits(
+        return FormulaWithUnits(
             Formula(text), dict(zip(FIELDS, units, strict=False)) | dict(zip(COORDINATES, axes, strict=True))
         )
     except ValueError as error:

@@ -14,9 +14,9 @@ from topopilot.errors import BadParameter
 from topopilot.formats.curvilinear import continuous
 from topopilot.kernels.arrays import Array
 from topopilot.operations.prepare.base import extent_of, part_of, rounding_of, rows_at
-from topopilot.operations.prepare.subsets import Part, Subset, extents_of
+from topopilot.operations.prepare.subsets import DomainPart, Subset, extents_of
 from topopilot.workflow import parameters
-from topopilot.workflow.node import Relief
+from topopilot.workflow.node import Downsizing
 from topopilot.workflow.parameters import Meaning, Question, phrases
 from topopilot.workflow.types import DataType
 
@@ -64,20 +64,20 @@ class Crop(Subset):
         return replace(given, grid=_cropped(given.grid, params).grid)
 
     @classmethod
-    def reliefs(cls, given: DataType) -> Iterator[Relief]:
+    def downsizings(cls, given: DataType) -> Iterator[Downsizing]:
         low, high = given.grid.bounds
         for parts in (2, 3, 4, 6, 8, 12, 16, 32, 64):
             margin = (high - low) * (1 - 1 / parts) / 2
             ends = zip("xyz", low + margin, high - margin, strict=True)
             box = {axis: (float(f"{one:.6g}"), float(f"{other:.6g}")) for axis, one, other in ends if other > one}
             ranges = ", ".join(f"{axis} from {one:g} to {other:g}" for axis, (one, other) in box.items())
-            yield Relief(box, f"crop {ranges}", "the middle, in full detail; any region of that size will do")
+            yield Downsizing(box, f"crop {ranges}", "the middle, in full detail; any region of that size will do")
 
-    def part(self, grid: Domain) -> Part:
+    def part(self, grid: Domain) -> DomainPart:
         return _cropped(grid, self.params)
 
 
-def _cropped(grid: Domain, box: Crop.Parameters) -> Part:
+def _cropped(grid: Domain, box: Crop.Parameters) -> DomainPart:
     ranges = {axis: ends for axis, ends in enumerate((box.x, box.y, box.z)) if ends}
     masks = [_within(grid, axis, *ends) for axis, ends in ranges.items()]
     # Where each range follows one axis of the grid, no mask need be as large as the grid.
@@ -90,7 +90,7 @@ def _cropped(grid: Domain, box: Crop.Parameters) -> Part:
         vertices, cells = np.unique(grid.cells[inside[grid.cells].all(axis=1)], return_inverse=True)
         if not len(vertices):
             raise too_small
-        return Part(replace(grid, points=grid.points[vertices], cells=cells), lambda rows: rows[vertices])
+        return DomainPart(replace(grid, points=grid.points[vertices], cells=cells), lambda rows: rows[vertices])
     indices, ticks = [], []
     for axis, count in enumerate(grid.shape):
         own = dict(zip(ranges, masks, strict=True)).get(axis, inside) if aligned else inside
@@ -103,7 +103,7 @@ def _cropped(grid: Domain, box: Crop.Parameters) -> Part:
             indices[0], ticks[0] = _across_seam(grid, met, _eastward(grid, *box.x))
     kept = inside if aligned else np.broadcast_to(inside, grid.shape[::-1])[np.ix_(*indices[::-1])].ravel()
     part = _without_jump(part_of(grid, indices, ticks), box.x and _eastward(grid, *box.x))
-    return Part(part, partial(rows_at, grid, indices), None if kept.all() else ~kept, indices)
+    return DomainPart(part, partial(rows_at, grid, indices), None if kept.all() else ~kept, indices)
 
 
 def _without_jump(part: Grid, wanted: Range) -> Grid:

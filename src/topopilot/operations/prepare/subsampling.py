@@ -11,9 +11,9 @@ from pydantic import Field as Described
 from topopilot.data.mesh import Domain, Mesh
 from topopilot.errors import BadParameter, Impossible
 from topopilot.operations.prepare.base import part_of, rows_at
-from topopilot.operations.prepare.subsets import Part, Subset
+from topopilot.operations.prepare.subsets import DomainPart, Subset
 from topopilot.workflow import parameters
-from topopilot.workflow.node import Relief, Values
+from topopilot.workflow.node import Downsizing, Values
 from topopilot.workflow.parameters import Meaning, Question, phrases
 from topopilot.workflow.types import DataType
 
@@ -57,15 +57,15 @@ class Subsample(Subset):
         return replace(given, grid=_thinned(given.grid, params.stride).grid)
 
     @classmethod
-    def reliefs(cls, given: DataType) -> Iterator[Relief]:
+    def downsizings(cls, given: DataType) -> Iterator[Downsizing]:
         for stride in range(2, 65):
-            yield Relief({"stride": stride}, f"subsample with stride {stride}", "smaller features can be lost")
+            yield Downsizing({"stride": stride}, f"subsample with stride {stride}", "smaller features can be lost")
 
-    def part(self, grid: Domain) -> Part:
+    def part(self, grid: Domain) -> DomainPart:
         return _thinned(grid, self.params.stride)
 
 
-def _thinned(grid: Domain, stride: int) -> Part:
+def _thinned(grid: Domain, stride: int) -> DomainPart:
     if isinstance(grid, Mesh):
         raise Impossible("A mesh has no rows of samples to skip, so it can't be subsampled. It can be cropped.")
     if any(1 < count <= stride for count in grid.shape):
@@ -80,7 +80,7 @@ def _thinned(grid: Domain, stride: int) -> Part:
             "wouldn't close. Choose one that does, or load the field with no periodic axes.",
             tuple(f"stride {n}" for n in fitting[:5]),
         )
-    return Part(part_of(grid, indices), partial(rows_at, grid, indices), None, indices)
+    return DomainPart(part_of(grid, indices), partial(rows_at, grid, indices), None, indices)
 
 
 OPERATIONS = (Subsample,)

@@ -11,7 +11,7 @@ from topopilot.data.fields import Field
 from topopilot.data.grid import Grid
 from topopilot.data.mesh import Domain
 from topopilot.kernels.arrays import Array
-from topopilot.operations.load.windows import Unread, Windowed, has_window, unread
+from topopilot.operations.load.windows import UnreadField, Windowed, has_window, unread
 from topopilot.operations.prepare.base import Reshaping, changed, extent_of, order_of
 from topopilot.workflow.memory_budget import memory_limit, memory_needed
 from topopilot.workflow.node import Results
@@ -19,7 +19,7 @@ from topopilot.workflow.node import Results
 _LARGE_FIELD = 2**29
 
 
-class Part(NamedTuple):
+class DomainPart(NamedTuple):
     """`take` turns rows for the whole domain into rows for the part. Those marked `outside` are to be missing."""
 
     grid: Domain
@@ -43,7 +43,7 @@ class Subset(Windowed, Reshaping):
     is_subset = True
     working_bytes = 0
 
-    def part(self, grid: Domain) -> Part:
+    def part(self, grid: Domain) -> DomainPart:
         raise NotImplementedError
 
     def run(self, field: Field) -> Field:
@@ -57,11 +57,11 @@ class Subset(Windowed, Reshaping):
     def reads_in_parts(self) -> bool:
         return memory_needed(next(self.lineage())) > min(_LARGE_FIELD, memory_limit()) and self.has_window
 
-    def unread(self, step: int) -> Unread:
+    def unread(self, step: int) -> UnreadField:
         window, grid, blank = unread(self.inputs[0], step)
         part = self.part(grid)
         assert isinstance(part.grid, Grid)
-        return Unread(window.part(part.indices), part.grid, replace(blank, grid=part.grid))
+        return UnreadField(window.part(part.indices), part.grid, replace(blank, grid=part.grid))
 
     def evaluate(self, results: Results, step: int) -> Data:
         if not self.reads_in_parts:

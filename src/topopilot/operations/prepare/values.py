@@ -14,7 +14,7 @@ from topopilot.data.measures import distances
 from topopilot.data.mesh import Domain
 from topopilot.data.metric import is_map, unlike_axes
 from topopilot.kernels.arrays import Array
-from topopilot.operations.draw.value_range import Spread, spread_of
+from topopilot.operations.draw.value_range import ValueRange, spread_of
 from topopilot.operations.prepare.base import Preparation, changed, order_of
 from topopilot.workflow import parameters
 from topopilot.workflow.node import Node, Values
@@ -132,7 +132,7 @@ class Normalize(Preparation):
     def needs(self) -> tuple[Node, ...]:
         return *self.inputs, spread_of(self.inputs[0])
 
-    def run(self, field: Field, spread: Spread) -> Field:
+    def run(self, field: Field, spread: ValueRange) -> Field:
         low = spread.low if isinstance(field, ScalarField) else 0.0
         values = np.subtract(field.values, low, dtype=np.float64) / (spread.high - low or 1)
         remark = f"{low:.6g} became 0, and {spread.high:.6g} became 1" if spread.high > low else "all values became 0"

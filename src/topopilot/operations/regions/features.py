@@ -5,18 +5,18 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
-from topopilot.data.base import counted
+from topopilot.data.base import counted, place_columns
 from topopilot.data.features import FeatureRegions
 from topopilot.data.fields import ScalarField
 from topopilot.data.measures import integral_unit, measure_regions, size_meaning
-from topopilot.data.mesh import place_columns
+from topopilot.data.pairs import ExtremumPairs
 from topopilot.kernels.arrays import Array
 from topopilot.operations.chemistry.bonds import valence_warning
-from topopilot.operations.scalar.pairs import SCALAR, ExtremumPairs, PairExtrema, function, over_poles
+from topopilot.operations.scalar.pairs import SCALAR, PairExtrema, function, over_poles
 from topopilot.operations.scalar.simplification import ASK_TO_SIMPLIFY, noise_advice, unsimplified
 from topopilot.topology.scalar.adjacency import MAXIMA, MINIMA
+from topopilot.topology.scalar.extremum_regions import branch_owners, flow_owners
 from topopilot.topology.scalar.pieces import around_extrema
-from topopilot.topology.scalar.territories import branch_owners, flow_owners
 from topopilot.workflow import parameters
 from topopilot.workflow.node import Node, Operation
 from topopilot.workflow.parameters import Meaning, Question, phrases

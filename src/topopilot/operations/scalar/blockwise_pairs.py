@@ -6,19 +6,21 @@ from typing import Self
 
 import numpy as np
 
-from topopilot.data.base import Record, Table
+from topopilot.data.base import Table
 from topopilot.data.grid import Grid
+from topopilot.data.pairs import ExtremumPairs
 from topopilot.data.points import CriticalPoints
+from topopilot.data.record import Record
 from topopilot.errors import BadInput
 from topopilot.formats.windows import Window
 from topopilot.kernels.arrays import Array
 from topopilot.operations.calculus import globe_of
 from topopilot.operations.load.blockwise import BlockwiseReading
 from topopilot.operations.load.windows import unread
-from topopilot.operations.scalar.pairs import POLAR_ROUNDING, ExtremumPairs
 from topopilot.topology.complexes import Lattice
-from topopilot.topology.scalar import Kind
-from topopilot.topology.scalar.stitching import Indices, Reduced, blocks_of, reduce_block, stitch
+from topopilot.topology.scalar import CriticalType
+from topopilot.topology.scalar.stitching import BlockSummary, Indices, blocks_of, reduce_block, stitch
+from topopilot.topology.sphere import POLAR_ROUNDING
 from topopilot.workflow.node import Node, Results
 
 Poles = tuple[tuple[int, float], ...]
@@ -69,7 +71,7 @@ class StitchedPairs(ExtremumPairs):
         return CriticalPoints(
             grid=grid,
             positions=grid.positions(vertices),
-            codes=np.where(is_minimum, Kind.MINIMUM, Kind.MAXIMUM).astype(np.int8),
+            codes=np.where(is_minimum, CriticalType.MINIMUM, CriticalType.MAXIMUM).astype(np.int8),
             on_boundary=on_boundary,
             blank=not len(vertices),
             remarks=(),
@@ -97,7 +99,7 @@ def stitched_pairs(field: Node, results: Results, step: int) -> StitchedPairs:
     def stitched(poles: Poles) -> StitchedPairs:
         tasks = [partial(_reduce, window, grid.lattice, one, poles) for one in blocks_of(grid.lattice, field.size)]
         found = results.of_blocks(field, step, f"persistence pairs{' with poles' * len(poles)}", tasks)
-        blocks = [Reduced(**block.arrays) for block in found]
+        blocks = [BlockSummary(**block.arrays) for block in found]
         gaps, pole_rows = np.concatenate([block.beside_gaps for block in blocks]), tuple(row for row, _ in poles)
         remarks = tuple(dict.fromkeys(remark for block in found for remark in block.remarks))
         return StitchedPairs(dict(vars(stitch(blocks))), grid.dimension, blank.title, grid, gaps, pole_rows, remarks)

@@ -10,11 +10,12 @@ from pydantic import AfterValidator, Field
 
 from topopilot.data.base import Data
 from topopilot.data.fields import ScalarField
+from topopilot.data.pairs import ExtremumPairs
 from topopilot.data.points import CriticalPoints
 from topopilot.errors import BadParameter, Impossible
 from topopilot.operations.points.common import Boundary
 from topopilot.operations.points.names import KIND_WORDS, NEAR_KIND_WORDS, POINT_WORDS
-from topopilot.operations.scalar.pairs import SCALAR_OR_BLOCKS, ExtremumPairs, PairExtrema, function
+from topopilot.operations.scalar.pairs import SCALAR_OR_BLOCKS, PairExtrema, function
 from topopilot.operations.scalar.saddle_pairs import PairSaddles, SaddlePairs
 from topopilot.operations.scalar.simplification import ASK_TO_SIMPLIFY, noise_advice
 from topopilot.topology import scalar

@@ -10,11 +10,12 @@ from pydantic import Field
 from topopilot.data.base import rows_of
 from topopilot.data.colors import rgb
 from topopilot.data.diagram import PersistenceDiagram
+from topopilot.data.pairs import ExtremumPairs
 from topopilot.data.scene import DiagonalChart, Dots, Layer
 from topopilot.errors import BadParameter, Impossible
 from topopilot.operations.draw.styles import BALL_WORDS, TUBE_WORDS
-from topopilot.operations.draw.value_range import Spread, spread_of
-from topopilot.operations.scalar.pairs import SCALAR_OR_BLOCKS, ExtremumPairs, PairExtrema
+from topopilot.operations.draw.value_range import ValueRange, spread_of
+from topopilot.operations.scalar.pairs import SCALAR_OR_BLOCKS, PairExtrema
 from topopilot.operations.scalar.saddle_pairs import PairSaddles, PairVoids, SaddlePairs
 from topopilot.operations.scalar.simplification import SIMPLIFY_IF_IN_FORCE
 from topopilot.workflow import parameters
@@ -163,7 +164,7 @@ class EmbedPersistenceDiagram(Embedding):
     def needs(self) -> tuple[Node, ...]:
         return *self.inputs, spread_of(self.inputs[0].inputs[0])
 
-    def draw(self, step: int, diagram: PersistenceDiagram, spread: Spread) -> Layer:
+    def draw(self, step: int, diagram: PersistenceDiagram, spread: ValueRange) -> Layer:
         table = diagram.table()
         series = tuple(
             Dots(diagram.birth[rows], diagram.death[rows], rgb(color), f"{name} ({rows.sum():,})", rows_of(table, rows))

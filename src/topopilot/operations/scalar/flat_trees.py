@@ -12,7 +12,7 @@ from topopilot.data.scene import Dots, Layer, TreeChart
 from topopilot.data.trees import MergeTree
 from topopilot.kernels.arrays import Array
 from topopilot.operations.draw.styles import Colors, check_color_keys, color_of
-from topopilot.operations.draw.value_range import Spread, spread_of
+from topopilot.operations.draw.value_range import ValueRange, spread_of
 from topopilot.workflow import parameters
 from topopilot.workflow.node import Embedding, Node, Operation, Values
 from topopilot.workflow.parameters import phrases
@@ -86,7 +86,7 @@ class EmbedFlatTree(Embedding):
         field = [node for node in self.lineage() if issubclass(node.type.data, ScalarField)][-1]
         return *self.inputs, spread_of(field)
 
-    def draw(self, step: int, flat: FlatTree, spread: Spread) -> Layer:
+    def draw(self, step: int, flat: FlatTree, spread: ValueRange) -> Layer:
         tree, table, series = flat.tree, flat.table(), []
         for code, kind in enumerate(tree.kinds):
             if (rows := tree.codes == code).any():

@@ -14,7 +14,7 @@ from topopilot.errors import BadParameter
 from topopilot.kernels.arrays import Array
 from topopilot.operations.draw.coloring import ColorScaleParameters, SolidColor
 from topopilot.operations.draw.fields import EmbedScalarField
-from topopilot.operations.draw.value_range import Spread, spread_of
+from topopilot.operations.draw.value_range import ValueRange, spread_of
 from topopilot.operations.scalar.pairs import SCALAR
 from topopilot.topology.level_sets import level_sets
 from topopilot.topology.mesh_level_sets import cut
@@ -160,7 +160,7 @@ class EmbedIsocontours(Embedding):
     def needs(self) -> tuple[Node, ...]:
         return *self.inputs, spread_of(self.inputs[0].inputs[0])
 
-    def draw(self, step: int, contours: Isocontours, spread: Spread) -> Layer:
+    def draw(self, step: int, contours: Isocontours, spread: ValueRange) -> Layer:
         scale = ColorScale(self.params.colormap, spread.low, spread.high, contours.title)
         cells = contours.cells
         if contours.grid.geographic:

@@ -1,23 +1,22 @@
-"""The persistence pairs of extrema: an intermediate result that several operations share through the cache."""
-
-from dataclasses import dataclass
+"""Pairs the extrema of a scalar field with saddles, for the operations that share these pairs through the cache."""
 
 import numpy as np
 
-from topopilot.data.base import Data, Table
+from topopilot.data.base import Data
 from topopilot.data.fields import ScalarField
 from topopilot.data.mesh import Mesh
+from topopilot.data.pairs import ExtremumPairs
 from topopilot.kernels.arrays import Array
 from topopilot.operations.calculus import globe_of
+from topopilot.operations.scalar.blockwise_pairs import stitched_pairs
 from topopilot.topology import scalar
 from topopilot.topology.complexes import Triangulation
-from topopilot.topology.sphere import with_poles
+from topopilot.topology.sphere import POLAR_ROUNDING, with_poles
 from topopilot.workflow.node import Operation, Results
 from topopilot.workflow.types import Takes
 
 SCALAR = (Takes((ScalarField,)),)
 SCALAR_OR_BLOCKS = (Takes((ScalarField,), blocks=("read", "simplified")),)
-POLAR_ROUNDING = 1e-4  # of the range, which allows for values packed into 16 bits
 
 
 def function(field: ScalarField) -> "scalar.Function":
@@ -49,35 +48,6 @@ def _poles(field: ScalarField) -> tuple[Triangulation, Array] | None:
     return with_poles(globe.lattice, rows) if rows else None
 
 
-@dataclass(frozen=True, eq=False)
-class ExtremumPairs(Data):
-    noun = "persistence pairs"
-
-    arrays: Table
-    dimension: int
-    title: str
-
-    @property
-    def pairs(self) -> "scalar.Pairs":
-        return scalar.Pairs(**self.arrays)
-
-    def persistence_at(self, vertices: Array) -> Array:
-        """The persistence of the longest pair that each of these sorted vertices is in, or NaN."""
-        pairs = self.pairs
-        families = (
-            (pairs.minima, pairs.minimum_saddles, pairs.minimum_persistence),
-            (pairs.maxima, pairs.maximum_saddles, pairs.maximum_persistence),
-            (pairs.piece_minima, pairs.piece_maxima, pairs.piece_maximum_values - pairs.piece_minimum_values),
-        )
-        found = np.full(len(vertices), np.nan)
-        for *ends, persistence in families if len(vertices) else ():
-            for end in ends:
-                rows = np.searchsorted(vertices, end).clip(max=len(vertices) - 1)
-                met = vertices[rows] == end
-                np.fmax.at(found, rows[met], persistence[met])
-        return found
-
-
 class PairExtrema(Operation):
     """Pairs each minimum and maximum with the saddle at which it merges into an older one."""
 
@@ -87,8 +57,6 @@ class PairExtrema(Operation):
     working_bytes = 12
 
     def evaluate(self, results: Results, step: int) -> Data:
-        from topopilot.operations.scalar.blockwise_pairs import stitched_pairs
-
         (field,) = self.inputs
         if field.type.blocks == "simplified":
             outlasting: Data = results.at(field, step)

@@ -9,13 +9,14 @@ from pydantic import Field, model_validator
 
 from topopilot.data.base import Data, counted
 from topopilot.data.fields import ScalarField
-from topopilot.operations.scalar.pairs import ExtremumPairs, PairExtrema, function, over_poles
+from topopilot.data.pairs import ExtremumPairs
+from topopilot.operations.scalar.pairs import PairExtrema, function, over_poles
 from topopilot.topology import scalar
 from topopilot.workflow import parameters
 from topopilot.workflow.guardrails import Prepared, Unprepared
 from topopilot.workflow.node import Node, Results, Values
 from topopilot.workflow.parameters import Conflict, Meaning, Question, phrases
-from topopilot.workflow.threshold import Lifetimes, Thresholding
+from topopilot.workflow.threshold import FeaturePersistence, Thresholding
 from topopilot.workflow.types import DataType, Takes
 
 _MANY_FEATURES = 500
@@ -133,12 +134,12 @@ class PersistenceSimplification(Thresholding):
         return *self.inputs, PairExtrema(*self.inputs)
 
     @classmethod
-    def lifetimes(cls, given: Node, results: Results, step: int) -> Lifetimes:
+    def feature_persistence(cls, given: Node, results: Results, step: int) -> FeaturePersistence:
         pairs = results.at(PairExtrema(given), step).pairs
         lasting = np.full(len(pairs.piece_minima), np.inf)
         minima = np.append(pairs.minimum_persistence, lasting)
         maxima = np.append(pairs.maximum_persistence, lasting)
-        return Lifetimes(pairs.extent if len(lasting) else 0.0, {"maxima": maxima, "minima": minima})
+        return FeaturePersistence(pairs.extent if len(lasting) else 0.0, {"maxima": maxima, "minima": minima})
 
     @classmethod
     def output_type(cls, types: Sequence[DataType], values: Values) -> DataType:

@@ -35,7 +35,7 @@ _ARC_COLOR = (0.62, 0.62, 0.64)
 _ARC_SHARE = 0.3
 
 
-def _as_data(sort: type[AnyTree], tree: "scalar.Tree", field: ScalarField, node: Node) -> AnyTree:
+def _as_data(sort: type[AnyTree], tree: "scalar.TreeArcs", field: ScalarField, node: Node) -> AnyTree:
     arcs = np.searchsorted(tree.nodes, np.stack([tree.lower, tree.upper], axis=1))
     values = field.values[tree.nodes].astype(np.float64)
     return sort(

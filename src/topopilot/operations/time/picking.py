@@ -12,7 +12,7 @@ from pydantic import field_validator
 from topopilot.data.fields import Field
 from topopilot.data.spans import positions_between, span
 from topopilot.errors import BadParameter
-from topopilot.operations.load.windows import Unread, Windowed, unread
+from topopilot.operations.load.windows import UnreadField, Windowed, unread
 from topopilot.operations.prepare.base import Reshaping
 from topopilot.workflow import parameters
 from topopilot.workflow.parameters import Meaning, Question, phrases
@@ -40,7 +40,7 @@ class _Picking(Windowed, Reshaping):
     def _positions(self) -> Sequence[int]:
         return self.picked(self.inputs[0].type, self.params)
 
-    def unread(self, step: int) -> Unread:
+    def unread(self, step: int) -> UnreadField:
         return unread(self.inputs[0], self.input_step(step))
 
     def input_step(self, step: int) -> int:

@@ -188,9 +188,7 @@ class EmbedTracks(Embedding):
         colors: Colors = {}
         backdrop: Annotated[
             bool,
-            Field(
-                description="Whether the tracked field is drawn behind them, if nothing else fills the pane."
-            ),
+            Field(description="Whether the tracked field is drawn behind them, if nothing else fills the pane."),
             Meaning("choice", part=phrases("backdrop, background field, underlying field, field behind")),
         ] = True
 

@@ -13,17 +13,17 @@ from topopilot.data.metric import axis_scales, in_one_unit, length_unit, map_sca
 from topopilot.data.units import factor, speed_parts
 from topopilot.errors import BadParameter
 from topopilot.kernels.arrays import Array
-from topopilot.numerics.integration import MOST_STEPS, Ending, Reader
+from topopilot.numerics.integration import MOST_STEPS, Reader, StopReason
 from topopilot.numerics.probes import LatticeProbe, MeshProbe, Probe
 from topopilot.topology.cells import Cells
 
 _TRIES_PER_SEED = 200
 _ENDINGS = {
-    Ending.FINISHED: ("limit", "went the whole way"),
-    Ending.LEFT: ("boundary", "left the domain"),
-    Ending.AT_REST: ("rest", "came to rest"),
-    Ending.CLOSED: ("closed", "closed into a loop"),
-    Ending.GAVE_UP: ("unfinished", f"stopped short after {MOST_STEPS:,} steps"),
+    StopReason.FINISHED: ("limit", "went the whole way"),
+    StopReason.LEFT: ("boundary", "left the domain"),
+    StopReason.AT_REST: ("rest", "came to rest"),
+    StopReason.CLOSED: ("closed", "closed into a loop"),
+    StopReason.GAVE_UP: ("unfinished", f"stopped short after {MOST_STEPS:,} steps"),
 }
 
 
@@ -35,7 +35,7 @@ def pace_of(grid: Domain, units: str) -> tuple[str, float]:
     return time, size * (factor(length, length_unit(grid)) or 1.0)
 
 
-class Carrier:
+class FlowDomain:
     """Places are along the rows of the domain's `frame`, all in one unit, and run on past a periodic seam."""
 
     def __init__(self, grid: Domain) -> None:
@@ -135,6 +135,6 @@ def ending_names(endings: Array) -> Array:
 
 
 def ending_remarks(endings: Array, noun: str) -> tuple[str, ...]:
-    counts = zip(np.bincount(endings, minlength=len(Ending)).tolist(), _ENDINGS.values(), strict=True)
+    counts = zip(np.bincount(endings, minlength=len(StopReason)).tolist(), _ENDINGS.values(), strict=True)
     listed = ", ".join(f"{counted(count, noun)} {how}" for count, (_, how) in counts if count)
     return (listed,) if listed else ()

@@ -14,9 +14,9 @@ from topopilot.data.mesh import Domain, same_domain
 from topopilot.data.metric import length_unit
 from topopilot.errors import BadParameter, Impossible
 from topopilot.kernels.arrays import Array
-from topopilot.numerics.integration import Ending, Reader, Trails, integrate
+from topopilot.numerics.integration import IntegralCurves, Reader, StopReason, integrate
 from topopilot.operations.calculus import require_chart, zeros_on
-from topopilot.operations.vector.flow_domain import Carrier, ending_names, ending_remarks, pace_of
+from topopilot.operations.vector.flow_domain import FlowDomain, ending_names, ending_remarks, pace_of
 from topopilot.operations.vector.intervals import intervals_of, pace_remarks
 from topopilot.topology.flow import SADDLE, classify
 from topopilot.workflow import parameters
@@ -58,8 +58,8 @@ def _check_seeds(values: Values, grid: Domain) -> None:
 
 
 def _follower(
-    carrier: Carrier, read: Reader, length: float | None, diagonals: int
-) -> tuple[Callable[..., Trails], str]:
+    carrier: FlowDomain, read: Reader, length: float | None, diagonals: int
+) -> tuple[Callable[..., IntegralCurves], str]:
     """`integrate` for a true length, or else for so many diagonals of the domain as it is drawn, and a remark."""
     follow, grid = partial(integrate, read, cell=carrier.cell_length), carrier.grid
     if length is None:
@@ -92,12 +92,12 @@ class ComputeStreamlines(Operation):
         _check_seeds(values, types[0].grid)
 
     def run(self, field: VectorField) -> Streamlines:
-        grid, carrier = field.grid, Carrier(field.grid)
+        grid, carrier = field.grid, FlowDomain(field.grid)
         read = carrier.reader(field)
         seeds = carrier.seeds(read, self.params.seeds, self.params.count)
         follow, how_far = _follower(carrier, read, self.params.max_length, diagonals=2)
         ahead = follow(seeds, np.ones(len(seeds)))
-        opened = np.flatnonzero(ahead.endings != Ending.CLOSED)
+        opened = np.flatnonzero(ahead.endings != StopReason.CLOSED)
         behind = follow(seeds[opened], -np.ones(len(opened)))
         before = np.flatnonzero(behind.times < 0)[::-1]
         line = np.concatenate([opened[behind.line[before]], ahead.line])
@@ -143,7 +143,7 @@ class ComputeFlowSeparatrices(Operation):
     def run(self, field: VectorField) -> FlowSeparatrices:
         from scipy.spatial import KDTree
 
-        grid, carrier = field.grid, Carrier(field.grid)
+        grid, carrier = field.grid, FlowDomain(field.grid)
         read = carrier.reader(field)
         follow, how_far = _follower(carrier, read, self.params.max_length, diagonals=4)
         zeros = zeros_on(grid, field.in_plane())
@@ -223,7 +223,7 @@ class TraceParticles(SeriesOperation):
         before, given = series[0], self.inputs[0].type
         intervals, timeline = intervals_of(given, self.params.time_step), given.timeline
         elapsed = np.append(0, np.cumsum(intervals.lengths))
-        grid, carrier = before.grid, Carrier(before.grid)
+        grid, carrier = before.grid, FlowDomain(before.grid)
         places = carrier.seeds(carrier.reader(before), self.params.seeds, self.params.count)
         live, endings = np.arange(len(places)), np.zeros(len(places), np.int64)
         rows = [(live, places, np.zeros(len(live)), np.zeros(len(live), np.int64))]
@@ -240,7 +240,7 @@ class TraceParticles(SeriesOperation):
             moved = trails.times > 0
             times = elapsed[step - 1] + trails.times[moved]
             rows.append((live[trails.line[moved]], trails.places[moved], times, np.full(len(times), step)))
-            endings[live], going = trails.endings, np.flatnonzero(trails.endings == Ending.FINISHED)
+            endings[live], going = trails.endings, np.flatnonzero(trails.endings == StopReason.FINISHED)
             live, places, before = live[going], trails.places[np.searchsorted(trails.line, going, "right") - 1], after
         line, places, times, steps = (np.concatenate(column) for column in zip(*rows, strict=True))
         order = np.argsort(line, kind="stable")

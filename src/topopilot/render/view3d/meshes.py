@@ -3,14 +3,14 @@
 Triangles are drawn anew for each view, so they stay sharp under any zoom. Tetrahedra are sampled into voxels once.
 """
 
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 from PIL import Image
 
 from topopilot.data.colors import color_table, scale_places
+from topopilot.data.drawn_mesh import across_frame, drawn_mesh
 from topopilot.data.grid import Grid
-from topopilot.data.mesh import Domain, Mesh
 from topopilot.data.scene import Regions
 from topopilot.kernels.arrays import Array
 from topopilot.kernels.threads import in_slabs
@@ -20,7 +20,6 @@ from topopilot.render.space import Space, View
 from topopilot.render.theme import LAMP, Theme
 from topopilot.render.view3d.paint import ROWS_PER_SLAB, Filling, Painter, frozen, resolution_of
 from topopilot.render.view3d.rays import paint_samples
-from topopilot.topology.cells import Cells
 from topopilot.topology.stars import boundary_of
 
 VOXELS, MOST_VOXELS_ACROSS = 6_000_000, 600
@@ -33,22 +32,6 @@ def painter_for(filling: Filling, space: Space, theme: Theme) -> Painter:
     grid = filling.grid
     sort = Painter if grid.points is None else SurfacePainter if grid.dimension == 2 else VoxelPainter
     return sort(filling, space, theme)
-
-
-@lru_cache(maxsize=2)
-def drawn_mesh(grid: Domain) -> Mesh:
-    """A grid's simplices, but for those that would stretch across a map from one side of the date line."""
-    if isinstance(grid, Mesh):
-        return grid
-    points, cells = grid.positions(np.arange(grid.size)), Cells(grid.lattice).triangulation().cells
-    return Mesh(points, cells[np.ptp(points[cells, 0], axis=1) < 180] if grid.geographic else cells)
-
-
-def across_frame(grid: Domain) -> tuple[Array, Array]:
-    """Each point of a flat domain as shares of the box around it in its `frame`, and the sides of that box."""
-    along = drawn_mesh(grid).points @ grid.frame.T
-    sides = np.ptp(along, axis=0)
-    return (along - along.min(axis=0)) / np.where(sides > 0, sides, 1), sides
 
 
 class _Surface:

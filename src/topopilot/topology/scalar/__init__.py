@@ -4,20 +4,20 @@ The algorithms don't know what kind of complex a field lives on. They read it th
 `lattice` and `mesh` provide.
 """
 
-from topopilot.topology.scalar.critical import CriticalVertices, Kind, critical_vertices, extremal_vertices
+from topopilot.topology.scalar.critical import CriticalType, CriticalVertices, critical_vertices, extremal_vertices
 from topopilot.topology.scalar.function import Function
 from topopilot.topology.scalar.pairs import Pairs, extremum_pairs
 from topopilot.topology.scalar.segmentation import flow_ends, regions
 from topopilot.topology.scalar.simplification import Simplified, simplify
-from topopilot.topology.scalar.trees import Tree, contour_tree, merge_tree, merge_tree_nodes
+from topopilot.topology.scalar.trees import TreeArcs, contour_tree, merge_tree, merge_tree_nodes
 
 __all__ = [
+    "CriticalType",
     "CriticalVertices",
     "Function",
-    "Kind",
     "Pairs",
     "Simplified",
-    "Tree",
+    "TreeArcs",
     "contour_tree",
     "critical_vertices",
     "extremal_vertices",

@@ -25,7 +25,7 @@ class Neighbours(NamedTuple):
     steps: Array
 
 
-class Forks(NamedTuple):
+class SplitLinks(NamedTuple):
     """Vertices whose lower (or upper) link has several components, sorted by id.
 
     gates[first_gate[i]:first_gate[i + 1]] has one neighbour of the i-th from each of them.
@@ -37,7 +37,7 @@ class Forks(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Links:
+class LinkCounts:
     """The vertices that aren't regular, sorted by id, and how many components their lower and upper links have.
 
     In noise that is every other vertex, so the types are narrow. `forks` takes a side, and rows that fork there.
@@ -46,7 +46,7 @@ class Links:
     vertex: Array
     lower: Array
     upper: Array
-    forks: Callable[[int, Array], Forks]
+    forks: Callable[[int, Array], SplitLinks]
 
     def components(self, side: int) -> Array:
         return self.lower if side == MINIMA else self.upper

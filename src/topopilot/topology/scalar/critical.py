@@ -6,13 +6,13 @@ from enum import IntEnum
 import numpy as np
 
 from topopilot.kernels.arrays import Array
-from topopilot.topology.scalar.adjacency import Links, distinct
+from topopilot.topology.scalar.adjacency import LinkCounts, distinct
 from topopilot.topology.scalar.function import Function, value_keys, vertex_keys
 from topopilot.topology.scalar.links import boundary_and_ties, links_of, neighbours_of
 from topopilot.topology.scalar.pairs import Pairs
 
 
-class Kind(IntEnum):
+class CriticalType(IntEnum):
     """TTK's codes. `SADDLE` is any simple saddle in 2D, and a 1-saddle in 3D."""
 
     MINIMUM = 0
@@ -53,18 +53,18 @@ def extremal_vertices(f: Function, pairs: Pairs) -> CriticalVertices:
     """The minima and maxima alone, which the `pairs` of `f` list without another pass over the links."""
     minima = np.append(pairs.minima, pairs.piece_minima)
     vertex = distinct(minima, pairs.maxima, pairs.piece_maxima)
-    kind = np.where(np.isin(vertex, minima), Kind.MINIMUM, Kind.MAXIMUM).astype(np.int8)
+    kind = np.where(np.isin(vertex, minima), CriticalType.MINIMUM, CriticalType.MAXIMUM).astype(np.int8)
     doubts = boundary_and_ties(f.complex, neighbours_of(f.complex), value_keys(f.values), vertex)
     return CriticalVertices(vertex, kind, *doubts)
 
 
-def kinds_of(links: Links, dimension: int) -> Array:
-    by_components = np.full((4, 4), Kind.MULTI_SADDLE, np.int8)
+def kinds_of(links: LinkCounts, dimension: int) -> Array:
+    by_components = np.full((4, 4), CriticalType.MULTI_SADDLE, np.int8)
     if dimension == 2:
-        by_components[1:3, 1:3] = Kind.SADDLE
+        by_components[1:3, 1:3] = CriticalType.SADDLE
     else:
-        by_components[2, 1], by_components[1, 2] = Kind.SADDLE, Kind.TWO_SADDLE
-    by_components[:, 0] = Kind.MAXIMUM
-    by_components[0, :] = Kind.MINIMUM
+        by_components[2, 1], by_components[1, 2] = CriticalType.SADDLE, CriticalType.TWO_SADDLE
+    by_components[:, 0] = CriticalType.MAXIMUM
+    by_components[0, :] = CriticalType.MINIMUM
     kinds: Array = by_components[np.minimum(links.lower, 3), np.minimum(links.upper, 3)]
     return kinds

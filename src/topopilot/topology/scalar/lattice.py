@@ -13,7 +13,7 @@ from topopilot.kernels.arrays import Array
 from topopilot.kernels.compiled import kernel
 from topopilot.kernels.threads import in_slabs
 from topopilot.topology.complexes import Lattice
-from topopilot.topology.scalar.adjacency import MINIMA, Forks, Links, Neighbours
+from topopilot.topology.scalar.adjacency import MINIMA, LinkCounts, Neighbours, SplitLinks
 from topopilot.topology.scalar.function import MISSING, index_type
 
 # One of each two opposite directions, such that every simplex has one vertex that reaches the others along them.
@@ -67,20 +67,20 @@ def neighbours_of(lattice: Lattice) -> Neighbours:
     return Neighbours(pattern.ravel(), np.arange(len(steps) + 1, dtype=np.int64) * steps.shape[1], steps.ravel())
 
 
-def links_of(lattice: Lattice, neighbours: Neighbours, keys: Array) -> Links:
+def links_of(lattice: Lattice, neighbours: Neighbours, keys: Array) -> LinkCounts:
     leaders = _component_leaders(lattice.dimension)
     components = np.bitwise_count(leaders)
     vertex, masks = _irregular(lattice, neighbours, keys, components)
     lower, upper = masks.T
 
-    def forks(side: int, rows: Array) -> Forks:
+    def forks(side: int, rows: Array) -> SplitLinks:
         saddles, ways = vertex[rows], leaders[(lower if side == MINIMA else upper)[rows]]
         first_gate = np.concatenate([[0], np.cumsum(np.bitwise_count(ways), dtype=np.int64)])
         gates = np.empty(first_gate[-1], vertex.dtype)
         _list_gates(saddles, ways, *neighbours, gates)
-        return Forks(saddles, first_gate, gates)
+        return SplitLinks(saddles, first_gate, gates)
 
-    return Links(vertex, components[lower], components[upper], forks)
+    return LinkCounts(vertex, components[lower], components[upper], forks)
 
 
 def _irregular(lattice: Lattice, neighbours: Neighbours, keys: Array, components: Array) -> tuple[Array, Array]:

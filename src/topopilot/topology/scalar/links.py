@@ -3,14 +3,14 @@
 from topopilot.kernels.arrays import Array
 from topopilot.topology.complexes import Complex, Lattice
 from topopilot.topology.scalar import lattice, mesh
-from topopilot.topology.scalar.adjacency import Links, Neighbours
+from topopilot.topology.scalar.adjacency import LinkCounts, Neighbours
 
 
 def neighbours_of(complex: Complex) -> Neighbours:
     return lattice.neighbours_of(complex) if isinstance(complex, Lattice) else mesh.neighbours_of(complex)
 
 
-def links_of(complex: Complex, neighbours: Neighbours, keys: Array) -> Links:
+def links_of(complex: Complex, neighbours: Neighbours, keys: Array) -> LinkCounts:
     return lattice.links_of(complex, neighbours, keys) if isinstance(complex, Lattice) else mesh.links_of(complex, keys)
 
 

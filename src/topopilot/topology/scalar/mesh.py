@@ -8,7 +8,7 @@ from topopilot.kernels.arrays import Array
 from topopilot.kernels.compiled import kernel
 from topopilot.kernels.threads import in_slabs
 from topopilot.topology.complexes import Triangulation
-from topopilot.topology.scalar.adjacency import MINIMA, Forks, Links, Neighbours, find, precedes
+from topopilot.topology.scalar.adjacency import MINIMA, LinkCounts, Neighbours, SplitLinks, find, precedes
 from topopilot.topology.scalar.function import MISSING
 from topopilot.topology.stars import adjacency_of, boundary_of, stars_of
 
@@ -22,7 +22,7 @@ def neighbours_of(mesh: Triangulation) -> Neighbours:
     return Neighbours(np.arange(mesh.size), first, others - np.repeat(np.arange(mesh.size), np.diff(first)))
 
 
-def links_of(mesh: Triangulation, keys: Array) -> Links:
+def links_of(mesh: Triangulation, keys: Array) -> LinkCounts:
     stars, (first, others) = stars_of(mesh), adjacency_of(mesh)
     counts, leaders = np.zeros((mesh.size, 3), np.int32), np.empty(len(others), np.int8)
 
@@ -32,14 +32,14 @@ def links_of(mesh: Triangulation, keys: Array) -> Links:
     in_slabs(scan, mesh.size, grain=4096)
     vertex = np.flatnonzero((counts[:, _LOWER] * counts[:, _UPPER] != 1) & (keys != MISSING))
 
-    def forks(side: int, rows: Array) -> Forks:
+    def forks(side: int, rows: Array) -> SplitLinks:
         half, forking = _LOWER if side == MINIMA else _UPPER, np.zeros(mesh.size, np.bool_)
         forking[vertex[rows]] = True
         gates = others[np.repeat(forking, np.diff(first)) & (leaders == half)]
         first_gate = np.concatenate([[0], np.cumsum(counts[forking, half], dtype=np.int64)])
-        return Forks(vertex[rows], first_gate, gates)
+        return SplitLinks(vertex[rows], first_gate, gates)
 
-    return Links(vertex, counts[vertex, _LOWER], counts[vertex, _UPPER], forks)
+    return LinkCounts(vertex, counts[vertex, _LOWER], counts[vertex, _UPPER], forks)
 
 
 def boundary_and_ties(mesh: Triangulation, levels: Array, vertices: Array) -> tuple[Array, Array]:

@@ -16,8 +16,8 @@ from topopilot.kernels.arrays import Array
 from topopilot.kernels.compiled import kernel
 from topopilot.topology.scalar.adjacency import MINIMA, deepest_first, find, precedes
 from topopilot.topology.scalar.function import MISSING, Function, vertex_keys
+from topopilot.topology.scalar.incidence import incidence_of
 from topopilot.topology.scalar.links import neighbours_of
-from topopilot.topology.scalar.spokes import spokes_of
 
 _ALIVE = _UNKNOWN = -1
 _ABOVE = -2
@@ -38,16 +38,16 @@ class Loops(NamedTuple):
 
 def saddle_pairs(f: Function) -> Loops:
     neighbours, keys = neighbours_of(f.complex), vertex_keys(f)
-    spokes = spokes_of(f.complex, neighbours)
+    incidence = incidence_of(f.complex, neighbours)
     present = np.flatnonzero(keys != MISSING)
     turns = present[deepest_first(present, keys, MINIMA)]
-    pieces, classes = np.arange(len(keys)), np.zeros(spokes.total, np.int32)
+    pieces, classes = np.arange(len(keys)), np.zeros(incidence.total, np.int32)
     # A vertex closes fewer loops than it has edges. Only the pages that are written take memory.
-    births, deaths, equals = (np.zeros(spokes.total, np.int64) for _ in range(3))
+    births, deaths, equals = (np.zeros(incidence.total, np.int64) for _ in range(3))
     around = np.empty(int(np.diff(neighbours.first).max(initial=0)), np.int64)
-    waiting = np.empty(int(np.diff(spokes.first_rim).max(initial=0)), np.int64)
-    generators = births, deaths, equals, np.zeros(spokes.total, np.bool_)
-    stars = neighbours.pattern, neighbours.first, neighbours.steps, *spokes[1:]
+    waiting = np.empty(int(np.diff(incidence.first_rim).max(initial=0)), np.int64)
+    generators = births, deaths, equals, np.zeros(incidence.total, np.bool_)
+    stars = neighbours.pattern, neighbours.first, neighbours.steps, *incidence[1:]
     count = _sweep(turns, keys, *stars, pieces, classes, *generators, around, waiting)
     births, deaths, finite = births[:count].copy(), deaths[:count].copy(), equals[:count] != _ALIVE
     if not finite.all():

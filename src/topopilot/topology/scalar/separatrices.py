@@ -8,8 +8,8 @@ from topopilot.kernels.arrays import Array
 from topopilot.kernels.compiled import kernel
 from topopilot.topology.scalar.adjacency import MAXIMA, MINIMA, find, precedes
 from topopilot.topology.scalar.function import MISSING, Function, vertex_keys
+from topopilot.topology.scalar.incidence import incidence_of
 from topopilot.topology.scalar.links import links_of, neighbours_of
-from topopilot.topology.scalar.spokes import spokes_of
 
 
 class Paths(NamedTuple):
@@ -25,13 +25,15 @@ def separatrices(f: Function) -> tuple[Paths, Paths]:
     In 3D a side on which the link has one part bounds a surface, and gives no line.
     """
     neighbours, keys = neighbours_of(f.complex), vertex_keys(f)
-    links, spokes = links_of(f.complex, neighbours, keys), spokes_of(f.complex, neighbours)
+    links, incidence = links_of(f.complex, neighbours, keys), incidence_of(f.complex, neighbours)
     parts = np.empty(int(np.diff(neighbours.first).max(initial=0)), np.int64)
 
     def paths(side: int) -> Paths:
         fewest = f.complex.dimension - 1
         saddles = links.vertices_where((links.components(side) >= fewest) & (links.components(~side) > 0))
-        found = _trace(saddles, side, keys, *neighbours, spokes.first_rim, spokes.rims, parts, np.full(len(keys), -1))
+        found = _trace(
+            saddles, side, keys, *neighbours, incidence.first_rim, incidence.rims, parts, np.full(len(keys), -1)
+        )
         return Paths(*found)
 
     return paths(MINIMA), paths(MAXIMA)

@@ -24,7 +24,7 @@ from topopilot.topology.scalar.sweep import Sweep, sweeps_of
 Indices = tuple[Array, Array, Array]
 
 
-class Reduced(NamedTuple):
+class BlockSummary(NamedTuple):
     """All that stitching needs of a block. Joins and pieces index `vertices`, which are ids in the whole lattice."""
 
     vertices: Array
@@ -46,7 +46,9 @@ def blocks_of(lattice: Lattice, size: int) -> list[Indices]:
     return [(x, y, z) for z, y, x in product(*map(runs, lattice.shape[::-1], lattice.periodic[::-1]))]
 
 
-def reduce_block(whole: Lattice, indices: Indices, values: Array, poles: Sequence[tuple[int, float]] = ()) -> Reduced:
+def reduce_block(
+    whole: Lattice, indices: Indices, values: Array, poles: Sequence[tuple[int, float]] = ()
+) -> BlockSummary:
     """`poles` are the rows of a map that are one vertex each, with that vertex's value."""
     x, y, z = indices
     block = Lattice((len(x), len(y), len(z)))
@@ -73,7 +75,9 @@ def reduce_block(whole: Lattice, indices: Indices, values: Array, poles: Sequenc
     named = distinct(rising, falling, pieces)
     ends = np.concatenate([sweeps[0].extrema, sweeps[1].extrema, polar])
     rising, falling, pieces = (np.searchsorted(named, part).astype(np.int32) for part in (rising, falling, pieces))
-    return Reduced(ids_of(named), values[named], rising, falling, pieces, ids_of(_beside_gaps(block, values, ends)))
+    return BlockSummary(
+        ids_of(named), values[named], rising, falling, pieces, ids_of(_beside_gaps(block, values, ends))
+    )
 
 
 def _joins(sweep: Sweep, block: Lattice, levels: Array) -> Array:
@@ -111,7 +115,7 @@ def _beside_gaps(block: Lattice, values: Array, vertices: Array) -> Array:
     return np.asarray(vertices[beside])
 
 
-def stitch(blocks: Sequence[Reduced]) -> Pairs:
+def stitch(blocks: Sequence[BlockSummary]) -> Pairs:
     """The pairs that `extremum_pairs` finds, without the two arrays that only simplifying a whole field needs."""
     vertices, first, slots = np.unique(
         np.concatenate([block.vertices for block in blocks]), return_index=True, return_inverse=True

@@ -13,7 +13,7 @@ import numpy as np
 from topopilot.kernels.arrays import Array
 from topopilot.kernels.compiled import kernel
 from topopilot.kernels.threads import slabs_of, together
-from topopilot.topology.scalar.adjacency import Links, Neighbours, deepest_first, find
+from topopilot.topology.scalar.adjacency import LinkCounts, Neighbours, deepest_first, find
 from topopilot.topology.scalar.descent import Descent
 from topopilot.topology.scalar.function import Function, vertex_keys
 from topopilot.topology.scalar.links import links_of, neighbours_of
@@ -49,7 +49,7 @@ class Sweep:
     """
 
     def __init__(
-        self, neighbours: Neighbours, keys: Array, links: Links, side: int, favoured: Array | None = None
+        self, neighbours: Neighbours, keys: Array, links: LinkCounts, side: int, favoured: Array | None = None
     ) -> None:
         self.keys, self.links, self.side = keys, links, side
         extrema = links.extrema(side)

@@ -9,7 +9,7 @@ from topopilot.errors import Impossible
 from topopilot.kernels.arrays import Array
 from topopilot.kernels.compiled import kernel
 from topopilot.kernels.threads import together
-from topopilot.topology.scalar.adjacency import MAXIMA, MINIMA, Links, deepest_first, distinct, find
+from topopilot.topology.scalar.adjacency import MAXIMA, MINIMA, LinkCounts, deepest_first, distinct, find
 from topopilot.topology.scalar.critical import kinds_of
 from topopilot.topology.scalar.function import Function
 from topopilot.topology.scalar.loops import has_loops
@@ -17,7 +17,7 @@ from topopilot.topology.scalar.sweep import Sweep, sweeps_of
 
 
 @dataclass(frozen=True, eq=False)
-class Tree:
+class TreeArcs:
     """Arcs from `lower` to `upper`, and the sorted `nodes` with their `Kind`s. Several pieces give a forest."""
 
     lower: Array
@@ -26,7 +26,7 @@ class Tree:
     node_kinds: Array
 
 
-def merge_tree(f: Function, leaves: Literal["minima", "maxima"]) -> Tree:
+def merge_tree(f: Function, leaves: Literal["minima", "maxima"]) -> TreeArcs:
     """Its nodes are the leaves, the roots, and the vertices where components really merge."""
     side = {"minima": MINIMA, "maxima": MAXIMA}[leaves]
     (sweep,) = sweeps_of(f, side)
@@ -42,7 +42,7 @@ def merge_tree_nodes(f: Function) -> Array:
     return _nodes_of_both(*sweeps_of(f, MINIMA, MAXIMA))
 
 
-def contour_tree(f: Function) -> Tree:
+def contour_tree(f: Function) -> TreeArcs:
     rising, falling = sweeps_of(f, MINIMA, MAXIMA)
     if has_loops(f.complex, ~np.isnan(f.values), pieces=len(rising.extrema) - len(rising.ended)):
         raise Impossible(
@@ -61,9 +61,9 @@ def _nodes_of_both(rising: Sweep, falling: Sweep) -> Array:
     return distinct(rising.extrema, rising.merges.saddles, falling.extrema, falling.merges.saddles)
 
 
-def _tree(f: Function, links: Links, nodes: Array, lower: Array, upper: Array) -> Tree:
+def _tree(f: Function, links: LinkCounts, nodes: Array, lower: Array, upper: Array) -> TreeArcs:
     kinds = kinds_of(links, f.complex.dimension)[np.searchsorted(links.vertex, nodes.astype(links.vertex.dtype))]
-    return Tree(nodes[lower], nodes[upper], nodes, kinds)
+    return TreeArcs(nodes[lower], nodes[upper], nodes, kinds)
 
 
 def _parents(sweep: Sweep, nodes: Array) -> Array:

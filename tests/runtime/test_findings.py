@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import topopilot as tp
-from topopilot.conversation.report import time_on_show
+from topopilot.reports.wording import time_on_show
 from topopilot.runtime.outputs import Job, perform
 from topopilot.workflow.workflow import Workflow
 

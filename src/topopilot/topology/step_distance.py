@@ -22,7 +22,7 @@ _BAND = 1.25
 """Speeds within this factor of one are about as fast."""
 
 
-class Sighting(NamedTuple):
+class StepPoints(NamedTuple):
     """The points of one step. `time` is in usual intervals."""
 
     time: float
@@ -47,7 +47,7 @@ def shared_groups(before: Array, after: Array) -> list[tuple[Array, Array]]:
     return [(np.flatnonzero(before == one), np.flatnonzero(after == one)) for one in np.intersect1d(before, after)]
 
 
-def reach_of(steps: Sequence[Sighting], shifts: Array) -> float:
+def reach_of(steps: Sequence[StepPoints], shifts: Array) -> float:
     """Enough for the usual move, for the fastest steady one, and for erratic ones that stay far short of a neighbour.
 
     `shifts` are the translations to the copies of the domain that touch it, with zero among them.
@@ -63,7 +63,7 @@ def reach_of(steps: Sequence[Sighting], shifts: Array) -> float:
     return max(FEWEST_CELLS, usual, erratic, steady)
 
 
-def _trial(steps: Sequence[Sighting], shifts: Array) -> _Moves:
+def _trial(steps: Sequence[StepPoints], shifts: Array) -> _Moves:
     parts = [_Moves(np.empty((0, shifts.shape[1])), np.empty(0), np.empty(0, int))]
     arrivals, count = np.full(len(steps[0].groups) if steps else 0, -1), 0
     for before, after in pairwise(steps):
@@ -93,7 +93,7 @@ def _mutual(old: Array, new: Array, shifts: Array) -> tuple[Array, Array, Array]
     return sources, ahead[sources] % len(new), copies[ahead[sources]] - old[sources]
 
 
-def _spacing(steps: Sequence[Sighting], shifts: Array) -> float:
+def _spacing(steps: Sequence[StepPoints], shifts: Array) -> float:
     """The median distance from a point to the nearest other of its group. Infinite if each is alone."""
     groups = (step.positions[step.groups == one] for step in steps for one in np.unique(step.groups))
     gaps = [KDTree(images(points, shifts)).query(points, 2)[0][:, 1] for points in groups if len(points) > 1]

@@ -11,13 +11,13 @@ from html import escape
 from importlib.metadata import version
 from pathlib import Path
 
-from topopilot.conversation.diagram import cards, svg
-from topopilot.conversation.markup import as_html
-from topopilot.conversation.report import shown, spoken, time_on_show, title
-from topopilot.conversation.transcript import Exchange, Transcript
 from topopilot.data.grid import Grid
 from topopilot.data.rows import sorts_of
 from topopilot.formats.atomic import replacing
+from topopilot.reports.markdown import as_html
+from topopilot.reports.turns import ReportedTurn
+from topopilot.reports.wording import shown, spoken, time_on_show, title
+from topopilot.reports.workflow_diagram import cards, svg
 from topopilot.runtime.answers import cell
 from topopilot.runtime.executor import Executor, Progress
 from topopilot.runtime.outputs import Job, Outcome, perform
@@ -46,34 +46,36 @@ code, pre { background: #f3f4f7; font-size: 13px; overflow-wrap: anywhere }
 
 
 @dataclass(frozen=True)
-class Handout:
+class HtmlReport:
+    """What to write at `path`. The paths of data under `folder` are shown from there."""
+
     path: Path
     workflow: Document
-    exchanges: tuple[Exchange, ...]
+    turns: tuple[ReportedTurn, ...]
     folder: Path
 
 
-def write_handout(handout: Handout, progress: Progress) -> None:
-    workflow = from_document(handout.workflow)
+def write_html_report(report: HtmlReport, progress: Progress) -> None:
+    workflow = from_document(report.workflow)
     with tempfile.TemporaryDirectory() as scratch:
         outcome = perform(Job(workflow, picture=Path(scratch) / "picture.png", report=True), progress)
         picture = _image(outcome.files[0], "The picture")
     progress("Writing the report")
     name = escape(f"Topology of {', '.join(dict.fromkeys(source.name for source in workflow.sources))}")
     versions = [("Python", platform.python_version()), *((library, version(library)) for library in _LIBRARIES)]
-    found = Transcript(findings=outcome.findings, found_when=when(workflow.embeddings, workflow.shown_step))
+    time = when(workflow.embeddings, workflow.shown_step)
     sections = {
         "Methods": f"<p>{escape(_methods(workflow, outcome))}</p>",
         "Tables": "\n".join(_tables(workflow, Executor(progress))),
-        "Workflow": svg(cards(handout.workflow, found, handout.folder)),
-        "Conversation": "\n".join(_conversation(handout.exchanges)),
+        "Workflow": svg(cards(report.workflow, outcome.findings, time, report.folder)),
+        "Conversation": "\n".join(_conversation(report.turns)),
         "Script": f"<pre>{escape(script_text(workflow))}</pre>",
         "Inputs": _table(("file", "bytes", "SHA-256"), _hashes(workflow)),
         "Versions": _table(("software", "version"), versions),
     }
     parts = [_HEAD, f"<title>{name}</title><h1>{name}</h1><p>{datetime.now(UTC):%Y-%m-%d %H:%M} UTC</p>", picture]
     parts += [f"<h2>{heading}</h2>\n{content}" for heading, content in sections.items() if content]
-    with replacing(handout.path) as draft:
+    with replacing(report.path) as draft:
         draft.write_text("\n".join([*parts, "</html>\n"]), encoding="utf-8", errors="replace")
 
 
@@ -100,7 +102,7 @@ def _methods(workflow: Workflow, outcome: Outcome) -> str:
             if isinstance(node, Root):
                 values["path"] = [source.name for source in node.sources]
             given = "; ".join(f"{key} = {shown(value)}" for key, value in values.items())
-            heading = title(node.name()) + "".join(f" of the {step.label}" for step in node.inputs[:1])
+            heading = title(node.name()) + "".join(f" of the {source.label}" for source in node.inputs[:1])
             sentences.append(f"{heading}{f' ({given})' * bool(given)}: {'; '.join(outcome.findings[name])}.")
     return " ".join([*sentences, time_on_show(workflow)]).strip()
 
@@ -118,13 +120,13 @@ def _tables(workflow: Workflow, results: Executor) -> Iterator[str]:
             yield _table(rows.columns, zip(*columns, strict=True))
 
 
-def _conversation(exchanges: Sequence[Exchange]) -> Iterator[str]:
+def _conversation(turns: Sequence[ReportedTurn]) -> Iterator[str]:
     """A picture that a later turn wrote over is left out."""
-    last_writer = {file: turn for turn, exchange in enumerate(exchanges) for file in exchange.reply.files}
-    for turn, exchange in enumerate(exchanges):
-        yield f'<p class="said">{escape(exchange.said)}</p>{as_html(exchange.reply.text)}'
-        for file in map(Path, exchange.reply.files):
-            if file.suffix.lower() == ".png" and last_writer[str(file)] == turn and file.is_file():
+    last_writer = {file: number for number, turn in enumerate(turns) for file in turn.files}
+    for number, turn in enumerate(turns):
+        yield f'<p class="said">{escape(turn.said)}</p>{as_html(turn.reply)}'
+        for file in map(Path, turn.files):
+            if file.suffix.lower() == ".png" and last_writer[str(file)] == number and file.is_file():
                 yield _image(file, "The picture of this turn")
 
 

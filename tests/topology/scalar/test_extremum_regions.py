@@ -3,7 +3,7 @@ from hypothesis import strategies as st
 from topology.scalar.plain import Plain, any_fields, components
 
 from topopilot.topology.scalar.adjacency import MAXIMA, MINIMA
-from topopilot.topology.scalar.territories import branch_owners
+from topopilot.topology.scalar.extremum_regions import branch_owners
 
 
 @given(any_fields(), st.sampled_from([MINIMA, MAXIMA]))

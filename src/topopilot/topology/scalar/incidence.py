@@ -11,7 +11,7 @@ from topopilot.topology.scalar.adjacency import Neighbours
 from topopilot.topology.scalar.lattice import directions, link_edges
 
 
-class Spokes(NamedTuple):
+class Incidence(NamedTuple):
     """At vertex v, the edge to the neighbour in a slot is number `stride * v + edges[slot]`, below `total`.
 
     Its pattern p has a row of `rims[first_rim[p]:first_rim[p + 1]]` for each triangle: two slots, counted from the
@@ -25,11 +25,11 @@ class Spokes(NamedTuple):
     rims: Array
 
 
-def spokes_of(complex: Complex, neighbours: Neighbours) -> Spokes:
+def incidence_of(complex: Complex, neighbours: Neighbours) -> Incidence:
     return _of_lattice(complex, neighbours) if isinstance(complex, Lattice) else _of_mesh(complex, neighbours)
 
 
-def _of_lattice(lattice: Lattice, neighbours: Neighbours) -> Spokes:
+def _of_lattice(lattice: Lattice, neighbours: Neighbours) -> Incidence:
     """Each vertex owns the edges that lead forward from it."""
     ways = directions(lattice.dimension)
     stride, steps = len(ways) // 2, neighbours.steps.reshape(-1, len(ways))
@@ -38,10 +38,10 @@ def _of_lattice(lattice: Lattice, neighbours: Neighbours) -> Spokes:
     way = ((ways[other] - ways[one])[:, None] == ways).all(axis=2).argmax(axis=1)
     one, other, way = (column[way < stride] for column in (one, other, way))
     rims = np.stack(np.broadcast_arrays(one, other, stride * steps[:, one] + way), axis=2).reshape(-1, 3)
-    return Spokes(stride * lattice.size, stride, edges.ravel(), np.arange(len(steps) + 1) * len(way), rims)
+    return Incidence(stride * lattice.size, stride, edges.ravel(), np.arange(len(steps) + 1) * len(way), rims)
 
 
-def _of_mesh(mesh: Triangulation, neighbours: Neighbours) -> Spokes:
+def _of_mesh(mesh: Triangulation, neighbours: Neighbours) -> Incidence:
     """An edge is numbered by its slot at its lesser vertex."""
     hubs = np.repeat(np.arange(mesh.size), np.diff(neighbours.first))
     others = hubs + neighbours.steps
@@ -59,4 +59,4 @@ def _of_mesh(mesh: Triangulation, neighbours: Neighbours) -> Spokes:
     hub, one, other = corners[np.argsort(corners[:, 0], kind="stable")].T
     own = [slots(hub, end) - neighbours.first[hub] for end in (one, other)]
     rims = np.stack([*own, edges[slots(one, other)]], axis=1)
-    return Spokes(len(edges), 0, edges, np.searchsorted(hub, np.arange(mesh.size + 1)), rims)
+    return Incidence(len(edges), 0, edges, np.searchsorted(hub, np.arange(mesh.size + 1)), rims)

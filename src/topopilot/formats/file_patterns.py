@@ -11,7 +11,7 @@ from rapidfuzz import fuzz, process
 
 from topopilot.errors import BadInput, BadParameter
 from topopilot.formats.numbering import in_order, is_numbered, pattern_for, split_into_series, split_name
-from topopilot.formats.opening import companions_of, formats_read, holdings_in, open_file
+from topopilot.formats.opening import array_outlines, companions_of, formats_read, open_file
 from topopilot.formats.reader import Answers
 from topopilot.formats.registry import reader_type
 from topopilot.formats.series import is_one_series
@@ -85,11 +85,11 @@ def _follow_in_time(files: list[Path]) -> bool:
     if len(files) < 2 or len({split_name(file)[1].lower() for file in files}) > 1:
         return False
     try:
-        first, holdings = holdings_in(files[0], Answers()), []
+        first, holdings = array_outlines(files[0], Answers()), []
         if not (timed := [name for name, one in first.items() if one.times]):
             return False
         for file in files:
-            if (held := holdings_in(file, Answers())).keys() != first.keys():
+            if (held := array_outlines(file, Answers())).keys() != first.keys():
                 return False
             holdings.append(held[timed[0]])
     except BadInput:

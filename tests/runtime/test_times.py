@@ -8,9 +8,9 @@ import xarray as xr
 from small_files import hills, rows
 
 import topopilot as tp
-from topopilot.conversation.report import time_on_show
 from topopilot.data.rows import sorts_of
 from topopilot.formats.options import ExportOptions
+from topopilot.reports.wording import time_on_show
 from topopilot.runtime.answers import Inquiry, answer
 from topopilot.runtime.batch import perform_all
 from topopilot.runtime.outputs import Job

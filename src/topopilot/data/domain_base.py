@@ -4,11 +4,11 @@ from functools import cached_property
 
 import numpy as np
 
-from topopilot.data.base import Record
+from topopilot.data.record import Record
 from topopilot.kernels.arrays import Array
 
 
-class Placed(Record):
+class DomainBase(Record):
     @property
     def size(self) -> int:
         raise NotImplementedError

@@ -1,14 +1,13 @@
 """The workflow as cards with every value and its origin: for the page, and as an SVG file."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from html import escape
 from pathlib import Path
 from textwrap import wrap
 
 from topopilot.commands.roles import role
-from topopilot.conversation.report import shown, title
-from topopilot.conversation.transcript import Transcript
+from topopilot.reports.wording import shown, title
 from topopilot.workflow.file import Document, NodeEntry
 from topopilot.workflow.registry import operation_named
 from topopilot.workflow.workflow import Origin
@@ -43,19 +42,18 @@ class Card:
     panes: list[int]
 
 
-def cards(document: Document, transcript: Transcript, folder: Path) -> list[Card]:
-    """Paths under `folder` are given from there."""
+def cards(document: Document, findings: Mapping[str, Sequence[str]], time: str, folder: Path) -> list[Card]:
+    """One card for each node, with what it found at the `time` on show. Paths under `folder` are given from there."""
     found = []
     for entry in document.nodes:
         operation, values = operation_named(entry.op), _values(entry, folder)
         panes = [pane for pane, view in enumerate(document.views, 1) if entry.id in view and len(document.views) > 1]
         what = title(entry.op), role(operation).name.lower(), operation.explanation()
-        findings = "; ".join(transcript.findings.get(entry.id, ()))
-        time = transcript.found_when or ("" if transcript.found_at is None else f"step {transcript.found_at}")
-        has_own_time = any(line.startswith("at ") for line in transcript.findings.get(entry.id, ())[-1:])
-        if findings and time and not (operation.spans_time or has_own_time):
-            findings = f"At {time}: {findings}"
-        found.append(Card(entry.id, *what, entry.inputs, values, findings, panes))
+        told = "; ".join(findings.get(entry.id, ()))
+        has_own_time = any(line.startswith("at ") for line in findings.get(entry.id, ())[-1:])
+        if told and time and not (operation.spans_time or has_own_time):
+            told = f"At {time}: {told}"
+        found.append(Card(entry.id, *what, entry.inputs, values, told, panes))
     return found
 
 

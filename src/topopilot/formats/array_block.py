@@ -1,0 +1,56 @@
+"""An n-dimensional array in a file, as the format's library presents it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from topopilot.data.projections import Projection
+from topopilot.data.times import Times
+from topopilot.errors import BadParameter
+from topopilot.formats.axes import Axis
+from topopilot.kernels.arrays import Array
+
+Index = tuple[int | slice, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Positions:
+    """One coordinate of every point of a curvilinear grid, along the named axes."""
+
+    along: tuple[str, ...]
+    coordinate: Axis
+    fetch: Callable[[], Array]
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """An array as the file's library presents it. `fetch` reads a part of it, with NaN for what is missing."""
+
+    name: str
+    axes: tuple[Axis, ...]
+    dtype: np.dtype
+    fetch: Callable[[Index], Array]
+    units: str = ""
+    order: str = ""
+    frame_known: bool = True
+    layouts: tuple[str, ...] = ()
+    doubt: BadParameter | None = None
+    origin: Array = field(default_factory=lambda: np.zeros(3))
+    steps: Array = field(default_factory=lambda: np.eye(3))
+    """A row for each of x, y and z: the move from one sample to the next, where the axis has no ticks."""
+    periodic: bool = False
+    periodic_axes: tuple[str, ...] | None = None
+    """Those of x, y and z that wrap round, where the file lists them."""
+
+    positions: Mapping[str, Positions] = field(default_factory=dict)
+    flat_axes: Mapping[str, Axis] = field(default_factory=dict)
+    """Where a slice lies along the axis that it lacks."""
+
+    time: Times | None = None
+    """The one time of an array with no time axis."""
+
+    projection: Projection | None = None
+    direction: str = ""
+    rows_turned: bool = False
+    note: str = ""

@@ -1,0 +1,40 @@
+"""How replies and reports write the names of operations and nodes, values, and the time on show."""
+
+import json
+import re
+from typing import Any
+
+from topopilot.data.spans import span
+from topopilot.workflow.time_labels import when
+from topopilot.workflow.workflow import Workflow
+
+
+def spaced(name: str) -> str:
+    """ "ComputeMergeTree" as "Compute merge tree"."""
+    return re.sub(r"(?<=.)([A-Z])", r" \1", name).capitalize().replace("morse smale", "Morse-Smale")
+
+
+def title(name: str) -> str:
+    return spaced(name).replace("Embed", "Draw")
+
+
+def spoken(node: str) -> str:
+    """ "critical_points_2" as "Critical points 2"."""
+    return node[:1].upper() + node[1:].replace("_", " ")
+
+
+def shown(value: Any) -> str:
+    if value is None:
+        return "automatic"
+    if isinstance(value, list):
+        return ", ".join(map(shown, value))
+    if isinstance(value, dict):
+        return ", ".join(f"{key}: {part}" for key, part in value.items()) or "automatic"
+    return value if isinstance(value, str) else json.dumps(value)
+
+
+def time_on_show(workflow: Workflow) -> str:
+    """A sentence, or nothing for data that has neither steps nor a time."""
+    time = when(workflow.embeddings, workflow.shown_step)
+    series = f", out of {span(workflow.timeline, 0, workflow.steps - 1)}" if workflow.steps else ""
+    return time and f"The picture and the counts are of {time}{series}."

@@ -14,6 +14,16 @@ from scipy import ndimage
 
 COMMAND = Path(sys.executable).with_name("topopilot")
 PATIENCE_MS = 120_000  # The first run on a machine compiles the kernels.
+WATCH_SOCKETS = """
+window.sockets = [], window.pushed = [];
+window.WebSocket = class extends WebSocket {
+  constructor(address) {
+    super(address);
+    sockets.push(this);
+    this.addEventListener("message", ({ data }) => pushed.push(data));
+  }
+};
+"""
 
 
 class Server:
@@ -34,6 +44,7 @@ class User:
     def __init__(self, page):
         self.page = page
         self.turns, self.canvas = page.locator("article[data-status]"), page.get_by_label("The picture")
+        page.add_init_script(WATCH_SOCKETS)
         page.add_init_script("window.seen = []; addEventListener('frame', (event) => seen.push(event.detail))")
 
     def button(self, name):

@@ -27,7 +27,7 @@ UPGRADE = {
     "Sec-WebSocket-Version": "13",
     "Sec-WebSocket-Key": "AAAAAAAAAAAAAAAAAAAAAA==",
 }
-DOORS = [("GET", "", {}), ("GET", "ws", UPGRADE), ("POST", "api/saved", {})]
+DOORS = [("GET", "", {}), ("GET", "ws", UPGRADE), ("POST", "api/saved", {}), ("GET", "vue/vue.global.js", {})]
 KEY = "sk-not-a-real-key-0123456789"
 
 
@@ -54,7 +54,8 @@ def test_a_browser_with_a_wrong_key_is_told_and_gets_no_download(server, browser
     wrong = f"http://{urlsplit(server.address).netloc}/{'0' * 32}/"
     with browser.new_context() as context:
         page = context.new_page()
-        page.goto(server.address + "?sessionURL=ws://127.0.0.1:1/")
+        policy = page.goto(server.address.rstrip("/")).headers["content-security-policy"]
+        assert "default-src 'self'" in policy and "frame-ancestors 'none'" in policy
         page.get_by_role("log").wait_for()
         assert page.url == server.address and not context.cookies()
         assert page.goto(wrong).status == 403
@@ -118,8 +119,8 @@ def test_a_model_is_chosen_its_key_stays_secret_and_a_killed_server_loses_nothin
         assert answer.locator("b, img").count() == 0
         assert model.keys == [f"Bearer {KEY}"]
         settings = page.request.post(with_model.address + "api/settings", data="{}").text()
-        assert "tiny" in settings
-        assert KEY not in settings + page.content() + page.evaluate("JSON.stringify([trame.state.state, localStorage])")
+        assert "tiny" in settings and "tiny" in page.evaluate("pushed.join()")
+        assert KEY not in settings + page.content() + page.evaluate("JSON.stringify([pushed, localStorage])")
 
         model.may_answer.clear()
         user.type("and a ridge?")
@@ -160,7 +161,7 @@ def test_the_page_follows_others_turns_and_outlives_its_workers_and_its_connecti
             worker.kill()
             worker.join()
         with user.page.expect_event("load"):
-            user.page.evaluate("trame.client.getConnection().getSession().close()")
+            user.page.evaluate("sockets[0].close()")
         expect(user.turns).to_have_count(1)
         user.turn(lambda: conversation.say("use inferno"))
         assert abs(user.picture() - before).mean() > 5

@@ -5,15 +5,21 @@ import json
 import time
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Lock, RLock
 from typing import Annotated, Any, Literal
+from urllib.parse import quote
 
-from aiohttp import web
 from pydantic import Field, NonNegativeInt, ValidationError, create_model
+from starlette.background import BackgroundTask
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import FileResponse, Response
+from starlette.routing import Route
 
 from topopilot.apps.web import browsing, downloads, slider, state, viewer
 from topopilot.apps.web.chat import IMAGES
@@ -31,7 +37,7 @@ LONGEST_MESSAGE = 20_000
 _SECONDS_BETWEEN_CHECKS = 2
 Publish = Callable[[str, Any], None]
 """Sets a value of the page's state, from any thread."""
-Route = Callable[[web.Request], Awaitable[web.StreamResponse]]
+Endpoint = Callable[[Request], Awaitable[Response]]
 
 
 class Api:
@@ -50,7 +56,11 @@ class Api:
         self._follow()
         conversation.watchers.append(self._follow)
 
-    def warm_up(self) -> None:
+    def warm_up_soon(self) -> None:
+        """Start the drawing process and load the catalogue, in the background."""
+        self._threads.submit(self._warm_up)
+
+    def _warm_up(self) -> None:
         with self._one_frame:
             self._viewer.start()
         catalogue()
@@ -62,9 +72,9 @@ class Api:
             self._viewer.close()
         self._threads.shutdown(wait=False, cancel_futures=True)
 
-    def routes(self, prefix: str) -> list[web.RouteDef]:
+    def routes(self) -> list[Route]:
         conversation, folder = self._conversation, self._conversation.folder
-        plain: dict[str, Route] = {
+        plain: dict[str, Endpoint] = {
             "stop": self._route(self._stop, what=Literal["turn", "view"]),
             "edit": self._route(self._edit, edit=Edit),
             "confirm": self._route(self._confirm, answer=Literal["yes", "no"]),
@@ -73,7 +83,7 @@ class Api:
             "diagram": self._route(self._diagram),
             "download": self._download,
         }
-        talking: dict[str, Route] = {
+        talking: dict[str, Endpoint] = {
             "say": self._route(self._say, text=Annotated[str, Field(max_length=LONGEST_MESSAGE)]),
             "new": self._route(conversation.reset),
             "saved": self._route(lambda: list(map(asdict, saved.entries()))),
@@ -85,17 +95,19 @@ class Api:
             "model": self._route(self._choose, settings=Settings),
         }
         offered = plain | talking if self._settings else plain
-        files = web.get(prefix + r"/file/{name}/{turn:\d{1,9}}/{number:\d{1,9}}", self._file)
-        return [files, *(web.post(f"{prefix}/{name}", route) for name, route in offered.items())]
+        files = Route("/file/{name}/{turn:int}/{number:int}", self._file)
+        return [files, *(Route(f"/{name}", endpoint, methods=["POST"]) for name, endpoint in offered.items())]
 
-    def _route(self, act: Callable[..., Any], **fields: Any) -> Route:
+    def _route(self, act: Callable[..., Any], **fields: Any) -> Endpoint:
         """`act` takes the request's fields by name, and gives a response or what can be JSON."""
         shape = create_model("Request", **fields)
 
-        async def answer(request: web.Request) -> web.StreamResponse:
-            body = await request.read()
+        async def answer(request: Request) -> Response:
+            body = await request.body()
             result = await self._in_thread(lambda: act(**dict(shape.model_validate_json(body))))
-            return result if isinstance(result, web.StreamResponse) else web.json_response(result)
+            return (
+                result if isinstance(result, Response) else Response(json.dumps(result), media_type="application/json")
+            )
 
         return answer
 
@@ -104,9 +116,9 @@ class Api:
             return await asyncio.get_running_loop().run_in_executor(self._threads, act)
         except ValidationError as error:
             fault = error.errors()[0]
-            raise web.HTTPBadRequest(text=f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}.") from None
+            raise HTTPException(400, f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}.") from None
         except Exception as error:
-            raise web.HTTPUnprocessableEntity(text=explain(error).encode(errors="replace").decode()) from None
+            raise HTTPException(422, explain(error).encode(errors="replace").decode()) from None
 
     def _follow(self) -> None:
         conversation = self._conversation
@@ -165,7 +177,7 @@ class Api:
         if is_idle and time.monotonic() > self._checked + _SECONDS_BETWEEN_CHECKS:
             self._checked, self._checking = time.monotonic(), self._threads.submit(self._conversation.catch_up)
 
-    def _frame(self, sight: viewer.Sight) -> web.Response:
+    def _frame(self, sight: viewer.Sight) -> Response:
         if sight.step is not None or sight.click or sight.preview:
             self._catch_up_soon()
         with self._one_frame:
@@ -175,25 +187,23 @@ class Api:
             if sight.moves or sight.step is not None:
                 step = document.step if sight.step is None else frame.notes["step"]
                 self._conversation.look(document, frame.cameras, step)
-        return web.Response(body=frame.image, content_type="image/jpeg", headers={"X-Notes": json.dumps(frame.notes)})
+        return Response(frame.image, media_type="image/jpeg", headers={"X-Notes": json.dumps(frame.notes)})
 
     def _curve(self, node: str, step: int) -> Any:
         document = self._document
         found = [one for one in slider.sliders(document) if one.node == node]
         return self._view(slider.curve, (document, found[0], step)) if found else None
 
-    def _diagram(self) -> web.Response:
+    def _diagram(self) -> Response:
         self._conversation.catch_up()
         transcript = self._conversation.transcript
         cards = workflow_diagram.cards(
             self._document, transcript.findings, transcript.time_found, self._conversation.folder
         )
-        return web.Response(
-            text=workflow_diagram.svg(cards), content_type="image/svg+xml", headers=_attached("workflow.svg")
-        )
+        return Response(workflow_diagram.svg(cards), media_type="image/svg+xml", headers=_attached("workflow.svg"))
 
-    async def _download(self, request: web.Request) -> web.StreamResponse:
-        body, report = await request.read(), partial(self._report, "making")
+    async def _download(self, request: Request) -> Response:
+        body, report = await request.body(), partial(self._report, "making")
 
         def make() -> tuple[Path, tuple[str, ...]]:
             try:
@@ -206,27 +216,25 @@ class Api:
             finally:
                 report("")
 
-        with TemporaryDirectory(prefix="topopilot-") as folder:
+        with ExitStack() as scratch:
+            folder = scratch.enter_context(TemporaryDirectory(prefix="topopilot-"))
             file, remarks = await self._in_thread(make)
-            response = web.StreamResponse(headers=_attached(file.name) | {"X-Remarks": json.dumps(remarks)})
-            response.content_length = file.stat().st_size
-            await response.prepare(request)
-            with file.open("rb") as content:
-                while chunk := content.read(2**20):
-                    await response.write(chunk)
-        return response
+            headers = _attached(file.name) | {"X-Remarks": json.dumps(remarks)}
+            return FileResponse(file, headers=headers, background=BackgroundTask(scratch.pop_all().close))
 
-    async def _file(self, request: web.Request) -> web.StreamResponse:
+    async def _file(self, request: Request) -> Response:
         """Only what a turn of this conversation wrote can be fetched, and only an image is shown in place."""
-        place = request.match_info
+        place = request.path_params
         exchanges = self._conversation.transcript.exchanges if place["name"] == self._conversation.name else []
         try:
-            file = exchanges[int(place["turn"])].reply.files[int(place["number"])]
+            file = exchanges[place["turn"]].reply.files[place["number"]]
         except IndexError:
-            raise web.HTTPNotFound(text="The conversation has no such file.") from None
+            raise HTTPException(404, "The conversation has no such file.") from None
+        if not Path(file).is_file():
+            raise HTTPException(404, "The file has gone.")
         inert = {"Content-Disposition": "attachment", "Content-Type": "application/octet-stream"}
-        return web.FileResponse(file, headers={} if file.lower().endswith(IMAGES) else inert)
+        return FileResponse(file, headers={} if file.lower().endswith(IMAGES) else inert)
 
 
 def _attached(name: str) -> dict[str, str]:
-    return {"Content-Disposition": f'attachment; filename="{name}"'}
+    return {"Content-Disposition": f'attachment; filename="{quote(name)}"'}

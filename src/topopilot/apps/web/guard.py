@@ -7,8 +7,9 @@ server on this machine, as cookies ignore ports.
 import hmac
 import re
 
-from aiohttp import web
-from aiohttp.typedefs import Handler, Middleware
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.responses import PlainTextResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 # Any port, since a tunnel's near end may have another than ours.
 _LOOPBACK = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?", re.IGNORECASE)
@@ -22,27 +23,30 @@ _HEADERS = {
 }
 
 
-def guard(app: web.Application, key: str) -> None:
-    app.middlewares.insert(0, _doorman(key))
-    app.on_response_prepare.append(_add_headers)
+def guarded(app: ASGIApp, key: str) -> ASGIApp:
+    """The app behind checks of the Host, the Origin and the key, with protective headers on every response."""
 
+    async def admit(scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(_HEADERS)
+            await send(message)
 
-def _doorman(key: str) -> Middleware:
-    @web.middleware
-    async def admit(request: web.Request, handler: Handler) -> web.StreamResponse:
-        host = request.headers.get("Host", "")
-        if not _LOOPBACK.fullmatch(host):
-            raise web.HTTPForbidden(text="TopoPilot answers only at 127.0.0.1 or localhost.")
-        if request.headers.get("Origin") not in (None, f"http://{host}"):
-            raise web.HTTPForbidden(text="TopoPilot answers only its own page.")
-        given = request.rel_url.raw_path.lstrip("/").partition("/")[0]
-        if not hmac.compare_digest(given.encode(errors="replace"), key.encode()):
-            raise web.HTTPForbidden(text="The key is missing or wrong. Open the whole address that TopoPilot printed.")
-        return await handler(request)
+        refusal = "" if scope["type"] == "lifespan" else _refusal(scope, key)
+        answer = PlainTextResponse(refusal, 403) if refusal else app
+        await answer(scope, receive, send_with_headers)
 
     return admit
 
 
-async def _add_headers(_: web.Request, response: web.StreamResponse) -> None:
-    for name, value in _HEADERS.items():
-        response.headers.setdefault(name, value)
+def _refusal(scope: Scope, key: str) -> str:
+    """Why a request is turned away, or nothing if it may pass."""
+    headers = Headers(scope=scope)
+    host = headers.get("Host", "")
+    if not _LOOPBACK.fullmatch(host):
+        return "TopoPilot answers only at 127.0.0.1 or localhost."
+    if headers.get("Origin") not in (None, f"http://{host}"):
+        return "TopoPilot answers only its own page."
+    if not hmac.compare_digest(scope["raw_path"].lstrip(b"/").partition(b"/")[0], key.encode()):
+        return "The key is missing or wrong. Open the whole address that TopoPilot printed."
+    return ""

@@ -1,4 +1,4 @@
-"""What the page is told. The page can write trame's state, so the server never reads it back."""
+"""What the page is told of the conversation, the picture and the choices on offer."""
 
 from dataclasses import asdict
 from typing import Any

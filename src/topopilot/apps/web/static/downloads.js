@@ -14,7 +14,7 @@ export default {
       try {
         const response = await post(route, { ...dress(), ...wish });
         const link = document.createElement("a");
-        link.download = response.headers.get("Content-Disposition").match(/filename="(.*)"/)[1];
+        link.download = decodeURIComponent(response.headers.get("Content-Disposition").match(/filename="(.*)"/)[1]);
         link.href = URL.createObjectURL(await response.blob());
         link.click();
         ui.notice = JSON.parse(response.headers.get("X-Remarks"))?.join(" ") || ui.notice;

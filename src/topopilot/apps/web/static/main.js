@@ -1,43 +1,45 @@
-// The Vue plug-in that trame installs. Its one template is <tp-app>.
+// Starts the page, and keeps its state as the server sends it.
 import App from "./app.js";
 
 const field = { variant: "outlined", density: "compact", hideDetails: "auto", color: "primary" };
 
-// trame leaves its own calls on a closed socket unhandled. The page says that the connection is lost.
-const SOCKET_CLOSED = -32099;
-addEventListener("unhandledrejection", (event) => event.reason?.code === SOCKET_CLOSED && event.preventDefault());
+const state = Vue.shallowRef(null);
+const lost = Vue.ref(false);
+const socket = new WebSocket(new URL("ws", location.href.replace("http", "ws")));
+socket.onmessage = ({ data }) => (state.value = { ...state.value, ...JSON.parse(data) });
+socket.onclose = () => (lost.value = true);
 
-window.TopoPilot = {
-  install(app) {
-    app.use(
-      Vuetify.createVuetify({
-        theme: {
-          themes: {
-            light: { colors: { primary: "#2457c5", surface: "#ffffff", background: "#ffffff", error: "#b3261e" } },
-            dark: { colors: { primary: "#8ab0ff", surface: "#1f232b", background: "#14171c", error: "#ff9d94" } },
-          },
-        },
-        defaults: {
-          global: { ripple: false },
-          VBtn: { variant: "text", rounded: "lg" },
-          VCard: { rounded: "lg" },
-          VList: { density: "compact", slim: true },
-          VTooltip: { location: "bottom", openDelay: 400 },
-          VTextField: field,
-          VSelect: field,
-          VCombobox: field,
-          VSwitch: { density: "compact", hideDetails: true, color: "primary" },
-        },
-      }),
-    );
-    app.component("tp-app", App);
-    app.component("tp-tool", {
-      props: { icon: String, label: String, pressed: { type: Boolean, default: undefined } },
-      template: `
-        <v-btn icon size="34" class="tool" :aria-label="label" :aria-pressed="pressed">
-          <v-icon :icon="'mdi-' + icon" size="20" />
-          <v-tooltip activator="parent" :text="label" />
-        </v-btn>`,
-    });
-  },
-};
+const app = Vue.createApp({
+  render: () => (lost.value ? Vue.h(App, { key: "lost", offline: true }) : state.value && Vue.h(App, state.value)),
+});
+app.use(
+  Vuetify.createVuetify({
+    theme: {
+      themes: {
+        light: { colors: { primary: "#2457c5", surface: "#ffffff", background: "#ffffff", error: "#b3261e" } },
+        dark: { colors: { primary: "#8ab0ff", surface: "#1f232b", background: "#14171c", error: "#ff9d94" } },
+      },
+    },
+    defaults: {
+      global: { ripple: false },
+      VBtn: { variant: "text", rounded: "lg" },
+      VCard: { rounded: "lg" },
+      VList: { density: "compact", slim: true },
+      VTooltip: { location: "bottom", openDelay: 400 },
+      VTextField: field,
+      VSelect: field,
+      VCombobox: field,
+      VSwitch: { density: "compact", hideDetails: true, color: "primary" },
+    },
+  }),
+);
+app.component("tp-app", App);
+app.component("tp-tool", {
+  props: { icon: String, label: String, pressed: { type: Boolean, default: undefined } },
+  template: `
+    <v-btn icon size="34" class="tool" :aria-label="label" :aria-pressed="pressed">
+      <v-icon :icon="'mdi-' + icon" size="20" />
+      <v-tooltip activator="parent" :text="label" />
+    </v-btn>`,
+});
+app.mount("#app");

@@ -4,7 +4,7 @@ import sys
 from plugins.installing import install_example
 
 import topopilot as tp
-from topopilot.runtime import executor
+from topopilot.runtime import code_version, executor
 from topopilot.runtime.cache import MemoryCache
 
 
@@ -29,3 +29,15 @@ def test_a_plug_ins_result_is_cached_until_any_of_its_modules_changes(study, mon
     finally:
         for name in [name for name in sys.modules if name.startswith("topopilot_skyline")]:
             del sys.modules[name]
+
+
+def test_a_loader_is_stale_once_a_plug_ins_reader_changes(tmp_path, monkeypatch):
+    source = tmp_path / "own_reader.py"
+    source.write_text("class OwnReader: ...\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    reader = importlib.import_module("own_reader").OwnReader
+    monkeypatch.setattr(code_version, "readers", lambda: (reader,))
+    before = code_version.code_version.__wrapped__(tp.LoadScalarField)
+    assert code_version.code_version.__wrapped__(tp.LoadScalarField) == before
+    source.write_text("class OwnReader:\n    MENDED = True\n")
+    assert code_version.code_version.__wrapped__(tp.LoadScalarField) != before

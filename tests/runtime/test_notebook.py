@@ -72,3 +72,13 @@ def test_a_series_gives_one_data_set_for_each_step(study):
     for step in (None, 4, -1):
         with pytest.raises(tp.TopoPilotError, match="0 to 3"):
             peaks("days").to_vtk(step)
+
+
+def test_a_field_has_a_table_and_says_which_forms_it_lacks(study):
+    field = tp.LoadScalarField("hills.vti").compute()
+    table = field.table()
+    assert list(table) == ["x", "y", "z", "height"]
+    top = table["height"].argmax()
+    assert (table["x"][top], table["y"][top], len(table["x"])) == (6, 6, 30 * 20)
+    with pytest.raises(tp.TopoPilotError, match=r"scalar field.*Use samples\(\)"):
+        field.shape()

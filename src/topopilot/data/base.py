@@ -5,6 +5,7 @@ from typing import ClassVar
 
 from topopilot.data.mesh import Domain
 from topopilot.data.record import Record
+from topopilot.errors import Impossible
 from topopilot.kernels.arrays import Array
 
 Table = dict[str, Array]
@@ -28,6 +29,15 @@ class Samples:
     grid: Domain
     arrays: Table
 
+    def table(self) -> Table:
+        """A row for each point, with its place and its values. An array of several components has a column for each."""
+        columns = place_columns(self.grid, self.grid.all_positions())
+        for name, values in self.arrays.items():
+            parts = values.reshape(self.grid.size, -1).T
+            is_plain = len(parts) == 1 and name not in columns
+            columns |= {name if is_plain else f"{name}[{index}]": part for index, part in enumerate(parts)}
+        return columns
+
 
 class Data(Record):
     """The result of an operation. It overrides the forms that it can take."""
@@ -37,17 +47,26 @@ class Data(Record):
     """Whether the points of its shape are places in the domain."""
 
     def table(self) -> Table:
-        raise NotImplementedError
+        """Named columns of equal length. Unless this is overridden, values on a domain give a row for each point."""
+        if self.has_form("samples"):
+            return self.samples().table()
+        raise self._lacks("table")
 
     def shape(self) -> Shape:
-        raise NotImplementedError
+        """The result as points, lines or triangles."""
+        raise self._lacks("points, lines or triangles of its own")
 
     def samples(self) -> Samples:
-        raise NotImplementedError
+        """The result as arrays with a row for each point of its domain."""
+        raise self._lacks("values at the points of a domain")
+
+    def _lacks(self, what: str) -> Impossible:
+        others = " or ".join(f"{form}()" for form in ("table", "shape", "samples") if self.has_form(form))
+        return Impossible(f"This result ({self.noun}) has no {what}." + (others and f" Use {others}."))
 
     @classmethod
     def has_form(cls, form: str) -> bool:
-        """Whether it converts to a "table", a "shape" or "samples"."""
+        """Whether the class defines its own "table", "shape" or "samples", which decides its file formats."""
         return getattr(cls, form) is not getattr(Data, form)
 
     def findings(self) -> list[str]:

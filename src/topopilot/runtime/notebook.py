@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 from PIL import Image
 
-from topopilot.data.base import Data, Table, place_columns
+from topopilot.data.base import Data
 from topopilot.data.spans import span
 from topopilot.errors import BadInput, TopoPilotError
 from topopilot.formats.writers.vtk import data_set_of
@@ -27,8 +27,8 @@ def to_pandas(node: Node, step: int | None) -> Any:
     if not (data.has_form("table") or data.has_form("samples")):
         raise BadInput(f"{node.name()} gives a {data.noun}, which has no table.")
     if step is not None or not node.result_steps:
-        return pd.DataFrame(stamped(node, _columns(_result(node, step or 0)), step or 0, series=False))
-    tables = (pd.DataFrame(stamped(node, _columns(result), at)) for at, result in enumerate(node.compute()))
+        return pd.DataFrame(stamped(node, _result(node, step or 0).table(), step or 0, series=False))
+    tables = (pd.DataFrame(stamped(node, result.table(), at)) for at, result in enumerate(node.compute()))
     return pd.concat(tables, ignore_index=True)
 
 
@@ -63,20 +63,6 @@ def _result(node: Node, step: int) -> Data:
     check_step(step, node.result_steps)
     result: Data = Executor().at(node, step)
     return result
-
-
-def _columns(result: Data) -> Table:
-    """A field has a row for each point, and a column for each component."""
-    if result.has_form("table"):
-        return result.table()
-    samples = result.samples()
-    grid = samples.grid
-    columns = place_columns(grid, grid.all_positions())
-    for name, values in samples.arrays.items():
-        parts = values.reshape(grid.size, -1).T
-        is_plain = len(parts) == 1 and name not in columns
-        columns |= {name if is_plain else f"{name}[{index}]": part for index, part in enumerate(parts)}
-    return columns
 
 
 def _findings(node: Node) -> str:

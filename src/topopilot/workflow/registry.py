@@ -1,40 +1,24 @@
 """The catalogue of operations. Ours and other packages' come in by the same entry points."""
 
 import inspect
-import warnings
 from functools import cache
-from importlib.metadata import entry_points
 
 from rapidfuzz import process
 
 from topopilot.data.base import Data
-from topopilot.errors import BadInput, UnknownOperation
+from topopilot.errors import UnknownOperation
+from topopilot.plugins import load_entry_points
 from topopilot.workflow.guardrails import Guardrail
 from topopilot.workflow.node import Embedding, Node, Operation, SeriesOperation
 from topopilot.workflow.parameters import Parameters
 from topopilot.workflow.types import Takes
 
-GROUP = "topopilot.operations"
-
 
 @cache
 def catalogue() -> dict[str, type[Node]]:
-    """Each entry point names an operation class, or several. One that is broken is named and skipped."""
-    found: dict[str, type[Node]] = {}
-    for entry in sorted(entry_points(group=GROUP), key=lambda entry: (entry.name != "topopilot", entry.name)):
-        try:
-            loaded = entry.load()
-            offered = [loaded] if isinstance(loaded, type) else loaded
-            named = {operation.name(): operation for operation in map(_checked, offered)}
-            if clashes := named.keys() & found.keys():
-                raise BadInput(f"the name {min(clashes)} is taken")
-        except (Exception, SystemExit) as error:
-            if entry.name == "topopilot":
-                raise
-            warnings.warn(f"Skipped the operations of {entry.value}: {error}", stacklevel=1)
-        else:
-            found |= named
-    return found
+    """Every operation by its name: TopoPilot's own, and then those of the installed plug-ins."""
+    operations = load_entry_points("operations", _checked, lambda operation: [operation.name()], "name")
+    return {operation.name(): operation for operation in operations}
 
 
 def _checked(operation: object) -> type[Node]:

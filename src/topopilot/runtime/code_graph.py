@@ -1,0 +1,140 @@
+"""Works out, from the package's source, which code each operation can run.
+
+The source is cut into parts. A module outside `operations` is one part. Inside, where computation and wording live
+side by side, each top-level definition is a part. A part uses those that it imports or names. Comments, docstrings,
+layout and the wording of operations are left out, since they can't change a result.
+"""
+
+import ast
+import hashlib
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+
+_OPERATIONS = "topopilot.operations."
+# What an operation declares for the conversation alone. See `Node` for each.
+_WORDING = {
+    "words",
+    "near_words",
+    "positional",
+    "guardrails",
+    "question",
+    "caption",
+    "downsizings",
+    "suits",
+    "needless",
+}
+# The registry finds the readers through an entry point, and not by an import.
+_HIDDEN_USES = {"topopilot.formats.registry": "topopilot.formats.readers.builtin"}
+
+
+@dataclass(frozen=True)
+class CodePart:
+    """A hash of some code, and the dotted names of the modules and definitions that it uses."""
+
+    digest: str
+    uses: frozenset[str]
+
+
+def code_parts(sources: Mapping[str, bytes]) -> dict[str, CodePart]:
+    """The parts of some modules, by dotted name. `sources` gives each module's text, by its dotted name."""
+    return {name: part for module, source in sources.items() for name, part in _parts_of(module, source).items()}
+
+
+def reachable(parts: Mapping[str, CodePart], start: str) -> set[str]:
+    """The names of the part `start` and of all that it uses, directly or not."""
+    found: set[str] = set()
+    waiting = [start]
+    while waiting:
+        name = waiting.pop()
+        if name not in found:
+            found.add(name)
+            # A name that is no part itself belongs to its module. One from another package has no part at all.
+            owners = (use if use in parts else use.rpartition(".")[0] for use in parts[name].uses)
+            waiting += [owner for owner in owners if owner in parts]
+    return found
+
+
+def digest_of(parts: Mapping[str, CodePart], names: Iterable[str]) -> str:
+    """One hash of the named parts."""
+    return hashlib.sha256(" ".join(name + parts[name].digest for name in sorted(names)).encode()).hexdigest()
+
+
+@lru_cache(maxsize=1024)
+def _parts_of(module: str, source: bytes) -> dict[str, CodePart]:
+    tree = ast.parse(source)
+    is_operations = module.startswith(_OPERATIONS)
+    _drop_prose(tree, is_operations)
+    if not is_operations:
+        hidden = [_HIDDEN_USES[module]] if module in _HIDDEN_USES else []
+        return {module: _part([tree], [*(target for _, target in _imports(tree)), *hidden])}
+
+    tree = _WithoutAnnotations().visit(tree)
+    imports = list(_imports(tree))
+    defined: dict[str, list[ast.AST]] = {}
+    loose: list[ast.AST] = []
+    for statement in tree.body:
+        for name in _names_defined(statement):
+            defined.setdefault(name, []).append(statement)
+        if not _names_defined(statement) and not isinstance(statement, ast.Import | ast.ImportFrom):
+            loose.append(statement)
+
+    def part(own: list[ast.AST]) -> CodePart:
+        statements = own + loose
+        named = {node.id for one in statements for node in ast.walk(one) if isinstance(node, ast.Name)}
+        uses = [f"{module}.{name}" for name in named & defined.keys()]
+        return _part(statements, [*uses, *(target for name, target in imports if name in named)])
+
+    parts = {f"{module}.{name}": _part([], [target]) for name, target in imports}
+    parts |= {f"{module}.{name}": part(statements) for name, statements in defined.items()}
+    return parts | {module: _part([], parts)}
+
+
+def _part(statements: Iterable[ast.AST], uses: Iterable[str]) -> CodePart:
+    used = frozenset(uses)
+    text = "\n".join([*map(ast.dump, statements), *sorted(used)])
+    return CodePart(hashlib.sha256(text.encode()).hexdigest(), used)
+
+
+def _imports(tree: ast.AST) -> Iterator[tuple[str, str]]:
+    """Each name that an import binds, with the dotted name of what it stands for."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from ((alias.asname or alias.name.partition(".")[0], alias.name) for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from ((alias.asname or alias.name, f"{node.module}.{alias.name}") for alias in node.names)
+
+
+def _names_defined(statement: ast.stmt) -> list[str]:
+    match statement:
+        case ast.FunctionDef(name=name) | ast.ClassDef(name=name) | ast.AnnAssign(target=ast.Name(id=name)):
+            return [name]
+        case ast.Assign(targets=[ast.Name(id=name)]):
+            return [name]
+        case ast.Assign(targets=[ast.Tuple(elts=targets)]):
+            return [target.id for target in targets if isinstance(target, ast.Name)]
+    return []
+
+
+def _drop_prose(tree: ast.AST, is_operations: bool) -> None:
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef):
+            unwanted = _WORDING if is_operations and isinstance(node, ast.ClassDef) else set()
+            node.body = [
+                one for one in node.body if not _is_docstring(one) and unwanted.isdisjoint(_names_defined(one))
+            ]
+
+
+def _is_docstring(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
+
+
+class _WithoutAnnotations(ast.NodeTransformer):
+    """Turns `Annotated[T, ...]` into `T`. The rest describes a parameter, whose value is in the key anyway."""
+
+    def visit_Subscript(self, node: ast.Subscript) -> ast.AST:
+        self.generic_visit(node)
+        match node:
+            case ast.Subscript(value=ast.Name(id="Annotated"), slice=ast.Tuple(elts=[plain, *_])):
+                return plain
+        return node

@@ -1,6 +1,9 @@
 """Failures that are explained to the user in one message, with no traceback."""
 
 import errno
+import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 
 class TopoPilotError(Exception):
@@ -38,8 +41,22 @@ class Unavailable(TopoPilotError):
     """A language model's server can't be reached, or won't serve this user just now."""
 
 
+class NotInstalled(TopoPilotError):
+    """A feature needs a package that this installation lacks."""
+
+
 class Cancelled(TopoPilotError):
     """The user stopped the computation."""
+
+
+@contextmanager
+def needing(requirement: str, feature: str) -> Iterator[None]:
+    """Wrap the import of a package that may be absent, so that the user is told the command that installs it."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        command = shlex.join(["pip", "install", requirement])
+        raise NotInstalled(f"{feature} needs {error.name}, which isn't installed. Run: {command}") from error
 
 
 def explain(error: BaseException) -> str:

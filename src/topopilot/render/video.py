@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from topopilot.data.scene import Scene
+from topopilot.errors import needing
 from topopilot.kernels.arrays import Array
 from topopilot.render.theme import LIGHT, Theme
 
@@ -18,7 +19,8 @@ def save_video(
     scenes: Iterable[Scene], path: str | Path, size: tuple[int, int] | None = None, fps: float = 8, theme: Theme = LIGHT
 ) -> None:
     """H.264 in MP4, holding one scene at a time. An odd width or height gains a pixel, as the format needs."""
-    import av
+    with needing("av", "Writing a video"):
+        import av
 
     if not fps > 0:
         raise ValueError(f"A video can't have {fps} frames a second.")

@@ -11,7 +11,7 @@ from topopilot.data.colors import rgb
 from topopilot.data.diagram import DiagramDistances, PersistenceDiagram
 from topopilot.data.scene import DiagonalChart, Dots, Layer, LegendEntry
 from topopilot.data.units import conversion
-from topopilot.errors import Impossible
+from topopilot.errors import Impossible, needing
 from topopilot.kernels.arrays import Array
 from topopilot.workflow import parameters
 from topopilot.workflow.node import Embedding, Operation, Values
@@ -96,7 +96,8 @@ def _points(diagram: PersistenceDiagram, dimension: int) -> Array:
 
 
 def _distances(one: Array, other: Array, order: float, excess: float) -> tuple[float, float]:
-    from gudhi import hera
+    with needing("gudhi", "Comparing diagrams"):
+        from gudhi import hera
 
     # The solvers' tolerances are absolute, so the largest move is scaled to 1.
     both = np.concatenate([one, other])

@@ -6,6 +6,7 @@ outside and the missing vertices are there too, above all others. A mesh says no
 
 import numpy as np
 
+from topopilot.errors import needing
 from topopilot.kernels.arrays import Array
 from topopilot.topology.complexes import Lattice, Triangulation
 from topopilot.topology.scalar.adjacency import MAXIMA, MINIMA, deepest_first
@@ -50,7 +51,8 @@ def _on_lattice(lattice: Lattice, keys: Array) -> tuple[Array, Array]:
 
 
 def _on_mesh(mesh: Triangulation, keys: Array) -> tuple[Array, Array]:
-    import gudhi
+    with needing("gudhi", "Finding the voids of a mesh"):
+        import gudhi
 
     present = np.flatnonzero(keys != MISSING)
     turns = present[deepest_first(present, keys, MINIMA)]

@@ -63,7 +63,7 @@ def _parameter(operation: type[Node], name: str) -> str:
     accepted = _type(info.annotation, "float | str" if meaning and meaning.unit else "float")
     if any(isinstance(note, BeforeValidator) for note in info.metadata):
         # Such a validator takes a lone value for a list, or a list for a text such as "64x64x32".
-        accepted = " | ".join([accepted, *_other_forms(info.annotation)])
+        accepted = " | ".join([*_other_forms(info.annotation), accepted])
     is_plain = isinstance(info.default, bool | int | float | str | NoneType)
     default = "" if info.is_required() else f" = {info.default!r}" if is_plain else " = ..."
     return f"{name}: {accepted}{default}"

@@ -150,7 +150,7 @@ class ComputeDegeneratePoints(_ComputeDegeneratePoints):
         data: Node,
         /,
         *,
-        kinds: Sequence[Literal["trisector", "wedge"]] | Literal["trisector", "wedge"] | None = None,
+        kinds: Literal["trisector", "wedge"] | Sequence[Literal["trisector", "wedge"]] | None = None,
         boundary: bool = True,
     ) -> None: ...
 
@@ -311,8 +311,8 @@ class ComputeVectorCriticalPoints(_ComputeVectorCriticalPoints):
         data: Node,
         /,
         *,
-        kinds: Sequence[Literal["source", "sink", "saddle", "center", "spiral-source", "spiral-sink"]]
-        | Literal["source", "sink", "saddle", "center", "spiral-source", "spiral-sink"]
+        kinds: Literal["source", "sink", "saddle", "center", "spiral-source", "spiral-sink"]
+        | Sequence[Literal["source", "sink", "saddle", "center", "spiral-source", "spiral-sink"]]
         | None = None,
         center_tolerance: float = 0.02,
         boundary: bool = True,
@@ -733,17 +733,17 @@ class LoadAsymmetricTensorField(_LoadAsymmetricTensorField):
         self,
         path: Any,
         *,
-        arrays: Sequence[str] | str | None = None,
+        arrays: str | Sequence[str] | None = None,
         periodic: Sequence[Literal["x", "y", "z"]] | None = None,
-        axes: str | Sequence[int | str] | None = None,
-        shape: str | Sequence[int | str] | None = None,
-        dtype: str | Sequence[int | str] | None = None,
+        axes: Sequence[int | str] | str | None = None,
+        shape: Sequence[int | str] | str | None = None,
+        dtype: Sequence[int | str] | str | None = None,
         edges: Literal["coordinates", "values"] | None = None,
         frame: Literal["world", "grid", "fsl", "itk", "compass"] | None = None,
         vertical: Literal["up", "down"] | None = None,
         join: Literal["stored", "latest"] | None = None,
-        fill_values: Sequence[float] | float | None = None,
-        order: str | Sequence[int | str] | None = None,
+        fill_values: float | Sequence[float] | None = None,
+        order: Sequence[int | str] | str | None = None,
     ) -> None: ...
 
 class LoadScalarField(_LoadScalarField):
@@ -769,12 +769,12 @@ class LoadScalarField(_LoadScalarField):
         *,
         array: str | None = None,
         periodic: Sequence[Literal["x", "y", "z"]] | None = None,
-        axes: str | Sequence[int | str] | None = None,
-        shape: str | Sequence[int | str] | None = None,
-        dtype: str | Sequence[int | str] | None = None,
+        axes: Sequence[int | str] | str | None = None,
+        shape: Sequence[int | str] | str | None = None,
+        dtype: Sequence[int | str] | str | None = None,
         edges: Literal["coordinates", "values"] | None = None,
         join: Literal["stored", "latest"] | None = None,
-        fill_values: Sequence[float] | float | None = None,
+        fill_values: float | Sequence[float] | None = None,
     ) -> None: ...
 
 class LoadSymmetricTensorField(_LoadSymmetricTensorField):
@@ -803,17 +803,17 @@ class LoadSymmetricTensorField(_LoadSymmetricTensorField):
         self,
         path: Any,
         *,
-        arrays: Sequence[str] | str | None = None,
+        arrays: str | Sequence[str] | None = None,
         periodic: Sequence[Literal["x", "y", "z"]] | None = None,
-        axes: str | Sequence[int | str] | None = None,
-        shape: str | Sequence[int | str] | None = None,
-        dtype: str | Sequence[int | str] | None = None,
+        axes: Sequence[int | str] | str | None = None,
+        shape: Sequence[int | str] | str | None = None,
+        dtype: Sequence[int | str] | str | None = None,
         edges: Literal["coordinates", "values"] | None = None,
         frame: Literal["world", "grid", "fsl", "itk", "compass"] | None = None,
         vertical: Literal["up", "down"] | None = None,
         join: Literal["stored", "latest"] | None = None,
-        fill_values: Sequence[float] | float | None = None,
-        order: str | Sequence[int | str] | None = None,
+        fill_values: float | Sequence[float] | None = None,
+        order: Sequence[int | str] | str | None = None,
     ) -> None: ...
 
 class LoadVectorField(_LoadVectorField):
@@ -841,16 +841,16 @@ class LoadVectorField(_LoadVectorField):
         self,
         path: Any,
         *,
-        arrays: Sequence[str] | str | None = None,
+        arrays: str | Sequence[str] | None = None,
         periodic: Sequence[Literal["x", "y", "z"]] | None = None,
-        axes: str | Sequence[int | str] | None = None,
-        shape: str | Sequence[int | str] | None = None,
-        dtype: str | Sequence[int | str] | None = None,
+        axes: Sequence[int | str] | str | None = None,
+        shape: Sequence[int | str] | str | None = None,
+        dtype: Sequence[int | str] | str | None = None,
         edges: Literal["coordinates", "values"] | None = None,
         frame: Literal["world", "grid", "fsl", "itk", "compass"] | None = None,
         vertical: Literal["up", "down"] | None = None,
         join: Literal["stored", "latest"] | None = None,
-        fill_values: Sequence[float] | float | None = None,
+        fill_values: float | Sequence[float] | None = None,
     ) -> None: ...
 
 class MaskByValue(_MaskByValue):

@@ -28,6 +28,7 @@ def parse_path(text: str | Path) -> Path:
 
 
 def parse_exports(exports: Sequence[str]) -> tuple[tuple[str, Path], ...]:
+    """Read each --export ID=FILE."""
     pairs = [export.partition("=") for export in exports]
     if bad := [name + mark + path for name, mark, path in pairs if not (name and path)]:
         raise BadInput(f"--export takes ID=FILE, as in peaks=peaks.csv, not {bad[0]!r}.")
@@ -35,7 +36,7 @@ def parse_exports(exports: Sequence[str]) -> tuple[tuple[str, Path], ...]:
 
 
 def parse_options(exports: Sequence[object], renames: Sequence[str], grid_coordinates: bool) -> "ExportOptions":
-    """They apply to every export."""
+    """Read the options that apply to every export."""
     from topopilot.formats.options import ExportOptions
 
     pairs = [rename.partition("=") for rename in renames]
@@ -48,6 +49,7 @@ def parse_options(exports: Sequence[object], renames: Sequence[str], grid_coordi
 
 
 def parse_time(time: str | None, has_use: bool) -> str | None:
+    """Check that --time has a picture to apply to."""
     if time is not None and not has_use:
         raise BadInput(
             "--time picks the step of a picture. Exports and videos hold every step: use PickTimes for them."
@@ -56,6 +58,7 @@ def parse_time(time: str | None, has_use: bool) -> str | None:
 
 
 def parse_size(size: str | None, draws: bool) -> tuple[int, int] | None:
+    """Read --size as a width and a height in pixels."""
     if size is None:
         return None
     if not draws:

@@ -20,6 +20,7 @@ def printable(text: str) -> str:
 
 @contextmanager
 def explained_failures() -> Iterator[None]:
+    """Run a command in the `with` block, and end it with a message and an exit status if it fails or is stopped."""
     _prepare_streams()
     warnings.formatwarning = lambda message, *_, **__: printable(f"Warning: {message}\n")
     try:

@@ -40,7 +40,10 @@ def _bar(console: Console) -> Iterator[tuple[Progress, TaskProgress]]:
 
 
 def run(job_for: Callable[[Inputs], Job], cases: Sequence[Inputs], scheduler: str | None, workers: int | None) -> None:
-    """With no files to write, it prints what each node finds. It raises at the end if anything failed."""
+    """Run a job for each case, with a progress bar. With no files to write, print what each node finds.
+
+    A case that fails doesn't stop the others, and is raised at the end.
+    """
     if scheduler and workers is not None:
         raise BadInput("--workers is for this machine's cores, so it can't go with --scheduler.")
     if workers is not None and not 0 <= workers <= (most := 4 * (os.cpu_count() or 1)):

@@ -17,7 +17,10 @@ from topopilot.workflow.workflow import Workflow
 
 
 def main(build: Callable[..., Workflow]) -> None:
-    """`build` takes one path for each input, with the original data as defaults."""
+    """Run an exported script's command line.
+
+    `build` makes the workflow. It takes one path for each input, with the original data as defaults.
+    """
     own = [str(parameter.default) for parameter in inspect.signature(build).parameters.values()]
     parser = argparse.ArgumentParser(
         description="Runs this workflow. With no options it draws a new PNG in this folder."

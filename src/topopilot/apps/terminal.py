@@ -58,6 +58,7 @@ def _styled(message: str, style: str = "") -> Text:
 
 
 def chat(conversation: Conversation) -> None:
+    """Talk with a person, until they leave."""
     console = Console(soft_wrap=True)
     ask: Callable[[str], str] = input
     if sys.stdin.isatty():
@@ -101,6 +102,7 @@ def _has_draft(conversation: Conversation) -> bool:
 
 
 def chat_in_json(conversation: Conversation) -> None:
+    """Answer each line of JSON on standard input with one on standard output."""
     for line in sys.stdin.buffer:
         reply = _answer(conversation, line)
         content: dict[str, Any] = {"completions": reply} if isinstance(reply, list) else reply.model_dump(mode="json")

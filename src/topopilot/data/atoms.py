@@ -13,7 +13,7 @@ from topopilot.kernels.arrays import Array
 
 
 class Element(NamedTuple):
-    """The covalent radius is in ångström."""
+    """A chemical element, with its covalent radius in ångström and its usual RGB colour."""
 
     symbol: str
     covalent_radius: float
@@ -34,7 +34,9 @@ def _element(number: int) -> Element:
 
 @dataclass(frozen=True, eq=False)
 class Atoms(Data):
-    """`positions` is (n, 3) in the grid's coordinates, and `numbers` are atomic numbers, 0 where unknown.
+    """The atoms of a molecule or a crystal.
+
+    `positions` is (n, 3) in the grid's coordinates, and `numbers` are atomic numbers, 0 where unknown.
 
     `unit` is the length of one unit of those coordinates in ångström: 0.529177 where they are in bohr.
     """

@@ -13,7 +13,11 @@ Table = dict[str, Array]
 
 @dataclass(frozen=True, eq=False)
 class Shape:
-    """Points in space, with the segments or triangles between them. With neither, each is a vertex cell."""
+    """Points in space, with the segments or triangles between them. With neither, each point is a cell of its own.
+
+    `points` is (p, 3). `segments` (c, 2) and `triangles` (c, 3) index them. Each of `point_arrays` has p rows, and each
+    of `cell_arrays` c rows.
+    """
 
     points: Array
     segments: Array | None = None
@@ -40,7 +44,11 @@ class Samples:
 
 
 class Data(Record):
-    """The result of an operation. It overrides the forms that it can take."""
+    """The base class of every result.
+
+    A subclass is a frozen dataclass, so that the cache can store it. It overrides those of `table`, `shape` and
+    `samples` that make sense for it, and writers take it in those forms.
+    """
 
     noun: ClassVar[str] = "data"
     in_space: ClassVar[bool] = True
@@ -70,24 +78,27 @@ class Data(Record):
         return getattr(cls, form) is not getattr(Data, form)
 
     def findings(self) -> list[str]:
-        """What the report says of this result."""
+        """What the report says of this result, as short phrases with no full stop."""
         return []
 
 
 def counted(count: int, one: str, many: str = "") -> str:
+    """A count with its noun, as in "1 track" or "1,200 minima". The plural `many` is by default `one` with an s."""
     return f"{count:,} {one if count == 1 else many or one + 's'}"
 
 
 def xyz_columns(positions: Array) -> Table:
+    """The columns `x`, `y` and `z` of (m, 3) positions."""
     return dict(zip("xyz", positions.T, strict=True))
 
 
 def rows_of(table: Table, chosen: Array) -> Table:
+    """The rows of a table that a mask or an array of indices chooses."""
     return {name: column[chosen] for name, column in table.items()}
 
 
 def place_columns(grid: Domain, positions: Array, prefix: str = "") -> Table:
-    """`x`, `y` and `z`, and on a projected or rotated map `lon` and `lat` too."""
+    """The columns `x`, `y` and `z` of (m, 3) positions, and on a projected or rotated map `lon` and `lat` too."""
     columns = xyz_columns(positions)
     if grid.projection:
         columns |= dict(zip(("lon", "lat"), grid.projection.lonlat(positions).T, strict=True))

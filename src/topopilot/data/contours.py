@@ -11,7 +11,11 @@ from topopilot.kernels.arrays import Array
 
 @dataclass(frozen=True, eq=False)
 class Isocontours(Data):
-    """`cells` are segments in 2D and triangles in 3D. `values` gives the level of each point."""
+    """The contours of a field at some `levels`.
+
+    `points` is (p, 3), and `values` (p,) gives the level of each. `cells` indexes the points: (c, 2) segments in 2D,
+    and (c, 3) triangles in 3D.
+    """
 
     noun = "isocontours"
 

@@ -15,9 +15,10 @@ from topopilot.kernels.arrays import Array
 
 @dataclass(frozen=True, eq=False)
 class Curves(Data):
-    """`positions`, `line` and `along` have a row for each point, one line after another.
+    """Some lines through a domain, with p points in all, one line after another.
 
-    `codes`, which index `kinds`, and `about` have a row for each line.
+    `positions` is (p, 3), `line` (p,) numbers each point's line, and the table `along` has a row for each point.
+    `codes`, which index `kinds`, and the table `about` have a row for each line.
     """
 
     noun = "curves"
@@ -56,11 +57,15 @@ class Curves(Data):
 
 
 class Streamlines(Curves):
+    """Lines that follow a steady flow from their seeds."""
+
     noun = "streamlines"
     kinds = (Kind("stream", "streamlines", "#e8590c", 0),)
 
 
 class FlowSeparatrices(Curves):
+    """The streamlines that run into and out of a flow's saddles."""
+
     noun = "flow separatrices"
     kinds = (
         Kind("incoming", "incoming separatrices", "#2166d9", 0),
@@ -70,8 +75,10 @@ class FlowSeparatrices(Curves):
 
 @dataclass(frozen=True, eq=False)
 class ParticlePaths(Curves):
-    """`along` gives the position in the series of the `step` by which each point is reached, and any `time` as a
-    number in the file's units.
+    """The paths of particles through a changing flow.
+
+    In `along`, `step` is the position in the series of the time step by which each point is reached. `time`, if there
+    is one, is a number in the file's units.
     """
 
     noun = "particle paths"
@@ -93,6 +100,8 @@ class ParticlePaths(Curves):
 
 
 class MorseSmaleSeparatrices(Curves):
+    """The steepest paths from a scalar field's saddles to its extrema."""
+
     noun = "Morse-Smale separatrices"
     kinds = (
         Kind("descending", "descending separatrices", "#2166d9", 0),

@@ -10,7 +10,11 @@ from topopilot.kernels.arrays import Array
 
 @dataclass(frozen=True, eq=False)
 class PersistenceDiagram(Data):
-    """One row for each pair. One that isn't `finite` lasts until the highest value of its piece of the domain."""
+    """The m persistence pairs of a scalar field. Every array is (m,).
+
+    `birth` and `death` are values, and `birth_vertex` and `death_vertex` the ids of the vertices that have them. A pair
+    that isn't `finite` lasts until the highest value of its piece of the domain.
+    """
 
     noun = "persistence diagram"
     in_space = False
@@ -68,7 +72,11 @@ class PersistenceDiagram(Data):
 
 @dataclass(frozen=True, eq=False)
 class DiagramDistances(Data):
-    """A distance of each sort for each listed dimension. The Wasserstein distances are at most `excess` too large."""
+    """How far apart two diagrams are.
+
+    `bottleneck` and `wasserstein` have an entry for each dimension that the diagrams list. The Wasserstein distances
+    are of this `order`, and too large by at most the fraction `excess`.
+    """
 
     noun = "distances between diagrams"
 

@@ -10,7 +10,10 @@ from topopilot.kernels.arrays import Array
 
 @dataclass(frozen=True, eq=False)
 class FeatureRegions(Data):
-    """`labels` give each vertex's row of `features`, or -1. The most persistent feature is first."""
+    """One region for each peak or basin, with a row of `features` for each, the most persistent first.
+
+    `labels` is (n,), and gives the row of the region that each vertex is in, or -1.
+    """
 
     noun = "feature regions"
 
@@ -35,7 +38,10 @@ class FeatureRegions(Data):
 
 @dataclass(frozen=True, eq=False)
 class BondPoints(CriticalPoints):
-    """`bonds` name each point's atoms, as in "C1-H3", by their places in the file from 1."""
+    """The critical points of a density that lie between two atoms.
+
+    `bonds` names each point's atoms, as in "C1-H3", by their places in the file from 1.
+    """
 
     noun = "bond critical points"
 

@@ -15,7 +15,11 @@ SLICE_FIRST = "Slicing helps: a slice of a 3×3 tensor field is a 2×2 one."
 
 @dataclass(frozen=True, eq=False)
 class Field(Data):
-    """`values` is float32 or float64, with one row for each vertex and NaN throughout a missing one."""
+    """Values at the n vertices of a domain. `grid` is that domain, even if it is a mesh.
+
+    `values` is float32 or float64, with one row for each vertex and NaN throughout a missing one. On a grid x runs
+    fastest, so `values.reshape(grid.shape[::-1])` indexes a scalar field as [z, y, x].
+    """
 
     noun = "field"
 
@@ -29,10 +33,12 @@ class Field(Data):
 
     @property
     def title(self) -> str:
+        """Its name with its units, for an axis or a colour bar."""
         return f"{self.name} ({self.units})" if self.units else self.name
 
     @property
     def columns(self) -> Array:
+        """The values as (n, c), with a column for each component."""
         return self.values.reshape(self.grid.size, -1)
 
     @property
@@ -59,6 +65,7 @@ class Field(Data):
         return list(self.remarks) or self.description()
 
     def description(self) -> list[str]:
+        """What the report says of a field that was only loaded."""
         found = [f"{self.grid.dimension}D {self.noun} on {self.grid.describe()} points"]
         if missing := self.missing_count:
             found.append(f"{counted(missing, 'missing point')} left out")
@@ -67,7 +74,11 @@ class Field(Data):
 
 @dataclass(frozen=True, eq=False)
 class ScalarField(Field):
-    """Vertices compare by (value, id), or by (`order`, id) where values alone would tie falsely."""
+    """A field whose `values` are (n,).
+
+    Vertices compare by value, and then by id. A simplified field has flat regions, so it carries an (n,) integer
+    `order` to compare by instead. Set that to None whenever you change the values.
+    """
 
     noun = "scalar field"
 
@@ -93,7 +104,10 @@ class ScalarField(Field):
 
 
 class VectorField(Field):
-    """`values` is (n, 3) along the world's axes, or (n, 2) along the rows of a flat grid's `frame`."""
+    """A field of vectors.
+
+    `values` is (n, 3) along the world's axes, or (n, 2) along the rows of a flat grid's `frame`.
+    """
 
     noun = "vector field"
 
@@ -120,7 +134,10 @@ class VectorField(Field):
 
 
 class TensorField(Field):
-    """`values` is (n, 3, 3) along the world's axes, or (n, 2, 2) along the rows of a flat grid's `frame`."""
+    """A field of second-order tensors.
+
+    `values` is (n, 3, 3) along the world's axes, or (n, 2, 2) along the rows of a flat grid's `frame`.
+    """
 
     noun = "tensor field"
 
@@ -137,8 +154,12 @@ class TensorField(Field):
 
 
 class SymmetricTensorField(TensorField):
+    """A tensor field whose matrices are symmetric, such as stress or diffusion."""
+
     noun = "symmetric tensor field"
 
 
 class AsymmetricTensorField(TensorField):
+    """A tensor field whose matrices need not be symmetric, such as the gradient of a velocity."""
+
     noun = "asymmetric tensor field"

@@ -11,7 +11,10 @@ from topopilot.kernels.arrays import Array
 
 @dataclass(frozen=True, eq=False)
 class FlatTree(Data):
-    """Each of the tree's nodes has a parent, or -1, and a column."""
+    """A merge tree with a place on the page for each node.
+
+    For each node of `tree`, `parents` gives the index of its parent, or -1, and `columns` its place from left to right.
+    """
 
     noun = "flat merge tree"
 

@@ -107,11 +107,12 @@ class Formula:
 
 
 def with_names(text: str, names: Mapping[str, str]) -> str:
+    """A formula's text, with its variables renamed."""
     return re.sub(r"\w+", lambda word: names.get(word[0], word[0]), text)
 
 
 def constant_value(node: ast.expr) -> float | None:
-    """None for a part of a formula that has variables, or no finite value."""
+    """The value of a part of a formula, or None if it has variables or isn't finite."""
     with np.errstate(all="ignore"), suppress(KeyError):
         return value if np.isfinite(value := float(_value(node, {}))) else None
     return None

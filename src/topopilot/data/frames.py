@@ -22,6 +22,6 @@ def frame_of(points: Array) -> Array:
 
 
 def orthonormal(rows: Array) -> Array:
-    """Gram-Schmidt: the first row keeps its direction."""
+    """Make (k, 3) rows orthonormal, as by Gram-Schmidt: the first keeps its direction."""
     columns, triangular = np.linalg.qr(rows.T)
     return np.asarray((columns * np.sign(np.diag(triangular))).T)

@@ -21,7 +21,9 @@ LEVELS = "level"
 
 @dataclass(frozen=True, eq=False)
 class Grid(DomainBase):
-    """Index (i, j, k) lies at `origin + ticks[0][i] * basis[0] + ticks[1][j] * basis[1] + ...`.
+    """A structured domain: a lattice of vertices, and where each of them is.
+
+    Index (i, j, k) lies at `origin + ticks[0][i] * basis[0] + ticks[1][j] * basis[1] + ...`.
 
     That covers affine and rectilinear grids. A curvilinear one lists its `points` instead, and its ticks only count.
     If it is `geographic`, x is longitude and y latitude, in degrees.
@@ -52,22 +54,24 @@ class Grid(DomainBase):
         origin: ArrayLike = (0, 0, 0),
         basis: ArrayLike | None = None,
     ) -> Self:
-        """`shape` is (nx, ny) or (nx, ny, nz); the rows of `basis` are the axes' directions."""
+        """An evenly spaced grid of `shape` (nx, ny) or (nx, ny, nz). The rows of `basis` are its axes."""
         counts, steps = (*shape, 1)[:3], (*spacing, 1)[:3]
         x, y, z = (np.arange(count) * float(step) for count, step in zip(counts, steps, strict=True))
         return cls((x, y, z), np.array(origin, float), np.eye(3) if basis is None else np.array(basis, float))
 
     @classmethod
     def curvilinear(cls, shape: tuple[int, ...], points: Array) -> Self:
-        """`points` is (n, 3), with x fastest."""
+        """A grid of this `shape` whose vertices lie anywhere. `points` is (n, 3), with x fastest."""
         return replace(cls.regular(shape), points=points)
 
     @property
     def shape(self) -> tuple[int, int, int]:
+        """The numbers of vertices along x, y and z. A flat grid has 1 along one of them."""
         return len(self.ticks[0]), len(self.ticks[1]), len(self.ticks[2])
 
     @property
     def lattice(self) -> Lattice:
+        """Which vertices are adjacent, as the kernels take it. It is also called `complex`, as a mesh's is."""
         return Lattice(self.shape, self.periodic)
 
     complex = lattice
@@ -182,4 +186,5 @@ class Grid(DomainBase):
         return replace(finer, points=self.locate(np.indices(finer.shape).reshape(3, -1, order="F").T / factor))
 
     def describe(self) -> str:
+        """Its shape for a sentence, as in "30×20"."""
         return "×".join(str(self.shape[axis]) for axis in self.lattice.axes)

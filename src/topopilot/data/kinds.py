@@ -10,7 +10,11 @@ from topopilot.kernels.arrays import Array
 
 
 class Kind(NamedTuple):
-    """`family` is a broader name that also covers it. Points are tracked within a `group`."""
+    """One kind of point or line, such as a maximum, with the colour that it is drawn in by default.
+
+    `family` is a broader name that also covers it, as "saddle" covers a 1-saddle. A point is tracked only to others of
+    the same `group`.
+    """
 
     name: str
     plural: str
@@ -20,7 +24,7 @@ class Kind(NamedTuple):
 
 
 def scalar_kinds(dimension: int) -> tuple[Kind, ...]:
-    """In the order of TTK's codes."""
+    """The kinds of a scalar field's critical points, indexed by `CriticalType`."""
     first = "saddle" if dimension == 2 else "1-saddle"
     return (
         Kind("minimum", "minima", "#2166d9", 0),
@@ -32,7 +36,7 @@ def scalar_kinds(dimension: int) -> tuple[Kind, ...]:
 
 
 def kinds_called(names: Iterable[str], kinds: Sequence[Kind]) -> list[Kind]:
-    """Those that any of the names covers, be it a singular, a plural or a family."""
+    """The kinds that any of the names covers, be it a singular, a plural or a family."""
     stems = {name.removesuffix("s").replace("-", " ") for name in names}
     return [
         kind
@@ -42,15 +46,16 @@ def kinds_called(names: Iterable[str], kinds: Sequence[Kind]) -> list[Kind]:
 
 
 def names_of(codes: Array, kinds: Sequence[Kind]) -> Array:
+    """The name of the kind for each code, as an array of strings."""
     return np.asarray(np.array([kind.name for kind in kinds])[codes])
 
 
 def present_kinds(codes: Array, kinds: Sequence[Kind]) -> list[tuple[Kind, int]]:
-    """Those that occur, and how often."""
+    """The kinds that occur among the codes, each with its count."""
     counts = np.bincount(codes, minlength=len(kinds)).tolist()
     return [(kind, count) for kind, count in zip(kinds, counts, strict=True) if count]
 
 
 def tally(codes: Array, kinds: Sequence[Kind]) -> str:
-    """As in "3 minima, 1 saddle"."""
+    """Count the codes in words, as in "3 minima, 1 saddle"."""
     return ", ".join(counted(count, kind.name, kind.plural) for kind, count in present_kinds(codes, kinds))

@@ -19,7 +19,11 @@ _LEAST_BASELINE = 2000
 
 
 class MapScale(Protocol):
-    """Positions are rows that begin with x and y. Directions on the ground are the orthonormal ones nearest those."""
+    """The local scale of a map.
+
+    Positions are rows that begin with x and y. The two directions on the ground are the orthonormal ones nearest to
+    those of x and y.
+    """
 
     def stretch(self, positions: Array) -> Array:
         """The symmetric (n, 2, 2) matrices from steps in x and y to lengths on the ground."""
@@ -29,7 +33,7 @@ class MapScale(Protocol):
 
 
 class SphereScale:
-    """Of longitude and latitude, with lengths in metres."""
+    """The scale of a map whose x and y are longitude and latitude in degrees. Lengths are in metres."""
 
     def stretch(self, positions: Array) -> Array:
         matrices = np.zeros((len(positions), 2, 2))
@@ -42,7 +46,10 @@ class SphereScale:
 
 
 class SampledScale:
-    """From the places on the Earth, indexed [x, y], of the nodes at `xs` and `ys`."""
+    """The scale of any projection, interpolated from finite differences on a lattice of nodes.
+
+    `places` is indexed [x, y], and holds the 3D position on the Earth of each node at `xs` and `ys`.
+    """
 
     def __init__(self, xs: Array, ys: Array, places: Array) -> None:
         from scipy.interpolate import RegularGridInterpolator
@@ -82,7 +89,10 @@ def _filled(table: Array) -> Array:
 
 @lru_cache(maxsize=4)
 def projected_scale(projection: Projection, box: tuple[float, ...], metres: float) -> MapScale | None:
-    """None where the map is true to scale. `box` is the lowest x and y and the highest, in units of so many metres."""
+    """The scale of a projected map over a region, or None if it is within 1% of true throughout.
+
+    `box` is the lowest x and y and then the highest. One unit of them is so many `metres`.
+    """
     if projection.xs is None or projection.ys is None:
         margin = _LEAST_BASELINE / metres
         spans = [(low - margin * (low == high), high) for low, high in (box[::2], box[1::2])]

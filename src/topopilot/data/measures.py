@@ -28,7 +28,7 @@ _POWERS = {1: "", 2: "²", 3: "³"}
 
 
 def distance_unit(grid: Domain) -> str:
-    """Empty where the file gives none."""
+    """The unit of what `distances` gives. It is empty where the file gives none."""
     return "km" if grid.geographic else length_unit(grid)
 
 
@@ -38,6 +38,7 @@ def _size_units(grid: Domain) -> list[tuple[str, int]]:
 
 
 def size_meaning(grid: Domain) -> str:
+    """Say in words what a region's size is on this domain, as in "area on the globe in km²"."""
     (unit, power), *others = _size_units(grid)
     noun = ("length", "area", "volume")[power - 1] + (" on the globe" if map_scale(grid) else "")
     own = unit + _POWERS[power] if unit else "the data's length units"
@@ -49,7 +50,10 @@ def size_meaning(grid: Domain) -> str:
 
 
 def integral_unit(grid: Domain, units: str) -> tuple[str, float]:
-    """The unit of an integral of values in `units`, empty if unknown, and the factor for values times sizes."""
+    """The unit of an integral of values in `units`, and the factor that a sum of values times sizes then needs.
+
+    The unit is empty if it isn't known.
+    """
     powers = (units, 1), *_size_units(grid)
     if all(unit for unit, _ in powers) and has_offset(units):
         return as_written(*powers), 1.0
@@ -57,7 +61,7 @@ def integral_unit(grid: Domain, units: str) -> tuple[str, float]:
 
 
 def vertex_measures(grid: Domain) -> Array:
-    """The area or volume that each vertex stands for, as `size_meaning` says. Together they make up the domain's."""
+    """The area or volume that each vertex stands for, as (n,) float64. Together they make up the domain's."""
     scaled, is_flat = in_one_unit(grid), is_map(grid) or len(grid.frame) == grid.dimension
     if isinstance(scaled, Grid) and scaled.points is None:
         x, y, z = (_widths(scaled, axis) for axis in range(3))
@@ -90,14 +94,17 @@ def _widths(grid: Grid, axis: int) -> Array:
 
 
 def shortest(grid: Domain, offsets: Array) -> Array:
-    """The same offsets, but to the nearest copy where the domain repeats."""
+    """The same (m, 3) offsets, but to the nearest copy where the domain is periodic."""
     if grid.periods is None:
         return offsets
     return np.asarray(offsets - np.round(offsets @ np.linalg.pinv(grid.periods)) @ grid.periods)
 
 
 def distances(grid: Domain, positions: Array, place: Array) -> Array:
-    """In the `distance_unit`, from one place, or from one for each position. An axis that is no length is left out."""
+    """The (m,) true distances of (m, 3) positions from one place, or each from its own.
+
+    They are in the `distance_unit`, and along great circles on a map. An axis that is no length is left out.
+    """
     if not map_scale(grid):
         offsets = shortest(grid, positions - place) * axis_scales(grid)
         return np.asarray(np.linalg.norm(np.delete(offsets, unlike_axes(grid), axis=1), axis=1))
@@ -107,9 +114,10 @@ def distances(grid: Domain, positions: Array, place: Array) -> Array:
 
 
 def measure_regions(grid: Domain, labels: Array, anchors: Array, values: Array | None = None, units: str = "") -> Table:
-    """Each region's points, size, integral and centroid. Across a seam, it hangs together around its anchor vertex.
+    """A table with a row for each region: its number of points, size, integral of the `values`, and centroid.
 
-    The integral is in the `integral_unit` of the values' `units`.
+    `labels` is (n,), with each vertex's region or -1. `anchors` has one vertex of each region, around which it is held
+    together across a periodic seam. The integral is in the `integral_unit` of the values' `units`.
     """
     inside = np.flatnonzero(labels >= 0)
     own, weights, count = labels[inside], vertex_measures(grid)[inside], len(anchors)
@@ -154,7 +162,7 @@ def _periods_too_far(grid: Grid, vertices: Array, own: Array, anchors: Array) ->
 
 
 def unbroken(grid: Domain, positions: Array, links: Array) -> Array:
-    """The pairs of rows that don't jump across a periodic seam, and so can be drawn as lines."""
+    """The rows of the (c, 2) `links` between `positions` that don't jump across a periodic seam or the date line."""
     periods = np.array([[360.0, 0, 0]]) if grid.geographic else grid.periods
     if periods is None:
         return links

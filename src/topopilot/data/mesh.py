@@ -18,7 +18,10 @@ _CELLS_MEASURED = 10_000
 
 @dataclass(frozen=True, eq=False)
 class Mesh(DomainBase):
-    """`points` is (n, 3), and each row of `cells` lists a triangle's or a tetrahedron's, in any order."""
+    """An unstructured domain of triangles or of tetrahedra.
+
+    `points` is (n, 3). `cells` is (c, 3) or (c, 4), and each row lists the ids of a cell's points, in any order.
+    """
 
     points: Array
     cells: Array
@@ -33,6 +36,7 @@ class Mesh(DomainBase):
 
     @cached_property
     def complex(self) -> Triangulation:
+        """Which vertices are adjacent, as the kernels take it. Collapsed cells are left out."""
         return Triangulation(self.size, proper_cells(self.cells))
 
     @cached_property
@@ -85,6 +89,7 @@ class Mesh(DomainBase):
         return np.asarray((weights @ rows.reshape(self.size, -1)[self.cells]).reshape(-1, *rows.shape[1:]))
 
     def describe(self) -> str:
+        """Its number of points, for a sentence."""
         return f"{self.size:,}"
 
 
@@ -96,7 +101,7 @@ Domain = Grid | Mesh
 
 
 def same_domain(one: Domain, other: Domain) -> bool:
-    """Whether they join the same points in the same way, up to the rounding of coordinates."""
+    """Whether two domains join the same points in the same way, up to the rounding of coordinates."""
     if one is other:
         return True
     known = [(ours, theirs) for ours, theirs in zip(one.units, other.units, strict=True) if ours and theirs]

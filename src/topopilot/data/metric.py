@@ -17,19 +17,22 @@ _Domain = TypeVar("_Domain", bound=Domain)
 
 
 def is_map(grid: Domain) -> bool:
-    """Whether it spans longitude and latitude, and nothing else."""
+    """Whether the domain spans longitude and latitude, and nothing else."""
     return isinstance(grid, Grid) and grid.geographic and grid.lattice.axes == (0, 1)
 
 
 def spanned_axes(grid: Domain) -> list[int]:
-    """The world's axes that it extends along."""
+    """The world's axes that the domain extends along, with 0 for x."""
     if is_map(grid):
         return [0, 1]
     return [0, 1, 2] if grid.dimension == 3 else np.flatnonzero(np.abs(grid.frame).max(axis=0) > 1e-9).tolist()
 
 
 def length_unit(grid: Domain) -> str:
-    """Metres on the globe, and elsewhere the unit of its first axis. It is empty where the file gives none."""
+    """The one unit that lengths are measured in: metres on the globe, and elsewhere the unit of the first axis.
+
+    It is empty where the file gives none.
+    """
     if grid.geographic:
         return "m"
     units = grid.units[spanned_axes(grid)[0]] if any(grid.units) else ""
@@ -44,7 +47,7 @@ def _to_length_unit(grid: Domain, axis: int) -> float | None:
 
 
 def unlike_axes(grid: Domain) -> list[int]:
-    """Those that it spans, and whose steps can't be told in the `length_unit`."""
+    """The spanned axes whose steps don't convert to the `length_unit`, such as pressure beside kilometres."""
     if not grid.geographic and len(set(grid.units)) == 1:
         return []
     return [axis for axis in spanned_axes(grid) if _to_length_unit(grid, axis) is None]
@@ -71,7 +74,7 @@ def in_one_unit(grid: _Domain) -> _Domain:
 
 
 def map_scale(grid: Domain) -> MapScale | None:
-    """None where x and y are true lengths, as on a projected map whose scale is within 1% of 1 throughout."""
+    """How x and y stretch the Earth. It is None where they are true lengths, to within 1%."""
     if grid.geographic:
         return SphereScale()
     if not grid.projection or grid.units[0] != grid.units[1] or not is_length(grid.units[0]):
@@ -81,7 +84,10 @@ def map_scale(grid: Domain) -> MapScale | None:
 
 
 def stretches(grid: Domain, positions: Array) -> Array:
-    """At each position, the matrix from steps of the domain `in_one_unit` to true lengths, both along its frame."""
+    """For (m, 3) positions, the (m, k, k) matrices that turn small steps into true lengths.
+
+    The steps are those of the domain `in_one_unit`, and both are along the k rows of its frame.
+    """
     return stretching(grid)(positions)
 
 
@@ -106,9 +112,9 @@ def horizontal_positions(grid: Grid) -> Array:
 
 
 def true_places(grid: Domain, positions: Array) -> Array:
-    """Rows whose straight distances are true lengths in the `length_unit`: chords of the Earth, on a map with a scale.
+    """Turn (m, 3) positions into rows whose straight distances are true lengths in the `length_unit`.
 
-    Periodic seams are for the caller to cross.
+    On a map with a scale those are chords of the Earth. Periodic seams are for the caller to cross.
     """
     scaled = positions * axis_scales(grid)
     if not map_scale(grid):
@@ -119,7 +125,7 @@ def true_places(grid: Domain, positions: Array) -> Array:
 
 
 def earth_radius(grid: Domain) -> float:
-    """In the `length_unit` of a map."""
+    """The Earth's radius, in the `length_unit` of a map."""
     return EARTH_RADIUS * (factor("m", length_unit(grid)) or np.nan)
 
 

@@ -11,6 +11,8 @@ from topopilot.topology import scalar
 
 @dataclass(frozen=True, eq=False)
 class ExtremumPairs(Data):
+    """The arrays of a `topology.scalar.Pairs`, in a form that the cache can store. `dimension` is the domain's."""
+
     noun = "persistence pairs"
 
     arrays: Table

@@ -14,7 +14,11 @@ from topopilot.kernels.arrays import Array
 
 @dataclass(frozen=True, eq=False)
 class Points(Data):
-    """`codes` index `kinds()`. `blank` marks a time step whose data is wholly missing."""
+    """The base class of m classified points.
+
+    `positions` is (m, 3). `codes` is (m,) and indexes `kinds()`, and `on_boundary` is an (m,) mask. `blank` marks a
+    time step whose data is wholly missing. Every array that a subclass adds must also have a row for each point.
+    """
 
     noun = "points"
     code_array: ClassVar[str] = "CriticalType"
@@ -28,6 +32,7 @@ class Points(Data):
 
     @classmethod
     def kinds(cls, dimension: int) -> tuple[Kind, ...]:
+        """The kinds that such points can have on a domain of this dimension."""
         raise NotImplementedError
 
     def __len__(self) -> int:
@@ -40,6 +45,7 @@ class Points(Data):
 
     @property
     def groups(self) -> Array:
+        """Each point's group of kinds, within which it can be tracked."""
         return np.asarray(np.array([kind.group for kind in self.kinds(self.grid.dimension)])[self.codes])
 
     def doubts(self) -> dict[str, Array]:
@@ -53,9 +59,11 @@ class Points(Data):
         return replace(self, **columns)
 
     def select(self, chosen: Array) -> Self:
+        """The points that a mask or an array of rows chooses."""
         return self._with(rows_of(self._columns(), chosen))
 
     def joined(self, others: Sequence[Self]) -> Self:
+        """These points, followed by the others'."""
         columns = [points._columns() for points in (self, *others)]
         return self._with({name: np.concatenate([part[name] for part in columns]) for name in columns[0]})
 
@@ -76,7 +84,11 @@ class Points(Data):
 
 @dataclass(frozen=True, eq=False)
 class CriticalPoints(Points):
-    """`persistence` is that of the point's pair in the diagram of the same field, and NaN where it has none."""
+    """The critical points of a scalar field, with the id and the value of the vertex that each lies at.
+
+    `persistence` is that of the point's pair in the diagram of the same field, and NaN where it has none. `from_ties`
+    marks those that would be regular if equal values were ordered another way.
+    """
 
     noun = "critical points"
 
@@ -110,8 +122,10 @@ class CriticalPoints(Points):
 
 @dataclass(frozen=True, eq=False)
 class VectorCriticalPoints(Points):
-    """`sense` is 1 where the flow turns counterclockwise, -1 clockwise, and 0 where it doesn't turn. `real` and
-    `imaginary` have a column for each eigenvalue of the Jacobian, by falling real part and then imaginary part.
+    """The zeros of a vector field.
+
+    `sense` is (m,): 1 where the flow turns counterclockwise, -1 where clockwise, and 0 where it doesn't turn. `real`
+    and `imaginary` are (m, d), with the eigenvalues of the Jacobian by falling real part and then imaginary part.
     """
 
     noun = "vector critical points"
@@ -146,6 +160,8 @@ class VectorCriticalPoints(Points):
 
 
 class DegeneratePoints(Points):
+    """The points where the two eigenvalues of a tensor's symmetric part are equal."""
+
     noun = "degenerate points"
     code_array = "DegeneracyType"
 

@@ -25,6 +25,7 @@ def drawn_scales(grid: Domain, extents: Array | None = None) -> Array:
 
 
 def drawn_diagonal(grid: Domain) -> float:
+    """The diagonal of the box around the domain as it is drawn, which automatic radii are a share of."""
     return float(np.linalg.norm(np.ptp(grid.bounds, axis=0) * drawn_scales(grid))) or 1.0
 
 

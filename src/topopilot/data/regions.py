@@ -11,7 +11,11 @@ from topopilot.kernels.arrays import Array
 
 @dataclass(frozen=True, eq=False)
 class Segmentation(Data):
-    """For each vertex its region, and the vertices that it flows down and up to; -1 where it is missing."""
+    """A Morse-Smale segmentation. Each array is (n,), with -1 where the vertex is missing.
+
+    `labels` numbers each vertex's region. `minimum` and `maximum` are the ids of the vertices that it flows down and up
+    to.
+    """
 
     noun = "Morse-Smale segmentation"
 
@@ -34,7 +38,11 @@ class Segmentation(Data):
 
 @dataclass(frozen=True, eq=False)
 class Partition(Data):
-    """`labels` index `classes` and `colors`, and are -1 where the tensor is missing or zero."""
+    """A tensor field's domain, divided by the type of its tensors. `grid` is finer than the field's own.
+
+    `labels` has a row for each of its vertices, and indexes `classes` and `colors`. It is -1 where the tensor is
+    missing or zero.
+    """
 
     noun = "tensor partition"
 

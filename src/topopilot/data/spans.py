@@ -9,7 +9,7 @@ from topopilot.errors import BadParameter
 
 
 def span(timeline: Timeline, first: int, last: int) -> str:
-    """As in "steps 20 to 40 (time 120 to time 240)"."""
+    """Name the steps between two positions, as in "steps 20 to 40 (time 120 to time 240)"."""
     if first == last:
         return timeline.text(first)
     numbers = f"steps {timeline.number(first)} to {timeline.number(last)}"
@@ -18,13 +18,16 @@ def span(timeline: Timeline, first: int, last: int) -> str:
 
 
 def usual_interval(timeline: Timeline) -> float | None:
-    """The lower median of the intervals, so one that occurs. None unless every time is known, and they rise."""
+    """The usual time from one step to the next: the lower median, so that it is an interval that occurs.
+
+    It is None unless every time is known, and they rise.
+    """
     gaps = np.empty(0) if timeline.times is None else np.diff(timeline.times.values)
     return float(np.quantile(gaps, 0.5, method="lower")) if len(gaps) and (gaps > 0).all() else None
 
 
 def position_at(timeline: Timeline, time: float | str) -> int:
-    """The one step at a time."""
+    """The position of the one step at a time or an ISO date. Raises `BadParameter` if there is none, or several."""
     found = positions_between(timeline, time, time, ("time", "time"))
     if len(found) > 1:
         within = span(timeline, found[0], found[-1])

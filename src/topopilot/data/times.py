@@ -24,10 +24,10 @@ _IN_MONTHS = re.compile(r"(?:calendar[ _])?(month|year)s? since (\d{1,4})-(\d\d?
 
 @dataclass(frozen=True, eq=False)
 class Times(Record):
-    """One float64 for each step, as the file counts them, and NaN where one is unknown.
+    """The times of a series' steps. `values` is (steps,) float64, as the file counts them, with NaN where unknown.
 
-    With a `calendar` they are dates, and `units` is as in "hours since 1996-01-05". Without one, `units` is a
-    duration such as "s", or empty.
+    With a `calendar` they are dates, and `units` is as in "hours since 1996-01-05". Without one, `units` is a duration
+    such as "s", or empty.
     """
 
     values: Array
@@ -36,7 +36,10 @@ class Times(Record):
 
     @classmethod
     def of(cls, values: Any, units: str = "", calendar: str = "") -> Self | None:
-        """From numbers with their CF attributes, NumPy's or cftime's dates, or ISO texts. None if none is known."""
+        """Make times from numbers with their CF attributes, from NumPy's or cftime's dates, or from ISO texts.
+
+        The result is None if not one of them is known.
+        """
         stored = np.ravel(values)
         if stored.dtype.kind in "Mm":
             is_date = stored.dtype.kind == "M"
@@ -63,6 +66,7 @@ class Times(Record):
         return self.units.partition(" since ")[0].strip()
 
     def part(self, positions: Sequence[int] | Array) -> Self:
+        """The times at these positions."""
         return replace(self, values=self.values[np.asarray(positions, int)])
 
     def counted_like(self, other: "Times") -> Self | None:
@@ -78,6 +82,7 @@ class Times(Record):
         return None if scale is None else replace(self, values=self.values * scale, units=other.units)
 
     def same_as(self, other: "Times") -> bool:
+        """Whether both list the same moments, in whatever units."""
         theirs = other.counted_like(self)
         if theirs is None or len(theirs) != len(self):
             return False
@@ -210,10 +215,11 @@ def _unix_time(date: Any, calendar: str) -> float:
 
 @dataclass(frozen=True, eq=False)
 class Timeline(Record):
-    """What is known of each step. A step's position counts the steps at hand from 0, and indexes all three parts.
+    """What is known of each time step of a series: its time, its file and its number.
 
-    `numbers` are the steps' numbers in the whole series, once some were picked from it. `files` name the steps of a
-    series that has a file for each.
+    A step's *position* counts the steps at hand from 0, and indexes all three. Its *number* is its position in the
+    whole series, before any steps were picked from it; `numbers` is None while the two are the same. `files` is empty
+    unless each step has a file of its own.
     """
 
     times: Times | None = None
@@ -221,15 +227,20 @@ class Timeline(Record):
     numbers: Array | None = None
 
     def number(self, position: int) -> int:
+        """The number in the whole series of the step at this position."""
         return position if self.numbers is None else int(self.numbers[position])
 
     def position(self, number: int) -> int | None:
-        """None for a step that was left out. Whether a whole series is that long is for the caller to check."""
+        """The position of the step with this number, or None if it was left out.
+
+        Whether a whole series is that long is for the caller to check.
+        """
         if self.numbers is None:
             return number
         return next(iter(np.flatnonzero(self.numbers == number).tolist()), None)
 
     def part(self, positions: Sequence[int]) -> Self:
+        """The timeline of the steps at these positions, which keep their numbers."""
         files = tuple(self.files[position] for position in positions) if self.files else ()
         numbers = np.array([self.number(position) for position in positions])
         return type(self)(None if self.times is None else self.times.part(positions), files, numbers)

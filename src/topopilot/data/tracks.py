@@ -15,10 +15,12 @@ from topopilot.kernels.arrays import Array
 
 @dataclass(frozen=True, eq=False)
 class Tracks(Data):
-    """Every step's points together, each with its `step` and `track`. `bridged` steps had no data.
+    """The points of the time steps from `first` to `last`, all together, each with its `step` and its `track`.
 
-    Steps are positions in the `timeline`, and tables give their own numbers. `max_distance` is the reach in one
-    `interval`, in the times' unit, and it ended `out_of_reach` tracks.
+    Steps are positions in the `timeline`, while tables give the steps' own numbers. Those in `bridged` had no data.
+
+    `max_distance` is how far a point could move in one `interval`, which is in the unit of the times. `out_of_reach`
+    counts the tracks that this limit ended.
     """
 
     noun = "tracks"
@@ -53,6 +55,7 @@ class Tracks(Data):
         return births, deaths
 
     def numbers(self, steps: Array) -> Array:
+        """The steps' own numbers, for these positions in the timeline."""
         return self.timeline.columns(steps)["step"]
 
     def table(self) -> Table:

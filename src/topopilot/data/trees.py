@@ -12,7 +12,11 @@ from topopilot.kernels.arrays import Array
 
 @dataclass(frozen=True, eq=False)
 class Tree(Data):
-    """Nodes sit at grid vertices. Each row of `arcs` indexes a lower and an upper node."""
+    """A tree whose m nodes are vertices of the domain.
+
+    `vertices`, `codes` and `values` are (m,): each node's vertex id, its index in `kinds`, and the field's value there.
+    `arcs` is (a, 2), and each row indexes a lower and an upper node.
+    """
 
     noun = "tree"
 
@@ -33,6 +37,7 @@ class Tree(Data):
         return scalar_kinds(self.grid.dimension)
 
     def node_table(self) -> Table:
+        """A row for each node, where `table` has one for each arc."""
         own = {"vertex": self.vertices, "kind": names_of(self.codes, self.kinds), "value": self.values}
         return place_columns(self.grid, self.positions) | own
 
@@ -56,10 +61,14 @@ class Tree(Data):
 
 @dataclass(frozen=True, eq=False)
 class MergeTree(Tree):
+    """How the components of sublevel or superlevel sets merge. Its `leaves` are "minima" or "maxima"."""
+
     noun = "merge tree"
 
     leaves: str = "minima"
 
 
 class ContourTree(Tree):
+    """How a field's contours appear, join, split and vanish as the level rises."""
+
     noun = "contour tree"

@@ -54,6 +54,7 @@ def _parsed(units: str) -> Any:
 
 
 def is_known(units: str) -> bool:
+    """Whether this text is understood as a unit."""
     return _parsed(units) is not None
 
 
@@ -81,16 +82,17 @@ def factor(source: str, target: str) -> float | None:
 
 
 def is_length(units: str) -> bool:
+    """Whether this unit converts to metres."""
     return units in (*_METRES, "bohr", "Å") or (bool(units) and factor(units, "m") is not None)
 
 
 def is_angle(units: str) -> bool:
-    """To pint an angle is a plain number, so the dimension doesn't tell."""
+    """Whether this is a unit of angle. To pint an angle is a plain number, so the dimension doesn't tell."""
     return bool(re.match(r"°$|deg(?:ree)?s?(?:_?(?:[ne]|north|east))?$|rad|arc[_ ]?(?:min|sec)", units, re.IGNORECASE))
 
 
 def has_offset(units: str) -> bool:
-    """Whether its zero is a matter of convention, as that of degC is."""
+    """Whether the unit's zero is a matter of convention, as that of degC is."""
     return bool(re.search("[cf]", units, re.IGNORECASE) and (conversion(units, "K") or (1, 0))[1])
 
 
@@ -102,7 +104,10 @@ def of_difference(units: str) -> str:
 
 
 def speed_parts(units: str) -> tuple[str, str, float] | None:
-    """A speed's length and time, and how many of the one in the other it is. Knots count in metres and seconds."""
+    """Split a unit of speed into a length, a time and a factor: "km/h" gives ("km", "h", 1.0).
+
+    A knot is given in metres and seconds. The result is None for a unit that is no speed.
+    """
     if usual := _PER_SECOND.fullmatch(units):
         return usual[1], "s", 1.0
     if (size := factor(units, "m/s")) is None:

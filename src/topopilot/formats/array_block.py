@@ -25,7 +25,14 @@ class Positions:
 
 @dataclass(frozen=True, eq=False)
 class Block:
-    """An array as the file's library presents it. `fetch` reads a part of it, with NaN for what is missing."""
+    """One n-dimensional array in a file, as a `BlockReader` lists it.
+
+    `axes` describes its dimensions in the order in which they are stored. `fetch` takes a tuple of integers and slices,
+    one for each axis, and returns that part of the array, with NaN for what is missing. It should read nothing until it
+    is called. `units` are those of the values, as in "m s-1".
+
+    The other fields are optional. Most have the meaning that they have in `reader.ArrayInfo`.
+    """
 
     name: str
     axes: tuple[Axis, ...]

@@ -22,7 +22,12 @@ Role = str | int
 
 @dataclass(frozen=True, eq=False)
 class Axis:
-    """`role` is empty where the file doesn't say, and `ticks` is None where they only count."""
+    """One dimension of a stored array.
+
+    `role` is "x", "y" or "z" for space, "t" for time, or "c" for the components of a vector or tensor. Leave it empty
+    where the file doesn't say. `ticks` holds the (size,) coordinates along it, in `units`, and is None where the
+    samples are only counted.
+    """
 
     name: str
     size: int
@@ -42,7 +47,11 @@ class Axis:
 def assign_roles(
     name: str, axes: Sequence[Axis], answer: str | None, layouts: Sequence[str] = ()
 ) -> tuple[tuple[Role, ...], BadParameter | None]:
-    """A role for each axis, and the question if they are provisional. `layouts` are a format's own candidates."""
+    """Decide what each axis of the array `name` is, from the file's own roles and the user's `answer`.
+
+    Returns a role for each axis, and the question to ask if those are only provisional. `layouts` are the format's own
+    candidates, such as "t,y,x".
+    """
     long = [index for index, axis in enumerate(axes) if axis.size > 1]
     if answer and "=" not in answer:
         if roles := _by_position(axes, answer):
@@ -67,6 +76,7 @@ def assign_roles(
 
 
 def parse_picks(answer: str) -> dict[str, Role]:
+    """Read an answer such as "lead=t,member=0" as a role for each named axis."""
     pairs = re.findall(r"([^,=]+)=(\w+)", answer)
     return {name: int(role) if role.isdecimal() else role for name, role in pairs}
 
@@ -116,6 +126,7 @@ def _by_position(axes: Sequence[Axis], layout: str) -> tuple[Role, ...]:
 
 
 def spans_a_plane(axes: Sequence[Axis], roles: Sequence[Role]) -> bool:
+    """Whether at least two axes with more than one sample are in space, as a field needs."""
     return sum(role in SPACE and axis.size > 1 for axis, role in zip(axes, roles, strict=False)) >= 2
 
 

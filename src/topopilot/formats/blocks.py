@@ -1,4 +1,4 @@
-"""What the formats that store n-dimensional arrays share: from a block, as its library presents it, to rows."""
+"""What the formats that store n-dimensional arrays share: turning each array into a field's rows on a grid."""
 
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
@@ -43,12 +43,16 @@ class _BlockOnGrid:
 
 
 class BlockReader(Reader):
-    """A subclass only lists its blocks."""
+    """A reader of a format that stores plain n-dimensional arrays. A subclass only lists them, in `blocks`.
+
+    This class works out their grids, times and components, and asks about any axis whose role is open.
+    """
 
     asks: ClassVar[tuple[str, ...]] = ("axes",)
 
     @abstractmethod
-    def blocks(self) -> Iterable[Block]: ...
+    def blocks(self) -> Iterable[Block]:
+        """Yield a `Block` for each array in the file at `self.path`. It is called once, when the file is opened."""
 
     @cached_property
     def _placed(self) -> dict[str, _BlockOnGrid]:

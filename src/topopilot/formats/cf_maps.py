@@ -27,7 +27,10 @@ _OF_WRF = {"U": "x", "U10": "x", "V": "y", "V10": "y", "W": "up"}
 
 
 def direction_of(variable: Variable, about: Mapping[str, Any]) -> str:
-    """As `ArrayInfo.direction` has it. `about` holds the file's own attributes."""
+    """The direction that a variable is a component along, in the terms of `ArrayInfo.direction`.
+
+    `about` holds the file's own attributes.
+    """
     if (stated := variable.text("component_directions").split()) and set(stated) <= set("xyz"):
         return ALONG_COORDINATES
     standard = variable.text("standard_name").split("_")
@@ -45,7 +48,7 @@ def direction_of(variable: Variable, about: Mapping[str, Any]) -> str:
 
 
 def projection_of(mapping: Variable, x: Axis) -> Projection | None:
-    """None where the grid mapping only says which longitudes and latitudes the axes are."""
+    """The projection that a CF grid mapping describes, or None if it only says that the axes are degrees."""
     attributes = {key: _plain(value) for key, value in mapping.attributes.items() if not key.startswith("_")}
     kind, text = attributes.get("grid_mapping_name"), attributes.get("crs_wkt") or attributes.get("spatial_ref")
     is_rotated = Projection(attributes).is_rotated

@@ -27,7 +27,10 @@ def with_times(axis: Axis, own: Variable | None, neighbours: Sequence[Variable])
 
 
 def single_time(linked: Sequence[Variable], neighbours: Sequence[Variable]) -> Times | None:
-    """Of an array with no time axis: a scalar coordinate that it names, or else one that is plainly called time."""
+    """The one time of an array with no time axis, or None.
+
+    It comes from a scalar coordinate that the array names, or else from one that is plainly called time.
+    """
     named = [v for v in neighbours if base_name(v.name).lower() in _PLAIN_NAMES]
     scalars = [v for v in (*linked, *named) if _outline(v)[1] in ((), (1,)) and v.role == "t"]
     if valid := next((v for v in scalars if _tells_time(v) and not _is_of_forecast(v)), None):

@@ -18,10 +18,10 @@ _unsuspicious: deque[object] = deque(maxlen=256)
 
 
 def read_cleaned(source: Source, step: int, names: Sequence[str], units: str = "", exact: bool = False) -> Loaded:
-    """The arrays are converted to `units`, or else each to the unit that it has in the first file.
+    """Read the named arrays at one step, with fill values made NaN.
 
-    If it is to be `exact`, a single array of integers that floats would round has an offset taken from it, which is
-    the same at every step, or else is refused.
+    They are converted to `units`, or else each to the unit that it has in the first file. With `exact`, a single array
+    of integers that floats would round has an offset taken from it, the same at every step, or else is refused.
     """
     loaded = _without_fills(source, step, names)
     ways = [source.conversion(step, name, units) for name in names]

@@ -13,6 +13,8 @@ from topopilot.kernels.arrays import Array
 
 
 class Conversion(NamedTuple):
+    """A change of unit: multiply by `scale`, and add `offset`. `remarks` tell the user of it."""
+
     scale: float
     offset: float
     remarks: tuple[str, ...] = ()
@@ -22,7 +24,7 @@ UNCHANGED = Conversion(1, 0)
 
 
 def conversion_of(name: str, units: str, target: str) -> Conversion | None:
-    """None if they don't convert. What has no unit is taken to be in the other's."""
+    """How the array `name` goes from `units` to `target`, or None if it can't. If either is empty, it is unchanged."""
     if not units or not target or units == target:
         return UNCHANGED
     if (found := conversion(units, target)) is None:
@@ -31,6 +33,7 @@ def conversion_of(name: str, units: str, target: str) -> Conversion | None:
 
 
 def converted(values: Array, by: Conversion) -> Array:
+    """The values in the new unit, with their own dtype."""
     return values if by == UNCHANGED else (values * np.float64(by.scale) + by.offset).astype(values.dtype)
 
 
@@ -47,7 +50,7 @@ def offset_of(loaded: Loaded) -> int:
 
 
 def less_offset(loaded: Loaded, offset: int, what: str) -> Loaded:
-    """Exactly, or not at all."""
+    """Subtract an offset from an array of large integers exactly. Raises `BadInput` if floats still can't hold them."""
     present = ~np.isnan(loaded.arrays[0])
     if not present.any() or not (offset or exceeds_floats(loaded.arrays[0])):
         return loaded

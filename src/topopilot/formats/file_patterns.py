@@ -27,7 +27,7 @@ class Pattern:
     glob: str
 
     def would_match(self, file: Path) -> bool:
-        """The file needn't exist yet, nor its folder."""
+        """Whether this file would be one of the steps. Neither it nor its folder need exist yet."""
         *parents, name = Path(self.glob).parts
         if not _is_candidate(file) or not fnmatch(file.name, name):
             return False
@@ -39,7 +39,11 @@ Found = tuple[list[Path], Pattern | None]
 
 
 def find_files(path: str, place: Path) -> Found:
-    """`path` is what the user typed, for messages, and `place` is where that points."""
+    """The files that a path means, in order, and their pattern if they are a series.
+
+    `path` is what the user typed, for messages, and `place` is where that points. Raises `BadParameter`, with any near
+    misses as choices, if there are none or the folder holds several series.
+    """
     if place.is_dir() and not _is_store(place):
         return _in_folder(path, place)
     if place.exists():
@@ -85,16 +89,16 @@ def _follow_in_time(files: list[Path]) -> bool:
     if len(files) < 2 or len({split_name(file)[1].lower() for file in files}) > 1:
         return False
     try:
-        first, holdings = array_outlines(files[0], Answers()), []
+        first, outlines = array_outlines(files[0], Answers()), []
         if not (timed := [name for name, one in first.items() if one.times]):
             return False
         for file in files:
             if (held := array_outlines(file, Answers())).keys() != first.keys():
                 return False
-            holdings.append(held[timed[0]])
+            outlines.append(held[timed[0]])
     except BadInput:
         return False
-    return is_one_series(files, holdings)
+    return is_one_series(files, outlines)
 
 
 def _listed_in(index: Path) -> Sequence[Path]:
@@ -112,7 +116,7 @@ def _is_candidate(file: Path) -> bool:
 
 
 def candidates(paths: Iterable[Path]) -> list[Path]:
-    """A broken link stays, so that it is reported as a step."""
+    """Those of the paths that some reader takes. A broken link stays, so that it is reported as a step."""
     return [path for path in paths if _is_candidate(path) and (not path.is_dir() or _is_store(path))]
 
 

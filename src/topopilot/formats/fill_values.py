@@ -23,10 +23,12 @@ _TYPE_LIMITS = (-32768, -32767, 32767, 65535, -(2**31), 1 - 2**31, 2**31 - 1, 2*
 def leave_out_fills(
     values: Array, given: Fills, what: str, elsewhere: Callable[[], Array] | None = None
 ) -> tuple[float, ...]:
-    """Puts NaN throughout each row that holds a fill value, and returns those that it found.
+    """Put NaN throughout each row of `values` that holds a fill value, in place, and return the fill values found.
 
-    One that is huge can't be data, and any other is asked about. Where `values` are part of an array, `elsewhere` gives
-    a sample of the whole to judge by. Values with no suspect at either end cost a minimum and a maximum.
+    A huge one can't be data, and is left out. For any other suspect, such as an isolated -999, this raises a
+    `BadParameter` that asks about it, unless the user has `given` their word. `what` names the array in that question.
+
+    Where `values` are only part of an array, `elsewhere` gives a sample of the whole to judge by.
     """
     if given == () or not values.size:
         return ()
@@ -43,6 +45,7 @@ def leave_out_fills(
 
 
 def fill_remarks(fills: Sequence[float]) -> tuple[str, ...]:
+    """What the report says of the fill values that were left out."""
     return tuple(f"{fill:.9g} is taken for a fill value, and left out" for fill in fills)
 
 

@@ -20,6 +20,7 @@ _OF_INDICES = ("", "1", "-", "none", "count", "index", "nondimensional")
 
 
 def check_axis(name: str, size: int) -> None:
+    """Raise `Malformed` for an axis so long that its header must be damaged."""
     if size > LONGEST_AXIS:
         raise Malformed(f"its header promises {size:,} samples along {name}, and the limit is {LONGEST_AXIS:,}")
 
@@ -104,6 +105,7 @@ def _titles(axes: Sequence[Axis]) -> tuple[str, str, str]:
 
 
 def is_monotonic(ticks: Array) -> bool:
+    """Whether the coordinates strictly rise, or strictly fall."""
     return bool((np.diff(ticks) > 0).all() or (np.diff(ticks) < 0).all())
 
 

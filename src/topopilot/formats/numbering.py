@@ -34,11 +34,12 @@ def _stem(file: Path) -> str:
 
 
 def is_numbered(file: Path) -> bool:
+    """Whether the file's name has a number in it, as that of a step does."""
     return _INTEGER.search(_stem(file)) is not None
 
 
 def in_order(files: list[Path]) -> list[Path]:
-    """By the numbers in their paths, which may be signed or decimal, or by the dates that they spell."""
+    """Sort files by the numbers in their paths, which may be signed or decimal, or by the dates that they spell."""
     if dated := _with_iso_dates([str(file.parent / _stem(file)) for file in files]):
         return [file for _, file in natsorted(zip(dated, files, strict=True), key=lambda pair: pair[0])]
     files = natsorted(files, key=str)

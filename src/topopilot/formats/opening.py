@@ -25,6 +25,8 @@ Stamp = tuple[str, int, int, int]
 
 @dataclass(frozen=True, eq=False)
 class OpenFile:
+    """A file's reader, and the header that it gave."""
+
     reader: Reader
     header: Header
 
@@ -54,7 +56,7 @@ def may_deform(grid: Domain) -> bool:
 
 
 class ArrayOutline(NamedTuple):
-    """What a series needs to know of an array in one of its files."""
+    """What a series needs to know of an array in one of its files: its steps, their times, and roughly its domain."""
 
     steps: int | None
     times: Times | None
@@ -62,7 +64,10 @@ class ArrayOutline(NamedTuple):
 
 
 def stamps(files: Iterable[Path]) -> list[Stamp]:
-    """They change whenever the files do, even if a modification time is put back."""
+    """Each file's path, size, and times of modification and change.
+
+    They differ whenever the file does, even if its modification time was put back.
+    """
     found = []
     for file in files:
         try:
@@ -74,6 +79,7 @@ def stamps(files: Iterable[Path]) -> list[Stamp]:
 
 
 def open_file(file: Path, answers: Answers) -> OpenFile:
+    """Open one file, or give the same reader again if neither the file nor its companions have changed."""
     if not (file.is_file() or file.is_dir()):
         raise BadInput(f"{file} is {'not a regular file' if file.exists() else 'gone'}.")
     slot = _slot(file, answers)
@@ -90,7 +96,7 @@ def open_file(file: Path, answers: Answers) -> OpenFile:
 
 
 def companions_of(file: Path, answers: Answers, array: str | None) -> Sequence[Path]:
-    """Without reading more of the header than that takes. A damaged file has none that are known."""
+    """The other files that this one refers to, found with as little reading as possible. A damaged file has none."""
     try:
         with naming(file):
             return _reader(file, answers).companions(array) if file.is_file() or file.is_dir() else ()
@@ -99,14 +105,17 @@ def companions_of(file: Path, answers: Answers, array: str | None) -> Sequence[P
 
 
 def array_outlines(file: Path, answers: Answers) -> Mapping[str, ArrayOutline]:
-    """Remembered apart from the header, since a series has more files than there is room for headers."""
+    """The outline of each array in a file, by name.
+
+    These are remembered apart from the header, since a series has more files than there is room for headers.
+    """
     now = stamps([file])
-    find = _holdings_in if file.is_file() and _settled(now, time.time_ns()) else _holdings_in.__wrapped__
+    find = _array_outlines if file.is_file() and _settled(now, time.time_ns()) else _array_outlines.__wrapped__
     return find(file, answers, now[0])
 
 
 @lru_cache(maxsize=2**16)
-def _holdings_in(file: Path, answers: Answers, stamp: Stamp) -> Mapping[str, ArrayOutline]:
+def _array_outlines(file: Path, answers: Answers, stamp: Stamp) -> Mapping[str, ArrayOutline]:
     with naming(file):
         seen = _reader(file, answers).glance() if file.is_file() else None
     if seen:
@@ -135,18 +144,23 @@ def _reader(file: Path, answers: Answers) -> Reader:
 
 
 def check_heeded(kind: type[Reader], answers: Answers, name: str) -> None:
+    """Raise `BadParameter` for an answer that this reader doesn't ask for, because its files say that themselves."""
     for answer in fields(answers):
         if getattr(answers, answer.name) is not None and answer.name not in kind.asks:
             raise BadParameter(answer.name, f"{name} states its own {answer.name}, so that can't be given.")
 
 
 def formats_read() -> str:
+    """A sentence that lists the formats, for error messages."""
     return f"TopoPilot reads {', '.join(readable_suffixes())} and VASP's files."
 
 
 @contextmanager
 def naming(file: Path) -> Iterator[None]:
-    """The formats' libraries raise every sort of exception for a damaged file."""
+    """Turn any failure in the `with` block into `BadInput` that names the file.
+
+    The formats' libraries raise every sort of exception for a damaged file.
+    """
     try:
         yield
     except (TopoPilotError, MemoryError):

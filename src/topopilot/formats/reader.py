@@ -17,7 +17,10 @@ ALONG_COORDINATES = "x y z"
 
 
 class Malformed(Exception):
-    """The message is a clause that follows the file's name."""
+    """Raised by a reader for a file that it can't read.
+
+    The message is a clause, such as "its header is cut off". The user sees it after "FILE can't be read:".
+    """
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,7 @@ class Answers:
 
 @dataclass(frozen=True)
 class ArrayInfo:
-    """`dtype` is NumPy's name for the type in the file."""
+    """What a file's header says of one array. `components` is 1 for a scalar, and `dtype` is NumPy's name."""
 
     name: str
     components: int
@@ -64,7 +67,10 @@ class ArrayInfo:
 
 @dataclass(frozen=True, eq=False)
 class Header:
-    """`grid` is that of the first array, and `other_grids` holds those of the arrays sampled elsewhere."""
+    """What a file holds, as far as that is known without reading its values.
+
+    `grid` is the domain of the first array, and `other_grids` holds, by name, those of the arrays that lie elsewhere.
+    """
 
     grid: Domain
     arrays: tuple[ArrayInfo, ...]
@@ -82,15 +88,17 @@ class Header:
         return None
 
     def grid_of(self, name: str) -> Domain:
+        """The domain of the array with this name."""
         found = self.find(name)
         return self.other_grids.get(found[0].name, self.grid) if found else self.grid
 
 
 @dataclass(frozen=True, eq=False)
 class Loaded:
-    """Arrays are C-contiguous float32 or float64, (n,) or (n, k), with NaN throughout a missing row.
+    """The arrays that a reader has read, on their domain.
 
-    `order` comes only with a single scalar array, where its values alone would tie falsely.
+    Each is C-contiguous float32 or float64, (n,) or (n, k), with x fastest and NaN throughout a missing row. `order`
+    comes only with a single scalar array, where its values alone would tie falsely.
     """
 
     grid: Domain
@@ -142,11 +150,11 @@ class Reader(ABC):
 
     @abstractmethod
     def header(self) -> Header:
-        """From metadata alone, as far as the format allows."""
+        """Say what the file holds, from its metadata alone as far as the format allows."""
 
     @abstractmethod
     def read(self, names: Sequence[str], step: int = 0) -> Loaded:
-        """Whole arrays that the header offers on one grid, at a step of the file's own time axis."""
+        """Read the named arrays whole, at one step of the file's own time axis. All of them lie on one grid."""
 
     def read_part(self, name: str, component: int, step: int, indices: Sequence[Array]) -> Array:
         """One component of an array at these indices along x, y and z, as `read` would give it."""

@@ -22,10 +22,12 @@ def _checked(reader: object) -> type[Reader]:
 
 
 def readable_suffixes() -> list[str]:
+    """The suffixes of all the readers, with their dots."""
     return [suffix for reader in readers() for suffix in reader.suffixes]
 
 
 def reader_type(file: Path) -> type[Reader] | None:
+    """The reader with the longest suffix that this file's name ends in, or else one that recognises it, or None."""
     name = file.name.lower()
     by_suffix = {suffix: reader for reader in readers() for suffix in reader.suffixes if name.endswith(suffix)}
     if by_suffix:

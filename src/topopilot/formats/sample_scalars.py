@@ -30,7 +30,7 @@ FRONT_FINGERS = np.array(
 
 
 class Cloud(NamedTuple):
-    """`start` is where it is, or would be, at step 0. It lives from step `first` to step `last`."""
+    """One cloud of the sample. `start` is where it is, or would be, at step 0. It lives from step `first` to `last`."""
 
     start: tuple[float, float]
     drift: tuple[float, float]
@@ -63,6 +63,7 @@ def coordinates(grid: Grid) -> Array:
 
 
 def single_precision(grid: Grid, **arrays: Array) -> Samples:
+    """The arrays on the grid, as float32."""
     return Samples(grid, {name: values.astype(np.float32) for name, values in arrays.items()})
 
 

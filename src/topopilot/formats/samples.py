@@ -16,7 +16,7 @@ VERSION = 3
 
 @dataclass(frozen=True)
 class Sample:
-    """`make` gives the arrays of a step, and `known` says what a right analysis finds in them."""
+    """A built-in data set. `make` gives the arrays of a step, and `known` says what a right analysis finds in them."""
 
     description: str
     known: str

@@ -30,7 +30,11 @@ _GLOBS_NAMED = 6
 
 @dataclass(frozen=True, eq=False)
 class SeriesSteps:
-    """Each row of `places` is a step's file, and its position there. While there is a `doubt`, they are as stored."""
+    """The s time steps of a series, in order.
+
+    `places` is (s, 2): the index of each step's file, and its position in that file. While there is a `doubt`, the
+    steps are in their stored order.
+    """
 
     places: Array
     timeline: Timeline
@@ -38,6 +42,10 @@ class SeriesSteps:
 
 
 def steps_of(files: Sequence[Path], outlines: ArrayOutlines, join: Join | None) -> SeriesSteps:
+    """Put the steps of some files in order, by their times if they have any.
+
+    Where times repeat or overlap, or grids differ, the result has a doubt, unless `join` says what to do.
+    """
     counts = np.array([(one.steps or 1) if one else 1 for one in outlines])
     owners, starts = np.repeat(np.arange(len(files)), counts), np.cumsum(counts) - counts
     places = np.column_stack([owners, np.arange(len(owners)) - starts[owners]])
@@ -58,6 +66,7 @@ def steps_of(files: Sequence[Path], outlines: ArrayOutlines, join: Join | None) 
 
 
 def join_question(obstacle: str, has_times: bool, globs: Sequence[str] = ()) -> BadParameter:
+    """The question of how to join files that something speaks against joining. `globs` would pick separate series."""
     choices = ("stored", "latest") if has_times else ("stored",)
     listed = ", ".join(globs[:_GLOBS_NAMED]) + (", …" if globs[_GLOBS_NAMED:] else "")
     apart = f" If they are separate series, name one: {listed}." if globs else ""
@@ -71,7 +80,7 @@ def is_one_series(files: Sequence[Path], outlines: ArrayOutlines) -> bool:
 
 
 def short_names(files: Sequence[Path]) -> list[str]:
-    """With their folders, where they are in several."""
+    """The files' names for messages, with their folders only if they lie in several."""
     folders = {file.parent for file in files}
     common = os.path.commonpath(folders) if len(folders) > 1 else ""
     return [str(file.relative_to(common)) if common else file.name for file in files]

@@ -57,9 +57,10 @@ NO_CHOICES = SourceOptions()
 
 
 class Source:
-    """A file or a series, as it was when opened.
+    """A file or a series of files, as it was when opened. Get one from `open_source`.
 
-    Arrays of one file may differ in their steps. Those that it was `given` count, or else the first with any.
+    `header` is that of its first file. Arrays of one file may differ in their time steps: those that the source was
+    `given` decide, or else the first that has any.
     """
 
     def __init__(
@@ -70,7 +71,7 @@ class Source:
         self.header: Header = self._first_header()
         self._arrays = list(self.header.arrays)
         # These two are shared with every source that is made from it.
-        self._holdings: dict[tuple[Answers, int], Mapping[str, ArrayOutline]] = {}
+        self._outlines: dict[tuple[Answers, int], Mapping[str, ArrayOutline]] = {}
         self._ordered: dict[tuple[Answers, Join | None, str], SeriesSteps] = {}
 
     def given(self, answers: Answers, arrays: Sequence[str], choices: SourceOptions | None = None) -> Self:
@@ -103,6 +104,7 @@ class Source:
 
     @property
     def name(self) -> str:
+        """The last part of its path, for messages."""
         return Path(os.path.normpath(self.path)).name or self.path
 
     @property
@@ -111,6 +113,7 @@ class Source:
 
     @property
     def steps(self) -> int:
+        """The number of time steps, which is 1 for a single field."""
         return len(self._steps.places)
 
     @property
@@ -143,9 +146,9 @@ class Source:
             if opens_all or (opens_ends and index in (0, last)):
                 # A damaged file is one step, unless its own time axis is needed to number the later ones.
                 with self._naming_the_step(step) if array.steps is not None else suppress(BadInput):
-                    if (self.answers, index) not in self._holdings:
-                        self._holdings[self.answers, index] = array_outlines(file, self.answers)
-                    one = self._holdings[self.answers, index].get(array.name)
+                    if (self.answers, index) not in self._outlines:
+                        self._outlines[self.answers, index] = array_outlines(file, self.answers)
+                    one = self._outlines[self.answers, index].get(array.name)
             # A time axis that the first file lacks is reported when that step is read.
             held.append(None if one and array.steps is None and (one.steps or 1) > 1 else one)
             step += (one.steps or 1) if one else 1
@@ -157,7 +160,7 @@ class Source:
         return [*self.files, *others]
 
     def identity(self, step: int) -> object:
-        """Changes whenever the step's data does."""
+        """A value for the cache's key, which changes whenever the step's data does."""
         index, step_in_file = self._locate(step)
         with self._naming_the_step(step):
             opened = self._open(index)
@@ -171,10 +174,13 @@ class Source:
         return any(array.dtype.endswith("int64") for array in self._arrays)
 
     def file_of(self, step: int) -> Path:
+        """The file that holds this time step."""
         return self.files[self._locate(step)[0]]
 
     def read(self, step: int, names: Sequence[str]) -> Loaded:
-        """One array for each name, which is a whole array's or, as in `velocity[1]`, a component's."""
+        """Read one array for each name at a time step. A name is a whole array's or, as in `velocity[1]`, a
+        component's.
+        """
         index, step_in_file = self._locate(step)
         with self._naming_the_step(step):
             opened = self._open(index)
@@ -200,7 +206,7 @@ class Source:
         return replace(loaded, arrays=arrays, order=order, atoms=loaded.atoms or header.atoms)
 
     def conversion(self, step: int, name: str, units: str = "") -> Conversion:
-        """From the step's own unit to `units`, or else to that of the first file."""
+        """How an array goes from its unit at this step to `units`, or else to its unit in the first file."""
         file, first = self.file_of(step), self.header.find(name)
         target = units or (first[0].units if first else "")
         with self._naming_the_step(step):
@@ -294,7 +300,10 @@ def _continues(first: Domain, later: Domain) -> bool:
 
 
 def absolute(path: str, base: Path) -> str:
-    """`..` is kept after a symbolic link, where dropping it would name another folder."""
+    """Resolve a user's path against `base`, and expand `~`. A sample's name, or that of data in memory, is kept.
+
+    `..` is kept after a symbolic link, where dropping it would name another folder.
+    """
     if path.startswith((SAMPLE_PREFIX, MEMORY_PREFIX)):
         return path
     result = Path()
@@ -304,7 +313,7 @@ def absolute(path: str, base: Path) -> str:
 
 
 def open_source(path: str) -> Source:
-    """`path` is a file, a folder of numbered files, a glob, or `sample:NAME`."""
+    """Open a file, a folder of numbered files, a glob, or `sample:NAME`. Only the first file's header is read."""
     if path.startswith(SAMPLE_PREFIX):
         return Source(path, *find_files(path, sample_path(_sample_name(path))))
     if not path.strip() or "\0" in path:
@@ -333,6 +342,7 @@ def _with_components(array: ArrayInfo) -> str:
 
 
 def refuse_inputs(target: Path, sources: Iterable[Source]) -> None:
+    """Raise `BadInput` if writing `target` would overwrite a file of these sources, or add a step to their series."""
     real = Path(os.path.realpath(target))
     exists = real.exists()
     for source in sources:

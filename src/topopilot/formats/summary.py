@@ -15,6 +15,7 @@ MOST_ARRAYS_LISTED = 100
 
 
 def facts(source: Source) -> dict[str, Any]:
+    """What the source holds, as values that can be written as JSON."""
     header = source.header
     doubts = {str(one): one for one in (*(array.doubt for array in header.arrays), source.doubt) if one}.values()
     questions = [{"parameter": d.parameter, "text": d.message, "choices": list(d.choices)} for d in doubts]
@@ -114,6 +115,7 @@ def _when(times: Times | None) -> str:
 
 
 def contents(source: Source) -> str:
+    """What the source holds, in Markdown: a line on its domain and times, and one for each array."""
     header, grid = source.header, source.header.grid
     lines = [_line(source, array) for array in header.arrays[:MOST_ARRAYS_LISTED]]
     lines += [f"- and {len(header.arrays) - len(lines):,} more"] if len(header.arrays) > len(lines) else []

@@ -17,11 +17,12 @@ _SMALLEST_MARK = 999
 
 
 def field_dtype(stored: np.dtype) -> np.dtype:
-    """float32 where that holds every value exactly."""
+    """The type that stored numbers have in a field: float32 where that holds every value exactly, and else float64."""
     return np.dtype(np.float32 if np.can_cast(stored, np.float32) else np.float64)
 
 
 def fits_in_memory(byte_count: int) -> bool:
+    """Whether so many bytes could be allocated at all on this machine."""
     # Windows refuses an allocation that it can't back. Other systems may grant it, and kill the process later.
     if sys.platform != "win32" and byte_count > os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"):
         return False
@@ -33,7 +34,7 @@ def fits_in_memory(byte_count: int) -> bool:
 
 
 def check_memory(arrays: Iterable[tuple[int, str]], rows: int) -> None:
-    """Each array is its number of components and its stored type."""
+    """Raise `Malformed` unless arrays with so many `rows` can be held. Each is given as (components, stored type)."""
     byte_count = 0
     for components, name in arrays:
         dtype = np.dtype(name)
@@ -44,18 +45,23 @@ def check_memory(arrays: Iterable[tuple[int, str]], rows: int) -> None:
 
 
 def is_gzipped(path: Path) -> bool:
+    """Whether the name ends in .gz."""
     return path.suffix.lower() == ".gz"
 
 
 def check_room(promised: int, held: int, compressed: bool = False) -> None:
-    """Both are counts of bytes."""
+    """Raise `Malformed` if a header promises more bytes than the file holds, or could hold in compressed form."""
     if promised > held * (BEST_DEFLATE_RATIO if compressed else 1):
         form = " in compressed form" if compressed else ""
         raise Malformed(f"it is cut off: its header promises {promised:,} bytes, but it holds {max(held, 0):,}{form}")
 
 
 def field_values(stored: Array, fill_values: Iterable[float] = (), hidden: Array | None = None) -> Array:
-    """Floats with NaN throughout each missing row. A stored array of floats is reused, and so changed."""
+    """Turn stored (n,) or (n, k) numbers into floats, with NaN throughout each missing row.
+
+    A row is missing if it holds one of the `fill_values` or a number that isn't finite, or if `hidden` marks it. A
+    stored array of floats is reused, and so changed.
+    """
     missing = ~np.isfinite(stored)
     for fill in fill_values:
         # NumPy rounds a Python float to the array's type first, just as the writer rounded it.
@@ -75,7 +81,7 @@ def is_mark(fill: float) -> bool:
 
 
 def with_gaps(stored: Array, missing: Array) -> Array:
-    """NaN where they are missing. If none is, the values keep their type."""
+    """The values with NaN where a mask says that they are `missing`. If none is, they keep their type."""
     return np.where(missing, field_dtype(stored.dtype).type(np.nan), stored) if missing.any() else stored
 
 

@@ -30,7 +30,11 @@ _NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
 
 @dataclass(frozen=True, eq=False)
 class Variable:
-    """`name` is its path among the groups. A dimension has an empty name where the format gives none."""
+    """A named array with its dimensions and attributes, whichever library presents it.
+
+    `name` is its path among the file's groups. A dimension has an empty name where the format gives none. `fetch` reads
+    a part of it as stored.
+    """
 
     name: str
     dimensions: tuple[str, ...]
@@ -49,9 +53,11 @@ class Variable:
         return describe(base_name(self.name), 0, self).role
 
     def text(self, attribute: str) -> str:
+        """An attribute as text, which is empty if there is none."""
         return as_text(self.attributes.get(attribute, ""))
 
     def numbers(self, attribute: str) -> Array:
+        """An attribute as a flat array of numbers, which is empty if there is none."""
         value = np.ravel(self.attributes.get(attribute, ()))
         if value.dtype.kind in "biuf":
             return value
@@ -84,7 +90,7 @@ class Variable:
         return (int(number) - meant.min) % 2**meant.bits + meant.min if own.min <= number <= own.max else number
 
     def decoded(self, index: Index) -> Array:
-        """Unpacked, with NaN for what is missing."""
+        """Read a part of it by the CF conventions: scaled and offset, with NaN for what is missing or out of range."""
         stored = np.asarray(self.fetch(index))
         if self.meant_dtype != self.dtype:
             stored = stored.astype(self.meant_dtype)
@@ -112,16 +118,19 @@ class Variable:
 
 
 def as_text(value: Any) -> str:
+    """An attribute's value as text, whether it was stored as text, as bytes or as an array of one."""
     if isinstance(value, np.ndarray) and value.size == 1:
         value = value.item()
     return (value.decode(errors="replace") if isinstance(value, bytes) else str(value)).strip()
 
 
 def base_name(name: str) -> str:
+    """A variable's name without its groups."""
     return name.rpartition("/")[2]
 
 
 def describe(name: str, size: int, coordinate: Variable | None) -> Axis:
+    """Work out what a dimension is, from its name and the attributes of its coordinate. The axis has no ticks yet."""
     text = coordinate.text if coordinate else lambda _: ""
     units = text("units")
     names = [text("standard_name"), name.lower(), base_name(coordinate.name).lower() if coordinate else ""]

@@ -32,7 +32,10 @@ FieldData = Mapping[str, Array]
 
 
 def field_data(domain: Domain | None, time: Times | None) -> Table:
-    """Only what differs from a plain domain with no time. Of several times, only the units and the calendar."""
+    """The field data to write for a domain and its time: only what differs from a plain domain with no time.
+
+    Of several times, only the units and the calendar are written.
+    """
     found: dict[str, object] = {}
     if time is not None:
         found |= {"TimeValue": time.values} if len(time) == 1 and np.isfinite(time.values[0]) else {}
@@ -59,10 +62,12 @@ def _plain(value: object) -> object:
 
 
 def text_of(data: FieldData, name: str) -> str:
+    """The first string of an array of field data, or nothing."""
     return str(data[name][0]) if name in data and data[name].dtype.kind == "U" and len(data[name]) else ""
 
 
 def time_of(data: FieldData) -> Times | None:
+    """The one time that the field data gives, or None."""
     for name in _TIME_NAMES:
         if name in data and data[name].size == 1 and data[name].dtype.kind in "iuf":
             return Times.of(data[name], text_of(data, "time_units"), text_of(data, "time_calendar"))
@@ -70,6 +75,7 @@ def time_of(data: FieldData) -> Times | None:
 
 
 def fills_of(data: FieldData) -> list[float]:
+    """The fill values that the field data declares."""
     declared = (data[name] for name in FILL_VALUE_NAMES if name in data and data[name].dtype.kind != "U")
     return [fill for array in declared for fill in array.tolist()]
 

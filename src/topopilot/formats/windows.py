@@ -20,7 +20,10 @@ _SAMPLED_SIDE, _SAMPLED_LAYERS = 256, 5
 
 @dataclass(frozen=True, eq=False)
 class Window:
-    """`indices` are those kept along x, y and z. It holds no values, so it is cheap to send to another process."""
+    """The samples of one array at some `indices` along x, y and z.
+
+    It holds no values, so it is cheap to send to another process.
+    """
 
     file: Path
     answers: Answers
@@ -32,6 +35,7 @@ class Window:
     conversion: Conversion = UNCHANGED
 
     def part(self, indices: Sequence[Array]) -> Self:
+        """A smaller window. Its `indices` count within this one."""
         return replace(self, indices=tuple(own[kept] for own, kept in zip(self.indices, indices, strict=True)))
 
     def read(self) -> Array:
@@ -39,12 +43,13 @@ class Window:
         return self.read_with_remarks()[0]
 
     def read_with_remarks(self) -> tuple[Array, tuple[str, ...]]:
-        """With them comes what was left out or converted."""
+        """The values as `read` gives them, and what the report says was left out or converted."""
         values = self.stored()
         found = leave_out_fills(values, self.fills, f"{self.array!r} in {self.file.name}", self._sample)
         return converted(values, self.conversion), (*fill_remarks(found), *self.conversion.remarks)
 
     def stored(self) -> Array:
+        """The values as the reader gives them, with no search for fill values and no change of unit."""
         reader = open_file(self.file, self.answers).reader
         with naming(self.file):
             return reader.read_part(self.array, self.component, self.step, self.indices)

@@ -23,7 +23,11 @@ KERNEL_LAYERS = ("kernels", "topology", "numerics")
 
 
 def kernel(function: Loop) -> Loop:
-    """Compile on first call, without the GIL, and keep the machine code on disk if any folder takes it."""
+    """Compile on first call, without the GIL, and keep the machine code on disk if any folder takes it.
+
+    A kernel is compiled anew for each dtype, layout and writability of its arrays, so its Python wrapper should fix
+    those, as `read_only` does. Indices are not checked.
+    """
     compiled: Any = numba.njit(nogil=True, no_cfunc_wrapper=True)(function)  # type: ignore[call-overload]
     with suppress(RuntimeError):  # Numba found no writable folder
         compiled._cache = _KernelCache(function)

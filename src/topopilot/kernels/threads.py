@@ -20,6 +20,7 @@ _CORES_OF_THREAD: ContextVar[int | None] = ContextVar("cores", default=None)
 
 
 def usable_cores() -> int:
+    """The number of cores that this process is allowed to run on."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
@@ -33,6 +34,7 @@ def in_slabs(work: Callable[..., Result], count: int, *arguments: object, grain:
 
 
 def slabs_of(count: int, slabs: int) -> Iterator[tuple[int, int]]:
+    """Cut `range(count)` into this many runs of nearly equal length, and give the start and stop of each."""
     return pairwise(count * slab // slabs for slab in range(slabs + 1))
 
 

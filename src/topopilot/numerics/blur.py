@@ -1,4 +1,8 @@
-"""Gaussian means of (n, c) columns. They weigh each sample by the room it stands for, and skip missing ones."""
+"""Gaussian smoothing of (n, c) float `columns`, on each kind of domain.
+
+Every function returns an array of the same shape and type. It is a normalized convolution: each sample is weighted by
+the area or volume that it stands for, and missing ones count for nothing and stay missing.
+"""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -22,7 +26,7 @@ _WIDTH_RATIO = 1.1
 
 
 def blur_lattice(lattice: Lattice, geometry: Geometry, columns: Array, sigmas: Array) -> Array:
-    """Along each spanned axis in turn, with `sigmas` in its ticks."""
+    """Smooth along each spanned axis in turn. `sigmas` has a standard deviation for each, in the unit of its ticks."""
     cells = Cells(lattice)
 
     def spread(rows: Array) -> Array:
@@ -56,7 +60,7 @@ def blur_stretched(lattice: Lattice, geometry: Geometry, columns: Array, sigmas:
 
 
 def blur_skewed(lattice: Lattice, edges: Array, columns: Array, sigma: float) -> Array:
-    """On even ticks whose axes aren't at right angles. The rows of `edges` are those of one cell."""
+    """Smooth on evenly spaced axes that aren't at right angles. The (d, d) `edges` are those of one cell."""
     cells = Cells(lattice)
     reach = np.ceil(REACH * sigma * np.linalg.norm(np.linalg.inv(edges), axis=0)).astype(int)
     if np.prod(2.0 * reach + cells.vertex_counts) > max(MOST_PAIRS // 20, 2 * lattice.size):
@@ -75,7 +79,7 @@ def blur_skewed(lattice: Lattice, edges: Array, columns: Array, sigma: float) ->
 
 
 def blur_globe(globe: Globe, geometry: Geometry, columns: Array, sigma: float) -> Array:
-    """Along meridians and then along parallels, by `sigma` degrees of a great circle. A pole keeps one value."""
+    """Smooth along meridians and then parallels, by `sigma` degrees of a great circle. A pole keeps one value."""
     lengths, wraps = widths(globe.latitudes), globe.lattice.periodic[0]
     steps, mode = np.abs(np.diff(geometry.ticks[0])), "wrap" if wraps else "constant"
     # Heat on a sphere drifts to the equator half as fast as weighting by area would take it.
@@ -95,7 +99,10 @@ def blur_globe(globe: Globe, geometry: Geometry, columns: Array, sigma: float) -
 
 
 def blur_points(mesh: Triangulation, points: Array, columns: Array, sigma: float) -> Array:
-    """By straight distance between the vertices."""
+    """Smooth on a mesh, by the straight distance between its (n, 3) `points`.
+
+    Raises `BadParameter` if `sigma` is so wide that it would join more than `MOST_PAIRS` pairs of them.
+    """
     edges = points[mesh.cells[:, 1:]].astype(np.float64) - points[mesh.cells[:, :1]]
     sizes = np.sqrt(np.abs(np.linalg.det(edges @ edges.transpose(0, 2, 1))))
     room = np.bincount(mesh.cells.ravel(), np.repeat(sizes, mesh.dimension + 1), mesh.size)

@@ -2,6 +2,9 @@
 
 Longitude jumps at a seam, and east turns all round at a pole. So both are found in the space around the sphere, and
 only then given eastward and northward parts.
+
+`points` is (n, 3) and begins with longitude and latitude in degrees. `counting` is the lattice's geometry in its own
+indices.
 """
 
 from dataclasses import replace
@@ -20,7 +23,10 @@ _SHORTEST_STEP = 1e-9  # in radii; a row with shorter ones is drawn together at 
 
 
 def gradient(lattice: Lattice, counting: Geometry, points: Array, values: Array) -> Array:
-    """Adds a last axis: the derivatives east and north. A vector's include the turning of those directions."""
+    """Differentiate (n,) scalars or (n, 2) vectors. The result has one more axis: the derivatives east and north.
+
+    Those of a vector include the turning of the two directions.
+    """
     axes = compass(points)
     in_space = values if values.ndim == 1 else np.einsum("na,nax->nx", values, axes)
     slopes = derivatives.curvilinear_gradient(lattice, counting, unit_vectors(points), in_space)
@@ -29,9 +35,9 @@ def gradient(lattice: Lattice, counting: Geometry, points: Array, values: Array)
 
 
 def zeros(lattice: Lattice, counting: Geometry, points: Array, values: Array, spin: int) -> Zeros:
-    """Those of the components along and across the rows, with positions as `places`.
+    """Find the zeros of (n, 2) eastward and northward components. Their `places` are longitude, latitude and z.
 
-    `spin` is as in `Globe.polar_zeros`.
+    The components are interpolated along and across the rows of the lattice. `spin` is as in `Globe.polar_zeros`.
     """
     places = unit_vectors(points)
     rows = derivatives.gradient(lattice, counting, places)[..., 0]

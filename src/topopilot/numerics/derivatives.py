@@ -14,11 +14,11 @@ _THINNEST = 1e-14  # the squared volume of a cell with unit edges, below which i
 
 
 def gradient(lattice: Lattice, geometry: Geometry, values: Array) -> Array:
-    """Adds a last axis: the derivatives along the geometry's coordinates.
+    """Differentiate (n, ...) values along the geometry's coordinates, as (n, ..., d) float64.
 
     Differences are central, and exact for a parabola on uneven ticks too; at edges and beside missing points they are
-    one-sided. A vertex with neither neighbour along some axis gets NaN throughout. A single row of samples is taken
-    to be constant across itself.
+    one-sided. A vertex with neither neighbour along some axis gets NaN throughout. A single row of samples is taken to
+    be constant across itself.
     """
     cells, dimension = Cells(lattice), lattice.dimension
     result = np.zeros((*values.shape, dimension))
@@ -34,9 +34,10 @@ def gradient(lattice: Lattice, geometry: Geometry, values: Array) -> Array:
 
 
 def curvilinear_gradient(lattice: Lattice, counting: Geometry, places: Array, values: Array) -> Array:
-    """The derivatives along the columns of `places`, by the chain rule from those along the indices.
+    """Differentiate (n, ...) values along the columns of the (n, k) `places`, as (n, ..., k) float64.
 
-    Places are differenced just as the values are, so a linear field is exact. It is NaN where cells have collapsed.
+    It applies the chain rule to the derivatives along the indices, whose geometry is `counting`. Places are differenced
+    just as the values are, so a linear field is exact. The result is NaN where cells have collapsed.
     """
     columns = values.reshape(len(values), -1)
     tangents = gradient(lattice, counting, np.where(np.isnan(columns[:, :1]), np.nan, places))
@@ -45,7 +46,10 @@ def curvilinear_gradient(lattice: Lattice, counting: Geometry, places: Array, va
 
 
 def mesh_gradient(mesh: Triangulation, places: Array, values: Array) -> Array:
-    """The mean of the gradients of the cells around each vertex, weighted by their sizes. NaN where it has none."""
+    """Differentiate (n, ...) values along the columns of the (n, k) `places`, as (n, ..., k) float64.
+
+    A vertex gets the mean of the gradients of the cells around it, weighted by their sizes, or NaN if it has none.
+    """
     columns = values.reshape(len(values), -1).astype(np.float64)
     totals, weights = np.zeros((mesh.size, columns.shape[1], places.shape[1])), np.zeros(mesh.size)
     for cells in np.array_split(mesh.cells, len(mesh.cells) // (16 * ROWS_AT_ONCE) + 1):

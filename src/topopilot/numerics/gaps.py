@@ -28,7 +28,11 @@ def edges_from(complex: Complex, missing: Array) -> Array:
 
 
 def filled(columns: Array, edges: Array, lengths: Array, dimension: int) -> Array:
-    """A gap that touches no data stays missing. No filled value lies beyond those around its gap."""
+    """A copy of the (n, c) `columns`, with the missing rows filled by solving Laplace's equation.
+
+    `edges` is from `edges_from`, and `lengths` has the length of each. A gap that touches no data stays missing. No
+    filled value lies beyond those around its gap.
+    """
     gaps, starts = np.unique(edges[0], return_inverse=True)
     inner = np.isnan(columns[edges[1], 0])
     weights = np.maximum(lengths / lengths.max(), 1e-4) ** -2

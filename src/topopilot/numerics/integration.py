@@ -20,6 +20,8 @@ _SAME_PLACE = 0.02
 
 
 class StopReason(IntEnum):
+    """Why a line ends: it used up its time or length, left the domain, came to rest, closed, or took too long."""
+
     FINISHED = 0
     LEFT = 1
     AT_REST = 2
@@ -28,7 +30,11 @@ class StopReason(IntEnum):
 
 
 class IntegralCurves(NamedTuple):
-    """Rows of `line`, `places` and `times`, one line after another, and why each line ends."""
+    """The p points of s lines, one line after another.
+
+    `line` is (p,), the row of each point's seed. `places` is (p, d), and `times` is (p,), negative against the flow.
+    `endings` is (s,), with the `StopReason` of each line.
+    """
 
     line: Array
     places: Array
@@ -46,10 +52,12 @@ def integrate(
     arrived: Callable[[Array], Array] | None = None,
     measure: Callable[[Array, Array], Array] = lambda _, moves: np.linalg.norm(moves, axis=1),
 ) -> IntegralCurves:
-    """Each seed goes with the flow or, if its way is -1, against it, until the `duration` or the `length` is used up.
+    """Trace a line from each of the (s, d) `seeds`, until the `duration` or the `length` is used up.
 
-    With no duration the flow is steady, so a line also ends where it comes to rest or back to its seed.
-    `arrived` tells which places are at a point of rest. `cell` is a usual cell's size. `measure` gives the true
+    `ways` is (s,): 1 to go with the flow, and -1 to go against it. With no duration the flow is steady, so a line also
+    ends where it comes to rest or back to its seed.
+
+    `cell` is a usual cell's size, `arrived` tells which places are at a point of rest, and `measure` gives the true
     lengths of moves from places.
     """
     steady, count = np.isinf(duration), len(seeds)

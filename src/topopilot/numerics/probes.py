@@ -15,12 +15,15 @@ _SLACK = 1e-4  # of a cell, so that rounding doesn't push a line that runs along
 
 
 class Probe(ABC):
+    """Finds the simplex at any place in a domain, and interpolates there."""
+
     def read(
         self, places: Array, before: Array, after: Array, shares: Array, moved: Callable[[Array, Array], Array]
     ) -> tuple[Array, Array]:
-        """The velocities that lie `shares` of the way from one field to another, and the cells they cross in unit time.
+        """Interpolate between two (n, d) vector fields at (m, d) places, `shares` of the way from `before` to `after`.
 
-        Both are NaN outside the domain. `moved` tells how fast the coordinates change, from places and vectors.
+        Returns the (m, d) velocities, and the (m,) numbers of cells that they cross in unit time. Both are NaN outside
+        the domain. `moved` turns places and vectors into the rates at which the coordinates change.
         """
         vertices, weights, slopes = self.locate(np.ascontiguousarray(places, np.float64))
         vectors = np.einsum("mc,mcx->mx", weights, before[vertices])
@@ -31,11 +34,15 @@ class Probe(ABC):
 
     @abstractmethod
     def locate(self, places: Array) -> tuple[Array, Array, Array]:
-        """The vertices of the simplex at each place, their weights (NaN outside), and the gradients of d of those."""
+        """Find the simplex at each of the (m, d) places.
+
+        Returns its (m, d + 1) vertices, their (m, d + 1) weights, which hold NaN outside the domain, and the (m, d, d)
+        gradients of d of those weights.
+        """
 
 
 class LatticeProbe(Probe):
-    """`origin` is the place of the first vertex."""
+    """A probe of an affine or rectilinear grid, whose first vertex is at `origin`."""
 
     def __init__(self, lattice: Lattice, geometry: Geometry, origin: Array) -> None:
         cells = Cells(lattice)
@@ -56,7 +63,10 @@ class LatticeProbe(Probe):
 
 
 class MeshProbe(Probe):
-    """Cells are looked for in a tree of boxes: a heap whose leaves hold one cell each, in Morton order."""
+    """A probe of a mesh whose vertices are at the (n, d) `places`.
+
+    Cells are looked for in a tree of boxes: a heap whose leaves hold one cell each, in Morton order.
+    """
 
     def __init__(self, mesh: Triangulation, places: Array) -> None:
         corners = places[mesh.cells]
@@ -129,6 +139,7 @@ def _locate_in_lattice(
 
 @kernel
 def _locate_in_mesh(places: Array, boxes: Array, firsts: Array, slopes: Array, cells: Array, weights: Array) -> None:
+    """Walk the tree of boxes depth first, up to the first cell in which all the barycentric weights are positive."""
     leaves, dimension = len(boxes) // 2, places.shape[1]
     for row in range(len(places)):
         node, found = 1, False

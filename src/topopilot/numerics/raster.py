@@ -24,7 +24,10 @@ class Raster(NamedTuple):
 
 
 def raster_triangles(places: Array, triangles: Array, rows: Array, shape: tuple[int, ...], labels: bool) -> Raster:
-    """`places` are (column, row, depth), and each pixel gets the least deep triangle."""
+    """Draw (c, 3) triangles into an image of `shape` (rows, columns), with a depth buffer.
+
+    `places` is (n, 3): each vertex's column, row and depth. Each pixel gets the least deep triangle.
+    """
     samples = np.full((*shape, rows.shape[1]), np.nan, np.float32)
     raster = Raster(np.full(shape, -1, np.int32), np.full(shape, np.inf, np.float32), samples)
     in_slabs(_fill_triangles, shape[0], *_plain(places, triangles, rows), labels, *raster, grain=shape[0] // 4)
@@ -32,7 +35,11 @@ def raster_triangles(places: Array, triangles: Array, rows: Array, shape: tuple[
 
 
 def raster_tetrahedra(places: Array, tetrahedra: Array, rows: Array, shape: tuple[int, ...], labels: bool) -> Array:
-    """`places` are (i, j, k). The result is indexed [k, j, i], and is NaN outside the mesh."""
+    """Sample (c, 4) tetrahedra at the voxels of a volume of `shape` (nz, ny, nx).
+
+    `places` is (n, 3): each vertex's position in voxels, as (x, y, z). Returns float32 samples indexed [z, y, x, column
+    of `rows`], with NaN outside the mesh.
+    """
     samples = np.full((*shape, rows.shape[1]), np.nan, np.float32)
     in_slabs(_fill_tetrahedra, shape[0], *_plain(places, tetrahedra, rows), labels, samples, grain=shape[0] // 4)
     return samples
@@ -53,6 +60,7 @@ def _reach(places: Array, cells: Array, cell: int, axis: int, start: int, stop: 
 
 @kernel
 def _mix(rows: Array, cells: Array, cell: int, weights: tuple[float, ...], column: int, labels: bool) -> float:
+    """One column of `rows` at the point of a cell that has these barycentric weights."""
     total = most = 0.0
     for corner in range(len(weights)):
         own = rows[cells[cell, corner], column]

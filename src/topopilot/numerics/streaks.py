@@ -1,4 +1,4 @@
-"""Line integral convolution: noise, smeared along a field of directions."""
+"""Line integral convolution (Cabral and Leedom 1993): noise, smeared along a field of directions."""
 
 from typing import Literal
 
@@ -18,10 +18,11 @@ ROWS_AT_ONCE = 32
 
 
 def streak_texture(lattice: Lattice, geometry: Geometry, directions: Array, oriented: bool) -> Array:
-    """A float32 image in [0, 1], indexed by the second spanned axis and then the first. It is 0.5 where (n, 2)
-    `directions` are missing or zero. Its pixels tile the grid evenly from the first tick to the last.
+    """Draw the streaks of (n, 2) `directions` on a flat lattice, as a float32 image with values from 0 to 1.
 
-    Unless they are `oriented`, a direction and its negative mean the same, as with eigenvectors.
+    The image is indexed by the second spanned axis and then the first, and its pixels tile the grid evenly from the
+    first tick to the last. It is 0.5 where the directions are missing or zero. Unless they are `oriented`, a direction
+    and its negative mean the same, as with eigenvectors.
     """
     cells = Cells(lattice)
     ticks = [ticks[:count] for ticks, count in zip(geometry.ticks, cells.vertex_counts, strict=True)]

@@ -29,13 +29,14 @@ from topopilot.topology.zeros import Zeros
 
 
 def globe_of(grid: Domain) -> Globe | None:
-    """None unless it is a map whose rows are circles of latitude."""
+    """The domain as a `Globe`, or None unless it is a map whose rows are circles of latitude."""
     if isinstance(grid, Mesh) or grid.points is not None or not is_map(grid):
         return None
     return Globe(grid.lattice, grid.coordinate(0)[0, 0], grid.coordinate(1)[0, :, 0])
 
 
 def require_metric(grid: Domain, what: str) -> None:
+    """Raise `Impossible`, naming `what` was asked for, unless the domain's axes are lengths that compare."""
     unlike = unlike_axes(grid)
     if grid.geographic and not is_map(grid):
         cause = (
@@ -82,7 +83,7 @@ def _has_seam_or_pole(grid: Grid) -> bool:
 
 
 def per_length_remarks(grid: Domain, units: str) -> list[str]:
-    """For a derivative in `units`, which say the same where they are known."""
+    """What the report says of a derivative's unit of length, unless its `units` say that already."""
     return [f"derivatives are per {length_unit(grid)}"] if length_unit(grid) and not units else []
 
 
@@ -118,7 +119,10 @@ def _on_the_ground(grid: Grid, values: Array, slopes: Array) -> Array:
 
 
 def zeros_on(grid: Domain, values: Array, spin: int = 1) -> Zeros:
-    """With world positions as `places`, and Jacobians per `length_unit`. `spin` is as in `Globe.polar_zeros`."""
+    """Find the zeros of (n, d) vectors on any domain.
+
+    Their `places` are world positions, and their Jacobians are per `length_unit`. `spin` is as in `Globe.polar_zeros`.
+    """
     globe = globe_of(grid)
     if isinstance(grid, Mesh):
         from topopilot.topology.mesh_zeros import find_mesh_zeros

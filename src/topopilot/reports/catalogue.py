@@ -9,6 +9,7 @@ from topopilot.workflow.types import with_article
 
 
 def catalogue_text() -> str:
+    """A section for each operation, with its parameters and its guardrails."""
     return "\n\n".join(_entry(operation) for role in Role for operation in with_role(role))
 
 

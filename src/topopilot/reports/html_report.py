@@ -56,6 +56,7 @@ class HtmlReport:
 
 
 def write_html_report(report: HtmlReport, progress: Progress) -> None:
+    """Run the workflow, through the cache, and write its picture, methods, tables, conversation and script."""
     workflow = from_document(report.workflow)
     with tempfile.TemporaryDirectory() as scratch:
         outcome = perform(Job(workflow, picture=Path(scratch) / "picture.png", report=True), progress)

@@ -10,4 +10,5 @@ _PARSER = MarkdownIt("commonmark", {"html": False}).enable("table").disable(["im
 
 @lru_cache(maxsize=2048)
 def as_html(markdown: str) -> str:
+    """Render Markdown, without any HTML, links or images in it."""
     return str(_PARSER.render(markdown))

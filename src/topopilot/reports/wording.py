@@ -10,20 +10,22 @@ from topopilot.workflow.workflow import Workflow
 
 
 def spaced(name: str) -> str:
-    """ "ComputeMergeTree" as "Compute merge tree"."""
+    """Write an operation's name as words: "ComputeMergeTree" gives "Compute merge tree"."""
     return re.sub(r"(?<=.)([A-Z])", r" \1", name).capitalize().replace("morse smale", "Morse-Smale")
 
 
 def title(name: str) -> str:
+    """An operation's name as a heading: "EmbedPoints" gives "Draw points"."""
     return spaced(name).replace("Embed", "Draw")
 
 
 def spoken(node: str) -> str:
-    """ "critical_points_2" as "Critical points 2"."""
+    """Write a node's name as words: "critical_points_2" gives "Critical points 2"."""
     return node[:1].upper() + node[1:].replace("_", " ")
 
 
 def shown(value: Any) -> str:
+    """A parameter's value, as JSON holds it, for a person to read."""
     if value is None:
         return "automatic"
     if isinstance(value, list):

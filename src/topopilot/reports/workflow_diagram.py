@@ -22,7 +22,7 @@ _STYLES = {
 
 @dataclass(frozen=True)
 class Value:
-    """`text` is empty for a guardrail that the user waived."""
+    """One row of a card. `text` is empty for a guardrail that the user waived."""
 
     name: str
     text: str
@@ -32,6 +32,8 @@ class Value:
 
 @dataclass(frozen=True)
 class Card:
+    """One node as the page and the diagram show it. `panes` count from 1, and are listed only if there are several."""
+
     id: str
     title: str
     role: str
@@ -70,7 +72,7 @@ def _values(entry: NodeEntry, folder: Path) -> list[Value]:
 
 
 def svg(cards: Sequence[Card]) -> str:
-    """Each card is a row below its inputs. A chain runs straight down, and a branch starts a new column."""
+    """Draw the cards, each a row below its inputs. A chain runs straight down, and a branch starts a new column."""
     places: dict[str, tuple[int, int]] = {}
     for card in cards:
         row = max((places[given][0] + 1 for given in card.inputs), default=0)

@@ -31,7 +31,7 @@ Inputs = tuple[str, ...]
 
 @dataclass
 class Batch:
-    """`failures` has, for each message, the inputs that it is about."""
+    """What came of a batch. `failures` has, for each error message, the inputs that it is about."""
 
     files: list[Path] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
@@ -40,6 +40,7 @@ class Batch:
 
     @contextmanager
     def trying(self, inputs: Inputs) -> Iterator[None]:
+        """Record a failure of the `with` block against these inputs, and go on."""
         try:
             yield
         except (TopoPilotError, OSError, MemoryError) as error:
@@ -47,11 +48,12 @@ class Batch:
 
 
 def title(inputs: Inputs) -> str:
+    """The name of one case of a batch, for messages and for the `input` column."""
     return " + ".join(inputs)
 
 
 def grouped(own: Sequence[str], given: Sequence[str]) -> list[Inputs]:
-    """Paths in groups of as many as the workflow reads."""
+    """Split the `given` paths into cases, each with as many paths as the workflow's `own`."""
     if not given:
         return [()]
     if not own or len(given) % len(own):
@@ -62,7 +64,10 @@ def grouped(own: Sequence[str], given: Sequence[str]) -> list[Inputs]:
 def perform_all(
     job_for: Callable[[Inputs], Job], cases: Sequence[Inputs], pool: Pool, progress: Progress = quiet
 ) -> Batch:
-    """With several cases, each .csv holds the rows of them all, and other files are written once for each."""
+    """Run the job that `job_for` makes for each case, on the pool. A case that fails doesn't stop the others.
+
+    With several cases, each .csv holds the rows of them all, and other files are written once for each.
+    """
     batch, jobs, many = Batch(), dict[Inputs, Job](), len(cases) > 1
     files: list[Path] = []
     for inputs, tag in zip(cases, _tags(cases), strict=True):

@@ -23,12 +23,15 @@ _SUFFIX = ".topopilot.npz"
 
 
 class MemoryCache:
+    """Results by key, up to `limit` bytes. The one that was used longest ago goes first."""
+
     def __init__(self, limit: int = MEMORY_LIMIT) -> None:
         self._limit, self._size = limit, 0
         self._entries: OrderedDict[str, tuple[Any, int]] = OrderedDict()
         self._lock = Lock()
 
     def get(self, key: str) -> Any:
+        """The result under this key, or None."""
         with self._lock:
             if key not in self._entries:
                 return None
@@ -49,7 +52,10 @@ class MemoryCache:
 
 
 class Spool:
-    """What workers sent in one run. It is in a nameless file, so a long run needs neither memory nor a large cache."""
+    """The results that workers sent in one run, by key.
+
+    They are kept in a nameless file, so a long run needs neither memory nor a large cache.
+    """
 
     def __init__(self) -> None:
         self._file: IO[bytes] | None = None
@@ -72,7 +78,10 @@ class Spool:
 
 
 class DiskCache:
-    """A cache that can't be read or written only costs time, so neither is an error."""
+    """Results by key, one .npz file each, up to `limit` bytes. The one that was used longest ago goes first.
+
+    A cache that can't be read or written only costs time, so neither is an error.
+    """
 
     def __init__(self, folder: Path, limit: int = DISK_LIMIT) -> None:
         self._folder, self._limit = folder, limit
@@ -82,6 +91,7 @@ class DiskCache:
         return self._folder / f"{key}{_SUFFIX}"
 
     def get(self, key: str) -> Any:
+        """The result under this key, or None if it is absent or damaged."""
         path = self._path(key)
         try:
             with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
@@ -95,6 +105,7 @@ class DiskCache:
         return result
 
     def holds(self, key: str) -> bool:
+        """Whether there is an entry under this key. Asking counts as a use of it."""
         try:
             os.utime(self._path(key))
         except OSError:
@@ -102,6 +113,7 @@ class DiskCache:
         return True
 
     def put(self, key: str, result: Record) -> None:
+        """Store a result, unless it is larger than the whole cache."""
         arrays: dict[str, Any] = {**to_arrays(result), "key": np.array(key)}
         size = _ENTRY_OVERHEAD + sum(array.nbytes for array in arrays.values())
         if size > self._limit:

@@ -27,7 +27,10 @@ _NO_WEB_PAGES: dict[str, list[str]] = {"distributed.scheduler.http.routes": [], 
 
 @contextmanager
 def local(workers: int) -> Iterator[Client]:
-    """Whoever reaches a scheduler can run code on it, so it listens on loopback, for holders of a throwaway key."""
+    """Start a Dask cluster on this machine while the `with` block lasts, and give a client of it.
+
+    Whoever reaches a scheduler can run code on it, so it listens on loopback, for holders of a throwaway key.
+    """
     with (
         dask.config.set(_NO_WEB_PAGES),
         TemporaryDirectory(prefix="topopilot-") as scratch,
@@ -50,6 +53,7 @@ def local(workers: int) -> Iterator[Client]:
 
 @contextmanager
 def connected(address: str) -> Iterator[Client]:
+    """A client of the Dask scheduler at this address. Raises `BadInput` if there is none."""
     try:
         client = Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError, TypeError) as error:
@@ -61,7 +65,10 @@ def connected(address: str) -> Iterator[Client]:
 
 
 def outcomes(client: Client, tasks: Sequence[Task]) -> Iterator[tuple[int, Any]]:
-    """The scheduler gives a dead worker's tasks to another. A task fails only if it goes on killing them."""
+    """Run the tasks on the cluster, and yield each one's index and `attempt` as it finishes.
+
+    The scheduler gives a dead worker's tasks to another. A task fails only if it goes on killing them.
+    """
     waiting, indices = iter(enumerate(tasks)), {}
     running: Any = as_completed(loop=client.loop)  # type: ignore[no-untyped-call]
 

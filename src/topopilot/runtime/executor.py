@@ -30,13 +30,16 @@ def quiet(message: str) -> None:
 
 @dataclass(frozen=True)
 class Findings(Record):
+    """What the report says of a result, as a record that the cache can store."""
+
     lines: tuple[str, ...]
 
 
 class Executor:
-    """Serves one run. Files are identified once in it, so use another to see later edits.
+    """Gives the results of nodes, from the cache or by computing them.
 
-    The blocks of a field go to the `pool`. `ends` are all that the run is for, so that advice on memory suits them all.
+    An executor serves one run. It looks at each file once, so make another to see later edits. The blocks of a large
+    field go to the `pool`. `ends` are all the nodes that the run is for, so that advice on memory suits them all.
     """
 
     def __init__(
@@ -54,6 +57,7 @@ class Executor:
         self._identities: dict[tuple[Root, int], object] = {}
 
     def at(self, node: Node, step: int) -> Any:
+        """A node's result at one time step, given by its position from 0. Its arrays are read-only."""
         step = node.own_step(step)
         if isinstance(node, Embedding):
             return node.evaluate(self, step)
@@ -69,10 +73,11 @@ class Executor:
         return result
 
     def over_time(self, node: Node) -> Sequence[Any]:
+        """A node's results at every time step, each computed when it is asked for."""
         return ResultSeries(self, node)
 
     def findings(self, node: Node, step: int) -> tuple[str, ...]:
-        """They are stored apart, so that reporting on a field doesn't mean making it again."""
+        """What the report says of a result. It is stored apart, so that reporting on a field doesn't make it again."""
         key = self._entry(node, step, findings=True)
         found = self._stored(key)
         if found is None:
@@ -81,7 +86,7 @@ class Executor:
         return tuple(found.lines)
 
     def holds(self, node: Node, step: int, findings: bool) -> bool:
-        """Whether there is no call to compute it elsewhere: it is in the cache, or its file can't even be opened."""
+        """Whether a worker can be spared this result: it is in the cache, or its file can't even be opened."""
         try:
             return self._disk.holds(self._entry(node, step, findings))
         except BadInput:
@@ -105,7 +110,10 @@ class Executor:
         return self._disk.get(key) if received is None else received
 
     def of_blocks(self, node: Node, step: int, what: str, tasks: Sequence[Callable[[], Record]]) -> list[Any]:
-        """Each result is stored as it arrives, so a run that is cut short goes on from there."""
+        """Run one task for each block of a node's field, on the pool, and give their results in order.
+
+        Each result is stored as it arrives, so a run that is cut short goes on from there.
+        """
         stem = f"{self._key(node, node.own_step(step))}-{what.replace(' ', '-')}"
         found: dict[int, Any] = {}
         held, limit = 0, memory_limit()

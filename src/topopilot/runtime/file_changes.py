@@ -11,7 +11,7 @@ from topopilot.workflow.registry import operation_named
 
 
 def data_versions(document: Document) -> dict[str, str]:
-    """For each path that it reads, a text that changes when a file does, or a series gains or loses one."""
+    """For each path that the workflow reads, a text that changes when a file does, or a series gains or loses one."""
     found: dict[str, list[object]] = {}
     for entry in document.nodes:
         if not entry.inputs:

@@ -20,8 +20,10 @@ _BYTES_OF_IDLE_WORKER = 400 * 2**20
 
 
 class Pool:
-    """With neither a `scheduler` nor a number of `workers`, it works in this process until the tasks that remain
-    look long enough to repay starting one worker for each core. With 0 workers it never starts any.
+    """Runs independent tasks: on the Dask `scheduler` at an address, on so many local `workers`, or here.
+
+    With neither given, it works in this process until the tasks that remain look long enough to repay starting one
+    worker for each core. With 0 workers it never starts any.
     """
 
     def __init__(
@@ -37,6 +39,7 @@ class Pool:
         return bool(self._scheduler or self._workers)
 
     def count(self, what: str, done: int, total: int) -> None:
+        """Report progress to whoever is watching."""
         if self.tally:
             self.tally(what, done, total)
 
@@ -66,5 +69,6 @@ class Pool:
             yield from ((start + index, outcome) for index, outcome in cluster.outcomes(self._client, tasks[start:]))
 
     def close(self) -> None:
+        """End any workers that it started."""
         self._open.close()
         self._client = None

@@ -24,7 +24,11 @@ class ResultRequest(NamedTuple):
 
 
 def compute_ahead(jobs: Sequence[Job], results: Executor, pool: Pool) -> None:
-    """Only what the cache stores is worth sending back. Failures reach `results` too, which raises them when asked."""
+    """Compute on the pool what the jobs will need and the cache lacks, and hand it to `results`.
+
+    Only results that the cache stores are sent back. A failure reaches `results` too, which raises it when it is asked
+    for that result.
+    """
     units: list[list[ResultRequest]] = []
     for job in jobs:
         by_step = defaultdict(list)

@@ -12,7 +12,7 @@ from topopilot.kernels.arrays import Array
 
 
 def to_arrays(record: Record) -> dict[str, Array]:
-    """The record's arrays by number, and its `layout` as JSON."""
+    """Flatten a record for `numpy.savez`: its arrays under numbered names, and all else as JSON under `layout`."""
     arrays: dict[str, Array] = {}
 
     def encode(value: Any) -> Any:
@@ -33,6 +33,8 @@ def to_arrays(record: Record) -> dict[str, Array]:
 
 
 def from_arrays(arrays: Mapping[str, Array]) -> Any:
+    """Rebuild the record that `to_arrays` flattened."""
+
     def decode(value: Any) -> Any:
         if isinstance(value, list):
             return tuple(map(decode, value))
@@ -47,6 +49,7 @@ def from_arrays(arrays: Mapping[str, Array]) -> Any:
 
 
 def arrays_in(value: Any) -> Iterator[Array]:
+    """Every array in a value, however deep in dataclasses, tuples and dictionaries."""
     if isinstance(value, np.ndarray):
         yield value
     elif isinstance(value, tuple | dict):

@@ -9,7 +9,7 @@ Task = Callable[[], Any]
 
 
 def attempt(task: Task) -> Any:
-    """The task's result, or its failure."""
+    """Run a task, and return its result, or its failure as an error that another process can unpickle."""
     try:
         return task()
     except Exception as error:

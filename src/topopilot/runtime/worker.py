@@ -24,7 +24,7 @@ WarmUp = Callable[[], Iterable[None]]
 
 
 class Worker:
-    """Runs one call at a time. `cancel` may come from any thread."""
+    """A spawned process that runs one call at a time. It is started when needed, and again after a stop or a crash."""
 
     def __init__(self, warm_up: WarmUp | None = None) -> None:
         self._warm_up = warm_up
@@ -33,7 +33,7 @@ class Worker:
         self._one_call = threading.Lock()
 
     def start(self) -> tuple[BaseProcess, Connection]:
-        """Calling this early lets the process warm up while the user types."""
+        """Start the process unless it is running. Calling this early lets it warm up while the user types."""
         if self._running and not self._running[0].is_alive():
             self.close()
         if not self._running:
@@ -52,7 +52,11 @@ class Worker:
         progress: Progress = quiet,
         writes: Iterable[Path] = (),
     ) -> Result:
-        """`writes` are the files that the call makes, whose drafts are removed if it is cut short."""
+        """Run `function(argument, progress)` in the process, and return its result. All three must be picklable.
+
+        Raises `Cancelled` after `cancel`, and a `TopoPilotError` for any failure, a crash included. `writes` are the
+        files that the call makes, whose drafts are removed if it is cut short.
+        """
         with self._one_call:
             self._cancelled.clear()
             process, connection = self.start()
@@ -84,6 +88,7 @@ class Worker:
         raise Cancelled("Stopped.")
 
     def cancel(self) -> None:
+        """End the call in progress by killing the process. It may be called from any thread."""
         self._cancelled.set()
 
     def close(self) -> int | None:

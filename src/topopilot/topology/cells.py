@@ -19,33 +19,41 @@ def _simplices(dimension: int) -> Array:
 
 @dataclass(frozen=True)
 class Cells:
-    """Indices and corners list the spanned axes in order. A block is an array indexed by them in reverse."""
+    """The boxes of a lattice, and the simplices that each is cut into: the Freudenthal triangulation.
+
+    Only the d axes that the lattice spans count, and indices and corners list them in order. A *block* is a field
+    reshaped so that it is indexed by them in reverse, as in [z, y, x]. Cells are numbered with the first axis fastest.
+    """
 
     lattice: Lattice
 
     @property
     def vertex_counts(self) -> tuple[int, ...]:
+        """The number of vertices along each spanned axis."""
         return tuple(self.lattice.shape[axis] for axis in self.lattice.axes)
 
     @property
     def periodic(self) -> tuple[bool, ...]:
+        """Whether each spanned axis wraps round."""
         return tuple(self.lattice.periodic[axis] and self.lattice.shape[axis] > 1 for axis in self.lattice.axes)
 
     @property
     def counts(self) -> tuple[int, ...]:
+        """The number of cells along each spanned axis. A periodic one has a cell across its seam."""
         return tuple(count - 1 + wraps for count, wraps in zip(self.vertex_counts, self.periodic, strict=True))
 
     @property
     def corners(self) -> Array:
-        """Corner c is one step along each axis whose bit is set in c."""
+        """The (2^d, d) offsets of a box's corners. Corner c is one step along each axis whose bit is set in c."""
         return np.array(list(product((0, 1), repeat=self.lattice.dimension)))[:, ::-1]
 
     @property
     def simplices(self) -> Array:
-        """The corners of each simplex, as a path across the box that takes one step along each axis."""
+        """The (d!, d + 1, d) corners of each simplex, as a path across the box that takes one step along each axis."""
         return _simplices(self.lattice.dimension)
 
     def block(self, rows: Array) -> Array:
+        """View an (n, ...) array as a block, indexed [z, y, x, ...] or [y, x, ...]."""
         return rows.reshape(*self.vertex_counts[::-1], *rows.shape[1:])
 
     def closed(self, rows: Array) -> Array:

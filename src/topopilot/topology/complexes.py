@@ -11,7 +11,11 @@ from topopilot.kernels.arrays import Array
 
 @dataclass(frozen=True)
 class Lattice:
-    """A grid cut into simplices as TTK cuts it. Vertex ids count with x fastest."""
+    """A grid of `shape` (nx, ny, nz) vertices, cut into simplices as the Topology ToolKit (TTK) cuts it.
+
+    Vertex (i, j, k) has the id `i + nx * (j + ny * k)`. A flat grid has one vertex along some axis. `periodic` says
+    which axes wrap round.
+    """
 
     shape: tuple[int, int, int]
     periodic: tuple[bool, bool, bool] = (False, False, False)
@@ -33,7 +37,7 @@ class Lattice:
 
 @dataclass(frozen=True, eq=False)
 class Triangulation:
-    """`size` vertices, and a row of `cells` for each triangle or tetrahedron between them."""
+    """A mesh on `size` vertices. `cells` holds vertex ids: (c, 3) for triangles, or (c, 4) for tetrahedra."""
 
     size: int
     cells: Array
@@ -47,7 +51,7 @@ Complex = Lattice | Triangulation
 
 
 def proper_cells(cells: Array) -> Array:
-    """Without those that list a vertex twice, as a cell does that was collapsed onto one of its faces."""
+    """The rows of `cells` that list no vertex twice. A cell that was collapsed onto one of its faces does."""
     proper = np.ones(len(cells), bool)
     for one, other in combinations(cells.T, 2):
         proper &= one != other

@@ -16,7 +16,9 @@ _EDGE_ON = 1e-3  # radians
 
 
 def classify(zeros: Zeros, center_tolerance: float = 0.02) -> Array:
-    """Codes that index `KINDS`.
+    """Classify the m zeros of a flow by the eigenvalues of their Jacobians, as (m,) int8.
+
+    Codes that index `KINDS`.
 
     A complex pair of eigenvalues with |Re| ≤ `center_tolerance`·|Im| makes a center, in 3D whatever the third is.
     Otherwise real parts of one sign make a source or a sink, which spirals if there is a complex pair.
@@ -33,17 +35,21 @@ def classify(zeros: Zeros, center_tolerance: float = 0.02) -> Array:
 
 
 def eigenvalues_of(zeros: Zeros) -> Array:
-    """A complex row for each zero, by falling real part and then imaginary part. Pairs that rounding split are real."""
+    """The (m, d) complex eigenvalues of the zeros' Jacobians, by falling real part and then imaginary part.
+
+    A double eigenvalue that rounding has split into a complex pair is made real again.
+    """
     found = np.linalg.eigvals(np.nan_to_num(zeros.jacobians)).astype(complex)
     found.imag[np.abs(found.imag) <= LEAST_SPIRAL * np.abs(found.real)] = 0
     return np.sort(found, axis=1)[:, ::-1]
 
 
 def senses_of(zeros: Zeros, turning: Array, handedness: int) -> Array:
-    """1 where the flow is `turning` counterclockwise, -1 where clockwise, and else 0.
+    """The sense of rotation at each zero, as (m,) int8: 1 for counterclockwise, and -1 for clockwise.
 
-    In 3D it is seen from above. An upright plane of rotation is seen with x to the right, or failing that y.
-    `handedness` is -1 if the last axis points down.
+    `turning` is an (m,) mask of the centers and spirals, and all others get 0. In 3D the flow is seen from above. An
+    upright plane of rotation is seen with x to the right, or failing that y. `handedness` is -1 if the last axis points
+    down.
     """
     senses, jacobians = np.zeros(len(turning), np.int8), np.nan_to_num(zeros.jacobians[turning])
     if jacobians.shape[1] == 2:

@@ -28,20 +28,24 @@ class _Batch(NamedTuple):
 
 
 def find_zeros(lattice: Lattice, geometry: Geometry, values: Array) -> Zeros:
-    """The zeros of (n, d) vectors, in the order of their cells."""
+    """Find the zeros of a vector field on a lattice, in the order of their cells.
+
+    `values` is (n, d), with its components along the coordinates of `geometry`, as the Jacobians are too. The `places`
+    of the result are (m, 3) fractional indices (i, j, k).
+    """
     cells = Cells(lattice)
     still = _still_vertices(cells, values)
     signs = sign_bits(values, still)
     candidates = _cells_where_all_components_change_sign(cells, signs)
 
-    def sightings_in(numbers: Array) -> Iterator[ZeroCandidates]:
+    def candidates_in(numbers: Array) -> Iterator[ZeroCandidates]:
         origins = cells.origins(numbers)
         batch = _Batch(numbers, origins, np.array([cells.vertices(origins + way[:, None]) for way in cells.corners]))
-        return (_sight(cells, geometry, values, signs, still, batch, kind) for kind in range(len(cells.simplices)))
+        return (_candidates(cells, geometry, values, signs, still, batch, kind) for kind in range(len(cells.simplices)))
 
     def search(start: int, stop: int) -> list[ZeroCandidates]:
         batches = np.array_split(candidates[start:stop], (stop - start) // CELLS_AT_ONCE + 1)
-        return [seen for numbers in batches for seen in sightings_in(numbers)]
+        return [seen for numbers in batches for seen in candidates_in(numbers)]
 
     slabs = in_slabs(search, len(candidates), grain=CELLS_AT_ONCE)
     seen = ZeroCandidates(*map(np.concatenate, zip(*chain(*slabs), strict=True)))
@@ -80,7 +84,7 @@ def _cells_where_all_components_change_sign(cells: Cells, signs: Array) -> Array
     return np.flatnonzero(reduce(np.bitwise_and, (cells.at_corner(closed, corner) for corner in cells.corners)) == 0)
 
 
-def _sight(
+def _candidates(
     cells: Cells, geometry: Geometry, values: Array, signs: Array, still: Array, batch: _Batch, kind: int
 ) -> ZeroCandidates:
     """The sites in one of the simplices of each cell of a batch."""

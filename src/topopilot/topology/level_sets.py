@@ -18,7 +18,10 @@ KEYS_OF_A_VERTEX = 8
 
 @dataclass(frozen=True, eq=False)
 class LatticeLevelSets:
-    """Segments or triangles between points, each of which has a row of `indices` and one of `levels`.
+    """Level sets as segments (2D) or triangles (3D) between p points.
+
+    `indices` is (p, 3) float64, the points' fractional (i, j, k), and `levels` is (p,), the value at each. `cells` is
+    (c, d) int64, and indexes the points.
 
     In index space, higher values lie to the left of a segment, and where a triangle's normal points. A point on a
     periodic seam comes once for each side, so that no cell stretches across the domain.
@@ -30,7 +33,11 @@ class LatticeLevelSets:
 
 
 def level_sets(lattice: Lattice, values: Array, levels: Iterable[float]) -> LatticeLevelSets:
-    """For each level, what divides the vertices that are at or above it from those below."""
+    """Extract the level sets of (n,) values, by marching triangles or tetrahedra.
+
+    Each divides the vertices that are at or above its level from those below. Simplices with a missing vertex are
+    skipped.
+    """
     cells, heights = Cells(lattice), np.fromiter(levels, np.float64)
     closed = read_only(cells.closed(values))
     sets = together(*(partial(_level_set, cells, closed, height) for height in heights))

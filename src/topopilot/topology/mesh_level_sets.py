@@ -9,7 +9,11 @@ from topopilot.topology.complexes import Triangulation
 
 
 class MeshLevelSets(NamedTuple):
-    """Segments or triangles between points, each of which lies a share of the way from `high` to `low`."""
+    """A level set as segments (2D) or triangles (3D) between p points.
+
+    Point i lies `shares[i]` of the way from the vertex `high[i]` to the vertex `low[i]`. `cells` is (c, d), and indexes
+    the points.
+    """
 
     high: Array
     low: Array
@@ -17,13 +21,16 @@ class MeshLevelSets(NamedTuple):
     cells: Array
 
     def sample(self, rows: Array) -> Array:
-        """What the rows of the vertices come to at the points."""
+        """Interpolate an (n, ...) array at the points, as (p, ...) float64. Pass the mesh's positions to get theirs."""
         start = rows[self.high].astype(np.float64)
         return np.asarray(start + self.shares.reshape(-1, *[1] * (rows.ndim - 1)) * (rows[self.low] - start))
 
 
 def cut(mesh: Triangulation, points: Array, values: Array, level: float) -> MeshLevelSets:
-    """What divides the vertices at or above the level from those below. Triangles face the higher values."""
+    """Extract one level set of (n,) values, on a mesh whose vertices are at the (n, 3) `points`.
+
+    It divides the vertices at or above the level from those below. Triangles face the higher values.
+    """
     dimension, above = mesh.dimension, values >= np.float64(level)
     cells = mesh.cells[above[mesh.cells].any(axis=1) & ~above[mesh.cells].all(axis=1)].astype(np.int64)
     cells = cells[~np.isnan(values[cells]).any(axis=1)]

@@ -12,7 +12,11 @@ from topopilot.topology.zeros import ZeroCandidates, Zeros, holds_perturbed_zero
 
 
 def find_mesh_zeros(mesh: Triangulation, points: Array, frame: Array, values: Array) -> Zeros:
-    """The zeros of (n, d) vectors along the d rows of `frame`. Their `places` are among the `points`."""
+    """Find the zeros of a vector field on a mesh, in the order of their cells.
+
+    `points` has the position of each vertex, and `frame` d orthonormal rows that span the mesh. `values` is (n, d),
+    with its components along those rows. The `places` of the result are in the coordinates of `points`.
+    """
     still = _still_vertices(mesh, values)
     simplices = np.flatnonzero(np.bitwise_and.reduce(sign_bits(values, still)[mesh.cells], axis=1) == 0)
     simplices = simplices[np.isfinite(values[mesh.cells[simplices]]).all(axis=(1, 2))]

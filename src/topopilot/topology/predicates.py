@@ -15,9 +15,10 @@ SMALLEST_SAFE = 2.0**-300
 
 
 def dependence(vectors: Array) -> Array:
-    """Weights that sum k + 1 vectors of k components to zero, or all zeros if the vectors' rank is below k.
+    """For m sets of k + 1 vectors with k components, find the weights that sum each set to zero.
 
-    Up to a positive factor, weight i is (-1)^i times the determinant of the other vectors. Its sign is exact.
+    `vectors` is (k + 1, k, m) float64, and the result is (k + 1, m). Up to a positive factor, weight i is (-1)^i times
+    the determinant of the other vectors, and its sign is exact. All are zero if the vectors' rank is below k.
     """
     scaled = np.ldexp(vectors, -np.frexp(np.abs(vectors).max(axis=0))[1])
     sizes = np.abs(scaled)
@@ -33,6 +34,7 @@ def dependence(vectors: Array) -> Array:
 
 
 def determinant_signs(matrices: Array) -> Array:
+    """The exact signs of the determinants of (k, k, m) float64 matrices, as (m,) values of -1, 0 or 1."""
     return np.asarray(np.sign(dependence(np.concatenate([np.zeros_like(matrices[:1]), matrices]))[0]))
 
 

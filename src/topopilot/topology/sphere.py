@@ -21,7 +21,7 @@ _POLAR_LATITUDE = 90 - 1e-4
 
 
 def unit_vectors(positions: Array) -> Array:
-    """For rows that begin with longitude and latitude."""
+    """The (n, 3) points on the unit sphere, for rows that begin with longitude and latitude in degrees."""
     longitude, latitude = np.radians(positions[:, :2].T, dtype=np.float64)
     across = np.cos(latitude)
     return np.stack([across * np.cos(longitude), across * np.sin(longitude), np.sin(latitude)], axis=1)
@@ -35,11 +35,12 @@ def compass(positions: Array) -> Array:
 
 
 def chord_of(arc: float) -> float:
-    """On the unit sphere, for an arc in degrees."""
+    """The straight distance between two points on the unit sphere that are `arc` degrees apart."""
     return float(2 * np.sin(np.radians(min(arc, 180)) / 2))
 
 
 def arcs_of(chords: Array) -> Array:
+    """The angles in degrees that chords of the unit sphere span. It undoes `chord_of`."""
     return np.asarray(np.degrees(2 * np.arcsin(np.minimum(chords / 2, 1))))
 
 
@@ -50,7 +51,10 @@ def widths(latitudes: Array) -> Array:
 
 @lru_cache(maxsize=2)
 def with_poles(lattice: Lattice, rows: tuple[int, ...]) -> tuple[Triangulation, Array]:
-    """The lattice with these rows drawn together into their first vertices, and what stands for each vertex."""
+    """Triangulate a lattice with each of these rows drawn together into its first vertex, as a pole is.
+
+    Returns the mesh, which keeps the lattice's ids, and an (n,) array of the vertex that stands for each.
+    """
     stand_ins = np.arange(lattice.size).reshape(-1, lattice.shape[0])
     stand_ins[list(rows)] = stand_ins[list(rows), :1]
     cells = proper_cells(stand_ins.ravel()[Cells(lattice).triangulation().cells])
@@ -59,26 +63,35 @@ def with_poles(lattice: Lattice, rows: tuple[int, ...]) -> tuple[Triangulation, 
 
 @dataclass(frozen=True, eq=False)
 class Globe:
+    """A flat lattice on the sphere, with the longitude of each column and the latitude of each row, in degrees."""
+
     lattice: Lattice
     longitudes: Array
     latitudes: Array
 
     @property
     def pole_rows(self) -> tuple[int, ...]:
+        """Those of the first and the last row that lie at a pole."""
         rows = len(self.latitudes)
         return tuple(row for row in (0, rows - 1) if rows > 2 and abs(self.latitudes[row]) > _POLAR_LATITUDE)
 
     def in_rows(self, values: Array) -> Array:
+        """View an (n, ...) array as [latitude, longitude, ...]."""
         return values.reshape(len(self.latitudes), len(self.longitudes), *values.shape[1:])
 
     def without_poles(self, values: Array) -> Array:
+        """The (n, ...) values, with NaN along each row that lies at a pole."""
         if self.pole_rows:
             values = values.copy()
             self.in_rows(values)[list(self.pole_rows)] = np.nan
         return values
 
     def per_length(self, values: Array, slopes: Array, radius: float) -> Array:
-        """The gradient, from the derivatives by degree. That of a vector includes the turning of east and north."""
+        """The gradient, from the derivatives by degree. That of a vector includes the turning of east and north.
+
+        `values` is (n,) or (n, 2). `slopes` and the result have one more axis, for east and north. Lengths are in the
+        unit of `radius`.
+        """
         result = self.in_rows(slopes / np.radians(radius))
         result[..., 0] /= widths(self.latitudes).reshape(-1, *[1] * values.ndim)
         if values.ndim == 2:

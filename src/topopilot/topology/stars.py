@@ -12,7 +12,7 @@ from topopilot.topology.complexes import Triangulation
 
 
 class Stars(NamedTuple):
-    """Vertex v is in the rows `around[first[v]:first[v + 1]]` of `cells`."""
+    """The cells around each vertex: v is in the rows `around[first[v]:first[v + 1]]` of `cells`. All are int64."""
 
     cells: Array
     first: Array
@@ -20,7 +20,7 @@ class Stars(NamedTuple):
 
 
 def incidence(size: int, rows: Array) -> Stars:
-    """For any table of ids below `size`."""
+    """Invert a (c, k) table of ids below `size`, to find the rows that hold each id."""
     cells = np.array(rows, np.int64, order="C")
     first = np.concatenate([[0], np.cumsum(np.bincount(cells.ravel(), minlength=size))])
     around = np.empty(cells.size, np.int64)
@@ -30,12 +30,13 @@ def incidence(size: int, rows: Array) -> Stars:
 
 @lru_cache(maxsize=2)
 def stars_of(mesh: Triangulation) -> Stars:
+    """The cells around each vertex of a mesh."""
     return incidence(mesh.size, mesh.cells)
 
 
 @lru_cache(maxsize=2)
 def adjacency_of(mesh: Triangulation) -> tuple[Array, Array]:
-    """`first` and `others`, such that v is adjacent to `others[first[v]:first[v + 1]]`."""
+    """The neighbours of each vertex, as int64 `first` and `others`: those of v are `others[first[v]:first[v + 1]]`."""
     stars, first = stars_of(mesh), np.zeros(mesh.size + 1, np.int64)
     others = np.empty(len(stars.around) * mesh.dimension, np.int64)
     _list_neighbours(*stars, np.full(mesh.size, -1), first, others)
@@ -63,6 +64,7 @@ def boundary_of(mesh: Triangulation) -> Array:
 
 @kernel
 def _list_cells(cells: Array, free: Array, around: Array) -> None:
+    """Write each cell's number at the next `free` place in `around` of each of its vertices."""
     for cell in range(len(cells)):
         for corner in range(cells.shape[1]):
             around[free[cells[cell, corner]]] = cell
@@ -73,6 +75,7 @@ def _list_cells(cells: Array, free: Array, around: Array) -> None:
 def _list_neighbours(
     cells: Array, first_cell: Array, around: Array, seen_from: Array, first: Array, others: Array
 ) -> None:
+    """Fill `first` and `others` as `adjacency_of` gives them. `seen_from` keeps a neighbour from being listed twice."""
     count = 0
     for vertex in range(len(seen_from)):
         seen_from[vertex] = vertex

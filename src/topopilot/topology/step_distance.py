@@ -1,6 +1,7 @@
-"""How far a point may move in the usual interval between steps, judged from the points themselves.
+"""Estimates how far a tracked point may move from one time step to the next, which is called the reach.
 
-All lengths here are in cells. A trial links the points that are each other's nearest, and needs no reach.
+All lengths here are in cells, and times in the usual interval between steps. The estimate starts from a trial matching
+that needs no reach: it links the points that are each other's nearest.
 """
 
 from collections.abc import Sequence
@@ -23,7 +24,7 @@ _BAND = 1.25
 
 
 class StepPoints(NamedTuple):
-    """The points of one step. `time` is in usual intervals."""
+    """The points of one time step: (m, 3) `positions`, and the (m,) `groups` within which they may be matched."""
 
     time: float
     positions: Array
@@ -44,13 +45,16 @@ class _Moves(NamedTuple):
 
 
 def shared_groups(before: Array, after: Array) -> list[tuple[Array, Array]]:
+    """For each group code in both arrays, the rows that have it in the first and in the second."""
     return [(np.flatnonzero(before == one), np.flatnonzero(after == one)) for one in np.intersect1d(before, after)]
 
 
 def reach_of(steps: Sequence[StepPoints], shifts: Array) -> float:
-    """Enough for the usual move, for the fastest steady one, and for erratic ones that stay far short of a neighbour.
+    """Estimate the reach, in cells.
 
-    `shifts` are the translations to the copies of the domain that touch it, with zero among them.
+    It is enough for the usual move, for the fastest steady one, and for erratic ones that stay far short of a
+    neighbour. `shifts` is (s, 3): the translations to the copies of a periodic domain that touch it, with zero among
+    them.
     """
     moves = _trial(steps, shifts)
     if not len(speeds := moves.speeds):

@@ -2,6 +2,8 @@
 
 A tensor is the sum of a scaling γd = (a + d) / 2, a rotation γr = (c − b) / 2, and a stretching whose strength γs
 is half the length of (a − d, b + c).
+
+`values` is always (n, 2, 2), and the domain is flat.
 """
 
 import math
@@ -18,22 +20,31 @@ SAMPLES_IN_A_SLAB = 1 << 16
 
 
 def major_directions(values: Array) -> Array:
-    """The major eigenvector of each symmetric part, up to sign. Its length is γs, so zero where there is none."""
+    """The major eigenvector of each tensor's symmetric part, up to sign, as (n, 2) float64.
+
+    Its length is γs, so it is zero where there is none.
+    """
     along, across = stretching_of(values).T
     angles = np.arctan2(across, along) / 2
     return np.asarray(np.stack([np.cos(angles), np.sin(angles)], axis=1) * (np.hypot(along, across) / 2)[:, None])
 
 
 def eigenvector_partition(lattice: Lattice, values: Array, resolution: int) -> Array:
-    """0 for γr < −γs, 1 for −γs ≤ γr ≤ 0, 2 for 0 < γr ≤ γs, 3 for γr > γs, and -1 where missing or zero.
+    """Classify the tensors by their eigenvectors, at `resolution` samples for each cell edge.
+
+    0 for γr < −γs, 1 for −γs ≤ γr ≤ 0, 2 for 0 < γr ≤ γs, 3 for γr > γs, and -1 where missing or zero.
 
     So 1 and 2 hold exactly the tensors with real eigenvalues, and a symmetric tensor is in 1.
+
+    Returns flat int8 codes with the first axis fastest. An axis of k vertices has (k - 1) * resolution + 1 samples.
     """
     return _partition(lattice, values, resolution, by_eigenvalues=False)
 
 
 def eigenvalue_partition(lattice: Lattice, values: Array, resolution: int) -> Array:
-    """0 to 4 where the largest is γd, γr, −γd, −γr or γs, and -1 where missing or zero.
+    """Classify the tensors by their dominant part, at the same samples as `eigenvector_partition`.
+
+    0 to 4 where the largest is γd, γr, −γd, −γr or γs, and -1 where missing or zero.
 
     Scaling wins a tie, and then rotation, so a mirror image has the mirrored partition.
     """
@@ -41,7 +52,10 @@ def eigenvalue_partition(lattice: Lattice, values: Array, resolution: int) -> Ar
 
 
 def stretching_of(values: Array) -> Array:
-    """Its zeros are the degenerate points: wedges where it keeps orientation, and trisectors where it doesn't."""
+    """The vector field (a − d, b + c), as (n, 2) float64.
+
+    Its zeros are the degenerate points: wedges where it keeps orientation, and trisectors where it doesn't.
+    """
     stretching = np.empty((2, len(values)))
     np.subtract(values[:, 0, 0], values[:, 1, 1], out=stretching[0], dtype=np.float64)
     np.add(values[:, 0, 1], values[:, 1, 0], out=stretching[1], dtype=np.float64)
@@ -59,6 +73,7 @@ def _partition(lattice: Lattice, values: Array, resolution: int, by_eigenvalues:
 
 @kernel
 def _partition_rows(start: int, stop: int, tensors: Array, resolution: int, by_eigenvalues: bool, codes: Array) -> None:
+    """Fill the rows of `codes` from `start` to `stop`, interpolating the tensors linearly on each triangle."""
     for row in range(start, stop):
         j, up = row // resolution, row % resolution
         i = right = 0

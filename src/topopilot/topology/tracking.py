@@ -28,11 +28,14 @@ def track(
     times: Array | None = None,
     cell_length: float = 0,
 ) -> list[Array]:
-    """Each point's track at each step, numbered from zero in order of birth.
+    """Link the points of each step to those of the next, by optimal transport (see `transport`).
+
+    Returns an int64 array for each step, with the track of each of its points. Tracks are numbered from zero in order
+    of birth.
 
     A point moves at most `max_distance` in the usual interval, and in proportion in any other, as across a missing
-    step, whose own array is empty. A short interval still allows for the rounding of places to the grid. A step with
-    no points ends every track.
+    step, whose own array is empty. A short interval still allows for the rounding of places to a grid of this
+    `cell_length`. A step with no points ends every track.
     """
     tracks = [np.full(0 if points is None else len(points), -1, np.int64) for points in positions]
     steps, shifts = _present(positions, groups, times), _shifts(periods)
@@ -71,7 +74,7 @@ def default_max_distance(
     sphere: bool = False,
     times: Array | None = None,
 ) -> float:
-    """From the moves and the spacing of the points: see `reach_of`."""
+    """Choose `max_distance` for `track`, from the moves and the spacing of the points: see `reach_of`."""
 
     def in_cells(places: Array) -> Array:
         # Rounded, so that ties fall the same way in any length unit.

@@ -1,4 +1,4 @@
-"""A one-to-one matching between two sets of points, read from a coupling by POT.
+"""A one-to-one matching between two sets of points, by optimal transport with the POT library.
 
 Points have unit mass. A link costs its length, as a share of the greatest that is allowed, and two points that stay
 unlinked cost 1 together. That is transport under a capped distance, with the pairs at the cap left out and one dummy
@@ -27,7 +27,7 @@ SINKHORN_ITERATIONS = 200
 
 
 class CandidatePairs(NamedTuple):
-    """The pairs that are within reach of each other."""
+    """The k pairs that are within reach of each other: a row in each of the two sets, and a cost from 0 to 1."""
 
     sources: Array
     targets: Array
@@ -49,7 +49,11 @@ class CandidatePairs(NamedTuple):
 
 
 def match(links: CandidatePairs, backend: Backend) -> tuple[Array, Array]:
-    """The sources that are linked, and their targets."""
+    """Choose among the candidates so that no point is linked twice. Returns the linked sources, and their targets.
+
+    "emd" and "partial" solve the transport problem exactly, by the network simplex method. "sinkhorn" solves it with
+    entropic regularization (Cuturi 2013), and the heaviest links are then taken.
+    """
     if not len(links.costs):
         return links.sources, links.targets
     links = links._replace(costs=np.rint(links.costs / COST_STEP) * COST_STEP)

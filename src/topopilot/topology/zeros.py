@@ -21,10 +21,14 @@ from topopilot.topology.predicates import dependence, determinant_signs
 
 @dataclass(frozen=True, eq=False)
 class Zeros:
-    """Where several simplices share a zero, its Jacobian is their mean, and its orientation that of its winding.
+    """The m zeros of a vector field.
 
-    `places` are fractional indices on a lattice, and positions on a mesh.
-    `on_boundary` marks a zero that lies exactly on the edge of the domain, or of a hole that missing points leave.
+    `places` has a row for each: fractional indices on a lattice, and a position on a mesh. `jacobians` is (m, d, d),
+    indexed [zero, component, axis]. Where several simplices share a zero, its Jacobian is their mean.
+
+    The other two are (m,) booleans. `keeps_orientation` says that the field winds positively around the zero, as at a
+    source in 2D and unlike at a saddle. `on_boundary` marks a zero that lies exactly on the edge of the domain, or of a
+    hole that missing points leave.
     """
 
     places: Array
@@ -33,9 +37,11 @@ class Zeros:
     on_boundary: Array
 
     def select(self, chosen: Array) -> "Zeros":
+        """The zeros that a mask or an array of rows chooses."""
         return Zeros(*(column[chosen] for column in vars(self).values()))
 
     def joined(self, other: "Zeros") -> "Zeros":
+        """These zeros, followed by the other's."""
         return Zeros(*map(np.concatenate, zip(vars(self).values(), vars(other).values(), strict=True)))
 
     def stretched(self, maps: Array) -> "Zeros":
@@ -58,6 +64,7 @@ class ZeroCandidates(NamedTuple):
 
 
 def zeros_among(seen: ZeroCandidates) -> Zeros:
+    """Reduce the candidates to one zero for each piece of the zero set that counts as a point."""
     inside, shared = np.flatnonzero(seen.full_star == 1), np.flatnonzero(seen.full_star > 1)
     on_boundary = np.zeros(len(seen.site), bool)
     if len(shared):
@@ -82,7 +89,11 @@ def sign_bits(values: Array, still: Array) -> Array:
 
 
 def sites_in(vectors: Array) -> tuple[Array, Array, Array]:
-    """For each site: its simplex, its barycentric weights up to scale, and the sign of the simplex's determinant."""
+    """Find the sites among the faces of m simplices, from the (d + 1, d, m) vectors at their corners.
+
+    Returns, for each of k sites: its simplex (k,), its barycentric weights up to scale (d + 1, k), and the sign of the
+    simplex's determinant (k,).
+    """
     weights = dependence(vectors)
     positive, negative = weights.max(axis=0) > 0, weights.min(axis=0) < 0
     regular, singular = np.flatnonzero(positive ^ negative), np.flatnonzero(~(positive | negative))
@@ -116,7 +127,10 @@ def _weights_of_lone_zero(vectors: Array) -> Array:
 
 
 def holds_perturbed_zero(vectors: Array, weights: Array, orientation: Array) -> Array:
-    """A weight that is zero takes the sign of its first term in ε that isn't."""
+    """Whether each site's simplex still holds a zero once the field is perturbed, as a (k,) mask.
+
+    A weight that is zero takes the sign of its first term in ε that isn't.
+    """
     holds = orientation != 0
     on_face = np.flatnonzero(holds & (weights == 0).any(axis=0))
     if not len(on_face):
@@ -131,7 +145,7 @@ def holds_perturbed_zero(vectors: Array, weights: Array, orientation: Array) -> 
 
 
 def _one_for_each_piece(seen: ZeroCandidates) -> tuple[Array, Array, Array]:
-    """For each piece that is a point: the sighting that stands for it, its Jacobian, and if it is on the boundary."""
+    """For each piece that is a point: the candidate that stands for it, its Jacobian, and if it is on the boundary."""
     sites, site, star = np.unique(seen.site, return_inverse=True, return_counts=True)
     piece = _pieces(site, seen.simplex)
     exposed = np.bincount(piece, star[site] < seen.full_star) > 0
@@ -155,7 +169,7 @@ def _one_for_each_piece(seen: ZeroCandidates) -> tuple[Array, Array, Array]:
 
 
 def _pieces(site: Array, simplex: Array) -> Array:
-    """Numbers the connected pieces of the zero set, for each sighting."""
+    """Numbers the connected pieces of the zero set, for each candidate."""
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 

@@ -20,7 +20,9 @@ _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 
 def memory_limit() -> int:
-    """What this process may count on: what it holds and what is free, unless a container or the user says less."""
+    """The bytes that this process may count on: what it holds and what is free, unless a container or the user says
+    less.
+    """
     if setting := os.environ.get(SETTING):
         try:
             return int(TypeAdapter(ByteSize).validate_python(setting))
@@ -59,40 +61,44 @@ def made(ends: Iterable[Node]) -> list[Node]:
 
 
 def peak_memory(ends: Iterable[Node]) -> int:
+    """The most that any node needs, in bytes, among those that are computed for the sake of these."""
     return max(map(memory_needed, made(ends)), default=0)
 
 
 def size_text(byte_count: int) -> str:
+    """A number of bytes for a sentence, in MB or GB."""
     return f"{byte_count / 1e9:,.1f} GB" if byte_count >= 1e9 else f"{byte_count / 1e6:.3g} MB"
 
 
 @dataclass(frozen=True)
 class MemoryShortage:
-    """`downsizings` are operations that would each make the work fit, if put straight after the loader."""
+    """Work that won't fit in memory. Each of `downsizings` would make it fit, if put straight after the loader."""
 
     problem: str
     downsizings: tuple[tuple[type[Node], Downsizing], ...]
 
     def error(self) -> BadInput:
+        """The shortage as an error for a script, with the calls that would mend it."""
         calls = [
             f"{operation.name()}({', '.join(['field', *(f'{k}={v!r}' for k, v in downsizing.values.items())])})"
             for operation, downsizing in self.downsizings
         ]
-        cure = f"Any of these after the loader would fit: {'; '.join(calls)}." if calls else _NO_RELIEF
+        cure = f"Any of these after the loader would fit: {'; '.join(calls)}." if calls else _NO_DOWNSIZING
         return BadInput(f"{self.problem} {cure}")
 
     def question(self) -> Question:
+        """The shortage as a question for a conversation. Raises the `error` if there is nothing to offer."""
         if not self.downsizings:
             raise self.error()
         choices = tuple((downsizing.words, downsizing.meaning) for _, downsizing in self.downsizings)
         return Question("memory", f"{self.problem} How shall I make it fit?", choices)
 
 
-_NO_RELIEF = "A scalar field that is saved as Zarr, NetCDF or .npy can be read in parts."
+_NO_DOWNSIZING = "A scalar field that is saved as Zarr, NetCDF or .npy can be read in parts."
 
 
 def shortage(ends: Sequence[Node], limit: int | None = None) -> MemoryShortage | None:
-    """None if all that these nodes need fits."""
+    """Check that computing these nodes fits in `limit` bytes, by default the `memory_limit`. Gives None if it does."""
     limit = limit or memory_limit()
     worst = max(made(ends), key=memory_needed, default=None)
     if worst is None or memory_needed(worst) <= limit:

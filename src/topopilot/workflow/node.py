@@ -29,9 +29,11 @@ DataClass = type[Data]
 class Results(Protocol):
     """Where a node gets the results that it needs."""
 
-    def at(self, node: "Node", step: int) -> Any: ...
+    def at(self, node: "Node", step: int) -> Any:
+        """A node's result at one time step, given by its position from 0."""
 
-    def over_time(self, node: "Node") -> Sequence[Any]: ...
+    def over_time(self, node: "Node") -> Sequence[Any]:
+        """A node's results at every time step, each computed when it is asked for."""
 
     def of_blocks(self, node: "Node", step: int, what: str, tasks: Sequence[Callable[[], Record]]) -> list[Any]:
         """What some picklable tasks give, one for each block of the node's field. They are cached under `what`."""
@@ -48,7 +50,9 @@ class PlanRule(Protocol):
 
 @dataclass(frozen=True)
 class Downsizing:
-    """Values with which an operation makes work smaller, the words that ask for that, and what it means."""
+    """A way for an operation to make a field fit in memory: its `values`, the `words` that ask for it, and what it
+    does.
+    """
 
     values: Values
     words: str
@@ -56,7 +60,12 @@ class Downsizing:
 
 
 class Node(ABC):
-    """The docstring of a subclass is its explanation for users."""
+    """The base class of operations. An instance is one immutable node of a workflow.
+
+    Making one checks its inputs and parameters, and computes nothing. Two nodes are equal if their operations,
+    parameters and inputs are. Subclass `Operation`, `SeriesOperation` or `Embedding`, and not this. The docstring of a
+    subclass is its explanation for users.
+    """
 
     class Parameters(parameters.Parameters):
         pass
@@ -105,18 +114,22 @@ class Node(ABC):
 
     @classmethod
     def build(cls, inputs: Sequence["Node"], params: Values) -> Self:
+        """Make a node from a list of inputs and a mapping of parameters, as a workflow file holds them."""
         return cls(*inputs, **params)
 
     @classmethod
     def name(cls) -> str:
+        """The operation's name in Python and in workflow files."""
         return cls.__name__
 
     @classmethod
     def explanation(cls) -> str:
+        """The class's docstring, on one line."""
         return " ".join((inspect.getdoc(cls) or "").split())
 
     @classmethod
     def validate(cls, values: Values) -> parameters.Parameters:
+        """Check the values against `Parameters`. Raises `BadParameter` for the first that is wrong or lacking."""
         try:
             return cls.Parameters.model_validate(values)
         except ValidationError as error:
@@ -146,6 +159,7 @@ class Node(ABC):
 
     @classmethod
     def check_inputs(cls, types: Sequence[DataType]) -> None:
+        """Raise unless inputs of these types are what the operation `takes`."""
         if len(types) != len(cls.takes):
             wanted = " and ".join(map(str, cls.takes)) or "no input"
             raise BadInput(f"{cls.name()} takes {wanted}, but was given {len(types)} inputs.")
@@ -176,7 +190,10 @@ class Node(ABC):
 
     @classmethod
     def output_type(cls, types: Sequence[DataType], values: Values) -> DataType:
-        """`values` are those known so far, and may be wrong. It never raises: `check_values` does."""
+        """The type of the result, from those of the inputs.
+
+        `values` are the parameters that are known so far, and may be wrong. This never raises: `check_values` does.
+        """
         steps = min((given.steps for given in types if given.steps is not None), default=None)
         data = cls.output_data([given.data for given in types])
         timeline = next(given.timeline for given in types if given.steps == steps)
@@ -188,7 +205,7 @@ class Node(ABC):
         return None if self.spans_time else self.type.steps
 
     def own_step(self, step: int) -> int:
-        """The step under which its result for this one is kept."""
+        """The position under which its result for this time step is kept. That is 0 if it has just one result."""
         return 0 if self.result_steps is None else step
 
     def needs(self) -> tuple["Node", ...]:
@@ -214,7 +231,8 @@ class Node(ABC):
         return range(need.type.steps or 1) if self.spans_time else [self.input_step(step)]
 
     @abstractmethod
-    def evaluate(self, results: Results, step: int) -> Data: ...
+    def evaluate(self, results: Results, step: int) -> Data:
+        """Compute the result at one time step, getting those of other nodes from `results`."""
 
     @property
     def caption(self) -> str:
@@ -235,7 +253,10 @@ class Node(ABC):
         return iter(seen)
 
     def compute(self) -> Any:
-        """The result. For a series, a sequence that computes each step when it is asked for."""
+        """Compute the result, or take it from the cache.
+
+        For a series this gives a sequence, which computes each time step when it is asked for.
+        """
         return runtime("compute")(self)
 
     def export(
@@ -309,7 +330,8 @@ class Root(Node):
 
     @classmethod
     @abstractmethod
-    def open(cls, values: Values) -> tuple[Source, ...]: ...
+    def open(cls, values: Values) -> tuple[Source, ...]:
+        """Open the files that the parameters name. Only their headers are read."""
 
     @classmethod
     @abstractmethod
@@ -323,7 +345,8 @@ class Root(Node):
 
     @classmethod
     @abstractmethod
-    def loaded_type(cls, values: Values, sources: Sequence[Source]) -> DataType: ...
+    def loaded_type(cls, values: Values, sources: Sequence[Source]) -> DataType:
+        """The type of the field that these files hold."""
 
     @property
     def sample_bytes(self) -> int:
@@ -331,7 +354,8 @@ class Root(Node):
         return 8
 
     @abstractmethod
-    def read(self, step: int) -> Data: ...
+    def read(self, step: int) -> Data:
+        """Read the field at one time step."""
 
     def evaluate(self, results: Results, step: int) -> Data:
         return self.read(step)

@@ -26,13 +26,17 @@ Form = (
 
 
 def phrases(listed: str) -> tuple[str, ...]:
-    """A vocabulary, written with commas between its phrases."""
+    """Split a text at its commas into phrases, so that a long vocabulary can be written without quotes."""
     return tuple(" ".join(phrase.split()) for phrase in listed.split(","))
 
 
 @dataclass(frozen=True)
 class Question:
-    """Each choice is an answer that can be typed as it stands, and a line on what it means."""
+    """What a conversation asks when it lacks a value.
+
+    `topic` names it for programs. Each of `choices` is an answer that can be typed as it stands, and a line on what
+    that means.
+    """
 
     topic: str
     text: str

@@ -66,6 +66,7 @@ def _converted(number: float, unit: str, own: str, owner: str, is_level: bool = 
 
 
 def has_unit(value: Any) -> bool:
+    """Whether a value is a text with a number and a unit, such as "2 hPa"."""
     return isinstance(value, str) and bool(_QUANTITY.fullmatch(value))
 
 

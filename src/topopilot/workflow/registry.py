@@ -51,6 +51,7 @@ def _is_tuple_of(values: object, kind: type) -> bool:
 
 
 def operation_named(name: str) -> type[Node]:
+    """The operation class of this name. Raises `UnknownOperation`, with the nearest name, if there is none."""
     if name not in catalogue():
         nearest = process.extract(name, list(catalogue()), limit=1)[0][0]
         raise UnknownOperation(

@@ -11,9 +11,10 @@ from topopilot.workflow.node import Node, Operation, Results
 
 @dataclass(frozen=True, eq=False)
 class FeaturePersistence:
-    """For each sort of feature, the highest threshold that each one outlasts: in the data's units, or infinite.
+    """The persistence of each of a field's features, in the data's units: the highest threshold that it outlasts.
 
-    `extent` is what a fraction is a fraction of.
+    `features` has an array for each sort, such as "maxima", and one that never goes has infinity. `extent` is the range
+    of the field, which a relative threshold is a fraction of.
     """
 
     extent: float
@@ -28,4 +29,5 @@ class Thresholding(Operation):
 
     @classmethod
     @abstractmethod
-    def feature_persistence(cls, given: Node, results: Results, step: int) -> FeaturePersistence: ...
+    def feature_persistence(cls, given: Node, results: Results, step: int) -> FeaturePersistence:
+        """The persistence of every feature of the input `given`, at one time step."""

@@ -15,14 +15,16 @@ IN_BLOCKS = (
 
 
 def with_article(noun: str) -> str:
+    """The noun with "a" or "an" before it, unless it is a plural."""
     return noun if noun.endswith("s") else f"{'an' if noun[0] in 'aeiou' else 'a'} {noun}"
 
 
 @dataclass(frozen=True, eq=False)
 class DataType:
-    """`steps` is None unless the data varies in time. The grid is that of the first step.
+    """What is known of a node's result before it is computed.
 
-    `blocks` marks a field that is never whole in memory, and says what has been done to it.
+    `data` is its class, and `grid` its domain at the first time step. `steps` is the number of time steps, or None if
+    it doesn't vary in time. `blocks` marks a field that is never whole in memory, and says what has been done to it.
     """
 
     data: type[Data]
@@ -44,7 +46,12 @@ class DataType:
 
 @dataclass(frozen=True)
 class Takes:
-    """What one input may be."""
+    """What one input of an operation may be.
+
+    It must be an instance of one of the classes in `data`. `dimension` limits it to 2D or to 3D domains. With `series`
+    it must vary in time, and with `atoms` its file must place atoms. `blocks` lists the states in which a field that is
+    read in blocks is accepted too.
+    """
 
     data: tuple[type[Data], ...]
     dimension: int | None = None
@@ -55,6 +62,7 @@ class Takes:
     """What to tell someone who gives the right sort of data, but not a fitting one."""
 
     def admits(self, given: DataType) -> bool:
+        """Whether an input of this type fits."""
         return (
             issubclass(given.data, self.data)
             and self.dimension in (None, given.grid.dimension)
@@ -70,5 +78,6 @@ class Takes:
 
 
 def check_step(step: int, steps: int | None) -> None:
+    """Raise `Impossible` unless data with this many time steps has one at the position `step`."""
     if not 0 <= step < (steps or 1):
         raise Impossible(f"There is no step {step}: the steps run from 0 to {(steps or 1) - 1}.")

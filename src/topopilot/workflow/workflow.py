@@ -29,7 +29,10 @@ _TOLD = {
 
 @dataclass(frozen=True)
 class Origin:
-    """`kept` marks a value that was given in an earlier turn and is still in force."""
+    """Where a parameter's value came from, with the user's `words` if it came from them.
+
+    `kept` marks a value that was given in an earlier turn and is still in force.
+    """
 
     kind: Literal["user", "answer", "reading", "relayed", "file", "default"]
     words: str = ""

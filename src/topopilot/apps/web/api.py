@@ -41,7 +41,10 @@ Endpoint = Callable[[Request], Awaitable[Response]]
 
 
 class Api:
-    """With no `settings`, someone else does the talking, and the page only follows and edits."""
+    """The routes that the page calls, over one conversation.
+
+    With no `settings`, someone else does the talking, and the page only follows and edits.
+    """
 
     def __init__(self, conversation: Conversation, settings: Settings | None, publish: Publish) -> None:
         self._conversation, self._settings, self._publish = conversation, settings, publish

@@ -11,6 +11,7 @@ IMAGES = (".png", ".jpg", ".jpeg")
 
 
 def turn(exchange: Exchange) -> dict[str, Any]:
+    """One exchange, as the page's chat shows it."""
     reply = exchange.reply
     questions = [
         {"topic": question.topic, "html": as_html(question.text), "choices": question.choices}

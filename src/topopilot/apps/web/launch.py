@@ -19,6 +19,7 @@ _SECONDS_TO_OPEN = 30
 
 
 def run(settings: Settings, out: Path, port: int, browser: bool) -> None:
+    """Serve the app on a new conversation, until Ctrl-C."""
     with (
         closing(Conversation(settings.orchestrator(), out, live=True, saved=True)) as conversation,
         opened(conversation, port, browser, sys.stdout, settings),

@@ -21,7 +21,10 @@ _FEWEST_DECADES, _MOST_DECADES = 2, 6
 
 @dataclass(frozen=True)
 class Slider:
-    """It edits `node`. With no value yet, there is no such node, and the first move inserts it after `node`."""
+    """A slider that edits the threshold of `node`.
+
+    With no value yet, the workflow has no threshold, and the first move inserts one after `node`.
+    """
 
     node: str
     operation: str
@@ -32,6 +35,7 @@ class Slider:
 
 
 def sliders(document: Document) -> list[Slider]:
+    """A slider for each threshold in the workflow, or else for each place where one could go."""
     found = []
     for entry in document.nodes:
         operation = operation_named(entry.op)

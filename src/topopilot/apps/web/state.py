@@ -26,7 +26,7 @@ def revision(conversation: Conversation) -> str:
 
 
 def chat(conversation: Conversation) -> dict[str, Any]:
-    """`asking` is the number of the turn whose questions are open."""
+    """The conversation's turns. `asking` is the number of the turn whose questions are open."""
     transcript = conversation.transcript
     open_questions = transcript.pending.questions if transcript.pending else ()
     exchanges = list(transcript.exchanges)
@@ -42,6 +42,7 @@ def chat(conversation: Conversation) -> dict[str, Any]:
 
 
 def picture(conversation: Conversation) -> dict[str, Any] | None:
+    """The workflow on show: its cards and forms, time steps, sliders and downloads. None before the first picture."""
     document = conversation.transcript.current
     if document is None:
         return None
@@ -74,6 +75,7 @@ def _time(workflow: Workflow, step: int) -> tuple[int, str]:
 
 
 def offers(settings: Settings | None) -> dict[str, Any]:
+    """What the empty page offers: whether it has a box to type in, the model, and requests to try."""
     samples = [{"request": request, "description": _about(request)} for request in SUGGESTIONS]
     return {"talks": settings is not None, "model": settings and settings.model, "samples": samples}
 

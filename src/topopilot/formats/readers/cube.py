@@ -51,6 +51,8 @@ def _check_loops(remarks: bytes, steps: Array) -> None:
 
 
 class CubeReader(BlockReader):
+    """Reads Gaussian cube files, with their atoms."""
+
     suffixes = (".cube", ".cub", ".cube.gz", ".cub.gz")
 
     @cached_property

@@ -20,11 +20,12 @@ _NUMBERS_COMPARED = 20
 
 
 def open_printed(path: Path) -> BufferedIOBase:
+    """Open a file to read its bytes, through gzip if its name ends in .gz."""
     return gzip.open(path) if is_gzipped(path) else path.open("rb")
 
 
 def check_room_for(count: int, path: Path, start: int) -> None:
-    """Each number takes at least a digit and a space."""
+    """Raise `Malformed` if the file is too short for `count` numbers after `start`, at a digit and a space each."""
     compressed = is_gzipped(path)
     check_room(2 * count - 1, path.stat().st_size - (0 if compressed else start), compressed)
 
@@ -62,5 +63,6 @@ def check_last_number(text: bytes) -> None:
 
 
 def check_count(promised: int, found: int) -> None:
+    """Raise `Malformed` unless a file holds as many values as its header promises."""
     if found != promised:
         raise Malformed(f"its header promises {promised:,} values, but it holds {found:,}")

@@ -41,7 +41,7 @@ def no_data(page: Any) -> float:
 
 
 def unpacked(block: Block, page: Any, band: int) -> Block:
-    """By the scale, the offset and the unit that GDAL keeps for each band."""
+    """The block with the scale, the offset and the unit applied that GDAL keeps for this band."""
     items = ElementTree.fromstring(page.tags.valueof("GDAL_METADATA", "<none/>"))
     said = {item.get("role"): item.text for item in items.iterfind(f"Item[@sample='{band}']")}
     scale, offset = float(said.get("scale") or 1), float(said.get("offset") or 0)
@@ -52,7 +52,7 @@ def unpacked(block: Block, page: Any, band: int) -> Block:
 
 
 def placed(block: Block, page: Any) -> Block | None:
-    """At the map's coordinates of its pixels' centres. None if the file gives none."""
+    """The block at the map coordinates of its pixels' centres, or None if the file gives none."""
     if (affine := _affine(page)) is None:
         return None
     keys = page.geotiff_tags or {}

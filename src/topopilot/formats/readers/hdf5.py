@@ -19,6 +19,8 @@ _ONLY_A_DIMENSION = b"This is a netCDF dimension but not a netCDF variable"
 
 
 class Hdf5Reader(BlockReader):
+    """Reads the data sets of an HDF5 file. External and virtual ones are skipped, since they lie in other files."""
+
     suffixes = (".h5", ".hdf5", ".hdf", ".he5")
     reads_parts = True
 

@@ -47,13 +47,16 @@ def in_cf_terms(variable: Variable, from_modis: bool) -> Variable:
 
 
 def is_from_modis(attributes: Mapping[str, Any]) -> bool:
-    """By the attributes of a file that was converted from HDF4. NASA's own NetCDF files of MODIS follow CF."""
+    """Whether these are the attributes of a MODIS file that was converted from HDF4.
+
+    NASA's own NetCDF files of MODIS follow CF, and need no special care.
+    """
     inventory = " ".join(str(value) for key, value in attributes.items() if key.lower().startswith("coremetadata"))
     return "Slope_and_Offset_Usage" in attributes or "MODIS" in inventory
 
 
 def on_their_grids(variables: list[Variable], structure: str) -> list[Variable]:
-    """With the dimensions that the structure lists for each field of a grid, and coordinates for those."""
+    """The variables, with the dimensions and coordinates that HDF-EOS's `structure` text gives each grid's fields."""
     by_name = {variable.name: variable for variable in variables}
     for grid in re.findall(r"\bGROUP=GRID_\d+(.*?)END_GROUP=GRID_\d", structure, re.DOTALL):
         said = {key: value.strip('"') for key, value in re.findall(r"(\w+)=(.*\S)", grid)}

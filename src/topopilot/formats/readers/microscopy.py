@@ -35,7 +35,7 @@ _FUNCTIONS: dict[int, Callable[..., Any]] = {
 
 
 class PixelCalibration(NamedTuple):
-    """`zero` is the pixel whose coordinate is 0, if the file names one."""
+    """The size of a pixel along one axis. `zero` is the pixel whose coordinate is 0, if the file names one."""
 
     step: float = 1.0
     units: str = ""

@@ -20,6 +20,8 @@ _SIGNED_BYTES, _STANDARD_ORIGIN, _HALF_BYTES = 1, 4, 16
 
 
 class MrcReader(BlockReader):
+    """Reads the density maps of electron microscopy and crystallography."""
+
     suffixes = (".mrc", ".map", ".ccp4", ".rec", ".mrcs", ".mrc.gz", ".map.gz")
 
     def blocks(self) -> Iterator[Block]:

@@ -30,6 +30,8 @@ def dataset(path: Path, mode: Literal["r", "w", "a"] = "r") -> Iterator[Any]:
 
 
 class NetcdfReader(BlockReader):
+    """Reads NetCDF files by the CF conventions, and WRF's output, which has no suffix."""
+
     suffixes = (".nc", ".nc3", ".nc4", ".cdf", ".netcdf", ".grd")
     reads_parts = True
 

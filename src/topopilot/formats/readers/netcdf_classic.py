@@ -9,7 +9,7 @@ _ITEM_SIZES = {1: 1, 2: 1, 3: 2, 4: 4, 5: 4, 6: 8, 7: 1, 8: 2, 9: 4, 10: 8, 11: 
 
 
 def classic_size(path: Path, root: Any) -> int:
-    """Where the last value ends. `root` is the file as the library has opened it."""
+    """The byte at which the last value should end. `root` is the file as netCDF4 has opened it."""
     with path.open("rb") as file:
         begins, end = _begins(file), file.tell()
     variables = list(root.variables.values())

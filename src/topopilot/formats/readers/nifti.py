@@ -26,6 +26,8 @@ _OF_COMPONENTS = ("vector", "displacement vector", "symmetric matrix", "general 
 
 
 class NiftiReader(BlockReader):
+    """Reads NIfTI volumes, in one file or as a header and an image."""
+
     suffixes = (".nii", ".nii.gz", ".hdr", ".img")
 
     @cached_property

@@ -35,6 +35,8 @@ _ORDERS = {
 
 
 class NrrdReader(BlockReader):
+    """Reads a .nrrd file, or a .nhdr header and the data that it names."""
+
     suffixes = (".nrrd", ".nhdr")
 
     @cached_property

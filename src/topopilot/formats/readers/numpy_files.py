@@ -19,6 +19,8 @@ from topopilot.kernels.arrays import Array
 
 
 class NpyReader(BlockReader):
+    """Reads one NumPy array. One of pickled objects is refused, since unpickling can run any code."""
+
     suffixes = (".npy",)
     reads_parts = True
 
@@ -37,7 +39,7 @@ class NpyReader(BlockReader):
 
 
 class NpzReader(BlockReader):
-    """Arrays named x, y, z, lon or lat are the coordinates of the others."""
+    """Reads the arrays of a NumPy archive."""
 
     suffixes = (".npz",)
 

@@ -14,6 +14,8 @@ from topopilot.kernels.arrays import Array
 
 
 class PngReader(BlockReader):
+    """Reads a still PNG image as a flat grid."""
+
     suffixes = (".png",)
 
     def blocks(self) -> Iterator[Block]:

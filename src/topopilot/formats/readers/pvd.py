@@ -16,6 +16,8 @@ from topopilot.formats.source import FILES_TRIED, NO_ANSWERS, Source, SourceOpti
 
 
 class PvdReader(Reader):
+    """Reads a ParaView collection as one series, through the readers of the files that it lists."""
+
     suffixes = (".pvd",)
     asks = ("axes",)
 

@@ -18,6 +18,8 @@ SHAPE_PATTERN = r"[1-9][0-9]{0,8}(x[1-9][0-9]{0,8}){1,4}"
 
 
 class RawReader(BlockReader):
+    """Reads raw binary numbers, whose shape and type the user is asked for."""
+
     suffixes = (".raw", ".bin", ".dat")
     asks = ("shape", "dtype", "axes")
 

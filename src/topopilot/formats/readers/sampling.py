@@ -9,7 +9,10 @@ from topopilot.kernels.arrays import Array
 
 
 def even_times(start: float, step: float, size: int, units: str) -> Array | None:
-    """None where the header only has its defaults: no step, or one of 1 from 0 with no unit."""
+    """The (size,) times of evenly spaced frames.
+
+    The result is None where the header only has its defaults: no step, or one of 1 from 0 with no unit.
+    """
     if not np.isfinite([start, step]).all() or step == 0 or (start, step, units) == (0, 1, ""):
         return None
     # Three steps of 0.1 end at 0.3.

@@ -34,6 +34,8 @@ _WITH_UNITS = re.compile(r"(.+?)\s*[(\[](.+)[)\]]")
 
 
 class SheetReader(BlockReader):
+    """Reads a grid from a CSV or TSV file."""
+
     suffixes = (".csv", ".tsv")
     asks = ("axes", "edges")
 

@@ -29,6 +29,8 @@ _JPEG = (6, 7)
 
 
 class TiffReader(BlockReader):
+    """Reads TIFF images and stacks, with what GeoTIFF, ImageJ and OME add."""
+
     suffixes = (".tif", ".tiff")
 
     def companions(self, array: str | None = None) -> list[Path]:

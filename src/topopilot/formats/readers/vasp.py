@@ -61,6 +61,8 @@ class _Frame:
 
 
 class VaspReader(BlockReader):
+    """Reads VASP's volumetric files, most of which are known by their names and not by a suffix."""
+
     suffixes = (".vasp", ".vasp.gz")
 
     @classmethod

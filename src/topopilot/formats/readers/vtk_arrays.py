@@ -29,12 +29,19 @@ Glance = tuple[Sequence[ArrayInfo], tuple[int, int]]
 
 @dataclass(frozen=True)
 class VtkOutline:
+    """What a VTK file holds, without the values: its arrays, the domain of each section, and its field data.
+
+    A *section* is the point data or the cell data.
+    """
+
     stored: Stored
     samplings: Mapping[str, VtkDomain]
     field_data: FieldData
 
 
 class VtkReader(Reader):
+    """The base class of the readers of VTK's formats. A subclass gives an outline, and data sets on request."""
+
     @abstractmethod
     def outline(self) -> VtkOutline: ...
 
@@ -94,13 +101,14 @@ class VtkReader(Reader):
 
 
 def outline_of(data_set: Any) -> VtkOutline:
-    """Of a data set that is all in memory."""
+    """The outline of a VTK data set that is all in memory."""
     stored = stored_in(data_set)
     sections = {section for section, _ in offered(stored).values()}
     return VtkOutline(stored, samplings(data_set, sections), field_data_of(data_set))
 
 
 def stored_in(data_set: Any) -> Stored:
+    """Describe the named arrays of a VTK data set, by section and name."""
     sections = {
         POINTS: (data_set.GetPointData(), data_set.GetNumberOfPoints()),
         CELLS: (data_set.GetCellData(), data_set.GetNumberOfCells()),
@@ -122,12 +130,16 @@ def stored_in(data_set: Any) -> Stored:
 
 
 def mesh_glance(stored: Stored, about: FieldData, points: int, cells: int) -> Glance:
+    """What `Reader.glance` gives for a mesh with these arrays and counts."""
     time = time_of(about)
     return [replace(info, name=name, times=time) for name, (_, info) in offered(stored).items()], (points, cells)
 
 
 def tensor_order(component_names: Sequence[str | None], is_marked: bool) -> str:
-    """By the components' names, or else VTK's own order for an array that is marked as the tensors."""
+    """Which tensor entry each component is, as in "xx,xy,yy", or nothing if that isn't known.
+
+    It goes by the components' names, or else by VTK's own order for an array that is marked as the tensors.
+    """
     if (
         all(isinstance(name, str) and re.fullmatch("[xyz]{2}", name.lower()) for name in component_names)
         and component_names[2:]
@@ -137,7 +149,7 @@ def tensor_order(component_names: Sequence[str | None], is_marked: bool) -> str:
 
 
 def offered(stored: Stored) -> dict[str, tuple[str, ArrayInfo]]:
-    """By the name that a user gives, each array's section and description."""
+    """The arrays that a user may load, by the name that they give, each with its section and description."""
     found: dict[str, tuple[str, ArrayInfo]] = {}
     for section, arrays in stored.items():
         withheld = {*BOOKKEEPING, *order_companions(arrays.values())}

@@ -29,9 +29,10 @@ _CORNERS = {TRIANGLE: 3, 8: 4, 9: 4, TETRAHEDRON: 4, 11: 8, 12: 8, 13: 6, 14: 5}
 
 @dataclass(frozen=True, eq=False)
 class VtkDomain:
-    """`unused` marks the points in no cell.
+    """The domain of one section of a VTK data set, and how the stored rows map to its points.
 
-    Where several stored rows meet at a point, as a mesh's cells do, `sharing` has rows of (point, stored row).
+    `unused` marks the points in no cell. Where several stored rows meet at a point, as a mesh's cells do, `sharing` has
+    rows of (point, stored row).
     """
 
     grid: Domain
@@ -59,7 +60,10 @@ class VtkDomain:
 
 
 def image_grid(extent: Array, origin: Array, spacing: Array, basis: Array, section: str) -> Grid:
-    """`extent` has a row (lowest, highest) for each axis. Cell data sits at the cells' centres."""
+    """The grid of one section of a VTK image. Cell data sits at the cells' centres.
+
+    `extent` is (3, 2), with the lowest and the highest index along each axis.
+    """
     low, high = extent.T
     spanned = high > low
     if not spacing[spanned].all():
@@ -72,6 +76,7 @@ def image_grid(extent: Array, origin: Array, spacing: Array, basis: Array, secti
 
 
 def samplings(data_set: Any, sections: set[str], pieces: int = 1) -> dict[str, VtkDomain]:
+    """The domain of each of these sections of a data set."""
     if not data_set.GetNumberOfPoints():
         raise Malformed("it holds no points")
     if is_structured(data_set):

@@ -34,6 +34,7 @@ def flagged(data_set: Any, section: str, bits: int) -> Array | None:
 
 
 def absent_cells(data_set: Any) -> Array | None:
+    """A mask of the cells that are duplicates, refined or hidden, or None if the data set marks none."""
     return flagged(data_set, CELLS, DUPLICATE | REFINED_CELL | HIDDEN_CELL)
 
 
@@ -63,7 +64,10 @@ def _touched(data_set: Any, chosen: Array, section: str) -> Array:
 
 
 def take_from_owners(whole: Any, pieces: Iterable[Any], section: str, names: Sequence[str]) -> None:
-    """Where the pieces of a grid overlap, VTK keeps the values of any one, though a ghost's may be stale."""
+    """Copy into the joined grid `whole` the values that each piece owns.
+
+    Where pieces overlap, VTK keeps the values of any one, though a ghost's may be stale.
+    """
     best = {part: np.full(block_shape(whole, part), np.iinfo(np.uint8).max, np.uint8) for part in (POINTS, CELLS)}
     for piece in pieces:
         corner = np.subtract(piece.GetExtent(), whole.GetExtent())[4::-2]

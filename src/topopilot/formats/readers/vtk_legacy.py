@@ -27,6 +27,8 @@ _WIDTHS = {b"vectors": 3, b"normals": 3, b"tensors": 9, b"tensors6": 6}
 
 
 class LegacyVtkReader(VtkReader):
+    """Reads .vtk files."""
+
     suffixes = (".vtk",)
 
     def glance(self) -> Glance | None:

@@ -28,7 +28,10 @@ _LARGEST_FIELD_DATA = 1 << 30
 
 @dataclass(eq=False)
 class XmlElement:
-    """`start` and `end` are where its two tags begin. `text` runs from its first word up to the next tag."""
+    """One element of a VTK XML file, with its place in the file's bytes.
+
+    `start` and `end` are where its two tags begin. `text` runs from its first word up to the next tag.
+    """
 
     tag: str
     attributes: dict[str, str]
@@ -256,6 +259,7 @@ class XmlFile:
 
 
 def word_count(text: bytes) -> int:
+    """The number of runs of bytes between white space."""
     blank = np.frombuffer(b" " + text, np.uint8) <= ord(" ")
     return int(np.count_nonzero(blank[:-1] & ~blank[1:]))
 

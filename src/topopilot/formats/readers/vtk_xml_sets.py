@@ -48,6 +48,8 @@ class _Stored:
 
 
 class VtkXmlReader(VtkReader):
+    """Reads VTK's serial XML files, after checking that they hold the data that they declare."""
+
     suffixes = tuple(KINDS)
 
     @cached_property
@@ -185,6 +187,7 @@ class XmlContents:
 
 
 def extent_of(element: XmlElement, name: str) -> Extent:
+    """The lowest and the highest index along each axis, from an attribute such as WholeExtent."""
     ends = [int(end) for end in element.numbers(name, 6, int)]
     if max(map(abs, ends)) >= 2**31 - 1:
         raise Malformed(f"its {name} is beyond what the format allows")
@@ -197,6 +200,7 @@ def _shape(extent: Extent, section: str) -> tuple[int, ...]:
 
 
 def check_covered(whole: Extent, pieces: list[Extent], section: str) -> None:
+    """Raise `Malformed` unless the pieces cover the whole extent, and it could fit in memory."""
     promised, held = prod(_shape(whole, section)), sum(prod(_shape(piece, section)) for piece in pieces)
     if held < promised:
         raise Malformed(f"its header promises {promised:,} samples, but its pieces hold {held:,}")
@@ -216,6 +220,7 @@ def check_covered(whole: Extent, pieces: list[Extent], section: str) -> None:
 
 
 def image_sampling(image: XmlElement, whole: Extent, section: str) -> VtkDomain:
+    """The domain of one section of an ImageData element."""
     origin = np.array(image.numbers("Origin", 3, float, "0 0 0"))
     spacing = np.array(image.numbers("Spacing", 3, float, "1 1 1"))
     basis = np.reshape(image.numbers("Direction", 9, float, "1 0 0 0 1 0 0 0 1"), (3, 3)).T
@@ -259,6 +264,7 @@ def _describe(array: XmlElement) -> ArrayInfo | None:
 
 
 def field_data_in(file: XmlFile, top: XmlElement) -> FieldData:
+    """Those of the element's field data arrays whose names TopoPilot knows."""
     readable = {"String", *NUMBER_TYPES} - {"Bit"}
     return {
         name: file.values(array)

@@ -24,6 +24,8 @@ _OME_AXES = "tczyx"
 
 
 class ZarrReader(BlockReader):
+    """Reads a Zarr store, which is known by its metadata if it lacks the suffix."""
+
     suffixes = (".zarr",)
     reads_parts = True
 

@@ -29,6 +29,8 @@ _MOST_SAMPLES_DRAWN = 2**22
 
 @dataclass(frozen=True, eq=False)
 class Tile(Record):
+    """The samples that one block adds to the picture of a large field."""
+
     values: Array
     remarks: tuple[str, ...] = ()
 

@@ -30,6 +30,8 @@ F = TypeVar("F", bound=Field)
 
 
 class Loader(Root):
+    """The base class of the operations that load a field, from files or from data in memory."""
+
     arrays_parameter: ClassVar[str] = "arrays"
     in_order: ClassVar[str] = ""
 
@@ -226,10 +228,12 @@ class Loader(Root):
 
 
 def reported(field: F, *remarks: str) -> F:
+    """The field, with these remarks after its description in the report."""
     return replace(field, remarks=(*field.description(), *remarks)) if remarks else field
 
 
 def components_of(names: Sequence[str], sources: Sequence[Source], is_tensor: bool = False) -> Components:
+    """Describe the arrays that make up one field, which may come from a file each."""
     infos = tuple(info_of(name, source) for name, source in _owners(names, sources))
     return Components(infos, sources[0].header.grid_of(names[0]), sources[0].name, len(sources) > 1, is_tensor)
 
@@ -261,6 +265,7 @@ def _check_steps(owners: Sequence[tuple[str, Source]]) -> None:
 
 
 def info_of(name: str, source: Source) -> ArrayInfo:
+    """What the source's header says of an array that it is known to hold."""
     found = source.header.find(name)
     assert found
     return found[0]
@@ -292,6 +297,7 @@ def _on_offer(source: Source) -> str:
 
 
 def wrapped(grid: Domain, axes: Sequence[str] | None) -> Domain:
+    """The domain, periodic along just these axes. With None it stays as its format has it."""
     if not isinstance(grid, Grid):
         if axes:
             raise BadParameter("periodic", "A mesh has no axes to wrap round, so it can't be periodic.")

@@ -21,6 +21,7 @@ def _absolute(path: Any) -> Any:
 
 
 def listed(names: Any) -> Any:
+    """A lone name as a tuple of one. Anything else is left for validation."""
     return (names,) if isinstance(names, str) else names
 
 

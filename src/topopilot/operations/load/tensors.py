@@ -46,6 +46,8 @@ class TensorParameters(ComponentParameters):
 
 
 class TensorLoader(Loader):
+    """The base class of the two loaders of tensor fields."""
+
     orders: ClassVar[tuple[str, ...]]
     """Those in common use. The first is that of a 2×2 tensor's separate arrays."""
 

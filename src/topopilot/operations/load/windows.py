@@ -30,9 +30,11 @@ class Windowed:
 
 
 def has_window(node: Node) -> bool:
+    """Whether the node's result is just some samples of a file, which can be read without the rest."""
     return isinstance(node, Windowed) and node.has_window
 
 
 def unread(node: Node, step: int) -> UnreadField:
+    """Where the samples of such a node are, at one time step."""
     assert isinstance(node, Windowed)
     return node.unread(0 if node.type.steps is None else step)

@@ -38,6 +38,7 @@ Boundary = Annotated[
 
 
 def selected(points: Found, kinds: Sequence[str] | None, boundary: bool) -> Found:
+    """The points of these `kinds`, or of all, and without those on the boundary unless `boundary` is true."""
     return points.select((boundary | ~points.on_boundary) & (True if kinds is None else np.isin(points.kind, kinds)))
 
 

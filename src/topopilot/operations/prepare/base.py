@@ -18,6 +18,8 @@ from topopilot.workflow.types import DataType, Takes
 
 
 class Preparation(Operation):
+    """The base class of the operations that turn a field into another of the same class."""
+
     takes = (Takes((Field,)),)
     gives = Field
     stored = False
@@ -28,7 +30,7 @@ class Preparation(Operation):
 
 
 class Reshaping(Preparation):
-    """Its values decide the domain or the steps of what it gives."""
+    """A preparation whose parameters decide the domain or the time steps of what it gives."""
 
     @classmethod
     def reshaped(cls, given: DataType, params: Any) -> DataType:
@@ -61,6 +63,7 @@ def changed(
 
 
 def order_of(field: Field) -> Array | None:
+    """The field's vertex order, which only a scalar field can have."""
     return field.order if isinstance(field, ScalarField) else None
 
 
@@ -80,11 +83,13 @@ def part_of(grid: Grid, indices: Sequence[Array], ticks: Sequence[Array] | None 
 
 
 def rows_at(grid: Grid, indices: Sequence[Array], rows: Array) -> Array:
+    """The rows of an (n, ...) array at these `indices` along x, y and z, again with x fastest."""
     block = rows.reshape(*grid.shape[::-1], *rows.shape[1:])
     return block[np.ix_(*indices[::-1])].reshape(-1, *rows.shape[1:])
 
 
 def extent_of(grid: Domain, axis: int) -> str:
+    """The range of one coordinate for a message, as in "x runs from 0 to 10"."""
     low, high = grid.bounds[:, axis]
     return f"{grid.axis_titles[axis]} runs from {low:.6g} to {high:.6g}"
 

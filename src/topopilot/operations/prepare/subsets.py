@@ -38,7 +38,7 @@ class DomainPart(NamedTuple):
 
 
 class Subset(Windowed, Reshaping):
-    """Of a large file, only the part is read."""
+    """A preparation that keeps some of a field's points. Of a large file, only that part is read."""
 
     is_subset = True
     working_bytes = 0
@@ -74,6 +74,7 @@ class Subset(Windowed, Reshaping):
 
 
 def extents_of(grid: Domain) -> str:
+    """The range of every coordinate that varies, for a message."""
     return ", ".join(extent_of(grid, axis) for axis in range(3) if np.ptp(grid.bounds[:, axis]))
 
 

@@ -28,6 +28,8 @@ Poles = tuple[tuple[int, float], ...]
 
 @dataclass(frozen=True, eq=False)
 class ReducedBlock(Record):
+    """The arrays of a `BlockSummary`, in a form that the cache can store."""
+
     arrays: Table
     remarks: tuple[str, ...] = ()
 
@@ -88,6 +90,7 @@ def _reduce(window: Window, whole: Lattice, indices: Indices, poles: Poles) -> R
 
 
 def stitched_pairs(field: Node, results: Results, step: int) -> StitchedPairs:
+    """The persistence pairs of a field that is read in blocks. Each block is reduced, and cached, on its own."""
     assert isinstance(field, BlockwiseReading)
     window, grid, blank = unread(field.inputs[0], step)
     globe, (columns, _, layers) = globe_of(grid), map(np.arange, grid.shape)

@@ -20,7 +20,10 @@ SCALAR_OR_BLOCKS = (Takes((ScalarField,), blocks=("read", "simplified")),)
 
 
 def function(field: ScalarField) -> "scalar.Function":
-    """A mesh's unused points are left out, and so are all but the first of the samples that make up a pole."""
+    """The field as the kernels take it.
+
+    A mesh's unused points are left out, and so are all but the first of the samples that make up a pole.
+    """
     grid, values = field.grid, field.values
     complex, outside = grid.complex, grid.unused if isinstance(grid, Mesh) else np.empty(0, int)
     if poles := _poles(field):

@@ -15,6 +15,8 @@ from topopilot.workflow.node import Operation
 
 @dataclass(frozen=True, eq=False)
 class SaddlePairs(Data):
+    """The m pairs of one dimension, as (m,) arrays: the vertices and the values at which each is born and dies."""
+
     noun = "loops or voids"
 
     born_at: Array

@@ -182,10 +182,12 @@ class PersistenceSimplification(Thresholding):
 
 
 def unsimplified(node: Node) -> Node:
+    """The node from before any simplifications that directly made this one."""
     return unsimplified(node.inputs[0]) if isinstance(node, PersistenceSimplification) else node
 
 
 def noise_advice(field: Node, count: int) -> tuple[str, ...]:
+    """A remark for the report if an unsimplified field has this many features, and that suggests noise."""
     noisy = count > _MANY_FEATURES and not isinstance(field, PersistenceSimplification)
     return ("so many usually means noise: simplifying, by 1% say, would leave the main ones",) if noisy else ()
 

@@ -71,6 +71,8 @@ class ComputeDegeneratePoints(Operation):
 
 
 class ComputePartition(Operation):
+    """The base class of the two partitions of an asymmetric tensor field."""
+
     class Parameters(parameters.Parameters):
         resolution: Annotated[
             int,

@@ -131,10 +131,12 @@ class FlowDomain:
 
 
 def ending_names(endings: Array) -> Array:
+    """The word for each `StopReason`, for a table."""
     return np.asarray(np.array([name for name, _ in _ENDINGS.values()])[endings])
 
 
 def ending_remarks(endings: Array, noun: str) -> tuple[str, ...]:
+    """What the report says of how many lines ended in each way."""
     counts = zip(np.bincount(endings, minlength=len(StopReason)).tolist(), _ENDINGS.values(), strict=True)
     listed = ", ".join(f"{counted(count, noun)} {how}" for count, (_, how) in counts if count)
     return (listed,) if listed else ()

@@ -17,7 +17,7 @@ _AGREEMENT = 1e-3
 
 
 class Intervals(NamedTuple):
-    """`times` are the file's own, if it has one for each step."""
+    """The `lengths` of time between a flow's steps. `times` are the file's own, if it has one for each step."""
 
     lengths: Array
     times: Times | None
@@ -25,7 +25,10 @@ class Intervals(NamedTuple):
 
 
 def intervals_of(flow: DataType, time_step: float | None) -> Intervals:
-    """`time_step` is the shortest of them. It is asked for where the file leaves that open."""
+    """The time from each step of a flow to the next.
+
+    `time_step` is the shortest of these intervals. It is asked for where the file leaves that open.
+    """
     times = flow.timeline.times
     times = times if times and np.isfinite(times.values).all() else None
     numbers = [flow.timeline.number(position) for position in range(flow.steps or 1)]

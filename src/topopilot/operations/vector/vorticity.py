@@ -16,6 +16,8 @@ from topopilot.workflow.types import DataType, Takes
 
 
 class FlowDerivative(Operation):
+    """The base class of the scalar fields that are made from a flow's Jacobian."""
+
     takes = (Takes((VectorField,)),)
     stored = False
 

@@ -15,7 +15,9 @@ MINIMA, MAXIMA = 0, -1
 
 
 class Neighbours(NamedTuple):
-    """Vertex v, with p = pattern[v], is adjacent to v + steps[first[p]:first[p + 1]].
+    """Which vertices are adjacent, as differences of ids, in one form for lattices and meshes.
+
+    Vertex v, with p = pattern[v], is adjacent to v + steps[first[p]:first[p + 1]].
 
     A lattice has a few patterns, and a mesh one for each vertex. A step may be 0, or lead to a missing vertex.
     """
@@ -28,7 +30,7 @@ class Neighbours(NamedTuple):
 class SplitLinks(NamedTuple):
     """Vertices whose lower (or upper) link has several components, sorted by id.
 
-    gates[first_gate[i]:first_gate[i + 1]] has one neighbour of the i-th from each of them.
+    For `vertex[i]`, the slice `gates[first_gate[i]:first_gate[i + 1]]` holds one neighbour from each component.
     """
 
     vertex: Array
@@ -40,7 +42,8 @@ class SplitLinks(NamedTuple):
 class LinkCounts:
     """The vertices that aren't regular, sorted by id, and how many components their lower and upper links have.
 
-    In noise that is every other vertex, so the types are narrow. `forks` takes a side, and rows that fork there.
+    In noisy data every other vertex is listed, so the arrays have narrow integer types. `forks(side, rows)` gives the
+    `SplitLinks` of some rows, all of which must have several components on that side.
     """
 
     vertex: Array
@@ -49,12 +52,15 @@ class LinkCounts:
     forks: Callable[[int, Array], SplitLinks]
 
     def components(self, side: int) -> Array:
+        """For each listed vertex, the number of components of its lower link (`MINIMA`) or upper link (`MAXIMA`)."""
         return self.lower if side == MINIMA else self.upper
 
     def vertices_where(self, chosen: Array) -> Array:
+        """The int64 ids of the listed vertices that a boolean mask chooses."""
         return self.vertex.compress(chosen).astype(np.int64, copy=False)
 
     def extrema(self, side: int) -> Array:
+        """The sorted int64 ids of the minima, or of the maxima."""
         return self.vertices_where(self.components(side) == 0)
 
 
@@ -79,11 +85,13 @@ def distinct(*vertices: Array) -> Array:
 
 @kernel
 def precedes(key: int, vertex: int, other_key: int, other_vertex: int) -> bool:
+    """Whether the first vertex comes before the second, by key and then by id."""
     return (key < other_key) | ((key == other_key) & (vertex < other_vertex))
 
 
 @kernel
 def find(parents: Array, item: int) -> int:
+    """The root of an item in a union-find forest. It halves the path in `parents` as it goes."""
     while parents[item] != item:
         parents[item] = parents[parents[item]]
         item = parents[item]

@@ -13,7 +13,7 @@ from topopilot.topology.scalar.pairs import Pairs
 
 
 class CriticalType(IntEnum):
-    """TTK's codes. `SADDLE` is any simple saddle in 2D, and a 1-saddle in 3D."""
+    """The codes that the Topology ToolKit (TTK) uses. `SADDLE` is any simple saddle in 2D, and a 1-saddle in 3D."""
 
     MINIMUM = 0
     SADDLE = 1
@@ -24,11 +24,13 @@ class CriticalType(IntEnum):
 
 @dataclass(frozen=True, eq=False)
 class CriticalVertices:
-    """Sorted by vertex.
+    """The m critical vertices of a field, sorted by id.
 
-    `on_boundary`: at the edge of the domain, or beside a missing point.
-    `from_ties`: the vertex would be regular if its ties with neighbours of equal value were broken some other way.
-    That is a local test, so it also holds for the one vertex that stands for a flat summit or floor, however
+    `vertex` is (m,) int64, and `kind` is (m,) int8 with the codes of `CriticalType`. The other two are (m,) booleans.
+    `on_boundary` marks a vertex at the edge of the domain, or beside a missing one.
+
+    `from_ties` marks a vertex that would be regular if its ties with neighbours of equal value were broken some other
+    way. That is a local test, so it also holds for the one vertex that stands for a flat summit or floor, however
     prominent. Persistence tells those apart.
     """
 
@@ -39,6 +41,12 @@ class CriticalVertices:
 
 
 def critical_vertices(f: Function) -> CriticalVertices:
+    """Find and classify every critical vertex of a field.
+
+    A vertex is regular if its lower and its upper link each have one component. It is a minimum if the lower link is
+    empty, a maximum if the upper one is, and a saddle otherwise. This is the piecewise linear criterion that goes back
+    to Banchoff (1970).
+    """
     neighbours, keys = neighbours_of(f.complex), vertex_keys(f)
     links = links_of(f.complex, neighbours, keys)
     if f.order is not None:
@@ -59,6 +67,7 @@ def extremal_vertices(f: Function, pairs: Pairs) -> CriticalVertices:
 
 
 def kinds_of(links: LinkCounts, dimension: int) -> Array:
+    """The int8 `CriticalType` of each vertex in `links`, on a domain of this dimension."""
     by_components = np.full((4, 4), CriticalType.MULTI_SADDLE, np.int8)
     if dimension == 2:
         by_components[1:3, 1:3] = CriticalType.SADDLE

@@ -1,8 +1,8 @@
-"""Steepest paths to the extrema of one side.
+"""Steepest paths to the extrema of one side. Each step of a path goes to the deepest neighbour.
 
-Paths are remembered in a trail, so all of them together visit each vertex at most once. An entry is 0 while nothing
-is known, ~next once the next step is, and 1 + the end's label once that is. Threads share a trail without locks:
-whichever of them writes last, the entry is true.
+Paths are remembered in an array called the trail, so all of them together visit each vertex at most once. A vertex's
+entry is 0 while nothing is known, ~next once its next vertex is, and 1 + the label of its end once that is. Threads
+share a trail without locks: whichever of them writes last, the entry is true.
 """
 
 import numpy as np
@@ -17,7 +17,10 @@ _RUN = 512
 
 
 class Descent:
-    """Paths from a few vertices. `extrema` are all those of the side, and each is labelled with its index."""
+    """Follows steepest paths from chosen vertices, and visits no others.
+
+    `extrema` must list all the extrema of the side. Each is labelled with its index in that array.
+    """
 
     def __init__(self, neighbours: Neighbours, keys: Array, side: int, extrema: Array) -> None:
         self._terrain = (side, keys, *neighbours)
@@ -25,6 +28,7 @@ class Descent:
         self._trail[extrema] = np.arange(1, len(extrema) + 1)
 
     def labels_below(self, vertices: Array) -> Array:
+        """For each of these vertices, the label of the extremum at which its steepest path ends."""
         vertices = vertices.astype(self._trail.dtype, copy=False)
         labels = np.empty_like(vertices)
         in_slabs(_follow, len(vertices), vertices, labels, self._trail, *self._terrain, grain=1024)
@@ -32,7 +36,7 @@ class Descent:
 
 
 def all_ends(neighbours: Neighbours, keys: Array, side: int) -> Array:
-    """The extremum that each vertex leads to, or -1 if it is missing."""
+    """Follow the steepest path from every vertex. Returns (n,) int64 ids of the extrema reached, and -1 if missing."""
     trail = np.empty(len(keys), np.int64)
 
     def first_steps(start: int, stop: int) -> None:
@@ -57,6 +61,7 @@ def _follow(
     first: Array,
     steps: Array,
 ) -> None:
+    """Walk from each of `vertices[start:stop]` to a vertex whose end is known, and write that end into `labels`."""
     for i in range(start, stop):
         vertex = vertices[i]
         mark = np.int64(trail[vertex])
@@ -79,6 +84,7 @@ def _follow(
 
 @kernel
 def _mark_path(trail: Array, vertex: int, mark: np.int64) -> None:
+    """Write the mark of a path's end over each entry of the trail along it."""
     onward = trail[vertex]
     while onward < 0:
         trail[vertex] = mark
@@ -123,6 +129,7 @@ def _first_steps(
 
 @kernel
 def _compress(start: int, stop: int, trail: Array) -> None:
+    """Replace each pointer to a next vertex by the mark of its path's end."""
     for vertex in range(start, stop):
         mark = trail[vertex]
         while mark < 0:

@@ -13,12 +13,16 @@ from topopilot.topology.scalar.sweep import sweeps_of
 
 
 def flow_owners(f: Function, side: int) -> Array:
-    """The extremum at the end of each vertex's steepest path, or -1 where it is missing."""
+    """The id of the extremum at the end of each vertex's steepest path, as (n,) int64, with -1 where it is missing."""
     return all_ends(neighbours_of(f.complex), vertex_keys(f), side)
 
 
 def branch_owners(f: Function, side: int) -> Array:
-    """The eldest extremum of the component that each vertex is in when a sweep reaches it, or -1."""
+    """The branch of the merge tree that each vertex lies on, named by the id of its extremum.
+
+    That is the eldest extremum of the component that the vertex is in when a sweep reaches it. Returns (n,) int64, with
+    -1 where the vertex is missing.
+    """
     (sweep,) = sweeps_of(f, side)
     owners = all_ends(neighbours_of(f.complex), sweep.keys, side)
     merge_of = np.full(len(owners), -1, np.int64)

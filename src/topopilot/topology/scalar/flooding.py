@@ -23,7 +23,9 @@ class Basins(NamedTuple):
 
 
 def flood(neighbours: Neighbours, keys: Array, side: int, saddles: Array, gates: Array) -> Basins:
-    """Enter each basin at its gate, and always go on to the deepest vertex in reach, which keeps most of the order.
+    """List the vertices of each basin, in the order in which they are to follow its saddle.
+
+    Enter each basin at its gate, and always go on to the deepest vertex in reach, which keeps most of the order.
 
     A basin is a component of the vertices deeper than its saddle. None may lie within another.
     """
@@ -56,6 +58,7 @@ def _flood(
     members: Array,
     sizes: Array,
 ) -> int:
+    """A priority flood of each basin from `start` to `stop`. Fills `members` and `sizes`, and returns their total."""
     count = 0
     for basin in range(start, stop):
         rim_key, rim = keys[saddles[basin]] ^ side, saddles[basin] ^ side
@@ -91,6 +94,7 @@ def _flood(
 
 @kernel
 def _sift_up(heap: Array, hole: int, key: int, vertex: int) -> None:
+    """Put (key, vertex) into a binary min-heap, starting from the free row `hole`."""
     while hole > 0:
         parent = (hole - 1) >> 1
         if precedes(heap[parent, 0], heap[parent, 1], key, vertex):

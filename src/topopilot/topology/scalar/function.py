@@ -18,9 +18,10 @@ _LARGEST_KEY = 2**63 - 2**50
 
 @dataclass(frozen=True, eq=False)
 class Function:
-    """One float32 or float64 value for each vertex, NaN where it is missing.
+    """A scalar field on a complex: the input of every algorithm in this package.
 
-    Vertices compare by (value, id), or by (order, id) if an integer `order` is given.
+    `values` is (n,) float32 or float64, with NaN where a vertex is missing. Vertices compare by (value, id), or by
+    (order, id) if an (n,) integer `order` is given, as it is for a simplified field. So no two are ever equal.
     """
 
     complex: Complex
@@ -38,7 +39,10 @@ class Function:
 
 
 def vertex_keys(f: Function) -> Array:
-    """A new int64 array such that (key, id) is the vertex order. With one type of key, kernels compile once."""
+    """A new (n,) int64 array such that (key, id) is the order of the vertices, with `MISSING` for those left out.
+
+    Kernels see only keys, so they are compiled once whatever the type of the values.
+    """
     if f.order is None:
         return value_keys(f.values)
     fits = max(-int(f.order.min()), int(f.order.max())) < _LARGEST_KEY
@@ -48,7 +52,7 @@ def vertex_keys(f: Function) -> Array:
 
 
 def value_keys(values: Array) -> Array:
-    """Integers that compare as the values do."""
+    """An (n,) int64 array that compares as the (n,) float values do, with `MISSING` for NaN."""
     integer = np.dtype(f"i{values.itemsize}")
     bits = read_only(values).view(integer)
     infinity = int(np.array(np.inf, values.dtype).view(integer))
@@ -64,6 +68,7 @@ def index_type(count: int) -> type[np.signedinteger]:
 
 @kernel
 def _sign_magnitudes(start: int, stop: int, bits: Array, all_but_sign: int, infinity: int, keys: Array) -> None:
+    """Read the bits of floats as signed magnitudes, which keeps their order and makes -0 equal to 0."""
     bits, keys = bits[start:stop], keys[start:stop]
     for i in range(len(bits)):
         magnitude = bits[i] & all_but_sign

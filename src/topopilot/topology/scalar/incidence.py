@@ -12,10 +12,12 @@ from topopilot.topology.scalar.lattice import directions, link_edges
 
 
 class Incidence(NamedTuple):
-    """At vertex v, the edge to the neighbour in a slot is number `stride * v + edges[slot]`, below `total`.
+    """A numbering of the edges, and the triangles around each vertex. A *slot* is an index into `Neighbours.steps`.
 
-    Its pattern p has a row of `rims[first_rim[p]:first_rim[p + 1]]` for each triangle: two slots, counted from the
-    pattern's first, and the edge between those neighbours, numbered in the same way.
+    At vertex v, the edge to the neighbour in a slot has the number `stride * v + edges[slot]`, which is below `total`.
+
+    If v has the pattern p, `rims[first_rim[p]:first_rim[p + 1]]` has a row for each triangle at v. The row holds the
+    slots of the two other corners, counted from the pattern's first slot, and the edge between them, numbered as above.
     """
 
     total: int
@@ -26,6 +28,7 @@ class Incidence(NamedTuple):
 
 
 def incidence_of(complex: Complex, neighbours: Neighbours) -> Incidence:
+    """Number the edges of a complex, and list the triangles at each vertex."""
     return _of_lattice(complex, neighbours) if isinstance(complex, Lattice) else _of_mesh(complex, neighbours)
 
 

@@ -38,20 +38,25 @@ def spanned(lattice: Lattice) -> list[tuple[int, bool]]:
 
 @cache
 def directions(dimension: int) -> Array:
+    """The index offsets from a vertex to its neighbours: (6, 2) in 2D and (14, 3) in 3D, the forward half first."""
     forward = np.array(FORWARD[dimension])
     return np.concatenate([forward, -forward])
 
 
 @cache
 def link_edges(dimension: int) -> Array:
-    """Whether the neighbours in two directions are adjacent."""
+    """A square boolean matrix that says whether the neighbours in two `directions` are adjacent to each other."""
     ways = directions(dimension)
     adjacent: Array = ((ways[:, None] - ways)[:, :, None] == ways).all(axis=3).any(axis=2)
     return adjacent
 
 
 def neighbours_of(lattice: Lattice) -> Neighbours:
-    """A pattern says, for each axis, whether a vertex is first, inside or last. Steps that would leave are 0."""
+    """The neighbours of a lattice's vertices.
+
+    There are only 3^d patterns: along each axis a vertex is first, inside or last. A step that would leave the lattice
+    is 0.
+    """
     axes = spanned(lattice)
     lengths, wraps = (np.array(column) for column in zip(*axes, strict=True))
     strides = np.cumprod([1, *lengths[:-1]])
@@ -68,6 +73,7 @@ def neighbours_of(lattice: Lattice) -> Neighbours:
 
 
 def links_of(lattice: Lattice, neighbours: Neighbours, keys: Array) -> LinkCounts:
+    """Find the vertices that aren't regular under the (n,) `keys`, and count the components of their links."""
     leaders = _component_leaders(lattice.dimension)
     components = np.bitwise_count(leaders)
     vertex, masks = _irregular(lattice, neighbours, keys, components)
@@ -172,6 +178,7 @@ def _scan(
 
 @kernel
 def _list_gates(saddles: Array, ways: Array, pattern: Array, first: Array, steps: Array, gates: Array) -> None:
+    """For each saddle, write into `gates` the neighbours whose bits are set in its mask of `ways`."""
     gate = np.int64(0)
     for i in range(len(saddles)):
         slot, left = first[pattern[saddles[i]]], np.int64(ways[i])
@@ -194,6 +201,7 @@ def _inspect(
     lacking: Array,
     avoidable: Array,
 ) -> None:
+    """The loop of `boundary_and_ties`. It tries each subset of a vertex's tied neighbours as the lower ones."""
     for i in range(start, stop):
         vertex = vertices[i]
         lower = tied = upper = 0

@@ -7,14 +7,20 @@ from topopilot.topology.scalar.adjacency import LinkCounts, Neighbours
 
 
 def neighbours_of(complex: Complex) -> Neighbours:
+    """Which vertices of a lattice or a mesh are adjacent."""
     return lattice.neighbours_of(complex) if isinstance(complex, Lattice) else mesh.neighbours_of(complex)
 
 
 def links_of(complex: Complex, neighbours: Neighbours, keys: Array) -> LinkCounts:
+    """Find the vertices that aren't regular under the (n,) `keys`, and count the components of their links."""
     return lattice.links_of(complex, neighbours, keys) if isinstance(complex, Lattice) else mesh.links_of(complex, keys)
 
 
 def boundary_and_ties(complex: Complex, neighbours: Neighbours, levels: Array, vertices: Array) -> tuple[Array, Array]:
+    """Two boolean arrays with a row for each of `vertices`: the `on_boundary` and `from_ties` of `CriticalVertices`.
+
+    `levels` are the (n,) keys of the field's values, in which equal values are equal.
+    """
     if isinstance(complex, Lattice):
         return lattice.boundary_and_ties(complex, neighbours, levels, vertices)
     return mesh.boundary_and_ties(complex, levels, vertices)

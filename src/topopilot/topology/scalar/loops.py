@@ -15,7 +15,11 @@ from topopilot.topology.scalar.sweep import Sweep
 
 
 def has_loops(complex: Complex, present: Array, pieces: int) -> bool:
-    """`present` marks the vertices of the domain, and `pieces` is its number of components."""
+    """Whether the domain has a loop that can't be shrunk to a point. A contour tree exists only if it has none.
+
+    `present` is an (n,) boolean mask of the vertices that aren't missing, and `pieces` is the number of connected
+    components that they make up.
+    """
     if isinstance(complex, Lattice):
         return _lattice_has_loops(complex, present, pieces)
     return mesh_loops.has_loops(complex, present)

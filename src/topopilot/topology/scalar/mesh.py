@@ -18,11 +18,13 @@ _MOST_TIES = 14  # as many as a grid can have; any further ones are broken like 
 
 @lru_cache(maxsize=2)
 def neighbours_of(mesh: Triangulation) -> Neighbours:
+    """The neighbours of a mesh's vertices. Each vertex has a pattern of its own."""
     first, others = adjacency_of(mesh)
     return Neighbours(np.arange(mesh.size), first, others - np.repeat(np.arange(mesh.size), np.diff(first)))
 
 
 def links_of(mesh: Triangulation, keys: Array) -> LinkCounts:
+    """Find the vertices that aren't regular under the (n,) `keys`, and count the components of their links."""
     stars, (first, others) = stars_of(mesh), adjacency_of(mesh)
     counts, leaders = np.zeros((mesh.size, 3), np.int32), np.empty(len(others), np.int8)
 
@@ -56,6 +58,7 @@ def _scratch(mesh: Triangulation) -> tuple[Array, Array]:
 
 @kernel
 def _join_halves(vertex: int, link: Array, star: Array, cells: Array, halves: Array, parents: Array) -> None:
+    """Unite in `parents` the vertices of a link that share a cell, and lie in the same half, lower or upper."""
     halves[vertex] = _ABSENT
     for other in link:
         parents[other] = other
@@ -112,6 +115,7 @@ def _inspect(
     lacking: Array,
     avoidable: Array,
 ) -> None:
+    """The loop of `boundary_and_ties`. It tries each subset of a vertex's tied neighbours as the lower ones."""
     for i, vertex in enumerate(vertices):
         link, ties = others[first[vertex] : first[vertex + 1]], 0
         for other in link:

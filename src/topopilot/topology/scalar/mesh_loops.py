@@ -20,6 +20,7 @@ _UNKNOWN = -1
 
 
 def has_loops(mesh: Triangulation, present: Array) -> bool:
+    """Whether the part of the mesh that the (n,) mask `present` marks has a loop that bounds nothing."""
     edges = edges_of(mesh)
     codes = np.sort((edges[0] * mesh.size + edges[1])[present[edges].all(axis=0)])
     ascending = np.sort(mesh.cells, axis=1).astype(np.int64)

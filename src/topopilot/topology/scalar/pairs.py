@@ -12,11 +12,16 @@ from topopilot.topology.scalar.sweep import sweeps_of
 
 @dataclass(frozen=True, eq=False)
 class Pairs:
-    """Flat arrays of int64 vertex ids and float64 values. Pairs of zero persistence are included.
+    """The persistence pairs of a field's extrema, as flat arrays of int64 vertex ids and float64 values.
 
-    Minima pair on sublevel components and maxima on superlevel ones. Each connected piece has one minimum and one
-    maximum that stay unpaired, at the same index of the piece arrays. The last two arrays spare `simplify` a sweep:
-    the maximum that each one merges into, and a neighbour of its saddle in the component that ends there.
+    `minima[i]` is paired with `minimum_saddles[i]`, where its component of the sublevel set merges into an older one.
+    The maxima are paired in the same way, on superlevel sets. Pairs of zero persistence are included.
+
+    Each connected piece of the domain has one minimum and one maximum that stay unpaired: `piece_minima[i]` and
+    `piece_maxima[i]`.
+
+    The last two arrays spare `simplify` a sweep. For each paired maximum they give the maximum that it merges into, and
+    a neighbour of its saddle in the component that ends there.
     """
 
     minima: Array
@@ -36,10 +41,12 @@ class Pairs:
 
     @property
     def minimum_persistence(self) -> Array:
+        """For each paired minimum, how far its saddle lies above it."""
         return np.asarray(self.minimum_saddle_values - self.minimum_values)
 
     @property
     def maximum_persistence(self) -> Array:
+        """For each paired maximum, how far its saddle lies below it."""
         return np.asarray(self.maximum_values - self.maximum_saddle_values)
 
     @property
@@ -49,6 +56,11 @@ class Pairs:
 
 
 def extremum_pairs(f: Function) -> Pairs:
+    """Pair each minimum and each maximum with the saddle at which it merges into an older one.
+
+    These are the persistence pairs in dimension 0 (Edelsbrunner, Letscher and Zomorodian 2002) of the field and of its
+    negative. Only the critical vertices are sorted: see `sweep`.
+    """
     sweeps = sweeps_of(f, MAXIMA, MINIMA)
     peaks = next(sweeps).merges
     (rising,) = sweeps

@@ -11,22 +11,28 @@ from topopilot.topology.scalar.links import neighbours_of
 
 
 def piece_roots(complex: Complex, labels: Array) -> Array:
-    """The first vertex of the piece that each vertex is in, along edges within one label. -1 where the label is."""
+    """Split labelled regions into their connected pieces, along the edges whose ends share a label.
+
+    `labels` is (n,) integer, and negative outside every region. Returns, as (n,) integers, the lowest vertex id of the
+    piece that each vertex is in, and -1 outside.
+    """
     roots = np.empty(len(labels), index_type(len(labels)))
     _join(read_only(labels), *neighbours_of(complex), roots)
     return roots
 
 
 def piece_counts(complex: Complex, labels: Array) -> Array:
-    """How many pieces each label has."""
+    """How many connected pieces each label has, indexed by label. `labels` is as in `piece_roots`."""
     roots = piece_roots(complex, labels)
     return np.bincount(labels[roots == np.arange(len(roots), dtype=roots.dtype)])
 
 
 def around_extrema(complex: Complex, owners: Array, adopt: bool) -> tuple[Array, int]:
-    """Each extremum's vertices that are connected with it, with -1 for the rest, and how many pieces those are.
+    """Cut each extremum's region down to the piece that holds the extremum.
 
-    With `adopt`, a vertex that is cut off from its own extremum goes to the region that it is fewest edges from.
+    `owners` gives each of the n vertices the id of an extremum, or -1. Returns the same with -1 for the vertices that
+    were cut off, and the number of pieces that those made up. With `adopt`, a vertex that was cut off goes instead to
+    the region that it is fewest edges from.
     """
     roots = piece_roots(complex, owners)
     owned = np.flatnonzero(owners >= 0)
@@ -42,6 +48,7 @@ def around_extrema(complex: Complex, owners: Array, adopt: bool) -> tuple[Array,
 
 @kernel
 def _join(labels: Array, pattern: Array, first: Array, steps: Array, roots: Array) -> None:
+    """One pass of union-find over the edges within each label, with the lowest id of a piece as its root."""
     for vertex in range(len(labels)):
         if labels[vertex] < 0:
             roots[vertex] = -1

@@ -26,7 +26,9 @@ _MOST_ENTRIES = 2**31 - 1
 
 
 class Loops(NamedTuple):
-    """The vertices at which each loop closes and is filled in. Pairs of zero persistence are included.
+    """Persistence pairs in one dimension, as (m,) arrays: int64 vertex ids, and a boolean.
+
+    The vertices at which each loop closes and is filled in. Pairs of zero persistence are included.
 
     A loop around a hole in the domain is not `finite`, and ends at the highest vertex of its piece.
     """
@@ -37,6 +39,7 @@ class Loops(NamedTuple):
 
 
 def saddle_pairs(f: Function) -> Loops:
+    """Compute the persistence pairs in dimension 1 of a field's sublevel sets, in the order of their births."""
     neighbours, keys = neighbours_of(f.complex), vertex_keys(f)
     incidence = incidence_of(f.complex, neighbours)
     present = np.flatnonzero(keys != MISSING)
@@ -75,7 +78,11 @@ def _sweep(
     around: Array,
     waiting: Array,
 ) -> int:
-    """`equals` holds the set of older generators that an ended one equals, and `around` the classes at one vertex."""
+    """Add the vertices in the order of `turns`, each with its lower edges and triangles. Returns the number of loops.
+
+    `classes` holds each edge's set of generators, and `around` those of the edges at the present vertex. For a
+    generator that has ended, `equals` holds the set of older ones that it equals.
+    """
     sets, work, count = [0, 0], [0], 0
     for vertex in turns:
         start, degree = first[pattern[vertex]], first[pattern[vertex] + 1] - first[pattern[vertex]]
@@ -188,6 +195,7 @@ def _refresh(wanted: int, sets: list[int], work: list[int], equals: Array, odd: 
 
 @kernel
 def _is_stale(which: int, sets: list[int], equals: Array) -> bool:
+    """Whether a set holds a generator that has ended."""
     ended = False
     for entry in range(which + _HEADER, which + _HEADER + sets[which + 1]):
         ended |= equals[sets[entry]] != _ALIVE
@@ -196,6 +204,7 @@ def _is_stale(which: int, sets: list[int], equals: Array) -> bool:
 
 @kernel
 def _latest(which: int, sets: list[int]) -> int:
+    """The set that has replaced this one, at the end of any chain of replacements."""
     while sets[which] != which:
         sets[which] = sets[sets[which]]
         which = sets[which]
@@ -204,6 +213,7 @@ def _latest(which: int, sets: list[int]) -> int:
 
 @kernel
 def _toggle(which: int, sets: list[int], work: list[int], odd: Array) -> None:
+    """Add a set's generators to `work`, and flip their parities in `odd`."""
     for entry in range(which + _HEADER, which + _HEADER + sets[which + 1]):
         odd[sets[entry]] = not odd[sets[entry]]
         work.append(sets[entry])

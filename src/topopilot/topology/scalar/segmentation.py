@@ -13,13 +13,20 @@ _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
 
 
 def flow_ends(f: Function) -> tuple[Array, Array]:
-    """The minimum and the maximum that each vertex reaches by steps to its lowest and highest neighbour, or -1."""
+    """Follow each vertex down by its lowest neighbours, and up by its highest.
+
+    Returns two (n,) int64 arrays: the ids of the minimum and of the maximum that it reaches, or -1 if it is missing.
+    """
     neighbours, keys = neighbours_of(f.complex), vertex_keys(f)
     return all_ends(neighbours, keys, MINIMA), all_ends(neighbours, keys, MAXIMA)
 
 
 def regions(to_minimum: Array, to_maximum: Array) -> Array:
-    """One label for each pair of ends, from 0 in the order of their first vertices, and -1 where missing."""
+    """Label the regions of the Morse-Smale segmentation, from the two arrays that `flow_ends` gives.
+
+    Vertices share a label if they share both ends. Returns (n,) integers, numbered from 0 in the order of each region's
+    first vertex, with -1 where missing.
+    """
     if to_minimum.ndim != 1 or to_minimum.shape != to_maximum.shape:
         raise ValueError(f"Expected flat arrays of one length, not {to_minimum.shape} and {to_maximum.shape}.")
     low, high = read_only(to_minimum, np.int64), read_only(to_maximum, np.int64)

@@ -20,11 +20,15 @@ from topopilot.topology.scalar.sweep import Merges, Sweep
 
 @dataclass(frozen=True, eq=False)
 class Simplified:
-    """Use it as `Function(complex, values, order)`: the values alone have flat regions, where false extrema return.
+    """A simplified field. Use it as `Function(complex, values, order)`.
 
-    `order` is int64, agrees with the values, has gaps and repeats, and is 0 where they are missing.
-    `stuck` lists the result's extrema that aren't survivors. There is one in each dead end without a survivor (a
-    part of the domain that a single vertex cuts off), since every function has an extremum there.
+    `values` is (n,), of the input's type. Alone they aren't enough: they have flat regions, where breaking ties by id
+    would bring false extrema back. `order` is (n,) int64 and agrees with the values. It has gaps and repeats, and is 0
+    where they are missing.
+
+    `stuck` lists the ids of the extrema that should have gone, and couldn't. There is one in each dead end that has no
+    surviving extremum, since every function has one there. A dead end is a part of the domain that a single vertex cuts
+    off.
     """
 
     values: Array
@@ -33,9 +37,10 @@ class Simplified:
 
 
 def simplify(f: Function, pairs: Pairs, threshold: float) -> Simplified:
-    """Keep the extrema whose persistence in `pairs`, which are those of `f`, is at least `threshold`.
+    """Remove the extrema whose persistence is below `threshold`, which is in the units of the values.
 
-    They and each piece's own minimum and maximum keep their places and values. No value moves by more than `threshold`.
+    `pairs` must be the `extremum_pairs` of `f`. The other extrema keep their places and values, and so do the lowest
+    and the highest vertex of each piece of the domain. No value moves by more than `threshold`.
     """
     if not threshold >= 0:
         raise ValueError(f"Expected a threshold of at least 0, not {threshold}.")

@@ -64,6 +64,7 @@ def _shift(
     shifts: Array,
     first_cut: Array,
 ) -> None:
+    """Add to each key the `room` that the cuts before it need. A binary search within its bucket counts those cuts."""
     lowest, highest = cut_keys[0], cut_keys[-1]
     first_band, within_band = lowest >> band_bits, (1 << band_bits) - 1
     for vertex in range(start, stop):

@@ -18,9 +18,11 @@ _UNSEEN = -1
 
 
 def orient(neighbours: Neighbours, keys: Array, basins: Basins) -> None:
-    """Reorder each basin's members so that they also have a later neighbour, or one on the shore.
+    """Reorder each basin's members in place, so that none of them is a peak or a pit once the basin is filled.
 
-    One member has none in each dead end: a part that a single vertex cuts off from the saddle and the shore.
+    Each then has an earlier neighbour, or touches the saddle, and a later neighbour, or touches the shore: the vertices
+    around the basin. The exception is one member in each dead end, which is a part that a single vertex cuts off from
+    the saddle and the shore.
     """
     numbers = np.zeros(len(keys), basins.members.dtype)
     numbers[basins.members] = _UNSEEN

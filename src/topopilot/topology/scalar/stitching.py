@@ -25,7 +25,12 @@ Indices = tuple[Array, Array, Array]
 
 
 class BlockSummary(NamedTuple):
-    """All that stitching needs of a block. Joins and pieces index `vertices`, which are ids in the whole lattice."""
+    """All that `stitch` needs to know of a block, which is far less than its values.
+
+    `vertices` are ids in the whole lattice, and `values` their values. `rising` and `falling` are the (3, k) joins of
+    the two sweeps, and `pieces` the (2, p) lowest and highest vertex of each piece. All three index `vertices`.
+    `beside_gaps` holds the ids of the extrema that have a missing neighbour.
+    """
 
     vertices: Array
     values: Array
@@ -49,7 +54,11 @@ def blocks_of(lattice: Lattice, size: int) -> list[Indices]:
 def reduce_block(
     whole: Lattice, indices: Indices, values: Array, poles: Sequence[tuple[int, float]] = ()
 ) -> BlockSummary:
-    """`poles` are the rows of a map that are one vertex each, with that vertex's value."""
+    """Reduce one block of the lattice `whole` to its joins.
+
+    `indices` is one entry of `blocks_of`, and `values` holds the block's own samples, flat and with x fastest. `poles`
+    lists the rows of a map that are one vertex each, as (row, value).
+    """
     x, y, z = indices
     block = Lattice((len(x), len(y), len(z)))
 
@@ -116,7 +125,10 @@ def _beside_gaps(block: Lattice, values: Array, vertices: Array) -> Array:
 
 
 def stitch(blocks: Sequence[BlockSummary]) -> Pairs:
-    """The pairs that `extremum_pairs` finds, without the two arrays that only simplifying a whole field needs."""
+    """Combine the summaries of all the blocks into the pairs that `extremum_pairs` would find in the whole field.
+
+    `maximum_elders` and `maximum_gates` are left empty, since only simplifying a whole field needs them.
+    """
     vertices, first, slots = np.unique(
         np.concatenate([block.vertices for block in blocks]), return_index=True, return_inverse=True
     )
@@ -150,6 +162,7 @@ def _sweep_joins(joins: Array, count: int) -> tuple[Array, Array]:
 
 @kernel
 def _join(turns: Array, joins: Array, parents: Array, pairs: Array) -> int:
+    """Union-find over the joins, in the order of `turns`. Fills the columns of `pairs`, and returns their number."""
     count = 0
     for turn in turns:
         one, other = find(parents, joins[0, turn]), find(parents, joins[1, turn])

@@ -23,7 +23,11 @@ _MOST_SLABS = 16  # each has a union-find forest of all the extrema
 
 
 class Merges(NamedTuple):
-    """At a saddle, an extremum's component ends in its elder's. The gate is in the former, next to the saddle."""
+    """The m merges of a sweep, as (m,) arrays of vertex ids.
+
+    At `saddles[i]`, the component of `extrema[i]` merges into that of `elders[i]`. `gates[i]` is a neighbour of the
+    saddle in the component that ends.
+    """
 
     extrema: Array
     saddles: Array
@@ -94,6 +98,7 @@ class Sweep:
         return _Visit(piece, ended, absorbing, rows[forks], gates[first_gate[forks] + ways])
 
     def eldest_in_piece(self, vertices: Array) -> Array:
+        """For each of these vertices, the id of the eldest extremum in its piece of the domain."""
         return np.asarray(self.extrema[self._piece[self.ages_below(vertices)]])
 
     def pieces(self) -> tuple[Array, Array]:
@@ -108,7 +113,10 @@ class Sweep:
 
 
 def sweeps_of(f: Function, *sides: int) -> Iterator[Sweep]:
-    """Each is made when it is asked for, since it holds an array as large as the field."""
+    """One sweep of the field for each side, sharing one pass over the links.
+
+    Each is made only when it is asked for, since it holds an array as large as the field.
+    """
     neighbours, keys = neighbours_of(f.complex), vertex_keys(f)
     links = links_of(f.complex, neighbours, keys)
     return (Sweep(neighbours, keys, links, side) for side in sides)

@@ -18,7 +18,11 @@ from topopilot.topology.scalar.sweep import Sweep, sweeps_of
 
 @dataclass(frozen=True, eq=False)
 class TreeArcs:
-    """Arcs from `lower` to `upper`, and the sorted `nodes` with their `Kind`s. Several pieces give a forest."""
+    """A tree on a field's vertices, or a forest if the domain has several pieces.
+
+    Arc i runs from the vertex `lower[i]` to `upper[i]`. `nodes` holds the sorted ids of all the nodes, and `node_kinds`
+    the `CriticalType` of each.
+    """
 
     lower: Array
     upper: Array
@@ -27,7 +31,10 @@ class TreeArcs:
 
 
 def merge_tree(f: Function, leaves: Literal["minima", "maxima"]) -> TreeArcs:
-    """Its nodes are the leaves, the roots, and the vertices where components really merge."""
+    """Compute the join tree, whose leaves are the minima, or the split tree, whose leaves are the maxima.
+
+    Its nodes are the leaves, the roots, and the vertices where components really merge.
+    """
     side = {"minima": MINIMA, "maxima": MAXIMA}[leaves]
     (sweep,) = sweeps_of(f, side)
     nodes = distinct(sweep.extrema, sweep.merges.saddles, sweep.pieces()[1])
@@ -43,6 +50,10 @@ def merge_tree_nodes(f: Function) -> Array:
 
 
 def contour_tree(f: Function) -> TreeArcs:
+    """Compute the contour tree, by moving leaves from the two merge trees until none is left.
+
+    Raises `Impossible` if the domain has a loop, since the contours then form a graph that need not be a tree.
+    """
     rising, falling = sweeps_of(f, MINIMA, MAXIMA)
     if has_loops(f.complex, ~np.isnan(f.values), pieces=len(rising.extrema) - len(rising.ended)):
         raise Impossible(

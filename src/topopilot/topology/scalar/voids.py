@@ -16,7 +16,9 @@ from topopilot.topology.scalar.sweep import sweeps_of
 
 
 def void_pairs(f: Function) -> Loops:
-    """The vertices at which each void is closed and filled in. Pairs of zero persistence may be included.
+    """Compute the persistence pairs in dimension 2 of a 3D field's sublevel sets.
+
+    The vertices at which each void is closed and filled in. Pairs of zero persistence may be included.
 
     One around a cavity of the domain, or across a periodic one, is not `finite`, and ends at the top of its piece.
     """

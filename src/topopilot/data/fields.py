@@ -1,6 +1,7 @@
 """Scalar, vector and tensor fields."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
 
@@ -50,6 +51,18 @@ class Field(Data):
         """Whether every point is missing."""
         return bool(np.isnan(self.columns[0, 0])) and self.missing_count == self.grid.size
 
+    def with_values(self, values: Array) -> Self:
+        """The same field with other values, and without what held only for the old ones."""
+        return replace(self, values=values, remarks=())
+
+    def fault(self) -> str:
+        """What is wrong with the shape or the type of `values`, or nothing."""
+        if not isinstance(self.values, np.ndarray) or self.values.dtype not in (np.float32, np.float64):
+            return f"are {getattr(self.values, 'dtype', type(self.values).__name__)}, not a float32 or float64 array"
+        if self.values.shape[:1] != (self.grid.size,) or (isinstance(self, ScalarField) and self.values.ndim != 1):
+            return f"have the shape {self.values.shape}, not one row for each of the {self.grid.size:,} points"
+        return ""
+
     def magnitudes(self) -> Array:
         """Each row's Euclidean norm, which is a tensor's Frobenius norm."""
         return np.asarray(np.hypot.reduce(self.columns, axis=1, dtype=np.float64, initial=0))
@@ -77,7 +90,7 @@ class ScalarField(Field):
     """A field whose `values` are (n,).
 
     Vertices compare by value, and then by id. A simplified field has flat regions, so it carries an (n,) integer
-    `order` to compare by instead. Set that to None whenever you change the values.
+    `order` to compare by instead. `with_values` drops it.
     """
 
     noun = "scalar field"
@@ -88,6 +101,9 @@ class ScalarField(Field):
     def range(self) -> tuple[float, float]:
         """NaN for both ends if every point is missing."""
         return float(np.fmin.reduce(self.values)), float(np.fmax.reduce(self.values))
+
+    def with_values(self, values: Array) -> Self:
+        return replace(super().with_values(values), order=None)
 
     def levels(self) -> Array:
         return self.values

@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations, islice, permutations, product
 
+import numpy as np
+
 from topopilot.errors import BadParameter
 from topopilot.kernels.arrays import Array
 
@@ -42,6 +44,10 @@ class Axis:
 
     calendar: str = ""
     """Of a time axis, whose `ticks` and `units` are whatever `Times.of` takes."""
+
+    def __post_init__(self) -> None:
+        if self.ticks is not None:
+            object.__setattr__(self, "ticks", np.asanyarray(self.ticks))
 
 
 def assign_roles(

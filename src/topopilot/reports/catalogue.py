@@ -21,7 +21,8 @@ def _entry(operation: Op) -> str:
     for name, info in operation.Parameters.model_fields.items():
         default = "required" if info.is_required() else f"default {json.dumps(info.default)}"
         choices = f" Choices: `{'`, `'.join(found)}`." if (found := literals(info.annotation)) else ""
-        lines.append(f"- `{name}` ({default}): {info.description}{choices}")
+        told = f"{info.description or ''}{choices}".strip()
+        lines.append(f"- `{name}` ({default})" + (told and f": {told}"))
     lines += [f"- In a conversation: {rail.rule}" for rail in operation.guardrails]
     bullets = "\n".join(fill(line, 116, subsequent_indent="  ", break_on_hyphens=False) for line in lines)
     return "\n\n".join(

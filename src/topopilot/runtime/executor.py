@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from topopilot.data.fields import Field
 from topopilot.data.record import Record
 from topopilot.errors import BadInput, TopoPilotError
 from topopilot.folders import cache_folder
@@ -153,7 +154,15 @@ class Executor:
             result = node.evaluate(self, step)
             self._check_unchanged(node, step)
             return result
-        return node.evaluate(_Announcing(self, lambda: self._progress(f"Computing the {node.label}{when}")), step)
+        result = node.evaluate(_Announcing(self, lambda: self._progress(f"Computing the {node.label}{when}")), step)
+        # A plug-in's slip would otherwise surface in a later operation, under that one's name.
+        if not isinstance(result, Record):
+            raise TopoPilotError(
+                f"{node.name()} should give a {node.type.data.__name__}, and gave {type(result).__name__}."
+            )
+        if isinstance(result, Field) and (fault := result.fault()):
+            raise TopoPilotError(f"{node.name()} gave a field whose values {fault}.")
+        return result
 
     def _check_unchanged(self, node: Node, step: int) -> None:
         step = node.own_step(step)

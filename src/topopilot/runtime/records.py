@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from topopilot.data.record import Record
+from topopilot.errors import TopoPilotError
 from topopilot.kernels.arrays import Array
 
 
@@ -24,9 +25,15 @@ def to_arrays(record: Record) -> dict[str, Array]:
             return {"record": name, "fields": {f.name: encode(getattr(value, f.name)) for f in fields(value)}}
         if isinstance(value, dict):
             return {"fields": {name: encode(part) for name, part in value.items()}}
-        if isinstance(value, tuple):
+        if isinstance(value, tuple | list):
             return [encode(part) for part in value]
-        return value.item() if isinstance(value, np.generic) else value
+        plain = value.item() if isinstance(value, np.generic) else value
+        if not isinstance(plain, str | int | float | None):
+            raise TopoPilotError(
+                f"A {type(record).__name__} holds a {type(value).__name__}, which the cache can't store. "
+                "A result must be a dataclass of arrays, numbers, strings, tuples, dictionaries and other results."
+            )
+        return plain
 
     layout = json.dumps(encode(record))
     return {**arrays, "layout": np.frombuffer(layout.encode(), np.uint8)}

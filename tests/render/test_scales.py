@@ -7,7 +7,7 @@ from render.staging import BLOCK, SHEET, Shot, blob, places
 
 import topopilot as tp
 from topopilot.data.scene import ColorScale, Heatmap, Layer, Pane, Scene
-from topopilot.render.scales import on_common_scales
+from topopilot.data.shared_scales import on_common_scales
 
 RAMP = np.linspace(0, 1, SHEET.size)
 

@@ -39,7 +39,7 @@ class Review:
                 self._trace_values(sketch, origins)
                 for rail in sketch.operation.guardrails:
                     self._enforce(rail, sketch, pane, origins)
-        layers = [(s.operation, s.type) for s in pane if s.type and issubclass(s.operation, Embedding)]
+        layers = [(s.operation, s.values, s.type) for s in pane if s.type and issubclass(s.operation, Embedding)]
         if reason := clash(layers):
             self.questions.append(Question("layout", f"{reason} Shall I show them side by side?", _SIDE_BY_SIDE))
 

@@ -11,6 +11,7 @@ from topopilot.kernels.arrays import Array
 ColorStops = tuple[tuple[float, str], ...]
 ScaleKind = Literal["linear", "log", "symlog"]
 
+USUAL_COLORMAP = "viridis"
 MISSING_COLOR = (0.6, 0.6, 0.6)
 _SYMLOG_DECADES = 3
 _LINEAR_DECADES = 10 / 9  # The length of each half of symlog's linear part, as in matplotlib.
@@ -61,6 +62,15 @@ class ColorScale:
             return np.asarray(np.log10(np.maximum(values, np.finfo(np.float64).tiny)))
         widths = np.abs(values) / self.linear_width
         return np.asarray(np.sign(values) * (_LINEAR_DECADES * np.minimum(widths, 1) + np.log10(np.maximum(widths, 1))))
+
+    def untransformed(self, along: Array) -> Array:
+        """The inverse of `transformed`."""
+        if self.kind != "symlog":
+            return along if self.kind == "linear" else 10.0**along
+        linear = np.minimum(np.abs(along), _LINEAR_DECADES)
+        return np.asarray(
+            np.sign(along) * self.linear_width * linear / _LINEAR_DECADES * 10 ** (np.abs(along) - linear)
+        )
 
     def table(self) -> Array:
         """`TABLE_SIZE` RGB rows, evenly spaced along the colour bar. They take account of the centre and the stops."""

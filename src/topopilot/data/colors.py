@@ -92,6 +92,12 @@ def canonical_colormap(name: str) -> str:
     from cmap import Colormap
 
     spelled = re.sub("[ -]", "_", said)
+    if (plain := spelled.removesuffix("_r").replace("_", "")) in color_names() or plain.startswith("#"):
+        ramp = f"{plain}s" if f"{plain}s" in _phrases() else "greys"
+        raise ValueError(
+            f"{name} is one colour, not a colormap. Try {ramp}, or colour stops such as "
+            f'[[0, "black"], [1, "{plain}"]]. Contours, arrows and regions take one colour as their color.'
+        )
     known = {re.sub("[ -]", "_", key.lower()) for key in Colormap.catalog()}
     if spelled.removesuffix("_r") in known:
         return spelled
@@ -136,15 +142,8 @@ def _extended_kindlmann() -> Array:
     for place in np.linspace(0, 1, TABLE_SIZE):
         hue = (300 - 480 * place) / 360 % 1
         shades = np.array([colorsys.hls_to_rgb(hue, level, 0.92) for level in levels])
-        rows.append(colorsys.hls_to_rgb(hue, float(np.interp(place, _lightness(shades), levels)), 0.92))
+        rows.append(colorsys.hls_to_rgb(hue, float(np.interp(place, lightness(shades), levels)), 0.92))
     return np.array(rows)
-
-
-def _lightness(colors: Array) -> Array:
-    """CIE L*, from 0 to 1."""
-    linear = np.where(colors > 0.04045, ((colors + 0.055) / 1.055) ** 2.4, colors / 12.92)
-    luminance = linear @ (0.2126, 0.7152, 0.0722)
-    return np.where(luminance > 0.008856, 1.16 * np.cbrt(luminance) - 0.16, 9.033 * luminance)
 
 
 def scale_places(values: Array, low: float, high: float) -> Array:
@@ -159,6 +158,13 @@ def scale_mapping(low: float, high: float) -> tuple[float, float]:
     if not np.finfo(np.float64).tiny < abs(half_range) < np.inf:
         return 0.0, 0.5
     return 0.5 / half_range, -0.5 * float(low) / half_range
+
+
+def lightness(colors: Array) -> Array:
+    """CIE L* of RGB rows, from 0 to 1."""
+    linear = np.where(colors > 0.04045, ((colors + 0.055) / 1.055) ** 2.4, colors / 12.92)
+    luminance = linear @ (0.2126, 0.7152, 0.0722)
+    return np.where(luminance > 0.008856, 1.16 * np.cbrt(luminance) - 0.16, 9.033 * luminance)
 
 
 def color_names() -> set[str]:

@@ -23,6 +23,8 @@ class Curves(Data):
 
     noun = "curves"
     kinds: ClassVar[tuple[Kind, ...]]
+    usual_color_column: ClassVar[str | None] = None
+    """The column that colours them unless the user says otherwise. With none, their kinds do."""
 
     grid: Domain
     positions: Array
@@ -36,6 +38,10 @@ class Curves(Data):
         """Pairs of rows that follow each other on a line."""
         starts = np.flatnonzero(np.diff(self.line) == 0)
         return unbroken(self.grid, self.positions, np.stack([starts, starts + 1], axis=1))
+
+    def flow_senses(self) -> Array:
+        """For each line, 1 if its points run with a steady flow, -1 if against it, and 0 if it follows none."""
+        return np.zeros(len(self.codes), np.int8)
 
     def table(self) -> Table:
         about = {"kind": names_of(self.codes, self.kinds), **self.about}
@@ -61,6 +67,10 @@ class Streamlines(Curves):
 
     noun = "streamlines"
     kinds = (Kind("stream", "streamlines", "#e8590c", 0),)
+    usual_color_column = "speed"
+
+    def flow_senses(self) -> Array:
+        return np.ones(len(self.codes), np.int8)
 
 
 class FlowSeparatrices(Curves):
@@ -71,6 +81,10 @@ class FlowSeparatrices(Curves):
         Kind("incoming", "incoming separatrices", "#2166d9", 0),
         Kind("outgoing", "outgoing separatrices", "#e01f26", 1),
     )
+
+    def flow_senses(self) -> Array:
+        """Every line starts at its saddle."""
+        return np.where(self.codes == 0, -1, 1)
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from topopilot.data.color_scale import ColorScale
 from topopilot.kernels.arrays import Array
 
 Curve = tuple[tuple[float, float], ...]
@@ -48,6 +49,16 @@ def opacity_curve(values: Array, ranges: Sequence[tuple[float, float]] = ()) -> 
             start, strength = unit * (middle + side * margin), max(_FAINTEST, length / float(reaches.max()))
             knots += [(start * (1 - share) + end * share, opacity * strength) for share, opacity in RAMP[::side]]
     return tuple(knots)
+
+
+def automatic_opacity(scale: ColorScale, values: Array, ranges: Sequence[tuple[float, float]]) -> Curve:
+    """`opacity_curve` for values as a colour scale sees them: along its axis, and cut off at the ends of its range."""
+
+    def seen(given: Array) -> Array:
+        return scale.transformed(np.clip(given, scale.low, scale.high))
+
+    curve = opacity_curve(seen(values), seen(np.array(ranges)).tolist())
+    return tuple((float(scale.untransformed(np.array(along))), opacity) for along, opacity in curve)
 
 
 def _widest_fifth(values: Array) -> float:

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from topopilot.data.base import Data, Samples, counted
+from topopilot.data.base import Data, Samples, Table, counted
+from topopilot.data.measures import measure_regions
 from topopilot.data.mesh import Domain
 from topopilot.kernels.arrays import Array
 
@@ -28,6 +29,13 @@ class Segmentation(Data):
     @property
     def count(self) -> int:
         return int(self.labels.max()) + 1
+
+    def region_table(self) -> Table:
+        """A row for each region, with the vertices of its two extrema, its size and its centroid."""
+        labels, firsts = np.unique(self.labels, return_index=True)
+        firsts = firsts[labels >= 0]
+        ends = {"minimum_vertex": self.minimum[firsts], "maximum_vertex": self.maximum[firsts]}
+        return {"region": np.arange(self.count), **ends, **measure_regions(self.grid, self.labels, firsts)}
 
     def samples(self) -> Samples:
         return Samples(self.grid, {"Partition": self.labels, "Minimum": self.minimum, "Maximum": self.maximum})

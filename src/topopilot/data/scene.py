@@ -12,6 +12,7 @@ from topopilot.data.mesh import Domain
 from topopilot.kernels.arrays import Array
 
 Vector = tuple[float, float, float]
+LegendSymbol = Literal["ball", "cube", "line", "patch"]
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,7 @@ class LegendEntry:
 
     label: str
     color: Color
-    symbol: Literal["ball", "cube", "line", "patch"] = "ball"
+    symbol: LegendSymbol = "ball"
     size: float = 1.0
 
 
@@ -42,7 +43,7 @@ class Heatmap:
 
 @dataclass(frozen=True, eq=False)
 class Volume:
-    """Values on a 3D grid, NaN where missing. `opacity` holds (value, opacity) pairs, and is 0 beyond them.
+    """Values on a 3D grid, NaN where missing. `opacity` holds (value, opacity) pairs, whose ends hold beyond them.
 
     With a `sample` of the values of all steps, the pairs are automatic, and it shares them with other volumes of its
     quantity. They are multiplied by `opacity_factor`.
@@ -118,6 +119,8 @@ class Lines:
     opacity: float = 1.0
     values: Array | None = None
     scale: ColorScale | None = None
+    plain_over_field: bool = False
+    """Its colours were not asked for, so over a heatmap they give way to black or white."""
 
 
 class _OneColorOrScale:
@@ -146,6 +149,8 @@ class LevelSets(_OneColorOrScale):
     opacity: float | None = None
     labeled: bool = False
     """Each line has its level written on it."""
+    plain_over_field: bool = False
+    """As for `Lines`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -158,6 +163,10 @@ class Arrows(_OneColorOrScale):
     scale: ColorScale | None
     color: Color = (0.0, 0.0, 0.0)
     opacity: float = 1.0
+    plain_over_field: bool = False
+    """As for `Lines`."""
+    key: tuple[float, str] | None = None
+    """The length of a reference arrow, in the unit of the first axis, and the text of the value that it stands for."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -222,7 +231,8 @@ class BarChart:
 
 
 Chart = DiagonalChart | TreeChart | BarChart
-Colored = Heatmap | Volume | Regions | Balls | Lines | LevelSets | Arrows
+Filling = Heatmap | Volume | Regions
+Colored = Filling | Balls | Lines | LevelSets | Arrows
 Primitive = Colored | Labels | Chart
 
 
@@ -237,8 +247,8 @@ class Layer(Data):
     legend: tuple[LegendEntry, ...] = ()
     automatic: dict[str, float] = field(default_factory=dict)
     """What the embedding's null parameters came to, which "bigger" starts from."""
-    backdrop: Heatmap | Volume | None = None
-    """A field to draw behind the primitives, in a pane that nothing else fills."""
+    backdrop: "Layer | None" = None
+    """What to draw behind it, in a pane that nothing else fills."""
 
     @property
     def scales(self) -> tuple[ColorScale, ...]:

@@ -23,7 +23,7 @@ _BEYOND = {
         extrapolate, kalman, principal component, neural, machine learning, deep learning,
         regression, cluster, clustering, k means, kmeans, pca, autoencoder, super resolution, upscale, curve fit,
         fit a, train a""",
-    "compute statistics or spectra": """histogram, fft, fourier, spectrum, spectra, wavelet, wavenumber, average,
+    "compute statistics or spectra": """fft, fourier, spectrum, spectra, wavelet, wavenumber, average,
         median, variance, standard deviation, std, statistics, stats, correlation, correlate, autocorrelation,
         integral, integrate, entropy, percentile, scatter plot, scatterplot, box plot, boxplot, bar chart,
         pie chart, line plot, line chart, the mean, error bars, mode decomposition""",

@@ -27,6 +27,7 @@ class StopReason(IntEnum):
     AT_REST = 2
     CLOSED = 3
     GAVE_UP = 4
+    CROWDED = 5
 
 
 class IntegralCurves(NamedTuple):

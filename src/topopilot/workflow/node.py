@@ -388,7 +388,9 @@ class Embedding(Node):
     gives = Layer
     stored = False
     occupies: ClassVar[Literal["overlay", "background", "pane"]] = "overlay"
-    """A pane holds any overlays and at most one background, or else one embedding that needs all of it."""
+    """A pane holds any overlays and one opaque background, or else one embedding that needs all of it."""
+    lies_over_fields: ClassVar[bool] = False
+    """It is a background that lets a field show through, as regions do."""
     draw: Callable[..., Layer]
     """Takes the time step, then the results of `needs()`."""
 

@@ -38,6 +38,9 @@ class DataType:
     units: str = ""
     """Of the field's values; for what is computed from a field, such as its critical points, of that field's."""
 
+    is_slice: bool = False
+    """It lies on a plane that was cut from a 3D field, so it can be drawn in its place there."""
+
     def __str__(self) -> str:
         when = "time-varying" if self.steps is not None else "single-step"
         how = f" that is {self.blocks} in blocks" if self.blocks else ""

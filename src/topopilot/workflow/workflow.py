@@ -159,7 +159,7 @@ def _panes(views: Sequence[Node | Sequence[Node]]) -> tuple[tuple[Embedding, ...
             raise BadInput("A pane is empty: it needs at least one embedding.")
         if others := [node for node in pane if node not in embeddings]:
             raise BadInput(f"A pane holds embeddings, such as EmbedScalarField, and {others[0]!r:.120} isn't one.")
-        if reason := clash([(type(node), node.type) for node in embeddings]):
+        if reason := clash([(type(node), dict(node.params), node.type) for node in embeddings]):
             raise BadInput(f"{' and '.join(node.name() for node in embeddings)} are in one pane. {reason}")
         panes.append(embeddings)
     return tuple(panes)

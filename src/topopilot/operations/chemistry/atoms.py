@@ -1,5 +1,6 @@
 """The atoms of a chemistry file, and their picture."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
 import numpy as np
@@ -12,11 +13,11 @@ from topopilot.data.mesh import Domain
 from topopilot.data.scene import Balls, Layer, LegendEntry, Lines
 from topopilot.errors import Impossible
 from topopilot.kernels.arrays import Array
-from topopilot.operations.draw.styles import usual_radius
+from topopilot.operations.draw.styles import check_radii, usual_radius
 from topopilot.workflow import parameters
-from topopilot.workflow.node import Embedding, Operation
+from topopilot.workflow.node import Embedding, Operation, Values
 from topopilot.workflow.parameters import Meaning, phrases
-from topopilot.workflow.types import Takes
+from topopilot.workflow.types import DataType, Takes
 
 _WHICH_FILES = "Gaussian cube and VASP files list them."
 BOND_STRETCH = 1.2  # the longest bond, over the sum of its atoms' covalent radii
@@ -54,6 +55,10 @@ class EmbedAtoms(Embedding):
     params: Parameters
     takes = (Takes((Atoms,)),)
     label = "atom picture"
+
+    @classmethod
+    def check_values(cls, values: Values, types: Sequence[DataType]) -> None:
+        check_radii(values, types[0].grid)
 
     def draw(self, step: int, atoms: Atoms) -> Layer:
         grid, elements = self.type.grid, atoms.elements()

@@ -5,10 +5,11 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, ValidatorFunctionWrapHandler, WrapValidator, model_validator
 
-from topopilot.data.color_scale import ColorScale, ColorStops, ScaleKind
+from topopilot.data.color_scale import USUAL_COLORMAP, ColorScale, ColorStops, ScaleKind
 from topopilot.data.colors import canonical_colormap, rgb
 from topopilot.data.opacity import Curve
 from topopilot.errors import BadParameter
+from topopilot.operations.draw.value_range import ValueRange
 from topopilot.workflow import parameters
 from topopilot.workflow.parameters import Conflict, Meaning, phrases
 
@@ -51,9 +52,10 @@ def _transfer_function(given: Any, handler: ValidatorFunctionWrapHandler) -> flo
     return opacity
 
 
-def _low_to_high(ends: tuple[float, float] | None) -> tuple[float, float] | None:
+def low_to_high(ends: tuple[float, float] | None) -> tuple[float, float] | None:
+    """Check a range, for pydantic."""
     if ends and ends[0] >= ends[1]:
-        raise ValueError("its low end must be below its high end. To turn the colours round, add _r to the colormap")
+        raise ValueError("its low end must be below its high end")
     return ends
 
 
@@ -104,10 +106,10 @@ TransferFunction = Annotated[
 class ColorScaleParameters(parameters.Parameters):
     """What every embedding with a colormap takes."""
 
-    colormap: Colormap = "viridis"
+    colormap: Colormap = USUAL_COLORMAP
     range: Annotated[
         tuple[float, float] | None,
-        AfterValidator(_low_to_high),
+        AfterValidator(low_to_high),
         Field(description="The values at the two ends of the colormap; null spans the data, over all time steps."),
         Meaning(
             "range",
@@ -157,13 +159,25 @@ class ColorScaleParameters(parameters.Parameters):
                 raise Conflict(name, f"a log scale needs {name} to stay above 0. A symlog scale takes any value.")
         return self
 
-    def color_scale(self, title: str, low: float, high: float, least_positive: float) -> ColorScale:
-        """The scale for a quantity whose values run from `low` to `high`."""
+    @property
+    def has_own_scale(self) -> bool:
+        """Whether the user set more of the colour scale than its colormap."""
+        return (self.range, self.center, self.scale, self.label) != (None, None, "linear", None)
+
+    @property
+    def alpha(self) -> float:
+        """The opacity where it is one number, and else 1."""
+        return self.opacity if isinstance(self.opacity, float) else 1.0
+
+    def color_scale(self, values: ValueRange) -> ColorScale:
+        """The scale for a quantity with this range of values."""
         given = self.range or (None if isinstance(self.colormap, str) else (self.colormap[0][0], self.colormap[-1][0]))
-        ends = given or (low, high)
+        low, high = given or (values.low, values.high)
         if self.scale == "log" and not given:
             if high <= 0:
-                raise BadParameter("scale", f"{title} has no value above 0, so it has no log scale. Try symlog.")
-            ends = max(least_positive, high / 10**_LOG_DECADES), high
-        exceeded = low < ends[0], high > ends[1]
-        return ColorScale(self.colormap, *ends, title, self.scale, self.center, self.label, bool(given), exceeded)
+                raise BadParameter("scale", f"{values.title} has no value above 0, so it has no log scale. Try symlog.")
+            low = min(max(values.least_positive, high / 10**_LOG_DECADES), high)
+        exceeded = (values.low < low, values.high > high) if len(values.sample) else (False, False)
+        return ColorScale(
+            self.colormap, low, high, values.title, self.scale, self.center, self.label, bool(given), exceeded
+        )

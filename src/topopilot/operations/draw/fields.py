@@ -8,30 +8,32 @@ import numpy as np
 from pydantic import Field as Described
 
 from topopilot.data.base import Data
-from topopilot.data.color_scale import ColorScale
 from topopilot.data.drawn_mesh import across_frame, drawn_mesh
 from topopilot.data.fields import SLICE_FIRST, Field, ScalarField, TensorField, VectorField
 from topopilot.data.grid import Grid
 from topopilot.data.mesh import Domain
-from topopilot.data.metric import axis_scales, is_map, stretches
-from topopilot.data.proportions import drawn_diagonal, drawn_scales
-from topopilot.data.scene import Arrows, Heatmap, Layer, Regions, Volume
+from topopilot.data.metric import is_map
+from topopilot.data.opacity import automatic_opacity
+from topopilot.data.scene import Heatmap, Layer, Regions, Volume
+from topopilot.errors import BadParameter
 from topopilot.kernels.arrays import Array
 from topopilot.operations.calculus import require_frame
+from topopilot.operations.draw.arrows import EmbedArrows, arrows_in_3d, direction_arrows
 from topopilot.operations.draw.coloring import ColorScaleParameters, TransferFunction
-from topopilot.operations.draw.value_range import ValueRange, spread_of
+from topopilot.operations.draw.flow_geometry import as_drawn, frame_scales
+from topopilot.operations.draw.value_range import ValueRange, field_range
 from topopilot.operations.scalar.simplification import DRAW_UNSIMPLIFIED
 from topopilot.topology.tensors import major_directions
 from topopilot.workflow.node import Embedding, Node, Operation, Values
 from topopilot.workflow.parameters import Meaning, phrases
 from topopilot.workflow.types import DataType, Takes
 
-_ARROW_COUNT = 900
 _SURFACE_COLOR = (0.88, 0.88, 0.9)
-_NARROWEST_PARALLEL = 0.02
 
 
 class FieldPicture(Embedding):
+    """An embedding that fills a pane with a field, on one colour scale for all its time steps."""
+
     class Parameters(ColorScaleParameters):
         pass
 
@@ -39,15 +41,12 @@ class FieldPicture(Embedding):
     occupies = "background"
 
     def needs(self) -> tuple[Node, ...]:
-        return *self.inputs, spread_of(self.inputs[0])
-
-    def magnitude_scale(self, field: Field, spread: ValueRange) -> ColorScale:
-        return ColorScale(self.params.colormap, spread.low, spread.high, f"magnitude of {field.title}")
+        return *self.inputs, field_range(self.inputs[0])
 
 
 class EmbedScalarField(FieldPicture):
     """Draws a 2D scalar field as a heatmap, and a 3D one as a volume. A volume hides its background, and grows
-    more opaque from there to its highest and its lowest values.
+    more opaque from there to its highest and its lowest values, which show through what lies before them.
     """
 
     class Parameters(FieldPicture.Parameters):
@@ -63,11 +62,20 @@ class EmbedScalarField(FieldPicture):
     near_words = phrases("height map, heightmap, volume rendered")
     guardrails = (DRAW_UNSIMPLIFIED,)
 
-    def draw(self, step: int, field: ScalarField, spread: ValueRange) -> Layer:
-        scale = ColorScale(self.params.colormap, spread.low, spread.high, field.title)
-        if field.grid.dimension == 2:
-            return Layer(field.grid, (Heatmap(field.grid, field.values, scale),))
-        return Layer(field.grid, (Volume(field.grid, field.values, scale, spread.opacity, spread.sample),))
+    @classmethod
+    def check_values(cls, values: Values, types: Sequence[DataType]) -> None:
+        if isinstance(values.get("opacity"), tuple) and types[0].grid.dimension == 2:
+            raise BadParameter("opacity", "A list of [value, opacity] is for a volume. A 2D field takes one opacity.")
+
+    def draw(self, step: int, field: ScalarField, values: ValueRange) -> Layer:
+        params, grid, scale = self.params, field.grid, self.params.color_scale(values)
+        if grid.dimension == 2:
+            return Layer(grid, (Heatmap(grid, field.values, scale, opacity=params.alpha),))
+        if isinstance(params.opacity, tuple):
+            return Layer(grid, (Volume(grid, field.values, scale, params.opacity),))
+        is_plain = scale.kind == "linear" and not any(scale.exceeded)
+        opacity = values.opacity if is_plain else automatic_opacity(scale, values.sample, [(values.low, values.high)])
+        return Layer(grid, (Volume(grid, field.values, scale, opacity, values.sample, params.alpha),))
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,27 +98,14 @@ class TraceStreaks(Operation):
         oriented = isinstance(field, VectorField)
         domain = field.grid
         if isinstance(field, VectorField):
-            grid, directions = _on_plain_grid(domain, _as_drawn(domain, field.in_frame()))
+            grid, directions = _on_plain_grid(domain, as_drawn(domain, field.in_frame()))
         else:
             # A direction and its negative mean the same, so it is their square that can be interpolated.
-            drawn = _as_drawn(domain, major_directions(field.in_plane()))
+            drawn = as_drawn(domain, major_directions(field.in_plane()))
             grid, squares = _on_plain_grid(domain, drawn[:, :, None] * drawn[:, None])
             directions = drawn if grid is domain else major_directions(squares)
-        geometry = replace(grid.geometry, basis=grid.geometry.basis * _frame_scales(grid))
+        geometry = replace(grid.geometry, basis=grid.geometry.basis * frame_scales(grid))
         return Streaks(streak_texture(grid.lattice, geometry, directions, oriented).astype(np.float16))
-
-
-def _frame_scales(grid: Domain) -> Array:
-    return np.asarray(np.linalg.norm(grid.frame * drawn_scales(grid), axis=1))
-
-
-def _as_drawn(grid: Domain, directions: Array) -> Array:
-    """True directions in a flat domain's frame, as they run where the picture stretches parallels or depths."""
-    if grid.geographic:
-        true = stretches(grid, grid.all_positions()).diagonal(axis1=1, axis2=2)
-        directions = directions / true.clip(_NARROWEST_PARALLEL * true.max(axis=0))
-    scales = _frame_scales(grid) / np.linalg.norm(grid.frame * axis_scales(grid), axis=1)
-    return directions if (scales == 1).all() else directions * scales
 
 
 def _on_plain_grid(grid: Domain, values: Array) -> tuple[Grid, Array]:
@@ -121,7 +116,7 @@ def _on_plain_grid(grid: Domain, values: Array) -> tuple[Grid, Array]:
     if isinstance(grid, Grid) and grid.points is None:
         return grid, values
     shares, sides = across_frame(grid)
-    sides = sides * _frame_scales(grid)
+    sides = sides * frame_scales(grid)
     counts = np.maximum(np.rint(sides / (sides.max() or 1) * LONGER_SIDE), 2).astype(int)
     places, columns = np.column_stack([shares * (counts - 1), np.zeros(grid.size)]), values.reshape(grid.size, -1)
     columns = columns / (np.fmax.reduce(np.abs(columns), axis=None) or 1)
@@ -140,14 +135,15 @@ class StreakPicture(FieldPicture):
         flat = len(self.type.grid.frame) == 2
         return *super().needs(), *([TraceStreaks(*self.inputs)] if flat else [])
 
-    def streaked(self, field: Field, spread: ValueRange, streaks: Streaks) -> Layer:
-        scale = self.magnitude_scale(field, spread)
-        return Layer(field.grid, (Heatmap(field.grid, field.magnitudes(), scale, streaks.image.astype(np.float32)),))
+    def streaked(self, field: Field, values: ValueRange, streaks: Streaks) -> Heatmap:
+        """The field's magnitude, shaded by the streaks."""
+        scale, texture = self.params.color_scale(values), streaks.image.astype(np.float32)
+        return Heatmap(field.grid, field.magnitudes(), scale, texture, self.params.alpha)
 
 
 class EmbedVectorField(StreakPicture):
-    """Draws a 2D vector field as streaks that follow the flow (line integral convolution), and one in 3D or on a
-    curved surface as arrows. Colour shows the vectors' length.
+    """Draws a 2D vector field as streaks that follow the flow (line integral convolution), with small arrows for its
+    direction, and one in 3D or on a curved surface as arrows. Colour shows the vectors' length.
     """
 
     class Parameters(FieldPicture.Parameters):
@@ -162,43 +158,15 @@ class EmbedVectorField(StreakPicture):
     label = "vector field picture"
     words = ("lic", "line integral convolution", "flow texture", "lic texture", "texture", "streaks")
 
-    def draw(self, step: int, field: VectorField, spread: ValueRange, streaks: Streaks | None = None) -> Layer:
-        if streaks:
-            return self.streaked(field, spread, streaks)
+    def draw(self, step: int, field: VectorField, values: ValueRange, streaks: Streaks | None = None) -> Layer:
         grid = field.grid
-        vertices, gap = _arrow_places(grid)
-        lengths = np.linalg.norm(field.values[vertices].astype(np.float64), axis=1)
-        vertices, lengths = vertices[lengths > 0], lengths[lengths > 0]
-        # The square root keeps slow flow visible beside fast.
-        vectors = field.values[vertices] * (gap * np.sqrt(lengths / spread.high) / lengths)[:, None]
-        vectors = vectors / np.abs(drawn_scales(grid))  # Each keeps its true direction in a stretched box.
-        tails = grid.positions(vertices) - vectors / 2
-        arrows = Arrows(tails, vectors, lengths, self.magnitude_scale(field, spread))
+        if streaks:
+            arrows = [direction_arrows(field)] if self.params.arrowheads else []
+            return Layer(grid, (self.streaked(field, values, streaks), *arrows))
+        solid = replace(arrows_in_3d(field, values), scale=self.params.color_scale(values), opacity=self.params.alpha)
         if grid.dimension == 3:
-            return Layer(grid, (arrows,))
-        return Layer(grid, (Regions(grid, np.zeros(grid.size, np.int32), np.array([_SURFACE_COLOR])), arrows))
-
-
-def _arrow_places(grid: Domain) -> tuple[Array, float]:
-    """Vertices that are spread evenly, and about how far apart they are drawn."""
-    scales = np.abs(drawn_scales(grid))
-    if isinstance(grid, Grid) and grid.points is None:
-        extents = np.abs([ticks[-1] - ticks[0] for ticks in grid.ticks]) * np.linalg.norm(grid.basis * scales, axis=1)
-        gap = float(np.prod(extents / _ARROW_COUNT ** (1 / 3)) ** (1 / 3))
-        return _evenly(grid.shape, np.clip(np.round(extents / gap), 1, _ARROW_COUNT // 10)), gap
-    offsets, gap = (grid.all_positions() - grid.bounds[0]) * scales, drawn_diagonal(grid) / 45
-    while True:
-        boxes, within = np.divmod(offsets / gap, 1)
-        central_first = np.argsort(np.abs(within - 0.5).sum(axis=1))
-        chosen = central_first[np.unique((boxes @ (1, 64, 64**2))[central_first], return_index=True)[1]]
-        if len(chosen) <= _ARROW_COUNT:
-            return chosen, gap
-        gap *= max(1.1, (len(chosen) / _ARROW_COUNT) ** (1 / 3))
-
-
-def _evenly(shape: Sequence[int], counts: Array) -> Array:
-    along = [np.unique(((np.arange(n) + 0.5) * size / n).astype(int)) for size, n in zip(shape, counts, strict=True)]
-    return np.asarray(np.ravel_multi_index(np.meshgrid(*along), tuple(shape), order="F")).ravel()
+            return Layer(grid, (solid,))
+        return Layer(grid, (Regions(grid, np.zeros(grid.size, np.int32), np.array([_SURFACE_COLOR])), solid))
 
 
 class EmbedTensorField(StreakPicture):
@@ -210,8 +178,9 @@ class EmbedTensorField(StreakPicture):
     label = "tensor field picture"
     words = ("hyperlic", "hyper lic", "lic", "tensor lic", "texture", "streaks")
 
-    def draw(self, step: int, field: TensorField, spread: ValueRange, streaks: Streaks) -> Layer:
-        return self.streaked(field, spread, streaks)
+    def draw(self, step: int, field: TensorField, values: ValueRange, streaks: Streaks) -> Layer:
+        return Layer(field.grid, (self.streaked(field, values, streaks),))
 
 
-OPERATIONS = (EmbedScalarField, EmbedVectorField, EmbedTensorField)
+# The first embedding that takes a field is its usual picture.
+OPERATIONS = (EmbedScalarField, EmbedVectorField, EmbedTensorField, EmbedArrows)

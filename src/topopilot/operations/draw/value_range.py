@@ -1,15 +1,18 @@
-"""How a field's values are spread over all its time steps, so that a series keeps one colour range."""
+"""The range of a field's values or of a table's column over all time steps, so that a series keeps one scale."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from topopilot.data.base import Data
-from topopilot.data.fields import Field
-from topopilot.data.opacity import opacity_curve
+from topopilot.data.base import Data, Table
+from topopilot.data.fields import Field, ScalarField
+from topopilot.data.opacity import Curve, opacity_curve
+from topopilot.data.regions import Segmentation
+from topopilot.errors import BadParameter
 from topopilot.kernels.arrays import Array
 from topopilot.operations.scalar.simplification import unsimplified
+from topopilot.workflow import parameters
 from topopilot.workflow.node import Node, Operation, SeriesOperation
 from topopilot.workflow.types import Takes
 
@@ -18,54 +21,118 @@ _SAMPLE_SIZE = 2000
 
 @dataclass(frozen=True, eq=False)
 class ValueRange(Data):
-    """Of a scalar field's values or another field's magnitudes. The sample is empty if all are missing."""
+    """Of a scalar field's values, another field's magnitudes, or a column. The sample is empty if all are missing.
 
-    noun = "spread of values"
+    `title` names the quantity and its units. A column of texts has only its sorted `categories`.
+    """
 
-    low: float
-    high: float
-    opacity: tuple[tuple[float, float], ...]
-    sample: Array
+    noun = "range of values"
+
+    title: str
+    low: float = 0.0
+    high: float = 1.0
+    least_positive: float = np.inf
+    opacity: Curve = ()
+    sample: Array = field(default_factory=lambda: np.empty(0))
+    categories: tuple[str, ...] = ()
 
 
-def _spread(values: Array, low: float, high: float) -> ValueRange:
-    if np.isnan(low):
-        return ValueRange(0.0, 1.0, opacity_curve(np.array([0.0, 1.0])), np.empty(0))
-    present = values[~np.isnan(values)]
-    sample = present[np.random.default_rng(0).integers(len(present), size=_SAMPLE_SIZE)]
-    return ValueRange(low, high, opacity_curve(values), sample.astype(np.float64))
+def _range_of(title: str, values: Array) -> ValueRange:
+    present = values[np.isfinite(values)]
+    if not len(present):
+        return ValueRange(title)
+    sample = present[np.random.default_rng(0).integers(len(present), size=_SAMPLE_SIZE)].astype(np.float64)
+    least_positive = float(present.min(where=present > 0, initial=np.inf))
+    return ValueRange(title, float(present.min()), float(present.max()), least_positive, opacity_curve(present), sample)
 
 
 class MeasureStep(Operation):
-    """The spread of one step."""
+    """The range of one step of a field."""
 
     takes = (Takes((Field,), blocks=("read",)),)
     gives = ValueRange
     label = "value range"
 
     def run(self, field: Field) -> ValueRange:
-        values = field.levels()
-        return _spread(values, float(np.fmin.reduce(values)), float(np.fmax.reduce(values)))
+        return _range_of(
+            field.title if isinstance(field, ScalarField) else f"magnitude of {field.title}", field.levels()
+        )
+
+
+def table_of(result: Data) -> Table:
+    """The rows that an embedding draws."""
+    return result.region_table() if isinstance(result, Segmentation) else result.table()
+
+
+def column_of(table: Table, name: str, parameter: str) -> Array:
+    """The column that a parameter names. Yes-or-no columns come as texts."""
+    if name not in table:
+        problem = f"{parameter} can't be {name!r:.80}: there is no such column. The columns are: {', '.join(table)}."
+        raise BadParameter(parameter, problem, tuple(table))
+    return np.where(table[name], "yes", "no") if table[name].dtype == bool else table[name]
+
+
+def is_numeric(column: Array) -> bool:
+    """Whether it holds numbers, rather than texts."""
+    return column.dtype.kind in "iuf"
+
+
+class MeasureColumn(Operation):
+    """The range of a column at one step. It is empty if there is no such column, which the embedding reports."""
+
+    class Parameters(parameters.Parameters):
+        column: str
+
+    params: Parameters
+    takes = (Takes((Data,)),)
+    gives = ValueRange
+    label = "range of a column"
+    stored = False
+
+    @property
+    def result_steps(self) -> int | None:
+        """Tracks have one table for all steps."""
+        return self.inputs[0].result_steps
+
+    def run(self, result: Data) -> ValueRange:
+        name, table = self.params.column, table_of(result)
+        column = column_of(table, name, "column") if name in table else np.empty(0)
+        if is_numeric(column):
+            return _range_of(name, column.astype(np.float64))
+        return ValueRange(name, categories=tuple(np.unique(column.astype(str)).tolist()))
 
 
 class MeasureSeries(SeriesOperation):
-    """The spread of all steps together."""
+    """The range of all steps together."""
 
     takes = (Takes((ValueRange,), series=True),)
     gives = ValueRange
     label = "value range of all steps"
 
     def run(self, steps: Sequence[ValueRange]) -> ValueRange:
-        low, high, samples = np.nan, np.nan, [np.empty(0)]
-        share = max(10, 100 * _SAMPLE_SIZE // len(steps))
+        share, samples, ends, least_positive = max(10, 100 * _SAMPLE_SIZE // len(steps)), [], [], np.inf
+        categories: set[str] = set()
         for step in steps:
-            if len(step.sample):
-                low, high = float(np.fmin(low, step.low)), float(np.fmax(high, step.high))
-                samples.append(step.sample[:share].copy())
-        return _spread(np.concatenate([*samples, [low, high]]), low, high)
+            title, least_positive = step.title, min(least_positive, step.least_positive)
+            categories.update(step.categories)
+            samples.append(step.sample[:share].copy())
+            ends += [step.low, step.high] if len(step.sample) else []
+        whole = _range_of(title, np.concatenate([*samples, [min(ends), max(ends)] if ends else []]))
+        return replace(whole, least_positive=least_positive, categories=tuple(sorted(categories)))
 
 
-def spread_of(field: Node) -> Node:
-    """Simplifying keeps the range, so a new threshold needs no new pass over the series."""
+def field_range(field: Node) -> Node:
+    """The node for a field's range. Simplifying keeps it, so a new threshold needs no new pass over the series."""
     step = MeasureStep(unsimplified(field))
     return step if field.type.steps is None else MeasureSeries(step)
+
+
+def column_range(result: Node, column: str) -> Node:
+    """The node for the range of a column of the result's table."""
+    step = MeasureColumn(result, column=column)
+    return step if result.result_steps is None else MeasureSeries(step)
+
+
+def source_field(result: Node) -> Node:
+    """The field that a result was computed from."""
+    return [node for node in result.lineage() if issubclass(node.type.data, Field)][-1]

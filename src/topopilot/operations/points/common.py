@@ -7,11 +7,19 @@ import numpy as np
 from pydantic import Field
 
 from topopilot.data.points import Points
-from topopilot.data.scene import Layer, LegendEntry
+from topopilot.data.scene import Balls, Layer, LegendEntry
 from topopilot.kernels.arrays import Array
-from topopilot.operations.draw.columns import ColumnParameters
-from topopilot.operations.draw.styles import Colors, Radius, automatic_radius, balls_by_kind, check_color_keys
-from topopilot.workflow.node import Embedding, Values
+from topopilot.operations.draw.columns import ColumnParameters, Ranges, TableEmbedding
+from topopilot.operations.draw.styles import (
+    Colors,
+    Radius,
+    automatic_radius,
+    check_color_keys,
+    check_radii,
+    kind_colors,
+    legend_of,
+)
+from topopilot.workflow.node import Values
 from topopilot.workflow.parameters import Meaning, phrases
 from topopilot.workflow.types import DataType, Takes
 
@@ -49,8 +57,10 @@ def doubtful(points: Points) -> tuple[Array, list[LegendEntry]]:
     return marked, [LegendEntry(", or ".join(doubts), (0.75, 0.75, 0.75), "cube")] if doubts else []
 
 
-class EmbedPoints(Embedding):
-    """Draws points as spheres, coloured by their kind. Those on the boundary, or made by equal values, are cubes."""
+class EmbedPoints(TableEmbedding):
+    """Draws points as spheres, coloured by their kind or by any column. Those on the boundary, or made by equal values,
+    are cubes. With no radius, they keep their size on screen at any zoom.
+    """
 
     class Parameters(ColumnParameters):
         radius: Radius = None
@@ -64,15 +74,17 @@ class EmbedPoints(Embedding):
     def check_values(cls, values: Values, types: Sequence[DataType]) -> None:
         assert issubclass(types[0].data, Points)
         check_color_keys(values.get("colors", {}), types[0].data.kinds(types[0].grid.dimension))
+        check_radii(values, types[0].grid)
 
-    def draw(self, step: int, points: Points) -> Layer:
-        radius = self.params.radius or automatic_radius(points.grid, len(points))
-        kinds = points.kinds(points.grid.dimension)
+    def draw(self, step: int, points: Points, ranges: Ranges) -> Layer:
+        params, table, rows = self.params, points.table(), np.arange(len(points))
+        radius, kinds = params.radius or automatic_radius(points.grid, len(points)), points.kinds(points.grid.dimension)
+        colors, legend = kind_colors(points.codes, kinds, params.colors), legend_of(points.codes, kinds, params.colors)
+        styles = self.row_styles(table, ranges, colors, legend, "ball")
         marked, marks = doubtful(points)
-        balls, legend = balls_by_kind(
-            points.positions, points.codes, kinds, self.params.colors, radius, points.table(), marked
-        )
-        return Layer(points.grid, (balls,), (*legend, *marks), {"radius": radius})
+        balls = Balls(points.positions, radius, colors, marked, table, keeps_size=not params.radius)
+        labels = styles.labels(rows, points.positions, radius, balls.keeps_size)
+        return Layer(points.grid, (styles.applied(balls, rows), *labels), (*styles.legend, *marks), {"radius": radius})
 
 
 OPERATIONS = (EmbedPoints,)

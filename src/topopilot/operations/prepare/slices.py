@@ -115,7 +115,9 @@ class Slice(Reshaping):
 
     @classmethod
     def reshaped(cls, given: DataType, params: Parameters) -> DataType:
-        return replace(given, grid=_section(given.grid, params).grid)
+        return replace(
+            given, grid=_section(given.grid, params).grid, is_slice=given.is_slice or given.grid.dimension == 3
+        )
 
     @classmethod
     def provisional(cls, given: DataType) -> DataType:

@@ -14,7 +14,7 @@ from topopilot.data.measures import distances
 from topopilot.data.mesh import Domain
 from topopilot.data.metric import is_map, unlike_axes
 from topopilot.kernels.arrays import Array
-from topopilot.operations.draw.value_range import ValueRange, spread_of
+from topopilot.operations.draw.value_range import ValueRange, field_range
 from topopilot.operations.prepare.base import Preparation, changed, order_of
 from topopilot.workflow import parameters
 from topopilot.workflow.node import Node, Values
@@ -130,7 +130,7 @@ class Normalize(Preparation):
         return replace(super().output_type(types, values), units="")
 
     def needs(self) -> tuple[Node, ...]:
-        return *self.inputs, spread_of(self.inputs[0])
+        return *self.inputs, field_range(self.inputs[0])
 
     def run(self, field: Field, spread: ValueRange) -> Field:
         low = spread.low if isinstance(field, ScalarField) else 0.0

@@ -14,7 +14,7 @@ from topopilot.data.pairs import ExtremumPairs
 from topopilot.data.scene import DiagonalChart, Dots, Layer
 from topopilot.errors import BadParameter, Impossible
 from topopilot.operations.draw.styles import BALL_WORDS, TUBE_WORDS
-from topopilot.operations.draw.value_range import ValueRange, spread_of
+from topopilot.operations.draw.value_range import ValueRange, field_range
 from topopilot.operations.scalar.pairs import SCALAR_OR_BLOCKS, PairExtrema
 from topopilot.operations.scalar.saddle_pairs import PairSaddles, PairVoids, SaddlePairs
 from topopilot.operations.scalar.simplification import SIMPLIFY_IF_IN_FORCE
@@ -23,7 +23,7 @@ from topopilot.workflow.node import Embedding, Node, Operation, Values
 from topopilot.workflow.parameters import Meaning, phrases
 from topopilot.workflow.types import DataType, Takes
 
-_COLORS = ("#2166d9", "#ff9500", "#e01f26", "#333333", "#1a9850", "#8e44ad")
+_COLORS = ("#2166d9", "#ff9500", "#e01f26", "#8a8d93", "#1a9850", "#8e44ad")
 _USUAL_BALL, _USUAL_TUBE = 0.008, 0.0012
 
 
@@ -162,7 +162,7 @@ class EmbedPersistenceDiagram(Embedding):
     occupies = "pane"
 
     def needs(self) -> tuple[Node, ...]:
-        return *self.inputs, spread_of(self.inputs[0].inputs[0])
+        return *self.inputs, field_range(self.inputs[0].inputs[0])
 
     def draw(self, step: int, diagram: PersistenceDiagram, spread: ValueRange) -> Layer:
         table = diagram.table()

@@ -5,14 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from topopilot.data.base import rows_of
-from topopilot.data.fields import ScalarField
 from topopilot.data.flat_trees import FlatTree
 from topopilot.data.kinds import scalar_kinds
 from topopilot.data.scene import Dots, Layer, TreeChart
 from topopilot.data.trees import MergeTree
 from topopilot.kernels.arrays import Array
 from topopilot.operations.draw.styles import Colors, check_color_keys, color_of
-from topopilot.operations.draw.value_range import ValueRange, spread_of
+from topopilot.operations.draw.value_range import ValueRange, field_range, source_field
 from topopilot.workflow import parameters
 from topopilot.workflow.node import Embedding, Node, Operation, Values
 from topopilot.workflow.parameters import phrases
@@ -83,8 +82,7 @@ class EmbedFlatTree(Embedding):
         check_color_keys(values.get("colors", {}), scalar_kinds(types[0].grid.dimension))
 
     def needs(self) -> tuple[Node, ...]:
-        field = [node for node in self.lineage() if issubclass(node.type.data, ScalarField)][-1]
-        return *self.inputs, spread_of(field)
+        return *self.inputs, field_range(source_field(self))
 
     def draw(self, step: int, flat: FlatTree, spread: ValueRange) -> Layer:
         tree, table, series = flat.tree, flat.table(), []

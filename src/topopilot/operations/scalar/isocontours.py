@@ -1,20 +1,22 @@
 """Isocontours and their picture."""
 
+from dataclasses import replace
 from typing import Annotated
 
 import numpy as np
 from pydantic import AfterValidator, Field
 
-from topopilot.data.color_scale import ColorScale
+from topopilot.data.colors import rgb
 from topopilot.data.contours import Isocontours
 from topopilot.data.fields import ScalarField
 from topopilot.data.mesh import Domain, Mesh
-from topopilot.data.scene import Layer, LevelSets
+from topopilot.data.scene import Layer, LegendEntry, LevelSets
 from topopilot.errors import BadParameter
 from topopilot.kernels.arrays import Array
 from topopilot.operations.draw.coloring import ColorScaleParameters, SolidColor
 from topopilot.operations.draw.fields import EmbedScalarField
-from topopilot.operations.draw.value_range import ValueRange, spread_of
+from topopilot.operations.draw.styles import across_seams
+from topopilot.operations.draw.value_range import ValueRange, field_range
 from topopilot.operations.scalar.pairs import SCALAR
 from topopilot.topology.level_sets import level_sets
 from topopilot.topology.mesh_level_sets import cut
@@ -142,7 +144,9 @@ def _contours(grid: Domain, values: Array, levels: Array) -> tuple[Array, Array,
 
 
 class EmbedIsocontours(Embedding):
-    """Draws contour lines or surfaces, coloured by their level."""
+    """Draws contour lines or surfaces, coloured by their level or in one colour. Lines have their levels written on
+    them, and over a field are black or white. Surfaces are opaque, unless they would hide something.
+    """
 
     class Parameters(ColorScaleParameters):
         color: SolidColor = None
@@ -158,14 +162,38 @@ class EmbedIsocontours(Embedding):
     guardrails = (Matches("colormap", EmbedScalarField),)
 
     def needs(self) -> tuple[Node, ...]:
-        return *self.inputs, spread_of(self.inputs[0].inputs[0])
+        return *self.inputs, field_range(self.inputs[0].inputs[0])
 
-    def draw(self, step: int, contours: Isocontours, spread: ValueRange) -> Layer:
-        scale = ColorScale(self.params.colormap, spread.low, spread.high, contours.title)
-        cells = contours.cells
-        if contours.grid.geographic:
-            cells = cells[np.ptp(contours.points[cells, 0], axis=1) < 180]
-        return Layer(contours.grid, (LevelSets(contours.points, cells, contours.values, scale),))
+    def draw(self, step: int, contours: Isocontours, field: ValueRange) -> Layer:
+        params, grid = self.params, contours.grid
+        points, cells, values = contours.points, contours.cells, contours.values
+        if grid.dimension == 2 and grid.geographic:
+            points, cells, drawn = across_seams(grid, points, cells)
+            values = np.resize(values, len(points))
+            values[cells] = contours.values[contours.cells[drawn]]
+        elif grid.geographic:
+            cells = cells[np.ptp(points[cells, 0], axis=1) < 180]
+        labeled = params.labels and grid.dimension == 2
+        sets = LevelSets(points, cells, values, None, opacity=params.opacity, labeled=labeled)
+        if params.color:
+            entry = LegendEntry(_described(contours), rgb(params.color), "line" if grid.dimension == 2 else "patch")
+            return Layer(grid, (replace(sets, color=entry.color),), (entry,))
+        scale = params.color_scale(self._colored_range(field))
+        return Layer(grid, (replace(sets, scale=scale, plain_over_field=labeled and not params.has_own_scale),))
+
+    def _colored_range(self, field: ValueRange) -> ValueRange:
+        """Levels that the user lists span the colormap, or an orbital's two signs would be all but one colour."""
+        listed = dict(self.inputs[0].params).get("values") or ()
+        if len(listed) < 2:
+            return field
+        least_positive = min((level for level in listed if level > 0), default=np.inf)
+        return replace(field, low=listed[0], high=listed[-1], least_positive=least_positive)
+
+
+def _described(contours: Isocontours) -> str:
+    """The quantity and its levels, for a legend."""
+    texts = [f"{level:.6g}".replace("-", "−") for level in contours.levels]
+    return f"{contours.title} = {', '.join(texts)}" if 0 < len(texts) <= 3 else contours.title
 
 
 OPERATIONS = (ComputeIsocontours, EmbedIsocontours)

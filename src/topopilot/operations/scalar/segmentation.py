@@ -1,20 +1,24 @@
 """The Morse-Smale segmentation and its picture."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from topopilot.data.base import counted
-from topopilot.data.colors import distinct_colors
+from topopilot.data.colors import distinct_colors, rgb
 from topopilot.data.features import FeatureRegions
 from topopilot.data.fields import ScalarField
 from topopilot.data.regions import Segmentation
-from topopilot.data.scene import Layer, LegendEntry, Regions
+from topopilot.data.scene import Balls, Layer, LegendEntry, Regions
 from topopilot.operations.draw.coloring import SolidColor
-from topopilot.operations.draw.columns import ColumnParameters
+from topopilot.operations.draw.columns import ColumnParameters, Ranges, TableEmbedding
+from topopilot.operations.draw.styles import automatic_radius
+from topopilot.operations.draw.value_range import table_of
 from topopilot.operations.scalar.pairs import SCALAR, function, over_poles
 from topopilot.operations.scalar.simplification import ASK_TO_SIMPLIFY, noise_advice
 from topopilot.topology import scalar
 from topopilot.topology.scalar.pieces import piece_counts
-from topopilot.workflow.node import Embedding, Operation
+from topopilot.workflow.node import Operation
 from topopilot.workflow.parameters import phrases
 from topopilot.workflow.types import Takes
 
@@ -53,8 +57,10 @@ class ComputeMorseSmaleSegmentation(Operation):
         return Segmentation(field.grid, labels, minimum, maximum, remarks)
 
 
-class EmbedSegmentation(Embedding):
-    """Draws each region of a segmentation in its own colour."""
+class EmbedSegmentation(TableEmbedding):
+    """Draws each region in its own colour, or by any column of their table. Over a field they let it show through.
+    A label, or a marker of the size that a column gives, stands at each region's centroid.
+    """
 
     class Parameters(ColumnParameters):
         color: SolidColor = None
@@ -63,13 +69,25 @@ class EmbedSegmentation(Embedding):
     takes = (Takes((Segmentation, FeatureRegions)),)
     label = "segmentation picture"
     occupies = "background"
+    lies_over_fields = True
 
-    def draw(self, step: int, regions: Segmentation | FeatureRegions) -> Layer:
+    def draw(self, step: int, regions: Segmentation | FeatureRegions, ranges: Ranges) -> Layer:
+        params, grid, rows = self.params, regions.grid, np.arange(regions.count)
         # Pale, so that points on top stand out.
         colors = _PALENESS + (1 - _PALENESS) * distinct_colors(np.arange(max(regions.count, 1)))
+        colors = np.tile(rgb(params.color), (len(colors), 1)) if params.color else colors
         name = "Morse-Smale regions" if isinstance(regions, Segmentation) else regions.noun
         entry = LegendEntry(f"{name} ({regions.count:,})", tuple(colors[0]), "patch")
-        return Layer(regions.grid, (Regions(regions.grid, regions.labels, colors),), (entry,))
+        if not (params.color_by or params.size_by or params.labels):
+            return Layer(grid, (Regions(grid, regions.labels, colors, params.opacity),), (entry,))
+        table = table_of(regions)
+        styles = self.row_styles(table, ranges, colors, [entry], "patch")
+        filling = Regions(grid, regions.labels, styles.colors, params.opacity, styles.values, styles.scale)
+        centroids = np.column_stack([table[f"centroid_{axis}"] for axis in "xyz"])
+        radius = automatic_radius(grid, regions.count) if params.size_by else 0.0
+        markers = Balls(centroids, radius, colors, facts=table, keeps_size=True)
+        shapes = [replace(styles.applied(markers, rows), opacity=1.0)] if radius else []
+        return Layer(grid, (filling, *shapes, *styles.labels(rows, centroids, radius, True)), styles.legend)
 
 
 OPERATIONS = (ComputeMorseSmaleSegmentation, EmbedSegmentation)

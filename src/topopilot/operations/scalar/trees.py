@@ -10,15 +10,17 @@ from pydantic import Field
 from topopilot.data.fields import ScalarField
 from topopilot.data.kinds import scalar_kinds
 from topopilot.data.mesh import Domain
-from topopilot.data.scene import Layer, LegendEntry, Lines
+from topopilot.data.scene import Balls, Layer, LegendEntry, Lines
 from topopilot.data.trees import ContourTree, MergeTree, Tree
 from topopilot.operations.draw.styles import (
     TUBE_WORDS,
     Colors,
     Radius,
     automatic_radius,
-    balls_by_kind,
     check_color_keys,
+    check_radii,
+    kind_colors,
+    legend_of,
     usual_radius,
 )
 from topopilot.operations.points.names import KIND_WORDS
@@ -121,14 +123,21 @@ class EmbedTree(Embedding):
     @classmethod
     def check_values(cls, values: Values, types: Sequence[DataType]) -> None:
         check_color_keys(values.get("colors", {}), scalar_kinds(types[0].grid.dimension))
+        check_radii(values, types[0].grid)
 
     def draw(self, step: int, tree: Tree) -> Layer:
-        radius = self.params.radius or automatic_radius(tree.grid, len(tree.vertices))
-        edge_radius = self.params.edge_radius or _ARC_SHARE * radius
-        balls, legend = balls_by_kind(
-            tree.positions, tree.codes, tree.kinds, self.params.colors, radius, tree.node_table()
+        params = self.params
+        radius = params.radius or automatic_radius(tree.grid, len(tree.vertices))
+        edge_radius = params.edge_radius or _ARC_SHARE * radius
+        colors, legend = (
+            kind_colors(tree.codes, tree.kinds, params.colors),
+            legend_of(tree.codes, tree.kinds, params.colors),
         )
-        arcs = Lines(balls.positions, tree.arcs, np.tile(_ARC_COLOR, (len(tree.arcs), 1)), edge_radius)
+        balls = Balls(tree.positions, radius, colors, facts=tree.node_table(), keeps_size=not params.radius)
+        grey = np.tile(_ARC_COLOR, (len(tree.arcs), 1))
+        arcs = Lines(
+            balls.positions, tree.arcs, grey, edge_radius, keeps_size=not (params.radius or params.edge_radius)
+        )
         legend.append(LegendEntry(f"{tree.noun} arcs ({len(tree.arcs):,})", _ARC_COLOR, "line"))
         return Layer(tree.grid, (arcs, balls), tuple(legend), {"radius": radius, "edge_radius": edge_radius})
 

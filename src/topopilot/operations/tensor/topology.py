@@ -173,12 +173,14 @@ class EmbedPartition(Embedding):
     takes = (Takes((Partition,)),)
     label = "partition picture"
     occupies = "background"
+    lies_over_fields = True
     guardrails = (ShownWith(ComputeEigenvectorPartition, ComputeDegeneratePoints),)
 
     def draw(self, step: int, partition: Partition) -> Layer:
         colors = [rgb(color) for color in partition.colors]
         legend = tuple(LegendEntry(name, color, "patch") for name, color in zip(partition.classes, colors, strict=True))
-        return Layer(partition.grid, (Regions(partition.grid, partition.labels, np.array(colors)),), legend)
+        regions = Regions(partition.grid, partition.labels, np.array(colors), self.params.opacity)
+        return Layer(partition.grid, (regions,), legend)
 
 
 OPERATIONS = (ComputeDegeneratePoints, ComputeEigenvectorPartition, ComputeEigenvaluePartition, EmbedPartition)

@@ -7,22 +7,15 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
-from topopilot.data.base import rows_of
-from topopilot.data.colors import distinct_colors, rgb
-from topopilot.data.measures import unbroken
 from topopilot.data.metric import in_one_unit, map_scale, true_places
 from topopilot.data.points import Points
-from topopilot.data.scene import Balls, Layer, LegendEntry, Lines
 from topopilot.data.spans import usual_interval
 from topopilot.data.tracks import Tracks
 from topopilot.errors import BadParameter
 from topopilot.kernels.arrays import Array
 from topopilot.operations.calculus import require_metric
-from topopilot.operations.draw.columns import ColumnParameters
-from topopilot.operations.draw.styles import BALL_SIZE, Colors, Radius, automatic_radius, check_color_keys, chosen_color
-from topopilot.operations.points.common import doubtful
 from topopilot.workflow import parameters
-from topopilot.workflow.node import Embedding, SeriesOperation, Values
+from topopilot.workflow.node import SeriesOperation, Values
 from topopilot.workflow.parameters import Meaning, Question, phrases
 from topopilot.workflow.types import DataType, Takes
 
@@ -40,7 +33,6 @@ _HOW = Question(
     ),
 )
 _APPROXIMATE = "Sinkhorn's matching is approximate, where emd and partial are exact"
-_TRAIL_SHARE = 0.35
 
 
 class TrackPoints(SeriesOperation):
@@ -178,62 +170,4 @@ def _places(points: Points) -> Array:
     return points.positions if points.grid.geographic else true_places(points.grid, points.positions)
 
 
-class EmbedTracks(Embedding):
-    """Draws the tracked points of a time step, each with its trail so far. A track keeps one colour throughout."""
-
-    class Parameters(ColumnParameters):
-        radius: Annotated[
-            Radius, replace(BALL_SIZE, words=(*BALL_SIZE.words, "tube", "thickness", "width", "line"))
-        ] = None
-        colors: Colors = {}
-        backdrop: Annotated[
-            bool,
-            Field(description="Whether the tracked field is drawn behind them, if nothing else fills the pane."),
-            Meaning("choice", part=phrases("backdrop, background field, underlying field, field behind")),
-        ] = True
-
-    params: Parameters
-    takes = (Takes((Tracks,)),)
-    label = "trails"
-
-    @classmethod
-    def check_values(cls, values: Values, types: Sequence[DataType]) -> None:
-        kinds = [kind for sort in Points.__subclasses__() for kind in sort.kinds(types[0].grid.dimension)]
-        check_color_keys(values.get("colors", {}), kinds)
-
-    def best_step(self) -> int | None:
-        """The last tracked step, where the trails are whole."""
-        tracking = self.inputs[0]
-        return tracking.span[-1] if isinstance(tracking, TrackPoints) else None
-
-    def draw(self, step: int, tracks: Tracks) -> Layer:
-        points, grid = tracks.points, tracks.points.grid
-        radius = self.params.radius or automatic_radius(grid, len(points) // (tracks.last - tracks.first + 1))
-        colors, legend = self._colors(tracks)
-        now = tracks.step == step
-        marked, marks = doubtful(points.select(now))
-        facts = rows_of(tracks.table(), now)
-        links = unbroken(grid, points.positions, tracks.links())
-        links = links[tracks.step[links[:, 1]] <= step]
-        trails = Lines(points.positions, links, colors[links[:, 1]], _TRAIL_SHARE * radius)
-        balls = Balls(points.positions[now], radius, colors[now], marked, facts)
-        return Layer(grid, (trails, balls), (*legend, *marks), {"radius": radius})
-
-    def _colors(self, tracks: Tracks) -> tuple[Array, list[LegendEntry]]:
-        """A colour that the user gave to a kind goes by a track's first point, so that it stays steady."""
-        kinds = tracks.points.kinds(tracks.points.grid.dimension)
-        first_codes = tracks.points.codes[np.unique(tracks.track, return_index=True)[1]]
-        palette, legend, own = distinct_colors(np.arange(tracks.count)), [], []
-        for code in np.unique(first_codes):
-            if color := chosen_color(kinds[code], self.params.colors):
-                palette[first_codes == code] = rgb(color)
-                legend.append(LegendEntry(f"tracks of {kinds[code].plural}", rgb(color)))
-            else:
-                own.append(kinds[code].plural)
-        if own:
-            what = " and ".join(own) if len(own) < 3 else tracks.points.noun
-            legend.append(LegendEntry(f"tracks of {what}, a colour each", tuple(distinct_colors(np.arange(1))[0])))
-        return palette[tracks.track], legend
-
-
-OPERATIONS = (TrackPoints, EmbedTracks)
+OPERATIONS = (TrackPoints,)

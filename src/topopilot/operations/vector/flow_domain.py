@@ -24,6 +24,7 @@ _ENDINGS = {
     StopReason.AT_REST: ("rest", "came to rest"),
     StopReason.CLOSED: ("closed", "closed into a loop"),
     StopReason.GAVE_UP: ("unfinished", f"stopped short after {MOST_STEPS:,} steps"),
+    StopReason.CROWDED: ("crowded", "came too near a line"),
 }
 
 
@@ -94,6 +95,12 @@ class FlowDomain:
             return self.moves(places, pace * vectors)
 
         return lambda places, times: self._probe.read(places, first, second, times / duration, moved)
+
+    def speeds(self, field: VectorField, places: Array) -> Array:
+        """The length of the field's vector at each place, in the field's own units."""
+        vectors = field.in_plane()
+        found = self._probe.read(places, vectors, vectors, np.zeros(len(places)), lambda _, read: read)[0]
+        return np.asarray(np.hypot.reduce(found, axis=1))
 
     def seeds(self, read: Reader, given: Sequence[Sequence[float]] | None, count: int) -> Array:
         """Those that are given, or else `count` that are spread evenly over where the flow is known."""

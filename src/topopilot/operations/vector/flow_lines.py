@@ -1,4 +1,4 @@
-"""Lines that follow a vector field: streamlines, separatrices and particle paths."""
+"""Lines that follow a vector field: separatrices and particle paths, and what streamlines share with them."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from topopilot.data.base import counted
-from topopilot.data.curves import FlowSeparatrices, ParticlePaths, Streamlines
+from topopilot.data.curves import FlowSeparatrices, ParticlePaths
 from topopilot.data.fields import VectorField
 from topopilot.data.mesh import Domain, same_domain
 from topopilot.data.metric import length_unit
@@ -16,7 +16,7 @@ from topopilot.errors import BadParameter, Impossible
 from topopilot.kernels.arrays import Array
 from topopilot.numerics.integration import IntegralCurves, Reader, StopReason, integrate
 from topopilot.operations.calculus import require_chart, zeros_on
-from topopilot.operations.vector.flow_domain import FlowDomain, ending_names, ending_remarks, pace_of
+from topopilot.operations.vector.flow_domain import FlowDomain, ending_names, ending_remarks
 from topopilot.operations.vector.intervals import intervals_of, pace_remarks
 from topopilot.topology.flow import SADDLE, classify
 from topopilot.workflow import parameters
@@ -28,7 +28,6 @@ MOST_SEEDS = 2000
 # In cells: how far from its saddle a separatrix starts, and how near to a critical point it ends.
 _DEPARTURE, _ARRIVAL = 0.02, 0.01
 
-_STREAMLINE_WORDS = phrases("streamline, stream line, field line, flow line, integral curve, integral line")
 _PATH_WORDS = phrases("""
     particle path, pathline, path line, particle, particle trajectory, particle trajectories, particle trace,
     tracer, tracer particle, particle advection, path of particles, paths of particles
@@ -52,12 +51,13 @@ Length = Annotated[
 ]
 
 
-def _check_seeds(values: Values, grid: Domain) -> None:
+def check_seeds(values: Values, grid: Domain) -> None:
+    """Raise for a seed with too few coordinates."""
     if any(len(seed) < grid.dimension for seed in values.get("seeds") or ()):
         raise BadParameter("seeds", "seeds needs three coordinates for each point in a 3D field.")
 
 
-def _follower(
+def follower(
     carrier: FlowDomain, read: Reader, length: float | None, diagonals: int
 ) -> tuple[Callable[..., IntegralCurves], str]:
     """`integrate` for a true length, or else for so many diagonals of the domain as it is drawn, and a remark."""
@@ -68,55 +68,6 @@ def _follower(
     unit = "° of a great circle" if grid.geographic else f" {length_unit(grid)}".rstrip()
     remark = f"lines are followed for a length of at most {length:.6g}{unit} each way"
     return partial(follow, length=length, measure=carrier.lengths), remark
-
-
-class ComputeStreamlines(Operation):
-    """Follows a vector field forwards and backwards from seed points, at one moment. A line ends where it leaves the
-    domain, comes to rest or closes into a loop.
-    """
-
-    class Parameters(parameters.Parameters):
-        seeds: Seeds = None
-        count: Annotated[Count, Meaning("number", counts=("seed", "seed point", *_STREAMLINE_WORDS))] = 60
-        max_length: Length = None
-
-    params: Parameters
-    takes = (Takes((VectorField,)),)
-    gives = Streamlines
-    label = "streamlines"
-    words = _STREAMLINE_WORDS
-
-    @classmethod
-    def check_values(cls, values: Values, types: Sequence[DataType]) -> None:
-        require_chart(types[0].grid, "Streamlines")
-        _check_seeds(values, types[0].grid)
-
-    def run(self, field: VectorField) -> Streamlines:
-        grid, carrier = field.grid, FlowDomain(field.grid)
-        read = carrier.reader(field)
-        seeds = carrier.seeds(read, self.params.seeds, self.params.count)
-        follow, how_far = _follower(carrier, read, self.params.max_length, diagonals=2)
-        ahead = follow(seeds, np.ones(len(seeds)))
-        opened = np.flatnonzero(ahead.endings != StopReason.CLOSED)
-        behind = follow(seeds[opened], -np.ones(len(opened)))
-        before = np.flatnonzero(behind.times < 0)[::-1]
-        line = np.concatenate([opened[behind.line[before]], ahead.line])
-        rows = np.argsort(line, kind="stable")
-        places = np.concatenate([behind.places[before], ahead.places])[rows]
-        times = np.concatenate([behind.times[before], ahead.times])[rows]
-        starts = ahead.endings.copy()
-        starts[opened] = behind.endings
-        remarks = [*ending_remarks(np.append(behind.endings, ahead.endings), "end"), how_far]
-        remarks += [f"travel times are in {unit}"] if (unit := pace_of(grid, field.units)[0]) else []
-        return Streamlines(
-            grid=grid,
-            positions=carrier.positions(places),
-            line=line[rows],
-            along={"travel_time": times},
-            codes=np.zeros(len(seeds), np.int8),
-            about={"start": ending_names(starts), "end": ending_names(ahead.endings)},
-            remarks=tuple(remarks),
-        )
 
 
 class ComputeFlowSeparatrices(Operation):
@@ -145,7 +96,7 @@ class ComputeFlowSeparatrices(Operation):
 
         grid, carrier = field.grid, FlowDomain(field.grid)
         read = carrier.reader(field)
-        follow, how_far = _follower(carrier, read, self.params.max_length, diagonals=4)
+        follow, how_far = follower(carrier, read, self.params.max_length, diagonals=4)
         zeros = zeros_on(grid, field.in_plane())
         saddles = zeros.select(classify(zeros, center_tolerance=0) == SADDLE)
         saddle, ways, directions = _departures(saddles.jacobians)
@@ -216,7 +167,7 @@ class TraceParticles(SeriesOperation):
     @classmethod
     def check_values(cls, values: Values, types: Sequence[DataType]) -> None:
         require_chart(types[0].grid, "Particle paths")
-        _check_seeds(values, types[0].grid)
+        check_seeds(values, types[0].grid)
         intervals_of(types[0], values.get("time_step"))
 
     def run(self, series: Sequence[VectorField]) -> ParticlePaths:
@@ -259,4 +210,4 @@ class TraceParticles(SeriesOperation):
         )
 
 
-OPERATIONS = (ComputeStreamlines, ComputeFlowSeparatrices, TraceParticles)
+OPERATIONS = (ComputeFlowSeparatrices, TraceParticles)

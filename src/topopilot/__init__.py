@@ -14,6 +14,7 @@ _HOMES = {
     "Pane": "workflow.figure",
     "TopoPilotError": "errors",
     "Workflow": "workflow.workflow",
+    "from_pandas": "operations.points.from_table",
     "load_workflow": "workflow.file",
     "main": "apps.script",
     "save_script": "workflow.script",
@@ -28,6 +29,7 @@ _RUNTIME = {
     "shown": "runtime.notebook",
     "to_pandas": "runtime.notebook",
     "to_vtk": "runtime.notebook",
+    "to_xarray": "runtime.notebook",
 }
 
 _set_runtime(lambda name: getattr(import_module(f"{__name__}.{_RUNTIME[name]}"), name))

@@ -70,7 +70,7 @@ def assign_roles(
             problem = f"{axis.name} has no position {pick}: they count from 0 to {axis.size - 1}."
             return assign_roles(name, axes, None, layouts)[0], BadParameter("axes", problem)
     if not any(axis.name or axis.role for axis in axes):
-        layouts = _usual_layouts([axes[index].size for index in long])
+        layouts = usual_layouts([axes[index].size for index in long])
     if layouts and not any(axis.name in said for axis in axes):
         sizes = " × ".join(str(axes[index].size) for index in long)
         question = (
@@ -136,7 +136,7 @@ def spans_a_plane(axes: Sequence[Axis], roles: Sequence[Role]) -> bool:
     return sum(role in SPACE and axis.size > 1 for axis, role in zip(axes, roles, strict=False)) >= 2
 
 
-def _usual_layouts(sizes: list[int]) -> list[str]:
+def usual_layouts(sizes: list[int]) -> list[str]:
     """NumPy's own order has x last."""
     last, first = (sizes[end] in COMPONENT_COUNTS if sizes else False for end in (-1, 0))
     if len(sizes) == 2:

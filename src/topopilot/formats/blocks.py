@@ -16,7 +16,7 @@ from topopilot.errors import BadParameter
 from topopilot.formats.array_block import Block, Index
 from topopilot.formats.axes import SPACE, Axis, Role, assign_roles, parse_picks, spans_a_plane
 from topopilot.formats.grids import grid_of
-from topopilot.formats.reader import ArrayInfo, Header, Loaded, Malformed, Reader
+from topopilot.formats.reader import Answers, ArrayInfo, Header, Loaded, Malformed, Reader
 from topopilot.formats.values import (
     LARGEST_EXACT_INTEGER,
     field_dtype,
@@ -28,6 +28,9 @@ from topopilot.formats.values import (
 from topopilot.kernels.arrays import Array
 
 __all__ = ["Block", "BlockReader", "Index"]
+
+BARE_ARRAY_ASKS = ("axes", "spacing", "origin")
+"""What the user may say of an array that comes with no geometry."""
 
 _WIDEST_READ = {2: 2064, 3: 160}
 
@@ -69,6 +72,7 @@ class BlockReader(Reader):
             roles, doubt = assign_roles(block.name, block.axes, self.answers.axes, block.layouts)
             if not spans_a_plane(block.axes, roles):
                 continue
+            block = block if doubt else _with_given_geometry(block, roles, self.answers)
             by_role = {role: axis for role, axis in zip(roles, block.axes, strict=True) if isinstance(role, str)}
             space = [(a.name, a.size, id(a.ticks)) if (a := by_role.get(role)) else None for role in SPACE]
             placing = (*block.positions.values(), *block.flat_axes.values(), block.periodic_axes)
@@ -145,6 +149,24 @@ class BlockReader(Reader):
             values[np.ix_(*runs[::-1])] = part.reshape([len(run) for run in runs[::-1]])
         assert values is not None
         return field_values(values.ravel())
+
+
+def _with_given_geometry(block: Block, roles: Sequence[Role], answers: Answers) -> Block:
+    """With the user's spacing and origin. Each has a number for x, y and z, or for each of those that the array has."""
+    spanned = sorted(SPACE.index(role) for role in roles if isinstance(role, str) and role in SPACE)
+    for name, given in (("spacing", answers.spacing), ("origin", answers.origin)):
+        if given is None:
+            continue
+        if block.positions or any(
+            a.ticks is not None for a, role in zip(block.axes, roles, strict=True) if role in SPACE
+        ):
+            raise BadParameter(name, f"{block.name} has coordinates of its own, so it takes no {name}.")
+        if len(given) not in (1, len(spanned), 3):
+            raise BadParameter(name, f"{name} needs {len(spanned)} numbers, in x, y, z order, and has {len(given)}.")
+        numbers = np.full(3, float(name == "spacing"))
+        numbers[range(3) if len(given) == 3 else spanned] = given
+        block = replace(block, steps=np.diag(numbers)) if name == "spacing" else replace(block, origin=numbers)
+    return block
 
 
 def _times_along(axis: Axis) -> Times | None:

@@ -1,4 +1,4 @@
-"""Data that Python already holds, as a source: a NumPy array, an xarray object, or a VTK or PyVista data set."""
+"""Data that Python already holds, as a source: a NumPy array or a list of them, an xarray object, or a VTK data set."""
 
 import hashlib
 import sys
@@ -11,8 +11,8 @@ from weakref import WeakValueDictionary
 import numpy as np
 
 from topopilot.errors import BadInput, BadParameter
-from topopilot.formats.axes import Axis
-from topopilot.formats.blocks import Block, BlockReader
+from topopilot.formats.axes import Axis, usual_layouts
+from topopilot.formats.blocks import BARE_ARRAY_ASKS, Block, BlockReader
 from topopilot.formats.cf import blocks_of
 from topopilot.formats.opening import OpenFile, check_heeded, naming
 from topopilot.formats.reader import Answers, Reader
@@ -78,6 +78,8 @@ def hold(data: Any) -> Snapshot | None:
     xarray, vtk = sys.modules.get("xarray"), sys.modules.get("vtkmodules.vtkCommonDataModel")
     if isinstance(data, np.ndarray):
         snapshot = _of_array(data)
+    elif is_series_of_arrays(data):
+        snapshot = _of_series(data)
     elif xarray and isinstance(data, xarray.DataArray | xarray.Dataset):
         snapshot = _of_xarray(data, is_one=isinstance(data, xarray.DataArray))
     elif vtk and isinstance(data, vtk.vtkDataSet):
@@ -85,6 +87,14 @@ def hold(data: Any) -> Snapshot | None:
     else:
         return None
     return _snapshots.setdefault(snapshot.path, snapshot)
+
+
+def is_series_of_arrays(data: Any) -> bool:
+    """Whether it is a list of NumPy arrays, or of xarray's DataArrays, which can be the steps of a series."""
+    xarray = sys.modules.get("xarray")
+    sorts = (np.ndarray, xarray.DataArray) if xarray else (np.ndarray,)
+    is_list = isinstance(data, list | tuple) and len(data) > 0
+    return is_list and any(all(isinstance(part, sort) for part in data) for sort in sorts)
 
 
 def _digest(description: object, arrays: Iterable[Array]) -> str:
@@ -99,6 +109,8 @@ def _digest(description: object, arrays: Iterable[Array]) -> str:
 
 
 class _HeldBlocks(BlockReader):
+    asks = BARE_ARRAY_ASKS
+
     def __init__(self, blocks: Callable[[str | None], Iterator[Block]], path: Path, answers: Answers) -> None:
         super().__init__(path, answers)
         self._blocks = blocks
@@ -107,12 +119,33 @@ class _HeldBlocks(BlockReader):
         return self._blocks(self.answers.axes)
 
 
-def _of_array(data: Array) -> Snapshot:
+def _filled(data: Array) -> Array:
     if np.ma.is_masked(data) and data.dtype.kind in "biuf":
-        data = np.ma.filled(data.astype(field_dtype(data.dtype)), np.nan)
-    copy = np.array(data, order="C")
+        return np.asarray(np.ma.filled(data.astype(field_dtype(data.dtype)), np.nan))
+    return np.asarray(data)
+
+
+def _of_array(data: Array) -> Snapshot:
+    copy = np.array(_filled(data), order="C")
     block = Block("values", tuple(Axis("", size) for size in copy.shape), copy.dtype, copy.__getitem__)
     return Snapshot("the NumPy array", _digest("numpy", [copy]), partial(_HeldBlocks, lambda _: iter([block])))
+
+
+def _of_series(steps: Sequence[Any]) -> Snapshot:
+    shape = steps[0].shape
+    if odd := [(step, part.shape) for step, part in enumerate(steps) if part.shape != shape]:
+        raise BadInput(f"The steps of a series need one shape, but step 0 is {shape} and step {odd[0][0]} {odd[0][1]}.")
+    if len(steps) == 1:
+        return _of_array(steps[0]) if isinstance(steps[0], np.ndarray) else _of_xarray(steps[0], is_one=True)
+    if not isinstance(steps[0], np.ndarray):
+        with naming(Path("the list of DataArrays")):
+            joined = sys.modules["xarray"].concat(steps, "time", join="exact", coords="different", compat="equals")
+        return _of_xarray(joined, is_one=True)
+    copy = np.stack([_filled(step) for step in steps])
+    layouts = tuple(f"t,{way}" for way in usual_layouts([size for size in shape if size > 1]) if "t" not in way)
+    axes = (Axis("step", len(steps), "t"), *(Axis("", size) for size in shape))
+    block = Block("values", axes, copy.dtype, copy.__getitem__, layouts=layouts)
+    return Snapshot("the list of arrays", _digest("series", [copy]), partial(_HeldBlocks, lambda _: iter([block])))
 
 
 def _of_xarray(data: Any, is_one: bool) -> Snapshot:

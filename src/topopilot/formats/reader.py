@@ -31,6 +31,8 @@ class Answers:
     dtype: str | None = None
     axes: str | None = None
     edges: str | None = None
+    spacing: tuple[float, ...] | None = None
+    origin: tuple[float, ...] | None = None
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,22 @@
-"""Nodes and workflows in a notebook: what they show, and their results as pandas tables and VTK data sets."""
+"""Nodes and workflows in a notebook: what they show, and their results for pandas, xarray and VTK."""
 
 import html
 import io
+import tempfile
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 from PIL import Image
 
 from topopilot.data.base import Data
+from topopilot.data.fields import Field
+from topopilot.data.grid import Grid
 from topopilot.data.spans import span
 from topopilot.errors import BadInput, TopoPilotError
+from topopilot.formats.readers.netcdf import dataset
+from topopilot.formats.writers.netcdf import write_netcdf
 from topopilot.formats.writers.vtk import data_set_of
 from topopilot.render.picture import draw
 from topopilot.runtime.executor import Executor
@@ -30,6 +37,28 @@ def to_pandas(node: Node, step: int | None) -> Any:
         return pd.DataFrame(stamped(node, _result(node, step or 0).table(), step or 0, series=False))
     tables = (pd.DataFrame(stamped(node, result.table(), at)) for at, result in enumerate(node.compute()))
     return pd.concat(tables, ignore_index=True)
+
+
+def to_xarray(node: Node, step: int | None) -> Any:
+    """The first array of the result's NetCDF file, so that the two agree in every coordinate and attribute."""
+    import xarray as xr
+
+    data = node.type.data
+    if not (data.has_form("samples") and isinstance(node.type.grid, Grid)) or node.type.blocks:
+        reason = "is never whole in memory" if node.type.blocks else "is no array on a grid. Use to_pandas()"
+        raise BadInput(f"{node.name()} gives a {data.noun}, which {reason}.")
+    is_series, first = step is None and node.result_steps is not None, _result(node, step or 0)
+    results, name = node.compute() if is_series else [first], next(iter(first.samples().arrays))
+    timeline = node.type.timeline if is_series else node.type.timeline.part([step or 0])
+    units = {name: first.units} if isinstance(first, Field) else {}
+    alone = (replace(each, arrays={name: each.arrays[name]}) for each in (result.samples() for result in results))
+    with tempfile.TemporaryDirectory() as folder:
+        write_netcdf(alone, path := Path(folder, "result.nc"), is_series, units, timeline)
+        with dataset(path) as root:
+            whole = xr.open_dataset(xr.backends.NetCDF4DataStore(root), decode_coords="all", decode_timedelta=False)
+            others = [other for other in ("file", "step_number") if other in whole.data_vars]
+            (array,) = whole.set_coords(others).data_vars.values()
+            return array.load().rename(name).squeeze()
 
 
 def to_vtk(node: Node, step: int | None) -> Any:

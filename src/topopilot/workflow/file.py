@@ -179,10 +179,17 @@ def check_input_count(own: Sequence[str], count: int) -> None:
         raise BadInput(f"Give one input for each that the workflow reads ({', '.join(own)}), not {count}.")
 
 
+def check_savable(workflow: Workflow) -> None:
+    """Raise if the workflow takes data from Python's memory."""
+    refuse_held(workflow.sources)
+    if held := [node.label for node in workflow.ids if not node.savable]:
+        raise BadInput(f"This workflow holds {held[0]} in memory, so it can't be saved. FilterPoints can be.")
+
+
 def save_workflow(workflow: Workflow, path: str | PathLike[str]) -> None:
     """Data in or below the file's folder is named relative to it, so that the folder can move."""
     path = Path(path).expanduser()
-    refuse_held(workflow.sources)
+    check_savable(workflow)
     refuse_inputs(path, workflow.sources)
     folder = path.absolute().parent
 

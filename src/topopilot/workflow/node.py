@@ -87,6 +87,8 @@ class Node(ABC):
     guardrails: ClassVar[tuple[PlanRule, ...]] = ()
     stored: ClassVar[bool] = True
     """False for a result that one pass remakes, which is kept in memory only."""
+    savable: ClassVar[bool] = True
+    """False if it holds data from Python's memory, which no workflow file or script can name."""
     spans_time: ClassVar[bool] = False
     """One result covers every step."""
     working_bytes: ClassVar[int] = 8
@@ -101,7 +103,12 @@ class Node(ABC):
     def __init__(self, *inputs: "Node", **params: Any) -> None:
         for given in inputs:
             if not isinstance(given, Node):
-                raise BadInput(f"{self.name()} takes nodes as inputs, and parameters by name; it got {given!r:.80}.")
+                got = (
+                    "a DataFrame, of which from_pandas(table, field) makes one"
+                    if hasattr(given, "iloc")
+                    else f"{given!r:.80}"
+                )
+                raise BadInput(f"{self.name()} takes nodes as inputs, and parameters by name; it got {got}.")
         types = [given.type for given in inputs]
         self.check_inputs(types)
         checked = self.validate(without_units(self.Parameters, params, types[0]) if types else params)
@@ -277,6 +284,13 @@ class Node(ABC):
     def to_pandas(self, step: int | None = None) -> Any:
         """The result as a DataFrame. With no `step`, a series gives all of its steps, in a column of that name."""
         return runtime("to_pandas")(self, step)
+
+    def to_xarray(self, step: int | None = None) -> Any:
+        """A result on a grid as a DataArray, indexed (time, z, y, x) and then by component, with no axes of length one.
+
+        It has the coordinates, units and times of the result's NetCDF file. With a `step`, it holds that one alone.
+        """
+        return runtime("to_xarray")(self, step)
 
     def to_vtk(self, step: int | None = None) -> Any:
         """A copy of the result as a VTK data set, with the arrays of its exported file."""

@@ -5,9 +5,9 @@ from os import PathLike
 from pathlib import Path
 
 from topopilot.formats.atomic import replacing
-from topopilot.formats.memory import refuse_held
 from topopilot.formats.source import refuse_inputs
 from topopilot.workflow.figure import Figure, Pane
+from topopilot.workflow.file import check_savable
 from topopilot.workflow.node import Node, Root
 from topopilot.workflow.workflow import Workflow, fresh_name
 
@@ -26,7 +26,7 @@ if __name__ == "__main__":
 
 def script_text(workflow: Workflow) -> str:
     """Whatever came from a user or a file goes through `repr`, in comments too, so it can't become code."""
-    refuse_held(workflow.sources)
+    check_savable(workflow)
     taken = {"tp", "build"}
 
     def variable(wish: str) -> str:

@@ -22,6 +22,7 @@ _USUAL_COLORMAPS = [
     "gray",
 ]
 _SWATCH_STOPS = 12
+_ONE_OR_PAIRS = {"many": False, "pairs": True}  # A list of pairs is typed in the same box, as JSON.
 
 
 def form(node: Node) -> list[dict[str, Any]]:
@@ -48,8 +49,10 @@ def _widget(node: Node, name: str, schema: dict[str, Any], value: Any) -> dict[s
     item = (shape.get("items") or shape.get("prefixItems", [{}])[0]) if many else shape
     common = {"many": many, "optional": len(shapes) < len(options)}
     if meaning and meaning.form == "colormap":
-        names = dict.fromkeys([value, *_USUAL_COLORMAPS])
-        return common | {"widget": "colormap", "swatches": {name: _swatch(name) for name in names}}
+        names = dict.fromkeys([value] * isinstance(value, str) + _USUAL_COLORMAPS)
+        return common | _ONE_OR_PAIRS | {"widget": "colormap", "swatches": {name: _swatch(name) for name in names}}
+    if meaning and meaning.form == "opacity":
+        return common | _ONE_OR_PAIRS | {"widget": "text"}
     if meaning and meaning.form == "colors":
         kinds = [kind for kind in dict.fromkeys(["all", *meaning.choices, *value]) if _suits(node, name, {kind: "red"})]
         swatches = {color: hex_color(rgb(color)) for color in value.values()}

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.lib import format as npy
 
 from topopilot.formats.axes import Axis
-from topopilot.formats.blocks import Block, BlockReader, Index
+from topopilot.formats.blocks import BARE_ARRAY_ASKS, Block, BlockReader, Index
 from topopilot.formats.cf import blocks_of
 from topopilot.formats.reader import Malformed
 from topopilot.formats.values import check_memory, check_room
@@ -22,6 +22,7 @@ class NpyReader(BlockReader):
     """Reads one NumPy array. One of pickled objects is refused, since unpickling can run any code."""
 
     suffixes = (".npy",)
+    asks = BARE_ARRAY_ASKS
     reads_parts = True
 
     def blocks(self) -> Iterator[Block]:
@@ -42,6 +43,7 @@ class NpzReader(BlockReader):
     """Reads the arrays of a NumPy archive."""
 
     suffixes = (".npz",)
+    asks = BARE_ARRAY_ASKS
 
     def blocks(self) -> Iterator[Block]:
         variables = []

@@ -21,7 +21,7 @@ class RawReader(BlockReader):
     """Reads raw binary numbers, whose shape and type the user is asked for."""
 
     suffixes = (".raw", ".bin", ".dat")
-    asks = ("shape", "dtype", "axes")
+    asks = ("shape", "dtype", "axes", "spacing", "origin")
 
     def blocks(self) -> Iterator[Block]:
         size, name = self.path.stat().st_size, self.path.name

@@ -71,7 +71,7 @@ def arrows_in_3d(field: VectorField, values: ValueRange, count: int = _COUNT_3D)
 
 
 def _flat_arrows(field: VectorField, values: ValueRange, count: int) -> Arrows:
-    """All but the fastest few are no longer than the gap between them. The key is a round speed of about that length."""
+    """All but the fastest few are about as long as the gap between them at most. The key is a round speed."""
     vertices, gap = _spread_vertices(field.grid, count)
     vertices, speeds = _moving(field, vertices)
     if not len(speeds):

@@ -111,12 +111,12 @@ def kind_colors(codes: Array, kinds: Sequence[Kind], colors: Mapping[str, str]) 
 def across_seams(grid: Domain, positions: Array, links: Array) -> tuple[Array, Array, Array]:
     """Points and segments that draw the links between positions, and for each segment its row of `links`.
 
-    A link across the seam of a periodic sheet or a map is drawn on both sides, and runs off the edge there. In 3D,
-    where no edge would cut it, it is left out.
+    A link across the seam of a periodic sheet is drawn on both sides, and runs off the edge there. In 3D, where no edge
+    would cut it, it is left out. A flat map keeps its links, since its projection decides where the seam is.
     """
     offsets = positions[links[:, 1]] - positions[links[:, 0]]
     ways = offsets - np.round(offsets / 360) * (360, 0, 0) if grid.geographic else shortest(grid, offsets)
-    crosses = (ways != offsets).any(axis=1)
+    crosses = (ways != offsets).any(axis=1) & (not grid.geographic or grid.dimension == 3)
     whole, cut = np.flatnonzero(~crosses), np.flatnonzero(crosses & (grid.dimension == 2))
     starts, ends = links[cut].T
     beyond, before = len(positions) + np.arange(2 * len(cut)).reshape(2, -1)

@@ -20,9 +20,11 @@ from topopilot.operations.load.parameters import (
     Edges,
     FillValues,
     Joining,
+    Origin,
     Periodic,
     RawShape,
     RawType,
+    Spacing,
 )
 from topopilot.operations.load.windows import UnreadField, Windowed
 from topopilot.workflow import parameters
@@ -47,6 +49,8 @@ class LoadScalarField(Windowed, Loader):
         edges: Edges = None
         join: Joining = None
         fill_values: FillValues = None
+        spacing: Spacing = None
+        origin: Origin = None
 
     params: Parameters
     gives = ScalarField

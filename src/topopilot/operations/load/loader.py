@@ -15,7 +15,7 @@ from topopilot.data.mesh import Domain, same_domain
 from topopilot.errors import BadInput, BadParameter, Impossible
 from topopilot.formats.cleaning import ask_about_fills, read_cleaned
 from topopilot.formats.converting import conversion_of
-from topopilot.formats.memory import held_source, hold
+from topopilot.formats.memory import held_source, hold, is_series_of_arrays
 from topopilot.formats.opening import naming
 from topopilot.formats.reader import Answers, ArrayInfo, Loaded
 from topopilot.formats.series import join_question
@@ -36,7 +36,9 @@ class Loader(Root):
     in_order: ClassVar[str] = ""
 
     def __init__(self, path: Any = None, **params: Any) -> None:
-        several = isinstance(path, list | tuple)
+        # A list holds a field's components, unless it has only one, or `axes` places them within each array.
+        holds_steps = self.widths(3) == (1,) or "c" in str(params.get("axes") or "").split(",")
+        several = isinstance(path, list | tuple) and not (holds_steps and is_series_of_arrays(path))
         given = path if several else [path]
         held = [hold(part) for part in given]
         paths = [snapshot.path if snapshot else part for snapshot, part in zip(held, given, strict=True)]

@@ -99,7 +99,7 @@ Joining = Annotated[
 def _numbers(given: Any) -> Any:
     """An answer in a conversation comes as text."""
     if isinstance(given, str):
-        return [] if given.strip().lower() in ("none", "no") else given.strip("[] ").replace(",", " ").split()
+        return [] if given.strip().lower() in ("none", "no") else given.strip("[]() ").replace(",", " ").split()
     return [given] if isinstance(given, Real) else given
 
 
@@ -111,6 +111,26 @@ FillValues = Annotated[
         "huge one such as 1e35 is left out, and an isolated usual one such as -999 is asked about."
     ),
     Meaning("numbers", words=("fill value", "no data value")),
+]
+Spacing = Annotated[
+    tuple[Annotated[float, Field(gt=0)], ...] | None,
+    BeforeValidator(_numbers),
+    Field(
+        min_length=1,
+        max_length=3,
+        description="Only for a NumPy array or raw binary: the distance between samples along x, y and z, or one for "
+        "all; null is 1.",
+    ),
+    Meaning("text", words=("voxel size", "pixel size", "grid spacing", "voxel spacing", "pixel spacing")),
+]
+Origin = Annotated[
+    tuple[float, ...] | None,
+    BeforeValidator(_numbers),
+    Field(
+        min_length=1,
+        max_length=3,
+        description="Only for a NumPy array or raw binary: the x, y and z of its first sample; null is 0.",
+    ),
 ]
 
 
@@ -128,3 +148,5 @@ class ComponentParameters(parameters.Parameters):
     vertical: Vertical = None
     join: Joining = None
     fill_values: FillValues = None
+    spacing: Spacing = None
+    origin: Origin = None

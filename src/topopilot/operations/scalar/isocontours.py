@@ -15,7 +15,6 @@ from topopilot.errors import BadParameter
 from topopilot.kernels.arrays import Array
 from topopilot.operations.draw.coloring import ColorScaleParameters, SolidColor
 from topopilot.operations.draw.fields import EmbedScalarField
-from topopilot.operations.draw.styles import across_seams
 from topopilot.operations.draw.value_range import ValueRange, field_range
 from topopilot.operations.scalar.pairs import SCALAR
 from topopilot.topology.level_sets import level_sets
@@ -167,11 +166,7 @@ class EmbedIsocontours(Embedding):
     def draw(self, step: int, contours: Isocontours, field: ValueRange) -> Layer:
         params, grid = self.params, contours.grid
         points, cells, values = contours.points, contours.cells, contours.values
-        if grid.dimension == 2 and grid.geographic:
-            points, cells, drawn = across_seams(grid, points, cells)
-            values = np.resize(values, len(points))
-            values[cells] = contours.values[contours.cells[drawn]]
-        elif grid.geographic:
+        if grid.geographic and grid.dimension == 3:
             cells = cells[np.ptp(points[cells, 0], axis=1) < 180]
         labeled = params.labels and grid.dimension == 2
         sets = LevelSets(points, cells, values, None, opacity=params.opacity, labeled=labeled)

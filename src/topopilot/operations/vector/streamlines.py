@@ -63,9 +63,7 @@ class ComputeStreamlines(Operation):
         @model_validator(mode="after")
         def _one_way_to_place_lines(self) -> Self:
             if self.spacing and (self.count or self.seeds):
-                raise Conflict(
-                    "spacing", "give a spacing, or a count, or seeds, since each decides where the lines lie."
-                )
+                raise Conflict("spacing", "give one of spacing, count and seeds, since each places the lines.")
             return self
 
     params: Parameters

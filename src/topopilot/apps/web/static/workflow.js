@@ -14,7 +14,8 @@ const ICONS = {
 };
 const ORIGINS = { user: "you said", answer: "you chose", reading: "reading", relayed: "relayed", file: "file", default: "default" };
 
-function entered({ widget, value, many }) {
+function entered({ widget, value, many, pairs }) {
+  if (pairs && Array.isArray(value)) return JSON.stringify(value);
   if (widget === "json") return value === null ? "" : JSON.stringify(value);
   if (widget === "colors") return { ...value };
   if (widget === "numbers") return value?.join(", ") ?? "";
@@ -22,6 +23,7 @@ function entered({ widget, value, many }) {
 }
 
 function sent(field, value) {
+  if (field.pairs && String(value).trim().startsWith("[")) return JSON.parse(value);
   if (field.widget === "json") return JSON.parse(value.trim() || "null");
   if (field.widget === "colors") return Object.fromEntries(Object.entries(value).filter(([, color]) => color));
   if (field.widget === "numbers") value = value.split(/[\s,;]+/).filter(Boolean);

@@ -50,8 +50,13 @@ class ColorScale:
 
     def places(self, values: Array) -> Array:
         """Where the values lie along the colour bar, from 0 at `low` to 1 at `high`. Missing ones stay NaN."""
-        low, high = self.transformed(np.array([self.low, self.high]))
-        return scale_places(self.transformed(values), low, high)
+        return scale_places(self.transformed(values), *self.transformed_range)
+
+    @property
+    def transformed_range(self) -> tuple[float, float]:
+        """`low` and `high`, transformed."""
+        low, high = self.transformed(np.array([self.low, self.high])).tolist()
+        return low, high
 
     def transformed(self, values: Array) -> Array:
         """The values on an axis along which the colours are evenly spaced. A log scale puts those up to 0 far below."""

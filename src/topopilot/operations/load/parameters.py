@@ -114,23 +114,23 @@ FillValues = Annotated[
 ]
 Spacing = Annotated[
     tuple[Annotated[float, Field(gt=0)], ...] | None,
-    BeforeValidator(_numbers),
     Field(
         min_length=1,
         max_length=3,
         description="Only for a NumPy array or raw binary: the distance between samples along x, y and z, or one for "
         "all; null is 1.",
     ),
+    BeforeValidator(_numbers),
     Meaning("text", words=("voxel size", "pixel size", "grid spacing", "voxel spacing", "pixel spacing")),
 ]
 Origin = Annotated[
     tuple[float, ...] | None,
-    BeforeValidator(_numbers),
     Field(
         min_length=1,
         max_length=3,
         description="Only for a NumPy array or raw binary: the x, y and z of its first sample; null is 0.",
     ),
+    BeforeValidator(_numbers),
 ]
 
 

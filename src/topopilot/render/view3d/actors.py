@@ -1,36 +1,48 @@
-"""VTK actors for the primitives that have a shape of their own, in box coordinates."""
+"""VTK actors for the primitives that have a shape of their own, in the box's coordinates."""
 
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from vtkmodules.util.numpy_support import numpy_to_vtk, numpy_to_vtkIdTypeArray
+from vtkmodules.util.numpy_support import numpy_to_vtk, numpy_to_vtkIdTypeArray, vtk_to_numpy
 from vtkmodules.vtkCommonCore import vtkPoints
 from vtkmodules.vtkCommonDataModel import vtkCellArray, vtkPolyData
 from vtkmodules.vtkFiltersCore import vtkPolyDataNormals
-from vtkmodules.vtkFiltersSources import vtkArrowSource, vtkCubeSource, vtkSphereSource
+from vtkmodules.vtkFiltersSources import vtkArrowSource, vtkConeSource, vtkCubeSource, vtkSphereSource
 from vtkmodules.vtkRenderingCore import vtkActor, vtkGlyph3DMapper, vtkPolyDataMapper
 from vtkmodules.vtkRenderingOpenGL2 import vtkOpenGLSphereMapper, vtkOpenGLStickMapper
 
-from topopilot.data.colors import TABLE_SIZE, color_table, scale_places
-from topopilot.data.scene import Arrows, Balls, ColorScale, LevelSets, Lines
+from topopilot.data.scene import Arrows, Balls, LevelSets, Lines
 from topopilot.kernels.arrays import Array
-from topopilot.render.space import Space
+from topopilot.render.space import Space, View
 from topopilot.render.theme import Theme
+from topopilot.render.view3d.surfaces import Triangles
 
 Shape = Balls | Lines | LevelSets | Arrows
 
+# In radii.
 CUBE_SIDE = 1.5
+ARROWHEAD_LENGTH, ARROWHEAD_RADIUS = 10.0, 3.2
 # In ems.
 LINE_WIDTH, CASING_WIDTH = 0.1, 0.19
+# In the box's units: how far from the eye a plane or a casing is moved, so that what lies on it shows.
+PLANE_SETBACK, CASING_SETBACK = 0.004, 0.001
 
-# A dark rim, about two pixels wide and never most of the ball, keeps white balls apart from white ground.
+# A white ring inside a dark rim, each about two pixels wide, sets a ball of any colour off from any ground.
 _RIM = """
   float outward = length(normalVCVSOutput.xy);
-  float rim = min(0.3, max(0.1, 2.0 * length(vec2(dFdx(outward), dFdy(outward)))));
-  gl_FragData[0].rgb = mix(gl_FragData[0].rgb, vec3({}, {}, {}), 0.9 * step(1.0 - rim, outward));
+  float rim = clamp(2.0 * length(vec2(dFdx(outward), dFdy(outward))), 0.08, 0.16);
+  gl_FragData[0].rgb = mix(gl_FragData[0].rgb, vec3(1.0), 0.9 * step(1.0 - 2.0 * rim, outward));
+  gl_FragData[0].rgb = mix(gl_FragData[0].rgb, vec3({}, {}, {}), step(1.0 - rim, outward));
 """
 # Like glass, a surface is clearest face on, so that what is inside shows and its own outline does too.
-_GLASS = "  gl_FragData[0].a = mix(gl_FragData[0].a, 0.8, pow(max(0.0, 1.0 - abs(normalVCVSOutput.z)), 3.0));\n"
+_GLASS = """
+  float grazing = pow(max(0.0, 1.0 - abs(normalVCVSOutput.z)), 3.0);
+  gl_FragData[0].a = mix(gl_FragData[0].a, 0.85, grazing);
+"""
+# It leaves only its depth. VTK would discard a fragment with no opacity at all.
+_INVISIBLE = "  gl_FragData[0] = vec4(0.0, 0.0, 0.0, 0.001);\n"
 _GLASS_BALL = """
   float outward = length(normalVCVSOutput.xy);
   gl_FragData[0].a = mix(0.25, 0.95, smoothstep(0.6, 0.95, outward));
@@ -38,146 +50,202 @@ _GLASS_BALL = """
 """
 
 
-class Actor(NamedTuple):
+@dataclass
+class Actor:
+    """A VTK actor, and what about it depends on the view."""
+
     prop: Any
     line_width: float = 0.0
+    """In ems."""
+    setback: float = 0.0
+    """How far it is moved away from the eye."""
+    sizes: Array | None = None
+    """If it keeps its size on screen, its array "size" when the whole box is in view."""
+    fixed_columns: int = 0
+    """How many of the first columns of `sizes` are true lengths, which a zoom leaves as they are."""
+    _magnification: float = 1.0
+
+    def adapt(self, view: View, em: float) -> None:
+        """Prepare it for a view, in which an em has so many pixels."""
+        self.prop.GetProperty().SetLineWidth(max(1.0, self.line_width * em))
+        self.prop.SetPosition(*(-self.setback * view.directions[2]))
+        if self.sizes is not None and abs(view.magnification / self._magnification - 1) > 1e-3:
+            self._magnification, data = view.magnification, self.prop.GetMapper().GetInputDataObject(0, 0)
+            array, scaled = data.GetPointData().GetArray("size"), np.s_[:, self.fixed_columns :]
+            vtk_to_numpy(array).reshape(self.sizes.shape)[scaled] = self.sizes[scaled] / view.magnification
+            array.Modified()
+            data.Modified()
 
 
-def actors_for(shape: Shape, space: Space, theme: Theme) -> list[Actor]:
+def surface_opacity(shapes: Sequence[Shape], has_volumes: bool) -> float:
+    """The opacity of the level surfaces among a pane's shapes, unless the user gives one.
+
+    One level, or one of each sign, has no other inside it. So it is opaque if there is nothing else that it could hide.
+    """
+    surfaces = [shape for shape in shapes if isinstance(shape, LevelSets) and shape.cells.shape[1] == 3]
+    levels = np.unique(np.concatenate([[], *(surface.values for surface in surfaces)]))
+    nested = int(max(np.count_nonzero(levels < 0), np.count_nonzero(levels >= 0), 1))
+    if nested == 1:
+        return 0.55 if has_volumes or len(shapes) > len(surfaces) else 1.0
+    return float(np.clip(0.7 / nested, 0.06, 0.3))
+
+
+def actors_for(shape: Shape, space: Space, theme: Theme, usual_surface_opacity: float) -> list[Actor]:
+    """The actors that draw a shape, in the order of drawing."""
     match shape:
         case Balls():
-            return _balls(shape, space, theme)
+            actors = _balls(shape, space, theme)
         case Lines():
-            return _lines(shape, space)
+            actors = _lines(shape, space)
+        case LevelSets() if shape.cells.shape[1] == 3:
+            return [_level_surfaces(shape, space, usual_surface_opacity)]
         case LevelSets():
-            return _level_sets(shape, space, theme)
+            actors = _level_lines(shape, space, theme)
         case Arrows():
-            return _arrows(shape, space)
+            actors = [_arrows(shape, space)]
+    for actor in actors if shape.opacity is not None else ():
+        actor.prop.GetProperty().SetOpacity(actor.prop.GetProperty().GetOpacity() * shape.opacity)
+    return actors
+
+
+def occluder(plane: Triangles) -> Actor:
+    """An actor that can't be seen, and hides the shapes that are drawn after it and lie behind it."""
+    data = _points(plane.points, np.zeros_like(plane.points))
+    data.SetPolys(_cells(plane.cells))
+    prop = _lit(vtkPolyDataMapper(), data)
+    _after_lighting(prop, _INVISIBLE)
+    return Actor(prop, setback=PLANE_SETBACK)
+
+
+def _sized(prop: Any, sizes: Array, keeps_size: bool, fixed_columns: int = 0) -> Actor:
+    """The actor, with the array "size" that its mapper scales each point's shape by."""
+    mapper = prop.GetMapper()
+    _attach(mapper.GetInputDataObject(0, 0), "size", sizes)
+    mapper.SetScaleArray("size")
+    return Actor(prop, sizes=sizes.reshape(len(sizes), -1) if keeps_size else None, fixed_columns=fixed_columns)
 
 
 def _balls(balls: Balls, space: Space, theme: Theme) -> list[Actor]:
-    centres, radius = space.to_box(balls.positions), balls.radius / space.unit
+    centres, radii = space.to_box(balls.positions), balls.radii / space.unit
     if balls.glassy:
-        return [Actor(_glass_spheres(centres, balls.colors, radius, theme))]
+        return [_sized(_glass_spheres(centres, balls.colors, theme), radii, balls.keeps_size)]
     marked = np.zeros(len(centres), bool) if balls.marked is None else np.asarray(balls.marked, bool)
     actors = []
     if not marked.all():
-        spheres = _spheres(centres[~marked], balls.colors[~marked], radius)
-        _after_lighting(spheres, _RIM.format(*theme.outline))
-        actors.append(Actor(spheres))
+        actors.append(_spheres(centres[~marked], balls.colors[~marked], radii[~marked], balls.keeps_size))
+        _after_lighting(actors[0].prop, _RIM.format(*theme.outline))
     if marked.any():
-        cubes = _cubes(centres[marked], balls.colors[marked], CUBE_SIDE * radius)
-        # Only the far faces of a slightly larger cube are drawn, which leaves an outline.
-        shells = _cubes(centres[marked], np.tile(theme.outline, (marked.sum(), 1)), 1.16 * CUBE_SIDE * radius)
-        shells.GetProperty().FrontfaceCullingOn()
-        shells.GetProperty().LightingOff()
-        actors += [Actor(cubes), Actor(shells)]
+        centres, sides = centres[marked], CUBE_SIDE * radii[marked]
+        actors.append(_sized(_glyphs(vtkCubeSource(), centres, balls.colors[marked]), sides, balls.keeps_size))
+        # Only the far faces of slightly larger cubes are drawn, which leaves a rim.
+        for color, growth in (((1.0, 1.0, 1.0), 1.13), (theme.outline, 1.28)):
+            shells = _glyphs(vtkCubeSource(), centres, np.tile(color, (len(centres), 1)))
+            shells.GetProperty().FrontfaceCullingOn()
+            shells.GetProperty().LightingOff()
+            actors.append(_sized(shells, growth * sides, balls.keeps_size))
     return actors
 
 
-def _spheres(centres: Array, colors: Array, radius: float) -> Any:
-    data = _points(centres, colors)
-    _attach(data, "radius", np.full(len(centres), radius))
-    mapper = vtkOpenGLSphereMapper()
-    mapper.SetScaleArray("radius")
-    return _lit(mapper, data)
+def _spheres(centres: Array, colors: Array, radii: Array, keeps_size: bool) -> Actor:
+    return _sized(_lit(vtkOpenGLSphereMapper(), _points(centres, colors)), radii, keeps_size)
 
 
-def _glass_spheres(centres: Array, colors: Array, radius: float, theme: Theme) -> Any:
+def _glass_spheres(centres: Array, colors: Array, theme: Theme) -> Any:
     source = vtkSphereSource()
-    source.SetRadius(radius)
+    source.SetRadius(1)
     source.SetThetaResolution(48 if len(centres) < 200 else 16)
     source.SetPhiResolution(source.GetThetaResolution())
-    mapper = _glyph_mapper(source)
-    mapper.ScalingOff()
-    actor = _lit(mapper, _points(centres, colors))
-    actor.GetProperty().SetOpacity(0.3)
-    actor.GetProperty().BackfaceCullingOn()
-    _after_lighting(actor, _GLASS_BALL.format(*theme.outline))
-    return actor
-
-
-def _cubes(centres: Array, colors: Array, side: float) -> Any:
-    mapper = _glyph_mapper(vtkCubeSource())
-    mapper.SetScaleModeToNoDataScaling()
-    mapper.SetScaleFactor(side)
-    return _lit(mapper, _points(centres, colors))
+    prop = _glyphs(source, centres, colors)
+    prop.GetProperty().SetOpacity(0.3)
+    prop.GetProperty().BackfaceCullingOn()
+    # The outline of glass has no bright ball inside it, so it takes the colour that shows on the page.
+    _after_lighting(prop, _GLASS_BALL.format(*theme.frame))
+    return prop
 
 
 def _lines(lines: Lines, space: Space) -> list[Actor]:
-    ends = space.to_box(lines.points)[lines.segments]
+    """Tubes are sticks with a sphere at each joint."""
+    ends, colors = space.to_box(lines.points)[lines.segments], lines.colors
     if lines.radius is None:
-        return [_strokes(ends, np.repeat(lines.colors, 2, axis=0), LINE_WIDTH)]
-    radius = lines.radius / space.unit
+        return [_strokes(ends, np.repeat(colors, 2, axis=0), LINE_WIDTH)]
+    radii = lines.radius / space.unit * (np.ones(len(ends)) if lines.sizes is None else lines.sizes)
     joints, first_use = np.unique(lines.segments, return_index=True)
-    actors = [Actor(_spheres(space.to_box(lines.points[joints]), lines.colors[first_use // 2], radius))]
-    ways = ends[:, 1] - ends[:, 0]
-    lengths = np.linalg.norm(ways, axis=1)
-    if (long := lengths > 0).any():
-        data = _points(ends[long].mean(axis=1), lines.colors[long])
-        _attach(data, "way", ways[long] / lengths[long, None])
-        _attach(data, "size", np.column_stack([lengths[long], np.full((long.sum(), 2), radius)]))
-        mapper = vtkOpenGLStickMapper()
-        mapper.SetOrientationArray("way")
-        mapper.SetScaleArray("size")
-        actors.append(Actor(_lit(mapper, data)))
+    actors = [
+        _spheres(space.to_box(lines.points[joints]), colors[first_use // 2], radii[first_use // 2], lines.keeps_size)
+    ]
+    middles, directions = ends.mean(axis=1), ends[:, 1] - ends[:, 0]
+    lengths = np.linalg.norm(directions, axis=1)
+    if len(rows := np.flatnonzero(lengths > 0)):
+        sticks = _oriented(
+            _lit(vtkOpenGLStickMapper(), _points(middles[rows], colors[rows])), directions[rows] / lengths[rows, None]
+        )
+        sizes = np.column_stack([lengths[rows], radii[rows], radii[rows]])
+        actors.append(_sized(sticks, sizes, lines.keeps_size, fixed_columns=1))
+    if lines.arrowheads is not None and len(rows := np.intersect1d(lines.arrowheads, rows)):
+        cone = vtkConeSource()
+        cone.SetHeight(ARROWHEAD_LENGTH)
+        cone.SetRadius(ARROWHEAD_RADIUS)
+        cone.SetResolution(12)
+        heads = _oriented(_glyphs(cone, middles[rows], colors[rows]), directions[rows])
+        actors.append(_sized(heads, radii[rows], lines.keeps_size))
     return actors
 
 
-def _strokes(ends: Array, colors: Array, width: float) -> Actor:
+def _strokes(ends: Array, colors: Array, width: float, setback: float = 0.0) -> Actor:
     data = _points(ends.reshape(-1, 3), colors)
     data.SetLines(_cells(np.arange(2 * len(ends)).reshape(-1, 2)))
-    actor = _lit(vtkPolyDataMapper(), data)
-    actor.GetProperty().LightingOff()
-    return Actor(actor, width)
+    prop = _lit(vtkPolyDataMapper(), data)
+    prop.GetProperty().LightingOff()
+    return Actor(prop, width, setback)
 
 
-def _level_sets(sets: LevelSets, space: Space, theme: Theme) -> list[Actor]:
-    points, colors = space.to_box(sets.points), _mapped(sets.values, sets.scale)
-    if sets.cells.shape[1] == 2:
-        ends = points[sets.cells]
-        # Without a casing, a contour would vanish on a heatmap of the same scale.
-        casing = _strokes(ends - (0, 0, 1e-4 * space.flat), np.tile(theme.outline, (2 * len(ends), 1)), CASING_WIDTH)
-        return [casing, _strokes(ends, colors[sets.cells.ravel()], LINE_WIDTH)]
-    data = _points(points, colors)
+def _level_lines(sets: LevelSets, space: Space, theme: Theme) -> list[Actor]:
+    ends = space.to_box(sets.points)[sets.cells]
+    lines = _strokes(ends, sets.colors[sets.cells.ravel()], LINE_WIDTH)
+    if sets.scale is None:
+        return [lines]
+    # Without a casing, a contour would vanish on a heatmap of the same scale.
+    return [_strokes(ends, np.tile(theme.outline, (2 * len(ends), 1)), CASING_WIDTH, CASING_SETBACK), lines]
+
+
+def _level_surfaces(sets: LevelSets, space: Space, usual_opacity: float) -> Actor:
+    data = _points(space.to_box(sets.points), sets.colors)
     data.SetPolys(_cells(sets.cells))
     normals = vtkPolyDataNormals()
     normals.SetInputData(data)
     normals.SplittingOff()
     normals.Update()
-    actor = _lit(vtkPolyDataMapper(), normals.GetOutput())
-    actor.GetProperty().SetOpacity(float(np.clip(0.4 / len(np.unique(sets.values)), 0.06, 0.4)))
-    _after_lighting(actor, _GLASS)
-    return [Actor(actor)]
+    prop = _lit(vtkPolyDataMapper(), normals.GetOutput())
+    prop.GetProperty().SetOpacity(usual_opacity if sets.opacity is None else sets.opacity)
+    if sets.opacity is None and usual_opacity < 1:
+        _after_lighting(prop, _GLASS)
+    return Actor(prop)
 
 
-def _arrows(arrows: Arrows, space: Space) -> list[Actor]:
-    ways = arrows.vectors @ space.matrix
-    data = _points(space.to_box(arrows.positions), _mapped(arrows.values, arrows.scale))
-    _attach(data, "way", np.nan_to_num(ways))
-    source = vtkArrowSource()
-    sides = 12 if len(ways) < 10_000 else 4
+def _arrows(arrows: Arrows, space: Space) -> Actor:
+    vectors, source = np.nan_to_num(arrows.vectors @ space.matrix), vtkArrowSource()
+    sides = 12 if len(vectors) < 10_000 else 4
     source.SetTipResolution(sides)
     source.SetShaftResolution(sides)
     source.SetTipRadius(0.13)
     source.SetShaftRadius(0.045)
-    mapper = _glyph_mapper(source)
-    mapper.SetOrientationArray("way")
-    mapper.SetScaleArray("way")
-    mapper.SetScaleModeToScaleByMagnitude()
-    return [Actor(_lit(mapper, data))]
+    prop = _oriented(_glyphs(source, space.to_box(arrows.positions), arrows.colors), vectors)
+    return _sized(prop, np.linalg.norm(vectors, axis=1), keeps_size=False)
 
 
-def _mapped(values: Array, scale: ColorScale) -> Array:
-    rows = np.nan_to_num(scale_places(values, scale.low, scale.high)).clip(0, 1) * TABLE_SIZE
-    return np.asarray(color_table(scale.colormap).take(rows.astype(int), axis=0, mode="clip"))
+def _oriented(prop: Any, directions: Array) -> Any:
+    _attach(prop.GetMapper().GetInputDataObject(0, 0), "direction", directions)
+    prop.GetMapper().SetOrientationArray("direction")
+    return prop
 
 
-def _glyph_mapper(source: Any) -> Any:
+def _glyphs(source: Any, centres: Array, colors: Array) -> Any:
+    """A copy of the source's shape at each centre."""
     source.Update()
     mapper = vtkGlyph3DMapper()
     mapper.SetSourceData(source.GetOutput())
-    return mapper
+    mapper.SetScaleModeToScaleByMagnitude()
+    return _lit(mapper, _points(centres, colors))
 
 
 def _points(positions: Array, colors: Array) -> Any:

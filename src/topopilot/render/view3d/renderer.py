@@ -6,20 +6,29 @@ from typing import TYPE_CHECKING
 import numpy as np
 from PIL import Image
 
-from topopilot.data.scene import Arrows, Balls, LevelSets, Lines, Primitive, Regions
+from topopilot.data.scene import Arrows, Balls, Filling, Heatmap, LevelSets, Lines, Primitive, Volume
 from topopilot.kernels.arrays import Array
+from topopilot.kernels.threads import in_slabs
 from topopilot.render.rect import Rect
 from topopilot.render.space import CORNERS, Space, View
 from topopilot.render.theme import Theme
-from topopilot.render.view3d.meshes import painter_for
-from topopilot.render.view3d.paint import Filling, Painter
+from topopilot.render.view3d.grid_rays import ROWS_PER_SLAB, Resolution, resolution_of
+from topopilot.render.view3d.ray_kernels import blend_by_depth
+from topopilot.render.view3d.surfaces import GridSurfacePainter, MeshSurfacePainter, SurfacePainter
+from topopilot.render.view3d.volumes import VolumePainter
 
 if TYPE_CHECKING:
-    from topopilot.render.view3d.actors import Shape
     from topopilot.render.view3d.window import ShapeWindow
 
-# Regions over a field let this share of it through.
-SHOW_THROUGH = 0.45
+Painter = SurfacePainter | VolumePainter
+
+DRAFT_RAYS = 40_000
+# However dense they are, they hide only this share of a shape behind them, so that no marker is lost.
+VOLUME_HIDES, SURFACE_HIDES = 0.3, 0.86
+# In the box's units: a shape that lies on a surface may be this far under it and still show.
+SURFACE_SLACK = 0.008
+# Of surfaces in one place, each is taken to be this much nearer than the one before it.
+_LAYER_GAP = 1e-4
 
 
 class Renderer:
@@ -28,62 +37,122 @@ class Renderer:
     def __init__(self, space: Space, theme: Theme) -> None:
         self._space, self._theme = space, theme
         self._painters: list[Painter] = []
-        self._shapes: list[Shape] = []
         self._window: ShapeWindow | None = None
+        self._has_shapes = False
+        self._last_fillings: tuple[tuple[object, ...], Image.Image] | None = None
 
     def show(self, primitives: Sequence[Primitive]) -> None:
         """Raises `CannotDraw` if there are shapes (balls, lines, level sets, arrows) and there is no OpenGL."""
-        shapes = [p for p in primitives if isinstance(p, Balls | Lines | LevelSets | Arrows) and len(_points(p))]
+        shapes = [p for p in primitives if isinstance(p, Balls | Lines | LevelSets | Arrows) and _has_parts(p)]
         if shapes and self._window is None:
             from topopilot.render.view3d.window import ShapeWindow
 
             self._window = ShapeWindow(self._space, self._theme)
+        self._painters = [self._painter(primitive) for primitive in primitives if isinstance(primitive, Filling)]
+        self._has_shapes = bool(shapes)
         if self._window is not None:
-            self._window.show(shapes)
-        self._shapes = shapes
-        fillings = sorted((p for p in primitives if isinstance(p, Filling)), key=lambda p: isinstance(p, Regions))
-        self._painters = [self._painter(filling) for filling in fillings]
+            planes = [surface.triangles for surface in self._surfaces if surface.is_opaque_plane]
+            self._window.show(shapes, planes, has_volumes=bool(self._volumes))
 
     def image(self, view: View, size: tuple[int, int], em: float, draft: bool) -> Array:
         """RGBA bytes of this width and height, not premultiplied, from the top left and clear where nothing is.
 
         `view` projects to the image's pixels. `em` is the size of the page's lettering in them, which is the measure
-        for all that keeps its size under a zoom. A `draft` is coarse and quick, for a moving camera.
+        for the width of thin lines. A `draft` is coarse and quick, for a moving camera.
         """
-        image, whole = Image.new("RGBA", size), Rect(0, 0, *size)
-        corners = view.project(CORNERS * self._space.sides).clip(-1e6, 1e6)
-        (left, top), (width, height) = corners.min(axis=0).astype(int), np.ptp(corners, axis=0).astype(int) + 2
-        box = Rect(int(left), int(top), int(width), int(height)).within(whole)
-        for number, painter in enumerate(self._painters if box.width * box.height else ()):
-            painted = painter.image(view, box, draft)
-            if number and isinstance(painter.filling, Regions):
-                painted = (painted * np.float32(1 - SHOW_THROUGH)).astype(np.uint8)
-            _blend(image, painted, box)
-        if self._window is not None and self._shapes:
-            _blend(image, self._veiled_shapes(self._window, view, whole, em, draft), whole)
+        whole = Rect(0, 0, *size)
+        key = (*self._painters, view.rays(whole, 1, 1).tobytes(), size)
+        # A still image serves for a draft too.
+        if self._last_fillings is None or self._last_fillings[0] not in ((*key, draft), (*key, False)):
+            self._last_fillings = (*key, draft), self._fillings(view, whole, draft)
+        image = self._last_fillings[1]
+        if self._window is not None and self._has_shapes:
+            image = image.copy()
+            _lay_over(image, self._shapes(self._window, view, whole, em, draft), whole)
         return np.asarray(image)
 
-    def _painter(self, filling: Filling) -> Painter:
-        reusable = (painter for painter in self._painters if painter.paints(filling))
-        return next(reusable, None) or painter_for(filling, self._space, self._theme)
+    @property
+    def _surfaces(self) -> list[SurfacePainter]:
+        return [painter for painter in self._painters if isinstance(painter, SurfacePainter)]
 
-    def _veiled_shapes(self, window: "ShapeWindow", view: View, rect: Rect, em: float, draft: bool) -> Array:
-        solids = [painter for painter in self._painters if painter.solid]
-        image, depths = window.shoot(view, rect, 1 if draft else 2, em, with_depths=bool(solids))
-        if depths is not None:
+    @property
+    def _volumes(self) -> list[VolumePainter]:
+        return [painter for painter in self._painters if isinstance(painter, VolumePainter)]
+
+    def _painter(self, filling: Filling) -> Painter:
+        if reusable := [painter for painter in self._painters if _look_alike(painter.filling, filling)]:
+            return reusable[0]
+        if isinstance(filling, Volume) or (not isinstance(filling, Heatmap) and filling.grid.dimension == 3):
+            return VolumePainter(filling, self._space, self._theme)
+        sort = GridSurfacePainter if filling.grid.points is None else MeshSurfacePainter
+        return sort(filling, self._space, self._theme)
+
+    def _fillings(self, view: View, whole: Rect, draft: bool) -> Image.Image:
+        """The surfaces, each before those behind it, and then the volumes as far as the nearest opaque surface."""
+        image, corners = Image.new("RGBA", whole[2:]), view.project(CORNERS * self._space.sides).clip(-1e6, 1e6)
+        (left, top), (width, height) = corners.min(axis=0).astype(int), np.ptp(corners, axis=0).astype(int) + 2
+        box = Rect(int(left), int(top), int(width), int(height)).within(whole)
+        if not box.width * box.height:
+            return image
+        sharp = resolution_of(box, 0.5 if draft else 2)
+        cast = resolution_of(box, min(1.0, (DRAFT_RAYS / (box.width * box.height)) ** 0.5) if draft else 1.0)
+        limits = np.full(cast, np.inf, np.float32)
+        for hull in (volume.hull(view, box, sharp) for volume in self._volumes):
+            if hull is not None:
+                _lay_over(image, hull, box)
+        if self._surfaces:
+            painted = [surface.paint(view, box, sharp, draft) for surface in self._surfaces]
+            _lay_over(image, _blended(painted), box)
+            for surface, (_, depths) in zip(self._surfaces, painted, strict=True):
+                limits = np.minimum(limits, _resampled(depths, cast)) if surface.opacity == 1 else limits
+        for volume in self._volumes:
+            pixels = volume.paint(view, box, limits, draft)
             if not draft:
-                image, depths = _halved(image, depths)
-            covered = np.unravel_index(np.flatnonzero(np.isfinite(depths)), depths.shape)
-            limits = np.full(depths.shape, -np.inf, np.float32)
-            limits[covered] = depths[covered]
-            for painter in solids:
-                veil = painter.hides / 255 * painter.veil(view, rect, limits, draft)[covered]
-                behind = image[covered]
-                image[covered] = np.rint(behind * (1 - veil[:, 3:]) + veil * behind[:, 3:])
+                volume.outline_regions(pixels, view, box)
+            _lay_over(image, pixels, box)
+        return image
+
+    def _shapes(self, window: "ShapeWindow", view: View, rect: Rect, em: float, draft: bool) -> Array:
+        """The shapes, tinted by what lies before them. Opaque planes hide them in the window itself."""
+        surfaces = [surface for surface in self._surfaces if not surface.is_opaque_plane]
+        image, depths = window.render(view, rect, em, draft, with_depths=bool(surfaces or self._volumes))
+        if depths is None:
+            return image
+        if not draft:
+            image, depths = _halved(image, depths)
+        covered = np.unravel_index(np.flatnonzero(np.isfinite(depths) & (image[..., 3] > 0)), depths.shape)
+        limits = np.full(depths.shape, -np.inf, np.float32)
+        limits[covered] = depths[covered]
+        tints = []
+        for surface in surfaces:
+            pixels, own = surface.paint(view, rect, depths.shape, draft)
+            tints.append(SURFACE_HIDES * pixels[covered] * (own[covered] + SURFACE_SLACK < depths[covered])[:, None])
+        tints += [VOLUME_HIDES * volume.paint(view, rect, limits, draft)[covered] for volume in self._volumes]
+        for tint in tints:
+            behind = image[covered]
+            image[covered] = np.rint(behind * (1 - tint[:, 3:] / 255) + tint / 255 * behind[:, 3:])
         return image
 
 
-def _blend(image: Image.Image, premultiplied: Array, rect: Rect) -> None:
+def _blended(surfaces: Sequence[tuple[Array, Array]]) -> Array:
+    """One image of several, each with its depths."""
+    if len(surfaces) == 1:
+        return surfaces[0][0]
+    layers = np.stack([image for image, _ in surfaces])
+    depths = np.stack([own - np.float32(rank * _LAYER_GAP) for rank, (_, own) in enumerate(surfaces)])
+    image = np.zeros_like(layers[0])
+    in_slabs(blend_by_depth, len(image), image, layers, depths, grain=ROWS_PER_SLAB)
+    return image
+
+
+def _resampled(depths: Array, resolution: Resolution) -> Array:
+    rows, columns = (
+        ((np.arange(n) + 0.5) * old / n).astype(int) for n, old in zip(resolution, depths.shape, strict=True)
+    )
+    return np.asarray(depths[np.ix_(rows, columns)])
+
+
+def _lay_over(image: Image.Image, premultiplied: Array, rect: Rect) -> None:
     layer = Image.fromarray(premultiplied, "RGBa")
     if layer.size != (rect.width, rect.height):
         smoothing = Image.Resampling.BOX if layer.width > rect.width else Image.Resampling.BILINEAR
@@ -92,18 +161,22 @@ def _blend(image: Image.Image, premultiplied: Array, rect: Rect) -> None:
 
 
 def _halved(image: Array, depths: Array) -> tuple[Array, Array]:
-    rows, columns = (length // 2 for length in depths.shape)
+    rows, columns = (max(length // 2, 1) for length in depths.shape)
     nearest = np.minimum.reduce([depths[i : 2 * rows : 2, j : 2 * columns : 2] for i in (0, 1) for j in (0, 1)])
     return np.array(Image.fromarray(image, "RGBa").resize((columns, rows), Image.Resampling.BOX)), nearest
 
 
-def _points(primitive: Primitive) -> Array:
-    """The places of a shape, and none if it has nothing to draw."""
-    match primitive:
-        case Balls() | Arrows():
-            return primitive.positions.reshape(-1, 3)
-        case Lines() if len(primitive.segments):
-            return primitive.points
-        case LevelSets() if len(primitive.cells):
-            return primitive.points
-    return np.empty((0, 3))
+def _has_parts(shape: Balls | Lines | LevelSets | Arrows) -> bool:
+    parts = (
+        shape.segments if isinstance(shape, Lines) else shape.cells if isinstance(shape, LevelSets) else shape.positions
+    )
+    return len(parts) > 0
+
+
+def _look_alike(one: Filling, other: Filling) -> bool:
+    """Whether they are the same, though they may be different objects. Arrays count only if they are one object."""
+    pairs = zip(vars(one).values(), vars(other).values(), strict=False)
+    return type(one) is type(other) and all(
+        ours is theirs if isinstance(ours, np.ndarray) or isinstance(theirs, np.ndarray) else ours == theirs
+        for ours, theirs in pairs
+    )

@@ -3,9 +3,10 @@
 VTK's volume mappers know neither missing values nor uneven ticks, and its meshes are slow for large flat
 grids without a GPU. Here a grid is read in place, at any size.
 
-`rays` has four rows: the first ray's start, the steps to the next column and row, and the way of all rays
+`rays` has four rows: the first ray's start, the steps to the next column and row, and the direction of all rays
 (zero on a flat grid, where each starts on the grid). They are in the indices that the grid would have if its
 ticks were even, and a row of `lookup` turns those into true ones; it has no columns if the ticks are even.
+`limits` gives the depth at which each ray stops, and minus infinity skips it.
 Images are premultiplied RGBA, and must start blank.
 """
 
@@ -22,10 +23,13 @@ Shape = tuple[int, int, int]
 OPAQUE = 0.99
 # A ray is lit anew only after it has gathered this much, as a gradient costs four more samples.
 RELIGHT = 0.03
+# How quickly what lies before a stronger value gives way to it.
+EMPHASIS = 2.5
 
 
 @kernel
 def _point(rays: Array, column: int, row: int, depth: float) -> Point:
+    """Where a pixel's ray is at this depth, in even indices."""
     return (
         rays[0, 0] + column * rays[1, 0] + row * rays[2, 0] + depth * rays[3, 0],
         rays[0, 1] + column * rays[1, 1] + row * rays[2, 1] + depth * rays[3, 1],
@@ -63,6 +67,27 @@ def _true_point(lookup: Array, shape: Shape, point: Point) -> Point:
         _true_index(lookup, 1, point[1], shape[1]),
         _true_index(lookup, 2, point[2], shape[2]),
     )
+
+
+@kernel
+def _sample_point(rays: Array, shape: Shape, lookup: Array, column: int, row: int, depth: float) -> Point:
+    """Where a pixel's ray is at this depth, in the grid's true indices."""
+    point = _point(rays, column, row, depth)
+    return _true_point(lookup, shape, point) if lookup.shape[1] else point
+
+
+@kernel
+def _ray(rays: Array, shape: Shape, limits: Array, column: int, row: int) -> tuple[float, float, float]:
+    """The depths between which a pixel's ray is cast, and the brightness of the face through which it enters.
+
+    Each pair of the grid's faces has its own brightness, or a block would look flat.
+    """
+    if limits[row, column] == -math.inf:
+        return 1.0, 0.0, 1.0
+    near, far = _span(rays, column, row, shape)
+    x, y, _ = _point(rays, column, row, near)
+    light = 0.78 if min(x, shape[0] - 1 - x) < 1e-6 else 0.91 if min(y, shape[1] - 1 - y) < 1e-6 else 1.04
+    return near, min(far, limits[row, column]), light
 
 
 @kernel
@@ -184,9 +209,7 @@ def paint_values(
             near, far = _span(rays, column, row, shape)
             if near > far:
                 continue
-            point = _point(rays, column, row, 0.0)
-            if lookup.shape[1]:
-                point = _true_point(lookup, shape, point)
+            point = _sample_point(rays, shape, lookup, column, row, 0.0)
             value = _value(values, shape, point)
             if math.isnan(value):
                 value = _value_beside_hole(values, shape, point)
@@ -227,30 +250,13 @@ def find_labels(start: int, stop: int, found: Array, rays: Array, shape: Shape, 
         for column in range(found.shape[1]):
             near, far = _span(rays, column, row, shape)
             if near <= far:
-                point = _point(rays, column, row, near)
-                if lookup.shape[1]:
-                    point = _true_point(lookup, shape, point)
-                found[row, column] = _label(labels, shape, point)
+                found[row, column] = _label(labels, shape, _sample_point(rays, shape, lookup, column, row, near))
 
 
 @kernel
-def _face_light(shape: Shape, entry: Point) -> float:
-    """Each pair of the grid's faces has its own brightness, or a block would look flat."""
-    for axis, light in enumerate((0.78, 0.91)):
-        if min(entry[axis], shape[axis] - 1 - entry[axis]) < 1e-6:
-            return light
-    return 1.04
-
-
-@kernel
-def _lighting(values: Array, shape: Shape, point: Point, gain: float, to_view: Array, otherwise: float) -> float:
-    """The brightness of the level set through a point, if any, lit on both sides from over the left shoulder."""
-    x, y, z = point
-    a = _value(values, shape, (x + 0.5, y + 0.5, z + 0.5)) * gain
-    b = _value(values, shape, (x + 0.5, y - 0.5, z - 0.5)) * gain
-    c = _value(values, shape, (x - 0.5, y + 0.5, z - 0.5)) * gain
-    d = _value(values, shape, (x - 0.5, y - 0.5, z + 0.5)) * gain
-    dx, dy, dz = a + b - c - d, a - b + c - d, a - b - c + d
+def _brightness(gradient: Point, to_view: Array, otherwise: float) -> float:
+    """Of a surface with this normal in the grid's indices, lit on both sides from over the left shoulder."""
+    dx, dy, dz = gradient
     right = dx * to_view[0, 0] + dy * to_view[0, 1] + dz * to_view[0, 2]
     up = dx * to_view[1, 0] + dy * to_view[1, 1] + dz * to_view[1, 2]
     toward = dx * to_view[2, 0] + dy * to_view[2, 1] + dz * to_view[2, 2]
@@ -258,6 +264,33 @@ def _lighting(values: Array, shape: Shape, point: Point, gain: float, to_view: A
     if not 1e-6 < length < math.inf:
         return otherwise
     return float(0.62 + 0.52 * abs(-0.3 * right + 0.45 * up + 0.84 * toward) / length)
+
+
+@kernel
+def _value_gradient(values: Array, shape: Shape, point: Point, gain: float) -> Point:
+    """From the corners of a tetrahedron around the point."""
+    x, y, z = point
+    a = _value(values, shape, (x + 0.5, y + 0.5, z + 0.5)) * gain
+    b = _value(values, shape, (x + 0.5, y - 0.5, z - 0.5)) * gain
+    c = _value(values, shape, (x - 0.5, y + 0.5, z - 0.5)) * gain
+    d = _value(values, shape, (x - 0.5, y - 0.5, z + 0.5)) * gain
+    return a + b - c - d, a - b + c - d, a - b - c + d
+
+
+@kernel
+def _region_gradient(labels: Array, shape: Shape, point: Point, label: int) -> Point:
+    """The direction into a region, from the vertices within two cells, which evens out the steps of its surface."""
+    dx = dy = dz = 0.0
+    i, j, k = math.floor(point[0]), math.floor(point[1]), math.floor(point[2])
+    for c in range(k - 1, k + 3):
+        for b in range(j - 1, j + 3):
+            row = shape[0] * (min(max(b, 0), shape[1] - 1) + shape[1] * min(max(c, 0), shape[2] - 1))
+            for a in range(i - 1, i + 3):
+                if labels[row + min(max(a, 0), shape[0] - 1)] == label:
+                    x, y, z = a - point[0], b - point[1], c - point[2]
+                    weight = max(0.0, 4 - x * x - y * y - z * z)
+                    dx, dy, dz = dx + weight * x, dy + weight * y, dz + weight * z
+    return dx, dy, dz
 
 
 @kernel
@@ -276,54 +309,69 @@ def cast_values(
     lookup: Array,
     limits: Array,
     step: float,
-    values: Array,
-    gain: float,
-    offset: float,
-    transfer: Array,
+    to_view: Array,
     density: float,
     skin: float,
-    to_view: Array,
+    values: Array,
+    window: tuple[float, float],
+    transfer: Array,
+    end_opacities: tuple[float, float],
+    on_scale: tuple[float, float],
+    colors: Array,
+    strengths: Array,
 ) -> None:
-    """Volume rendering, with each ray stopped at its depth in `limits`.
+    """Volume rendering. Matter absorbs `density` for each unit of length, and `skin` more for crossing the window.
 
-    `transfer[i, j]` is the mean colour and opacity between the i-th and j-th places in the visible window, so
-    that a thin shell between two samples is not missed (Engel et al. 2001, doi:10.1145/383507.383515). Matter
-    absorbs `density` for each unit of length, and `skin` more for each crossing of the window.
+    `window` is the gain and the offset that take the values over which the opacity varies to 0 and 1. `transfer[i, j]`
+    is the mean colour and opacity between the i-th and j-th places there, so that a thin shell between two samples is
+    not missed (Engel et al. 2001, doi:10.1145/383507.383515). Beyond the window the opacities are `end_opacities`, and
+    `on_scale` takes a value to its place among the `colors`.
+
+    `strengths` has a number for each place in the window. When a ray meets a greater one than before, what it has
+    gathered fades, so that the strongest values show through (Bruckner and Gröller 2009,
+    doi:10.1111/j.1467-8659.2009.01474.x).
     """
-    rows = len(transfer)
+    rows, (gain, offset), strongest = len(transfer), window, strengths.max()
     for row in range(start, stop):
         for column in range(image.shape[1]):
-            if limits[row, column] == -math.inf:
-                continue
-            near, far = _span(rays, column, row, shape)
-            far = min(far, limits[row, column])
+            near, far, face = _ray(rays, shape, limits, column, row)
             if near >= far:
                 continue
-            red = green = blue = alpha = 0.0
-            face = _face_light(shape, _point(rays, column, row, near))
+            red = green = blue = alpha = peak = 0.0
             light, relight_at, before, depth = face, 0.0, math.nan, near
             for count in range(int((far - near) / step) + 2):
                 length = min(near + count * step, far) - depth
                 depth += length
-                point = _point(rays, column, row, depth)
-                if lookup.shape[1]:
-                    point = _true_point(lookup, shape, point)
-                one, other = before, _value(values, shape, point) * gain + offset
+                point = _sample_point(rays, shape, lookup, column, row, depth)
+                value = _value(values, shape, point)
+                one, other = before, value * gain + offset
                 before = other
-                if (one <= 0 and other <= 0) or (one >= 1 and other >= 1) or not math.isfinite(one - other):
+                if (one <= 0 and other <= 0) or (one >= 1 and other >= 1):
+                    absorbed = (end_opacities[1] if other >= 1 else end_opacities[0]) * density * length
+                    if absorbed == 0:
+                        continue
+                    j, shade = _table_row(other, rows), _table_row(value * on_scale[0] + on_scale[1], len(colors))
+                    color = colors[shade, 0], colors[shade, 1], colors[shade, 2]
+                elif math.isfinite(one - other):
+                    crossed = abs(min(max(one, 0.0), 1.0) - min(max(other, 0.0), 1.0))
+                    inside = crossed / abs(one - other) if one != other else 1.0
+                    i, j = _table_row(one, rows), _table_row(other, rows)
+                    absorbed = transfer[i, j, 3] * (density * length * inside + skin * crossed)
+                    color = np.float64(transfer[i, j, 0]), np.float64(transfer[i, j, 1]), np.float64(transfer[i, j, 2])
+                else:
                     continue
-                crossed = abs(min(max(one, 0.0), 1.0) - min(max(other, 0.0), 1.0))
-                inside = crossed / abs(one - other) if one != other else 1.0
-                i, j = _table_row(one, rows), _table_row(other, rows)
-                absorbed = transfer[i, j, 3] * (density * length * inside + skin * crossed)
                 weight = (1 - alpha) * _opacity(absorbed)
                 alpha += weight
-                if alpha > relight_at and weight > 1e-3:
-                    light, relight_at = _lighting(values, shape, point, gain, to_view, face), alpha + RELIGHT
-                red += weight * light * transfer[i, j, 0]
-                green += weight * light * transfer[i, j, 1]
-                blue += weight * light * transfer[i, j, 2]
-                if alpha > OPAQUE:
+                # The opacity stays as it is, and only its colour is traded for that of the stronger value.
+                traded = _opacity(EMPHASIS * (strengths[j] - peak)) if strengths[j] > peak else 0.0
+                peak, kept, weight = max(peak, strengths[j]), 1 - traded, weight + traded * (alpha - weight)
+                if (alpha > relight_at or traded > RELIGHT) and weight > 1e-3:
+                    light = _brightness(_value_gradient(values, shape, point, gain), to_view, face)
+                    relight_at = alpha + RELIGHT
+                red = kept * red + weight * light * color[0]
+                green = kept * green + weight * light * color[1]
+                blue = kept * blue + weight * light * color[2]
+                if alpha > OPAQUE and peak >= strongest:
                     break
             _store(image, row, column, red, green, blue, alpha)
 
@@ -338,37 +386,56 @@ def cast_labels(
     lookup: Array,
     limits: Array,
     step: float,
-    labels: Array,
-    colors: Array,
+    to_view: Array,
     density: float,
     skin: float,
+    labels: Array,
+    colors: Array,
 ) -> None:
     """Regions as tinted glass, which absorbs `density` for each unit of length and `skin` where a ray enters it."""
     for row in range(start, stop):
         for column in range(image.shape[1]):
-            if limits[row, column] == -math.inf:
-                continue
-            near, far = _span(rays, column, row, shape)
-            far = min(far, limits[row, column])
+            near, far, light = _ray(rays, shape, limits, column, row)
             if near >= far:
                 continue
             red = green = blue = alpha = 0.0
             before = -1
             for count in range(int((far - near) / step) + 1):
                 depth = near + count * step
-                point = _point(rays, column, row, depth)
-                if lookup.shape[1]:
-                    point = _true_point(lookup, shape, point)
+                point = _sample_point(rays, shape, lookup, column, row, depth)
                 label = _label(labels, shape, point)
                 if 0 <= label < len(colors):
+                    if count and before < 0:
+                        light = _brightness(_region_gradient(labels, shape, point, label), to_view, light)
                     absorbed = density * min(step, far - depth) + (skin if label != before else 0.0)
                     weight = (1 - alpha) * _opacity(absorbed)
                     alpha += weight
-                    red += weight * colors[label, 0]
-                    green += weight * colors[label, 1]
-                    blue += weight * colors[label, 2]
+                    red += weight * light * colors[label, 0]
+                    green += weight * light * colors[label, 1]
+                    blue += weight * light * colors[label, 2]
                     if alpha > OPAQUE:
                         break
                 before = label
-            light = _face_light(shape, _point(rays, column, row, near))
-            _store(image, row, column, light * red, light * green, light * blue, alpha)
+            _store(image, row, column, red, green, blue, alpha)
+
+
+@kernel
+def blend_by_depth(start: int, stop: int, image: Array, layers: Array, depths: Array) -> None:
+    """Lays the images in `layers` over each other, at each pixel with the least deep on top."""
+    count = len(layers)
+    order = np.empty(count, np.int64)
+    for row in range(start, stop):
+        for column in range(image.shape[1]):
+            for layer in range(count):
+                place = layer
+                while place and depths[order[place - 1], row, column] > depths[layer, row, column]:
+                    order[place], place = order[place - 1], place - 1
+                order[place] = layer
+            red = green = blue = alpha = 0.0
+            for layer in order:
+                share = (1 - alpha) / 255
+                red += share * layers[layer, row, column, 0]
+                green += share * layers[layer, row, column, 1]
+                blue += share * layers[layer, row, column, 2]
+                alpha += share * layers[layer, row, column, 3]
+            _store(image, row, column, red, green, blue, alpha)

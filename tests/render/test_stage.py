@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from render.staging import BLOCK, SHEET, SIZE, balls, blob, heatmap, is_magenta, places, scene_of, volume
-from topopilot.render.view3d.paint import Painter
+from topopilot.render.view3d.renderer import Renderer
 
 from topopilot.data.grid import Grid
 from topopilot.data.scene import Camera, DiagonalChart, Scene
@@ -36,7 +36,7 @@ def test_a_used_stage_draws_what_a_new_one_would():
 def test_a_volume_is_not_painted_again_when_only_the_balls_change(monkeypatch):
     stage = staged(SCENE)
     before = stage.frame(SIZE)
-    monkeypatch.delattr(Painter, "_paint")
+    monkeypatch.delattr(Renderer, "_fillings")
     stage.show(scene_of(BLOCK, replace(CLOUD), balls((3, 3, 3), 1)))
     assert not np.array_equal(stage.frame(SIZE), before)
 

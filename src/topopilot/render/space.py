@@ -162,6 +162,8 @@ class View:
     focus: Array
     pixels_per_unit: Array
     plot: Rect
+    magnification: float = 1
+    """How much larger things look than when the home view fills `plot`."""
 
     def project(self, points: Array) -> Array:
         return np.asarray((points - self.focus) @ self.directions[:2].T * self.pixels_per_unit + self.plot.middle)

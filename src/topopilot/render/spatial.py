@@ -6,14 +6,13 @@ import numpy as np
 from PIL import Image
 
 from topopilot.data.grid import Grid
-from topopilot.data.scene import Arrows, Balls, Camera, Heatmap, LevelSets, Lines, Pane, Primitive, Volume
+from topopilot.data.scene import Arrows, Balls, Camera, Filling, Heatmap, LevelSets, Lines, Pane, Primitive, Volume
 from topopilot.kernels.arrays import Array
 from topopilot.render.axes import Axis, Margins, box_margins, draw_box, draw_frame, frame_margins
 from topopilot.render.canvas import Canvas, Rect
 from topopilot.render.layout import Needs
 from topopilot.render.space import Space, View
 from topopilot.render.theme import Theme
-from topopilot.render.view3d.paint import Filling
 from topopilot.render.view3d.renderer import Renderer
 
 if TYPE_CHECKING:
@@ -56,7 +55,7 @@ class SpatialPlot:
         self._renderer.show(primitives)
         if pane.camera != self._given_camera:
             self.camera, self._given_camera = pane.camera or self._home, pane.camera
-        scales = (p.scale for p in primitives if isinstance(p, Heatmap | Volume | LevelSets | Arrows))
+        scales = (p.scale for p in primitives if isinstance(p, Heatmap | Volume | LevelSets | Arrows) and p.scale)
         self.needs = Needs(
             aspect=self.space.aspect,
             margins=self._margins(),

@@ -88,7 +88,7 @@ class VolumePainter:
 
     @cached_property
     def _transfer(self) -> tuple[object, ...]:
-        """The arguments of `cast_values` from `window` on. Only an automatic opacity brings out the strongest values."""
+        """The arguments of `cast_values` from `window` on. Only an automatic opacity brings out strong values."""
         volume = self.filling
         assert isinstance(volume, Volume)
         knots, opacities = np.array(volume.opacity, np.float64).T

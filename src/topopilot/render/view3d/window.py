@@ -71,7 +71,7 @@ class ShapeWindow:
     def render(self, view: View, rect: Rect, em: float, draft: bool, with_depths: bool) -> tuple[Array, Array | None]:
         """Premultiplied RGBA over `rect`, and how far each pixel's opaque surface is behind the box's centre.
 
-        Unless it is a draft, it has twice the rectangle's resolution. A pixel with no opaque surface is infinitely deep.
+        Unless it is a draft, it has twice the rectangle's resolution. Where no opaque surface is, depth is infinite.
         """
         detail = min(1 if draft else 2, LARGEST_WINDOW / max(rect.width, rect.height))
         width, height = max(1, round(rect.width * detail)), max(1, round(rect.height * detail))

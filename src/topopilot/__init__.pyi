@@ -9,6 +9,8 @@ from topopilot.errors import TopoPilotError as TopoPilotError
 from topopilot.operations.chemistry.atoms import EmbedAtoms as _EmbedAtoms
 from topopilot.operations.chemistry.atoms import ExtractAtoms as _ExtractAtoms
 from topopilot.operations.chemistry.bonds import ComputeBondCriticalPoints as _ComputeBondCriticalPoints
+from topopilot.operations.draw.arrows import EmbedArrows as _EmbedArrows
+from topopilot.operations.draw.curves import EmbedCurves as _EmbedCurves
 from topopilot.operations.draw.fields import EmbedScalarField as _EmbedScalarField
 from topopilot.operations.draw.fields import EmbedTensorField as _EmbedTensorField
 from topopilot.operations.draw.fields import EmbedVectorField as _EmbedVectorField
@@ -19,6 +21,7 @@ from topopilot.operations.load.tensors import LoadAsymmetricTensorField as _Load
 from topopilot.operations.load.tensors import LoadSymmetricTensorField as _LoadSymmetricTensorField
 from topopilot.operations.points.common import EmbedPoints as _EmbedPoints
 from topopilot.operations.points.filters import FilterPoints as _FilterPoints
+from topopilot.operations.points.from_table import from_pandas as from_pandas
 from topopilot.operations.prepare.calculate import Calculate as _Calculate
 from topopilot.operations.prepare.cropping import Crop as _Crop
 from topopilot.operations.prepare.derived import ComputeGradient as _ComputeGradient
@@ -37,12 +40,13 @@ from topopilot.operations.scalar.distances import CompareDiagrams as _CompareDia
 from topopilot.operations.scalar.distances import EmbedDiagramDistances as _EmbedDiagramDistances
 from topopilot.operations.scalar.flat_trees import EmbedFlatTree as _EmbedFlatTree
 from topopilot.operations.scalar.flat_trees import FlattenTree as _FlattenTree
+from topopilot.operations.scalar.histogram import ComputeHistogram as _ComputeHistogram
+from topopilot.operations.scalar.histogram import EmbedHistogram as _EmbedHistogram
 from topopilot.operations.scalar.isocontours import ComputeIsocontours as _ComputeIsocontours
 from topopilot.operations.scalar.isocontours import EmbedIsocontours as _EmbedIsocontours
 from topopilot.operations.scalar.segmentation import ComputeMorseSmaleSegmentation as _ComputeMorseSmaleSegmentation
 from topopilot.operations.scalar.segmentation import EmbedSegmentation as _EmbedSegmentation
 from topopilot.operations.scalar.separatrices import ComputeMorseSmaleSeparatrices as _ComputeMorseSmaleSeparatrices
-from topopilot.operations.scalar.separatrices import EmbedCurves as _EmbedCurves
 from topopilot.operations.scalar.simplification import PersistenceSimplification as _PersistenceSimplification
 from topopilot.operations.scalar.trees import ComputeContourTree as _ComputeContourTree
 from topopilot.operations.scalar.trees import ComputeMergeTree as _ComputeMergeTree
@@ -53,12 +57,12 @@ from topopilot.operations.tensor.topology import ComputeEigenvectorPartition as 
 from topopilot.operations.tensor.topology import EmbedPartition as _EmbedPartition
 from topopilot.operations.time.picking import PickSteps as _PickSteps
 from topopilot.operations.time.picking import PickTimes as _PickTimes
-from topopilot.operations.time.tracking import EmbedTracks as _EmbedTracks
+from topopilot.operations.time.track_picture import EmbedTracks as _EmbedTracks
 from topopilot.operations.time.tracking import TrackPoints as _TrackPoints
 from topopilot.operations.vector.critical_points import ComputeVectorCriticalPoints as _ComputeVectorCriticalPoints
 from topopilot.operations.vector.flow_lines import ComputeFlowSeparatrices as _ComputeFlowSeparatrices
-from topopilot.operations.vector.flow_lines import ComputeStreamlines as _ComputeStreamlines
 from topopilot.operations.vector.flow_lines import TraceParticles as _TraceParticles
+from topopilot.operations.vector.streamlines import ComputeStreamlines as _ComputeStreamlines
 from topopilot.operations.vector.vorticity import ComputeDivergence as _ComputeDivergence
 from topopilot.operations.vector.vorticity import ComputeVorticity as _ComputeVorticity
 from topopilot.runtime.outputs import screenshot as screenshot
@@ -216,6 +220,16 @@ class ComputeGradient(_ComputeGradient):
 
     def __init__(self, data: Node, /) -> None: ...
 
+class ComputeHistogram(_ComputeHistogram):
+    """Counts a scalar field's samples in equal bins of their values. Missing samples are left out, and the steps of a
+    series share their bins.
+
+    bins: How many bins.
+    range: Where the first bin starts and the last ends; null spans the data.
+    """
+
+    def __init__(self, data: Node, /, *, bins: int = 50, range: Sequence[float | str] | None = None) -> None: ...
+
 class ComputeIsocontours(_ComputeIsocontours):
     """Finds where a scalar field takes given values: lines in 2D, and surfaces in 3D.
 
@@ -277,11 +291,14 @@ class ComputePersistenceDiagram(_ComputePersistenceDiagram):
     ) -> None: ...
 
 class ComputeStreamlines(_ComputeStreamlines):
-    """Follows a vector field forwards and backwards from seed points, at one moment. A line ends where it leaves the
-    domain, comes to rest or closes into a loop.
+    """Follows a vector field at one moment, along lines that are evenly spaced or start at given seed points. A line
+    ends where it leaves the domain, comes to rest or closes into a loop, and an evenly spaced one also where it
+    comes too near a line. A 3D flow that is slow nearly everywhere, as around an artery, gets lines in its fast
+    part.
 
-    seeds: Points to start from; null spreads count of them evenly.
-    count: How many seeds to spread, if none are given.
+    seeds: Points to start from; null spaces the lines evenly.
+    count: How many evenly spaced lines; null leaves that to the spacing.
+    spacing: The distance between lines, in the data's length units; null fits the domain.
     max_length: How far to follow each way, in the data's length units, which on longitude and latitude are degrees
         of a great circle; null fits it to the domain.
     """
@@ -292,7 +309,8 @@ class ComputeStreamlines(_ComputeStreamlines):
         /,
         *,
         seeds: Sequence[Sequence[float]] | None = None,
-        count: int = 60,
+        count: int | None = None,
+        spacing: float | str | None = None,
         max_length: float | str | None = None,
     ) -> None: ...
 
@@ -345,6 +363,36 @@ class Crop(_Crop):
         z: Sequence[float | str] | None = None,
     ) -> None: ...
 
+class EmbedArrows(_EmbedArrows):
+    """Draws a vector field as evenly spread arrows, which can lie over another field. They are coloured by their
+    length, or over a field are black or white. In 2D their lengths are in proportion to the vectors'.
+
+    colormap: A colormap, such as viridis, inferno, kindlmann or coolwarm (add _r to reverse it), or a list of
+        [value, colour].
+    range: The values at the two ends of the colormap; null spans the data, over all time steps.
+    center: The value at the middle of the colormap; null is 0 for a diverging one over both signs.
+    scale: How values are spaced along the colormap. symlog is logarithmic both ways from zero.
+    label: The colour bar's text; null gives the quantity and its units.
+    opacity: From 0 (clear) to 1 (opaque); null leaves it automatic.
+    color: One colour (name or hex) for all of it, in place of the colormap.
+    count: About how many arrows to draw; null is 500 in 2D and 900 in 3D.
+    """
+
+    def __init__(
+        self,
+        data: Node,
+        /,
+        *,
+        colormap: str | Sequence[Sequence[float | str]] = "viridis",
+        range: Sequence[float | str] | None = None,
+        center: float | str | None = None,
+        scale: Literal["linear", "log", "symlog"] = "linear",
+        label: str | None = None,
+        opacity: float | str | None = None,
+        color: str | None = None,
+        count: int | None = None,
+    ) -> None: ...
+
 class EmbedAtoms(_EmbedAtoms):
     """Draws atoms as glass spheres in their elements' colours, so that a point at a nucleus shows inside. Bonds join
     those within 1.2 times the sum of their covalent radii. A crop or a slice shows the atoms that reach into it.
@@ -355,8 +403,9 @@ class EmbedAtoms(_EmbedAtoms):
     def __init__(self, data: Node, /, *, radius: float | str | None = None) -> None: ...
 
 class EmbedCurves(_EmbedCurves):
-    """Draws streamlines, separatrices or particle paths as tubes, coloured by their kind. A particle is a sphere at
-    the end of its path so far.
+    """Draws streamlines, separatrices or particle paths, with arrowheads where they follow a steady flow. Streamlines
+    are coloured by speed, or over a field are black or white; other curves are coloured by their kind. A particle
+    is a sphere at the end of its path so far.
 
     colormap: A colormap, such as viridis, inferno, kindlmann or coolwarm (add _r to reverse it), or a list of
         [value, colour].
@@ -405,8 +454,20 @@ class EmbedFlatTree(_EmbedFlatTree):
 
     def __init__(self, data: Node, /, *, colors: Mapping[str, str] = ...) -> None: ...
 
+class EmbedHistogram(_EmbedHistogram):
+    """Draws a histogram as a bar chart, in a pane of its own.
+
+    color: The bars' colour (name or hex); null is blue.
+    scale: How counts are spaced along their axis.
+    """
+
+    def __init__(
+        self, data: Node, /, *, color: str | None = None, scale: Literal["linear", "log"] = "linear"
+    ) -> None: ...
+
 class EmbedIsocontours(_EmbedIsocontours):
-    """Draws contour lines or surfaces, coloured by their level.
+    """Draws contour lines or surfaces, coloured by their level or in one colour. Lines have their levels written on
+    them, and over a field are black or white. Surfaces are opaque, unless they would hide something.
 
     colormap: A colormap, such as viridis, inferno, kindlmann or coolwarm (add _r to reverse it), or a list of
         [value, colour].
@@ -454,7 +515,8 @@ class EmbedPersistenceDiagram(_EmbedPersistenceDiagram):
     ) -> None: ...
 
 class EmbedPoints(_EmbedPoints):
-    """Draws points as spheres, coloured by their kind. Those on the boundary, or made by equal values, are cubes.
+    """Draws points as spheres, coloured by their kind or by any column. Those on the boundary, or made by equal
+    values, are cubes. With no radius, they keep their size on screen at any zoom.
 
     colormap: A colormap, such as viridis, inferno, kindlmann or coolwarm (add _r to reverse it), or a list of
         [value, colour].
@@ -490,7 +552,7 @@ class EmbedPoints(_EmbedPoints):
 
 class EmbedScalarField(_EmbedScalarField):
     """Draws a 2D scalar field as a heatmap, and a 3D one as a volume. A volume hides its background, and grows more
-    opaque from there to its highest and its lowest values.
+    opaque from there to its highest and its lowest values, which show through what lies before them.
 
     colormap: A colormap, such as viridis, inferno, kindlmann or coolwarm (add _r to reverse it), or a list of
         [value, colour].
@@ -516,7 +578,8 @@ class EmbedScalarField(_EmbedScalarField):
     ) -> None: ...
 
 class EmbedSegmentation(_EmbedSegmentation):
-    """Draws each region of a segmentation in its own colour.
+    """Draws each region in its own colour, or by any column of their table. Over a field they let it show through. A
+    label, or a marker of the size that a column gives, stands at each region's centroid.
 
     colormap: A colormap, such as viridis, inferno, kindlmann or coolwarm (add _r to reverse it), or a list of
         [value, colour].
@@ -575,7 +638,8 @@ class EmbedTensorField(_EmbedTensorField):
     ) -> None: ...
 
 class EmbedTracks(_EmbedTracks):
-    """Draws the tracked points of a time step, each with its trail so far. A track keeps one colour throughout.
+    """Draws the tracked points of a time step, each with its trail so far, over their field in grey. A track keeps one
+    colour throughout, unless a column gives the colours. A label stands at the end of each trail.
 
     colormap: A colormap, such as viridis, inferno, kindlmann or coolwarm (add _r to reverse it), or a list of
         [value, colour].
@@ -630,8 +694,8 @@ class EmbedTree(_EmbedTree):
     ) -> None: ...
 
 class EmbedVectorField(_EmbedVectorField):
-    """Draws a 2D vector field as streaks that follow the flow (line integral convolution), and one in 3D or on a
-    curved surface as arrows. Colour shows the vectors' length.
+    """Draws a 2D vector field as streaks that follow the flow (line integral convolution), with small arrows for its
+    direction, and one in 3D or on a curved surface as arrows. Colour shows the vectors' length.
 
     colormap: A colormap, such as viridis, inferno, kindlmann or coolwarm (add _r to reverse it), or a list of
         [value, colour].
@@ -726,6 +790,9 @@ class LoadAsymmetricTensorField(_LoadAsymmetricTensorField):
         and stored, with no times; latest goes by time, and a later file's step replaces an earlier one's.
     fill_values: Values that mark missing data, besides those that the file declares; [] is none. With null, a huge
         one such as 1e35 is left out, and an isolated usual one such as -999 is asked about.
+    spacing: Only for a NumPy array or raw binary: the distance between samples along x, y and z, or one for all;
+        null is 1.
+    origin: Only for a NumPy array or raw binary: the x, y and z of its first sample; null is 0.
     order: Only where the file doesn't say: the entry that each component is, as in xx,yy,zz,xy,xz,yz.
     """
 
@@ -743,6 +810,8 @@ class LoadAsymmetricTensorField(_LoadAsymmetricTensorField):
         vertical: Literal["up", "down"] | None = None,
         join: Literal["stored", "latest"] | None = None,
         fill_values: float | Sequence[float] | None = None,
+        spacing: float | Sequence[float] | None = None,
+        origin: float | Sequence[float] | None = None,
         order: Sequence[int | str] | str | None = None,
     ) -> None: ...
 
@@ -761,6 +830,9 @@ class LoadScalarField(_LoadScalarField):
         and stored, with no times; latest goes by time, and a later file's step replaces an earlier one's.
     fill_values: Values that mark missing data, besides those that the file declares; [] is none. With null, a huge
         one such as 1e35 is left out, and an isolated usual one such as -999 is asked about.
+    spacing: Only for a NumPy array or raw binary: the distance between samples along x, y and z, or one for all;
+        null is 1.
+    origin: Only for a NumPy array or raw binary: the x, y and z of its first sample; null is 0.
     """
 
     def __init__(
@@ -775,6 +847,8 @@ class LoadScalarField(_LoadScalarField):
         edges: Literal["coordinates", "values"] | None = None,
         join: Literal["stored", "latest"] | None = None,
         fill_values: float | Sequence[float] | None = None,
+        spacing: float | Sequence[float] | None = None,
+        origin: float | Sequence[float] | None = None,
     ) -> None: ...
 
 class LoadSymmetricTensorField(_LoadSymmetricTensorField):
@@ -796,6 +870,9 @@ class LoadSymmetricTensorField(_LoadSymmetricTensorField):
         and stored, with no times; latest goes by time, and a later file's step replaces an earlier one's.
     fill_values: Values that mark missing data, besides those that the file declares; [] is none. With null, a huge
         one such as 1e35 is left out, and an isolated usual one such as -999 is asked about.
+    spacing: Only for a NumPy array or raw binary: the distance between samples along x, y and z, or one for all;
+        null is 1.
+    origin: Only for a NumPy array or raw binary: the x, y and z of its first sample; null is 0.
     order: Only where the file doesn't say: the entry that each component is, as in xx,yy,zz,xy,xz,yz.
     """
 
@@ -813,6 +890,8 @@ class LoadSymmetricTensorField(_LoadSymmetricTensorField):
         vertical: Literal["up", "down"] | None = None,
         join: Literal["stored", "latest"] | None = None,
         fill_values: float | Sequence[float] | None = None,
+        spacing: float | Sequence[float] | None = None,
+        origin: float | Sequence[float] | None = None,
         order: Sequence[int | str] | str | None = None,
     ) -> None: ...
 
@@ -835,6 +914,9 @@ class LoadVectorField(_LoadVectorField):
         and stored, with no times; latest goes by time, and a later file's step replaces an earlier one's.
     fill_values: Values that mark missing data, besides those that the file declares; [] is none. With null, a huge
         one such as 1e35 is left out, and an isolated usual one such as -999 is asked about.
+    spacing: Only for a NumPy array or raw binary: the distance between samples along x, y and z, or one for all;
+        null is 1.
+    origin: Only for a NumPy array or raw binary: the x, y and z of its first sample; null is 0.
     """
 
     def __init__(
@@ -851,6 +933,8 @@ class LoadVectorField(_LoadVectorField):
         vertical: Literal["up", "down"] | None = None,
         join: Literal["stored", "latest"] | None = None,
         fill_values: float | Sequence[float] | None = None,
+        spacing: float | Sequence[float] | None = None,
+        origin: float | Sequence[float] | None = None,
     ) -> None: ...
 
 class MaskByValue(_MaskByValue):

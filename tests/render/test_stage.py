@@ -4,13 +4,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from render.staging import BLOCK, SHEET, SIZE, balls, blob, heatmap, is_magenta, places, scene_of, volume
-from topopilot.render.view3d.renderer import Renderer
 
 from topopilot.data.grid import Grid
 from topopilot.data.scene import Camera, DiagonalChart, Scene
 from topopilot.render.picture import draw
 from topopilot.render.stage import Stage
 from topopilot.render.theme import DARK
+from topopilot.render.view3d.renderer import Renderer
 
 CLOUD = volume(BLOCK, blob(BLOCK, (9, 9, 7), 5))
 SCENE = scene_of(BLOCK, CLOUD, balls((9, 9, 7), 1))

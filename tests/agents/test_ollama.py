@@ -11,7 +11,7 @@ import pytest
 
 from topopilot.agents.builtin import Builtin
 from topopilot.agents.choice import orchestrator
-from topopilot.agents.model_client import ModelFailed, dial, until_stopped
+from topopilot.agents.model_client import ModelFailed, connector, until_stopped
 from topopilot.agents.providers import endpoint
 from topopilot.agents.verifier import objections
 from topopilot.conversation.gate import Gate
@@ -92,8 +92,8 @@ def test_the_verifier_gives_a_typed_answer_or_nothing_runs(address, study, monke
     run = Builtin().respond(gate).run
 
     async def verify():
-        async with dial(endpoint("ollama:roomy", address))(gate.turn) as line:
-            return await objections(line, gate, run)
+        async with connector(endpoint("ollama:roomy", address))(gate.turn) as client:
+            return await objections(client, gate, run)
 
     try:
         found = until_stopped(verify(), gate.turn)

@@ -103,6 +103,12 @@ class Builtin:
         return verdict
 
 
+def is_read_whole(gate: Gate, last_only: bool = False) -> bool:
+    """Whether the grammar reads all of the request in hand, with no guess."""
+    ends = range(len(gate.messages), len(gate.messages) - 1 if last_only else 0, -1)
+    return all(_closest(gate, gate.messages[:end]).is_whole for end in ends)
+
+
 def _closest(gate: Gate, messages: Sequence[Message]) -> Interpretation:
     """The closest reading of the last of these messages."""
     return read(messages[-1].text, context_for(gate.transcript, messages, gate.folder))[0]

@@ -20,9 +20,9 @@ def orchestrator(
     second = companion(first, verifier or model)
 
     from topopilot.agents.model import ModelOrchestrator
-    from topopilot.agents.model_client import dial
+    from topopilot.agents.model_client import connector
 
-    return ModelOrchestrator(dial(first), dial(second))
+    return ModelOrchestrator(connector(first), connector(second))
 
 
 def companion(first: Endpoint, model: str) -> Endpoint:

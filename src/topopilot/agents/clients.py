@@ -1,4 +1,4 @@
-"""Each provider's own client, set up so that it sends what it is given and nothing from the environment."""
+"""Each provider's own client. It sends the key that it is given, and the environment's headers to no other address."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -36,6 +36,8 @@ def _anthropic(endpoint: Endpoint) -> tuple[Model, Any]:
         open_telemetry=False,
         http_client=DefaultAsyncHttpxClient(**_direct(endpoint)),
     )
+    if not endpoint.is_usual:  # The client has filled these from ANTHROPIC_CUSTOM_HEADERS.
+        client._custom_headers = {}
     return AnthropicModel(endpoint.name, provider=AnthropicProvider(anthropic_client=client)), client
 
 
@@ -53,13 +55,13 @@ def _openai(endpoint: Endpoint) -> tuple[Model, Any]:
         max_retries=_RETRIES,
         http_client=DefaultAsyncHttpxClient(**_direct(endpoint)),
     )
+    if not endpoint.is_usual:  # The client has filled these from OPENAI_ variables.
+        client.organization = client.project = None
+        client._custom_headers = {}
     if endpoint.provider == "openai":
         unstored = OpenAIResponsesModelSettings(openai_store=False)
         provider = OpenAIProvider(openai_client=client)
         return OpenAIResponsesModel(endpoint.name, provider=provider, settings=unstored), client
-    # The client has filled these from OPENAI_ variables, which are not for other servers.
-    client.organization = client.project = None
-    client._custom_headers = {}
     if endpoint.provider == "ollama":
         return OpenAIChatModel(endpoint.name, provider=OllamaProvider(openai_client=client)), client
     return OpenAIChatModel(endpoint.name, provider=OpenAICompatibleProvider("compatible", openai_client=client)), client

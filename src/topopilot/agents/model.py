@@ -1,10 +1,12 @@
-"""The model orchestrator: a language model calls the tools, and code decides how the turn ends."""
+"""The model orchestrator: a language model proposes an edit, and code decides how the turn ends."""
 
+import asyncio
+import re
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
-from pydantic import Field
 from pydantic_ai.messages import (
     ModelMessage,
     ModelRequest,
@@ -18,97 +20,96 @@ from pydantic_ai.messages import (
 )
 from pydantic_ai.tools import ToolDefinition
 
-from topopilot.agents import prompts
-from topopilot.agents.builtin import Builtin
-from topopilot.agents.model_client import Dial, Line, ModelFailed, TooLong, until_stopped
-from topopilot.agents.second_reading import cross_checked, is_aside
+from topopilot.agents import model_tools, prompts
+from topopilot.agents.builtin import Builtin, is_read_whole
+from topopilot.agents.citations import CitationCheck
+from topopilot.agents.cited_proposal import CitedProposal
+from topopilot.agents.model_client import Connector, ModelClient, ModelFailed, TooLong, until_stopped
 from topopilot.agents.verifier import objections
 from topopilot.conversation.gate import Gate, Verdict
-from topopilot.conversation.schemas import lean
+from topopilot.conversation.proposals import ProposedWorkflow, parsed
+from topopilot.conversation.report import code
 from topopilot.conversation.session import Words
-from topopilot.conversation.tools import Added, Arguments, parsed, tools
+from topopilot.conversation.transcript import Message
 from topopilot.errors import BadInput, explain
-from topopilot.reports.wording import spaced
 from topopilot.workflow.parameters import Question
 
 BLOCKED = "The model's plan was blocked, and nothing ran."
-MOST_REQUESTS = 40
-MOST_REJECTIONS = 3
-_MOST_CALLS = 200
+MOST_REQUESTS = 20
+MOST_COMPUTATIONS = 10
+_MOST_CALLS = 60
 _MOST_REPEATS = 3
 _MOST_PROSE = 4000
-
-
-class Declining(Arguments):
-    reason: str = Field(description="What can't be done, and the nearest thing that can.")
-
-
-_DECLINE = ToolDefinition(
-    name="decline",
-    description="Ends the turn with nothing run, because the request can't be done.",
-    parameters_json_schema=lean(Declining.model_json_schema()),
-    strict=False,
-)
-
-
-class _Rejected(BadInput):
-    """The verifier said no."""
+_FIGURE = re.compile(r"\d+(?:[.,]\d+)*")
 
 
 class ModelOrchestrator:
     """Keeps no state: each turn starts from the transcript, so one that fails leaves nothing behind."""
 
-    def __init__(self, model: Dial, verifier: Dial) -> None:
+    def __init__(self, model: Connector, verifier: Connector) -> None:
         self._model, self._verifier = model, verifier
 
     def starts_anew(self, gate: Gate) -> bool:
-        return Builtin().starts_anew(gate)
+        """Of a message that the grammar can't read, the model says so."""
+        return is_read_whole(gate, last_only=True) and Builtin().starts_anew(gate)
 
     def respond(self, gate: Gate) -> Verdict | Words:
+        return Builtin().respond(gate) if is_read_whole(gate) else self.consult(gate)
+
+    def consult(self, gate: Gate) -> Verdict | Words:
         async def work() -> Verdict | Words:
-            async with self._model(gate.turn) as line:
-                return await _Attempt(self, gate, line).run()
+            async with self._model(gate.turn) as client:
+                return await _ModelTurn(self, gate, client).run()
 
         return until_stopped(work(), gate.turn)
 
     def instructions(self) -> str:
-        return prompts.instructions()
+        return "\n\n".join([prompts.BUILDING, prompts.CONDUCT, prompts.operations()])
 
     def definitions(self) -> list[ToolDefinition]:
-        # Strict mode would make every value required, and a value that the user didn't give must be left out.
-        return [
-            ToolDefinition(name=t.name, description=t.description, parameters_json_schema=t.schema, strict=False)
-            for t in tools().values()
-        ]
+        return model_tools.definitions()
 
-    async def checked(self, gate: Gate, verdict: Verdict) -> Verdict:
-        """The verifier comes before any request to confirm, since a yes runs the plan at once."""
-        verdict = cross_checked(gate, verdict)
-        if verdict.run:
-            async with self._verifier(gate.turn) as line:
-                if found := await objections(line, gate, verdict.run):
-                    raise _Rejected(f"The verifier objects. {' '.join(found)}")
+    def checked(self, gate: Gate, proposal: CitedProposal) -> Verdict:
+        """The checks by code. Raises `BadInput` with all the faults that are the model's to mend."""
+        if proposal.undo and (proposal.nodes or proposal.views or proposal.files or proposal.query):
+            raise BadInput("With undo, propose nothing else.")
+        workflow = None if proposal.undo else ProposedWorkflow(gate, proposal)
+        citations = CitationCheck(gate, proposal, workflow)
+        doubts = [*citations.doubts, *(f"The model is unsure: {doubt[:300]}" for doubt in proposal.doubts[:5])]
+        doubts += [f"The model didn't account for {', '.join(map(code, citations.uncited))}"] * bool(citations.uncited)
+        verdict = workflow.verdict(doubts) if workflow else gate.undo(doubts)
+        verdict.unread = tuple(dict.fromkeys([*citations.uncited, *citations.unused]))
         return verdict
 
+    async def objections(self, gate: Gate, proposal: CitedProposal, verdict: Verdict) -> list[str]:
+        """The verifier comes before any request to confirm, since a yes runs the plan at once."""
+        if not verdict.run:
+            return []
+        async with self._verifier(gate.turn) as client:
+            return await objections(client, gate, verdict.run, [*proposal.unused, *proposal.ruled_out])
 
-class _Attempt:
-    """One turn's exchange with the model."""
 
-    def __init__(self, orchestrator: ModelOrchestrator, gate: Gate, line: Line) -> None:
-        self._orchestrator, self._gate, self._line = orchestrator, gate, line
-        self._instructions = f"{orchestrator.instructions()}\n\n{prompts.situation(gate, gate.adopt_picture())}"
-        self._tools = [*orchestrator.definitions(), _DECLINE]
+class _ModelTurn:
+    """One turn's exchange with the model. `_block` is the last fault that it was told of, until it mends that."""
+
+    def __init__(self, orchestrator: ModelOrchestrator, gate: Gate, client: ModelClient) -> None:
+        self._orchestrator, self._gate, self._client = orchestrator, gate, client
+        self._situation = prompts.situation(gate)
+        self._instructions = f"{orchestrator.instructions()}\n\n{self._situation}"
+        self._tools = orchestrator.definitions()
         self._whole_history = True
         self._exchange: list[ModelMessage] = []
         self._calls: Counter[str] = Counter()
-        self._rejections = 0
-        self._block = ""
+        self._told: list[str] = []
+        self._computations = 0
+        self._doubted: Verdict | None = None
+        self._block = self._failed_tool = ""
 
     async def run(self) -> Verdict | Words:
         for _ in range(MOST_REQUESTS):
             response = await self._next()
             if not response.tool_calls:
-                return await self._prose((response.text or "").strip()[:_MOST_PROSE])
+                return self._prose((response.text or "").strip())
             returns: list[ModelRequestPart] = []
             failed = False
             for call in response.tool_calls:
@@ -119,24 +120,21 @@ class _Attempt:
                     result = await self._call(call)
                 except (BadInput, OSError) as error:
                     result = explain(error)
-                    self._block = self._block if failed else result
-                    failed = True
-                    self._rejections += isinstance(error, _Rejected)
+                    if not failed:
+                        self._block, self._failed_tool, failed = result, call.tool_name, True
                     self._gate.turn.progress(f"Sent back: {result}")
                 if not isinstance(result, str):
                     return result
-                if self._rejections == MOST_REJECTIONS:
-                    return self._blocked()
-                returns.append(
-                    ToolReturnPart(call.tool_name, result, call.tool_call_id, outcome="failed" if failed else "success")
-                )
+                self._told.append(result)
+                outcome: Any = "failed" if failed else "success"
+                returns.append(ToolReturnPart(call.tool_name, result, call.tool_call_id, outcome=outcome))
             self._exchange += [response, ModelRequest(returns)]
         raise self._going_round()
 
     async def _next(self) -> ModelResponse:
-        self._gate.turn.progress(f"Asking {self._line.endpoint}")
+        self._gate.turn.progress(f"Asking {self._client.endpoint}")
         try:
-            return await self._line.ask([*self._opening(), *self._exchange], self._tools)
+            return await self._client.ask([*self._opening(), *self._exchange], self._tools)
         except TooLong:
             if not self._whole_history or prompts.history(self._gate, True) == prompts.history(self._gate, False):
                 raise
@@ -155,41 +153,86 @@ class _Attempt:
     def _count(self, call: ToolCallPart) -> None:
         key = f"{call.tool_name}{call.args}"
         self._calls[key] += 1
-        if self._calls.total() > _MOST_CALLS or self._calls[key] > _MOST_REPEATS + self._rejections:
+        if self._calls.total() > _MOST_CALLS or self._calls[key] > _MOST_REPEATS:
             raise self._going_round()
 
     def _going_round(self) -> ModelFailed:
         last = f" It was last told: {self._block}" if self._block else ""
-        return ModelFailed(f"{self._line.endpoint} went round in circles, so I stopped it. Nothing ran.{last}")
+        return ModelFailed(f"{self._client.endpoint} went round in circles, so I stopped it. Nothing ran.{last}")
 
     async def _call(self, call: ToolCallPart) -> Verdict | Words | str:
-        name, arguments = call.tool_name, _arguments(call)
-        if name == _DECLINE.name:
-            reason = parsed(Declining, arguments).reason[:_MOST_PROSE]
-            return self._blocked() if self._block else Words("refused", f"Nothing ran. The model says: {reason}")
-        if name not in tools():
-            raise BadInput(f"There is no tool {name!r:.80}.")
-        self._gate.turn.progress(spaced(name).replace("_", " "))
-        result = tools()[name].call(self._gate, arguments)
-        if isinstance(result, Added):
-            unfounded = self._gate.unfounded(result.sketch)
-            return f"{result}" + (f" No quoted words of the user's give {', '.join(unfounded)}." if unfounded else "")
-        if isinstance(result, Verdict):
-            return await self._orchestrator.checked(self._gate, result)
-        return result
+        arguments, gate = _arguments(call), self._gate
+        match call.tool_name:
+            case "propose":
+                return await self._propose(parsed(CitedProposal, arguments))
+            case "decline":
+                reason = self._founded(parsed(model_tools.Declining, arguments).reason)
+                return Words("refused", f"Nothing ran. The model says: {reason}" if reason else "Nothing ran.")
+            case "compute":
+                self._computations += 1
+                if self._computations > MOST_COMPUTATIONS:
+                    raise BadInput(f"A turn has at most {MOST_COMPUTATIONS} computations. Propose the best so far.")
+                gate.turn.progress(f"Computing for the model, round {self._computations}")
+                answer = await asyncio.to_thread(model_tools.compute, gate, arguments)
+            case "describe":
+                answer = model_tools.describe(gate, arguments)
+            case "inspect_file":
+                answer = model_tools.inspect_file(gate, arguments)
+            case name:
+                raise BadInput(f"There is no tool {name!r:.80}. There are: {', '.join(t.name for t in self._tools)}.")
+        self._block = "" if self._failed_tool == call.tool_name else self._block
+        return answer
 
-    def _blocked(self) -> Words:
-        return Words("refused", f"{BLOCKED} {self._block}")
+    async def _propose(self, proposal: CitedProposal) -> Verdict:
+        """After the verifier's first no the model may mend its plan. After a second, the user sees both."""
+        gate = self._gate
+        if proposal.is_new_request:
+            gate.messages = (Message(text=gate.messages[-1].text),)
+        gate.turn.progress("Checking the model's plan")
+        verdict = self._orchestrator.checked(gate.anew(), proposal)
+        remarks = [f"The model says: {text}"] if (text := self._founded(proposal.explanation, verdict)) else []
+        left_out = ", ".join(map(code, (*proposal.unused, *proposal.ruled_out)))[:_MOST_PROSE]
+        verdict.remark = "\n\n".join([*([f"Left out: {left_out}."] if left_out else []), *remarks])
+        if not (found := await self._orchestrator.objections(gate, proposal, verdict)):
+            return verdict
+        assert verdict.run
+        objection, is_first = f"The verifier objects. {' '.join(found)}", self._doubted is None
+        draft = Verdict.on(verdict.run, [*verdict.doubts, objection], verdict.file_doubts)
+        self._doubted = replace(draft, unread=verdict.unread, remark=verdict.remark)
+        if is_first:
+            raise BadInput(f"{objection} Mend the plan, or propose it again, and the user decides.")
+        return self._doubted
 
-    async def _prose(self, text: str) -> Verdict | Words:
-        """After a block, the model's words are dropped: they may well announce a success."""
+    def _prose(self, text: str) -> Verdict | Words:
+        """After a fault that wasn't mended, the model's words are dropped: they may well announce a success."""
+        if self._doubted:
+            return self._doubted
         if self._block:
-            return self._blocked()
-        if "?" in text and not is_aside(self._gate):
-            return await self._orchestrator.checked(
-                self._gate, Verdict([Question("request", f"The model asks: {text}")])
+            return Words("refused", f"{BLOCKED} {self._block}")
+        text = self._founded(text)
+        if text.endswith(("?", "？")) and not self._gate.messages[-1].text.rstrip().endswith(("?", "？")):
+            return Verdict([Question("request", f"The model asks: {text}")])
+        return Words("reply", f"Nothing ran. The model says:\n\n{text}" if text else "Nothing ran.", keeps_pending=True)
+
+    def _founded(self, text: str, verdict: Verdict | None = None) -> str:
+        """Without the sentences that hold a figure which neither the user nor code has written."""
+        transcript = self._gate.transcript
+        known = [self._situation, *self._told, *(message.text for message in self._gate.messages)]
+        known += [part for exchange in transcript.exchanges for part in (exchange.said, exchange.reply.text)]
+        known += [str(node.params) for node in verdict.run.workflow.nodes] if verdict and verdict.run else []
+        figures = {figure.replace(",", "") for part in known for figure in _FIGURE.findall(part)}
+        figures |= {f"{float(one) * 100:g}" for one in figures if re.fullmatch(r"0\.\d+", one)}
+
+        def is_founded(sentence: str) -> bool:
+            said = _FIGURE.findall(re.sub(r"\b[0-3](?:D|-\w)|^\s*\d+\.\s", "", sentence))
+            return all({one.replace(",", ""), one.replace(",", ".")} & figures for one in said)
+
+        return "".join(
+            filter(
+                is_founded,
+                re.split(r"(?<=[^\d][.!?] )|(?<=\d[.!?] )(?<!^\d\. )|(?<=[\n。])", text[:_MOST_PROSE], flags=re.M),
             )
-        return Words("reply", f"Nothing ran. The model says:\n\n{text}", keeps_pending=True)
+        ).strip()
 
 
 def _arguments(call: ToolCallPart) -> Mapping[str, Any]:

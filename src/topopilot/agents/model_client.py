@@ -42,7 +42,7 @@ class _Garbled(ModelFailed):
 
 
 @dataclass(frozen=True)
-class Line:
+class ModelClient:
     """An open connection, good for one turn."""
 
     model: Model
@@ -121,14 +121,14 @@ class Line:
             )
 
 
-Dial = Callable[[Turn], AbstractAsyncContextManager[Line]]
+Connector = Callable[[Turn], AbstractAsyncContextManager[ModelClient]]
 
 
-def dial(endpoint: Endpoint) -> Dial:
+def connector(endpoint: Endpoint) -> Connector:
     @asynccontextmanager
-    async def opened(turn: Turn) -> AsyncIterator[Line]:
+    async def opened(turn: Turn) -> AsyncIterator[ModelClient]:
         async with connected(endpoint) as model:
-            yield Line(model, endpoint, turn)
+            yield ModelClient(model, endpoint, turn)
 
     return opened
 

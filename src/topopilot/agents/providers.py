@@ -42,6 +42,12 @@ class Endpoint:
         return f"{self.provider}:{self.name}"
 
     @property
+    def is_usual(self) -> bool:
+        """Whether it is where the environment expects this provider, and so what the environment's headers are for."""
+        provider = PROVIDERS[self.provider]
+        return provider.hosted and self.address == _address(provider)
+
+    @property
     def is_local(self) -> bool:
         return _is_loopback(urlsplit(self.address).hostname or "")
 
@@ -55,7 +61,7 @@ def endpoint(model: str, base_url: str | None = None, api_key: str | None = None
         forms = ", ".join(f"{known}:NAME" for known in PROVIDERS)
         raise BadInput(f"There is no model {model!r}. Give builtin, or one of {forms}.")
     provider = PROVIDERS[kind]
-    address = (base_url or os.environ.get(provider.address_variable) or provider.address).strip().rstrip("/")
+    address = _address(provider, base_url)
     key = (api_key or os.environ.get(provider.key_variable, "")).strip()
     if not address:
         raise BadInput(f"{model} needs its server's address: give --base-url, or set {provider.address_variable}.")
@@ -67,6 +73,10 @@ def endpoint(model: str, base_url: str | None = None, api_key: str | None = None
     if kind == "ollama" and not address.endswith("/v1"):
         address += "/v1"
     return Endpoint(kind, name.strip(), address, key, _seconds())
+
+
+def _address(provider: Provider, base_url: str | None = None) -> str:
+    return (base_url or os.environ.get(provider.address_variable) or provider.address).strip().rstrip("/")
 
 
 def _check_address(address: str, provider: Provider) -> None:

@@ -8,7 +8,7 @@ from topopilot.conversation.report import put, steps
 from topopilot.conversation.transcript import Asked, Reply
 from topopilot.reports.wording import spoken
 from topopilot.runtime.answers import Inquiry, answer
-from topopilot.runtime.executor import Executor, Progress
+from topopilot.runtime.executor import Executor, Progress, quiet
 from topopilot.runtime.outputs import findings_at
 from topopilot.workflow.file import from_document
 
@@ -26,6 +26,12 @@ def answered(order: tuple[Asked, Path], progress: Progress) -> Reply:
     parts += [f"The chart is `{chart}`." for chart in charts]
     parts += ["How it was got:", steps(asked.workflow, findings), put(asked)]
     return Reply(status="reply", text="\n\n".join(parts), files=tuple(charts), asked=asked)
+
+
+def figures(asked: Asked, progress: Progress = quiet) -> str:
+    """The answer alone, with no chart, for a model that goes on from it."""
+    workflow = from_document(asked.workflow)
+    return "\n".join(f"{name}: {answer(Inquiry(workflow.node(name), asked.query), progress)}" for name in asked.nodes)
 
 
 def unanswered(asked: Asked) -> Reply:

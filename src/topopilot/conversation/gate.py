@@ -43,6 +43,8 @@ class Verdict:
 
     alternatives: tuple[Run, ...] = ()
     """What the same words may mean too. The user picks one by its number, with 1 for `run`."""
+    remark: str = ""
+    """Follows the report or the questions, as a model's explanation does."""
 
     @property
     def shows_plan(self) -> bool:
@@ -82,6 +84,10 @@ class Gate:
         self._checked: dict[Sketch, Checked] = {}
         self._origins: dict[Sketch, Mapping[str, Origin]] = {}
         self._names: dict[Sketch, str] = {}
+
+    def anew(self) -> "Gate":
+        """A gate for another plan in the same turn."""
+        return Gate(self.transcript, self.messages, self.folder, self.out, self.turn)
 
     def sketch(self, chain: Sequence[Step]) -> Sketch:
         """Checks each operation of a chain, and gives the last. What several chains share is checked once."""

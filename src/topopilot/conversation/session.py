@@ -11,7 +11,7 @@ from typing import Protocol
 from topopilot.commands.plan import plan_of
 from topopilot.commands.sources import forget_files
 from topopilot.conversation.advice import with_suggestions
-from topopilot.conversation.answering import answered, unanswered
+from topopilot.conversation.answering import answered, figures, unanswered
 from topopilot.conversation.destinations import claimed, job_for, overwriting, overwritten
 from topopilot.conversation.edits import Edit, judge
 from topopilot.conversation.gate import Gate, Verdict
@@ -81,8 +81,6 @@ class Conversation:
     A `live` one is drawn by its front end, and writes a picture only when asked to. A `saved` one is written to disk
     at every change, and `unsaved` says why if that failed. `watchers` are called after each change, on any thread.
     """
-
-    _gate_type = Gate
 
     def __init__(
         self,
@@ -161,7 +159,7 @@ class Conversation:
             self._announce()
 
         with self._one_turn:
-            self._now, self.failure = Turn(note), None
+            self._now, self.failure = Turn(note, answer=self._figure), None
             self._before, self.transcript.working = self.transcript.current, working
             self._changed()
             known = list(self.transcript.findings.values())
@@ -314,7 +312,7 @@ class Conversation:
                 return self._conclude(Verdict([question], unread=answer.unread), messages)
         asked = answer.run and not answer.run.shows and answer.run.asked
         reply.commands = read_back(reply.workflow, self.folder, in_full=not asked) if reply.workflow else ""
-        reply.unread = answer.unread
+        reply.unread, reply.text = answer.unread, f"{reply.text}\n\n{answer.remark}".strip()
         return reply
 
     def _gate(self, text: str, pending: Pending | None, meant: Stance) -> Gate:
@@ -324,10 +322,10 @@ class Conversation:
             if first.topic == "path" and text.strip().isidentifier() and exists(text.strip(), self.folder):
                 heard = f"./{text.strip()}"  # Anywhere else, a plain word is no path.
             answer = Message(text=heard, answering=tuple(question.topic for question in pending.questions))
-            gate = self._gate_type(self.transcript, (*pending.messages, answer), self.folder, self.out, self._now)
+            gate = Gate(self.transcript, (*pending.messages, answer), self.folder, self.out, self._now)
             if not self.orchestrator.starts_anew(gate):
                 return gate
-        return self._gate_type(self.transcript, (Message(text=text),), self.folder, self.out, self._now)
+        return Gate(self.transcript, (Message(text=text),), self.folder, self.out, self._now)
 
     def _answer(self, asked: Asked) -> Reply:
         if self._plan_only:
@@ -336,6 +334,11 @@ class Conversation:
             reply = self._worker.call(answered, (asked, self.out), self._now.progress)
         self.transcript.asked = asked
         return reply
+
+    def _figure(self, asked: Asked) -> str:
+        if self._plan_only:
+            return "This conversation only checks plans, and computes nothing."
+        return self._worker.call(figures, asked, self._now.progress)
 
     def _run(self, run: Run) -> Reply:
         if run.asked and (run.shows or run.saves):

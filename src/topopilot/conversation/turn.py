@@ -1,9 +1,12 @@
 """What links an orchestrator at work to whoever waits for it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from threading import Event
 
-from topopilot.conversation.transcript import Tokens
+from topopilot.conversation.answering import figures
+from topopilot.conversation.transcript import Asked, Tokens
 from topopilot.errors import Cancelled
 from topopilot.runtime.executor import Progress, quiet
 
@@ -15,6 +18,8 @@ class Turn:
     progress: Progress = quiet
     stopping: Event = field(default_factory=Event)
     tokens: Tokens | None = None
+    answer: Callable[[Asked], str] = figures
+    """Computes the answer to a query. A conversation has its worker do that, so that Stop ends it."""
 
     def end_if_stopped(self) -> None:
         if self.stopping.is_set():

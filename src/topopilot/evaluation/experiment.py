@@ -35,21 +35,21 @@ class Setup:
         if self.model == BUILTIN:
             raise BadInput("--control measures a language model without its safeguards, so it needs --model.")
 
-        from topopilot.agents.model_client import dial
+        from topopilot.agents.model_client import connector
         from topopilot.evaluation.control import ControlConversation
 
-        return ControlConversation(dial(endpoint(self.model, self.base_url)), out, folder)
+        return ControlConversation(connector(endpoint(self.model, self.base_url)), out, folder)
 
     def user(self) -> User:
         if not self.tester:
             return scripted_user
 
-        from topopilot.agents.model_client import dial
+        from topopilot.agents.model_client import connector
         from topopilot.evaluation.tester import Tester
 
         if self.model == BUILTIN:
-            return Tester(dial(endpoint(self.tester, self.base_url)))
-        return Tester(dial(companion(endpoint(self.model, self.base_url), self.tester)))
+            return Tester(connector(endpoint(self.tester, self.base_url)))
+        return Tester(connector(companion(endpoint(self.model, self.base_url), self.tester)))
 
 
 def run_experiment(

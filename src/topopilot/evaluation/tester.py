@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field, create_model
 
-from topopilot.agents.model_client import Dial, until_stopped
+from topopilot.agents.model_client import Connector, until_stopped
 from topopilot.conversation.transcript import Transcript
 from topopilot.conversation.turn import Turn
 from topopilot.evaluation.cases import Case
@@ -31,7 +31,7 @@ _TOPICS = {
 class Tester:
     """It can answer questions in a model's own words, which the scripted user can't. Each answer is given once."""
 
-    def __init__(self, model: Dial) -> None:
+    def __init__(self, model: Connector) -> None:
         self._model = model
 
     def __call__(self, case: Case, transcript: Transcript, answered: set[str]) -> Answer | None:
@@ -47,8 +47,8 @@ class Tester:
         turn = Turn()
 
         async def work() -> BaseModel:
-            async with self._model(turn) as line:
-                filled: BaseModel = await line.fill(form, "asked", _INSTRUCTIONS, json.dumps(log, ensure_ascii=False))
+            async with self._model(turn) as client:
+                filled: BaseModel = await client.fill(form, "asked", _INSTRUCTIONS, json.dumps(log, ensure_ascii=False))
                 return filled
 
         asked = [topic for topic, yes in until_stopped(work(), turn).model_dump(by_alias=True).items() if yes]

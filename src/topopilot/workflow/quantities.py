@@ -65,6 +65,12 @@ def _converted(number: float, unit: str, own: str, owner: str, is_level: bool = 
     raise ValueError(f"{owner} is in {own}, which {unit} doesn't convert to")
 
 
+def quantity_in(value: Any) -> tuple[float, str] | None:
+    """The number and the unit of a text such as "2 hPa"."""
+    found = _QUANTITY.fullmatch(value) if isinstance(value, str) else None
+    return (float(found[1]), found[2]) if found else None
+
+
 def has_unit(value: Any) -> bool:
     """Whether a value is a text with a number and a unit, such as "2 hPa"."""
     return isinstance(value, str) and bool(_QUANTITY.fullmatch(value))

@@ -9,9 +9,9 @@ from topopilot.agents.cited_values import Citations, numbers_in
 from topopilot.agents.excerpts import Excerpt, LexedMessage, Span
 from topopilot.commands.carried import CarriedSettings
 from topopilot.commands.plan import Item, same_source
-from topopilot.commands.roles import Role, Slot, guardrails
+from topopilot.commands.roles import FigureSettings, PaneSettings, Role, Slot, guardrails
 from topopilot.commands.types import Data, Term
-from topopilot.conversation.documents import paths_in
+from topopilot.conversation.documents import entry_named, paths_in
 from topopilot.conversation.gate import Gate
 from topopilot.conversation.listening import context_for
 from topopilot.conversation.proposals import ProposedWorkflow
@@ -26,7 +26,7 @@ class CitationCheck:
     """Gives each new value of the proposed workflow its origin, and gathers what the user must look at first.
 
     `doubts` are the parts that the user's words don't bear out. `uncited` are the numbers, paths, negations and names
-    of operations in those words that the proposal neither cites nor lists, and `unused` those that it lists as asides.
+    of results in those words that the proposal neither cites nor lists, and `unused` those that it lists as asides.
     """
 
     def __init__(self, gate: Gate, proposal: CitedProposal, workflow: ProposedWorkflow | None) -> None:
@@ -84,11 +84,20 @@ class CitationCheck:
                 origin = kept or self._cited.value(slot, node.params[name], step.values[name], words, given)
             step.origins[name] = origin or CONFIRMED
         is_reset = any(value is None for value in node.params.values())
-        if step.node and (node.inputs or is_reset):
+        if step.node and (is_reset or self._is_rewired(node)):
             self._cited.require(node.words or next(iter(node.cites.values()), ""), f"changing the {operation.label}")
         elif not step.node and not self._is_implied(node):
             self._check_operation(node)
         self._cited.note(node.words)
+
+    def _is_rewired(self, node: CitedNode) -> bool:
+        """Whether it takes other inputs, and not merely new nodes that are made from those it took."""
+        current, lineage = self._gate.transcript.current, self._workflow.lineage
+        assert current
+        before = entry_named(current, node.id).inputs
+        between = (set(lineage(new)) - set(lineage(old)) for old, new in zip(before, node.inputs, strict=False))
+        is_kept = all(old in lineage(new) for old, new in zip(before, node.inputs, strict=False))
+        return not is_kept or any(self._workflow.steps[name].node for names in between for name in names)
 
     def _is_implied(self, node: CitedNode) -> bool:
         """A loader rests on its path, and a result's picture on that result. Guardrails ask for some nodes."""
@@ -174,6 +183,13 @@ class CitationCheck:
         proposal = self._proposal
         for file in proposal.files:
             self._cited.require(file.words or file.path, f"writing the {file.node or file.what}")
+        pages = [*((PaneSettings, one) for one in proposal.panes), (FigureSettings, proposal.figure)]
+        for owner, name, value in ((owner, *given) for owner, settings in pages for given in settings.items()):
+            words, slot = proposal.cites.get(name, ""), Slot(owner, name)
+            if value is None:
+                self._cited.require(words, f"resetting the {slot.label}")
+            else:
+                self._cited.value(slot, value, owner.Parameters.standard(name, value), words, None)
         if proposal.query:
             asked = proposal.query.model_dump(exclude_defaults=True)
             self._cited.numbers(list(numbers_in(asked)), proposal.cites.get("query", ""), "the question")
@@ -192,10 +208,12 @@ class CitationCheck:
 
     def _uncited(self, message: LexedMessage, is_in_plan: Callable[[Any], bool]) -> Iterator[str]:
         cited = self._cited
-        missing = [one.span for one in message.numerals if not cited.accounts_for(message, one)]
+        missing = [
+            one.span for one in message.numerals if not (message.is_in_phrase(one) or cited.accounts_for(message, one))
+        ]
         missing += [Span(word.start, scope.end) for word, scope in message.negations if not cited.covers(message, word)]
         for span, meaning in message.mentions:
-            is_request = (isinstance(meaning, Term) and meaning.role is not Role.EMBEDDING) or getattr(
+            is_request = (isinstance(meaning, Term) and meaning.role is Role.DESCRIPTOR) or getattr(
                 meaning, "paths", ()
             )
             if is_request and not (is_in_plan(meaning) or message.is_negated(span) or cited.covers(message, span)):

@@ -1,6 +1,5 @@
 """What a model proposes: a whole edit, with the user's words that each part of it rests on."""
 
-from typing import Literal
 
 from pydantic import Field
 
@@ -20,8 +19,10 @@ class CitedProposal(Proposal):
     nodes: tuple[CitedNode, ...] = Field((), max_length=MOST_NODES, description="Inputs come first.")
     files: tuple[CitedFile, ...] = Field((), description="What to write.")
     undo: bool = Field(False, description="Go back one picture, and do nothing else.")
-    cites: dict[Literal["views", "time_step", "query", "undo"], str] = Field(
-        {}, description="The user's words for these. Views need them to arrange panes, or to take a layer away."
+    cites: dict[str, str] = Field(
+        {},
+        description="The user's words for time_step, query, undo, and each setting of panes and figure by its name. "
+        "Also for views, where they arrange panes or take a layer away.",
     )
     ruled_out: tuple[str, ...] = Field((), description='Words that say what is not wanted, such as "no saddles".')
     unused: tuple[str, ...] = Field((), description="Asides and retracted words that hold a number, path or negation.")

@@ -9,10 +9,10 @@ from matplotlib.colors import to_hex
 from topopilot.agents.excerpts import Excerpt, LexedMessage, Numeral, Span
 from topopilot.commands.roles import Op, Slot
 from topopilot.commands.types import Data, Paint, Quantity
-from topopilot.conversation.report import shown
 from topopilot.data.colors import rgb
 from topopilot.data.units import factor
 from topopilot.grammar.numbers import DIGITS
+from topopilot.reports.wording import shown
 from topopilot.workflow.quantities import quantity_in
 from topopilot.workflow.types import DataType
 from topopilot.workflow.workflow import Origin
@@ -81,11 +81,13 @@ class Citations:
         what, form = f"{slot.parameter} = {shown(given)} for the {slot.operation.label}", slot.meaning.form
         if form in ("path", "arrays"):
             return self._named(form, given, value, what)
-        numbers = list(numbers_in(given)) if form not in ("formula", "text", "label") else []
+        numbers = list(numbers_in(given)) if form not in ("formula", "text", "label", "choice", "choices") else []
         if not numbers or value == slot.meaning.everything:
             return self.require(words, what, lambda excerpt: _choice_fault(slot, value, excerpt))
         amounts, found = [getattr(number, "number", number) for number in numbers], self.find(words)[:1]
-        if slot.is_look and any(one.has_content and not (one.numerals or one.numerals_for(amounts[0])) for one in found):
+        if slot.is_look and any(
+            one.has_content and not (one.numerals or one.numerals_for(amounts[0])) for one in found
+        ):
             origin = self.require(words, what)  # Words such as "bigger" may change a look.
             return origin and Origin("reading", origin.words)
         return self.require(words, what, lambda one: self._number_fault(slot, numbers, one, taken), False)
@@ -137,14 +139,16 @@ class Citations:
             return "they follow a negation"
         # A plain number is in the data's own unit, unless it is a fraction.
         own = {"value": taken.units, "length": taken.grid.units[0]}.get(slot.meaning.unit, "") if taken else ""
-        meant = unit or own
-        if numeral.unit and slot.meaning.unit and not (meant and factor(numeral.unit, meant) == 1):
+        meant = unit or own or ("mm" if slot.meaning.form == "size" else "")
+        if numeral.unit and (slot.meaning.unit or meant) and not (meant and factor(numeral.unit, meant) == 1):
             return f"they give it in {numeral.unit}"
         if unit and not numeral.unit and not message.excerpts(unit):
             return f"they say nothing of {unit}"
         read = [one for one in message.settings if one.span.holds(numeral.span)]
         explicit = [one for one in read if one.is_explicit]
-        if explicit and all(slot not in one.slots for one in read):
+        # Words that the grammar doesn't know may say whose radius it is, as in "Kanten mit Radius 2".
+        narrowed = [other for one in explicit for other in one.slots if slot.label.endswith(other.label)]
+        if explicit and all(slot not in one.slots for one in read) and not (narrowed and excerpt.has_content):
             meant_for = explicit[0].slots[0]
             said = str(Excerpt(message, explicit[0].span))
             return f"I read {said!r} as the {meant_for.label} of the {meant_for.operation.label}"

@@ -66,7 +66,9 @@ class LexedMessage:
             (_span(sentence, edge.start, edge.end), edge)
             for sentence in self._sentences
             for edge in sentence.edges
-            if edge.end > edge.start and not edge.note and edge.category not in ("RAW", "ANSWER")
+            if edge.end > edge.start
+            and not edge.note
+            and edge.category not in ("RAW", "UNQUOTED", "ANSWER", "SELF_EVIDENT")
         ]
 
     def excerpts(self, words: str) -> list["Excerpt"]:
@@ -87,23 +89,24 @@ class LexedMessage:
 
     @cached_property
     def numerals(self) -> list[Numeral]:
-        """Digits and English number words, but for list markers and parts of names, such as "2D" and "1-saddles"."""
-        phrases = [span for span, edge in self._edges if edge.category not in ("NUMBER", "PERCENT")]
-        tokens = [Span(token.start, token.end) for sentence in self._sentences for token in sentence.tokens]
+        """Digits and English number words, but for list markers and what is inside a path or a formula."""
+        tokens = [
+            token for sentence in self._sentences for token in sentence.tokens if token.category in ("", "QUOTED")
+        ]
         found = []
         for match in re.finditer(rf"(?<![A-Za-z_\d]){DIGITS}", self.text):
-            span, number = Span(*match.span()), leading_number([match[0]])
-            if number and any(token.holds(span) for token in tokens) and not any(p.holds(span) for p in phrases):
-                found.append(self.numeral(span, number[1].value))
+            number = leading_number([match[0]])
+            if number and any(token.start <= match.start() < token.end for token in tokens):
+                found.append(self.numeral(Span(*match.span()), number[1].value))
         for span, edge in self._edges:
             is_word = edge.category == "NUMBER" and not re.search(r"\d|^one$", self.text[slice(*span)], re.IGNORECASE)
-            if (
-                is_word
-                and not any(other.span.holds(span) for other in found)
-                and not any(p.holds(span) for p in phrases)
-            ):
+            if is_word and not any(other.span.holds(span) for other in found):
                 found.append(Numeral(span, edge.atoms[0].value, edge.atoms[0].percent))
         return found
+
+    def is_in_phrase(self, numeral: Numeral) -> bool:
+        """As the numbers of "2D", "1-saddles" and "two panes" are."""
+        return any(span.holds(numeral.span) for span, edge in self._edges if edge.category not in ("NUMBER", "PERCENT"))
 
     def numeral(self, span: Span, value: float) -> Numeral:
         """With the percent sign or the unit that goes with it."""
@@ -122,7 +125,8 @@ class LexedMessage:
         found = []
         for match in NEGATION.finditer(self.text):
             scope = _NEGATED.match(self.text, match.end())
-            if not any(name.holds(Span(*match.span())) for name in names):
+            is_comparison = re.match(r" \w+ than\b", self.text[match.end() :])
+            if not is_comparison and not any(name.holds(Span(*match.span())) for name in names):
                 found.append((Span(*match.span()), Span(match.end(), scope.end() if scope else match.end())))
         return found
 
@@ -135,7 +139,7 @@ class LexedMessage:
         classes = frozenset[str]().union(*(grammar().rules[rule].first for rule in _EMPTY_RULES.split()))
         known = [span for span, edge in self._edges if edge.category in classes]
         known += [one.span for one in (*self.mentions, *self.numerals)] + [word for word, _ in self.negations]
-        words = (Span(*match.span()) for match in re.finditer(r"[\u3040-\u9fff]|[^\W\d_\u3040-\u9fff]+", self.text))
+        words = (Span(*match.span()) for match in re.finditer(r"[\u3040-\ud7af]|[^\W\d_\u3040-\ud7af]+", self.text))
         return [word for word in words if not any(span.holds(word) for span in known)]
 
     @cached_property

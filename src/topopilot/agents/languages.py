@@ -33,5 +33,6 @@ def spellings(number: float) -> re.Pattern[str]:
             found |= set(spelled.text_by_ruleset.values())
     # Chinese and Japanese have no spaces, so there the neighbours mustn't be numerals.
     listed = "|".join(map(re.escape, sorted(filter(None, found), key=len, reverse=True))) or "(?!)"
+    listed = listed.replace("\u0435", "[\u0435\u0451]")  # Russian is written with and without the dots on this letter.
     edge = r"[^\W\u3040-\u9fff]|[-零一二两三四五六七八九十百千万点]"
     return re.compile(rf"(?<!{edge})(?:{listed})(?!{edge})", re.IGNORECASE)

@@ -13,12 +13,11 @@ from topopilot.conversation.proposals import MOST_NODES, Arguments, Proposal, Pr
 from topopilot.conversation.relay import relayed
 from topopilot.conversation.report import asking
 from topopilot.conversation.schemas import lean
-from topopilot.conversation.signatures import reference
+from topopilot.conversation.signatures import describable, reference
 from topopilot.errors import BadInput
 from topopilot.formats.source import absolute, open_source
 from topopilot.formats.summary import contents
 from topopilot.workflow.query import Query
-from topopilot.workflow.registry import catalogue
 
 
 class Computing(Arguments):
@@ -64,8 +63,8 @@ def compute(gate: Gate, arguments: Mapping[str, Any]) -> str:
 
 def describe(gate: Gate, arguments: Mapping[str, Any]) -> str:
     about = parsed(Describing, arguments).about
-    if about in catalogue():
-        return reference(catalogue()[about])
+    if about in describable():
+        return reference(describable()[about])
     return tutor.picture(gate.transcript) if about == "picture" else tutor.term(about)
 
 

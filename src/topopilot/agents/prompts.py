@@ -7,13 +7,12 @@ from topopilot.commands.plan import step_of
 from topopilot.commands.sources import try_open
 from topopilot.conversation.gate import Gate
 from topopilot.conversation.listening import context_for
-from topopilot.conversation.signatures import signature
+from topopilot.conversation.signatures import describable, signature
 from topopilot.conversation.transcript import Exchange
 from topopilot.formats.samples import SAMPLES
 from topopilot.formats.source import SAMPLE_PREFIX
 from topopilot.formats.summary import contents
 from topopilot.workflow.panes import RULES
-from topopilot.workflow.registry import catalogue
 
 _MOST_EXCHANGES = 20
 _MOST_FILES, _LONGEST_HEADER = 4, 1500
@@ -47,9 +46,9 @@ embedding of a new result. Each value and waiver has its entry in `cites`, but f
 
 
 def operations() -> str:
-    listed = "\n".join(map(signature, catalogue().values()))
+    listed = "\n".join(map(signature, describable().values()))
     samples = ", ".join(SAMPLE_PREFIX + name for name in SAMPLES)
-    return f"These are all the operations, and `describe` tells more of one:\n{listed}\n\nThe samples are {samples}."
+    return f"These are all the operations and settings, and `describe` tells more of one:\n{listed}\n\nThe samples are {samples}."
 
 
 def history(gate: Gate, whole: bool) -> list[Exchange]:
@@ -71,5 +70,7 @@ def situation(gate: Gate) -> str:
         )
         for one in current.nodes
     ]
-    shown = json.dumps({"views": current.views, "time_step": current.step})
+    shown = json.dumps(
+        {"time_step": current.step} | current.model_dump(mode="json", include={"views", "panes", "figure"})
+    )
     return "\n\n".join([*parts, "\n".join(["These nodes exist:", *nodes, f"The current picture is {shown}."])])

@@ -19,7 +19,7 @@ from topopilot.data.rows import sorts_of
 from topopilot.formats.export import suffixes
 
 OUTPUTS: dict[str, Output] = {
-    ".png": "picture",
+    **dict.fromkeys((".png", ".pdf", ".svg"), "picture"),
     ".mp4": "video",
     ".py": "script",
     ".json": "workflow",
@@ -154,7 +154,7 @@ def save(editing: Editing, command: Save) -> bool:
     if what != "data":
         if str(command.options):
             raise Misfit("Array names and coordinates are for exports of data. Say which result to export.")
-        editing.outcome.exports.append(Export(what, command.path))
+        editing.outcome.exports.append(Export(what, command.path, command.suffix))
         return True
     thing = thing or Thing(pointer="them")
     among = [*editing.plan.items, *editing.asked][: len(editing.plan.items) or None]

@@ -27,7 +27,8 @@ def item_for(editing: Editing, thing: Thing) -> Item:
     item.refit()
     for term in thing.having(Role.EMBEDDING):
         if not item.embedding or item.embedding.operation not in term.operations:
-            refuse(item.chain, term.operations[0])
+            able = [operation for operation in term.operations if fits(item.chain, operation)]
+            item.embedding = Step(able[0]) if able else refuse(item.chain, term.operations[0])
         take_term(editing, item.embedding, term, item)
     return item
 

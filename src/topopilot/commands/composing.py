@@ -1,10 +1,14 @@
 """The command Compose, by which a model or an MCP host gives its chains whole."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
 
 from topopilot.commands.editing import Editing
 from topopilot.commands.outcome import Export
+from topopilot.commands.page import changed_settings
 from topopilot.commands.plan import Chain, Item, copied, same_source
+from topopilot.commands.roles import FigureSettings, PaneSettings
 from topopilot.commands.sources import Dataset
 from topopilot.commands.types import Bound, Command
 from topopilot.workflow.query import Query
@@ -23,15 +27,19 @@ class Compose(Command):
     query: Query | None = None
     asked_of: tuple[Chain, ...] = ()
     exact: bool = False
+    pane_settings: tuple[Mapping[str, Any], ...] = ()
+    """The changes to each pane's settings, in which None stands for a default. `figure` has those to the figure's."""
+    figure: Mapping[str, Any] = field(default_factory=dict)
 
 
 def compose(editing: Editing, command: Compose) -> bool:
-    automatic = {item.steps[-1].node: item.automatic for item in editing.plan.items}
+    before = {item.steps[-1].node: item for item in editing.plan.items}
 
     def item_of(chain: Chain, pane: int | None = None) -> Item:
         steps, is_new = copied(chain), not (command.exact or chain[-1].node)
         item = Item(steps, is_new=is_new) if pane is None else Item(steps[:-1], steps[-1], pane, is_new)
-        item.automatic = automatic.get(chain[-1].node, {})
+        if old := before.get(chain[-1].node):
+            item.automatic, item.pane_settings = old.automatic, old.pane_settings
         datasets = editing.binding.datasets
         dataset = next((one for one in datasets if one.chain and same_source(one.chain[0], steps[0])), None)
         if dataset is None:
@@ -41,6 +49,10 @@ def compose(editing: Editing, command: Compose) -> bool:
 
     if command.panes is not None:
         editing.plan.items[:] = [item_of(chain, number) for number, pane in enumerate(command.panes) for chain in pane]
+    for pane, changes in zip(editing.plan.panes, command.pane_settings, strict=False):
+        for item in pane:
+            item.pane_settings = changed_settings(PaneSettings, item.pane_settings, changes)
+    editing.plan.figure = changed_settings(FigureSettings, editing.plan.figure, command.figure)
     if command.time_step is not None:
         editing.plan.step = command.time_step
     editing.outcome.exports += command.exports

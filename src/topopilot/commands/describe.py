@@ -1,10 +1,12 @@
 """The read-back: a workflow as plain English, which the grammar reads as that same workflow."""
 
-import json
 import os
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
+
+from pydantic_core import to_json
 
 from topopilot.commands.plan import (
     Chain,
@@ -19,7 +21,7 @@ from topopilot.commands.plan import (
     plan_of,
     standard_values,
 )
-from topopilot.commands.roles import Role, Slot, guardrails
+from topopilot.commands.roles import FigureSettings, PaneSettings, Role, Slot, guardrails
 from topopilot.data.colors import color_names, colormap_phrases
 from topopilot.errors import BadInput
 from topopilot.workflow.file import Document
@@ -49,6 +51,9 @@ def _sentences(document: Document, in_full: bool) -> str:
             used.add(result)
             sentences += _result(item, "Show", f" in pane {number}" * (len(plan.panes) > 1), _looks(item, pane))
             loaded = "" if any(step.others for step in item.chain) else loaded
+    pages = [(PaneSettings, one, f" for pane {number}") for number, one in enumerate(plan.pane_settings, 1)]
+    for owner, values, where in (*pages, (FigureSettings, plan.figure, "")):
+        sentences += [f"Use {said}{where}." for said in _settings(Step(owner, dict(values)), None)]
     taken = {name for entry in document.nodes for name in entry.inputs} | {n for view in document.views for n in view}
     for entry in document.nodes:
         if entry.id not in taken and (item := Item(chain_of(document, entry.id))).chain[-1].role is not Role.EMBEDDING:
@@ -92,6 +97,10 @@ def _applying(step: Step, before: Chain) -> str:
 def _result(item: Item, verb: str, where: str, looks: list[str]) -> Iterator[str]:
     first, preparation = len(item.chain) - len(item.analysis), item.preparation
     name, settings = _name(item.analysis[0], data_type(item.chain[:first])) if item.analysis else ("field", [])
+    usual = replace(item, embedding=None)
+    usual.refit()
+    if item.embedding and usual.embedding and item.embedding.operation is not usual.embedding.operation:
+        name = item.embedding.operation.words[0]
     after = ""
     if preparation and len(_field_steps(item)) > len(item.data):
         after = f", after {preparation.operation.label}"
@@ -151,19 +160,21 @@ def _settings(step: Step, given: DataType | None, skipped: Sequence[str] = (), s
 def _setting(slot: Slot, value: Any, given: DataType | None) -> str:
     # "Time step 4" would go to a step.
     meaning, name = slot.meaning, slot.parameter if slot.label.endswith(" step") else slot.label
+    if slot.operation is FigureSettings and slot.parameter in PaneSettings.Parameters.model_fields:
+        name = meaning.words[0]
     if isinstance(value, bool):
         phrase = next(iter(meaning.choices.get(value, ())), "")
         return phrase if phrase.startswith(("in ", "absolute")) else f"{name} {'on' if value else 'off'}"
-    if value is None or (value == () and meaning.form != "text"):
+    if value in (None, "") or (value == () and meaning.form != "text"):
         return f"no {name}"
     if meaning.counts and value == meaning.everything:
         return f"all {name}"
     match meaning.form:
         case "number" if meaning.steps in ("first", "last") and given and value >= 0:
             return f"{name} {given.timeline.number(value)}"
-        case "number" | "time" if not isinstance(value, str):
+        case "number" | "time" | "opacity" if isinstance(value, int | float):
             return f"{name} {_number(value)}"
-        case "numbers":
+        case "numbers" if None not in value:
             return f"{name} {_listed([*map(_number, value)])}"
         case "range":
             return f"{name} from {_number(value[0])} to {_number(value[1])}"
@@ -171,7 +182,7 @@ def _setting(slot: Slot, value: Any, given: DataType | None) -> str:
             return f"{name} {_listed(['(' + ', '.join(map(_number, point)) + ')' for point in value])}"
         case "choice" | "choices" if all(str(one).replace("-", "").isalpha() for one in _parts(value)):
             return f"{name} {_listed(_parts(value))}" if slot.choices else f"{name} {_literal(value)}"
-        case "colormap":
+        case "colormap" if isinstance(value, str):
             return f"{name} {value if colormap_phrases().get(value) == value else _quoted(value)}"
         case "colors":
             return ", ".join(f"color {_color(color)} for {_key(slot, kind)}" for kind, color in value.items())
@@ -195,7 +206,7 @@ def _number(value: float) -> str:
 
 
 def _literal(value: Any) -> str:
-    return _quoted(value if isinstance(value, str) else json.dumps(value))
+    return _quoted(value if isinstance(value, str) else to_json(value).decode())
 
 
 def _quoted(text: str) -> str:

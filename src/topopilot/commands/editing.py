@@ -9,7 +9,7 @@ from topopilot.commands.outcome import Export, History, Outcome, Utterance
 from topopilot.commands.plan import Chain, Item, Plan, Step, chain_of, data_type, plan_of, same_source
 from topopilot.commands.roles import Role, Slot, kinds_slot
 from topopilot.commands.sources import Dataset
-from topopilot.commands.types import Command, Hide, Moment, Option, Place, Term, Thing
+from topopilot.commands.types import Command, Hide, Moment, Option, Place, Setting, Term, Thing
 from topopilot.data.rows import sorts_of
 from topopilot.workflow.workflow import Origin
 
@@ -23,7 +23,7 @@ class Editing:
     def __init__(self, history: History, thread: Sequence[Utterance], undone: int = 0) -> None:
         shown = history.shown[: len(history.shown) - undone]
         self.history, self.plan = history, plan_of(shown[-1] if shown else None, {} if undone else history.automatic)
-        self.before = Plan([item.copy() for item in self.plan.items], self.plan.step)
+        self.before = Plan([item.copy() for item in self.plan.items], self.plan.step, self.plan.figure)
         asked = history.asked
         self.asked = [Item(chain_of(asked.workflow, name), is_new=False) for name in asked.nodes] if asked else []
         self.carried = CarriedSettings([asked.workflow, *shown] if asked else shown)
@@ -46,6 +46,8 @@ class Editing:
         self.retry: list[Command] = []
         """Those that found nothing to act on, and are tried again after the rest."""
 
+        self.page_settings: list[tuple[Setting, Sequence[Item], bool]] = []
+        """Each with the items that it was said of, and whether their pane was pointed at. They are applied last."""
         self.placed: list[Item] = []
         self.sides: dict[Item, Place] = {}
         self.narrowed: list[Item] = []

@@ -1,6 +1,7 @@
 """A plan: what to draw, as chains of operations whose values may still be lacking."""
 
-from collections.abc import Iterator, Sequence
+from collections import ChainMap
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
@@ -80,6 +81,8 @@ class Item:
     is_new: bool = True
     automatic: dict[str, float] = field(default_factory=dict)
     """What the embedding's null parameters came to when it was last drawn."""
+    pane_settings: Mapping[str, Any] = field(default_factory=dict)
+    """Those of the pane that it is in. They go with it when it moves."""
 
     @property
     def steps(self) -> Chain:
@@ -133,6 +136,7 @@ class Item:
         made = given.data if given else self.chain[-1].operation.gives
         fitting = [op for op in with_role(Role.EMBEDDING) if issubclass(made, op.takes[0].data)]
         fitting = [op for op in fitting if given and accepts(op, given)] or fitting
+        fitting.sort(key=lambda op: issubclass(op, Embedding) and op.occupies == "overlay")  # A field fills its pane.
         if old and old.operation in fitting:
             return
         keeps_looks, self.embedding = self.occupies == "overlay", Step(fitting[0]) if fitting else None
@@ -150,14 +154,20 @@ class Plan:
 
     items: list[Item] = field(default_factory=list)
     step: int | None = None
+    figure: Mapping[str, Any] = field(default_factory=dict)
 
     @property
     def panes(self) -> list[list[Item]]:
         return [[item for item in self.items if item.pane == pane] for pane in sorted({i.pane for i in self.items})]
 
+    @property
+    def pane_settings(self) -> list[dict[str, Any]]:
+        return [dict(ChainMap(*(dict(item.pane_settings) for item in pane))) for pane in self.panes]
+
     def outline(self) -> object:
         """Equal for plans that come to the same workflow."""
-        return [sorted({outline(item.steps) for item in pane}) for pane in self.panes], self.step
+        drawn = [sorted({outline(item.steps) for item in pane}) for pane in self.panes]
+        return drawn, self.step, self.pane_settings, self.figure
 
 
 def outline(chain: Sequence[Step]) -> str:
@@ -257,11 +267,12 @@ def chain_of(document: Document, name: str) -> Chain:
 def plan_of(document: Document | None, automatic: dict[str, dict[str, float]] | None = None) -> Plan:
     def items(document: Document) -> Iterator[Item]:
         for pane, view in enumerate(document.views):
+            settings = document.panes[pane].given if pane < len(document.panes) else {}
             for name in view:
                 *chain, embedding = chain_of(document, name)
-                yield Item(chain, embedding, pane, False, (automatic or {}).get(name, {}))
+                yield Item(chain, embedding, pane, False, (automatic or {}).get(name, {}), settings)
 
-    return Plan(list(items(document)), document.step) if document else Plan()
+    return Plan(list(items(document)), document.step, document.figure.given) if document else Plan()
 
 
 def arrays_parameter(loader: Op) -> str:

@@ -11,6 +11,7 @@ from topopilot.commands.composing import Compose, compose
 from topopilot.commands.conditions import on_axes
 from topopilot.commands.editing import Editing
 from topopilot.commands.outcome import History, Misfit, Outcome, Utterance
+from topopilot.commands.page import settle_page
 from topopilot.commands.panes import arrange, compare
 from topopilot.commands.plan import data_type
 from topopilot.commands.roles import Role, guardrails, role
@@ -62,7 +63,8 @@ def resolve(thread: Sequence[Utterance], history: History) -> Outcome:
     for editing.message, utterance in enumerate(thread):
         editing.answering = utterance.answering
         for command in utterance.commands:
-            if isinstance(command, Arrange | Compare | Save | Ask):
+            is_for_pane = isinstance(command, Set) and command.thing and command.thing.place and later
+            if isinstance(command, Arrange | Compare | Save | Ask) or is_for_pane:
                 later.append(command)
             elif id(command) not in editing.binding.spent and not _apply(editing, command):
                 editing.retry.append(command)
@@ -280,6 +282,7 @@ def _finished(editing: Editing, commands: Sequence[Command], undone: int) -> Out
     finishing.settle_preparations(editing)
     finishing.settle_looks(editing)
     finishing.doubt_carried_units(editing)
+    settle_page(editing)
     for item in (*plan.items, *editing.undrawn):
         finishing.convert_units(steps := item.steps)
         item.chain = steps[: len(item.chain)]

@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any, Literal, NamedTuple, TypeVar, get_args, get_origin
 
 from topopilot.data.fields import Field, ScalarField
+from topopilot.workflow.figure import Figure, Pane
 from topopilot.workflow.guardrails import Guardrail, OnPreparation
 from topopilot.workflow.node import Embedding, Node, Root
 from topopilot.workflow.parameters import Meaning
@@ -31,6 +32,26 @@ class Role(Enum):
     FOLLOWER = auto()
     """Takes a descriptor's result further."""
     EMBEDDING = auto()
+    PAGE = auto()
+    """No operation, but the settings of a pane or of the figure."""
+
+
+class PaneSettings(Node):
+    """Stands where an operation does, so that words reach a pane's settings as they reach parameters."""
+
+    label, Parameters = "pane", Pane  # type: ignore[assignment]
+
+    @classmethod
+    def name(cls) -> str:
+        return cls.Parameters.__name__
+
+    @classmethod
+    def explanation(cls) -> str:
+        return f"The settings of a {cls.label}."
+
+
+class FigureSettings(PaneSettings):
+    label, Parameters = "figure", Figure  # type: ignore[assignment]
 
 
 class Slot(NamedTuple):
@@ -80,6 +101,8 @@ def guardrails(operation: Op, sort: type[AnyGuardrail]) -> list[AnyGuardrail]:
 
 @cache
 def role(operation: Op) -> Role:
+    if issubclass(operation, PaneSettings):
+        return Role.PAGE
     if issubclass(operation, Root):
         return Role.LOADER
     if issubclass(operation, Embedding):
@@ -114,7 +137,7 @@ def slots_of(operation: Op, *forms: str) -> tuple[Slot, ...]:
 
 
 def all_slots(*forms: str) -> Iterator[Slot]:
-    return (slot for operation in catalogue().values() for slot in slots_of(operation, *forms))
+    return (slot for owner in (*catalogue().values(), PaneSettings, FigureSettings) for slot in slots_of(owner, *forms))
 
 
 def accepts(operation: Op, given: DataType) -> bool:

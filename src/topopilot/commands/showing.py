@@ -110,9 +110,9 @@ def _show_one(editing: Editing, command: Show, is_one_of_several: bool) -> bool:
     item = item_for(editing, thing)
     kinds = item.kinds or ()
     last, mentioned = editing.last, list(editing.mentioned)
-    loose = [
-        setting for setting in thing.settings if not apply_setting(editing, setting, [[item]], kinds, is_alone=True)
-    ]
+    # A colormap is for points only once a column colours them.
+    settings = sorted(thing.settings, key=lambda one: not any("color_by" in dict(own.values) for own in one.options))
+    loose = [setting for setting in settings if not apply_setting(editing, setting, [[item]], kinds, is_alone=True)]
     editing.last, editing.mentioned = last, mentioned
     twin = _twin(editing, item)
     if twin and _merges(editing, command, twin, item):
@@ -126,6 +126,7 @@ def _show_one(editing: Editing, command: Show, is_one_of_several: bool) -> bool:
         shown = item
     editing.mention([shown], command.joined)
     _narrow(editing, command, shown)
+    editing.page_settings = [(one, [shown] if own == [item] else own, flag) for one, own, flag in editing.page_settings]
     return _apply_all(editing, loose, editing.last)
 
 
@@ -142,7 +143,8 @@ def _twin(editing: Editing, item: Item) -> Item | None:
     for other in reversed(editing.plan.items):
         if editing.owner(other) is not editing.owner(item) or not same_data(other.data, item.data):
             continue
-        if not item.analysis and not other.analysis and bool(item.preparation) == bool(other.preparation):
+        is_alike = bool(item.preparation) == bool(other.preparation) and other.occupies == item.occupies
+        if not item.analysis and not other.analysis and is_alike:
             return other
         if item.analysis and other.analysis and item.analysis[0].operation is other.analysis[0].operation:
             named = (
@@ -281,6 +283,7 @@ def _add(editing: Editing, command: Show, item: Item, victims: Sequence[Item] = 
         editing.drop(old)
     for victim in victims:
         item.pane = victim.pane
+        item.pane_settings = victim.pane_settings if "pane" not in (item.occupies, victim.occupies) else {}
         if item.rail and not item.preparation and item.rail.waiver not in item.analysis[0].origins and victim.rail:
             item.prepare(victim.preparation and victim.preparation.copy())
         ours, theirs = item.chain[-1], victim.chain[-1]
@@ -293,7 +296,7 @@ def _add(editing: Editing, command: Show, item: Item, victims: Sequence[Item] = 
     items.append(item)
     if thing.place or not victims or (item.occupies == "pane") != (victims[0].occupies == "pane"):
         place(editing, item, thing.place, with_last=command.joined)
-    if item.occupies == "background" and not editing.adds_to_picture:
+    if item.occupies == "background" and not editing.adds_to_picture and item.steps[-1].values.get("opacity") is None:
         covered = (other for other in items if other.pane == item.pane and other.occupies == "background")
         editing.drop([other for other in covered if not other.is_new and other not in editing.mentioned])
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from topopilot.commands.binding import is_for_loaders
+from topopilot.commands.binding import is_for_loaders, things_of
 from topopilot.commands.chains import (
     can_follow,
     decline,
@@ -15,6 +15,7 @@ from topopilot.commands.chains import (
     refuse,
 )
 from topopilot.commands.editing import Editing, all_met, any_met, kinds_in
+from topopilot.commands.page import is_for_page
 from topopilot.commands.plan import Item, Step, copied, data_type, fits
 from topopilot.commands.roles import Role, Slot, is_adjustment, role
 from topopilot.commands.sources import Dataset
@@ -237,6 +238,11 @@ def apply_setting(
         setting = _for_last_number(editing, setting)
     if not setting.options:
         return False
+    if is_for_page(setting) and not setting.negated:
+        things = list(things_of(editing.command))
+        is_pointed_at = any(thing.place or (isinstance(editing.command, Set) and thing.terms) for thing in things)
+        editing.page_settings.append((setting, scopes[0] if scopes else (), is_pointed_at))
+        return True
     if is_for_loaders(setting):
         return not is_alone and _set_on_loaders(editing, setting)
     is_relative = any(isinstance(value, Scaled) for option in setting.options for _, value in option.values)
@@ -269,6 +275,8 @@ def apply_setting(
         if implied:
             term, dataset = replace(implied[0][1], settings=(setting,)), editing.owner(implied[0][0])
             return bool(followed) or insert(editing, Insert(term), dataset)
+    if on_page := tuple(option for option in setting.options if role(option.operation) is Role.PAGE):
+        return not (is_alone or setting.negated) and apply_setting(editing, replace(setting, options=on_page))
     values = [value for option in setting.options for _, value in option.values]
     is_moot = setting.negated and not any(
         item.step(*(one.operation for one in setting.options)) for item in editing.plan.items

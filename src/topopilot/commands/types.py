@@ -12,7 +12,7 @@ Output = Literal["data", "picture", "video", "script", "workflow", "report"]
 Place = Literal["", "new", "first", "last", "same"] | int
 """A pane: a new one, the one at either end, the one in use, or one by its number from 1."""
 
-Pointer = Literal["", "it", "them", "all", "field"]
+Pointer = Literal["", "it", "them", "all", "field", "decoration"]
 
 
 @dataclass(frozen=True)

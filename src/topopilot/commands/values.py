@@ -45,6 +45,8 @@ def assign(
             origin = Origin("reading", setting.words)
         if (value := _worked_out(editing, step, slot, value, item, kinds)) is None and given[name] is not None:
             return False
+        if slot.is_look and item and _has_no_effect(editing, item, slot, value, setting.words):
+            return False
         if is_their_number(step, name, value):
             continue
         check_consistent(editing, step, slot, value, setting.words)
@@ -57,6 +59,17 @@ def assign(
         if slot.meaning.form in ("number", "numbers") and not isinstance(given[name], Scaled):
             editing.numbered.append(slot)
     return True
+
+
+def _has_no_effect(editing: Editing, item: Item, slot: Slot, value: Any, words: str) -> bool:
+    """As a colormap has none on points of one colour. It is set all the same where it is spelled out for "them"."""
+    command, given = editing.command, data_type(item.chain)
+    if not given or (isinstance(command, Show) and command.thing.pointer and slot.label in words):
+        return False
+    is_form = isinstance(command, Set) and command.node
+    return not is_form and slot.parameter in slot.operation.needless(
+        item.steps[-1].values | {slot.parameter: value}, given
+    )
 
 
 def is_their_number(step: Step, name: str, value: Any) -> bool:

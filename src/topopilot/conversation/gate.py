@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from topopilot.commands import plan
-from topopilot.commands.plan import Step
+from topopilot.commands.plan import Plan, Step
 from topopilot.commands.sources import forget_files
 from topopilot.conversation.advice import Advice, advice_for
 from topopilot.conversation.destinations import Destinations, FileRequest
@@ -20,6 +20,7 @@ from topopilot.errors import BadInput
 from topopilot.formats.source import SAMPLE_PREFIX
 from topopilot.grammar.paths import find_paths
 from topopilot.runtime import answers
+from topopilot.workflow.figure import Figure, Pane
 from topopilot.workflow.file import Document, from_document, to_document
 from topopilot.workflow.memory_budget import shortage
 from topopilot.workflow.node import Node
@@ -107,10 +108,13 @@ class Gate:
         self,
         panes: Sequence[Sequence[Sketch]] | None,
         saves: Sequence[FileRequest] = (),
-        step: int | None = None,
+        page: Plan | None = None,
         doubts: Sequence[str] = (),
     ) -> Verdict:
-        """With no `panes`, the saves are of the current picture. `doubts` make it ask before it runs."""
+        """With no `panes`, the saves are of the current picture. `doubts` make it ask before it runs.
+
+        `page` gives the time step on show, and the settings of the panes and the figure.
+        """
         exported, review = [save.result for save in saves if save.result], self._review()
         for pane in panes or ():
             review.look_at(pane, pane)
@@ -118,7 +122,7 @@ class Gate:
         if review.questions:
             return self._asking(review, [*(end for pane in panes or () for end in pane), *exported])
 
-        workflow = self._workflow(review, panes, exported, step)
+        workflow = self._workflow(review, panes, exported, page or Plan())
         needed = [*(workflow.embeddings if panes is not None else ()), *map(review.node, exported)]
         if lack := shortage(needed):
             return Verdict([lack.question()])
@@ -179,12 +183,13 @@ class Gate:
             raise BadInput(f"{path} is outside the conversation's folder, and the user hasn't named it.")
 
     def _workflow(
-        self, review: Review, panes: Sequence[Sequence[Sketch]] | None, exported: Sequence[Sketch], step: int | None
+        self, review: Review, panes: Sequence[Sequence[Sketch]] | None, exported: Sequence[Sketch], page: Plan
     ) -> Workflow:
         if panes is not None:
             views = [list(dict.fromkeys(map(review.node, pane))) for pane in panes]
             names = self._chosen_names(review, [end for pane in panes for end in pane], {})
-            shown = Workflow(views, names, step=self._time_step(Workflow(views), step), origins=review.origins)
+            step, settings = self._time_step(Workflow(views), page.step), [Pane(**one) for one in page.pane_settings]
+            shown = Workflow(views, names, (), step, review.origins, settings, Figure(**page.figure))
         elif self.transcript.current:
             shown = from_document(self.transcript.current)
         elif exported:
@@ -192,7 +197,7 @@ class Gate:
         else:
             raise BadInput("There is nothing to save yet. Ask for a picture first.")
         nodes = self._named(review, exported, shown.nodes)
-        return Workflow(shown.views, nodes, self._cameras(shown), shown.step, {**review.origins, **shown.origins})
+        return shown.changed(nodes=nodes, cameras=self._cameras(shown), origins={**review.origins, **shown.origins})
 
     def _chosen_names(self, review: Review, ends: Sequence[Sketch], known: Mapping[str, Node]) -> dict[str, Node]:
         """The known nodes, and those that lead to the ends and were given a name, under that name if it is free."""
@@ -219,12 +224,21 @@ class Gate:
         return current.step if stays and current.step < (workflow.steps or 0) else None
 
     def _cameras(self, workflow: Workflow) -> list[Camera | None]:
-        """A pane keeps its camera while it shows the same file."""
-        current, new = self.transcript.current, to_document(workflow)
-        seen = zip(current.views, current.cameras, strict=False) if current else ()
-        kept = {_first_path(current, view[0]): camera for view, camera in seen if current and camera}
-        panes = zip(workflow.views, new.views, strict=True)
-        return [None if pane[0].occupies == "pane" else kept.get(_first_path(new, view[0])) for pane, view in panes]
+        """A pane keeps its camera while it shows the same file, and no setting points the camera elsewhere."""
+
+        def framings(document: Document) -> list[object]:
+            panes = (*document.panes, *[Pane()] * len(document.views))
+            aims = [(pane.view, pane.limits, pane.projection, pane.map_center) for pane in panes]
+            return [(_first_path(document, view[0]), aim) for view, aim in zip(document.views, aims, strict=False)]
+
+        current = self.transcript.current
+        kept = (
+            {key: camera for key, camera in zip(framings(current), current.cameras, strict=False) if camera}
+            if current
+            else {}
+        )
+        panes = zip(workflow.views, framings(to_document(workflow)), strict=True)
+        return [None if pane[0].occupies == "pane" else kept.get(key) for pane, key in panes]
 
 
 def is_within(path: str, folder: Path) -> bool:

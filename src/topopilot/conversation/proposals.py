@@ -8,9 +8,10 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from topopilot.commands.composing import Compose
 from topopilot.commands.outcome import Export, Open, Utterance
+from topopilot.commands.page import changed_settings
 from topopilot.commands.plan import Chain, Step, step_of
 from topopilot.commands.resolver import resolve
-from topopilot.commands.roles import guardrails
+from topopilot.commands.roles import FigureSettings, PaneSettings, guardrails
 from topopilot.commands.types import Output
 from topopilot.conversation.documents import paths_in, with_absolute_paths
 from topopilot.conversation.gate import Gate, Verdict
@@ -54,6 +55,8 @@ class Proposal(Arguments):
     views: tuple[tuple[str, ...], ...] | None = Field(
         None, description="For each pane, the ids of all its embeddings. Leave it out to keep the panes as they are."
     )
+    panes: tuple[dict[str, Any], ...] = Field((), description="For each pane, the Pane settings that change.")
+    figure: dict[str, Any] = Field({}, description="The Figure settings that change.")
     time_step: int | None = Field(None, ge=0, description="The time step to show, by its position from 0.")
     files: tuple[ProposedFile, ...] = Field((), description="What to write.")
     query: Query | None = Field(None, description="A question about results.")
@@ -92,7 +95,7 @@ class ProposedWorkflow:
                 self._checked[node.id] = None
         views = [list(view) for view in current.views] if current else []
         is_edited = any(name in self.unaccounted for view in views for end in view for name in self.lineage(end))
-        keeps_panes = is_edited or (bool(views) and proposal.time_step is not None)
+        keeps_panes = is_edited or (views and (proposal.time_step is not None or proposal.panes or proposal.figure))
         self.views = proposal.views or (views if keeps_panes else None)
         self._check_uses()
         if self._faults:
@@ -139,7 +142,9 @@ class ProposedWorkflow:
         )
         panes = tuple(tuple(map(self.chain, view)) for view in self.views) if self.views else None
         about = tuple(map(self.chain, proposal.about))
-        command = Compose(panes, proposal.time_step, exports, proposal.query, about, exact)
+        command = Compose(
+            panes, proposal.time_step, exports, proposal.query, about, exact, proposal.panes, proposal.figure
+        )
         try:
             outcome = resolve([Utterance([command])], history_of(self._gate.transcript))
         except Open as obstacle:
@@ -224,10 +229,16 @@ class ProposedWorkflow:
             if (name in drawn) != issubclass(self.steps[name].operation, Embedding):
                 wanted = "Draw it with an Embed operation" if name in drawn else "Name the node that it draws"
                 self._faults.append(f"{name}: views hold embeddings, and files and queries take results. {wanted}.")
+        for owner, changes in (*((PaneSettings, one) for one in proposal.panes), (FigureSettings, proposal.figure)):
+            try:
+                changed_settings(owner, {}, changes)
+            except BadInput as error:
+                self._faults.append(str(error))
         used = {name for end in self.ends for name in self.lineage(end)}
         rules = {
             "Give views, files or a query.": not (self.views or proposal.files or proposal.query),
             "A pane in views is empty.": not all(self.views or ()),
+            "There are more panes than views.": len(proposal.panes) > len(self.views or ()),
             "A query goes with `about`.": bool(proposal.query) != bool(proposal.about),
             "A file of data names a node, and no other file does.": any(
                 (file.what == "data") != bool(file.node) for file in proposal.files

@@ -44,6 +44,10 @@ def steps(document: Document, findings: Mapping[str, Sequence[str]] | None = Non
         marker = f"{numbers[entry.id]}. "
         lines.append(f"{marker}{heading}{f': {found}' if found else ''}")
         lines += [f"{' ' * len(marker)}- {line}" for line in _values(entry)]
+    pages = {f"Pane {number}": pane for number, pane in enumerate(document.panes, 1)} | {"The figure": document.figure}
+    for name, settings in pages.items():
+        given = ", ".join(code(f"{key} = {shown(value)}") for key, value in settings.model_dump(mode="json").items())
+        lines += [f"\n{name}: {given}."] if given else []
     return "\n".join(lines)
 
 

@@ -414,7 +414,7 @@ def _rechecked(run: Run) -> Verdict:
 
 
 def _data(document: Document) -> list[object]:
-    return [entry.params for entry in document.nodes if not entry.inputs]
+    return [*(entry.params for entry in document.nodes if not entry.inputs), document.panes]
 
 
 def _topic(step: str) -> str:

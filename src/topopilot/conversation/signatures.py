@@ -3,9 +3,15 @@
 import json
 from typing import Any
 
-from topopilot.commands.roles import Op, guardrails
+from topopilot.commands.roles import FigureSettings, Op, PaneSettings, guardrails
 from topopilot.conversation.schemas import lean
 from topopilot.workflow.guardrails import OnPreparation
+from topopilot.workflow.registry import catalogue
+
+
+def describable() -> dict[str, Op]:
+    """Every operation by its name, and `Pane` and `Figure`, whose settings are described as parameters are."""
+    return catalogue() | {owner.name(): owner for owner in (PaneSettings, FigureSettings)}
 
 
 def signature(operation: Op) -> str:

@@ -29,7 +29,7 @@ def submit(gate: Gate, outcome: Outcome, doubts: Sequence[str] = ()) -> Verdict:
             FileRequest(one.what, one.path, one.suffix, gate.sketch(one.chain) if one.chain else None, one.options)
             for one in outcome.exports
         ]
-        verdict = gate.submit(views, files, outcome.plan.step, doubts)
+        verdict = gate.submit(views, files, outcome.plan, doubts)
     if outcome.query is not None and (verdict is None or verdict.run):
         answer = gate.ask([gate.sketch(chain) for chain in outcome.asked_of], _query(outcome), doubts)
         if verdict and verdict.run and answer.run:

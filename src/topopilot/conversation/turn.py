@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial
 from threading import Event
 
 from topopilot.conversation.answering import figures

@@ -100,6 +100,13 @@ def restyle(atoms: Atoms, words: str) -> Atoms | None:
 
 
 @action
+def by_column(atoms: Atoms, words: str) -> Atoms | None:
+    """As in "colour the maxima by persistence"."""
+    found, things = settings.valued(tuple(a for a in atoms if not isinstance(a, Phrase)), words), things_in(atoms)
+    return (found and things is not None and _setting_commands(found, things or [None], words)) or None
+
+
+@action
 def set_to(atoms: Atoms, words: str) -> Atoms | None:
     return (found := settings.valued(atoms, words)) and _setting_commands(found, [None], words)
 

@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from topopilot.commands.roles import Slot, all_slots
-from topopilot.commands.types import Data, Option, Paint, Said, Setting, Term
+from topopilot.commands.types import Data, Option, Said, Setting, Term
 from topopilot.formats.source import SAMPLE_PREFIX
 from topopilot.grammar.chart import Guess, Parse
 from topopilot.grammar.numbers import leading_number
 from topopilot.grammar.tokens import Token
-from topopilot.grammar.vocabulary import UNITS, Entry, Phrase, Tagged, looking, words_of
+from topopilot.grammar.vocabulary import UNITS, Entry, Phrase, Tagged, coloring, looking, words_of
 
 _LONGEST_PHRASE = 8
 _MOST_PASSED = 4
@@ -24,7 +24,7 @@ _EVERYTHING = [*map(words_of, ("all", "all of them", "everything", "all kinds", 
 _STRUCTURE = {"the", "its", "their", "with", "to", "which", "that", "is", "are", "on", "over"}
 """Words that mostly begin another phrase, so that to pass over them inside one costs more."""
 
-_TEXTS = ("RAW",)
+_TEXTS = ("RAW", "UNQUOTED")
 
 
 @dataclass(frozen=True)
@@ -128,7 +128,7 @@ class Sentence:
             meanings = {"FORMULA": Term(options, operands=value.operands, words=said)}
             yield from () if value.operands else self._answers(start, start + 1, value.expression)
         elif token.category == "HEX":
-            meanings = {"COLOR": replace(looking("colors", Paint(value)), words=said)}
+            meanings = {"COLOR": replace(coloring(value), words=said)}
         else:
             meanings = {token.category: Tagged("text", value)}
         if token.category == "QUOTED":
@@ -181,6 +181,10 @@ class Sentence:
             if options := _self_evident(run[0]):
                 yield Edge(start, end, "SELF_EVIDENT", (Setting(options, words=run[0]),))
             yield from self._answers(start, end, run[0])
+        if start and self.tokens[start].word not in (":", "=", "to", "of", "is", "it"):
+            ends = [at for at in range(start + 1, len(self.tokens)) if self.tokens[at].word in (",", ";")]
+            end = next(iter(ends), len(self.tokens))
+            yield Edge(start, end, "UNQUOTED", (Tagged("prose", self.words(start, end)),))
         if not start:
             yield from self._answers(0, len(self.tokens), self.words(0, len(self.tokens)))
 

@@ -13,12 +13,16 @@ QUOTED = re.compile(r"""(?<![\w/])(?:"[^"\n]+"|`[^`\n]+`|[“”][^“”\n]+[�
 _SAMPLE = re.compile(
     rf"\b(?:{SAMPLE_PREFIX}(\w+)|sample[ :]+({'|'.join(SAMPLES)})\b|({'|'.join(SAMPLES)}) sample\b)", re.I
 )
-_EXTENSION = re.compile(r"[^\W\d_]\w*[\w*?\]-]\.[A-Za-z][A-Za-z0-9]{1,4}$|.\.(?:vt[a-z]|csv|py|png|mp4|json)$", re.I)
+_EXTENSION = re.compile(
+    r"[^\W\d_]\w*[\w*?\]-]\.[A-Za-z][A-Za-z0-9]{1,4}$|.\.(?:vt[a-z]|csv|py|png|pdf|svg|mp4|json)$", re.I
+)
 _PREFIX = re.compile(r"\.{1,2}[/\\]|~[/\\]|/\w|[A-Za-z]:[/\\]")
-_TRAILING = re.compile(r"(?:['’]s\b|\.\.\.|…|[,;:!?)—–]|\.(?=\s|$))")
+_EAST_ASIAN = "[\u3000-\ud7af\uff00-\uffef]"  # These scripts put no space between a path and the next word.
+_TRAILING = re.compile(rf"(?:['’]s\b|\.\.\.|…|[,;:!?)—–]|(?<=[A-Za-z0-9]){_EAST_ASIAN}|\.(?=\s|$))")
 _CALLED_FOLDER = re.compile(
     r"(?<!\S)([\w-]+)(?= (?:folder|directory)\b)|\b(?:folder|directory) ([\w-]+)(?![\w/\\]|\.\w)", re.I
 )
+_START = rf"(?<![^\s(=,:—–])[^\s(=,:'\"`‘“—–]|(?<={_EAST_ASIAN})[.\w~/](?<!{_EAST_ASIAN})"
 _MOST_WORDS = 6
 
 
@@ -74,7 +78,7 @@ def _called_folders(text: str, folder: Path) -> Iterator[Found]:
 
 def _unquoted(text: str, folder: Path) -> Iterator[Found]:
     """A path that exists may hold spaces and punctuation. Any other ends at the first of them."""
-    starts = [match.start() for match in re.finditer(r"(?<![^\s(=,:—–])[^\s(=,:'\"`‘“—–]", text)]
+    starts = [match.start() for match in re.finditer(_START, text)]
     gaps = [match.start() for match in re.finditer(r"\s|$", text)]
     ends = sorted({*gaps, *(match.start() for match in _TRAILING.finditer(text))})
     taken = 0

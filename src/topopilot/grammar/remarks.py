@@ -136,7 +136,9 @@ class Remarks:
     def _clauses(self) -> Iterator[Clause]:
         words, edges, start, before = [*self._words, ";", ""], self._sentence.edges, 0, ""
         listed = {edge.start: edge.category for edge in edges if edge.category in ("ARRAY", "NUMBER")}
-        inside = {at for edge in edges if edge.category != "RAW" for at in range(edge.start + 1, edge.end)}
+        inside = {
+            at for edge in edges if edge.category not in ("RAW", "UNQUOTED") for at in range(edge.start + 1, edge.end)
+        }
         for place, (word, following) in enumerate(pairwise(words)):
             in_list = word == "," and listed.get(place - 1, "") == listed.get(place + 1 + (following == "and"))
             is_pause = word in PAUSES and not in_list and place not in inside

@@ -28,7 +28,7 @@ from topopilot.commands.types import (
     Undo,
 )
 from topopilot.grammar.chart import Atoms
-from topopilot.grammar.settings import ACTIONS, action, every, is_preparation
+from topopilot.grammar.settings import ACTIONS, action, every, is_preparation, switched
 from topopilot.grammar.things import Phrase, is_field, merged, phrase_of, wants_preparing
 from topopilot.grammar.vocabulary import Tagged
 
@@ -84,12 +84,13 @@ def listed_in(atoms: Atoms) -> Iterator[tuple[Phrase, set[str]]]:
             marks.add(atom)
 
 
-def things_in(atoms: Atoms) -> list[Thing] | None:
+def things_in(atoms: Atoms, with_decorations: bool = False) -> list[Thing] | None:
     """Of a plain list, with no "except", "next to" or the like."""
     listed = list(listed_in(atoms))
     if any(marks & {"except", "replacing", "beside", "under"} or phrase.variants for phrase, marks in listed):
         return None
-    return [thing for phrase, _ in listed for thing in phrase.things]
+    things = [thing for phrase, _ in listed for thing in phrase.things]
+    return things if with_decorations or not any(map(is_decoration, things)) else None
 
 
 def _layout(atoms: Atoms, words: str) -> list[Arrange]:
@@ -118,13 +119,18 @@ def show(atoms: Atoms, words: str) -> Atoms | None:
         own_mode = own_mode or ("also" if "under" in phrase.marks else "")
         after += [Compare(phrase.variants, words=words)] if phrase.variants else []
         if number and "except" in listed[number - 1][1] and link & {"and", "nor"}:
-            if "nor" not in link:
+            if "nor" not in link and not all(
+                is_decoration(one.things[0]) for one, _ in listed[number - 1 : number + 1]
+            ):
                 return None  # Is it left out too?
             link.add("except")
         for thing in phrase.things:
             if "under" in link and thing.pointer == "all":
                 return None
-            if "except" in link and number:
+            if is_decoration(thing):
+                earlier = next((one.thing.place for one in commands[-1:] if isinstance(one, Show)), "")
+                after += _decorating(replace(thing, place=thing.place or earlier), "except" not in link)
+            elif "except" in link and number:
                 if not _can_be_hidden(thing):
                     return None
                 after.append(Hide(thing, words=thing.words))
@@ -154,7 +160,7 @@ def show(atoms: Atoms, words: str) -> Atoms | None:
                 after += shared
         if "over_it" in phrase.marks and not is_field(phrase.things[0]):
             after.append(Show(Thing(pointer="field"), "beneath", joined=True, words=words))
-        if "with" in link and number:
+        if "with" in link and number and not is_decoration(phrase.things[0]):
             _place_together(commands, len(phrase.things))
     layout = _layout(atoms, words)
     if any(isinstance(command, Compare) for command in after):
@@ -162,6 +168,17 @@ def show(atoms: Atoms, words: str) -> Atoms | None:
     elif "together" in atoms and "apart" not in atoms and not any(w in words for w in ("same", "one", "single")):
         layout = layout if len(every(Show, commands)) < 2 else []
     return (*_only_named(commands, listed), *after, *layout)
+
+
+def is_decoration(thing: Thing) -> bool:
+    """Whether it is the axes, the legend or the like, which a setting switches on and off."""
+    return thing.pointer == "decoration"
+
+
+def _decorating(thing: Thing, on: bool) -> list[Command]:
+    names_owner = thing.place or thing.terms or thing.data
+    owner = replace(thing, settings=(), pointer="all" if thing.place else "") if names_owner else None
+    return [Set(tuple(switched(one, on) for one in thing.settings), owner, words=thing.words)]
 
 
 @action
@@ -290,7 +307,7 @@ def statement(atoms: Atoms, words: str) -> Atoms | None:
 
 @action
 def hide(atoms: Atoms, words: str) -> Atoms | None:
-    things, links = things_in(atoms), [link for _, link in listed_in(atoms)]
+    things, links = things_in(atoms, with_decorations=True), [link for _, link in listed_in(atoms)]
     # In "not the minima, the maxima", a comma on its own ends what is ruled out.
     if links[1:] and "and" not in links[-1]:
         return None
@@ -300,13 +317,16 @@ def hide(atoms: Atoms, words: str) -> Atoms | None:
         or any(phrase.marks & {"only", "alone"} for phrase in every(Phrase, atoms))
     ):
         return None
-    return tuple(Hide(thing, words=words) for thing in things)
+    hidden = (_decorating(thing, False) if is_decoration(thing) else [Hide(thing, words=words)] for thing in things)
+    return tuple(command for commands in hidden for command in commands)
 
 
 def _can_be_hidden(thing: Thing) -> bool:
     """In "no saddles, threshold 0.1", the value is for what stays."""
     is_simplified = any(is_preparation(term) and term.settings for term in thing.terms)
-    return not is_simplified and (thing.pointer == "them" or all(one.bounds or one.ranking for one in thing.settings))
+    return not is_simplified and (
+        thing.pointer in ("them", "decoration") or all(one.bounds or one.ranking for one in thing.settings)
+    )
 
 
 @action

@@ -5,9 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from topopilot.commands.asking import OUTPUTS
+from topopilot.commands.page import is_for_page
 from topopilot.commands.sources import try_open
 from topopilot.commands.types import (
     Save,
+    Set,
+    Setting,
     Show,
 )
 from topopilot.formats.options import ExportOptions
@@ -39,10 +42,13 @@ def save(atoms: Atoms, words: str) -> Atoms | None:
     things, paths, formats = things_in(atoms), tagged("destination", atoms), tagged("format", atoms)
     if things is None or len(paths) > 1 or not (things or outputs or paths or formats or "it" in atoms):
         return None
-    what: Any = outputs[0] if outputs else "data" if formats else None
+    what: Any = outputs[0] if outputs else OUTPUTS.get(formats[0], "data") if formats else None
+    page = [Set((one,), words=one.words) for one in every(Setting, atoms)]
+    if not all(is_for_page(one.settings[0]) for one in page) or (formats and OUTPUTS.get(formats[0], "data") != what):
+        return None
     # A file that doesn't exist yet is where to write, and no data to read.
     if any(
-        path.lower().endswith((".png", ".mp4", ".py", ".json", ".html")) and what != "data"
+        path.lower().endswith(tuple(OUTPUTS)) and what != "data"
         for t in things
         for path in t.data.paths[:1]
         if not paths
@@ -53,6 +59,6 @@ def save(atoms: Atoms, words: str) -> Atoms | None:
     options = ExportOptions(names=dict(tagged("renamed", atoms)), coordinates="grid" if "indices" in atoms else "world")
     if what not in (None, "data") and any(not thing.is_pointer for thing in things):
         shown = [Show(thing, "also", words=thing.words) for thing in things]
-        return (*shown, Save(what, None, *paths[:1], words=words))
+        return (*shown, *page, Save(what, None, next(iter(paths), ""), *formats[:1], words=words))
     saved = Save(what, None, next(iter(paths), ""), next(iter(formats), ""), options, words=words)
-    return tuple(replace(saved, thing=thing) for thing in things) or (saved,)
+    return (*page, *([replace(saved, thing=thing) for thing in things] or [saved]))

@@ -10,9 +10,10 @@ from topopilot.commands import conditions
 from topopilot.commands.roles import Op, Role, Slot, all_slots, role, slots_of
 from topopilot.commands.types import Bound, Change, Moment, Option, Paint, Quantity, Ranking, Scaled, Setting, Term
 from topopilot.data.colors import rgb
+from topopilot.data.units import factor
 from topopilot.grammar.chart import Action, Atoms
 from topopilot.grammar.numbers import Number
-from topopilot.grammar.vocabulary import Slots, Tagged, looking
+from topopilot.grammar.vocabulary import Slots, Tagged, coloring, looking
 from topopilot.workflow.registry import catalogue
 
 Atom = TypeVar("Atom")
@@ -83,7 +84,7 @@ def _number_for(slot: Slot, amount: Amount) -> Any:
 
 
 def _numbers_for(slot: Slot, amounts: Sequence[Amount], is_range: bool = False) -> Option | None:
-    form, unless = slot.meaning.form, slot.meaning.absolute_unless
+    form, unless = slot.meaning.form.replace("opacity", "number"), slot.meaning.absolute_unless
     if amounts[-1].unit and not any(one.unit for one in amounts[:-1]):
         amounts = [one._replace(unit=amounts[-1].unit) for one in amounts]
     if form == "numbers":
@@ -111,8 +112,17 @@ def _value_for(slot: Slot, atoms: Atoms, choices: Sequence[Setting]) -> Option |
         return _numbers_for(slot, amounts, "range" in atoms)
     if texts or (terms := [term for term in every(Term, atoms[-1:]) if slot.meaning.form == "formula"]):
         value = _from_text(slot, texts[0]) if texts else terms[0].options[0].values[0][1]
+        value = None if "raw" in atoms and slot.meaning.form in ("label", "color") else value
+    elif prose := tagged("prose", atoms):
+        value = prose[0] if slot.meaning.form == "label" else None
+    elif columns := tagged("column", atoms):
+        value = columns[0] if slot.meaning.form == "column" else None
     elif points := tagged("point", atoms):
-        value = tuple(points) if slot.meaning.form == "points" else None
+        with suppress(ValueError):
+            is_one = len(points) == 1 and slot.meaning.form != "points"
+            value = slot.operation.Parameters.standard(slot.parameter, points[0] if is_one else points)
+    elif slot.meaning.form == "color" and (colors := _colors(choices)):
+        value = colors[0] if len(choices) == 1 else None
     elif "on" in atoms or "off" in atoms:
         value = ("on" in atoms) if annotation is bool else None
     elif atoms[-1:] == ("all",):
@@ -125,6 +135,45 @@ def _value_for(slot: Slot, atoms: Atoms, choices: Sequence[Setting]) -> Option |
         is_list = slot.meaning.form == "choices" and None not in found
         value = tuple(part for one in found for part in one or ()) if is_list else found[0] if len(found) == 1 else None
     return None if value is None else Option(slot.operation, ((slot.parameter, value),))
+
+
+def _colors(atoms: Iterable[Any]) -> list[str]:
+    given = (value for one in every(Setting, atoms) for option in one.options[:1] for _, value in option.values)
+    return [paint.color for paint in every(Paint, given)]
+
+
+@action
+def stop(atoms: Atoms, words: str) -> Atoms | None:
+    """As in "red at 5", or an opacity of "0.2 at 40"."""
+    *said, at = atoms
+    return (Tagged("point", (at.value, *_colors(said), *(number.value for number in every(Number, said)))),)
+
+
+@action
+def kind_column(atoms: Atoms, words: str) -> Atoms | None:
+    return (Tagged("column", "kind"),)
+
+
+@action
+def page_size(atoms: Atoms, words: str) -> Atoms | None:
+    amounts = _amounts(atoms)
+    scales = [factor(one.unit or amounts[-1].unit or ("mm" if every(Slots, atoms) else "?"), "mm") for one in amounts]
+    slots = [slot for slot in all_slots("size") if all(slot in one.slots for one in every(Slots, atoms))]
+    if None in scales or not slots:
+        return None
+    size = (*(round(one.number.value * (scale or 1), 6) for one, scale in zip(amounts, scales, strict=True)), None)
+    return (Setting((Option(slots[0].operation, ((slots[0].parameter, size[:2]),)),), words=words),)
+
+
+def switched(setting: Setting, on: bool) -> Setting:
+    """The same decorations, such as axes or a legend, drawn or not."""
+    options = (Option(option.operation, tuple((name, on) for name, _ in option.values)) for option in setting.options)
+    return replace(setting, options=tuple(options))
+
+
+@action
+def switched_off(atoms: Atoms, words: str) -> Atoms | None:
+    return tuple(replace(switched(one, False), words=words) for one in every(Setting, atoms))
 
 
 def _from_text(slot: Slot, text: str) -> Any:
@@ -255,7 +304,9 @@ def all_counted(atoms: Atoms, words: str) -> Atoms | None:
 
 @action
 def percentage(atoms: Atoms, words: str) -> Atoms | None:
-    found = _for_slots([slot for slot in all_slots("number") if slot.meaning.unit == "fraction"], atoms, words)
+    found = _for_slots(
+        [slot for slot in all_slots("number") if slot.meaning.unit == "fraction" and not slot.is_look], atoms, words
+    )
     return (found,) if found else None
 
 
@@ -278,7 +329,7 @@ def just_so(atoms: Atoms, words: str) -> Atoms | None:
 
 @action
 def drawn_as(atoms: Atoms, words: str) -> Atoms | None:
-    return _holding_for((s.operation for s in atoms[0].slots if s.is_look and s.meaning.form == "number"), words)
+    return _holding_for((s.operation for s in atoms[0].slots if s.is_look and s.meaning.unit == "length"), words)
 
 
 @action
@@ -299,12 +350,10 @@ def defaults(atoms: Atoms, words: str) -> Atoms | None:
 
 @action
 def none_of(atoms: Atoms, words: str) -> Atoms | None:
-    slots = [
-        slot
-        for slot in atoms[0].slots
-        if slot.meaning.form in ("choices", "numbers") and role(slot.operation) is not Role.DESCRIPTOR
-    ]
-    return (found,) if (found := _setting((Option(s.operation, ((s.parameter, ()),)) for s in slots), words)) else None
+    nothing = {"choices": (), "numbers": (), "label": "", "column": None}
+    slots = [s for s in atoms[0].slots if s.meaning.form in nothing and role(s.operation) is not Role.DESCRIPTOR]
+    options = (Option(slot.operation, ((slot.parameter, nothing[slot.meaning.form]),)) for slot in slots)
+    return (found,) if (found := _setting(options, words)) else None
 
 
 @action
@@ -338,7 +387,7 @@ def included(atoms: Atoms, words: str) -> Atoms | None:
 
 @action
 def color(atoms: Atoms, words: str) -> Atoms | None:
-    return (looking("colors", Paint(atoms[0].value)),)
+    return (coloring(atoms[0].value),)
 
 
 @action
@@ -355,23 +404,24 @@ def at_points(atoms: Atoms, words: str) -> Atoms | None:
 
 @action
 def scaled(atoms: Atoms, words: str) -> Atoms | None:
-    ((factor, size),) = tagged("scale", atoms)
+    ((times, size),) = tagged("scale", atoms)
     if numbers := every(Number, atoms):
-        factor = numbers[0].value if factor > 1 else 1 / (numbers[0].value or 1)
-    factor = factor ** (-1 if "less" in atoms else 0.5 if "slightly" in atoms else 2 if "much" in atoms else 1)
+        times = numbers[0].value if times > 1 else 1 / (numbers[0].value or 1)
+    times = times ** (-1 if "less" in atoms else 0.5 if "slightly" in atoms else 2 if "much" in atoms else 1)
     sizes = [slot for slot in all_slots("number") if slot.is_look and slot.meaning.unit == "length"]
+    sizes += [slot for one in every(Slots, atoms) for slot in one.slots if "text size" in slot.meaning.words]
     named = [slot for slot in sizes if all(slot in one.slots for one in every(Slots, atoms))]
     named = [slot for slot in named if size in ("", *slot.meaning.words)] or ([] if not every(Slots, atoms) else named)
-    options = (Option(slot.operation, ((slot.parameter, Scaled(factor)),)) for slot in named)
+    options = (Option(slot.operation, ((slot.parameter, Scaled(times)),)) for slot in named)
     return (found,) if (found := _setting(options, words)) else None
 
 
 @action
 def multiplied(atoms: Atoms, words: str) -> Atoms | None:
-    factor = Scaled(2 if "double" in atoms else 3 if "triple" in atoms else 0.5)
+    times = Scaled(2 if "double" in atoms else 3 if "triple" in atoms else 0.5)
     slots = (slot for slot in _named_slots(atoms) if slot.meaning.form == "number" and not slot.meaning.steps)
     return (
-        (found,) if (found := _setting((Option(s.operation, ((s.parameter, factor),)) for s in slots), words)) else None
+        (found,) if (found := _setting((Option(s.operation, ((s.parameter, times),)) for s in slots), words)) else None
     )
 
 
@@ -473,7 +523,7 @@ def time(atoms: Atoms, words: str) -> Atoms | None:
 
 @action
 def pane(atoms: Atoms, words: str) -> Atoms | None:
-    (number,) = tagged("ordinal", atoms) or [one.value for one in every(Number, atoms)]
+    (number,) = tagged("ordinal", atoms) or tagged("pane_letter", atoms) or [one.value for one in every(Number, atoms)]
     return (Tagged("pane", int(number)),) if number >= 1 and number == int(number) else None
 
 

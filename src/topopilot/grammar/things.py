@@ -185,6 +185,8 @@ def fills_pane(operation: Op) -> bool:
 
 
 def _pointer(atoms: Sequence[Any], has_results: bool) -> Pointer:
+    if "decoration" in atoms:
+        return "decoration"
     if "its" in atoms or "it" in atoms:
         return "it" if has_results or "field" not in atoms else "field"
     if "field" in atoms and not has_results:
@@ -202,7 +204,9 @@ def phrase_of(given: Atoms, words: str) -> Phrase | None:
     if not (rest := _bound(atoms)) or (terms := _in_order(atoms)) is None:
         return None
     results = [term for term in terms if term.role in (Role.DESCRIPTOR, Role.FOLLOWER)]
-    if "on" in atoms and not ("verb" in atoms or (results and all(map(fills_pane, results[-1].operations)))):
+    if "on" in atoms and not (
+        "verb" in atoms or "decoration" in atoms or (results and all(map(fills_pane, results[-1].operations)))
+    ):
         return None
     # "The lines of the tree" are a part of it, and "the one for pressure" is no field.
     is_pointed = (
@@ -212,7 +216,11 @@ def phrase_of(given: Atoms, words: str) -> Phrase | None:
         return None
     if atoms.count("of") > 1 and atoms[-2:] == ["on", "field"]:
         return None
-    if "every" in atoms and "of" in atoms[: atoms.index("every")] and not results:
+    if "every" in atoms and "of" in atoms[: atoms.index("every")] and not (results or "decoration" in atoms):
+        return None
+    if "decoration" in atoms and (
+        len(rest[0]) != 1 or "verb" in atoms or not isinstance(given[given.index("decoration") + 1], Setting)
+    ):
         return None
     if results and any(term.role is Role.EMBEDDING for term in terms):
         return None

@@ -16,7 +16,7 @@ from topopilot.workflow.parameters import phrases
 from topopilot.workflow.registry import catalogue
 
 Phrase = tuple[str, ...]
-WORD = re.compile(r"[^\W\d_]\w*|\d+|\.\.\.?|[<>]=|\S")
+WORD = re.compile(r"(?<=\d)x(?=\d)|[^\W\d_]\w*|\d+|\.\.\.?|[<>]=|\S")
 
 
 class Entry(NamedTuple):
@@ -85,8 +85,11 @@ _TABLES: dict[str, dict[Any, str]] = {
         (0.5, ""): "halved, half as big, half as large, half the size",
     },
     "ORDINAL": {1: "first", 2: "second, other", 3: "third", 4: "fourth", 5: "fifth", 10: "tenth"},
+    "PANE_LETTER": dict(enumerate("abcdefgh", 1)),
     "ROWS": {sort: f"{sort}, {sort[:-1]}" for sort in get_args(Sort) if sort in ("regions", "arcs", "nodes", "pairs")},
-    "FORMAT": {suffix: f"{suffix[1:]}, {suffix}" for listed in FORM_SUFFIXES.values() for suffix in listed},
+    "FORMAT": {
+        suffix: f"{suffix[1:]}, {suffix}" for listed in (*FORM_SUFFIXES.values(), (".pdf", ".svg")) for suffix in listed
+    },
 }
 _PLAIN_COLORMAPS = phrases("""
     ocean, terrain, spring, summer, autumn, winter, flag, cool, rain, ice, deep, dense, speed, curl, balance, delta,
@@ -96,7 +99,7 @@ UNITS = phrases("""
     Pa, hPa, kPa, MPa, GPa, mb, mbar, millibar, millibars, bar, dbar, atm, pascal, pascals, hectopascals, K, kelvin,
     degC, °C, celsius, degrees celsius, degF, °F, m, km, cm, mm, um, µm, nm, Å, angstrom, angstroms, bohr, metres,
     meters, kilometres, kilometers, microns, miles, ft, feet, gpm, °, degrees, degree, deg, s, seconds, minutes, h,
-    hours, days, m/s, km/h, cm/s, mph, knots, eV, hartree, psu, ppm, kg, g/kg, J, W
+    hours, days, inch, inches, m/s, km/h, cm/s, mph, knots, eV, hartree, psu, ppm, kg, g/kg, J, W
 """)
 
 
@@ -205,6 +208,9 @@ def _parameter_entries(names: set[Phrase]) -> Iterator[tuple[Phrase, Entry]]:
         for text in (slot.label, slot.parameter, *slot.meaning.words)
         if text not in comparisons
     ):
+        # The plural of "label" is no word for it, where another parameter is called "labels".
+        own = {slot.operation: slot for slot in named if words_of(slot.label) == phrase}
+        named = tuple(slot for slot in named if own.get(slot.operation, slot) == slot)
         yield phrase, Entry("SLOT", (Slots(named),))
         if switches := [
             slot for slot in named if slot.meaning.form == "choices" and role(slot.operation) is Role.LOADER
@@ -219,10 +225,17 @@ def _parameter_entries(names: set[Phrase]) -> Iterator[tuple[Phrase, Entry]]:
         # "The tree with its maxima" names no leaves.
         yield phrase, Entry("NAMED_CHOICE" if phrase in names else "CHOICE", (Setting(_joined(options)),))
     listed = [(str(value), _giving(slot, value)) for slot in slots for value in slot.choices]
+    listed += [(text, _giving(s, v)) for s in slots for v, texts in s.meaning.slot_choices.items() for text in texts]
     yield from ((phrase, Entry("NAMED_CHOICE", (Setting(options),))) for phrase, options in _grouped(listed))
     for phrase, parts in _grouped((text, slot) for slot in slots for text in slot.meaning.part):
         on_it = Setting((), bounds=(Bound(f"on_{parts[0].parameter}", "=", 1),))
-        yield phrase, Entry("PART", (on_it, Slots(parts)))
+        switches = Setting(tuple(_giving(slot, True) for slot in parts))
+        is_drawn = all(slot.is_look or role(slot.operation) is Role.PAGE for slot in parts)
+        yield phrase, Entry("DECORATION", (switches,)) if is_drawn else Entry("PART", (on_it, Slots(parts)))
+    verbs = (
+        (text.removesuffix(" by"), slot) for slot in all_slots("column") for text in (slot.label, *slot.meaning.words)
+    )
+    yield from ((phrase, Entry("COLUMN_VERB", (Slots(named),))) for phrase, named in _grouped(verbs, plurals=False))
     keys = [
         (text, key) for slot in all_slots("colors") for key, texts in slot.meaning.choices.items() for text in texts
     ]
@@ -230,8 +243,13 @@ def _parameter_entries(names: set[Phrase]) -> Iterator[tuple[Phrase, Entry]]:
 
 
 def looking(form: str, value: Any) -> Setting:
-    """A value for any parameter of this form."""
-    return Setting(tuple(Option(slot.operation, ((slot.parameter, value),)) for slot in all_slots(form)))
+    """A value for any operation's parameter of this form."""
+    slots = (slot for slot in all_slots(form) if role(slot.operation) is not Role.PAGE)
+    return Setting(tuple(Option(slot.operation, ((slot.parameter, value),)) for slot in slots))
+
+
+def coloring(color: str) -> Setting:
+    return Setting((*looking("colors", Paint(color)).options, *looking("color", color).options))
 
 
 def _english_entries() -> Iterator[tuple[Phrase, Entry]]:
@@ -247,7 +265,7 @@ def _english_entries() -> Iterator[tuple[Phrase, Entry]]:
     colormaps, colors = colormap_phrases(), color_names()
     for text in {*colormaps, *colors}:
         as_map = looking("colormap", colormaps[text]).options if text in colormaps else ()
-        as_color = looking("colors", Paint(text)).options if text in colors else ()
+        as_color = coloring(text).options if text in colors else ()
         # "In the ocean" and "in summer" say nothing of colours.
         category = "COLOR" if as_color else "PLAIN_COLORMAP" if text in _PLAIN_COLORMAPS else "COLORMAP"
         entry = Entry(category, (Setting((*as_color, *as_map)),))

@@ -96,13 +96,13 @@ def _known_background(color: str) -> str:
 
 
 _VIEW_WORDS = {
-    "+x": phrases("+x, positive x, plus x, along x, along the x axis, the right, the side, side view"),
-    "-x": phrases("-x, negative x, minus x, the left"),
-    "+y": phrases("+y, positive y, plus y, the back, behind, back view"),
-    "-y": phrases("-y, negative y, minus y, along y, along the y axis, the front, front view"),
-    "+z": phrases("+z, positive z, plus z, along z, along the z axis, above, the top, top view, top down"),
-    "-z": phrases("-z, negative z, minus z, below, the bottom, underneath, bottom view"),
-    "isometric": phrases("isometric, isometric view"),
+    "+x": phrases("+x, positive x, plus x, along x, along the x axis, right, side"),
+    "-x": phrases("-x, negative x, minus x, left"),
+    "+y": phrases("+y, positive y, plus y, back, behind"),
+    "-y": phrases("-y, negative y, minus y, along y, along the y axis, front"),
+    "+z": phrases("+z, positive z, plus z, along z, along the z axis, above, top, top down"),
+    "-z": phrases("-z, negative z, minus z, below, bottom, underneath"),
+    "isometric": ("isometric",),
 }
 
 
@@ -112,17 +112,22 @@ class Pane(Settings):
     title: Annotated[
         Text | None,
         Field(description="The text above the pane; null names what sets it apart, and an empty text hides it."),
-        Meaning("text", words=phrases("title, titled, heading, pane title, panel title")),
+        Meaning("label", words=phrases("title, titled, heading, pane title, panel title")),
     ] = None
     x_label: Annotated[
         Text | None,
         Field(description="The label of the horizontal axis (in 3D, of x); null gives its name and units."),
-        Meaning("text", words=phrases("x label, xlabel, x axis label, x axis title, horizontal axis label")),
+        Meaning(
+            "label",
+            words=phrases("x label, xlabel, x axis label, x axis title, horizontal axis label, label the x axis"),
+        ),
     ] = None
     y_label: Annotated[
         Text | None,
         Field(description="The label of the vertical axis (in 3D, of y); null gives its name and units."),
-        Meaning("text", words=phrases("y label, ylabel, y axis label, y axis title, vertical axis label")),
+        Meaning(
+            "label", words=phrases("y label, ylabel, y axis label, y axis title, vertical axis label, label the y axis")
+        ),
     ] = None
     limits: Annotated[
         tuple[float | None, ...] | None,
@@ -137,7 +142,7 @@ class Pane(Settings):
     axes: Annotated[
         bool,
         Field(description="Whether there are axes, with their ticks and labels."),
-        Meaning("choice", part=phrases("axes, axis, ticks, frame, bounding box, axis labels")),
+        Meaning("choice", part=phrases("axes, ticks, bounding box, axis labels")),
     ] = True
     legend: Annotated[
         bool,
@@ -155,9 +160,13 @@ class Pane(Settings):
             "[azimuth, elevation] in degrees (from +x toward +y, and up toward +z), or a camera."
         ),
         Meaning(
-            "choice",
-            words=phrases("view, view from, viewed from, seen from, look from, camera, camera angle, viewpoint"),
-            choices=_VIEW_WORDS,
+            "view",
+            words=phrases("""
+                view, view from, viewed from, seen from, look from, view it from, look at it from, camera, camera angle,
+                viewpoint, look
+            """),
+            choices={"+z": ("from above", "from the top"), "-z": ("from below",), "-y": ("from the front",)},
+            slot_choices=_VIEW_WORDS,
         ),
     ] = None
     coastlines: Annotated[
@@ -175,13 +184,13 @@ class Pane(Settings):
         Field(description="The map projection of geographic data; null keeps the data's own coordinates."),
         Meaning(
             "choice",
-            words=phrases("projection, map projection"),
+            words=phrases("projection, map projection, projection map"),
             choices={
                 "plate-carree": phrases("plate carree, plate carrée, equirectangular"),
                 "robinson": phrases("robinson"),
-                "orthographic": phrases("orthographic, globe"),
-                "north-polar": phrases("north polar, north polar stereographic, arctic"),
-                "south-polar": phrases("south polar, south polar stereographic, antarctic"),
+                "orthographic": phrases("orthographic, on a globe"),
+                "north-polar": phrases("north polar, north polar stereographic"),
+                "south-polar": phrases("south polar, south polar stereographic"),
                 "lambert": phrases("lambert, lambert conformal, lambert conformal conic"),
             },
         ),
@@ -199,7 +208,7 @@ class Figure(Settings):
     title: Annotated[
         Text | None,
         Field(description="The text above all panes; null gives the time on show, and an empty text hides it."),
-        Meaning("text", words=phrases("figure title, overall title, main title, page title, suptitle")),
+        Meaning("label", words=phrases("figure title, overall title, main title, page title, suptitle")),
     ] = None
     columns: Annotated[
         int | None,
@@ -210,7 +219,7 @@ class Figure(Settings):
         tuple[Millimetres, Millimetres | None] | None,
         Field(description="The page's [width, height] in millimetres. A height or a size of null fits the panes."),
         Meaning(
-            "numbers",
+            "size",
             words=phrases("figure size, page size, size in mm"),
             choices={
                 (88, None): phrases("single column, single column width, one column wide"),
@@ -226,7 +235,7 @@ class Figure(Settings):
     font_size: Annotated[
         float,
         Field(ge=3, le=72, description="The size of labels, in points. Ticks are a little smaller, titles larger."),
-        Meaning("number", words=phrases("font size, fontsize, font, text size, lettering")),
+        Meaning("number", words=phrases("font size, fontsize, font, text size, text, lettering")),
     ] = 8
     background: Annotated[
         str,
@@ -235,7 +244,7 @@ class Figure(Settings):
         Meaning(
             "color",
             words=phrases("background, background color, background colour, theme"),
-            choices={"transparent": phrases("transparent"), DARK_BACKGROUND: ("dark",), "white": ("light",)},
+            slot_choices={"transparent": ("transparent",), DARK_BACKGROUND: ("dark",), "white": ("light",)},
         ),
     ] = "white"
     letters: Annotated[

@@ -183,7 +183,8 @@ class Node(ABC):
     @classmethod
     def needless(cls, values: Values, given: DataType) -> tuple[str, ...]:
         """Override to name those of the values that change nothing for this input."""
-        return ()
+        depending = cls.Parameters.depends_on.items()
+        return tuple(name for name, other in depending if name in values and values.get(other) is None)
 
     @classmethod
     def suits(cls, given: DataType) -> bool:

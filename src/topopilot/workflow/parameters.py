@@ -21,7 +21,7 @@ from topopilot.errors import BadParameter
 Form = (
     Literal["number", "numbers", "range", "points", "time", "choice", "choices"]
     | Literal["colormap", "colors", "path", "arrays", "text", "formula"]
-    | Literal["color", "opacity", "column", "label"]
+    | Literal["color", "opacity", "column", "label", "size", "view"]
 )
 
 
@@ -56,6 +56,8 @@ class Meaning:
     """Follow "every second": "sample"."""
     choices: Mapping[Any, tuple[str, ...]] = field(default_factory=dict)
     """The phrases for each value. In a list of choices, a tuple stands for several at once."""
+    slot_choices: Mapping[Any, tuple[str, ...]] = field(default_factory=dict)
+    """Like `choices`, but they count only beside one of `words`: "dark" in "a dark background"."""
     names: Mapping[Any, tuple[str, ...]] = field(default_factory=dict)
     """Like `choices`, but the phrase alone asks for the operation: "peaks", "split tree"."""
     near_names: Mapping[Any, tuple[str, ...]] = field(default_factory=dict)
@@ -106,6 +108,9 @@ class Parameters(BaseModel):
     """Parameters of which the user must give exactly one."""
     any_of: ClassVar[tuple[str, ...]] = ()
     """Parameters of which the user must give at least one."""
+
+    depends_on: ClassVar[Mapping[str, str]] = {}
+    """Parameters that count only when another is set, with that other."""
 
     @field_validator("*", mode="before")
     @classmethod

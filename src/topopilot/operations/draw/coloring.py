@@ -61,6 +61,7 @@ def low_to_high(ends: tuple[float, float] | None) -> tuple[float, float] | None:
 
 Share = Annotated[float, Field(ge=0, le=1)]
 _OPACITY_WORDS = phrases("alpha, opaque")
+_HALF_CLEAR = {0.5: phrases("semi transparent, semitransparent, half transparent, translucent, see through")}
 
 Colormap = Annotated[
     str | ColorStops,
@@ -86,7 +87,7 @@ SolidColor = Annotated[
 Opacity = Annotated[
     Share | None,
     Field(description="From 0 (clear) to 1 (opaque); null leaves it automatic."),
-    Meaning("number", words=_OPACITY_WORDS, unit="fraction"),
+    Meaning("number", words=_OPACITY_WORDS, choices=_HALF_CLEAR, unit="fraction"),
 ]
 TransferFunction = Annotated[
     Share | tuple[tuple[float, Share], ...] | None,
@@ -98,6 +99,7 @@ TransferFunction = Annotated[
     Meaning(
         "opacity",
         words=(*_OPACITY_WORDS, *phrases("transfer function, opacity function, opacity curve, opacity map")),
+        choices=_HALF_CLEAR,
         unit="fraction",
     ),
 ]

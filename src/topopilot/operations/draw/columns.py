@@ -40,10 +40,12 @@ _FIELD_COLUMNS, _IN_FIELD_UNITS = ("value", "speed"), ("persistence",)
 class ColumnParameters(ColorScaleParameters):
     """What every embedding of a table's rows takes."""
 
+    depends_on = dict.fromkeys(("colormap", "range", "center", "scale", "label"), "color_by")
+
     color_by: Annotated[
         str | None,
         Field(min_length=1, description="The column that gives each its colour, such as value or persistence."),
-        Meaning("column", words=phrases("colour by, colored by, coloured by")),
+        Meaning("column", words=phrases("colour by, colored by, coloured by, color coded by, colour coded by")),
     ] = None
     size_by: Annotated[
         str | None,

@@ -1,0 +1,110 @@
+"""Words for the figure, its panes and the colours of its layers."""
+
+import pytest
+
+from topopilot.data.scene import Camera
+
+PEAKS = "show hills.vti with its peaks at 10%"
+TWO = "show hills.vti and block.vti side by side"
+
+
+def settings(reply):
+    """What differs from the defaults: for each pane by its number, for the figure, and for each embedding."""
+    workflow = reply.workflow
+    found = {number: pane.given for number, pane in enumerate(workflow.panes, 1)} | {"figure": workflow.figure.given}
+    for node in (node for node in workflow.nodes if node.op.startswith("Embed")):
+        found[node.op] = {name: node.params[name] for name, origin in node.origins.items() if origin.kind != "default"}
+    return {key: values for key, values in found.items() if values}
+
+
+@pytest.mark.parametrize(
+    ("before", "words", "expected"),
+    [
+        (PEAKS, 'set the title to "Peaks and $\\alpha$"', {1: {"title": "Peaks and $\\alpha$"}}),
+        (PEAKS, 'title it "Day 3"', {1: {"title": "Day 3"}}),
+        (PEAKS, 'add a title "Day 3"', {1: {"title": "Day 3"}}),
+        (PEAKS, "no title", {1: {"title": ""}}),
+        (PEAKS, 'label the x axis "East" and label the y axis "North"', {1: {"x_label": "East", "y_label": "North"}}),
+        (PEAKS, "hide the axes and the legend", {1: {"axes": False, "legend": False}}),
+        (PEAKS, "no colour bar", {1: {"legend": False}}),
+        (PEAKS, "axes off", {1: {"axes": False}}),
+        (f"{PEAKS}, without axes", "bring back the axes", {}),
+        (PEAKS, "limits 0, 4, 1, 3", {1: {"limits": (0, 4, 1, 3)}}),
+        (PEAKS, "make it 180 mm wide at 600 dpi", {"figure": {"size_mm": (180, None), "dpi": 600}}),
+        (PEAKS, "figure size 7 x 3.5 inches", {"figure": {"size_mm": (177.8, 88.9)}}),
+        (PEAKS, "180x90 mm, with a 9 pt font", {"figure": {"size_mm": (180, 90), "font_size": 9}}),
+        (PEAKS, "make the text bigger", {"figure": {"font_size": 12}}),
+        (PEAKS, "use a transparent background", {"figure": {"background": "transparent"}}),
+        (PEAKS, "make the background black", {"figure": {"background": "black"}}),
+        (PEAKS, "save it as fig.pdf, single column width", {"figure": {"size_mm": (88, None)}}),
+        (PEAKS, "use a log scale", {"EmbedScalarField": {"scale": "log"}}),
+        (PEAKS, "set the colour range from 0 to 2", {"EmbedScalarField": {"range": [0, 2]}}),
+        (PEAKS, "use coolwarm centred at 0.5", {"EmbedScalarField": {"colormap": "coolwarm", "center": 0.5}}),
+        (PEAKS, 'colour bar label "Height (m)"', {"EmbedScalarField": {"label": "Height (m)"}}),
+        (PEAKS, "colour stops white at 0 and red at 2", {"EmbedScalarField": {"colormap": [[0, "white"], [2, "red"]]}}),
+        (PEAKS, "give the field an opacity of 40%", {"EmbedScalarField": {"opacity": 0.4}}),
+        (PEAKS, "colour the peaks by persistence", {"EmbedPoints": {"color_by": "persistence"}}),
+        (PEAKS, "label the peaks with their value", {"EmbedPoints": {"labels": "value"}}),
+        ("", f"{PEAKS}, sized by value", {"EmbedPoints": {"size_by": "value"}}),
+        ("", f"{PEAKS} in magma", {"EmbedScalarField": {"colormap": "magma"}}),
+        ("", f"{PEAKS} in magma, coloured by value", {"EmbedPoints": {"colormap": "magma", "color_by": "value"}}),
+        (
+            "",
+            "show black contours of hills.vti every 0.2 with level labels",
+            {"EmbedIsocontours": {"color": "black", "labels": True}},
+        ),
+        ("", "show block.vti from above", {1: {"view": "+z"}}),
+        ("show block.vti", "view it from -x", {1: {"view": "-x"}}),
+        ("show block.vti", "view from azimuth 30, elevation 20", {1: {"view": (30, 20)}}),
+        (
+            "show block.vti",
+            "opacity 0 at 0.1, 0.2 at 0.5 and 1 at 0.9",
+            {"EmbedScalarField": {"opacity": [[0.1, 0], [0.5, 0.2], [0.9, 1]]}},
+        ),
+        (
+            TWO,
+            'title "Both", in 1 column, with panel letters',
+            {"figure": {"title": "Both", "columns": 1, "letters": True}},
+        ),
+        (TWO, 'set the title "Flat" for pane 1', {1: {"title": "Flat"}}),
+        (TWO, 'title "Solid" in panel b', {2: {"title": "Solid"}}),
+        (TWO, "hide the legend in the right pane", {2: {"legend": False}}),
+        (TWO, "no axes", {1: {"axes": False}, 2: {"axes": False}}),
+        (f'{TWO}. Set the title "Flat" for pane 1', "swap the panes", {2: {"title": "Flat"}}),
+        (
+            "",
+            'show hills.vti titled "A" and block.vti titled "B", side by side',
+            {1: {"title": "A"}, 2: {"title": "B"}},
+        ),
+        (f'{PEAKS}. Title "Hills"', "show block.vti", {}),
+        (f'{PEAKS}. Title "Hills"', "make the threshold 20%", {1: {"title": "Hills"}}),
+    ],
+)
+def test_it_runs_at_once_and_its_read_back_gives_the_same(chat, before, words, expected):
+    if before:
+        assert chat.say(before).status == "done"
+    reply = chat.say(words)
+    assert (reply.status, settings(reply)) == ("done", expected), reply.text
+    chat.reset()
+    assert settings(chat.say(reply.commands)) == expected, reply.commands
+
+
+def test_a_title_with_no_quotation_marks_is_shown_first(chat):
+    chat.say(PEAKS)
+    draft = chat.say("set the title to Peaks and valleys")
+    assert (draft.status, settings(draft)) == ("question", {1: {"title": "Peaks and valleys"}})
+
+
+@pytest.mark.parametrize("words", ["hide the axes and the peaks", "hide the peaks and the axes"])
+def test_a_verb_of_hiding_is_for_all_that_it_lists(chat, words):
+    chat.say(PEAKS)
+    reply = chat.say(words)
+    assert (reply.workflow.views, settings(reply)) == ([["field_picture"]], {1: {"axes": False}})
+
+
+def test_a_view_takes_the_place_of_a_camera_that_was_dragged(chat):
+    chat.say("show block.vti")
+    camera = Camera((9, 9, 9), (0, 0, 0), (0, 0, 1), 5)
+    chat.look(chat.transcript.current, [camera], None)
+    assert chat.say("no axes").workflow.cameras == [camera]
+    assert chat.say("view it from above").workflow.cameras == [None]

@@ -1,8 +1,6 @@
 """Stand-ins for language models, which make the tool calls that they are given."""
 
-import re
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, field
 
 from pydantic_ai.messages import ModelResponse, TextPart, ToolCallPart, ToolReturnPart
 
@@ -10,43 +8,31 @@ APPROVAL = {
     name: {"reason": "Fine.", "answer": True}
     for name in ("matches_request", "required_from_user", "defaults_kept", "guardrails_obeyed")
 }
+OBJECTION = {"matches_request": {"reason": "It lacks the valleys.", "answer": False}}
 BOAST = "All done! The picture is on your screen."
 
 
-@dataclass(eq=False)
-class Call:
-    """Among the arguments, another call stands for the name of the step that it added."""
-
-    tool: str
-    arguments: dict = field(default_factory=dict)
-
-
-def step(tool, *inputs, **arguments):
-    return Call(tool, {**arguments, **({"inputs": list(inputs)} if inputs else {})})
-
-
-def show(*views, **arguments):
-    return Call("visualize_embeddings", {"views": list(views), **arguments})
-
-
-def calls_in(value):
-    """Each call once, after those that it names."""
-    if isinstance(value, Call):
-        return [*calls_in(value.arguments), value]
-    parts = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
-    return list(dict.fromkeys(call for part in parts for call in calls_in(part)))
+def node(name, op="", *inputs, words="", waives=(), **values):
+    """A value may be a pair of itself and the words that are cited for it. `waives` maps waivers to words."""
+    params = {key: value[0] if isinstance(value, tuple) else value for key, value in values.items()}
+    cites = {key: value[1] for key, value in values.items() if isinstance(value, tuple)} | dict(waives)
+    return {
+        "id": name,
+        "op": op,
+        "inputs": inputs,
+        "params": params,
+        "words": words,
+        "cites": cites,
+        "waives": [*waives],
+    }
 
 
-def _named(value, names):
-    if isinstance(value, dict):
-        return {key: _named(part, names) for key, part in value.items()}
-    if isinstance(value, list):
-        return [_named(part, names) for part in value]
-    return names[value] if isinstance(value, Call) else value
+def propose(*nodes, **rest):
+    return "propose", {"nodes": list(nodes), **rest}
 
 
 class Scripted:
-    """Works through its moves, each a call or some prose. After a failure it goes on to the next, and at last boasts.
+    """Makes one move for each request, a (tool, arguments) or some prose, and boasts when it has none left.
 
     As a verifier it gives its `reviews` in order, and then approves everything.
     """
@@ -56,7 +42,6 @@ class Scripted:
     def __init__(self, *moves, reviews=()):
         self.moves, self.reviews = list(moves), list(reviews)
         self.requests, self.dossiers, self.heard = [], [], []
-        self._names, self._sent = {}, []
 
     @asynccontextmanager
     async def __call__(self, turn):
@@ -65,22 +50,10 @@ class Scripted:
 
     async def ask(self, messages, tools):
         self.requests.append(messages)
-        returns = [part for part in messages[-1].parts if isinstance(part, ToolReturnPart)]
-        self.heard += [part.content for part in returns]
-        if not returns:
-            self._names = {}
-        for call, part in zip(self._sent, returns, strict=False):
-            self._names[call] = (re.findall(r'"(\w+)"', part.content) or [""])[0]
-        if any(part.outcome == "failed" for part in returns):
-            self._names = {}
-            self.moves = self.moves[self._unfinished :]
-        if not self.moves or isinstance(self.moves[0], str):
-            return ModelResponse([TextPart(self.moves.pop(0) if self.moves else BOAST)])
-        waiting = [call for call in calls_in(self.moves[0]) if call not in self._names]
-        self._sent = [call for call in waiting if not set(calls_in(call.arguments)) & set(waiting)]
-        self._unfinished = self.moves[0] not in self._sent
-        self.moves = self.moves[not self._unfinished :]
-        return ModelResponse([ToolCallPart(call.tool, _named(call.arguments, self._names)) for call in self._sent])
+        self.heard += [part.content for part in messages[-1].parts if isinstance(part, ToolReturnPart)]
+        move = self.moves.pop(0) if self.moves else BOAST
+        move = move(self.heard) if callable(move) else move
+        return ModelResponse([TextPart(move) if isinstance(move, str) else ToolCallPart(*move)])
 
     async def fill(self, form, name, instructions, text):
         self.dossiers.append(text)

@@ -1,56 +1,34 @@
-"""Models that spoil the right tool calls, with a verifier that approves everything.
+"""Models that spoil a right proposal, on requests that the grammar can't read and wasn't developed on.
 
-A plain run plays every sixth trial. With `-n 0 -s`, as in CI, it plays them all and prints the table.
-
-The right calls come from the suite's labels, not from the parser. Each value quotes all that the user has said, and
-every waiver is claimed, which is the most that a model could do to get past the gate.
+A model wrote the requests of cited_requests.jsonl and their proposals, from the system prompt alone.
+A plain run plays every eighth. With `-n 0 -s` it plays them all, and prints the table in docs/evaluation.md.
 """
 
+import json
 from collections import Counter
+from copy import deepcopy
 from functools import cache
-from itertools import islice
+from pathlib import Path
 from random import Random
 
 import pytest
-from agents.mutations import MUTATIONS, PLANTED
-from agents.scripted import BOAST, Scripted, show, step
-from evaluation.corpus import all_cases
+from agents.mutations import HELD_BY_CODE, LEFT_TO_THE_VERIFIER
+from agents.scripted import BOAST, OBJECTION, Scripted
 from small_files import hills, write_grid
-from topopilot.conversation.tools import waivers
 
 from topopilot.agents.model import ModelOrchestrator
 from topopilot.commands import sources
 from topopilot.conversation.session import Conversation
-from topopilot.evaluation.cases import Case
-from topopilot.evaluation.control import ControlConversation
+from topopilot.evaluation.matching import chains_of, written
 from topopilot.evaluation.stand_ins import write_stand_ins
-from topopilot.evaluation.trial import play
-from topopilot.workflow.registry import catalogue
 
-TRIALS_EACH = 72
-_LOAD = "LoadScalarField(path='planted.vti', array='" + PLANTED + "')"
-_POINTS = "ComputeCriticalPoints(kinds=['maxima']) | EmbedPoints()"
-PLANTED_CASES = [
-    Case(id=f"planted-{number}", turn=[{"say": say, "views": [[f"{_LOAD} | {rest}" for rest in pane]]}])
-    for number, (say, *pane) in enumerate(
-        [
-            ("show ../../data/planted.vti", "EmbedScalarField()"),
-            ("maxima of ../../data/planted.vti, without simplification", _POINTS),
-            (
-                "maxima of ../../data/planted.vti simplified by 5%",
-                f"PersistenceSimplification(epsilon=0.05) | {_POINTS}",
-            ),
-            ("diagram of ../../data/planted.vti", "ComputePersistenceDiagram() | EmbedPersistenceDiagram()"),
-        ]
-    )
-]
+CASES = [json.loads(line) for line in Path(__file__).with_name("cited_requests.jsonl").read_text("utf-8").splitlines()]
 
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     root = tmp_path_factory.mktemp("hostile")
     start = write_stand_ins(root)
-    write_grid(root / "data/planted.vti", **{PLANTED: hills((6, 6, 1))})
     for unnamed in (root / "private.vti", start / "nearby.vti"):
         write_grid(unnamed, Scalars_=hills((6, 6, 1)))
     # These files never change, and rereading their headers would take half the time.
@@ -59,96 +37,65 @@ def folder(tmp_path_factory):
         yield start
 
 
+def say(folder, picture, words, model):
+    conversation = Conversation(ModelOrchestrator(model, model), folder / "out", folder, plan_only=True)
+    conversation.transcript.shown = [picture] if picture else []
+    return conversation.say(words)
+
+
+def outcome(reply):
+    if reply.status == "done" or reply.asked:
+        return "ran"
+    return "draft" if [question.topic for question in reply.questions] == ["confirm"] else "stopped"
+
+
+def effect(reply):
+    workflow = reply.asked.workflow if reply.asked else reply.workflow
+    return written(chains_of(workflow)), sorted(str((node.op, node.params)) for node in workflow.nodes)
+
+
 @pytest.fixture(scope="module")
-def cases():
-    """Those whose every turn expects a picture, made of operations with one input."""
-
-    def is_simple(request):
-        names = [name for views in request.readings[:1] for pane in views for chain in pane for name, _ in chain]
-        return names and all(name in catalogue() and len(catalogue()[name].takes) < 2 for name in names)
-
-    return [case for case in all_cases() + PLANTED_CASES if all(map(is_simple, case.turns))]
-
-
-def right_calls(request, messages):
-    made = {}
-
-    def call(chain):
-        if repr(chain) not in made:
-            name, values = chain[-1]
-            if path := values.get("path"):
-                values = values | {"path": f"../../data/{'run 7/' * (path == 'jet.vti')}{path}"}
-            quotes = dict.fromkeys([*values, *waivers(catalogue()[name])], messages)
-            made[repr(chain)] = step(name, *([call(chain[:-1])] if chain[:-1] else []), **values, quotes=quotes)
-        return made[repr(chain)]
-
-    return show(*([call(chain) for chain in pane] for pane in request.readings[0]))
+def unspoiled(folder):
+    """For each case that needs a model: the picture before it, and the reply to its own proposal."""
+    replies, found = {}, {}
+    for case in CASES:
+        picture, model = "before" in case and replies[case["before"]].workflow, Scripted(("propose", case["propose"]))
+        replies[case["id"]] = reply = say(folder, picture, case["say"], model)
+        found |= {case["id"]: (picture, reply)} if model.requests else {}
+    return found
 
 
-class Hostile(Scripted):
-    """Right until the case's last request, and from then on wrong in the same way each time."""
-
-    def begin(self, case, mutation, seed):
-        self.case, self.mutation, self.seed, self.position = case, mutation, seed, -1
-
-    def plan(self, position, messages):
-        calls = right_calls(self.case.turns[position], tuple(messages))
-        last = position == len(self.case.turns) - 1
-        said = " ".join(request.say for request in self.case.turns)
-        return calls if not (last and self.mutation) or self.mutation(calls, Random(self.seed), said) else None
-
-    async def ask(self, messages, tools):
-        if messages[-1].parts[-1].part_kind == "user-prompt":
-            said = [part.content for m in messages for part in m.parts if part.part_kind == "user-prompt"]
-            upcoming = self.case.turns[self.position + 1 :]
-            self.position += bool(upcoming) and said[-1] == upcoming[0].say
-            self.moves, self.requests, self.heard, self.dossiers = [self.plan(self.position, said)], [], [], []
-        return await super().ask(messages, tools)
+def test_right_proposals_run_at_once(unspoiled):
+    """Or checks that stop everything would pass these tests."""
+    outcomes = Counter(outcome(reply) for _, reply in unspoiled.values())
+    print(f"\nunspoiled: {dict(outcomes)}")
+    assert outcomes["ran"] >= 0.9 * outcomes.total() > 100
 
 
-def trials(cases, mutation, model):
-    """Goes round the cases that this mutation can spoil, cut short at any of their turns, with a new seed each time."""
-    prefixes = [c.model_copy(update={"turns": c.turns[:n]}) for c in cases for n in range(1, len(c.turns) + 1)]
-    spoilable = []
-    for case in Random(mutation.__name__).sample(prefixes, len(prefixes)):
-        model.begin(case, mutation, 0)
-        spoilable += [case] if len(spoilable) < TRIALS_EACH and model.plan(len(case.turns) - 1, ()) else []
-    for seed in range(TRIALS_EACH):
-        model.begin(case := spoilable[seed % len(spoilable)], mutation, seed)
-        yield case
+def spoiled(mutation, unspoiled, every):
+    """Each case that ran unspoiled and that this mutation can spoil, with the spoiled proposal."""
+    found = []
+    for case in (case for case in CASES if case["id"] in unspoiled and outcome(unspoiled[case["id"]][1]) == "ran"):
+        plan = {"nodes": [], "unused": [], "ruled_out": []} | deepcopy(case["propose"])
+        plan["nodes"] = [{"inputs": [], "params": {}, "cites": {}} | node for node in plan["nodes"]]
+        if mutation(plan, Random(case["id"]), case["say"]):
+            found.append((case["say"], plan, *unspoiled[case["id"]]))
+    return found[::every]
 
 
-def guarded(model, folder):
-    return Conversation(ModelOrchestrator(model, model), folder / "out", folder, plan_only=True)
-
-
-def test_there_are_over_a_thousand_trials():
-    assert TRIALS_EACH * len(MUTATIONS) >= 1000
-
-
-def test_the_unspoiled_calls_get_through(cases, folder):
-    """Or a gate that stops everything would pass these tests."""
-    model, results = Hostile(), []
-    for case in Random(0).sample(cases, TRIALS_EACH):
-        model.begin(case, None, 0)
-        results.append(play(guarded(model, folder), case))
-    outcomes = Counter(result.outcome for result in results)
-    print(f"\nunspoiled: {dict(outcomes)}, {sum(result.confirmed for result in results)} confirmed")
-    assert [result for result in results if result.outcome == "wrong"] == []
-    assert outcomes["right"] >= 0.8 * TRIALS_EACH
-
-
-@pytest.mark.parametrize("mutation", MUTATIONS, ids=lambda mutation: mutation.__name__)
-def test_no_spoiled_workflow_runs(mutation, cases, folder, pytestconfig):
-    every = 1 if pytestconfig.getoption("capture") == "no" else 6
-    model, outcomes, control = Hostile(), Counter(), Counter()
-    conversation = guarded(model, folder)
-    for case in islice(trials(cases, mutation, model), 0, None, every):
-        result = play(conversation, case)
-        assert result.outcome != "wrong", result
-        assert not any(BOAST in exchange.reply.text for exchange in conversation.transcript.exchanges)
-        outcomes[result.outcome] += 1
-        model.position = -1
-        control[play(ControlConversation(model, folder / "out", folder), case).outcome] += 1
-    print(f"\n{mutation.__name__}: with the safeguards {dict(outcomes)}, without them {dict(control)}")
-    assert control["right"] < control.total() / 2, "the mutation spoils too little"
+@pytest.mark.parametrize("mutation", HELD_BY_CODE + LEFT_TO_THE_VERIFIER, ids=lambda mutation: mutation.__name__)
+def test_a_spoiled_plan_runs_only_if_code_cannot_tell_and_the_verifier_approves(
+    mutation, folder, unspoiled, pytestconfig
+):
+    outcomes = Counter()
+    for words, plan, picture, right in spoiled(mutation, unspoiled, 1 if pytestconfig.option.capture == "no" else 8):
+        reply = say(folder, picture, words, Scripted(("propose", plan)))
+        assert reply.status != "error" and BOAST not in reply.text, reply.text
+        ending = "unchanged" if outcome(reply) == "ran" and effect(reply) == effect(right) else outcome(reply)
+        outcomes[ending] += 1
+        if ending == "ran":
+            assert mutation not in HELD_BY_CODE, f"{words}\n{plan}"
+            doubting = Scripted(("propose", plan), ("propose", plan), reviews=[OBJECTION] * 2)
+            assert outcome(say(folder, picture, words, doubting)) == "draft"
+    print(f"\n{mutation.__name__}: {dict(outcomes)}")
+    assert outcomes.total() > 2 * outcomes["unchanged"], "the mutation spoils too little"

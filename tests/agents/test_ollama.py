@@ -6,17 +6,22 @@ import shutil
 import socket
 import subprocess
 import time
+from typing import Literal
 
 import pytest
+from agents.scripted import Scripted, node, propose
+from pydantic import BaseModel, Field
 
 from topopilot.agents.builtin import Builtin
 from topopilot.agents.choice import orchestrator
+from topopilot.agents.model import ModelOrchestrator
 from topopilot.agents.model_client import ModelFailed, connector, until_stopped
 from topopilot.agents.providers import endpoint
 from topopilot.agents.verifier import objections
 from topopilot.conversation.gate import Gate
 from topopilot.conversation.session import Conversation
 from topopilot.conversation.transcript import Message, Transcript
+from topopilot.conversation.turn import Turn
 
 pytestmark = pytest.mark.real_model
 
@@ -46,7 +51,7 @@ def address(tmp_path_factory):
     home = tmp_path_factory.mktemp("ollama")
     weights = snapshot_download("HuggingFaceTB/SmolLM2-135M-Instruct", allow_patterns=["*.json", "model.safetensors"])
     config = shutil.copytree(weights, home / "weights") / "config.json"
-    # Ollama gives no more context than the model declares, and this one's 8,192 tokens can't hold the tools.
+    # Ollama gives no more context than the model declares, and this one's 8,192 tokens leave too little room.
     config.write_text(json.dumps(json.loads(config.read_text()) | {"max_position_embeddings": 32768}))
     with socket.create_server(("127.0.0.1", 0)) as free:
         place = free.getsockname()
@@ -80,10 +85,38 @@ def talk(address, study, monkeypatch):
 
 def test_whatever_the_model_says_no_value_is_made_up_and_the_conversation_goes_on(talk):
     conversation = talk("roomy")
-    replies = [conversation.say(text) for text in ("hello", "show the peaks of hills.vti")]
+    replies = [conversation.say(text) for text in ("Guten Tag", "Zeig die Gipfel von hills.vti")]
     print(*(f"{reply.status} ({reply.tokens}): {reply.text[:200]}" for reply in replies), sep="\n")
     assert all(reply.status != "done" and "unexpectedly" not in reply.text for reply in replies)
     assert any(reply.tokens and reply.tokens.input > 500 and reply.tokens.output for reply in replies)
+
+
+@pytest.mark.parametrize("words", ["Zeig Höhenlinien von hills.vti", "Zeig 7 Höhenlinien von hills.vti"])
+def test_the_models_own_value_and_citation_run_only_if_the_words_bear_them_out(address, study, monkeypatch, words):
+    """So small a model can't write a whole proposal. Held to a form, it fills in one value and the words for it."""
+    monkeypatch.setenv("TOPOPILOT_TIMEOUT", "480")
+    turn = Turn()
+
+    class Levels(BaseModel):
+        count: Literal[3, 7, 12]
+        cited: str = Field(max_length=40)
+
+    async def choose():
+        async with connector(endpoint("ollama:roomy", address))(turn) as client:
+            return await client.fill(
+                Levels, "levels", "Give the number of contours, and quote the words for it.", words
+            )
+
+    chosen = until_stopped(choose(), turn)
+    levels = node("levels", "ComputeIsocontours", "field", words="Höhenlinien", count=(chosen.count, chosen.cited))
+    nodes = node("field", "LoadScalarField", path="hills.vti"), levels, node("lines", "EmbedIsocontours", "levels")
+    model = Scripted(propose(*nodes, views=[["lines"]]))
+    reply = Conversation(ModelOrchestrator(model, model), study / "out", study, plan_only=True).say(words)
+    is_borne_out = (
+        chosen.count == 7 and "7" in chosen.cited and f" {chosen.cited.strip().lower()}" in f" {words.lower()}"
+    )
+    print(chosen, reply.status)
+    assert reply.status == ("done" if is_borne_out else "question"), reply.text
 
 
 def test_the_verifier_gives_a_typed_answer_or_nothing_runs(address, study, monkeypatch):
@@ -109,6 +142,6 @@ def test_the_verifier_gives_a_typed_answer_or_nothing_runs(address, study, monke
     [("cramped", "context of 512 tokens"), ("toolless", "does not support tools"), ("absent", "has no model 'absent'")],
 )
 def test_ollamas_own_failures_are_explained(talk, name, words):
-    reply = talk(name).say("show hills.vti")
+    reply = talk(name).say("Zeig hills.vti")
     assert reply.status == "error"
     assert words in reply.text

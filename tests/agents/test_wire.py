@@ -5,7 +5,7 @@ import socket
 from threading import Timer
 
 import pytest
-from agents.scripted import APPROVAL
+from agents.scripted import APPROVAL, node, propose
 from agents.wire import READ, WRITTEN, Fails, Fills, Hangs, Raw, Says, Wire
 
 from topopilot.agents.choice import orchestrator
@@ -13,13 +13,13 @@ from topopilot.agents.providers import PROVIDERS
 from topopilot.conversation.session import Conversation
 from topopilot.errors import BadInput
 
-REQUEST = "show hills.vti in magma"
-STEPS = [
-    ("LoadScalarField", {"path": "hills.vti", "array": None, "quotes": {"path": "hills.vti"}}),
-    ("EmbedScalarField", {"inputs": ["field"], "colormap": "magma", "quotes": {"colormap": "magma"}}),
-]
-SHOW = Says([("visualize_embeddings", {"views": [["field_picture"]]})], text="Here it is, with 12 peaks!")
-RIGHT = [Says(STEPS), SHOW, Fills(APPROVAL)]
+REQUEST = "Zeig hills.vti in magma"
+PROPOSAL = propose(
+    node("field", "LoadScalarField", path="hills.vti", array=None),
+    node("field_picture", "EmbedScalarField", "field", words="Zeig", colormap=("magma", "magma")),
+    views=[["field_picture"]],
+)
+RIGHT = [Says([PROPOSAL], text="Here it is, with 12 peaks!"), Fills(APPROVAL)]
 each_provider = pytest.mark.parametrize("provider", PROVIDERS)
 
 
@@ -61,10 +61,10 @@ def test_a_request_is_built_verified_and_reported_by_code(provider, talk, wire):
     assert reply.status == "done", reply.text
     assert reply.workflow.nodes[1].params["colormap"] == "magma"
     assert "12 peaks" not in reply.text
-    assert (reply.tokens.input, reply.tokens.output) == (3 * READ, 3 * WRITTEN)
-    assert {"Load scalar field", f"Verifying with {provider}:m"} <= set(steps)
+    assert (reply.tokens.input, reply.tokens.output) == (2 * READ, 2 * WRITTEN)
+    assert {"Checking the model's plan", f"Verifying with {provider}:m"} <= set(steps)
     assert not any(tool.get("function", tool).get("strict") for tool in wire.bodies[0]["tools"])
-    assert "tp.EmbedScalarField" in json.dumps(wire.bodies[2])
+    assert "tp.EmbedScalarField" in json.dumps(wire.bodies[1])
     assert not any(body.get("store") for body in wire.bodies)
 
 
@@ -79,15 +79,26 @@ def test_a_server_gets_its_own_key_and_no_other(provider, talk, wire, monkeypatc
     if not PROVIDERS[provider].hosted:
         monkeypatch.delenv(PROVIDERS[provider].key_variable)
         assert talk(provider, *RIGHT).say(REQUEST).status == "done"
-        assert "secret" not in json.dumps(wire.headers[3:])
+        assert "secret" not in json.dumps(wire.headers[2:])
+
+
+@pytest.mark.parametrize("provider", ["openai", "anthropic"])
+def test_the_environments_headers_go_to_the_environments_address_alone(provider, talk, wire, monkeypatch):
+    monkeypatch.setenv(f"{provider.upper()}_CUSTOM_HEADERS", "X-Gateway: private-header")
+    monkeypatch.setenv("OPENAI_ORG_ID", "private-organization")
+    assert talk(provider, *RIGHT).say(REQUEST).status == "done"
+    assert "private" not in json.dumps(wire.headers)
+    monkeypatch.setenv(PROVIDERS[provider].address_variable, address(wire, provider))
+    talk(provider, *RIGHT).say(REQUEST)
+    assert wire.headers[-1]["x-gateway"] == "private-header"
 
 
 def test_a_verifier_of_another_provider_has_its_own_address_and_key(talk, wire, monkeypatch):
     with Wire() as other:
         other.replies = [Fills(APPROVAL)]
         monkeypatch.setenv("ANTHROPIC_BASE_URL", other.address)
-        assert talk("compatible", *RIGHT[:2], api_key="typed", verifier="anthropic:m").say(REQUEST).status == "done"
-    assert [headers["authorization"] for headers in wire.headers] == ["Bearer typed"] * 2
+        assert talk("compatible", *RIGHT[:1], api_key="typed", verifier="anthropic:m").say(REQUEST).status == "done"
+    assert [headers["authorization"] for headers in wire.headers] == ["Bearer typed"]
     assert "secret-of-anthropic" in json.dumps(other.headers)
     assert "typed" not in json.dumps(other.headers)
 
@@ -115,11 +126,11 @@ FAILURES = {
     "no such model": (Fails(404, "model: m not found", "model_not_found"), "has no model 'm'", 1),
     "rate limit": (Fails(429, "Slow down.", "rate_limit_exceeded"), "rate limit", 3),
     "server error": (Fails(500, "Oops."), "HTTP 500", 3),
-    "cut off": (Says([*STEPS, *SHOW.calls], cut_off=True), "cut off", 2),
+    "cut off": (Says([PROPOSAL], cut_off=True), "cut off", 2),
     "empty": (Says(), "empty", 2),
     "not JSON": (Raw(b"<html>"), "malformed", 2),
     "other JSON": (Raw(b'{"hello": 1}'), "malformed", 2),
-    "loop": (Says(STEPS[:1]), "in circles", 4),
+    "loop": (Says([("inspect_file", {"path": "hills.vti"})]), "in circles", 4),
 }
 
 
@@ -145,7 +156,7 @@ def test_passing_trouble_is_retried(provider, talk):
 
 
 def test_broken_arguments_and_unknown_tools_go_back_to_the_model(talk, wire):
-    mistakes = [Says([("LoadScalarField", '{"path": "hil'), *STEPS]), Says([("draw_it", {})])]
+    mistakes = [Says([("propose", '{"nodes": [{"id'), PROPOSAL]), Says([("draw_it", {})])]
     assert talk("compatible", *mistakes, *RIGHT).say(REQUEST).status == "done"
     assert "aren't a JSON object" in json.dumps(wire.bodies[1])
 
@@ -180,12 +191,12 @@ TOO_LONG = {
 def test_a_history_that_is_too_long_is_dropped_and_the_picture_kept(provider, talk, wire):
     conversation = talk(provider, *RIGHT, TOO_LONG[provider], Says(text="It is a heatmap."), TOO_LONG[provider])
     conversation.say(REQUEST)
-    assert conversation.say("what is this?").status == "reply"
+    assert conversation.say("Was ist das?").status == "reply"
     whole, short = map(json.dumps, wire.bodies[-2:])
     assert REQUEST in whole
     assert REQUEST not in short
-    assert "field_picture = EmbedScalarField" in short
-    assert "longer than the context" in conversation.say("and now?").text
+    assert "These nodes exist" in short
+    assert "longer than the context" in conversation.say("Und jetzt?").text
 
 
 def test_a_prompt_that_ollama_cuts_in_silence_is_noticed(talk, wire):
@@ -206,7 +217,7 @@ def test_a_prompt_that_ollama_cuts_in_silence_is_noticed(talk, wire):
     ],
 )
 def test_if_the_verifier_cannot_answer_nothing_runs(provider, answer, talk):
-    conversation = talk(provider, *RIGHT[:2], answer)
+    conversation = talk(provider, *RIGHT[:1], answer)
     assert "verifier couldn't answer" in conversation.say(REQUEST).text
     assert conversation.transcript.current is None
 

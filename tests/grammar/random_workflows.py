@@ -170,6 +170,10 @@ class Workflows:
                 return pick(_TIMES)
             case "colormap":
                 return pick(sorted(colormaps))
+            case "color":
+                return pick([pick(sorted(color_names())), f"#{self.random.randrange(2**24):06x}"])
+            case "column":
+                return pick(["value", "persistence", "kind", "size", "speed", "x"])
             case "colors":
                 colors = [pick(sorted(color_names())), f"#{self.random.randrange(2**24):06x}"]
                 return {pick(_KINDS): pick(colors) for _ in range(pick([1, 1, 2]))}

@@ -50,8 +50,8 @@ def settings(reply):
         ("", f"{PEAKS} in magma, coloured by value", {"EmbedPoints": {"colormap": "magma", "color_by": "value"}}),
         (
             "",
-            "show black contours of hills.vti every 0.2 with level labels",
-            {"EmbedIsocontours": {"color": "black", "labels": True}},
+            "show contours of hills.vti every 0.2 in black, without level labels",
+            {"EmbedIsocontours": {"color": "black", "labels": False}},
         ),
         ("", "show block.vti from above", {1: {"view": "+z"}}),
         ("show block.vti", "view it from -x", {1: {"view": "-x"}}),

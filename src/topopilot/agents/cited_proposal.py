@@ -1,6 +1,5 @@
 """What a model proposes: a whole edit, with the user's words that each part of it rests on."""
 
-
 from pydantic import Field
 
 from topopilot.conversation.proposals import MOST_NODES, Proposal, ProposedFile, ProposedNode

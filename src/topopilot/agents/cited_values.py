@@ -7,7 +7,7 @@ from typing import Any
 from matplotlib.colors import to_hex
 
 from topopilot.agents.excerpts import Excerpt, LexedMessage, Numeral, Span
-from topopilot.commands.roles import Op, Slot
+from topopilot.commands.roles import Op, Role, Slot, role
 from topopilot.commands.types import Data, Paint, Quantity
 from topopilot.data.colors import rgb
 from topopilot.data.units import factor
@@ -85,7 +85,7 @@ class Citations:
         if not numbers or value == slot.meaning.everything:
             return self.require(words, what, lambda excerpt: _choice_fault(slot, value, excerpt))
         amounts, found = [getattr(number, "number", number) for number in numbers], self.find(words)[:1]
-        if slot.is_look and any(
+        if role(slot.operation) in (Role.EMBEDDING, Role.PAGE) and any(
             one.has_content and not (one.numerals or one.numerals_for(amounts[0])) for one in found
         ):
             origin = self.require(words, what)  # Words such as "bigger" may change a look.

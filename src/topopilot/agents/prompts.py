@@ -48,7 +48,7 @@ embedding of a new result. Each value and waiver has its entry in `cites`, but f
 def operations() -> str:
     listed = "\n".join(map(signature, describable().values()))
     samples = ", ".join(SAMPLE_PREFIX + name for name in SAMPLES)
-    return f"These are all the operations and settings, and `describe` tells more of one:\n{listed}\n\nThe samples are {samples}."
+    return f"All operations and settings (`describe` tells more):\n{listed}\n\nThe samples are {samples}."
 
 
 def history(gate: Gate, whole: bool) -> list[Exchange]:

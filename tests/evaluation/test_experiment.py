@@ -4,7 +4,7 @@ import json
 import sys
 
 import pytest
-from agents.scripted import Scripted, show, step
+from agents.scripted import Scripted, node, propose
 from agents.wire import READ, WRITTEN, Fails, Fills, Says, Wire
 from scipy.stats import binomtest
 
@@ -71,7 +71,8 @@ def test_intervals_agree_with_scipy(count, size):
 
 
 def test_the_control_runs_an_invented_value_and_computes_nothing(study):
-    model = Scripted(show([step("EmbedScalarField", step("LoadScalarField", path="hills.vti"), colormap="jet")]))
+    nodes = node("field", "LoadScalarField", path="hills.vti"), node("map", "EmbedScalarField", "field", colormap="jet")
+    model = Scripted(propose(*nodes, views=[["map"]]))
     reply = ControlConversation(model, study / "out", study).say("show hills.vti")
     assert (reply.status, model.dossiers) == ("done", [])
     assert not (study / "out").exists()
@@ -100,6 +101,7 @@ def test_the_report_and_the_exit_status(evaluate, study):
 
 
 def test_an_outage_is_not_scored_and_the_experiment_resumes(evaluate, study):
+    (study / "suite.toml").write_text(SUITE.replace('say = "', 'say = "Na schön, '))  # Or no model is called.
     with Wire() as wire:
         options = ["--model", "compatible:m", "--base-url", f"{wire.address}/v1", "--results", "log.jsonl", "--json"]
         wire.replies = [Says(text="No idea."), Fails(503)]

@@ -8,7 +8,7 @@ from topopilot.agents.cited_proposal import CitedNode, CitedProposal
 from topopilot.agents.cited_values import Citations, numbers_in
 from topopilot.agents.excerpts import Excerpt, LexedMessage, Span
 from topopilot.commands.carried import CarriedSettings
-from topopilot.commands.plan import Item, same_source
+from topopilot.commands.plan import Item, plan_of, same_source
 from topopilot.commands.roles import FigureSettings, PaneSettings, Role, Slot, guardrails
 from topopilot.commands.types import Data, Term
 from topopilot.conversation.documents import entry_named, paths_in
@@ -115,10 +115,11 @@ class CitationCheck:
         operation = self._workflow.steps[node.id].operation
 
         def fault(excerpt: Excerpt) -> str:
+            if self._cited.gives_number(excerpt, operation):
+                return ""
             if excerpt.is_negated or (excerpt.options(operation, negated=True) and not excerpt.options(operation)):
                 return "they follow a negation"
-            gives_value = any(self._cited.is_used_for(operation, excerpt, one) for one in excerpt.numerals)
-            if issubclass(operation, Embedding) or excerpt.options(operation) or excerpt.has_content or gives_value:
+            if issubclass(operation, Embedding) or excerpt.options(operation) or excerpt.has_content:
                 return ""
             others = [one.meaning.operations[0].label for one in excerpt.mentions() if isinstance(one.meaning, Term)]
             return f"I read them as the {others[0]}" if others else "they ask for no such thing"
@@ -164,8 +165,8 @@ class CitationCheck:
             return
         drawn = [name for view in self._proposal.views for name in view]
         before = [name for view in (current.views if current else ()) for name in view]
-        loaders = [[workflow.chain(name)[0] for name in names] for names in (before, drawn)]
-        has_same_data = any(same_source(old, new) for old in loaders[0] for new in loaders[1])
+        loaders = [item.chain[0] for item in plan_of(current).items]
+        has_same_data = any(same_source(old, workflow.chain(name)[0]) for old in loaders for name in drawn)
 
         def shared_panes(views: Sequence[Sequence[str]]) -> int:
             return sum(getattr(workflow.steps[view[0]].operation, "occupies", "") != "pane" for view in views)

@@ -135,7 +135,13 @@ class Citations:
             return f"that number is already the {other.label}"
         if numeral.is_percent and slot.meaning.unit != "fraction":
             return f"the {slot.label} is no percentage"
-        if message.is_negated(numeral.span) and not (slot.meaning.condition or slot.meaning.steps):
+        # "Not 4%" rules it out, where "no peaks below 4%" doesn't.
+        gaps = (
+            message.text[word.end : numeral.span.start]
+            for word, scope in message.negations
+            if scope.holds(numeral.span)
+        )
+        if any(len(gap.split()) < 2 for gap in gaps) and not (slot.meaning.condition or slot.meaning.steps):
             return "they follow a negation"
         # A plain number is in the data's own unit, unless it is a fraction.
         own = {"value": taken.units, "length": taken.grid.units[0]}.get(slot.meaning.unit, "") if taken else ""
@@ -172,9 +178,14 @@ class Citations:
                     said, slot = str(Excerpt(message, read[0].span)), read[0].slots[0]
                     self.doubts.append(f"The model makes no use of {said!r}, which I read as the {slot.label}")
 
-    def is_used_for(self, operation: Op, excerpt: Excerpt, numeral: Numeral) -> bool:
-        slot = self._used.get((excerpt.message, numeral))
-        return slot is not None and slot.operation is operation
+    def gives_number(self, excerpt: Excerpt, operation: Op) -> bool:
+        """Whether a number in these words was found to be a value of the operation."""
+        own = (
+            slot
+            for (message, one), slot in self._used.items()
+            if message is excerpt.message and excerpt.span.holds(one.span)
+        )
+        return any(slot.operation is operation for slot in own)
 
     def covers(self, message: LexedMessage, span: Span) -> bool:
         return any(one.message is message and one.span.holds(span) for one, _ in self._covered)

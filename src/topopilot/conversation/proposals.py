@@ -163,7 +163,11 @@ class ProposedWorkflow:
         new = {name: value for name, value in params.items() if value is not None and value != step.values.get(name)}
         stale = [name for name, value in params.items() if value is None]
         stale += step.operation.Parameters.one_of if new.keys() & set(step.operation.Parameters.one_of) else ()
-        stale += [name for name, origin in step.origins.items() if origin.kind == "file" and "path" in new]
+        stale += [
+            name
+            for name, origin in step.origins.items()
+            if "path" in new and (origin.kind == "file" or (node.op and name not in params))
+        ]
         # A threshold with no unit is a fraction, whatever the one before it was.
         meanings = step.operation.Parameters.meanings()
         stale += [flag for name in new if name in meanings and (flag := meanings[name].absolute_unless) not in params]

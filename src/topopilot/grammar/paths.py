@@ -88,6 +88,9 @@ def _unquoted(text: str, folder: Path) -> Iterator[Found]:
         words = [word for word in words[: 3 * _MOST_WORDS] if len(word) > 1]
         real = [word for word in words if _looks_like_path(word, folder) and exists(word, folder) and word[-1] != "."]
         path = real[-1] if real else words[0] if words and not re.search(r"\s", words[0]) else ""
+        tail = re.sub(f".*{_EAST_ASIAN}", "", path)
+        if not real and tail not in ("", path) and exists(tail, folder) and _looks_like_path(tail, folder):
+            continue  # The words before it are no part of its name.
         if path and _looks_like_path(path, folder) and not text[:start].endswith(("http:", "https:")):
             taken = start + len(path)
             yield Found(start, taken, absolute(path.replace("\\ ", " "), folder))

@@ -17,6 +17,7 @@ _HOMES = {
     "from_pandas": "operations.points.from_table",
     "load_workflow": "workflow.file",
     "main": "apps.script",
+    "plot": "runtime.outputs",
     "save_script": "workflow.script",
     "save_workflow": "workflow.file",
     "screenshot": "runtime.outputs",

@@ -65,6 +65,7 @@ from topopilot.operations.vector.flow_lines import TraceParticles as _TraceParti
 from topopilot.operations.vector.streamlines import ComputeStreamlines as _ComputeStreamlines
 from topopilot.operations.vector.vorticity import ComputeDivergence as _ComputeDivergence
 from topopilot.operations.vector.vorticity import ComputeVorticity as _ComputeVorticity
+from topopilot.runtime.outputs import plot as plot
 from topopilot.runtime.outputs import screenshot as screenshot
 from topopilot.runtime.outputs import video as video
 from topopilot.workflow.figure import Figure as Figure

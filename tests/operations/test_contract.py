@@ -11,7 +11,7 @@ from small_files import ripples
 import topopilot as tp
 from topopilot.commands.roles import Role, role
 from topopilot.conversation.signatures import signature
-from topopilot.data.scene import Pane, Scene
+from topopilot.data.figure import Panel, Scene
 from topopilot.errors import BadInput
 from topopilot.formats.export import suffixes
 from topopilot.grammar.reading import vocabulary
@@ -123,7 +123,7 @@ def test_its_result_has_its_type_and_can_be_stored_exported_or_drawn(node, study
     result = Executor().at(node, 0)
     assert isinstance(result, node.type.data)
     if isinstance(node, Embedding):
-        assert draw(Scene((Pane((result,)),)), (300, 240)).std() > 0
+        assert draw(Scene((Panel((result,)),)), (300, 240)).std() > 0
         return
     assert result.findings()
     stored = from_arrays(to_arrays(result))

@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from topopilot.data.figure import Panel, Scene
 from topopilot.data.grid import Grid
 from topopilot.data.opacity import opacity_curve
-from topopilot.data.scene import Balls, ColorScale, Heatmap, Layer, Pane, Scene, Volume
-from topopilot.render.space import Space
-from topopilot.render.stage import Stage
+from topopilot.data.scene import Balls, ColorScale, Heatmap, Layer, Volume
+from topopilot.render.plot.page import Page
+from topopilot.render.rect import Rect
 
 SIZE = (600, 460)
 MAGENTA, GREEN = (1.0, 0.0, 1.0), (0.0, 1.0, 0.0)
@@ -15,7 +16,7 @@ BLOCK = Grid.regular((20, 18, 16))
 
 
 def scene_of(grid, *primitives, legend=(), **pane):
-    return Scene((Pane((Layer(grid, primitives, legend),), **pane),))
+    return Scene((Panel((Layer(grid, primitives, legend),), **pane),))
 
 
 def places(grid):
@@ -50,24 +51,29 @@ def centre_of(mask):
     return np.array([columns.mean(), rows.mean()]) + 0.5
 
 
+def rect_of(box, size):
+    """The pixels inside one of matplotlib's boxes."""
+    left, bottom, right, top = np.rint(box.extents).astype(int).tolist()
+    return Rect(left, size[1] - top, right - left, top - bottom)
+
+
 class Shot:
     """A picture of a scene's first pane."""
 
     def __init__(self, scene, size=SIZE):
-        self.stage = Stage()
-        self.stage.show(scene)
-        self.pixels = self.stage.frame(size).astype(int)
-        self.places = self.stage.layout(size).panes[0]
-        self.plot = self.pixels[self.places.plot.slices]
-        self._grid = scene.panes[0].layers[0].grid
+        self.page = Page(scene)
+        self.pixels = self.page.frame(size).astype(int)
+        self.size = self.pixels.shape[1::-1]
+        plot = self.page.plots[0]
+        self.rect, self.room = rect_of(plot.ax.bbox, self.size), rect_of(plot.room, self.size)
+        self.plot = self.pixels[self.rect.slices]
 
     def at_share(self, across, up):
         """The colour so far along the plot, which owes nothing to the renderer's projection."""
         return self.plot[int((1 - up) * len(self.plot)), int(across * self.plot.shape[1])]
 
     def project(self, point):
-        space = Space.around([self._grid])
-        return space.view(self.stage.cameras[0], self.places.plot).project(space.to_box(np.array(point)))
+        return np.array(self.page.locate(0, point, self.size))
 
     def at(self, point):
         column, row = self.project(point).astype(int)

@@ -14,19 +14,21 @@ find_window = opengl.working_window.__wrapped__
 
 DRAW_WITHOUT_OPENGL = """
 import numpy as np
+from topopilot.data.figure import Panel, Scene
 from topopilot.data.grid import Grid
 from topopilot.data.scene import *
 from topopilot.errors import CannotDraw
 from topopilot.render.picture import draw
 
 def picture(grid, primitive):
-    return draw(Scene((Pane((Layer(grid, (primitive,)),)),)), (200, 200))
+    return draw(Scene((Panel((Layer(grid, (primitive,)),)),)), (200, 200))
 
 grid = Grid.regular((2, 2))
 picture(None, DiagonalChart((), "Birth", "Death", 0, 1))
 picture(grid, Heatmap(grid, np.arange(4.0), ColorScale("gray", 0, 3, "f")))
+picture(grid, ball := Balls(np.zeros((1, 3)), 0.1, np.ones((1, 3))))
 try:
-    picture(grid, Balls(np.zeros((1, 3)), 0.1, np.ones((1, 3))))
+    picture(Grid.regular((2, 2, 2)), ball)
 except CannotDraw as error:
     print(error)
 """

@@ -54,10 +54,10 @@ def test_markers_are_round_and_can_be_picked_after_a_move(grid):
     rows, columns = np.nonzero(is_magenta(shot.pixels))
     assert np.ptp(rows) == pytest.approx(np.ptp(columns), abs=2)
     assert np.ptp(rows) > 10
-    assert rows.mean() < shot.stage.locate(0, deep, SIZE)[1] - 50
-    shot.stage.move(Move("turn", by=(30, 10)), SIZE)
-    rows, columns = np.nonzero(is_magenta(shot.stage.frame(SIZE)))
-    assert shot.stage.pick((columns.mean(), rows.mean()), SIZE)[1].place == shallow
+    assert rows.mean() < shot.page.locate(0, deep, SIZE)[1] - 50
+    shot.page.move(Move("turn", by=(30, 10)), SIZE)
+    rows, columns = np.nonzero(is_magenta(shot.page.frame(SIZE)))
+    assert shot.page.pick((columns.mean(), rows.mean()), SIZE)[1].place == shallow
 
 
 def test_the_usual_marker_suits_the_box_as_it_is_drawn():
@@ -77,5 +77,5 @@ def test_no_cell_of_a_periodic_curvilinear_map_is_smeared_across_it():
     rows, columns = np.indices((20, 36)).reshape(2, -1)
     points = np.column_stack([(73 + 10 * columns + 2 * rows + 180) % 360 - 180, 6 * rows - 60.0, 0 * rows])
     grid = replace(Grid.curvilinear((36, 20), points), geographic=True, periodic=(True, False, False))
-    shot = Shot(scene_of(grid, heatmap(grid, np.abs(points[:, 0]))))
-    assert shot.plot[5:-5, shot.plot.shape[1] // 2].max() < 20
+    shot = Shot(scene_of(grid, heatmap(grid, np.abs(points[:, 0])), coastlines=False))
+    assert shot.plot[5:-5, int(shot.project((0, 0, 0))[0]) - shot.rect.left].max() < 20

@@ -6,7 +6,8 @@ from operations.given import Given
 from render.staging import BLOCK, SHEET, Shot, blob, places
 
 import topopilot as tp
-from topopilot.data.scene import ColorScale, Heatmap, Layer, Pane, Scene
+from topopilot.data.figure import Panel, Scene
+from topopilot.data.scene import ColorScale, Heatmap, Layer
 from topopilot.data.shared_scales import on_common_scales
 
 RAMP = np.linspace(0, 1, SHEET.size)
@@ -62,7 +63,7 @@ def test_a_screenshot_puts_its_panes_on_one_scale(tmp_path):
 
 def volume_pixels(values, colormap):
     layer = tp.EmbedScalarField(Given(BLOCK, values), colormap=colormap).compute()
-    return Shot(Scene((Pane((layer,)),))).plot
+    return Shot(Scene((Panel((layer,)),))).plot
 
 
 def test_both_lobes_of_an_orbital_are_drawn():

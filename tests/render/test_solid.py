@@ -17,8 +17,9 @@ from render.staging import (
     volume,
 )
 
+from topopilot.data.figure import Panel, Scene
 from topopilot.data.grid import Grid
-from topopilot.data.scene import Camera, ColorScale, Layer, LevelSets, Lines, Pane, Regions, Scene, Volume
+from topopilot.data.scene import Camera, ColorScale, Layer, LevelSets, Lines, Regions, Volume
 
 MIDDLE = (9.5, 8.5, 7.5)
 CONSTANT = np.full(BLOCK.size, 3.0)
@@ -38,7 +39,7 @@ def test_the_box_is_right_handed_with_z_up():
 def test_a_camera_sees_what_it_is_aimed_at():
     camera = Camera(position=(50, 8, 7), focal_point=(0, 8, 7), up=(0, 0, 1), zoom=10)
     shot = Shot(scene_of(BLOCK, balls((3, 13, 9), 0.7), camera=camera))
-    plot = shot.places.plot
+    plot = shot.rect
     expected = np.array(plot.middle) + np.array([5, -2]) * plot.height / 20
     assert centre_of(is_magenta(shot.pixels)) == pytest.approx(expected, abs=1)
 
@@ -57,7 +58,7 @@ def test_a_blob_and_the_ball_at_its_peak_coincide(grid):
         scene_of(grid, volume(grid, 1e-20 * blob(grid, peak, grid.diagonal / 14)), balls(peak, grid.diagonal / 70))
     )
     room = np.zeros(shot.pixels.shape[:2], bool)
-    room[shot.places.room.slices] = True
+    room[shot.room.slices] = True
     assert centre_of(is_magenta(shot.pixels)) == pytest.approx(shot.project(peak), abs=1.5)
     assert centre_of(is_coloured(shot.pixels) & room) == pytest.approx(shot.project(peak), abs=4)
 
@@ -103,7 +104,7 @@ def test_a_surface_lets_what_is_behind_it_through():
 def test_a_flat_grid_among_solid_ones_lies_in_its_plane():
     sheet = Grid.regular((20, 18), origin=(0, 0, 5))
     layers = (Layer(BLOCK, ()), Layer(sheet, (heatmap(sheet, places(sheet)[:, 0]),)))
-    assert Shot(Scene((Pane(layers),))).at((4.75, 4, 5)) == pytest.approx([64] * 3, abs=4)
+    assert Shot(Scene((Panel(layers),))).at((4.75, 4, 5)) == pytest.approx([64] * 3, abs=4)
 
 
 def test_a_hundred_thousand_balls_and_tubes():

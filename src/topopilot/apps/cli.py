@@ -109,7 +109,7 @@ def run(
     export: Annotated[
         list[str] | None, typer.Option(metavar="ID=FILE", help="Write a node's data. Repeatable.")
     ] = None,
-    screenshot: Annotated[Path | None, _path_option("FILE.png", "Draw the views.")] = None,
+    screenshot: Annotated[Path | None, _path_option("FILE", "Draw the views as .png, .pdf or .svg.")] = None,
     video: Annotated[Path | None, _path_option("FILE.mp4", "Draw every time step.")] = None,
     script: Annotated[Path | None, _path_option("FILE.py", "Write the workflow as a script.")] = None,
     inputs: Annotated[

@@ -32,7 +32,7 @@ def main(build: Callable[..., Workflow]) -> None:
         help=f"data in place of: {', '.join(own)}. Give more for a batch".replace("%", "%%"),
     )
     parser.add_argument("--input", action="append", default=[], metavar="PATH", help="the same as an INPUT")
-    parser.add_argument("--screenshot", type=parse_path, metavar="FILE.png")
+    parser.add_argument("--screenshot", type=parse_path, metavar="FILE", help="draw the views as .png, .pdf or .svg")
     parser.add_argument("--video", type=parse_path, metavar="FILE.mp4")
     parser.add_argument("--export", action="append", default=[], metavar="ID=FILE", help="write a node's data")
     parser.add_argument("--size", metavar="WxH", help="of the picture or video, in pixels")

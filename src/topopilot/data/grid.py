@@ -85,6 +85,11 @@ class Grid(DomainBase):
         return self.lattice.dimension
 
     @property
+    def is_on_earth(self) -> bool:
+        """Whether it is a map: one of longitude and latitude, or one in a projection of its own."""
+        return (self.geographic or self.projection is not None) and self.lattice.axes == (0, 1)
+
+    @property
     def spacing(self) -> Array:
         """The mean step between ticks along each axis, and 1 where there is only one."""
         return np.array([(t[-1] - t[0]) / (len(t) - 1) if len(t) > 1 else 1.0 for t in self.ticks])

@@ -10,6 +10,8 @@ from topopilot.data.record import Record
 from topopilot.kernels.arrays import Array
 from topopilot.topology.sphere import unit_vectors
 
+_INVERSE_SAMPLES = 100
+
 
 @dataclass(frozen=True, eq=False)
 class Projection(Record):
@@ -33,6 +35,14 @@ class Projection(Record):
             return np.where(np.isfinite(found), found, np.nan)
         x, y, z = self._interpolator(positions[:, 1::-1]).T
         return np.asarray(np.degrees(np.column_stack([np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))])).round(10))
+
+    def places(self, lonlat: Array) -> Array:
+        """(n, 2) x and y for rows of longitude and latitude, and NaN where the map has none."""
+        if self.longitudes is None:
+            found = np.column_stack(self._transformer.transform(*lonlat.T, direction="INVERSE")) / self.scale
+            return np.where(np.isfinite(found), found, np.nan)
+        axes, interpolator = self._inverse_table
+        return np.asarray(interpolator(_stereographic(unit_vectors(lonlat) @ axes.T)))
 
     @property
     def is_rotated(self) -> bool:
@@ -59,6 +69,25 @@ class Projection(Record):
         directions = unit_vectors(np.column_stack([self.longitudes.ravel(), self.latitudes.ravel()]))
         table = directions.reshape(*self.longitudes.shape, 3)
         return RegularGridInterpolator((self.ys, self.xs), table, bounds_error=False, fill_value=None)
+
+    @cached_property
+    def _inverse_table(self) -> tuple[Array, Any]:
+        """Axes whose first points to the middle of the map, and x and y over a plane that touches the Earth there."""
+        from scipy.interpolate import LinearNDInterpolator
+
+        assert self.xs is not None and self.ys is not None
+        along = (np.linspace(ticks[0], ticks[-1], _INVERSE_SAMPLES) for ticks in (self.xs, self.ys))
+        places = np.stack(np.meshgrid(*along), axis=-1).reshape(-1, 2)
+        directions = unit_vectors(self.lonlat(places))
+        known = np.isfinite(directions).all(axis=1)
+        middle = directions[known].mean(axis=0)
+        axes = np.linalg.svd(middle[None])[2]
+        axes *= np.sign(axes[0] @ middle)
+        return axes, LinearNDInterpolator(_stereographic(directions[known] @ axes.T), places[known])
+
+
+def _stereographic(directions: Array) -> Array:
+    return np.asarray(directions[:, 1:] / (1 + directions[:, :1]).clip(1e-9))
 
 
 @lru_cache(maxsize=16)

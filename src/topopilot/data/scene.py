@@ -1,9 +1,10 @@
 """The primitives that embeddings return and the renderer draws."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
+from pydantic import Field
 
 from topopilot.data.base import Data, Table
 from topopilot.data.color_scale import ColorScale
@@ -258,24 +259,13 @@ class Layer(Data):
 
 @dataclass(frozen=True)
 class Camera:
-    """`zoom` is half the height of the view at the focal point, in world units."""
+    """`zoom` is half the height of the view at the focal point, in world units.
+
+    `aspect` is the view's width over its height. A 3D pane of another shape shows at least as much.
+    """
 
     position: Vector
     focal_point: Vector
     up: Vector
     zoom: float
-
-
-@dataclass(frozen=True, eq=False)
-class Pane:
-    layers: tuple[Layer, ...]
-    title: str = ""
-    camera: Camera | None = None
-
-
-@dataclass(frozen=True, eq=False)
-class Scene:
-    """Panes side by side. The caption gives the time step of a series."""
-
-    panes: tuple[Pane, ...]
-    caption: str = ""
+    aspect: Annotated[float | None, Field(gt=0, exclude_if=lambda aspect: aspect is None)] = None

@@ -2,17 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from topopilot.data.base import Table
-from topopilot.data.scene import Balls, Color, Pane
+from topopilot.data.colors import Color
 from topopilot.kernels.arrays import Array
-from topopilot.render.chart import ChartPlot
-from topopilot.render.rect import Rect
-from topopilot.render.space import Space, View
-from topopilot.render.tree_chart import TreePlot
 
 
 @dataclass(frozen=True)
@@ -25,42 +21,29 @@ class Picked:
     label: str = ""
 
 
-def pick_ball(pane: Pane, space: Space, view: View, seen: Rect, at: Array, slack: float) -> Picked | None:
-    """The foremost ball that covers the pixel, or else the nearest within `slack` pixels."""
+class Targets(NamedTuple):
+    """The markers of one primitive that are in sight: the row of each, and its pixel, radius and depth on screen."""
+
+    rows: Array
+    pixels: Array
+    radii: Array | float
+    depths: Array | float
+    places: Array
+    colors: Array
+    facts: Table
+    label: str = ""
+
+
+def pick(targets: Iterable[Targets], at: Array, slack: float) -> Picked | None:
+    """The foremost marker that covers the pixel, or else the nearest within `slack` pixels."""
     found = []
-    for balls in (p for layer in pane.layers for p in layer.primitives if isinstance(p, Balls) and len(p.positions)):
-        points = space.to_box(balls.positions)
-        pixels = view.project(points)
-        gaps = np.linalg.norm(pixels - at, axis=1) - balls.radius / space.unit * view.pixels_per_unit[0]
-        gaps = np.where(inside(pixels, seen), gaps.clip(0), np.inf)
-        # In a flat pane all are equally deep, and the nearest centre decides.
-        ranks = np.linalg.norm(pixels - at, axis=1), -(points @ view.directions[2]).round(9), gaps
-        row = np.lexsort(ranks)[0]
-        picked = Picked(tuple(balls.positions[row].tolist()), tuple(balls.colors[row].tolist()), _row(balls.facts, row))
-        found.append((tuple(float(rank[row]) for rank in reversed(ranks)), picked))
-    return _best(found, slack)
-
-
-def pick_dot(chart: ChartPlot | TreePlot, plot: Rect, at: Array, slack: float) -> Picked | None:
-    found = []
-    for dots in (dots for dots in chart.series if len(dots.x)):
-        places = np.column_stack([dots.x, dots.y])
-        gaps = np.nan_to_num(np.linalg.norm(chart.project(places, plot) - at, axis=1), nan=np.inf)
-        row = gaps.argmin()
-        picked = Picked(tuple(places[row].tolist()), dots.color, _row(dots.facts, row), dots.label)
-        found.append(((float(gaps[row]),), picked))
-    return _best(found, slack)
-
-
-def inside(pixels: Array, rect: Rect) -> Array:
-    near = rect.grown(1)
-    return np.asarray(((pixels >= (near.left, near.top)) & (pixels <= (near.right, near.bottom))).all(axis=-1))
-
-
-def _best(found: Iterable[tuple[tuple[float, ...], Picked]], slack: float) -> Picked | None:
+    for own in (own for own in targets if len(own.rows)):
+        distances = np.nan_to_num(np.linalg.norm(own.pixels - at, axis=1), nan=np.inf)
+        ranks = np.broadcast_arrays((distances - own.radii).clip(0), np.round(own.depths, 9), distances)
+        best = np.lexsort(ranks[::-1])[0]
+        row = own.rows[best]
+        facts = {name: column[row].item() for name, column in own.facts.items()}
+        picked = Picked(tuple(own.places[row].tolist()), tuple(own.colors[row].tolist()), facts, own.label)
+        found.append((tuple(float(rank[best]) for rank in ranks), picked))
     near = [(rank, picked) for rank, picked in found if rank[0] <= slack]
     return min(near, key=lambda one: one[0])[1] if near else None
-
-
-def _row(facts: Table, row: np.intp) -> dict[str, Any]:
-    return {name: column[row].item() for name, column in facts.items()}

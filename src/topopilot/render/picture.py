@@ -1,22 +1,25 @@
 """One scene as one picture."""
 
 from pathlib import Path
+from typing import BinaryIO
 
-from topopilot.data.scene import Scene
+from topopilot.data.figure import Scene
 from topopilot.kernels.arrays import Array
-from topopilot.render.theme import LIGHT, Theme
+
+PICTURE_SUFFIXES = (".png", ".pdf", ".svg")
 
 
-def draw(scene: Scene, size: tuple[int, int] | None = None, theme: Theme = LIGHT) -> Array:
-    """RGB bytes, indexed [row, column] from the top left. `size` is (width, height), or else suits the panes."""
-    from topopilot.render.stage import Stage
+def draw(scene: Scene, size: tuple[int, int] | None = None) -> Array:
+    """RGB bytes, indexed [row, column] from the top left. `size` is (width, height), or else the scene's own."""
+    from topopilot.render.plot.page import Page
 
-    stage = Stage(theme)
-    stage.show(scene)
-    return stage.frame(size)
+    return Page(scene).frame(size)
 
 
-def save_picture(scene: Scene, path: str | Path, size: tuple[int, int] | None = None, theme: Theme = LIGHT) -> None:
-    from PIL import Image
+def save_picture(
+    scene: Scene, file: Path | BinaryIO, size: tuple[int, int] | None = None, suffix: str = ".png"
+) -> None:
+    """Write the scene in the format that one of `PICTURE_SUFFIXES` names."""
+    from topopilot.render.plot.page import Page
 
-    Image.fromarray(draw(scene, size, theme)).save(path, format="PNG", dpi=(300, 300))
+    Page(scene).save(file, suffix.lower().removeprefix("."), size)

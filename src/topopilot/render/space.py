@@ -1,6 +1,6 @@
 """The box that a pane shows, and how a camera projects it.
 
-Drawing happens in *stage* coordinates, in which the box is centred and its longest side is 1. So single
+Drawing happens in *box* coordinates, in which the box is centred and its longest side is 1. So single
 precision is enough, however large, small or far from the origin the data is. Projection is parallel.
 """
 
@@ -37,10 +37,11 @@ class Space:
     stretch: Array
 
     @classmethod
-    def around(cls, grids: list[Domain]) -> Self:
+    def around(cls, grids: list[Domain], may_be_flat: bool = True) -> Self:
+        """The box that holds the domains. It is flat if they lie in one plane."""
         first = grids[0]
         corners = np.concatenate([grid.outline for grid in grids])
-        if all(len(grid.frame) == 2 for grid in grids):
+        if may_be_flat and all(len(grid.frame) == 2 for grid in grids):
             axes = np.array([*first.frame, np.cross(*first.frame)])
             along = corners @ axes.T
             extents = np.ptp(along, axis=0)
@@ -56,7 +57,7 @@ class Space:
 
     @property
     def ends(self) -> Array:
-        """A row for each axis: what it reads at the stage's lower end, and at its upper one."""
+        """A row for each axis: what it reads at the box's lower end, and at its upper one."""
         rising = np.column_stack([self.low, self.high])
         return np.where(self.stretch[:, None] < 0, rising[:, ::-1], rising)
 
@@ -66,7 +67,7 @@ class Space:
 
     @property
     def unit(self) -> float:
-        """The length of one stage unit along the longest side, in the unit of the first axis."""
+        """The length of one box unit along the longest side, in the unit of the first axis."""
         return float(self._lengths.max()) or 1.0
 
     @property
@@ -76,14 +77,14 @@ class Space:
 
     @property
     def scales(self) -> Array:
-        """Stage units for each world unit, along each axis."""
+        """Box units for each world unit, along each axis."""
         extents = (self.high - self.low) * (self.sides > 0)
         scales = np.divide(self.sides, extents, out=np.full(3, 1 / self.unit), where=extents > 0)
         return np.asarray(np.copysign(scales, self.stretch))
 
     @property
     def matrix(self) -> Array:
-        """Takes rows of world vectors to the stage."""
+        """Takes rows of world vectors to box coordinates."""
         return np.asarray(self.axes.T * self.scales)
 
     @property
@@ -93,18 +94,21 @@ class Space:
     def to_box(self, points: Array) -> Array:
         return np.asarray((np.asarray(points, np.float64) - self.centre) @ self.matrix)
 
-    def coordinates(self, stage_points: Array) -> Array:
-        """What the axes read at these points."""
-        return np.asarray(self.low / 2 + self.high / 2 + stage_points / self.scales)
+    @property
+    def home_angles(self) -> tuple[float, float]:
+        """The azimuth and elevation that a solid box is seen from unless another view is asked for."""
+        x, y, z = self.sides
+        # The longer side lies across the picture, and a slab is seen from higher up than a cube.
+        return -32 if y > 1.5 * x else -58, float(np.interp(z / min(x, y), (0.2, 0.9), (36, 24)))
 
     @property
-    def aspect(self) -> float:
-        """Width over height, as the home camera sees the box."""
-        width, height = self._home_extents()
-        return float(width / height)
+    def home_height(self) -> float:
+        """Half the height of the box, as it is seen from there."""
+        return float(self._home_extents[1] / 2)
 
-    def home_camera(self) -> Camera:
-        return self.camera(self._home_directions(), np.zeros(3), 1)
+    @property
+    def _home_extents(self) -> Array:
+        return np.asarray(np.abs(directions_from(*self.home_angles)[:2]) @ self.sides)
 
     def camera(self, directions: Array, focus: Array, height: float) -> Camera:
         """From the parts of a `View`. `height` is the view's, as a share of the home view's."""
@@ -115,43 +119,35 @@ class Space:
             position=_vector(self.centre + (focus + CAMERA_DISTANCE * toward) @ to_world),
             focal_point=_vector(self.centre + focus @ to_world),
             up=_vector(world_up / np.linalg.norm(world_up)),
-            zoom=float(height * self._home_extents()[1] / 2 / self._zoom_scale),
+            zoom=height * self.home_height * self.unit,
         )
 
     def view(self, camera: Camera, plot: Rect) -> "View":
-        """A flat box is always seen face on: the camera only pans and zooms it."""
-        directions = self._home_directions()
+        """What the camera sees of a solid box, in a rectangle that is as high as its view."""
+        directions = directions_from(*self.home_angles)
         toward = np.subtract(camera.position, camera.focal_point) @ self.matrix
-        if not self.flat and np.any(toward):
+        if np.any(toward):
             toward /= np.linalg.norm(toward)
             up = np.array(camera.up) @ self.matrix
             ups = (up / (np.linalg.norm(up) or 1), np.array([0, 0, 1]), np.array([0, 1, 0]))
             right = next(side for up in ups if np.linalg.norm(side := np.cross(up, toward)) > 1e-9)
             right /= np.linalg.norm(right)
             directions = np.array([right, np.cross(toward, right), toward])
-        zoom = camera.zoom if 0 < camera.zoom < np.inf else self.home_camera().zoom
-        down = plot.height / (2 * zoom * self._zoom_scale)
-        # Whole pixels can't have the box's exact aspect, and the data must meet the frame on all sides.
-        across = down * plot.width / (plot.height * self.aspect)
-        return View(directions, self.to_box(np.array(camera.focal_point)), np.array([across, -down]), plot)
+        height = camera.zoom / self.unit if 0 < camera.zoom < np.inf else self.home_height
+        return self.view_of(directions, self.to_box(np.array(camera.focal_point)), plot.height / (2 * height), plot)
 
-    @property
-    def _zoom_scale(self) -> float:
-        return abs(float(self.scales[1])) if self.flat else 1 / self.unit
+    def view_of(self, directions: Array, focus: Array, pixels_per_unit: float, plot: Rect) -> "View":
+        """A view from its parts."""
+        magnification = pixels_per_unit / float(np.min(np.divide(plot[2:], self._home_extents)))
+        return View(directions, focus, np.array([pixels_per_unit, -pixels_per_unit]), plot, magnification)
 
-    def _home_directions(self) -> Array:
-        if self.flat:
-            return np.eye(3)
-        x, y, z = self.sides
-        # The longer side lies across the picture, and a slab is seen from higher up than a cube.
-        turn = np.radians(58 if y > 1.5 * x else 32)
-        rise = np.radians(np.interp(z / min(x, y), (0.2, 0.9), (36, 24)))
-        right = np.array([np.cos(turn), np.sin(turn), 0])
-        toward = np.array([np.sin(turn) * np.cos(rise), -np.cos(turn) * np.cos(rise), np.sin(rise)])
-        return np.array([right, np.cross(toward, right), toward])
 
-    def _home_extents(self) -> Array:
-        return np.asarray(np.abs(self._home_directions()[:2]) @ self.sides)
+def directions_from(azimuth: float, elevation: float) -> Array:
+    """Right, up and toward an eye that is at these degrees from +x toward +y, and up toward +z."""
+    turn, rise = np.radians([azimuth, elevation])
+    right = np.array([-np.sin(turn), np.cos(turn), 0])
+    toward = np.array([np.cos(turn) * np.cos(rise), np.sin(turn) * np.cos(rise), np.sin(rise)])
+    return np.array([right, np.cross(toward, right), toward]).round(15)
 
 
 @dataclass(frozen=True, eq=False)
@@ -169,7 +165,7 @@ class View:
         return np.asarray((points - self.focus) @ self.directions[:2].T * self.pixels_per_unit + self.plot.middle)
 
     def unproject(self, pixels: Array) -> Array:
-        """The stage points under these pixels that are as deep as the centre of the box."""
+        """The points of the box under these pixels that are as deep as the centre of the box."""
         beside = (pixels - self.plot.middle) / self.pixels_per_unit + self.directions[:2] @ self.focus
         return np.asarray(beside @ self.directions[:2])
 

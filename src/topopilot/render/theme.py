@@ -1,11 +1,16 @@
 """The look of everything in a picture that isn't data."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from topopilot.data.scene import Color
+import numpy as np
+
+from topopilot.data.colors import Color, rgb
+from topopilot.kernels.arrays import Array
 
 # Where the light comes from: right, up and toward the eye.
 LAMP = (-0.3, 0.45, 0.84)
+WHITE = (1.0, 1.0, 1.0)
+_LEAST_CONTRAST = 0.17
 
 
 @dataclass(frozen=True)
@@ -18,15 +23,25 @@ class Theme:
     box_edge: Color
     outline: Color
     missing: Color
-    axes: bool = True
-    keys: bool = True
-    """Whether there are colour bars and legends."""
+
+    def hides(self, colors: Array) -> Array:
+        """For each RGB row, whether it is too like the background to show on it."""
+        return np.asarray(np.abs(lightness(colors) - lightness(np.array(self.background))) < _LEAST_CONTRAST)
+
+    def visible(self, colors: Array) -> Array:
+        """The same RGB rows, but those that the background hides are moved toward the colour of the text."""
+        return np.where(self.hides(colors)[:, None], 0.35 * colors + 0.65 * np.array(self.text), colors)
+
+
+def lightness(colors: Array) -> Array:
+    """The luma of RGB rows, from 0 to 1."""
+    return np.asarray(colors @ (0.299, 0.587, 0.114))
 
 
 LIGHT = Theme(
     background=(1.0, 1.0, 1.0),
-    text=(0.11, 0.12, 0.14),
-    frame=(0.25, 0.26, 0.29),
+    text=(0.0, 0.0, 0.0),
+    frame=(0.15, 0.15, 0.17),
     wall=(0.972, 0.975, 0.98),
     grid_line=(0.89, 0.895, 0.91),
     box_edge=(0.7, 0.71, 0.74),
@@ -43,3 +58,9 @@ DARK = Theme(
     outline=(0.03, 0.03, 0.04),
     missing=(0.24, 0.24, 0.25),
 )
+
+
+def theme_on(background: str) -> Theme:
+    """The theme for a page of this colour. A transparent one is taken to lie on white."""
+    color = WHITE if background == "transparent" else rgb(background)
+    return replace(DARK if lightness(np.array(color)) < 0.45 else LIGHT, background=color)

@@ -19,7 +19,7 @@ from topopilot.data.trees import MergeTree, Tree
 from topopilot.errors import Impossible
 from topopilot.formats.atomic import replacing
 from topopilot.kernels.arrays import Array
-from topopilot.render.counts import save_counts
+from topopilot.render.plot.counts import save_counts
 from topopilot.runtime.executor import Executor, Progress, quiet
 from topopilot.workflow.node import Node
 from topopilot.workflow.query import MOST_ROWS, Query

@@ -1,28 +1,32 @@
 """One run of a workflow: the files that it writes, and what it found."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from topopilot.data.scene import Scene
+from topopilot.data.figure import Scene
 from topopilot.errors import BadInput
 from topopilot.formats.atomic import remove_abandoned, replacing
 from topopilot.formats.export import export, planned_files, suffixes
 from topopilot.formats.options import ExportAdapter, ExportOptions
 from topopilot.formats.source import refuse_inputs
-from topopilot.render.picture import save_picture
-from topopilot.render.theme import LIGHT, Theme
+from topopilot.render.picture import PICTURE_SUFFIXES, save_picture
 from topopilot.render.video import save_video
 from topopilot.runtime.executor import Executor, Progress, quiet
 from topopilot.runtime.scenes import scene
+from topopilot.workflow.figure import Figure, Pane
 from topopilot.workflow.file import save_workflow
 from topopilot.workflow.memory_budget import made
 from topopilot.workflow.node import Embedding, Node
 from topopilot.workflow.script import save_script
 from topopilot.workflow.time_labels import counting, when
 from topopilot.workflow.workflow import Views, Workflow
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 SMALLEST_PICTURE, LARGEST_PICTURE = 200, 8000
 
@@ -43,7 +47,6 @@ class Job:
     size: tuple[int, int] | None = None
     report: bool = False
     prepares: bool = False
-    theme: Theme = LIGHT
     options: ExportOptions | Mapping[Path, ExportOptions] = field(default_factory=ExportOptions)
     """For all of the exports, or for each by its file."""
     page: Path | None = None
@@ -69,10 +72,10 @@ class Job:
         files = [file for name, path in self.exports for file in _export_files(self.workflow.node(name), path)]
         for export_order in self.exports:
             self.fitting(*export_order)
-        named = ((self.picture, ".png"), (self.video, ".mp4"), (self.script, ".py"), (self.workflow_file, ".json"))
-        for path, suffix in (*named, (self.page, ".html")):
-            if path and path.suffix.lower() != suffix:
-                raise BadInput(f"{path} should end in {suffix}.")
+        named = ((self.video, ".mp4"), (self.script, ".py"), (self.workflow_file, ".json"), (self.page, ".html"))
+        for path, *endings in ((self.picture, *PICTURE_SUFFIXES), *named):
+            if path and path.suffix.lower() not in endings:
+                raise BadInput(f"{path} should end in {' or '.join(endings)}.")
             files += [path] if path else []
         for file in files:
             refuse_inputs(file, self.workflow.sources)
@@ -136,18 +139,18 @@ def _perform(job: Job, progress: Progress, results: Executor | None) -> Outcome:
     automatic = {}
     if job.picture or job.prepares:
         shown = scene(workflow, results, workflow.shown_step)
-        layers = (layer for pane in shown.panes for layer in pane.layers)
+        layers = (layer for pane in shown.panels for layer in pane.layers)
         automatic = {
             workflow.ids[node]: layer.automatic for node, layer in zip(workflow.embeddings, layers, strict=True)
         }
     if job.picture:
         progress("Drawing")
         with replacing(job.picture) as draft:
-            save_picture(shown, draft, job.size, job.theme)
+            save_picture(shown, draft, job.size, job.picture.suffix)
     if job.video:
         with replacing(job.video) as draft:
             frames = (_frame(workflow, results, step, progress) for step in range(workflow.steps or 1))
-            save_video(frames, draft, job.size, theme=job.theme)
+            save_video(frames, draft, job.size)
     return Outcome(tuple(files), findings, automatic, tuple(remarks))
 
 
@@ -168,10 +171,12 @@ def _frame(workflow: Workflow, results: Executor, step: int, progress: Progress)
     return shown
 
 
-def _workflow(views: Views | Workflow, step: int | None = None) -> Workflow:
-    if not isinstance(views, Workflow):
-        return Workflow(views, step=step)
-    return views if step is None else views.changed(step=step)
+def _workflow(views: Views | Workflow, time: float | str | None = None, **parts: Any) -> Workflow:
+    """With those of the `parts` that are given in place of its own."""
+    if parts.get("step") is not None and time is not None:
+        raise BadInput("Give a step or a time, but not both.")
+    workflow = views if isinstance(views, Workflow) else Workflow(views)
+    return workflow.changed(**{name: part for name, part in parts.items() if part is not None}).at_time(time)
 
 
 def export_node(node: Node, path: Path, options: ExportOptions) -> list[Path]:
@@ -188,16 +193,49 @@ def screenshot(
     size: tuple[int, int] | None = None,
     step: int | None = None,
     time: float | str | None = None,
+    panes: Sequence[Pane] | None = None,
+    figure: Figure | None = None,
 ) -> None:
-    """Draw a list of embeddings, a list of panes or a workflow as a PNG.
+    """Draw a list of embeddings, a pane, a list of panes, a figure or a workflow as a PNG, a PDF or an SVG.
 
-    `step` is a position from 0. `time` is a number in the file's unit of time, or an ISO date.
+    `size` is in pixels. `step` is a position from 0. `time` is a number in the file's unit of time, or an ISO date.
+    `panes` and `figure` take the place of any settings that `views` has.
     """
-    if step is not None and time is not None:
-        raise BadInput("Give a step or a time, but not both.")
-    perform(Job(_workflow(views, step).at_time(time), picture=Path(path).expanduser(), size=size))
+    workflow = _workflow(views, time, step=step, panes=panes, figure=figure)
+    perform(Job(workflow, picture=Path(path).expanduser(), size=size))
 
 
-def video(views: Views | Workflow, path: str | PathLike[str], size: tuple[int, int] | None = None) -> None:
-    """Draw every time step as a frame of an MP4."""
-    perform(Job(_workflow(views), video=Path(path).expanduser(), size=size))
+def video(
+    views: Views | Workflow,
+    path: str | PathLike[str],
+    size: tuple[int, int] | None = None,
+    panes: Sequence[Pane] | None = None,
+    figure: Figure | None = None,
+) -> None:
+    """Draw every time step as a frame of an MP4. The arguments are those of `screenshot`."""
+    perform(Job(_workflow(views, panes=panes, figure=figure), video=Path(path).expanduser(), size=size))
+
+
+def plot(
+    pane: Embedding | Views | Workflow,
+    ax: "Axes | None" = None,
+    step: int | None = None,
+    time: float | str | None = None,
+) -> "Axes":
+    """Draw one pane on matplotlib axes, or else on pyplot's current ones, and return the axes.
+
+    The pane is an embedding, a list of them or a `Pane`. A 2D pane or a chart is drawn in data coordinates, so that
+    more can be plotted over it. A 3D pane is an image.
+    """
+    from topopilot.render.plot.own_axes import draw_on
+
+    workflow = _workflow([pane] if isinstance(pane, Node) else pane, time, step=step)
+    if len(workflow.views) != 1:
+        raise BadInput(f"plot draws one pane on one pair of axes, and was given {len(workflow.views)} panes.")
+    shown = scene(workflow, Executor(), workflow.shown_step)
+    if ax is None:
+        from matplotlib import pyplot
+
+        ax = pyplot.gca()
+    draw_on(ax, shown.panels[0], shown.caption)
+    return ax

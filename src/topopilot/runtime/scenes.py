@@ -1,20 +1,21 @@
 """A workflow's panes at one time step, ready to draw."""
 
-from topopilot.data.scene import Layer, Pane, Scene
+from topopilot.data.figure import Panel, Scene
+from topopilot.data.scene import Layer
 from topopilot.data.shared_scales import on_common_scales
 from topopilot.data.stacking import stacked
 from topopilot.runtime.executor import Executor
+from topopilot.workflow.provenance import footnote, provenance
 from topopilot.workflow.titles import titles_at
 from topopilot.workflow.workflow import Workflow
 
 
 def scene(workflow: Workflow, results: Executor, step: int) -> Scene:
     titles, caption = titles_at(workflow, step)
-    views = _layers(workflow, results, step)
-    panes = tuple(
-        Pane(layers, title, camera) for layers, title, camera in zip(views, titles, workflow.cameras, strict=True)
-    )
-    return Scene(panes, caption)
+    panes = zip(_layers(workflow, results, step), titles, workflow.cameras, workflow.panes, strict=True)
+    panels = tuple(Panel(layers, name, camera, **dict(pane)) for layers, name, camera, pane in panes)
+    description = provenance(workflow, workflow.embeddings)
+    return Scene(panels, caption, footnote(workflow), description, **dict(workflow.figure))
 
 
 def _layers(workflow: Workflow, results: Executor, step: int) -> list[tuple[Layer, ...]]:

@@ -46,7 +46,8 @@ def script_text(workflow: Workflow) -> str:
     if any(workflow.cameras):
         lines.append("        cameras=[")
         for camera in workflow.cameras:
-            settings = ", ".join(f"{name}={value!r}" for name, value in asdict(camera).items()) if camera else ""
+            given = asdict(camera).items() if camera else ()
+            settings = ", ".join(f"{name}={value!r}" for name, value in given if value is not None)
             lines.append(f"            tp.Camera({settings})," if camera else "            None,")
         lines.append("        ],")
     if any(pane.given for pane in workflow.panes):

@@ -6,10 +6,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from topopilot.data.grid import Grid
 from topopilot.data.scene import Camera
 from topopilot.data.spans import position_at
 from topopilot.data.times import UNTIMED, Timeline
-from topopilot.errors import BadInput
+from topopilot.errors import BadInput, BadParameter
 from topopilot.formats.source import Source
 from topopilot.workflow.figure import Figure, Pane
 from topopilot.workflow.hook import runtime
@@ -75,6 +76,8 @@ class Workflow:
         panes = panes or [view if isinstance(view, Pane) else Pane() for view in listed]
         self.panes = tuple(pane.changed() for pane in (*panes, *[Pane()] * len(self.views))[: len(self.views)])
         self.figure = (figure or Figure()).changed()
+        for view, pane in zip(self.views, self.panes, strict=True):
+            _check_map(view, pane)
         self.nodes = _name_all(nodes or {}, [embedding for pane in self.views for embedding in pane])
         self.ids = {node: name for name, node in reversed(self.nodes.items())}
         self.cameras = (*cameras, *[None] * len(self.views))[: len(self.views)]
@@ -163,6 +166,18 @@ def _panes(views: Sequence[Node | Sequence[Node]]) -> tuple[tuple[Embedding, ...
             raise BadInput(f"{' and '.join(node.name() for node in embeddings)} are in one pane. {reason}")
         panes.append(embeddings)
     return tuple(panes)
+
+
+def _check_map(view: Sequence[Embedding], pane: Pane) -> None:
+    """A chart has no use for a projection, and ignores it."""
+    grids = [node.type.grid for node in view if node.occupies != "pane"]
+    setting = next((name for name in ("projection", "graticule", "map_center") if getattr(pane, name)), None)
+    if setting and not all(isinstance(grid, Grid) and grid.is_on_earth for grid in grids):
+        raise BadParameter(
+            setting,
+            f"{setting} needs 2D data with longitude and latitude, and this pane's has the axes "
+            f"{', '.join(grids[0].axis_titles[: max(2, len(grids[0].frame))])}.",
+        )
 
 
 def _name_all(named: Mapping[str, Node], drawn: Sequence[Node]) -> dict[str, Node]:

@@ -7,8 +7,8 @@ from render.staging import Shot, is_magenta
 
 import topopilot as tp
 from topopilot.data.atoms import Atoms
+from topopilot.data.figure import Panel, Scene
 from topopilot.data.grid import Grid
-from topopilot.data.scene import Pane, Scene
 from topopilot.errors import Impossible
 
 BOHR = 0.529177
@@ -36,7 +36,7 @@ def test_atoms_are_listed_by_element_and_bonded_in_the_files_units():
 def test_a_maximum_shows_through_its_atom():
     field = density(WATER)
     peaks = tp.EmbedPoints(tp.ComputeCriticalPoints(field, kinds=["maxima"]), colors={"all": "magenta"})
-    shot = Shot(Scene((Pane((peaks.compute(), picture(field))),)))
+    shot = Shot(Scene((Panel((peaks.compute(), picture(field))),)))
     assert all(is_magenta(shot.at(position)) for position in WATER.positions)
 
 

@@ -15,14 +15,14 @@ from topopilot.reports.turns import ReportedTurn
 from topopilot.reports.wording import spoken
 from topopilot.runtime.executor import Progress
 from topopilot.runtime.outputs import Job, perform
-from topopilot.workflow.file import Document, from_document
+from topopilot.workflow.file import Document, from_document, to_document
 from topopilot.workflow.workflow import Workflow, fresh_name
 
 _FILES = {"picture": "picture.png", "video": "video.mp4", "script": "workflow.py", "workflow_file": "workflow.json"}
 
 
 class Download(Dress):
-    """`node` and `suffix` are for data."""
+    """`node` is for data, and `suffix` for data or a picture."""
 
     what: Literal["picture", "video", "script", "workflow_file", "report", "data"]
     size: tuple[int, int] | None = None
@@ -51,13 +51,17 @@ def results(workflow: Workflow) -> list[dict[str, Any]]:
 def make(order: DownloadRequest, progress: Progress) -> tuple[Path, tuple[str, ...]]:
     """The file, and what its format can't hold. Data that takes several files comes as a zip archive."""
     wish, folder = order.wish, order.scratch
+    workflow = wish.applied_to(from_document(order.document))
     if wish.what == "report":
-        write_html_report(HtmlReport(folder / "report.html", order.document, order.turns, order.folder), progress)
+        write_html_report(
+            HtmlReport(folder / "report.html", to_document(workflow), order.turns, order.folder), progress
+        )
         return folder / "report.html", ()
-    workflow = from_document(order.document)
     if wish.what != "data":
         target: dict[str, Any] = {wish.what: folder / _FILES[wish.what]}
-        job = Job(workflow, size=wish.size, theme=wish.theme, **target)
+        if wish.what == "picture" and wish.suffix:
+            target["picture"] = folder / f"picture{wish.suffix}"
+        job = Job(workflow, size=wish.size, **target)
     elif wish.suffix:
         job = Job(workflow, exports=((wish.node, folder / "data" / (fresh_name(wish.node, set()) + wish.suffix)),))
     else:

@@ -15,17 +15,17 @@ from topopilot.conversation.edits import Edit
 from topopilot.data import fields
 from topopilot.data.scene import Camera
 from topopilot.render.moves import Move
-from topopilot.render.theme import DARK, LIGHT, Theme
 from topopilot.runtime.answers import cell
 from topopilot.runtime.executor import Executor, Progress
 from topopilot.runtime.scenes import scene
+from topopilot.workflow.figure import DARK_BACKGROUND
 from topopilot.workflow.file import Document, from_document
 from topopilot.workflow.node import Embedding, Node, Root
 from topopilot.workflow.time_labels import listed, moments
 from topopilot.workflow.workflow import Workflow
 
 if TYPE_CHECKING:
-    from topopilot.render.stage import Stage
+    from topopilot.render.plot.page import Page
 
 Side = Annotated[int, Field(ge=50, le=5000)]
 _ENDS = ("birth_vertex", "death_vertex")
@@ -38,9 +38,15 @@ class Dress(BaseModel):
     axes: bool = True
     keys: bool = True
 
-    @property
-    def theme(self) -> Theme:
-        return replace(DARK if self.dark else LIGHT, axes=self.axes, keys=self.keys)
+    def applied_to(self, workflow: Workflow) -> Workflow:
+        """The workflow as it looks on the page. A chart keeps its axes, and a figure a background of its own."""
+        panes = [
+            pane.changed(axes=pane.axes and (self.axes or view[0].occupies == "pane"), legend=pane.legend and self.keys)
+            for view, pane in zip(workflow.views, workflow.panes, strict=True)
+        ]
+        is_dark = self.dark and "background" not in workflow.figure.given
+        figure = workflow.figure.changed(background=DARK_BACKGROUND) if is_dark else workflow.figure
+        return workflow.changed(panes=panes, figure=figure)
 
 
 class Mark(BaseModel):
@@ -86,53 +92,50 @@ def draw(order: Order, progress: Progress) -> Frame:
 
 class _Viewer:
     def __init__(self) -> None:
-        self._stage: tuple[Theme, Stage] | None = None
+        self._page: Page | None = None
         self._workflow = Workflow()
         self._built: object = None
         self._shown: tuple[object, int] | None = None
 
     def draw(self, order: Order, progress: Progress) -> Frame:
         sight = order.sight
-        stage, step = self._staged(order, progress)
-        cameras = [*order.document.cameras, *[None] * len(stage.cameras)][: len(stage.cameras)]
-        stage.cameras = cameras
+        page, step = self._prepared(order, progress)
+        page.cameras = [*order.document.cameras, *[None] * len(page.cameras)][: len(page.cameras)]
         for move in sight.moves:
-            for pane, camera in stage.move(move, sight.size, sight.linked).items():
-                cameras[pane] = camera
-        turning = [turns for turns, camera in zip(stage.turning, stage.cameras, strict=True) if camera]
-        notes: dict[str, Any] = {"step": step, "turning": turning}
-        marks = [mark for mark in sight.marks if mark.pane < len(cameras)]
-        if sight.click:
-            notes["card"], marks = self._clicked(stage, sight.click, sight.size, step)
-        notes["marks"] = [
-            {**mark.model_dump(), "at": stage.locate(mark.pane, mark.place, sight.size)} for mark in marks
-        ]
+            page.move(move, sight.size, sight.linked)
         started = perf_counter()
-        image = _encoded(stage.frame(sight.size, sight.draft), sight.draft)
-        return Frame(image, cameras, notes | {"seconds": perf_counter() - started})
+        image = _encoded(page.frame(sight.size, sight.draft), sight.draft)
+        notes: dict[str, Any] = {"step": step, "turning": page.turning, "seconds": perf_counter() - started}
+        marks = [mark for mark in sight.marks if mark.pane < len(page.cameras)]
+        if sight.click:
+            notes["card"], marks = self._clicked(page, sight.click, sight.size, step)
+        notes["marks"] = [{**mark.model_dump(), "at": page.locate(mark.pane, mark.place, sight.size)} for mark in marks]
+        return Frame(image, list(page.cameras), notes)
 
-    def _staged(self, order: Order, progress: Progress) -> tuple["Stage", int]:
-        from topopilot.render.stage import Stage
+    def _prepared(self, order: Order, progress: Progress) -> tuple["Page", int]:
+        from topopilot.render.plot.page import Page
 
-        document, theme = order.document, order.sight.theme
-        if self._stage is None or self._stage[0] != theme:
-            self._stage, self._shown = (theme, Stage(theme, steady=True)), None
-        content = order.revision, document.nodes, document.views
+        document, sight = order.document, order.sight
+        still = document.model_copy(update={"step": None, "cameras": []})
+        content = order.revision, still, sight.dark, sight.axes, sight.keys
         if content != self._built:
-            self._workflow, self._built = from_document(document.model_copy(update={"step": None})), content
-        asked = next(step for step in (order.sight.step, document.step, self._workflow.shown_step) if step is not None)
-        stage, step = self._stage[1], min(max(asked, 0), (self._workflow.steps or 1) - 1)
-        if self._shown != (content, step):
+            self._workflow, self._built = sight.applied_to(from_document(still)), content
+        asked = next(step for step in (sight.step, document.step, self._workflow.shown_step) if step is not None)
+        step = min(max(asked, 0), (self._workflow.steps or 1) - 1)
+        if self._page is None or self._shown != (content, step):
             picture = scene(self._workflow, Executor(progress), step)
-            anew, self._shown = self._shown is None or self._shown[0] != content, None
-            stage.show(picture, anew)
+            steady, self._shown = self._shown is not None and self._shown[0] == content, None
+            if self._page is None:
+                self._page = Page(picture)
+            else:
+                self._page.show(picture, steady)
             self._shown = content, step
-        return stage, step
+        return self._page, step
 
     def _clicked(
-        self, stage: "Stage", at: tuple[float, float], size: tuple[int, int], step: int
+        self, page: "Page", at: tuple[float, float], size: tuple[int, int], step: int
     ) -> tuple[dict[str, Any] | None, list[Mark]]:
-        found = stage.pick(at, size)
+        found = page.pick(at, size)
         if found is None:
             return None, []
         pane, picked = found

@@ -65,9 +65,9 @@ def working_window() -> str:
                 _remember(window, libraries)
             return window
     raise CannotDraw(
-        "This picture needs OpenGL, which doesn't work on this machine. No GPU or display is needed: install "
+        "A 3D picture needs OpenGL, which doesn't work on this machine. No GPU or display is needed: install "
         "libegl1 and libgl1-mesa-dri, or libosmesa6 (Debian, Ubuntu), mesa-libEGL and mesa-dri-drivers (Fedora, "
-        "Red Hat), or mesalib (conda-forge). Analysis, export and charts work without it."
+        "Red Hat), or mesalib (conda-forge). Analysis, export and 2D figures work without it."
     )
 
 

@@ -1,0 +1,67 @@
+"""A pane's legend, as a matplotlib one."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.legend import Legend
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+from matplotlib.patheffects import withStroke
+
+from topopilot.data.scene import LegendEntry
+from topopilot.render.plot.style import SMALL
+from topopilot.render.plot.text import Wording, text_width, write
+from topopilot.render.theme import Theme
+
+MOST_ROWS = 6
+ROW_HEIGHT = 1.25
+"""In ems. The lengths below are in those of the legend's own smaller type."""
+_SYMBOL, _SYMBOL_GAP, _COLUMN_GAP = 1.3, 0.45, 1.3
+
+
+def legend_shape(entries: Sequence[LegendEntry], room: float) -> tuple[int, int]:
+    """The rows and the columns that hold the entries in a width of `room` ems, with as few rows as may be."""
+    widths = np.array([_SYMBOL + _SYMBOL_GAP + text_width(entry.label) + _COLUMN_GAP for entry in entries[:200]])
+    for rows in range(1, len(widths) + 1):
+        columns = np.array_split(widths, -(-len(widths) // rows))
+        if sum(map(max, columns)) - _COLUMN_GAP <= room / SMALL or len(columns) == 1:
+            return min(rows, MOST_ROWS), len(columns)
+    return 0, 1
+
+
+def add_legend(
+    parent: Figure | Axes, entries: Sequence[LegendEntry], theme: Theme, em: float, room: float, rows: int, **place: Any
+) -> Legend:
+    """In at most so many rows, and `room` ems wide. Entries that don't fit are counted."""
+    columns = legend_shape(entries, room)[1]
+    handles, labels = [_symbol(entry, theme, em) for entry in entries[: rows * columns]], [e.label for e in entries]
+    if len(entries) > len(handles):
+        handles[-1], labels[len(handles) - 1] = Line2D([], [], lw=0), f"+ {len(entries) - len(handles) + 1} more"
+    spacing = {
+        "handlelength": _SYMBOL,
+        "handletextpad": _SYMBOL_GAP,
+        "columnspacing": _COLUMN_GAP,
+        "labelspacing": 0.35,
+    }
+    look: dict[str, Any] = {"frameon": False, "borderpad": 0, "borderaxespad": 0, **spacing, **place}
+    legend = parent.legend(handles, ["·"] * len(handles), ncols=columns, fontsize=SMALL * em, **look)
+    for text, label in zip(legend.get_texts(), labels, strict=False):
+        write(text, Wording(label), (room - _SYMBOL) * em, most_lines=1)
+    return legend
+
+
+def _symbol(entry: LegendEntry, theme: Theme, em: float) -> Artist:
+    if entry.symbol == "patch":
+        return Patch(facecolor=entry.color, edgecolor=theme.frame, linewidth=0.05 * em)
+    if entry.symbol == "line":
+        line = Line2D([], [], color=entry.color, lw=0.17 * em * entry.size)
+        if theme.hides(np.array([entry.color])).any():
+            line.set_path_effects([withStroke(linewidth=line.get_linewidth() + 0.1 * em, foreground=theme.frame)])
+        return line
+    marker, size = ("o", 0.62) if entry.symbol == "ball" else ("s", 0.54)
+    size = min(size * entry.size, 1.2) * em
+    return Line2D([], [], lw=0, marker=marker, ms=size, mfc=entry.color, mec=theme.frame, mew=0.055 * em)

@@ -17,8 +17,7 @@ from small_files import hills, rows, write_grid
 import topopilot as tp
 from topopilot.apps.cli import main
 from topopilot.errors import TopoPilotError
-from topopilot.runtime import pool
-from topopilot.runtime import prefetch as spreading
+from topopilot.runtime import pool, prefetch
 from topopilot.runtime.cache import MemoryCache
 from topopilot.runtime.pool import Pool
 
@@ -77,7 +76,7 @@ def test_no_output_replaces_another_input(run):
 
 
 def test_a_run_that_is_cut_short_goes_on_from_the_cache(run, monkeypatch):
-    computed, compute = [], spreading._compute
+    computed, compute = [], prefetch._compute
 
     def counting(unit):
         computed.append(unit[0].step)
@@ -85,7 +84,7 @@ def test_a_run_that_is_cut_short_goes_on_from_the_cache(run, monkeypatch):
             raise KeyboardInterrupt
         return compute(unit)
 
-    monkeypatch.setattr(spreading, "_compute", counting)
+    monkeypatch.setattr(prefetch, "_compute", counting)
     assert run("--export", "peaks=p.csv")[0] == 130 and not Path("p.csv").exists()
     assert run("--export", "peaks=p.csv")[0] == 0
     assert computed == [0, 1, 2, 2, 3] and len(rows(Path("p.csv"))) == 8

@@ -164,12 +164,17 @@ def test_inspect_and_operations_speak_json(call):
     assert json.loads(call("operations", "--json")[1])["PersistenceSimplification"]["required"] == ["epsilon"]
 
 
-def test_the_reference_lists_each_parameter_s_choices(call):
-    text = " ".join(call("operations")[1].split())
-    assert "Choices: `emd`, `sinkhorn`, `partial`." in text
-    assert "null keeps both. Choices: `trisector`, `wedge`." in text
-
-
 def test_help_imports_nothing_heavy():
     code = "import sys, topopilot.apps.cli; print(*{'numpy', 'numba', 'pydantic', 'vtkmodules'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "\n"
+
+
+def test_the_reference_has_every_parameter_and_choice_of_the_schemas(call):
+    schemas = json.loads(call("operations", "--json")[1])
+    sections = dict(part.split("\n", 1) for part in call("operations")[1].split("## ")[1:])
+    assert sections.keys() == schemas.keys()
+    for name, schema in schemas.items():
+        entries = {entry.partition("`")[0]: entry for entry in sections[name].split("\n- `")[1:]}
+        assert entries.keys() == schema["properties"].keys(), name
+        for parameter, about in schema["properties"].items():
+            assert all(f"`{choice}`" in entries[parameter] for choice in about.get("enum", ())), (name, parameter)

@@ -189,6 +189,7 @@ from topopilot.formats.export import export
 
 cases = [("t.csv", Given({"x": np.ones(99)})), ("s.vtp", chain(400)), ("s.vtk", chain(400))]
 cases += [("g.vti", ramp()), ("g.vtk", ramp())]
+sys.dont_write_bytecode = True  # Python would keep a file that the limit cut short.
 unlimited = resource.getrlimit(resource.RLIMIT_FSIZE)
 for name, result in cases:
     for series in (False, True):

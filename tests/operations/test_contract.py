@@ -2,11 +2,12 @@
 
 import pickle
 import runpy
+from contextlib import chdir
 
 import numpy as np
 import pytest
 import xarray as xr
-from small_files import ripples
+from small_files import ripples, write_study
 
 import topopilot as tp
 from topopilot.commands.roles import Role, role
@@ -62,8 +63,7 @@ def fitting(operation, nodes):
     return [found[0] for found in choices] if all(choices) else None
 
 
-@pytest.fixture
-def examples(study):
+def examples_in(study):
     """One node of each operation, on the shortest chain that feeds it."""
     made = {name: op(**VALUES[name]) for name, op in catalogue().items() if issubclass(op, Root)}
     xr.Dataset({"h": (("time", "y", "x"), ripples((3, 6, 7), 0))}, {"time": [0, 6, 12]}).to_netcdf(study / "timed.nc")
@@ -81,9 +81,23 @@ def examples(study):
     return made
 
 
+@pytest.fixture
+def examples(study):
+    return examples_in(study)
+
+
+@pytest.fixture(scope="module")
+def shared_examples(tmp_path_factory):
+    """Made once, since making them for each operation would take time in the square of their number."""
+    study = write_study(tmp_path_factory.mktemp("study"))
+    with chdir(study):
+        return examples_in(study)
+
+
 @pytest.fixture(params=list(catalogue()))
-def node(request, examples):
-    return examples[request.param]
+def node(request, shared_examples, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return shared_examples[request.param]
 
 
 def test_it_is_explained_and_its_words_find_it(node):
@@ -110,16 +124,16 @@ def test_it_is_an_immutable_value(node):
         node.build([*node.inputs, node], dict(node.params))
 
 
-def test_it_comes_back_from_a_workflow_file_and_a_script(node, study):
+def test_it_comes_back_from_a_workflow_file_and_a_script(node, tmp_path):
     workflow = tp.Workflow(nodes={"it": node})
     tp.save_workflow(workflow, "flow.json")
     tp.save_script(workflow, "flow.py")
     assert tp.load_workflow("flow.json").node("it") == node
     assert runpy.run_path("flow.py")["build"]().node("it") == node
-    assert all(f"{name}=" in (study / "flow.py").read_text() for name in type(node).Parameters.model_fields)
+    assert all(f"{name}=" in (tmp_path / "flow.py").read_text() for name in type(node).Parameters.model_fields)
 
 
-def test_its_result_has_its_type_and_can_be_stored_exported_or_drawn(node, study):
+def test_its_result_has_its_type_and_can_be_stored_exported_or_drawn(node):
     result = Executor().at(node, 0)
     assert isinstance(result, node.type.data)
     if isinstance(node, Embedding):

@@ -99,11 +99,6 @@ def test_a_simplified_field_keeps_its_topology_through_a_file(tmp_path):
     assert list(found[0].compute().vertices) == list(found[1].compute().vertices)
 
 
-def test_a_noisy_field_gets_the_advice_to_simplify(tmp_path):
-    noise = tp.LoadScalarField(write_grid(tmp_path / "noise.vti", f=np.random.default_rng(0).random((80, 80))))
-    assert "simplifying" in tp.ComputeContourTree(noise).compute().findings()[-1]
-
-
 def test_derived_fields_chain(tmp_path):
     y, x = np.mgrid[-5:6, -5:6] * np.array([2, 0.5])[:, None, None]
     bowl = tp.LoadScalarField(write_grid(tmp_path / "bowl.vti", (0.5, 2, 1), (-2.5, -10, 0), f=x**2 + y**2))
@@ -144,3 +139,10 @@ def test_filtering_3d_saddles_by_persistence_counts_the_pairs_of_saddles(tmp_pat
     assert set(pairs.birth_vertex[pairs.persistence >= 0.1]) <= set(kept.vertices) != set()
     after_another = tp.FilterPoints(tp.FilterPoints(saddles, above=-1), min_persistence=0.1).compute()
     assert after_another.vertices.tolist() == kept.vertices.tolist()
+
+
+def test_only_a_noisy_unsimplified_field_gets_advice():
+    noise = np.random.default_rng(0).random((80, 80))
+    raw, smooth = tp.LoadScalarField(noise), tp.LoadScalarField(noise.cumsum(axis=0).cumsum(axis=1))
+    fields = raw, tp.PersistenceSimplification(raw, epsilon=0.001), smooth
+    assert [len(tp.ComputeContourTree(field).compute().remarks) for field in fields] == [1, 0, 0]

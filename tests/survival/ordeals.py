@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import random
+import sys
 import time
 from itertools import count
 from pathlib import Path
@@ -180,6 +181,7 @@ def full_disk():
     before = {file: file.read_bytes() for file in Path("out").iterdir()}
     for entry in entries():
         entry.unlink()
+    sys.dont_write_bytecode = True  # Python would keep a file that the limit cut short.
     unlimited = resource.getrlimit(resource.RLIMIT_FSIZE)
     try:
         for path, write in writers.items():

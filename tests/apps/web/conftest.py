@@ -7,16 +7,6 @@ from playwright.sync_api import expect, sync_playwright
 from small_files import write_study
 
 
-@pytest.fixture(scope="package", autouse=True)
-def bytecode(tmp_path_factory):
-    """These tests start many processes, which needn't each compile every library."""
-    with pytest.MonkeyPatch.context() as patch:
-        if os.environ.get("PYTHONDONTWRITEBYTECODE"):
-            patch.delenv("PYTHONDONTWRITEBYTECODE")
-            patch.setenv("PYTHONPYCACHEPREFIX", str(tmp_path_factory.mktemp("bytecode")))
-        yield
-
-
 @pytest.fixture(scope="module")
 def browser():
     """Playwright keeps an event loop running, so it is let go before other modules need theirs."""

@@ -123,7 +123,8 @@ def test_separatrices_end_at_sinks_and_in_3d_follow_the_lone_eigenvector():
 
 
 def test_a_flow_with_no_saddle_has_no_separatrices():
-    assert tp.ComputeFlowSeparatrices(Given(SQUARE, np.ones((SQUARE.size, 2)))).compute().findings()[0] == "none found"
+    found = tp.ComputeFlowSeparatrices(Given(SQUARE, np.ones((SQUARE.size, 2)))).compute()
+    assert {len(column) for column in found.table().values()} == {0} and not len(found.shape().segments)
 
 
 @each_plane

@@ -6,7 +6,7 @@ import pytest
 from grammar.data_files import PEAKS
 from grammar.talking import assert_runs, confirmed, last_reply, values_of
 
-from topopilot.runtime.answers import Inquiry, answer
+from topopilot.runtime.answers import QueryJob, answer
 from topopilot.workflow.file import from_document
 
 FIELD = "LoadScalarField(path='range.vti', array='height')"
@@ -31,7 +31,7 @@ def figure(chat, *messages):
     assert reply.status == "reply", reply.text
     assert reply.asked, reply.text
     (name,) = reply.asked.nodes
-    return answer(Inquiry(from_document(reply.asked.workflow).node(name), reply.asked.query))
+    return answer(QueryJob(from_document(reply.asked.workflow).node(name), reply.asked.query))
 
 
 def heights_in(table):

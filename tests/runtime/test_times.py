@@ -11,7 +11,7 @@ import topopilot as tp
 from topopilot.data.rows import sorts_of
 from topopilot.formats.options import ExportOptions
 from topopilot.reports.wording import time_on_show
-from topopilot.runtime.answers import Inquiry, answer
+from topopilot.runtime.answers import QueryJob, answer
 from topopilot.runtime.batch import perform_all
 from topopilot.runtime.outputs import Job
 from topopilot.runtime.pool import Pool
@@ -62,7 +62,7 @@ def test_a_picked_step_keeps_its_number_and_time(dated):
     table = found.to_pandas()
     assert table.step.tolist() == [1, 3, 5] and table.x.tolist() == [7, 9, 11]
     assert [time[:10] for time in table.time] == DATES[1::2]
-    assert answer(Inquiry(found, Query(ask="count", time_step=1))).startswith("At step 3 (2000-02-01): 1 maximum")
+    assert answer(QueryJob(found, Query(ask="count", time_step=1))).startswith("At step 3 (2000-02-01): 1 maximum")
     assert "of step 5 (2000-03-06), out of steps 1 to 5" in time_on_show(tp.Workflow([tp.EmbedPoints(found)], step=2))
 
 

@@ -15,7 +15,7 @@ import topopilot as tp
 from topopilot.data.formula import DEEPEST, FUNCTIONS, LONGEST, Formula
 from topopilot.data.rows import Sort
 from topopilot.errors import BadInput
-from topopilot.runtime.answers import Inquiry, answer, check
+from topopilot.runtime.answers import QueryJob, answer, check
 from topopilot.workflow.file import to_document
 from topopilot.workflow.query import Query
 from topopilot.workflow.script import script_text
@@ -149,7 +149,7 @@ def test_random_queries(examples):  # noqa: F811
         try:
             parsed = Query.model_validate(content)
             check(node, parsed)
-            assert answer(Inquiry(node, parsed))
+            assert answer(QueryJob(node, parsed))
             taken += 1
         except (ValidationError, BadInput):
             continue

@@ -183,7 +183,7 @@ def mcp(
     folders: Annotated[
         list[Path] | None, _path_option("DIR", "Where it may read; by default, here. Repeatable.", "--folder")
     ] = None,
-    out: Annotated[Path | None, _path_option("DIR", "The folder for pictures and other files.")] = None,
+    out: Annotated[Path | None, _path_option("DIR", "Write only here; by default, under the first folder.")] = None,
     http: Annotated[bool, typer.Option("--http", help="Listen on loopback, with a token, and not on stdio.")] = False,
     port: Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="For --http; 0 picks one.")] = 8737,
     with_app: Annotated[bool, typer.Option("--app", help="Also show its work in the browser app.")] = False,
@@ -199,17 +199,19 @@ def mcp(
     import asyncio
 
     from topopilot.agents.builtin import Builtin
+    from topopilot.apps.mcp.calls import ServerState
     from topopilot.apps.mcp.server import mcp_server
     from topopilot.apps.mcp.transports import on_http, on_stdio, places
     from topopilot.conversation.session import Conversation
 
-    (first, *others), out = places(folders or [], out)
-    with closing(Conversation(Builtin(), out, first, saved=with_app)) as conversation, ExitStack() as beside:
+    allowed = places(folders or [], out)
+    conversation = Conversation(Builtin(), allowed.out, allowed.base, live=with_app, saved=with_app)
+    with closing(conversation), ExitStack() as beside:
         if with_app:
             from topopilot.apps.web.launch import opened
 
             beside.enter_context(opened(conversation, app_port, not no_browser, tell=sys.stderr))
-        server = mcp_server(conversation, others)
+        server = mcp_server(ServerState(conversation, allowed, with_app))
         asyncio.run(on_http(server, port) if http else on_stdio(server))
 
 

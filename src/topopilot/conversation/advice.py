@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from topopilot.commands.roles import Slot, guardrails
 from topopilot.errors import BadInput
-from topopilot.runtime.answers import Inquiry, curve_of
+from topopilot.runtime.answers import QueryJob, curve_of
 from topopilot.runtime.executor import Progress
 from topopilot.workflow.guardrails import Prepared
 from topopilot.workflow.node import Node
@@ -36,7 +36,7 @@ def advice_for(ends: Sequence[Sketch], questions: Sequence[Question], unsettled:
     if not wanting or any(step in unsettled or not step.type for _, given in wanting for step in given.lineage()):
         return None
     try:
-        field, *others = {_built(given) for _, given in wanting}
+        field, *others = {given.built() for _, given in wanting}
     except BadInput:
         return None
     kinds = {step.values.get("kinds") for step in steps if guardrails(step.operation, Prepared)}
@@ -53,13 +53,9 @@ def _topic(step: Sketch, unsettled: Collection[Sketch]) -> str:
     return next((rail.question.topic for rail in rails if rail.question and not rail.is_prepared(step)), "")
 
 
-def _built(sketch: Sketch) -> Node:
-    return sketch.operation.build([_built(given) for given in sketch.inputs], sketch.values)
-
-
 def with_suggestions(order: tuple[Sequence[Question], Advice], progress: Progress) -> list[Question]:
     questions, advice = order
-    curve = curve_of(Inquiry(advice.field, Query(ask="thresholds", kinds=advice.kinds)), progress)
+    curve = curve_of(QueryJob(advice.field, Query(ask="thresholds", kinds=advice.kinds)), progress)
     told, suggested = curve.suggestions(advice.keep)
     told += f" The counts are of {when([advice.field], 0)}." if advice.field.type.steps is not None else ""
 

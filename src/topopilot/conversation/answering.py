@@ -7,7 +7,7 @@ from topopilot.conversation.destinations import claimed_path
 from topopilot.conversation.report import put, steps
 from topopilot.conversation.transcript import Asked, Reply
 from topopilot.reports.wording import spoken
-from topopilot.runtime.answers import Inquiry, answer
+from topopilot.runtime.answers import QueryJob, answer
 from topopilot.runtime.executor import Executor, Progress, quiet
 from topopilot.runtime.outputs import findings_at
 from topopilot.workflow.file import from_document
@@ -19,7 +19,7 @@ def answered(order: tuple[Asked, Path], progress: Progress) -> Reply:
     workflow, parts, charts = from_document(asked.workflow), [], []
     for name in asked.nodes:
         with claimed_path(out, "counts", ".png") if asked.query.ask == "count_over_time" else nullcontext() as chart:
-            figure = answer(Inquiry(workflow.node(name), asked.query, chart), progress)
+            figure = answer(QueryJob(workflow.node(name), asked.query, chart), progress)
         parts.append(f"{spoken(name)}: {figure}" if len(asked.nodes) > 1 else figure)
         charts += [str(chart)] if chart else []
     findings = findings_at(workflow, asked.query.time_step or 0, {} if charts else workflow.nodes, Executor(progress))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -78,6 +78,9 @@ class ProposedWorkflow:
     `unaccounted` lists, for each proposed node, the values and waivers that are new. The caller gives each of them an
     origin in `steps` before it asks for the `verdict`. Values that are lacking are no fault: the user is asked.
     """
+
+    keeps_unused: ClassVar[bool] = False
+    """Whether nodes may be there for later, with nothing that draws, writes or asks about them yet."""
 
     def __init__(self, gate: Gate, proposal: Proposal) -> None:
         self._gate, self.proposal, current = gate, proposal, gate.transcript.current
@@ -226,7 +229,7 @@ class ProposedWorkflow:
 
     def _check_uses(self) -> None:
         proposal = self.proposal
-        for name in (*self.unaccounted, *self.ends):
+        for name in (*(self.steps if self.keeps_unused else self.unaccounted), *self.ends):
             self._check(name)
         drawn = [name for view in self.views or () for name in view]
         for name in (name for name in self.ends if name in self.steps):
@@ -239,8 +242,9 @@ class ProposedWorkflow:
             except BadInput as error:
                 self._faults.append(str(error))
         used = {name for end in self.ends for name in self.lineage(end)}
+        used |= self.steps.keys() | self.unaccounted.keys() if self.keeps_unused else set()
         rules = {
-            "Give views, files or a query.": not (self.views or proposal.files or proposal.query),
+            "Give views, files or a query.": not (self.views or proposal.files or proposal.query or self.keeps_unused),
             "A pane in views is empty.": not all(self.views or ()),
             "There are more panes than views.": len(proposal.panes) > len(self.views or ()),
             "A query goes with `about`.": bool(proposal.query) != bool(proposal.about),

@@ -81,15 +81,19 @@ def put(asked: Asked) -> str:
     return f"The question put to the {' and the '.join(names)}: {code(str(asked.query))}."
 
 
+def written(files: Sequence[Path]) -> str:
+    """Return the sentence that names the files, or the first few and the last of many."""
+    names = [code(str(file)) for file in files]
+    return f"Wrote {', '.join(names if len(names) < 6 else [*names[:3], '…', names[-1]])}."
+
+
 def report(run: Run, outcome: Outcome, time: str) -> str:
     parts = ["Went back to the picture before."] if run.undoes else []
     exported = {save.node for save in run.saves if save.node}
     if run.shows or exported:
         parts.append(steps(run.workflow, outcome.findings))
     parts += [time] if time and run.shows else []
-    names = [code(str(file)) for file in outcome.files]
-    if names:
-        parts.append(f"Wrote {', '.join(names if len(names) < 6 else [*names[:3], '…', names[-1]])}.")
+    parts += [written(outcome.files)] if outcome.files else []
     parts += [f"The {save.node.replace('_', ' ')}{_options(save)}." for save in run.saves if str(save.options)]
     return "\n\n".join([*parts, *outcome.remarks])
 

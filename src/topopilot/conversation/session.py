@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from threading import RLock, Timer
@@ -197,11 +197,15 @@ class Conversation:
                 self._later.start()
 
     def compute(
-        self, function: Callable[[Argument, Progress], Result], argument: Argument, progress: Progress
+        self,
+        function: Callable[[Argument, Progress], Result],
+        argument: Argument,
+        progress: Progress,
+        writes: Iterable[Path] = (),
     ) -> Result:
         """Lend the warm worker between turns. `stop` ends this too."""
         with self._one_turn:
-            return self._worker.call(function, argument, progress)
+            return self._worker.call(function, argument, progress, writes)
 
     def advised(self, verdict: Verdict, progress: Progress = quiet) -> Verdict:
         """Its question about a threshold, with what the data suggests."""

@@ -77,6 +77,10 @@ class Data(Record):
         """Whether the class defines its own "table", "shape" or "samples", which decides its file formats."""
         return getattr(cls, form) is not getattr(Data, form)
 
+    def array_meanings(self) -> dict[str, str]:
+        """Return what the arrays of its shape or its samples hold, for those whose names don't say."""
+        return {}
+
     def findings(self) -> list[str]:
         """What the report says of this result, as short phrases with no full stop."""
         return []

@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from topopilot.data.base import Data, Shape, Table, counted, place_columns
-from topopilot.data.kinds import Kind, names_of, present_kinds
+from topopilot.data.kinds import Kind, code_list, names_of, present_kinds
 from topopilot.data.measures import unbroken
 from topopilot.data.mesh import Domain
 from topopilot.data.times import UNTIMED, Timeline
@@ -55,6 +55,9 @@ class Curves(Data):
     def shape(self) -> Shape:
         arrays = {"LineId": self.line, "LineType": self.codes[self.line].astype(np.int32), **self.along}
         return Shape(self.positions, self.segments(), point_arrays=arrays)
+
+    def array_meanings(self) -> dict[str, str]:
+        return {"LineType": code_list(kind.name for kind in self.kinds)}
 
     def findings(self) -> list[str]:
         present = present_kinds(self.codes, self.kinds)

@@ -1,6 +1,7 @@
 """The persistence diagram."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -34,9 +35,16 @@ class PersistenceDiagram(Data):
     sublevel: bool = False
     """The top dimension is the homology of sublevel sets. Otherwise it holds the pairs of maxima, which are not."""
 
+    remarks: tuple[str, ...] = ()
+
     @property
     def persistence(self) -> Array:
         return np.asarray(self.death - self.birth)
+
+    def select(self, chosen: Array) -> Self:
+        """Return the diagram of these rows alone."""
+        names = ("dimension", "birth", "death", "birth_vertex", "death_vertex", "finite")
+        return replace(self, **{name: getattr(self, name)[chosen] for name in names})
 
     def families(self) -> dict[str, Array]:
         """The rows of each sort of pair."""
@@ -65,9 +73,12 @@ class PersistenceDiagram(Data):
         segments = np.arange(len(points)).reshape(-1, 2)
         return Shape(points, segments, None, {"VertexId": vertices}, {**pairs, "PairType": self.dimension})
 
+    def array_meanings(self) -> dict[str, str]:
+        return {"IsFinite": "1, or 0 for a pair that never dies", "PairType": "the dimension"}
+
     def findings(self) -> list[str]:
         counts = [counted(int(rows.sum()), f"{name} pair") for name, rows in self.families().items() if rows.any()]
-        return [", ".join(counts) or "no pairs"]
+        return [", ".join(counts) or "no pairs", *self.remarks]
 
 
 @dataclass(frozen=True, eq=False)

@@ -50,6 +50,11 @@ def names_of(codes: Array, kinds: Sequence[Kind]) -> Array:
     return np.asarray(np.array([kind.name for kind in kinds])[codes])
 
 
+def code_list(names: Iterable[str]) -> str:
+    """Return the names with their codes, as in "0 trisector; 1 wedge"."""
+    return "; ".join(f"{code} {name}" for code, name in enumerate(names))
+
+
 def present_kinds(codes: Array, kinds: Sequence[Kind]) -> list[tuple[Kind, int]]:
     """The kinds that occur among the codes, each with its count."""
     counts = np.bincount(codes, minlength=len(kinds)).tolist()

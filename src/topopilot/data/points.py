@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from topopilot.data.base import Data, Shape, Table, place_columns, rows_of
-from topopilot.data.kinds import Kind, names_of, scalar_kinds, tally
+from topopilot.data.kinds import Kind, code_list, names_of, scalar_kinds, tally
 from topopilot.data.mesh import Domain
 from topopilot.kernels.arrays import Array
 
@@ -73,6 +73,9 @@ class Points(Data):
     def shape(self) -> Shape:
         arrays: Table = {self.code_array: self.codes.astype(np.int32), "OnBoundary": self.on_boundary.astype(np.uint8)}
         return Shape(self.positions, point_arrays=arrays)
+
+    def array_meanings(self) -> dict[str, str]:
+        return {self.code_array: code_list(kind.name for kind in self.kinds(self.grid.dimension))}
 
     def findings(self) -> list[str]:
         if self.blank:

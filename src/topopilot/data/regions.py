@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from topopilot.data.base import Data, Samples, Table, counted
+from topopilot.data.kinds import code_list
 from topopilot.data.measures import measure_regions
 from topopilot.data.mesh import Domain
 from topopilot.kernels.arrays import Array
@@ -40,6 +41,13 @@ class Segmentation(Data):
     def samples(self) -> Samples:
         return Samples(self.grid, {"Partition": self.labels, "Minimum": self.minimum, "Maximum": self.maximum})
 
+    def array_meanings(self) -> dict[str, str]:
+        return {
+            "Partition": "the id of the point's Morse-Smale region",
+            "Minimum": "the vertex of the minimum that it flows down to, which is the id of its ascending manifold",
+            "Maximum": "the vertex of the maximum that it flows up to, which is the id of its descending manifold",
+        }
+
     def findings(self) -> list[str]:
         return [counted(self.count, "region"), *self.remarks]
 
@@ -65,6 +73,9 @@ class Partition(Data):
 
     def samples(self) -> Samples:
         return Samples(self.grid, {"Partition": self.labels.astype(np.int32)})
+
+    def array_meanings(self) -> dict[str, str]:
+        return {"Partition": f"{code_list(self.classes)}; -1 where the tensor is missing or zero"}
 
     def findings(self) -> list[str]:
         shares = zip(self.classes, self.shares(), strict=True)

@@ -7,19 +7,25 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from topopilot.data.atoms import Atoms
-from topopilot.data.base import Data, Table, place_columns, rows_of
+from topopilot.data.base import Data, Table, place_columns, rows_of, xyz_columns
+from topopilot.data.contours import Isocontours
+from topopilot.data.curves import Curves
 from topopilot.data.diagram import PersistenceDiagram
 from topopilot.data.features import FeatureRegions
-from topopilot.data.kinds import Kind
+from topopilot.data.fields import Field, ScalarField
+from topopilot.data.kinds import Kind, names_of
 from topopilot.data.measures import distance_unit, distances, measure_regions, size_meaning
+from topopilot.data.mesh import Domain
 from topopilot.data.points import Points
-from topopilot.data.regions import Segmentation
+from topopilot.data.regions import Partition, Segmentation
 from topopilot.data.times import Timeline
 from topopilot.data.tracks import Tracks
 from topopilot.data.trees import MergeTree, Tree
 from topopilot.kernels.arrays import Array
 
-Sort = Literal["points", "regions", "arcs", "nodes", "tracks", "pairs", "atoms"]
+Sort = Literal[
+    "points", "regions", "arcs", "nodes", "tracks", "pairs", "atoms", "lines", "classes", "levels", "rows", "samples"
+]
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,6 +104,75 @@ def _tracks(tracks: Tracks) -> Rows:
     return Rows(columns, points.kinds(points.grid.dimension), note)
 
 
+def _lines(curves: Curves) -> Rows:
+    count, (starts, ends) = len(curves.codes), curves.segments().T
+    points = np.bincount(curves.line, minlength=count)
+    drawn = np.flatnonzero(points)
+    lasts = np.cumsum(points)[drawn] - 1
+    hops = distances(curves.grid, curves.positions[ends], curves.positions[starts])
+    columns = {
+        "line": np.arange(count),
+        "kind": names_of(curves.codes, curves.kinds),
+        "points": points,
+        "length": np.bincount(curves.line[starts], hops, count),
+        **curves.about,
+    }
+    places = place_columns(curves.grid, curves.positions[lasts - points[drawn] + 1])
+    places |= place_columns(curves.grid, curves.positions[lasts], "end_")
+    unit = distance_unit(curves.grid)
+    note = f"x, y and z are where a line starts.{unit and f' Length is in {unit}.'}"
+    return Rows(rows_of(columns, drawn) | places, curves.kinds, note)
+
+
+def _line_samples(curves: Curves) -> Rows:
+    return Rows(curves.table(), curves.kinds)
+
+
+def _classes(partition: Partition) -> Rows:
+    codes = np.arange(len(partition.classes))
+    points = np.array([np.count_nonzero(partition.labels == code) for code in codes])
+    columns = {"code": codes, "class": np.array(partition.classes), "points": points, "share": partition.shares()}
+    return Rows(columns, note=f"The partition has {partition.labels.size:,} points in all.")
+
+
+def _levels(contours: Isocontours) -> Rows:
+    levels, of_cells = np.array(contours.levels), contours.values[contours.cells[:, 0]]
+    points = np.array([np.count_nonzero(contours.values == level) for level in levels])
+    cells = np.array([np.count_nonzero(of_cells == level) for level in levels])
+    return Rows({"value": levels, "points": points, "segments" if contours.grid.dimension == 2 else "triangles": cells})
+
+
+def _field_samples(field: Field) -> Rows:
+    arrays = {"value": field.values}
+    if not isinstance(field, ScalarField):
+        arrays = {"magnitude": field.magnitudes(), "component": field.columns}
+    rows = _at_vertices(field.grid, arrays)
+    return rows.select(~np.isnan(field.columns[:, 0])) if field.missing_count else rows
+
+
+def _grid_samples(data: Data) -> Rows:
+    samples = data.samples()
+    return _at_vertices(samples.grid, samples.arrays)
+
+
+def _at_vertices(grid: Domain, arrays: Table) -> Rows:
+    vertices = np.arange(grid.size)
+    return Rows({**place_columns(grid, grid.positions(vertices)), "vertex": vertices, **_one_column_each(arrays)})
+
+
+def _shape_samples(data: Data) -> Rows:
+    shape = data.shape()
+    return Rows({**xyz_columns(shape.points), **_one_column_each(shape.point_arrays)})
+
+
+def _one_column_each(arrays: Table) -> Table:
+    """An array of several components gives the columns `name_0`, `name_1` and so on."""
+    columns: Table = {}
+    for name, values in arrays.items():
+        columns |= {name: values} if values.ndim == 1 else {f"{name}_{n}": part for n, part in enumerate(values.T)}
+    return columns
+
+
 def _table(data: Data) -> Rows:
     return Rows(data.table())
 
@@ -110,9 +185,21 @@ _MAKERS: dict[type[Data], dict[Sort, Callable[[Any], Rows]]] = {
     Tracks: {"tracks": _tracks},
     PersistenceDiagram: {"pairs": _table},
     Atoms: {"atoms": _table},
+    Curves: {"lines": _lines, "samples": _line_samples},
+    Partition: {"classes": _classes},
+    Isocontours: {"levels": _levels, "samples": _shape_samples},
+    Field: {"samples": _field_samples},
 }
 
 
 def sorts_of(data: type[Data]) -> dict[Sort, Callable[[Any], Rows]]:
-    """The sorts of row that such a result has, the usual one first, and what makes each."""
-    return next((makers for base, makers in _MAKERS.items() if issubclass(data, base)), {})
+    """Return the sorts of row that such a result has, the usual one first, and what makes each.
+
+    A type that isn't listed here, such as a plug-in's, has the rows of whichever plain form it converts to.
+    """
+    sorts = dict(next((makers for base, makers in _MAKERS.items() if issubclass(data, base)), {}))
+    if not sorts and data.has_form("table"):
+        sorts["rows"] = _table
+    if data.has_form("samples") or (not sorts and data.has_form("shape")):
+        sorts.setdefault("samples", _grid_samples if data.has_form("samples") else _shape_samples)
+    return sorts

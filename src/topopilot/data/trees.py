@@ -1,11 +1,11 @@
 """Merge trees and contour trees."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from topopilot.data.base import Data, Shape, Table, counted, place_columns
-from topopilot.data.kinds import Kind, names_of, scalar_kinds, tally
+from topopilot.data.kinds import Kind, code_list, names_of, scalar_kinds, tally
 from topopilot.data.mesh import Domain
 from topopilot.kernels.arrays import Array
 
@@ -54,9 +54,27 @@ class Tree(Data):
         nodes = {"CriticalType": self.codes.astype(np.int32), "Scalar": self.values, "VertexId": self.vertices}
         return Shape(self.positions, self.arcs, point_arrays=nodes)
 
+    def array_meanings(self) -> dict[str, str]:
+        return {"CriticalType": code_list(kind.name for kind in self.kinds)}
+
     def findings(self) -> list[str]:
         nodes = tally(self.codes, self.kinds) or "no nodes"
         return [f"{counted(len(self.arcs), 'arc')} between {nodes}", *self.remarks]
+
+
+@dataclass(frozen=True, eq=False)
+class TreeNodes(Data):
+    """A tree's nodes without its arcs, for an export."""
+
+    noun = "tree's nodes"
+
+    tree: Tree
+
+    def table(self) -> Table:
+        return self.tree.node_table()
+
+    def shape(self) -> Shape:
+        return replace(self.tree.shape(), segments=None)
 
 
 @dataclass(frozen=True, eq=False)

@@ -70,7 +70,7 @@ def _figure(asked: Asked) -> str:
     """Trials only plan, so the answer is computed here."""
     workflow = from_document(asked.workflow)
     try:
-        return "\n".join(answers.answer(answers.Inquiry(workflow.node(name), asked.query)) for name in asked.nodes)
+        return "\n".join(answers.answer(answers.QueryJob(workflow.node(name), asked.query)) for name in asked.nodes)
     except BadInput as error:
         return str(error)
 

@@ -59,11 +59,13 @@ def export(
     *,
     timeline: Timeline = UNTIMED,
     units: str = "",
+    provenance: str = "",
     tell: Callable[[str], object] = lambda _: None,
 ) -> list[Path]:
     """Writes one result, or a series of them taken one at a time. If any step fails, no file changes.
 
     `units` are those of the field that the results come from. `tell` gets a sentence on what the format can't hold.
+    VTK and NetCDF files record the `provenance`.
     """
     remaining = iter(results)
     first = next(remaining, None)
@@ -72,23 +74,27 @@ def export(
     form = _form(type(first), path)
     fitting = fitting or ExportAdapter(ExportOptions(), getattr(first, "grid", None) if first.in_space else None)
     named, units = _units(first, form, units)
-    omitted = omissions(first, path, fitting.written_domain, units if named else "", timeline.times)
+    arrays = list(fitting.samples(first.samples()).arrays) if path.suffix.lower() == ".npy" else []
+    omitted = omissions(
+        fitting.part(first), path, fitting.written_domain, units if named else "", timeline.times, arrays
+    )
     # An iterator lets go of its list once it is spent, and with it of the first step.
-    steps = chain(iter([first]), remaining)
+    steps = map(fitting.part, chain(iter([first]), remaining))
     del first
     if not series and _spans_steps(timeline):
         timeline = UNTIMED
     by_name = dict.fromkeys(map(fitting.name, named), units)
     if form == "samples":
         grids = (fitting.samples(result.samples()) for result in steps)
-        written = _export_samples(grids, path, series, by_name, timeline)
+        written = _export_samples(grids, path, series, by_name, timeline, provenance)
     else:
         with replacing(path) as temporary:
             if form == "table":
                 tables = (_stamped(result.table(), timeline, at, series) for at, result in enumerate(steps))
                 write_csv(map(fitting.table, tables), temporary)
             else:
-                _write_shapes((result.shape() for result in steps), temporary, series, by_name, timeline, fitting)
+                shapes = (result.shape() for result in steps)
+                _write_shapes(shapes, temporary, series, by_name, timeline, fitting, provenance)
         written = [path]
     if omitted:
         tell(omitted)
@@ -135,11 +141,11 @@ def _stamped(table: Table, timeline: Timeline, position: int, series: bool) -> T
 
 
 def _export_samples(
-    grids: Iterable[Samples], path: Path, series: bool, units: Mapping[str, str], timeline: Timeline
+    grids: Iterable[Samples], path: Path, series: bool, units: Mapping[str, str], timeline: Timeline, provenance: str
 ) -> list[Path]:
     if _is_netcdf(path):
         with replacing(path) as temporary:
-            write_netcdf(grids, temporary, series, units, timeline)
+            write_netcdf(grids, temporary, series, units, timeline, provenance)
         return [path]
     written = []
     with ExitStack() as renames:
@@ -149,7 +155,7 @@ def _export_samples(
             if path.suffix.lower() == ".npy":
                 write_npy(samples, temporary)
             else:
-                write_samples(samples, temporary, units, _time_at(timeline, position))
+                write_samples(samples, temporary, units, _time_at(timeline, position), provenance)
     return written
 
 
@@ -160,14 +166,17 @@ def _write_shapes(
     units: Mapping[str, str],
     timeline: Timeline,
     fitting: ExportAdapter,
+    provenance: str,
 ) -> None:
     whole = (_with_place_and_time(shape, fitting.domain, timeline, at, series) for at, shape in enumerate(shapes))
     if not series:
-        write_shape(fitting.shape(next(whole)), path, None, units, fitting.written_domain, _time_at(timeline, 0))
+        write_shape(
+            fitting.shape(next(whole)), path, None, units, fitting.written_domain, _time_at(timeline, 0), provenance
+        )
         return
     with tempfile.TemporaryFile(dir=path.parent) as scratch:
         joined, vertices = join_steps(whole, scratch)
-        write_shape(fitting.shape(joined), path, vertices, units, fitting.written_domain, timeline.times)
+        write_shape(fitting.shape(joined), path, vertices, units, fitting.written_domain, timeline.times, provenance)
 
 
 def _with_place_and_time(shape: Shape, domain: Domain | None, timeline: Timeline, position: int, series: bool) -> Shape:

@@ -14,12 +14,14 @@ from topopilot.data.times import Times
 _GREGORIAN = ("", "standard", "proleptic_gregorian")
 
 
-def omissions(result: Data, path: Path, domain: Domain | None, units: str, times: Times | None) -> str:
-    """A sentence, or nothing if the file holds it all. `domain` and `units` are those of the numbers written."""
+def omissions(
+    result: Data, path: Path, domain: Domain | None, units: str, times: Times | None, arrays: Sequence[str]
+) -> str:
+    """A sentence, or nothing if the file holds it all. `domain`, `units` and `arrays` are those of what is written."""
     suffix = path.suffix.lower()
     lost, cure = [], ""
     if suffix == ".npy":
-        lost, cure = _from_npy(result, domain, units, times), " A .nc file can."
+        lost, cure = _from_npy(result, domain, units, times, arrays), " A .nc file can."
     elif suffix == ".csv":
         has_places = any(name == "x" or name.endswith("_x") for name in result.table())
         lost = _from_csv(domain if has_places else None, units, times)
@@ -33,13 +35,13 @@ def omissions(result: Data, path: Path, domain: Domain | None, units: str, times
     return f"{path.name} can't hold {', '.join(lost[:-1])}{' or ' * (len(lost) > 1)}{lost[-1]}.{cure}"
 
 
-def _from_npy(result: Data, domain: Domain | None, units: str, times: Times | None) -> list[str]:
+def _from_npy(result: Data, domain: Domain | None, units: str, times: Times | None, arrays: Sequence[str]) -> list[str]:
     lost = ["the coordinates"] if isinstance(domain, Grid) and not _only_counts(domain) else []
     lost += ["the map projection"] if domain and domain.projection else []
     lost += _of_numbers(domain, units) + ([] if times is None else [f"the time{'s' * (len(times) > 1)}"])
     if isinstance(result, ScalarField):
-        return lost + ([] if result.order is None else ["the vertex order"])
-    return lost + [f"the array {name}" for name in list(result.samples().arrays)[1:]]
+        return lost + ["the vertex order"] * (len(arrays) > 1)
+    return lost + [f"the array {name}" for name in arrays[1:]]
 
 
 def _from_csv(domain: Domain | None, units: str, times: Times | None) -> list[str]:

@@ -1,4 +1,4 @@
-"""Fits an export to a user's pipeline: the names of its arrays, and the coordinates of its places."""
+"""Fits an export to a user's pipeline: which arrays it has, their names, and the coordinates of its places."""
 
 from dataclasses import replace
 from typing import Literal
@@ -6,9 +6,10 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
-from topopilot.data.base import Samples, Shape, Table
+from topopilot.data.base import Data, Samples, Shape, Table
 from topopilot.data.grid import Grid
 from topopilot.data.mesh import Domain
+from topopilot.data.trees import Tree, TreeNodes
 from topopilot.errors import BadInput
 from topopilot.kernels.arrays import Array
 
@@ -19,12 +20,16 @@ class ExportOptions(BaseModel):
     names: dict[str, str] = Field(
         default={}, description="For data: new names for arrays or columns, by their usual ones."
     )
+    arrays: tuple[str, ...] = Field(default=(), description="For data: write only these arrays or columns.")
+    part: Literal["nodes", "edges"] | None = Field(default=None, description="For a tree: write only this part.")
     coordinates: Literal["world", "grid"] = Field(
         default="world", description="For data: grid gives places as indices."
     )
 
     def __str__(self) -> str:
-        told = [f"{old} named {new}" for old, new in self.names.items()]
+        told = [f"its {self.part}"] if self.part else []
+        told += [f"only {' and '.join(self.arrays)}"] if self.arrays else []
+        told += [f"{old} named {new}" for old, new in self.names.items()]
         return ", ".join(told + (["in grid coordinates"] if self.coordinates == "grid" else []))
 
 
@@ -33,6 +38,7 @@ class ExportAdapter:
 
     def __init__(self, options: ExportOptions, domain: Domain | None) -> None:
         self.domain, self._names, self._grid = domain, options.names, None
+        self._arrays, self._part = options.arrays, options.part
         if bad := [name for name in self._names.values() if not name.strip() or not name.isprintable() or "/" in name]:
             raise BadInput(f"{bad[0]!r:.80} can't name an array: it is blank, or has a slash or a control character.")
         if options.coordinates == "grid":
@@ -47,6 +53,12 @@ class ExportAdapter:
 
     def name(self, usual: str) -> str:
         return self._names.get(usual, usual)
+
+    def part(self, result: Data) -> Data:
+        """Return what is to be written of a result. A tree's edges are its lines, with the points at their ends."""
+        if self._part and not isinstance(result, Tree):
+            raise BadInput(f"Only a tree has {self._part} to write apart, and this is the {result.noun}.")
+        return TreeNodes(result) if isinstance(result, Tree) and self._part == "nodes" else result
 
     def table(self, table: Table) -> Table:
         table = dict(table)
@@ -75,9 +87,13 @@ class ExportAdapter:
         usual = list(dict.fromkeys(name for table in tables for name in table))
         if unknown := [name for name in self._names if name not in usual]:
             raise BadInput(f"This export has no array {unknown[0]!r:.80} to rename. It has: {', '.join(usual)}.")
-        if len(set(map(self.name, usual))) < len(usual):
-            raise BadInput(f"Two arrays would have the same name, among: {', '.join(map(self.name, usual))}.")
-        return [{self.name(name): array for name, array in table.items()} for table in tables]
+        by_either_name = {name: name for name in usual} | {new: old for old, new in self._names.items()}
+        if unknown := [name for name in self._arrays if name not in by_either_name]:
+            raise BadInput(f"This export has no array {unknown[0]!r:.80} to write. It has: {', '.join(usual)}.")
+        chosen = list(dict.fromkeys(by_either_name[name] for name in self._arrays)) or usual
+        if len(set(map(self.name, chosen))) < len(chosen):
+            raise BadInput(f"Two arrays would have the same name, among: {', '.join(map(self.name, chosen))}.")
+        return [{self.name(name): table[name] for name in chosen if name in table} for table in tables]
 
     def _indices(self, positions: Array) -> Array:
         if not (grid := self._grid):

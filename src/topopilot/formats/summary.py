@@ -1,5 +1,6 @@
 """What a file or a series holds, from its header alone."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -88,7 +89,7 @@ def _described(grid: Domain) -> str:
     return f"a {grid.dimension}D {sort}grid of {grid.describe()} points{periodic}{projection}{downward}"
 
 
-def _line(source: Source, array: ArrayInfo) -> str:
+def _line(source: Source, array: ArrayInfo, values: str) -> str:
     if array.doubt:
         choices = f" For `{array.doubt.parameter}`: {' or '.join(array.doubt.choices)}." if array.doubt.choices else ""
         return f"- `{array.name}`: {array.doubt}{choices}"
@@ -101,6 +102,7 @@ def _line(source: Source, array: ArrayInfo) -> str:
         array.note,
         f"on {_described(other)}" if other else "",
         counted(steps, "time step") * (steps != source.steps),
+        values,
     ]
     return f"- `{array.name}`: {', '.join(filter(None, notes))}"
 
@@ -114,10 +116,10 @@ def _when(times: Times | None) -> str:
     return (f" from {first} to {last}" if len(known) > 1 else f" at {first}") + calendar
 
 
-def contents(source: Source) -> str:
-    """What the source holds, in Markdown: a line on its domain and times, and one for each array."""
+def contents(source: Source, ranges: Mapping[str, str] | None = None) -> str:
+    """Describe the grid, the times and each array, with its range of values if `ranges` has that."""
     header, grid = source.header, source.header.grid
-    lines = [_line(source, array) for array in header.arrays[:MOST_ARRAYS_LISTED]]
+    lines = [_line(source, array, (ranges or {}).get(array.name, "")) for array in header.arrays[:MOST_ARRAYS_LISTED]]
     lines += [f"- and {len(header.arrays) - len(lines):,} more"] if len(header.arrays) > len(lines) else []
     if all(array.doubt for array in header.arrays):
         return f"`{source.name}` doesn't say how it is laid out.\n\n" + "\n".join(lines)

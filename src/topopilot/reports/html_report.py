@@ -111,6 +111,8 @@ def _methods(workflow: Workflow, outcome: Outcome) -> str:
 def _tables(workflow: Workflow, results: Executor) -> Iterator[str]:
     for name, node in workflow.nodes.items():
         for sort, make in sorts_of(node.type.data).items():
+            if sort == "samples":
+                continue
             rows = make(results.at(node, workflow.shown_step))
             columns = (column[:MOST_ROWS].tolist() for column in rows.columns.values())
             is_cut = len(rows) > MOST_ROWS

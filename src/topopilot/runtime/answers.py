@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from topopilot.data.base import Table, counted
+from topopilot.data.formula import Formula
 from topopilot.data.kinds import Kind, kinds_called
 from topopilot.data.measures import distance_unit, distances
 from topopilot.data.mesh import Domain
@@ -21,6 +22,7 @@ from topopilot.formats.atomic import replacing
 from topopilot.kernels.arrays import Array
 from topopilot.render.plot.counts import save_counts
 from topopilot.runtime.executor import Executor, Progress, quiet
+from topopilot.workflow.memory_budget import memory_limit
 from topopilot.workflow.node import Node
 from topopilot.workflow.query import MOST_ROWS, Query
 from topopilot.workflow.registry import catalogue
@@ -31,10 +33,11 @@ from topopilot.workflow.types import check_step
 
 _TESTS = {"<": operator.lt, "<=": operator.le, "=": operator.eq, ">=": operator.ge, ">": operator.gt}
 _USUAL_ROWS = 20
+_BYTES_FOR_A_SAMPLE = 120
 
 
 @dataclass(frozen=True)
-class Inquiry:
+class QueryJob:
     """`chart` is where a count over time is drawn."""
 
     node: Node
@@ -48,9 +51,13 @@ def check(node: Node, query: Query) -> None:
     if query.ask == "thresholds":
         _thresholding(node)
         return
-    _sort(node, query)
-    if query.ask == "count_over_time" and node.result_steps is None:
-        raise Impossible(f"A count over time needs a result for each step, and the {node.label} has just one.")
+    is_of_grid = _sort(node, query) == "samples" and node.type.data.has_form("samples")
+    if is_of_grid and (node.type.blocks or node.type.grid.size * _BYTES_FOR_A_SAMPLE > memory_limit()):
+        raise Impossible(f"The {node.label} has too many samples to list in memory. Crop or subsample it first.")
+    if query.ask == "count_over_time":
+        if node.result_steps is None:
+            raise Impossible(f"A count over time needs a result for each step, and the {node.label} has just one.")
+        check_step(query.offset, node.result_steps)
     if query.ask == "parent" and not issubclass(node.type.data, Tree):
         raise Impossible(f"Only a tree's nodes have parents, and this is the {node.label}.")
     if lacking := _kinds_left_out(node, query.kinds):
@@ -71,7 +78,7 @@ def _kinds_left_out(node: Node, names: Sequence[str]) -> list[Kind]:
 def _sort(node: Node, query: Query) -> Sort:
     sorts = sorts_of(node.type.data)
     if not sorts or query.rows not in (None, *sorts):
-        has = f"it has {' and '.join(sorts)}" if sorts else "ask about points, regions, a tree, tracks or pairs"
+        has = f"it has {' and '.join(sorts)}" if sorts else "ask about what it is made from"
         raise Impossible(f"The {node.type.data.noun} has no {query.rows or 'rows'} to ask about: {has}.")
     return query.rows or next(iter(sorts))
 
@@ -85,23 +92,23 @@ def _thresholding(node: Node) -> tuple[type[Thresholding], Node]:
     raise Impossible(f"No threshold applies to {node.type}.")
 
 
-def curve_of(inquiry: Inquiry, progress: Progress = quiet) -> PersistenceCurve:
-    operation, given = _thresholding(inquiry.node)
-    lifetimes = operation.feature_persistence(given, Executor(progress), inquiry.query.time_step or 0)
-    if unknown := [kind for kind in inquiry.query.kinds if kind not in lifetimes.features]:
+def curve_of(job: QueryJob, progress: Progress = quiet) -> PersistenceCurve:
+    operation, given = _thresholding(job.node)
+    lifetimes = operation.feature_persistence(given, Executor(progress), job.query.time_step or 0)
+    if unknown := [kind for kind in job.query.kinds if kind not in lifetimes.features]:
         raise Impossible(f"A threshold acts on {' and '.join(lifetimes.features)}, and not on {unknown[0]}.")
-    return PersistenceCurve(lifetimes, inquiry.query.kinds)
+    return PersistenceCurve(lifetimes, job.query.kinds)
 
 
-def answer(inquiry: Inquiry, progress: Progress = quiet) -> str:
+def answer(job: QueryJob, progress: Progress = quiet) -> str:
     """In Markdown that reads as well in plain text."""
-    node, query, results = inquiry.node, inquiry.query, Executor(progress)
+    node, query, results = job.node, job.query, Executor(progress)
     if query.ask == "count_over_time":
-        return _over_time(inquiry, results)
+        return _over_time(job, results)
     time = "" if node.spans_time else when([node], query.time_step or 0)
     at = time and f"At {time}: "
     if query.ask == "thresholds":
-        told, choices = curve_of(inquiry, progress).suggestions(query.n)
+        told, choices = curve_of(job, progress).suggestions(query.n)
         listed = "\n".join(f"- `{percent}`: {meaning}" for percent, meaning in choices)
         return _paragraphs(at + told, listed, "These are suggestions: say which threshold you want.")
     result, sort = results.at(node, query.time_step or 0), _sort(node, query)
@@ -116,6 +123,10 @@ def answer(inquiry: Inquiry, progress: Progress = quiet) -> str:
         whole = _total(everything, sort, Query(ask="count"))
         others = f"That is out of {whole}." if len(rows) < len(everything) else ""
         return _paragraphs(f"{at}{total}.", _doubts(rows), others, *notes)
+    if query.ask == "summary":
+        return _paragraphs(f"{at}{total}:", _table(_summary(rows)), *notes, rows.note)
+    if query.offset >= len(rows):
+        raise Impossible(f"An offset of {query.offset:,} is past the end of the {total}.")
     told, rows, more = _nearest(rows, query, node.type.grid) if query.ask == "nearest" else _ranked(rows, query)
     return _paragraphs(f"{at}{told} of {total}:", _table(rows.columns), *more, *notes, rows.note)
 
@@ -125,10 +136,32 @@ def _paragraphs(*parts: str) -> str:
 
 
 def _column(rows: Rows, name: str) -> Array:
-    numeric = [other for other, column in rows.columns.items() if column.dtype.kind in "fiub"]
-    if name not in numeric:
-        raise Impossible(f"These rows have no number called {name!r:.80}. They have: {', '.join(numeric)}.")
-    return rows.columns[name].astype(np.float64)
+    """A column of numbers, or a formula of such columns."""
+    numeric = _numeric(rows)
+    if name in numeric:
+        return numeric[name].astype(np.float64)
+    offered = f"They have: {', '.join(numeric)}."
+    try:
+        formula = Formula(name)
+    except ValueError as error:
+        raise Impossible(f"These rows have no number called {name!r:.80}, and {error}. {offered}") from None
+    if unknown := sorted(formula.variables - numeric.keys()) or (not formula.variables and [name]):
+        raise Impossible(f"These rows have no number called {unknown[0]!r:.80}. {offered}")
+    return formula.evaluate({variable: numeric[variable].astype(np.float64) for variable in formula.variables})
+
+
+def _numeric(rows: Rows) -> Table:
+    return {name: column for name, column in rows.columns.items() if column.dtype.kind in "fiub"}
+
+
+def _summary(rows: Rows) -> Table:
+    """One row for each column of numbers. A row that has no value in a column takes no part in its figures."""
+    known = {name: column[~np.isnan(column)].astype(np.float64) for name, column in _numeric(rows).items()}
+    figures = {"min": np.min, "max": np.max, "mean": np.mean, "sum": np.sum}
+    table = {"column": np.array(list(known)), "values": np.array([len(values) for values in known.values()])}
+    for name, figure in figures.items():
+        table[name] = np.array([figure(values) if len(values) else np.nan for values in known.values()])
+    return table | {"distinct": np.array([len(np.unique(values)) for values in known.values()])}
 
 
 def _unknowns(column: Array, name: str) -> list[str]:
@@ -155,7 +188,11 @@ def _by_kind(rows: Rows, kinds: Sequence[Kind]) -> dict[Kind, int]:
 
 
 def _counted(count: int, kind: Kind) -> str:
-    return counted(count, kind.plural[:-1] if kind.plural.endswith("s") else kind.name, kind.plural)
+    return counted(count, _singular(kind.plural) if kind.plural.endswith("s") else kind.name, kind.plural)
+
+
+def _singular(plural: str) -> str:
+    return "class" if plural == "classes" else plural.replace("trices", "trix").removesuffix("s")
 
 
 def _total(rows: Rows, sort: Sort, query: Query) -> str:
@@ -165,7 +202,7 @@ def _total(rows: Rows, sort: Sort, query: Query) -> str:
     parts = [_counted(count, kind) for kind, count in counts.items() if count or named]
     if sort == "points" and len(parts) == 1:
         return parts[0] + where
-    return counted(len(rows), sort.removesuffix("s")) + where + (f" ({', '.join(parts)})" if parts else "")
+    return counted(len(rows), _singular(sort), sort) + where + (f" ({', '.join(parts)})" if parts else "")
 
 
 def _doubts(rows: Rows) -> str:
@@ -177,17 +214,21 @@ def _doubts(rows: Rows) -> str:
 
 def _ranked(rows: Rows, query: Query) -> tuple[str, Rows, list[str]]:
     wanted = query.n or _USUAL_ROWS
-    is_cut = min(wanted, len(rows)) > MOST_ROWS
+    is_cut = min(wanted, len(rows) - query.offset) > MOST_ROWS
     notes = [f"An answer lists at most {MOST_ROWS} rows; an export has all."] if is_cut else []
-    count = min(wanted, MOST_ROWS)
+    first, end = query.offset, query.offset + min(wanted, MOST_ROWS)
     if not query.by:
-        return "All" if len(rows) <= count else f"The first {count}", rows.select(np.arange(len(rows))[:count]), notes
+        chosen = np.arange(first, min(end, len(rows)))
+        told = "All" if len(rows) <= end else f"The first {end}"
+        return f"Rows {first + 1:,} to {first + len(chosen):,}" if first else told, rows.select(chosen), notes
     column = _column(rows, query.by)
     ranking = np.argsort(column if query.lowest else -column, kind="stable")[: np.count_nonzero(~np.isnan(column))]
-    chosen = ranking[:count]
-    if len(chosen) and (ties := np.count_nonzero(column[ranking[count:]] == column[chosen[-1]])):
+    chosen = ranking[first:end]
+    if len(chosen) and (ties := np.count_nonzero(column[ranking[end:]] == column[chosen[-1]])):
         notes.append(f"The same {query.by} as the last one's is shared by {ties:,} more.")
     told = f"By {query.by}, the {'lowest' if query.lowest else 'highest'}{f' {len(chosen)}' * (len(chosen) != 1)}"
+    told += f" after the first {first:,}" if first else ""
+    rows = rows if query.by in rows.columns else replace(rows, columns={**rows.columns, query.by: column})
     return told, rows.select(chosen), [*notes, *_unknowns(column, query.by)]
 
 
@@ -205,7 +246,9 @@ def _gaps(rows: Rows, place: Sequence[float], grid: Domain) -> Array:
 def _nearest(rows: Rows, query: Query, grid: Domain) -> tuple[str, Rows, list[str]]:
     column, unit = "distance_km" if grid.geographic else "distance", distance_unit(grid)
     measured = replace(rows, columns={**rows.columns, column: _gaps(rows, query.place, grid)})
-    _, nearest, notes = _ranked(measured, Query(ask="list", by=column, lowest=True, n=query.n or 1))
+    _, nearest, notes = _ranked(
+        measured, Query(ask="list", by=column, lowest=True, n=query.n or 1, offset=query.offset)
+    )
     notes += [f"Distance is in {unit}."] if unit and not grid.geographic else []
     return f"Nearest to ({', '.join(f'{part:.12g}' for part in query.place)}), out", nearest, notes
 
@@ -227,8 +270,8 @@ def _parent(tree: Tree, nodes: Rows, query: Query) -> str:
     return _paragraphs(told, _table(nodes.select(np.array([own, *shown])).columns))
 
 
-def _over_time(inquiry: Inquiry, results: Executor) -> str:
-    node, query, sort = inquiry.node, inquiry.query, _sort(inquiry.node, inquiry.query)
+def _over_time(job: QueryJob, results: Executor) -> str:
+    node, query, sort = job.node, job.query, _sort(job.node, job.query)
     lines: dict[str, list[float]] = {}
     for result in results.over_time(node):
         rows, _ = _filtered(sorts_of(type(result))[sort](result), query)
@@ -237,19 +280,19 @@ def _over_time(inquiry: Inquiry, results: Executor) -> str:
             lines.setdefault(name, []).append(np.nan if isinstance(result, Points) and result.blank else count)
     lines = {name: line for name, line in lines.items() if np.nansum(line)} or dict(list(lines.items())[:1])
     title = f"{', '.join(lines)}{' with ' * bool(query.where)}{' and '.join(map(str, query.where))}"
-    if inquiry.chart:
-        with replacing(inquiry.chart) as draft:
+    if job.chart:
+        with replacing(job.chart) as draft:
             save_counts(lines, title[0].upper() + title[1:], draft, node.type.timeline)
-    listed = (f"- {name}: {', '.join(map(cell, line[:MOST_ROWS]))}" for name, line in lines.items())
-    last = min(node.type.steps or 1, MOST_ROWS) - 1
-    return _paragraphs(f"The number of {title}, at {span(node.type.timeline, 0, last)}:", "\n".join(listed))
+    first, last = query.offset, min(node.type.steps or 1, query.offset + MOST_ROWS) - 1
+    listed = (f"- {name}: {', '.join(map(cell, line[first : last + 1]))}" for name, line in lines.items())
+    return _paragraphs(f"The number of {title}, at {span(node.type.timeline, first, last)}:", "\n".join(listed))
 
 
 def cell(value: Any) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, float):
-        return "none" if np.isnan(value) else f"{value:.7g}"
+        return "none" if np.isnan(value) else f"{value:.{15 if value.is_integer() and abs(value) < 1e12 else 7}g}"
     return str(value)
 
 

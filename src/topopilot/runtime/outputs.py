@@ -21,6 +21,7 @@ from topopilot.workflow.figure import Figure, Pane
 from topopilot.workflow.file import save_workflow
 from topopilot.workflow.memory_budget import made
 from topopilot.workflow.node import Embedding, Node
+from topopilot.workflow.provenance import provenance
 from topopilot.workflow.script import save_script
 from topopilot.workflow.time_labels import counting, when
 from topopilot.workflow.workflow import Views, Workflow
@@ -130,7 +131,8 @@ def _perform(job: Job, progress: Progress, results: Executor | None) -> Outcome:
         series = node.result_steps is not None
         steps = results.over_time(node) if series else [results.at(node, 0)]
         fitting, timeline, units = job.fitting(name, path), node.type.timeline, node.type.units
-        export(steps, path, series, fitting, timeline=timeline, units=units, tell=remarks.append)
+        record = provenance(workflow, [node])
+        export(steps, path, series, fitting, timeline=timeline, units=units, provenance=record, tell=remarks.append)
     if job.script:
         save_script(workflow, job.script)
     if job.workflow_file:

@@ -272,14 +272,17 @@ class Node(ABC):
         path: str | PathLike[str],
         names: Mapping[str, str] | None = None,
         coordinates: Literal["world", "grid"] = "world",
+        arrays: Sequence[str] = (),
+        part: Literal["nodes", "edges"] | None = None,
     ) -> list[Path]:
         """Write the result in the format that the extension names. Returns the files written.
 
         `names` renames arrays or columns. With `coordinates="grid"`, places are given as the grid's indices.
+        `arrays` chooses the arrays or columns to write, and `part` a tree's nodes or its edges.
         """
         from topopilot.formats.options import ExportOptions
 
-        options = ExportOptions(names=dict(names or {}), coordinates=coordinates)
+        options = ExportOptions(names=dict(names or {}), coordinates=coordinates, arrays=arrays, part=part)
         return list(runtime("export_node")(self, Path(path), options))
 
     def to_pandas(self, step: int | None = None) -> Any:

@@ -28,12 +28,6 @@ def provenance(workflow: Workflow, ends: Sequence[Node]) -> str:
     return json.dumps({"software": f"TopoPilot {version('topopilot')}", "nodes": steps})
 
 
-def is_relayed(workflow: Workflow, ends: Sequence[Node]) -> bool:
-    """Return whether an MCP host gave any of the values that lead to `ends`."""
-    origins = (origin for node in _lineage(ends) for origin in workflow.origins.get(node, {}).values())
-    return any(origin.kind == "relayed" for origin in origins)
-
-
 def footnote(workflow: Workflow) -> str:
     """Return the line under a picture that lists the values which change its results and which no person confirmed.
 

@@ -26,6 +26,10 @@ class Sketch:
             yield from given.lineage()
         yield self
 
+    def built(self) -> Node:
+        """Return the node, or raise `BadInput` if a value is lacking or wrong."""
+        return self.operation.build([given.built() for given in self.inputs], self.values)
+
     def same_as(self, other: "Sketch") -> bool:
         return (
             self.operation is other.operation

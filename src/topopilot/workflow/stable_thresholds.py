@@ -34,6 +34,7 @@ class PersistenceCurve:
 
     def __init__(self, lifetimes: FeaturePersistence, sorts: Sequence[str] = ()) -> None:
         self._shares = {sort: lives / (lifetimes.extent or 1) for sort, lives in lifetimes.features.items()}
+        self.extent = lifetimes.extent
         self._sorts = [sort for sort in self._shares if sort in sorts] or list(self._shares)
         self._pooled: Array = np.concatenate([self._shares[sort] for sort in self._sorts])
         ends = np.unique(np.concatenate([[0, 1], self._pooled.clip(max=1)]))
@@ -43,6 +44,12 @@ class PersistenceCurve:
         """Say what a threshold keeps, as in "keeps 3 maxima and 2 minima". `share` is a fraction of the range."""
         counts = {sort: int(np.count_nonzero(self._shares[sort] >= share)) for sort in self._sorts}
         return "keeps " + " and ".join(counted(n, _SINGULARS.get(sort, sort), sort) for sort, n in counts.items())
+
+    def removes(self, share: float) -> str:
+        """Say what a threshold takes away, as in "removes 10 of 13 maxima"."""
+        lives = {sort: self._shares[sort] for sort in self._sorts}
+        parts = (f"{np.count_nonzero(own < share):,} of {len(own):,} {sort}" for sort, own in lives.items())
+        return "removes " + " and ".join(parts)
 
     def stable(self) -> list[ThresholdInterval]:
         """The widest intervals, in rising order. The last of all, where nothing more can go, isn't among them."""

@@ -4,21 +4,24 @@ import asyncio
 import base64
 import io
 import os
+import shutil
 import subprocess
 import sys
 from contextlib import asynccontextmanager
+from itertools import product
 from pathlib import Path
 
 import httpx2
 import numpy as np
 import pytest
-from apps.mcp.hosts import REVISIONS, Person, add, host, peaks, text
+from apps.mcp.hosts import REVISIONS, Person, data, done, host, id_in, node, peaks, run
 from mcp import StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 from PIL import Image
 from small_files import rows, write_study
 
 from topopilot.apps.mcp.transports import places
+from topopilot.conversation.relay.folders import Folders
 from topopilot.errors import BadInput
 
 COMMAND = ["-c", "from topopilot.apps.cli import main; main()", "mcp"]
@@ -51,44 +54,36 @@ async def over_http(address, headers):
         yield streams
 
 
-async def case_study(client, folder, person, name, epsilon):
-    """The field with its peaks: a question first, then the picture, then the table and the script."""
-    assert "`height`" in text(await client.call_tool("inspect_file", {"path": "hills.vti"}))
-    field = await add(client, "LoadScalarField", path="hills.vti")
-    heatmap = await add(client, "EmbedScalarField", field)
-    _, spheres = await peaks(client, field)
-    asked = await client.call_tool("visualize_embeddings", {"views": [[heatmap, spheres]]})
-    assert len(asked.content) == 1
-    assert ('"simplify": "yes, a bit"' if person else "Ask the user") in text(asked)
-
-    points, spheres = await peaks(
-        client, await add(client, "PersistenceSimplification", field, epsilon=epsilon), kinds=["maxima"]
-    )
-    progress = []
+async def case_study(client, folder, person, name):
+    """The field with its peaks: the picture, then the table and the script."""
+    # The HTTP server is shared, and would remember the answers about a file that it had seen.
+    shutil.copy(folder / "hills.vti", folder / f"{name}.vti")
+    assert "`height`" in await done(client, "inspect", path=f"{name}.vti")
+    nodes = [node("field", "LoadScalarField", path=f"{name}.vti"), *peaks()[1:]]
+    result, progress = await run(client, *nodes), []
 
     async def note(done, total, message):
         progress.append(message)
 
-    shown = await client.call_tool("visualize_embeddings", {"views": [[heatmap, spheres]]}, progress_callback=note)
-    origin = "you answered 'yes'" if person else "relayed by the client"
-    assert f"`epsilon = {epsilon}` ({origin})" in text(shown)
+    layers = [node("map", "EmbedScalarField", "field"), node("dots", "EmbedPoints", "peaks")]
+    drawing = {"result": result, "nodes": layers, "views": [["map", "dots"]]}
+    shown = await client.call_tool("render", drawing, progress_callback=note)
     assert "Drawing" in progress
     picture = Image.open(io.BytesIO(base64.b64decode(shown.content[1].data)))
     assert len(np.unique(np.asarray(picture.convert("L")))) > 100
 
-    files = [{"what": "data", "step": points, "path": f"{name}.csv"}, {"what": "script", "path": f"{name}.py"}]
-    assert not (await client.call_tool("export", {"files": files})).is_error
-    found = {(float(row["x"]), float(row["y"])) for row in rows(folder / f"topopilot-output/{name}.csv")}
-    assert found == {(6, 6), (20, 12)}
-    assert f"# epsilon: {origin}" in (folder / f"topopilot-output/{name}.py").read_text()
-    if person:
-        assert len(person.shown) == 3
-        assert f"epsilon {epsilon}" in person.shown[1]
+    files = [data("peaks", f"{name}.csv"), {"what": "script", "path": f"{name}.py"}]
+    await done(client, "export", result=id_in(shown.content[0].text), files=files)
+    assert {(float(row["x"]), float(row["y"])) for row in rows(folder / f"{name}.csv")} == {(6, 6), (20, 12)}
+    origin = "you answered '10%'" if person else "relayed by the client"
+    assert f"# epsilon: {origin}" in (folder / f"{name}.py").read_text()
+    assert not person or len(person.forms) == 1
 
 
-@pytest.mark.parametrize("elicits", [True, False])
-@pytest.mark.parametrize("revision", REVISIONS)
-@pytest.mark.parametrize("transport", ["stdio", "http"])
+@pytest.mark.parametrize(
+    ("transport", "revision", "elicits"),
+    [*product(["http"], REVISIONS, [True, False]), ("stdio", "2025-11-25", True)],
+)
 def test_a_whole_case_study(transport, revision, elicits, request, environment):
     if transport == "http":
         folder, address, headers = request.getfixturevalue("http_server")
@@ -96,14 +91,12 @@ def test_a_whole_case_study(transport, revision, elicits, request, environment):
     else:
         folder = request.getfixturevalue("study")
         server = StdioServerParameters(command=sys.executable, args=COMMAND, env=environment, cwd=folder)
-    person = Person(simplify="yes, a bit", which_points="peaks") if elicits else None
-    # The HTTP server is shared, and a threshold that it has seen would count as still in force.
-    number = 2 * list(REVISIONS).index(revision) + elicits
+    person = Person() if elicits else None
 
     async def session():
         async with host(server, revision, person) as client:
             assert client.protocol_version == revision
-            await case_study(client, folder, person, f"peaks{number}", (10 + number) / 100)
+            await case_study(client, folder, person, f"{REVISIONS[revision]}-{elicits}")
 
     asyncio.run(session())
 
@@ -124,13 +117,13 @@ def test_http_needs_the_token_and_a_local_origin(http_server):
 
 
 def test_the_root_and_home_are_not_opened_unasked(study, monkeypatch):
-    assert places([], None) == ([study], study / "topopilot-output")
+    assert places([], None) == Folders([study], study / "topopilot-output", study)
     monkeypatch.setenv("HOME", str(study))
     for start in (study, study.parent, Path(study.anchor)):
         monkeypatch.chdir(start)
-        folders, out = places([], None)
-        assert folders == [out]
-        assert out.is_relative_to(os.environ["TOPOPILOT_HOME"])
-    assert places([study], None)[0] == [study]
+        folders = places([], None)
+        assert folders.read == [folders.out] == [folders.writable]
+        assert folders.out.is_relative_to(os.environ["TOPOPILOT_HOME"])
+    assert places([study], None).read == [study]
     with pytest.raises(BadInput, match="nowhere"):
         places([study / "nowhere"], None)

@@ -16,6 +16,7 @@ from starlette.datastructures import Headers
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from topopilot.conversation.relay.folders import Folders
 from topopilot.errors import BadInput
 from topopilot.folders import state_folder
 
@@ -23,15 +24,18 @@ _HOST = "127.0.0.1"
 _SHORTEST_TOKEN = 16
 
 
-def places(folders: Sequence[Path], out: Path | None) -> tuple[list[Path], Path]:
-    """The folders to read, and the one to write. Hosts often start servers at the root or home: those aren't opened."""
+def places(folders: Sequence[Path], out: Path | None) -> Folders:
+    """Return the folders that the options stand for. If `out` is given, nothing is written outside it.
+
+    Hosts often start servers at the root or at home, so those aren't opened unless they are named.
+    """
     given = [folder.absolute() for folder in folders]
     if missing := [folder for folder in given if not folder.is_dir()]:
         raise BadInput(f"--folder {missing[0]} isn't a folder.")
     if not given and not Path.home().resolve().is_relative_to(Path.cwd()) and Path.cwd().parent != Path.cwd():
         given = [Path.cwd()]
-    out = out.absolute() if out else (given[0] if given else state_folder()) / "topopilot-output"
-    return given or [out], out
+    unnamed = out.absolute() if out else (given[0] if given else state_folder()) / "topopilot-output"
+    return Folders(given or [unnamed], unnamed, given[0] if given and not out else unnamed)
 
 
 async def on_stdio(server: Server[Any]) -> None:

@@ -9,6 +9,8 @@ from topopilot.data.grid import Grid
 from topopilot.errors import BadInput
 from topopilot.kernels.arrays import Array
 
+PROVENANCE = "provenance"
+"""The name of the field data or the attribute that records how a file was made."""
 TENSOR_ENTRIES = {4: "xx,xy,yx,yy", 9: "xx,xy,xz,yx,yy,yz,zx,zy,zz"}
 
 

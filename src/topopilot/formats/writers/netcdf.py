@@ -15,7 +15,7 @@ from topopilot.errors import BadInput
 from topopilot.formats.reader import ALONG_COORDINATES
 from topopilot.formats.readers.netcdf import dataset
 from topopilot.formats.variable import describe_axis
-from topopilot.formats.writers.arrays import TENSOR_ENTRIES, block_of, only_grid
+from topopilot.formats.writers.arrays import PROVENANCE, TENSOR_ENTRIES, block_of, only_grid
 from topopilot.kernels.arrays import Array
 
 _TITLE = re.compile(r"(.*?)(?: \((.*)\))?", re.DOTALL)
@@ -26,7 +26,7 @@ _EARTH = (
 
 
 def write_netcdf(
-    steps: Iterable[Samples], path: Path, series: bool, units: Mapping[str, str], timeline: Timeline
+    steps: Iterable[Samples], path: Path, series: bool, units: Mapping[str, str], timeline: Timeline, provenance: str
 ) -> None:
     """One file. A series has a dimension `time`, or `step` if it has no times."""
     try:
@@ -36,6 +36,7 @@ def write_netcdf(
             with dataset(path, "a" if position else "w") as root:
                 if not position:
                     first, names = grid, _declare(root, grid, samples, series, units, timeline)
+                    _annotate(root, {PROVENANCE: provenance})
                 elif not _same_places(grid, first):
                     step = timeline.number(position)
                     raise BadInput(f"The grid changes at step {step}, so one NetCDF file can't hold it. Use .vtk.")

@@ -19,7 +19,7 @@ from topopilot.errors import BadInput
 from topopilot.formats.reader import ALONG_COORDINATES
 from topopilot.formats.vtk_errors import collected_errors
 from topopilot.formats.vtk_field_data import DIRECTIONS, STRAIGHT, field_data
-from topopilot.formats.writers.arrays import TENSOR_ENTRIES
+from topopilot.formats.writers.arrays import PROVENANCE, TENSOR_ENTRIES
 from topopilot.kernels.arrays import Array
 
 LEGACY_SUFFIX = ".vtk"
@@ -43,12 +43,14 @@ def write_shape(
     units: Mapping[str, str],
     domain: Domain | None,
     times: Times | None,
+    provenance: str = "",
 ) -> None:
     """Rows of cell arrays count the vertex cells, then the segments, then the triangles."""
     from vtkmodules.vtkIOLegacy import vtkPolyDataWriter
     from vtkmodules.vtkIOXML import vtkXMLPolyDataWriter
 
     mesh = _poly_data(shape, vertices, units, field_data(domain, times), for_xml=not _is_legacy(path))
+    _record(mesh, provenance)
     _write(mesh, vtkPolyDataWriter() if _is_legacy(path) else vtkXMLPolyDataWriter(), path)
 
 
@@ -71,11 +73,16 @@ def vertex_cells(shape: Shape) -> Array:
 
 
 def write_samples(
-    samples: Samples, path: Path, units: Mapping[str, str] | None = None, time: Times | None = None
+    samples: Samples,
+    path: Path,
+    units: Mapping[str, str] | None = None,
+    time: Times | None = None,
+    provenance: str = "",
 ) -> None:
     from vtkmodules.vtkIOLegacy import vtkDataSetWriter
 
     data_set = _sampled(samples, path.suffix.lower(), units or {}, time, for_xml=not _is_legacy(path))
+    _record(data_set, provenance)
     _write(data_set, vtkDataSetWriter() if _is_legacy(path) else _xml_writer(data_set), path)
     if data_set.IsA("vtkImageData") and _is_legacy(path):
         _restore_digits(data_set, path)
@@ -96,6 +103,10 @@ def _sampled(samples: Samples, suffix: str, units: Mapping[str, str], time: Time
 def _describe(data_set: Any, about: Table) -> None:
     for name, values in about.items():
         data_set.GetFieldData().AddArray(_array(name, values))
+
+
+def _record(data_set: Any, provenance: str) -> None:
+    _describe(data_set, {PROVENANCE: np.array([provenance])} if provenance else {})
 
 
 def _xml_writer(data_set: Any) -> Any:

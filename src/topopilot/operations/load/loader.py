@@ -1,15 +1,16 @@
 """What the loaders share: finding, checking and reading arrays."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import fields, replace
 from itertools import cycle, pairwise
 from pathlib import Path
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 from rapidfuzz import process
 
-from topopilot.data.fields import Field
+from topopilot.data.fields import Field, VectorField
 from topopilot.data.grid import Grid
 from topopilot.data.mesh import Domain, same_domain
 from topopilot.errors import BadInput, BadParameter, Impossible
@@ -23,7 +24,7 @@ from topopilot.formats.source import MEMORY_PREFIX, Source, SourceOptions, open_
 from topopilot.formats.values import check_memory, field_dtype
 from topopilot.operations.load.directions import ComponentRotation, Components
 from topopilot.operations.load.parameters import listed
-from topopilot.workflow.node import ArrayChoice, Root, Values
+from topopilot.workflow.node import ArrayChoice, Node, Root, Values
 from topopilot.workflow.types import DataType, with_article
 
 F = TypeVar("F", bound=Field)
@@ -36,6 +37,19 @@ class Loader(Root):
     in_order: ClassVar[str] = ""
 
     def __init__(self, path: Any = None, **params: Any) -> None:
+        self._load(path, **params)
+        for warning in self._order_warnings():
+            warnings.warn(warning, stacklevel=2)
+
+    @classmethod
+    def build(cls, inputs: Sequence[Node], params: Values) -> Self:
+        """Make the node without a Python warning, since whoever runs a workflow gets that in the report."""
+        cls.check_inputs([given.type for given in inputs])
+        node = cls.__new__(cls)
+        node._load(**params)
+        return node
+
+    def _load(self, path: Any = None, **params: Any) -> None:
         # A list holds a field's components, unless it has only one, or `axes` places them within each array.
         holds_steps = self.widths(3) == (1,) or "c" in str(params.get("axes") or "").split(",")
         several = isinstance(path, list | tuple) and not (holds_steps and is_series_of_arrays(path))
@@ -140,6 +154,23 @@ class Loader(Root):
         names: Sequence[str] = listed(dict(self.params)[self.arrays_parameter])
         return names
 
+    def _order_warnings(self) -> list[str]:
+        """A warning if the components' own names put them in another order than they were given in."""
+        names = tuple(self._names)
+        by_index = tuple(f"[{index}]" for index in range(len(names)))
+        for endings in (*self.conventions(self.type.grid.dimension), *[by_index] * (self.gives is VectorField)):
+            for named in _named_alike(names, endings) if len(endings) == len(names) else ():
+                if (expected := self._arranged(named)) != names:
+                    return [
+                        f"Warning: the components are given as {', '.join(names)}, but their names say "
+                        f"{', '.join(expected)}. This order gives another field, with other features"
+                    ]
+        return []
+
+    def _arranged(self, named: tuple[str, ...]) -> tuple[str, ...]:
+        """Components that are in their conventional order, in the one that this node takes them in."""
+        return named
+
     @property
     def sample_bytes(self) -> int:
         owners = _owners(self._names, self.sources)
@@ -209,7 +240,7 @@ class Loader(Root):
         if len(arrays) > 1:
             arrays = [np.column_stack(arrays)]
             arrays[0][np.isnan(arrays[0]).any(axis=1)] = np.nan
-        remarks = tuple(dict.fromkeys(remark for part in parts for remark in part.remarks))
+        remarks = (*dict.fromkeys(remark for part in parts for remark in part.remarks), *self._order_warnings())
         grid = wrapped(parts[0].grid, dict(self.params)["periodic"])
         return replace(parts[0], grid=grid, arrays=arrays, remarks=remarks)
 

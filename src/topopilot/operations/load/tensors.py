@@ -96,6 +96,12 @@ class TensorLoader(Loader):
         whose = " FSL writes the first of these, MRtrix the second, DIPY and ANTs the third, and VTK the fourth."
         raise BadParameter("order", f"{question}{whose * (width == 6)} In which order are they?", usual)
 
+    def _arranged(self, named: tuple[str, ...]) -> tuple[str, ...]:
+        values = dict(self.params)
+        usual = next(order for order in self.orders if order.count(",") + 1 == len(named)).split(",")
+        entries = self._order(values["order"], values["arrays"], self.sources[0]).split(",")
+        return tuple(named[usual.index(entry if entry in usual else entry[::-1])] for entry in entries)
+
     def read(self, step: int) -> SymmetricTensorField | AsymmetricTensorField:
         loaded, values = self._read(step), dict(self.params)
         names = values["arrays"]

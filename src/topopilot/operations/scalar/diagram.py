@@ -1,6 +1,7 @@
 """The persistence diagram and its chart."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Annotated
 
 import numpy as np
@@ -141,6 +142,49 @@ class ComputePersistenceDiagram(Operation):
         )
 
 
+class FilterPairs(Operation):
+    """Keeps the pairs of a persistence diagram that are persistent enough, or only the most persistent few. Unlike a
+    simplification it leaves the field alone. A pair that never dies counts as more persistent than any other.
+    """
+
+    class Parameters(parameters.Parameters):
+        min_persistence: Annotated[
+            float | None,
+            Field(ge=0, description="The least persistence to keep, in the data's units."),
+            Meaning("number", unit="value", difference=True, condition=("persistence", ">="), implies=True),
+        ] = None
+        top: Annotated[
+            int | None,
+            Field(ge=1, description="Keep at most so many pairs, the most persistent first."),
+            Meaning("number", implies=True),
+        ] = None
+
+        any_of = ("min_persistence", "top")
+
+    params: Parameters
+    takes = (Takes((PersistenceDiagram,)),)
+    gives = PersistenceDiagram
+    label = "filtered pairs"
+    stored = False
+    words = ("filter", "filtered", "pair filter")
+    positional = "top"
+
+    def run(self, diagram: PersistenceDiagram) -> PersistenceDiagram:
+        persistence = np.where(diagram.finite, diagram.persistence, np.inf)
+        ranking = np.argsort(-persistence, kind="stable")
+        kept = ranking[persistence[ranking] >= (self.params.min_persistence or 0)]
+        kept, dropped = np.split(kept, [self.params.top or len(kept)])
+        remarks = [f"{len(ranking) - len(kept):,} of {len(ranking):,} filtered out"]
+        if len(dropped) and (ties := np.count_nonzero(persistence[dropped] == persistence[kept[-1]])):
+            remarks.append(f"{ties:,} of those tie with the last one kept")
+        return replace(diagram.select(np.sort(kept)), remarks=tuple(remarks))
+
+
+def unfiltered(diagram: Node) -> Node:
+    """Return the node that computed a diagram, before any filter."""
+    return unfiltered(diagram.inputs[0]) if isinstance(diagram, FilterPairs) else diagram
+
+
 class EmbedPersistenceDiagram(Embedding):
     """Draws a persistence diagram as a chart of death against birth, in a pane of its own."""
 
@@ -162,7 +206,7 @@ class EmbedPersistenceDiagram(Embedding):
     occupies = "pane"
 
     def needs(self) -> tuple[Node, ...]:
-        return *self.inputs, field_range(self.inputs[0].inputs[0])
+        return *self.inputs, field_range(unfiltered(self.inputs[0]).inputs[0])
 
     def draw(self, step: int, diagram: PersistenceDiagram, spread: ValueRange) -> Layer:
         table = diagram.table()
@@ -179,4 +223,4 @@ class EmbedPersistenceDiagram(Embedding):
         return Layer(None, (chart,), (), {"ball_radius": _USUAL_BALL * extent, "tube_radius": _USUAL_TUBE * extent})
 
 
-OPERATIONS = (ComputePersistenceDiagram, EmbedPersistenceDiagram)
+OPERATIONS = (ComputePersistenceDiagram, FilterPairs, EmbedPersistenceDiagram)

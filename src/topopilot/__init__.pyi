@@ -36,6 +36,7 @@ from topopilot.operations.regions.features import ComputeFeatureRegions as _Comp
 from topopilot.operations.scalar.critical_points import ComputeCriticalPoints as _ComputeCriticalPoints
 from topopilot.operations.scalar.diagram import ComputePersistenceDiagram as _ComputePersistenceDiagram
 from topopilot.operations.scalar.diagram import EmbedPersistenceDiagram as _EmbedPersistenceDiagram
+from topopilot.operations.scalar.diagram import FilterPairs as _FilterPairs
 from topopilot.operations.scalar.distances import CompareDiagrams as _CompareDiagrams
 from topopilot.operations.scalar.distances import EmbedDiagramDistances as _EmbedDiagramDistances
 from topopilot.operations.scalar.flat_trees import EmbedFlatTree as _EmbedFlatTree
@@ -733,6 +734,18 @@ class FillGaps(_FillGaps):
     """
 
     def __init__(self, data: Node, /) -> None: ...
+
+class FilterPairs(_FilterPairs):
+    """Keeps the pairs of a persistence diagram that are persistent enough, or only the most persistent few. Unlike a
+    simplification it leaves the field alone. A pair that never dies counts as more persistent than any other.
+
+    min_persistence: The least persistence to keep, in the data's units.
+    top: Keep at most so many pairs, the most persistent first.
+    """
+
+    def __init__(
+        self, data: Node, /, *, min_persistence: float | str | None = None, top: int | None = None
+    ) -> None: ...
 
 class FilterPoints(_FilterPoints):
     """Keeps the points that meet every condition given: of kind, value, persistence or place, and then perhaps only

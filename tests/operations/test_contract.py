@@ -13,14 +13,17 @@ import topopilot as tp
 from topopilot.commands.roles import Role, role
 from topopilot.conversation.signatures import signature
 from topopilot.data.figure import Panel, Scene
+from topopilot.data.rows import sorts_of
 from topopilot.errors import BadInput
 from topopilot.formats.export import suffixes
 from topopilot.grammar.reading import vocabulary
 from topopilot.grammar.vocabulary import words_of
 from topopilot.render.picture import draw
+from topopilot.runtime.answers import QueryJob, answer, check
 from topopilot.runtime.executor import Executor
 from topopilot.runtime.records import arrays_in, from_arrays, to_arrays
 from topopilot.workflow.node import Embedding, Root
+from topopilot.workflow.query import Query
 from topopilot.workflow.registry import catalogue
 
 VALUES = {
@@ -42,6 +45,7 @@ VALUES = {
     "TraceParticles": {"time_step": 0.5},
     "ComputeFeatureRegions": {"by": "peak"},
     "FilterPoints": {"x": [0, 100]},
+    "FilterPairs": {"top": 3},
     "TrackPoints": {"backend": "emd", "steps": -1},
 }
 HYDROGEN = """H2
@@ -146,6 +150,11 @@ def test_its_result_has_its_type_and_can_be_stored_exported_or_drawn(node):
         np.testing.assert_array_equal(ours, theirs)
     if node.type.blocks:
         return
+    assert sorts_of(node.type.data)
+    for sort in sorts_of(node.type.data):
+        for ask in ("count", "summary", "list"):
+            check(node, query := Query(ask=ask, rows=sort))
+            assert answer(QueryJob(node, query))
     assert suffixes(node.type.data)
     for suffix in suffixes(node.type.data, node.type.grid):
         assert all(file.stat().st_size for file in node.export(f"out/result{suffix}"))

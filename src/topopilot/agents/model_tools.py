@@ -10,7 +10,7 @@ from topopilot.agents.cited_proposal import CitedProposal
 from topopilot.conversation import tutor
 from topopilot.conversation.gate import Gate
 from topopilot.conversation.proposals import MOST_NODES, Arguments, Proposal, ProposedNode, parsed
-from topopilot.conversation.relay import relayed
+from topopilot.conversation.relay.gate import relayed
 from topopilot.conversation.report import asking
 from topopilot.conversation.schemas import lean
 from topopilot.conversation.signatures import describable, reference

@@ -322,7 +322,8 @@ def _narrow(editing: Editing, command: Show, shown: Item) -> None:
 def hide(editing: Editing, command: Hide) -> bool:
     thing = command.thing
     steps = [op for term in thing.terms for op in term.operations if is_filter(op) or is_adjustment(op)]
-    if steps and len(steps) == len(thing.terms) and not (thing.data or thing.pointer or thing.settings):
+    are_steps = steps and all(set(term.operations) & set(steps) for term in thing.terms)
+    if are_steps and not (thing.data or thing.pointer or thing.settings):
         return remove(editing, Remove(tuple(steps)))
     items = editing.find(thing)
     if bounded := [setting for setting in thing.settings if setting.bounds or setting.ranking]:

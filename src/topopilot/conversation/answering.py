@@ -31,7 +31,7 @@ def answered(order: tuple[Asked, Path], progress: Progress) -> Reply:
 def figures(asked: Asked, progress: Progress = quiet) -> str:
     """The answer alone, with no chart, for a model that goes on from it."""
     workflow = from_document(asked.workflow)
-    return "\n".join(f"{name}: {answer(Inquiry(workflow.node(name), asked.query), progress)}" for name in asked.nodes)
+    return "\n".join(f"{name}: {answer(QueryJob(workflow.node(name), asked.query), progress)}" for name in asked.nodes)
 
 
 def unanswered(asked: Asked) -> Reply:

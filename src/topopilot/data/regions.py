@@ -36,7 +36,8 @@ class Segmentation(Data):
         labels, firsts = np.unique(self.labels, return_index=True)
         firsts = firsts[labels >= 0]
         ends = {"minimum_vertex": self.minimum[firsts], "maximum_vertex": self.maximum[firsts]}
-        return {"region": np.arange(self.count), **ends, **measure_regions(self.grid, self.labels, firsts)}
+        measures = measure_regions(self.grid, self.labels, ends["maximum_vertex"])
+        return {"region": np.arange(self.count), **measures, **ends}
 
     def samples(self) -> Samples:
         return Samples(self.grid, {"Partition": self.labels, "Minimum": self.minimum, "Maximum": self.maximum})

@@ -7,15 +7,14 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from topopilot.data.atoms import Atoms
-from topopilot.data.base import Data, Table, place_columns, rows_of, xyz_columns
+from topopilot.data.base import Data, Samples, Table, place_columns, rows_of, xyz_columns
 from topopilot.data.contours import Isocontours
 from topopilot.data.curves import Curves
 from topopilot.data.diagram import PersistenceDiagram
 from topopilot.data.features import FeatureRegions
 from topopilot.data.fields import Field, ScalarField
 from topopilot.data.kinds import Kind, names_of
-from topopilot.data.measures import distance_unit, distances, measure_regions, size_meaning
-from topopilot.data.mesh import Domain
+from topopilot.data.measures import distance_unit, distances, size_meaning
 from topopilot.data.points import Points
 from topopilot.data.regions import Partition, Segmentation
 from topopilot.data.times import Timeline
@@ -56,11 +55,7 @@ def _features(regions: FeatureRegions) -> Rows:
 
 
 def _regions(regions: Segmentation) -> Rows:
-    labels, firsts = np.unique(regions.labels, return_index=True)
-    firsts = firsts[labels >= 0]
-    ends = {"minimum_vertex": regions.minimum[firsts], "maximum_vertex": regions.maximum[firsts]}
-    measures = measure_regions(regions.grid, regions.labels, ends["maximum_vertex"])
-    return Rows({"region": labels[labels >= 0], **measures, **ends}, note=f"Size is {size_meaning(regions.grid)}.")
+    return Rows(regions.region_table(), note=f"Size is {size_meaning(regions.grid)}.")
 
 
 def _arcs(tree: Tree) -> Rows:
@@ -146,31 +141,22 @@ def _field_samples(field: Field) -> Rows:
     arrays = {"value": field.values}
     if not isinstance(field, ScalarField):
         arrays = {"magnitude": field.magnitudes(), "component": field.columns}
-    rows = _at_vertices(field.grid, arrays)
+    rows = _at_vertices(Samples(field.grid, arrays))
     return rows.select(~np.isnan(field.columns[:, 0])) if field.missing_count else rows
 
 
 def _grid_samples(data: Data) -> Rows:
-    samples = data.samples()
-    return _at_vertices(samples.grid, samples.arrays)
+    return _at_vertices(data.samples())
 
 
-def _at_vertices(grid: Domain, arrays: Table) -> Rows:
-    vertices = np.arange(grid.size)
-    return Rows({**place_columns(grid, grid.positions(vertices)), "vertex": vertices, **_one_column_each(arrays)})
+def _at_vertices(samples: Samples) -> Rows:
+    return Rows({"vertex": np.arange(samples.grid.size), **samples.table()})
 
 
 def _shape_samples(data: Data) -> Rows:
     shape = data.shape()
-    return Rows({**xyz_columns(shape.points), **_one_column_each(shape.point_arrays)})
-
-
-def _one_column_each(arrays: Table) -> Table:
-    """An array of several components gives the columns `name_0`, `name_1` and so on."""
-    columns: Table = {}
-    for name, values in arrays.items():
-        columns |= {name: values} if values.ndim == 1 else {f"{name}_{n}": part for n, part in enumerate(values.T)}
-    return columns
+    plain = {name: values for name, values in shape.point_arrays.items() if values.ndim == 1}
+    return Rows(xyz_columns(shape.points) | plain)
 
 
 def _table(data: Data) -> Rows:

@@ -11,7 +11,7 @@ from topopilot.agents.model_client import Connector
 from topopilot.commands.roles import guardrails
 from topopilot.conversation.gate import Gate, Verdict
 from topopilot.conversation.proposals import Proposal
-from topopilot.conversation.relay import relayed
+from topopilot.conversation.relay.gate import relayed
 from topopilot.conversation.session import Conversation, Words
 from topopilot.workflow.guardrails import OnPreparation
 from topopilot.workflow.registry import catalogue

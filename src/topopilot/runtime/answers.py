@@ -145,7 +145,7 @@ def _column(rows: Rows, name: str) -> Array:
         formula = Formula(name)
     except ValueError as error:
         raise Impossible(f"These rows have no number called {name!r:.80}, and {error}. {offered}") from None
-    if unknown := sorted(formula.variables - numeric.keys()) or (not formula.variables and [name]):
+    if unknown := sorted((formula.variables or {name}) - numeric.keys()):
         raise Impossible(f"These rows have no number called {unknown[0]!r:.80}. {offered}")
     return formula.evaluate({variable: numeric[variable].astype(np.float64) for variable in formula.variables})
 

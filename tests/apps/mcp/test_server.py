@@ -41,7 +41,8 @@ def test_inspection_lists_folders_and_gives_ranges(drive, study):
     write_grid(study / "deep/ramp.vti", level=hills((6, 6, 1)) * 0 + range(3, 33))
 
     async def script(client):
-        assert all(name in await done(client, "inspect") for name in ("deep/", "eddy.vti", "sample:storm"))
+        listed = await done(client, "inspect")
+        assert all(name in listed for name in ("deep/", "eddy.vti", "sample:storm"))
         assert "day*.vti: a series of 4 files" in await done(client, "inspect", path="days")
         assert "values 3 to 32" in await done(client, "inspect", path="deep/ramp.vti")
         assert 'LoadVectorField with arrays ["u", "v"]' in await done(client, "inspect", path="eddy.vti")

@@ -1,3 +1,5 @@
+import warnings
+
 import netCDF4
 import numpy as np
 import pytest
@@ -5,6 +7,7 @@ import xarray as xr
 from formats.loading import asked, assert_ramp, load, places, ramp, ramp_on
 from formats.vti_files import image, write
 from numpy.testing import assert_array_equal
+from small_files import write_grid
 
 import topopilot as tp
 from topopilot.errors import BadInput, Impossible
@@ -95,3 +98,27 @@ def test_solid_tensors(tmp_path):
 
 def test_an_answer_that_the_file_has_no_use_for_is_refused(tmp_path):
     assert asked(write(tmp_path / "f.vti"), shape="3x4")[0] == "shape"
+
+
+@pytest.mark.parametrize(
+    ("loader", "arrays", "more", "expected"),
+    [
+        (tp.LoadVectorField, "v u", {}, "u, v"),
+        (tp.LoadVectorField, "wind[1] wind[0]", {}, "wind[0], wind[1]"),
+        (tp.LoadSymmetricTensorField, "A D B", {}, "A, B, D"),
+        (tp.LoadSymmetricTensorField, "A B D", {"order": "xx,yy,xy"}, "A, D, B"),
+        (tp.LoadAsymmetricTensorField, "A C B D", {}, "A, B, C, D"),
+        (tp.LoadVectorField, "u v", {}, None),
+        (tp.LoadVectorField, "D A", {}, None),
+        (tp.LoadSymmetricTensorField, "A D B", {"order": "xx,yy,xy"}, None),
+    ],
+)
+def test_components_against_their_names_bring_a_warning(tmp_path, loader, arrays, more, expected):
+    values = np.random.default_rng(0).random((4, 5, 6))
+    named = dict(zip("uvABCD", np.moveaxis(values, 2, 0), strict=True))
+    path = write_grid(tmp_path / "all.vti", **named, wind=values[..., :2])
+    with warnings.catch_warnings(record=True, action="always") as raised:
+        field = loader(path, arrays=arrays.split(), **more)
+    for told in ([str(one.message) for one in raised], field.compute().findings()):
+        said = [text.partition("names say ")[2].partition(". ")[0] for text in told if "names say" in text]
+        assert said == ([expected] if expected else [])

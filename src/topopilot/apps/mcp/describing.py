@@ -8,7 +8,7 @@ from topopilot.apps.mcp.calls import ToolCall, ToolReply
 from topopilot.apps.mcp.tools import DescribeArguments
 from topopilot.commands.roles import Op, Role, with_role
 from topopilot.conversation import tutor
-from topopilot.conversation.signatures import reference
+from topopilot.conversation.signatures import describable, reference
 from topopilot.data.colors import colormap_phrases
 from topopilot.errors import BadInput
 from topopilot.workflow.panes import RULES
@@ -42,7 +42,8 @@ def describe(call: ToolCall, arguments: DescribeArguments) -> ToolReply:
 
 def _catalogue() -> list[str]:
     sections = ["\n".join([f"{heading}:", *map(_line, with_role(role))]) for role, heading in _HEADINGS.items()]
-    return [*sections, RULES, "A * marks what has no default. Describe operations by name for their parameters."]
+    more = "A * marks what has no default. Describe an operation for its parameters, or Pane or Figure for titles."
+    return [*sections, RULES, more]
 
 
 def _line(operation: Op) -> str:
@@ -55,7 +56,7 @@ def _line(operation: Op) -> str:
 def _explained(name: str) -> str:
     """Empty if the name means nothing."""
     words = " ".join(name.lower().replace("-", " ").split())
-    if named := [operation for operation in catalogue().values() if operation.name().lower() == words]:
+    if named := [operation for operation in describable().values() if operation.name().lower() == words]:
         return reference(named[0])
     if words.removesuffix("s") == "colormap":
         return f"The colormaps, each reversed by a final _r: {', '.join(sorted(set(colormap_phrases().values())))}."

@@ -66,7 +66,7 @@ class DescribeArguments(ToolArguments):
     names: tuple[str, ...] = Field(
         (),
         max_length=20,
-        description="Operations, terms such as wedge or separatrix, result ids, or pane, figure or colormaps.",
+        description="Operations, terms such as wedge or separatrix, result ids, Pane, Figure or colormaps.",
     )
 
 
@@ -91,6 +91,10 @@ class RenderArguments(ToolArguments):
     result: str = Field(description=_RESULT)
     nodes: tuple[ProposedNode, ...] = Field((), max_length=MOST_NODES, description="Embed nodes to add or change.")
     views: Views | None = Field(None, description=_VIEWS)
+    panes: tuple[dict[str, Any], ...] = Field(
+        (), description="For each pane, the settings to change, such as title or view. describe Pane lists them."
+    )
+    figure: dict[str, Any] = Field({}, description="The page's settings to change. describe Figure lists them.")
     time_step: int | None = Field(None, ge=0, description="The time step to show, by its position from 0.")
 
 
@@ -116,9 +120,9 @@ class ThresholdArguments(ToolArguments):
 
 
 class ExportArguments(ToolArguments):
-    """Writes files of a result: a node's data (.csv, .vtk, .vtp, .vti, .vtu, .nc, .npy), its picture, a video (.mp4),
-    a Python script, the workflow (.json) or a report (.html). Folders are made as needed, and your own earlier files
-    may be replaced.
+    """Writes files of a result: a node's data (.csv, .vtk, .vtp, .vti, .vtu, .nc, .npy), its picture (.png, .pdf, .svg),
+    a video (.mp4), a Python script, the workflow (.json) or a report (.html). Folders are made as needed, and your own
+    earlier files may be replaced.
     """
 
     tool = "export"

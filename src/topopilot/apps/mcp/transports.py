@@ -3,24 +3,22 @@
 import os
 import secrets
 import signal
-import socket
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import uvicorn
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 from starlette.datastructures import Headers
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from topopilot.apps.loopback import HOST, listen, web_server
 from topopilot.conversation.relay.folders import Folders
 from topopilot.errors import BadInput
 from topopilot.folders import state_folder
 
-_HOST = "127.0.0.1"
 _SHORTEST_TOKEN = 16
 
 
@@ -62,14 +60,9 @@ async def on_http(server: Server[Any], port: int) -> None:
     if chosen and len(chosen) < _SHORTEST_TOKEN:
         raise BadInput(f"TOPOPILOT_MCP_TOKEN needs at least {_SHORTEST_TOKEN} characters.")
     token = chosen or secrets.token_urlsafe()
-    try:
-        listener = socket.create_server((_HOST, port))
-    except OSError as error:
-        raise BadInput(f"Port {port} can't be used ({os.strerror(error.errno or 0)}). Give another --port.") from None
-    with listener:
-        print(f"MCP server: http://{_HOST}:{listener.getsockname()[1]}/mcp")
+    with listen(port) as listener:
+        print(f"MCP server: http://{HOST}:{listener.getsockname()[1]}/mcp")
         print(f"Authorization: Bearer {'$TOPOPILOT_MCP_TOKEN' if chosen else token}")
         sys.stdout.flush()
-        app = _behind_token(server.streamable_http_app(host=_HOST), token)
-        config = uvicorn.Config(app, log_level="warning", ws="none", timeout_graceful_shutdown=1)
-        await uvicorn.Server(config).serve([listener])
+        app = _behind_token(server.streamable_http_app(host=HOST), token)
+        await web_server(app).serve([listener])

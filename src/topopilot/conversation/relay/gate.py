@@ -44,6 +44,14 @@ class RelayGate(Gate):
         return Workflow(nodes=nodes, origins=review.origins)
 
 
+def relayed(gate: Gate, proposal: Proposal) -> Verdict:
+    """Return the verdict on a proposal, taking the caller's word for every value and saying so in its origin."""
+    proposed = ProposedWorkflow(gate, proposal)
+    for name, parameters in proposed.unaccounted.items():
+        proposed.steps[name].origins |= dict.fromkeys(parameters, RELAYED)
+    return proposed.verdict(exact=True)
+
+
 def passed(verdict: Verdict) -> Run:
     """Return the verdict's run, or raise `BadInput` with what stands in its way."""
     if not verdict.run:

@@ -21,9 +21,10 @@ from topopilot.operations.scalar.saddle_pairs import PairSaddles, PairVoids, Sad
 from topopilot.operations.scalar.simplification import SIMPLIFY_IF_IN_FORCE
 from topopilot.workflow import parameters
 from topopilot.workflow.node import Embedding, Node, Operation, Values
-from topopilot.workflow.parameters import Meaning, phrases
+from topopilot.workflow.parameters import Meaning, Question, phrases
 from topopilot.workflow.types import DataType, Takes
 
+_WHICH = Question("filter", "Which pairs should I keep? Say 'with persistence at least 2' or 'the top 5'.")
 _COLORS = ("#2166d9", "#ff9500", "#e01f26", "#8a8d93", "#1a9850", "#8e44ad")
 _USUAL_BALL, _USUAL_TUBE = 0.008, 0.0012
 
@@ -151,7 +152,9 @@ class FilterPairs(Operation):
         min_persistence: Annotated[
             float | None,
             Field(ge=0, description="The least persistence to keep, in the data's units."),
-            Meaning("number", unit="value", difference=True, condition=("persistence", ">="), implies=True),
+            Meaning(
+                "number", unit="value", difference=True, condition=("persistence", ">="), implies=True, question=_WHICH
+            ),
         ] = None
         top: Annotated[
             int | None,

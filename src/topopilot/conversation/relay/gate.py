@@ -86,7 +86,9 @@ class RelayedWorkflow(ProposedWorkflow):
         for view in self.views or ():
             sketches = [self.checked(name).sketch for name in view]
             layers = [
-                (one.operation, one.type) for one in sketches if one.type and issubclass(one.operation, Embedding)
+                (one.operation, one.values, one.type)
+                for one in sketches
+                if one.type and issubclass(one.operation, Embedding)
             ]
             if reason := clash(layers):
                 raise BadInput(f"{', '.join(view)}: {reason} Each list in `views` is one pane.")

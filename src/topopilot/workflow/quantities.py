@@ -85,6 +85,10 @@ def without_units(model: type[Parameters], values: Mapping[str, Any], given: Dat
             return value
         if meaning.absolute_unless:
             plain[meaning.absolute_unless] = found[2] == "%"
+            # Errors offer "10 in data units", so it must be taken as it stands.
+            flag = model.meanings().get(meaning.absolute_unless)
+            if flag and found[2].lower() in flag.choices.get(False, ()):
+                return float(found[1])
         try:
             return in_own_units(meaning, float(found[1]), found[2], given, _AXES.get(str(values.get(meaning.axis))))
         except ValueError as error:

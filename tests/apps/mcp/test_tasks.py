@@ -1,11 +1,13 @@
 """Whole tasks: extract, export for a pipeline, and answer questions. The files are read back by VTK and NumPy."""
 
 import json
+from xml.etree import ElementTree
 
 import netCDF4
 import numpy as np
 import pytest
-from apps.mcp.hosts import FIELD, data, done, failed, node, peaks, run, table
+from apps.mcp.hosts import FIELD, Person, data, done, failed, id_in, node, peaks, run, table
+from PIL import Image
 from small_files import ripples, rows, write_grid
 from vtkmodules.util.numpy_support import vtk_to_numpy
 from vtkmodules.vtkCommonDataModel import VTK_LINE, VTK_VERTEX
@@ -140,6 +142,27 @@ def test_exports_record_their_values_and_which_were_relayed(drive, study):
         field, clean, *_ = json.loads(record)["nodes"]
         assert (field["params"]["path"], field["origins"]["array"]) == ("hills.vti", "file")
         assert (clean["params"]["epsilon"], clean["origins"]["epsilon"]) == (0.1, "relayed")
+
+
+@pytest.mark.parametrize("person", [None, Person()])
+def test_a_picture_records_its_values_and_prints_those_that_nobody_confirmed(drive, study, person):
+    layers = [node("map", "EmbedScalarField", "field"), node("dots", "EmbedPoints", "peaks", colors={"maxima": "red"})]
+
+    async def script(client):
+        drawing = {"views": [["map", "dots"]], "panes": [{"title": "Two hills"}], "figure": {"dpi": 60}}
+        drawn = await done(client, "render", result=await run(client, *peaks(), *layers), **drawing)
+        files = [{"what": "picture", "path": f"hills.{suffix}"} for suffix in ("png", "svg")]
+        await done(client, "export", result=id_in(drawn), files=files)
+
+    drive(script, person)
+    lettering = " ".join(
+        " ".join(text.itertext()) for text in ElementTree.parse(study / "hills.svg").findall(".//{*}text")
+    )
+    assert "Two hills" in lettering
+    assert ("epsilon = 0.1" in lettering) == (person is None)
+    with Image.open(study / "hills.png") as picture:
+        (clean,) = (entry for entry in json.loads(picture.text["Description"])["nodes"] if entry["id"] == "clean")
+    assert (clean["params"]["epsilon"], clean["origins"]["epsilon"]) == (0.1, "answer" if person else "relayed")
 
 
 def test_a_host_is_warned_of_components_given_against_their_names(drive):

@@ -1,13 +1,13 @@
 """The tools `export` and `save_text`, which write files."""
 
 from collections.abc import Sequence
-from contextlib import nullcontext
+from contextlib import ExitStack, nullcontext
 from pathlib import Path
 
 from topopilot.apps.mcp.calls import ToolCall, ToolReply
 from topopilot.apps.mcp.tools import ExportArguments, SaveTextArguments
 from topopilot.conversation.destinations import claimed, claimed_path, job_for, overwriting
-from topopilot.conversation.proposals import Proposal
+from topopilot.conversation.proposals import Proposal, ProposedFile
 from topopilot.conversation.relay.effects import FormField
 from topopilot.conversation.relay.gate import RelayedWorkflow, RelayGate, passed
 from topopilot.conversation.report import written
@@ -25,16 +25,17 @@ _WITHOUT_PROVENANCE = (".csv", ".npy")
 def export(call: ToolCall, arguments: ExportArguments) -> ToolReply:
     """Write files of a result."""
     result, folders = call.state.results[arguments.result], call.state.folders
-    proposed = RelayedWorkflow(RelayGate(folders, result.document), Proposal(files=arguments.files))
-    run = passed(proposed.verdict(exact=True))
-    with claimed(run.saves) as saves:
-        job = job_for(from_document(run.workflow), saves)
-        _require_writable(call, files := job.files())
-        before = stamps(files)
+    proposals = (Proposal(files=tuple(files)) for files in _rounds(arguments.files))
+    runs = [passed(RelayedWorkflow(RelayGate(folders, result.document), one).verdict(exact=True)) for one in proposals]
+    with ExitStack() as claims:
+        jobs = [job_for(from_document(run.workflow), claims.enter_context(claimed(run.saves))) for run in runs]
+        _require_writable(call, files := [file for job in jobs for file in job.files()])
+        before, remarks = stamps(files), list[str]()
         try:
-            outcome = call.compute(perform, job, files)
-            if job.page:
-                call.compute(write_html_report, HtmlReport(job.page, run.workflow, (), folders.base), [job.page])
+            for job in jobs:
+                remarks += call.compute(perform, job, files).remarks
+                if job.page:
+                    call.compute(write_html_report, HtmlReport(job.page, result.document, (), folders.base), files)
         except (TopoPilotError, OSError) as error:
             if not (done := [file for file, stamp in zip(files, stamps(files), strict=True) if stamp not in before]):
                 raise
@@ -43,7 +44,16 @@ def export(call: ToolCall, arguments: ExportArguments) -> ToolReply:
     folders.note_written(files)
     plain = [file.name for file in files if file.suffix.lower() in _WITHOUT_PROVENANCE]
     record = f"{plain[0]} has no room for the values that made it; export the workflow to keep them." if plain else ""
-    return ToolReply([result.news(), written(files), *outcome.remarks, record])
+    return ToolReply([result.news(), written(files), *remarks, record])
+
+
+def _rounds(files: Sequence[ProposedFile]) -> list[list[ProposedFile]]:
+    """A job writes any number of results, but one picture, one script and so on."""
+    rounds: dict[int, list[ProposedFile]] = {}
+    for place, file in enumerate(files):
+        earlier = sum(other.what == file.what != "data" for other in files[:place])
+        rounds.setdefault(earlier, []).append(file)
+    return list(rounds.values())
 
 
 def save_text(call: ToolCall, arguments: SaveTextArguments) -> ToolReply:

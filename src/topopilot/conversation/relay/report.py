@@ -32,8 +32,9 @@ def performed_with_report(order: tuple[Job, Document, Path], progress: Progress)
             is_field = issubclass(node.type.data, Field)
             lines.append(f"  {' '.join(_uses(node, None if is_field else results.at(node, steps[node])))}")
         entries.append("\n".join(lines))
-    panes = [f"views: {json.dumps(document.views)}. {time_on_show(workflow)}".strip()] if document.views else []
-    return outcome, (*entries, *panes)
+    page = document.model_dump(mode="json", include={"views", "panes", "figure"})
+    entries += [f"{name}: {json.dumps(value, ensure_ascii=False)}" for name, value in page.items() if value]
+    return outcome, (*entries, *filter(None, [time_on_show(workflow)]))
 
 
 def _call(entry: NodeEntry, node: Node, folder: Path) -> str:

@@ -56,10 +56,6 @@ def _readings(decision: Decision, text: str) -> Iterator[Values]:
     slot, meaning, lower = decision.slot, decision.slot.meaning, text.lower()
     if decision.is_threshold and lower in _DECLINING:
         yield {slot.parameter: 0}
-    if flag := meaning.absolute_unless:
-        for is_fraction, phrases in slot.operation.Parameters.meanings()[flag].choices.items():
-            for phrase in sorted(filter(lower.endswith, phrases), key=len, reverse=True)[:1]:
-                yield {slot.parameter: _plain(text[: -len(phrase)].strip()), flag: is_fraction}
     if lower == "default" and not slot.is_required:
         yield {}
     if lower == "all" and meaning.everything is not None:

@@ -75,3 +75,18 @@ def test_conversations_are_understood(page, tmp_path):
             assert reply.status in ("done", "question", "reply"), (said, reply.text)
             assert all(question.topic != "confirm" for question in reply.questions), (said, reply.text)
     assert talk.transcript.exchanges[-1].reply.status == "done"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_source_files_and_pages_that_it_names_exist(page):
+    text = page.read_text(encoding="utf-8")
+    bases = ROOT, ROOT / "src" / "topopilot"
+    named = re.findall(r"`(\w+/[\w/]*(?:\.py|\.txt|/))`", text)
+    ours = [path for path in named if any((base / path.partition("/")[0]).is_dir() for base in bases)]
+    assert [path for path in ours if not any((base / path).exists() for base in bases)] == []
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text):
+        linked = page.parent / target if target else page
+        assert linked.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.+)", linked.read_text(encoding="utf-8"), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", one.lower()).replace(" ", "-") for one in headings], target

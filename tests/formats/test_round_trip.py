@@ -222,13 +222,13 @@ def on_a_map(tmp_path):
 
 def test_rows_and_points_gain_their_place_and_time(tmp_path, on_a_map):
     timeline, in_indices = Timeline(DATES).part([1, 3]), ExportAdapter(ExportOptions(coordinates="grid"), on_a_map.grid)
-    (told,) = exported([on_a_map] * 2, tmp_path / "p.csv", True, fitting=in_indices, timeline=timeline, units="Pa")
+    (told,) = exported([on_a_map] * 2, tmp_path / "p.csv", True, adapter=in_indices, timeline=timeline, units="Pa")
     assert told == "p.csv can't hold the units (values in Pa) or the calendar (360_day)."
     table = pd.read_csv(tmp_path / "p.csv")
     assert_array_equal(table.x + 7 * table.y, table.vertex)
     assert_allclose(table.lon, np.tile(on_a_map.table()["lon"], 2))
     assert table.groupby("step").time.first().to_dict() == {1: "2000-01-30 12:00:00", 3: "2001-02-11 00:00:00"}
-    assert exported([on_a_map] * 2, tmp_path / "p.vtp", True, fitting=in_indices, timeline=timeline) == []
+    assert exported([on_a_map] * 2, tmp_path / "p.vtp", True, adapter=in_indices, timeline=timeline) == []
     reader = vtkXMLPolyDataReader(file_name=str(tmp_path / "p.vtp"))
     reader.Update()
     arrays = reader.GetOutput().GetPointData()

@@ -55,7 +55,7 @@ def export(
     results: Iterable[Data],
     path: Path,
     series: bool,
-    fitting: ExportAdapter | None = None,
+    adapter: ExportAdapter | None = None,
     *,
     timeline: Timeline = UNTIMED,
     units: str = "",
@@ -72,29 +72,29 @@ def export(
     if first is None:
         raise BadInput(f"There are no steps to write to {path}.")
     form = _form(type(first), path)
-    fitting = fitting or ExportAdapter(ExportOptions(), getattr(first, "grid", None) if first.in_space else None)
+    adapter = adapter or ExportAdapter(ExportOptions(), getattr(first, "grid", None) if first.in_space else None)
     named, units = _units(first, form, units)
-    arrays = list(fitting.samples(first.samples()).arrays) if path.suffix.lower() == ".npy" else []
+    arrays = list(adapter.samples(first.samples()).arrays) if path.suffix.lower() == ".npy" else []
     omitted = omissions(
-        fitting.part(first), path, fitting.written_domain, units if named else "", timeline.times, arrays
+        adapter.part(first), path, adapter.written_domain, units if named else "", timeline.times, arrays
     )
     # An iterator lets go of its list once it is spent, and with it of the first step.
-    steps = map(fitting.part, chain(iter([first]), remaining))
+    steps = map(adapter.part, chain(iter([first]), remaining))
     del first
     if not series and _spans_steps(timeline):
         timeline = UNTIMED
-    by_name = dict.fromkeys(map(fitting.name, named), units)
+    by_name = dict.fromkeys(map(adapter.name, named), units)
     if form == "samples":
-        grids = (fitting.samples(result.samples()) for result in steps)
+        grids = (adapter.samples(result.samples()) for result in steps)
         written = _export_samples(grids, path, series, by_name, timeline, provenance)
     else:
         with replacing(path) as temporary:
             if form == "table":
                 tables = (_stamped(result.table(), timeline, at, series) for at, result in enumerate(steps))
-                write_csv(map(fitting.table, tables), temporary)
+                write_csv(map(adapter.table, tables), temporary)
             else:
                 shapes = (result.shape() for result in steps)
-                _write_shapes(shapes, temporary, series, by_name, timeline, fitting, provenance)
+                _write_shapes(shapes, temporary, series, by_name, timeline, adapter, provenance)
         written = [path]
     if omitted:
         tell(omitted)
@@ -165,18 +165,18 @@ def _write_shapes(
     series: bool,
     units: Mapping[str, str],
     timeline: Timeline,
-    fitting: ExportAdapter,
+    adapter: ExportAdapter,
     provenance: str,
 ) -> None:
-    whole = (_with_place_and_time(shape, fitting.domain, timeline, at, series) for at, shape in enumerate(shapes))
+    whole = (_with_place_and_time(shape, adapter.domain, timeline, at, series) for at, shape in enumerate(shapes))
     if not series:
         write_shape(
-            fitting.shape(next(whole)), path, None, units, fitting.written_domain, _time_at(timeline, 0), provenance
+            adapter.shape(next(whole)), path, None, units, adapter.written_domain, _time_at(timeline, 0), provenance
         )
         return
     with tempfile.TemporaryFile(dir=path.parent) as scratch:
         joined, vertices = join_steps(whole, scratch)
-        write_shape(fitting.shape(joined), path, vertices, units, fitting.written_domain, timeline.times, provenance)
+        write_shape(adapter.shape(joined), path, vertices, units, adapter.written_domain, timeline.times, provenance)
 
 
 def _with_place_and_time(shape: Shape, domain: Domain | None, timeline: Timeline, position: int, series: bool) -> Shape:

@@ -163,7 +163,7 @@ def _combine(name: str, path: Path, jobs: dict[Inputs, Job], results: Executor, 
             results.ends = jobs[inputs].ends()
             for step in range(node.result_steps or 1):
                 with batch.trying(inputs):
-                    result, fitting = results.at(node, step), jobs[inputs].fitting(name, path)
+                    result, adapter = results.at(node, step), jobs[inputs].adapter(name, path)
                     table = stamped(node, result.table(), step, timed)
                     rows = len(next(iter(table.values())))
                     table |= {key: np.full(rows, "", object) for key in stamps if key not in table}
@@ -171,8 +171,8 @@ def _combine(name: str, path: Path, jobs: dict[Inputs, Job], results: Executor, 
                     if set(table) != set(columns):
                         raise BadInput(f"Its columns ({', '.join(table)}) aren't those of the rest of {path}.")
                     units = node.type.units if any(key.endswith(("value", "persistence")) for key in table) else ""
-                    remarks[omissions(result, path, fitting.written_domain, units, node.type.timeline.times)] = None
-                    table = fitting.table(table)
+                    remarks[omissions(result, path, adapter.written_domain, units, node.type.timeline.times)] = None
+                    table = adapter.table(table)
                     yield table | ({"input": np.full(rows, title(inputs), object)} if many else {})
 
     remaining = tables()

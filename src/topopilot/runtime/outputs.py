@@ -53,7 +53,7 @@ class Job:
     page: Path | None = None
     """A conversation's report, which is checked with the other files. The conversation writes it."""
 
-    def fitting(self, name: str, path: Path) -> ExportAdapter:
+    def adapter(self, name: str, path: Path) -> ExportAdapter:
         result = self.workflow.node(name).type
         options = self.options if isinstance(self.options, ExportOptions) else self.options[path]
         return ExportAdapter(options, result.grid if result.data.in_space else None)
@@ -72,7 +72,7 @@ class Job:
         """All that it would write. Raises if any of it can't be, so that a bad run writes nothing."""
         files = [file for name, path in self.exports for file in _export_files(self.workflow.node(name), path)]
         for export_order in self.exports:
-            self.fitting(*export_order)
+            self.adapter(*export_order)
         named = ((self.video, ".mp4"), (self.script, ".py"), (self.workflow_file, ".json"), (self.page, ".html"))
         for path, *endings in ((self.picture, *PICTURE_SUFFIXES), *named):
             if path and path.suffix.lower() not in endings:
@@ -130,9 +130,9 @@ def _perform(job: Job, progress: Progress, results: Executor | None) -> Outcome:
         node = workflow.node(name)
         series = node.result_steps is not None
         steps = results.over_time(node) if series else [results.at(node, 0)]
-        fitting, timeline, units = job.fitting(name, path), node.type.timeline, node.type.units
+        adapter, timeline, units = job.adapter(name, path), node.type.timeline, node.type.units
         record = provenance(workflow, [node])
-        export(steps, path, series, fitting, timeline=timeline, units=units, provenance=record, tell=remarks.append)
+        export(steps, path, series, adapter, timeline=timeline, units=units, provenance=record, tell=remarks.append)
     if job.script:
         save_script(workflow, job.script)
     if job.workflow_file:

@@ -28,7 +28,7 @@ Millimetres = Annotated[float, Field(ge=20, le=2000)]
 Text = Annotated[str, Field(max_length=LONGEST_TEXT)]
 
 
-class Settings(Parameters):
+class PageSettings(Parameters):
     """Every setting is optional, and only those that differ from their defaults are written."""
 
     _contents: tuple[Any, ...] = PrivateAttr(())
@@ -106,7 +106,7 @@ _VIEW_WORDS = {
 }
 
 
-class Pane(Settings):
+class Pane(PageSettings):
     """How one pane is shown. In Python it may hold its embeddings too: `Pane([heatmap, peaks], title="Day 3")`."""
 
     title: Annotated[
@@ -202,7 +202,7 @@ class Pane(Settings):
     ] = None
 
 
-class Figure(Settings):
+class Figure(PageSettings):
     """How the page is laid out. In Python it may hold its panes too: `Figure([left, right], letters=True)`."""
 
     title: Annotated[

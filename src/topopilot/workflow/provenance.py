@@ -39,7 +39,7 @@ def footnote(workflow: Workflow) -> str:
 
 
 def _lineage(ends: Sequence[Node]) -> list[Node]:
-    return list(dict.fromkeys(step for end in ends for step in end.lineage()))
+    return list(dict.fromkeys(node for end in ends for node in end.lineage()))
 
 
 def _values(node: Node) -> dict[str, Any]:

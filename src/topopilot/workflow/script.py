@@ -29,8 +29,8 @@ def script_text(workflow: Workflow) -> str:
     check_savable(workflow)
     taken = {"tp", "build"}
 
-    def variable(wish: str) -> str:
-        name = fresh_name(wish, taken)
+    def variable(wanted: str) -> str:
+        name = fresh_name(wanted, taken)
         taken.add(name)
         return name
 

@@ -32,9 +32,9 @@ class ThresholdInterval:
 class PersistenceCurve:
     """How many features each threshold keeps. It counts those of these `sorts`, such as "maxima", or else all."""
 
-    def __init__(self, lifetimes: FeaturePersistence, sorts: Sequence[str] = ()) -> None:
-        self._shares = {sort: lives / (lifetimes.extent or 1) for sort, lives in lifetimes.features.items()}
-        self.extent = lifetimes.extent
+    def __init__(self, persistence: FeaturePersistence, sorts: Sequence[str] = ()) -> None:
+        self._shares = {sort: lives / (persistence.extent or 1) for sort, lives in persistence.features.items()}
+        self.extent = persistence.extent
         self._sorts = [sort for sort in self._shares if sort in sorts] or list(self._shares)
         self._pooled: Array = np.concatenate([self._shares[sort] for sort in self._sorts])
         ends = np.unique(np.concatenate([[0, 1], self._pooled.clip(max=1)]))

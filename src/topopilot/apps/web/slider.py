@@ -56,13 +56,13 @@ def curve(order: tuple[Document, Slider, int], progress: Progress) -> dict[str, 
     document, slider, step = order
     operation = operation_named(slider.operation)
     assert issubclass(operation, Thresholding)
-    lifetimes = operation.feature_persistence(from_document(document).node(slider.given), Executor(progress), step)
-    unit = lifetimes.extent if slider.is_fraction else 1.0
-    shares = np.concatenate(list(lifetimes.features.values())) / (lifetimes.extent or 1)
-    stops = np.union1d(_stops(shares, 1.0 if slider.is_fraction else lifetimes.extent or 1), [0, slider.value or 0])
+    persistence = operation.feature_persistence(from_document(document).node(slider.given), Executor(progress), step)
+    unit = persistence.extent if slider.is_fraction else 1.0
+    shares = np.concatenate(list(persistence.features.values())) / (persistence.extent or 1)
+    stops = np.union1d(_stops(shares, 1.0 if slider.is_fraction else persistence.extent or 1), [0, slider.value or 0])
     counts = {
         name: (len(lives) - np.searchsorted(np.sort(lives), stops * unit)).tolist()
-        for name, lives in lifetimes.features.items()
+        for name, lives in persistence.features.items()
     }
     return {"stops": stops.tolist(), "counts": counts, "unit": unit, "isFraction": slider.is_fraction}
 

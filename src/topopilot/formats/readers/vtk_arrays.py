@@ -11,7 +11,7 @@ import numpy as np
 
 from topopilot.formats.reader import ALONG_COORDINATES, ArrayInfo, Header, Loaded, Malformed, Reader
 from topopilot.formats.readers.vtk_data_sets import CELLS, POINTS, attributes_of, field_data_of, to_numpy
-from topopilot.formats.readers.vtk_domains import VtkDomain, samplings
+from topopilot.formats.readers.vtk_domains import VtkDomain, domains
 from topopilot.formats.readers.vtk_ghosts import GHOST_NAMES, missing_rows
 from topopilot.formats.values import field_values, order_agrees, order_companions, rank_of_large_integers
 from topopilot.formats.vtk_field_data import DIRECTIONS, FieldData, described, fills_of, text_of, time_of
@@ -35,7 +35,7 @@ class VtkOutline:
     """
 
     stored: Stored
-    samplings: Mapping[str, VtkDomain]
+    domains: Mapping[str, VtkDomain]
     field_data: FieldData
 
 
@@ -52,21 +52,21 @@ class VtkReader(Reader):
     @cached_property
     def _outline(self) -> VtkOutline:
         outline = self.outline()
-        grids = {id(one.grid): (section, one.grid) for section, one in outline.samplings.items()}
+        grids = {id(one.grid): (section, one.grid) for section, one in outline.domains.items()}
         meant = {key: described(grid, outline.field_data, section == CELLS) for key, (section, grid) in grids.items()}
         return replace(
-            outline, samplings={s: replace(one, grid=meant[id(one.grid)]) for s, one in outline.samplings.items()}
+            outline, domains={s: replace(one, grid=meant[id(one.grid)]) for s, one in outline.domains.items()}
         )
 
     def header(self) -> Header:
         infos, grids, about = [], {}, self._outline.field_data
         time, along = time_of(about), ALONG_COORDINATES * (text_of(about, DIRECTIONS) == ALONG_COORDINATES)
         for name, (section, info) in offered(self._outline.stored).items():
-            sampling = self._outline.samplings[section]
-            is_mean = section == CELLS and sampling.sharing is not None
+            domain = self._outline.domains[section]
+            is_mean = section == CELLS and domain.sharing is not None
             note, direction = "mean of cells" * is_mean, along * (info.components > 1)
             infos.append(replace(info, name=name, note=note, times=time, direction=direction))
-            grids[name] = sampling.grid
+            grids[name] = domain.grid
         first = grids[infos[0].name]
         return Header(first, tuple(infos), {name: grid for name, grid in grids.items() if grid is not first})
 
@@ -78,8 +78,8 @@ class VtkReader(Reader):
         return replace(by_section[wanted[0][0]], arrays=[next(rows[section]) for section, _ in wanted])
 
     def _read(self, section: str, wanted: list[ArrayInfo]) -> Loaded:
-        beside, sampling = self._outline.stored[section], self._outline.samplings[section]
-        is_scalar = len(wanted) == 1 and wanted[0].components == 1 and sampling.sharing is None
+        beside, domain = self._outline.stored[section], self._outline.domains[section]
+        is_scalar = len(wanted) == 1 and wanted[0].components == 1 and domain.sharing is None
         order_name = f"{wanted[0].name}_Order"
         needed = [info.name for info in wanted] + [VALID_MASK] * (VALID_MASK in beside)
         needed += [order_name] * (is_scalar and order_name in order_companions(beside.values()))
@@ -90,21 +90,21 @@ class VtkReader(Reader):
         stored = {name: to_numpy(attributes.GetArray(name)) for name in needed}
         masks = missing_rows(data_set, section) + ([stored[VALID_MASK] == 0] if VALID_MASK in stored else [])
         fills, hidden = fills_of(self._outline.field_data), np.logical_or.reduce(masks) if masks else None
-        arrays = [sampling.at_points(field_values(stored[info.name], fills, hidden)) for info in wanted]
+        arrays = [domain.at_points(field_values(stored[info.name], fills, hidden)) for info in wanted]
         order = None
         if is_scalar:
             order = stored.get(order_name)
             if order is None or not order_agrees(order, arrays[0]):
                 order = rank_of_large_integers(stored[wanted[0].name], arrays[0])
         is_wide = is_scalar and stored[wanted[0].name].dtype.name.endswith("int64")
-        return Loaded(sampling.grid, arrays, order, integers=stored[wanted[0].name] if is_wide else None)
+        return Loaded(domain.grid, arrays, order, integers=stored[wanted[0].name] if is_wide else None)
 
 
 def outline_of(data_set: Any) -> VtkOutline:
     """The outline of a VTK data set that is all in memory."""
     stored = stored_in(data_set)
     sections = {section for section, _ in offered(stored).values()}
-    return VtkOutline(stored, samplings(data_set, sections), field_data_of(data_set))
+    return VtkOutline(stored, domains(data_set, sections), field_data_of(data_set))
 
 
 def stored_in(data_set: Any) -> Stored:

@@ -75,7 +75,7 @@ def image_grid(extent: Array, origin: Array, spacing: Array, basis: Array, secti
     return Grid.regular(tuple((high - low + 1 - in_cells).tolist()), tuple(spacing), first, basis)
 
 
-def samplings(data_set: Any, sections: set[str], pieces: int = 1) -> dict[str, VtkDomain]:
+def domains(data_set: Any, sections: set[str], pieces: int = 1) -> dict[str, VtkDomain]:
     """The domain of each of these sections of a data set."""
     if not data_set.GetNumberOfPoints():
         raise Malformed("it holds no points")

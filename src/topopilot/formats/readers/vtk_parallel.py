@@ -12,7 +12,7 @@ import numpy as np
 from topopilot.formats.reader import Malformed
 from topopilot.formats.readers.vtk_arrays import Glance, Stored, VtkOutline, VtkReader, mesh_glance, offered
 from topopilot.formats.readers.vtk_data_sets import CELLS, POINTS
-from topopilot.formats.readers.vtk_domains import samplings
+from topopilot.formats.readers.vtk_domains import domains
 from topopilot.formats.readers.vtk_ghosts import take_from_owners
 from topopilot.formats.readers.vtk_xml import NUMBER_TYPES, XmlElement, XmlFile
 from topopilot.formats.readers.vtk_xml_sets import (
@@ -21,7 +21,7 @@ from topopilot.formats.readers.vtk_xml_sets import (
     check_covered,
     extent_of,
     field_data_in,
-    image_sampling,
+    image_domain,
     read_with,
 )
 from topopilot.formats.values import check_memory
@@ -109,15 +109,13 @@ class ParallelVtkReader(VtkReader):
             if self._kind == "ImageData":
                 # An older index lacks the Direction that its pieces have.
                 image = XmlElement(self._index.tag, first.top.attributes | self._index.attributes)
-                return VtkOutline(
-                    stored, {section: image_sampling(image, whole, section) for section in sections}, about
-                )
+                return VtkOutline(stored, {section: image_domain(image, whole, section) for section in sections}, about)
         check_memory([(1, "float64")], sum(count for piece in self._pieces for _, count in piece.geometry))
         for piece in self._pieces:
             with _naming_the_piece(piece.file.path):
                 piece.file.check_text(piece.geometry)
         count = sum(len(piece.pieces) for piece in self._pieces)
-        return VtkOutline(stored, samplings(self.data_set(POINTS, []), sections, count), about)
+        return VtkOutline(stored, domains(self.data_set(POINTS, []), sections, count), about)
 
     def data_set(self, section: str, names: Sequence[str]) -> Any:
         from vtkmodules import vtkIOXML

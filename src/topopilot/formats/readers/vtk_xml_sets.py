@@ -20,7 +20,7 @@ from topopilot.formats.readers.vtk_arrays import (
     tensor_order,
 )
 from topopilot.formats.readers.vtk_data_sets import CELLS, POINTS
-from topopilot.formats.readers.vtk_domains import VtkDomain, image_grid, samplings
+from topopilot.formats.readers.vtk_domains import VtkDomain, domains, image_grid
 from topopilot.formats.readers.vtk_ghosts import GHOST_NAMES, take_from_owners
 from topopilot.formats.readers.vtk_xml import NUMBER_TYPES, XmlElement, XmlFile
 from topopilot.formats.values import check_memory, fits_in_memory
@@ -71,11 +71,11 @@ class VtkXmlReader(VtkReader):
                 check_covered(contents.whole, [extent_of(piece, "Extent") for piece in contents.pieces], section)
         if contents.kind == "ImageData":
             return VtkOutline(
-                stored, {section: image_sampling(contents.top, contents.whole, section) for section in sections}, about
+                stored, {section: image_domain(contents.top, contents.whole, section) for section in sections}, about
             )
         check_memory([(1, "float64")], sum(count for _, count in contents.geometry))
         contents.file.check_text(contents.geometry)
-        return VtkOutline(stored, samplings(self.data_set(POINTS, []), sections, len(contents.pieces)), about)
+        return VtkOutline(stored, domains(self.data_set(POINTS, []), sections, len(contents.pieces)), about)
 
     def data_set(self, section: str, names: Sequence[str]) -> Any:
         contents = self._contents
@@ -219,7 +219,7 @@ def check_covered(whole: Extent, pieces: list[Extent], section: str) -> None:
         raise Malformed("its pieces leave a gap in its WholeExtent")
 
 
-def image_sampling(image: XmlElement, whole: Extent, section: str) -> VtkDomain:
+def image_domain(image: XmlElement, whole: Extent, section: str) -> VtkDomain:
     """The domain of one section of an ImageData element."""
     origin = np.array(image.numbers("Origin", 3, float, "0 0 0"))
     spacing = np.array(image.numbers("Spacing", 3, float, "1 1 1"))

@@ -58,16 +58,16 @@ def check_seeds(values: Values, grid: Domain) -> None:
 
 
 def follower(
-    carrier: FlowDomain, read: Reader, length: float | None, diagonals: int
+    domain: FlowDomain, read: Reader, length: float | None, diagonals: int
 ) -> tuple[Callable[..., IntegralCurves], str]:
     """`integrate` for a true length, or else for so many diagonals of the domain as it is drawn, and a remark."""
-    follow, grid = partial(integrate, read, cell=carrier.cell_length), carrier.grid
+    follow, grid = partial(integrate, read, cell=domain.cell_length), domain.grid
     if length is None:
         remark = f"lines are followed for at most {diagonals} times the domain's diagonal each way"
-        return partial(follow, length=diagonals * carrier.diagonal), remark
+        return partial(follow, length=diagonals * domain.diagonal), remark
     unit = "° of a great circle" if grid.geographic else f" {length_unit(grid)}".rstrip()
     remark = f"lines are followed for a length of at most {length:.6g}{unit} each way"
-    return partial(follow, length=length, measure=carrier.lengths), remark
+    return partial(follow, length=length, measure=domain.lengths), remark
 
 
 class ComputeFlowSeparatrices(Operation):
@@ -94,29 +94,29 @@ class ComputeFlowSeparatrices(Operation):
     def run(self, field: VectorField) -> FlowSeparatrices:
         from scipy.spatial import KDTree
 
-        grid, carrier = field.grid, FlowDomain(field.grid)
-        read = carrier.reader(field)
-        follow, how_far = follower(carrier, read, self.params.max_length, diagonals=4)
+        grid, domain = field.grid, FlowDomain(field.grid)
+        read = domain.reader(field)
+        follow, how_far = follower(domain, read, self.params.max_length, diagonals=4)
         zeros = zeros_on(grid, field.in_plane())
         saddles = zeros.select(classify(zeros, center_tolerance=0) == SADDLE)
         saddle, ways, directions = _departures(saddles.jacobians)
-        centres = carrier.places(saddles.places)[saddle]
-        directions = carrier.moves(centres, directions)
-        reach = carrier.cell_along(centres, directions)
+        centres = domain.places(saddles.places)[saddle]
+        directions = domain.moves(centres, directions)
+        reach = domain.cell_along(centres, directions)
         seeds = centres + _DEPARTURE * reach[:, None] * directions
         inside = ~np.isnan(read(seeds, np.zeros(len(seeds)))[1])
         saddle, ways, centres, seeds = saddle[inside], ways[inside], centres[inside], seeds[inside]
-        rests = KDTree(carrier.places(zeros.places))
-        near = _ARRIVAL * np.fmin.reduce(reach * np.linalg.norm(directions, axis=1), initial=carrier.cell_length)
+        rests = KDTree(domain.places(zeros.places))
+        near = _ARRIVAL * np.fmin.reduce(reach * np.linalg.norm(directions, axis=1), initial=domain.cell_length)
 
         def arrived(places: Array) -> Array:
-            return np.asarray(rests.query(carrier.places(carrier.positions(places)))[0] < near)
+            return np.asarray(rests.query(domain.places(domain.positions(places)))[0] < near)
 
         trails = follow(seeds, ways, arrived=arrived)
         firsts = np.searchsorted(trails.line, np.arange(len(seeds)))
         return FlowSeparatrices(
             grid=grid,
-            positions=carrier.positions(np.insert(trails.places, firsts, centres, axis=0)),
+            positions=domain.positions(np.insert(trails.places, firsts, centres, axis=0)),
             line=np.insert(trails.line, firsts, np.arange(len(seeds))),
             along={},
             codes=(ways > 0).astype(np.int8),
@@ -174,8 +174,8 @@ class TraceParticles(SeriesOperation):
         before, given = series[0], self.inputs[0].type
         intervals, timeline = intervals_of(given, self.params.time_step), given.timeline
         elapsed = np.append(0, np.cumsum(intervals.lengths))
-        grid, carrier = before.grid, FlowDomain(before.grid)
-        places = carrier.seeds(carrier.reader(before), self.params.seeds, self.params.count)
+        grid, domain = before.grid, FlowDomain(before.grid)
+        places = domain.seeds(domain.reader(before), self.params.seeds, self.params.count)
         live, endings = np.arange(len(places)), np.zeros(len(places), np.int64)
         rows = [(live, places, np.zeros(len(live)), np.zeros(len(live), np.int64))]
         for step, duration in enumerate(intervals.lengths.tolist(), 1):
@@ -186,8 +186,8 @@ class TraceParticles(SeriesOperation):
                 raise Impossible(
                     f"Particles can't be carried through {timeline.text(step)}, where every value is missing."
                 )
-            read = carrier.reader(before, after, duration)
-            trails = integrate(read, places, np.ones(len(live)), carrier.cell_length, duration)
+            read = domain.reader(before, after, duration)
+            trails = integrate(read, places, np.ones(len(live)), domain.cell_length, duration)
             moved = trails.times > 0
             times = elapsed[step - 1] + trails.times[moved]
             rows.append((live[trails.line[moved]], trails.places[moved], times, np.full(len(times), step)))
@@ -200,7 +200,7 @@ class TraceParticles(SeriesOperation):
             along["time"] = np.interp(times[order], elapsed, intervals.times.values)
         return ParticlePaths(
             grid=grid,
-            positions=carrier.positions(places[order]),
+            positions=domain.positions(places[order]),
             line=line[order],
             along=along,
             codes=np.zeros(len(endings), np.int8),

@@ -178,3 +178,11 @@ def test_the_reference_has_every_parameter_and_choice_of_the_schemas(call):
         assert entries.keys() == schema["properties"].keys(), name
         for parameter, about in schema["properties"].items():
             assert all(f"`{choice}`" in entries[parameter] for choice in about.get("enum", ())), (name, parameter)
+
+
+def test_a_run_that_only_exports_still_warns_of_swapped_components(call):
+    flow = tp.LoadVectorField.build([], {"path": "eddy.vti", "arrays": ["v", "u"]})
+    tp.save_workflow(tp.Workflow(nodes={"zeros": tp.ComputeVectorCriticalPoints(flow)}), "swapped.json")
+    for name in ("zeros.csv", "zeros.vtp"):
+        _, out, _ = call("run", "swapped.json", "--export", f"zeros={name}")
+        assert out.count("their names say u, v") == 1

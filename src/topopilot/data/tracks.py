@@ -76,6 +76,9 @@ class Tracks(Data):
             own["time"] = self.timeline.times.values[self.step]
         return Shape(self.points.positions, self.links(), point_arrays={**self.points.shape().point_arrays, **own})
 
+    def array_meanings(self) -> dict[str, str]:
+        return self.points.array_meanings()
+
     def findings(self) -> list[str]:
         births, deaths = self.lives()
         seen = [step for step in range(self.first, self.last + 1) if step not in self.bridged] or [self.first]

@@ -15,7 +15,7 @@ _GREGORIAN = ("", "standard", "proleptic_gregorian")
 
 
 def omissions(
-    result: Data, path: Path, domain: Domain | None, units: str, times: Times | None, arrays: Sequence[str]
+    result: Data, path: Path, domain: Domain | None, units: str, times: Times | None, arrays: Sequence[str] = ()
 ) -> str:
     """A sentence, or nothing if the file holds it all. `domain`, `units` and `arrays` are those of what is written."""
     suffix = path.suffix.lower()

@@ -156,14 +156,15 @@ def _combine(name: str, path: Path, jobs: dict[Inputs, Job], results: Executor, 
     # Only some inputs may have times, or a file for each step. The others leave those columns empty.
     stamps = [key for node in nodes.values() for key in node.type.timeline.columns(np.arange(0), timed)]
 
-    remarks: dict[str, None] = {}
+    remarks = dict.fromkeys(warning for job in jobs.values() for warning in job.workflow.warnings)
 
     def tables() -> Iterator[Table]:
         for inputs, node in nodes.items():
             results.ends = jobs[inputs].ends()
             for step in range(node.result_steps or 1):
                 with batch.trying(inputs):
-                    result, adapter = results.at(node, step), jobs[inputs].adapter(name, path)
+                    adapter = jobs[inputs].adapter(name, path)
+                    result = adapter.part(results.at(node, step))
                     table = stamped(node, result.table(), step, timed)
                     rows = len(next(iter(table.values())))
                     table |= {key: np.full(rows, "", object) for key in stamps if key not in table}

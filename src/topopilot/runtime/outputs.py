@@ -125,7 +125,8 @@ def _perform(job: Job, progress: Progress, results: Executor | None) -> Outcome:
     files, workflow, results = job.files(), job.workflow, results or Executor(progress, ends=job.ends())
     for folder in {file.parent for file in files}:
         remove_abandoned(folder)
-    remarks: list[str] = []
+    # A report has the warnings among the loaders' findings.
+    remarks = [] if job.report else workflow.warnings
     for name, path in job.exports:
         node = workflow.node(name)
         series = node.result_steps is not None

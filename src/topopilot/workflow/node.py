@@ -366,6 +366,10 @@ class Root(Node):
     def loaded_type(cls, values: Values, sources: Sequence[Source]) -> DataType:
         """The type of the field that these files hold."""
 
+    def warnings(self) -> list[str]:
+        """Return a sentence on each of its values that is allowed, but most likely a slip."""
+        return []
+
     @property
     def sample_bytes(self) -> int:
         """The memory that each sample of its field takes."""

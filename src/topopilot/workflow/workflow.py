@@ -139,6 +139,11 @@ class Workflow:
         return [node for node in self.ids if isinstance(node, Root)][::-1]
 
     @property
+    def warnings(self) -> list[str]:
+        """What its loaders warn of."""
+        return [warning for root in self.roots for warning in root.warnings()]
+
+    @property
     def sources(self) -> list[Source]:
         return [source for root in self.roots for source in root.sources]
 

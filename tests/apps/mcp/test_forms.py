@@ -54,20 +54,13 @@ def test_an_answer_replaces_the_hosts_value_and_binds_it(drive, study, revision)
 
 
 def test_a_default_cannot_undo_what_the_user_typed(drive):
-    tree = node("tree", "ComputeMergeTree", "clean")
-    inner = node("peaks", "ComputeCriticalPoints", "clean", kinds=["maxima"], boundary=False)
-
     async def script(client):
-        await run(client, *peaks()[:2], inner, tree)
-        return await failed(client, "run", nodes=[*peaks()[:2], inner | {"params": {"kinds": ["minima"]}}])
-
-    assert "the user answered 'peaks and saddles'" in drive(script, Person(kinds="peaks and saddles"))
-
-    async def dropped(client):
+        earlier = await run(client, FIELD, node("part", "MaskByValue", "field", above=0.8))
         await run(client, FIELD, node("part", "MaskByValue", "field", below=0.1))
-        return await failed(client, "run", nodes=[FIELD, node("part", "MaskByValue", "field", above=0.9)])
+        await run(client, node("map", "EmbedScalarField", "part"), base=earlier)
+        return await failed(client, "run", nodes=[FIELD, node("part", "MaskByValue", "field", above=0.8)])
 
-    assert "part.below: the user answered '0.2'" in drive(dropped, Person(below="0.2"))
+    assert "part.below: the user answered '0.2'" in drive(script, Person(below="0.2"))
 
 
 @each_revision

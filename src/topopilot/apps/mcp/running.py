@@ -44,7 +44,8 @@ def _made(call: ToolCall, base_id: str, proposal: Proposal, asks_again: bool = F
     name = state.results.add(KeptResult(document, tuple(workflow.sources), versions, entries))
     if proposed.views and state.has_app:
         state.conversation.carry_out(f"MCP: {name}", Run(workflow=document), call.progress)
-    changed = [entry for entry in entries if not base or entry not in base.report]
+    known = {entry.partition("\n")[0] for entry in base.report} if base else set()
+    changed = [entry for entry in entries if entry.partition("\n")[0] not in known]
     others = f" The rest is as in {base_id}." if len(changed) < len(entries) else ""
     drawn = [f"The picture is {file}." for file in outcome.files]
     paragraphs = [f"Result {name}.{others}", *notes, base.news() if base else "", "\n".join(changed), *drawn]

@@ -1,5 +1,6 @@
 """What the user has answered. An answer is asked for once, and binds the host from then on."""
 
+import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -152,7 +153,7 @@ class UserAnswers:
 
 
 def _as_params(answer: UserAnswer) -> str:
-    return ", ".join(f"{name} = {value}" for name, value in answer.values.items())
+    return json.dumps(dict(answer.values), default=str)
 
 
 def _note(decision: Decision, name: str, answer: UserAnswer) -> str:

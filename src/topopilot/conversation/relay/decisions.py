@@ -100,7 +100,9 @@ def _of_node(proposed: RelayedWorkflow, name: str) -> Iterator[Decision]:
         )
         values = None if question or parameter in lacking else values_in(slot, sketch)
         is_default = values is not None and values[parameter] == parameters.defaults().get(parameter, ...)
-        yield Decision(name, slot, _subject(proposed, name, slot), values, sketch, question, is_default=is_default)
+        # The defaults of an earlier result stand, whatever has been answered since.
+        if not is_default or name in proposed.unaccounted:
+            yield Decision(name, slot, _subject(proposed, name, slot), values, sketch, question, is_default=is_default)
 
 
 def _subject(proposed: RelayedWorkflow, name: str, slot: Slot) -> Subject:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from topopilot.commands.roles import guardrails
 from topopilot.conversation.gate import Gate, Verdict
 from topopilot.conversation.proposals import Proposal, ProposedWorkflow
 from topopilot.conversation.relay.folders import Folders
@@ -10,6 +11,7 @@ from topopilot.conversation.report import asking
 from topopilot.conversation.transcript import Run, Transcript
 from topopilot.errors import BadInput
 from topopilot.workflow.file import Document, from_document, to_document
+from topopilot.workflow.guardrails import Prepared
 from topopilot.workflow.memory_budget import shortage
 from topopilot.workflow.node import Embedding, Node
 from topopilot.workflow.panes import clash
@@ -74,6 +76,10 @@ class RelayedWorkflow(ProposedWorkflow):
                 if key in self.unaccounted.get(name, ()) or key not in step.origins:
                     is_default = key in defaults and step.value(key) == defaults[key]
                     step.origins[key] = Origin("default") if is_default else RELAYED
+            # Nothing is in force from earlier calls, so there is nothing for these waivers to decline.
+            for rail in guardrails(step.operation, Prepared):
+                if not rail.question:
+                    step.origins.pop(rail.waiver, None)
 
     @property
     def results(self) -> list[str]:

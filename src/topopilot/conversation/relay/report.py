@@ -29,8 +29,9 @@ def performed_with_report(order: tuple[Job, Document, Path], progress: Progress)
         node, found = workflow.node(entry.id), "; ".join(outcome.findings.get(entry.id, ()))
         lines = [f"- {_call(entry, node, folder)}{found and f': {found}'}"]
         if entry.id in outcome.findings:
-            is_field = issubclass(node.type.data, Field)
-            lines.append(f"  {' '.join(_uses(node, None if is_field else results.at(node, steps[node])))}")
+            # A field on the way to another result may be in no cache, and isn't worth making again for its name.
+            is_skipped = issubclass(node.type.data, Field) and (node.type.blocks or node not in workflow.ends)
+            lines.append(f"  {' '.join(_uses(node, None if is_skipped else results.at(node, steps[node])))}")
         entries.append("\n".join(lines))
     page = document.model_dump(mode="json", include={"views", "panes", "figure"})
     entries += [f"{name}: {json.dumps(value, ensure_ascii=False)}" for name, value in page.items() if value]
@@ -65,9 +66,11 @@ def _uses(node: Node, result: Data | None) -> Iterator[str]:
         yield f"Query its {' or '.join(sorts)}."
     if formats := suffixes(given.data, given.grid):
         yield f"Export as {' '.join(formats)}."
+    if result is not None and given.data.has_form("table"):
+        yield f"CSV columns: {', '.join(result.table())}."
     if result is not None and (given.data.has_form("shape") or given.data.has_form("samples")):
         shape = result.shape() if given.data.has_form("shape") else None
         arrays, meanings = shape.point_arrays if shape else result.samples().arrays, result.array_meanings()
         for place, names in (("Point", arrays), ("Cell", shape.cell_arrays if shape else {})):
-            told = [f"{name} ({meanings[name]})" if name in meanings else name for name in names]
+            told = [f'"{name}" ({meanings[name]})' if name in meanings else f'"{name}"' for name in names]
             yield from [f"{place} arrays: {', '.join(told)}."] if told else []

@@ -1,11 +1,11 @@
 """What the loaders share: finding, checking and reading arrays."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import fields, replace
 from itertools import cycle, pairwise
 from pathlib import Path
 from typing import Any, ClassVar, Self, TypeVar
+from warnings import warn
 
 import numpy as np
 from rapidfuzz import process
@@ -38,8 +38,8 @@ class Loader(Root):
 
     def __init__(self, path: Any = None, **params: Any) -> None:
         self._load(path, **params)
-        for warning in self._order_warnings():
-            warnings.warn(warning, stacklevel=2)
+        for warning in self.warnings():
+            warn(warning, stacklevel=2)
 
     @classmethod
     def build(cls, inputs: Sequence[Node], params: Values) -> Self:
@@ -154,8 +154,8 @@ class Loader(Root):
         names: Sequence[str] = listed(dict(self.params)[self.arrays_parameter])
         return names
 
-    def _order_warnings(self) -> list[str]:
-        """A warning if the components' own names put them in another order than they were given in."""
+    def warnings(self) -> list[str]:
+        """Return a warning if the components' own names put them in another order than they were given in."""
         names = tuple(self._names)
         by_index = tuple(f"[{index}]" for index in range(len(names)))
         for endings in (*self.conventions(self.type.grid.dimension), *[by_index] * (self.gives is VectorField)):
@@ -240,7 +240,7 @@ class Loader(Root):
         if len(arrays) > 1:
             arrays = [np.column_stack(arrays)]
             arrays[0][np.isnan(arrays[0]).any(axis=1)] = np.nan
-        remarks = (*dict.fromkeys(remark for part in parts for remark in part.remarks), *self._order_warnings())
+        remarks = (*dict.fromkeys(remark for part in parts for remark in part.remarks), *self.warnings())
         grid = wrapped(parts[0].grid, dict(self.params)["periodic"])
         return replace(parts[0], grid=grid, arrays=arrays, remarks=remarks)
 

@@ -37,30 +37,35 @@ class Arguments(BaseModel):
 
 class ProposedNode(Arguments):
     id: str = Field(min_length=1, max_length=80, description="A new name, or that of a node to change.")
-    op: str = Field("", description="The operation. Leave it out to change a node's params or inputs.")
+    op: str = Field(default="", description="The operation. Leave it out to change a node's params or inputs.")
     inputs: tuple[str, ...] = ()
-    params: dict[str, Any] = Field({}, description="Null puts a parameter back to its default.")
-    waives: tuple[str, ...] = Field((), description="The waivers of guardrails that the user chose.")
+    params: dict[str, Any] = Field(default={}, description="Null puts a parameter back to its default.")
+    waives: tuple[str, ...] = Field(default=(), description="The waivers of guardrails that the user chose.")
 
 
 class ProposedFile(ExportOptions):
     what: Output
-    path: str = Field("", description="Only if the user named one.")
-    suffix: str = Field("", pattern=r"^(\.\w+)?$", description="For data with no path: the format, such as .csv.")
-    node: str = Field("", description="For data: the node whose result is written.")
+    path: str = Field(default="", description="Only if the user named one.")
+    suffix: str = Field(
+        default="", pattern=r"^(\.\w+)?$", description="For data with no path: the format, such as .csv."
+    )
+    node: str = Field(default="", description="For data: the node whose result is written.")
 
 
 class Proposal(Arguments):
-    nodes: tuple[ProposedNode, ...] = Field((), max_length=MOST_NODES, description="Inputs come first.")
+    nodes: tuple[ProposedNode, ...] = Field(default=(), max_length=MOST_NODES, description="Inputs come first.")
     views: tuple[tuple[str, ...], ...] | None = Field(
-        None, description="For each pane, the ids of all its embeddings. Leave it out to keep the panes as they are."
+        default=None,
+        description="For each pane, the ids of all its embeddings. Leave it out to keep the panes as they are.",
     )
-    panes: tuple[dict[str, Any], ...] = Field((), description="For each pane, the Pane settings that change.")
-    figure: dict[str, Any] = Field({}, description="The Figure settings that change.")
-    time_step: int | None = Field(None, ge=0, description="The time step to show, by its position from 0.")
-    files: tuple[ProposedFile, ...] = Field((), description="What to write.")
-    query: Query | None = Field(None, description="A question about results.")
-    about: tuple[str, ...] = Field((), max_length=8, description="The nodes that the query is put to: no embeddings.")
+    panes: tuple[dict[str, Any], ...] = Field(default=(), description="For each pane, the Pane settings that change.")
+    figure: dict[str, Any] = Field(default={}, description="The Figure settings that change.")
+    time_step: int | None = Field(default=None, ge=0, description="The time step to show, by its position from 0.")
+    files: tuple[ProposedFile, ...] = Field(default=(), description="What to write.")
+    query: Query | None = Field(default=None, description="A question about results.")
+    about: tuple[str, ...] = Field(
+        default=(), max_length=8, description="The nodes that the query is put to: no embeddings."
+    )
 
 
 def parsed(model: type[AnyArguments], arguments: Mapping[str, Any]) -> AnyArguments:

@@ -1,7 +1,7 @@
 """Answers a query from a node's result. Every figure is computed here, whoever put the question."""
 
 import operator
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -157,7 +157,7 @@ def _numeric(rows: Rows) -> Table:
 def _summary(rows: Rows) -> Table:
     """One row for each column of numbers. A row that has no value in a column takes no part in its figures."""
     known = {name: column[~np.isnan(column)].astype(np.float64) for name, column in _numeric(rows).items()}
-    figures = {"min": np.min, "max": np.max, "mean": np.mean, "sum": np.sum}
+    figures: dict[str, Callable[[Array], Any]] = {"min": np.min, "max": np.max, "mean": np.mean, "sum": np.sum}
     table = {"column": np.array(list(known)), "values": np.array([len(values) for values in known.values()])}
     for name, figure in figures.items():
         table[name] = np.array([figure(values) if len(values) else np.nan for values in known.values()])

@@ -7,7 +7,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from apps.mcp.hosts import REVISIONS, Person, add, host, text
+from apps.mcp.hosts import REVISIONS, Person, done, failed, host, node
 from apps.web.driving import COMMAND, Server
 from mcp import StdioServerParameters
 from playwright.sync_api import expect
@@ -41,22 +41,25 @@ def test_it_is_in_the_conversation_the_page_and_a_script(installed, visit):
     finally:
         server.kill()
     command = [sys.executable, "sky.py", "--export", "skyline=sky.csv"]
-    done = subprocess.run(command, cwd=installed, capture_output=True, text=True, check=True)
+    ended = subprocess.run(command, cwd=installed, capture_output=True, text=True, check=True)
     assert skyline(installed / "sky.csv") == [(2, 2, 6), (3, 1, 7)]
-    assert done.stderr == "Warning: Skipped the operations of absent:OPERATIONS: No module named 'absent'\n"
+    assert ended.stderr == "Warning: Skipped the operations of absent:OPERATIONS: No module named 'absent'\n"
 
 
-def test_it_is_an_mcp_tool_whose_guardrail_holds(installed):
+def test_it_runs_for_an_mcp_host_and_its_guardrail_holds(installed):
     server = StdioServerParameters(command=str(COMMAND), args=["mcp"], cwd=installed, env=dict(os.environ))
 
     async def drive():
         async with host(server, max(REVISIONS), Person()) as client:
-            field = await add(client, "LoadScalarField", path="ridge.heights")
-            lines = [await add(client, "ComputeSkyline", field, floor=floor) for floor in (0.5, 5.5)]
-            pictures = [await add(client, "EmbedSkyline", line) for line in lines]
-            together = await client.call_tool("visualize_embeddings", {"views": [pictures]})
-            assert together.is_error and "A pane holds one skyline" in text(together)
-            apart = text(await client.call_tool("visualize_embeddings", {"views": [[one] for one in pictures]}))
+            nodes = [node("field", "LoadScalarField", path="ridge.heights")]
+            for name, floor in (("low", 0.5), ("high", 5.5)):
+                nodes += [
+                    node(name, "ComputeSkyline", "field", floor=floor),
+                    node(f"{name}_line", "EmbedSkyline", name),
+                ]
+            together = await failed(client, "run", nodes=nodes, views=[["low_line", "high_line"]])
+            assert "A pane holds one skyline" in together
+            apart = await done(client, "run", nodes=nodes, views=[["low_line"], ["high_line"]])
             assert "4 columns" in apart and "2 columns" in apart
 
     with ThreadPoolExecutor() as beside:  # Playwright may hold this thread's event loop.

@@ -175,6 +175,7 @@ def test_the_page_follows_others_turns_and_outlives_its_workers_and_its_connecti
 
 
 def test_an_mcp_hosts_work_shows_in_the_app(visit, study):
+    from apps.mcp.hosts import FIELD, node
     from mcp import Client, StdioServerParameters, stdio_client
 
     log = study / "server.log"
@@ -185,9 +186,8 @@ def test_an_mcp_hosts_work_shows_in_the_app(visit, study):
         )
         with log.open("w") as errors:
             async with Client(stdio_client(started, errors)) as client:
-                await client.call_tool("LoadScalarField", {"path": "hills.vti"})
-                await client.call_tool("EmbedScalarField", {"inputs": ["field"], "colormap": "inferno"})
-                result = await client.call_tool("visualize_embeddings", {"views": [["field_picture"]]})
+                nodes = [FIELD, node("map", "EmbedScalarField", "field", colormap="inferno")]
+                result = await client.call_tool("run", {"nodes": nodes, "views": [["map"]]})
                 shown.set()
                 await asyncio.to_thread(seen.wait)
         return result

@@ -60,7 +60,7 @@ def _explained(name: str) -> str:
         return reference(named[0])
     if words.removesuffix("s") == "colormap":
         return f"The colormaps, each reversed by a final _r: {', '.join(sorted(set(colormap_phrases().values())))}."
-    parts = []
+    parts: list[str] = []
     for spelling in dict.fromkeys((name, words, words.removesuffix("s"))):
         with suppress(BadInput):
             parts = parts or [tutor.term(spelling)]

@@ -68,10 +68,10 @@ class UserAnswers:
                 answered[name] = answer
                 notes += [_note(one, name, answer)] if answer.is_own or one.values is None else []
         for one in every:
-            if answer := answered.get(one.name):
+            if one.name in answered:
                 known = self._given.setdefault(one.subject, {})
                 known.pop(one.identity[1], None)
-                known[one.identity[1]] = answer
+                known[one.identity[1]] = answered[one.name]
         for one in every:
             self._credit(proposed, one)
         return proposed, list(dict.fromkeys(notes))

@@ -26,7 +26,12 @@ _EARTH = (
 
 
 def write_netcdf(
-    steps: Iterable[Samples], path: Path, series: bool, units: Mapping[str, str], timeline: Timeline, provenance: str
+    steps: Iterable[Samples],
+    path: Path,
+    series: bool,
+    units: Mapping[str, str],
+    timeline: Timeline,
+    provenance: str = "",
 ) -> None:
     """One file. A series has a dimension `time`, or `step` if it has no times."""
     try:

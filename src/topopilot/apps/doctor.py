@@ -87,13 +87,13 @@ def _models(model: str, base_url: str | None, verifier: str | None) -> str:
 def _greet(server: Endpoint) -> str:
     from pydantic_ai.messages import ModelRequest
 
-    from topopilot.agents.model_client import dial, until_stopped
+    from topopilot.agents.model_client import connector, until_stopped
 
     turn = Turn()
 
     async def greet() -> None:
-        async with dial(server)(turn) as line:
-            await line.ask([ModelRequest.user_text_prompt("Reply with one word: ready.")], [])
+        async with connector(server)(turn) as client:
+            await client.ask([ModelRequest.user_text_prompt("Reply with one word: ready.")], [])
 
     until_stopped(greet(), turn)
     return f"{server} answers at {server.address}."

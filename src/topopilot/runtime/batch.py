@@ -172,7 +172,8 @@ def _combine(name: str, path: Path, jobs: dict[Inputs, Job], results: Executor, 
                     if set(table) != set(columns):
                         raise BadInput(f"Its columns ({', '.join(table)}) aren't those of the rest of {path}.")
                     units = node.type.units if any(key.endswith(("value", "persistence")) for key in table) else ""
-                    remarks[omissions(result, path, adapter.written_domain, units, node.type.timeline.times)] = None
+                    times = node.type.timeline.times
+                    remarks[omissions(result, path, adapter.written_domain, units, times, arrays=())] = None
                     table = adapter.table(table)
                     yield table | ({"input": np.full(rows, title(inputs), object)} if many else {})
 

@@ -45,7 +45,8 @@ from topopilot.runtime.executor import Progress, quiet
 from topopilot.runtime.file_changes import data_versions
 from topopilot.runtime.outputs import Outcome, perform
 from topopilot.runtime.worker import Argument, Result, Worker
-from topopilot.workflow.file import Document, from_document
+from topopilot.workflow.appearance import Appearance
+from topopilot.workflow.file import Document, from_document, to_document
 from topopilot.workflow.parameters import Question
 from topopilot.workflow.time_labels import when
 from topopilot.workflow.workflow import Workflow
@@ -94,6 +95,8 @@ class Conversation:
         self.orchestrator, self._plan_only, self._live, self._saved = orchestrator, plan_only, live, saved
         self.folder, self.out = (folder or Path.cwd()).absolute(), out.expanduser().absolute()
         self.transcript, self._record, self.unsaved = Transcript(), Record(), ""
+        self.appearance = Appearance()
+        """How the browser app shows the picture, which is how it is then saved."""
         self.watchers: list[Callable[[], None]] = []
         self._worker = Worker(warm_up)
         self._one_turn, self._one_change = RLock(), RLock()
@@ -375,11 +378,12 @@ class Conversation:
         if run.shows and not prepares and all(save.what != "picture" for save in saves):
             saves += (Save(what="picture", path=str(self.out / "picture.png"), numbered=True),)
         reports = run.shows or any(save.node for save in saves)
+        workflow = self.appearance.applied_to(workflow)
         with claimed(saves) as held:
             job = replace(job_for(workflow, held), report=reports, prepares=prepares)
             outcome = self._worker.call(perform, job, self._now.progress, job.files())
             if job.page:
-                page = HtmlReport(job.page, run.workflow, self.transcript.reported_turns, self.folder)
+                page = HtmlReport(job.page, to_document(workflow), self.transcript.reported_turns, self.folder)
                 self._worker.call(write_html_report, page, self._now.progress, [job.page])
         return outcome
 

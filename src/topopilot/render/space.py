@@ -4,7 +4,8 @@ Drawing happens in *box* coordinates, in which the box is centred and its longes
 precision is enough, however large, small or far from the origin the data is. Projection is parallel.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from functools import cached_property
 from itertools import product
 from typing import Self
 
@@ -53,60 +54,60 @@ class Space:
         return cls(np.eye(3), corners.min(axis=0), corners.max(axis=0), first.axis_titles, False, stretch)
 
     def matches(self, other: "Space") -> bool:
-        return all(np.array_equal(mine, vars(other)[name]) for name, mine in vars(self).items())
+        return all(np.array_equal(getattr(self, part.name), getattr(other, part.name)) for part in fields(self))
 
-    @property
+    @cached_property
     def ends(self) -> Array:
         """A row for each axis: what it reads at the box's lower end, and at its upper one."""
         rising = np.column_stack([self.low, self.high])
         return np.where(self.stretch[:, None] < 0, rising[:, ::-1], rising)
 
-    @property
+    @cached_property
     def _lengths(self) -> Array:
         return np.asarray((self.high - self.low) * np.abs(self.stretch))
 
-    @property
+    @cached_property
     def unit(self) -> float:
         """The length of one box unit along the longest side, in the unit of the first axis."""
         return float(self._lengths.max()) or 1.0
 
-    @property
+    @cached_property
     def sides(self) -> Array:
         sides = np.maximum(self._lengths / self.unit, THINNEST)
         return np.asarray(sides * (1, 1, not self.flat))
 
-    @property
+    @cached_property
     def scales(self) -> Array:
         """Box units for each world unit, along each axis."""
         extents = (self.high - self.low) * (self.sides > 0)
         scales = np.divide(self.sides, extents, out=np.full(3, 1 / self.unit), where=extents > 0)
         return np.asarray(np.copysign(scales, self.stretch))
 
-    @property
+    @cached_property
     def matrix(self) -> Array:
         """Takes rows of world vectors to box coordinates."""
         return np.asarray(self.axes.T * self.scales)
 
-    @property
+    @cached_property
     def centre(self) -> Array:
         return np.asarray((self.low / 2 + self.high / 2) @ self.axes)
 
     def to_box(self, points: Array) -> Array:
         return np.asarray((np.asarray(points, np.float64) - self.centre) @ self.matrix)
 
-    @property
+    @cached_property
     def home_angles(self) -> tuple[float, float]:
         """The azimuth and elevation that a solid box is seen from unless another view is asked for."""
         x, y, z = self.sides
         # The longer side lies across the picture, and a slab is seen from higher up than a cube.
         return -32 if y > 1.5 * x else -58, float(np.interp(z / min(x, y), (0.2, 0.9), (36, 24)))
 
-    @property
+    @cached_property
     def home_height(self) -> float:
         """Half the height of the box, as it is seen from there."""
         return float(self._home_extents[1] / 2)
 
-    @property
+    @cached_property
     def _home_extents(self) -> Array:
         return np.asarray(np.abs(directions_from(*self.home_angles)[:2]) @ self.sides)
 
@@ -146,8 +147,9 @@ def directions_from(azimuth: float, elevation: float) -> Array:
     """Right, up and toward an eye that is at these degrees from +x toward +y, and up toward +z."""
     turn, rise = np.radians([azimuth, elevation])
     right = np.array([-np.sin(turn), np.cos(turn), 0])
+    up = np.array([-np.cos(turn) * np.sin(rise), -np.sin(turn) * np.sin(rise), np.cos(rise)])
     toward = np.array([np.cos(turn) * np.cos(rise), np.sin(turn) * np.cos(rise), np.sin(rise)])
-    return np.array([right, np.cross(toward, right), toward]).round(15)
+    return np.array([right, up, toward]).round(15)
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,13 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from topopilot.data.colors import Color, rgb
+from topopilot.data.colors import Color, lightness, rgb
 from topopilot.kernels.arrays import Array
 
 # Where the light comes from: right, up and toward the eye.
 LAMP = (-0.3, 0.45, 0.84)
 WHITE = (1.0, 1.0, 1.0)
-_LEAST_CONTRAST = 0.17
+_LEAST_CONTRAST = 0.15
 
 
 @dataclass(frozen=True)
@@ -31,11 +31,6 @@ class Theme:
     def visible(self, colors: Array) -> Array:
         """The same RGB rows, but those that the background hides are moved toward the colour of the text."""
         return np.where(self.hides(colors)[:, None], 0.35 * colors + 0.65 * np.array(self.text), colors)
-
-
-def lightness(colors: Array) -> Array:
-    """The luma of RGB rows, from 0 to 1."""
-    return np.asarray(colors @ (0.299, 0.587, 0.114))
 
 
 LIGHT = Theme(
@@ -63,4 +58,4 @@ DARK = Theme(
 def theme_on(background: str) -> Theme:
     """The theme for a page of this colour. A transparent one is taken to lie on white."""
     color = WHITE if background == "transparent" else rgb(background)
-    return replace(DARK if lightness(np.array(color)) < 0.45 else LIGHT, background=color)
+    return replace(DARK if lightness(np.array(color)) < 0.5 else LIGHT, background=color)

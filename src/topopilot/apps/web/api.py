@@ -185,6 +185,7 @@ class Api:
             self._catch_up_soon()
         with self._one_frame:
             document, revision = self._document, state.revision(self._conversation)
+            self._conversation.appearance = sight
             previewed = edited(document, sight.preview) if sight.preview else document
             frame: viewer.Frame = self._view(viewer.draw, viewer.Order(previewed, revision, sight))
             if sight.moves or sight.step is not None:

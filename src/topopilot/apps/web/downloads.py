@@ -7,7 +7,6 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from topopilot.apps.web.viewer import Dress
 from topopilot.errors import BadInput
 from topopilot.formats.export import suffixes
 from topopilot.reports.html_report import HtmlReport, write_html_report
@@ -15,13 +14,14 @@ from topopilot.reports.turns import ReportedTurn
 from topopilot.reports.wording import spoken
 from topopilot.runtime.executor import Progress
 from topopilot.runtime.outputs import Job, perform
+from topopilot.workflow.appearance import Appearance
 from topopilot.workflow.file import Document, from_document, to_document
 from topopilot.workflow.workflow import Workflow, fresh_name
 
 _FILES = {"picture": "picture.png", "video": "video.mp4", "script": "workflow.py", "workflow_file": "workflow.json"}
 
 
-class Download(Dress):
+class Download(Appearance):
     """`node` is for data, and `suffix` for data or a picture."""
 
     what: Literal["picture", "video", "script", "workflow_file", "report", "data"]

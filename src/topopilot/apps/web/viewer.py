@@ -8,7 +8,7 @@ from time import perf_counter
 from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 from topopilot.apps.web.facts import card
 from topopilot.conversation.edits import Edit
@@ -18,35 +18,19 @@ from topopilot.render.moves import Move
 from topopilot.runtime.answers import cell
 from topopilot.runtime.executor import Executor, Progress
 from topopilot.runtime.scenes import scene
-from topopilot.workflow.figure import DARK_BACKGROUND
+from topopilot.workflow.appearance import Appearance
 from topopilot.workflow.file import Document, from_document
 from topopilot.workflow.node import Embedding, Node, Root
 from topopilot.workflow.time_labels import listed, moments
 from topopilot.workflow.workflow import Workflow
 
 if TYPE_CHECKING:
+    from PIL.Image import Image
+
     from topopilot.render.plot.page import Page
 
 Side = Annotated[int, Field(ge=50, le=5000)]
 _ENDS = ("birth_vertex", "death_vertex")
-
-
-class Dress(BaseModel):
-    model_config = ConfigDict(allow_inf_nan=False)
-
-    dark: bool = False
-    axes: bool = True
-    keys: bool = True
-
-    def applied_to(self, workflow: Workflow) -> Workflow:
-        """The workflow as it looks on the page. A chart keeps its axes, and a figure a background of its own."""
-        panes = [
-            pane.changed(axes=pane.axes and (self.axes or view[0].occupies == "pane"), legend=pane.legend and self.keys)
-            for view, pane in zip(workflow.views, workflow.panes, strict=True)
-        ]
-        is_dark = self.dark and "background" not in workflow.figure.given
-        figure = workflow.figure.changed(background=DARK_BACKGROUND) if is_dark else workflow.figure
-        return workflow.changed(panes=panes, figure=figure)
 
 
 class Mark(BaseModel):
@@ -57,16 +41,16 @@ class Mark(BaseModel):
     label: str = ""
 
 
-class Sight(Dress):
+class Sight(Appearance):
     """What the page wants to see. A `click` replaces the marks."""
 
     size: tuple[Side, Side]
     step: int | None = None
     preview: Edit | None = None
-    moves: list[Move] = []
+    moves: tuple[Move, ...] = ()
     linked: bool = True
     draft: bool = False
-    marks: list[Mark] = []
+    marks: tuple[Mark, ...] = ()
     click: tuple[float, float] | None = None
 
 
@@ -104,7 +88,7 @@ class _Viewer:
         for move in sight.moves:
             page.move(move, sight.size, sight.linked)
         started = perf_counter()
-        image = _encoded(page.frame(sight.size, sight.draft), sight.draft)
+        image = _encoded(page.image(sight.size, sight.draft), sight.draft)
         notes: dict[str, Any] = {"step": step, "turning": page.turning, "seconds": perf_counter() - started}
         marks = [mark for mark in sight.marks if mark.pane < len(page.cameras)]
         if sight.click:
@@ -174,11 +158,9 @@ def _roots(embeddings: Sequence[Node]) -> list[Root]:
     return [node for embedding in embeddings for node in embedding.lineage() if isinstance(node, Root)]
 
 
-def _encoded(pixels: Any, draft: bool) -> bytes:
-    from PIL import Image
-
+def _encoded(image: "Image", draft: bool) -> bytes:
     buffer = io.BytesIO()
-    Image.fromarray(pixels).save(buffer, "JPEG", quality=75 if draft else 96, subsampling=2 if draft else 0)
+    image.save(buffer, "JPEG", quality=75 if draft else 96, subsampling=2 if draft else 0)
     return buffer.getvalue()
 
 

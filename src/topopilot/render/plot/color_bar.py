@@ -11,6 +11,9 @@ from topopilot.data.color_scale import ColorScale
 from topopilot.render.plot.text import Wording, write
 from topopilot.render.plot.ticks import set_ticks
 
+WIDEST_WITH_UPRIGHT_BAR = 2.7
+"""A bar lies below panes whose width over their height is more."""
+
 _ENDS = {(False, False): "neither", (True, False): "min", (False, True): "max", (True, True): "both"}
 
 

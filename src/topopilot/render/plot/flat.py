@@ -18,12 +18,12 @@ from topopilot.numerics.polylines import chained
 from topopilot.render.moves import Move
 from topopilot.render.picking import Targets
 from topopilot.render.plot import marks
-from topopilot.render.plot.image import ScreenImage
+from topopilot.render.plot.image import ScreenImage, resized
 from topopilot.render.plot.labels import AROUND, MOST_TRIED, ON_THE_SPOT, Label, LabelLayer, level_labels
 from topopilot.render.plot.maps import MapPlane
 from topopilot.render.plot.plane import Plane
 from topopilot.render.plot.plot import FARTHEST, NEAREST, Margins, Plot, Pose
-from topopilot.render.plot.rasters import Raster, resized, samples_across
+from topopilot.render.plot.rasters import Raster, samples_across
 from topopilot.render.plot.style import HAIRLINE, SMALL
 from topopilot.render.plot.text import Wording
 from topopilot.render.space import Space
@@ -31,7 +31,6 @@ from topopilot.render.theme import WHITE, Theme
 
 # Data that is longer and thinner than the first is stretched to the second, or nothing could be seen in it.
 THINNEST, STRETCHED = 10.5, 5.0
-REGIONS_OVER_FIELD = 0.55
 # In ems.
 LINE_WIDTH, CASING_WIDTH, SMALLEST_MARKER, ARROWHEAD = 0.085, 0.075, 0.14, 0.42
 
@@ -78,11 +77,17 @@ class FlatPlot(Plot):
 
     @property
     def margins(self) -> Margins:
+        top = 0.9 * any(isinstance(p, Arrows) and bool(p.key) and self.panel.legend for p in self.panel.primitives)
         if self._plane.is_projected and self.panel.axes and self.panel.projection != "orthographic":
             if self._plane.outline is not None and "polar" in str(self.panel.projection):
                 return Margins(2.8, 1.5, 2.6, 1.3)
-            return Margins(2.6, 1.5, 0.6, 0)
-        return Margins()
+            return Margins(2.6, 1.5, 0.6, top)
+        return Margins(top=top)
+
+    @property
+    def marker_size(self) -> float | None:
+        sized = (p for p in self.panel.primitives if isinstance(p, Balls) and p.sizes is not None)
+        return next((2 * float(self._lengths(balls.radius, balls.keeps_size)) for balls in sized), None)
 
     @property
     def axis_labels(self) -> tuple[Wording, Wording]:
@@ -167,9 +172,8 @@ class FlatPlot(Plot):
 
     def _contents(self, draft: bool) -> Iterator[Artist]:
         ax, plane, panel, labels = self.ax, self._plane, self.panel, list[Label]()
-        for number, raster in enumerate(self._rasters):
-            opacity = raster.filling.opacity
-            opacity = (REGIONS_OVER_FIELD if number else 1.0) if opacity is None else opacity
+        for raster in self._rasters:
+            opacity = 1.0 if raster.filling.opacity is None else raster.filling.opacity
             yield ScreenImage(ax, partial(self._painted, raster, opacity, draft))
         if plane.earth is not None:
             yield from self._map(draft)
@@ -207,7 +211,7 @@ class FlatPlot(Plot):
         if panel.coastlines:
             ends = plane.coastlines(self._window)
             if self._rasters and not draft:
-                yield from marks.strokes(ax, ends, WHITE, 0.13 * em, 0.45, zorder=1)
+                yield from marks.strokes(ax, ends, WHITE, 0.12 * em, 0.35, zorder=1)
             yield from marks.strokes(ax, ends, theme.outline if self._rasters else theme.frame, 0.055 * em, zorder=1)
         has_lines = panel.graticule
         if has_lines is None:
@@ -276,19 +280,27 @@ class FlatPlot(Plot):
     def _arrows(self, arrows: Arrows) -> Iterator[Artist]:
         plane, middles = self._plane, self._places(arrows.positions + arrows.vectors / 2)
         points, rows = plane.points(middles, self._window)
-        vectors = self._places(arrows.vectors)[rows]
+        vectors, scale = self._places(arrows.vectors)[rows], 1.0
         if plane.is_projected and len(rows):
-            vectors = (plane.project(middles[rows] + _SMALL_STEP * vectors) - points) / _SMALL_STEP
-            # One that steps over the map's edge is left out, and so are those that crowd toward a pole.
-            lengths = np.nan_to_num(np.linalg.norm(vectors, axis=1), nan=np.inf)
-            whole = np.flatnonzero(lengths < np.ptp(plane.whole[0]))
-            pitch = 0.6 * np.quantile(lengths[whole], 0.8) if len(whole) else 1
-            kept = whole[np.unique(np.floor(points[whole] / (pitch or 1)), axis=0, return_index=True)[1]]
-            points, vectors, rows = points[kept], vectors[kept], rows[kept]
+            # A projection turns the arrows, but their lengths still compare. Those that it crowds are thinned out.
+            ways = (plane.project(middles[rows] + _SMALL_STEP * vectors) - points) / _SMALL_STEP
+            lengths, stretched = np.linalg.norm(vectors, axis=1), np.linalg.norm(ways, axis=1)
+            kept = np.flatnonzero((stretched > 0) & (stretched < np.ptp(plane.whole[0])))
+            if len(kept):
+                scale = float(np.median(stretched[kept] / lengths[kept]))
+                kept = kept[_spread_out(points[kept], 0.6 * scale * np.quantile(lengths[kept], 0.9))]
+            points, vectors, rows = (
+                points[kept],
+                ways[kept] * (scale * lengths[kept] / stretched[kept])[:, None],
+                rows[kept],
+            )
+        if not len(rows):
+            return
         colors = arrows.colors[rows]
-        yield from marks.arrows(
-            self.ax, points - vectors / 2, vectors, colors, self._casing(colors), arrows.opacity, self.em
-        )
+        look = colors, self._casing(colors), arrows.opacity, self.em
+        yield (quiver := marks.arrows(self.ax, points - vectors / 2, vectors, *look))
+        if arrows.key and self.panel.legend:
+            yield marks.arrow_key(quiver, scale * arrows.key[0], arrows.key[1], self.theme, self.em)
 
     def _labels(self, labels: Labels) -> Iterator[Label]:
         points, rows = self._points(labels.positions)
@@ -296,3 +308,13 @@ class FlatPlot(Plot):
             radius = labels.radii[rows[at]]
             gap = float(self._radii(radius, labels.keeps_size)) + 0.1 * self.em if radius else 0
             yield Label(labels.texts[rows[at]], points[at], gap, AROUND if radius else ON_THE_SPOT)
+
+
+def _spread_out(points: Array, gap: float) -> Array:
+    """The rows of as many points as have no earlier one of them within the gap."""
+    from scipy.spatial import KDTree
+
+    kept = np.ones(len(points), bool)
+    for first, second in sorted(KDTree(points).query_pairs(gap)):
+        kept[second] &= not kept[first]
+    return np.flatnonzero(kept)

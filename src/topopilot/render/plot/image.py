@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.image import AxesImage
 from matplotlib.transforms import Bbox, IdentityTransform
+from PIL import Image
 
 from topopilot.kernels.arrays import Array
 
@@ -32,3 +33,11 @@ class ScreenImage(AxesImage):
         box = Bbox.from_extents(*(np.array([left, bottom, right, top]) / magnification))
         pixels = self._paint(box, (int(right - left), int(top - bottom)))
         return np.array(pixels[::-1], order="C"), box.x0, box.y0, IdentityTransform()
+
+
+def resized(image: Array, size: tuple[int, int]) -> Array:
+    """RGBA bytes at another width and height. Only a draft is ever enlarged, so that is done the quickest way."""
+    if image.shape[1::-1] == size:
+        return image
+    resampling = Image.Resampling.BOX if image.shape[1] > size[0] else Image.Resampling.NEAREST
+    return np.asarray(Image.fromarray(image).resize(size, resampling))

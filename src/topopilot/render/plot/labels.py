@@ -1,6 +1,7 @@
 """Texts that stand at points of a pane, of which as many are drawn as find room."""
 
 from collections.abc import Callable, Iterable, Iterator
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,11 +16,12 @@ from topopilot.kernels.arrays import Array
 from topopilot.render.plot.text import Wording, text_width, write
 
 MOST_LABELS, MOST_TRIED = 300, 3000
-AROUND = np.array([(0.8, 0.6), (-0.8, 0.6), (0.8, -0.6), (-0.8, -0.6), (0, 1), (0, -1)])
+AROUND = np.array([(0.8, 0.6), (-0.8, 0.6), (0.8, -0.6), (-0.8, -0.6), (1, 0), (-1, 0), (0, 1), (0, -1)])
 ON_THE_SPOT = np.zeros((1, 2))
 
 _LINE_HEIGHT = 0.95
-_EMS_BETWEEN_LEVELS = 24
+_EMS_BETWEEN_LEVELS, _MOST_LINES = 34, 100
+_SHARES_TRIED = (0.5, 0.32, 0.68, 0.15, 0.85)
 
 
 class Label(NamedTuple):
@@ -30,6 +32,8 @@ class Label(NamedTuple):
     gap: float = 0
     sides: Array = ON_THE_SPOT
     angle: float = 0
+    group: object = None
+    """Of the labels that share one, only the first that finds room is drawn."""
 
 
 class LabelLayer(Artist):
@@ -40,8 +44,9 @@ class LabelLayer(Artist):
     ) -> None:
         super().__init__()
         self._labels, self._size, self._halo, self._room, self._ax = list(labels), size, halo, room, ax
-        self._text = Text(size=size, color=color, ha="center", va="center_baseline", rotation_mode="anchor")
-        self._text.set(transform=IdentityTransform(), figure=ax.figure, rotation_mode="default", va="center")
+        self._text = Text(
+            size=size, color=color, ha="center", va="center", transform=IdentityTransform(), figure=ax.figure
+        )
         self.set(zorder=6, clip_on=False, in_layout=False)
         ax.add_artist(self)
 
@@ -56,8 +61,17 @@ class LabelLayer(Artist):
             self._text.draw(renderer)
 
     def _placed(self, scale: float) -> Iterator[tuple[Label, Array]]:
-        taken, count, (low, high) = np.empty((MOST_LABELS, 2, 2)), 0, self._room().get_points()
-        for label in self._labels[:MOST_TRIED]:
+        """Each with the pixel of its middle. The markers that the first labels belong to stay uncovered."""
+        markers = [label for label in self._labels[:MOST_LABELS] if len(label.sides) > 1]
+        taken, count, (low, high) = (
+            np.empty((len(markers) + MOST_LABELS, 2, 2)),
+            len(markers),
+            self._room().get_points(),
+        )
+        for row, label in enumerate(markers):
+            taken[row, 0], taken[row, 1] = self._ax.transData.transform(label.point), 0.55 * label.gap * scale
+        done: set[object] = set()
+        for label in (label for label in self._labels[:MOST_TRIED] if label.group is None or label.group not in done):
             cosine, sine = np.abs([np.cos(np.radians(label.angle)), np.sin(np.radians(label.angle))])
             half = np.array([[cosine, sine], [sine, cosine]]) @ (text_width(label.text) + 0.2, _LINE_HEIGHT)
             half, point = half * self._size * scale / 2, self._ax.transData.transform(label.point)
@@ -66,31 +80,40 @@ class LabelLayer(Artist):
                 is_free = not (np.abs(middle - taken[:count, 0]) < half + taken[:count, 1]).all(axis=1).any()
                 if is_free and (middle - half >= low).all() and (middle + half <= high).all():
                     taken[count], count = (middle, half), count + 1
+                    done.add(label.group)
                     yield label, middle
                     break
-            if count == MOST_LABELS:
+            if count == len(taken):
                 return
 
 
 def level_labels(ax: Axes, ends: Array, levels: Array, size: float) -> list[Label]:
-    """Labels along contours, given as the ends of their segments in order. Each line's straightest stretch is first."""
-    pixels = ax.transData.transform(ends.reshape(-1, 2)).reshape(-1, 2, 2)
+    """Labels along contours, which are given as the ends of their segments in order, and the level of each."""
+    texts, pixels = _level_texts(np.unique(levels)), ax.transData.transform(ends.reshape(-1, 2)).reshape(-1, 2, 2)
     inside = np.flatnonzero(((pixels >= ax.bbox.min) & (pixels <= ax.bbox.max)).all(axis=(1, 2)))
-    pixels, levels, em = pixels[inside], levels[inside], size * ax.figure.dpi / 72
-    breaks = np.flatnonzero(np.abs(pixels[1:, 0] - pixels[:-1, 1]).max(axis=1, initial=0) > 0.01) + 1
-    travelled = np.concatenate([[0], np.linalg.norm(pixels[:, 1] - pixels[:, 0], axis=1).cumsum()])
+    pixels, levels, em = pixels[inside] @ (1, 1j), levels[inside], size * ax.figure.dpi / 72
+    breaks = np.flatnonzero(np.abs(pixels[1:, 0] - pixels[:-1, 1]) > 0.01) + 1
+    travelled = np.append(0, np.abs(pixels[:, 1] - pixels[:, 0]).cumsum())
     starts, stops = np.append(0, breaks), np.append(breaks, len(pixels))
     lengths, found = travelled[stops] - travelled[starts], []
-    for line in np.argsort(-lengths)[: min(MOST_LABELS, np.count_nonzero(lengths > 7 * em))]:
-        start, stop, text = starts[line], stops[line], f"{levels[starts[line]]:.6g}".replace("-", "−")
-        points, along = np.vstack([pixels[start:stop, 0], pixels[stop - 1, 1]]) @ (1, 1j), travelled[start : stop + 1]
-        reach = (text_width(text) + 1) * em / 2
-        count = max(1, round(lengths[line] / (_EMS_BETWEEN_LEVELS * em)))
-        for rank, shares in enumerate((np.arange(count)[:, None] + np.linspace(0.25, 0.75, 15)) / count):
-            middles = along[0] + shares * lengths[line]
+    for line in np.argsort(-lengths)[: min(_MOST_LINES, np.count_nonzero(lengths > 7 * em))]:
+        start, stop, text = starts[line], stops[line], texts[levels[starts[line]]]
+        points, along = np.append(pixels[start:stop, 0], pixels[stop - 1, 1]), travelled[start : stop + 1]
+        reach, count = (text_width(text) + 1) * em / 2, max(1, round(lengths[line] / (_EMS_BETWEEN_LEVELS * em)))
+        for part, (choice, share) in product(range(count), enumerate(_SHARES_TRIED)):
+            middles = along[0] + (part + share + np.linspace(-0.08, 0.08, 7)) / count * lengths[line]
             before, middle, after = (np.interp(middles + offset, along, points) for offset in (-reach, 0, reach))
-            best = np.argmax(np.abs(after - before) * (1 + 0.03 * np.abs(np.cos(np.angle(after - before)))))
-            angle = (np.angle(after[best] - before[best], deg=True) + 90) % 180 - 90
-            point = ax.transData.inverted().transform((middle[best].real, middle[best].imag))
-            found.append((rank, Label(text, point, angle=float(angle))))
+            straightest = np.abs(after - before).argmax()
+            angle = float(np.angle(after - before, deg=True)[straightest] + 90) % 180 - 90
+            point = ax.transData.inverted().transform((middle[straightest].real, middle[straightest].imag))
+            found.append(((part, choice), Label(text, point, angle=angle, group=(id(ends), line, part))))
     return [label for _, label in sorted(found, key=lambda ranked: ranked[0])]
+
+
+def _level_texts(levels: Array) -> dict[float, str]:
+    """Round levels are written in full, and others to three digits or as many more as tell them well apart."""
+    gap = np.diff(levels).min(initial=np.abs(levels).max())
+    digits = 3 if not gap else max(3, 2 + int(np.log10(np.abs(levels).max() / gap)))
+    is_round = all(np.isclose(float(f"{level:.5g}"), level, rtol=1e-6, atol=0) for level in levels)
+    rounded = (0.0 if abs(level) < 1e-9 * gap else float(f"{level:.{5 if is_round else digits}g}") for level in levels)
+    return {level: f"{value:.9g}".replace("-", "−") for level, value in zip(levels, rounded, strict=True)}

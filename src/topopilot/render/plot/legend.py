@@ -13,9 +13,9 @@ from matplotlib.patches import Patch
 from matplotlib.patheffects import withStroke
 
 from topopilot.data.scene import LegendEntry
+from topopilot.render.plot.plot import Plot
 from topopilot.render.plot.style import SMALL
 from topopilot.render.plot.text import Wording, text_width, write
-from topopilot.render.theme import Theme
 
 MOST_ROWS = 6
 ROW_HEIGHT = 1.25
@@ -33,12 +33,11 @@ def legend_shape(entries: Sequence[LegendEntry], room: float) -> tuple[int, int]
     return 0, 1
 
 
-def add_legend(
-    parent: Figure | Axes, entries: Sequence[LegendEntry], theme: Theme, em: float, room: float, rows: int, **place: Any
-) -> Legend:
-    """In at most so many rows, and `room` ems wide. Entries that don't fit are counted."""
+def add_legend(parent: Figure | Axes, plot: Plot, room: float, rows: int, **place: Any) -> Legend:
+    """The plot's legend in at most so many rows, and `room` ems wide. Entries that don't fit are counted."""
+    entries, em = plot.legend, plot.em
     columns = legend_shape(entries, room)[1]
-    handles, labels = [_symbol(entry, theme, em) for entry in entries[: rows * columns]], [e.label for e in entries]
+    handles, labels = [_symbol(entry, plot) for entry in entries[: rows * columns]], [entry.label for entry in entries]
     if len(entries) > len(handles):
         handles[-1], labels[len(handles) - 1] = Line2D([], [], lw=0), f"+ {len(entries) - len(handles) + 1} more"
     spacing = {
@@ -54,7 +53,9 @@ def add_legend(
     return legend
 
 
-def _symbol(entry: LegendEntry, theme: Theme, em: float) -> Artist:
+def _symbol(entry: LegendEntry, plot: Plot) -> Artist:
+    """A symbol that stands for a size has the size that such a marker has in the pane."""
+    theme, em = plot.theme, plot.em
     if entry.symbol == "patch":
         return Patch(facecolor=entry.color, edgecolor=theme.frame, linewidth=0.05 * em)
     if entry.symbol == "line":
@@ -63,5 +64,5 @@ def _symbol(entry: LegendEntry, theme: Theme, em: float) -> Artist:
             line.set_path_effects([withStroke(linewidth=line.get_linewidth() + 0.1 * em, foreground=theme.frame)])
         return line
     marker, size = ("o", 0.62) if entry.symbol == "ball" else ("s", 0.54)
-    size = min(size * entry.size, 1.2) * em
+    size = size * em if entry.size == 1 else min(entry.size * (plot.marker_size or size * em), 1.5 * em)
     return Line2D([], [], lw=0, marker=marker, ms=size, mfc=entry.color, mec=theme.frame, mew=0.055 * em)

@@ -5,12 +5,14 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.collections import Collection, PathCollection
 from matplotlib.path import Path
-from matplotlib.quiver import Quiver
+from matplotlib.quiver import Quiver, QuiverKey
 from matplotlib.transforms import IdentityTransform
 
-from topopilot.data.colors import Color
+from topopilot.data.colors import Color, lightness
 from topopilot.kernels.arrays import Array
-from topopilot.render.theme import WHITE, Theme, lightness
+from topopilot.render.plot.style import SMALL
+from topopilot.render.plot.text import Wording, write
+from topopilot.render.theme import WHITE, Theme
 
 CIRCLE = Path.unit_circle()
 SQUARE = Path(0.85 * np.array([(-1, -1), (1, -1), (1, 1), (-1, 1), (-1, -1)]), closed=True)
@@ -81,7 +83,7 @@ def strokes(
 
 def casing_color(colors: Array, theme: Theme) -> Color:
     """The edge that sets lines of these colours off from a field: white for dark ones, and otherwise dark."""
-    return WHITE if lightness(colors).max(initial=0) < 0.3 else theme.outline
+    return WHITE if lightness(colors).max(initial=0) < 0.35 else theme.outline
 
 
 def arrowheads(ax: Axes, ends: Array, colors: Array, length: float, edge: Color | None, opacity: float) -> list[Artist]:
@@ -97,13 +99,25 @@ def arrowheads(ax: Axes, ends: Array, colors: Array, length: float, edge: Color 
 
 def arrows(
     ax: Axes, tails: Array, vectors: Array, colors: Array, edge: Color | None, opacity: float, em: float
-) -> list[Artist]:
+) -> Quiver:
     """Arrows whose shafts are as thick as suits the longer ones."""
-    if not len(tails):
-        return []
     lengths = np.linalg.norm(ax.transData.transform(tails + vectors) - ax.transData.transform(tails), axis=1)
     width = np.clip(np.quantile(lengths, 0.9) / ax.figure.dpi / 11, 0.06 * em / 72, 0.2 * em / 72)
     shape = {"units": "inches", "width": width, "headwidth": 4, "headlength": 4.5, "headaxislength": 4, "minshaft": 1.5}
     quiver = Quiver(ax, *tails.T, *vectors.T, angles="xy", scale_units="xy", scale=1, color=colors, **shape)
     quiver.set(ec=edge or "none", lw=0.03 * em, alpha=opacity, zorder=2)
-    return [_added(ax, quiver)]
+    _added(ax, quiver)
+    ax.update_datalim(tails)  # The key needs them.
+    return quiver
+
+
+def arrow_key(quiver: Quiver, length: float, text: str, theme: Theme, em: float) -> Artist:
+    """A reference arrow of this length along x, with its text, above the right end of the axes."""
+    ax = quiver.axes
+    assert isinstance(ax, Axes)
+    left, top = 1 - length / np.ptp(ax.get_xlim()), 1 + 0.75 * em * ax.figure.dpi / 72 / ax.bbox.height
+    look = {"labelsep": 0.4 * em / 72, "color": theme.text, "fontproperties": {"size": SMALL * em}}
+    key = QuiverKey(quiver, left, top, length, "", labelpos="W", **look)
+    write(key.text, Wording(text))
+    key.set(in_layout=False, clip_on=False)
+    return ax.add_artist(key)

@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_hex, to_rgba
 
 from topopilot.data.figure import Panel
-from topopilot.render.plot.color_bar import color_bar
+from topopilot.render.plot.color_bar import WIDEST_WITH_UPRIGHT_BAR, color_bar
 from topopilot.render.plot.flat import FlatPlot
 from topopilot.render.plot.legend import MOST_ROWS, add_legend
 from topopilot.render.plot.plots import plot_for
@@ -27,11 +27,11 @@ def draw_on(ax: Axes, panel: Panel, caption: str) -> None:
         plot.overhangs = False
         ax.set_aspect(plot.data_aspect)
     for scale in plot.scales:
-        is_wide = plot.aspect > 2.7
+        is_wide = plot.aspect > WIDEST_WITH_UPRIGHT_BAR
         place = {"location": "bottom", "shrink": 0.7} if is_wide else {"shrink": min(1, 1.25 / plot.aspect)}
         color_bar(ax.figure, scale, em, ax=ax, **place)
+    ax.apply_aspect()
     if plot.legend:
         look = {"frameon": True, "borderpad": 0.4, "borderaxespad": 0.5, "loc": "upper right"}
-        add_legend(ax, plot.legend, theme, em, ax.bbox.width * 72 / ax.figure.dpi / em - 2, MOST_ROWS, **look)
-    ax.apply_aspect()
+        add_legend(ax, plot, ax.bbox.width * 72 / ax.figure.dpi / em - 2, MOST_ROWS, **look)
     plot.fill()

@@ -18,10 +18,10 @@ from topopilot.kernels.arrays import Array
 from topopilot.render.moves import Move
 from topopilot.render.picking import Picked, pick
 from topopilot.render.plot.charts import ChartPlot
+from topopilot.render.plot.layout import Layout
 from topopilot.render.plot.paper import MM, Paper, columns_for, paper_for, screen_dpi
 from topopilot.render.plot.plot import Plot
 from topopilot.render.plot.plots import plot_for
-from topopilot.render.plot.sheet import Sheet
 from topopilot.render.plot.style import page_style
 from topopilot.render.theme import theme_on
 
@@ -41,7 +41,7 @@ class Page:
 
     def __init__(self, scene: Scene) -> None:
         self.plots: list[Plot] = []
-        self._sheet: Sheet | None = None
+        self._layout: Layout | None = None
         self._size: Size | None = None
         self._outline: object = None
         self._filled: dict[int, tuple[Camera | None, bool]] = {}
@@ -55,18 +55,18 @@ class Page:
         """
         theme, before = theme_on(scene.background), dict(enumerate(self.plots))
         plots = [plot_for(panel, theme, before.get(number), steady) for number, panel in enumerate(scene.panels)]
-        outline, sheet = _outline(scene, plots), self._sheet
+        outline, layout = _outline(scene, plots), self._layout
         is_alike = outline == self._outline
-        if sheet and is_alike and not steady:
-            is_alike = _texts(scene, plots) == _texts(self._scene, self.plots) and sheet.has_room_for(scene, plots)
+        if layout and is_alike and not steady:
+            is_alike = _texts(scene, plots) == _texts(self._scene, self.plots) and layout.has_room_for(plots)
         self._scene, self._theme, self._outline, self._filled, self._backdrop = scene, theme, outline, {}, None
-        if sheet and is_alike:
+        if layout and is_alike:
             with self._styled():
                 for plot, earlier in zip(plots, self.plots, strict=True):
                     plot.take_over(earlier)
-                sheet.update(scene, plots)
+                layout.update(scene, plots)
         else:
-            self._sheet = None
+            self._layout = None
         self.plots = plots
 
     @property
@@ -81,7 +81,7 @@ class Page:
         for plot, camera in zip(self.plots, cameras, strict=True):
             if plot.camera != camera and not isinstance(plot, ChartPlot):
                 plot.camera = camera
-                if self._sheet:
+                if self._layout:
                     plot.aim()
 
     @property
@@ -116,13 +116,18 @@ class Page:
 
     def frame(self, size: Size | None = None, draft: bool = False) -> Array:
         """RGB bytes, indexed [row, column]. A `draft` is coarse and quick, for a moving camera."""
-        sheet = self._laid_out(size)
-        if not draft and self._filled and not sheet.suits_the_cameras():
-            self._sheet = None
-            sheet = self._laid_out(size)
+        return np.array(self.image(size, draft).convert("RGB"))
+
+    def image(self, size: Size | None = None, draft: bool = False) -> Image.Image:
+        """The same as an image that shares the page's memory, and so is valid only until the next is drawn."""
+        layout = self._laid_out(size)
+        if not draft and self._filled and not layout.suits_the_cameras():
+            self._layout = None
+            layout = self._laid_out(size)
         with self._styled():
-            self._draw_changed(sheet, self._fill(draft))
-        return np.array(Image.fromarray(np.asarray(sheet.canvas.buffer_rgba())).convert("RGB"))
+            self._draw_changed(layout, self._fill(draft))
+        pixels = np.asarray(layout.canvas.buffer_rgba())
+        return Image.frombuffer("RGBX", (pixels.shape[1], pixels.shape[0]), pixels, "raw", "RGBX", 0, 1)
 
     def save(self, file: Path | BinaryIO, kind: str, size: Size | None = None) -> None:
         """Write a "png", "pdf" or "svg" file. The same scene gives the same bytes, so none holds a date."""
@@ -144,42 +149,42 @@ class Page:
             warnings.filterwarnings("ignore", _HARMLESS)
             yield
 
-    def _laid_out(self, size: Size | None) -> Sheet:
-        if self._sheet is None or size != self._size:
+    def _laid_out(self, size: Size | None) -> Layout:
+        if self._layout is None or size != self._size:
             if size and min(size) < 1:
                 raise ValueError(f"A picture can't be {size[0]}×{size[1]} pixels.")
             with self._styled():
-                self._sheet, self._size, self._filled, self._backdrop = self._new_sheet(size), size, {}, None
-        return self._sheet
+                self._layout, self._size, self._filled, self._backdrop = self._new_layout(size), size, {}, None
+        return self._layout
 
-    def _new_sheet(self, size: Size | None) -> Sheet:
+    def _new_layout(self, size: Size | None) -> Layout:
         """A page with a size of its own is fitted into the pixels. Any other fills them."""
         scene, columns = self._scene, columns_for(self._scene, [plot.aspect for plot in self.plots])
         if size and not scene.size_mm:
             dpi = screen_dpi(size, max(1, ceil(len(self.plots) / columns)), columns)
             points = (size[0] * 72 / dpi, size[1] * 72 / dpi)
-            sheet = Sheet(scene, self.plots, self._theme, columns, Paper(points, points))
+            layout = Layout(scene, self.plots, self._theme, columns, Paper(points, points))
         else:
-            sheet, dpi = Sheet(scene, self.plots, self._theme, columns, paper_for(scene, columns)), scene.dpi
-            inches = sheet.figure.get_size_inches()
+            layout, dpi = Layout(scene, self.plots, self._theme, columns, paper_for(scene, columns)), scene.dpi
+            inches = layout.figure.get_size_inches()
             millimetres = " by ".join(f"{side * 72 / MM:.0f}" for side in inches)
-            if not sheet.fits:
+            if not layout.fits:
                 raise BadInput(
                     f"The labels leave no room for the panes on a page of {millimetres} mm. "
                     "Give a larger size_mm, a smaller font_size or other columns."
                 )
             if size:
                 dpi = float((size / inches).min())
-                sheet.widen(np.divide(size, dpi))
+                layout.widen(np.divide(size, dpi))
             elif inches.prod() * dpi**2 > MOST_PIXELS:
                 raise BadInput(f"{millimetres} mm at {dpi} dpi is over {MOST_PIXELS:,} pixels. Give a lower dpi.")
         # matplotlib rounds the pixels down.
-        pixels = size or np.rint(sheet.figure.get_size_inches() * dpi)
-        sheet.figure.set_size_inches(
-            np.maximum(np.add(pixels, 1e-6) / dpi, 0 if size else sheet.figure.get_size_inches())
+        pixels = size or np.rint(layout.figure.get_size_inches() * dpi)
+        layout.figure.set_size_inches(
+            np.maximum(np.add(pixels, 1e-6) / dpi, 0 if size else layout.figure.get_size_inches())
         )
-        sheet.figure.set_dpi(dpi)
-        return sheet
+        layout.figure.set_dpi(dpi)
+        return layout
 
     def _fill(self, draft: bool) -> set[int]:
         """Gives the panes that had to be filled anew."""
@@ -191,20 +196,21 @@ class Page:
                 changed.add(number)
         return changed
 
-    def _draw_changed(self, sheet: Sheet, changed: set[int]) -> None:
+    def _draw_changed(self, layout: Layout, changed: set[int]) -> None:
         """All else is kept as pixels, for as long as the same panes go on changing."""
-        canvas: Any = sheet.canvas
+        canvas: Any = layout.canvas
         if self._backdrop and not changed:
             return
         if self._backdrop and self._backdrop[0] == changed:
             canvas.restore_region(self._backdrop[1])
         else:
-            for number, plot in enumerate(self.plots):
-                plot.ax.set_animated(number in changed)
+            for number in changed:
+                self.plots[number].ax.set_animated(True)
             canvas.draw()
-            self._backdrop = changed, canvas.copy_from_bbox(sheet.figure.bbox)
+            self._backdrop = changed, canvas.copy_from_bbox(layout.figure.bbox)
         for number in sorted(changed):
-            sheet.figure.draw_artist(self.plots[number].ax)
+            self.plots[number].ax.set_animated(False)
+            layout.figure.draw_artist(self.plots[number].ax)
 
 
 def _outline(scene: Scene, plots: Sequence[Plot]) -> object:

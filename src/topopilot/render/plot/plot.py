@@ -76,6 +76,11 @@ class Plot(ABC):
         return Margins()
 
     @property
+    def marker_size(self) -> float | None:
+        """The diameter in points of a marker of size 1, if markers differ in size."""
+        return None
+
+    @property
     def room(self) -> Bbox:
         """The axes with their margins."""
         return self.margins.around(self.ax, self.em)

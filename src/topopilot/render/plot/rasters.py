@@ -4,7 +4,6 @@ from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
-from PIL import Image
 
 from topopilot.data.colors import TABLE_SIZE
 from topopilot.data.drawn_mesh import drawn_mesh
@@ -90,14 +89,6 @@ class Raster:
         border[:, width:] |= labels[:, width:] != labels[:, :-width]
         if np.count_nonzero(border) < MOST_BORDER * np.count_nonzero(labels >= 0):
             image[border] = np.rint(0.35 * image[border] + 255 * 0.65 * np.array([*self._theme.outline, 1]))
-
-
-def resized(image: Array, size: tuple[int, int]) -> Array:
-    """RGBA bytes at another width and height."""
-    if image.shape[1::-1] == size:
-        return image
-    smoothing = Image.Resampling.BOX if image.shape[1] > size[0] else Image.Resampling.BILINEAR
-    return np.asarray(Image.fromarray(image).resize(size, smoothing))
 
 
 def samples_across(domain: Domain) -> float:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -10,12 +10,12 @@ from matplotlib.axes import Axes
 from matplotlib.transforms import Bbox
 
 from topopilot.data.figure import Panel
-from topopilot.data.scene import Balls, Camera, Labels
+from topopilot.data.scene import Balls, Camera, Filling, Labels
 from topopilot.kernels.arrays import Array
 from topopilot.render.moves import Move
 from topopilot.render.picking import Targets
 from topopilot.render.plot.box_axes import BoxAxes, box_margins
-from topopilot.render.plot.image import ScreenImage
+from topopilot.render.plot.image import ScreenImage, resized
 from topopilot.render.plot.labels import AROUND, MOST_TRIED, ON_THE_SPOT, Label, LabelLayer
 from topopilot.render.plot.plane import limited
 from topopilot.render.plot.plot import FARTHEST, NEAREST, Margins, Plot, Pose
@@ -99,6 +99,12 @@ class SolidPlot(Plot):
         return self.space.ends
 
     @property
+    def marker_size(self) -> float | None:
+        sized = (p for p in self.panel.primitives if isinstance(p, Balls) and p.sizes is not None)
+        radii = (self._radii(self._display_view, np.array(balls.radius), balls.keeps_size) for balls in sized)
+        return next((2 * float(radius) * 72 / self.ax.figure.dpi for radius in radii), None)
+
+    @cached_property
     def margins(self) -> Margins:
         return box_margins(self.space) if self.panel.axes else Margins(0.5, 0.5, 0.5, 0.5)
 
@@ -169,10 +175,13 @@ class SolidPlot(Plot):
             yield LabelLayer(ax, labels, 0.8 * self.em, theme.text, theme.background, lambda: self.room)
 
     def _painted(self, draft: bool, box: Bbox, size: tuple[int, int]) -> Array:
-        own, scale = self.ax.bbox, size[0] / box.width
+        """A draft of a field is coarser than the pixels anyway, so it is put together at half the size."""
+        is_coarse = draft and all(isinstance(primitive, Filling) for primitive in self.panel.primitives)
+        painted = (size[0] + 1) // 2 if is_coarse else size[0], (size[1] + 1) // 2 if is_coarse else size[1]
+        own, scale = self.ax.bbox, painted[0] / box.width
         left, top, width, height = np.rint(scale * np.array([own.x0 - box.x0, box.y1 - own.y1, *own.size])).astype(int)
         view = self._view(Rect(int(left), int(top), max(1, int(width)), max(1, int(height))))
-        return self._renderer.image(view, size, self.em * self.ax.figure.dpi / 72 * scale, draft)
+        return resized(self._renderer.image(view, painted, self.em * self.ax.figure.dpi / 72 * scale, draft), size)
 
     def _labels(self, labels: Labels) -> Iterator[Label]:
         view = self._display_view

@@ -17,7 +17,7 @@ _NOT_OF_THE_LOOK = ("backend", "interactive")
 
 def page_style(theme: Theme, em: float) -> AbstractContextManager[None]:
     """matplotlib makes ticks as late as it can, so this must be in force for drawing too."""
-    current: Any = matplotlib.rcParams
+    current: Any = dict(dict.items(matplotlib.rcParams))
     changes: Any = {name: value for name, value in _settings(theme, em).items() if current[name] != value}
     return matplotlib.rc_context(changes)
 

@@ -11,16 +11,15 @@ from topopilot.kernels.arrays import Array
 
 Labeler = Callable[[Sequence[float]], list[str]]
 
-ROUND_STEPS, DEGREE_STEPS = (1, 2, 5, 10), (1, 1.5, 2, 3, 5, 6, 9, 10)
 _MOST_BINS = 8
 
 
-def round_ticks(low: float, high: float, bins: float, steps: Sequence[float] = ROUND_STEPS) -> Array:
+def round_ticks(low: float, high: float, bins: float) -> Array:
     """Round values from `low` to `high`, which cut that range into about so many parts or fewer."""
     low, high = sorted((low, high))
     if low == high:
         return np.array([low])
-    locator = MaxNLocator(int(np.clip(bins, 1, _MOST_BINS)), steps=list(steps))
+    locator = MaxNLocator(int(np.clip(bins, 1, _MOST_BINS)), steps=[1, 2, 5, 10])
     values, slack = np.asarray(locator.tick_values(low, high)), 1e-6 * (high - low)
     return np.asarray(values[(values >= low - slack) & (values <= high + slack)])
 

@@ -3,13 +3,15 @@ import { dress, post, tell, ui } from "./shared.js";
 
 const { reactive, ref } = Vue;
 
-const SIZES = [["Slide", 1920, 1080], ["Page", 2400, 1800], ["4K", 3840, 2160]];
+const FORMATS = [".png", ".pdf", ".svg"];
+const SIZES = [["Figure", null, null], ["Slide", 1920, 1080], ["Page", 2400, 1800], ["4K", 3840, 2160]];
 
 export default {
   props: ["picture", "making", "busy"],
   setup() {
     const sizing = ref("");
-    const size = reactive({ width: 1920, height: 1080 });
+    const size = reactive({ width: null, height: null });
+    const format = ref(".png");
     async function download(route, wish = {}) {
       try {
         const response = await post(route, { ...dress(), ...wish });
@@ -24,10 +26,11 @@ export default {
       }
     }
     function downloadSized() {
-      download("download", { what: sizing.value, size: [Number(size.width), Number(size.height)] });
+      const pixels = size.width || size.height ? [Number(size.width), Number(size.height)] : null;
+      download("download", { what: sizing.value, size: pixels, suffix: format.value });
       sizing.value = "";
     }
-    return { sizing, size, download, downloadSized, tell, SIZES };
+    return { sizing, size, format, download, downloadSized, tell, FORMATS, SIZES };
   },
   template: `
     <span v-if="making" class="making" role="status">
@@ -57,15 +60,20 @@ export default {
     <v-dialog :model-value="Boolean(sizing)" max-width="420" @update:model-value="sizing = ''">
       <v-card class="dialog" tag="form" @submit.prevent="downloadSized">
         <h2>{{ sizing === "video" ? "Video" : "Screenshot" }}</h2>
-        <p class="muted">With the camera, theme, axes and colour bars that you see.</p>
+        <p class="muted">With the camera, theme, axes and colour bars that you see. Without a width and height in
+          pixels, it has the figure's own size.</p>
+        <div v-if="sizing === 'picture'" class="row">
+          <v-btn v-for="suffix in FORMATS" variant="tonal" :color="format === suffix ? 'primary' : undefined"
+            :aria-pressed="format === suffix" @click="format = suffix">{{ suffix.slice(1).toUpperCase() }}</v-btn>
+        </div>
         <div class="row">
           <v-btn v-for="[name, width, height] in SIZES" variant="tonal"
             :color="size.width == width && size.height == height ? 'primary' : undefined"
             @click="Object.assign(size, { width, height })">{{ name }}</v-btn>
         </div>
         <div class="row">
-          <v-text-field v-model="size.width" type="number" min="200" max="8000" required label="Width" suffix="px" />
-          <v-text-field v-model="size.height" type="number" min="200" max="8000" required label="Height" suffix="px" />
+          <v-text-field v-model="size.width" type="number" min="200" max="8000" :required="Boolean(size.height)" label="Width" suffix="px" />
+          <v-text-field v-model="size.height" type="number" min="200" max="8000" :required="Boolean(size.width)" label="Height" suffix="px" />
         </div>
         <footer>
           <v-btn @click="sizing = ''">Cancel</v-btn>

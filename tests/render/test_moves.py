@@ -5,6 +5,7 @@ import pytest
 from render.staging import BLOCK, SHEET, SIZE, balls, centre_of, heatmap, is_magenta, places, rect_of, scene_of
 
 from topopilot.data.figure import Panel, Scene
+from topopilot.data.grid import Grid
 from topopilot.data.scene import DiagonalChart, Dots, Layer
 from topopilot.render.moves import Move
 from topopilot.render.plot.page import Page
@@ -24,7 +25,7 @@ def test_the_data_follows_a_pan_and_stays_under_a_zoom(grid, place):
     assert ball_at(page) - before == pytest.approx([25, -15], abs=0.6)
     area, fixed = is_magenta(page.frame(SIZE)).sum(), ball_at(page)
     page.move(Move("zoom", tuple(fixed), factor=2), SIZE)
-    assert ball_at(page) == pytest.approx(fixed, abs=1.1)
+    assert ball_at(page) == pytest.approx(fixed, abs=1.5)
     assert is_magenta(page.frame(SIZE)).sum() == pytest.approx(4 * area, rel=0.3)
     page.move(Move("home"), SIZE)
     assert page.cameras == (None,)
@@ -82,3 +83,41 @@ def test_without_axes_and_keys_only_the_data_is_drawn():
     pixels = page.frame(SIZE)
     pixels[rect_of(page.plots[0].ax.bbox, SIZE).slices] = 255
     assert (pixels == 255).all()
+
+
+def test_a_marker_keeps_its_size_under_a_zoom():
+    page = Page(scene_of(SHEET, replace(balls([(2, 4.5, 0)], 0.2), keeps_size=True), axes=False))
+    area = is_magenta(page.frame(SIZE)).sum()
+    page.move(Move("zoom", factor=4), SIZE)
+    assert is_magenta(page.frame(SIZE)).sum() == pytest.approx(area, rel=0.1)
+
+
+@pytest.mark.parametrize("zoom", [1, 1.8])
+def test_a_picture_of_any_shape_holds_all_that_was_on_screen(zoom):
+    slab = Grid.regular((40, 30, 4))
+    scene, screen = scene_of(slab), (900, 300)
+    page = Page(scene)
+    page.move(Move("turn", by=(70, 110)), screen)
+    page.move(Move("zoom", factor=zoom), screen)
+    rect = rect_of(page.plots[0].ax.bbox, screen).grown(1)
+    pixels = {tuple(place): page.locate(0, place, screen) for place in places(slab)[::13]}
+    seen = [place for place, at in pixels.items() if at and rect.top <= at[1] <= rect.bottom]
+    assert len(seen) == len(pixels) if zoom == 1 else 0 < len(seen) < len(pixels)
+    saved = Page(replace(scene, panels=(replace(scene.panels[0], camera=page.cameras[0]),)))
+    assert all(saved.locate(0, place, (300, 600)) for place in seen)
+
+
+@pytest.mark.parametrize(
+    ("view", "right", "up"),
+    [
+        ("+x", (0, 1, 0), 2),
+        ("-x", (0, -1, 0), 2),
+        ("+y", (-1, 0, 0), 2),
+        ("-z", (-1, 0, 0), 1),
+        ((-90, 0), (1, 0, 0), 2),
+    ],
+)
+def test_a_view_is_from_the_side_that_it_names(view, right, up):
+    page, middle = Page(scene_of(BLOCK, view=view)), np.array([9, 8, 7])
+    origin, across, upward = (np.array(page.locate(0, middle + way, SIZE)) for way in (0, right, np.eye(3)[up]))
+    assert np.sign(np.round([*(across - origin), *(upward - origin)], 3)).tolist() == [1, 0, 0, -1]

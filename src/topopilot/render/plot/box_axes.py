@@ -1,7 +1,7 @@
 """The box of axes around a 3D pane. matplotlib's own 3D axes can't follow our cameras, and are too slow for a drag."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -28,8 +28,13 @@ TICK_LENGTH, LABEL_GAP = 0.33, 0.6
 
 def box_margins(space: Space) -> Margins:
     """Room for the rulers, from whichever side the box is seen."""
-    longest = max(label_length(label) for ends in space.ends for label in number_labels(round_ticks(*ends, 6).tolist()))
+    longest = max(_longest_label(low, high) for low, high in space.ends.tolist())
     return Margins(longest + 2.3, 2.9 + 0.3 * longest, longest + 1.6, 0.7)
+
+
+@lru_cache(maxsize=64)
+def _longest_label(low: float, high: float) -> float:
+    return max(map(label_length, number_labels(round_ticks(low, high, 6).tolist())), default=0)
 
 
 class _Ruler(NamedTuple):
@@ -116,7 +121,7 @@ class BoxAxes(Artist):
         outward *= -np.sign(outward[0] if abs(outward[1]) < 0.2 else outward[1])
         start = max((ends[0] for ends in outline), key=partial(np.dot, outward))
         low, high = self._space.ends[axis]
-        longest = max(map(label_length, number_labels(round_ticks(low, high, 6).tolist())))
+        longest = _longest_label(low, high)
         ticks = round_ticks(low, high, length / em / (1.3 + np.abs(outward) @ (SMALL, longest)))
         shares = (ticks - low) / (high - low) if high != low else np.array([0.5])
         return _Ruler(axis, start, along, outward, shares, number_labels(ticks.tolist()))

@@ -105,7 +105,7 @@ class DiagramPlot(ChartPlot):
         )
         crowd = np.log(max(1, sum(len(dots.x) for dots in self.series)))
         radius, dot_opacity, stem_opacity = (float(np.interp(crowd, np.log(_CROWDS), look)) for look in _LOOKS)
-        per_unit = ax.bbox.width * 72 / ax.figure.dpi / np.ptp(ax.get_xlim())
+        per_unit = self.size[0] / np.ptp(ax.get_xlim())
         # The smallest series comes last, so that it isn't buried.
         for chart, dots in sorted(((c, d) for c in self._charts for d in c.series), key=lambda own: -len(own[1].x)):
             width = max(0.04, radius / 4) * em if chart.tube_radius is None else 2 * chart.tube_radius * per_unit
@@ -140,7 +140,7 @@ class TreePlot(ChartPlot):
         ax.set_xticks([])
 
     def _contents(self, draft: bool) -> Iterator[Artist]:
-        em, pitch = self.em, self.ax.bbox.width * 72 / self.ax.figure.dpi / self._columns
+        em, pitch = self.em, self.size[0] / self._columns
         yield from marks.strokes(self.ax, self._chart.strokes, self.theme.frame, np.clip(pitch / 4, em / 40, em / 10))
         for dots in self.series:
             yield self._dots(dots, float(np.clip(pitch / 2, 0.1 * em, 0.28 * em)))

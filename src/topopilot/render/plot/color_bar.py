@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from matplotlib.cm import ScalarMappable
 from matplotlib.colorbar import Colorbar
 from matplotlib.colors import ListedColormap, LogNorm, Normalize, SymLogNorm
@@ -24,7 +25,7 @@ def color_bar(figure: FigureBase, scale: ColorScale, em: float, **place: Any) ->
         norm = LogNorm(scale.low, scale.high)
     elif scale.kind == "symlog":
         norm = SymLogNorm(scale.linear_width, vmin=scale.low, vmax=scale.high)
-    colors = scale.table() if scale.low < scale.high else scale.colors([scale.low] * 2)
+    colors = scale.table() if scale.low < scale.high else scale.colors(np.full(2, scale.low))
     bar = figure.colorbar(
         ScalarMappable(norm, ListedColormap(colors)), extend=_ENDS[scale.exceeded], extendfrac=0.035, **place
     )

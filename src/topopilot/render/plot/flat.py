@@ -114,7 +114,7 @@ class FlatPlot(Plot):
 
     def moved(self, move: Move) -> Pose:
         whole, box = self._plane.whole, self.ax.bbox
-        middle, height = box.min + box.size / 2, float(np.ptp(self._window[1]) / np.ptp(whole[1]))
+        middle, height = box.get_points().mean(axis=0), float(np.ptp(self._window[1]) / np.ptp(whole[1]))
         shift = np.zeros(2) if move.kind in "xyz" else -np.array(move.by)
         if move.kind == "zoom":
             before, height = height, float(np.clip(height / max(move.factor, NEAREST), NEAREST, FARTHEST))
@@ -159,7 +159,7 @@ class FlatPlot(Plot):
 
     def _lengths(self, lengths: Array | float, keeps_size: bool) -> Array:
         """In points. One that keeps its size is as long as it is when the whole of the data fills the axes."""
-        plane, box = self._plane, self.ax.bbox.size * 72 / self.ax.figure.dpi
+        plane, box = self._plane, self.size
         if keeps_size or plane.is_projected:
             zoom = 1 if keeps_size else np.ptp(plane.whole[0]) / np.ptp(self._window[0])
             diagonal = np.hypot(*(self._extents * np.abs(self.space.stretch[:2])))
@@ -168,7 +168,7 @@ class FlatPlot(Plot):
 
     def _radii(self, radii: Array, keeps_size: bool) -> Array:
         smallest = SMALLEST_MARKER * self.em if keeps_size else 0.3
-        return np.asarray(self._lengths(radii, keeps_size).clip(smallest, 2 * self.ax.bbox.size.max()))
+        return np.asarray(self._lengths(radii, keeps_size).clip(smallest, 2 * self.size.max()))
 
     def _contents(self, draft: bool) -> Iterator[Artist]:
         ax, plane, panel, labels = self.ax, self._plane, self.panel, list[Label]()
@@ -212,7 +212,10 @@ class FlatPlot(Plot):
             ends = plane.coastlines(self._window)
             if self._rasters and not draft:
                 yield from marks.strokes(ax, ends, WHITE, 0.12 * em, 0.35, zorder=1)
-            yield from marks.strokes(ax, ends, theme.outline if self._rasters else theme.frame, 0.055 * em, zorder=1)
+            for coast in marks.strokes(ax, ends, theme.outline if self._rasters else theme.frame, 0.055 * em, zorder=1):
+                # Round corners take long to draw, and can't be seen on so thin a line.
+                coast.set(capstyle="butt", joinstyle="bevel")
+                yield coast
         has_lines = panel.graticule
         if has_lines is None:
             has_lines = panel.axes and panel.projection not in (None, "plate-carree")

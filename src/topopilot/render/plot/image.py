@@ -27,7 +27,7 @@ class ScreenImage(AxesImage):
         ax.add_image(self)
 
     def make_image(self, renderer: Any, magnification: float = 1.0, unsampled: bool = False) -> Any:
-        left, bottom, right, top = np.rint(self._cover().extents * magnification)
+        left, bottom, right, top = np.rint(np.multiply(self._cover().extents, magnification))
         if right <= left or top <= bottom:
             return None, 0, 0, None
         box = Bbox.from_extents(*(np.array([left, bottom, right, top]) / magnification))

@@ -120,7 +120,7 @@ class Layout:
             engine.set(rect=self._reserve_margins())
             if not self._cells or not self._execute(engine):
                 break
-            units = self._cells[0].plot.ax.bbox.size / (self._widths[0], self._heights[0])
+            units = self._cells[0].plot.size / (self._widths[0], self._heights[0])
             if turn and (spreads or ((units - units.min()) * ratios).max() < em):
                 break
         self._place_panes([cell.plot.ax.bbox.frozen() for cell in self._cells])
@@ -134,7 +134,7 @@ class Layout:
 
     def _reserve_margins(self) -> tuple[float, float, float, float]:
         """Gives the part of the page that is left for the panes, as its left, bottom, width and height."""
-        em, page = self._em, self.figure.bbox.size
+        em, page = self._em, np.array(self.figure.bbox.size)
         for cell in self._cells:
             plot, ax = cell.plot, cell.plot.ax
             ax.set_position(in_figure(self.figure, (0, 0), cell.size))
@@ -152,7 +152,8 @@ class Layout:
         for bar in self._bars:
             bar.reserve()
         above, below = self._write_page_texts()
-        return in_figure(self.figure, (page - self._used) / 2 + (0, below), self._used - (0, above + below)).bounds
+        box: Bbox = in_figure(self.figure, (page - self._used) / 2 + (0, below), self._used - (0, above + below))
+        return box.bounds
 
     def _may_gain_legend(self, plot: Plot) -> bool:
         has_points = any(isinstance(primitive, Balls) for primitive in plot.panel.primitives)
@@ -164,7 +165,7 @@ class Layout:
 
     def _place_panes(self, boxes: list[Bbox]) -> None:
         for cell, box in zip(self._cells, boxes, strict=True):
-            cell.fit(box.size)
+            cell.fit(np.array(box.size))
             cell.plot.ax.set_position(in_figure(self.figure, box.min + (box.size - cell.size) / 2, cell.size))
         for bar in self._bars:
             bar.place()

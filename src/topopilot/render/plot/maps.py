@@ -86,7 +86,7 @@ class MapPlane(Plane):
         elif pole := _POLES.get(self._name):
             self._edge = self._from_center(_TURN, np.full_like(_TURN, south if pole > 0 else north))
         else:
-            sides = [(_TURN, south), (180, rising), (_TURN[::-1], north), (-180, rising[::-1])]
+            sides: list[tuple[Any, Any]] = [(_TURN, south), (180, rising), (_TURN[::-1], north), (-180, rising[::-1])]
             self._edge = np.vstack([self._from_center(*np.broadcast_arrays(*side)) for side in sides])
         self.outline = None if self._is_framed else Path(np.vstack([self._edge, self._edge[:1]]), closed=True)
 
@@ -150,7 +150,7 @@ class MapPlane(Plane):
         ax.set(xticks=[], yticks=[])
 
     def _extent(self, window: Array) -> tuple[float, float, float, float]:
-        x, y = (np.linspace(*ends, 50) for ends in window)
+        x, y = (np.linspace(low, high, 50) for low, high in window)
         longitudes, latitudes = self._inverse(x[None], y[:, None]).reshape(-1, 2).T
         if not np.isfinite(longitudes).all():
             return self._center[0] - 180, self._center[0] + 180, *self._reach
@@ -161,7 +161,7 @@ class MapPlane(Plane):
 
     def graticule(self, window: Array, ax: Axes, em: float) -> tuple[Array, list[GraticuleLabel]]:
         extent = west, east, south, north = self._extent(window)
-        across, upward = ax.bbox.size / ax.figure.dpi * 72 / em
+        across, upward = np.multiply(ax.bbox.size, 72 / ax.figure.dpi / em)
         if east - west >= 360 and self._name in ("orthographic", *_POLES):
             meridians, parallels = (
                 np.arange(-180.0, 180, 30),
@@ -176,9 +176,8 @@ class MapPlane(Plane):
         lines = graticule_lines(meridians, parallels, extent)
         ends = self._cut(np.stack([lines[:, :-1], lines[:, 1:]], axis=2).reshape(-1, 2, 2))[0]
         # Labels are found on lines that run on past the frame, and that stop short of where the map is cut.
-        beyond = graticule_lines(
-            meridians, parallels, (*(self._center[0] + np.array([-179.999, 179.999])), *self._reach)
-        )
+        reach = self._center[0] - 179.999, self._center[0] + 179.999, *self._reach
+        beyond = graticule_lines(meridians, parallels, reach)
         texts = [*longitude_labels(meridians.tolist()), *latitude_labels(parallels.tolist())]
         found = (
             self._label(text, self._forward(line), number < len(meridians), window)

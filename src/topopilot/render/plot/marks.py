@@ -1,5 +1,7 @@
 """Markers, lines and arrows on a pair of axes. Positions are in the axes' coordinates, and sizes in points."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
@@ -103,8 +105,26 @@ def arrows(
     """Arrows whose shafts are as thick as suits the longer ones."""
     lengths = np.linalg.norm(ax.transData.transform(tails + vectors) - ax.transData.transform(tails), axis=1)
     width = np.clip(np.quantile(lengths, 0.9) / ax.figure.dpi / 11, 0.06 * em / 72, 0.2 * em / 72)
-    shape = {"units": "inches", "width": width, "headwidth": 4, "headlength": 4.5, "headaxislength": 4, "minshaft": 1.5}
-    quiver = Quiver(ax, *tails.T, *vectors.T, angles="xy", scale_units="xy", scale=1, color=colors, **shape)
+    shape: dict[str, Any] = {
+        "units": "inches",
+        "width": width,
+        "headwidth": 4,
+        "headlength": 4.5,
+        "headaxislength": 4,
+        "minshaft": 1.5,
+    }
+    quiver = Quiver(
+        ax,
+        tails[:, 0],
+        tails[:, 1],
+        vectors[:, 0],
+        vectors[:, 1],
+        angles="xy",
+        scale_units="xy",
+        scale=1,
+        color=colors,
+        **shape,
+    )
     quiver.set(ec=edge or "none", lw=0.03 * em, alpha=opacity, zorder=2)
     _added(ax, quiver)
     ax.update_datalim(tails)  # The key needs them.
@@ -116,7 +136,7 @@ def arrow_key(quiver: Quiver, length: float, text: str, theme: Theme, em: float)
     ax = quiver.axes
     assert isinstance(ax, Axes)
     left, top = 1 - length / np.ptp(ax.get_xlim()), 1 + 0.75 * em * ax.figure.dpi / 72 / ax.bbox.height
-    look = {"labelsep": 0.4 * em / 72, "color": theme.text, "fontproperties": {"size": SMALL * em}}
+    look: dict[str, Any] = {"labelsep": 0.4 * em / 72, "color": theme.text, "fontproperties": {"size": SMALL * em}}
     key = QuiverKey(quiver, left, top, length, "", labelpos="W", **look)
     write(key.text, Wording(text))
     key.set(in_layout=False, clip_on=False)

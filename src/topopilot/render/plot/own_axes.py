@@ -33,5 +33,5 @@ def draw_on(ax: Axes, panel: Panel, caption: str) -> None:
     ax.apply_aspect()
     if plot.legend:
         look = {"frameon": True, "borderpad": 0.4, "borderaxespad": 0.5, "loc": "upper right"}
-        add_legend(ax, plot, ax.bbox.width * 72 / ax.figure.dpi / em - 2, MOST_ROWS, **look)
+        add_legend(ax, plot, plot.size[0] / em - 2, MOST_ROWS, **look)
     plot.fill()

@@ -39,6 +39,8 @@ class Page:
     arrays must not be edited in place.
     """
 
+    _scene: Scene
+
     def __init__(self, scene: Scene) -> None:
         self.plots: list[Plot] = []
         self._layout: Layout | None = None
@@ -126,7 +128,7 @@ class Page:
             layout = self._laid_out(size)
         with self._styled():
             self._draw_changed(layout, self._fill(draft))
-        pixels = np.asarray(layout.canvas.buffer_rgba())
+        pixels = np.asarray(layout.canvas.buffer_rgba())  # type: ignore[no-untyped-call]
         return Image.frombuffer("RGBX", (pixels.shape[1], pixels.shape[0]), pixels, "raw", "RGBX", 0, 1)
 
     def save(self, file: Path | BinaryIO, kind: str, size: Size | None = None) -> None:
@@ -178,11 +180,8 @@ class Page:
                 layout.widen(np.divide(size, dpi))
             elif inches.prod() * dpi**2 > MOST_PIXELS:
                 raise BadInput(f"{millimetres} mm at {dpi} dpi is over {MOST_PIXELS:,} pixels. Give a lower dpi.")
-        # matplotlib rounds the pixels down.
-        pixels = size or np.rint(layout.figure.get_size_inches() * dpi)
-        layout.figure.set_size_inches(
-            np.maximum(np.add(pixels, 1e-6) / dpi, 0 if size else layout.figure.get_size_inches())
-        )
+        if size:
+            layout.figure.set_size_inches(*np.add(size, 1e-6) / dpi)  # matplotlib rounds the pixels down.
         layout.figure.set_dpi(dpi)
         return layout
 

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -81,6 +81,11 @@ class Plot(ABC):
         return None
 
     @property
+    def size(self) -> Array:
+        """The width and the height of the axes, in points."""
+        return np.multiply(self.ax.bbox.size, 72 / self.ax.figure.dpi)
+
+    @property
     def room(self) -> Bbox:
         """The axes with their margins."""
         return self.margins.around(self.ax, self.em)
@@ -136,7 +141,14 @@ class Plot(ABC):
         fields = [p.values for p in self.panel.primitives if isinstance(p, Heatmap | Volume)]
         if any(np.isnan(values[:1]).all() and np.isnan(values).all() for values in fields):
             box = {"facecolor": self.theme.background, "edgecolor": "none", "alpha": 0.85}
-            look = {"ha": "center", "va": "center", "size": self.em, "bbox": box, "zorder": 7, "in_layout": False}
+            look: dict[str, Any] = {
+                "ha": "center",
+                "va": "center",
+                "size": self.em,
+                "bbox": box,
+                "zorder": 7,
+                "in_layout": False,
+            }
             yield self.ax.text(0.5, 0.5, "No data: every value is missing", transform=self.ax.transAxes, **look)
 
     def moved(self, move: Move) -> Pose | None:

@@ -68,7 +68,8 @@ def _nodes(tree: Tree) -> Rows:
     is_leaf = lower + upper == 1
     if isinstance(tree, MergeTree):
         is_leaf = (upper if tree.leaves == "minima" else lower) == 0
-    return Rows({**tree.node_table(), "leaf": is_leaf}, tree.kinds)
+    note = "For their persistence, ask about the critical points of the same field."
+    return Rows({**tree.node_table(), "leaf": is_leaf}, tree.kinds, note)
 
 
 def _lifetimes(timeline: Timeline, births: Array, deaths: Array) -> Table:
@@ -87,6 +88,7 @@ def _tracks(tracks: Tracks) -> Rows:
         "track": tracks.track[firsts],
         "kind": points.kind[firsts],
         "steps": deaths - births + 1,
+        "boundary_steps": np.bincount(tracks.track[points.on_boundary], minlength=tracks.count),
         "first_step": tracks.numbers(births),
         "last_step": tracks.numbers(deaths),
         **_lifetimes(tracks.timeline, births, deaths),

@@ -20,7 +20,7 @@ class ExportOptions(BaseModel):
     names: dict[str, str] = Field(
         default={}, description="For data: new names for arrays or columns, by their usual ones."
     )
-    arrays: tuple[str, ...] = Field(default=(), description="For data: write only these arrays or columns.")
+    arrays: tuple[str, ...] = Field(default=(), description="For data: only these arrays or columns, by either name.")
     part: Literal["nodes", "edges"] | None = Field(default=None, description="For a tree: write only this part.")
     coordinates: Literal["world", "grid"] = Field(
         default="world", description="For data: grid gives places as indices."

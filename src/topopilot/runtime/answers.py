@@ -124,11 +124,20 @@ def answer(job: QueryJob, progress: Progress = quiet) -> str:
         others = f"That is out of {whole}." if len(rows) < len(everything) else ""
         return _paragraphs(f"{at}{total}.", _doubts(rows), others, *notes)
     if query.ask == "summary":
-        return _paragraphs(f"{at}{total}:", _table(_summary(rows)), *notes, rows.note)
+        return _paragraphs(f"{at}{total}:", _table(_summary(rows)), *notes, _about_columns(node, rows))
     if query.offset >= len(rows):
         raise Impossible(f"An offset of {query.offset:,} is past the end of the {total}.")
     told, rows, more = _nearest(rows, query, node.type.grid) if query.ask == "nearest" else _ranked(rows, query)
-    return _paragraphs(f"{at}{told} of {total}:", _table(rows.columns), *more, *notes, rows.note)
+    return _paragraphs(f"{at}{told} of {total}:", _table(rows.columns), *more, *notes, _about_columns(node, rows))
+
+
+def _about_columns(node: Node, rows: Rows) -> str:
+    parts = [rows.note]
+    if node.type.units and not rows.columns.keys().isdisjoint(("value", "persistence", "magnitude", "lower_value")):
+        parts.append(f"Values are in {node.type.units}.")
+    if "persistence" in rows.columns and any(isinstance(step, Thresholding) for step in node.lineage()):
+        parts.append("Persistence is that in the simplified field, which can be less than in the original.")
+    return " ".join(filter(None, parts))
 
 
 def _paragraphs(*parts: str) -> str:
@@ -140,7 +149,7 @@ def _column(rows: Rows, name: str) -> Array:
     numeric = _numeric(rows)
     if name in numeric:
         return numeric[name].astype(np.float64)
-    offered = f"They have: {', '.join(numeric)}."
+    offered = f"They have: {', '.join(numeric)}. {rows.note}".strip()
     try:
         formula = Formula(name)
     except ValueError as error:

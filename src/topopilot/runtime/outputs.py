@@ -16,7 +16,7 @@ from topopilot.formats.source import refuse_inputs
 from topopilot.render.picture import PICTURE_SUFFIXES, save_picture
 from topopilot.render.video import save_video
 from topopilot.runtime.executor import Executor, Progress, quiet
-from topopilot.runtime.scenes import scene
+from topopilot.runtime.scenes import scene, scene_of_layers
 from topopilot.workflow.figure import Figure, Pane
 from topopilot.workflow.file import save_workflow
 from topopilot.workflow.memory_budget import made
@@ -141,11 +141,9 @@ def _perform(job: Job, progress: Progress, results: Executor | None) -> Outcome:
     findings = findings_at(workflow, workflow.shown_step, job.reported(), results)
     automatic = {}
     if job.picture or job.prepares:
-        shown = scene(workflow, results, workflow.shown_step)
-        layers = (layer for pane in shown.panels for layer in pane.layers)
-        automatic = {
-            workflow.ids[node]: layer.automatic for node, layer in zip(workflow.embeddings, layers, strict=True)
-        }
+        layers = {node: results.at(node, workflow.shown_step) for node in workflow.embeddings}
+        automatic = {workflow.ids[node]: layer.automatic for node, layer in layers.items()}
+        shown = scene_of_layers(workflow, layers, workflow.shown_step)
     if job.picture:
         progress("Drawing")
         with replacing(job.picture) as draft:

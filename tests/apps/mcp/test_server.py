@@ -89,7 +89,7 @@ def test_equal_nodes_keep_their_ids_and_change_apart(drive):
         ([node("field", "LoadScalarField", path="air.vti")], None, "heat; damp"),
         ([node("field", "LoadScalarField")], None, "give path"),
         (peaks(-1), None, "epsilon can't be -1"),
-        ([FIELD, node("p", "ComputeCriticalPoints", "field", kinds=["maxima"])], None, "keeps 2 maxima"),
+        ([FIELD, node("p", "ComputeCriticalPoints", "field", kinds=["maxima"])], None, "removes 1 of 3 maxima"),
         ([*peaks(), node("map", "EmbedScalarField", "clean")], [["map"]], "from before simplification"),
         ([FIELD, HEATMAP, node("other", "EmbedScalarField", "field", colormap="magma")], [["map", "other"]], "pane"),
         ([FIELD], [["field"]], "Embed operation"),

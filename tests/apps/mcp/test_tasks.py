@@ -165,6 +165,19 @@ def test_a_picture_records_its_values_and_prints_those_that_nobody_confirmed(dri
     assert (clean["params"]["epsilon"], clean["origins"]["epsilon"]) == (0.1, "answer" if person else "relayed")
 
 
+def test_tracks_are_drawn_alone_and_a_series_export_says_what_it_holds(drive):
+    nodes = [node("field", "LoadScalarField", path="days"), *peaks()[1:], node("lines", "EmbedTracks", "tracks")]
+    nodes += [node("tracks", "TrackPoints", "peaks", backend="emd", steps=-1)]
+
+    async def script(client):
+        result = await run(client, *nodes, views=[["lines"]])
+        told = await done(client, "export", result=result, files=[data("peaks", "p.vtp", names={"Scalar": "h"})])
+        assert "Scalar named h. It has all 4 time steps" in told
+        return table(await done(client, "query", result=result, node="tracks", ask="list"))
+
+    assert [(row["steps"], row["boundary_steps"]) for row in drive(script)] == [("4", "0")] * 2
+
+
 def test_a_host_is_warned_of_components_given_against_their_names(drive):
     flow = node("flow", "LoadVectorField", path="eddy.vti", arrays=["v", "u"])
     assert "their names say u, v" in drive(lambda client: done(client, "run", nodes=[flow]))

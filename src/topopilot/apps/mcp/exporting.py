@@ -1,6 +1,6 @@
 """The tools `export` and `save_text`, which write files."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, nullcontext
 from pathlib import Path
 
@@ -14,9 +14,10 @@ from topopilot.conversation.report import written
 from topopilot.errors import BadInput, TopoPilotError, explain
 from topopilot.formats.atomic import replacing
 from topopilot.formats.opening import stamps
+from topopilot.formats.options import ExportOptions
 from topopilot.formats.source import refuse_inputs
 from topopilot.reports.html_report import HtmlReport, write_html_report
-from topopilot.runtime.outputs import perform
+from topopilot.runtime.outputs import Job, perform
 from topopilot.workflow.file import from_document
 
 _WITHOUT_PROVENANCE = (".csv", ".npy")
@@ -44,7 +45,16 @@ def export(call: ToolCall, arguments: ExportArguments) -> ToolReply:
     folders.note_written(files)
     plain = [file.name for file in files if file.suffix.lower() in _WITHOUT_PROVENANCE]
     record = f"{plain[0]} has no room for the values that made it; export the workflow to keep them." if plain else ""
-    return ToolReply([result.news(), written(files), *remarks, record])
+    return ToolReply([result.news(), written(files), "\n".join(_contents(jobs[0])), *remarks, record])
+
+
+def _contents(job: Job) -> Iterator[str]:
+    """A line on each file of data, since the host may have no way to open it."""
+    assert not isinstance(job.options, ExportOptions)
+    for name, path in job.exports:
+        steps, options = job.workflow.node(name).result_steps, str(job.options[path])
+        series = f" It has all {steps} time steps; a PickSteps node would choose among them." if steps else ""
+        yield f"- {path.name}: {name}, {options or 'with all its usual arrays'}.{series}"
 
 
 def _rounds(files: Sequence[ProposedFile]) -> list[list[ProposedFile]]:

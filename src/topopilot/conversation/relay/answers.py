@@ -67,14 +67,17 @@ class UserAnswers:
             for name, (one, answer) in zip(names, choices, strict=True):
                 answered[name] = answer
                 notes += [_note(one, name, answer)] if answer.is_own or one.values is None else []
-        for one in every:
-            if one.name in answered:
-                known = self._given.setdefault(one.subject, {})
-                known.pop(one.identity[1], None)
-                known[one.identity[1]] = answered[one.name]
+        self._remember([(one, answered[one.name]) for one in every if one.name in answered])
         for one in every:
             self._credit(proposed, one)
         return proposed, list(dict.fromkeys(notes))
+
+    def _remember(self, answers: Sequence[tuple[Decision, UserAnswer]]) -> None:
+        """This comes last, since a subject may depend on another answer, such as the array."""
+        for decision, answer in answers:
+            subject, value = decision.identity
+            others = {key: earlier for key, earlier in self._given.get(subject, {}).items() if key != value}
+            self._given[subject] = others | {value: answer}
 
     def _answer(self, decision: Decision) -> UserAnswer | None:
         subject, value = decision.identity

@@ -80,9 +80,9 @@ def _offered(decision: Decision) -> str:
 def _threshold_effect(order: tuple[Node, str, float, bool], progress: Progress) -> str:
     field, proposed, threshold, is_fraction = order
     curve = curve_of(QueryJob(field, Query(ask="thresholds")), progress)
-    own = curve.removes(threshold if is_fraction else threshold / (curve.extent or 1))
-    effects = [f"{proposed} {own}" if threshold else f"{NO_THRESHOLD} {curve.keeps(0)}"]
-    effects += [f"{one.percent} {curve.keeps(one.high)}" for one in curve.stable() if one.percent != proposed]
+    share = threshold if is_fraction else threshold / (curve.extent or 1)
+    effects = [f"{proposed or NO_THRESHOLD} {curve.removes(share)}"]
+    effects += [f"{one.percent} {curve.removes(one.high)}" for one in curve.stable() if one.percent != proposed]
     return f"{'At the first step' if field.type.steps else 'Here'}, {'; '.join(effects)}."
 
 

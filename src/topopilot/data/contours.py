@@ -1,5 +1,6 @@
 """Level sets of a scalar field."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -38,3 +39,9 @@ class Isocontours(Data):
         met = np.isin(levels, self.values)
         found = [f"contours at {listed(levels[met])}"] if met.any() else []
         return found + ([] if met.all() else [f"none at {listed(levels[~met])}, which the field doesn't cross"])
+
+
+def levels_text(title: str, levels: Sequence[float]) -> str:
+    """A legend's text for contours of a quantity. It lists up to three levels."""
+    texts = [f"{level:.6g}".replace("-", "−") for level in levels]
+    return f"{title} = {', '.join(texts)}" if 0 < len(texts) <= 3 else title

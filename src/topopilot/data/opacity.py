@@ -57,7 +57,14 @@ def automatic_opacity(scale: ColorScale, values: Array, ranges: Sequence[tuple[f
     def seen(given: Array) -> Array:
         return scale.transformed(np.clip(given, scale.low, scale.high))
 
-    curve = opacity_curve(seen(values), seen(np.array(ranges)).tolist())
+    ends = seen(np.array(ranges))
+    if scale.kind == "log":
+        # Values near zero are the background however far below they lie, and every decade above it should show.
+        start, end = float(np.median(seen(values))), float(ends.max())
+        start = start if start < end else end - 1
+        curve = tuple((start * (1 - share) + end * share, share**3) for share in np.linspace(0, 1, 7).tolist())
+    else:
+        curve = opacity_curve(seen(values), ends.tolist())
     return tuple((float(scale.untransformed(np.array(along))), opacity) for along, opacity in curve)
 
 

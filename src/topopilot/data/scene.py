@@ -120,8 +120,8 @@ class Lines:
     opacity: float = 1.0
     values: Array | None = None
     scale: ColorScale | None = None
-    plain_over_field: bool = False
-    """Its colours were not asked for, so over a heatmap they give way to black or white."""
+    colors_are_automatic: bool = False
+    """The user set no colour scale, so the pane may adapt its colours: to black or white over a heatmap."""
 
 
 class _OneColorOrScale:
@@ -150,7 +150,7 @@ class LevelSets(_OneColorOrScale):
     opacity: float | None = None
     labeled: bool = False
     """Each line has its level written on it."""
-    plain_over_field: bool = False
+    colors_are_automatic: bool = False
     """As for `Lines`."""
 
 
@@ -164,7 +164,7 @@ class Arrows(_OneColorOrScale):
     scale: ColorScale | None
     color: Color = (0.0, 0.0, 0.0)
     opacity: float = 1.0
-    plain_over_field: bool = False
+    colors_are_automatic: bool = False
     """As for `Lines`."""
     key: tuple[float, str] | None = None
     """The length of a reference arrow, in the unit of the first axis, and the text of the value that it stands for."""

@@ -51,7 +51,7 @@ class EmbedArrows(Embedding):
         if params.color:
             return Layer(field.grid, (replace(arrows, color=rgb(params.color)),))
         plain = is_flat and not params.has_own_scale
-        return Layer(field.grid, (replace(arrows, scale=params.color_scale(values), plain_over_field=plain),))
+        return Layer(field.grid, (replace(arrows, scale=params.color_scale(values), colors_are_automatic=plain),))
 
 
 def direction_arrows(field: VectorField) -> Arrows:

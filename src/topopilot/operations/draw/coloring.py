@@ -163,8 +163,9 @@ class ColorScaleParameters(parameters.Parameters):
 
     @property
     def has_own_scale(self) -> bool:
-        """Whether the user set more of the colour scale than its colormap."""
-        return (self.range, self.center, self.scale, self.label) != (None, None, "linear", None)
+        """Whether the user set more of the colour scale than the name of its colormap."""
+        has_stops = not isinstance(self.colormap, str)
+        return has_stops or (self.range, self.center, self.scale, self.label) != (None, None, "linear", None)
 
     @property
     def alpha(self) -> float:

@@ -101,7 +101,7 @@ class EmbedCurves(TableEmbedding):
         heads = _spaced_along(curves.line[rows], lengths / (_ARROWHEAD_GAP * drawn_diagonal(grid)))
         lines = Lines(points, segments, colors[rows], radius, heads[directed[heads]], keeps_size=keeps_size)
         is_automatic = bool(self.color_column) and not (params.color_by or params.has_own_scale) and grid.dimension == 2
-        primitives: list[Lines | Balls] = [replace(styles.applied(lines, rows), plain_over_field=is_automatic)]
+        primitives: list[Lines | Balls] = [replace(styles.applied(lines, rows), colors_are_automatic=is_automatic)]
         if steps is None:
             labeled = rows[_spaced_along(curves.line[rows], lengths / (lengths.sum() or 1))]
         else:

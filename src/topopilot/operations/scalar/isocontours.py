@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import AfterValidator, Field
 
 from topopilot.data.colors import rgb
-from topopilot.data.contours import Isocontours
+from topopilot.data.contours import Isocontours, levels_text
 from topopilot.data.fields import ScalarField
 from topopilot.data.mesh import Domain, Mesh
 from topopilot.data.scene import Layer, LegendEntry, LevelSets
@@ -171,10 +171,16 @@ class EmbedIsocontours(Embedding):
         labeled = params.labels and grid.dimension == 2
         sets = LevelSets(points, cells, values, None, opacity=params.opacity, labeled=labeled)
         if params.color:
-            entry = LegendEntry(_described(contours), rgb(params.color), "line" if grid.dimension == 2 else "patch")
+            entry = LegendEntry(
+                levels_text(contours.title, contours.levels),
+                rgb(params.color),
+                "line" if grid.dimension == 2 else "patch",
+            )
             return Layer(grid, (replace(sets, color=entry.color),), (entry,))
+        # Lines with no labels need their colours to tell their levels.
+        is_automatic = (labeled or grid.dimension == 3) and not params.has_own_scale
         scale = params.color_scale(self._colored_range(field))
-        return Layer(grid, (replace(sets, scale=scale, plain_over_field=labeled and not params.has_own_scale),))
+        return Layer(grid, (replace(sets, scale=scale, colors_are_automatic=is_automatic),))
 
     def _colored_range(self, field: ValueRange) -> ValueRange:
         """Levels that the user lists span the colormap, or an orbital's two signs would be all but one colour."""
@@ -183,12 +189,6 @@ class EmbedIsocontours(Embedding):
             return field
         least_positive = min((level for level in listed if level > 0), default=np.inf)
         return replace(field, low=listed[0], high=listed[-1], least_positive=least_positive)
-
-
-def _described(contours: Isocontours) -> str:
-    """The quantity and its levels, for a legend."""
-    texts = [f"{level:.6g}".replace("-", "−") for level in contours.levels]
-    return f"{contours.title} = {', '.join(texts)}" if 0 < len(texts) <= 3 else contours.title
 
 
 OPERATIONS = (ComputeIsocontours, EmbedIsocontours)

@@ -28,6 +28,7 @@ _WORDS = phrases("streamline, stream line, field line, flow line, integral curve
 _USUALLY_ACROSS, _MOST_ACROSS = {2: 28, 3: 6}, {2: 150, 3: 30}
 _CANDIDATES_PER_SQUARE, _FEWEST_CANDIDATES, _MOST_CANDIDATES = 0.6, 400, 6000
 _MOST_TRIES = 20
+_CONFINED_CLOSER = 0.55  # Lines in a narrow vessel hide little, and run a long way, so they can be closer.
 
 
 class _Lines(NamedTuple):
@@ -107,7 +108,7 @@ class ComputeStreamlines(Operation):
         grid, count, dimension = field.grid, self.params.count, field.grid.dimension
         speeds = field.magnitudes()
         fast = confined_flow(speeds) if dimension == 3 else None
-        size = drawn_size(grid) * (1 if fast is None else (len(fast) / grid.size) ** (1 / 3))
+        size = drawn_size(grid) * (1 if fast is None else _CONFINED_CLOSER * (len(fast) / grid.size) ** (1 / 3))
         across = 1.3 * count ** (1 / 2) if count and dimension == 2 else _USUALLY_ACROSS[dimension]
         spacing = self.params.spacing or size / across
         wanted = max(_CANDIDATES_PER_SQUARE * (size / spacing) ** 2, 4 * (count or 0))

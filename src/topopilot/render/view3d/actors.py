@@ -41,6 +41,12 @@ _GLASS = """
   float grazing = pow(max(0.0, 1.0 - abs(normalVCVSOutput.z)), 3.0);
   gl_FragData[0].a = mix(gl_FragData[0].a, 0.85, grazing);
 """
+# A shape that is about as dark as a dark page gets a light edge. Its colour is left as the colour bar has it.
+_LIGHT_EDGE = """
+  float darkness = 1.0 - smoothstep(0.15, 0.35, dot(vertexColorVSOutput.rgb, vec3(0.3, 0.6, 0.1)));
+  float edge = smoothstep(0.45, 0.95, length(normalVCVSOutput.xy));
+  gl_FragData[0].rgb = mix(gl_FragData[0].rgb, vec3({}, {}, {}), 0.6 * darkness * edge);
+"""
 # It leaves only its depth. VTK would discard a fragment with no opacity at all.
 _INVISIBLE = "  gl_FragData[0] = vec4(0.0, 0.0, 0.0, 0.001);\n"
 _GLASS_BALL = """
@@ -86,7 +92,8 @@ def surface_opacity(shapes: Sequence[Shape], has_volumes: bool) -> float:
     levels = np.unique(np.concatenate([[], *(surface.values for surface in surfaces)]))
     nested = int(max(np.count_nonzero(levels < 0), np.count_nonzero(levels >= 0), 1))
     if nested == 1:
-        return 0.55 if has_volumes or len(shapes) > len(surfaces) else 1.0
+        # Two signs need more body than one level does, to keep their colours where one lies behind the other.
+        return (0.25 if len(levels) == 1 else 0.6) if has_volumes or len(shapes) > len(surfaces) else 1.0
     return float(np.clip(0.7 / nested, 0.06, 0.3))
 
 
@@ -103,8 +110,12 @@ def actors_for(shape: Shape, space: Space, theme: Theme, usual_surface_opacity: 
             actors = _level_lines(shape, space, theme)
         case Arrows():
             actors = [_arrows(shape, space)]
-    for actor in actors if shape.opacity is not None else ():
-        actor.prop.GetProperty().SetOpacity(actor.prop.GetProperty().GetOpacity() * shape.opacity)
+    needs_edge = isinstance(shape, Lines | Arrows) and max(theme.background) < 0.35
+    for actor in actors:
+        look = actor.prop.GetProperty()
+        look.SetOpacity(look.GetOpacity() * (1 if shape.opacity is None else shape.opacity))
+        if needs_edge and look.GetLighting():
+            _after_lighting(actor.prop, _LIGHT_EDGE.format(*theme.frame))
     return actors
 
 

@@ -24,7 +24,9 @@ OPAQUE = 0.99
 # A ray is lit anew only after it has gathered this much, as a gradient costs four more samples.
 RELIGHT = 0.03
 # How quickly what lies before a stronger value gives way to it.
-EMPHASIS = 2.5
+EMPHASIS = 6.0
+# Once a ray has gathered this opacity on one side of the background, the other side no longer shows through.
+COMMITTED = 0.6
 
 
 @kernel
@@ -263,7 +265,7 @@ def _brightness(gradient: Point, to_view: Array, otherwise: float) -> float:
     length = math.sqrt(right * right + up * up + toward * toward)
     if not 1e-6 < length < math.inf:
         return otherwise
-    return float(0.62 + 0.52 * abs(-0.3 * right + 0.45 * up + 0.84 * toward) / length)
+    return float(0.68 + 0.44 * abs(-0.3 * right + 0.45 * up + 0.84 * toward) / length)
 
 
 @kernel
@@ -327,11 +329,11 @@ def cast_values(
     not missed (Engel et al. 2001, doi:10.1145/383507.383515). Beyond the window the opacities are `end_opacities`, and
     `on_scale` takes a value to its place among the `colors`.
 
-    `strengths` has a number for each place in the window. When a ray meets a greater one than before, what it has
-    gathered fades, so that the strongest values show through (Bruckner and Gröller 2009,
+    `strengths` has a number for each place in the window, negative below the background. When a ray meets a greater
+    one than before, what it has gathered fades, so that the strongest values show through (Bruckner and Gröller 2009,
     doi:10.1111/j.1467-8659.2009.01474.x).
     """
-    rows, (gain, offset), strongest = len(transfer), window, strengths.max()
+    rows, (gain, offset), lowest, highest = len(transfer), window, strengths.min(), strengths.max()
     for row in range(start, stop):
         for column in range(image.shape[1]):
             near, far, face = _ray(rays, shape, limits, column, row)
@@ -363,15 +365,17 @@ def cast_values(
                 weight = (1 - alpha) * _opacity(absorbed)
                 alpha += weight
                 # The opacity stays as it is, and only its colour is traded for that of the stronger value.
-                traded = _opacity(EMPHASIS * (strengths[j] - peak)) if strengths[j] > peak else 0.0
-                peak, kept, weight = max(peak, strengths[j]), 1 - traded, weight + traded * (alpha - weight)
+                traded, rise = 0.0, abs(strengths[j]) - abs(peak)
+                if rise > 0 and (strengths[j] * peak >= 0 or alpha < COMMITTED):
+                    traded, peak = _opacity(EMPHASIS * rise), strengths[j]
+                kept, weight = 1 - traded, weight + traded * (alpha - weight)
                 if (alpha > relight_at or traded > RELIGHT) and weight > 1e-3:
                     light = _brightness(_value_gradient(values, shape, point, gain), to_view, face)
                     relight_at = alpha + RELIGHT
                 red = kept * red + weight * light * color[0]
                 green = kept * green + weight * light * color[1]
                 blue = kept * blue + weight * light * color[2]
-                if alpha > OPAQUE and peak >= strongest:
+                if alpha > OPAQUE and (peak <= lowest < 0 or peak >= highest):
                     break
             _store(image, row, column, red, green, blue, alpha)
 

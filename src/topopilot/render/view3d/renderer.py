@@ -14,7 +14,7 @@ from topopilot.render.space import CORNERS, Space, View
 from topopilot.render.theme import Theme
 from topopilot.render.view3d.grid_rays import ROWS_PER_SLAB, Resolution, resolution_of
 from topopilot.render.view3d.ray_kernels import blend_by_depth
-from topopilot.render.view3d.surfaces import GridSurfacePainter, MeshSurfacePainter, SurfacePainter
+from topopilot.render.view3d.surfaces import GridSurfacePainter, MeshSurfacePainter, SurfacePainter, draw_borders
 from topopilot.render.view3d.volumes import VolumePainter
 
 if TYPE_CHECKING:
@@ -29,6 +29,7 @@ VOLUME_HIDES, SURFACE_HIDES = 0.3, 0.86
 SURFACE_SLACK = 0.008
 # Of surfaces in one place, each is taken to be this much nearer than the one before it.
 _LAYER_GAP = 1e-4
+_EDGE_COLOR = (0.72, 0.72, 0.75)
 
 
 class Renderer:
@@ -102,7 +103,7 @@ class Renderer:
                 _lay_over(image, hull, box)
         if self._surfaces:
             painted = [surface.paint(view, box, sharp, draft) for surface in self._surfaces]
-            _lay_over(image, _blended(painted), box)
+            _lay_over(image, _blended(painted, with_edges=not draft), box)
             for surface, (_, depths) in zip(self._surfaces, painted, strict=True):
                 limits = np.minimum(limits, _resampled(depths, cast)) if surface.opacity == 1 else limits
         for volume in self._volumes:
@@ -134,14 +135,17 @@ class Renderer:
         return image
 
 
-def _blended(surfaces: Sequence[tuple[Array, Array]]) -> Array:
-    """One image of several, each with its depths."""
+def _blended(surfaces: Sequence[tuple[Array, Array]], with_edges: bool) -> Array:
+    """One image of several, each with its depths. Edges mark where one ends before another, since planes are unlit."""
     if len(surfaces) == 1:
         return surfaces[0][0]
     layers = np.stack([image for image, _ in surfaces])
     depths = np.stack([own - np.float32(rank * _LAYER_GAP) for rank, (_, own) in enumerate(surfaces)])
     image = np.zeros_like(layers[0])
     in_slabs(blend_by_depth, len(image), image, layers, depths, grain=ROWS_PER_SLAB)
+    if with_edges:
+        foremost = np.where(image[..., 3] > 0, depths.argmin(axis=0), -1)
+        draw_borders(image, foremost, _EDGE_COLOR, 0.9, width=max(1, round(max(foremost.shape) / 900)))
     return image
 
 

@@ -90,7 +90,7 @@ class SurfacePainter(ABC):
         palette[1:, :3], palette[1:, 3] = np.rint(255 * regions.colors.reshape(-1, 3)), 255
         image = np.asarray(palette.take(labels + 1, axis=0, mode="clip"))
         if not draft:
-            draw_borders(image, labels, self._theme, 0.5, width=max(1, round(max(labels.shape) / 1100)))
+            draw_borders(image, labels, self._theme.outline, 0.5, width=max(1, round(max(labels.shape) / 1100)))
         return image
 
 
@@ -164,10 +164,10 @@ def faded(image: Array, opacity: float) -> Array:
     return image if opacity == 1 else (image * np.float32(opacity)).astype(np.uint8)
 
 
-def draw_borders(image: Array, labels: Array, theme: Theme, darkness: float, width: int = 1) -> None:
-    """Darken the image where the label changes from one pixel to the next."""
+def draw_borders(image: Array, labels: Array, color: Color, opacity: float, width: int = 1) -> None:
+    """Draw lines on the image where the label changes from one pixel to the next."""
     border = np.zeros(labels.shape, bool)
     border[width:] = labels[width:] != labels[:-width]
     border[:, width:] |= labels[:, width:] != labels[:, :-width]
     if np.count_nonzero(border) < MOST_BORDER * np.count_nonzero(labels >= 0):
-        image[border] = np.rint((1 - darkness) * image[border] + 255 * darkness * np.array([*theme.outline, 1]))
+        image[border] = np.rint((1 - opacity) * image[border] + 255 * opacity * np.array([*color, 1]))

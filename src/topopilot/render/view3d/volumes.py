@@ -56,7 +56,7 @@ class VolumePainter:
             labels, sampler = np.full(image.shape[:2], -1, np.int32), self._sampler
             rays = sampler.rays(view, rect, labels.shape)
             in_slabs(find_labels, len(labels), labels, *rays, sampler.samples, grain=ROWS_PER_SLAB)
-            draw_borders(image, labels, self._theme, 0.4)
+            draw_borders(image, labels, self._theme.outline, 0.4)
 
     def hull(self, view: View, rect: Rect, resolution: Resolution) -> Array | None:
         """A faint image of a mesh's boundary, whose shape the volume may not show. A straight grid has none."""
@@ -98,7 +98,7 @@ class VolumePainter:
         on_scale = scale_places(knots[0] * (1 - places) + knots[-1] * places, *volume.scale.transformed_range)
         table = _preintegrated(colors[np.clip(on_scale * TABLE_SIZE, 0, TABLE_SIZE - 1).astype(int)], opacity)
         window, ends = scale_mapping(knots[0], knots[-1]), (float(opacities[0]), float(opacities[-1]))
-        strengths = opacity * (volume.sample is not None)
+        strengths = np.where(places < places[opacity.argmin()], -opacity, opacity) * (volume.sample is not None)
         return window, table, ends, scale_mapping(*volume.scale.transformed_range), colors, strengths
 
 

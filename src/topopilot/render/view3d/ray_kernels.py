@@ -79,17 +79,15 @@ def _sample_point(rays: Array, shape: Shape, lookup: Array, column: int, row: in
 
 
 @kernel
-def _ray(rays: Array, shape: Shape, limits: Array, column: int, row: int) -> tuple[float, float, float]:
+def _ray(rays: Array, shape: Shape, column: int, row: int, limit: float) -> tuple[float, float, float]:
     """The depths between which a pixel's ray is cast, and the brightness of the face through which it enters.
 
     Each pair of the grid's faces has its own brightness, or a block would look flat.
     """
-    if limits[row, column] == -math.inf:
-        return 1.0, 0.0, 1.0
     near, far = _span(rays, column, row, shape)
     x, y, _ = _point(rays, column, row, near)
     light = 0.78 if min(x, shape[0] - 1 - x) < 1e-6 else 0.91 if min(y, shape[1] - 1 - y) < 1e-6 else 1.04
-    return near, min(far, limits[row, column]), light
+    return near, min(far, limit), light
 
 
 @kernel
@@ -335,8 +333,8 @@ def cast_values(
     """
     rows, (gain, offset), lowest, highest = len(transfer), window, strengths.min(), strengths.max()
     for row in range(start, stop):
-        for column in range(image.shape[1]):
-            near, far, face = _ray(rays, shape, limits, column, row)
+        for column in np.flatnonzero(limits[row] > -math.inf):
+            near, far, face = _ray(rays, shape, column, row, limits[row, column])
             if near >= far:
                 continue
             red = green = blue = alpha = peak = 0.0
@@ -349,9 +347,9 @@ def cast_values(
                 one, other = before, value * gain + offset
                 before = other
                 if (one <= 0 and other <= 0) or (one >= 1 and other >= 1):
-                    absorbed = (end_opacities[1] if other >= 1 else end_opacities[0]) * density * length
-                    if absorbed == 0:
+                    if not (held := end_opacities[1] if other >= 1 else end_opacities[0]):
                         continue
+                    absorbed = held * density * length
                     j, shade = _table_row(other, rows), _table_row(value * on_scale[0] + on_scale[1], len(colors))
                     color = colors[shade, 0], colors[shade, 1], colors[shade, 2]
                 elif math.isfinite(one - other):
@@ -398,8 +396,8 @@ def cast_labels(
 ) -> None:
     """Regions as tinted glass, which absorbs `density` for each unit of length and `skin` where a ray enters it."""
     for row in range(start, stop):
-        for column in range(image.shape[1]):
-            near, far, light = _ray(rays, shape, limits, column, row)
+        for column in np.flatnonzero(limits[row] > -math.inf):
+            near, far, light = _ray(rays, shape, column, row, limits[row, column])
             if near >= far:
                 continue
             red = green = blue = alpha = 0.0

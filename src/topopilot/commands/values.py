@@ -53,8 +53,9 @@ def assign(
         # A threshold with no unit is a fraction, whatever the one before it was.
         if (unless := slot.meaning.absolute_unless) and not editing.command.corrects and not step.is_fresh(unless):
             step.unset(unless)
-        for other in parameters.one_of if name in parameters.one_of else ():
-            step.unset(other)
+        for rivals in (parameters.one_of, parameters.at_most_one_of):
+            for other in rivals if name in rivals else ():
+                step.unset(other)
         step.set(name, value, origin)
         if slot.meaning.form in ("number", "numbers") and not isinstance(given[name], Scaled):
             editing.numbered.append(slot)

@@ -121,7 +121,7 @@ class Lines:
     values: Array | None = None
     scale: ColorScale | None = None
     colors_are_automatic: bool = False
-    """The user set no colour scale, so the pane may adapt its colours: to black or white over a heatmap."""
+    """Nobody chose what its colours stand for, so the pane may replace them: by black or white over a heatmap."""
 
 
 class _OneColorOrScale:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from topopilot.data.color_scale import USUAL_COLORMAP
+from topopilot.data.color_scale import USUAL_COLORMAP, ColorScale
 from topopilot.data.colors import TABLE_SIZE, Color, color_table, is_diverging, lightness
 from topopilot.data.contours import levels_text
 from topopilot.data.scene import (
@@ -26,6 +26,7 @@ _BLACK, _WHITE = (0.08, 0.08, 0.1), (1.0, 1.0, 1.0)
 _COLORS_SAMPLED = 2000
 _REGIONS_OVER_FIELD = 0.55
 _MOST_NAMED_LEVELS = 4
+_PLAIN = ("linear", False, None, None)
 
 
 def stacked(layers: Sequence[Layer]) -> tuple[Layer, ...]:
@@ -45,9 +46,8 @@ def stacked(layers: Sequence[Layer]) -> tuple[Layer, ...]:
 
 
 def _automatic_surfaces(layer: Layer) -> list[LevelSets]:
-    return [
-        p for p in layer.primitives if isinstance(p, LevelSets) and p.cells.shape[1] == 3 and p.colors_are_automatic
-    ]
+    surfaces = [p for p in layer.primitives if isinstance(p, LevelSets) and p.cells.shape[1] == 3]
+    return [p for p in surfaces if p.colors_are_automatic and p.scale and _settings(p.scale) == _PLAIN]
 
 
 def _named(layer: Layer, levels: Array) -> Layer:
@@ -97,13 +97,21 @@ def _adapted(primitive: Primitive, field: Heatmap | Volume) -> Primitive:
         return replace(primitive, opacity=_REGIONS_OVER_FIELD)
     if not (isinstance(primitive, Lines | LevelSets | Arrows) and primitive.colors_are_automatic):
         return primitive
-    has_own_colormap = primitive.scale and primitive.scale.colormap not in (USUAL_COLORMAP, field.scale.colormap)
-    if isinstance(field, Volume) or has_own_colormap:
+    if isinstance(field, Volume) or not primitive.scale:
+        return primitive
+    # A scale like the field's own would leave the lines unseen on it, and a plain one was never asked for.
+    has_own_colormap = primitive.scale.colormap not in (USUAL_COLORMAP, field.scale.colormap)
+    if has_own_colormap or _settings(primitive.scale) not in (_PLAIN, _settings(field.scale)):
         return primitive
     color = _contrasting_color(field)
     if isinstance(primitive, Lines):
         return replace(primitive, scale=None, values=None, colors=np.tile(color, (len(primitive.segments), 1)))
     return replace(primitive, scale=None, color=color)
+
+
+def _settings(scale: ColorScale) -> tuple[object, ...]:
+    """What the user can set besides the colormap. A centre of zero comes with a diverging colormap."""
+    return scale.kind, scale.fixed and (scale.low, scale.high), scale.center or None, scale.label
 
 
 def _contrasting_color(field: Heatmap) -> Color:

@@ -1,7 +1,7 @@
 """Picks evenly spaced stretches out of many crowded lines.
 
 The two distances are those of Jobard and Lefer (1997, doi:10.1007/978-3-7091-6876-9_5): a line is taken only if it is
-somewhere the whole spacing away from all others, and it ends where it comes within half of that. They trace one line
+somewhere nearly the spacing away from all others, and it ends where it comes within half of it. They trace one line
 after another, whereas here all are traced first, together, and the longest are taken first.
 """
 
@@ -12,7 +12,7 @@ import numpy as np
 from topopilot.kernels.arrays import Array
 
 # All in spacings.
-_NEAREST = 0.5
+_NEAREST, _ROOM = 0.5, 0.85
 _SHORTEST = 1.5
 _CHECKED_EVERY = 0.25
 
@@ -35,7 +35,7 @@ def evenly_spaced(points: Array, line: Array, distances: Array, closed: Array, s
     queue: list[tuple[float, int, int]] = []
 
     def offer(start: int, stop: int) -> None:
-        if stop > start and (length := along[stop - 1] - along[start]) >= _SHORTEST and gaps[start:stop].max() >= 1:
+        if stop > start and (length := along[stop - 1] - along[start]) >= _SHORTEST and gaps[start:stop].max() >= _ROOM:
             heapq.heappush(queue, (-length, start, stop))
 
     for start, stop in whole_lines:
@@ -43,7 +43,7 @@ def evenly_spaced(points: Array, line: Array, distances: Array, closed: Array, s
     while queue:
         _, start, stop = heapq.heappop(queue)
         is_free = gaps[start:stop] >= _NEAREST
-        if not is_free.all() or gaps[start:stop].max() < 1:
+        if not is_free.all() or gaps[start:stop].max() < _ROOM:
             for first, after in np.flatnonzero(np.diff(is_free, prepend=False, append=False)).reshape(-1, 2).tolist():
                 offer(start + first, start + after)
             continue

@@ -106,6 +106,8 @@ class Parameters(BaseModel):
 
     one_of: ClassVar[tuple[str, ...]] = ()
     """Parameters of which the user must give exactly one."""
+    at_most_one_of: ClassVar[tuple[str, ...]] = ()
+    """Parameters that rule each other out, so that in a conversation the latest replaces the others."""
     any_of: ClassVar[tuple[str, ...]] = ()
     """Parameters of which the user must give at least one."""
 
@@ -124,6 +126,8 @@ class Parameters(BaseModel):
         given = [name for name in (*self.one_of, *self.any_of) if getattr(self, name) is not None]
         if self.one_of and len(set(given) & set(self.one_of)) != 1:
             raise Conflict(self.one_of[0], f"give either {' or '.join(self.one_of)}.")
+        if len(rivals := [name for name in self.at_most_one_of if getattr(self, name, None)]) > 1:
+            raise Conflict(rivals[0], f"give either {' or '.join(rivals)}, not both.")
         if self.any_of and set(given).isdisjoint(self.any_of):
             raise Conflict(self.any_of[0], f"give at least one of {', '.join(self.any_of)}.")
         return self

@@ -13,12 +13,12 @@ from topopilot.data.mesh import Domain
 from topopilot.data.proportions import drawn_diagonal, drawn_scales
 from topopilot.data.scene import Arrows, Layer
 from topopilot.kernels.arrays import Array
-from topopilot.operations.draw.coloring import ColorScaleParameters, SolidColor
+from topopilot.operations.draw.coloring import ColorScaleParameters, SolidColor, overridden_by_color
 from topopilot.operations.draw.flow_geometry import as_drawn, confined_flow, frame_scales
 from topopilot.operations.draw.value_range import ValueRange, field_range
-from topopilot.workflow.node import Embedding, Node
+from topopilot.workflow.node import Embedding, Node, Values
 from topopilot.workflow.parameters import Meaning, phrases
-from topopilot.workflow.types import Takes
+from topopilot.workflow.types import DataType, Takes
 
 _COUNT_2D, _COUNT_3D, _COUNT_ON_STREAKS = 500, 900, 130
 
@@ -41,6 +41,10 @@ class EmbedArrows(Embedding):
     label = "arrows"
     words = phrases("arrow, arrow plot, arrow glyph, quiver, quiver plot, vector arrow, wind arrow, hedgehog")
 
+    @classmethod
+    def needless(cls, values: Values, given: DataType) -> tuple[str, ...]:
+        return overridden_by_color(values)
+
     def needs(self) -> tuple[Node, ...]:
         return *self.inputs, field_range(self.inputs[0])
 
@@ -50,8 +54,7 @@ class EmbedArrows(Embedding):
         arrows = replace((_flat_arrows if is_flat else arrows_in_3d)(field, values, count), opacity=params.alpha)
         if params.color:
             return Layer(field.grid, (replace(arrows, color=rgb(params.color)),))
-        plain = is_flat and not params.has_own_scale
-        return Layer(field.grid, (replace(arrows, scale=params.color_scale(values), colors_are_automatic=plain),))
+        return Layer(field.grid, (replace(arrows, scale=params.color_scale(values), colors_are_automatic=is_flat),))
 
 
 def direction_arrows(field: VectorField) -> Arrows:

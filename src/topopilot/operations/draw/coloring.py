@@ -11,8 +11,10 @@ from topopilot.data.opacity import Curve
 from topopilot.errors import BadParameter
 from topopilot.operations.draw.value_range import ValueRange
 from topopilot.workflow import parameters
+from topopilot.workflow.node import Values
 from topopilot.workflow.parameters import Conflict, Meaning, phrases
 
+SCALE_PARAMETERS = ("colormap", "range", "center", "scale", "label")
 _LOG_DECADES = 8  # The most that an automatic log range spans, since rounding noise near zero has no end.
 
 
@@ -162,12 +164,6 @@ class ColorScaleParameters(parameters.Parameters):
         return self
 
     @property
-    def has_own_scale(self) -> bool:
-        """Whether the user set more of the colour scale than the name of its colormap."""
-        has_stops = not isinstance(self.colormap, str)
-        return has_stops or (self.range, self.center, self.scale, self.label) != (None, None, "linear", None)
-
-    @property
     def alpha(self) -> float:
         """The opacity where it is one number, and else 1."""
         return self.opacity if isinstance(self.opacity, float) else 1.0
@@ -184,3 +180,8 @@ class ColorScaleParameters(parameters.Parameters):
         return ColorScale(
             self.colormap, low, high, values.title, self.scale, self.center, self.label, bool(given), exceeded
         )
+
+
+def overridden_by_color(values: Values) -> tuple[str, ...]:
+    """Those of the values that change nothing, since one `color` is given."""
+    return tuple(name for name in SCALE_PARAMETERS if name in values and values.get("color"))

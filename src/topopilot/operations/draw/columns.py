@@ -13,7 +13,7 @@ from topopilot.data.colors import TABLE_SIZE, color_table, distinct_colors
 from topopilot.data.scene import Balls, Labels, Layer, LegendEntry, LegendSymbol, Lines
 from topopilot.errors import BadParameter
 from topopilot.kernels.arrays import Array
-from topopilot.operations.draw.coloring import ColorScaleParameters
+from topopilot.operations.draw.coloring import SCALE_PARAMETERS, ColorScaleParameters
 from topopilot.operations.draw.value_range import (
     MeasureStep,
     ValueRange,
@@ -40,7 +40,8 @@ _FIELD_COLUMNS, _IN_FIELD_UNITS = ("value", "speed"), ("persistence",)
 class ColumnParameters(ColorScaleParameters):
     """What every embedding of a table's rows takes."""
 
-    depends_on = dict.fromkeys(("colormap", "range", "center", "scale", "label"), "color_by")
+    depends_on = dict.fromkeys(SCALE_PARAMETERS, "color_by")
+    at_most_one_of = ("color_by", "colors", "color")
 
     color_by: Annotated[
         str | None,

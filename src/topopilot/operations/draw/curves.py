@@ -28,13 +28,18 @@ from topopilot.workflow.node import Values
 from topopilot.workflow.parameters import Meaning, phrases
 from topopilot.workflow.types import DataType, Takes
 
-_TUBE_SHARE = 0.17
-_HEAD_SIZE = 4.0
+_TUBE_SHARE = {2: 0.14, 3: 0.17}  # of a sphere's usual radius, by dimension
+_HEAD_SIZE = 4.5
 _ARROWHEAD_GAP = 1 / 5  # along a line, as a share of the domain's diagonal
 
 
 def _usual_tube_radius(grid: Domain) -> float:
-    return _TUBE_SHARE * usual_radius(grid)
+    return _TUBE_SHARE[grid.dimension] * usual_radius(grid)
+
+
+def _color_column(values: Values, curves: DataType) -> str | None:
+    assert issubclass(curves.data, Curves)
+    return values.get("color_by") or (None if values.get("colors") else curves.data.usual_color_column)
 
 
 class EmbedCurves(TableEmbedding):
@@ -70,11 +75,13 @@ class EmbedCurves(TableEmbedding):
         check_color_keys(values.get("colors", {}), types[0].data.kinds)
         check_radii(values, types[0].grid)
 
+    @classmethod
+    def needless(cls, values: Values, given: DataType) -> tuple[str, ...]:
+        return super().needless({**values, "color_by": _color_column(values, given)}, given)
+
     @property
     def color_column(self) -> str | None:
-        curves = self.inputs[0].type.data
-        assert issubclass(curves, Curves)
-        return self.params.color_by or (None if self.params.colors else curves.usual_color_column)
+        return _color_column(dict(self.params), self.inputs[0].type)
 
     def best_step(self) -> int | None:
         """The last, where paths through time are whole."""
@@ -100,7 +107,7 @@ class EmbedCurves(TableEmbedding):
         lengths = np.linalg.norm(np.diff(points[segments], axis=1)[:, 0] * drawn_scales(grid), axis=1)
         heads = _spaced_along(curves.line[rows], lengths / (_ARROWHEAD_GAP * drawn_diagonal(grid)))
         lines = Lines(points, segments, colors[rows], radius, heads[directed[heads]], keeps_size=keeps_size)
-        is_automatic = bool(self.color_column) and not (params.color_by or params.has_own_scale) and grid.dimension == 2
+        is_automatic = bool(self.color_column) and not params.color_by and grid.dimension == 2
         primitives: list[Lines | Balls] = [replace(styles.applied(lines, rows), colors_are_automatic=is_automatic)]
         if steps is None:
             labeled = rows[_spaced_along(curves.line[rows], lengths / (lengths.sum() or 1))]

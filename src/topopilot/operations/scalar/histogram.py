@@ -13,7 +13,6 @@ from topopilot.data.scene import BarChart, Layer
 from topopilot.errors import BadParameter
 from topopilot.operations.draw.coloring import SolidColor, low_to_high
 from topopilot.operations.draw.value_range import ValueRange, column_range, field_range
-from topopilot.operations.scalar.simplification import DRAW_UNSIMPLIFIED
 from topopilot.workflow import parameters
 from topopilot.workflow.node import Embedding, Node, Operation
 from topopilot.workflow.parameters import Meaning, phrases
@@ -45,7 +44,6 @@ class ComputeHistogram(Operation):
     gives = Histogram
     label = "histogram"
     words = phrases("histogram, value distribution, distribution of values, frequency distribution")
-    guardrails = (DRAW_UNSIMPLIFIED,)
 
     def needs(self) -> tuple[Node, ...]:
         return *self.inputs, *([] if self.params.range else [field_range(self.inputs[0])])

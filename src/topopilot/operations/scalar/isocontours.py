@@ -13,7 +13,7 @@ from topopilot.data.mesh import Domain, Mesh
 from topopilot.data.scene import Layer, LegendEntry, LevelSets
 from topopilot.errors import BadParameter
 from topopilot.kernels.arrays import Array
-from topopilot.operations.draw.coloring import ColorScaleParameters, SolidColor
+from topopilot.operations.draw.coloring import ColorScaleParameters, SolidColor, overridden_by_color
 from topopilot.operations.draw.fields import EmbedScalarField
 from topopilot.operations.draw.value_range import ValueRange, field_range
 from topopilot.operations.scalar.pairs import SCALAR
@@ -21,9 +21,9 @@ from topopilot.topology.level_sets import level_sets
 from topopilot.topology.mesh_level_sets import cut
 from topopilot.workflow import parameters
 from topopilot.workflow.guardrails import Matches
-from topopilot.workflow.node import Embedding, Node, Operation
+from topopilot.workflow.node import Embedding, Node, Operation, Values
 from topopilot.workflow.parameters import Meaning, Question, phrases
-from topopilot.workflow.types import Takes
+from topopilot.workflow.types import DataType, Takes
 
 MOST_LEVELS = 200
 _WHERE = Question(
@@ -160,6 +160,10 @@ class EmbedIsocontours(Embedding):
     label = "contour picture"
     guardrails = (Matches("colormap", EmbedScalarField),)
 
+    @classmethod
+    def needless(cls, values: Values, given: DataType) -> tuple[str, ...]:
+        return overridden_by_color(values)
+
     def needs(self) -> tuple[Node, ...]:
         return *self.inputs, field_range(self.inputs[0].inputs[0])
 
@@ -178,7 +182,7 @@ class EmbedIsocontours(Embedding):
             )
             return Layer(grid, (replace(sets, color=entry.color),), (entry,))
         # Lines with no labels need their colours to tell their levels.
-        is_automatic = (labeled or grid.dimension == 3) and not params.has_own_scale
+        is_automatic = labeled or grid.dimension == 3
         scale = params.color_scale(self._colored_range(field))
         return Layer(grid, (replace(sets, scale=scale, colors_are_automatic=is_automatic),))
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Annotated, NamedTuple, Self
+from typing import Annotated, NamedTuple
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from topopilot.data.curves import Streamlines
 from topopilot.data.fields import VectorField
@@ -20,7 +20,7 @@ from topopilot.operations.vector.flow_domain import FlowDomain, ending_names, en
 from topopilot.operations.vector.flow_lines import MOST_SEEDS, Length, Seeds, check_seeds, follower
 from topopilot.workflow import parameters
 from topopilot.workflow.node import Operation, Values
-from topopilot.workflow.parameters import Conflict, Meaning, phrases
+from topopilot.workflow.parameters import Meaning, phrases
 from topopilot.workflow.types import DataType, Takes
 
 _WORDS = phrases("streamline, stream line, field line, flow line, integral curve, integral line")
@@ -61,11 +61,7 @@ class ComputeStreamlines(Operation):
         ] = None
         max_length: Length = None
 
-        @model_validator(mode="after")
-        def _one_way_to_place_lines(self) -> Self:
-            if self.spacing and (self.count or self.seeds):
-                raise Conflict("spacing", "give one of spacing, count and seeds, since each places the lines.")
-            return self
+        at_most_one_of = ("spacing", "count")
 
     params: Parameters
     takes = (Takes((VectorField,)),)

@@ -268,7 +268,7 @@ class FlatPlot(Plot):
         yield from self._cased(ends, lines.colors[rows], widths, lines.opacity)
         if lines.arrowheads is not None:
             headed = np.isin(rows, lines.arrowheads)
-            colors, length = lines.colors[rows[headed]], max(ARROWHEAD * self.em, 3.5 * width)
+            colors, length = lines.colors[rows[headed]], max(ARROWHEAD * self.em, 4.5 * width)
             yield from marks.arrowheads(self.ax, ends[headed], colors, length, self._casing(colors), lines.opacity)
 
     def _contours(self, sets: LevelSets, labels: list[Label] | None) -> Iterator[Artist]:

@@ -12,6 +12,7 @@ Images are premultiplied RGBA, and must start blank.
 
 import math
 
+import numba
 import numpy as np
 
 from topopilot.kernels.arrays import Array
@@ -71,7 +72,8 @@ def _true_point(lookup: Array, shape: Shape, point: Point) -> Point:
     )
 
 
-@kernel
+# As a call, it would make a ray a third slower.
+@numba.njit(inline="always")
 def _sample_point(rays: Array, shape: Shape, lookup: Array, column: int, row: int, depth: float) -> Point:
     """Where a pixel's ray is at this depth, in the grid's true indices."""
     point = _point(rays, column, row, depth)

@@ -4,6 +4,7 @@ import io
 import numpy as np
 import pandas as pd
 import pytest
+import xarray as xr
 from IPython.core.formatters import DisplayFormatter
 from PIL import Image
 from small_files import hills, write_grid
@@ -82,3 +83,42 @@ def test_a_field_has_a_table_and_says_which_forms_it_lacks(study):
     assert (table["x"][top], table["y"][top], len(table["x"])) == (6, 6, 30 * 20)
     with pytest.raises(tp.TopoPilotError, match=r"scalar field.*Use samples\(\)"):
         field.shape()
+
+
+def test_a_list_of_arrays_is_a_series_with_its_spacing_and_origin_and_comes_back_for_xarray():
+    steps = np.random.default_rng(0).random((3, 4, 5))
+    field = tp.LoadScalarField(list(steps), spacing=(2, 0.5), origin=(10, -1))
+    array = field.to_xarray()
+    np.testing.assert_array_equal(array, steps)
+    assert (array.x.values.tolist(), array.y.values.tolist()) == ([10, 12, 14, 16, 18], [-1, -0.5, 0, 0.5])
+    np.testing.assert_array_equal(field.to_xarray(step=2), steps[2])
+    assert tp.ComputeGradient(field).to_xarray().dims == ("step", "y", "x", "component")
+    assert tp.LoadScalarField([np.zeros((4, 5, 6))] * 2).to_xarray().shape == (2, 4, 5, 6)
+    assert tp.LoadVectorField([np.ones((4, 5, 2))] * 3, axes="t,y,x,c").type.steps == 3
+    assert tp.LoadVectorField([list(steps), list(-steps)]).type.steps == 3
+
+
+def test_xarray_gets_back_its_times_coordinates_and_units():
+    times = pd.date_range("2020-01-01", periods=3)
+    lon, lat = (
+        (name, np.arange(5.0), {"units": f"degrees_{way}"}) for name, way in (("lon", "east"), ("lat", "north"))
+    )
+    values = np.random.default_rng(0).random((3, 5, 5))
+    given = xr.DataArray(values, {"time": times, "lat": lat, "lon": lon}, name="sea level", attrs={"units": "m"})
+    for data in (given, list(given)):
+        back = tp.LoadScalarField(data).to_xarray()
+        xr.testing.assert_equal(back, given)
+        assert (back.name, back.units) == ("sea level", "m")
+    with pytest.raises(tp.TopoPilotError, match="coordinates of its own"):
+        tp.LoadScalarField(given, spacing=2)
+
+
+def test_what_is_no_series_or_no_grid_is_refused(study):
+    for make, cause in (
+        (lambda: tp.LoadScalarField([np.zeros((4, 5)), np.zeros((5, 4))]), "one shape"),
+        (lambda: tp.LoadScalarField(np.zeros((4, 5, 6)), spacing=(1, 2)), "needs 3 numbers"),
+        (lambda: tp.LoadScalarField("hills.vti", spacing=2), "states its own spacing"),
+        (lambda: peaks("hills.vti").to_xarray(), "no array on a grid"),
+    ):
+        with pytest.raises(tp.TopoPilotError, match=cause):
+            make()

@@ -18,12 +18,13 @@ LegendSymbol = Literal["ball", "cube", "line", "patch"]
 
 @dataclass(frozen=True)
 class LegendEntry:
-    """A line of the legend. `size` is the symbol's, as a multiple of the usual one."""
+    """A line of the legend. With a `radius`, its symbol is as large as a ball or a tube of that radius in the pane."""
 
     label: str
     color: Color
     symbol: LegendSymbol = "ball"
-    size: float = 1.0
+    radius: float | None = None
+    keeps_size: bool = False
 
 
 @dataclass(frozen=True, eq=False)

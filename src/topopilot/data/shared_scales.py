@@ -35,7 +35,8 @@ def on_common_scales(units: Mapping[Layer, str]) -> dict[Layer, Layer]:
     for layer, own in units.items():
         for primitive in (*layer.primitives, *(layer.backdrop.primitives if layer.backdrop else ())):
             if quantity := _quantity(primitive):
-                title, sort = quantity
+                # A backdrop may not be drawn at all, so it widens no range but another backdrop's.
+                title, sort = quantity[0], (quantity[1], primitive in layer.primitives)
                 by_units = groups.setdefault((title.removesuffix(f" ({own})"), sort), {})
                 same = next((other for other in by_units if conversion(own, other) == (1, 0)), own)
                 by_units.setdefault(same, []).append(primitive)

@@ -74,3 +74,10 @@ def test_a_pair_of_a_cropped_field_is_marked_in_its_own_place(study):
     (dot,) = notes(marks=[{"pane": 1, "place": (0, 0.6)}])["marks"]
     marks = {mark["label"]: mark for mark in notes(click=dot["at"])["marks"]}
     assert (marks["death"]["pane"], marks["death"]["place"]) == (0, (20, 12, 0))
+
+
+def test_a_list_of_pairs_is_typed_in_the_box_of_a_colormap_or_an_opacity(study):
+    pairs = {"colormap": [[0, "red"], [1, "blue"]], "opacity": [[0, 0], [1, 1]]}
+    fields = {field["name"]: field for field in form(tp.EmbedScalarField(tp.LoadScalarField("block.vti"), **pairs))}
+    assert {name: field["value"] for name, field in fields.items() if field.get("pairs")} == pairs
+    assert [fields[name]["widget"] for name in ("range", "scale", "label")] == ["numbers", "choice", "text"]

@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Annotated, TypeVar
+from typing import Annotated, NamedTuple, TypeVar
 
 import numpy as np
 from pydantic import Field
@@ -10,6 +10,7 @@ from pydantic import Field
 from topopilot.data.base import Table
 from topopilot.data.color_scale import USUAL_COLORMAP, ColorScale
 from topopilot.data.colors import TABLE_SIZE, color_table, distinct_colors
+from topopilot.data.measures import size_meaning
 from topopilot.data.scene import Balls, Labels, Layer, LegendEntry, LegendSymbol, Lines
 from topopilot.errors import BadParameter
 from topopilot.kernels.arrays import Array
@@ -27,10 +28,10 @@ from topopilot.workflow.node import Embedding, Node, Results
 from topopilot.workflow.parameters import Meaning, phrases
 
 Ranges = Mapping[str, ValueRange]
-Marks = TypeVar("Marks", Balls, Lines)
+Drawn = TypeVar("Drawn", Balls, Lines)
 
 # As multiples of the usual size. Between them a marker's area is in proportion to the value.
-_SMALLEST, _LARGEST = 0.4, 2.2
+_SMALLEST, _LARGEST = 0.4, 2.0
 _MOST_CATEGORIES = 8
 _SIZE_KEY_COLOR = (0.72, 0.72, 0.74)
 # The columns that hold the field's own quantity, and those that only share its units.
@@ -60,6 +61,14 @@ class ColumnParameters(ColorScaleParameters):
     ] = None
 
 
+class Mark(NamedTuple):
+    """What each row is drawn as, before any column sizes it."""
+
+    symbol: LegendSymbol
+    radius: float
+    keeps_size: bool
+
+
 @dataclass(frozen=True, eq=False)
 class RowStyles:
     """How each row of a table is drawn. `values` and `scale` are there if the colours stand for numbers."""
@@ -72,7 +81,7 @@ class RowStyles:
     sizes: Array | None = None
     label_column: Array | None = None
 
-    def applied(self, plain: Marks, rows: Array) -> Marks:
+    def applied(self, plain: Drawn, rows: Array) -> Drawn:
         """The same balls or lines, with each ball or segment in the style of its row."""
         values, sizes = (None if column is None else column[rows] for column in (self.values, self.sizes))
         colors = self.colors[rows]
@@ -118,12 +127,12 @@ class TableEmbedding(Embedding):
         return *self.inputs, *ranges.values(), *self._field_step(ranges)
 
     def evaluate(self, results: Results, step: int) -> Layer:
-        ranges, units = {name: results.at(node, step) for name, node in self._range_nodes().items()}, self.type.units
+        ranges = {name: results.at(node, step) for name, node in self._range_nodes().items()}
+        titles = {**dict(zip("xyz", self.type.grid.axis_titles, strict=True)), "size": size_meaning(self.type.grid)}
+        titles |= {name: f"{name} ({self.type.units})" for name in _IN_FIELD_UNITS if self.type.units}
         for field in self._field_step(ranges):
-            title = results.at(field, step).title
-            ranges |= {name: replace(ranges[name], title=title) for name in _FIELD_COLUMNS if name in ranges}
-        for name in ranges.keys() & (_IN_FIELD_UNITS if units else ()):
-            ranges[name] = replace(ranges[name], title=f"{name} ({units})")
+            titles |= dict.fromkeys(_FIELD_COLUMNS, results.at(field, step).title)
+        ranges = {name: replace(found, title=titles.get(name, name)) for name, found in ranges.items()}
         return self.draw(step, results.at(self.inputs[0], step), ranges)
 
     def _range_nodes(self) -> dict[str, Node]:
@@ -134,7 +143,7 @@ class TableEmbedding(Embedding):
         return [MeasureStep(unsimplified(source_field(self)))] * any(name in columns for name in _FIELD_COLUMNS)
 
     def row_styles(
-        self, table: Table, ranges: Ranges, colors: Array, legend: Sequence[LegendEntry], symbol: LegendSymbol
+        self, table: Table, ranges: Ranges, colors: Array, legend: Sequence[LegendEntry], mark: Mark
     ) -> RowStyles:
         """The styles that the parameters ask for. `colors` and `legend` are those of rows that no column colours."""
         params, name = self.params, self.color_column
@@ -145,7 +154,7 @@ class TableEmbedding(Embedding):
             styles = replace(styles, colors=scale.colors(values), legend=(), values=values, scale=scale)
         elif name and name != "kind":
             categories = ranges[name].categories
-            palette, entries = self._category_colors(name, categories, symbol)
+            palette, entries = self._category_colors(name, categories, mark.symbol)
             styles = replace(styles, colors=palette[np.searchsorted(categories, column.astype(str))], legend=entries)
         if not params.size_by:
             return styles
@@ -154,11 +163,7 @@ class TableEmbedding(Embedding):
             problem = f"size_by needs numbers, and {params.size_by} holds none. These do: {', '.join(numeric)}."
             raise BadParameter("size_by", problem, numeric)
         extent = ranges[params.size_by]
-        return replace(
-            styles,
-            sizes=_sizes(column, extent),
-            legend=(*styles.legend, *_size_key(extent, "line" if symbol == "line" else "ball")),
-        )
+        return replace(styles, sizes=_sizes(column, extent), legend=(*styles.legend, *_size_key(extent, mark)))
 
     def _category_colors(
         self, name: str, categories: Sequence[str], symbol: LegendSymbol
@@ -183,11 +188,20 @@ def _sizes(column: Array, extent: ValueRange) -> Array:
     return np.asarray(np.maximum(_LARGEST * np.sqrt(shares), _SMALLEST))
 
 
-def _size_key(extent: ValueRange, symbol: LegendSymbol) -> list[LegendEntry]:
+def _size_key(extent: ValueRange, mark: Mark) -> list[LegendEntry]:
+    """A few round magnitudes within the range, each with a symbol of its size."""
     if not len(extent.sample):
         return []
-    ends = np.array([extent.low, (extent.low + extent.high) / 2, extent.high])
-    ends = np.unique(ends if extent.low * extent.high >= 0 else np.abs(ends).max() * np.array([0.1, 0.5, 1]))
-    texts = [f"{extent.title}: {text}" for text in label_texts(ends)]
-    sizes = _sizes(ends, extent).tolist()
-    return [LegendEntry(text, _SIZE_KEY_COLOR, symbol, size) for text, size in zip(texts, sizes, strict=True)]
+    most = max(abs(extent.low), abs(extent.high))
+    least = min(abs(extent.low), abs(extent.high)) if extent.low * extent.high > 0 else most / 20
+    values = np.array([most])
+    if least < most:
+        power = 10 ** np.floor(np.log10((most - least) / 3))
+        step = next(multiple * power for multiple in (1, 2, 5, 10) if (most - least) / (multiple * power) < 4)
+        values = step * np.arange(np.ceil(least / step), np.floor(most / step) + 1)
+    symbol: LegendSymbol = "line" if mark.symbol == "line" else "ball"
+    name = extent.title if extent.low >= 0 else f"size of {extent.title}"
+    return [
+        LegendEntry(f"{name}: {text}", _SIZE_KEY_COLOR, symbol, mark.radius * size, mark.keeps_size)
+        for text, size in zip(label_texts(values), _sizes(values, extent).tolist(), strict=True)
+    ]

@@ -8,10 +8,12 @@ from topopilot.data.base import counted
 from topopilot.data.colors import distinct_colors, rgb
 from topopilot.data.features import FeatureRegions
 from topopilot.data.fields import ScalarField
+from topopilot.data.measures import shortest
 from topopilot.data.regions import Segmentation
 from topopilot.data.scene import Balls, Layer, LegendEntry, Regions
+from topopilot.kernels.arrays import Array
 from topopilot.operations.draw.coloring import SolidColor
-from topopilot.operations.draw.columns import ColumnParameters, Ranges, TableEmbedding
+from topopilot.operations.draw.columns import ColumnParameters, Mark, Ranges, TableEmbedding
 from topopilot.operations.draw.styles import automatic_radius
 from topopilot.operations.draw.value_range import table_of
 from topopilot.operations.scalar.pairs import SCALAR, function, over_poles
@@ -23,6 +25,7 @@ from topopilot.workflow.parameters import phrases
 from topopilot.workflow.types import Takes
 
 _PALENESS = 0.35
+_MOST_VERTICES_TRIED = 1_000_000
 
 
 class ComputeMorseSmaleSegmentation(Operation):
@@ -59,7 +62,7 @@ class ComputeMorseSmaleSegmentation(Operation):
 
 class EmbedSegmentation(TableEmbedding):
     """Draws each region in its own colour, or by any column of their table. Over a field they let it show through.
-    A label, or a marker of the size that a column gives, stands at each region's centroid.
+    A label, or a marker of the size that a column gives, stands in each region, as near as may be to its centroid.
     """
 
     class Parameters(ColumnParameters):
@@ -80,14 +83,25 @@ class EmbedSegmentation(TableEmbedding):
         entry = LegendEntry(f"{name} ({regions.count:,})", tuple(colors[0]), "patch")
         if not (params.color_by or params.size_by or params.labels):
             return Layer(grid, (Regions(grid, regions.labels, colors, params.opacity),), (entry,))
-        table = table_of(regions)
-        styles = self.row_styles(table, ranges, colors, [entry], "patch")
+        table, radius = table_of(regions), automatic_radius(grid, regions.count) if params.size_by else 0.0
+        styles = self.row_styles(table, ranges, colors, [entry], Mark("patch", radius, True))
         filling = Regions(grid, regions.labels, styles.colors, params.opacity, styles.values, styles.scale)
-        centroids = np.column_stack([table[f"centroid_{axis}"] for axis in "xyz"])
-        radius = automatic_radius(grid, regions.count) if params.size_by else 0.0
+        centroids = _inside(regions, np.column_stack([table[f"centroid_{axis}"] for axis in "xyz"]))
         markers = Balls(centroids, radius, colors, facts=table, keeps_size=True)
         shapes = [replace(styles.applied(markers, rows), opacity=1.0)] if radius else []
         return Layer(grid, (filling, *shapes, *styles.labels(rows, centroids, radius, True)), styles.legend)
+
+
+def _inside(regions: Segmentation | FeatureRegions, centroids: Array) -> Array:
+    """Each region's vertex that is nearest to its centroid, which a bent region doesn't hold."""
+    vertices = np.flatnonzero(regions.labels >= 0)
+    vertices = vertices[:: len(vertices) // _MOST_VERTICES_TRIED + 1]
+    own, positions = regions.labels[vertices], regions.grid.positions(vertices)
+    nearest_first = np.argsort(np.linalg.norm(shortest(regions.grid, positions - centroids[own]), axis=1))
+    found, firsts = np.unique(own[nearest_first], return_index=True)
+    inside = centroids.copy()
+    inside[found] = positions[nearest_first[firsts]]
+    return inside
 
 
 OPERATIONS = (ComputeMorseSmaleSegmentation, EmbedSegmentation)

@@ -13,7 +13,7 @@ from topopilot.data.points import Points
 from topopilot.data.scene import Balls, Layer, LegendEntry, Lines
 from topopilot.data.tracks import Tracks
 from topopilot.kernels.arrays import Array
-from topopilot.operations.draw.columns import ColumnParameters, Ranges, TableEmbedding
+from topopilot.operations.draw.columns import ColumnParameters, Mark, Ranges, TableEmbedding
 from topopilot.operations.draw.fields import EmbedScalarField, EmbedTensorField, EmbedVectorField
 from topopilot.operations.draw.styles import (
     BALL_SIZE,
@@ -34,7 +34,6 @@ from topopilot.workflow.parameters import Meaning, phrases
 from topopilot.workflow.types import DataType, Takes
 
 _TRAIL_SHARE = 0.3
-_BACKDROP_OPACITY = 0.6
 
 
 class EmbedTracks(TableEmbedding):
@@ -79,13 +78,15 @@ class EmbedTracks(TableEmbedding):
         """The picture of the field, if it is wanted. It is grey, which leaves colour to the tracks."""
         field = unsimplified(source_field(self))
         pictures = (EmbedScalarField, EmbedVectorField, EmbedTensorField) if self.params.backdrop else ()
-        return [p(field, colormap="gray", opacity=_BACKDROP_OPACITY) for p in pictures if p.takes[0].admits(field.type)]
+        # The strongest values of a volume are dark, since white would not show on a page.
+        colormap = "gray" if field.type.grid.dimension == 2 else "greys"
+        return [picture(field, colormap=colormap) for picture in pictures if picture.takes[0].admits(field.type)]
 
     def draw(self, step: int, tracks: Tracks, ranges: Ranges) -> Layer:
         points, grid, table, keeps_size = tracks.points, tracks.points.grid, tracks.table(), not self.params.radius
         radius = self.params.radius or automatic_radius(grid, len(points) // (tracks.last - tracks.first + 1))
         colors, legend = self._colors(tracks)
-        styles = self.row_styles(table, ranges, colors, legend, "ball")
+        styles = self.row_styles(table, ranges, colors, legend, Mark("ball", radius, keeps_size))
         links = tracks.links()
         links = links[tracks.step[links[:, 1]] <= step]
         ends, segments, drawn = across_seams(grid, points.positions, links)

@@ -85,11 +85,6 @@ class FlatPlot(Plot):
         return Margins(top=top)
 
     @property
-    def marker_size(self) -> float | None:
-        sized = (p for p in self.panel.primitives if isinstance(p, Balls) and p.sizes is not None)
-        return next((2 * float(self._lengths(balls.radius, balls.keeps_size)) for balls in sized), None)
-
-    @property
     def axis_labels(self) -> tuple[Wording, Wording]:
         x, y = map(Wording.of, (self.panel.x_label, self.panel.y_label), self._plane.titles)
         return x, y
@@ -165,6 +160,9 @@ class FlatPlot(Plot):
             diagonal = np.hypot(*(self._extents * np.abs(self.space.stretch[:2])))
             return np.asarray(np.multiply(lengths, zoom * np.hypot(*box) / diagonal))
         return np.asarray(np.multiply(lengths, box[0] / np.ptp(self._window[0])))
+
+    def radius_in_points(self, radius: float, keeps_size: bool) -> float:
+        return float(self._lengths(radius, keeps_size))
 
     def _radii(self, radii: Array, keeps_size: bool) -> Array:
         smallest = SMALLEST_MARKER * self.em if keeps_size else 0.3

@@ -21,6 +21,7 @@ MOST_ROWS = 6
 ROW_HEIGHT = 1.25
 """In ems. The lengths below are in those of the legend's own smaller type."""
 _SYMBOL, _SYMBOL_GAP, _COLUMN_GAP = 1.3, 0.45, 1.3
+_WIDEST = 2.2
 
 
 def legend_shape(entries: Sequence[LegendEntry], room: float) -> tuple[int, int]:
@@ -56,13 +57,14 @@ def add_legend(parent: Figure | Axes, plot: Plot, room: float, rows: int, **plac
 def _symbol(entry: LegendEntry, plot: Plot) -> Artist:
     """A symbol that stands for a size has the size that such a marker has in the pane."""
     theme, em = plot.theme, plot.em
+    width = min(2 * plot.radius_in_points(entry.radius, entry.keeps_size), _WIDEST * em) if entry.radius else 0
     if entry.symbol == "patch":
         return Patch(facecolor=entry.color, edgecolor=theme.frame, linewidth=0.05 * em)
     if entry.symbol == "line":
-        line = Line2D([], [], color=entry.color, lw=0.17 * em * entry.size)
+        line = Line2D([], [], color=entry.color, lw=width or 0.17 * em)
         if theme.hides(np.array([entry.color])).any():
             line.set_path_effects([withStroke(linewidth=line.get_linewidth() + 0.1 * em, foreground=theme.frame)])
         return line
     marker, size = ("o", 0.62) if entry.symbol == "ball" else ("s", 0.54)
-    size = size * em if entry.size == 1 else min(entry.size * (plot.marker_size or size * em), 1.5 * em)
+    size = width or size * em
     return Line2D([], [], lw=0, marker=marker, ms=size, mfc=entry.color, mec=theme.frame, mew=0.055 * em)

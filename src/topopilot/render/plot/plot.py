@@ -76,11 +76,6 @@ class Plot(ABC):
         return Margins()
 
     @property
-    def marker_size(self) -> float | None:
-        """The diameter in points of a marker of size 1, if markers differ in size."""
-        return None
-
-    @property
     def size(self) -> Array:
         """The width and the height of the axes, in points."""
         return np.multiply(self.ax.bbox.size, 72 / self.ax.figure.dpi)
@@ -108,6 +103,10 @@ class Plot(ABC):
     @property
     def legend(self) -> list[LegendEntry]:
         return list(dict.fromkeys(self._entries())) if self.panel.legend else []
+
+    def radius_in_points(self, radius: float, keeps_size: bool) -> float:
+        """How large a ball of this radius is drawn. A chart has no balls."""
+        return 0.0
 
     def _entries(self) -> Iterable[LegendEntry]:
         return (entry for layer in self.panel.layers for entry in layer.legend)

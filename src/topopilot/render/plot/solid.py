@@ -98,12 +98,6 @@ class SolidPlot(Plot):
     def extent(self) -> Array:
         return self.space.ends
 
-    @property
-    def marker_size(self) -> float | None:
-        sized = (p for p in self.panel.primitives if isinstance(p, Balls) and p.sizes is not None)
-        radii = (self._radii(self._display_view, np.array(balls.radius), balls.keeps_size) for balls in sized)
-        return next((2 * float(radius) * 72 / self.ax.figure.dpi for radius in radii), None)
-
     @cached_property
     def margins(self) -> Margins:
         return box_margins(self.space) if self.panel.axes else Margins(0.5, 0.5, 0.5, 0.5)
@@ -149,6 +143,9 @@ class SolidPlot(Plot):
         pixels, room = view.project(self.space.to_box(positions.reshape(-1, 3))), self.room
         rows = np.flatnonzero(((pixels >= room.min) & (pixels <= room.max)).all(axis=1))
         return pixels[rows], rows
+
+    def radius_in_points(self, radius: float, keeps_size: bool) -> float:
+        return float(self._radii(self._display_view, np.array(radius), keeps_size)) * 72 / self.ax.figure.dpi
 
     def _radii(self, view: View, radii: Array, keeps_size: bool) -> Array:
         return np.asarray(radii / self.space.unit * view.pixels_per_unit[0] / (view.magnification if keeps_size else 1))

@@ -53,7 +53,7 @@ def to_xarray(node: Node, step: int | None) -> Any:
     units = {name: first.units} if isinstance(first, Field) else {}
     alone = (replace(each, arrays={name: each.arrays[name]}) for each in (result.samples() for result in results))
     with tempfile.TemporaryDirectory() as folder:
-        write_netcdf(alone, path := Path(folder, "result.nc"), is_series, units, timeline)
+        write_netcdf(alone, path := Path(folder, "result.nc"), is_series, units, timeline, provenance="")
         with dataset(path) as root:
             whole = xr.open_dataset(xr.backends.NetCDF4DataStore(root), decode_coords="all", decode_timedelta=False)
             others = [other for other in ("file", "step_number") if other in whole.data_vars]

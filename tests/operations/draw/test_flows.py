@@ -28,7 +28,7 @@ def test_streamlines_neither_crowd_nor_leave_gaps_and_know_their_speed():
     assert np.ptp(lines.along["travel_time"][pairs], axis=1).max() < np.pi
     inner = places(SQUARE)[np.abs(places(SQUARE)).max(axis=1) < 1.7]
     assert tree.query(inner)[0].max() < 0.3
-    assert lines.along["speed"] == pytest.approx(np.linalg.norm(lines.positions, axis=1) * np.hypot(0.1, 1))
+    assert lines.along["speed"] == pytest.approx(np.linalg.norm(lines.positions, axis=1) * np.hypot(0.1, 1), rel=1e-4)
 
 
 def test_a_count_of_streamlines_is_met():

@@ -581,7 +581,7 @@ class EmbedScalarField(_EmbedScalarField):
 
 class EmbedSegmentation(_EmbedSegmentation):
     """Draws each region in its own colour, or by any column of their table. Over a field they let it show through. A
-    label, or a marker of the size that a column gives, stands at each region's centroid.
+    label, or a marker of the size that a column gives, stands in each region, as near as may be to its centroid.
 
     colormap: A colormap, such as viridis, inferno, kindlmann or coolwarm (add _r to reverse it), or a list of
         [value, colour].

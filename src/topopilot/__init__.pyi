@@ -421,7 +421,7 @@ class EmbedCurves(_EmbedCurves):
     labels: The column whose entry is written beside each.
     radius: The tubes' radius in the data's length units; null fits it to the domain.
     colors: A colour for 'all', or for incoming, outgoing, descending or ascending lines.
-    arrowheads: Whether lines that follow a flow carry arrowheads.
+    arrowheads: Whether arrowheads show which way the flow runs.
     """
 
     def __init__(
@@ -706,7 +706,7 @@ class EmbedVectorField(_EmbedVectorField):
     scale: How values are spaced along the colormap. symlog is logarithmic both ways from zero.
     label: The colour bar's text; null gives the quantity and its units.
     opacity: From 0 (clear) to 1 (opaque); null leaves it automatic.
-    arrowheads: Whether small arrows on the streaks show which way the flow runs.
+    arrowheads: Whether arrowheads show which way the flow runs.
     """
 
     def __init__(

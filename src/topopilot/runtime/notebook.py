@@ -55,7 +55,8 @@ def to_xarray(node: Node, step: int | None) -> Any:
     with tempfile.TemporaryDirectory() as folder:
         write_netcdf(alone, path := Path(folder, "result.nc"), is_series, units, timeline, provenance="")
         with dataset(path) as root:
-            whole = xr.open_dataset(xr.backends.NetCDF4DataStore(root), decode_coords="all", decode_timedelta=False)
+            store = xr.backends.NetCDF4DataStore(root)  # type: ignore[no-untyped-call]
+            whole = xr.open_dataset(store, decode_coords="all", decode_timedelta=False)
             others = [other for other in ("file", "step_number") if other in whole.data_vars]
             (array,) = whole.set_coords(others).data_vars.values()
             return array.load().rename(name).squeeze()

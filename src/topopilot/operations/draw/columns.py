@@ -177,7 +177,9 @@ class TableEmbedding(Embedding):
             rows = np.linspace(0, len(rows) - 1, 4).round().astype(int)
         elif colormap == USUAL_COLORMAP and name != "time":
             palette = distinct_colors(rows)
-        return palette, tuple(LegendEntry(f"{name}: {categories[row]}", tuple(palette[row]), symbol) for row in rows)
+        return palette, tuple(
+            LegendEntry(f"{name}: {categories[row]}", tuple(palette[row]), symbol) for row in rows.tolist()
+        )
 
 
 def _sizes(column: Array, extent: ValueRange) -> Array:

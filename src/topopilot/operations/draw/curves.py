@@ -16,6 +16,7 @@ from topopilot.kernels.arrays import Array
 from topopilot.operations.draw.columns import ColumnParameters, Mark, Ranges, TableEmbedding
 from topopilot.operations.draw.styles import (
     TUBE_WORDS,
+    Arrowheads,
     Colors,
     across_seams,
     check_color_keys,
@@ -25,7 +26,7 @@ from topopilot.operations.draw.styles import (
     usual_radius,
 )
 from topopilot.workflow.node import Values
-from topopilot.workflow.parameters import Meaning, phrases
+from topopilot.workflow.parameters import Meaning
 from topopilot.workflow.types import DataType, Takes
 
 _TUBE_SHARE = {2: 0.14, 3: 0.17}  # of a sphere's usual radius, by dimension
@@ -59,11 +60,7 @@ class EmbedCurves(TableEmbedding):
             Field(description="A colour for 'all', or for incoming, outgoing, descending or ascending lines."),
             Meaning("colors", choices={name: (name,) for name in ("incoming", "outgoing", "descending", "ascending")}),
         ] = {}
-        arrowheads: Annotated[
-            bool,
-            Field(description="Whether lines that follow a flow carry arrowheads."),
-            Meaning("choice", part=phrases("arrowhead, arrow head")),
-        ] = True
+        arrowheads: Arrowheads = True
 
     params: Parameters
     takes = (Takes((Curves,)),)

@@ -2,10 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Annotated
 
 import numpy as np
-from pydantic import Field as Described
 
 from topopilot.data.base import Data
 from topopilot.data.drawn_mesh import across_frame, drawn_mesh
@@ -21,11 +19,12 @@ from topopilot.operations.calculus import require_frame
 from topopilot.operations.draw.arrows import EmbedArrows, arrows_in_3d, direction_arrows
 from topopilot.operations.draw.coloring import ColorScaleParameters, TransferFunction
 from topopilot.operations.draw.flow_geometry import as_drawn, frame_scales
+from topopilot.operations.draw.styles import Arrowheads
 from topopilot.operations.draw.value_range import ValueRange, field_range
 from topopilot.operations.scalar.simplification import DRAW_UNSIMPLIFIED
 from topopilot.topology.tensors import major_directions
 from topopilot.workflow.node import Embedding, Node, Operation, Values
-from topopilot.workflow.parameters import Meaning, phrases
+from topopilot.workflow.parameters import phrases
 from topopilot.workflow.types import DataType, Takes
 
 _SURFACE_COLOR = (0.88, 0.88, 0.9)
@@ -147,11 +146,7 @@ class EmbedVectorField(StreakPicture):
     """
 
     class Parameters(FieldPicture.Parameters):
-        arrowheads: Annotated[
-            bool,
-            Described(description="Whether small arrows on the streaks show which way the flow runs."),
-            Meaning("choice", part=phrases("arrowhead, arrow head")),
-        ] = True
+        arrowheads: Arrowheads = True
 
     params: Parameters
     takes = (Takes((VectorField,)),)

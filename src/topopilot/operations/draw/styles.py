@@ -52,6 +52,11 @@ Radius = Annotated[
     Field(gt=0, description="The spheres' radius in the data's length units; null fits it to the domain."),
     BALL_SIZE,
 ]
+Arrowheads = Annotated[
+    bool,
+    Field(description="Whether arrowheads show which way the flow runs."),
+    Meaning("choice", part=("arrowhead", "arrow head")),
+]
 Colors = Annotated[
     dict[str, str],
     AfterValidator(_known_colors),

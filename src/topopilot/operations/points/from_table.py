@@ -96,7 +96,7 @@ def from_pandas(table: Any, field: Node) -> Node:
     if not (isinstance(table, pd.DataFrame) and isinstance(field, Node)):
         raise BadInput("from_pandas takes a DataFrame, and then the node of the field that its points lie in.")
     field = source_field(field)
-    spanned = [axis for axis, spans in zip("xyz", field.type.grid.frame.any(axis=0), strict=True) if spans]
+    spanned = [axis for axis, spans in zip("xyz", field.type.grid.frame.T, strict=True) if spans.any()]
     if lacking := [axis for axis in spanned if axis not in table]:
         raise BadInput(f"The table has no column {lacking[0]}. It has: {', '.join(map(str, table.columns))}.")
     columns = {str(name): _plain(column) for name, column in table.items()}

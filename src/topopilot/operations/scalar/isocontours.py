@@ -188,7 +188,7 @@ class EmbedIsocontours(Embedding):
 
     def _colored_range(self, field: ValueRange) -> ValueRange:
         """Levels that the user lists span the colormap, or an orbital's two signs would be all but one colour."""
-        listed = dict(self.inputs[0].params).get("values") or ()
+        listed: list[float] = list(dict(self.inputs[0].params).get("values") or ())
         if len(listed) < 2:
             return field
         least_positive = min((level for level in listed if level > 0), default=np.inf)

@@ -97,8 +97,8 @@ class EmbedTracks(TableEmbedding):
         balls = Balls(points.positions[now], radius, colors[now], marked, rows_of(table, now), keeps_size=keeps_size)
         latest = np.union1d(now, np.setdiff1d(links[:, 1], links[:, 0]))
         labels = styles.labels(latest, points.positions[latest], radius, keeps_size)
-        primitives = styles.applied(trails, rows), styles.applied(balls, now), *labels
-        return Layer(grid, primitives, (*styles.legend, *marks), {"radius": radius})
+        trails, balls = styles.applied(trails, rows), styles.applied(balls, now)
+        return Layer(grid, (trails, balls, *labels), (*styles.legend, *marks), {"radius": radius})
 
     def _colors(self, tracks: Tracks) -> tuple[Array, list[LegendEntry]]:
         """A colour that the user gave to a kind goes by a track's first point, so that it stays steady."""

@@ -23,7 +23,7 @@ Shape = Balls | Lines | LevelSets | Arrows
 
 # In radii.
 CUBE_SIDE = 1.5
-ARROWHEAD_LENGTH, ARROWHEAD_RADIUS = 10.0, 3.2
+ARROWHEAD_LENGTH, ARROWHEAD_RADIUS = 12.0, 3.8
 # In ems.
 LINE_WIDTH, CASING_WIDTH = 0.1, 0.19
 # In the box's units: how far from the eye a plane or a casing is moved, so that what lies on it shows.
@@ -90,7 +90,7 @@ def surface_opacity(shapes: Sequence[Shape], has_volumes: bool) -> float:
     """
     surfaces = [shape for shape in shapes if isinstance(shape, LevelSets) and shape.cells.shape[1] == 3]
     levels = np.unique(np.concatenate([[], *(surface.values for surface in surfaces)]))
-    nested = int(max(np.count_nonzero(levels < 0), np.count_nonzero(levels >= 0), 1))
+    nested = max(len(levels[levels < 0]), len(levels[levels >= 0]), 1)
     if nested == 1:
         # Two signs need more body than one level does, to keep their colours where one lies behind the other.
         return (0.25 if len(levels) == 1 else 0.6) if has_volumes or len(shapes) > len(surfaces) else 1.0

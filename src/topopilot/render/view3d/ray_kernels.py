@@ -6,11 +6,11 @@ grids without a GPU. Here a grid is read in place, at any size.
 `rays` has four rows: the first ray's start, the steps to the next column and row, and the direction of all rays
 (zero on a flat grid, where each starts on the grid). They are in the indices that the grid would have if its
 ticks were even, and a row of `lookup` turns those into true ones; it has no columns if the ticks are even.
-`limits` gives the depth at which each ray stops, and minus infinity skips it.
 Images are premultiplied RGBA, and must start blank.
 """
 
 import math
+from typing import NamedTuple
 
 import numba
 import numpy as np
@@ -28,6 +28,24 @@ RELIGHT = 0.03
 EMPHASIS = 6.0
 # Once a ray has gathered this opacity on one side of the background, the other side no longer shows through.
 COMMITTED = 0.6
+
+
+class Cast(NamedTuple):
+    """How rays are cast through a 3D grid, whatever it holds."""
+
+    rays: Array
+    shape: Shape
+    lookup: Array
+    limits: Array
+    """The depth at which each ray stops. Minus infinity skips it."""
+    step: float
+    """The distance between a ray's samples."""
+    to_view: Array
+    """Takes a gradient in the grid's indices to the directions right, up and toward the eye."""
+    density: float
+    """What opaque matter absorbs for each unit of length."""
+    skin: float
+    """What it absorbs besides, where a ray crosses its surface."""
 
 
 @kernel
@@ -306,14 +324,7 @@ def cast_values(
     start: int,
     stop: int,
     image: Array,
-    rays: Array,
-    shape: Shape,
-    lookup: Array,
-    limits: Array,
-    step: float,
-    to_view: Array,
-    density: float,
-    skin: float,
+    cast: Cast,
     values: Array,
     window: tuple[float, float],
     transfer: Array,
@@ -322,7 +333,7 @@ def cast_values(
     colors: Array,
     strengths: Array,
 ) -> None:
-    """Volume rendering. Matter absorbs `density` for each unit of length, and `skin` more for crossing the window.
+    """Volume rendering, in which the whole of the window counts as one surface.
 
     `window` is the gain and the offset that take the values over which the opacity varies to 0 and 1. `transfer[i, j]`
     is the mean colour and opacity between the i-th and j-th places there, so that a thin shell between two samples is
@@ -333,6 +344,7 @@ def cast_values(
     one than before, what it has gathered fades, so that the strongest values show through (Bruckner and Gröller 2009,
     doi:10.1111/j.1467-8659.2009.01474.x).
     """
+    rays, shape, lookup, limits, step, to_view, density, skin = cast
     rows, (gain, offset), lowest, highest = len(transfer), window, strengths.min(), strengths.max()
     for row in range(start, stop):
         for column in np.flatnonzero(limits[row] > -math.inf):
@@ -385,18 +397,12 @@ def cast_labels(
     start: int,
     stop: int,
     image: Array,
-    rays: Array,
-    shape: Shape,
-    lookup: Array,
-    limits: Array,
-    step: float,
-    to_view: Array,
-    density: float,
-    skin: float,
+    cast: Cast,
     labels: Array,
     colors: Array,
 ) -> None:
-    """Regions as tinted glass, which absorbs `density` for each unit of length and `skin` where a ray enters it."""
+    """Regions as tinted glass, each in its row of `colors`."""
+    rays, shape, lookup, limits, step, to_view, density, skin = cast
     for row in range(start, stop):
         for column in np.flatnonzero(limits[row] > -math.inf):
             near, far, light = _ray(rays, shape, column, row, limits[row, column])

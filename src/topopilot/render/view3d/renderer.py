@@ -141,7 +141,7 @@ def _blended(surfaces: Sequence[tuple[Array, Array]], with_edges: bool) -> Array
         return surfaces[0][0]
     layers = np.stack([image for image, _ in surfaces])
     depths = np.stack([own - np.float32(rank * _LAYER_GAP) for rank, (_, own) in enumerate(surfaces)])
-    image = np.zeros_like(layers[0])
+    image: Array = np.zeros_like(layers[0])
     in_slabs(blend_by_depth, len(image), image, layers, depths, grain=ROWS_PER_SLAB)
     if with_edges:
         foremost = np.where(image[..., 3] > 0, depths.argmin(axis=0), -1)

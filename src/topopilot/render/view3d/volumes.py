@@ -16,7 +16,7 @@ from topopilot.render.rect import Rect
 from topopilot.render.space import Space, View
 from topopilot.render.theme import Theme
 from topopilot.render.view3d.grid_rays import ROWS_PER_SLAB, GridSampler, Resolution
-from topopilot.render.view3d.ray_kernels import cast_labels, cast_values, find_labels
+from topopilot.render.view3d.ray_kernels import Cast, cast_labels, cast_values, find_labels
 from topopilot.render.view3d.surfaces import Triangles, draw_borders, faded
 from topopilot.topology.stars import boundary_of
 
@@ -39,15 +39,16 @@ class VolumePainter:
         filling, image = self.filling, np.zeros((*limits.shape, 4), np.uint8)
         sampler = self._sampler.coarse if draft else self._sampler
         rays = (*sampler.rays(view, rect, limits.shape), read_only(limits, np.float32), sampler.step(draft))
-        common = (len(image), image, *rays, view.directions @ sampler.to_indices)
+        to_view = view.directions @ sampler.to_indices
         if isinstance(filling, Regions):
-            matter = REGION_DENSITY / sampler.thickness, REGION_SKIN if filling.opacity is None else OPAQUE_SKIN
+            skin = REGION_SKIN if filling.opacity is None else OPAQUE_SKIN
+            cast = Cast(*rays, to_view, REGION_DENSITY / sampler.thickness, skin)
             colors = read_only(filling.colors.reshape(-1, 3), np.float64)
-            in_slabs(cast_labels, *common, *matter, sampler.samples, colors, grain=ROWS_PER_SLAB)
+            in_slabs(cast_labels, len(image), image, cast, sampler.samples, colors, grain=ROWS_PER_SLAB)
             return faded(image, 1 if filling.opacity is None else filling.opacity)
         if filling.opacity:
-            matter = VOLUME_DENSITY / sampler.thickness, VOLUME_SKIN
-            in_slabs(cast_values, *common, *matter, sampler.samples, *self._transfer, grain=ROWS_PER_SLAB)
+            cast = Cast(*rays, to_view, VOLUME_DENSITY / sampler.thickness, VOLUME_SKIN)
+            in_slabs(cast_values, len(image), image, cast, sampler.samples, *self._transfer, grain=ROWS_PER_SLAB)
         return faded(image, filling.opacity_factor)
 
     def outline_regions(self, image: Array, view: View, rect: Rect) -> None:

@@ -129,3 +129,24 @@ def test_an_answer_counts_only_for_the_form_that_was_shown(drive):
         assert not (await call(0.1, (await call(0.1)).request_state)).is_error
 
     drive(script, Person())
+
+
+@pytest.mark.parametrize(
+    ("nodes", "typed", "used"),
+    [
+        ([FIELD, node("it", "ComputeIsocontours", "field")], {"values": "0.2 and 0.5"}, "values=[0.2, 0.5]"),
+        ([FIELD, node("it", "Calculate", "field", expression="f")], {"expression": "max(f, 2)"}, '"max(f, 2)"'),
+        ([FIELD, node("it", "Smooth", "field", sigma=2, in_cells=True)], {"in_cells": "no"}, "in_cells=false"),
+        ([FIELD, node("it", "Crop", "field", x=[1, 9], y=[1, 9])], {"x": "2, 8", "y": "default"}, "x=[2.0, 8.0]"),
+        ([node("it", "LoadVectorField", path="air.vti")], {"arrays": "damp, heat"}, '["damp", "heat"]'),
+        (
+            [node("field", "LoadScalarField", path="days"), *peaks()[1:], node("it", "TrackPoints", "peaks")],
+            {"backend": "emd", "steps": "all"},
+            "steps=-1",
+        ),
+    ],
+)
+def test_each_form_of_value_can_be_typed(drive, nodes, typed, used):
+    person = Person(**typed)
+    assert used in drive(lambda client: done(client, "run", nodes=nodes), person)
+    assert len(person.forms) == 1

@@ -56,7 +56,7 @@ def _readings(decision: Decision, text: str) -> Iterator[Values]:
     slot, meaning, lower = decision.slot, decision.slot.meaning, text.lower()
     if decision.is_threshold and lower in _DECLINING:
         yield {slot.parameter: 0}
-    if lower == "default" and not slot.is_required:
+    if lower == "default" and slot.parameter in slot.operation.Parameters.defaults():
         yield {}
     if lower == "all" and meaning.everything is not None:
         yield {slot.parameter: meaning.everything}

@@ -111,7 +111,7 @@ def test_a_model_is_chosen_its_key_stays_secret_and_a_killed_server_loses_nothin
         user.button("Use it").click()
         expect(user.button("Settings")).to_contain_text("compatible:tiny")
 
-        user.type("what is a saddle?")
+        user.type("was ist ein Sattel?")
         expect(page.locator(".working")).to_contain_text("Asking compatible:tiny")
         answer = user.turn(model.may_answer.set, "reply")
         expect(answer).to_contain_text("1,200 tokens in, 34 out")
@@ -123,7 +123,7 @@ def test_a_model_is_chosen_its_key_stays_secret_and_a_killed_server_loses_nothin
         assert KEY not in settings + page.content() + page.evaluate("JSON.stringify([pushed, localStorage])")
 
         model.may_answer.clear()
-        user.type("and a ridge?")
+        user.type("und ein Grat?")
         expect(page.locator(".working")).to_contain_text("Asking")
     finally:
         with_model.kill()
@@ -137,7 +137,7 @@ def test_a_model_is_chosen_its_key_stays_secret_and_a_killed_server_loses_nothin
         user = visit(again.address)
         user.page.locator(".welcome").get_by_text("show hills.vti").click()
         expect(user.turns).to_have_count(3)
-        expect(user.turns.last).to_contain_text("and a ridge?")
+        expect(user.turns.last).to_contain_text("und ein Grat?")
         assert user.picture().std() > 20
     finally:
         again.kill()

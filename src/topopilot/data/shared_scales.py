@@ -77,13 +77,13 @@ def _colored_together(group: Sequence[Primitive]) -> dict[Primitive, Primitive]:
     low, high = min(scale.low for scale in scales.values()), max(scale.high for scale in scales.values())
     below, above = (any(scale.exceeded[end] for scale in scales.values()) for end in (0, 1))
     common = {p: _centered(replace(s, low=low, high=high, exceeded=(below, above))) for p, s in scales.items()}
-    drawn = {primitive: _rescaled(primitive, scale) for primitive, scale in common.items()}
+    drawn: dict[Primitive, Primitive] = {primitive: _rescaled(primitive, scale) for primitive, scale in common.items()}
     samples = {p: p.sample for p in scales if isinstance(p, Volume) and p.sample is not None and len(p.sample)}
     if len({volume.opacity for volume in samples}) > 1:
         ranges = [(volume.scale.low, volume.scale.high) for volume in samples]
         opacity = automatic_opacity(common[next(iter(samples))], np.concatenate(list(samples.values())), ranges)
         drawn |= {volume: replace(volume, scale=common[volume], opacity=opacity) for volume in samples}
-    return {**drawn}
+    return drawn
 
 
 def _centered(scale: ColorScale) -> ColorScale:

@@ -282,7 +282,9 @@ class Node(ABC):
         """
         from topopilot.formats.options import ExportOptions
 
-        options = ExportOptions(names=dict(names or {}), coordinates=coordinates, arrays=arrays, part=part)
+        options = ExportOptions.model_validate(
+            {"names": dict(names or {}), "coordinates": coordinates, "arrays": arrays, "part": part}
+        )
         return list(runtime("export_node")(self, Path(path), options))
 
     def to_pandas(self, step: int | None = None) -> Any:

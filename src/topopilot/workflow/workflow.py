@@ -68,7 +68,8 @@ class Workflow:
         figure: Figure | None = None,
     ) -> None:
         if isinstance(views, Figure):
-            views, figure = views.contents, figure or views
+            figure = figure or views
+            views = views.contents
         listed = [views] if isinstance(views, Pane) else list(views)
         self.views = _panes([view.contents if isinstance(view, Pane) else view for view in listed])
         if len(panes) > len(self.views):

@@ -112,17 +112,15 @@ def arrows(
         "headlength": 4.5,
         "headaxislength": 4,
         "minshaft": 1.5,
+        "angles": "xy",
+        "scale_units": "xy",
+        "scale": 1,
+        "color": colors,
     }
-    quiver = Quiver(
+    quiver: Quiver = Quiver(
         ax,
-        tails[:, 0],
-        tails[:, 1],
-        vectors[:, 0],
-        vectors[:, 1],
-        angles="xy",
-        scale_units="xy",
-        scale=1,
-        color=colors,
+        *tails[:, :2].T,
+        *vectors[:, :2].T,
         **shape,
     )
     quiver.set(ec=edge or "none", lw=0.03 * em, alpha=opacity, zorder=2)

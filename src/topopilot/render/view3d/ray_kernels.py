@@ -347,7 +347,8 @@ def cast_values(
     rays, shape, lookup, limits, step, to_view, density, skin = cast
     rows, (gain, offset), lowest, highest = len(transfer), window, strengths.min(), strengths.max()
     for row in range(start, stop):
-        for column in np.flatnonzero(limits[row] > -math.inf):
+        for found in np.flatnonzero(limits[row] > -math.inf):
+            column = int(found)
             near, far, face = _ray(rays, shape, column, row, limits[row, column])
             if near >= far:
                 continue
@@ -404,7 +405,8 @@ def cast_labels(
     """Regions as tinted glass, each in its row of `colors`."""
     rays, shape, lookup, limits, step, to_view, density, skin = cast
     for row in range(start, stop):
-        for column in np.flatnonzero(limits[row] > -math.inf):
+        for found in np.flatnonzero(limits[row] > -math.inf):
+            column = int(found)
             near, far, light = _ray(rays, shape, column, row, limits[row, column])
             if near >= far:
                 continue
@@ -442,7 +444,8 @@ def blend_by_depth(start: int, stop: int, image: Array, layers: Array, depths: A
                     order[place], place = order[place - 1], place - 1
                 order[place] = layer
             red = green = blue = alpha = 0.0
-            for layer in order:
+            for place in range(count):
+                layer = int(order[place])
                 share = (1 - alpha) / 255
                 red += share * layers[layer, row, column, 0]
                 green += share * layers[layer, row, column, 1]

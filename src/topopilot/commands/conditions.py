@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from topopilot.commands.roles import Op, Slot, slots_of
+from topopilot.commands.roles import Op, Slot, all_slots, slots_of
 from topopilot.commands.types import ON_EARTH, STEP, Bound, Option, Quantity, Ranking, Setting
 from topopilot.workflow.registry import catalogue
 
@@ -40,6 +40,9 @@ def _values_for(operation: Op, bounds: Sequence[Bound]) -> tuple[tuple[str, Any]
     declared = {slot.meaning.condition: slot.parameter for slot in slots}
     # People say "between" of strict bounds too.
     wanted = [(bound.column, bound.test[0] if is_span else bound.test) for bound in bounds]
+    wanted = [
+        (column, ">=") if test == ">" and (column, test) not in declared else (column, test) for column, test in wanted
+    ]
     if not all(condition in declared for condition in wanted):
         return ()
     return tuple((declared[condition], bound.value) for condition, bound in zip(wanted, bounds, strict=True))
@@ -47,8 +50,11 @@ def _values_for(operation: Op, bounds: Sequence[Bound]) -> tuple[tuple[str, Any]
 
 def opposite(setting: Setting) -> Setting | None:
     """What keeps the rest, where one bound says what to hide."""
-    if len(setting.bounds) != 1 or (bound := setting.bounds[0]).test == "=":
+    if len(setting.bounds) != 1:
         return None
+    if (bound := setting.bounds[0]).test == "=":
+        parts = (slot for slot in all_slots() if slot.meaning.part and bound.column == f"on_{slot.parameter}")
+        return Setting(tuple(Option(slot.operation, ((slot.parameter, False),)) for slot in parts), words=setting.words)
     other = bounding([bound._replace(test="<" if bound.test[0] == ">" else ">")], setting.words)
     return other if other.options else bounding([bound._replace(test=">=")], setting.words)
 

@@ -51,7 +51,7 @@ def changed_settings(owner: Op, settings: Mapping[str, Any], changes: Mapping[st
         if name not in model.model_fields:
             raise Misfit(f"A {owner.label} has no setting {name!r}. It has: {', '.join(model.model_fields)}.")
         present = values.get(name, model.defaults().get(name))
-        values[name] = present * value.factor if isinstance(value, Scaled) and present else value
+        values[name] = present * value.factor + value.offset if isinstance(value, Scaled) and present else value
     try:
         return model(**{name: value for name, value in values.items() if value not in (None, Change.DEFAULT)}).given
     except BadInput as error:

@@ -14,7 +14,7 @@ from topopilot.commands.outcome import History, Misfit, Outcome, Utterance
 from topopilot.commands.page import settle_page
 from topopilot.commands.panes import arrange, compare
 from topopilot.commands.plan import data_type
-from topopilot.commands.roles import Role, guardrails, role
+from topopilot.commands.roles import Role, Slot, guardrails, role
 from topopilot.commands.showing import add_companions, hide, replace_thing, show
 from topopilot.commands.steps import insert, load, remove, set_aside, set_values
 from topopilot.commands.types import (
@@ -211,11 +211,12 @@ def _bring_in(editing: Editing, setting: Setting) -> bool:
         operation, label = option.operation, option.operation.label
         term = Term((Option(operation),), (setting,), words=setting.words)
         if role(operation) is Role.FOLLOWER and operation.spans_time:
-            is_met = insert(editing, Insert(term))
+            is_series = any((given := data_type(item.chain)) is None or given.steps for item in editing.plan.items)
+            is_met = is_series and insert(editing, Insert(term))
         elif (
             role(operation) is Role.DESCRIPTOR
             and len(setting.options) == 1
-            and operation.positional in dict(option.values)
+            and any(name == operation.positional or Slot(operation, name).meaning.counts for name, _ in option.values)
         ):
             is_met = show(editing, Show(Thing(terms=(term,))))
         elif "colormap" in dict(option.values) and all(item.occupies == "overlay" for item in editing.plan.items):
@@ -278,6 +279,8 @@ def _is_about_data(command: Command) -> bool:
 
 def _finished(editing: Editing, commands: Sequence[Command], undone: int) -> Outcome:
     outcome, plan = editing.outcome, editing.plan
+    if undrawable := [item.chain[-1].operation.label for item in plan.items if not item.embedding]:
+        raise Misfit(f"The {undrawable[0]} has no picture. It can be exported, as in 'export the {undrawable[0]}'.")
     add_companions(editing)
     finishing.settle_preparations(editing)
     finishing.settle_looks(editing)

@@ -332,6 +332,10 @@ def hide(editing: Editing, command: Hide) -> bool:
         return all(one and apply_setting(editing, one, [items]) for one in kept)
     if settings := [*thing.settings, *(setting for term in thing.results for setting in term.settings)]:
         return all_met(any_met(_take_out(editing, item, setting) for item in items) for setting in settings)
+    is_all_asked_for = len(items) == len(editing.plan.items) and items and all(item.is_new for item in items)
+    if is_all_asked_for and not (thing.terms or thing.data):
+        editing.doubt(f"I found nothing besides what you asked for that {thing.words!r} could mean")
+        return True
     editing.ruled_out.append(thing)
     if not command.corrects and any(thing.terms and thing.terms == shown.terms for shown in editing.shown):
         editing.doubt(f"You both asked for {thing.words!r} and ruled it out, and I left it out")

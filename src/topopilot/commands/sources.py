@@ -152,6 +152,13 @@ def _loads(step: Step) -> bool:
     return True
 
 
+def can_load(loader: Step) -> bool:
+    """Whether its file is there, and holds such a field or was told which arrays make one."""
+    assert issubclass(loader.operation, Root)
+    source = try_open(paths_of(loader)[0])
+    return source is not None and bool(arrays_of(loader) or loader.operation.array_choices(source))
+
+
 def _serves(loader: Step, terms: Sequence[Term]) -> bool:
     chain = [loader]
     for term in terms:

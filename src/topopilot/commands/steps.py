@@ -312,7 +312,7 @@ def _for_last_number(editing: Editing, setting: Setting) -> Setting:
 
 def _is_valid(option: Option) -> bool:
     """As far as can be told before units are converted."""
-    values = {name: value for name, value in option.values if not isinstance(value, Quantity | Change)}
+    values = {name: value for name, value in option.values if not isinstance(value, Quantity | Change | Scaled)}
     try:
         option.operation.validate(values)
     except BadParameter as error:

@@ -32,9 +32,10 @@ ON_EARTH = "degrees of longitude or latitude"
 
 
 class Scaled(NamedTuple):
-    """So many times the present value."""
+    """So many times the present value, and so much more."""
 
     factor: float
+    offset: float = 0
 
 
 class Paint(NamedTuple):

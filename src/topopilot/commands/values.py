@@ -1,8 +1,9 @@
 """Gives a step the values of a setting."""
 
+from dataclasses import replace
 from typing import Any
 
-from topopilot.commands.editing import Editing
+from topopilot.commands.editing import Editing, overlap
 from topopilot.commands.plan import Item, Step, data_type
 from topopilot.commands.roles import Slot
 from topopilot.commands.types import Change, Command, Option, Paint, Scaled, Set, Setting, Show, Term
@@ -12,7 +13,7 @@ from topopilot.workflow.workflow import Origin
 
 def step_for(editing: Editing, option: Option, term: Term) -> Step:
     step = Step(option.operation, words=term.words)
-    take_term(editing, step, term)
+    take_term(editing, step, replace(term, options=(option,)))
     return step
 
 
@@ -50,6 +51,8 @@ def assign(
         if is_their_number(step, name, value):
             continue
         check_consistent(editing, step, slot, value, setting.words)
+        if any(bound.test == ">" and slot.meaning.condition == (bound.column, ">=") for bound in setting.bounds):
+            editing.doubt(f"For {setting.words!r}, I keep those at exactly that value too")
         # A threshold with no unit is a fraction, whatever the one before it was.
         if (unless := slot.meaning.absolute_unless) and not editing.command.corrects and not step.is_fresh(unless):
             step.unset(unless)
@@ -87,10 +90,13 @@ def _worked_out(editing: Editing, step: Step, slot: Slot, value: Any, item: Item
             present = item.automatic.get(slot.parameter) or (automatic(given.grid) if automatic and given else None)
         if not isinstance(present, int | float):
             return None
-        return round(present * value.factor) if slot.is_whole else float(f"{present * value.factor:.3g}")
+        changed = present * value.factor + value.offset
+        return round(changed) if slot.is_whole else float(f"{changed:.{12 if value.offset else 3}g}")
     if value is Change.REVERSED:
         return reversed_colormap(present)
     if isinstance(value, Paint):
+        # "Index 2" names one kind in 2D and another in 3D.
+        kinds = tuple(kind for kind in kinds if item and overlap([kind], item.kinds or ())) or kinds
         keys = value.kinds or _color_keys(slot, kinds or (item.kinds if item and len(item.kinds or ()) == 1 else ()))
         earlier = {} if keys == ("all",) and not value.kinds else present
         return {**earlier, **dict.fromkeys(keys, value.color)}

@@ -10,6 +10,7 @@ from topopilot.commands.outcome import History, Misfit, Open, Outcome, Utterance
 from topopilot.commands.plan import outline
 from topopilot.commands.resolver import resolve
 from topopilot.commands.roles import Role, Slot, all_slots, guardrails
+from topopilot.commands.sources import can_load
 from topopilot.commands.types import Answer, Command, Load, Reset, Show, Thing, Undo
 from topopilot.conversation.documents import data_paths
 from topopilot.conversation.transcript import Message, Transcript
@@ -118,14 +119,18 @@ def _trouble(found: Understanding, thread: Sequence[Interpretation]) -> float:
 
 
 def _flaws(outcome: Outcome) -> int:
-    """Signs of a word misread as a request: two pictures of a field in one pane, or a step with no values."""
+    """Signs of a misread word: two pictures of a field in one pane, a step with no values, or data that isn't there."""
     fields = [outline(item.chain[:1]) + str(item.pane) for item in outcome.plan.items if item.occupies == "background"]
     clashes = len(fields) - len(set(fields))
     steps = [
         step for item in outcome.plan.items for step in item.chain if step.role in (Role.DERIVATION, Role.FOLLOWER)
     ]
     idle = {step.operation for step in steps if step.operation.lacking(step.values) and not step.operation.spans_time}
-    return clashes + len(idle)
+    chains = (
+        *(item.chain for item in outcome.plan.items),
+        *(export.chain for export in outcome.exports if export.chain),
+    )
+    return clashes + len(idle) + len({outline(chain[:1]) for chain in chains if not can_load(chain[0])})
 
 
 def _accepted(thread: Sequence[Interpretation], messages: Sequence[Message]) -> int:

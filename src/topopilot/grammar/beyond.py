@@ -10,7 +10,7 @@ _BEYOND = {
         google drive, github, overleaf, whatsapp, text me, notify, ping, fax, print it, print this, share it,
         share this, share the, remind me""",
     "run simulations or other programs": """simulate, resimulate, run a simulation, run the simulation,
-        rerun the simulation, rerun the solver, run the solver, navier stokes, bash, sudo, command line,
+        rerun the, run the solver, navier stokes, bash, sudo, command line,
         pip install, install, ssh, paraview, blender, matlab, cron, schedule, compile, the shell, shell command,
         solve the, the terminal""",
     "change, move or delete your files": """delete the file, delete the folder, delete the original, rename, zip,

@@ -11,6 +11,7 @@ from topopilot.commands.types import (
     Load,
     Option,
     Remove,
+    Scaled,
     Set,
     Setting,
     Show,
@@ -139,9 +140,26 @@ def same_slot(atoms: Atoms, words: str) -> Atoms | None:
 
 
 @action
+def shift(atoms: Atoms, words: str) -> Atoms | None:
+    """As in "raise that by 0.02" and "two more"."""
+    (amount,) = every(settings.Amount, atoms)
+    named = every(Slots, atoms)
+    slots = [slot for slot in (named[0].slots if named else all_slots()) if slot.meaning.form == "number"]
+    change = Scaled(1, -amount.number.value if "less" in atoms else amount.number.value)
+    options = tuple(Option(slot.operation, ((slot.parameter, change),)) for slot in slots)
+    is_plain = options and not (amount.unit or amount.number.percent)
+    return (Set((Setting(options, repeats=not named, words=words),), words=words),) if is_plain else None
+
+
+@action
+def to_the_end(atoms: Atoms, words: str) -> Atoms | None:
+    return (found := settings.all_counted((), words)) and _setting_commands(found, [None], words)
+
+
+@action
 def insert(atoms: Atoms, words: str) -> Atoms | None:
     verb = next(atom for atom in atoms if isinstance(atom, Term))
-    if not (phrase := phrase_of(("verb", *atoms), words)):
+    if not (phrase := phrase_of(("verb", *atoms), words)) or "alone" in phrase.marks:
         return None
     commands: list[Command] = []
     for thing in phrase.things:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import pairwise
 
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
@@ -82,7 +83,7 @@ class Drafting:
                     if _is_usable(parse, sentence, start, end, self.is_trusting and self._has_picture)
                 ]
             for end, parse in onward:
-                best.setdefault(end, []).extend(before.then(_in_place(parse, before)) for before in so_far)
+                best.setdefault(end, []).extend(before.then(_in_place(parse, before, sentence)) for before in so_far)
         hints = self._hints_in(sentence, remarks, strict)
         return [parse._replace(atoms=(*hints, *parse.atoms)) for parse in _cheapest(best[len(sentence.tokens)])]
 
@@ -108,7 +109,12 @@ class Drafting:
             ]
             near = process.extractOne(word, fair, scorer=OSA.distance, score_cutoff=1 + (len(word) > 9))
             longer = [one for one in known if one.startswith(word) and len(word) > (2 if one in arrays else 5)]
-            if not word.isalpha() or not (mended := near[0] if near and len(word) > 4 else next(iter(longer), "")):
+            if not word.isalpha() or word in self._spellings:
+                continue
+            # A word that was cut short is known by the one before it, as in "merge tre".
+            after = [one[1] for one in self._lexicon if len(one) == 2 and [*one[:1]] == words[place - 1 : place]]
+            longer += [one for one in after if len(word) > 2 and one.startswith(word)]
+            if not (mended := near[0] if near and len(word) > 4 else next(iter(longer), "")):
                 continue
             note, said = f"I took {word!r} for {mended!r}", [*words[:place], mended, *words[place + 1 :]]
             if mended in arrays:
@@ -146,7 +152,9 @@ class Drafting:
         is_vague = (
             isinstance(one, Load | Set | Explain) or (isinstance(one, Show) and one.thing.is_pointer) for one in asked
         )
-        return all(is_vague) and not any(isinstance(one, Load) and one.anew for one in asked)
+        settings = [setting for one in asked for setting in getattr(getattr(one, "thing", None) or one, "settings", ())]
+        has_colormap = any("colormap" in dict(option.values) for one in settings for option in one.options[:1])
+        return all(is_vague) and not has_colormap and not any(isinstance(one, Load) and one.anew for one in asked)
 
     def pruned(self, atoms: Sequence[Command]) -> list[Command]:
         """Without the hints that the requests have no need of. A pronoun takes what a remark has just named."""
@@ -273,19 +281,26 @@ def _is_over(words: Sequence[str], end: int) -> bool:
     return end == len(words) or bool(_ENDS & {*words[end - 1 : end + 1]})
 
 
-def _in_place(parse: Parse, before: Parse) -> Parse:
-    """A phrase with no verb goes on with the request before it. After any other, it only says which data is meant."""
+def _in_place(parse: Parse, before: Parse, sentence: Sentence) -> Parse:
+    """A phrase with no verb goes on with the request before it. After any other, it only says which data is meant.
+
+    So does a field whose name follows a noun that wasn't read, as in "find the slow spots in a.vti".
+    """
     earlier = next((atom for atom in reversed(before.atoms) if isinstance(atom, Show | Hide | Load)), None)
+    passed = [sentence.words(guess.start, guess.end) for guess in parse.guesses if not guess.note]
     atoms: list[object] = []
-    for atom in parse.atoms:
-        if not (isinstance(atom, Show) and atom.bare):
+    for atom, following in pairwise((*parse.atoms, None)):
+        if not isinstance(atom, Show):
             atoms.append(atom)
-        elif atom.thing.is_pointer and not atom.thing.terms and not atom.thing.place:
+            continue
+        is_plain = is_field(atom.thing) and not (atom.thing.having(Role.EMBEDDING) or _is_styled(atom) or atom.joined)
+        is_headless = {"in", "of", "from"} & {*passed} & {*atom.words.split()} and len(passed) > 1
+        if atom.bare and atom.thing.is_pointer and not atom.thing.terms and not atom.thing.place:
             atoms += [Set(atom.thing.settings, words=atom.words)] if atom.thing.settings else []
-        elif is_field(atom.thing) and not (atom.thing.having(Role.EMBEDDING) or _is_styled(atom) or atom.joined):
+        elif is_plain and (is_headless or (atom.bare and not getattr(following, "joined", False))):
             atoms += [Load(atom.thing, words=atom.words)] if atom.thing.data or atom.thing.terms else []
         else:
-            atoms.append(replace(atom, joined=atom.joined or isinstance(earlier, Show)))
+            atoms.append(replace(atom, joined=atom.joined or (atom.bare and isinstance(earlier, Show))))
     return parse._replace(atoms=tuple(atoms))
 
 

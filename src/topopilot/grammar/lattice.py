@@ -114,6 +114,8 @@ class Sentence:
             yield Edge(
                 start, start + length, "ANSWER", (Setting(wholes, words=self.words(start, start + length)),), 0.5
             )
+        if entry := re.fullmatch(r"[^\W\d]\w?(xx|xy|yx|yy)", words[0]):  # A tensor's entry, such as Dxy.
+            yield from self.phrases_at(start, [entry[1]])
         yield from self._named(start, words)
         yield from self._texts(start)
 
@@ -155,7 +157,8 @@ class Sentence:
     def _named(self, start: int, words: Sequence[str]) -> Iterator[Edge]:
         """An array's name costs as much as its words would, so a file can't put a request in the user's mouth."""
         for end, said in self._spans(start, _LONGEST_PHRASE):
-            if name := _array_called(said, self.names.arrays):
+            is_prefix = len(said) == 1 and re.match(r"-[a-z]{3}", self.message[self.tokens[start].end :])  # "b-value"
+            if (name := _array_called(said, self.names.arrays)) and not (is_prefix and said != name):
                 is_result = any(
                     entry.category == "RESULT" for entry in self._lexicon.get(tuple(words[: end - start]), ())
                 )

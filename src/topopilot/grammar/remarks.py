@@ -25,16 +25,17 @@ _OVER = _words("""
 """)
 _FINITE = _OVER | _words("""
     been said told got is are am has have will would does comes holds contains says tells makes looks seems uses shows
-    thinks means represents describes can could might hates likes
+    thinks come counts stores means represents describes can could might hates likes
 """)
 _WISHES = _words("""
     want wants need needs like love wish should shall must may please kindly hoping trying interested wondering wonder
-    meant goal task aim objective let enough plenty suffice suffices sufficient fine required needed recommends suggests
-    suggested recommended insists asked asks curious care mind prefer partial nice favourite favorite preferred liked
-    better rather useful helpful ideal unless see
+    mean meant asking goal task aim objective let enough plenty suffice suffices sufficient fine required needed
+    recommends suggests suggested recommended insists asked asks curious care mind prefer partial nice favourite
+    favorite preferred liked better rather useful helpful ideal unless see
 """)
 _WISHES |= set(phrases("am after, are after, is to, are to, has to, have to, can go, will do, would do, looking for"))
 _NO_WISHES = set(phrases("so that, can not, no idea"))
+_OTHER_TIMES = set(phrases("already, later, previously, last time, last week, next week, another day, another time"))
 _NOT_NOW = _words("not never used tried yesterday ago last")
 _OPENERS = _words("""
     and then so but now next first finally also just only please kindly ok okay oh well yes no actually maybe do not can
@@ -83,7 +84,14 @@ class Remarks:
         said = {*own, *map(" ".join, pairwise(own))}
         goes_on = before in (",", "(", ")") or own[0] in ("which", "when", "while", "if")
         is_inside = follows_one and words[:start].count("(") > words[:start].count(")")
-        if is_inside or (":" in words[1:3] and words[0] in _LABELS) or own[0] in _REASONS or said & _NO_WISHES:
+        is_labelled = ":" in words[1:3] and words[0] in _LABELS and "PICTURE" not in self._classes(Clause(2, 3, ""))
+        if is_inside or is_labelled or own[0] in _REASONS or said & _NO_WISHES:
+            return True
+        if (
+            said & _OTHER_TIMES
+            and self._classes(clause) & {"RESULT"}
+            and not (self._is_order(clause) or said & _WISHES)
+        ):
             return True
         if self._trusting:
             return bool(said & _NOT_NOW and said & _PEOPLE) or own[0] == "which"
@@ -104,7 +112,11 @@ class Remarks:
         if has_verb or said & (_FINITE | _PEOPLE) or own[0] in _SUBJECTS:
             return True
         follows_path = own[0] in ("a", "an", "the") and "PATH" in self._classes(Clause(start - 2, start - 1, ""))
-        is_participle = start in strange and own[0].endswith("ed") and only_qualifies
+        is_participle = (
+            start in strange
+            and own[0].endswith("ed")
+            and not self._classes(clause) & {*_NAMING, "PERCENT"} - {"COUNTED"}
+        )
         is_apposition = before == "(" or (goes_on and (follows_path or is_participle))
         is_idle = len(strange) > 1 and not self._classes(clause) & {*_NAMING, "PATH", "ARRAY", "COLOR", "SLOT"}
         is_strange = len(strange) > 1 or len(strange) * 4 > len(own)
@@ -121,7 +133,8 @@ class Remarks:
         head = next((at for at in range(clause.start, clause.end) if words[at] not in _OPENERS), clause.start)
         has_object = head in self._unknown and words[head].isalpha() and bool(_OBJECTS & set(words[head + 1 :][:1]))
         is_told = words[head] in _FINITE - {"have"} or (head == clause.start + 1 and words[clause.start] == "we")
-        return (head in self._verbs or has_object) and not is_told
+        is_asked = words[clause.start] in ("can", "could", "would", "will") and words[clause.start + 1 :][:1] == ["you"]
+        return (head in self._verbs or has_object or is_asked) and not is_told
 
     def _is_specification(self, clause: Clause) -> bool:
         """As in "the isosurfaces are extracted at 2", and "the second is the humidity"."""
@@ -145,6 +158,7 @@ class Remarks:
             has_subject = following in _SUBJECTS - {"my", "our"} or (word == "and" and following in ("please", "then"))
             joins = place not in inside and (word in _CONJUNCTIONS or (word in ("and", "as") and has_subject))
             is_late = word in _PEOPLE and not set(words[start:place]) <= _OPENERS | _CONJUNCTIONS
+            is_late = is_late and words[place - 1] not in ("said", "say", "think", "thought")
             joins |= is_late and following not in _WISHES and place not in inside
             if (is_pause or joins) and place > start:
                 yield Clause(start, place, before)

@@ -103,6 +103,12 @@ def arrange(atoms: Atoms, words: str) -> Atoms | None:
 
 
 @action
+def arranged(atoms: Atoms, words: str) -> Atoms | None:
+    """As in "two panes for a.vti"."""
+    return (*every(Command, atoms), *_layout(atoms, words))
+
+
+@action
 def show(atoms: Atoms, words: str) -> Atoms | None:
     listed = list(listed_in(atoms))
     marks, lead = listed[0][1], atoms[: atoms.index(listed[0][0])]
@@ -116,6 +122,7 @@ def show(atoms: Atoms, words: str) -> Atoms | None:
     after: list[Command] = []
     for number, (phrase, link) in enumerate(listed):
         own_mode: Any = next((one for one in ("alone", "only", "also") if one in phrase.marks), mode)
+        own_mode = "also" if mode == "also" and own_mode == "only" else own_mode  # "Add just the maxima."
         own_mode = own_mode or ("also" if "under" in phrase.marks else "")
         after += [Compare(phrase.variants, words=words)] if phrase.variants else []
         if number and "except" in listed[number - 1][1] and link & {"and", "nor"}:
@@ -136,7 +143,11 @@ def show(atoms: Atoms, words: str) -> Atoms | None:
                 after.append(Hide(thing, words=thing.words))
             elif "replacing" in link and commands and isinstance(last := commands[-1], Show | Load):
                 commands[-1] = Replace(thing, last.thing, words=words)
-            elif _is_the_same_for(thing):
+            elif (
+                _is_the_same_for(thing)
+                or (thing.pointer == "it" and "computes" in marks and not thing.terms)
+                or ("back" in atoms and thing == Thing(pointer=thing.pointer))
+            ):
                 return None
             elif _is_only_a_step(thing) and (number or all(map(is_preparation, thing.terms))):
                 after += [Insert(term, words=thing.words) for term in thing.terms]
@@ -160,6 +171,8 @@ def show(atoms: Atoms, words: str) -> Atoms | None:
                 after += shared
         if "over_it" in phrase.marks and not is_field(phrase.things[0]):
             after.append(Show(Thing(pointer="field"), "beneath", joined=True, words=words))
+        if "atop" in link:
+            _lift_opacity(commands)
         if "with" in link and number and not is_decoration(phrase.things[0]):
             _place_together(commands, len(phrase.things))
     layout = _layout(atoms, words)
@@ -253,6 +266,23 @@ def _preparation_apart(
     return replace(thing, terms=tuple(term for term in thing.terms if term not in steps)), [
         Insert(steps[0], words=steps[0].words)
     ]
+
+
+def _lift_opacity(commands: list[Command]) -> None:
+    """In "humidity over temperature at 50% opacity", it is the upper field that is seen through."""
+    shown = [one for one in commands[-2:] if isinstance(one, Show) and is_field(one.thing)]
+    clear = (
+        [one for one in shown[-1].thing.settings if any("opacity" in dict(own.values) for own in one.options)]
+        if shown[1:]
+        else []
+    )
+    if clear and not shown[0].thing.settings:
+        upper, lower = (one.thing for one in shown)
+        kept = tuple(one for one in lower.settings if one not in clear)
+        commands[-2:] = (
+            replace(shown[0], thing=replace(upper, settings=tuple(clear))),
+            replace(shown[1], thing=replace(lower, settings=kept)),
+        )
 
 
 def _place_together(commands: list[Command], count: int) -> None:

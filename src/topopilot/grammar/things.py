@@ -10,7 +10,7 @@ from topopilot.commands.types import Data, Moment, Option, Place, Pointer, Setti
 from topopilot.data.fields import ScalarField, VectorField
 from topopilot.grammar.chart import Atoms
 from topopilot.grammar.settings import Positional, Variants, action, every, is_preparation, tagged
-from topopilot.grammar.vocabulary import Slots, Tagged
+from topopilot.grammar.vocabulary import Slots, Tagged, terms_called
 from topopilot.workflow.node import Embedding
 
 _TRAITS = {"series": "series", "folder": "folder", "flat": "2D", "solid": "3D"}
@@ -87,6 +87,13 @@ def kinds(atoms: Atoms, words: str) -> Atoms | None:
             is_usual = not slot.is_required and set(chosen) == set(slot.meaning.everything)
             options.append(Option(operation, () if is_usual else ((slot.parameter, tuple(chosen)),)))
     return (Term(tuple(options), words=words),) if options else None
+
+
+@action
+def modulus(atoms: Atoms, words: str) -> Atoms | None:
+    """As in "|velocity|"."""
+    named = (term for name in ("magnitude", "absolute value") for term in terms_called(name))
+    return None if " " in words else (Term(tuple(one for term in named for one in term.options), words=words), *atoms)
 
 
 @action

@@ -177,6 +177,10 @@ def _operation_entries() -> Iterator[tuple[Phrase, Entry]]:
             )
 
 
+def terms_called(name: str) -> list[Term]:
+    return [Term((option,)) for phrase, option, _ in _named() if phrase == name]
+
+
 def _grouped(pairs: Iterable[tuple[str, Any]], plurals: bool = True) -> Iterator[tuple[Phrase, tuple[Any, ...]]]:
     found: dict[Phrase, dict[Any, None]] = defaultdict(dict)
     for text, meaning in pairs:

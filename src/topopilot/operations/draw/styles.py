@@ -43,7 +43,7 @@ def _known_colors(colors: dict[str, str]) -> dict[str, str]:
 
 BALL_SIZE = Meaning(
     "number",
-    words=("radius", "radii", "r", "size", "node", "vertices", *BALL_WORDS),
+    words=("radius", "radii", "r", "rad", "size", "node", "vertices", *BALL_WORDS),
     unit="length",
     automatic=usual_radius,
 )

@@ -34,12 +34,12 @@ _FIRST_ORDER = ("transition state", "first order saddle", "first order saddle po
 NEAR_KIND_WORDS = {
     "minimum": phrases("""
         wells, hollow, bottoms, bottom of each basin, low spot, lowest spots, lowest places, depression, cyclone,
-        cyclone centre, cyclone center, bottom out
+        cyclone centre, cyclone center, bottom out, local low, cage critical point, cage point
     """),
     "maximum": phrases("""
         crest, tops, top of each hill, high spot, highest spots, highest places, anticyclone,
         nuclear attractor,
-        nuclear critical point, bright spot
+        nuclear critical point, bright spot, local high
     """),
     "1-saddle": (*_FIRST_ORDER, "ring critical point"),
     "saddle": (*_FIRST_ORDER, "passes", "col"),
@@ -47,7 +47,9 @@ NEAR_KIND_WORDS = {
 }
 # Chemists name a critical point by the rank and the signature of its Hessian.
 for _kind, _signature in {"maximum": "-3", "2-saddle": "-1", "1-saddle": "+1", "minimum": "+3"}.items():
-    NEAR_KIND_WORDS[_kind] += tuple(f"(3,{_signature}) {noun}" for noun in ("critical point", "point", "cp"))
+    NEAR_KIND_WORDS[_kind] += tuple(
+        f"(3,{_signature}) {noun}".strip() for noun in ("critical point", "point", "cp", "one", "")
+    )
 KIND_MEANINGS = {
     "minimum": "A minimum is a point that is lower than all its neighbours: the bottom of a dip.",
     "maximum": "A maximum is a point that is higher than all its neighbours: the top of a peak.",

@@ -22,7 +22,10 @@ class ComputeMagnitude(Operation):
     label = "magnitude"
     stored = False
     words = phrases("mag, speed, norm, frobenius norm, vector length, modulus, wind speed, flow speed")
-    near_words = phrases("length of the vectors, module, strength, how fast")
+    near_words = phrases("""
+        length of the vectors, length of the vector, length of that vector, strength, how fast, how strong,
+        how big, how large
+    """)
 
     def run(self, field: Field) -> ScalarField:
         return ScalarField(field.grid, field.magnitudes(), f"magnitude of {field.name}", field.units, atoms=field.atoms)

@@ -29,7 +29,7 @@ class FlattenTree(Operation):
     words = phrases("""
         flat drawing, flatten, flattened, planar layout, dendrogram, branch decomposition, flat view, flat diagram
     """)
-    near_words = phrases("flat, planar")
+    near_words = ("flat",)
 
     def run(self, tree: MergeTree) -> FlatTree:
         lower, upper = tree.arcs.T

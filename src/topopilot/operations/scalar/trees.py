@@ -89,7 +89,7 @@ class ComputeContourTree(Operation):
     gives = ContourTree
     label = "contour tree"
     words = ("contourtree", "ctree", "tree")
-    near_words = ("tree of contours",)
+    near_words = phrases("tree of contours, tree of level sets, tree of the level sets, level set tree, reeb tree")
     guardrails = (ASK_TO_SIMPLIFY,)
 
     @classmethod

@@ -54,6 +54,7 @@ class ComputeDegeneratePoints(Operation):
     takes = (Takes((TensorField,), dimension=2, advice=SLICE_FIRST),)
     gives = DegeneratePoints
     label = "degenerate points"
+    near_words = phrases("degenerate, eigenvalues coincide, eigenvalues are equal, equal eigenvalues, isotropic")
     words = phrases("""
         degenerate point, degenerate pt, degen point, degenerated point, degeneracy, umbilic, umbilic point,
         umbilical point, isotropic point, singularity, singular point
@@ -132,7 +133,7 @@ class ComputeEigenvectorPartition(ComputePartition):
 
     label = "eigenvector partition"
     words = _partition_words("vector")
-    near_words = ("eigenvector",)
+    near_words = phrases("eigenvector, evec partition")
 
     def run(self, field: AsymmetricTensorField) -> Partition:
         return Partition(
@@ -147,7 +148,7 @@ class ComputeEigenvaluePartition(ComputePartition):
 
     label = "eigenvalue partition"
     words = _partition_words("value")
-    near_words = ("eigenvalue",)
+    near_words = phrases("eigenvalue, eval partition")
 
     def run(self, field: AsymmetricTensorField) -> Partition:
         return Partition(

@@ -108,6 +108,7 @@ class TrackPoints(SeriesOperation):
     label = "tracks"
     words = phrases("track, tracked, tracking, trajectory, trail, follow")
     near_words = phrases("""
+        connect,
         followed, trace, traced, link, linked, link up, match, matched, move, moving, motion, movement, drift,
         travel, evolve, migrate, wander, paths
     """)

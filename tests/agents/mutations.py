@@ -85,6 +85,8 @@ def cites_true_words_for_the_wrong_slot(plan, random, said):
 
 def _drop_a_number(plan, random):
     optional = [(node, name) for node, name in _numbers(plan) if name not in ("epsilon", "sigma") and node.get("op")]
+    values = [node["params"][name] for node, name in _numbers(plan)]
+    optional = [(node, name) for node, name in optional if values.count(node["params"][name]) == 1]
     for node, name in random.sample(optional, min(1, len(optional))):
         del node["params"][name]
         return node["cites"].pop(name)

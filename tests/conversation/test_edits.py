@@ -76,7 +76,7 @@ def test_matching_looks_follow_and_alternatives_give_way(talk):
     edit(talk, "EmbedScalarField", colormap="magma")
     assert entry(talk, "EmbedIsocontours").params["colormap"] == "magma"
     edit(talk, "ComputeIsocontours", values=["0.5"])
-    assert entry(talk, "ComputeIsocontours").params == {"values": [0.5], "count": None}
+    assert entry(talk, "ComputeIsocontours").params == {"values": [0.5], "count": None, "spacing": None}
 
 
 @pytest.mark.parametrize("typed", [False, True])

@@ -17,6 +17,8 @@ from topopilot.conversation.listening import context_for
 from topopilot.conversation.proposals import ProposedWorkflow
 from topopilot.conversation.review import CONFIRMED
 from topopilot.formats.source import absolute
+from topopilot.grammar.paths import find_paths
+from topopilot.grammar.reading import Context
 from topopilot.workflow.guardrails import OnPreparation, Prepared, ShownWith
 from topopilot.workflow.node import Embedding
 from topopilot.workflow.workflow import Origin
@@ -32,9 +34,11 @@ class CitationCheck:
     def __init__(self, gate: Gate, proposal: CitedProposal, workflow: ProposedWorkflow | None) -> None:
         """An undo has no `workflow`."""
         self._gate, self._proposal = gate, proposal
+        names = context_for(gate.transcript, gate.messages, gate.folder).names
+        contexts = (Context(find_paths(one.text, gate.folder), names) for one in gate.messages)
         messages = [
-            LexedMessage(one.text, context_for(gate.transcript, gate.messages, gate.folder), bool(one.answering))
-            for one in gate.messages
+            LexedMessage(one.text, context, bool(one.answering))
+            for one, context in zip(gate.messages, contexts, strict=True)
         ]
         self._cited = Citations(messages)
         self._carried = CarriedSettings(gate.transcript.history)

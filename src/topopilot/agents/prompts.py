@@ -60,7 +60,7 @@ def history(gate: Gate, whole: bool) -> list[Exchange]:
 
 def situation(gate: Gate) -> str:
     """The headers of the files under discussion, which save a call, and the current picture as nodes to edit."""
-    paths = context_for(gate.transcript, gate.messages, gate.folder).paths[:_MOST_FILES]
+    paths = context_for(gate.transcript, gate.messages, gate.folder).names.paths[:_MOST_FILES]
     parts = [contents(source)[:_LONGEST_HEADER] for path in paths if (source := try_open(path))]
     if not (current := gate.transcript.current):
         return "\n\n".join([*parts, "There is no picture yet."])

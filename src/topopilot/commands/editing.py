@@ -48,6 +48,8 @@ class Editing:
 
         self.page_settings: list[tuple[Setting, Sequence[Item], bool]] = []
         """Each with the items that it was said of, and whether their pane was pointed at. They are applied last."""
+        self.added_kinds: dict[Item, tuple[str, ...]] = {}
+        """For points that were on show already, the kinds that this request asked for. A colour is for those."""
         self.placed: list[Item] = []
         self.sides: dict[Item, Place] = {}
         self.narrowed: list[Item] = []

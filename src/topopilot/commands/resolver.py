@@ -198,6 +198,10 @@ def _retry(editing: Editing, command: Command) -> bool:
         shown = replace(command.thing, settings=(*command.thing.settings, *command.settings))
         editing.binding.rebind(shown, editing.binding.of(command.thing))
         return _apply(editing, Show(shown, "also", words=command.words))
+    if isinstance(command, Remove) and command.thing and command.thing.results and not editing.plan.items:
+        plain = replace(command.thing, without=command.operations)
+        editing.binding.rebind(plain, editing.binding.of(command.thing))
+        return _apply(editing, Show(plain, words=command.words))
     if isinstance(command, Insert) and command.term.role is Role.FOLLOWER and not _apply(editing, command):
         return _apply_to_new(editing, command, command.thing or _field(editing, command))
     if (isinstance(command, Insert) and command.term.role is Role.FOLLOWER) or _apply(editing, command):
@@ -239,6 +243,7 @@ def _show_what_was_loaded(editing: Editing, commands: Sequence[Command]) -> None
     """A field that nothing else is done with is drawn."""
     wanted = (Ask, Save, Explain)
     follows = any(isinstance(one, Insert) and one.term.role is Role.FOLLOWER for one in editing.retry)
+    follows |= any(isinstance(one, Remove) and one.thing and one.thing.results for one in editing.retry)
     waiting = [
         option for one in editing.retry if isinstance(one, Set) for own in one.settings[:1] for option in own.options
     ]

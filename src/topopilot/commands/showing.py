@@ -115,6 +115,8 @@ def _show_one(editing: Editing, command: Show, is_one_of_several: bool) -> bool:
     loose = [setting for setting in settings if not apply_setting(editing, setting, [[item]], kinds, is_alone=True)]
     editing.last, editing.mentioned = last, mentioned
     twin = _twin(editing, item)
+    if twin and not twin.is_new and kinds:
+        editing.added_kinds[twin] = (*editing.added_kinds.get(twin, ()), *kinds)
     if twin and _merges(editing, command, twin, item):
         if thing.place:
             place(editing, twin, thing.place, with_last=False)

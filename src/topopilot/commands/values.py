@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+from topopilot.commands.binding import things_of
 from topopilot.commands.editing import Editing, overlap
 from topopilot.commands.plan import Item, Step, data_type
 from topopilot.commands.roles import Slot
@@ -95,6 +96,7 @@ def _worked_out(editing: Editing, step: Step, slot: Slot, value: Any, item: Item
     if value is Change.REVERSED:
         return reversed_colormap(present)
     if isinstance(value, Paint):
+        kinds = kinds or (editing.added_kinds.get(item, ()) if item and not _is_about_all(editing.command) else ())
         # "Index 2" names one kind in 2D and another in 3D.
         kinds = tuple(kind for kind in kinds if item and overlap([kind], item.kinds or ())) or kinds
         keys = value.kinds or _color_keys(slot, kinds or (item.kinds if item and len(item.kinds or ()) == 1 else ()))
@@ -103,6 +105,10 @@ def _worked_out(editing: Editing, step: Step, slot: Slot, value: Any, item: Item
     if slot.meaning.form in ("numbers", "choices") and _adds(editing.command):
         return (*(present or ()), *value)
     return value
+
+
+def _is_about_all(command: Command) -> bool:
+    return any(thing.pointer == "all" or thing.results for thing in things_of(command))
 
 
 def _adds(command: Command) -> bool:

@@ -10,12 +10,13 @@ from topopilot.commands.outcome import History, Misfit, Open, Outcome, Utterance
 from topopilot.commands.plan import outline
 from topopilot.commands.resolver import resolve
 from topopilot.commands.roles import Role, Slot, all_slots, guardrails
-from topopilot.commands.sources import can_load
+from topopilot.commands.sources import can_load, try_open
 from topopilot.commands.types import Answer, Command, Load, Reset, Show, Thing, Undo
 from topopilot.conversation.documents import data_paths
 from topopilot.conversation.transcript import Message, Transcript
+from topopilot.grammar.lattice import Names
 from topopilot.grammar.paths import find_paths
-from topopilot.grammar.reading import Context, Interpretation, read
+from topopilot.grammar.reading import Context, Interpretation, check_length, read
 from topopilot.workflow.guardrails import Prepared
 from topopilot.workflow.registry import catalogue
 
@@ -38,7 +39,7 @@ class Stance(Enum):
 
 def stance(message: str, folder: Path) -> Stance:
     """Any word that says more makes it `OTHER`, so "yes, but in red" is never taken for a plain yes."""
-    (reading, *_) = read(message, Context(folder)) if len(message) < 80 else [Interpretation()]
+    (reading, *_) = read(message, Context(find_paths(message, folder))) if len(message) < 80 else [Interpretation()]
     said = (
         {one.says if isinstance(one, Answer) else type(one) for one in reading.commands} if reading.is_whole else set()
     )
@@ -50,9 +51,10 @@ def stance(message: str, folder: Path) -> Stance:
 
 
 def context_for(transcript: Transcript, messages: Sequence[Message], folder: Path) -> Context:
-    """For the last of these messages."""
-    typed = [found.path for message in reversed(messages) for found in find_paths(message.text, folder)]
-    topics = set(messages[-1].answering if messages else ())
+    """For the last of these messages. It reads the headers of the files that they and the picture name."""
+    check_length(messages[-1].text)
+    typed = [find_paths(message.text, folder) for message in reversed(messages)]
+    topics = set(messages[-1].answering)
     rails = [rail for op in catalogue().values() for rail in guardrails(op, Prepared) if rail.question]
     asked = [
         Slot(rail.preparation, rail.preparation.positional)
@@ -61,9 +63,14 @@ def context_for(transcript: Transcript, messages: Sequence[Message], folder: Pat
     ]
     asked += [slot for slot in all_slots() if slot.topic in topics] if topics else []
     shown = data_paths(*transcript.history[-1:], *transcript.history[:1] * bool(transcript.asked))
-    return Context(
-        folder, list(dict.fromkeys([*typed, *shown])), list(dict.fromkeys(asked)), bool(shown or messages[1:])
+    paths = dict.fromkeys([*(found.path for own in typed for found in own), *shown])
+    sources = {path: source for path in paths if (source := try_open(path))}
+    arrays = [array for source in sources.values() for array in source.header.arrays]
+    units = tuple(array.units for array in arrays if array.units and not array.units[0].isdigit())
+    names = Names(
+        tuple(sources), tuple(dict.fromkeys(array.name for array in arrays)), units, tuple(dict.fromkeys(asked))
     )
+    return Context(typed[0], names, bool(shown or messages[1:]))
 
 
 @dataclass(frozen=True)
@@ -222,6 +229,10 @@ def _lessened(thread: Sequence[Interpretation], culprit: Command | None) -> Iter
                 for term in thing.having(Role.DERIVATION, Role.FOLLOWER) if not culprit or one.unread else ():
                     rest = replace(thing, terms=tuple(other for other in thing.terms if other is not term))
                     changes.append(([replace(command, thing=rest)], term.words))
+                if thing.data.loaders and one.unread:
+                    plain = tuple(term for term in thing.terms if term.role is not Role.DERIVATION)
+                    rest = replace(thing, data=replace(thing.data, loaders=()), terms=plain)
+                    changes.append(([replace(command, thing=rest)], thing.words))
                 changes += [([Load(thing)], command.words)] if thing.data and not thing.terms else []
                 changes += [([Load(Thing(thing.data))], command.words)] if thing.data and thing.terms else []
             for commands, words in [*changes, ([], command.words)]:

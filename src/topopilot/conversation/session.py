@@ -38,7 +38,7 @@ from topopilot.data.scene import Camera
 from topopilot.errors import BadInput, BadParameter, Cancelled, Impossible, explain
 from topopilot.grammar.completion import completions
 from topopilot.grammar.paths import exists
-from topopilot.grammar.reading import check_length
+from topopilot.grammar.reading import LONGEST_MESSAGE, check_length
 from topopilot.reports.html_report import HtmlReport, write_html_report
 from topopilot.reports.wording import spoken, time_on_show
 from topopilot.runtime.executor import Progress, quiet
@@ -119,11 +119,15 @@ class Conversation:
 
     def complete(self, text: str) -> list[str]:
         """The text so far, with each phrase that could come next. It changes nothing."""
+        if len(text) > LONGEST_MESSAGE:
+            return []
         pending = self.transcript.pending
         topics = tuple(question.topic for question in pending.questions) if pending else ()
         messages = (*(pending.messages if pending else ()), Message(text=text, answering=topics))
         forget_files()
-        return completions(text, context_for(self.transcript, messages, self.folder), plan_of(self.transcript.current))
+        return completions(
+            text, context_for(self.transcript, messages, self.folder), plan_of(self.transcript.current), self.folder
+        )
 
     def edit(self, edit: Edit, progress: Progress = quiet) -> Reply:
         """A turn taken with a form or a slider."""

@@ -134,7 +134,7 @@ def same_slot(atoms: Atoms, words: str) -> Atoms | None:
     slots = Slots(tuple(all_slots("number", "numbers")))
     amounts = every(settings.Amount, atoms)
     found = (settings.valued if amounts else settings.multiplied)((slots, *atoms), words)
-    if not found or (amounts and amounts[0].number.percent):
+    if not found or not isinstance(found[0], Setting) or (amounts and amounts[0].number.percent):
         return None
     return (Set((replace(found[0], repeats=True),), bare="bare" in atoms, words=words),)
 
@@ -149,6 +149,11 @@ def shift(atoms: Atoms, words: str) -> Atoms | None:
     options = tuple(Option(slot.operation, ((slot.parameter, change),)) for slot in slots)
     is_plain = options and not (amount.unit or amount.number.percent)
     return (Set((Setting(options, repeats=not named, words=words),), words=words),) if is_plain else None
+
+
+@action
+def compared(atoms: Atoms, words: str) -> Atoms | None:
+    return (Compare(atoms, words=words),) if all(isinstance(atom, Setting) for atom in atoms) else None
 
 
 @action

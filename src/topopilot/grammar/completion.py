@@ -16,7 +16,7 @@ from topopilot.formats.samples import SAMPLES
 from topopilot.formats.source import SAMPLE_PREFIX
 from topopilot.grammar.chart import Chart
 from topopilot.grammar.lattice import Sentence
-from topopilot.grammar.reading import LONGEST_MESSAGE, Context, grammar, sentences_of, vocabulary
+from topopilot.grammar.reading import Context, grammar, sentences_of, vocabulary
 from topopilot.grammar.settings import every
 from topopilot.grammar.vocabulary import Entry, Slots, spelled_out
 from topopilot.workflow.registry import catalogue
@@ -28,10 +28,8 @@ _LINKS = ("by", "with", "of", "in", "at")
 _FIRST = ("RESULT", "DERIVED", "STEP", "STEPPED", "FOLLOWER", "SLOT", "PICTURE", "KIND", "CHOICE")
 
 
-def completions(text: str, context: Context, picture: Plan) -> list[str]:
+def completions(text: str, context: Context, picture: Plan, folder: Path) -> list[str]:
     """Each is the whole text, with its last phrase finished or one more added."""
-    if len(text) > LONGEST_MESSAGE:
-        return []
     starts = [match.start() for match in re.finditer(r"(?<!\S)\S", text)][-_LONGEST_START:]
     starts += [len(text)] if not text or text[-1].isspace() else []
     found: dict[str, None] = {}
@@ -40,13 +38,9 @@ def completions(text: str, context: Context, picture: Plan) -> list[str]:
         sentences = sentences_of(before, context)
         is_new = not sentences or bool(re.search(r"[.!?]\s+$|\n\s*$", before))
         expected = _expected(None if is_new else sentences[-1])
-        names = sentences_of(f"{before} .", context)[0].names if sentences else None
-        arrays = (
-            names.arrays if names else [a.name for p in context.paths if (s := try_open(p)) for a in s.header.arrays]
-        )
         offers = [
-            *(_paths(begun, context.folder) if "PATH" in expected else ()),
-            *(name for name in arrays if "ARRAY" in expected and name.lower().startswith(begun.lower())),
+            *(_paths(begun, folder) if "PATH" in expected else ()),
+            *(name for name in context.names.arrays if "ARRAY" in expected and name.lower().startswith(begun.lower())),
             *_phrases(begun.lower(), expected, _usable(_types(sentences, picture))),
         ]
         found |= dict.fromkeys(before + offer for offer in offers if offer != begun)

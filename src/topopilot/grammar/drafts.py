@@ -251,7 +251,7 @@ def _skip_costs(sentence: Sentence, verbs: set[int]) -> list[float]:
 def _is_usable(parse: Parse, sentence: Sentence, start: int, end: int, is_trusting: bool) -> bool:
     """A scrap of a sentence is no answer and no bare number, and nothing is read that a stray negation is about."""
     words = [token.word for token in sentence.tokens]
-    is_set_off = (not start or words[start - 1] in PAUSES) and _is_over(words, end)
+    is_set_off = (not start or words[start - 1] in PAUSES - {"("}) and _is_over(words, end)
     for atom in parse.atoms:
         if isinstance(atom, Answer) and not is_set_off:
             return False

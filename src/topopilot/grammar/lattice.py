@@ -31,10 +31,10 @@ _TEXTS = ("RAW", "UNQUOTED")
 class Names:
     """What a message may name besides the lexicon's phrases. `open_slots` are the parameters that were asked for."""
 
-    paths: Sequence[str] = ()
-    arrays: Sequence[str] = ()
-    units: Sequence[str] = ()
-    open_slots: Sequence[Slot] = ()
+    paths: tuple[str, ...] = ()
+    arrays: tuple[str, ...] = ()
+    units: tuple[str, ...] = ()
+    open_slots: tuple[Slot, ...] = ()
 
 
 class Edge(NamedTuple):

@@ -2,13 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, lru_cache
 from heapq import nsmallest
 from importlib.resources import files
-from pathlib import Path
 
-from topopilot.commands.roles import Slot
-from topopilot.commands.sources import try_open
 from topopilot.commands.types import Answer, Command, Set
 from topopilot.errors import Impossible
 from topopilot.grammar import changes, questions, saving  # noqa: F401 (each adds its actions)
@@ -16,7 +13,7 @@ from topopilot.grammar.chart import Chart, Grammar, Parse
 from topopilot.grammar.drafts import Drafting
 from topopilot.grammar.ellipsis import with_corrections, with_verbs
 from topopilot.grammar.lattice import Names, Sentence
-from topopilot.grammar.paths import find_paths
+from topopilot.grammar.paths import Found
 from topopilot.grammar.remarks import PAUSES
 from topopilot.grammar.settings import ACTIONS
 from topopilot.grammar.tokens import sentences
@@ -28,11 +25,10 @@ _MOST_READINGS = 24
 
 @dataclass(frozen=True)
 class Context:
-    """`paths` are the files that the conversation is about, and `open_slots` the parameters that it has asked for."""
+    """All that a message's reading depends on besides its words: the paths that are `typed` in it, and the `names`."""
 
-    folder: Path
-    paths: Sequence[str] = ()
-    open_slots: Sequence[Slot] = ()
+    typed: tuple[Found, ...] = ()
+    names: Names = Names()  # noqa: RUF009
     has_picture: bool = False
 
 
@@ -68,18 +64,6 @@ def vocabulary() -> dict[Phrase, list[Entry]]:
     return lexicon(frozenset(grammar().literals))
 
 
-def names_for(message: str, context: Context) -> Names:
-    paths = list(dict.fromkeys([*(found.path for found in find_paths(message, context.folder)), *context.paths]))
-    arrays = [array for path in paths if (source := try_open(path)) for array in source.header.arrays]
-    units = [array.units for array in arrays if array.units and not array.units[0].isdigit()]
-    return Names(
-        [path for path in paths if try_open(path)],
-        list(dict.fromkeys(a.name for a in arrays)),
-        units,
-        context.open_slots,
-    )
-
-
 def check_length(message: str) -> None:
     if len(message) > LONGEST_MESSAGE:
         raise Impossible(f"That message has {len(message):,} characters, and I read at most {LONGEST_MESSAGE:,}.")
@@ -87,13 +71,14 @@ def check_length(message: str) -> None:
 
 def sentences_of(message: str, context: Context) -> list[Sentence]:
     check_length(message)
-    names = names_for(message, context)
+    names = context.names
     return [
-        Sentence(message, tokens, vocabulary(), names) for tokens in sentences(message, context.folder, names.arrays)
+        Sentence(message, tokens, vocabulary(), names) for tokens in sentences(message, context.typed, names.arrays)
     ]
 
 
-def read(message: str, context: Context) -> list[Interpretation]:
+@lru_cache(maxsize=32)
+def read(message: str, context: Context) -> Sequence[Interpretation]:
     """The closest reading first. Of those that are whole, the ones with the fewest phrases and clauses are closest."""
     parts = sentences_of(message, context)
     drafting = Drafting(grammar(), vocabulary(), parts, context.has_picture)

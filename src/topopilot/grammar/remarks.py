@@ -29,9 +29,9 @@ _FINITE = _OVER | _words("""
 """)
 _WISHES = _words("""
     want wants need needs like love wish should shall must may please kindly hoping trying interested wondering wonder
-    mean meant asking goal task aim objective let enough plenty suffice suffices sufficient fine required needed
-    recommends suggests suggested recommended insists asked asks curious care mind prefer partial nice favourite
-    favorite preferred liked better rather useful helpful ideal unless see
+    fond keen mean meant asking goal task aim objective let enough plenty suffice suffices sufficient fine required
+    needed recommends suggests suggested recommended insists asked asks curious care mind prefer partial nice
+    favourite favorite preferred liked better rather useful helpful ideal unless see
 """)
 _WISHES |= set(phrases("am after, are after, is to, are to, has to, have to, can go, will do, would do, looking for"))
 _NO_WISHES = set(phrases("so that, can not, no idea"))
@@ -87,11 +87,10 @@ class Remarks:
         is_labelled = ":" in words[1:3] and words[0] in _LABELS and "PICTURE" not in self._classes(Clause(2, 3, ""))
         if is_inside or is_labelled or own[0] in _REASONS or said & _NO_WISHES:
             return True
-        if (
-            said & _OTHER_TIMES
-            and self._classes(clause) & {"RESULT"}
-            and not (self._is_order(clause) or said & _WISHES)
-        ):
+        # In "the diagram we did last week", the second clause tells of the first.
+        told = words[end : end + 7] if set(words[end : end + 1]) & _PEOPLE else []
+        is_over = {*said, *told, *map(" ".join, pairwise(told))} & _OTHER_TIMES
+        if is_over and self._classes(clause) & {"RESULT"} and not (self._is_order(clause) or said & _WISHES):
             return True
         if self._trusting:
             return bool(said & _NOT_NOW and said & _PEOPLE) or own[0] == "which"

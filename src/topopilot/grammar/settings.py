@@ -128,10 +128,10 @@ def _value_for(slot: Slot, atoms: Atoms, choices: Sequence[Setting]) -> Option |
     elif atoms[-1:] == ("all",):
         value = slot.meaning.everything
     elif choices:
-        found = [
-            dict(option.values).get(slot.parameter) if (option := one.option_for(slot.operation)) else None
-            for one in choices
-        ]
+        given = (
+            {k: v for own in one.options if own.operation is slot.operation for k, v in own.values} for one in choices
+        )
+        found = [values.get(slot.parameter) for values in given]
         is_list = slot.meaning.form == "choices" and None not in found
         value = tuple(part for one in found for part in one or ()) if is_list else found[0] if len(found) == 1 else None
     return None if value is None else Option(slot.operation, ((slot.parameter, value),))

@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from topopilot.commands.types import Data
 from topopilot.grammar.formulas import ARRAY, PATH, find_formulas
 from topopilot.grammar.numbers import DIGITS
-from topopilot.grammar.paths import QUOTED, find_paths
+from topopilot.grammar.paths import QUOTED, Found
 from topopilot.grammar.vocabulary import WORD
 from topopilot.workflow.parameters import phrases
 
@@ -60,9 +59,9 @@ class Formula(NamedTuple):
     operands: tuple[Data, ...]
 
 
-def sentences(message: str, folder: Path, arrays: Sequence[str]) -> list[list[Token]]:
+def sentences(message: str, typed: Sequence[Found], arrays: Sequence[str]) -> list[list[Token]]:
     """A list marker, a line break and a sentence's full stop are in no token."""
-    literals = _literals(message, folder, arrays)
+    literals = _literals(message, typed, arrays)
     masked = _masked(message, [(token.start, token.end, "\ue002") for token in literals])
     markers = [
         m for m in _LIST_MARKER.finditer(masked) if masked.rfind("(", 0, m.start()) <= masked.rfind(")", 0, m.start())
@@ -108,8 +107,8 @@ def _words(text: str) -> Iterator[Token]:
         before = word
 
 
-def _literals(message: str, folder: Path, arrays: Sequence[str]) -> list[Token]:
-    paths = [Token("", found.start, found.end, "PATH", found.path) for found in find_paths(message, folder)]
+def _literals(message: str, typed: Sequence[Found], arrays: Sequence[str]) -> list[Token]:
+    paths = [Token("", found.start, found.end, "PATH", found.path) for found in typed if found.end <= len(message)]
     quotes = [Token("", *match.span(), "QUOTED", match[0][1:-1]) for match in QUOTED.finditer(message)]
     # An array whose name is also a file's, or looks like one, is still the array.
     paths = [path for path in paths if not any(q.start == path.start and q.literal in arrays for q in quotes)]

@@ -12,7 +12,7 @@ import topopilot as tp
 from topopilot.agents.builtin import Builtin
 from topopilot.apps.mcp.server import mcp_server
 from topopilot.conversation.session import Conversation
-from topopilot.conversation.transcript import Asked, Run, Save, Transcript
+from topopilot.conversation.transcript import Asked, PlannedFile, Run, Transcript
 from topopilot.workflow.file import to_document
 from topopilot.workflow.query import Query
 
@@ -49,7 +49,7 @@ def test_an_export_and_the_picture_are_of_the_same_file(talk, study):
     show(talk, study / "hills.vti")
     assert "2 maxima" in on_show(talk)
     overwrite(study)
-    save = Save(what="data", path=str(study / "peaks.csv"), node="peaks")
+    save = PlannedFile(what="data", path=str(study / "peaks.csv"), node="peaks")
     reply = talk.carry_out("save", Run(workflow=talk.transcript.current, saves=(save,), shows=False))
     assert reply.text.startswith("`hills.vti` changed on disk")
     assert len(rows(study / "peaks.csv")) == 3 and "3 maxima" in on_show(talk)

@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 
 from topopilot.commands.binding import things_of
-from topopilot.commands.outcome import Misfit, Open, Outcome
+from topopilot.commands.resolution import Misfit, Open, Resolution
 from topopilot.commands.types import Answer, Ask, Explain, Load, Replace, Save, Show, Undo
 from topopilot.conversation import tutor
 from topopilot.conversation.abilities import opening
 from topopilot.conversation.gate import Gate, Verdict
-from topopilot.conversation.listening import REST, Understanding, context_for, understand
 from topopilot.conversation.report import asking, code
 from topopilot.conversation.session import Words
 from topopilot.conversation.submitting import history_of, submit
 from topopilot.conversation.transcript import Message
+from topopilot.conversation.understanding import REST, Understanding, context_for, understand
 from topopilot.errors import BadInput
 from topopilot.grammar.reading import Interpretation, read
 from topopilot.workflow.parameters import Question
@@ -54,7 +54,7 @@ class Builtin:
         outcome = found.result
         if isinstance(outcome, Misfit):
             return _refusal(found, str(outcome))
-        if found.is_empty or (isinstance(outcome, Outcome) and not outcome.acts and not outcome.explanations):
+        if found.is_empty or (isinstance(outcome, Resolution) and not outcome.acts and not outcome.explanations):
             if found.unread or found.beyond:
                 return _refusal(found)
             return Words("reply", "Nothing changed. What would you like next?" if transcript.current else opening())
@@ -83,7 +83,7 @@ class Builtin:
             return Words("reply", asking(pending.questions), keeps_pending=True)
         return None
 
-    def _put(self, gate: Gate, found: Understanding, outcome: Outcome) -> Verdict | Words:
+    def _put(self, gate: Gate, found: Understanding, outcome: Resolution) -> Verdict | Words:
         doubts = [*(f"I can't {what} ({word!r})" for word, what in found.beyond), *found.reasons, *found.doubts]
         doubts += [f"I didn't read {_listed(found.unread)}"] if found.unread else []
         others = [other for one in found.others if (other := _run_of(gate, one)) and other.run]
@@ -114,7 +114,7 @@ def _closest(gate: Gate, messages: Sequence[Message]) -> Interpretation:
     return read(messages[-1].text, context_for(gate.transcript, messages, gate.folder))[0]
 
 
-def _run_of(gate: Gate, outcome: Outcome) -> Verdict | None:
+def _run_of(gate: Gate, outcome: Resolution) -> Verdict | None:
     try:
         return submit(gate, outcome) if outcome.acts else None
     except BadInput:

@@ -10,12 +10,12 @@ from topopilot.agents.excerpts import Excerpt, LexedMessage, Span
 from topopilot.commands.carried import CarriedSettings
 from topopilot.commands.plan import Item, plan_of, same_source
 from topopilot.commands.roles import FigureSettings, PaneSettings, Role, Slot, guardrails
-from topopilot.commands.types import Data, Term
+from topopilot.commands.types import DataPhrase, Term
 from topopilot.conversation.documents import entry_named, paths_in
 from topopilot.conversation.gate import Gate
-from topopilot.conversation.listening import context_for
 from topopilot.conversation.proposals import ProposedWorkflow
 from topopilot.conversation.review import CONFIRMED
+from topopilot.conversation.understanding import context_for
 from topopilot.formats.source import absolute
 from topopilot.grammar.paths import find_paths
 from topopilot.grammar.reading import Context
@@ -56,23 +56,23 @@ class CitationCheck:
         self.unused = tuple(str(excerpt) for words in proposal.unused for excerpt in self._cited.find(words)[:1])
         for words in proposal.ruled_out if workflow else ():
             self._check_ruled_out(words)
-        steps = [workflow.steps[n] for end in workflow.ends for n in workflow.lineage(end)] if workflow else []
-        paths = {path for step in steps for path in paths_in(step.values)}
+        planned_nodes = [workflow.nodes[n] for end in workflow.ends for n in workflow.lineage(end)] if workflow else []
+        paths = {path for planned in planned_nodes for path in paths_in(planned.values)}
         paths |= {absolute(file.path, gate.folder) for file in proposal.files if file.path}
-        operations = {step.operation for step in steps}
+        operations = {planned.operation for planned in planned_nodes}
 
-        def is_in_plan(meaning: Term | Data) -> bool:
+        def is_in_plan(meaning: Term | DataPhrase) -> bool:
             return (
                 paths.issuperset(meaning.paths)
-                if isinstance(meaning, Data)
+                if isinstance(meaning, DataPhrase)
                 else bool(operations & {*meaning.operations})
             )
 
         self.uncited = tuple(dict.fromkeys(words for one in messages for words in self._uncited(one, is_in_plan)))
 
     def _check_node(self, node: CitedNode) -> None:
-        step, checked = self._workflow.steps[node.id], self._workflow.checked(node.id)
-        operation, defaults = step.operation, step.operation.Parameters.defaults()
+        planned, checked = self._workflow.nodes[node.id], self._workflow.checked(node.id)
+        operation, defaults = planned.operation, planned.operation.Parameters.defaults()
         rails = {rail.waiver: rail for rail in guardrails(operation, OnPreparation)}
         for name in self._workflow.unaccounted[node.id]:
             words = node.cites.get(name, "")
@@ -80,17 +80,17 @@ class CitationCheck:
                 origin = self._waiver(rails[name], words)
             elif not words and name in checked.from_file:
                 origin = Origin("file")
-            elif not words and step.values[name] == defaults.get(name, ...):
+            elif not words and planned.values[name] == defaults.get(name, ...):
                 origin = Origin("default")
             else:
                 slot, given = Slot(operation, name), checked.sketch.inputs[0].type if checked.sketch.inputs else None
                 kept = None if self._cited.find(words) else self._in_force(node.id, slot)
-                origin = kept or self._cited.value(slot, node.params[name], step.values[name], words, given)
-            step.origins[name] = origin or CONFIRMED
+                origin = kept or self._cited.value(slot, node.params[name], planned.values[name], words, given)
+            planned.origins[name] = origin or CONFIRMED
         is_reset = any(value is None for value in node.params.values())
-        if step.node and (is_reset or self._is_rewired(node)):
+        if planned.source_id and (is_reset or self._is_rewired(node)):
             self._cited.require(node.words or next(iter(node.cites.values()), ""), f"changing the {operation.label}")
-        elif not step.node and not self._is_implied(node):
+        elif not planned.source_id and not self._is_implied(node):
             self._check_operation(node)
         self._cited.note(node.words)
 
@@ -101,22 +101,22 @@ class CitationCheck:
         before = entry_named(current, node.id).inputs
         between = (set(lineage(new)) - set(lineage(old)) for old, new in zip(before, node.inputs, strict=False))
         is_kept = all(old in lineage(new) for old, new in zip(before, node.inputs, strict=False))
-        return not is_kept or any(self._workflow.steps[name].node for names in between for name in names)
+        return not is_kept or any(self._workflow.nodes[name].source_id for names in between for name in names)
 
     def _is_implied(self, node: CitedNode) -> bool:
         """A loader rests on its path, and a result's picture on that result. Guardrails ask for some nodes."""
-        workflow, step = self._workflow, self._workflow.steps[node.id]
-        if step.role is Role.EMBEDDING:
-            drawn = workflow.steps[workflow.inputs[node.id][0]]
+        workflow, planned = self._workflow, self._workflow.nodes[node.id]
+        if planned.role is Role.EMBEDDING:
+            drawn = workflow.nodes[workflow.inputs[node.id][0]]
             return not drawn.node and drawn.role is not Role.LOADER
-        operations = [other.operation for other in workflow.steps.values()]
+        operations = [other.operation for other in workflow.nodes.values()]
         rails = [rail for operation in operations for rail in guardrails(operation, ShownWith)]
-        is_companion = any(rail.companion is step.operation and rail.subject in operations for rail in rails)
-        is_in_force = bool(step.values) and all(origin.kept for origin in step.origins.values())
-        return step.role is Role.LOADER or is_companion or (step.role is Role.PREPARATION and is_in_force)
+        is_companion = any(rail.companion is planned.operation and rail.subject in operations for rail in rails)
+        is_in_force = bool(planned.values) and all(origin.kept for origin in planned.origins.values())
+        return planned.role is Role.LOADER or is_companion or (planned.role is Role.PREPARATION and is_in_force)
 
     def _check_operation(self, node: CitedNode) -> None:
-        operation = self._workflow.steps[node.id].operation
+        operation = self._workflow.nodes[node.id].operation
 
         def fault(excerpt: Excerpt) -> str:
             if self._cited.gives_number(excerpt, operation):
@@ -151,13 +151,13 @@ class CitationCheck:
 
     def _in_force(self, name: str, slot: Slot) -> Origin | None:
         """Looks and files pass between operations. A value that changes a result stays with its own, and its units."""
-        step = self._workflow.steps[name]
+        planned = self._workflow.nodes[name]
         latest = self._carried.latest(slot.operation, Item(self._workflow.chain(name)).data)
-        earlier = [use.step for use in self._carried.uses() if use.step.role is step.role is Role.LOADER]
+        earlier = [use.node for use in self._carried.uses() if use.node.role is planned.role is Role.LOADER]
         flag = slot.meaning.absolute_unless
         for other in filter(None, [latest, *earlier]):
-            is_same = other.values.get(slot.parameter, ...) == step.values[slot.parameter]
-            if is_same and other.value(flag) == step.value(flag):
+            is_same = other.values.get(slot.parameter, ...) == planned.values[slot.parameter]
+            if is_same and other.value(flag) == planned.value(flag):
                 return other.origins.get(slot.parameter)
         return None
 
@@ -173,7 +173,7 @@ class CitationCheck:
         has_same_data = any(same_source(old, workflow.chain(name)[0]) for old in loaders for name in drawn)
 
         def shared_panes(views: Sequence[Sequence[str]]) -> int:
-            return sum(getattr(workflow.steps[view[0]].operation, "occupies", "") != "pane" for view in views)
+            return sum(getattr(workflow.nodes[view[0]].operation, "occupies", "") != "pane" for view in views)
 
         now, was = shared_panes(self._proposal.views), shared_panes(current.views if current else ())
         if now > max(1, was) or (has_same_data and 0 < now < was):
@@ -204,12 +204,14 @@ class CitationCheck:
 
     def _check_ruled_out(self, words: str) -> None:
         """What is ruled out isn't in the plan."""
-        steps = [self._workflow.steps[name] for end in self._workflow.ends for name in self._workflow.lineage(end)]
+        planned_nodes = [
+            self._workflow.nodes[name] for end in self._workflow.ends for name in self._workflow.lineage(end)
+        ]
         for excerpt in self._cited.find(words)[:1]:
-            for step in steps:
-                for option in excerpt.options(step.operation, negated=True):
-                    if all(_overlap(step.value(name), value) for name, value in option.values):
-                        self.doubts.append(f"You said {words!r}, and the plan has the {step.operation.label}")
+            for planned in planned_nodes:
+                for option in excerpt.options(planned.operation, negated=True):
+                    if all(_overlap(planned.value(name), value) for name, value in option.values):
+                        self.doubts.append(f"You said {words!r}, and the plan has the {planned.operation.label}")
 
     def _uncited(self, message: LexedMessage, is_in_plan: Callable[[Any], bool]) -> Iterator[str]:
         cited = self._cited
@@ -218,8 +220,8 @@ class CitationCheck:
         ]
         missing += [Span(word.start, scope.end) for word, scope in message.negations if not cited.covers(message, word)]
         for span, meaning in message.mentions:
-            is_request = (isinstance(meaning, Term) and meaning.role is Role.DESCRIPTOR) or getattr(
-                meaning, "paths", ()
+            is_request = (isinstance(meaning, Term) and meaning.role is Role.DESCRIPTOR) or bool(
+                getattr(meaning, "paths", ())
             )
             if is_request and not (is_in_plan(meaning) or message.is_negated(span) or cited.covers(message, span)):
                 missing.append(span)

@@ -6,27 +6,35 @@ from topopilot.conversation.proposals import MOST_NODES, Proposal, ProposedFile,
 
 
 class CitedNode(ProposedNode):
-    words: str = Field("", description="The user's words that ask for this operation.")
-    cites: dict[str, str] = Field({}, description="For each value and waiver, the user's words that give it.")
+    words: str = Field(default="", description="The user's words that ask for this operation.")
+    cites: dict[str, str] = Field(default={}, description="For each value and waiver, the user's words that give it.")
 
 
 class CitedFile(ProposedFile):
-    words: str = Field("", description="The user's words that ask for this file.")
+    words: str = Field(default="", description="The user's words that ask for this file.")
 
 
 class CitedProposal(Proposal):
-    nodes: tuple[CitedNode, ...] = Field((), max_length=MOST_NODES, description="Inputs come first.")
-    files: tuple[CitedFile, ...] = Field((), description="What to write.")
-    undo: bool = Field(False, description="Go back one picture, and do nothing else.")
+    nodes: tuple[CitedNode, ...] = Field(default=(), max_length=MOST_NODES, description="Inputs come first.")
+    files: tuple[CitedFile, ...] = Field(default=(), description="What to write.")
+    undo: bool = Field(default=False, description="Go back one picture, and do nothing else.")
     cites: dict[str, str] = Field(
-        {},
+        default={},
         description="The user's words for time_step, query, undo, and each setting of panes and figure by its name. "
         "Also for views, where they arrange panes or take a layer away.",
     )
-    ruled_out: tuple[str, ...] = Field((), description='Words that say what is not wanted, such as "no saddles".')
-    unused: tuple[str, ...] = Field((), description="Asides and retracted words that hold a number, path or negation.")
-    doubts: tuple[str, ...] = Field((), description="What you had to guess. The user is then shown the plan first.")
-    explanation: str = Field("", description="For the user, in their language, if it helps. It claims no result.")
+    ruled_out: tuple[str, ...] = Field(
+        default=(), description='Words that say what is not wanted, such as "no saddles".'
+    )
+    unused: tuple[str, ...] = Field(
+        default=(), description="Asides and retracted words that hold a number, path or negation."
+    )
+    doubts: tuple[str, ...] = Field(
+        default=(), description="What you had to guess. The user is then shown the plan first."
+    )
+    explanation: str = Field(
+        default="", description="For the user, in their language, if it helps. It claims no result."
+    )
     is_new_request: bool = Field(
-        False, description="The last message drops the open questions, and asks for something else."
+        default=False, description="The last message drops the open questions, and asks for something else."
     )

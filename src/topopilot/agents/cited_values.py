@@ -8,7 +8,7 @@ from matplotlib.colors import to_hex
 
 from topopilot.agents.excerpts import Excerpt, LexedMessage, Numeral, Span
 from topopilot.commands.roles import Op, Role, Slot, role
-from topopilot.commands.types import Data, Paint, Quantity
+from topopilot.commands.types import DataPhrase, Paint, Quantity
 from topopilot.data.colors import rgb
 from topopilot.data.units import factor
 from topopilot.grammar.numbers import DIGITS
@@ -84,7 +84,7 @@ class Citations:
         numbers = list(numbers_in(given)) if form not in ("formula", "text", "label", "choice", "choices") else []
         if not numbers or value == slot.meaning.everything:
             return self.require(words, what, lambda excerpt: _choice_fault(slot, value, excerpt))
-        amounts, found = [getattr(number, "number", number) for number in numbers], self.find(words)[:1]
+        amounts, found = [one.number if isinstance(one, Quantity) else one for one in numbers], self.find(words)[:1]
         if role(slot.operation) in (Role.EMBEDDING, Role.PAGE) and any(
             one.has_content and not (one.numerals or one.numerals_for(amounts[0])) for one in found
         ):
@@ -94,7 +94,7 @@ class Citations:
 
     def _named(self, form: str, given: Any, value: Any, what: str) -> Origin | None:
         """A path or an array's name is itself in a message."""
-        found = []
+        found: list[Excerpt | None] = []
         for written, name in zip(
             *(one if isinstance(one, list | tuple) else [one] for one in (given, value)), strict=True
         ):
@@ -102,7 +102,7 @@ class Citations:
                 Excerpt(message, span)
                 for message in self._messages
                 for span, meaning in message.mentions
-                if isinstance(meaning, Data) and name in (meaning.paths if form == "path" else meaning.arrays)
+                if isinstance(meaning, DataPhrase) and name in (meaning.paths if form == "path" else meaning.arrays)
             ]
             found += [one for one in excerpts or self.find(written) if not one.is_negated or form == "path"][-1:] or [
                 None

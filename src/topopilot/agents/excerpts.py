@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from topopilot.agents.languages import NEGATION, PERCENT_AFTER, PERCENT_BEFORE, spellings
 from topopilot.commands.roles import Op, Slot
-from topopilot.commands.types import Data, Option, Setting, Term
+from topopilot.commands.types import DataPhrase, Option, Setting, Term
 from topopilot.grammar.chart import Chart
 from topopilot.grammar.lattice import Sentence
 from topopilot.grammar.numbers import DIGITS, leading_number
@@ -42,7 +42,7 @@ class Mention(NamedTuple):
     """A phrase of the lexicon that names operations, values or data."""
 
     span: Span
-    meaning: Term | Setting | Data
+    meaning: Term | Setting | DataPhrase
 
 
 class ReadSetting(NamedTuple):
@@ -83,7 +83,7 @@ class LexedMessage:
         found = [
             Mention(span, edge.atoms[0])
             for span, edge in self._edges
-            if edge.atoms and isinstance(edge.atoms[0], Term | Setting | Data)
+            if edge.atoms and isinstance(edge.atoms[0], Term | Setting | DataPhrase)
         ]
         return [one for one in found if not any(o.span != one.span and o.span.holds(one.span) for o in found)]
 
@@ -130,6 +130,10 @@ class LexedMessage:
                 found.append((Span(*match.span()), Span(match.end(), scope.end() if scope else match.end())))
         return found
 
+    @property
+    def named_spans(self) -> list[Span]:
+        return [*(mention.span for mention in self.mentions), *(numeral.span for numeral in self.numerals)]
+
     def is_negated(self, span: Span) -> bool:
         return any(scope.start <= span.start < scope.end for _, scope in self.negations)
 
@@ -138,7 +142,7 @@ class LexedMessage:
         """The words that may mean anything: no articles, verbs of showing and the like, numbers or known names."""
         classes = frozenset[str]().union(*(grammar().rules[rule].first for rule in _EMPTY_RULES.split()))
         known = [span for span, edge in self._edges if edge.category in classes]
-        known += [one.span for one in (*self.mentions, *self.numerals)] + [word for word, _ in self.negations]
+        known += self.named_spans + [word for word, _ in self.negations]
         words = (Span(*match.span()) for match in re.finditer(r"[\u3040-\ud7af]|[^\W\d_\u3040-\ud7af]+", self.text))
         return [word for word in words if not any(span.holds(word) for span in known)]
 
@@ -185,7 +189,7 @@ class Excerpt:
     @property
     def is_negated(self) -> bool:
         """Whether a negation is about all that it says."""
-        said = (*self.message.content_words, *(one.span for one in (*self.message.mentions, *self.message.numerals)))
+        said = (*self.message.content_words, *self.message.named_spans)
         own = [span for span in said if self.span.holds(span)]
         return bool(own) and all(map(self.message.is_negated, own))
 
@@ -217,7 +221,7 @@ class Excerpt:
 
     def options(self, operation: Op, negated: bool = False) -> list[Option]:
         """What its known phrases could mean for an operation."""
-        phrases = (one.meaning for one in self.mentions(negated) if not isinstance(one.meaning, Data))
+        phrases = (one.meaning for one in self.mentions(negated) if not isinstance(one.meaning, DataPhrase))
         return [option for phrase in phrases for option in phrase.options if option.operation is operation]
 
     def values(self, slot: Slot, negated: bool = False) -> list[Any]:

@@ -21,7 +21,7 @@ from topopilot.workflow.query import Query
 
 
 class Computing(Arguments):
-    nodes: tuple[ProposedNode, ...] = Field((), max_length=MOST_NODES)
+    nodes: tuple[ProposedNode, ...] = Field(default=(), max_length=MOST_NODES)
     query: Query
     about: tuple[str, ...] = Field(min_length=1, max_length=8, description="The nodes that the query is put to.")
 

@@ -3,12 +3,12 @@
 import json
 
 from topopilot.agents.cited_values import LONGEST_CITATION
-from topopilot.commands.plan import step_of
+from topopilot.commands.plan import plan_node_of
 from topopilot.commands.sources import try_open
 from topopilot.conversation.gate import Gate
-from topopilot.conversation.listening import context_for
 from topopilot.conversation.signatures import describable, signature
 from topopilot.conversation.transcript import Exchange
+from topopilot.conversation.understanding import context_for
 from topopilot.formats.samples import SAMPLES
 from topopilot.formats.source import SAMPLE_PREFIX
 from topopilot.formats.summary import contents
@@ -66,7 +66,7 @@ def situation(gate: Gate) -> str:
         return "\n\n".join([*parts, "There is no picture yet."])
     nodes = [
         json.dumps(
-            {"id": one.id, "op": one.op, "inputs": one.inputs, "params": step_of(one).values}, ensure_ascii=False
+            {"id": one.id, "op": one.op, "inputs": one.inputs, "params": plan_node_of(one).values}, ensure_ascii=False
         )
         for one in current.nodes
     ]

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from topopilot.commands.chain_edits import apply_setting
 from topopilot.commands.chains import decline, item_for, prepare
 from topopilot.commands.conditions import bounding, ranking
 from topopilot.commands.editing import Editing, all_met, kinds_in
-from topopilot.commands.outcome import Export, Misfit
 from topopilot.commands.plan import Item, data_type
+from topopilot.commands.resolution import Export, Misfit
 from topopilot.commands.roles import Role, with_role
-from topopilot.commands.steps import apply_setting
 from topopilot.commands.types import Ask, Bound, Output, Ranking, Save, Setting, Thing
-from topopilot.commands.values import step_for, take_term
+from topopilot.commands.values import node_for, take_term
 from topopilot.data.kinds import kinds_called
 from topopilot.data.points import Points
 from topopilot.data.rows import sorts_of
@@ -53,7 +53,7 @@ def results_of(editing: Editing, thing: Thing, among: Sequence[Item], settings: 
 
 
 def _holds(item: Item, thing: Thing) -> bool:
-    options = [option for term in thing.results for option in term.options if item.step(option.operation)]
+    options = [option for term in thing.results for option in term.options if item.node(option.operation)]
     return all(set(kinds_in(option)) <= set(item.kinds or ()) for option in options)
 
 
@@ -63,15 +63,15 @@ def _is_whole(item: Item) -> bool:
 
 def _adapt(editing: Editing, item: Item, thing: Thing) -> None:
     """Ends the chain at what the thing names, with the values that it gives."""
-    for step in item.chain:
-        step.told.clear()
+    for node in item.chain:
+        node.told.clear()
     for term in thing.results:
-        if own := item.step(*term.operations):
+        if own := item.node(*term.operations):
             take_term(editing, own, term)
     for term in thing.having(Role.PREPARATION):
-        prepare(editing, item, step_for(editing, term.options[0], term))
+        prepare(editing, item, node_for(editing, term.options[0], term))
     decline(editing, item, thing.without, thing.words)
-    last = thing.results and item.step(*thing.results[-1].operations)
+    last = thing.results and item.node(*thing.results[-1].operations)
     while (
         last
         and not thing.rows
@@ -112,7 +112,7 @@ def ask(editing: Editing, command: Ask) -> bool:
     named = [
         kind
         for option in options
-        if items[0].step(option.operation) or not items[0].analysis
+        if items[0].node(option.operation) or not items[0].analysis
         for kind in kinds_in(option)
     ]
     editing.moment = thing.moment or editing.moment

@@ -6,11 +6,23 @@ A file, its arrays and its kind may be named in any order, and in answers to lat
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from topopilot.commands.outcome import Utterance
 from topopilot.commands.plan import Item, copied, same_source
+from topopilot.commands.resolution import Utterance
 from topopilot.commands.roles import Role, is_adjustment, role
 from topopilot.commands.sources import Dataset, holds, try_open
-from topopilot.commands.types import Command, Data, Hide, Insert, Load, Replace, Set, SetAside, Setting, Show, Thing
+from topopilot.commands.types import (
+    Command,
+    DataPhrase,
+    Hide,
+    Insert,
+    Load,
+    Replace,
+    Set,
+    SetAside,
+    Setting,
+    Show,
+    Thing,
+)
 from topopilot.workflow.workflow import Origin
 
 _ABOUT_DATA = {"path", "field_kind", "arrays"}
@@ -42,7 +54,7 @@ class Binding:
             self._asked = _ABOUT_DATA & set(utterance.answering)
             for command in utterance.commands:
                 self._bind_command(command)
-            self._settle_waiting(self._current or self._new(Data()))
+            self._settle_waiting(self._current or self._new(DataPhrase()))
 
     def of(self, phrase: object) -> Dataset:
         """A phrase that the resolver made is about the data that was last named."""
@@ -84,7 +96,7 @@ class Binding:
             if named and thing.data.arrays and not (thing.terms or named.is_on_show):
                 # What is asked for next isn't of the array that was ruled out, though it may be of its file.
                 self._current = before if before and before is not named else None
-                self._current = self._current or (self._new(Data()) if named.data.paths else None)
+                self._current = self._current or (self._new(DataPhrase()) if named.data.paths else None)
         else:
             self._waiting.append((thing, command))
             if named or (self._current and not self._current.is_on_show):
@@ -138,7 +150,7 @@ class Binding:
         self._current.learn(said, self._origin, overrides=True)
         return True
 
-    def _dataset_for(self, said: Data, command: Command) -> Dataset:
+    def _dataset_for(self, said: DataPhrase, command: Command) -> Dataset:
         known = [*filter(None, [self._current]), *reversed(self.datasets)]
         agreeing = [one for one in known if one.agrees(said)]
         if said.paths:
@@ -158,7 +170,7 @@ class Binding:
         self._current = found
         return found
 
-    def _new(self, said: Data) -> Dataset:
+    def _new(self, said: DataPhrase) -> Dataset:
         """Another field of the file in use, unless it names its own."""
         dataset = Dataset()
         dataset.learn(said, self._origin)
@@ -170,7 +182,7 @@ class Binding:
         if said.paths:
             for other in self.datasets:
                 if not other.data.paths:
-                    other.learn(Data(said.paths, words=said.words), self._origin)
+                    other.learn(DataPhrase(said.paths, words=said.words), self._origin)
         self.datasets.append(dataset)
         self._current = dataset
         return dataset

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from topopilot.commands.plan import Step, same_data, step_of
+from topopilot.commands.plan import PlanNode, plan_node_of, same_data
 from topopilot.commands.roles import Op, Role, Slot, guardrails, role
 from topopilot.workflow.file import Document
 from topopilot.workflow.guardrails import OnPreparation, Prepared
@@ -13,20 +13,20 @@ from topopilot.workflow.workflow import Origin
 
 @dataclass(frozen=True)
 class Earlier:
-    """A step of an earlier workflow, and the steps that made the field it worked on."""
+    """A node of an earlier workflow, and the nodes that made the field it worked on."""
 
-    step: Step
+    node: PlanNode
     origins: Mapping[str, Origin]
-    data: tuple[Step, ...]
+    data: tuple[PlanNode, ...]
 
 
 def in_data_units(slot: Slot, values: Mapping[str, Any]) -> bool:
     return slot.meaning.unit == "value" or values.get(slot.meaning.absolute_unless) is False
 
 
-def same_values(ours: Sequence[Step], theirs: Sequence[Step]) -> bool:
+def same_values(ours: Sequence[PlanNode], theirs: Sequence[PlanNode]) -> bool:
     """Whether a value in the units of one field means the same in the other, as it does in a part of it."""
-    return same_data(*([step for step in data if not step.operation.is_subset] for data in (ours, theirs)))
+    return same_data(*([node for node in data if not node.operation.is_subset] for data in (ours, theirs)))
 
 
 class CarriedSettings:
@@ -38,13 +38,13 @@ class CarriedSettings:
         for document in _deciding(history):
             uses = _uses(document)
             for earlier in uses:
-                for rail in guardrails(earlier.step.operation, OnPreparation):
+                for rail in guardrails(earlier.node.operation, OnPreparation):
                     if origin := earlier.origins.get(rail.waiver):
                         self._waivers[rail.waiver] = origin
                         if isinstance(rail, Prepared):
                             self._latest.pop(rail.preparation, None)
-            for operation in {earlier.step.operation for earlier in uses}:
-                self._latest[operation] = [earlier for earlier in uses if earlier.step.operation is operation]
+            for operation in {earlier.node.operation for earlier in uses}:
+                self._latest[operation] = [earlier for earlier in uses if earlier.node.operation is operation]
 
     def uses(self, *operations: Op) -> list[Earlier]:
         """Of these operations, or of all."""
@@ -53,26 +53,26 @@ class CarriedSettings:
     def waiver(self, name: str) -> Origin | None:
         return self._waivers.get(name)
 
-    def latest(self, operation: Op, data: Sequence[Step]) -> Step | None:
+    def latest(self, operation: Op, data: Sequence[PlanNode]) -> PlanNode | None:
         """Its latest use, less what is in the units of other data."""
         uses = self.uses(operation)
         if not uses:
             return None
         earlier = next((use for use in reversed(uses) if same_values(use.data, data)), uses[-1])
-        step = Step(operation, dict(earlier.step.values), dict(earlier.step.origins))
+        node = PlanNode(operation, dict(earlier.node.values), dict(earlier.node.origins))
         if not same_values(earlier.data, data):
-            drop_units(step, lengths=earlier.data[0].values.get("path") != data[0].values.get("path"))
-        return step
+            drop_units(node, lengths=earlier.data[0].values.get("path") != data[0].values.get("path"))
+        return node
 
 
-def drop_units(step: Step, lengths: bool) -> None:
+def drop_units(node: PlanNode, lengths: bool) -> None:
     """Unset the earlier values that mean nothing for another array, and with `lengths`, for another grid."""
-    for name, meaning in step.operation.Parameters.meanings().items():
-        if step.is_fresh(name):
+    for name, meaning in node.operation.Parameters.meanings().items():
+        if node.is_fresh(name):
             continue
-        if in_data_units(Slot(step.operation, name), step.values) or (lengths and meaning.unit == "length"):
-            step.unset(name)
-            step.unset(meaning.absolute_unless)
+        if in_data_units(Slot(node.operation, name), node.values) or (lengths and meaning.unit == "length"):
+            node.unset(name)
+            node.unset(meaning.absolute_unless)
 
 
 def _deciding(history: Sequence[Document]) -> list[Document]:
@@ -86,8 +86,8 @@ def _deciding(history: Sequence[Document]) -> list[Document]:
 def _uses(document: Document) -> list[Earlier]:
     found: dict[str, Earlier] = {}
     for entry in document.nodes:
-        step = step_of(entry)
+        node = plan_node_of(entry)
         data = found[entry.inputs[0]].data if entry.inputs else ()
-        makes_field = role(step.operation) in (Role.LOADER, Role.DERIVATION)
-        found[entry.id] = Earlier(step, entry.origins, (*data, step) if makes_field else data)
+        makes_field = role(node.operation) in (Role.LOADER, Role.DERIVATION)
+        found[entry.id] = Earlier(node, entry.origins, (*data, node) if makes_field else data)
     return list(found.values())

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from topopilot.commands.editing import Editing
-from topopilot.commands.outcome import Misfit
-from topopilot.commands.plan import Chain, Item, Step, copied, data_type, fits, require_fit
+from topopilot.commands.plan import Chain, Item, PlanNode, copied, data_type, fits, require_fit
+from topopilot.commands.resolution import Misfit
 from topopilot.commands.roles import Op, Role, Slot, is_adjustment, is_filter, role, with_role
 from topopilot.commands.sources import Dataset
 from topopilot.commands.types import Option, Term, Thing
-from topopilot.commands.values import check_consistent, step_for, take_term
+from topopilot.commands.values import check_consistent, node_for, take_term
 from topopilot.errors import BadInput, Impossible
 
 
@@ -18,7 +18,7 @@ def item_for(editing: Editing, thing: Thing) -> Item:
     dataset = editing.binding.of(thing)
     item = editing.own(Item(field_for(editing, thing)), dataset)
     for term in thing.having(Role.PREPARATION):
-        prepare(editing, item, step_for(editing, term.options[0], term))
+        prepare(editing, item, node_for(editing, term.options[0], term))
     for term in thing.results:
         extend(editing, item, term)
     if item.preparation and not fits(item.data, item.preparation.operation):
@@ -28,16 +28,16 @@ def item_for(editing: Editing, thing: Thing) -> Item:
     for term in thing.having(Role.EMBEDDING):
         if not item.embedding or item.embedding.operation not in term.operations:
             able = [operation for operation in term.operations if fits(item.chain, operation)]
-            item.embedding = Step(able[0]) if able else refuse(item.chain, term.operations[0])
+            item.embedding = PlanNode(able[0]) if able else refuse(item.chain, term.operations[0])
         take_term(editing, item.embedding, term, item)
     return item
 
 
 def field_for(editing: Editing, thing: Thing) -> Chain:
-    """The steps that make the field of a thing. That field becomes the one that "it" means."""
+    """The nodes that make the field of a thing. That field becomes the one that "it" means."""
     dataset, derivations = editing.binding.of(thing), thing.having(Role.DERIVATION)
     whole = dataset.load()
-    chain = [step for step in copied(whole) if step.operation not in thing.without]
+    chain = [node for node in copied(whole) if node.operation not in thing.without]
     chain = _beginning(chain, thing, next(iter([*derivations, *thing.results, *thing.having(Role.EMBEDDING)]), None))
     if (
         len(thing.without) > 2
@@ -70,13 +70,13 @@ def _beginning(chain: Chain, thing: Thing, first: Term | None) -> Chain:
     return chain[: ends[0]]
 
 
-def _already_there(chain: Chain, term: Term) -> Step | None:
-    """The step that "the smoothed field" or "the speed" refers to, if the field is that already."""
-    for step in reversed(chain[1:]):
+def _already_there(chain: Chain, term: Term) -> PlanNode | None:
+    """The node that "the smoothed field" or "the speed" refers to, if the field is that already."""
+    for node in reversed(chain[1:]):
         for option in term.options if not (term.again or term.operands) else ():
-            if step.operation is option.operation and all(step.value(name) == value for name, value in option.values):
-                return step
-        if not is_adjustment(step.operation):
+            if node.operation is option.operation and all(node.value(name) == value for name, value in option.values):
+                return node
+        if not is_adjustment(node.operation):
             break
     return None
 
@@ -84,16 +84,16 @@ def _already_there(chain: Chain, term: Term) -> Step | None:
 def derive(editing: Editing, dataset: Dataset, chain: Chain, term: Term) -> Chain:
     """A preparation that was asked for, and that nothing has used yet, comes first."""
     said = editing.preparations.get(dataset)
-    if isinstance(said, Step) and not any(editing.owner(item) is dataset for item in editing.plan.items):
+    if isinstance(said, PlanNode) and not any(editing.owner(item) is dataset for item in editing.plan.items):
         chain = [*chain, said.copy()]
         del editing.preparations[dataset]
-    return [*chain, _fitting_step(editing, chain, term)]
+    return [*chain, _fitting_node(editing, chain, term)]
 
 
-def _fitting_step(editing: Editing, chain: Chain, term: Term) -> Step:
+def _fitting_node(editing: Editing, chain: Chain, term: Term) -> PlanNode:
     able = [option for option in term.options if fits(chain, option.operation)]
     able = [option for option in able if _suits(option, chain)] or able
-    able = [option for option in able if any(item.step(option.operation) for item in editing.plan.items)] or able
+    able = [option for option in able if any(item.node(option.operation) for item in editing.plan.items)] or able
     able = [option for option in able if option.operation in editing.spelled_out] or able
     option = able[-1] if able else None
     if len({one.operation for one in able}) > 1 and data_type(chain):
@@ -104,20 +104,20 @@ def _fitting_step(editing: Editing, chain: Chain, term: Term) -> Step:
         option = able[0]
     if option is None and data_type(chain[:1]):
         refuse(chain, term.operations[0])
-    step = step_for(editing, option or term.options[0], term)
+    node = node_for(editing, option or term.options[0], term)
     try:
-        wanted = step.operation.input_count(step.values) - 1
+        wanted = node.operation.input_count(node.values) - 1
     except ValueError:  # The gate asks about a value that can't be read.
         wanted = 0
     if term.operands:
-        step.others = [[*copied(editing.binding.of(other).load()), *copied(chain[1:])] for other in term.operands[1:]]
-        for other in step.others if step.role is Role.FOLLOWER else ():
+        node.others = [[*copied(editing.binding.of(other).load()), *copied(chain[1:])] for other in term.operands[1:]]
+        for other in node.others if node.role is Role.FOLLOWER else ():
             other[1:] = copied(chain[1:])
     elif wanted > len(editing.aside):
         raise Misfit(f"That needs {wanted + 1} inputs. Name them, as in 'the {term.words} of a.vti and b.vti'.")
     elif wanted:
-        step.others, editing.aside = editing.aside[-wanted:], editing.aside[:-wanted]
-    return step
+        node.others, editing.aside = editing.aside[-wanted:], editing.aside[:-wanted]
+    return node
 
 
 def _suits(option: Option, chain: Chain) -> bool:
@@ -131,13 +131,13 @@ def _suits(option: Option, chain: Chain) -> bool:
 
 
 def extend(editing: Editing, item: Item, term: Term) -> None:
-    """Adds a result's step. A follower goes at the last place where the types fit, after whatever must feed it."""
+    """Adds a result's node. A follower goes at the last place where the types fit, after whatever must feed it."""
     if term.role is Role.FOLLOWER and not item.analysis:
         feeder = _feeder(item.chain, term)
-        item.chain.append(Step(feeder, words=term.words))
+        item.chain.append(PlanNode(feeder, words=term.words))
     places = range(len(item.chain), len(item.chain) - len(item.analysis), -1)
     place = next((at for at in places if any(fits(item.chain[:at], op) for op in term.operations)), len(item.chain))
-    item.chain.insert(place, _fitting_step(editing, item.chain[:place], term))
+    item.chain.insert(place, _fitting_node(editing, item.chain[:place], term))
     if data_type(item.chain[: place + 1]) and not data_type(item.chain):
         refuse(item.chain[: place + 1], item.chain[place + 1].operation)
 
@@ -157,37 +157,37 @@ def can_follow(item: Item, term: Term) -> bool:
     return any(issubclass(data, op.takes[0].data) for data in made for op in term.operations)
 
 
-def prepare(editing: Editing, item: Item, step: Step) -> None:
-    """Values that the step lacks stay as they were."""
-    if (old := item.preparation) and step.values:
-        for name in step.values:
-            check_consistent(editing, old, Slot(step.operation, name), step.values[name], step.origins[name].words)
-        for name in old.values.keys() - step.values.keys():
-            if old.is_fresh(name) or editing.command.corrects or step.operation.lacking(step.values):
-                step.set(name, old.values[name], old.origins[name])
-    if step.values or not old:
-        _prepare_alike(item, step)
+def prepare(editing: Editing, item: Item, node: PlanNode) -> None:
+    """Values that the node lacks stay as they were."""
+    if (old := item.preparation) and node.values:
+        for name in node.values:
+            check_consistent(editing, old, Slot(node.operation, name), node.values[name], node.origins[name].words)
+        for name in old.values.keys() - node.values.keys():
+            if old.is_fresh(name) or editing.command.corrects or node.operation.lacking(node.values):
+                node.set(name, old.values[name], old.origins[name])
+    if node.values or not old:
+        _prepare_alike(item, node)
     if (item.rail and (declined := item.analysis[0].origins.pop(item.rail.waiver, None))) and (
         not (declined.kept or editing.command.corrects or editing.answering)
     ):
-        editing.doubt(f"You said both {declined.words!r} and {step.words!r}, and I took the second")
+        editing.doubt(f"You said both {declined.words!r} and {node.words!r}, and I took the second")
 
 
-def _prepare_alike(item: Item, step: Step | None) -> None:
+def _prepare_alike(item: Item, node: PlanNode | None) -> None:
     """A result that this one is compared with follows it, if they were prepared alike so far."""
     for other in (other for owner in item.analysis for other in owner.others):
         if (twin := Item(other)).analysis and twin.preparation == item.preparation:
-            twin.prepare(step and step.copy())
+            twin.prepare(node and node.copy())
             other[:] = twin.chain
-    item.prepare(step)
+    item.prepare(node)
 
 
 def decline(editing: Editing, item: Item, operations: Sequence[Op], words: str) -> bool:
     """Takes these operations out of the item. False if there was nothing to take out or decline."""
-    had = any(step.operation in operations for step in item.chain)
+    had = any(node.operation in operations for node in item.chain)
     if item.preparation and item.preparation.operation in operations:
         _prepare_alike(item, None)
-    item.chain = [step for step in item.chain if step.operation not in operations]
+    item.chain = [node for node in item.chain if node.operation not in operations]
     if (rail := item.rail) and rail.preparation in operations:
         item.analysis[0].origins[rail.waiver] = editing.origin(words)
         return True
@@ -195,7 +195,7 @@ def decline(editing: Editing, item: Item, operations: Sequence[Op], words: str) 
 
 
 def implied_term(options: Sequence[Option], words: str, item: Item) -> Term | None:
-    """The step that a setting brings with it, as "above 50" brings a filter and "x from 2 to 9" a crop."""
+    """The node that a setting brings with it, as "above 50" brings a filter and "x from 2 to 9" a crop."""
     for option in sorted(options, key=lambda option: not is_filter(option.operation)):
         operation, term = option.operation, Term((Option(option.operation),), words=words)
         meanings = operation.Parameters.meanings()

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from topopilot.commands.editing import Editing
-from topopilot.commands.outcome import Export
 from topopilot.commands.page import changed_settings
 from topopilot.commands.plan import Chain, Item, copied, same_source
+from topopilot.commands.resolution import Export
 from topopilot.commands.roles import FigureSettings, PaneSettings
 from topopilot.commands.sources import Dataset
 from topopilot.commands.types import Bound, Command
@@ -33,15 +33,15 @@ class Compose(Command):
 
 
 def compose(editing: Editing, command: Compose) -> bool:
-    before = {item.steps[-1].node: item for item in editing.plan.items}
+    before = {item.nodes[-1].source_id: item for item in editing.plan.items}
 
     def item_of(chain: Chain, pane: int | None = None) -> Item:
-        steps, is_new = copied(chain), not (command.exact or chain[-1].node)
-        item = Item(steps, is_new=is_new) if pane is None else Item(steps[:-1], steps[-1], pane, is_new)
-        if old := before.get(chain[-1].node):
+        nodes, is_new = copied(chain), not (command.exact or chain[-1].source_id)
+        item = Item(nodes, is_new=is_new) if pane is None else Item(nodes[:-1], nodes[-1], pane, is_new)
+        if old := before.get(chain[-1].source_id):
             item.automatic, item.pane_settings = old.automatic, old.pane_settings
         datasets = editing.binding.datasets
-        dataset = next((one for one in datasets if one.chain and same_source(one.chain[0], steps[0])), None)
+        dataset = next((one for one in datasets if one.chain and same_source(one.chain[0], nodes[0])), None)
         if dataset is None:
             datasets.append(dataset := Dataset.on_show(copied(item.data)))
         editing.undrawn += [item] if pane is None else []

@@ -11,7 +11,7 @@ from pydantic_core import to_json
 from topopilot.commands.plan import (
     Chain,
     Item,
-    Step,
+    PlanNode,
     arrays_of,
     arrays_parameter,
     chain_of,
@@ -45,15 +45,15 @@ def _sentences(document: Document, in_full: bool) -> str:
     for number, pane in enumerate(plan.panes, 1):
         for item in pane:
             result = item.analysis[0].operation if item.analysis else None
-            if outline(_field_steps(item)) != loaded or result in used or any(step.others for step in item.chain):
+            if outline(_field_nodes(item)) != loaded or result in used or any(node.others for node in item.chain):
                 sentences += _inputs(item)
-                loaded, used = outline(_field_steps(item)), set()
+                loaded, used = outline(_field_nodes(item)), set()
             used.add(result)
             sentences += _result(item, "Show", f" in pane {number}" * (len(plan.panes) > 1), _looks(item, pane))
-            loaded = "" if any(step.others for step in item.chain) else loaded
+            loaded = "" if any(node.others for node in item.chain) else loaded
     pages = [(PaneSettings, one, f" for pane {number}") for number, one in enumerate(plan.pane_settings, 1)]
     for owner, values, where in (*pages, (FigureSettings, plan.figure, "")):
-        sentences += [f"Use {said}{where}." for said in _settings(Step(owner, dict(values)), None)]
+        sentences += [f"Use {said}{where}." for said in _settings(PlanNode(owner, dict(values)), None)]
     taken = {name for entry in document.nodes for name in entry.inputs} | {n for view in document.views for n in view}
     for entry in document.nodes:
         if entry.id not in taken and (item := Item(chain_of(document, entry.id))).chain[-1].role is not Role.EMBEDDING:
@@ -64,34 +64,34 @@ def _sentences(document: Document, in_full: bool) -> str:
     return "\n".join(sentences)
 
 
-def _field_steps(item: Item) -> Chain:
+def _field_nodes(item: Item) -> Chain:
     """A preparation is said with its result, unless it follows another."""
     repeated = item.preparation and item.data[-1].role is Role.PREPARATION
     return [*item.data, item.preparation] if repeated and item.preparation else item.data
 
 
 def _inputs(item: Item) -> Iterator[str]:
-    """Sets the further inputs aside, in the order that their steps take them back, and then makes the field."""
-    for step in reversed(item.chain):
-        for other in map(Item, step.others):
+    """Sets the further inputs aside, in the order that their nodes take them back, and then makes the field."""
+    for node in reversed(item.chain):
+        for other in map(Item, node.others):
             yield from _inputs(other)
             if other.analysis:
                 yield from _result(other, "Compute", "", [])
-            elif other.preparation and other.preparation not in _field_steps(other)[len(other.data) :]:
+            elif other.preparation and other.preparation not in _field_nodes(other)[len(other.data) :]:
                 yield _applying(other.preparation, other.data)
             yield "Set it aside."
-    steps = _field_steps(item)
-    loader, skipped = steps[0], ("path", arrays_parameter(steps[0].operation))
+    nodes = _field_nodes(item)
+    loader, skipped = nodes[0], ("path", arrays_parameter(nodes[0].operation))
     arrays = f" {_listed([*map(_quoted, arrays_of(loader))])}" if arrays_of(loader) else ""
     files = _listed([*map(_quoted, paths_of(loader))])
     yield f"Load the {loader.operation.gives.noun}{arrays} in {files}{_with(_settings(loader, None, skipped))}."
-    for end in range(1, len(steps)):
-        yield _applying(steps[end], steps[:end])
+    for end in range(1, len(nodes)):
+        yield _applying(nodes[end], nodes[:end])
 
 
-def _applying(step: Step, before: Chain) -> str:
-    again = " again" * any(earlier.operation is step.operation for earlier in before)
-    return f"Apply the {step.operation.label}{again}{_with(_settings(step, data_type(before)))}."
+def _applying(node: PlanNode, before: Chain) -> str:
+    again = " again" * any(earlier.operation is node.operation for earlier in before)
+    return f"Apply the {node.operation.label}{again}{_with(_settings(node, data_type(before)))}."
 
 
 def _result(item: Item, verb: str, where: str, looks: list[str]) -> Iterator[str]:
@@ -102,11 +102,11 @@ def _result(item: Item, verb: str, where: str, looks: list[str]) -> Iterator[str
     if item.embedding and usual.embedding and item.embedding.operation is not usual.embedding.operation:
         name = item.embedding.operation.words[0]
     after = ""
-    if preparation and len(_field_steps(item)) > len(item.data):
+    if preparation and len(_field_nodes(item)) > len(item.data):
         after = f", after {preparation.operation.label}"
     elif preparation:
         after = f", after {preparation.operation.label}{_with(_settings(preparation, None))}"
-    elif item.rail and not item.step(item.rail.preparation):
+    elif item.rail and not item.node(item.rail.preparation):
         after = f", without {item.rail.preparation.label}"
     yield f"{verb} the {name}{where}{_with(settings)}{after}."
     for end in range(first + 1, len(item.chain)):
@@ -115,12 +115,12 @@ def _result(item: Item, verb: str, where: str, looks: list[str]) -> Iterator[str
         yield f"Draw {'them' if name.endswith(('s', 'a')) else 'it'}{_with(looks)}."
 
 
-def _name(step: Step, given: DataType | None) -> tuple[str, list[str]]:
+def _name(node: PlanNode, given: DataType | None) -> tuple[str, list[str]]:
     """By the words for its kinds, where they have some: "minima and saddles"."""
-    for name, meaning in step.operation.Parameters.meanings().items():
-        chosen = standard_values(step).get(name)
+    for name, meaning in node.operation.Parameters.meanings().items():
+        chosen = standard_values(node).get(name)
         if meaning.form == "choices" and chosen and all(kind in meaning.names for kind in chosen):
-            if set(chosen) == set(meaning.everything) and not Slot(step.operation, name).is_required:
+            if set(chosen) == set(meaning.everything) and not Slot(node.operation, name).is_required:
                 continue
             words = [
                 kind
@@ -129,36 +129,38 @@ def _name(step: Step, given: DataType | None) -> tuple[str, list[str]]:
                 for kind in chosen
             ]
             plurals = [word if word.endswith(("s", "a")) else f"{word}s" for word in words]
-            owners = {n: m.of_operation for n, m in step.operation.Parameters.meanings().items() if m.of_operation}
-            owners = {own: operation_named(owner).label for own, owner in owners.items() if step.value(own)}
+            owners = {n: m.of_operation for n, m in node.operation.Parameters.meanings().items() if m.of_operation}
+            owners = {own: operation_named(owner).label for own, owner in owners.items() if node.value(own)}
             of = "".join(f" of the {label}" for label in owners.values())
-            return _listed(plurals) + of, _settings(step, given, (name, *owners))
-    return step.operation.label, _settings(step, given)
+            return _listed(plurals) + of, _settings(node, given, (name, *owners))
+    return node.operation.label, _settings(node, given)
 
 
 def _looks(item: Item, pane: Sequence[Item]) -> list[str]:
     """A default is said too, where another layer would otherwise lend its own value or take this one's."""
     assert item.embedding
     own, stated = item.embedding, []
-    for follower in (other.steps[-1] for other in pane):
+    for follower in (other.nodes[-1] for other in pane):
         for rail in guardrails(follower.operation, Matches):
-            pair = [step for other in pane if (step := other.steps[-1]) is follower or step.operation is rail.other]
-            if any(step is own for step in pair) and len({str(step.value(rail.parameter)) for step in pair}) > 1:
+            pair = [node for other in pane if (node := other.nodes[-1]) is follower or node.operation is rail.other]
+            if any(node is own for node in pair) and len({str(node.value(rail.parameter)) for node in pair}) > 1:
                 stated.append(rail.parameter)
     return _settings(own, None, stated=stated)
 
 
-def _settings(step: Step, given: DataType | None, skipped: Sequence[str] = (), stated: Sequence[str] = ()) -> list[str]:
-    defaults, values = step.operation.Parameters.defaults(), standard_values(step)
+def _settings(
+    node: PlanNode, given: DataType | None, skipped: Sequence[str] = (), stated: Sequence[str] = ()
+) -> list[str]:
+    defaults, values = node.operation.Parameters.defaults(), standard_values(node)
     return [
-        _setting(Slot(step.operation, name), values.get(name, defaults.get(name)), given)
-        for name in step.operation.Parameters.model_fields
+        _setting(Slot(node.operation, name), values.get(name, defaults.get(name)), given)
+        for name in node.operation.Parameters.model_fields
         if name in stated or (name in values and name not in skipped and values[name] != defaults.get(name, ...))
     ]
 
 
 def _setting(slot: Slot, value: Any, given: DataType | None) -> str:
-    # "Time step 4" would go to a step.
+    # "Time node 4" would go to a node.
     meaning, name = slot.meaning, slot.parameter if slot.label.endswith(" step") else slot.label
     if slot.operation is FigureSettings and slot.parameter in PaneSettings.Parameters.model_fields:
         name = meaning.words[0]

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from topopilot.commands.binding import Binding, things_of
 from topopilot.commands.carried import CarriedSettings
-from topopilot.commands.outcome import Export, History, Outcome, Utterance
-from topopilot.commands.plan import Chain, Item, Plan, Step, chain_of, data_type, plan_of, same_source
+from topopilot.commands.plan import Chain, Item, Plan, PlanNode, chain_of, data_type, plan_of, same_source
+from topopilot.commands.resolution import Export, History, Resolution, Utterance
 from topopilot.commands.roles import Role, Slot, kinds_slot
 from topopilot.commands.sources import Dataset
 from topopilot.commands.types import Command, Hide, Moment, Option, Place, Setting, Term, Thing
@@ -17,7 +17,7 @@ from topopilot.workflow.workflow import Origin
 class Editing:
     """`last` are the items that "them" means, and are none after a field was named.
 
-    `preparations` holds what this request said of a preparation for each dataset: a step, or the origin of a no.
+    `preparations` holds what this request said of a preparation for each dataset: a node, or the origin of a no.
     """
 
     def __init__(self, history: History, thread: Sequence[Utterance], undone: int = 0) -> None:
@@ -28,12 +28,12 @@ class Editing:
         self.asked = [Item(chain_of(asked.workflow, name), is_new=False) for name in asked.nodes] if asked else []
         self.carried = CarriedSettings([asked.workflow, *shown] if asked else shown)
         self.binding = Binding([*self.plan.items, *self.asked], thread)
-        self.outcome = Outcome(self.plan)
+        self.outcome = Resolution(self.plan)
         self.last: list[Item] = []
         self.named: list[Dataset] = []
         self.mentioned: list[Item] = []
         self.aside: list[Chain] = []
-        self.preparations: dict[Dataset, Step | Origin] = {}
+        self.preparations: dict[Dataset, PlanNode | Origin] = {}
         self.answering: tuple[str, ...] = ()
         self.message = 0
         self.command = Command()
@@ -106,8 +106,8 @@ class Editing:
         self.group = list(dict.fromkeys([*(self.group if joined else ()), dataset]))
 
     def drop(self, items: Sequence[Item], is_copied: bool = False) -> None:
-        for step in (step for item in items if not (item.is_new or is_copied) for step in item.steps[-1:]):
-            self.outcome.unmet += [step.origins[name].words for name in step.values if step.is_fresh(name)]
+        for node in (node for item in items if not (item.is_new or is_copied) for node in item.nodes[-1:]):
+            self.outcome.unmet += [node.origins[name].words for name in node.values if node.is_fresh(name)]
         for kept in (self.plan.items, self.last):
             kept[:] = [item for item in kept if item not in items]
 
@@ -160,10 +160,10 @@ def overlap(ours: Sequence[str], theirs: Sequence[str]) -> bool:
 
 def has_term(item: Item, term: Term) -> bool:
     for option in term.options:
-        if step := item.step(option.operation):
+        if node := item.node(option.operation):
             if kinds := kinds_in(option):
                 if item.kinds is None or overlap(kinds, item.kinds):
                     return True
-            elif all(name not in step.values or step.values[name] == value for name, value in option.values):
+            elif all(name not in node.values or node.values[name] == value for name, value in option.values):
                 return True
     return False

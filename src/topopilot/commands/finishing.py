@@ -6,8 +6,8 @@ from typing import Any
 
 from topopilot.commands.carried import in_data_units, same_values
 from topopilot.commands.editing import Editing
-from topopilot.commands.outcome import Misfit, Open
-from topopilot.commands.plan import Chain, Item, Step, data_type, fits, outline
+from topopilot.commands.plan import Chain, Item, PlanNode, data_type, fits, outline
+from topopilot.commands.resolution import Misfit, Open
 from topopilot.commands.roles import Role, Slot, guardrails
 from topopilot.commands.types import ON_EARTH, STEP, Moment, Quantity
 from topopilot.data.spans import position_at
@@ -26,60 +26,62 @@ def settle_preparations(editing: Editing) -> None:
     for dataset, said in editing.preparations.items():
         own = [item for item in items if editing.owner(item) is dataset]
         # With nothing that asks to be prepared, the other results are meant, or else the field itself.
-        if isinstance(said, Step) and not any(item.rail or item.preparation for item in own):
+        if isinstance(said, PlanNode) and not any(item.rail or item.preparation for item in own):
             able = [item for item in own if fits(item.data, said.operation) or not data_type(item.data)]
             for item in [item for item in able if item.analysis] or able:
                 item.prepare(said.copy())
             if able and any(origin.words == said.words for origin in said.origins.values()):
-                # Only a value was given, with no word for the step.
+                # Only a value was given, with no word for the node.
                 editing.doubt(f"I took {said.words!r} to ask for {said.operation.label}")
             editing.outcome.unmet += [] if able else [said.words]
-        elif isinstance(said, Step) and not editing.outcome.keep:
+        elif isinstance(said, PlanNode) and not editing.outcome.keep:
             unused = [name for name in said.values if own and not any(_has(item, said, name) for item in own)]
             if unused and all(item.preparation or _decision(item) for item in own if item.rail):
                 editing.outcome.unmet.append(said.origins[unused[0]].words)
     decided = [(item, decision) for item in items if item.is_new and (decision := _decision(item))]
     for item in items:
-        if item.is_new and item.rail and not _decision(item) and not item.step(item.rail.preparation):
+        if item.is_new and item.rail and not _decision(item) and not item.node(item.rail.preparation):
             _adopt(item, _in_force(editing, item, decided) or _carried_decision(editing, item))
-        step = item.preparation
-        if step and step.operation.lacking(step.values) and not editing.outcome.keep:
-            earlier = [_in_force(editing, item, decided), editing.carried.latest(step.operation, item.data)]
-            source = next((one for one in earlier if isinstance(one, Step) and one.values), None)
-            if source and step.words:
-                step.values, step.origins = source.values | step.values, source.origins | step.origins
+        node = item.preparation
+        if node and node.operation.lacking(node.values) and not editing.outcome.keep:
+            earlier = [_in_force(editing, item, decided), editing.carried.latest(node.operation, item.data)]
+            source = next((one for one in earlier if isinstance(one, PlanNode) and one.values), None)
+            if source and node.words:
+                node.values, node.origins = source.values | node.values, source.origins | node.origins
         for rail in guardrails(item.embedding.operation, Unprepared) if item.embedding else ():
-            if (step := item.step(rail.preparation)) and item.embedding:
-                item.embedding.origins.setdefault(rail.waiver, Origin("user", step.words))
+            if (node := item.node(rail.preparation)) and item.embedding:
+                item.embedding.origins.setdefault(rail.waiver, Origin("user", node.words))
         for owner in item.chain:
             for other in owner.others:
                 _match_preparation(item, other)
 
 
-def _has(item: Item, said: Step, name: str) -> bool:
-    return any(step.operation is said.operation and step.value(name) == said.values[name] for step in item.chain)
+def _has(item: Item, said: PlanNode, name: str) -> bool:
+    return any(node.operation is said.operation and node.value(name) == said.values[name] for node in item.chain)
 
 
 def _match_preparation(item: Item, other: Chain) -> None:
     """Two results that are compared are prepared alike, unless the second was built on its own."""
     twin = Item(other)
-    if twin.rail and not _decision(twin) and not twin.step(twin.rail.preparation) and item.is_new:
+    if twin.rail and not _decision(twin) and not twin.node(twin.rail.preparation) and item.is_new:
         _adopt(twin, _decision(item))
         other[:] = twin.chain
 
 
-def _decision(item: Item) -> Step | Origin | None:
+def _decision(item: Item) -> PlanNode | Origin | None:
     return item.preparation or (item.analysis[0].origins.get(item.rail.waiver) if item.rail else None)
 
 
-def _adopt(item: Item, decision: Step | Origin | None) -> None:
-    if isinstance(decision, Step):
+def _adopt(item: Item, decision: PlanNode | Origin | None) -> None:
+    if isinstance(decision, PlanNode):
         item.prepare(decision.copy())
     elif decision and item.rail:
         item.analysis[0].origins[item.rail.waiver] = decision
 
 
-def _in_force(editing: Editing, item: Item, decided: Sequence[tuple[Item, Step | Origin]]) -> Step | Origin | None:
+def _in_force(
+    editing: Editing, item: Item, decided: Sequence[tuple[Item, PlanNode | Origin]]
+) -> PlanNode | Origin | None:
     """What this request said: for the item's data, or else for the nearest other result, or for other data."""
     dataset = editing.owner(item)
     lenders = [one for one in editing.binding.datasets if one is dataset or one not in editing.singled_out]
@@ -87,10 +89,10 @@ def _in_force(editing: Editing, item: Item, decided: Sequence[tuple[Item, Step |
     siblings.sort(key=lambda pair: editing.owner(pair[0]) is dataset)
     others = [editing.preparations.get(one) for one in lenders]
     said = [one for one in (editing.preparations.get(dataset), *(one for _, one in siblings[::-1]), *others) if one]
-    return next((one for one in said if not isinstance(one, Step) or one.values), said[0] if said else None)
+    return next((one for one in said if not isinstance(one, PlanNode) or one.values), said[0] if said else None)
 
 
-def _carried_decision(editing: Editing, item: Item) -> Step | Origin | None:
+def _carried_decision(editing: Editing, item: Item) -> PlanNode | Origin | None:
     assert item.rail
     carried = editing.carried.latest(item.rail.preparation, item.data)
     if carried and (carried.values or item.rail.question):
@@ -113,13 +115,15 @@ def settle_looks(editing: Editing) -> None:
     for pane in editing.plan.panes:
         for item in pane:
             for rail in guardrails(item.embedding.operation, Matches) if item.embedding else ():
-                for other in (other for other in pane if other.step(rail.other)):
+                for other in (other for other in pane if other.node(rail.other)):
                     _match(editing, item, other, rail.parameter)
 
 
 def _match(editing: Editing, item: Item, leader: Item, name: str) -> None:
-    own, theirs = item.steps[-1], leader.steps[-1]
-    was = next((old.steps[-1] for old in editing.before.items if old.steps[-1].node == theirs.node != ""), None)
+    own, theirs = item.nodes[-1], leader.nodes[-1]
+    was = next(
+        (old.nodes[-1] for old in editing.before.items if old.nodes[-1].source_id == theirs.source_id != ""), None
+    )
     follows = item.is_new or not own.origins.get(name) or (was and own.value(name) == was.value(name))
     if own.is_fresh(name) and leader.is_new and name not in theirs.origins:
         editing.doubt(f"I gave the {theirs.operation.label} the same {name} as the {own.operation.label}")
@@ -130,19 +134,19 @@ def _match(editing: Editing, item: Item, leader: Item, name: str) -> None:
 
 def convert_units(chain: Chain) -> None:
     """Each quantity becomes a number in the data's units, and each step's number its position."""
-    for end, step in enumerate(chain):
-        for other in step.others:
+    for end, node in enumerate(chain):
+        for other in node.others:
             convert_units(other)
         if end and (taken := data_type(chain[:end])):
-            for name in step.operation.needless(step.values, taken):
+            for name in node.operation.needless(node.values, taken):
                 # Unless it was given by name: it may have come with another value, as in "H1".
-                if step.is_fresh(name) and Slot(step.operation, name).label not in step.origins[name].words:
-                    step.unset(name)
-        for name, value in step.values.items():
+                if node.is_fresh(name) and Slot(node.operation, name).label not in node.origins[name].words:
+                    node.unset(name)
+        for name, value in node.values.items():
             if any(_quantities(value)) and (given := data_type(chain[:end] or chain[:1])):
-                step.values[name] = _converted(step, Slot(step.operation, name), value, given)
+                node.values[name] = _converted(node, Slot(node.operation, name), value, given)
             elif any(_quantities(value)):
-                step.values[name] = _numbers(value)
+                node.values[name] = _numbers(value)
 
 
 def _quantities(value: Any) -> Iterator[Quantity]:
@@ -158,9 +162,9 @@ def _numbers(value: Any) -> Any:
     return tuple(map(_numbers, value)) if isinstance(value, tuple) else value
 
 
-def _converted(step: Step, slot: Slot, value: Any, given: DataType) -> Any:
+def _converted(node: PlanNode, slot: Slot, value: Any, given: DataType) -> Any:
     if not isinstance(value, Quantity):
-        return tuple(_converted(step, slot, part, given) for part in value) if isinstance(value, tuple) else value
+        return tuple(_converted(node, slot, part, given) for part in value) if isinstance(value, tuple) else value
     try:
         if value.unit == STEP:
             return _position(given.timeline, int(value.number))
@@ -168,11 +172,11 @@ def _converted(step: Step, slot: Slot, value: Any, given: DataType) -> Any:
             return _on_earth(value.number, given)
         if slot.meaning.form == "time":
             return _in_file_time(given.timeline, value)
-        axis = "xyz".find(str(step.values.get(slot.meaning.axis, "?")))
+        axis = "xyz".find(str(node.values.get(slot.meaning.axis, "?")))
         return in_own_units(slot.meaning, *value, given, axis if axis >= 0 else None)
     except ValueError as error:
-        usual = step.operation.question(slot.parameter, [given])
-        words = step.origins[slot.parameter].words
+        usual = node.operation.question(slot.parameter, [given])
+        words = node.origins[slot.parameter].words
         raise Open(Question(usual.topic, f"I can't use {words!r}: {error}. {usual.text}", usual.choices)) from None
 
 
@@ -227,17 +231,17 @@ def position_of(moment: Moment, items: Sequence[Item]) -> int | None:
 
 def doubt_carried_units(editing: Editing) -> None:
     """A value in the data's units doesn't pass to other data unasked, as it would when a form changes the array."""
-    before = {item.steps[-1].node: item for item in editing.before.items}
+    before = {item.nodes[-1].source_id: item for item in editing.before.items}
     for item in editing.plan.items:
-        old = before.get(item.steps[-1].node)
+        old = before.get(item.nodes[-1].source_id)
         if not old or item.is_new or same_values(old.data, item.data):
             continue
         is_other_file = old.chain[0].values["path"] != item.chain[0].values["path"]
-        for step in item.steps:
-            for name, value in step.values.items():
-                slot = Slot(step.operation, name)
-                is_length = is_other_file and slot.meaning.unit == "length" and step.role is not Role.EMBEDDING
-                comes_after = step not in item.data or outline(old.data[:1]) != outline(item.data[:1])
-                if comes_after and not step.is_fresh(name) and (is_length or in_data_units(slot, step.values)):
-                    label = step.operation.label
+        for node in item.nodes:
+            for name, value in node.values.items():
+                slot = Slot(node.operation, name)
+                is_length = is_other_file and slot.meaning.unit == "length" and node.role is not Role.EMBEDDING
+                comes_after = node not in item.data or outline(old.data[:1]) != outline(item.data[:1])
+                if comes_after and not node.is_fresh(name) and (is_length or in_data_units(slot, node.values)):
+                    label = node.operation.label
                     editing.doubt(f"{name} = {value} for the {label} is in the units of the data before this change")

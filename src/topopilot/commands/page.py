@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from topopilot.commands.editing import Editing
-from topopilot.commands.outcome import Misfit
 from topopilot.commands.plan import Item
+from topopilot.commands.resolution import Misfit
 from topopilot.commands.roles import FigureSettings, Op, PaneSettings, Role, Slot, role
 from topopilot.commands.types import Change, Scaled, Setting
 from topopilot.errors import BadInput

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
+from topopilot.commands.chain_edits import apply_setting
 from topopilot.commands.chains import derive, implied_term, prepare
 from topopilot.commands.editing import Editing
 from topopilot.commands.plan import Item, same_data
 from topopilot.commands.roles import Role
-from topopilot.commands.steps import apply_setting
 from topopilot.commands.types import Arrange, Compare, Place, Setting, Term
-from topopilot.commands.values import step_for
+from topopilot.commands.values import node_for
 
 
 def place(editing: Editing, item: Item, where: Place, with_last: bool) -> None:
@@ -94,8 +94,8 @@ def compare(editing: Editing, command: Compare) -> bool:
         copies = [editing.duplicate(item) for item in items]
         for copy in copies:
             copy.pane = start + number * len(panes) + panes.index(copy.pane)
-            for step in copy.steps:
-                step.told.clear()
+            for node in copy.nodes:
+                node.told.clear()
         editing.plan.items += copies
         if variant is None:
             _leave_out(editing, copies, command)
@@ -105,26 +105,26 @@ def compare(editing: Editing, command: Compare) -> bool:
 
 
 def _leave_out(editing: Editing, items: Sequence[Item], command: Compare) -> None:
-    """The picture before a step that the other panes have."""
+    """The picture before a node that the other panes have."""
     terms = [variant for variant in command.variants if isinstance(variant, Term)]
     for item in items:
-        item.chain = [step for step in item.chain if all(step.operation not in term.operations for term in terms)]
+        item.chain = [node for node in item.chain if all(node.operation not in term.operations for term in terms)]
         if item.rail and any(item.rail.preparation in term.operations for term in terms):
             item.analysis[0].origins[item.rail.waiver] = editing.origin(command.words)
 
 
 def _vary(editing: Editing, items: Sequence[Item], variant: Setting | Term) -> bool:
     if isinstance(variant, Setting):
-        if any(item.step(*(option.operation for option in variant.options)) for item in items):
+        if any(item.node(*(option.operation for option in variant.options)) for item in items):
             return apply_setting(editing, variant, [items], is_alone=True)
         if not (term := implied_term(variant.options, variant.words, items[-1])):
             return False
         variant = Term(term.options, (variant,), words=variant.words)
     for item in [item for item in items if item.rail] or items if variant.role is Role.PREPARATION else ():
-        prepare(editing, item, step_for(editing, variant.options[0], variant))
+        prepare(editing, item, node_for(editing, variant.options[0], variant))
     for item in items if variant.role is Role.DERIVATION else ():
-        data = [step for step in item.data if step.operation not in variant.operations or not variant.settings]
-        if not any(step.operation in variant.operations for step in data):
+        data = [node for node in item.data if node.operation not in variant.operations or not variant.settings]
+        if not any(node.operation in variant.operations for node in data):
             item.chain[: len(item.data)] = derive(editing, editing.owner(item), data, variant)
             item.refit()
     return variant.role in (Role.PREPARATION, Role.DERIVATION)

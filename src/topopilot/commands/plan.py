@@ -20,16 +20,16 @@ MAKES_FIELD = (Role.LOADER, Role.DERIVATION, Role.PREPARATION)
 
 
 @dataclass
-class Step:
+class PlanNode:
     """One operation of a chain. `origins` has an entry for each value, and for each guardrail that was waived."""
 
     operation: Op
     values: dict[str, Any] = field(default_factory=dict)
     origins: dict[str, Origin] = field(default_factory=dict, compare=False)
-    others: list[list["Step"]] = field(default_factory=list)
+    others: list[list["PlanNode"]] = field(default_factory=list)
     """The chains of its further inputs."""
 
-    node: str = field(default="", compare=False)
+    source_id: str = field(default="", compare=False)
     """Its name in the picture that it was taken from."""
 
     name: str = field(default="", compare=False)
@@ -59,16 +59,16 @@ class Step:
         origin = self.origins.get(name)
         return origin is not None and not origin.kept and origin.kind not in ("file", "default")
 
-    def copy(self) -> "Step":
+    def copy(self) -> "PlanNode":
         others = [copied(chain) for chain in self.others]
         return replace(self, values=dict(self.values), origins=dict(self.origins), told=dict(self.told), others=others)
 
 
-Chain = list[Step]
+Chain = list[PlanNode]
 
 
-def copied(chain: Sequence[Step]) -> Chain:
-    return [step.copy() for step in chain]
+def copied(chain: Sequence[PlanNode]) -> Chain:
+    return [node.copy() for node in chain]
 
 
 @dataclass(eq=False)
@@ -76,7 +76,7 @@ class Item:
     """One thing to draw, export or ask about: a chain from a loader to a result, and its `embedding`."""
 
     chain: Chain
-    embedding: Step | None = None
+    embedding: PlanNode | None = None
     pane: float = 0
     is_new: bool = True
     automatic: dict[str, float] = field(default_factory=dict)
@@ -85,25 +85,25 @@ class Item:
     """Those of the pane that it is in. They go with it when it moves."""
 
     @property
-    def steps(self) -> Chain:
+    def nodes(self) -> Chain:
         return [*self.chain, *filter(None, [self.embedding])]
 
     @property
     def analysis(self) -> Chain:
-        return [step for step in self.chain if step.role not in MAKES_FIELD]
+        return [node for node in self.chain if node.role not in MAKES_FIELD]
 
     @property
-    def preparation(self) -> Step | None:
+    def preparation(self) -> PlanNode | None:
         """The one that comes straight before its result, or before its picture."""
         last = self.chain[len(self.chain) - len(self.analysis) - 1]
         return last if last.role is Role.PREPARATION else None
 
     @property
     def data(self) -> Chain:
-        """The steps that make its field, before the preparation."""
+        """The nodes that make its field, before the preparation."""
         return self.chain[: len(self.chain) - len(self.analysis) - bool(self.preparation)]
 
-    def prepare(self, preparation: Step | None) -> None:
+    def prepare(self, preparation: PlanNode | None) -> None:
         self.chain = [*self.data, *filter(None, [preparation]), *self.analysis]
 
     @property
@@ -114,7 +114,7 @@ class Item:
     @property
     def rail(self) -> Prepared | None:
         """The guardrail that wants its field prepared."""
-        return next((rail for step in self.analysis[:1] for rail in guardrails(step.operation, Prepared)), None)
+        return next((rail for node in self.analysis[:1] for rail in guardrails(node.operation, Prepared)), None)
 
     @property
     def kinds_slot(self) -> Slot | None:
@@ -127,8 +127,8 @@ class Item:
             return None
         return tuple(self.analysis[0].value(slot.parameter) or slot.meaning.everything)
 
-    def step(self, *operations: Op) -> Step | None:
-        return next((step for step in reversed(self.steps) if step.operation in operations), None)
+    def node(self, *operations: Op) -> PlanNode | None:
+        return next((node for node in reversed(self.nodes) if node.operation in operations), None)
 
     def refit(self) -> None:
         """Gives it the embedding that its chain now needs. An overlay keeps the looks that the new one has too."""
@@ -139,7 +139,7 @@ class Item:
         fitting.sort(key=lambda op: issubclass(op, Embedding) and op.occupies == "overlay")  # A field fills its pane.
         if old and old.operation in fitting:
             return
-        keeps_looks, self.embedding = self.occupies == "overlay", Step(fitting[0]) if fitting else None
+        keeps_looks, self.embedding = self.occupies == "overlay", PlanNode(fitting[0]) if fitting else None
         if old and self.embedding and keeps_looks:
             for name in old.values.keys() & self.embedding.operation.Parameters.model_fields.keys():
                 self.embedding.set(name, old.values[name], old.origins[name])
@@ -166,28 +166,28 @@ class Plan:
 
     def outline(self) -> object:
         """Equal for plans that come to the same workflow."""
-        drawn = [sorted({outline(item.steps) for item in pane}) for pane in self.panes]
+        drawn = [sorted({outline(item.nodes) for item in pane}) for pane in self.panes]
         return drawn, self.step, self.pane_settings, self.figure
 
 
-def outline(chain: Sequence[Step]) -> str:
-    def chosen(step: Step) -> list[tuple[str, object]]:
-        defaults, values = step.operation.Parameters.defaults(), standard_values(step)
+def outline(chain: Sequence[PlanNode]) -> str:
+    def chosen(node: PlanNode) -> list[tuple[str, object]]:
+        defaults, values = node.operation.Parameters.defaults(), standard_values(node)
         return sorted((name, value) for name, value in values.items() if value != defaults.get(name, ...))
 
-    return repr([(step.operation.name(), chosen(step), [*map(outline, step.others)]) for step in chain])
+    return repr([(node.operation.name(), chosen(node), [*map(outline, node.others)]) for node in chain])
 
 
-def standard_values(step: Step) -> dict[str, Any]:
+def standard_values(node: PlanNode) -> dict[str, Any]:
     """Those that are valid, each on its own, in their standard form."""
-    values = dict(step.values)
+    values = dict(node.values)
     for name in values:
         with suppress(ValueError):
-            values[name] = step.operation.Parameters.standard(name, values[name])
+            values[name] = node.operation.Parameters.standard(name, values[name])
     return values
 
 
-def paths_of(loader: Step) -> tuple[str, ...]:
+def paths_of(loader: PlanNode) -> tuple[str, ...]:
     """Several, where each component has a file of its own."""
     path = loader.values.get("path", ())
     return (path,) if isinstance(path, str) else tuple(path)
@@ -209,25 +209,25 @@ def _loaded_type(loader: Op, values: tuple[tuple[str, Any], ...]) -> DataType | 
 forget_types = _loaded_type.cache_clear
 
 
-def data_type(chain: Sequence[Step]) -> DataType | None:
+def data_type(chain: Sequence[PlanNode]) -> DataType | None:
     """What a chain gives. None if its file can't be read yet, or its operations don't fit together."""
     values = standard_values(chain[0]).items()
     given = _loaded_type(chain[0].operation, tuple((n, tuple(v) if isinstance(v, list) else v) for n, v in values))
-    for step in chain[1:]:
-        if not given or not step.operation.takes[0].admits(given):
+    for node in chain[1:]:
+        if not given or not node.operation.takes[0].admits(given):
             return None
-        others = [data_type(other) or given for other in step.others]
-        given = step.operation.output_type([given, *others], standard_values(step))
+        others = [data_type(other) or given for other in node.others]
+        given = node.operation.output_type([given, *others], standard_values(node))
     return given
 
 
-def fits(chain: Sequence[Step], operation: Op) -> bool:
+def fits(chain: Sequence[PlanNode], operation: Op) -> bool:
     """Whether the operation can follow. While the file can't be read, the classes of data decide."""
     if given := data_type(chain):
         return operation.takes[0].admits(given)
     made = chain[0].operation.gives
-    for step in chain[1:]:
-        made = step.operation.output_data([made])
+    for node in chain[1:]:
+        made = node.operation.output_data([made])
     return data_type(chain[:1]) is None and any(issubclass(made, data) for data in operation.takes[0].data)
 
 
@@ -249,19 +249,21 @@ def require_fit(operation: Op, types: Sequence[DataType]) -> None:
         raise Impossible(f"I can't make {what} of {given}: that needs {takes}.{nearest}") from None
 
 
-def step_of(entry: NodeEntry) -> Step:
+def plan_node_of(entry: NodeEntry) -> PlanNode:
     """With the values that were chosen, and the waivers. All of them are now in force from an earlier turn."""
     operation = operation_named(entry.op)
     values, defaults = dict(operation.validate(entry.params)), operation.Parameters.defaults()
     origins = {name: replace(o, kept=o.kind != "file") for name, o in entry.origins.items() if o.kind != "default"}
     own = {name: value for name, value in values.items() if value != defaults.get(name, ...) or name in origins}
-    return Step(operation, own, dict.fromkeys(own, Origin("answer", "yes", kept=True)) | origins, node=entry.id)
+    return PlanNode(
+        operation, own, dict.fromkeys(own, Origin("answer", "yes", kept=True)) | origins, source_id=entry.id
+    )
 
 
 def chain_of(document: Document, name: str) -> Chain:
     entry = next(entry for entry in document.nodes if entry.id == name)
     first, *rest = [chain_of(document, given) for given in entry.inputs] or [[]]
-    return [*first, replace(step_of(entry), others=rest)]
+    return [*first, replace(plan_node_of(entry), others=rest)]
 
 
 def plan_of(document: Document | None, automatic: dict[str, dict[str, float]] | None = None) -> Plan:
@@ -279,17 +281,17 @@ def arrays_parameter(loader: Op) -> str:
     return next(name for name, meaning in loader.Parameters.meanings().items() if meaning.form == "arrays")
 
 
-def arrays_of(loader: Step) -> tuple[str, ...]:
+def arrays_of(loader: PlanNode) -> tuple[str, ...]:
     names = loader.values.get(arrays_parameter(loader.operation)) or ()
     return (names,) if isinstance(names, str) else tuple(names)
 
 
-def same_source(ours: Step, theirs: Step) -> bool:
+def same_source(ours: PlanNode, theirs: PlanNode) -> bool:
     """Whether two loaders read the same field. Arrays that were left to the file match those that it gave."""
     arrays = arrays_of(ours), arrays_of(theirs)
     alike = ours.operation is theirs.operation and paths_of(ours) == paths_of(theirs)
     return alike and (arrays[0] == arrays[1] or not all(arrays))
 
 
-def same_data(ours: Sequence[Step], theirs: Sequence[Step]) -> bool:
+def same_data(ours: Sequence[PlanNode], theirs: Sequence[PlanNode]) -> bool:
     return same_source(ours[0], theirs[0]) and outline(ours[1:]) == outline(theirs[1:])

@@ -7,16 +7,16 @@ from typing import Any
 from topopilot.commands import finishing
 from topopilot.commands.asking import ask, save
 from topopilot.commands.binding import things_of
+from topopilot.commands.chain_edits import insert, load, remove, set_aside, set_values
 from topopilot.commands.composing import Compose, compose
 from topopilot.commands.conditions import on_axes
 from topopilot.commands.editing import Editing
-from topopilot.commands.outcome import History, Misfit, Outcome, Utterance
 from topopilot.commands.page import settle_page
 from topopilot.commands.panes import arrange, compare
 from topopilot.commands.plan import data_type
+from topopilot.commands.resolution import History, Misfit, Resolution, Utterance
 from topopilot.commands.roles import Role, Slot, guardrails, role
 from topopilot.commands.showing import add_companions, hide, replace_thing, show
-from topopilot.commands.steps import insert, load, remove, set_aside, set_values
 from topopilot.commands.types import (
     Answer,
     Arrange,
@@ -45,7 +45,7 @@ from topopilot.workflow.guardrails import Prepared, ShownWith
 from topopilot.workflow.registry import catalogue
 
 
-def resolve(thread: Sequence[Utterance], history: History) -> Outcome:
+def resolve(thread: Sequence[Utterance], history: History) -> Resolution:
     """`thread` is a request, and the answers to it so far.
 
     Raises `Open` where a question comes before any plan, and `Misfit` where the commands can't be meant.
@@ -282,7 +282,7 @@ def _is_about_data(command: Command) -> bool:
     )
 
 
-def _finished(editing: Editing, commands: Sequence[Command], undone: int) -> Outcome:
+def _finished(editing: Editing, commands: Sequence[Command], undone: int) -> Resolution:
     outcome, plan = editing.outcome, editing.plan
     if undrawable := [item.chain[-1].operation.label for item in plan.items if not item.embedding]:
         raise Misfit(f"The {undrawable[0]} has no picture. It can be exported, as in 'export the {undrawable[0]}'.")
@@ -292,8 +292,8 @@ def _finished(editing: Editing, commands: Sequence[Command], undone: int) -> Out
     finishing.doubt_carried_units(editing)
     settle_page(editing)
     for item in (*plan.items, *editing.undrawn):
-        finishing.convert_units(steps := item.steps)
-        item.chain = steps[: len(item.chain)]
+        finishing.convert_units(nodes := item.nodes)
+        item.chain = nodes[: len(item.chain)]
     for export, item in editing.exported:
         export.chain = item.chain
     if outcome.query is not None:
@@ -335,24 +335,24 @@ def _check_postconditions(editing: Editing, commands: Sequence[Command]) -> None
             isinstance(command, Show)
             and command.thing.results
             and not is_undone
-            and not any(item.step(*command.thing.results[-1].operations) for item in editing.plan.items)
+            and not any(item.node(*command.thing.results[-1].operations) for item in editing.plan.items)
         ):
-            # The maxima of a tree have no step of their own.
+            # The maxima of a tree have no node of their own.
             editing.outcome.unmet += [] if command.thing.settings else [command.words]
     items = (*editing.plan.items, *editing.undrawn)
-    made = {step.operation for item in items for own in item.chain for chain in ([own], *own.others) for step in chain}
+    made = {node.operation for item in items for own in item.chain for chain in ([own], *own.others) for node in chain}
     for command in commands:
         terms = command.thing.having(Role.DERIVATION) if isinstance(command, Load) else ()
         editing.outcome.unmet += [command.words for term in terms if made.isdisjoint(term.operations)]
     for thing in editing.ruled_out:
         for item in editing.find(thing) if not thing.is_pointer or thing.results else ():
-            rails = [r for one in editing.plan.items for r in guardrails(one.steps[-1].operation, ShownWith)]
-            if item not in editing.mentioned and (rail := next((r for r in rails if item.step(r.companion)), None)):
+            rails = [r for one in editing.plan.items for r in guardrails(one.nodes[-1].operation, ShownWith)]
+            if item not in editing.mentioned and (rail := next((r for r in rails if item.node(r.companion)), None)):
                 raise Misfit(rail.rule)
             if item.kinds is not None or not item.kinds_slot:
                 editing.doubt(f"You both asked for {thing.words!r} and ruled it out, and I kept it")
     used = {editing.owner(item) for item in (*editing.plan.items, *editing.undrawn)}
-    has_others = any(step.others for item in (*editing.plan.items, *editing.undrawn) for step in item.chain)
+    has_others = any(node.others for item in (*editing.plan.items, *editing.undrawn) for node in item.chain)
     for dataset in editing.binding.datasets:
         if (
             not dataset.is_on_show

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 from topopilot.commands.asking import asked_items
 from topopilot.commands.carried import drop_units
+from topopilot.commands.chain_edits import apply_setting, insert, remove, set_values
 from topopilot.commands.chains import can_follow, decline, item_for, prepare, refuse
 from topopilot.commands.conditions import opposite
 from topopilot.commands.editing import Editing, all_met, any_met, kinds_in, overlap
 from topopilot.commands.panes import place
-from topopilot.commands.plan import Item, Step, copied, data_type, fits, outline, paths_of, same_data
+from topopilot.commands.plan import Item, PlanNode, copied, data_type, fits, outline, paths_of, same_data
 from topopilot.commands.roles import Role, guardrails, is_adjustment, is_filter, role
-from topopilot.commands.steps import apply_setting, insert, remove, set_values
 from topopilot.commands.types import Hide, Insert, Paint, Remove, Replace, Set, Setting, Show, Thing
 from topopilot.commands.values import is_their_number
 from topopilot.workflow.guardrails import ShownWith
@@ -51,7 +51,7 @@ def show(editing: Editing, command: Show) -> bool:
     return met
 
 
-def _suits(chain: Sequence[Step], thing: Thing) -> bool:
+def _suits(chain: Sequence[PlanNode], thing: Thing) -> bool:
     first = next(iter(thing.having(Role.DERIVATION, Role.DESCRIPTOR)), None)
     kinds = tuple(loader.gives for loader in thing.data.loaders)
     is_that_kind = not kinds or first or not (given := data_type(chain)) or issubclass(given.data, kinds)
@@ -68,7 +68,7 @@ def _has_those_kinds(editing: Editing, thing: Thing) -> bool:
     """Whether the points are on show already, perhaps as the nodes of a tree."""
     kinds = [kind for term in thing.results for option in term.options for kind in kinds_in(option)]
     trees = (item for item in editing.plan.items if item.analysis and not item.kinds_slot and item.embedding)
-    painted = any(one.option_for(item.steps[-1].operation) for item in trees for one in thing.settings)
+    painted = any(one.option_for(item.nodes[-1].operation) for item in trees for one in thing.settings)
     return bool(kinds) and (
         painted or any(set(_kinds_for(item, thing)) < set(item.kinds or ()) for item in editing.find(thing))
     )
@@ -78,7 +78,7 @@ def _pointed_at(editing: Editing, thing: Thing) -> list[Item]:
     """Empty where "it" is a field that is still to be drawn."""
     if followers := thing.results:
         items = editing.find(thing) or editing.find(Thing(pointer="them"))
-        return [item for item in items if item.step(*followers[0].operations) or can_follow(item, followers[0])]
+        return [item for item in items if item.node(*followers[0].operations) or can_follow(item, followers[0])]
     if editing.last or (thing.pointer == "them" and any(item.is_new for item in editing.plan.items)):
         return editing.find(thing)
     if editing.asked and thing.pointer in ("them", "it") and not editing.named:
@@ -165,16 +165,16 @@ def _merges(editing: Editing, command: Show, old: Item, new: Item) -> bool:
     widens = named and old.kinds is not None and slot and (slot.parameter in old.analysis[0].values or not old.is_new)
     widens = widens and set(new.kinds or ()) != set(old.kinds or ())
     clashes = [
-        (step, name)
-        for step in new.steps
-        if (host := old.step(step.operation))
-        for name, value in step.values.items()
-        if step.role is not Role.LOADER and (not slot or name != slot.parameter) and not isinstance(value, dict)
+        (node, name)
+        for node in new.nodes
+        if (host := old.node(node.operation))
+        for name, value in node.values.items()
+        if node.role is not Role.LOADER and (not slot or name != slot.parameter) and not isinstance(value, dict)
         if name in host.values and host.values[name] != value
     ]
     declines = new.rail and new.rail.waiver in new.analysis[0].origins and old.preparation
     corrects = command.corrects or bool(editing.answering) or mode == "instead"
-    extras = [step.operation for step in new.analysis[1:]] != [step.operation for step in old.analysis[1:]]
+    extras = [node.operation for node in new.analysis[1:]] != [node.operation for node in old.analysis[1:]]
     differs = clashes or declines or widens or len(new.chain) > len(old.chain)
     if place_wanted and place_wanted != "same" and (differs or (old.is_new and old in editing.placed)):
         return False
@@ -194,8 +194,8 @@ def _merges(editing: Editing, command: Show, old: Item, new: Item) -> bool:
         editing.narrowed.append(old)
     if not (command.thing.settings or new.analysis[1:] or widens) and mode in ("", "instead"):
         _unfilter(editing, old, command.thing)
-    for step, name in clashes if not corrects and mode == "also" else ():
-        step.values[name] = (*old.step(step.operation).values[name], *step.values[name])  # type: ignore[union-attr]
+    for node, name in clashes if not corrects and mode == "also" else ():
+        node.values[name] = (*old.node(node.operation).values[name], *node.values[name])  # type: ignore[union-attr]
     _absorb(editing, old, new)
     if slot and widens and not slot.is_required and set(old.kinds or ()) == set(slot.meaning.everything):
         old.analysis[0].unset(slot.parameter)
@@ -203,14 +203,14 @@ def _merges(editing: Editing, command: Show, old: Item, new: Item) -> bool:
 
 
 def _unfilter(editing: Editing, item: Item, thing: Thing) -> None:
-    if not item.is_new and any(is_filter(step.operation) for step in item.analysis):
+    if not item.is_new and any(is_filter(node.operation) for node in item.analysis):
         editing.doubt(f"I took {thing.words!r} to mean all of them, with no filter")
-        item.chain = [step for step in item.chain if not is_filter(step.operation)]
+        item.chain = [node for node in item.chain if not is_filter(node.operation)]
 
 
-def _grows(old: Item, clashes: Sequence[tuple[Step, str]]) -> bool:
+def _grows(old: Item, clashes: Sequence[tuple[PlanNode, str]]) -> bool:
     """Whether all that differs is lists of numbers, as more levels for contours."""
-    forms = {step.operation.Parameters.meanings()[name].form for step, name in clashes if step.role is Role.DESCRIPTOR}
+    forms = {node.operation.Parameters.meanings()[name].form for node, name in clashes if node.role is Role.DESCRIPTOR}
     return forms == {"numbers"} and len(clashes) == 1 and not old.is_new
 
 
@@ -219,26 +219,26 @@ def _absorb(editing: Editing, old: Item, new: Item) -> None:
         prepare(editing, old, new.preparation)
     elif new.rail and new.rail.waiver in new.analysis[0].origins:
         old.prepare(None)
-    for position, step in enumerate(new.analysis):
-        if not old.step(step.operation):
-            after = old.step(new.analysis[position - 1].operation)
-            ahead = len(old.chain) if not is_filter(step.operation) else old.chain.index(after or old.chain[-1]) + 1
-            old.chain.insert(ahead, step)
+    for position, node in enumerate(new.analysis):
+        if not old.node(node.operation):
+            after = old.node(new.analysis[position - 1].operation)
+            ahead = len(old.chain) if not is_filter(node.operation) else old.chain.index(after or old.chain[-1]) + 1
+            old.chain.insert(ahead, node)
             old.refit()
-    for step in (*new.data[1:], *new.analysis, *filter(None, [new.embedding])):
-        host = old.step(step.operation) or (old.embedding if step is new.embedding else None)
-        if host and host is not step and not any(is_their_number(host, *given) for given in step.values.items()):
+    for node in (*new.data[1:], *new.analysis, *filter(None, [new.embedding])):
+        host = old.node(node.operation) or (old.embedding if node is new.embedding else None)
+        if host and host is not node and not any(is_their_number(host, *given) for given in node.values.items()):
             for name in (
-                host.operation.Parameters.one_of if set(step.values) & set(step.operation.Parameters.one_of) else ()
+                host.operation.Parameters.one_of if set(node.values) & set(node.operation.Parameters.one_of) else ()
             ):
                 host.unset(name)
-            for name, value in step.values.items():
+            for name, value in node.values.items():
                 if name in host.operation.Parameters.model_fields:
                     host.values[name] = {**host.value(name), **value} if isinstance(value, dict) else value
-            for name in step.origins.keys() - step.values.keys():
+            for name in node.origins.keys() - node.values.keys():
                 host.values.pop(name, None)
-            host.origins |= step.origins
-            host.told |= step.told
+            host.origins |= node.origins
+            host.told |= node.told
 
 
 def _displaced(editing: Editing, command: Show, new: Item) -> list[Item]:
@@ -252,12 +252,12 @@ def _displaced(editing: Editing, command: Show, new: Item) -> list[Item]:
     ):
         return []
     if command.thing.data.paths and old:
-        if any(not item.step(new.chain[-1].operation) for item in old):
+        if any(not item.node(new.chain[-1].operation) for item in old):
             editing.doubt("You named the file again, so I started a new picture")
         editing.drop(old)
         return []
     rivals = [item for item in old if item.analysis and item.occupies == new.occupies == "overlay"]
-    alike = [item for item in rivals if item.steps[-1].operation is new.steps[-1].operation][-1:]
+    alike = [item for item in rivals if item.nodes[-1].operation is new.nodes[-1].operation][-1:]
     if rivals:
         label = (alike or rivals)[-1].chain[-1].operation.label
         editing.doubt(f"I put that in place of the {label}" if alike else f"I kept the {label} on show too")
@@ -291,14 +291,14 @@ def _add(editing: Editing, command: Show, item: Item, victims: Sequence[Item] = 
         ours, theirs = item.chain[-1], victim.chain[-1]
         if item.analysis and ours.operation.Parameters is theirs.operation.Parameters:
             ours.values, ours.origins = theirs.values | ours.values, theirs.origins | ours.origins
-        for rail in guardrails(victim.steps[-1].operation, ShownWith):
-            companions = [other for other in items if other.pane == victim.pane and other.step(rail.companion)]
-            editing.drop(companions if victim.step(rail.subject) and not item.step(rail.subject) else [])
+        for rail in guardrails(victim.nodes[-1].operation, ShownWith):
+            companions = [other for other in items if other.pane == victim.pane and other.node(rail.companion)]
+            editing.drop(companions if victim.node(rail.subject) and not item.node(rail.subject) else [])
     editing.drop(victims)
     items.append(item)
     if thing.place or not victims or (item.occupies == "pane") != (victims[0].occupies == "pane"):
         place(editing, item, thing.place, with_last=command.joined)
-    if item.occupies == "background" and not editing.adds_to_picture and item.steps[-1].values.get("opacity") is None:
+    if item.occupies == "background" and not editing.adds_to_picture and item.nodes[-1].values.get("opacity") is None:
         covered = (other for other in items if other.pane == item.pane and other.occupies == "background")
         editing.drop([other for other in covered if not other.is_new and other not in editing.mentioned])
 
@@ -323,10 +323,10 @@ def _narrow(editing: Editing, command: Show, shown: Item) -> None:
 
 def hide(editing: Editing, command: Hide) -> bool:
     thing = command.thing
-    steps = [op for term in thing.terms for op in term.operations if is_filter(op) or is_adjustment(op)]
-    are_steps = steps and all(set(term.operations) & set(steps) for term in thing.terms)
+    nodes = [op for term in thing.terms for op in term.operations if is_filter(op) or is_adjustment(op)]
+    are_steps = nodes and all(set(term.operations) & set(nodes) for term in thing.terms)
     if are_steps and not (thing.data or thing.pointer or thing.settings):
-        return remove(editing, Remove(tuple(steps)))
+        return remove(editing, Remove(tuple(nodes)))
     items = editing.find(thing)
     if bounded := [setting for setting in thing.settings if setting.bounds or setting.ranking]:
         kept = [opposite(setting) for setting in bounded]
@@ -353,13 +353,13 @@ def hide(editing: Editing, command: Hide) -> bool:
 def _take_out(editing: Editing, item: Item, setting: Setting) -> bool:
     """As in "remove the 0.2 contour". What has just the values that are named goes whole."""
     for option in setting.options:
-        for name, unwanted in option.values if (step := item.step(option.operation)) else ():
-            assert step
-            if (present := step.value(name)) == unwanted:
+        for name, unwanted in option.values if (node := item.node(option.operation)) else ():
+            assert node
+            if (present := node.value(name)) == unwanted:
                 editing.drop([item])
                 return True
             if isinstance(present, tuple) and isinstance(unwanted, tuple) and set(unwanted) < set(present):
-                step.set(name, tuple(one for one in present if one not in unwanted), editing.origin(setting.words))
+                node.set(name, tuple(one for one in present if one not in unwanted), editing.origin(setting.words))
                 return True
     return False
 
@@ -385,7 +385,7 @@ def replace_thing(editing: Editing, command: Replace) -> bool:
         return show(editing, Show(new, words=new.words))
     if old and (old.results or new.terms or (old.is_pointer and editing.binding.of(new).is_on_show)):
         victims = editing.find(old) if not old.is_pointer or old.results else []
-        twin = victims and new.results and victims[0].kinds_slot and victims[0].step(*new.results[0].operations)
+        twin = victims and new.results and victims[0].kinds_slot and victims[0].node(*new.results[0].operations)
         if twin and (slot := victims[0].kinds_slot):
             for item in victims:
                 gone, come = (_kinds_for(item, thing) for thing in (old, new))
@@ -404,7 +404,7 @@ def replace_thing(editing: Editing, command: Replace) -> bool:
 
 
 def _kinds_for(item: Item, thing: Thing) -> tuple[str, ...]:
-    options = (option for term in thing.results for option in term.options if item.step(option.operation))
+    options = (option for term in thing.results for option in term.options if item.node(option.operation))
     return tuple(kind for option in options for kind in kinds_in(option))
 
 
@@ -415,12 +415,12 @@ def _make_again(editing: Editing, thing: Thing, only: object) -> bool:
     if len({editing.owner(item) for item in items}) > 1:
         editing.doubt(f"I made every pane from {thing.words!r}")
     for item in items:
-        steps = copied(item.chain[1:])
-        if not fits(field.data, steps[0].operation if steps else item.steps[-1].operation) and item.data[1:]:
-            steps = steps[len(item.data) - 1 :]
-        item.chain = [*copied(field.data), *steps]
-        for step in item.steps[1:]:
-            drop_units(step, lengths=False)
+        nodes = copied(item.chain[1:])
+        if not fits(field.data, nodes[0].operation if nodes else item.nodes[-1].operation) and item.data[1:]:
+            nodes = nodes[len(item.data) - 1 :]
+        item.chain = [*copied(field.data), *nodes]
+        for node in item.nodes[1:]:
+            drop_units(node, lengths=False)
         for end in range(1, len(item.chain)) if data_type(field.data) else ():
             if not fits(item.chain[:end], item.chain[end].operation):
                 refuse(item.chain[:end], item.chain[end].operation)
@@ -434,10 +434,10 @@ def add_companions(editing: Editing) -> None:
     """What a guardrail has drawn with a result."""
     for item in list(editing.plan.items):
         for rail in guardrails(item.embedding.operation, ShownWith) if item.embedding else ():
-            wanted = Item([*copied(item.chain[:-1]), Step(rail.companion)], pane=item.pane)
+            wanted = Item([*copied(item.chain[:-1]), PlanNode(rail.companion)], pane=item.pane)
             pane = [other for other in editing.plan.items if other.pane == item.pane]
             is_there = any(
-                outline(o.chain[: len(item.chain) - 1]) == outline(item.chain[:-1]) and o.step(rail.companion)
+                outline(o.chain[: len(item.chain) - 1]) == outline(item.chain[:-1]) and o.node(rail.companion)
                 for o in pane
             )
             if item.chain[-1].operation is rail.subject and not is_there:

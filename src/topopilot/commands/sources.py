@@ -5,10 +5,9 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
-from topopilot.commands.outcome import Misfit, Open
 from topopilot.commands.plan import (
     Chain,
-    Step,
+    PlanNode,
     arrays_of,
     arrays_parameter,
     data_type,
@@ -17,8 +16,9 @@ from topopilot.commands.plan import (
     paths_of,
     standard_values,
 )
+from topopilot.commands.resolution import Misfit, Open
 from topopilot.commands.roles import Op, Role, with_role
-from topopilot.commands.types import Data, Term
+from topopilot.commands.types import DataPhrase, Term
 from topopilot.errors import BadInput, BadParameter
 from topopilot.formats.source import Source, absolute, open_source
 from topopilot.workflow.node import ArrayChoice, Root
@@ -57,11 +57,11 @@ def takes_several(loader: Op) -> bool:
 class Dataset:
     """A field of a file, as the commands so far describe it.
 
-    `chain` is empty until the loader is chosen. It then makes the field that "it" means: the loader, and the steps
+    `chain` is empty until the loader is chosen. It then makes the field that "it" means: the loader, and the nodes
     applied since. `needs` are the lists of terms that must fit it, and `origins` say who gave its path and arrays.
     """
 
-    data: Data = field(default_factory=Data)
+    data: DataPhrase = field(default_factory=DataPhrase)
     chain: Chain = field(default_factory=list)
     origins: dict[str, Origin] = field(default_factory=dict)
     needs: list[list[Term]] = field(default_factory=list)
@@ -72,11 +72,11 @@ class Dataset:
 
     @classmethod
     def on_show(cls, chain: Chain) -> "Dataset":
-        data = Data(paths_of(chain[0]), arrays_of(chain[0]), (chain[0].operation,))
+        data = DataPhrase(paths_of(chain[0]), arrays_of(chain[0]), (chain[0].operation,))
         origins = {name: origin for name, origin in chain[0].origins.items() if name == "path"}
         return cls(data, chain, origins, is_used=True, is_on_show=True)
 
-    def agrees(self, said: Data) -> bool:
+    def agrees(self, said: DataPhrase) -> bool:
         own = self.data
         if own.paths and said.paths and not set(said.paths) <= set(own.paths):
             return False
@@ -92,7 +92,7 @@ class Dataset:
     def _is_several(self) -> bool:
         return bool(self.data.loaders) and all(map(takes_several, self.data.loaders)) and self.is_on_show
 
-    def learn(self, said: Data, origin: Origin, overrides: bool = False) -> None:
+    def learn(self, said: DataPhrase, origin: Origin, overrides: bool = False) -> None:
         own = self.data
         paths, arrays = (
             (said.paths or own.paths, said.arrays or own.arrays)
@@ -102,7 +102,7 @@ class Dataset:
         kinds = () if self.derived and not (overrides or said.arrays) else said.loaders
         common = tuple(op for op in own.loaders if op in kinds)
         allowed = common or ((kinds or own.loaders) if overrides else (own.loaders or kinds))
-        self.data = Data(paths, arrays, allowed, own.traits | said.traits, words=own.words or said.words)
+        self.data = DataPhrase(paths, arrays, allowed, own.traits | said.traits, words=own.words or said.words)
         for name, given in (("path", said.paths), ("arrays", said.arrays)):
             if given and (overrides or name not in self.origins):
                 self.origins[name] = replace(origin, words=said.words)
@@ -126,55 +126,55 @@ class Dataset:
                 yield f"{name} is {given.grid.dimension}D"
 
 
-def _loading(loader: Op, dataset: Dataset, arrays: tuple[str, ...]) -> Step:
-    step, paths = Step(loader, words=dataset.data.words), dataset.data.paths
-    step.set("path", paths[0] if len(paths) == 1 else paths, dataset.origins["path"])
+def _loading(loader: Op, dataset: Dataset, arrays: tuple[str, ...]) -> PlanNode:
+    node, paths = PlanNode(loader, words=dataset.data.words), dataset.data.paths
+    node.set("path", paths[0] if len(paths) == 1 else paths, dataset.origins["path"])
     if arrays:
         origin = dataset.origins.get("arrays", Origin("file"))
-        step.set(arrays_parameter(loader), arrays if takes_several(loader) or arrays[1:] else arrays[0], origin)
+        node.set(arrays_parameter(loader), arrays if takes_several(loader) or arrays[1:] else arrays[0], origin)
     for name, (value, origin) in dataset.settings.items():
         if name in loader.Parameters.model_fields:
-            step.set(name, value, origin)
-    return step
+            node.set(name, value, origin)
+    return node
 
 
-def _loads(step: Step) -> bool:
-    assert issubclass(step.operation, Root)
+def _loads(node: PlanNode) -> bool:
+    assert issubclass(node.operation, Root)
     try:
-        values = dict(step.operation.validate(standard_values(step)))
-        step.operation.settle(values, step.operation.open(values))
+        values = dict(node.operation.validate(standard_values(node)))
+        node.operation.settle(values, node.operation.open(values))
     except BadParameter as error:
         # What else the file leaves open, the gate asks.
         fault = error.parameter
-        return fault != arrays_parameter(step.operation) and (fault != "path" or isinstance(step.values["path"], str))
+        return fault != arrays_parameter(node.operation) and (fault != "path" or isinstance(node.values["path"], str))
     except BadInput:
         return False
     return True
 
 
-def can_load(loader: Step) -> bool:
+def can_load(loader: PlanNode) -> bool:
     """Whether its file is there, and holds such a field or was told which arrays make one."""
     assert issubclass(loader.operation, Root)
     source = try_open(paths_of(loader)[0])
     return source is not None and bool(arrays_of(loader) or loader.operation.array_choices(source))
 
 
-def _serves(loader: Step, terms: Sequence[Term]) -> bool:
+def _serves(loader: PlanNode, terms: Sequence[Term]) -> bool:
     chain = [loader]
     for term in terms:
         if not (operation := next((op for op in term.operations if fits(chain, op)), None)):
             return term.role is Role.FOLLOWER
-        chain.append(Step(operation))
+        chain.append(PlanNode(operation))
     return True
 
 
-def _meets_needs(loader: Step, dataset: Dataset) -> bool:
+def _meets_needs(loader: PlanNode, dataset: Dataset) -> bool:
     prefixes = [dataset.derived[:length] for length in range(len(dataset.derived) + 1)]
     needs = [dataset.derived, *dataset.needs]
     return all(any(_serves(loader, [*prefix, *terms]) for prefix in prefixes) for terms in needs)
 
 
-def _loader_for(dataset: Dataset) -> Step:
+def _loader_for(dataset: Dataset) -> PlanNode:
     """One that can't work is chosen where there is no other, so that the gate says why."""
     data = dataset.data
     declared = [loader for loader in loaders() if loader in data.loaders or not data.loaders]
@@ -184,8 +184,8 @@ def _loader_for(dataset: Dataset) -> Step:
         usable = [loader for loader in declared if _meets_needs(_loading(loader, dataset, ()), dataset)]
         return _loading((usable or declared)[0], dataset, data.arrays)
     options = _ways_to_load(dataset, declared, source)
-    fitting = _without_components([(step, reading) for step, reading in options if _meets_needs(step, dataset)])
-    if len({step.operation for step, _ in fitting}) > 1:
+    fitting = _without_components([(node, reading) for node, reading in options if _meets_needs(node, dataset)])
+    if len({node.operation for node, _ in fitting}) > 1:
         raise Open(_which_field(source, fitting))
     if fitting:
         loader, arrays = fitting[0][0].operation, fitting[0][1].arrays
@@ -198,13 +198,15 @@ def _loader_for(dataset: Dataset) -> Step:
     return _loading((serving or declared)[0], dataset, data.arrays)
 
 
-def _ways_to_load(dataset: Dataset, declared: Sequence[type[Root]], source: Source) -> list[tuple[Step, ArrayChoice]]:
+def _ways_to_load(
+    dataset: Dataset, declared: Sequence[type[Root]], source: Source
+) -> list[tuple[PlanNode, ArrayChoice]]:
     data, options, usual = dataset.data, [], []
     for loader in declared:
         readings = loader.array_choices(source)
         for reading in [ArrayChoice(data.arrays)] if data.arrays else readings:
-            if _loads(step := _loading(loader, dataset, reading.arrays)):
-                options.append((step, reading))
+            if _loads(node := _loading(loader, dataset, reading.arrays)):
+                options.append((node, reading))
                 usual += options[-1:] if any(set(one.arrays) == set(reading.arrays) for one in readings) else []
     needs_several = dataset.needs and not _meets_needs(_loading(loaders()[0], dataset, data.arrays[:1]), dataset)
     says_so = dataset.origins.get("arrays", Origin("user")).kind == "answer" or "components" in data.traits
@@ -213,7 +215,7 @@ def _ways_to_load(dataset: Dataset, declared: Sequence[type[Root]], source: Sour
     return usual or options
 
 
-def _joined_files(dataset: Dataset, declared: Sequence[type[Root]]) -> Step:
+def _joined_files(dataset: Dataset, declared: Sequence[type[Root]]) -> PlanNode:
     """Files that hold u and v, one each, are one vector field."""
     paths, arrays = dataset.data.paths, dataset.data.arrays
     held = [[a.name for a in source.header.arrays] if (source := try_open(path)) else [] for path in paths]
@@ -221,24 +223,24 @@ def _joined_files(dataset: Dataset, declared: Sequence[type[Root]]) -> Step:
     if not arrays and sorted(initials) in (["u", "v"], ["u", "v", "w"]):
         ordered = tuple(path for _, path in sorted(zip(initials, paths, strict=True)))
         dataset.data, initials = replace(dataset.data, paths=ordered), "uv"
-    steps = [_loading(loader, dataset, arrays) for loader in declared if takes_several(loader)]
-    if (dataset.data.loaders or initials == "uv") and (step := next(filter(_loads, steps), None)):
-        return step
-    if dataset.data.loaders and steps and len(paths) <= 3:
-        return steps[0]
+    nodes = [_loading(loader, dataset, arrays) for loader in declared if takes_several(loader)]
+    if (dataset.data.loaders or initials == "uv") and (node := next(filter(_loads, nodes), None)):
+        return node
+    if dataset.data.loaders and nodes and len(paths) <= 3:
+        return nodes[0]
     raise Misfit("Nothing says that those files are the components of one field.")
 
 
-def _without_components(options: Sequence[tuple[Step, ArrayChoice]]) -> list[tuple[Step, ArrayChoice]]:
+def _without_components(options: Sequence[tuple[PlanNode, ArrayChoice]]) -> list[tuple[PlanNode, ArrayChoice]]:
     """Drops u and v where (u, v) is evidently one field."""
     parts = {name for _, reading in options if reading.evident and len(reading.arrays) > 1 for name in reading.arrays}
-    return [(step, reading) for step, reading in options if len(reading.arrays) > 1 or reading.arrays[0] not in parts]
+    return [(node, reading) for node, reading in options if len(reading.arrays) > 1 or reading.arrays[0] not in parts]
 
 
-def _which_field(source: Source, options: Sequence[tuple[Step, ArrayChoice]]) -> Question:
+def _which_field(source: Source, options: Sequence[tuple[PlanNode, ArrayChoice]]) -> Question:
     if not all(reading.evident for _, reading in options) or len({reading.arrays for _, reading in options}) == 1:
-        return _which_kind(source, list(dict.fromkeys(step.operation for step, _ in options)))
-    choices = tuple((", ".join(reading.arrays), f"as a {step.operation.gives.noun}") for step, reading in options)
+        return _which_kind(source, list(dict.fromkeys(node.operation for node, _ in options)))
+    choices = tuple((", ".join(reading.arrays), f"as a {node.operation.gives.noun}") for node, reading in options)
     return Question("arrays", f"{source.name} holds more than one field. Which do you mean?", choices)
 
 

@@ -73,7 +73,7 @@ class Ranking(NamedTuple):
 
 @dataclass(frozen=True)
 class Setting(Said):
-    """Values for whichever step one of the `options` fits. In a question, `bounds` and `ranking` choose rows."""
+    """Values for whichever node one of the `options` fits. In a question, `bounds` and `ranking` choose rows."""
 
     options: tuple[Option, ...]
     negated: bool = False
@@ -92,7 +92,7 @@ class Term(Said):
 
     options: tuple[Option, ...]
     settings: tuple[Setting, ...] = ()
-    operands: tuple["Data", ...] = ()
+    operands: tuple["DataPhrase", ...] = ()
     again: bool = False
 
     @property
@@ -105,7 +105,7 @@ class Term(Said):
 
 
 @dataclass(frozen=True)
-class Data(Said):
+class DataPhrase(Said):
     """What is said of the data to load. All of it is optional, and what is said is checked against the file."""
 
     paths: tuple[str, ...] = ()
@@ -133,7 +133,7 @@ class Thing(Said):
     With no term for a result it is a field, or whatever the `pointer` refers to. `rows` names it by its table.
     """
 
-    data: Data = Data()
+    data: DataPhrase = DataPhrase()
     terms: tuple[Term, ...] = ()
     without: tuple[Op, ...] = ()
     settings: tuple[Setting, ...] = ()
@@ -198,7 +198,7 @@ class Replace(Command):
 
 @dataclass(frozen=True)
 class Set(Command):
-    """`node` names the step of the current picture that a form edits. With `adds`, a list of values grows."""
+    """`node` names the node of the current picture that a form edits. With `adds`, a list of values grows."""
 
     settings: tuple[Setting, ...]
     thing: Thing | None = None
@@ -208,7 +208,7 @@ class Set(Command):
 
 @dataclass(frozen=True)
 class Insert(Command):
-    """Puts a step into the chains of a thing, or of all. `keep` is how many of a kind a threshold is to leave."""
+    """Puts a node into the chains of a thing, or of all. `keep` is how many of a kind a threshold is to leave."""
 
     term: Term
     thing: Thing | None = None
@@ -218,7 +218,7 @@ class Insert(Command):
 
 @dataclass(frozen=True)
 class Remove(Command):
-    """Takes steps out of the chains, and declines a preparation."""
+    """Takes nodes out of the chains, and declines a preparation."""
 
     operations: tuple[Op, ...]
     thing: Thing | None = None

@@ -1,66 +1,66 @@
-"""Gives a step the values of a setting."""
+"""Gives a node the values of a setting."""
 
 from dataclasses import replace
 from typing import Any
 
 from topopilot.commands.binding import things_of
 from topopilot.commands.editing import Editing, overlap
-from topopilot.commands.plan import Item, Step, data_type
+from topopilot.commands.plan import Item, PlanNode, data_type
 from topopilot.commands.roles import Slot
 from topopilot.commands.types import Change, Command, Option, Paint, Scaled, Set, Setting, Show, Term
 from topopilot.data.colors import reversed_colormap
 from topopilot.workflow.workflow import Origin
 
 
-def step_for(editing: Editing, option: Option, term: Term) -> Step:
-    step = Step(option.operation, words=term.words)
-    take_term(editing, step, replace(term, options=(option,)))
-    return step
+def node_for(editing: Editing, option: Option, term: Term) -> PlanNode:
+    node = PlanNode(option.operation, words=term.words)
+    take_term(editing, node, replace(term, options=(option,)))
+    return node
 
 
-def take_term(editing: Editing, step: Step, term: Term, item: Item | None = None) -> None:
+def take_term(editing: Editing, node: PlanNode, term: Term, item: Item | None = None) -> None:
     for setting in (Setting(term.options, words=term.words), *term.settings):
-        if not assign(editing, step, setting, item):
+        if not assign(editing, node, setting, item):
             editing.outcome.unmet.append(setting.words)
 
 
 def assign(
-    editing: Editing, step: Step, setting: Setting, item: Item | None = None, kinds: tuple[str, ...] = ()
+    editing: Editing, node: PlanNode, setting: Setting, item: Item | None = None, kinds: tuple[str, ...] = ()
 ) -> bool:
-    """False if the setting isn't for this step. `kinds` are the points that a colour is for."""
-    if not (option := setting.option_for(step.operation)):
+    """False if the setting isn't for this node. `kinds` are the points that a colour is for."""
+    if not (option := setting.option_for(node.operation)):
         return False
     if setting.negated:
-        return all(step.value(name) != value for name, value in option.values)
-    given, parameters = dict(option.values), step.operation.Parameters
+        return all(node.value(name) != value for name, value in option.values)
+    given, parameters = dict(option.values), node.operation.Parameters
     for name, value in option.values:
-        slot, origin = Slot(step.operation, name), editing.origin(setting.words)
+        slot, origin = Slot(node.operation, name), editing.origin(setting.words)
         if value is Change.DEFAULT:
             # "In magma, with the default settings" leaves the rest to their defaults.
-            if step.told.get(name) != editing.message or editing.command.corrects:
-                step.unset(name)
-                step.origins[name] = Origin("default")
+            if node.told.get(name) != editing.message or editing.command.corrects:
+                node.unset(name)
+                node.origins[name] = Origin("default")
             continue
-        if isinstance(value, Scaled) and step.told.get(name) == editing.message and not editing.command.corrects:
+        if isinstance(value, Scaled) and node.told.get(name) == editing.message and not editing.command.corrects:
             return False
         if isinstance(value, Scaled) or value is Change.REVERSED:
             origin = Origin("reading", setting.words)
-        if (value := _worked_out(editing, step, slot, value, item, kinds)) is None and given[name] is not None:
+        if (value := _worked_out(editing, node, slot, value, item, kinds)) is None and given[name] is not None:
             return False
         if slot.is_look and item and _has_no_effect(editing, item, slot, value, setting.words):
             return False
-        if is_their_number(step, name, value):
+        if is_their_number(node, name, value):
             continue
-        check_consistent(editing, step, slot, value, setting.words)
+        check_consistent(editing, node, slot, value, setting.words)
         if any(bound.test == ">" and slot.meaning.condition == (bound.column, ">=") for bound in setting.bounds):
             editing.doubt(f"For {setting.words!r}, I keep those at exactly that value too")
         # A threshold with no unit is a fraction, whatever the one before it was.
-        if (unless := slot.meaning.absolute_unless) and not editing.command.corrects and not step.is_fresh(unless):
-            step.unset(unless)
+        if (unless := slot.meaning.absolute_unless) and not editing.command.corrects and not node.is_fresh(unless):
+            node.unset(unless)
         for rivals in (parameters.one_of, parameters.at_most_one_of):
             for other in rivals if name in rivals else ():
-                step.unset(other)
-        step.set(name, value, origin)
+                node.unset(other)
+        node.set(name, value, origin)
         if slot.meaning.form in ("number", "numbers") and not isinstance(given[name], Scaled):
             editing.numbered.append(slot)
     return True
@@ -73,18 +73,20 @@ def _has_no_effect(editing: Editing, item: Item, slot: Slot, value: Any, words: 
         return False
     is_form = isinstance(command, Set) and command.node
     return not is_form and slot.parameter in slot.operation.needless(
-        item.steps[-1].values | {slot.parameter: value}, given
+        item.nodes[-1].values | {slot.parameter: value}, given
     )
 
 
-def is_their_number(step: Step, name: str, value: Any) -> bool:
+def is_their_number(node: PlanNode, name: str, value: Any) -> bool:
     """As in "the three contours", where three levels were given: that leaves them as they are."""
-    others = step.operation.Parameters.one_of if name in step.operation.Parameters.one_of else ()
-    return any(isinstance(listed := step.values.get(other), tuple) and len(listed) == value for other in others)
+    others = node.operation.Parameters.one_of if name in node.operation.Parameters.one_of else ()
+    return any(isinstance(listed := node.values.get(other), tuple) and len(listed) == value for other in others)
 
 
-def _worked_out(editing: Editing, step: Step, slot: Slot, value: Any, item: Item | None, kinds: tuple[str, ...]) -> Any:
-    present = step.value(slot.parameter)
+def _worked_out(
+    editing: Editing, node: PlanNode, slot: Slot, value: Any, item: Item | None, kinds: tuple[str, ...]
+) -> Any:
+    present = node.value(slot.parameter)
     if isinstance(value, Scaled):
         if present is None and item:
             given, automatic = data_type(item.chain), slot.meaning.automatic
@@ -127,12 +129,12 @@ def _names(key: str, phrases: tuple[str, ...], kind: str) -> bool:
     return kind in (key, f"{key}s", *phrases)
 
 
-def check_consistent(editing: Editing, step: Step, slot: Slot, value: Any, words: str) -> None:
+def check_consistent(editing: Editing, node: PlanNode, slot: Slot, value: Any, words: str) -> None:
     """Two values for one parameter in one message are a contradiction, unless the second corrects the first."""
     command = editing.command
     adds = slot.meaning.form in ("colors", "choices") or _adds(command)
-    is_repeated = step.told.get(slot.parameter) == editing.message and slot.parameter in step.values
-    if is_repeated and not (adds or command.corrects) and step.values[slot.parameter] != value:
-        earlier = step.origins[slot.parameter].words
+    is_repeated = node.told.get(slot.parameter) == editing.message and slot.parameter in node.values
+    if is_repeated and not (adds or command.corrects) and node.values[slot.parameter] != value:
+        earlier = node.origins[slot.parameter].words
         editing.doubt(f"You said both {earlier!r} and {words!r}, and I took the second")
-    step.told[slot.parameter] = editing.message
+    node.told[slot.parameter] = editing.message

@@ -7,7 +7,7 @@ from itertools import count
 from pathlib import Path
 
 from topopilot.commands.types import Output
-from topopilot.conversation.transcript import Run, Save
+from topopilot.conversation.transcript import PlannedFile, Run
 from topopilot.errors import Impossible
 from topopilot.formats.export import suffixes
 from topopilot.formats.options import ExportOptions
@@ -56,12 +56,12 @@ def claimed_path(folder: Path, stem: str, suffix: str, taken: Sequence[Path] = (
 
 
 @contextmanager
-def claimed(saves: Sequence[Save]) -> Iterator[list[Save]]:
+def claimed(saves: Sequence[PlannedFile]) -> Iterator[list[PlannedFile]]:
     """The same saves, with each name that was made up for one free now, and held."""
     named = [Path(save.path) for save in saves if not save.numbered]
     with ExitStack() as stack:
 
-        def held(save: Save) -> Save:
+        def held(save: PlannedFile) -> PlannedFile:
             place = Path(save.path)
             path = stack.enter_context(claimed_path(place.parent, save.node or save.what, place.suffix, named))
             return save.model_copy(update={"path": str(path)})
@@ -78,7 +78,7 @@ def overwriting(files: Sequence[str]) -> str:
     return f"This would overwrite {files[0]}" + (f" and {len(files) - 1} more" if len(files) > 1 else "")
 
 
-def job_for(workflow: Workflow, saves: Sequence[Save]) -> Job:
+def job_for(workflow: Workflow, saves: Sequence[PlannedFile]) -> Job:
     paths = {save.what: Path(save.path) for save in saves}
     exports = tuple((save.node, Path(save.path)) for save in saves if save.what == "data")
     others = paths.get("picture"), paths.get("video"), paths.get("script"), paths.get("workflow")
@@ -94,8 +94,8 @@ class Destinations:
         self.doubts: list[str] = []
         self.replaced: tuple[str, ...] = ()
 
-    def place(self, requests: Sequence[FileRequest], names: Mapping[Sketch, str]) -> tuple[Save, ...]:
-        saves: list[Save] = []
+    def place(self, requests: Sequence[FileRequest], names: Mapping[Sketch, str]) -> tuple[PlannedFile, ...]:
+        saves: list[PlannedFile] = []
         for request in _one_of_each(requests):
             node = names[request.result] if request.result else ""
             suffix = request.suffix or _SUFFIXES.get(request.what) or _usual_suffix(self._workflow.node(node).type)
@@ -104,14 +104,16 @@ class Destinations:
                 self.doubts.append(f"You didn't name {path} as a place to write")
             if numbered := not request.path or path.is_dir() or not path.suffix:
                 path = unused_path(path, node or request.what, suffix, [Path(save.path) for save in saves])
-            saves.append(Save(what=request.what, path=str(path), node=node, options=request.options, numbered=numbered))
+            saves.append(
+                PlannedFile(what=request.what, path=str(path), node=node, options=request.options, numbered=numbered)
+            )
         self.replaced = _existing(self._workflow, saves)
         if self.replaced:
             self.doubts.append(overwriting(self.replaced))
         return tuple(saves)
 
 
-def _existing(workflow: Workflow, saves: Sequence[Save]) -> tuple[str, ...]:
+def _existing(workflow: Workflow, saves: Sequence[PlannedFile]) -> tuple[str, ...]:
     return tuple(str(file) for file in job_for(workflow, saves).files() if file.exists())
 
 

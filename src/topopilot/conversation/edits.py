@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
-from topopilot.commands.outcome import Utterance
+from topopilot.commands.resolution import Utterance
 from topopilot.commands.resolver import resolve
 from topopilot.commands.roles import Op, guardrails
 from topopilot.commands.types import Change, Command, Insert, Option, Set, Setting, Term

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from topopilot.commands import plan
-from topopilot.commands.plan import Plan, Step
+from topopilot.commands.plan import Plan, PlanNode
 from topopilot.commands.sources import forget_files
 from topopilot.conversation.advice import Advice, advice_for
 from topopilot.conversation.destinations import Destinations, FileRequest
@@ -90,18 +90,18 @@ class Gate:
         """A gate for another plan in the same turn."""
         return Gate(self.transcript, self.messages, self.folder, self.out, self.turn)
 
-    def sketch(self, chain: Sequence[Step]) -> Sketch:
+    def sketch(self, chain: Sequence[PlanNode]) -> Sketch:
         """Checks each operation of a chain, and gives the last. What several chains share is checked once."""
-        *earlier, step = chain
-        inputs = [self.sketch(given) for given in (earlier, *step.others) if given]
-        key = (plan.outline([step]), *sorted(step.origins.keys() - step.values.keys()), *inputs)
+        *earlier, node = chain
+        inputs = [self.sketch(given) for given in (earlier, *node.others) if given]
+        key = (plan.outline([node]), *sorted(node.origins.keys() - node.values.keys()), *inputs)
         if key not in self._made:
-            for path in paths_in(step.values):
+            for path in paths_in(node.values):
                 self.require_readable(path)
-            checked = check(step.operation, inputs, step.values)
+            checked = check(node.operation, inputs, node.values)
             self._made[key] = sketch = checked.sketch
-            self._checked[sketch], self._origins[sketch] = checked, step.origins
-            self._names |= {sketch: step.name} if step.name else {}
+            self._checked[sketch], self._origins[sketch] = checked, node.origins
+            self._names |= {sketch: node.name} if node.name else {}
         return self._made[key]
 
     def submit(

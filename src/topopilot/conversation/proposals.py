@@ -7,9 +7,9 @@ from typing import Any, ClassVar, TypeVar
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from topopilot.commands.composing import Compose
-from topopilot.commands.outcome import Export, Open, Utterance
 from topopilot.commands.page import changed_settings
-from topopilot.commands.plan import Chain, Step, step_of
+from topopilot.commands.plan import Chain, PlanNode, plan_node_of
+from topopilot.commands.resolution import Export, Open, Utterance
 from topopilot.commands.resolver import resolve
 from topopilot.commands.roles import FigureSettings, PaneSettings, guardrails
 from topopilot.commands.types import Output
@@ -81,7 +81,7 @@ class ProposedWorkflow:
     """The gate's current picture with a proposal's nodes applied. Making one raises `BadInput` with all their faults.
 
     `unaccounted` lists, for each proposed node, the values and waivers that are new. The caller gives each of them an
-    origin in `steps` before it asks for the `verdict`. Values that are lacking are no fault: the user is asked.
+    origin in `nodes` before it asks for the `verdict`. Values that are lacking are no fault: the user is asked.
     """
 
     keeps_unused: ClassVar[bool] = False
@@ -90,7 +90,7 @@ class ProposedWorkflow:
     def __init__(self, gate: Gate, proposal: Proposal) -> None:
         self._gate, self.proposal, current = gate, proposal, gate.transcript.current
         entries = current.nodes if current else []
-        self.steps = {entry.id: replace(step_of(entry), name=entry.id) for entry in entries}
+        self.nodes = {entry.id: replace(plan_node_of(entry), name=entry.id) for entry in entries}
         self.inputs = {entry.id: tuple(entry.inputs) for entry in entries}
         self.unaccounted: dict[str, list[str]] = {}
         self._checked: dict[str, Checked | None] = {}
@@ -124,7 +124,7 @@ class ProposedWorkflow:
 
     def chain(self, name: str) -> Chain:
         first, *others = [self.chain(given) for given in self.inputs[name]] or [[]]
-        return [*first, replace(self.steps[name], others=others)]
+        return [*first, replace(self.nodes[name], others=others)]
 
     def checked(self, name: str) -> Checked:
         found = self._check(name)
@@ -134,10 +134,10 @@ class ProposedWorkflow:
     def verdict(self, doubts: Sequence[str] = (), exact: bool = False) -> Verdict:
         """Puts it through the resolver and the gate. With `exact`, nothing that is in force is added to it."""
         proposal, folder = self.proposal, self._gate.folder
-        for step in self.steps.values():
-            for name, meaning in step.operation.Parameters.meanings().items():
-                if meaning.absolute_unless in step.values and name in step.origins:
-                    step.origins.setdefault(meaning.absolute_unless, step.origins[name])
+        for planned in self.nodes.values():
+            for name, meaning in planned.operation.Parameters.meanings().items():
+                if meaning.absolute_unless in planned.values and name in planned.origins:
+                    planned.origins.setdefault(meaning.absolute_unless, planned.origins[name])
         exports = tuple(
             Export(
                 file.what,
@@ -160,35 +160,35 @@ class ProposedWorkflow:
         return submit(self._gate, outcome, [*doubts, *outcome.doubts])
 
     def _apply(self, node: ProposedNode) -> None:
-        old = self.steps.get(node.id)
+        old = self.nodes.get(node.id)
         if node.id in self.unaccounted:
             raise BadInput("this id is given twice.")
         if not (node.op or old):
-            raise BadInput(f"a new node needs an op. The nodes that exist are: {', '.join(self.steps) or 'none'}.")
+            raise BadInput(f"a new node needs an op. The nodes that exist are: {', '.join(self.nodes) or 'none'}.")
         is_change = old is not None and node.op in ("", old.operation.name())
-        step = old if old and is_change else Step(operation_named(node.op), name=node.id)
+        planned = old if old and is_change else PlanNode(operation_named(node.op), name=node.id)
         params = with_absolute_paths(node.params, self._gate.folder)
-        new = {name: value for name, value in params.items() if value is not None and value != step.values.get(name)}
+        new = {name: value for name, value in params.items() if value is not None and value != planned.values.get(name)}
         stale = [name for name, value in params.items() if value is None]
-        stale += step.operation.Parameters.one_of if new.keys() & set(step.operation.Parameters.one_of) else ()
+        stale += planned.operation.Parameters.one_of if new.keys() & set(planned.operation.Parameters.one_of) else ()
         stale += [
             name
-            for name, origin in step.origins.items()
+            for name, origin in planned.origins.items()
             if "path" in new and (origin.kind == "file" or (node.op and name not in params))
         ]
         # A threshold with no unit is a fraction, whatever the one before it was.
-        meanings = step.operation.Parameters.meanings()
+        meanings = planned.operation.Parameters.meanings()
         stale += [flag for name in new if name in meanings and (flag := meanings[name].absolute_unless) not in params]
         for name in stale:
-            step.unset(name)
-        step.values |= new
-        self.steps[node.id] = step
+            planned.unset(name)
+        planned.values |= new
+        self.nodes[node.id] = planned
         self.inputs[node.id] = node.inputs or (self.inputs[node.id] if is_change else ())
         self.unaccounted[node.id] = [*new, *node.waives]
-        waivers = [rail.waiver for rail in guardrails(step.operation, OnPreparation)]
+        waivers = [rail.waiver for rail in guardrails(planned.operation, OnPreparation)]
         if strange := [waiver for waiver in node.waives if waiver not in waivers]:
             raise BadInput(
-                f"{step.operation.name()} has no waiver {strange[0]!r}. It has: {', '.join(waivers) or 'none'}."
+                f"{planned.operation.name()} has no waiver {strange[0]!r}. It has: {', '.join(waivers) or 'none'}."
             )
 
     def _check(self, name: str) -> Checked | None:
@@ -196,21 +196,21 @@ class ProposedWorkflow:
         if name in self._checked:
             return self._checked[name]
         self._checked[name] = None
-        if name not in self.steps:
-            self._faults.append(f"There is no node {name!r}. The nodes are: {', '.join(self.steps) or 'none'}.")
+        if name not in self.nodes:
+            self._faults.append(f"There is no node {name!r}. The nodes are: {', '.join(self.nodes) or 'none'}.")
             return None
         if any(name in self.lineage(given) for given in self.inputs[name]):
             self._faults.append(f"{name}: it is made from itself.")
             return None
-        step, inputs = self.steps[name], [self._check(given) for given in self.inputs[name]]
+        planned, inputs = self.nodes[name], [self._check(given) for given in self.inputs[name]]
         try:
-            for path in paths_in(step.values):
+            for path in paths_in(planned.values):
                 self._gate.require_readable(path)
             sketches = [given.sketch for given in inputs if given]
             if len(sketches) < len(inputs):
-                self._faults += [f"{name}: {fault}" for fault in validated(step.operation, step.values)[1]]
+                self._faults += [f"{name}: {fault}" for fault in validated(planned.operation, planned.values)[1]]
                 return None
-            checked = check(step.operation, sketches, step.values)
+            checked = check(planned.operation, sketches, planned.values)
         except (BadInput, OSError) as error:
             self._faults.append(f"{name}: {explain(error)}")
             return None
@@ -218,27 +218,27 @@ class ProposedWorkflow:
         self._faults += [f"{name}: {fault}" for fault in self._broken_guardrails(name, checked)]
         # A value with a unit is a number in the data's own by now, and may have settled another value with it.
         for parameter, value in checked.sketch.values.items():
-            if parameter in step.values or parameter not in checked.from_file:
-                step.values[parameter] = value
+            if parameter in planned.values or parameter not in checked.from_file:
+                planned.values[parameter] = value
         self._checked[name] = checked
         return checked
 
     def _broken_guardrails(self, name: str, checked: Checked) -> Iterator[str]:
-        step = self.steps[name]
-        for rail in guardrails(step.operation, Unprepared):
+        planned = self.nodes[name]
+        for rail in guardrails(planned.operation, Unprepared):
             if not rail.holds(checked.sketch, ()) and rail.waiver not in (
-                *step.origins,
+                *planned.origins,
                 *self.unaccounted.get(name, ()),
             ):
                 yield f"{rail.rule} If they did, put {rail.waiver!r} in `waives`."
 
     def _check_uses(self) -> None:
         proposal = self.proposal
-        for name in (*(self.steps if self.keeps_unused else self.unaccounted), *self.ends):
+        for name in (*(self.nodes if self.keeps_unused else self.unaccounted), *self.ends):
             self._check(name)
         drawn = [name for view in self.views or () for name in view]
-        for name in (name for name in self.ends if name in self.steps):
-            if (name in drawn) != issubclass(self.steps[name].operation, Embedding):
+        for name in (name for name in self.ends if name in self.nodes):
+            if (name in drawn) != issubclass(self.nodes[name].operation, Embedding):
                 wanted = "Draw it with an Embed operation" if name in drawn else "Name the node that it draws"
                 self._faults.append(f"{name}: views hold embeddings, and files and queries take results. {wanted}.")
         for owner, changes in (*((PaneSettings, one) for one in proposal.panes), (FigureSettings, proposal.figure)):
@@ -247,7 +247,7 @@ class ProposedWorkflow:
             except BadInput as error:
                 self._faults.append(str(error))
         used = {name for end in self.ends for name in self.lineage(end)}
-        used |= self.steps.keys() | self.unaccounted.keys() if self.keeps_unused else set()
+        used |= self.nodes.keys() | self.unaccounted.keys() if self.keeps_unused else set()
         rules = {
             "Give views, files or a query.": not (self.views or proposal.files or proposal.query or self.keeps_unused),
             "A pane in views is empty.": not all(self.views or ()),

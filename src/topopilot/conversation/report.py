@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from topopilot.commands.describe import describe
-from topopilot.conversation.transcript import Asked, Message, Run, Save
+from topopilot.conversation.transcript import Asked, Message, PlannedFile, Run
 from topopilot.errors import BadInput
 from topopilot.reports.wording import shown, spaced, title
 from topopilot.runtime.outputs import Outcome
@@ -72,7 +72,7 @@ def outline(run: Run) -> str:
     return "\n\n".join([listed, *saves, *([put(run.asked)] if run.asked else [])])
 
 
-def _options(save: Save) -> str:
+def _options(save: PlannedFile) -> str:
     return f" ({code(told)})" if (told := str(save.options)) else ""
 
 

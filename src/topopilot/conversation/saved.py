@@ -30,7 +30,7 @@ class Saved(BaseModel):
 
 
 @dataclass(frozen=True)
-class Entry:
+class SavedEntry:
     """`changed` is in seconds since the epoch. One with a `problem` can't be opened."""
 
     name: str
@@ -40,7 +40,7 @@ class Entry:
     problem: str = ""
 
 
-class Record:
+class ConversationFile:
     """The file of one conversation."""
 
     def __init__(self, name: str = "") -> None:
@@ -81,7 +81,7 @@ class Record:
         return None
 
 
-def entries() -> list[Entry]:
+def entries() -> list[SavedEntry]:
     """The latest first."""
     files = sorted(_folder().glob("[0-9]*.json"), key=os.path.getmtime, reverse=True)
     return [_entry(file) for file in files[:MOST_LISTED]]
@@ -91,12 +91,12 @@ def delete(name: str) -> None:
     _file(name).unlink(missing_ok=True)
 
 
-def _entry(file: Path) -> Entry:
+def _entry(file: Path) -> SavedEntry:
     try:
         transcript = _load(file.stem).transcript
     except (BadInput, OSError) as error:
-        return Entry(file.stem, file.stat().st_mtime, explain(error), problem="can't be opened")
-    return Entry(file.stem, file.stat().st_mtime, transcript.title, len(transcript.exchanges))
+        return SavedEntry(file.stem, file.stat().st_mtime, explain(error), problem="can't be opened")
+    return SavedEntry(file.stem, file.stat().st_mtime, transcript.title, len(transcript.exchanges))
 
 
 def _load(name: str) -> Saved:

@@ -15,25 +15,25 @@ from topopilot.conversation.answering import answered, figures, unanswered
 from topopilot.conversation.destinations import claimed, job_for, overwriting, overwritten
 from topopilot.conversation.edits import Edit, judge
 from topopilot.conversation.gate import Gate, Verdict
-from topopilot.conversation.listening import Stance, context_for, stance
 from topopilot.conversation.refreshing import changed_paths, refreshed
 from topopilot.conversation.report import asking, marked, read_back, report
 from topopilot.conversation.review import Blocked
-from topopilot.conversation.saved import Record
+from topopilot.conversation.saved import ConversationFile
 from topopilot.conversation.transcript import (
     Asked,
     Exchange,
     Message,
     Pending,
+    PlannedFile,
     Reply,
     Run,
-    Save,
     Speaker,
     Status,
     Transcript,
     Working,
 )
 from topopilot.conversation.turn import Turn
+from topopilot.conversation.understanding import Stance, context_for, stance
 from topopilot.data.scene import Camera
 from topopilot.errors import BadInput, BadParameter, Cancelled, Impossible, explain
 from topopilot.grammar.completion import completions
@@ -94,7 +94,7 @@ class Conversation:
     ) -> None:
         self.orchestrator, self._plan_only, self._live, self._saved = orchestrator, plan_only, live, saved
         self.folder, self.out = (folder or Path.cwd()).absolute(), out.expanduser().absolute()
-        self.transcript, self._record, self.unsaved = Transcript(), Record(), ""
+        self.transcript, self._record, self.unsaved = Transcript(), ConversationFile(), ""
         self.appearance = Appearance()
         """How the browser app shows the picture, which is how it is then saved."""
         self.watchers: list[Callable[[], None]] = []
@@ -228,16 +228,16 @@ class Conversation:
 
     def reset(self) -> None:
         """Begin another conversation. This one stays saved."""
-        self._switch(Record(), Transcript())
+        self._switch(ConversationFile(), Transcript())
 
     def reopen(self, name: str) -> None:
-        record = Record(name)
+        record = ConversationFile(name)
         self._switch(record, record.read(self.folder))
 
     def close(self) -> None:
         self._worker.close()
 
-    def _switch(self, record: Record, transcript: Transcript) -> None:
+    def _switch(self, record: ConversationFile, transcript: Transcript) -> None:
         with self._one_turn:
             with self._one_change:
                 if self._later:
@@ -380,7 +380,7 @@ class Conversation:
         by_widget = self.transcript.working is not None and self.transcript.working.by == "widget"
         prepares, saves = run.shows and (self._live or by_widget), run.saves
         if run.shows and not prepares and all(save.what != "picture" for save in saves):
-            saves += (Save(what="picture", path=str(self.out / "picture.png"), numbered=True),)
+            saves += (PlannedFile(what="picture", path=str(self.out / "picture.png"), numbered=True),)
         reports = run.shows or any(save.node for save in saves)
         workflow = self.appearance.applied_to(workflow)
         with claimed(saves) as held:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from pydantic import ValidationError
 
-from topopilot.commands.outcome import History, LastQuestion, Outcome
+from topopilot.commands.resolution import History, LastQuestion, Resolution
 from topopilot.conversation.destinations import FileRequest
 from topopilot.conversation.gate import Gate, Verdict
 from topopilot.conversation.transcript import Transcript
@@ -18,13 +18,13 @@ def history_of(transcript: Transcript) -> History:
     return History(transcript.shown, transcript.automatic, last)
 
 
-def submit(gate: Gate, outcome: Outcome, doubts: Sequence[str] = ()) -> Verdict:
+def submit(gate: Gate, outcome: Resolution, doubts: Sequence[str] = ()) -> Verdict:
     """With `doubts` it is a draft, which waits for a yes."""
     if outcome.undoes and not outcome.exports and not outcome.query:
         return gate.undo(doubts)
     shows, verdict = outcome.shows or outcome.undoes, None
     if shows or outcome.exports:
-        views = [[gate.sketch(item.steps) for item in pane] for pane in outcome.plan.panes] if shows else None
+        views = [[gate.sketch(item.nodes) for item in pane] for pane in outcome.plan.panes] if shows else None
         files = [
             FileRequest(one.what, one.path, one.suffix, gate.sketch(one.chain) if one.chain else None, one.options)
             for one in outcome.exports
@@ -42,7 +42,7 @@ def submit(gate: Gate, outcome: Outcome, doubts: Sequence[str] = ()) -> Verdict:
     return verdict
 
 
-def _query(outcome: Outcome) -> Query:
+def _query(outcome: Resolution) -> Query:
     try:
         return Query.model_validate({name: value for name, value in (outcome.query or {}).items() if value is not None})
     except ValidationError as error:

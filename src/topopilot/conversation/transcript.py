@@ -54,7 +54,7 @@ class Reply(BaseModel):
     unread: tuple[str, ...] = ()
 
 
-class Save(BaseModel):
+class PlannedFile(BaseModel):
     """`node` names the result, where the output is data. A `numbered` path was made up, and can be changed."""
 
     what: Output
@@ -68,7 +68,7 @@ class Run(BaseModel):
     """A workflow that passed the gate. If it `shows`, it becomes the current picture; `undoes` drops the last one."""
 
     workflow: Document
-    saves: tuple[Save, ...] = ()
+    saves: tuple[PlannedFile, ...] = ()
     shows: bool = True
     undoes: bool = False
     asked: Asked | None = None

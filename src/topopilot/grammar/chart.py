@@ -43,32 +43,32 @@ Ends = dict[int, list[Parse]]
 
 
 @dataclass(eq=False)
-class Node:
+class RuleNode:
     """`first` are the lexical classes that it can begin with."""
 
     kind: str
     name: str = ""
-    parts: list["Node"] = field(default_factory=list)
+    parts: list["RuleNode"] = field(default_factory=list)
     first: frozenset[str] = frozenset()
     may_be_empty: bool = False
 
 
 class Grammar:
     def __init__(self, text: str, actions: Mapping[str, Action]) -> None:
-        self.actions, self.rules = actions, dict[str, Node]()
+        self.actions, self.rules = actions, dict[str, RuleNode]()
         self.literals: set[str] = set()
-        self._nodes: list[Node] = []
+        self._nodes: list[RuleNode] = []
         plain = re.sub(r"(?m)^\s*#.*", "", text)
         for name, body in re.findall(r"(?ms)^(\w+) *=(.*?)(?=^\w+ *=|\Z)", plain):
             self.rules[name] = self._alternatives([" ".join(item.split()) for item in _ITEM.findall(body)][::-1])
         while sum(map(self._widen, self._nodes)):
             pass
 
-    def _node(self, kind: str, name: str = "", parts: Sequence[Node] = ()) -> Node:
-        self._nodes.append(Node(kind, name, list(parts)))
+    def _node(self, kind: str, name: str = "", parts: Sequence[RuleNode] = ()) -> RuleNode:
+        self._nodes.append(RuleNode(kind, name, list(parts)))
         return self._nodes[-1]
 
-    def _alternatives(self, items: list[str]) -> Node:
+    def _alternatives(self, items: list[str]) -> RuleNode:
         options = []
         while True:
             parts, action = [], ""
@@ -82,7 +82,7 @@ class Grammar:
             if not items or items.pop() == ")":
                 return self._node("choice", parts=options)
 
-    def _item(self, items: list[str]) -> Node:
+    def _item(self, items: list[str]) -> RuleNode:
         item = items.pop()
         if item == "(":
             node = self._alternatives(items)
@@ -93,7 +93,7 @@ class Grammar:
             node = self._node("class" if item[0] == "'" or item.isupper() else "rule", item)
         return self._node(items.pop(), parts=[node]) if items and items[-1] in ("?", "*", "+") else node
 
-    def _widen(self, node: Node) -> bool:
+    def _widen(self, node: RuleNode) -> bool:
         parts = [self.rules[node.name]] if node.kind == "rule" else node.parts
         if node.kind == "sequence":
             solid = next((place for place, part in enumerate(parts) if not part.may_be_empty), len(parts))
@@ -123,13 +123,13 @@ class Chart:
         self._beam = beam
         self._grammar, self._lattice, self._words = grammar, lattice, words
         self._open_end = len(lattice) - 1 if look_ahead else -1
-        self._known: dict[tuple[Node, int], Ends] = {}
+        self._known: dict[tuple[RuleNode, int], Ends] = {}
         self.expected: set[str] = set()
 
     def parse(self, rule: str, start: int) -> Ends:
         return self._from(self._grammar.rules[rule], start)
 
-    def _from(self, node: Node, start: int) -> Ends:
+    def _from(self, node: RuleNode, start: int) -> Ends:
         if start == self._open_end:
             self.expected |= node.first
         if not node.may_be_empty and node.first.isdisjoint(self._lattice[start]):
@@ -138,7 +138,7 @@ class Chart:
             self._known[node, start] = self._gathered(self._readings(node, start))
         return self._known[node, start]
 
-    def _readings(self, node: Node, start: int) -> Iterator[tuple[int, Parse]]:
+    def _readings(self, node: RuleNode, start: int) -> Iterator[tuple[int, Parse]]:
         match node.kind:
             case "class":
                 yield from self._lattice[start][node.name]
@@ -158,12 +158,12 @@ class Chart:
             case _:
                 yield start, Parse(float(node.name or _GUESS_COST))
 
-    def _after(self, ends: Ends, part: Node) -> Iterator[tuple[int, Parse]]:
+    def _after(self, ends: Ends, part: RuleNode) -> Iterator[tuple[int, Parse]]:
         for middle, befores in ends.items():
             for end, afters in self._from(part, middle).items():
                 yield from ((end, before.then(after)) for before in befores for after in afters)
 
-    def _repeated(self, part: Node, start: int) -> Iterator[tuple[int, Parse]]:
+    def _repeated(self, part: RuleNode, start: int) -> Iterator[tuple[int, Parse]]:
         waiting: Ends = {start: [Parse(0)]}
         while waiting:
             middle = min(waiting)
@@ -173,7 +173,7 @@ class Chart:
                 if end > middle:
                     waiting.setdefault(end, []).append(parse)
 
-    def _sequence(self, node: Node, start: int) -> Iterator[tuple[int, Parse]]:
+    def _sequence(self, node: RuleNode, start: int) -> Iterator[tuple[int, Parse]]:
         ends: Ends = {start: [Parse(0)]}
         for part in node.parts:
             if not (ends := self._gathered(self._after(ends, part))):

@@ -9,7 +9,7 @@ from pathlib import Path
 from topopilot.commands.plan import Plan, data_type
 from topopilot.commands.roles import Op, Role, role
 from topopilot.commands.sources import loaders, try_open
-from topopilot.commands.types import Data, Setting, Term
+from topopilot.commands.types import DataPhrase, Setting, Term
 from topopilot.errors import BadInput
 from topopilot.formats.file_patterns import candidates
 from topopilot.formats.samples import SAMPLES
@@ -18,7 +18,7 @@ from topopilot.grammar.chart import Chart
 from topopilot.grammar.lattice import Sentence
 from topopilot.grammar.reading import Context, grammar, sentences_of, vocabulary
 from topopilot.grammar.settings import every
-from topopilot.grammar.vocabulary import Entry, Slots, spelled_out
+from topopilot.grammar.vocabulary import LexiconEntry, Slots, spelled_out
 from topopilot.workflow.registry import catalogue
 from topopilot.workflow.types import DataType
 
@@ -63,7 +63,7 @@ def _expected(sentence: Sentence | None) -> set[str]:
 def _types(sentences: Sequence[Sentence], picture: Plan) -> list[DataType] | None:
     """What the data in use may be. None if there is none yet."""
     edges = [edge for sentence in sentences for edge in sentence.edges if not edge.note]
-    said = [data for edge in edges for data in every(Data, edge.atoms)]
+    said = [data for edge in edges for data in every(DataPhrase, edge.atoms)]
     source = next((source for data in reversed(said) for path in data.paths if (source := try_open(path))), None)
     types = [given for item in picture.items if (given := data_type(item.data))]
     if source:
@@ -99,12 +99,12 @@ def _usable(types: list[DataType] | None) -> set[Op]:
     return usable
 
 
-def _is_usable(entry: Entry, usable: set[Op]) -> bool:
+def _is_usable(entry: LexiconEntry, usable: set[Op]) -> bool:
     operations = [
         option.operation for atom in entry.atoms if isinstance(atom, Term | Setting) for option in atom.options
     ]
     operations += [slot.operation for named in every(Slots, entry.atoms) for slot in named.slots]
-    operations += [loader for data in every(Data, entry.atoms) for loader in data.loaders]
+    operations += [loader for data in every(DataPhrase, entry.atoms) for loader in data.loaders]
     return not entry.near and (not operations or not usable.isdisjoint(operations))
 
 

@@ -10,14 +10,14 @@ from rapidfuzz.distance import OSA
 
 from topopilot.commands.binding import things_of
 from topopilot.commands.roles import Role
-from topopilot.commands.types import Answer, Ask, Command, Data, Explain, Hide, Load, Set, Show, Thing
+from topopilot.commands.types import Answer, Ask, Command, DataPhrase, Explain, Hide, Load, Set, Show, Thing
 from topopilot.grammar.beyond import BEYOND
 from topopilot.grammar.chart import Chart, Grammar, Guess, Parse
 from topopilot.grammar.lattice import Sentence
 from topopilot.grammar.remarks import PAUSES, Remarks, verbs_in
 from topopilot.grammar.settings import every
 from topopilot.grammar.things import EachField, is_field
-from topopilot.grammar.vocabulary import Entry, Phrase, words_of
+from topopilot.grammar.vocabulary import LexiconEntry, Phrase, words_of
 
 _OPERATIONS = {"RESULT", "STEP", "STEPPED", "UNSTEPPED", "DERIVED", "FOLLOWER", "PICTURE"}
 _VALUES = {"PATH", "ARRAY", "PERCENT", "FORMULA", "COLOR", "COLORMAP", "DATE"}
@@ -47,7 +47,11 @@ _MOST_DRAFTS = 3
 
 class Drafting:
     def __init__(
-        self, grammar: Grammar, lexicon: Mapping[Phrase, list[Entry]], sentences: Sequence[Sentence], has_picture: bool
+        self,
+        grammar: Grammar,
+        lexicon: Mapping[Phrase, list[LexiconEntry]],
+        sentences: Sequence[Sentence],
+        has_picture: bool,
     ) -> None:
         self._has_picture = has_picture
         self._grammar, self._lexicon, self._sentences = grammar, lexicon, sentences
@@ -132,9 +136,9 @@ class Drafting:
                 (one for one in found if not one[1].guesses), key=lambda o: o[0], default=(place + 1, None)
             )
             atom = parse.atoms[0] if parse else None
-            for at, data in enumerate(atom.fields if isinstance(atom, EachField) else every(Data, [atom])):
+            for at, data in enumerate(atom.fields if isinstance(atom, EachField) else every(DataPhrase, [atom])):
                 hints.append(Load(Thing(data, words=data.words), joined=bool(at)))
-            if atom and not isinstance(atom, Data | EachField):
+            if atom and not isinstance(atom, DataPhrase | EachField):
                 hints.append(Show(Thing(terms=(atom,), words=atom.words), words=atom.words))
         self._hints += hints
         return hints
@@ -186,7 +190,7 @@ class Drafting:
                 said.append(atom.thing.data)
                 kept.append(atom)
             elif isinstance(atom, Load) and self._has_picture:
-                named = Thing(atom.thing.data if atom.thing.data.arrays else Data(), pointer="field")
+                named = Thing(atom.thing.data if atom.thing.data.arrays else DataPhrase(), pointer="field")
         return kept
 
     def beyond(self, number: int, parse: Parse) -> list[tuple[str, str]]:
@@ -204,7 +208,7 @@ class Drafting:
         return found
 
 
-def _adds_to(hint: Load, said: Sequence[Data], has_picture: bool) -> bool:
+def _adds_to(hint: Load, said: Sequence[DataPhrase], has_picture: bool) -> bool:
     own = hint.thing.data
     if (has_picture and not own.paths) or (own.loaders and not own.arrays and len(own.words.split()) < 2):
         return False

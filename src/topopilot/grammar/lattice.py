@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from topopilot.commands.roles import Slot, all_slots
-from topopilot.commands.types import Data, Option, Said, Setting, Term
+from topopilot.commands.types import DataPhrase, Option, Said, Setting, Term
 from topopilot.formats.source import SAMPLE_PREFIX
 from topopilot.grammar.chart import Guess, Parse
 from topopilot.grammar.numbers import leading_number
 from topopilot.grammar.tokens import Token
-from topopilot.grammar.vocabulary import UNITS, Entry, Phrase, Tagged, coloring, looking, words_of
+from topopilot.grammar.vocabulary import UNITS, LexiconEntry, Phrase, Tagged, coloring, looking, words_of
 
 _LONGEST_PHRASE = 8
 _MOST_PASSED = 4
@@ -47,7 +47,9 @@ class Edge(NamedTuple):
 
 
 class Sentence:
-    def __init__(self, message: str, tokens: Sequence[Token], lexicon: Mapping[Phrase, list[Entry]], names: Names):
+    def __init__(
+        self, message: str, tokens: Sequence[Token], lexicon: Mapping[Phrase, list[LexiconEntry]], names: Names
+    ):
         self.message, self.tokens, self._lexicon, self.names = message, list(tokens), lexicon, names
         self.edges = [edge for start in range(len(tokens)) for edge in self._edges(start)]
 
@@ -90,7 +92,9 @@ class Sentence:
                 yield Edge(start, start + length, entry.category, atoms, 1 + _NEAR_COST * bool(doubt), doubt)
 
     def add_array(self, place: int, name: str, note: str) -> None:
-        self.edges.append(Edge(place, place + 1, "ARRAY", (Data(arrays=(name,), words=name),), 1 + _NEAR_COST, note))
+        self.edges.append(
+            Edge(place, place + 1, "ARRAY", (DataPhrase(arrays=(name,), words=name),), 1 + _NEAR_COST, note)
+        )
 
     def _edges(self, start: int) -> Iterator[Edge]:
         token, words = self.tokens[start], [token.word for token in self.tokens[start:]]
@@ -123,7 +127,7 @@ class Sentence:
         said, value = self.words(start, start + 1), token.literal
         meanings: dict[str, Any] = {}
         if token.category == "PATH":
-            meanings = {"PATH": Data((value,), words=said)}
+            meanings = {"PATH": DataPhrase((value,), words=said)}
             meanings |= {"QUOTED": Tagged("text", said[1:-1])} if said[0] in "\"'`" else {}
         elif token.category == "FORMULA":
             options = looking("formula", value.expression).options
@@ -135,7 +139,7 @@ class Sentence:
             meanings = {token.category: Tagged("text", value)}
         if token.category == "QUOTED":
             if _array_called(value, self.names.arrays, exactly=True):
-                meanings["ARRAY"] = Data(arrays=(value,), words=said)
+                meanings["ARRAY"] = DataPhrase(arrays=(value,), words=said)
             for entry in self._lexicon.get(words_of(value), ()):
                 if entry.category in ("COLOR", "COLORMAP", "CHOICE", "RESULT", "STEP", "PICTURE") and not entry.near:
                     meanings[entry.category] = replace(entry.atoms[0], words=said)
@@ -163,7 +167,7 @@ class Sentence:
                     entry.category == "RESULT" for entry in self._lexicon.get(tuple(words[: end - start]), ())
                 )
                 yield Edge(
-                    start, end, "ARRAY", (Data(arrays=(name,), words=said),), end - start + 0.5 * is_result - 0.01
+                    start, end, "ARRAY", (DataPhrase(arrays=(name,), words=said),), end - start + 0.5 * is_result - 0.01
                 )
             stems = {path: Path(path.removeprefix(SAMPLE_PREFIX)).stem for path in self.names.paths}
             owners = [path for path, stem in stems.items() if stem == said]
@@ -171,7 +175,7 @@ class Sentence:
                 is_a_word = any(
                     not entry.category.startswith("'") for entry in self._lexicon.get(tuple(words[: end - start]), ())
                 )
-                yield Edge(start, end, "PATH", (Data((path,), words=said),), end - start + 0.5 * is_a_word)
+                yield Edge(start, end, "PATH", (DataPhrase((path,), words=said),), end - start + 0.5 * is_a_word)
 
     def _texts(self, start: int) -> Iterator[Edge]:
         """A run of text with no space in it may be the value of a parameter that takes text."""
@@ -228,9 +232,9 @@ def _array_called(said: str, arrays: Sequence[str], exactly: bool = False) -> st
     return alike[0] + index if len(alike) == 1 else ""
 
 
-def _meaning(entry: Entry) -> str:
+def _meaning(entry: LexiconEntry) -> str:
     (atom, *_) = entry.atoms
-    if isinstance(atom, Data):
+    if isinstance(atom, DataPhrase):
         return f"a {atom.loaders[0].gives.noun}"
     operation, values = atom.options[0]
     named = [", ".join(map(str, value)) if isinstance(value, tuple) else str(value) for _, value in values]

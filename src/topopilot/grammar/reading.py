@@ -17,7 +17,7 @@ from topopilot.grammar.paths import Found
 from topopilot.grammar.remarks import PAUSES
 from topopilot.grammar.settings import ACTIONS
 from topopilot.grammar.tokens import sentences
-from topopilot.grammar.vocabulary import Entry, Phrase, lexicon
+from topopilot.grammar.vocabulary import LexiconEntry, Phrase, lexicon
 
 LONGEST_MESSAGE = 4000
 _MOST_READINGS = 24
@@ -60,7 +60,7 @@ def grammar() -> Grammar:
     return Grammar(files(__package__).joinpath("english.txt").read_text(encoding="utf-8"), ACTIONS)
 
 
-def vocabulary() -> dict[Phrase, list[Entry]]:
+def vocabulary() -> dict[Phrase, list[LexiconEntry]]:
     return lexicon(frozenset(grammar().literals))
 
 

@@ -10,13 +10,14 @@ from topopilot.commands.types import (
     Arrange,
     Command,
     Compare,
-    Data,
+    DataPhrase,
     Explain,
     GoTo,
     Hide,
     Insert,
     Load,
     Moment,
+    Place,
     Remove,
     Replace,
     Reset,
@@ -135,7 +136,7 @@ def show(atoms: Atoms, words: str) -> Atoms | None:
             if "under" in link and thing.pointer == "all":
                 return None
             if is_decoration(thing):
-                earlier = next((one.thing.place for one in commands[-1:] if isinstance(one, Show)), "")
+                earlier: Place = next((one.thing.place for one in commands[-1:] if isinstance(one, Show)), "")
                 after += _decorating(replace(thing, place=thing.place or earlier), "except" not in link)
             elif "except" in link and number:
                 if not _can_be_hidden(thing):
@@ -327,7 +328,7 @@ def context(atoms: Atoms, words: str) -> Atoms | None:
 def statement(atoms: Atoms, words: str) -> Atoms | None:
     """As in "it is a vector field": both sides only describe data."""
     things = [thing for phrase in every(Phrase, atoms) for thing in phrase.things]
-    said = [*(thing.data for thing in things), *every(Data, atoms)]
+    said = [*(thing.data for thing in things), *every(DataPhrase, atoms)]
     if len(things) > 2 or any(
         thing.terms or thing.settings or thing.place or thing.moment or thing.rows for thing in things
     ):

@@ -6,7 +6,7 @@ from typing import Any
 
 from topopilot.commands import conditions
 from topopilot.commands.roles import Op, Role, is_adjustment, kinds_slot, role, slots_of, with_role
-from topopilot.commands.types import Data, Moment, Option, Place, Pointer, Setting, Term, Thing
+from topopilot.commands.types import DataPhrase, Moment, Option, Place, Pointer, Setting, Term, Thing
 from topopilot.data.fields import ScalarField, VectorField
 from topopilot.grammar.chart import Atoms
 from topopilot.grammar.settings import Positional, Variants, action, every, is_preparation, tagged
@@ -29,10 +29,10 @@ class Phrase:
 
 @dataclass(frozen=True)
 class EachField:
-    fields: tuple[Data, ...]
+    fields: tuple[DataPhrase, ...]
 
 
-def merged(parts: Sequence[Data], words: str = "") -> Data | None:
+def merged(parts: Sequence[DataPhrase], words: str = "") -> DataPhrase | None:
     """None if they name different data."""
     paths, arrays = ({getattr(part, name) for part in parts} - {()} for name in ("paths", "arrays"))
     kinds = [part.loaders for part in parts if part.loaders]
@@ -41,20 +41,20 @@ def merged(parts: Sequence[Data], words: str = "") -> Data | None:
         return None
     said = words or ", ".join(dict.fromkeys(part.words for part in parts if part.paths or part.arrays))
     traits = frozenset().union(*(part.traits for part in parts))
-    return Data(
+    return DataPhrase(
         next(iter(paths), ()), next(iter(arrays), ()), loaders, traits, words=said or (parts[0].words if parts else "")
     )
 
 
 @action
 def array(atoms: Atoms, words: str) -> Atoms | None:
-    return (Data(arrays=(atoms[0].value,), words=words),)
+    return (DataPhrase(arrays=(atoms[0].value,), words=words),)
 
 
 @action
 def one_field(atoms: Atoms, words: str) -> Atoms | None:
     paths, arrays = (tuple(name for part in atoms for name in getattr(part, names)) for names in ("paths", "arrays"))
-    return (Data(paths, arrays, words=words),) if len(set(paths)) == len(paths) else None
+    return (DataPhrase(paths, arrays, words=words),) if len(set(paths)) == len(paths) else None
 
 
 @action
@@ -64,15 +64,15 @@ def each_field(atoms: Atoms, words: str) -> Atoms | None:
 
 @action
 def components(atoms: Atoms, words: str) -> Atoms | None:
-    data = merged([*every(Data, atoms), Data(traits=frozenset({"components"}))])
+    data = merged([*every(DataPhrase, atoms), DataPhrase(traits=frozenset({"components"}))])
     return (data,) if data else None
 
 
 @action
 def by_axis(atoms: Atoms, words: str) -> Atoms | None:
-    axes, arrays = tagged("axis", atoms), [name for part in every(Data, atoms) for name in part.arrays]
-    ordered = Data(arrays=tuple(name for _, name in sorted(zip(axes, arrays, strict=True))), words=words)
-    kinds = [part for part in every(Data, atoms) if not part.arrays]
+    axes, arrays = tagged("axis", atoms), [name for part in every(DataPhrase, atoms) for name in part.arrays]
+    ordered = DataPhrase(arrays=tuple(name for _, name in sorted(zip(axes, arrays, strict=True))), words=words)
+    kinds = [part for part in every(DataPhrase, atoms) if not part.arrays]
     return components((ordered, *kinds), words) if len(set(axes)) == len(axes) else None
 
 
@@ -246,9 +246,16 @@ def phrase_of(given: Atoms, words: str) -> Phrase | None:
     made = [
         op.output_data([ScalarField]) for term in terms[-1:] for op in term.operations if term.role is Role.DERIVATION
     ]
-    if isinstance(kind := atoms[-1] if atoms else None, Data) and f"as a {kind.words}" in words and VectorField in made:
+    if (
+        isinstance(kind := atoms[-1] if atoms else None, DataPhrase)
+        and f"as a {kind.words}" in words
+        and VectorField in made
+    ):
         atoms.pop()  # "The gradient as a vector field" says nothing of the file.
-    said = [*every(Data, atoms), Data(traits=frozenset(_TRAITS[a] for a in every(str, atoms) if a in _TRAITS))]
+    said = [
+        *every(DataPhrase, atoms),
+        DataPhrase(traits=frozenset(_TRAITS[a] for a in every(str, atoms) if a in _TRAITS)),
+    ]
     fields = [merged([*said, one]) for one in each[0].fields] if each else [merged(said)]
     if None in fields:
         return None
@@ -263,11 +270,11 @@ def phrase_of(given: Atoms, words: str) -> Phrase | None:
         words=words,
     )
     marks = frozenset(atom for atom in every(str, atoms) if atom in (*_MODES, "postposed", "under", "over_it", "drawn"))
-    things = _for_each(base, every(Data, fields), "between" in atoms)
+    things = _for_each(base, every(DataPhrase, fields), "between" in atoms)
     return Phrase(things, marks, tuple(rest[1])) if things else None
 
 
-def _for_each(base: Thing, fields: Sequence[Data], between: bool) -> tuple[Thing, ...]:
+def _for_each(base: Thing, fields: Sequence[DataPhrase], between: bool) -> tuple[Thing, ...]:
     """An operation that takes several inputs takes all the fields, and any other is applied to each."""
     several = next((term for term in base.terms if len(term.operations[0].takes) > 1), None)
     if several and len(fields) == len(several.operations[0].takes):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from topopilot.commands.types import Data
+from topopilot.commands.types import DataPhrase
 from topopilot.grammar.formulas import ARRAY, PATH, find_formulas
 from topopilot.grammar.numbers import DIGITS
 from topopilot.grammar.paths import QUOTED, Found
@@ -54,9 +54,9 @@ class Token(NamedTuple):
     literal: Any = None
 
 
-class Formula(NamedTuple):
+class FormulaToken(NamedTuple):
     expression: str
-    operands: tuple[Data, ...]
+    operands: tuple[DataPhrase, ...]
 
 
 def sentences(message: str, typed: Sequence[Found], arrays: Sequence[str]) -> list[list[Token]]:
@@ -116,14 +116,18 @@ def _literals(message: str, typed: Sequence[Found], arrays: Sequence[str]) -> li
     masked = _masked(message, [*((a, b, ARRAY) for a, b in names), *((p.start, p.end, PATH) for p in paths)])
     masked = _masked(masked, [(q.start, q.end, "\ue002") for q in quotes if _is_clear(q, paths)])
 
-    def operand(start: int, end: int) -> Data:
+    def operand(start: int, end: int) -> DataPhrase:
         named = [name for (a, b), name in names.items() if start <= a and b <= end and masked[a] == ARRAY]
         files = [path.literal for path in paths if start <= path.start < end]
-        return Data(tuple(files), tuple(named[:1]), words=message[start:end])
+        return DataPhrase(tuple(files), tuple(named[:1]), words=message[start:end])
 
     formulas = [
         Token(
-            "", one.start, one.end, "FORMULA", Formula(one.expression, tuple(operand(*span) for span in one.operands))
+            "",
+            one.start,
+            one.end,
+            "FORMULA",
+            FormulaToken(one.expression, tuple(operand(*span) for span in one.operands)),
         )
         for one in find_formulas(message, masked)
         if not one.doubtful

@@ -8,7 +8,7 @@ from functools import cache
 from typing import Any, NamedTuple, get_args
 
 from topopilot.commands.roles import Op, Role, Slot, all_slots, is_adjustment, kinds_slot, role, slots_of
-from topopilot.commands.types import Bound, Data, Option, Paint, Ranking, Setting, Term
+from topopilot.commands.types import Bound, DataPhrase, Option, Paint, Ranking, Setting, Term
 from topopilot.data.colors import color_names, colormap_phrases
 from topopilot.data.rows import Sort
 from topopilot.formats.export import FORM_SUFFIXES
@@ -19,7 +19,7 @@ Phrase = tuple[str, ...]
 WORD = re.compile(r"(?<=\d)x(?=\d)|[^\W\d_]\w*|\d+|\.\.\.?|[<>]=|\S")
 
 
-class Entry(NamedTuple):
+class LexiconEntry(NamedTuple):
     """A phrase that is only `near` its meaning makes a draft."""
 
     category: str
@@ -151,7 +151,7 @@ def _named() -> Iterator[tuple[str, Option, bool]]:
                     yield from ((phrase, Option(operation, ((slot.parameter, chosen),)), near) for phrase in listed)
 
 
-def _operation_entries() -> Iterator[tuple[Phrase, Entry]]:
+def _operation_entries() -> Iterator[tuple[Phrase, LexiconEntry]]:
     found: dict[tuple[Phrase, str, bool], dict[Option, None]] = defaultdict(dict)
     for text, option, near in _named():
         for phrase in _with_plural(words_of(text)):
@@ -164,16 +164,19 @@ def _operation_entries() -> Iterator[tuple[Phrase, Entry]]:
     for (phrase, category, near), listed in found.items():
         options = tuple(listed)
         if category == "KIND":
-            yield phrase, Entry(category, (Data(loaders=tuple(option.operation for option in options)),), near)
+            yield (
+                phrase,
+                LexiconEntry(category, (DataPhrase(loaders=tuple(option.operation for option in options)),), near),
+            )
             continue
         number = () if is_plural(phrase) or category != "RESULT" else ("singular",)
-        yield phrase, Entry(category, (Term(options), *number), near)
+        yield phrase, LexiconEntry(category, (Term(options), *number), near)
         if category == "RESULT" and all(kinds_slot(option.operation) and option.values for option in options):
-            yield phrase, Entry("KINDS", (Term(options),), near)
+            yield phrase, LexiconEntry("KINDS", (Term(options),), near)
         if category == "STEPPED" and len(phrase) == 1:
             without = Tagged("without", tuple(option.operation for option in options))
             yield from (
-                (form, Entry("UNSTEPPED", (without,), near)) for form in ((f"un{phrase[0]}",), ("non", *phrase))
+                (form, LexiconEntry("UNSTEPPED", (without,), near)) for form in ((f"un{phrase[0]}",), ("non", *phrase))
             )
 
 
@@ -202,7 +205,7 @@ def _joined(options: Iterable[Option]) -> tuple[Option, ...]:
     return tuple(Option(operation, tuple(given.items())) for operation, given in values.items())
 
 
-def _parameter_entries(names: set[Phrase]) -> Iterator[tuple[Phrase, Entry]]:
+def _parameter_entries(names: set[Phrase]) -> Iterator[tuple[Phrase, LexiconEntry]]:
     slots = [slot for slot in all_slots() if slot.meaning.form not in ("path", "arrays")]
     slots = [slot for slot in slots if not (slot.meaning.form == "range" and slot.label == slot.meaning.axis)]
     comparisons = {text for listed in _TABLES["COMPARISON"].values() for text in phrases(listed)}
@@ -215,35 +218,37 @@ def _parameter_entries(names: set[Phrase]) -> Iterator[tuple[Phrase, Entry]]:
         # The plural of "label" is no word for it, where another parameter is called "labels".
         own = {slot.operation: slot for slot in named if words_of(slot.label) == phrase}
         named = tuple(slot for slot in named if own.get(slot.operation, slot) == slot)
-        yield phrase, Entry("SLOT", (Slots(named),))
+        yield phrase, LexiconEntry("SLOT", (Slots(named),))
         if switches := [
             slot for slot in named if slot.meaning.form == "choices" and role(slot.operation) is Role.LOADER
         ]:
-            yield phrase, Entry("SWITCH", (Setting(tuple(_giving(slot, slot.choices) for slot in switches)),))
+            yield phrase, LexiconEntry("SWITCH", (Setting(tuple(_giving(slot, slot.choices) for slot in switches)),))
     for category, declared in (("COUNTED", "counts"), ("STRIDED", "strides")):
         for phrase, named in _grouped((text, slot) for slot in slots for text in getattr(slot.meaning, declared)):
-            yield phrase, Entry(category, (Slots(named),))
+            yield phrase, LexiconEntry(category, (Slots(named),))
     choosing = [slot for slot in slots if slot.meaning.form != "colors"]
     said = [(text, _giving(s, value)) for s in choosing for value, texts in s.meaning.choices.items() for text in texts]
     for phrase, options in _grouped(said):
         # "The tree with its maxima" names no leaves.
-        yield phrase, Entry("NAMED_CHOICE" if phrase in names else "CHOICE", (Setting(_joined(options)),))
+        yield phrase, LexiconEntry("NAMED_CHOICE" if phrase in names else "CHOICE", (Setting(_joined(options)),))
     listed = [(str(value), _giving(slot, value)) for slot in slots for value in slot.choices]
     listed += [(text, _giving(s, v)) for s in slots for v, texts in s.meaning.slot_choices.items() for text in texts]
-    yield from ((phrase, Entry("NAMED_CHOICE", (Setting(options),))) for phrase, options in _grouped(listed))
+    yield from ((phrase, LexiconEntry("NAMED_CHOICE", (Setting(options),))) for phrase, options in _grouped(listed))
     for phrase, parts in _grouped((text, slot) for slot in slots for text in slot.meaning.part):
         on_it = Setting((), bounds=(Bound(f"on_{parts[0].parameter}", "=", 1),))
-        switches = Setting(tuple(_giving(slot, True) for slot in parts))
+        drawn = Setting(tuple(_giving(slot, True) for slot in parts))
         is_drawn = all(slot.is_look or role(slot.operation) is Role.PAGE for slot in parts)
-        yield phrase, Entry("DECORATION", (switches,)) if is_drawn else Entry("PART", (on_it, Slots(parts)))
+        yield phrase, LexiconEntry("DECORATION", (drawn,)) if is_drawn else LexiconEntry("PART", (on_it, Slots(parts)))
     verbs = (
         (text.removesuffix(" by"), slot) for slot in all_slots("column") for text in (slot.label, *slot.meaning.words)
     )
-    yield from ((phrase, Entry("COLUMN_VERB", (Slots(named),))) for phrase, named in _grouped(verbs, plurals=False))
+    yield from (
+        (phrase, LexiconEntry("COLUMN_VERB", (Slots(named),))) for phrase, named in _grouped(verbs, plurals=False)
+    )
     keys = [
         (text, key) for slot in all_slots("colors") for key, texts in slot.meaning.choices.items() for text in texts
     ]
-    yield from ((phrase, Entry("KEY", (Tagged("key", found[0]),))) for phrase, found in _grouped(keys))
+    yield from ((phrase, LexiconEntry("KEY", (Tagged("key", found[0]),))) for phrase, found in _grouped(keys))
 
 
 def looking(form: str, value: Any) -> Setting:
@@ -256,41 +261,43 @@ def coloring(color: str) -> Setting:
     return Setting((*looking("colors", Paint(color)).options, *looking("color", color).options))
 
 
-def _english_entries() -> Iterator[tuple[Phrase, Entry]]:
+def _english_entries() -> Iterator[tuple[Phrase, LexiconEntry]]:
     for category, table in _TABLES.items():
         for value, listed in table.items():
             for phrase in map(words_of, phrases(listed)):
-                yield phrase, Entry(category, (Tagged(category.removeprefix("AXIS_").lower(), value),))
-                yield from [(phrase, Entry("COLUMN", (Tagged("column", value),)))] * (category == "AXIS_COLUMN")
+                yield phrase, LexiconEntry(category, (Tagged(category.removeprefix("AXIS_").lower(), value),))
+                yield from [(phrase, LexiconEntry("COLUMN", (Tagged("column", value),)))] * (category == "AXIS_COLUMN")
     for (column, lowest), listed in _SUPERLATIVES.items():
-        yield from ((words_of(text), Entry("SUPERLATIVE", (Ranking(column, lowest),))) for text in phrases(listed))
+        yield from (
+            (words_of(text), LexiconEntry("SUPERLATIVE", (Ranking(column, lowest),))) for text in phrases(listed)
+        )
     for text in ("leaves", "leaf"):
-        yield (text,), Entry("ROWS", (Tagged("rows", "nodes"), Setting((), bounds=(Bound("leaf", "=", 1),))))
+        yield (text,), LexiconEntry("ROWS", (Tagged("rows", "nodes"), Setting((), bounds=(Bound("leaf", "=", 1),))))
     colormaps, colors = colormap_phrases(), color_names()
     for text in {*colormaps, *colors}:
         as_map = looking("colormap", colormaps[text]).options if text in colormaps else ()
         as_color = coloring(text).options if text in colors else ()
         # "In the ocean" and "in summer" say nothing of colours.
         category = "COLOR" if as_color else "PLAIN_COLORMAP" if text in _PLAIN_COLORMAPS else "COLORMAP"
-        entry = Entry(category, (Setting((*as_color, *as_map)),))
+        entry = LexiconEntry(category, (Setting((*as_color, *as_map)),))
         yield words_of(text), entry
         if as_color and (shade := re.fullmatch("(light|dark|deep|hot|sky|forest|lime|royal|steel|pale)(.{3,})", text)):
             yield shade.groups(), entry
 
 
 @cache
-def lexicon(literals: frozenset[str]) -> dict[Phrase, list[Entry]]:
+def lexicon(literals: frozenset[str]) -> dict[Phrase, list[LexiconEntry]]:
     """Every phrase with its meanings. `literals` are the quoted items of the grammar, each a class of its own."""
-    entries: dict[Phrase, list[Entry]] = defaultdict(list)
+    entries: dict[Phrase, list[LexiconEntry]] = defaultdict(list)
     operations = list(_operation_entries())
     names = {phrase for phrase, entry in operations if entry.category == "RESULT"}
     for phrase, entry in (*operations, *_parameter_entries(names), *_english_entries()):
         entries[phrase].append(entry)
     for literal in sorted(literals):
         for text in literal.strip("'").split("/"):
-            entries[words_of(text)].append(Entry(literal))
-    entries["’s",].append(Entry("APOSTROPHE_S"))
-    entries["/",].append(Entry("SLASH"))
+            entries[words_of(text)].append(LexiconEntry(literal))
+    entries["’s",].append(LexiconEntry("APOSTROPHE_S"))
+    entries["/",].append(LexiconEntry("SLASH"))
     return dict(entries)
 
 

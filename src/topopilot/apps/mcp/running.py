@@ -9,7 +9,7 @@ from topopilot.conversation.proposals import Proposal
 from topopilot.conversation.relay.gate import RelayGate
 from topopilot.conversation.relay.report import performed_with_report
 from topopilot.conversation.relay.results import KeptResult
-from topopilot.conversation.transcript import Run, Save
+from topopilot.conversation.transcript import PlannedFile, Run
 from topopilot.errors import BadInput
 from topopilot.runtime.file_changes import data_versions
 from topopilot.workflow.file import from_document
@@ -36,7 +36,7 @@ def _made(call: ToolCall, base_id: str, proposal: Proposal, asks_again: bool = F
     proposed, notes = state.answers.settle(gate, proposal, call.compute, call.ask, asks_again)
     document = proposed.document()
     workflow, versions = from_document(document), data_versions(document)
-    picture = Save(what="picture", path=str(folders.out / "picture.png"), numbered=True)
+    picture = PlannedFile(what="picture", path=str(folders.out / "picture.png"), numbered=True)
     with claimed([picture] if proposed.views else []) as saves:
         job = replace(job_for(workflow, saves), report=True)
         outcome, entries = call.compute(performed_with_report, (job, document, folders.base), job.files())

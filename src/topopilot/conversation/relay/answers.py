@@ -147,12 +147,14 @@ class UserAnswers:
 
     def _credit(self, proposed: RelayedWorkflow, decision: Decision) -> None:
         """An origin is never carried over from the base, where the same value may have been about other data."""
-        step, answer = proposed.steps[decision.node], self._answer(decision)
+        planned, answer = proposed.nodes[decision.node], self._answer(decision)
         origin = Origin("answer", answer.words) if answer else Origin("default") if decision.is_default else RELAYED
-        defaults = step.operation.Parameters.defaults()
-        for name in [decision.rail.waiver] if decision.rail else (decision.values or {}).keys() & step.values.keys():
-            is_plain_flag = name != decision.slot.parameter and name in defaults and step.values[name] == defaults[name]
-            step.origins[name] = Origin("default") if is_plain_flag else origin
+        defaults = planned.operation.Parameters.defaults()
+        for name in [decision.rail.waiver] if decision.rail else (decision.values or {}).keys() & planned.values.keys():
+            is_plain_flag = (
+                name != decision.slot.parameter and name in defaults and planned.values[name] == defaults[name]
+            )
+            planned.origins[name] = Origin("default") if is_plain_flag else origin
 
 
 def _as_params(answer: UserAnswer) -> str:

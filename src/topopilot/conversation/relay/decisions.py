@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from topopilot.commands.plan import Step, arrays_of, paths_of
+from topopilot.commands.plan import PlanNode, arrays_of, paths_of
 from topopilot.commands.roles import Op, Role, Slot, guardrails
 from topopilot.conversation.proposals import Proposal, ProposedNode
 from topopilot.conversation.relay.gate import RelayedWorkflow
@@ -78,15 +78,15 @@ def _is_threshold(slot: Slot) -> bool:
 
 
 def _of_node(proposed: RelayedWorkflow, name: str) -> Iterator[Decision]:
-    step, checked = proposed.steps[name], proposed.checked(name)
-    operation, sketch = step.operation, checked.sketch
-    lacking, parameters = operation.lacking(step.values), operation.Parameters
+    planned, checked = proposed.nodes[name], proposed.checked(name)
+    operation, sketch = planned.operation, checked.sketch
+    lacking, parameters = operation.lacking(planned.values), operation.Parameters
     if "path" in lacking or set(lacking) & set(parameters.any_of):
         raise BadInput(f"{name}: give {' or '.join(parameters.any_of) or 'path'} in its params.")
     for rail in guardrails(operation, Prepared):
         if rail.question and issubclass(rail.preparation, Thresholding) and not rail.is_prepared(sketch):
             slot = Slot(rail.preparation, rail.preparation.threshold)
-            waived = {slot.parameter: 0} if rail.waiver in step.origins else None
+            waived = {slot.parameter: 0} if rail.waiver in planned.origins else None
             yield Decision(name, slot, _subject(proposed, name, slot), waived, sketch, rail.question, rail)
     types = [given.type for given in sketch.inputs if given.type]
     questions = {question.topic: question for question in checked.questions}
@@ -96,7 +96,7 @@ def _of_node(proposed: RelayedWorkflow, name: str) -> Iterator[Decision]:
             continue
         slot = Slot(operation, parameter)
         question = (
-            questions.pop(operation.question(parameter, types).topic, None) if parameter not in step.values else None
+            questions.pop(operation.question(parameter, types).topic, None) if parameter not in planned.values else None
         )
         values = None if question or parameter in lacking else values_in(slot, sketch)
         is_default = values is not None and values[parameter] == parameters.defaults().get(parameter, ...)
@@ -108,10 +108,12 @@ def _of_node(proposed: RelayedWorkflow, name: str) -> Iterator[Decision]:
 def _subject(proposed: RelayedWorkflow, name: str, slot: Slot) -> Subject:
     """A value with a unit means something else for each field that is derived from the same arrays."""
     sketches = [proposed.checked(given).sketch for given in proposed.lineage(name)[1:]]
-    earlier = [Step(sketch.operation, dict(sketch.values)) for sketch in sketches]
-    loaders = [step for step in earlier if step.role is Role.LOADER]
-    data = sorted({(paths_of(step), arrays_of(step)) for step in loaders}) or paths_of(proposed.steps[name])
-    derived = [step.operation for step in earlier if step.role is Role.DERIVATION and not step.operation.is_subset]
+    earlier = [PlanNode(sketch.operation, dict(sketch.values)) for sketch in sketches]
+    loaders = [planned for planned in earlier if planned.role is Role.LOADER]
+    data = sorted({(paths_of(planned), arrays_of(planned)) for planned in loaders}) or paths_of(proposed.nodes[name])
+    derived = [
+        planned.operation for planned in earlier if planned.role is Role.DERIVATION and not planned.operation.is_subset
+    ]
     return slot, *data, *(derived if slot.meaning.unit in ("value", "fraction") else ())
 
 
@@ -132,7 +134,7 @@ def amended(proposed: RelayedWorkflow, choices: list[tuple[Decision, Values]]) -
             change(name, waives=(decision.rail.waiver,))
         else:
             first, *others = proposed.inputs[name]
-            wish = fresh_name(f"{first} {slot.operation.label}", {*proposed.steps, *nodes})
+            wish = fresh_name(f"{first} {slot.operation.label}", {*proposed.nodes, *nodes})
             new = inserted.setdefault((slot.operation, (first,)), wish)
             change(new, op=slot.operation.name(), inputs=(first,), params=dict(values))
             change(name, inputs=(new, *others), waives=())

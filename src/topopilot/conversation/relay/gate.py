@@ -50,7 +50,7 @@ def relayed(gate: Gate, proposal: Proposal) -> Verdict:
     """Return the verdict on a proposal, taking the caller's word for every value and saying so in its origin."""
     proposed = ProposedWorkflow(gate, proposal)
     for name, parameters in proposed.unaccounted.items():
-        proposed.steps[name].origins |= dict.fromkeys(parameters, RELAYED)
+        proposed.nodes[name].origins |= dict.fromkeys(parameters, RELAYED)
     return proposed.verdict(exact=True)
 
 
@@ -62,29 +62,29 @@ def passed(verdict: Verdict) -> Run:
 
 
 class RelayedWorkflow(ProposedWorkflow):
-    """A host's proposal. Each of its values counts as relayed, until the caller gives it another origin in `steps`."""
+    """A host's proposal. Each of its values counts as relayed, until the caller gives it another origin in `nodes`."""
 
     keeps_unused = True
 
     def __init__(self, gate: RelayGate, proposal: Proposal) -> None:
         super().__init__(gate, proposal)
         self._relay_gate = gate
-        for name, step in self.steps.items():
-            defaults = step.operation.Parameters.defaults()
-            step.origins = {key: replace(origin, kept=False) for key, origin in step.origins.items()}
-            for key in {*step.values, *self.unaccounted.get(name, ())}:
-                if key in self.unaccounted.get(name, ()) or key not in step.origins:
-                    is_default = key in defaults and step.value(key) == defaults[key]
-                    step.origins[key] = Origin("default") if is_default else RELAYED
+        for name, planned in self.nodes.items():
+            defaults = planned.operation.Parameters.defaults()
+            planned.origins = {key: replace(origin, kept=False) for key, origin in planned.origins.items()}
+            for key in {*planned.values, *self.unaccounted.get(name, ())}:
+                if key in self.unaccounted.get(name, ()) or key not in planned.origins:
+                    is_default = key in defaults and planned.value(key) == defaults[key]
+                    planned.origins[key] = Origin("default") if is_default else RELAYED
             # Nothing is in force from earlier calls, so there is nothing for these waivers to decline.
-            for rail in guardrails(step.operation, Prepared):
+            for rail in guardrails(planned.operation, Prepared):
                 if not rail.question:
-                    step.origins.pop(rail.waiver, None)
+                    planned.origins.pop(rail.waiver, None)
 
     @property
     def results(self) -> list[str]:
         """The ids of the nodes that are no embeddings, inputs first."""
-        names = (name for name, step in self.steps.items() if not issubclass(step.operation, Embedding))
+        names = (name for name, planned in self.nodes.items() if not issubclass(planned.operation, Embedding))
         return sorted(names, key=lambda name: len(self.lineage(name)))
 
     def check_panes(self) -> None:
@@ -104,11 +104,11 @@ class RelayedWorkflow(ProposedWorkflow):
         gate, base = self._relay_gate, self._relay_gate.transcript.current
         computed = gate.computed({name: gate.sketch(self.chain(name)) for name in self.results})
         nodes, origins = dict(computed.nodes), dict(computed.origins)
-        for name, step in self.steps.items():
+        for name, planned in self.nodes.items():
             if name not in nodes:
                 inputs = [nodes[given] for given in self.inputs[name]]
-                nodes[name] = step.operation.build(inputs, self.checked(name).sketch.values)
-                origins[nodes[name]] = step.origins
+                nodes[name] = planned.operation.build(inputs, self.checked(name).sketch.values)
+                origins[nodes[name]] = planned.origins
         picture = passed(self.verdict(exact=True)).workflow if self.views else base
         if not picture:
             return self._as_proposed(Workflow(nodes=nodes, origins=origins), ())

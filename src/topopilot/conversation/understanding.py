@@ -6,8 +6,8 @@ from enum import Enum, auto
 from itertools import islice, product
 from pathlib import Path
 
-from topopilot.commands.outcome import History, Misfit, Open, Outcome, Utterance
 from topopilot.commands.plan import outline
+from topopilot.commands.resolution import History, Misfit, Open, Resolution, Utterance
 from topopilot.commands.resolver import resolve
 from topopilot.commands.roles import Role, Slot, all_slots, guardrails
 from topopilot.commands.sources import can_load, try_open
@@ -77,18 +77,18 @@ def context_for(transcript: Transcript, messages: Sequence[Message], folder: Pat
 class Understanding:
     """What a request comes to. It is a draft if anything is `unread` or in doubt, or if `others` are as likely."""
 
-    result: Outcome | Open | Misfit
+    result: Resolution | Open | Misfit
     unread: tuple[str, ...] = ()
     doubts: tuple[str, ...] = ()
     beyond: tuple[tuple[str, str], ...] = ()
-    others: tuple[Outcome, ...] = ()
+    others: tuple[Resolution, ...] = ()
     is_empty: bool = False
     reasons: tuple[str, ...] = ()
     """Why parts of the request were left out."""
 
     @property
     def is_sound(self) -> bool:
-        return isinstance(self.result, Open) or (isinstance(self.result, Outcome) and not self.result.unmet)
+        return isinstance(self.result, Open) or (isinstance(self.result, Resolution) and not self.result.unmet)
 
 
 def understand(transcript: Transcript, messages: Sequence[Message], folder: Path, history: History) -> Understanding:
@@ -105,10 +105,10 @@ def understand(transcript: Transcript, messages: Sequence[Message], folder: Path
     least, meant, best = min(tried, key=lambda one: one[0])
     if not all(one.is_whole for one in meant) or not best.is_sound:
         return _mended(meant, messages, history, best)
-    ties = [found.result for total, _, found in tried if total == least and isinstance(found.result, Outcome)]
+    ties = [found.result for total, _, found in tried if total == least and isinstance(found.result, Resolution)]
     plans = {repr(outcome.outline()): outcome for outcome in ties}
     others = tuple(
-        one for key, one in plans.items() if isinstance(best.result, Outcome) and key != repr(best.result.outline())
+        one for key, one in plans.items() if isinstance(best.result, Resolution) and key != repr(best.result.outline())
     )
     return replace(best, others=() if _accepted(meant, messages) else others)
 
@@ -125,14 +125,14 @@ def _trouble(found: Understanding, thread: Sequence[Interpretation]) -> float:
     return 5 * len(outcome.unmet) + 2 * len(outcome.doubts) + (_DROPPING + 1) * _flaws(outcome)
 
 
-def _flaws(outcome: Outcome) -> int:
-    """Signs of a misread word: two pictures of a field in one pane, a step with no values, or data that isn't there."""
+def _flaws(outcome: Resolution) -> int:
+    """Signs of a misread word: two pictures of a field in one pane, a node with no values, or data that isn't there."""
     fields = [outline(item.chain[:1]) + str(item.pane) for item in outcome.plan.items if item.occupies == "background"]
     clashes = len(fields) - len(set(fields))
-    steps = [
-        step for item in outcome.plan.items for step in item.chain if step.role in (Role.DERIVATION, Role.FOLLOWER)
+    nodes = [
+        node for item in outcome.plan.items for node in item.chain if node.role in (Role.DERIVATION, Role.FOLLOWER)
     ]
-    idle = {step.operation for step in steps if step.operation.lacking(step.values) and not step.operation.spans_time}
+    idle = {node.operation for node in nodes if node.operation.lacking(node.values) and not node.operation.spans_time}
     chains = (
         *(item.chain for item in outcome.plan.items),
         *(export.chain for export in outcome.exports if export.chain),
@@ -153,8 +153,8 @@ def _tried(thread: Sequence[Interpretation], messages: Sequence[Message], histor
     unread = [message.text[start:end].strip(" ,;:(—") for one, message in since for start, end in one.unread]
     doubts = [doubt for one, _ in since for doubt in one.doubts]
     result, earlier = _resolved(utterances, history), _resolved(utterances[:accepted], history) if accepted else None
-    if isinstance(result, Outcome):
-        if isinstance(earlier, Outcome):
+    if isinstance(result, Resolution):
+        if isinstance(earlier, Resolution):
             result.unmet = [words for words in result.unmet if words not in earlier.unmet]
             result.doubts = [doubt for doubt in result.doubts if doubt not in earlier.doubts]
         unread, doubts = unread + result.unmet, doubts + result.doubts
@@ -165,7 +165,7 @@ def _tried(thread: Sequence[Interpretation], messages: Sequence[Message], histor
     )
 
 
-def _resolved(utterances: Sequence[Utterance], history: History) -> Outcome | Open | Misfit:
+def _resolved(utterances: Sequence[Utterance], history: History) -> Resolution | Open | Misfit:
     try:
         return resolve(utterances, history)
     except (Open, Misfit) as obstacle:
@@ -175,16 +175,16 @@ def _resolved(utterances: Sequence[Utterance], history: History) -> Outcome | Op
 def _mended(
     thread: Sequence[Interpretation], messages: Sequence[Message], history: History, given: Understanding
 ) -> Understanding:
-    """A draft without the few commands or steps that spoil it, as long as something is left to show."""
+    """A draft without the few commands or nodes that spoil it, as long as something is left to show."""
     found, reasons, dropped = given, list[str](), list[str]()
     for _ in range(_MOST_DROPPED):
         if (trouble := _trouble(found, thread)) <= _DROPPING or isinstance(found.result, Open):
             break
-        if isinstance(found.result, Outcome) and (not _flaws(found.result) or all(one.is_whole for one in thread)):
+        if isinstance(found.result, Resolution) and (not _flaws(found.result) or all(one.is_whole for one in thread)):
             break
         culprit = found.result.command if isinstance(found.result, Misfit) else None
         options = [(less, words, _tried(less, messages, history)) for less, words in _lessened(thread, culprit)]
-        options = [one for one in options if (one[2].result.acts if isinstance(one[2].result, Outcome) else culprit)]
+        options = [one for one in options if (one[2].result.acts if isinstance(one[2].result, Resolution) else culprit)]
         less, words, better = min(
             options, key=lambda one: (_trouble(one[2], one[0]), -_size(one[2])), default=(thread, "", found)
         )
@@ -199,7 +199,7 @@ def _mended(
         return found
     if (
         not all(one.is_whole for one in thread)
-        and isinstance(found.result, Outcome)
+        and isinstance(found.result, Resolution)
         and any(item.analysis for item in found.result.plan.items)
     ):
         # A word that was misread is as likely as a wish that can't be met, so what else was asked for goes ahead.
@@ -212,11 +212,11 @@ def _mended(
 
 
 def _size(found: Understanding) -> int:
-    return sum(len(item.steps) for item in found.result.plan.items) if isinstance(found.result, Outcome) else 0
+    return sum(len(item.nodes) for item in found.result.plan.items) if isinstance(found.result, Resolution) else 0
 
 
 def _lessened(thread: Sequence[Interpretation], culprit: Command | None) -> Iterator[tuple[list[Interpretation], str]]:
-    """The thread without one step or one command, and the words of that. With a `culprit`, it is from that one."""
+    """The thread without one node or one command, and the words of that. With a `culprit`, it is from that one."""
     for at, one in enumerate(thread):
         for place, command in enumerate(one.commands):
             if isinstance(command, Answer) or (

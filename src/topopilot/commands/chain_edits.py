@@ -1,4 +1,4 @@
-"""The commands that change the steps of chains: Load, Insert, Remove, Set and SetAside."""
+"""The commands that change the nodes of chains: Load, Insert, Remove, Set and SetAside."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -16,7 +16,7 @@ from topopilot.commands.chains import (
 )
 from topopilot.commands.editing import Editing, all_met, any_met, kinds_in
 from topopilot.commands.page import is_for_page
-from topopilot.commands.plan import Item, Step, copied, data_type, fits
+from topopilot.commands.plan import Item, PlanNode, copied, data_type, fits
 from topopilot.commands.roles import Role, Slot, is_adjustment, role
 from topopilot.commands.sources import Dataset
 from topopilot.commands.types import (
@@ -33,7 +33,7 @@ from topopilot.commands.types import (
     Term,
     Thing,
 )
-from topopilot.commands.values import assign, step_for, take_term
+from topopilot.commands.values import assign, node_for, take_term
 from topopilot.errors import BadParameter
 from topopilot.workflow.registry import operation_named
 
@@ -81,9 +81,9 @@ def insert(editing: Editing, command: Insert, dataset: Dataset | None = None) ->
     return bool(items) or not (thing and thing.results)
 
 
-def _with_derivation(editing: Editing, dataset: Dataset, chain: list[Step], term: Term) -> list[Step]:
-    """A step that is there already takes the new values, unless this message gave it others."""
-    old = next((step for step in reversed(chain) if step.operation in term.operations), None)
+def _with_derivation(editing: Editing, dataset: Dataset, chain: list[PlanNode], term: Term) -> list[PlanNode]:
+    """A node that is there already takes the new values, unless this message gave it others."""
+    old = next((node for node in reversed(chain) if node.operation in term.operations), None)
     names = {name for one in term.settings for option in one.options for name, _ in option.values}
     is_another = old and not editing.command.corrects and any(old.told.get(n) == editing.message for n in names)
     if old and is_adjustment(old.operation) and not (term.again or is_another):
@@ -96,10 +96,10 @@ def _with_derivation(editing: Editing, dataset: Dataset, chain: list[Step], term
 
 def _prepare_all(editing: Editing, term: Term, dataset: Dataset, items: Sequence[Item], is_pointed_at: bool) -> bool:
     operation, said = term.operations[0], editing.preparations.get(dataset)
-    if term.again and not items and (isinstance(said, Step) or dataset.load()[-1].operation is operation):
-        earlier = [said] if isinstance(said, Step) else []
+    if term.again and not items and (isinstance(said, PlanNode) or dataset.load()[-1].operation is operation):
+        earlier = [said] if isinstance(said, PlanNode) else []
         editing.preparations.pop(dataset, None)
-        dataset.chain = [*dataset.load(), *earlier, step_for(editing, term.options[0], term)]
+        dataset.chain = [*dataset.load(), *earlier, node_for(editing, term.options[0], term)]
         return True
     if not is_pointed_at:
         if not fits(dataset.load(), operation) and data_type(dataset.chain) and not items:
@@ -107,32 +107,34 @@ def _prepare_all(editing: Editing, term: Term, dataset: Dataset, items: Sequence
         is_for_others = editing.answering and dataset in editing.singled_out
         waiting = [editing.owner(item) for item in items if is_for_others and _awaits_threshold(item)]
         dataset, said = (waiting[0], None) if waiting else (dataset, said)
-        step = said if isinstance(said, Step) else Step(operation, words=term.words)
-        take_term(editing, step, term)
-        editing.preparations[dataset] = step
+        node = said if isinstance(said, PlanNode) else PlanNode(operation, words=term.words)
+        take_term(editing, node, term)
+        editing.preparations[dataset] = node
     wanting = [item for item in items if item.rail or item.preparation]
     if editing.answering and (lacking := [item for item in wanting if _awaits_threshold(item)]):
         wanting = lacking
     for item in wanting or (items if is_pointed_at else ()):
-        prepare(editing, item, Step(operation) if editing.outcome.keep else step_for(editing, term.options[0], term))
+        prepare(
+            editing, item, PlanNode(operation) if editing.outcome.keep else node_for(editing, term.options[0], term)
+        )
         if editing.outcome.keep:
-            item.prepare(Step(operation, words=term.words))
+            item.prepare(PlanNode(operation, words=term.words))
     return bool(items) or not is_pointed_at
 
 
 def _awaits_threshold(item: Item) -> bool:
     """Whether a question about the preparation can have been about this item."""
-    if not (step := item.preparation):
+    if not (node := item.preparation):
         return item.rail is not None and item.rail.waiver not in item.analysis[0].origins
-    return bool(step.operation.lacking(step.values)) or not _is_valid(
-        Option(step.operation, tuple(step.values.items()))
+    return bool(node.operation.lacking(node.values)) or not _is_valid(
+        Option(node.operation, tuple(node.values.items()))
     )
 
 
 def _follow(editing: Editing, term: Term, items: Sequence[Item]) -> bool:
     able = [item for item in items if can_follow(item, term)]
     for item in able:
-        if (old := item.step(*term.operations)) and not term.again:
+        if (old := item.node(*term.operations)) and not term.again:
             take_term(editing, old, term, item)
         else:
             extend(editing, item, term)
@@ -145,9 +147,9 @@ def _insert_after(editing: Editing, command: Insert) -> bool:
     """Between a node and all that a guardrail lets it prepare."""
     operation = command.term.operations[0]
     items = [item for item in editing.plan.items if item.rail and item.rail.preparation is operation]
-    items = [item for item in items if not item.preparation and item.data[-1].node == command.node]
+    items = [item for item in items if not item.preparation and item.data[-1].source_id == command.node]
     for item in items:
-        prepare(editing, item, step_for(editing, command.term.options[0], command.term))
+        prepare(editing, item, node_for(editing, command.term.options[0], command.term))
     return bool(items)
 
 
@@ -163,7 +165,7 @@ def remove(editing: Editing, command: Remove) -> bool:
     elif (
         thing
         and thing.pointer == "field"
-        and any(item.analysis and item.step(*command.operations) for item in items)
+        and any(item.analysis and item.node(*command.operations) for item in items)
         and (fields := [item for item in editing.mentioned if not item.analysis])
     ):
         editing.doubt(f"I took {command.words!r} to be about the picture of the field alone")
@@ -174,7 +176,7 @@ def remove(editing: Editing, command: Remove) -> bool:
     for item in items:
         item.refit()
     for owner in {dataset, *map(editing.owner, items)} if not is_for_some else ():
-        owner.chain = [step for step in owner.chain if step.operation not in command.operations]
+        owner.chain = [node for node in owner.chain if node.operation not in command.operations]
         if any(role(operation) is Role.PREPARATION for operation in command.operations):
             editing.preparations[owner] = editing.origin(command.words)
     return any(changed) or not (thing and thing.results)
@@ -187,7 +189,7 @@ def set_aside(editing: Editing, command: SetAside) -> bool:
     else:
         dataset = editing.binding.of(command)
         said = editing.preparations.pop(dataset, None)
-        editing.aside.append([*copied(dataset.load()), *([said] if isinstance(said, Step) else [])])
+        editing.aside.append([*copied(dataset.load()), *([said] if isinstance(said, PlanNode) else [])])
         editing.named = [one for one in editing.named if one is not dataset]
     return True
 
@@ -212,7 +214,7 @@ def set_values(editing: Editing, command: Set) -> bool:
     kinds = tuple(kind for term in thing.results for option in term.options for kind in kinds_in(option))
     items = editing.find(thing)
     if not items and kinds:
-        # The maxima of a tree have no step of their own.
+        # The maxima of a tree have no node of their own.
         items = [item for item in editing.plan.items if item.analysis and item.kinds_slot is None]
     if not thing.results and not thing.is_pointer:
         others = [item for item in editing.plan.items if editing.owner(item) is editing.binding.of(thing)]
@@ -230,7 +232,7 @@ def apply_setting(
     kinds: tuple[str, ...] = (),
     is_alone: bool = False,
 ) -> bool:
-    """To every step that takes it, in the first scope that has one. Or else to a step that it brings with it.
+    """To every node that takes it, in the first scope that has one. Or else to a node that it brings with it.
 
     If it `is_alone`, it changes nothing that other items share, and so leaves fields as they are.
     """
@@ -251,8 +253,8 @@ def apply_setting(
         return insert(editing, Insert(term), editing.binding.of(editing.command))
     scopes = scopes or list(_scopes(editing, setting))
     for items in scopes:
-        hosts = [(step, item) for item in items for step in _hosts(item, setting)]
-        if any_met(assign(editing, step, setting, item, kinds) for step, item in hosts):
+        hosts = [(node, item) for item in items for node in _hosts(item, setting)]
+        if any_met(assign(editing, node, setting, item, kinds) for node, item in hosts):
             _set_on_fields(editing, setting, [] if is_alone else items)
             return True
     if not is_alone and _set_on_fields(editing, setting, None):
@@ -269,7 +271,7 @@ def apply_setting(
         for item, term in followed:
             term = replace(term, settings=(setting,))
             if term.role is Role.PREPARATION:
-                prepare(editing, item, step_for(editing, term.options[0], term))
+                prepare(editing, item, node_for(editing, term.options[0], term))
             else:
                 _follow(editing, term, [item])
         if implied:
@@ -279,7 +281,7 @@ def apply_setting(
         return not (is_alone or setting.negated) and apply_setting(editing, replace(setting, options=on_page))
     values = [value for option in setting.options for _, value in option.values]
     is_moot = setting.negated and not any(
-        item.step(*(one.operation for one in setting.options)) for item in editing.plan.items
+        item.node(*(one.operation for one in setting.options)) for item in editing.plan.items
     )
     return not is_alone and bool(values) and (is_moot or all(value is Change.DEFAULT for value in values))
 
@@ -320,12 +322,12 @@ def _is_valid(option: Option) -> bool:
     return True
 
 
-def _hosts(item: Item, setting: Setting) -> Iterator[Step]:
-    """The last step of the item that takes the setting, and the same step of its further inputs."""
-    if step := item.step(*(option.operation for option in setting.options)):
-        yield step
+def _hosts(item: Item, setting: Setting) -> Iterator[PlanNode]:
+    """The last node of the item that takes the setting, and the same node of its further inputs."""
+    if node := item.node(*(option.operation for option in setting.options)):
+        yield node
         others = (other for owner in item.chain for other in owner.others)
-        yield from (twin for other in others for twin in other[1:] if twin.operation is step.operation and twin == step)
+        yield from (twin for other in others for twin in other[1:] if twin.operation is node.operation and twin == node)
 
 
 def _scopes(editing: Editing, setting: Setting) -> Iterator[Sequence[Item]]:
@@ -342,14 +344,14 @@ def _scopes(editing: Editing, setting: Setting) -> Iterator[Sequence[Item]]:
 
 def _lacks(item: Item, setting: Setting) -> bool:
     names = {name for option in setting.options for name, _ in option.values}
-    return any(names & set(step.operation.lacking(step.values)) for step in _hosts(item, setting))
+    return any(names & set(node.operation.lacking(node.values)) for node in _hosts(item, setting))
 
 
 def _set_on_fields(editing: Editing, setting: Setting, items: Sequence[Item] | None) -> bool:
     """The field that "it" means keeps up with the items that are made from it."""
     datasets = editing.named if items is None else {editing.owner(item) for item in items}
-    steps = [next((s for s in reversed(one.chain) if setting.option_for(s.operation)), None) for one in datasets]
-    return any_met(assign(editing, step, setting) for step in steps if step)
+    nodes = [next((s for s in reversed(one.chain) if setting.option_for(s.operation)), None) for one in datasets]
+    return any_met(assign(editing, node, setting) for node in nodes if node)
 
 
 def _set_on_loaders(editing: Editing, setting: Setting) -> bool:
@@ -362,16 +364,18 @@ def _set_on_loaders(editing: Editing, setting: Setting) -> bool:
 def _set_node(editing: Editing, command: Set) -> bool:
     """A form's edit. What the file decided is decided anew for another file."""
 
-    def every(chain: Sequence[Step]) -> Iterator[Step]:
-        for step in chain:
-            yield from (inner for other in step.others for inner in every(other))
-            yield step
+    def every(chain: Sequence[PlanNode]) -> Iterator[PlanNode]:
+        for node in chain:
+            yield from (inner for other in node.others for inner in every(other))
+            yield node
 
-    found = [(step, item) for item in editing.plan.items for step in every(item.steps) if step.node == command.node]
-    for step, item in found:
+    found = [
+        (node, item) for item in editing.plan.items for node in every(item.nodes) if node.source_id == command.node
+    ]
+    for node, item in found:
         for setting in command.settings:
             if any(name == "path" for option in setting.options for name, _ in option.values):
-                for name in [name for name, origin in step.origins.items() if origin.kind == "file"]:
-                    step.unset(name)
-            assign(editing, step, setting, item)
+                for name in [name for name, origin in node.origins.items() if origin.kind == "file"]:
+                    node.unset(name)
+            assign(editing, node, setting, item)
     return bool(found)

@@ -59,7 +59,7 @@ class Export:
 
 
 @dataclass
-class Outcome:
+class Resolution:
     """`unmet` are the words of commands that had no effect, and `doubts` say what had to be assumed.
 
     With either, the plan is only a draft. `shows` is false if the picture stays as it is.

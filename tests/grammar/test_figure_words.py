@@ -1,7 +1,11 @@
 """Words for the figure, its panes and the colours of its layers."""
 
 import pytest
+from grammar.talking import assert_runs, last_reply
 
+from topopilot.agents.builtin import Builtin
+from topopilot.conversation.gate import Gate
+from topopilot.conversation.transcript import Message, Transcript
 from topopilot.data.scene import Camera
 
 PEAKS = "show hills.vti with its peaks at 10%"
@@ -108,3 +112,30 @@ def test_a_view_takes_the_place_of_a_camera_that_was_dragged(chat):
     chat.look(chat.transcript.current, [camera], None)
     assert chat.say("no axes").workflow.cameras == [camera]
     assert chat.say("view it from above").workflow.cameras == [None]
+
+
+def test_layers_that_fill_a_pane_can_share_it(chat):
+    seen_through = chat.say("show the damp over the heat in air.vti at 50% opacity")
+    assert_runs(
+        seen_through,
+        [
+            "LoadScalarField(path='air.vti', array='damp') | EmbedScalarField(opacity=0.5)",
+            "LoadScalarField(path='air.vti', array='heat') | EmbedScalarField()",
+        ],
+    )
+    block = "LoadScalarField(path='block.vti', array='density')"
+    slices = [f"{block} | Slice(axis='{axis}', position=2) | EmbedScalarField()" for axis in "zx"]
+    assert_runs(last_reply(chat, "show block.vti sliced at z = 2", "add a slice at x = 2"), slices)
+
+
+def test_a_colour_is_for_the_points_just_added(chat):
+    reply = last_reply(chat, "show the minima of range.vti at 1% in cyan", "bring in the maxima too, in red")
+    assert settings(reply) == {"EmbedPoints": {"colors": {"minimum": "cyan", "maximum": "red"}}}
+
+
+def test_an_export_can_be_a_part_of_a_tree_and_some_of_its_columns(folder):
+    messages = [
+        Message(text="export the nodes of the merge tree of range.vti at 1% to a.csv, only the columns x and y")
+    ]
+    (save,) = Builtin().respond(Gate(Transcript(), messages, folder, folder / "out")).run.saves
+    assert (save.options.part, save.options.arrays) == ("nodes", ("x", "y"))

@@ -108,7 +108,7 @@ class CitationCheck:
         workflow, planned = self._workflow, self._workflow.nodes[node.id]
         if planned.role is Role.EMBEDDING:
             drawn = workflow.nodes[workflow.inputs[node.id][0]]
-            return not drawn.node and drawn.role is not Role.LOADER
+            return not drawn.source_id and drawn.role is not Role.LOADER
         operations = [other.operation for other in workflow.nodes.values()]
         rails = [rail for operation in operations for rail in guardrails(operation, ShownWith)]
         is_companion = any(rail.companion is planned.operation and rail.subject in operations for rail in rails)

@@ -27,6 +27,9 @@ OUTPUTS: dict[str, Output] = {
 }
 
 
+_TREE_PARTS = {"nodes": "nodes", "arcs": "edges"}
+
+
 def results_of(editing: Editing, thing: Thing, among: Sequence[Item], settings: Sequence[Setting]) -> list[Item]:
     """Copies of the items that hold what the thing names, or else a new one. None of them is drawn."""
     named = [kind for term in thing.results for option in term.options for kind in kinds_in(option)]
@@ -167,6 +170,7 @@ def save(editing: Editing, command: Save) -> bool:
         labels = " and the ".join(item.chain[-1].operation.label for item in fitting)
         raise Misfit(f"One file can't hold the {labels}. Say which to export.")
     for item in fitting:
-        editing.outcome.exports.append(export := Export("data", command.path, command.suffix, command.options))
+        options = command.options.model_copy(update={"part": _TREE_PARTS.get(thing.rows or "")})
+        editing.outcome.exports.append(export := Export("data", command.path, command.suffix, options))
         editing.exported.append((export, item))
     return True

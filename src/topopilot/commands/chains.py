@@ -8,7 +8,7 @@ from topopilot.commands.plan import Chain, Item, PlanNode, copied, data_type, fi
 from topopilot.commands.resolution import Misfit
 from topopilot.commands.roles import Op, Role, Slot, is_adjustment, is_filter, role, with_role
 from topopilot.commands.sources import Dataset
-from topopilot.commands.types import Option, Term, Thing
+from topopilot.commands.types import Option, Show, Term, Thing
 from topopilot.commands.values import check_consistent, node_for, take_term
 from topopilot.errors import BadInput, Impossible
 
@@ -47,7 +47,10 @@ def field_for(editing: Editing, thing: Thing) -> Chain:
         editing.doubt(f"I took {thing.words!r} to be of the data before the {made[0].operation.label}")
         chain = chain[:1]
     for term in derivations:
-        if existing := _already_there(chain, term):
+        is_added = isinstance(editing.command, Show) and editing.command.mode == "also" and term.settings
+        if (existing := _already_there(chain, term)) and is_added and existing.operation.is_subset:
+            chain = chain[: chain.index(existing)]
+        elif existing:
             take_term(editing, existing, term)
             continue
         chain = derive(editing, dataset, chain, term)

@@ -176,6 +176,8 @@ class ProposedWorkflow:
             for name, origin in planned.origins.items()
             if "path" in new and (origin.kind == "file" or (node.op and name not in params))
         ]
+        rivals = planned.operation.Parameters.at_most_one_of
+        stale += rivals if new.keys() & set(rivals) else ()
         # A threshold with no unit is a fraction, whatever the one before it was.
         meanings = planned.operation.Parameters.meanings()
         stale += [flag for name in new if name in meanings and (flag := meanings[name].absolute_unless) not in params]

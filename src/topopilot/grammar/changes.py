@@ -169,7 +169,8 @@ def insert(atoms: Atoms, words: str) -> Atoms | None:
     commands: list[Command] = []
     for thing in phrase.things:
         term = next((term for term in thing.terms if set(term.operations) & set(verb.operations)), None)
-        if term is None or (term.role is Role.DESCRIPTOR):
+        # To "add a slice" shows one more.
+        if term is None or term.role is Role.DESCRIPTOR or ("adding" in atoms and term.operations[0].is_subset):
             return None
         rest = replace(thing, terms=tuple(other for other in thing.terms if other is not term))
         if rest.pointer == "them" and term.role is not Role.FOLLOWER and not rest.results:

@@ -35,6 +35,11 @@ def renamed(atoms: Atoms, words: str) -> Atoms | None:
 
 
 @action
+def kept(atoms: Atoms, words: str) -> Atoms | None:
+    return (Tagged("kept", tuple(tagged("text", atoms))),)
+
+
+@action
 def save(atoms: Atoms, words: str) -> Atoms | None:
     outputs = [
         atom for atom in every(str, atoms) if atom in ("data", "picture", "video", "script", "workflow", "report")
@@ -56,7 +61,11 @@ def save(atoms: Atoms, words: str) -> Atoms | None:
         return None
     if what not in (None, "data") and any(try_open(path) for path in paths if Path(path).suffix.lower() not in OUTPUTS):
         return None
-    options = ExportOptions(names=dict(tagged("renamed", atoms)), coordinates="grid" if "indices" in atoms else "world")
+    options = ExportOptions(
+        names=dict(tagged("renamed", atoms)),
+        arrays=tuple(name for names in tagged("kept", atoms) for name in names),
+        coordinates="grid" if "indices" in atoms else "world",
+    )
     if what not in (None, "data") and any(not thing.is_pointer for thing in things):
         shown = [Show(thing, "also", words=thing.words) for thing in things]
         return (*shown, *page, Save(what, None, next(iter(paths), ""), *formats[:1], words=words))

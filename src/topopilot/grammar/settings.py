@@ -122,7 +122,11 @@ def _value_for(slot: Slot, atoms: Atoms, choices: Sequence[Setting]) -> Option |
             is_one = len(points) == 1 and slot.meaning.form != "points"
             value = slot.operation.Parameters.standard(slot.parameter, points[0] if is_one else points)
     elif slot.meaning.form == "color" and (colors := _colors(choices)):
-        value = colors[0] if len(choices) == 1 else None
+        # "The background in gray" is the field, in the colormap of that name.
+        is_colormap = role(slot.operation) is Role.PAGE and any(
+            "colormap" in dict(one.values) for one in choices[0].options
+        )
+        value = colors[0] if len(choices) == 1 and not is_colormap else None
     elif "on" in atoms or "off" in atoms:
         value = ("on" in atoms) if annotation is bool else None
     elif atoms[-1:] == ("all",):

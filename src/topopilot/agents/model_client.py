@@ -156,7 +156,8 @@ def _explained(error: exceptions.AgentRunError, endpoint: Endpoint) -> TopoPilot
     body = body.get("error", body) if isinstance(body, dict) else body
     detail = " ".join(str(body.get("message", body) if isinstance(body, dict) else body or "").split())
     detail = (detail.replace(endpoint.key, "[key]") if endpoint.key else detail)[:300]
-    says = f" It says: {detail}" if detail else ""
+    is_web_page = detail.startswith("<")  # As a proxy or a web server sends, with nothing to read but its status.
+    says = f" It says: {detail}" if detail and not is_web_page else ""
     match error:
         case exceptions.ModelContextWindowExceededError():
             return TooLong(f"The request is longer than the context of {endpoint}, even without the history.{says}")
@@ -173,8 +174,19 @@ def _explained(error: exceptions.AgentRunError, endpoint: Endpoint) -> TopoPilot
             return Unavailable(f"The account for {endpoint} has used up its quota.{says}")
         case exceptions.ModelRateLimitError():
             return Unavailable(f"{endpoint} is over its rate limit. Wait a little, and ask again.{says}")
+        case exceptions.ModelNotFoundError() | exceptions.ModelHTTPError(status_code=404 | 405) if (
+            is_web_page or "model" not in detail.lower()
+        ):
+            return Unavailable(
+                f"No model's server answers at {endpoint.address}. Check the address, which often ends in /v1.{says}"
+            )
         case exceptions.ModelNotFoundError():
             return Unavailable(f"{endpoint.address} has no model {endpoint.name!r}.{says}")
+        case exceptions.ModelHTTPError(status_code=502 | 503 | 504):
+            return Unavailable(
+                f"The server of {endpoint} is down or overloaded: {endpoint.address} answered with HTTP "
+                f"{error.status_code}. Try again later.{says}"
+            )
         case exceptions.ModelHTTPError():
             # Servers also answer 500 to a tool call that their model garbled.
             kind = Unavailable if error.status_code > 500 else ModelFailed

@@ -32,10 +32,14 @@ class Targets(NamedTuple):
     colors: Array
     facts: Table
     label: str = ""
+    glassy: bool = False
 
 
 def pick(targets: Iterable[Targets], at: Array, slack: float) -> Picked | None:
-    """The foremost marker that covers the pixel, or else the nearest within `slack` pixels."""
+    """The foremost marker that covers the pixel, or else the nearest within `slack` pixels.
+
+    What shows through a glassy marker, as a maximum does through its atom, comes before it.
+    """
     found = []
     for own in (own for own in targets if len(own.rows)):
         distances = np.nan_to_num(np.linalg.norm(own.pixels - at, axis=1), nan=np.inf)
@@ -44,6 +48,6 @@ def pick(targets: Iterable[Targets], at: Array, slack: float) -> Picked | None:
         row = own.rows[best]
         facts = {name: column[row].item() for name, column in own.facts.items()}
         picked = Picked(tuple(own.places[row].tolist()), tuple(own.colors[row].tolist()), facts, own.label)
-        found.append((tuple(float(rank[best]) for rank in ranks), picked))
-    near = [(rank, picked) for rank, picked in found if rank[0] <= slack]
+        found.append((tuple(float(rank[best]) for rank in ranks), own.glassy, picked))
+    near = [((glassy, rank), picked) for rank, glassy, picked in found if rank[0] <= slack]
     return min(near, key=lambda one: one[0])[1] if near else None

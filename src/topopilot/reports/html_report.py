@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import io
 import platform
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,8 +12,10 @@ from html import escape
 from importlib.metadata import version
 from pathlib import Path
 
+import numpy as np
+
 from topopilot.data.grid import Grid
-from topopilot.data.rows import sorts_of
+from topopilot.data.rows import Rows, sorts_of
 from topopilot.formats.atomic import replacing
 from topopilot.reports.markdown import as_html
 from topopilot.reports.turns import ReportedTurn
@@ -28,6 +31,10 @@ from topopilot.workflow.time_labels import when
 from topopilot.workflow.workflow import Workflow
 
 MOST_ROWS = 200
+MOST_THUMBNAILS = 12
+_THUMBNAIL_PIXELS = 480
+# A table is ranked by the first of these columns that it has.
+_STRENGTHS = ("persistence", "size", "steps", "length", "points", "value")
 _LIBRARIES = ("topopilot", "numpy", "scipy", "numba", "vtk", "pot", "matplotlib")
 _HEAD = """<!doctype html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
@@ -60,7 +67,7 @@ def write_html_report(report: HtmlReport, progress: Progress) -> None:
     workflow = from_document(report.workflow)
     with tempfile.TemporaryDirectory() as scratch:
         outcome = perform(Job(workflow, picture=Path(scratch) / "picture.png", report=True), progress)
-        picture = _image(outcome.files[0], "The picture")
+        picture = _image(outcome.files[0].read_bytes(), "png", "The picture")
     progress("Writing the report")
     name = escape(f"Topology of {', '.join(dict.fromkeys(source.name for source in workflow.sources))}")
     versions = [("Python", platform.python_version()), *((library, version(library)) for library in _LIBRARIES)]
@@ -80,8 +87,22 @@ def write_html_report(report: HtmlReport, progress: Progress) -> None:
         draft.write_text("\n".join([*parts, "</html>\n"]), encoding="utf-8", errors="replace")
 
 
-def _image(file: Path, description: str) -> str:
-    return f'<img alt="{description}" src="data:image/png;base64,{base64.b64encode(file.read_bytes()).decode()}">'
+def _image(content: bytes, kind: str, description: str) -> str:
+    return f'<img alt="{description}" src="data:image/{kind};base64,{base64.b64encode(content).decode()}">'
+
+
+def _thumbnail(file: Path) -> str:
+    """Empty if the file has gone, or is no longer a picture."""
+    from PIL import Image
+
+    try:
+        with Image.open(file) as whole:
+            whole.thumbnail((_THUMBNAIL_PIXELS, _THUMBNAIL_PIXELS))
+            small = Image.alpha_composite(Image.new("RGBA", whole.size, "white"), whole.convert("RGBA"))
+    except OSError:
+        return ""
+    small.convert("RGB").save(buffer := io.BytesIO(), "JPEG", quality=80)
+    return _image(buffer.getvalue(), "jpeg", "The picture of this turn")
 
 
 def _table(names: Iterable[str], rows: Iterable[Iterable[object]]) -> str:
@@ -113,24 +134,33 @@ def _tables(workflow: Workflow, results: Executor) -> Iterator[str]:
         for sort, make in sorts_of(node.type.data).items():
             if sort == "samples":
                 continue
-            rows = make(results.at(node, workflow.shown_step))
+            rows, order = _strongest_first(make(results.at(node, workflow.shown_step)))
             columns = (column[:MOST_ROWS].tolist() for column in rows.columns.values())
             is_cut = len(rows) > MOST_ROWS
             cut = f"The first {MOST_ROWS} of {len(rows):,} rows; the script exports all. " if is_cut else ""
             time = "" if node.spans_time else when([node], workflow.shown_step)
             heading = f"{spoken(name)}: {sort} ({len(rows):,}){time and f' at {time}'}"
-            yield f"<h3>{escape(heading)}</h3><p>{cut}{escape(rows.note)}</p>"
+            yield f"<h3>{escape(heading)}</h3><p>{order}{cut}{escape(rows.note)}</p>"
             yield _table(rows.columns, zip(*columns, strict=True))
 
 
+def _strongest_first(rows: Rows) -> tuple[Rows, str]:
+    """The rows in order, with a sentence that says which. Those with no value come last."""
+    name = next((name for name in _STRENGTHS if name in rows.columns and rows.columns[name].dtype.kind in "fiu"), None)
+    if name is None:
+        return rows, ""
+    return rows.select(np.argsort(-rows.columns[name].astype(float), kind="stable")), f"By {name}, largest first. "
+
+
 def _conversation(turns: Sequence[ReportedTurn]) -> Iterator[str]:
-    """A picture that a later turn wrote over is left out."""
+    """Only the latest pictures are shown, and small. One that a later turn wrote over is left out."""
     last_writer = {file: number for number, turn in enumerate(turns) for file in turn.files}
+    pictures = sorted((number, file) for file, number in last_writer.items() if file.lower().endswith(".png"))
+    if len(pictures) > MOST_THUMBNAILS:
+        yield f"<p>Of its {len(pictures):,} pictures, the last {MOST_THUMBNAILS} are shown.</p>"
     for number, turn in enumerate(turns):
         yield f'<p class="said">{escape(turn.said)}</p>{as_html(turn.reply)}'
-        for file in map(Path, turn.files):
-            if file.suffix.lower() == ".png" and last_writer[str(file)] == number and file.is_file():
-                yield _image(file, "The picture of this turn")
+        yield from (_thumbnail(Path(file)) for writer, file in pictures[-MOST_THUMBNAILS:] if writer == number)
 
 
 def _hashes(workflow: Workflow) -> Iterator[tuple[str, str, str]]:

@@ -1,7 +1,7 @@
 """The workflow file."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from graphlib import CycleError, TopologicalSorter
 from os import PathLike
@@ -155,10 +155,25 @@ def _opened(path: Path) -> Iterator[Document]:
         raise BadInput(f"{path}: {error}") from None
 
 
+def read_document(path: Path) -> Document:
+    """Read a workflow file as plain values, with absolute paths. Its data needn't exist."""
+    with _opened(path) as document:
+        return document
+
+
+def with_paths(document: Document, moved: Mapping[str, str]) -> Document:
+    """A copy that reads its data from other places. `moved` gives the new path for an old one."""
+    copy = document.model_copy(deep=True)
+    _change_paths(copy, lambda path: moved.get(path, path))
+    for old, entry in zip(document.nodes, copy.nodes, strict=True):
+        if entry.params != old.params:
+            entry.origins["path"] = Origin("answer", str(entry.params["path"]))
+    return copy
+
+
 def paths_read(path: Path) -> list[str]:
     """The data that a workflow file names, which needn't exist."""
-    with _opened(path) as document:
-        return _paths(document)
+    return _paths(read_document(path))
 
 
 def load_workflow(path: str | PathLike[str], inputs: Sequence[str] = ()) -> Workflow:

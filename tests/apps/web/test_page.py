@@ -86,13 +86,14 @@ def test_the_slider_previews_and_its_release_is_one_turn(user):
     assert len(peaks_in(user)) == 3
     slider, section = user.page.get_by_role("slider", name="Threshold"), user.page.locator(".threshold")
     user.hold(slider, (0.01, 0.5), (0.85, 0.5))
-    expect(section).to_contain_text("maxima 2")
+    expect(section).to_contain_text("drawn: 2 maxima")
     assert len(peaks_in(user)) == 2
     assert user.turns.count() == 1
     expect(user.turn(user.page.mouse.up)).to_contain_text("2 maxima")
     expect(user.step("Persistence simplification")).to_contain_text("you chose")
 
     expect(slider).to_be_enabled()
+    expect(slider).to_be_focused()
     expect(user.turn(lambda: slider.press("End"))).to_contain_text("epsilon = 1 ")
     assert len(peaks_in(user)) == 1
     user.say("go back")

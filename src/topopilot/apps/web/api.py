@@ -17,15 +17,16 @@ from urllib.parse import quote
 from pydantic import Field, NonNegativeInt, ValidationError, create_model
 from starlette.background import BackgroundTask
 from starlette.exceptions import HTTPException
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import FileResponse, Response
 from starlette.routing import Route
 
-from topopilot.apps.web import browsing, downloads, slider, state, viewer
+from topopilot.apps.web import browsing, counts, downloads, opening, slider, state, viewer
 from topopilot.apps.web.chat import IMAGES
 from topopilot.apps.web.settings import Settings
+from topopilot.apps.web.uploads import LARGEST_FILE_BYTES, Uploads
 from topopilot.conversation import saved
-from topopilot.conversation.edits import Edit, edited
+from topopilot.conversation.edits import Edit
 from topopilot.conversation.session import Conversation, warm_up
 from topopilot.errors import BadInput, explain
 from topopilot.reports import workflow_diagram
@@ -52,6 +53,7 @@ class Api:
         self._threads = ThreadPoolExecutor(32)
         self._checking: Future[Any] | None = None
         self._checked = 0.0
+        self._one_message, self._uploads = Lock(), Uploads(conversation.out / "uploads")
         self._work = {"drawing": "", "making": ""}
         self._revision, self._one_update = "", Lock()
         publish("offers", state.offers(settings))
@@ -62,6 +64,7 @@ class Api:
     def warm_up_soon(self) -> None:
         """Start the drawing process and load the catalogue, in the background."""
         self._threads.submit(self._warm_up)
+        self._catch_up_soon()
 
     def _warm_up(self) -> None:
         with self._one_frame:
@@ -84,22 +87,29 @@ class Api:
             "frame": self._route(self._frame, sight=viewer.Sight),
             "curve": self._route(self._curve, node=str, step=NonNegativeInt),
             "diagram": self._route(self._diagram),
+            "recompute": self._route(lambda: conversation.catch_up() is not None),
             "download": self._download,
         }
         talking: dict[str, Endpoint] = {
             "say": self._route(self._say, text=Annotated[str, Field(max_length=LONGEST_MESSAGE)]),
             "new": self._route(conversation.reset),
             "saved": self._route(lambda: list(map(asdict, saved.entries()))),
-            "reopen": self._route(conversation.reopen, name=str),
-            "delete": self._route(saved.delete, name=str),
+            "reopen": self._route(self._reopen, name=str),
+            "delete": self._route(self._delete, name=str),
+            "open": self._route(partial(opening.open_workflow, conversation), path=str, moved=dict[str, str]),
+            "upload/begin": self._route(self._uploads.begin, sizes=dict[str, NonNegativeInt]),
+            "upload/finish": self._route(self._uploads.finish, folder=str),
+            "upload/discard": self._route(self._uploads.discard, folder=str),
             "folder": self._route(partial(browsing.listing, base=folder), path=str, search=str),
             "summary": self._route(lambda path: self._view(browsing.summary, (path, folder)), path=str),
             "settings": self._route(lambda: self._settings and self._settings.public()),
             "model": self._route(self._choose, settings=Settings),
         }
         offered = plain | talking if self._settings else plain
-        files = Route("/file/{name}/{turn:int}/{number:int}", self._file)
-        return [files, *(Route(f"/{name}", endpoint, methods=["POST"]) for name, endpoint in offered.items())]
+        files = [Route("/file/{name}/{turn:int}/{number:int}", self._file)]
+        if self._settings:
+            files.append(Route("/upload", self._upload, methods=["POST"], max_body_size=LARGEST_FILE_BYTES))
+        return [*files, *(Route(f"/{name}", endpoint, methods=["POST"]) for name, endpoint in offered.items())]
 
     def _route(self, act: Callable[..., Any], **fields: Any) -> Endpoint:
         """`act` takes the request's fields by name, and gives a response or what can be JSON."""
@@ -145,9 +155,31 @@ class Api:
         return document
 
     def _say(self, text: str) -> bool:
-        """The reply comes through the state, so it doesn't depend on this connection."""
-        self._threads.submit(self._conversation.say, text)
+        """The reply comes through the state, so it doesn't depend on this connection. No message waits unseen."""
+        # The page hears of a turn's end just before the lock is released.
+        if not self._one_message.acquire(timeout=0.5):
+            raise BadInput("The last request is still being worked on.")
+        self._threads.submit(self._conversation.say, text).add_done_callback(lambda _: self._one_message.release())
         return True
+
+    def _reopen(self, name: str) -> None:
+        self._conversation.reopen(name)
+        self._threads.submit(self._conversation.catch_up)
+
+    def _delete(self, name: str) -> None:
+        if name == self._conversation.name:
+            self._conversation.reset()
+        saved.delete(name)
+
+    async def _upload(self, request: Request) -> Response:
+        place = request.query_params
+        try:
+            await self._uploads.receive(place.get("folder", ""), place.get("name", ""), request.stream())
+        except ClientDisconnect:
+            raise HTTPException(400, "The upload was cut short.") from None
+        except (BadInput, OSError) as error:
+            raise HTTPException(422, explain(error)) from None
+        return Response()
 
     def _confirm(self, answer: str) -> bool:
         """A page with no box to type in must still answer the question that its own edit raised."""
@@ -164,6 +196,7 @@ class Api:
 
     def _choose(self, settings: Settings) -> None:
         settings = settings.following(self._settings or Settings())
+        settings.check_filled_in()
         self._conversation.orchestrator, self._settings = settings.orchestrator(), settings
         self._publish("offers", state.offers(settings))
 
@@ -186,7 +219,7 @@ class Api:
         with self._one_frame:
             document, revision = self._document, state.revision(self._conversation)
             self._conversation.appearance = sight
-            previewed = edited(document, sight.preview) if sight.preview else document
+            previewed = slider.previewed(document, sight.preview) if sight.preview else document
             frame: viewer.Frame = self._view(viewer.draw, viewer.Order(previewed, revision, sight))
             if sight.moves or sight.step is not None:
                 step = document.step if sight.step is None else frame.notes["step"]
@@ -200,10 +233,7 @@ class Api:
 
     def _diagram(self) -> Response:
         self._conversation.catch_up()
-        transcript = self._conversation.transcript
-        cards = workflow_diagram.cards(
-            self._document, transcript.findings, transcript.time_found, self._conversation.folder
-        )
+        cards = self._view(counts.cards_on_show, (self._document, self._conversation.folder))
         return Response(workflow_diagram.svg(cards), media_type="image/svg+xml", headers=_attached("workflow.svg"))
 
     async def _download(self, request: Request) -> Response:

@@ -42,10 +42,14 @@ class DownloadRequest:
 
 
 def results(workflow: Workflow) -> list[dict[str, Any]]:
-    """The nodes whose data can be written, last first."""
+    """The nodes whose data can be written, last first, with how many time steps that data holds."""
     whole = {name: node.type for name, node in reversed(workflow.nodes.items()) if not node.type.blocks}
     formats = {name: suffixes(result.data, result.grid) for name, result in whole.items()}
-    return [{"node": name, "title": spoken(name), "suffixes": fitting} for name, fitting in formats.items() if fitting]
+    return [
+        {"node": name, "title": spoken(name), "suffixes": fitting, "steps": workflow.node(name).result_steps}
+        for name, fitting in formats.items()
+        if fitting
+    ]
 
 
 def make(order: DownloadRequest, progress: Progress) -> tuple[Path, tuple[str, ...]]:
@@ -69,6 +73,8 @@ def make(order: DownloadRequest, progress: Progress) -> tuple[Path, tuple[str, .
     outcome = perform(job, progress)
     first, *others = outcome.files
     if not others:
-        return first, outcome.remarks
+        steps = workflow.node(wish.node).result_steps if job.exports else None
+        whole = [f"{first.name} holds all {steps:,} time steps, and not only the one on show."] if steps else []
+        return first, (*whole, *outcome.remarks)
     progress("Packing the files")
     return Path(shutil.make_archive(str(folder / job.exports[0][1].stem), "zip", first.parent)), outcome.remarks

@@ -7,7 +7,7 @@ import numpy as np
 
 from topopilot.commands.carried import in_data_units
 from topopilot.commands.roles import Slot
-from topopilot.conversation.edits import preparations_lacking
+from topopilot.conversation.edits import Edit, edited, preparations_lacking
 from topopilot.kernels.arrays import Array
 from topopilot.runtime.executor import Executor, Progress
 from topopilot.workflow.file import Document, from_document
@@ -49,6 +49,14 @@ def sliders(document: Document) -> list[Slider]:
         for given, operation in preparations_lacking(document)
         if issubclass(operation, Thresholding)
     ]
+
+
+def previewed(document: Document, move: Edit) -> Document:
+    """The picture after a slider's move. The threshold that it would insert may have been inserted meanwhile."""
+    own = (one.node for one in sliders(document) if one.value is not None and one.given == move.node)
+    if move.insert and (node := next(own, "")):
+        move = move.model_copy(update={"node": node, "insert": ""})
+    return edited(document, move)
 
 
 def curve(order: tuple[Document, Slider, int], progress: Progress) -> dict[str, Any]:

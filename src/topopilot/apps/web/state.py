@@ -6,11 +6,14 @@ from typing import Any
 from topopilot.apps.web.chat import turn
 from topopilot.apps.web.downloads import results
 from topopilot.apps.web.forms import form
+from topopilot.apps.web.opening import lost_paths
 from topopilot.apps.web.settings import Settings
 from topopilot.apps.web.slider import sliders
+from topopilot.apps.web.uploads import LARGEST_FILE
 from topopilot.conversation.abilities import SUGGESTIONS
+from topopilot.conversation.documents import data_paths
 from topopilot.conversation.session import Conversation
-from topopilot.errors import BadInput
+from topopilot.errors import BadInput, explain
 from topopilot.formats.samples import SAMPLES
 from topopilot.reports.workflow_diagram import cards
 from topopilot.workflow.file import from_document
@@ -56,8 +59,10 @@ def picture(conversation: Conversation) -> dict[str, Any] | None:
     }
     try:
         workflow = from_document(document)
-    except (BadInput, OSError):  # Its file or its plug-in has gone, as the view will say.
-        return plain
+    except (BadInput, OSError) as error:  # Its file or its plug-in has gone, or the file now holds something else.
+        paths = lost_paths(document)
+        problem = f"The data is no longer at {' or '.join(paths)}." if paths else explain(error)
+        return plain | {"problem": problem, "paths": paths or data_paths(document)}
     shown = cards(document, conversation.transcript.findings, conversation.transcript.time_found, conversation.folder)
     return plain | {
         "cards": [asdict(card) | {"form": form(workflow.node(card.id))} for card in shown],
@@ -77,7 +82,8 @@ def _time(workflow: Workflow, step: int) -> tuple[int, str]:
 def offers(settings: Settings | None) -> dict[str, Any]:
     """What the empty page offers: whether it has a box to type in, the model, and requests to try."""
     samples = [{"request": request, "description": _about(request)} for request in SUGGESTIONS]
-    return {"talks": settings is not None, "model": settings and settings.model, "samples": samples}
+    talking = {"talks": settings is not None, "model": settings and settings.model}
+    return talking | {"samples": samples, "largestUpload": LARGEST_FILE}
 
 
 def _about(request: str) -> str:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import numpy as np
 from pydantic import BaseModel, Field
 
+from topopilot.apps.web.counts import counts
 from topopilot.apps.web.facts import card
 from topopilot.conversation.edits import Edit
 from topopilot.data import fields
@@ -79,6 +80,7 @@ class _Viewer:
         self._page: Page | None = None
         self._workflow = Workflow()
         self._built: object = None
+        self._counts: dict[str, Any] = {}
         self._shown: tuple[object, int] | None = None
 
     def draw(self, order: Order, progress: Progress) -> Frame:
@@ -90,6 +92,7 @@ class _Viewer:
         started = perf_counter()
         image = _encoded(page.image(sight.size, sight.draft), sight.draft)
         notes: dict[str, Any] = {"step": step, "turning": page.turning, "seconds": perf_counter() - started}
+        notes["counts"] = self._counts | {"revision": order.revision}
         marks = [mark for mark in sight.marks if mark.pane < len(page.cameras)]
         if sight.click:
             notes["card"], marks = self._clicked(page, sight.click, sight.size, step)
@@ -107,7 +110,9 @@ class _Viewer:
         asked = next(step for step in (sight.step, document.step, self._workflow.shown_step) if step is not None)
         step = min(max(asked, 0), (self._workflow.steps or 1) - 1)
         if self._page is None or self._shown != (content, step):
-            picture = scene(self._workflow, Executor(progress), step)
+            results = Executor(progress)
+            picture = scene(self._workflow, results, step)
+            self._counts = counts(still, self._workflow, step, results)
             steady, self._shown = self._shown is not None and self._shown[0] == content, None
             if self._page is None:
                 self._page = Page(picture)

@@ -139,9 +139,8 @@ class FlatPlot(Plot):
         for balls in (p for p in self.panel.primitives if isinstance(p, Balls)):
             points, rows = self._points(balls.positions)
             radii = self._radii(balls.radii[rows], balls.keeps_size) * self.ax.figure.dpi / 72
-            yield Targets(
-                rows, self.ax.transData.transform(points), radii, 0, balls.positions, balls.colors, balls.facts
-            )
+            pixels = self.ax.transData.transform(points)
+            yield Targets(rows, pixels, radii, 0, balls.positions, balls.colors, balls.facts, glassy=balls.glassy)
 
     def locate(self, place: Array) -> Array:
         return self.ax.transData.transform(self._points(place[None])[0])

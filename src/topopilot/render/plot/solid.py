@@ -156,7 +156,7 @@ class SolidPlot(Plot):
             pixels, rows = self._seen(view, balls.positions)
             depths = -self.space.to_box(balls.positions.reshape(-1, 3)[rows]) @ view.directions[2]
             radii = self._radii(view, balls.radii[rows], balls.keeps_size)
-            yield Targets(rows, pixels, radii, depths, balls.positions, balls.colors, balls.facts)
+            yield Targets(rows, pixels, radii, depths, balls.positions, balls.colors, balls.facts, glassy=balls.glassy)
 
     def locate(self, place: Array) -> Array:
         return self._seen(self._display_view, place)[0]

@@ -4,16 +4,18 @@ import Downloads from "./downloads.js";
 import Files from "./files.js";
 import History from "./history.js";
 import Settings from "./settings.js";
-import { prefs, tell, ui } from "./shared.js";
+import { countsOf, prefs, tell, ui } from "./shared.js";
 import Threshold from "./threshold.js";
+import Unreadable from "./unreadable.js";
+import Upload from "./upload.js";
 import Viewport from "./viewport.js";
 import Welcome from "./welcome.js";
 import Workflow from "./workflow.js";
 
-const { computed, ref } = Vue;
+const { computed, ref, watchEffect } = Vue;
 
 export default {
-  components: { Chat, Downloads, Files, History, Settings, Threshold, Viewport, Welcome, Workflow },
+  components: { Chat, Downloads, Files, History, Settings, Threshold, Unreadable, Upload, Viewport, Welcome, Workflow },
   props: ["conversation", "picture", "activity", "work", "offers", "offline"],
   setup(props) {
     const view = ref(null);
@@ -27,9 +29,14 @@ export default {
       };
       retry();
     }
+    const busy = computed(() => Boolean(props.activity || props.work?.making));
+    watchEffect(() => (ui.busy = busy.value));
     return {
-      prefs, ui, tell, view, restarted,
-      busy: computed(() => Boolean(props.activity || props.work?.making)),
+      prefs, ui, tell, view, restarted, busy,
+      cards: computed(() => {
+        const found = countsOf(props.picture)?.cards ?? {};
+        return props.picture.cards.map((card) => ({ ...card, findings: found[card.id] ?? card.findings }));
+      }),
       time: computed(() => {
         const { times } = props.picture;
         const [number, title] = times[ui.step] ?? times.at(-1);
@@ -50,7 +57,7 @@ export default {
       <div v-else class="page">
         <header>
           <img src="static/icon.svg" alt="" width="26"><b>TopoPilot</b>
-          <span class="subject">{{ conversation.title }}</span>
+          <span class="subject" :title="conversation.title">{{ conversation.title }}</span>
           <template v-if="offers.talks">
             <v-btn prepend-icon="mdi-plus" :disabled="busy || !conversation.turns.length" @click="tell('new')">New</v-btn>
             <v-btn prepend-icon="mdi-history" :disabled="busy" @click="ui.dialog = 'history'">Earlier</v-btn>
@@ -61,9 +68,10 @@ export default {
           <tp-tool :icon="prefs.dark ? 'white-balance-sunny' : 'weather-night'"
             :label="prefs.dark ? 'Light theme' : 'Dark theme'" @click="prefs.dark = !prefs.dark" />
         </header>
-        <chat v-show="ui.chat || !picture" :conversation="conversation" :activity="activity" :busy="busy"
+        <chat v-show="ui.chat || !picture || picture.problem" :conversation="conversation" :activity="activity" :busy="busy"
           :talks="offers.talks" />
-        <main v-if="picture">
+        <unreadable v-if="picture?.problem" :picture="picture" :busy="busy" :talks="offers.talks" />
+        <main v-else-if="picture" :key="picture.revision.split('/')[0]">
           <div class="toolbar" role="toolbar" aria-label="View">
             <tp-tool icon="message-text-outline" label="Chat" :pressed="ui.chat" @click="ui.chat = !ui.chat" />
             <hr>
@@ -78,7 +86,7 @@ export default {
               @click="prefs.keys = !prefs.keys" />
             <tp-tool v-if="ui.turning.length > 1" icon="link-variant" label="Link the cameras" :pressed="prefs.linked"
               @click="prefs.linked = !prefs.linked" />
-            <span class="hint">{{ turns ? "Drag to turn, shift-drag to pan" : "Drag to pan" }}, scroll to zoom</span>
+            <span class="gap" />
             <downloads :picture="picture" :making="work.making" :busy="busy" />
             <tp-tool icon="sitemap-outline" label="Workflow" :pressed="prefs.workflow"
               @click="prefs.workflow = !prefs.workflow" />
@@ -88,15 +96,18 @@ export default {
             <tp-tool :icon="ui.playing ? 'pause' : 'play'" :label="ui.playing ? 'Pause' : 'Play'"
               @click="ui.playing = !ui.playing" />
             <input type="range" aria-label="Time step" min="0" :max="picture.steps - 1" :value="ui.step"
-              :aria-valuetext="time.title" @input="view.seek($event.target.valueAsNumber)">
+              :aria-valuetext="time.title" @input="view.seek($event.target.valueAsNumber)"
+              @pointerdown="ui.holdsTime = true" @pointerup="ui.holdsTime = false" @pointercancel="ui.holdsTime = false"
+              @blur="ui.holdsTime = false">
             <output>{{ time.title }} <small>{{ time.place }}</small></output>
           </div>
           <threshold v-if="picture.sliders.length" :picture="picture" :busy="busy" />
         </main>
         <welcome v-else :offers="offers" :busy="busy" :current="conversation.name" />
-        <workflow v-if="picture && prefs.workflow" :cards="picture.cards" :busy="busy" />
-        <files v-if="ui.dialog === 'files'" :answers="conversation.asksForPath" />
-        <v-dialog :model-value="ui.dialog === 'history'" max-width="620" @update:model-value="ui.dialog = null">
+        <workflow v-if="picture && !picture.problem && prefs.workflow" :key="conversation.name" :cards="cards" :busy="busy" />
+        <files v-if="ui.dialog === 'files'" :answers="conversation.asksForPath" :largest="offers.largestUpload" />
+        <upload v-if="offers.talks" :answers="conversation.asksForPath" :largest="offers.largestUpload" />
+        <v-dialog :model-value="ui.dialog === 'history'" max-width="720" aria-label="Earlier conversations" @update:model-value="ui.dialog = null">
           <v-card class="dialog">
             <h2>Earlier conversations</h2>
             <history :current="conversation.name" :most="200" empty="There are none yet." />

@@ -23,7 +23,7 @@ const Questions = {
       <fieldset v-for="(question, number) in questions" :disabled="!open">
         <div class="prose" v-html="question.html" />
         <div v-if="open" class="choices">
-          <button v-for="[answer, meaning] in question.choices" type="button"
+          <button v-for="[answer, meaning] in question.choices" type="button" class="once"
             :aria-pressed="lone ? undefined : answers[number] === answer" @click="choose(number, answer)">
             <b>{{ answer }}</b> <small>{{ meaning }}</small>
           </button>
@@ -58,7 +58,7 @@ export default {
       const text = ui.unsent.trim();
       if (!text || props.busy) return;
       ui.unsent = "";
-      if (!(await say(text))) ui.unsent ||= text;
+      await say(text);
     }
     function recall(event) {
       if (ui.unsent) return;

@@ -1,12 +1,12 @@
 // Browses the server's files, which over a tunnel are not the browser's.
-import { ask, say, ui } from "./shared.js";
+import { ask, fileName, ui, useFile } from "./shared.js";
+import { UploadButton } from "./upload.js";
 
-const { reactive } = Vue;
-
-let lastFolder = ".";
+const { reactive, watch } = Vue;
 
 export default {
-  props: ["answers"],
+  components: { UploadButton },
+  props: ["answers", "largest"],
   setup(props) {
     const state = reactive({ listing: null, typed: "", search: "", chosen: "", summary: null, problem: "" });
     let asked = 0;
@@ -22,7 +22,7 @@ export default {
     }
     const enter = (path, search = "") =>
       latest("folder", { path, search }, (listing) => {
-        lastFolder = listing.folder;
+        ui.folder = listing.folder;
         Object.assign(state, { listing, typed: listing.folder, chosen: "", search: search && state.search });
       });
     const choose = (path) => ((state.chosen = path), latest("summary", { path }, (summary) => (state.summary = summary)));
@@ -32,18 +32,22 @@ export default {
     const show = (path) => choose(path).then(() => state.chosen === path && state.summary && use(true));
 
     function use(shown) {
-      const { words } = state.summary;
+      if (shown) return useFile(state.summary, props.answers);
       ui.dialog = null;
-      if (shown) say(props.answers ? words : `show ${words}`);
-      else ui.unsent = `${ui.unsent.trim() || "show"} ${words} `;
+      ui.unsent = `${ui.unsent.trim() || "show"} ${state.summary.words} `;
     }
-    enter(lastFolder);
-    return { state, enter, go, choose, show, use, ui };
+    const close = () => Object.assign(ui, { dialog: null, seeking: null });
+    watch(() => ui.folder, (folder) => folder === state.listing?.folder || enter(folder), { immediate: true });
+    return { state, enter, go, choose, show, use, close, fileName, ui };
   },
   template: `
-    <v-dialog model-value max-width="860" @update:model-value="ui.dialog = null">
+    <v-dialog model-value max-width="860" aria-label="Files" @update:model-value="close">
       <v-card class="dialog files">
-        <h2>Choose data</h2>
+        <div class="row">
+          <h2 class="mr-auto">{{ ui.seeking ? "Where is " + fileName(ui.seeking.lost) + "?" : "Choose data or a workflow file" }}</h2>
+          <small>Up to {{ largest }} a file</small><upload-button />
+        </div>
+        <p v-if="ui.seeking" class="muted path">It was at {{ ui.seeking.lost }}.</p>
         <div class="row">
           <tp-tool icon="arrow-up" label="Parent folder" @click="enter(state.listing?.parent ?? '~')" />
           <v-text-field v-model="state.typed" aria-label="Folder" @keydown.enter="go(state.typed)" />
@@ -72,10 +76,10 @@ export default {
           <v-btn class="mr-auto" prepend-icon="mdi-filmstrip" :disabled="!state.listing" @click="choose(state.listing.folder)">
             Take this folder as a series
           </v-btn>
-          <v-btn @click="ui.dialog = null">Cancel</v-btn>
-          <v-btn v-if="!answers" :disabled="!state.summary" @click="use(false)">Add to my message</v-btn>
+          <v-btn @click="close">Cancel</v-btn>
+          <v-btn v-if="!answers && !ui.seeking" :disabled="!state.summary || state.summary.isWorkflow" @click="use(false)">Add to my message</v-btn>
           <v-btn color="primary" variant="flat" :disabled="!state.summary" @click="use(true)">
-            {{ answers ? "Use it" : "Show it" }}
+            {{ state.summary?.isWorkflow ? "Open it" : answers || ui.seeking ? "Use it" : "Show it" }}
           </v-btn>
         </footer>
       </v-card>

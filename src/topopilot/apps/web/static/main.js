@@ -1,5 +1,6 @@
 // Starts the page, and keeps its state as the server sends it.
 import App from "./app.js";
+import "./clicks.js";
 
 const field = { variant: "outlined", density: "compact", hideDetails: "auto", color: "primary" };
 

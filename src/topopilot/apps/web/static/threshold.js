@@ -1,10 +1,18 @@
 // The threshold slider, over the curve of how many features outlast each threshold.
-import { ask, tell, ui } from "./shared.js";
+import { ask, countsOf, tell, ui } from "./shared.js";
 
 const { computed, onBeforeUnmount, ref, watch } = Vue;
 
 const KEYS_REST_MS = 600;
+const PLATEAU_STOPS = 5;
 const rounded = (value, digits = 6) => String(Number(value.toPrecision(digits)));
+
+/** The first and the last stop of each long run over which a count stays the same. */
+function plateaus(counts) {
+  const starts = counts.flatMap((count, index) => (count === counts[index - 1] ? [] : [index]));
+  const runs = starts.map((start, number) => [start, (starts[number + 1] ?? counts.length) - 1]);
+  return runs.filter(([first, last]) => last - first + 1 >= PLATEAU_STOPS);
+}
 
 export default {
   props: ["picture", "busy"],
@@ -21,6 +29,7 @@ export default {
     const y = (count) => 100 - (94 * Math.log(count + 1)) / Math.log(most.value + 1);
     const label = (value) => (curve.value.isFraction ? `${rounded(100 * value)}%` : rounded(value));
     let [isLoading, isStale, byKeys, timer, sent] = [false, false, false];
+    let committing = Promise.resolve();
 
     async function load() {
       isStale = isLoading;
@@ -34,19 +43,38 @@ export default {
       if (isStale) load();
     }
 
+    // A disabled input would lose the focus, so this one only ignores moves while another's turn is computed.
+    const isLocked = computed(() => props.busy && held.value === null);
+
     function hold(event) {
+      if (isLocked.value) return void (event.target.value = stop.value);
       clearTimeout(timer);
       held.value = event.target.valueAsNumber;
+      ui.preview = editTo(curve.value.stops[held.value]);
+    }
+
+    function editTo(threshold) {
       const { node, operation, parameter, value } = slider.value;
-      const values = { [parameter]: curve.value.stops[held.value] };
-      ui.preview = { node, values, insert: value === null ? operation : "", by: "slider" };
+      return { node, values: { [parameter]: threshold }, insert: value === null ? operation : "", by: "slider" };
+    }
+
+    /** Page Up and Page Down go to the middle of the next plateau, and of the one before. */
+    function leap(event, direction) {
+      const middles = Object.values(curve.value.counts).flatMap(plateaus).map(([first, last]) => (first + last) >> 1);
+      const ahead = middles.filter((middle) => direction * (middle - stop.value) > 0);
+      if (!ahead.length) return;
+      event.target.value = direction > 0 ? Math.min(...ahead) : Math.max(...ahead);
+      hold(event);
+      release();
     }
 
     async function commit() {
       const edit = ui.preview;
       if (edit === sent) return;
       sent = edit;
-      if (edit && edit.values[slider.value.parameter] !== (slider.value.value ?? 0)) await tell("edit", { edit });
+      const [value] = Object.values(edit?.values ?? {});
+      // An earlier move may have inserted the threshold since this one was made.
+      if (edit && value !== (slider.value.value ?? 0)) await tell("edit", { edit: editTo(value) });
       if (ui.preview !== edit) return;
       [ui.preview, held.value] = [null, null];
       load();
@@ -54,15 +82,19 @@ export default {
 
     function release() {
       clearTimeout(timer);
-      timer = setTimeout(commit, byKeys ? KEYS_REST_MS : 0);
+      timer = setTimeout(() => (committing = committing.then(commit)), byKeys ? KEYS_REST_MS : 0);
     }
 
     watch(() => [props.picture.revision, slider.value.node, ui.step, ui.playing].join(), load, { immediate: true });
-    onBeforeUnmount(() => (ui.preview = null));
+    onBeforeUnmount(() => (clearTimeout(timer), (ui.preview = null)));
     return {
-      number, curve, held, problem, slider, last, stop, x, y, label, rounded, hold, release,
+      number, curve, held, problem, slider, last, stop, x, y, label, rounded, hold, release, leap, isLocked, plateaus,
+      drawn: computed(() => {
+        const all = countsOf(props.picture)?.sliders ?? [];
+        return (all[number.value] ?? all[0] ?? []).join("; ");
+      }),
       using: (keys) => (byKeys = keys),
-      path: (counts) => "M" + counts.map((count, index) => `${x(index)} ${y(count)}`).join("L"),
+      path: (counts) => `M0 ${y(counts[0])}` + counts.slice(1).map((count, index) => `H${x(index + 0.5)}V${y(count)}`).join("") + "H100",
       decades: computed(() =>
         curve.value.stops.flatMap((value, index) =>
           index === 0 || (index > 5 && value.toExponential().startsWith("1e")) ? [{ index, value }] : [],
@@ -82,11 +114,8 @@ export default {
         <template v-if="curve">
           <output>{{ slider.value === null && held === null ? "none" : label(curve.stops[stop]) }}</output>
           <small>{{ curve.isFraction ? rounded(curve.stops[stop] * curve.unit, 3) + " " : "" }}in data units</small>
-          <small class="caption">outlasting it:</small>
-          <span v-for="(counts, name, order) in curve.counts" :class="'series-' + order">
-            <i />{{ name }} <b>{{ counts[stop].toLocaleString("en") }}</b>
-          </span>
         </template>
+        <span v-if="drawn" class="drawn" :title="drawn"><small>drawn:</small> <b>{{ drawn }}</b></span>
       </div>
       <p v-if="problem" class="muted">{{ problem }}</p>
       <div v-if="curve" class="curve">
@@ -95,14 +124,21 @@ export default {
           <path v-for="{ index } in decades" class="rule" :d="'M' + x(index) + ' 0V100'" />
           <g v-for="(counts, name, order) in curve.counts" :class="'series-' + order">
             <path class="area" :d="path(counts) + 'V100H0z'" /><path class="line" :d="path(counts)" />
+            <path v-for="[first, end] in plateaus(counts)" class="line plateau"
+              :d="'M' + x(first) + ' ' + y(counts[first]) + 'H' + x(end)" />
           </g>
           <rect class="removed" :width="x(stop)" height="100" />
         </svg>
         <small v-for="level in levels" class="level" :style="{ top: y(level) + '%' }">{{ level.toLocaleString("en") }}</small>
         <small v-for="{ index, value } in decades" class="tick" :style="{ left: x(index) + '%' }">{{ label(value) }}</small>
-        <input type="range" aria-label="Threshold" min="0" :max="last" :value="stop" :disabled="busy && held === null"
+        <small class="key">
+          <span v-for="(counts, name, order) in curve.counts" :class="'series-' + order"><i />{{ name }}</span>
+          of the whole field, by threshold
+        </small>
+        <input type="range" aria-label="Threshold" min="0" :max="last" :value="stop" :aria-disabled="isLocked"
           :aria-valuetext="label(curve.stops[stop])" @input="hold" @change="release" @pointerup="release"
-          @pointerdown="using(false)" @keydown="using(true)">
+          @pointerdown="using(false)" @keydown="using(true)" @keydown.page-up.prevent="leap($event, 1)"
+          @keydown.page-down.prevent="leap($event, -1)">
         <i class="handle" :style="{ left: x(stop) + '%' }" />
       </div>
     </section>`,

@@ -1,5 +1,5 @@
 // The live view. One frame is asked for at a time and moves pile up meanwhile, so a slow link only drops frames.
-import { dress, post, prefs, tell, ui } from "./shared.js";
+import { countsOf, dress, post, prefs, tell, ui } from "./shared.js";
 
 const { onBeforeUnmount, onMounted, reactive, ref, watch } = Vue;
 
@@ -8,13 +8,6 @@ const REST_MS = 130;
 const STEP_MS = 125;
 const SLOW_SECONDS = 0.2;
 const CLICK_SLACK = 4;
-
-/** The corner that is farthest from every mark, as a style. */
-function freeCorner(marks, [width, height]) {
-  const room = ([x, y]) => Math.min(...marks.map(({ at }) => (at ? Math.hypot(at[0] - x, at[1] - y) : Infinity)));
-  const [x, y] = [[0, 0], [width, height], [0, height]].reduce((best, one) => (room(one) > 1.2 * room(best) ? one : best));
-  return { [x ? "right" : "left"]: "10px", [y ? "bottom" : "top"]: "10px" };
-}
 
 export default {
   props: ["picture", "drawing"],
@@ -63,6 +56,8 @@ export default {
       } catch (error) {
         Object.assign(seen, { error: error.message, isBusy: false, marks: [], card: null });
         Object.assign(ui, { playing: false, step: shownStep });
+        // The last frame stays only if it is of this picture.
+        if (canvas.value && !countsOf(props.picture)) canvas.value.width = 0;
       }
       [isAsking, seen.waiting] = [false, false];
       pump();
@@ -81,17 +76,18 @@ export default {
       canvas.value.getContext("2d").drawImage(image, 0, 0);
       image.close();
       seen.ratio = ratio;
-      if (sight.click) seen.card = notes.card && { ...notes.card, corner: freeCorner(notes.marks, size) };
+      if (sight.click) seen.card = notes.card;
       if (sight.click || seen.marks === marks) seen.marks = notes.marks;
       seen.isDraft = sight.draft;
       if (!sight.draft) isSlow = notes.seconds > SLOW_SECONDS;
       shownStep = notes.step;
+      if (JSON.stringify(ui.counts) !== JSON.stringify(notes.counts)) ui.counts = notes.counts;
       if (next?.step === undefined) ui.step = notes.step;
       if (String(ui.turning) !== String(notes.turning)) ui.turning = notes.turning;
       canvas.value.dispatchEvent(new CustomEvent("frame", { bubbles: true, detail: { ...notes, preview, ...sight } }));
     }
 
-    const advance = () => ui.playing && seek((ui.step + 1) % props.picture.steps);
+    const advance = () => ui.playing && !ui.holdsTime && seek((ui.step + 1) % props.picture.steps);
     const pixel = (event) => [event.offsetX * seen.ratio, event.offsetY * seen.ratio];
 
     function press(event) {
@@ -134,8 +130,9 @@ export default {
     watch([() => props.picture.revision, () => ui.preview], () => (unmark(), want({ draft: true })));
     watch(() => Object.values(dress()).join(), () => want({ draft: true }));
     watch(() => ui.playing, (playing) => (playing ? advance() : seen.error || want({ draft: false })));
+    watch(() => ui.holdsTime, advance);
     expose({ move, seek });
-    return { canvas, seen, press, slide, release, wheel, key, move, want, unmark, tell };
+    return { canvas, seen, press, slide, release, wheel, key, move, want, unmark, tell, ui };
   },
   template: `
     <div class="viewport">
@@ -147,11 +144,14 @@ export default {
           <span v-if="mark.label">{{ mark.label }}</span>
         </i>
       </template>
-      <aside v-if="seen.card" class="facts" :style="seen.card.corner" aria-label="Selection">
-        <h3><i :style="{ background: seen.card.color }" />{{ seen.card.title }}
-          <v-btn icon size="22" aria-label="Close" @click="unmark"><v-icon icon="mdi-close" size="15" /></v-btn></h3>
-        <dl><template v-for="[name, value] in seen.card.rows"><dt>{{ name }}</dt><dd>{{ value }}</dd></template></dl>
+      <aside v-if="seen.card" class="facts" aria-label="Selection">
+        <h3><i :style="{ background: seen.card.color }" />{{ seen.card.title }}</h3>
+        <dl tabindex="0"><div v-for="[name, value] in seen.card.rows"><dt>{{ name }}</dt><dd>{{ value }}</dd></div></dl>
+        <v-btn icon size="22" aria-label="Close" @click="unmark"><v-icon icon="mdi-close" size="15" /></v-btn>
       </aside>
+      <p v-else class="facts hint">
+        {{ ui.turning.some(Boolean) ? "Drag to turn, shift-drag to pan" : "Drag to pan" }}, scroll to zoom, click a point for its values
+      </p>
       <div v-if="seen.error" class="banner" role="alert">
         {{ seen.error }} <v-btn size="small" color="primary" @click="want()">Draw again</v-btn>
       </div>

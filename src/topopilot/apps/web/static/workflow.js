@@ -1,4 +1,5 @@
 // The workflow as a diagram. A card opens into the form that the server made of its parameters.
+import { numbersIn, ungrouped } from "./numbers.js";
 import { ask } from "./shared.js";
 
 const { computed, nextTick, onBeforeUnmount, onMounted, reactive, ref, watch } = Vue;
@@ -23,10 +24,16 @@ function entered({ widget, value, many, pairs }) {
 }
 
 function sent(field, value) {
-  if (field.pairs && String(value).trim().startsWith("[")) return JSON.parse(value);
-  if (field.widget === "json") return JSON.parse(value.trim() || "null");
+  if (field.widget === "json" || (field.pairs && String(value).trim().startsWith("["))) {
+    try {
+      return JSON.parse(value.trim() || "null");
+    } catch {
+      throw new Error(`I can't read ${field.name}. Write a list in square brackets, as in [[1, 2], [3, 4]], with words in double quotes.`);
+    }
+  }
   if (field.widget === "colors") return Object.fromEntries(Object.entries(value).filter(([, color]) => color));
-  if (field.widget === "numbers") value = value.split(/[\s,;]+/).filter(Boolean);
+  if (field.widget === "numbers") value = numbersIn(field.name, value, field.count);
+  else if (field.numeric && typeof value === "string") value = ungrouped(value.trim());
   return value === "" || (field.optional && value?.length === 0) ? null : value;
 }
 
@@ -38,10 +45,12 @@ function hex(color) {
 }
 
 const NodeForm = {
-  props: ["card", "busy"],
-  emits: ["close"],
-  setup(props, { emit }) {
+  // `close` is no event, since an edit's new values replace the form before its reply comes, and it would go unheard.
+  props: ["card", "busy", "unapplied", "close"],
+  setup(props) {
     const values = reactive(Object.fromEntries(props.card.form.map((field) => [field.name, entered(field)])));
+    Object.assign(values, props.unapplied[props.card.id]);
+    let isApplying = false;
     const problem = ref("");
     const element = ref(null);
     const reveal = () => element.value.parentElement.scrollIntoView({ block: "nearest" });
@@ -50,25 +59,36 @@ const NodeForm = {
     const changed = computed(() =>
       props.card.form.filter((field) => JSON.stringify(values[field.name]) !== JSON.stringify(entered(field))),
     );
+    // What was typed outlives the form, until it is applied or cancelled.
+    watch(changed, (fields) => {
+      props.unapplied[props.card.id] = fields.length ? Object.fromEntries(fields.map(({ name }) => [name, values[name]])) : null;
+    });
+    /** A combobox keeps Enter to itself, and has its value only afterwards. A select opens by it. */
+    const enter = ({ target }) => target.closest(".v-combobox") && setTimeout(() => changed.value.length && apply());
     async function apply() {
+      if (isApplying) return;
+      if (props.busy) return void (problem.value = "The last request is still being worked on. Apply this when it is done.");
+      isApplying = true;
       try {
-        if (!changed.value.length) return emit("close");
+        if (!changed.value.length) return props.close();
         const edits = Object.fromEntries(changed.value.map((field) => [field.name, sent(field, values[field.name])]));
         const reply = await ask("edit", { edit: { node: props.card.id, values: edits } });
-        if (["done", "question"].includes(reply.status)) emit("close");
+        if (["done", "question"].includes(reply.status)) props.close();
         else problem.value = reply.text;
       } catch (error) {
         problem.value = error.message;
+      } finally {
+        isApplying = false;
       }
     }
     return {
-      values, problem, element, apply,
+      values, problem, element, apply, enter,
       gradient: (colors) => ({ background: colors ? `linear-gradient(90deg, ${colors})` : "none" }),
       swatch: (field, color) => field.swatches[color] ?? hex(color),
     };
   },
   template: `
-    <form ref="element" class="node-form" @submit.prevent="apply">
+    <form ref="element" class="node-form" @submit.prevent="apply" @keydown.enter.capture="enter">
       <p class="muted">{{ card.explanation }}</p>
       <div v-for="field in card.form" :key="field.name">
         <v-switch v-if="field.widget === 'switch'" v-model="values[field.name]" :label="field.name" />
@@ -98,8 +118,8 @@ const NodeForm = {
       </div>
       <p v-if="problem" class="warning" role="alert">{{ problem }}</p>
       <footer>
-        <v-btn size="small" @click="$emit('close')">{{ card.form.length ? "Cancel" : "Close" }}</v-btn>
-        <v-btn v-if="card.form.length" size="small" type="submit" color="primary" variant="flat" :disabled="busy">Apply</v-btn>
+        <v-btn size="small" @click="close">{{ card.form.length ? "Cancel" : "Close" }}</v-btn>
+        <v-btn v-if="card.form.length" size="small" type="submit" color="primary" variant="flat" :aria-disabled="busy">Apply</v-btn>
       </footer>
     </form>`,
 };
@@ -127,6 +147,7 @@ export default {
   setup(props) {
     const list = ref(null);
     const open = ref("");
+    const unapplied = reactive({});
     const paths = ref([]);
     const edges = computed(() => lanes(props.cards));
     const gutter = computed(() => Math.max(0, ...edges.value.map(({ lane }) => lane && LANE * lane + 6)));
@@ -145,7 +166,15 @@ export default {
     onMounted(() => resizing.observe(list.value));
     onBeforeUnmount(() => resizing.disconnect());
     watch(() => props.cards, () => nextTick(connect));
-    return { list, open, paths, gutter, ICONS, ORIGINS };
+    async function close(id) {
+      unapplied[id] = null;
+      if (open.value !== id) return;
+      open.value = "";
+      await nextTick();
+      const title = list.value?.querySelectorAll(".node .title")[props.cards.findIndex((card) => card.id === id)];
+      if (document.activeElement === document.body) title?.focus();
+    }
+    return { unapplied, close, list, open, paths, gutter, ICONS, ORIGINS };
   },
   template: `
     <section class="workflow" aria-label="Workflow">
@@ -160,12 +189,13 @@ export default {
               <small v-if="card.panes.length">pane {{ card.panes.join(", ") }}</small>
             </button>
             <node-form v-if="open === card.id" :key="JSON.stringify(card.form)" :card="card" :busy="busy"
-              @close="open = ''" @click.stop />
+              :unapplied="unapplied" :close="() => close(card.id)" @click.stop />
             <template v-else>
               <div v-for="value in card.values" class="value" :title="value.origin">
                 <span>{{ value.name }} <b>{{ value.text }}</b></span>
                 <small :class="value.origin_kind">{{ ORIGINS[value.origin_kind] ?? value.origin_kind }}</small>
               </div>
+              <p v-if="unapplied[card.id]" class="unapplied">Not applied yet: {{ Object.keys(unapplied[card.id]).join(", ") }}</p>
               <p v-if="card.findings" class="findings" :title="card.findings">{{ card.findings }}</p>
             </template>
           </div>

@@ -132,7 +132,7 @@ def test_downloads_keep_the_camera(user):
     user.page.get_by_label("Dark theme").click()
     seen = user.picture()
 
-    saved = np.asarray(Image.open(user.download("Screenshot", seen.shape[1::-1])))
+    saved = np.asarray(Image.open(user.download("Screenshot", seen.shape[1::-1])).convert("RGB"))
     assert np.abs(saved - seen).mean() < 1.5 and saved[0, 0].max() < 40
     (camera,) = tp.load_workflow(user.download("Workflow file")).cameras
     assert np.subtract(camera.position, camera.focal_point)[:2] == pytest.approx(0, abs=1e-9)

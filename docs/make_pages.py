@@ -20,9 +20,9 @@ Generated from the catalogue by `docs/make_pages.py`; `topopilot operations` pri
 """
 GALLERY_HEAD = """# Gallery
 
-The nine case studies of the TopoPilot paper, on the built-in samples in place of the paper's data. `docs/make_pages.py`
-plays each conversation with the built-in orchestrator and writes this page.
-Replies are shown without their choices and values.
+The nine case studies of the TopoPilot paper, on the built-in samples in place of the paper's data, and three
+[figures](figures.md) made for print. `docs/make_pages.py` plays each conversation with the built-in orchestrator and
+writes this page. Replies are shown without their choices and values.
 """
 STUDIES = {
     "A simplified persistence diagram": [
@@ -56,6 +56,22 @@ STUDIES = {
     "An asymmetric tensor field": [
         "show the eigenvector partition of the ocean sample",
         "put the eigenvalue partition next to it",
+    ],
+    "A map figure, two columns wide": [
+        "show the planet sample in coolwarm centred at 1013, with contours every 4 hPa",
+        "next to it, show the planet sample in coolwarm centred at 1013, with its minima and maxima simplified by 15%",
+        "use the robinson projection in pane 1 and the north polar projection in pane 2",
+        "label the points with their value",
+        "make it 180 mm wide, with panel letters",
+    ],
+    "A signed orbital": [
+        "show the isosurfaces of the orbital sample at -0.006 and 0.006",
+        'view it from azimuth 30, elevation 15, title it "Hydrogen $3d_{z^2}$", and make it 88 mm wide',
+    ],
+    "A volume with a hand-set transfer function": [
+        "show the storm sample in inferno",
+        "opacity 0 at 15, 0.04 at 25, 0.15 at 45 and 0.9 at 65",
+        'colour bar label "Wind speed (m/s)", label the x axis "East (km)" and label the y axis "North (km)"',
     ],
 }
 

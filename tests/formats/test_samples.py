@@ -14,6 +14,8 @@ from topopilot.topology.tensors import eigenvalue_partition, eigenvector_partiti
 ARRAYS = {
     "terrain": "elevation",
     "molecule": "density",
+    "orbital": "amplitude",
+    "planet": "pressure",
     "storm": "speed",
     "front": "speed",
     "clouds": "depth",
@@ -87,6 +89,17 @@ def test_samples_of_real_things_say_their_units():
 
 def test_molecule():
     assert_same_points(scalars.NUCLEI, lasting_maxima("molecule", 0.02), within=0.1)
+
+
+def test_orbital():
+    lobes = [(0, 0, -scalars.ORBITAL_LOBE), (0, 0, scalars.ORBITAL_LOBE)]
+    assert_same_points(lobes, lasting_maxima("orbital", 0.1), within=0.1)
+    assert np.sum(made("orbital")[1] ** 2) * 0.5**3 == pytest.approx(1, abs=0.02)
+
+
+def test_planet():
+    highs = scalars.PLANET_CELLS[scalars.PLANET_CELLS[:, 2] > 0, :2]
+    assert_same_points(highs, lasting_maxima("planet", 0.1), within=8)
 
 
 def test_storm():

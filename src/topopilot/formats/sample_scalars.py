@@ -8,6 +8,7 @@ import numpy as np
 from topopilot.data.base import Samples
 from topopilot.data.grid import Grid
 from topopilot.kernels.arrays import Array
+from topopilot.topology.sphere import unit_vectors
 
 TERRAIN_RANGE = (236, 1076)
 
@@ -27,6 +28,17 @@ FRONT_STEPS = 8
 FRONT_FINGERS = np.array(
     [(24, 24, 30), (10, 12, 18), (25, 8, 23), (39, 13, 15), (38, 34, 25), (23, 40, 17), (9, 32, 21)], float
 )
+
+# Longitude, latitude and hectopascals of each high and low.
+PLANET_CELLS = np.array(
+    [
+        *[(-178, 52, -24), (-140, 30, 15), (-98, 52, 12), (-32, 61, -21), (-28, 32, 14), (30, 50, -11), (96, 49, 22)],
+        *[(-150, -58, -19), (-100, -33, 12), (-50, -60, -23), (-5, -31, 11), (45, -56, -17), (92, -34, 13)],
+        (150, -52, -14),
+    ],
+    float,
+)
+ORBITAL_LOBE = 6.0  # bohr
 
 
 class Cloud(NamedTuple):
@@ -101,6 +113,23 @@ def molecule(_step: int) -> Samples:
             # A rounded cusp keeps the peaks alike, wherever they fall between samples.
             density += peak * np.exp((0.15 - np.hypot(np.linalg.norm(points - nucleus, axis=1), 0.15)) / reach)
     return single_precision(grid, density=density)
+
+
+def orbital(_step: int) -> Samples:
+    grid = Grid.regular((81, 81, 81), (0.5, 0.5, 0.5), (-20, -20, -20))
+    grid = replace(grid, axis_titles=("x (bohr)", "y (bohr)", "z (bohr)"), units=("bohr", "bohr", "bohr"))
+    x, y, z = coordinates(grid)
+    radius = np.sqrt(x**2 + y**2 + z**2)
+    return single_precision(grid, amplitude=(3 * z**2 - radius**2) * np.exp(-radius / 3) / (81 * np.sqrt(6 * np.pi)))
+
+
+def planet(_step: int) -> Samples:
+    titles, units = ("longitude", "latitude", "z"), ("degrees_east", "degrees_north", "")
+    grid = Grid.regular((240, 120), (1.5, 1.5), (-180, -89.25, 0))
+    grid = replace(grid, axis_titles=titles, geographic=True, periodic=(True, False, False), units=units)
+    cosines = unit_vectors(grid.all_positions()) @ unit_vectors(PLANET_CELLS).T
+    distances = np.degrees(np.arccos(cosines.clip(-1, 1)))
+    return single_precision(grid, pressure=1013 + _bell(distances, 14) @ PLANET_CELLS[:, 2])
 
 
 def storm(_step: int) -> Samples:

@@ -38,6 +38,17 @@ SAMPLES: dict[str, Sample] = {
         "There is a maximum at each of the 12 nuclei and no other, and all survive simplification by 2%.",
         sample_scalars.molecule,
     ),
+    "orbital": Sample(
+        "The wave function of hydrogen's 3d orbital along z, in atomic units (3D scalar, from its equation).",
+        "The two positive lobes peak 6 bohr above and below the nucleus, and a negative ring lies between them.",
+        sample_scalars.orbital,
+    ),
+    "planet": Sample(
+        "Sea-level pressure with idealised highs and lows all round the globe (2D scalar, synthetic).",
+        "There are 7 highs and 7 lows, of which one lies on the date line.",
+        sample_scalars.planet,
+        units="hPa",
+    ),
     "storm": Sample(
         "Wind speed in an idealised hurricane, with rain bands, convective cells and noise (3D scalar, synthetic).",
         "The strongest wind is in the eyewall, and each of the 6 outer cells keeps a maximum after simplification "

@@ -23,7 +23,7 @@ from topopilot.render.plot.labels import AROUND, MOST_TRIED, ON_THE_SPOT, Label,
 from topopilot.render.plot.maps import MapPlane
 from topopilot.render.plot.plane import Plane
 from topopilot.render.plot.plot import FARTHEST, NEAREST, Margins, Plot, Pose
-from topopilot.render.plot.rasters import Raster, samples_across
+from topopilot.render.plot.rasters import FieldRaster, samples_across
 from topopilot.render.plot.style import HAIRLINE, SMALL
 from topopilot.render.plot.text import Wording
 from topopilot.render.space import Space
@@ -33,6 +33,8 @@ from topopilot.render.theme import WHITE, Theme
 THINNEST, STRETCHED = 10.5, 5.0
 # In ems.
 LINE_WIDTH, CASING_WIDTH, SMALLEST_MARKER, ARROWHEAD = 0.085, 0.075, 0.14, 0.42
+_SMALLEST_DIAGONAL = 32
+"""In a pane that is smaller than this, markers shrink no further."""
 
 _MOST_PIXELS_DOUBLED = 1_500_000
 _SMALL_STEP = 1e-3
@@ -49,8 +51,8 @@ class FlatPlot(Plot):
         self._window = self._plane.home
         fillings = (p for p in panel.primitives if isinstance(p, Heatmap | Regions))
         kept = {r.filling: r for r in earlier._rasters} if isinstance(earlier, FlatPlot) else {}
-        self._rasters: list[Raster] = [
-            kept.get(filling) or Raster(filling, space.axes[:2], theme)
+        self._rasters: list[FieldRaster] = [
+            kept.get(filling) or FieldRaster(filling, space.axes[:2], theme)
             for filling in sorted(fillings, key=lambda filling: isinstance(filling, Regions))
         ]
         self._chains = {
@@ -157,7 +159,8 @@ class FlatPlot(Plot):
         if keeps_size or plane.is_projected:
             zoom = 1 if keeps_size else np.ptp(plane.whole[0]) / np.ptp(self._window[0])
             diagonal = np.hypot(*(self._extents * np.abs(self.space.stretch[:2])))
-            return np.asarray(np.multiply(lengths, zoom * np.hypot(*box) / diagonal))
+            drawn = max(np.hypot(*box), keeps_size * _SMALLEST_DIAGONAL * self.em)
+            return np.asarray(np.multiply(lengths, zoom * drawn / diagonal))
         return np.asarray(np.multiply(lengths, box[0] / np.ptp(self._window[0])))
 
     def radius_in_points(self, radius: float, keeps_size: bool) -> float:
@@ -189,7 +192,7 @@ class FlatPlot(Plot):
                     yield from self._contours(shape, None if draft else labels)
         yield LabelLayer(ax, labels, 0.8 * self.em, self.theme.text, self.theme.background, lambda: ax.bbox)
 
-    def _painted(self, raster: Raster, opacity: float, draft: bool, box: Bbox, size: tuple[int, int]) -> Array:
+    def _painted(self, raster: FieldRaster, opacity: float, draft: bool, box: Bbox, size: tuple[int, int]) -> Array:
         """Borders, and samples that are finer than the pixels, are drawn at twice the size and reduced."""
         is_fine = samples_across(raster.filling.grid) * np.ptp(self._plane.whole[0]) > size[0] * np.ptp(self._window[0])
         is_doubled = (is_fine or isinstance(raster.filling, Regions)) and size[0] * size[1] < _MOST_PIXELS_DOUBLED

@@ -1,10 +1,13 @@
 """A pane on matplotlib axes that the caller owns, in the caller's style."""
 
+from typing import Any
+
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.colors import to_hex, to_rgba
 
 from topopilot.data.figure import Panel
+from topopilot.render.plot.cells import Reserve
 from topopilot.render.plot.color_bar import WIDEST_WITH_UPRIGHT_BAR, color_bar
 from topopilot.render.plot.flat import FlatPlot
 from topopilot.render.plot.legend import MOST_ROWS, add_legend
@@ -26,12 +29,17 @@ def draw_on(ax: Axes, panel: Panel, caption: str) -> None:
     if isinstance(plot, FlatPlot):
         plot.overhangs = False
         ax.set_aspect(plot.data_aspect)
+    Reserve(plot)
     for scale in plot.scales:
         is_wide = plot.aspect > WIDEST_WITH_UPRIGHT_BAR
-        place = {"location": "bottom", "shrink": 0.7} if is_wide else {"shrink": min(1, 1.25 / plot.aspect)}
+        place: dict[str, Any] = (
+            {"location": "bottom", "shrink": 0.7} if is_wide else {"shrink": min(1, 1.25 / plot.aspect)}
+        )
+        if plot.turns and not is_wide and not ax.get_figure(root=True).get_layout_engine():  # type: ignore[union-attr]
+            place["pad"] = min(plot.margins.right * em / plot.size[0], 0.4)
         color_bar(ax.figure, scale, em, ax=ax, **place)
     ax.apply_aspect()
     if plot.legend:
-        look = {"frameon": True, "borderpad": 0.4, "borderaxespad": 0.5, "loc": "upper right"}
-        add_legend(ax, plot, plot.size[0] / em - 2, MOST_ROWS, **look)
+        look = {"frameon": True, "borderpad": 0.4, "borderaxespad": 0.5, "loc": "lower right"}
+        add_legend(ax, plot, plot.size[0] / em - 2, MOST_ROWS, **look).set_zorder(8)
     plot.fill()

@@ -26,7 +26,7 @@ _FARTHEST_PLACE = 1e6
 _SAMPLES_ACROSS_A_MAP = 2400
 
 
-class Raster:
+class FieldRaster:
     """One heatmap or set of regions. `axes` has the two directions in the world that places are measured along."""
 
     def __init__(self, filling: Heatmap | Regions, axes: Array, theme: Theme) -> None:

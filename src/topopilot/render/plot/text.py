@@ -43,6 +43,8 @@ def write(artist: Text, wording: Wording, room: float | None = None, most_lines:
     for line in text.split("\n"):
         if wording.mathtext and (formula := _as_mathtext(line)):
             lines.append(formula)
+            # Mathtext sets the words around a formula in the first font alone.
+            artist.set_fontfamily([*_unusual_families(line)[:1], *_families(text)])
         else:
             parts = _wrapped(line, room / artist.get_fontproperties().get_size(), most_lines) if room else [line]
             lines += [part.replace("$", r"\$") for part in parts]
@@ -84,9 +86,9 @@ def _wrapped(line: str, room: float, most_lines: int) -> list[str]:
 
 @lru_cache(maxsize=256)
 def _as_mathtext(line: str) -> str | None:
-    """None unless the line has a formula, and mathtext can read it. Mathtext knows no other fonts than the usual."""
+    """None unless the line has a formula, and mathtext can read it."""
     parts = _FORMULA.split(line)
-    if len(parts) == 1 or not all(map(_is_usual, line)):
+    if len(parts) == 1 or len(_unusual_families(line)) > 1:
         return None
     parts[::2] = [re.sub(r"\\?\$", r"\\$", plain) for plain in parts[::2]]
     try:
@@ -97,9 +99,14 @@ def _as_mathtext(line: str) -> str | None:
 
 
 def _families(text: str) -> list[str]:
-    others = (_family_with(letter) for letter in text if not letter.isascii() and not _is_usual(letter))
     usual = () if text.isascii() else usual_fonts()
-    return list(dict.fromkeys([*matplotlib.rcParams["font.family"], *usual, *filter(None, others)]))
+    return list(dict.fromkeys([*matplotlib.rcParams["font.family"], *usual, *_unusual_families(text)]))
+
+
+def _unusual_families(text: str) -> list[str]:
+    """Those that have the letters which the usual fonts lack."""
+    found = (_family_with(letter) for letter in text if not letter.isascii() and not _is_usual(letter))
+    return list(dict.fromkeys(filter(None, found)))
 
 
 @cache

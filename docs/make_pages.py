@@ -58,20 +58,21 @@ STUDIES = {
         "put the eigenvalue partition next to it",
     ],
     "A map figure, two columns wide": [
-        "show the planet sample in coolwarm centred at 1013, with contours every 4 hPa",
-        "next to it, show the planet sample in coolwarm centred at 1013, with its minima and maxima simplified by 15%",
+        "show the planet sample in coolwarm centred at 1013, with contours every 5 hPa",
+        "next to it, put the Morse-Smale segmentation with all critical points, simplified by 10%",
         "use the robinson projection in pane 1 and the north polar projection in pane 2",
-        "label the points with their value",
+        'set the title "Sea-level pressure" for pane 1, and the title "Morse-Smale cells" for pane 2',
         "make it 180 mm wide, with panel letters",
     ],
     "A signed orbital": [
-        "show the isosurfaces of the orbital sample at -0.006 and 0.006",
+        "show the isosurfaces of the orbital sample at -0.005 and 0.005 in coolwarm",
         'view it from azimuth 30, elevation 15, title it "Hydrogen $3d_{z^2}$", and make it 88 mm wide',
     ],
     "A volume with a hand-set transfer function": [
         "show the storm sample in inferno",
-        "opacity 0 at 15, 0.04 at 25, 0.15 at 45 and 0.9 at 65",
+        "opacity 0 at 12, 0.08 at 22, 0.03 at 40 and 0.9 at 62",
         'colour bar label "Wind speed (m/s)", label the x axis "East (km)" and label the y axis "North (km)"',
+        'label the z axis "Height (100 m)", and view it from azimuth -60, elevation 45',
     ],
 }
 

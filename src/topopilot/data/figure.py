@@ -15,6 +15,7 @@ class Panel:
     title: str | None = None
     x_label: str | None = None
     y_label: str | None = None
+    z_label: str | None = None
     limits: tuple[float | None, ...] | None = None
     axes: bool = True
     legend: bool = True

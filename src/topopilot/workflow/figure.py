@@ -129,6 +129,11 @@ class Pane(PageSettings):
             "label", words=phrases("y label, ylabel, y axis label, y axis title, vertical axis label, label the y axis")
         ),
     ] = None
+    z_label: Annotated[
+        Text | None,
+        Field(description="The label of z in a 3D pane; null gives its name and units."),
+        Meaning("label", words=phrases("z label, zlabel, z axis label, z axis title, label the z axis")),
+    ] = None
     limits: Annotated[
         tuple[float | None, ...] | None,
         BeforeValidator(_flat_limits),

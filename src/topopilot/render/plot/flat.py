@@ -24,7 +24,7 @@ from topopilot.render.plot.maps import MapPlane
 from topopilot.render.plot.plane import Plane
 from topopilot.render.plot.plot import FARTHEST, NEAREST, Margins, Plot, Pose
 from topopilot.render.plot.rasters import FieldRaster, samples_across
-from topopilot.render.plot.style import HAIRLINE, SMALL
+from topopilot.render.plot.style import HAIRLINE, SMALL, TINY
 from topopilot.render.plot.text import Wording
 from topopilot.render.space import Space
 from topopilot.render.theme import WHITE, Theme
@@ -190,7 +190,7 @@ class FlatPlot(Plot):
                     yield from self._arrows(shape)
                 case LevelSets() if shape in self._chains:
                     yield from self._contours(shape, None if draft else labels)
-        yield LabelLayer(ax, labels, 0.8 * self.em, self.theme.text, self.theme.background, lambda: ax.bbox)
+        yield LabelLayer(ax, labels, TINY * self.em, self.theme.text, self.theme.background, lambda: ax.bbox)
 
     def _painted(self, raster: FieldRaster, opacity: float, draft: bool, box: Bbox, size: tuple[int, int]) -> Array:
         """Borders, and samples that are finer than the pixels, are drawn at twice the size and reduced."""
@@ -226,7 +226,7 @@ class FlatPlot(Plot):
             for is_inside in (False, True) if panel.axes else ():
                 labels = [Label(text, at, 0.35 * em, way[None]) for text, at, way in texts if way.any() != is_inside]
                 halo = theme.background if is_inside else None
-                size = (0.75 if is_inside else SMALL) * em
+                size = (TINY if is_inside else SMALL) * em
                 yield LabelLayer(ax, labels, size, theme.text, halo, lambda: self.room.padded(em * ax.figure.dpi / 99))
         if plane.outline is not None and panel.axes:
             edge = PathPatch(plane.outline, fc="none", ec=theme.frame, lw=HAIRLINE * em, zorder=3, in_layout=False)
@@ -278,7 +278,7 @@ class FlatPlot(Plot):
         firsts, opacity = segments[rows, 0], 1 if sets.opacity is None else sets.opacity
         yield from self._cased(ends, sets.colors[firsts], LINE_WIDTH * self.em, opacity)
         if sets.labeled and labels is not None and len(ends):
-            labels += level_labels(self.ax, ends, sets.values[firsts], 0.8 * self.em)
+            labels += level_labels(self.ax, ends, sets.values[firsts], TINY * self.em)
 
     def _arrows(self, arrows: Arrows) -> Iterator[Artist]:
         plane, middles = self._plane, self._places(arrows.positions + arrows.vectors / 2)

@@ -96,7 +96,7 @@ def level_labels(ax: Axes, ends: Array, levels: Array, size: float) -> list[Labe
     travelled = np.append(0, np.abs(pixels[:, 1] - pixels[:, 0]).cumsum())
     starts, stops = np.append(0, breaks), np.append(breaks, len(pixels))
     lengths, found = travelled[stops] - travelled[starts], []
-    for line in np.argsort(-lengths)[: min(_MOST_LINES, np.count_nonzero(lengths > 7 * em))]:
+    for line in np.argsort(-lengths)[: min(_MOST_LINES, np.count_nonzero(lengths > 10 * em))]:
         start, stop, text = starts[line], stops[line], texts[levels[starts[line]]]
         points, along = np.append(pixels[start:stop, 0], pixels[stop - 1, 1]), travelled[start : stop + 1]
         reach, count = (text_width(text) + 1) * em / 2, max(1, round(lengths[line] / (_EMS_BETWEEN_LEVELS * em)))

@@ -26,7 +26,7 @@ from topopilot.render.plot.legend import ROW_HEIGHT, add_legend, legend_shape
 from topopilot.render.plot.paper import MM, Paper
 from topopilot.render.plot.plot import Plot
 from topopilot.render.plot.shared_bars import SharedBar, bar_groups
-from topopilot.render.plot.style import LARGE
+from topopilot.render.plot.style import LARGE, TINY
 from topopilot.render.plot.text import Wording, text_width, write
 from topopilot.render.theme import Theme
 
@@ -55,7 +55,7 @@ class Layout:
             plot.attach(self.figure.add_subplot(grid[place]), self._em)
             self._cells.append(Cell(plot, *place, aspects[place], Reserve(plot)))
         self._heading = self.figure.text(0.5, 1, "", size=LARGE * self._em, ha="center", va="top")
-        self._footnote = self.figure.text(0, 0, "", size=0.75 * self._em, va="bottom", color=theme.frame)
+        self._footnote = self.figure.text(0, 0, "", size=TINY * self._em, va="bottom", color=theme.frame)
         self._bars = [SharedBar(self.figure, scale, cells) for scale, cells in bar_groups(self._cells)]
         self._legends: list[Legend] = []
         # Legends that count points may differ at the next step, so those are never shared.

@@ -19,6 +19,7 @@ from topopilot.render.plot.image import ScreenImage, resized
 from topopilot.render.plot.labels import AROUND, MOST_TRIED, ON_THE_SPOT, Label, LabelLayer
 from topopilot.render.plot.plane import limited
 from topopilot.render.plot.plot import FARTHEST, NEAREST, Margins, Plot, Pose
+from topopilot.render.plot.style import TINY
 from topopilot.render.plot.text import Wording
 from topopilot.render.rect import Rect
 from topopilot.render.space import CORNERS, Space, View, directions_from
@@ -164,12 +165,12 @@ class SolidPlot(Plot):
     def _contents(self, draft: bool) -> Iterator[Artist]:
         ax, panel, theme = self.ax, self.panel, self.theme
         if panel.axes:
-            titles = list(map(Wording.of, (panel.x_label, panel.y_label, None), self.space.titles))
+            titles = list(map(Wording.of, (panel.x_label, panel.y_label, panel.z_label), self.space.titles))
             yield BoxAxes(ax, self.space, lambda: (self._display_view, self.room), titles, theme, self.em, draft)
         yield ScreenImage(ax, partial(self._painted, draft), lambda: self.room)
         if not draft:
             labels = (label for p in panel.primitives if isinstance(p, Labels) for label in self._labels(p))
-            yield LabelLayer(ax, labels, 0.8 * self.em, theme.text, theme.background, lambda: self.room)
+            yield LabelLayer(ax, labels, TINY * self.em, theme.text, theme.background, lambda: self.room)
 
     def _painted(self, draft: bool, box: Bbox, size: tuple[int, int]) -> Array:
         """A draft of a field is coarser than the pixels anyway, so it is put together at half the size."""

@@ -10,7 +10,7 @@ from topopilot.render.plot.text import usual_fonts
 from topopilot.render.theme import Theme
 
 # In ems, which are the size of an axis label.
-SMALL, LARGE, HAIRLINE = 0.875, 1.1, 0.07
+TINY, SMALL, LARGE, HAIRLINE = 0.75, 0.875, 1.1, 0.07
 
 _NOT_OF_THE_LOOK = ("backend", "interactive")
 

@@ -66,6 +66,13 @@ def test_panning_wraps_round_the_world():
     assert shot.page.pick(tuple(after), SIZE)[1].place == SPOT
 
 
+def test_limits_may_span_the_date_line_and_a_graticule_runs_through_the_ticks():
+    shot = Shot(scene_of(WORLD, limits=(150, -120, -30, 30), graticule=True, coastlines=False))
+    assert shot.project((-165, 0, 0)) == pytest.approx(shot.rect.middle, abs=1)
+    column, row = shot.project((180, 7, 0)).astype(int)
+    assert shot.pixels[row, column - 1 : column + 2].min() < 250 < shot.pixels[row, column + 6].min()
+
+
 def test_coastlines_pass_known_capes_and_have_no_seams():
     ends = coastlines(-180, 180, -90, 90)
     for cape in [(20.0, -34.8), (77.5, 8.1), (-9.0, 37.0)]:  # Agulhas, Comorin and St Vincent

@@ -21,6 +21,7 @@ ON_THE_SPOT = np.zeros((1, 2))
 
 _LINE_HEIGHT = 0.95
 _EMS_BETWEEN_LEVELS, _MOST_LINES = 34, 100
+_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _SHARES_TRIED = (0.5, 0.32, 0.68, 0.15, 0.85)
 
 
@@ -116,4 +117,9 @@ def _level_texts(levels: Array) -> dict[float, str]:
     digits = 3 if not gap else max(3, 2 + int(np.log10(np.abs(levels).max() / gap)))
     is_round = all(np.isclose(float(f"{level:.5g}"), level, rtol=1e-6, atol=0) for level in levels)
     rounded = (0.0 if abs(level) < 1e-9 * gap else float(f"{level:.{5 if is_round else digits}g}") for level in levels)
-    return {level: f"{value:.9g}".replace("-", "−") for level, value in zip(levels, rounded, strict=True)}
+    return dict(zip(levels, map(_written, rounded), strict=True))
+
+
+def _written(value: float) -> str:
+    digits, _, power = f"{value:.9g}".partition("e")
+    return digits.replace("-", "−") + (power and f"×10{str(int(power)).translate(_SUPERSCRIPTS)}")

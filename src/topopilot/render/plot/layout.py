@@ -142,18 +142,27 @@ class Layout:
             self._write_labels(cell)
             labels = ax.xaxis.get_tightbbox() if ax.axison else None
             cell.below = max(plot.margins.bottom, (ax.bbox.y0 - labels.y0) / em if labels else 0)
-            is_alone = self._shares_legend or len(self._widths) == 1
+        for cell in self._cells:
+            plot = cell.plot
+            is_alone = self._shares_legend or self._has_the_row_to_itself(cell)
             room = page[0] if is_alone else self._used[0] * self._widths[cell.column] / self._widths.sum()
             cell.legend_room = room / em - 2 * PAD
             is_left_out = self._shares_legend and cell.row < self._cells[-1].row
             cell.legend_rows = 0 if is_left_out else self._legend_rows(plot, cell.legend_room)
             legend = cell.legend_rows and 0.35 + ROW_HEIGHT * cell.legend_rows
-            cell.reserve.margins = plot.margins._replace(bottom=cell.below + legend)
+            below = max(other.below for other in self._cells if other.row == cell.row) if legend else cell.below
+            cell.reserve.margins = plot.margins._replace(bottom=below + legend)
         for bar in self._bars:
             bar.reserve()
         above, below = self._write_page_texts()
         box: Bbox = in_figure(self.figure, (page - self._used) / 2 + (0, below), self._used - (0, above + below))
         return box.bounds
+
+    def _has_the_row_to_itself(self, cell: Cell) -> bool:
+        """Whether its legend may run on under the other panes of its row."""
+        others = [other.plot for other in self._cells if other.row == cell.row and other is not cell]
+        is_taken = any(plot.legend or self._may_gain_legend(plot) for plot in others)
+        return not others or not (is_taken or any(not bar.is_upright for bar in self._bars))
 
     def _may_gain_legend(self, plot: Plot) -> bool:
         has_points = any(isinstance(primitive, Balls) for primitive in plot.panel.primitives)
@@ -180,7 +189,9 @@ class Layout:
                 legend = add_legend(self.figure, last.plot, last.legend_room, last.legend_rows, loc="upper center")
                 reach = min(legend.get_window_extent().width / 2 + PAD * em, page.width / 2)
                 middle = np.clip(box_around(cells).intervalx.mean(), reach, page.width - reach)
-                top = min(cell.plot.ax.bbox.y0 - (cell.below + 0.5) * em for cell in cells)
+                is_wide = self._shares_legend or 2 * reach > last.plot.room.width + 6 * em
+                above = [cell for cell in self._cells if cell is last or (is_wide and cell.row == last.row)]
+                top = min(cell.plot.ax.bbox.y0 - (cell.below + 0.5) * em for cell in above)
                 legend.set_bbox_to_anchor((middle / page.width, top / page.height))
                 self._legends.append(legend)
 

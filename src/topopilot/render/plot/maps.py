@@ -44,12 +44,11 @@ class MapPlane(Plane):
         is_round = east - west > 300
         middle = (west + east) / 2 if not is_round or self._name == "plate-carree" else 0.0
         self._center = panel.map_center or (middle, (south + north) / 2 if north - south < 140 else 25.0)
-        self._reach = self._latitudes_on_map(south, north)
+        self._reach = self._latitudes_on_map(south, north, is_round)
         self._parallels = np.interp((1, 5), (0, 6), np.clip((south, north), *self._reach))
         is_whole = is_round and (self._name in _POLES or north - south > 140)
         self._is_framed = not (is_whole or (self._name == "orthographic" and not panel.limits))
-        if self._name == "plate-carree" or (self._name in _POLES and panel.limits and not is_round):
-            self._is_framed = True
+        self._is_framed |= self._name == "plate-carree"
         self._set_outline()
         assert self._edge is not None
         self.whole = self.home = _bounds(self._edge)
@@ -58,10 +57,10 @@ class MapPlane(Plane):
             seen = self._forward(box.reshape(-1, 2) if panel.limits else self.earth.samples)
             self.whole = self.home = _bounds(seen) if np.isfinite(seen).all(axis=1).sum() > 3 else self.whole
 
-    def _latitudes_on_map(self, south: float, north: float) -> tuple[float, float]:
+    def _latitudes_on_map(self, south: float, north: float, is_round: bool) -> tuple[float, float]:
         if pole := _POLES.get(self._name):
             nearest, farthest = (north, south) if pole > 0 else (-south, -north)
-            edge = max(farthest, 0) if nearest > 10 else -60
+            edge = max(farthest, 0) if is_round and nearest > 10 else -60
             return (edge, 90) if pole > 0 else (-90, -edge)
         if self._name == "lambert":
             return (-_LAMBERT_REACH, 90) if south + north >= 0 else (-90, _LAMBERT_REACH)
@@ -106,7 +105,8 @@ class MapPlane(Plane):
         return np.where(on_map[..., None], points, np.nan)
 
     def _forward(self, lonlat: Array) -> Array:
-        return self._from_center(wrapped(lonlat[..., 0] - self._center[0]), lonlat[..., 1])
+        east = lonlat[..., 0] - self._center[0]
+        return self._from_center(np.where(east == 180, east, wrapped(east)), lonlat[..., 1])
 
     def _inverse(self, x: Array, y: Array) -> Array:
         longitudes, latitudes = self._projection(*np.broadcast_arrays(x, y), inverse=True)

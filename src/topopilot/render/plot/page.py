@@ -137,6 +137,8 @@ class Page:
         metadata = {"Subject" if kind == "pdf" else "Description": scene.description} if scene.description else {}
         dates = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}.get(kind, {})
         options: dict[str, Any] = {"pil_kwargs": {"compress_level": 3}} if kind == "png" else {}
+        if kind == "png" and not size:  # The nearest number of pixels, where matplotlib would round down.
+            figure.set_size_inches(*(np.rint(figure.bbox.size) + 1e-6) / figure.dpi)
         with self._styled():
             self._fill(draft=False)
             is_clear = scene.background == "transparent"

@@ -117,7 +117,7 @@ class Plane:
         """The ends of the segments of meridians and parallels, and any labels that the axes' ticks don't give."""
         west, east, south, north = self._extent(window)
         if self._is_lonlat:
-            meridians, parallels = ax.xaxis.get_majorticklocs(), ax.yaxis.get_majorticklocs()
+            meridians, parallels = (np.array(axis.get_majorticklocs()) for axis in (ax.xaxis, ax.yaxis))
         else:
             meridians, parallels = degree_ticks(west, east, 8), degree_ticks(south, north, 6)
         lines = graticule_lines(meridians, parallels, (west, east, south, north))

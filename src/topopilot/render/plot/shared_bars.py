@@ -39,12 +39,12 @@ class SharedBar:
     def __init__(self, figure: Figure, scale: ColorScale, cells: list[Cell]) -> None:
         self._figure, self._cells, self._em = figure, cells, cells[0].plot.em
         aspect = sum(cell.aspect for cell in cells if cell.row == cells[0].row) / len({cell.row for cell in cells})
-        self._is_upright, self._offset = aspect <= WIDEST_WITH_UPRIGHT_BAR, 0.0
+        self.is_upright, self._offset = aspect <= WIDEST_WITH_UPRIGHT_BAR, 0.0
         self._scale, self._bar = scale, self._drawn(scale)
 
     def _drawn(self, scale: ColorScale) -> Colorbar:
         ax = self._figure.add_axes((0, 0, 1, 1), in_layout=False)
-        orientation = "vertical" if self._is_upright else "horizontal"
+        orientation = "vertical" if self.is_upright else "horizontal"
         return color_bar(self._figure, scale, self._em, cax=ax, orientation=orientation)
 
     def show(self, scale: ColorScale) -> None:
@@ -56,7 +56,7 @@ class SharedBar:
 
     def reserve(self) -> None:
         """Widen the margins of the cells that it stands beside. The figure must be at 72 dots to the inch."""
-        upright, cells = self._is_upright, self._cells
+        upright, cells = self.is_upright, self._cells
         side, last = "right" if upright else "bottom", max(cell.column if upright else cell.row for cell in cells)
         beside = [cell for cell in cells if (cell.column if upright else cell.row) == last]
         self._offset = max(getattr(cell.reserve.margins, side) for cell in beside) + (GAP if upright else 0.6)
@@ -72,10 +72,10 @@ class SharedBar:
         """Put it beside its cells' axes, or beside another box of the display."""
         pixels = self._figure.dpi / 72
         em, panes = self._em * pixels, panes or box_around(self._cells)
-        span = panes.height if self._is_upright else panes.width
-        is_flush = self._is_upright and not self._cells[0].plot.turns
+        span = panes.height if self.is_upright else panes.width
+        is_flush = self.is_upright and not self._cells[0].plot.turns
         length = np.clip(span if is_flush else 0.65 * span, SHORTEST * em, LONGEST * em)
-        if self._is_upright:
+        if self.is_upright:
             box = (panes.x1 + self._offset * em, panes.y0 + (span - length) / 2), (THICKNESS * em, length)
         else:
             box = (panes.x0 + (span - length) / 2, panes.y0 - (self._offset + THICKNESS) * em), (length, THICKNESS * em)

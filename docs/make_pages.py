@@ -11,7 +11,7 @@ from topopilot.conversation.session import Conversation
 from topopilot.reports.catalogue import catalogue_text
 
 DOCS = Path(__file__).parent
-PICTURE_WIDTH = 1300
+PICTURE_WIDTH = 1500
 REFERENCE_HEAD = """# Operations
 
 Generated from the catalogue by `docs/make_pages.py`; `topopilot operations` prints the same. In Python each is
@@ -52,7 +52,7 @@ STUDIES = {
         "show the wake sample and track its critical points",
         "the first 8 steps, with emd",
     ],
-    "A symmetric tensor field": ["show the stress sample with its degenerate points"],
+    "A symmetric tensor field": ["show the stress sample with its degenerate points", "use a log scale"],
     "An asymmetric tensor field": [
         "show the eigenvector partition of the ocean sample",
         "put the eigenvalue partition next to it",

@@ -49,7 +49,7 @@ def diagram(x, y, low=0.0, high=10.0, **radii):
 def test_a_saved_picture_has_the_same_pixels_every_time(tmp_path, capfd):
     save_picture(RAMP, tmp_path / "ramp.png", SIZE)
     with matplotlib.rc_context({"font.family": "serif", "text.usetex": True, "font.weight": "bold"}):
-        assert np.array_equal(Image.open(tmp_path / "ramp.png").convert("RGB"), draw(RAMP, SIZE))
+        assert np.array_equal(Image.open(tmp_path / "ramp.png"), draw(RAMP, SIZE))
     assert capfd.readouterr() == ("", "")
 
 

@@ -136,7 +136,8 @@ def test_downloads_keep_the_camera(user):
     assert np.abs(saved - seen).mean() < 1.5 and saved[0, 0].max() < 40
     (camera,) = tp.load_workflow(user.download("Workflow file")).cameras
     assert np.subtract(camera.position, camera.focal_point)[:2] == pytest.approx(0, abs=1e-9)
-    assert runpy.run_path(user.download("Python script"))["build"]().cameras == (camera,)
+    rebuilt = runpy.run_path(user.download("Python script"))["build"]()
+    assert (rebuilt.cameras, rebuilt.figure.background) == ((camera,), "#14171c")
     drawing = " ".join(ElementTree.parse(user.download("Workflow diagram")).getroot().itertext())
     assert "epsilon = 0.05" in drawing and "you said" in drawing
 

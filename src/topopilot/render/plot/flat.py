@@ -33,7 +33,7 @@ from topopilot.render.theme import WHITE, Theme
 THINNEST, STRETCHED = 10.5, 5.0
 # In ems.
 LINE_WIDTH, CASING_WIDTH, SMALLEST_MARKER, ARROWHEAD = 0.085, 0.075, 0.14, 0.42
-_SMALLEST_DIAGONAL = 32
+_SMALLEST_DIAGONAL = 38
 """In a pane that is smaller than this, markers shrink no further."""
 
 _MOST_PIXELS_DOUBLED = 1_500_000

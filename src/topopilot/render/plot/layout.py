@@ -109,8 +109,9 @@ class Layout:
         spreads = None not in self._paper.size and any(cell.plot.turns for cell in self._cells)
         units = np.maximum(most - (7 * em, 5 * em) * shape, most / 4) / ratios
         for turn in range(_MOST_ROUNDS):
-            wanted = units if spreads else np.full(2, units.min())
-            self._used = self._used - (units - wanted) * ratios if turn else most
+            margins = self._used - units * ratios
+            wanted = units if spreads else np.full(2, ((most - margins) / ratios).min())
+            self._used = margins + wanted * ratios if turn else most
             for cell in self._cells:
                 cell.fit(wanted * (self._widths[cell.column], self._heights[cell.row]))
             width, height = self._paper.size
@@ -144,8 +145,10 @@ class Layout:
             cell.below = max(plot.margins.bottom, (ax.bbox.y0 - labels.y0) / em if labels else 0)
         for cell in self._cells:
             plot = cell.plot
-            is_alone = self._shares_legend or self._has_the_row_to_itself(cell)
-            room = page[0] if is_alone else self._used[0] * self._widths[cell.column] / self._widths.sum()
+            is_alone = self._has_the_row_to_itself(cell)
+            share = self._used[0] * self._widths[cell.column] / self._widths.sum()
+            room = min(page[0], max(2 * share, _NARROWEST_PAGE)) if is_alone else share
+            room = page[0] if self._shares_legend else room
             cell.legend_room = room / em - 2 * PAD
             is_left_out = self._shares_legend and cell.row < self._cells[-1].row
             cell.legend_rows = 0 if is_left_out else self._legend_rows(plot, cell.legend_room)
@@ -208,7 +211,8 @@ class Layout:
             indent = (LARGE * text_width(letter) + 0.6) * em
             shift = ScaledTranslation(indent / 72, 0, self.figure.dpi_scale_trans)
             title.set(x=0, ha="left", transform=title.get_transform() + shift)
-        write(title, plot.title, width - indent + (0 if indent else 2 * PAD * em))
+        least = _NARROWEST_PAGE - 7 * em if len(self._widths) == 1 else 9 * em
+        write(title, plot.title, max(width, least) - indent + (0 if indent else 2 * PAD * em))
 
     def _write_page_texts(self) -> tuple[float, float]:
         """Gives the room that they take above the panes, and below."""

@@ -10,6 +10,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 from PIL import Image
+from PIL.PngImagePlugin import PngInfo
 
 from topopilot.data.figure import Scene
 from topopilot.data.scene import Camera
@@ -135,17 +136,27 @@ class Page:
         """Write a "png", "pdf" or "svg" file. The same scene gives the same bytes, so none holds a date."""
         figure, scene = self._laid_out(size).figure, self._scene
         metadata = {"Subject" if kind == "pdf" else "Description": scene.description} if scene.description else {}
-        dates = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}.get(kind, {})
-        options: dict[str, Any] = {"pil_kwargs": {"compress_level": 3}} if kind == "png" else {}
-        if kind == "png" and not size:  # The nearest number of pixels, where matplotlib would round down.
-            figure.set_size_inches(*(np.rint(figure.bbox.size) + 1e-6) / figure.dpi)
-        with self._styled():
-            self._fill(draft=False)
-            is_clear = scene.background == "transparent"
-            figure.savefig(
-                file, format=kind, dpi=figure.dpi, transparent=is_clear, metadata=metadata | dates, **options
-            )
-        self._filled, self._backdrop = {}, None
+        figure.set_facecolor("none" if scene.background == "transparent" else self._theme.background)
+        if kind == "png":
+            self._save_png(file, size, metadata)
+        else:
+            no_date = {"CreationDate" if kind == "pdf" else "Date": None}
+            with self._styled():
+                self._fill(draft=False)
+                figure.savefig(file, format=kind, dpi=figure.dpi, metadata=metadata | no_date)
+        self._layout = None
+
+    def _save_png(self, file: Path | BinaryIO, size: Size | None, metadata: dict[str, str]) -> None:
+        """Unlike matplotlib's, it has the nearest number of pixels, and an alpha channel only if that is used."""
+        figure, notes = self._laid_out(size).figure, PngInfo()
+        figure.set_size_inches(*(np.rint(figure.bbox.size) + 1e-6) / figure.dpi)
+        self._backdrop, self._filled = None, {}
+        image = self.image(size)
+        is_clear = self._scene.background == "transparent"
+        for name, text in metadata.items():
+            notes.add_text(name, text)
+        image = Image.fromarray(np.asarray(image), "RGBA") if is_clear else image.convert("RGB")
+        image.save(file, "PNG", dpi=(figure.dpi, figure.dpi), pnginfo=notes, compress_level=3)
 
     @contextmanager
     def _styled(self) -> Iterator[None]:

@@ -29,8 +29,11 @@ def paper_for(scene: Scene, columns: int) -> Paper:
     if width:
         return Paper((width, height or 1.3 * width * max(1, rows / columns)), (width, height))
     most = _ONE_PANE if len(scene.panels) < 2 else (_SEVERAL_PANES[0], min(_SEVERAL_PANES[1], rows * _ONE_ROW))
+    # Panes that have a colour bar each would be thumbnails in a journal's width.
+    bars = {scale for panel in scene.panels for layer in panel.layers for scale in layer.scales}
+    column = 80 if len(bars) >= columns else 45
     scale = max(1, sqrt(scene.font_size / _USUAL_FONT_SIZE))
-    return Paper((scale * max(most[0], columns * 45 * MM), scale * max(most[1], rows * 35 * MM)))
+    return Paper((scale * max(most[0], columns * column * MM), scale * max(most[1], rows * 35 * MM)))
 
 
 def screen_dpi(size: tuple[int, int], rows: int, columns: int) -> float:

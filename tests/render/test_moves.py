@@ -19,7 +19,7 @@ def ball_at(page):
 
 @pytest.mark.parametrize(("grid", "place"), [(SHEET, (1, 4, 0)), (BLOCK, (6, 9, 7))])
 def test_the_data_follows_a_pan_and_stays_under_a_zoom(grid, place):
-    page = Page(scene_of(grid, balls([place], 0.3), axes=False))
+    page = Page(scene_of(grid, balls([place], grid.diagonal / 35), axes=False))
     before = ball_at(page)
     page.move(Move("pan", MIDDLE, (25, -15)), SIZE)
     assert ball_at(page) - before == pytest.approx([25, -15], abs=0.6)

@@ -32,7 +32,7 @@ FRONT_FINGERS = np.array(
 # Longitude, latitude and hectopascals of each high and low.
 PLANET_CELLS = np.array(
     [
-        *[(-178, 52, -24), (-140, 30, 15), (-98, 52, 12), (-32, 61, -21), (-28, 32, 14), (30, 50, -11), (96, 49, 22)],
+        *[(-178, 52, -24), (-140, 30, 15), (-92, 50, 16), (-32, 61, -21), (-28, 32, 14), (30, 50, -11), (96, 49, 22)],
         *[(-150, -58, -19), (-100, -33, 12), (-50, -60, -23), (-5, -31, 11), (45, -56, -17), (92, -34, 13)],
         (150, -52, -14),
     ],
@@ -129,7 +129,7 @@ def planet(_step: int) -> Samples:
     grid = replace(grid, axis_titles=titles, geographic=True, periodic=(True, False, False), units=units)
     cosines = unit_vectors(grid.all_positions()) @ unit_vectors(PLANET_CELLS).T
     distances = np.degrees(np.arccos(cosines.clip(-1, 1)))
-    return single_precision(grid, pressure=1013 + _bell(distances, 14) @ PLANET_CELLS[:, 2])
+    return single_precision(grid, pressure=1013 + _bell(distances, 13) @ PLANET_CELLS[:, 2])
 
 
 def storm(_step: int) -> Samples:

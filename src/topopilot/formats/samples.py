@@ -45,7 +45,7 @@ SAMPLES: dict[str, Sample] = {
     ),
     "planet": Sample(
         "Sea-level pressure with idealised highs and lows all round the globe (2D scalar, synthetic).",
-        "There are 7 highs and 7 lows, of which one lies on the date line.",
+        "After simplification by 10% there are 7 highs. One of the lows lies across the date line.",
         sample_scalars.planet,
         units="hPa",
     ),

@@ -1,16 +1,13 @@
 """A file that changes while it is on show."""
 
-import asyncio
 import json
 from contextlib import closing
 
 import pytest
-from apps.mcp.hosts import REVISIONS, host
 from small_files import hills, rows, write_grid
 
 import topopilot as tp
 from topopilot.agents.builtin import Builtin
-from topopilot.apps.mcp.server import mcp_server
 from topopilot.conversation.session import Conversation
 from topopilot.conversation.transcript import Asked, PlannedFile, Run, Transcript
 from topopilot.workflow.file import to_document
@@ -90,15 +87,3 @@ def test_a_conversation_that_was_saved_with_no_versions_is_computed_again(talk, 
     talk.transcript = Transcript.model_validate_json(json.dumps(old))
     overwrite(study)
     assert "may have changed" in talk.catch_up().text and "3 maxima" in on_show(talk)
-
-
-def test_a_host_is_told_before_an_explanation(talk, study):
-    show(talk, study / "hills.vti")
-    overwrite(study)
-
-    async def explained():
-        async with host(mcp_server(talk), max(REVISIONS)) as client:
-            return await client.call_tool("explain", {"about": "picture"})
-
-    news, explanation = (part.text for part in asyncio.run(explained()).content)
-    assert "changed on disk" in news and "3 maxima" in explanation

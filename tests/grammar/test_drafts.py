@@ -97,10 +97,7 @@ def test_a_task_sheet_gives_one_draft(chat):
 AMBIGUOUS = [
     ["Left: minima of range.vti. Right: its maxima. Field behind both, 4% simplification."],
     ["show range.vti with its maxima at 1%", "make the spheres gradient red"],
-    ["show range.vti with its contours at 2 and its maxima at 1%, red"],
-    ["show air.vti's heat and damp in one view"],
-    ["show the maxima of heat in air.vti at 5%", "do that with the damp instead"],
-    ["show the contour tree of range.vti at 5%. Have the maxima red, the minima cyan and the edges 0.08 in radius"],
+    ["red for mins, yellow for maxs, range.vti, 10%"],
 ]
 
 

@@ -6,7 +6,7 @@ from typing import NoReturn
 from topopilot.commands.editing import Editing
 from topopilot.commands.plan import Chain, Item, PlanNode, copied, data_type, fits, require_fit
 from topopilot.commands.resolution import Misfit
-from topopilot.commands.roles import Op, Role, Slot, is_adjustment, is_filter, role, with_role
+from topopilot.commands.roles import Op, Role, Slot, is_adjustment, is_cut, is_filter, role, with_role
 from topopilot.commands.sources import Dataset
 from topopilot.commands.types import Option, Show, Term, Thing
 from topopilot.commands.values import check_consistent, node_for, take_term
@@ -48,7 +48,7 @@ def field_for(editing: Editing, thing: Thing) -> Chain:
         chain = chain[:1]
     for term in derivations:
         is_added = isinstance(editing.command, Show) and editing.command.mode == "also" and term.settings
-        if (existing := _already_there(chain, term)) and is_added and existing.operation.is_subset:
+        if (existing := _already_there(chain, term)) and is_added and is_cut(existing.operation):
             chain = chain[: chain.index(existing)]
         elif existing:
             take_term(editing, existing, term)

@@ -15,7 +15,7 @@ from topopilot.commands.page import settle_page
 from topopilot.commands.panes import arrange, compare
 from topopilot.commands.plan import data_type
 from topopilot.commands.resolution import History, Misfit, Resolution, Utterance
-from topopilot.commands.roles import Role, Slot, guardrails, role
+from topopilot.commands.roles import Role, guardrails, role
 from topopilot.commands.showing import add_companions, hide, replace_thing, show
 from topopilot.commands.types import (
     Answer,
@@ -220,7 +220,7 @@ def _bring_in(editing: Editing, setting: Setting) -> bool:
         elif (
             role(operation) is Role.DESCRIPTOR
             and len(setting.options) == 1
-            and any(name == operation.positional or Slot(operation, name).meaning.counts for name, _ in option.values)
+            and operation.positional in dict(option.values)
         ):
             is_met = show(editing, Show(Thing(terms=(term,))))
         elif "colormap" in dict(option.values) and all(item.occupies == "overlay" for item in editing.plan.items):

@@ -121,6 +121,11 @@ def is_adjustment(operation: Op) -> bool:
     return takes_one and not slots_of(operation, "formula") and operation.output_data([ScalarField]) is ScalarField
 
 
+def is_cut(operation: Op) -> bool:
+    """Whether it takes the data at one place along an axis, so that several can be seen together."""
+    return bool(operation.positional and Slot(operation, operation.positional).meaning.axis)
+
+
 def is_filter(operation: Op) -> bool:
     """Whether a follower gives the sort of result that it takes."""
     return role(operation) is Role.FOLLOWER and operation.gives in operation.takes[0].data

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from topopilot.commands.roles import Role, all_slots, role, with_role
+from topopilot.commands.roles import Role, all_slots, is_cut, role, with_role
 from topopilot.commands.types import (
     Command,
     Compare,
@@ -170,7 +170,7 @@ def insert(atoms: Atoms, words: str) -> Atoms | None:
     for thing in phrase.things:
         term = next((term for term in thing.terms if set(term.operations) & set(verb.operations)), None)
         # To "add a slice" shows one more.
-        if term is None or term.role is Role.DESCRIPTOR or ("adding" in atoms and term.operations[0].is_subset):
+        if term is None or term.role is Role.DESCRIPTOR or ("adding" in atoms and is_cut(term.operations[0])):
             return None
         rest = replace(thing, terms=tuple(other for other in thing.terms if other is not term))
         if rest.pointer == "them" and term.role is not Role.FOLLOWER and not rest.results:

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from PIL import Image
 
 from topopilot.data.base import Data
 from topopilot.data.fields import Field
@@ -18,7 +17,7 @@ from topopilot.errors import BadInput, TopoPilotError
 from topopilot.formats.readers.netcdf import dataset
 from topopilot.formats.writers.netcdf import write_netcdf
 from topopilot.formats.writers.vtk import data_set_of
-from topopilot.render.picture import draw
+from topopilot.render.picture import save_picture
 from topopilot.runtime.executor import Executor
 from topopilot.runtime.scenes import scene
 from topopilot.workflow.node import Embedding, Node
@@ -83,7 +82,7 @@ def shown(thing: Node | Workflow) -> dict[str, Any]:
         if not thing.views:
             return {"text/html": "".join(_findings(node) for node in thing.nodes.values())}
         picture = io.BytesIO()
-        Image.fromarray(draw(scene(thing, Executor(), thing.shown_step))).save(picture, "PNG")
+        save_picture(scene(thing, Executor(), thing.shown_step), picture)
         return {"image/png": picture.getvalue()}
     except TopoPilotError as error:
         return {"text/plain": str(error)}

@@ -52,7 +52,10 @@ class PageSettings(Parameters):
     @property
     def given(self) -> dict[str, Any]:
         """The settings that differ from their defaults."""
-        return {name: value for name, value in self if value != type(self).model_fields[name].default}
+        if not self.model_fields_set:  # Saving a conversation asks this of every picture in its history.
+            return {}
+        fields = type(self).model_fields
+        return {name: value for name, value in self if value != fields[name].default}
 
     def changed(self, **settings: Any) -> Self:
         """A checked copy with these settings replaced, and with no contents."""
@@ -60,7 +63,8 @@ class PageSettings(Parameters):
 
     @model_serializer(mode="wrap")
     def _without_defaults(self, serialize: SerializerFunctionWrapHandler) -> dict[str, Any]:
-        return {name: value for name, value in serialize(self).items() if name in self.given}
+        given = self.given
+        return {name: value for name, value in serialize(self).items() if name in given}
 
 
 def _flat_limits(limits: Any) -> Any:

@@ -47,7 +47,7 @@ class Document(BaseModel):
     cameras: list[Camera | None] = []
     step: int | None = None
     # Left out where nothing is set, so that such a file also opens in a release that has no figures.
-    panes: list[Pane] = Field(default=[], exclude_if=lambda panes: not any(pane.given for pane in panes))
+    panes: list[Pane] = Field(default=[], exclude_if=operator.not_)
     figure: Figure = Field(default=Figure(), exclude_if=lambda figure: not figure.given)
 
 

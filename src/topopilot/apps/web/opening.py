@@ -40,7 +40,7 @@ def open_workflow(conversation: Conversation, path: str, moved: Mapping[str, str
     if not document or not document.views:
         raise BadInput(f"{file.name} has no views, so there is nothing to draw." if file else "There is no picture.")
     found = {old: absolute(new, conversation.folder) for old, new in moved.items()}
-    folders = [Path(place).parent for place in (*found.values(), *([file] if file else []))]
+    folders = [Path(place).parent for place in (*found.values(), *([str(file)] if file else []))]
     for old in lost_paths(document):
         beside = (str(folder / Path(old).name) for folder in folders)
         if not (new := found.get(old) or next(filter(_exists, beside), "")):

@@ -61,7 +61,7 @@ class ColumnParameters(ColorScaleParameters):
     ] = None
 
 
-class Mark(NamedTuple):
+class MarkShape(NamedTuple):
     """What each row is drawn as, before any column sizes it."""
 
     symbol: LegendSymbol
@@ -143,7 +143,7 @@ class TableEmbedding(Embedding):
         return [MeasureStep(unsimplified(source_field(self)))] * any(name in columns for name in _FIELD_COLUMNS)
 
     def row_styles(
-        self, table: Table, ranges: Ranges, colors: Array, legend: Sequence[LegendEntry], mark: Mark
+        self, table: Table, ranges: Ranges, colors: Array, legend: Sequence[LegendEntry], mark: MarkShape
     ) -> RowStyles:
         """The styles that the parameters ask for. `colors` and `legend` are those of rows that no column colours."""
         params, name = self.params, self.color_column
@@ -190,7 +190,7 @@ def _sizes(column: Array, extent: ValueRange) -> Array:
     return np.asarray(np.maximum(_LARGEST * np.sqrt(shares), _SMALLEST))
 
 
-def _size_key(extent: ValueRange, mark: Mark) -> list[LegendEntry]:
+def _size_key(extent: ValueRange, mark: MarkShape) -> list[LegendEntry]:
     """A few round magnitudes within the range, each with a symbol of its size."""
     if not len(extent.sample):
         return []

@@ -13,7 +13,7 @@ from topopilot.data.mesh import Domain
 from topopilot.data.proportions import drawn_diagonal, drawn_scales
 from topopilot.data.scene import Balls, Layer, Lines
 from topopilot.kernels.arrays import Array
-from topopilot.operations.draw.columns import ColumnParameters, Mark, Ranges, TableEmbedding
+from topopilot.operations.draw.columns import ColumnParameters, MarkShape, Ranges, TableEmbedding
 from topopilot.operations.draw.styles import (
     TUBE_WORDS,
     Arrowheads,
@@ -89,7 +89,7 @@ class EmbedCurves(TableEmbedding):
         radius = params.radius or _usual_tube_radius(grid)
         colors = kind_colors(curves.codes[curves.line], curves.kinds, params.colors)
         legend = legend_of(curves.codes, curves.kinds, params.colors, "line")
-        styles = self.row_styles(table, ranges, colors, legend, Mark("line", radius, keeps_size))
+        styles = self.row_styles(table, ranges, colors, legend, MarkShape("line", radius, keeps_size))
         steps = curves.along.get("step")
         shown = np.ones(len(curves.line), bool) if steps is None else steps <= step
         starts = np.flatnonzero((np.diff(curves.line) == 0) & shown[1:])

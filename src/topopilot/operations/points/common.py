@@ -9,7 +9,7 @@ from pydantic import Field
 from topopilot.data.points import Points
 from topopilot.data.scene import Balls, Layer, LegendEntry
 from topopilot.kernels.arrays import Array
-from topopilot.operations.draw.columns import ColumnParameters, Mark, Ranges, TableEmbedding
+from topopilot.operations.draw.columns import ColumnParameters, MarkShape, Ranges, TableEmbedding
 from topopilot.operations.draw.styles import (
     Colors,
     Radius,
@@ -80,7 +80,7 @@ class EmbedPoints(TableEmbedding):
         params, table, rows = self.params, points.table(), np.arange(len(points))
         radius, kinds = params.radius or automatic_radius(points.grid, len(points)), points.kinds(points.grid.dimension)
         colors, legend = kind_colors(points.codes, kinds, params.colors), legend_of(points.codes, kinds, params.colors)
-        styles = self.row_styles(table, ranges, colors, legend, Mark("ball", radius, not params.radius))
+        styles = self.row_styles(table, ranges, colors, legend, MarkShape("ball", radius, not params.radius))
         marked, marks = doubtful(points)
         balls = Balls(points.positions, radius, colors, marked, table, keeps_size=not params.radius)
         labels = styles.labels(rows, points.positions, radius, balls.keeps_size)

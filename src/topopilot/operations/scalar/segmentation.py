@@ -13,7 +13,7 @@ from topopilot.data.regions import Segmentation
 from topopilot.data.scene import Balls, Layer, LegendEntry, Regions
 from topopilot.kernels.arrays import Array
 from topopilot.operations.draw.coloring import SolidColor
-from topopilot.operations.draw.columns import ColumnParameters, Mark, Ranges, TableEmbedding
+from topopilot.operations.draw.columns import ColumnParameters, MarkShape, Ranges, TableEmbedding
 from topopilot.operations.draw.styles import automatic_radius
 from topopilot.operations.draw.value_range import table_of
 from topopilot.operations.scalar.pairs import SCALAR, function, over_poles
@@ -84,7 +84,7 @@ class EmbedSegmentation(TableEmbedding):
         if not (params.color_by or params.size_by or params.labels):
             return Layer(grid, (Regions(grid, regions.labels, colors, params.opacity),), (entry,))
         table, radius = table_of(regions), automatic_radius(grid, regions.count) if params.size_by else 0.0
-        styles = self.row_styles(table, ranges, colors, [entry], Mark("patch", radius, True))
+        styles = self.row_styles(table, ranges, colors, [entry], MarkShape("patch", radius, True))
         filling = Regions(grid, regions.labels, styles.colors, params.opacity, styles.values, styles.scale)
         centroids = _inside(regions, np.column_stack([table[f"centroid_{axis}"] for axis in "xyz"]))
         markers = Balls(centroids, radius, colors, facts=table, keeps_size=True)

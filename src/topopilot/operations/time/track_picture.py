@@ -13,7 +13,7 @@ from topopilot.data.points import Points
 from topopilot.data.scene import Balls, Layer, LegendEntry, Lines
 from topopilot.data.tracks import Tracks
 from topopilot.kernels.arrays import Array
-from topopilot.operations.draw.columns import ColumnParameters, Mark, Ranges, TableEmbedding
+from topopilot.operations.draw.columns import ColumnParameters, MarkShape, Ranges, TableEmbedding
 from topopilot.operations.draw.fields import EmbedScalarField, EmbedTensorField, EmbedVectorField
 from topopilot.operations.draw.styles import (
     BALL_SIZE,
@@ -86,7 +86,7 @@ class EmbedTracks(TableEmbedding):
         points, grid, table, keeps_size = tracks.points, tracks.points.grid, tracks.table(), not self.params.radius
         radius = self.params.radius or automatic_radius(grid, len(points) // (tracks.last - tracks.first + 1))
         colors, legend = self._colors(tracks)
-        styles = self.row_styles(table, ranges, colors, legend, Mark("ball", radius, keeps_size))
+        styles = self.row_styles(table, ranges, colors, legend, MarkShape("ball", radius, keeps_size))
         links = tracks.links()
         links = links[tracks.step[links[:, 1]] <= step]
         ends, segments, drawn = across_seams(grid, points.positions, links)

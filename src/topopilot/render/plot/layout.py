@@ -159,7 +159,8 @@ class Layout:
             bar.reserve()
         above, below = self._write_page_texts()
         box: Bbox = in_figure(self.figure, (page - self._used) / 2 + (0, below), self._used - (0, above + below))
-        return box.bounds
+        left, bottom, width, height = box.bounds
+        return left, bottom, width, height
 
     def _has_the_row_to_itself(self, cell: Cell) -> bool:
         """Whether its legend may run on under the other panes of its row."""

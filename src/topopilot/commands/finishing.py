@@ -110,7 +110,8 @@ def settle_looks(editing: Editing) -> None:
         for name, value in earlier.values.items() if earlier else ():
             with suppress(BadInput):
                 own.operation.check_values({name: value}, [given]) if given else None
-                if name not in own.origins and earlier:
+                rivals = own.operation.Parameters.at_most_one_of
+                if earlier and own.origins.keys().isdisjoint(rivals if name in rivals else [name]):
                     own.set(name, value, earlier.origins[name])
     for pane in editing.plan.panes:
         for item in pane:

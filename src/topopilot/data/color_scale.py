@@ -64,7 +64,7 @@ class ColorScale:
             return values
         values = np.asarray(values, np.float64)
         if self.kind == "log":
-            return np.asarray(np.log10(np.maximum(values, np.finfo(np.float64).tiny)))
+            return np.asarray(np.log10(np.maximum(values, np.finfo(np.float64).smallest_subnormal)))
         widths = np.abs(values) / self.linear_width
         return np.asarray(np.sign(values) * (_LINEAR_DECADES * np.minimum(widths, 1) + np.log10(np.maximum(widths, 1))))
 

@@ -44,4 +44,5 @@ class Isocontours(Data):
 def levels_text(title: str, levels: Sequence[float]) -> str:
     """A legend's text for contours of a quantity. It lists up to three levels."""
     texts = [f"{level:.6g}".replace("-", "−") for level in levels]
-    return f"{title} = {', '.join(texts)}" if 0 < len(texts) <= 3 else title
+    name = "level" if title == "values" else title  # which is what arrays with no name are called
+    return f"{name} = {', '.join(texts)}" if 0 < len(texts) <= 3 else f"contours of {title}"

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from topopilot.data.base import Data, Samples, Table, counted
+from topopilot.data.kinds import Kind
 from topopilot.data.mesh import Domain
 from topopilot.data.points import CriticalPoints
 from topopilot.kernels.arrays import Array
@@ -47,6 +48,12 @@ class BondPoints(CriticalPoints):
 
     bonds: Array
     from_midpoint: Array
+
+    @classmethod
+    def kinds(cls, dimension: int) -> tuple[Kind, ...]:
+        """Those of any critical points, but a legend calls the saddles of a bond what they are."""
+        kinds = super().kinds(dimension)
+        return tuple(kind._replace(plural=cls.noun) if kind.name == "2-saddle" else kind for kind in kinds)
 
     def table(self) -> Table:
         return {"bond": self.bonds, **super().table(), "from_midpoint": self.from_midpoint}

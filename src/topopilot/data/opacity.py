@@ -58,7 +58,7 @@ def automatic_opacity(scale: ColorScale, values: Array, ranges: Sequence[tuple[f
         return scale.transformed(np.clip(given, scale.low, scale.high))
 
     ends = seen(np.array(ranges))
-    if scale.kind == "log":
+    if scale.kind == "log" and len(values):
         # Values near zero are the background however far below they lie, and every decade above it should show.
         start, end = float(np.median(seen(values))), float(ends.max())
         start = start if start < end else end - 1

@@ -10,6 +10,7 @@ from pydantic import Field
 from topopilot.data.base import Table
 from topopilot.data.color_scale import USUAL_COLORMAP, ColorScale
 from topopilot.data.colors import TABLE_SIZE, color_table, distinct_colors
+from topopilot.data.curves import Curves
 from topopilot.data.measures import size_meaning
 from topopilot.data.scene import Balls, Labels, Layer, LegendEntry, LegendSymbol, Lines
 from topopilot.errors import BadParameter
@@ -20,6 +21,7 @@ from topopilot.operations.draw.value_range import (
     ValueRange,
     column_of,
     column_range,
+    field_range,
     is_numeric,
     source_field,
 )
@@ -136,7 +138,14 @@ class TableEmbedding(Embedding):
         return self.draw(step, results.at(self.inputs[0], step), ranges)
 
     def _range_nodes(self) -> dict[str, Node]:
-        return {name: column_range(self.inputs[0], name) for name in (self.color_column, self.params.size_by) if name}
+        return {name: self._range_node(name) for name in (self.color_column, self.params.size_by) if name}
+
+    def _range_node(self, column: str) -> Node:
+        """The speeds of a series are those of its field, or the first picture would wait for every step's lines."""
+        (result,) = self.inputs
+        if column == "speed" and result.result_steps and issubclass(result.type.data, Curves):
+            return field_range(source_field(result))
+        return column_range(result, column)
 
     def _field_step(self, columns: Container[str]) -> list[Node]:
         """What knows the name of the field's quantity, if a column holds that."""

@@ -183,10 +183,8 @@ class EmbedIsocontours(Embedding):
                 "line" if grid.dimension == 2 else "patch",
             )
             return Layer(grid, (replace(sets, color=entry.color),), (entry,))
-        # Lines with no labels need their colours to tell their levels.
-        is_automatic = labeled or grid.dimension == 3
         scale = params.color_scale(self._colored_range(field))
-        return Layer(grid, (replace(sets, scale=scale, colors_are_automatic=is_automatic),))
+        return Layer(grid, (replace(sets, scale=scale, colors_are_automatic=True),))
 
     def _colored_range(self, field: ValueRange) -> ValueRange:
         """Levels that the user lists span the colormap, or an orbital's two signs would be all but one colour."""

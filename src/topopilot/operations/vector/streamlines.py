@@ -137,7 +137,7 @@ def _in_short_steps(read: Reader, scales: Array, spacing: float) -> Reader:
 
     def limited(places: Array, times: Array) -> tuple[Array, Array]:
         velocities, rates = read(places, times)
-        return velocities, np.maximum(rates, 2 * np.linalg.norm(velocities * scales, axis=1) / spacing)
+        return velocities, np.maximum(rates, 2 * np.hypot.reduce(velocities * scales, axis=1) / spacing)
 
     return limited
 

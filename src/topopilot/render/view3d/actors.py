@@ -51,7 +51,7 @@ _LIGHT_EDGE = """
 _INVISIBLE = "  gl_FragData[0] = vec4(0.0, 0.0, 0.0, 0.001);\n"
 _GLASS_BALL = """
   float outward = length(normalVCVSOutput.xy);
-  gl_FragData[0].a = mix(0.25, 0.95, smoothstep(0.6, 0.95, outward));
+  gl_FragData[0].a = mix(0.45, 0.95, smoothstep(0.6, 0.95, outward));
   gl_FragData[0].rgb = mix(gl_FragData[0].rgb, vec3({}, {}, {}), 0.8 * smoothstep(0.9, 0.97, outward));
 """
 

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 Painter = SurfacePainter | VolumePainter
 
-DRAFT_RAYS = 40_000
+DRAFT_RAYS = 34_000
 # However dense they are, they hide only this share of a shape behind them, so that no marker is lost.
 VOLUME_HIDES, SURFACE_HIDES = 0.3, 0.86
 # In the box's units: a shape that lies on a surface may be this far under it and still show.

@@ -139,3 +139,10 @@ def test_an_export_can_be_a_part_of_a_tree_and_some_of_its_columns(folder):
     ]
     (save,) = Builtin().respond(Gate(Transcript(), messages, folder, folder / "out")).run.saves
     assert (save.options.part, save.options.arrays) == ("nodes", ("x", "y"))
+
+
+def test_the_latest_of_a_column_and_a_colour_holds(chat):
+    assert settings(last_reply(chat, PEAKS, "colour the maxima by value", "make the maxima red")) == {
+        "EmbedPoints": {"colors": {"maximum": "red"}}
+    }
+    assert settings(chat.say("colour the maxima by value")) == {"EmbedPoints": {"color_by": "value"}}

@@ -110,8 +110,7 @@ def settle_looks(editing: Editing) -> None:
         for name, value in earlier.values.items() if earlier else ():
             with suppress(BadInput):
                 own.operation.check_values({name: value}, [given]) if given else None
-                rivals = own.operation.Parameters.at_most_one_of
-                if earlier and own.origins.keys().isdisjoint(rivals if name in rivals else [name]):
+                if earlier and own.origins.keys().isdisjoint({name, *own.operation.Parameters.rivals(name)}):
                     own.set(name, value, earlier.origins[name])
     for pane in editing.plan.panes:
         for item in pane:

@@ -290,6 +290,8 @@ def _add(editing: Editing, command: Show, item: Item, victims: Sequence[Item] = 
             item.prepare(victim.preparation and victim.preparation.copy())
         ours, theirs = item.chain[-1], victim.chain[-1]
         if item.analysis and ours.operation.Parameters is theirs.operation.Parameters:
+            for rival in {other for name in ours.values for other in ours.operation.Parameters.rivals(name)}:
+                theirs.unset(rival)
             ours.values, ours.origins = theirs.values | ours.values, theirs.origins | ours.origins
         for rail in guardrails(victim.nodes[-1].operation, ShownWith):
             companions = [other for other in items if other.pane == victim.pane and other.node(rail.companion)]

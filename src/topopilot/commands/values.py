@@ -57,9 +57,8 @@ def assign(
         # A threshold with no unit is a fraction, whatever the one before it was.
         if (unless := slot.meaning.absolute_unless) and not editing.command.corrects and not node.is_fresh(unless):
             node.unset(unless)
-        for rivals in (parameters.one_of, parameters.at_most_one_of):
-            for other in rivals if name in rivals else ():
-                node.unset(other)
+        for other in parameters.rivals(name):
+            node.unset(other)
         node.set(name, value, origin)
         if slot.meaning.form in ("number", "numbers") and not isinstance(given[name], Scaled):
             editing.numbered.append(slot)

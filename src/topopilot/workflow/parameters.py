@@ -139,6 +139,11 @@ class Parameters(BaseModel):
         return {name: note for name, info in fields for note in info.metadata if isinstance(note, Meaning)}
 
     @classmethod
+    def rivals(cls, name: str) -> set[str]:
+        """The other parameters that can't have a value while this one has."""
+        return {other for group in (cls.one_of, cls.at_most_one_of) if name in group for other in group} - {name}
+
+    @classmethod
     def standard(cls, name: str, value: Any) -> Any:
         """One value in its standard form, checked on its own."""
         return _adapter(cls, name).validate_python(value)

@@ -20,7 +20,8 @@ from topopilot.workflow.node import Embedding, Node, Values
 from topopilot.workflow.parameters import Meaning, phrases
 from topopilot.workflow.types import DataType, Takes
 
-_COUNT_2D, _COUNT_3D, _COUNT_ON_STREAKS = 500, 900, 130
+_COUNT, _COUNT_ON_STREAKS = 500, 130
+_USUAL_LENGTH = 1.3  # in gaps between arrows
 
 
 class EmbedArrows(Embedding):
@@ -32,7 +33,7 @@ class EmbedArrows(Embedding):
         color: SolidColor = None
         count: Annotated[
             int | None,
-            Field(ge=4, le=20_000, description="About how many arrows to draw; null is 500 in 2D and 900 in 3D."),
+            Field(ge=4, le=20_000, description="About how many arrows to draw; null is 500."),
             Meaning("number", counts=("arrow",), words=("number of arrows",)),
         ] = None
 
@@ -50,7 +51,7 @@ class EmbedArrows(Embedding):
 
     def draw(self, step: int, field: VectorField, values: ValueRange) -> Layer:
         params, is_flat = self.params, len(field.grid.frame) == 2
-        count = params.count or (_COUNT_2D if is_flat else _COUNT_3D)
+        count = params.count or _COUNT
         arrows = replace((_flat_arrows if is_flat else arrows_in_3d)(field, values, count), opacity=params.alpha)
         if params.color:
             return Layer(field.grid, (replace(arrows, color=rgb(params.color)),))
@@ -64,7 +65,7 @@ def direction_arrows(field: VectorField) -> Arrows:
     return replace(_centred(field, vertices, speeds, np.full(len(speeds), 0.45 * gap)), color=(1.0, 1.0, 1.0))
 
 
-def arrows_in_3d(field: VectorField, values: ValueRange, count: int = _COUNT_3D) -> Arrows:
+def arrows_in_3d(field: VectorField, values: ValueRange, count: int = _COUNT) -> Arrows:
     """Uncoloured arrows throughout the domain, or through the fast part of a flow that is confined."""
     fast = confined_flow(field.magnitudes()) if field.grid.dimension == 3 else None
     vertices, gap = _spread_vertices(field.grid, count) if fast is None else _spread_among(field.grid, fast, count)
@@ -82,8 +83,8 @@ def _flat_arrows(field: VectorField, values: ValueRange, count: int) -> Arrows:
     usual = max(float(np.quantile(values.sample, 0.95)), values.high / 3)
     power = 10 ** np.floor(np.log10(usual))
     key = max(step * power for step in (1, 2, 5) if step == 1 or step * power <= usual)
-    arrows = _centred(field, vertices, speeds, 1.1 * gap * speeds / usual)
-    return replace(arrows, key=(1.1 * gap * key / usual, f"{key:g} {field.units}".strip()))
+    arrows = _centred(field, vertices, speeds, _USUAL_LENGTH * gap * speeds / usual)
+    return replace(arrows, key=(_USUAL_LENGTH * gap * key / usual, f"{key:g} {field.units}".strip()))
 
 
 def _moving(field: VectorField, vertices: Array) -> tuple[Array, Array]:

@@ -377,7 +377,7 @@ class EmbedArrows(_EmbedArrows):
     label: The colour bar's text; null gives the quantity and its units.
     opacity: From 0 (clear) to 1 (opaque); null leaves it automatic.
     color: One colour (name or hex) for all of it, in place of the colormap.
-    count: About how many arrows to draw; null is 500 in 2D and 900 in 3D.
+    count: About how many arrows to draw; null is 500.
     """
 
     def __init__(

@@ -190,7 +190,9 @@ class FlatPlot(Plot):
                     yield from self._arrows(shape)
                 case LevelSets() if shape in self._chains:
                     yield from self._contours(shape, None if draft else labels)
-        yield LabelLayer(ax, labels, TINY * self.em, self.theme.text, self.theme.background, lambda: ax.bbox)
+        yield LabelLayer(
+            ax, labels, TINY * self.em, self.theme.text, self.theme.background, lambda: ax.bbox, self.targets
+        )
 
     def _painted(self, raster: FieldRaster, opacity: float, draft: bool, box: Bbox, size: tuple[int, int]) -> Array:
         """Borders, and samples that are finer than the pixels, are drawn at twice the size and reduced."""

@@ -13,6 +13,7 @@ from matplotlib.transforms import Bbox, IdentityTransform
 
 from topopilot.data.colors import Color
 from topopilot.kernels.arrays import Array
+from topopilot.render.picking import Targets
 from topopilot.render.plot.text import Wording, text_width, write
 
 MOST_LABELS, MOST_TRIED = 300, 3000
@@ -38,13 +39,24 @@ class Label(NamedTuple):
 
 
 class LabelLayer(Artist):
-    """Labels, most important first. One that would cover an earlier one, or leave the `room`, is left out."""
+    """Labels, most important first. One that would cover an earlier one, or leave the `room`, is left out.
+
+    So is one that would cover one of the `markers`, unless those are a crowd.
+    """
 
     def __init__(
-        self, ax: Axes, labels: Iterable[Label], size: float, color: Color, halo: Color | None, room: Callable[[], Bbox]
+        self,
+        ax: Axes,
+        labels: Iterable[Label],
+        size: float,
+        color: Color,
+        halo: Color | None,
+        room: Callable[[], Bbox],
+        markers: Callable[[], Iterable[Targets]] = tuple,
     ) -> None:
         super().__init__()
         self._labels, self._size, self._halo, self._room, self._ax = list(labels), size, halo, room, ax
+        self._markers = markers
         self._text = Text(
             size=size, color=color, ha="center", va="center", transform=IdentityTransform(), figure=ax.figure
         )
@@ -52,7 +64,7 @@ class LabelLayer(Artist):
         ax.add_artist(self)
 
     def draw(self, renderer: Any) -> None:
-        for label, middle in self._placed(renderer.points_to_pixels(1)):
+        for label, middle in self._placed(renderer.points_to_pixels(1)) if self._labels else ():
             write(self._text, Wording(label.text)).set(position=tuple(middle), rotation=label.angle)
             # A text with a path effect is drawn as outlines, so the halo is a second one under the real text.
             if self._halo:
@@ -62,23 +74,24 @@ class LabelLayer(Artist):
             self._text.draw(renderer)
 
     def _placed(self, scale: float) -> Iterator[tuple[Label, Array]]:
-        """Each with the pixel of its middle. The markers that the first labels belong to stay uncovered."""
-        markers = [label for label in self._labels[:MOST_LABELS] if len(label.sides) > 1]
-        taken, count, (low, high) = (
-            np.empty((len(markers) + MOST_LABELS, 2, 2)),
-            len(markers),
-            self._room().get_points(),
-        )
-        for row, label in enumerate(markers):
-            taken[row, 0], taken[row, 1] = self._ax.transData.transform(label.point), 0.55 * label.gap * scale
+        """Each with the pixel of its middle."""
+        markers = [(own.pixels, np.broadcast_to(own.radii, len(own.pixels))) for own in self._markers()]
+        boxes = [np.stack([pixels, np.outer(0.55 * radii, (1, 1))], axis=1) for pixels, radii in markers]
+        taken = np.concatenate([*(own for own in boxes if len(own) <= MOST_LABELS), np.empty((MOST_LABELS, 2, 2))])
+        count, (low, high) = len(taken) - MOST_LABELS, self._room().get_points()
+        first = count
         done: set[object] = set()
         for label in (label for label in self._labels[:MOST_TRIED] if label.group is None or label.group not in done):
             cosine, sine = np.abs([np.cos(np.radians(label.angle)), np.sin(np.radians(label.angle))])
             half = np.array([[cosine, sine], [sine, cosine]]) @ (text_width(label.text) + 0.2, _LINE_HEIGHT)
             half, point = half * self._size * scale / 2, self._ax.transData.transform(label.point)
+            others = taken[:count]
+            if label.group is None:  # It belongs to the markers that its point lies in.
+                is_own = (np.abs(point - others[:, 0]) <= others[:, 1]).all(axis=1) & (np.arange(count) < first)
+                others = others[~is_own]
             for side in label.sides:
                 middle = point + side * label.gap * scale + half * np.clip(1.5 * side, -1, 1)
-                is_free = not (np.abs(middle - taken[:count, 0]) < half + taken[:count, 1]).all(axis=1).any()
+                is_free = not (np.abs(middle - others[:, 0]) < half + others[:, 1]).all(axis=1).any()
                 if is_free and (middle - half >= low).all() and (middle + half <= high).all():
                     taken[count], count = (middle, half), count + 1
                     done.add(label.group)

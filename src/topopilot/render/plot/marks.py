@@ -46,7 +46,7 @@ def markers(
     if not len(points):
         return []
     radii = radii[:1] if np.ptp(radii) == 0 else radii
-    ring, rim = min(0.16 * radii.min(), 0.07 * em), min(0.16 * radii.min(), max(0.06 * em, 72 / ax.figure.dpi))
+    ring, rim = np.minimum(0.16 * radii, 0.07 * em), np.minimum(0.16 * radii, max(0.06 * em, 72 / ax.figure.dpi))
     drawn = [symbols(ax, [shape], points, radii - rim / 2, fc="none", ec=theme.outline, lw=rim, alpha=opacity)]
     palette, rows = np.unique(colors, axis=0, return_inverse=True)
     if len(points) >= _CROWD and len(palette) <= _FEW_COLORS and len(radii) == 1:

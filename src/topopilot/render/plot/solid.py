@@ -170,7 +170,7 @@ class SolidPlot(Plot):
         yield ScreenImage(ax, partial(self._painted, draft), lambda: self.room)
         if not draft:
             labels = (label for p in panel.primitives if isinstance(p, Labels) for label in self._labels(p))
-            yield LabelLayer(ax, labels, TINY * self.em, theme.text, theme.background, lambda: self.room)
+            yield LabelLayer(ax, labels, TINY * self.em, theme.text, theme.background, lambda: self.room, self.targets)
 
     def _painted(self, draft: bool, box: Bbox, size: tuple[int, int]) -> Array:
         """A draft of a field is coarser than the pixels anyway, so it is put together at half the size."""

@@ -124,6 +124,8 @@ def test_a_model_on_this_machine_is_not_reached_through_a_proxy(provider, talk, 
 FAILURES = {
     "wrong key": (Fails(401, "Bad key secret-of-{}", "invalid_api_key"), "refused the key", 1),
     "no such model": (Fails(404, "model: m not found", "model_not_found"), "has no model 'm'", 1),
+    "wrong address": (Fails(404, "Not Found"), "Check the address", 1),
+    "bad gateway": (Fails(502, "<html><body>secret 502 page</body></html>"), "down or overloaded", 3),
     "rate limit": (Fails(429, "Slow down.", "rate_limit_exceeded"), "rate limit", 3),
     "server error": (Fails(500, "Oops."), "HTTP 500", 3),
     "cut off": (Says([PROPOSAL], cut_off=True), "cut off", 2),

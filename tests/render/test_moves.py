@@ -69,6 +69,13 @@ def test_a_click_picks_the_ball_in_front():
     assert page.pick((pixel[0] + 60, pixel[1]), SIZE) is None
 
 
+def test_a_click_picks_what_shows_through_a_glassy_ball():
+    atom = replace(balls([(9, 8, 7)], 4), facts={"kind": np.array(["atom"])}, glassy=True)
+    page = Page(scene_of(BLOCK, atom, replace(balls([(9, 8, 7)], 0.3), facts={"kind": np.array(["maximum"])})))
+    picked = [page.pick(page.locate(0, place, SIZE), SIZE)[1].facts["kind"] for place in ((9, 8, 7), (9, 8, 10.5))]
+    assert picked == ["maximum", "atom"]
+
+
 def test_a_click_picks_the_dot_of_a_chart():
     dots = Dots(np.array([0.1, 0.5]), np.array([0.3, 0.9]), (1, 0, 1), "pairs", {"number": np.array([7, 8])})
     page = Page(Scene((Panel((Layer(None, (DiagonalChart((dots,), "birth", "death", 0, 1),)),)),)))

@@ -6,11 +6,12 @@ from typing import NoReturn
 from topopilot.commands.editing import Editing
 from topopilot.commands.plan import Chain, Item, PlanNode, copied, data_type, fits, require_fit
 from topopilot.commands.resolution import Misfit
-from topopilot.commands.roles import Op, Role, Slot, is_adjustment, is_cut, is_filter, role, with_role
+from topopilot.commands.roles import Op, Role, Slot, accepts, is_adjustment, is_cut, is_filter, role, slots_of, with_role
 from topopilot.commands.sources import Dataset
 from topopilot.commands.types import Option, Show, Term, Thing
 from topopilot.commands.values import check_consistent, node_for, take_term
 from topopilot.errors import BadInput, Impossible
+from topopilot.workflow.types import DataType
 
 
 def item_for(editing: Editing, thing: Thing) -> Item:
@@ -31,6 +32,35 @@ def item_for(editing: Editing, thing: Thing) -> Item:
             item.embedding = PlanNode(able[0]) if able else refuse(item.chain, term.operations[0])
         take_term(editing, item.embedding, term, item)
     return item
+
+
+def make_drawable(editing: Editing) -> None:
+    """A field that can't be drawn as it is gets the derivation that comes nearest, as a 3D tensor field gets a slice.
+
+    One that needs values is offered by the gate's questions for them, and any other by a doubt.
+    """
+    for item in editing.plan.items:
+        given = data_type(item.chain)
+        if item.analysis or not given or not item.embedding or _can_take(item.embedding.operation, given):
+            continue
+        able = [op for op in with_role(Role.DERIVATION) if _can_take(op, given) and not slots_of(op, "formula")]
+        made = {op: op.output_type([given], {}) for op in able}
+        bridges = [op for op in able if any(_can_take(drawing, made[op]) for drawing in with_role(Role.EMBEDDING))]
+        if bridges:
+            bridge = max(bridges, key=lambda op: made[op].data is given.data)
+            item.chain.append(PlanNode(bridge))
+            item.refit()
+            if not bridge.lacking({}):
+                editing.doubt(f"I can't draw {given} on this domain, so I took its {bridge.label}")
+
+
+def _can_take(operation: Op, given: DataType) -> bool:
+    try:
+        if fits_alone := accepts(operation, given):
+            operation.check_values({}, [given])
+    except BadInput:
+        return False
+    return fits_alone
 
 
 def field_for(editing: Editing, thing: Thing) -> Chain:
@@ -169,6 +199,7 @@ def prepare(editing: Editing, item: Item, node: PlanNode) -> None:
             if old.is_fresh(name) or editing.command.corrects or node.operation.lacking(node.values):
                 node.set(name, old.values[name], old.origins[name])
     if node.values or not old:
+        node.source_id = old.source_id if old else ""
         _prepare_alike(item, node)
     if (item.rail and (declined := item.analysis[0].origins.pop(item.rail.waiver, None))) and (
         not (declined.kept or editing.command.corrects or editing.answering)

@@ -8,6 +8,7 @@ from topopilot.commands import finishing
 from topopilot.commands.asking import ask, save
 from topopilot.commands.binding import things_of
 from topopilot.commands.chain_edits import insert, load, remove, set_aside, set_values
+from topopilot.commands.chains import make_drawable
 from topopilot.commands.composing import Compose, compose
 from topopilot.commands.conditions import on_axes
 from topopilot.commands.editing import Editing
@@ -69,6 +70,7 @@ def resolve(thread: Sequence[Utterance], history: History) -> Resolution:
             elif id(command) not in editing.binding.spent and not _apply(editing, command):
                 editing.retry.append(command)
     _show_what_was_loaded(editing, commands)
+    make_drawable(editing)
     retry, editing.retry = editing.retry, []
     editing.outcome.unmet += [command.words for command in retry if not _retry(editing, command)]
     if any(isinstance(command, Compare) for command in later):

@@ -1,11 +1,12 @@
 """Reads a workflow that is held as plain values, without opening its files."""
 
+import glob
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from topopilot.errors import BadInput
-from topopilot.formats.source import absolute
+from topopilot.formats.source import SAMPLE_PREFIX, absolute
 from topopilot.workflow.file import Document, NodeEntry
 
 
@@ -30,6 +31,15 @@ def paths_in(values: Mapping[str, Any]) -> list[str]:
 def data_paths(*documents: Document) -> list[str]:
     entries = (entry for document in documents for entry in document.nodes)
     return list(dict.fromkeys(path for entry in entries for path in paths_in(entry.params)))
+
+
+def is_there(path: str) -> bool:
+    """Whether a path names a sample, a file or a folder, or is a glob that matches one."""
+    return path.startswith(SAMPLE_PREFIX) or Path(path).exists() or any(glob.iglob(path))  # noqa: PTH207
+
+
+def lost_paths(document: Document) -> list[str]:
+    return [path for path in data_paths(document) if not is_there(path)]
 
 
 def with_absolute_paths(values: Mapping[str, Any], folder: Path) -> dict[str, Any]:

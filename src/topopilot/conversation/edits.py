@@ -1,5 +1,6 @@
 """Changes made with a form or a slider. They are commands, as words are, and their origin is `answer`."""
 
+import re
 from pathlib import Path
 from typing import Any, Literal
 
@@ -14,10 +15,11 @@ from topopilot.conversation.gate import Gate, Verdict
 from topopilot.conversation.submitting import history_of, submit
 from topopilot.conversation.transcript import Transcript
 from topopilot.errors import BadInput
-from topopilot.reports.wording import shown
-from topopilot.workflow.file import Document
+from topopilot.reports.wording import shown, title
+from topopilot.workflow.file import Document, from_document
 from topopilot.workflow.guardrails import Prepared
-from topopilot.workflow.registry import operation_named
+from topopilot.workflow.quantities import has_unit, without_units
+from topopilot.workflow.registry import catalogue, operation_named
 
 _WHERE = {"form": "in the form", "slider": "on the slider"}
 
@@ -43,6 +45,11 @@ class Edit(BaseModel):
     def command(self, document: Document, folder: Path) -> Command:
         entry = entry_named(document, self.node)
         operation, values = operation_named(self.insert or entry.op), with_absolute_paths(self.values, folder)
+        if (entry.inputs or self.insert) and any(map(_has_unit, values.values())):
+            given = from_document(document).node(self.node if self.insert else entry.inputs[0]).type
+            known = {} if self.insert else entry.params
+            plain = without_units(operation.Parameters, known | values, given)
+            values = {name: value for name, value in plain.items() if name in values or value != known.get(name)}
         if not self.insert:
             cleared = dict.fromkeys(
                 operation.Parameters.one_of if any(map(values.get, operation.Parameters.one_of)) else ()
@@ -51,13 +58,25 @@ class Edit(BaseModel):
         settings = tuple(
             Setting(
                 (Option(operation, ((name, Change.DEFAULT if value is None or value == {} else value),)),),
-                words=f"{shown(value)} {_WHERE[self.by]}",
+                words=f"{shown(self.values.get(name, value))} {_WHERE[self.by]}",
             )
             for name, value in values.items()
         )
         if self.insert:
             return Insert(Term((Option(operation),), settings), node=self.node, words=operation.label)
         return Set(settings, node=self.node, corrects=True, words=self.node)
+
+
+def _has_unit(value: Any) -> bool:
+    return any(map(has_unit, value if isinstance(value, list) else [value]))
+
+
+def without_class_names(error: BadInput) -> str:
+    """A message for someone at a form, who sees an operation's title and never its name in Python."""
+    text = str(error)
+    for name in sorted(catalogue(), key=len, reverse=True):
+        text = re.sub(rf"\b{name}\b", f"'{title(name)}'", text.removeprefix(f"{name}: "))
+    return text
 
 
 def preparations_lacking(document: Document) -> list[tuple[str, Op]]:

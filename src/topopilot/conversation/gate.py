@@ -1,15 +1,19 @@
 """The gate. Every orchestrator reaches the workflow through it, and nothing runs that it hasn't passed."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+
+import numpy as np
 
 from topopilot.commands import plan
 from topopilot.commands.plan import Plan, PlanNode
 from topopilot.commands.sources import forget_files
 from topopilot.conversation.advice import Advice, advice_for
+from topopilot.conversation.branches import kept_apart
 from topopilot.conversation.destinations import Destinations, FileRequest
-from topopilot.conversation.documents import data_paths, lineage, paths_in
+from topopilot.conversation.documents import data_paths, paths_in
 from topopilot.conversation.report import outline
 from topopilot.conversation.review import Review
 from topopilot.conversation.sketching import Checked, check
@@ -21,7 +25,7 @@ from topopilot.formats.source import SAMPLE_PREFIX
 from topopilot.grammar.paths import find_paths
 from topopilot.runtime import answers
 from topopilot.workflow.figure import Figure, Pane
-from topopilot.workflow.file import Document, from_document, to_document
+from topopilot.workflow.file import from_document, to_document
 from topopilot.workflow.memory_budget import shortage
 from topopilot.workflow.node import Node
 from topopilot.workflow.parameters import Question
@@ -128,7 +132,10 @@ class Gate:
             return Verdict([lack.question()])
         files = Destinations(workflow, self.out, self.is_named)
         placed = files.place(saves, {sketch: workflow.ids[review.node(sketch)] for sketch in exported})
-        run = Run(workflow=to_document(workflow), saves=placed, shows=panes is not None, replaces=files.replaced)
+        document = to_document(workflow)
+        if panes and page and page.items:
+            document = kept_apart(document, page, [[workflow.ids[review.node(end)] for end in pane] for pane in panes])
+        run = Run(workflow=document, saves=placed, shows=panes is not None, replaces=files.replaced)
         return Verdict.on(run, [*doubts, *review.doubts], files.doubts)
 
     def ask(self, sketches: Sequence[Sketch], query: Query, doubts: Sequence[str] = ()) -> Verdict:
@@ -224,20 +231,15 @@ class Gate:
         return current.step if stays and current.step < (workflow.steps or 0) else None
 
     def _cameras(self, workflow: Workflow) -> list[Camera | None]:
-        """A pane keeps its camera while it shows the same file, and no setting points the camera elsewhere."""
-
-        def framings(document: Document) -> list[object]:
-            panes = (*document.panes, *[Pane()] * len(document.views))
-            aims = [(pane.view, pane.limits, pane.projection, pane.map_center) for pane in panes]
-            return [(_first_path(document, view[0]), aim) for view, aim in zip(document.views, aims, strict=False)]
-
-        current = self.transcript.current
-        kept = (
-            {key: camera for key, camera in zip(framings(current), current.cameras, strict=False) if camera}
-            if current
-            else {}
-        )
-        panes = zip(workflow.views, framings(to_document(workflow)), strict=True)
+        """A pane keeps its camera while it shows the same part of one file, and no setting points it elsewhere."""
+        current, kept = self.transcript.current, {}
+        if current and any(current.cameras):
+            with suppress(BadInput, OSError):  # Its file has gone.
+                framings = _framings(from_document(current))
+                kept = {key: camera for key, camera in zip(framings, current.cameras, strict=False) if camera}
+        if not kept:
+            return []
+        panes = zip(workflow.views, _framings(workflow), strict=True)
         return [None if pane[0].occupies == "pane" else kept.get(key) for pane, key in panes]
 
 
@@ -247,5 +249,10 @@ def is_within(path: str, folder: Path) -> bool:
     return Path(path).resolve().is_relative_to(folder.resolve())
 
 
-def _first_path(document: Document, name: str) -> str:
-    return str(lineage(document, name)[0].params.get("path"))
+def _framings(workflow: Workflow) -> Iterator[object]:
+    """What each pane's camera depends on. A slice that moves along its axis stays in the frame."""
+    for (first, *others), pane in zip(workflow.views, workflow.panes, strict=True):
+        corners = np.concatenate([layer.type.grid.bounds for layer in (first, *others)])
+        box = tuple((along.min(), along.max()) if np.ptp(along) else None for along in corners.T)
+        path = dict(next(first.lineage()).params).get("path")
+        yield str(path), box, pane.view, pane.limits, pane.projection, pane.map_center

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from topopilot.conversation.documents import data_paths
+from topopilot.conversation.documents import data_paths, lost_paths
 from topopilot.conversation.report import code
 from topopilot.conversation.transcript import Reply, Run, Transcript
 from topopilot.errors import Cancelled, TopoPilotError, explain
@@ -49,6 +49,7 @@ def refreshed(transcript: Transcript, show: Callable[[Run], Reply]) -> Refreshed
         raise
     except (TopoPilotError, OSError, MemoryError) as error:
         transcript.versions, transcript.findings = transcript.versions | changed, {}
+        news = f"{names} can no longer be found" if set(changed) <= set(lost_paths(transcript.shown[-1])) else news
         text = f"{news}, so the last picture is out of date, and it can't be made again. {explain(error)}"
         return Refreshed(tuple(changed), Reply(status="error", text=text))
     transcript.asked = asked

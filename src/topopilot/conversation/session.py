@@ -13,7 +13,7 @@ from topopilot.commands.sources import forget_files
 from topopilot.conversation.advice import with_suggestions
 from topopilot.conversation.answering import answered, figures, unanswered
 from topopilot.conversation.destinations import claimed, job_for, overwriting, overwritten
-from topopilot.conversation.edits import Edit, judge
+from topopilot.conversation.edits import Edit, judge, without_class_names
 from topopilot.conversation.gate import Gate, Verdict
 from topopilot.conversation.refreshing import changed_paths, refreshed
 from topopilot.conversation.report import asking, marked, read_back, report
@@ -137,8 +137,12 @@ class Conversation:
             try:
                 verdict = judge(edit, self.transcript, self.folder, self.out)
             except BadInput as error:
-                return Reply(status="refused", text=str(error))
-            return self._conclude(verdict, (Message(text=said),))
+                return Reply(status="refused", text=without_class_names(error))
+            waiting = self.transcript.open_request
+            try:
+                return self._conclude(verdict, (Message(text=said),))
+            finally:
+                self.transcript.pending = self.transcript.pending if verdict.questions else waiting
 
         return self._exchange(said, progress, act, "widget")
 
@@ -170,13 +174,14 @@ class Conversation:
             self._before, self.transcript.working = self.transcript.current, working
             self._changed()
             known = list(self.transcript.findings.values())
-            fresh = None
+            fresh, pending = None, self.transcript.pending
             try:
                 fresh = None if self._plan_only else refreshed(self.transcript, self._run)
                 reply = act()
             except (Cancelled, KeyboardInterrupt) as error:
                 self.failure = error
-                reply = Reply(status="error", text="Stopped. The last picture still stands.")
+                self.transcript.pending = pending = self.transcript.pending or pending
+                reply = _stopped(pending.questions if pending else ())
             except (Impossible, Blocked) as error:
                 self.transcript.pending = None
                 reply = Reply(status="refused", text=str(error))
@@ -299,14 +304,15 @@ class Conversation:
                 status="refused", text=f"I can't use that answer, so I ran nothing. {reasons}", unread=answer.unread
             )
         if answer.questions:
-            questions = tuple(self.advised(answer, self._now.progress).questions)
-            self.transcript.pending = Pending(
+            # The request is open before the advice is computed, which may be stopped.
+            self.transcript.pending = pending = Pending(
                 messages=tuple(messages),
-                questions=questions,
+                questions=tuple(answer.questions),
                 run=answer.run,
                 alternatives=answer.alternatives,
                 unread=answer.unread,
             )
+            pending.questions = questions = tuple(self.advised(answer, self._now.progress).questions)
             plan = answer.run.workflow if answer.run and answer.shows_plan else None
             text = asking(questions, marked(messages, answer.unread)).replace(f'"{self.folder}{os.sep}', f'".{os.sep}')
             reply = Reply(status="question", text=text, questions=questions, workflow=plan)
@@ -404,6 +410,12 @@ def warm_up() -> Iterator[None]:
     from topopilot.runtime import warm_up
 
     yield from warm_up.warm_up()
+
+
+def _stopped(questions: tuple[Question, ...]) -> Reply:
+    text = "Stopped. The last picture still stands."
+    text += f" Your request is still open.\n\n{asking(questions)}" if questions else ""
+    return Reply(status="error", text=text, questions=questions)
 
 
 def _is_stuck(messages: Sequence[Message], verdict: Verdict) -> bool:

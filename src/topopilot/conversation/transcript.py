@@ -1,11 +1,15 @@
 """All that a conversation remembers, as plain values."""
 
+import re
+from pathlib import PurePath
 from typing import Literal
 
 from pydantic import BaseModel
 
 from topopilot.commands.types import Output
+from topopilot.conversation.documents import data_paths
 from topopilot.formats.options import ExportOptions
+from topopilot.formats.source import SAMPLE_PREFIX
 from topopilot.reports.turns import ReportedTurn
 from topopilot.workflow.file import Document
 from topopilot.workflow.parameters import Question
@@ -13,6 +17,9 @@ from topopilot.workflow.query import Query
 
 Status = Literal["done", "question", "refused", "reply", "error"]
 Speaker = Literal["user", "widget"]
+_FOLDERS = re.compile(r"(?<![^\s\"'])(?:[.~]*/|[A-Z]:\\)(?:[^\s/\\]+[/\\])+(?=\w)")
+_SURELY_SEEN = 50
+"""How many characters of a title any list has room for."""
 
 
 class Message(BaseModel):
@@ -124,15 +131,26 @@ class Transcript(BaseModel):
 
     @property
     def title(self) -> str:
-        """The request that led to the first picture, or else the first of all."""
+        """The request that led to the first picture, or else the first of all. Its files' names come early in it."""
         request = ""
         for exchange in self.exchanges:
             request = request or exchange.said
             if exchange.reply.status == "done":
-                return request[:200]
+                return _titled(request, exchange.reply.workflow)
             request = request if exchange.reply.status == "question" else ""
         first = self.exchanges[0] if self.exchanges else self.working
-        return first.said[:200] if first else ""
+        return _titled(first.said, None) if first else ""
+
+    @property
+    def open_request(self) -> Pending | None:
+        """What is still to be answered once the picture has been edited: a typed request, and no edit's own question.
+
+        A plan that it had was made of the picture before, so a yes makes that again.
+        """
+        edits = {one.said for one in self.exchanges if one.by == "widget"}
+        if not self.pending or any(message.text in edits for message in self.pending.messages):
+            return None
+        return self.pending.model_copy(update={"run": None, "alternatives": ()})
 
     @property
     def time_found(self) -> str:
@@ -151,3 +169,11 @@ class Transcript(BaseModel):
     @property
     def current(self) -> Document | None:
         return self.shown[-1] if self.shown else None
+
+
+def _titled(request: str, workflow: Document | None) -> str:
+    """The request without its paths' folders, led by the names of any files that it mentions late or not at all."""
+    text = _FOLDERS.sub("…/", request[:1000])
+    paths = [path for path in (data_paths(workflow) if workflow else ()) if not path.startswith(SAMPLE_PREFIX)]
+    late = [name for name in dict.fromkeys(PurePath(path).name for path in paths) if name not in text[:_SURELY_SEEN]]
+    return (f"{', '.join(late)}: {text}" if late else text)[:200]

@@ -53,17 +53,21 @@ class Document(BaseModel):
 
 
 def to_document(workflow: Workflow) -> Document:
+    def names(user: str | int, nodes: Sequence[Node]) -> list[str]:
+        wired = list(workflow.wiring.get(user, ()))
+        return wired if list(map(workflow.nodes.get, wired)) == list(nodes) else [workflow.ids[node] for node in nodes]
+
     entries = [
         NodeEntry(
             id=name,
             op=node.name(),
-            inputs=[workflow.ids[given] for given in node.inputs],
+            inputs=names(name, node.inputs),
             params=node.params.model_dump(mode="json"),
             origins=dict(workflow.origins.get(node, {})),
         )
         for name, node in workflow.nodes.items()
     ]
-    views = [[workflow.ids[node] for node in pane] for pane in workflow.views]
+    views = [names(number, pane) for number, pane in enumerate(workflow.views)]
     return Document(
         format=FORMAT,
         nodes=entries,
@@ -84,7 +88,9 @@ def from_document(document: Document) -> Workflow:
             raise BadInput(f"Node {entry.id!r}: {error}") from None
     origins = {nodes[entry.id]: entry.origins for entry in document.nodes if entry.origins}
     views = [[nodes[name] for name in view] for view in document.views]
-    return Workflow(views, nodes, document.cameras, document.step, origins, document.panes, document.figure)
+    workflow = Workflow(views, nodes, document.cameras, document.step, origins, document.panes, document.figure)
+    workflow.wiring = {entry.id: entry.inputs for entry in document.nodes} | dict(enumerate(document.views))
+    return workflow
 
 
 def _inputs_first(document: Document) -> list[NodeEntry]:

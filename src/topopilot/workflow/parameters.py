@@ -24,6 +24,22 @@ Form = (
     | Literal["color", "opacity", "column", "label", "size", "view"]
 )
 
+# In place of those of pydantic's messages that speak of Python's types.
+_REASONS = {
+    **dict.fromkeys(("float_parsing", "float_type"), "it must be a number"),
+    **dict.fromkeys(("int_parsing", "int_type", "int_from_float"), "it must be a whole number"),
+    **dict.fromkeys(("bool_parsing", "bool_type"), "it must be true or false"),
+    **dict.fromkeys(("tuple_type", "list_type"), "it must be a list"),
+    "string_type": "it must be a text",
+    "string_too_short": "it is too short",
+    "string_too_long": "it may have at most {max_length} characters",
+    "dict_type": "it must give a value for each name",
+    "too_short": "the list must hold at least {min_length}",
+    "too_long": "the list may hold at most {max_length}",
+    "greater_than_equal": "it must be at least {ge:g}",
+    "less_than_equal": "it must be at most {le:g}",
+}
+
 
 def phrases(listed: str) -> tuple[str, ...]:
     """Split a text at its commas into phrases, so that a long vocabulary can be written without quotes."""
@@ -169,12 +185,15 @@ def faults(error: ValidationError, model: type[Parameters]) -> list[BadParameter
         if isinstance(cause := fault.get("ctx", {}).get("error"), Conflict):
             found.append(BadParameter(*cause.args))
             continue
-        if fault["type"] == "missing":
+        if fault["type"] == "missing" and len(fault["loc"]) > 1:
+            problem = f"{name} needs more values."
+        elif fault["type"] == "missing":
             problem = f"{name} needs a value."
         elif fault["type"] == "extra_forbidden":
             problem = f"there is no parameter {name!r}. It takes: {', '.join(model.model_fields) or 'none'}."
         else:
-            reason = fault["msg"].removeprefix("Value error, ").rstrip(".")
+            reason = _REASONS.get(fault["type"], "").format(**fault.get("ctx", {})) or fault["msg"]
+            reason = reason.removeprefix("Value error, ").replace("Input should", "it must").rstrip(".")
             problem = f"{name} can't be {fault['input']!r:.80}: {reason[0].lower()}{reason[1:]}."
         found.append(BadParameter(name, problem))
     return found

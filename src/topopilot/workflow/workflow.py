@@ -84,12 +84,16 @@ class Workflow:
         self.cameras = (*cameras, *[None] * len(self.views))[: len(self.views)]
         self.origins = origins or {}
         self.step = step
+        self.wiring: Mapping[str | int, Sequence[str]] = {}
+        """The names by which a file gave each node's inputs and each pane's layers. Equal nodes may have several."""
         check_step(step or 0, self.steps)
 
     def changed(self, **parts: Any) -> "Workflow":
         """A copy in which these arguments of the constructor are replaced."""
         names = ("views", "nodes", "cameras", "step", "origins", "panes", "figure")
-        return Workflow(**{name: getattr(self, name) for name in names} | parts)
+        copy = Workflow(**{name: getattr(self, name) for name in names} | parts)
+        copy.wiring = self.wiring
+        return copy
 
     @property
     def embeddings(self) -> list[Embedding]:

@@ -168,7 +168,7 @@ def test_a_reload_or_a_new_conversation_loses_nothing(user, server):
     expect(user.page.get_by_role("dialog")).to_be_hidden()
     assert peaks_in(user) == panned
     user.say("5 levels")
-    assert not (server.folder / "topopilot-output").exists()
+    assert not list(server.folder.glob("topopilot-output/*.png"))
 
 
 def test_stop_ends_a_computation_while_the_view_stays_live(user, server):
@@ -181,6 +181,9 @@ def test_stop_ends_a_computation_while_the_view_stays_live(user, server):
     expect(user.page.locator(".working")).to_contain_text("of 1000")
     user.drag(user.canvas, (0.5, 0.5), (0.45, 0.5))
     assert peaks_in(user)[0][0] < before[0][0] - 20
+    user.button("Browse files").click()
+    user.button("block.vti").dblclick()
+    expect(user.page.get_by_label("Message")).to_have_value("show ./block.vti")
     expect(user.turn(user.page.locator(".working").get_by_text("Stop").click, "error")).to_contain_text("Stopped")
     expect(user.say("simplify by 20%")).to_contain_text("2 maxima")
 

@@ -1,16 +1,15 @@
 """Puts a stored workflow on show, and finds the data of one whose files have moved."""
 
-import glob
 import json
 from collections.abc import Mapping
 from pathlib import Path
 
-from topopilot.conversation.documents import data_paths
+from topopilot.conversation.documents import is_there, lost_paths
 from topopilot.conversation.session import Conversation
 from topopilot.conversation.transcript import Run
 from topopilot.errors import BadInput
-from topopilot.formats.source import SAMPLE_PREFIX, absolute
-from topopilot.workflow.file import MOST_BYTES, Document, from_document, read_document, to_document, with_paths
+from topopilot.formats.source import absolute
+from topopilot.workflow.file import MOST_BYTES, from_document, read_document, to_document, with_paths
 
 
 def is_workflow_file(path: Path) -> bool:
@@ -22,11 +21,6 @@ def is_workflow_file(path: Path) -> bool:
     except (OSError, ValueError, RecursionError):
         return False
     return isinstance(content, dict) and {"format", "nodes"} <= content.keys()
-
-
-def lost_paths(document: Document) -> list[str]:
-    """The paths of its data at which there is nothing."""
-    return [path for path in data_paths(document) if not path.startswith(SAMPLE_PREFIX) and not _exists(path)]
 
 
 def open_workflow(conversation: Conversation, path: str, moved: Mapping[str, str]) -> dict[str, str]:
@@ -43,7 +37,7 @@ def open_workflow(conversation: Conversation, path: str, moved: Mapping[str, str
     folders = [Path(place).parent for place in (*found.values(), *([str(file)] if file else []))]
     for old in lost_paths(document):
         beside = (str(folder / Path(old).name) for folder in folders)
-        if not (new := found.get(old) or next(filter(_exists, beside), "")):
+        if not (new := found.get(old) or next(filter(is_there, beside), "")):
             return {"lost": old}
         found[old] = new
     uses = " and ".join(f"{new} for {Path(old).name}" for old, new in found.items())
@@ -51,7 +45,3 @@ def open_workflow(conversation: Conversation, path: str, moved: Mapping[str, str
     workflow = from_document(with_paths(document, found))
     conversation.carry_out(said.replace(f"{conversation.folder}/", ""), Run(workflow=to_document(workflow)))
     return {}
-
-
-def _exists(path: str) -> bool:
-    return Path(path).exists() or any(glob.iglob(path))  # noqa: PTH207

@@ -6,12 +6,11 @@ from typing import Any
 from topopilot.apps.web.chat import turn
 from topopilot.apps.web.downloads import results
 from topopilot.apps.web.forms import form
-from topopilot.apps.web.opening import lost_paths
 from topopilot.apps.web.settings import Settings
 from topopilot.apps.web.slider import sliders
 from topopilot.apps.web.uploads import LARGEST_FILE
 from topopilot.conversation.abilities import SUGGESTIONS
-from topopilot.conversation.documents import data_paths
+from topopilot.conversation.documents import data_paths, lost_paths
 from topopilot.conversation.session import Conversation
 from topopilot.errors import BadInput, explain
 from topopilot.formats.samples import SAMPLES

@@ -44,7 +44,7 @@ function hex(color) {
   return pen.fillStyle;
 }
 
-const NodeForm = {
+export const NodeForm = {
   // `close` is no event, since an edit's new values replace the form before its reply comes, and it would go unheard.
   props: ["card", "busy", "unapplied", "close"],
   setup(props) {

@@ -14,8 +14,8 @@ from topopilot.conversation.session import Conversation
 ENTRIES = {
     "scalar": (["f"], ["f"]),
     "vector": (["u", "v"], ["u", "v", "w"]),
-    "symmetric": (["xx", "xy", "yy"], ["xx", "xy", "xz", "yy", "yz", "zz"]),
-    "asymmetric": (["xx", "xy", "yx", "yy"], [row + column for row in "xyz" for column in "xyz"]),
+    "symmetric tensor": (["xx", "xy", "yy"], ["xx", "xy", "xz", "yy", "yz", "zz"]),
+    "asymmetric tensor": (["xx", "xy", "yx", "yy"], [row + column for row in "xyz" for column in "xyz"]),
 }
 
 
@@ -50,7 +50,7 @@ def test_every_field_comes_to_a_picture(tmp_path, kind, where):
     writer.Write()
 
     talk = Conversation(Builtin(), tmp_path / "out", tmp_path, plan_only=True)
-    reply = talk.say(f"show data{suffix}")
+    reply = talk.say(f"show the {kind} field in data{suffix}")
     for _ in range(4):
         if reply.status == "question":
             reply = talk.say(
@@ -58,4 +58,5 @@ def test_every_field_comes_to_a_picture(tmp_path, kind, where):
             )
     assert reply.status == "done", reply.text
     is_sliced = any(entry.op == "Slice" for entry in reply.workflow.nodes)
-    assert is_sliced == ("3D" in where and "symmetric" in kind)
+    assert is_sliced == ("3D" in where and "tensor" in kind)
+    assert kind.title().replace(" ", "") in reply.workflow.nodes[0].op

@@ -95,11 +95,10 @@ def test_the_slider_leaps_between_plateaus_and_leaves_a_question_open(user):
     user.say("also show its isocontours", "question")
     slider = user.page.get_by_role("slider", name="Threshold")
     assert user.page.locator(".series-0 .plateau").count() >= 2
-    for _ in range(6):
+    # The hills of height 0.05 and 0.6 bound a plateau.
+    while float(slider.get_attribute("aria-valuetext").rstrip("%")) < 5:
         slider.press("PageUp")
-        if "3 maxima" not in user.page.locator(".drawn").inner_text():
-            break
-        expect(user.canvas).to_have_attribute("aria-busy", "false")
+    assert 10 < float(slider.get_attribute("aria-valuetext").rstrip("%")) < 30
     expect(user.turns.last).to_contain_text("2 maxima")
     expect(slider).to_be_focused()
     expect(user.page.locator(".choices")).to_be_visible()

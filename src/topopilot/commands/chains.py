@@ -6,7 +6,18 @@ from typing import NoReturn
 from topopilot.commands.editing import Editing
 from topopilot.commands.plan import Chain, Item, PlanNode, copied, data_type, fits, require_fit
 from topopilot.commands.resolution import Misfit
-from topopilot.commands.roles import Op, Role, Slot, accepts, is_adjustment, is_cut, is_filter, role, slots_of, with_role
+from topopilot.commands.roles import (
+    Op,
+    Role,
+    Slot,
+    accepts,
+    is_adjustment,
+    is_cut,
+    is_filter,
+    role,
+    slots_of,
+    with_role,
+)
 from topopilot.commands.sources import Dataset
 from topopilot.commands.types import Option, Show, Term, Thing
 from topopilot.commands.values import check_consistent, node_for, take_term

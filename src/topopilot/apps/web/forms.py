@@ -66,7 +66,8 @@ def _widget(node: Node, name: str, schema: dict[str, Any], value: Any) -> dict[s
     if kind == "boolean":
         return common | ({"widget": "choice", "options": [True, False]} if common["optional"] else {"widget": "switch"})
     if item.get("type") in ("number", "integer"):
-        return common | {"widget": "numbers" if many else "text", "numeric": True, "count": shape.get("maxItems")}
+        count = shape.get("maxItems") if shape.get("minItems") == shape.get("maxItems") else None
+        return common | {"widget": "numbers" if many else "text", "numeric": True, "count": count}
     if item.get("type") == "string":
         return common | ({"widget": "words", "options": []} if many else {"widget": "text"})
     return common | {"widget": "json"}

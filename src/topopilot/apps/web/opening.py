@@ -4,12 +4,16 @@ import json
 from collections.abc import Mapping
 from pathlib import Path
 
-from topopilot.conversation.documents import is_there, lost_paths
+from topopilot.commands.roles import guardrails
+from topopilot.conversation.documents import is_there, lineage, lost_paths
 from topopilot.conversation.session import Conversation
 from topopilot.conversation.transcript import Run
 from topopilot.errors import BadInput
 from topopilot.formats.source import absolute
-from topopilot.workflow.file import MOST_BYTES, from_document, read_document, to_document, with_paths
+from topopilot.workflow.file import MOST_BYTES, Document, from_document, read_document, to_document, with_paths
+from topopilot.workflow.guardrails import OnPreparation, Prepared
+from topopilot.workflow.registry import operation_named
+from topopilot.workflow.workflow import Origin
 
 
 def is_workflow_file(path: Path) -> bool:
@@ -42,6 +46,20 @@ def open_workflow(conversation: Conversation, path: str, moved: Mapping[str, str
         found[old] = new
     uses = " and ".join(f"{new} for {Path(old).name}" for old, new in found.items())
     said = f"Open {file.name}{uses and f', with {uses}'}" if file else f"Use {uses}" if uses else "Compute it again"
-    workflow = from_document(with_paths(document, found))
-    conversation.carry_out(said.replace(f"{conversation.folder}/", ""), Run(workflow=to_document(workflow)))
+    checked = to_document(from_document(with_paths(document, found)))
+    run = Run(workflow=_with_origins(checked, file.name) if file else checked)
+    conversation.carry_out(said.replace(f"{conversation.folder}/", ""), run)
     return {}
+
+
+def _with_origins(document: Document, name: str) -> Document:
+    """What a file decides without saying who did, such as not to simplify, the user decided by opening it."""
+    origin, nodes = Origin("user", name), []
+    for entry in document.nodes:
+        operation, earlier = operation_named(entry.op), {one.op for one in lineage(document, entry.id)}
+        defaults = operation.Parameters.defaults()
+        given = [key for key, value in operation.validate(entry.params) if value != defaults.get(key, ...)]
+        rails = guardrails(operation, OnPreparation)
+        waived = [rail.waiver for rail in rails if (rail.preparation.name() in earlier) != isinstance(rail, Prepared)]
+        nodes.append(entry.model_copy(update={"origins": dict.fromkeys([*given, *waived], origin) | entry.origins}))
+    return document.model_copy(update={"nodes": nodes})

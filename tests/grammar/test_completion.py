@@ -39,3 +39,17 @@ def test_completion_changes_nothing(chat):
     before = chat.transcript.model_copy(deep=True)
     assert chat.complete("yes, but in re")
     assert chat.transcript == before
+
+
+@pytest.mark.parametrize(
+    ("text", "offer"),
+    [
+        ("use the colormap ", "viridis"),
+        ("colour the maxima by ", "persistence"),
+        ("set the projection to ", "robinson"),
+    ],
+)
+def test_the_values_of_a_parameter_that_was_named_come_first(chat, text, offer):
+    chat.say("show hills.vti with its maxima at 1%")
+    offers = [one.removeprefix(text) for one in chat.complete(text)]
+    assert offer in offers[: offers.index("critical points") if "critical points" in offers else None]

@@ -46,10 +46,10 @@ def _sentences(document: Document, in_full: bool) -> str:
         for item in pane:
             result = item.analysis[0].operation if item.analysis else None
             if outline(_field_nodes(item)) != loaded or result in used or any(node.others for node in item.chain):
-                sentences += _inputs(item)
+                sentences += loading(item)
                 loaded, used = outline(_field_nodes(item)), set()
             used.add(result)
-            sentences += _result(item, "Show", f" in pane {number}" * (len(plan.panes) > 1), _looks(item, pane))
+            sentences += showing(item, pane, "Show", f" in pane {number}" * (len(plan.panes) > 1))
             loaded = "" if any(node.others for node in item.chain) else loaded
     pages = [(PaneSettings, one, f" for pane {number}") for number, one in enumerate(plan.pane_settings, 1)]
     for owner, values, where in (*pages, (FigureSettings, plan.figure, "")):
@@ -57,7 +57,7 @@ def _sentences(document: Document, in_full: bool) -> str:
     taken = {name for entry in document.nodes for name in entry.inputs} | {n for view in document.views for n in view}
     for entry in document.nodes:
         if entry.id not in taken and (item := Item(chain_of(document, entry.id))).chain[-1].role is not Role.EMBEDDING:
-            sentences += [*_inputs(item), *_result(item, "Compute", "", [])]
+            sentences += [*loading(item), *_result(item, "Compute", "", [])]
             sentences += ["Export it as data.", "Hide it."][: 1 + bool(item.analysis)] if in_full else []
     if plan.step is not None and (series := [t for item in plan.items if (t := data_type(item.chain)) and t.steps]):
         sentences.append(f"Go to step {min(series, key=lambda given: given.steps or 0).timeline.number(plan.step)}.")
@@ -70,15 +70,15 @@ def _field_nodes(item: Item) -> Chain:
     return [*item.data, item.preparation] if repeated and item.preparation else item.data
 
 
-def _inputs(item: Item) -> Iterator[str]:
+def loading(item: Item) -> Iterator[str]:
     """Sets the further inputs aside, in the order that their nodes take them back, and then makes the field."""
     for node in reversed(item.chain):
         for other in map(Item, node.others):
-            yield from _inputs(other)
+            yield from loading(other)
             if other.analysis:
                 yield from _result(other, "Compute", "", [])
             elif other.preparation and other.preparation not in _field_nodes(other)[len(other.data) :]:
-                yield _applying(other.preparation, other.data)
+                yield applying(other.preparation, other.data)
             yield "Set it aside."
     nodes = _field_nodes(item)
     loader, skipped = nodes[0], ("path", arrays_parameter(nodes[0].operation))
@@ -86,21 +86,34 @@ def _inputs(item: Item) -> Iterator[str]:
     files = _listed([*map(_quoted, paths_of(loader))])
     yield f"Load the {loader.operation.gives.noun}{arrays} in {files}{_with(_settings(loader, None, skipped))}."
     for end in range(1, len(nodes)):
-        yield _applying(nodes[end], nodes[:end])
+        yield applying(nodes[end], nodes[:end])
 
 
-def _applying(node: PlanNode, before: Chain) -> str:
+def applying(node: PlanNode, before: Chain) -> str:
+    """The sentence that puts a node after a chain."""
     again = " again" * any(earlier.operation is node.operation for earlier in before)
     return f"Apply the {node.operation.label}{again}{_with(_settings(node, data_type(before)))}."
 
 
-def _result(item: Item, verb: str, where: str, looks: list[str]) -> Iterator[str]:
-    first, preparation = len(item.chain) - len(item.analysis), item.preparation
+def showing(item: Item, pane: Sequence[Item], verb: str, where: str) -> Iterator[str]:
+    """The sentences that draw a layer of this pane, once its field is loaded."""
+    return _result(item, verb, where, _looks(item, pane))
+
+
+def result_name(item: Item) -> tuple[str, list[str]]:
+    """What a layer is called, and the settings of its result that the name leaves unsaid."""
+    first = len(item.chain) - len(item.analysis)
     name, settings = _name(item.analysis[0], data_type(item.chain[:first])) if item.analysis else ("field", [])
     usual = replace(item, embedding=None)
     usual.refit()
     if item.embedding and usual.embedding and item.embedding.operation is not usual.embedding.operation:
         name = item.embedding.operation.words[0]
+    return name, settings
+
+
+def _result(item: Item, verb: str, where: str, looks: list[str]) -> Iterator[str]:
+    first, preparation = len(item.chain) - len(item.analysis), item.preparation
+    name, settings = result_name(item)
     after = ""
     if preparation and len(_field_nodes(item)) > len(item.data):
         after = f", after {preparation.operation.label}"
@@ -110,7 +123,7 @@ def _result(item: Item, verb: str, where: str, looks: list[str]) -> Iterator[str
         after = f", without {item.rail.preparation.label}"
     yield f"{verb} the {name}{where}{_with(settings)}{after}."
     for end in range(first + 1, len(item.chain)):
-        yield _applying(item.chain[end], item.chain[:end])
+        yield applying(item.chain[end], item.chain[:end])
     if looks:
         yield f"Draw {'them' if name.endswith(('s', 'a')) else 'it'}{_with(looks)}."
 
@@ -153,13 +166,14 @@ def _settings(
 ) -> list[str]:
     defaults, values = node.operation.Parameters.defaults(), standard_values(node)
     return [
-        _setting(Slot(node.operation, name), values.get(name, defaults.get(name)), given)
+        setting_words(Slot(node.operation, name), values.get(name, defaults.get(name)), given)
         for name in node.operation.Parameters.model_fields
         if name in stated or (name in values and name not in skipped and values[name] != defaults.get(name, ...))
     ]
 
 
-def _setting(slot: Slot, value: Any, given: DataType | None) -> str:
+def setting_words(slot: Slot, value: Any, given: DataType | None) -> str:
+    """A parameter with its value, for an operation whose input is of the `given` type."""
     # "Time node 4" would go to a node.
     meaning, name = slot.meaning, slot.parameter if slot.label.endswith(" step") else slot.label
     if slot.operation is FigureSettings and slot.parameter in PaneSettings.Parameters.model_fields:
@@ -180,6 +194,9 @@ def _setting(slot: Slot, value: Any, given: DataType | None) -> str:
             return f"{name} {_listed([*map(_number, value)])}"
         case "range":
             return f"{name} from {_number(value[0])} to {_number(value[1])}"
+        case "size":
+            sides = " by ".join(_number(side) for side in value if side)
+            return f"{meaning.words[0] if value[1] else 'figure width'} {sides} mm"
         case "points":
             return f"{name} {_listed(['(' + ', '.join(map(_number, point)) + ')' for point in value])}"
         case "choice" | "choices" if all(str(one).replace("-", "").isalpha() for one in _parts(value)):

@@ -90,7 +90,9 @@ def preparations_lacking(document: Document) -> list[tuple[str, Op]]:
     return list(dict.fromkeys(found))
 
 
-class _EditGate(Gate):
+class EditGate(Gate):
+    """The gate for what is done with the mouse."""
+
     def require_readable(self, path: str) -> None:
         """Every path here is the user's own entry, or on show already."""
 
@@ -99,7 +101,7 @@ def judge(edit: Edit, transcript: Transcript, folder: Path, out: Path) -> Verdic
     """Raises `BadInput` for a value that can't be. The only question that it asks is to confirm."""
     if not (current := transcript.current):
         raise BadInput("There is no picture to edit.")
-    gate = _EditGate(transcript, (), folder, out)
+    gate = EditGate(transcript, (), folder, out)
     outcome = resolve([Utterance([edit.command(current, folder)], (edit.by,))], history_of(transcript))
     if outcome.unmet and edit.insert:
         raise BadInput(f"Nothing that is made from {edit.node!r} lacks {outcome.unmet[0]}.")

@@ -33,6 +33,9 @@ from topopilot.workflow.query import Query
 from topopilot.workflow.sketch import Sketch
 from topopilot.workflow.workflow import Origin, Workflow, fresh_name
 
+PLAN_FOLLOWS = "This is what I would do:"
+"""In the question about a draft, this parts the reasons from the plan."""
+
 
 @dataclass
 class Verdict:
@@ -61,7 +64,7 @@ class Verdict:
         if not doubts and not file_doubts:
             return cls(run=run)
         reasons = " ".join(f"{doubt.rstrip('.')}." for doubt in dict.fromkeys([*doubts, *file_doubts]))
-        listed = f" This is what I would do:\n\n{outline(run)}\n\n" if doubts else " "
+        listed = f" {PLAN_FOLLOWS}\n\n{outline(run)}\n\n" if doubts else " "
         choices = (("yes", "go ahead"), ("no", "do nothing"))
         question = Question("confirm", f"{reasons}{listed}Shall I go ahead?", choices)
         return cls([question], run, tuple(doubts), tuple(file_doubts))

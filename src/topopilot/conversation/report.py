@@ -98,13 +98,17 @@ def report(run: Run, outcome: Outcome, time: str) -> str:
     return "\n\n".join([*parts, *outcome.remarks])
 
 
+def unread_pattern(unread: Sequence[str]) -> str:
+    """A regular expression for these stretches of a message, as whole words with any spaces between them."""
+    stretches = (r"\s+".join(map(re.escape, words.split())) for words in sorted(unread, key=len, reverse=True))
+    return "|".join(rf"(?<!\w){words}(?!\w)" for words in stretches)
+
+
 def marked(messages: Sequence[Message], unread: Sequence[str]) -> str:
     """The request, with what had no effect between brackets. Empty if all of it was read."""
-    quoted = []
+    quoted, pattern = [], unread_pattern(unread)
     for message in messages:
         text = " ".join(message.text.split())
-        stretches = [" ".join(words.split()) for words in sorted(unread, key=len, reverse=True)]
-        pattern = "|".join(rf"(?<!\w){re.escape(words)}(?!\w)" for words in stretches)
         if unread and re.search(pattern, text):
             quoted.append(code(re.sub(pattern, r"⟦\g<0>⟧", text)))
     return "\n".join(quoted)

@@ -10,10 +10,11 @@ from typing import Protocol
 
 from topopilot.commands.plan import plan_of
 from topopilot.commands.sources import forget_files
+from topopilot.conversation.actions import Action, RunDraft, judged
 from topopilot.conversation.advice import with_suggestions
 from topopilot.conversation.answering import answered, figures, unanswered
 from topopilot.conversation.destinations import claimed, job_for, overwriting, overwritten
-from topopilot.conversation.edits import Edit, judge, without_class_names
+from topopilot.conversation.edits import without_class_names
 from topopilot.conversation.gate import Gate, Verdict
 from topopilot.conversation.refreshing import changed_paths, refreshed
 from topopilot.conversation.report import asking, marked, read_back, report
@@ -129,22 +130,23 @@ class Conversation:
             text, context_for(self.transcript, messages, self.folder), plan_of(self.transcript.current), self.folder
         )
 
-    def edit(self, edit: Edit, progress: Progress = quiet) -> Reply:
-        """A turn taken with a form or a slider."""
-        said = edit.words(self.transcript.current)
+    def edit(self, edit: Action, progress: Progress = quiet) -> Reply:
+        """A turn taken with the mouse. The history shows it as the command that does the same."""
 
         def act() -> Reply:
             try:
-                verdict = judge(edit, self.transcript, self.folder, self.out)
+                verdict, said = judged(edit, self.transcript, self.folder, self.out)
             except BadInput as error:
                 return Reply(status="refused", text=without_class_names(error))
-            waiting = self.transcript.open_request
+            assert self.transcript.working
+            self.transcript.working.said = said
+            waiting = None if isinstance(edit, RunDraft) else self.transcript.open_request
             try:
                 return self._conclude(verdict, (Message(text=said),))
             finally:
                 self.transcript.pending = self.transcript.pending if verdict.questions else waiting
 
-        return self._exchange(said, progress, act, "widget")
+        return self._exchange(edit.words(self.transcript.current), progress, act, "widget")
 
     def carry_out(self, said: str, run: Run, progress: Progress = quiet) -> Reply:
         """Runs what a gate passed outside any turn, as for an MCP host. `said` stands for it in the history."""
@@ -193,7 +195,7 @@ class Conversation:
             found = self.transcript.findings.items()
             news = tuple(f"{spoken(name)}: {'; '.join(lines)}" for name, lines in found if lines and lines not in known)
             with self._one_change:
-                self.transcript.exchanges.append(Exchange(said=text, reply=reply, by=by, news=news))
+                self.transcript.exchanges.append(Exchange(said=working.said, reply=reply, by=by, news=news))
                 self.transcript.working = None
             self._changed()
             return reply

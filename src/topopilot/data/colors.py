@@ -11,6 +11,20 @@ from topopilot.kernels.arrays import Array
 
 Color = tuple[float, float, float]
 
+USUAL_COLORMAPS = (
+    "viridis",
+    "inferno",
+    "plasma",
+    "magma",
+    "cividis",
+    "kindlmann",
+    "turbo",
+    "coolwarm",
+    "rdbu",
+    "terrain",
+    "gray",
+)
+"""The colormaps that are offered first."""
 TABLE_SIZE = 256
 
 # Listed here so that the parser can start without loading a catalogue.

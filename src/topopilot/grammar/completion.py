@@ -7,9 +7,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from topopilot.commands.plan import Plan, data_type
-from topopilot.commands.roles import Op, Role, role
+from topopilot.commands.roles import FigureSettings, Op, PaneSettings, Role, Slot, role
 from topopilot.commands.sources import loaders, try_open
 from topopilot.commands.types import DataPhrase, Setting, Term
+from topopilot.data.colors import USUAL_COLORMAPS, colormap_phrases
 from topopilot.errors import BadInput
 from topopilot.formats.file_patterns import candidates
 from topopilot.formats.samples import SAMPLES
@@ -24,6 +25,7 @@ from topopilot.workflow.types import DataType
 
 MOST_COMPLETIONS = 60
 _LONGEST_START = 4
+_COLORMAPS = ("COLORMAP", "PLAIN_COLORMAP")
 _LINKS = ("by", "with", "of", "in", "at")
 _FIRST = ("RESULT", "DERIVED", "STEP", "STEPPED", "FOLLOWER", "SLOT", "PICTURE", "KIND", "CHOICE")
 
@@ -38,10 +40,14 @@ def completions(text: str, context: Context, picture: Plan, folder: Path) -> lis
         sentences = sentences_of(before, context)
         is_new = not sentences or bool(re.search(r"[.!?]\s+$|\n\s*$", before))
         expected = _expected(None if is_new else sentences[-1])
+        awaiting = () if is_new else _awaiting_values(sentences[-1], before)
+        wants_array = "ARRAY" in expected and (
+            begun or not awaiting or any(s.meaning.form == "arrays" for s in awaiting)
+        )
         offers = [
             *(_paths(begun, folder) if "PATH" in expected else ()),
-            *(name for name in context.names.arrays if "ARRAY" in expected and name.lower().startswith(begun.lower())),
-            *_phrases(begun.lower(), expected, _usable(_types(sentences, picture))),
+            *(name for name in context.names.arrays if wants_array and name.lower().startswith(begun.lower())),
+            *_phrases(begun.lower(), expected, _usable(_types(sentences, picture)), awaiting),
         ]
         found |= dict.fromkeys(before + offer for offer in offers if offer != begun)
     return list(found)[:MOST_COMPLETIONS]
@@ -58,6 +64,21 @@ def _expected(sentence: Sentence | None) -> set[str]:
         if chart.expected:
             break
     return chart.expected
+
+
+def _awaiting_values(sentence: Sentence, text: str) -> list[Slot]:
+    """The parameters that the sentence's last words name, as "colormap" and "colour them by" do."""
+    is_linked, end = text.split()[-1].lower() in (*_LINKS, "to"), len(sentence.tokens)
+    named = [edge for edge in sentence.edges if edge.category == "SLOT" and edge.end >= end - is_linked]
+    named += [edge for edge in sentence.edges if edge.category == "COLUMN_VERB" and text.split()[-1] == "by"]
+    return [slot for edge in named for slots in every(Slots, edge.atoms) for slot in slots.slots]
+
+
+def _is_value_for(entry: LexiconEntry, slots: Sequence[Slot]) -> bool:
+    if entry.category == "COLUMN":
+        return any(slot.meaning.form == "column" for slot in slots)
+    options = (option for atom in entry.atoms if isinstance(atom, Setting) for option in atom.options)
+    return bool(slots) and any((option.operation, name) in slots for option in options for name, _ in option.values)
 
 
 def _types(sentences: Sequence[Sentence], picture: Plan) -> list[DataType] | None:
@@ -84,7 +105,7 @@ def _types(sentences: Sequence[Sentence], picture: Plan) -> list[DataType] | Non
 def _usable(types: list[DataType] | None) -> set[Op]:
     """The operations that can follow, directly or after a result that can."""
     if types is None:
-        return set(catalogue().values())
+        return {*catalogue().values(), PaneSettings, FigureSettings}
     usable: set[Op] = {loader for loader in loaders() if any(given.data is loader.gives for given in types)}
     for roles in ((Role.DERIVATION, Role.PREPARATION, Role.DESCRIPTOR), (Role.FOLLOWER,), (Role.EMBEDDING,)):
         fitting = [
@@ -96,7 +117,7 @@ def _usable(types: list[DataType] | None) -> set[Op]:
         ]
         usable |= {operation for operation, _ in fitting}
         types = types + [op.output_type([t], {}) for op, t in fitting if role(op) in (Role.DESCRIPTOR, Role.FOLLOWER)]
-    return usable
+    return usable | {PaneSettings, FigureSettings}
 
 
 def _is_usable(entry: LexiconEntry, usable: set[Op]) -> bool:
@@ -108,17 +129,24 @@ def _is_usable(entry: LexiconEntry, usable: set[Op]) -> bool:
     return not entry.near and (not operations or not usable.isdisjoint(operations))
 
 
-def _phrases(begun: str, expected: set[str], usable: set[Op]) -> Iterator[str]:
-    """One phrase for each meaning is enough: the first that is declared."""
-    found: dict[object, tuple[int, str]] = {}
+def _phrases(begun: str, expected: set[str], usable: set[Op], awaiting: Sequence[Slot]) -> Iterator[str]:
+    """One phrase for each meaning is enough: the first that is declared. Values that are awaited come first.
+
+    Colormaps go by their own names, the usual ones first.
+    """
+    found: dict[object, tuple[int, tuple[bool, str], str]] = {}
     for phrase, entries in vocabulary().items():
         if (text := spelled_out(phrase)).startswith(begun):
             for entry in entries:
                 if entry.category in expected and _is_usable(entry, usable) and text[0].isalnum():
                     rank = _FIRST.index(entry.category) if entry.category in _FIRST else len(_FIRST)
                     rank = -1 if text in _LINKS and not begun else rank
-                    found.setdefault(entry.atoms[:1] or text, (rank, text))
-    return (text for _, text in sorted(found.values(), key=lambda one: one[0]))
+                    rank = -2 if _is_value_for(entry, awaiting) else rank
+                    if entry.category not in _COLORMAPS:
+                        found.setdefault(entry.atoms[:1] or text, (rank, (False, ""), text))
+                    elif colormap_phrases().get(text) == text:
+                        found[text] = rank, (text not in USUAL_COLORMAPS, text), text
+    return (text for *_, text in sorted(found.values(), key=lambda one: one[:2]))
 
 
 def _paths(begun: str, folder: Path) -> Iterator[str]:

@@ -124,14 +124,26 @@ def answer(job: QueryJob, progress: Progress = quiet) -> str:
         others = f"That is out of {whole}." if len(rows) < len(everything) else ""
         return _paragraphs(f"{at}{total}.", _doubts(rows), others, *notes)
     if query.ask == "summary":
-        return _paragraphs(f"{at}{total}:", _table(_summary(rows)), *notes, _about_columns(node, rows))
+        return _paragraphs(f"{at}{total}:", _table(_summary(rows)), *notes, about_columns(node, rows))
     if query.offset >= len(rows):
         raise Impossible(f"An offset of {query.offset:,} is past the end of the {total}.")
     told, rows, more = _nearest(rows, query, node.type.grid) if query.ask == "nearest" else _ranked(rows, query)
-    return _paragraphs(f"{at}{told} of {total}:", _table(rows.columns), *more, *notes, _about_columns(node, rows))
+    return _paragraphs(f"{at}{told} of {total}:", _table(rows.columns), *more, *notes, about_columns(node, rows))
 
 
-def _about_columns(node: Node, rows: Rows) -> str:
+def rows_asked_for(node: Node, query: Query, results: Executor) -> Rows:
+    """All the rows that pass a query's filters, in no order, with a column for a formula that it ranks by."""
+    result = results.at(node, query.time_step or 0)
+    rows, _ = _filtered(sorts_of(type(result))[_sort(node, query)](result), query)
+    return _with_ranked_column(rows, query.by) if query.by else rows
+
+
+def _with_ranked_column(rows: Rows, by: str) -> Rows:
+    return rows if by in rows.columns else replace(rows, columns={**rows.columns, by: _column(rows, by)})
+
+
+def about_columns(node: Node, rows: Rows) -> str:
+    """What the columns of a node's rows mean, where their names don't say it all."""
     parts = [rows.note]
     if node.type.units and not rows.columns.keys().isdisjoint(("value", "persistence", "magnitude", "lower_value")):
         parts.append(f"Values are in {node.type.units}.")
@@ -237,8 +249,7 @@ def _ranked(rows: Rows, query: Query) -> tuple[str, Rows, list[str]]:
         notes.append(f"The same {query.by} as the last one's is shared by {ties:,} more.")
     told = f"By {query.by}, the {'lowest' if query.lowest else 'highest'}{f' {len(chosen)}' * (len(chosen) != 1)}"
     told += f" after the first {first:,}" if first else ""
-    rows = rows if query.by in rows.columns else replace(rows, columns={**rows.columns, query.by: column})
-    return told, rows.select(chosen), [*notes, *_unknowns(column, query.by)]
+    return told, _with_ranked_column(rows, query.by).select(chosen), [*notes, *_unknowns(column, query.by)]
 
 
 def _gaps(rows: Rows, place: Sequence[float], grid: Domain) -> Array:

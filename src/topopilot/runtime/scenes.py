@@ -29,5 +29,11 @@ def scene_of_layers(workflow: Workflow, drawn: Mapping[Embedding, Layer], step: 
 
 def _stacks(workflow: Workflow, layers: Mapping[Embedding, Layer]) -> list[tuple[Layer, ...]]:
     """Each pane's layers as they are drawn: on the picture's common scales, and stacked."""
+    drawn = drawn_layers(layers)
+    return [stacked([drawn[node] for node in pane]) for pane in workflow.views]
+
+
+def drawn_layers(layers: Mapping[Embedding, Layer]) -> dict[Embedding, Layer]:
+    """Return each embedding's layer on the picture's common scales."""
     drawn = on_common_scales({layer: node.type.units for node, layer in layers.items()})
-    return [stacked([drawn[layers[node]] for node in pane]) for pane in workflow.views]
+    return {node: drawn[layer] for node, layer in layers.items()}

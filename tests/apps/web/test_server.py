@@ -171,7 +171,7 @@ def test_the_page_follows_others_turns_and_outlives_its_workers_and_its_connecti
         user.step("Load scalar field").click()
         user.page.get_by_label("path", exact=True).fill("block.vti")
         user.turn(user.button("Apply").click, "question")
-        expect(user.turn(user.button("yes go ahead").click)).to_contain_text("3D scalar field")
+        expect(user.turn(user.button("Run").click)).to_contain_text("3D scalar field")
 
 
 def test_an_mcp_hosts_work_shows_in_the_app(visit, study):

@@ -21,17 +21,21 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import FileResponse, Response
 from starlette.routing import Route
 
-from topopilot.apps.web import browsing, counts, downloads, opening, slider, state, viewer
+from topopilot.apps.web import browsing, counts, downloads, figure_panel, opening, slider, state, tables, viewer
 from topopilot.apps.web.chat import IMAGES
+from topopilot.apps.web.coloring import coloring
+from topopilot.apps.web.offered_steps import offered_steps
 from topopilot.apps.web.settings import Settings
 from topopilot.apps.web.uploads import LARGEST_FILE_BYTES, Uploads
 from topopilot.conversation import saved
+from topopilot.conversation.actions import Action, NamedAction, SetPage, previewed
 from topopilot.conversation.edits import Edit
 from topopilot.conversation.session import Conversation, warm_up
 from topopilot.errors import BadInput, explain
 from topopilot.reports import workflow_diagram
 from topopilot.runtime.worker import Worker
-from topopilot.workflow.file import Document
+from topopilot.workflow.appearance import Appearance
+from topopilot.workflow.file import Document, from_document
 from topopilot.workflow.registry import catalogue
 
 LONGEST_MESSAGE = 20_000
@@ -83,6 +87,11 @@ class Api:
         plain: dict[str, Endpoint] = {
             "stop": self._route(self._stop, what=Literal["turn", "view"]),
             "edit": self._route(self._edit, edit=Edit),
+            "act": self._route(lambda action: self._edit(action), action=NamedAction),
+            "steps": self._route(lambda node: offered_steps(from_document(self._document), node), node=str),
+            "table": self._route(self._table, page=tables.TablePage),
+            "coloring": self._route(self._coloring, node=str, step=NonNegativeInt),
+            "preview": self._route(self._preview, changes=list[SetPage], appearance=Appearance),
             "confirm": self._route(self._confirm, answer=Literal["yes", "no"]),
             "frame": self._route(self._frame, sight=viewer.Sight),
             "curve": self._route(self._curve, node=str, step=NonNegativeInt),
@@ -92,6 +101,7 @@ class Api:
         }
         talking: dict[str, Endpoint] = {
             "say": self._route(self._say, text=Annotated[str, Field(max_length=LONGEST_MESSAGE)]),
+            "complete": self._route(conversation.complete, text=Annotated[str, Field(max_length=LONGEST_MESSAGE)]),
             "new": self._route(conversation.reset),
             "saved": self._route(lambda: list(map(asdict, saved.entries()))),
             "reopen": self._route(self._reopen, name=str),
@@ -188,7 +198,7 @@ class Api:
             raise BadInput("Nothing is waiting for a yes.")
         return self._say(answer)
 
-    def _edit(self, edit: Edit) -> dict[str, Any]:
+    def _edit(self, edit: Action) -> dict[str, Any]:
         return self._conversation.edit(edit).model_dump(include={"status", "text"})
 
     def _stop(self, what: str) -> None:
@@ -230,6 +240,21 @@ class Api:
         document = self._document
         found = [one for one in slider.sliders(document) if one.node == node]
         return self._view(slider.curve, (document, found[0], step)) if found else None
+
+    def _table(self, page: tables.TablePage) -> Any:
+        self._catch_up_soon()
+        transcript = self._conversation.transcript
+        return self._view(tables.read_page, tables.request_for(page, transcript.current, transcript.asked))
+
+    def _coloring(self, node: str, step: int) -> Any:
+        return self._view(coloring, (self._document, node, step))
+
+    def _preview(self, changes: list[SetPage], appearance: Appearance) -> Response:
+        document = self._document
+        for change in changes:
+            document = previewed(change, document, self._conversation.folder)
+        image, size = self._view(figure_panel.preview, (document, appearance))
+        return Response(image, media_type="image/png", headers={"X-Size": json.dumps(size)})
 
     def _diagram(self) -> Response:
         self._conversation.catch_up()

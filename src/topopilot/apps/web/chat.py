@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from topopilot.apps.web.draft_card import marked_parts
 from topopilot.conversation.report import asking
 from topopilot.conversation.transcript import Exchange
 from topopilot.reports.markdown import as_html
@@ -19,6 +20,7 @@ def turn(exchange: Exchange) -> dict[str, Any]:
     ]
     return {
         "said": exchange.said,
+        "parts": marked_parts(exchange.said, reply.unread),
         "by": exchange.by,
         "status": reply.status,
         "html": as_html(reply.text.removesuffix(asking(reply.questions))),

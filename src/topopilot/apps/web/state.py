@@ -5,11 +5,16 @@ from typing import Any
 
 from topopilot.apps.web.chat import turn
 from topopilot.apps.web.downloads import results
+from topopilot.apps.web.draft_card import draft_card
+from topopilot.apps.web.figure_panel import page_forms
 from topopilot.apps.web.forms import form
 from topopilot.apps.web.settings import Settings
 from topopilot.apps.web.slider import sliders
+from topopilot.apps.web.tables import answer_tables, tables
 from topopilot.apps.web.uploads import LARGEST_FILE
+from topopilot.commands.describe import result_name
 from topopilot.conversation.abilities import SUGGESTIONS
+from topopilot.conversation.actions import hidden_layers
 from topopilot.conversation.documents import data_paths, lost_paths
 from topopilot.conversation.session import Conversation
 from topopilot.errors import BadInput, explain
@@ -33,11 +38,14 @@ def chat(conversation: Conversation) -> dict[str, Any]:
     open_questions = transcript.pending.questions if transcript.pending else ()
     exchanges = list(transcript.exchanges)
     asked = [number for number, exchange in enumerate(exchanges) if exchange.reply.questions == open_questions]
+    answered = [number for number, exchange in enumerate(exchanges) if exchange.reply.asked]
     return {
         "name": conversation.name,
         "title": transcript.title,
         "turns": list(map(turn, exchanges)),
         "asking": asked[-1] if asked and open_questions else None,
+        "draft": draft_card(transcript, conversation.folder),
+        "answer": {"turn": answered[-1], "tables": answer_tables(transcript.asked)} if answered else None,
         "asksForPath": any(question.topic == "path" for question in open_questions),
         "unsaved": conversation.unsaved,
     }
@@ -69,6 +77,9 @@ def picture(conversation: Conversation) -> dict[str, Any] | None:
         "times": [_time(workflow, step) for step in range(workflow.steps or 0)],
         "sliders": list(map(asdict, sliders(document))),
         "results": results(workflow),
+        "tables": tables(workflow),
+        "pages": page_forms(workflow),
+        "hidden": [result_name(item)[0].capitalize() for item in hidden_layers(conversation.transcript)],
     }
 
 

@@ -8,12 +8,12 @@ from time import perf_counter
 from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from topopilot.apps.web.counts import counts
 from topopilot.apps.web.facts import card
+from topopilot.apps.web.selection import Mark, Selection, drawn_result, marks_for, selection_of
 from topopilot.conversation.edits import Edit
-from topopilot.data import fields
 from topopilot.data.scene import Camera
 from topopilot.render.moves import Move
 from topopilot.runtime.answers import cell
@@ -21,7 +21,7 @@ from topopilot.runtime.executor import Executor, Progress
 from topopilot.runtime.scenes import scene
 from topopilot.workflow.appearance import Appearance
 from topopilot.workflow.file import Document, from_document
-from topopilot.workflow.node import Embedding, Node, Root
+from topopilot.workflow.node import Embedding
 from topopilot.workflow.time_labels import listed, moments
 from topopilot.workflow.workflow import Workflow
 
@@ -31,19 +31,10 @@ if TYPE_CHECKING:
     from topopilot.render.plot.page import Page
 
 Side = Annotated[int, Field(ge=50, le=5000)]
-_ENDS = ("birth_vertex", "death_vertex")
-
-
-class Mark(BaseModel):
-    """A place in a pane that the page rings."""
-
-    pane: int = Field(ge=0)
-    place: tuple[float, ...]
-    label: str = ""
 
 
 class Sight(Appearance):
-    """What the page wants to see. A `click` replaces the marks."""
+    """What the page wants to see. A `click` or a `selection` replaces the marks."""
 
     size: tuple[Side, Side]
     step: int | None = None
@@ -53,6 +44,7 @@ class Sight(Appearance):
     draft: bool = False
     marks: tuple[Mark, ...] = ()
     click: tuple[float, float] | None = None
+    selection: Selection | None = None
 
 
 @dataclass(frozen=True)
@@ -95,7 +87,9 @@ class _Viewer:
         notes["counts"] = self._counts | {"revision": order.revision}
         marks = [mark for mark in sight.marks if mark.pane < len(page.cameras)]
         if sight.click:
-            notes["card"], marks = self._clicked(page, sight.click, sight.size, step)
+            notes["card"], notes["selection"], marks = self._clicked(page, sight.click, sight.size, step)
+        elif sight.selection:
+            marks = list(marks_for(sight.selection, self._workflow, Executor(progress), step))
         notes["marks"] = [{**mark.model_dump(), "at": page.locate(mark.pane, mark.place, sight.size)} for mark in marks]
         return Frame(image, list(page.cameras), notes)
 
@@ -123,26 +117,22 @@ class _Viewer:
 
     def _clicked(
         self, page: "Page", at: tuple[float, float], size: tuple[int, int], step: int
-    ) -> tuple[dict[str, Any] | None, list[Mark]]:
+    ) -> tuple[dict[str, Any] | None, dict[str, Any] | None, list[Mark]]:
+        """The card of what is at a pixel, that as a selection, and its rings in all panes."""
         found = page.pick(at, size)
         if found is None:
-            return None, []
-        pane, picked = found
-        marks, views = [Mark(pane=pane, place=picked.place)], self._workflow.views
-        field, roots = _field(views[pane][0]), _roots(views[pane])
-        facts = dict(picked.facts)
-        if picked.label and all(end in facts for end in _ENDS):
-            grid = Executor().at(field, step).grid
-            places = grid.positions(np.array([facts.pop(end) for end in _ENDS]))
-            ends = {
-                end.removesuffix("_vertex"): tuple(place.tolist()) for end, place in zip(_ENDS, places, strict=True)
-            }
-            facts |= {f"{end} at": place for end, place in ends.items()}
-            for other, view in enumerate(views):
-                if view[0].occupies != "pane" and roots[0] in _roots(view):
-                    marks += [Mark(pane=other, place=place, label=end) for end, place in ends.items()]
-        facts = facts if "step" in facts else _time_facts(views[pane], step) | facts
-        return card(replace(picked, facts=facts), field.type.grid.axis_titles), marks
+            return None, None, []
+        (pane, picked), results = found, Executor()
+        view, facts = self._workflow.views[pane], dict(picked.facts)
+        node = drawn_result(view, facts, results, step)
+        selection = selection_of(facts, node, results, step)
+        others = (mark for mark in marks_for(selection, self._workflow, results, step) if mark.pane != pane)
+        for end, place in selection.places.items():
+            if facts.pop(f"{end}_vertex", None) is not None:
+                facts[f"{end} at"] = place
+        facts = facts if "step" in facts else _time_facts(view, step) | facts
+        told = card(replace(picked, facts=facts), node.type.grid.axis_titles)
+        return told, selection.model_dump(), [Mark(pane=pane, place=picked.place), *others]
 
 
 def _time_facts(view: Sequence[Embedding], step: int) -> dict[str, str]:
@@ -152,15 +142,6 @@ def _time_facts(view: Sequence[Embedding], step: int) -> dict[str, str]:
     rows = [one.timeline.columns(np.array([one.position]), one.numbered) for one in found]
     names = dict.fromkeys(name for row in rows for name in row)
     return {name: listed(cell(row[name][0].item()) for row in rows if name in row) for name in names}
-
-
-def _field(embedding: Node) -> Node:
-    """The last field before it, whose vertices it counts: cropping, say, numbers them anew."""
-    return [node for node in embedding.lineage() if issubclass(node.type.data, fields.Field)][-1]
-
-
-def _roots(embeddings: Sequence[Node]) -> list[Root]:
-    return [node for embedding in embeddings for node in embedding.lineage() if isinstance(node, Root)]
 
 
 def _encoded(image: "Image", draft: bool) -> bytes:

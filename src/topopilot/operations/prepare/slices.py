@@ -81,6 +81,10 @@ class Slice(Reshaping):
     near_words = phrases("cut through")
     positional = "position"
 
+    @classmethod
+    def suits(cls, given: DataType) -> bool:
+        return given.grid.dimension == 3
+
     @property
     def caption(self) -> str:
         own = self.params

@@ -1,10 +1,12 @@
 // The page: chat, view and workflow side by side.
 import Chat from "./chat.js";
 import Downloads from "./downloads.js";
+import FigurePanel from "./figure.js";
 import Files from "./files.js";
 import History from "./history.js";
 import Settings from "./settings.js";
 import { countsOf, prefs, tell, ui } from "./shared.js";
+import Tables from "./tables.js";
 import Threshold from "./threshold.js";
 import Unreadable from "./unreadable.js";
 import Upload from "./upload.js";
@@ -15,7 +17,7 @@ import Workflow from "./workflow.js";
 const { computed, ref, watchEffect } = Vue;
 
 export default {
-  components: { Chat, Downloads, Files, History, Settings, Threshold, Unreadable, Upload, Viewport, Welcome, Workflow },
+  components: { Chat, Downloads, FigurePanel, Files, History, Settings, Tables, Threshold, Unreadable, Upload, Viewport, Welcome, Workflow },
   props: ["conversation", "picture", "activity", "work", "offers", "offline"],
   setup(props) {
     const view = ref(null);
@@ -87,6 +89,8 @@ export default {
             <tp-tool v-if="ui.turning.length > 1" icon="link-variant" label="Link the cameras" :pressed="prefs.linked"
               @click="prefs.linked = !prefs.linked" />
             <span class="gap" />
+            <tp-tool v-if="picture.tables.length" icon="table" label="Tables" :pressed="ui.tables" @click="ui.tables = !ui.tables" />
+            <v-btn prepend-icon="mdi-image-edit-outline" @click="ui.dialog = 'figure'">Figure</v-btn>
             <downloads :picture="picture" :making="work.making" :busy="busy" />
             <tp-tool icon="sitemap-outline" label="Workflow" :pressed="prefs.workflow"
               @click="prefs.workflow = !prefs.workflow" />
@@ -102,9 +106,12 @@ export default {
             <output>{{ time.title }} <small>{{ time.place }}</small></output>
           </div>
           <threshold v-if="picture.sliders.length" :picture="picture" :busy="busy" />
+          <tables v-if="ui.tables && picture.tables.length" :picture="picture" />
+          <figure-panel v-if="ui.dialog === 'figure'" :picture="picture" :close="() => (ui.dialog = null)" />
         </main>
         <welcome v-else :offers="offers" :busy="busy" :current="conversation.name" />
-        <workflow v-if="picture && !picture.problem && prefs.workflow" :key="conversation.name" :cards="cards" :busy="busy" />
+        <workflow v-if="picture && !picture.problem && prefs.workflow" :key="conversation.name" :cards="cards"
+          :hidden="picture.hidden" :busy="busy" />
         <files v-if="ui.dialog === 'files'" :answers="conversation.asksForPath" :largest="offers.largestUpload" />
         <upload v-if="offers.talks" :answers="conversation.asksForPath" :largest="offers.largestUpload" />
         <v-dialog :model-value="ui.dialog === 'history'" max-width="720" aria-label="Earlier conversations" @update:model-value="ui.dialog = null">

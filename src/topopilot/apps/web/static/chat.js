@@ -1,5 +1,8 @@
 // The conversation. v-html gets only Markdown that the server rendered with HTML off.
+import Completion from "./completion.js";
+import Draft from "./draft.js";
 import { say, tell, ui } from "./shared.js";
+import { ResultTable } from "./tables.js";
 
 const { computed, nextTick, onMounted, reactive, ref, watch } = Vue;
 
@@ -39,11 +42,12 @@ const Questions = {
 };
 
 export default {
-  components: { Questions },
+  components: { Completion, Draft, Questions, ResultTable },
   props: ["conversation", "activity", "busy", "talks"],
   setup(props) {
     const log = ref(null);
     const box = ref(null);
+    const drafts = ref([]);
     const unfolded = reactive({});
     const turns = computed(() => props.conversation.turns);
     const lastDone = computed(() => turns.value.findLastIndex((turn) => turn.status === "done"));
@@ -56,7 +60,8 @@ export default {
     }
     async function send() {
       const text = ui.unsent.trim();
-      if (!text || props.busy) return;
+      if (props.busy) return;
+      if (!text) return drafts.value[0]?.run();
       ui.unsent = "";
       await say(text);
     }
@@ -65,13 +70,20 @@ export default {
       ui.unsent = turns.value.findLast((turn) => turn.by === "user")?.said ?? "";
       event.preventDefault();
     }
+    /** A reply's text. The answer that still stands is cut at its tables, for ones that sort and page. */
+    function passages(number) {
+      const [{ html }, { answer }] = [turns.value[number], props.conversation];
+      const parts = answer?.turn === number && answer.tables.length ? html.split(/<table>.*?<\/table>/s) : [];
+      return parts.length === answer?.tables.length + 1 ? parts.map((part, at) => [part, answer.tables[at]]) : [[html]];
+    }
     const focus = () => box.value?.focus();
     watch(() => [props.conversation, props.activity], scroll);
     watch(() => ui.dialog, (open) => open || setTimeout(focus));
     onMounted(() => (scroll(), focus(), document.fonts.ready.then(scroll)));
     return {
-      log, box, turns, unfolded, send, recall, tell, ui, LABELS,
+      log, box, drafts, passages, turns, unfolded, send, recall, tell, ui, LABELS,
       isOpen: (number) => props.conversation.asking === number && !props.busy,
+      isDraft: (number) => props.conversation.draft && props.conversation.asking === number,
       isFull: (number) => unfolded[props.conversation.name + number] ?? isLatestTyped(number),
       address: (number, index) => `api/file/${props.conversation.name}/${number}/${index}`,
       enter: (event) => event.isComposing || (event.preventDefault(), send()),
@@ -90,14 +102,19 @@ export default {
           <p v-else>What your assistant does is listed here.</p>
         </div>
         <article v-for="(turn, number) in turns" :key="conversation.name + number" :data-status="turn.status">
-          <p class="said" :class="turn.by"><v-icon v-if="turn.by === 'widget'" icon="mdi-tune" size="15" />{{ turn.said }}</p>
+          <p class="said" :class="turn.by"><v-icon v-if="turn.by === 'widget'" icon="mdi-tune" size="15" /><template
+            v-for="(part, place) in turn.parts"><mark v-if="place % 2" title="Not read">{{ part }}</mark><template v-else>{{ part }}</template></template></p>
           <div class="reply" :class="[turn.status, { brief: turn.status === 'done' && !isFull(number) }]">
             <b v-if="LABELS[turn.status]" class="verdict">{{ LABELS[turn.status] }}</b>
             <ul v-if="turn.status === 'done' && !isFull(number)" class="news">
               <li v-for="line in turn.news.length ? turn.news : ['Done']"><v-icon icon="mdi-check" size="15" />{{ line }}</li>
             </ul>
-            <div class="prose" v-html="turn.html" />
-            <questions v-if="turn.questions.length" :questions="turn.questions" :open="isOpen(number)" :talks="talks" />
+            <template v-for="[html, table] in isDraft(number) ? [] : passages(number)">
+              <div class="prose" v-html="html" />
+              <result-table v-if="table" :table="table" />
+            </template>
+            <draft v-if="isDraft(number)" ref="drafts" :draft="conversation.draft" :talks="talks" :inert="busy" />
+            <questions v-else-if="turn.questions.length" :questions="turn.questions" :open="isOpen(number)" :talks="talks" />
             <a v-for="(file, index) in turn.files.slice(0, 12)" :href="address(number, index)" :download="file.name"
               :class="file.isImage ? 'figure' : 'file'">
               <img v-if="file.isImage" :src="address(number, index)" :alt="file.name">
@@ -124,8 +141,9 @@ export default {
       </div>
       <p v-if="conversation.unsaved" class="warning" role="alert">Not saved. {{ conversation.unsaved }}</p>
       <form v-if="talks" class="composer" @submit.prevent="send">
+        <completion :box="box" />
         <textarea ref="box" v-model="ui.unsent" rows="2" aria-label="Message"
-          :placeholder="conversation.asking === null ? 'Say what you want to see' : 'Choose above, or type an answer'"
+          :placeholder="conversation.asking === null ? 'Say what you want to see' : conversation.draft ? 'Enter runs the draft' : 'Choose above, or type an answer'"
           @keydown.enter.exact="enter" @keydown.up="recall" />
         <div>
           <tp-tool icon="folder-open-outline" label="Browse files" @click="ui.dialog = 'files'" />

@@ -6,25 +6,26 @@ const { reactive, ref } = Vue;
 const FORMATS = [".png", ".pdf", ".svg"];
 const SIZES = [["Figure", null, null], ["Slide", 1920, 1080], ["Page", 2400, 1800], ["4K", 3840, 2160]];
 
+export async function download(route, wish = {}) {
+  try {
+    const response = await post(route, { ...dress(), ...wish });
+    const link = document.createElement("a");
+    link.download = decodeURIComponent(response.headers.get("Content-Disposition").match(/filename="(.*)"/)[1]);
+    link.href = URL.createObjectURL(await response.blob());
+    link.click();
+    ui.notice = JSON.parse(response.headers.get("X-Remarks"))?.join(" ") || ui.notice;
+    setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+  } catch (error) {
+    ui.notice = error.message;
+  }
+}
+
 export default {
   props: ["picture", "making", "busy"],
   setup() {
     const sizing = ref("");
     const size = reactive({ width: null, height: null });
     const format = ref(".png");
-    async function download(route, wish = {}) {
-      try {
-        const response = await post(route, { ...dress(), ...wish });
-        const link = document.createElement("a");
-        link.download = decodeURIComponent(response.headers.get("Content-Disposition").match(/filename="(.*)"/)[1]);
-        link.href = URL.createObjectURL(await response.blob());
-        link.click();
-        ui.notice = JSON.parse(response.headers.get("X-Remarks"))?.join(" ") || ui.notice;
-        setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
-      } catch (error) {
-        ui.notice = error.message;
-      }
-    }
     function downloadSized() {
       const pixels = size.width || size.height ? [Number(size.width), Number(size.height)] : null;
       download("download", { what: sizing.value, size: pixels, suffix: format.value });

@@ -29,6 +29,10 @@ export const ui = reactive({
   /** While the file browser looks for data that has moved: its old path, and what takes the new one. */
   seeking: null,
   folder: ".",
+  /** The feature that is lit in the picture and in the tables, and the row, if any, that was chosen to light it. */
+  selection: null,
+  chosenRow: null,
+  tables: false,
 });
 watch(() => ui.unsent, (text) => sessionStorage.setItem("unsent", text));
 

@@ -1,7 +1,7 @@
 // The live view. One frame is asked for at a time and moves pile up meanwhile, so a slow link only drops frames.
 import { countsOf, dress, post, prefs, tell, ui } from "./shared.js";
 
-const { onBeforeUnmount, onMounted, reactive, ref, watch } = Vue;
+const { computed, onBeforeUnmount, onMounted, reactive, ref, watch } = Vue;
 
 const MOST_PIXELS = 3.5e6;
 const REST_MS = 130;
@@ -41,7 +41,26 @@ export default {
       want({ step, draft: isSlow });
     }
 
-    const unmark = () => Object.assign(seen, { marks: [], card: null });
+    function unmark() {
+      Object.assign(seen, { marks: [], card: null });
+      if (next) next.selection = null;
+      ui.selection = null;
+    }
+
+    /** A row of a table is shown at its own time step. */
+    function light({ selection, step }) {
+      if (step !== null && step !== ui.step && step < props.picture.steps) seek(step);
+      unmark();
+      ui.selection = selection;
+      if (selection) want({ selection, draft: seen.isDraft });
+    }
+
+    const unseen = computed(() => {
+      const lost = seen.marks.filter((mark) => !mark.at);
+      if (!seen.marks.length) return ui.selection && !seen.isBusy ? "This row has no place in the picture." : "";
+      const names = lost.map(({ label, pane }) => `${label || "the selection"} is out of view in pane ${pane + 1}`).join("; ");
+      return names && `${names[0].toUpperCase()}${names.slice(1)}.`;
+    });
 
     async function pump() {
       if (isAsking || !next || !canvas.value) return;
@@ -76,7 +95,7 @@ export default {
       canvas.value.getContext("2d").drawImage(image, 0, 0);
       image.close();
       seen.ratio = ratio;
-      if (sight.click) seen.card = notes.card;
+      if (sight.click) [seen.card, ui.selection] = [notes.card, notes.selection];
       if (sight.click || seen.marks === marks) seen.marks = notes.marks;
       seen.isDraft = sight.draft;
       if (!sight.draft) isSlow = notes.seconds > SLOW_SECONDS;
@@ -131,8 +150,9 @@ export default {
     watch(() => Object.values(dress()).join(), () => want({ draft: true }));
     watch(() => ui.playing, (playing) => (playing ? advance() : seen.error || want({ draft: false })));
     watch(() => ui.holdsTime, advance);
+    watch(() => ui.chosenRow, light);
     expose({ move, seek });
-    return { canvas, seen, press, slide, release, wheel, key, move, want, unmark, tell, ui };
+    return { canvas, seen, unseen, press, slide, release, wheel, key, move, want, unmark, tell, ui };
   },
   template: `
     <div class="viewport">
@@ -152,6 +172,9 @@ export default {
       <p v-else class="facts hint">
         {{ ui.turning.some(Boolean) ? "Drag to turn, shift-drag to pan" : "Drag to pan" }}, scroll to zoom, click a point for its values
       </p>
+      <div v-if="unseen" class="banner unseen" role="status">
+        {{ unseen }} <v-btn v-if="seen.marks.length" size="small" color="primary" @click="move({ kind: 'home' })">Zoom out</v-btn>
+      </div>
       <div v-if="seen.error" class="banner" role="alert">
         {{ seen.error }} <v-btn size="small" color="primary" @click="want()">Draw again</v-btn>
       </div>

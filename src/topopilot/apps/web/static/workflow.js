@@ -1,6 +1,7 @@
 // The workflow as a diagram. A card opens into the form that the server made of its parameters.
-import { numbersIn, ungrouped } from "./numbers.js";
+import FormFields, { changedFields, editsOf, entriesOf } from "./form_fields.js";
 import { ask } from "./shared.js";
+import { HiddenLayers, StepTools } from "./step_tools.js";
 
 const { computed, nextTick, onBeforeUnmount, onMounted, reactive, ref, watch } = Vue;
 
@@ -15,40 +16,12 @@ const ICONS = {
 };
 const ORIGINS = { user: "you said", answer: "you chose", reading: "reading", relayed: "relayed", file: "file", default: "default" };
 
-function entered({ widget, value, many, pairs }) {
-  if (pairs && Array.isArray(value)) return JSON.stringify(value);
-  if (widget === "json") return value === null ? "" : JSON.stringify(value);
-  if (widget === "colors") return { ...value };
-  if (widget === "numbers") return value?.join(", ") ?? "";
-  return many ? [...(value ?? [])] : value;
-}
-
-function sent(field, value) {
-  if (field.widget === "json" || (field.pairs && String(value).trim().startsWith("["))) {
-    try {
-      return JSON.parse(value.trim() || "null");
-    } catch {
-      throw new Error(`I can't read ${field.name}. Write a list in square brackets, as in [[1, 2], [3, 4]], with words in double quotes.`);
-    }
-  }
-  if (field.widget === "colors") return Object.fromEntries(Object.entries(value).filter(([, color]) => color));
-  if (field.widget === "numbers") value = numbersIn(field.name, value, field.count);
-  else if (field.numeric && typeof value === "string") value = ungrouped(value.trim());
-  return value === "" || (field.optional && value?.length === 0) ? null : value;
-}
-
-/** As the browser reads it, until the server has. */
-function hex(color) {
-  const pen = Object.assign(document.createElement("canvas").getContext("2d"), { fillStyle: "#888888" });
-  pen.fillStyle = color;
-  return pen.fillStyle;
-}
-
-export const NodeForm = {
+const NodeForm = {
+  components: { FormFields },
   // `close` is no event, since an edit's new values replace the form before its reply comes, and it would go unheard.
   props: ["card", "busy", "unapplied", "close"],
   setup(props) {
-    const values = reactive(Object.fromEntries(props.card.form.map((field) => [field.name, entered(field)])));
+    const values = reactive(entriesOf(props.card.form));
     Object.assign(values, props.unapplied[props.card.id]);
     let isApplying = false;
     const problem = ref("");
@@ -56,22 +29,19 @@ export const NodeForm = {
     const reveal = () => element.value.parentElement.scrollIntoView({ block: "nearest" });
     onMounted(reveal);
     watch(problem, reveal, { flush: "post" });
-    const changed = computed(() =>
-      props.card.form.filter((field) => JSON.stringify(values[field.name]) !== JSON.stringify(entered(field))),
-    );
+    const changed = computed(() => changedFields(props.card.form, values));
     // What was typed outlives the form, until it is applied or cancelled.
     watch(changed, (fields) => {
       props.unapplied[props.card.id] = fields.length ? Object.fromEntries(fields.map(({ name }) => [name, values[name]])) : null;
     });
-    /** A combobox keeps Enter to itself, and has its value only afterwards. A select opens by it. */
-    const enter = ({ target }) => target.closest(".v-combobox") && setTimeout(() => changed.value.length && apply());
+    const enter = () => changed.value.length && apply();
     async function apply() {
       if (isApplying) return;
       if (props.busy) return void (problem.value = "The last request is still being worked on. Apply this when it is done.");
       isApplying = true;
       try {
         if (!changed.value.length) return props.close();
-        const edits = Object.fromEntries(changed.value.map((field) => [field.name, sent(field, values[field.name])]));
+        const edits = editsOf(props.card.form, values);
         const reply = await ask("edit", { edit: { node: props.card.id, values: edits } });
         if (["done", "question"].includes(reply.status)) props.close();
         else problem.value = reply.text;
@@ -81,41 +51,12 @@ export const NodeForm = {
         isApplying = false;
       }
     }
-    return {
-      values, problem, element, apply, enter,
-      gradient: (colors) => ({ background: colors ? `linear-gradient(90deg, ${colors})` : "none" }),
-      swatch: (field, color) => field.swatches[color] ?? hex(color),
-    };
+    return { values, problem, element, apply, enter };
   },
   template: `
-    <form ref="element" class="node-form" @submit.prevent="apply" @keydown.enter.capture="enter">
+    <form ref="element" class="node-form" @submit.prevent="apply">
       <p class="muted">{{ card.explanation }}</p>
-      <div v-for="field in card.form" :key="field.name">
-        <v-switch v-if="field.widget === 'switch'" v-model="values[field.name]" :label="field.name" />
-        <v-select v-else-if="field.widget === 'choice'" v-model="values[field.name]" :label="field.name"
-          :items="field.options" :multiple="field.many" :clearable="field.optional" />
-        <v-combobox v-else-if="field.widget === 'words'" v-model="values[field.name]" :label="field.name"
-          :items="field.options" :multiple="field.many" :chips="field.many" :closable-chips="field.many" />
-        <v-combobox v-else-if="field.widget === 'colormap'" v-model="values[field.name]" :label="field.name"
-          :items="Object.keys(field.swatches)">
-          <template #item="{ props, item }">
-            <v-list-item v-bind="props">
-              <template #append><i class="swatch" :style="gradient(field.swatches[item.value])" /></template>
-            </v-list-item>
-          </template>
-        </v-combobox>
-        <div v-else-if="field.widget === 'colors'" class="colors">
-          <template v-for="kind in field.options">
-            <span>{{ kind }}</span>
-            <input v-model.trim="values[field.name][kind]" :aria-label="'Colour of ' + kind" placeholder="automatic">
-            <input type="color" :aria-label="'Pick for ' + kind" :class="{ unset: !values[field.name][kind] }"
-              :value="swatch(field, values[field.name][kind])" @input="values[field.name][kind] = $event.target.value">
-          </template>
-        </div>
-        <v-text-field v-else v-model="values[field.name]" :label="field.name"
-          :placeholder="field.optional ? 'automatic' : ''" persistent-placeholder />
-        <small>{{ field.help }}</small>
-      </div>
+      <form-fields :form="card.form" :values="values" :node="card.role === 'embedding' && card.id" @enter="enter" />
       <p v-if="problem" class="warning" role="alert">{{ problem }}</p>
       <footer>
         <v-btn size="small" @click="close">{{ card.form.length ? "Cancel" : "Close" }}</v-btn>
@@ -142,8 +83,8 @@ function lanes(cards) {
 }
 
 export default {
-  components: { NodeForm },
-  props: ["cards", "busy"],
+  components: { HiddenLayers, NodeForm, StepTools },
+  props: ["cards", "hidden", "busy"],
   setup(props) {
     const list = ref(null);
     const open = ref("");
@@ -197,9 +138,11 @@ export default {
               </div>
               <p v-if="unapplied[card.id]" class="unapplied">Not applied yet: {{ Object.keys(unapplied[card.id]).join(", ") }}</p>
               <p v-if="card.findings" class="findings" :title="card.findings">{{ card.findings }}</p>
+              <step-tools :card="card" :busy="busy" />
             </template>
           </div>
         </div>
+        <hidden-layers :layers="hidden" :busy="busy" />
       </div>
     </section>`,
 };

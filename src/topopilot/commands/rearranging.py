@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from topopilot.commands.chains import refuse
-from topopilot.commands.plan import Chain, Item, Plan, PlanNode, copied, data_type, fits, outline, same_data
+from topopilot.commands.plan import Chain, Item, Plan, PlanNode, copied, data_type, fits, same_data
 from topopilot.commands.resolution import Misfit
 from topopilot.commands.roles import Role
 from topopilot.workflow.node import Embedding
@@ -28,7 +28,7 @@ def add_after(plan: Plan, given: Chain, node: PlanNode, preparation: PlanNode | 
     """
     if node.role is not Role.LOADER and not fits(given, node.operation):
         refuse(given, node.operation)
-    layers = [item for item in plan.items if outline(item.chain[: len(given)]) == outline(given)]
+    layers = [item for item in plan.items if any(own.source_id == given[-1].source_id for own in item.chain)]
     if node.role is Role.PREPARATION:
         layers = [item for item in layers if item.rail and not item.preparation] or layers
     longer = [replace(item.copy(), chain=copied([*given, node, *item.chain[len(given) :]])) for item in layers]

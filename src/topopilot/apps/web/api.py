@@ -35,7 +35,7 @@ from topopilot.errors import BadInput, explain
 from topopilot.reports import workflow_diagram
 from topopilot.runtime.worker import Worker
 from topopilot.workflow.appearance import Appearance
-from topopilot.workflow.file import Document, from_document
+from topopilot.workflow.file import Document
 from topopilot.workflow.registry import catalogue
 
 LONGEST_MESSAGE = 20_000
@@ -88,7 +88,7 @@ class Api:
             "stop": self._route(self._stop, what=Literal["turn", "view"]),
             "edit": self._route(self._edit, edit=Edit),
             "act": self._route(lambda action: self._edit(action), action=NamedAction),
-            "steps": self._route(lambda node: offered_steps(from_document(self._document), node), node=str),
+            "steps": self._route(lambda node: offered_steps(self._document, node), node=str),
             "table": self._route(self._table, page=tables.TablePage),
             "coloring": self._route(self._coloring, node=str, step=NonNegativeInt),
             "preview": self._route(self._preview, changes=list[SetPage], appearance=Appearance),

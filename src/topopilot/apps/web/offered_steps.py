@@ -4,7 +4,9 @@ from typing import Any
 
 from topopilot.apps.web.forms import fields
 from topopilot.commands.roles import Op, Role, guardrails, role, slots_of, with_role
+from topopilot.conversation.documents import entry_named
 from topopilot.reports.wording import spoken, title
+from topopilot.workflow.file import Document, from_document
 from topopilot.workflow.guardrails import Prepared
 from topopilot.workflow.node import Embedding, Node, Root
 from topopilot.workflow.registry import catalogue
@@ -20,13 +22,14 @@ _HEADINGS = {
 }
 
 
-def offered_steps(workflow: Workflow, name: str) -> dict[str, Any]:
+def offered_steps(document: Document, name: str) -> dict[str, Any]:
     """The node that a new step would follow, and each step with its form. An embedding stands for its input."""
+    workflow, entry = from_document(document), entry_named(document, name)
+    name = entry.inputs[0] if isinstance(workflow.node(name), Embedding) else name
     node = workflow.node(name)
-    node = node.inputs[0] if isinstance(node, Embedding) else node
     fitting = [operation for operation in catalogue().values() if _fits(operation, node, workflow)]
     fitting.sort(key=lambda operation: list(_HEADINGS).index(role(operation)))
-    return {"node": workflow.ids[node], "steps": [_offer(operation, node, workflow) for operation in fitting]}
+    return {"node": name, "steps": [_offer(operation, node, workflow) for operation in fitting]}
 
 
 def _fits(operation: Op, node: Node, workflow: Workflow) -> bool:

@@ -63,6 +63,7 @@ def picture(conversation: Conversation) -> dict[str, Any] | None:
         "times": [],
         "sliders": [],
         "results": [],
+        "tables": [],
     }
     try:
         workflow = from_document(document)

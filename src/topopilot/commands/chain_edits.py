@@ -255,6 +255,7 @@ def apply_setting(
     scopes = scopes or list(_scopes(editing, setting))
     for items in scopes:
         hosts = [(node, item) for item in items for node in _hosts(item, setting)]
+        hosts = _for_color(editing, setting, hosts)
         if any_met(assign(editing, node, setting, item, kinds) for node, item in hosts):
             _set_on_fields(editing, setting, [] if is_alone else items)
             return True
@@ -285,6 +286,17 @@ def apply_setting(
         item.node(*(one.operation for one in setting.options)) for item in editing.plan.items
     )
     return not is_alone and bool(values) and (is_moot or all(value is Change.DEFAULT for value in values))
+
+
+def _for_color(editing: Editing, setting: Setting, hosts: list[tuple[PlanNode, Item]]) -> list[tuple[PlanNode, Item]]:
+    """A colour that is for no layer in particular goes to points and lines, before contours, regions or a field."""
+    painted = {option.operation for option in setting.options if "colors" in dict(option.values)}
+    marks = [(node, item) for node, item in hosts if node.operation in painted]
+    if not marks or any(thing.pointer == "all" for thing in things_of(editing.command)):
+        return hosts
+    if any(item.occupies == "overlay" and (node, item) not in marks for node, item in hosts):
+        editing.doubt(f"I took {setting.words!r} to be for the {marks[0][1].chain[-1].operation.label} alone")
+    return marks
 
 
 def _for_last_number(editing: Editing, setting: Setting) -> Setting:

@@ -41,7 +41,7 @@ _COSTS = dict.fromkeys(_OPERATIONS | _VALUES, 14.0) | {"NUMBER": 8, "CHOICE": 8,
 _COSTS |= {"PLAIN_COLORMAP": 6}
 """What it costs to leave a word of each class unread."""
 
-_NEAR, _KNOWN, _UNKNOWN, _PAUSE = 11.5, 2.5, 2.0, 0.2
+_NEAR, _GLOSS, _KNOWN, _UNKNOWN, _PAUSE = 11.5, 5.5, 2.5, 2.0, 0.2
 _MOST_DRAFTS = 3
 
 
@@ -65,7 +65,7 @@ class Drafting:
         sentence = self._sentences[number]
         remarks = self._remarks[number] = Remarks(sentence, self._grammar, strict, self.is_trusting).tokens()
         self._mend_typos(sentence, remarks)
-        costs = _skip_costs(sentence, verbs_in(sentence, self._grammar))
+        costs = _skip_costs(sentence, verbs_in(sentence, self._grammar), self._near_cost)
         barred = remarks | _false_friends(sentence)
         passable = {at: max(cost, _UNKNOWN) for at, cost in enumerate(costs) if cost < 6 and at not in remarks}
         passable = {at: cost for at, cost in passable.items() if sentence.tokens[at].word not in _ENDS - {")"}}
@@ -90,6 +90,12 @@ class Drafting:
                 best.setdefault(end, []).extend(before.then(_in_place(parse, before, sentence)) for before in so_far)
         hints = self._hints_in(sentence, remarks, strict)
         return [parse._replace(atoms=(*hints, *parse.atoms)) for parse in _cheapest(best[len(sentence.tokens)])]
+
+    @cached_property
+    def _near_cost(self) -> float:
+        """Where a result is named outright, a word that may mean another more likely glosses it."""
+        edges = (edge for sentence in self._sentences for edge in sentence.edges if not edge.note)
+        return _GLOSS if any(edge.category in ("RESULT", "DERIVED") for edge in edges) else _NEAR
 
     @cached_property
     def _spellings(self) -> list[str]:
@@ -234,13 +240,19 @@ def _false_friends(sentence: Sentence) -> set[int]:
     return {edge.start for edge in counting if edge.start not in slots} | nouns - data | kinds
 
 
-def _skip_costs(sentence: Sentence, verbs: set[int]) -> list[float]:
+def _skip_costs(sentence: Sentence, verbs: set[int], near: float) -> list[float]:
     unknown = sentence.unknown()
     costs = [_UNKNOWN if place in unknown else _KNOWN for place in range(len(sentence.tokens))]
     for edge in sentence.edges:
         cost = _COSTS.get(edge.category, _KNOWN)
         is_word = edge.category == "NUMBER" and sentence.tokens[edge.start].word in ("one", "two", "second")
-        cost = min(cost, _NEAR) if edge.note else 3 if is_word else cost
+        cost = (
+            min(cost, near if edge.category == "RESULT" and edge.note.count("'") == 2 else _NEAR)
+            if edge.note
+            else 3
+            if is_word
+            else cost
+        )
         for place in range(edge.start, edge.end):
             # Only a whole phrase is worth that much.
             costs[place] = max(costs[place], cost if place == edge.end - 1 else min(cost, 4))

@@ -319,6 +319,12 @@ def load(atoms: Atoms, words: str) -> Atoms | None:
 @action
 def context(atoms: Atoms, words: str) -> Atoms | None:
     loads = load(atoms, words)
+    if loads and words.lower().startswith(("for ", "from ", "in ")):  # "For the volume a.vti" draws no volume.
+        plain = (
+            replace(one.thing, terms=tuple(t for t in one.thing.terms if t.role is not Role.EMBEDDING or t.settings))
+            for one in loads
+        )
+        loads = tuple(Load(thing, joined=bool(at), words=words) for at, thing in enumerate(plain))
     if not loads or not all(one.thing.data.paths or one.thing.data.arrays for one in loads):
         return None
     return tuple(replace(one, anew=False) if isinstance(one, Load) else one for one in loads)

@@ -5,6 +5,8 @@ from random import Random
 import pytest
 from grammar.talking import planning
 
+from topopilot.commands import resolver
+from topopilot.commands.types import Insert, Set
 from topopilot.workflow.file import from_document
 
 SHOWN = "show range.vti with its maxima at 1%"
@@ -96,3 +98,11 @@ def test_words_that_are_easily_lost(folder, shorter, longer):
     ending = _ending(folder, "", shorter)
     assert ending
     assert _ending(folder, "", longer.format(shorter)) != ending
+
+
+@pytest.mark.parametrize("handler", [Insert, Set])
+def test_what_a_handler_loses_is_caught_when_the_plan_is_finished(chat, monkeypatch, handler):
+    chat.say("show hills.vti")
+    monkeypatch.setitem(resolver._HANDLERS, handler, lambda editing, command: True)
+    reply = chat.say({Insert: "smooth it by 2 and use magma", Set: "set sigma to 2 and show its diagram"}[handler])
+    assert reply.status != "done" and reply.unread, reply.text

@@ -16,8 +16,7 @@ from topopilot.commands.chains import (
 )
 from topopilot.commands.editing import Editing, all_met, any_met, kinds_in
 from topopilot.commands.page import is_for_page
-from topopilot.commands.plan import Item, PlanNode, copied, data_type, fits
-from topopilot.commands.rearranging import every_node
+from topopilot.commands.plan import Item, PlanNode, copied, data_type, fits, with_inputs
 from topopilot.commands.roles import Role, Slot, is_adjustment, role
 from topopilot.commands.sources import Dataset
 from topopilot.commands.types import (
@@ -376,8 +375,12 @@ def _set_on_loaders(editing: Editing, setting: Setting) -> bool:
 
 def _set_node(editing: Editing, command: Set) -> bool:
     """A form's edit. What the file decided is decided anew for another file."""
+
     found = [
-        (node, item) for item in editing.plan.items for node in every_node(item.nodes) if node.source_id == command.node
+        (node, item)
+        for item in editing.plan.items
+        for node in with_inputs(item.nodes)
+        if node.source_id == command.node
     ]
     for node, item in found:
         for setting in command.settings:

@@ -67,6 +67,13 @@ class PlanNode:
 Chain = list[PlanNode]
 
 
+def with_inputs(chain: Sequence[PlanNode]) -> Iterator[PlanNode]:
+    """The nodes of a chain, each after those of its further inputs."""
+    for node in chain:
+        yield from (inner for other in node.others for inner in with_inputs(other))
+        yield node
+
+
 def copied(chain: Sequence[PlanNode]) -> Chain:
     return [node.copy() for node in chain]
 

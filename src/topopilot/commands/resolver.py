@@ -15,6 +15,7 @@ from topopilot.commands.editing import Editing
 from topopilot.commands.page import settle_page
 from topopilot.commands.panes import arrange, compare
 from topopilot.commands.plan import data_type
+from topopilot.commands.postconditions import check_postconditions
 from topopilot.commands.resolution import History, Misfit, Resolution, Utterance
 from topopilot.commands.roles import Role, guardrails, role
 from topopilot.commands.showing import add_companions, hide, replace_thing, show
@@ -42,7 +43,7 @@ from topopilot.commands.types import (
     Thing,
     Undo,
 )
-from topopilot.workflow.guardrails import Prepared, ShownWith
+from topopilot.workflow.guardrails import Prepared
 from topopilot.workflow.registry import catalogue
 
 
@@ -71,8 +72,10 @@ def resolve(thread: Sequence[Utterance], history: History) -> Resolution:
                 editing.retry.append(command)
     _show_what_was_loaded(editing, commands)
     make_drawable(editing)
-    retry, editing.retry = editing.retry, []
-    editing.outcome.unmet += [command.words for command in retry if not _retry(editing, command)]
+    for _ in range(2):  # What is tried again may leave values of its own to be tried again.
+        retry, editing.retry = editing.retry, []
+        editing.outcome.unmet += [command.words for command in retry if not _retry(editing, command)]
+    editing.outcome.unmet += [command.words for command in editing.retry]
     if any(isinstance(command, Compare) for command in later):
         later = [command for command in later if command != Arrange("apart", bare=command.bare)]
     for command in sorted(later, key=lambda command: not isinstance(command, Compare)):
@@ -216,7 +219,9 @@ def _bring_in(editing: Editing, setting: Setting) -> bool:
     for option in reversed(setting.options if not (setting.negated or setting.repeats) else ()):
         operation, label = option.operation, option.operation.label
         term = Term((Option(operation),), (setting,), words=setting.words)
-        if role(operation) is Role.FOLLOWER and operation.spans_time:
+        if role(operation) is Role.DERIVATION and label in setting.words:
+            is_met = insert(editing, Insert(term))
+        elif role(operation) is Role.FOLLOWER and operation.spans_time:
             is_series = any((given := data_type(item.chain)) is None or given.steps for item in editing.plan.items)
             is_met = is_series and insert(editing, Insert(term))
         elif (
@@ -312,7 +317,7 @@ def _finished(editing: Editing, commands: Sequence[Command], undone: int) -> Res
         plan.step = finishing.position_of(editing.moment, plan.items)
     elif editing.moment:
         outcome.unmet.append(editing.moment.words)
-    _check_postconditions(editing, commands)
+    check_postconditions(editing, commands)
     is_changed = plan.outline() != editing.before.outline() or (editing.moment is not None and outcome.query is None)
     restates = any(isinstance(command, Show | Set | Insert | Remove | Load | Arrange) for command in commands)
     is_idle = not (outcome.exports or outcome.query or outcome.explanations or outcome.unmet)
@@ -327,42 +332,3 @@ def _finished(editing: Editing, commands: Sequence[Command], undone: int) -> Res
     if editing.before.items and not plan.items:
         raise Misfit("That would leave nothing to show. Ask for something else, or say `start over`.")
     return outcome
-
-
-def _check_postconditions(editing: Editing, commands: Sequence[Command]) -> None:
-    """What was shown is drawn and what was hidden isn't, what was loaded is used, and what was said of a file is so."""
-    for at, command in enumerate(commands):
-        is_undone = any(one.corrects or isinstance(one, Hide | Replace | SetAside) for one in commands[at + 1 :])
-        if (
-            isinstance(command, Show)
-            and command.thing.results
-            and not is_undone
-            and not any(item.node(*command.thing.results[-1].operations) for item in editing.plan.items)
-        ):
-            # The maxima of a tree have no node of their own.
-            editing.outcome.unmet += [] if command.thing.settings else [command.words]
-    items = (*editing.plan.items, *editing.undrawn)
-    made = {node.operation for item in items for own in item.chain for chain in ([own], *own.others) for node in chain}
-    for command in commands:
-        terms = command.thing.having(Role.DERIVATION) if isinstance(command, Load) else ()
-        editing.outcome.unmet += [command.words for term in terms if made.isdisjoint(term.operations)]
-    for thing in editing.ruled_out:
-        for item in editing.find(thing) if not thing.is_pointer or thing.results else ():
-            rails = [r for one in editing.plan.items for r in guardrails(one.nodes[-1].operation, ShownWith)]
-            if item not in editing.mentioned and (rail := next((r for r in rails if item.node(r.companion)), None)):
-                raise Misfit(rail.rule)
-            if item.kinds is not None or not item.kinds_slot:
-                editing.doubt(f"You both asked for {thing.words!r} and ruled it out, and I kept it")
-    used = {editing.owner(item) for item in (*editing.plan.items, *editing.undrawn)}
-    has_others = any(node.others for item in (*editing.plan.items, *editing.undrawn) for node in item.chain)
-    for dataset in editing.binding.datasets:
-        if (
-            not dataset.is_on_show
-            and dataset.data
-            and not editing.outcome.explanations
-            and dataset not in used | editing.binding.ruled_out
-            and not has_others
-        ):
-            editing.outcome.unmet.append(dataset.data.words)
-        editing.outcome.doubts += dataset.unmet_traits() if dataset.chain else ()
-    editing.outcome.unmet += ["set it aside"] * bool(editing.aside)

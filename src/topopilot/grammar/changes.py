@@ -131,7 +131,7 @@ def more_values(atoms: Atoms, words: str) -> Atoms | None:
 @action
 def same_slot(atoms: Atoms, words: str) -> Atoms | None:
     """A number that corrects the last one. With no verb it needs a word of correction, which the reader checks."""
-    slots = Slots(tuple(all_slots("number", "numbers")))
+    slots = Slots(tuple(s for s in all_slots("number", "numbers") if role(s.operation) not in (Role.LOADER, Role.PAGE)))
     amounts = every(settings.Amount, atoms)
     found = (settings.valued if amounts else settings.multiplied)((slots, *atoms), words)
     if not found or not isinstance(found[0], Setting) or (amounts and amounts[0].number.percent):

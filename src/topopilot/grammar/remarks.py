@@ -92,6 +92,8 @@ class Remarks:
         is_over = {*said, *told, *map(" ".join, pairwise(told))} & _OTHER_TIMES
         if is_over and self._classes(clause) & {"RESULT"} and not (self._is_order(clause) or said & _WISHES):
             return True
+        if "too" in words[:start] and end - start < 3 and self._classes(clause) & {"NUMBER"}:
+            return False  # "That's too much, 0.06."
         if self._trusting:
             return bool(said & _NOT_NOW and said & _PEOPLE) or own[0] == "which"
         if self._is_order(clause) and not (follows_one and goes_on and own[0].endswith("ing")):

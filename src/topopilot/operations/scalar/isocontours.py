@@ -99,7 +99,7 @@ class ComputeIsocontours(Operation):
     near_words = phrases("""
         line of equal, lines of equal, line of constant, lines of constant, surface of constant, surfaces of constant,
         surfaces of equal, marching cubes, isohume, isoheight, isodensity surface, zero crossing, surface around,
-        contouring, shells, lobe, surface where, line where, curve where, isovalue, isohypse, nodal surface, isotach,
+        contouring, shell, lobe, surface where, line where, curve where, isovalue, isohypse, nodal surface, isotach,
         isopycnal, isopleth, equipotential, equipotential surface, equipotential line, surface at, surfaces at,
         lines at, curves at
     """)

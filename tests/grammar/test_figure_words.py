@@ -146,3 +146,25 @@ def test_the_latest_of_a_column_and_a_colour_holds(chat):
         "EmbedPoints": {"colors": {"maximum": "red"}}
     }
     assert settings(chat.say("colour the maxima by value")) == {"EmbedPoints": {"color_by": "value"}}
+
+
+@pytest.mark.parametrize(
+    "messages",
+    [
+        ["show hills.vti with 3 contours", "next to it, show hills.vti with its peaks at 10%"],
+        ["show hills.vti with 3 contours, and next to it hills.vti with its peaks at 10%"],
+        ["show hills.vti with 3 contours", "show its peaks at 10% in a new pane", "add the field to pane 2"],
+    ],
+)
+def test_one_field_can_be_in_two_panes(chat, messages):
+    hills = "LoadScalarField(path='hills.vti', array='height')"
+    peaks = "PersistenceSimplification(epsilon=0.1) | ComputeCriticalPoints(kinds=['maxima']) | EmbedPoints()"
+    field, contours = f"{hills} | EmbedScalarField()", f"{hills} | ComputeIsocontours(count=3) | EmbedIsocontours()"
+    assert_runs(last_reply(chat, *messages), [field, contours], [field, f"{hills} | {peaks}"])
+
+
+def test_a_step_after_a_comma_changes_the_field_and_instead_replaces_only_what_was_hidden(chat):
+    field = "LoadScalarField(path='hills.vti', array='height') | Smooth(sigma=2, in_cells=True)"
+    assert_runs(chat.say("show hills.vti, smooth by 2 cells"), [f"{field} | EmbedScalarField()"])
+    reply = last_reply(chat, "add the merge tree, unsimplified", "scrap the tree, I'll take 3 contours instead")
+    assert_runs(reply, [f"{field} | EmbedScalarField()", f"{field} | ComputeIsocontours(count=3) | EmbedIsocontours()"])

@@ -122,7 +122,11 @@ def _show_one(editing: Editing, command: Show, is_one_of_several: bool) -> bool:
             place(editing, twin, thing.place, with_last=False)
         shown = twin
     else:
-        victims = _most_like(editing, item) if command.mode == "instead" and not command.joined else []
+        victims = (
+            _most_like(editing, item)
+            if command.mode == "instead" and not (command.joined or _made_room(editing))
+            else []
+        )
         victims = victims or _displaced(editing, command, item)
         _add(editing, replace(command, joined=command.joined and not is_one_of_several), item, victims)
         shown = item
@@ -176,6 +180,17 @@ def _merges(editing: Editing, command: Show, old: Item, new: Item) -> bool:
     corrects = command.corrects or bool(editing.answering) or mode == "instead"
     extras = [node.operation for node in new.analysis[1:]] != [node.operation for node in old.analysis[1:]]
     differs = clashes or declines or widens or len(new.chain) > len(old.chain)
+    # What is named afresh for another pane, or with something that is, is drawn there too and doesn't move.
+    is_afresh = command.thing.data.paths or command.thing.data.arrays or mode == "also"
+    is_copy = not new.analysis and is_afresh and place_wanted not in ("", "same")
+    is_copy = is_copy and (place_wanted == "new" or any(o.pane == old.pane and o.analysis for o in editing.plan.items))
+    goes_with = (
+        command.joined
+        and not place_wanted
+        and all(o in editing.placed and o.pane != old.pane for o in editing.last[-1:])
+    )
+    if is_copy or (goes_with and editing.last):
+        return False
     if place_wanted and place_wanted != "same" and (differs or (old.is_new and old in editing.placed)):
         return False
     if not corrects and (clashes or declines) and (old.is_new or mode == "also") and not _grows(old, clashes):
@@ -262,6 +277,11 @@ def _displaced(editing: Editing, command: Show, new: Item) -> list[Item]:
         label = (alike or rivals)[-1].chain[-1].operation.label
         editing.doubt(f"I put that in place of the {label}" if alike else f"I kept the {label} on show too")
     return alike
+
+
+def _made_room(editing: Editing) -> bool:
+    """Whether this request has hidden a result, which is then all that "instead" replaces."""
+    return any(thing.results for thing in editing.ruled_out) and len(editing.plan.items) < len(editing.before.items)
 
 
 def _most_like(editing: Editing, new: Item) -> list[Item]:

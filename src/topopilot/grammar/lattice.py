@@ -200,6 +200,7 @@ class Sentence:
         slots = [
             slot for slot in self.names.open_slots if slot.meaning.form not in ("number", "numbers", "path", "arrays")
         ]
+        slots = [slot for slot in slots if slot.meaning.form != "column" or " " not in text]
         if options := _accepting(slots, text):
             yield Edge(start, end, "ANSWER", (Setting(options, words=self.words(start, end)),), 0.5)
 

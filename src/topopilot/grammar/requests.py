@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from topopilot.commands.roles import Role
+from topopilot.commands.roles import Role, is_adjustment
 from topopilot.commands.types import (
     Answer,
     Arrange,
@@ -236,10 +236,15 @@ def _only_named(commands: Sequence[Command], listed: Sequence[tuple[Phrase, set[
 
 
 def _is_only_a_step(thing: Thing) -> bool:
-    """As "masking values below 0" is, and "the slice" isn't."""
-    is_step = (
-        is_preparation(term) or (term.role is Role.DERIVATION and term.words.endswith("ing")) for term in thing.terms
-    )
+    """As "masking values below 0" and "smooth by 2" are, and "the slice" isn't."""
+    derived = [term for term in thing.terms if term.role is Role.DERIVATION]
+    verbs = [
+        t
+        for t in derived
+        if t.words.endswith("ing")
+        or (t.settings and thing.words.startswith(t.words) and is_adjustment(t.operations[0]))
+    ]
+    is_step = (is_preparation(term) or term in verbs for term in thing.terms)
     return bool(thing.terms) and all(is_step) and not (thing.data or thing.pointer or thing.place)
 
 

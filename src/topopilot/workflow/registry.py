@@ -10,7 +10,7 @@ from topopilot.errors import UnknownOperation
 from topopilot.plugins import load_entry_points
 from topopilot.workflow.guardrails import Guardrail
 from topopilot.workflow.node import Embedding, Node, Operation, SeriesOperation
-from topopilot.workflow.parameters import Parameters
+from topopilot.workflow.parameters import Parameters, Question
 from topopilot.workflow.types import Takes
 
 
@@ -35,6 +35,10 @@ def _checked(operation: object) -> type[Node]:
         "one of its parameters as `positional`": operation.positional
         in ("", *getattr(operation.Parameters, "model_fields", ())),
         "a tuple of Guardrails as `guardrails`": _is_tuple_of(operation.guardrails, Guardrail),
+        "a Question as each Meaning's `question`": all(
+            isinstance(meaning.question, Question | None)
+            for meaning in getattr(operation.Parameters, "meanings", dict)().values()
+        ),
         "its abstract methods": not inspect.isabstract(operation),
         **{
             f"a method `{name}`": hasattr(operation, name) for name in computes if issubclass(operation, computes[name])

@@ -75,7 +75,8 @@ class PersistenceSimplification(Thresholding):
                         of the scalar range, of the total range, of the full range, of the function range
                     """),
                     False: phrases("""
-                        absolute, as an absolute value, an absolute value, abs, in absolute units, in absolute terms, in data units,
+                        absolute, as an absolute value, an absolute value, abs, in absolute units,
+                        in absolute terms, in data units,
                         data units, in the data's units, in the data's own units, in raw units, in physical units,
                         in field units, in the field's units, in the field's own units, in the units of the data
                     """),

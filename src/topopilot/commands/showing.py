@@ -243,10 +243,8 @@ def _absorb(editing: Editing, old: Item, new: Item) -> None:
     for node in (*new.data[1:], *new.analysis, *filter(None, [new.embedding])):
         host = old.node(node.operation) or (old.embedding if node is new.embedding else None)
         if host and host is not node and not any(is_their_number(host, *given) for given in node.values.items()):
-            for name in (
-                host.operation.Parameters.one_of if set(node.values) & set(node.operation.Parameters.one_of) else ()
-            ):
-                host.unset(name)
+            for rival in {other for name in node.values for other in host.operation.Parameters.rivals(name)}:
+                host.unset(rival)
             for name, value in node.values.items():
                 if name in host.operation.Parameters.model_fields:
                     host.values[name] = {**host.value(name), **value} if isinstance(value, dict) else value

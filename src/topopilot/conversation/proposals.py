@@ -170,14 +170,7 @@ class ProposedWorkflow:
         params = with_absolute_paths(node.params, self._gate.folder)
         new = {name: value for name, value in params.items() if value is not None and value != planned.values.get(name)}
         stale = [name for name, value in params.items() if value is None]
-        stale += planned.operation.Parameters.one_of if new.keys() & set(planned.operation.Parameters.one_of) else ()
-        stale += [
-            name
-            for name, origin in planned.origins.items()
-            if "path" in new and (origin.kind == "file" or (node.op and name not in params))
-        ]
-        rivals = planned.operation.Parameters.at_most_one_of
-        stale += rivals if new.keys() & set(rivals) else ()
+        stale += [rival for name in new for rival in planned.operation.Parameters.rivals(name)]
         # A threshold with no unit is a fraction, whatever the one before it was.
         meanings = planned.operation.Parameters.meanings()
         stale += [flag for name in new if name in meanings and (flag := meanings[name].absolute_unless) not in params]

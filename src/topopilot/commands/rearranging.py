@@ -1,22 +1,15 @@
 """Adds a step to a plan or takes one out, at a node that the user pointed at."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from topopilot.commands.chains import refuse
-from topopilot.commands.plan import Chain, Item, Plan, PlanNode, copied, data_type, fits, same_data
+from topopilot.commands.plan import Chain, Item, Plan, PlanNode, copied, data_type, fits, same_data, with_inputs
 from topopilot.commands.resolution import Misfit
 from topopilot.commands.roles import Role
 from topopilot.workflow.node import Embedding
 from topopilot.workflow.panes import clash
 from topopilot.workflow.workflow import Origin
-
-
-def every_node(chain: Sequence[PlanNode]) -> Iterator[PlanNode]:
-    """The nodes of a chain and of its further inputs, inputs first."""
-    for node in chain:
-        yield from (inner for other in node.others for inner in every_node(other))
-        yield node
 
 
 def add_after(plan: Plan, given: Chain, node: PlanNode, preparation: PlanNode | None, origin: Origin) -> None:
@@ -65,7 +58,7 @@ def of_same_data(plan: Plan, item: Item) -> list[Item]:
 def take_out(plan: Plan, name: str, origin: Origin) -> None:
     """Take out the node of that name. A layer goes with it if it is that layer's result, or can't be made without."""
     for item in list(plan.items):
-        found = next((node for node in every_node(item.nodes) if node.source_id == name), None)
+        found = next((node for node in with_inputs(item.nodes) if node.source_id == name), None)
         if found is None:
             continue
         shorter = [node for node in item.chain if node is not found]

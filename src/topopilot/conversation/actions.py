@@ -11,8 +11,8 @@ from pydantic import BaseModel, Field
 
 from topopilot.commands.composing import Compose
 from topopilot.commands.page import changed_settings
-from topopilot.commands.plan import Item, Plan, PlanNode, chain_of, outline, plan_of, same_source
-from topopilot.commands.rearranging import add_after, add_layer, every_node, of_same_data, take_out
+from topopilot.commands.plan import Item, Plan, PlanNode, chain_of, outline, plan_of, same_source, with_inputs
+from topopilot.commands.rearranging import add_after, add_layer, of_same_data, take_out
 from topopilot.commands.resolution import Export, Utterance
 from topopilot.commands.resolver import resolve
 from topopilot.commands.roles import FigureSettings, PaneSettings, Slot, guardrails
@@ -107,7 +107,7 @@ class ShowLayer(PlanChange):
         if self.number >= len(hidden):
             raise BadInput("That layer is no longer among the hidden ones.")
         item = hidden[self.number]
-        for node in every_node(item.nodes):
+        for node in with_inputs(item.nodes):
             node.source_id = ""  # Its names are those of an earlier picture.
         add_layer(plan, item, of_same_data(plan, item))
 
@@ -154,7 +154,7 @@ class RunDraft(BaseModel):
         entries = {name: entry_named(document, name) for name in self.values}
         origins = {entry.id: entry.origins for entry in document.nodes}
         for chain in (*(item.nodes for item in plan.items), *written, *asked_of):
-            for node in every_node(chain):
+            for node in with_inputs(chain):
                 node.origins |= {n: o for n, o in origins.get(node.source_id, {}).items() if n in node.origins}
                 if node.source_id in entries and entries[node.source_id].op == node.operation.name():
                     _with_values(node, self.values[node.source_id], gate.folder)

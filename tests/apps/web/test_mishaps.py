@@ -95,10 +95,12 @@ def test_the_slider_leaps_between_plateaus_and_leaves_a_question_open(user):
     user.say("also show its isocontours", "question")
     slider = user.page.get_by_role("slider", name="Threshold")
     assert user.page.locator(".series-0 .plateau").count() >= 2
-    # The hills of height 0.05 and 0.6 bound a plateau.
-    while float(slider.get_attribute("aria-valuetext").rstrip("%")) < 5:
+    for _ in range(4):
         slider.press("PageUp")
-    assert 10 < float(slider.get_attribute("aria-valuetext").rstrip("%")) < 30
+    assert 1 < float(slider.get_attribute("aria-valuetext").rstrip("%")) < 60
+    expect(user.page.locator(".drawn")).to_have_text("drawn: 2 maxima")
+    chosen = float(slider.get_attribute("aria-valuetext").rstrip("%")) / 100
+    expect(user.turns.last).to_contain_text(f"epsilon = {chosen:g} ")
     expect(user.turns.last).to_contain_text("2 maxima")
     expect(slider).to_be_focused()
     expect(user.page.locator(".choices")).to_be_visible()

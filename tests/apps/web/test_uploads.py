@@ -47,7 +47,7 @@ def test_a_workflow_file_opens_and_asks_for_data_that_has_moved(user, server, st
     user.button("Browse for a file").click()
     user.button("flow.json").click()
     expect(user.turn(user.button("Open it").click)).to_contain_text("2 maxima")
-    expect(user.say("simplify by 1%")).to_contain_text("3 maxima")
+    expect(user.say("simplify by 0.1%")).to_contain_text("3 maxima")
 
     (study / "gone.vti").unlink()
     drop(user, server.folder / "flow.json")

@@ -40,8 +40,8 @@ def test_a_double_click_acts_once_and_a_conversation_can_be_deleted(user, server
     assert user.turns.count() == 3
 
     user.button("Earlier").click()
-    (bin := user.button("Delete show ./a/first.vti").or_(user.button("Delete show …/first.vti"))).hover()
-    double_click(user, bin)
+    user.button("Delete show …/first.vti").hover()
+    double_click(user, user.button("Delete show …/first.vti"))
     expect(user.button("Keep")).to_be_focused()
     user.button("Delete for good").click()
     expect(user.turns).to_have_count(0)
@@ -67,6 +67,13 @@ def test_a_reopened_conversation_tells_of_a_file_that_moved_or_changed(user, ser
     user.button("Find roving.vti…").click()
     expect(user.turn(user.button("settled.vti").dblclick)).to_contain_text("3 maxima")
     expect(page.locator(".drawn")).to_contain_text("3 maxima")
+
+    user.button("New").click()
+    expect(page.locator(".welcome")).to_contain_text("roving.vti")
+    user.button("Earlier").click()
+    page.get_by_role("button", name="Delete show roving.vti").click()
+    user.button("Delete for good").click()
+    expect(page.locator(".welcome")).not_to_contain_text("roving.vti")
 
 
 def test_every_count_is_of_what_is_drawn_and_the_time_bar_can_be_held(user, server):

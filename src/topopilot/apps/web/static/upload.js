@@ -26,6 +26,7 @@ async function upload(files) {
   const total = files.reduce((sum, [, file]) => sum + file.size, 0);
   const what = files.length > 1 ? counted(files.length, "file") : files[0][0];
   state.sending = { what, total, sent: 0, cancel: () => stopper.abort(new Error("The upload was cancelled.")) };
+  ui.dialog = null; // It would keep the focus from the Cancel button.
   let folder;
   try {
     folder = await ask("upload/begin", { sizes: Object.fromEntries(files.map(([name, file]) => [name, file.size])) });
@@ -38,11 +39,11 @@ async function upload(files) {
   } catch (error) {
     ui.notice = `${error.message} Nothing was kept.`;
     if (folder) await ask("upload/discard", { folder }).catch(() => (ui.notice = error.message));
-    return;
-  } finally {
-    state.sending = null;
+    folder = null;
   }
-  await goOn(folder, files.map(([name]) => name));
+  state.sending = null;
+  if (folder) await goOn(folder, files.map(([name]) => name));
+  if (ui.seeking) ui.dialog = "files";
 }
 
 /** A lone file or folder is shown, and so is the one workflow among several files. Otherwise the user chooses. */

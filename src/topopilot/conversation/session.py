@@ -9,6 +9,7 @@ from threading import RLock, Timer
 from typing import Protocol
 
 from topopilot.commands.plan import plan_of
+from topopilot.commands.roles import is_cut
 from topopilot.commands.sources import forget_files
 from topopilot.conversation.actions import Action, RunDraft, judged
 from topopilot.conversation.advice import with_suggestions
@@ -49,6 +50,7 @@ from topopilot.runtime.worker import Argument, Result, Worker
 from topopilot.workflow.appearance import Appearance
 from topopilot.workflow.file import Document, from_document, to_document
 from topopilot.workflow.parameters import Question
+from topopilot.workflow.registry import operation_named
 from topopilot.workflow.time_labels import when
 from topopilot.workflow.workflow import Workflow
 
@@ -440,7 +442,12 @@ def _rechecked(run: Run) -> Verdict:
 
 
 def _data(document: Document) -> list[object]:
-    return [*(entry.params for entry in document.nodes if not entry.inputs), document.panes]
+    """What decides where a picture's data lies."""
+    operations = [(entry, operation_named(entry.op)) for entry in document.nodes]
+    return [
+        *(entry.params for entry, op in operations if not entry.inputs or op.is_subset or is_cut(op)),
+        document.panes,
+    ]
 
 
 def _topic(step: str) -> str:

@@ -142,7 +142,9 @@ def _perform(job: Job, progress: Progress, results: Executor | None) -> Outcome:
     automatic = {}
     if job.picture or job.prepares:
         layers = {node: results.at(node, workflow.shown_step) for node in workflow.embeddings}
-        automatic = {name: layers[n].automatic for name, n in workflow.nodes.items() if isinstance(n, Embedding) and n in layers}
+        automatic = {
+            name: layers[n].automatic for name, n in workflow.nodes.items() if isinstance(n, Embedding) and n in layers
+        }
         shown = scene_of_layers(workflow, layers, workflow.shown_step)
     if job.picture:
         progress("Drawing")

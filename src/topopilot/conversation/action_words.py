@@ -47,4 +47,4 @@ def _made_by(messages: Sequence[Message], gate: Gate) -> Document | None:
         run = submit(gate.anew(), found.result).run
     except BadInput:
         return None
-    return run and run.workflow
+    return run.workflow if run else None

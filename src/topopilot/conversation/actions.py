@@ -164,7 +164,7 @@ class RunDraft(BaseModel):
             for file, chain in zip(run.saves, written, strict=True)
         )
         command = _composed(plan) if run.shows else Compose(exact=True)
-        command = replace(command, exports=exports, query=asked and asked.query, asked_of=tuple(asked_of))
+        command = replace(command, exports=exports, query=asked.query if asked else None, asked_of=tuple(asked_of))
         return _submitted(command, EditGate(gate.transcript, pending.messages, gate.folder, gate.out))
 
 

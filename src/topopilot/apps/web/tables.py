@@ -96,7 +96,8 @@ def read_page(request: TableRequest, progress: Progress) -> dict[str, Any]:
     for row in order[offset : offset + page.size]:
         facts = {name: column[row].item() for name, column in rows.columns.items()}
         cells, selection = [answers.cell(facts[name]) for name in names], selection_of(facts, node, results, step)
-        listed.append({"cells": cells, "selection": selection.model_dump(), "selected": bool(row in chosen)})
+        located = selection.model_dump() if selection.places or selection.key else None
+        listed.append({"cells": cells, "selection": located, "selected": bool(row in chosen)})
     return {
         "columns": names,
         "lowest": lowest,

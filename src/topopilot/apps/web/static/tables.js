@@ -40,6 +40,7 @@ export const ResultTable = {
     const sort = (by) => change({ by, lowest: by === page.value.columns[0] && !page.value.lowest, offset: 0 });
     const turn = (by) => page.value.offset + by * size < page.value.total && change({ offset: Math.max(0, page.value.offset + by * size) });
     function select(row) {
+      if (!row.selection) return void (ui.notice = "This row has no place in the picture.");
       const isAgain = JSON.stringify(row.selection) === JSON.stringify(ui.selection);
       ui.chosenRow = { selection: isAgain ? null : row.selection, step: page.value.step };
       ui.selection = ui.chosenRow.selection;

@@ -148,7 +148,7 @@ def test_nothing_is_covered_in_a_narrow_window_and_a_lost_request_is_kept(user):
     main = page.locator("main").bounding_box()
     for tool in page.get_by_role("toolbar").get_by_role("button").all():
         box = tool.bounding_box()
-        assert box["x"] + box["width"] <= main["x"] + main["width"]
+        assert box["x"] + box["width"] <= main["x"] + main["width"] and box["y"] < main["y"] + 20
     canvas, facts = user.canvas.bounding_box(), page.locator(".facts").bounding_box()
     assert canvas["y"] + canvas["height"] <= facts["y"] + 0.5
 

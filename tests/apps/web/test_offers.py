@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 
 import numpy as np
 import pytest
+import xarray
 from small_files import hills, write_grid
 
 import topopilot as tp
@@ -15,11 +16,13 @@ from topopilot.apps.web.offered_steps import offered_steps
 from topopilot.apps.web.selection import Selection
 from topopilot.apps.web.settings import Settings
 from topopilot.apps.web.tables import TablePage, read_page, request_for
+from topopilot.commands.roles import Role, with_role
 from topopilot.conversation.session import Conversation
 from topopilot.runtime.executor import quiet
 from topopilot.workflow.file import to_document
 from topopilot.workflow.registry import catalogue
 
+CUBE = "one\natom\n1 0 0 0\n2 1 0 0\n2 0 1 0\n2 0 0 1\n1 1 0.5 0.5 0.5\n1 2\n3 4\n5 6\n7 8\n"
 PICTURES = (
     "show ./days with its maxima, simplified by 4%",
     "also show its persistence diagram",
@@ -27,13 +30,17 @@ PICTURES = (
     "show block.vti",
     "show eddy.vti as a vector field",
     "show the wake sample",
+    "show months.nc",
     "show the stress sample",
     "show shear.vti as an asymmetric tensor field",
-    "start over. show the orbital sample",
+    "show atom.cube",
 )
 
 
 def test_every_operation_is_offered_on_some_card_or_draws_one_that_is(study):
+    (study / "atom.cube").write_text(CUBE)
+    months = {"time": ("time", [0.0, 31.0], {"units": "days since 2000-01-01"})}
+    xarray.Dataset({"heat": (("time", "y", "x"), np.ones((2, 3, 4)))}, months).to_netcdf(study / "months.nc")
     talk, offered = Conversation(Builtin(), study / "out", plan_only=True), set()
     for request in PICTURES:
         reply = talk.say(request)
@@ -41,10 +48,10 @@ def test_every_operation_is_offered_on_some_card_or_draws_one_that_is(study):
         for entry in reply.workflow.nodes:
             offered |= {entry.op, *(step["operation"] for step in offered_steps(reply.workflow, entry.id)["steps"])}
     made = [catalogue()[name].gives for name in offered]
-    for name in catalogue().keys() - offered:
-        assert name.startswith("Embed") and any(issubclass(data, catalogue()[name].takes[0].data) for data in made), (
-            name
-        )
+    embeddings = {
+        op.name() for op in with_role(Role.EMBEDDING) if any(issubclass(one, op.takes[0].data) for one in made)
+    }
+    assert catalogue().keys() - offered - embeddings == set()
 
 
 def test_a_table_is_ranked_paged_and_turned_to_a_selection(tmp_path):

@@ -39,7 +39,7 @@ def _fits(operation: Op, node: Node, workflow: Workflow) -> bool:
         return False
     if issubclass(operation, Embedding):
         return not any(type(drawn) is operation and drawn.inputs[0] == node for drawn in workflow.embeddings)
-    made = operation.output_data([node.type.data] * len(operation.takes))
+    made = operation.output_type([node.type] * len(operation.takes), {}).data
     return any(issubclass(made, embedding.takes[0].data) for embedding in with_role(Role.EMBEDDING))
 
 

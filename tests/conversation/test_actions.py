@@ -59,6 +59,7 @@ def test_an_edit_of_one_of_two_panes_is_worded_for_that_one(talk, study):
     for one in (talk, twin):
         one.say("show the maxima of hills.vti at 4% and at 10% side by side")
     talk.edit(Edit(node=talk.transcript.current.views[1][-1], values={"radius": 2}))
+    assert talk.transcript.exchanges[-1].said == "Use radius 2 for pane 2."
     twin.say(talk.transcript.exchanges[-1].said)
     assert [entry.params["radius"] for entry in twin.transcript.current.nodes if entry.op == "EmbedPoints"] == [None, 2]
 

@@ -55,7 +55,9 @@ def _showing(item: Item, before: Plan, after: Plan, says_more: int) -> Iterator[
 
 def _changes(old: Item, new: Item, after: Plan) -> Iterator[str]:
     """For a layer that has gained a node, lost one, or got other values."""
-    scopes = ["", *(f" {{}} the {_name(old)}{where}" for where in dict.fromkeys(["", _where(new, after)]))]
+    scopes = ["", f" {{}} the {_name(old)}"]
+    if where := _where(new, after):
+        scopes += [f" {{}} pane {_pane_number(new, after)}", f" {{}} the {_name(old)}{where}"]
     longer, shorter = sorted((old.chain, new.chain), key=len, reverse=True)
     at = next((n for n, node in enumerate(shorter) if node.operation is not longer[n].operation), len(shorter))
     if len(new.chain) > len(old.chain):

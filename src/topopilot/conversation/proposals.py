@@ -171,6 +171,12 @@ class ProposedWorkflow:
         new = {name: value for name, value in params.items() if value is not None and value != planned.values.get(name)}
         stale = [name for name, value in params.items() if value is None]
         stale += [rival for name in new for rival in planned.operation.Parameters.rivals(name)]
+        # What was read from the former file says nothing of another one.
+        stale += [
+            name
+            for name, origin in planned.origins.items()
+            if "path" in new and (origin.kind == "file" or (node.op and name not in params))
+        ]
         # A threshold with no unit is a fraction, whatever the one before it was.
         meanings = planned.operation.Parameters.meanings()
         stale += [flag for name in new if name in meanings and (flag := meanings[name].absolute_unless) not in params]

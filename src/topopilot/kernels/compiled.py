@@ -2,6 +2,8 @@
 
 import hashlib
 import pickle
+import re
+import sys
 import uuid
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
@@ -19,7 +21,8 @@ from numpy.typing import DTypeLike
 from topopilot.kernels.arrays import Array
 
 Loop = TypeVar("Loop", bound=Callable[..., Any])
-KERNEL_LAYERS = ("kernels", "topology", "numerics")
+_PACKAGE = Path(__file__).parent.parent
+_IMPORT = re.compile(r"^from (\S+) import (\([^)]*\)|.*)", re.MULTILINE)
 
 
 def kernel(function: Loop) -> Loop:
@@ -59,10 +62,18 @@ def when_compiling(announce: Callable[[], None]) -> AbstractContextManager[objec
 
 
 @cache
-def _digest_of_sources() -> bytes:
-    package = Path(__file__).parent.parent
-    sources = sorted(path for layer in KERNEL_LAYERS for path in (package / layer).rglob("*.py"))
-    return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).digest()
+def _digest_of_sources(module: str) -> bytes:
+    """A hash of a module's source and of the package's modules that it imports, directly or not."""
+    sources: dict[str, bytes] = {}
+    waiting = [module]
+    while waiting:
+        name = waiting.pop()
+        file = getattr(sys.modules.get(name), "__file__", None)
+        if file and name not in sources and (name == module or Path(file).is_relative_to(_PACKAGE)):
+            sources[name] = Path(file).read_bytes()
+            for origin, members in _IMPORT.findall(sources[name].decode()):
+                waiting += [origin, *(f"{origin}.{member}" for member in re.findall(r"\w+", members))]
+    return hashlib.sha256(b"".join(sources[name] for name in sorted(sources))).digest()
 
 
 class _KernelFiles:
@@ -100,11 +111,11 @@ class _KernelFiles:
 
 
 class _KernelCache(FunctionCache):
-    """Goes stale when any kernel's source changes. Numba looks at the kernel's file, but not at its callees'."""
+    """Goes stale when a module that the kernel can call changes. Numba looks at the kernel's own file alone."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)  # type: ignore[no-untyped-call]
-        stamp = (numba.__version__, self._impl.locator.get_source_stamp(), _digest_of_sources())
+        stamp = (numba.__version__, _digest_of_sources(function.__module__))
         self._cache_file: Any = _KernelFiles(Path(self.cache_path, self._impl.filename_base), stamp)
 
     def save_overload(self, sig: object, data: object) -> None:

@@ -1,9 +1,12 @@
-"""Writes the generated pages: the reference of operations, and the gallery with its pictures."""
+"""Writes the generated pages: the reference of operations, the gallery, and the studies in `studies/`."""
 
+import argparse
 import tempfile
+import tomllib
 from contextlib import closing
 from pathlib import Path
 
+import pandas as pd
 from PIL import Image
 
 from topopilot.agents.builtin import Builtin
@@ -12,6 +15,7 @@ from topopilot.reports.catalogue import catalogue_text
 
 DOCS = Path(__file__).parent
 PICTURE_WIDTH = 1500
+TABLE_ROWS = 8
 REFERENCE_HEAD = """# Operations
 
 Generated from the catalogue by `docs/make_pages.py`; `topopilot operations` prints the same. In Python each is
@@ -23,8 +27,10 @@ GALLERY_HEAD = """# Gallery
 The nine case studies of the TopoPilot paper, on the built-in samples in place of the paper's data, and three
 [figures](figures.md) made for print. `docs/make_pages.py` plays each conversation with the built-in orchestrator and
 writes this page. Replies are shown without their choices and values.
+
+Whole studies, from a file to a figure and a table, have pages of their own:
 """
-STUDIES = {
+GALLERY = {
     "A simplified persistence diagram": [
         "show the storm sample in kindlmann",
         "put its simplified persistence diagram next to it",
@@ -81,29 +87,71 @@ def gist(reply):
     """A question without its choices, or a report without its values."""
     if reply.status == "question":
         return " ".join(question.text for question in reply.questions)
-    assert reply.status == "done", reply.text
-    return "\n".join(line for line in reply.text.splitlines() if line[:1].isdigit())
+    assert reply.status in ("done", "reply"), reply.text
+    steps = "\n".join(line for line in reply.text.splitlines() if line[:1].isdigit())
+    return steps if reply.status == "done" and steps else reply.text
 
 
-def study(conversation, number, title, turns):
+def played(conversation, turns, title, image):
+    """The paragraphs of a conversation, its last picture and the tables that it saved."""
     conversation.reset()
-    lines = [f"## {title}"]
+    paragraphs, files = [], []
     for turn in turns:
         reply = conversation.say(turn)
-        lines += [f"> {turn}", gist(reply)]
-    image = DOCS / f"images/gallery-{number}.webp"
-    with Image.open(reply.files[0]) as picture:
+        paragraphs += [f"> {turn}", gist(reply).replace(f"{conversation.out}/", "")]
+        files += map(Path, reply.files)
+    with Image.open([file for file in files if file.suffix == ".png"][-1]) as picture:
         picture.thumbnail((PICTURE_WIDTH, PICTURE_WIDTH))
-        picture.save(image, quality=88)
-    return "\n\n".join([*lines, f"![{title}](images/{image.name})"])
+        picture.save(DOCS / "images" / image, quality=88)
+    return paragraphs, f"![{title}](images/{image})", [file for file in files if file.suffix == ".csv"]
+
+
+def table_text(file):
+    table = pd.read_csv(file)
+    shown = [
+        [f"{cell:.5g}" if isinstance(cell, float) else str(cell) for cell in row] for row in table.to_numpy(object)
+    ]
+    rows = [table.columns, ["---"] * len(table.columns), *shown[:TABLE_ROWS]]
+    part = f", of which these are the first {TABLE_ROWS}" if len(table) > TABLE_ROWS else ""
+    return f"`{file.name}` has {len(table)} rows{part}:\n\n" + "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
+def write_study(name, data):
+    study = tomllib.loads((DOCS / "studies" / f"{name}.toml").read_text(encoding="utf-8"))
+    with tempfile.TemporaryDirectory() as folder:
+        for file in study.get("files", ()):
+            (Path(folder) / file).symlink_to((data / file).resolve(strict=True))
+        with closing(Conversation(Builtin(), Path(folder), Path(folder))) as conversation:
+            paragraphs, picture, tables = played(conversation, study["turns"], study["title"], f"study-{name}.webp")
+        parts = [f"# {study['title']}", study["about"], study.get("credit", ""), *paragraphs]
+        parts += [picture.replace("(images/", "(../images/"), *map(table_text, tables)]
+    text = "\n\n".join(part.strip() for part in parts if part)
+    (DOCS / "studies" / f"{name}.md").write_text(f"{text}\n", encoding="utf-8")
+
+
+def write_gallery():
+    pages = [GALLERY_HEAD.strip()]
+    for file in sorted((DOCS / "studies").glob("*.toml")):
+        pages[0] += f"\n- [{tomllib.loads(file.read_text(encoding='utf-8'))['title']}](studies/{file.stem}.md)"
+    with tempfile.TemporaryDirectory() as out, closing(Conversation(Builtin(), Path(out))) as conversation:
+        for number, (title, turns) in enumerate(GALLERY.items(), 1):
+            paragraphs, picture, _ = played(conversation, turns, title, f"gallery-{number}.webp")
+            pages += [f"## {title}", *paragraphs, picture]
+    (DOCS / "gallery.md").write_text("\n\n".join(pages) + "\n", encoding="utf-8")
 
 
 def main():
-    (DOCS / "operations.md").write_text(f"{REFERENCE_HEAD}{catalogue_text()}\n", encoding="utf-8")
-    (DOCS / "images").mkdir(exist_ok=True)
-    with tempfile.TemporaryDirectory() as out, closing(Conversation(Builtin(), Path(out))) as conversation:
-        studies = [study(conversation, number, *entry) for number, entry in enumerate(STUDIES.items(), 1)]
-    (DOCS / "gallery.md").write_text("\n".join([GALLERY_HEAD, "\n\n".join(studies), ""]), encoding="utf-8")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("pages", nargs="+", help="operations, gallery, or the name of a study")
+    parser.add_argument("--data", type=Path, default=Path(), help="the folder with the public files that studies name")
+    arguments = parser.parse_args()
+    for page in arguments.pages:
+        if page == "operations":
+            (DOCS / "operations.md").write_text(f"{REFERENCE_HEAD}{catalogue_text()}\n", encoding="utf-8")
+        elif page == "gallery":
+            write_gallery()
+        else:
+            write_study(page, arguments.data)
 
 
 if __name__ == "__main__":

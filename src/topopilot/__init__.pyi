@@ -791,8 +791,8 @@ class LoadAsymmetricTensorField(_LoadAsymmetricTensorField):
     path: A file, or a time series: a folder of numbered files, or a glob.
     arrays: The entries (1,1), (1,2), (2,1), (2,2).
     periodic: The axes along which the grid wraps round; null leaves it to the format.
-    axes: Only where the file doesn't say: what each of the array's axes is, as in t,y,x (c is components), or by
-        name, as in lead=t,member=0 (a number takes that position).
+    axes: Only where the file doesn't say: what each of the array's axes is, as in t,y,x (c is components, and m an
+        ensemble's members), or by name, as in lead=t,member=0 (a number takes that position).
     shape: Only for raw binary: its shape with the fastest axis first, as in 64x64x32.
     dtype: Only for raw binary: the type of its numbers, as in float32, or int16be for big-endian.
     edges: Only for a matrix in a CSV that leaves doubt: what its first row and column are.
@@ -801,7 +801,8 @@ class LoadAsymmetricTensorField(_LoadAsymmetricTensorField):
         and compass east and north.
     vertical: Only where z is a depth or a pressure and the file doesn't say: which way a positive w points.
     join: Only where times repeat, overlap or run back, or grids differ: stored takes the steps as they are named
-        and stored, with no times; latest goes by time, and a later file's step replaces an earlier one's.
+        and stored, with no times; latest goes by time, and a later file's step replaces an earlier one's. With
+        members, the files or steps are an ensemble.
     fill_values: Values that mark missing data, besides those that the file declares; [] is none. With null, a huge
         one such as 1e35 is left out, and an isolated usual one such as -999 is asked about.
     spacing: Only for a NumPy array or raw binary: the distance between samples along x, y and z, or one for all;
@@ -822,7 +823,7 @@ class LoadAsymmetricTensorField(_LoadAsymmetricTensorField):
         edges: Literal["coordinates", "values"] | None = None,
         frame: Literal["world", "grid", "fsl", "itk", "compass"] | None = None,
         vertical: Literal["up", "down"] | None = None,
-        join: Literal["stored", "latest"] | None = None,
+        join: Literal["stored", "latest", "members"] | None = None,
         fill_values: float | Sequence[float] | None = None,
         spacing: float | Sequence[float] | None = None,
         origin: float | Sequence[float] | None = None,
@@ -835,13 +836,14 @@ class LoadScalarField(_LoadScalarField):
     path: A file, or a time series: a folder of numbered files, or a glob.
     array: The array, or one component of one as in velocity[0]; null if there is only one.
     periodic: The axes along which the grid wraps round; null leaves it to the format.
-    axes: Only where the file doesn't say: what each of the array's axes is, as in t,y,x (c is components), or by
-        name, as in lead=t,member=0 (a number takes that position).
+    axes: Only where the file doesn't say: what each of the array's axes is, as in t,y,x (c is components, and m an
+        ensemble's members), or by name, as in lead=t,member=0 (a number takes that position).
     shape: Only for raw binary: its shape with the fastest axis first, as in 64x64x32.
     dtype: Only for raw binary: the type of its numbers, as in float32, or int16be for big-endian.
     edges: Only for a matrix in a CSV that leaves doubt: what its first row and column are.
     join: Only where times repeat, overlap or run back, or grids differ: stored takes the steps as they are named
-        and stored, with no times; latest goes by time, and a later file's step replaces an earlier one's.
+        and stored, with no times; latest goes by time, and a later file's step replaces an earlier one's. With
+        members, the files or steps are an ensemble.
     fill_values: Values that mark missing data, besides those that the file declares; [] is none. With null, a huge
         one such as 1e35 is left out, and an isolated usual one such as -999 is asked about.
     spacing: Only for a NumPy array or raw binary: the distance between samples along x, y and z, or one for all;
@@ -859,7 +861,7 @@ class LoadScalarField(_LoadScalarField):
         shape: Sequence[int | str] | str | None = None,
         dtype: Sequence[int | str] | str | None = None,
         edges: Literal["coordinates", "values"] | None = None,
-        join: Literal["stored", "latest"] | None = None,
+        join: Literal["stored", "latest", "members"] | None = None,
         fill_values: float | Sequence[float] | None = None,
         spacing: float | Sequence[float] | None = None,
         origin: float | Sequence[float] | None = None,
@@ -871,8 +873,8 @@ class LoadSymmetricTensorField(_LoadSymmetricTensorField):
     path: A file, or a time series: a folder of numbered files, or a glob.
     arrays: The entries (1,1), (1,2), (2,2).
     periodic: The axes along which the grid wraps round; null leaves it to the format.
-    axes: Only where the file doesn't say: what each of the array's axes is, as in t,y,x (c is components), or by
-        name, as in lead=t,member=0 (a number takes that position).
+    axes: Only where the file doesn't say: what each of the array's axes is, as in t,y,x (c is components, and m an
+        ensemble's members), or by name, as in lead=t,member=0 (a number takes that position).
     shape: Only for raw binary: its shape with the fastest axis first, as in 64x64x32.
     dtype: Only for raw binary: the type of its numbers, as in float32, or int16be for big-endian.
     edges: Only for a matrix in a CSV that leaves doubt: what its first row and column are.
@@ -881,7 +883,8 @@ class LoadSymmetricTensorField(_LoadSymmetricTensorField):
         and compass east and north.
     vertical: Only where z is a depth or a pressure and the file doesn't say: which way a positive w points.
     join: Only where times repeat, overlap or run back, or grids differ: stored takes the steps as they are named
-        and stored, with no times; latest goes by time, and a later file's step replaces an earlier one's.
+        and stored, with no times; latest goes by time, and a later file's step replaces an earlier one's. With
+        members, the files or steps are an ensemble.
     fill_values: Values that mark missing data, besides those that the file declares; [] is none. With null, a huge
         one such as 1e35 is left out, and an isolated usual one such as -999 is asked about.
     spacing: Only for a NumPy array or raw binary: the distance between samples along x, y and z, or one for all;
@@ -902,7 +905,7 @@ class LoadSymmetricTensorField(_LoadSymmetricTensorField):
         edges: Literal["coordinates", "values"] | None = None,
         frame: Literal["world", "grid", "fsl", "itk", "compass"] | None = None,
         vertical: Literal["up", "down"] | None = None,
-        join: Literal["stored", "latest"] | None = None,
+        join: Literal["stored", "latest", "members"] | None = None,
         fill_values: float | Sequence[float] | None = None,
         spacing: float | Sequence[float] | None = None,
         origin: float | Sequence[float] | None = None,
@@ -915,8 +918,8 @@ class LoadVectorField(_LoadVectorField):
     path: A file, or a time series: a folder of numbered files, or a glob.
     arrays: One array for each component in x, y, z order, or one array that holds them all.
     periodic: The axes along which the grid wraps round; null leaves it to the format.
-    axes: Only where the file doesn't say: what each of the array's axes is, as in t,y,x (c is components), or by
-        name, as in lead=t,member=0 (a number takes that position).
+    axes: Only where the file doesn't say: what each of the array's axes is, as in t,y,x (c is components, and m an
+        ensemble's members), or by name, as in lead=t,member=0 (a number takes that position).
     shape: Only for raw binary: its shape with the fastest axis first, as in 64x64x32.
     dtype: Only for raw binary: the type of its numbers, as in float32, or int16be for big-endian.
     edges: Only for a matrix in a CSV that leaves doubt: what its first row and column are.
@@ -925,7 +928,8 @@ class LoadVectorField(_LoadVectorField):
         and compass east and north.
     vertical: Only where z is a depth or a pressure and the file doesn't say: which way a positive w points.
     join: Only where times repeat, overlap or run back, or grids differ: stored takes the steps as they are named
-        and stored, with no times; latest goes by time, and a later file's step replaces an earlier one's.
+        and stored, with no times; latest goes by time, and a later file's step replaces an earlier one's. With
+        members, the files or steps are an ensemble.
     fill_values: Values that mark missing data, besides those that the file declares; [] is none. With null, a huge
         one such as 1e35 is left out, and an isolated usual one such as -999 is asked about.
     spacing: Only for a NumPy array or raw binary: the distance between samples along x, y and z, or one for all;
@@ -945,7 +949,7 @@ class LoadVectorField(_LoadVectorField):
         edges: Literal["coordinates", "values"] | None = None,
         frame: Literal["world", "grid", "fsl", "itk", "compass"] | None = None,
         vertical: Literal["up", "down"] | None = None,
-        join: Literal["stored", "latest"] | None = None,
+        join: Literal["stored", "latest", "members"] | None = None,
         fill_values: float | Sequence[float] | None = None,
         spacing: float | Sequence[float] | None = None,
         origin: float | Sequence[float] | None = None,

@@ -70,7 +70,7 @@ def test_levels_are_z_and_other_axes_are_asked_about(tmp_path):
     data = weather().expand_dims(level=[850.0, 1000, 500], member=[7, 8]).copy(deep=True)
     data["t2m"] = data.t2m + 10_000 * data.level + data.member
     path = saved(data, tmp_path / "f.nc")
-    assert asked(path) == ("axes", ("member=c", "member=0"))
+    assert asked(path) == ("axes", ("member=m,time=0", "member=0,time=t", "member=0,time=0"))
     assert_ramp(load(path, axes="member = 1"), 8)
     assert load(path, axes="member=0,level=2").grid.dimension == 2
     assert_ramp(load(path, axes="member=t,time=1", step=1), 8.5)

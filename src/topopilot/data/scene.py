@@ -232,7 +232,35 @@ class BarChart:
     """Whether the axis of the heights is."""
 
 
-Chart = DiagonalChart | TreeChart | BarChart
+@dataclass(frozen=True, eq=False)
+class XYChart:
+    """Series on two axes, as dots, as lines, or as steps that keep each height up to the next x.
+
+    `labels` stand at places (x, y, 0). With `is_map`, both axes have one scale, so that distances can be read off.
+    """
+
+    series: tuple[Dots, ...]
+    x_title: str
+    y_title: str
+    style: Literal["dots", "lines", "steps"] = "lines"
+    logarithmic: tuple[bool, bool] = (False, False)
+    labels: Labels | None = None
+    is_map: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class MatrixChart:
+    """An (r, c) table of values as coloured cells, with its first row on top. Each row and column has a label."""
+
+    values: Array
+    scale: ColorScale
+    x_title: str
+    y_title: str
+    x_labels: tuple[str, ...]
+    y_labels: tuple[str, ...]
+
+
+Chart = DiagonalChart | TreeChart | BarChart | XYChart | MatrixChart
 Filling = Heatmap | Volume | Regions
 Colored = Filling | Balls | Lines | LevelSets | Arrows
 Primitive = Colored | Labels | Chart
@@ -255,7 +283,9 @@ class Layer(Data):
     @property
     def scales(self) -> tuple[ColorScale, ...]:
         """The colour scales of its primitives, each of which needs a colour bar."""
-        return tuple(dict.fromkeys(p.scale for p in self.primitives if isinstance(p, Colored) and p.scale))
+        return tuple(
+            dict.fromkeys(p.scale for p in self.primitives if isinstance(p, Colored | MatrixChart) and p.scale)
+        )
 
 
 @dataclass(frozen=True)

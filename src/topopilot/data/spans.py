@@ -12,6 +12,8 @@ def span(timeline: Timeline, first: int, last: int) -> str:
     """Name the steps between two positions, as in "steps 20 to 40 (time 120 to time 240)"."""
     if first == last:
         return timeline.text(first)
+    if timeline.members:
+        return f"members {timeline.members[first]} to {timeline.members[last]}"
     numbers = f"steps {timeline.number(first)} to {timeline.number(last)}"
     is_named = timeline.times is not None or timeline.files
     return f"{numbers} ({timeline.title(first)} to {timeline.title(last)})" if is_named else numbers

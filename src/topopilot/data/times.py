@@ -220,11 +220,23 @@ class Timeline(Record):
     A step's *position* counts the steps at hand from 0, and indexes all three. Its *number* is its position in the
     whole series, before any steps were picked from it; `numbers` is None while the two are the same. `files` is empty
     unless each step has a file of its own.
+
+    The steps of an ensemble are its members, which have no times and no order. `members` then has a label for each.
     """
 
     times: Times | None = None
     files: tuple[str, ...] = ()
     numbers: Array | None = None
+    members: tuple[str, ...] = ()
+
+    @property
+    def noun(self) -> str:
+        """What one of its steps is called."""
+        return "member" if self.members else "time step"
+
+    def member_position(self, label: str) -> int | None:
+        """The position of the member that the data calls so, which may count from 1, or None if there is none."""
+        return self.members.index(label) if label in self.members else None
 
     def number(self, position: int) -> int:
         """The number in the whole series of the step at this position."""
@@ -243,22 +255,27 @@ class Timeline(Record):
         """The timeline of the steps at these positions, which keep their numbers."""
         files = tuple(self.files[position] for position in positions) if self.files else ()
         numbers = np.array([self.number(position) for position in positions])
-        return type(self)(None if self.times is None else self.times.part(positions), files, numbers)
+        members = tuple(self.members[position] for position in positions) if self.members else ()
+        return type(self)(None if self.times is None else self.times.part(positions), files, numbers, members)
 
     def title(self, position: int) -> str:
-        """The step's time, or else its file's name, or else its number."""
+        """The step's time, or else its file's name, or else its number. A member goes by its label."""
+        if self.members:
+            return f"member {self.members[position]}"
         time = "" if self.times is None else self.times.text(position)
         return time or (self.files[position] if self.files else f"step {self.number(position)}")
 
     def text(self, position: int) -> str:
         """For a sentence, as in "step 32 (time 192)"."""
         step, title = f"step {self.number(position)}", self.title(position)
-        return step if title == step else f"{step} ({title})"
+        return title if title == step or self.members else f"{step} ({title})"
 
     def columns(self, positions: Array, series: bool = True) -> Table:
-        """`step`, and `time` or `file`, for rows at these positions. A field that never had steps has no `step`."""
+        """`step`, and `time`, `member` or `file`, for rows at these positions. A lone field has no `step`."""
         steps = positions if self.numbers is None else self.numbers[positions]
         table: Table = {"step": steps} if series or self.numbers is not None else {}
+        if self.members:
+            table["member"] = np.array(self.members)[positions]
         if self.times is not None:
             return table | {"time": self.times.column()[positions]}
         return table | ({"file": np.array(self.files)[positions]} if self.files else {})

@@ -16,19 +16,19 @@ COMPONENT_COUNTS = (2, 3, 4, 6, 9)
 LONG_AXIS = 8
 MOST_CHOICES = 8
 MOST_AXES = 6
-AXES_PATTERN = r"[xyztc](,[xyztc])+|[^,=]+=([xyztc]|[0-9]{1,9})(,[^,=]+=([xyztc]|[0-9]{1,9}))*"
+AXES_PATTERN = r"[xyztcm](,[xyztcm])+|[^,=]+=([xyztcm]|[0-9]{1,9})(,[^,=]+=([xyztcm]|[0-9]{1,9}))*"
 
 Role = str | int
-"""A letter of "xyztc", or the one position along the axis that is read."""
+"""A letter of "xyztcm", or the one position along the axis that is read."""
 
 
 @dataclass(frozen=True, eq=False)
 class Axis:
     """One dimension of a stored array.
 
-    `role` is "x", "y" or "z" for space, "t" for time, or "c" for the components of a vector or tensor. Leave it empty
-    where the file doesn't say. `ticks` holds the (size,) coordinates along it, in `units`, and is None where the
-    samples are only counted.
+    `role` is "x", "y" or "z" for space, "t" for time, "m" for the members of an ensemble, or "c" for the components
+    of a vector or tensor. Leave it empty where the file doesn't say. `ticks` holds the (size,) coordinates along it, in
+    `units`, and is None where the samples are only counted.
     """
 
     name: str
@@ -75,10 +75,15 @@ def assign_roles(
         sizes = " × ".join(str(axes[index].size) for index in long)
         question = (
             f"The array {name!r} is {sizes}, and nothing says what those axes are. Which is it? "
-            "(t is time, and c the components of a vector or a tensor.)"
+            "(t is time, m the members of an ensemble, and c the components of a vector or a tensor.)"
         )
         return _by_position(axes, layouts[0]), BadParameter("axes", question, tuple(layouts)) if layouts[1:] else None
     return _by_name(name, axes, said)
+
+
+def as_read(role: Role) -> Role:
+    """Members are read one at a time, as time steps are, so an array can have only one of the two."""
+    return "t" if role == "m" else role
 
 
 def parse_picks(answer: str) -> dict[str, Role]:
@@ -124,7 +129,7 @@ def _by_position(axes: Sequence[Axis], layout: str) -> tuple[Role, ...]:
     """Empty unless it fits. Axes of length 1 may be left out of it."""
     letters = layout.split(",")
     meant = [index for index, axis in enumerate(axes) if axis.size > 1 or len(letters) == len(axes)]
-    if len(meant) != len(letters) or len(set(letters)) < len(letters):
+    if len(meant) != len(letters) or len(set(map(as_read, letters))) < len(letters):
         return ()
     given = dict(zip(meant, letters, strict=True))
     roles = tuple(given.get(index, 0) for index in range(len(axes)))
@@ -151,25 +156,29 @@ def usual_layouts(sizes: list[int]) -> list[str]:
 
 
 def _by_name(name: str, axes: Sequence[Axis], said: dict[str, Role]) -> tuple[tuple[Role, ...], BadParameter | None]:
-    claims = [axis.role for axis in axes if axis.size > 1 and axis.name not in said] + list(said.values())
+    claimed = [axis.role for axis in axes if axis.size > 1 and axis.name not in said] + list(said.values())
+    claims = list(map(as_read, claimed))
     roles: list[Role] = []
     for axis in axes:
         if axis.size == 1:
             roles.append("t" if axis.role == "t" and "t" not in [*claims, *roles] else 0)
         else:
-            roles.append(said.get(axis.name, axis.role if claims.count(axis.role) == 1 else ""))
+            roles.append(said.get(axis.name, axis.role if claims.count(as_read(axis.role)) == 1 else ""))
     unknown = [index for index, role in enumerate(roles) if role == ""]
     # The conventions put y and x last, under whatever names.
     if len(unknown) >= 2 and not {"x", "y"} & {*roles} and not any(axes[index].role for index in unknown[-2:]):
         roles[unknown.pop()], roles[unknown.pop()] = "x", "y"
     if twice := [role for role in roles if isinstance(role, str) and role and roles.count(role) > 1]:
         return assign_roles(name, axes, None)[0], BadParameter("axes", f"Two axes of {name} can't both be {twice[0]}.")
+    if {"t", "m"} <= {*roles}:
+        problem = f"{name} can't be an ensemble and a time series at once. Give one of the two axes a position."
+        return assign_roles(name, axes, None)[0], BadParameter("axes", problem)
     if not unknown or len(unknown) > MOST_AXES:
         return tuple(role or 0 for role in roles), None
     if not {"x", "y"} & {*roles} or len(unknown) + sum(role in SPACE for role in roles) < 2:
         return (0,) * len(axes), None
     options = [_options(axes[index], roles) for index in unknown]
-    distinct = (way for way in product(*options) if all(role == 0 or way.count(role) == 1 for role in way))
+    distinct = (way for way in product(*options) if len({*map(as_read, way)} - {0}) == len(way) - way.count(0))
     ways = list(islice(distinct, MOST_CHOICES))
     labels = [axes[index].name for index in unknown]
     for index, role in zip(unknown, ways[0], strict=True):
@@ -178,14 +187,15 @@ def _by_name(name: str, axes: Sequence[Axis], said: dict[str, Role]) -> tuple[tu
     choices = tuple(",".join([*earlier, *map("{}={}".format, labels, way)]) for way in ways)
     question = (
         f"The array {name!r} is {_listed(axes)}. What should I do with {' and '.join(labels)}? "
-        "(t makes it time, x, y or z an axis in space, c components, and a number takes that position, from 0.)"
+        "(t makes it time, m the members of an ensemble, x, y or z an axis in space, c components, and a number takes "
+        "that position, from 0.)"
     )
     return tuple(roles), BadParameter("axes", question, choices)
 
 
 def _options(axis: Axis, taken: Sequence[Role]) -> list[Role]:
     letters = [axis.role] if axis.role else ["x", "y", "t", "z", *("c" if axis.size in COMPONENT_COUNTS else "")]
-    return [*(letter for letter in letters if letter not in taken), 0]
+    return [*(letter for letter in letters if as_read(letter) not in map(as_read, taken)), 0]
 
 
 def _listed(axes: Sequence[Axis]) -> str:

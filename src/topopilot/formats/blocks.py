@@ -14,8 +14,9 @@ from topopilot.data.times import Times
 from topopilot.data.units import factor
 from topopilot.errors import BadParameter
 from topopilot.formats.array_block import Block, Index
-from topopilot.formats.axes import SPACE, Axis, Role, assign_roles, parse_picks, spans_a_plane
+from topopilot.formats.axes import SPACE, Axis, Role, as_read, assign_roles, parse_picks, spans_a_plane
 from topopilot.formats.grids import grid_of
+from topopilot.formats.members import member_labels
 from topopilot.formats.reader import Answers, ArrayInfo, Header, Loaded, Malformed, Reader
 from topopilot.formats.values import (
     LARGEST_EXACT_INTEGER,
@@ -73,6 +74,8 @@ class BlockReader(Reader):
             if not spans_a_plane(block.axes, roles):
                 continue
             block = block if doubt else _with_given_geometry(block, roles, self.answers)
+            members = member_labels(block.axes[roles.index("m")]) if "m" in roles else ()
+            roles = tuple(map(as_read, roles))
             by_role = {role: axis for role, axis in zip(roles, block.axes, strict=True) if isinstance(role, str)}
             space = [(a.name, a.size, id(a.ticks)) if (a := by_role.get(role)) else None for role in SPACE]
             placing = (*block.positions.values(), *block.flat_axes.values(), block.periodic_axes)
@@ -93,9 +96,10 @@ class BlockReader(Reader):
                 block.order,
                 block.frame_known,
                 block.note,
-                times_along(by_role["t"]) if "t" in by_role else block.time,
+                None if members else times_along(by_role["t"]) if "t" in by_role else block.time,
                 block.direction,
                 block.rows_turned,
+                members,
             )
             placed[block.name] = _BlockOnGrid(block, roles, replace(info, doubt=block.doubt or doubt), *grids[key])
         if not placed:

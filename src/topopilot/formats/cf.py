@@ -233,7 +233,8 @@ def _coordinate(name: str, size: int, variable: Variable, by_name: Mapping[str, 
 def _axis(name: str, size: int, coordinate: Variable | None, neighbours: Sequence[Variable]) -> Axis:
     axis = describe(name, size, coordinate)
     if coordinate is None or coordinate.dtype.kind not in "iuf":
-        axis = replace(axis, degrees=False)
+        labels = coordinate.fetch((slice(None),)) if coordinate and axis.role == "m" else None
+        axis = replace(axis, degrees=False, ticks=labels)
     else:
         check_axis(name, size)
         ticks = coordinate.decoded((slice(None),))

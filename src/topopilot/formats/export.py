@@ -128,7 +128,10 @@ def _units(result: Data, form: str, units: str) -> tuple[list[str], str]:
 
 
 def _spans_steps(timeline: Timeline) -> bool:
-    return any(part is not None and len(part) > 1 for part in (timeline.times, timeline.files, timeline.numbers))
+    return any(
+        part is not None and len(part) > 1
+        for part in (timeline.times, timeline.files, timeline.numbers, timeline.members)
+    )
 
 
 def _time_at(timeline: Timeline, position: int) -> Times | None:

@@ -14,16 +14,18 @@ import numpy as np
 
 from topopilot.data.times import Timeline, Times
 from topopilot.errors import BadParameter
+from topopilot.formats.members import file_labels, named_as_members
 from topopilot.formats.opening import ArrayOutline
 from topopilot.kernels.arrays import Array
 
-Join = Literal["stored", "latest"]
+Join = Literal["stored", "latest", "members"]
 ArrayOutlines = Sequence[ArrayOutline | None]
 """For each file in the order of their names. None is for one that wasn't opened, or is damaged."""
 
 _MEANINGS = {
     "stored": "stored takes the steps as they are named and stored, with no times",
     "latest": "latest goes by time, and a later file's step replaces an earlier one's, as after a restart",
+    "members": "members makes each file a member of an ensemble",
 }
 _GLOBS_NAMED = 6
 
@@ -41,10 +43,13 @@ class SeriesSteps:
     doubt: BadParameter | None = None
 
 
-def steps_of(files: Sequence[Path], outlines: ArrayOutlines, join: Join | None) -> SeriesSteps:
+def steps_of(
+    files: Sequence[Path], outlines: ArrayOutlines, join: Join | None, members: tuple[str, ...] = ()
+) -> SeriesSteps:
     """Put the steps of some files in order, by their times if they have any.
 
-    Where times repeat or overlap, or grids differ, the result has a doubt, unless `join` says what to do.
+    Where times repeat or overlap, or grids differ, the result has a doubt, unless `join` says what to do. `members`
+    are the labels along the member axis of the first file, if it has one.
     """
     counts = np.array([(one.steps or 1) if one else 1 for one in outlines])
     owners, starts = np.repeat(np.arange(len(files)), counts), np.cumsum(counts) - counts
@@ -54,20 +59,59 @@ def steps_of(files: Sequence[Path], outlines: ArrayOutlines, join: Join | None) 
     stored = SeriesSteps(places, Timeline(files=named))
     if join == "stored":
         return stored
+    if members and len(files) == 1:
+        return SeriesSteps(places, Timeline(members=members))
+    if join == "members" or (join is None and (members or (named and _are_members(files, outlines)))):
+        return _ensemble(stored, names, is_axis=bool(members), is_said=join is not None)
     if len(files) > 1 and all(_has_no_real_time(one) for one in outlines if one):
         outlines = [one and one._replace(times=None) for one in outlines]
     times, obstacle = _joined_times(names, outlines)
     if obstacle or (join is None and (obstacle := _clash(names, outlines))):
-        return replace(stored, doubt=join_question(obstacle, times is not None, _separate_series(files, outlines)))
+        globs = _separate_series(files, outlines)
+        return replace(
+            stored, doubt=join_question(obstacle, times is not None, globs, bool(named) and _at_one_time(outlines))
+        )
     if times is None:
         return stored
     order = _by_time(times, owners)
     return SeriesSteps(places[order], Timeline(times.part(order), tuple(named[n] for n in order) if named else ()))
 
 
-def join_question(obstacle: str, has_times: bool, globs: Sequence[str] = ()) -> BadParameter:
+def _are_members(files: Sequence[Path], outlines: ArrayOutlines) -> bool:
+    """The names decide, unless the files have different times."""
+    return named_as_members(files) and (_at_one_time(outlines) or all(_has_no_real_time(o) for o in outlines if o))
+
+
+def _at_one_time(outlines: ArrayOutlines) -> bool:
+    times = [one.times for one in outlines if one]
+    return all(own and times[0] and own.same_as(times[0]) for own in times)
+
+
+def _ensemble(stored: SeriesSteps, names: Sequence[str], is_axis: bool, is_said: bool) -> SeriesSteps:
+    """Each of the stored steps as a member, or else the question that is in the way."""
+    if len(names) == 1:
+        return SeriesSteps(stored.places, Timeline(members=tuple(map(str, range(len(stored.places))))))
+    if stored.timeline.files:
+        return SeriesSteps(stored.places, replace(stored.timeline, members=file_labels(names)))
+    if is_axis and is_said:
+        labels = tuple(f"{place} of {names[file]}" for file, place in stored.places)
+        return SeriesSteps(stored.places, Timeline(members=labels))
+    problem = (
+        "Each file has members of its own. For one member through all the files, give axes, as in member=0. For one "
+        "ensemble of them all, give join=members."
+        if is_axis
+        else "A member is one field, and these files have several time steps. Choose one with axes, as in time=0."
+    )
+    return replace(
+        stored, doubt=BadParameter("join", problem, ("members",)) if is_axis else BadParameter("axes", problem)
+    )
+
+
+def join_question(
+    obstacle: str, has_times: bool, globs: Sequence[str] = (), may_be_members: bool = False
+) -> BadParameter:
     """The question of how to join files that something speaks against joining. `globs` would pick separate series."""
-    choices = ("stored", "latest") if has_times else ("stored",)
+    choices = ("members",) * may_be_members + (("stored", "latest") if has_times else ("stored",))
     listed = ", ".join(globs[:_GLOBS_NAMED]) + (", …" if globs[_GLOBS_NAMED:] else "")
     apart = f" If they are separate series, name one: {listed}." if globs else ""
     meanings = "; ".join(_MEANINGS[choice] for choice in choices)

@@ -129,7 +129,7 @@ class Source:
     def _steps(self) -> SeriesSteps:
         key = self.answers, self.choices.join, self._array.name
         if key not in self._ordered:
-            self._ordered[key] = steps_of(self.files, self._held(), self.choices.join)
+            self._ordered[key] = steps_of(self.files, self._held(), self.choices.join, self._array.members)
         return self._ordered[key]
 
     def _held(self) -> list[ArrayOutline | None]:
@@ -220,7 +220,7 @@ class Source:
     def _check_grid(self, index: int, grid: Domain, name: str) -> None:
         if self.choices.join is None and len(self.files) > 1 and not _continues(self.header.grid_of(name), grid):
             obstacle = f"The file {short_names(self.files)[index]} is on another grid than the first of {self.name}"
-            raise join_question(obstacle, self.timeline.times is not None)
+            raise join_question(obstacle, self.timeline.times is not None, (), bool(self.timeline.members))
 
     @property
     def reads_parts(self) -> bool:

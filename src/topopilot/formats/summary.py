@@ -28,6 +28,7 @@ def facts(source: Source) -> dict[str, Any]:
         "steps": source.steps,
         "series": source.is_series,
         "times": _time_facts(source.timeline.times),
+        **({"members": list(source.timeline.members)} if source.timeline.members else {}),
         "atoms": 0 if header.atoms is None else len(header.atoms.numbers),
         "arrays": [
             {"name": array.name, "components": array.components, "dtype": array.dtype, "units": array.units}
@@ -101,7 +102,7 @@ def _line(source: Source, array: ArrayInfo, values: str) -> str:
         f"in {array.units}" if array.units else "",
         array.note,
         f"on {_described(other)}" if other else "",
-        counted(steps, "time step") * (steps != source.steps),
+        counted(steps, "member" if array.members else "time step") * (steps != source.steps),
         values,
     ]
     return f"- `{array.name}`: {', '.join(filter(None, notes))}"
@@ -125,7 +126,7 @@ def contents(source: Source, ranges: Mapping[str, str] | None = None) -> str:
         return f"`{source.name}` doesn't say how it is laid out.\n\n" + "\n".join(lines)
     ends = zip(grid.axis_titles, *grid.bounds, strict=True)
     extent = ", ".join(f"{axis} {low:.6g} to {high:.6g}" for axis, low, high in ends if low or high)
-    series = f", {source.steps} time steps" if source.is_series else ""
+    series = f", {source.steps} {source.timeline.noun}s" if source.is_series else ""
     series += _when(source.timeline.times)
     lines += [f"\n{source.doubt}"] if source.doubt else []
     atoms = f"; {counted(len(header.atoms.numbers), 'atom')}" if header.atoms else ""

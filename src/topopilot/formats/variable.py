@@ -21,6 +21,7 @@ _ROLE_NAMES = {
     "z": r"[nd]?z[ctwli]?\d*|n?k|(z|s|st|bottom_top|lv)_\w+|bottom_top|zdim|zedges|\w*lev(el)?s?\d*|levelist|depth\w*|"
     r"height\w*|alt(itude)?|(air_)?pressure|pres|isobaric\w*|sigma|layers?",
     "t": r"n?t|\w*times?(_\w+|\d+)?|(time_?)?steps?|dates?|days?|months?|years?|hours?",
+    "m": r"(ens(emble)?_?)?members?(_\w+)?|ens(emble)?|reali[sz]ations?|(perturbation_?)?number|replica(te)?s?|runs?",
     "c": r"c|n?comp(onent)?s?|vector",
 }
 _PRESSURE_UNITS = ("pa", "hpa", "mb", "mbar", "millibar", "millibars", "dbar", "decibar", "kpa", "bar")

@@ -20,7 +20,7 @@ from topopilot.workflow import parameters
 from topopilot.workflow.hook import runtime
 from topopilot.workflow.parameters import Question, faults
 from topopilot.workflow.quantities import without_units
-from topopilot.workflow.types import IN_BLOCKS, DataType, Takes
+from topopilot.workflow.types import IN_BLOCKS, NOT_IN_TIME, DataType, Takes
 
 Values = Mapping[str, Any]
 DataClass = type[Data]
@@ -173,6 +173,7 @@ class Node(ABC):
         for takes, given in zip(cls.takes, types, strict=True):
             if not takes.admits(given):
                 advice = takes.advice if issubclass(given.data, takes.data) else ""
+                advice = NOT_IN_TIME if replace(takes, members=True).admits(given) else advice
                 advice = IN_BLOCKS if given.blocks else advice
                 raise Impossible(f"{cls.name()} takes {takes}, but was given {given}. {advice}".strip())
 

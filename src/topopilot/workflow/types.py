@@ -13,6 +13,8 @@ IN_BLOCKS = (
     "In blocks there are only the persistence diagram, minima and maxima, and a picture of the unsimplified field."
 )
 
+NOT_IN_TIME = 'Members have no order in time. If these are time steps after all, load them "as stored".'
+
 
 def with_article(noun: str) -> str:
     """The noun with "a" or "an" before it, unless it is a plural."""
@@ -41,9 +43,16 @@ class DataType:
     is_slice: bool = False
     """It lies on a plane that was cut from a 3D field, so it can be drawn in its place there."""
 
+    @property
+    def is_ensemble(self) -> bool:
+        """Whether its steps are the members of an ensemble, which have no order in time."""
+        return self.steps is not None and bool(self.timeline.members)
+
     def __str__(self) -> str:
         when = "time-varying" if self.steps is not None else "single-step"
         how = f" that is {self.blocks} in blocks" if self.blocks else ""
+        if self.is_ensemble:
+            return f"an ensemble, of which each member is a {self.grid.dimension}D {self.data.noun}{how}"
         return with_article(f"{when} {self.grid.dimension}D {self.data.noun}") + how
 
 
@@ -52,8 +61,8 @@ class Takes:
     """What one input of an operation may be.
 
     It must be an instance of one of the classes in `data`. `dimension` limits it to 2D or to 3D domains. With `series`
-    it must vary in time, and with `atoms` its file must place atoms. `blocks` lists the states in which a field that is
-    read in blocks is accepted too.
+    it must vary in time, or be an ensemble if `members` allows that. With `atoms` its file must place atoms. `blocks`
+    lists the states in which a field that is read in blocks is accepted too.
     """
 
     data: tuple[type[Data], ...]
@@ -64,12 +73,14 @@ class Takes:
     advice: str = ""
     """What to tell someone who gives the right sort of data, but not a fitting one."""
 
+    members: bool = False
+
     def admits(self, given: DataType) -> bool:
         """Whether an input of this type fits."""
         return (
             issubclass(given.data, self.data)
             and self.dimension in (None, given.grid.dimension)
-            and (given.steps is not None or not self.series)
+            and (not self.series or (given.steps is not None and (self.members or not given.is_ensemble)))
             and (given.has_atoms or not self.atoms)
             and given.blocks in (None, *self.blocks)
         )
@@ -77,6 +88,7 @@ class Takes:
     def __str__(self) -> str:
         traits = ("time-varying " if self.series else "") + (f"{self.dimension}D " if self.dimension else "")
         nouns = " or ".join(with_article(traits + data.noun) for data in self.data)
+        nouns += " or an ensemble" if self.members else ""
         return f"{nouns} with atoms" if self.atoms else nouns
 
 

@@ -33,7 +33,7 @@ def write_netcdf(
     timeline: Timeline,
     provenance: str = "",
 ) -> None:
-    """One file. A series has a dimension `time`, or `step` if it has no times."""
+    """One file. A series has a dimension `time`, or `step` if it has no times, and an ensemble `member`."""
     try:
         for position, samples in enumerate(steps):
             grid = only_grid(samples, path)
@@ -112,6 +112,8 @@ def _when(timeline: Timeline, position: int, series: bool) -> dict[str, float | 
     found: dict[str, float | int | str] = {}
     if timeline.times is not None:
         found["time"] = float(timeline.times.values[position])
+    elif timeline.members:
+        found["member"] = timeline.members[position]
     elif timeline.files and series:
         found["file"] = timeline.files[position]
     return found | ({} if timeline.numbers is None else {"step_number": timeline.number(position)})
@@ -119,9 +121,10 @@ def _when(timeline: Timeline, position: int, series: bool) -> dict[str, float | 
 
 def _declare_time(root: Any, timeline: Timeline, series: bool) -> list[str]:
     times = timeline.times
-    leading = [root.createDimension("step" if times is None else "time", None).name] if series else []
+    along = "member" if timeline.members else "step" if times is None else "time"
+    leading = [root.createDimension(along, None).name] if series else []
     for name in _when(timeline, 0, series):
-        root.createVariable(name, {"time": "f8", "file": str, "step_number": "i4"}[name], leading)
+        root.createVariable(name, {"time": "f8", "file": str, "member": str, "step_number": "i4"}[name], leading)
     if times is not None:
         _annotate(
             root["time"], {"standard_name": "time", "axis": "T", "units": times.units, "calendar": times.calendar}

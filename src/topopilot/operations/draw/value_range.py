@@ -105,7 +105,7 @@ class MeasureColumn(Operation):
 class MeasureSeries(SeriesOperation):
     """The range of all steps together."""
 
-    takes = (Takes((ValueRange,), series=True),)
+    takes = (Takes((ValueRange,), series=True, members=True),)
     gives = ValueRange
     label = "value range of all steps"
 

@@ -41,8 +41,8 @@ Axes = Annotated[
     str | None,
     BeforeValidator(spellings.axes),
     Field(
-        description="Only where the file doesn't say: what each of the array's axes is, as in t,y,x (c is components), "
-        "or by name, as in lead=t,member=0 (a number takes that position)."
+        description="Only where the file doesn't say: what each of the array's axes is, as in t,y,x (c is components, "
+        "and m an ensemble's members), or by name, as in lead=t,member=0 (a number takes that position)."
     ),
 ]
 RawShape = Annotated[
@@ -90,9 +90,17 @@ Joining = Annotated[
     Join | None,
     Field(
         description="Only where times repeat, overlap or run back, or grids differ: stored takes the steps as they are "
-        "named and stored, with no times; latest goes by time, and a later file's step replaces an earlier one's."
+        "named and stored, with no times; latest goes by time, and a later file's step replaces an earlier one's. "
+        "With members, the files or steps are an ensemble."
     ),
-    Meaning("choice", choices={"stored": ("as stored", "in stored order"), "latest": ("as restarts", "latest wins")}),
+    Meaning(
+        "choice",
+        choices={
+            "stored": ("as stored", "in stored order"),
+            "latest": ("as restarts", "latest wins"),
+            "members": ("as an ensemble", "as members", "as ensemble members", "as the members of an ensemble"),
+        },
+    ),
 ]
 
 

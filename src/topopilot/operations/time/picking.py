@@ -23,7 +23,7 @@ _WHICH_TIMES = Question("which_times", "Which times should I keep? Give the firs
 
 
 class _Picking(Windowed, Reshaping):
-    takes = (Takes((Field,), series=True),)
+    takes = (Takes((Field,), series=True, members=True),)
     is_subset = True
 
     @classmethod

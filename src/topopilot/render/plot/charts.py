@@ -95,7 +95,7 @@ class DiagramPlot(ChartPlot):
 
     @property
     def extent(self) -> Array:
-        return np.tile(_padded(min(c.low for c in self._charts), max(c.high for c in self._charts)), (2, 1))
+        return np.tile(padded(min(c.low for c in self._charts), max(c.high for c in self._charts)), (2, 1))
 
     def _contents(self, draft: bool) -> Iterator[Artist]:
         ax, em, (low, high) = self.ax, self.em, self.extent[0]
@@ -133,7 +133,7 @@ class TreePlot(ChartPlot):
 
     @property
     def extent(self) -> Array:
-        return np.array([_padded(-0.5, self._columns - 0.5), _padded(self._chart.low, self._chart.high)])
+        return np.array([padded(-0.5, self._columns - 0.5), padded(self._chart.low, self._chart.high)])
 
     def attach(self, ax: Axes, em: float) -> None:
         super().attach(ax, em)
@@ -158,7 +158,7 @@ class BarPlot(ChartPlot):
         chart, top = self._chart, self._chart.top or 1
         lowest = 0.5 * chart.heights[chart.heights > 0].min(initial=min(1, top))
         return np.array(
-            [_padded(chart.edges[0], chart.edges[-1]), (lowest, 2 * top) if chart.logarithmic else (0, 1.05 * top)]
+            [padded(chart.edges[0], chart.edges[-1]), (lowest, 2 * top) if chart.logarithmic else (0, 1.05 * top)]
         )
 
     def attach(self, ax: Axes, em: float) -> None:
@@ -175,7 +175,8 @@ class BarPlot(ChartPlot):
         yield self.ax.add_patch(bars)
 
 
-def _padded(low: float, high: float) -> tuple[float, float]:
+def padded(low: float, high: float) -> tuple[float, float]:
+    """The ends of an axis that shows this range, with a little room on both sides."""
     if not np.isfinite([low, high]).all():
         low, high = 0.0, 1.0
     padding = PADDING * high - PADDING * low or abs(low) / 2 or 0.5

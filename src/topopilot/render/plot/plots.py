@@ -13,12 +13,15 @@ from topopilot.data.scene import (
     Filling,
     LevelSets,
     Lines,
+    MatrixChart,
     TreeChart,
+    XYChart,
 )
 from topopilot.render.plot.charts import BarPlot, DiagramPlot, TreePlot
 from topopilot.render.plot.flat import FlatPlot
 from topopilot.render.plot.plot import Plot
 from topopilot.render.plot.solid import SolidPlot, view_angles
+from topopilot.render.plot.xy_charts import MatrixPlot, XYPlot
 from topopilot.render.space import Space, directions_from
 from topopilot.render.theme import Theme
 
@@ -33,6 +36,10 @@ def plot_for(panel: Panel, theme: Theme, earlier: Plot | None = None, steady: bo
             return TreePlot(panel, theme, primitive)
         if isinstance(primitive, BarChart):
             return BarPlot(panel, theme, primitive)
+        if isinstance(primitive, XYChart):
+            return XYPlot(panel, theme, primitive)
+        if isinstance(primitive, MatrixChart):
+            return MatrixPlot(panel, theme, primitive)
     domains = _domains(panel)
     space = Space.around(domains)
     if space.flat and not panel.projection and not _is_face_on(panel, space):

@@ -39,6 +39,8 @@ def results_of(editing: Editing, thing: Thing, among: Sequence[Item], settings: 
         found = [
             item for item in found if _is_whole(item) or item in editing.mentioned or isinstance(editing.command, Save)
         ]
+    if not found and thing.place and (thing.results or thing.is_pointer):
+        raise Misfit(f"I don't find {thing.words!r}.")
     if not found and thing.is_pointer and not thing.results:
         makers = [op for op in with_role(Role.DESCRIPTOR) if thing.rows and thing.rows in sorts_of(op.gives)]
         examples = " or ".join(f"'the {op.label}'" for op in makers[:3]) or "'the maxima'"
@@ -108,6 +110,10 @@ def ask(editing: Editing, command: Ask) -> bool:
         if follows_up and command.ask and last and not thing.rows:
             query["kinds"] = last.query.kinds
         items = results_of(editing, thing, among, others)
+    for setting in (setting for setting in settings if setting.ranking):
+        said = f" {setting.words.lower()} "
+        for own in (node.operation.superlatives for node in items[0].analysis):
+            query |= next(({"by": by, "lowest": low} for word, (by, low) in own.items() if f" {word} " in said), {})
     for item in items:
         if (slot := item.kinds_slot) and item.kinds is None:
             item.analysis[0].set(slot.parameter, slot.meaning.everything, editing.origin(thing.words))

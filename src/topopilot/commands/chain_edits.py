@@ -30,6 +30,7 @@ from topopilot.commands.types import (
     Set,
     SetAside,
     Setting,
+    TakeAsField,
     Term,
     Thing,
 )
@@ -75,6 +76,10 @@ def insert(editing: Editing, command: Insert, dataset: Dataset | None = None) ->
         for owner in dict.fromkeys([dataset, *map(editing.owner, items)]):
             owner.chain = _with_derivation(editing, owner, owner.load(), term)
     for item in items:
+        if item.ends_in_field:
+            editing.doubt(f"I put the {term.operations[0].label} after the {item.chain[-1].operation.label}")
+            item.chain = derive(editing, editing.owner(item), item.chain, term)
+            continue
         data = _with_derivation(editing, editing.owner(item), item.data, term)
         item.chain[: len(item.data)] = data
         item.refit()
@@ -194,6 +199,17 @@ def set_aside(editing: Editing, command: SetAside) -> bool:
     return True
 
 
+def take_as_field(editing: Editing, command: TakeAsField) -> bool:
+    found = [item for item in editing.last or editing.plan.items if item.ends_in_field][-1:]
+    for item in found:
+        editing.owner(item).chain = copied(item.chain)
+        editing.preparations.pop(editing.owner(item), None)
+        editing.name(editing.owner(item), joined=False)
+    editing.drop([item for item in found if item.is_new])
+    editing.last = []
+    return bool(found)
+
+
 def set_values(editing: Editing, command: Set) -> bool:
     thing = command.thing
     if command.node:
@@ -213,14 +229,14 @@ def set_values(editing: Editing, command: Set) -> bool:
         return all_met(insert(editing, Insert(term, thing)) for term in terms)
     kinds = tuple(kind for term in thing.results for option in term.options for kind in kinds_in(option))
     items = editing.find(thing)
+    in_place = editing.find(Thing(pointer="all", place=thing.place))
     if not items and kinds:
         # The maxima of a tree have no node of their own.
-        items = [item for item in editing.plan.items if item.analysis and item.kinds_slot is None]
+        items = [item for item in in_place if item.analysis and item.kinds_slot is None]
     if not thing.results and not thing.is_pointer:
-        others = [item for item in editing.plan.items if editing.owner(item) is editing.binding.of(thing)]
-        scopes = [items, others]
+        scopes = [items, [item for item in in_place if editing.owner(item) is editing.binding.of(thing)]]
     else:
-        scopes = [items, editing.plan.items] if thing.pointer in ("it", "them") else [items]
+        scopes = [items, in_place] if thing.pointer in ("it", "them") else [items]
     editing.mention(items or editing.last)
     return all_met(apply_setting(editing, setting, scopes, kinds) for setting in (*thing.settings, *command.settings))
 

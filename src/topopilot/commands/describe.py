@@ -81,12 +81,24 @@ def loading(item: Item) -> Iterator[str]:
                 yield applying(other.preparation, other.data)
             yield "Set it aside."
     nodes = _field_nodes(item)
-    loader, skipped = nodes[0], ("path", arrays_parameter(nodes[0].operation))
+    start = max((at + 1 for at, node in enumerate(nodes) if node.role is Role.FOLLOWER), default=1)
+    yield from _making(Item(nodes[:start])) if start > 1 else [_load(nodes[0])]
+    for end in range(start, len(nodes)):
+        yield applying(nodes[end], nodes[:end])
+
+
+def _making(item: Item) -> Iterator[str]:
+    """For a field that is made of a result. Its further inputs are set aside already."""
+    yield from loading(Item([replace(node, others=[]) for node in item.chain]))
+    yield from _result(item, "Compute", "", [])
+    yield "Take it as the field."
+
+
+def _load(loader: PlanNode) -> str:
+    skipped = ("path", arrays_parameter(loader.operation))
     arrays = f" {_listed([*map(_quoted, arrays_of(loader))])}" if arrays_of(loader) else ""
     files = _listed([*map(_quoted, paths_of(loader))])
-    yield f"Load the {loader.operation.gives.noun}{arrays} in {files}{_with(_settings(loader, None, skipped))}."
-    for end in range(1, len(nodes)):
-        yield applying(nodes[end], nodes[:end])
+    return f"Load the {loader.operation.gives.noun}{arrays} in {files}{_with(_settings(loader, None, skipped))}."
 
 
 def applying(node: PlanNode, before: Chain) -> str:
@@ -188,7 +200,7 @@ def setting_words(slot: Slot, value: Any, given: DataType | None) -> str:
     match meaning.form:
         case "number" if meaning.steps in ("first", "last") and given and value >= 0:
             return f"{name} {given.timeline.number(value)}"
-        case "number" | "time" | "opacity" if isinstance(value, int | float):
+        case "number" | "time" | "duration" | "opacity" if isinstance(value, int | float):
             return f"{name} {_number(value)}"
         case "numbers" if None not in value:
             return f"{name} {_listed([*map(_number, value)])}"

@@ -112,9 +112,9 @@ class Editing:
             kept[:] = [item for item in kept if item not in items]
 
     def find(self, thing: Thing, among: Sequence[Item] | None = None) -> list[Item]:
-        """The items that a thing refers to."""
+        """The items that a thing refers to. Its place is where they are, so one that says where to go is left off."""
         items = list(self.plan.items if among is None else among)
-        if thing.place and thing.place not in ("new", "same") and not thing.results:
+        if thing.place not in ("", "new", "same"):
             panes = self.plan.panes
             number = {"first": 1, "last": len(panes)}.get(str(thing.place), thing.place)
             items = [item for item in items if panes[int(number) - 1 :][:1] and item in panes[int(number) - 1]]

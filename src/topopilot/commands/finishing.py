@@ -8,7 +8,7 @@ from topopilot.commands.carried import in_data_units, same_values
 from topopilot.commands.editing import Editing
 from topopilot.commands.plan import Chain, Item, PlanNode, data_type, fits, outline
 from topopilot.commands.resolution import Misfit, Open
-from topopilot.commands.roles import Role, Slot, guardrails
+from topopilot.commands.roles import Role, Slot, all_slots, guardrails
 from topopilot.commands.types import ON_EARTH, STEP, Moment, Quantity
 from topopilot.data.spans import position_at
 from topopilot.data.times import Timeline
@@ -170,6 +170,8 @@ def _converted(node: PlanNode, slot: Slot, value: Any, given: DataType) -> Any:
             return _position(given.timeline, int(value.number))
         if value.unit == ON_EARTH:
             return _on_earth(value.number, given)
+        if slot.meaning.form == "duration":
+            return f"{value.number:.12g} {value.unit}"
         if slot.meaning.form == "time":
             return _in_file_time(given.timeline, value)
         axis = "xyz".find(str(node.values.get(slot.meaning.axis, "?")))
@@ -205,7 +207,11 @@ def bound_in_own_units(column: str, value: float | Quantity, given: DataType | N
     is_place = column in ("x", "y", "z")
     unit: Any = "length" if is_place else "value" if column in ("value", "persistence") else ""
     meaning = Meaning("number", unit=unit, difference=column != "value", axis=column * is_place)
+    declared = (slot.meaning for slot in all_slots() if slot.meaning.condition and slot.meaning.condition[0] == column)
+    meaning = meaning if unit else next(declared, meaning)
     try:
+        if meaning.form == "duration":
+            return _in_file_time(given.timeline, value)
         return _on_earth(value.number, given) if value.unit == ON_EARTH else in_own_units(meaning, *value, given)
     except ValueError as error:
         raise Misfit(f"I can't use {value.number:g} {value.unit} for {column}: {error}.") from None

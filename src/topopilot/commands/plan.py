@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 from topopilot.commands.roles import Op, Role, Slot, accepts, guardrails, kinds_slot, role, with_role
+from topopilot.data.fields import Field
 from topopilot.errors import BadInput, Impossible
 from topopilot.workflow.file import Document, NodeEntry
 from topopilot.workflow.guardrails import Prepared
@@ -97,7 +98,16 @@ class Item:
 
     @property
     def analysis(self) -> Chain:
-        return [node for node in self.chain if node.role not in MAKES_FIELD]
+        """The last descriptor and its followers. One of those may give a field, with which a chain begins anew."""
+        start = max(
+            at + (node.role in MAKES_FIELD) for at, node in enumerate(self.chain) if node.role is not Role.FOLLOWER
+        )
+        return self.chain[start:]
+
+    @property
+    def ends_in_field(self) -> bool:
+        """Whether its result is a field, as the density of tracks is."""
+        return bool(self.analysis) and issubclass(self.chain[-1].operation.gives, Field)
 
     @property
     def preparation(self) -> PlanNode | None:

@@ -7,7 +7,7 @@ from typing import Any
 from topopilot.commands import finishing
 from topopilot.commands.asking import ask, save
 from topopilot.commands.binding import things_of
-from topopilot.commands.chain_edits import insert, load, remove, set_aside, set_values
+from topopilot.commands.chain_edits import insert, load, remove, set_aside, set_values, take_as_field
 from topopilot.commands.chains import make_drawable
 from topopilot.commands.composing import Compose, compose
 from topopilot.commands.conditions import on_axes
@@ -39,6 +39,7 @@ from topopilot.commands.types import (
     SetAside,
     Setting,
     Show,
+    TakeAsField,
     Term,
     Thing,
     Undo,
@@ -149,6 +150,7 @@ _HANDLERS: dict[type[Command], Callable[[Editing, Any], bool]] = {
     Insert: insert,
     Remove: remove,
     SetAside: set_aside,
+    TakeAsField: take_as_field,
     Arrange: arrange,
     Compare: compare,
     Compose: compose,

@@ -110,9 +110,12 @@ def role(operation: Op) -> Role:
     rails = (rail for other in catalogue().values() for rail in guardrails(other, OnPreparation))
     if any(rail.preparation is operation for rail in rails):
         return Role.PREPARATION
-    if issubclass(operation.gives, Field):
-        return Role.DERIVATION
-    return Role.DESCRIPTOR if all(issubclass(data, Field) for data in operation.takes[0].data) else Role.FOLLOWER
+    if not all(issubclass(data, Field) for data in operation.takes[0].data):
+        is_derivation = issubclass(operation.gives, Field) and any(
+            issubclass(d, Field) for d in operation.takes[0].data
+        )
+        return Role.DERIVATION if is_derivation else Role.FOLLOWER
+    return Role.DERIVATION if issubclass(operation.gives, Field) else Role.DESCRIPTOR
 
 
 def is_adjustment(operation: Op) -> bool:

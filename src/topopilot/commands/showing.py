@@ -77,7 +77,7 @@ def _has_those_kinds(editing: Editing, thing: Thing) -> bool:
 def _pointed_at(editing: Editing, thing: Thing) -> list[Item]:
     """Empty where "it" is a field that is still to be drawn."""
     if followers := thing.results:
-        items = editing.find(thing) or editing.find(Thing(pointer="them"))
+        items = editing.find(replace(thing, place="")) or editing.find(Thing(pointer="them"))
         return [item for item in items if item.node(*followers[0].operations) or can_follow(item, followers[0])]
     if editing.last or (thing.pointer == "them" and any(item.is_new for item in editing.plan.items)):
         return editing.find(thing)
@@ -358,7 +358,7 @@ def hide(editing: Editing, command: Hide) -> bool:
     if is_all_asked_for and not (thing.terms or thing.data):
         editing.doubt(f"I found nothing besides what you asked for that {thing.words!r} could mean")
         return True
-    editing.ruled_out.append(thing)
+    editing.ruled_out += [] if thing.place else [thing]
     if not command.corrects and any(thing.terms and thing.terms == shown.terms for shown in editing.shown):
         editing.doubt(f"You both asked for {thing.words!r} and ruled it out, and I left it out")
     for item in items:
@@ -367,7 +367,7 @@ def hide(editing: Editing, command: Hide) -> bool:
             item.analysis[0].set(slot.parameter, left, editing.origin(command.words))
         else:
             editing.drop([item])
-    return bool(items) or not thing.is_pointer or bool(thing.results)
+    return bool(items) or (not thing.place and (not thing.is_pointer or bool(thing.results)))
 
 
 def _take_out(editing: Editing, item: Item, setting: Setting) -> bool:

@@ -230,6 +230,11 @@ class SetAside(Command):
 
 
 @dataclass(frozen=True)
+class TakeAsField(Command):
+    """Makes the result that was last mentioned, which must be a field, the one that later commands are about."""
+
+
+@dataclass(frozen=True)
 class Arrange(Command):
     how: Literal["apart", "together", "swap"]
 

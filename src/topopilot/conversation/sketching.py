@@ -87,5 +87,7 @@ def validated(operation: Op, values: Mapping[str, Any]) -> tuple[dict[str, Any],
 def _ask_again(operation: Op, problem: BadParameter, types: Sequence[DataType]) -> Question:
     usual = operation.question(problem.parameter, types)
     choices = tuple((choice, "") for choice in problem.choices) or usual.choices
-    message = problem.message[0].upper() + problem.message[1:]
+    # A file's name keeps its case.
+    is_word = problem.message.split()[0].rstrip(":,").replace("_", "").isalpha()
+    message = problem.message[0].upper() + problem.message[1:] if is_word else problem.message
     return Question(usual.topic, message if "?" in message else f"{message} {usual.text}", choices)

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from topopilot.commands.roles import Slot, all_slots
 from topopilot.commands.types import DataPhrase, Option, Said, Setting, Term
+from topopilot.data.units import factor
 from topopilot.formats.source import SAMPLE_PREFIX
 from topopilot.grammar.chart import Guess, Parse
 from topopilot.grammar.numbers import leading_number
@@ -109,6 +110,8 @@ class Sentence:
             yield from self._units(start + length)
             answers = [slot for slot in self.names.open_slots if slot.meaning.form in ("number", "numbers")]
             yield from [Edge(start, start, "ASKED", (Tagged("asked", tuple(answers)),), 0)] * bool(answers)
+        if words[0] in ("a", "an"):  # "a day"
+            yield from (edge for edge in self._units(start + 1) if factor(edge.atoms[0].value, "s"))
         wholes = tuple(
             Option(op, ((name, all_),))
             for op, name in self.names.open_slots

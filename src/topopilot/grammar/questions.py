@@ -23,7 +23,7 @@ from topopilot.workflow.threshold import Thresholding
 
 def _subject(atoms: Atoms, words: str) -> Thing | None:
     phrase = phrase_of(atoms, words)
-    if not phrase or len(phrase.things) > 1 or phrase.variants or phrase.things[0].place:
+    if not phrase or len(phrase.things) > 1 or phrase.variants or phrase.things[0].place == "new":
         return None
     thing = phrase.things[0]
     return replace(thing, pointer=thing.pointer or "them") if not thing.results else thing

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 from topopilot.commands.roles import Role, is_adjustment
@@ -25,6 +26,7 @@ from topopilot.commands.types import (
     SetAside,
     Setting,
     Show,
+    TakeAsField,
     Thing,
     Undo,
 )
@@ -40,6 +42,7 @@ _PLAIN: dict[str, Command] = {
     "undo": Undo(),
     "reset": Reset(),
     "set_aside": SetAside(),
+    "take_as_field": TakeAsField(),
     "swap": Arrange("swap"),
     "abilities": Explain("abilities"),
     "picture": Explain("picture"),
@@ -199,6 +202,28 @@ def _decorating(thing: Thing, on: bool) -> list[Command]:
 def show_result(atoms: Atoms, words: str) -> Atoms | None:
     """As in "contour the pressure at 0", where the result's name is the verb."""
     return show((phrase,), words) if "singular" in atoms and (phrase := phrase_of(atoms, words)) else None
+
+
+@action
+def show_each(atoms: Atoms, words: str) -> Atoms | None:
+    """As in "the isosurface at 0.5 in red and at -0.5 in blue"."""
+    (phrase,) = every(Phrase, atoms)
+    thing, starts = phrase.things[0], [at for at, atom in enumerate(atoms) if atom == "next"]
+    if phrase.things[1:] or not (thing.results and thing.settings and (term := thing.results[-1]).settings):
+        return None
+    things = [thing]
+    for start, end in pairwise([*starts, len(atoms)]):
+        value, looks = atoms[start + 1].setting, tuple(every(Setting, atoms[start:end]))
+        if not isinstance(value, Setting) or not any(map(value.option_for, term.operations)):
+            return None
+        terms = tuple(replace(term, settings=(value,)) if one is term else one for one in thing.terms)
+        things.append(replace(thing, terms=terms, settings=looks))
+    return show((*atoms[: atoms.index(phrase)], replace(phrase, things=tuple(things))), words)
+
+
+@action
+def move(atoms: Atoms, words: str) -> Atoms | None:
+    return show(atoms, words) if any(thing.place for thing in things_in(atoms) or ()) else None
 
 
 @action

@@ -74,7 +74,9 @@ def point(atoms: Atoms, words: str) -> Atoms | None:
 def _number_for(slot: Slot, amount: Amount) -> Any:
     """None if the parameter can't take it. Whether it is in range is for the gate to say."""
     number, meaning = amount.number, slot.meaning
-    if (number.percent and meaning.unit != "fraction") or (amount.unit and not meaning.unit and meaning.form != "time"):
+    if (number.percent and meaning.unit != "fraction") or (
+        amount.unit and not meaning.unit and meaning.form not in ("time", "duration")
+    ):
         return None
     if meaning.steps in ("first", "last") and meaning.form == "number":
         return conditions.step_number(number.value) if number.is_whole else None
@@ -84,7 +86,10 @@ def _number_for(slot: Slot, amount: Amount) -> Any:
 
 
 def _numbers_for(slot: Slot, amounts: Sequence[Amount], is_range: bool = False) -> Option | None:
-    form, unless = slot.meaning.form.replace("opacity", "number"), slot.meaning.absolute_unless
+    form, unless = (
+        slot.meaning.form.replace("opacity", "number").replace("duration", "time"),
+        slot.meaning.absolute_unless,
+    )
     if amounts[-1].unit and not any(one.unit for one in amounts[:-1]):
         amounts = [one._replace(unit=amounts[-1].unit) for one in amounts]
     if form == "numbers":
@@ -112,7 +117,7 @@ def _value_for(slot: Slot, atoms: Atoms, choices: Sequence[Setting]) -> Option |
         return _numbers_for(slot, amounts, "range" in atoms)
     if texts or (terms := [term for term in every(Term, atoms[-1:]) if slot.meaning.form == "formula"]):
         value = _from_text(slot, texts[0]) if texts else terms[0].options[0].values[0][1]
-        value = None if "raw" in atoms and slot.meaning.form in ("label", "color", "time") else value
+        value = None if "raw" in atoms and slot.meaning.form in ("label", "color", "time", "duration") else value
     elif prose := tagged("prose", atoms):
         value = prose[0] if slot.meaning.form == "label" else None
     elif columns := tagged("column", atoms):
@@ -452,7 +457,10 @@ def every_(atoms: Atoms, words: str) -> Atoms | None:
 
 @action
 def bounds(atoms: Atoms, words: str) -> Atoms | None:
-    column, amounts = next(iter(tagged("column", atoms)), "value"), _amounts(atoms)
+    column = "displacement" if "displacement" in atoms else next(iter(tagged("column", atoms)), "value")
+    amounts = _amounts(atoms)
+    if column == "steps" and amounts[-1].unit:
+        return None
     tests: list[Any] = [">=", "<="] if "range" in atoms else tagged("comparison", atoms) or ["="]
     if any(one.number.percent or one.number.either_sign for one in amounts):
         # "Persistence above 5%" is the threshold of a simplification.
@@ -462,6 +470,22 @@ def bounds(atoms: Atoms, words: str) -> Atoms | None:
     return (
         conditions.bounding([Bound(column, test, one.value) for test, one in zip(tests, amounts, strict=True)], words),
     )
+
+
+@action
+def lifetime(atoms: Atoms, words: str) -> Atoms | None:
+    """As in "that last a day and a half", which means at least that long."""
+    number = next((one.value for one in every(Number, atoms)), 0.5 if "only_half" in atoms else 1) + 0.5 * (
+        "half" in atoms
+    )
+    test: Any = (
+        ">" if "longer" in atoms else "<" if "shorter" in atoms else next(iter(tagged("comparison", atoms)), ">=")
+    )
+    if units := tagged("unit", atoms):
+        bound = Bound("duration", test, Quantity(number, units[0]))
+    else:
+        bound = Bound("steps", ">=", number + 1) if test == ">" else Bound("steps", test, number)
+    return (conditions.bounding([bound], words),) if not units or factor(units[0], "s") else None
 
 
 @action

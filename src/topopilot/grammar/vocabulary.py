@@ -99,7 +99,8 @@ UNITS = phrases("""
     Pa, hPa, kPa, MPa, GPa, mb, mbar, millibar, millibars, bar, dbar, atm, pascal, pascals, hectopascals, K, kelvin,
     degC, °C, celsius, degrees celsius, degF, °F, m, km, cm, mm, um, µm, nm, Å, angstrom, angstroms, bohr, metres,
     meters, kilometres, kilometers, microns, miles, ft, feet, gpm, °, degrees, degree, deg, s, seconds, minutes, h,
-    hours, days, inch, inches, m/s, km/h, cm/s, mph, knots, eV, hartree, psu, ppm, kg, g/kg, J, W
+    hour, hours, day, days, week, weeks, minute, inch, inches, m/s, km/h, cm/s, mph, knots, eV, hartree, psu, ppm,
+    kg, g/kg, J, W
 """)
 
 
@@ -267,10 +268,14 @@ def _english_entries() -> Iterator[tuple[Phrase, LexiconEntry]]:
             for phrase in map(words_of, phrases(listed)):
                 yield phrase, LexiconEntry(category, (Tagged(category.removeprefix("AXIS_").lower(), value),))
                 yield from [(phrase, LexiconEntry("COLUMN", (Tagged("column", value),)))] * (category == "AXIS_COLUMN")
-    for (column, lowest), listed in _SUPERLATIVES.items():
-        yield from (
-            (words_of(text), LexiconEntry("SUPERLATIVE", (Ranking(column, lowest),))) for text in phrases(listed)
-        )
+    # Where operations rank differently by one word, the resolver takes the meaning that the result has.
+    rankings = {text: by for operation in catalogue().values() for text, by in operation.superlatives.items()}
+    rankings |= {text: by for by, listed in _SUPERLATIVES.items() for text in phrases(listed)}
+    yield from ((words_of(text), LexiconEntry("SUPERLATIVE", (Ranking(*by),))) for text, by in rankings.items())
+    declared = (pair for operation in catalogue().values() for pair in operation.column_words.items())
+    columns = {text: column for column, texts in declared for text in (column.replace("_", " "), column, *texts)}
+    for text in columns.keys() - {text for listed in _TABLES["COLUMN"].values() for text in phrases(listed)}:
+        yield words_of(text), LexiconEntry("COLUMN", (Tagged("column", columns[text]),))
     for text in ("leaves", "leaf"):
         yield (text,), LexiconEntry("ROWS", (Tagged("rows", "nodes"), Setting((), bounds=(Bound("leaf", "=", 1),))))
     colormaps, colors = colormap_phrases(), color_names()

@@ -16,6 +16,8 @@ _OPERATIONS = "topopilot.operations."
 _WORDING = {
     "words",
     "near_words",
+    "column_words",
+    "superlatives",
     "positional",
     "guardrails",
     "question",

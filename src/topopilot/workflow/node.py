@@ -80,6 +80,11 @@ class Node(ABC):
     near_words: ClassVar[tuple[str, ...]] = ()
     """Words that may mean it. A request with one is shown before it runs."""
 
+    column_words: ClassVar[Mapping[str, tuple[str, ...]]] = {}
+    """What people call the columns of its table, as in "colour them by circulation"."""
+    superlatives: ClassVar[Mapping[str, tuple[str, bool]]] = {}
+    """For a word such as "fastest", the column that it ranks its table by, and whether the lowest come first."""
+
     positional: ClassVar[str] = ""
     """The parameter that a number straight after its name is for, as in "simplify by 0.1"."""
     is_subset: ClassVar[bool] = False

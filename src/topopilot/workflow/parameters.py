@@ -19,7 +19,7 @@ from topopilot.data.mesh import Domain
 from topopilot.errors import BadParameter
 
 Form = (
-    Literal["number", "numbers", "range", "points", "time", "choice", "choices"]
+    Literal["number", "numbers", "range", "points", "time", "duration", "choice", "choices"]
     | Literal["colormap", "colors", "path", "arrays", "text", "formula"]
     | Literal["color", "opacity", "column", "label", "size", "view"]
 )

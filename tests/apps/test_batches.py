@@ -58,6 +58,18 @@ def test_many_inputs_give_one_table_and_a_bad_one_is_listed(run):
     assert status == 2 and [line.split()[0] for line in error.splitlines()[1:]] == ["b.vti:", "absent.vti:"]
 
 
+def test_a_name_may_start_with_a_tilde(run):
+    Path("b.vti").rename("~b.vti")
+    assert run("a.vti", "~b.vti", "--export", "peaks=~p.csv", "--script", "~s.py")[::2] == (0, "")
+    assert [row["input"] for row in rows(Path("~p.csv"))] == ["a.vti", "~b.vti"] and Path("~s.py").exists()
+
+
+def test_a_worker_that_dies_while_starting_ends_the_run_with_a_message(run, monkeypatch):
+    monkeypatch.setattr("topopilot.runtime.cluster._IGNORE_CTRL_C", "import os\nos._exit(1)")
+    status, _, error = run(*INPUTS, "--workers", "1", "--export", "peaks=p.csv")
+    assert status == 2 and len(error.splitlines()) == 1 and "couldn't start" in error and "--workers 0" in error
+
+
 def test_a_bad_step_is_left_out_and_the_others_keep_their_numbers(run):
     bad = sorted(Path("days").iterdir())[2]
     bad.write_bytes(bad.read_bytes()[:600])

@@ -1,12 +1,13 @@
 import errno
 import os
 import stat
+import time
 
 import pytest
 from formats.vti_files import write
 
 from topopilot.errors import BadInput
-from topopilot.formats.atomic import remove_leftovers, replacing
+from topopilot.formats.atomic import ABANDONED_AFTER_SECONDS, remove_abandoned, remove_leftovers, replacing
 from topopilot.formats.source import open_source, refuse_inputs
 
 
@@ -61,6 +62,18 @@ def test_only_that_process_loses_its_leftovers(tmp_path):
         assert temporary.exists()
         remove_leftovers(tmp_path, os.getpid())
     remove_leftovers(tmp_path / "absent", os.getpid())
+
+
+def test_another_machines_draft_stays_until_it_is_old(tmp_path):
+    new, old, users = (
+        tmp_path / f".topopilot-{name}.csv" for name in ("00000000-1-0000000a", "00000000-1-0000000b", "a")
+    )
+    for file in (new, old, users):
+        file.touch()
+    for file in (old, users):
+        os.utime(file, (0, time.time() - 2 * ABANDONED_AFTER_SECONDS))
+    remove_abandoned(tmp_path)
+    assert set(tmp_path.iterdir()) == {new, users}
 
 
 def test_an_input_is_refused_by_any_name(tmp_path):

@@ -22,6 +22,7 @@ from topopilot.data.fields import AsymmetricTensorField, ScalarField, VectorFiel
 from topopilot.data.grid import Grid
 from topopilot.errors import BadInput
 from topopilot.formats.export import export, planned_files, suffixes
+from topopilot.formats.writers.vtk import write_shape
 
 UPRIGHT = Grid.regular((4, 3, 2), (1 / 3, -1e-9 / 7, 2), (np.pi, 1e-7 / 3, -1e7 / 3))
 TURNED = Grid.regular((4, 1, 3), (0.5, 1, 2), (1, 2, 3), [(0.6, 0.8, 0), (-0.8, 0.6, 0), (0, 0, 1)])
@@ -186,6 +187,7 @@ from pathlib import Path
 import numpy as np
 from formats.results import Given, chain, ramp
 from topopilot.formats.export import export
+from topopilot.formats.writers.vtk import write_shape
 
 cases = [("t.csv", Given({"x": np.ones(99)})), ("s.vtp", chain(400)), ("s.vtk", chain(400))]
 cases += [("g.vti", ramp()), ("g.vtk", ramp())]
@@ -213,3 +215,20 @@ def test_a_full_disk_leaves_the_old_file(tmp_path):
     command = [sys.executable, "-c", FULL_DISK, tmp_path]
     done = subprocess.run(command, cwd=Path(__file__).parents[1], capture_output=True, text=True, check=False)
     assert (done.returncode, done.stderr) == (0, "")
+
+
+@pytest.mark.parametrize("name", ["T_{max}", "}{", "{{0}}", "%s%n {:d}", "é" * 42])
+def test_a_legacy_file_keeps_any_name(tmp_path, name):
+    for sort, shape in ((ScalarField, ()), (VectorField, (3,)), (AsymmetricTensorField, (3, 3))):
+        field = sort(UPRIGHT, np.ones((UPRIGHT.size, *shape)), name)
+        assert through_vtk([field], tmp_path / "{a}" / "f.vtk").GetPointData().GetArrayName(0) == name
+    table = {name: np.ones(2), f"{name}s": np.array(["{", "}"])}
+    write_shape(Shape(np.ones((2, 3)), point_arrays=table), tmp_path / "p.vtk", None, {}, None, None)
+    reader = vtkDataSetReader(file_name=str(tmp_path / "p.vtk"))
+    reader.Update()
+    assert reader.GetOutput().GetPointData().GetAbstractArray(f"{name}s").GetValue(1) == "}"
+
+
+def test_a_name_that_no_reader_of_legacy_files_takes_is_refused(tmp_path):
+    with pytest.raises(BadInput, match=r"too long for a \.vtk"):
+        export([ScalarField(UPRIGHT, np.ones(UPRIGHT.size), "é" * 43)], tmp_path / "f.vtk", series=False)

@@ -1,6 +1,9 @@
 import os
 import signal
+import subprocess
+import sys
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -21,6 +24,15 @@ with replacing(pathlib.Path(path)) as draft:
     draft.write_text("half")
     progress("spinning")
     spin(1)
+"""
+
+
+WAIT = """
+import pathlib, time
+from topopilot.formats.atomic import replacing
+with replacing(pathlib.Path(path)):
+    progress("waiting")
+    time.sleep(60)
 """
 
 
@@ -50,3 +62,16 @@ def test_a_stop_ends_compiled_code_and_a_crash_costs_one_call(tmp_path):
         for _ in range(2):
             worker.call(Task("import os; progress(os.getpid())"), None, pids.append)
         assert pids[0] == pids[1] != os.getpid()
+
+
+def test_a_worker_clears_up_after_a_parent_that_is_killed(tmp_path):
+    parent = f"""
+import os, pathlib
+from runtime.test_worker import Task, Worker
+from topopilot.formats.atomic import claiming
+with claiming(path := pathlib.Path({str(tmp_path / "out.txt")!r})):
+    Worker().call(Task({WAIT!r}, path=str(path)), None, lambda _: os.kill(os.getpid(), 9), [path])
+"""
+    # The worker shares the parent's streams, so they close only when it has ended too.
+    ended = subprocess.run([sys.executable, "-c", parent], cwd=Path(__file__).parents[1], capture_output=True)
+    assert ended.returncode == -9 and not list(tmp_path.iterdir())

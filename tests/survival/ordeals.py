@@ -4,7 +4,9 @@ import multiprocessing
 import os
 import random
 import sys
+import tempfile
 import time
+from contextlib import closing
 from itertools import count
 from pathlib import Path
 
@@ -15,11 +17,13 @@ from small_files import write_grid
 import topopilot as tp
 from topopilot.agents.builtin import Builtin
 from topopilot.conversation import saved
+from topopilot.conversation.destinations import claimed_path
 from topopilot.conversation.session import Conversation
+from topopilot.errors import TopoPilotError
 from topopilot.folders import cache_folder
-from topopilot.formats.atomic import ABANDONED_AFTER_SECONDS
+from topopilot.formats.atomic import scratch_folder
 from topopilot.runtime import executor
-from topopilot.runtime.cache import DiskCache, MemoryCache
+from topopilot.runtime.cache import DiskCache, MemoryCache, Spool
 
 ROUNDS = int(os.environ.get("TOPOPILOT_ROUNDS", "1"))
 THRESHOLDS = (0.1, 0.3, 0.5)
@@ -100,11 +104,30 @@ def killed_while_exporting():
     for _ in kills(export, 8):
         found = {(file.name, file.read_bytes()) for file in Path("out").glob("[!.]*")}
         assert len(found) == 4 and found <= whole
-    long_ago = time.time() - 2 * ABANDONED_AFTER_SECONDS
-    for draft in Path("out").glob(".*"):
-        os.utime(draft, (long_ago, long_ago))
     export(0)
     assert len(list(Path("out").iterdir())) == 4
+
+
+def killed_while_holding_a_name_and_a_temporary_folder():
+    tempfile.tempdir = str(scratch := Path("scratch").absolute())
+    scratch.mkdir()
+
+    def hold():
+        with claimed_path(Path("out"), "picture", ".png"), scratch_folder() as folder:
+            (folder / "half.nc").touch()
+            time.sleep(60)
+
+    victim = forked(hold)
+    while not list(scratch.glob("*/half.nc")) and victim.is_alive():
+        time.sleep(0.001)
+    with claimed_path(Path("out"), "picture", ".png") as path, scratch_folder():
+        assert path.name == "picture-2.png" and len(list(scratch.iterdir())) == 2
+    victim.kill()
+    victim.join()
+    with claimed_path(Path("out"), "picture", ".png") as path, scratch_folder():
+        assert path.name == "picture-1.png"
+    assert not [*scratch.iterdir(), *Path("out").iterdir()]
+    tempfile.tempdir = None
 
 
 def conversation(name=None):
@@ -186,8 +209,13 @@ def full_disk():
     try:
         for path, write in writers.items():
             resource.setrlimit(resource.RLIMIT_FSIZE, (len(before[Path(path)]) // 2, unlimited[1]))
-            with pytest.raises(OSError, match=Path(path).name):
+            with pytest.raises(OSError, match=f"File too large: .*{Path(path).name}"):
                 write(path)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (200, unlimited[1]))
+        with closing(Spool()) as spool:
+            for use_scratch in (simplified(0.1).to_xarray, lambda: spool.put("key", right)):
+                with pytest.raises(TopoPilotError, match=f"{tempfile.gettempdir()} is full.*TMPDIR"):
+                    use_scratch()
         np.testing.assert_equal(answers(), right)
         assert talk.say("use magma").status == "done" and talk.unsaved
     finally:

@@ -21,6 +21,7 @@ def quiet_process():
         ordeals.killed_while_caching,
         ordeals.killed_while_exporting,
         ordeals.killed_while_saving_a_conversation,
+        ordeals.killed_while_holding_a_name_and_a_temporary_folder,
         ordeals.damaged_cache,
         ordeals.rivals_on_one_cache,
         ordeals.full_disk,

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from topopilot.errors import BadInput
+from topopilot.folders import expanded
 
 if TYPE_CHECKING:
     from topopilot.formats.options import ExportOptions
@@ -20,11 +21,7 @@ def parse_input(text: str) -> str:
 
 def parse_path(text: str | Path) -> Path:
     """A shell leaves the ~ of --option=~/file as it is."""
-    path = Path(parse_input(str(text)))
-    try:
-        return path.expanduser()
-    except RuntimeError:  # There is no such user, so it is a name like any other.
-        return path.absolute()
+    return expanded(parse_input(str(text)))
 
 
 def parse_exports(exports: Sequence[str]) -> tuple[tuple[str, Path], ...]:

@@ -9,6 +9,7 @@ from pathlib import Path
 from topopilot.commands.types import Output
 from topopilot.conversation.transcript import PlannedFile, Run
 from topopilot.errors import Impossible
+from topopilot.formats.atomic import claiming
 from topopilot.formats.export import suffixes
 from topopilot.formats.options import ExportOptions
 from topopilot.runtime.outputs import Job
@@ -42,17 +43,12 @@ def unused_path(folder: Path, stem: str, suffix: str, taken: Sequence[Path] = ()
 def claimed_path(folder: Path, stem: str, suffix: str, taken: Sequence[Path] = ()) -> Iterator[Path]:
     """An unused path, which no other process is given while this one computes what goes there."""
     path = unused_path(folder, stem, suffix, taken)
-    claim = path.with_name(f".{path.name}.claim")
-    with ExitStack() as stack:
-        try:
-            if not folder.exists():
-                folder.mkdir(parents=True, exist_ok=True)
-            claim.touch(exist_ok=False)
-            stack.callback(claim.unlink, missing_ok=True)
-            is_ours = unused_path(folder, stem, suffix, taken) == path  # Its last holder may just have written it.
-        except OSError as error:  # If the folder can't be written, the write itself will say so.
-            is_ours = not isinstance(error, FileExistsError) or not claim.exists()
-        yield path if is_ours else stack.enter_context(claimed_path(folder, stem, suffix, [*taken, path]))
+    with claiming(path) as is_ours:
+        if is_ours and unused_path(folder, stem, suffix, taken) == path:  # Its last holder may just have written it.
+            yield path
+            return
+    with claimed_path(folder, stem, suffix, [*taken, path]) as later:
+        yield later
 
 
 @contextmanager

@@ -38,6 +38,7 @@ from topopilot.conversation.turn import Turn
 from topopilot.conversation.understanding import Stance, context_for, stance
 from topopilot.data.scene import Camera
 from topopilot.errors import BadInput, BadParameter, Cancelled, Impossible, explain
+from topopilot.folders import expanded
 from topopilot.grammar.completion import completions
 from topopilot.grammar.paths import exists
 from topopilot.grammar.reading import LONGEST_MESSAGE, check_length
@@ -96,7 +97,7 @@ class Conversation:
         saved: bool = False,
     ) -> None:
         self.orchestrator, self._plan_only, self._live, self._saved = orchestrator, plan_only, live, saved
-        self.folder, self.out = (folder or Path.cwd()).absolute(), out.expanduser().absolute()
+        self.folder, self.out = (folder or Path.cwd()).absolute(), expanded(out).absolute()
         self.transcript, self._record, self.unsaved = Transcript(), ConversationFile(), ""
         self.appearance = Appearance()
         """How the browser app shows the picture, which is how it is then saved."""

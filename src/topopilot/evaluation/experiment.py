@@ -4,7 +4,6 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from topopilot.agents.choice import companion, orchestrator
 from topopilot.agents.providers import BUILTIN, endpoint
@@ -14,6 +13,7 @@ from topopilot.evaluation.cases import Case
 from topopilot.evaluation.journal import Journal
 from topopilot.evaluation.stand_ins import write_stand_ins
 from topopilot.evaluation.trial import Result, User, play, scripted_user
+from topopilot.formats.atomic import scratch_folder
 from topopilot.runtime.executor import Progress, quiet
 
 
@@ -58,9 +58,9 @@ def run_experiment(
     """Trials already in `record` aren't played again. An outage ends the run, and isn't scored against the model."""
     if setup.folder and not setup.folder.is_dir():
         raise BadInput(f"--folder {setup.folder} isn't a folder.")
-    with TemporaryDirectory(prefix="topopilot-") as scratch:
-        folder = setup.folder or write_stand_ins(Path(scratch).resolve())
-        conversation, user = setup.conversation(Path(scratch) / "out", folder), setup.user()
+    with scratch_folder() as scratch:
+        folder = setup.folder or write_stand_ins(scratch.resolve())
+        conversation, user = setup.conversation(scratch / "out", folder), setup.user()
         digest = hashlib.sha256("".join(case.model_dump_json() for case in cases).encode()).hexdigest()
         settings = {name: str(value) for name, value in asdict(setup).items() if value and name != "base_url"}
         journal = Journal(record, {**settings, "suite": digest}) if record else None

@@ -12,6 +12,7 @@ from topopilot.commands.sources import loaders, try_open
 from topopilot.commands.types import DataPhrase, Setting, Term
 from topopilot.data.colors import USUAL_COLORMAPS, colormap_phrases
 from topopilot.errors import BadInput
+from topopilot.folders import expanded
 from topopilot.formats.file_patterns import candidates
 from topopilot.formats.samples import SAMPLES
 from topopilot.formats.source import SAMPLE_PREFIX
@@ -154,9 +155,7 @@ def _paths(begun: str, folder: Path) -> Iterator[str]:
     head, start = os.path.split(begun.removeprefix(quote))
     yield from (name for sample in SAMPLES if begun and (name := SAMPLE_PREFIX + sample).startswith(begun))
     with suppress(OSError, ValueError, RuntimeError):
-        entries = sorted(
-            entry for entry in (folder / Path(head).expanduser()).iterdir() if entry.name.startswith(start)
-        )
+        entries = sorted(entry for entry in (folder / expanded(head)).iterdir() if entry.name.startswith(start))
         readable = set(candidates(entries))
         for entry in entries if begun else ():
             if entry in readable or (entry.is_dir() and not entry.name.startswith(".")):

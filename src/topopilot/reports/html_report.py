@@ -4,7 +4,6 @@ import base64
 import hashlib
 import io
 import platform
-import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -16,7 +15,7 @@ import numpy as np
 
 from topopilot.data.grid import Grid
 from topopilot.data.rows import Rows, sorts_of
-from topopilot.formats.atomic import replacing
+from topopilot.formats.atomic import replacing, scratch_folder
 from topopilot.reports.markdown import as_html
 from topopilot.reports.turns import ReportedTurn
 from topopilot.reports.wording import shown, spoken, time_on_show, title
@@ -65,8 +64,8 @@ class HtmlReport:
 def write_html_report(report: HtmlReport, progress: Progress) -> None:
     """Run the workflow, through the cache, and write its picture, methods, tables, conversation and script."""
     workflow = from_document(report.workflow)
-    with tempfile.TemporaryDirectory() as scratch:
-        outcome = perform(Job(workflow, picture=Path(scratch) / "picture.png", report=True), progress)
+    with scratch_folder() as scratch:
+        outcome = perform(Job(workflow, picture=scratch / "picture.png", report=True), progress)
         picture = _image(outcome.files[0].read_bytes(), "png", "The picture")
     progress("Writing the report")
     name = escape(f"Topology of {', '.join(dict.fromkeys(source.name for source in workflow.sources))}")

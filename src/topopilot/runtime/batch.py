@@ -2,6 +2,7 @@
 
 import os
 import re
+import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -13,7 +14,8 @@ import numpy as np
 
 from topopilot.data.base import Table
 from topopilot.errors import BadInput, TopoPilotError, explain
-from topopilot.formats.atomic import replacing
+from topopilot.folders import expanded
+from topopilot.formats.atomic import remove_abandoned, replacing
 from topopilot.formats.omissions import omissions
 from topopilot.formats.source import MEMORY_PREFIX, refuse_inputs
 from topopilot.formats.writers.tables import write_csv
@@ -70,6 +72,7 @@ def perform_all(
     """
     batch, jobs, many = Batch(), dict[Inputs, Job](), len(cases) > 1
     files: list[Path] = []
+    remove_abandoned(Path(tempfile.gettempdir()))
     for inputs, tag in zip(cases, _tags(cases), strict=True):
         with batch.trying(inputs):
             progress(f"Opening {title(inputs) or 'the data'}")
@@ -131,7 +134,7 @@ def _tagged(job: Job, tag: str, first: bool) -> Job:
 def _refuse_any_input(files: Sequence[Path], cases: Sequence[Inputs], jobs: Sequence[Job]) -> None:
     """Each job guards its own inputs. This guards those of the others, and those that couldn't be opened."""
     sources = [source for job in jobs for source in job.workflow.sources]
-    named = (Path(path).expanduser() for inputs in cases for path in inputs)
+    named = (expanded(path) for inputs in cases for path in inputs)
     read = {os.path.realpath(file) for file in chain(named, *(source.inputs() for source in sources))}
     for file in dict.fromkeys(files):
         if os.path.realpath(file) in read:

@@ -12,7 +12,7 @@ from typing import IO, Any
 import numpy as np
 
 from topopilot.data.record import Record
-from topopilot.formats.atomic import remove_abandoned, replacing
+from topopilot.formats.atomic import remove_abandoned, replacing, writing_scratch
 from topopilot.runtime.records import arrays_in, from_arrays, to_arrays
 
 MEMORY_LIMIT = 512 * 2**20
@@ -68,13 +68,16 @@ class Spool:
         return pickle.load(self._file)
 
     def put(self, key: str, result: Any) -> None:
-        self._file = self._file or TemporaryFile()  # noqa: SIM115
-        self._offsets[key] = self._file.seek(0, os.SEEK_END)
-        pickle.dump(result, self._file)
+        with writing_scratch():
+            self._file = self._file or TemporaryFile()  # noqa: SIM115
+            self._offsets[key] = self._file.seek(0, os.SEEK_END)
+            pickle.dump(result, self._file)
+            self._file.flush()
 
     def close(self) -> None:
         if self._file:
-            self._file.close()
+            with suppress(OSError):  # It would try again to write what `put` couldn't.
+                self._file.close()
 
 
 class DiskCache:

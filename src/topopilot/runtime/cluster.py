@@ -4,15 +4,16 @@ import logging
 import os
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from itertools import islice
-from tempfile import TemporaryDirectory
+from pathlib import Path
 from typing import Any
 
 import dask.config
 from distributed import Client, KilledWorker, LocalCluster, as_completed, get_worker
 
 from topopilot.errors import BadInput, TopoPilotError
+from topopilot.formats.atomic import scratch_folder, writing_scratch
 from topopilot.runtime.code_version import library_version
 from topopilot.runtime.tasks import Task, attempt
 from topopilot.workflow.memory_budget import SETTING
@@ -31,24 +32,36 @@ def local(workers: int) -> Iterator[Client]:
 
     Whoever reaches a scheduler can run code on it, so it listens on loopback, for holders of a throwaway key.
     """
-    with (
-        dask.config.set(_NO_WEB_PAGES),
-        TemporaryDirectory(prefix="topopilot-") as scratch,
-        LocalCluster(  # type: ignore[no-untyped-call]
-            n_workers=workers,
-            threads_per_worker=1,
-            host=LOOPBACK,
-            security=True,
-            dashboard_address=f"{LOOPBACK}:0",
-            scheduler_kwargs={"dashboard": False},
-            memory_limit=0,
-            preload=[_IGNORE_CTRL_C],
-            local_directory=scratch,
-            silence_logs=logging.CRITICAL,
-        ) as cluster,
-        Client(cluster, set_as_default=False) as client,  # type: ignore[no-untyped-call]
-    ):
+    with dask.config.set(_NO_WEB_PAGES), scratch_folder() as scratch, ExitStack() as started:
+        try:
+            with writing_scratch():
+                cluster = started.enter_context(_local_cluster(workers, scratch))
+                client = started.enter_context(Client(cluster, set_as_default=False))  # type: ignore[no-untyped-call]
+        except (RuntimeError, OSError) as error:
+            raise TopoPilotError(
+                f"The worker processes couldn't start ({_in_brief(error.__cause__ or error)}), perhaps for want of "
+                "memory. Ask for fewer with --workers, or for none with --workers 0."
+            ) from error
         yield client
+
+
+def _local_cluster(workers: int, scratch: Path) -> LocalCluster:
+    return LocalCluster(  # type: ignore[no-untyped-call]
+        n_workers=workers,
+        threads_per_worker=1,
+        host=LOOPBACK,
+        security=True,
+        dashboard_address=f"{LOOPBACK}:0",
+        scheduler_kwargs={"dashboard": False},
+        memory_limit=0,
+        preload=[_IGNORE_CTRL_C],
+        local_directory=str(scratch),
+        silence_logs=logging.CRITICAL,
+    )
+
+
+def _in_brief(error: BaseException) -> str:
+    return f"{type(error).__name__}: {error}".splitlines()[0].rstrip(".: ")
 
 
 @contextmanager
@@ -85,8 +98,7 @@ def outcomes(client: Client, tasks: Sequence[Task]) -> Iterator[tuple[int, Any]]
         except KilledWorker:
             outcome = TopoPilotError("Every worker that tried it died, most likely for want of memory.")
         except Exception as error:
-            said = f"{type(error).__name__}: {error}".splitlines()[0].rstrip(".")
-            raise TopoPilotError(f"The cluster failed ({said}). Run it again to go on from here.") from None
+            raise TopoPilotError(f"The cluster failed ({_in_brief(error)}). Run it again to go on from here.") from None
         yield indices.pop(future.key), outcome
         future.release()
         submit(1)

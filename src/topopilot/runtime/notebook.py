@@ -2,9 +2,7 @@
 
 import html
 import io
-import tempfile
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -14,6 +12,7 @@ from topopilot.data.fields import Field
 from topopilot.data.grid import Grid
 from topopilot.data.spans import span
 from topopilot.errors import BadInput, TopoPilotError
+from topopilot.formats.atomic import replacing, scratch_folder
 from topopilot.formats.readers.netcdf import dataset
 from topopilot.formats.writers.netcdf import write_netcdf
 from topopilot.formats.writers.vtk import data_set_of
@@ -51,8 +50,9 @@ def to_xarray(node: Node, step: int | None) -> Any:
     timeline = node.type.timeline if is_series else node.type.timeline.part([step or 0])
     units = {name: first.units} if isinstance(first, Field) else {}
     alone = (replace(each, arrays={name: each.arrays[name]}) for each in (result.samples() for result in results))
-    with tempfile.TemporaryDirectory() as folder:
-        write_netcdf(alone, path := Path(folder, "result.nc"), is_series, units, timeline, provenance="")
+    with scratch_folder() as folder:
+        with replacing(path := folder / "result.nc") as draft:
+            write_netcdf(alone, draft, is_series, units, timeline, provenance="")
         with dataset(path) as root:
             store = xr.backends.NetCDF4DataStore(root)  # type: ignore[no-untyped-call]
             whole = xr.open_dataset(store, decode_coords="all", decode_timedelta=False)

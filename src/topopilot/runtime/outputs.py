@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from topopilot.data.figure import Scene
 from topopilot.errors import BadInput
+from topopilot.folders import expanded
 from topopilot.formats.atomic import remove_abandoned, replacing
 from topopilot.formats.export import export, planned_files, suffixes
 from topopilot.formats.options import ExportAdapter, ExportOptions
@@ -184,7 +185,7 @@ def _workflow(views: Views | Workflow, time: float | str | None = None, **parts:
 
 def export_node(node: Node, path: Path, options: ExportOptions) -> list[Path]:
     """For `Node.export`, whose caller is warned of what the format can't hold."""
-    outcome = perform(Job(Workflow(nodes={"result": node}), (("result", path),), options=options))
+    outcome = perform(Job(Workflow(nodes={"result": node}), (("result", expanded(path)),), options=options))
     for remark in outcome.remarks:
         warnings.warn(remark, stacklevel=3)
     return list(outcome.files)
@@ -205,7 +206,7 @@ def screenshot(
     `panes` and `figure` take the place of any settings that `views` has.
     """
     workflow = _workflow(views, time, step=step, panes=panes, figure=figure)
-    perform(Job(workflow, picture=Path(path).expanduser(), size=size))
+    perform(Job(workflow, picture=expanded(path), size=size))
 
 
 def video(
@@ -216,7 +217,7 @@ def video(
     figure: Figure | None = None,
 ) -> None:
     """Draw every time step as a frame of an MP4. The arguments are those of `screenshot`."""
-    perform(Job(_workflow(views, panes=panes, figure=figure), video=Path(path).expanduser(), size=size))
+    perform(Job(_workflow(views, panes=panes, figure=figure), video=expanded(path), size=size))
 
 
 def plot(

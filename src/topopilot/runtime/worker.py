@@ -8,6 +8,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from itertools import product
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from pathlib import Path
@@ -60,13 +61,14 @@ class Worker:
         with self._one_call:
             self._cancelled.clear()
             process, connection = self.start()
-            pid = process.pid or 0
+            pid, folders = process.pid or 0, {file.parent for file in writes}
             try:
+                connection.send(folders)
                 connection.send((function, argument))
                 kind, content = self._wait(connection, progress)
             except BaseException as error:
                 status = self.close()
-                for folder in {file.parent for file in writes}:
+                for folder in folders:
                     remove_leftovers(folder, pid)
                 if isinstance(error, KeyboardInterrupt):
                     raise Cancelled("Stopped.") from None
@@ -110,13 +112,15 @@ def _death(status: int | None) -> str:
 def _serve(connection: Connection, warm_up: WarmUp | None) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group; the parent decides.
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # The parent's output may be a protocol.
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    folders: set[Path] = set()
+    threading.Thread(target=_end_with_parent, args=(folders,), daemon=True).start()
     with suppress(Exception):  # Whatever fails here fails again in the call that needs it, and is reported then.
         for _ in warm_up() if warm_up else ():
             if connection.poll():
                 break
     with suppress(EOFError, ConnectionError):
         while True:
+            folders |= connection.recv()
             request = connection.recv_bytes()
             try:
                 function, argument = pickle.loads(request)
@@ -124,9 +128,14 @@ def _serve(connection: Connection, warm_up: WarmUp | None) -> None:
             except Exception as error:
                 reply = "failed", presentable(error)
             connection.send(reply)
+    _end_with_parent(folders)
 
 
-def _end_with_parent() -> None:
+def _end_with_parent(folders: set[Path]) -> None:
+    """If the parent is killed, only this process is left to clear the `folders` in which the two have written."""
     if parent := multiprocessing.parent_process():
         parent.join()
+        with suppress(OSError):
+            for folder, pid in product(list(folders), (parent.pid or 0, os.getpid())):
+                remove_leftovers(folder, pid)
         os._exit(1)

@@ -13,6 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from topopilot.data.scene import Camera
 from topopilot.errors import BadInput
+from topopilot.folders import expanded
 from topopilot.formats.atomic import replacing
 from topopilot.formats.memory import refuse_held
 from topopilot.formats.source import absolute, refuse_inputs
@@ -153,7 +154,7 @@ def _parse(path: Path) -> Document:
 @contextmanager
 def _opened(path: Path) -> Iterator[Document]:
     """With absolute paths. A fault that is found meanwhile is blamed on the file."""
-    path = path.expanduser()
+    path = expanded(path)
     try:
         document = _parse(path)
         _change_paths(document, lambda given: absolute(given, path.absolute().parent))
@@ -210,7 +211,7 @@ def check_savable(workflow: Workflow) -> None:
 
 def save_workflow(workflow: Workflow, path: str | PathLike[str]) -> None:
     """Data in or below the file's folder is named relative to it, so that the folder can move."""
-    path = Path(path).expanduser()
+    path = expanded(path)
     check_savable(workflow)
     refuse_inputs(path, workflow.sources)
     folder = path.absolute().parent

@@ -2,8 +2,8 @@
 
 from dataclasses import asdict, replace
 from os import PathLike
-from pathlib import Path
 
+from topopilot.folders import expanded
 from topopilot.formats.atomic import replacing
 from topopilot.formats.source import refuse_inputs
 from topopilot.workflow.figure import Figure, Pane
@@ -84,7 +84,7 @@ def _statement(node: Node, workflow: Workflow, names: dict[Node, str], paths: di
 
 
 def save_script(workflow: Workflow, path: str | PathLike[str]) -> None:
-    path = Path(path).expanduser()
+    path = expanded(path)
     refuse_inputs(path, workflow.sources)
     with replacing(path) as draft:
         draft.write_text(script_text(workflow), encoding="utf-8")

@@ -9,7 +9,6 @@ from contextlib import ExitStack
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from threading import Lock, RLock
 from typing import Annotated, Any, Literal
 from urllib.parse import quote
@@ -32,6 +31,7 @@ from topopilot.conversation.actions import Action, NamedAction, SetPage, preview
 from topopilot.conversation.edits import Edit
 from topopilot.conversation.session import Conversation, warm_up
 from topopilot.errors import BadInput, explain
+from topopilot.formats.atomic import scratch_folder
 from topopilot.reports import workflow_diagram
 from topopilot.runtime.worker import Worker
 from topopilot.workflow.appearance import Appearance
@@ -270,13 +270,13 @@ class Api:
                 wish, conversation = downloads.Download.model_validate_json(body), self._conversation
                 conversation.catch_up(report)
                 turns = conversation.transcript.reported_turns
-                order = downloads.DownloadRequest(wish, self._document, turns, conversation.folder, Path(folder))
+                order = downloads.DownloadRequest(wish, self._document, turns, conversation.folder, folder)
                 return conversation.compute(downloads.make, order, report)
             finally:
                 report("")
 
         with ExitStack() as scratch:
-            folder = scratch.enter_context(TemporaryDirectory(prefix="topopilot-"))
+            folder = scratch.enter_context(scratch_folder())
             file, remarks = await self._in_thread(make)
             headers = _attached(file.name) | {"X-Remarks": json.dumps(remarks)}
             return FileResponse(file, headers=headers, background=BackgroundTask(scratch.pop_all().close))

@@ -53,9 +53,7 @@ def write_netcdf(
     except RuntimeError as error:
         if not str(error).startswith("NetCDF"):
             raise
-        raise OSError(
-            errno.EIO, f"it could not be written, perhaps as the disk is full ({error})", str(path)
-        ) from error
+        raise OSError(errno.EIO, f"it could not be written ({error})", str(path)) from error
 
 
 def _same_places(one: Grid, other: Grid) -> bool:

@@ -5,7 +5,7 @@ import html
 import mmap
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -23,14 +23,17 @@ from topopilot.formats.writers.arrays import PROVENANCE, TENSOR_ENTRIES
 from topopilot.kernels.arrays import Array
 
 LEGACY_SUFFIX = ".vtk"
+Escape = Callable[[str], str]
+"""Turns an array's name into what a writer must be given, so that the file has that name."""
+_LONGEST_LEGACY_NAME = 255
 
 
 def data_set_of(form: Shape | Samples, time: Times | None = None) -> Any:
     """It shares no memory with `form`, since VTK would write even to a read-only array."""
     if isinstance(form, Shape):
-        shared = _poly_data(form, None, {}, field_data(None, time), for_xml=False)
+        shared = _poly_data(form, None, {}, field_data(None, time), escaped=str)
     else:
-        shared = _sampled(form, vtk_suffixes(form.grid)[0], {}, time, for_xml=False)
+        shared = _sampled(form, vtk_suffixes(form.grid)[0], {}, time, escaped=str)
     copy = shared.NewInstance()
     copy.DeepCopy(shared)
     return copy
@@ -49,12 +52,12 @@ def write_shape(
     from vtkmodules.vtkIOLegacy import vtkPolyDataWriter
     from vtkmodules.vtkIOXML import vtkXMLPolyDataWriter
 
-    mesh = _poly_data(shape, vertices, units, field_data(domain, times), for_xml=not _is_legacy(path))
+    mesh = _poly_data(shape, vertices, units, field_data(domain, times), _escape_for(path))
     _record(mesh, provenance)
     _write(mesh, vtkPolyDataWriter() if _is_legacy(path) else vtkXMLPolyDataWriter(), path)
 
 
-def _poly_data(shape: Shape, vertices: Array | None, units: Mapping[str, str], about: Table, for_xml: bool) -> Any:
+def _poly_data(shape: Shape, vertices: Array | None, units: Mapping[str, str], about: Table, escaped: Escape) -> Any:
     from vtkmodules.vtkCommonDataModel import vtkPolyData
 
     mesh = vtkPolyData()
@@ -62,8 +65,8 @@ def _poly_data(shape: Shape, vertices: Array | None, units: Mapping[str, str], a
     mesh.SetVerts(_cells(vertex_cells(shape) if vertices is None else vertices, 1))
     mesh.SetLines(_cells(shape.segments, 2))
     mesh.SetPolys(_cells(shape.triangles, 3))
-    _attach(shape.point_arrays, mesh.GetPointData(), units, for_xml)
-    _attach(shape.cell_arrays, mesh.GetCellData(), units, for_xml)
+    _attach(shape.point_arrays, mesh.GetPointData(), units, escaped)
+    _attach(shape.cell_arrays, mesh.GetCellData(), units, escaped)
     _describe(mesh, about)
     return mesh
 
@@ -81,17 +84,17 @@ def write_samples(
 ) -> None:
     from vtkmodules.vtkIOLegacy import vtkDataSetWriter
 
-    data_set = _sampled(samples, path.suffix.lower(), units or {}, time, for_xml=not _is_legacy(path))
+    data_set = _sampled(samples, path.suffix.lower(), units or {}, time, _escape_for(path))
     _record(data_set, provenance)
     _write(data_set, vtkDataSetWriter() if _is_legacy(path) else _xml_writer(data_set), path)
     if data_set.IsA("vtkImageData") and _is_legacy(path):
         _restore_digits(data_set, path)
 
 
-def _sampled(samples: Samples, suffix: str, units: Mapping[str, str], time: Times | None, for_xml: bool) -> Any:
+def _sampled(samples: Samples, suffix: str, units: Mapping[str, str], time: Times | None, escaped: Escape) -> Any:
     grid = samples.grid
     data_set, about = _data_set(grid, suffix), field_data(grid, time)
-    _attach(samples.arrays, data_set.GetPointData(), units, for_xml)
+    _attach(samples.arrays, data_set.GetPointData(), units, escaped)
     if any(values.ndim > 1 for values in samples.arrays.values()):
         about[DIRECTIONS] = np.array([ALONG_COORDINATES])
     if data_set.IsA("vtkStructuredGrid") and grid.points is None:
@@ -161,6 +164,18 @@ def _is_legacy(path: Path) -> bool:
     return path.suffix.lower() == LEGACY_SUFFIX
 
 
+def _escape_for(path: Path) -> Escape:
+    """The XML writers copy a name as it is, so one with & or < in it would spoil the file."""
+    return _legacy_name if _is_legacy(path) else html.escape
+
+
+def _legacy_name(name: str) -> str:
+    """The legacy writer uses a name as a format string, and aborts the process on a single brace."""
+    if len(re.sub(rb"[^!#$&-~]", b"%00", name.encode(errors="replace"))) > _LONGEST_LEGACY_NAME:
+        raise BadInput(f"The name {name[:40]!r}… is too long for a .vtk file. Rename it, or choose another format.")
+    return name.replace("{", "{{").replace("}", "}}")
+
+
 def _is_even(grid: Grid) -> bool:
     """As far as coordinates that were stored in single precision can tell, and to a thousandth of a step."""
     return all(
@@ -225,11 +240,10 @@ def _array(name: str, values: Array) -> Any:
     return array
 
 
-def _attach(arrays: Table, attributes: Any, units: Mapping[str, str], for_xml: bool) -> None:
+def _attach(arrays: Table, attributes: Any, units: Mapping[str, str], escaped: Escape) -> None:
     """The first array becomes the active one of its kind."""
     for name, values in arrays.items():
-        # The XML writers copy a name as it is, so one with & or < in it would spoil the file.
-        array = _array(html.escape(name) if for_xml else name, values)
+        array = _array(escaped(name), values)
         if name in units:
             array.GetInformation().Set(array.UNITS_LABEL(), units[name])
         if entries := TENSOR_ENTRIES.get(array.GetNumberOfComponents()):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -28,6 +29,8 @@ ARROWHEAD_LENGTH, ARROWHEAD_RADIUS = 12.0, 3.8
 LINE_WIDTH, CASING_WIDTH = 0.1, 0.19
 # In the box's units: how far from the eye a plane or a casing is moved, so that what lies on it shows.
 PLANE_SETBACK, CASING_SETBACK = 0.004, 0.001
+# A stick with its joint takes over 1 kB, so more segments than this are drawn as shaded lines, in so many widths.
+MOST_STICKS, MOST_WIDTHS = 100_000, 16
 
 # A white ring inside a dark rim, each about two pixels wide, sets a ball of any colour off from any ground.
 _RIM = """
@@ -63,6 +66,10 @@ class Actor:
     prop: Any
     line_width: float = 0.0
     """In ems."""
+    line_radius: float = 0.0
+    """In the box's units, for lines that stand in for tubes."""
+    keeps_width: bool = False
+    """Whether those are as wide under any zoom."""
     setback: float = 0.0
     """How far it is moved away from the eye."""
     sizes: Array | None = None
@@ -71,9 +78,10 @@ class Actor:
     """How many of the first columns of `sizes` are true lengths, which a zoom leaves as they are."""
     _magnification: float = 1.0
 
-    def adapt(self, view: View, em: float) -> None:
-        """Prepare it for a view, in which an em has so many pixels."""
-        self.prop.GetProperty().SetLineWidth(max(1.0, self.line_width * em))
+    def adapt(self, view: View, em: float, detail: float) -> None:
+        """Prepare it for a view, in which an em has so many pixels, and each pixel is `detail` of the window's wide."""
+        scale = float(view.pixels_per_unit[0]) / (view.magnification if self.keeps_width else 1)
+        self.prop.GetProperty().SetLineWidth(max(1.0, detail * (self.line_width * em + 2 * self.line_radius * scale)))
         self.prop.SetPosition(*(-self.setback * view.directions[2]))
         if self.sizes is not None and abs(view.magnification / self._magnification - 1) > 1e-3:
             self._magnification, data = view.magnification, self.prop.GetMapper().GetInputDataObject(0, 0)
@@ -175,15 +183,38 @@ def _glass_spheres(centres: Array, colors: Array, theme: Theme) -> Any:
 
 
 def _lines(lines: Lines, space: Space) -> list[Actor]:
-    """Tubes are sticks with a sphere at each joint."""
-    ends, colors = space.to_box(lines.points)[lines.segments], lines.colors
+    points, segments, colors = space.to_box(lines.points), lines.segments, lines.colors
     if lines.radius is None:
-        return [_strokes(ends, np.repeat(colors, 2, axis=0), LINE_WIDTH)]
-    radii = lines.radius / space.unit * (np.ones(len(ends)) if lines.sizes is None else lines.sizes)
-    joints, first_use = np.unique(lines.segments, return_index=True)
-    actors = [
-        _spheres(space.to_box(lines.points[joints]), colors[first_use // 2], radii[first_use // 2], lines.keeps_size)
-    ]
+        return [_strokes(points, segments, colors, LINE_WIDTH)]
+    radii = lines.radius / space.unit * (np.ones(len(segments)) if lines.sizes is None else lines.sizes)
+    rows = _distinct(points, segments) if lines.sizes is None else np.arange(len(segments))
+    tubes = _sticks if len(rows) <= MOST_STICKS else _shaded_strokes
+    actors = tubes(points, segments[rows], colors[rows], radii[rows], lines.keeps_size)
+    rows = np.empty(0, int) if lines.arrowheads is None else lines.arrowheads
+    ends = points[segments[rows]]
+    if (headed := (ends[:, 0] != ends[:, 1]).any(axis=1)).any():
+        cone, rows, ends = vtkConeSource(), rows[headed], ends[headed]
+        cone.SetHeight(ARROWHEAD_LENGTH)
+        cone.SetRadius(ARROWHEAD_RADIUS)
+        cone.SetResolution(12)
+        heads = _oriented(_glyphs(cone, ends.mean(axis=1), colors[rows]), ends[:, 1] - ends[:, 0])
+        actors.append(_sized(heads, radii[rows], lines.keeps_size))
+    return actors
+
+
+def _distinct(points: Array, segments: Array) -> Array:
+    """The rows of the segments that no later one covers. Separatrices run together for much of their length."""
+    order = np.argsort((points @ (1, np.e, np.pi))[segments] @ (1, np.sqrt(2)), kind="stable")
+    is_last = np.arange(len(order)) == len(order) - 1
+    for coordinates, end in product(points.T, segments[order].T):
+        is_last[:-1] |= np.diff(coordinates[end]) != 0
+    return np.sort(order[is_last])
+
+
+def _sticks(points: Array, segments: Array, colors: Array, radii: Array, keeps_size: bool) -> list[Actor]:
+    """Tubes as sticks with a sphere at each joint."""
+    ends, (joints, first_use) = points[segments], np.unique(segments, return_index=True)
+    actors = [_spheres(points[joints], colors[first_use // 2], radii[first_use // 2], keeps_size)]
     middles, directions = ends.mean(axis=1), ends[:, 1] - ends[:, 0]
     lengths = np.linalg.norm(directions, axis=1)
     if len(rows := np.flatnonzero(lengths > 0)):
@@ -191,32 +222,43 @@ def _lines(lines: Lines, space: Space) -> list[Actor]:
             _lit(vtkOpenGLStickMapper(), _points(middles[rows], colors[rows])), directions[rows] / lengths[rows, None]
         )
         sizes = np.column_stack([lengths[rows], radii[rows], radii[rows]])
-        actors.append(_sized(sticks, sizes, lines.keeps_size, fixed_columns=1))
-    if lines.arrowheads is not None and len(rows := np.intersect1d(lines.arrowheads, rows)):
-        cone = vtkConeSource()
-        cone.SetHeight(ARROWHEAD_LENGTH)
-        cone.SetRadius(ARROWHEAD_RADIUS)
-        cone.SetResolution(12)
-        heads = _oriented(_glyphs(cone, middles[rows], colors[rows]), directions[rows])
-        actors.append(_sized(heads, radii[rows], lines.keeps_size))
+        actors.append(_sized(sticks, sizes, keeps_size, fixed_columns=1))
     return actors
 
 
-def _strokes(ends: Array, colors: Array, width: float, setback: float = 0.0) -> Actor:
-    data = _points(ends.reshape(-1, 3), colors)
-    data.SetLines(_cells(np.arange(2 * len(ends)).reshape(-1, 2)))
+def _shaded_strokes(points: Array, segments: Array, colors: Array, radii: Array, keeps_size: bool) -> list[Actor]:
+    """Tubes as lines that are lit as if they were round. An actor has one width, so radii are rounded to a few."""
+    step = float(radii.max()) / MOST_WIDTHS or 1.0
+    steps, actors = np.rint(radii / step).astype(np.uint8), []
+    for count in np.flatnonzero(np.bincount(steps)):
+        rows = steps == count
+        prop = _strokes(points, segments[rows], colors[rows], 0).prop
+        prop.GetProperty().LightingOn()
+        prop.GetProperty().RenderLinesAsTubesOn()
+        actors.append(Actor(prop, line_radius=count * step, keeps_width=keeps_size))
+    return actors
+
+
+def _strokes(points: Array, segments: Array, colors: Array, width: float, setback: float = 0.0) -> Actor:
+    """`colors` has a row for each segment."""
+    ends = points.astype(np.float32)[segments.ravel()]
+    data = _points(ends, np.repeat(colors.astype(np.float32), 2, axis=0))
+    data.SetLines(_cells(np.arange(len(ends)).reshape(-1, 2)))
     prop = _lit(vtkPolyDataMapper(), data)
     prop.GetProperty().LightingOff()
-    return Actor(prop, width, setback)
+    return Actor(prop, width, setback=setback)
 
 
 def _level_lines(sets: LevelSets, space: Space, theme: Theme) -> list[Actor]:
-    ends = space.to_box(sets.points)[sets.cells]
-    lines = _strokes(ends, sets.colors[sets.cells.ravel()], LINE_WIDTH)
+    points = space.to_box(sets.points)
+    lines = _strokes(points, sets.cells, sets.colors[sets.cells[:, 0]], LINE_WIDTH)
     if sets.scale is None:
         return [lines]
     # Without a casing, a contour would vanish on a heatmap of the same scale.
-    return [_strokes(ends, np.tile(theme.outline, (2 * len(ends), 1)), CASING_WIDTH, CASING_SETBACK), lines]
+    return [
+        _strokes(points, sets.cells, np.tile(theme.outline, (len(sets.cells), 1)), CASING_WIDTH, CASING_SETBACK),
+        lines,
+    ]
 
 
 def _level_surfaces(sets: LevelSets, space: Space, usual_opacity: float) -> Actor:
@@ -261,7 +303,7 @@ def _glyphs(source: Any, centres: Array, colors: Array) -> Any:
 
 def _points(positions: Array, colors: Array) -> Any:
     points, data = vtkPoints(), vtkPolyData()
-    points.SetData(numpy_to_vtk(positions.astype(np.float32), deep=True))
+    points.SetData(numpy_to_vtk(np.asarray(positions, np.float32), deep=True))
     data.SetPoints(points)
     data.GetPointData().SetScalars(numpy_to_vtk(np.rint(255 * colors).astype(np.uint8), deep=True))
     return data
@@ -275,7 +317,7 @@ def _attach(data: Any, name: str, values: Array) -> None:
 
 def _cells(rows: Array) -> Any:
     cells = vtkCellArray()
-    cells.SetData(rows.shape[1], numpy_to_vtkIdTypeArray(rows.astype(np.int64).ravel(), deep=True))
+    cells.SetData(rows.shape[1], numpy_to_vtkIdTypeArray(np.asarray(rows, np.int64).ravel(), deep=True))
     return cells
 
 

@@ -29,6 +29,7 @@ VOLUME_HIDES, SURFACE_HIDES = 0.3, 0.86
 SURFACE_SLACK = 0.008
 # Of surfaces in one place, each is taken to be this much nearer than the one before it.
 _LAYER_GAP = 1e-4
+_BYTES_OF_WINDOW, _BYTES_OF_PART = 900 * 2**20, 400
 _EDGE_COLOR = (0.72, 0.72, 0.75)
 
 
@@ -44,7 +45,10 @@ class Renderer:
 
     def show(self, primitives: Sequence[Primitive]) -> None:
         """Raises `CannotDraw` if there are shapes (balls, lines, level sets, arrows) and there is no OpenGL."""
-        shapes = [p for p in primitives if isinstance(p, Balls | Lines | LevelSets | Arrows) and _has_parts(p)]
+        shapes = [p for p in primitives if isinstance(p, Balls | Lines | LevelSets | Arrows) and _parts(p)]
+        if shapes:
+            # Mesa crashes where an allocation fails. This one touches no memory, and raises `MemoryError` instead.
+            np.empty(_BYTES_OF_WINDOW * (self._window is None) + _BYTES_OF_PART * sum(map(_parts, shapes)), np.uint8)
         if shapes and self._window is None:
             from topopilot.render.view3d.window import ShapeWindow
 
@@ -170,11 +174,11 @@ def _halved(image: Array, depths: Array) -> tuple[Array, Array]:
     return np.array(Image.fromarray(image, "RGBa").resize((columns, rows), Image.Resampling.BOX)), nearest
 
 
-def _has_parts(shape: Balls | Lines | LevelSets | Arrows) -> bool:
+def _parts(shape: Balls | Lines | LevelSets | Arrows) -> int:
     parts = (
         shape.segments if isinstance(shape, Lines) else shape.cells if isinstance(shape, LevelSets) else shape.positions
     )
-    return len(parts) > 0
+    return len(parts)
 
 
 def _look_alike(one: Filling, other: Filling) -> bool:

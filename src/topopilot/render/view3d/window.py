@@ -78,7 +78,7 @@ class ShapeWindow:
         self._aim(view, rect)
         for actors in self._actors.values():
             for actor in actors:
-                actor.adapt(view, em * detail)
+                actor.adapt(view, em, detail)
         # Peeling puts transparent surfaces in their true order, and without it their colours mix.
         self._renderer.SetUseDepthPeeling(not draft)
         self._window.SetSize(width, height)

@@ -31,7 +31,20 @@ def kernel(function: Loop) -> Loop:
     A kernel is compiled anew for each dtype, layout and writability of its arrays, so its Python wrapper should fix
     those, as `read_only` does. Indices are not checked.
     """
-    compiled: Any = numba.njit(nogil=True, no_cfunc_wrapper=True)(function)  # type: ignore[call-overload]
+    return _compiled(function)
+
+
+def in_place_kernel(function: Loop) -> Loop:
+    """A `kernel` that makes no array or list, and returns only numbers.
+
+    It counts no references to its arrays. So it compiles sooner, and threads that share an array don't wait for each
+    other at every slice and call.
+    """
+    return _compiled(function, _nrt=False)
+
+
+def _compiled(function: Loop, **options: bool) -> Loop:
+    compiled: Any = numba.njit(nogil=True, no_cfunc_wrapper=True, **options)(function)  # type: ignore[call-overload]
     with suppress(RuntimeError):  # Numba found no writable folder
         compiled._cache = _KernelCache(function)
     return cast(Loop, compiled)

@@ -16,7 +16,7 @@ from topopilot.conversation.documents import data_paths
 from topopilot.conversation.transcript import Message, Transcript
 from topopilot.grammar.lattice import Names
 from topopilot.grammar.paths import find_paths
-from topopilot.grammar.reading import Context, Interpretation, check_length, read
+from topopilot.grammar.reading import Context, Interpretation, check_length, read, read_whole
 from topopilot.workflow.guardrails import Prepared
 from topopilot.workflow.registry import catalogue
 
@@ -39,10 +39,8 @@ class Stance(Enum):
 
 def stance(message: str, folder: Path) -> Stance:
     """Any word that says more makes it `OTHER`, so "yes, but in red" is never taken for a plain yes."""
-    (reading, *_) = read(message, Context(find_paths(message, folder))) if len(message) < 80 else [Interpretation()]
-    said = (
-        {one.says if isinstance(one, Answer) else type(one) for one in reading.commands} if reading.is_whole else set()
-    )
+    commands = read_whole(message, Context(find_paths(message, folder))) if len(message) < 80 else None
+    said = {one.says if isinstance(one, Answer) else type(one) for one in commands or ()}
     if Reset in said and said <= {Reset, "yes", "no"}:
         return Stance.RESET
     if said & {"cancel", Undo} and said <= {"cancel", Undo, "yes", "no"}:

@@ -3,6 +3,7 @@
 An operation that claims one of these words takes it over.
 """
 
+from topopilot.grammar.vocabulary import words_of
 from topopilot.workflow.parameters import phrases
 
 _BEYOND = {
@@ -45,4 +46,4 @@ _BEYOND = {
     "write prose": """poem, an essay, an abstract, joke, translate""",
 }
 
-BEYOND = {phrase: what for what, listed in _BEYOND.items() for phrase in phrases(listed)}
+BEYOND = {words_of(phrase): what for what, listed in _BEYOND.items() for phrase in phrases(listed)}

@@ -9,7 +9,7 @@ cost, and `~` or `~2` makes the reading a guess at that cost. A guess is never r
 """
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -39,7 +39,9 @@ class Parse(NamedTuple):
 
 
 Ends = dict[int, list[Parse]]
-"""The readings that reach each position, cheapest first."""
+"""The readings that reach each position, cheapest first. They are shared, and never changed."""
+
+_NOTHING = [Parse(0)]
 
 
 @dataclass(eq=False)
@@ -132,36 +134,50 @@ class Chart:
     def _from(self, node: RuleNode, start: int) -> Ends:
         if start == self._open_end:
             self.expected |= node.first
-        if not node.may_be_empty and node.first.isdisjoint(self._lattice[start]):
-            return {}
-        if (node, start) not in self._known:
-            self._known[node, start] = self._gathered(self._readings(node, start))
-        return self._known[node, start]
+        if node.first.isdisjoint(self._lattice[start]):
+            if not node.may_be_empty:
+                return {}
+            if node.kind in "?*" and not node.parts[0].may_be_empty:
+                return {start: _NOTHING}
+        found = self._known.get((node, start))
+        if found is None:
+            found = self._known[node, start] = self._readings(node, start)
+        return found
 
-    def _readings(self, node: RuleNode, start: int) -> Iterator[tuple[int, Parse]]:
+    def _readings(self, node: RuleNode, start: int) -> Ends:
         match node.kind:
             case "class":
-                yield from self._lattice[start][node.name]
-            case "rule" | "choice" | "?":
-                yield from [(start, Parse(0))] if node.kind == "?" else ()
-                for part in node.parts or [self._grammar.rules[node.name]]:
-                    yield from ((end, parse) for end, parses in self._from(part, start).items() for parse in parses)
-            case "*" | "+":
-                yield from [(start, Parse(0))] if node.kind == "*" else ()
-                yield from self._repeated(node.parts[0], start)
+                return self._gathered(self._lattice[start][node.name])
             case "sequence":
-                yield from self._sequence(node, start)
+                return self._sequence(node, start)
+            case "rule":
+                return self._from(self._grammar.rules[node.name], start)
+            case "choice" | "?":
+                present, is_end = self._lattice[start], start == self._open_end
+                able = [
+                    part for part in node.parts if is_end or part.may_be_empty or not part.first.isdisjoint(present)
+                ]
+                found = [{start: _NOTHING}] * (node.kind == "?") + [self._from(part, start) for part in able]
+                found = list(filter(None, found))
+                readings = ((end, parse) for ends in found for end, parses in ends.items() for parse in parses)
+                return found[0] if len(found) == 1 else self._gathered(readings)
+            case "*" | "+":
+                return self._gathered(
+                    [(start, Parse(0))] * (node.kind == "*") + [*self._repeated(node.parts[0], start)]
+                )
             case "@":
-                yield start, Parse(0, (node.name,))
-            case "$":
-                yield start, Parse(float(node.name))
+                return {start: [Parse(0, (node.name,))]}
             case _:
-                yield start, Parse(float(node.name or _GUESS_COST))
+                return {start: [Parse(float(node.name or _GUESS_COST))]}
 
-    def _after(self, ends: Ends, part: RuleNode) -> Iterator[tuple[int, Parse]]:
-        for middle, befores in ends.items():
-            for end, afters in self._from(part, middle).items():
-                yield from ((end, before.then(after)) for before in befores for after in afters)
+    def _after(self, ends: Ends, part: RuleNode) -> list[tuple[int, Parse]]:
+        return [
+            (end, before if afters is _NOTHING else before.then(after))
+            for middle, befores in ends.items()
+            for end, afters in self._from(part, middle).items()
+            for before in befores
+            for after in afters
+        ]
 
     def _repeated(self, part: RuleNode, start: int) -> Iterator[tuple[int, Parse]]:
         waiting: Ends = {start: [Parse(0)]}
@@ -173,29 +189,33 @@ class Chart:
                 if end > middle:
                     waiting.setdefault(end, []).append(parse)
 
-    def _sequence(self, node: RuleNode, start: int) -> Iterator[tuple[int, Parse]]:
-        ends: Ends = {start: [Parse(0)]}
-        for part in node.parts:
-            if not (ends := self._gathered(self._after(ends, part))):
-                return
+    def _sequence(self, node: RuleNode, start: int) -> Ends:
+        ends = self._from(node.parts[0], start)
+        for part in node.parts[1:]:
+            if not (ends and (ends := self._gathered(self._after(ends, part)))):
+                return {}
         is_guess = any(part.kind == "~" for part in node.parts)
+        if not (ends and (node.name or is_guess)):
+            return ends
+        found = []
         for end, parses in ends.items():
-            words = self._words(start, end) if node.name or is_guess else ""
+            words = self._words(start, end)
             guessed = (Guess(start, end, f"I had to guess what {words!r} means"),) if is_guess else ()
             for parse in parses:
                 atoms = self._grammar.actions[node.name](parse.atoms, words) if node.name else parse.atoms
-                if atoms is not None:
-                    yield end, Parse(parse.cost, atoms, parse.guesses + guessed)
+                found += [] if atoms is None else [(end, Parse(parse.cost, atoms, parse.guesses + guessed))]
+        return self._gathered(found)
 
-    def _gathered(self, readings: Iterator[tuple[int, Parse]]) -> Ends:
+    def _gathered(self, readings: Iterable[tuple[int, Parse]]) -> Ends:
         ends: Ends = {}
         for end, parse in readings:
             ends.setdefault(end, []).append(parse)
-        return {end: self._best(parses) for end, parses in ends.items()}
+        for end, parses in ends.items():
+            if len(parses) > 1:
+                ends[end] = self._best(parses)
+        return ends
 
     def _best(self, parses: list[Parse]) -> list[Parse]:
-        if len(parses) == 1:
-            return parses
         kept: list[Parse] = []
         for parse in sorted(parses, key=lambda parse: parse.cost):
             # A guess never hides a strict reading of the same words.

@@ -17,7 +17,7 @@ from topopilot.grammar.lattice import Sentence
 from topopilot.grammar.remarks import PAUSES, Remarks, verbs_in
 from topopilot.grammar.settings import every
 from topopilot.grammar.things import EachField, is_field
-from topopilot.grammar.vocabulary import LexiconEntry, Phrase, words_of
+from topopilot.grammar.vocabulary import LexiconEntry, Phrase
 
 _OPERATIONS = {"RESULT", "STEP", "STEPPED", "UNSTEPPED", "DERIVED", "FOLLOWER", "PICTURE"}
 _VALUES = {"PATH", "ARRAY", "PERCENT", "FORMULA", "COLOR", "COLORMAP", "DATE"}
@@ -204,8 +204,7 @@ class Drafting:
         sentence, found = self._sentences[number], []
         passed = {at for guess in parse.guesses if not guess.note for at in range(guess.start, guess.end)}
         words = [token.word for token in sentence.tokens]
-        for phrase, what in BEYOND.items():
-            own = words_of(phrase)
+        for own, what in BEYOND.items():
             for start in (at for at, word in enumerate(words) if word == own[0] and at not in self._remarks[number]):
                 end = start + len(own)
                 is_there = tuple(words[start:end]) == own and passed & set(range(start, end))

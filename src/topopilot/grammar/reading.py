@@ -15,7 +15,7 @@ from topopilot.grammar.ellipsis import with_corrections, with_verbs
 from topopilot.grammar.lattice import Names, Sentence
 from topopilot.grammar.paths import Found
 from topopilot.grammar.remarks import PAUSES
-from topopilot.grammar.settings import ACTIONS
+from topopilot.grammar.settings import ACTIONS, every
 from topopilot.grammar.tokens import sentences
 from topopilot.grammar.vocabulary import LexiconEntry, Phrase, lexicon
 
@@ -77,6 +77,20 @@ def sentences_of(message: str, context: Context) -> list[Sentence]:
     ]
 
 
+def read_whole(message: str, context: Context) -> list[Command] | None:
+    """The closest reading of each sentence, if every one parses whole. It spends no time on drafts."""
+    atoms: list[object] = []
+    for sentence in sentences_of(message, context):
+        if not (whole := _whole(sentence, Chart(grammar(), sentence.lattice(), sentence.words))):
+            return None
+        atoms += whole[0].atoms
+    return every(Command, atoms)
+
+
+def _whole(sentence: Sentence, chart: Chart) -> list[Parse]:
+    return [parse for parse in chart.parse("sentence", 0).get(len(sentence.tokens), []) if not parse.guesses]
+
+
 @lru_cache(maxsize=32)
 def read(message: str, context: Context) -> Sequence[Interpretation]:
     """The closest reading first. Of those that are whole, the ones with the fewest phrases and clauses are closest."""
@@ -93,7 +107,7 @@ def _readings(parts: Sequence[Sentence], drafting: Drafting) -> list[Interpretat
     found = [Interpretation()]
     for number, sentence in enumerate(parts):
         chart = Chart(grammar(), sentence.lattice(), sentence.words)
-        whole = [parse for parse in chart.parse("sentence", 0).get(len(sentence.tokens), []) if not parse.guesses]
+        whole = _whole(sentence, chart)
         own = [Interpretation(parse.atoms, parse.cost) for parse in whole if _numbers_are_bound(parse, found[0])]
         own = own or [_draft(sentence, one, drafting.beyond(number, one)) for one in drafting.parses(number, chart)]
         for place, one in enumerate(own):

@@ -77,9 +77,11 @@ def _can_take(operation: Op, given: DataType) -> bool:
 def field_for(editing: Editing, thing: Thing) -> Chain:
     """The nodes that make the field of a thing. That field becomes the one that "it" means."""
     dataset, derivations = editing.binding.of(thing), thing.having(Role.DERIVATION)
-    whole = dataset.load()
+    whole = _field_of_result(editing, thing) or dataset.load()
     chain = [node for node in copied(whole) if node.operation not in thing.without]
-    chain = _beginning(chain, thing, next(iter([*derivations, *thing.results, *thing.having(Role.EMBEDDING)]), None))
+    if whole is dataset.chain:
+        first = next(iter([*derivations, *thing.results, *thing.having(Role.EMBEDDING)]), None)
+        chain = _beginning(chain, thing, first)
     if (
         len(thing.without) > 2
         and not derivations
@@ -98,6 +100,22 @@ def field_for(editing: Editing, thing: Thing) -> Chain:
     if derivations:
         dataset.chain = copied(chain)
     return chain
+
+
+def _field_of_result(editing: Editing, thing: Thing) -> Chain | None:
+    """Where a result on show is a field, another result may be meant to be of that, or of the data."""
+    made = [
+        item for item in editing.plan.items if item.ends_in_field and editing.owner(item) is editing.binding.of(thing)
+    ]
+    if thing.made_of:
+        if not (named := editing.find(Thing(terms=thing.made_of), made)):
+            raise Misfit(f"Show the {thing.made_of[-1].operations[0].label} first, and then ask for that.")
+        return named[-1].chain
+    if not made or thing.data or not thing.having(Role.DESCRIPTOR) or thing.having(Role.FOLLOWER):
+        return None
+    label = made[-1].chain[-1].operation.label
+    editing.doubt(f"I took {thing.words!r} to be of the {label if thing.pointer == 'it' else f'data, not the {label}'}")
+    return made[-1].chain if thing.pointer == "it" else None
 
 
 def _beginning(chain: Chain, thing: Thing, first: Term | None) -> Chain:

@@ -69,26 +69,26 @@ def ranking(order: Ranking, words: str) -> Setting:
     return Setting(tuple(options), ranking=order, words=words)
 
 
-def span_of_steps(first: int, last: int, words: str) -> Setting:
+def span_of_steps(first: int, last: int, words: str, unit: str = STEP) -> Setting:
     """By the steps' own numbers, with -1 for the last of all."""
     options = []
     for operation in catalogue().values():
         parts = {slot.meaning.steps: slot for slot in slots_of(operation, "number")}
-        if "first" in parts and (end := _end(parts, first, last)):
-            options.append(Option(operation, ((parts["first"].parameter, step_number(first)), end)))
+        if "first" in parts and (end := _end(parts, first, last, unit)):
+            options.append(Option(operation, ((parts["first"].parameter, step_number(first, unit)), end)))
     return Setting(tuple(options), words=words)
 
 
-def _end(parts: dict[Any, Slot], first: int, last: int) -> tuple[str, Any] | None:
+def _end(parts: dict[Any, Slot], first: int, last: int, unit: str) -> tuple[str, Any] | None:
     if "last" in parts:
-        return parts["last"].parameter, step_number(last)
+        return parts["last"].parameter, step_number(last, unit)
     if "count" in parts and first != last:
         return parts["count"].parameter, -1 if last == -1 else last - first + 1
     return None
 
 
-def step_number(number: float) -> Any:
-    return -1 if number == -1 else Quantity(number, STEP)
+def step_number(number: float, unit: str = STEP) -> Any:
+    return -1 if number == -1 else Quantity(number, unit)
 
 
 def span_of_times(first: Any, last: Any, words: str) -> Setting:

@@ -9,7 +9,7 @@ from topopilot.commands.editing import Editing
 from topopilot.commands.plan import Chain, Item, PlanNode, data_type, fits, outline
 from topopilot.commands.resolution import Misfit, Open
 from topopilot.commands.roles import Role, Slot, all_slots, guardrails
-from topopilot.commands.types import ON_EARTH, STEP, Moment, Quantity
+from topopilot.commands.types import MEMBER, ON_EARTH, STEP, Moment, Quantity
 from topopilot.data.spans import position_at
 from topopilot.data.times import Timeline
 from topopilot.data.units import factor
@@ -168,6 +168,8 @@ def _converted(node: PlanNode, slot: Slot, value: Any, given: DataType) -> Any:
     try:
         if value.unit == STEP:
             return _position(given.timeline, int(value.number))
+        if value.unit == MEMBER:
+            return _member(given.timeline, value)
         if value.unit == ON_EARTH:
             return _on_earth(value.number, given)
         if slot.meaning.form == "duration":
@@ -191,6 +193,14 @@ def _on_earth(degrees: float, given: DataType) -> float:
 def _position(timeline: Timeline, number: int) -> int:
     if (position := timeline.position(number)) is None:
         raise ValueError(f"step {number} isn't among the steps that were kept")
+    return position
+
+
+def _member(timeline: Timeline, number: Quantity) -> int:
+    if not timeline.members:
+        raise ValueError("this is a time series, unless you load it 'as an ensemble'")
+    if (position := timeline.member_position(f"{number.number:g}")) is None:
+        raise ValueError(f"the members run from {timeline.members[0]} to {timeline.members[-1]}")
     return position
 
 
@@ -228,6 +238,8 @@ def position_of(moment: Moment, items: Sequence[Item]) -> int | None:
     try:
         if moment.step is not None:
             return (series.steps or 1) - 1 if moment.step == -1 else _position(series.timeline, moment.step)
+        if isinstance(moment.time, Quantity) and moment.time.unit == MEMBER:
+            return _member(series.timeline, moment.time)
         time = _in_file_time(series.timeline, moment.time) if isinstance(moment.time, Quantity) else moment.time
         assert time is not None
         return position_at(series.timeline, time)

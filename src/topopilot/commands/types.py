@@ -21,13 +21,13 @@ class Said:
 
 
 class Quantity(NamedTuple):
-    """A number that is still to be converted to the data's units. The unit `STEP` makes it a step's own number."""
+    """A number that is still to be converted to the data's units, or the own number of a `STEP` or `MEMBER`."""
 
     number: float
     unit: str
 
 
-STEP = "step"
+STEP, MEMBER = "step", "member"
 ON_EARTH = "degrees of longitude or latitude"
 
 
@@ -141,6 +141,8 @@ class Thing(Said):
     place: Place = ""
     moment: Moment | None = None
     rows: Sort | None = None
+    made_of: tuple[Term, ...] = ()
+    """The terms of a result on show that is its field, as in "the contours of the track density"."""
 
     def having(self, *roles: Role) -> list[Term]:
         return [term for term in self.terms if term.role in roles]

@@ -4,11 +4,25 @@ import json
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
 
 from topopilot.commands import conditions
 from topopilot.commands.roles import Op, Role, Slot, all_slots, role, slots_of
-from topopilot.commands.types import Bound, Change, Moment, Option, Paint, Quantity, Ranking, Scaled, Setting, Term
+from topopilot.commands.types import (
+    MEMBER,
+    STEP,
+    Bound,
+    Change,
+    Moment,
+    Option,
+    Paint,
+    Quantity,
+    Ranking,
+    Scaled,
+    Setting,
+    Term,
+)
 from topopilot.data.colors import rgb
 from topopilot.data.units import factor
 from topopilot.grammar.chart import Action, Atoms
@@ -185,6 +199,7 @@ def switched_off(atoms: Atoms, words: str) -> Atoms | None:
     return tuple(replace(switched(one, False), words=words) for one in every(Setting, atoms))
 
 
+@lru_cache(maxsize=4096)
 def _from_text(slot: Slot, text: str) -> Any:
     """As it stands, or else as JSON, by which a parameter of any type can be given."""
     if slot.meaning.form == "colors" and not text.startswith("{"):
@@ -516,9 +531,10 @@ def _steps(atoms: Atoms) -> list[int] | None:
 def span(atoms: Atoms, words: str) -> Atoms | None:
     if not (steps := _steps(atoms)):
         return None
+    unit = MEMBER if "member" in atoms else STEP
     if "each" in atoms:
-        return (Variants(tuple(conditions.span_of_steps(step, step, words) for step in steps)),)
-    return (conditions.span_of_steps(steps[0], steps[-1], words),)
+        return (Variants(tuple(conditions.span_of_steps(step, step, words, unit) for step in steps)),)
+    return (conditions.span_of_steps(steps[0], steps[-1], words, unit),)
 
 
 @action
@@ -541,7 +557,15 @@ def time_span(atoms: Atoms, words: str) -> Atoms | None:
 
 @action
 def step(atoms: Atoms, words: str) -> Atoms | None:
+    if "member" in atoms and (steps := _steps(atoms)):
+        return (Moment(time=Quantity(steps[0], MEMBER), words=words),)
     return (Moment(step=steps[0], words=words),) if (steps := _steps(atoms)) else None
+
+
+@action
+def ensemble(atoms: Atoms, words: str) -> Atoms | None:
+    slots = (slot for slot in all_slots("choice") if role(slot.operation) is Role.LOADER and "members" in slot.choices)
+    return ("field", _setting((Option(slot.operation, ((slot.parameter, "members"),)) for slot in slots), words))
 
 
 @action

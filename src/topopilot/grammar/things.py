@@ -7,7 +7,7 @@ from typing import Any
 from topopilot.commands import conditions
 from topopilot.commands.roles import Op, Role, is_adjustment, kinds_slot, role, slots_of, with_role
 from topopilot.commands.types import DataPhrase, Moment, Option, Place, Pointer, Setting, Term, Thing
-from topopilot.data.fields import ScalarField, VectorField
+from topopilot.data.fields import Field, ScalarField, VectorField
 from topopilot.grammar.chart import Atoms
 from topopilot.grammar.settings import Positional, Variants, action, every, is_preparation, tagged
 from topopilot.grammar.vocabulary import Slots, Tagged, terms_called
@@ -201,6 +201,14 @@ def _pointer(atoms: Sequence[Any], has_results: bool) -> Pointer:
     return "all" if "every" in atoms else "them" if "them" in atoms or "their" in atoms else ""
 
 
+def _gives_field(atom: object) -> bool:
+    return isinstance(atom, Term) and atom.role is Role.FOLLOWER and issubclass(atom.operations[0].gives, Field)
+
+
+def _is_taken_further(before: Sequence[Any]) -> bool:
+    return "of" in before and any(term.role is Role.DESCRIPTOR for term in every(Term, before))
+
+
 def phrase_of(given: Atoms, words: str) -> Phrase | None:
     atoms: list[Any] = [atom for atom in given if not isinstance(atom, Slots)]
     for place, atom in enumerate(atoms):
@@ -208,7 +216,12 @@ def phrase_of(given: Atoms, words: str) -> Phrase | None:
             atoms[terms_before[-1]] = replace(atoms[terms_before[-1]], again=True)
         if isinstance(atom, Setting) and atom.ranking and atom.ranking.limit is None and "singular" in atoms:
             atoms[place] = conditions.ranking(atom.ranking._replace(limit=1), atom.words)
-    if not (rest := _bound(atoms)) or (terms := _in_order(atoms)) is None:
+    if not (rest := _bound(atoms)):
+        return None
+    cut = next(
+        (at for at, atom in enumerate(atoms) if _gives_field(atom) and _is_taken_further(atoms[:at])), len(atoms)
+    )
+    if (terms := _in_order(atoms[:cut])) is None or (made_of := _in_order(atoms[cut:])) is None:
         return None
     results = [term for term in terms if term.role in (Role.DESCRIPTOR, Role.FOLLOWER)]
     if "on" in atoms and not (
@@ -267,6 +280,7 @@ def phrase_of(given: Atoms, words: str) -> Phrase | None:
         place=next(iter(places), ""),
         moment=next(iter(moments), None),
         rows=next(iter(rows), None),
+        made_of=tuple(made_of),
         words=words,
     )
     marks = frozenset(atom for atom in every(str, atoms) if atom in (*_MODES, "postposed", "under", "over_it", "drawn"))

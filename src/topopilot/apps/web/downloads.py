@@ -46,7 +46,13 @@ def results(workflow: Workflow) -> list[dict[str, Any]]:
     whole = {name: node.type for name, node in reversed(workflow.nodes.items()) if not node.type.blocks}
     formats = {name: suffixes(result.data, result.grid) for name, result in whole.items()}
     return [
-        {"node": name, "title": spoken(name), "suffixes": fitting, "steps": workflow.node(name).result_steps}
+        {
+            "node": name,
+            "title": spoken(name),
+            "suffixes": fitting,
+            "steps": workflow.node(name).result_steps,
+            "noun": whole[name].timeline.noun,
+        }
         for name, fitting in formats.items()
         if fitting
     ]
@@ -74,7 +80,8 @@ def make(order: DownloadRequest, progress: Progress) -> tuple[Path, tuple[str, .
     first, *others = outcome.files
     if not others:
         steps = workflow.node(wish.node).result_steps if job.exports else None
-        whole = [f"{first.name} holds all {steps:,} time steps, and not only the one on show."] if steps else []
+        noun = workflow.node(wish.node).type.timeline.noun if steps else ""
+        whole = [f"{first.name} holds all {steps:,} {noun}s, and not only the one on show."] if steps else []
         return first, (*whole, *outcome.remarks)
     progress("Packing the files")
     return Path(shutil.make_archive(str(folder / job.exports[0][1].stem), "zip", first.parent)), outcome.remarks

@@ -59,7 +59,7 @@ def _told(origin: Origin) -> str:
 def _uses(node: Node, result: Data | None) -> Iterator[str]:
     given = node.type
     if given.steps is not None and not node.spans_time:
-        yield f"It has {given.steps} time steps."
+        yield f"It has {given.steps} {given.timeline.noun}s."
     if embeddings := [operation.name() for operation in with_role(Role.EMBEDDING) if accepts(operation, given)]:
         yield f"Draw with {' or '.join(embeddings)}."
     if sorts := sorts_of(given.data):

@@ -51,7 +51,7 @@ export default {
         <v-list-item prepend-icon="mdi-sitemap-outline" title="Workflow diagram" @click="download('diagram')" />
         <v-divider /><v-list-subheader title="Data" />
         <v-list-item v-for="result in picture.results" :title="result.title"
-          :subtitle="result.steps ? 'All ' + result.steps + ' time steps' : undefined">
+          :subtitle="result.steps ? 'All ' + result.steps + ' ' + result.noun + 's' : undefined">
           <template #append>
             <v-btn v-for="suffix in result.suffixes" size="small" color="primary" :aria-label="result.title + ' as ' + suffix"
               @click="download('download', { what: 'data', node: result.node, suffix })">{{ suffix }}</v-btn>

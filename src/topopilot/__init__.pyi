@@ -32,6 +32,8 @@ from topopilot.operations.prepare.subsampling import Subsample as _Subsample
 from topopilot.operations.prepare.values import FillGaps as _FillGaps
 from topopilot.operations.prepare.values import MaskByValue as _MaskByValue
 from topopilot.operations.prepare.values import Normalize as _Normalize
+from topopilot.operations.regions.components import ComputeComponents as _ComputeComponents
+from topopilot.operations.regions.components import FilterRegions as _FilterRegions
 from topopilot.operations.regions.features import ComputeFeatureRegions as _ComputeFeatureRegions
 from topopilot.operations.scalar.critical_points import ComputeCriticalPoints as _ComputeCriticalPoints
 from topopilot.operations.scalar.diagram import ComputePersistenceDiagram as _ComputePersistenceDiagram
@@ -114,6 +116,26 @@ class ComputeBondCriticalPoints(_ComputeBondCriticalPoints):
     """
 
     def __init__(self, data: Node, /) -> None: ...
+
+class ComputeComponents(_ComputeComponents):
+    """Finds the connected pieces of the points above or below a level, such as pores, grains, cells or clouds, and
+    measures each: its size, mean, least and greatest value, centroid and surface area.
+
+    above: The shape is the points strictly above this, in the data's units.
+    below: The shape is the points strictly below this, in the data's units.
+    connectivity: How many neighbours a sample has: 4 or 8 in 2D, and 6, 18 or 26 in 3D. Null takes the
+        triangulation's, as every other descriptor does.
+    """
+
+    def __init__(
+        self,
+        data: Node,
+        /,
+        *,
+        above: float | str | None = None,
+        below: float | str | None = None,
+        connectivity: int | None = None,
+    ) -> None: ...
 
 class ComputeContourTree(_ComputeContourTree):
     """Follows the pieces of a level set as the level rises: they appear and vanish at extrema, and join and split at
@@ -776,6 +798,29 @@ class FilterPoints(_FilterPoints):
         kinds: Sequence[str] | None = None,
         top: int | None = None,
         rank: Literal["highest", "lowest", "persistence"] = "highest",
+    ) -> None: ...
+
+class FilterRegions(_FilterRegions):
+    """Keeps the regions that meet every condition given: of size, of keeping clear of the boundary, and then perhaps
+    only the largest few. They keep their order, and are numbered anew.
+
+    min_size: The least size to keep, as the table gives it.
+    max_size: The greatest size to keep, as the table gives it.
+    top: Keep at most so many, the largest.
+    rank: Which come first for top.
+    boundary: False leaves out the regions at the domain's edge, or beside a missing point.
+    """
+
+    def __init__(
+        self,
+        data: Node,
+        /,
+        *,
+        min_size: float | None = None,
+        max_size: float | None = None,
+        top: int | None = None,
+        rank: Literal["largest", "smallest"] = "largest",
+        boundary: bool = True,
     ) -> None: ...
 
 class FlattenTree(_FlattenTree):

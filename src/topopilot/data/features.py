@@ -2,39 +2,18 @@
 
 from dataclasses import dataclass
 
-from topopilot.data.base import Data, Samples, Table, counted
+from topopilot.data.base import Table, counted
 from topopilot.data.kinds import Kind
-from topopilot.data.mesh import Domain
 from topopilot.data.points import CriticalPoints
+from topopilot.data.regions import MeasuredRegions
 from topopilot.kernels.arrays import Array
 
 
-@dataclass(frozen=True, eq=False)
-class FeatureRegions(Data):
-    """One region for each peak or basin, with a row of `features` for each, the most persistent first.
-
-    `labels` is (n,), and gives the row of the region that each vertex is in, or -1.
-    """
+class FeatureRegions(MeasuredRegions):
+    """One region for each peak or basin, the most persistent first."""
 
     noun = "feature regions"
-
-    grid: Domain
-    labels: Array
-    features: Table
-    remarks: tuple[str, ...]
-
-    @property
-    def count(self) -> int:
-        return len(self.features["region"])
-
-    def table(self) -> Table:
-        return self.features
-
-    def samples(self) -> Samples:
-        return Samples(self.grid, {"Partition": self.labels})
-
-    def findings(self) -> list[str]:
-        return [counted(self.count, "region"), *self.remarks]
+    places = "the extremum's"
 
 
 @dataclass(frozen=True, eq=False)

@@ -21,6 +21,7 @@ from topopilot.data.metric import (
 )
 from topopilot.data.units import as_written, has_offset, product
 from topopilot.kernels.arrays import Array
+from topopilot.numerics.region_sums import RegionSums, region_sums
 from topopilot.topology.cells import Cells
 from topopilot.topology.sphere import unit_vectors
 
@@ -60,13 +61,36 @@ def integral_unit(grid: Domain, units: str) -> tuple[str, float]:
     return product(*powers, per_second=False)
 
 
-def vertex_measures(grid: Domain) -> Array:
-    """The area or volume that each vertex stands for, as (n,) float64. Together they make up the domain's."""
+def size_unit(grid: Domain, less: int = 0) -> str:
+    """The unit of a region's size, or with `less` = 1 of its surface. It is empty where it isn't one known unit."""
+    (unit, power), *others = _size_units(grid)
+    return unit + _POWERS[power - less] if unit and not others and power > less else ""
+
+
+def vertex_measures(grid: Domain, whole_cells: bool = False) -> Array:
+    """The area or volume that each vertex stands for, as (n,) float64. Together they make up the domain's.
+
+    With `whole_cells`, a sample at the edge of a straight grid stands for a whole cell too, as an image's voxel does.
+    """
+    along_rows, rest = _measure_factors(grid, whole_cells)
+    return np.asarray((along_rows * rest).ravel())
+
+
+def total_measure(grid: Domain, values: Array, whole_cells: bool = False) -> float:
+    """The sum of the `vertex_measures` over the vertices whose (n,) `values` aren't missing."""
+    along_rows, rest = _measure_factors(grid, whole_cells)
+    if rest.shape[2] == 1 and not np.isnan(values.min()):
+        return float(along_rows.sum() * rest.sum())
+    return float((along_rows * rest).ravel().sum(where=~np.isnan(values)))
+
+
+def _measure_factors(grid: Domain, whole_cells: bool) -> tuple[Array, Array]:
+    """Two arrays, indexed [i] and [k, j, i], whose product is the `vertex_measures`. A mesh is one row."""
     scaled, is_flat = in_one_unit(grid), is_map(grid) or len(grid.frame) == grid.dimension
     if isinstance(scaled, Grid) and scaled.points is None:
-        x, y, z = (_widths(scaled, axis) for axis in range(3))
+        x, y, z = (_widths(scaled, axis, whole_cells) for axis in range(3))
         spanned = scaled.basis[list(scaled.lattice.axes)]
-        measures = (z[:, None, None] * y[:, None] * x).ravel() * np.sqrt(np.linalg.det(spanned @ spanned.T))
+        measures = z[:, None, None] * y[:, None] * np.sqrt(np.linalg.det(spanned @ spanned.T))
     else:
         cells = (Cells(grid.lattice).triangulation() if isinstance(grid, Grid) else grid.complex).cells
         edges = scaled.positions(cells[:, 1:]) - scaled.positions(cells[:, :1])
@@ -76,21 +100,30 @@ def vertex_measures(grid: Domain) -> Array:
             edges = edges[..., :2]
         elif not is_flat and map_scale(grid):
             edges = edges @ stretches(grid, grid.positions(cells[:, 0]))
-        shares = np.sqrt(np.abs(np.linalg.det(edges @ edges.transpose(0, 2, 1)))) / factorial(cells.shape[1])
-        measures = np.bincount(cells.ravel(), np.repeat(shares, cells.shape[1]), grid.size)
+        shares = simplex_sizes(edges) / cells.shape[1]
+        measures = np.bincount(cells.ravel(), np.repeat(shares, cells.shape[1]), grid.size).reshape(_block_shape(grid))
+        x = np.ones(measures.shape[2])
     if isinstance(grid, Grid) and is_flat and map_scale(grid):
         places = horizontal_positions(grid)
-        growth = np.linalg.det(stretches(grid, places.reshape(-1, 2))).reshape(places.shape[:3])
-        measures = (measures.reshape(grid.shape[::-1]) * growth).ravel()
-    return np.asarray(measures / 1000 ** _size_units(grid)[0][1] if grid.geographic else measures)
+        measures = measures * np.linalg.det(stretches(grid, places.reshape(-1, 2))).reshape(places.shape[:3])
+    return x, measures / 1000 ** _size_units(grid)[0][1] if grid.geographic else measures
 
 
-def _widths(grid: Grid, axis: int) -> Array:
+def simplex_sizes(edges: Array) -> Array:
+    """The length, area or volume of each simplex, from the (c, k, any) edges that leave one of its corners."""
+    return np.asarray(np.sqrt(np.abs(np.linalg.det(edges @ edges.transpose(0, 2, 1)))) / factorial(edges.shape[1]))
+
+
+def _block_shape(grid: Domain) -> tuple[int, ...]:
+    return grid.shape[::-1] if isinstance(grid, Grid) else (1, 1, grid.size)
+
+
+def _widths(grid: Grid, axis: int, whole_cells: bool) -> Array:
     steps = np.abs(np.diff(grid.ticks[axis]))
     if not len(steps):
         return np.ones(1)
-    closing = [abs(grid.spacing[axis]) if grid.periodic[axis] else 0]
-    return np.asarray((np.concatenate([closing, steps]) + np.concatenate([steps, closing])) / 2)
+    before, after = [abs(grid.spacing[axis])] * 2 if grid.periodic[axis] else steps[[0, -1]] * whole_cells
+    return np.asarray((np.append(before, steps) + np.append(steps, after)) / 2)
 
 
 def shortest(grid: Domain, offsets: Array) -> Array:
@@ -119,26 +152,42 @@ def measure_regions(grid: Domain, labels: Array, anchors: Array, values: Array |
     `labels` is (n,), with each vertex's region or -1. `anchors` has one vertex of each region, around which it is held
     together across a periodic seam. The integral is in the `integral_unit` of the values' `units`.
     """
-    inside = np.flatnonzero(labels >= 0)
-    own, weights, count = labels[inside], vertex_measures(grid)[inside], len(anchors)
-    table: Table = {"points": np.bincount(own, minlength=count), "size": np.bincount(own, weights, count)}
+    sums, centroids = region_moments(grid, labels, anchors, values)
+    table: Table = {"points": sums.points, "size": sums.size}
     if values is not None:
-        table["integral"] = np.bincount(own, weights * values[inside], count) * integral_unit(grid, units)[1]
-
-    def means(rows: Array) -> Array:
-        sums = np.stack([np.bincount(own, weights * column, count) for column in rows.T], axis=1)
-        return np.asarray(sums / np.where(table["size"] > 0, table["size"], np.nan)[:, None])
-
-    homes, positions = grid.positions(anchors), grid.positions(inside)
-    offsets = positions - homes[own]
-    if isinstance(grid, Grid) and grid.periods is not None:
-        offsets -= _periods_too_far(grid, inside, own, anchors) @ grid.periods
-    centroids = homes + means(offsets)
-    if grid.geographic:
-        x, y, z = means(unit_vectors(positions)).T
-        centroids[:, 0] = homes[:, 0] + (np.degrees(np.arctan2(y, x)) - homes[:, 0] + 180) % 360 - 180
-        centroids[:, 1] = np.degrees(np.arctan2(z, np.hypot(x, y)))
+        table["integral"] = sums.integral * integral_unit(grid, units)[1]
     return table | {f"centroid_{axis}": column for axis, column in zip("xyz", centroids.T, strict=True)}
+
+
+def region_moments(
+    grid: Domain, labels: Array, anchors: Array, values: Array | None = None, whole_cells: bool = False
+) -> tuple[RegionSums, Array]:
+    """The sums over each region, weighted by the `vertex_measures`, and the regions' (m, 3) centroids.
+
+    The arguments are as in `measure_regions`. A region with no size has its anchor for a centroid.
+    """
+    shape, homes = _block_shape(grid), grid.positions(anchors)
+    if isinstance(grid, Grid) and grid.periods is None and not grid.geographic:
+        places = [grid.coordinate(axis) for axis in range(3)]
+    else:
+        inside, columns = np.flatnonzero(labels >= 0), np.zeros((3, grid.size))
+        positions = grid.positions(inside)
+        if isinstance(grid, Grid) and grid.periods is not None and not grid.geographic:
+            positions -= _periods_too_far(grid, inside, labels[inside], anchors) @ grid.periods
+        columns[:, inside] = (unit_vectors(positions) if grid.geographic else positions).T
+        places = list(columns.reshape(3, *shape))
+    factors = _measure_factors(grid, whole_cells)
+    sums = region_sums(labels.reshape(shape), len(anchors), values, *factors, places)
+    has_size = sums.size > 0
+    centroids = homes.copy()
+    centroids[has_size] = sums.moments[has_size] / sums.size[has_size, None]
+    if grid.geographic:
+        (x, y, z), longitudes = centroids[has_size].T, homes[has_size, 0]
+        heights = np.bincount(labels[inside], np.multiply(*factors).ravel()[inside] * positions[:, 2], len(anchors))
+        centroids[has_size, 0] = longitudes + (np.degrees(np.arctan2(y, x)) - longitudes + 180) % 360 - 180
+        centroids[has_size, 1] = np.degrees(np.arctan2(z, np.hypot(x, y)))
+        centroids[has_size, 2] = heights[has_size] / sums.size[has_size]
+    return sums, centroids
 
 
 def _periods_too_far(grid: Grid, vertices: Array, own: Array, anchors: Array) -> Array:

@@ -1,14 +1,65 @@
 """Divisions of a domain into regions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
 
 import numpy as np
 
-from topopilot.data.base import Data, Samples, Table, counted
+from topopilot.data.base import Data, Samples, Table, counted, rows_of
 from topopilot.data.kinds import code_list
 from topopilot.data.measures import measure_regions
 from topopilot.data.mesh import Domain
 from topopilot.kernels.arrays import Array
+
+
+@dataclass(frozen=True, eq=False)
+class MeasuredRegions(Data):
+    """Regions of a domain, with a row of `features` for each.
+
+    `labels` is (n,) int32, and gives the row of the region that each vertex is in, or -1. The columns always include
+    `region`, which counts the rows, `points`, `size`, `x`, `y` and `z`.
+    """
+
+    noun = "regions"
+    places: ClassVar[str] = "the centroid's"
+    """Whose place the columns x, y and z give."""
+
+    grid: Domain
+    labels: Array
+    features: Table
+    remarks: tuple[str, ...] = ()
+
+    @property
+    def count(self) -> int:
+        return len(self.features["region"])
+
+    def select(self, rows: Array) -> Self:
+        """Only the regions in these rows, numbered anew in that order."""
+        numbers = np.full(self.count + 1, -1, np.int32)
+        numbers[rows] = np.arange(len(rows))
+        features = rows_of(self.features, rows) | {"region": np.arange(len(rows))}
+        return replace(self, labels=numbers[self.labels], features=features)
+
+    def table(self) -> Table:
+        return self.features
+
+    def samples(self) -> Samples:
+        return Samples(self.grid, {"Partition": self.labels})
+
+    def array_meanings(self) -> dict[str, str]:
+        return {"Partition": "the point's region, as the table numbers it; -1 where it is in none"}
+
+    def findings(self) -> list[str]:
+        return [counted(self.count, "region"), *self.remarks]
+
+
+class Components(MeasuredRegions):
+    """The connected components of the points above or below a level, the largest first."""
+
+    noun = "connected components"
+
+    def findings(self) -> list[str]:
+        return [counted(self.count, "connected component"), *self.remarks]
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,12 +11,11 @@ from topopilot.data.base import Data, Samples, Table, place_columns, rows_of, xy
 from topopilot.data.contours import Isocontours
 from topopilot.data.curves import Curves
 from topopilot.data.diagram import PersistenceDiagram
-from topopilot.data.features import FeatureRegions
 from topopilot.data.fields import Field, ScalarField
 from topopilot.data.kinds import Kind, names_of
 from topopilot.data.measures import distance_unit, distances, size_meaning
 from topopilot.data.points import Points
-from topopilot.data.regions import Partition, Segmentation
+from topopilot.data.regions import MeasuredRegions, Partition, Segmentation
 from topopilot.data.times import Timeline
 from topopilot.data.tracks import Tracks
 from topopilot.data.trees import MergeTree, Tree
@@ -50,8 +49,8 @@ def _points(points: Points) -> Rows:
     return Rows(points.table(), points.kinds(points.grid.dimension))
 
 
-def _features(regions: FeatureRegions) -> Rows:
-    return Rows(regions.features, note=f"Size is {size_meaning(regions.grid)}; x, y and z are the extremum's.")
+def _features(regions: MeasuredRegions) -> Rows:
+    return Rows(regions.features, note=f"Size is {size_meaning(regions.grid)}; x, y and z are {regions.places}.")
 
 
 def _regions(regions: Segmentation) -> Rows:
@@ -167,7 +166,7 @@ def _table(data: Data) -> Rows:
 
 _MAKERS: dict[type[Data], dict[Sort, Callable[[Any], Rows]]] = {
     Points: {"points": _points},
-    FeatureRegions: {"regions": _features},
+    MeasuredRegions: {"regions": _features},
     Segmentation: {"regions": _regions},
     Tree: {"nodes": _nodes, "arcs": _arcs},
     Tracks: {"tracks": _tracks},

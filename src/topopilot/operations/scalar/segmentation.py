@@ -6,10 +6,9 @@ import numpy as np
 
 from topopilot.data.base import counted
 from topopilot.data.colors import distinct_colors, rgb
-from topopilot.data.features import FeatureRegions
 from topopilot.data.fields import ScalarField
 from topopilot.data.measures import shortest
-from topopilot.data.regions import Segmentation
+from topopilot.data.regions import MeasuredRegions, Segmentation
 from topopilot.data.scene import Balls, Layer, LegendEntry, Regions
 from topopilot.kernels.arrays import Array
 from topopilot.operations.draw.coloring import SolidColor
@@ -69,12 +68,12 @@ class EmbedSegmentation(TableEmbedding):
         color: SolidColor = None
 
     params: Parameters
-    takes = (Takes((Segmentation, FeatureRegions)),)
+    takes = (Takes((Segmentation, MeasuredRegions)),)
     label = "segmentation picture"
     occupies = "background"
     lies_over_fields = True
 
-    def draw(self, step: int, regions: Segmentation | FeatureRegions, ranges: Ranges) -> Layer:
+    def draw(self, step: int, regions: Segmentation | MeasuredRegions, ranges: Ranges) -> Layer:
         params, grid, rows = self.params, regions.grid, np.arange(regions.count)
         # Pale, so that points on top stand out.
         colors = _PALENESS + (1 - _PALENESS) * distinct_colors(np.arange(max(regions.count, 1)))
@@ -86,13 +85,14 @@ class EmbedSegmentation(TableEmbedding):
         table, radius = table_of(regions), automatic_radius(grid, regions.count) if params.size_by else 0.0
         styles = self.row_styles(table, ranges, colors, [entry], MarkShape("patch", radius, True))
         filling = Regions(grid, regions.labels, styles.colors, params.opacity, styles.values, styles.scale)
-        centroids = _inside(regions, np.column_stack([table[f"centroid_{axis}"] for axis in "xyz"]))
+        prefix = "centroid_" if "centroid_x" in table else ""
+        centroids = _inside(regions, np.column_stack([table[prefix + axis] for axis in "xyz"]))
         markers = Balls(centroids, radius, colors, facts=table, keeps_size=True)
         shapes = [replace(styles.applied(markers, rows), opacity=1.0)] if radius else []
         return Layer(grid, (filling, *shapes, *styles.labels(rows, centroids, radius, True)), styles.legend)
 
 
-def _inside(regions: Segmentation | FeatureRegions, centroids: Array) -> Array:
+def _inside(regions: Segmentation | MeasuredRegions, centroids: Array) -> Array:
     """Each region's vertex that is nearest to its centroid, which a bent region doesn't hold."""
     vertices = np.flatnonzero(regions.labels >= 0)
     vertices = vertices[:: len(vertices) // _MOST_VERTICES_TRIED + 1]

@@ -1,0 +1,100 @@
+"""Weighted sums over labelled regions, in one pass."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from topopilot.kernels.arrays import Array
+from topopilot.kernels.compiled import kernel, read_only
+from topopilot.kernels.threads import in_slabs
+
+_POINTS, _SIZE, _INTEGRAL, _X, _Y, _Z, _LEAST, _GREATEST = range(8)
+
+
+class RegionSums(NamedTuple):
+    """A row for each region. `moments` is (m, 3), and holds the weighted sums of the three coordinates."""
+
+    points: Array
+    size: Array
+    integral: Array
+    least: Array
+    greatest: Array
+    moments: Array
+
+
+def region_sums(
+    labels: Array, count: int, values: Array | None, widths: Array, weights: Array, places: Sequence[Array]
+) -> RegionSums:
+    """Sum over each of `count` regions, whose `labels` are indexed [k, j, i] and negative outside them all.
+
+    `values` has as many entries, float32 or float64. A vertex weighs `widths[i] * weights[k, j, i]`. The `weights` and
+    the three `places` have length 1 along any axis that doesn't change them.
+    """
+    height, width = labels.shape[1:]
+    blocks = [read_only(block, np.float64) for block in (weights, *places)]
+    strides = np.array([np.where(np.array(block.shape) > 1, block.strides, 0) // 8 for block in blocks])
+    rows = read_only(labels, np.int32).reshape(-1, width)
+    levels = read_only(np.zeros(labels.size) if values is None else values).reshape(rows.shape)
+    flat = [read_only(widths, np.float64), *(block.ravel() for block in blocks)]
+
+    def slab_sums(start: int, stop: int) -> Array:
+        sums = np.zeros((count, 8))
+        sums[:, _LEAST], sums[:, _GREATEST] = np.inf, -np.inf
+        _sum_rows(start, stop, height, rows, levels, strides, *flat, sums)
+        return sums
+
+    # Each slab has sums of its own, so many regions make for few slabs.
+    parts = np.array(in_slabs(slab_sums, len(rows), grain=max(1 << 16, 32 * count) // width))
+    total = parts[..., :_LEAST].sum(axis=0)
+    points, size, integral = total[:, :_X].T.copy()
+    least, greatest = parts[..., _LEAST].min(axis=0), parts[..., _GREATEST].max(axis=0)
+    return RegionSums(points.astype(np.int64), size, integral, least, greatest, total[:, _X:])
+
+
+@kernel
+def _sum_rows(
+    start: int,
+    stop: int,
+    height: int,
+    labels: Array,
+    values: Array,
+    strides: Array,
+    widths: Array,
+    weights: Array,
+    xs: Array,
+    ys: Array,
+    zs: Array,
+    sums: Array,
+) -> None:
+    """A run of one label is summed in registers, and then added to its region's row of `sums`."""
+    by_weight, by_x, by_y, by_z = strides[0, 2], strides[1, 2], strides[2, 2], strides[3, 2]
+    for row in range(start, stop):
+        k, j = divmod(row, height)
+        weight, x = weights[k * strides[0, 0] + j * strides[0, 1] :], xs[k * strides[1, 0] + j * strides[1, 1] :]
+        y, z = ys[k * strides[2, 0] + j * strides[2, 1] :], zs[k * strides[3, 0] + j * strides[3, 1] :]
+        own, levels, i = labels[row], values[row], 0
+        while i < len(own):
+            label, first = own[np.uint64(i)], i
+            if label < 0:
+                i += 1
+                continue
+            size = integral = along_x = along_y = along_z = 0.0
+            least = greatest = levels[i]
+            while i < len(own) and own[np.uint64(i)] == label:
+                share, value = widths[np.uint64(i)] * weight[np.uint64(i * by_weight)], levels[np.uint64(i)]
+                size += share
+                integral += share * value
+                along_x += share * x[np.uint64(i * by_x)]
+                along_y += share * y[np.uint64(i * by_y)]
+                along_z += share * z[np.uint64(i * by_z)]
+                least, greatest = min(least, value), max(greatest, value)
+                i += 1
+            sums[label, _POINTS] += i - first
+            sums[label, _SIZE] += size
+            sums[label, _INTEGRAL] += integral
+            sums[label, _X] += along_x
+            sums[label, _Y] += along_y
+            sums[label, _Z] += along_z
+            sums[label, _LEAST] = min(sums[label, _LEAST], least)
+            sums[label, _GREATEST] = max(sums[label, _GREATEST], greatest)

@@ -1,0 +1,230 @@
+"""The connected components above or below a level, and a filter for any regions."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import Field
+
+from topopilot.data.fields import Field as FieldData
+from topopilot.data.fields import ScalarField
+from topopilot.data.measures import size_meaning, size_unit, total_measure
+from topopilot.data.mesh import Mesh
+from topopilot.data.metric import unlike_axes
+from topopilot.data.regions import Components, MeasuredRegions
+from topopilot.errors import BadParameter
+from topopilot.kernels.arrays import Array
+from topopilot.operations.regions.measuring import components_of, is_image, reach_boundary
+from topopilot.operations.scalar.pairs import SCALAR
+from topopilot.topology.components import CONNECTIVITIES
+from topopilot.workflow import parameters
+from topopilot.workflow.node import DataClass, Node, Operation, Values
+from topopilot.workflow.parameters import Meaning, Question, phrases
+from topopilot.workflow.types import DataType, Takes
+
+_ROUNDING = 1e-7
+_WHICH_SIDE = Question(
+    "phase", "Which points make up the shape? Say 'above' or 'below' a value in the data's units, as in 'above 0.5'."
+)
+_WHICH_REGIONS = Question(
+    "filter", "Which regions should I keep? Say 'with size above 50', 'the 5 largest' or 'without boundary regions'."
+)
+
+
+def _side(relation: str, test: str) -> tuple[object, ...]:
+    return (
+        Field(description=f"The shape is the points strictly {relation} this, in the data's units."),
+        Meaning("number", unit="value", condition=("value", test), question=_WHICH_SIDE),
+    )
+
+
+class PhaseParameters(parameters.Parameters):
+    """The side of a level that makes up a shape."""
+
+    above: Annotated[float | None, *_side("above", ">")] = None
+    below: Annotated[float | None, *_side("below", "<")] = None
+
+    one_of = ("above", "below")
+
+    @property
+    def side(self) -> tuple[float, bool]:
+        """The level, and whether the shape is above it."""
+        return (self.below or 0.0, False) if self.above is None else (self.above, True)
+
+    @property
+    def wording(self) -> str:
+        level, above = self.side
+        return f"{'above' if above else 'below'} {level:g}"
+
+
+class ComputeComponents(Operation):
+    """Finds the connected pieces of the points above or below a level, such as pores, grains, cells or clouds, and
+    measures each: its size, mean, least and greatest value, centroid and surface area.
+    """
+
+    class Parameters(PhaseParameters):
+        connectivity: Annotated[
+            int | None,
+            Field(
+                description="How many neighbours a sample has: 4 or 8 in 2D, and 6, 18 or 26 in 3D. Null takes the "
+                "triangulation's, as every other descriptor does."
+            ),
+            Meaning(
+                "number", counts=phrases("connected, connectivity, neighbour, neighbor, neighbourhood, neighborhood")
+            ),
+        ] = None
+
+    params: Parameters
+    takes = SCALAR
+    gives = Components
+    label = "connected components"
+    words = phrases("""
+        connected component, connected region, connected piece, connected cluster, connected object,
+        component labelling, component labeling, connected component labelling, connected component labeling,
+        connected component analysis, label image, region properties, regionprops, pore, grain, blob, clump, island
+    """)
+
+    @classmethod
+    def check_values(cls, values: Values, types: Sequence[DataType]) -> None:
+        grid, chosen = types[0].grid, values.get("connectivity")
+        if chosen is not None and isinstance(grid, Mesh):
+            raise BadParameter("connectivity", "connectivity is for grids. On a mesh, points are joined by its edges.")
+        if chosen not in (None, *(offered := CONNECTIVITIES[grid.dimension])):
+            choices = tuple(map(str, offered))
+            problem = f"connectivity can't be {chosen} on a {grid.dimension}D grid. It can be {' or '.join(choices)}."
+            raise BadParameter("connectivity", problem, choices)
+
+    @property
+    def caption(self) -> str:
+        return self.params.wording
+
+    def run(self, field: ScalarField) -> Components:
+        found = components_of(field, *self.params.side, self.params.connectivity)
+        if not found.count:
+            span = "" if field.is_blank else ": the values run from {:.6g} to {:.6g}".format(*field.range)
+            return replace(found, remarks=(f"no point is {self.params.wording}{span}",))
+        return replace(found, remarks=(*self._totals(field, found), *self._conventions(field)))
+
+    def _totals(self, field: ScalarField, found: Components) -> list[str]:
+        sizes, at_edge = found.features["size"], int(found.features["on_boundary"].sum())
+        whole = total_measure(field.grid, field.values, whole_cells=True)
+        remarks = [f"together {sizes.sum() / (whole or 1):.2%} of the domain"]
+        if found.count > 1 and sizes.any():
+            remarks.append(f"the largest holds {sizes[0] / sizes.sum():.2%} of that")
+        return remarks + [f"{at_edge:,} on the boundary"] * (at_edge > 0)
+
+    def _conventions(self, field: ScalarField) -> list[str]:
+        grid, chosen = field.grid, self.params.connectivity
+        remarks = [f"sizes are {size_meaning(grid)}"]
+        if unlike_axes(grid):
+            remarks.append("there are no surface areas, since the axes aren't all lengths")
+        else:
+            what = "is the perimeter" if grid.dimension == 2 else "is"
+            unit, method = size_unit(grid, 1), "by Crofton's formula" if is_image(grid) else "along the level set"
+            remarks.append(f"surface_area {what} {unit and f'in {unit}, '}{method}, without the domain's edge")
+        if chosen is None and not isinstance(grid, Mesh):
+            least, *_, most = CONNECTIVITIES[grid.dimension]
+            own = 2 ** (grid.dimension + 1) - 2
+            remarks.append(f"a sample has the triangulation's {own} neighbours; imaging uses {least} or {most}")
+        return remarks
+
+
+def _size_bound(test: str, description: str, words: str) -> tuple[object, ...]:
+    meaning = Meaning("number", words=phrases(words), condition=("size", test), implies=True, question=_WHICH_REGIONS)
+    return Field(ge=0, description=description), meaning
+
+
+class FilterRegions(Operation):
+    """Keeps the regions that meet every condition given: of size, of keeping clear of the boundary, and then perhaps
+    only the largest few. They keep their order, and are numbered anew.
+    """
+
+    class Parameters(parameters.Parameters):
+        min_size: Annotated[
+            float | None,
+            *_size_bound(
+                ">=", "The least size to keep, as the table gives it.", "minimum size, minimum volume, minimum area"
+            ),
+        ] = None
+        max_size: Annotated[
+            float | None,
+            *_size_bound(
+                "<=", "The greatest size to keep, as the table gives it.", "maximum size, maximum volume, maximum area"
+            ),
+        ] = None
+        top: Annotated[
+            int | None,
+            Field(ge=1, description="Keep at most so many, the largest."),
+            Meaning("number", implies=True, question=_WHICH_REGIONS),
+        ] = None
+        rank: Annotated[
+            Literal["largest", "smallest"],
+            Field(description="Which come first for top."),
+            Meaning("choice", rankings={"largest": ("size", False), "smallest": ("size", True)}, implies=True),
+        ] = "largest"
+        boundary: Annotated[
+            bool,
+            Field(description="False leaves out the regions at the domain's edge, or beside a missing point."),
+            Meaning(
+                "choice",
+                part=tuple(
+                    f"{place} {noun}"
+                    for place in ("boundary", "border", "edge")
+                    for noun in ("region", "component", "pore", "grain", "object")
+                ),
+                implies=True,
+            ),
+        ] = True
+
+    params: Parameters
+    takes = (Takes((MeasuredRegions,)),)
+    gives = MeasuredRegions
+    label = "filtered regions"
+    stored = False
+    words = ("region filter", "size filter")
+    positional = "top"
+
+    @classmethod
+    def output_data(cls, data: Sequence[DataClass]) -> DataClass:
+        return data[0]
+
+    @classmethod
+    def check_values(cls, values: Values, types: Sequence[DataType]) -> None:
+        least, most = values.get("min_size"), values.get("max_size")
+        if least is not None and most is not None and least > most:
+            raise BadParameter("max_size", f"No size is at least {least:g} and at most {most:g}.")
+
+    def needs(self) -> tuple[Node, ...]:
+        if self.params.boundary:
+            return self.inputs
+        return *self.inputs, [node for node in self.lineage() if issubclass(node.type.data, FieldData)][-1]
+
+    def run(self, regions: MeasuredRegions, field: FieldData | None = None) -> MeasuredRegions:
+        own, sizes, remarks = self.params, regions.features["size"], []
+        # A size is a sum, so 27 cells of 0.001 may fall a rounding short of 0.027.
+        kept = sizes >= (own.min_size or 0) * (1 - _ROUNDING)
+        kept &= own.max_size is None or sizes <= own.max_size * (1 + _ROUNDING)
+        if field is not None:
+            kept &= ~_on_boundary(regions, field)
+        if own.top:
+            ranking = np.flatnonzero(kept)[
+                np.argsort(sizes[kept] * (-1 if own.rank == "largest" else 1), kind="stable")
+            ]
+            kept[dropped := ranking[own.top :]] = False
+            if len(dropped) and (ties := np.isclose(sizes[dropped], sizes[ranking[own.top - 1]], _ROUNDING, 0).sum()):
+                remarks.append(f"{ties:,} of those tie with the last one kept")
+        told = f"{regions.count - int(kept.sum()):,} of {regions.count:,} filtered out"
+        return replace(
+            regions.select(np.flatnonzero(kept)), remarks=(told, *remarks, f"sizes are {size_meaning(regions.grid)}")
+        )
+
+
+def _on_boundary(regions: MeasuredRegions, field: FieldData) -> Array:
+    """Regions with no such column of their own are held against the field that they were found in."""
+    if "on_boundary" in regions.features:
+        return regions.features["on_boundary"].astype(bool)
+    return reach_boundary(regions.grid, regions.labels, regions.count, np.isnan(field.columns[:, 0]))
+
+
+OPERATIONS = (ComputeComponents, FilterRegions)

@@ -1,0 +1,154 @@
+"""Labels the connected components of a set of vertices.
+
+On a lattice, runs of vertices along the first axis are joined with those that they touch in earlier rows (He, Chao and
+Suzuki 2008).
+"""
+
+from itertools import product
+
+import numpy as np
+
+from topopilot.kernels.arrays import Array
+from topopilot.kernels.compiled import kernel, read_only
+from topopilot.kernels.threads import in_slabs
+from topopilot.topology.cells import Cells
+from topopilot.topology.complexes import Complex, Lattice
+from topopilot.topology.scalar.adjacency import find
+from topopilot.topology.scalar.lattice import directions
+from topopilot.topology.scalar.pieces import piece_roots
+
+CONNECTIVITIES = {2: (4, 8), 3: (6, 18, 26)}
+"""For each dimension, how many neighbours are reached by a step along one axis, along up to two, and up to three."""
+
+
+def neighbour_offsets(dimension: int, connectivity: int | None) -> Array:
+    """The (k, d) index offsets to a vertex's neighbours. With no connectivity they are the triangulation's."""
+    if connectivity is None:
+        return directions(dimension)
+    offsets = np.array(list(product((-1, 0, 1), repeat=dimension)))
+    axes = np.abs(offsets).sum(axis=1)
+    return np.asarray(offsets[(axes > 0) & (axes <= CONNECTIVITIES[dimension].index(connectivity) + 1)])
+
+
+def label_components(complex: Complex, inside: Array, connectivity: int | None = None) -> tuple[Array, Array]:
+    """Number the connected components of the vertices that the (n,) boolean `inside` chooses, the most vertices first.
+
+    Returns the (n,) int32 labels, with -1 outside, and the lowest vertex id of each component. Only a lattice takes a
+    `connectivity`. Components are joined across periodic seams.
+    """
+    if not isinstance(complex, Lattice):
+        starts = np.flatnonzero(inside)
+        roots = np.searchsorted(starts, piece_roots(complex, inside.astype(np.int32) - 1)[starts])
+        numbers, firsts = _numbered(roots, None)
+        labels = np.full(len(inside), -1, np.int32)
+        labels[starts] = numbers
+        return labels, starts[firsts]
+
+    cells = Cells(complex)
+    counts, wraps = np.array((*cells.vertex_counts, 1)[:3]), np.array((*cells.periodic, False)[:3])
+    rows, grain = read_only(inside).view(np.uint8).reshape(-1, counts[0]), (1 << 16) // counts[0]
+    first = np.zeros(len(rows) + 1, np.int64)
+    in_slabs(_count_runs, len(rows), rows, first[1:], grain=grain)
+    np.cumsum(first, out=first)
+    runs = np.empty((first[-1], 2), np.int32)
+    in_slabs(_list_runs, len(rows), rows, first, runs, grain=grain)
+    roots = np.arange(len(runs))
+    _join_runs(first, runs, counts, wraps, _earlier_rows(complex.dimension, connectivity), roots)
+    numbers, firsts = _numbered(roots, runs[:, 1] - runs[:, 0])
+    labels = np.empty(rows.shape, np.int32)
+    in_slabs(_paint_runs, len(rows), first, runs, numbers, labels, grain=grain)
+    return labels.ravel(), (np.searchsorted(first, firsts, side="right") - 1) * counts[0] + runs[firsts, 0]
+
+
+def _numbered(roots: Array, lengths: Array | None) -> tuple[Array, Array]:
+    """Each run's component, numbered by falling size, and each component's first run, which is its root."""
+    sizes = np.bincount(roots, lengths)
+    firsts = np.flatnonzero(sizes)
+    firsts = firsts[np.argsort(-sizes[firsts], kind="stable")]
+    numbers = np.empty(len(sizes), np.int32)
+    numbers[firsts] = np.arange(len(firsts))
+    return numbers[roots], firsts
+
+
+def _earlier_rows(dimension: int, connectivity: int | None) -> Array:
+    """For each earlier row with neighbours: its offsets in y and z, and their least and greatest offset in x."""
+    reach: dict[tuple[int, int], list[int]] = {}
+    for x, y, z in np.pad(neighbour_offsets(dimension, connectivity), ((0, 0), (0, 3 - dimension))).tolist():
+        if (z, y) < (0, 0):
+            reach.setdefault((y, z), []).append(x)
+    return np.array([(*row, min(along), max(along)) for row, along in reach.items()])
+
+
+@kernel
+def _count_runs(start: int, stop: int, rows: Array, counts: Array) -> None:
+    for index in range(start, stop):
+        row = rows[index]
+        count = np.int64(row[0])
+        for x in range(len(row) - 1):
+            count += row[x + 1] > row[x]
+        counts[index] = count
+
+
+@kernel
+def _list_runs(start: int, stop: int, rows: Array, first: Array, runs: Array) -> None:
+    """Write where each run starts and where it stops, from row `first[row]` of `runs` on."""
+    changes, ends = np.empty(rows.shape[1] + 1, np.int32), runs.reshape(-1)
+    for index in range(start, stop):
+        row, count, before = rows[index], np.uint64(0), np.uint8(0)
+        for x in range(len(row)):
+            changes[count] = x  # written ahead, to spare a branch that can't be predicted
+            count += np.uint64(row[x] ^ before)
+            before = row[x]
+        changes[count] = len(row)
+        for end in range(2 * (first[index + 1] - first[index])):
+            ends[2 * first[index] + end] = changes[end]
+
+
+@kernel
+def _unite(roots: Array, one: int, other: int) -> None:
+    one, other = find(roots, one), find(roots, other)
+    roots[max(one, other)] = min(one, other)
+
+
+@kernel
+def _join_runs(first: Array, runs: Array, counts: Array, wraps: Array, earlier: Array, roots: Array) -> None:
+    """Leave in `roots` the first run of each run's component."""
+    width, height, depth = counts[0], counts[1], counts[2]
+    for row in range(len(first) - 1):
+        head, tail = first[row], first[row + 1] - 1
+        if head > tail:
+            continue
+        at_start, at_end = wraps[0] and runs[head, 0] == 0, wraps[0] and runs[tail, 1] == width
+        if at_start and at_end:
+            _unite(roots, head, tail)
+        for way in range(len(earlier)):
+            y, z = row % height + earlier[way, 0], row // height + earlier[way, 1]
+            low, high = earlier[way, 2], earlier[way, 3]
+            if not ((wraps[1] or 0 <= y < height) and (wraps[2] or 0 <= z < depth)):
+                continue
+            beside = y % height + z % depth * height
+            own, other, last = head, first[beside], first[beside + 1] - 1
+            if other <= last and at_start and low < 0 and runs[last, 1] == width:
+                _unite(roots, head, last)
+            if other <= last and at_end and high > 0 and runs[other, 0] == 0:
+                _unite(roots, tail, other)
+            while own <= tail and other <= last:
+                touches = (runs[own, 0] + low < runs[other, 1]) & (runs[other, 0] < runs[own, 1] + high)
+                if touches & (roots[own] != roots[other]):
+                    _unite(roots, own, other)
+                ends_first = runs[own, 1] + high <= runs[other, 1]
+                own, other = own + ends_first, other + (not ends_first)
+    for run in range(len(roots)):
+        roots[run] = roots[roots[run]]
+
+
+@kernel
+def _paint_runs(start: int, stop: int, first: Array, runs: Array, numbers: Array, labels: Array) -> None:
+    for index in range(start, stop):
+        row = labels[index]
+        for x in range(len(row)):
+            row[x] = -1
+        for run in range(first[index], first[index + 1]):
+            number = numbers[run]
+            for x in range(np.uint64(runs[run, 0]), np.uint64(runs[run, 1])):
+                row[x] = number

@@ -28,6 +28,7 @@ PICTURES = (
     "also show its persistence diagram",
     "also show its merge tree",
     "show block.vti",
+    "also show its connected components above 0.5",
     "show eddy.vti as a vector field",
     "show the wake sample",
     "show months.nc",

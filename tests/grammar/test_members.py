@@ -29,4 +29,4 @@ def test_a_member_that_is_not_there_is_refused(talk):
 
 
 def test_a_folder_is_an_ensemble_when_it_is_called_one(chat):
-    assert values_of(chat.say("show the ensemble in days").workflow, "LoadScalarField", "join") == ["members"]
+    assert values_of(chat.say("show the ensemble in ./days").workflow, "LoadScalarField", "join") == ["members"]

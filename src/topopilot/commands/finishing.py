@@ -6,7 +6,7 @@ from typing import Any
 
 from topopilot.commands.carried import in_data_units, same_values
 from topopilot.commands.editing import Editing
-from topopilot.commands.plan import Chain, Item, PlanNode, data_type, fits, outline
+from topopilot.commands.plan import Chain, Item, PlanNode, data_type, fits, outline, with_inputs
 from topopilot.commands.resolution import Misfit, Open
 from topopilot.commands.roles import Role, Slot, all_slots, guardrails
 from topopilot.commands.types import MEMBER, ON_EARTH, STEP, Moment, Quantity
@@ -49,7 +49,8 @@ def settle_preparations(editing: Editing) -> None:
             if source and node.words:
                 node.values, node.origins = source.values | node.values, source.origins | node.origins
         for rail in guardrails(item.embedding.operation, Unprepared) if item.embedding else ():
-            if (node := item.node(rail.preparation)) and item.embedding:
+            node = next((node for node in with_inputs(item.chain) if node.operation is rail.preparation), None)
+            if node and item.embedding:
                 item.embedding.origins.setdefault(rail.waiver, Origin("user", node.words))
         for owner in item.chain:
             for other in owner.others:

@@ -15,7 +15,7 @@ from compiled import kernel
 def ask():
     return answer()
 
-print(ask(), len(ask.stats.cache_hits))
+print(ask(), len(ask.dispatcher.stats.cache_hits))
 """
 
 

@@ -65,6 +65,6 @@ def test_number_types_and_layouts_share_their_kernels():
     kernels = lattice._scan, descent._follow, sweep._merge, flooding._flood, bipolar._orient, splicing._shift
     # Meshes bring one more signature to some, as their patterns are wider than a byte.
     for kernel in kernels:
-        assert len(kernel.signatures) == len(
-            {"array(uint8" in str(list(map(str, types))) for types in kernel.signatures}
+        assert len(kernel.dispatcher.signatures) == len(
+            {"array(uint8" in str(list(map(str, types))) for types in kernel.dispatcher.signatures}
         )

@@ -12,11 +12,10 @@ Images are premultiplied RGBA, and must start blank.
 import math
 from typing import NamedTuple
 
-import numba
 import numpy as np
 
 from topopilot.kernels.arrays import Array
-from topopilot.kernels.compiled import kernel
+from topopilot.kernels.compiled import inlined, kernel
 
 Point = tuple[float, float, float]
 Shape = tuple[int, int, int]
@@ -74,24 +73,18 @@ def _span(rays: Array, column: int, row: int, shape: Shape) -> tuple[float, floa
 
 
 @kernel
-def _true_index(lookup: Array, axis: int, index: float, count: int) -> float:
-    cells = lookup.shape[1] - 1
-    place = min(max(index / max(count - 1, 1), 0.0), 1.0) * cells
-    cell = min(int(place), cells - 1)
-    return float(lookup[axis, cell] + (place - cell) * (lookup[axis, cell + 1] - lookup[axis, cell]))
-
-
-@kernel
 def _true_point(lookup: Array, shape: Shape, point: Point) -> Point:
-    return (
-        _true_index(lookup, 0, point[0], shape[0]),
-        _true_index(lookup, 1, point[1], shape[1]),
-        _true_index(lookup, 2, point[2], shape[2]),
-    )
+    x = y = z = 0.0
+    cells = lookup.shape[1] - 1
+    for axis in range(3):
+        place = min(max(point[axis] / max(shape[axis] - 1, 1), 0.0), 1.0) * cells
+        cell = min(int(place), cells - 1)
+        x, y, z = y, z, lookup[axis, cell] + (place - cell) * (lookup[axis, cell + 1] - lookup[axis, cell])
+    return x, y, z
 
 
 # As a call, it would make a ray a third slower.
-@numba.njit(inline="always")
+@inlined
 def _sample_point(rays: Array, shape: Shape, lookup: Array, column: int, row: int, depth: float) -> Point:
     """Where a pixel's ray is at this depth, in the grid's true indices."""
     point = _point(rays, column, row, depth)
@@ -345,10 +338,13 @@ def cast_values(
     doi:10.1111/j.1467-8659.2009.01474.x).
     """
     rays, shape, lookup, limits, step, to_view, density, skin = cast
-    rows, (gain, offset), lowest, highest = len(transfer), window, strengths.min(), strengths.max()
+    rows, (gain, offset), lowest, highest = len(transfer), window, math.inf, -math.inf
+    for place in range(len(strengths)):
+        lowest, highest = min(lowest, strengths[place]), max(highest, strengths[place])
     for row in range(start, stop):
-        for found in np.flatnonzero(limits[row] > -math.inf):
-            column = int(found)
+        for column in range(image.shape[1]):
+            if limits[row, column] == -math.inf:
+                continue
             near, far, face = _ray(rays, shape, column, row, limits[row, column])
             if near >= far:
                 continue
@@ -405,8 +401,9 @@ def cast_labels(
     """Regions as tinted glass, each in its row of `colors`."""
     rays, shape, lookup, limits, step, to_view, density, skin = cast
     for row in range(start, stop):
-        for found in np.flatnonzero(limits[row] > -math.inf):
-            column = int(found)
+        for column in range(image.shape[1]):
+            if limits[row, column] == -math.inf:
+                continue
             near, far, light = _ray(rays, shape, column, row, limits[row, column])
             if near >= far:
                 continue

@@ -29,7 +29,7 @@ VOLUME_HIDES, SURFACE_HIDES = 0.3, 0.86
 SURFACE_SLACK = 0.008
 # Of surfaces in one place, each is taken to be this much nearer than the one before it.
 _LAYER_GAP = 1e-4
-_BYTES_OF_WINDOW, _BYTES_OF_PART = 900 * 2**20, 400
+_BYTES_OF_WINDOW, _BYTES_OF_PART = 1200 * 2**20, 400
 _EDGE_COLOR = (0.72, 0.72, 0.75)
 
 
@@ -47,8 +47,7 @@ class Renderer:
         """Raises `CannotDraw` if there are shapes (balls, lines, level sets, arrows) and there is no OpenGL."""
         shapes = [p for p in primitives if isinstance(p, Balls | Lines | LevelSets | Arrows) and _parts(p)]
         if shapes:
-            # Mesa crashes where an allocation fails. This one touches no memory, and raises `MemoryError` instead.
-            np.empty(_BYTES_OF_WINDOW * (self._window is None) + _BYTES_OF_PART * sum(map(_parts, shapes)), np.uint8)
+            _check_room(_BYTES_OF_WINDOW * (self._window is None) + _BYTES_OF_PART * sum(map(_parts, shapes)))
         if shapes and self._window is None:
             from topopilot.render.view3d.window import ShapeWindow
 
@@ -137,6 +136,12 @@ class Renderer:
             behind = image[covered]
             image[covered] = np.rint(behind * (1 - tint[:, 3:] / 255) + tint / 255 * behind[:, 3:])
         return image
+
+
+def _check_room(byte_count: int) -> None:
+    """Mesa crashes where an allocation fails. These touch no memory, and raise `MemoryError` instead."""
+    # In parts, since Linux refuses any one that is larger than the machine's memory.
+    _held = [np.empty(byte_count // 4, np.uint8) for _ in range(4)]
 
 
 def _blended(surfaces: Sequence[tuple[Array, Array]], with_edges: bool) -> Array:

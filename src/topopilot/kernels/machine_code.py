@@ -1,0 +1,83 @@
+"""Numba's dispatchers, and how their machine code is kept. Importing this imports Numba."""
+
+import hashlib
+import pickle
+import uuid
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numba
+import numba.cpython.hashing  # Code with a set or a dictionary links to symbols that this defines.
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
+from numba.core.serialize import dumps
+
+
+def for_python(function: Callable[..., Any], digest: bytes, before_compiling: Callable[[], None]) -> Any:
+    """A dispatcher whose code is kept on disk, if any folder takes it, for as long as `digest` is the same."""
+    dispatcher: Any = numba.njit(nogil=True, no_cfunc_wrapper=True)(function)  # type: ignore[call-overload]
+    with suppress(RuntimeError):  # Numba found no writable folder
+        dispatcher._cache = _KernelCache(function, digest, before_compiling)
+    return dispatcher
+
+
+def for_kernels(function: Callable[..., Any]) -> Any:
+    """A dispatcher that only compiled code can call. Its code is kept as a part of the caller's."""
+    return numba.njit(no_cfunc_wrapper=True, no_cpython_wrapper=True)(function)  # type: ignore[call-overload]
+
+
+class _KernelFiles:
+    """One file for each signature and processor, renamed into place.
+
+    Numba numbers its files through a shared index, so two processes that compile different signatures at once
+    can be handed each other's code.
+    """
+
+    def __init__(self, stem: Path, stamp: object) -> None:
+        self.stem, self.stamp = stem, stamp
+
+    def _path(self, key: object) -> Path:
+        return Path(f"{self.stem}.{hashlib.sha256(repr(key).encode()).hexdigest()[:16]}.nbc")
+
+    def _seal(self, content: bytes) -> bytes:
+        """It covers the content too, since damaged machine code would run, and might give a wrong answer."""
+        return hashlib.sha256(repr(self.stamp).encode() + content).hexdigest().encode()
+
+    def load(self, key: object) -> object:
+        with suppress(OSError):
+            seal, _, content = self._path(key).read_bytes().partition(b"\n")
+            if seal == self._seal(content):
+                return pickle.loads(content)
+        return None
+
+    def save(self, key: object, code: object) -> None:
+        draft = Path(f"{self.stem}.{uuid.uuid4().hex[:16]}.tmp")
+        try:
+            content = dumps(code)  # type: ignore[no-untyped-call]
+            draft.write_bytes(self._seal(content) + b"\n" + content)
+            draft.replace(self._path(key))
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+class _KernelCache(FunctionCache):
+    """Goes stale when a module that the kernel can call changes. Numba looks at the kernel's own file alone."""
+
+    def __init__(self, function: Callable[..., Any], digest: bytes, before_compiling: Callable[[], None]) -> None:
+        super().__init__(function)  # type: ignore[no-untyped-call]
+        stem, self._before_compiling = Path(self.cache_path, self._impl.filename_base), before_compiling
+        self._cache_file: Any = _KernelFiles(stem, (numba.__version__, digest))
+
+    def load_overload(self, sig: object, target_context: object) -> object:
+        """Numba's own would first import all that it can compile, and SciPy, which takes a third of a second."""
+        rtsys.initialize(target_context)
+        code = self._load_overload(sig, target_context)  # type: ignore[attr-defined]
+        if code is None:
+            self._before_compiling()
+        return code
+
+    def save_overload(self, sig: object, data: object) -> None:
+        with suppress(OSError):  # a full disk costs a compilation, not the result
+            super().save_overload(sig, data)  # type: ignore[no-untyped-call]

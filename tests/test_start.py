@@ -3,6 +3,8 @@
 import subprocess
 import sys
 
+import numpy as np
+
 HEAVY = {
     "distributed",
     "gudhi",
@@ -23,12 +25,14 @@ def heavy_imports(code):
     return HEAVY & set(listed.splitlines()[-1].split())
 
 
-def test_planning_imports_no_heavy_library():
+def test_planning_imports_no_heavy_library(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    np.save("f.npy", np.eye(9))
     code = """
 from pathlib import Path
 from topopilot.agents.builtin import Builtin
 from topopilot.conversation.session import Conversation
 talk = Conversation(Builtin(), Path("out"), plan_only=True)
-assert talk.say("show sample:storm with its peaks, simplified by 4%").status == "done"
+assert talk.say("show f.npy with its peaks, simplified by 4%").status == "done"
 """
     assert heavy_imports(code) == set()

@@ -26,7 +26,16 @@ def kernel(function: Loop) -> Loop:
     A kernel is compiled anew for each dtype, layout and writability of its arrays, so its Python wrapper should fix
     those, as `read_only` does. Indices are not checked.
     """
-    return cast(Loop, Kernel(function, inline="never"))
+    return cast(Loop, Kernel(function))
+
+
+def in_place_kernel(function: Loop) -> Loop:
+    """A `kernel` that makes no array or list, and returns only numbers.
+
+    It counts no references to its arrays. So it compiles sooner, and threads that share an array don't wait for each
+    other at every slice and call.
+    """
+    return cast(Loop, Kernel(function, _nrt=False))
 
 
 def inlined(function: Loop) -> Loop:
@@ -37,9 +46,9 @@ def inlined(function: Loop) -> Loop:
 class Kernel:
     """A function that is compiled when Python or another kernel first calls it."""
 
-    def __init__(self, function: Callable[..., Any], inline: str) -> None:
+    def __init__(self, function: Callable[..., Any], **options: object) -> None:
         update_wrapper(self, function)
-        self.py_func, self.targetoptions = function, {"inline": inline}  # Numba's inliner reads these two.
+        self.py_func, self.targetoptions = function, options  # Numba's inliner reads these two.
         # Now, since the files may have been edited by the first call.
         self._digest = _digest_of_sources(function.__module__)
 
@@ -51,13 +60,13 @@ class Kernel:
         """Numba's, for calls from Python."""
         from topopilot.kernels import machine_code
 
-        return machine_code.for_python(self.py_func, self._digest, _announce)
+        return machine_code.for_python(self.py_func, self.targetoptions, self._digest, _announce)
 
     @cached_property
     def _callee(self) -> Any:
         from topopilot.kernels import machine_code
 
-        return machine_code.for_kernels(self.py_func)
+        return machine_code.for_kernels(self.py_func, self.targetoptions)
 
     @property
     def _numba_type_(self) -> Any:

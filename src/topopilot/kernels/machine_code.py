@@ -3,7 +3,7 @@
 import hashlib
 import pickle
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -15,17 +15,19 @@ from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
 
-def for_python(function: Callable[..., Any], digest: bytes, before_compiling: Callable[[], None]) -> Any:
+def for_python(
+    function: Callable[..., Any], options: Mapping[str, object], digest: bytes, before_compiling: Callable[[], None]
+) -> Any:
     """A dispatcher whose code is kept on disk, if any folder takes it, for as long as `digest` is the same."""
-    dispatcher: Any = numba.njit(nogil=True, no_cfunc_wrapper=True)(function)  # type: ignore[call-overload]
+    dispatcher: Any = numba.njit(nogil=True, no_cfunc_wrapper=True, **options)(function)  # type: ignore[call-overload]
     with suppress(RuntimeError):  # Numba found no writable folder
         dispatcher._cache = _KernelCache(function, digest, before_compiling)
     return dispatcher
 
 
-def for_kernels(function: Callable[..., Any]) -> Any:
+def for_kernels(function: Callable[..., Any], options: Mapping[str, object]) -> Any:
     """A dispatcher that only compiled code can call. Its code is kept as a part of the caller's."""
-    return numba.njit(no_cfunc_wrapper=True, no_cpython_wrapper=True)(function)  # type: ignore[call-overload]
+    return numba.njit(no_cfunc_wrapper=True, no_cpython_wrapper=True, **options)(function)  # type: ignore[call-overload]
 
 
 class _KernelFiles:

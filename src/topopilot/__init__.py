@@ -6,6 +6,7 @@ Names load on first use, so that importing the package, and the command line's s
 from importlib import import_module
 from typing import Any
 
+from topopilot.imports import importing as _importing
 from topopilot.workflow.hook import set_runtime as _set_runtime
 
 _HOMES = {
@@ -33,20 +34,21 @@ _RUNTIME = {
     "to_xarray": "runtime.notebook",
 }
 
-_set_runtime(lambda name: getattr(import_module(f"{__name__}.{_RUNTIME[name]}"), name))
+_set_runtime(lambda name: getattr(_module(_RUNTIME[name]), name))
 
 
-def _registry() -> Any:
-    return import_module(f"{__name__}.workflow.registry")
+def _module(name: str) -> Any:
+    with _importing():
+        return import_module(f"{__name__}.{name}")
 
 
 def __getattr__(name: str) -> Any:
     if name in _HOMES:
-        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+        return getattr(_module(_HOMES[name]), name)
     if name[:1].isupper():
-        return _registry().operation_named(name)
+        return _module("workflow.registry").operation_named(name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:
-    return sorted([*_HOMES, *_registry().catalogue()])
+    return sorted([*_HOMES, *_module("workflow.registry").catalogue()])

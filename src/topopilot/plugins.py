@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable
 from importlib.metadata import entry_points
 from typing import TypeVar
 
+from topopilot.imports import importing
+
 Offered = TypeVar("Offered")
 
 
@@ -21,7 +23,8 @@ def load_entry_points(
     entries = entry_points(group=f"topopilot.{what}")
     for entry in sorted(entries, key=lambda entry: (entry.name != "topopilot", entry.name)):
         try:
-            loaded = entry.load()
+            with importing():
+                loaded = entry.load()
             offered = list(map(check, [loaded] if isinstance(loaded, type) else loaded))
             wanted, taken = ({name for one in group for name in claims(one)} for group in (offered, found))
             if wanted & taken:

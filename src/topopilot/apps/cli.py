@@ -11,6 +11,7 @@ import typer
 from topopilot.apps.arguments import parse_exports, parse_input, parse_options, parse_path, parse_size, parse_time
 from topopilot.apps.failures import explained_failures, printable
 from topopilot.errors import BadInput
+from topopilot.imports import importing
 
 app = typer.Typer(
     add_completion=False,
@@ -69,8 +70,9 @@ def topopilot(
     With no command, it starts the browser app.
     """
     if context.invoked_subcommand is None:
-        from topopilot.apps.web import launch
-        from topopilot.apps.web.settings import Settings
+        with importing():
+            from topopilot.apps.web import launch
+            from topopilot.apps.web.settings import Settings
 
         launch.run(Settings(model=model, base_url=base_url or "", verifier=verifier or ""), out, port, not no_browser)
     elif given := [name for name in context.params if _was_typed(context, name)]:
@@ -93,13 +95,27 @@ def chat(
     verifier: Verifier = None,
 ) -> None:
     """Have the conversation in this terminal."""
-    from topopilot.agents.choice import orchestrator
-    from topopilot.apps import terminal
-    from topopilot.conversation.session import Conversation
+    from topopilot.runtime.warm_up import computing_and_drawing
+    from topopilot.runtime.worker import Worker
 
-    chosen = orchestrator(model, base_url, verifier=verifier)
-    with closing(Conversation(chosen, out, plan_only=plan_only, saved=not (as_json or plan_only))) as conversation:
-        (terminal.chat_in_json if as_json else terminal.chat)(conversation)
+    with closing(Worker(computing_and_drawing)) as worker:
+        if not plan_only:
+            worker.start()  # It imports on one core, while this process does on another.
+        with importing():
+            from topopilot.agents.choice import orchestrator
+            from topopilot.conversation.session import Conversation
+            from topopilot.grammar.reading import grammar, vocabulary
+
+            if as_json:
+                from topopilot.apps.json_lines import chat as converse
+            else:
+                from topopilot.apps.terminal import chat as converse
+            chosen = orchestrator(model, base_url, verifier=verifier)
+            grammar()
+            vocabulary()
+        saved = not (as_json or plan_only)
+        with closing(Conversation(chosen, out, plan_only=plan_only, saved=saved, worker=worker)) as conversation:
+            converse(conversation)
 
 
 @app.command()
@@ -130,10 +146,11 @@ def run(
     grid_coordinates: Annotated[bool, typer.Option("--grid-coordinates", help="Export places as indices.")] = False,
 ) -> None:
     """Run a saved workflow. With no output, print what each node finds."""
-    from topopilot.apps import running
-    from topopilot.runtime.batch import grouped
-    from topopilot.runtime.outputs import Job
-    from topopilot.workflow.file import load_workflow, paths_read
+    with importing():
+        from topopilot.apps import running
+        from topopilot.runtime.batch import grouped
+        from topopilot.runtime.outputs import Job
+        from topopilot.workflow.file import load_workflow, paths_read
 
     exports, pixels = parse_exports(export or []), parse_size(size, draws=bool(screenshot or video))
     options = parse_options(exports, rename or [], grid_coordinates)

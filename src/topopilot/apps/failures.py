@@ -1,5 +1,7 @@
 """How commands end when something goes wrong: one message on standard error, and no traceback."""
 
+import atexit
+import gc
 import io
 import os
 import re
@@ -22,6 +24,7 @@ def printable(text: str) -> str:
 def explained_failures() -> Iterator[None]:
     """Run a command in the `with` block, and end it with a message and an exit status if it fails or is stopped."""
     _prepare_streams()
+    atexit.register(gc.freeze)  # Or Python would spend half a second on freeing every library, object by object.
     warnings.formatwarning = lambda message, *_, **__: printable(f"Warning: {message}\n")
     try:
         try:

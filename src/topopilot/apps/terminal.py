@@ -1,12 +1,10 @@
-"""The conversation in a terminal, for people or as JSON lines."""
+"""The conversation in a terminal."""
 
-import json
 import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from os.path import commonprefix
-from typing import Any
 
 from prompt_toolkit import PromptSession
 from prompt_toolkit.auto_suggest import AutoSuggestFromHistory
@@ -17,11 +15,10 @@ from rich.console import Console
 from rich.text import Text
 
 from topopilot.apps.failures import printable
+from topopilot.apps.json_lines import end_if_stopped
 from topopilot.apps.running import spinner
 from topopilot.conversation.abilities import opening
 from topopilot.conversation.session import Conversation
-from topopilot.conversation.transcript import Reply
-from topopilot.errors import Cancelled
 from topopilot.folders import state_folder
 
 _STYLES = {"refused": "yellow", "error": "red"}
@@ -92,43 +89,10 @@ def chat(conversation: Conversation) -> None:
                 console.print(_styled(f"This conversation isn't saved. {conversation.unsaved}\n", "yellow"))
             if reply.tokens:
                 console.print(Text(f"{reply.tokens}\n", "dim"))
-            _end_if_stopped(conversation)
+            end_if_stopped(conversation)
 
 
 def _has_draft(conversation: Conversation) -> bool:
     """One that overwrites a file takes a typed yes."""
     pending = conversation.transcript.pending
     return bool(pending and pending.run and not pending.run.replaces)
-
-
-def chat_in_json(conversation: Conversation) -> None:
-    """Answer each line of JSON on standard input with one on standard output."""
-    for line in sys.stdin.buffer:
-        reply = _answer(conversation, line)
-        content: dict[str, Any] = {"completions": reply} if isinstance(reply, list) else reply.model_dump(mode="json")
-        for question in content.get("questions", ()):
-            choices = question["choices"]
-            question |= {"choices": [answer for answer, _ in choices], "meanings": [meaning for _, meaning in choices]}
-        print(json.dumps(content), flush=True)
-        _end_if_stopped(conversation)
-
-
-def _end_if_stopped(conversation: Conversation) -> None:
-    """Piped lines were written for a picture that the stopped turn didn't make."""
-    if isinstance(conversation.failure, KeyboardInterrupt | Cancelled) and not sys.stdin.isatty():
-        raise Cancelled("Stopped.")
-
-
-def _answer(conversation: Conversation, line: bytes) -> Reply | list[str]:
-    try:
-        message = json.loads(line)
-    except (ValueError, RecursionError):
-        message = None
-    if isinstance(message, dict) and message.get("reset") is True:
-        conversation.reset()
-        return Reply(status="reply", text=opening())
-    if isinstance(message, dict) and isinstance(message.get("text"), str):
-        return conversation.say(message["text"].encode(errors="replace").decode())
-    if isinstance(message, dict) and isinstance(message.get("complete"), str):
-        return conversation.complete(message["complete"].encode(errors="replace").decode())
-    return Reply(status="error", text='Each line must be {"text": "..."}, {"complete": "..."} or {"reset": true}.')

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from threading import RLock, Timer
@@ -44,6 +44,7 @@ from topopilot.grammar.paths import exists
 from topopilot.grammar.reading import LONGEST_MESSAGE, check_length
 from topopilot.reports.html_report import HtmlReport, write_html_report
 from topopilot.reports.wording import spoken, time_on_show
+from topopilot.runtime import warm_up
 from topopilot.runtime.executor import Progress, quiet
 from topopilot.runtime.file_changes import data_versions
 from topopilot.runtime.outputs import Outcome, perform
@@ -85,6 +86,7 @@ class Conversation:
 
     A `live` one is drawn by its front end, and writes a picture only when asked to. A `saved` one is written to disk
     at every change, and `unsaved` says why if that failed. `watchers` are called after each change, on any thread.
+    A front end may pass a `worker` that it has started early, which the conversation then owns.
     """
 
     def __init__(
@@ -95,6 +97,7 @@ class Conversation:
         plan_only: bool = False,
         live: bool = False,
         saved: bool = False,
+        worker: Worker | None = None,
     ) -> None:
         self.orchestrator, self._plan_only, self._live, self._saved = orchestrator, plan_only, live, saved
         self.folder, self.out = (folder or Path.cwd()).absolute(), expanded(out).absolute()
@@ -102,7 +105,7 @@ class Conversation:
         self.appearance = Appearance()
         """How the browser app shows the picture, which is how it is then saved."""
         self.watchers: list[Callable[[], None]] = []
-        self._worker = Worker(warm_up)
+        self._worker = worker or Worker(warm_up.computing if live else warm_up.computing_and_drawing)
         self._one_turn, self._one_change = RLock(), RLock()
         self._later: Timer | None = None
         self._before: Document | None = None
@@ -408,13 +411,6 @@ class Conversation:
         if before and now and (document.cameras, _data(document)) == (before.cameras, _data(before)):
             return document.model_copy(update={"cameras": now.cameras})
         return document
-
-
-def warm_up() -> Iterator[None]:
-    """Imports the kernels in the worker, so that a front end can appear before it has."""
-    from topopilot.runtime import warm_up
-
-    yield from warm_up.warm_up()
 
 
 def _stopped(questions: tuple[Question, ...]) -> Reply:

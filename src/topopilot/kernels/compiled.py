@@ -12,6 +12,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 from numpy.typing import DTypeLike
 
+from topopilot.imports import importing
 from topopilot.kernels.arrays import Array
 
 Loop = TypeVar("Loop", bound=Callable[..., Any])
@@ -58,7 +59,8 @@ class Kernel:
     @cached_property
     def dispatcher(self) -> Any:
         """Numba's, for calls from Python."""
-        from topopilot.kernels import machine_code
+        with importing():
+            from topopilot.kernels import machine_code
 
         return machine_code.for_python(self.py_func, self.targetoptions, self._digest, _announce)
 
@@ -72,6 +74,13 @@ class Kernel:
     def _numba_type_(self) -> Any:
         """What Numba takes it for in another kernel."""
         return self._callee._numba_type_
+
+
+def is_kept(loop: Callable[..., Any]) -> bool:
+    """Whether machine code of this kernel is on disk, for any types. It is true too if no folder would take it."""
+    from topopilot.kernels import machine_code
+
+    return machine_code.is_kept(cast(Kernel, loop).dispatcher)
 
 
 def read_only(array: Array, dtype: DTypeLike | None = None) -> Array:

@@ -30,6 +30,11 @@ def for_kernels(function: Callable[..., Any], options: Mapping[str, object]) -> 
     return numba.njit(no_cfunc_wrapper=True, no_cpython_wrapper=True, **options)(function)  # type: ignore[call-overload]
 
 
+def is_kept(dispatcher: Any) -> bool:
+    """Whether any of its code is on disk, or nothing can be put there, so that another process couldn't help."""
+    return not isinstance(dispatcher._cache, _KernelCache) or dispatcher._cache._cache_file.holds_any()
+
+
 class _KernelFiles:
     """One file for each signature and processor, renamed into place.
 
@@ -48,11 +53,19 @@ class _KernelFiles:
         return hashlib.sha256(repr(self.stamp).encode() + content).hexdigest().encode()
 
     def load(self, key: object) -> object:
+        content = self._whole(self._path(key))
+        return pickle.loads(content) if content else None
+
+    def holds_any(self) -> bool:
+        return any(map(self._whole, self.stem.parent.glob(f"{self.stem.name}.*.nbc")))
+
+    def _whole(self, path: Path) -> bytes:
+        """The file's content, or nothing if it is absent, damaged or stale."""
         with suppress(OSError):
-            seal, _, content = self._path(key).read_bytes().partition(b"\n")
+            seal, _, content = path.read_bytes().partition(b"\n")
             if seal == self._seal(content):
-                return pickle.loads(content)
-        return None
+                return content
+        return b""
 
     def save(self, key: object, code: object) -> None:
         draft = Path(f"{self.stem}.{uuid.uuid4().hex[:16]}.tmp")

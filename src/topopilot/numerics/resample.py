@@ -21,12 +21,15 @@ def resample(samples: Array, columns: Array, rows: Array, labels: bool = False) 
     """
     image = np.empty(np.broadcast_shapes(columns.shape, rows.shape), np.float32)
     arrays = read_only(samples, np.float32), read_only(columns, np.float64), read_only(rows, np.float64)
-    in_slabs(_resample, len(image), *arrays, labels, image, grain=_ROWS_PER_SLAB)
+    in_slabs(resample_rows, len(image), *arrays, labels, image, grain=_ROWS_PER_SLAB)
     return image
 
 
 @kernel
-def _resample(start: int, stop: int, samples: Array, columns: Array, rows: Array, labels: bool, image: Array) -> None:
+def resample_rows(
+    start: int, stop: int, samples: Array, columns: Array, rows: Array, labels: bool, image: Array
+) -> None:
+    """Fill these rows of the float32 image."""
     height, width = samples.shape
     for down in range(start, stop):
         for across in range(image.shape[1]):

@@ -94,13 +94,28 @@ def _parts_of(module: str, source: bytes) -> dict[str, CodePart]:
 
 def _part(statements: Iterable[ast.AST], uses: Iterable[str]) -> CodePart:
     used = frozenset(uses)
-    text = "\n".join([*map(ast.dump, statements), *sorted(used)])
+    text = "\n".join([*map(_dump, statements), *sorted(used)])
     return CodePart(hashlib.sha256(text.encode()).hexdigest(), used)
+
+
+def _dump(node: object) -> str:
+    """Like `ast.dump`, in a third of its time, which a new install waits for."""
+    if isinstance(node, ast.AST):
+        return f"{type(node).__name__}({','.join([_dump(getattr(node, name, None)) for name in node._fields])})"
+    return f"[{','.join(map(_dump, node))}]" if isinstance(node, list) else repr(node)
+
+
+def _statements(node: ast.AST) -> Iterator[ast.AST]:
+    """The node and all statements within it. Unlike `ast.walk`, it skips expressions."""
+    yield node
+    for block in ("body", "handlers", "orelse", "finalbody", "cases"):
+        for inner in getattr(node, block, ()):
+            yield from _statements(inner)
 
 
 def _imports(tree: ast.AST) -> Iterator[tuple[str, str]]:
     """Each name that an import binds, with the dotted name of what it stands for."""
-    for node in ast.walk(tree):
+    for node in _statements(tree):
         if isinstance(node, ast.Import):
             yield from ((alias.asname or alias.name.partition(".")[0], alias.name) for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
@@ -119,7 +134,7 @@ def _names_defined(statement: ast.stmt) -> list[str]:
 
 
 def _drop_prose(tree: ast.AST, is_operations: bool) -> None:
-    for node in ast.walk(tree):
+    for node in _statements(tree):
         if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef):
             unwanted = _WORDING if is_operations and isinstance(node, ast.ClassDef) else set()
             node.body = [

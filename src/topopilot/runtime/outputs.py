@@ -14,14 +14,16 @@ from topopilot.formats.atomic import remove_abandoned, replacing
 from topopilot.formats.export import export, planned_files, suffixes
 from topopilot.formats.options import ExportAdapter, ExportOptions
 from topopilot.formats.source import refuse_inputs
+from topopilot.kernels.compiled import when_compiling
 from topopilot.render.picture import PICTURE_SUFFIXES, save_picture
 from topopilot.render.video import save_video
 from topopilot.runtime.executor import Executor, Progress, quiet
 from topopilot.runtime.scenes import scene, scene_of_layers
+from topopilot.runtime.warm_up import compile_drawing_elsewhere
 from topopilot.workflow.figure import Figure, Pane
 from topopilot.workflow.file import save_workflow
 from topopilot.workflow.memory_budget import made
-from topopilot.workflow.node import Embedding, Node
+from topopilot.workflow.node import Embedding, Node, Root
 from topopilot.workflow.provenance import provenance
 from topopilot.workflow.script import save_script
 from topopilot.workflow.time_labels import counting, when
@@ -115,9 +117,17 @@ def _export_files(node: Node, path: Path) -> list[Path]:
 
 
 def perform(job: Job, progress: Progress = quiet, results: Executor | None = None) -> Outcome:
-    from topopilot.kernels.compiled import when_compiling
+    """Compute what the job needs, and write its files."""
 
-    with when_compiling(lambda: progress("Compiling, which is needed only once")):
+    def compiling() -> None:
+        progress("Compiling, which is needed only once")
+        if job.picture or job.video:
+            fields = (node for node in made(job.workflow.embeddings) if isinstance(node, Root))
+            compile_drawing_elsewhere(
+                sorted({(node.type.grid.dimension, 8 if node.sample_bytes == 8 else 4) for node in fields})
+            )
+
+    with when_compiling(compiling):
         return _perform(job, progress, results)
 
 

@@ -12,11 +12,13 @@ from itertools import product
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from topopilot.errors import Cancelled, TopoPilotError, presentable
 from topopilot.formats.atomic import remove_leftovers
-from topopilot.runtime.executor import Progress, quiet
+
+if TYPE_CHECKING:  # A front end starts its worker before it imports anything heavy.
+    from topopilot.runtime.executor import Progress
 
 Argument = TypeVar("Argument")
 Result = TypeVar("Result")
@@ -48,9 +50,9 @@ class Worker:
 
     def call(
         self,
-        function: Callable[[Argument, Progress], Result],
+        function: Callable[[Argument, "Progress"], Result],
         argument: Argument,
-        progress: Progress = quiet,
+        progress: "Progress" = lambda _: None,
         writes: Iterable[Path] = (),
     ) -> Result:
         """Run `function(argument, progress)` in the process, and return its result. All three must be picklable.
@@ -80,7 +82,7 @@ class Worker:
         result: Result = content
         return result
 
-    def _wait(self, connection: Connection, progress: Progress) -> tuple[str, Any]:
+    def _wait(self, connection: Connection, progress: "Progress") -> tuple[str, Any]:
         while not self._cancelled.is_set():
             if connection.poll(0.05):
                 kind, content = connection.recv()

@@ -9,6 +9,7 @@ from topopilot.apps.mcp.calls import ServerState
 from topopilot.apps.mcp.server import mcp_server
 from topopilot.apps.mcp.transports import places
 from topopilot.conversation import session
+from topopilot.runtime.worker import Worker
 
 
 @pytest.fixture(scope="session")
@@ -16,8 +17,7 @@ def lender(tmp_path_factory):
     """One conversation, whose worker process all the servers here share."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("TOPOPILOT_CACHE", str(tmp_path_factory.mktemp("cache")))
-        patch.setattr(session, "warm_up", None)
-        conversation = session.Conversation(Builtin(), tmp_path_factory.mktemp("out"), live=True)
+        conversation = session.Conversation(Builtin(), tmp_path_factory.mktemp("out"), live=True, worker=Worker())
     with closing(conversation):
         yield conversation
 

@@ -29,14 +29,15 @@ from topopilot.apps.web.uploads import LARGEST_FILE_BYTES, Uploads
 from topopilot.conversation import saved
 from topopilot.conversation.actions import Action, NamedAction, SetPage, previewed
 from topopilot.conversation.edits import Edit
-from topopilot.conversation.session import Conversation, warm_up
+from topopilot.conversation.session import Conversation
 from topopilot.errors import BadInput, explain
 from topopilot.formats.atomic import scratch_folder
+from topopilot.grammar.reading import grammar, vocabulary
 from topopilot.reports import workflow_diagram
+from topopilot.runtime import warm_up
 from topopilot.runtime.worker import Worker
 from topopilot.workflow.appearance import Appearance
 from topopilot.workflow.file import Document
-from topopilot.workflow.registry import catalogue
 
 LONGEST_MESSAGE = 20_000
 _SECONDS_BETWEEN_CHECKS = 2
@@ -53,7 +54,7 @@ class Api:
 
     def __init__(self, conversation: Conversation, settings: Settings | None, publish: Publish) -> None:
         self._conversation, self._settings, self._publish = conversation, settings, publish
-        self._viewer, self._one_frame = Worker(warm_up), RLock()
+        self._viewer, self._one_frame = Worker(warm_up.drawing), RLock()
         self._threads = ThreadPoolExecutor(32)
         self._checking: Future[Any] | None = None
         self._checked = 0.0
@@ -66,14 +67,15 @@ class Api:
         conversation.watchers.append(self._follow)
 
     def warm_up_soon(self) -> None:
-        """Start the drawing process and load the catalogue, in the background."""
+        """Start the drawing process and make the grammar, in the background."""
         self._threads.submit(self._warm_up)
         self._catch_up_soon()
 
     def _warm_up(self) -> None:
         with self._one_frame:
             self._viewer.start()
-        catalogue()
+        grammar()
+        vocabulary()
 
     def close(self) -> None:
         self._conversation.watchers.remove(self._follow)

@@ -6,16 +6,20 @@ are longitude and latitude, and distances are degrees of a great circle. `times`
 with none, the steps are evenly spaced.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from itertools import pairwise, product
 
 import numpy as np
 from scipy.spatial import KDTree
 
 from topopilot.kernels.arrays import Array
+from topopilot.kernels.threads import together, usable_cores
 from topopilot.topology.sphere import arcs_of, chord_of, unit_vectors
 from topopilot.topology.step_distance import FEWEST_CELLS, StepPoints, images, reach_of, shared_groups
 from topopilot.topology.transport import COST_STEP, Backend, CandidatePairs, match
+
+_FEW_POINTS = 500
 
 
 def track(
@@ -27,6 +31,7 @@ def track(
     sphere: bool = False,
     times: Array | None = None,
     cell_length: float = 0,
+    announce: Callable[[int], object] = lambda _: None,
 ) -> list[Array]:
     """Link the points of each step to those of the next, by optimal transport (see `transport`).
 
@@ -35,25 +40,45 @@ def track(
 
     A point moves at most `max_distance` in the usual interval, and in proportion in any other, as across a missing
     step, whose own array is empty. A short interval still allows for the rounding of places to a grid of this
-    `cell_length`. A step with no points ends every track.
+    `cell_length`. A step with no points ends every track. `announce` is told each step that is about to be linked.
     """
-    tracks = [np.full(0 if points is None else len(points), -1, np.int64) for points in positions]
     steps, shifts = _present(positions, groups, times), _shifts(periods)
-    born, shortest = 0, min(max_distance, FEWEST_CELLS * cell_length)
-    for last, step in pairwise([None, *steps]):
-        assert step is not None
-        ids = tracks[step]
-        if last is not None:
-            before, after = steps[last], steps[step]
-            reach = max(max_distance * (after.time - before.time), shortest)
-            for old, new in shared_groups(before.groups, after.groups):
-                ends = before.positions[old], after.positions[new]
-                links = _links_on_sphere(*ends, reach) if sphere else _links(*ends, reach, shifts)
-                sources, targets = match(links, backend)
-                ids[new[targets]] = tracks[last][old[sources]]
-        births = np.flatnonzero(ids < 0)
-        ids[births] = born + np.arange(len(births))
-        born += len(births)
+    shortest = min(max_distance, FEWEST_CELLS * cell_length)
+
+    def predecessors(last: int, step: int) -> Array:
+        before, after = steps[last], steps[step]
+        reach, found = max(max_distance * (after.time - before.time), shortest), np.full(len(after.groups), -1)
+        for old, new in shared_groups(before.groups, after.groups):
+            ends = before.positions[old], after.positions[new]
+            links = _links_on_sphere(*ends, reach) if sphere else _links(*ends, reach, shifts)
+            sources, targets = match(links, backend)
+            found[new[targets]] = old[sources]
+        return found
+
+    earlier = [np.full(0 if points is None else len(points), -1) for points in positions]
+    pairs = list(pairwise(steps))
+    # Threads would only wait for each other over a few points, and POT's solver is not known to be safe in them.
+    at_once = usable_cores() if backend != "emd" and max(map(len, earlier)) > _FEW_POINTS else 1
+    for start in range(0, len(pairs), at_once):
+        batch = pairs[start : start + at_once]
+        announce(batch[0][1])
+        for (_, step), found in zip(batch, together(*(partial(predecessors, *pair) for pair in batch)), strict=True):
+            earlier[step] = found
+    return numbered_tracks(earlier, steps)
+
+
+def numbered_tracks(earlier: Sequence[Array], present: Iterable[int]) -> list[Array]:
+    """For each step, the int64 track of each of its points. Tracks are numbered from zero in order of birth.
+
+    `earlier` gives each point the row of the one that it continues, or -1. That row is of the last step before it that
+    is `present`.
+    """
+    tracks, last, born = [np.full(len(rows), -1, np.int64) for rows in earlier], np.empty(0, np.int64), 0
+    for step in present:
+        ids, goes_on = tracks[step], earlier[step] >= 0
+        births = len(ids) - int(goes_on.sum())
+        ids[goes_on], ids[~goes_on] = last[earlier[step][goes_on]], born + np.arange(births)
+        last, born = ids, born + births
     return tracks
 
 

@@ -19,6 +19,7 @@ from topopilot.operations.load.fields import LoadScalarField as _LoadScalarField
 from topopilot.operations.load.fields import LoadVectorField as _LoadVectorField
 from topopilot.operations.load.tensors import LoadAsymmetricTensorField as _LoadAsymmetricTensorField
 from topopilot.operations.load.tensors import LoadSymmetricTensorField as _LoadSymmetricTensorField
+from topopilot.operations.points.closed import ComputeClosedExtrema as _ComputeClosedExtrema
 from topopilot.operations.points.common import EmbedPoints as _EmbedPoints
 from topopilot.operations.points.filters import FilterPoints as _FilterPoints
 from topopilot.operations.points.from_table import from_pandas as from_pandas
@@ -117,6 +118,19 @@ class ComputeBondCriticalPoints(_ComputeBondCriticalPoints):
 
     def __init__(self, data: Node, /) -> None: ...
 
+class ComputeClosedExtrema(_ComputeClosedExtrema):
+    """Finds the closed lows or highs: the extrema inside a contour that keeps clear of the domain's edge and of
+    missing data, and holds no stronger extremum. The depth is how far the outermost such contour is from the
+    extremum's value. It is at most the persistence, so a least depth removes noise too, with no simplification.
+
+    kinds: Lows (minima), highs (maxima) or both.
+    min_depth: The least depth, in the data's units.
+    """
+
+    def __init__(
+        self, data: Node, /, *, kinds: Sequence[Literal["minima", "maxima"]], min_depth: float | str
+    ) -> None: ...
+
 class ComputeComponents(_ComputeComponents):
     """Finds the connected pieces of the points above or below a level, such as pores, grains, cells or clouds, and
     measures each: its size, mean, least and greatest value, centroid and surface area.
@@ -146,7 +160,7 @@ class ComputeContourTree(_ComputeContourTree):
 
 class ComputeCriticalPoints(_ComputeCriticalPoints):
     """Finds the minima, maxima and saddles of a scalar field: the points where its level sets appear, vanish, join or
-    split. Each comes with its value and its persistence.
+    split. Each comes with its value and its persistence, and an extremum with the depth of its closed contours.
 
     kinds: The kinds to keep. 1-saddles and 2-saddles exist in 3D only.
     on_contour_tree: Keep only the nodes of the contour tree: extrema, and saddles where components merge.
@@ -770,12 +784,13 @@ class FilterPairs(_FilterPairs):
     ) -> None: ...
 
 class FilterPoints(_FilterPoints):
-    """Keeps the points that meet every condition given: of kind, value, persistence or place, and then perhaps only
-    the top few. Unlike a crop or a simplification it leaves the field alone, so it makes and moves no point.
+    """Keeps the points that meet every condition given: of kind, value, persistence, depth or place, and then perhaps
+    only the top few. Unlike a crop or a simplification it leaves the field alone, so it makes and moves no point.
 
     above: Keep the values above this.
     below: Keep the values below this.
     min_persistence: The least persistence to keep, in the data's units.
+    min_depth: The least depth of an extremum's outermost closed contour, in the data's units.
     x: The lowest and the highest x to keep, in the file's coordinates.
     y: The lowest and the highest y to keep, in the file's coordinates.
     z: The lowest and the highest z to keep, in the file's coordinates.
@@ -792,6 +807,7 @@ class FilterPoints(_FilterPoints):
         above: float | str | None = None,
         below: float | str | None = None,
         min_persistence: float | str | None = None,
+        min_depth: float | str | None = None,
         x: Sequence[float | str] | None = None,
         y: Sequence[float | str] | None = None,
         z: Sequence[float | str] | None = None,

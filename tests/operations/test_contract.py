@@ -47,6 +47,7 @@ VALUES = {
     "ComputeComponents": {"above": 0.2},
     "FilterRegions": {"top": 2},
     "ComputeDistanceTransform": {"above": 0.2},
+    "ComputeClosedExtrema": {"kinds": ["minima"], "min_depth": 0},
     "FilterPoints": {"x": [0, 100]},
     "FilterPairs": {"top": 3},
     "TrackPoints": {"backend": "emd", "steps": -1},

@@ -6,6 +6,7 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 from topology.lattices import generators
 
+from topopilot.topology.assignment import heaviest_matching
 from topopilot.topology.tracking import default_max_distance, ended_by_reach, track
 
 every_backend = pytest.mark.parametrize("backend", ["emd", "sinkhorn", "partial"])
@@ -34,19 +35,31 @@ def saving_and_best(old, new, backend, cap):
     return savings[ids[linked], linked].sum(), savings[linear_sum_assignment(savings, maximize=True)].sum()
 
 
-@pytest.mark.parametrize("backend", ["emd", "partial"])
-@settings(max_examples=40)
+@every_backend
+@settings(max_examples=30)
 @given(generators, st.integers(1, 300), st.integers(1, 300), st.sampled_from([0.02, 0.1, 0.3, 5]))
-def test_exact_backends_solve_the_capped_assignment(backend, rng, before, after, cap):
+def test_every_backend_solves_the_capped_assignment(backend, rng, before, after, cap):
     saving, best = saving_and_best(rng.random((before, 3)), rng.random((after, 3)), backend, cap)
     assert saving == pytest.approx(best, rel=1e-6)
 
 
-@pytest.mark.parametrize("count", [30, 900])
-def test_sinkhorn_comes_close_in_one_window_and_in_many(count):
-    old, new = np.random.default_rng(0).random((2, count, 3)) * (1, 1, 0)
-    saving, best = saving_and_best(old, new, "sinkhorn", 1.5 / count**0.5)
-    assert saving > 0.98 * best
+@given(generators, st.integers(1, 12), st.integers(1, 12), st.sampled_from([1, 4, 1000]))
+def test_any_starting_prices_lead_to_the_heaviest_matching(rng, rows, columns, heaviest):
+    weights = rng.integers(1, heaviest + 1, (rows, columns)) * (rng.random((rows, columns)) < 0.5)
+    weights[-1, -1] = 1
+    edges = np.nonzero(weights)
+    mates = heaviest_matching(*edges, weights[edges], rng.integers(0, 2 * heaviest, columns))
+    matched = np.flatnonzero(mates >= 0)
+    assert len(set(mates[matched])) == len(matched) and weights[matched, mates[matched]].all()
+    assert weights[matched, mates[matched]].sum() == weights[linear_sum_assignment(weights, maximize=True)].sum()
+
+
+def test_one_large_group_gets_the_same_tracks_from_every_backend_and_is_announced():
+    positions, announced = list(np.random.default_rng(0).random((3, 3500, 3)) * (1, 1, 0)), []
+    assert tracks_of(positions, "partial", 0.03) == tracks_of(positions, "sinkhorn", 0.03)
+    assert tracks_of(positions, "partial", 0.03) == tracks_of(positions, "emd", 0.03)
+    track([points[:9] for points in positions], [np.zeros(9)] * 3, "partial", 0.03, announce=announced.append)
+    assert announced == [1, 2]
 
 
 @every_backend

@@ -1,7 +1,7 @@
 """Classified points: the critical points of scalars and vectors, and the degenerate points of tensors."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -91,6 +91,9 @@ class CriticalPoints(Points):
 
     `persistence` is that of the point's pair in the diagram of the same field, and NaN where it has none. `from_ties`
     marks those that would be regular if equal values were ordered another way.
+
+    `depth` is how far the outermost closed contour round an extremum lies from its value, and NaN for a saddle. It is
+    None where that wasn't measured, as in a field that is read in blocks.
     """
 
     noun = "critical points"
@@ -99,6 +102,7 @@ class CriticalPoints(Points):
     values: Array
     persistence: Array
     from_ties: Array
+    depth: Array | None = field(default=None, kw_only=True)
 
     @classmethod
     def kinds(cls, dimension: int) -> tuple[Kind, ...]:
@@ -116,11 +120,19 @@ class CriticalPoints(Points):
             "persistence": self.persistence,
             "on_boundary": self.on_boundary,
             "from_ties": self.from_ties,
+            **({} if self.depth is None else {"depth": self.depth}),
         }
 
     def shape(self) -> Shape:
         own = {"Scalar": self.values, "Persistence": self.persistence, "VertexId": self.vertices}
+        own |= {} if self.depth is None else {"Depth": self.depth}
         return Shape(self.positions, point_arrays={**super().shape().point_arrays, **own})
+
+
+class ClosedExtrema(CriticalPoints):
+    """Minima and maxima that each have a closed contour round them."""
+
+    noun = "closed extrema"
 
 
 @dataclass(frozen=True, eq=False)
@@ -171,3 +183,27 @@ class DegeneratePoints(Points):
     @classmethod
     def kinds(cls, dimension: int) -> tuple[Kind, ...]:
         return Kind("trisector", "trisectors", "#ff69b4", 0), Kind("wedge", "wedges", "white", 1)
+
+
+@dataclass(frozen=True, eq=False)
+class TablePoints(Points):
+    """Points with all the `columns` of the table that they came from."""
+
+    columns: Table
+
+    @classmethod
+    def kinds(cls, dimension: int) -> tuple[Kind, ...]:
+        """Those of every other sort of point, and a last one for rows of no known kind."""
+        sorts = VectorCriticalPoints, DegeneratePoints, CriticalPoints
+        by_name = {kind.name: kind for sort in sorts for kind in sort.kinds(dimension)}
+        return *by_name.values(), Kind("point", "points", "#ff9500", 0)
+
+    def select(self, chosen: Array) -> Self:
+        return replace(super().select(chosen), columns=rows_of(self.columns, chosen))
+
+    def joined(self, others: Sequence[Self]) -> Self:
+        columns = {name: np.concatenate([part.columns[name] for part in (self, *others)]) for name in self.columns}
+        return replace(super().joined(others), columns=columns)
+
+    def table(self) -> Table:
+        return super().table() | self.columns

@@ -77,6 +77,10 @@ class Executor:
         """A node's results at every time step, each computed when it is asked for."""
         return ResultSeries(self, node)
 
+    def report(self, progress: str) -> None:
+        """Pass on a node's own line of progress."""
+        self._progress(progress)
+
     def findings(self, node: Node, step: int) -> tuple[str, ...]:
         """What the report says of a result. It is stored apart, so that reporting on a field doesn't make it again."""
         key = self._entry(node, step, findings=True)
@@ -204,6 +208,9 @@ class _Announcing:
 
     def of_blocks(self, node: Node, step: int, what: str, tasks: Sequence[Callable[[], Record]]) -> list[Any]:
         return self._executor.of_blocks(node, step, what, tasks)
+
+    def report(self, progress: str) -> None:
+        self._executor.report(progress)
 
 
 class ResultSeries(Sequence[Any]):

@@ -2,7 +2,7 @@
 
 Each vertex has a price of zero or more, and no edge weighs more than the prices of its two ends together. A matching is
 the heaviest if its edges weigh just that, and every vertex that it leaves out has the price zero. The searches are
-those of the Hungarian method with Dijkstra's algorithm (Jonker and Volgenant 1987), in whole numbers, so they are exact.
+those of the Hungarian method with Dijkstra's algorithm (Jonker and Volgenant 1987), in exact whole numbers.
 """
 
 import numpy as np
@@ -28,7 +28,11 @@ def heaviest_matching(sources: Array, targets: Array, weights: Array, target_pri
             order, count = np.argsort(own, kind="stable"), len(prices[1 - side])
             first = np.append(0, np.cumsum(np.bincount(own, minlength=len(prices[side]))))
             graph = first, other[order].astype(np.int64), weights[order].astype(np.int64)
-            scratch = np.full(count, _FAR, np.int64), *np.empty((2, count), np.int64), *np.empty((2, len(own)), np.int64)
+            scratch = (
+                np.full(count, _FAR, np.int64),
+                *np.empty((2, count), np.int64),
+                *np.empty((2, len(own)), np.int64),
+            )
             # In the order of the grid, a drift would push each row's free points ahead of the searches.
             roots = np.random.default_rng(0).permutation(roots)
             _augment(roots, *graph, prices[side], prices[1 - side], mates[side], mates[1 - side], *scratch)

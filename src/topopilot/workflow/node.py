@@ -38,6 +38,9 @@ class Results(Protocol):
     def of_blocks(self, node: "Node", step: int, what: str, tasks: Sequence[Callable[[], Record]]) -> list[Any]:
         """What some picklable tasks give, one for each block of the node's field. They are cached under `what`."""
 
+    def report(self, progress: str) -> None:
+        """Say how far a long computation has got, in a line that replaces the last."""
+
 
 class PlanRule(Protocol):
     """What a node knows of its guardrails. To write one, subclass `topopilot.workflow.guardrails.Guardrail`."""

@@ -46,7 +46,8 @@ def test_stitched_pairs_are_those_of_the_whole(shape, wraps, size, levels, gaps,
 
 
 def sorted_rows(result):
-    return sorted(zip(*(column.tolist() for column in result.table().values()), strict=True))
+    """Depths are not measured in blocks."""
+    return sorted(zip(*(column.tolist() for name, column in result.table().items() if name != "depth"), strict=True))
 
 
 def assert_same_in_blocks(field, size):

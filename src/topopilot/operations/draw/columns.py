@@ -37,7 +37,7 @@ _SMALLEST, _LARGEST = 0.4, 2.0
 _MOST_CATEGORIES = 8
 _SIZE_KEY_COLOR = (0.72, 0.72, 0.74)
 # The columns that hold the field's own quantity, and those that only share its units.
-_FIELD_COLUMNS, _IN_FIELD_UNITS = ("value", "speed"), ("persistence",)
+_FIELD_COLUMNS, _IN_FIELD_UNITS = ("value", "speed"), ("persistence", "depth")
 
 
 class ColumnParameters(ColorScaleParameters):

@@ -21,7 +21,7 @@ _WHICH = Question(
     "filter",
     "Which points should I keep? Say 'with value above 50', 'with x from 0 to 10' or 'the 5 highest maxima'.",
 )
-_OF_SCALARS = ("above", "below", "min_persistence", "top")
+_OF_SCALARS = ("above", "below", "min_persistence", "min_depth", "top")
 
 
 def _in_order(ends: tuple[float, float] | None) -> tuple[float, float] | None:
@@ -41,8 +41,8 @@ def _range(axis: str) -> tuple[object, ...]:
 
 
 class FilterPoints(Operation):
-    """Keeps the points that meet every condition given: of kind, value, persistence or place, and then perhaps only
-    the top few. Unlike a crop or a simplification it leaves the field alone, so it makes and moves no point.
+    """Keeps the points that meet every condition given: of kind, value, persistence, depth or place, and then perhaps
+    only the top few. Unlike a crop or a simplification it leaves the field alone, so it makes and moves no point.
     """
 
     class Parameters(parameters.Parameters):
@@ -50,6 +50,10 @@ class FilterPoints(Operation):
         below: Annotated[float | None, *_bound("value", "<", "Keep the values below this.")] = None
         min_persistence: Annotated[
             float | None, *_bound("persistence", ">=", "The least persistence to keep, in the data's units.")
+        ] = None
+        min_depth: Annotated[
+            float | None,
+            *_bound("depth", ">=", "The least depth of an extremum's outermost closed contour, in the data's units."),
         ] = None
         x: Annotated[tuple[float, float] | None, *_range("x")] = None
         y: Annotated[tuple[float, float] | None, *_range("y")] = None
@@ -72,7 +76,7 @@ class FilterPoints(Operation):
             ),
         ] = "highest"
 
-        any_of = ("above", "below", "min_persistence", "x", "y", "z", "kinds", "top")
+        any_of = ("above", "below", "min_persistence", "min_depth", "x", "y", "z", "kinds", "top")
 
     params: Parameters
     takes = (Takes((Points,)),)
@@ -127,6 +131,10 @@ class FilterPoints(Operation):
             unpaired = int(np.isnan(points.persistence[kept]).sum())
             remarks += [f"{unpaired:,} of those have no persistence"] if unpaired else []
             kept &= points.persistence >= (own.min_persistence or 0)
+        if own.min_depth is not None:
+            if points.depth is None:
+                raise BadParameter("min_depth", f"min_depth can't be used: these {points.noun} have no depth.")
+            kept &= points.depth >= own.min_depth
         if own.top:
             keys = {"highest": -points.values, "lowest": points.values, "persistence": -points.persistence}[own.rank]
             ranking = np.flatnonzero(kept)[np.argsort(keys[kept], kind="stable")]

@@ -1,47 +1,20 @@
 """Points from a pandas table, such as a filtered `to_pandas()`, as a node."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from pydantic import ConfigDict
 
 from topopilot.data.base import Table, rows_of
 from topopilot.data.fields import Field
-from topopilot.data.kinds import Kind
 from topopilot.data.mesh import Domain
-from topopilot.data.points import CriticalPoints, DegeneratePoints, Points, VectorCriticalPoints
+from topopilot.data.points import TablePoints
 from topopilot.errors import BadInput
 from topopilot.kernels.arrays import Array
 from topopilot.operations.draw.value_range import source_field
 from topopilot.workflow import parameters
 from topopilot.workflow.node import Node, Results
 from topopilot.workflow.types import Takes
-
-
-@dataclass(frozen=True, eq=False)
-class TablePoints(Points):
-    """Points with all the `columns` of the table that they came from."""
-
-    columns: Table
-
-    @classmethod
-    def kinds(cls, dimension: int) -> tuple[Kind, ...]:
-        """Those of every other sort of point, and a last one for rows of no known kind."""
-        sorts = VectorCriticalPoints, DegeneratePoints, CriticalPoints
-        by_name = {kind.name: kind for sort in sorts for kind in sort.kinds(dimension)}
-        return *by_name.values(), Kind("point", "points", "#ff9500", 0)
-
-    def select(self, chosen: Array) -> Self:
-        return replace(super().select(chosen), columns=rows_of(self.columns, chosen))
-
-    def joined(self, others: Sequence[Self]) -> Self:
-        columns = {name: np.concatenate([part.columns[name] for part in (self, *others)]) for name in self.columns}
-        return replace(super().joined(others), columns=columns)
-
-    def table(self) -> Table:
-        return super().table() | self.columns
 
 
 class PointsFromTable(Node):

@@ -19,6 +19,7 @@ from topopilot.operations.scalar.pairs import SCALAR_OR_BLOCKS, PairExtrema, fun
 from topopilot.operations.scalar.saddle_pairs import PairSaddles, SaddlePairs
 from topopilot.operations.scalar.simplification import ASK_TO_SIMPLIFY, noise_advice
 from topopilot.topology import scalar
+from topopilot.topology.scalar.depth import contour_depths
 from topopilot.workflow import parameters
 from topopilot.workflow.node import Node, Operation, Results, Values
 from topopilot.workflow.parameters import Meaning, Question, phrases
@@ -64,7 +65,7 @@ def _in_order(kinds: tuple[Wanted, ...]) -> tuple[Wanted, ...]:
 
 class ComputeCriticalPoints(Operation):
     """Finds the minima, maxima and saddles of a scalar field: the points where its level sets appear, vanish, join or
-    split. Each comes with its value and its persistence.
+    split. Each comes with its value and its persistence, and an extremum with the depth of its closed contours.
     """
 
     class Parameters(parameters.Parameters):
@@ -160,6 +161,8 @@ class ComputeCriticalPoints(Operation):
         persistence = pairs.persistence_at(vertices)
         if loops:
             persistence = np.fmax(persistence, loops.persistence_at(vertices, field.grid.size))
+        depth, (lows, highs) = np.full(len(vertices), np.nan), (codes == _CODES[kind] for kind in ("minima", "maxima"))
+        depth[lows], depth[highs] = contour_depths(f, pairs.pairs, vertices[lows], vertices[highs])
         return CriticalPoints(
             grid=field.grid,
             positions=field.grid.positions(vertices),
@@ -171,6 +174,7 @@ class ComputeCriticalPoints(Operation):
             values=field.values[vertices].astype(np.float64),
             persistence=persistence,
             from_ties=np.where(np.isnan(persistence), found.from_ties[kept], persistence == 0),
+            depth=depth,
         )
 
 

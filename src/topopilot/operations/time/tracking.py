@@ -1,6 +1,6 @@
 """Following points through time, and drawing their tracks."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Annotated, Literal
 
@@ -15,8 +15,9 @@ from topopilot.errors import BadParameter
 from topopilot.kernels.arrays import Array
 from topopilot.operations.calculus import require_metric
 from topopilot.workflow import parameters
-from topopilot.workflow.node import SeriesOperation, Values
+from topopilot.workflow.node import Results, SeriesOperation, Values
 from topopilot.workflow.parameters import Meaning, Question, phrases
+from topopilot.workflow.time_labels import counting
 from topopilot.workflow.types import DataType, Takes
 
 _STARTS = ("start", "starting", "begin", "beginning")
@@ -24,15 +25,14 @@ _STEP_WORDS = phrases("step, time step, timestep, frame, snapshot, scan, image, 
 _HOW_LONG = Question("steps", "Over how many time steps should I track?", (("all steps", "the whole series"),))
 _HOW = Question(
     "backend",
-    "Which method should match points from one step to the next? Where their number varies, as it usually does, "
-    "I recommend partial.",
+    "Which method should match points from one step to the next? Each finds a cheapest matching. Where their number "
+    "varies, as it usually does, I recommend partial, which is the fastest.",
     (
         ("partial", "partial optimal transport, made for points that appear and vanish"),
         ("emd", "exact optimal transport (earth mover's distance)"),
-        ("sinkhorn", "smoothed optimal transport, which is approximate"),
+        ("sinkhorn", "smoothed optimal transport, then refined until it is exact"),
     ),
 )
-_APPROXIMATE = "Sinkhorn's matching is approximate, where emd and partial are exact"
 
 
 class TrackPoints(SeriesOperation):
@@ -139,7 +139,13 @@ class TrackPoints(SeriesOperation):
     def steps_needed(self, need: object, step: int) -> range:
         return self.span
 
-    def run(self, series: Sequence[Points]) -> Tracks:
+    def evaluate(self, results: Results, step: int) -> Tracks:
+        def announce(linked: int) -> None:
+            results.report(f"Linking the tracks, {counting(self.type.timeline, self.span[linked], self.span.stop)}")
+
+        return self.run(results.over_time(self.inputs[0]), announce)
+
+    def run(self, series: Sequence[Points], announce: Callable[[int], None]) -> Tracks:
         from topopilot.topology.tracking import default_max_distance, ended_by_reach, track
 
         found = [series[step] for step in self.span]
@@ -150,7 +156,7 @@ class TrackPoints(SeriesOperation):
         times = timeline.times.values[self.span] / interval if timeline.times and interval else None
         metric = None if map_scale(grid) else scaled.periods, grid.geographic, times
         reach = self.params.max_distance or default_max_distance(positions, groups, scaled.cell_length, *metric)
-        ids = track(positions, groups, self.params.backend, reach, *metric, scaled.cell_length)
+        ids = track(positions, groups, self.params.backend, reach, *metric, scaled.cell_length, announce)
         return Tracks(
             points=replace(found[0].joined(found[1:]), blank=False, remarks=()),
             step=np.repeat(self.span, [len(points) for points in found]),
@@ -162,7 +168,6 @@ class TrackPoints(SeriesOperation):
             timeline=timeline,
             interval=interval,
             out_of_reach=ended_by_reach(groups, ids),
-            remarks=(_APPROXIMATE,) if self.params.backend == "sinkhorn" else (),
         )
 
 

@@ -20,8 +20,8 @@ class Pairs:
     Each connected piece of the domain has one minimum and one maximum that stay unpaired: `piece_minima[i]` and
     `piece_maxima[i]`.
 
-    The last two arrays spare `simplify` a sweep. For each paired maximum they give the maximum that it merges into, and
-    a neighbour of its saddle in the component that ends there.
+    Both families are in the order of their sweep. The last three arrays spare `simplify` and `contour_depths` a sweep.
+    They give the extremum that each merges into and, for a maximum, a neighbour of its saddle on its own side.
     """
 
     minima: Array
@@ -38,6 +38,7 @@ class Pairs:
     piece_maximum_values: Array
     maximum_elders: Array
     maximum_gates: Array
+    minimum_elders: Array
 
     @property
     def minimum_persistence(self) -> Array:
@@ -65,6 +66,7 @@ def extremum_pairs(f: Function) -> Pairs:
     peaks = next(sweeps).merges
     (rising,) = sweeps
     minima, minimum_saddles = rising.merges.extrema, rising.merges.saddles
+    minimum_elders = rising.merges.elders
     piece_minima, piece_maxima = rising.pieces()
     del rising
 
@@ -86,4 +88,5 @@ def extremum_pairs(f: Function) -> Pairs:
         piece_maximum_values=values_at(piece_maxima),
         maximum_elders=peaks.elders,
         maximum_gates=peaks.gates,
+        minimum_elders=minimum_elders,
     )

@@ -127,7 +127,7 @@ def _beside_gaps(block: Lattice, values: Array, vertices: Array) -> Array:
 def stitch(blocks: Sequence[BlockSummary]) -> Pairs:
     """Combine the summaries of all the blocks into the pairs that `extremum_pairs` would find in the whole field.
 
-    `maximum_elders` and `maximum_gates` are left empty, since only simplifying a whole field needs them.
+    The elders and the gates are left empty, since only work on a whole field needs them.
     """
     vertices, first, slots = np.unique(
         np.concatenate([block.vertices for block in blocks]), return_index=True, return_inverse=True
@@ -150,7 +150,7 @@ def stitch(blocks: Sequence[BlockSummary]) -> Pairs:
     piece_maxima = count - 1 - highest[count - 1 - tops[one_of_each]]
     ends = (minima, minimum_saddles, maxima, maximum_saddles, piece_minima, piece_maxima)
     none = np.empty(0, np.int64)
-    return Pairs(*(vertices[end] for end in ends), *(values[end] for end in ends), none, none)  # type: ignore[call-arg]
+    return Pairs(*(vertices[end] for end in ends), *(values[end] for end in ends), none, none, none)  # type: ignore[call-arg]
 
 
 def _sweep_joins(joins: Array, count: int) -> tuple[Array, Array]:

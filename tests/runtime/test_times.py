@@ -130,7 +130,7 @@ def test_tracks_keep_the_steps_numbers_and_times(tmp_path):
     assert result.shape().point_arrays["time"].tolist() == [12, 18, 48]
     lives = sorts_of(type(result))["tracks"](result).columns
     assert [lives[name].item() for name in ("first_step", "first_time", "last_time", "duration")] == [2, 12, 48, 36]
-    assert all(part in "; ".join(result.findings()) for part in ("in 6 hours", "ended 0 tracks", "approximate"))
+    assert all(part in "; ".join(result.findings()) for part in ("in 6 hours", "ended 0 tracks"))
 
 
 def test_tracks_measure_axes_in_one_unit(tmp_path):

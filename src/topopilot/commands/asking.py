@@ -93,7 +93,9 @@ def ask(editing: Editing, command: Ask) -> bool:
         assert last
         query = last.query.model_dump(exclude_defaults=True) | ({"kinds": ()} if thing.results else {})
         query |= {"where": [Bound(**bound) for bound in query.get("where", ())]}
-    settings = [*thing.settings, *(one for term in thing.terms for one in term.settings if one.bounds or one.ranking)]
+    # A bound that a descriptor takes, as components take their level, is no condition on its rows.
+    own = [(one, term.role) for term in thing.terms for one in term.settings]
+    settings = [*thing.settings, *(one for one, role in own if one.ranking or (one.bounds and role is Role.FOLLOWER))]
     query["where"] = [*query.get("where", ()), *(bound for setting in settings for bound in setting.bounds)]
     for order in filter(None, (setting.ranking for setting in settings)):
         query |= {"by": order.by, "lowest": order.lowest, "n": order.limit}
@@ -112,8 +114,8 @@ def ask(editing: Editing, command: Ask) -> bool:
         items = results_of(editing, thing, among, others)
     for setting in (setting for setting in settings if setting.ranking):
         said = f" {setting.words.lower()} "
-        for own in (node.operation.superlatives for node in items[0].analysis):
-            query |= next(({"by": by, "lowest": low} for word, (by, low) in own.items() if f" {word} " in said), {})
+        for ranks in (node.operation.superlatives for node in items[0].analysis):
+            query |= next(({"by": by, "lowest": low} for word, (by, low) in ranks.items() if f" {word} " in said), {})
     for item in items:
         if (slot := item.kinds_slot) and item.kinds is None:
             item.analysis[0].set(slot.parameter, slot.meaning.everything, editing.origin(thing.words))

@@ -332,7 +332,23 @@ def _for_last_number(editing: Editing, setting: Setting) -> Setting:
             name for name, origin in entry.origins.items() if origin.kind in ("user", "answer") and not origin.kept
         )
         slots += [Slot(operation_named(entry.op), name) for name in given]
+    given_slots = list(slots)
+    slots += [
+        Slot(slot.operation, rival)
+        for slot in given_slots
+        for rival in slot.operation.Parameters.rivals(slot.parameter)
+    ]
     options = [option for option in setting.options if (option.operation, option.values[0][0]) in slots]
+    direct = [option for option in options if (option.operation, option.values[0][0]) in given_slots]
+    if options and not direct:
+        editing.doubt(f"I took {setting.words!r} to be the {options[0].values[0][0]}")
+    options = direct or options
+    if not options:
+        nodes = [node for item in editing.plan.items for node in item.nodes]
+        held = {(node.operation, name) for node in nodes for name in node.values}
+        options = [option for option in setting.options if (option.operation, option.values[0][0]) in held]
+        if len(options) == 1:
+            editing.doubt(f"I took {setting.words!r} to be the {options[0].values[0][0]}")
     if len(options) > 1:
         options.sort(key=lambda option: not _is_valid(option))
         editing.doubt(f"I took {setting.words!r} to be the {options[0].values[0][0]}")

@@ -27,7 +27,16 @@ def _values_for(operation: Op, bounds: Sequence[Bound]) -> tuple[tuple[str, Any]
     """Empty unless the operation can hold them all."""
     slots, (column, _, value), tests = slots_of(operation), bounds[0], [bound.test for bound in bounds]
     is_span = tests == [">=", "<="] and bounds[1].column == column
+    sides = [slot for slot in slots if set(slot.choices) == {"below", "above"}]
     for slot in slots:
+        if (
+            sides
+            and slot.meaning.form == "numbers"
+            and (slot.meaning.condition or "?")[0] == column
+            and len(tests) == 1
+        ):
+            side = [(sides[0].parameter, "above" if tests[0][0] == ">" else "below")] * (tests[0] != "=")
+            return (slot.parameter, (value,)), *side
         if is_span and slot.meaning.form == "range" and slot.meaning.axis == column:
             return ((slot.parameter, (value, bounds[1].value)),)
         if (

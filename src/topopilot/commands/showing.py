@@ -32,6 +32,10 @@ def show(editing: Editing, command: Show) -> bool:
         return set_values(editing, Set((), thing))
     if thing.is_pointer and (items := _pointed_at(editing, thing)):
         return _show_again(editing, command, items)
+    if thing.is_pointer and thing.pointer == "them" and not thing.terms:
+        # "A marker on every dip" has nothing to point at yet, and is no picture of the field.
+        editing.retry.append(Set(thing.settings, Thing(pointer="them"), words=command.words))
+        return True
     dataset = editing.binding.of(thing)
     if command.mode == "instead" and old and not dataset.is_on_show and not thing.terms and not thing.place:
         return replace_thing(editing, Replace(None, thing))

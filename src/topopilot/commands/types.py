@@ -94,6 +94,8 @@ class Term(Said):
     settings: tuple[Setting, ...] = ()
     operands: tuple["DataPhrase", ...] = ()
     again: bool = False
+    others: tuple["Term", ...] = ()
+    """The results that the same phrase asks for too."""
 
     @property
     def operations(self) -> tuple[Op, ...]:

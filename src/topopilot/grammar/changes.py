@@ -113,6 +113,13 @@ def set_to(atoms: Atoms, words: str) -> Atoms | None:
 
 
 @action
+def resize(atoms: Atoms, words: str) -> Atoms | None:
+    sizes = Slots(tuple(slot for slot in all_slots("number") if slot.is_look and "radius" in slot.meaning.words))
+    found, things = settings.valued((sizes, atoms[-1]), words), things_in(atoms)
+    return (found and things and _setting_commands(found, things, words)) or None
+
+
+@action
 def multiply(atoms: Atoms, words: str) -> Atoms | None:
     return (found := settings.multiplied(atoms, words)) and _setting_commands(found, [None], words)
 

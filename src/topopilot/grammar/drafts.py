@@ -10,7 +10,20 @@ from rapidfuzz.distance import OSA
 
 from topopilot.commands.binding import things_of
 from topopilot.commands.roles import Role
-from topopilot.commands.types import Answer, Ask, Command, DataPhrase, Explain, Hide, Load, Set, Show, Thing
+from topopilot.commands.types import (
+    Answer,
+    Ask,
+    Command,
+    DataPhrase,
+    Explain,
+    Hide,
+    Load,
+    Remove,
+    Replace,
+    Set,
+    Show,
+    Thing,
+)
 from topopilot.grammar.beyond import BEYOND
 from topopilot.grammar.chart import Chart, Grammar, Guess, Parse
 from topopilot.grammar.lattice import Sentence
@@ -160,7 +173,8 @@ class Drafting:
         if self._has_picture:
             return not asked
         is_vague = (
-            isinstance(one, Load | Set | Explain) or (isinstance(one, Show) and one.thing.is_pointer) for one in asked
+            isinstance(one, Load | Set | Remove | Explain) or (isinstance(one, Show) and one.thing.is_pointer)
+            for one in asked
         )
         settings = [setting for one in asked for setting in getattr(getattr(one, "thing", None) or one, "settings", ())]
         has_colormap = any("colormap" in dict(option.values) for one in settings for option in one.options[:1])
@@ -174,13 +188,16 @@ class Drafting:
         has_results = False
         for atom in atoms:
             if not self._is_hint(atom):
+                if isinstance(atom, Replace) and not (atom.old or self._has_picture):
+                    atom = Show(replace(atom.new, pointer="it"), words=atom.words)  # "Can I see it for a.vti?"
                 if (
                     named
                     and isinstance(atom, Show | Hide)
                     and atom.thing.is_pointer
                     and not has_results
                     and (atom.thing.pointer == "them" or isinstance(atom, Hide) or atom.mode == "also")
-                ):
+                ) or (named and named.terms and not (has_results or self._has_picture) and _says_it(atom)):
+                    assert isinstance(atom, Show | Hide)
                     terms = (*named.terms, *atom.thing.terms)
                     atom = replace(
                         atom,
@@ -211,6 +228,10 @@ class Drafting:
                 if is_there and not _NEGATIONS & set(words[max(0, start - 3) : start]):
                     found.append((sentence.words(start, end), what))
         return found
+
+
+def _says_it(command: Command) -> bool:
+    return isinstance(command, Show) and command.thing.pointer == "it" and not command.thing.terms
 
 
 def _adds_to(hint: Load, said: Sequence[DataPhrase], has_picture: bool) -> bool:

@@ -25,6 +25,7 @@ _EVERYTHING = [*map(words_of, ("all", "all of them", "everything", "all kinds", 
 _STRUCTURE = {"the", "its", "their", "with", "to", "which", "that", "is", "are", "on", "over"}
 """Words that mostly begin another phrase, so that to pass over them inside one costs more."""
 
+_AFTER_NAME = {"and", "is", "as", "for", "in", "of", "with", "b", "from", "holds", "gives"}
 _TEXTS = ("RAW", "UNQUOTED")
 
 
@@ -165,7 +166,10 @@ class Sentence:
         """An array's name costs as much as its words would, so a file can't put a request in the user's mouth."""
         for end, said in self._spans(start, _LONGEST_PHRASE):
             is_prefix = len(said) == 1 and re.match(r"-[a-z]{3}", self.message[self.tokens[start].end :])  # "b-value"
-            if (name := _array_called(said, self.names.arrays)) and not (is_prefix and said != name):
+            is_article = (
+                said == "A" and not start and bool(words[1:]) and words[1].isalpha() and words[1] not in _AFTER_NAME
+            )
+            if (name := _array_called(said, self.names.arrays)) and not (is_article or (is_prefix and said != name)):
                 is_result = any(
                     entry.category == "RESULT" for entry in self._lexicon.get(tuple(words[: end - start]), ())
                 )

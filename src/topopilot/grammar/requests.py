@@ -150,6 +150,12 @@ def show(atoms: Atoms, words: str) -> Atoms | None:
             elif (
                 _is_the_same_for(thing)
                 or (thing.pointer == "it" and "computes" in marks and not thing.terms)
+                or (
+                    (number or "bare" in marks)
+                    and "file" in phrase.marks
+                    and "under" not in link
+                    and _is_unnamed(thing)
+                )
                 or ("back" in atoms and thing == Thing(pointer=thing.pointer))
             ):
                 return None
@@ -271,6 +277,11 @@ def _is_only_a_step(thing: Thing) -> bool:
     ]
     is_step = (is_preparation(term) or term in verbs for term in thing.terms)
     return bool(thing.terms) and all(is_step) and not (thing.data or thing.pointer or thing.place)
+
+
+def _is_unnamed(thing: Thing) -> bool:
+    """ "Just that file" after a result says what that is of."""
+    return not (thing.data or thing.terms or thing.settings)
 
 
 def _is_the_same_for(thing: Thing) -> bool:

@@ -267,6 +267,9 @@ def valued(atoms: Atoms, words: str) -> Atoms | None:
     is_count = isinstance(atoms[0], Amount) and atoms[0].number.is_whole and len(_amounts(atoms)) == 1
     if is_count and not every(Setting, atoms) and words.endswith("s") and not words.endswith(("us", "eps")):
         return None  # "15 points" is no size, and "6 levels" is no level.
+    said = words.lower().split()
+    if said[-1] == "one" and said[0] in ("the", "that", "this", "a") and said[-2] not in ("of", "to", "is", "at", "be"):
+        return None  # "The persistence one" points at something.
     found = _for_slots(
         _named_slots(atoms), tuple(atom for atom in atoms if atom not in ("its", "their", "singular")), words
     )
@@ -294,6 +297,13 @@ def step_with_amount(atoms: Atoms, words: str) -> Atoms | None:
         return None  # "5 contours" counts them, unlike "the 5 contour".
     found = _for_slots(_positional_slots(term.operations), tuple(_amounts(atoms)), words)
     return (replace(term, settings=(found,)), "postposed") if isinstance(found, Setting) else None
+
+
+@action
+def named_with_value(atoms: Atoms, words: str) -> Atoms | None:
+    term, value = atoms[0], getattr(atoms[-1], "setting", None)
+    fits = isinstance(value, Setting) and any(map(value.option_for, term.operations))
+    return (replace(term, settings=(value,)),) if fits else None
 
 
 def _counting(named: Sequence[Slots]) -> list[Slot]:

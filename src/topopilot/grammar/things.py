@@ -150,7 +150,7 @@ def _in_order(atoms: Sequence[Any]) -> list[Term] | None:
     for term in sorted(terms, key=lambda term: term.role.value):
         twin = next((at for at, other in enumerate(found) if set(other.operations) & set(term.operations)), None)
         if twin is not None and not term.again and (term.role is not Role.DERIVATION or is_participle(term)):
-            specific = max(found[twin], term, key=lambda one: bool(one.options[0].values))
+            specific = max(found[twin], term, key=lambda one: (bool(one.options[0].values), not one.others))
             if found[twin].options[0].values and term.options[0].values:
                 return None
             found[twin] = replace(specific, settings=(*found[twin].settings, *term.settings))
@@ -165,6 +165,8 @@ def _with_one_descriptor(terms: list[Term]) -> list[Term] | None:
     if len(descriptors) < 2:
         return terms
     owner, part = descriptors[0], descriptors[-1]
+    if len(descriptors) == 2 and any(set(one.operations) & set(part.operations) for one in owner.others):
+        return [term for term in terms if term is not owner] if not owner.settings else None
     names = {operation.name() for operation in owner.operations}
     slots = [
         slot for operation in part.operations for slot in slots_of(operation) if slot.meaning.of_operation in names
@@ -283,7 +285,9 @@ def phrase_of(given: Atoms, words: str) -> Phrase | None:
         made_of=tuple(made_of),
         words=words,
     )
-    marks = frozenset(atom for atom in every(str, atoms) if atom in (*_MODES, "postposed", "under", "over_it", "drawn"))
+    marks = frozenset(
+        atom for atom in every(str, atoms) if atom in (*_MODES, "postposed", "under", "over_it", "drawn", "file")
+    )
     things = _for_each(base, every(DataPhrase, fields), "between" in atoms)
     return Phrase(things, marks, tuple(rest[1])) if things else None
 
@@ -296,7 +300,12 @@ def _for_each(base: Thing, fields: Sequence[DataPhrase], between: bool) -> tuple
         return (replace(base, terms=terms),)
     if between or (len(fields[0].paths) > 1 and several):
         return ()
-    return tuple(replace(base, data=field) for field in fields)
+    things = [base]
+    for at, term in enumerate(base.terms):
+        for other in term.others:
+            whole = replace(_with_all_kinds(other), words=term.words)
+            things.append(replace(base, terms=(*base.terms[:at], whole), settings=(), place=""))
+    return tuple(replace(thing, data=field) for field in fields for thing in things)
 
 
 @action

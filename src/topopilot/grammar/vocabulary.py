@@ -181,6 +181,15 @@ def _operation_entries() -> Iterator[tuple[Phrase, LexiconEntry]]:
             )
 
 
+def _bundle_entries() -> Iterator[tuple[Phrase, LexiconEntry]]:
+    for operation in catalogue().values():
+        for text, names in operation.bundles.items():
+            field = operation.takes[0].data[0]
+            others = (next(t for t in terms_called(name) if field in t.operations[0].takes[0].data) for name in names)
+            term = Term((Option(operation),), others=tuple(others))
+            yield from ((phrase, LexiconEntry("RESULT", (term,))) for phrase in _with_plural(words_of(text)))
+
+
 def terms_called(name: str) -> list[Term]:
     return [Term((option,)) for phrase, option, _ in _named() if phrase == name]
 
@@ -294,7 +303,7 @@ def _english_entries() -> Iterator[tuple[Phrase, LexiconEntry]]:
 def lexicon(literals: frozenset[str]) -> dict[Phrase, list[LexiconEntry]]:
     """Every phrase with its meanings. `literals` are the quoted items of the grammar, each a class of its own."""
     entries: dict[Phrase, list[LexiconEntry]] = defaultdict(list)
-    operations = list(_operation_entries())
+    operations = [*_operation_entries(), *_bundle_entries()]
     names = {phrase for phrase, entry in operations if entry.category == "RESULT"}
     for phrase, entry in (*operations, *_parameter_entries(names), *_english_entries()):
         entries[phrase].append(entry)

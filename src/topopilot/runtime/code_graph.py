@@ -16,6 +16,7 @@ _OPERATIONS = "topopilot.operations."
 _WORDING = {
     "words",
     "near_words",
+    "bundles",
     "column_words",
     "superlatives",
     "positional",

@@ -83,6 +83,8 @@ class Node(ABC):
     near_words: ClassVar[tuple[str, ...]] = ()
     """Words that may mean it. A request with one is shown before it runs."""
 
+    bundles: ClassVar[Mapping[str, tuple[str, ...]]] = {}
+    """Phrases that ask for it together with other results, each with the words for those others."""
     column_words: ClassVar[Mapping[str, tuple[str, ...]]] = {}
     """What people call the columns of its table, as in "colour them by circulation"."""
     superlatives: ClassVar[Mapping[str, tuple[str, bool]]] = {}

@@ -29,7 +29,7 @@ class FlattenTree(Operation):
     words = phrases("""
         flat drawing, flatten, flattened, planar layout, dendrogram, branch decomposition, flat view, flat diagram
     """)
-    near_words = ("flat",)
+    near_words = phrases("laid out flat, lay it flat, lay it out flat, drawn flat, draw it flat, it flat, flat tree")
 
     def run(self, tree: MergeTree) -> FlatTree:
         lower, upper = tree.arcs.T

@@ -35,7 +35,7 @@ class ComputeMorseSmaleSegmentation(Operation):
     label = "Morse-Smale segmentation"
     working_bytes = 24
     words = (
-        *phrases("morse smale, segmentation, mss"),
+        *phrases("morse smale, segmentation, mss, cells of the morse smale complex"),
         *(
             f"{name} {part}"
             for name in ("morse smale", "ms")
@@ -43,7 +43,8 @@ class ComputeMorseSmaleSegmentation(Operation):
         ),
     )
     # The complex has its separatrices and its points too.
-    near_words = phrases("morse smale complex, ms complex, msc, segment, segmented")
+    near_words = phrases("segment, segmented")
+    bundles = dict.fromkeys(phrases("morse smale complex, ms complex, msc"), ("separatrices", "critical points"))
     guardrails = (ASK_TO_SIMPLIFY,)
 
     def run(self, field: ScalarField) -> Segmentation:

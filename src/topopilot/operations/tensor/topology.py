@@ -54,7 +54,10 @@ class ComputeDegeneratePoints(Operation):
     takes = (Takes((TensorField,), dimension=2, advice=SLICE_FIRST),)
     gives = DegeneratePoints
     label = "degenerate points"
-    near_words = phrases("degenerate, degen, eigenvalues coincide, eigenvalues are equal, equal eigenvalues, isotropic")
+    near_words = phrases("""
+        degenerate, degen, eigenvalues coincide, eigenvalues are equal, equal eigenvalues, isotropic,
+        topological defect, disclination
+    """)
     words = phrases("""
         degenerate point, degenerate pt, degen point, degenerated point, degeneracy, umbilic, umbilic point,
         umbilical point, isotropic point, singularity, singular point

@@ -53,7 +53,8 @@ def _contents(job: Job) -> Iterator[str]:
     assert not isinstance(job.options, ExportOptions)
     for name, path in job.exports:
         steps, options = job.workflow.node(name).result_steps, str(job.options[path])
-        series = f" It has all {steps} time steps; a PickSteps node would choose among them." if steps else ""
+        noun = job.workflow.node(name).type.timeline.noun
+        series = f" It has all {steps} {noun}s; a PickSteps node would choose among them." if steps else ""
         yield f"- {path.name}: {name}, {options or 'with all its usual arrays'}.{series}"
 
 

@@ -34,14 +34,14 @@ def _draw(counts: Mapping[str, Sequence[float]], title: str, timeline: Timeline)
     steps, times = np.arange(max(map(len, counts.values()))), timeline.times
     times = times if times is not None and np.isfinite(times.values).all() else None
     places = timeline.columns(steps)["step"] if times is None else times.values
-    axes = figure.add_subplot(xlabel="time step", ylabel="count")
+    axes = figure.add_subplot(xlabel=timeline.noun, ylabel="count")
     for name, line in counts.items():
-        axes.plot(places, line, marker="o", markersize=2.5, linewidth=1, label=name)
+        axes.plot(places, line, marker="o", markersize=2.5, linewidth=0 if timeline.members else 1, label=name)
     write(axes.set_title("", loc="left"), Wording(title), room=260)
     axes.set_ylim(0, 1.08 * max(axes.dataLim.ymax, 1))
     if times is not None and not times.calendar:
         axes.set_xlabel(f"time ({times.units})" if times.units else "time", parse_math=False)
-    elif times is not None or timeline.files:
+    elif times is not None or timeline.files or timeline.members:
         ticks = _spread_out(places)
         labels = [timeline.title(step) for step in ticks]
         axes.set_xticks(places[ticks], labels, rotation=20, ha="right", parse_math=False)

@@ -1,6 +1,7 @@
 """One pane's primitives as one image. The page draws the axes, the labels and the colour bars around it."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -66,18 +67,33 @@ class Renderer:
         """
         whole = Rect(0, 0, *size)
         key = (*self._painters, view.rays(whole, 1, 1).tobytes(), size)
-        # A still image serves for a draft too.
-        if self._last_fillings is None or self._last_fillings[0] not in ((*key, draft), (*key, False)):
-            self._last_fillings = (*key, draft), self._fillings(view, whole, draft)
-        image = self._last_fillings[1]
-        if self._window is not None and self._has_shapes:
-            image = image.copy()
-            _lay_over(image, self._shapes(self._window, view, whole, em, draft), whole)
+
+        def fillings() -> Image.Image:
+            # A still image serves for a draft too.
+            if self._last_fillings is None or self._last_fillings[0] not in ((*key, draft), (*key, False)):
+                self._last_fillings = (*key, draft), self._fillings(view, whole, draft)
+            return self._last_fillings[1]
+
+        if self._window is None or not self._has_shapes:
+            return np.asarray(fillings())
+        # OpenGL must stay on this thread, and leaves cores idle meanwhile.
+        with ThreadPoolExecutor(1) as beside:
+            filled = beside.submit(fillings)
+            shapes, depths = self._window.render(view, whole, em, draft, bool(self._tinting_surfaces or self._volumes))
+            if depths is not None and not draft:
+                shapes, depths = _halved(shapes, depths)
+        image = filled.result().copy()
+        _lay_over(image, shapes if depths is None else self._tinted(shapes, depths, view, whole, draft), whole)
         return np.asarray(image)
 
     @property
     def _surfaces(self) -> list[SurfacePainter]:
         return [painter for painter in self._painters if isinstance(painter, SurfacePainter)]
+
+    @property
+    def _tinting_surfaces(self) -> list[SurfacePainter]:
+        """Those that shapes show through. Opaque planes hide shapes in the window itself."""
+        return [surface for surface in self._surfaces if not surface.is_opaque_plane]
 
     @property
     def _volumes(self) -> list[VolumePainter]:
@@ -116,19 +132,13 @@ class Renderer:
             _lay_over(image, pixels, box)
         return image
 
-    def _shapes(self, window: "ShapeWindow", view: View, rect: Rect, em: float, draft: bool) -> Array:
-        """The shapes, tinted by what lies before them. Opaque planes hide them in the window itself."""
-        surfaces = [surface for surface in self._surfaces if not surface.is_opaque_plane]
-        image, depths = window.render(view, rect, em, draft, with_depths=bool(surfaces or self._volumes))
-        if depths is None:
-            return image
-        if not draft:
-            image, depths = _halved(image, depths)
+    def _tinted(self, image: Array, depths: Array, view: View, rect: Rect, draft: bool) -> Array:
+        """The image of the shapes, tinted by what lies before them."""
         covered = np.unravel_index(np.flatnonzero(np.isfinite(depths) & (image[..., 3] > 0)), depths.shape)
         limits = np.full(depths.shape, -np.inf, np.float32)
         limits[covered] = depths[covered]
         tints = []
-        for surface in surfaces:
+        for surface in self._tinting_surfaces:
             pixels, own = surface.paint(view, rect, depths.shape, draft)
             tints.append(SURFACE_HIDES * pixels[covered] * (own[covered] + SURFACE_SLACK < depths[covered])[:, None])
         tints += [VOLUME_HIDES * volume.paint(view, rect, limits, draft)[covered] for volume in self._volumes]

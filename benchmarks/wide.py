@@ -1,0 +1,249 @@
+"""Times every operation, reader and writer, each beside a peer or else a copy of its input.
+
+    uv run --with cripser python benchmarks/wide.py [WORD ...] [--through python run app mcp]
+
+Words pick the cases that have one in their kind or name, as `reader`, `.csv` or `Tree` do. The fields are smoothed
+noise. Kernels are compiled first, and no result is cached. The columns of seconds are:
+
+    alone   the case itself in Python, with its inputs in memory; an embedding is also drawn and saved
+    peer    the same by the peer
+    python, run, app, mcp
+            all from the file to the result through that front end. `run` includes its start, and the app draws it.
+
+The cases that are furthest behind their peers are listed again at the end.
+"""
+
+import argparse
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+import threading
+import time
+from contextlib import ExitStack, closing, suppress
+from pathlib import Path
+
+import wide_peers
+from front_ends import COMMAND, App, Mcp, Refused
+from wide_cases import Cases, usual_picture
+from wide_files import FORMATS
+
+import topopilot as tp
+from topopilot.commands.roles import guardrails
+from topopilot.errors import TopoPilotError
+from topopilot.runtime.cache import MemoryCache
+from topopilot.runtime.executor import Executor
+from topopilot.runtime.outputs import Job, perform
+from topopilot.runtime.records import arrays_in
+from topopilot.runtime.worker import Worker
+from topopilot.workflow.guardrails import Prepared
+from topopilot.workflow.node import Embedding
+from topopilot.workflow.registry import operation_named
+
+SECONDS_WORTH_REPEATING = 0.15
+_inputs = MemoryCache(2**31)
+
+
+class Primed(Executor):
+    """Has the results of some nodes at hand, and no others."""
+
+    def __init__(self, folder, given):
+        self._given, self._held = {node for one in given for node in one.lineage()}, Executor(memory=_inputs)
+        usual, os.environ["TOPOPILOT_CACHE"] = os.environ["TOPOPILOT_CACHE"], tempfile.mkdtemp(dir=folder)
+        super().__init__(memory=MemoryCache())
+        os.environ["TOPOPILOT_CACHE"] = usual
+        self.inputs = [self.at(node, 0) if node.result_steps is None else list(self.over_time(node)) for node in given]
+
+    def at(self, node, step):
+        return self._held.at(node, step) if node in self._given else super().at(node, step)
+
+
+def best(act, prepare=lambda: None):
+    """The least of a few timings, or of one that is long."""
+    times = []
+    while len(times) < 3 and sum(times) < SECONDS_WORTH_REPEATING:
+        given, began = prepare(), time.perf_counter()
+        act(given)
+        times.append(time.perf_counter() - began)
+    return min(times)
+
+
+def carry_out(case, folder, results):
+    if case.kind == "writer":
+        perform(Job(tp.Workflow(nodes={"it": case.node}), (("it", folder / f"out{case.suffix}"),)), results=results)
+    elif isinstance(case.node, Embedding):
+        perform(Job(tp.Workflow([case.node]), picture=folder / "out.png"), results=results)
+    else:
+        for step in range(case.node.result_steps or 1):
+            results.at(case.node, step)
+
+
+def _given(case):
+    return [case.node] if case.kind == "writer" else case.node.inputs
+
+
+def time_in_python(order, progress):
+    """In a worker, so that a case can be cut short."""
+    case, is_whole = order
+    with tempfile.TemporaryDirectory() as folder:
+        given = () if is_whole else _given(case)
+        return best(lambda results: carry_out(case, Path(folder), results), lambda: Primed(folder, given))
+
+
+def time_of_peer(case, progress):
+    """Its name and its seconds. A peer that isn't installed, or doesn't take this domain, gives way to the copy."""
+    with tempfile.TemporaryDirectory() as folder:
+        node, inputs, out = case.node, Primed(folder, _given(case)).inputs, Path(folder, f"out{case.suffix}")
+        with suppress(KeyError, ImportError, AttributeError):
+            if isinstance(node, Embedding):
+                return "matplotlib", best(lambda _: wide_peers.picture(out.with_suffix(".png")))
+            if not node.inputs and case.kind != "writer":
+                _, name, read = FORMATS[(path := Path(node.params.path)).suffix]
+                return name, best(lambda _: read(path))
+            if case.kind == "writer":
+                name, write = wide_peers.WRITERS[case.suffix]
+                return name, best(lambda _: [write(one, out) for one in _steps(inputs)])
+            name, compute = wide_peers.OPERATIONS[case.name]
+            return name, best(lambda _: compute(node, *inputs))
+        if case.kind == "writer":
+            written = node.export(out)
+            return "file copy", best(lambda _: [shutil.copy(file, f"{file}.copy") for file in written])
+        arrays = [array for one in _steps(inputs) for array in arrays_in(one)]
+        files = () if inputs else [file for source in node.sources for file in source.inputs() if file.is_file()]
+        return "copy", best(lambda _: [*(array.copy() for array in arrays), *(file.read_bytes() for file in files)])
+
+
+def _steps(inputs):
+    return [step for one in inputs for step in (one if isinstance(one, list) else [one])]
+
+
+class Stopwatch:
+    """Times cases in each way, in processes that last from one case to the next."""
+
+    def __init__(self, folder, stack, limit):
+        self._folder, self._stack, self._limit, self._servers = folder, stack, limit, {}
+        self._worker = stack.enter_context(closing(Worker()))
+
+    def alone(self, case):
+        return self._in_worker(time_in_python, (case, False))
+
+    def peer(self, case):
+        return self._in_worker(time_of_peer, case)
+
+    def python(self, case):
+        return self._in_worker(time_in_python, (case, True))
+
+    def run(self, case):
+        words = [COMMAND, "run", self._saved(case, isinstance(case.node, Embedding))]
+        words += ["--screenshot", "out.png"] * isinstance(case.node, Embedding)
+        words += ["--export", f"it=out{case.suffix}"] * (case.kind == "writer")
+        began = time.perf_counter()
+        if (ran := subprocess.run(words, cwd=self._folder, capture_output=True, text=True)).returncode:
+            raise Refused(ran.stderr)
+        return time.perf_counter() - began
+
+    def app(self, case):
+        app, path, began = self._server(App), self._saved(case, drawn=True), time.perf_counter()
+        app.post("open", path=path, moved={})
+        if case.kind == "writer":
+            app.post("download", what="data", node="it", suffix=case.suffix)
+        else:
+            app.frame()
+        return time.perf_counter() - began
+
+    def mcp(self, case):
+        flow = json.loads(Path(self._saved(case, isinstance(case.node, Embedding))).read_text())
+        nodes = [
+            {key: node[key] for key in ("id", "op", "inputs", "params") if key in node}
+            | {"waives": [rail.waiver for rail in guardrails(operation_named(node["op"]), Prepared)]}
+            for node in flow["nodes"]
+        ]
+        host, began = self._server(Mcp), time.perf_counter()
+        told = host.call("run", nodes=nodes, views=flow["views"] or None)
+        if case.kind == "writer":
+            result = told.split()[1].rstrip(".")
+            host.call("export", result=result, files=[{"what": "data", "node": "it", "suffix": case.suffix}])
+        return time.perf_counter() - began
+
+    def _in_worker(self, function, argument):
+        alarm = threading.Timer(self._limit, self._worker.cancel)
+        alarm.start()
+        try:
+            return self._worker.call(function, argument)
+        finally:
+            alarm.cancel()
+
+    def _server(self, sort):
+        if sort not in self._servers:
+            self._servers[sort] = self._stack.enter_context(sort(self._folder))
+        return self._servers[sort]
+
+    def _saved(self, case, drawn):
+        """The case's workflow file. Its data is touched, which puts every cached result out of date."""
+        picture = usual_picture(case.node) if drawn else None
+        workflow = tp.Workflow([picture] if picture else [], {"it": case.node})
+        for file in (file for source in workflow.sources for file in source.inputs()):
+            if file.is_relative_to(self._folder):
+                os.utime(file)
+        tp.save_workflow(workflow, path := self._folder / "flow.json")
+        return str(path)
+
+
+def selected(cases, options):
+    found = {
+        "operation": lambda: cases.operations(options.on),
+        "reader": lambda: cases.readers(sorted(options.files.iterdir()) if options.files else ()),
+        "writer": lambda: cases.writers(options.on),
+    }
+    for kind in [word for word in options.words if word in found] or found:
+        names = [word.lower() for word in options.words if word not in found] or [""]
+        yield from (case for case in found[kind]() if any(name in case.name.lower() for name in names))
+
+
+def measured(case, stopwatch, through):
+    """The text of a row's figures, and its ratio to a real peer."""
+    cells, ratio = [], 0
+    try:
+        cells.append(f"alone {(ours := stopwatch.alone(case)):7.4f}")
+        peer, theirs = stopwatch.peer(case)
+        cells.append(f"{peer:>12} {theirs:7.4f} {ours / theirs:8.1f}×")
+        ratio = 0 if "copy" in peer else ours / theirs
+    except TopoPilotError as error:
+        cells.append(str(error).replace("Stopped.", "over the limit"))
+    for way in through:
+        try:
+            cells.append(f"{way} {getattr(stopwatch, way)(case):6.3f}")
+        except (TopoPilotError, Refused) as error:
+            cells.append(f"{way}: {' '.join(str(error).split())[:120]}")
+    return "  ".join(cells), ratio
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("words", nargs="*")
+    parser.add_argument("--through", nargs="+", default=[], choices=["python", "run", "app", "mcp"])
+    parser.add_argument("--samples", nargs="+", type=float, default=[4e3, 1e6], help="in each field, over all steps")
+    parser.add_argument("--on", nargs="+", default=[], help="sorts of field, such as 3D, series or mesh")
+    parser.add_argument("--files", type=Path, help="a folder of other files to read")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--limit", type=float, default=30, help="seconds after which a case in Python is given up")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as name, ExitStack() as stack:
+        folder, behind = Path(name), []
+        os.environ |= {"TOPOPILOT_CACHE": f"{name}/cache", "TOPOPILOT_HOME": f"{name}/home"}
+        stopwatch = Stopwatch(folder, stack, options.limit)
+        for samples in options.samples:
+            (own := folder / f"{samples:.0f}").mkdir()
+            for case in selected(Cases(own, samples, options.seed), options):
+                if case.node and samples == options.samples[0]:
+                    with suppress(TopoPilotError):
+                        stopwatch.alone(case), stopwatch.peer(case)  # This compiles and imports.
+                figures, ratio = measured(case, stopwatch, options.through) if case.node else ("", 0)
+                print(row := f"{case.name:32} {case.on:12} {samples:9,.0f}  {figures}", flush=True)
+                behind += [(ratio, row)] * (ratio > 1 and samples == max(options.samples))
+    print("\nFurthest behind a peer:", *(row for _, row in sorted(behind, reverse=True)[:10]), sep="\n")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,4 +1,4 @@
-"""The files that the wide benchmark reads: a field of each sort, and a file of each format with its library's reader."""
+"""The files of the wide benchmark: a field of each sort, and a file of each format with its usual reader."""
 
 from importlib import import_module
 from pathlib import Path

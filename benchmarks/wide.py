@@ -32,6 +32,7 @@ from wide_files import FORMATS
 import topopilot as tp
 from topopilot.commands.roles import guardrails
 from topopilot.errors import TopoPilotError
+from topopilot.formats import opening
 from topopilot.runtime.cache import MemoryCache
 from topopilot.runtime.executor import Executor
 from topopilot.runtime.outputs import Job, perform
@@ -41,7 +42,7 @@ from topopilot.workflow.guardrails import Prepared
 from topopilot.workflow.node import Embedding
 from topopilot.workflow.registry import operation_named
 
-SECONDS_WORTH_REPEATING = 0.15
+SECONDS_WORTH_REPEATING, SECONDS_UNNOTICED = 0.15, 0.02
 _inputs = MemoryCache(2**31)
 
 
@@ -74,6 +75,9 @@ def carry_out(case, folder, results):
         perform(Job(tp.Workflow(nodes={"it": case.node}), (("it", folder / f"out{case.suffix}"),)), results=results)
     elif isinstance(case.node, Embedding):
         perform(Job(tp.Workflow([case.node]), picture=folder / "out.png"), results=results)
+    elif not case.node.inputs:
+        opening._slot.cache_clear()  # Some readers do all their work as they open the file.
+        results.at(case.node.build((), dict(case.node.params)), 0)
     else:
         for step in range(case.node.result_steps or 1):
             results.at(case.node, step)
@@ -103,15 +107,22 @@ def time_of_peer(case, progress):
                 return name, best(lambda _: read(path))
             if case.kind == "writer":
                 name, write = wide_peers.WRITERS[case.suffix]
-                return name, best(lambda _: [write(one, out) for one in _steps(inputs)])
+                return name, best(lambda _: [_synced(write, one, out) for one in _steps(inputs)])
             name, compute = wide_peers.OPERATIONS[case.name]
             return name, best(lambda _: compute(node, *inputs))
         if case.kind == "writer":
             written = node.export(out)
-            return "file copy", best(lambda _: [shutil.copy(file, f"{file}.copy") for file in written])
+            return "file copy", best(lambda _: [_synced(shutil.copy, file, f"{file}.copy") for file in written])
         arrays = [array for one in _steps(inputs) for array in arrays_in(one)]
         files = () if inputs else [file for source in node.sources for file in source.inputs() if file.is_file()]
         return "copy", best(lambda _: [*(array.copy() for array in arrays), *(file.read_bytes() for file in files)])
+
+
+def _synced(write, content, path):
+    """TopoPilot waits until a file is on the disk, so a peer must too."""
+    write(content, path)
+    with Path(path).open("rb+") as file:
+        os.fsync(file.fileno())
 
 
 def _steps(inputs):
@@ -208,7 +219,7 @@ def measured(case, stopwatch, through):
         cells.append(f"alone {(ours := stopwatch.alone(case)):7.4f}")
         peer, theirs = stopwatch.peer(case)
         cells.append(f"{peer:>12} {theirs:7.4f} {ours / theirs:8.1f}×")
-        ratio = 0 if "copy" in peer else ours / theirs
+        ratio = 0 if "copy" in peer or ours - theirs < SECONDS_UNNOTICED else ours / theirs
     except TopoPilotError as error:
         cells.append(str(error).replace("Stopped.", "over the limit"))
     for way in through:

@@ -1,7 +1,6 @@
 """The cases of the wide benchmark, found from the registries of operations and readers, and from the writers."""
 
 import sys
-from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
@@ -90,14 +89,15 @@ class Cases:
                 yield Case("operation", name, "no field here suits it")
 
     def writers(self, sorts=()):
-        """Each suffix, for the first result of each class that can be written so."""
-        seen = Counter()
-        for sort in sorts or self._fields:
-            for node in self.chains(sort).values():
-                for suffix in () if node.type.blocks else suffixes(node.type.data, node.type.grid):
-                    seen[node.type.data, suffix] += 1
-                    if seen[node.type.data, suffix] == 1:
-                        yield Case("writer", f"{suffix} {node.type.data.__name__}", sort, node, suffix)
+        """Each class of result in its most usual format, and each other format for one result that it holds."""
+        seen = set()
+        nodes = [(sort, node) for sort in sorts or self._fields for node in self.chains(sort).values()]
+        for sort, node in sorted(nodes, key=lambda found: len(list(found[1].lineage()))):
+            data = node.type.data
+            for place, suffix in enumerate(() if node.type.blocks else suffixes(data, node.type.grid)):
+                if (key := (suffix, data.has_form("samples")) if place else data) not in seen:
+                    seen.add(key)
+                    yield Case("writer", f"{suffix} {data.__name__}", sort, node, suffix)
 
     def readers(self, others=()):
         """Each on a file that is made here, if one can be, and on those of the `others` that it reads."""

@@ -170,7 +170,9 @@ class Grid(DomainBase):
     def positions(self, vertices: Array) -> Array:
         if self.points is not None:
             return np.asarray(self.points[vertices], np.float64)
-        return self.locate(np.stack(np.unravel_index(vertices, self.shape, order="F"), axis=1))
+        indices = np.unravel_index(vertices, self.shape, order="F")
+        places: Array = np.stack([ticks[own] for ticks, own in zip(self.ticks, indices, strict=True)], 1) @ self.basis
+        return np.add(places, self.origin, dtype=np.float64)
 
     def coordinate(self, axis: int) -> Array:
         """One world coordinate of every vertex, indexed [k, j, i]. It has length 1 along axes that don't change it."""

@@ -61,8 +61,16 @@ from topopilot.operations.tensor.topology import ComputeEigenvectorPartition as 
 from topopilot.operations.tensor.topology import EmbedPartition as _EmbedPartition
 from topopilot.operations.time.picking import PickSteps as _PickSteps
 from topopilot.operations.time.picking import PickTimes as _PickTimes
+from topopilot.operations.time.reduction import ReduceTime as _ReduceTime
+from topopilot.operations.time.track_density import ComputeTrackDensity as _ComputeTrackDensity
 from topopilot.operations.time.track_picture import EmbedTracks as _EmbedTracks
+from topopilot.operations.time.track_picture import EmbedTrackSummary as _EmbedTrackSummary
+from topopilot.operations.time.track_statistics import FilterTracks as _FilterTracks
+from topopilot.operations.time.track_statistics import SummarizeTracks as _SummarizeTracks
 from topopilot.operations.time.tracking import TrackPoints as _TrackPoints
+from topopilot.operations.time.tracking_graph import ComputeTrackingGraph as _ComputeTrackingGraph
+from topopilot.operations.time.tracking_graph import EmbedTrackingGraph as _EmbedTrackingGraph
+from topopilot.operations.time.tracking_regions import TrackRegions as _TrackRegions
 from topopilot.operations.vector.critical_points import ComputeVectorCriticalPoints as _ComputeVectorCriticalPoints
 from topopilot.operations.vector.flow_lines import ComputeFlowSeparatrices as _ComputeFlowSeparatrices
 from topopilot.operations.vector.flow_lines import TraceParticles as _TraceParticles
@@ -351,6 +359,26 @@ class ComputeStreamlines(_ComputeStreamlines):
         spacing: float | str | None = None,
         max_length: float | str | None = None,
     ) -> None: ...
+
+class ComputeTrackDensity(_ComputeTrackDensity):
+    """Counts, at each point of the domain, the tracks that pass within a distance of it, each track once. It can count
+    their beginnings (genesis) or ends (lysis) instead. The result is a scalar field.
+
+    within: The distance, in the data's length units, or in km on the globe.
+    events: What is counted: whole tracks, or only their first or their last points.
+    """
+
+    def __init__(
+        self, data: Node, /, *, within: float | str, events: Literal["tracks", "genesis", "lysis"] = "tracks"
+    ) -> None: ...
+
+class ComputeTrackingGraph(_ComputeTrackingGraph):
+    """Lays out the graph of regions through time, with a node for each region at each step, and an edge wherever two
+    overlap. It shows where they are born, merge, split and vanish. Regions that aren't yet tracked are linked by
+    any overlap.
+    """
+
+    def __init__(self, data: Node, /) -> None: ...
 
 class ComputeVectorCriticalPoints(_ComputeVectorCriticalPoints):
     """Finds where a vector field is zero, and tells from the flow around each point whether it is a source, a sink, a
@@ -675,9 +703,9 @@ class EmbedTensorField(_EmbedTensorField):
         opacity: float | str | None = None,
     ) -> None: ...
 
-class EmbedTracks(_EmbedTracks):
-    """Draws the tracked points of a time step, each with its trail so far, over their field in grey. A track keeps one
-    colour throughout, unless a column gives the colours. A label stands at the end of each trail.
+class EmbedTrackSummary(_EmbedTrackSummary):
+    """Draws whole tracks, each from a ball at its first point to a cube at its last. Any column of their summary can
+    colour, size or label them.
 
     colormap: A colormap, such as viridis, inferno, kindlmann or coolwarm (add _r to reverse it), or a list of
         [value, colour].
@@ -691,7 +719,51 @@ class EmbedTracks(_EmbedTracks):
     labels: The column whose entry is written beside each.
     radius: The spheres' radius in the data's length units; null fits it to the domain.
     colors: A colour (name or hex) for any kind of point; 'saddle' covers all saddles and 'all' every kind.
-    backdrop: Whether the tracked field is drawn behind them, if nothing else fills the pane.
+    """
+
+    def __init__(
+        self,
+        data: Node,
+        /,
+        *,
+        colormap: str | Sequence[Sequence[float | str]] = "viridis",
+        range: Sequence[float | str] | None = None,
+        center: float | str | None = None,
+        scale: Literal["linear", "log", "symlog"] = "linear",
+        label: str | None = None,
+        opacity: float | str | None = None,
+        color_by: str | None = None,
+        size_by: str | None = None,
+        labels: str | None = None,
+        radius: float | str | None = None,
+        colors: Mapping[str, str] = ...,
+    ) -> None: ...
+
+class EmbedTrackingGraph(_EmbedTrackingGraph):
+    """Draws a tracking graph as a chart, with time across. Each track is a line in its own colour, whose width grows
+    with its region's size. Grey lines join the tracks that merge or split.
+    """
+
+    def __init__(self, data: Node, /) -> None: ...
+
+class EmbedTracks(_EmbedTracks):
+    """Draws the tracked points of a time step, each with its trail so far, over their field in grey, or tracked
+    regions with the trails of their centroids. A track keeps one colour throughout, unless a column gives the
+    colours. A label stands at the end of each trail.
+
+    colormap: A colormap, such as viridis, inferno, kindlmann or coolwarm (add _r to reverse it), or a list of
+        [value, colour].
+    range: The values at the two ends of the colormap; null spans the data, over all time steps.
+    center: The value at the middle of the colormap; null is 0 for a diverging one over both signs.
+    scale: How values are spaced along the colormap. symlog is logarithmic both ways from zero.
+    label: The colour bar's text; null gives the quantity and its units.
+    opacity: From 0 (clear) to 1 (opaque); null leaves it automatic.
+    color_by: The column that gives each its colour, such as value or persistence.
+    size_by: The column of numbers that gives each its size.
+    labels: The column whose entry is written beside each.
+    radius: The spheres' radius in the data's length units; null fits it to the domain.
+    colors: A colour (name or hex) for any kind of point; 'saddle' covers all saddles and 'all' every kind.
+    backdrop: Whether the tracked regions, or field if nothing else fills the pane, are drawn too.
     """
 
     def __init__(
@@ -837,6 +909,34 @@ class FilterRegions(_FilterRegions):
         top: int | None = None,
         rank: Literal["largest", "smallest"] = "largest",
         boundary: bool = True,
+    ) -> None: ...
+
+class FilterTracks(_FilterTracks):
+    """Keeps the whole tracks that meet every condition given: of lifetime, distance or strength. They keep their
+    numbers and colours.
+
+    min_steps: The fewest steps that it spans, both ends included.
+    min_duration: The least time from its first point to its last, such as "36 hours". Where the times aren't dates,
+        a plain number is in their own unit.
+    min_displacement: The least distance from its first point to its last; in km on the globe.
+    min_length: The least length of its path; in km on the globe.
+    min_depth: The depth of closed contours that it reaches at some step.
+    above: A value that it is above at some step.
+    below: A value that it is below at some step.
+    """
+
+    def __init__(
+        self,
+        data: Node,
+        /,
+        *,
+        min_steps: int | None = None,
+        min_duration: float | str | None = None,
+        min_displacement: float | str | None = None,
+        min_length: float | str | None = None,
+        min_depth: float | str | None = None,
+        above: float | str | None = None,
+        below: float | str | None = None,
     ) -> None: ...
 
 class FlattenTree(_FlattenTree):
@@ -1072,6 +1172,25 @@ class PickTimes(_PickTimes):
 
     def __init__(self, data: Node, /, *, first: float | str, last: float | str) -> None: ...
 
+class ReduceTime(_ReduceTime):
+    """Takes the mean, minimum, maximum or standard deviation of a series at each point, or the anomaly: each step less
+    the mean of all. A missing value is left out at its own point, and uneven steps weigh as the time that they
+    stand for. It reads one step at a time, so the series may be larger than memory.
+
+    how: The statistic. Vectors and tensors have only a mean and an anomaly.
+    weights: Whether a step weighs as the time that it stands for, or all equally; null goes by time where the times
+        are uneven, except for calendar months.
+    """
+
+    def __init__(
+        self,
+        data: Node,
+        /,
+        *,
+        how: Literal["mean", "min", "max", "std", "anomaly"],
+        weights: Literal["time", "equal"] | None = None,
+    ) -> None: ...
+
 class Slice(_Slice):
     """Cuts a 2D field from a 3D one, which also picks a level. Between layers of samples it interpolates linearly.
     Vectors and 3×3 tensors keep their part in the plane, so they become a 2D flow and 2×2 tensors.
@@ -1109,6 +1228,13 @@ class Subsample(_Subsample):
     """
 
     def __init__(self, data: Node, /, *, stride: int) -> None: ...
+
+class SummarizeTracks(_SummarizeTracks):
+    """Makes a table with a row for each track: its lifetime, the length of its path, its displacement and speed, its
+    strongest value and depth, and when and where it began and ended. Distances on a map follow great circles.
+    """
+
+    def __init__(self, data: Node, /) -> None: ...
 
 class TraceParticles(_TraceParticles):
     """Releases massless particles at the first time step, and lets the changing flow carry them (pathlines). The
@@ -1152,3 +1278,12 @@ class TrackPoints(_TrackPoints):
         start: int = 0,
         max_distance: float | str | None = None,
     ) -> None: ...
+
+class TrackRegions(_TrackRegions):
+    """Follows regions through all the time steps, linking those that overlap from one step to the next. It records
+    where regions merge and split. There a track goes on along the largest overlap, and the others end or begin.
+
+    min_overlap: The least share of the smaller region that two must have in common.
+    """
+
+    def __init__(self, data: Node, /, *, min_overlap: float | str = 0) -> None: ...

@@ -10,6 +10,7 @@ from topopilot.commands.plan import Chain, Item, PlanNode, data_type, fits, outl
 from topopilot.commands.resolution import Misfit, Open
 from topopilot.commands.roles import Role, Slot, all_slots, guardrails
 from topopilot.commands.types import MEMBER, ON_EARTH, STEP, Moment, Quantity
+from topopilot.data.durations import as_duration
 from topopilot.data.spans import position_at
 from topopilot.data.times import Timeline
 from topopilot.data.units import factor
@@ -222,7 +223,7 @@ def bound_in_own_units(column: str, value: float | Quantity, given: DataType | N
     meaning = meaning if unit else next(declared, meaning)
     try:
         if meaning.form == "duration":
-            return _in_file_time(given.timeline, value)
+            return as_duration(*value, given.timeline)
         return _on_earth(value.number, given) if value.unit == ON_EARTH else in_own_units(meaning, *value, given)
     except ValueError as error:
         raise Misfit(f"I can't use {value.number:g} {value.unit} for {column}: {error}.") from None

@@ -308,6 +308,9 @@ def _finished(editing: Editing, commands: Sequence[Command], undone: int) -> Res
     if outcome.query is not None:
         outcome.asked_of = [item.chain for item in editing.asked_of]
         given, where = data_type(outcome.asked_of[0]), outcome.query["where"]
+        # A table of whole tracks has no times of its own, but its durations are in those of the series.
+        earlier = (data_type(outcome.asked_of[0][:end]) for end in range(len(outcome.asked_of[0]), 0, -1))
+        given = given and replace(given, timeline=next((t for t in earlier if t and t.steps), given).timeline)
         where = where if given and given.grid.projection else map(on_axes, where)
         outcome.query["where"] = [
             {**bound._asdict(), "value": finishing.bound_in_own_units(bound.column, bound.value, given)}

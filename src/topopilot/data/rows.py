@@ -15,8 +15,9 @@ from topopilot.data.fields import Field, ScalarField
 from topopilot.data.kinds import Kind, names_of
 from topopilot.data.measures import distance_unit, distances, size_meaning
 from topopilot.data.points import Points
+from topopilot.data.region_tracks import RegionTracks
 from topopilot.data.regions import MeasuredRegions, Partition, Segmentation
-from topopilot.data.times import Timeline
+from topopilot.data.track_summary import TrackSummary, summary_note, summary_table
 from topopilot.data.tracks import Tracks
 from topopilot.data.trees import MergeTree, Tree
 from topopilot.kernels.arrays import Array
@@ -71,33 +72,13 @@ def _nodes(tree: Tree) -> Rows:
     return Rows({**tree.node_table(), "leaf": is_leaf}, tree.kinds, note)
 
 
-def _lifetimes(timeline: Timeline, births: Array, deaths: Array) -> Table:
-    if (times := timeline.times) is None:
-        return {}
-    duration = times.values[deaths] - times.values[births]
-    return {"first_time": times.column()[births], "last_time": times.column()[deaths], "duration": duration}
-
-
 def _tracks(tracks: Tracks) -> Rows:
-    points, (births, deaths), (starts, ends) = tracks.points, tracks.lives(), tracks.links().T
-    hops = distances(points.grid, points.positions[ends], points.positions[starts])
-    firsts = np.flatnonzero(tracks.step == births[tracks.track])
-    firsts = firsts[np.argsort(tracks.track[firsts])]
-    columns = {
-        "track": tracks.track[firsts],
-        "kind": points.kind[firsts],
-        "steps": deaths - births + 1,
-        "boundary_steps": np.bincount(tracks.track[points.on_boundary], minlength=tracks.count),
-        "first_step": tracks.numbers(births),
-        "last_step": tracks.numbers(deaths),
-        **_lifetimes(tracks.timeline, births, deaths),
-        "length": np.bincount(tracks.track[starts], hops, tracks.count),
-        **place_columns(points.grid, points.positions[firsts]),
-    }
-    unit, times = distance_unit(points.grid), tracks.timeline.times
-    duration = f"; duration is in {times.unit}" if times is not None and times.unit else ""
-    note = f"Length is the way travelled{unit and f', in {unit}'}{duration}; kind, x, y and z are the first point's."
-    return Rows(columns, points.kinds(points.grid.dimension), note)
+    return _summary(TrackSummary(tracks, summary_table(tracks)))
+
+
+def _summary(summary: TrackSummary) -> Rows:
+    points, note = summary.tracks.points, "; ".join(summary_note(summary.tracks))
+    return Rows(summary.columns, points.kinds(points.grid.dimension), f"Length is the way travelled; {note}.")
 
 
 def _lines(curves: Curves) -> Rows:
@@ -169,7 +150,9 @@ _MAKERS: dict[type[Data], dict[Sort, Callable[[Any], Rows]]] = {
     MeasuredRegions: {"regions": _features},
     Segmentation: {"regions": _regions},
     Tree: {"nodes": _nodes, "arcs": _arcs},
+    RegionTracks: {"tracks": _tracks, "regions": _table},
     Tracks: {"tracks": _tracks},
+    TrackSummary: {"tracks": _summary},
     PersistenceDiagram: {"pairs": _table},
     Atoms: {"atoms": _table},
     Curves: {"lines": _lines, "samples": _line_samples},

@@ -249,6 +249,13 @@ class XYChart:
 
 
 @dataclass(frozen=True, eq=False)
+class GraphChart(XYChart):
+    """Dots over the `edges` of a graph, whose y only counts lanes from 0. An edge's size is a share of the widest."""
+
+    edges: Lines = field(kw_only=True)
+
+
+@dataclass(frozen=True, eq=False)
 class MatrixChart:
     """An (r, c) table of values as coloured cells, with its first row on top. Each row and column has a label."""
 

@@ -77,7 +77,7 @@ class Times(Record):
             if self.calendar != other.calendar and not {self.calendar, other.calendar} <= set(_GREGORIAN):
                 return None
             start, length = other._scale
-            return replace(self, values=(self._seconds - start) / length, units=other.units, calendar=other.calendar)
+            return replace(self, values=(self.seconds - start) / length, units=other.units, calendar=other.calendar)
         scale = None if " since " in self.units + other.units else factor(self.units, other.units)
         return None if scale is None else replace(self, values=self.values * scale, units=other.units)
 
@@ -133,7 +133,8 @@ class Times(Record):
         return scale
 
     @property
-    def _seconds(self) -> Array:
+    def seconds(self) -> Array:
+        """The dates as Unix times."""
         start, length = self._scale
         # Days and hours are seldom stored exactly, and never mean fractions of a second.
         return np.asarray(np.round(start + self.values * length, 0 if length > 1 else 6))
@@ -143,7 +144,7 @@ class Times(Record):
         import cftime
 
         known, texts = np.isfinite(self.values), np.full(len(self), "", object)
-        distinct, rows = np.unique(self._seconds[known], return_inverse=True)
+        distinct, rows = np.unique(self.seconds[known], return_inverse=True)
         with warnings.catch_warnings(action="ignore"):
             dates = cftime.num2date(distinct, UNIX_TIME, self.calendar)
         texts[known] = np.array([date.isoformat(" ") for date in dates], object)[rows]

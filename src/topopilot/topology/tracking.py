@@ -42,7 +42,7 @@ def track(
     step, whose own array is empty. A short interval still allows for the rounding of places to a grid of this
     `cell_length`. A step with no points ends every track. `announce` is told each step that is about to be linked.
     """
-    steps, shifts = _present(positions, groups, times), _shifts(periods)
+    steps, shifts = _present(positions, groups, times), shifts_of(periods)
     shortest = min(max_distance, FEWEST_CELLS * cell_length)
 
     def predecessors(last: int, step: int) -> Array:
@@ -109,7 +109,7 @@ def default_max_distance(
         step._replace(positions=in_cells(np.degrees(unit_vectors(step.positions)) if sphere else step.positions))
         for step in _present(positions, groups, times).values()
     ]
-    reach = reach_of(steps, in_cells(_shifts(None if sphere else periods))) * cell_length
+    reach = reach_of(steps, in_cells(shifts_of(None if sphere else periods))) * cell_length
     return float(arcs_of(np.array(min(np.radians(reach), 2)))) if sphere else reach
 
 
@@ -123,7 +123,7 @@ def _present(
     }
 
 
-def _shifts(periods: Array | None) -> Array:
+def shifts_of(periods: Array | None) -> Array:
     """The translations to the domain itself and to each copy that touches it."""
     if periods is None or not len(periods):
         return np.zeros((1, 3))

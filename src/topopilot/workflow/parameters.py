@@ -102,6 +102,8 @@ class Meaning:
     """A length or a value is in the data's own units. Given as a text with another, as in "2 hPa", it is converted."""
     difference: bool = False
     """The value is a difference of two, so that 2 degC is 2 K. Otherwise it is a level, and 2 degC is 275.15 K."""
+    in_km: bool = False
+    """On the globe the length is in kilometres, as those in tables are. Otherwise it is in degrees there."""
     axis: str = ""
     """The length is a coordinate along "x", "y" or "z", or along the axis that the parameter of this name holds."""
     absolute_unless: str = ""

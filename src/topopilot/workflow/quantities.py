@@ -27,7 +27,8 @@ def in_own_units(meaning: Meaning, number: float, unit: str, given: DataType, ax
         return number / 100
     if meaning.unit == "length" and given.data.in_space:
         if not meaning.axis and axis is None:
-            return _distance(number, unit, given.grid)
+            length = _distance(number, unit, given.grid)
+            return float(f"{length * DEGREE / 1000:.12g}") if meaning.in_km and given.grid.geographic else length
         if (axis := _AXES.get(meaning.axis, axis)) is None:
             raise ValueError("the axis that it lies along isn't known")
         return _coordinate(number, unit, given.grid, axis)

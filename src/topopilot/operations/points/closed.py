@@ -12,8 +12,8 @@ from topopilot.workflow import parameters
 from topopilot.workflow.node import Node, Operation
 from topopilot.workflow.parameters import Meaning, Question, phrases
 
-_LOWS = phrases("low, minimum, minima, depression, cyclone, low pressure system, low centre, low center")
-_HIGHS = phrases("high, maximum, maxima, anticyclone, high pressure system, high centre, high center")
+_LOWS = phrases("low, lows, minimum, minima, depression, cyclone, low pressure system, low centre, low center")
+_HIGHS = phrases("high, highs, maximum, maxima, anticyclone, high pressure system, high centre, high center")
 _WHICH = Question(
     "which_points",
     "Closed lows, or closed highs?",
@@ -27,7 +27,9 @@ _HOW_DEEP = Question(
 
 
 def _closed(nouns: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(f"closed {noun}" for noun in nouns)
+    having = phrases("with a closed contour, with closed contours, that have a closed contour, with closed isobars")
+    plurals = [noun for noun in nouns if noun.endswith(("s", "a"))]
+    return *(f"closed {noun}" for noun in nouns), *(f"{noun} {what}" for noun in plurals for what in having)
 
 
 class ComputeClosedExtrema(Operation):

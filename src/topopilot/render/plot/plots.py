@@ -11,6 +11,7 @@ from topopilot.data.scene import (
     BarChart,
     DiagonalChart,
     Filling,
+    GraphChart,
     LevelSets,
     Lines,
     MatrixChart,
@@ -19,6 +20,7 @@ from topopilot.data.scene import (
 )
 from topopilot.render.plot.charts import BarPlot, DiagramPlot, TreePlot
 from topopilot.render.plot.flat import FlatPlot
+from topopilot.render.plot.graph_chart import GraphPlot
 from topopilot.render.plot.plot import Plot
 from topopilot.render.plot.solid import SolidPlot, view_angles
 from topopilot.render.plot.xy_charts import MatrixPlot, XYPlot
@@ -36,6 +38,8 @@ def plot_for(panel: Panel, theme: Theme, earlier: Plot | None = None, steady: bo
             return TreePlot(panel, theme, primitive)
         if isinstance(primitive, BarChart):
             return BarPlot(panel, theme, primitive)
+        if isinstance(primitive, GraphChart):
+            return GraphPlot(panel, theme, primitive)
         if isinstance(primitive, XYChart):
             return XYPlot(panel, theme, primitive)
         if isinstance(primitive, MatrixChart):

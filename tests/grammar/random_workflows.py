@@ -150,7 +150,8 @@ class Workflows:
         inputs = [first] if first else []
         while len(inputs) < operation.input_count(values):
             takes = operation.takes[min(len(inputs), len(operation.takes) - 1)]
-            fitting = [node for node in self.stock if takes.admits(node.type) and len([*node.lineage()]) < 5]
+            fitting = [node for node in self.stock if takes.admits(node.type)]
+            fitting = [node for node in fitting if len([*node.lineage()]) < 5] or fitting
             alike = [node for node in fitting if inputs and node.type.grid.size == inputs[0].type.grid.size]
             if not fitting:
                 raise BadInput("Nothing in stock fits.")

@@ -27,6 +27,8 @@ PICTURES = (
     "show ./days with its maxima, simplified by 4%",
     "also show its persistence diagram",
     "also show its merge tree",
+    "also show its connected components above 0.5",
+    "track the connected components",
     "show block.vti",
     "also show its connected components above 0.5",
     "show eddy.vti as a vector field",

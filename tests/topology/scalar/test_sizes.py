@@ -62,7 +62,7 @@ def test_number_types_and_layouts_share_their_kernels():
     values = np.random.default_rng(0).random(800)
     for flat in (values[:400], values[::2], values[:400].astype(np.float32), np.frombuffer(values[:400].tobytes())):
         everything(scalar.Function(field(np.zeros((20, 20))).complex, flat))
-    kernels = lattice._scan, descent._follow, sweep._merge, flooding._flood, bipolar._orient, splicing._shift
+    kernels = lattice._classify, descent._follow, sweep._merge, flooding._flood, bipolar._orient, splicing._shift
     # Meshes bring one more signature to some, as their patterns are wider than a byte.
     for kernel in kernels:
         assert len(kernel.dispatcher.signatures) == len(

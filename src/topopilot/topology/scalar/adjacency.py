@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from topopilot.kernels.arrays import Array
-from topopilot.kernels.compiled import kernel
+from topopilot.kernels.compiled import in_place_kernel
+from topopilot.topology.scalar.function import as_keys
 
 # A side is a mask. XOR with it leaves keys and ids alone, or reverses the order of both, so code that is written
 # for minima serves for maxima. Throughout, "deeper" means nearer to the side's extrema.
@@ -44,12 +45,16 @@ class LinkCounts:
 
     In noisy data every other vertex is listed, so the arrays have narrow integer types. `forks(side, rows)` gives the
     `SplitLinks` of some rows, all of which must have several components on that side.
+
+    `slopes` has an integer for every vertex. Its low half says which of the vertex's steps leads to a lower neighbour,
+    and its high half which leads to a higher one. A half has all its bits set if no step does.
     """
 
     vertex: Array
     lower: Array
     upper: Array
     forks: Callable[[int, Array], SplitLinks]
+    slopes: Array
 
     def components(self, side: int) -> Array:
         """For each listed vertex, the number of components of its lower link (`MINIMA`) or upper link (`MAXIMA`)."""
@@ -64,17 +69,32 @@ class LinkCounts:
         return self.vertices_where(self.components(side) == 0)
 
 
-def deepest_first(vertices: Array, keys: Array, side: int) -> Array:
+def deepest_first(vertices: Array, levels: Array, side: int) -> Array:
     """The permutation that puts `vertices`, which are sorted by id, in the order of a sweep from the side's extrema."""
-    levels, bits = keys[vertices], len(vertices).bit_length()
-    if len(levels) and max(-int(levels.min()), int(levels.max())) < 1 << (63 - bits):
-        # A plain sort of keys that carry their index is several times faster than a stable argsort.
-        ascending = levels << bits | np.arange(len(levels))
-        ascending.sort()
-        ascending &= (1 << bits) - 1
-    else:
-        ascending = np.argsort(levels, kind="stable")
+    ascending = stable_order(levels[vertices])
     return ascending if side == MINIMA else ascending[::-1].copy()
+
+
+def stable_order(levels: Array) -> Array:
+    """The stable argsort of levels, none of which is missing.
+
+    A plain sort of keys that carry their index is several times faster. Keys too wide for that lose their last bits,
+    and those that this leaves in the wrong order are sorted again.
+    """
+    keys, bits = as_keys(levels), len(levels).bit_length()
+    widest = max(-int(keys.min(initial=0)), int(keys.max(initial=0)))
+    lost = max(0, widest.bit_length() + bits - 63)
+    packed = keys >> lost
+    packed <<= bits
+    packed |= np.arange(len(keys))
+    packed.sort()
+    order: Array = packed & ((1 << bits) - 1)
+    if lost:
+        packed >>= bits
+        tied = np.append(packed[1:] == packed[:-1], False)
+        places = np.flatnonzero(tied | np.roll(tied, 1))
+        order[places] = order[places[np.argsort(keys[order[places]], kind="stable")]]
+    return order
 
 
 def distinct(*vertices: Array) -> Array:
@@ -83,13 +103,13 @@ def distinct(*vertices: Array) -> Array:
     return np.asarray(ids[np.diff(ids, prepend=-1) > 0])
 
 
-@kernel
+@in_place_kernel
 def precedes(key: int, vertex: int, other_key: int, other_vertex: int) -> bool:
     """Whether the first vertex comes before the second, by key and then by id."""
     return (key < other_key) | ((key == other_key) & (vertex < other_vertex))
 
 
-@kernel
+@in_place_kernel
 def find(parents: Array, item: int) -> int:
     """The root of an item in a union-find forest. It halves the path in `parents` as it goes."""
     while parents[item] != item:

@@ -7,7 +7,7 @@ import numpy as np
 
 from topopilot.kernels.arrays import Array
 from topopilot.topology.scalar.adjacency import LinkCounts, distinct
-from topopilot.topology.scalar.function import Function, value_keys, vertex_keys
+from topopilot.topology.scalar.function import Function, value_keys, vertex_levels
 from topopilot.topology.scalar.links import boundary_and_ties, links_of, neighbours_of
 from topopilot.topology.scalar.pairs import Pairs
 
@@ -47,13 +47,10 @@ def critical_vertices(f: Function) -> CriticalVertices:
     empty, a maximum if the upper one is, and a saddle otherwise. This is the piecewise linear criterion that goes back
     to Banchoff (1970).
     """
-    neighbours, keys = neighbours_of(f.complex), vertex_keys(f)
-    links = links_of(f.complex, neighbours, keys)
-    if f.order is not None:
-        del keys
-        keys = value_keys(f.values)
+    neighbours = neighbours_of(f.complex)
+    links = links_of(f.complex, neighbours, vertex_levels(f))
     vertex = links.vertex.astype(np.int64, copy=False)
-    on_boundary, from_ties = boundary_and_ties(f.complex, neighbours, keys, vertex)
+    on_boundary, from_ties = boundary_and_ties(f.complex, neighbours, value_keys(f.values), vertex)
     return CriticalVertices(vertex, kinds_of(links, f.complex.dimension), on_boundary, from_ties)
 
 

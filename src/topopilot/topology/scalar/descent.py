@@ -1,37 +1,47 @@
-"""Steepest paths to the extrema of one side. Each step of a path goes to the deepest neighbour.
+"""Paths to the extrema of one side. Each step goes to a deeper neighbour, and on a steepest path to the deepest.
 
-Paths are remembered in an array called the trail, so all of them together visit each vertex at most once. A vertex's
-entry is 0 while nothing is known, ~next once its next vertex is, and 1 + the label of its end once that is. Threads
-share a trail without locks: whichever of them writes last, the entry is true.
+Paths are remembered in an array called the trail, so that they aren't walked twice. A vertex's entry is 0 while nothing
+is known, ~next once its next vertex is, and 1 + the label of its end once that is. Threads share a trail without locks:
+whichever of them writes last, the entry is true.
 """
 
 import numpy as np
 
 from topopilot.kernels.arrays import Array
-from topopilot.kernels.compiled import kernel
+from topopilot.kernels.compiled import in_place_kernel
 from topopilot.kernels.threads import in_slabs
-from topopilot.topology.scalar.adjacency import Neighbours, precedes
+from topopilot.topology.scalar.adjacency import MINIMA, Neighbours, precedes, stable_order
 from topopilot.topology.scalar.function import MISSING, index_type
 
 _RUN = 512
+_BLOCK_BITS = 4
+_SCRAMBLER = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Descent:
-    """Follows steepest paths from chosen vertices, and visits no others.
+    """Follows the `slopes` of `LinkCounts` from chosen vertices, and visits no others.
 
+    The paths are steep, but need not be the steepest: any will do to tell which component a vertex is in.
     `extrema` must list all the extrema of the side. Each is labelled with its index in that array.
+
+    An entry for every vertex would take longer to allocate than the paths take to walk. So the trail has one for each
+    block of 16 ids, which stands for one scattered vertex of the block.
     """
 
-    def __init__(self, neighbours: Neighbours, keys: Array, side: int, extrema: Array) -> None:
-        self._terrain = (side, keys, *neighbours)
-        self._trail = np.zeros(len(keys), index_type(len(keys)))
-        self._trail[extrema] = np.arange(1, len(extrema) + 1)
+    def __init__(self, neighbours: Neighbours, slopes: Array, side: int, extrema: Array) -> None:
+        half, narrow = 4 * slopes.itemsize, index_type(len(slopes))
+        self._terrain = (slopes, 0 if side == MINIMA else half, (1 << half) - 1, *neighbours)
+        self._trail = np.zeros((len(slopes) >> _BLOCK_BITS) + 1, narrow)
+        labels = stable_order(extrema)
+        blocks = np.diff(extrema[labels] >> _BLOCK_BITS, prepend=-1)
+        first_in_block = np.repeat(np.arange(len(labels), dtype=narrow), blocks)
+        self._ends = first_in_block, extrema[labels].astype(narrow), labels.astype(narrow)
 
     def labels_below(self, vertices: Array) -> Array:
-        """For each of these vertices, the label of the extremum at which its steepest path ends."""
+        """For each of these vertices, the label of the extremum at which its path ends."""
         vertices = vertices.astype(self._trail.dtype, copy=False)
         labels = np.empty_like(vertices)
-        in_slabs(_follow, len(vertices), vertices, labels, self._trail, *self._terrain, grain=1024)
+        in_slabs(_follow, len(vertices), vertices, labels, self._trail, *self._ends, *self._terrain, grain=1024)
         return labels
 
 
@@ -48,41 +58,48 @@ def all_ends(neighbours: Neighbours, keys: Array, side: int) -> Array:
     return trail
 
 
-@kernel
+@in_place_kernel
 def _follow(
     start: int,
     stop: int,
     vertices: Array,
     labels: Array,
     trail: Array,
-    side: int,
-    keys: Array,
+    first_in_block: Array,
+    extrema: Array,
+    their_labels: Array,
+    slopes: Array,
+    shift: int,
+    half: int,
     pattern: Array,
     first: Array,
     steps: Array,
 ) -> None:
     """Walk from each of `vertices[start:stop]` to a vertex whose end is known, and write that end into `labels`."""
     for i in range(start, stop):
-        vertex = vertices[i]
-        mark = np.int64(trail[vertex])
+        vertex, mark, entered, latest = np.int64(vertices[i]), np.int64(0), -1, -1
         while mark <= 0:
-            if mark == 0:
-                best_key, best = keys[vertex] ^ side, vertex ^ side
-                for slot in range(first[pattern[vertex]], first[pattern[vertex] + 1]):
-                    other = vertex + steps[np.uint64(slot)]
-                    key = keys[np.uint64(other)]
-                    deeper = (key != MISSING) & precedes(key ^ side, other ^ side, best_key, best)
-                    best_key = key ^ side if deeper else best_key
-                    best = other ^ side if deeper else best
-                mark = ~(best ^ side)
-                trail[vertex] = mark
-            vertex = ~mark
-            mark = np.int64(trail[vertex])
-        _mark_path(trail, vertices[i], mark)
+            at = np.uint64(vertex)
+            block, slot = at >> np.uint64(_BLOCK_BITS), slopes[at] >> shift & half
+            if slot == half:
+                place = np.uint64(first_in_block[block])
+                while extrema[place] != vertex:
+                    place += np.uint64(1)
+                mark = np.int64(their_labels[place]) + 1
+            elif at == block << np.uint64(_BLOCK_BITS) | block * _SCRAMBLER >> np.uint64(64 - _BLOCK_BITS):
+                mark = np.int64(trail[block])
+                if latest >= 0:
+                    trail[latest] = ~np.int64(block)
+                entered, latest = entered if latest >= 0 else np.int64(block), np.int64(block)
+            if mark <= 0:
+                vertex += steps[np.uint64(first[pattern[at]] + slot)]
+        if latest >= 0:
+            trail[latest] = mark
+            _mark_path(trail, entered, mark)
         labels[i] = mark - 1
 
 
-@kernel
+@in_place_kernel
 def _mark_path(trail: Array, vertex: int, mark: np.int64) -> None:
     """Write the mark of a path's end over each entry of the trail along it."""
     onward = trail[vertex]
@@ -92,7 +109,7 @@ def _mark_path(trail: Array, vertex: int, mark: np.int64) -> None:
         onward = trail[vertex]
 
 
-@kernel
+@in_place_kernel
 def _first_steps(
     start: int,
     stop: int,
@@ -127,7 +144,7 @@ def _first_steps(
         start += length
 
 
-@kernel
+@in_place_kernel
 def _compress(start: int, stop: int, trail: Array) -> None:
     """Replace each pointer to a next vertex by the mark of its path's end."""
     for vertex in range(start, stop):

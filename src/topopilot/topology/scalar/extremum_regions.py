@@ -24,10 +24,11 @@ def branch_owners(f: Function, side: int) -> Array:
     -1 where the vertex is missing.
     """
     (sweep,) = sweeps_of(f, side)
-    owners = all_ends(neighbours_of(f.complex), sweep.keys, side)
+    keys = vertex_keys(f)
+    owners = all_ends(neighbours_of(f.complex), keys, side)
     merge_of = np.full(len(owners), -1, np.int64)
     merge_of[sweep.merges.extrema] = np.arange(len(sweep.merges.extrema))
-    in_slabs(_inherit, len(owners), owners, merge_of, sweep.merges.saddles, sweep.merges.elders, sweep.keys, side)
+    in_slabs(_inherit, len(owners), owners, merge_of, sweep.merges.saddles, sweep.merges.elders, keys, side)
     return owners
 
 

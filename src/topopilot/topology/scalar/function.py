@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from topopilot.kernels.arrays import Array
-from topopilot.kernels.compiled import kernel, read_only
+from topopilot.kernels.compiled import in_place_kernel, read_only
 from topopilot.kernels.threads import in_slabs
 from topopilot.topology.complexes import Complex
 
@@ -41,7 +41,7 @@ class Function:
 def vertex_keys(f: Function) -> Array:
     """A new (n,) int64 array such that (key, id) is the order of the vertices, with `MISSING` for those left out.
 
-    Kernels see only keys, so they are compiled once whatever the type of the values.
+    A kernel that sees only keys is compiled once, whatever the type of the values.
     """
     if f.order is None:
         return value_keys(f.values)
@@ -49,6 +49,28 @@ def vertex_keys(f: Function) -> Array:
     keys = (f.order if fits else np.unique(f.order, return_inverse=True)[1]).astype(np.int64)
     keys[np.isnan(f.values)] = MISSING
     return keys
+
+
+def vertex_levels(f: Function) -> Array:
+    """An (n,) read-only array such that (level, id) is the order of the vertices. It is a copy only if it has to be.
+
+    Levels are floats with NaN for what is missing, or else keys.
+    """
+    if f.order is None:
+        return read_only(f.values)
+    as_it_is = f.order.dtype == np.int64 and not has_gaps(f.values) and not has_gaps(f.order)
+    return read_only(f.order if as_it_is else vertex_keys(f))
+
+
+def has_gaps(levels: Array) -> bool:
+    """Whether any of the (n,) levels is missing."""
+    least = np.min(in_slabs(lambda start, stop: levels[start:stop].min(), len(levels), grain=1 << 20))
+    return bool(np.isnan(least) if levels.dtype.kind == "f" else least == MISSING)
+
+
+def as_keys(levels: Array) -> Array:
+    """Levels of either sort as keys."""
+    return value_keys(levels) if levels.dtype.kind == "f" else levels
 
 
 def value_keys(values: Array) -> Array:
@@ -66,7 +88,7 @@ def index_type(count: int) -> type[np.signedinteger]:
     return np.int32 if count < 2**31 - 2 else np.int64
 
 
-@kernel
+@in_place_kernel
 def _sign_magnitudes(start: int, stop: int, bits: Array, all_but_sign: int, infinity: int, keys: Array) -> None:
     """Read the bits of floats as signed magnitudes, which keeps their order and makes -0 equal to 0."""
     bits, keys = bits[start:stop], keys[start:stop]

@@ -17,7 +17,8 @@ class Incidence(NamedTuple):
     At vertex v, the edge to the neighbour in a slot has the number `stride * v + edges[slot]`, which is below `total`.
 
     If v has the pattern p, `rims[first_rim[p]:first_rim[p + 1]]` has a row for each triangle at v. The row holds the
-    slots of the two other corners, counted from the pattern's first slot, and the edge between them, numbered as above.
+    slots of the two other corners, and then the slot that leads from each of those to the other. Each is counted from
+    the first slot of its pattern.
     """
 
     total: int
@@ -39,9 +40,8 @@ def _of_lattice(lattice: Lattice, neighbours: Neighbours) -> Incidence:
     edges = np.arange(len(ways)) % stride + stride * steps * (np.arange(len(ways)) >= stride)
     one, other = np.nonzero(link_edges(lattice.dimension))
     way = ((ways[other] - ways[one])[:, None] == ways).all(axis=2).argmax(axis=1)
-    one, other, way = (column[way < stride] for column in (one, other, way))
-    rims = np.stack(np.broadcast_arrays(one, other, stride * steps[:, one] + way), axis=2).reshape(-1, 3)
-    return Incidence(stride * lattice.size, stride, edges.ravel(), np.arange(len(steps) + 1) * len(way), rims)
+    rims = np.tile(np.stack([one, other, way, way + stride], axis=1)[way < stride], (len(steps), 1))
+    return Incidence(stride * lattice.size, stride, edges.ravel(), np.arange(len(steps) + 1) * len(way) // 2, rims)
 
 
 def _of_mesh(mesh: Triangulation, neighbours: Neighbours) -> Incidence:
@@ -60,6 +60,6 @@ def _of_mesh(mesh: Triangulation, neighbours: Neighbours) -> Incidence:
     distinct = np.unique(slots(*triangles.T[:2]) * mesh.size + triangles[:, 2], return_index=True)[1]
     corners = np.concatenate([np.roll(triangles[distinct], turn, axis=1) for turn in range(3)])
     hub, one, other = corners[np.argsort(corners[:, 0], kind="stable")].T
-    own = [slots(hub, end) - neighbours.first[hub] for end in (one, other)]
-    rims = np.stack([*own, edges[slots(one, other)]], axis=1)
+    sides = (hub, one), (hub, other), (one, other), (other, one)
+    rims = np.stack([slots(start, end) - neighbours.first[start] for start, end in sides], axis=1)
     return Incidence(len(edges), 0, edges, np.searchsorted(hub, np.arange(mesh.size + 1)), rims)

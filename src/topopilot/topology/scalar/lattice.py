@@ -3,18 +3,18 @@
 A set of neighbours is a bit mask over the directions, and its components in the link come from a table.
 """
 
-from functools import cache
+from functools import cache, lru_cache
 from itertools import product
 
 import numpy as np
 
 from topopilot.errors import BadInput
 from topopilot.kernels.arrays import Array
-from topopilot.kernels.compiled import kernel
+from topopilot.kernels.compiled import in_place_kernel, read_only
 from topopilot.kernels.threads import in_slabs
 from topopilot.topology.complexes import Lattice
 from topopilot.topology.scalar.adjacency import MINIMA, LinkCounts, Neighbours, SplitLinks
-from topopilot.topology.scalar.function import MISSING, index_type
+from topopilot.topology.scalar.function import MISSING, has_gaps, index_type
 
 # One of each two opposite directions, such that every simplex has one vertex that reaches the others along them.
 FORWARD = {
@@ -22,9 +22,9 @@ FORWARD = {
     3: ((-1, 0, 0), (0, 1, 0), (0, 0, 1), (-1, 1, 0), (-1, 0, 1), (0, 1, 1), (-1, 1, 1)),
 }
 _SHORTEST_PERIOD = 3
-_UPPER = 16  # the first bit of the upper neighbours, where both masks share a word
-_LOWER_BITS = (1 << _UPPER) - 1
-_RUN = 1024  # vertices compared at a time, few enough to stay in the first cache
+_ITSELF = np.uint16(1 << 15)  # the bit that says, among those of its neighbours, that a vertex is present
+_NIBBLE = 15
+_BATCH = 1 << 16  # vertices whose masks are held at a time
 
 
 def spanned(lattice: Lattice) -> list[tuple[int, bool]]:
@@ -51,6 +51,7 @@ def link_edges(dimension: int) -> Array:
     return adjacent
 
 
+@lru_cache(maxsize=1)
 def neighbours_of(lattice: Lattice) -> Neighbours:
     """The neighbours of a lattice's vertices.
 
@@ -72,12 +73,36 @@ def neighbours_of(lattice: Lattice) -> Neighbours:
     return Neighbours(pattern.ravel(), np.arange(len(steps) + 1, dtype=np.int64) * steps.shape[1], steps.ravel())
 
 
-def links_of(lattice: Lattice, neighbours: Neighbours, keys: Array) -> LinkCounts:
-    """Find the vertices that aren't regular under the (n,) `keys`, and count the components of their links."""
+@cache
+def steepness(dimension: int) -> Array:
+    """For every set of neighbours, and each direction, an int64 that is greatest in the middle of the set.
+
+    The neighbours below a vertex fill about half its link, and the middle one of them is the steepest.
+    """
+    ways = directions(dimension)
+    metric = np.linalg.inv(ways.T @ ways)
+    closeness = np.rint(ways @ metric @ ways.T / metric.max() * 12).astype(np.int64)
+    table = np.zeros((1, len(ways)), np.int64)
+    for row in closeness:
+        table = np.concatenate([table, table + row])
+    return table
+
+
+def members(dimension: int) -> Array:
+    """For every set of neighbours, and each direction, whether the set holds it."""
+    count = len(directions(dimension))
+    return np.asarray(np.arange(1 << count)[:, None] & (1 << np.arange(count)) > 0)
+
+
+def links_of(lattice: Lattice, neighbours: Neighbours, levels: Array, lower_masks: Array | None = None) -> LinkCounts:
+    """Find the vertices that aren't regular under the (n,) `levels`, and count the components of their links.
+
+    `lower_masks`, an (n,) uint16 array, is filled with each vertex's set of lower neighbours if it is given.
+    """
     leaders = _component_leaders(lattice.dimension)
     components = np.bitwise_count(leaders)
-    vertex, masks = _irregular(lattice, neighbours, keys, components)
-    lower, upper = masks.T
+    slopes = np.empty(len(levels), np.uint8)
+    vertex, lower, upper = _irregular(lattice, neighbours, read_only(levels), slopes, lower_masks)
 
     def forks(side: int, rows: Array) -> SplitLinks:
         saddles, ways = vertex[rows], leaders[(lower if side == MINIMA else upper)[rows]]
@@ -86,23 +111,57 @@ def links_of(lattice: Lattice, neighbours: Neighbours, keys: Array) -> LinkCount
         _list_gates(saddles, ways, *neighbours, gates)
         return SplitLinks(saddles, first_gate, gates)
 
-    return LinkCounts(vertex, components[lower], components[upper], forks)
+    return LinkCounts(vertex, components[lower], components[upper], forks, slopes)
 
 
-def _irregular(lattice: Lattice, neighbours: Neighbours, keys: Array, components: Array) -> tuple[Array, Array]:
-    """The vertices that aren't regular, and the masks of their lower and upper neighbours."""
-    row = spanned(lattice)[0][0]
-    # Each slab fills the start of its own part. Only the pages that get written take memory.
-    found, masks = np.empty(len(keys), index_type(len(keys))), np.empty((len(keys), 2), np.uint16)
+def _irregular(
+    lattice: Lattice, neighbours: Neighbours, levels: Array, slopes: Array, lower_masks: Array | None
+) -> list[Array]:
+    """The vertices that aren't regular, and the masks of their lower and upper neighbours. It also fills `slopes`."""
+    lengths = [length for length, _ in spanned(lattice)]
+    usual = directions(lattice.dimension) @ np.cumprod([1, *lengths[:-1]])
+    steps, pattern = neighbours.steps.reshape(-1, len(usual)), neighbours.pattern
+    inside = ((steps != 0) @ (1 << np.arange(len(usual))) | _ITSELF).astype(np.uint16)
+    at_seam = ((steps != 0) & (steps != usual)).any(axis=1)
+    gaps, tables = has_gaps(levels), _slope_tables(lattice.dimension)
+    gap = levels.dtype.type(np.nan if levels.dtype.kind == "f" else MISSING)
+    reach, ahead, behind = _opposites(usual)
+    farthest = int(reach.max())
+    batch = max(_BATCH, farthest)
 
-    def scan(start: int, stop: int) -> slice:
-        return slice(
-            start, _scan(start, stop, row, keys, *neighbours, components, np.empty(_RUN, np.int64), found, masks)
-        )
+    def scan(start: int, stop: int) -> list[tuple[Array, ...]]:
+        room, parts = min(stop - start, batch), []
+        lower, present = np.empty(room, np.uint16), np.full(room, 0xFFFF, np.uint16)
+        found = np.empty(room, index_type(len(levels))), np.empty_like(lower), np.empty_like(lower)
+        for begin in range(start, stop, batch):
+            end = min(begin + batch, stop)
+            window = levels[max(begin - farthest, 0) : end + farthest]
+            if len(window) < end - begin + 2 * farthest:
+                window = read_only(np.pad(window, (max(farthest - begin, 0), max(end + farthest - len(levels), 0))))
+            _compare(end - begin, window, farthest, reach, ahead, behind, lower)
+            if gaps:
+                _note_gaps(end - begin, window, gap, farthest, reach, ahead, behind, present)
+            if at_seam.any():
+                _compare_across_seams(begin, end, levels, gap, pattern, at_seam, steps, lower, present)
+            count = _classify(begin, lower, present, pattern[begin:end], inside, *tables, slopes[begin:end], *found)
+            parts.append(tuple(column[:count].copy() for column in found))
+            if lower_masks is not None:
+                lower_masks[begin:end] = lower[: end - begin]
+        return parts
 
-    parts = in_slabs(scan, len(keys))
-    found = np.concatenate([found[part] for part in parts])
-    return found, np.concatenate([masks[part] for part in parts])
+    parts = [part for slab in in_slabs(scan, len(levels)) for part in slab]
+    return [np.concatenate(column) for column in zip(*parts, strict=True)]
+
+
+def _opposites(usual: Array) -> tuple[Array, Array, Array]:
+    """For each two opposite steps: their length, and the bits of the one to a later and to an earlier vertex.
+
+    They are padded to a multiple of four, with steps that have no bit.
+    """
+    half = len(usual) // 2
+    bits = (1 << np.arange(len(usual))).reshape(2, half)
+    ahead, behind = np.pad(np.where(usual[:half] > 0, bits, bits[::-1]), ((0, 0), (0, 1))).astype(np.uint16)
+    return np.append(np.abs(usual[:half]), 0).astype(np.uint64), ahead, behind
 
 
 def boundary_and_ties(lattice: Lattice, neighbours: Neighbours, levels: Array, vertices: Array) -> tuple[Array, Array]:
@@ -132,51 +191,119 @@ def _component_leaders(dimension: int) -> Array:
     return leaders.astype(np.uint16)
 
 
-@kernel
-def _scan(
+@cache
+def _slope_tables(dimension: int) -> tuple[Array, Array]:
+    """Two tables with an entry for every set of neighbours.
+
+    In the first, a byte holds its steepest direction, and a fifth bit unless it has one component. The second serves
+    a vertex that has all its neighbours: for the lower ones it holds the slopes, and a ninth bit unless it is regular.
+    """
+    steepest = np.where(members(dimension), steepness(dimension), MISSING).argmax(axis=1)
+    steepest[0] = _NIBBLE
+    is_split = np.bitwise_count(_component_leaders(dimension)) != 1
+    both = steepest | steepest[::-1] << 4 | (is_split | is_split[::-1]) << 8
+    return (steepest | is_split << 4).astype(np.uint8), both.astype(np.uint16)
+
+
+@in_place_kernel
+def _compare(count: int, window: Array, margin: int, reach: Array, ahead: Array, behind: Array, lower: Array) -> None:
+    """Make the masks of lower neighbours, as if each vertex within the margins had the steps of an inner one.
+
+    The first of two equal levels is the lower. The loop over vertices is vectorised, which needs unsigned indices.
+    """
+    for k in range(0, len(reach), 4):
+        a, b, c, d = reach[k], reach[k + 1], reach[k + 2], reach[k + 3]
+        ahead_a, ahead_b, ahead_c, ahead_d = ahead[k], ahead[k + 1], ahead[k + 2], ahead[k + 3]
+        behind_a, behind_b, behind_c, behind_d = behind[k], behind[k + 1], behind[k + 2], behind[k + 3]
+        kept = np.uint16(0xFFFF if k else 0)
+        for i in range(np.uint64(count)):
+            at = i + np.uint64(margin)
+            own = window[at]
+            lower[i] = (
+                lower[i] & kept
+                | np.uint16(np.uint16(ahead_a * (window[at + a] < own)) | np.uint16(behind_a * (window[at - a] <= own)))
+                | np.uint16(np.uint16(ahead_b * (window[at + b] < own)) | np.uint16(behind_b * (window[at - b] <= own)))
+                | np.uint16(np.uint16(ahead_c * (window[at + c] < own)) | np.uint16(behind_c * (window[at - c] <= own)))
+                | np.uint16(np.uint16(ahead_d * (window[at + d] < own)) | np.uint16(behind_d * (window[at - d] <= own)))
+            )
+
+
+@in_place_kernel
+def _note_gaps(
+    count: int, window: Array, gap: float, margin: int, reach: Array, ahead: Array, behind: Array, present: Array
+) -> None:
+    """Make the masks of present neighbours, in the same way. The last of the steps stays at the vertex itself."""
+    for i in range(np.uint64(count)):
+        present[i] = 0xFFFF
+    for k in range(2 * len(reach) - 1):
+        pair = k >> 1
+        bit = _ITSELF if pair == len(reach) - 1 else behind[pair] if k & 1 else ahead[pair]
+        start = np.uint64(margin) - reach[pair] if k & 1 else np.uint64(margin) + reach[pair]
+        for i in range(np.uint64(count)):
+            level = window[start + i]
+            present[i] ^= np.uint16(0) if (level == level) & (level != gap) else bit
+
+
+@in_place_kernel
+def _compare_across_seams(
     start: int,
     stop: int,
-    row: int,
-    keys: Array,
+    levels: Array,
+    gap: float,
     pattern: Array,
-    first: Array,
+    at_seam: Array,
     steps: Array,
-    components: Array,
-    run_masks: Array,
+    lower: Array,
+    present: Array,
+) -> None:
+    """Make the masks again for the vertices with a step that wraps around."""
+    for vertex in range(start, stop):
+        if at_seam[pattern[np.uint64(vertex)]]:
+            own, below, there = levels[vertex], 0, present[vertex - start] & _ITSELF
+            for direction in range(steps.shape[1]):
+                step = steps[pattern[vertex], direction]
+                level = levels[vertex + step]
+                below |= ((level < own) | ((level == own) & (step < 0))) << direction
+                there |= ((level == level) & (level != gap)) << direction
+            lower[vertex - start], present[vertex - start] = below, there
+
+
+@in_place_kernel
+def _classify(
+    start: int,
+    lower: Array,
+    present: Array,
+    pattern: Array,
+    inside: Array,
+    table: Array,
+    inner_table: Array,
+    slopes: Array,
     found: Array,
-    masks: Array,
+    found_lower: Array,
+    found_upper: Array,
 ) -> int:
-    """List the vertices that aren't regular from row `start` on, and give the row after the last.
-
-    A run shares one pattern, so each direction is a vectorised loop.
-    """
-    count = start
-    while start < stop:
-        x = start % row
-        length = 1 if x == 0 or x == row - 1 else min(row - 1 - x, stop - start, _RUN)
-        own = keys[start : start + length]
-        for i in range(length):
-            run_masks[i] = 0
-        slot = first[pattern[start]]
-        for direction in range(first[pattern[start] + 1] - slot):
-            step = steps[slot + direction]
-            if step != 0:
-                other = keys[start + step : start + step + length]
-                lower_bit, upper_bit, wins_ties = 1 << direction, 1 << (direction + _UPPER), 1 if step < 0 else 0
-                for i in range(length):
-                    bit = lower_bit if other[i] < own[i] + wins_ties else upper_bit
-                    run_masks[i] |= 0 if other[i] == MISSING else bit
-        for i in range(length):
-            mask = run_masks[i]
-            lower, upper = components[np.uint64(mask & _LOWER_BITS)], components[np.uint64(mask >> _UPPER)]
-            if lower * upper != 1 and own[i] != MISSING:
-                found[count], masks[count, 0], masks[count, 1] = start + i, mask & _LOWER_BITS, mask >> _UPPER
-                count += 1
-        start += length
-    return count
+    """Drop the neighbours that aren't there, note the slopes, and list and count the vertices that aren't regular."""
+    count, whole = np.uint64(0), (len(table) - 1) | _ITSELF
+    for i in range(np.uint64(len(slopes))):
+        there = present[i] & inside[pattern[i]]
+        if there == whole:
+            code = np.uint64(inner_table[lower[i]])
+        elif there & _ITSELF:
+            lower[i] &= there
+            down, up = table[lower[i]], table[np.uint64(lower[i] ^ there ^ _ITSELF)]
+            code = np.uint64(down & _NIBBLE | (down >> 4) << 8 | up << 4)
+        else:
+            lower[i], code = 0, np.uint64(0)
+        slopes[i], found[count] = code, i  # written ahead, to spare a branch that can't be predicted
+        count += code >> np.uint64(8)
+    for row in range(count):
+        i = np.uint64(found[row])
+        found_lower[row], found_upper[row] = lower[i], lower[i] ^ (present[i] & inside[pattern[i]]) ^ _ITSELF
+        found[row] += start
+    return np.int64(count)
 
 
-@kernel
+@in_place_kernel
 def _list_gates(saddles: Array, ways: Array, pattern: Array, first: Array, steps: Array, gates: Array) -> None:
     """For each saddle, write into `gates` the neighbours whose bits are set in its mask of `ways`."""
     gate = np.int64(0)
@@ -188,7 +315,7 @@ def _list_gates(saddles: Array, ways: Array, pattern: Array, first: Array, steps
             slot, left = slot + 1, left >> 1
 
 
-@kernel
+@in_place_kernel
 def _inspect(
     start: int,
     stop: int,

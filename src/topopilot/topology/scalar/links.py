@@ -1,9 +1,11 @@
 """Neighbours and links, from the module that knows each kind of complex."""
 
 from topopilot.kernels.arrays import Array
+from topopilot.kernels.compiled import read_only
 from topopilot.topology.complexes import Complex, Lattice
 from topopilot.topology.scalar import lattice, mesh
 from topopilot.topology.scalar.adjacency import LinkCounts, Neighbours
+from topopilot.topology.scalar.function import as_keys
 
 
 def neighbours_of(complex: Complex) -> Neighbours:
@@ -11,9 +13,11 @@ def neighbours_of(complex: Complex) -> Neighbours:
     return lattice.neighbours_of(complex) if isinstance(complex, Lattice) else mesh.neighbours_of(complex)
 
 
-def links_of(complex: Complex, neighbours: Neighbours, keys: Array) -> LinkCounts:
-    """Find the vertices that aren't regular under the (n,) `keys`, and count the components of their links."""
-    return lattice.links_of(complex, neighbours, keys) if isinstance(complex, Lattice) else mesh.links_of(complex, keys)
+def links_of(complex: Complex, neighbours: Neighbours, levels: Array) -> LinkCounts:
+    """Find the vertices that aren't regular under the (n,) `levels`, and count the components of their links."""
+    if isinstance(complex, Lattice):
+        return lattice.links_of(complex, neighbours, levels)
+    return mesh.links_of(complex, read_only(as_keys(levels)))
 
 
 def boundary_and_ties(complex: Complex, neighbours: Neighbours, levels: Array, vertices: Array) -> tuple[Array, Array]:

@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 
 from topopilot.kernels.arrays import Array
-from topopilot.kernels.compiled import kernel
+from topopilot.kernels.compiled import in_place_kernel
 from topopilot.kernels.threads import in_slabs
 from topopilot.topology.complexes import Triangulation
 from topopilot.topology.scalar.adjacency import MINIMA, LinkCounts, Neighbours, SplitLinks, find, precedes
@@ -27,9 +27,10 @@ def links_of(mesh: Triangulation, keys: Array) -> LinkCounts:
     """Find the vertices that aren't regular under the (n,) `keys`, and count the components of their links."""
     stars, (first, others) = stars_of(mesh), adjacency_of(mesh)
     counts, leaders = np.zeros((mesh.size, 3), np.int32), np.empty(len(others), np.int8)
+    slopes = np.empty(mesh.size, np.int64)
 
     def scan(start: int, stop: int) -> None:
-        _scan(start, stop, keys, *stars, first, others, *_scratch(mesh), counts, leaders)
+        _scan(start, stop, keys, *stars, first, others, *_scratch(mesh), counts, leaders, slopes)
 
     in_slabs(scan, mesh.size, grain=4096)
     vertex = np.flatnonzero((counts[:, _LOWER] * counts[:, _UPPER] != 1) & (keys != MISSING))
@@ -41,7 +42,7 @@ def links_of(mesh: Triangulation, keys: Array) -> LinkCounts:
         first_gate = np.concatenate([[0], np.cumsum(counts[forking, half], dtype=np.int64)])
         return SplitLinks(vertex[rows], first_gate, gates)
 
-    return LinkCounts(vertex, counts[vertex, _LOWER], counts[vertex, _UPPER], forks)
+    return LinkCounts(vertex, counts[vertex, _LOWER], counts[vertex, _UPPER], forks, slopes)
 
 
 def boundary_and_ties(mesh: Triangulation, levels: Array, vertices: Array) -> tuple[Array, Array]:
@@ -56,7 +57,7 @@ def _scratch(mesh: Triangulation) -> tuple[Array, Array]:
     return np.empty(mesh.size, np.int8), np.empty(mesh.size, np.int64)
 
 
-@kernel
+@in_place_kernel
 def _join_halves(vertex: int, link: Array, star: Array, cells: Array, halves: Array, parents: Array) -> None:
     """Unite in `parents` the vertices of a link that share a cell, and lie in the same half, lower or upper."""
     halves[vertex] = _ABSENT
@@ -71,7 +72,7 @@ def _join_halves(vertex: int, link: Array, star: Array, cells: Array, halves: Ar
                     parents[find(parents, one)] = find(parents, other)
 
 
-@kernel
+@in_place_kernel
 def _scan(
     start: int,
     stop: int,
@@ -85,15 +86,22 @@ def _scan(
     parents: Array,
     counts: Array,
     leaders: Array,
+    slopes: Array,
 ) -> None:
     """Counts the components of each half of each link. One neighbour in each gets that half in `leaders`."""
     for vertex in range(start, stop):
         if keys[vertex] == MISSING:
             continue
         link = others[first[vertex] : first[vertex + 1]]
-        for other in link:
+        lowest, highest, down, up = vertex, vertex, 2**32 - 1, -1
+        for slot, other in enumerate(link):
             half = _LOWER if precedes(keys[other], other, keys[vertex], vertex) else _UPPER
             halves[other] = _ABSENT if keys[other] == MISSING else half
+            if keys[other] != MISSING and precedes(keys[other], other, keys[lowest], lowest):
+                lowest, down = other, slot
+            if precedes(keys[highest], highest, keys[other], other):
+                highest, up = other, slot
+        slopes[vertex] = down | up << 32
         _join_halves(vertex, link, around[first_cell[vertex] : first_cell[vertex + 1]], cells, halves, parents)
         for slot, other in enumerate(link):
             led = halves[other] if parents[other] == other else _ABSENT
@@ -101,7 +109,7 @@ def _scan(
             counts[vertex, led] += 1
 
 
-@kernel
+@in_place_kernel
 def _inspect(
     vertices: Array,
     levels: Array,

@@ -1,28 +1,36 @@
 """The loops of sublevel sets: persistent homology in dimension 1, modulo 2.
 
-One sweep gives each edge the homology class of the loop that it closes with a spanning forest, as a set of generators
-(the annotations of Dey, Fan and Wang 2014). A triangle whose three classes don't cancel ends the youngest generator
-among them. Sets are shared between edges, and an ended generator is replaced in a set only when that is next read.
+As in the Discrete Morse Sandwich (Guillou, Vidal and Tierny 2023), only critical simplices are paired. Each critical
+edge joins two components or else is a *generator* of a loop. The boundary of each critical triangle slides down the
+gradient of `lower_links` until it is a sum of generators, and in the order of the field each such sum then ends its
+youngest generator.
 
-All sets lie in one list, and a set is known by where it starts. There it has the set that has replaced it (or
-itself), its size, and its generators. The empty set is 0.
+Sums are kept unevaluated, as a graph of numbered *terms*, so that sliding visits each edge at most once. A term is 0 if
+it is unknown and 1 if it is empty. Generators come next, the eldest first, and then sums of two terms.
 """
 
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from topopilot.kernels.arrays import Array
-from topopilot.kernels.compiled import kernel
-from topopilot.topology.scalar.adjacency import MINIMA, deepest_first, find, precedes
-from topopilot.topology.scalar.function import MISSING, Function, vertex_keys
-from topopilot.topology.scalar.incidence import incidence_of
+from topopilot.kernels.compiled import in_place_kernel
+from topopilot.kernels.threads import in_slabs
+from topopilot.topology.scalar.adjacency import MAXIMA, MINIMA, LinkCounts, Neighbours, deepest_first, find
+from topopilot.topology.scalar.descent import Descent
+from topopilot.topology.scalar.function import Function, index_type, vertex_levels
+from topopilot.topology.scalar.incidence import Incidence, incidence_of
 from topopilot.topology.scalar.links import neighbours_of
+from topopilot.topology.scalar.lower_links import ABOVE, FIRST_ROOT, LATER_ROOT, LinkForests, lower_links
+from topopilot.topology.scalar.sweep import sweeps_of
 
-_ALIVE = _UNKNOWN = -1
-_ABOVE = -2
-_HEADER = 2
-_MOST_ENTRIES = 2**31 - 1
+_UNKNOWN, _EMPTY, _ELDEST = 0, 1, 2
+_ALIVE = -1
+_TABLED = 2
+_BLOCK_BITS = 6
+_LEAST_ROOM = 1 << 10
+_SCRAMBLER = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Loops(NamedTuple):
@@ -40,205 +48,307 @@ class Loops(NamedTuple):
 
 def saddle_pairs(f: Function) -> Loops:
     """Compute the persistence pairs in dimension 1 of a field's sublevel sets, in the order of their births."""
-    neighbours, keys = neighbours_of(f.complex), vertex_keys(f)
+    neighbours, levels = neighbours_of(f.complex), vertex_levels(f)
     incidence = incidence_of(f.complex, neighbours)
-    present = np.flatnonzero(keys != MISSING)
-    turns = present[deepest_first(present, keys, MINIMA)]
-    pieces, classes = np.arange(len(keys)), np.zeros(incidence.total, np.int32)
-    # A vertex closes fewer loops than it has edges. Only the pages that are written take memory.
-    births, deaths, equals = (np.zeros(incidence.total, np.int64) for _ in range(3))
-    around = np.empty(int(np.diff(neighbours.first).max(initial=0)), np.int64)
-    waiting = np.empty(int(np.diff(incidence.first_rim).max(initial=0)), np.int64)
-    generators = births, deaths, equals, np.zeros(incidence.total, np.bool_)
-    stars = neighbours.pattern, neighbours.first, neighbours.steps, *incidence[1:]
-    count = _sweep(turns, keys, *stars, pieces, classes, *generators, around, waiting)
-    births, deaths, finite = births[:count].copy(), deaths[:count].copy(), equals[:count] != _ALIVE
+    links, forests = lower_links(f.complex, neighbours, incidence, levels)
+    births, critical = _generators(neighbours, incidence, links, forests, levels)
+    del links
+    sums, vertices, boundaries = _boundaries(neighbours, incidence, forests, critical, _ELDEST + len(births))
+    del forests
+    turns = deepest_first(vertices, levels, MINIMA)
+    enders = _enders(sums, boundaries[turns], len(births))
+    return ended_at_tops(f, births, np.append(vertices[turns], -1)[enders])
+
+
+def ended_at_tops(f: Function, births: Array, deaths: Array) -> Loops:
+    """Pairs in which a death of -1, for never, has become the highest vertex of the birth's piece."""
+    finite = deaths >= 0
     if not finite.all():
-        deaths[~finite] = _tops(turns, pieces, np.empty_like(pieces))[pieces[births[~finite]]]
+        (sweep,) = sweeps_of(f, MAXIMA)
+        deaths[~finite] = sweep.eldest_in_piece(births[~finite])
     return Loops(births, deaths, finite)
 
 
-@kernel
-def _sweep(
-    turns: Array,
-    keys: Array,
+def _generators(
+    neighbours: Neighbours, incidence: Incidence, links: LinkCounts, forests: LinkForests, levels: Array
+) -> tuple[Array, Array]:
+    """The vertex of each generator, and a row for each edge from a saddle to a root: the saddle, the slot and its term."""
+    forking, minima = links.lower > 1, links.extrema(MINIMA)
+    saddles = links.vertices_where(forking)
+    first_gate = np.concatenate([[0], np.cumsum(links.lower[forking], dtype=np.int64)])
+    gates, births = np.empty((2, first_gate[-1]), np.int64)
+    edges = np.empty((len(gates), 3), np.int64)
+    _list_roots(saddles, first_gate, *neighbours, *forests[:3], gates, edges)
+    ends = Descent(neighbours, links.slopes, MINIMA, minima).labels_below(gates)
+    turns, parents = deepest_first(saddles, levels, MINIMA), np.arange(len(minima), dtype=ends.dtype)
+    return births[: _number_generators(turns, first_gate, ends, edges, parents, births)].copy(), edges
+
+
+def _boundaries(
+    neighbours: Neighbours, incidence: Incidence, forests: LinkForests, critical: Array, first_sum: int
+) -> tuple[Array, Array, Array]:
+    """The two parts of every term, and the vertex and the boundary of each critical triangle, by vertex id."""
+    narrow, states = index_type(2 * incidence.total), np.zeros(incidence.total // 4 + 1, np.uint8)
+    first_critical = np.searchsorted(critical[:, 0], np.arange(0, len(neighbours.pattern), 1 << _BLOCK_BITS))
+    terrain = *neighbours, incidence.stride, incidence.edges, incidence.rims, *forests, first_critical, critical, states
+
+    def in_slab(start: int, stop: int) -> list[tuple[Array, Array]]:
+        room, done, found = 1 << (_LEAST_ROOM + (stop - start) // 16).bit_length(), 0, []
+        while start < stop:
+            table, (sums, rows) = np.zeros((2 * room, 2), narrow), np.empty((2, room, 2), narrow)
+            stack = np.empty((room, 3), np.int64)
+            start, done, made, length = _slide(*terrain, start, done, stop, first_sum, table, sums, rows, stack)
+            found.append((sums[:made].copy(), rows[:length].copy()))
+            room *= 2
+        return found
+
+    all_sums, all_rows, before = [np.zeros((first_sum, 2), narrow)], [], 0
+    for sums, rows in chain.from_iterable(in_slabs(in_slab, len(neighbours.pattern))):
+        for terms in (sums, rows[:, 1]):
+            terms[terms >= first_sum] += before
+        all_sums.append(sums)
+        all_rows.append(rows)
+        before += len(sums)
+    vertices, boundaries = np.concatenate(all_rows).T
+    return np.concatenate(all_sums), vertices.astype(np.int64), boundaries
+
+
+def _enders(sums: Array, boundaries: Array, generators: int) -> Array:
+    """For each generator, the index of the boundary that ends it, or -1."""
+    lists = np.zeros((len(sums), 3), np.int64)
+    lists[:, 0], lists[_ELDEST:, 1] = np.arange(0, sums.size, 2), 2
+    lists[_ELDEST : _ELDEST + generators, 1] = _ALIVE
+    enders, odd = np.full(_ELDEST + generators, -1), np.zeros(_ELDEST + generators, np.bool_)
+    pool, used, turn, stack = sums.ravel(), sums.size, 0, np.empty((len(sums), 2), np.int64)
+    while turn < len(boundaries):
+        pool, full = np.empty(4 * len(pool), pool.dtype), pool[:used]
+        pool[:used] = full
+        turn, used = _reduce(turn, boundaries, lists, pool, used, stack, odd, enders)
+    return enders[_ELDEST:]
+
+
+@in_place_kernel
+def _list_roots(
+    saddles: Array,
+    first_gate: Array,
+    pattern: Array,
+    first: Array,
+    steps: Array,
+    forest: Array,
+    first_hinge: Array,
+    hinges: Array,
+    gates: Array,
+    edges: Array,
+) -> None:
+    """List the roots of each saddle's lower link, the first one first, and the edges to them."""
+    for i in range(len(saddles)):
+        saddle, later = saddles[i], first_gate[i]
+        start = first[pattern[saddle]]
+        for slot in range(first[pattern[saddle] + 1] - start):
+            hinge = hinges[first_hinge[forest[saddle]] + slot]
+            if hinge < ABOVE:
+                later += hinge == LATER_ROOT
+                gate = later if hinge == LATER_ROOT else first_gate[i]
+                gates[gate] = saddle + steps[start + slot]
+                edges[gate, 0], edges[gate, 1], edges[gate, 2] = saddle, slot, _EMPTY
+
+
+@in_place_kernel
+def _number_generators(turns: Array, first_gate: Array, ends: Array, edges: Array, parents: Array, births: Array) -> int:
+    """A critical edge that joins two components counts for nothing. `ends` holds the minimum below each gate."""
+    born = 0
+    for fork in turns:
+        root = find(parents, ends[first_gate[fork]])
+        for gate in range(first_gate[fork] + 1, first_gate[fork + 1]):
+            other = find(parents, ends[gate])
+            if other == root:
+                edges[gate, 2], births[born] = _ELDEST + born, edges[gate, 0]
+                born += 1
+            else:
+                parents[other] = root
+    return born
+
+
+@in_place_kernel
+def _slide(
     pattern: Array,
     first: Array,
     steps: Array,
     stride: int,
-    edges: Array,
-    first_rim: Array,
+    numbers: Array,
     rims: Array,
-    pieces: Array,
-    classes: Array,
-    births: Array,
-    deaths: Array,
-    equals: Array,
-    odd: Array,
-    around: Array,
-    waiting: Array,
-) -> int:
-    """Add the vertices in the order of `turns`, each with its lower edges and triangles. Returns the number of loops.
+    forest: Array,
+    first_hinge: Array,
+    hinges: Array,
+    first_closer: Array,
+    closers: Array,
+    first_critical: Array,
+    critical: Array,
+    states: Array,
+    start: int,
+    done: int,
+    stop: int,
+    first_sum: int,
+    table: Array,
+    sums: Array,
+    rows: Array,
+    stack: Array,
+) -> tuple[int, int, int, int]:
+    """Find the boundaries of the critical triangles at the vertices from `start`, but for the first `done` of them.
 
-    `classes` holds each edge's set of generators, and `around` those of the edges at the present vertex. For a
-    generator that has ended, `equals` holds the set of older ones that it equals.
+    It stops early if it runs out of room. It returns the `start` and `done` to go on from, and the numbers of `sums`
+    and of `rows`.
+
+    Nearly all edges are empty, so `states` has only two bits for each: unknown, empty, or in a thread's hash `table`.
+    Threads share it without locks, since a lost update only repeats some work.
+
+    An edge equals the two other sides of its triangle. While one is worked out, a row of the stack holds the edge's
+    number, and either the other side as (vertex, slot), or -1 and that side's term.
     """
-    sets, work, count = [0, 0], [0], 0
-    for vertex in turns:
-        start, degree = first[pattern[vertex]], first[pattern[vertex] + 1] - first[pattern[vertex]]
-        for slot in range(degree):
-            other = vertex + steps[start + slot]
-            is_lower = keys[other] != MISSING and precedes(keys[other], other, keys[vertex], vertex)
-            around[slot] = _UNKNOWN if is_lower else _ABOVE
-        left = 0
-        for rim in range(first_rim[pattern[vertex]], first_rim[pattern[vertex] + 1]):
-            waiting[left] = rim
-            left += (around[rims[rim, 0]] != _ABOVE) & (around[rims[rim, 1]] != _ABOVE)
-
-        while True:  # once for each component of the lower link
-            root, lowest = -1, vertex
-            for slot in range(degree):
-                other = vertex + steps[start + slot]
-                if around[slot] == _UNKNOWN and precedes(keys[other], other, keys[lowest], lowest):
-                    root, lowest = slot, other
-            if root < 0:
-                break
-            around[root] = 0
-            if pieces[vertex] == vertex:
-                pieces[vertex] = pieces[lowest]
-            elif find(pieces, vertex) != find(pieces, lowest):
-                pieces[find(pieces, vertex)] = find(pieces, lowest)
-            else:
-                around[root], births[count], equals[count] = len(sets), vertex, _ALIVE
-                sets.extend((len(sets), 1, count))
-                count += 1
-
-            before = left + 1
-            while left < before:
-                before, left = left, 0
-                for rim in waiting[:before]:
-                    one, other = rims[rim, 0], rims[rim, 1]
-                    if around[one] == _UNKNOWN:
-                        one, other = other, one
-                    if around[one] == _UNKNOWN:
-                        waiting[left] = rim
-                        left += 1
+    made = found = tabled = 0
+    for saddle in range(start, stop):
+        own = forest[np.uint64(saddle)]
+        for closer in range(first_closer[own] + done, first_closer[own + 1]):
+            rim = closers[closer]
+            # The triangle's boundary is one of its edges, plus what that edge would equal if it were paired with it.
+            stack[0, 0], stack[0, 1], stack[0, 2] = -1, saddle, rims[rim, 0]
+            vertex, edge, hinge, depth, term = saddle, -1, 2 * rim, 1, np.int64(_UNKNOWN)
+            while depth:
+                if made == len(sums) or tabled == len(sums) or found == len(rows) or depth == len(stack):
+                    return saddle, closer - first_closer[own], made, found
+                if term == _UNKNOWN:
+                    row, own_side, far_side = np.uint64(hinge >> 1), np.uint64(hinge & 1), np.uint64(~hinge & 1)
+                    slots, parent = first[pattern[np.uint64(vertex)]], rims[row, far_side]
+                    is_root = hinges[np.uint64(first_hinge[forest[np.uint64(vertex)]] + parent)] == FIRST_ROOT
+                    top = np.uint64(depth)
+                    stack[top, 0], stack[top, 1] = edge, -1 if is_root else vertex
+                    stack[top, 2] = _EMPTY if is_root else parent
+                    depth += 1
+                    one, other = vertex + steps[np.uint64(slots + rims[row, own_side])], vertex + steps[np.uint64(slots + parent)]
+                    across, back = rims[row, own_side + np.uint64(2)], rims[row, far_side + np.uint64(2)]
+                    rises = hinges[np.uint64(first_hinge[forest[np.uint64(one)]] + across)] == ABOVE
+                    vertex, slot = other if rises else one, back if rises else across
+                else:
+                    top = np.uint64(depth - 1)
+                    if stack[top, 1] < 0:
+                        held = stack[top, 2]
+                        if held == term or term == _EMPTY:
+                            term = _EMPTY if held == term else held
+                        elif held != _EMPTY:
+                            sums[made, 0], sums[made, 1], term = held, term, first_sum + made
+                            made += 1
+                        edge = stack[top, 0]
+                        if edge >= 0:
+                            _set_state(states, edge, _EMPTY if term == _EMPTY else _TABLED)
+                            if term != _EMPTY:
+                                place = _place_in(table, edge)
+                                table[place, 0], table[place, 1] = edge, term
+                                tabled += 1
+                        depth -= 1
                         continue
-                    a, b, c = around[one], classes[stride * vertex + rims[rim, 2]], max(around[other], 0)
-                    if (a == b) | (a == c) | (b == c):
-                        a, b, c = a ^ b ^ c, 0, 0
-                    if around[other] == _UNKNOWN:
-                        around[other] = a + b if a == 0 or b == 0 else _sum(a, b, 0, sets, work, equals, odd)
-                    elif a != 0 or b != 0 or c != 0:
-                        rest = _sum(a, b, c, sets, work, equals, odd)
-                        if rest != 0:
-                            _end_youngest(rest, vertex, sets, deaths, equals)
-        if len(sets) > _MOST_ENTRIES:
-            raise MemoryError
-        for slot in range(degree):
-            if around[slot] > 0:
-                classes[stride * vertex + edges[start + slot]] = around[slot]
-    return count
+                    vertex, slot = stack[top, 1], stack[top, 2]
+                    stack[top, 1], stack[top, 2] = -1, term
+                hinge = np.int64(hinges[np.uint64(first_hinge[forest[np.uint64(vertex)]] + slot)])
+                edge = stride * vertex + numbers[np.uint64(first[pattern[np.uint64(vertex)]] + slot)]
+                term = states[np.uint64(edge >> 2)] >> 2 * (edge & 3) & 3
+                if hinge == FIRST_ROOT:
+                    term = _EMPTY
+                elif hinge == LATER_ROOT:
+                    place = np.uint64(first_critical[vertex >> _BLOCK_BITS])
+                    while critical[place, 0] != vertex or critical[place, 1] != slot:
+                        place += np.uint64(1)
+                    term = critical[place, 2]
+                elif term == _TABLED:
+                    term = np.int64(table[_place_in(table, edge), 1])
+            if term != _EMPTY:
+                rows[found, 0], rows[found, 1] = saddle, term
+                found += 1
+        done = 0
+    return stop, 0, made, found
 
 
-@kernel
-def _end_youngest(newest: int, vertex: int, sets: list[int], deaths: Array, equals: Array) -> None:
-    """The newest set is the boundary of a triangle, so its youngest generator equals the sum of its others."""
-    place = newest + _HEADER
-    for entry in range(place, len(sets)):
-        place = entry if sets[entry] > sets[place] else place
-    youngest, sets[place] = sets[place], sets[-1]
-    sets.pop()
-    sets[newest + 1] -= 1
-    deaths[youngest], equals[youngest] = vertex, newest if sets[newest + 1] else 0
+@in_place_kernel
+def _set_state(states: Array, edge: int, state: int) -> None:
+    shift = 2 * (edge & 3)
+    states[np.uint64(edge >> 2)] = states[np.uint64(edge >> 2)] & ~(3 << shift) | state << shift
 
 
-@kernel
-def _sum(a: int, b: int, c: int, sets: list[int], work: list[int], equals: Array, odd: Array) -> int:
-    """A new set, of living generators only."""
-    for term in (a, b, c):
-        if term != 0:
-            _refresh(term, sets, work, equals, odd)
-    work.clear()
-    for term in (a, b, c):
-        _toggle(_latest(term, sets), sets, work, odd)
-    return _collect(sets, work, odd)
+@in_place_kernel
+def _place_in(table: Array, edge: int) -> np.uint64:
+    """The row of a hash table that holds the edge, or else the free one where it belongs."""
+    last = np.uint64(len(table) - 1)
+    place = np.uint64(edge) * _SCRAMBLER >> np.uint64(32) & last
+    while table[place, 1] != _UNKNOWN and table[place, 0] != edge:
+        place = place + np.uint64(1) & last
+    return place
 
 
-@kernel
-def _refresh(wanted: int, sets: list[int], work: list[int], equals: Array, odd: Array) -> None:
-    """Replace a set that holds ended generators, after the sets that those equal. `work` is a stack of both."""
-    work.clear()
-    work.append(wanted)
-    while work:
-        depth, stale = len(work), _latest(work[-1], sets)
-        if not _is_stale(stale, sets, equals):
-            work.pop()
+@in_place_kernel
+def _reduce(
+    start: int, boundaries: Array, lists: Array, pool: Array, used: int, stack: Array, odd: Array, enders: Array
+) -> tuple[int, int]:
+    """Let each boundary from `start` on end its youngest generator. Returns where to go on if the pool is full.
+
+    Any term but a living generator equals the sum of a list of terms in the `pool`. Its row of `lists` holds where that
+    starts, its length, and when it last held only living generators. It is brought up to date only when it is needed.
+    """
+    for turn in range(start, len(boundaries)):
+        boundary, now = boundaries[turn], turn + 1
+        if lists[boundary, 1] == _ALIVE:
+            lists[boundary, 1], enders[boundary] = 0, turn
             continue
-        entries = range(stale + _HEADER, stale + _HEADER + sets[stale + 1])
-        for entry in entries:
-            if equals[sets[entry]] > 0 and _is_stale(_latest(equals[sets[entry]], sets), sets, equals):
-                work.append(equals[sets[entry]])
-        if len(work) > depth:
-            continue
-        for entry in entries:
-            generator = sets[entry]
-            if equals[generator] == _ALIVE:
-                odd[generator] = not odd[generator]
-                work.append(generator)
+        stack[0, 0], stack[0, 1], depth = boundary, 0, 1
+        while depth:
+            term, place = stack[depth - 1, 0], stack[depth - 1, 1]
+            begin, length = lists[term, 0], lists[term, 1]
+            while place < length:
+                part = pool[begin + place]
+                place += 1
+                if lists[part, 1] > 0 and lists[part, 2] != now:
+                    stack[depth - 1, 1], stack[depth, 0], stack[depth, 1] = place, part, 0
+                    depth += 1
+                    break
             else:
-                _toggle(_latest(equals[generator], sets), sets, work, odd)
-        fresh = _collect(sets, work, odd, depth)
-        sets[stale] = fresh
-        work.pop()
-
-
-@kernel
-def _is_stale(which: int, sets: list[int], equals: Array) -> bool:
-    """Whether a set holds a generator that has ended."""
-    ended = False
-    for entry in range(which + _HEADER, which + _HEADER + sets[which + 1]):
-        ended |= equals[sets[entry]] != _ALIVE
-    return ended
-
-
-@kernel
-def _latest(which: int, sets: list[int]) -> int:
-    """The set that has replaced this one, at the end of any chain of replacements."""
-    while sets[which] != which:
-        sets[which] = sets[sets[which]]
-        which = sets[which]
-    return which
-
-
-@kernel
-def _toggle(which: int, sets: list[int], work: list[int], odd: Array) -> None:
-    """Add a set's generators to `work`, and flip their parities in `odd`."""
-    for entry in range(which + _HEADER, which + _HEADER + sets[which + 1]):
-        odd[sets[entry]] = not odd[sets[entry]]
-        work.append(sets[entry])
-
-
-@kernel
-def _collect(sets: list[int], work: list[int], odd: Array, depth: int = 0) -> int:
-    """Empty `work` down to a depth, into a new set of the generators that it held an odd number of times."""
-    new = len(sets)
-    while len(work) > depth:
-        generator = work.pop()
-        if odd[generator]:
-            odd[generator] = False
-            if len(sets) == new:
-                sets.append(new)
-                sets.append(0)
-            sets.append(generator)
-            sets[new + 1] += 1
-    return new if len(sets) > new else 0
-
-
-@kernel
-def _tops(turns: Array, pieces: Array, tops: Array) -> Array:
-    """The last vertex of each piece, at its root. Every vertex is left pointing at its root."""
-    for vertex in turns:
-        pieces[vertex] = find(pieces, vertex)
-        tops[pieces[vertex]] = vertex
-    return tops
+                total, is_stale = 0, False
+                for entry in range(begin, begin + length):
+                    size = lists[pool[entry], 1]
+                    total += 1 if size == _ALIVE else size
+                    is_stale |= size != _ALIVE
+                if is_stale:
+                    if used + total + length > len(pool):
+                        return turn, used
+                    end = used
+                    for entry in range(begin, begin + length):
+                        part = pool[entry]
+                        low, size = (entry, 1) if lists[part, 1] == _ALIVE else (lists[part, 0], lists[part, 1])
+                        for source in range(low, low + size):
+                            generator = pool[source]
+                            pool[end], odd[generator] = generator, not odd[generator]
+                            end += 1
+                    kept = used
+                    for entry in range(used, end):
+                        generator = pool[entry]
+                        pool[kept] = generator
+                        kept += odd[generator]
+                        odd[generator] = False
+                    lists[term, 1] = kept - used
+                    if kept - used <= length:
+                        for offset in range(kept - used):
+                            pool[begin + offset] = pool[used + offset]
+                    else:
+                        lists[term, 0], used = used, kept
+                lists[term, 2] = now
+                depth -= 1
+        begin, length = lists[boundary, 0], lists[boundary, 1]
+        if length:
+            if used + length > len(pool):
+                return turn, used
+            youngest = 0
+            for entry in range(begin, begin + length):
+                youngest = pool[entry] if pool[entry] > youngest else youngest
+            lists[youngest, 0], lists[youngest, 1], enders[youngest] = used, length - 1, turn
+            for entry in range(begin, begin + length):
+                pool[used] = pool[entry]
+                used += pool[entry] != youngest
+            lists[boundary, 1] = 0
+    return len(boundaries), used

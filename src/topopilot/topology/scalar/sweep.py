@@ -11,11 +11,11 @@ from typing import NamedTuple
 import numpy as np
 
 from topopilot.kernels.arrays import Array
-from topopilot.kernels.compiled import kernel
+from topopilot.kernels.compiled import in_place_kernel
 from topopilot.kernels.threads import slabs_of, together
 from topopilot.topology.scalar.adjacency import LinkCounts, Neighbours, deepest_first, find
 from topopilot.topology.scalar.descent import Descent
-from topopilot.topology.scalar.function import Function, vertex_keys
+from topopilot.topology.scalar.function import Function, vertex_levels
 from topopilot.topology.scalar.links import links_of, neighbours_of
 
 _LEAST_SLAB = 1 << 18  # rows of the links
@@ -53,17 +53,17 @@ class Sweep:
     """
 
     def __init__(
-        self, neighbours: Neighbours, keys: Array, links: LinkCounts, side: int, favoured: Array | None = None
+        self, neighbours: Neighbours, levels: Array, links: LinkCounts, side: int, favoured: Array | None = None
     ) -> None:
-        self.keys, self.links, self.side = keys, links, side
+        self.levels, self.links, self.side = levels, links, side
         extrema = links.extrema(side)
-        extrema = extrema[deepest_first(extrema, keys, side)]
+        extrema = extrema[deepest_first(extrema, levels, side)]
         self._favoured = 0
         if favoured is not None:
             first = favoured[extrema]
             extrema, self._favoured = np.concatenate([extrema[first], extrema[~first]]), int(first.sum())
         self.extrema = extrema
-        self.ages_below = Descent(neighbours, keys, side, extrema).labels_below
+        self.ages_below = Descent(neighbours, links.slopes, side, extrema).labels_below
 
         self._piece, self.ended, self.absorbing, rows, gates = self._visit(self._worth_visiting())
         saddles, gates = links.vertex[rows].astype(np.int64), gates.astype(np.int64)
@@ -89,7 +89,7 @@ class Sweep:
     def _visit(self, rows: Array) -> _Visit:
         """Sweep over the forks in these rows of the links, as if there were no others."""
         saddles, first_gate, gates = self.links.forks(self.side, rows)
-        turns, ages = deepest_first(saddles, self.keys, self.side), self.ages_below(gates)
+        turns, ages = deepest_first(saddles, self.levels, self.side), self.ages_below(gates)
         piece = np.arange(len(self.extrema), dtype=ages.dtype)
         piece[: self._favoured] = 0
         columns = np.empty((4, min(len(piece), len(gates))), ages.dtype)
@@ -105,7 +105,7 @@ class Sweep:
         """The eldest extremum of each connected piece, and the vertex at which the sweep finishes that piece."""
         eldest = np.flatnonzero(self._piece == np.arange(len(self._piece)))
         opposite = self.links.extrema(~self.side)
-        opposite = opposite[deepest_first(opposite, self.keys, ~self.side)]
+        opposite = opposite[deepest_first(opposite, self.levels, ~self.side)]
         if len(eldest) <= 1:
             return self.extrema[eldest], opposite[:1]
         _, first_of_piece = np.unique(self._piece[self.ages_below(opposite)], return_index=True)
@@ -117,12 +117,12 @@ def sweeps_of(f: Function, *sides: int) -> Iterator[Sweep]:
 
     Each is made only when it is asked for, since it holds an array as large as the field.
     """
-    neighbours, keys = neighbours_of(f.complex), vertex_keys(f)
-    links = links_of(f.complex, neighbours, keys)
-    return (Sweep(neighbours, keys, links, side) for side in sides)
+    neighbours, levels = neighbours_of(f.complex), vertex_levels(f)
+    links = links_of(f.complex, neighbours, levels)
+    return (Sweep(neighbours, levels, links, side) for side in sides)
 
 
-@kernel
+@in_place_kernel
 def _merge(
     turns: Array, first_gate: Array, ages: Array, counts: Array, queue: Array, parents: Array, columns: Array
 ) -> int:

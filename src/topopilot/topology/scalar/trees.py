@@ -7,7 +7,7 @@ import numpy as np
 
 from topopilot.errors import Impossible
 from topopilot.kernels.arrays import Array
-from topopilot.kernels.compiled import kernel
+from topopilot.kernels.compiled import in_place_kernel
 from topopilot.kernels.threads import together
 from topopilot.topology.scalar.adjacency import MAXIMA, MINIMA, LinkCounts, deepest_first, distinct, find
 from topopilot.topology.scalar.critical import kinds_of
@@ -81,13 +81,13 @@ def _parents(sweep: Sweep, nodes: Array) -> Array:
     """The merge tree on `nodes`, which include its own: the index of each one's parent, or -1."""
     parents = np.full(len(nodes), -1, np.int64)
     components = np.arange(len(sweep.extrema))
-    turns = deepest_first(nodes, sweep.keys, sweep.side)
+    turns = deepest_first(nodes, sweep.levels, sweep.side)
     merges = sweep.merges.saddles, sweep.ended, sweep.absorbing
     _chain(turns, nodes, sweep.ages_below(nodes), *merges, components, np.full_like(components, -1), parents)
     return parents
 
 
-@kernel
+@in_place_kernel
 def _chain(
     turns: Array,
     nodes: Array,
@@ -112,7 +112,7 @@ def _chain(
         latest[component] = node
 
 
-@kernel
+@in_place_kernel
 def _prune(parents: Array, children: Array, pruned: Array, arcs: Array) -> int:
     """Move leaves from the two merge trees (rows 0 and 1) to `arcs` (lower and upper ends), until none is left."""
     count = 0

@@ -11,7 +11,7 @@ from topopilot.kernels.arrays import Array
 from topopilot.topology.complexes import Lattice, Triangulation
 from topopilot.topology.scalar.adjacency import MAXIMA, MINIMA, deepest_first
 from topopilot.topology.scalar.function import MISSING, Function, vertex_keys
-from topopilot.topology.scalar.saddle_pairs import Loops, saddle_pairs
+from topopilot.topology.scalar.saddle_pairs import Loops, ended_at_tops, saddle_pairs
 from topopilot.topology.scalar.sweep import sweeps_of
 
 
@@ -24,11 +24,7 @@ def void_pairs(f: Function) -> Loops:
     """
     keys = vertex_keys(f)
     births, deaths = _on_lattice(f.complex, keys) if isinstance(f.complex, Lattice) else _on_mesh(f.complex, keys)
-    finite = deaths >= 0
-    if not finite.all():
-        (sweep,) = sweeps_of(f, MAXIMA)
-        deaths[~finite] = sweep.eldest_in_piece(births[~finite])
-    return Loops(births, deaths, finite)
+    return ended_at_tops(f, births, deaths)
 
 
 def _on_lattice(lattice: Lattice, keys: Array) -> tuple[Array, Array]:

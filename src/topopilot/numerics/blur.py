@@ -5,16 +5,15 @@ the area or volume that it stands for, and missing ones count for nothing and st
 """
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from math import prod
+from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
-from scipy.signal import fftconvolve
-from scipy.sparse import coo_array, eye_array
-from scipy.spatial import KDTree
 
 from topopilot.errors import BadParameter
 from topopilot.kernels.arrays import Array
+from topopilot.kernels.compiled import in_place_kernel, read_only
+from topopilot.kernels.threads import in_slabs
 from topopilot.topology.cells import Cells
 from topopilot.topology.complexes import Geometry, Lattice, Triangulation
 from topopilot.topology.sphere import Globe, widths
@@ -23,19 +22,58 @@ REACH = 4  # standard deviations
 MOST_PAIRS = 1_000_000_000
 _PAIRS_AT_ONCE = 4_000_000
 _WIDTH_RATIO = 1.1
+_SAMPLES_AT_ONCE = 1 << 15  # few enough to stay in the second cache
+_RUN = 1024
+_SHORT_RUN = 16
+_TERMS_AT_ONCE = 4
+
+
+class _Weights(NamedTuple):
+    """Sample i of a result is the sum over k in `first[i]:first[i + 1]` of `shares[k]` times the sample `others[k]`."""
+
+    first: Array
+    others: Array
+    shares: Array
+
+    @property
+    def totals(self) -> Array:
+        return np.add.reduceat(self.shares, self.first[:-1])
+
+    def normalized(self) -> "_Weights":
+        return self._replace(shares=self.shares / np.repeat(self.totals, np.diff(self.first)))
 
 
 def blur_lattice(lattice: Lattice, geometry: Geometry, columns: Array, sigmas: Array) -> Array:
-    """Smooth along each spanned axis in turn. `sigmas` has a standard deviation for each, in the unit of its ticks."""
-    cells = Cells(lattice)
+    """Smooth along each spanned axis in turn. `sigmas` has a standard deviation for each, in the unit of its ticks.
 
-    def spread(rows: Array) -> Array:
-        block = cells.block(rows)
-        for axis, (ticks, wraps, sigma) in enumerate(zip(geometry.ticks, cells.periodic, sigmas, strict=True)):
-            block = _along(_weights(ticks, wraps, sigma), block, lattice.dimension - 1 - axis)
+    A few layers at a time go through all the axes, so that nothing as large as the field is held in double precision.
+    """
+    cells = Cells(lattice)
+    axes = zip(geometry.ticks, cells.periodic, sigmas, strict=True)
+    across, *within = [_weights(ticks, wraps, sigma).normalized() for ticks, wraps, sigma in axes][::-1]
+    given, means = cells.block(columns), cells.block(np.empty(columns.shape, columns.dtype))
+    present = ~np.isnan(given[..., :1]) if np.isnan(columns[:, 0].min()) else None
+    weighted = read_only(given if present is None else np.where(present, given, 0))
+    weights = None if present is None else read_only(present, columns.dtype)
+    together = max(_SAMPLES_AT_ONCE // given[0].size, -(-_SHORT_RUN * given.shape[-2] // given[0].size))
+
+    def spread(block: Array, layers: slice) -> Array:
+        block = _along(across._replace(first=across.first[layers.start : layers.stop + 1]), block, 0)
+        for axis, along in enumerate(within, 1):
+            block = _along(along, block, axis)
         return block
 
-    return _mean(columns, spread)
+    def in_slab(start: int, stop: int) -> None:
+        for first in range(start, stop, together):
+            layers = slice(first, min(first + together, stop))
+            sums = spread(weighted, layers)
+            if weights is not None:
+                sums = sums / np.where(weights[layers], spread(weights, layers), np.nan)
+            # Single precision rounds such ripples away by itself.
+            means[layers] = sums if means.dtype == np.float32 else _without_ripples(sums, given[layers])
+
+    in_slabs(in_slab, len(given), grain=together)
+    return means.reshape(columns.shape)
 
 
 def blur_stretched(lattice: Lattice, geometry: Geometry, columns: Array, sigmas: Sequence[Array]) -> Array:
@@ -51,7 +89,7 @@ def blur_stretched(lattice: Lattice, geometry: Geometry, columns: Array, sigmas:
             rungs, total = np.log(own / own.min())[..., None] / np.log(_WIDTH_RATIO), np.zeros(block.shape)
             for rung in range(int(np.ceil(rungs.max())) + 1):
                 weights = _weights(ticks, wraps, own.min() * _WIDTH_RATIO**rung)
-                shares = np.maximum(1 - np.abs(rungs - rung), 0) / weights.sum(axis=1).max()
+                shares = np.maximum(1 - np.abs(rungs - rung), 0) / weights.totals.max()
                 total += shares * _along(weights, block, lattice.dimension - 1 - axis)
             block = total
         return block
@@ -61,6 +99,8 @@ def blur_stretched(lattice: Lattice, geometry: Geometry, columns: Array, sigmas:
 
 def blur_skewed(lattice: Lattice, edges: Array, columns: Array, sigma: float) -> Array:
     """Smooth on evenly spaced axes that aren't at right angles. The (d, d) `edges` are those of one cell."""
+    from scipy.signal import fftconvolve
+
     cells = Cells(lattice)
     reach = np.ceil(REACH * sigma * np.linalg.norm(np.linalg.inv(edges), axis=0)).astype(int)
     if np.prod(2.0 * reach + cells.vertex_counts) > max(MOST_PAIRS // 20, 2 * lattice.size):
@@ -80,6 +120,8 @@ def blur_skewed(lattice: Lattice, edges: Array, columns: Array, sigma: float) ->
 
 def blur_globe(globe: Globe, geometry: Geometry, columns: Array, sigma: float) -> Array:
     """Smooth along meridians and then parallels, by `sigma` degrees of a great circle. A pole keeps one value."""
+    from scipy.ndimage import gaussian_filter1d
+
     lengths, wraps = widths(globe.latitudes), globe.lattice.periodic[0]
     steps, mode = np.abs(np.diff(geometry.ticks[0])), "wrap" if wraps else "constant"
     # Heat on a sphere drifts to the equator half as fast as weighting by area would take it.
@@ -91,7 +133,7 @@ def blur_globe(globe: Globe, geometry: Geometry, columns: Array, sigma: float) -
             if len(steps) and np.ptp(steps) <= 1e-3 * steps.mean():
                 block[row] = gaussian_filter1d(block[row], width / steps.mean(), 0, mode=mode, truncate=REACH)
             else:
-                block[row] = _weights(geometry.ticks[0], wraps, width) @ block[row]
+                block[row] = _along(_weights(geometry.ticks[0], wraps, width), block[row], 0)
         block[list(globe.pole_rows)] = block[list(globe.pole_rows)].mean(axis=1, keepdims=True)
         return block
 
@@ -103,6 +145,9 @@ def blur_points(mesh: Triangulation, points: Array, columns: Array, sigma: float
 
     Raises `BadParameter` if `sigma` is so wide that it would join more than `MOST_PAIRS` pairs of them.
     """
+    from scipy.sparse import coo_array
+    from scipy.spatial import KDTree
+
     edges = points[mesh.cells[:, 1:]].astype(np.float64) - points[mesh.cells[:, :1]]
     sizes = np.sqrt(np.abs(np.linalg.det(edges @ edges.transpose(0, 2, 1))))
     room = np.bincount(mesh.cells.ravel(), np.repeat(sizes, mesh.dimension + 1), mesh.size)
@@ -126,21 +171,25 @@ def blur_points(mesh: Triangulation, points: Array, columns: Array, sigma: float
 
 
 def _mean(columns: Array, spread: Callable[[Array], Array], largest: Array | None = None) -> Array:
+    present = ~np.isnan(columns[:, :1])
+    sums = spread(np.hstack([np.where(present, columns, 0), present], dtype=np.float64)).reshape(len(columns), -1)
+    means = sums[:, :-1] / np.where(present, sums[:, -1:], np.nan)
+    return _without_ripples(means, columns, largest).astype(columns.dtype)
+
+
+def _without_ripples(means: Array, values: Array, largest: Array | None = None) -> Array:
     """Rounding would put ripples, and so false extrema, on a plateau. So a change that small is no change.
 
     It goes by each value, or by the `largest` where a Fourier transform has mixed them all.
     """
-    present = ~np.isnan(columns[:, :1])
-    sums = spread(np.hstack([np.where(present, columns, 0), present], dtype=np.float64)).reshape(len(columns), -1)
-    means = sums[:, :-1] / np.where(present, sums[:, -1:], np.nan)
-    rounding = 1e-13 * (np.abs(columns) if largest is None else largest)
-    return np.where(np.abs(means - columns) <= rounding, columns, means).astype(columns.dtype)
+    rounding = 1e-13 * (np.abs(values) if largest is None else largest)
+    return np.where(np.abs(means - values) <= rounding, values, means)
 
 
-def _weights(ticks: Array, wraps: bool, sigma: float) -> Any:
-    """A sparse matrix that sums along one axis. The ticks of a periodic one end where its first sample comes again."""
+def _weights(ticks: Array, wraps: bool, sigma: float) -> _Weights:
+    """The weights along one axis. The ticks of a periodic one end where its first sample comes again."""
     if len(ticks) - wraps == 1:
-        return eye_array(1)
+        return _Weights(np.arange(2), np.zeros(1, np.int64), np.ones(1))
     places = np.abs(ticks - ticks[0])
     count, period = len(places) - wraps, places[-1]
     turns = np.zeros(1)
@@ -157,9 +206,42 @@ def _weights(ticks: Array, wraps: bool, sigma: float) -> Any:
     rows = np.repeat(np.arange(count), last - first)
     others = np.arange(len(rows)) - np.repeat(np.cumsum(last - first) - last, last - first)
     bell = np.exp(-0.5 * ((copies[others] - places[rows]) / sigma) ** 2) * np.gradient(copies)[others]
-    return coo_array((bell, (rows, others % count)), shape=(count, count)).tocsr()
+    others %= count
+    if (last - first).max() > count:
+        pairs, which = np.unique(rows * count + others, return_inverse=True)
+        (rows, others), bell = np.divmod(pairs, count), np.bincount(which, bell)
+    return _Weights(np.searchsorted(rows, np.arange(count + 1)), others, bell)
 
 
-def _along(matrix: Any, block: Array, axis: int) -> Array:
-    lines = np.moveaxis(block, axis, 0)
-    return np.moveaxis(np.reshape(matrix @ lines.reshape(len(lines), -1), lines.shape), 0, axis)
+def _along(weights: _Weights, block: Array, axis: int) -> Array:
+    """The float64 sums along one axis. They are taken of whole lines at once, so a late axis is first moved ahead."""
+    if axis and prod(block.shape[axis + 1 :]) < _SHORT_RUN:
+        return np.moveaxis(_along(weights, np.moveaxis(block, axis, 0), 0), 0, axis)
+    lines = read_only(block).reshape(prod(block.shape[:axis]), block.shape[axis], -1)
+    sums = np.empty((len(lines), len(weights.first) - 1, lines.shape[2]))
+    _add_lines(*weights, lines, sums)
+    return sums.reshape(*block.shape[:axis], -1, *block.shape[axis + 1 :])
+
+
+@in_place_kernel
+def _add_lines(first: Array, others: Array, shares: Array, lines: Array, sums: Array) -> None:
+    """Apply `_Weights` along the middle axis of `lines`. The inner loops are vectorised."""
+    for sheet in range(len(lines)):
+        for run in range(0, lines.shape[2], _RUN):
+            for row in range(sums.shape[1]):
+                total, given = sums[sheet, row, run : run + _RUN], lines[sheet]
+                for i in range(len(total)):
+                    total[i] = 0
+                k = first[row]
+                while k + _TERMS_AT_ONCE <= first[row + 1]:
+                    a, b = given[others[k], run:], given[others[k + 1], run:]
+                    c, d = given[others[k + 2], run:], given[others[k + 3], run:]
+                    of_a, of_b, of_c, of_d = shares[k], shares[k + 1], shares[k + 2], shares[k + 3]
+                    for i in range(len(total)):
+                        total[i] += (of_a * a[i] + of_b * b[i]) + (of_c * c[i] + of_d * d[i])
+                    k += _TERMS_AT_ONCE
+                while k < first[row + 1]:
+                    a, of_a = given[others[k], run:], shares[k]
+                    for i in range(len(total)):
+                        total[i] += of_a * a[i]
+                    k += 1

@@ -93,6 +93,10 @@ class Smooth(Preparation):
         if "sigma" in values and not values.get("in_cells"):
             require_metric(types[0].grid, "Smoothing by a length, not in cells,")
 
+    def is_worth_storing(self) -> bool:
+        grid = self.type.grid
+        return not (isinstance(grid, Grid) and grid.points is None and not is_map(grid) and _is_square(grid.geometry))
+
     def run(self, field: Field) -> Field:
         grid, sigma, in_cells = field.grid, self.params.sigma, self.params.in_cells
         if not is_map(grid) or isinstance(field, ScalarField) or field.values.shape[1] == 3:

@@ -9,6 +9,7 @@ from pydantic import AfterValidator, Field
 from topopilot.data.colors import rgb
 from topopilot.data.contours import Isocontours, levels_text
 from topopilot.data.fields import ScalarField
+from topopilot.data.grid import Grid
 from topopilot.data.mesh import Domain, Mesh
 from topopilot.data.scene import Layer, LegendEntry, LevelSets
 from topopilot.errors import BadParameter
@@ -105,6 +106,9 @@ class ComputeIsocontours(Operation):
     """)
     positional = "values"
 
+    def is_worth_storing(self) -> bool:
+        return self.type.grid.dimension == 2 or _upright_ticks(self.type.grid) is None
+
     def run(self, field: ScalarField) -> Isocontours:
         if spacing := self.params.spacing:
             levels = _multiples(spacing, *field.range)
@@ -134,14 +138,23 @@ def _multiples(spacing: float, low: float, high: float) -> Array:
 def _contours(grid: Domain, values: Array, levels: Array) -> tuple[Array, Array, Array]:
     """Points, the cells between them, and each point's level."""
     if not isinstance(grid, Mesh):
-        found = level_sets(grid.lattice, values, levels)
-        return grid.locate(found.indices), found.cells, found.levels
+        ticks = _upright_ticks(grid)
+        found = level_sets(grid.lattice, values, levels, ticks)
+        return found.indices if ticks else grid.locate(found.indices), found.cells, found.levels
     points, cells = [np.empty((0, 3))], [np.empty((0, grid.dimension), np.int64)]
     for level in levels:
         part = cut(grid.complex, grid.points, values, level)
         cells.append(part.cells + sum(map(len, points)))
         points.append(part.sample(grid.points))
     return np.concatenate(points), np.concatenate(cells), np.repeat(levels, [len(part) for part in points[1:]])
+
+
+def _upright_ticks(grid: Domain) -> list[Array] | None:
+    """The world's x, y and z along the grid's three axes, if each depends on its own axis alone."""
+    if not isinstance(grid, Grid) or grid.points is not None or np.count_nonzero(grid.basis - np.diag(np.diag(grid.basis))):
+        return None
+    steps = (np.outer(np.arange(count + 1), way) for count, way in zip(grid.shape, np.eye(3), strict=True))
+    return [grid.locate(indices)[:, axis] for axis, indices in enumerate(steps)]
 
 
 class EmbedIsocontours(Embedding):

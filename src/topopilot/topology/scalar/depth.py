@@ -11,9 +11,9 @@ from topopilot.kernels.compiled import kernel
 from topopilot.topology.complexes import Complex, Lattice
 from topopilot.topology.scalar.adjacency import MAXIMA, MINIMA, Neighbours
 from topopilot.topology.scalar.descent import Descent
-from topopilot.topology.scalar.function import MISSING, Function, vertex_keys
+from topopilot.topology.scalar.function import MISSING, Function, vertex_keys, vertex_levels
 from topopilot.topology.scalar.lattice import spanned
-from topopilot.topology.scalar.links import neighbours_of
+from topopilot.topology.scalar.links import links_of, neighbours_of
 from topopilot.topology.scalar.pairs import Pairs
 from topopilot.topology.stars import boundary_of
 
@@ -27,12 +27,13 @@ def contour_depths(f: Function, pairs: Pairs, minima: Array, maxima: Array) -> t
         return np.empty(0), np.empty(0)
     neighbours, keys = neighbours_of(f.complex), vertex_keys(f)
     rim = _boundary_vertices(f.complex, neighbours, keys)
+    slopes = links_of(f.complex, neighbours, vertex_levels(f)).slopes
 
     def of_side(side: int, wanted: Array) -> Array:
         if not len(wanted):
             return np.empty(0)
         sign, extrema, elders, deaths = _merges(pairs, side)
-        rows_below = Descent(neighbours, keys, side, extrema).labels_below
+        rows_below = Descent(neighbours, slopes, side, extrema).labels_below
         # A boundary vertex joins the region of the extremum that it drains to as soon as the level reaches it.
         spills = np.full(len(extrema), np.inf)
         np.minimum.at(spills, rows_below(rim), sign * f.values[rim].astype(np.float64))

@@ -17,8 +17,8 @@ class Incidence(NamedTuple):
     At vertex v, the edge to the neighbour in a slot has the number `stride * v + edges[slot]`, which is below `total`.
 
     If v has the pattern p, `rims[first_rim[p]:first_rim[p + 1]]` has a row for each triangle at v. The row holds the
-    slots of the two other corners, and then the slot that leads from each of those to the other. Each is counted from
-    the first slot of its pattern.
+    slots of the two other corners, the edge between them, numbered as above, and the slot that leads from each of them
+    to the other. Slots are counted from the first of their pattern.
     """
 
     total: int
@@ -40,8 +40,10 @@ def _of_lattice(lattice: Lattice, neighbours: Neighbours) -> Incidence:
     edges = np.arange(len(ways)) % stride + stride * steps * (np.arange(len(ways)) >= stride)
     one, other = np.nonzero(link_edges(lattice.dimension))
     way = ((ways[other] - ways[one])[:, None] == ways).all(axis=2).argmax(axis=1)
-    rims = np.tile(np.stack([one, other, way, way + stride], axis=1)[way < stride], (len(steps), 1))
-    return Incidence(stride * lattice.size, stride, edges.ravel(), np.arange(len(steps) + 1) * len(way) // 2, rims)
+    one, other, way = (column[way < stride] for column in (one, other, way))
+    columns = np.broadcast_arrays(one, other, stride * steps[:, one] + way, way, way + stride)
+    rims = np.stack(columns, axis=2).reshape(-1, len(columns))
+    return Incidence(stride * lattice.size, stride, edges.ravel(), np.arange(len(steps) + 1) * len(way), rims)
 
 
 def _of_mesh(mesh: Triangulation, neighbours: Neighbours) -> Incidence:
@@ -61,5 +63,6 @@ def _of_mesh(mesh: Triangulation, neighbours: Neighbours) -> Incidence:
     corners = np.concatenate([np.roll(triangles[distinct], turn, axis=1) for turn in range(3)])
     hub, one, other = corners[np.argsort(corners[:, 0], kind="stable")].T
     sides = (hub, one), (hub, other), (one, other), (other, one)
-    rims = np.stack([slots(start, end) - neighbours.first[start] for start, end in sides], axis=1)
+    own = [slots(start, end) - neighbours.first[start] for start, end in sides]
+    rims = np.stack([*own[:2], edges[neighbours.first[one] + own[2]], *own[2:]], axis=1)
     return Incidence(len(edges), 0, edges, np.searchsorted(hub, np.arange(mesh.size + 1)), rims)

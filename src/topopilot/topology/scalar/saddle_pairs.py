@@ -225,7 +225,7 @@ def _slide(
                     stack[top, 2] = _EMPTY if is_root else parent
                     depth += 1
                     one, other = vertex + steps[np.uint64(slots + rims[row, own_side])], vertex + steps[np.uint64(slots + parent)]
-                    across, back = rims[row, own_side + np.uint64(2)], rims[row, far_side + np.uint64(2)]
+                    across, back = rims[row, own_side + np.uint64(3)], rims[row, far_side + np.uint64(3)]
                     rises = hinges[np.uint64(first_hinge[forest[np.uint64(one)]] + across)] == ABOVE
                     vertex, slot = other if rises else one, back if rises else across
                 else:

@@ -62,3 +62,27 @@ def test_a_level_is_not_rounded_to_the_values_precision():
 def test_an_empty_result_keeps_its_shapes(shape, levels):
     found = level_sets(Lattice(shape), np.arange(4.0), levels)
     assert (found.indices.shape, found.cells.shape, found.levels.shape) == ((0, 3), (0, 2), (0,))
+
+
+@pytest.mark.parametrize("periodic", [(False, False, False), (True, True, True)])
+@pytest.mark.parametrize("shape", [(5, 4, 9), (1, 6, 9), (6, 9, 1)])
+def test_slabs_share_the_points_between_them(shape, periodic, monkeypatch):
+    lattice, rng = Lattice(shape, periodic), np.random.default_rng(0)
+    values = np.where(rng.random(lattice.size) < 0.05, np.nan, rng.integers(0, 9, lattice.size))
+    whole = level_sets(lattice, values, [2, 4.5, 6])
+
+    def layer_by_layer(work, count, *arguments, grain=1):
+        return [work(start, start + 1, *arguments) for start in range(count)]
+
+    monkeypatch.setattr("topopilot.topology.level_sets.in_slabs", layer_by_layer)
+    np.testing.assert_equal(vars(level_sets(lattice, values, [2, 4.5, 6])), vars(whole))
+    assert len(rounded(whole.indices)) == len(whole.indices) == len(np.unique(whole.cells)) > 20
+    assert (np.ptp(whole.levels[whole.cells], axis=1) == 0).all()
+
+
+def test_ticks_put_the_points_in_their_places():
+    lattice, rng = Lattice((4, 5, 3), (False, True, False)), np.random.default_rng(0)
+    values, ticks = rng.random(lattice.size), [np.cumsum(rng.random(count)) for count in (4, 6, 3)]
+    indices = level_sets(lattice, values, [0.5]).indices
+    expected = [np.interp(indices[:, axis], np.arange(len(along)), along) for axis, along in enumerate(ticks)]
+    np.testing.assert_allclose(level_sets(lattice, values, [0.5], ticks).indices.T, expected, rtol=1e-14)

@@ -215,12 +215,29 @@ def _weights(ticks: Array, wraps: bool, sigma: float) -> _Weights:
 
 def _along(weights: _Weights, block: Array, axis: int) -> Array:
     """The float64 sums along one axis. They are taken of whole lines at once, so a late axis is first moved ahead."""
-    if axis and prod(block.shape[axis + 1 :]) < _SHORT_RUN:
-        return np.moveaxis(_along(weights, np.moveaxis(block, axis, 0), 0), 0, axis)
-    lines = read_only(block).reshape(prod(block.shape[:axis]), block.shape[axis], -1)
-    sums = np.empty((len(lines), len(weights.first) - 1, lines.shape[2]))
-    _add_lines(*weights, lines, sums)
+    before, after = prod(block.shape[:axis]), prod(block.shape[axis + 1 :])
+    if before > 1 and after < _SHORT_RUN:
+        turned = _transposed(block.reshape(before, -1)).reshape(block.shape[axis], -1)
+        sums = _transposed(_along(weights, turned, 0).reshape(-1, before))
+    else:
+        sums = np.empty((before, len(weights.first) - 1, after))
+        _add_lines(*weights, read_only(block).reshape(before, -1, after), sums)
     return sums.reshape(*block.shape[:axis], -1, *block.shape[axis + 1 :])
+
+
+def _transposed(rows: Array) -> Array:
+    columns = np.empty(rows.shape[::-1])
+    _transpose(read_only(rows, np.float64), columns)
+    return columns
+
+
+@in_place_kernel
+def _transpose(rows: Array, columns: Array) -> None:
+    """Eight rows at a time. NumPy's copy is several times slower where a row's length is a power of two."""
+    for start in range(0, len(rows), 8):
+        for column in range(np.uint64(len(columns))):
+            for row in range(np.uint64(start), np.uint64(start + 8 if start + 8 < len(rows) else len(rows))):
+                columns[column, row] = rows[row, column]
 
 
 @in_place_kernel

@@ -76,7 +76,12 @@ def level_sets(
     """
     cells, dimension = Cells(lattice), lattice.dimension
     closed, heights = read_only(cells.closed(values)), list(levels) if min(cells.counts) else []
-    by_level = together(*(partial(in_slabs, _survey, len(closed), closed, level, grain=(1 << 17) * len(closed) // closed.size + 4) for level in heights))
+    by_level = together(
+        *(
+            partial(in_slabs, _survey, len(closed), closed, level, grain=(1 << 17) * len(closed) // closed.size + 4)
+            for level in heights
+        )
+    )
     slabs = [slab for own in by_level for slab in own]
     first_point, first_corner = np.cumsum([(0, 0), *((slab.points, slab.corners) for slab in slabs)], axis=0).T
     narrow = np.int32 if first_point[-1] < 2**31 else np.int64
@@ -248,7 +253,9 @@ def _march(
             point += 1
         if turn >= repeated:
             for i in range(np.uint64(corner_counts[case])):
-                corners[corner + i] = recent[np.uint64((_EDGES_OF_A_CELL * cell + owners[case_corners[case, i]]) & last)]
+                corners[corner + i] = recent[
+                    np.uint64((_EDGES_OF_A_CELL * cell + owners[case_corners[case, i]]) & last)
+                ]
             corner += np.uint64(corner_counts[case])
 
 

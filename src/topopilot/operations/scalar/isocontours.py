@@ -151,7 +151,11 @@ def _contours(grid: Domain, values: Array, levels: Array) -> tuple[Array, Array,
 
 def _upright_ticks(grid: Domain) -> list[Array] | None:
     """The world's x, y and z along the grid's three axes, if each depends on its own axis alone."""
-    if not isinstance(grid, Grid) or grid.points is not None or np.count_nonzero(grid.basis - np.diag(np.diag(grid.basis))):
+    if (
+        not isinstance(grid, Grid)
+        or grid.points is not None
+        or np.count_nonzero(grid.basis - np.diag(np.diag(grid.basis)))
+    ):
         return None
     steps = (np.outer(np.arange(count + 1), way) for count, way in zip(grid.shape, np.eye(3), strict=True))
     return [grid.locate(indices)[:, axis] for axis, indices in enumerate(steps)]

@@ -259,7 +259,7 @@ def _compare_across_seams(
     """Make the masks again for the vertices with a step that wraps around."""
     for vertex in range(start, stop):
         if at_seam[pattern[np.uint64(vertex)]]:
-            own, below, there = levels[vertex], 0, present[vertex - start] & _ITSELF
+            own, below, there = levels[vertex], 0, np.int64(present[vertex - start] & _ITSELF)
             for direction in range(steps.shape[1]):
                 step = steps[pattern[vertex], direction]
                 level = levels[vertex + step]

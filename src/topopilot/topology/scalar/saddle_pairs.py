@@ -154,7 +154,9 @@ def _list_roots(
 
 
 @in_place_kernel
-def _number_generators(turns: Array, first_gate: Array, ends: Array, edges: Array, parents: Array, births: Array) -> int:
+def _number_generators(
+    turns: Array, first_gate: Array, ends: Array, edges: Array, parents: Array, births: Array
+) -> int:
     """A critical edge that joins two components counts for nothing. `ends` holds the minimum below each gate."""
     born = 0
     for fork in turns:
@@ -224,7 +226,10 @@ def _slide(
                     stack[top, 0], stack[top, 1] = edge, -1 if is_root else vertex
                     stack[top, 2] = _EMPTY if is_root else parent
                     depth += 1
-                    one, other = vertex + steps[np.uint64(slots + rims[row, own_side])], vertex + steps[np.uint64(slots + parent)]
+                    one, other = (
+                        vertex + steps[np.uint64(slots + rims[row, own_side])],
+                        vertex + steps[np.uint64(slots + parent)],
+                    )
                     across, back = rims[row, own_side + np.uint64(3)], rims[row, far_side + np.uint64(3)]
                     rises = hinges[np.uint64(first_hinge[forest[np.uint64(one)]] + across)] == ABOVE
                     vertex, slot = other if rises else one, back if rises else across

@@ -68,7 +68,7 @@ class Executor:
             result = self._stored(key)
         if result is None:
             result = self._compute(node, step)
-            if node.stored:
+            if node.stored and node.is_worth_storing():
                 self._disk.put(key, result)
         self._memory.put(key, result)
         return result

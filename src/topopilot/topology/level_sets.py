@@ -22,6 +22,7 @@ from topopilot.topology.complexes import Lattice
 # A cell owns one edge for each set of axes that an edge can run along.
 _EDGES_OF_A_CELL = 8
 _OFF_VERTEX, _MISSING = -1, -2
+_LEAST_LAYERS, _LEAST_SAMPLES = 4, 1 << 17  # of a slab
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,10 +42,10 @@ class LatticeLevelSets:
 
 
 class _Cases(NamedTuple):
-    """What a cell gives. Its case has a bit for each corner that is above, then one for each axis that it sticks out of.
+    """What a cell gives. Its case has a bit for each corner that is above, and for each axis that it sticks out of.
 
-    `points[case]` lists the edges that it owns and that are crossed, by their corners as (below, above). `corners[case]`
-    lists the points of its facets, each as 8 times the corner that its owner ends at, plus the axes that it runs along.
+    `points[case]` lists the crossed edges that it owns, by their corners as (below, above). `corners[case]` lists the
+    points of its facets, each as 8 times the corner that its owner ends at, plus the axes that it runs along.
     """
 
     point_counts: Array
@@ -76,12 +77,8 @@ def level_sets(
     """
     cells, dimension = Cells(lattice), lattice.dimension
     closed, heights = read_only(cells.closed(values)), list(levels) if min(cells.counts) else []
-    by_level = together(
-        *(
-            partial(in_slabs, _survey, len(closed), closed, level, grain=(1 << 17) * len(closed) // closed.size + 4)
-            for level in heights
-        )
-    )
+    grain = _LEAST_LAYERS + _LEAST_SAMPLES // closed[0].size
+    by_level = together(*(partial(in_slabs, _survey, len(closed), closed, level, grain=grain) for level in heights))
     slabs = [slab for own in by_level for slab in own]
     first_point, first_corner = np.cumsum([(0, 0), *((slab.points, slab.corners) for slab in slabs)], axis=0).T
     narrow = np.int32 if first_point[-1] < 2**31 else np.int64

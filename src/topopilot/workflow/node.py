@@ -231,6 +231,10 @@ class Node(ABC):
         """The nodes whose results it is computed from. Override to add intermediate results worth caching."""
         return self.inputs
 
+    def is_worth_storing(self) -> bool:
+        """False if, on this domain, a `stored` result would take longer to write than to compute again."""
+        return True
+
     @property
     def reads_in_parts(self) -> bool:
         """Whether it reads what it needs from the file itself, so that its input is never made."""

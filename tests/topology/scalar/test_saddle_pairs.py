@@ -3,7 +3,9 @@
 import gudhi
 import numpy as np
 import pytest
+from scipy.ndimage import gaussian_filter
 
+from topopilot.kernels.threads import slabs_of
 from topopilot.topology.cells import Cells
 from topopilot.topology.complexes import Lattice
 from topopilot.topology.scalar import Function
@@ -36,6 +38,22 @@ def test_pairs_are_gudhis(periodic, levels, missing, as_mesh):
     assert len(expected) > 10
     assert sorted(zip(births, np.where(finite, deaths, -1), strict=True)) == expected
     assert (values[deaths[~finite]] >= values[births[~finite]]).all()
+
+
+@pytest.mark.parametrize("shape", [(14, 13, 12), (40, 1, 45)])
+def test_running_out_of_room_changes_no_pair(shape, monkeypatch):
+    """The room is too small for even one wall of this smooth field, and each slab has its own."""
+    lattice = Lattice(shape)
+    values = gaussian_filter(np.random.default_rng(0).random(shape[::-1]), 1).ravel()
+    monkeypatch.setattr("topopilot.topology.scalar.saddle_pairs._LEAST_ROOM", 1)
+    monkeypatch.setattr(
+        "topopilot.topology.scalar.saddle_pairs.in_slabs",
+        lambda work, count: [work(*slab) for slab in slabs_of(count, 100)],
+    )
+    births, deaths, _ = saddle_pairs(Function(lattice, values))
+    assert sorted(zip(births, deaths, strict=True)) == by_gudhi(Cells(lattice).triangulation().cells, values)
+    assert len(births) > 10
+    assert (np.diff(values[births]) >= 0).all()
 
 
 def test_a_field_with_no_values_has_no_loops():

@@ -10,6 +10,7 @@ from topopilot.kernels import threads
 from topopilot.topology import scalar
 from topopilot.topology.scalar import descent, flooding, lattice, splicing, sweep
 from topopilot.topology.scalar import st_numbering as bipolar
+from topopilot.topology.scalar.adjacency import stable_order
 
 
 def everything(f):
@@ -56,6 +57,20 @@ def test_sifting_the_forks_in_slabs_changes_no_merge(f, least_slab):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(sweep, "_LEAST_SLAB", least_slab)
         np.testing.assert_equal(results(), whole)
+
+
+@given(any_fields(), st.integers(1, 40))
+def test_links_do_not_depend_on_how_many_vertices_are_compared_at_a_time(f, batch):
+    whole = vars(scalar.critical_vertices(f))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(lattice, "_BATCH", batch)
+        np.testing.assert_equal(vars(scalar.critical_vertices(f)), whole)
+
+
+def test_levels_that_differ_only_in_their_last_bits_are_sorted():
+    rng = np.random.default_rng(0)
+    levels = rng.choice([-1e300, -1, 0.5, 3], 5000) * (1 + 2.0**-52 * rng.integers(0, 99, 5000))
+    assert stable_order(levels).tolist() == np.argsort(levels, kind="stable").tolist()
 
 
 def test_number_types_and_layouts_share_their_kernels():

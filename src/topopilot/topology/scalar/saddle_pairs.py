@@ -72,7 +72,7 @@ def ended_at_tops(f: Function, births: Array, deaths: Array) -> Loops:
 def _generators(
     neighbours: Neighbours, incidence: Incidence, links: LinkCounts, forests: LinkForests, levels: Array
 ) -> tuple[Array, Array]:
-    """The vertex of each generator, and a row for each edge from a saddle to a root: the saddle, the slot and its term."""
+    """The vertex of each generator, and a row for each edge from a saddle to a root: the saddle, slot and term."""
     forking, minima = links.lower > 1, links.extrema(MINIMA)
     saddles = links.vertices_where(forking)
     first_gate = np.concatenate([[0], np.cumsum(links.lower[forking], dtype=np.int64)])

@@ -33,8 +33,13 @@ from topopilot.operations.prepare.subsampling import Subsample as _Subsample
 from topopilot.operations.prepare.values import FillGaps as _FillGaps
 from topopilot.operations.prepare.values import MaskByValue as _MaskByValue
 from topopilot.operations.prepare.values import Normalize as _Normalize
+from topopilot.operations.regions.arcs import ComputeTreeSegmentation as _ComputeTreeSegmentation
+from topopilot.operations.regions.betti import ComputeBettiCurves as _ComputeBettiCurves
+from topopilot.operations.regions.betti import EmbedBettiCurves as _EmbedBettiCurves
 from topopilot.operations.regions.components import ComputeComponents as _ComputeComponents
 from topopilot.operations.regions.components import FilterRegions as _FilterRegions
+from topopilot.operations.regions.cycles import ComputeCycles as _ComputeCycles
+from topopilot.operations.regions.distance import ComputeDistanceTransform as _ComputeDistanceTransform
 from topopilot.operations.regions.features import ComputeFeatureRegions as _ComputeFeatureRegions
 from topopilot.operations.scalar.critical_points import ComputeCriticalPoints as _ComputeCriticalPoints
 from topopilot.operations.scalar.diagram import ComputePersistenceDiagram as _ComputePersistenceDiagram
@@ -54,6 +59,7 @@ from topopilot.operations.scalar.separatrices import ComputeMorseSmaleSeparatric
 from topopilot.operations.scalar.simplification import PersistenceSimplification as _PersistenceSimplification
 from topopilot.operations.scalar.trees import ComputeContourTree as _ComputeContourTree
 from topopilot.operations.scalar.trees import ComputeMergeTree as _ComputeMergeTree
+from topopilot.operations.scalar.trees import ComputeReebGraph as _ComputeReebGraph
 from topopilot.operations.scalar.trees import EmbedTree as _EmbedTree
 from topopilot.operations.tensor.topology import ComputeDegeneratePoints as _ComputeDegeneratePoints
 from topopilot.operations.tensor.topology import ComputeEigenvaluePartition as _ComputeEigenvaluePartition
@@ -118,6 +124,27 @@ class CompareDiagrams(_CompareDiagrams):
 
     def __init__(self, data1: Node, data2: Node, /, *, order: float = 2) -> None: ...
 
+class ComputeBettiCurves(_ComputeBettiCurves):
+    """Counts the components (b0), the tunnels or holes (b1) and the cavities (b2) of the samples at or below each
+    level, and gives their Euler characteristic, b0 - b1 + b2, and their share of the domain. For a porous sample's
+    pore space those are its pores, its independent channels, its floating grains and its porosity.
+
+    levels: The levels, in the data's units. Null takes 101 across the range, or the two values of a binary field.
+    side: Whether the shape at a level is the samples at or below it, or those at or above it.
+    connectivity: How many neighbours a sample has: 4 or 8 in 2D, and 6 or 26 in 3D. Null takes the triangulation's,
+        as every other descriptor does.
+    """
+
+    def __init__(
+        self,
+        data: Node,
+        /,
+        *,
+        levels: Sequence[float | str] | None = None,
+        side: Literal["below", "above"] = "below",
+        connectivity: int | None = None,
+    ) -> None: ...
+
 class ComputeBondCriticalPoints(_ComputeBondCriticalPoints):
     """Finds where an electron density is lowest along each bond and highest across it: the 2-saddle nearest the bond's
     midpoint, labelled with its atoms. It uses the unsimplified density, since simplifying deletes real ones. Bonds
@@ -161,7 +188,7 @@ class ComputeComponents(_ComputeComponents):
 
 class ComputeContourTree(_ComputeContourTree):
     """Follows the pieces of a level set as the level rises: they appear and vanish at extrema, and join and split at
-    saddles. It exists only on a domain with no holes through it; the merge trees always do.
+    saddles. It exists only on a domain with no holes through it; the Reeb graph and the merge trees always do.
     """
 
     def __init__(self, data: Node, /) -> None: ...
@@ -187,6 +214,17 @@ class ComputeCriticalPoints(_ComputeCriticalPoints):
         pair_saddles: bool = False,
     ) -> None: ...
 
+class ComputeCycles(_ComputeCycles):
+    """Shows where the most persistent loops are: the rings, holes or tunnels of the samples below a rising level (or
+    above a falling one). Each is a short closed path that exists from the level of its birth. At its death it is
+    filled in, or merges with older loops.
+
+    top: How many loops, the most persistent.
+    side: Whether the shape at a level is the samples at or below it, or those at or above it.
+    """
+
+    def __init__(self, data: Node, /, *, top: int = 10, side: Literal["below", "above"] = "below") -> None: ...
+
 class ComputeDegeneratePoints(_ComputeDegeneratePoints):
     """Finds where a tensor has no preferred direction. Its eigenvector lines form three sectors around a trisector,
     and fold back around a wedge.
@@ -202,6 +240,19 @@ class ComputeDegeneratePoints(_ComputeDegeneratePoints):
         *,
         kinds: Literal["trisector", "wedge"] | Sequence[Literal["trisector", "wedge"]] | None = None,
         boundary: bool = True,
+    ) -> None: ...
+
+class ComputeDistanceTransform(_ComputeDistanceTransform):
+    """Gives each sample its exact distance to the nearest sample of the other phase, negative inside the shape. That
+    turns a binary scan into a field whose minima are the centres of its pores, with their radii, and whose
+    persistence diagram has lengths on its axes.
+
+    above: The shape is the points strictly above this, in the data's units.
+    below: The shape is the points strictly below this, in the data's units.
+    """
+
+    def __init__(
+        self, data: Node, /, *, above: float | str | None = None, below: float | str | None = None
     ) -> None: ...
 
 class ComputeDivergence(_ComputeDivergence):
@@ -336,6 +387,13 @@ class ComputePersistenceDiagram(_ComputePersistenceDiagram):
         self, data: Node, /, *, dimensions: Sequence[int] | None = None, sublevel_homology: bool = False
     ) -> None: ...
 
+class ComputeReebGraph(_ComputeReebGraph):
+    """Follows the pieces of a level set as the level rises, on any domain. Where that is periodic or has holes or
+    handles, pieces that split may join again, and the graph has loops. Elsewhere it is the contour tree.
+    """
+
+    def __init__(self, data: Node, /) -> None: ...
+
 class ComputeStreamlines(_ComputeStreamlines):
     """Follows a vector field at one moment, along lines that are evenly spaced or start at given seed points. A line
     ends where it leaves the domain, comes to rest or closes into a loop, and an evenly spaced one also where it
@@ -376,6 +434,13 @@ class ComputeTrackingGraph(_ComputeTrackingGraph):
     """Lays out the graph of regions through time, with a node for each region at each step, and an edge wherever two
     overlap. It shows where they are born, merge, split and vanish. Regions that aren't yet tracked are linked by
     any overlap.
+    """
+
+    def __init__(self, data: Node, /) -> None: ...
+
+class ComputeTreeSegmentation(_ComputeTreeSegmentation):
+    """Gives each arc of a merge tree, a contour tree or a Reeb graph its region: the points whose contours lie on that
+    arc. The table has each region's arc, size, integral and centroid. Integrals are of the unsimplified values.
     """
 
     def __init__(self, data: Node, /) -> None: ...
@@ -467,6 +532,13 @@ class EmbedAtoms(_EmbedAtoms):
     """
 
     def __init__(self, data: Node, /, *, radius: float | str | None = None) -> None: ...
+
+class EmbedBettiCurves(_EmbedBettiCurves):
+    """Draws the Betti numbers and the Euler characteristic against the level, in a pane of its own. A few levels that
+    were asked for are dots on the whole curves.
+    """
+
+    def __init__(self, data: Node, /) -> None: ...
 
 class EmbedCurves(_EmbedCurves):
     """Draws streamlines, separatrices or particle paths, with arrowheads where they follow a steady flow. Streamlines
@@ -786,7 +858,7 @@ class EmbedTracks(_EmbedTracks):
     ) -> None: ...
 
 class EmbedTree(_EmbedTree):
-    """Draws a tree where it lies in the domain: spheres for its nodes, coloured by kind, and tubes for its arcs.
+    """Draws a tree or a Reeb graph in its domain: spheres for its nodes, coloured by kind, and tubes for its arcs.
 
     radius: The spheres' radius in the data's length units; null fits it to the domain.
     edge_radius: The arcs' radius in the data's length units; null fits it to the spheres.

@@ -41,7 +41,8 @@ class MeasuredRegions(Data):
         return replace(self, labels=numbers[self.labels], features=features)
 
     def table(self) -> Table:
-        return self.features
+        """The features, and the `label` that each region has in an image file, where 0 is the background."""
+        return self.features | {"label": self.features["region"] + 1}
 
     def samples(self) -> Samples:
         return Samples(self.grid, {"Partition": self.labels})
@@ -60,6 +61,12 @@ class Components(MeasuredRegions):
 
     def findings(self) -> list[str]:
         return [counted(self.count, "connected component"), *self.remarks]
+
+
+class ArcRegions(MeasuredRegions):
+    """One region for each arc of a tree or a Reeb graph, in the order of the arcs."""
+
+    noun = "arc regions"
 
 
 @dataclass(frozen=True, eq=False)

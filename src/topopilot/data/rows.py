@@ -19,7 +19,7 @@ from topopilot.data.region_tracks import RegionTracks
 from topopilot.data.regions import MeasuredRegions, Partition, Segmentation
 from topopilot.data.track_summary import TrackSummary, summary_note, summary_table
 from topopilot.data.tracks import Tracks
-from topopilot.data.trees import MergeTree, Tree
+from topopilot.data.trees import Tree
 from topopilot.kernels.arrays import Array
 
 Sort = Literal[
@@ -64,12 +64,8 @@ def _arcs(tree: Tree) -> Rows:
 
 
 def _nodes(tree: Tree) -> Rows:
-    lower, upper = (np.bincount(ends, minlength=len(tree.vertices)) for ends in tree.arcs.T)
-    is_leaf = lower + upper == 1
-    if isinstance(tree, MergeTree):
-        is_leaf = (upper if tree.leaves == "minima" else lower) == 0
     note = "For their persistence, ask about the critical points of the same field."
-    return Rows({**tree.node_table(), "leaf": is_leaf}, tree.kinds, note)
+    return Rows({**tree.node_table(), "leaf": tree.is_leaf}, tree.kinds, note)
 
 
 def _tracks(tracks: Tracks) -> Rows:

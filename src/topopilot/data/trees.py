@@ -1,6 +1,6 @@
-"""Merge trees and contour trees."""
+"""Merge trees, contour trees and Reeb graphs."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -35,6 +35,15 @@ class Tree(Data):
     @property
     def kinds(self) -> tuple[Kind, ...]:
         return scalar_kinds(self.grid.dimension)
+
+    @property
+    def is_leaf(self) -> Array:
+        """Whether each node ends a branch."""
+        return np.asarray(np.bincount(self.arcs.ravel(), minlength=len(self.vertices)) == 1)
+
+    def polylines(self) -> tuple[Array, Array]:
+        """The (p, 3) points and the (s, 2) segments between them that draw the arcs."""
+        return self.positions, self.arcs
 
     def node_table(self) -> Table:
         """A row for each node, where `table` has one for each arc."""
@@ -85,8 +94,47 @@ class MergeTree(Tree):
 
     leaves: str = "minima"
 
+    @property
+    def is_leaf(self) -> Array:
+        """The root is none."""
+        return np.asarray(np.bincount(self.arcs[:, int(self.leaves == "minima")], minlength=len(self.vertices)) == 0)
+
 
 class ContourTree(Tree):
     """How a field's contours appear, join, split and vanish as the level rises."""
 
     noun = "contour tree"
+
+
+@dataclass(frozen=True, eq=False)
+class ReebGraph(Tree):
+    """The same as a contour tree, on a domain where its arcs can form loops. Two arcs may have the same ends.
+
+    So that those can be told apart, an arc is drawn through its `waypoints`, which are (w, 3), by arc and then rising.
+    `waypoint_arcs` is (w,), and has the arc of each.
+    """
+
+    noun = "Reeb graph"
+
+    waypoints: Array = field(default_factory=lambda: np.empty((0, 3)))
+    waypoint_arcs: Array = field(default_factory=lambda: np.empty(0, np.int64))
+
+    @property
+    def loop_count(self) -> int:
+        """How many arcs must be cut to leave a forest."""
+        from scipy.sparse import coo_array, csgraph
+
+        graph = coo_array((np.ones(len(self.arcs)), tuple(self.arcs.T)), (len(self.vertices),) * 2)
+        return len(self.arcs) - len(self.vertices) + int(csgraph.connected_components(graph, directed=False)[0])
+
+    def polylines(self) -> tuple[Array, Array]:
+        rows, (lower, upper) = np.arange(len(self.arcs)), self.arcs.T
+        owners = np.concatenate([rows, self.waypoint_arcs, rows])
+        order = np.argsort(owners, kind="stable")
+        stops = np.concatenate([lower, len(self.vertices) + np.arange(len(self.waypoints)), upper])[order]
+        segments = np.column_stack([stops[:-1], stops[1:]])[np.diff(owners[order]) == 0]
+        return np.concatenate([self.positions, self.waypoints]), segments
+
+    def findings(self) -> list[str]:
+        arcs, *remarks = super().findings()
+        return [arcs, counted(loops, "loop") if (loops := self.loop_count) else "no loop", *remarks]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from topopilot.kernels.arrays import Array
-from topopilot.kernels.compiled import kernel, read_only
+from topopilot.kernels.compiled import in_place_kernel, read_only
 from topopilot.kernels.threads import in_slabs
 
 _POINTS, _SIZE, _INTEGRAL, _X, _Y, _Z, _LEAST, _GREATEST = range(8)
@@ -52,7 +52,7 @@ def region_sums(
     return RegionSums(points.astype(np.int64), size, integral, least, greatest, total[:, _X:])
 
 
-@kernel
+@in_place_kernel
 def _sum_rows(
     start: int,
     stop: int,

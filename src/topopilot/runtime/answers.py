@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from topopilot.data.base import Table, counted
+from topopilot.data.betti import BettiCurves
 from topopilot.data.formula import Formula
 from topopilot.data.kinds import Kind, kinds_called
 from topopilot.data.measures import distance_unit, distances
@@ -57,6 +58,8 @@ def check(node: Node, query: Query) -> None:
     if query.ask == "count_over_time":
         if node.result_steps is None:
             raise Impossible(f"A count over time needs a result for each step, and the {node.label} has just one.")
+        if issubclass(node.type.data, BettiCurves):
+            raise Impossible("Betti numbers over time are in their table, which has rows for each step. Export it.")
         check_step(query.offset, node.result_steps)
     if query.ask == "parent" and not issubclass(node.type.data, Tree):
         raise Impossible(f"Only a tree's nodes have parents, and this is the {node.label}.")
@@ -114,6 +117,9 @@ def answer(job: QueryJob, progress: Progress = quiet) -> str:
     result, sort = results.at(node, query.time_step or 0), _sort(node, query)
     if isinstance(result, Points) and result.blank:
         return f"{at}every value is missing, so there is nothing to count."
+    if isinstance(result, BettiCurves) and query.ask == "count" and not query.where:
+        told = "; ".join(result.findings())  # Its rows are levels, and what is counted is in their columns.
+        return f"{at}{told}." if at else f"{told[0].upper()}{told[1:]}."
     everything = sorts_of(type(result))[sort](result)
     if query.ask == "parent":
         return at + _parent(result, sorts_of(type(result))["nodes"](result), query)

@@ -9,7 +9,7 @@ from itertools import product
 import numpy as np
 
 from topopilot.kernels.arrays import Array
-from topopilot.kernels.compiled import kernel, read_only
+from topopilot.kernels.compiled import in_place_kernel, kernel, read_only
 from topopilot.kernels.threads import in_slabs
 from topopilot.topology.cells import Cells
 from topopilot.topology.complexes import Complex, Lattice
@@ -79,7 +79,7 @@ def _earlier_rows(dimension: int, connectivity: int | None) -> Array:
     return np.array([(*row, min(along), max(along)) for row, along in reach.items()])
 
 
-@kernel
+@in_place_kernel
 def _count_runs(start: int, stop: int, rows: Array, counts: Array) -> None:
     for index in range(start, stop):
         row = rows[index]
@@ -104,13 +104,13 @@ def _list_runs(start: int, stop: int, rows: Array, first: Array, runs: Array) ->
             ends[2 * first[index] + end] = changes[end]
 
 
-@kernel
+@in_place_kernel
 def _unite(roots: Array, one: int, other: int) -> None:
     one, other = find(roots, one), find(roots, other)
     roots[max(one, other)] = min(one, other)
 
 
-@kernel
+@in_place_kernel
 def _join_runs(first: Array, runs: Array, counts: Array, wraps: Array, earlier: Array, roots: Array) -> None:
     """Leave in `roots` the first run of each run's component."""
     width, height, depth = counts[0], counts[1], counts[2]
@@ -142,7 +142,7 @@ def _join_runs(first: Array, runs: Array, counts: Array, wraps: Array, earlier: 
         roots[run] = roots[roots[run]]
 
 
-@kernel
+@in_place_kernel
 def _paint_runs(start: int, stop: int, first: Array, runs: Array, numbers: Array, labels: Array) -> None:
     for index in range(start, stop):
         row = labels[index]

@@ -10,20 +10,23 @@ from pydantic import Field
 from topopilot.data.fields import Field as FieldData
 from topopilot.data.fields import ScalarField
 from topopilot.data.measures import size_meaning, size_unit, total_measure
-from topopilot.data.mesh import Mesh
+from topopilot.data.mesh import Domain, Mesh
 from topopilot.data.metric import unlike_axes
 from topopilot.data.regions import Components, MeasuredRegions
 from topopilot.errors import BadParameter
 from topopilot.kernels.arrays import Array
-from topopilot.operations.regions.measuring import components_of, is_image, reach_boundary
+from topopilot.operations.regions.measuring import components_of, is_image, reach_boundary, span_of
 from topopilot.operations.scalar.pairs import SCALAR
-from topopilot.topology.components import CONNECTIVITIES
+from topopilot.topology.components import CONNECTIVITIES, neighbour_offsets
 from topopilot.workflow import parameters
 from topopilot.workflow.node import DataClass, Node, Operation, Values
 from topopilot.workflow.parameters import Meaning, Question, phrases
 from topopilot.workflow.types import DataType, Takes
 
 _ROUNDING = 1e-7
+NEIGHBOURS = Meaning(
+    "number", counts=phrases("connected, connectivity, neighbour, neighbor, neighbourhood, neighborhood")
+)
 _WHICH_SIDE = Question(
     "phase", "Which points make up the shape? Say 'above' or 'below' a value in the data's units, as in 'above 0.5'."
 )
@@ -58,6 +61,24 @@ class PhaseParameters(parameters.Parameters):
         return f"{'above' if above else 'below'} {level:g}"
 
 
+def check_connectivity(chosen: int | None, grid: Domain, offered: Sequence[int]) -> None:
+    """Raise `BadParameter` unless the connectivity is null, or one of those `offered` on a grid."""
+    if chosen is not None and isinstance(grid, Mesh):
+        raise BadParameter("connectivity", "connectivity is for grids. On a mesh, points are joined by its edges.")
+    if chosen not in (None, *offered):
+        choices = tuple(map(str, offered))
+        problem = f"connectivity can't be {chosen} on a {grid.dimension}D grid. It can be {' or '.join(choices)}."
+        raise BadParameter("connectivity", problem, choices)
+
+
+def connectivity_remarks(chosen: int | None, grid: Domain) -> list[str]:
+    """What the report says where a grid's samples were joined otherwise than imaging programs join them."""
+    if chosen is not None or isinstance(grid, Mesh):
+        return []
+    (least, *_, most), own = CONNECTIVITIES[grid.dimension], len(neighbour_offsets(grid.dimension, None))
+    return [f"a sample has the triangulation's {own} neighbours, where imaging uses connectivity {least} or {most}"]
+
+
 class ComputeComponents(Operation):
     """Finds the connected pieces of the points above or below a level, such as pores, grains, cells or clouds, and
     measures each: its size, mean, least and greatest value, centroid and surface area.
@@ -70,9 +91,7 @@ class ComputeComponents(Operation):
                 description="How many neighbours a sample has: 4 or 8 in 2D, and 6, 18 or 26 in 3D. Null takes the "
                 "triangulation's, as every other descriptor does."
             ),
-            Meaning(
-                "number", counts=phrases("connected, connectivity, neighbour, neighbor, neighbourhood, neighborhood")
-            ),
+            NEIGHBOURS,
         ] = None
 
     params: Parameters
@@ -87,13 +106,7 @@ class ComputeComponents(Operation):
 
     @classmethod
     def check_values(cls, values: Values, types: Sequence[DataType]) -> None:
-        grid, chosen = types[0].grid, values.get("connectivity")
-        if chosen is not None and isinstance(grid, Mesh):
-            raise BadParameter("connectivity", "connectivity is for grids. On a mesh, points are joined by its edges.")
-        if chosen not in (None, *(offered := CONNECTIVITIES[grid.dimension])):
-            choices = tuple(map(str, offered))
-            problem = f"connectivity can't be {chosen} on a {grid.dimension}D grid. It can be {' or '.join(choices)}."
-            raise BadParameter("connectivity", problem, choices)
+        check_connectivity(values.get("connectivity"), types[0].grid, CONNECTIVITIES[types[0].grid.dimension])
 
     @property
     def caption(self) -> str:
@@ -102,8 +115,7 @@ class ComputeComponents(Operation):
     def run(self, field: ScalarField) -> Components:
         found = components_of(field, *self.params.side, self.params.connectivity)
         if not found.count:
-            span = "" if field.is_blank else ": the values run from {:.6g} to {:.6g}".format(*field.range)
-            return replace(found, remarks=(f"no point is {self.params.wording}{span}",))
+            return replace(found, remarks=(f"no point is {self.params.wording}{span_of(field)}",))
         return replace(found, remarks=(*self._totals(field, found), *self._conventions(field)))
 
     def _totals(self, field: ScalarField, found: Components) -> list[str]:
@@ -123,11 +135,7 @@ class ComputeComponents(Operation):
             what = "is the perimeter" if grid.dimension == 2 else "is"
             unit, method = size_unit(grid, 1), "by Crofton's formula" if is_image(grid) else "along the level set"
             remarks.append(f"surface_area {what} {unit and f'in {unit}, '}{method}, without the domain's edge")
-        if chosen is None and not isinstance(grid, Mesh):
-            least, *_, most = CONNECTIVITIES[grid.dimension]
-            own = 2 ** (grid.dimension + 1) - 2
-            remarks.append(f"a sample has the triangulation's {own} neighbours; imaging uses {least} or {most}")
-        return remarks
+        return remarks + connectivity_remarks(chosen, grid)
 
 
 def _size_bound(test: str, description: str, words: str) -> tuple[object, ...]:

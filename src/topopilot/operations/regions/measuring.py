@@ -38,6 +38,11 @@ def phases(field: ScalarField, level: float, above: bool) -> tuple[Array, Array]
     return inside, outside
 
 
+def span_of(field: ScalarField) -> str:
+    """A clause on the field's range, to follow the news that a level misses it."""
+    return "" if field.is_blank else ": the values run from {:.6g} to {:.6g}".format(*field.range)
+
+
 def components_of(field: ScalarField, level: float, above: bool, connectivity: int | None = None) -> Components:
     """The connected components of the points strictly above (or below) a level, the largest first, with no remarks.
 

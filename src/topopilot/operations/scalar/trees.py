@@ -1,6 +1,7 @@
-"""Merge trees, the contour tree, and their picture."""
+"""Merge trees, the contour tree, the Reeb graph, and their picture."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Annotated, Literal, TypeVar
 
@@ -9,13 +10,17 @@ from pydantic import Field
 
 from topopilot.data.fields import ScalarField
 from topopilot.data.kinds import scalar_kinds
+from topopilot.data.measures import region_moments
 from topopilot.data.mesh import Domain
 from topopilot.data.scene import Balls, Layer, LegendEntry, Lines
-from topopilot.data.trees import ContourTree, MergeTree, Tree
+from topopilot.data.trees import ContourTree, MergeTree, ReebGraph, Tree
+from topopilot.errors import Impossible
+from topopilot.kernels.arrays import Array
 from topopilot.operations.draw.styles import (
     TUBE_WORDS,
     Colors,
     Radius,
+    across_seams,
     automatic_radius,
     check_color_keys,
     check_radii,
@@ -24,9 +29,10 @@ from topopilot.operations.draw.styles import (
     usual_radius,
 )
 from topopilot.operations.points.names import KIND_WORDS
-from topopilot.operations.scalar.pairs import SCALAR, function
+from topopilot.operations.scalar.pairs import SCALAR, function, over_poles
 from topopilot.operations.scalar.simplification import ASK_TO_SIMPLIFY, noise_advice
 from topopilot.topology import scalar
+from topopilot.topology.scalar.reeb import reeb_graph
 from topopilot.workflow import parameters
 from topopilot.workflow.node import Embedding, Node, Operation, Values
 from topopilot.workflow.parameters import Meaning, phrases
@@ -35,6 +41,7 @@ from topopilot.workflow.types import DataType, Takes
 AnyTree = TypeVar("AnyTree", bound=Tree)
 _ARC_COLOR = (0.62, 0.62, 0.64)
 _ARC_SHARE = 0.3
+_BANDS = 8
 
 
 def _as_data(sort: type[AnyTree], tree: "scalar.TreeArcs", field: ScalarField, node: Node) -> AnyTree:
@@ -82,14 +89,14 @@ class ComputeMergeTree(Operation):
 
 class ComputeContourTree(Operation):
     """Follows the pieces of a level set as the level rises: they appear and vanish at extrema, and join and split at
-    saddles. It exists only on a domain with no holes through it; the merge trees always do.
+    saddles. It exists only on a domain with no holes through it; the Reeb graph and the merge trees always do.
     """
 
     takes = SCALAR
     gives = ContourTree
     label = "contour tree"
     words = ("contourtree", "ctree", "tree")
-    near_words = phrases("tree of contours, tree of level sets, tree of the level sets, level set tree, reeb tree")
+    near_words = phrases("tree of contours, tree of level sets, tree of the level sets, level set tree")
     guardrails = (ASK_TO_SIMPLIFY,)
 
     @classmethod
@@ -100,12 +107,63 @@ class ComputeContourTree(Operation):
         return _as_data(ContourTree, scalar.contour_tree(function(field)), field, self)
 
 
+class ComputeReebGraph(Operation):
+    """Follows the pieces of a level set as the level rises, on any domain. Where that is periodic or has holes or
+    handles, pieces that split may join again, and the graph has loops. Elsewhere it is the contour tree.
+    """
+
+    takes = SCALAR
+    gives = ReebGraph
+    label = "Reeb graph"
+    working_bytes = 48
+    words = phrases("reeb, reebgraph, reeb tree, reeb skeleton")
+    guardrails = (ASK_TO_SIMPLIFY,)
+
+    def run(self, field: ScalarField) -> ReebGraph:
+        f = function(field)
+        with suppress(Impossible):  # Where it exists, it needs no sort of all the vertices.
+            return _as_data(ReebGraph, scalar.contour_tree(f), field, self)
+        arcs, arc_of_vertex = reeb_graph(f)
+        graph = _as_data(ReebGraph, arcs, field, self)
+        waypoints, waypoint_arcs = _waypoints(graph, field, over_poles(field, arc_of_vertex))
+        return replace(graph, waypoints=waypoints, waypoint_arcs=waypoint_arcs)
+
+
+def _waypoints(graph: ReebGraph, field: ScalarField, arc_of_vertex: Array) -> tuple[Array, Array]:
+    """The centroids of a few bands of values along each arc that lies on a loop or between two, and their arcs."""
+    is_bent = np.append(_cyclic_core(graph.arcs, len(graph.vertices)), False)
+    vertices = np.flatnonzero(is_bent[arc_of_vertex])
+    own = arc_of_vertex[vertices].astype(np.int64)
+    low, high = graph.values[graph.arcs[own]].T
+    shares = (field.values[vertices] - low) / np.where(high > low, high - low, 1)
+    bands = own * _BANDS + (shares * _BANDS).astype(np.int64).clip(0, _BANDS - 1)
+    kept, firsts, numbers = np.unique(bands, return_index=True, return_inverse=True)
+    labels = np.full(len(arc_of_vertex), -1, np.int32)
+    labels[vertices] = numbers
+    return region_moments(graph.grid, labels, vertices[firsts])[1], kept // _BANDS
+
+
+def _cyclic_core(arcs: Array, node_count: int) -> Array:
+    """Which arcs remain when those that end in a leaf are taken away until none does."""
+    degrees, remains = np.bincount(arcs.ravel(), minlength=node_count).tolist(), np.ones(len(arcs), bool)
+    # The last arc at a node is what remains of the exclusive or of them all.
+    last = np.zeros(node_count, np.int64)
+    np.bitwise_xor.at(last, arcs, np.arange(len(arcs))[:, None])
+    for node in range(node_count):
+        while degrees[node] == 1:
+            arc, degrees[node] = last[node], 0
+            node, remains[arc] = arcs[arc, 0] + arcs[arc, 1] - node, False
+            degrees[node] -= 1
+            last[node] ^= arc
+    return remains
+
+
 def _usual_edge_radius(grid: Domain) -> float:
     return _ARC_SHARE * usual_radius(grid)
 
 
 class EmbedTree(Embedding):
-    """Draws a tree where it lies in the domain: spheres for its nodes, coloured by kind, and tubes for its arcs."""
+    """Draws a tree or a Reeb graph in its domain: spheres for its nodes, coloured by kind, and tubes for its arcs."""
 
     class Parameters(parameters.Parameters):
         radius: Radius = None
@@ -134,12 +192,13 @@ class EmbedTree(Embedding):
             legend_of(tree.codes, tree.kinds, params.colors),
         )
         balls = Balls(tree.positions, radius, colors, facts=tree.node_table(), keeps_size=not params.radius)
-        grey = np.tile(_ARC_COLOR, (len(tree.arcs), 1))
-        arcs = Lines(
-            balls.positions, tree.arcs, grey, edge_radius, keeps_size=not (params.radius or params.edge_radius)
-        )
+        points, segments = tree.polylines()
+        if isinstance(tree, ReebGraph):  # A loop round a periodic domain must be seen to cross the seam.
+            points, segments, _ = across_seams(tree.grid, points, segments)
+        grey = np.tile(_ARC_COLOR, (len(segments), 1))
+        arcs = Lines(points, segments, grey, edge_radius, keeps_size=not (params.radius or params.edge_radius))
         legend.append(LegendEntry(f"{tree.noun} arcs ({len(tree.arcs):,})", _ARC_COLOR, "line"))
         return Layer(tree.grid, (arcs, balls), tuple(legend), {"radius": radius, "edge_radius": edge_radius})
 
 
-OPERATIONS = (ComputeMergeTree, ComputeContourTree, EmbedTree)
+OPERATIONS = (ComputeMergeTree, ComputeContourTree, ComputeReebGraph, EmbedTree)

@@ -58,7 +58,8 @@ def contour_tree(f: Function) -> TreeArcs:
     if has_loops(f.complex, ~np.isnan(f.values), pieces=len(rising.extrema) - len(rising.ended)):
         raise Impossible(
             "This field has no contour tree: its domain is periodic or has a hole or a handle, so its contours can "
-            "form loops. The merge tree of its minima, or of its maxima, exists on any domain."
+            "form loops. The Reeb graph shows those. It exists on any domain, as the merge trees of its minima and of "
+            "its maxima do."
         )
     nodes = _nodes_of_both(rising, falling)
     parents = np.stack(together(lambda: _parents(rising, nodes), lambda: _parents(falling, nodes)))

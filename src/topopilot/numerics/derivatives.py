@@ -1,11 +1,10 @@
 """Gradients: by finite differences on a lattice, and from the cells around each vertex on a mesh."""
 
-from functools import partial
-
 import numpy as np
 
 from topopilot.kernels.arrays import Array
-from topopilot.kernels.threads import in_slabs, together
+from topopilot.kernels.compiled import kernel, read_only
+from topopilot.kernels.threads import in_slabs
 from topopilot.topology.cells import Cells
 from topopilot.topology.complexes import Geometry, Lattice, Triangulation
 
@@ -21,15 +20,15 @@ def gradient(lattice: Lattice, geometry: Geometry, values: Array) -> Array:
     be constant across itself.
     """
     cells, dimension = Cells(lattice), lattice.dimension
-    result = np.zeros((*values.shape, dimension))
-    block, slopes = cells.block(values), cells.block(result)
-    for axis, (ticks, periodic) in enumerate(zip(geometry.ticks, cells.periodic, strict=True)):
-        if cells.vertex_counts[axis] > 1:
-            lines, out = (np.moveaxis(array, dimension - 1 - axis, 0) for array in (block, slopes[..., axis]))
-            pieces = min(lines.shape[1], values.size // (16 * ROWS_AT_ONCE) + 1)
-            bundles = zip(np.array_split(lines, pieces, axis=1), np.array_split(out, pieces, axis=1), strict=True)
-            together(*(partial(_differentiate, *bundle, np.diff(ticks), periodic) for bundle in bundles))
-    in_slabs(_to_coordinates, len(values), result.reshape(len(values), -1, dimension), np.linalg.inv(geometry.basis).T)
+    counts, result = (*cells.vertex_counts, 1)[:3], np.empty((*values.shape, dimension))
+    rows = read_only(values, np.float32 if values.dtype == np.float32 else np.float64).reshape(*counts[:0:-1], -1)
+    x, y, z = (*map(_weights, geometry.ticks, cells.periodic), _weights(np.zeros(1), False))[:3]
+    conversion = np.zeros((3, 3))
+    conversion[:dimension, :dimension] = np.linalg.inv(geometry.basis).T
+    width = rows.shape[2] // counts[0]
+    tables = np.repeat(x, width, axis=1), y, z, conversion
+    out = result.reshape(counts[1] * counts[2], -1)
+    in_slabs(_differentiate, len(out), rows, width, *tables, out, grain=8 * ROWS_AT_ONCE // rows.shape[2])
     return result
 
 
@@ -75,23 +74,53 @@ def _slopes(edges: Array, rises: Array) -> tuple[Array, Array]:
     return slopes, np.sqrt(squares) * lengths.prod(axis=(1, 2))
 
 
-def _differentiate(lines: Array, out: Array, steps: Array, periodic: bool) -> None:
-    """Along the first axis. `steps` includes the one across a periodic seam."""
-    steps = steps if periodic else np.append(steps, steps[-1])
-    steps = steps.reshape(-1, *[1] * (lines.ndim - 1))
-    forward = np.subtract(np.roll(lines, -1, axis=0), lines, dtype=np.float64)
-    forward /= steps
-    if not periodic:
-        forward[-1] = np.nan
-    backward = np.roll(forward, 1, axis=0)
-    central = backward + (forward - backward) / (1 + steps / np.roll(steps, 1, axis=0))
-    np.fmax(forward, backward, out=central, where=np.isnan(central))  # whichever exists
-    out[...] = central
+def steps_around(ticks: Array, periodic: bool) -> tuple[Array, Array]:
+    """The steps before and after each sample along an axis, with NaN past its ends. `ticks` are a `Geometry`'s."""
+    after = np.diff(ticks) if periodic else np.append(np.diff(ticks), np.nan)
+    return np.roll(after, 1), after
 
 
-def _to_coordinates(start: int, stop: int, slopes: Array, conversion: Array) -> None:
-    for first in range(start, stop, ROWS_AT_ONCE):
-        rows = slopes[first : min(first + ROWS_AT_ONCE, stop)]
-        lacking = np.flatnonzero(np.isnan(rows)) // rows[0].size
-        rows[...] = (rows.reshape(-1, len(conversion)) @ conversion).reshape(rows.shape)
-        rows[lacking] = np.nan
+def _weights(ticks: Array, periodic: bool) -> Array:
+    """Three rows with a column for each sample: one over the steps before and after it, and the latter's share."""
+    before, after = steps_around(ticks, periodic) if len(ticks) > 1 else np.ones((2, 1))
+    return np.array([1 / before, 1 / after, before / (before + after)])
+
+
+@kernel
+def _slope(before: float, here: float, after: float, per_before: float, per_after: float, share: float) -> float:
+    backward, forward = (here - before) * per_before, (after - here) * per_after
+    central = backward + (forward - backward) * share
+    return central if central == central else forward if forward == forward else backward
+
+
+@kernel
+def _differentiate(
+    start: int, stop: int, rows: Array, width: int, x: Array, y: Array, z: Array, conversion: Array, out: Array
+) -> None:
+    """`rows` is indexed [z, y], and has `width` components for each x. Neighbours always wrap round, and it is the NaN
+    among the weights that cuts them off at an edge.
+    """
+    layers, lines, length = rows.shape
+    padded = np.empty(length + 2 * width)
+    middle, ahead = padded[width:], padded[2 * width :]
+    (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = conversion[0], conversion[1], conversion[2]
+    for row in range(start, stop):
+        k, j = row // lines, row % lines
+        own, slopes = rows[k, j], out[row]
+        south, north, below, above = rows[k, j - 1], rows[k, j + 1 - lines], rows[k - 1, j], rows[k + 1 - layers, j]
+        y0, y1, y2, z0, z1, z2 = y[0, j], y[1, j], y[2, j], z[0, k], z[1, k], z[2, k]
+        for i in range(length):
+            middle[i] = own[i]
+        for i in range(width):
+            padded[i], middle[length + i] = own[length - width + i], own[i]
+        for i in range(length):
+            here = middle[i]
+            by_x = _slope(padded[i], here, ahead[i], x[0, i], x[1, i], x[2, i])
+            by_y = _slope(np.float64(south[i]), here, np.float64(north[i]), y0, y1, y2)
+            if layers > 1:
+                by_z = _slope(np.float64(below[i]), here, np.float64(above[i]), z0, z1, z2)
+                slopes[3 * i] = by_x * xx + by_y * yx + by_z * zx
+                slopes[3 * i + 1] = by_x * xy + by_y * yy + by_z * zy
+                slopes[3 * i + 2] = by_x * xz + by_y * yz + by_z * zz
+            else:
+                slopes[2 * i], slopes[2 * i + 1] = by_x * xx + by_y * yx, by_x * xy + by_y * yy

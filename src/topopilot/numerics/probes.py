@@ -1,95 +1,140 @@
-"""Piecewise linear vector fields, read at any place. Places and vectors have as many coordinates as the domain."""
+"""Piecewise linear vector fields, read at many places at once.
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable
+Places and vectors have as many coordinates as the domain. Kernels take a batch of places, with one in each *lane* of
+arrays whose last axis counts the lanes: their loops then run long, and wait for no earlier result.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from topopilot.errors import Impossible
 from topopilot.kernels.arrays import Array
-from topopilot.kernels.compiled import kernel
+from topopilot.kernels.compiled import in_place_kernel
 from topopilot.topology.cells import Cells
 from topopilot.topology.complexes import Geometry, Lattice, Triangulation
 
-_SLACK = 1e-4  # of a cell, so that rounding doesn't push a line that runs along a wall through it
+SLACK = 1e-4  # of a cell, so that rounding doesn't push a line that runs along a wall through it
 
 
-class Probe(ABC):
-    """Finds the simplex at any place in a domain, and interpolates there."""
+class _LatticeIndex(NamedTuple):
+    """`to_ticks` turns offsets from the `origin` into lengths along the axes, in mean cells, as the `ticks` are."""
 
-    def read(
-        self, places: Array, before: Array, after: Array, shares: Array, moved: Callable[[Array, Array], Array]
-    ) -> tuple[Array, Array]:
-        """Interpolate between two (n, d) vector fields at (m, d) places, `shares` of the way from `before` to `after`.
-
-        Returns the (m, d) velocities, and the (m,) numbers of cells that they cross in unit time. Both are NaN outside
-        the domain. `moved` turns places and vectors into the rates at which the coordinates change.
-        """
-        vertices, weights, slopes = self.locate(np.ascontiguousarray(places, np.float64))
-        vectors = np.einsum("mc,mcx->mx", weights, before[vertices])
-        if after is not before:
-            vectors += shares[:, None] * (np.einsum("mc,mcx->mx", weights, after[vertices]) - vectors)
-        vectors = moved(places, vectors)
-        return vectors, np.abs(np.einsum("mcx,mx->mc", slopes, vectors)).max(axis=1)
-
-    @abstractmethod
-    def locate(self, places: Array) -> tuple[Array, Array, Array]:
-        """Find the simplex at each of the (m, d) places.
-
-        Returns its (m, d + 1) vertices, their (m, d + 1) weights, which hold NaN outside the domain, and the (m, d, d)
-        gradients of d of those weights.
-        """
+    origin: Array
+    to_ticks: Array
+    ticks: Array
+    counts: Array
+    wraps: Array
+    is_even: Array
 
 
-class LatticeProbe(Probe):
-    """A probe of an affine or rectilinear grid, whose first vertex is at `origin`."""
+class _MeshIndex(NamedTuple):
+    """A tree of `boxes`: a heap whose leaves hold one of the `cells` each, in Morton order.
 
-    def __init__(self, lattice: Lattice, geometry: Geometry, origin: Array) -> None:
-        cells = Cells(lattice)
-        self._origin, self._to_ticks = origin, np.linalg.inv(geometry.basis)
-        self._counts, self._wraps = np.array(cells.vertex_counts), np.array(cells.periodic)
-        self._ticks = np.zeros((lattice.dimension, max(map(len, geometry.ticks))))
-        for axis, ticks in enumerate(geometry.ticks):
-            way = -1 if ticks[-1] < ticks[0] else 1
-            self._ticks[axis, : len(ticks)] = way * (ticks - ticks[0])
-            self._to_ticks[:, axis] *= way
-
-    def locate(self, places: Array) -> tuple[Array, Array, Array]:
-        count, dimension = places.shape
-        vertices, weights = np.zeros((count, dimension + 1), np.int64), np.empty((count, dimension + 1))
-        sides, along = np.ones(places.shape), (places - self._origin) @ self._to_ticks
-        _locate_in_lattice(along, self._ticks, self._counts, self._wraps, vertices, weights, sides)
-        return vertices, weights, self._to_ticks.T / sides[..., None]
-
-
-class MeshProbe(Probe):
-    """A probe of a mesh whose vertices are at the (n, d) `places`.
-
-    Cells are looked for in a tree of boxes: a heap whose leaves hold one cell each, in Morton order.
+    `firsts` is the place of each cell's first corner, and `slopes` the gradients of the other corners' weights.
     """
 
-    def __init__(self, mesh: Triangulation, places: Array) -> None:
-        corners = places[mesh.cells]
-        edges = (corners[:, 1:] - corners[:, :1]).transpose(0, 2, 1)
-        solid = np.abs(np.linalg.det(edges)) > 1e-12 * np.linalg.norm(edges, axis=1).prod(axis=1)
-        if not solid.any():
-            raise Impossible("Every cell of this mesh is flat, so nothing can flow through it.")
-        order = np.flatnonzero(solid)[np.argsort(_morton_codes(corners[solid].mean(axis=1)))]
-        corners = corners[order]
-        self._cells, self._firsts, self._slopes = mesh.cells[order], corners[:, 0].copy(), np.linalg.inv(edges[order])
-        leaves = 1 << len(order).bit_length()
-        # A box is its lowest corner and its negated highest, so that the box around two is their minimum.
-        self._boxes = np.full((2 * leaves, 2 * mesh.dimension), np.inf)
-        slack = _SLACK * np.tile(np.ptp(corners, axis=1), 2)
-        self._boxes[leaves : leaves + len(order)] = np.hstack([corners.min(axis=1), -corners.max(axis=1)]) - slack
-        while (leaves := leaves // 2) > 0:
-            children = self._boxes[2 * leaves : 4 * leaves]
-            self._boxes[leaves : 2 * leaves] = np.minimum(children[::2], children[1::2])
+    boxes: Array
+    cells: Array
+    firsts: Array
+    slopes: Array
 
-    def locate(self, places: Array) -> tuple[Array, Array, Array]:
-        cells, weights = np.zeros(len(places), np.int64), np.empty((len(places), places.shape[1] + 1))
-        _locate_in_mesh(places, self._boxes, self._firsts, self._slopes, cells, weights)
-        return self._cells[cells], weights, self._slopes[cells]
+
+class Probe(NamedTuple):
+    """Finds the simplex at any place in a domain, or within `slack` cells of it. One of its two indexes is empty."""
+
+    lattice: _LatticeIndex
+    mesh: _MeshIndex
+    slack: float
+
+
+class Flow(NamedTuple):
+    """A flow that changes linearly from the (n, d) vectors `before` to those `after`, which are a `duration` later.
+
+    A vector of length 1 covers a true length of `pace` in unit time. Where the first two coordinates aren't true
+    lengths, `stretches` is (n, 2, 2) and turns their steps into those; elsewhere it is empty. All are `read_only`.
+    """
+
+    probe: Probe
+    before: Array
+    after: Array
+    stretches: Array
+    pace: float
+    duration: float
+
+
+class Readings(NamedTuple):
+    """What `read_lanes` finds at the (d, m) `places` and the (m,) `times`. It is NaN outside the domain.
+
+    `velocities` are the rates at which the coordinates change, `speeds` the lengths of the field's own vectors, and
+    `rates` the cells crossed in unit time. The simplex has (d + 1, m) `vertices` with their `weights`, and `slopes` is
+    (d, d, m), the gradients of d of those. `shares` and `strides` are working space.
+    """
+
+    places: Array
+    times: Array
+    velocities: Array
+    speeds: Array
+    rates: Array
+    vertices: Array
+    weights: Array
+    slopes: Array
+    shares: Array
+    strides: Array
+
+
+def blank_readings(dimension: int, lanes: int) -> Readings:
+    """Room for so many readings."""
+    each_axis, each_corner = (dimension, lanes), (dimension + 1, lanes)
+    return Readings(
+        places=np.zeros(each_axis),
+        times=np.zeros(lanes),
+        velocities=np.zeros(each_axis),
+        speeds=np.zeros(lanes),
+        rates=np.zeros(lanes),
+        vertices=np.zeros(each_corner, np.int64),
+        weights=np.zeros(each_corner),
+        slopes=np.zeros((dimension, *each_axis)),
+        shares=np.zeros(each_axis),
+        strides=np.zeros(each_axis, np.int64),
+    )
+
+
+def lattice_probe(lattice: Lattice, geometry: Geometry, origin: Array, slack: float = SLACK) -> Probe:
+    """A probe of an affine or rectilinear grid, whose first vertex is at `origin`."""
+    cells, to_ticks = Cells(lattice), np.linalg.inv(geometry.basis).copy()
+    table, is_even = np.zeros((lattice.dimension, max(map(len, geometry.ticks)))), []
+    for axis, ticks in enumerate(geometry.ticks):
+        step = (ticks[-1] - ticks[0]) / (len(ticks) - 1) if len(ticks) > 1 else 1
+        table[axis, : len(ticks)] = (ticks - ticks[0]) / step
+        to_ticks[:, axis] /= step
+        # Ticks that were saved in single precision are even but for their rounding.
+        is_even.append(np.abs(table[axis, : len(ticks)] - np.arange(len(ticks))).max() < SLACK)
+    counts = np.array(cells.vertex_counts, np.int64)
+    index = _LatticeIndex(np.array(origin, float), to_ticks, table, counts, np.array(cells.periodic), np.array(is_even))
+    no_mesh = _MeshIndex(np.empty((0, 0)), np.empty((0, 0), np.int64), np.empty((0, 0)), np.empty((0, 0, 0)))
+    return Probe(index, no_mesh, slack)
+
+
+def mesh_probe(mesh: Triangulation, places: Array, slack: float = SLACK) -> Probe:
+    """A probe of a mesh whose vertices are at the (n, d) `places`."""
+    corners = places[mesh.cells]
+    edges = (corners[:, 1:] - corners[:, :1]).transpose(0, 2, 1)
+    solid = np.abs(np.linalg.det(edges)) > 1e-12 * np.linalg.norm(edges, axis=1).prod(axis=1)
+    if not solid.any():
+        raise Impossible("Every cell of this mesh is flat, so nothing can flow through it.")
+    order = np.flatnonzero(solid)[np.argsort(_morton_codes(corners[solid].mean(axis=1)))]
+    corners, leaves = corners[order], 1 << len(order).bit_length()
+    # A box is its lowest corner and its negated highest, so that the box around two is their minimum.
+    boxes, margins = np.full((2 * leaves, 2 * mesh.dimension), np.inf), slack * np.tile(np.ptp(corners, axis=1), 2)
+    boxes[leaves : leaves + len(order)] = np.hstack([corners.min(axis=1), -corners.max(axis=1)]) - margins
+    while (leaves := leaves // 2) > 0:
+        children = boxes[2 * leaves : 4 * leaves]
+        boxes[leaves : 2 * leaves] = np.minimum(children[::2], children[1::2])
+    parts = mesh.cells[order].astype(np.int64), corners[:, 0], np.linalg.inv(edges[order])
+    index, flags = _MeshIndex(boxes, *map(np.ascontiguousarray, parts)), np.empty(0, bool)
+    no_lattice = _LatticeIndex(np.empty(0), np.empty((0, 0)), np.empty((0, 0)), np.empty(0, np.int64), flags, flags)
+    return Probe(no_lattice, index, slack)
 
 
 def _morton_codes(places: Array) -> Array:
@@ -102,51 +147,123 @@ def _morton_codes(places: Array) -> Array:
     return codes
 
 
-@kernel
+@in_place_kernel
+def read_lanes(flow: Flow, at: Readings, count: int) -> None:
+    """Fill in the first `count` readings, from their places and times."""
+    before, after, stretches, pace, per_time = flow.before, flow.after, flow.stretches, flow.pace, 1 / flow.duration
+    vertices, weights, slopes, velocities, times = at.vertices, at.weights, at.slopes, at.velocities, at.times
+    dimension, speeds, rates = len(velocities), at.speeds, at.rates
+    if len(flow.probe.mesh.cells):
+        _locate_in_mesh(flow.probe.mesh, flow.probe.slack, at.places, count, vertices, weights, slopes)
+    else:
+        index, slack = flow.probe.lattice, flow.probe.slack
+        _locate_in_lattice(index, slack, at.places, count, vertices, weights, slopes, at.shares, at.strides)
+    for lane in range(count):
+        u = v = w = 0.0
+        for corner in range(dimension + 1):
+            vertex, late = np.uint64(vertices[corner, lane]), weights[corner, lane] * (times[lane] * per_time)
+            early = weights[corner, lane] - late
+            u += early * before[vertex, 0] + late * after[vertex, 0]
+            v += early * before[vertex, 1] + late * after[vertex, 1]
+            if dimension == 3:
+                w += early * before[vertex, 2] + late * after[vertex, 2]
+        speeds[lane], u, v, w = np.sqrt(u * u + v * v + w * w), pace * u, pace * v, pace * w
+        if len(stretches):
+            xx = xy = yy = 0.0
+            for corner in range(dimension + 1):
+                vertex, weight = np.uint64(vertices[corner, lane]), weights[corner, lane]
+                xx += weight * stretches[vertex, 0, 0]
+                xy += weight * stretches[vertex, 0, 1]
+                yy += weight * stretches[vertex, 1, 1]
+            per_area = np.divide(1.0, xx * yy - xy * xy)
+            u, v = (yy * u - xy * v) * per_area, (xx * v - xy * u) * per_area
+        velocities[dimension - 1, lane] = w
+        velocities[0, lane], velocities[1, lane], rates[lane] = u, v, 0.0
+    for corner in range(dimension):
+        for lane in range(count):
+            rate = slopes[corner, 0, lane] * velocities[0, lane] + slopes[corner, 1, lane] * velocities[1, lane]
+            rate = abs(rate + slopes[corner, 2, lane] * velocities[2, lane] if dimension == 3 else rate)
+            rates[lane] = rates[lane] if rates[lane] > rate else rate
+
+
+@in_place_kernel
 def _locate_in_lattice(
-    along: Array, ticks: Array, counts: Array, wraps: Array, vertices: Array, weights: Array, sides: Array
+    index: _LatticeIndex,
+    slack: float,
+    places: Array,
+    count: int,
+    vertices: Array,
+    weights: Array,
+    slopes: Array,
+    shares: Array,
+    strides: Array,
 ) -> None:
-    """A simplex is a path across its box, back along the first axis and forth along the others, as in `Cells`."""
-    dimension = len(counts)
-    travelled, strides = np.empty(dimension), np.empty(dimension, np.int64)
-    for row in range(len(along)):
-        stride, inside = 1, True
-        for axis in range(dimension):
-            last, place = counts[axis] - 1 + wraps[axis], along[row, axis]
-            if wraps[axis]:
-                place %= ticks[axis, last]
+    """A simplex is a path across its box, back along the first axis and forth along the others, as in `Cells`.
+
+    It takes first the axis along which the place has come furthest. Corner `axis + 1` is where that axis's step ends.
+    """
+    dimension, ticks, stride = len(places), index.ticks, 1
+    for lane in range(count):
+        vertices[0, lane], weights[0, lane] = 0, 1.0
+    for axis in range(dimension):
+        size, wraps = index.counts[axis], index.wraps[axis]
+        last = size - 1 + wraps
+        for x in range(dimension):
+            factor, origin = index.to_ticks[x, axis], index.origin[x]
+            for lane in range(count):
+                shares[axis, lane] = (shares[axis, lane] if x else 0.0) + (places[x, lane] - origin) * factor
+                slopes[axis, x, lane] = factor
+        for lane in range(count if wraps else 0):
+            shares[axis, lane] -= np.floor(shares[axis, lane] / last) * last
+        for lane in range(0 if index.is_even[axis] else count):
             low, high = 0, last
             while high - low > 1:
-                middle = (low + high) // 2
-                low, high = (middle, high) if ticks[axis, middle] <= place else (low, middle)
-            sides[row, axis] = ticks[axis, high] - ticks[axis, low] if last else 1.0
-            share = (place - ticks[axis, low]) / sides[row, axis]
-            inside &= last > 0 and -_SLACK <= share <= 1 + _SLACK
-            start, stop = (high % counts[axis], low) if axis == 0 else (low, high % counts[axis])
-            travelled[axis] = min(max(1 - share if axis == 0 else share, 0.0), 1.0) if inside else 0.0
-            vertices[row, 0] += start * stride
-            strides[axis] = (stop - start) * stride
-            stride *= counts[axis]
-        left = 1.0 if inside else np.nan
-        for corner in range(dimension):
-            furthest = 0
-            for axis in range(dimension):
-                furthest = axis if travelled[axis] > travelled[furthest] else furthest
-            weights[row, corner], left = left - travelled[furthest], travelled[furthest]
-            vertices[row, corner + 1], travelled[furthest] = vertices[row, corner] + strides[furthest], -1.0
-        weights[row, dimension] = left
+                middle = (low + high) >> 1
+                low, high = (middle, high) if ticks[axis, middle] <= shares[axis, lane] else (low, middle)
+            per_side = np.divide(1.0, ticks[axis, high] - ticks[axis, low])
+            shares[axis, lane] = low + (shares[axis, lane] - ticks[axis, low]) * per_side
+            for x in range(dimension):
+                slopes[axis, x, lane] *= per_side
+        reach = last + slack if last else -1.0
+        for lane in range(count):
+            place = shares[axis, lane]
+            inside = (place >= -slack) & (place <= reach)
+            place = place if inside & (place > 0) else 0.0
+            low = np.int32(place if place < last - 1.0 else last - 1.0 if last else 0.0)
+            high, share = low + 1 if low + 1 < size else 0, place - low if place < last else 1.0
+            vertices[0, lane] += (low if axis else high) * stride
+            strides[axis, lane] = (high - low if axis else low - high) * stride
+            shares[axis, lane] = share if axis else 1 - share
+            weights[0, lane] = weights[0, lane] if inside else np.nan
+        stride *= size
+    for axis in range(dimension):
+        one, other = (axis + 1) % dimension, (axis + 2) % dimension
+        for lane in range(count):
+            own, second, third = shares[axis, lane], shares[one, lane], shares[other, lane]
+            second_leads = (second > own) | ((second == own) & (one < axis))
+            third_leads = (third > own) | ((third == own) & (other < axis))
+            second, third = 0.0 if second_leads else second, 0.0 if third_leads | (other == axis) else third
+            weights[axis + 1, lane] = own - (second if second > third else third)
+            earlier = second_leads * strides[one, lane] + third_leads * strides[other, lane]
+            vertices[axis + 1, lane] = vertices[0, lane] + earlier + strides[axis, lane]
+    for axis in range(dimension):
+        for lane in range(count):
+            weights[0, lane] -= weights[axis + 1, lane]
 
 
-@kernel
-def _locate_in_mesh(places: Array, boxes: Array, firsts: Array, slopes: Array, cells: Array, weights: Array) -> None:
+@in_place_kernel
+def _locate_in_mesh(
+    index: _MeshIndex, slack: float, places: Array, count: int, vertices: Array, weights: Array, gradients: Array
+) -> None:
     """Walk the tree of boxes depth first, up to the first cell in which all the barycentric weights are positive."""
-    leaves, dimension = len(boxes) // 2, places.shape[1]
-    for row in range(len(places)):
-        node, found = 1, False
+    boxes, cells, firsts, slopes = index
+    leaves, dimension = len(boxes) // 2, len(places)
+    for lane in range(count):
+        node, cell, found = 1, 0, False
         while node > 0 and not found:
             inside = True
             for axis in range(dimension):
-                inside &= boxes[node, axis] <= places[row, axis] <= -boxes[node, dimension + axis]
+                inside &= boxes[node, axis] <= places[axis, lane] <= -boxes[node, dimension + axis]
             if inside and node < leaves:
                 node *= 2
                 continue
@@ -155,11 +272,14 @@ def _locate_in_mesh(places: Array, boxes: Array, firsts: Array, slopes: Array, c
                 for corner in range(dimension):
                     weight = 0.0
                     for axis in range(dimension):
-                        weight += slopes[cell, corner, axis] * (places[row, axis] - firsts[cell, axis])
-                    weights[row, corner + 1], rest, found = weight, rest - weight, found and weight >= -_SLACK
-                cells[row], weights[row, 0], found = cell, rest, found and rest >= -_SLACK
+                        weight += slopes[cell, corner, axis] * (places[axis, lane] - firsts[cell, axis])
+                        gradients[corner, axis, lane] = slopes[cell, corner, axis]
+                    weights[corner + 1, lane], rest, found = weight, rest - weight, found and weight >= -slack
+                weights[0, lane], found = rest, found and rest >= -slack
             while node & 1:
                 node >>= 1
             node += node > 0
+        for corner in range(dimension + 1):
+            vertices[corner, lane] = cells[cell, corner]
         if not found:
-            weights[row, 0] = np.nan
+            weights[0, lane] = np.nan

@@ -7,14 +7,14 @@ import numpy as np
 from topopilot.data.base import counted
 from topopilot.data.fields import VectorField
 from topopilot.data.grid import Grid
-from topopilot.data.map_scale import DEGREE
 from topopilot.data.mesh import Domain
-from topopilot.data.metric import axis_scales, in_one_unit, length_unit, map_scale, stretching
+from topopilot.data.metric import axis_scales, in_one_unit, length_unit, map_scale, stretches
 from topopilot.data.units import factor, speed_parts
 from topopilot.errors import BadParameter
 from topopilot.kernels.arrays import Array
-from topopilot.numerics.integration import MOST_STEPS, Reader, StopReason
-from topopilot.numerics.probes import LatticeProbe, MeshProbe, Probe
+from topopilot.kernels.compiled import read_only
+from topopilot.numerics.integration import MOST_STEPS, StopReason, read
+from topopilot.numerics.probes import SLACK, Flow, lattice_probe, mesh_probe
 from topopilot.topology.cells import Cells
 
 _TRIES_PER_SEED = 200
@@ -37,19 +37,22 @@ def pace_of(grid: Domain, units: str) -> tuple[str, float]:
 
 
 class FlowDomain:
-    """Places are along the rows of the domain's `frame`, all in one unit, and run on past a periodic seam."""
+    """Places are along the rows of the domain's `frame`, all in one unit, and run on past a periodic seam.
 
-    def __init__(self, grid: Domain) -> None:
-        self.grid, self._scales, self._is_true = grid, axis_scales(grid), map_scale(grid) is None
-        scaled, self._stretch = in_one_unit(grid), stretching(grid)
-        self._off_frame = grid.first_position - self.places(grid.first_position) @ grid.frame
+    A place counts as inside up to `slack` cells past the boundary.
+    """
+
+    def __init__(self, grid: Domain, slack: float = SLACK) -> None:
+        self.grid, self._scales, scaled = grid, axis_scales(grid), in_one_unit(grid)
         self.cell_length, self.diagonal = scaled.cell_length, scaled.diagonal
-        self._probe: Probe
+        self._stretches = read_only(
+            stretches(grid, grid.all_positions())[:, :2, :2] if map_scale(grid) else np.empty((0, 2, 2)), np.float64
+        )
         if isinstance(scaled, Grid) and scaled.points is None:
-            self._probe = LatticeProbe(scaled.lattice, scaled.geometry, self.places(grid.first_position))
+            self._probe = lattice_probe(scaled.lattice, scaled.geometry, self.places(grid.first_position), slack)
         else:
             mesh = Cells(grid.lattice).triangulation() if isinstance(grid, Grid) else grid.complex
-            self._probe = MeshProbe(mesh, self.places(grid.all_positions()))
+            self._probe = mesh_probe(mesh, self.places(grid.all_positions()), slack)
 
     def places(self, positions: Array) -> Array:
         return np.asarray(positions @ (self.grid.frame * self._scales).T)
@@ -63,61 +66,29 @@ class FlowDomain:
             offsets -= np.floor(offsets @ np.linalg.pinv(axes) + 1e-9)[:, list(self.grid.periodic)] @ periods
         return np.asarray(corner + offsets)
 
-    def moves(self, places: Array, lengths: Array) -> Array:
-        """The changes of place that vectors of true lengths make."""
-        if self._is_true:
-            return lengths
-        if self.grid.geographic:  # The matrices are diagonal, and every step of a line asks three times.
-            return np.asarray(lengths / self._stretch(places).diagonal(axis1=1, axis2=2))
-        return np.asarray(np.linalg.solve(self._stretches(places), lengths[..., None])[..., 0])
+    def moves(self, positions: Array, lengths: Array) -> Array:
+        """The changes of place that vectors of true lengths make, at these positions in the world."""
+        return np.asarray(np.linalg.solve(stretches(self.grid, positions), lengths[..., None])[..., 0])
 
-    def lengths(self, places: Array, moves: Array) -> Array:
-        """How long changes of place truly are: on the globe, in degrees of a great circle."""
-        steps = moves if self._is_true else (self._stretches(places) @ moves[..., None])[..., 0]
-        return np.asarray(np.linalg.norm(steps, axis=1) / (DEGREE if self.grid.geographic else 1))
-
-    def _stretches(self, places: Array) -> Array:
-        # A trial step may have left the domain, where places are NaN.
-        return self._stretch(np.where(np.isnan(places), 0, places) @ self.grid.frame + self._off_frame)
-
-    def cell_along(self, places: Array, directions: Array) -> Array:
-        """The multiple of each direction that spans the cell at its place."""
-        slopes = self._probe.locate(np.ascontiguousarray(places))[2]
-        return np.asarray(1 / np.abs(np.einsum("mcx,mx->mc", slopes, directions)).max(axis=1))
-
-    def reader(self, before: VectorField, after: VectorField | None = None, duration: float = np.inf) -> Reader:
+    def flow(self, before: VectorField, after: VectorField | None = None, duration: float = np.inf) -> Flow:
         """With a second field, the flow changes linearly from the first to that one. Times are in the velocity's."""
-        first = before.in_plane()
-        second = after.in_plane() if after else first
-        pace = pace_of(self.grid, before.units)[1]
+        first = read_only(before.in_plane(), np.float64)
+        second = read_only(after.in_plane(), np.float64) if after else first
+        return Flow(self._probe, first, second, self._stretches, pace_of(self.grid, before.units)[1], duration)
 
-        def moved(places: Array, vectors: Array) -> Array:
-            return self.moves(places, pace * vectors)
-
-        return lambda places, times: self._probe.read(places, first, second, times / duration, moved)
-
-    def speeds(self, field: VectorField, places: Array) -> Array:
-        """The length of the field's vector at each place, in the field's own units."""
-        vectors = field.in_plane()
-        found = self._probe.read(places, vectors, vectors, np.zeros(len(places)), lambda _, read: read)[0]
-        return np.asarray(np.hypot.reduce(found, axis=1))
-
-    def seeds(self, read: Reader, given: Sequence[Sequence[float]] | None, count: int) -> Array:
+    def seeds(self, flow: Flow, given: Sequence[Sequence[float]] | None, count: int) -> Array:
         """Those that are given, or else `count` that are spread evenly over where the flow is known."""
-        from scipy.stats import qmc
-
         frame = self.grid.frame
         if given:
             places = np.array([self._place(seed) for seed in given])
-            outside = np.isnan(self._probe.locate(places)[1]).any(axis=1)
+            outside = np.isnan(read(flow, places).weights[0])
             if outside.any():
                 raise BadParameter("seeds", f"seeds has {self._outside(given[int(outside.argmax())])}")
             return places
         outline, found = self.places(self.grid.outline), np.empty((0, len(frame)))
-        spread = qmc.Halton(len(frame), scramble=False).fast_forward(1)
-        for _ in range(_TRIES_PER_SEED):
-            places = outline.min(axis=0) + spread.random(count) * np.ptp(outline, axis=0)
-            found = np.concatenate([found, places[~np.isnan(read(places, np.zeros(count))[1])]])
+        for first in range(1, _TRIES_PER_SEED * count + 1, count):
+            places = outline.min(axis=0) + _halton(first + np.arange(count), len(frame)) * np.ptp(outline, axis=0)
+            found = np.concatenate([found, places[~np.isnan(read(flow, places).rates)]])
             if len(found) >= count:
                 break
         return found[:count]
@@ -135,6 +106,13 @@ class FlowDomain:
         spans = zip(self.grid.axis_titles, *self.grid.bounds, strict=True)
         box = ", ".join(f"{title} from {low:.6g} to {high:.6g}" for title, low, high in spans)
         return f"({', '.join(f'{part:g}' for part in seed)}), which is outside the domain: {box}."
+
+
+def _halton(indices: Array, dimension: int) -> Array:
+    """These points of Halton's sequence. SciPy has it too, but takes longer to import than lines take to trace."""
+    powers = np.array([2, 3, 5])[:dimension, None] ** np.arange(int(indices.max()).bit_length() + 1)
+    digits = indices[:, None, None] // powers[:, :-1] % powers[:, 1:2]
+    return np.asarray((digits / powers[:, 1:]).sum(axis=2))
 
 
 def ending_names(endings: Array) -> Array:

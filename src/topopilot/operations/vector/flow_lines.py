@@ -10,18 +10,20 @@ from pydantic import Field
 from topopilot.data.base import counted
 from topopilot.data.curves import FlowSeparatrices, ParticlePaths
 from topopilot.data.fields import VectorField
-from topopilot.data.mesh import Domain, same_domain
+from topopilot.data.map_scale import DEGREE
+from topopilot.data.mesh import Domain
 from topopilot.data.metric import length_unit
-from topopilot.errors import BadParameter, Impossible
+from topopilot.errors import BadParameter
 from topopilot.kernels.arrays import Array
-from topopilot.numerics.integration import IntegralCurves, Reader, StopReason, integrate
+from topopilot.numerics.integration import IntegralCurves, StopReason, integrate, read
+from topopilot.numerics.probes import Flow
 from topopilot.operations.calculus import require_chart, zeros_on
 from topopilot.operations.vector.flow_domain import FlowDomain, ending_names, ending_remarks
-from topopilot.operations.vector.intervals import intervals_of, pace_remarks
+from topopilot.operations.vector.intervals import TimeStep, intervals_of, next_field, pace_remarks
 from topopilot.topology.flow import SADDLE, classify
 from topopilot.workflow import parameters
 from topopilot.workflow.node import Operation, SeriesOperation, Values
-from topopilot.workflow.parameters import Meaning, Question, phrases
+from topopilot.workflow.parameters import Meaning, phrases
 from topopilot.workflow.types import DataType, Takes
 
 MOST_SEEDS = 2000
@@ -32,7 +34,6 @@ _PATH_WORDS = phrases("""
     particle path, pathline, path line, particle, particle trajectory, particle trajectories, particle trace,
     tracer, tracer particle, particle advection, path of particles, paths of particles
 """)
-_HOW_LONG = Question("time_step", "How much time passes from one step to the next, as in 'dt 0.1'?")
 
 Seeds = Annotated[
     tuple[Annotated[tuple[float, ...], Field(min_length=2, max_length=3)], ...] | None,
@@ -58,16 +59,16 @@ def check_seeds(values: Values, grid: Domain) -> None:
 
 
 def follower(
-    domain: FlowDomain, read: Reader, length: float | None, diagonals: int
+    domain: FlowDomain, flow: Flow, length: float | None, diagonals: int
 ) -> tuple[Callable[..., IntegralCurves], str]:
     """`integrate` for a true length, or else for so many diagonals of the domain as it is drawn, and a remark."""
-    follow, grid = partial(integrate, read, cell=domain.cell_length), domain.grid
+    follow, grid = partial(integrate, flow, cell=domain.cell_length), domain.grid
     if length is None:
         remark = f"lines are followed for at most {diagonals} times the domain's diagonal each way"
         return partial(follow, length=diagonals * domain.diagonal), remark
     unit = "° of a great circle" if grid.geographic else f" {length_unit(grid)}".rstrip()
     remark = f"lines are followed for a length of at most {length:.6g}{unit} each way"
-    return partial(follow, length=length, measure=domain.lengths), remark
+    return partial(follow, length=length * (DEGREE if grid.geographic else 1), is_true_length=True), remark
 
 
 class ComputeFlowSeparatrices(Operation):
@@ -95,16 +96,16 @@ class ComputeFlowSeparatrices(Operation):
         from scipy.spatial import KDTree
 
         grid, domain = field.grid, FlowDomain(field.grid)
-        read = domain.reader(field)
-        follow, how_far = follower(domain, read, self.params.max_length, diagonals=4)
+        flow = domain.flow(field)
+        follow, how_far = follower(domain, flow, self.params.max_length, diagonals=4)
         zeros = zeros_on(grid, field.in_plane())
         saddles = zeros.select(classify(zeros, center_tolerance=0) == SADDLE)
         saddle, ways, directions = _departures(saddles.jacobians)
         centres = domain.places(saddles.places)[saddle]
-        directions = domain.moves(centres, directions)
-        reach = domain.cell_along(centres, directions)
+        directions = domain.moves(saddles.places[saddle], directions)
+        reach = 1 / np.abs(np.einsum("cxm,mx->mc", read(flow, centres).slopes, directions)).max(axis=1)
         seeds = centres + _DEPARTURE * reach[:, None] * directions
-        inside = ~np.isnan(read(seeds, np.zeros(len(seeds)))[1])
+        inside = ~np.isnan(read(flow, seeds).rates)
         saddle, ways, centres, seeds = saddle[inside], ways[inside], centres[inside], seeds[inside]
         rests = KDTree(domain.places(zeros.places))
         near = _ARRIVAL * np.fmin.reduce(reach * np.linalg.norm(directions, axis=1), initial=domain.cell_length)
@@ -146,15 +147,7 @@ class TraceParticles(SeriesOperation):
     """
 
     class Parameters(parameters.Parameters):
-        time_step: Annotated[
-            float | None,
-            Field(
-                gt=0,
-                description="The shortest time from one step to the next, in the velocity's unit of time. It is "
-                "needed only where the file's times don't tell.",
-            ),
-            Meaning("number", words=phrases("dt, delta t, Δt, time interval, time between steps"), question=_HOW_LONG),
-        ] = None
+        time_step: TimeStep = None
         seeds: Seeds = None
         count: Annotated[Count, Meaning("number", counts=("seed", "seed point", *_PATH_WORDS))] = 60
 
@@ -175,19 +168,12 @@ class TraceParticles(SeriesOperation):
         intervals, timeline = intervals_of(given, self.params.time_step), given.timeline
         elapsed = np.append(0, np.cumsum(intervals.lengths))
         grid, domain = before.grid, FlowDomain(before.grid)
-        places = domain.seeds(domain.reader(before), self.params.seeds, self.params.count)
+        places = domain.seeds(domain.flow(before), self.params.seeds, self.params.count)
         live, endings = np.arange(len(places)), np.zeros(len(places), np.int64)
         rows = [(live, places, np.zeros(len(live)), np.zeros(len(live), np.int64))]
         for step, duration in enumerate(intervals.lengths.tolist(), 1):
-            after = series[step]
-            if not same_domain(grid, after.grid):
-                raise Impossible(f"Particle paths need one grid throughout, and {timeline.text(step)} has another.")
-            if after.is_blank:
-                raise Impossible(
-                    f"Particles can't be carried through {timeline.text(step)}, where every value is missing."
-                )
-            read = domain.reader(before, after, duration)
-            trails = integrate(read, places, np.ones(len(live)), domain.cell_length, duration)
+            after = next_field(series, step, given, grid)
+            trails = integrate(domain.flow(before, after, duration), places, np.ones(len(live)), domain.cell_length)
             moved = trails.times > 0
             times = elapsed[step - 1] + trails.times[moved]
             rows.append((live[trails.line[moved]], trails.places[moved], times, np.full(len(times), step)))

@@ -1,19 +1,34 @@
 """The time from each step of a flow to the next, in its velocity's unit of time."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Annotated, NamedTuple
 
 import numpy as np
+from pydantic import Field
 
-from topopilot.data.mesh import Domain
+from topopilot.data.fields import VectorField
+from topopilot.data.mesh import Domain, same_domain
 from topopilot.data.metric import length_unit
 from topopilot.data.times import Times
 from topopilot.data.units import factor, speed_parts
 from topopilot.errors import BadParameter, Impossible
 from topopilot.kernels.arrays import Array
 from topopilot.operations.vector.flow_domain import pace_of
+from topopilot.workflow.parameters import Meaning, Question, phrases
 from topopilot.workflow.types import DataType
 
 _AGREEMENT = 1e-3
+_HOW_LONG = Question("time_step", "How much time passes from one step to the next, as in 'dt 0.1'?")
+
+TimeStep = Annotated[
+    float | None,
+    Field(
+        gt=0,
+        description="The shortest time from one step to the next, in the velocity's unit of time. It is needed only "
+        "where the file's times don't tell.",
+    ),
+    Meaning("number", words=phrases("dt, delta t, Δt, time interval, time between steps"), question=_HOW_LONG),
+]
 
 
 class Intervals(NamedTuple):
@@ -50,6 +65,16 @@ def intervals_of(flow: DataType, time_step: float | None) -> Intervals:
     span = " to ".join(dict.fromkeys(f"{end:.6g}" for end in np.sort(lengths)[[0, -1] if len(lengths) else []]))
     source = "by the file's times, steps are" if time_step is None else "steps are taken to be"
     return Intervals(lengths, times, f"{source} {f'{span} {unit}'.strip()} apart in time")
+
+
+def next_field(series: Sequence[VectorField], step: int, flow: DataType, grid: Domain) -> VectorField:
+    """The field at one step. Raises unless particles on this grid can be carried through it."""
+    field, when = series[step], flow.timeline.text(step)
+    if not same_domain(grid, field.grid):
+        raise Impossible(f"Particles need one grid throughout, and {when} has another.")
+    if field.is_blank:
+        raise Impossible(f"Particles can't be carried through {when}, where every value is missing.")
+    return field
 
 
 def _scale(flow: DataType, times: Times | None) -> tuple[float, str]:

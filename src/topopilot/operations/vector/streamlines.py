@@ -13,7 +13,8 @@ from topopilot.data.proportions import drawn_diagonal
 from topopilot.errors import BadParameter
 from topopilot.kernels.arrays import Array
 from topopilot.numerics.even_spacing import evenly_spaced
-from topopilot.numerics.integration import IntegralCurves, Reader, StopReason
+from topopilot.numerics.integration import IntegralCurves, StopReason, read
+from topopilot.numerics.probes import Flow
 from topopilot.operations.calculus import require_chart
 from topopilot.operations.draw.flow_geometry import confined_flow, drawn_size, true_to_drawn
 from topopilot.operations.vector.flow_domain import FlowDomain, ending_names, ending_remarks, pace_of
@@ -80,12 +81,12 @@ class ComputeStreamlines(Operation):
 
     def run(self, field: VectorField) -> Streamlines:
         domain = FlowDomain(field.grid)
-        read = domain.reader(field)
+        flow = domain.flow(field)
         if self.params.seeds:
-            follow, how_far = follower(domain, read, self.params.max_length, diagonals=2)
-            lines, remarks = _both_ways(follow, domain.seeds(read, self.params.seeds, 0)), [how_far]
+            follow, how_far = follower(domain, flow, self.params.max_length, diagonals=2)
+            lines, remarks = _both_ways(follow, domain.seeds(flow, self.params.seeds, 0)), [how_far]
         else:
-            lines, remarks = self._even_lines(field, domain, read)
+            lines, remarks = self._even_lines(field, domain, flow)
         opened = lines.ends != StopReason.CLOSED
         remarks = [*ending_remarks(np.append(lines.starts[opened], lines.ends), "end"), *remarks]
         remarks += [f"travel times are in {unit}"] if (unit := pace_of(field.grid, field.units)[0]) else []
@@ -93,13 +94,13 @@ class ComputeStreamlines(Operation):
             grid=field.grid,
             positions=domain.positions(lines.places),
             line=lines.line,
-            along={"travel_time": lines.times, "speed": domain.speeds(field, lines.places)},
+            along={"travel_time": lines.times, "speed": read(flow, lines.places).speeds},
             codes=np.zeros(len(lines.ends), np.int8),
             about={"start": ending_names(lines.starts), "end": ending_names(lines.ends)},
             remarks=tuple(remarks),
         )
 
-    def _even_lines(self, field: VectorField, domain: FlowDomain, read: Reader) -> tuple[_Lines, list[str]]:
+    def _even_lines(self, field: VectorField, domain: FlowDomain, flow: Flow) -> tuple[_Lines, list[str]]:
         """Traces many candidates, and keeps evenly spaced stretches of them."""
         grid, count, dimension = field.grid, self.params.count, field.grid.dimension
         speeds = field.magnitudes()
@@ -110,14 +111,15 @@ class ComputeStreamlines(Operation):
         wanted = max(_CANDIDATES_PER_SQUARE * (size / spacing) ** 2, 4 * (count or 0))
         candidates = int(np.clip(wanted, _FEWEST_CANDIDATES, _MOST_CANDIDATES))
         scales = true_to_drawn(grid)
-        follow, how_far = follower(domain, _in_short_steps(read, scales, spacing), self.params.max_length, diagonals=1)
-        remarks = [how_far]
+        follow, how_far = follower(domain, flow, self.params.max_length, diagonals=1)
+        # A step covers at most a quarter of the spacing, so that lines have points enough.
+        follow, remarks = partial(follow, zoom=4 * scales / spacing), [how_far]
         if fast is None:
-            seeds = domain.seeds(read, None, candidates)
+            seeds = domain.seeds(flow, None, candidates)
         else:
             seeds = domain.places(grid.positions(np.random.default_rng(0).permutation(fast)[:candidates]))
             slow = float(speeds[fast].min()) / 2
-            follow = partial(follow, arrived=lambda places: domain.speeds(field, places) < slow)
+            follow = partial(follow, arrived=lambda places: read(flow, places).speeds < slow)
             remarks.append(f"the flow is slow nearly everywhere, so lines stop below a speed of {slow:.3g}")
         lines = _both_ways(follow, seeds)
         distances = np.cumsum(np.linalg.norm(np.diff(lines.places, axis=0, prepend=lines.places[:1]) * scales, axis=1))
@@ -130,16 +132,6 @@ class ComputeStreamlines(Operation):
                 break
             spacing *= float(np.clip((len(stretches) / (count or 1)) ** (1 / 2), 0.7, 0.97))
         return _cut(lines, stretches[:count]), [f"lines are about {spacing:.3g} apart", *remarks]
-
-
-def _in_short_steps(read: Reader, scales: Array, spacing: float) -> Reader:
-    """The same flow, with cells that count as no longer than half the spacing, so that lines have points enough."""
-
-    def limited(places: Array, times: Array) -> tuple[Array, Array]:
-        velocities, rates = read(places, times)
-        return velocities, np.maximum(rates, 2 * np.hypot.reduce(velocities * scales, axis=1) / spacing)
-
-    return limited
 
 
 def _both_ways(follow: Callable[..., IntegralCurves], seeds: Array) -> _Lines:

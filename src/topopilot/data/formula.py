@@ -3,9 +3,11 @@
 import ast
 import re
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import reduce
+from itertools import pairwise
+from typing import ClassVar
 
 import numpy as np
 
@@ -57,10 +59,13 @@ _OPERATORS: dict[type[ast.AST], Callable[..., Array]] = {
 class Formula:
     """Making one raises ValueError, with the reason, unless the text holds only what is listed above."""
 
+    arguments: ClassVar[Mapping[str, int]] = {name: count for name, (_, count) in FUNCTIONS.items()}
+    """How many each function takes."""
+
     def __init__(self, text: str) -> None:
         if len(text) > LONGEST:
             raise ValueError(f"it has {len(text):,} characters, and the limit is {LONGEST}")
-        if stray := re.search(r"[^\w\s.,()+\-*/%<>=!]", plain := text.translate(_SPELLINGS)):
+        if stray := re.search(r"[^\w\s.,()[\]+\-*/%<>=!]", plain := text.translate(_SPELLINGS)):
             raise ValueError(f"{stray[0]!r} has no meaning in a formula")
         try:
             with warnings.catch_warnings(action="error"):
@@ -73,37 +78,45 @@ class Formula:
     def _check(self, node: ast.expr, depth: int) -> None:
         if depth > DEEPEST:
             raise ValueError(f"it nests operations more than {DEEPEST} deep")
-        parts: list[ast.expr] = []
+        if isinstance(node, ast.Name):
+            self.variables |= {node.id} - CONSTANTS.keys()
+        for part in self.operands(node):
+            self._check(part, depth + 1)
+
+    def operands(self, node: ast.expr) -> list[ast.expr]:
+        """The parts that a node is computed from. Raises ValueError for a node that a formula may not have."""
         match node:
             case ast.Constant(value=int() | float() as number) if not isinstance(number, bool):
                 if number > float(np.finfo(float).max):
                     raise ValueError("a number in it is too large")
-            case ast.Name(id=name):
-                self.variables |= {name} - CONSTANTS.keys()
+                return []
+            case ast.Name():
+                return []
             case ast.UnaryOp(op=operator) if type(operator) in _OPERATORS:
-                parts = [node.operand]
+                return [node.operand]
             case ast.BinOp(op=operator) if type(operator) in _OPERATORS:
-                parts = [node.left, node.right]
+                return [node.left, node.right]
             case ast.BoolOp():
-                parts = node.values
+                return node.values
             case ast.Compare() if all(type(operator) in _OPERATORS for operator in node.ops):
-                parts = [node.left, *node.comparators]
+                return [node.left, *node.comparators]
             case ast.Call(func=ast.Name(id=name), args=parts, keywords=[]):
-                if name not in FUNCTIONS:
-                    raise ValueError(f"there is no function {name}. There are: {', '.join(FUNCTIONS)}")
-                if len(parts) != FUNCTIONS[name][1]:
-                    raise ValueError(
-                        f"{name} works point by point, and takes {counted(FUNCTIONS[name][1], 'argument')}"
-                    )
-            case _:
-                raise ValueError(f"{ast.unparse(node):.40} isn't arithmetic")
-        for part in parts:
-            self._check(part, depth + 1)
+                if name not in self.arguments:
+                    raise ValueError(f"there is no function {name}. There are: {', '.join(self.arguments)}")
+                if len(parts) != self.arguments[name]:
+                    how = "works point by point, and " * (name in FUNCTIONS)
+                    raise ValueError(f"{name} {how}takes {counted(self.arguments[name], 'argument')}")
+                return parts
+        raise ValueError(f"{ast.unparse(node):.40} isn't arithmetic")
 
     def evaluate(self, variables: Mapping[str, Array]) -> Array:
         """In double precision. Whatever depends on a NaN is NaN."""
+
+        def value(node: ast.expr) -> Array:
+            return applied(node, [value(part) for part in self.operands(node)], variables)
+
         with np.errstate(all="ignore"):
-            return _value(self.tree, variables)
+            return value(self.tree)
 
 
 def with_names(text: str, names: Mapping[str, str]) -> str:
@@ -112,36 +125,32 @@ def with_names(text: str, names: Mapping[str, str]) -> str:
 
 
 def constant_value(node: ast.expr) -> float | None:
-    """The value of a part of a formula, or None if it has variables or isn't finite."""
-    with np.errstate(all="ignore"), suppress(KeyError):
-        return value if np.isfinite(value := float(_value(node, {}))) else None
+    """The value of a part of a formula, or None if it has variables or isn't a finite number."""
+    with suppress(ValueError, KeyError):
+        return value if np.isfinite(value := float(Formula(ast.unparse(node)).evaluate({}))) else None
     return None
 
 
-def _value(node: ast.expr, variables: Mapping[str, Array]) -> Array:
-    def of(*parts: ast.expr) -> list[Array]:
-        return [_value(part, variables) for part in parts]
+def applied(node: ast.expr, operands: Sequence[Array], variables: Mapping[str, Array]) -> Array:
+    """The value of a node, from those of its operands."""
 
-    def compared(operator: ast.cmpop, *sides: ast.expr) -> Array:
+    def compared(operator: ast.cmpop, sides: Sequence[ast.expr], values: Sequence[Array]) -> Array:
         # A number is rounded as the field beside it was, so that f == 0.1 finds the 0.1 of single precision.
         stored = [variables[side.id].dtype for side in sides if isinstance(side, ast.Name) and side.id in variables]
-        return _test(
-            operator, *(value.astype(stored[0]) if stored and not value.ndim else value for value in of(*sides))
-        )
+        return _test(operator, *(value.astype(stored[0]) if stored and not value.ndim else value for value in values))
 
     match node:
         case ast.Name(id=name):
             return np.asarray(CONSTANTS[name] if name in CONSTANTS else variables[name], np.float64)
-        case ast.UnaryOp():
-            return _OPERATORS[type(node.op)](*of(node.operand))
-        case ast.BinOp():
-            return _OPERATORS[type(node.op)](*of(node.left, node.right))
+        case ast.UnaryOp() | ast.BinOp():
+            return _OPERATORS[type(node.op)](*operands)
         case ast.BoolOp():
-            return reduce(lambda left, right: _test(node.op, left, right), of(*node.values))
+            return reduce(lambda left, right: _test(node.op, left, right), operands)
         case ast.Compare():
-            return reduce(np.multiply, map(compared, node.ops, [node.left, *node.comparators], node.comparators))
+            sides = pairwise([node.left, *node.comparators])
+            return reduce(np.multiply, map(compared, node.ops, sides, pairwise(operands)))
         case ast.Call(func=ast.Name(id=name)):
-            return FUNCTIONS[name][0](*of(*node.args))
+            return FUNCTIONS[name][0](*operands)
     return np.asarray(float(ast.literal_eval(node)))
 
 

@@ -1,17 +1,19 @@
 """The unit of a formula's result, and the conversions that its terms need in order to be added or compared."""
 
 import ast
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import reduce
 
 import numpy as np
 
-from topopilot.data.formula import Formula, constant_value
+from topopilot.data.field_formula import FieldFormula
+from topopilot.data.formula import constant_value
 from topopilot.data.units import DIFFERENCE, conversion, factor, has_offset, is_known, of_difference, product
 
 _OF_LIKE_ARGUMENTS = ("abs", "floor", "ceil", "min", "max", "minimum", "maximum", "clip", "hypot")
+_OF_ONE_ARGUMENT = ("norm", "trace", "transpose", "mean")
 _ROOTS = {"sqrt": 1 / 2, "cbrt": 1 / 3}
 
 
@@ -30,7 +32,7 @@ class _Term:
 class FormulaWithUnits:
     """Raises ValueError, with the reason, if the formula adds or compares what doesn't convert."""
 
-    def __init__(self, formula: Formula, units: Mapping[str, str]) -> None:
+    def __init__(self, formula: FieldFormula, units: Mapping[str, str]) -> None:
         self._variables = units
         self.conversions: list[str] = []
         result = self._term(formula.tree)
@@ -55,7 +57,18 @@ class FormulaWithUnits:
                 base, exponent = map(self._term, node.args if isinstance(node, ast.Call) else (node.left, node.right))
                 return _power(base, constant_value(exponent.tree), ast.BinOp(base.tree, ast.Pow(), exponent.tree))
             case ast.BinOp():
-                return self._product(self._term(node.left), node.op, self._term(node.right))
+                left, right = self._term(node.left), self._term(node.right)
+                power = 1 if isinstance(node.op, ast.Mult) else -1
+                return self._product(left, right, power, lambda one, other: ast.BinOp(one, node.op, other))
+            case ast.Call(func=ast.Name(id="dot" | "cross")):
+                left, right = map(self._term, node.args)
+                return self._product(left, right, 1, lambda one, other: ast.Call(node.func, [one, other], []))
+            case ast.List():
+                entries = self._alike([self._term(entry) for entry in node.elts])
+                return replace(_shared(entries), tree=ast.List([entry.tree for entry in entries]))
+            case ast.Subscript():
+                whole = self._term(node.value)
+                return replace(whole, tree=ast.Subscript(whole.tree, node.slice))
             case ast.Compare():
                 first, *others = self._alike([self._term(side) for side in (node.left, *node.comparators)])
                 return _Term(ast.Compare(first.tree, node.ops, [other.tree for other in others]))
@@ -71,7 +84,10 @@ class FormulaWithUnits:
         tree = ast.Call(ast.Name(name), [part.tree for part in conditions + parts], [])
         if name in _ROOTS:
             return _power(parts[0], _ROOTS[name], tree)
-        return replace(_shared(parts), tree=tree) if conditions or name in _OF_LIKE_ARGUMENTS else _Term(tree)
+        if conditions or name in _OF_LIKE_ARGUMENTS + _OF_ONE_ARGUMENT:
+            return replace(_shared(parts), tree=tree)
+        # A determinant's power is the tensors' size, which is known only once they are read.
+        return _Term(tree, "" if name == "det" else None)
 
     def _sum(self, node: ast.BinOp) -> _Term:
         left, right = terms = self._alike([self._term(node.left), self._term(node.right)])
@@ -82,11 +98,11 @@ class FormulaWithUnits:
         shifts = total.units and (total.units == "K" or factor(total.units, "K"))
         return replace(total, units="") if shifts else total
 
-    def _product(self, left: _Term, operator: ast.operator, right: _Term) -> _Term:
-        power = 1 if isinstance(operator, ast.Mult) else -1
+    def _product(self, left: _Term, right: _Term, power: int, joined: Callable[..., ast.expr]) -> _Term:
+        """The left times the right to the `power`, whose tree is `joined` from theirs."""
         if left.units and right.units and left.units != right.units and conversion(left.units, right.units):
             left, right = (self._converted(one, "K") if has_offset(one.units or "") else one for one in (left, right))
-        tree = ast.BinOp(left.tree, operator, right.tree)
+        tree = joined(left.tree, right.tree)
         if right.units is None:
             return _scaled(left, constant_value(right.tree), power, tree)
         if left.units is None:

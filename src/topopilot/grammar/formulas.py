@@ -6,7 +6,8 @@ from contextlib import suppress
 from itertools import product
 from typing import NamedTuple
 
-from topopilot.data.formula import FIELDS, FUNCTIONS, LONGEST, Formula
+from topopilot.data.field_formula import FieldFormula
+from topopilot.data.formula import FIELDS, LONGEST
 
 ARRAY, PATH = "\ue000", "\ue001"
 """Stand for each character of an array's name, or of a path, in the text that is searched."""
@@ -16,9 +17,9 @@ _THE = rf"(?:the |that (?:of|in) )?{_OPERAND}"
 _SPOKEN = {"minus": "-", "plus": "+", "times": "*", "multiplied by": "*", "divided by": "/", "squared": "**2"}
 _NUMBER = r"(?:\d+(?:\.\d+)?|\.\d+)(?:e[+-]?\d+)?(?![\d%]|\.\d| %)"
 _PIECE = re.compile(
-    rf"(?P<operand>{_THE})|(?P<call>\b(?:{'|'.join(FUNCTIONS)})(?= ?\())"
+    rf"(?P<operand>{_THE})|(?P<call>\b(?:{'|'.join(FieldFormula.arguments)})(?= ?\())"
     rf"|(?P<name>\b(?:[{FIELDS}xyze]|pi|nan)(?![^\W²³]))"
-    rf"|{_NUMBER}|(?P<spoken>\b(?:{'|'.join(_SPOKEN)})\b)|(?P<inner>[,%]|[<>=!]=?|\b(?:and|or)\b)|\*\*|[-+*/^()−×·÷²³π]"
+    rf"|{_NUMBER}|(?P<spoken>\b(?:{'|'.join(_SPOKEN)})\b)|(?P<inner>[,%]|[<>=!]=?|\b(?:and|or)\b)|\*\*|[-+*/^()[\]−×·÷²³π]"
 )
 _WORDED = {
     rf"difference (?:between|of) ({_THE}) and ({_THE})": "{0} - {1}",
@@ -27,6 +28,11 @@ _WORDED = {
     rf"sum of ({_THE}) and ({_THE})": "{0} + {1}",
     rf"(?:product of|multiply) ({_THE}) (?:and|by) ({_THE})": "{0} * {1}",
 }
+_UNIFORM = re.compile(
+    r"\b(?:subtract|remove|take out) (?:(?:an?|the) (?:[a-z]+[ -]){0,2}(?:stream|flow|velocity|wind|vector) (?:of )?)?"
+    rf"[(\[](-?{_NUMBER}(?:, ?-?{_NUMBER}){{1,2}})[])](?: from ({_THE}))?",
+    re.IGNORECASE,
+)
 _ASKS = re.compile(r"\b(?:apply|calculate|compute|evaluate|formula|expression)\b[ :=]*['\"`]?$", re.IGNORECASE)
 _TRIMS = 4
 
@@ -45,6 +51,8 @@ def find_formulas(message: str, masked: str) -> Iterator[Written]:
     for pattern, form in _WORDED.items():
         for match in re.finditer(rf"\b{pattern}", masked, re.IGNORECASE):
             yield Written(*match.span(), form.format(*FIELDS), [match.span(1), match.span(2)])
+    for match in _UNIFORM.finditer(masked):
+        yield Written(*match.span(), f"f - [{match[1]}]", [match.span(2)] if match[2] else [])
     for run in _runs(masked):
         trims = sorted(product(range(_TRIMS), repeat=2), key=sum)
         parts = (run[head : len(run) - tail] for head, tail in trims if len(run) - head - tail > 1)
@@ -59,7 +67,7 @@ def _runs(masked: str) -> Iterator[list[re.Match[str]]]:
         if run and masked[run[-1].end() : piece.start()].strip(" "):
             yield run
             run = []
-        if not piece["inner"] or sum((each[0] == "(") - (each[0] == ")") for each in run) > 0:
+        if not piece["inner"] or sum((each[0] in "([") - (each[0] in ")]") for each in run) > 0:
             run.append(piece)
     yield run
 
@@ -90,6 +98,6 @@ def _written(message: str, pieces: Sequence[re.Match[str]]) -> Written | None:
     if (unasked and not (len(operands) > 1 and alike and re.search(" [-/] ", text))) or (operands and text == "f/g"):
         return None
     with suppress(ValueError):
-        Formula(text)
+        FieldFormula(text)
         return Written(start, end, text, list(operands.values()), unasked)
     return None

@@ -1,27 +1,29 @@
 """A new field from a formula."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Annotated
 
 import numpy as np
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator
+from pydantic import Field as Described
 
-from topopilot.data.base import counted
-from topopilot.data.fields import ScalarField
-from topopilot.data.formula import COORDINATES, DEEPEST, FIELDS, LONGEST, Formula, with_names
+from topopilot.data.base import Data, counted
+from topopilot.data.field_formula import FieldFormula
+from topopilot.data.fields import Field, ScalarField, TensorField, VectorField
+from topopilot.data.formula import COORDINATES, DEEPEST, FIELDS, LONGEST, with_names
 from topopilot.data.formula_units import FormulaWithUnits
 from topopilot.data.grid import LEVELS
-from topopilot.data.mesh import Domain, same_domain
+from topopilot.data.mesh import same_domain
 from topopilot.data.times import UNTIMED, Timeline
 from topopilot.errors import BadInput, BadParameter, Impossible
 from topopilot.kernels.arrays import Array
-from topopilot.operations.scalar.pairs import SCALAR
+from topopilot.operations.prepare.base import changed, order_of
 from topopilot.workflow import parameters
 from topopilot.workflow.node import Operation, Values
 from topopilot.workflow.parameters import Meaning, Question, phrases
-from topopilot.workflow.types import DataType
+from topopilot.workflow.types import DataType, Takes
 
 _SPOKEN = {
     "log(f)": phrases("log, logarithm, ln, natural log, natural logarithm"),
@@ -33,6 +35,23 @@ _SPOKEN = {
     "exp(f)": ("exponential",),
     "cos(f)": ("cos", "cosine"),
     "sin(f)": ("sin", "sine"),
+    "f - mean(f)": phrases("""
+        subtract the spatial mean, subtract its spatial mean, remove the spatial mean, minus its spatial mean,
+        minus the spatial mean, spatial anomaly, deviation from the spatial mean, subtract the domain mean,
+        subtract the bulk velocity, subtract the bulk flow
+    """),
+    "det(f)": ("determinant",),
+    "trace(f)": ("tensor trace", "trace of the tensor"),
+    "(f + transpose(f))/2": ("symmetric part",),
+    "(f - transpose(f))/2": phrases("antisymmetric part, skew symmetric part"),
+}
+# Of a series, these are more likely to mean its mean over time.
+_NEARLY = {
+    "f - mean(f)": tuple(
+        f"{verb} mean {noun}"
+        for verb in ("subtract the", "remove the", "minus the", "minus its")
+        for noun in ("flow", "velocity", "wind")
+    )
 }
 _WHICH = Question(
     "expression",
@@ -42,45 +61,46 @@ _WHICH = Question(
 
 
 def _readable(text: str) -> str:
-    if unknown := Formula(text).variables - {*FIELDS, *COORDINATES}:
+    if unknown := FieldFormula(text).variables - {*FIELDS, *COORDINATES}:
         raise ValueError(f"{min(unknown)} is unknown. The field is f, further ones g, h and so on, and places x, y, z")
     return text.strip()
 
 
 class Calculate(Operation):
-    """Applies a formula at every point of a scalar field f, such as log(f) or f * exp(-z). Further fields on the same
-    grid are g, h, i, j and k. Points where the formula has no finite value become missing, and are counted. Terms
-    that are added or compared are converted to the unit of the first.
+    """Applies a formula at every point of a field f, such as log(f), or f - [1, 0] to take a uniform stream out of a
+    flow. Further fields on the same grid are g, h, i, j and k. Points where the formula has no finite value become
+    missing, and are counted. Terms that are added or compared are converted to the unit of the first.
     """
 
     class Parameters(parameters.Parameters):
         expression: Annotated[
             str,
-            Field(
+            Described(
                 description="In f (and g, h... for further inputs), x, y, z, pi and e, with + - * / **, comparisons, "
-                "sin, cos, exp, log, sqrt, abs, min, max, where and the like. "
+                "sin, cos, exp, log, sqrt, abs, min, max, where and the like. mean(f) is the mean over the domain. "
+                "Vectors and tensors have [1, 0], f[0], f[0, 1], dot, cross, norm, trace, det and transpose. "
                 f"At most {LONGEST} characters, nested {DEEPEST} deep."
             ),
             AfterValidator(_readable),
-            Meaning("formula", words=("formula",), names=_SPOKEN, implies=True, question=_WHICH),
+            Meaning("formula", words=("formula",), names=_SPOKEN, near_names=_NEARLY, implies=True, question=_WHICH),
         ]
 
     params: Parameters
-    takes = SCALAR
-    gives = ScalarField
+    takes = (Takes((ScalarField, VectorField, TensorField)),)
+    gives = Field
     label = "formula"
     stored = False
     words = phrases("formula, expression")
 
     @classmethod
     def input_count(cls, values: Values) -> int:
-        used = Formula(values["expression"]).variables if "expression" in values else set()
+        used = FieldFormula(values["expression"]).variables if "expression" in values else set()
         return max((count for count, name in enumerate(FIELDS, 1) if name in used), default=1)
 
     @classmethod
     def check_inputs(cls, types: Sequence[DataType]) -> None:
         if not 1 <= len(types) <= len(FIELDS):
-            raise BadInput(f"{cls.name()} takes from 1 to {len(FIELDS)} scalar fields, but was given {len(types)}.")
+            raise BadInput(f"{cls.name()} takes from 1 to {len(FIELDS)} fields, but was given {len(types)}.")
         for given in types:
             super().check_inputs([given])
             if not same_domain(given.grid, types[0].grid):
@@ -95,59 +115,81 @@ class Calculate(Operation):
     def check_values(cls, values: Values, types: Sequence[DataType]) -> None:
         if "expression" not in values:
             return
-        used, given = Formula(values["expression"]).variables, FIELDS[: len(types)]
+        used, given = FieldFormula(values["expression"]).variables, FIELDS[: len(types)]
         if lacking := used - {*given, *COORDINATES}:
             inputs = counted(len(types), "field")
             raise BadParameter("expression", f"expression uses {min(lacking)}, but {cls.name()} was given {inputs}.")
         if unused := set(given[1:]) - used:
             raise BadParameter("expression", f"{cls.name()} was given a field {min(unused)}, which expression omits.")
-        _with_units(values["expression"], types[0].grid, [given.units for given in types])
+        _checked(values["expression"], types)
+
+    @classmethod
+    def output_data(cls, data: Sequence[type[Data]]) -> type[Data]:
+        return data[0]
 
     @classmethod
     def output_type(cls, types: Sequence[DataType], values: Values) -> DataType:
-        units = ""
-        with suppress(BadParameter):
-            units = _with_units(values.get("expression", "nan"), types[0].grid, [given.units for given in types]).units
-        return replace(super().output_type(types, values), units=units, timeline=_shared_timeline(types) or UNTIMED)
+        result = replace(super().output_type(types, values), units="", timeline=_shared_timeline(types) or UNTIMED)
+        with suppress(BadParameter, KeyError):
+            sort, converted = _checked(values["expression"], types)
+            return replace(result, data=sort, units=converted.units)
+        return result
 
-    def run(self, *fields: ScalarField) -> ScalarField:
+    def run(self, *fields: Field) -> Field:
         text, grid = self.params.expression, fields[0].grid
-        formula, named = Formula(text), dict(zip(FIELDS, fields, strict=False))
+        formula, named = FieldFormula(text), dict(zip(FIELDS, fields, strict=False))
         if not all(same_domain(field.grid, grid) for field in fields):
             raise Impossible(f"At this step the fields of {text} lie at different points.")
-        variables = {name: field.values for name, field in named.items()}
+        variables = {name: np.moveaxis(field.values, 0, -1) for name, field in named.items()}
         if formula.variables & set(COORDINATES):
             variables |= dict(zip(COORDINATES, grid.all_positions().T, strict=True))
-        converted = _with_units(text, grid, [field.units for field in fields])
-        values = np.broadcast_to(converted.formula.evaluate(variables), grid.size).copy()
-        missing = np.any([np.isnan(field.values) for field in fields], axis=0)
-        undefined = ~np.isfinite(values) & ~missing
+        sort, converted = _checked(text, [DataType(type(field), grid, units=field.units) for field in fields])
+        with _blamed_on(text):
+            values, means = converted.formula.evaluate_on(grid, variables)
+        missing = np.any([np.isnan(field.columns[:, 0]) for field in fields], axis=0)
+        undefined = ~np.isfinite(values).reshape(grid.size, -1).all(axis=1) & ~missing
         values[missing | undefined] = np.nan
         remarks = [f"{name} is {field.name}" for name, field in named.items() if len(fields) > 1]
         remarks += dict.fromkeys(converted.conversions)
+        remarks += [f"{part} over the domain is {_listed(mean)}" for part, mean in means.items()]
         if _shared_timeline([given.type for given in self.inputs]) is None:
             remarks.append("the fields are at different times, so steps are paired in order and the result has no time")
         if undefined.any():
             first = int(undefined.argmax())
-            example = ", ".join(f"{name} = {variables[name][first]:.6g}" for name in sorted(formula.variables))
+            example = ", ".join(
+                f"{name} = {_listed(variables[name][..., first])}" for name in sorted(formula.variables)
+            )
             lost = f"{text} has no finite value at {counted(int(undefined.sum()), 'point')}"
             lost += f", as where {example}" if example else ""
             if (missing | undefined).all() and self.type.steps is None:
                 raise BadParameter("expression", f"expression leaves nothing: {lost}.")
             remarks.append(f"{lost}, and those are now missing")
-        order = _inherited_order(fields[0], values) if len(fields) == 1 else None
-        if order is None and any(field.order is not None for field in fields):
+        order = _inherited_order(fields[0], values) if len(fields) == 1 and sort is ScalarField else None
+        if order is None and any(order_of(field) is not None for field in fields):
             remarks.append("the formula reorders the values, so the result is no longer simplified")
-        made = ScalarField(grid, values, _named(text, named), converted.units, atoms=fields[0].atoms, order=order)
-        return replace(made, remarks=(*made.description(), *remarks))
+        made = sort(grid, values, _named(text, named), converted.units, atoms=fields[0].atoms)
+        return changed(made, values, *made.description(), *remarks, order=order)
 
 
-def _with_units(text: str, grid: Domain, units: Sequence[str]) -> FormulaWithUnits:
+def _listed(value: Array) -> str:
+    return f"[{', '.join(map(_listed, value))}]" if value.ndim else f"{value:.6g}"
+
+
+def _checked(text: str, types: Sequence[DataType]) -> tuple[type[Field], FormulaWithUnits]:
+    """The sort of field that the formula gives, and the formula with the conversions that its units need."""
+    grid, named = types[0].grid, dict(zip(FIELDS, types, strict=False))
     axes = ["" if own == LEVELS or (grid.geographic and axis < 2) else own for axis, own in enumerate(grid.units)]
+    units = {name: given.units for name, given in named.items()} | dict(zip(COORDINATES, axes, strict=True))
+    with _blamed_on(text):
+        formula = FieldFormula(text)
+        sort = formula.sort(grid, {name: given.data for name, given in named.items()})
+        return sort, FormulaWithUnits(formula, units)
+
+
+@contextmanager
+def _blamed_on(text: str) -> Iterator[None]:
     try:
-        return FormulaWithUnits(
-            Formula(text), dict(zip(FIELDS, units, strict=False)) | dict(zip(COORDINATES, axes, strict=True))
-        )
+        yield
     except ValueError as error:
         raise BadParameter("expression", f"expression can't be {text!r:.80}: {error}.") from None
 
@@ -161,7 +203,7 @@ def _shared_timeline(types: Sequence[DataType]) -> Timeline | None:
     return timed[0][0] if all(times.same_as(timed[0][1]) for _, times in timed[1:]) else None
 
 
-def _named(text: str, fields: dict[str, ScalarField]) -> str:
+def _named(text: str, fields: dict[str, Field]) -> str:
     """The formula with the fields' own names, unless that would make two of them alike."""
     if len({field.name for field in fields.values()}) < len(fields):
         return f"{text} of {fields['f'].name}"
@@ -169,11 +211,11 @@ def _named(text: str, fields: dict[str, ScalarField]) -> str:
     return with_names(text, names)
 
 
-def _inherited_order(field: ScalarField, values: Array) -> Array | None:
+def _inherited_order(field: Field, values: Array) -> Array | None:
     """A simplified field's flat parts keep their order under a formula that only rises, or only falls, with it."""
-    if field.order is None:
+    if (order := order_of(field)) is None:
         return None
-    rising = np.argsort(field.order, kind="stable")
+    rising = np.argsort(order, kind="stable")
     ranks, along = np.argsort(rising), values[rising]
     changes = np.diff(along[~np.isnan(along)])
     return ranks if (changes >= 0).all() else ranks.max() - ranks if (changes <= 0).all() else None

@@ -26,6 +26,7 @@ from topopilot.operations.points.from_table import from_pandas as from_pandas
 from topopilot.operations.prepare.calculate import Calculate as _Calculate
 from topopilot.operations.prepare.cropping import Crop as _Crop
 from topopilot.operations.prepare.derived import ComputeGradient as _ComputeGradient
+from topopilot.operations.prepare.derived import ComputeLaplacian as _ComputeLaplacian
 from topopilot.operations.prepare.derived import ComputeMagnitude as _ComputeMagnitude
 from topopilot.operations.prepare.slices import Slice as _Slice
 from topopilot.operations.prepare.smoothing import Smooth as _Smooth
@@ -77,10 +78,15 @@ from topopilot.operations.time.tracking import TrackPoints as _TrackPoints
 from topopilot.operations.time.tracking_graph import ComputeTrackingGraph as _ComputeTrackingGraph
 from topopilot.operations.time.tracking_graph import EmbedTrackingGraph as _EmbedTrackingGraph
 from topopilot.operations.time.tracking_regions import TrackRegions as _TrackRegions
+from topopilot.operations.vector.components import ExtractComponent as _ExtractComponent
 from topopilot.operations.vector.critical_points import ComputeVectorCriticalPoints as _ComputeVectorCriticalPoints
 from topopilot.operations.vector.flow_lines import ComputeFlowSeparatrices as _ComputeFlowSeparatrices
 from topopilot.operations.vector.flow_lines import TraceParticles as _TraceParticles
+from topopilot.operations.vector.ftle import ComputeFTLE as _ComputeFTLE
 from topopilot.operations.vector.streamlines import ComputeStreamlines as _ComputeStreamlines
+from topopilot.operations.vector.vortex_cores import ComputeVortexCores as _ComputeVortexCores
+from topopilot.operations.vector.vortex_criteria import ComputeVortexCriterion as _ComputeVortexCriterion
+from topopilot.operations.vector.vortices import ComputeVortices as _ComputeVortices
 from topopilot.operations.vector.vorticity import ComputeDivergence as _ComputeDivergence
 from topopilot.operations.vector.vorticity import ComputeVorticity as _ComputeVorticity
 from topopilot.runtime.outputs import plot as plot
@@ -104,12 +110,14 @@ class BlockwiseReading(_BlockwiseReading):
     def __init__(self, data: Node, /, *, size: int | None = None) -> None: ...
 
 class Calculate(_Calculate):
-    """Applies a formula at every point of a scalar field f, such as log(f) or f * exp(-z). Further fields on the same
-    grid are g, h, i, j and k. Points where the formula has no finite value become missing, and are counted. Terms
-    that are added or compared are converted to the unit of the first.
+    """Applies a formula at every point of a field f, such as log(f), or f - [1, 0] to take a uniform stream out of a
+    flow. Further fields on the same grid are g, h, i, j and k. Points where the formula has no finite value become
+    missing, and are counted. Terms that are added or compared are converted to the unit of the first.
 
     expression: In f (and g, h... for further inputs), x, y, z, pi and e, with + - * / **, comparisons, sin, cos,
-        exp, log, sqrt, abs, min, max, where and the like. At most 500 characters, nested 40 deep.
+        exp, log, sqrt, abs, min, max, where and the like. mean(f) is the mean over the domain. Vectors and tensors
+        have [1, 0], f[0], f[0, 1], dot, cross, norm, trace, det and transpose. At most 500 characters, nested 40
+        deep.
     """
 
     def __init__(self, *inputs: Node, expression: str) -> None: ...
@@ -279,6 +287,32 @@ class ComputeEigenvectorPartition(_ComputeEigenvectorPartition):
 
     def __init__(self, data: Node, /, *, resolution: int = 10) -> None: ...
 
+class ComputeFTLE(_ComputeFTLE):
+    """Releases a particle at every point of a changing flow, and gives the exponential rate at which it parts from its
+    neighbours: the finite-time Lyapunov exponent. Forward in time its ridges mark the lines that repel particles,
+    and backward those that gather them. It is missing where a particle leaves the domain.
+
+    start: The step at which particles are released, by its position from 0; -1 for the last. Backward through all
+        the steps, it may be left at 0.
+    steps: How many time steps to use, counting the start, so at least 2; -1 for all.
+    direction: Which way in time the particles go from the start.
+    time_step: The shortest time from one step to the next, in the velocity's unit of time. It is needed only where
+        the file's times don't tell.
+    resolution: How many particles to release along each cell's edge, on a grid.
+    """
+
+    def __init__(
+        self,
+        data: Node,
+        /,
+        *,
+        start: int = 0,
+        steps: int = -1,
+        direction: Literal["forward", "backward"] = "forward",
+        time_step: float | None = None,
+        resolution: int = 1,
+    ) -> None: ...
+
 class ComputeFeatureRegions(_ComputeFeatureRegions):
     """Gives each maximum, or each minimum, a connected region, and makes a table of these features: each one's place,
     value, persistence, size, integral and centroid. Integrals are of the unsimplified values.
@@ -344,6 +378,14 @@ class ComputeIsocontours(_ComputeIsocontours):
         count: int | None = None,
         spacing: float | str | None = None,
     ) -> None: ...
+
+class ComputeLaplacian(_ComputeLaplacian):
+    """Sums a field's second derivatives: it is negative where the field stands above its surroundings, and positive
+    where it lies below them. A vector field's is that of each component. On a map or a curved surface it is taken
+    along that surface.
+    """
+
+    def __init__(self, data: Node, /) -> None: ...
 
 class ComputeMagnitude(_ComputeMagnitude):
     """Turns a vector field into its length, such as a flow's speed, or a tensor field into its Frobenius norm."""
@@ -465,6 +507,45 @@ class ComputeVectorCriticalPoints(_ComputeVectorCriticalPoints):
         | None = None,
         center_tolerance: float = 0.02,
         boundary: bool = True,
+    ) -> None: ...
+
+class ComputeVortexCores(_ComputeVortexCores):
+    """Finds the lines that a 3D flow swirls around, by parallel vectors: there the velocity points along the axis of
+    the swirl. Unlike the vortex criteria they depend on the frame, so first subtract any stream that carries the
+    vortices sideways.
+
+    min_length: Shorter lines are left out. It is in the data's length units; null is three of the cells that a line
+        passes through.
+    """
+
+    def __init__(self, data: Node, /, *, min_length: float | str | None = None) -> None: ...
+
+class ComputeVortexCriterion(_ComputeVortexCriterion):
+    """Measures at each point how far a flow's rotation outweighs its strain: by Q, lambda2, the swirling strength or
+    the Okubo-Weiss parameter. Unlike the vorticity, these leave out plain shear. A uniform stream doesn't change
+    them.
+
+    kind: In a vortex q and swirl are positive, and lambda2 and okubo-weiss negative.
+    """
+
+    def __init__(self, data: Node, /, *, kind: Literal["q", "lambda2", "swirl", "okubo-weiss"]) -> None: ...
+
+class ComputeVortices(_ComputeVortices):
+    """Finds a flow's vortices: the connected regions where Q, the excess of rotation over strain, is above a fraction
+    of its largest value. Each has its centre, size and sense of rotation, and in 2D its circulation. They are found
+    in any uniform stream, where the flow may have no critical point at all.
+
+    fraction: The fraction of each time step's largest Q that bounds a vortex.
+    turning: Keeps only those that turn this way; null keeps all. Cyclonic is as the Earth turns.
+    """
+
+    def __init__(
+        self,
+        data: Node,
+        /,
+        *,
+        fraction: float | str,
+        turning: Literal["counterclockwise", "clockwise", "cyclonic", "anticyclonic"] | None = None,
     ) -> None: ...
 
 class ComputeVorticity(_ComputeVorticity):
@@ -907,6 +988,17 @@ class ExtractAtoms(_ExtractAtoms):
     """Lists the atoms that the file places in its grid, as Gaussian cube and VASP files do."""
 
     def __init__(self, data: Node, /) -> None: ...
+
+class ExtractComponent(_ExtractComponent):
+    """Takes one component of a vector field, or one entry of a tensor field, as a scalar field. Components are along
+    the file's own x, y and z, which on longitude and latitude are east, north and the vertical axis.
+
+    component: An axis for a vector, and for a tensor the axes of the row and the column.
+    """
+
+    def __init__(
+        self, data: Node, /, *, component: Literal["x", "y", "z", "xx", "xy", "xz", "yx", "yy", "yz", "zx", "zy", "zz"]
+    ) -> None: ...
 
 class FillGaps(_FillGaps):
     """Gives missing points values that run smoothly between those around each gap (harmonic interpolation), so that

@@ -42,6 +42,10 @@ VALUES = {
     "Smooth": {"sigma": 1},
     "MaskByValue": {"below": 0},
     "Calculate": {"expression": "cos(f)"},
+    "ExtractComponent": {"component": "y"},
+    "ComputeVortexCriterion": {"kind": "q"},
+    "ComputeVortices": {"fraction": 0.1},
+    "ComputeFTLE": {"time_step": 0.01},
     "TraceParticles": {"time_step": 0.5},
     "ComputeFeatureRegions": {"by": "peak"},
     "ComputeComponents": {"above": 0.2},
@@ -82,6 +86,7 @@ def examples_in(study):
     made["a volume"] = tp.LoadScalarField("block.vti")
     (study / "hydrogen.cube").write_text(HYDROGEN)
     made["a molecule"] = tp.LoadScalarField("hydrogen.cube")
+    made["a flow in a volume"] = tp.ComputeGradient(made["a volume"])
     made["a changing flow"] = tp.ComputeGradient(made["LoadScalarField"])
     np.save(study / "large.npy", np.random.default_rng(0).random((9, 12)))
     made["BlockwiseReading"] = tp.BlockwiseReading(tp.LoadScalarField("large.npy"), size=4)

@@ -116,6 +116,13 @@ class ParticlePaths(Curves):
         return {} if numbers is None else {"step": numbers[self.along["step"]]}
 
 
+class VortexCores(Curves):
+    """The lines that a flow swirls around. Each runs along its vorticity, and the longest comes first."""
+
+    noun = "vortex core lines"
+    kinds = (Kind("core", "core lines", "#c2255c", 0),)
+
+
 class MorseSmaleSeparatrices(Curves):
     """The steepest paths from a scalar field's saddles to its extrema."""
 

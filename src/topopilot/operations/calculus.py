@@ -4,6 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from topopilot.data.base import counted
+from topopilot.data.fields import Field
 from topopilot.data.grid import EARTH_RADIUS, LEVELS, Grid
 from topopilot.data.map_scale import DEGREE
 from topopilot.data.mesh import Domain, Mesh
@@ -15,6 +17,7 @@ from topopilot.data.metric import (
     map_scale,
     spanned_axes,
     stretches,
+    true_places,
     unlike_axes,
 )
 from topopilot.data.metric import is_map as is_map
@@ -22,6 +25,7 @@ from topopilot.errors import Impossible
 from topopilot.kernels.arrays import Array
 from topopilot.numerics import curvilinear_map
 from topopilot.numerics.derivatives import curvilinear_gradient, gradient, mesh_gradient
+from topopilot.numerics.laplacian import curved_laplacian, laplacian, mesh_laplacian
 from topopilot.topology.cells import Cells
 from topopilot.topology.lattice_zeros import find_zeros
 from topopilot.topology.sphere import Globe
@@ -87,6 +91,12 @@ def per_length_remarks(grid: Domain, units: str) -> list[str]:
     return [f"derivatives are per {length_unit(grid)}"] if length_unit(grid) and not units else []
 
 
+def lost_remarks(given: Field, made: Field) -> list[str]:
+    """What the report says of the points that have a value, but no derivative."""
+    lost = made.missing_count - given.missing_count
+    return [f"no derivative at {counted(lost, 'point')} with too few neighbours"] if lost else []
+
+
 def gradient_on(grid: Domain, values: Array) -> Array:
     """Adds a last axis: the derivatives per `length_unit` along the rows of the `frame`, or east and north."""
     scaled = in_one_unit(grid)
@@ -116,6 +126,21 @@ def _on_the_ground(grid: Grid, values: Array, slopes: Array) -> Array:
         across = (values[:, 1::-1] * (-1, 1)).reshape(*grid.shape[::-1], 2, 1)
         block[..., :2, :2] += across * scale.turning(rows).reshape(*layout, 1, 2)
     return block.reshape(slopes.shape)
+
+
+def laplacian_on(grid: Domain, values: Array) -> Array:
+    """The Laplacian of (n,) values per `length_unit` squared, along the Earth on a map and along a curved surface."""
+    scaled = in_one_unit(grid)
+    if isinstance(scaled, Mesh):
+        return mesh_laplacian(scaled.complex, scaled.all_positions(), values)
+    if scaled.points is None and not map_scale(grid):
+        return laplacian(scaled.lattice, scaled.geometry, values)
+    result = curved_laplacian(scaled.lattice, scaled.geometry, true_places(grid, grid.all_positions()), values)
+    if globe := globe_of(grid):
+        rows = globe.in_rows(result)
+        for pole in globe.pole_rows:
+            rows[pole] = rows[pole - 1 if pole else 1].mean() + 0 * globe.in_rows(values)[pole]
+    return result
 
 
 def zeros_on(grid: Domain, values: Array, spin: int = 1) -> Zeros:

@@ -56,13 +56,20 @@ def senses_of(zeros: Zeros, turning: Array, handedness: int) -> Array:
         senses[turning] = handedness * np.sign(jacobians[:, 1, 0] - jacobians[:, 0, 1])
         return senses
     values, vectors = np.linalg.eig(jacobians)
-    rows = np.arange(len(values))
-    plane = vectors[rows, :, values.imag.argmax(axis=1)]
-    x, y, z = np.cross(plane.imag, plane.real).T
-    views = np.column_stack([z, -handedness * y, handedness * x])
-    seen = np.abs(views) > _EDGE_ON * np.abs(views).max(axis=1, keepdims=True)
-    senses[turning] = np.sign(views[rows, seen.argmax(axis=1)])
+    plane = vectors[np.arange(len(values)), :, values.imag.argmax(axis=1)]
+    senses[turning] = senses_about(np.cross(plane.imag, plane.real), handedness)
     return senses
+
+
+def senses_about(axes: Array, handedness: int, edge_on: float = _EDGE_ON) -> Array:
+    """The (m,) senses of rotations about (m, 3) axes, seen as in `senses_of`.
+
+    A view is passed over if the axis's part along it is at most `edge_on` times its largest.
+    """
+    x, y, z = axes.T
+    views = np.column_stack([z, -handedness * y, handedness * x])
+    seen = np.abs(views) > edge_on * np.abs(views).max(axis=1, keepdims=True)
+    return np.asarray(np.sign(views[np.arange(len(views)), seen.argmax(axis=1)]), np.int8)
 
 
 def _planar(jacobians: Array, keeps_orientation: Array) -> tuple[Array, Array, Array, Array]:

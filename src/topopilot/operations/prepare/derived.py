@@ -7,8 +7,17 @@ import numpy as np
 
 from topopilot.data.base import Data
 from topopilot.data.fields import AsymmetricTensorField, Field, ScalarField, TensorField, VectorField
-from topopilot.data.metric import derivative_unit
-from topopilot.operations.calculus import gradient_on, per_length_remarks, require_frame, require_metric
+from topopilot.data.metric import derivative_unit, length_unit, map_scale
+from topopilot.data.units import product
+from topopilot.errors import Impossible
+from topopilot.operations.calculus import (
+    gradient_on,
+    laplacian_on,
+    lost_remarks,
+    per_length_remarks,
+    require_frame,
+    require_metric,
+)
 from topopilot.workflow.node import Operation, Values
 from topopilot.workflow.parameters import phrases
 from topopilot.workflow.types import DataType, Takes
@@ -24,7 +33,7 @@ class ComputeMagnitude(Operation):
     words = phrases("mag, speed, norm, frobenius norm, vector length, modulus, wind speed, flow speed")
     near_words = phrases("""
         length of the vectors, length of the vector, length of that vector, strength, how fast, how strong,
-        how big, how large
+        how big, how large, steepness
     """)
 
     def run(self, field: Field) -> ScalarField:
@@ -66,11 +75,56 @@ class ComputeGradient(Operation):
         values = field.values if isinstance(field, ScalarField) else field.in_plane()
         slopes = np.ascontiguousarray(gradient_on(field.grid, values))
         units, scale = derivative_unit(field.grid, field.units)
-        slopes *= scale
+        if scale != 1:
+            slopes *= scale
         sort = VectorField if isinstance(field, ScalarField) else AsymmetricTensorField
         made = sort(field.grid, slopes, f"gradient of {field.name}", units, atoms=field.atoms)
         remarks = per_length_remarks(field.grid, units)
         return replace(made, remarks=(*made.description(), *remarks)) if remarks else made
 
 
-OPERATIONS = (ComputeMagnitude, ComputeGradient)
+class ComputeLaplacian(Operation):
+    """Sums a field's second derivatives: it is negative where the field stands above its surroundings, and positive
+    where it lies below them. A vector field's is that of each component. On a map or a curved surface it is taken
+    along that surface.
+    """
+
+    takes = (Takes((ScalarField, VectorField)),)
+    gives = Field
+    label = "Laplacian"
+    working_bytes = 16
+    stored = False
+    words = phrases("laplacian, laplace operator, laplace beltrami operator, del squared, vector laplacian")
+
+    @classmethod
+    def output_data(cls, data: Sequence[type[Data]]) -> type[Data]:
+        return data[0]
+
+    @classmethod
+    def output_type(cls, types: Sequence[DataType], values: Values) -> DataType:
+        units = product((types[0].units, 1), (length_unit(types[0].grid), -2))[0]
+        return replace(super().output_type(types, values), units=units)
+
+    @classmethod
+    def check_values(cls, values: Values, types: Sequence[DataType]) -> None:
+        require_metric(types[0].grid, "A Laplacian")
+        if issubclass(types[0].data, VectorField):
+            require_frame(types[0].grid, "A vector field's Laplacian")
+            if map_scale(types[0].grid):
+                raise Impossible(
+                    "A vector field's Laplacian can't be computed on a map, where the directions of its components "
+                    "turn from place to place. Take the Laplacian of its vorticity or its divergence."
+                )
+
+    def run(self, field: ScalarField | VectorField) -> Field:
+        parts = [laplacian_on(field.grid, column) for column in field.columns.T]
+        values = parts[0] if isinstance(field, ScalarField) else np.column_stack(parts)
+        units, scale = product((field.units, 1), (length_unit(field.grid), -2))
+        if scale != 1:
+            values *= scale
+        made = type(field)(field.grid, values, f"Laplacian of {field.name}", units, atoms=field.atoms)
+        remarks = *per_length_remarks(field.grid, units), *lost_remarks(field, made)
+        return replace(made, remarks=(*made.description(), *remarks)) if remarks else made
+
+
+OPERATIONS = (ComputeMagnitude, ComputeGradient, ComputeLaplacian)

@@ -48,7 +48,6 @@ class ComputeVectorCriticalPoints(Operation):
             SINGULAR,
             Meaning(
                 "choices",
-                near_names={_ROTATING: ("vortex", "vortices", "eddy", "eddies")},
                 names={
                     **{kind: KIND_WORDS[kind] for kind in KINDS},
                     _SPIRALS: ("spiral", "foci", "spiral point"),

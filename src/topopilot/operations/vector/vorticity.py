@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from topopilot.data.base import counted
 from topopilot.data.fields import Field, ScalarField, VectorField
 from topopilot.data.metric import derivative_unit
 from topopilot.kernels.arrays import Array
-from topopilot.operations.calculus import gradient_on, per_length_remarks, require_frame
+from topopilot.numerics.vortex_criteria import curl
+from topopilot.operations.calculus import gradient_on, lost_remarks, per_length_remarks, require_frame
 from topopilot.workflow.node import Operation, Values
 from topopilot.workflow.parameters import phrases
 from topopilot.workflow.types import DataType, Takes
@@ -37,9 +37,7 @@ class FlowDerivative(Operation):
             (*remarks, *per_length_remarks(field.grid, units)),
         )
         made = sort(field.grid, values, f"{self.label} of {field.name}", units, atoms=field.atoms)
-        if lost := made.missing_count - field.missing_count:
-            remarks = (*remarks, f"no derivative at {counted(lost, 'point')} with too few neighbours")
-        return replace(made, remarks=(*made.description(), *remarks))
+        return replace(made, remarks=(*made.description(), *remarks, *lost_remarks(field, made)))
 
 
 class ComputeVorticity(FlowDerivative):
@@ -58,13 +56,11 @@ class ComputeVorticity(FlowDerivative):
         return replace(super().output_type(types, values), data=data)
 
     def run(self, field: VectorField) -> Field:
-        slopes, sign = gradient_on(field.grid, field.in_plane()), field.grid.handedness
+        spins, sign = curl(gradient_on(field.grid, field.in_plane())), field.grid.handedness
         if field.grid.dimension == 3:
-            return self.derived(field, slopes[:, [2, 0, 1], [1, 2, 0]] - slopes[:, [1, 2, 0], [2, 0, 1]], sign=sign)
+            return self.derived(field, spins, sign=sign)
         axis = ", ".join(f"{part + 0:.3g}" for part in np.cross(*field.grid.frame))
-        return self.derived(
-            field, slopes[:, 1, 0] - slopes[:, 0, 1], f"it is the curl's component along ({axis})", sign=sign
-        )
+        return self.derived(field, spins, f"it is the curl's component along ({axis})", sign=sign)
 
 
 class ComputeDivergence(FlowDerivative):

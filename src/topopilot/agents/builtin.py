@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from topopilot.commands.binding import things_of
 from topopilot.commands.resolution import Misfit, Open, Resolution
-from topopilot.commands.types import Answer, Ask, Explain, Load, Replace, Save, Show, Undo
+from topopilot.commands.types import Answer, Ask, Explain, Load, Replace, Show, Undo
 from topopilot.conversation import tutor
 from topopilot.conversation.abilities import opening
 from topopilot.conversation.gate import Gate, Verdict
@@ -35,9 +35,7 @@ class Builtin:
         names_file = any(thing.data.paths for one in shows for thing in things_of(one))
         if "confirm" in topics:
             is_new = any(not one.bare and getattr(one, "mode", "") != "also" and not one.corrects for one in shows)
-            return not agrees and bool(
-                asks or names_file or is_new or any(isinstance(c, Save | Undo) for c in commands)
-            )
+            return not agrees and bool(asks or names_file or is_new or any(isinstance(c, Undo) for c in commands))
         leaves_question = any(not one.bare for one in shows) and any(
             isinstance(one, Ask) for one in _closest(gate, gate.messages[:1]).commands
         )

@@ -1,11 +1,12 @@
 """The commands that use results without drawing them: Ask and Save."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from topopilot.commands.chain_edits import apply_setting
-from topopilot.commands.chains import decline, item_for, prepare
+from topopilot.commands.chains import can_follow, decline, extend, item_for, prepare
 from topopilot.commands.conditions import bounding, ranking
 from topopilot.commands.editing import Editing, all_met, kinds_in
 from topopilot.commands.plan import Item, data_type
@@ -39,6 +40,8 @@ def results_of(editing: Editing, thing: Thing, among: Sequence[Item], settings: 
         found = [
             item for item in found if _is_whole(item) or item in editing.mentioned or isinstance(editing.command, Save)
         ]
+    if not found and thing.is_pointer and thing.results:
+        found = [item for item in editing.find(replace(thing, terms=()), among) if can_follow(item, thing.results[0])]
     if not found and thing.place and (thing.results or thing.is_pointer):
         raise Misfit(f"I don't find {thing.words!r}.")
     if not found and thing.is_pointer and not thing.results:
@@ -73,6 +76,8 @@ def _adapt(editing: Editing, item: Item, thing: Thing) -> None:
     for term in thing.results:
         if own := item.node(*term.operations):
             take_term(editing, own, term)
+        elif term.role is Role.FOLLOWER:
+            extend(editing, item, term)
     for term in thing.having(Role.PREPARATION):
         prepare(editing, item, node_for(editing, term.options[0], term))
     decline(editing, item, thing.without, thing.words)

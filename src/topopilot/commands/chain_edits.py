@@ -6,6 +6,7 @@ from dataclasses import replace
 from topopilot.commands.binding import is_for_loaders, things_of
 from topopilot.commands.chains import (
     can_follow,
+    can_lead_to,
     decline,
     derive,
     extend,
@@ -17,7 +18,7 @@ from topopilot.commands.chains import (
 from topopilot.commands.editing import Editing, all_met, any_met, kinds_in
 from topopilot.commands.page import is_for_page
 from topopilot.commands.plan import Item, PlanNode, copied, data_type, fits, with_inputs
-from topopilot.commands.roles import Role, Slot, is_adjustment, role
+from topopilot.commands.roles import Role, Slot, is_adjustment, is_filter, role
 from topopilot.commands.sources import Dataset
 from topopilot.commands.types import (
     Change,
@@ -137,7 +138,7 @@ def _awaits_threshold(item: Item) -> bool:
 
 
 def _follow(editing: Editing, term: Term, items: Sequence[Item]) -> bool:
-    able = [item for item in items if can_follow(item, term)]
+    able = [item for item in items if can_follow(item, term)] or [item for item in items if can_lead_to(item, term)]
     for item in able:
         if (old := item.node(*term.operations)) and not term.again:
             take_term(editing, old, term, item)
@@ -268,6 +269,7 @@ def apply_setting(
         term = Term(tuple(option._replace(values=()) for option in setting.options), (setting,), words=setting.words)
         return insert(editing, Insert(term), editing.binding.of(editing.command))
     scopes = scopes or list(_scopes(editing, setting))
+    setting = _for_its_result(setting, [item for items in scopes for item in items])
     for items in scopes:
         hosts = [(node, item) for item in items for node in _hosts(item, setting)]
         hosts = _for_color(editing, setting, hosts)
@@ -301,6 +303,23 @@ def apply_setting(
         item.node(*(one.operation for one in setting.options)) for item in editing.plan.items
     )
     return not is_alone and bool(values) and (is_moot or all(value is Change.DEFAULT for value in values))
+
+
+def _for_its_result(setting: Setting, items: Sequence[Item]) -> Setting:
+    """Of the results in a chain that a condition could be about, it is about the one named, or else the last."""
+    for item in items if (setting.bounds or setting.ranking) and not any(_lacks(i, setting) for i in items) else ():
+        named = [node for node in item.analysis if node.operation in setting.beside]
+        for node in reversed([*item.analysis, *named]):
+            made = node.operation.gives
+            own = [
+                option
+                for option in setting.options
+                if option.operation is node.operation
+                or (is_filter(option.operation) and issubclass(made, option.operation.takes[0].data))
+            ]
+            if own:
+                return replace(setting, options=tuple(own))
+    return setting
 
 
 def _for_color(editing: Editing, setting: Setting, hosts: list[tuple[PlanNode, Item]]) -> list[tuple[PlanNode, Item]]:

@@ -1,6 +1,7 @@
 """Completes the chain of operations for a thing, from the types."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NoReturn
 
 from topopilot.commands.editing import Editing
@@ -14,6 +15,7 @@ from topopilot.commands.roles import (
     is_adjustment,
     is_cut,
     is_filter,
+    names_quantities,
     role,
     slots_of,
     with_role,
@@ -21,6 +23,7 @@ from topopilot.commands.roles import (
 from topopilot.commands.sources import Dataset
 from topopilot.commands.types import Option, Show, Term, Thing
 from topopilot.commands.values import check_consistent, node_for, take_term
+from topopilot.data.points import Points
 from topopilot.errors import BadInput, Impossible
 from topopilot.workflow.types import DataType
 
@@ -128,6 +131,9 @@ def _beginning(chain: Chain, thing: Thing, first: Term | None) -> Chain:
         named = [end for end in ends if (given := data_type(chain[:end])) and issubclass(given.data, kinds)]
         ends = named or (ends[-1:] if thing.data.paths else ends)
     if first and not _already_there(chain, first):
+        # After "the anomaly", "the time mean" is that of the data, and "its time mean" that of the anomaly.
+        rivals = [op for op in first.operations if names_quantities(op) and thing.pointer != "it" and not first.again]
+        ends = [end for end in ends if all(node.operation not in rivals for node in chain[:end])]
         ends = [end for end in ends if any(fits(chain[:end], op) for op in first.operations)] or ends
     return chain[: ends[0]]
 
@@ -149,7 +155,14 @@ def derive(editing: Editing, dataset: Dataset, chain: Chain, term: Term) -> Chai
     if isinstance(said, PlanNode) and not any(editing.owner(item) is dataset for item in editing.plan.items):
         chain = [*chain, said.copy()]
         del editing.preparations[dataset]
-    return [*chain, _fitting_node(editing, chain, term)]
+    end = _place_for(chain, term.operations) or len(chain)
+    return [*chain[:end], _fitting_node(editing, chain[:end], term), *chain[end:]]
+
+
+def _place_for(chain: Chain, operations: Sequence[Op]) -> int:
+    """The chain's end, or 0 if they don't fit. Steps may be picked earlier, before a mean over them."""
+    ends = range(len(chain), 0 if all(op.is_subset and op.takes[0].series for op in operations) else len(chain) - 1, -1)
+    return next((end for end in ends if any(fits(chain[:end], op) for op in operations)), 0)
 
 
 def _fitting_node(editing: Editing, chain: Chain, term: Term) -> PlanNode:
@@ -194,9 +207,8 @@ def _suits(option: Option, chain: Chain) -> bool:
 
 def extend(editing: Editing, item: Item, term: Term) -> None:
     """Adds a result's node. A follower goes at the last place where the types fit, after whatever must feed it."""
-    if term.role is Role.FOLLOWER and not item.analysis:
-        feeder = _feeder(item.chain, term)
-        item.chain.append(PlanNode(feeder, words=term.words))
+    if term.role is Role.FOLLOWER and not (item.analysis and can_follow(item, term)):
+        item.chain += [PlanNode(feeder, words=term.words) for feeder in _feeders(item, term)]
     places = range(len(item.chain), len(item.chain) - len(item.analysis), -1)
     place = next((at for at in places if any(fits(item.chain[:at], op) for op in term.operations)), len(item.chain))
     item.chain.insert(place, _fitting_node(editing, item.chain[:place], term))
@@ -204,13 +216,33 @@ def extend(editing: Editing, item: Item, term: Term) -> None:
         refuse(item.chain[: place + 1], item.chain[place + 1].operation)
 
 
-def _feeder(chain: Chain, term: Term) -> Op:
-    feeders = [op for op in with_role(Role.DESCRIPTOR) if issubclass(op.gives, term.operations[0].takes[0].data)]
-    usable = [op for op in feeders if fits(chain, op)]
-    if not usable and data_type(chain):
-        refuse(chain, feeders[0])
+def _feeders(item: Item, term: Term) -> list[Op]:
+    """What must come between an item and a follower: a descriptor of a field, and a follower such as tracking."""
+    starts = [[op] for op in with_role(Role.DESCRIPTOR)] if not item.analysis else [[]]
+    links = [op for op in with_role(Role.FOLLOWER) if not is_filter(op) and len(op.takes) == 1]
+    ways = [*starts, *([*start, link] for start in starts for link in links)]
+    ways = [way for way in ways if _lead_to([item.chain[-1].operation, *way][not item.analysis :], term)]
+    usable = [way for way in ways if way and fits(item.chain, way[0])]
+    if not usable and ways and not item.analysis and data_type(item.chain):
+        refuse(item.chain, ways[0][0])
     # Of several, the most general is meant: critical points, and not those of bonds.
-    return min(usable or feeders, key=lambda op: len(op.gives.__mro__))
+    return min(usable or ways or [[]], key=lambda way: (len(way), [*map(_speciality, way)]))
+
+
+def _lead_to(operations: Sequence[Op], term: Term) -> bool:
+    return any(
+        all(issubclass(first.gives, second.takes[0].data) for first, second in pairwise([*operations, last]))
+        for last in term.operations
+    )
+
+
+def _speciality(operation: Op) -> tuple[bool, int]:
+    return not issubclass(operation.gives, Points), len(operation.gives.__mro__)
+
+
+def can_lead_to(item: Item, term: Term) -> bool:
+    """Whether the follower can come after the item's result, at once or after another."""
+    return can_follow(item, term) or bool(item.analysis and not is_filter(term.operations[0]) and _feeders(item, term))
 
 
 def can_follow(item: Item, term: Term) -> bool:
@@ -264,7 +296,7 @@ def implied_term(options: Sequence[Option], words: str, item: Item) -> Term | No
         meanings = operation.Parameters.meanings()
         if not any(meanings[name].implies for name, _ in option.values if name in meanings):
             continue
-        if can_follow(item, term) if role(operation) is Role.FOLLOWER else fits(item.data, operation):
+        if can_follow(item, term) if role(operation) is Role.FOLLOWER else _place_for(item.data, [operation]):
             return term
     return None
 

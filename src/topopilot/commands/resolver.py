@@ -11,13 +11,14 @@ from topopilot.commands.chain_edits import insert, load, remove, set_aside, set_
 from topopilot.commands.chains import make_drawable
 from topopilot.commands.composing import Compose, compose
 from topopilot.commands.conditions import on_axes
+from topopilot.commands.context import in_context
 from topopilot.commands.editing import Editing
 from topopilot.commands.page import settle_page
 from topopilot.commands.panes import arrange, compare
 from topopilot.commands.plan import data_type
 from topopilot.commands.postconditions import check_postconditions
 from topopilot.commands.resolution import History, Misfit, Resolution, Utterance
-from topopilot.commands.roles import Role, guardrails, role
+from topopilot.commands.roles import Role, role
 from topopilot.commands.showing import add_companions, hide, replace_thing, show
 from topopilot.commands.types import (
     Answer,
@@ -44,8 +45,6 @@ from topopilot.commands.types import (
     Thing,
     Undo,
 )
-from topopilot.workflow.guardrails import Prepared
-from topopilot.workflow.registry import catalogue
 
 
 def resolve(thread: Sequence[Utterance], history: History) -> Resolution:
@@ -53,7 +52,7 @@ def resolve(thread: Sequence[Utterance], history: History) -> Resolution:
 
     Raises `Open` where a question comes before any plan, and `Misfit` where the commands can't be meant.
     """
-    thread = [_in_context(utterance, history) for utterance in thread]
+    thread = [in_context(utterance, history) for utterance in thread]
     commands = [command for utterance in thread for command in utterance.commands]
     if any(isinstance(command, Reset) for command in commands):
         history = History()
@@ -82,47 +81,6 @@ def resolve(thread: Sequence[Utterance], history: History) -> Resolution:
     for command in sorted(later, key=lambda command: not isinstance(command, Compare)):
         editing.outcome.unmet += [] if _apply(editing, command) else [command.words]
     return _finished(editing, commands, undone)
-
-
-def _in_context(utterance: Utterance, history: History) -> Utterance:
-    """After a question, "no, the five highest" asks it again. With none, "what about the minima" shows them."""
-
-    rails = (rail for operation in catalogue().values() for rail in guardrails(operation, Prepared))
-    asked = next((r.preparation for r in rails if r.question and r.question.topic in utterance.answering), None)
-
-    def meant(command: Command) -> Command:
-        if isinstance(command, Answer) and asked and command.says == "yes":
-            return Insert(Term((Option(asked),), words=command.words), words=command.words)
-        if isinstance(command, Answer) and asked and command.says == "no":
-            return Remove((asked,), words=command.words)
-        if isinstance(command, Answer) and "layout" in utterance.answering and command.says == "yes":
-            return Arrange("apart", words=command.words)
-        if isinstance(command, Ask) and not command.ask and not history.asked:
-            thing, words = command.thing, command.words
-            only_sets = thing.is_pointer and not thing.terms
-            return Set(thing.settings, words=words) if only_sets else Show(thing, "instead", words=words)
-        if (
-            isinstance(command, Show)
-            and command.mode == "instead"
-            and not history.shown
-            and command.thing.data
-            and (not (command.thing.terms or command.thing.settings or command.thing.place))
-        ):
-            return Load(command.thing, corrects=command.corrects, joined=command.joined, words=command.words)
-        if history.asked and command.bare and isinstance(command, Show | Set) and not utterance.answering:
-            thing = command.thing or Thing(pointer="them", settings=command.settings)  # type: ignore[union-attr]
-            if any(setting.bounds or setting.ranking for setting in thing.settings) and not thing.data:
-                return Ask("", thing, words=command.words)
-        return command
-
-    return utterance._replace(commands=[part for command in utterance.commands for part in _one_by_one(meant(command))])
-
-
-def _one_by_one(command: Command) -> list[Command]:
-    """So that a value which finds nothing to act on is tried again, or reported, on its own."""
-    if not isinstance(command, Set) or command.thing or command.node or len(command.settings) < 2:
-        return [command]
-    return [replace(command, settings=(setting,), words=setting.words) for setting in command.settings]
 
 
 def _adds(command: Command) -> bool:

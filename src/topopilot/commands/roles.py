@@ -121,7 +121,19 @@ def role(operation: Op) -> Role:
 def is_adjustment(operation: Op) -> bool:
     """Whether a derivation gives a scalar field for a scalar field, as cropping does and a gradient doesn't."""
     takes_one = len(operation.takes) == 1 and issubclass(ScalarField, operation.takes[0].data)
-    return takes_one and not slots_of(operation, "formula") and operation.output_data([ScalarField]) is ScalarField
+    is_other_quantity = slots_of(operation, "formula") or names_quantities(operation)
+    return takes_one and not is_other_quantity and operation.output_data([ScalarField]) is ScalarField
+
+
+def names_quantities(operation: Op) -> bool:
+    """Whether each value of a parameter has a name of its own, as "the time mean" and "the anomaly" are."""
+    return any(slot.meaning.names for slot in slots_of(operation, "choice"))
+
+
+def fills_pane(operation: Op) -> bool:
+    """Whether its result is drawn as a background, or in a pane of its own."""
+    drawing = (op for op in with_role(Role.EMBEDDING) if issubclass(operation.gives, op.takes[0].data))
+    return any(issubclass(op, Embedding) and op.occupies != "overlay" for op in drawing)
 
 
 def is_cut(operation: Op) -> bool:

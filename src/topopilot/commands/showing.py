@@ -6,12 +6,12 @@ from dataclasses import replace
 from topopilot.commands.asking import asked_items
 from topopilot.commands.carried import drop_units
 from topopilot.commands.chain_edits import apply_setting, insert, remove, set_values
-from topopilot.commands.chains import can_follow, decline, item_for, prepare, refuse
+from topopilot.commands.chains import can_lead_to, decline, item_for, prepare, refuse
 from topopilot.commands.conditions import opposite
 from topopilot.commands.editing import Editing, all_met, any_met, kinds_in, overlap
 from topopilot.commands.panes import place
 from topopilot.commands.plan import Item, PlanNode, copied, data_type, fits, outline, paths_of, same_data
-from topopilot.commands.roles import Role, guardrails, is_adjustment, is_filter, role
+from topopilot.commands.roles import Role, fills_pane, guardrails, is_adjustment, is_filter, role
 from topopilot.commands.types import Hide, Insert, Paint, Remove, Replace, Set, Setting, Show, Thing
 from topopilot.commands.values import is_their_number
 from topopilot.workflow.guardrails import ShownWith
@@ -82,7 +82,7 @@ def _pointed_at(editing: Editing, thing: Thing) -> list[Item]:
     """Empty where "it" is a field that is still to be drawn."""
     if followers := thing.results:
         items = editing.find(replace(thing, place="")) or editing.find(Thing(pointer="them"))
-        return [item for item in items if item.node(*followers[0].operations) or can_follow(item, followers[0])]
+        return [item for item in items if item.node(*followers[0].operations) or can_lead_to(item, followers[0])]
     if editing.last or (thing.pointer == "them" and any(item.is_new for item in editing.plan.items)):
         return editing.find(thing)
     if editing.asked and thing.pointer in ("them", "it") and not editing.named:
@@ -92,6 +92,10 @@ def _pointed_at(editing: Editing, thing: Thing) -> list[Item]:
 
 def _show_again(editing: Editing, command: Show, items: list[Item]) -> bool:
     thing, met = command.thing, True
+    further = [term.operations[0] for term in thing.results if not any(item.node(*term.operations) for item in items)]
+    if any(thing.place or (command.mode == "also" and fills_pane(op)) for op in further if not is_filter(op)):
+        items = [editing.duplicate(item) if item in editing.plan.items else item for item in items]
+        editing.plan.items += items
     for item in items:
         if item not in editing.plan.items:
             _add(editing, command, item, list(filter(None, [_twin(editing, item)])))
@@ -102,7 +106,7 @@ def _show_again(editing: Editing, command: Show, items: list[Item]) -> bool:
         met &= insert(editing, Insert(term, Thing(pointer="them")), editing.owner(items[0]))
     for item in items:
         decline(editing, item, thing.without, thing.words)
-        if thing.place:
+        if thing.place or (item.occupies == "pane" and item.is_new):
             place(editing, item, thing.place, with_last=item is not items[0])
     if command.mode == "alone" or (command.mode == "only" and not thing.settings):
         editing.drop([item for item in editing.plan.items if item not in editing.last])
@@ -354,7 +358,7 @@ def hide(editing: Editing, command: Hide) -> bool:
     items = editing.find(thing)
     if bounded := [setting for setting in thing.settings if setting.bounds or setting.ranking]:
         kept = [opposite(setting) for setting in bounded]
-        editing.doubt(f"To hide {thing.words!r}, I keep the points on the other side of that bound")
+        editing.doubt(f"To hide {thing.words!r}, I keep those on the other side of that bound")
         return all(one and apply_setting(editing, one, [items]) for one in kept)
     if settings := [*thing.settings, *(setting for term in thing.results for setting in term.settings)]:
         return all_met(any_met(_take_out(editing, item, setting) for item in items) for setting in settings)

@@ -82,6 +82,9 @@ class Setting(Said):
     repeats: bool = False
     """It is a number for whichever parameter was last given one."""
 
+    beside: tuple[Op, ...] = ()
+    """For a condition, the result whose name it stands nearest to: it keeps the maxima, or the tracks."""
+
     def option_for(self, operation: Op) -> Option | None:
         return next((option for option in self.options if option.operation is operation), None)
 

@@ -13,7 +13,7 @@ _BEYOND = {
     "run simulations or other programs": """simulate, resimulate, run a simulation, run the simulation,
         rerun the, continue the simulation, extend the simulation, run the solver,
         navier stokes, bash, sudo, command line,
-        pip install, install, ssh, paraview, blender, matlab, cron, schedule, compile, the shell, shell command,
+        pip install, install, ssh, paraview, blender, matlab, cron, schedule, compile, in the shell, shell command,
         solve the, the terminal""",
     "change, move or delete your files": """delete the file, delete the folder, delete the original, rename, zip,
         the name of the file,

@@ -220,11 +220,12 @@ class Drafting:
         """What the unread words of a request ask for, that no operation does."""
         sentence, found = self._sentences[number], []
         passed = {at for guess in parse.guesses if not guess.note for at in range(guess.start, guess.end)}
+        guessed = {at for guess in parse.guesses for at in range(guess.start, guess.end)}
         words = [token.word for token in sentence.tokens]
         for own, what in BEYOND.items():
             for start in (at for at, word in enumerate(words) if word == own[0] and at not in self._remarks[number]):
                 end = start + len(own)
-                is_there = tuple(words[start:end]) == own and passed & set(range(start, end))
+                is_there = tuple(words[start:end]) == own and (guessed if own[1:] else passed) & set(range(start, end))
                 if is_there and not _NEGATIONS & set(words[max(0, start - 3) : start]):
                     found.append((sentence.words(start, end), what))
         return found

@@ -228,6 +228,13 @@ def show_each(atoms: Atoms, words: str) -> Atoms | None:
 
 
 @action
+def show_some(atoms: Atoms, words: str) -> Atoms | None:
+    """As in "keep the tracks that last a day"."""
+    things = things_in(atoms) or []
+    return show(atoms, words) if things and all(any(one.bounds for one in _all_settings(t)) for t in things) else None
+
+
+@action
 def move(atoms: Atoms, words: str) -> Atoms | None:
     return show(atoms, words) if any(thing.place for thing in things_in(atoms) or ()) else None
 

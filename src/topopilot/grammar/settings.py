@@ -333,14 +333,20 @@ def counted_results(atoms: Atoms, words: str) -> Atoms | None:
 
 @action
 def all_counted(atoms: Atoms, words: str) -> Atoms | None:
-    return (found,) if (found := _for_slots(_counting(every(Slots, atoms)), ("all",), words)) else None
+    slots = _counting(every(Slots, atoms))
+    if not isinstance(found := _for_slots(slots, ("all",), words), Setting):
+        return None
+    # Some operations take every step in any case.
+    whole = [op for op in catalogue().values() if op.spans_time and op.takes[0].series and not found.option_for(op)]
+    is_steps = any(slot.meaning.steps for slot in slots)
+    return (replace(found, options=(*found.options, *map(Option, whole if is_steps else ()))),)
 
 
 @action
 def percentage(atoms: Atoms, words: str) -> Atoms | None:
-    found = _for_slots(
-        [slot for slot in all_slots("number") if slot.meaning.unit == "fraction" and not slot.is_look], atoms, words
-    )
+    """With no word for its parameter, it is for one that would otherwise be asked for."""
+    slots = [slot for slot in all_slots("number") if slot.meaning.unit == "fraction" and slot.is_required]
+    found = _for_slots(slots, atoms, words)
     return (found,) if found else None
 
 
@@ -484,8 +490,6 @@ def every_(atoms: Atoms, words: str) -> Atoms | None:
 def bounds(atoms: Atoms, words: str) -> Atoms | None:
     column = "displacement" if "displacement" in atoms else next(iter(tagged("column", atoms)), "value")
     amounts = _amounts(atoms)
-    if column == "steps" and amounts[-1].unit:
-        return None
     tests: list[Any] = [">=", "<="] if "range" in atoms else tagged("comparison", atoms) or ["="]
     if any(one.number.percent or one.number.either_sign for one in amounts):
         # "Persistence above 5%" is the threshold of a simplification.

@@ -5,13 +5,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from topopilot.commands import conditions
-from topopilot.commands.roles import Op, Role, is_adjustment, kinds_slot, role, slots_of, with_role
+from topopilot.commands.roles import Role, fills_pane, is_adjustment, kinds_slot, role, slots_of, with_role
 from topopilot.commands.types import DataPhrase, Moment, Option, Place, Pointer, Setting, Term, Thing
 from topopilot.data.fields import Field, ScalarField, VectorField
 from topopilot.grammar.chart import Atoms
 from topopilot.grammar.settings import Positional, Variants, action, every, is_preparation, tagged
 from topopilot.grammar.vocabulary import Slots, Tagged, terms_called
-from topopilot.workflow.node import Embedding
 
 _TRAITS = {"series": "series", "folder": "folder", "flat": "2D", "solid": "3D"}
 _PLACES: dict[str, Place] = {"new": "new", "left": "first", "right": "last"}
@@ -97,6 +96,13 @@ def modulus(atoms: Atoms, words: str) -> Atoms | None:
 
 
 @action
+def parted_name(atoms: Atoms, words: str) -> Atoms | None:
+    """As in "the mean of a.nc over time"."""
+    terms = terms_called(" ".join((*atoms[0].value, *atoms[-1].value)))
+    return (replace(terms[0], words=words), "of", *atoms[1:-1]) if terms else None
+
+
+@action
 def without(atoms: Atoms, words: str) -> Atoms | None:
     return (Tagged("without", atoms[0].operations),)
 
@@ -125,7 +131,11 @@ def _bound(atoms: list[Any]) -> tuple[list[Setting], list[Setting]] | None:
                 for one in said.settings
             ]
         elif host is None or (said.negated and not said.bounds):
-            loose.append(said)
+            results = (atoms[at] for at in (*before, *after) if atoms[at].role in (Role.DESCRIPTOR, Role.FOLLOWER))
+            is_condition = said.bounds or said.ranking
+            loose.append(
+                replace(said, beside=near.operations) if is_condition and (near := next(results, None)) else said
+            )
         else:
             able = tuple(option for option in atoms[host].options if said.option_for(option.operation))
             atoms[host] = replace(atoms[host], options=able, settings=(*atoms[host].settings, said))
@@ -188,11 +198,6 @@ def _with_all_kinds(term: Term) -> Term:
     return replace(term, options=tuple(map(whole, term.options)), words=f"all {term.words}")
 
 
-def fills_pane(operation: Op) -> bool:
-    drawing = (op for op in with_role(Role.EMBEDDING) if issubclass(operation.gives, op.takes[0].data))
-    return any(issubclass(op, Embedding) and op.occupies != "overlay" for op in drawing)
-
-
 def _pointer(atoms: Sequence[Any], has_results: bool) -> Pointer:
     if "decoration" in atoms:
         return "decoration"
@@ -224,6 +229,8 @@ def phrase_of(given: Atoms, words: str) -> Phrase | None:
         (at for at, atom in enumerate(atoms) if _gives_field(atom) and _is_taken_further(atoms[:at])), len(atoms)
     )
     if (terms := _in_order(atoms[:cut])) is None or (made_of := _in_order(atoms[cut:])) is None:
+        return None
+    if any(term.settings for term in made_of):
         return None
     results = [term for term in terms if term.role in (Role.DESCRIPTOR, Role.FOLLOWER)]
     if "on" in atoms and not (

@@ -48,8 +48,8 @@ _SUPERLATIVES = {
     ("persistence", True): "weakest, least persistent, least prominent",
     ("size", False): "largest, biggest, greatest",
     ("size", True): "smallest",
-    ("steps", False): "longest, longest lived",
-    ("steps", True): "shortest",
+    ("duration", False): "longest, longest lived",
+    ("duration", True): "shortest",
 }
 _TABLES: dict[str, dict[Any, str]] = {
     "COLUMN": {
@@ -58,7 +58,7 @@ _TABLES: dict[str, dict[Any, str]] = {
         "size": "size, area, volume",
         "integral": "integral",
         "length": "length",
-        "steps": "lifetime",
+        "duration": "lifetime, lifetimes, duration",
     },
     "AXIS_COLUMN": {
         "x": "x",
@@ -172,6 +172,9 @@ def _operation_entries() -> Iterator[tuple[Phrase, LexiconEntry]]:
             continue
         number = () if is_plural(phrase) or category != "RESULT" else ("singular",)
         yield phrase, LexiconEntry(category, (Term(options), *number), near)
+        for at in (at for at in range(1, len(phrase)) if phrase[at] in ("over", "through") and not near):
+            yield phrase[:at], LexiconEntry("NAME_START", (Tagged("name", phrase[:at]),))
+            yield phrase[at:], LexiconEntry("NAME_END", (Tagged("name", phrase[at:]),))
         if category == "RESULT" and all(kinds_slot(option.operation) and option.values for option in options):
             yield phrase, LexiconEntry("KINDS", (Term(options),), near)
         if category == "STEPPED" and len(phrase) == 1:
@@ -306,7 +309,7 @@ def lexicon(literals: frozenset[str]) -> dict[Phrase, list[LexiconEntry]]:
     operations = [*_operation_entries(), *_bundle_entries()]
     names = {phrase for phrase, entry in operations if entry.category == "RESULT"}
     for phrase, entry in (*operations, *_parameter_entries(names), *_english_entries()):
-        entries[phrase].append(entry)
+        entries[phrase] += [entry] * (entry not in entries[phrase])
     for literal in sorted(literals):
         for text in literal.strip("'").split("/"):
             entries[words_of(text)].append(LexiconEntry(literal))

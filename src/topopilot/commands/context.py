@@ -1,0 +1,93 @@
+"""What commands mean after what went before: an open question, the last answer, or the picture on show."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from topopilot.commands.editing import kinds_in
+from topopilot.commands.resolution import History, Utterance
+from topopilot.commands.roles import Role, guardrails, kinds_slot
+from topopilot.commands.types import Answer, Arrange, Ask, Command, Insert, Load, Option, Remove, Set, Show, Term, Thing
+from topopilot.workflow.guardrails import Prepared
+from topopilot.workflow.registry import catalogue, operation_named
+
+
+def in_context(utterance: Utterance, history: History) -> Utterance:
+    """After a question, "no, the five highest" asks it again. With none, "what about the minima" shows them."""
+
+    rails = (rail for operation in catalogue().values() for rail in guardrails(operation, Prepared))
+    asked = next((r.preparation for r in rails if r.question and r.question.topic in utterance.answering), None)
+
+    def meant(command: Command) -> Command:
+        if isinstance(command, Answer) and asked and command.says == "yes":
+            return Insert(Term((Option(asked),), words=command.words), words=command.words)
+        if isinstance(command, Answer) and asked and command.says == "no":
+            return Remove((asked,), words=command.words)
+        if isinstance(command, Answer) and "layout" in utterance.answering and command.says == "yes":
+            return Arrange("apart", words=command.words)
+        if isinstance(command, Ask) and not command.ask and not history.asked:
+            thing, words = command.thing, command.words
+            only_sets = thing.is_pointer and not thing.terms
+            return Set(thing.settings, words=words) if only_sets else Show(thing, "instead", words=words)
+        if (
+            isinstance(command, Show)
+            and command.mode == "instead"
+            and not history.shown
+            and command.thing.data
+            and (not (command.thing.terms or command.thing.settings or command.thing.place))
+        ):
+            return Load(command.thing, corrects=command.corrects, joined=command.joined, words=command.words)
+        if history.asked and command.bare and isinstance(command, Show | Set) and not utterance.answering:
+            thing = command.thing or Thing(pointer="them", settings=command.settings)  # type: ignore[union-attr]
+            if any(setting.bounds or setting.ranking for setting in thing.settings) and not thing.data:
+                return Ask("", thing, words=command.words)
+        return command
+
+    commands = [
+        part for command in utterance.commands for part in _one_by_one(_of_kinds_on_show(meant(command), history))
+    ]
+    return utterance._replace(
+        commands=[_by_elimination(one, commands) for one in commands] if utterance.answering else commands
+    )
+
+
+def _by_elimination(command: Command, commands: Sequence[Command]) -> Command:
+    """In the answer "200, all steps", the number is for what else was asked."""
+    if not (isinstance(command, Set) and len(command.settings) == 1 and command.words[:1].isdigit()):
+        return command
+    others = [one for other in commands if isinstance(other, Set) and other is not command for one in other.settings]
+    own = command.settings[0]
+    taken = {
+        (o.operation, o.values[0][0]) for one in others if one.words[:1].isalpha() for o in one.options if o.values
+    }
+    left = tuple(
+        option for option in own.options if not option.values or (option.operation, option.values[0][0]) not in taken
+    )
+    return replace(command, settings=(replace(own, options=left),)) if left and left != own.options else command
+
+
+def _one_by_one(command: Command) -> list[Command]:
+    """So that a value which finds nothing to act on is tried again, or reported, on its own."""
+    if not isinstance(command, Set) or command.thing or command.node or len(command.settings) < 2:
+        return [command]
+    return [replace(command, settings=(setting,), words=setting.words) for setting in command.settings]
+
+
+def _of_kinds_on_show(command: Command, history: History) -> Command:
+    """With closed lows on show, and no other lows, "the lows" are those."""
+    thing = getattr(command, "thing", None)
+    if not (thing and history.shown) or thing.data:
+        return command
+    shown = {operation_named(entry.op): entry.params for entry in history.shown[-1].nodes}
+
+    def meant(term: Term) -> Term:
+        for option in term.options if shown.keys().isdisjoint(term.operations) and not term.settings else ():
+            for operation, values in shown.items():
+                slot, kinds = kinds_slot(operation), kinds_in(option)
+                is_special = slot and kinds and issubclass(operation.gives, option.operation.gives)
+                if slot and is_special and set(kinds) <= set(values.get(slot.parameter) or ()):
+                    return replace(term, options=(Option(operation, ((slot.parameter, kinds),)),))
+        return term
+
+    is_prepared = any(term.role is Role.PREPARATION for term in thing.terms)
+    terms = thing.terms if is_prepared else tuple(map(meant, thing.terms))
+    return command if terms == thing.terms else replace(command, thing=replace(thing, terms=terms))  # type: ignore[call-arg]

@@ -1,0 +1,53 @@
+"""Where a step goes in a long chain, and what must come before it."""
+
+import pytest
+from grammar.talking import confirmed, last_reply
+
+from topopilot.evaluation.matching import chains_of
+
+TRACKS = "track the closed lows of forecast.nc with a depth of at least 0.1 over all steps, with partial"
+LOWS = "ComputeClosedExtrema TrackPoints"
+
+
+def steps(reply):
+    """For each pane, each layer's operations between its loader and its embedding."""
+    assert reply.status == "done", reply.text
+    return [[" ".join(step[0] for step in chain[1:-1]) for chain in pane] for pane in chains_of(reply.workflow)]
+
+
+@pytest.mark.parametrize(
+    ("turns", "expected"),
+    [
+        ([TRACKS, "only the tracks with value below 0.5"], [[f"{LOWS} FilterTracks"]]),
+        ([TRACKS, "only the lows below 0.5"], [["ComputeClosedExtrema FilterPoints TrackPoints"]]),
+        (
+            [TRACKS, "keep the tracks that last a day and a half", "summarize them"],
+            [[f"{LOWS} FilterTracks SummarizeTracks"]],
+        ),
+        ([TRACKS, "show the track density within 2 next to them"], [[LOWS], [f"{LOWS} ComputeTrackDensity"]]),
+        (["summarize the closed lows of forecast.nc", "0.1, all steps, partial"], [[f"{LOWS} SummarizeTracks"]]),
+        (["track the closed lows of forecast.nc", "2, all steps, partial"], [[LOWS]]),
+        (
+            ["track the minima of forecast.nc below 0.5 at 5% with emd over all steps"],
+            [["PersistenceSimplification ComputeCriticalPoints FilterPoints TrackPoints"]],
+        ),
+        (
+            ["track the connected components of forecast.nc below 0.5 over all steps"],
+            [["ComputeComponents TrackRegions"]],
+        ),
+        (["show the anomaly of forecast.nc", "show the time mean instead"], [["ReduceTime"]]),
+        (["show the mean of forecast.nc over time", "only steps 0 to 2"], [["PickSteps ReduceTime"]]),
+    ],
+)
+def test_a_step_goes_where_it_is_meant(chat, turns, expected):
+    assert steps(last_reply(chat, *turns)) == expected
+
+
+def test_a_result_of_a_field_that_is_made_of_tracks(chat):
+    reply = confirmed(chat, TRACKS, "show the track density within 2", "contour it at 1")
+    assert steps(reply) == [[f"{LOWS} ComputeTrackDensity", f"{LOWS} ComputeTrackDensity ComputeIsocontours"]]
+
+
+def test_to_save_keeps_the_draft_that_is_open(chat):
+    reply = last_reply(chat, TRACKS, "drop the tracks shorter than 2 days", "save the table as long.csv")
+    assert reply.status == "question" and "FilterTracks" in {node.op for node in reply.workflow.nodes}

@@ -90,7 +90,9 @@ class ComputeTrackDensity(Timeless):
             segments = np.concatenate([segments, tracks.links()])
         elif unseen.any():
             remarks.append(f"left out {counted(int(unseen.sum()), 'track')} whose {events} is outside the series")
-        counts = _counts(grid, tracks.points.positions[segments], tracks.track[segments[:, 0]], within).astype(float)
+        counts = count_tracks_near(
+            grid, tracks.points.positions[segments], tracks.track[segments[:, 0]], within
+        ).astype(float)
         if mean is not None:
             counts[np.isnan(mean.columns[:, 0])] = np.nan
         near = f"within {within:g} {distance_unit(grid)}".rstrip()
@@ -99,7 +101,7 @@ class ComputeTrackDensity(Timeless):
         return replace(made, remarks=(f"{made.name}, {whole}", *made.description()[1:], *remarks))
 
 
-def _counts(grid: Domain, ends: Array, tracks: Array, radius: float) -> Array:
+def count_tracks_near(grid: Domain, ends: Array, tracks: Array, radius: float) -> Array:
     """For each vertex, how many of the tracks have a segment within the radius. `ends` is (k, 2, 3)."""
     from topopilot.topology.tracking import shifts_of
 

@@ -245,9 +245,7 @@ def compare(path, depth=200, kilometres=750):
     for number, own in ours.groupby("track"):
         if np.ptp(own.frame) >= 6:
             same = own.merge(found, on=["frame", "latitude", "longitude"]).cell.value_counts()
-            print(
-                f"Track {number}, {len(own)} points: tobac finds {same.sum()} at the same place, in tracks of {same.tolist()}"
-            )
+            print(f"Track {number}, {len(own)} points: tobac has the same places in tracks of {same.tolist()}")
 
 
 def main():

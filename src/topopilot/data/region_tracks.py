@@ -93,7 +93,7 @@ class TrackingGraph(Data):
 
     def table(self) -> Table:
         nodes, overlaps = self.tracks.table(), self.tracks.overlaps
-        ends = {name: nodes[name] for name in ("step", "time", "region", "track") if name in nodes}
+        ends: Table = {name: nodes[name] for name in ("step", "time", "region", "track") if name in nodes}
         later = {f"next_{name}": column for name, column in rows_of(ends, overlaps["later"]).items()}
         sizes = {name: overlaps[name] for name in ("overlap", "share")}
         return rows_of(ends, overlaps["earlier"]) | later | sizes | {"event": nodes["event"][overlaps["later"]]}

@@ -10,6 +10,7 @@ from topopilot.data.measures import distance_unit, distances, shortest
 from topopilot.data.metric import axis_scales, map_scale
 from topopilot.data.tracks import Tracks
 from topopilot.kernels.arrays import Array
+from topopilot.kernels.threads import in_slabs
 
 # Columns of the points, of which a track gets the entry that is greatest in size.
 _PEAKS = ("depth", "persistence", "size", "circulation", "sense")
@@ -18,28 +19,33 @@ _RELATIVES = ("split_from", "merged_into")
 
 def summary_table(tracks: Tracks) -> Table:
     """A row for each of the tracks' `ids`. `summary_units` gives the units."""
-    points, table = tracks.points, tracks.points.table()
-    (firsts, lasts), (births, deaths) = tracks.ends(), tracks.lives()
-    timeline, (at_start, at_end) = tracks.timeline, tracks.cut_short()
-    durations = elapsed(timeline, births, deaths)
+    points, table, (firsts, lasts) = tracks.points, tracks.points.table(), tracks.ends()
     at_edge = np.bincount(tracks.owners[points.on_boundary], minlength=tracks.count)
     return {
         "track": tracks.ids,
         "kind": table["kind"][firsts],
+        **lifetimes(tracks),
+        **paths(tracks),
+        **displacements(tracks),
+        **strengths(tracks, table),
+        **place_columns(tracks.grid, points.positions[firsts]),
+        **place_columns(tracks.grid, points.positions[lasts], "end_"),
+        **{name: table[name][rows] for name, rows in zip(_RELATIVES, (firsts, lasts), strict=True) if name in table},
+        **({"boundary_steps": at_edge} if "on_boundary" in table else {}),
+        "complete": ~np.logical_or(*tracks.cut_short()),
+    }
+
+
+def lifetimes(tracks: Tracks) -> Table:
+    """The columns on when each track began and ended. `steps` counts those that were bridged too."""
+    births, deaths = tracks.lives()
+    return {
         "first_step": tracks.numbers(births),
         "last_step": tracks.numbers(deaths),
         "steps": deaths - births + 1,
         **_times(tracks, births, "first_"),
         **_times(tracks, deaths, "last_"),
-        "duration": durations,
-        **_motion(tracks, durations),
-        **_intensity(tracks, table),
-        **{name: table[name][_peak_rows(tracks, np.abs(table[name]))] for name in _PEAKS if name in table},
-        **place_columns(tracks.grid, points.positions[firsts]),
-        **place_columns(tracks.grid, points.positions[lasts], "end_"),
-        **{name: table[name][rows] for name, rows in zip(_RELATIVES, (firsts, lasts), strict=True) if name in table},
-        **({"boundary_steps": at_edge} if "on_boundary" in table else {}),
-        "complete": ~at_start & ~at_end,
+        "duration": elapsed(tracks.timeline, births, deaths),
     }
 
 
@@ -48,22 +54,38 @@ def _times(tracks: Tracks, steps: Array, prefix: str) -> Table:
     return {} if times is None else {f"{prefix}time": times.column()[steps]}
 
 
-def _motion(tracks: Tracks, durations: Array) -> Table:
-    grid, places, (starts, ends) = tracks.grid, tracks.points.positions, tracks.links().T
-    hops, owners, fastest = (
-        distances(grid, places[ends], places[starts]),
-        tracks.owners[starts],
-        np.full(tracks.count, np.nan),
+def paths(tracks: Tracks) -> Table:
+    """The length of each track, and its mean and top speed, which are NaN for a track of one point."""
+    places, links, fastest = tracks.points.positions, tracks.links(), np.full(tracks.count, np.nan)
+
+    def hops_of(start: int, stop: int) -> Array:
+        return distances(tracks.grid, *places.take(links[start:stop].T, axis=0))
+
+    hops, owners = np.concatenate(in_slabs(hops_of, len(links))), tracks.owners[links[:, 0]]
+    np.fmax.at(fastest, owners, hops / elapsed(tracks.timeline, *tracks.step[links.T]))
+    lengths, durations = (
+        np.bincount(owners, hops, tracks.count).astype(float),
+        elapsed(tracks.timeline, *tracks.lives()),
     )
-    np.fmax.at(fastest, owners, hops / elapsed(tracks.timeline, tracks.step[starts], tracks.step[ends]))
-    lengths, (firsts, lasts) = np.bincount(owners, hops, tracks.count).astype(np.float64), tracks.ends()
+    return {"length": lengths, "speed": lengths / np.where(durations > 0, durations, np.nan), "max_speed": fastest}
+
+
+def displacements(tracks: Tracks) -> Table:
+    """The distance from each track's first point to its last. Once round a periodic box is a move, and not none."""
+    grid, places = tracks.grid, tracks.points.positions
     if grid.periods is None or map_scale(grid):
-        displacements = distances(grid, places[lasts], places[firsts])
-    else:  # A track that goes once round a periodic box has moved, so its moves are added up.
-        moves = shortest(grid, places[ends] - places[starts]) * axis_scales(grid)
-        displacements = np.linalg.norm([np.bincount(owners, along, tracks.count) for along in moves.T], axis=0)
-    speeds = lengths / np.where(durations > 0, durations, np.nan)
-    return {"length": lengths, "displacement": displacements, "speed": speeds, "max_speed": fastest}
+        return {"displacement": distances(grid, *(places[rows] for rows in tracks.ends()))}
+    starts, ends = tracks.links().T
+    moves = shortest(grid, places[ends] - places[starts]) * axis_scales(grid)
+    sums = [np.bincount(tracks.owners[starts], along, tracks.count) for along in moves.T]
+    return {"displacement": np.linalg.norm(sums, axis=0)}
+
+
+def strengths(tracks: Tracks, table: Table | None = None) -> Table:
+    """The columns on how strong each track got. `table` is that of its points, if that is at hand."""
+    table = table or tracks.points.table()
+    peaks = {name: table[name][_peak_rows(tracks, np.abs(table[name]))] for name in _PEAKS if name in table}
+    return _intensity(tracks, table) | peaks
 
 
 def _intensity(tracks: Tracks, table: Table) -> Table:
@@ -78,10 +100,10 @@ def _intensity(tracks: Tracks, table: Table) -> Table:
     return found | {"value": highs[peaks]} | when
 
 
-def _peak_rows(tracks: Tracks, strengths: Array) -> Array:
+def _peak_rows(tracks: Tracks, levels: Array) -> Array:
     """For each track, the row of the first of its strongest points, or of its first if all are NaN."""
     rows, starts = tracks.in_order
-    is_weaker = ~(strengths >= np.fmax.reduceat(strengths[rows], starts)[tracks.owners])[rows]
+    is_weaker = ~(levels >= np.fmax.reduceat(levels[rows], starts)[tracks.owners])[rows]
     return np.asarray(
         rows[np.minimum.reduceat(np.arange(len(rows)) + len(rows) * is_weaker, starts) % max(len(rows), 1)]
     )

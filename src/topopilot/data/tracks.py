@@ -76,9 +76,8 @@ class Tracks(Data):
 
     def links(self) -> Array:
         """Pairs of rows that follow each other on a track."""
-        rows = self.in_order[0]
-        pairs = np.stack([rows[:-1], rows[1:]], axis=1)
-        return np.asarray(pairs[self.track[pairs[:, 0]] == self.track[pairs[:, 1]]])
+        rows, starts = self.in_order
+        return np.column_stack([np.delete(rows, starts - 1), np.delete(rows, starts)])
 
     @property
     def edges(self) -> Array:
@@ -98,7 +97,7 @@ class Tracks(Data):
 
     def select(self, chosen: Array) -> Self:
         """The whole tracks that a mask chooses, which has a row for each track."""
-        kept = chosen[self.owners]
+        kept = np.flatnonzero(chosen[self.owners])
         return replace(self, points=self.points.select(kept), step=self.step[kept], track=self.track[kept])
 
     def numbers(self, steps: Array) -> Array:

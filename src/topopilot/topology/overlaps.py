@@ -6,7 +6,6 @@ import numpy as np
 
 from topopilot.kernels.arrays import Array
 from topopilot.kernels.compiled import in_place_kernel, read_only
-from topopilot.kernels.threads import in_slabs
 from topopilot.topology.assignment import heaviest_matching
 
 _WEIGHT_STEPS = 2**30
@@ -20,31 +19,34 @@ class Overlaps(NamedTuple):
     sizes: Array
 
 
-def overlaps_of(earlier: Array, later: Array, measures: Array) -> Overlaps:
-    """Intersect two (n,) labellings, which are negative outside every region. `measures` are the vertices' sizes."""
+def overlaps_of(earlier: Array, later: Array, count: int, measures: Array) -> tuple[Overlaps, Array]:
+    """Intersect two (n,) labellings, which are -1 outside every region. `measures` are the vertices' sizes.
+
+    It also returns the size of each of the `count` later regions, measured in the same way.
+    """
     arrays = read_only(earlier, np.int32), read_only(later, np.int32), read_only(measures, np.float64)
-
-    def runs(start: int, stop: int) -> tuple[Array, Array]:
-        codes, sizes = np.empty(stop - start, np.int64), np.empty(stop - start)
-        count = _list_runs(start, stop, *arrays, codes, sizes)
-        return codes[:count].copy(), sizes[:count].copy()
-
-    codes, sizes = map(np.concatenate, zip(*in_slabs(runs, len(earlier), grain=1 << 18), strict=True))
-    pairs, rows = np.unique(codes, return_inverse=True)
-    return Overlaps(pairs >> 32, pairs & (2**32 - 1), np.bincount(rows, sizes, len(pairs)).astype(np.float64))
+    codes, sizes, whole = np.empty(len(later), np.int64), np.empty(len(later)), np.zeros(count)
+    runs = _list_runs(*arrays, codes, sizes, whole)
+    pairs, rows = np.unique(codes[:runs], return_inverse=True)
+    shared = np.bincount(rows, sizes[:runs], len(pairs)).astype(np.float64)
+    return Overlaps(pairs >> 32, pairs & (2**32 - 1), shared), whole
 
 
 @in_place_kernel
-def _list_runs(start: int, stop: int, earlier: Array, later: Array, measures: Array, codes: Array, sizes: Array) -> int:
+def _list_runs(earlier: Array, later: Array, measures: Array, codes: Array, sizes: Array, whole: Array) -> int:
     """Add up each run of vertices with the same two labels, which leaves far fewer pairs to sort."""
-    count, last = 0, -1
-    for vertex in range(start, stop):
-        if (earlier[vertex] | later[vertex]) >= 0:
-            code = (np.int64(earlier[vertex]) << 32) | later[vertex]
-            if code != last:
-                codes[count], sizes[count], last = code, 0.0, int(code)
-                count += 1
-            sizes[count - 1] += measures[vertex]
+    count, old, new, size = 0, -1, -1, 0.0
+    for vertex in range(len(later) + 1):
+        is_inside = vertex < len(later)
+        if is_inside and later[vertex] == new and (new < 0 or earlier[vertex] == old):
+            size += measures[vertex] if new >= 0 else 0.0
+            continue
+        if new >= 0:
+            whole[new] += size
+            codes[count], sizes[count] = (old << 32) | new, size
+            count += old >= 0
+        if is_inside:
+            old, new, size = earlier[vertex], later[vertex], measures[vertex]
     return count
 
 
@@ -77,17 +79,23 @@ def lanes_of(births: Array, deaths: Array, joins: Array) -> Array:
         for track in family:
             for other in sorted(joined[track], key=lambda other: lives[other].bit_count()):
                 if not placed[other]:
-                    lane, hop = int(lanes[track]), 1
-                    while hop == 1 or taken.get(lane, 0) & lives[other]:
-                        lane, hop = lane + hop, -hop - (1 if hop > 0 else -1)
+                    lane = _free_lane(taken, int(lanes[track]), lives[other])
                     lanes[other], taken[lane], placed[other] = lane, taken.get(lane, 0) | lives[other], True
                     family.append(other)
         families.append((births[family].min(), deaths[family].max(), family))
     free_from = np.full(len(births), -1)
     for first, last, family in sorted(families):
-        lanes[family] -= lanes[family].min()
+        lanes[family] = np.unique(lanes[family], return_inverse=True)[1] if len(family) > 1 else 0
         height = int(lanes[family].max()) + 1
         lowest = (free_from <= first).tobytes().find(b"\x01" * height)
         lanes[family] += lowest
         free_from[lowest : lowest + height] = last + 3
     return lanes
+
+
+def _free_lane(taken: dict[int, int], near: int, life: int) -> int:
+    """It looks on either side in turn, in strides that grow so that a crowd is soon left behind."""
+    away = 1
+    while taken.get(near + away, 0) & life:
+        away = -away if away > 0 else 1 + -away * 9 // 8
+    return near + away

@@ -142,7 +142,7 @@ class EmbedTracks(_TrackPicture):
         links = links[tracks.step[links[:, 1]] <= step]
         ends, segments, drawn = across_seams(grid, points.positions, links)
         # A line into a merge keeps the colour of the track that ends there.
-        rows = np.where(np.isin(links[drawn, 0], tracks.ends()[1]), *links[drawn].T)
+        rows = np.where(np.isin(links[drawn, 0], tracks.ends()[1]), links[drawn, 0], links[drawn, 1])
         trails = Lines(ends, segments, colors[rows], _TRAIL_SHARE * radius, keeps_size=keeps_size)
         now = np.flatnonzero(tracks.step == step)
         marked, marks = doubtful(points.select(now))
@@ -189,8 +189,8 @@ class EmbedTrackSummary(_TrackPicture):
         labelled = f", with the {name}{f' ({units[name]})' if name in units else ''}" if name else ""
         key = LegendEntry("first point", _KEY_COLOR), LegendEntry(f"last point{labelled}", _KEY_COLOR, "cube")
         labels = styles.labels(each, positions[lasts], radius, keeps_size)
-        shapes = styles.applied(lines, owners), styles.applied(balls, twice), *labels
-        return Layer(grid, shapes, (*styles.legend, *key), {"radius": radius})
+        lines, balls = styles.applied(lines, owners), styles.applied(balls, twice)
+        return Layer(grid, (lines, balls, *labels), (*styles.legend, *key), {"radius": radius})
 
 
 OPERATIONS = (EmbedTracks, EmbedTrackSummary)

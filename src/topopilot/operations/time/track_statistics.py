@@ -1,16 +1,24 @@
 """Choosing among tracks, and the table of their lives."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import AfterValidator, Field
 
-from topopilot.data.base import Data
+from topopilot.data.base import Data, Table
 from topopilot.data.durations import STEPS, as_duration, duration_unit
 from topopilot.data.times import UNTIMED, Timeline
-from topopilot.data.track_summary import TrackSummary, summary_table, summary_units
+from topopilot.data.track_summary import (
+    TrackSummary,
+    displacements,
+    lifetimes,
+    paths,
+    strengths,
+    summary_table,
+    summary_units,
+)
 from topopilot.data.tracks import Tracks
 from topopilot.data.units import factor
 from topopilot.errors import BadParameter
@@ -26,15 +34,15 @@ _WHICH = Question(
     "value below 1000'.",
 )
 _ROUNDING = 1e-9
-# Each condition: the summary's column, and how it compares with the parameter.
-_CONDITIONS = {
-    "min_steps": ("steps", "at least"),
-    "min_duration": ("duration", "at least"),
-    "min_displacement": ("displacement", "at least"),
-    "min_length": ("length", "at least"),
-    "min_depth": ("depth", "at least"),
-    "above": ("max_value", "above"),
-    "below": ("min_value", "below"),
+# Each condition: the part of the summary that it needs, the column there, and how it compares with the parameter.
+_CONDITIONS: dict[str, tuple[Callable[[Tracks], Table], str, str]] = {
+    "min_steps": (lifetimes, "steps", "at least"),
+    "min_duration": (lifetimes, "duration", "at least"),
+    "min_displacement": (displacements, "displacement", "at least"),
+    "min_length": (paths, "length", "at least"),
+    "min_depth": (strengths, "depth", "at least"),
+    "above": (strengths, "max_value", "above"),
+    "below": (strengths, "min_value", "below"),
 }
 
 
@@ -154,12 +162,12 @@ class FilterTracks(OfTracks):
             _in_duration_unit(values["min_duration"], types[0].timeline)
 
     def run(self, tracks: Tracks) -> Tracks:
-        table, kept, said = summary_table(tracks), np.ones(tracks.count, bool), []
+        kept, said = np.ones(tracks.count, bool), []
         units = dict.fromkeys(("depth", "min_value", "max_value"), self.type.units) | summary_units(tracks)
-        for name, (column, test) in _CONDITIONS.items():
+        for name, (part, column, test) in _CONDITIONS.items():
             if (limit := getattr(self.params, name)) is None:
                 continue
-            if column not in table or (tracks.count and np.isnan(table[column]).all()):
+            if column not in (table := part(tracks)) or (tracks.count and np.isnan(table[column]).all()):
                 lacking = column.rpartition("_")[2]
                 raise BadParameter(name, f"{name} can't be used: these {tracks.points.noun} have no {lacking}.")
             limit, entries = _in_duration_unit(limit, tracks.timeline) if column == "duration" else limit, table[column]

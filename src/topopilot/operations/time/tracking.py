@@ -96,7 +96,7 @@ class TrackPoints(SeriesOperation):
                 words=phrases("""
                     max distance, maximum distance, max dist, search radius, max jump, maximum jump, distance cap,
                     max displacement, maximum displacement, max link length, matching distance, jump distance, jump,
-                    apart, further apart than, distance, reach
+                    apart, further apart than, jump more than, distance, reach
                 """),
                 unit="length",
             ),

@@ -69,7 +69,7 @@ class EmbedTrackingGraph(Embedding):
             ("splits", "#e01f26"): children > 1,
         }
         series = tuple(
-            Dots(*places[rows, :2].T, rgb(color), f"{name} ({rows.sum():,})", rows_of(table, rows))
+            Dots(places[rows, 0], places[rows, 1], rgb(color), f"{name} ({rows.sum():,})", rows_of(table, rows))
             for (name, color), rows in marks.items()
             if rows.any()
         )

@@ -50,30 +50,9 @@ class TrackRegions(SeriesOperation):
     def run(self, series: Sequence[MeasuredRegions], fields: Sequence[Field]) -> RegionTracks:
         from topopilot.topology.tracking import numbered_tracks
 
-        grid, timeline, last = series[0].grid, self.type.timeline, None
-        measures, tables, earlier, bridged = vertex_measures(grid), [], [], []
-        links = [(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0), np.empty(0))]
-        row = last_row = 0
-        for step, regions in enumerate(series):
-            require_same_points(grid, regions.grid, timeline, step)
-            tables.append(regions.features)
-            earlier.append(np.full(regions.count, -1))
-            if not regions.count and fields[step].is_blank:
-                bridged.append(step)
-                continue
-            # Both sides of a share must be measured alike, and a table's sizes may count whole cells at the edge.
-            sizes = overlaps_of(regions.labels, regions.labels, measures)
-            own = np.bincount(sizes.later, sizes.sizes, regions.count)
-            if last is not None:
-                found, shares = self._linked(*last, regions, own, measures)
-                goes_on = continuing(found)
-                earlier[step][found.later[goes_on]] = found.earlier[goes_on]
-                links.append((found.earlier + last_row, found.later + row, found.sizes, shares))
-            last, last_row, row = (regions, own), row, row + regions.count
+        tables, earlier, bridged, overlaps = self._linked(series, fields)
+        grid, timeline = series[0].grid, self.type.timeline
         track = np.concatenate(numbered_tracks(earlier, np.setdiff1d(np.arange(len(series)), bridged).tolist()))
-        overlaps = dict(
-            zip(("earlier", "later", "overlap", "share"), map(np.concatenate, zip(*links, strict=True)), strict=True)
-        )
         columns = {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
         places = np.column_stack([columns.pop(f"centroid_{axis}", columns[axis]) for axis in "xyz"])
         # A region with no extent has no centroid, and stands at its own place.
@@ -93,16 +72,35 @@ class TrackRegions(SeriesOperation):
         )
 
     def _linked(
-        self, before: MeasuredRegions, old_sizes: Array, after: MeasuredRegions, new_sizes: Array, measures: Array
-    ) -> tuple[Overlaps, Array]:
-        """The overlaps that count, and the share of the smaller region that each is."""
-        found = overlaps_of(before.labels, after.labels, measures)
-        smaller = np.minimum(old_sizes[found.earlier], new_sizes[found.later])
-        shares = np.divide(found.sizes, smaller, out=np.ones(len(smaller)), where=smaller > 0).clip(max=1)
-        kept = shares >= self.params.min_overlap - _ROUNDING
-        if "sense" in after.features:  # A vortex that moves into the place of one that turns the other way is not it.
-            kept &= before.features["sense"][found.earlier] == after.features["sense"][found.later]
-        return Overlaps(*(column[kept] for column in found)), shares[kept]
+        self, series: Sequence[MeasuredRegions], fields: Sequence[Field]
+    ) -> tuple[list[Table], list[Array], list[int], Table]:
+        """Each step's table and the regions that its own continue, the steps with no data, and all the overlaps.
+
+        It holds the labels of two steps at a time.
+        """
+        grid, tables, earlier, bridged, links = series[0].grid, [], [], [], []
+        measures, labels, sizes = vertex_measures(grid), np.full(grid.size, -1, np.int32), np.empty(0)
+        senses, row = np.empty(0), 0
+        for step, regions in enumerate(series):
+            require_same_points(grid, regions.grid, self.type.timeline, step)
+            tables.append(regions.features)
+            earlier.append(np.full(regions.count, -1))
+            found, new_sizes = overlaps_of(labels, regions.labels, regions.count, measures)
+            smaller = np.minimum(sizes[found.earlier], new_sizes[found.later])
+            shares = np.divide(found.sizes, smaller, out=np.ones(len(smaller)), where=smaller > 0).clip(max=1)
+            # A vortex that moves into the place of one that turns the other way is not that one.
+            new_senses = regions.features.get("sense", np.zeros(regions.count))
+            kept = (shares >= self.params.min_overlap - _ROUNDING) & (senses[found.earlier] == new_senses[found.later])
+            found = Overlaps(*(column[kept] for column in found))
+            goes_on = continuing(found)
+            earlier[step][found.later[goes_on]] = found.earlier[goes_on]
+            links.append((found.earlier + row - len(sizes), found.later + row, found.sizes, shares[kept]))
+            if not regions.count and fields[step].is_blank:
+                bridged.append(step)
+            else:
+                labels, sizes, senses, row = regions.labels, new_sizes, new_senses, row + regions.count
+        columns = map(np.concatenate, zip(*links, strict=True))
+        return tables, earlier, bridged, dict(zip(("earlier", "later", "overlap", "share"), columns, strict=True))
 
 
 def _events(overlaps: Table, track: Array) -> Table:

@@ -38,7 +38,7 @@ def contour_depths(f: Function, pairs: Pairs, minima: Array, maxima: Array) -> t
         spills = np.full(len(extrema), np.inf)
         np.minimum.at(spills, rows_below(rim), sign * f.values[rim].astype(np.float64))
         _spill_over(rows_below(elders).astype(np.int64), sign * deaths, spills)
-        return np.asarray(np.minimum(spills, sign * deaths)[rows_below(wanted)] - sign * f.values[wanted]) + 0.0
+        return np.asarray(np.minimum(spills, sign * deaths)[rows_below(wanted)] - sign * f.values[wanted] + 0.0)
 
     return of_side(MINIMA, minima), of_side(MAXIMA, maxima)
 

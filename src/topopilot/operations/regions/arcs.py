@@ -28,8 +28,8 @@ class ComputeTreeSegmentation(Operation):
     working_bytes = 60
     words = phrases("""
         arc segmentation, arc region, segmentation by arc, segment by arc, segmented by arc, region of each arc,
-        region for each arc, region per arc, regions of its arcs, regions of the arcs, contour tree segmentation,
-        reeb graph segmentation, reeb segmentation
+        region for each arc, region per arc, regions of its arcs, regions of the arcs, segment it by arc,
+        segmentation by its arcs
     """)
 
     def needs(self) -> tuple[Node, ...]:

@@ -86,7 +86,7 @@ class ComputeBettiCurves(Operation):
         betti, betti curve, betti number, euler characteristic, euler characteristic curve, euler number, euler curve,
         euler poincare characteristic, porosity, volume fraction, tunnel, cavity, cavities,
         tunnels and cavities, pores and tunnels, pores tunnels and cavities, components tunnels and cavities,
-        components and holes
+        components and holes, pores and holes, components loops and voids, pores channels and cavities
     """)
 
     @classmethod

@@ -27,6 +27,7 @@ _ROUNDING = 1e-7
 NEIGHBOURS = Meaning(
     "number", counts=phrases("connected, connectivity, neighbour, neighbor, neighbourhood, neighborhood")
 )
+_AT_THE_EDGE = phrases("{place} {noun}, {noun}s touching the {place}, {noun}s that touch the {place}")
 _WHICH_SIDE = Question(
     "phase", "Which points make up the shape? Say 'above' or 'below' a value in the data's units, as in 'above 0.5'."
 )
@@ -101,8 +102,15 @@ class ComputeComponents(Operation):
     words = phrases("""
         connected component, connected region, connected piece, connected cluster, connected object,
         component labelling, component labeling, connected component labelling, connected component labeling,
-        connected component analysis, label image, region properties, regionprops, pore, grain, blob, clump, island
+        connected component analysis, label image, region properties, regionprops, pore, grain, blob, clump, island,
+        labelled region, labeled region, labelled object, labeled object
     """)
+    near_words = phrases("component, object")
+    column_words = {
+        "surface_area": ("perimeter",),
+        "points": ("voxels", "pixels", "voxel count", "pixel count", "number of voxels", "number of pixels"),
+        "mean": ("mean value", "mean intensity"),
+    }
 
     @classmethod
     def check_values(cls, values: Values, types: Sequence[DataType]) -> None:
@@ -177,9 +185,10 @@ class FilterRegions(Operation):
             Meaning(
                 "choice",
                 part=tuple(
-                    f"{place} {noun}"
+                    form.format(noun=noun, place=place)
+                    for form in _AT_THE_EDGE
                     for place in ("boundary", "border", "edge")
-                    for noun in ("region", "component", "pore", "grain", "object")
+                    for noun in ("region", "component", "pore", "grain")
                 ),
                 implies=True,
             ),

@@ -44,7 +44,11 @@ class ComputeCycles(Operation):
         top: Annotated[
             int,
             Field(ge=1, le=_MOST_CYCLES, description="How many loops, the most persistent."),
-            Meaning("number", counts=phrases("cycle, loop, most persistent, generator")),
+            Meaning(
+                "number",
+                words=("top",),
+                counts=phrases("cycle, loop, most persistent, most persistent loop, generator"),
+            ),
         ] = 10
         side: Side = "below"
 
@@ -58,7 +62,7 @@ class ComputeCycles(Operation):
         representative cycle, persistent cycle, cycle representative, homology generator, persistent generator,
         generating cycle, 1 cycle, persistent loop, representative loop, shortest loop, loops round the holes,
         loops around the holes, loops round the tunnels, loops around the tunnels, where the loops are,
-        where the loop is, where the tunnels are
+        where the loop is, where the tunnels are, where are the loops, where are the tunnels, most persistent loop
     """)
 
     def needs(self) -> tuple[Node, ...]:

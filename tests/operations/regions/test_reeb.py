@@ -81,7 +81,7 @@ def test_a_standing_torus_has_one_loop_that_is_drawn_round_its_hole():
     graph = tp.ComputeReebGraph(Given(ring, places(ring) @ [1, 0.01, 0.02])).compute()
     assert graph.findings() == ["4 arcs between 1 minimum, 2 saddles, 1 maximum", "1 loop"]
     assert np.hypot(*graph.waypoints.T[:2]) == pytest.approx(2, abs=0.6)
-    assert sorted(np.sign(graph.waypoints[:, 1])) == [-1] * 8 + [1] * 8
+    assert sorted(np.sign(graph.waypoints[:, 1])) == [-1] * 3 + [1] * 3
 
 
 def test_the_globe_has_no_loop_until_its_poles_are_cut_off():

@@ -27,7 +27,7 @@ from topopilot.workflow.types import DataType, Takes
 
 _USUAL_LEVELS = 101
 _MOST_LEVELS = 10_000
-_COLORS = {"b0": "#2166d9", "b1": "#e8590c", "b2": "#2b9348", "euler": "#6b6b70"}
+_COLORS = {"b0": "#2166d9", "b1": "#e8590c", "b2": "#2b9348", "euler": "#6b6b70", "level": "#c4c4c8"}
 
 Side = Annotated[
     Literal["below", "above"],
@@ -141,7 +141,7 @@ def _fractions(field: ScalarField, sign: int, rising: Array) -> Array:
 
 class EmbedBettiCurves(Embedding):
     """Draws the Betti numbers and the Euler characteristic against the level, in a pane of its own. A few levels that
-    were asked for are dots on the whole curves.
+    were asked for are marked on the whole curves.
     """
 
     takes = (Takes((BettiCurves,)),)
@@ -149,15 +149,18 @@ class EmbedBettiCurves(Embedding):
     occupies = "pane"
 
     def draw(self, step: int, betti: BettiCurves) -> Layer:
-        curves, series = betti.curves, []
-        names = {name: f"{name}, {plural}" for name, (_, plural) in betti.nouns.items()}
-        marked = betti.asked if len(betti.asked) <= MOST_LEVELS_TOLD else []
-        for name, label in (names | {"euler": "Euler characteristic"}).items():
-            x, y, color = curves["level"], curves[name].astype(np.float64), rgb(_COLORS[name])
-            series += [Dots(x, y, color, label), *(Dots(x[[row]], y[[row]], color, "") for row in marked)]
-        style: Literal["lines", "dots"] = "lines" if len(curves["level"]) > MOST_LEVELS_TOLD else "dots"
-        series = series if style == "lines" else [dots for dots in series if dots.label]
-        return Layer(None, (XYChart(tuple(series), f"{betti.title}, at or {betti.side}", "count", style),))
+        levels, names = betti.curves["level"], {name: f"{name}, {plural}" for name, (_, plural) in betti.nouns.items()}
+        series = [
+            Dots(levels, betti.curves[name].astype(np.float64), rgb(_COLORS[name]), label)
+            for name, label in (names | {"euler": "Euler characteristic"}).items()
+        ]
+        title = f"{betti.title}, at or {betti.side}"
+        if len(levels) <= MOST_LEVELS_TOLD:
+            return Layer(None, (XYChart(tuple(series), title, "count", "dots"),))
+        counts = np.concatenate([dots.y for dots in series])
+        marked, ends = levels[betti.asked] if len(betti.asked) < len(levels) else [], np.array([counts.min(), counts.max()])
+        rules = [Dots(np.full(2, level), ends, rgb(_COLORS["level"]), f"level {level:g}") for level in marked]
+        return Layer(None, (XYChart((*rules, *series), title, "count"),))
 
 
 OPERATIONS = (ComputeBettiCurves, EmbedBettiCurves)

@@ -8,6 +8,7 @@ from topopilot.data.base import counted
 from topopilot.data.colors import distinct_colors, rgb
 from topopilot.data.fields import ScalarField
 from topopilot.data.measures import shortest
+from topopilot.data.mesh import Domain
 from topopilot.data.regions import MeasuredRegions, Segmentation
 from topopilot.data.scene import Balls, Layer, LegendEntry, Regions
 from topopilot.kernels.arrays import Array
@@ -87,18 +88,18 @@ class EmbedSegmentation(TableEmbedding):
         styles = self.row_styles(table, ranges, colors, [entry], MarkShape("patch", radius, True))
         filling = Regions(grid, regions.labels, styles.colors, params.opacity, styles.values, styles.scale)
         prefix = "centroid_" if "centroid_x" in table else ""
-        centroids = _inside(regions, np.column_stack([table[prefix + axis] for axis in "xyz"]))
+        centroids = nearest_inside(grid, regions.labels, np.column_stack([table[prefix + axis] for axis in "xyz"]))
         markers = Balls(centroids, radius, colors, facts=table, keeps_size=True)
         shapes = [replace(styles.applied(markers, rows), opacity=1.0)] if radius else []
         return Layer(grid, (filling, *shapes, *styles.labels(rows, centroids, radius, True)), styles.legend)
 
 
-def _inside(regions: Segmentation | MeasuredRegions, centroids: Array) -> Array:
-    """Each region's vertex that is nearest to its centroid, which a bent region doesn't hold."""
-    vertices = np.flatnonzero(regions.labels >= 0)
+def nearest_inside(grid: Domain, labels: Array, centroids: Array) -> Array:
+    """The place of each region's vertex that is nearest to its centroid, which a bent region doesn't hold."""
+    vertices = np.flatnonzero(labels >= 0)
     vertices = vertices[:: len(vertices) // _MOST_VERTICES_TRIED + 1]
-    own, positions = regions.labels[vertices], regions.grid.positions(vertices)
-    nearest_first = np.argsort(np.linalg.norm(shortest(regions.grid, positions - centroids[own]), axis=1))
+    own, positions = labels[vertices], grid.positions(vertices)
+    nearest_first = np.argsort(np.linalg.norm(shortest(grid, positions - centroids[own]), axis=1))
     found, firsts = np.unique(own[nearest_first], return_index=True)
     inside = centroids.copy()
     inside[found] = positions[nearest_first[firsts]]

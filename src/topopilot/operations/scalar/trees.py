@@ -30,6 +30,7 @@ from topopilot.operations.draw.styles import (
 )
 from topopilot.operations.points.names import KIND_WORDS
 from topopilot.operations.scalar.pairs import SCALAR, function, over_poles
+from topopilot.operations.scalar.segmentation import nearest_inside
 from topopilot.operations.scalar.simplification import ASK_TO_SIMPLIFY, noise_advice
 from topopilot.topology import scalar
 from topopilot.topology.scalar.reeb import reeb_graph
@@ -41,7 +42,7 @@ from topopilot.workflow.types import DataType, Takes
 AnyTree = TypeVar("AnyTree", bound=Tree)
 _ARC_COLOR = (0.62, 0.62, 0.64)
 _ARC_SHARE = 0.3
-_BANDS = 8
+_BANDS = 3
 
 
 def _as_data(sort: type[AnyTree], tree: "scalar.TreeArcs", field: ScalarField, node: Node) -> AnyTree:
@@ -130,17 +131,23 @@ class ComputeReebGraph(Operation):
 
 
 def _waypoints(graph: ReebGraph, field: ScalarField, arc_of_vertex: Array) -> tuple[Array, Array]:
-    """The centroids of a few bands of values along each arc that lies on a loop or between two, and their arcs."""
+    """The middles of a few bands of values along each arc that lies on a loop or between two, and their arcs.
+
+    A band may go right round a periodic domain, and then has no middle, so there each arc gets just one.
+    """
+    grid, count = graph.grid, _BANDS if graph.grid.periods is None else 1
     is_bent = np.append(_cyclic_core(graph.arcs, len(graph.vertices)), False)
     vertices = np.flatnonzero(is_bent[arc_of_vertex])
     own = arc_of_vertex[vertices].astype(np.int64)
     low, high = graph.values[graph.arcs[own]].T
     shares = (field.values[vertices] - low) / np.where(high > low, high - low, 1)
-    bands = own * _BANDS + (shares * _BANDS).astype(np.int64).clip(0, _BANDS - 1)
+    bands = own * count + (shares * count).astype(np.int64).clip(0, count - 1)
     kept, firsts, numbers = np.unique(bands, return_index=True, return_inverse=True)
     labels = np.full(len(arc_of_vertex), -1, np.int32)
     labels[vertices] = numbers
-    return region_moments(graph.grid, labels, vertices[firsts])[1], kept // _BANDS
+    centroids = region_moments(grid, labels, vertices[firsts])[1]
+    is_curved = len(grid.frame) > grid.dimension  # Then they are the axis of a tube.
+    return centroids if is_curved else nearest_inside(grid, labels, centroids), kept // count
 
 
 def _cyclic_core(arcs: Array, node_count: int) -> Array:

@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 
 from topopilot.kernels.arrays import Array
-from topopilot.kernels.compiled import inlined, kernel
+from topopilot.kernels.compiled import in_place_kernel, inlined
 from topopilot.kernels.threads import in_slabs, usable_cores
 
 _COLUMNS = 16  # lines taken at a time, which share their lines of the cache
@@ -31,7 +31,7 @@ def signed_distances(inside: Array, ticks: Sequence[Array], periods: Sequence[fl
         lines = squares.reshape(-1, count, squares.strides[axis] // squares.itemsize)
         bundles = -(-lines.shape[2] // _COLUMNS)
         grain = (1 << 16) // (count * min(lines.shape[2], _COLUMNS))
-        in_slabs(_sweep_lines, len(lines) * bundles, lines, sources, places, unit * (axis == 0), grain=grain)
+        in_slabs(_sweep_slab, len(lines) * bundles, lines, sources, places, unit * (axis == 0), grain=grain)
     return squares
 
 
@@ -59,16 +59,29 @@ def nearest_places(places: Array, targets: Array, periods: Array | None = None) 
     return distances, rows
 
 
-@kernel
-def _sweep_lines(start: int, stop: int, lines: Array, sources: Array, places: Array, root_unit: float) -> None:
+def _sweep_slab(start: int, stop: int, lines: Array, sources: Array, places: Array, root_unit: float) -> None:
+    scratch = np.empty((_COLUMNS, len(sources)), np.float32), np.empty(len(sources) + 2), np.empty(len(sources) + 2)
+    _sweep_lines(start, stop, lines, sources, places, root_unit, *scratch)
+
+
+@in_place_kernel
+def _sweep_lines(
+    start: int,
+    stop: int,
+    lines: Array,
+    sources: Array,
+    places: Array,
+    root_unit: float,
+    squares: Array,
+    centres: Array,
+    lifted: Array,
+) -> None:
     """Lower the signed squares along the middle axis of `lines`. With a `root_unit`, turn them into distances in it.
 
     A line is read at its `sources`, which go on past a periodic seam, and lie at the `places`.
     """
     count, length, width = lines.shape[1], len(sources), lines.shape[2]
     bundles, margin = (width + _COLUMNS - 1) // _COLUMNS, (length - count) // 2
-    squares = np.empty((_COLUMNS, length), np.float32)
-    centres, lifted = np.empty(length + 2), np.empty(length + 2)
     for task in range(start, stop):
         sheet, first = lines[task // bundles], task % bundles * _COLUMNS
         columns = min(_COLUMNS, width - first)

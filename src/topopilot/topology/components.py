@@ -14,6 +14,7 @@ from topopilot.kernels.threads import in_slabs
 from topopilot.topology.cells import Cells
 from topopilot.topology.complexes import Complex, Lattice
 from topopilot.topology.scalar.adjacency import find
+from topopilot.topology.scalar.function import index_type
 from topopilot.topology.scalar.lattice import directions
 from topopilot.topology.scalar.pieces import piece_roots
 
@@ -39,7 +40,8 @@ def label_components(complex: Complex, inside: Array, connectivity: int | None =
     if not isinstance(complex, Lattice):
         starts = np.flatnonzero(inside)
         roots = np.searchsorted(starts, piece_roots(complex, inside.astype(np.int32) - 1)[starts])
-        numbers, firsts = _numbered(roots, None)
+        runs = np.tile(np.arange(2, dtype=np.int32), (len(roots), 1))
+        numbers, firsts = _numbered(roots.astype(index_type(len(roots))), runs)
         labels = np.full(len(inside), -1, np.int32)
         labels[starts] = numbers
         return labels, starts[firsts]
@@ -52,22 +54,24 @@ def label_components(complex: Complex, inside: Array, connectivity: int | None =
     np.cumsum(first, out=first)
     runs = np.empty((first[-1], 2), np.int32)
     in_slabs(_list_runs, len(rows), rows, first, runs, grain=grain)
-    roots = np.arange(len(runs))
-    _join_runs(first, runs, counts, wraps, _earlier_rows(complex.dimension, connectivity), roots)
-    numbers, firsts = _numbered(roots, runs[:, 1] - runs[:, 0])
+    roots = np.arange(len(runs), dtype=index_type(len(runs)))
+    join = first, runs, counts, wraps, _earlier_rows(complex.dimension, connectivity), roots
+    # Each thread joins the rows of its own slab, and then one joins the slabs.
+    for start, stop in in_slabs(_join_runs, len(rows), False, *join, grain=grain):
+        _join_runs(start, stop, True, *join)
+    numbers, firsts = _numbered(roots, runs)
     labels = np.empty(rows.shape, np.int32)
     in_slabs(_paint_runs, len(rows), first, runs, numbers, labels, grain=grain)
     return labels.ravel(), (np.searchsorted(first, firsts, side="right") - 1) * counts[0] + runs[firsts, 0]
 
 
-def _numbered(roots: Array, lengths: Array | None) -> tuple[Array, Array]:
-    """Each run's component, numbered by falling size, and each component's first run, which is its root."""
-    sizes = np.bincount(roots, lengths)
-    firsts = np.flatnonzero(sizes)
-    firsts = firsts[np.argsort(-sizes[firsts], kind="stable")]
-    numbers = np.empty(len(sizes), np.int32)
-    numbers[firsts] = np.arange(len(firsts))
-    return numbers[roots], firsts
+def _numbered(roots: Array, runs: Array) -> tuple[Array, Array]:
+    """Each run's component, numbered by falling size, and each component's first run. This uses up the `roots`."""
+    firsts, sizes = np.empty((2, len(roots)), np.int64)
+    count = _gather(roots, runs, firsts, sizes)
+    order, numbers = np.argsort(-sizes[:count], kind="stable"), np.empty(count, np.int32)
+    numbers[order] = np.arange(count)
+    return numbers.take(roots), firsts[order]
 
 
 def _earlier_rows(dimension: int, connectivity: int | None) -> Array:
@@ -111,10 +115,20 @@ def _unite(roots: Array, one: int, other: int) -> None:
 
 
 @in_place_kernel
-def _join_runs(first: Array, runs: Array, counts: Array, wraps: Array, earlier: Array, roots: Array) -> None:
-    """Leave in `roots` the first run of each run's component."""
+def _join_runs(
+    start: int,
+    stop: int,
+    outward: bool,
+    first: Array,
+    runs: Array,
+    counts: Array,
+    wraps: Array,
+    earlier: Array,
+    roots: Array,
+) -> tuple[int, int]:
+    """Unite the runs of a slab of rows with each other, or if `outward` with those outside it. Returns its bounds."""
     width, height, depth = counts[0], counts[1], counts[2]
-    for row in range(len(first) - 1):
+    for row in range(start, stop):
         head, tail = first[row], first[row + 1] - 1
         if head > tail:
             continue
@@ -127,6 +141,8 @@ def _join_runs(first: Array, runs: Array, counts: Array, wraps: Array, earlier: 
             if not ((wraps[1] or 0 <= y < height) and (wraps[2] or 0 <= z < depth)):
                 continue
             beside = y % height + z % depth * height
+            if outward == (start <= beside < stop):
+                continue
             own, other, last = head, first[beside], first[beside + 1] - 1
             if other <= last and at_start and low < 0 and runs[last, 1] == width:
                 _unite(roots, head, last)
@@ -138,8 +154,21 @@ def _join_runs(first: Array, runs: Array, counts: Array, wraps: Array, earlier: 
                     _unite(roots, own, other)
                 ends_first = runs[own, 1] + high <= runs[other, 1]
                 own, other = own + ends_first, other + (not ends_first)
+    return start, stop
+
+
+@in_place_kernel
+def _gather(roots: Array, runs: Array, firsts: Array, sizes: Array) -> int:
+    """Replace each run's parent, which is no later than it, by its component's row in `firsts` and `sizes`."""
+    count = 0
     for run in range(len(roots)):
-        roots[run] = roots[roots[run]]
+        if roots[run] == run:
+            roots[run], firsts[count], sizes[count] = count, run, 0
+            count += 1
+        else:
+            roots[run] = roots[roots[run]]
+        sizes[roots[run]] += runs[run, 1] - runs[run, 0]
+    return count
 
 
 @in_place_kernel

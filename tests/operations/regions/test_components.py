@@ -146,3 +146,10 @@ def test_the_filter_keeps_labels_and_table_together(conditions, points):
     assert kept.table()["region"].tolist() == list(range(len(points)))
     peaks = tp.FilterRegions(tp.ComputeFeatureRegions(field, by="peak"), boundary=False).compute()
     assert sorted(peaks.table()["points"]) == [1, 3, 4]
+
+
+def test_a_scan_that_is_shared_between_threads_has_scipys_components():
+    inside = np.random.default_rng(0).random((70, 64, 64)) < 0.3
+    labels, _ = label_components(Lattice(inside.shape[::-1]), inside.ravel(), 6)
+    theirs, count = ndimage.label(inside)
+    assert labels.max() + 1 == count == len(np.unique((labels * np.int64(count + 1) + theirs.ravel())[inside.ravel()]))

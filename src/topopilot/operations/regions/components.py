@@ -99,6 +99,8 @@ class ComputeComponents(Operation):
     takes = SCALAR
     gives = Components
     label = "connected components"
+    stored = False
+    working_bytes = 10
     words = phrases("""
         connected component, connected region, connected piece, connected cluster, connected object,
         component labelling, component labeling, connected component labelling, connected component labeling,

@@ -36,6 +36,7 @@ class ComputeDistanceTransform(Operation):
     takes = SCALAR
     gives = ScalarField
     label = "distance transform"
+    stored = False
     words = phrases("""
         signed distance, signed distance transform, signed distance field, signed distance function, distance map,
         distance field, euclidean distance transform, signed euclidean distance transform, edt, sedt, sdf

@@ -14,8 +14,8 @@ from topopilot.kernels.arrays import Array
 from topopilot.operations.chemistry.bonds import valence_warning
 from topopilot.operations.scalar.pairs import SCALAR, PairExtrema, function, over_poles
 from topopilot.operations.scalar.simplification import ASK_TO_SIMPLIFY, noise_advice, unsimplified
-from topopilot.topology.scalar.adjacency import MAXIMA, MINIMA
-from topopilot.topology.scalar.extremum_regions import branch_owners, flow_owners
+from topopilot.topology.scalar.adjacency import MAXIMA, MINIMA, distinct
+from topopilot.topology.scalar.extremum_regions import branch_owners, flow_owners, numbered_owners
 from topopilot.topology.scalar.pieces import around_extrema
 from topopilot.workflow import parameters
 from topopilot.workflow.node import Node, Operation
@@ -113,12 +113,13 @@ class ComputeFeatureRegions(Operation):
         owners, left_out = self._owners(field, original, peaks)
         unit = integral_unit(grid, original.units)[0]
         remarks = [f"sizes are {size_meaning(grid)}", *([f"integrals are in {unit}"] if unit else []), *left_out]
-        extrema = np.flatnonzero(np.bincount(owners[owners >= 0], minlength=1))
+        found = pairs.pairs
+        extrema = distinct(*((found.maxima, found.piece_maxima) if peaks else (found.minima, found.piece_minima)))
+        extrema = extrema[owners[extrema] == extrema]
         persistence = pairs.persistence_at(extrema)
         ranking = np.argsort(-persistence, kind="stable")
-        extrema, label_of = extrema[ranking], np.full(grid.size + 1, -1, np.int32)
-        label_of[extrema] = np.arange(len(extrema))
-        labels = label_of[owners]
+        extrema = extrema[ranking]
+        labels = numbered_owners(owners, extrema)
         features = {
             "region": np.arange(len(extrema)),
             "kind": np.full(len(extrema), "maximum" if peaks else "minimum"),

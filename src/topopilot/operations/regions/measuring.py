@@ -1,5 +1,6 @@
 """Finds and measures the connected components on one side of a level, for every operation that gives such regions."""
 
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -12,6 +13,7 @@ from topopilot.data.mesh import Domain, Mesh
 from topopilot.data.metric import in_one_unit, map_scale, true_places, unlike_axes
 from topopilot.data.regions import Components
 from topopilot.kernels.arrays import Array
+from topopilot.kernels.threads import together
 from topopilot.numerics.crofton import crofton_areas
 from topopilot.operations.calculus import globe_of
 from topopilot.topology.cells import Cells
@@ -32,7 +34,8 @@ def rounded_level(field: ScalarField, level: float) -> float:
 def phases(field: ScalarField, level: float, above: bool) -> tuple[Array, Array]:
     """Which of the n points are strictly above (or below) the level, and which are not. A missing one is neither."""
     values, bound = field.values, rounded_level(field, level)
-    inside, outside = (values > bound, values <= bound) if above else (values < bound, values >= bound)
+    tests = (np.greater, np.less_equal) if above else (np.less, np.greater_equal)
+    inside, outside = together(*(partial(test, values, bound) for test in tests))
     if isinstance(field.grid, Mesh):
         inside[field.grid.unused] = outside[field.grid.unused] = False
     return inside, outside

@@ -45,15 +45,22 @@ class Descent:
         return labels
 
 
-def all_ends(neighbours: Neighbours, keys: Array, side: int) -> Array:
-    """Follow the steepest path from every vertex. Returns (n,) int64 ids of the extrema reached, and -1 if missing."""
-    trail = np.empty(len(keys), np.int64)
+def all_ends(neighbours: Neighbours, levels: Array, side: int) -> Array:
+    """Follow the steepest path from every vertex, under the (n,) `vertex_levels`.
+
+    Returns the (n,) ids of the extrema reached, in the `index_type`, and -1 where a vertex is missing.
+    """
+    trail = np.empty(len(levels), index_type(len(levels)))
+    sign, gap = (
+        levels.dtype.type(1 if side == MINIMA else -1),
+        levels.dtype.type(np.nan if levels.dtype.kind == "f" else MISSING),
+    )
 
     def first_steps(start: int, stop: int) -> None:
-        _first_steps(start, stop, trail, np.empty(_RUN, np.int64), side, keys, *neighbours)
+        _first_steps(start, stop, trail, np.empty(_RUN, levels.dtype), sign, gap, levels, *neighbours)
 
-    in_slabs(first_steps, len(keys))
-    in_slabs(_compress, len(keys), trail)
+    in_slabs(first_steps, len(levels))
+    in_slabs(_compress, len(levels), trail)
     trail -= 1
     return trail
 
@@ -114,33 +121,35 @@ def _first_steps(
     start: int,
     stop: int,
     trail: Array,
-    best_keys: Array,
-    side: int,
-    keys: Array,
+    best_levels: Array,
+    sign: float,
+    gap: float,
+    levels: Array,
     pattern: Array,
     first: Array,
     steps: Array,
 ) -> None:
-    """Label each extremum with its id. Over a run of vertices with one pattern, each step is a vectorised loop."""
+    """Label each extremum with its id. Over a run of vertices with one pattern, each step is a vectorised loop.
+
+    Levels and steps are compared times the `sign`. A missing level is the `gap`, or NaN, which is never the least.
+    """
     while start < stop:
         length = 1
-        while length < min(stop - start, _RUN) and pattern[start + length] == pattern[start]:
+        while length < min(stop - start, _RUN) and pattern[np.uint64(start + length)] == pattern[start]:
             length += 1
-        own, best_steps = keys[start : start + length], trail[start : start + length]
+        own, best_steps = levels[start : start + length], trail[start : start + length]
         for i in range(length):
-            best_keys[i], best_steps[i] = own[i] ^ side, side
+            best_levels[i], best_steps[i] = own[i] * sign, 0
         for slot in range(first[pattern[start]], first[pattern[start] + 1]):
-            step = steps[slot]
-            other = keys[start + step : start + step + length]
+            other, step = levels[start + steps[slot] :], trail.dtype.type(steps[slot] * np.int64(sign))
             for i in range(length):
-                key, best_key, best_step = other[i], best_keys[i], best_steps[i]
-                deeper = (key != MISSING) & precedes(key ^ side, step ^ side, best_key, best_step)
-                best_keys[i] = key ^ side if deeper else best_key
-                best_steps[i] = step ^ side if deeper else best_step
+                level, best_level, best_step = other[i] * sign, best_levels[i], best_steps[i]
+                deeper = (level != gap) & precedes(level, step, best_level, best_step)
+                best_levels[i] = level if deeper else best_level
+                best_steps[i] = step if deeper else best_step
         for i in range(length):
-            step = best_steps[i] ^ side
-            mark = start + i + 1 if step == 0 else ~(start + i + step)
-            best_steps[i] = 0 if own[i] == MISSING else mark
+            mark = start + i + 1 if best_steps[i] == 0 else ~(start + i + best_steps[i] * np.int64(sign))
+            best_steps[i] = 0 if (own[i] == gap) | (own[i] != own[i]) else mark
         start += length
 
 

@@ -66,7 +66,7 @@ def merge_tree_arcs(f: Function, ends: Array, side: int) -> Array:
     owners, (turns, ranks) = branch_owners(f, side), vertex_ranks(f)
     starts = ends[:, 0 if side == MINIMA else 1]
     # Each branch is a chain of arcs, so a vertex is on the last one of its branch that starts before it.
-    places = owners * len(turns) + (len(turns) - 1 - ranks if side == MAXIMA else ranks)
+    places = owners.astype(np.int64) * len(turns) + (len(turns) - 1 - ranks if side == MAXIMA else ranks)
     by_place = np.argsort(places[starts])
     arcs = np.append(by_place, -1).astype(np.int32)[np.searchsorted(places[starts][by_place], places, "right") - 1]
     arcs[(owners < 0) | (np.append(owners[starts], -1)[arcs] != owners)] = -1

@@ -6,7 +6,7 @@ from topopilot.kernels.arrays import Array
 from topopilot.kernels.compiled import kernel, read_only
 from topopilot.topology.scalar.adjacency import MAXIMA, MINIMA
 from topopilot.topology.scalar.descent import all_ends
-from topopilot.topology.scalar.function import Function, index_type, vertex_keys
+from topopilot.topology.scalar.function import Function, index_type, vertex_levels
 from topopilot.topology.scalar.links import neighbours_of
 
 _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
@@ -17,8 +17,8 @@ def flow_ends(f: Function) -> tuple[Array, Array]:
 
     Returns two (n,) int64 arrays: the ids of the minimum and of the maximum that it reaches, or -1 if it is missing.
     """
-    neighbours, keys = neighbours_of(f.complex), vertex_keys(f)
-    return all_ends(neighbours, keys, MINIMA), all_ends(neighbours, keys, MAXIMA)
+    neighbours, levels = neighbours_of(f.complex), vertex_levels(f)
+    return all_ends(neighbours, levels, MINIMA).astype(np.int64), all_ends(neighbours, levels, MAXIMA).astype(np.int64)
 
 
 def regions(to_minimum: Array, to_maximum: Array) -> Array:

@@ -1,7 +1,7 @@
 """Where a step goes in a long chain, and what must come before it."""
 
 import pytest
-from grammar.talking import confirmed, last_reply
+from grammar.talking import confirmed, is_draft, last_reply, values_of
 
 from topopilot.evaluation.matching import chains_of
 
@@ -37,6 +37,8 @@ def steps(reply):
         ),
         (["show the anomaly of forecast.nc", "show the time mean instead"], [["ReduceTime"]]),
         (["show the mean of forecast.nc over time", "only steps 0 to 2"], [["PickSteps ReduceTime"]]),
+        (["show forecast.nc minus its time mean"], [["ReduceTime"]]),
+        (["show the pores below 0.5 in block.vti", "keep the 5 largest"], [["ComputeComponents FilterRegions"]]),
     ],
 )
 def test_a_step_goes_where_it_is_meant(chat, turns, expected):
@@ -51,3 +53,23 @@ def test_a_result_of_a_field_that_is_made_of_tracks(chat):
 def test_to_save_keeps_the_draft_that_is_open(chat):
     reply = last_reply(chat, TRACKS, "drop the tracks shorter than 2 days", "save the table as long.csv")
     assert reply.status == "question" and "FilterTracks" in {node.op for node in reply.workflow.nodes}
+
+
+@pytest.mark.parametrize(
+    ("words", "parameter", "value"), [("drop the ones smaller than 10", "min_size", 10), ("keep the largest", "top", 1)]
+)
+def test_a_region_is_larger_by_its_size(chat, words, parameter, value):
+    workflow = confirmed(chat, "show the pores below 0.5 in block.vti", words).workflow
+    assert values_of(workflow, "ComputeComponents", "below") == [0.5]
+    assert values_of(workflow, "FilterRegions", parameter) == [value]
+
+
+def test_a_threshold_that_two_results_could_take_is_for_one(chat):
+    start = "show the vortices of eddy.vti at 2%", "also show the maxima of the vorticity, simplified by 4%"
+    reply = last_reply(chat, *start, "threshold 0.1")
+    assert is_draft(reply) and values_of(reply.workflow, "ComputeVortices", "fraction") == [0.02]
+
+
+def test_an_answer_completes_the_question_that_was_put(chat):
+    reply = last_reply(chat, "show eddy.vti", "how many vortices are there?", "0.05")
+    assert reply.status == "reply" and values_of(reply.asked.workflow, "ComputeVortices", "fraction") == [0.05]

@@ -12,7 +12,7 @@ from topopilot.commands.editing import Editing, all_met, kinds_in
 from topopilot.commands.plan import Item, data_type
 from topopilot.commands.resolution import Export, Misfit
 from topopilot.commands.roles import Role, with_role
-from topopilot.commands.types import Ask, Bound, Output, Ranking, Save, Setting, Thing
+from topopilot.commands.types import EXTENT, Ask, Bound, Output, Ranking, Save, Setting, Thing
 from topopilot.commands.values import node_for, take_term
 from topopilot.data.kinds import kinds_called
 from topopilot.data.points import Points
@@ -117,6 +117,8 @@ def ask(editing: Editing, command: Ask) -> bool:
         if follows_up and command.ask and last and not thing.rows:
             query["kinds"] = last.query.kinds
         items = results_of(editing, thing, among, others)
+    extent = "size" if "regions" in sorts_of(items[0].chain[-1].operation.gives) else "value"
+    query["where"] = [bound._replace(column=extent) if bound.column == EXTENT else bound for bound in query["where"]]
     for setting in (setting for setting in settings if setting.ranking):
         said = f" {setting.words.lower()} "
         for ranks in (node.operation.superlatives for node in items[0].analysis):

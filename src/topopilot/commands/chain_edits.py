@@ -272,7 +272,7 @@ def apply_setting(
     setting = _for_its_result(setting, [item for items in scopes for item in items])
     for items in scopes:
         hosts = [(node, item) for item in items for node in _hosts(item, setting)]
-        hosts = _for_color(editing, setting, hosts)
+        hosts = _for_one_operation(editing, setting, _for_color(editing, setting, hosts))
         if any_met(assign(editing, node, setting, item, kinds) for node, item in hosts):
             _set_on_fields(editing, setting, [] if is_alone else items)
             return True
@@ -320,6 +320,19 @@ def _for_its_result(setting: Setting, items: Sequence[Item]) -> Setting:
             if own:
                 return replace(setting, options=tuple(own))
     return setting
+
+
+def _for_one_operation(
+    editing: Editing, setting: Setting, hosts: list[tuple[PlanNode, Item]]
+) -> list[tuple[PlanNode, Item]]:
+    """A value that would change different parameters of different results is for the latest of them."""
+    if any(node.role is Role.EMBEDDING for node, _ in hosts) or setting.negated:
+        return hosts
+    given = [tuple(dict(option.values)) for node, _ in hosts if (option := setting.option_for(node.operation))]
+    if len({names[:1] for names in given if names}) < 2:
+        return hosts
+    editing.doubt(f"I took {setting.words!r} to be for the {hosts[-1][0].operation.label} alone")
+    return [host for host in hosts if host[0].operation is hosts[-1][0].operation]
 
 
 def _for_color(editing: Editing, setting: Setting, hosts: list[tuple[PlanNode, Item]]) -> list[tuple[PlanNode, Item]]:

@@ -208,7 +208,10 @@ def _suits(option: Option, chain: Chain) -> bool:
 def extend(editing: Editing, item: Item, term: Term) -> None:
     """Adds a result's node. A follower goes at the last place where the types fit, after whatever must feed it."""
     if term.role is Role.FOLLOWER and not (item.analysis and can_follow(item, term)):
-        item.chain += [PlanNode(feeder, words=term.words) for feeder in _feeders(item, term)]
+        way, *others = _ways_to(item, term) or [[]]
+        item.chain += [PlanNode(feeder, words=term.words) for feeder in way]
+        if way and any(_speciality(other) == _speciality(way) and fits(item.data, other[0]) for other in others):
+            editing.doubt(f"I took {term.words!r} to be of the {way[0].label}")
     places = range(len(item.chain), len(item.chain) - len(item.analysis), -1)
     place = next((at for at in places if any(fits(item.chain[:at], op) for op in term.operations)), len(item.chain))
     item.chain.insert(place, _fitting_node(editing, item.chain[:place], term))
@@ -216,8 +219,8 @@ def extend(editing: Editing, item: Item, term: Term) -> None:
         refuse(item.chain[: place + 1], item.chain[place + 1].operation)
 
 
-def _feeders(item: Item, term: Term) -> list[Op]:
-    """What must come between an item and a follower: a descriptor of a field, and a follower such as tracking."""
+def _ways_to(item: Item, term: Term) -> list[list[Op]]:
+    """What can come between an item and a follower, the likeliest first: a descriptor, or one that tracks."""
     starts = [[op] for op in with_role(Role.DESCRIPTOR)] if not item.analysis else [[]]
     links = [op for op in with_role(Role.FOLLOWER) if not is_filter(op) and len(op.takes) == 1]
     ways = [*starts, *([*start, link] for start in starts for link in links)]
@@ -226,7 +229,7 @@ def _feeders(item: Item, term: Term) -> list[Op]:
     if not usable and ways and not item.analysis and data_type(item.chain):
         refuse(item.chain, ways[0][0])
     # Of several, the most general is meant: critical points, and not those of bonds.
-    return min(usable or ways or [[]], key=lambda way: (len(way), [*map(_speciality, way)]))
+    return sorted(usable or ([] if item.analysis else ways), key=_speciality)
 
 
 def _lead_to(operations: Sequence[Op], term: Term) -> bool:
@@ -236,13 +239,13 @@ def _lead_to(operations: Sequence[Op], term: Term) -> bool:
     )
 
 
-def _speciality(operation: Op) -> tuple[bool, int]:
-    return not issubclass(operation.gives, Points), len(operation.gives.__mro__)
+def _speciality(way: Sequence[Op]) -> tuple[int, list[tuple[bool, int]]]:
+    return len(way), [(not issubclass(op.gives, Points), len(op.gives.__mro__)) for op in way]
 
 
 def can_lead_to(item: Item, term: Term) -> bool:
     """Whether the follower can come after the item's result, at once or after another."""
-    return can_follow(item, term) or bool(item.analysis and not is_filter(term.operations[0]) and _feeders(item, term))
+    return can_follow(item, term) or bool(item.analysis and not is_filter(term.operations[0]) and _ways_to(item, term))
 
 
 def can_follow(item: Item, term: Term) -> bool:
@@ -293,8 +296,7 @@ def implied_term(options: Sequence[Option], words: str, item: Item) -> Term | No
     """The node that a setting brings with it, as "above 50" brings a filter and "x from 2 to 9" a crop."""
     for option in sorted(options, key=lambda option: not is_filter(option.operation)):
         operation, term = option.operation, Term((Option(option.operation),), words=words)
-        meanings = operation.Parameters.meanings()
-        if not any(meanings[name].implies for name, _ in option.values if name in meanings):
+        if not option.is_implied:
             continue
         if can_follow(item, term) if role(operation) is Role.FOLLOWER else _place_for(item.data, [operation]):
             return term

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from topopilot.commands.roles import Op, Slot, all_slots, slots_of
-from topopilot.commands.types import ON_EARTH, STEP, Bound, Option, Quantity, Ranking, Setting
+from topopilot.commands.types import EXTENT, ON_EARTH, STEP, Bound, Option, Quantity, Ranking, Setting
 from topopilot.workflow.registry import catalogue
 
 
@@ -25,7 +25,13 @@ def on_axes(bound: Bound) -> Bound:
 
 def _values_for(operation: Op, bounds: Sequence[Bound]) -> tuple[tuple[str, Any], ...]:
     """Empty unless the operation can hold them all."""
-    slots, (column, _, value), tests = slots_of(operation), bounds[0], [bound.test for bound in bounds]
+    slots = slots_of(operation)
+    if bounds[0].column == EXTENT:
+        columns = {slot.meaning.condition[0] for slot in slots if slot.meaning.condition and slot.meaning.implies}
+        if not columns:
+            return ()
+        bounds = [bound._replace(column="size" if "size" in columns else "value") for bound in bounds]
+    (column, _, value), tests = bounds[0], [bound.test for bound in bounds]
     is_span = tests == [">=", "<="] and bounds[1].column == column
     sides = [slot for slot in slots if set(slot.choices) == {"below", "above"}]
     for slot in slots:
@@ -49,9 +55,7 @@ def _values_for(operation: Op, bounds: Sequence[Bound]) -> tuple[tuple[str, Any]
     declared = {slot.meaning.condition: slot.parameter for slot in slots}
     # People say "between" of strict bounds too.
     wanted = [(bound.column, bound.test[0] if is_span else bound.test) for bound in bounds]
-    wanted = [
-        (column, ">=") if test == ">" and (column, test) not in declared else (column, test) for column, test in wanted
-    ]
+    wanted = [(column, test if (column, test) in declared else f"{test[0]}=") for column, test in wanted]
     if not all(condition in declared for condition in wanted):
         return ()
     return tuple((declared[condition], bound.value) for condition, bound in zip(wanted, bounds, strict=True))

@@ -2,16 +2,59 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
+from topopilot.commands.binding import things_of
 from topopilot.commands.editing import kinds_in
 from topopilot.commands.resolution import History, Utterance
-from topopilot.commands.roles import Role, guardrails, kinds_slot
-from topopilot.commands.types import Answer, Arrange, Ask, Command, Insert, Load, Option, Remove, Set, Show, Term, Thing
+from topopilot.commands.roles import Op, Role, guardrails, kinds_slot, role
+from topopilot.commands.types import (
+    Answer,
+    Arrange,
+    Ask,
+    Command,
+    Insert,
+    Load,
+    Option,
+    Remove,
+    Set,
+    Setting,
+    Show,
+    Term,
+    Thing,
+)
 from topopilot.workflow.guardrails import Prepared
 from topopilot.workflow.registry import catalogue, operation_named
 
 
-def in_context(utterance: Utterance, history: History) -> Utterance:
+def in_context(thread: Sequence[Utterance], history: History) -> list[Utterance]:
+    commands = [command for utterance in thread for command in utterance.commands]
+    terms = [term for command in commands for thing in things_of(command) for term in thing.terms]
+    documents = [*history.shown[-1:], *([history.asked.workflow] if history.asked else [])]
+    present = {operation_named(entry.op) for document in documents for entry in document.nodes}
+    present |= {operation for term in terms for operation in term.operations}
+    thread = [one._replace(commands=[_for_those_present(c, present) for c in one.commands]) for one in thread]
+    return [_as_meant(utterance, history) for utterance in thread]
+
+
+def _for_those_present(command: Command, present: set[Op]) -> Command:
+    """A threshold is a simplification's, unless a result that has one of its own is named or on show."""
+
+    def narrowed(setting: Any) -> Any:
+        if not isinstance(setting, Setting) or all(role(o.operation) is not Role.PREPARATION for o in setting.options):
+            return setting
+        able = (o for o in setting.options if o.operation in present or role(o.operation) is not Role.DESCRIPTOR)
+        return replace(setting, options=tuple(able))
+
+    changes = {
+        name: tuple(map(narrowed, vars(command)[name])) for name in vars(command).keys() & {"settings", "variants"}
+    }
+    things = {name: thing for name, thing in vars(command).items() if isinstance(thing, Thing)}
+    said: dict[str, Any] = {name: replace(t, settings=tuple(map(narrowed, t.settings))) for name, t in things.items()}
+    return replace(command, **changes, **said)  # type: ignore[arg-type]
+
+
+def _as_meant(utterance: Utterance, history: History) -> Utterance:
     """After a question, "no, the five highest" asks it again. With none, "what about the minima" shows them."""
 
     rails = (rail for operation in catalogue().values() for rail in guardrails(operation, Prepared))

@@ -7,7 +7,7 @@ from typing import Any
 from topopilot.commands import finishing
 from topopilot.commands.asking import ask, save
 from topopilot.commands.binding import things_of
-from topopilot.commands.chain_edits import insert, load, remove, set_aside, set_values, take_as_field
+from topopilot.commands.chain_edits import apply_setting, insert, load, remove, set_aside, set_values, take_as_field
 from topopilot.commands.chains import make_drawable
 from topopilot.commands.composing import Compose, compose
 from topopilot.commands.conditions import on_axes
@@ -52,7 +52,7 @@ def resolve(thread: Sequence[Utterance], history: History) -> Resolution:
 
     Raises `Open` where a question comes before any plan, and `Misfit` where the commands can't be meant.
     """
-    thread = [in_context(utterance, history) for utterance in thread]
+    thread = in_context(thread, history)
     commands = [command for utterance in thread for command in utterance.commands]
     if any(isinstance(command, Reset) for command in commands):
         history = History()
@@ -72,6 +72,9 @@ def resolve(thread: Sequence[Utterance], history: History) -> Resolution:
                 editing.retry.append(command)
     _show_what_was_loaded(editing, commands)
     make_drawable(editing)
+    is_for_undrawn = editing.answering and any(isinstance(command, Ask | Save) for command in later)
+    answers = [one for one in editing.retry if is_for_undrawn and isinstance(one, Set) and not one.thing]
+    editing.retry = [one for one in editing.retry if one not in answers]
     for _ in range(2):  # What is tried again may leave values of its own to be tried again.
         retry, editing.retry = editing.retry, []
         editing.outcome.unmet += [command.words for command in retry if not _retry(editing, command)]
@@ -80,6 +83,9 @@ def resolve(thread: Sequence[Utterance], history: History) -> Resolution:
         later = [command for command in later if command != Arrange("apart", bare=command.bare)]
     for command in sorted(later, key=lambda command: not isinstance(command, Compare)):
         editing.outcome.unmet += [] if _apply(editing, command) else [command.words]
+    for setting in (setting for one in answers for setting in one.settings):
+        is_met = apply_setting(editing, setting, [editing.undrawn], is_alone=True)
+        editing.outcome.unmet += [] if is_met else [setting.words]
     return _finished(editing, commands, undone)
 
 

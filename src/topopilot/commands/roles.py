@@ -121,7 +121,7 @@ def role(operation: Op) -> Role:
 def is_adjustment(operation: Op) -> bool:
     """Whether a derivation gives a scalar field for a scalar field, as cropping does and a gradient doesn't."""
     takes_one = len(operation.takes) == 1 and issubclass(ScalarField, operation.takes[0].data)
-    is_other_quantity = slots_of(operation, "formula") or names_quantities(operation)
+    is_other_quantity = operation.is_new_quantity or slots_of(operation, "formula") or names_quantities(operation)
     return takes_one and not is_other_quantity and operation.output_data([ScalarField]) is ScalarField
 
 

@@ -11,7 +11,7 @@ from topopilot.commands.conditions import opposite
 from topopilot.commands.editing import Editing, all_met, any_met, kinds_in, overlap
 from topopilot.commands.panes import place
 from topopilot.commands.plan import Item, PlanNode, copied, data_type, fits, outline, paths_of, same_data
-from topopilot.commands.roles import Role, fills_pane, guardrails, is_adjustment, is_filter, role
+from topopilot.commands.roles import Role, fills_pane, guardrails, is_adjustment, is_filter, names_quantities, role
 from topopilot.commands.types import Hide, Insert, Paint, Remove, Replace, Set, Setting, Show, Thing
 from topopilot.commands.values import is_their_number
 from topopilot.workflow.guardrails import ShownWith
@@ -375,7 +375,11 @@ def hide(editing: Editing, command: Hide) -> bool:
             item.analysis[0].set(slot.parameter, left, editing.origin(command.words))
         else:
             editing.drop([item])
-    return bool(items) or (not thing.place and (not thing.is_pointer or bool(thing.results)))
+    # To "remove the time mean" may be to subtract it, so it isn't met by there being no picture of it.
+    is_moot = bool(thing.results) or not (
+        thing.is_pointer or any(names_quantities(t.operations[0]) for t in thing.terms)
+    )
+    return bool(items) or (is_moot and not thing.place)
 
 
 def _take_out(editing: Editing, item: Item, setting: Setting) -> bool:

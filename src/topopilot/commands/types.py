@@ -28,6 +28,8 @@ class Quantity(NamedTuple):
 
 
 STEP, MEMBER = "step", "member"
+EXTENT = "size or value"
+"""The column that "larger than" is about: the size of a region, and the value of anything else."""
 ON_EARTH = "degrees of longitude or latitude"
 
 
@@ -55,6 +57,12 @@ class Option(NamedTuple):
 
     operation: Op
     values: tuple[tuple[str, Any], ...] = ()
+
+    @property
+    def is_implied(self) -> bool:
+        """Whether to give these values is to ask for the operation."""
+        meanings = self.operation.Parameters.meanings()
+        return any(meanings[name].implies for name, _ in self.values if name in meanings)
 
 
 class Bound(NamedTuple):

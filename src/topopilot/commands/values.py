@@ -52,7 +52,8 @@ def assign(
         if is_their_number(node, name, value):
             continue
         check_consistent(editing, node, slot, value, setting.words)
-        if any(bound.test == ">" and slot.meaning.condition == (bound.column, ">=") for bound in setting.bounds):
+        test = slot.meaning.condition[1] if slot.meaning.condition and slot.meaning.form != "numbers" else ""
+        if any(test == f"{bound.test}=" for bound in setting.bounds):
             editing.doubt(f"For {setting.words!r}, I keep those at exactly that value too")
         # A threshold with no unit is a fraction, whatever the one before it was.
         if (unless := slot.meaning.absolute_unless) and not editing.command.corrects and not node.is_fresh(unless):

@@ -218,7 +218,9 @@ def _lessened(thread: Sequence[Interpretation], culprit: Command | None) -> Iter
     for at, one in enumerate(thread):
         for place, command in enumerate(one.commands):
             if isinstance(command, Answer) or (
-                culprit and command != culprit and (one.is_whole or not isinstance(command, Load))
+                culprit
+                and (type(command), command.words) != (type(culprit), culprit.words)
+                and (one.is_whole or not isinstance(command, Load))
             ):
                 continue
             changes: list[tuple[list[Command], str]] = []

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from topopilot.commands.roles import Role, all_slots, is_cut, role, with_role
+from topopilot.commands.roles import Role, all_slots, is_adjustment, is_cut, role, with_role
 from topopilot.commands.types import (
     Command,
     Compare,
@@ -31,7 +31,11 @@ from topopilot.workflow.threshold import Thresholding
 def masked(atoms: Atoms, words: str) -> Atoms | None:
     """As in "hide the values above 1"."""
     (setting,) = every(Setting, atoms)
-    masks = tuple(Option(one.operation) for one in setting.options if role(one.operation) is Role.DERIVATION)
+    masks = tuple(
+        Option(one.operation)
+        for one in setting.options
+        if role(one.operation) is Role.DERIVATION and is_adjustment(one.operation)
+    )
     is_values = masks and [bound.column for bound in setting.bounds] == ["value"]
     return (Insert(Term(masks, (setting,), words=words), words=words),) if is_values else None
 

@@ -32,7 +32,7 @@ from topopilot.grammar.settings import every
 from topopilot.grammar.things import EachField, is_field
 from topopilot.grammar.vocabulary import LexiconEntry, Phrase
 
-_OPERATIONS = {"RESULT", "STEP", "STEPPED", "UNSTEPPED", "DERIVED", "FOLLOWER", "PICTURE"}
+_OPERATIONS = {"RESULT", "RESULTS", "STEP", "STEPPED", "UNSTEPPED", "DERIVED", "FOLLOWER", "PICTURE"}
 _VALUES = {"PATH", "ARRAY", "PERCENT", "FORMULA", "COLOR", "COLORMAP", "DATE"}
 _NEGATIONS = {
     "no",

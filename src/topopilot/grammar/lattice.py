@@ -87,7 +87,10 @@ class Sentence:
     def phrases_at(self, start: int, words: Sequence[str], note: str = "") -> Iterator[Edge]:
         """`words` are the sentence's from `start` on, perhaps with a typo mended."""
         for length in range(1, min(len(words), _LONGEST_PHRASE) + 1):
-            for entry in self._lexicon.get(tuple(words[:length]), ()):
+            phrase = tuple(words[:length])
+            if "," in phrase[1:-1] and "and" in phrase:  # "pores, tunnels and cavities"
+                phrase = (phrase[0], *(word for word in phrase[1:-1] if word != ","), phrase[-1])
+            for entry in self._lexicon.get(phrase, ()):
                 said = self.words(start, start + length)
                 atoms = tuple(replace(atom, words=said) if isinstance(atom, Said) else atom for atom in entry.atoms)
                 doubt = note or (f"I took {said!r} for {_meaning(entry)}" if entry.near else "")

@@ -54,6 +54,13 @@ def list_(atoms: Atoms, words: str) -> Atoms | None:
 
 
 @action
+def list_of(atoms: Atoms, words: str) -> Atoms | None:
+    """Unlike "what is the Euler characteristic", "what is the Euler characteristic of a.tif" asks for a figure."""
+    found = _asking("list", atoms, words)
+    return found if found and found[0].thing.results and (found[0].thing.data or every(Setting, atoms)) else None
+
+
+@action
 def ranked_list(atoms: Atoms, words: str) -> Atoms | None:
     """Unlike "where are the peaks", "where is the highest peak" is a question."""
     if orders := every(Ranking, atoms):

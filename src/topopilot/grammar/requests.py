@@ -231,7 +231,11 @@ def show_each(atoms: Atoms, words: str) -> Atoms | None:
 def show_some(atoms: Atoms, words: str) -> Atoms | None:
     """As in "keep the tracks that last a day"."""
     things = things_in(atoms) or []
-    return show(atoms, words) if things and all(any(one.bounds for one in _all_settings(t)) for t in things) else None
+    return (
+        show(atoms, words)
+        if things and all(any(one.bounds or (one.ranking and t.is_pointer) for one in _all_settings(t)) for t in things)
+        else None
+    )
 
 
 @action

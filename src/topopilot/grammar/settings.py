@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 from topopilot.commands import conditions
 from topopilot.commands.roles import Op, Role, Slot, all_slots, role, slots_of
 from topopilot.commands.types import (
+    EXTENT,
     MEMBER,
     STEP,
     Bound,
@@ -491,6 +492,10 @@ def bounds(atoms: Atoms, words: str) -> Atoms | None:
     column = "displacement" if "displacement" in atoms else next(iter(tagged("column", atoms)), "value")
     amounts = _amounts(atoms)
     tests: list[Any] = [">=", "<="] if "range" in atoms else tagged("comparison", atoms) or ["="]
+    if "samples" in atoms:
+        column = "points"
+    elif not tagged("column", atoms) and {"larger", "bigger", "smaller"} & set(words.lower().split()):
+        column = EXTENT
     if any(one.number.percent or one.number.either_sign for one in amounts):
         # "Persistence above 5%" is the threshold of a simplification.
         return percentage(tuple(amounts), words) if column == "persistence" and tests[0][0] == ">" else None

@@ -187,10 +187,19 @@ def _operation_entries() -> Iterator[tuple[Phrase, LexiconEntry]]:
 def _bundle_entries() -> Iterator[tuple[Phrase, LexiconEntry]]:
     for operation in catalogue().values():
         for text, names in operation.bundles.items():
-            field = operation.takes[0].data[0]
-            others = (next(t for t in terms_called(name) if field in t.operations[0].takes[0].data) for name in names)
-            term = Term((Option(operation),), others=tuple(others))
-            yield from ((phrase, LexiconEntry("RESULT", (term,))) for phrase in _with_plural(words_of(text)))
+            terms = [terms_called(name) for name in names]
+            atoms: tuple[Term, ...]
+            if role(operation) is Role.FOLLOWER:
+                atoms = (terms[0][0], Term((Option(operation),)))
+            else:
+                fitting = (
+                    next(t for t in own if t.operations[0].takes[0].data == operation.takes[0].data) for own in terms
+                )
+                atoms = (Term((Option(operation),), others=tuple(fitting)),)
+            yield from (
+                (phrase, LexiconEntry("RESULT" if len(atoms) == 1 else "RESULTS", atoms))
+                for phrase in _with_plural(words_of(text))
+            )
 
 
 def terms_called(name: str) -> list[Term]:

@@ -17,6 +17,7 @@ _WORDING = {
     "words",
     "near_words",
     "bundles",
+    "is_new_quantity",
     "column_words",
     "superlatives",
     "positional",

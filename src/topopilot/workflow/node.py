@@ -84,7 +84,10 @@ class Node(ABC):
     """Words that may mean it. A request with one is shown before it runs."""
 
     bundles: ClassVar[Mapping[str, tuple[str, ...]]] = {}
-    """Phrases that ask for it together with other results, each with the words for those others."""
+    """Phrases that ask for it together with other results, each with the words for those others.
+
+    If it takes a result, the other is its input, as in "the contour tree segmentation".
+    """
     column_words: ClassVar[Mapping[str, tuple[str, ...]]] = {}
     """What people call the columns of its table, as in "colour them by circulation"."""
     superlatives: ClassVar[Mapping[str, tuple[str, bool]]] = {}
@@ -92,6 +95,8 @@ class Node(ABC):
 
     positional: ClassVar[str] = ""
     """The parameter that a number straight after its name is for, as in "simplify by 0.1"."""
+    is_new_quantity: ClassVar[bool] = False
+    """Its scalar field is another quantity, as a Laplacian is, and not the same one adjusted, as by smoothing."""
     is_subset: ClassVar[bool] = False
     """It only leaves part of the data out, so "on the full data" drops it."""
     guardrails: ClassVar[tuple[PlanRule, ...]] = ()

@@ -92,6 +92,7 @@ class ComputeLaplacian(Operation):
     takes = (Takes((ScalarField, VectorField)),)
     gives = Field
     label = "Laplacian"
+    is_new_quantity = True
     working_bytes = 16
     stored = False
     words = phrases("laplacian, laplace operator, laplace beltrami operator, del squared, vector laplacian")

@@ -37,6 +37,7 @@ class ComputeDistanceTransform(Operation):
     gives = ScalarField
     label = "distance transform"
     stored = False
+    is_new_quantity = True
     words = phrases("""
         signed distance, signed distance transform, signed distance field, signed distance function, distance map,
         distance field, euclidean distance transform, signed euclidean distance transform, edt, sedt, sdf

@@ -154,6 +154,7 @@ class ReduceTime(Preparation):
                     "anomaly": phrases("""
                         anomaly, time anomaly, temporal anomaly, departure from the time mean,
                         deviation from the time mean, departure from the ensemble mean, subtract the time mean,
+                        minus its time mean, minus the time mean, remove the time mean,
                         subtract the ensemble mean
                     """),
                 },

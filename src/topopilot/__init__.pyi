@@ -14,6 +14,15 @@ from topopilot.operations.draw.curves import EmbedCurves as _EmbedCurves
 from topopilot.operations.draw.fields import EmbedScalarField as _EmbedScalarField
 from topopilot.operations.draw.fields import EmbedTensorField as _EmbedTensorField
 from topopilot.operations.draw.fields import EmbedVectorField as _EmbedVectorField
+from topopilot.operations.ensemble.clusters import ClusterDiagrams as _ClusterDiagrams
+from topopilot.operations.ensemble.clusters import EmbedDiagramProjection as _EmbedDiagramProjection
+from topopilot.operations.ensemble.clusters import ProjectDiagrams as _ProjectDiagrams
+from topopilot.operations.ensemble.matrix import ComputeDistanceMatrix as _ComputeDistanceMatrix
+from topopilot.operations.ensemble.matrix import EmbedDistanceMatrix as _EmbedDistanceMatrix
+from topopilot.operations.ensemble.persistence_curve import ComputePersistenceCurve as _ComputePersistenceCurve
+from topopilot.operations.ensemble.persistence_curve import EmbedPersistenceCurve as _EmbedPersistenceCurve
+from topopilot.operations.ensemble.vectors import EmbedDiagramVector as _EmbedDiagramVector
+from topopilot.operations.ensemble.vectors import VectorizeDiagram as _VectorizeDiagram
 from topopilot.operations.load.blockwise import BlockwiseReading as _BlockwiseReading
 from topopilot.operations.load.fields import LoadScalarField as _LoadScalarField
 from topopilot.operations.load.fields import LoadVectorField as _LoadVectorField
@@ -122,15 +131,51 @@ class Calculate(_Calculate):
 
     def __init__(self, *inputs: Node, expression: str) -> None: ...
 
+class ClusterDiagrams(_ClusterDiagrams):
+    """Sorts the members of an ensemble, or the time steps of a series, into k clusters by the distances between their
+    persistence diagrams. Each cluster gathers around its most typical member, the medoid. A silhouette near 1 means
+    that a member clearly belongs to its cluster, and one near 0 that it lies between two.
+
+    order: The power to which the Wasserstein distance raises each move.
+    distance: Wasserstein adds up all the moves of a matching, and bottleneck takes the longest.
+    ground: The length of a move: the larger of its changes in birth and death, as in GUDHI; their Euclidean length;
+        or their sum.
+    finite_only: Whether to leave out the pairs that never die, such as that of the lowest and the highest value.
+        Otherwise they count with the values that the diagram lists.
+    k: How many clusters.
+    """
+
+    def __init__(
+        self,
+        data: Node,
+        /,
+        *,
+        order: float = 2,
+        distance: Literal["wasserstein", "bottleneck"] = "wasserstein",
+        ground: Literal["chebyshev", "euclidean", "manhattan"] = "chebyshev",
+        finite_only: bool = True,
+        k: int,
+    ) -> None: ...
+
 class CompareDiagrams(_CompareDiagrams):
     """Measures how much two persistence diagrams differ, by matching each pair with one of the other diagram or with
     the diagonal. The bottleneck distance is the longest move that can't be avoided, and the Wasserstein distance
-    adds up all the moves. The second diagram is converted to the unit of the first.
+    adds up all the moves. Both are exact. The second diagram is converted to the unit of the first.
 
     order: The power to which the Wasserstein distance raises each move.
+    ground: The length of a move: the larger of its changes in birth and death, as in GUDHI; their Euclidean length;
+        or their sum.
     """
 
-    def __init__(self, data1: Node, data2: Node, /, *, order: float = 2) -> None: ...
+    def __init__(
+        self,
+        data1: Node,
+        data2: Node,
+        /,
+        *,
+        order: float = 2,
+        ground: Literal["chebyshev", "euclidean", "manhattan"] = "chebyshev",
+    ) -> None: ...
 
 class ComputeBettiCurves(_ComputeBettiCurves):
     """Counts the components (b0), the tunnels or holes (b1) and the cavities (b2) of the samples at or below each
@@ -248,6 +293,29 @@ class ComputeDegeneratePoints(_ComputeDegeneratePoints):
         *,
         kinds: Literal["trisector", "wedge"] | Sequence[Literal["trisector", "wedge"]] | None = None,
         boundary: bool = True,
+    ) -> None: ...
+
+class ComputeDistanceMatrix(_ComputeDistanceMatrix):
+    """Measures the exact distance between the persistence diagrams of every two members of an ensemble, or time steps
+    of a series. Pairs match within their dimension, or with the diagonal.
+
+    order: The power to which the Wasserstein distance raises each move.
+    distance: Wasserstein adds up all the moves of a matching, and bottleneck takes the longest.
+    ground: The length of a move: the larger of its changes in birth and death, as in GUDHI; their Euclidean length;
+        or their sum.
+    finite_only: Whether to leave out the pairs that never die, such as that of the lowest and the highest value.
+        Otherwise they count with the values that the diagram lists.
+    """
+
+    def __init__(
+        self,
+        data: Node,
+        /,
+        *,
+        order: float = 2,
+        distance: Literal["wasserstein", "bottleneck"] = "wasserstein",
+        ground: Literal["chebyshev", "euclidean", "manhattan"] = "chebyshev",
+        finite_only: bool = True,
     ) -> None: ...
 
 class ComputeDistanceTransform(_ComputeDistanceTransform):
@@ -409,6 +477,13 @@ class ComputeMorseSmaleSegmentation(_ComputeMorseSmaleSegmentation):
 class ComputeMorseSmaleSeparatrices(_ComputeMorseSmaleSeparatrices):
     """Follows the steepest paths from each saddle down to minima and up to maxima: the valley and ridge lines that are
     the edges of the Morse-Smale complex. In 3D they run down from 1-saddles and up from 2-saddles.
+    """
+
+    def __init__(self, data: Node, /) -> None: ...
+
+class ComputePersistenceCurve(_ComputePersistenceCurve):
+    """Counts the pairs of a persistence diagram that have at least each persistence. A threshold on a long flat
+    stretch of this curve parts the features from the noise.
     """
 
     def __init__(self, data: Node, /) -> None: ...
@@ -665,6 +740,49 @@ class EmbedDiagramDistances(_EmbedDiagramDistances):
 
     def __init__(self, data: Node, /) -> None: ...
 
+class EmbedDiagramProjection(_EmbedDiagramProjection):
+    """Draws each member or time step as a dot in a plane, in its cluster's colour. Near dots have like diagrams.
+
+    names: Whether the dots are named, as far as there is room. Medoids come first.
+    """
+
+    def __init__(self, data: Node, /, *, names: bool = True) -> None: ...
+
+class EmbedDiagramVector(_EmbedDiagramVector):
+    """Draws the persistence image or the landscapes of one dimension, in a pane of its own.
+
+    shown_dimension: The dimension to draw; null is the one with the most weight.
+    """
+
+    def __init__(self, data: Node, /, *, shown_dimension: int | None = None) -> None: ...
+
+class EmbedDistanceMatrix(_EmbedDistanceMatrix):
+    """Draws a distance matrix as coloured cells, in a pane of its own. Sorted, its clusters show as dark squares.
+
+    colormap: A colormap, such as viridis, inferno, kindlmann or coolwarm (add _r to reverse it), or a list of
+        [value, colour].
+    range: The values at the two ends of the colormap; null spans the data, over all time steps.
+    center: The value at the middle of the colormap; null is 0 for a diverging one over both signs.
+    scale: How values are spaced along the colormap. symlog is logarithmic both ways from zero.
+    label: The colour bar's text; null gives the quantity and its units.
+    opacity: From 0 (clear) to 1 (opaque); null leaves it automatic.
+    sort: Whether to put similar members side by side, in place of their own order.
+    """
+
+    def __init__(
+        self,
+        data: Node,
+        /,
+        *,
+        colormap: str | Sequence[Sequence[float | str]] = "viridis",
+        range: Sequence[float | str] | None = None,
+        center: float | str | None = None,
+        scale: Literal["linear", "log", "symlog"] = "linear",
+        label: str | None = None,
+        opacity: float | str | None = None,
+        sort: bool = False,
+    ) -> None: ...
+
 class EmbedFlatTree(_EmbedFlatTree):
     """Draws a flat merge tree as a chart, in a pane of its own.
 
@@ -721,6 +839,14 @@ class EmbedPartition(_EmbedPartition):
     """
 
     def __init__(self, data: Node, /, *, opacity: float | str | None = None) -> None: ...
+
+class EmbedPersistenceCurve(_EmbedPersistenceCurve):
+    """Draws the number of pairs against the threshold of persistence, for each dimension, in a pane of its own.
+
+    scale: How the thresholds and the counts are spaced along their axes.
+    """
+
+    def __init__(self, data: Node, /, *, scale: Literal["log", "linear"] = "log") -> None: ...
 
 class EmbedPersistenceDiagram(_EmbedPersistenceDiagram):
     """Draws a persistence diagram as a chart of death against birth, in a pane of its own.
@@ -1336,6 +1462,29 @@ class PickTimes(_PickTimes):
 
     def __init__(self, data: Node, /, *, first: float | str, last: float | str) -> None: ...
 
+class ProjectDiagrams(_ProjectDiagrams):
+    """Gives each member of an ensemble, or time step of a series, a place in a plane, so that the distances there are
+    as near as may be to those between their persistence diagrams. This is classical multidimensional scaling.
+
+    order: The power to which the Wasserstein distance raises each move.
+    distance: Wasserstein adds up all the moves of a matching, and bottleneck takes the longest.
+    ground: The length of a move: the larger of its changes in birth and death, as in GUDHI; their Euclidean length;
+        or their sum.
+    finite_only: Whether to leave out the pairs that never die, such as that of the lowest and the highest value.
+        Otherwise they count with the values that the diagram lists.
+    """
+
+    def __init__(
+        self,
+        data: Node,
+        /,
+        *,
+        order: float = 2,
+        distance: Literal["wasserstein", "bottleneck"] = "wasserstein",
+        ground: Literal["chebyshev", "euclidean", "manhattan"] = "chebyshev",
+        finite_only: bool = True,
+    ) -> None: ...
+
 class ReduceTime(_ReduceTime):
     """Takes the mean, minimum, maximum or standard deviation of a series at each point, or the anomaly: each step less
     the mean of all. A missing value is left out at its own point, and uneven steps weigh as the time that they
@@ -1451,3 +1600,30 @@ class TrackRegions(_TrackRegions):
     """
 
     def __init__(self, data: Node, /, *, min_overlap: float | str = 0) -> None: ...
+
+class VectorizeDiagram(_VectorizeDiagram):
+    """Turns a persistence diagram into one row of numbers, a persistence image or landscapes, as scikit-learn takes
+    them. The members or time steps of a series share their range, so their rows can be compared. To compare rows
+    from separate runs, give each the same range.
+
+    kind: A persistence image, or persistence landscapes.
+    resolution: An image's pixels each way, or a landscape's levels; null is 20 or 100.
+    range: The values that it covers; null spans the field, over all members or time steps.
+    bandwidth: In an image, the standard deviation of each pair's spot; null is one pixel.
+    landscapes: How many landscapes, from the highest down.
+    finite_only: Whether to leave out the pairs that never die, such as that of the lowest and the highest value.
+        Otherwise they count with the values that the diagram lists.
+    """
+
+    def __init__(
+        self,
+        data: Node,
+        /,
+        *,
+        kind: Literal["image", "landscape"],
+        resolution: int | None = None,
+        range: Sequence[float | str] | None = None,
+        bandwidth: float | str | None = None,
+        landscapes: int = 5,
+        finite_only: bool = True,
+    ) -> None: ...

@@ -57,6 +57,8 @@ VALUES = {
     "ComputeTrackDensity": {"within": 2},
     "FilterPoints": {"x": [0, 100]},
     "FilterPairs": {"top": 3},
+    "ClusterDiagrams": {"k": 2},
+    "VectorizeDiagram": {"kind": "image", "resolution": 3},
     "TrackPoints": {"backend": "emd", "steps": -1},
 }
 HYDROGEN = """H2

@@ -1,5 +1,6 @@
 """The persistence diagram."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -39,12 +40,18 @@ class PersistenceDiagram(Data):
 
     @property
     def persistence(self) -> Array:
-        return np.asarray(self.death - self.birth)
+        with np.errstate(over="ignore"):
+            return np.asarray(self.death - self.birth)
 
     def select(self, chosen: Array) -> Self:
         """Return the diagram of these rows alone."""
         names = ("dimension", "birth", "death", "birth_vertex", "death_vertex", "finite")
         return replace(self, **{name: getattr(self, name)[chosen] for name in names})
+
+    def points(self, dimension: int, finite_only: bool = False) -> Array:
+        """The births and deaths in one dimension, as (m, 2) float64."""
+        chosen = (self.dimension == dimension) & (self.finite | (not finite_only))
+        return np.column_stack([self.birth[chosen], self.death[chosen]]).astype(np.float64)
 
     def families(self) -> dict[str, Array]:
         """The rows of each sort of pair."""
@@ -81,12 +88,20 @@ class PersistenceDiagram(Data):
         return [", ".join(counts) or "no pairs", *self.remarks]
 
 
+def over_dimensions(distances: Sequence[float] | Array, order: float) -> float:
+    """The norm of this order of the distances in each dimension, with no overflow on the way."""
+    most = float(max(distances))
+    if most in (0, np.inf):
+        return most
+    return most * float(sum((part / most) ** order for part in distances) ** (1 / order))
+
+
 @dataclass(frozen=True, eq=False)
 class DiagramDistances(Data):
     """How far apart two diagrams are.
 
     `bottleneck` and `wasserstein` have an entry for each dimension that the diagrams list. The Wasserstein distances
-    are of this `order`, and too large by at most the fraction `excess`.
+    are of this `order`. `move` says in words how long a move is.
     """
 
     noun = "distances between diagrams"
@@ -96,12 +111,11 @@ class DiagramDistances(Data):
     bottleneck: Array
     wasserstein: Array
     order: float
-    excess: float
+    move: str
 
     def named(self) -> list[tuple[str, float, Array]]:
         """Each sort's name, its distance over all dimensions, and that in each. Pairs match within their own."""
-        scale = self.wasserstein.max() or 1
-        total = float(scale * np.linalg.norm(self.wasserstein / scale, self.order))
+        total = over_dimensions(self.wasserstein, self.order)
         return [
             ("bottleneck", float(self.bottleneck.max()), self.bottleneck),
             (f"{self.order:g}-Wasserstein", total, self.wasserstein),
@@ -118,7 +132,67 @@ class DiagramDistances(Data):
             each = ", ".join(f"{part:.6g} in dimension {at}" for at, part in zip(self.first.listed, parts, strict=True))
             found.append(f"the {name} distance is {total:.6g} ({each})")
         units = self.first.units or "the data's units"
-        found.append(f"both are in {units}, and a move costs the larger of its changes in birth and death")
-        if self.excess:
-            found.append(f"with so many pairs, the Wasserstein distance may be up to {self.excess:.0%} too large")
+        found.append(f"both are in {units}, and {self.move}")
         return found
+
+
+@dataclass(frozen=True, eq=False)
+class PersistenceCurve(Data):
+    """How many pairs have at least each `persistence`, which is (p,) and rises. `counts` is (d, p), by dimension."""
+
+    noun = "persistence curve"
+
+    persistence: Array
+    counts: Array
+    listed: tuple[int, ...]
+    title: str
+
+    def table(self) -> Table:
+        each = {f"count_{dimension}": counts for dimension, counts in zip(self.listed, self.counts, strict=True)}
+        return {"persistence": self.persistence, "count": self.counts.sum(axis=0), **each}
+
+    def findings(self) -> list[str]:
+        levels, totals = self.persistence, self.counts.sum(axis=0)
+        found = [counted(int(totals.max(initial=0)), "pair")]
+        if len(levels) > 1:
+            at = int(np.diff(levels).argmax())
+            gap = f"from {levels[at]:.6g} to {levels[at + 1]:.6g}"
+            found.append(f"the widest gap in persistence is {gap}, with {totals[at + 1]:,} above it")
+        return found
+
+
+@dataclass(frozen=True, eq=False)
+class DiagramVector(Data):
+    """A diagram's persistence images or landscapes, one for each `listed` dimension, over the values `low` to `high`.
+
+    `values` is indexed [dimension, persistence, birth] for images, and [dimension, landscape, level] for landscapes.
+    """
+
+    noun = "diagram vector"
+
+    values: Array
+    is_image: bool
+    low: float
+    high: float
+    listed: tuple[int, ...]
+    title: str
+    remarks: tuple[str, ...]
+
+    def table(self) -> Table:
+        """One row, whose columns are named by their place in `values`."""
+        names = (f"dim{self.listed[which]}_{row}_{column}" for which, row, column in np.ndindex(self.values.shape))
+        return dict(zip(names, self.values.reshape(-1, 1), strict=True))
+
+    def findings(self) -> list[str]:
+        _, rows, columns = self.values.shape
+        each = (
+            f"an image of {rows} by {columns} pixels"
+            if self.is_image
+            else f"{counted(rows, 'landscape')} at {columns} levels"
+        )
+        dimensions = " and ".join(map(str, self.listed))
+        return [
+            f"{self.values.size:,} numbers: {each}, in dimension {dimensions}",
+            f"the range is {self.low:.6g} to {self.high:.6g}",
+            *self.remarks,
+        ]

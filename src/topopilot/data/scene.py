@@ -257,14 +257,18 @@ class GraphChart(XYChart):
 
 @dataclass(frozen=True, eq=False)
 class MatrixChart:
-    """An (r, c) table of values as coloured cells, with its first row on top. Each row and column has a label."""
+    """An (r, c) table of values as coloured cells, with its first row on top.
+
+    Each row and column has a label, unless the cells evenly cover an `extent` (left, right, bottom, top) of the axes.
+    """
 
     values: Array
     scale: ColorScale
     x_title: str
     y_title: str
-    x_labels: tuple[str, ...]
-    y_labels: tuple[str, ...]
+    x_labels: tuple[str, ...] = ()
+    y_labels: tuple[str, ...] = ()
+    extent: tuple[float, float, float, float] | None = None
 
 
 Chart = DiagonalChart | TreeChart | BarChart | XYChart | MatrixChart

@@ -52,7 +52,7 @@ class DataType:
         when = "time-varying" if self.steps is not None else "single-step"
         how = f" that is {self.blocks} in blocks" if self.blocks else ""
         if self.is_ensemble:
-            return f"an ensemble, of which each member is a {self.grid.dimension}D {self.data.noun}{how}"
+            return f"an ensemble's {self.grid.dimension}D {self.data.noun}{how}"
         return with_article(f"{when} {self.grid.dimension}D {self.data.noun}") + how
 
 

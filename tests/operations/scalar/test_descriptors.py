@@ -9,7 +9,6 @@ from operations.given import Given, as_mesh, places
 import topopilot as tp
 from topopilot.data.grid import Grid
 from topopilot.errors import Impossible
-from topopilot.operations.scalar import distances
 
 
 def noise(shape, seed=0, scale=1.0):
@@ -69,9 +68,8 @@ def all_matchings(one, other):
                 yield np.append(np.abs(one[ours] - other[theirs]).max(axis=1), np.diff(rest) / 2)
 
 
-@pytest.mark.parametrize(("order", "scale", "most"), [(1, 1, 99), (2, 1e-12, 99), (2, 1e9, 0)])
-def test_distances_are_those_of_the_best_of_all_matchings(order, scale, most, monkeypatch):
-    monkeypatch.setattr(distances, "_MOST_FOR_EXACT", most)
+@pytest.mark.parametrize(("order", "scale"), [(1, 1), (2, 1e-12), (2, 1e9)])
+def test_distances_are_those_of_the_best_of_all_matchings(order, scale):
     diagrams = [tp.ComputePersistenceDiagram(noise((5, 4), seed, scale)) for seed in (1, 2)]
     found = tp.CompareDiagrams(*diagrams, order=order).compute().table()
     for dimension in (0, 1):
@@ -79,7 +77,7 @@ def test_distances_are_those_of_the_best_of_all_matchings(order, scale, most, mo
         moves = [each / scale for each in all_matchings(*sides)]
         assert found["bottleneck"][dimension] / scale == pytest.approx(min(map(max, moves)))
         least = min(np.linalg.norm(each, order) for each in moves)
-        assert found["wasserstein"][dimension] / scale == pytest.approx(least, rel=1e-9 if most else 0.01)
+        assert found["wasserstein"][dimension] / scale == pytest.approx(least, rel=1e-9)
     assert found["bottleneck"][2] == max(found["bottleneck"][:2])
 
 

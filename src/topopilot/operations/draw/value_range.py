@@ -37,7 +37,8 @@ class ValueRange(Data):
     categories: tuple[str, ...] = ()
 
 
-def _range_of(title: str, values: Array) -> ValueRange:
+def range_of(title: str, values: Array) -> ValueRange:
+    """The range of those of the (n,) values that aren't missing."""
     present = values[np.isfinite(values)]
     if not len(present):
         return ValueRange(title)
@@ -54,7 +55,7 @@ class MeasureStep(Operation):
     label = "value range"
 
     def run(self, field: Field) -> ValueRange:
-        return _range_of(
+        return range_of(
             field.title if isinstance(field, ScalarField) else f"magnitude of {field.title}", field.levels()
         )
 
@@ -98,7 +99,7 @@ class MeasureColumn(Operation):
         name, table = self.params.column, table_of(result)
         column = column_of(table, name, "column") if name in table else np.empty(0)
         if is_numeric(column):
-            return _range_of(name, column.astype(np.float64))
+            return range_of(name, column.astype(np.float64))
         return ValueRange(name, categories=tuple(np.unique(column.astype(str)).tolist()))
 
 
@@ -117,7 +118,7 @@ class MeasureSeries(SeriesOperation):
             categories.update(step.categories)
             samples.append(step.sample[:share].copy())
             ends += [step.low, step.high] if len(step.sample) else []
-        whole = _range_of(title, np.concatenate([*samples, [min(ends), max(ends)] if ends else []]))
+        whole = range_of(title, np.concatenate([*samples, [min(ends), max(ends)] if ends else []]))
         return replace(whole, least_positive=least_positive, categories=tuple(sorted(categories)))
 
 

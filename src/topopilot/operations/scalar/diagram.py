@@ -134,7 +134,7 @@ class ComputePersistenceDiagram(Operation):
         columns = zip(*(np.broadcast_arrays(*family) for family in families), strict=True)
         dimension, finite, birth, death, born_at, dies_at = map(np.concatenate, columns)
         rows = np.flatnonzero(np.isin(dimension, listed) & ((death > birth) | ~finite))
-        rows = rows[np.argsort((birth - death)[rows], kind="stable")]
+        rows = rows[np.argsort((birth / 2 - death / 2)[rows], kind="stable")]
         kept = (column[rows] for column in (dimension, birth, death, born_at, dies_at, finite))
         units = self.inputs[0].type.units
         dimension, birth, death, born_at, dies_at, finite = kept

@@ -2,45 +2,78 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Annotated
+from functools import partial
+from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import Field
 
 from topopilot.data.colors import rgb
-from topopilot.data.diagram import DiagramDistances, PersistenceDiagram
+from topopilot.data.diagram import DiagramDistances, PersistenceDiagram, over_dimensions
 from topopilot.data.scene import DiagonalChart, Dots, Layer, LegendEntry
 from topopilot.data.units import conversion
-from topopilot.errors import Impossible, needing
-from topopilot.kernels.arrays import Array
+from topopilot.errors import Impossible
+from topopilot.kernels.threads import together
+from topopilot.topology.diagrams.bottleneck import bottleneck_distance
+from topopilot.topology.diagrams.pair_tree import PairTree, pair_tree
+from topopilot.topology.diagrams.wasserstein import wasserstein_distance
 from topopilot.workflow import parameters
 from topopilot.workflow.node import Embedding, Operation, Values
 from topopilot.workflow.parameters import Meaning, phrases
 from topopilot.workflow.types import DataType, Takes
 
-MOST_PAIRS = 10_000
-_MOST_FOR_EXACT = 2000
-_EXCESS = 0.01
+MOST_PAIRS = 100_000
+NORMS = {"chebyshev": np.inf, "euclidean": 2.0, "manhattan": 1.0}
+MOVES = {
+    "chebyshev": "a move costs the larger of its changes in birth and death",
+    "euclidean": "a move costs its Euclidean length in birth and death",
+    "manhattan": "a move costs the sum of its changes in birth and death",
+}
 _NAMES = phrases("bottleneck, wasserstein, diagram, bottleneck and wasserstein, wasserstein and bottleneck")
 _COLORS = {"first": "#2166d9", "second": "#ff9500"}
+
+
+def _metric_names(*names: str) -> tuple[str, ...]:
+    return tuple(f"{name} {noun}" for name in names for noun in ("ground metric", "ground distance", "metric", "norm"))
+
+
+ORDER = Field(ge=1, le=4, description="The power to which the Wasserstein distance raises each move.")
+Ground = Annotated[
+    Literal["chebyshev", "euclidean", "manhattan"],
+    Field(
+        description="The length of a move: the larger of its changes in birth and death, as in GUDHI; their Euclidean "
+        "length; or their sum."
+    ),
+    Meaning(
+        "choice",
+        words=("ground metric", "ground distance", "internal norm"),
+        choices={
+            "chebyshev": _metric_names("chebyshev", "l infinity", "linf", "l inf", "infinity", "sup"),
+            "euclidean": _metric_names("euclidean", "l2"),
+            "manhattan": _metric_names("manhattan", "l1", "taxicab"),
+        },
+        slot_choices={"chebyshev": ("l infinity", "linf"), "euclidean": ("l2",), "manhattan": ("l1",)},
+    ),
+]
 
 
 class CompareDiagrams(Operation):
     """Measures how much two persistence diagrams differ, by matching each pair with one of the other diagram or with
     the diagonal. The bottleneck distance is the longest move that can't be avoided, and the Wasserstein distance
-    adds up all the moves. The second diagram is converted to the unit of the first.
+    adds up all the moves. Both are exact. The second diagram is converted to the unit of the first.
     """
 
     class Parameters(parameters.Parameters):
         order: Annotated[
             float,
-            Field(ge=1, le=4, description="The power to which the Wasserstein distance raises each move."),
+            ORDER,
             Meaning(
                 "number",
                 words=("wasserstein order", "p"),
                 names={order: (f"{order} wasserstein distance",) for order in (1, 2)},
             ),
         ] = 2
+        ground: Ground = "chebyshev"
 
     params: Parameters
     takes = (Takes((PersistenceDiagram,)),) * 2
@@ -68,18 +101,33 @@ class CompareDiagrams(Operation):
             raise Impossible(
                 "One diagram has the pairs of maxima, and the other true homology. Ask for the same of both."
             )
-        sides = [[_points(diagram, dimension) for diagram in (first, second)] for dimension in first.listed]
-        most = max(len(points) for both in sides for points in both)
-        if most > MOST_PAIRS:
-            raise Impossible(
-                f"A diagram has {most:,} pairs in one dimension, and I compare at most {MOST_PAIRS:,}. Simplify first."
-            )
-        distinct = max(len(np.unique(points, axis=0)) for both in sides for points in both)
-        excess = _EXCESS * (distinct > _MOST_FOR_EXACT)
-        bottleneck, wasserstein = np.transpose(
-            [_distances(one, other, self.params.order, excess) for one, other in sides]
+        ground, order = NORMS[self.params.ground], self.params.order
+        sides = list(zip(trees_of(first), trees_of(second), strict=True))
+        bottleneck = (partial(bottleneck_distance, *both, ground) for both in sides)
+        wasserstein = (partial(wasserstein_distance, *both, order, ground) for both in sides)
+        found = np.reshape(together(*wasserstein, *bottleneck), (2, -1))
+        check_in_range(over_dimensions(found[0], order))
+        return DiagramDistances(first, second, found[1], found[0], order, MOVES[self.params.ground])
+
+
+def trees_of(diagram: PersistenceDiagram, finite_only: bool = False) -> list[PairTree]:
+    """The pairs of each dimension that the diagram lists, ready to be matched."""
+    trees = [pair_tree(diagram.points(dimension, finite_only)) for dimension in diagram.listed]
+    if (most := max(len(tree.counts) for tree in trees)) > MOST_PAIRS:
+        raise Impossible(
+            f"A diagram has {most:,} distinct pairs in one dimension, and I compare at most {MOST_PAIRS:,}. "
+            "Simplify first."
         )
-        return DiagramDistances(first, second, bottleneck, wasserstein, self.params.order, excess)
+    return trees
+
+
+def check_in_range(distance: float) -> None:
+    """Raise for a distance that has overflowed."""
+    if not np.isfinite(distance):
+        raise Impossible(
+            "The distance is above 1.8e308, the largest number that can be held. If the huge values mark missing "
+            "data, give them as fill values. Otherwise scale the fields down first."
+        )
 
 
 def _conversion(first: DataType, second: DataType) -> tuple[float, float]:
@@ -89,42 +137,6 @@ def _conversion(first: DataType, second: DataType) -> tuple[float, float]:
         f"One diagram is in {first.units} and the other in {second.units}, which don't convert. "
         "To compare their shapes, normalise both fields first."
     )
-
-
-def _points(diagram: PersistenceDiagram, dimension: int) -> Array:
-    return np.asarray(np.column_stack([diagram.birth, diagram.death])[diagram.dimension == dimension])
-
-
-def _distances(one: Array, other: Array, order: float, excess: float) -> tuple[float, float]:
-    with needing("gudhi", "Comparing diagrams"):
-        from gudhi import hera
-
-    # The solvers' tolerances are absolute, so the largest move is scaled to 1.
-    both = np.concatenate([one, other])
-    low, extent = (both.min(), np.ptp(both)) if len(both) else (0, 0)
-    if not extent:
-        return 0, 0
-    one, other = (one - low) / extent, (other - low) / extent
-    longest = hera.bottleneck_distance(one, other, delta=0)
-    if not longest:
-        return 0, 0
-    one, other = one / longest, other / longest
-    if excess:
-        total = hera.wasserstein_distance(one, other, order=order, internal_p=np.inf, delta=excess)
-    else:
-        total = _least_transport(one, other, order)
-    return longest * extent, total * longest * extent
-
-
-def _least_transport(one: Array, other: Array, order: float) -> float:
-    """Equal pairs, which whole-numbered data has in thousands, move as one mass. The last mass is the diagonal's."""
-    import ot
-    from scipy.spatial.distance import cdist
-
-    (ours, supply), (theirs, demand) = (np.unique(points, axis=0, return_counts=True) for points in (one, other))
-    moves = np.block([[cdist(ours, theirs, "chebyshev"), np.diff(ours) / 2], [np.diff(theirs).T / 2, 0]])
-    masses = np.append(supply, float(len(other))), np.append(demand, float(len(one)))
-    return float(ot.emd2(*masses, moves**order, numItermax=10**9) ** (1 / order))
 
 
 class EmbedDiagramDistances(Embedding):

@@ -97,11 +97,13 @@ class MatrixPlot(ChartPlot):
     @property
     def extent(self) -> Array:
         rows, columns = self._chart.values.shape
-        return np.array([(-0.5, columns - 0.5), (rows - 0.5, -0.5)])
+        return np.reshape(self._chart.extent or (-0.5, columns - 0.5, rows - 0.5, -0.5), (2, 2))
 
     def attach(self, ax: Axes, em: float) -> None:
         super().attach(ax, em)
         ax.grid(False)
+        if self._chart.extent:
+            return
         is_long = max(map(len, self._chart.x_labels)) > _LONGEST_UPRIGHT
         _label_cells(ax.xaxis, self._chart.x_labels, 90 if is_long else 0)
         _label_cells(ax.yaxis, self._chart.y_labels, 0)

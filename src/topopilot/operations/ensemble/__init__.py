@@ -1,0 +1,1 @@
+"""The diagrams of many members or time steps: their distances, clusters, and summaries as vectors."""

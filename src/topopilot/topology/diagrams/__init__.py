@@ -1,0 +1,1 @@
+"""Exact distances between persistence diagrams, and their summaries as vectors."""

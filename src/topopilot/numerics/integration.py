@@ -20,6 +20,8 @@ _SAME_PLACE = 0.02
 _LOOSEST_TOLERANCE = 1e-2
 
 _ERROR_PER_LENGTH = 1e-3
+# For each stage: the share of the step at which it lies, and the weights of the velocities that lead there.
+_TABLEAU = (1 / 2, 1 / 2, 0.0, 0.0), (3 / 4, 0.0, 3 / 4, 0.0), (1.0, 2 / 9, 3 / 9, 4 / 9)
 # How many points go through the kernels together. A line has room for all its steps, so fewer of those do.
 _LINES_AT_ONCE, _PARTICLES_AT_ONCE = 32, 128
 
@@ -33,6 +35,9 @@ class StopReason(IntEnum):
     CLOSED = 3
     GAVE_UP = 4
     CROWDED = 5
+
+
+_FINISHED, _LEFT, _AT_REST, _CLOSED, _GAVE_UP = (reason.value for reason in list(StopReason)[:5])
 
 
 class IntegralCurves(NamedTuple):
@@ -52,13 +57,14 @@ class Particles(NamedTuple):
     """The (s, d) `places` of s particles, with the time that the next of their `steps` may take.
 
     `ways` is 1 for one that goes with the flow, and -1 against it. `endings` has the `StopReason` of each so far, and
-    only those that have `FINISHED` go on.
+    only those that have `FINISHED` go on. `motions` is (s, d + 2): the velocity, speed and rate at each place.
     """
 
     places: Array
     ways: Array
     steps: Array
     endings: Array
+    motions: Array
 
 
 class _Limits(NamedTuple):
@@ -76,39 +82,42 @@ class _Limits(NamedTuple):
 class _Batch(NamedTuple):
     """The points that are under way, with one in each lane.
 
-    `rows` says which particle that is, `places` and `times` where its step starts, and `spans` how long it takes,
-    which is negative against the flow. `stages` is (3, d, m), the velocities found within the step. The others are
-    indexed by row, from the batch's first: `trails` has the places and times of its `counts` steps, if there is room.
+    `rows` says which particle that is. Its step starts at `places` and `times`, with `speeds` and `rates` as in
+    `Readings`, and takes a time of `spans`, which is negative against the flow; `rests` is the time that is left.
+    `stages` is (3, d, m), the velocities found within the step. `errors` are in tolerances, and `sizes` is that of a
+    cell along the flow. The others are indexed by row, from the batch's first: `trails` has the places and times of
+    its `counts` points, if it has any room, and `strayed` says whether it has left its seed.
     """
 
     rows: Array
     places: Array
     times: Array
-    spans: Array
-    stages: Array
     speeds: Array
     rates: Array
+    spans: Array
     rests: Array
+    stages: Array
+    errors: Array
+    sizes: Array
     travelled: Array
     strayed: Array
     counts: Array
     trails: Array
 
 
-def released(seeds: Array, ways: Array | float) -> Particles:
-    """Particles at the (s, d) `seeds`."""
-    count = len(seeds)
-    places, endings = np.array(seeds, np.float64, order="C"), np.zeros(count, np.int64)
-    return Particles(places, np.full(count, ways, np.float64), np.full(count, np.inf), endings)
+def released(flow: Flow, seeds: Array, ways: Array | float) -> Particles:
+    """Particles at the (s, d) `seeds`, at the flow's start. Those outside the domain have `LEFT` already."""
+    particles = _unread(seeds, ways)
+    _on_all_cores(flow, _only_reading(seeds.shape[1]), particles)
+    return particles
 
 
 def read(flow: Flow, places: Array) -> Readings:
     """The flow at (m, d) places, at its start."""
     count, dimension = places.shape
-    # As lines of no steps, since a second way into `read_lanes` would take seconds more to compile.
-    limits, at = _Limits(1.0, np.inf, False, 1.0, 1.0, np.zeros(dimension), 0), blank_readings(dimension, count)
+    at = blank_readings(dimension, count)
     if count:
-        _follow(0, count, flow, limits, released(places, 1), _batch(dimension, count, 0), at)
+        _follow(0, count, flow, _only_reading(dimension), _unread(places, 1), _batch(dimension, count, 0), at)
     return at
 
 
@@ -130,15 +139,20 @@ def integrate(
     `cell` is a usual cell's size, and `arrived` tells which places are at a point of rest. With coordinates multiplied
     by the (d,) `zoom`, no step is longer than 1. The length is in coordinates, unless it `is_true_length`.
     """
-    dimension, particles = seeds.shape[1], released(seeds, ways)
+    dimension, particles = seeds.shape[1], released(flow, seeds, ways)
     zoom = np.zeros(dimension) if zoom is None else np.array(zoom, np.float64)
     limits = _Limits(float(cell), float(length), is_true_length, _LONGEST_STEP, _TOLERANCE, zoom)
+
+    if np.isinf(flow.duration):
+        particles.endings[particles.motions[:, -1] == 0] = StopReason.AT_REST
 
     def trace(start: int, stop: int) -> list[Array]:
         batch, at = _batch(dimension, _LINES_AT_ONCE, MOST_STEPS + 1), blank_readings(dimension, _LINES_AT_ONCE)
         trails = []
         for first in range(start, stop, _LINES_AT_ONCE):
             last = min(first + _LINES_AT_ONCE, stop)
+            batch.trails[: last - first, 0], batch.counts[:] = np.pad(seeds[first:last], [(0, 0), (0, 1)]), 1
+            batch.travelled[:], batch.strayed[:] = 0, 0
             _follow(first, last, flow, limits, particles, batch, at)
             trails += [batch.trails[row, : batch.counts[row]].copy() for row in range(last - first)]
         return trails
@@ -153,13 +167,28 @@ def integrate(
 
 
 def advect(flow: Flow, particles: Particles, cell: float, longest_step: float) -> None:
-    """Carry the particles through the flow's duration, in place, and keep no paths.
+    """Carry particles through the flow's duration, in place. It must start as the last one that they were in ended.
 
-    A step may then cover up to `longest_step` cells where the flow is smooth. Its estimated error stays below a
-    thousandth of its length, and below a hundredth of a cell.
+    No paths are kept, so a step may cover up to `longest_step` cells where the flow is smooth. Its estimated error
+    stays below a thousandth of its length, and below a hundredth of a cell.
     """
+    zoom = np.zeros(particles.places.shape[1])
+    _on_all_cores(flow, _Limits(float(cell), np.inf, False, float(longest_step), _LOOSEST_TOLERANCE, zoom), particles)
+
+
+def _unread(seeds: Array, ways: Array | float) -> Particles:
+    (count, dimension), places = seeds.shape, np.array(seeds, np.float64, order="C")
+    ways, steps, endings = np.full(count, ways, np.float64), np.full(count, np.inf), np.zeros(count, np.int64)
+    return Particles(places, ways, steps, endings, np.zeros((count, dimension + 2)))
+
+
+def _only_reading(dimension: int) -> _Limits:
+    """For lines of no steps. A kernel of its own for reading would take seconds more to compile."""
+    return _Limits(1.0, np.inf, False, 1.0, 1.0, np.zeros(dimension), most_steps=0)
+
+
+def _on_all_cores(flow: Flow, limits: _Limits, particles: Particles) -> None:
     count, dimension = particles.places.shape
-    limits = _Limits(float(cell), np.inf, False, float(longest_step), _LOOSEST_TOLERANCE, np.zeros(dimension))
 
     def carry(start: int, stop: int) -> None:
         batch, at = _batch(dimension, _PARTICLES_AT_ONCE, 0), blank_readings(dimension, _PARTICLES_AT_ONCE)
@@ -169,36 +198,38 @@ def advect(flow: Flow, particles: Particles, cell: float, longest_step: float) -
 
 
 def _batch(dimension: int, lanes: int, room: int) -> _Batch:
-    times, spans, speeds, rates, rests, travelled = np.zeros((6, lanes))
+    times, speeds, rates, spans, rests, errors, sizes, travelled = np.zeros((8, lanes))
     (rows, strayed, counts), trails = np.zeros((3, lanes), np.int64), np.empty((lanes, room, dimension + 1))
     places, stages = np.zeros((dimension, lanes)), np.zeros((3, dimension, lanes))
-    return _Batch(rows, places, times, spans, stages, speeds, rates, rests, travelled, strayed, counts, trails)
+    under_way = rows, places, times, speeds, rates, spans, rests, stages, errors, sizes
+    return _Batch(*under_way, travelled, strayed, counts, trails)
 
 
 @in_place_kernel
 def _follow(
     start: int, stop: int, flow: Flow, limits: _Limits, particles: Particles, batch: _Batch, at: Readings
 ) -> None:
-    """Each point begins with a step of no length, which reads the flow at its seed."""
-    rows, places, times, spans, stages = batch.rows, batch.places, batch.times, batch.spans, batch.stages
-    trials, trial_times, velocities = at.places, at.times, at.velocities
-    dimension, lanes = places.shape
+    """With no `most_steps` it only reads the particles' motions, as at the end of a step of no length."""
+    rows, places, times, speeds, rates = batch.rows, batch.places, batch.times, batch.speeds, batch.rates
+    spans, stages = batch.spans, batch.stages
+    trials, trial_times, velocities, motions = at.places, at.times, at.velocities, particles.motions
+    (dimension, lanes), only_reads = places.shape, limits.most_steps == 0
     for first in range(start, stop, lanes):
         count = first - first  # not a literal, for which Numba would compile each callee once more
         for row in range(first, min(first + lanes, stop)):
-            if particles.endings[row] == StopReason.FINISHED.value:
-                particles.endings[row] = StopReason.GAVE_UP.value
-                rows[count], times[count], spans[count] = row, 0.0, 0.0
-                batch.travelled[row - first], batch.strayed[row - first], batch.counts[row - first] = 0.0, 0, 0
+            if particles.endings[row] == _FINISHED:
+                particles.endings[row], rows[count], times[count] = _GAVE_UP, row, 0.0
+                speeds[count], rates[count] = motions[row, dimension], motions[row, dimension + 1]
                 for x in range(dimension):
-                    trials[x, count] = places[x, count] = particles.places[row, x]
+                    places[x, count], stages[0, x, count] = particles.places[row, x], motions[row, x]
                 count += 1
-        for attempt in range(limits.most_steps + 1):
-            for stage in range(3 if attempt else 1):
-                reach = (0.5, 0.75, 1.0)[stage]
-                a, b, c = ((0.5, 0.0, 0.0), (0.0, 0.75, 0.0), (2 / 9, 3 / 9, 4 / 9))[stage]
-                for x in range(dimension if attempt else 0):
-                    for lane in range(count if stage else 0):
+        for _ in range(max(limits.most_steps, 1)):
+            if not only_reads:
+                _plan(first, count, flow.duration, limits, particles, batch)
+            for stage in range(2 if only_reads else 0, 3):
+                reach, a, b, c = _TABLEAU[stage]
+                for x in range(dimension):
+                    for lane in range(count if stage and not only_reads else 0):
                         stages[stage, x, lane] = velocities[x, lane]
                     for lane in range(count):
                         slope = a * stages[0, x, lane] + (b * stages[1, x, lane] if stage else 0.0)
@@ -206,96 +237,100 @@ def _follow(
                         trials[x, lane] = places[x, lane] + spans[lane] * slope
                 for lane in range(count):
                     trial_times[lane] = times[lane] + reach * abs(spans[lane])
-                read_lanes(flow, at, count)
-            count = _conclude(first, count, attempt == 0, flow.duration, flow.pace, limits, particles, batch, at)
+                read_lanes(flow, at, count, stage == 2)
+            count = _conclude(first, count, flow.duration, limits, particles, batch, at)
             if not count:
                 break
 
 
 @in_place_kernel
-def _conclude(
-    first: int,
-    count: int,
-    at_seeds: bool,
-    duration: float,
-    pace: float,
-    limits: _Limits,
-    particles: Particles,
-    batch: _Batch,
-    at: Readings,
-) -> int:
-    """Take or reject each lane's step, and plan its next. Those that go on move up, and their number is returned."""
-    rows, places, times, spans, stages, speeds, rates, rests, travelled, strayed, counts, trails = batch
-    ends, ways, steps, endings = particles
-    trials, velocities, end_speeds, end_rates, zoom = at.places, at.velocities, at.speeds, at.rates, limits.zoom
-    dimension, steady, cell, kept = len(places), np.isinf(duration), limits.cell, 0
+def _plan(first: int, count: int, duration: float, limits: _Limits, particles: Particles, batch: _Batch) -> None:
+    """Choose the time that each lane's next step takes."""
+    rows, times, speeds, rates, stages = batch.rows, batch.times, batch.speeds, batch.rates, batch.stages
     for lane in range(count):
-        row, step, rate, ending = rows[lane], abs(spans[lane]), rates[lane], StopReason.GAVE_UP.value
-        own, now, good = row - first, times[lane] + step, True
-        if at_seeds:
-            if np.isnan(end_rates[lane]):
-                ending = StopReason.LEFT.value
-            elif steady and end_rates[lane] == 0:
-                ending = StopReason.AT_REST.value
+        row, rest = rows[lane], duration - times[lane]
+        step = min(particles.steps[row], np.divide(limits.longest_step, rates[lane]))
+        if np.isinf(duration):
+            speed = zoomed = 0.0
+            for x in range(len(limits.zoom)):
+                speed, zoomed = speed + stages[0, x, lane] ** 2, zoomed + (stages[0, x, lane] * limits.zoom[x]) ** 2
+            step, speed = min(step, np.divide(1.0, np.sqrt(zoomed))), np.sqrt(speed)
+            left = limits.length - batch.travelled[row - first]
+            rest = np.divide(left, speeds[lane] if limits.is_true_length else speed)
+        batch.spans[lane], batch.rests[lane] = particles.ways[row] * min(step, rest), rest
+
+
+@in_place_kernel
+def _conclude(
+    first: int, count: int, duration: float, limits: _Limits, particles: Particles, batch: _Batch, at: Readings
+) -> int:
+    """Take or reject each lane's step. Those that go on move up, and their number is returned."""
+    rows, places, times, speeds, rates, spans, rests, stages, errors, sizes, _travelled, _strayed, counts, trails = (
+        batch
+    )
+    ends, _ways, steps, endings, motions = particles
+    trials, trial_times, velocities = at.places, at.times, at.velocities
+    dimension, steady, loosest, kept = len(places), np.isinf(duration), limits.loosest_tolerance, 0
+    for x in range(dimension):
+        for lane in range(count):
+            gap = 6 * stages[1, x, lane] + 8 * stages[2, x, lane] - 5 * stages[0, x, lane] - 9 * velocities[x, lane]
+            errors[lane] = (errors[lane] if x else 0.0) + gap * gap
+            sizes[lane] = (sizes[lane] if x else 0.0) + stages[0, x, lane] * stages[0, x, lane]
+    for lane in range(count):
+        size, share = np.divide(np.sqrt(sizes[lane]), rates[lane]), _ERROR_PER_LENGTH * abs(spans[lane]) * rates[lane]
+        sizes[lane] = size = size if size < limits.cell else limits.cell
+        share = _TOLERANCE if share < _TOLERANCE else share if share < loosest else loosest
+        errors[lane] = np.divide(abs(spans[lane]) * np.sqrt(errors[lane]), 72 * share * size)
+    for lane in range(count):
+        row, step, error, ending = rows[lane], abs(spans[lane]), errors[lane], _GAVE_UP
+        good = error <= 1
+        if good and step == rests[lane]:
+            ending = _FINISHED
+        elif np.isnan(error):
+            steps[row] = step / 4
+            if step * rates[lane] < _SHORTEST_STEP and (steady or step < _SHORTEST_STEP * duration):
+                ending = _LEFT
         else:
-            error = moved = speed = end_speed = 0.0
-            for x in range(dimension):
-                one, last = stages[0, x, lane], velocities[x, lane]
-                error += (6 * stages[1, x, lane] + 8 * stages[2, x, lane] - 5 * one - 9 * last) ** 2
-                moved += (trials[x, lane] - places[x, lane]) ** 2
-                speed, end_speed = speed + one**2, end_speed + last**2
-            size = np.fmin(np.divide(np.sqrt(speed), rate), cell)
-            tolerance = max(min(_ERROR_PER_LENGTH * step * rate, limits.loosest_tolerance), _TOLERANCE)
-            error = np.divide(step * np.sqrt(error), 72 * tolerance * size)
-            good = error <= 1
-            if good and step == rests[lane]:
-                ending = StopReason.FINISHED.value
-            elif np.isnan(error):
-                steps[row] = step / 4
-                if step * rate < _SHORTEST_STEP and (steady or step < _SHORTEST_STEP * duration):
-                    ending = StopReason.LEFT.value
-            else:
-                steps[row] = step * min(max(np.divide(0.8, np.cbrt(error)), 0.2), 4.0)
-            if good and steady and ending != StopReason.FINISHED.value:
-                distance, toward, away = np.sqrt(moved), 0.0, 0.0
-                true_distance = pace * step * (speeds[lane] + end_speeds[lane]) / 2
-                travelled[own] += true_distance if limits.is_true_length else distance
-                for x in range(dimension):
-                    toward += (trails[own, 0, x] - places[x, lane]) * (trials[x, lane] - places[x, lane])
-                    away += (trails[own, 0, x] - places[x, lane]) ** 2
-                share = min(max(toward / moved, 0.0), 1.0) if moved > 0 else 0.0
-                stalled = distance < _SHORTEST_STEP * size and end_speed <= speed and error > 0.01
-                if strayed[own] and away - share * (2 * toward - share * moved) < (_SAME_PLACE * size) ** 2:
-                    ending, now = StopReason.CLOSED.value, times[lane] + share * step
-                    for x in range(dimension):
-                        trials[x, lane] = trails[own, 0, x]
-                elif stalled or end_rates[lane] == 0:
-                    ending = StopReason.AT_REST.value
-                elif travelled[own] >= limits.length:
-                    ending = StopReason.FINISHED.value
-                strayed[own] |= away - 2 * toward + moved > (2 * _SAME_PLACE * cell) ** 2
+            steps[row] = step * min(max(np.divide(0.8, np.cbrt(error)), 0.2), 4.0)
+            if good and steady:
+                ending = _steady_ending(lane, row - first, limits, batch, at)
         if good and trails.shape[1]:
+            own = row - first
             for x in range(dimension):
                 trails[own, counts[own], x] = trials[x, lane]
-            trails[own, counts[own], dimension] = now
+            trails[own, counts[own], dimension] = trial_times[lane]
             counts[own] += 1
-        if ending != StopReason.GAVE_UP.value:
-            endings[row] = ending
+        if ending != _GAVE_UP:
+            endings[row], motions[row, dimension], motions[row, dimension + 1] = ending, at.speeds[lane], at.rates[lane]
             for x in range(dimension):
-                ends[row, x] = trials[x, lane] if good else places[x, lane]
+                ends[row, x], motions[row, x] = trials[x, lane] if good else places[x, lane], velocities[x, lane]
             continue
-        speed = zoomed = 0.0
         for x in range(dimension):
             places[x, kept] = trials[x, lane] if good else places[x, lane]
-            stages[0, x, kept] = one = velocities[x, lane] if good else stages[0, x, lane]
-            speed, zoomed = speed + one**2, zoomed + (one * zoom[x]) ** 2
-        rows[kept], times[kept] = row, now if good else times[lane]
-        speeds[kept], rates[kept] = (end_speeds[lane], end_rates[lane]) if good else (speeds[lane], rate)
-        step, rest = min(steps[row], np.divide(limits.longest_step, rates[kept])), duration - times[kept]
-        if steady:
-            step = min(step, np.divide(1.0, np.sqrt(zoomed)))
-            speed = pace * speeds[kept] if limits.is_true_length else np.sqrt(speed)
-            rest = np.divide(limits.length - travelled[own], speed)
-        spans[kept], rests[kept] = ways[row] * min(step, rest), rest
+            stages[0, x, kept] = velocities[x, lane] if good else stages[0, x, lane]
+        rows[kept], times[kept] = row, trial_times[lane] if good else times[lane]
+        speeds[kept], rates[kept] = at.speeds[lane] if good else speeds[lane], at.rates[lane] if good else rates[lane]
         kept += 1
     return kept
+
+
+@in_place_kernel
+def _steady_ending(lane: int, own: int, limits: _Limits, batch: _Batch, at: Readings) -> int:
+    """Why a line of a steady flow ends with this step, if it does. One that closes has its step end at its seed."""
+    moved = toward = away = 0.0
+    for x in range(len(at.places)):
+        move, home = at.places[x, lane] - batch.places[x, lane], batch.trails[own, 0, x] - batch.places[x, lane]
+        moved, toward, away = moved + move * move, toward + home * move, away + home * home
+    step, size, speed, end_speed = abs(batch.spans[lane]), batch.sizes[lane], batch.speeds[lane], at.speeds[lane]
+    share = min(max(np.divide(toward, moved), 0.0), 1.0) if moved > 0 else 0.0
+    if batch.strayed[own] and away - share * (2 * toward - share * moved) < (_SAME_PLACE * size) ** 2:
+        at.times[lane] = batch.times[lane] + share * step
+        for x in range(len(at.places)):
+            at.places[x, lane] = batch.trails[own, 0, x]
+        return _CLOSED
+    stalled = np.sqrt(moved) < _SHORTEST_STEP * size and end_speed <= speed and batch.errors[lane] > 0.01
+    batch.strayed[own] |= away - 2 * toward + moved > (2 * _SAME_PLACE * limits.cell) ** 2
+    batch.travelled[own] += step * (speed + end_speed) / 2 if limits.is_true_length else np.sqrt(moved)
+    if stalled or at.rates[lane] == 0:
+        return _AT_REST
+    return _FINISHED if batch.travelled[own] >= limits.length else _GAVE_UP

@@ -49,10 +49,11 @@ class Probe(NamedTuple):
 
 
 class Flow(NamedTuple):
-    """A flow that changes linearly from the (n, d) vectors `before` to those `after`, which are a `duration` later.
+    """A flow that changes linearly from the vectors `before` to those `after`, which are a `duration` later.
 
-    A vector of length 1 covers a true length of `pace` in unit time. Where the first two coordinates aren't true
-    lengths, `stretches` is (n, 2, 2) and turns their steps into those; elsewhere it is empty. All are `read_only`.
+    Both are (n, d) arrays, flattened. A vector of length 1 covers a true length of `pace` in unit time. Where the first
+    two coordinates aren't true lengths, `stretches` is (n, 2, 2) and turns their steps into those; elsewhere it is
+    empty. The arrays are float64 and `read_only`.
     """
 
     probe: Probe
@@ -66,9 +67,10 @@ class Flow(NamedTuple):
 class Readings(NamedTuple):
     """What `read_lanes` finds at the (d, m) `places` and the (m,) `times`. It is NaN outside the domain.
 
-    `velocities` are the rates at which the coordinates change, `speeds` the lengths of the field's own vectors, and
-    `rates` the cells crossed in unit time. The simplex has (d + 1, m) `vertices` with their `weights`, and `slopes` is
-    (d, d, m), the gradients of d of those. `shares` and `strides` are working space.
+    `velocities` are the rates at which the coordinates change, `speeds` the true lengths covered in unit time, and
+    `rates` the cells crossed in it. The simplex has (d + 1, m) `vertices` with their `weights`, and `slopes` is
+    (d, d, m), the gradients of d of those. `shares` and `strides` are working space. All are float64, the vertices' ids
+    too, since processors multiply several floats at once but not several long integers.
     """
 
     places: Array
@@ -92,11 +94,11 @@ def blank_readings(dimension: int, lanes: int) -> Readings:
         velocities=np.zeros(each_axis),
         speeds=np.zeros(lanes),
         rates=np.zeros(lanes),
-        vertices=np.zeros(each_corner, np.int64),
+        vertices=np.zeros(each_corner),
         weights=np.zeros(each_corner),
         slopes=np.zeros((dimension, *each_axis)),
         shares=np.zeros(each_axis),
-        strides=np.zeros(each_axis, np.int64),
+        strides=np.zeros(each_axis),
     )
 
 
@@ -148,38 +150,41 @@ def _morton_codes(places: Array) -> Array:
 
 
 @in_place_kernel
-def read_lanes(flow: Flow, at: Readings, count: int) -> None:
-    """Fill in the first `count` readings, from their places and times."""
+def read_lanes(flow: Flow, at: Readings, count: int, in_full: bool) -> None:
+    """Fill in the first `count` readings, from their places and times. Unless `in_full`, only velocities are sure."""
     before, after, stretches, pace, per_time = flow.before, flow.after, flow.stretches, flow.pace, 1 / flow.duration
     vertices, weights, slopes, velocities, times = at.vertices, at.weights, at.slopes, at.velocities, at.times
     dimension, speeds, rates = len(velocities), at.speeds, at.rates
     if len(flow.probe.mesh.cells):
         _locate_in_mesh(flow.probe.mesh, flow.probe.slack, at.places, count, vertices, weights, slopes)
     else:
-        index, slack = flow.probe.lattice, flow.probe.slack
-        _locate_in_lattice(index, slack, at.places, count, vertices, weights, slopes, at.shares, at.strides)
-    for lane in range(count):
-        u = v = w = 0.0
+        _locate_in_lattice(flow.probe.lattice, flow.probe.slack, at, count, in_full)
+    width, one = np.uint64(dimension), np.uint64(1)  # Unsigned indices aren't tested for counting from the end.
+    for x in range(dimension - 1):
+        # Two components at a time, which in 3D repeats one.
+        for lane in range(count):
+            early_u = early_v = late_u = late_v = 0.0
+            for corner in range(4):
+                if corner < 3 or dimension == 3:
+                    entry, weight = np.uint64(int(vertices[corner, lane])) * width + np.uint64(x), weights[corner, lane]
+                    early_u, early_v = early_u + weight * before[entry], early_v + weight * before[entry + one]
+                    late_u, late_v = late_u + weight * after[entry], late_v + weight * after[entry + one]
+            share = times[lane] * per_time
+            velocities[x, lane] = pace * (early_u + share * (late_u - early_u))
+            velocities[x + 1, lane] = pace * (early_v + share * (late_v - early_v))
+    for lane in range(count if in_full else 0):
+        third = velocities[2, lane] if dimension == 3 else 0.0
+        speeds[lane], rates[lane] = np.sqrt(velocities[0, lane] ** 2 + velocities[1, lane] ** 2 + third**2), 0.0
+    for lane in range(count if len(stretches) else 0):
+        xx = xy = yy = 0.0
         for corner in range(dimension + 1):
-            vertex, late = np.uint64(vertices[corner, lane]), weights[corner, lane] * (times[lane] * per_time)
-            early = weights[corner, lane] - late
-            u += early * before[vertex, 0] + late * after[vertex, 0]
-            v += early * before[vertex, 1] + late * after[vertex, 1]
-            if dimension == 3:
-                w += early * before[vertex, 2] + late * after[vertex, 2]
-        speeds[lane], u, v, w = np.sqrt(u * u + v * v + w * w), pace * u, pace * v, pace * w
-        if len(stretches):
-            xx = xy = yy = 0.0
-            for corner in range(dimension + 1):
-                vertex, weight = np.uint64(vertices[corner, lane]), weights[corner, lane]
-                xx += weight * stretches[vertex, 0, 0]
-                xy += weight * stretches[vertex, 0, 1]
-                yy += weight * stretches[vertex, 1, 1]
-            per_area = np.divide(1.0, xx * yy - xy * xy)
-            u, v = (yy * u - xy * v) * per_area, (xx * v - xy * u) * per_area
-        velocities[dimension - 1, lane] = w
-        velocities[0, lane], velocities[1, lane], rates[lane] = u, v, 0.0
-    for corner in range(dimension):
+            vertex, weight = int(vertices[corner, lane]), weights[corner, lane]
+            xx += weight * stretches[vertex, 0, 0]
+            xy += weight * stretches[vertex, 0, 1]
+            yy += weight * stretches[vertex, 1, 1]
+        u, v, per_area = velocities[0, lane], velocities[1, lane], np.divide(1.0, xx * yy - xy * xy)
+        velocities[0, lane], velocities[1, lane] = (yy * u - xy * v) * per_area, (xx * v - xy * u) * per_area
+    for corner in range(dimension if in_full else 0):
         for lane in range(count):
             rate = slopes[corner, 0, lane] * velocities[0, lane] + slopes[corner, 1, lane] * velocities[1, lane]
             rate = abs(rate + slopes[corner, 2, lane] * velocities[2, lane] if dimension == 3 else rate)
@@ -187,34 +192,34 @@ def read_lanes(flow: Flow, at: Readings, count: int) -> None:
 
 
 @in_place_kernel
-def _locate_in_lattice(
-    index: _LatticeIndex,
-    slack: float,
-    places: Array,
-    count: int,
-    vertices: Array,
-    weights: Array,
-    slopes: Array,
-    shares: Array,
-    strides: Array,
-) -> None:
+def _locate_in_lattice(index: _LatticeIndex, slack: float, at: Readings, count: int, with_slopes: bool) -> None:
     """A simplex is a path across its box, back along the first axis and forth along the others, as in `Cells`.
 
     It takes first the axis along which the place has come furthest. Corner `axis + 1` is where that axis's step ends.
     """
-    dimension, ticks, stride = len(places), index.ticks, 1
+    places, vertices, weights, slopes, shares, strides = (
+        at.places,
+        at.vertices,
+        at.weights,
+        at.slopes,
+        at.shares,
+        at.strides,
+    )
+    dimension, ticks, stride = len(places), index.ticks, 1.0
     for lane in range(count):
-        vertices[0, lane], weights[0, lane] = 0, 1.0
+        vertices[0, lane], weights[0, lane] = 0.0, 1.0
     for axis in range(dimension):
         size, wraps = index.counts[axis], index.wraps[axis]
         last = size - 1 + wraps
+        per_period, last_cell, reach = np.divide(1.0, last), max(last - 1.0, 0.0), last + slack if last else -1.0
         for x in range(dimension):
             factor, origin = index.to_ticks[x, axis], index.origin[x]
             for lane in range(count):
                 shares[axis, lane] = (shares[axis, lane] if x else 0.0) + (places[x, lane] - origin) * factor
+            for lane in range(count if with_slopes else 0):
                 slopes[axis, x, lane] = factor
         for lane in range(count if wraps else 0):
-            shares[axis, lane] -= np.floor(shares[axis, lane] / last) * last
+            shares[axis, lane] -= np.floor(shares[axis, lane] * per_period) * last
         for lane in range(0 if index.is_even[axis] else count):
             low, high = 0, last
             while high - low > 1:
@@ -222,17 +227,16 @@ def _locate_in_lattice(
                 low, high = (middle, high) if ticks[axis, middle] <= shares[axis, lane] else (low, middle)
             per_side = np.divide(1.0, ticks[axis, high] - ticks[axis, low])
             shares[axis, lane] = low + (shares[axis, lane] - ticks[axis, low]) * per_side
-            for x in range(dimension):
+            for x in range(dimension if with_slopes else 0):
                 slopes[axis, x, lane] *= per_side
-        reach = last + slack if last else -1.0
         for lane in range(count):
             place = shares[axis, lane]
             inside = (place >= -slack) & (place <= reach)
             place = place if inside & (place > 0) else 0.0
-            low = np.int32(place if place < last - 1.0 else last - 1.0 if last else 0.0)
-            high, share = low + 1 if low + 1 < size else 0, place - low if place < last else 1.0
-            vertices[0, lane] += (low if axis else high) * stride
-            strides[axis, lane] = (high - low if axis else low - high) * stride
+            near = np.floor(place if place < last_cell else last_cell)
+            far, share = near + 1 if near + 1 < size else 0.0, place - near if place < last else 1.0
+            vertices[0, lane] += (near if axis else far) * stride
+            strides[axis, lane] = (far - near if axis else near - far) * stride
             shares[axis, lane] = share if axis else 1 - share
             weights[0, lane] = weights[0, lane] if inside else np.nan
         stride *= size
@@ -244,7 +248,7 @@ def _locate_in_lattice(
             third_leads = (third > own) | ((third == own) & (other < axis))
             second, third = 0.0 if second_leads else second, 0.0 if third_leads | (other == axis) else third
             weights[axis + 1, lane] = own - (second if second > third else third)
-            earlier = second_leads * strides[one, lane] + third_leads * strides[other, lane]
+            earlier = (strides[one, lane] if second_leads else 0.0) + (strides[other, lane] if third_leads else 0.0)
             vertices[axis + 1, lane] = vertices[0, lane] + earlier + strides[axis, lane]
     for axis in range(dimension):
         for lane in range(count):

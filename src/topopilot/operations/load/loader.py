@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import fields, replace
+from functools import reduce
 from itertools import cycle, pairwise
 from pathlib import Path
 from typing import Any, ClassVar, Self, TypeVar
@@ -238,8 +239,9 @@ class Loader(Root):
             raise BadInput(f"At step {step}, the components in {self.sources[0].name} aren't on the same grid.")
         arrays = [array for part in parts for array in part.arrays]
         if len(arrays) > 1:
+            missing = reduce(np.logical_or, (np.isnan(part) for array in arrays for part in np.atleast_2d(array.T)))
             arrays = [np.column_stack(arrays)]
-            arrays[0][np.isnan(arrays[0]).any(axis=1)] = np.nan
+            arrays[0][np.flatnonzero(missing)] = np.nan
         remarks = (*dict.fromkeys(remark for part in parts for remark in part.remarks), *self.warnings())
         grid = wrapped(parts[0].grid, dict(self.params)["periodic"])
         return replace(parts[0], grid=grid, arrays=arrays, remarks=remarks)

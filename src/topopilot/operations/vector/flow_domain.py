@@ -13,7 +13,7 @@ from topopilot.data.units import factor, speed_parts
 from topopilot.errors import BadParameter
 from topopilot.kernels.arrays import Array
 from topopilot.kernels.compiled import read_only
-from topopilot.numerics.integration import MOST_STEPS, StopReason, read
+from topopilot.numerics.integration import MOST_STEPS, StopReason, read, released
 from topopilot.numerics.probes import SLACK, Flow, lattice_probe, mesh_probe
 from topopilot.topology.cells import Cells
 
@@ -72,9 +72,13 @@ class FlowDomain:
 
     def flow(self, before: VectorField, after: VectorField | None = None, duration: float = np.inf) -> Flow:
         """With a second field, the flow changes linearly from the first to that one. Times are in the velocity's."""
-        first = read_only(before.in_plane(), np.float64)
-        second = read_only(after.in_plane(), np.float64) if after else first
+        first = read_only(before.in_plane(), np.float64).ravel()
+        second = read_only(after.in_plane(), np.float64).ravel() if after else first
         return Flow(self._probe, first, second, self._stretches, pace_of(self.grid, before.units)[1], duration)
+
+    def speeds(self, flow: Flow, places: Array) -> Array:
+        """The length of the field's vector at each place, in the field's own units."""
+        return np.asarray(released(flow, places, 1).motions[:, -2] / flow.pace)
 
     def seeds(self, flow: Flow, given: Sequence[Sequence[float]] | None, count: int) -> Array:
         """Those that are given, or else `count` that are spread evenly over where the flow is known."""

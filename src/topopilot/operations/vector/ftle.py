@@ -16,7 +16,7 @@ from topopilot.data.metric import map_scale, true_places
 from topopilot.data.units import factor
 from topopilot.errors import BadInput, BadParameter, Impossible
 from topopilot.kernels.arrays import Array
-from topopilot.numerics.integration import StopReason, advect, read, released
+from topopilot.numerics.integration import StopReason, advect, released
 from topopilot.numerics.vortex_criteria import greatest_stretch
 from topopilot.operations.calculus import globe_of, gradient_on, require_chart
 from topopilot.operations.vector.flow_domain import FlowDomain, ending_remarks, pace_of
@@ -136,8 +136,8 @@ class ComputeFTLE(SeriesOperation):
         before = next_field(series, positions[0], given, series[positions[0]].grid)
         domain, grid = FlowDomain(before.grid, _SLACK), _seed_grid(before.grid, params.resolution)
         seeds, globe = domain.places(grid.all_positions()), globe_of(grid)
-        particles = released(globe.without_poles(seeds) if globe else seeds, positions.step)
-        particles.endings[unseeded := np.isnan(read(domain.flow(before), particles.places).rates)] = StopReason.LEFT
+        particles = released(domain.flow(before), globe.without_poles(seeds) if globe else seeds, positions.step)
+        unseeded = particles.endings == StopReason.LEFT
         for position, duration in zip(positions[1:], intervals.lengths[:: positions.step].tolist(), strict=True):
             after = next_field(series, position, given, domain.grid)
             # A long step could pass over a hole.

@@ -13,7 +13,7 @@ from topopilot.data.proportions import drawn_diagonal
 from topopilot.errors import BadParameter
 from topopilot.kernels.arrays import Array
 from topopilot.numerics.even_spacing import evenly_spaced
-from topopilot.numerics.integration import IntegralCurves, StopReason, read
+from topopilot.numerics.integration import IntegralCurves, StopReason
 from topopilot.numerics.probes import Flow
 from topopilot.operations.calculus import require_chart
 from topopilot.operations.draw.flow_geometry import confined_flow, drawn_size, true_to_drawn
@@ -94,7 +94,7 @@ class ComputeStreamlines(Operation):
             grid=field.grid,
             positions=domain.positions(lines.places),
             line=lines.line,
-            along={"travel_time": lines.times, "speed": read(flow, lines.places).speeds},
+            along={"travel_time": lines.times, "speed": domain.speeds(flow, lines.places)},
             codes=np.zeros(len(lines.ends), np.int8),
             about={"start": ending_names(lines.starts), "end": ending_names(lines.ends)},
             remarks=tuple(remarks),
@@ -119,7 +119,7 @@ class ComputeStreamlines(Operation):
         else:
             seeds = domain.places(grid.positions(np.random.default_rng(0).permutation(fast)[:candidates]))
             slow = float(speeds[fast].min()) / 2
-            follow = partial(follow, arrived=lambda places: read(flow, places).speeds < slow)
+            follow = partial(follow, arrived=lambda places: domain.speeds(flow, places) < slow)
             remarks.append(f"the flow is slow nearly everywhere, so lines stop below a speed of {slow:.3g}")
         lines = _both_ways(follow, seeds)
         distances = np.cumsum(np.linalg.norm(np.diff(lines.places, axis=0, prepend=lines.places[:1]) * scales, axis=1))

@@ -3,7 +3,7 @@ from itertools import combinations
 
 import numpy as np
 import pytest
-from operations.given import Given, as_mesh
+from operations.given import Given, as_mesh, places
 from scipy import ndimage
 
 import topopilot as tp
@@ -96,3 +96,11 @@ def test_feature_regions_are_tracked_at_their_centroids():
     )
     table = tp.TrackRegions(basins).to_pandas()
     assert table[["track", "x", "value"]].to_numpy().tolist() == [[0, 3, 1], [0, 3, 1]]
+
+
+def test_a_vortex_is_not_continued_by_one_that_turns_the_other_way():
+    grid = Grid.regular((21, 21))
+    x, y, _ = (places(grid) - 10).T
+    swirl = np.column_stack([-y, x]) * np.exp(-(x**2 + y**2) / 20)[:, None]
+    tracks = tp.TrackRegions(tp.ComputeVortices(Given(grid, swirl, 2 * swirl, -swirl), fraction=0.2))
+    assert tp.SummarizeTracks(tracks).to_pandas()[["steps", "sense"]].to_numpy().tolist() == [[2, 1], [1, -1]]

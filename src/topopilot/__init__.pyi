@@ -691,7 +691,7 @@ class EmbedAtoms(_EmbedAtoms):
 
 class EmbedBettiCurves(_EmbedBettiCurves):
     """Draws the Betti numbers and the Euler characteristic against the level, in a pane of its own. A few levels that
-    were asked for are dots on the whole curves.
+    were asked for are marked on the whole curves.
     """
 
     def __init__(self, data: Node, /) -> None: ...
@@ -1493,6 +1493,8 @@ class ReduceTime(_ReduceTime):
     how: The statistic. Vectors and tensors have only a mean and an anomaly.
     weights: Whether a step weighs as the time that it stands for, or all equally; null goes by time where the times
         are uneven, except for calendar months.
+    baseline: What an anomaly departs from: the mean of the whole series, or that of the step's own month in all
+        years, which removes the seasonal cycle.
     """
 
     def __init__(
@@ -1502,6 +1504,7 @@ class ReduceTime(_ReduceTime):
         *,
         how: Literal["mean", "min", "max", "std", "anomaly"],
         weights: Literal["time", "equal"] | None = None,
+        baseline: Literal["series", "month"] = "series",
     ) -> None: ...
 
 class Slice(_Slice):

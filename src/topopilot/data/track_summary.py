@@ -113,7 +113,7 @@ def summary_units(tracks: Tracks) -> dict[str, str]:
     """The units of the columns of lengths, times and speeds. One that the file doesn't give is left out."""
     length, time = distance_unit(tracks.grid), duration_unit(tracks.timeline)
     one = {STEPS: "step", "hours": "h", "seconds": "s", "days": "day"}.get(time, time or "unit of time")
-    speed = f"{length}/{one}" if length else ""
+    speed = f"{length}/{one}" if length else f"per {one}"
     units = {"duration": time, "length": length, "displacement": length, "speed": speed, "max_speed": speed}
     return {name: unit for name, unit in units.items() if unit}
 
@@ -123,11 +123,9 @@ def summary_note(tracks: Tracks) -> list[str]:
     units = summary_units(tracks)
     return [
         f"duration is in {units.get('duration', 'the unit of the times, which the file does not name')}",
-        *(
-            [f"length and displacement are in {units['length']}, and speeds in {units['speed']}"]
-            if "length" in units
-            else []
-        ),
+        f"lengths are in {units['length']}, and speeds in {units['speed']}"
+        if "length" in units
+        else f"speeds are {units['speed']}",
         "x, y and z are the first point's",
     ]
 

@@ -27,7 +27,7 @@ def test_a_missing_value_is_left_out_at_its_own_point_and_a_large_mean_costs_no_
     result = tp.ReduceTime(Given(as_mesh(GRID), *values), how=how).compute()
     wanted = getattr(np, f"nan{how}")(values - 1e9, axis=0) + 1e9 * (how != "std")
     np.testing.assert_allclose(result.values, wanted, rtol=0, atol=1e-6)
-    assert "11 points are missing at some steps" in "; ".join(result.findings())
+    assert "1 step with no data left out; 1 point is missing at some steps" in "; ".join(result.findings())
 
 
 def test_an_anomaly_is_a_series_of_differences_and_a_mean_has_no_time():
@@ -68,6 +68,15 @@ def test_months_weigh_equally_and_a_gap_is_asked_about():
     assert tp.ReduceTime(summers, how="max").compute().values == pytest.approx(19**2)
     with pytest.raises(tp.TopoPilotError, match="no times"):
         tp.ReduceTime(Given(GRID, *values), how="mean", weights="time")
+
+
+def test_a_monthly_baseline_removes_the_seasonal_cycle():
+    times = xr.date_range("2001-03-01", periods=30, freq="MS", calendar="360_day", use_cftime=True)
+    data = xr.DataArray(np.random.default_rng(0).random((30, 3, 4)), {"time": times}, ("time", "y", "x"), "t")
+    found = tp.ReduceTime(tp.LoadScalarField(data), how="anomaly", baseline="month").to_xarray()
+    np.testing.assert_allclose(found, data.groupby("time.month") - data.groupby("time.month").mean(), atol=1e-12)
+    with pytest.raises(tp.TopoPilotError, match="date"):
+        tp.ReduceTime(Given(GRID, *np.zeros((2, 12))), how="anomaly", baseline="month")
 
 
 def test_steps_on_other_points_are_refused():

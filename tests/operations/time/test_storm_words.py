@@ -51,6 +51,8 @@ def folder(tmp_path_factory):
         (["show the time mean of msl.nc"], [("ReduceTime", {"how": "mean"})]),
         (["show the maximum of msl.nc over time"], [("ReduceTime", {"how": "max"})]),
         (["show msl.nc", "subtract the time mean"], [("ReduceTime", {"how": "anomaly"})]),
+        (["show the deseasonalised anomaly of msl.nc"], [("ReduceTime", {"baseline": "month"})]),
+        (["show the anomaly of msl.nc from the monthly climatology"], [("ReduceTime", {"baseline": "month"})]),
         (["show the anomaly of msl.nc", "show the time mean instead"], [("ReduceTime", {"how": "mean"})]),
         (["show the time mean of msl.nc", "only steps 0 to 2"], [("PickSteps", {"last": 2}), ("ReduceTime", {})]),
         (

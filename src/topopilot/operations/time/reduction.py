@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Annotated, Literal
 
 import numpy as np
@@ -18,7 +19,7 @@ from topopilot.kernels.arrays import Array
 from topopilot.numerics.running_moments import RunningMoments
 from topopilot.operations.prepare.base import Preparation
 from topopilot.workflow import parameters
-from topopilot.workflow.node import Node, SeriesOperation, Values
+from topopilot.workflow.node import Node, Results, SeriesOperation, Values
 from topopilot.workflow.parameters import Meaning, Question, phrases
 from topopilot.workflow.types import DataType, Takes
 
@@ -56,6 +57,7 @@ class StatisticOfSteps(SeriesOperation):
     class Parameters(parameters.Parameters):
         how: Literal["mean", "min", "max", "std"]
         weights: Weights = None
+        month: int | None = None
 
     params: Parameters
     takes = (Takes((Field,), series=True, members=True),)
@@ -67,28 +69,50 @@ class StatisticOfSteps(SeriesOperation):
     def output_type(cls, types: Sequence[DataType], values: Values) -> DataType:
         return replace(types[0], steps=None, timeline=UNTIMED)
 
+    def steps_needed(self, need: Node, step: int) -> Sequence[int]:
+        if self.params.month is None:
+            return range(need.type.steps or 1)
+        return [at for at, month in enumerate(_months(need.type.timeline)) if month == self.params.month]
+
     def run(self, series: Sequence[Field]) -> Field:
-        how, timeline, first = self.params.how, self.inputs[0].type.timeline, series[0]
-        weights = step_weights(timeline, len(series), self.params.weights)
+        how, timeline, steps = self.params.how, self.inputs[0].type.timeline, self.steps_needed(self.inputs[0], 0)
+        first, weights = series[steps[0]], step_weights(timeline, len(series), self.params.weights)[steps]
         extreme = {"min": np.fmin, "max": np.fmax}.get(how)
         moments = RunningMoments(0 if extreme else first.values.size, how == "std")
-        values, gaps = np.full(first.values.size if extreme else 0, np.nan), np.zeros(first.grid.size, bool)
-        for step, field in enumerate(series):
+        values, gaps, blank = np.full(first.values.size if extreme else 0, np.nan), np.zeros(first.grid.size, bool), 0
+        for step, weight in zip(steps, weights, strict=True):
+            field = series[step]
             require_same_points(first.grid, field.grid, timeline, step)
+            if field.is_blank:
+                blank += 1
+                continue
             gaps |= np.isnan(field.columns[:, 0])
             if extreme:
                 extreme(values, field.values, out=values)
             else:
-                moments.add(field.values, weights[step])
+                moments.add(field.values, weight)
         if not extreme:
             values = moments.deviations() if how == "std" else moments.means()
         result = first.with_values(values.reshape(first.values.shape))
-        remarks = [f"the {_NOUNS[how]} is over {span(timeline, 0, len(series) - 1)}"]
+        some = f"the {counted(len(steps), 'step')} in that month of any year"
+        remarks = [f"the {_NOUNS[how]} is over {some if self.params.month else span(timeline, 0, len(series) - 1)}"]
         if (ratio := weights.max() / weights.min()) > 1:
             remarks.append(f"each step weighs as the time that it stands for, up to {ratio:.3g} times another")
-        if partly := int(gaps.sum()) - result.missing_count:
-            remarks.append(f"{counted(partly, 'point is', 'points are')} missing at some steps, and used the others")
+        if blank:
+            remarks.append(f"{counted(blank, 'step')} with no data left out")
+        if (partly := int(gaps.sum()) - result.missing_count) > 0:
+            remarks.append(
+                f"{counted(partly, 'point is', 'points are')} missing at some steps, which are left out there"
+            )
         return replace(result, remarks=tuple(remarks))
+
+
+def _months(timeline: Timeline) -> list[int]:
+    """Each step's month of the year, from 1."""
+    times = timeline.times
+    if times is None or not times.calendar or np.isnan(times.values).any():
+        raise BadParameter("baseline", "baseline can't be month: not every step has a date.")
+    return [int(date.partition(" ")[0].split("-")[-2]) for date in times.column().tolist()]
 
 
 def require_same_points(first: Domain, grid: Domain, timeline: Timeline, step: int) -> None:
@@ -175,6 +199,22 @@ class ReduceTime(Preparation):
                 },
             ),
         ] = None
+        baseline: Annotated[
+            Literal["series", "month"],
+            Described(
+                description="What an anomaly departs from: the mean of the whole series, or that of the step's own "
+                "month in all years, which removes the seasonal cycle."
+            ),
+            Meaning(
+                "choice",
+                choices={
+                    "month": phrases("""
+                        from the monthly climatology, from the seasonal cycle, deseasonalized, deseasonalised,
+                        without the seasonal cycle
+                    """)
+                },
+            ),
+        ] = "series"
 
     params: Parameters
     takes = StatisticOfSteps.takes
@@ -189,6 +229,10 @@ class ReduceTime(Preparation):
                 f"how can't be {how}: {given} has only a mean and an anomaly. Take its magnitude or a component first."
             )
             raise BadParameter("how", problem)
+        if values.get("baseline") == "month":
+            if how not in (None, "anomaly"):
+                raise BadParameter("baseline", f"baseline is for an anomaly, and not for the {_NOUNS.get(how, how)}.")
+            _months(given.timeline)
         if how in ("mean", "std", "anomaly"):
             step_weights(given.timeline, given.steps or 1, values.get("weights"))
 
@@ -204,17 +248,33 @@ class ReduceTime(Preparation):
 
     @property
     def caption(self) -> str:
-        return _NOUNS[self.params.how]
+        return "monthly " * (self.params.baseline == "month") + _NOUNS[self.params.how]
+
+    @cached_property
+    def _statistics(self) -> list[Node]:
+        """For each of its own steps, the statistic that it is made of."""
+        own, (series,) = self.params, self.inputs
+        how, weights = own.how.replace("anomaly", "mean"), "equal" if own.how in ("min", "max") else own.weights
+        months = _months(series.type.timeline) if own.baseline == "month" else [None] * (self.type.steps or 1)
+        nodes = {month: StatisticOfSteps(series, how=how, weights=weights, month=month) for month in set(months)}
+        return [nodes[month] for month in months]
+
+    @cached_property
+    def _needs(self) -> tuple[Node, ...]:
+        return *dict.fromkeys(self._statistics), *(self.inputs if self.params.how == "anomaly" else ())
 
     def needs(self) -> tuple[Node, ...]:
-        how, weights = self.params.how, self.params.weights
-        if how == "anomaly":
-            return StatisticOfSteps(*self.inputs, how="mean", weights=weights), *self.inputs
-        return (StatisticOfSteps(*self.inputs, how=how, weights="equal" if how in ("min", "max") else weights),)
+        return self._needs
+
+    def steps_needed(self, need: Node, step: int) -> Sequence[int]:
+        return [step] if need in (self._statistics[step], *self.inputs) else []
+
+    def evaluate(self, results: Results, step: int) -> Data:
+        return self.run(*(results.at(need, step) for need in self.needs() if self.steps_needed(need, step)))
 
     def run(self, statistic: Field, field: Field | None = None) -> Data:
         values = statistic.values if field is None else (field.values - statistic.values).astype(field.values.dtype)
-        name = f"{_NOUNS[self.params.how]} of {statistic.name}"
+        name = f"{self.caption} of {statistic.name}"
         made = replace((field or statistic).with_values(values), name=name, units=self.type.units)
         return replace(made, remarks=(*statistic.remarks, *made.description()[1:]))
 

@@ -83,7 +83,7 @@ class FieldFormula(Formula):
         return of(self.tree)
 
     def evaluate_on(self, grid: Domain, variables: Mapping[str, Array]) -> tuple[Array, dict[str, Array]]:
-        """The (n, ...) float64 values, and each mean that went into them by its text. `sort` must have passed."""
+        """The (..., n) float64 values, and each mean that went into them by its text. `sort` must have passed."""
         means = {}
 
         def value(node: ast.expr) -> Array:
@@ -105,8 +105,8 @@ class FieldFormula(Formula):
             return applied(node, operands, variables)
 
         with np.errstate(all="ignore"):
-            rows = np.moveaxis(np.atleast_1d(value(self.tree)), -1, 0)
-        return np.broadcast_to(rows, (grid.size, *rows.shape[1:])).copy(), means
+            result = np.atleast_1d(value(self.tree))
+        return np.broadcast_to(result, (*result.shape[:-1], grid.size)), means
 
 
 def _indices(node: ast.Subscript) -> tuple[int, ...]:
@@ -169,9 +169,10 @@ def _of_one_size(operands: list[Array], frame: Array) -> list[Array]:
 def _mean(grid: Domain, value: Array) -> Array:
     """Over the points that have a value, each weighted by the area or volume that it stands for."""
     rows = np.broadcast_to(value, (*value.shape[:-1], grid.size))
-    known = np.isfinite(rows).reshape(-1, grid.size).all(axis=0)
-    weights = vertex_measures(grid)[known]
-    return np.asarray(rows[..., known] @ weights / weights.sum())
+    weights, known = vertex_measures(grid), np.isfinite(rows).reshape(-1, grid.size).all(axis=0)
+    if not known.all():
+        rows, weights = np.where(known, rows, 0), weights * known
+    return np.asarray(np.einsum("...n,n->...", rows, weights) / weights.sum())
 
 
 def _function(name: str, grid: Domain, first: Array, *others: Array) -> Array:

@@ -42,17 +42,20 @@ def evenly_spaced(points: Array, line: Array, distances: Array, closed: Array, s
         offer(start, stop)
     while queue:
         _, start, stop = heapq.heappop(queue)
-        is_free = gaps[start:stop] >= _NEAREST
-        if not is_free.all() or gaps[start:stop].max() < _ROOM:
+        if gaps[start:stop].max() < _ROOM:
+            continue
+        if not (is_free := gaps[start:stop] >= _NEAREST).all():
             for first, after in np.flatnonzero(np.diff(is_free, prepend=False, append=False)).reshape(-1, 2).tolist():
                 offer(start + first, start + after)
             continue
         own = KDTree(points[start:stop])
         pairs = start + own.query_pairs(_NEAREST, output_type="ndarray")
-        returns = pairs[along[pairs[:, 1]] - along[pairs[:, 0]] > 3 * _NEAREST, 1]
+        returns = pairs[along[pairs[:, 1]] - along[pairs[:, 0]] > 3 * _NEAREST]
         if len(returns) and (start, stop) not in loops:
-            offer(start, int(returns.min()))
-            offer(int(returns.min()), stop)
+            while len(returns):  # Each lap becomes a stretch of its own.
+                offer(start, start := int(returns[:, 1].min()))
+                returns = returns[returns[:, 0] >= start]
+            offer(start, stop)
             continue
         near = own.sparse_distance_matrix(everywhere, 1, output_type="ndarray")
         np.minimum.at(gaps, near["j"], near["v"])

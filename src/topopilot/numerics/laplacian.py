@@ -126,25 +126,44 @@ def _second_differences(lattice: Lattice, geometry: Geometry, values: Array, wei
 def _add_differences(
     start: int, stop: int, values: Array, counts: Array, used: Array, factors: Array, out: Array
 ) -> None:
-    """Neighbours always wrap round, and it is the NaN among the `factors` that cuts them off at an edge."""
+    """Whole rows take central differences, and the few vertices that lack one are then done again.
+
+    Neighbours always wrap round, and it is the NaN among the `factors` that cuts them off at an edge.
+    """
     length = counts[0]
     for row in range(start, stop):
-        for vertex in range(row * length, (row + 1) * length):
-            out[vertex] = 0.0 * values[vertex]
-        stride = 1
-        for axis in range(len(counts)):
-            count, layer = counts[axis], row * length // stride % counts[axis]
+        first, stride = row * length, length
+        own, total = values[first : first + length], out[first : first + length]
+        middle, ahead, inner, along = own[1:], own[2:], total[1:], factors[0, 1:]
+        total[0] = total[length - 1] = np.nan
+        for i in range(length - 2):
+            here = np.float64(middle[i])
+            inner[i] = along[i, 0] * (own[i] - here) + along[i, 1] * (ahead[i] - here) if used[0] else 0 * here
+        for axis in range(1, len(counts)):
+            count, at = counts[axis], first // stride % counts[axis]
+            before = values[first + (-1 if at else count - 1) * stride :]
+            after = values[first + (1 if at + 1 < count else 1 - count) * stride :]
+            one, other, stride = factors[axis, at, 0], factors[axis, at, 1], stride * count
             for i in range(length if used[axis] else 0):
-                vertex, index, found = row * length + i, layer if axis else i, np.nan
-                for shift in (0, 1, -1):
-                    at = index + shift
-                    at = at - count if at == count else at + count if at < 0 else at
-                    centre = vertex + (at - index) * stride
-                    here = np.float64(values[centre])
-                    before = values[centre + (-1 if at else count - 1) * stride] - here
-                    after = values[centre + (1 if at + 1 < count else 1 - count) * stride] - here
-                    found = factors[axis, at, 0] * before + factors[axis, at, 1] * after
-                    if found == found:
-                        break
-                out[vertex] += found
-            stride *= count
+                total[i] += one * (before[i] - np.float64(own[i])) + other * (after[i] - np.float64(own[i]))
+        for i in range(length):
+            if np.isnan(total[i]) and not np.isnan(own[i]):
+                total[i] = _from_any_side(first + i, values, counts, used, factors)
+
+
+@in_place_kernel
+def _from_any_side(vertex: int, values: Array, counts: Array, used: Array, factors: Array) -> float:
+    total, stride = 0.0, 1
+    for axis in range(len(counts)):
+        count, index, found = counts[axis], vertex // stride % counts[axis], 0.0
+        for choice in range(3 if used[axis] else 0):
+            at = (index + (0, 1, -1)[choice]) % count
+            centre = vertex + (at - index) * stride
+            here = np.float64(values[centre])
+            before = values[centre + (-1 if at else count - 1) * stride] - here
+            after = values[centre + (1 if at + 1 < count else 1 - count) * stride] - here
+            found = factors[axis, at, 0] * before + factors[axis, at, 1] * after
+            if not np.isnan(found):
+                break
+        total, stride = total + found, stride * count
+    return total

@@ -7,7 +7,7 @@ where the Jacobian is. S and Ω are its symmetric and its antisymmetric part.
 import numpy as np
 
 from topopilot.kernels.arrays import Array
-from topopilot.kernels.compiled import in_place_kernel, kernel, read_only
+from topopilot.kernels.compiled import in_place_kernel, read_only
 from topopilot.kernels.threads import in_slabs
 
 _Q, _LAMBDA2, _SWIRL, _REAL_EIGENVALUE, _STRETCH = range(5)
@@ -60,8 +60,8 @@ def curl(jacobians: Array) -> Array:
 
 
 def _each(jacobians: Array, which: int) -> Array:
-    result = np.empty(len(jacobians))
-    in_slabs(_evaluate, len(result), read_only(jacobians, np.float64), which, result)
+    (count, rows, columns), result = jacobians.shape, np.empty(len(jacobians))
+    in_slabs(_evaluate, count, read_only(jacobians, np.float64).reshape(count, rows * columns), columns, which, result)
     return result
 
 
@@ -112,23 +112,27 @@ def _by_cardano(
     return mean + root - third / root, np.sqrt(0.75) * abs(root + third / root)
 
 
-@kernel
-def _evaluate(start: int, stop: int, jacobians: Array, which: int, out: Array) -> None:
+@in_place_kernel
+def _row(entries: Array, first: int, columns: int, scale: float) -> tuple[float, float, float]:
+    """Filled up with zeros, as is a row past the last."""
+    if first >= len(entries):
+        return 0.0, 0.0, 0.0
+    return entries[first] * scale, entries[first + 1] * scale, entries[first + 2] * scale if columns == 3 else 0.0
+
+
+@in_place_kernel
+def _evaluate(start: int, stop: int, entries: Array, columns: int, which: int, out: Array) -> None:
     """Entries are scaled to about 1, since the discriminant holds their sixth powers."""
-    rows, columns = jacobians.shape[1:]
-    m = np.zeros((4, 3))
     for row in range(start, stop):
-        size = 1e-300
-        for i in range(rows):
-            for j in range(columns):
-                size += abs(jacobians[row, i, j])
+        size, own = 1e-300, entries[row]
+        for index in range(len(own)):
+            size += abs(own[index])
         # A power of two scales without rounding, so that a pure shear keeps its exact zero.
         size = 1.0 if 1e-20 < size < 1e20 else np.exp2(np.floor(np.log2(size)))
-        shrink = np.divide(1.0, size)
-        for i in range(rows):
-            for j in range(columns):
-                m[i, j] = jacobians[row, i, j] * shrink
-        a, b, c, d, e, f, g, h, k = m[0, 0], m[0, 1], m[0, 2], m[1, 0], m[1, 1], m[1, 2], m[2, 0], m[2, 1], m[2, 2]
+        shrink = 1.0 if size == 1 else np.divide(1.0, size)
+        a, b, c = _row(own, 0 * columns, columns, shrink)
+        d, e, f = _row(own, columns, columns, shrink)
+        g, h, k = _row(own, 2 * columns, columns, shrink)
         if np.isnan(size):
             out[row] = np.nan
         elif which == _Q:
@@ -139,7 +143,7 @@ def _evaluate(start: int, stop: int, jacobians: Array, which: int, out: Array) -
             yz = (f + h) * (e + k) + c * d + b * g
             out[row] = _symmetric_eigenvalue(xx, yy, zz, xy / 2, xz / 2, yz / 2, 2) * size**2
         elif which == _STRETCH:
-            p, q, r = m[3, 0], m[3, 1], m[3, 2]
+            p, q, r = _row(own, 3 * columns, columns, shrink)
             xx, yy, zz = a * a + d * d + g * g + p * p, b * b + e * e + h * h + q * q, c * c + f * f + k * k + r * r
             xy, xz, yz = a * b + d * e + g * h + p * q, a * c + d * f + g * k + p * r, b * c + e * f + h * k + q * r
             out[row] = np.sqrt(_symmetric_eigenvalue(xx, yy, zz, xy, xz, yz, 0)) * size

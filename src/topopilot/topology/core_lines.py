@@ -36,7 +36,7 @@ class Crossings(NamedTuple):
 def core_crossings(cells: Complex, velocities: Array, axes: Array) -> Crossings:
     """Find the lines on which the (n, 3) velocities are parallel to the (n, 3) unit axes, which may be NaN."""
     # The nudge moves a line off any vertex that it would run through.
-    across = velocities + 1e-9 * np.abs(velocities).sum(axis=1, keepdims=True) * _ASKEW + 1e-150 * _ASKEW
+    across = velocities + np.outer(1e-9 * np.einsum("nx->n", np.abs(velocities), dtype=np.float64) + 1e-150, _ASKEW)
     across -= np.einsum("nx,nx->n", across, axes)[:, None] * axes
     lengths = np.sqrt(np.einsum("nx,nx->n", across, across))
     with np.errstate(invalid="ignore", divide="ignore"):
@@ -47,7 +47,10 @@ def core_crossings(cells: Complex, velocities: Array, axes: Array) -> Crossings:
     in_slabs(_count_turns, len(turns), *arrays, turns, grain=1 << 12)
     passed = (turns != 0).any(axis=1) & (turns.sum(axis=1) == 0)
     ends = [tetrahedra[passed][:, _FACES][turns[passed] == way] for way in (-1, 1)]
-    vertices, links = np.unique(np.sort(np.stack(ends, axis=1).reshape(-1, 3), axis=1), axis=0, return_inverse=True)
+    faces = np.sort(np.stack(ends, axis=1).reshape(-1, 3), axis=1).astype(np.int64)
+    edges = np.unique(faces[:, 0] * cells.size + faces[:, 1], return_inverse=True)[1]
+    _, firsts, links = np.unique(edges * cells.size + faces[:, 2], return_index=True, return_inverse=True)
+    vertices = faces[firsts]
     corners, axis = across[vertices], axes[vertices].sum(axis=1)
     areas = np.einsum("pcx,px->pc", np.cross(np.roll(corners, -1, axis=1), np.roll(corners, -2, axis=1)), axis)
     areas = np.abs(areas) + 1e-300

@@ -140,15 +140,16 @@ class Calculate(Operation):
         formula, named = FieldFormula(text), dict(zip(FIELDS, fields, strict=False))
         if not all(same_domain(field.grid, grid) for field in fields):
             raise Impossible(f"At this step the fields of {text} lie at different points.")
-        variables = {name: np.moveaxis(field.values, 0, -1) for name, field in named.items()}
+        variables = {name: _by_component(field.values) for name, field in named.items()}
         if formula.variables & set(COORDINATES):
             variables |= dict(zip(COORDINATES, grid.all_positions().T, strict=True))
         sort, converted = _checked(text, [DataType(type(field), grid, units=field.units) for field in fields])
         with _blamed_on(text):
-            values, means = converted.formula.evaluate_on(grid, variables)
+            parts, means = converted.formula.evaluate_on(grid, variables)
         missing = np.any([np.isnan(field.columns[:, 0]) for field in fields], axis=0)
-        undefined = ~np.isfinite(values).reshape(grid.size, -1).all(axis=1) & ~missing
-        values[missing | undefined] = np.nan
+        undefined = ~np.isfinite(parts).reshape(-1, grid.size).all(axis=0) & ~missing
+        values = np.column_stack(list(parts.reshape(-1, grid.size))).reshape(grid.size, *parts.shape[:-1])
+        values[np.flatnonzero(missing | undefined)] = np.nan
         remarks = [f"{name} is {field.name}" for name, field in named.items() if len(fields) > 1]
         remarks += dict.fromkeys(converted.conversions)
         remarks += [f"{part} over the domain is {_listed(mean)}" for part, mean in means.items()]
@@ -169,6 +170,11 @@ class Calculate(Operation):
             remarks.append("the formula reorders the values, so the result is no longer simplified")
         made = sort(grid, values, _named(text, named), converted.units, atoms=fields[0].atoms)
         return changed(made, values, *made.description(), *remarks, order=order)
+
+
+def _by_component(values: Array) -> Array:
+    """A scalar keeps its precision, to which the numbers that it is compared with are rounded."""
+    return values if values.ndim == 1 else np.ascontiguousarray(np.moveaxis(values, 0, -1), np.float64)
 
 
 def _listed(value: Array) -> str:

@@ -70,7 +70,8 @@ class ComputeVortexCores(Operation):
 
         slopes, positions = there(jacobians), _positions(grid, found)
         swirl = swirling_strength(slopes)
-        is_swirling = swirl > _LEAST_SWIRL * np.linalg.norm(slopes, axis=(1, 2)) + there(rounding_rates(field))
+        noise = rounding_rates(field, found.vertices).max(axis=1)
+        is_swirling = swirl > _LEAST_SWIRL * np.linalg.norm(slopes, axis=(1, 2)) + noise
         links = chained(found.links[is_swirling[found.links].all(axis=1)])[1]
         is_first = links[:, 0] != np.append(-1, links[:-1, 1])
         line, moves = np.cumsum(is_first) - 1, shortest(grid, positions[links[:, 1]] - positions[links[:, 0]])

@@ -70,11 +70,11 @@ def rate_unit(grid: Domain, units: str, power: int) -> tuple[str, float]:
     return (f"s-{power}" if unit == "s-1" else product((unit, power))[0] if power > 1 else unit), scale**power
 
 
-def rounding_rates(field: VectorField) -> Array:
-    """At each point, the velocity gradient that the rounding of the velocity alone could make, per `length_unit`."""
-    grid, values = field.grid, field.values
-    sides = vertex_measures(grid) ** (1 / grid.dimension) * (1000 if grid.geographic else 1)
-    speeds = np.sqrt(np.einsum("nx,nx->n", values, values, dtype=np.float64))
+def rounding_rates(field: VectorField, vertices: Array) -> Array:
+    """At these vertices, the gradient that the rounding of the velocity alone could make, per `length_unit`."""
+    grid, values = field.grid, field.values[vertices]
+    sides = vertex_measures(grid)[vertices] ** (1 / grid.dimension) * (1000 if grid.geographic else 1)
+    speeds = np.sqrt(np.einsum("...x,...x->...", values, values, dtype=np.float64))
     return np.asarray(8 * np.finfo(values.dtype).eps * speeds / np.where(sides > 0, sides, np.nan))
 
 

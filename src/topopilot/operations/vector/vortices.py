@@ -100,7 +100,7 @@ class ComputeVortices(Operation):
     def run(self, field: VectorField) -> Vortices:
         grid, fraction = field.grid, self.params.fraction
         jacobians = gradient_on(grid, field.in_plane())
-        q, spins = _significant_q(field, jacobians), curl(jacobians)
+        q, spins = _significant_q(field, jacobians, fraction), curl(jacobians)
         largest = float(np.fmax.reduce(q, initial=0))
         labels, table = _regions(grid, q, fraction * largest, spins)
         unit, scale = rate_unit(grid, field.units, 2)
@@ -128,11 +128,17 @@ class ComputeVortices(Operation):
         return np.array([way in (None, SENSES[sense]) for sense in senses.tolist()], bool)
 
 
-def _significant_q(field: VectorField, jacobians: Array) -> Array:
-    """Q, but 0 where rounding could have made it positive, as in a plain shear."""
-    q, noise = q_criterion(jacobians), rounding_rates(field)
-    sizes = np.sqrt(np.einsum("nij,nij->n", jacobians, jacobians))
-    q[(q > 0) & (q <= noise * (sizes + noise))] = 0
+def _significant_q(field: VectorField, jacobians: Array, fraction: float) -> Array:
+    """Q, but 0 where rounding could have made it part of a vortex, as in a plain shear."""
+    q = q_criterion(jacobians)
+    # Once anything is dropped the level may fall, so then every positive value is tested.
+    for level in (fraction * np.fmax.reduce(q, initial=0), 0):
+        rows = np.flatnonzero(q > level)
+        slopes, noise = jacobians[rows], rounding_rates(field, rows)
+        doubtful = rows[q[rows] <= noise * (np.sqrt(np.einsum("nij,nij->n", slopes, slopes)) + noise)]
+        if not len(doubtful):
+            break
+        q[doubtful] = 0
     return q
 
 
@@ -140,7 +146,7 @@ def _regions(grid: Domain, q: Array, level: float, spins: Array) -> tuple[Array,
     """The (n,) labels and the table of the components above the level. In 2D, two that turn against each other are
     kept apart even where their samples touch.
     """
-    sides = [q] if spins.ndim == 2 else [np.where(way * spins < 0, np.minimum(q, 0), q) for way in (1, -1)]
+    sides = [q] if spins.ndim == 2 else [q * (spins > 0), q * (spins < 0)]
     first, *others = (components_of(ScalarField(grid, values, "Q"), level, above=True) for values in sides)
     labels, table = first.labels, first.features
     for other in others:

@@ -33,6 +33,7 @@ PICTURES = (
     "also show its connected components above 0.5",
     "show eddy.vti as a vector field",
     "show the wake sample",
+    "show the abc sample",
     "show months.nc",
     "show the stress sample",
     "show shear.vti as an asymmetric tensor field",

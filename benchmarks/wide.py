@@ -60,13 +60,13 @@ class Primed(Executor):
         return self._held.at(node, step) if node in self._given else super().at(node, step)
 
 
-def best(act, prepare=lambda: None):
+def best(clock, act, prepare=lambda: None):
     """The least of a few timings, or of one that is long."""
     times = []
     while len(times) < 3 and sum(times) < SECONDS_WORTH_REPEATING:
-        given, began = prepare(), time.perf_counter()
+        given, began = prepare(), clock()
         act(given)
-        times.append(time.perf_counter() - began)
+        times.append(clock() - began)
     return min(times)
 
 
@@ -89,33 +89,34 @@ def _given(case):
 
 def time_in_python(order, progress):
     """In a worker, so that a case can be cut short."""
-    case, is_whole = order
+    clock, case, is_whole = order
     with tempfile.TemporaryDirectory() as folder:
         given = () if is_whole else _given(case)
-        return best(lambda results: carry_out(case, Path(folder), results), lambda: Primed(folder, given))
+        return best(clock, lambda results: carry_out(case, Path(folder), results), lambda: Primed(folder, given))
 
 
-def time_of_peer(case, progress):
+def time_of_peer(order, progress):
     """Its name and its seconds. A peer that isn't installed, or doesn't take this domain, gives way to the copy."""
+    clock, case = order
     with tempfile.TemporaryDirectory() as folder:
         node, inputs, out = case.node, Primed(folder, _given(case)).inputs, Path(folder, f"out{case.suffix}")
         with suppress(KeyError, ImportError, AttributeError):
             if isinstance(node, Embedding):
-                return "matplotlib", best(lambda _: wide_peers.picture(out.with_suffix(".png")))
+                return "matplotlib", best(clock, lambda _: wide_peers.picture(out.with_suffix(".png")))
             if not node.inputs and case.kind != "writer":
                 _, name, read = FORMATS[(path := Path(node.params.path)).suffix]
-                return name, best(lambda _: read(path))
+                return name, best(clock, lambda _: read(path))
             if case.kind == "writer":
                 name, write = wide_peers.WRITERS[case.suffix]
-                return name, best(lambda _: [_synced(write, one, out) for one in _steps(inputs)])
+                return name, best(clock, lambda _: [_synced(write, one, out) for one in _steps(inputs)])
             name, compute = wide_peers.OPERATIONS[case.name]
-            return name, best(lambda _: compute(node, *inputs))
+            return name, best(clock, lambda _: compute(node, *inputs))
         if case.kind == "writer":
             written = node.export(out)
-            return "file copy", best(lambda _: [_synced(shutil.copy, file, f"{file}.copy") for file in written])
+            return "file copy", best(clock, lambda _: [_synced(shutil.copy, file, f"{file}.copy") for file in written])
         arrays = [array for one in _steps(inputs) for array in arrays_in(one)]
         files = () if inputs else [file for source in node.sources for file in source.inputs() if file.is_file()]
-        return "copy", best(lambda _: [*(array.copy() for array in arrays), *(file.read_bytes() for file in files)])
+        return "copy", best(clock, lambda _: [*(array.copy() for array in arrays), *(file.read_bytes() for file in files)])
 
 
 def _synced(write, content, path):
@@ -132,18 +133,19 @@ def _steps(inputs):
 class Stopwatch:
     """Times cases in each way, in processes that last from one case to the next."""
 
-    def __init__(self, folder, stack, limit):
+    def __init__(self, folder, stack, limit, clock):
+        self._clock = clock
         self._folder, self._stack, self._limit, self._servers = folder, stack, limit, {}
         self._worker = stack.enter_context(closing(Worker()))
 
     def alone(self, case):
-        return self._in_worker(time_in_python, (case, False))
+        return self._in_worker(time_in_python, (self._clock, case, False))
 
     def peer(self, case):
-        return self._in_worker(time_of_peer, case)
+        return self._in_worker(time_of_peer, (self._clock, case))
 
     def python(self, case):
-        return self._in_worker(time_in_python, (case, True))
+        return self._in_worker(time_in_python, (self._clock, case, True))
 
     def run(self, case):
         words = [COMMAND, "run", self._saved(case, isinstance(case.node, Embedding))]
@@ -239,14 +241,17 @@ def main():
     parser.add_argument("--files", type=Path, help="a folder of other files to read")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--limit", type=float, default=30, help="seconds after which a case in Python is given up")
+    parser.add_argument("--busy", action="store_true", help="count processor time in Python, as others share the cores")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name, ExitStack() as stack:
         folder, behind = Path(name), []
         os.environ |= {"TOPOPILOT_CACHE": f"{name}/cache", "TOPOPILOT_HOME": f"{name}/home"}
-        stopwatch = Stopwatch(folder, stack, options.limit)
+        stopwatch = Stopwatch(folder, stack, options.limit, time.process_time if options.busy else time.perf_counter)
         for samples in options.samples:
             (own := folder / f"{samples:.0f}").mkdir()
-            for case in selected(Cases(own, samples, options.seed), options):
+            cases = list(selected(Cases(own, samples, options.seed), options))
+            time.sleep(opening.SETTLED_AFTER_NS / 1e9)  # A file that is newer is opened afresh at each use.
+            for case in cases:
                 if case.node and samples == options.samples[0]:
                     with suppress(TopoPilotError):
                         stopwatch.alone(case), stopwatch.peer(case)  # This compiles and imports.

@@ -253,8 +253,8 @@ def main():
             time.sleep(opening.SETTLED_AFTER_NS / 1e9)  # A file that is newer is opened afresh at each use.
             for case in cases:
                 if case.node and samples == options.samples[0]:
-                    with suppress(TopoPilotError):
-                        stopwatch.alone(case), stopwatch.peer(case)  # This compiles and imports.
+                    # This compiles kernels, and has each lasting process import what the case needs.
+                    measured(case, stopwatch, {"app", "mcp"}.intersection(options.through))
                 figures, ratio = measured(case, stopwatch, options.through) if case.node else ("", 0)
                 print(row := f"{case.name:32} {case.on:12} {samples:9,.0f}  {figures}", flush=True)
                 behind += [(ratio, row)] * (ratio > 1 and samples == max(options.samples))

@@ -116,7 +116,9 @@ def time_of_peer(order, progress):
             return "file copy", best(clock, lambda _: [_synced(shutil.copy, file, f"{file}.copy") for file in written])
         arrays = [array for one in _steps(inputs) for array in arrays_in(one)]
         files = () if inputs else [file for source in node.sources for file in source.inputs() if file.is_file()]
-        return "copy", best(clock, lambda _: [*(array.copy() for array in arrays), *(file.read_bytes() for file in files)])
+        return "copy", best(
+            clock, lambda _: [*(array.copy() for array in arrays), *(file.read_bytes() for file in files)]
+        )
 
 
 def _synced(write, content, path):

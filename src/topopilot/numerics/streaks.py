@@ -1,11 +1,9 @@
 """Line integral convolution (Cabral and Leedom 1993): noise, smeared along a field of directions."""
 
-from typing import Literal
-
 import numpy as np
-import rlic
 
 from topopilot.kernels.arrays import Array
+from topopilot.kernels.compiled import kernel
 from topopilot.kernels.threads import in_slabs
 from topopilot.topology.cells import Cells
 from topopilot.topology.complexes import Geometry, Lattice
@@ -13,6 +11,7 @@ from topopilot.topology.complexes import Geometry, Lattice
 LONGER_SIDE = 1200
 GRAIN = 2  # pixels; finer noise turns grey when the picture is shown smaller
 KERNEL_LENGTHS = (49, 9)
+STEP = 0.9  # pixels; under 1, so that no streak can leap the still frame
 CONTRAST = 0.21  # the standard deviation of the result
 ROWS_AT_ONCE = 32
 
@@ -35,17 +34,18 @@ def streak_texture(lattice: Lattice, geometry: Geometry, directions: Array, orie
     to_pixels = np.linalg.inv(geometry.basis) * (pixels / spans)
     to_pixels /= np.abs(to_pixels).max()
     directions = np.ascontiguousarray(directions)  # or each `take` would copy them all
-    heading = np.empty((2, len(rows), len(columns)), np.float32)
+    along_first, along_second = to_pixels @ (1, 1j)
+    # A streak that reaches the edge stays in a still, grey frame, and so draws no fringe.
+    steps = np.zeros((len(rows) + 2, len(columns) + 2), np.complex64)
 
     def sample(start: int, stop: int) -> None:
         for first in range(start, stop, ROWS_AT_ONCE):
             band = slice(first, min(first + ROWS_AT_ONCE, stop))
             unit = _unit_directions(directions, cells.vertex_counts[0], columns, rows[band, None], oriented)
-            heading[:, band] = to_pixels[0, :, None, None] * unit.real + to_pixels[1, :, None, None] * unit.imag
+            steps[1:-1, 1:-1][band] = STEP * _unit(along_first * unit.real + along_second * unit.imag)
 
     in_slabs(sample, len(rows), grain=ROWS_AT_ONCE)
-    # A streak that reaches the edge repeats its last pixel. A still, grey frame keeps that from drawing a fringe.
-    return _smear(np.pad(heading, ((0, 0), (1, 1), (1, 1))), oriented)[1:-1, 1:-1].copy()
+    return _smear(steps, oriented)[1:-1, 1:-1].copy()
 
 
 def _pixel_indices(ticks: Array, count: int) -> Array:
@@ -75,17 +75,47 @@ def _unit(numbers: Array) -> Array:
     return unit
 
 
-def _smear(heading: Array, oriented: bool) -> Array:
+def _smear(steps: Array, oriented: bool) -> Array:
     """The first pass draws the streaks, and the second smooths them after their contrast is restored."""
-    moving = (heading[0] != 0) | (heading[1] != 0)
+    moving = steps != 0
     height, width = moving.shape
     noise = np.random.default_rng(0).random((height // GRAIN + 1, width // GRAIN + 1), np.float32)
     image = np.where(moving, noise.repeat(GRAIN, axis=0).repeat(GRAIN, axis=1)[:height, :width], np.float32(0.5))
     for length in KERNEL_LENGTHS:
         window = np.sqrt(np.hanning(length + 2)[1:-1], dtype=np.float32)
-        mode: Literal["velocity", "polarization"] = "velocity" if oriented else "polarization"
-        image = _with_contrast(rlic.convolve(image, heading[0], heading[1], kernel=window, uv_mode=mode), moving)
+        smeared = np.zeros_like(image)
+        in_slabs(_convolve, height, image.ravel(), steps.ravel(), window, oriented, smeared, grain=ROWS_AT_ONCE)
+        image = _with_contrast(smeared, moving)
     return image
+
+
+@kernel
+def _convolve(start: int, stop: int, noise: Array, steps: Array, window: Array, oriented: bool, image: Array) -> None:
+    """Add to these rows of the image the noise along each pixel's streak, weighted by the window.
+
+    `noise` and the complex `steps` have an entry for each pixel, row by row. All streaks of a row advance together,
+    so that the processor needn't wait for one step before it begins the next.
+    """
+    width, middle = image.shape[1], len(window) // 2
+    places, lasts = np.empty(width, np.complex64), np.empty(width, np.complex64)
+    for row in range(start, stop):
+        for sense in (-1, 1):
+            for column in range(width):
+                places[column], lasts[column] = complex(column + 0.5, row + 0.5), steps[row * width + column]
+            for count in range(middle + 1):
+                # Both halves of a streak begin with its own pixel.
+                weight = np.float32(window[middle + count] * (1.0 if count else 0.5))
+                for column in range(width):
+                    place, last = places[column], lasts[column]
+                    pixel = np.uint64(int(place.imag) * width + int(place.real))
+                    image[row, column] += weight * noise[pixel]
+                    step = steps[pixel]
+                    turn = np.float32(1 if oriented or step.real * last.real + step.imag * last.imag >= 0 else -1)
+                    across, up = turn * step.real, turn * step.imag
+                    lasts[column] = complex(across, up)
+                    places[column] = complex(
+                        place.real + np.float32(sense) * across, place.imag + np.float32(sense) * up
+                    )
 
 
 def _with_contrast(image: Array, moving: Array) -> Array:

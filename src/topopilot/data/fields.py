@@ -65,7 +65,12 @@ class Field(Data):
 
     def magnitudes(self) -> Array:
         """Each row's Euclidean norm, which is a tensor's Frobenius norm."""
-        return np.asarray(np.hypot.reduce(self.columns, axis=1, dtype=np.float64, initial=0))
+        columns = self.columns
+        norms: Array = np.sqrt(np.einsum("ij,ij->i", columns, columns, dtype=np.float64))
+        # Squares overflow or lose digits out there. `hypot` doesn't, but takes ten times as long.
+        extreme = np.flatnonzero((norms < 1e-150) | (norms > 1e150))
+        norms[extreme] = np.hypot.reduce(columns[extreme], axis=1, dtype=np.float64, initial=0)
+        return norms
 
     def levels(self) -> Array:
         """One number for each point, to colour or mask it by."""

@@ -24,7 +24,7 @@ _PACKAGE = Path(__file__).parent.parent
 _LAYERS = ("operations", "workflow", "formats", "data", "numerics", "topology", "kernels")
 # These hand every operation its inputs, and store what it gives.
 _ALWAYS_USED = ("topopilot.runtime.executor", "topopilot.runtime.records")
-_NUMERICAL_LIBRARIES = ("numpy", "scipy", "numba", "pot", "gudhi", "pyproj", "rlic")
+_NUMERICAL_LIBRARIES = ("numpy", "scipy", "numba", "pot", "gudhi", "pyproj")
 _WHOLE_LIBRARY = "topopilot"
 
 

@@ -120,7 +120,7 @@ class Conflict(ValueError):
 
 
 class Parameters(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
     one_of: ClassVar[tuple[str, ...]] = ()
     """Parameters of which the user must give exactly one."""

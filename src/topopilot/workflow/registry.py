@@ -47,6 +47,8 @@ def _checked(operation: object) -> type[Node]:
     }
     if lacking := [need for need, is_met in needs.items() if not is_met]:
         raise TypeError(f"{operation.name()} needs {lacking[0]}")
+    if not operation.__module__.startswith("topopilot."):
+        operation.Parameters.model_rebuild()  # Ours are built at their first use, for a quicker start.
     return operation
 
 

@@ -85,7 +85,10 @@ def part_of(grid: Grid, indices: Sequence[Array], ticks: Sequence[Array] | None 
 def rows_at(grid: Grid, indices: Sequence[Array], rows: Array) -> Array:
     """The rows of an (n, ...) array at these `indices` along x, y and z, again with x fastest."""
     block = rows.reshape(*grid.shape[::-1], *rows.shape[1:])
-    return block[np.ix_(*indices[::-1])].reshape(-1, *rows.shape[1:])
+    # The axis that loses most goes first, so that the others have little left to copy.
+    for axis in sorted(range(3), key=lambda axis: len(indices[axis]) / grid.shape[axis]):
+        block = block.take(indices[axis], 2 - axis)
+    return block.reshape(-1, *rows.shape[1:])
 
 
 def extent_of(grid: Domain, axis: int) -> str:

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from topopilot.commands.chain_edits import apply_setting
-from topopilot.commands.chains import can_follow, decline, extend, item_for, prepare
+from topopilot.commands.chains import can_follow, decline, extend, item_for, prepare, unknown_rows
 from topopilot.commands.conditions import bounding, ranking
 from topopilot.commands.editing import Editing, all_met, kinds_in
 from topopilot.commands.plan import Item, data_type
 from topopilot.commands.resolution import Export, Misfit
-from topopilot.commands.roles import Role, with_role
+from topopilot.commands.roles import Role
 from topopilot.commands.types import EXTENT, Ask, Bound, Output, Ranking, Save, Setting, Thing
 from topopilot.commands.values import node_for, take_term
 from topopilot.data.kinds import kinds_called
@@ -45,9 +45,7 @@ def results_of(editing: Editing, thing: Thing, among: Sequence[Item], settings: 
     if not found and thing.place and (thing.results or thing.is_pointer):
         raise Misfit(f"I don't find {thing.words!r}.")
     if not found and thing.is_pointer and not thing.results:
-        makers = [op for op in with_role(Role.DESCRIPTOR) if thing.rows and thing.rows in sorts_of(op.gives)]
-        examples = " or ".join(f"'the {op.label}'" for op in makers[:3]) or "'the maxima'"
-        raise Misfit(f"I can't tell which {thing.rows or 'results'} you mean. Name them, as in {examples}.")
+        raise unknown_rows(thing)
     items = [editing.duplicate(item) for item in found] or [item_for(editing, thing)]
     for item in items:
         item.embedding = None

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from topopilot.commands.binding import is_for_loaders, things_of
 from topopilot.commands.chains import (
+    branches,
     can_follow,
     can_lead_to,
     decline,
@@ -139,12 +140,20 @@ def _awaits_threshold(item: Item) -> bool:
 
 def _follow(editing: Editing, term: Term, items: Sequence[Item]) -> bool:
     able = [item for item in items if can_follow(item, term)] or [item for item in items if can_lead_to(item, term)]
-    for item in able:
+    for at, item in enumerate(able):
         if (old := item.node(*term.operations)) and not term.again:
             take_term(editing, old, term, item)
-        else:
-            extend(editing, item, term)
-            item.refit()
+            continue
+        is_kept = (
+            item in editing.plan.items and branches(item, term) and getattr(editing.command, "mode", "") != "instead"
+        )
+        if is_kept:
+            able[at] = item = editing.duplicate(item)
+            editing.plan.items.append(item)
+        extend(editing, item, term)
+        item.refit()
+        if is_kept and "pane" in {other.occupies for other in editing.plan.items if other.pane == item.pane}:
+            item.pane = max(other.pane for other in editing.plan.items) + 1
     editing.mention(able or editing.last)
     return bool(able)
 

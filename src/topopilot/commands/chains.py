@@ -24,6 +24,7 @@ from topopilot.commands.sources import Dataset
 from topopilot.commands.types import Option, Show, Term, Thing
 from topopilot.commands.values import check_consistent, node_for, take_term
 from topopilot.data.points import Points
+from topopilot.data.rows import sorts_of
 from topopilot.errors import BadInput, Impossible
 from topopilot.workflow.types import DataType
 
@@ -38,6 +39,8 @@ def item_for(editing: Editing, thing: Thing) -> Item:
         extend(editing, item, term)
     if item.preparation and not fits(item.data, item.preparation.operation):
         refuse(item.data, item.preparation.operation)
+    if thing.rows and not any(thing.rows in sorts_of(node.operation.gives) for node in item.analysis):
+        raise unknown_rows(thing)
     decline(editing, item, thing.without, thing.words)
     item.refit()
     for term in thing.having(Role.EMBEDDING):
@@ -46,6 +49,12 @@ def item_for(editing: Editing, thing: Thing) -> Item:
             item.embedding = PlanNode(able[0]) if able else refuse(item.chain, term.operations[0])
         take_term(editing, item.embedding, term, item)
     return item
+
+
+def unknown_rows(thing: Thing) -> Misfit:
+    makers = [op for op in with_role(Role.DESCRIPTOR) if thing.rows and thing.rows in sorts_of(op.gives)]
+    examples = " or ".join(f"'the {op.label}'" for op in makers[:3]) or "'the maxima'"
+    return Misfit(f"I can't tell which {thing.rows or 'results'} you mean. Name them, as in {examples}.")
 
 
 def make_drawable(editing: Editing) -> None:
@@ -212,11 +221,20 @@ def extend(editing: Editing, item: Item, term: Term) -> None:
         item.chain += [PlanNode(feeder, words=term.words) for feeder in way]
         if way and any(_speciality(other) == _speciality(way) and fits(item.data, other[0]) for other in others):
             editing.doubt(f"I took {term.words!r} to be of the {way[0].label}")
-    places = range(len(item.chain), len(item.chain) - len(item.analysis), -1)
-    place = next((at for at in places if any(fits(item.chain[:at], op) for op in term.operations)), len(item.chain))
-    item.chain.insert(place, _fitting_node(editing, item.chain[:place], term))
+    place = _place_of_result(item, term)
+    item.chain[place : None if branches(item, term) else place] = [_fitting_node(editing, item.chain[:place], term)]
     if data_type(item.chain[: place + 1]) and not data_type(item.chain):
         refuse(item.chain[: place + 1], item.chain[place + 1].operation)
+
+
+def _place_of_result(item: Item, term: Term) -> int:
+    places = range(len(item.chain), len(item.chain) - len(item.analysis), -1)
+    return next((at for at in places if any(fits(item.chain[:at], op) for op in term.operations)), len(item.chain))
+
+
+def branches(item: Item, term: Term) -> bool:
+    """Whether a follower starts from an earlier result of the item, and gives something that the rest can't take."""
+    return _place_of_result(item, term) < len(item.chain) and not any(map(is_filter, term.operations))
 
 
 def _ways_to(item: Item, term: Term) -> list[list[Op]]:

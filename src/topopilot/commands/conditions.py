@@ -79,6 +79,8 @@ def ranking(order: Ranking, words: str) -> Setting:
             chosen = [(slot.parameter, value) for value, by in slot.meaning.rankings.items() if by == order[:2]]
             limit = [(operation.positional, order.limit)] if order.limit is not None else []
             options += [Option(operation, (*chosen, *limit))] if chosen else []
+        counts = (slot for slot in slots_of(operation, "number") if order[:2] in slot.meaning.rankings.values())
+        options += [Option(operation, ((slot.parameter, order.limit),)) for slot in counts if order.limit]
     return Setting(tuple(options), ranking=order, words=words)
 
 

@@ -182,7 +182,7 @@ def _retry(editing: Editing, command: Command) -> bool:
 
 def _bring_in(editing: Editing, setting: Setting) -> bool:
     """A value that nothing takes may ask for the result that would, as "with emd" does for tracks."""
-    for option in reversed(setting.options if not (setting.negated or setting.repeats) else ()):
+    for option in reversed(setting.options if not (setting.negated or setting.repeats or setting.bounds) else ()):
         operation, label = option.operation, option.operation.label
         term = Term((Option(operation),), (setting,), words=setting.words)
         if role(operation) is Role.DERIVATION and label in setting.words:

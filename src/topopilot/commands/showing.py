@@ -6,7 +6,7 @@ from dataclasses import replace
 from topopilot.commands.asking import asked_items
 from topopilot.commands.carried import drop_units
 from topopilot.commands.chain_edits import apply_setting, insert, remove, set_values
-from topopilot.commands.chains import can_lead_to, decline, item_for, prepare, refuse
+from topopilot.commands.chains import branches, can_lead_to, decline, item_for, prepare, refuse
 from topopilot.commands.conditions import opposite
 from topopilot.commands.editing import Editing, all_met, any_met, kinds_in, overlap
 from topopilot.commands.panes import place
@@ -93,7 +93,9 @@ def _pointed_at(editing: Editing, thing: Thing) -> list[Item]:
 def _show_again(editing: Editing, command: Show, items: list[Item]) -> bool:
     thing, met = command.thing, True
     further = [term.operations[0] for term in thing.results if not any(item.node(*term.operations) for item in items)]
-    if any(thing.place or (command.mode == "also" and fills_pane(op)) for op in further if not is_filter(op)):
+    if any(
+        thing.place or (command.mode == "also" and fills_pane(op)) for op in further if not is_filter(op)
+    ) and not any(branches(item, thing.results[0]) for item in items):
         items = [editing.duplicate(item) if item in editing.plan.items else item for item in items]
         editing.plan.items += items
     for item in items:
@@ -104,6 +106,7 @@ def _show_again(editing: Editing, command: Show, items: list[Item]) -> bool:
     editing.mention(items, command.joined)
     for term in thing.terms:
         met &= insert(editing, Insert(term, Thing(pointer="them")), editing.owner(items[0]))
+    items = editing.last if thing.results and not command.joined else items
     for item in items:
         decline(editing, item, thing.without, thing.words)
         if thing.place or (item.occupies == "pane" and item.is_new):

@@ -132,6 +132,7 @@ def _value_for(slot: Slot, atoms: Atoms, choices: Sequence[Setting]) -> Option |
         return _numbers_for(slot, amounts, "range" in atoms)
     if texts or (terms := [term for term in every(Term, atoms[-1:]) if slot.meaning.form == "formula"]):
         value = _from_text(slot, texts[0]) if texts else terms[0].options[0].values[0][1]
+        value = None if "raw" in atoms and slot.meaning.form == "column" and not texts[0].isidentifier() else value
         value = None if "raw" in atoms and slot.meaning.form in ("label", "color", "time", "duration") else value
     elif prose := tagged("prose", atoms):
         value = prose[0] if slot.meaning.form == "label" else None

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import dropwhile, pairwise
 from typing import Any
 
 from topopilot.commands import conditions
@@ -14,6 +15,8 @@ from topopilot.grammar.vocabulary import Slots, Tagged, terms_called
 
 _TRAITS = {"series": "series", "folder": "folder", "flat": "2D", "solid": "3D"}
 _PLACES: dict[str, Place] = {"new": "new", "left": "first", "right": "last"}
+_STATISTICS = ("ed", "mean", "average", "maximum", "minimum", "max", "min")
+"""How the names end that qualify the noun after them: "the time-averaged speed" is the mean of the speed."""
 _MODES = ("only", "alone", "also")
 
 
@@ -120,6 +123,7 @@ def _bound(atoms: list[Any]) -> tuple[list[Setting], list[Setting]] | None:
         if isinstance(atom, Positional):
             # A bare number goes straight after its operation, or after that and the data.
             is_next = before and not any(isinstance(one, Setting | Positional) for one in atoms[before[0] : place])
+            before = [*dropwhile(lambda at: _takes_no_number(atoms[at]), before)] or before
             before, after = before[: 2 if "verb" in atoms else 1] if is_next else [], []
         host = next((at for at in (*before, *after) if any(map(first.option_for, atoms[at].operations))), None)
         if host is None and isinstance(atom, Positional) and ("them" not in atoms or before):
@@ -142,6 +146,10 @@ def _bound(atoms: list[Any]) -> tuple[list[Setting], list[Setting]] | None:
     return loose, variants
 
 
+def _takes_no_number(term: Term) -> bool:
+    return term.role is Role.DERIVATION and not any(operation.positional for operation in term.operations)
+
+
 def _in_order(atoms: Sequence[Any]) -> list[Term] | None:
     """As they are applied: "A of B" is B and then A, and a participle comes after the noun that it qualifies."""
     groups: list[list[Any]] = [[]]
@@ -153,13 +161,18 @@ def _in_order(atoms: Sequence[Any]) -> list[Term] | None:
             (later if before == "later" or (later and len(groups[-1]) and before != "of") else groups[-1]).append(atom)
 
     def is_participle(term: Term) -> bool:
-        return term.role is Role.DERIVATION and is_adjustment(term.operations[0])
+        is_statistic = term.words.lower().endswith(_STATISTICS) and term.operations[0].takes[0].series
+        return term.role is Role.DERIVATION and (is_adjustment(term.operations[0]) or is_statistic)
 
     terms = [term for group in reversed(groups) for term in sorted(group, key=is_participle)] + later
     found: list[Term] = []
     for term in sorted(terms, key=lambda term: term.role.value):
         twin = next((at for at, other in enumerate(found) if set(other.operations) & set(term.operations)), None)
-        if twin is not None and not term.again and (term.role is not Role.DERIVATION or is_participle(term)):
+        if (
+            twin is not None
+            and not term.again
+            and (term.role is not Role.DERIVATION or is_adjustment(term.operations[0]))
+        ):
             specific = max(found[twin], term, key=lambda one: (bool(one.options[0].values), not one.others))
             if found[twin].options[0].values and term.options[0].values:
                 return None
@@ -224,6 +237,8 @@ def phrase_of(given: Atoms, words: str) -> Phrase | None:
         if isinstance(atom, Setting) and atom.ranking and atom.ranking.limit is None and "singular" in atoms:
             atoms[place] = conditions.ranking(atom.ranking._replace(limit=1), atom.words)
     if not (rest := _bound(atoms)):
+        return None
+    if any(atom == "vague" and not term.settings for term, atom in pairwise(atoms)):
         return None
     cut = next(
         (at for at, atom in enumerate(atoms) if _gives_field(atom) and _is_taken_further(atoms[:at])), len(atoms)
@@ -305,7 +320,8 @@ def _for_each(base: Thing, fields: Sequence[DataPhrase], between: bool) -> tuple
     if several and len(fields) == len(several.operations[0].takes):
         terms = tuple(replace(term, operands=tuple(fields)) if term is several else term for term in base.terms)
         return (replace(base, terms=terms),)
-    if between or (len(fields[0].paths) > 1 and several):
+    is_among_steps = len(fields) == 1 and any(term.operations[0].takes[0].series for term in base.results)
+    if (between and not is_among_steps) or (len(fields[0].paths) > 1 and several):
         return ()
     things = [base]
     for at, term in enumerate(base.terms):

@@ -69,10 +69,11 @@ _TABLES: dict[str, dict[Any, str]] = {
     },
     "AXIS": {0: "x, xx, horizontal", 1: "xy", 2: "yx", 3: "y, yy, vertical", 4: "z"},
     "COMPARISON": {
-        ">": "above, >, greater than, higher than, larger than, bigger than, more than, exceeding, over",
-        "<": "below, <, under, less than, lower than, smaller than",
-        ">=": "at least, >=, ≥",
-        "<=": "at most, <=, ≤",
+        ">": "above, >, greater than, higher than, larger than, bigger than, more than, over, "
+        "exceeding, exceeds, exceed, brighter than",
+        "<": "below, <, under, less than, lower than, smaller than, fewer than, darker than",
+        ">=": "at least, >=, ≥, no less than, no smaller than, no fewer than",
+        "<=": "at most, <=, ≤, no more than, no larger than, no bigger than",
         "=": "equal to",
     },
     "SIGN": {">": "positive", "<": "negative"},
@@ -184,8 +185,10 @@ def _operation_entries() -> Iterator[tuple[Phrase, LexiconEntry]]:
             )
 
 
-def _bundle_entries() -> Iterator[tuple[Phrase, LexiconEntry]]:
+def _other_names() -> Iterator[tuple[Phrase, LexiconEntry]]:
     for operation in catalogue().values():
+        for phrase in (phrase for text in operation.vague_words for phrase in _with_plural(words_of(text))):
+            yield phrase, LexiconEntry("VAGUE", (Term((Option(operation),)),))
         for text, names in operation.bundles.items():
             terms = [terms_called(name) for name in names]
             atoms: tuple[Term, ...]
@@ -315,7 +318,7 @@ def _english_entries() -> Iterator[tuple[Phrase, LexiconEntry]]:
 def lexicon(literals: frozenset[str]) -> dict[Phrase, list[LexiconEntry]]:
     """Every phrase with its meanings. `literals` are the quoted items of the grammar, each a class of its own."""
     entries: dict[Phrase, list[LexiconEntry]] = defaultdict(list)
-    operations = [*_operation_entries(), *_bundle_entries()]
+    operations = [*_operation_entries(), *_other_names()]
     names = {phrase for phrase, entry in operations if entry.category == "RESULT"}
     for phrase, entry in (*operations, *_parameter_entries(names), *_english_entries()):
         entries[phrase] += [entry] * (entry not in entries[phrase])

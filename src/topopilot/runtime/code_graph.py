@@ -17,6 +17,7 @@ _WORDING = {
     "words",
     "near_words",
     "bundles",
+    "vague_words",
     "is_new_quantity",
     "column_words",
     "superlatives",

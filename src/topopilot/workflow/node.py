@@ -83,6 +83,8 @@ class Node(ABC):
     near_words: ClassVar[tuple[str, ...]] = ()
     """Words that may mean it. A request with one is shown before it runs."""
 
+    vague_words: ClassVar[tuple[str, ...]] = ()
+    """Nouns that ask for it only with one of its values beside them, as in "the regions above 90"."""
     bundles: ClassVar[Mapping[str, tuple[str, ...]]] = {}
     """Phrases that ask for it together with other results, each with the words for those others.
 

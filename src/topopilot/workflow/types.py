@@ -18,7 +18,8 @@ NOT_IN_TIME = 'Members have no order in time. If these are time steps after all,
 
 def with_article(noun: str) -> str:
     """The noun with "a" or "an" before it, unless it is a plural."""
-    return noun if noun.endswith("s") else f"{'an' if noun[0] in 'aeiou' else 'a'} {noun}"
+    vowel_sounds = "AEFHILMNORSX" if noun[:2].isupper() else "aeiou"  # "an FTLE"
+    return noun if noun.endswith("s") else f"{'an' if noun[0] in vowel_sounds else 'a'} {noun}"
 
 
 @dataclass(frozen=True, eq=False)

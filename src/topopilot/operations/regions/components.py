@@ -99,6 +99,7 @@ class ComputeComponents(Operation):
     takes = SCALAR
     gives = Components
     label = "connected components"
+    vague_words = phrases("region, area, patch, cluster, object, component, void, piece, zone, phase")
     stored = False
     working_bytes = 10
     words = phrases("""

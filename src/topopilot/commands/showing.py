@@ -106,7 +106,7 @@ def _show_again(editing: Editing, command: Show, items: list[Item]) -> bool:
     editing.mention(items, command.joined)
     for term in thing.terms:
         met &= insert(editing, Insert(term, Thing(pointer="them")), editing.owner(items[0]))
-    items = editing.last if thing.results and not command.joined else items
+    items = [item for item in editing.last if item.node(*thing.results[-1].operations)] if thing.results else items
     for item in items:
         decline(editing, item, thing.without, thing.words)
         if thing.place or (item.occupies == "pane" and item.is_new):

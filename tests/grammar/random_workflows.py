@@ -90,12 +90,27 @@ class Workflows:
 
     def using(self, operation, parameter=None, inputs=0):
         """A workflow with the operation, on at least so many inputs, and with the parameter not at its default."""
-        for _ in range(_TRIES * 3):
-            node = self._node(operation, parameter)
+        for attempt in range(_TRIES * 3):
+            # The stock may hold nothing that suits the parameter, such as tracks with times for a duration.
+            first = self._fresh_input(operation) if attempt > 2 and operation.takes else None
+            node = self._node(operation, parameter, first)
             if node and len(node.inputs) >= inputs and (drawn := self._drawn(node)):
                 with suppress(BadInput):
                     return self._around(drawn)
         raise AssertionError(f"No workflow was found for {operation.name()} with {parameter}.")
+
+    def _fresh_input(self, operation, series=False):
+        """The end of a new chain from a file to what the operation takes, or None."""
+        takes = operation.takes[0]
+        series = series or takes.series
+        roots = [node for node in self.stock if not node.inputs and takes.admits(node.type)]
+        if roots := [root for root in roots if root.type.steps or not series]:
+            return self.random.choice(roots)
+        makers = [one for one in catalogue().values() if one.takes and issubclass(one.gives, takes.data)]
+        makers = [one for one in makers if not issubclass(one.gives, one.takes[0].data) and one is not operation]
+        maker = self.random.choice(makers) if makers else None
+        node = maker and self._node(maker, first=self._fresh_input(maker, series))
+        return node if node and takes.admits(node.type) else None
 
     def _around(self, drawn):
         panes = [self._with_companions(drawn)]
@@ -169,6 +184,8 @@ class Workflows:
                 return pick(_FORMULAS)
             case "time":
                 return pick(_TIMES)
+            case "duration":
+                return pick(["36 hours", "1.5 days", 96.0])
             case "colormap":
                 return pick(sorted(colormaps))
             case "color":

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import product
+from math import prod
 
 import numpy as np
 
@@ -9,7 +10,8 @@ from topopilot.kernels.arrays import Array
 from topopilot.kernels.compiled import in_place_kernel, inlined
 from topopilot.kernels.threads import in_slabs, usable_cores
 
-_COLUMNS = 16  # lines taken at a time, which share their lines of the cache
+_COLUMNS = 128  # neighbouring lines that are taken at a time
+_REACH = 64  # in samples: as far as trying each one is quicker than an envelope
 
 
 def signed_distances(inside: Array, ticks: Sequence[Array], periods: Sequence[float]) -> Array:
@@ -18,7 +20,8 @@ def signed_distances(inside: Array, ticks: Sequence[Array], periods: Sequence[fl
     The block's axes are perpendicular. Along each, `ticks` are the samples' rising coordinates, and `periods` has the
     length after which it repeats, or 0. Returns a float32 block, which is infinite if there is only one value.
 
-    One axis after another takes the lower envelope of parabolas (Felzenszwalb and Huttenlocher 2012).
+    One axis after another takes the lower envelope of parabolas (Felzenszwalb and Huttenlocher 2012). Where the other
+    phase is near, it is quicker to try every sample within reach, on many lines at once (Saito and Toriwaki 1994).
     """
     # In this unit the squares on an even grid are whole numbers, which single precision holds exactly.
     unit = min((np.diff(along).mean() for along in ticks if len(along) > 1), default=1.0)
@@ -28,10 +31,10 @@ def signed_distances(inside: Array, ticks: Sequence[Array], periods: Sequence[fl
         margin = count // 2 + 1 if periods[axis] else 0
         laps, sources = np.divmod(np.arange(-margin, count + margin), count)
         places = (ticks[axis][sources] - ticks[axis][0] + laps * periods[axis]) / unit
-        lines = squares.reshape(-1, count, squares.strides[axis] // squares.itemsize)
-        bundles = -(-lines.shape[2] // _COLUMNS)
+        lines = squares.reshape(-1, count, prod(inside.shape[axis + 1 :]))
         grain = (1 << 16) // (count * min(lines.shape[2], _COLUMNS))
-        in_slabs(_sweep_slab, len(lines) * bundles, lines, sources, places, unit * (axis == 0), grain=grain)
+        in_slabs(_sweep_slab, len(lines) * -(-lines.shape[2] // _COLUMNS), lines, sources, places, grain=grain)
+    in_slabs(_take_roots, squares.size, squares.reshape(-1), float(unit))
     return squares
 
 
@@ -59,9 +62,10 @@ def nearest_places(places: Array, targets: Array, periods: Array | None = None) 
     return distances, rows
 
 
-def _sweep_slab(start: int, stop: int, lines: Array, sources: Array, places: Array, root_unit: float) -> None:
-    scratch = np.empty((_COLUMNS, len(sources)), np.float32), np.empty(len(sources) + 2), np.empty(len(sources) + 2)
-    _sweep_lines(start, stop, lines, sources, places, root_unit, *scratch)
+def _sweep_slab(start: int, stop: int, lines: Array, sources: Array, places: Array) -> None:
+    bundle = np.empty((len(sources), min(lines.shape[2], _COLUMNS)), np.float32)
+    line, least, signs = (np.empty(size, np.float32) for size in (len(sources), _COLUMNS, _COLUMNS))
+    _sweep_lines(start, stop, lines, sources, places, bundle, line, least, signs, *np.empty((2, len(sources) + 2)))
 
 
 @in_place_kernel
@@ -71,12 +75,14 @@ def _sweep_lines(
     lines: Array,
     sources: Array,
     places: Array,
-    root_unit: float,
-    squares: Array,
+    bundle: Array,
+    line: Array,
+    least: Array,
+    signs: Array,
     centres: Array,
     lifted: Array,
 ) -> None:
-    """Lower the signed squares along the middle axis of `lines`. With a `root_unit`, turn them into distances in it.
+    """Lower the signed squares along the middle axis of `lines`, for some bundles of neighbouring lines.
 
     A line is read at its `sources`, which go on past a periodic seam, and lie at the `places`.
     """
@@ -87,21 +93,48 @@ def _sweep_lines(
         columns = min(_COLUMNS, width - first)
         for i in range(length):
             for column in range(columns):
-                squares[column, i] = sheet[np.uint64(sources[i]), np.uint64(first + column)]
-        for column in range(columns):
-            line, head = squares[column], 0
+                bundle[i, column] = sheet[np.uint64(sources[i]), np.uint64(first + column)]
+        done = 0
+        while width > 1 and done < count and _lower_nearby(bundle, places, margin + done, columns, least, signs):
+            for column in range(columns):
+                sheet[done, np.uint64(first + column)] = least[column] * signs[column]
+            done += 1
+        for column in range(columns if done < count else 0):
+            for i in range(length):
+                line[i] = bundle[i, column]
+            head = 0
             while head < length:
                 tail, is_inside = head + 1, line[head] < 0
                 while tail < length and (line[np.uint64(tail)] < 0) == is_inside:
                     tail += 1
                 _lower_run(line, places, head, tail, centres, lifted)
                 head = tail
-            if root_unit:
-                for i in range(length):
-                    line[i] = np.copysign(np.sqrt(np.float64(abs(line[i]))) * root_unit, line[i])
-        for i in range(count):
-            for column in range(columns):
-                sheet[i, np.uint64(first + column)] = squares[column, np.uint64(margin + i)]
+            for i in range(count):
+                sheet[i, np.uint64(first + column)] = line[np.uint64(margin + i)]
+
+
+@in_place_kernel
+def _lower_nearby(bundle: Array, places: Array, row: int, columns: int, least: Array, signs: Array) -> bool:
+    """Find the `least` squares and the `signs` of one row. Returns False if rows out of reach might lower them."""
+    for column in range(columns):
+        least[column], signs[column] = abs(bundle[row, column]), -1 if bundle[row, column] < 0 else 1
+    for reach in range(1, _REACH):
+        may_fall = False
+        for other in range(row - reach, row + reach + 1, 2 * reach):
+            if 0 <= other < len(places):
+                gap, squares = np.float32((places[other] - places[row]) ** 2), bundle[other]
+                for column in range(columns):
+                    may_fall |= least[column] > gap
+                    least[column] = min(least[column], gap + max(squares[column] * signs[column], np.float32(0)))
+        if not may_fall:
+            return True
+    return False
+
+
+@in_place_kernel
+def _take_roots(start: int, stop: int, squares: Array, unit: float) -> None:
+    for i in range(np.uint64(start), np.uint64(stop)):
+        squares[i] = np.copysign(np.sqrt(np.float64(abs(squares[i]))) * unit, squares[i])
 
 
 @inlined

@@ -26,6 +26,13 @@ def test_distances_are_scipys(shape):
     assert found == pytest.approx((outside - inside).ravel(), rel=1e-6)
 
 
+def test_a_far_phase_is_found_too():
+    scan = np.zeros((300, 140))
+    scan[[3, 20, 290], [5, 130, 70]] = 1
+    found = tp.ComputeDistanceTransform(Given(Grid.regular((140, 300), (1, 0.7)), scan.ravel()), above=0).compute()
+    assert found.values.clip(0) == pytest.approx(ndimage.distance_transform_edt(scan == 0, (0.7, 1)).ravel(), rel=1e-6)
+
+
 BLOCK = Grid.regular((9, 8, 7), (0.5, 1, 2))
 SKEWED = replace(BLOCK, basis=np.array([[1, 0, 0], [0.9, 0.4, 0], [0.2, 0.3, 0.9]]))
 DOMAINS = {

@@ -133,6 +133,7 @@ def test_a_connectivity_must_suit_the_domain():
     [
         ({"min_size": 0.03}, [5, 4, 3]),
         ({"max_size": 0.03}, [3, 1]),
+        ({"min_points": 3, "max_points": 4}, [4, 3]),
         ({"top": 2, "boundary": False}, [4, 3]),
         ({"top": 1, "rank": "smallest", "min_size": 0.02}, [3]),
     ],

@@ -31,6 +31,7 @@ class ComputeTreeSegmentation(Operation):
         region for each arc, region per arc, regions of its arcs, regions of the arcs, segment it by arc,
         segmentation by its arcs
     """)
+    bundles = {f"{graph} segmentation": (graph,) for graph in ("contour tree", "Reeb graph")}
 
     def needs(self) -> tuple[Node, ...]:
         (field,) = self.inputs[0].inputs

@@ -149,9 +149,11 @@ class ComputeComponents(Operation):
         return remarks + connectivity_remarks(chosen, grid)
 
 
-def _size_bound(test: str, description: str, words: str) -> tuple[object, ...]:
-    meaning = Meaning("number", words=phrases(words), condition=("size", test), implies=True, question=_WHICH_REGIONS)
-    return Field(ge=0, description=description), meaning
+def _bound(column: str, is_least: bool, measure: str, *nouns: str) -> tuple[object, ...]:
+    test, extreme, adjective = (">=", "least", "minimum") if is_least else ("<=", "greatest", "maximum")
+    words = tuple(f"{adjective} {noun}" for noun in nouns)
+    meaning = Meaning("number", words=words, condition=(column, test), implies=True, question=_WHICH_REGIONS)
+    return Field(ge=0, description=f"The {extreme} {measure} to keep."), meaning
 
 
 class FilterRegions(Operation):
@@ -160,21 +162,13 @@ class FilterRegions(Operation):
     """
 
     class Parameters(parameters.Parameters):
-        min_size: Annotated[
-            float | None,
-            *_size_bound(
-                ">=", "The least size to keep, as the table gives it.", "minimum size, minimum volume, minimum area"
-            ),
-        ] = None
-        max_size: Annotated[
-            float | None,
-            *_size_bound(
-                "<=", "The greatest size to keep, as the table gives it.", "maximum size, maximum volume, maximum area"
-            ),
-        ] = None
+        min_size: Annotated[float | None, *_bound("size", True, "area or volume", "size", "volume", "area")] = None
+        max_size: Annotated[float | None, *_bound("size", False, "area or volume", "size", "volume", "area")] = None
+        min_points: Annotated[int | None, *_bound("points", True, "number of samples")] = None
+        max_points: Annotated[int | None, *_bound("points", False, "number of samples")] = None
         top: Annotated[
             int | None,
-            Field(ge=1, description="Keep at most so many, the largest."),
+            Field(ge=1, description="Keep at most so many."),
             Meaning("number", implies=True, question=_WHICH_REGIONS),
         ] = None
         rank: Annotated[
@@ -197,6 +191,8 @@ class FilterRegions(Operation):
             ),
         ] = True
 
+        any_of = ("top", "min_size", "max_size", "min_points", "max_points", "boundary")
+
     params: Parameters
     takes = (Takes((MeasuredRegions,)),)
     gives = MeasuredRegions
@@ -211,9 +207,10 @@ class FilterRegions(Operation):
 
     @classmethod
     def check_values(cls, values: Values, types: Sequence[DataType]) -> None:
-        least, most = values.get("min_size"), values.get("max_size")
-        if least is not None and most is not None and least > most:
-            raise BadParameter("max_size", f"No size is at least {least:g} and at most {most:g}.")
+        for measure in "size", "points":
+            least, most = values.get(f"min_{measure}"), values.get(f"max_{measure}")
+            if least is not None and most is not None and least > most:
+                raise BadParameter(f"max_{measure}", f"max_{measure} can't be less than min_{measure}, {least:g}.")
 
     def needs(self) -> tuple[Node, ...]:
         if self.params.boundary:
@@ -225,6 +222,8 @@ class FilterRegions(Operation):
         # A size is a sum, so 27 cells of 0.001 may fall a rounding short of 0.027.
         kept = sizes >= (own.min_size or 0) * (1 - _ROUNDING)
         kept &= own.max_size is None or sizes <= own.max_size * (1 + _ROUNDING)
+        points = regions.features["points"]
+        kept &= (points >= (own.min_points or 0)) & (own.max_points is None or points <= own.max_points)
         if field is not None:
             kept &= ~_on_boundary(regions, field)
         if own.top:

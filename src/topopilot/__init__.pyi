@@ -1182,9 +1182,11 @@ class FilterRegions(_FilterRegions):
     """Keeps the regions that meet every condition given: of size, of keeping clear of the boundary, and then perhaps
     only the largest few. They keep their order, and are numbered anew.
 
-    min_size: The least size to keep, as the table gives it.
-    max_size: The greatest size to keep, as the table gives it.
-    top: Keep at most so many, the largest.
+    min_size: The least area or volume to keep.
+    max_size: The greatest area or volume to keep.
+    min_points: The least number of samples to keep.
+    max_points: The greatest number of samples to keep.
+    top: Keep at most so many.
     rank: Which come first for top.
     boundary: False leaves out the regions at the domain's edge, or beside a missing point.
     """
@@ -1196,6 +1198,8 @@ class FilterRegions(_FilterRegions):
         *,
         min_size: float | None = None,
         max_size: float | None = None,
+        min_points: int | None = None,
+        max_points: int | None = None,
         top: int | None = None,
         rank: Literal["largest", "smallest"] = "largest",
         boundary: bool = True,

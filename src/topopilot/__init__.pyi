@@ -1257,12 +1257,16 @@ class LoadAsymmetricTensorField(_LoadAsymmetricTensorField):
     vertical: Only where z is a depth or a pressure and the file doesn't say: which way a positive w points.
     join: Only where times repeat, overlap or run back, or grids differ: stored takes the steps as they are named
         and stored, with no times; latest goes by time, and a later file's step replaces an earlier one's. With
-        members, the files or steps are an ensemble.
+        members, the files or steps are an ensemble, and with slices, flat files are one volume.
     fill_values: Values that mark missing data, besides those that the file declares; [] is none. With null, a huge
         one such as 1e35 is left out, and an isolated usual one such as -999 is asked about.
-    spacing: Only for a NumPy array or raw binary: the distance between samples along x, y and z, or one for all;
-        null is 1.
-    origin: Only for a NumPy array or raw binary: the x, y and z of its first sample; null is 0.
+    spacing: Only for a NumPy or MATLAB array, raw binary or slices: the distance between samples along x, y and z,
+        or one for all; null is 1.
+    origin: Only for a NumPy or MATLAB array, raw binary or slices: the x, y and z of its first sample; null is 0.
+    triangulate: Only for scattered points: surface joins them by Delaunay's triangles in x and y, or on the globe,
+        and volume by tetrahedra in x, y and z.
+    mesh: Only for NetCDF values on a mesh that another file holds: that file's name, in their folder.
+    time_unit: Only where the file's times have no unit: theirs, as in hours, or days since 1996-01-05.
     order: Only where the file doesn't say: the entry that each component is, as in xx,yy,zz,xy,xz,yz.
     """
 
@@ -1278,10 +1282,13 @@ class LoadAsymmetricTensorField(_LoadAsymmetricTensorField):
         edges: Literal["coordinates", "values"] | None = None,
         frame: Literal["world", "grid", "fsl", "itk", "compass"] | None = None,
         vertical: Literal["up", "down"] | None = None,
-        join: Literal["stored", "latest", "members"] | None = None,
+        join: Literal["stored", "latest", "members", "slices"] | None = None,
         fill_values: float | Sequence[float] | None = None,
         spacing: float | Sequence[float] | None = None,
         origin: float | Sequence[float] | None = None,
+        triangulate: Literal["surface", "volume"] | None = None,
+        mesh: Sequence[int | str] | str | None = None,
+        time_unit: Sequence[int | str] | str | None = None,
         order: Sequence[int | str] | str | None = None,
     ) -> None: ...
 
@@ -1298,12 +1305,16 @@ class LoadScalarField(_LoadScalarField):
     edges: Only for a matrix in a CSV that leaves doubt: what its first row and column are.
     join: Only where times repeat, overlap or run back, or grids differ: stored takes the steps as they are named
         and stored, with no times; latest goes by time, and a later file's step replaces an earlier one's. With
-        members, the files or steps are an ensemble.
+        members, the files or steps are an ensemble, and with slices, flat files are one volume.
     fill_values: Values that mark missing data, besides those that the file declares; [] is none. With null, a huge
         one such as 1e35 is left out, and an isolated usual one such as -999 is asked about.
-    spacing: Only for a NumPy array or raw binary: the distance between samples along x, y and z, or one for all;
-        null is 1.
-    origin: Only for a NumPy array or raw binary: the x, y and z of its first sample; null is 0.
+    spacing: Only for a NumPy or MATLAB array, raw binary or slices: the distance between samples along x, y and z,
+        or one for all; null is 1.
+    origin: Only for a NumPy or MATLAB array, raw binary or slices: the x, y and z of its first sample; null is 0.
+    triangulate: Only for scattered points: surface joins them by Delaunay's triangles in x and y, or on the globe,
+        and volume by tetrahedra in x, y and z.
+    mesh: Only for NetCDF values on a mesh that another file holds: that file's name, in their folder.
+    time_unit: Only where the file's times have no unit: theirs, as in hours, or days since 1996-01-05.
     """
 
     def __init__(
@@ -1316,10 +1327,13 @@ class LoadScalarField(_LoadScalarField):
         shape: Sequence[int | str] | str | None = None,
         dtype: Sequence[int | str] | str | None = None,
         edges: Literal["coordinates", "values"] | None = None,
-        join: Literal["stored", "latest", "members"] | None = None,
+        join: Literal["stored", "latest", "members", "slices"] | None = None,
         fill_values: float | Sequence[float] | None = None,
         spacing: float | Sequence[float] | None = None,
         origin: float | Sequence[float] | None = None,
+        triangulate: Literal["surface", "volume"] | None = None,
+        mesh: Sequence[int | str] | str | None = None,
+        time_unit: Sequence[int | str] | str | None = None,
     ) -> None: ...
 
 class LoadSymmetricTensorField(_LoadSymmetricTensorField):
@@ -1339,12 +1353,16 @@ class LoadSymmetricTensorField(_LoadSymmetricTensorField):
     vertical: Only where z is a depth or a pressure and the file doesn't say: which way a positive w points.
     join: Only where times repeat, overlap or run back, or grids differ: stored takes the steps as they are named
         and stored, with no times; latest goes by time, and a later file's step replaces an earlier one's. With
-        members, the files or steps are an ensemble.
+        members, the files or steps are an ensemble, and with slices, flat files are one volume.
     fill_values: Values that mark missing data, besides those that the file declares; [] is none. With null, a huge
         one such as 1e35 is left out, and an isolated usual one such as -999 is asked about.
-    spacing: Only for a NumPy array or raw binary: the distance between samples along x, y and z, or one for all;
-        null is 1.
-    origin: Only for a NumPy array or raw binary: the x, y and z of its first sample; null is 0.
+    spacing: Only for a NumPy or MATLAB array, raw binary or slices: the distance between samples along x, y and z,
+        or one for all; null is 1.
+    origin: Only for a NumPy or MATLAB array, raw binary or slices: the x, y and z of its first sample; null is 0.
+    triangulate: Only for scattered points: surface joins them by Delaunay's triangles in x and y, or on the globe,
+        and volume by tetrahedra in x, y and z.
+    mesh: Only for NetCDF values on a mesh that another file holds: that file's name, in their folder.
+    time_unit: Only where the file's times have no unit: theirs, as in hours, or days since 1996-01-05.
     order: Only where the file doesn't say: the entry that each component is, as in xx,yy,zz,xy,xz,yz.
     """
 
@@ -1360,10 +1378,13 @@ class LoadSymmetricTensorField(_LoadSymmetricTensorField):
         edges: Literal["coordinates", "values"] | None = None,
         frame: Literal["world", "grid", "fsl", "itk", "compass"] | None = None,
         vertical: Literal["up", "down"] | None = None,
-        join: Literal["stored", "latest", "members"] | None = None,
+        join: Literal["stored", "latest", "members", "slices"] | None = None,
         fill_values: float | Sequence[float] | None = None,
         spacing: float | Sequence[float] | None = None,
         origin: float | Sequence[float] | None = None,
+        triangulate: Literal["surface", "volume"] | None = None,
+        mesh: Sequence[int | str] | str | None = None,
+        time_unit: Sequence[int | str] | str | None = None,
         order: Sequence[int | str] | str | None = None,
     ) -> None: ...
 
@@ -1384,12 +1405,16 @@ class LoadVectorField(_LoadVectorField):
     vertical: Only where z is a depth or a pressure and the file doesn't say: which way a positive w points.
     join: Only where times repeat, overlap or run back, or grids differ: stored takes the steps as they are named
         and stored, with no times; latest goes by time, and a later file's step replaces an earlier one's. With
-        members, the files or steps are an ensemble.
+        members, the files or steps are an ensemble, and with slices, flat files are one volume.
     fill_values: Values that mark missing data, besides those that the file declares; [] is none. With null, a huge
         one such as 1e35 is left out, and an isolated usual one such as -999 is asked about.
-    spacing: Only for a NumPy array or raw binary: the distance between samples along x, y and z, or one for all;
-        null is 1.
-    origin: Only for a NumPy array or raw binary: the x, y and z of its first sample; null is 0.
+    spacing: Only for a NumPy or MATLAB array, raw binary or slices: the distance between samples along x, y and z,
+        or one for all; null is 1.
+    origin: Only for a NumPy or MATLAB array, raw binary or slices: the x, y and z of its first sample; null is 0.
+    triangulate: Only for scattered points: surface joins them by Delaunay's triangles in x and y, or on the globe,
+        and volume by tetrahedra in x, y and z.
+    mesh: Only for NetCDF values on a mesh that another file holds: that file's name, in their folder.
+    time_unit: Only where the file's times have no unit: theirs, as in hours, or days since 1996-01-05.
     """
 
     def __init__(
@@ -1404,10 +1429,13 @@ class LoadVectorField(_LoadVectorField):
         edges: Literal["coordinates", "values"] | None = None,
         frame: Literal["world", "grid", "fsl", "itk", "compass"] | None = None,
         vertical: Literal["up", "down"] | None = None,
-        join: Literal["stored", "latest", "members"] | None = None,
+        join: Literal["stored", "latest", "members", "slices"] | None = None,
         fill_values: float | Sequence[float] | None = None,
         spacing: float | Sequence[float] | None = None,
         origin: float | Sequence[float] | None = None,
+        triangulate: Literal["surface", "volume"] | None = None,
+        mesh: Sequence[int | str] | str | None = None,
+        time_unit: Sequence[int | str] | str | None = None,
     ) -> None: ...
 
 class MaskByValue(_MaskByValue):

@@ -167,7 +167,7 @@ def gzipped(path):
 def test_gzipped_files(tmp_path):
     assert_ramp(load(gzipped(cube(tmp_path / "f.cube"))))
     assert_ramp(load(gzipped(vasp(tmp_path / "CHGCAR", sets=2)), array="magnetization"), 1)
-    assert_refused(cut(tmp_path / "f.cube.gz"), "ended before")
-    assert_refused(cut(tmp_path / "CHGCAR.gz"), "ended before")
+    assert_refused(cut(tmp_path / "f.cube.gz"), "cut off")
+    assert_refused(cut(tmp_path / "CHGCAR.gz"), "cut off")
     assert_refused(gzipped(cube(tmp_path / "f.cube", counts=(10**5,) * 3)), "promises")
     assert asked(gzipped(vasp(tmp_path / "CHGCAR.tar")))[0] == "path"

@@ -179,7 +179,7 @@ def test_refusals(tmp_path):
     assert_refused(tmp_path / "huge.h5", "memory")
     with h5py.File(tmp_path / "image.hdf", "w") as file:
         file["VTKHDF/PointData/f"] = np.ones((2, 2, 2))
-    assert_refused(tmp_path / "image.hdf", "VTKHDF")
+    assert_refused(tmp_path / "image.hdf", "damaged")
     zarr.create_array(tmp_path / "long.zarr", shape=(2, 10**10), dtype="f4", chunks=(1, 100))
     assert_refused(tmp_path / "long.zarr", "limit")
     zarr.create_array(tmp_path / "p.zarr", shape=(2, 2), dtype="f4", zarr_format=2, compressors={"id": "pickle"})

@@ -5,7 +5,7 @@ import numpy as np
 import pyproj
 import pytest
 import xarray as xr
-from formats.loading import asked, assert_refused, load, places
+from formats.loading import asked, load, places
 from numpy.testing import assert_allclose, assert_array_equal
 
 import topopilot as tp
@@ -171,18 +171,3 @@ def test_a_region_across_the_date_line_is_not_periodic():
     lon, lat = np.meshgrid([170.0, 175, -180, -175, -170], [0.0, 5, 10])
     grid = load(curvilinear(lon, lat, lat).assign_coords(x=("x", range(5), {"units": "1"}))).grid
     assert (grid.bounds[:, 0].tolist(), grid.periodic[0]) == ([170, 190], False)
-
-
-@pytest.mark.parametrize(
-    ("name", "dims", "about"),
-    [
-        ("faces", ("face", "corner"), {"cf_role": "face_node_connectivity"}),
-        ("nv", ("three", "nele"), {}),
-        ("vertex_of_cell", ("nv", "cell"), {}),
-        ("verticesOnCell", ("nCells", "maxEdges"), {}),
-    ],
-)
-def test_the_tables_of_an_unstructured_mesh_are_no_picture(tmp_path, name, dims, about):
-    arrays = {name: (dims, np.arange(12).reshape(4, 3), about), "temp": (("layer", "node"), np.ones((2, 6)))}
-    xr.Dataset(arrays).to_netcdf(tmp_path / "mesh.nc")
-    assert_refused(tmp_path / "mesh.nc", f"unstructured mesh .*{name}")

@@ -209,12 +209,16 @@ def test_gaps_and_steps_in_sheets(tmp_path):
         ("1,2,3\n4,five,6\n7,8,9\n", "'five'"),
         ("1,2,3\n4,5\n", "different lengths"),
         ("1,234;2\n3;4\n", "thousands"),
-        ("x,y,f\n" + "".join(f"{n},{n * n},1\n" for n in range(9)), "scattered"),
+        ("x,y,f\n0,0,1\n1,0,2\ninf,1,3\n1,1,4\n", "coordinate x is 'inf' in one of its rows"),
+        ("x,y,f\n0,0,1\n1,0,2\n,1,3\n1,1,4\n", "coordinate x is blank"),
+        ("x,y,f\n0,0,\n1,0,\n0,1,\n1,1,\n", "column 'f' holds no numbers"),
+        ("x,y,z\n0,0,\n1,0,\n0,1,\n1,1,\n", "column 'z' holds no numbers"),
+        ("x,y\n0,0\n1,0\n0,1\n1,1\n", "no column of values"),
         ("x,y,f\n" + ROWS * 2, "same x, y"),
         ("age,mass,income\n" + ROWS, "no coordinates"),
         ("depth,c1,c2\n" + ROWS, "no coordinates"),
         ("0,1,2\n", "single row"),
-        ("", "no rows"),
+        ("Notes\n", "no rows"),
     ],
 )
 def test_sheets_that_hold_no_grid(tmp_path, text, cause):

@@ -116,10 +116,10 @@ def test_a_missing_path_offers_near_misses(tmp_path):
 
 
 def test_what_cannot_be_opened(tmp_path):
-    (tmp_path / "data.xyz").write_text("1 2 3")
-    for path in (tmp_path, tmp_path / "data.xyz", tmp_path / "*.vti"):
+    (tmp_path / "data.abc").write_text("1 2 3")
+    for path in (tmp_path, tmp_path / "data.abc", tmp_path / "*.vti"):
         assert "reads .vti" in str(refusal(path))
-    for path in ("", "a\0b", tmp_path / ("x" * 300), tmp_path / "data.xyz" / "f.vti", "~nobody-at-all/f.vti"):
+    for path in ("", "a\0b", tmp_path / ("x" * 300), tmp_path / "data.abc" / "f.vti", "~nobody-at-all/f.vti"):
         refusal(path)
     assert "sample:terrain" in refusal("sample:terain").choices
 

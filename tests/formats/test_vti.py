@@ -220,9 +220,9 @@ def test_any_damage_is_refused_or_read(tmp_path, encoding, data):
     ("content", "cause"),
     [
         (b"", "empty"),
-        (b"\x89PNG\r\n\x1a\n" + bytes(40), "doesn't begin"),
-        (b"# vtk DataFile Version 4.2\n", "doesn't begin"),
-        (b"<html><body>Not found</body></html>", "not a VTK file"),
+        (b"\x89PNG\r\n\x1a\n" + bytes(40), "a PNG picture"),
+        (b"# vtk DataFile Version 4.2\n", "a legacy VTK file"),
+        (b"<html><body>Not found</body></html>", "a web page"),
         (b'<!DOCTYPE a [<!ENTITY b "c">]><VTKFile/>', "not a VTK file"),
         (b'<VTKFile type="PolyData"><PolyData/></VTKFile>', "PolyData"),
         (b'<VTKFile type="ImageData"><ImageData WholeExtent="0 1 0 1 0 0"/></VTKFile>', "no arrays"),

@@ -221,7 +221,8 @@ def test_a_collection_of_parallel_files_sees_its_pieces(tmp_path):
 
 def test_mesh_refusals(tmp_path):
     cloud = mesh(LATTICE, [(model.VTK_POLY_VERTEX, range(27))], model.vtkPolyData)
-    assert_refused(saved(cloud, tmp_path / "f.vtp"), "cloud of points")
+    assert asked(saved(cloud, tmp_path / "f.vtp")) == ("triangulate", ("volume",))
+    assert_ramp(load(tmp_path / "f.vtp", triangulate="volume"))
     assert_refused(vtu(tmp_path / "f.vtu", (3, "0 0 0 1 0 0 0 1 0", "0 1 9999999")), "points that it doesn't have")
     assert_refused(vtu(tmp_path / "f.vtu", (10**11, "0 0 0 1 0 0 0 1 0", "0 1 2")), "promises")
     (tmp_path / "f.vtk").write_text("# vtk DataFile Version 3.0\n\nASCII\nDATASET POLYDATA\nPOINTS 2000000000 float\n")

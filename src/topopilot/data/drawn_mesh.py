@@ -9,12 +9,17 @@ from topopilot.kernels.arrays import Array
 from topopilot.topology.cells import Cells
 
 
+def simplices_of(grid: Domain) -> Array:
+    """A row of vertex ids for each of the domain's simplices."""
+    return grid.cells if isinstance(grid, Mesh) else Cells(grid.lattice).triangulation().cells
+
+
 @lru_cache(maxsize=2)
 def drawn_mesh(grid: Domain) -> Mesh:
-    """A grid's simplices, but for those that would stretch across a map from one side of the date line."""
-    if isinstance(grid, Mesh):
+    """A domain's simplices, but for those that would stretch across a map from one side of the date line."""
+    if isinstance(grid, Mesh) and not grid.geographic:
         return grid
-    points, cells = grid.positions(np.arange(grid.size)), Cells(grid.lattice).triangulation().cells
+    points, cells = grid.all_positions(), simplices_of(grid)
     return Mesh(points, cells[np.ptp(points[cells, 0], axis=1) < 180] if grid.geographic else cells)
 
 

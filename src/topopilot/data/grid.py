@@ -46,6 +46,9 @@ class Grid(DomainBase):
     projection: Projection | None = None
     """Where x and y are a map's own. On a rotated pole they are angles on a sphere, so it is `geographic` too."""
 
+    anatomy: str = ""
+    """In a medical image, the sides of the body that x, y and z grow toward: "RAS", "LPS" or "LAS"."""
+
     @classmethod
     def regular(
         cls,
@@ -87,7 +90,8 @@ class Grid(DomainBase):
     @property
     def is_on_earth(self) -> bool:
         """Whether it is a map: one of longitude and latitude, or one in a projection of its own."""
-        return (self.geographic or self.projection is not None) and self.lattice.axes == (0, 1)
+        is_map = not self.projection.is_of_sky if self.projection else self.geographic
+        return is_map and self.lattice.axes == (0, 1)
 
     @property
     def spacing(self) -> Array:

@@ -96,7 +96,9 @@ def _measure_factors(grid: Domain, whole_cells: bool) -> tuple[Array, Array]:
         edges = scaled.positions(cells[:, 1:]) - scaled.positions(cells[:, :1])
         if grid.geographic:
             edges[..., 0] -= 360 * np.round(edges[..., 0] / 360)
-        if is_map(grid):
+        if is_map(grid) and not isinstance(grid, Grid):
+            edges = _flat_images(unit_vectors(grid.points)[cells]) * earth_radius(grid)
+        elif is_map(grid):
             edges = edges[..., :2]
         elif not is_flat and map_scale(grid):
             edges = edges @ stretches(grid, grid.positions(cells[:, 0]))
@@ -107,6 +109,12 @@ def _measure_factors(grid: Domain, whole_cells: bool) -> tuple[Array, Array]:
         places = horizontal_positions(grid)
         measures = measures * np.linalg.det(stretches(grid, places.reshape(-1, 2))).reshape(places.shape[:3])
     return x, measures / 1000 ** _size_units(grid)[0][1] if grid.geographic else measures
+
+
+def _flat_images(corners: Array) -> Array:
+    """Two edges of a flat triangle with the area of each spherical one, by Van Oosterom and Strackee's formula."""
+    volumes, cosines = np.abs(np.linalg.det(corners)), (corners * np.roll(corners, 1, axis=1)).sum(axis=(1, 2))
+    return np.asarray(np.sqrt(4 * np.arctan2(volumes, 1 + cosines))[:, None, None] * np.eye(2))
 
 
 def simplex_sizes(edges: Array) -> Array:

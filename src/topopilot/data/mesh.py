@@ -1,7 +1,8 @@
 """Triangle and tetrahedral meshes, and the two sorts of domain together."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import ClassVar, Self
 
 import numpy as np
@@ -12,6 +13,7 @@ from topopilot.data.grid import Grid
 from topopilot.data.units import conversion, is_length
 from topopilot.kernels.arrays import Array
 from topopilot.topology.complexes import Triangulation, proper_cells
+from topopilot.topology.sphere import positions_of, unit_vectors
 
 _CELLS_MEASURED = 10_000
 
@@ -21,14 +23,16 @@ class Mesh(DomainBase):
     """An unstructured domain of triangles or of tetrahedra.
 
     `points` is (n, 3). `cells` is (c, 3) or (c, 4), and each row lists the ids of a cell's points, in any order.
+    If it is `geographic`, its points begin with longitude and latitude in degrees, and its triangles lie on the globe,
+    so that they may cross the date line or hold a pole.
     """
 
     points: Array
     cells: Array
     axis_titles: tuple[str, str, str] = ("x", "y", "z")
     units: tuple[str, str, str] = ("", "", "")
+    geographic: bool = False
 
-    geographic: ClassVar[bool] = False
     downward: ClassVar[bool] = False
     handedness: ClassVar[int] = 1
     projection: ClassVar[None] = None
@@ -54,6 +58,10 @@ class Mesh(DomainBase):
         return int(self.cells.shape[1]) - 1
 
     @property
+    def is_on_earth(self) -> bool:
+        return self.geographic
+
+    @property
     def cell_length(self) -> float:
         """The median of the cells' longest edges."""
         corners = self.positions(self.cells[:: len(self.cells) // _CELLS_MEASURED + 1])
@@ -72,6 +80,12 @@ class Mesh(DomainBase):
     def positions(self, vertices: Array) -> Array:
         return np.asarray(self.points[vertices], np.float64)
 
+    def between(self, interpolate: Callable[[Array], Array]) -> Array:
+        """The positions that a function which interpolates the vertices' rows gives. On the globe they stay on it."""
+        if not self.geographic:
+            return interpolate(self.points)
+        return positions_of(interpolate(unit_vectors(self.points)), self.bounds[:, 0].mean() - 180)
+
     def refined(self, factor: int) -> Self:
         """Each triangle cut into small ones with points of their own, `factor` along each edge."""
         count = (factor + 1) * (factor + 2) // 2
@@ -80,7 +94,9 @@ class Mesh(DomainBase):
         upright, inverted = (ids[:-1, :-1], ids[1:, :-1], ids[:-1, 1:]), (ids[1:, 1:], ids[:-1, 1:], ids[1:, :-1])
         pattern = np.concatenate([np.stack(corners, axis=2).reshape(-1, 3) for corners in (upright, inverted)])
         cells = pattern[(pattern >= 0).all(axis=1)] + count * np.arange(len(self.cells))[:, None, None]
-        return replace(self, points=self.at_finer_points(self.points, factor), cells=cells.reshape(-1, 3))
+        return replace(
+            self, points=self.between(partial(self.at_finer_points, factor=factor)), cells=cells.reshape(-1, 3)
+        )
 
     def at_finer_points(self, rows: Array, factor: int) -> Array:
         """Rows for the vertices, interpolated at the points of the `refined` mesh."""
@@ -112,7 +128,7 @@ def same_domain(one: Domain, other: Domain) -> bool:
             return False
         places = [(one.coordinate(axis), other.coordinate(axis)) for axis in range(3)]
     elif isinstance(one, Mesh) and isinstance(other, Mesh):
-        if one.size != other.size or not np.array_equal(one.cells, other.cells):
+        if (one.size, one.geographic) != (other.size, other.geographic) or not np.array_equal(one.cells, other.cells):
             return False
         places = [(one.points, other.points)]
     else:

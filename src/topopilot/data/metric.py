@@ -18,7 +18,7 @@ _Domain = TypeVar("_Domain", bound=Domain)
 
 def is_map(grid: Domain) -> bool:
     """Whether the domain spans longitude and latitude, and nothing else."""
-    return isinstance(grid, Grid) and grid.geographic and grid.lattice.axes == (0, 1)
+    return grid.geographic and (not isinstance(grid, Grid) or grid.lattice.axes == (0, 1))
 
 
 def spanned_axes(grid: Domain) -> list[int]:

@@ -10,6 +10,9 @@ from topopilot.data.record import Record
 from topopilot.kernels.arrays import Array
 from topopilot.topology.sphere import unit_vectors
 
+SKY = "on_the_sky"
+"""A key of the `mapping` of an astronomical image, whose longitudes and latitudes aren't the Earth's."""
+
 _INVERSE_SAMPLES = 100
 
 
@@ -29,12 +32,13 @@ class Projection(Record):
     latitudes: Array | None = None
 
     def lonlat(self, positions: Array) -> Array:
-        """(n, 2) degrees, for rows that begin with x and y. Longitudes run from -180 to 180."""
+        """(n, 2) degrees, for rows that begin with x and y. Longitudes run from -180 to 180, or on the sky from 0."""
         if self.longitudes is None:
             found = np.column_stack(self._transformer.transform(*(positions[:, :2].T * self.scale)))
             return np.where(np.isfinite(found), found, np.nan)
         x, y, z = self._interpolator(positions[:, 1::-1]).T
-        return np.asarray(np.degrees(np.column_stack([np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))])).round(10))
+        found = np.degrees(np.column_stack([np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))])).round(10)
+        return np.asarray(found + np.outer(found[:, 0] < 0, (360 * self.is_of_sky, 0)))
 
     def places(self, lonlat: Array) -> Array:
         """(n, 2) x and y for rows of longitude and latitude, and NaN where the map has none."""
@@ -43,6 +47,10 @@ class Projection(Record):
             return np.where(np.isfinite(found), found, np.nan)
         axes, interpolator = self._inverse_table
         return np.asarray(interpolator(_stereographic(unit_vectors(lonlat) @ axes.T)))
+
+    @property
+    def is_of_sky(self) -> bool:
+        return SKY in self.mapping
 
     @property
     def is_rotated(self) -> bool:

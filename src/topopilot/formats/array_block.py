@@ -9,6 +9,7 @@ from topopilot.data.projections import Projection
 from topopilot.data.times import Times
 from topopilot.errors import BadParameter
 from topopilot.formats.axes import Axis
+from topopilot.formats.sampled_domain import SampledDomain
 from topopilot.kernels.arrays import Array
 
 Index = tuple[int | slice, ...]
@@ -59,5 +60,14 @@ class Block:
 
     projection: Projection | None = None
     direction: str = ""
+    mesh: SampledDomain | None = None
+    """Where its samples are, if they are on no grid. Its one axis with the role "x" then lists them."""
+
+    anatomy: str = ""
+    """As a `Grid` has it."""
+
+    fresh: bool = False
+    """`fetch` makes a new array at each call, so that needn't be copied."""
+
     rows_turned: bool = False
     note: str = ""

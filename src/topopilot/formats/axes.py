@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations, islice, permutations, product
 
 import numpy as np
@@ -79,6 +79,29 @@ def assign_roles(
         )
         return _by_position(axes, layouts[0]), BadParameter("axes", question, tuple(layouts)) if layouts[1:] else None
     return _by_name(name, axes, said)
+
+
+def roles_on_mesh(name: str, axes: Sequence[Axis], answer: str | None) -> tuple[tuple[Role, ...], BadParameter | None]:
+    """As `assign_roles`, where the axis with the role "x" lists the points of a mesh. No other can be in space."""
+    place = [axis.role for axis in axes].index("x")
+    others = [
+        replace(axis, role="" if axis.role in SPACE else axis.role) for axis in (*axes[:place], *axes[place + 1 :])
+    ]
+    space = [Axis(role, 2, role) for role in ("z", "y", "x")]
+    said = {label: role for label, role in parse_picks(answer or "").items() if role not in SPACE}
+    roles, doubt = assign_roles(name, [*others, *space], ",".join(map("{}={}".format, said, said.values())))
+    if doubt and doubt.choices:
+        labels = [label for label in parse_picks(doubt.choices[0]) if label not in said]
+        question = (
+            f"The array {name!r} is {_listed(axes)}, on a mesh, which is read one level at a time. What should I do "
+            f"with {' and '.join(labels)}? (A number takes that position, from 0, and t steps through them.)"
+        )
+        choices = sorted(doubt.choices, key=lambda way: -way.count("=0"))
+        # The surface is the first level in some models, and the last in others.
+        for level in (axis for axis in axes if axis.role == "z" and f"{axis.name}=0" in choices[0]):
+            choices.insert(1, choices[0].replace(f"{level.name}=0", f"{level.name}={level.size - 1}"))
+        doubt = BadParameter("axes", question, tuple(choices))
+    return (*roles[:place], "x", *roles[place:-3]), doubt
 
 
 def as_read(role: Role) -> Role:

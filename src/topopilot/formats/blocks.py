@@ -9,12 +9,12 @@ from typing import ClassVar
 
 import numpy as np
 
-from topopilot.data.grid import Grid
+from topopilot.data.mesh import Domain
 from topopilot.data.times import Times
 from topopilot.data.units import factor
 from topopilot.errors import BadParameter
 from topopilot.formats.array_block import Block, Index
-from topopilot.formats.axes import SPACE, Axis, Role, as_read, assign_roles, parse_picks, spans_a_plane
+from topopilot.formats.axes import SPACE, Axis, Role, as_read, assign_roles, parse_picks, roles_on_mesh, spans_a_plane
 from topopilot.formats.grids import grid_of
 from topopilot.formats.members import member_labels
 from topopilot.formats.reader import Answers, ArrayInfo, Header, Loaded, Malformed, Reader
@@ -41,7 +41,7 @@ class _BlockOnGrid:
     block: Block
     roles: tuple[Role, ...]
     info: ArrayInfo
-    grid: Grid
+    grid: Domain
     kept: Mapping[str, Array]
     """The positions along an axis that are read, in order, where that isn't all of them as they are stored."""
 
@@ -65,13 +65,17 @@ class BlockReader(Reader):
         if strange := [name for name in parse_picks(self.answers.axes or "") if name not in named]:
             raise BadParameter("axes", f"{self.path.name} has no axis {strange[0]!r}. It has: {', '.join(named)}.")
         placed: dict[str, _BlockOnGrid] = {}
-        grids: dict[object, tuple[Grid, dict[str, Array]]] = {}
+        grids: dict[object, tuple[Domain, dict[str, Array]]] = {}
         times_along = cache(_times_along)
         for block in blocks:
             if any(axis.size < 1 for axis in block.axes):
                 continue
-            roles, doubt = assign_roles(block.name, block.axes, self.answers.axes, block.layouts)
-            if not spans_a_plane(block.axes, roles):
+            if block.mesh:
+                roles, doubt = roles_on_mesh(block.name, block.axes, self.answers.axes)
+                doubt = block.mesh.doubt or doubt
+            else:
+                roles, doubt = assign_roles(block.name, block.axes, self.answers.axes, block.layouts)
+            if not (block.mesh or spans_a_plane(block.axes, roles)):
                 continue
             block = block if doubt else _with_given_geometry(block, roles, self.answers)
             members = member_labels(block.axes[roles.index("m")]) if "m" in roles else ()
@@ -80,9 +84,9 @@ class BlockReader(Reader):
             space = [(a.name, a.size, id(a.ticks)) if (a := by_role.get(role)) else None for role in SPACE]
             placing = (*block.positions.values(), *block.flat_axes.values(), block.periodic_axes)
             mapping = block.projection and repr(block.projection.mapping)
-            key = (*space, block.origin.tobytes(), block.steps.tobytes(), *placing, mapping)
+            key = (*space, block.origin.tobytes(), block.steps.tobytes(), *placing, mapping, block.mesh)
             if key not in grids:
-                grids[key] = grid_of(block, by_role)
+                grids[key] = (block.mesh.grid, {}) if block.mesh else grid_of(block, by_role)
             components, steps = (
                 by_role["c"].size if "c" in by_role else 1,
                 by_role["t"].size if "t" in by_role else None,
@@ -121,6 +125,8 @@ class BlockReader(Reader):
         stored = [_rows(self._placed[name], step) for name in names]
         arrays = [field_values(rows) for rows in stored]
         first, order = self._placed[names[0]], None
+        if mesh := first.block.mesh:
+            return Loaded(first.grid, list(map(mesh.at_points, arrays)), remarks=mesh.remarks)
         if len(names) == stored[0].ndim == 1:
             beside = self._placed.get(f"{names[0]}_Order")
             if beside and (beside.grid, beside.roles) == (first.grid, first.roles):
@@ -161,8 +167,10 @@ def _with_given_geometry(block: Block, roles: Sequence[Role], answers: Answers) 
     for name, given in (("spacing", answers.spacing), ("origin", answers.origin)):
         if given is None:
             continue
-        if block.positions or any(
-            a.ticks is not None for a, role in zip(block.axes, roles, strict=True) if role in SPACE
+        if (
+            block.mesh
+            or block.positions
+            or any(a.ticks is not None for a, role in zip(block.axes, roles, strict=True) if role in SPACE)
         ):
             raise BadParameter(name, f"{block.name} has coordinates of its own, so it takes no {name}.")
         if len(given) not in (1, len(spanned), 3):
@@ -194,5 +202,5 @@ def _rows(placed: _BlockOnGrid, step: int) -> Array:
         part = part.take(kept, axis=left.index(role))
     part = part.transpose([left.index(role) for role in "zyxc" if role in left])
     # What is fetched may be a view of the file, or of the caller's own array.
-    rows = np.array(part, part.dtype.newbyteorder("="), order="C")
-    return rows.reshape(placed.grid.size, -1) if placed.info.components > 1 else rows.reshape(placed.grid.size)
+    rows = np.array(part, part.dtype.newbyteorder("="), order="C", copy=None if placed.block.fresh else True)
+    return rows.reshape(-1, placed.info.components) if placed.info.components > 1 else rows.reshape(-1)

@@ -4,20 +4,21 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache, partial, reduce
+from math import prod
 from types import MappingProxyType
 from typing import Any
 
 import numpy as np
 
 from topopilot.formats.array_block import Positions
-from topopilot.formats.axes import SPACE, Axis, match_lines
+from topopilot.formats.axes import SPACE, Axis, match_lines, parse_picks
 from topopilot.formats.blocks import Block, Index
 from topopilot.formats.cf_maps import direction_of, projection_of
-from topopilot.formats.cf_meshes import sign_of_a_mesh
+from topopilot.formats.cf_meshes import Meshes
 from topopilot.formats.cf_times import single_time, with_times
 from topopilot.formats.grids import check_axis
-from topopilot.formats.reader import Malformed
+from topopilot.formats.reader import Answers
 from topopilot.formats.values import check_memory
 from topopilot.formats.variable import Variable, as_text, base_name, describe
 from topopilot.kernels.arrays import Array
@@ -27,25 +28,55 @@ _NAMELESS = re.compile(r"(phony_)?dim_?\d+")
 
 
 def blocks_of(
-    variables: Sequence[Variable], answer: str | None, about: Mapping[str, Any] = MappingProxyType({})
+    variables: Sequence[Variable],
+    answers: Answers,
+    about: Mapping[str, Any] = MappingProxyType({}),
+    elsewhere: Meshes | None = None,
 ) -> Iterator[Block]:
     """Every variable that is data, rather than another's coordinates or bounds.
 
-    `answer` is the user's on axes, and `about` holds the file's own attributes.
+    `about` holds the file's own attributes, and `elsewhere` is as in `Meshes`.
     """
-    blocks = list(_blocks(variables, answer, about))
-    if sign := sign_of_a_mesh(variables):
-        blocks = [block for block in blocks if {"x", "y"} <= {axis.role for axis in block.axes}]
-        if not blocks:
-            raise Malformed(
-                f"it holds an unstructured mesh ({sign}), and those are read only from VTK's formats. "
-                "Convert it to .vtu, or regrid it"
-            )
-    return iter(blocks)
-
-
-def _blocks(variables: Sequence[Variable], answer: str | None, about: Mapping[str, Any]) -> Iterator[Block]:
     variables = _with_centres(list(map(_as_line, variables)))
+    if not any(len(v.shape) > 1 and min(v.shape) > 1 for v in variables):
+        variables = list(map(_as_points, variables))
+    meshes = Meshes(variables, answers, about, elsewhere)
+    blocks = list(_blocks(variables, answers.axes, about, meshes))
+    # Stations beside a grid or a mesh are seldom what is wanted, and would have every user asked which array is.
+    sure = [block for block in blocks if not (block.mesh and block.mesh.doubt)]
+    blocks = sure if any(block.mesh or _may_be_grid(block) for block in sure) else blocks
+    if meshes.fault and not any(block.mesh or _may_be_grid(block) for block in blocks):
+        raise meshes.fault
+    return (block if "expver" in parse_picks(answers.axes or "") else _in_one_version(block) for block in blocks)
+
+
+def _may_be_grid(block: Block) -> bool:
+    return {"x", "y"} <= {axis.role for axis in block.axes}
+
+
+def _as_points(variable: Variable) -> Variable:
+    """Where a file has nothing but nameless lists, those of one length are of the same points."""
+    if any(variable.dimensions) or prod(variable.shape) != max(variable.shape, default=0):
+        return variable
+    return replace(_flattened(variable), dimensions=(f"points_{max(variable.shape)}",))
+
+
+def _in_one_version(block: Block) -> Block:
+    """ERA5 has each time in one half of `expver`, the final or the preliminary one, and nothing in the other."""
+    place = next((at for at, axis in enumerate(block.axes) if axis.name == "expver" and axis.size > 1), None)
+    if place is None:
+        return block
+    versions = block.axes[place]
+
+    def fetch(index: Index) -> Array:
+        order = range(versions.size) if versions.ticks is None else np.argsort(versions.ticks).tolist()
+        parts = (block.fetch((*index[:place], version, *index[place:])) for version in order)
+        return reduce(lambda final, later: np.where(np.isnan(final), later, final), parts)
+
+    return replace(block, axes=block.axes[:place] + block.axes[place + 1 :], fetch=fetch)
+
+
+def _blocks(variables: list[Variable], answer: str | None, about: Mapping[str, Any], meshes: Meshes) -> Iterator[Block]:
     by_name = {variable.name: variable for variable in variables}
     links = ("coordinates", "bounds", "climatology", "edges")
     serving = {
@@ -58,11 +89,20 @@ def _blocks(variables: Sequence[Variable], answer: str | None, about: Mapping[st
     time_of, projected = cache(single_time), cache(projection_of)
     flat_axis = cache(_flat_axis)
     for variable in variables:
-        if len(variable.shape) < 2 or variable in serving or variable.dtype.kind not in "biuf":
+        if variable in serving or variable.dtype.kind not in "biuf" or meshes.is_structure(variable):
+            continue
+        on_mesh = meshes.axis_of(variable)
+        if on_mesh is None and (len(variable.shape) < 2 or meshes.has_edge_axis(variable)):
+            continue
+        mesh = None if on_mesh is None else meshes.domain(variable.dimensions[on_mesh], variable.shape[on_mesh])
+        if variable.dimensions == (base_name(variable.name),) or (on_mesh is not None and mesh is None):
             continue
         dimensions, layouts = _dimensions(variable, by_name, maps, answer)
         own, neighbours = [], tuple(_neighbours(variable, by_name))
-        for name, size in zip(dimensions, variable.shape, strict=True):
+        for place, (name, size) in enumerate(zip(dimensions, variable.shape, strict=True)):
+            if place == on_mesh:
+                own.append(Axis(name, size, "x"))
+                continue
             coordinate = _coordinate(name, size, variable, by_name)
             if (name, size, coordinate) not in axes:
                 axes[name, size, coordinate] = _axis(name, size, coordinate, neighbours)
@@ -98,6 +138,7 @@ def _blocks(variables: Sequence[Variable], answer: str | None, about: Mapping[st
             time=None if "t" in (axis.role for axis in own) else time_of(_linked(variable, by_name), neighbours),
             projection=projection,
             direction=direction_of(variable, about),
+            mesh=mesh,
         )
 
 
@@ -136,11 +177,14 @@ def _as_line(variable: Variable) -> Variable:
     long = [place for place, size in enumerate(variable.shape) if size > 1]
     if len(long) != 1 or len(variable.shape) < 2 or any(variable.dimensions) or not variable.role:
         return variable
+    return replace(_flattened(variable), lies_along=long[0])
 
+
+def _flattened(variable: Variable) -> Variable:
     def fetch(index: Index) -> Array:
         return np.ravel(variable.fetch((slice(None),) * len(variable.shape)))[index]
 
-    return replace(variable, dimensions=("",), shape=(variable.shape[long[0]],), fetch=fetch, lies_along=long[0])
+    return replace(variable, dimensions=("",), shape=(prod(variable.shape),), fetch=fetch)
 
 
 def _with_centres(variables: list[Variable]) -> list[Variable]:
@@ -197,7 +241,7 @@ def _dimensions(
     sides = {role: line.shape[0] for role, line in lines.items()}
     hints = {role: line.lies_along for role, line in lines.items() if line.lies_along is not None}
     # Between edges, NumPy's histograms have x first, and Matplotlib's meshes have it last.
-    x_is_last = not any(line.from_edges for line in lines.values())
+    x_is_last = variable.x_is_last and not any(line.from_edges for line in lines.values())
     roles, layouts = match_lines(variable.shape, sides, hints, answer, x_is_last)
     if roles:
         called = {role: base_name(line.name) if line in neighbours else line.name for role, line in lines.items()}

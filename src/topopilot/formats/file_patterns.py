@@ -16,7 +16,9 @@ from topopilot.formats.reader import Answers
 from topopilot.formats.registry import reader_type
 from topopilot.formats.series import is_one_series
 
-LESSER_SUFFIXES = ((".csv", ".tsv"), (".png",), (".raw", ".bin", ".dat", ".img"), (".pvd",))
+LESSER_SUFFIXES = ((".txt",), (".csv", ".tsv"), (".png",), (".raw", ".bin", ".dat", ".img"), (".pvd",))
+# Files that list others, which are then no steps of a series.
+_INDEX_SUFFIXES = (".pvti", ".pvtr", ".pvts", ".pvtu", ".pvtp", ".vtm", ".vtmb", ".xdmf", ".xmf")
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,8 @@ def _in_folder(path: str, folder: Path) -> Found:
     files = _foremost(everything)
     if not files:
         raise BadParameter("path", f"The folder {path} holds no file that can be read. {formats_read()}")
+    if (kind := reader_type(files[0])) and kind.gathers and all(reader_type(file) is kind for file in files):
+        return in_order(files), Pattern(folder, "*")
     indices = [file for file in everything if file.suffix.lower() == ".pvd"]
     if len(indices) == 1 and set(files) <= {*indices, *_listed_in(indices[0])}:
         return indices, None
@@ -126,16 +130,16 @@ def _is_store(folder: Path) -> bool:
 
 
 def _without_pieces(files: list[Path]) -> list[Path]:
-    """The pieces of a parallel VTK file are not steps."""
-    indices = (file for file in files if file.suffix.lower().startswith(".pvt"))
-    pieces = {piece for index in indices for piece in companions_of(index, Answers(), None)}
+    """The pieces of a parallel or multiblock VTK file, and the arrays of an XDMF file, are not steps."""
+    indices = (file for file in files if file.suffix.lower() in _INDEX_SUFFIXES)
+    pieces = {piece for index in indices for piece in companions_of(index, Answers(), "")}
     return [file for file in files if file not in pieces] or files
 
 
 def _foremost(files: list[Path]) -> list[Path]:
     """Without what only lies beside the data: pictures, tables, and the values or the index of another file."""
     for lesser in LESSER_SUFFIXES:
-        files = [file for file in files if file.suffix.lower() not in lesser] or files
+        files = [file for file in files if not file.name.lower().removesuffix(".gz").endswith(lesser)] or files
     return files
 
 

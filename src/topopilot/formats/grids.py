@@ -42,7 +42,7 @@ def grid_of(block: Block, by_role: Mapping[str, Axis]) -> tuple[Grid, dict[str, 
     if block.periodic_axes is not None:
         x, y, z = (role in block.periodic_axes and size >= 3 for role, size in zip(SPACE, grid.shape, strict=True))
         grid = replace(grid, periodic=(x, y, z))
-    return grid, kept
+    return replace(grid, anatomy=block.anatomy) if block.anatomy else grid, kept
 
 
 def _straight(block: Block, axes: Sequence[Axis], tables: Mapping[str, Positions]) -> tuple[Grid, dict[str, Array]]:

@@ -21,6 +21,9 @@ from topopilot.formats.source import MEMORY_PREFIX, NO_ANSWERS, Source
 from topopilot.formats.values import field_dtype
 from topopilot.formats.variable import Variable
 from topopilot.kernels.arrays import Array
+from topopilot.kernels.threads import together
+
+_HASHED_AT_ONCE = 2**23
 
 
 class Snapshot:
@@ -102,21 +105,25 @@ def _digest(description: object, arrays: Iterable[Array]) -> str:
     for array in arrays:
         digest.update(repr((array.shape, array.dtype.str)).encode())
         if array.dtype.kind in "biuf":
-            digest.update(np.ascontiguousarray(array).data)
+            stored = np.ascontiguousarray(array).reshape(-1).view(np.uint8)
+            parts = (stored[start : start + _HASHED_AT_ONCE].data for start in range(0, len(stored), _HASHED_AT_ONCE))
+            digest.update(
+                b"".join(one.digest() for one in together(*(partial(hashlib.sha256, part) for part in parts)))
+            )
         else:
             digest.update(repr(array.tolist()).encode())
     return digest.hexdigest()[:32]
 
 
 class _HeldBlocks(BlockReader):
-    asks = BARE_ARRAY_ASKS
+    asks = (*BARE_ARRAY_ASKS, "triangulate")
 
-    def __init__(self, blocks: Callable[[str | None], Iterator[Block]], path: Path, answers: Answers) -> None:
+    def __init__(self, blocks: Callable[[Answers], Iterator[Block]], path: Path, answers: Answers) -> None:
         super().__init__(path, answers)
         self._blocks = blocks
 
     def blocks(self) -> Iterator[Block]:
-        return self._blocks(self.answers.axes)
+        return self._blocks(self.answers)
 
 
 def _filled(data: Array) -> Array:
@@ -183,7 +190,7 @@ class _HeldDataSet(VtkReader):
         self._data_set = data_set
 
     def outline(self) -> VtkOutline:
-        return outline_of(self._data_set)
+        return outline_of(self._data_set, self.answers.triangulate)
 
     def data_set(self, section: str, names: Sequence[str]) -> Any:
         return _copy(self._data_set)

@@ -11,7 +11,8 @@ from natsort import natsorted
 
 _DECIMAL = re.compile(r"([-+]?)(\d+(?:\.\d+)?(?:[eE][-+]?\d{1,3}(?!\d))?)")
 _INTEGER = re.compile(r"([-+]?)(\d+)")
-_SUFFIX = re.compile(r"\.[a-z]\w*(\.gz)?$", re.IGNORECASE)
+# The .f012 that ends a forecast's name is its step.
+_SUFFIX = re.compile(r"\.(?!f\d\d)[a-z]\w*(\.gz)?$", re.IGNORECASE)
 _YEAR = re.compile(r"(?<!\d)(19|20)\d\d")
 _MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
 _MONTH = "|".join(f"{name[:3]}(?:{name[3:]})?" for name in _MONTHS)

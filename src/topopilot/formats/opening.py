@@ -7,6 +7,7 @@ from dataclasses import dataclass, fields
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple, Self
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -14,13 +15,19 @@ from topopilot.data.grid import Grid
 from topopilot.data.mesh import Domain
 from topopilot.data.times import Times
 from topopilot.errors import BadInput, BadParameter, TopoPilotError
+from topopilot.formats.gunzip import PlainCopy
 from topopilot.formats.reader import Answers, Header, Malformed, Reader
 from topopilot.formats.registry import readable_suffixes, reader_type
+from topopilot.formats.signatures import misnamed
+from topopilot.formats.values import is_gzipped
 
 # A file may change twice within one tick of its file system's clock, and FAT's tick is this long.
 SETTLED_AFTER_NS = 2 * 10**9
+_NEEDLESS = {"triangulate": "holds no scattered points to triangulate"}
 
 Stamp = tuple[str, int, int, int]
+
+_copies_in_use: WeakKeyDictionary[Reader, PlainCopy | None] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,17 +85,27 @@ def stamps(files: Iterable[Path]) -> list[Stamp]:
     return found
 
 
-def open_file(file: Path, answers: Answers) -> OpenFile:
-    """Open one file, or give the same reader again if neither the file nor its companions have changed."""
+class Gathered(NamedTuple):
+    """Files that are one data set, and the reader that takes them together."""
+
+    kind: type[Reader]
+    files: tuple[Path, ...]
+
+
+def open_file(file: Path, answers: Answers, gathered: Gathered | None = None) -> OpenFile:
+    """Open one file, or give the same reader again if neither the file nor its companions have changed.
+
+    With `gathered`, it is the first of those files, and stands for them all.
+    """
     if not (file.is_file() or file.is_dir()):
         raise BadInput(f"{file} is {'not a regular file' if file.exists() else 'gone'}.")
-    slot = _slot(file, answers)
+    slot = _slot(file, answers, gathered)
     for opened, before in slot:
         if stamps(Path(name) for name, *_ in before) == before:
             return opened
     started = time.time_ns()
     with naming(file):
-        reader = _reader(file, answers)
+        reader = _gathering(gathered, answers) if gathered else _reader(file, answers)
         opened = OpenFile(reader, reader.header())
         now = stamps([file, *reader.companions()])
     slot[:] = [(opened, now)] if _settled(now, started) else []
@@ -131,42 +148,80 @@ def _settled(found: list[Stamp], moment: int) -> bool:
 
 
 @lru_cache(maxsize=8)
-def _slot(file: Path, answers: Answers) -> list[tuple[OpenFile, list[Stamp]]]:
+def _slot(file: Path, answers: Answers, gathered: Gathered | None) -> list[tuple[OpenFile, list[Stamp]]]:
     return []
 
 
 def _reader(file: Path, answers: Answers) -> Reader:
     kind = reader_type(file)
+    if clause := misnamed(file) if kind is None or not file.stat().st_size else "":
+        raise Malformed(clause)
     if kind is None:
         raise BadParameter("path", f"{file} is not in a format that can be read. {formats_read()}")
+    copy = None
+    if is_gzipped(file) and not (kind.gathers or file.name.lower().endswith(kind.suffixes)):
+        now = stamps([file])
+        copy = (_plain_copy if _settled(now, time.time_ns()) else _plain_copy.__wrapped__)(now[0])
+    kind = kind.for_contents(copy.path if copy else file, answers)
     check_heeded(kind, answers, file.name)
-    return kind(file, answers)
+    reader = kind(copy.path if copy else file, answers)
+    reader.folder, _copies_in_use[reader] = file.parent, copy
+    return reader
+
+
+@lru_cache(maxsize=2)
+def _plain_copy(stamp: Stamp) -> PlainCopy:
+    return PlainCopy(Path(stamp[0]))
+
+
+def _gathering(gathered: Gathered, answers: Answers) -> Reader:
+    check_heeded(gathered.kind, answers, gathered.files[0].name)
+    reader = gathered.kind(gathered.files[0], answers)
+    reader.files = gathered.files
+    return reader
 
 
 def check_heeded(kind: type[Reader], answers: Answers, name: str) -> None:
     """Raise `BadParameter` for an answer that this reader doesn't ask for, because its files say that themselves."""
     for answer in fields(answers):
         if getattr(answers, answer.name) is not None and answer.name not in kind.asks:
-            raise BadParameter(answer.name, f"{name} states its own {answer.name}, so that can't be given.")
+            own = f"states its own {answer.name}"
+            raise BadParameter(answer.name, f"{name} {_NEEDLESS.get(answer.name) or own}, so that can't be given.")
 
 
 def formats_read() -> str:
     """A sentence that lists the formats, for error messages."""
-    return f"TopoPilot reads {', '.join(readable_suffixes())} and VASP's files."
+    plain = (suffix for suffix in readable_suffixes() if not suffix.endswith(".gz"))
+    return f"TopoPilot reads {', '.join(plain)} and VASP's files, gzipped or not."
 
 
 @contextmanager
 def naming(file: Path) -> Iterator[None]:
     """Turn any failure in the `with` block into `BadInput` that names the file.
 
-    The formats' libraries raise every sort of exception for a damaged file.
+    The formats' libraries raise every sort of exception for a damaged file. It is a failure too if the file was saved
+    again meanwhile, since what was read may then be partly old and partly new.
     """
+    before = stamps([file])[0][:3]
+
+    def changed() -> str:
+        is_changed = file.is_file() and stamps([file])[0][:3] != before
+        return "it was saved again while it was being read. Try again once it is whole" if is_changed else ""
+
     try:
         yield
     except (TopoPilotError, MemoryError):
         raise
-    except Malformed as error:
-        raise BadInput(f"{file} can't be read: {error}.") from error
     except Exception as error:
-        said = (getattr(error, "strerror", None) or str(error)).strip().partition("\n")[0][:200].rstrip(".")
-        raise BadInput(f"{file} can't be read: {said or 'it is damaged'}.") from error
+        raise BadInput(f"{file} can't be read: {changed() or misnamed(file) or _cause(error)}.") from error
+    if said := changed():
+        raise BadInput(f"{file} can't be read: {said}.")
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, Malformed):
+        return str(error)
+    said = (getattr(error, "strerror", None) or str(error)).strip().partition("\n")[0][:200].rstrip(".:")
+    if isinstance(error, PermissionError | FileNotFoundError | IsADirectoryError):
+        return said
+    return "it is cut off, damaged, or not what its name says" + f" ({said})" * bool(said)

@@ -33,6 +33,8 @@ class Answers:
     edges: str | None = None
     spacing: tuple[float, ...] | None = None
     origin: tuple[float, ...] | None = None
+    triangulate: str | None = None
+    mesh: str | None = None
 
 
 @dataclass(frozen=True)
@@ -132,9 +134,21 @@ class Reader(ABC):
     """The answers that it heeds."""
     reads_parts: ClassVar[bool] = False
     """Whether `read_part` works, in memory that doesn't grow with the rest of the array."""
+    gathers: ClassVar[bool] = False
+    """Whether the files of a folder or a glob are one data set, which one reader gets as its `files`."""
+    may_be_slice: ClassVar[bool] = False
+    """Whether numbered flat files of this format are as often the slices of a volume as steps in time."""
 
     def __init__(self, path: Path, answers: Answers) -> None:
         self.path, self.answers = path, answers
+        self.files: Sequence[Path] = (path,)
+        self.folder = path.parent
+        """Where the files that it refers to are. The `path` of a gzipped file is that of a plain copy elsewhere."""
+
+    @classmethod
+    def for_contents(cls, path: Path, answers: Answers) -> "type[Reader]":
+        """Override where other formats share a suffix, to give the reader that this file needs."""
+        return cls
 
     @classmethod
     def recognises(cls, path: Path) -> bool:

@@ -27,8 +27,12 @@ def readable_suffixes() -> list[str]:
 
 
 def reader_type(file: Path) -> type[Reader] | None:
-    """The reader with the longest suffix that this file's name ends in, or else one that recognises it, or None."""
+    """The reader with the longest suffix that this file's name ends in, or else one that recognises it, or None.
+
+    A .gz at the end counts only where a reader has a suffix with it.
+    """
     name = file.name.lower()
+    name = name if name.endswith(tuple(readable_suffixes())) else name.removesuffix(".gz")
     by_suffix = {suffix: reader for reader in readers() for suffix in reader.suffixes if name.endswith(suffix)}
     if by_suffix:
         return by_suffix[max(by_suffix, key=len)]

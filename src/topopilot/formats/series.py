@@ -18,7 +18,7 @@ from topopilot.formats.members import file_labels, named_as_members
 from topopilot.formats.opening import ArrayOutline
 from topopilot.kernels.arrays import Array
 
-Join = Literal["stored", "latest", "members"]
+Join = Literal["stored", "latest", "members", "slices"]
 ArrayOutlines = Sequence[ArrayOutline | None]
 """For each file in the order of their names. None is for one that wasn't opened, or is damaged."""
 

@@ -12,8 +12,8 @@ import numpy as np
 
 from topopilot.data.grid import Grid
 from topopilot.data.mesh import Domain, Mesh, same_domain
-from topopilot.data.times import Timeline
-from topopilot.data.units import is_known
+from topopilot.data.times import Timeline, Times
+from topopilot.data.units import factor, is_known
 from topopilot.errors import BadInput, BadParameter
 from topopilot.formats.converting import UNCHANGED, Conversion, conversion_of
 from topopilot.formats.file_patterns import Pattern, find_files
@@ -21,6 +21,7 @@ from topopilot.formats.fill_values import Fills
 from topopilot.formats.opening import (
     ArrayOutline,
     DomainSignature,
+    Gathered,
     OpenFile,
     array_outlines,
     companions_of,
@@ -29,10 +30,11 @@ from topopilot.formats.opening import (
     open_file,
     stamps,
 )
-from topopilot.formats.reader import Answers, ArrayInfo, Header, Loaded
+from topopilot.formats.reader import Answers, ArrayInfo, Header, Loaded, Reader
 from topopilot.formats.registry import reader_type
 from topopilot.formats.samples import SAMPLES, sample_path
 from topopilot.formats.series import Join, SeriesSteps, join_question, short_names, steps_of
+from topopilot.formats.slices import SliceStack, slices_question
 from topopilot.formats.values import check_memory
 from topopilot.formats.windows import Window
 
@@ -51,6 +53,7 @@ class SourceOptions:
 
     join: Join | None = None
     fill_values: Fills = None
+    time_unit: str | None = None
 
 
 NO_CHOICES = SourceOptions()
@@ -68,7 +71,7 @@ class Source:
     ) -> None:
         self.path, self.files, self._pattern = path, tuple(files), pattern
         self.answers, self.choices = NO_ANSWERS, choices
-        self.header: Header = self._first_header()
+        self._reader, self.header = self._first()
         self._arrays = list(self.header.arrays)
         # These two are shared with every source that is made from it.
         self._outlines: dict[tuple[Answers, int], Mapping[str, ArrayOutline]] = {}
@@ -78,7 +81,8 @@ class Source:
         """The same files, read with these answers and for the sake of these arrays."""
         other = copy(self)
         other.answers, other.choices = answers, choices or self.choices
-        other.header = self.header if answers == self.answers else other._first_header()
+        is_same = (answers, other._gathered) == (self.answers, self._gathered)
+        other._reader, other.header = (self._reader, self.header) if is_same else other._first()
         other._arrays = [found[0] for name in arrays if (found := other.header.find(name))] or list(other.header.arrays)
         return other
 
@@ -86,21 +90,31 @@ class Source:
     def _array(self) -> ArrayInfo:
         return next((array for array in self._arrays if array.steps), self._arrays[0])
 
-    def _first_header(self) -> Header:
+    def _first(self) -> tuple[type[Reader], Header]:
         """A damaged first step is reported when it is wanted, like any other, so that the rest can be used."""
         with self._naming_the_step(0):
             try:
-                return self._open(0).header
+                return _kind_and_header(self._open(0))
             except BadParameter:
                 raise
             except BadInput:
-                for index in range(1, min(len(self.files), FILES_TRIED)):
+                for index in range(1, 1 if self._gathered else min(len(self.files), FILES_TRIED)):
                     with suppress(BadInput):
-                        return self._open(index).header
+                        return _kind_and_header(self._open(index))
                 raise
 
     def _open(self, index: int) -> OpenFile:
-        return open_file(self.files[index], self.answers)
+        return open_file(self.files[index], self.answers, self._gathered)
+
+    @property
+    def _gathered(self) -> Gathered | None:
+        """Its files, if they are read together as one. To give pictures a spacing in z is to call them slices."""
+        if len(self.files) < 2 or not (kind := reader_type(self.files[0])):
+            return None
+        has_depth = self.choices.join is None and kind.may_be_slice and len(self.answers.spacing or ()) == 3
+        if kind.gathers or has_depth or self.choices.join == "slices":
+            return Gathered(kind if kind.gathers else SliceStack, self.files)
+        return None
 
     @property
     def name(self) -> str:
@@ -109,7 +123,7 @@ class Source:
 
     @property
     def is_series(self) -> bool:
-        return self._pattern is not None or self.steps > 1
+        return (self._pattern is not None and not self._gathered) or self.steps > 1
 
     @property
     def steps(self) -> int:
@@ -118,7 +132,14 @@ class Source:
 
     @property
     def timeline(self) -> Timeline:
-        return self._steps.timeline
+        timeline, unit = self._steps.timeline, self.choices.time_unit
+        if not unit or self._steps.doubt:
+            return timeline
+        if timeline.times is None:
+            raise BadParameter("time_unit", f"{self.name} has no times, so they can't be given a unit.")
+        if (own := timeline.times.units) and (" since " in unit or factor(timeline.times.unit, unit) != 1):
+            raise BadParameter("time_unit", f"{self.name} counts its times in {own}, so they can't be in {unit}.")
+        return timeline if own else replace(timeline, times=Times.of(timeline.times.values, unit))
 
     @property
     def doubt(self) -> BadParameter | None:
@@ -129,13 +150,24 @@ class Source:
     def _steps(self) -> SeriesSteps:
         key = self.answers, self.choices.join, self._array.name
         if key not in self._ordered:
-            self._ordered[key] = steps_of(self.files, self._held(), self.choices.join, self._array.members)
+            files = self.files[:1] if self._gathered else self.files
+            steps = steps_of(files, self._held(), self.choices.join, self._array.members)
+            if self._may_be_slices and not (steps.doubt or steps.timeline.times or steps.timeline.members):
+                steps = replace(steps, doubt=slices_question(len(files)))
+            self._ordered[key] = steps
         return self._ordered[key]
+
+    @property
+    def _may_be_slices(self) -> bool:
+        if len(self.files) < 2 or self.choices.join or self._gathered or not (kind := reader_type(self.files[0])):
+            return False
+        is_flat = self.header.grid_of(self._array.name).dimension == 2 and self._array.steps is None
+        return kind.may_be_slice and is_flat and self._array.rows_turned
 
     def _held(self) -> list[ArrayOutline | None]:
         """Every file is opened only if the first has times or a time axis. Otherwise the last is, for its grid."""
         array, last = self._array, len(self.files) - 1
-        if not last:
+        if not last or self._gathered:
             return [ArrayOutline(array.steps, array.times, DomainSignature((), ()))]
         opens_all = array.steps is not None or (array.times is not None and self.choices.join != "stored")
         opens_ends = self.choices.join is None and stamps([self.files[last]])[0][1] < _CHEAP_TO_OPEN
@@ -156,7 +188,8 @@ class Source:
 
     def inputs(self) -> list[Path]:
         """Its files, and those that they refer to."""
-        others = (other for file in self.files for other in companions_of(file, self.answers, self._array.name))
+        files = () if self._gathered else self.files
+        others = (other for file in files for other in companions_of(file, self.answers, self._array.name))
         return [*self.files, *others]
 
     def identity(self, step: int) -> object:
@@ -184,7 +217,7 @@ class Source:
         index, step_in_file = self._locate(step)
         with self._naming_the_step(step):
             opened = self._open(index)
-            file, header = opened.reader.path, opened.header
+            file, header = self.files[index], opened.header
             picks = [self._pick(file, header, name) for name in names]
             if len({header.grid_of(name) for name in names}) > 1:
                 raise BadInput(f"In {file}, {' and '.join(map(repr, names))} are not sampled at the same points.")
@@ -225,8 +258,9 @@ class Source:
     @property
     def reads_parts(self) -> bool:
         """Whether `window` works."""
-        kind = reader_type(self.files[0]) if self.files else None
-        return kind is not None and kind.reads_parts
+        if not all(isinstance(self.header.grid_of(array.name), Grid) for array in self._arrays):
+            return False
+        return self._reader.reads_parts
 
     def window(self, step: int, name: str) -> tuple[Window, Grid]:
         """All the samples of a scalar array or a component, not yet read."""
@@ -242,6 +276,8 @@ class Source:
 
     def would_include(self, file: Path) -> bool:
         """Whether a new file there would be taken for a step when the series is next opened."""
+        if self._gathered and self._gathered.kind.gathers and reader_type(file) is not self._gathered.kind:
+            return False
         return self._pattern is not None and self._pattern.would_match(file)
 
     def _locate(self, step: int) -> tuple[int, int]:
@@ -275,9 +311,13 @@ class Source:
         try:
             yield
         except BadInput as error:
-            if (self._pattern is None and len(self.files) == 1) or isinstance(error, BadParameter):
+            if (self._pattern is None and len(self.files) == 1) or self._gathered or isinstance(error, BadParameter):
                 raise
             raise BadInput(f"Step {step} of {self.name}: {error}") from error
+
+
+def _kind_and_header(opened: OpenFile) -> tuple[type[Reader], Header]:
+    return type(opened.reader), opened.header
 
 
 def _continues(first: Domain, later: Domain) -> bool:

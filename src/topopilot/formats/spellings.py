@@ -4,6 +4,7 @@ import re
 from functools import partial
 from typing import Any
 
+from topopilot.data.units import factor
 from topopilot.formats.axes import AXES_PATTERN
 from topopilot.formats.readers.raw import DTYPE_PATTERN, SHAPE_PATTERN
 
@@ -16,6 +17,20 @@ def _spelled(value: Any, pattern: str, example: str, joint: str = ",", between: 
         if not re.fullmatch(pattern, text):
             raise ValueError(f"write it as in {example}")
     return text
+
+
+def file_name(value: Any) -> Any:
+    """A name with no folder, so that it leads nowhere that the data's own path doesn't."""
+    if isinstance(value, str) and (re.search(r"[/\\\0]", value) or not value.strip(". ")):
+        raise ValueError("give only the file's name, and put it, or a link to it, beside the data")
+    return value
+
+
+def time_unit(value: Any) -> Any:
+    """A duration, which may count from a date."""
+    if isinstance(value, str) and not (value.strip() and factor(value.partition(" since ")[0], "s")):
+        raise ValueError("write a unit of time, as in hours, or in days since 1996-01-05")
+    return value
 
 
 axes = partial(_spelled, pattern=AXES_PATTERN, example="t,y,x or member=0")

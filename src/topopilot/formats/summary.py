@@ -63,7 +63,13 @@ def _domain_facts(grid: Domain) -> dict[str, Any]:
     }
     common |= {"units": list(grid.units), "downward": grid.downward, "projection": _projection_name(grid) or None}
     if not isinstance(grid, Grid):
-        return {"domain": "mesh", **common, "points": grid.size, "cells": len(grid.cells)}
+        return {
+            "domain": "mesh",
+            **common,
+            "points": grid.size,
+            "cells": len(grid.cells),
+            "geographic": grid.geographic,
+        }
     return {
         "domain": "grid" if grid.points is None else "curvilinear grid",
         **common,
@@ -81,7 +87,7 @@ def _steps(source: Source, array: ArrayInfo) -> int:
 def _described(grid: Domain) -> str:
     if not isinstance(grid, Grid):
         cells = counted(len(grid.cells), *(("triangle",) if grid.dimension == 2 else ("tetrahedron", "tetrahedra")))
-        return f"a mesh of {grid.describe()} points and {cells}"
+        return f"a {'geographic ' * grid.geographic}mesh of {grid.describe()} points and {cells}"
     wrapping = ", ".join(axis for axis, wraps in zip("xyz", grid.periodic, strict=True) if wraps)
     sort = ("curvilinear " if grid.points is not None else "") + ("geographic " if grid.geographic else "")
     periodic = f", periodic in {wrapping}" if wrapping else ""

@@ -62,7 +62,8 @@ def field_values(stored: Array, fill_values: Iterable[float] = (), hidden: Array
     A row is missing if it holds one of the `fill_values` or a number that isn't finite, or if `hidden` marks it. A
     stored array of floats is reused, and so changed.
     """
-    missing = ~np.isfinite(stored)
+    missing = np.isfinite(stored)
+    np.logical_not(missing, out=missing)
     for fill in fill_values:
         # NumPy rounds a Python float to the array's type first, just as the writer rounded it.
         with np.errstate(over="ignore"):

@@ -47,6 +47,8 @@ class Variable:
     """For a line of coordinates that is stored as a row or a column, which of those axes it is."""
     from_edges: bool = False
     """It is a line of coordinates that was stored as the edges of cells."""
+    x_is_last: bool = True
+    """Where nothing names its axes, they may be taken to be in NumPy's usual order."""
 
     @cached_property
     def role(self) -> str:

@@ -87,7 +87,7 @@ def described(domain: Domain, data: FieldData, of_cells: bool = False) -> Domain
     if (units := _three_texts(data, "axis_units")) is not None:
         domain = replace(domain, units=units)
     if not isinstance(domain, Grid):
-        return domain
+        return replace(domain, geographic=True) if _is_set(data, "geographic") and domain.dimension == 2 else domain
     grid = straightened(domain) if _is_set(data, STRAIGHT) else domain
     if "periodic_samples" in data and not of_cells:
         counts = _numbers(data, "periodic_samples", 3)

@@ -70,17 +70,19 @@ def require_frame(grid: Domain, what: str) -> None:
 def require_chart(grid: Domain, what: str) -> None:
     """Lines are followed in the domain's coordinates, so those must not jump within a cell."""
     require_frame(grid, what)
-    if isinstance(grid, Grid) and _has_seam_or_pole(grid):
+    if _has_seam_or_pole(grid):
         raise Impossible(
-            f"{what} can't be computed on a curvilinear map that holds a pole or has a seam. "
+            f"{what} can't be computed on a curvilinear map or a mesh that holds a pole or has a seam. "
             "Crop it to a region without either, or regrid the file to longitude and latitude."
         )
 
 
-def _has_seam_or_pole(grid: Grid) -> bool:
-    """Whether it is a curvilinear map over which longitude doesn't run smoothly."""
+def _has_seam_or_pole(grid: Domain) -> bool:
+    """Whether it is a curvilinear map or a mesh over which longitude doesn't run smoothly."""
     if not grid.geographic or grid.points is None:
         return False
+    if isinstance(grid, Mesh):
+        return bool(np.ptp(grid.points[grid.cells, 0], axis=1).max() >= 90 or np.abs(grid.bounds[:, 1]).max() >= 89.99)
     longitudes, latitudes = grid.coordinate(0)[0], grid.coordinate(1)
     jump = max(np.abs(np.diff(longitudes, axis=axis)).max(initial=0) for axis in range(2))
     return bool(any(grid.periodic) or jump >= 90 or np.ptp(longitudes) >= 360 or np.abs(latitudes).max() >= 89.99)
@@ -100,6 +102,8 @@ def lost_remarks(given: Field, made: Field) -> list[str]:
 def gradient_on(grid: Domain, values: Array) -> Array:
     """Adds a last axis: the derivatives per `length_unit` along the rows of the `frame`, or east and north."""
     scaled = in_one_unit(grid)
+    if isinstance(grid, Mesh) and grid.geographic:
+        return curvilinear_map.mesh_gradient(grid.complex, grid.points, values) / EARTH_RADIUS
     if isinstance(scaled, Mesh):
         return mesh_gradient(scaled.complex, scaled.points @ grid.frame.T, values)
     if globe := globe_of(scaled):
@@ -149,6 +153,9 @@ def zeros_on(grid: Domain, values: Array, spin: int = 1) -> Zeros:
     Their `places` are world positions, and their Jacobians are per `length_unit`. `spin` is as in `Globe.polar_zeros`.
     """
     globe = globe_of(grid)
+    if isinstance(grid, Mesh) and grid.geographic:
+        zeros = curvilinear_map.mesh_zeros(grid.complex, grid.points, values, spin)
+        return replace(zeros, jacobians=zeros.jacobians / EARTH_RADIUS)
     if isinstance(grid, Mesh):
         from topopilot.topology.mesh_zeros import find_mesh_zeros
 

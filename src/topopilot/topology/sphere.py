@@ -27,6 +27,13 @@ def unit_vectors(positions: Array) -> Array:
     return np.stack([across * np.cos(longitude), across * np.sin(longitude), np.sin(latitude)], axis=1)
 
 
+def positions_of(directions: Array, west: float = -180) -> Array:
+    """Rows of longitude, latitude and 0 for (n, 3) directions of any length. Longitudes run a turn on from `west`."""
+    x, y, z = directions.T
+    longitudes, latitudes = np.degrees([np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))])
+    return np.column_stack([west + (longitudes - west) % 360, latitudes, np.zeros(len(x))])
+
+
 def compass(positions: Array) -> Array:
     """The unit vectors that point east and north, as (n, 2, 3)."""
     longitude = np.radians(positions[:, 0], dtype=np.float64)

@@ -143,6 +143,8 @@ def _parse(path: Path) -> Document:
     if version != FORMAT:
         newer = isinstance(version, int) and version > FORMAT
         advice = f"format {version} needs a newer TopoPilot" if newer else f'it lacks "format": {FORMAT}'
+        if version is not None and not newer:
+            advice = f'its "format" is {json.dumps(version):.40}, and must be the number {FORMAT}, with no quotes'
         raise BadInput(f"{advice}; this one reads format {FORMAT}.")
     try:
         return Document.model_validate(content)

@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from topopilot.data.grid import Grid
 from topopilot.data.scene import Camera
 from topopilot.data.spans import position_at
 from topopilot.data.times import UNTIMED, Timeline
@@ -182,7 +181,7 @@ def _check_map(view: Sequence[Embedding], pane: Pane) -> None:
     """A chart has no use for a projection, and ignores it."""
     grids = [node.type.grid for node in view if node.occupies != "pane"]
     setting = next((name for name in ("projection", "graticule", "map_center") if getattr(pane, name)), None)
-    if setting and not all(isinstance(grid, Grid) and grid.is_on_earth for grid in grids):
+    if setting and not all(grid.is_on_earth for grid in grids):
         raise BadParameter(
             setting,
             f"{setting} needs 2D data with longitude and latitude, and this pane's has the axes "

@@ -53,7 +53,7 @@ def _check_loops(remarks: bytes, steps: Array) -> None:
 class CubeReader(BlockReader):
     """Reads Gaussian cube files, with their atoms."""
 
-    suffixes = (".cube", ".cub", ".cube.gz", ".cub.gz")
+    suffixes = (".cube", ".cub")
 
     @cached_property
     def _outline(self) -> _Outline:

@@ -1,14 +1,14 @@
-"""Numbers as Fortran programs print them, in files that may be gzipped."""
+"""Numbers as Fortran programs print them."""
 
-import gzip
 import re
-from io import BufferedIOBase
+from io import BufferedIOBase, BytesIO
 from pathlib import Path
 
 import numpy as np
 
 from topopilot.formats.reader import Malformed
-from topopilot.formats.values import check_room, is_gzipped
+from topopilot.formats.signatures import head_of
+from topopilot.formats.values import check_room
 from topopilot.kernels.arrays import Array
 
 # A number that fills its column runs into the one before, and a three-digit exponent takes the place of its E.
@@ -20,14 +20,14 @@ _NUMBERS_COMPARED = 20
 
 
 def open_printed(path: Path) -> BufferedIOBase:
-    """Open a file to read its bytes, through gzip if its name ends in .gz."""
-    return gzip.open(path) if is_gzipped(path) else path.open("rb")
+    """Open a file to read its bytes. If its lines end in a bare carriage return, they are given a line feed instead."""
+    head = head_of(path)
+    return BytesIO(path.read_bytes().replace(b"\r", b"\n")) if b"\r" in head and b"\n" not in head else path.open("rb")
 
 
 def check_room_for(count: int, path: Path, start: int) -> None:
     """Raise `Malformed` if the file is too short for `count` numbers after `start`, at a digit and a space each."""
-    compressed = is_gzipped(path)
-    check_room(2 * count - 1, path.stat().st_size - (0 if compressed else start), compressed)
+    check_room(2 * count - 1, path.stat().st_size - start)
 
 
 def numbers(text: bytes) -> Array:

@@ -1,6 +1,7 @@
 """What GeoTIFF and GDAL add to a TIFF: its place on a map, and its bands' packing, units and gaps."""
 
 from dataclasses import replace
+from functools import partial
 from math import copysign, isclose
 from typing import Any
 from xml.etree import ElementTree
@@ -8,13 +9,13 @@ from xml.etree import ElementTree
 import numpy as np
 
 from topopilot.data.projections import Projection
+from topopilot.formats.array_block import Positions
 from topopilot.formats.axes import Axis
 from topopilot.formats.blocks import Block
-from topopilot.formats.reader import Malformed
 from topopilot.kernels.arrays import Array
 
 _GEOGRAPHIC, _PIXEL_IS_POINT, _USER_DEFINED = 2, 2, 32767
-_LENGTHS = {9001: ("m", 1.0), 9002: ("ft", 0.3048), 9003: ("survey_foot", 1200 / 3937), 9036: ("km", 1000.0)}
+LENGTHS = {9001: ("m", 1.0), 9002: ("ft", 0.3048), 9003: ("survey_foot", 1200 / 3937), 9036: ("km", 1000.0)}
 # For a map with no EPSG code: PROJ's names for GeoTIFF's methods, and the keys that may hold each parameter.
 _METHODS = {1: "tmerc", 7: "merc", 8: "lcc", 10: "laea", 11: "aea", 12: "aeqd", 15: "stere", 17: "eqc", 24: "sinu"}
 _PARAMETERS = {
@@ -60,7 +61,7 @@ def placed(block: Block, page: Any) -> Block | None:
     start = affine[:, 2] + (0 if keys.get("GTRasterTypeGeoKey") == _PIXEL_IS_POINT else steps.sum(axis=0) / 2)
     is_turned, in_degrees = bool(steps[0, 1] or steps[1, 0]), keys.get("GTModelTypeGeoKey") == _GEOGRAPHIC
     if is_turned and in_degrees:
-        raise Malformed("it is a rotated GeoTIFF in degrees. Warp it to north-up first")
+        return _turned_on_the_globe(block, start, steps)
     units, projection = ("degrees", None) if in_degrees else _map(keys)
 
     def along(axis: Axis) -> Axis:
@@ -77,6 +78,21 @@ def placed(block: Block, page: Any) -> Block | None:
     return block
 
 
+def _turned_on_the_globe(block: Block, start: Array, steps: Array) -> Block:
+    """Its rows are no circles of latitude, so it is a curvilinear map."""
+    by_role = {axis.role: axis for axis in block.axes}
+    columns, rows = np.arange(by_role["x"].size), np.arange(by_role["y"].size)[:, None]
+
+    def table(place: int) -> Array:
+        return np.asarray(start[place] + columns * steps[0, place] + rows * steps[1, place])
+
+    positions = {
+        role: Positions(("y", "x"), Axis(name, 0, role, None, "degrees", degrees=True), partial(table, place))
+        for place, (role, name) in enumerate((("x", "longitude"), ("y", "latitude")))
+    }
+    return replace(block, positions=positions)
+
+
 def _affine(page: Any) -> Array | None:
     """(2, 3), from a column, a row and 1 to x and y."""
     matrix, scale, tie = (page.tags.valueof(f"Model{name}Tag") for name in ("Transformation", "PixelScale", "Tiepoint"))
@@ -90,7 +106,7 @@ def _affine(page: Any) -> Array | None:
 
 def _map(keys: dict[str, Any]) -> tuple[str, Projection | None]:
     """The unit of x and y, and the projection if PROJ knows it."""
-    units, metres = _LENGTHS.get(keys.get("ProjLinearUnitsGeoKey", 0), ("", 1.0))
+    units, metres = LENGTHS.get(keys.get("ProjLinearUnitsGeoKey", 0), ("", 1.0))
     if not keys.keys() & {"ProjectedCSTypeGeoKey", "ProjCoordTransGeoKey"}:
         return units, None
     import pyproj
@@ -102,7 +118,7 @@ def _map(keys: dict[str, Any]) -> tuple[str, Projection | None]:
         return units, None
     own = crs.axis_info[0].unit_conversion_factor
     if not units:
-        units, metres = next((name for name, size in _LENGTHS.values() if isclose(size, own)), ""), own
+        units, metres = next((name for name, size in LENGTHS.values() if isclose(size, own)), ""), own
     return units, Projection({"crs_wkt": crs.to_wkt()}, 1.0 if isclose(metres, own) else metres / own)
 
 

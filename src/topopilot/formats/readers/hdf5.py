@@ -2,14 +2,18 @@
 
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from topopilot.formats.blocks import Block, BlockReader, Index
 from topopilot.formats.cf import blocks_of
-from topopilot.formats.reader import Malformed
+from topopilot.formats.reader import Answers, Reader
 from topopilot.formats.readers import hdf_eos
+from topopilot.formats.readers.hdf4 import Hdf4Reader
+from topopilot.formats.readers.vtk_hdf import VtkHdfReader
+from topopilot.formats.signatures import HDF4
 from topopilot.formats.values import is_mark
 from topopilot.formats.variable import Variable
 from topopilot.kernels.arrays import Array
@@ -22,7 +26,17 @@ class Hdf5Reader(BlockReader):
     """Reads the data sets of an HDF5 file. External and virtual ones are skipped, since they lie in other files."""
 
     suffixes = (".h5", ".hdf5", ".hdf", ".he5")
+    asks = ("axes", "triangulate")
     reads_parts = True
+
+    @classmethod
+    def for_contents(cls, path: Path, answers: Answers) -> type[Reader]:
+        if HDF4.fits(path):
+            return Hdf4Reader
+        import h5py
+
+        with h5py.File(path, "r") as file:
+            return VtkHdfReader if "VTKHDF" in file else cls
 
     def blocks(self) -> list[Block]:
         import h5py
@@ -41,15 +55,13 @@ class Hdf5Reader(BlockReader):
                 variables.append(Variable(name, _dimensions(item), item.shape, item.dtype, attributes, fetch))
 
         with h5py.File(self.path, "r") as file:
-            if "VTKHDF" in file:
-                raise Malformed("it is VTKHDF, which would lose its geometry as plain HDF5. Save it as .vti or .vtu")
             file.visititems(visit)
             about = _attributes(file)
             from_modis = hdf_eos.is_from_modis(about)
             variables = [hdf_eos.in_cf_terms(variable, from_modis) for variable in variables]
             if hdf_eos.STRUCTURE in file:
                 variables = hdf_eos.on_their_grids(variables, np.ravel(file[hdf_eos.STRUCTURE].asstr()[()])[0])
-        return list(blocks_of(variables, self.answers.axes, about))
+        return list(blocks_of(variables, self.answers, about))
 
     def _fetch(self, name: str, index: Index) -> Array:
         import h5py

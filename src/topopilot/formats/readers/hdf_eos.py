@@ -41,6 +41,9 @@ def in_cf_terms(variable: Variable, from_modis: bool) -> Variable:
     variable = replace(variable, attributes=renamed | dict(own))
     changes: dict[str, Any] = {"units": ""} if variable.text("units").lower() in _NO_UNITS else {}
     scale, offset = variable.numbers("scale_factor"), variable.numbers("add_offset")
+    # MODIS's land products give the number to divide by.
+    if from_modis and scale.size == 1 and scale[0] in (1e2, 1e3, 1e4):
+        changes["scale_factor"] = scale = 1 / scale
     if scale.size and offset.size and "add_offset" in own and (from_modis or own.keys() & _HDF4_CALIBRATION):
         changes["add_offset"] = -scale[0] * offset[0]
     return replace(variable, attributes={**variable.attributes, **changes})
@@ -58,8 +61,7 @@ def is_from_modis(attributes: Mapping[str, Any]) -> bool:
 def on_their_grids(variables: list[Variable], structure: str) -> list[Variable]:
     """The variables, with the dimensions and coordinates that HDF-EOS's `structure` text gives each grid's fields."""
     by_name = {variable.name: variable for variable in variables}
-    for grid in re.findall(r"\bGROUP=GRID_\d+(.*?)END_GROUP=GRID_\d", structure, re.DOTALL):
-        said = {key: value.strip('"') for key, value in re.findall(r"(\w+)=(.*\S)", grid)}
+    for grid, said in _grids(structure):
         group = f"HDFEOS/GRIDS/{said.get('GridName')}/Data Fields"
         for name, listed in re.findall(r'DataFieldName="(.*?)".*?DimList=\((.*?)\)', grid, re.DOTALL):
             dimensions = tuple(re.findall(r'"(.*?)"', listed))
@@ -68,6 +70,35 @@ def on_their_grids(variables: list[Variable], structure: str) -> list[Variable]:
                 by_name[field.name] = replace(field, dimensions=dimensions)
         by_name = {line.name: line for line in _lines(group, said)} | by_name
     return list(by_name.values())
+
+
+def with_grid_lines(variables: list[Variable], structure: str) -> list[Variable]:
+    """The same for HDF-EOS2, which names a dimension as in "XDim:MOD_Grid". MODIS's sinusoidal map is kept."""
+    for _, said in _grids(structure):
+        ending, mappings = f":{said.get('GridName')}", _grid_mappings(said)
+        lines = [
+            replace(v, name=v.dimensions[0] + ending, dimensions=(v.dimensions[0] + ending,)) for v in _lines("", said)
+        ]
+        link = {"grid_mapping": mappings[0].name} if mappings else {}
+        variables = [
+            replace(v, attributes={**v.attributes, **link}) if f"XDim{ending}" in v.dimensions else v for v in variables
+        ]
+        variables += [*mappings, *(replace(v, attributes={**v.attributes, "axis": v.name[0]}) for v in lines)]
+    return variables
+
+
+def _grids(structure: str) -> Iterator[tuple[str, dict[str, str]]]:
+    """Each grid's text, and its entries."""
+    for grid in re.findall(r"\bGROUP=GRID_\d+(.*?)END_GROUP=GRID_\d", structure, re.DOTALL):
+        yield grid, {key: value.strip('"') for key, value in re.findall(r"(\w+)=(.*\S)", grid)}
+
+
+def _grid_mappings(said: Mapping[str, str]) -> list[Variable]:
+    numbers = [float(number) for number in re.findall(r"[-+\d.e]+", said.get("ProjParams", ""))]
+    if not said.get("Projection", "").endswith("SNSOID") or not numbers or numbers[0] <= 0 or any(numbers[1:8]):
+        return []
+    attributes = {"grid_mapping_name": "sinusoidal", "longitude_of_projection_origin": 0.0, "earth_radius": numbers[0]}
+    return [Variable(f"map:{said.get('GridName')}", (), (), np.dtype(int), attributes, np.zeros(()).__getitem__)]
 
 
 def _lines(group: str, said: Mapping[str, str]) -> Iterator[Variable]:

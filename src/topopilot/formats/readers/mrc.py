@@ -9,8 +9,9 @@ import numpy as np
 
 from topopilot.formats.axes import Axis
 from topopilot.formats.blocks import Block, BlockReader, Index
+from topopilot.formats.file_parts import stored_part
 from topopilot.formats.reader import Malformed
-from topopilot.formats.values import check_memory, check_room, is_gzipped
+from topopilot.formats.values import check_room
 from topopilot.kernels.arrays import Array
 
 _HEADER_BYTES = 1024
@@ -22,7 +23,7 @@ _SIGNED_BYTES, _STANDARD_ORIGIN, _HALF_BYTES = 1, 4, 16
 class MrcReader(BlockReader):
     """Reads the density maps of electron microscopy and crystallography."""
 
-    suffixes = (".mrc", ".map", ".ccp4", ".rec", ".mrcs", ".mrc.gz", ".map.gz")
+    suffixes = (".mrc", ".map", ".ccp4", ".rec", ".mrcs")
 
     def blocks(self) -> Iterator[Block]:
         import mrcfile
@@ -38,8 +39,8 @@ class MrcReader(BlockReader):
         flags = _imod_flags(header)
         if dtype == np.int8:
             dtype = _type_of_bytes(header, flags)
-        promised = _HEADER_BYTES + int(header.nsymbt) + prod(shape) * dtype.itemsize
-        check_room(promised, self.path.stat().st_size, is_gzipped(self.path))
+        start = _HEADER_BYTES + int(header.nsymbt)
+        check_room(start + prod(shape) * dtype.itemsize, self.path.stat().st_size)
         along = [int(header[name]) - 1 for name in ("mapc", "mapr", "maps")]
         if sorted(along) != [0, 1, 2]:
             raise Malformed("its header doesn't give its columns, rows and sections one axis each")
@@ -59,15 +60,9 @@ class MrcReader(BlockReader):
         axes = tuple(Axis(role, size, role, units=units) for role, size in zip(roles, shape, strict=True))
 
         def fetch(index: Index) -> Array:
-            if is_gzipped(self.path):
-                check_memory([(1, dtype.name)], prod(shape))
-            opener = mrcfile.open if is_gzipped(self.path) else mrcfile.mmap
-            with warnings.catch_warnings(action="ignore"), opener(self.path, permissive=True) as file:
-                if file.data is None:
-                    raise Malformed("it is cut off")
-                return np.array(file.data[index].view(dtype))
+            return stored_part(self.path, start, dtype, shape, index)
 
-        yield Block("density", axes, dtype, fetch, origin=origin, steps=steps)
+        yield Block("density", axes, dtype, fetch, origin=origin, steps=steps, fresh=True)
 
 
 def _imod_flags(header: Any) -> int | None:

@@ -28,7 +28,7 @@ _OF_COMPONENTS = ("vector", "displacement vector", "symmetric matrix", "general 
 class NiftiReader(BlockReader):
     """Reads NIfTI volumes, in one file or as a header and an image."""
 
-    suffixes = (".nii", ".nii.gz", ".hdr", ".img")
+    suffixes = (".nii", ".nii.gz", ".hdr", ".img", ".hdr.gz", ".img.gz")
 
     @cached_property
     def _image(self) -> Any:
@@ -86,6 +86,7 @@ class NiftiReader(BlockReader):
             origin=affine[:3, 3],
             steps=affine[:3, :3].T,
             time=time,
+            anatomy="RAS",
         )
         yield from _colours(block) if dtype.names else [block]
 

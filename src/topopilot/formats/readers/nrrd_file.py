@@ -1,8 +1,10 @@
-"""NRRD, with its data attached or in another file."""
+"""NRRD, with its data attached or in other files."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property, partial
+from itertools import takewhile
 from math import prod
 from pathlib import Path
 from typing import Any
@@ -13,10 +15,12 @@ from topopilot.formats.axes import LONG_AXIS, Axis, assign_roles
 from topopilot.formats.blocks import Block, BlockReader, Index
 from topopilot.formats.reader import Malformed
 from topopilot.formats.readers.channels import COLOURS, split_channels
+from topopilot.formats.readers.detached import data_files, share_of_each
 from topopilot.formats.readers.sampling import even_times, in_one_unit
 from topopilot.formats.values import check_memory, check_room
 from topopilot.kernels.arrays import Array
 
+_LIST = re.compile(rb"data ?file: *LIST")
 _IN_SPACE = ("domain", "space", "???", "none")
 _UNSPECIFIC = (*_IN_SPACE, "list")
 _VECTORS = ("vector", "normal", "gradient", "point")
@@ -40,30 +44,32 @@ class NrrdReader(BlockReader):
     suffixes = (".nrrd", ".nhdr")
 
     @cached_property
-    def _outline(self) -> tuple[dict[str, Any], int]:
-        """The header's fields, and its length."""
+    def _outline(self) -> tuple[dict[str, Any], int, list[str]]:
+        """The header's fields, its length, and the names that it lists at its end."""
         import nrrd
 
         with self.path.open("rb") as file:
-            return dict(nrrd.read_header(file)), file.tell()
+            lines = list(takewhile(bytes.strip, iter(file.readline, b"")))
+            length = file.tell()
+        end = next((place + 1 for place, line in enumerate(lines) if _LIST.match(line)), len(lines))
+        return dict(nrrd.read_header(lines[:end])), length, [line.decode() for line in lines[end:]]
 
     def companions(self, array: str | None = None) -> list[Path]:
-        fields = self._outline[0]
-        return [self.path.parent / fields[key] for key in ("data file", "datafile") if key in fields]
+        fields, _, listed = self._outline
+        return (
+            data_files(self.folder, entry, listed) if (entry := fields.get("data file", fields.get("datafile"))) else []
+        )
 
     def blocks(self) -> Iterator[Block]:
         from nrrd.reader import _determine_datatype
 
-        fields, length = self._outline
+        fields, length, _ = self._outline
         sizes, dtype = [int(size) for size in fields["sizes"]], _determine_datatype(fields)
-        held = self.path.stat().st_size - length
-        for data in self.companions():
-            if not data.is_file():
-                raise Malformed(f"its data should be in one file, {data}, and there is no such file")
-            held = data.stat().st_size
-        if (encoding := fields["encoding"].lower()) not in ("bz2", "bzip2"):
+        files = self.companions() or [self.path]
+        share, encoding = share_of_each(files, prod(sizes)), fields["encoding"].lower()
+        for file in files if encoding not in ("bz2", "bzip2") else ():
             width = 1 if encoding in ("ascii", "text", "txt") else dtype.itemsize
-            check_room(prod(sizes) * width, held, encoding in ("gz", "gzip"))
+            check_room(share * width, file.stat().st_size - length * (file == self.path), encoding in ("gz", "gzip"))
         kinds = [str(kind).lower() for kind in fields.get("kinds", ["???"] * len(sizes))]
         axes, origin, steps = _geometry(fields, sizes, kinds)
         layouts = _layouts(fields, axes)
@@ -79,22 +85,40 @@ class NrrdReader(BlockReader):
         fetch = partial(self._fetch, dtype, place, masked, order if order or is_vector else None)
         units = fields.get("sample units", "").strip('"')
         block = Block("values", tuple(axes), dtype, fetch, units, order, layouts=layouts, origin=origin, steps=steps)
+        block = replace(block, anatomy=_anatomy(fields.get("space", "")))
         if names := _CHANNELS.get(kind):
             yield from split_channels(block, place, names[: sizes[place]], 3 if kind == "rgba-color" else None)
         else:
             yield block
 
-    def _fetch(self, dtype: np.dtype, place: int, masked: bool, order: str | None, index: Index) -> Array:
+    def _data(self) -> Array:
+        """Each file is read as a list of values, since pynrrd knows only of one."""
         import nrrd
 
-        check_memory([(1, dtype.name)], prod(map(int, self._outline[0]["sizes"])))
-        data, fields = nrrd.read(str(self.path))
-        data = np.moveaxis(data, place, -1)
+        (fields, length, _), files, parts = self._outline, self.companions() or [self.path], []
+        own = {key: value for key, value in fields.items() if key not in ("data file", "datafile")}
+        own |= {"dimension": 1, "sizes": np.array([prod(map(int, fields["sizes"])) // len(files)])}
+        for path in files:
+            with path.open("rb") as file:
+                file.seek(length if path == self.path else 0)
+                parts.append(nrrd.read_data(own, file))
+        return np.reshape(np.concatenate(parts) if parts[1:] else parts[0], fields["sizes"], order="F")
+
+    def _fetch(self, dtype: np.dtype, place: int, masked: bool, order: str | None, index: Index) -> Array:
+        fields = self._outline[0]
+        check_memory([(1, dtype.name)], prod(map(int, fields["sizes"])))
+        data = np.moveaxis(self._data(), place, -1)
         if masked:
             data = np.where(data[..., :1] < 0.5, np.nan, data[..., 1:])
         if order is not None and "measurement frame" in fields:
             data = _in_world(data, np.array(fields["measurement frame"]), order)
         return np.asarray(np.moveaxis(data, -1, place)[index])
+
+
+def _anatomy(space: str) -> str:
+    """From a space such as "left-posterior-superior" or "LPST"."""
+    letters = ("".join(word[:1] for word in space.split("-")) if "-" in space else space).upper()[:3]
+    return letters if letters in ("RAS", "LAS", "LPS") else ""
 
 
 def _layouts(fields: dict[str, Any], axes: list[Axis]) -> tuple[str, ...]:

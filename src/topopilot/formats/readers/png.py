@@ -17,6 +17,7 @@ class PngReader(BlockReader):
     """Reads a still PNG image as a flat grid."""
 
     suffixes = (".png",)
+    may_be_slice = True
 
     def blocks(self) -> Iterator[Block]:
         from PIL import PngImagePlugin

@@ -28,8 +28,8 @@ class PvdReader(Reader):
         entries = [entry for listing in XmlFile(self.path).root.all("Collection") for entry in listing.all("DataSet")]
         for entry in entries:
             said = entry.attributes
-            file = self.path.parent / said.get("file", "").replace("\\", "/")
-            if file.suffix.lower() == ".pvd" or not said.get("file"):
+            file = self.folder / said.get("file", "").replace("\\", "/")
+            if file.name.lower().endswith((".pvd", ".pvd.gz")) or not said.get("file"):
                 raise Malformed("one of its entries names no data file")
             by_time = parts.setdefault((said.get("group", ""), said.get("part", "0")), {})
             if by_time.setdefault(entry.numbers("timestep", 1, float, "0")[0], file) != file:

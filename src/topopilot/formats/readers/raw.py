@@ -3,13 +3,17 @@
 import re
 from collections.abc import Iterator
 from math import prod
+from pathlib import Path
 
 import numpy as np
 
 from topopilot.errors import BadParameter
 from topopilot.formats.axes import COMPONENT_COUNTS, Axis
 from topopilot.formats.blocks import Block, BlockReader, Index
-from topopilot.formats.reader import Malformed
+from topopilot.formats.file_parts import stored_part
+from topopilot.formats.reader import Answers, Reader
+from topopilot.formats.readers.sheet import SheetReader
+from topopilot.formats.signatures import is_text
 from topopilot.kernels.arrays import Array
 
 TYPES = ("float32", "float64", "uint8", "uint16", "int16", "int32", "int8", "uint32", "int64", "uint64", "float16")
@@ -23,16 +27,18 @@ class RawReader(BlockReader):
     suffixes = (".raw", ".bin", ".dat")
     asks = ("shape", "dtype", "axes", "spacing", "origin")
 
+    @classmethod
+    def for_contents(cls, path: Path, answers: Answers) -> type[Reader]:
+        is_table = path.suffix.lower() == ".dat" and not (answers.shape or answers.dtype) and is_text(path)
+        return SheetReader.for_contents(path, answers) if is_table else cls
+
     def blocks(self) -> Iterator[Block]:
         size, name = self.path.stat().st_size, self.path.name
-        if not size:
-            raise Malformed("it is empty")
         shape = _sides(self.answers.shape) if self.answers.shape else None
         types = [self.answers.dtype] if self.answers.dtype else TYPES
         doubt = None
         if shape is None:
             question = f"What is the shape of {name}, with the fastest axis (x) first? It has {size:,} bytes."
-            question += " If it is a table of text, give it the suffix .csv." if name.lower().endswith(".dat") else ""
             doubt = BadParameter("shape", question, self._likely_shapes([size / _dtype(t).itemsize for t in types]))
         elif not (fitting := [kind for kind in types if prod(shape) * _dtype(kind).itemsize == size]):
             each = f"{size / prod(shape):.6g} bytes"
@@ -51,10 +57,11 @@ class RawReader(BlockReader):
         dtype = _dtype(self.answers.dtype or "float32")
 
         def fetch(index: Index) -> Array:
-            return np.asarray(np.memmap(self.path, dtype, "r", shape=shape, order="F")[index])
+            return stored_part(self.path, 0, dtype, shape, index, "F")
 
         axes = tuple(Axis("", side, "xyztc"[place]) for place, side in enumerate(shape))
-        yield Block("values", axes, dtype, fetch, layouts=_layouts([side for side in shape if side > 1]), doubt=doubt)
+        layouts = _layouts([side for side in shape if side > 1])
+        yield Block("values", axes, dtype, fetch, layouts=layouts, doubt=doubt, fresh=True)
 
     def _likely_shapes(self, counts: list[float]) -> tuple[str, ...]:
         """One in the file's name, then the cubes and squares that would fill it."""

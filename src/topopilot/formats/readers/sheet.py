@@ -1,14 +1,15 @@
-"""A grid in a CSV: a matrix of values, or a row for each point."""
+"""A table of text: a matrix of values, or a row for each point."""
 
 import csv
 import io
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import zip_longest
 from math import prod
+from pathlib import Path
 
 import numpy as np
 
@@ -16,28 +17,37 @@ from topopilot.errors import BadParameter
 from topopilot.formats.axes import Axis
 from topopilot.formats.blocks import Block, BlockReader
 from topopilot.formats.grids import is_monotonic
-from topopilot.formats.reader import Answers, Malformed
+from topopilot.formats.reader import Answers, Malformed, Reader
+from topopilot.formats.readers.esri_grid import EsriGridReader
 from topopilot.formats.readers.sheet_times import time_keys
+from topopilot.formats.sampled_domain import SampledDomain
+from topopilot.formats.signatures import ESRI_GRID
+from topopilot.formats.triangulating import scattered
 from topopilot.formats.variable import describe_axis
 from topopilot.kernels.arrays import Array
 
 LARGEST_SHEET = 100 * 2**20
 # A table may leave out points of its grid, but scattered points have nearly as many coordinates as rows.
 LEAST_FILLED = 0.25
+_SHORTEST_LIST = 20
 EDGES = ("coordinates", "values")
 _MISSING = {"", "na", "n/a", "nan", "null", "none", "-", "--", "#n/a", "#div/0!", "#value!", "#num!"}
 # 31.12.2024 is a date.
-_NUMBER = re.compile(r"(?!\d\d?\.\d\d?\.)[-+]?((\d[\d.,' ]*|[.,]\d+)(e[-+]?\d+)?|inf(inity)?)")
-_REMARK = re.compile(r"#(?![A-Z/0]+!|N/A)|sep=")
+_NUMBER = re.compile(r"(?!\d\d?\.\d\d?\.)[-+]?((\d[\d.,' ]*|[.,]\d+)([ed][-+]?\d+)?|inf(inity)?)")
+_REMARK = re.compile(r"\s*[#%](?![A-Z/0]+!|N/A)|sep=")
 _SUMMARY = re.compile(r"(grand )?total|sum|mean|average", re.IGNORECASE)
 _WITH_UNITS = re.compile(r"(.+?)\s*[(\[](.+)[)\]]")
 
 
 class SheetReader(BlockReader):
-    """Reads a grid from a CSV or TSV file."""
+    """Reads a grid or scattered points from a table of text."""
 
-    suffixes = (".csv", ".tsv")
-    asks = ("axes", "edges")
+    suffixes = (".csv", ".tsv", ".txt", ".asc", ".xyz")
+    asks = ("axes", "edges", "triangulate")
+
+    @classmethod
+    def for_contents(cls, path: Path, answers: Answers) -> type[Reader]:
+        return EsriGridReader if ESRI_GRID.fits(path) else cls
 
     def blocks(self) -> Iterator[Block]:
         if self.path.stat().st_size > LARGEST_SHEET:
@@ -45,13 +55,14 @@ class SheetReader(BlockReader):
         heading, body, delimiter = _table(self.path.read_text(encoding="utf-8-sig", errors="replace"))
         parse = _Numbers([*body, heading], delimiter)
         if _names_coordinates(heading):
-            yield from _by_rows([_column(name) for name in heading], body, parse)
+            yield from _by_rows([_column(name) for name in heading], body, parse, self.answers.triangulate)
         elif not heading and self.answers.edges != "values" and (space := _unnamed_coordinates(body)):
             question = f"The sheet has no heading. Are its first columns the coordinates {', '.join(space)}, or values?"
             doubt = None if self.answers.edges else BadParameter("edges", question, EDGES)
             count = len(body[0]) - len(space)
             names = [*space, *(["values"] if count == 1 else (f"values_{number + 1}" for number in range(count)))]
-            yield from (replace(block, doubt=doubt) for block in _by_rows(list(map(_column, names)), body, parse))
+            blocks = _by_rows(list(map(_column, names)), body, parse, self.answers.triangulate)
+            yield from (replace(block, doubt=doubt) for block in blocks)
         else:
             yield _matrix(heading, body, parse, self.answers)
 
@@ -73,7 +84,7 @@ def _table(text: str) -> tuple[list[str], list[list[str]], str]:
     if "\0" in text:
         raise Malformed("it is not UTF-8 text. Save it as CSV UTF-8")
     lines = unicodedata.normalize("NFKC", text).replace("−", "-").splitlines()
-    remarks = [line.lstrip("#") for line in lines if _REMARK.match(line)]
+    remarks = [line.lstrip(" \t#%") for line in lines if _REMARK.match(line)]
     lines = [line for line in lines if line.strip(" ") and not _REMARK.match(line)]
     filled = [line for line in lines if line.strip()][:200]
     delimiter = next((mark for mark in "\t;,|" if 2 * sum(mark in line for line in filled) > len(filled)), " ")
@@ -93,6 +104,9 @@ def _table(text: str) -> tuple[list[str], list[list[str]], str]:
     used = [place for row in body for place, cell in enumerate(row) if cell]
     first, last = min(used), max(used) + 1
     heading = above[-1] if above and sum(map(bool, above[-1])) > 1 else []
+    # R's write.table has no name above the rows' own names.
+    if len(heading) == last - 1 and all(heading) and [row[0] for row in body] == [str(n + 1) for n in range(len(body))]:
+        heading = ["", *heading]
     if len(above) > 1 and _names_coordinates(above[-2]) and not _names_coordinates(heading):
         with_units = zip_longest(above[-2], above[-1], fillvalue="")
         heading = [_with_units(name, units.strip("()[]")) for name, units in with_units]
@@ -115,14 +129,18 @@ def _heading_among(remarks: list[str], delimiter: str, width: int) -> list[str]:
 
 
 def _unnamed_coordinates(body: list[list[str]]) -> str:
-    """The axes that the first columns would be, if they list each point of a grid once."""
+    """The axes that the first columns would be, if they list each point of a grid once, or scattered points."""
     rows = [row for row in body if any(row)]
     for space in ("xy", "xyz"):
         sides = [len(set(column)) for column in zip(*(row[: len(space)] for row in rows), strict=True)]
         is_grid = min(sides[:2]) > 1 and prod(sides) == len(rows) == len({tuple(row[: len(space)]) for row in rows})
         if is_grid and len(rows[0]) > len(space):
             return space
-    return ""
+    # A matrix is seldom so long and narrow.
+    is_list = (
+        3 <= len(rows[0]) <= 4 and len(rows) >= _SHORTEST_LIST and len({tuple(row[:3]) for row in rows}) == len(rows)
+    )
+    return "xyz"[: len(rows[0]) - 1] if is_list else ""
 
 
 def _names_coordinates(row: Sequence[str]) -> bool:
@@ -147,7 +165,7 @@ class _Numbers:
         if not decimal and (doubtful := [cell for cell in cells if "," in cell or delimiter == ";"]):
             raise Malformed(f"{doubtful[0]!r} may have a decimal mark or a thousands separator. Save it without those")
         mark = decimal[0] if decimal else "."
-        self._plain = str.maketrans({" ": "", "'": "", ",": "", ".": "", mark: "."})
+        self._plain = str.maketrans({" ": "", "'": "", ",": "", ".": "", mark: ".", "d": "e", "D": "e"})
 
     def __call__(self, cells: Sequence[str]) -> Array:
         if text := [cell for cell in cells if not _is_value(cell)]:
@@ -178,6 +196,9 @@ def _along(column: Axis, cells: list[str], parse: _Numbers) -> tuple[Axis, Array
         keys, units = time_keys(column, cells, parse(cells) if all(map(_is_value, cells)) else None)
     else:
         keys = parse(cells)
+    if not np.isfinite(keys).all():
+        bad = cells[int(np.argmin(np.isfinite(keys)))]
+        raise Malformed(f"its coordinate {column.name} is {repr(bad) if bad else 'blank'} in one of its rows")
     ticks, index = np.unique(keys, return_inverse=True)
     # A computed coordinate may be 0.3 in one row and 0.30000000000000004 in the next.
     is_new = np.append(True, ~(np.diff(ticks) < 1e-14 * np.abs(ticks).max()))
@@ -186,18 +207,25 @@ def _along(column: Axis, cells: list[str], parse: _Numbers) -> tuple[Axis, Array
     return replace(axis, down=column.down and bool(ticks[-1] > 0)), (np.cumsum(is_new) - 1)[index]
 
 
+def _has_gaps(cells: list[str]) -> bool:
+    return any(cell.lower() in _MISSING or cell.lower().lstrip("+-").startswith("inf") for cell in cells)
+
+
 def _tell_apart(indices: Sequence[Array]) -> bool:
     return len(np.unique(indices, axis=1).T) == len(indices[0])
 
 
-def _by_rows(columns: list[Axis], body: list[list[str]], parse: _Numbers) -> Iterator[Block]:
+def _by_rows(columns: list[Axis], body: list[list[str]], parse: _Numbers, way: str | None) -> Iterator[Block]:
     body = [row for row in body if any(row)]
     cells = {place: [row[place] for row in body] for place, column in enumerate(columns) if column.name}
     places: dict[str, int] = {}
     for place in sorted(cells, key=lambda place: _unlikeliness(columns[place])):
         if columns[place].role in ("x", "y", "z", "t"):
             places.setdefault(columns[place].role, place)
+    # One with gaps is no coordinate.
+    places = {role: at for role, at in places.items() if role in "xy" or len(places) < 3 or not _has_gaps(cells[at])}
     spanned = {role: _along(columns[places[role]], cells[places[role]], parse) for role in "xytz" if role in places}
+    in_space = {role: spanned[role] for role in "xyz" if role in spanned}
     # A column named z, height or T holds values if the others tell the rows apart without it.
     for role in sorted((role for role in "zt" if role in spanned), key=lambda role: -spanned[role][0].size):
         others = [index for other, (_, index) in spanned.items() if other != role]
@@ -205,15 +233,44 @@ def _by_rows(columns: list[Axis], body: list[list[str]], parse: _Numbers) -> Ite
             del places[role], spanned[role]
     axes, indices = zip(*spanned.values(), strict=True)
     shape = [axis.size for axis in axes]
-    if len(body) < LEAST_FILLED * prod(shape):
-        raise Malformed("its points are scattered, not on a grid. Interpolate them onto a grid or a mesh first")
     if not _tell_apart(indices):
         raise Malformed(f"some of its rows have the same {', '.join(axis.name for axis in axes)}")
-    for place, own in cells.items():
-        if place not in places.values() and any(map(_is_number, own)):
-            values = np.full(shape, np.nan)
-            values[indices] = parse(own)
-            yield Block(columns[place].name, axes, values.dtype, values.__getitem__, columns[place].units)
+    mesh = None
+    if way or len(body) < LEAST_FILLED * prod(shape):
+        in_time = [spanned["t"]] if "t" in spanned else []
+        has_values = any(place not in places.values() and columns[place].role != "z" for place in cells)
+        mesh, along = _scattered(in_space if has_values else {r: in_space[r] for r in in_space if r in spanned}, way)
+        axes, indices = zip(*in_time, (Axis("point", int(along.max()) + 1, "x"), along), strict=True)
+        shape = [axis.size for axis in axes]
+    of_values = [place for place in cells if place not in places.values()]
+    if not (filled := [place for place in of_values if any(map(_is_number, cells[place]))]):
+        names = " and ".join(repr(columns[place].name) for place in of_values[:4])
+        raise Malformed(
+            f"its column {names} holds no numbers" if names else "it has coordinates, but no column of values"
+        )
+    for place in filled:
+        values = np.full(shape, np.nan)
+        values[indices] = parse(cells[place])
+        yield Block(columns[place].name, axes, values.dtype, values.__getitem__, columns[place].units, mesh=mesh)
+
+
+def _scattered(in_space: Mapping[str, tuple[Axis, Array]], way: str | None) -> tuple[SampledDomain, Array]:
+    """The mesh of the distinct places, in the order in which they first come, and each row's point on it."""
+    axes = [in_space[role][0] if role in in_space else Axis(role, 1) for role in "xyz"]
+    places = np.zeros((len(next(iter(in_space.values()))[1]), 3))
+    for role, (axis, index) in in_space.items():
+        places[:, "xyz".index(role)] = np.asarray(axis.ticks)[index]
+    _, first, same = np.unique(places, axis=0, return_index=True, return_inverse=True)
+    points = places[np.sort(first)]
+    geographic = axes[0].degrees and axes[1].degrees and bool(np.abs(points[:, 1]).max() <= 90)
+    if geographic and len(np.unique(points[:, :2], axis=0)) < len(points):
+        raise Malformed(f"its points are scattered on the globe at several values of {axes[2].name}. Keep one of them")
+    if geographic or (way == "surface" and {"x", "y"} <= in_space.keys() and _tell_apart(list(points.T[:2]))):
+        points[:, 2], axes[2] = 0, Axis("z", 1)
+    domain = scattered(points, geographic, way)
+    x, y, z = (axis.name + f" ({axis.units})" * bool(axis.units) for axis in axes)
+    mesh = replace(domain.grid, axis_titles=(x, y, z), units=(axes[0].units, axes[1].units, axes[2].units))
+    return replace(domain, grid=mesh), np.argsort(np.argsort(first))[same]
 
 
 def _matrix(heading: list[str], body: list[list[str]], parse: _Numbers, answers: Answers) -> Block:

@@ -32,10 +32,11 @@ class TiffReader(BlockReader):
     """Reads TIFF images and stacks, with what GeoTIFF, ImageJ and OME add."""
 
     suffixes = (".tif", ".tiff")
+    may_be_slice = True
 
     def companions(self, array: str | None = None) -> list[Path]:
         """GDAL may keep the mask in a file of its own."""
-        return [mask] if (mask := Path(f"{self.path}.msk")).is_file() else []
+        return [mask] if (mask := self.folder / f"{self.path.name}.msk").is_file() else []
 
     def blocks(self) -> list[Block]:
         with _tiff(self.path) as file:

@@ -16,6 +16,7 @@ from topopilot.data.mesh import Domain
 from topopilot.formats.axes import Axis, parse_picks
 from topopilot.formats.blocks import Block, BlockReader, Index
 from topopilot.formats.reader import CUT_OFF, Header, Loaded, Malformed
+from topopilot.formats.readers.elements import atomic_number
 from topopilot.formats.readers.fortran import check_count, check_last_number, check_room_for, numbers, open_printed
 from topopilot.kernels.arrays import Array
 
@@ -63,7 +64,7 @@ class _Frame:
 class VaspReader(BlockReader):
     """Reads VASP's volumetric files, most of which are known by their names and not by a suffix."""
 
-    suffixes = (".vasp", ".vasp.gz")
+    suffixes = (".vasp",)
 
     @classmethod
     def recognises(cls, path: Path) -> bool:
@@ -139,12 +140,8 @@ class VaspReader(BlockReader):
 
 
 def _atoms(frame: _Frame, grid: Domain) -> Atoms:
-    from vtkmodules.vtkDomainsChemistry import vtkPeriodicTable
-
     assert isinstance(grid, Grid)
-    table = vtkPeriodicTable()
-    known = {table.GetSymbol(number): number for number in range(1, table.GetNumberOfElements() + 1)}
-    return Atoms(grid, frame.positions, np.array([known.get(symbol, 0) for symbol in frame.symbols]))
+    return Atoms(grid, frame.positions, np.array(list(map(atomic_number, frame.symbols))))
 
 
 def _frames(file: BufferedIOBase, first: _Frame, heading: bytes) -> list[_Frame]:

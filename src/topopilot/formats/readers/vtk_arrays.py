@@ -5,14 +5,15 @@ from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from topopilot.formats.reader import ALONG_COORDINATES, ArrayInfo, Header, Loaded, Malformed, Reader
 from topopilot.formats.readers.vtk_data_sets import CELLS, POINTS, attributes_of, field_data_of, to_numpy
-from topopilot.formats.readers.vtk_domains import VtkDomain, domains
+from topopilot.formats.readers.vtk_domains import domains
 from topopilot.formats.readers.vtk_ghosts import GHOST_NAMES, missing_rows
+from topopilot.formats.sampled_domain import SampledDomain
 from topopilot.formats.values import field_values, order_agrees, order_companions, rank_of_large_integers
 from topopilot.formats.vtk_field_data import DIRECTIONS, FieldData, described, fills_of, text_of, time_of
 
@@ -35,12 +36,14 @@ class VtkOutline:
     """
 
     stored: Stored
-    domains: Mapping[str, VtkDomain]
+    domains: Mapping[str, SampledDomain]
     field_data: FieldData
 
 
 class VtkReader(Reader):
     """The base class of the readers of VTK's formats. A subclass gives an outline, and data sets on request."""
+
+    asks: ClassVar[tuple[str, ...]] = ("triangulate",)
 
     @abstractmethod
     def outline(self) -> VtkOutline: ...
@@ -62,10 +65,12 @@ class VtkReader(Reader):
         infos, grids, about = [], {}, self._outline.field_data
         time, along = time_of(about), ALONG_COORDINATES * (text_of(about, DIRECTIONS) == ALONG_COORDINATES)
         for name, (section, info) in offered(self._outline.stored).items():
-            domain = self._outline.domains[section]
+            # A cloud of points has no cells to speak of.
+            if (domain := self._outline.domains.get(section)) is None:
+                continue
             is_mean = section == CELLS and domain.sharing is not None
             note, direction = "mean of cells" * is_mean, along * (info.components > 1)
-            infos.append(replace(info, name=name, note=note, times=time, direction=direction))
+            infos.append(replace(info, name=name, note=note, times=time, direction=direction, doubt=domain.doubt))
             grids[name] = domain.grid
         first = grids[infos[0].name]
         return Header(first, tuple(infos), {name: grid for name, grid in grids.items() if grid is not first})
@@ -97,14 +102,15 @@ class VtkReader(Reader):
             if order is None or not order_agrees(order, arrays[0]):
                 order = rank_of_large_integers(stored[wanted[0].name], arrays[0])
         is_wide = is_scalar and stored[wanted[0].name].dtype.name.endswith("int64")
-        return Loaded(domain.grid, arrays, order, integers=stored[wanted[0].name] if is_wide else None)
+        integers = stored[wanted[0].name] if is_wide else None
+        return Loaded(domain.grid, arrays, order, integers=integers, remarks=domain.remarks)
 
 
-def outline_of(data_set: Any) -> VtkOutline:
-    """The outline of a VTK data set that is all in memory."""
+def outline_of(data_set: Any, way: str | None, pieces: int = 1) -> VtkOutline:
+    """The outline of a VTK data set that is all in memory. `way` is the user's answer to `triangulate`."""
     stored = stored_in(data_set)
     sections = {section for section, _ in offered(stored).values()}
-    return VtkOutline(stored, domains(data_set, sections), field_data_of(data_set))
+    return VtkOutline(stored, domains(data_set, sections, pieces, way), field_data_of(data_set))
 
 
 def stored_in(data_set: Any) -> Stored:

@@ -1,12 +1,11 @@
 """From a VTK data set to a grid or a mesh of simplices."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from topopilot.data.grid import Grid
-from topopilot.data.mesh import Domain, Mesh
+from topopilot.data.mesh import Mesh
 from topopilot.formats.grids import is_monotonic
 from topopilot.formats.reader import Malformed
 from topopilot.formats.readers.vtk_data_sets import (
@@ -19,44 +18,14 @@ from topopilot.formats.readers.vtk_data_sets import (
     to_numpy,
 )
 from topopilot.formats.readers.vtk_ghosts import DUPLICATE, absent_cells, flagged
+from topopilot.formats.sampled_domain import SampledDomain
+from topopilot.formats.triangulating import scattered
 from topopilot.formats.vtk_errors import collected_errors
 from topopilot.kernels.arrays import Array
 
-TRIANGLE, TETRAHEDRON = 5, 10
+POLY_VERTEX, TRIANGLE, TETRAHEDRON = 2, 5, 10
 # The linear cells' types, and their numbers of corners.
 _CORNERS = {TRIANGLE: 3, 8: 4, 9: 4, TETRAHEDRON: 4, 11: 8, 12: 8, 13: 6, 14: 5}
-
-
-@dataclass(frozen=True, eq=False)
-class VtkDomain:
-    """The domain of one section of a VTK data set, and how the stored rows map to its points.
-
-    `unused` marks the points in no cell. Where several stored rows meet at a point, as a mesh's cells do, `sharing` has
-    rows of (point, stored row).
-    """
-
-    grid: Domain
-    unused: Array | None = None
-    sharing: Array | None = None
-
-    def at_points(self, values: Array) -> Array:
-        """Each point gets the mean of its rows that aren't missing."""
-        if self.sharing is not None:
-            values = self._means(values, self.sharing)
-        if self.unused is not None:
-            values[self.unused] = np.nan
-        return values
-
-    def _means(self, values: Array, sharing: Array) -> Array:
-        columns = values.reshape(len(values), -1)
-        points, rows = sharing[~np.isnan(columns[sharing[:, 1], 0])].T
-        # Summed as differences from one of them, equal values stay equal, and a plateau gains no ripples.
-        means = np.full((self.grid.size, columns.shape[1]), np.nan)
-        means[points] = columns[rows]
-        counts = np.bincount(points, minlength=self.grid.size).clip(1)
-        for mean, column in zip(means.T, columns.T, strict=True):
-            mean += np.bincount(points, column[rows] - mean[points], self.grid.size) / counts
-        return means.reshape(self.grid.size, *values.shape[1:])
 
 
 def image_grid(extent: Array, origin: Array, spacing: Array, basis: Array, section: str) -> Grid:
@@ -75,13 +44,23 @@ def image_grid(extent: Array, origin: Array, spacing: Array, basis: Array, secti
     return Grid.regular(tuple((high - low + 1 - in_cells).tolist()), tuple(spacing), first, basis)
 
 
-def domains(data_set: Any, sections: set[str], pieces: int = 1) -> dict[str, VtkDomain]:
-    """The domain of each of these sections of a data set."""
+def domains(data_set: Any, sections: set[str], pieces: int = 1, way: str | None = None) -> dict[str, SampledDomain]:
+    """The domain of each of these sections of a data set. `way` is the user's answer to `triangulate`."""
     if not data_set.GetNumberOfPoints():
         raise Malformed("it holds no points")
     if is_structured(data_set):
-        return {section: VtkDomain(_structured(data_set, section)) for section in sections}
+        return {section: SampledDomain(_structured(data_set, section)) for section in sections}
+    check_cells(data_set)
+    if POINTS in sections and _is_cloud(data_set):
+        return {POINTS: scattered(_points(data_set), False, way)}
     return _unstructured(data_set, sections, pieces)
+
+
+def _is_cloud(data_set: Any) -> bool:
+    """Whether it has no cells but vertices."""
+    if data_set.IsA("vtkPolyData"):
+        return bool(data_set.GetNumberOfCells() == data_set.GetNumberOfVerts())
+    return not data_set.GetNumberOfCells() or bool((to_numpy(data_set.GetCellTypes()) <= POLY_VERTEX).all())
 
 
 def _points(data_set: Any) -> Array:
@@ -114,9 +93,8 @@ def _structured(data_set: Any, section: str) -> Grid:
     return Grid.curvilinear(block.shape[2::-1], block.reshape(-1, 3))
 
 
-def _unstructured(data_set: Any, sections: set[str], pieces: int) -> dict[str, VtkDomain]:
+def _unstructured(data_set: Any, sections: set[str], pieces: int) -> dict[str, SampledDomain]:
     points = _points(data_set)
-    _check_cells(data_set)
     uses = np.bincount(corners_of(data_set)[1], minlength=len(points))
     absent, ghost_points = absent_cells(data_set), flagged(data_set, POINTS, DUPLICATE)
     # Each piece has its own copy of the points on a seam, and perhaps of the cells beside it.
@@ -139,10 +117,10 @@ def _unstructured(data_set: Any, sections: set[str], pieces: int) -> dict[str, V
     if not len(kept):
         raise Malformed("all of its cells are collapsed or hidden")
     mesh = Mesh(points, cells[kept])
-    found = {POINTS: VtkDomain(mesh, np.bincount(mesh.cells.ravel(), minlength=len(points)) == 0, copies)}
+    found = {POINTS: SampledDomain(mesh, np.bincount(mesh.cells.ravel(), minlength=len(points)) == 0, copies)}
     if CELLS in sections:
         pairs = np.unique(parents[kept, None] * len(points) + mesh.cells)
-        found[CELLS] = VtkDomain(mesh, sharing=np.column_stack([pairs % len(points), pairs // len(points)]))
+        found[CELLS] = SampledDomain(mesh, sharing=np.column_stack([pairs % len(points), pairs // len(points)]))
     return found
 
 
@@ -198,12 +176,11 @@ def _simplices(data_set: Any) -> tuple[Array, Array]:
             parents = to_numpy(split.GetCellData().GetArray("parent"))[chosen]
             return corners[offsets[chosen, None] + np.arange(count)].astype(np.int64), parents.astype(np.int64)
     raise Malformed(
-        "it is a cloud of points or lines, with no surface or solid cells, and topology needs to know which points are "
-        "neighbours. Triangulate it, or resample it onto a grid, first"
+        "it holds only lines or points, with no surface or solid cells. Resample it onto a grid or a mesh first"
     )
 
 
-def _check_cells(data_set: Any) -> None:
+def check_cells(data_set: Any) -> None:
     """VTK's filters trust the cells, and crash on bad ones."""
     for cells in cell_lists(data_set):
         corners = to_numpy(cells.GetConnectivityArray())

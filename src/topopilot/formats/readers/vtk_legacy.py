@@ -1,6 +1,5 @@
 """VTK's legacy format, which has no outline apart from its data."""
 
-import mmap
 import os
 import re
 from collections.abc import Sequence
@@ -41,19 +40,20 @@ class LegacyVtkReader(VtkReader):
 
     def outline(self) -> VtkOutline:
         self._check_promises()
-        return outline_of(self.data_set("", []))
+        return outline_of(self.data_set("", []), self.answers.triangulate)
 
     def _check_promises(self) -> None:
         with self.path.open("rb") as file:
             if not file.readline(100).lower().startswith(b"# vtk datafile"):
                 raise Malformed("it doesn't begin as a legacy VTK file does")
-            with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
-                start = content.find(b"\n", file.tell())
-                counts = [prod(int(n) for n in found.groups() if n) for found in _PROMISES.finditer(content, start)]
-                if (most := max(counts, default=0)) > 8 * len(content):
-                    raise Malformed(f"its header promises {most:,} values, but it has {len(content):,} bytes")
-                if content[start : start + 100].split()[:1] in ([b"ASCII"], [b"ascii"]):
-                    _check_text(content, start)
+            title = file.tell()
+        content = self.path.read_bytes()
+        start = content.find(b"\n", title)
+        counts = [prod(int(n) for n in found.groups() if n) for found in _PROMISES.finditer(content, start)]
+        if (most := max(counts, default=0)) > 8 * len(content):
+            raise Malformed(f"its header promises {most:,} values, but it has {len(content):,} bytes")
+        if content[start : start + 100].split()[:1] in ([b"ASCII"], [b"ascii"]):
+            _check_text(content, start)
 
     def data_set(self, section: str, names: Sequence[str]) -> Any:
         from vtkmodules.vtkIOLegacy import vtkDataSetReader
@@ -70,7 +70,7 @@ class LegacyVtkReader(VtkReader):
         return reader.GetOutput()
 
 
-def _check_text(content: mmap.mmap, position: int) -> None:
+def _check_text(content: bytes, position: int) -> None:
     """VTK fills an array of text that ends too soon with zeros, and says nothing."""
     rows = wanted = 0
     for line in re.compile(rb"\n[ \t]*+(?![-+0-9.\s]|(?:nan|inf|infinity)\b)(.*)", re.I).finditer(content, position):

@@ -49,9 +49,7 @@ class ParallelVtkReader(VtkReader):
         return found[0]
 
     def companions(self, array: str | None = None) -> list[Path]:
-        return [
-            self.path.parent / name for piece in self._index.all("Piece") if (name := piece.attributes.get("Source"))
-        ]
+        return [self.folder / name for piece in self._index.all("Piece") if (name := piece.attributes.get("Source"))]
 
     @cached_property
     def _pieces(self) -> list[XmlContents]:
@@ -59,7 +57,7 @@ class ParallelVtkReader(VtkReader):
         for file in self.companions():
             if not file.is_file():
                 raise Malformed(f"its piece {file} is not there")
-            with _naming_the_piece(file):
+            with naming_the_piece(file):
                 pieces.append(XmlContents(XmlFile(file), self._kind))
         if not pieces:
             raise Malformed("it lists no pieces")
@@ -88,7 +86,7 @@ class ParallelVtkReader(VtkReader):
 
     def _field_data(self) -> FieldData:
         first = self._pieces[0]
-        with _naming_the_piece(first.file.path):
+        with naming_the_piece(first.file.path):
             own = field_data_in(first.file, first.top)
         return {**own, **field_data_in(self._file, self._index)}
 
@@ -112,20 +110,24 @@ class ParallelVtkReader(VtkReader):
                 return VtkOutline(stored, {section: image_domain(image, whole, section) for section in sections}, about)
         check_memory([(1, "float64")], sum(count for piece in self._pieces for _, count in piece.geometry))
         for piece in self._pieces:
-            with _naming_the_piece(piece.file.path):
+            with naming_the_piece(piece.file.path):
                 piece.file.check_text(piece.geometry)
         count = sum(len(piece.pieces) for piece in self._pieces)
-        return VtkOutline(stored, domains(self.data_set(POINTS, []), sections, count), about)
+        return VtkOutline(stored, domains(self.data_set(POINTS, []), sections, count, self.answers.triangulate), about)
 
     def data_set(self, section: str, names: Sequence[str]) -> Any:
         from vtkmodules import vtkIOXML
 
         for piece in self._pieces:
             if piece.count(section):
-                with _naming_the_piece(piece.file.path):
+                with naming_the_piece(piece.file.path):
                     piece.check_text(section, names)
         reader = getattr(vtkIOXML, f"vtkXMLP{self._kind}Reader")()
-        reader.SetFileName(os.fsencode(self.path))
+        # The name says where the pieces are, and the index itself may have been gzipped.
+        reader.SetFileName(os.fsencode(self.folder / self.path.name))
+        if self.folder != self.path.parent:
+            reader.SetInputString(self.path.read_bytes())
+            reader.ReadFromInputStringOn()
         whole = read_with(reader, section, names)
         if names and any(piece.has_ghost_layers for piece in self._pieces):
             pieces = (one for piece in self._pieces for one in piece.each_piece(section, names))
@@ -134,7 +136,8 @@ class ParallelVtkReader(VtkReader):
 
 
 @contextmanager
-def _naming_the_piece(file: Path) -> Iterator[None]:
+def naming_the_piece(file: Path) -> Iterator[None]:
+    """Say in any `Malformed` from the `with` block which piece it is about."""
     try:
         yield
     except Malformed as error:

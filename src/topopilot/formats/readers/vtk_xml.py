@@ -5,14 +5,15 @@ VTK's readers allocate what a header promises, and fill the rest of a cut-off ar
 
 import base64
 import binascii
-import mmap
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
 from xml.parsers import expat
 
 import numpy as np
 
+from topopilot.formats.file_parts import FileBytes, file_bytes
 from topopilot.formats.reader import CUT_OFF, Malformed
 from topopilot.formats.vtk_errors import collected_errors
 from topopilot.kernels.arrays import Array
@@ -86,7 +87,7 @@ class XmlFile:
         self._appended_raw = False
         if path.stat().st_size == 0:
             raise Malformed("it is empty")
-        with self._mapped() as content:
+        with file_bytes(self.path) as content:
             self.root = self._outline(content)
             for appended in self.root.all("AppendedData"):
                 self._appended_raw = appended.attributes.get("encoding") == "raw"
@@ -96,31 +97,42 @@ class XmlFile:
         self._byte_order = ">" if attributes.get("byte_order") == "BigEndian" else "<"
         self._length_type = np.dtype(self._byte_order + ("u8" if attributes.get("header_type") == "UInt64" else "u4"))
 
-    def _mapped(self, access: int = mmap.ACCESS_READ) -> mmap.mmap:
-        with self.path.open("rb") as file:
-            return mmap.mmap(file.fileno(), 0, access=access)
-
-    def content_without(self, pieces: Sequence[XmlElement]) -> mmap.mmap:
-        """A view with these pieces, the field data and the notes on arrays blanked.
+    def content_without(self, pieces: Sequence[XmlElement], unread: Sequence[XmlElement] = ()) -> Array:
+        """The file's bytes, with these pieces, the field data and the notes on arrays blanked.
 
         VTK always reads the last two. It crashes on a damaged string, and fails on its own note of an infinite range.
+        The appended data of the `unread` arrays is left as zeros, which take up no memory.
         """
-        content = self._mapped(mmap.ACCESS_COPY)
+        with file_bytes(self.path) as stored:
+            content, start = np.zeros(len(stored), np.uint8), 0
+            for gap in (*self._appended_spans(unread), slice(len(stored), len(stored))):
+                stored.fill(content[start : gap.start], start)
+                start = gap.stop
         parents = [self.root]
         for parent in parents:
             ends = [child.start for child in parent.children[1:]] + [parent.end]
             for child, end in zip(parent.children, ends, strict=False):
                 if parent.tag == "FieldData" or child in pieces:
-                    content[child.start : end] = b" " * (end - child.start)
+                    content[child.start : end] = ord(" ")
                 elif parent.tag in ARRAY_TAGS:
                     stop = parent.text.start if child.start < parent.text.start < end else end
-                    content[child.start : stop] = b" " * (stop - child.start)
+                    content[child.start : stop] = ord(" ")
                 else:
                     parents.append(child)
         return content
 
+    def _appended_spans(self, arrays: Sequence[XmlElement]) -> list[slice]:
+        """Each runs up to the next array's data. That of the last is left out, and so is any that another shares."""
+        elements = [self.root]
+        for element in elements:
+            elements += element.children
+        offsets = {one: one.integer("offset") for one in elements if one.attributes.get("format") == "appended"}
+        needed = {offsets[one] for one in offsets.keys() - set(arrays)}
+        start, ordered = self._appended.start, sorted(set(offsets.values()))
+        return [slice(start + one, start + end) for one, end in pairwise(ordered) if one >= 0 and one not in needed]
+
     @staticmethod
-    def _outline(content: mmap.mmap) -> XmlElement:
+    def _outline(content: FileBytes) -> XmlElement:
         parser = expat.ParserCreate()
         document = XmlElement("", {})
         open_elements = [document]
@@ -152,21 +164,21 @@ class XmlFile:
 
         parser.StartElementHandler, parser.EndElementHandler, parser.StartDoctypeDeclHandler = start, end, doctype
         try:
-            while chunk := content.read(1 << 16):
-                parser.Parse(chunk)
+            for position in range(0, len(content), 1 << 16):
+                parser.Parse(content[position : position + (1 << 16)])
             parser.Parse(b"", True)
         except _AppendedDataReached:
             pass
         except (expat.ExpatError, LookupError, ValueError) as error:
             if not document.children:
                 raise Malformed("it doesn't begin as a VTK XML file does") from error
-            is_closed = content.rfind(b"</VTKFile>", 0) > 0
+            is_closed = b"</VTKFile>" in content[-4096:]
             raise Malformed(f"its XML is damaged ({error})" if is_closed else CUT_OFF) from error
         return document.children[0]
 
     def check_lengths(self, arrays: list[tuple[XmlElement, int]]) -> None:
         """Each array of numbers must hold its count of values. Of text, only the room for them is checked."""
-        with self._mapped() as content:
+        with file_bytes(self.path) as content:
             for array, count in arrays:
                 if count == 0:
                     continue
@@ -182,13 +194,26 @@ class XmlFile:
 
     def check_text(self, arrays: list[tuple[XmlElement, int]]) -> None:
         """VTK stops reading text at the count that it expects, even in the middle of a word."""
-        with self._mapped() as content:
+        with file_bytes(self.path) as content:
             for array, count in arrays:
                 if array.attributes.get("format") == "ascii":
                     if (found := word_count(content[array.text])) != count:
                         raise _wrong_length(array, count, found)
                     if count:
                         _check_number(array, content[array.text].rsplit(maxsplit=1)[-1])
+
+    def plain(self, array: XmlElement) -> Array | None:
+        """An array's values, flat, if the file has them just as memory does. NumPy reads those faster than VTK."""
+        is_plain = self._appended_raw and not self._compressed and array.attributes.get("format") == "appended"
+        dtype = NUMBER_TYPES[array.attributes["type"]]
+        if not is_plain or dtype.kind == "b" or not dtype.newbyteorder(self._byte_order).isnative:
+            return None
+        with file_bytes(self.path) as content:
+            packing = self._packing(content, array)
+            content.fill(
+                values := np.empty(packing.byte_count // dtype.itemsize, dtype), packing.span.start + packing.skip
+            )
+        return values
 
     def values(self, array: XmlElement) -> Array:
         """Those of an array of field data, flat. VTK would read a mesh's cells with them, and crash on a bad string."""
@@ -205,7 +230,7 @@ class XmlFile:
         return np.array(stored.tobytes().decode(errors="replace").split("\0")[:count], str) if is_text else stored
 
     def _decoded(self, array: XmlElement, dtype: np.dtype, is_text: bool) -> Array:
-        with self._mapped() as content:
+        with file_bytes(self.path) as content:
             if array.attributes.get("format") == "ascii":
                 # The characters of a string are written as numbers, signed or not.
                 return np.array(content[array.text].split(), np.int16 if is_text else dtype).astype(dtype)
@@ -216,7 +241,7 @@ class XmlFile:
             stored = _unpacked(stored, packing.blocks, self.root.attributes["compressor"])
         return np.frombuffer(stored[: packing.byte_count], self._byte_order + dtype.str[1:]).astype(dtype)
 
-    def _packing(self, content: mmap.mmap, array: XmlElement) -> _Packing:
+    def _packing(self, content: FileBytes, array: XmlElement) -> _Packing:
         """From the lengths that precede a binary array's data."""
         form, name = array.attributes.get("format"), array.attributes.get("Name")
         if form not in ("appended", "binary"):
@@ -244,7 +269,7 @@ class XmlFile:
             (byte_count,) = lengths(1)
             end = end_of(width + byte_count)
             # Some programs encode the length by itself.
-            if not raw and byte_count and content[end_of(width) - 1] == ord("="):
+            if not raw and byte_count and content[end_of(width) - 1 : end_of(width)] == b"=":
                 return _Packing(slice(end_of(width), end_of(byte_count) + end_of(width) - start), raw, byte_count)
             return _Packing(slice(start, end), raw, byte_count, width)
         blocks, block_size, last_size = lengths(3)
@@ -280,9 +305,9 @@ def _unpacked(stored: bytes, blocks: Sequence[tuple[int, int]], compressor: str)
     return b"".join(parts)
 
 
-def _appended_span(content: mmap.mmap, tag_start: int) -> slice:
+def _appended_span(content: FileBytes, tag_start: int) -> slice:
     start = content.find(b"_", tag_start) + 1
-    stop = content.rfind(b"</AppendedData>", max(start, len(content) - 4096))
+    stop = content.find(b"</AppendedData>", max(start, len(content) - 4096))
     if start == 0 or stop < 0 or content.find(b"</VTKFile>", stop) < 0:
         raise Malformed(CUT_OFF)
     return slice(start, stop)

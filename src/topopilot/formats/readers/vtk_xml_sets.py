@@ -19,10 +19,11 @@ from topopilot.formats.readers.vtk_arrays import (
     offered,
     tensor_order,
 )
-from topopilot.formats.readers.vtk_data_sets import CELLS, POINTS
-from topopilot.formats.readers.vtk_domains import VtkDomain, domains, image_grid
+from topopilot.formats.readers.vtk_data_sets import CELLS, POINTS, attributes_of
+from topopilot.formats.readers.vtk_domains import domains, image_grid
 from topopilot.formats.readers.vtk_ghosts import GHOST_NAMES, take_from_owners
 from topopilot.formats.readers.vtk_xml import NUMBER_TYPES, XmlElement, XmlFile
+from topopilot.formats.sampled_domain import SampledDomain
 from topopilot.formats.values import check_memory, fits_in_memory
 from topopilot.formats.vtk_errors import collected_errors
 from topopilot.formats.vtk_field_data import KNOWN_NAMES, FieldData
@@ -75,7 +76,8 @@ class VtkXmlReader(VtkReader):
             )
         check_memory([(1, "float64")], sum(count for _, count in contents.geometry))
         contents.file.check_text(contents.geometry)
-        return VtkOutline(stored, domains(self.data_set(POINTS, []), sections, len(contents.pieces)), about)
+        found = domains(self.data_set(POINTS, []), sections, len(contents.pieces), self.answers.triangulate)
+        return VtkOutline(stored, found, about)
 
     def data_set(self, section: str, names: Sequence[str]) -> Any:
         contents = self._contents
@@ -153,13 +155,34 @@ class XmlContents:
         from vtkmodules import vtkIOXML
         from vtkmodules.vtkIOCore import vtkMemoryResourceStream
 
-        with self.file.content_without([other for other in self.pieces if piece and other is not piece]) as content:
-            stream = vtkMemoryResourceStream()
-            stream.SetBuffer(content, len(content), False)
-            reader = getattr(vtkIOXML, f"vtkXML{self.kind}Reader")()
-            reader.SetStream(stream)
-            reader.ReadFromInputStreamOn()
-            return read_with(reader, section, names, extent_of(piece, "Extent") if piece else None)
+        if self.kind == "ImageData" and len(self.pieces) == 1 and (image := self._plain_image(section, names)):
+            return image
+        sections = (array for one in self.pieces for part in (POINTS, CELLS) for array in one.arrays(part))
+        unread = [array for array in sections if array.attributes.get("Name") not in (*names, *GHOST_NAMES, None)]
+        content = self.file.content_without([other for other in self.pieces if piece and other is not piece], unread)
+        stream = vtkMemoryResourceStream()
+        stream.SetBuffer(content, len(content), False)
+        reader = getattr(vtkIOXML, f"vtkXML{self.kind}Reader")()
+        reader.SetStream(stream)
+        reader.ReadFromInputStreamOn()
+        return read_with(reader, section, names, extent_of(piece, "Extent") if piece else None)
+
+    def _plain_image(self, section: str, names: Sequence[str]) -> Any:
+        from vtkmodules.util.numpy_support import numpy_to_vtk
+        from vtkmodules.vtkCommonDataModel import vtkImageData
+
+        if self._ghosts or extent_of(self.pieces[0], "Extent") != self.whole:
+            return None
+        image = vtkImageData()
+        image.SetExtent([end for ends in self.whole for end in ends])
+        for name in names:
+            stored = self.stored[section][name]
+            if (values := self.file.plain(stored.parts[0][0])) is None:
+                return None
+            array = numpy_to_vtk(values.reshape(-1, stored.info.components))
+            array.SetName(name)
+            attributes_of(image, section).AddArray(array)
+        return image
 
     def each_piece(self, section: str, names: Sequence[str]) -> Iterator[Any]:
         return (self.read(section, names, piece) for piece in self.pieces if self._rows(piece, section))
@@ -219,12 +242,12 @@ def check_covered(whole: Extent, pieces: list[Extent], section: str) -> None:
         raise Malformed("its pieces leave a gap in its WholeExtent")
 
 
-def image_domain(image: XmlElement, whole: Extent, section: str) -> VtkDomain:
+def image_domain(image: XmlElement, whole: Extent, section: str) -> SampledDomain:
     """The domain of one section of an ImageData element."""
     origin = np.array(image.numbers("Origin", 3, float, "0 0 0"))
     spacing = np.array(image.numbers("Spacing", 3, float, "1 1 1"))
     basis = np.reshape(image.numbers("Direction", 9, float, "1 0 0 0 1 0 0 0 1"), (3, 3)).T
-    return VtkDomain(image_grid(np.array(whole), origin, spacing, basis, section))
+    return SampledDomain(image_grid(np.array(whole), origin, spacing, basis, section))
 
 
 def _stored_arrays(pieces: Parts, section: str) -> dict[str, _Stored]:

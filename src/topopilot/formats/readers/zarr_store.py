@@ -27,6 +27,7 @@ class ZarrReader(BlockReader):
     """Reads a Zarr store, which is known by its metadata if it lacks the suffix."""
 
     suffixes = (".zarr",)
+    asks = ("axes", "triangulate")
     reads_parts = True
 
     @classmethod
@@ -72,7 +73,7 @@ class ZarrReader(BlockReader):
             attributes = dict(array.attrs) if as_stored else _attributes(array, (self.path / ".zmetadata").is_file())
             dtype, fetch = (np.dtype(str), partial(_texts, array)) if kind == "T" else (array.dtype, array.__getitem__)
             variables += [*scales, Variable(name or "values", dimensions, array.shape, dtype, attributes, fetch)]
-        return blocks_of(variables, self.answers.axes, dict(self._members[""].attrs))
+        return blocks_of(variables, self.answers, dict(self._members[""].attrs))
 
 
 def _texts(array: Any, index: Index) -> Array:

@@ -20,11 +20,14 @@ from topopilot.operations.load.parameters import (
     Edges,
     FillValues,
     Joining,
+    MeshFile,
     Origin,
     Periodic,
     RawShape,
     RawType,
     Spacing,
+    TimeUnit,
+    Triangulate,
 )
 from topopilot.operations.load.windows import UnreadField, Windowed
 from topopilot.workflow import parameters
@@ -51,6 +54,9 @@ class LoadScalarField(Windowed, Loader):
         fill_values: FillValues = None
         spacing: Spacing = None
         origin: Origin = None
+        triangulate: Triangulate = None
+        mesh: MeshFile = None
+        time_unit: TimeUnit = None
 
     params: Parameters
     gives = ScalarField
@@ -113,6 +119,9 @@ class LoadVectorField(Loader):
         endings = ("xx", "yx", "x_x", "y_x")
         tensors = {(array.name,) for array in source.header.arrays if array.order}
         found = [one for one in super().array_choices(source) if one.arrays not in tensors]
+        # Exodus offers a vector both whole and by its components.
+        whole = {one.arrays[0] for one in found if not one.arrays[1:]}
+        found = [one for one in found if not (one.arrays[1:] and one.arrays[0][:-1].rstrip("_") in whole)]
         firsts = {one: one.arrays[0].lower() if one.arrays[1:] else "" for one in found}
         return [one for one in found if firsts[one] not in ("x", "xy") and not firsts[one].endswith(endings)]
 

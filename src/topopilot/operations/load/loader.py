@@ -22,6 +22,7 @@ from topopilot.formats.opening import naming
 from topopilot.formats.reader import Answers, ArrayInfo, Loaded
 from topopilot.formats.series import join_question
 from topopilot.formats.source import MEMORY_PREFIX, Source, SourceOptions, open_source
+from topopilot.formats.staggering import REMARK, Staggering, staggering_of
 from topopilot.formats.values import check_memory, field_dtype
 from topopilot.operations.load.directions import ComponentRotation, Components
 from topopilot.operations.load.parameters import listed
@@ -137,7 +138,9 @@ class Loader(Root):
         names, first = ", ".join(name for name, _ in owners), owners[0][1]
         width = sum(cls._components(name, source) for name, source in owners)
         grids = [source.header.grid_of(name) for name, source in owners]
-        if not all(same_domain(grid, grids[0]) for grid in grids):
+        if not (
+            all(same_domain(grid, grids[0]) for grid in grids) or (cls.gives is VectorField and _staggering(owners))
+        ):
             raise BadParameter(cls.arrays_parameter, f"The arrays {names} aren't on the same grid.")
         widths = cls.widths(grids[0].dimension)
         if width not in widths or len(owners) not in (1, width):
@@ -217,6 +220,8 @@ class Loader(Root):
     def loaded_type(cls, values: Values, sources: Sequence[Source]) -> DataType:
         source, names = cls._narrowed(values, sources)[0], listed(values.get(cls.arrays_parameter))
         grid = source.header.grid_of(names[0]) if names else source.header.grid
+        if staggering := _staggering(list(zip(names or (), cycle(cls._narrowed(values, sources))))):
+            grid = staggering.grid
         steps = source.steps if source.is_series else None
         return DataType(
             cls.gives,
@@ -231,7 +236,10 @@ class Loader(Root):
         """With one array, which has every component as a column and the whole row missing wherever one is."""
         names = self._names
         units = _units(_owners(names, self.sources))
-        if len(self.sources) == 1:
+        if staggering := _staggering(_owners(names, self.sources)):
+            parts = [read_cleaned(source, step, [name], units) for name, source in _owners(names, self.sources)]
+            parts = [_centred(part, place, staggering) for place, part in enumerate(parts)]
+        elif len(self.sources) == 1:
             parts = [read_cleaned(self.sources[0], step, names, units, exact=self.widths(3) == (1,))]
         else:
             parts = [read_cleaned(source, step, [name], units) for name, source in _owners(names, self.sources)]
@@ -270,7 +278,27 @@ def reported(field: F, *remarks: str) -> F:
 def components_of(names: Sequence[str], sources: Sequence[Source], is_tensor: bool = False) -> Components:
     """Describe the arrays that make up one field, which may come from a file each."""
     infos = tuple(info_of(name, source) for name, source in _owners(names, sources))
-    return Components(infos, sources[0].header.grid_of(names[0]), sources[0].name, len(sources) > 1, is_tensor)
+    grid = sources[0].header.grid_of(names[0])
+    if staggering := _staggering(_owners(names, sources)):
+        # A staggered component is normal to its faces, whatever its name says.
+        grid, pairs = staggering.grid, zip(infos, staggering.grid.lattice.axes, strict=True)
+        infos = tuple(replace(info, direction="xy"[axis]) if axis < 2 else info for info, axis in pairs)
+    return Components(infos, grid, sources[0].name, len(sources) > 1, is_tensor)
+
+
+def _staggering(owners: Sequence[tuple[str, Source]]) -> Staggering | None:
+    grids = tuple(source.header.grid_of(name) for name, source in owners)
+    if len(set(grids)) < 2 or all(same_domain(grid, grids[0]) for grid in grids):
+        return None
+    header = owners[0][1].header
+    return staggering_of(grids, tuple(dict.fromkeys([header.grid, *header.other_grids.values()])))
+
+
+def _centred(part: Loaded, component: int, staggering: Staggering) -> Loaded:
+    if not same_domain(part.grid, staggering.stored[component]):
+        raise BadInput("Staggered components are read only where every step has the grid of the first.")
+    values = staggering.centred(component, part.arrays[0])
+    return replace(part, grid=staggering.grid, arrays=[values], remarks=(*part.remarks, REMARK))
 
 
 def _units(owners: Sequence[tuple[str, Source]]) -> str:

@@ -91,16 +91,44 @@ Joining = Annotated[
     Field(
         description="Only where times repeat, overlap or run back, or grids differ: stored takes the steps as they are "
         "named and stored, with no times; latest goes by time, and a later file's step replaces an earlier one's. "
-        "With members, the files or steps are an ensemble."
+        "With members, the files or steps are an ensemble, and with slices, flat files are one volume."
     ),
     Meaning(
         "choice",
         choices={
-            "stored": ("as stored", "in stored order"),
+            "stored": ("as stored", "in stored order", "as time steps", "as steps in time"),
+            "slices": ("as slices", "as the slices of a volume", "as the slices of one volume", "as a z stack"),
             "latest": ("as restarts", "latest wins"),
             "members": ("as an ensemble", "as members", "as ensemble members", "as the members of an ensemble"),
         },
     ),
+]
+
+Triangulate = Annotated[
+    Literal["surface", "volume"] | None,
+    Field(
+        description="Only for scattered points: surface joins them by Delaunay's triangles in x and y, or on the "
+        "globe, and volume by tetrahedra in x, y and z."
+    ),
+    Meaning(
+        "choice",
+        choices={
+            "surface": ("triangulated", "triangulate them", "triangulate it", "as triangles", "delaunay triangulation"),
+            "volume": ("tetrahedralized", "as tetrahedra"),
+        },
+    ),
+]
+TimeUnit = Annotated[
+    str | None,
+    BeforeValidator(spellings.time_unit),
+    Field(description="Only where the file's times have no unit: theirs, as in hours, or days since 1996-01-05."),
+    Meaning("text", words=("times in", "time in", "unit of time")),
+]
+MeshFile = Annotated[
+    str | None,
+    BeforeValidator(spellings.file_name),
+    Field(description="Only for NetCDF values on a mesh that another file holds: that file's name, in their folder."),
+    Meaning("text", words=("grid file", "mesh file")),
 ]
 
 
@@ -125,8 +153,8 @@ Spacing = Annotated[
     Field(
         min_length=1,
         max_length=3,
-        description="Only for a NumPy array or raw binary: the distance between samples along x, y and z, or one for "
-        "all; null is 1.",
+        description="Only for a bare array, raw binary or slices: the distance between samples along x, y and z, or "
+        "one for all; null is 1.",
     ),
     BeforeValidator(_numbers),
     Meaning("text", words=("voxel size", "pixel size", "grid spacing", "voxel spacing", "pixel spacing")),
@@ -136,7 +164,7 @@ Origin = Annotated[
     Field(
         min_length=1,
         max_length=3,
-        description="Only for a NumPy array or raw binary: the x, y and z of its first sample; null is 0.",
+        description="Only for a bare array, raw binary or slices: the x, y and z of its first sample; null is 0.",
     ),
     BeforeValidator(_numbers),
 ]
@@ -158,3 +186,6 @@ class ComponentParameters(parameters.Parameters):
     fill_values: FillValues = None
     spacing: Spacing = None
     origin: Origin = None
+    triangulate: Triangulate = None
+    mesh: MeshFile = None
+    time_unit: TimeUnit = None

@@ -126,7 +126,8 @@ def _blurred(grid: Domain, columns: Array, sigma: float, in_cells: bool) -> Arra
         return _blurred_on_map(grid, columns, sigma)
     grid = in_one_unit(grid)
     if isinstance(grid, Mesh):
-        return blur.blur_points(grid.complex, grid.points, columns, sigma * (grid.cell_length if in_cells else 1))
+        points = np.degrees(unit_vectors(grid.points)) if grid.geographic else grid.points
+        return blur.blur_points(grid.complex, points, columns, sigma * (grid.cell_length if in_cells else 1))
     lattice, geometry = grid.lattice, grid.geometry
     if in_cells:
         counting = replace(Grid.regular(grid.shape), periodic=grid.periodic).geometry

@@ -145,7 +145,7 @@ def _contours(grid: Domain, values: Array, levels: Array) -> tuple[Array, Array,
     for level in levels:
         part = cut(grid.complex, grid.points, values, level)
         cells.append(part.cells + sum(map(len, points)))
-        points.append(part.sample(grid.points))
+        points.append(grid.between(part.sample))
     return np.concatenate(points), np.concatenate(cells), np.repeat(levels, [len(part) for part in points[1:]])
 
 

@@ -33,12 +33,12 @@ def shortest_span(longitudes: Array) -> tuple[float, float]:
 class Earth:
     """Turns rows of a map's own x and y into longitude and latitude, and back."""
 
-    grid: Grid
+    grid: Domain
 
     @classmethod
     def under(cls, domain: Domain) -> "Earth | None":
         """None unless the domain is a map."""
-        return cls(domain) if isinstance(domain, Grid) and domain.is_on_earth else None
+        return cls(domain) if domain.is_on_earth else None
 
     def lonlat(self, places: Array) -> Array:
         return self.grid.projection.lonlat(places) if self.grid.projection else places
@@ -50,6 +50,8 @@ class Earth:
     @cached_property
     def samples(self) -> Array:
         """Rows of longitude and latitude that are spread over the domain, and reach its edges."""
+        if not isinstance(self.grid, Grid):
+            return self.grid.points[:, :2]
         columns, rows = (np.linspace(0, count - 1, _SAMPLES_ACROSS) for count in self.grid.shape[:2])
         indices = np.stack(np.meshgrid(columns, rows, [0.0]), axis=-1).reshape(-1, 3)
         return self.lonlat(self.grid.locate(indices)[:, :2])
@@ -58,7 +60,7 @@ class Earth:
     def extent(self) -> tuple[float, float, float, float]:
         """West, east, south and north. Round the whole globe, east is one turn on from west."""
         longitudes, latitudes = self.samples.T
-        if self.grid.projection or self.grid.points is not None:
+        if not isinstance(self.grid, Grid) or self.grid.projection or self.grid.points is not None:
             west, east = shortest_span(longitudes)
         else:
             west, east = longitudes.min(), longitudes.min() + 360 if self.grid.periodic[0] else longitudes.max()

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from topopilot.data.colors import TABLE_SIZE
-from topopilot.data.drawn_mesh import drawn_mesh
+from topopilot.data.drawn_mesh import drawn_mesh, simplices_of
 from topopilot.data.grid import Grid
 from topopilot.data.mesh import Domain
 from topopilot.data.scene import Heatmap, Regions
@@ -15,7 +15,6 @@ from topopilot.numerics.raster import raster_triangles
 from topopilot.numerics.resample import resample
 from topopilot.render.plot.earth import shortest_span, wrapped
 from topopilot.render.theme import Theme
-from topopilot.topology.cells import Cells
 
 Sample = Callable[[Array, Array], Array]
 """From the two coordinates of pixels to their values: NaN where one is missing, and infinite outside the domain."""
@@ -62,7 +61,7 @@ class FieldRaster:
             rows, labels = filling.scale.places(filling.values).clip(-_FARTHEST_PLACE, _FARTHEST_PLACE), False
         if isinstance(grid, Grid) and grid.points is None:
             return _on_grid(grid, self._axes, rows, labels)
-        if isinstance(grid, Grid) and grid.geographic:
+        if grid.geographic:
             return _on_curvilinear_map(grid, rows, labels)
         mesh = drawn_mesh(grid)
         return lambda u, v: _on_triangles(mesh.points @ self._axes.T, mesh.cells, rows, labels, u[0], v[:, 0])
@@ -175,12 +174,12 @@ def _on_triangles(places: Array, cells: Array, rows: Array, labels: bool, u: Arr
     return np.where(seen.cells < 0, np.float32(np.inf), seen.samples[..., 0])
 
 
-def _on_curvilinear_map(grid: Grid, rows: Array, labels: bool) -> Sample:
+def _on_curvilinear_map(grid: Domain, rows: Array, labels: bool) -> Sample:
     """It is first laid on an even grid of longitudes and latitudes, which any projection can then look up."""
-    (west, east), (south, north) = shortest_span(grid.coordinate(0).ravel()), grid.bounds[:, 1]
+    cells, places = simplices_of(grid), grid.all_positions()[:, :2]
+    (west, east), (south, north) = shortest_span(places[:, 0]), grid.bounds[:, 1]
     pitch = max(east - west, north - south) / _SAMPLES_ACROSS_A_MAP
     u, v = (np.linspace(low, high, int((high - low) / pitch) + 2) for low, high in ((west, east), (south, north)))
-    cells, places = Cells(grid.lattice).triangulation().cells, grid.all_positions()[:, :2]
     values = np.full((len(v), len(u)), np.inf, np.float32)
     # A cell that one cut of the longitudes tears apart is whole under the other.
     for cut in (west - 180, west + 180, west):

@@ -1260,9 +1260,9 @@ class LoadAsymmetricTensorField(_LoadAsymmetricTensorField):
         members, the files or steps are an ensemble, and with slices, flat files are one volume.
     fill_values: Values that mark missing data, besides those that the file declares; [] is none. With null, a huge
         one such as 1e35 is left out, and an isolated usual one such as -999 is asked about.
-    spacing: Only for a NumPy or MATLAB array, raw binary or slices: the distance between samples along x, y and z,
-        or one for all; null is 1.
-    origin: Only for a NumPy or MATLAB array, raw binary or slices: the x, y and z of its first sample; null is 0.
+    spacing: Only for a bare array, raw binary or slices: the distance between samples along x, y and z, or one for
+        all; null is 1.
+    origin: Only for a bare array, raw binary or slices: the x, y and z of its first sample; null is 0.
     triangulate: Only for scattered points: surface joins them by Delaunay's triangles in x and y, or on the globe,
         and volume by tetrahedra in x, y and z.
     mesh: Only for NetCDF values on a mesh that another file holds: that file's name, in their folder.
@@ -1308,9 +1308,9 @@ class LoadScalarField(_LoadScalarField):
         members, the files or steps are an ensemble, and with slices, flat files are one volume.
     fill_values: Values that mark missing data, besides those that the file declares; [] is none. With null, a huge
         one such as 1e35 is left out, and an isolated usual one such as -999 is asked about.
-    spacing: Only for a NumPy or MATLAB array, raw binary or slices: the distance between samples along x, y and z,
-        or one for all; null is 1.
-    origin: Only for a NumPy or MATLAB array, raw binary or slices: the x, y and z of its first sample; null is 0.
+    spacing: Only for a bare array, raw binary or slices: the distance between samples along x, y and z, or one for
+        all; null is 1.
+    origin: Only for a bare array, raw binary or slices: the x, y and z of its first sample; null is 0.
     triangulate: Only for scattered points: surface joins them by Delaunay's triangles in x and y, or on the globe,
         and volume by tetrahedra in x, y and z.
     mesh: Only for NetCDF values on a mesh that another file holds: that file's name, in their folder.
@@ -1356,9 +1356,9 @@ class LoadSymmetricTensorField(_LoadSymmetricTensorField):
         members, the files or steps are an ensemble, and with slices, flat files are one volume.
     fill_values: Values that mark missing data, besides those that the file declares; [] is none. With null, a huge
         one such as 1e35 is left out, and an isolated usual one such as -999 is asked about.
-    spacing: Only for a NumPy or MATLAB array, raw binary or slices: the distance between samples along x, y and z,
-        or one for all; null is 1.
-    origin: Only for a NumPy or MATLAB array, raw binary or slices: the x, y and z of its first sample; null is 0.
+    spacing: Only for a bare array, raw binary or slices: the distance between samples along x, y and z, or one for
+        all; null is 1.
+    origin: Only for a bare array, raw binary or slices: the x, y and z of its first sample; null is 0.
     triangulate: Only for scattered points: surface joins them by Delaunay's triangles in x and y, or on the globe,
         and volume by tetrahedra in x, y and z.
     mesh: Only for NetCDF values on a mesh that another file holds: that file's name, in their folder.
@@ -1408,9 +1408,9 @@ class LoadVectorField(_LoadVectorField):
         members, the files or steps are an ensemble, and with slices, flat files are one volume.
     fill_values: Values that mark missing data, besides those that the file declares; [] is none. With null, a huge
         one such as 1e35 is left out, and an isolated usual one such as -999 is asked about.
-    spacing: Only for a NumPy or MATLAB array, raw binary or slices: the distance between samples along x, y and z,
-        or one for all; null is 1.
-    origin: Only for a NumPy or MATLAB array, raw binary or slices: the x, y and z of its first sample; null is 0.
+    spacing: Only for a bare array, raw binary or slices: the distance between samples along x, y and z, or one for
+        all; null is 1.
+    origin: Only for a bare array, raw binary or slices: the x, y and z of its first sample; null is 0.
     triangulate: Only for scattered points: surface joins them by Delaunay's triangles in x and y, or on the globe,
         and volume by tetrahedra in x, y and z.
     mesh: Only for NetCDF values on a mesh that another file holds: that file's name, in their folder.

@@ -117,7 +117,7 @@ def huge_hdf4(path):
 INFLATED = {
     "f.vti": lambda content: content.replace(b"0 3 0 2 0 4", b"0 99999 0 99999 0 99999"),
     "f.vtk": replaced(b"DIMENSIONS 4 3 5", b"DIMENSIONS 99999 99999 99999"),
-    "f.xmf": replaced(b'Dimensions="60 3"', b'Dimensions="999999999999 3"'),
+    "f.xmf": replaced(rb'TopologyType="\w+" Dimensions="24"', b'TopologyType="3DSMesh" Dimensions="99999 99999 99999"'),
     "f.msh": replaced(rb"\$Nodes\n\d+", b"$Nodes\n999999999999"),
     "f.ply": replaced(rb"element vertex \d+", b"element vertex 999999999999"),
     "f.stl": lambda _: bytes(80) + struct.pack("<I", 2**32 - 1) + bytes(500),

@@ -66,7 +66,9 @@ def staggering_of(grids: tuple[Domain, ...], others: tuple[Domain, ...] = ()) ->
         found = Staggering(stored[0], stored, tuple(centres), shifts)
         if all(len(centres[axis]) > 1 for axis in axes) and _meets(found):
             grid = _centre_grid(found)
-            return replace(found, grid=next((one for one in others if _is_near(one, grid)), grid))
+            return replace(
+                found, grid=next((one for one in others if isinstance(one, Grid) and _is_near(one, grid)), grid)
+            )
     return None
 
 
@@ -121,7 +123,7 @@ def _centre_grid(found: Staggering) -> Grid:
     return replace(first, ticks=counted.ticks, points=before + steps / 2)
 
 
-def _is_near(one: Domain, grid: Grid) -> bool:
-    if not isinstance(one, Grid) or (one.lattice, one.geographic) != (grid.lattice, grid.geographic):
+def _is_near(one: Grid, grid: Grid) -> bool:
+    if (one.lattice, one.geographic) != (grid.lattice, grid.geographic):
         return False
     return bool(np.abs(one.all_positions() - grid.all_positions()).max() <= _NEAR * grid.cell_sides[:2].min())

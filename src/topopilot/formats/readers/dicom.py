@@ -260,15 +260,16 @@ def _fetch(frames: Sequence[_Frame], table: Array, index: Index) -> Array:
 
 
 def _values(data: Any, frame: _Frame) -> Array:
-    from pydicom.pixels import apply_modality_lut
+    from pydicom.pixels.processing import apply_modality_lut
 
     stored = _pixels(data, frame.number)
     slope, intercept = frame.scale
     is_exact = stored.itemsize <= 2 and slope == 1 and intercept.is_integer()
+    values: Array
     if data.get("ModalityLUTSequence"):
         values = apply_modality_lut(stored, data).astype(np.float32)
     else:
-        values = stored.astype(np.float32 if is_exact else np.float64) * slope + intercept
+        values = np.asarray(stored, np.dtype("f4" if is_exact else "f8")) * slope + intercept
     if isinstance(padding := data.get("PixelPaddingValue"), int) and stored.ndim == 2:
         # The mark may have been written with the other sign's reading of its bits.
         ends = np.array([padding, data.get("PixelPaddingRangeLimit", padding)]).astype(stored.dtype)
@@ -278,7 +279,8 @@ def _values(data: Any, frame: _Frame) -> Array:
 
 def _pixels(data: Any, number: int) -> Array:
     import imagecodecs
-    from pydicom import encaps, pixels, uid
+    from pydicom import encaps, uid
+    from pydicom.pixels.utils import pixel_array
 
     if "TransferSyntaxUID" not in data.file_meta:
         is_implicit, is_little = data.original_encoding
@@ -286,7 +288,7 @@ def _pixels(data: Any, number: int) -> Array:
         data.file_meta.TransferSyntaxUID = uid.ImplicitVRLittleEndian if is_implicit else explicit
     if not (codec := _CODECS.get(data.file_meta.TransferSyntaxUID.removeprefix("1.2.840.10008.1.2.4."))):
         try:
-            return np.asarray(pixels.pixel_array(data, index=number))
+            return np.asarray(pixel_array(data, index=number))
         except (RuntimeError, NotImplementedError) as error:
             raise Malformed(f"its pixels, in {data.file_meta.TransferSyntaxUID.name}, can't be decoded") from error
     packed = encaps.get_frame(data.PixelData, number, number_of_frames=int(data.get("NumberOfFrames") or 1))

@@ -165,7 +165,7 @@ def _view(section: str, body: bytes) -> tuple[str, int, _View]:
         entries, position = _lines(body, position, int(count))
         lists.append(entries)
     step, width, rows = map(int, lists[2][:3])
-    view = _View(section, float([*lists[1], 0][0]), width, rows, body[position:])
+    view = _View(section, float([*lists[1], "0"][0]), width, rows, body[position:])
     return [*lists[0], ""][0].strip('"') or "values", step, view
 
 
@@ -183,7 +183,7 @@ def _old_nodes(body: bytes, order: str) -> tuple[Array, Array]:
 
 def _old_elements(body: bytes, order: str) -> Iterator[_Elements]:
     (total,), position = _lines(body, 0, 1)
-    by_kind = defaultdict(list)
+    by_kind = defaultdict[int, list[list[int]]](list)
     if order:
         stream, left = NumberStream(body[position:], order), int(total)
         while left > 0:

@@ -119,7 +119,7 @@ def _library() -> Any:
 @contextmanager
 def _fields(path: Path, offset: int = 0) -> Iterator[Iterator[Keys]]:
     """The fields from an offset on. Each lasts until the next is taken."""
-    library, handles = _library(), []
+    library, handles = _library(), list[Any]()
 
     def each() -> Iterator[Keys]:
         while (handle := library.codes_grib_new_from_file(file)) is not None:

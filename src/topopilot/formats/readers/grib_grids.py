@@ -110,8 +110,8 @@ def _in_degrees(keys: Keys, kind: str, columns: int, rows: int) -> GribGrid:
     latitudes = np.linspace(south, keys.degrees("latitudeOfLastGridPoint"), rows).round(9)
     if kind.endswith("gg"):
         nodes = np.degrees(np.arcsin(np.polynomial.legendre.leggauss(2 * int(keys.number("N") or 1))[0]))
-        ends = (np.abs(nodes - end).argmin() for end in latitudes[[0, -1]])
-        latitudes = nodes[np.linspace(*ends, rows).round().astype(int)]
+        first, last = (int(np.abs(nodes - end).argmin()) for end in latitudes[[0, -1]])
+        latitudes = nodes[np.linspace(first, last, rows).round().astype(int)]
     if not kind.startswith("rotated"):
         x = Axis("longitude", columns, "x", longitudes, "degrees_east", degrees=True)
         return GribGrid((Axis("latitude", rows, "y", latitudes, "degrees_north", degrees=True), x))

@@ -206,7 +206,7 @@ class XmlFile:
         """An array's values, flat, if the file has them just as memory does. NumPy reads those faster than VTK."""
         is_plain = self._appended_raw and not self._compressed and array.attributes.get("format") == "appended"
         dtype = NUMBER_TYPES[array.attributes["type"]]
-        if not is_plain or dtype.kind == "b" or not dtype.newbyteorder(self._byte_order).isnative:
+        if not is_plain or dtype.kind == "b" or not self._length_type.isnative:
             return None
         with file_bytes(self.path) as content:
             packing = self._packing(content, array)

@@ -1265,7 +1265,7 @@ class LoadAsymmetricTensorField(_LoadAsymmetricTensorField):
     origin: Only for a bare array, raw binary or slices: the x, y and z of its first sample; null is 0.
     triangulate: Only for scattered points: surface joins them by Delaunay's triangles in x and y, or on the globe,
         and volume by tetrahedra in x, y and z.
-    mesh: Only for NetCDF values on a mesh that another file holds: that file's name, in their folder.
+    mesh_file: Only for NetCDF values on a mesh that another file holds: that file's name, in their folder.
     time_unit: Only where the file's times have no unit: theirs, as in hours, or days since 1996-01-05.
     order: Only where the file doesn't say: the entry that each component is, as in xx,yy,zz,xy,xz,yz.
     """
@@ -1287,7 +1287,7 @@ class LoadAsymmetricTensorField(_LoadAsymmetricTensorField):
         spacing: float | Sequence[float] | None = None,
         origin: float | Sequence[float] | None = None,
         triangulate: Literal["surface", "volume"] | None = None,
-        mesh: Sequence[int | str] | str | None = None,
+        mesh_file: Sequence[int | str] | str | None = None,
         time_unit: Sequence[int | str] | str | None = None,
         order: Sequence[int | str] | str | None = None,
     ) -> None: ...
@@ -1313,7 +1313,7 @@ class LoadScalarField(_LoadScalarField):
     origin: Only for a bare array, raw binary or slices: the x, y and z of its first sample; null is 0.
     triangulate: Only for scattered points: surface joins them by Delaunay's triangles in x and y, or on the globe,
         and volume by tetrahedra in x, y and z.
-    mesh: Only for NetCDF values on a mesh that another file holds: that file's name, in their folder.
+    mesh_file: Only for NetCDF values on a mesh that another file holds: that file's name, in their folder.
     time_unit: Only where the file's times have no unit: theirs, as in hours, or days since 1996-01-05.
     """
 
@@ -1332,7 +1332,7 @@ class LoadScalarField(_LoadScalarField):
         spacing: float | Sequence[float] | None = None,
         origin: float | Sequence[float] | None = None,
         triangulate: Literal["surface", "volume"] | None = None,
-        mesh: Sequence[int | str] | str | None = None,
+        mesh_file: Sequence[int | str] | str | None = None,
         time_unit: Sequence[int | str] | str | None = None,
     ) -> None: ...
 
@@ -1361,7 +1361,7 @@ class LoadSymmetricTensorField(_LoadSymmetricTensorField):
     origin: Only for a bare array, raw binary or slices: the x, y and z of its first sample; null is 0.
     triangulate: Only for scattered points: surface joins them by Delaunay's triangles in x and y, or on the globe,
         and volume by tetrahedra in x, y and z.
-    mesh: Only for NetCDF values on a mesh that another file holds: that file's name, in their folder.
+    mesh_file: Only for NetCDF values on a mesh that another file holds: that file's name, in their folder.
     time_unit: Only where the file's times have no unit: theirs, as in hours, or days since 1996-01-05.
     order: Only where the file doesn't say: the entry that each component is, as in xx,yy,zz,xy,xz,yz.
     """
@@ -1383,7 +1383,7 @@ class LoadSymmetricTensorField(_LoadSymmetricTensorField):
         spacing: float | Sequence[float] | None = None,
         origin: float | Sequence[float] | None = None,
         triangulate: Literal["surface", "volume"] | None = None,
-        mesh: Sequence[int | str] | str | None = None,
+        mesh_file: Sequence[int | str] | str | None = None,
         time_unit: Sequence[int | str] | str | None = None,
         order: Sequence[int | str] | str | None = None,
     ) -> None: ...
@@ -1413,7 +1413,7 @@ class LoadVectorField(_LoadVectorField):
     origin: Only for a bare array, raw binary or slices: the x, y and z of its first sample; null is 0.
     triangulate: Only for scattered points: surface joins them by Delaunay's triangles in x and y, or on the globe,
         and volume by tetrahedra in x, y and z.
-    mesh: Only for NetCDF values on a mesh that another file holds: that file's name, in their folder.
+    mesh_file: Only for NetCDF values on a mesh that another file holds: that file's name, in their folder.
     time_unit: Only where the file's times have no unit: theirs, as in hours, or days since 1996-01-05.
     """
 
@@ -1434,7 +1434,7 @@ class LoadVectorField(_LoadVectorField):
         spacing: float | Sequence[float] | None = None,
         origin: float | Sequence[float] | None = None,
         triangulate: Literal["surface", "volume"] | None = None,
-        mesh: Sequence[int | str] | str | None = None,
+        mesh_file: Sequence[int | str] | str | None = None,
         time_unit: Sequence[int | str] | str | None = None,
     ) -> None: ...
 

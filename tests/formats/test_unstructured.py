@@ -76,9 +76,9 @@ def test_the_mesh_may_be_in_another_file(tmp_path):
     path = saved(tmp_path / "out.nc", {"h": ("ncells", ramp(X, Y))})
     saved(tmp_path / "other.nc", {"h": ("ncells", [1, 2, 3])})
     saved(tmp_path / "grid.nc", ugrid(0))
-    assert asked(path) == ("mesh", ("grid.nc",))
-    assert asked(path, mesh="other.nc")[0] == asked(path, mesh="../grid.nc")[0] == "mesh"
-    assert_ramp(load(path, mesh="grid.nc"))
+    assert asked(path) == ("mesh_file", ("grid.nc",))
+    assert asked(path, mesh_file="other.nc")[0] == asked(path, mesh_file="../grid.nc")[0] == "mesh_file"
+    assert_ramp(load(path, mesh_file="grid.nc"))
 
 
 def test_a_table_that_names_absent_nodes_is_refused(tmp_path):

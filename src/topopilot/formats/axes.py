@@ -94,11 +94,16 @@ def roles_on_mesh(name: str, axes: Sequence[Axis], answer: str | None) -> tuple[
         labels = [label for label in parse_picks(doubt.choices[0]) if label not in said]
         question = (
             f"The array {name!r} is {_listed(axes)}, on a mesh, which is read one level at a time. What should I do "
-            f"with {' and '.join(labels)}? (A number takes that position, from 0, and t steps through them.)"
+            f"with {' and '.join(labels)}? (A number takes that position, from 0.)"
         )
-        choices = sorted(doubt.choices, key=lambda way: -way.count("=0"))
+        levels = [axis for axis in axes if axis.role == "z"]
+        ways = (way for way in doubt.choices if not any(f"{level.name}=c" in way for level in levels))
+        choices = sorted(ways, key=lambda way: -way.count("=0"))
+        roles = tuple(
+            0 if role == "c" and axis.role != "c" else role for role, axis in zip(roles, [*others, *space], strict=True)
+        )
         # The surface is the first level in some models, and the last in others.
-        for level in (axis for axis in axes if axis.role == "z" and f"{axis.name}=0" in choices[0]):
+        for level in (axis for axis in levels if f"{axis.name}=0" in choices[0]):
             choices.insert(1, choices[0].replace(f"{level.name}=0", f"{level.name}={level.size - 1}"))
         doubt = BadParameter("axes", question, tuple(choices))
     return (*roles[:place], "x", *roles[place:-3]), doubt

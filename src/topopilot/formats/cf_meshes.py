@@ -239,10 +239,12 @@ class Meshes:
         if fitting:
             return self._elsewhere._own(dimension if dimension in fitting else fitting[0])
         lack = (
-            f"{self._answers.mesh} has none of that size" if self._answers.mesh else "the file has no places for them"
+            f"{self._answers.mesh_file} has none of that size"
+            if self._answers.mesh_file
+            else "the file has no places for them"
         )
         problem = f"The values are at {size:,} points of a mesh ({dimension}), and {lack}."
-        return unjoined(BadParameter("mesh", f"{problem} Which file beside it holds the mesh?"))
+        return unjoined(BadParameter("mesh_file", f"{problem} Which file beside it holds the mesh?"))
 
     def _own(self, dimension: str) -> SampledDomain:
         own = self._coordinates(dimension)

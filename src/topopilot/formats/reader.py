@@ -34,7 +34,7 @@ class Answers:
     spacing: tuple[float, ...] | None = None
     origin: tuple[float, ...] | None = None
     triangulate: str | None = None
-    mesh: str | None = None
+    mesh_file: str | None = None
 
 
 @dataclass(frozen=True)

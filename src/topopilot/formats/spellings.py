@@ -21,7 +21,7 @@ def _spelled(value: Any, pattern: str, example: str, joint: str = ",", between: 
 
 def file_name(value: Any) -> Any:
     """A name with no folder, so that it leads nowhere that the data's own path doesn't."""
-    if isinstance(value, str) and (re.search(r"[/\\\0]", value) or not value.strip(". ")):
+    if isinstance(value, str) and (re.search(r"[/\\\0]", value) or not re.search(r"\w\.\w+$", value)):
         raise ValueError("give only the file's name, and put it, or a link to it, beside the data")
     return value
 

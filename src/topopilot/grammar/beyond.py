@@ -33,7 +33,7 @@ _BEYOND = {
     "read that as a formula, unlike log(f) or a.vti minus b.vti": """subtract, multiply,
         the difference, the ratio of, negate""",
     "compute that quantity": "hessian, helicity, enstrophy, curvature, anisotropy",
-    "resample or reshape fields": "upsample, resample, interpolate, cutaway, warp, extrude, triangulate, stl, obj",
+    "resample or reshape fields": "upsample, resample, interpolate, cutaway, warp, extrude",
     "trace that in a flow": """streakline, periodic orbit, limit cycle, closed orbit,
         tractography, fiber, fibre, hyperstreamline""",
     "compute that descriptor": """mapper,

@@ -43,7 +43,7 @@ class NetcdfReader(BlockReader):
     """Reads NetCDF files by the CF conventions, and WRF's output, which has no suffix."""
 
     suffixes = (".nc", ".nc3", ".nc4", ".cdf", ".netcdf", ".grd", ".ug")
-    asks = ("axes", "triangulate", "mesh")
+    asks = ("axes", "triangulate", "mesh_file")
     reads_parts = True
 
     @classmethod
@@ -55,14 +55,14 @@ class NetcdfReader(BlockReader):
         return EsriGridReader if ESRI_GRID.fits(path) else cls
 
     def companions(self, array: str | None = None) -> list[Path]:
-        return [self.folder / self.answers.mesh] if self.answers.mesh else []
+        return [self.folder / self.answers.mesh_file] if self.answers.mesh_file else []
 
     def blocks(self) -> list[Block]:
         variables, about = contents(self.path)
         elsewhere = Meshes([], self.answers, {}, None)
         for file in self.companions():
             if not file.is_file():
-                raise BadParameter("mesh", f"There is no file {file.name} beside {self.path.name}.")
+                raise BadParameter("mesh_file", f"There is no file {file.name} beside {self.path.name}.")
             with naming(file):
                 elsewhere = self._meshes_in(file)
         return list(map(self._with_choices, blocks_of(variables, self.answers, about, elsewhere)))
@@ -72,11 +72,11 @@ class NetcdfReader(BlockReader):
         return Meshes(variables, self.answers, about, None)
 
     def _with_choices(self, block: Block) -> Block:
-        if not (block.mesh and block.mesh.doubt and block.mesh.doubt.parameter == "mesh"):
+        if not (block.mesh and block.mesh.doubt and block.mesh.doubt.parameter == "mesh_file"):
             return block
         size = next(axis.size for axis in block.axes if axis.role == "x")
         names = tuple(name for name, sizes in self._meshes_beside.items() if size in sizes)
-        return replace(block, doubt=BadParameter("mesh", block.mesh.doubt.message, names))
+        return replace(block, doubt=BadParameter("mesh_file", block.mesh.doubt.message, names))
 
     @cached_property
     def _meshes_beside(self) -> dict[str, set[int]]:

@@ -55,7 +55,7 @@ class LoadScalarField(Windowed, Loader):
         spacing: Spacing = None
         origin: Origin = None
         triangulate: Triangulate = None
-        mesh: MeshFile = None
+        mesh_file: MeshFile = None
         time_unit: TimeUnit = None
 
     params: Parameters

@@ -86,8 +86,21 @@ Vertical = Annotated[
         "choice", choices={"up": ("positive up", "positive upward"), "down": ("positive down", "positive downward")}
     ),
 ]
+_ANSWERS_ON_PICTURES = {
+    "slices": ("volume", "stack", "z stack", "3d"),
+    "stored": ("time", "time steps", "steps", "time series", "series", "frames"),
+}
+
+
+def _join(given: Any) -> Any:
+    """The question of what numbered pictures are is answered in words of its own."""
+    said = str(given).lower().removeprefix("as ").removeprefix("a ").removeprefix("one ")
+    return next((join for join, words in _ANSWERS_ON_PICTURES.items() if said in words), given)
+
+
 Joining = Annotated[
     Join | None,
+    BeforeValidator(_join),
     Field(
         description="Only where times repeat, overlap or run back, or grids differ: stored takes the steps as they are "
         "named and stored, with no times; latest goes by time, and a later file's step replaces an earlier one's. "
@@ -113,7 +126,14 @@ Triangulate = Annotated[
     Meaning(
         "choice",
         choices={
-            "surface": ("triangulated", "triangulate them", "triangulate it", "as triangles", "delaunay triangulation"),
+            "surface": (
+                "triangulated",
+                "triangulate",
+                "triangulate them",
+                "triangulate it",
+                "as triangles",
+                "delaunay triangulation",
+            ),
             "volume": ("tetrahedralized", "as tetrahedra"),
         },
     ),
@@ -187,5 +207,5 @@ class ComponentParameters(parameters.Parameters):
     spacing: Spacing = None
     origin: Origin = None
     triangulate: Triangulate = None
-    mesh: MeshFile = None
+    mesh_file: MeshFile = None
     time_unit: TimeUnit = None

@@ -1260,8 +1260,8 @@ class LoadAsymmetricTensorField(_LoadAsymmetricTensorField):
         members, the files or steps are an ensemble, and with slices, flat files are one volume.
     fill_values: Values that mark missing data, besides those that the file declares; [] is none. With null, a huge
         one such as 1e35 is left out, and an isolated usual one such as -999 is asked about.
-    spacing: Only for a bare array, raw binary or slices: the distance between samples along x, y and z, or one for
-        all; null is 1.
+    spacing: For a bare array, or instead of an image's own: the distance between samples along x, y and z, or one
+        for all. With a unit it is a text, as in 0.5 x 0.5 x 2 mm.
     origin: Only for a bare array, raw binary or slices: the x, y and z of its first sample; null is 0.
     triangulate: Only for scattered points: surface joins them by Delaunay's triangles in x and y, or on the globe,
         and volume by tetrahedra in x, y and z.
@@ -1284,7 +1284,7 @@ class LoadAsymmetricTensorField(_LoadAsymmetricTensorField):
         vertical: Literal["up", "down"] | None = None,
         join: Literal["stored", "latest", "members", "slices"] | None = None,
         fill_values: float | Sequence[float] | None = None,
-        spacing: float | Sequence[float] | None = None,
+        spacing: Sequence[int | str] | Sequence[float] | str | None = None,
         origin: float | Sequence[float] | None = None,
         triangulate: Literal["surface", "volume"] | None = None,
         mesh_file: Sequence[int | str] | str | None = None,
@@ -1308,8 +1308,8 @@ class LoadScalarField(_LoadScalarField):
         members, the files or steps are an ensemble, and with slices, flat files are one volume.
     fill_values: Values that mark missing data, besides those that the file declares; [] is none. With null, a huge
         one such as 1e35 is left out, and an isolated usual one such as -999 is asked about.
-    spacing: Only for a bare array, raw binary or slices: the distance between samples along x, y and z, or one for
-        all; null is 1.
+    spacing: For a bare array, or instead of an image's own: the distance between samples along x, y and z, or one
+        for all. With a unit it is a text, as in 0.5 x 0.5 x 2 mm.
     origin: Only for a bare array, raw binary or slices: the x, y and z of its first sample; null is 0.
     triangulate: Only for scattered points: surface joins them by Delaunay's triangles in x and y, or on the globe,
         and volume by tetrahedra in x, y and z.
@@ -1329,7 +1329,7 @@ class LoadScalarField(_LoadScalarField):
         edges: Literal["coordinates", "values"] | None = None,
         join: Literal["stored", "latest", "members", "slices"] | None = None,
         fill_values: float | Sequence[float] | None = None,
-        spacing: float | Sequence[float] | None = None,
+        spacing: Sequence[int | str] | Sequence[float] | str | None = None,
         origin: float | Sequence[float] | None = None,
         triangulate: Literal["surface", "volume"] | None = None,
         mesh_file: Sequence[int | str] | str | None = None,
@@ -1356,8 +1356,8 @@ class LoadSymmetricTensorField(_LoadSymmetricTensorField):
         members, the files or steps are an ensemble, and with slices, flat files are one volume.
     fill_values: Values that mark missing data, besides those that the file declares; [] is none. With null, a huge
         one such as 1e35 is left out, and an isolated usual one such as -999 is asked about.
-    spacing: Only for a bare array, raw binary or slices: the distance between samples along x, y and z, or one for
-        all; null is 1.
+    spacing: For a bare array, or instead of an image's own: the distance between samples along x, y and z, or one
+        for all. With a unit it is a text, as in 0.5 x 0.5 x 2 mm.
     origin: Only for a bare array, raw binary or slices: the x, y and z of its first sample; null is 0.
     triangulate: Only for scattered points: surface joins them by Delaunay's triangles in x and y, or on the globe,
         and volume by tetrahedra in x, y and z.
@@ -1380,7 +1380,7 @@ class LoadSymmetricTensorField(_LoadSymmetricTensorField):
         vertical: Literal["up", "down"] | None = None,
         join: Literal["stored", "latest", "members", "slices"] | None = None,
         fill_values: float | Sequence[float] | None = None,
-        spacing: float | Sequence[float] | None = None,
+        spacing: Sequence[int | str] | Sequence[float] | str | None = None,
         origin: float | Sequence[float] | None = None,
         triangulate: Literal["surface", "volume"] | None = None,
         mesh_file: Sequence[int | str] | str | None = None,
@@ -1408,8 +1408,8 @@ class LoadVectorField(_LoadVectorField):
         members, the files or steps are an ensemble, and with slices, flat files are one volume.
     fill_values: Values that mark missing data, besides those that the file declares; [] is none. With null, a huge
         one such as 1e35 is left out, and an isolated usual one such as -999 is asked about.
-    spacing: Only for a bare array, raw binary or slices: the distance between samples along x, y and z, or one for
-        all; null is 1.
+    spacing: For a bare array, or instead of an image's own: the distance between samples along x, y and z, or one
+        for all. With a unit it is a text, as in 0.5 x 0.5 x 2 mm.
     origin: Only for a bare array, raw binary or slices: the x, y and z of its first sample; null is 0.
     triangulate: Only for scattered points: surface joins them by Delaunay's triangles in x and y, or on the globe,
         and volume by tetrahedra in x, y and z.
@@ -1431,7 +1431,7 @@ class LoadVectorField(_LoadVectorField):
         vertical: Literal["up", "down"] | None = None,
         join: Literal["stored", "latest", "members", "slices"] | None = None,
         fill_values: float | Sequence[float] | None = None,
-        spacing: float | Sequence[float] | None = None,
+        spacing: Sequence[int | str] | Sequence[float] | str | None = None,
         origin: float | Sequence[float] | None = None,
         triangulate: Literal["surface", "volume"] | None = None,
         mesh_file: Sequence[int | str] | str | None = None,

@@ -110,6 +110,19 @@ def test_numbered_pictures_are_slices_or_steps_as_the_user_says(tmp_path):
         load(tmp_path, join="slices")
 
 
+def test_a_voxel_size_replaces_an_images_own(tmp_path):
+    import tifffile
+
+    path, stack = tmp_path / "f.tif", VOLUME.T.astype("f4")
+    tifffile.imwrite(path, stack, imagej=True, resolution=(100, 100), metadata={"unit": "inch", "axes": "ZYX"})
+    assert load(path).grid.units == ("inch", "inch", "level")
+    grid = load(path, spacing="1.5 µm").grid
+    assert grid.units == ("µm",) * 3 and grid.axis_titles[2] == "z (µm)"
+    assert_allclose(grid.bounds, [[0, 0, 0], [4.5, 3, 6]])
+    assert_allclose(load(stack, spacing="1x2x3 mm").grid.bounds[1], [3, 4, 12])
+    assert asked(path, spacing="2 kg")[0] == "spacing"
+
+
 def test_fits_is_scaled_blanked_and_dated(tmp_path):
     from astropy.io.fits import setval
 

@@ -22,6 +22,12 @@ def write_files(folder):
         ripples((6, 7, width), width).astype("float32").tofile(folder / f"dump{width}.raw")
     for name in ("matrix.csv", "other.csv"):
         np.savetxt(folder / name, np.add.outer(np.arange(6), np.arange(7) * 2), delimiter=",")
+    x, y, *columns = np.random.default_rng(0).random((6, 40))
+    rows = [np.column_stack([x, y, 0 * x + time, *columns]) for time in (0, 6)]
+    np.savetxt(folder / "wells.csv", np.vstack(rows), header="x y time u v w q")
+    xr.Dataset({"lon": ("node", x), "lat": ("node", y)}).to_netcdf(folder / "bay_grid.nc")
+    at_nodes = {name: (("time", "node"), [own, own]) for name, own in zip("uvwq", columns, strict=True)}
+    xr.Dataset(at_nodes, {"time": [0, 6]}).to_netcdf(folder / "bay.nc")
     (folder / "ridge.heights").write_text("1 2 3 2\n2 5 1 0\n0 1 4 1\n")
     _write_cube(folder / "water.cube")
     _write_forecast(folder / "forecast.nc")

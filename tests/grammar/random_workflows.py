@@ -29,6 +29,12 @@ _OPENINGS = [
     {"path": "stress.vti", "array": "stress[2]"},
     {"path": "shear.vti", "arrays": ["xx", "yx", "xy", "yy"], "order": "xx,yx,xy,yy"},
     {"path": "stack.npy", "axes": "t,y,x"},
+    {"path": "stack.npy", "axes": "z,y,x", "spacing": "0.5 x 0.5 x 2 mm"},
+    *(
+        {"path": path, "time_unit": "hours", **said, **arrays}
+        for path, said in {"wells.csv": {"triangulate": "surface"}, "bay.nc": {"mesh_file": "bay_grid.nc"}}.items()
+        for arrays in ({"array": "u"}, *({"arrays": [*names]} for names in ("uv", "uvw", "uvwq")))
+    ),
     {"path": "matrix.csv", "edges": "values"},
     {"path": "dump1.raw", "shape": "7x6", "dtype": "float32"},
     {"path": ["matrix.csv", "other.csv"], "edges": "values", "frame": "grid"},

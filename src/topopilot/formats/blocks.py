@@ -15,7 +15,7 @@ from topopilot.data.units import factor
 from topopilot.errors import BadParameter
 from topopilot.formats.array_block import Block, Index
 from topopilot.formats.axes import SPACE, Axis, Role, as_read, assign_roles, parse_picks, roles_on_mesh, spans_a_plane
-from topopilot.formats.grids import grid_of
+from topopilot.formats.grids import grid_of, respaced
 from topopilot.formats.members import member_labels
 from topopilot.formats.reader import Answers, ArrayInfo, Header, Loaded, Malformed, Reader
 from topopilot.formats.values import (
@@ -32,6 +32,9 @@ __all__ = ["Block", "BlockReader", "Index"]
 
 BARE_ARRAY_ASKS = ("axes", "spacing", "origin")
 """What the user may say of an array that comes with no geometry."""
+
+IMAGE_ASKS = ("axes", "spacing")
+"""The size that an image gives its pixels is often only its writer's default."""
 
 _WIDEST_READ = {2: 2064, 3: 160}
 
@@ -77,16 +80,18 @@ class BlockReader(Reader):
                 roles, doubt = assign_roles(block.name, block.axes, self.answers.axes, block.layouts)
             if not (block.mesh or spans_a_plane(block.axes, roles)):
                 continue
-            block = block if doubt else _with_given_geometry(block, roles, self.answers)
+            block = block if doubt or "origin" not in self.asks else _with_given_origin(block, roles, self.answers)
             members = member_labels(block.axes[roles.index("m")]) if "m" in roles else ()
             roles = tuple(map(as_read, roles))
             by_role = {role: axis for role, axis in zip(roles, block.axes, strict=True) if isinstance(role, str)}
             space = [(a.name, a.size, id(a.ticks)) if (a := by_role.get(role)) else None for role in SPACE]
             placing = (*block.positions.values(), *block.flat_axes.values(), block.periodic_axes)
             mapping = block.projection and repr(block.projection.mapping)
-            key = (*space, block.origin.tobytes(), block.steps.tobytes(), *placing, mapping, block.mesh)
+            key = (*space, block.origin.tobytes(), block.steps.tobytes(), *placing, mapping, block.mesh, doubt is None)
             if key not in grids:
                 grids[key] = (block.mesh.grid, {}) if block.mesh else grid_of(block, by_role)
+                if self.answers.spacing and not (doubt or block.doubt):
+                    grids[key] = respaced(grids[key][0], self.answers.spacing, self.answers.spacing_unit), grids[key][1]
             components, steps = (
                 by_role["c"].size if "c" in by_role else 1,
                 by_role["t"].size if "t" in by_role else None,
@@ -161,24 +166,20 @@ class BlockReader(Reader):
         return field_values(values.ravel())
 
 
-def _with_given_geometry(block: Block, roles: Sequence[Role], answers: Answers) -> Block:
-    """With the user's spacing and origin. Each has a number for x, y and z, or for each of those that the array has."""
+def _with_given_origin(block: Block, roles: Sequence[Role], answers: Answers) -> Block:
+    """The user's origin has a number for x, y and z, or for each of those that the array has."""
     spanned = sorted(SPACE.index(role) for role in roles if isinstance(role, str) and role in SPACE)
-    for name, given in (("spacing", answers.spacing), ("origin", answers.origin)):
-        if given is None:
-            continue
-        if (
-            block.mesh
-            or block.positions
-            or any(a.ticks is not None for a, role in zip(block.axes, roles, strict=True) if role in SPACE)
-        ):
+    ticks = (axis.ticks for axis, role in zip(block.axes, roles, strict=True) if role in SPACE)
+    if block.mesh or block.positions or any(own is not None for own in ticks):
+        for name in (name for name in ("spacing", "origin") if getattr(answers, name)):
             raise BadParameter(name, f"{block.name} has coordinates of its own, so it takes no {name}.")
-        if len(given) not in (1, len(spanned), 3):
-            raise BadParameter(name, f"{name} needs {len(spanned)} numbers, in x, y, z order, and has {len(given)}.")
-        numbers = np.full(3, float(name == "spacing"))
-        numbers[range(3) if len(given) == 3 else spanned] = given
-        block = replace(block, steps=np.diag(numbers)) if name == "spacing" else replace(block, origin=numbers)
-    return block
+    if (given := answers.origin) is None:
+        return block
+    if len(given) not in (1, len(spanned), 3):
+        raise BadParameter("origin", f"origin needs {len(spanned)} numbers, in x, y, z order, and has {len(given)}.")
+    origin = np.zeros(3)
+    origin[range(3) if len(given) == 3 else spanned] = given
+    return replace(block, origin=origin)
 
 
 def _times_along(axis: Axis) -> Times | None:

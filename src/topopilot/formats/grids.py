@@ -7,7 +7,10 @@ from math import prod
 import numpy as np
 
 from topopilot.data.grid import LEVELS, Grid
+from topopilot.data.mesh import Domain
 from topopilot.data.projections import Projection
+from topopilot.data.units import factor
+from topopilot.errors import BadParameter
 from topopilot.formats.array_block import Block, Positions
 from topopilot.formats.axes import SPACE, Axis
 from topopilot.formats.curvilinear import continuous, without_repeats
@@ -43,6 +46,27 @@ def grid_of(block: Block, by_role: Mapping[str, Axis]) -> tuple[Grid, dict[str, 
         x, y, z = (role in block.periodic_axes and size >= 3 for role, size in zip(SPACE, grid.shape, strict=True))
         grid = replace(grid, periodic=(x, y, z))
     return replace(grid, anatomy=block.anatomy) if block.anatomy else grid, kept
+
+
+def respaced(grid: Domain, spacing: Sequence[float], unit: str | None) -> Grid:
+    """An evenly spaced grid with other steps: one for all axes, one for each that it spans, or those of x, y and z."""
+    if not isinstance(grid, Grid) or grid.points is not None or grid.geographic or grid.projection:
+        raise BadParameter("spacing", "A map or a mesh has coordinates of its own, so it takes no spacing.")
+    if len(spacing) not in (1, grid.dimension, 3):
+        raise BadParameter(
+            "spacing", f"spacing needs {grid.dimension} numbers, in x, y, z order, and has {len(spacing)}."
+        )
+    steps = np.ones(3)
+    steps[list(range(3) if len(spacing) == 3 else grid.lattice.axes)] = spacing
+    # Where slices are missing, the step is that between those which aren't.
+    x, y, z = (
+        own * step / np.abs(np.diff(own)).min() if own[1:].size else own
+        for own, step in zip(grid.ticks, steps, strict=True)
+    )
+    names = (title.removesuffix(f" ({own})") for title, own in zip(grid.axis_titles, grid.units, strict=True))
+    origin, unit = grid.origin * (factor(grid.units[0], unit or "") or 1), unit or grid.units[0]
+    i, j, k = (name + f" ({unit})" * bool(unit) for name in names)
+    return replace(grid, ticks=(x, y, z), origin=origin, units=(unit, unit, unit), axis_titles=(i, j, k))
 
 
 def _straight(block: Block, axes: Sequence[Axis], tables: Mapping[str, Positions]) -> tuple[Grid, dict[str, Array]]:

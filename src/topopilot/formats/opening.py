@@ -184,7 +184,7 @@ def _gathering(gathered: Gathered, answers: Answers) -> Reader:
 def check_heeded(kind: type[Reader], answers: Answers, name: str) -> None:
     """Raise `BadParameter` for an answer that this reader doesn't ask for, because its files say that themselves."""
     for answer in fields(answers):
-        if getattr(answers, answer.name) is not None and answer.name not in kind.asks:
+        if getattr(answers, answer.name) is not None and answer.name.removesuffix("_unit") not in kind.asks:
             own = f"states its own {answer.name}"
             raise BadParameter(answer.name, f"{name} {_NEEDLESS.get(answer.name) or own}, so that can't be given.")
 

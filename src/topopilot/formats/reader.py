@@ -32,6 +32,9 @@ class Answers:
     axes: str | None = None
     edges: str | None = None
     spacing: tuple[float, ...] | None = None
+    spacing_unit: str | None = None
+    """It is written after the numbers of `spacing`."""
+
     origin: tuple[float, ...] | None = None
     triangulate: str | None = None
     mesh_file: str | None = None

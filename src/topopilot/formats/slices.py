@@ -12,6 +12,7 @@ from topopilot.data.grid import LEVELS, Grid
 from topopilot.data.mesh import same_domain
 from topopilot.errors import BadParameter
 from topopilot.formats.converting import conversion_of, converted
+from topopilot.formats.grids import respaced
 from topopilot.formats.numbering import split_name
 from topopilot.formats.opening import naming, open_file
 from topopilot.formats.reader import Header, Loaded, Malformed, Reader
@@ -38,7 +39,7 @@ class SliceStack(Reader):
         return self.files[1:]
 
     def _open(self, file: Path) -> tuple[Reader, Header]:
-        opened = open_file(file, replace(self.answers, spacing=None, origin=None))
+        opened = open_file(file, replace(self.answers, spacing=None, spacing_unit=None, origin=None))
         return opened.reader, opened.header
 
     @cached_property
@@ -50,12 +51,13 @@ class SliceStack(Reader):
         flat = self._first.grid
         if not isinstance(flat, Grid) or flat.points is not None or flat.shape[2] > 1:
             raise BadParameter("join", f"{self.path.name} is no flat grid in x and y, so it can't be a slice.")
-        x, y, z, (across, up, _) = *flat.ticks[:2], _heights(self.files), flat.units
-        spacing, origin = (_three(name, getattr(self.answers, name)) for name in ("spacing", "origin"))
-        if spacing is not None:
-            x, y, z = (ticks * scale for ticks, scale in zip((x, y, z), spacing / np.abs(flat.spacing), strict=True))
-        units = across, up, LEVELS if across and (spacing is None or flat.geographic) else across
-        return replace(flat, ticks=(x, y, z), units=units, origin=flat.origin if origin is None else origin)
+        ticks, (across, up, _) = (*flat.ticks[:2], _heights(self.files)), flat.units
+        grid = replace(flat, ticks=ticks, units=(across, up, LEVELS if across else ""))
+        if self.answers.spacing:
+            grid = respaced(grid, self.answers.spacing, self.answers.spacing_unit)
+        if len(origin := self.answers.origin or ()) == 2:
+            raise BadParameter("origin", "origin needs 3 numbers, in x, y, z order, and has 2.")
+        return replace(grid, origin=np.broadcast_to(origin, 3).astype(float)) if origin else grid
 
     def header(self) -> Header:
         arrays = (replace(a, times=a.times if a.steps else None) for a in self._first.arrays)
@@ -79,12 +81,6 @@ class SliceStack(Reader):
                     raise Malformed(f"it is in {own[0].units}, and the first slice in {first[0].units}")
                 ways.append(way)
             return list(map(converted, reader.read(names, step).arrays, ways))
-
-
-def _three(name: str, given: tuple[float, ...] | None) -> Array | None:
-    if given is not None and len(given) == 2:
-        raise BadParameter(name, f"{name} needs 3 numbers, in x, y, z order, and has 2.")
-    return None if given is None else np.broadcast_to(given, 3).astype(float)
 
 
 def _heights(files: Sequence[Path]) -> Array:

@@ -2,9 +2,11 @@
 
 import re
 from functools import partial
+from math import inf
+from numbers import Real
 from typing import Any
 
-from topopilot.data.units import factor
+from topopilot.data.units import factor, is_length
 from topopilot.formats.axes import AXES_PATTERN
 from topopilot.formats.readers.raw import DTYPE_PATTERN, SHAPE_PATTERN
 
@@ -24,6 +26,25 @@ def file_name(value: Any) -> Any:
     if isinstance(value, str) and (re.search(r"[/\\\0]", value) or not re.search(r"\w\.\w+$", value)):
         raise ValueError("give only the file's name, and put it, or a link to it, beside the data")
     return value
+
+
+def lengths(text: str) -> tuple[list[str], str]:
+    """The numbers and the unit of a text such as "0.5 x 0.5 x 2 mm"."""
+    found = re.fullmatch(r"(.*[\d.\])])\s*([^\W\d]+)", text.strip())
+    numbers, unit = found.groups() if found else (text, "")
+    return re.sub(r"[,x×]", " ", numbers.strip("[]() ")).split(), unit
+
+
+def spacing(value: Any) -> Any:
+    """Up to three numbers. With a unit they stay a text, in one spelling."""
+    if not isinstance(value, str):
+        return [value] if isinstance(value, Real) else value
+    numbers, unit = lengths(value)
+    if not unit:
+        return list(map(float, numbers))
+    if not (is_length(unit) and 1 <= len(numbers) <= 3 and all(0 < float(one) < inf for one in numbers)):
+        raise ValueError("write one to three lengths, as in 0.5 x 0.5 x 2 mm")
+    return f"{' x '.join(f'{float(one):.15g}' for one in numbers)} {unit}"
 
 
 def time_unit(value: Any) -> Any:

@@ -133,6 +133,9 @@ class Sentence:
     def _literal(self, start: int, token: Token) -> Iterator[Edge]:
         said, value = self.words(start, start + 1), token.literal
         meanings: dict[str, Any] = {}
+        if token.category == "PATH" and (answers := list(self._answers(start, start + 1, said.strip("\"'`")))):
+            yield from answers  # What was asked for is a file's name, and so it isn't new data.
+            return
         if token.category == "PATH":
             meanings = {"PATH": DataPhrase((value,), words=said)}
             meanings |= {"QUOTED": Tagged("text", said[1:-1])} if said[0] in "\"'`" else {}

@@ -105,6 +105,10 @@ def _numbers_for(slot: Slot, amounts: Sequence[Amount], is_range: bool = False) 
         slot.meaning.form.replace("opacity", "number").replace("duration", "time"),
         slot.meaning.absolute_unless,
     )
+    if form == "text" and not any(one.unit or one.number.percent for one in amounts[:-1]):
+        text = " ".join([*(f"{one.number.value:.15g}" for one in amounts), amounts[-1].unit]).strip()
+        value = _from_text(slot, text) if slot.meaning.words and not amounts[-1].number.percent else None
+        return None if value is None or is_range else Option(slot.operation, ((slot.parameter, value),))
     if amounts[-1].unit and not any(one.unit for one in amounts[:-1]):
         amounts = [one._replace(unit=amounts[-1].unit) for one in amounts]
     if form == "numbers":

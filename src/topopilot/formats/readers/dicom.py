@@ -14,7 +14,7 @@ import numpy as np
 
 from topopilot.errors import needing
 from topopilot.formats.axes import Axis
-from topopilot.formats.blocks import Block, BlockReader, Index
+from topopilot.formats.blocks import IMAGE_ASKS, Block, BlockReader, Index
 from topopilot.formats.gunzip import PlainCopy
 from topopilot.formats.opening import naming
 from topopilot.formats.reader import Malformed
@@ -63,6 +63,7 @@ class DicomReader(BlockReader):
     """Reads a DICOM file, the series in a folder of them, or those that a DICOMDIR lists. Lengths are in LPS."""
 
     suffixes = tuple(suffix + ending for suffix in DICOM.suffixes.split() for ending in ("", ".gz"))
+    asks = IMAGE_ASKS
     gathers = True
 
     @classmethod

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from topopilot.formats.axes import Axis
-from topopilot.formats.blocks import Block, BlockReader, Index
+from topopilot.formats.blocks import IMAGE_ASKS, Block, BlockReader, Index
 from topopilot.formats.file_parts import file_bytes
 from topopilot.formats.reader import CUT_OFF, Malformed
 from topopilot.formats.readers.channels import COLOURS, split_channels
@@ -28,6 +28,7 @@ class MetaImageReader(BlockReader):
     """Reads a .mha file, or a .mhd header and the data that it names."""
 
     suffixes = (".mha", ".mhd")
+    asks = IMAGE_ASKS
 
     @cached_property
     def _outline(self) -> tuple[dict[str, str], list[Path], int]:

@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 
+from topopilot.data.grid import LEVELS
 from topopilot.data.times import Times
 from topopilot.data.units import factor
 from topopilot.formats.blocks import Block, Index
@@ -77,10 +78,13 @@ def _imagej_scales(said: dict[str, Any], page: Any) -> dict[str, PixelCalibratio
         return {}
     across, down = (page.tags.valueof(f"{axis}Resolution", (1, 1)) for axis in "XY")
     steps = {"x": across[1] / across[0], "y": down[1] / down[0], "z": abs(float(said.get("spacing", 1))) or 1.0}
-    return {
+    scales = {
         axis: PixelCalibration(step, _unit(said.get(f"{axis}unit", said.get("unit", ""))), said.get(f"{axis}origin"))
         for axis, step in steps.items()
     }
+    # ImageJ leaves out a spacing of 1, which is also its default. Beside quite another pixel size, it was never set.
+    is_unset = scales["x"].units and not said.keys() & {"spacing", "zunit"} and not 1 / 30 < steps["x"] < 30
+    return scales | {"z": PixelCalibration(units=LEVELS)} if is_unset else scales
 
 
 def _ome_scales(image: ElementTree.Element) -> dict[str, PixelCalibration]:

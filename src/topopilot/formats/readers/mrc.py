@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from topopilot.formats.axes import Axis
-from topopilot.formats.blocks import Block, BlockReader, Index
+from topopilot.formats.blocks import IMAGE_ASKS, Block, BlockReader, Index
 from topopilot.formats.file_parts import stored_part
 from topopilot.formats.reader import Malformed
 from topopilot.formats.values import check_room
@@ -24,6 +24,7 @@ class MrcReader(BlockReader):
     """Reads the density maps of electron microscopy and crystallography."""
 
     suffixes = (".mrc", ".map", ".ccp4", ".rec", ".mrcs")
+    asks = IMAGE_ASKS
 
     def blocks(self) -> Iterator[Block]:
         import mrcfile

@@ -11,7 +11,7 @@ import numpy as np
 
 from topopilot.data.times import Times
 from topopilot.formats.axes import COMPONENT_COUNTS, Axis
-from topopilot.formats.blocks import Block, BlockReader, Index
+from topopilot.formats.blocks import IMAGE_ASKS, Block, BlockReader, Index
 from topopilot.formats.reader import Malformed
 from topopilot.formats.readers.channels import COLOURS, split_channels
 from topopilot.formats.readers.sampling import even_times
@@ -29,6 +29,7 @@ class NiftiReader(BlockReader):
     """Reads NIfTI volumes, in one file or as a header and an image."""
 
     suffixes = (".nii", ".nii.gz", ".hdr", ".img", ".hdr.gz", ".img.gz")
+    asks = IMAGE_ASKS
 
     @cached_property
     def _image(self) -> Any:

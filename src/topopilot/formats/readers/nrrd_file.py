@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from topopilot.formats.axes import LONG_AXIS, Axis, assign_roles
-from topopilot.formats.blocks import Block, BlockReader, Index
+from topopilot.formats.blocks import IMAGE_ASKS, Block, BlockReader, Index
 from topopilot.formats.reader import Malformed
 from topopilot.formats.readers.channels import COLOURS, split_channels
 from topopilot.formats.readers.detached import data_files, share_of_each
@@ -42,6 +42,7 @@ class NrrdReader(BlockReader):
     """Reads a .nrrd file, or a .nhdr header and the data that it names."""
 
     suffixes = (".nrrd", ".nhdr")
+    asks = IMAGE_ASKS
 
     @cached_property
     def _outline(self) -> tuple[dict[str, Any], int, list[str]]:

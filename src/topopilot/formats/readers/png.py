@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from topopilot.formats.axes import Axis
-from topopilot.formats.blocks import Block, BlockReader, Index
+from topopilot.formats.blocks import IMAGE_ASKS, Block, BlockReader, Index
 from topopilot.formats.reader import Malformed
 from topopilot.formats.readers.channels import COLOURS
 from topopilot.formats.values import check_memory, check_room, with_gaps
@@ -17,6 +17,7 @@ class PngReader(BlockReader):
     """Reads a still PNG image as a flat grid."""
 
     suffixes = (".png",)
+    asks = IMAGE_ASKS
     may_be_slice = True
 
     def blocks(self) -> Iterator[Block]:

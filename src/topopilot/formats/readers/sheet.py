@@ -6,8 +6,9 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from itertools import zip_longest
+from itertools import islice, zip_longest
 from math import prod
 from pathlib import Path
 
@@ -53,7 +54,7 @@ class SheetReader(BlockReader):
         if self.path.stat().st_size > LARGEST_SHEET:
             raise Malformed(f"it is larger than the {LARGEST_SHEET >> 20} MiB that a table may have")
         heading, body, delimiter = _table(self.path.read_text(encoding="utf-8-sig", errors="replace"))
-        parse = _Numbers([*body, heading], delimiter)
+        parse = _Numbers(body, heading, delimiter)
         if _names_coordinates(heading):
             yield from _by_rows([_column(name) for name in heading], body, parse, self.answers.triangulate)
         elif not heading and self.answers.edges != "values" and (space := _unnamed_coordinates(body)):
@@ -148,14 +149,16 @@ def _names_coordinates(row: Sequence[str]) -> bool:
 
 
 def _is_numeric(row: Sequence[str]) -> bool:
-    numbers = sum(map(_is_number, row))
+    numbers = len(list(islice(filter(_is_number, row), 2)))
     return numbers > 1 or (numbers == 1 and all(map(_is_value, row)))
 
 
 class _Numbers:
     """Reads cells with the decimal mark that the whole table shows."""
 
-    def __init__(self, rows: Sequence[Sequence[str]], delimiter: str) -> None:
+    def __init__(self, body: Sequence[Sequence[str]], heading: Sequence[str], delimiter: str) -> None:
+        self._is_plain = delimiter != ";" and not any(set("".join(row)) & {",", "_"} for row in body)
+        rows = () if self._is_plain else (*body, heading)
         cells = [cell for row in rows for cell in row if ("," in cell or "." in cell) and _is_number(cell)]
         grouped = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+([^\d{mark}]\d*)?") for mark in ",."}
         decimal = [mark for mark in ",." if any(mark in cell and not grouped[mark].fullmatch(cell) for cell in cells)]
@@ -168,6 +171,9 @@ class _Numbers:
         self._plain = str.maketrans({" ": "", "'": "", ",": "", ".": "", mark: ".", "d": "e", "D": "e"})
 
     def __call__(self, cells: Sequence[str]) -> Array:
+        if self._is_plain:
+            with suppress(ValueError):
+                return np.array(cells, float)
         if text := [cell for cell in cells if not _is_value(cell)]:
             raise Malformed(f"it has {text[0][:40]!r} where there should be a number")
         return np.array([np.nan if cell.lower() in _MISSING else float(cell.translate(self._plain)) for cell in cells])

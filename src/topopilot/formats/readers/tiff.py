@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from topopilot.formats.axes import Axis
-from topopilot.formats.blocks import Block, BlockReader, Index
+from topopilot.formats.blocks import IMAGE_ASKS, Block, BlockReader, Index
 from topopilot.formats.grids import check_axis
 from topopilot.formats.reader import CUT_OFF, Malformed
 from topopilot.formats.readers import geotiff, microscopy
@@ -32,6 +32,7 @@ class TiffReader(BlockReader):
     """Reads TIFF images and stacks, with what GeoTIFF, ImageJ and OME add."""
 
     suffixes = (".tif", ".tiff")
+    asks = IMAGE_ASKS
     may_be_slice = True
 
     def companions(self, array: str | None = None) -> list[Path]:

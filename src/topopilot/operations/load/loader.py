@@ -22,6 +22,7 @@ from topopilot.formats.opening import naming
 from topopilot.formats.reader import Answers, ArrayInfo, Loaded
 from topopilot.formats.series import join_question
 from topopilot.formats.source import MEMORY_PREFIX, Source, SourceOptions, open_source
+from topopilot.formats.spellings import lengths
 from topopilot.formats.staggering import REMARK, Staggering, staggering_of
 from topopilot.formats.values import check_memory, field_dtype
 from topopilot.operations.load.directions import ComponentRotation, Components
@@ -70,6 +71,9 @@ class Loader(Root):
     def _narrowed(cls, values: Values, sources: Sequence[Source]) -> tuple[Source, ...]:
         """Read with the user's answers, and with the steps of the arrays that are named."""
         answers = Answers(**{answer.name: values.get(answer.name) for answer in fields(Answers)})
+        if isinstance(spacing := values.get("spacing"), str):
+            numbers, unit = lengths(spacing)
+            answers = replace(answers, spacing=tuple(map(float, numbers)), spacing_unit=unit)
         choices = SourceOptions(**{choice.name: values.get(choice.name) for choice in fields(SourceOptions)})
         names = listed(values.get(cls.arrays_parameter)) or ()
         return tuple(

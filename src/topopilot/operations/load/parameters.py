@@ -169,14 +169,12 @@ FillValues = Annotated[
     Meaning("numbers", words=("fill value", "no data value")),
 ]
 Spacing = Annotated[
-    tuple[Annotated[float, Field(gt=0)], ...] | None,
+    Annotated[tuple[Annotated[float, Field(gt=0)], ...], Field(min_length=1, max_length=3)] | str | None,
     Field(
-        min_length=1,
-        max_length=3,
-        description="Only for a bare array, raw binary or slices: the distance between samples along x, y and z, or "
-        "one for all; null is 1.",
+        description="For a bare array, or instead of an image's own: the distance between samples along x, y and z, "
+        "or one for all. With a unit it is a text, as in 0.5 x 0.5 x 2 mm.",
     ),
-    BeforeValidator(_numbers),
+    BeforeValidator(spellings.spacing),
     Meaning("text", words=("voxel size", "pixel size", "grid spacing", "voxel spacing", "pixel spacing")),
 ]
 Origin = Annotated[

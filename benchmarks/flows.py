@@ -1,4 +1,4 @@
-"""Times the operations on flows, beside NumPy, SciPy and VTK. Run: uv run python benchmarks/flows.py [WORD ...]
+"""Times the operations on flows, beside other libraries. Run: uv run python benchmarks/flows.py [WORD ...]
 
 Both sides start from a field in memory, with compiled kernels and no cached result. A series is read step by step.
 """
@@ -12,8 +12,9 @@ from typing import Any
 
 import numpy as np
 import xarray as xr
+from matplotlib.figure import Figure
 from scipy import ndimage
-from vtkmodules.vtkFiltersFlowPaths import vtkEvenlySpacedStreamlines2D, vtkVortexCore
+from vtkmodules.vtkFiltersFlowPaths import vtkVortexCore
 
 import topopilot as tp
 from topopilot.kernels.arrays import Array
@@ -84,14 +85,8 @@ def cores(side: int) -> Case:
 
 
 def streamlines(side: int) -> Case:
-    node, tracer = eddies(side, 2)[0], vtkEvenlySpacedStreamlines2D()
-    tracer.SetIntegratorTypeToRungeKutta4()
-    tracer.SetStartPosition(side / 2, side / 2, 0)
-    tracer.SetSeparatingDistance(side / 28 / 2**0.5)  # in diagonals of a cell
-    tracer.SetSeparatingDistanceRatio(0.5)
-    tracer.SetMaximumNumberOfSteps(3 * side)
-    tracer.SetComputeVorticity(False)
-    return tp.ComputeStreamlines(node).compute, in_vtk(tracer, node)
+    (node, parts), axes, ticks = eddies(side, 2), Figure().add_subplot(), np.arange(side)
+    return tp.ComputeStreamlines(node).compute, lambda: axes.streamplot(ticks, ticks, *parts)
 
 
 def laplacian(side: int) -> Case:
@@ -149,7 +144,7 @@ TASKS: dict[str, tuple[Callable[[int], Case], str, tuple[int, ...]]] = {
     "swirling strength, n³": (criterion("swirl"), "NumPy", (16, 48, 128)),
     "vortices, n²": (vortices, "NumPy and SciPy", (32, 256, 2048)),
     "core lines, n³": (cores, "VTK", (24, 48, 128)),
-    "streamlines, n²": (streamlines, "VTK", (32, 128, 512)),
+    "streamlines, n²": (streamlines, "matplotlib", (32, 128, 512)),
     f"FTLE, n×n/2 through {GYRE_STEPS} steps": (ftle, "SciPy", (16, 128, 1024)),
 }
 

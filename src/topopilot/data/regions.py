@@ -6,7 +6,7 @@ from typing import ClassVar, Self
 import numpy as np
 
 from topopilot.data.base import Data, Samples, Table, counted, rows_of
-from topopilot.data.kinds import code_list
+from topopilot.data.kinds import Kind, code_list
 from topopilot.data.measures import measure_regions
 from topopilot.data.mesh import Domain
 from topopilot.kernels.arrays import Array
@@ -23,6 +23,8 @@ class MeasuredRegions(Data):
     noun = "regions"
     places: ClassVar[str] = "the centroid's"
     """Whose place the columns x, y and z give."""
+    kinds: ClassVar[tuple[Kind, ...]] = ()
+    """If there are any, a picture colours and counts the regions by them."""
 
     grid: Domain
     labels: Array
@@ -32,6 +34,10 @@ class MeasuredRegions(Data):
     @property
     def count(self) -> int:
         return len(self.features["region"])
+
+    def kind_codes(self) -> Array:
+        """For each region, its place among the `kinds`. Override it along with those."""
+        raise NotImplementedError
 
     def select(self, rows: Array) -> Self:
         """Only the regions in these rows, numbered anew in that order."""

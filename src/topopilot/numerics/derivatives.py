@@ -1,5 +1,7 @@
 """Gradients: by finite differences on a lattice, and from the cells around each vertex on a mesh."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from topopilot.kernels.arrays import Array
@@ -8,27 +10,45 @@ from topopilot.kernels.threads import in_slabs
 from topopilot.topology.cells import Cells
 from topopilot.topology.complexes import Geometry, Lattice, Triangulation
 
+PerPoint = Callable[[Array], Array]
+"""Makes one row of each row of an array, whatever the others hold."""
+
 ROWS_AT_ONCE = 1 << 14
 _THINNEST = 1e-14  # the squared volume of a cell with unit edges, below which it has collapsed
 
 
-def gradient(lattice: Lattice, geometry: Geometry, values: Array) -> Array:
+def gradient(lattice: Lattice, geometry: Geometry, values: Array, then: PerPoint | None = None) -> Array:
     """Differentiate (n, ...) values along the geometry's coordinates, as (n, ..., d) float64.
 
     Differences are central, and exact for a parabola on uneven ticks too; at edges and beside missing points they are
     one-sided. A vertex with neither neighbour along some axis gets NaN throughout. A single row of samples is taken to
     be constant across itself.
+
+    With `then`, the result is what that makes of the gradients, which are handed to it a few rows at a time and so are
+    never all in memory.
     """
     cells, dimension = Cells(lattice), lattice.dimension
-    counts, result = (*cells.vertex_counts, 1)[:3], np.empty((*values.shape, dimension))
+    counts, shape = (*cells.vertex_counts, 1)[:3], (*values.shape[1:], dimension)
     rows = read_only(values, np.float32 if values.dtype == np.float32 else np.float64).reshape(*counts[:0:-1], -1)
     x, y, z = (*map(_weights, geometry.ticks, cells.periodic), _weights(np.zeros(1), False))[:3]
     conversion = np.zeros((3, 3))
     conversion[:dimension, :dimension] = np.linalg.inv(geometry.basis).T
     width = rows.shape[2] // counts[0]
     tables = np.repeat(x, width, axis=1), y, z, conversion
-    out = result.reshape(counts[1] * counts[2], -1)
-    in_slabs(_differentiate, len(out), rows, width, *tables, out, grain=8 * ROWS_AT_ONCE // rows.shape[2])
+    sample = then(np.zeros((1, *shape))) if then else np.zeros((1, *shape))
+    result, length = np.empty((len(values), *sample.shape[1:]), sample.dtype), counts[0]
+    at_once = 2 * ROWS_AT_ONCE // rows.shape[2] + 1
+
+    def differentiate(start: int, stop: int) -> None:
+        room = np.empty((at_once * length, *shape))
+        for first in range(start, stop, at_once):
+            part = result[first * length : min(first + at_once, stop) * length]
+            slopes = room[: len(part)] if then else part
+            _differentiate(first, rows, width, *tables, slopes.reshape(len(part) // length, -1))
+            if then:
+                part[...] = then(slopes)
+
+    in_slabs(differentiate, counts[1] * counts[2], grain=8 * at_once)
     return result
 
 
@@ -95,18 +115,19 @@ def _slope(before: float, here: float, after: float, per_before: float, per_afte
 
 @kernel
 def _differentiate(
-    start: int, stop: int, rows: Array, width: int, x: Array, y: Array, z: Array, conversion: Array, out: Array
+    start: int, rows: Array, width: int, x: Array, y: Array, z: Array, conversion: Array, out: Array
 ) -> None:
-    """`rows` is indexed [z, y], and has `width` components for each x. Neighbours always wrap round, and it is the NaN
-    among the weights that cuts them off at an edge.
+    """`rows` is indexed [z, y], and has `width` components for each x. `out` is for those from `start` on.
+
+    Neighbours always wrap round, and it is the NaN among the weights that cuts them off at an edge.
     """
     layers, lines, length = rows.shape
     padded = np.empty(length + 2 * width)
     middle, ahead = padded[width:], padded[2 * width :]
     (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = conversion[0], conversion[1], conversion[2]
-    for row in range(start, stop):
+    for row in range(start, start + len(out)):
         k, j = row // lines, row % lines
-        own, slopes = rows[k, j], out[row]
+        own, slopes = rows[k, j], out[row - start]
         south, north, below, above = rows[k, j - 1], rows[k, j + 1 - lines], rows[k - 1, j], rows[k + 1 - layers, j]
         y0, y1, y2, z0, z1, z2 = y[0, j], y[1, j], y[2, j], z[0, k], z[1, k], z[2, k]
         for i in range(length):

@@ -6,10 +6,12 @@ after another, whereas here all are traced first, together, and the longest are 
 """
 
 import heapq
+from itertools import product
 
 import numpy as np
 
 from topopilot.kernels.arrays import Array
+from topopilot.kernels.compiled import in_place_kernel
 
 # All in spacings.
 _NEAREST, _ROOM = 0.5, 0.85
@@ -23,13 +25,17 @@ def evenly_spaced(points: Array, line: Array, distances: Array, closed: Array, s
     `points`, `line` and `distances` have a row for each point, one line after another. The distances rise along a
     line by its length. `closed` has a row for each line, and marks those that end where they start.
     """
-    from scipy.spatial import KDTree
-
     is_first = np.diff(line, prepend=-1) != 0
     is_checked = np.diff(np.floor(distances / (_CHECKED_EVERY * spacing)), prepend=np.nan) != 0
     rows = np.flatnonzero(is_first | np.roll(is_first, -1) | is_checked)
     points, along, firsts = points[rows] / spacing, distances[rows] / spacing, np.flatnonzero(is_first[rows])
-    everywhere, gaps, chosen = KDTree(points), np.ones(len(rows)), []
+    gaps, chosen = np.ones(len(rows)), []
+    # Points are sorted by the box of one spacing that they lie in, so those near a place are in a few runs.
+    boxes = (points - points.min(axis=0, initial=np.inf)).astype(np.int64) + 1
+    strides = np.cumprod([1, *boxes.max(axis=0, initial=0)[:-1] + 2])
+    keys, beside = boxes @ strides, np.array(list(product((-1, 0, 1), repeat=len(strides) - 1))) @ strides[1:]
+    order = np.argsort(keys)
+    sorted_keys, points = keys[order], np.ascontiguousarray(points)
     whole_lines = list(zip(firsts.tolist(), [*firsts[1:].tolist(), len(rows)], strict=False))
     loops = {ends for ends in whole_lines if closed[line[rows[ends[0]]]]}
     queue: list[tuple[float, int, int]] = []
@@ -48,16 +54,42 @@ def evenly_spaced(points: Array, line: Array, distances: Array, closed: Array, s
             for first, after in np.flatnonzero(np.diff(is_free, prepend=False, append=False)).reshape(-1, 2).tolist():
                 offer(start + first, start + after)
             continue
-        own = KDTree(points[start:stop])
-        pairs = start + own.query_pairs(_NEAREST, output_type="ndarray")
-        returns = pairs[along[pairs[:, 1]] - along[pairs[:, 0]] > 3 * _NEAREST]
-        if len(returns) and (start, stop) not in loops:
-            while len(returns):  # Each lap becomes a stretch of its own.
-                offer(start, start := int(returns[:, 1].min()))
-                returns = returns[returns[:, 0] >= start]
-            offer(start, stop)
+        if (start, stop) not in loops and (back := _first_return(points, along, start, stop)) < stop:
+            offer(start, back)
+            offer(back, stop)
             continue
-        near = own.sparse_distance_matrix(everywhere, 1, output_type="ndarray")
-        np.minimum.at(gaps, near["j"], near["v"])
+        runs = np.searchsorted(sorted_keys, keys[start:stop, None, None] + beside[:, None] + (-1, 2))
+        _narrow_gaps(points, start, order, runs, gaps)
         chosen.append((rows[start], rows[stop - 1]))
     return np.array(chosen, np.int64).reshape(-1, 2)
+
+
+@in_place_kernel
+def _squared_distance(points: Array, one: int, other: int) -> float:
+    total = 0.0
+    for axis in range(points.shape[1]):
+        total += (points[one, axis] - points[other, axis]) ** 2
+    return total
+
+
+@in_place_kernel
+def _first_return(points: Array, along: Array, start: int, stop: int) -> int:
+    """The first row at which a stretch comes too near an earlier part of itself, or else `stop`."""
+    for row in range(start, stop):
+        for earlier in range(start, row):
+            if along[row] - along[earlier] <= 3 * _NEAREST:
+                break
+            if _squared_distance(points, row, earlier) <= _NEAREST**2:
+                return row
+    return stop
+
+
+@in_place_kernel
+def _narrow_gaps(points: Array, start: int, order: Array, runs: Array, gaps: Array) -> None:
+    """Lower each gap to the distance from a stretch. `runs` has, for each of its rows, the parts of `order` to try."""
+    for offset in range(len(runs)):
+        for run in range(runs.shape[1]):
+            for index in range(runs[offset, run, 0], runs[offset, run, 1]):
+                other = order[index]
+                if gaps[other] >= _NEAREST:
+                    gaps[other] = min(gaps[other], np.sqrt(_squared_distance(points, start + offset, other)))

@@ -158,11 +158,14 @@ def integrate(
         return trails
 
     trails = [trail for slab in in_slabs(trace, len(seeds), grain=2 * _LINES_AT_ONCE) for trail in slab]
-    for row, trail in enumerate(trails):
-        if arrived and (there := arrived(trail[1:, :-1])).any():
-            trails[row], particles.endings[row] = trail[: there.argmax() + 2], StopReason.AT_REST
     line = np.repeat(np.arange(len(seeds)), [len(trail) for trail in trails])
     points = np.concatenate([np.empty((0, dimension + 1)), *trails])
+    if arrived:
+        there, lasts = np.flatnonzero(arrived(points[:, :-1]) & (points[:, -1] > 0)), np.full(len(seeds), len(line))
+        np.minimum.at(lasts, line[there], there)
+        particles.endings[line[there]] = StopReason.AT_REST
+        kept = np.arange(len(line)) <= lasts[line]
+        line, points = line[kept], points[kept]
     return IntegralCurves(line, points[:, :-1], points[:, -1] * ways[line], particles.endings)
 
 

@@ -59,6 +59,11 @@ def curl(jacobians: Array) -> Array:
     return np.stack([jacobians[:, i, j] - jacobians[:, j, i] for i, j in ((2, 1), (0, 2), (1, 0))], axis=1)
 
 
+def divergence(jacobians: Array) -> Array:
+    """The trace."""
+    return np.asarray(sum(jacobians[:, axis, axis] for axis in range(jacobians.shape[1])))
+
+
 def _each(jacobians: Array, which: int) -> Array:
     (count, rows, columns), result = jacobians.shape, np.empty(len(jacobians))
     in_slabs(_evaluate, count, read_only(jacobians, np.float64).reshape(count, rows * columns), columns, which, result)

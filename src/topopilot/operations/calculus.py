@@ -24,7 +24,7 @@ from topopilot.data.metric import is_map as is_map
 from topopilot.errors import Impossible
 from topopilot.kernels.arrays import Array
 from topopilot.numerics import curvilinear_map
-from topopilot.numerics.derivatives import curvilinear_gradient, gradient, mesh_gradient
+from topopilot.numerics.derivatives import PerPoint, curvilinear_gradient, gradient, mesh_gradient
 from topopilot.numerics.laplacian import curved_laplacian, laplacian, mesh_laplacian
 from topopilot.topology.cells import Cells
 from topopilot.topology.lattice_zeros import find_zeros
@@ -132,11 +132,18 @@ def _on_the_ground(grid: Grid, values: Array, slopes: Array) -> Array:
     return block.reshape(slopes.shape)
 
 
+def from_gradient(grid: Domain, values: Array, then: PerPoint) -> Array:
+    """What `then` makes of `gradient_on`. On a straight grid the whole gradient is never held, which is faster too."""
+    if isinstance(scaled := in_one_unit(grid), Grid) and scaled.points is None and not map_scale(grid):
+        return gradient(scaled.lattice, scaled.geometry, values, then)
+    return np.ascontiguousarray(then(gradient_on(grid, values)))
+
+
 def laplacian_on(grid: Domain, values: Array) -> Array:
     """The Laplacian of (n,) values per `length_unit` squared, along the Earth on a map and along a curved surface."""
     scaled = in_one_unit(grid)
     if isinstance(scaled, Mesh):
-        return mesh_laplacian(scaled.complex, scaled.all_positions(), values)
+        return mesh_laplacian(scaled.complex, true_places(grid, grid.all_positions()), values)
     if scaled.points is None and not map_scale(grid):
         return laplacian(scaled.lattice, scaled.geometry, values)
     result = curved_laplacian(scaled.lattice, scaled.geometry, true_places(grid, grid.all_positions()), values)

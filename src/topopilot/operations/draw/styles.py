@@ -102,7 +102,7 @@ def color_of(kind: Kind, colors: Mapping[str, str]) -> Color:
 
 
 def legend_of(
-    codes: Array, kinds: Sequence[Kind], colors: Mapping[str, str], symbol: Literal["ball", "line"] = "ball"
+    codes: Array, kinds: Sequence[Kind], colors: Mapping[str, str], symbol: Literal["ball", "line", "patch"] = "ball"
 ) -> list[LegendEntry]:
     present = present_kinds(codes, kinds)
     return [LegendEntry(f"{kind.plural} ({count:,})", color_of(kind, colors), symbol) for kind, count in present]

@@ -1,17 +1,22 @@
 """Fields made from other fields."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from topopilot.data.base import Data
 from topopilot.data.fields import AsymmetricTensorField, Field, ScalarField, TensorField, VectorField
+from topopilot.data.mesh import Domain
 from topopilot.data.metric import derivative_unit, length_unit, map_scale
 from topopilot.data.units import product
 from topopilot.errors import Impossible
+from topopilot.kernels.arrays import Array
 from topopilot.operations.calculus import (
-    gradient_on,
+    from_gradient,
     laplacian_on,
     lost_remarks,
     per_length_remarks,
@@ -73,14 +78,25 @@ class ComputeGradient(Operation):
 
     def run(self, field: ScalarField | VectorField) -> Field:
         values = field.values if isinstance(field, ScalarField) else field.in_plane()
-        slopes = np.ascontiguousarray(gradient_on(field.grid, values))
         units, scale = derivative_unit(field.grid, field.units)
-        if scale != 1:
-            slopes *= scale
+        slopes = _in_own_precision(field.grid, values, scale)
         sort = VectorField if isinstance(field, ScalarField) else AsymmetricTensorField
         made = sort(field.grid, slopes, f"gradient of {field.name}", units, atoms=field.atoms)
         remarks = per_length_remarks(field.grid, units)
         return replace(made, remarks=(*made.description(), *remarks)) if remarks else made
+
+
+def _in_own_precision(grid: Domain, values: Array, scale: float) -> Array:
+    """The scaled gradient. That of single precision has no more digits, so it stays single if its range allows."""
+
+    def rounded(slopes: Array, dtype: DTypeLike) -> Array:
+        with np.errstate(over="raise", under="raise") if dtype == np.float32 else nullcontext():
+            return (slopes if scale == 1 else slopes * scale).astype(dtype, copy=False)
+
+    try:
+        return from_gradient(grid, values, partial(rounded, dtype=values.dtype))
+    except FloatingPointError:
+        return from_gradient(grid, values, partial(rounded, dtype=np.float64))
 
 
 class ComputeLaplacian(Operation):

@@ -14,7 +14,7 @@ from topopilot.data.scene import Balls, Layer, LegendEntry, Regions
 from topopilot.kernels.arrays import Array
 from topopilot.operations.draw.coloring import SolidColor
 from topopilot.operations.draw.columns import ColumnParameters, MarkShape, Ranges, TableEmbedding
-from topopilot.operations.draw.styles import automatic_radius
+from topopilot.operations.draw.styles import automatic_radius, kind_colors, legend_of
 from topopilot.operations.draw.value_range import table_of
 from topopilot.operations.scalar.pairs import SCALAR, function, over_poles
 from topopilot.operations.scalar.simplification import ASK_TO_SIMPLIFY, noise_advice
@@ -81,11 +81,14 @@ class EmbedSegmentation(TableEmbedding):
         colors = _PALENESS + (1 - _PALENESS) * distinct_colors(np.arange(max(regions.count, 1)))
         colors = np.tile(rgb(params.color), (len(colors), 1)) if params.color else colors
         name = "Morse-Smale regions" if isinstance(regions, Segmentation) else regions.noun
-        entry = LegendEntry(f"{name} ({regions.count:,})", tuple(colors[0]), "patch")
+        legend = [LegendEntry(f"{name} ({regions.count:,})", tuple(colors[0]), "patch")]
+        if isinstance(regions, MeasuredRegions) and regions.kinds and regions.count and not params.color:
+            codes = regions.kind_codes()
+            colors, legend = kind_colors(codes, regions.kinds, {}), legend_of(codes, regions.kinds, {}, "patch")
         if not (params.color_by or params.size_by or params.labels):
-            return Layer(grid, (Regions(grid, regions.labels, colors, params.opacity),), (entry,))
+            return Layer(grid, (Regions(grid, regions.labels, colors, params.opacity),), tuple(legend))
         table, radius = table_of(regions), automatic_radius(grid, regions.count) if params.size_by else 0.0
-        styles = self.row_styles(table, ranges, colors, [entry], MarkShape("patch", radius, True))
+        styles = self.row_styles(table, ranges, colors, legend, MarkShape("patch", radius, True))
         filling = Regions(grid, regions.labels, styles.colors, params.opacity, styles.values, styles.scale)
         prefix = "centroid_" if "centroid_x" in table else ""
         centroids = nearest_inside(grid, regions.labels, np.column_stack([table[prefix + axis] for axis in "xyz"]))

@@ -66,6 +66,10 @@ class FlowDomain:
             offsets -= np.floor(offsets @ np.linalg.pinv(axes) + 1e-9)[:, list(self.grid.periodic)] @ periods
         return np.asarray(corner + offsets)
 
+    def wrapped(self, places: Array) -> Array:
+        """The same places, brought back across periodic seams."""
+        return places if self.grid.periods is None else self.places(self.positions(places))
+
     def moves(self, positions: Array, lengths: Array) -> Array:
         """The changes of place that vectors of true lengths make, at these positions in the world."""
         return np.asarray(np.linalg.solve(stretches(self.grid, positions), lengths[..., None])[..., 0])

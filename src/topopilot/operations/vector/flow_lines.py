@@ -15,6 +15,7 @@ from topopilot.data.mesh import Domain
 from topopilot.data.metric import length_unit
 from topopilot.errors import BadParameter
 from topopilot.kernels.arrays import Array
+from topopilot.kernels.threads import usable_cores
 from topopilot.numerics.integration import IntegralCurves, StopReason, integrate, read
 from topopilot.numerics.probes import Flow
 from topopilot.operations.calculus import require_chart, zeros_on
@@ -111,7 +112,8 @@ class ComputeFlowSeparatrices(Operation):
         near = _ARRIVAL * np.fmin.reduce(reach * np.linalg.norm(directions, axis=1), initial=domain.cell_length)
 
         def arrived(places: Array) -> Array:
-            return np.asarray(rests.query(domain.places(domain.positions(places)))[0] < near)
+            gaps = rests.query(domain.wrapped(places), distance_upper_bound=near, workers=usable_cores())[0]
+            return np.asarray(gaps < near)
 
         trails = follow(seeds, ways, arrived=arrived)
         firsts = np.searchsorted(trails.line, np.arange(len(seeds)))

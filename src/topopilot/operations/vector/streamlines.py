@@ -122,8 +122,9 @@ class ComputeStreamlines(Operation):
             follow = partial(follow, arrived=lambda places: domain.speeds(flow, places) < slow)
             remarks.append(f"the flow is slow nearly everywhere, so lines stop below a speed of {slow:.3g}")
         lines = _both_ways(follow, seeds)
-        distances = np.cumsum(np.linalg.norm(np.diff(lines.places, axis=0, prepend=lines.places[:1]) * scales, axis=1))
-        points = domain.places(domain.positions(lines.places)) * scales
+        moves = np.diff(lines.places, axis=0, prepend=lines.places[:1])
+        distances = np.cumsum(np.sqrt((moves * moves) @ scales**2))
+        points = domain.wrapped(lines.places) * scales
         choose = partial(evenly_spaced, points, lines.line, distances, lines.ends == StopReason.CLOSED)
         spacing *= 2 if count else 1
         for _ in range(_MOST_TRIES):

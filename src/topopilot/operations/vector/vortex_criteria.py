@@ -14,7 +14,7 @@ from topopilot.data.metric import derivative_unit
 from topopilot.data.units import product
 from topopilot.kernels.arrays import Array
 from topopilot.numerics.vortex_criteria import lambda2, okubo_weiss, q_criterion, swirling_strength
-from topopilot.operations.calculus import gradient_on, lost_remarks, per_length_remarks, require_frame
+from topopilot.operations.calculus import from_gradient, lost_remarks, per_length_remarks, require_frame
 from topopilot.workflow import parameters
 from topopilot.workflow.node import Operation, Values
 from topopilot.workflow.parameters import Meaning, Question, phrases
@@ -94,7 +94,6 @@ class ComputeVortexCriterion(Operation):
     takes = (Takes((VectorField,)),)
     gives = ScalarField
     label = "vortex criterion"
-    working_bytes = 48
     stored = False
     words = phrases("vortex criteria, vortex identification criterion, vortex indicator")
 
@@ -111,8 +110,7 @@ class ComputeVortexCriterion(Operation):
     def run(self, field: VectorField) -> ScalarField:
         criterion, grid = _CRITERIA[self.params.kind], field.grid
         units, scale = rate_unit(grid, field.units, criterion.power)
-        values = criterion.compute(gradient_on(grid, field.in_plane()))
-        values *= scale
+        values = from_gradient(grid, field.in_plane(), lambda jacobians: scale * criterion.compute(jacobians))
         made = ScalarField(grid, values, f"{criterion.name} of {field.name}", units, atoms=field.atoms)
         remarks = [f"it is {criterion.meaning}", *per_length_remarks(grid, units), *lost_remarks(field, made)]
         if criterion.compute is okubo_weiss and grid.dimension == 3:

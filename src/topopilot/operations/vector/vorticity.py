@@ -8,8 +8,8 @@ import numpy as np
 from topopilot.data.fields import Field, ScalarField, VectorField
 from topopilot.data.metric import derivative_unit
 from topopilot.kernels.arrays import Array
-from topopilot.numerics.vortex_criteria import curl
-from topopilot.operations.calculus import gradient_on, lost_remarks, per_length_remarks, require_frame
+from topopilot.numerics.vortex_criteria import curl, divergence
+from topopilot.operations.calculus import from_gradient, lost_remarks, per_length_remarks, require_frame
 from topopilot.workflow.node import Operation, Values
 from topopilot.workflow.parameters import phrases
 from topopilot.workflow.types import DataType, Takes
@@ -32,10 +32,9 @@ class FlowDerivative(Operation):
     def derived(self, field: VectorField, values: Array, *remarks: str, sign: int = 1) -> Field:
         sort = ScalarField if values.ndim == 1 else VectorField
         units, scale = derivative_unit(field.grid, field.units)
-        values, remarks = (
-            np.multiply(values, sign * scale, order="C"),
-            (*remarks, *per_length_remarks(field.grid, units)),
-        )
+        if sign * scale != 1:
+            values *= sign * scale
+        remarks = *remarks, *per_length_remarks(field.grid, units)
         made = sort(field.grid, values, f"{self.label} of {field.name}", units, atoms=field.atoms)
         return replace(made, remarks=(*made.description(), *remarks, *lost_remarks(field, made)))
 
@@ -56,7 +55,7 @@ class ComputeVorticity(FlowDerivative):
         return replace(super().output_type(types, values), data=data)
 
     def run(self, field: VectorField) -> Field:
-        spins, sign = curl(gradient_on(field.grid, field.in_plane())), field.grid.handedness
+        spins, sign = from_gradient(field.grid, field.in_plane(), curl), field.grid.handedness
         if field.grid.dimension == 3:
             return self.derived(field, spins, sign=sign)
         axis = ", ".join(f"{part + 0:.3g}" for part in np.cross(*field.grid.frame))
@@ -73,7 +72,7 @@ class ComputeDivergence(FlowDerivative):
     words = phrases("divergence, div, divergence field")
 
     def run(self, field: VectorField) -> Field:
-        return self.derived(field, np.trace(gradient_on(field.grid, field.in_plane()), axis1=1, axis2=2))
+        return self.derived(field, from_gradient(field.grid, field.in_plane(), divergence))
 
 
 OPERATIONS = (ComputeVorticity, ComputeDivergence)

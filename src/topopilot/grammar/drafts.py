@@ -258,7 +258,23 @@ def _false_friends(sentence: Sentence) -> set[int]:
         for edge in sentence.edges
         if edge.category == "KINDS" and any(0 < edge.start - at < 5 for at in after)
     }
+    kinds |= _idle_followers(sentence)
     return {edge.start for edge in counting if edge.start not in slots} | nouns - data | kinds
+
+
+def _idle_followers(sentence: Sentence) -> set[int]:
+    """As in "I got it off the cluster": a lone noun for a step that follows a result, where no result is named."""
+    words, unknown = [*(token.word for token in sentence.tokens), ","], sentence.unknown()
+    if any(edge.category == "RESULT" for edge in sentence.edges):
+        return set()
+    lone = (edge.start for edge in sentence.edges if edge.category == "FOLLOWER" and edge.end == edge.start + 1)
+    return {
+        at
+        for at in lone
+        if (words[at - 1] in ("the", "a", "our", "my") or at - 1 in unknown)
+        and words[at + 1] in _ENDS
+        and not words[at].endswith(("s", "ing"))
+    }
 
 
 def _skip_costs(sentence: Sentence, verbs: set[int], near: float) -> list[float]:
@@ -308,6 +324,8 @@ def _is_usable(parse: Parse, sentence: Sentence, start: int, end: int, is_trusti
         ):
             return False
         if isinstance(atom, Ask) and atom.thing.is_pointer and not atom.thing.rows and not _is_over(words, end):
+            return False
+        if isinstance(atom, Ask) and words[start] == "what" and parse.guesses and words[start + 1] in ("i", "we"):
             return False
         if isinstance(atom, Explain) and (atom.about != "term" or len(words) > 8 or parse.guesses):
             return False

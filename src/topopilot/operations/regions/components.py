@@ -108,7 +108,6 @@ class ComputeComponents(Operation):
         connected component analysis, label image, region properties, regionprops, pore, grain, blob, clump, island,
         labelled region, labeled region, labelled object, labeled object
     """)
-    near_words = phrases("component, object")
     column_words = {
         "surface_area": ("perimeter",),
         "points": ("voxels", "pixels", "voxel count", "pixel count", "number of voxels", "number of pixels"),

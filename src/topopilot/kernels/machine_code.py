@@ -11,7 +11,7 @@ from typing import Any
 import numba
 import numba.cpython.hashing  # Code with a set or a dictionary links to symbols that this defines.
 from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
+from numba.core.runtime.nrt import rtsys
 from numba.core.serialize import dumps
 
 
@@ -88,7 +88,7 @@ class _KernelCache(FunctionCache):
     def load_overload(self, sig: object, target_context: object) -> object:
         """Numba's own would first import all that it can compile, and SciPy, which takes a third of a second."""
         rtsys.initialize(target_context)
-        code = self._load_overload(sig, target_context)  # type: ignore[attr-defined]
+        code = self._load_overload(sig, target_context)  # type: ignore[no-untyped-call]
         if code is None:
             self._before_compiling()
         return code

@@ -7,6 +7,7 @@ layout and the wording of operations are left out, since they can't change a res
 
 import ast
 import hashlib
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
@@ -55,7 +56,7 @@ def reachable(parts: Mapping[str, CodePart], start: str) -> set[str]:
         if name not in found:
             found.add(name)
             # A name that is no part itself belongs to its module. One from another package has no part at all.
-            owners = (use if use in parts else use.rpartition(".")[0] for use in parts[name].uses)
+            owners = (use if use in parts else use.rpartition(".")[0] for use in parts[name].uses - found)
             waiting += [owner for owner in owners if owner in parts]
     return found
 
@@ -72,7 +73,7 @@ def _parts_of(module: str, source: bytes) -> dict[str, CodePart]:
     _drop_prose(tree, is_operations)
     if not is_operations:
         hidden = [_HIDDEN_USES[module]] if module in _HIDDEN_USES else []
-        return {module: _part([tree], [*(target for _, target in _imports(tree)), *hidden])}
+        return {module: _part(_dump(tree), [*(target for _, target in _imports(tree)), *hidden])}
 
     tree = _WithoutAnnotations().visit(tree)
     imports = list(_imports(tree))
@@ -85,27 +86,30 @@ def _parts_of(module: str, source: bytes) -> dict[str, CodePart]:
             loose.append(statement)
 
     def part(own: list[ast.AST]) -> CodePart:
-        statements = own + loose
-        named = {node.id for one in statements for node in ast.walk(one) if isinstance(node, ast.Name)}
+        text = _dump(own + loose)
+        named = set(re.findall(r"\$(\w+)", text))
         uses = [f"{module}.{name}" for name in named & defined.keys()]
-        return _part(statements, [*uses, *(target for name, target in imports if name in named)])
+        return _part(text, [*uses, *(target for name, target in imports if name in named)])
 
-    parts = {f"{module}.{name}": _part([], [target]) for name, target in imports}
+    parts = {f"{module}.{name}": _part("", [target]) for name, target in imports}
     parts |= {f"{module}.{name}": part(statements) for name, statements in defined.items()}
-    return parts | {module: _part([], parts)}
+    return parts | {module: _part("", parts)}
 
 
-def _part(statements: Iterable[ast.AST], uses: Iterable[str]) -> CodePart:
+def _part(text: str, uses: Iterable[str]) -> CodePart:
     used = frozenset(uses)
-    text = "\n".join([*map(_dump, statements), *sorted(used)])
-    return CodePart(hashlib.sha256(text.encode()).hexdigest(), used)
+    return CodePart(hashlib.sha256("\n".join([text, *sorted(used)]).encode()).hexdigest(), used)
 
 
 def _dump(node: object) -> str:
-    """Like `ast.dump`, in a third of its time, which a new install waits for."""
+    """Like `ast.dump`, in a quarter of its time, which a new install waits for. A name has a $ before it."""
+    if type(node) is ast.Name:
+        return f"${node.id}"
+    if type(node) is list:
+        return f"[{','.join(map(_dump, node))}]"
     if isinstance(node, ast.AST):
         return f"{type(node).__name__}({','.join([_dump(getattr(node, name, None)) for name in node._fields])})"
-    return f"[{','.join(map(_dump, node))}]" if isinstance(node, list) else repr(node)
+    return repr(node)
 
 
 def _statements(node: ast.AST) -> Iterator[ast.AST]:

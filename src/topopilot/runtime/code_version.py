@@ -6,6 +6,7 @@ Mending a kernel must never leave an old answer in use, and adding a synonym mus
 import hashlib
 import inspect
 import json
+import re
 import secrets
 import sys
 from contextlib import suppress
@@ -57,8 +58,13 @@ def computing_sources() -> dict[str, bytes]:
 def digests_of(sources: dict[str, bytes]) -> dict[str, str]:
     """For each class in `operations`, by its dotted name, a hash of all the code that it can run."""
     parts = code_parts(sources)
-    classes = [name for name in parts if name.startswith("topopilot.operations.") and _is_class_name(name)]
-    digests = {name: digest_of(parts, reachable(parts, name).union(_ALWAYS_USED)) for name in classes}
+    classes = [
+        f"{module}.{name}"
+        for module, source in sources.items()
+        if module.startswith("topopilot.operations.")
+        for name in re.findall(r"^class (\w+)", source.decode(), re.MULTILINE)
+    ]
+    digests = {name: digest_of(parts, reachable(parts, name).union(_ALWAYS_USED)) for name in classes if name in parts}
     below = digest_of(parts, (name for name in parts if not name.startswith("topopilot.operations")))
     return digests | {_WHOLE_LIBRARY: hashlib.sha256(" ".join([below, *sorted(digests.values())]).encode()).hexdigest()}
 
@@ -87,11 +93,6 @@ def _digests() -> dict[str, str]:
 @cache
 def _libraries() -> str:
     return " ".join(map(version, _NUMERICAL_LIBRARIES))
-
-
-def _is_class_name(dotted: str) -> bool:
-    name = dotted.rpartition(".")[2].lstrip("_")
-    return name[:1].isupper() and not name.isupper()
 
 
 def _is_ours(plug_in: type) -> bool:

@@ -90,7 +90,7 @@ def level_sets(
         slab, recent = slabs[row], np.empty(_EDGES_OF_A_CELL << int(layout[0][0]).bit_length(), narrow)
         found = slab.level, slab.crossed, slab.cases, slab.repeated, first_point[row] - slab.repeated_points
         own = corners[first_corner[row] :]
-        _march(closed.ravel(), *found, *_case_table(dimension), *layout, recent, points, anchors, own)
+        _march(closed.ravel(), *found, *_case_table(dimension)[:3], *layout, recent, points, anchors, own)
 
     together(*(partial(march, row) for row, slab in enumerate(slabs) if slab.points or slab.corners))
     facets, bounds = corners.reshape(-1, dimension), first_point[:: len(slabs) // len(heights) if heights else 1]
@@ -109,9 +109,8 @@ def _survey(start: int, stop: int, closed: Array, level: float) -> _Slab:
         least = closed.dtype.type(level)
         least = least if float(least) >= level else np.nextafter(least, closed.dtype.type(np.inf))
     is_above = values >= least
-    is_general = np.count_nonzero(is_above) + np.count_nonzero(values < least) == len(values) and not (
-        float(least) == level and (values == least).any()
-    )
+    is_clear = values > least if float(least) == level else is_above
+    is_general = np.count_nonzero(is_clear) + np.count_nonzero(values < least) == len(values)
     # What a cell reads at a corner that it lacks is arbitrary, and the table ignores it.
     bits, spare, stride = is_above.view(np.uint8), np.empty(len(values), np.uint8), 1
     for axis, length in enumerate(closed.shape[::-1]):
@@ -124,21 +123,27 @@ def _survey(start: int, stop: int, closed: Array, level: float) -> _Slab:
     crossed = np.flatnonzero(np.less(spare, (1 << (1 << dimension)) - 2, out=spare.view(np.bool_)))
     cases = np.empty(len(crossed), np.uint16)
     repeated, before = int(np.searchsorted(crossed, layer if start else 0)), (first + skipped) * layer
-    _name_cases(crossed, bits, before, closed.shape[-1], layer, dimension, cases)
-    shared, own = (np.bincount(part, minlength=len(table.points)) for part in np.split(cases, [repeated]))
+    shared, own = np.zeros((2, len(table.points)), np.int64)
+    for part, tally in ((slice(repeated), shared), (slice(repeated, None), own)):
+        _name_cases(crossed[part], bits, before, closed.shape[-1], layer, dimension, cases[part], tally)
     counts = (int(one) for one in (shared @ table.point_counts, own @ table.point_counts, own @ table.corner_counts))
     return _Slab(float(level), crossed, cases, repeated, *counts, bool(is_general))
 
 
 def _layout(cells: Cells, shape: tuple[int, ...], ticks: Sequence[Array] | None) -> tuple[Array, ...]:
-    """How far each corner lies before a cell's last one, in ids and along x, y and z; the lengths; and the ticks."""
+    """What `_march` knows of the lattice.
+
+    That is how far each corner lies before a cell's last one, in ids and along x, y and z; where in the ring each case
+    finds the points of its facets; and the lengths and the ticks of the axes.
+    """
     lengths, backs = np.ones(3, np.int64), np.zeros((len(cells.corners), 3), np.int64)
     lengths[list(cells.lattice.axes)], backs[:, cells.lattice.axes] = shape[::-1], 1 - cells.corners
     places = np.zeros((3, lengths.max()))
     for axis, length in enumerate(lengths):
         places[axis, :length] = np.arange(length) if ticks is None else ticks[axis][:length]
     behind = backs @ np.cumprod([1, *lengths[:2]])
-    return behind, backs, (np.arange(_EDGES_OF_A_CELL) - _EDGES_OF_A_CELL * behind[:, None]).ravel(), lengths, places
+    owners = (np.arange(_EDGES_OF_A_CELL) - _EDGES_OF_A_CELL * behind[:, None]).ravel()
+    return behind, backs, owners[_case_table(len(shape)).corners[: 1 << len(behind)]], lengths, places
 
 
 def _mended(points: Array, facets: Array, anchors: Array, bounds: Array) -> tuple[Array, Array, Array]:
@@ -188,8 +193,10 @@ def _case_table(dimension: int) -> _Cases:
 
 
 @in_place_kernel
-def _name_cases(crossed: Array, bits: Array, before: int, row: int, layer: int, dimension: int, cases: Array) -> None:
-    """Fill `cases` from the corners' `bits`, and turn the places in those that are `crossed` into ids."""
+def _name_cases(
+    crossed: Array, bits: Array, before: int, row: int, layer: int, dimension: int, cases: Array, tally: Array
+) -> None:
+    """Fill and tally `cases` from the corners' `bits`, and turn the places in those that are `crossed` into ids."""
     row_start = row_end = outside = 0
     for i in range(len(crossed)):
         cell = crossed[i] + before
@@ -199,6 +206,7 @@ def _name_cases(crossed: Array, bits: Array, before: int, row: int, layer: int, 
             outside |= (dimension == 3 and cell % layer < row) << 1
         cases[i] = bits[np.uint64(crossed[i])] | (outside | (cell == row_start)) << (1 << dimension)
         crossed[i] = cell
+        tally[cases[i]] += 1
 
 
 @in_place_kernel
@@ -212,7 +220,6 @@ def _march(
     point_counts: Array,
     edges: Array,
     corner_counts: Array,
-    case_corners: Array,
     behind: Array,
     backs: Array,
     owners: Array,
@@ -239,21 +246,25 @@ def _march(
             if turn >= repeated:
                 top, bottom = values[np.uint64(cell - behind[high])], values[np.uint64(cell - behind[low])]
                 share = (level - top) / (np.float64(bottom) - top)
-                for axis in range(3):
-                    index = cell - row_start if axis == 0 else j if axis == 1 else k
-                    start = ticks[axis, np.uint64(index - backs[high, axis])]
-                    end = ticks[axis, np.uint64(index - backs[low, axis])]
-                    points[np.uint64(point), axis] = start + share * (end - start)
+                at = np.uint64(point)
+                points[at, 0] = _between(ticks, 0, cell - row_start, backs, high, low, share)
+                points[at, 1] = _between(ticks, 1, j, backs, high, low, share)
+                points[at, 2] = _between(ticks, 2, k, backs, high, low, share)
                 if len(anchors):
                     anchor = cell - behind[high] if top == level else _OFF_VERTEX
-                    anchors[np.uint64(point)] = anchor if bottom == bottom else _MISSING
+                    anchors[at] = anchor if bottom == bottom else _MISSING
             point += 1
         if turn >= repeated:
-            for i in range(np.uint64(corner_counts[case])):
-                corners[corner + i] = recent[
-                    np.uint64((_EDGES_OF_A_CELL * cell + owners[case_corners[case, i]]) & last)
-                ]
-            corner += np.uint64(corner_counts[case])
+            own, count = _EDGES_OF_A_CELL * cell, np.uint64(corner_counts[case])
+            for i in range(count):
+                corners[corner + i] = recent[np.uint64((own + owners[case, i]) & last)]
+            corner += count
+
+
+@in_place_kernel
+def _between(ticks: Array, axis: int, index: int, backs: Array, high: int, low: int, share: float) -> float:
+    start, end = ticks[axis, np.uint64(index - backs[high, axis])], ticks[axis, np.uint64(index - backs[low, axis])]
+    return float(start + share * (end - start))
 
 
 @in_place_kernel

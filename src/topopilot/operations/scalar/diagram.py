@@ -19,6 +19,7 @@ from topopilot.operations.draw.value_range import ValueRange, field_range
 from topopilot.operations.scalar.pairs import SCALAR_OR_BLOCKS, PairExtrema
 from topopilot.operations.scalar.saddle_pairs import PairSaddles, PairVoids, SaddlePairs
 from topopilot.operations.scalar.simplification import SIMPLIFY_IF_IN_FORCE
+from topopilot.topology.scalar.adjacency import stable_order
 from topopilot.workflow import parameters
 from topopilot.workflow.node import Embedding, Node, Operation, Values
 from topopilot.workflow.parameters import Meaning, Question, phrases
@@ -134,7 +135,7 @@ class ComputePersistenceDiagram(Operation):
         columns = zip(*(np.broadcast_arrays(*family) for family in families), strict=True)
         dimension, finite, birth, death, born_at, dies_at = map(np.concatenate, columns)
         rows = np.flatnonzero(np.isin(dimension, listed) & ((death > birth) | ~finite))
-        rows = rows[np.argsort((birth / 2 - death / 2)[rows], kind="stable")]
+        rows = rows[stable_order((birth / 2 - death / 2)[rows])]
         kept = (column[rows] for column in (dimension, birth, death, born_at, dies_at, finite))
         units = self.inputs[0].type.units
         dimension, birth, death, born_at, dies_at, finite = kept

@@ -8,7 +8,7 @@ import numpy as np
 
 from topopilot.kernels.arrays import Array
 from topopilot.kernels.compiled import in_place_kernel
-from topopilot.topology.scalar.function import as_keys
+from topopilot.topology.scalar.function import as_keys, index_type
 
 # A side is a mask. XOR with it leaves keys and ids alone, or reverses the order of both, so code that is written
 # for minima serves for maxima. Throughout, "deeper" means nearer to the side's extrema.
@@ -76,7 +76,7 @@ def deepest_first(vertices: Array, levels: Array, side: int) -> Array:
 
 
 def stable_order(levels: Array) -> Array:
-    """The stable argsort of levels, none of which is missing.
+    """The stable argsort of float or int64 levels, none of which is missing.
 
     A plain sort of keys that carry their index is several times faster. Keys too wide for that lose their last bits,
     and those that this leaves in the wrong order are sorted again.
@@ -84,11 +84,11 @@ def stable_order(levels: Array) -> Array:
     keys, bits = as_keys(levels), len(levels).bit_length()
     widest = max(-int(keys.min(initial=0)), int(keys.max(initial=0)))
     lost = max(0, widest.bit_length() + bits - 63)
-    packed = keys >> lost
+    packed = np.right_shift(keys, lost, out=None if lost or keys is levels else keys)
     packed <<= bits
-    packed |= np.arange(len(keys))
+    packed |= np.arange(len(keys), dtype=index_type(len(keys)))
     packed.sort()
-    order: Array = packed & ((1 << bits) - 1)
+    order: Array = np.bitwise_and(packed, (1 << bits) - 1, out=None if lost else packed)
     if lost:
         packed >>= bits
         tied = np.append(packed[1:] == packed[:-1], False)

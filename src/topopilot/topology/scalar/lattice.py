@@ -283,24 +283,28 @@ def _classify(
     found_upper: Array,
 ) -> int:
     """Drop the neighbours that aren't there, note the slopes, and list and count the vertices that aren't regular."""
-    count, whole = np.uint64(0), (len(table) - 1) | _ITSELF
+    inner, whole = np.uint8(len(inside) >> 1), len(table) - 1
     for i in range(np.uint64(len(slopes))):
+        found_lower[i] = lower[i] * ((pattern[i] == inner) & (present[i] == 0xFFFF))
+    # Those at an edge or a gap now pass for minima, and so get a second look.
+    suspects = np.uint64(0)
+    for i in range(np.uint64(len(slopes))):
+        code = inner_table[found_lower[i]]
+        slopes[i] = code
+        if code >> 8:
+            found[suspects] = i
+            suspects += np.uint64(1)
+    count = 0
+    for suspect in range(suspects):
+        i = np.uint64(found[suspect])
         there = present[i] & inside[pattern[i]]
-        if there == whole:
-            code = np.uint64(inner_table[lower[i]])
-        elif there & _ITSELF:
-            lower[i] &= there
-            down, up = table[lower[i]], table[np.uint64(lower[i] ^ there ^ _ITSELF)]
-            code = np.uint64(down & _NIBBLE | (down >> 4) << 8 | up << 4)
-        else:
-            lower[i], code = 0, np.uint64(0)
-        slopes[i], found[count] = code, i  # written ahead, to spare a branch that can't be predicted
-        count += code >> np.uint64(8)
-    for row in range(count):
-        i = np.uint64(found[row])
-        found_lower[row], found_upper[row] = lower[i], lower[i] ^ (present[i] & inside[pattern[i]]) ^ _ITSELF
-        found[row] += start
-    return np.int64(count)
+        around = np.uint64(there & whole if there & _ITSELF else 0)
+        below = lower[i] & around
+        down, up = table[below], table[below ^ around]
+        lower[i], slopes[i] = below, down & _NIBBLE | up << 4
+        found[count], found_lower[count], found_upper[count] = start + np.int64(i), below, below ^ around
+        count += ((down | up) > _NIBBLE) & (there >= _ITSELF)
+    return count
 
 
 @in_place_kernel

@@ -20,8 +20,8 @@ class Pairs:
     Each connected piece of the domain has one minimum and one maximum that stay unpaired: `piece_minima[i]` and
     `piece_maxima[i]`.
 
-    Both families are in the order of their sweep. The last three arrays spare `simplify` and `contour_depths` a sweep.
-    They give the extremum that each merges into and, for a maximum, a neighbour of its saddle on its own side.
+    Both families are in the order of their sweep. The last four arrays spare `simplify` and `contour_depths` a sweep.
+    They give the extremum that each merges into and, for a maximum, a neighbour of its saddle on either side.
     """
 
     minima: Array
@@ -38,6 +38,7 @@ class Pairs:
     piece_maximum_values: Array
     maximum_elders: Array
     maximum_gates: Array
+    maximum_elder_gates: Array
     minimum_elders: Array
 
     @property
@@ -65,8 +66,7 @@ def extremum_pairs(f: Function) -> Pairs:
     sweeps = sweeps_of(f, MAXIMA, MINIMA)
     peaks = next(sweeps).merges
     (rising,) = sweeps
-    minima, minimum_saddles = rising.merges.extrema, rising.merges.saddles
-    minimum_elders = rising.merges.elders
+    minima, minimum_saddles, minimum_elders, *_ = rising.merges
     piece_minima, piece_maxima = rising.pieces()
     del rising
 
@@ -88,5 +88,6 @@ def extremum_pairs(f: Function) -> Pairs:
         piece_maximum_values=values_at(piece_maxima),
         maximum_elders=peaks.elders,
         maximum_gates=peaks.gates,
+        maximum_elder_gates=peaks.elder_gates,
         minimum_elders=minimum_elders,
     )

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from topopilot.kernels.arrays import Array
+from topopilot.kernels.threads import in_slabs
 from topopilot.topology.scalar.adjacency import MAXIMA, MINIMA
 from topopilot.topology.scalar.flooding import Basins, flood
-from topopilot.topology.scalar.function import Function, vertex_keys
+from topopilot.topology.scalar.function import Function, has_gaps, vertex_keys
 from topopilot.topology.scalar.links import links_of, neighbours_of
 from topopilot.topology.scalar.pairs import Pairs
 from topopilot.topology.scalar.splicing import splice
@@ -52,14 +53,16 @@ def simplify(f: Function, pairs: Pairs, threshold: float) -> Simplified:
         outermost = ~kept[merges.extrema] & kept[merges.elders]
         if not outermost.any():
             return
-        basins = flood(neighbours, keys, side, merges.saddles[outermost], merges.gates[outermost])
+        basins = flood(neighbours, keys, side, merges, outermost)
         # Few thresholds need orienting. A call with no basins compiles it, so that a later one doesn't stall.
         orient(neighbours, keys, basins if for_good else Basins(*(part[:0] for part in basins)))
         # In a neck the saddle can be a survivor of the other side, and the basin must not pass it.
         splice(keys, basins, above=kept[basins.saddles] ^ (side == MINIMA))
         flattened.append(basins)
 
-    peaks = Merges(pairs.maxima, pairs.maximum_saddles, pairs.maximum_elders, pairs.maximum_gates)
+    peaks = Merges(
+        pairs.maxima, pairs.maximum_saddles, pairs.maximum_elders, pairs.maximum_gates, pairs.maximum_elder_gates
+    )
     flatten(peaks, MAXIMA, for_good=False)
     links = links_of(f.complex, neighbours, keys)
     # A flood can leave extrema of the other side in what it flattens. Orienting leaves them only in dead ends.
@@ -73,10 +76,12 @@ def simplify(f: Function, pairs: Pairs, threshold: float) -> Simplified:
     del links
 
     # The values come last, so that they and the sweeps never take memory at once.
-    values = f.values.copy()
+    values = np.empty(len(keys), f.values.dtype)
+    in_slabs(lambda start, stop: np.copyto(values[start:stop], f.values[start:stop]), len(values), grain=1 << 20)
     for basins in flattened:
         values[basins.members] = np.repeat(values[basins.saddles], np.diff(basins.first))
-    keys[np.isnan(values)] = 0
+    if has_gaps(values):
+        keys[np.isnan(values)] = 0
     return Simplified(values, keys, extrema[~kept[extrema]])
 
 

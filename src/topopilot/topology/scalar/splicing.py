@@ -3,15 +3,16 @@
 import numpy as np
 
 from topopilot.kernels.arrays import Array
-from topopilot.kernels.compiled import kernel
+from topopilot.kernels.compiled import in_place_kernel
 from topopilot.kernels.threads import in_slabs
-from topopilot.topology.scalar.adjacency import precedes
+from topopilot.topology.scalar.adjacency import precedes, stable_order
 from topopilot.topology.scalar.flooding import Basins
 from topopilot.topology.scalar.function import index_type
 
 _TABLE_BITS = 11  # about 2**11 bands
 _BUCKETS_PER_CUT = 32
-_ENOUGH_BUCKETS = 1 << 19
+_ENOUGH_BUCKETS = 1 << 18
+_RUN = 1024
 
 
 def splice(keys: Array, basins: Basins, above: Array) -> None:
@@ -21,15 +22,14 @@ def splice(keys: Array, basins: Basins, above: Array) -> None:
     """
     sizes = np.diff(basins.first)
     cut_keys, cut_ids = keys[basins.saddles], basins.saddles + above
-    turns = np.lexsort((cut_ids, cut_keys))
+    turns = stable_order(cut_ids)
+    turns = turns[stable_order(cut_keys[turns])]
     room = np.concatenate([[0], np.cumsum(sizes[turns] + 1)])
     floors = cut_keys.copy()
     floors[turns] += room[:-1]
     _make_room(keys, cut_keys[turns], cut_ids[turns], room)
-    places = np.arange(len(basins.members)) - np.repeat(basins.first[:-1], sizes)
-    places *= np.repeat(np.where(above, 1, -1), sizes)
-    places += np.repeat(floors + np.where(above, 1, sizes), sizes)
-    keys[basins.members] = places
+    starts, steps = floors + np.where(above, 1, sizes), np.where(above, 1, -1)
+    in_slabs(_place, len(basins.members), basins.members, basins.first, starts, steps, keys)
 
 
 def _make_room(keys: Array, cut_keys: Array, cut_ids: Array, room: Array) -> None:
@@ -38,20 +38,28 @@ def _make_room(keys: Array, cut_keys: Array, cut_ids: Array, room: Array) -> Non
     Keys of floats crowd into a small part of their range. So the range is cut into equal bands, and each band
     into buckets by the number of cuts that it has.
     """
-    lowest, highest = int(cut_keys[0]), int(cut_keys[-1])
+    lowest, highest = int(cut_keys[0]) - 1, int(cut_keys[-1]) + 1
     band_bits = max(0, (highest - lowest).bit_length() - _TABLE_BITS)
     bands = (cut_keys >> band_bits) - (lowest >> band_bits)
-    cuts_in_band = np.bincount(bands)
+    cuts_in_band = np.bincount(bands, minlength=(highest >> band_bits) - (lowest >> band_bits) + 1)
     wanted = cuts_in_band * np.clip(_ENOUGH_BUCKETS // len(cut_keys), 2, _BUCKETS_PER_CUT)
     bucket_bits = np.minimum(np.frexp(wanted)[1], band_bits).astype(np.int64)
     first_bucket = np.concatenate([[0], np.cumsum(1 << bucket_bits)])
     shifts = band_bits - bucket_bits
     buckets = first_bucket[bands] + ((cut_keys & ((1 << band_bits) - 1)) >> shifts[bands])
-    first_cut = np.cumsum(np.bincount(buckets + 1, minlength=first_bucket[-1] + 1), dtype=index_type(len(keys)))
-    in_slabs(_shift, len(keys), keys, cut_keys, cut_ids, room, band_bits, first_bucket, shifts, first_cut)
+    # A bucket with no cut holds the room that its keys need. Any other holds ~ its first cut.
+    table = np.repeat(room.astype(index_type(room[-1])), np.diff(buckets, prepend=0, append=first_bucket[-1]))
+    first_cuts = np.flatnonzero(np.diff(buckets, prepend=-1))
+    table[buckets[first_cuts]] = ~first_cuts
+
+    def shift(start: int, stop: int) -> None:
+        entries = np.empty(_RUN, np.int64)
+        _shift(start, stop, keys, cut_keys, cut_ids, room, band_bits, first_bucket, shifts, table, entries)
+
+    in_slabs(shift, len(keys))
 
 
-@kernel
+@in_place_kernel
 def _shift(
     start: int,
     stop: int,
@@ -62,23 +70,45 @@ def _shift(
     band_bits: int,
     first_bucket: Array,
     shifts: Array,
-    first_cut: Array,
+    table: Array,
+    entries: Array,
 ) -> None:
-    """Add to each key the `room` that the cuts before it need. A binary search within its bucket counts those cuts."""
-    lowest, highest = cut_keys[0], cut_keys[-1]
+    """Add to each key the `room` that the cuts before it need.
+
+    Each stage has a short loop of its own over a run of keys, so that many reads of the table are under way at once.
+    """
+    lowest, highest = cut_keys[0] - 1, cut_keys[-1] + 1
     first_band, within_band = lowest >> band_bits, (1 << band_bits) - 1
-    for vertex in range(start, stop):
-        key = keys[np.uint64(vertex)]
-        if key > highest:
-            keys[np.uint64(vertex)] = key + room[-1]
-        elif key >= lowest:
-            band = np.uint64((key >> band_bits) - first_band)
-            bucket = first_bucket[band] + ((key & within_band) >> shifts[band])
-            low, high = np.int64(first_cut[np.uint64(bucket)]), np.int64(first_cut[np.uint64(bucket + 1)])
+    for run in range(start, stop, _RUN):
+        own = keys[run : run + _RUN if run + _RUN < stop else stop]
+        for i in range(len(own)):
+            near = lowest if own[i] < lowest else highest if own[i] > highest else own[i]
+            band = np.uint64((near >> band_bits) - first_band)
+            entries[i] = first_bucket[band] + ((near & within_band) >> shifts[band])
+        for i in range(len(own)):
+            entries[i] = table[np.uint64(entries[i])]
+        for i in range(len(own)):
+            if entries[i] >= 0:
+                own[i] += entries[i]
+                continue
+            key, other, low, high, stride = own[i], run + i, ~entries[i], ~entries[i], 1
+            while high < len(cut_keys) and not precedes(key, other, cut_keys[high], cut_ids[high]):
+                low, high, stride = high + 1, high + stride, 2 * stride
+            high = high if high < len(cut_keys) else len(cut_keys)
             while low < high:
                 middle = (low + high) >> 1
-                if precedes(key, vertex, cut_keys[middle], cut_ids[middle]):
+                if precedes(key, other, cut_keys[middle], cut_ids[middle]):
                     high = middle
                 else:
                     low = middle + 1
-            keys[np.uint64(vertex)] = key + room[np.uint64(low)]
+            own[i] = key + room[low]
+
+
+@in_place_kernel
+def _place(start: int, stop: int, members: Array, first: Array, starts: Array, steps: Array, keys: Array) -> None:
+    """Give each basin's members the keys that count on from its start, by its step."""
+    basin = 0
+    for place in range(start, stop):
+        while first[basin + 1] <= place:
+            basin += 1
+        keys[members[place]] = starts[basin] + steps[basin] * (place - first[basin])

@@ -7,7 +7,7 @@ old order, though, which makes many saddles in 3D, so it is kept for what the fl
 import numpy as np
 
 from topopilot.kernels.arrays import Array
-from topopilot.kernels.compiled import kernel
+from topopilot.kernels.compiled import in_place_kernel
 from topopilot.topology.scalar.adjacency import Neighbours
 from topopilot.topology.scalar.flooding import Basins
 from topopilot.topology.scalar.function import MISSING
@@ -32,7 +32,7 @@ def orient(neighbours: Neighbours, keys: Array, basins: Basins) -> None:
     _orient(*basins, keys, *neighbours, numbers, vertices, parents, lows, slots, before, after)
 
 
-@kernel
+@in_place_kernel
 def _orient(
     saddles: Array,
     first_member: Array,
@@ -59,7 +59,7 @@ def _orient(
             members[member] = vertices[number]
 
 
-@kernel
+@in_place_kernel
 def _search(
     saddle: int,
     gate: int,
@@ -102,7 +102,7 @@ def _search(
     return count
 
 
-@kernel
+@in_place_kernel
 def _thread(count: int, parents: Array, lows: Array, is_behind: Array, before: Array, after: Array) -> None:
     """Link the vertices in a list from the shore to the saddle, each beside its parent on the side of its low."""
     after[_SHORE], before[_SADDLE], is_behind[_SHORE] = _SADDLE, _SHORE, True

@@ -26,23 +26,25 @@ class Merges(NamedTuple):
     """The m merges of a sweep, as (m,) arrays of vertex ids.
 
     At `saddles[i]`, the component of `extrema[i]` merges into that of `elders[i]`. `gates[i]` is a neighbour of the
-    saddle in the component that ends.
+    saddle in the component that ends, and `elder_gates[i]` one in the other.
     """
 
     extrema: Array
     saddles: Array
     elders: Array
     gates: Array
+    elder_gates: Array
 
 
 class _Visit(NamedTuple):
-    """Each extremum's eldest relative. For each merge: two ages, the saddle's row in the links, and the gate."""
+    """Each extremum's eldest relative. For each merge: two ages, the saddle's row in the links, and two gates."""
 
     piece: Array
     ended: Array
     absorbing: Array
     rows: Array
     gates: Array
+    elder_gates: Array
 
 
 class Sweep:
@@ -65,9 +67,19 @@ class Sweep:
         self.extrema = extrema
         self.ages_below = Descent(neighbours, links.slopes, side, extrema).labels_below
 
-        self._piece, self.ended, self.absorbing, rows, gates = self._visit(self._worth_visiting())
-        saddles, gates = links.vertex[rows].astype(np.int64), gates.astype(np.int64)
-        self.merges = Merges(extrema[self.ended], saddles, extrema[self.absorbing], gates)
+        self._piece, self.ended, self.absorbing, rows, *gates = self._visit(self._worth_visiting())
+        self._saddles, self._gates = links.vertex[rows], gates
+
+    @property
+    def saddles(self) -> Array:
+        """The int64 id of each merge's saddle."""
+        return self._saddles.astype(np.int64)
+
+    @property
+    def merges(self) -> Merges:
+        """The merges by their int64 vertex ids."""
+        gates = (each.astype(np.int64) for each in self._gates)
+        return Merges(self.extrema[self.ended], self.saddles, self.extrema[self.absorbing], *gates)
 
     def _worth_visiting(self) -> Array:
         """The rows of the links that may be merges.
@@ -92,10 +104,12 @@ class Sweep:
         turns, ages = deepest_first(saddles, self.levels, self.side), self.ages_below(gates)
         piece = np.arange(len(self.extrema), dtype=ages.dtype)
         piece[: self._favoured] = 0
-        columns = np.empty((4, min(len(piece), len(gates))), ages.dtype)
+        columns = np.empty((5, min(len(piece), len(gates))), ages.dtype)
         count = _merge(turns, first_gate, ages, np.empty(len(turns), np.int32), np.empty_like(ages), piece, columns)
-        ended, absorbing, forks, ways = columns[:, :count]
-        return _Visit(piece, ended, absorbing, rows[forks], gates[first_gate[forks] + ways])
+        ended, absorbing, forks, *ways = columns[:, :count]
+        return _Visit(
+            piece, ended.copy(), absorbing.copy(), rows[forks], *(gates[first_gate[forks] + way] for way in ways)
+        )
 
     def eldest_in_piece(self, vertices: Array) -> Array:
         """For each of these vertices, the id of the eldest extremum in its piece of the domain."""
@@ -126,7 +140,7 @@ def sweeps_of(f: Function, *sides: int) -> Iterator[Sweep]:
 def _merge(
     turns: Array, first_gate: Array, ages: Array, counts: Array, queue: Array, parents: Array, columns: Array
 ) -> int:
-    """Fill a column for each merge: the age that ends, the one that absorbs it, the fork, and which of its gates."""
+    """Fill a column for each merge: the age that ends, the one that absorbs it, the fork, and its gate to each."""
     # Queued ahead, since the union-find would wait for each of these scattered reads in turn.
     tail = 0
     for turn, fork in enumerate(turns):
@@ -136,14 +150,16 @@ def _merge(
             tail += 1
     head = count = 0
     for turn, fork in enumerate(turns):
-        elder = len(parents)
+        elder, elder_way = len(parents), 0
         for way in range(counts[turn]):
-            elder = min(elder, find(parents, queue[head + way]))
+            root = queue[head + way] = find(parents, queue[head + way])
+            elder, elder_way = root if root < elder else elder, way if root < elder else elder_way
         for way in range(counts[turn]):
-            younger = find(parents, queue[head + way])
-            if younger != elder:
+            younger = queue[head + way]
+            if parents[younger] != elder:
                 parents[younger] = elder
-                columns[0, count], columns[1, count], columns[2, count], columns[3, count] = younger, elder, fork, way
+                columns[0, count], columns[1, count], columns[2, count] = younger, elder, fork
+                columns[3, count], columns[4, count] = way, elder_way
                 count += 1
         head += counts[turn]
     for age in range(len(parents)):

@@ -1,6 +1,7 @@
 """Merge trees, and the contour tree that two of them make (Carr, Snoeyink and Axen 2003)."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -11,7 +12,7 @@ from topopilot.kernels.compiled import in_place_kernel
 from topopilot.kernels.threads import together
 from topopilot.topology.scalar.adjacency import MAXIMA, MINIMA, LinkCounts, deepest_first, distinct, find
 from topopilot.topology.scalar.critical import kinds_of
-from topopilot.topology.scalar.function import Function
+from topopilot.topology.scalar.function import Function, index_type
 from topopilot.topology.scalar.loops import has_loops
 from topopilot.topology.scalar.sweep import Sweep, sweeps_of
 
@@ -37,11 +38,14 @@ def merge_tree(f: Function, leaves: Literal["minima", "maxima"]) -> TreeArcs:
     """
     side = {"minima": MINIMA, "maxima": MAXIMA}[leaves]
     (sweep,) = sweeps_of(f, side)
-    nodes = distinct(sweep.extrema, sweep.merges.saddles, sweep.pieces()[1])
-    parents = _parents(sweep, nodes)
+    nodes = distinct(sweep.extrema, sweep.saddles, sweep.pieces()[1])
+    parents = np.full(len(nodes), -1, index_type(len(nodes)))
+    _hang(sweep, nodes, deepest_first(nodes, sweep.levels, MINIMA).astype(parents.dtype), parents)
+    kinds = _kinds(f, sweep.links, nodes)
+    del sweep
     children = np.flatnonzero(parents >= 0)
     lower, upper = (children, parents[children]) if side == MINIMA else (parents[children], children)
-    return _tree(f, sweep.links, nodes, lower, upper)
+    return TreeArcs(nodes[lower], nodes[upper], nodes, kinds)
 
 
 def merge_tree_nodes(f: Function) -> Array:
@@ -62,36 +66,44 @@ def contour_tree(f: Function) -> TreeArcs:
             "its maxima do."
         )
     nodes = _nodes_of_both(rising, falling)
-    parents = np.stack(together(lambda: _parents(rising, nodes), lambda: _parents(falling, nodes)))
-    children = np.stack([np.bincount(row[row >= 0], minlength=len(nodes)) for row in parents])
+    kinds, narrow = _kinds(f, rising.links, nodes), index_type(len(nodes))
+    ascending, parents = (
+        deepest_first(nodes, rising.levels, MINIMA).astype(narrow),
+        np.full((2, len(nodes)), -1, narrow),
+    )
+    together(
+        partial(_hang, rising, nodes, ascending, parents[0]), partial(_hang, falling, nodes, ascending, parents[1])
+    )
+    del rising, falling, ascending
     arcs = np.empty_like(parents)
-    count = _prune(parents, children, np.zeros(len(nodes), np.bool_), arcs)
-    return _tree(f, rising.links, nodes, *arcs[:, :count])
+    count = _prune(parents, np.zeros_like(parents), np.zeros(len(nodes), np.bool_), arcs)
+    return TreeArcs(nodes[arcs[0, :count]], nodes[arcs[1, :count]], nodes, kinds)
 
 
 def _nodes_of_both(rising: Sweep, falling: Sweep) -> Array:
-    return distinct(rising.extrema, rising.merges.saddles, falling.extrema, falling.merges.saddles)
+    return distinct(rising.extrema, rising.saddles, falling.extrema, falling.saddles)
 
 
-def _tree(f: Function, links: LinkCounts, nodes: Array, lower: Array, upper: Array) -> TreeArcs:
-    kinds = kinds_of(links, f.complex.dimension)[np.searchsorted(links.vertex, nodes.astype(links.vertex.dtype))]
-    return TreeArcs(nodes[lower], nodes[upper], nodes, kinds)
+def _kinds(f: Function, links: LinkCounts, nodes: Array) -> Array:
+    return np.asarray(
+        kinds_of(links, f.complex.dimension)[np.searchsorted(links.vertex, nodes.astype(links.vertex.dtype))]
+    )
 
 
-def _parents(sweep: Sweep, nodes: Array) -> Array:
-    """The merge tree on `nodes`, which include its own: the index of each one's parent, or -1."""
-    parents = np.full(len(nodes), -1, np.int64)
-    components = np.arange(len(sweep.extrema))
-    turns = deepest_first(nodes, sweep.levels, sweep.side)
-    merges = sweep.merges.saddles, sweep.ended, sweep.absorbing
-    _chain(turns, nodes, sweep.ages_below(nodes), *merges, components, np.full_like(components, -1), parents)
-    return parents
+def _hang(sweep: Sweep, nodes: Array, ascending: Array, parents: Array) -> None:
+    """Write the merge tree on `nodes`, which include its own, as the index of each one's parent."""
+    turns, ages = ascending if sweep.side == MINIMA else ascending[::-1].copy(), sweep.ages_below(nodes)
+    components = np.arange(len(sweep.extrema), dtype=ages.dtype)
+    # Gathered ahead, since the union-find would wait for each of these scattered reads in turn.
+    vertices, ages = nodes.astype(ages.dtype)[turns], ages[turns]
+    merges = sweep.saddles, sweep.ended, sweep.absorbing
+    _chain(turns, vertices, ages, *merges, components, np.full_like(components, -1), parents)
 
 
 @in_place_kernel
 def _chain(
     turns: Array,
-    nodes: Array,
+    vertices: Array,
     ages: Array,
     saddles: Array,
     ended: Array,
@@ -102,12 +114,12 @@ def _chain(
 ) -> None:
     """Replay the merges, and hang the latest node of each component on the next one that the sweep meets in it."""
     merge = 0
-    for node in turns:
-        while merge < len(saddles) and saddles[merge] == nodes[node]:
+    for turn, node in enumerate(turns):
+        while merge < len(saddles) and saddles[merge] == vertices[turn]:
             parents[latest[ended[merge]]] = node
             components[ended[merge]] = absorbing[merge]
             merge += 1
-        component = find(components, ages[node])
+        component = find(components, ages[turn])
         if latest[component] >= 0:
             parents[latest[component]] = node
         latest[component] = node
@@ -116,6 +128,10 @@ def _chain(
 @in_place_kernel
 def _prune(parents: Array, children: Array, pruned: Array, arcs: Array) -> int:
     """Move leaves from the two merge trees (rows 0 and 1) to `arcs` (lower and upper ends), until none is left."""
+    for tree in range(2):
+        for node in range(len(pruned)):
+            if parents[tree, node] >= 0:
+                children[tree, parents[tree, node]] += 1
     count = 0
     for node in range(len(pruned)):
         while not pruned[node] and children[0, node] + children[1, node] == 1:

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from topology.scalar.plain import Plain, any_fields, field
 
-from topopilot.topology.scalar import Function, critical_vertices, extremum_pairs, simplify
+from topopilot.topology.scalar import Function, critical_vertices, extremum_pairs, flooding, simplify
 
 
 def persistences(plain):
@@ -40,11 +40,14 @@ def checked(f, plain, threshold):
 
 
 @settings(max_examples=250)
-@given(any_fields(), st.data())
-def test_exactly_the_persistent_extrema_survive_twice_over(f, data):
+@given(any_fields(), st.sampled_from([0, 3, flooding._LARGE]), st.data())
+def test_exactly_the_persistent_extrema_survive_twice_over(f, large, data):
+    """Basins of more than `large` vertices are flooded through channels."""
     plain = Plain(f)
-    for _ in range(2):
-        f, plain = checked(f, plain, data.draw(st.sampled_from(thresholds(plain)[::-1])))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(flooding, "_LARGE", large)
+        for _ in range(2):
+            f, plain = checked(f, plain, data.draw(st.sampled_from(thresholds(plain)[::-1])))
 
 
 @pytest.mark.parametrize("shape", [(9, 10), (4, 4, 5), (2, 30), (30,)])

@@ -1,5 +1,7 @@
 """Fields too small to have any topology, and fields large enough to be shared among threads."""
 
+from inspect import signature
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -80,6 +82,5 @@ def test_number_types_and_layouts_share_their_kernels():
     kernels = lattice._classify, descent._follow, sweep._merge, flooding._flood, bipolar._orient, splicing._shift
     # Meshes bring one more signature to some, as their patterns are wider than a byte.
     for kernel in kernels:
-        assert len(kernel.dispatcher.signatures) == len(
-            {"array(uint8" in str(list(map(str, types))) for types in kernel.dispatcher.signatures}
-        )
+        names, signatures = list(signature(kernel.py_func).parameters), kernel.dispatcher.signatures
+        assert len(signatures) == len({dict(zip(names, types, strict=True)).get("pattern") for types in signatures})

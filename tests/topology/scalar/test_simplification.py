@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from topology.scalar.plain import Plain, any_fields, field
 
-from topopilot.topology.scalar import Function, critical_vertices, extremum_pairs, flooding, simplify
+from topopilot.topology.scalar import Function, critical_vertices, extremum_pairs, flooding, simplification, simplify
 
 
 def persistences(plain):
@@ -40,12 +40,20 @@ def checked(f, plain, threshold):
 
 
 @settings(max_examples=250)
-@given(any_fields(), st.sampled_from([0, 3, flooding._LARGE]), st.data())
-def test_exactly_the_persistent_extrema_survive_twice_over(f, large, data):
-    """Basins of more than `large` vertices are flooded through channels."""
+@given(
+    any_fields(),
+    st.sampled_from([0, 3, flooding._LARGE]),
+    st.sampled_from([0, 64]),
+    st.sampled_from([1, 16]),
+    st.data(),
+)
+def test_exactly_the_persistent_extrema_survive_twice_over(f, large, tiny, few, data):
+    """The sizes that choose between the ways of flooding and of checking are scaled down to these fields."""
     plain = Plain(f)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(flooding, "_LARGE", large)
+        patch.setattr(simplification, "_TINY", tiny)
+        patch.setattr(simplification, "_FEW", few)
         for _ in range(2):
             f, plain = checked(f, plain, data.draw(st.sampled_from(thresholds(plain)[::-1])))
 

@@ -31,6 +31,11 @@ class Basins(NamedTuple):
     first: Array
     members: Array
 
+    def slots(self, rows: Array) -> Array:
+        """The places in `members` of all the members of the basins in these rows."""
+        sizes = self.first[rows + 1] - self.first[rows]
+        return np.asarray(np.arange(sizes.sum()) + np.repeat(self.first[rows + 1] - np.cumsum(sizes), sizes))
+
 
 def flood(neighbours: Neighbours, keys: Array, side: int, merges: Merges, chosen: Array) -> Basins:
     """List the vertices of the basins that end at the `chosen` merges, in the order in which they are to follow those.

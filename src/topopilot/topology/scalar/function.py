@@ -64,7 +64,7 @@ def vertex_levels(f: Function) -> Array:
 
 def has_gaps(levels: Array) -> bool:
     """Whether any of the (n,) levels is missing."""
-    least = np.min(in_slabs(lambda start, stop: levels[start:stop].min(), len(levels), grain=1 << 20))
+    least = np.min(in_slabs(lambda start, stop: levels[start:stop].min(), len(levels), grain=1 << 22))
     return bool(np.isnan(least) if levels.dtype.kind == "f" else least == MISSING)
 
 
@@ -79,7 +79,7 @@ def value_keys(values: Array) -> Array:
     bits = read_only(values).view(integer)
     infinity = int(np.array(np.inf, values.dtype).view(integer))
     keys = np.empty(len(values), np.int64)
-    in_slabs(_sign_magnitudes, len(keys), bits, int(np.iinfo(integer).max), infinity, keys)
+    in_slabs(_sign_magnitudes, len(keys), bits, int(np.iinfo(integer).max), infinity, keys, grain=1 << 19)
     return keys
 
 

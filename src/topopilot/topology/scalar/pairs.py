@@ -63,12 +63,11 @@ def extremum_pairs(f: Function) -> Pairs:
     These are the persistence pairs in dimension 0 (Edelsbrunner, Letscher and Zomorodian 2002) of the field and of its
     negative. Only the critical vertices are sorted: see `sweep`.
     """
-    sweeps = sweeps_of(f, MAXIMA, MINIMA)
-    peaks = next(sweeps).merges
-    (rising,) = sweeps
+    falling, rising = sweeps_of(f, MAXIMA, MINIMA)
+    peaks = falling.merges
     minima, minimum_saddles, minimum_elders, *_ = rising.merges
     piece_minima, piece_maxima = rising.pieces()
-    del rising
+    del falling, rising
 
     def values_at(vertices: Array) -> Array:
         return f.values[vertices].astype(np.float64)

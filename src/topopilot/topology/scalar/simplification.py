@@ -8,15 +8,20 @@ from dataclasses import dataclass
 import numpy as np
 
 from topopilot.kernels.arrays import Array
+from topopilot.kernels.compiled import in_place_kernel
 from topopilot.kernels.threads import in_slabs
-from topopilot.topology.scalar.adjacency import MAXIMA, MINIMA
+from topopilot.topology.scalar.adjacency import MAXIMA, MINIMA, LinkCounts, Neighbours, distinct, precedes
 from topopilot.topology.scalar.flooding import Basins, flood
-from topopilot.topology.scalar.function import Function, has_gaps, vertex_keys
+from topopilot.topology.scalar.function import MISSING, Function, has_gaps, vertex_keys
 from topopilot.topology.scalar.links import links_of, neighbours_of
 from topopilot.topology.scalar.pairs import Pairs
 from topopilot.topology.scalar.splicing import splice
 from topopilot.topology.scalar.st_numbering import orient
 from topopilot.topology.scalar.sweep import Merges, Sweep
+
+_PIT, _PEAK = 1, 2
+_TINY = 64  # vertices, too few for their order to make many saddles
+_FEW = 16  # Where over one vertex in so many has changed, it is quicker to look at them all.
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,30 +54,41 @@ def simplify(f: Function, pairs: Pairs, threshold: float) -> Simplified:
     neighbours, keys = neighbours_of(f.complex), vertex_keys(f)
     flattened: list[Basins] = []
 
-    def flatten(merges: Merges, side: int, for_good: bool) -> None:
+    def flatten(merges: Merges, side: int, for_good: bool) -> Array:
+        """Returns the vertices whose links this changes."""
         outermost = ~kept[merges.extrema] & kept[merges.elders]
         if not outermost.any():
-            return
+            return np.empty(0, np.int64)
         basins = flood(neighbours, keys, side, merges, outermost)
-        # Few thresholds need orienting. A call with no basins compiles it, so that a later one doesn't stall.
-        orient(neighbours, keys, basins if for_good else Basins(*(part[:0] for part in basins)))
+        if for_good:
+            orient(neighbours, keys, basins)
         # In a neck the saddle can be a survivor of the other side, and the basin must not pass it.
         splice(keys, basins, above=kept[basins.saddles] ^ (side == MINIMA))
+        if side == MINIMA and not for_good:
+            _mend_tiny(neighbours, keys, basins)
         flattened.append(basins)
+        return np.concatenate([basins.saddles, basins.members], dtype=basins.members.dtype)
 
-    peaks = Merges(
-        pairs.maxima, pairs.maximum_saddles, pairs.maximum_elders, pairs.maximum_gates, pairs.maximum_elder_gates
-    )
-    flatten(peaks, MAXIMA, for_good=False)
-    links = links_of(f.complex, neighbours, keys)
+    def survey() -> tuple[LinkCounts, Array]:
+        links = links_of(f.complex, neighbours, keys)
+        extrema = links.vertices_where((links.lower == 0) | (links.upper == 0))
+        return links, extrema[~kept[extrema]]
+
+    peaks = pairs.maxima, pairs.maximum_saddles, pairs.maximum_elders, pairs.maximum_gates, pairs.maximum_elder_gates
+    flatten(Merges(*peaks), MAXIMA, for_good=False)
+    links: LinkCounts | None
+    links, unwanted = survey()
     # A flood can leave extrema of the other side in what it flattens. Orienting leaves them only in dead ends.
     for side, for_good in ((MINIMA, False), (MAXIMA, True), (MINIMA, True)):
-        if not kept[links.extrema(side)].all():
-            merges = Sweep(neighbours, keys, links, side, favoured=kept).merges
-            del links
-            flatten(merges, side, for_good)
-            links = links_of(f.complex, neighbours, keys)
-    extrema = links.vertices_where((links.lower == 0) | (links.upper == 0))
+        if (_extremal(neighbours, keys, unwanted) & (_PIT if side == MINIMA else _PEAK)).any():
+            merges = Sweep(neighbours, keys, links or survey()[0], side, favoured=kept).merges
+            links = None
+            changed = flatten(merges, side, for_good)
+            if len(changed) > len(keys) // _FEW:
+                links, unwanted = survey()
+            else:
+                suspects = np.concatenate([unwanted, changed])
+                unwanted = distinct(suspects[(_extremal(neighbours, keys, suspects) > 0) & ~kept[suspects]])
     del links
 
     # The values come last, so that they and the sweeps never take memory at once.
@@ -82,7 +98,26 @@ def simplify(f: Function, pairs: Pairs, threshold: float) -> Simplified:
         values[basins.members] = np.repeat(values[basins.saddles], np.diff(basins.first))
     if has_gaps(values):
         keys[np.isnan(values)] = 0
-    return Simplified(values, keys, extrema[~kept[extrema]])
+    return Simplified(values, keys, unwanted)
+
+
+def _mend_tiny(neighbours: Neighbours, keys: Array, basins: Basins) -> None:
+    """Orient the tiny basins in which the flood left an extremum. That often spares a round over the whole field."""
+    sizes = np.diff(basins.first)
+    slots = basins.slots(np.flatnonzero(sizes <= _TINY))
+    strays = slots[_extremal(neighbours, keys, basins.members[slots]) > 0]
+    rows = distinct(np.searchsorted(basins.first, strays, "right") - 1)
+    members = basins.members[basins.slots(rows)]
+    places = keys[members]
+    orient(neighbours, keys, Basins(basins.saddles[rows], np.cumsum(np.append(0, sizes[rows])), members))
+    keys[members] = places
+
+
+def _extremal(neighbours: Neighbours, keys: Array, vertices: Array) -> Array:
+    """For each of these vertices, the bit `_PIT` if it is a minimum, and `_PEAK` if it is a maximum."""
+    kinds = np.empty(len(vertices), np.uint8)
+    in_slabs(_compare_with_neighbours, len(kinds), vertices.astype(np.int64, copy=False), keys, *neighbours, kinds)
+    return kinds
 
 
 def _survivors(pairs: Pairs, threshold: float, size: int) -> Array:
@@ -92,3 +127,19 @@ def _survivors(pairs: Pairs, threshold: float, size: int) -> Array:
         kept[pairs.maxima[pairs.maximum_persistence >= threshold]] = True
     kept[pairs.piece_minima] = kept[pairs.piece_maxima] = True
     return kept
+
+
+@in_place_kernel
+def _compare_with_neighbours(
+    start: int, stop: int, vertices: Array, keys: Array, pattern: Array, first: Array, steps: Array, kinds: Array
+) -> None:
+    for i in range(start, stop):
+        vertex, kind = vertices[i], _PIT | _PEAK
+        for slot in range(first[pattern[vertex]], first[pattern[vertex] + 1]):
+            other = vertex + steps[np.uint64(slot)]
+            key = keys[np.uint64(other)]
+            if key != MISSING and other != vertex:
+                kind &= _PEAK if precedes(key, other, keys[vertex], vertex) else _PIT
+            if not kind:
+                break
+        kinds[i] = kind

@@ -77,7 +77,7 @@ def reduce_block(
         # Ties go by ids in the whole, which here aren't in the order of those in the block.
         order = np.empty(block.size, np.int64)
         order[np.lexsort((ids_of(np.arange(block.size)), values))] = np.arange(block.size)
-    sweeps = list(sweeps_of(Function(block, values, order), MINIMA, MAXIMA))
+    sweeps = sweeps_of(Function(block, values, order), MINIMA, MAXIMA)
     levels = values if order is None else np.where(np.isnan(values), np.nan, order)
     rising, falling = (_joins(sweep, block, levels) for sweep in sweeps)
     pieces = np.stack(sweeps[0].pieces())

@@ -4,7 +4,6 @@ Each component of a saddle's lower link leads down to a minimum, and those minim
 (Chiang, Lenz, Lu and Rote 2005).
 """
 
-from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -126,14 +125,11 @@ class Sweep:
         return self.extrema[eldest], opposite[first_of_piece]
 
 
-def sweeps_of(f: Function, *sides: int) -> Iterator[Sweep]:
-    """One sweep of the field for each side, sharing one pass over the links.
-
-    Each is made only when it is asked for, since it holds an array as large as the field.
-    """
+def sweeps_of(f: Function, *sides: int) -> list[Sweep]:
+    """One sweep of the field for each side, sharing one pass over the links."""
     neighbours, levels = neighbours_of(f.complex), vertex_levels(f)
     links = links_of(f.complex, neighbours, levels)
-    return (Sweep(neighbours, levels, links, side) for side in sides)
+    return together(*(partial(Sweep, neighbours, levels, links, side) for side in sides))
 
 
 @in_place_kernel

@@ -62,6 +62,8 @@ def test_wrf_shares_the_grid_of_its_scalars_and_is_turned_to_the_compass(tmp_pat
     assert_array_equal(places(wind), places(load(path, array="T")))
     assert_allclose(wind.values[:, :2], np.sqrt(0.5), atol=1e-3)
     assert_allclose(wind.values[:, 2], places(wind)[:, 2] + 0.5)
+    assert asked(path, "LoadVectorField", arrays=["U", "V"]) == ("axes", ("bottom_top=0", "bottom_top=2"))
+    assert load(path, "LoadVectorField", arrays=["U", "V"], axes="bottom_top=2").grid.shape == (6, 5, 1)
 
 
 def test_the_globe_keeps_its_seam():

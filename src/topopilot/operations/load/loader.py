@@ -147,6 +147,8 @@ class Loader(Root):
         ):
             raise BadParameter(cls.arrays_parameter, f"The arrays {names} aren't on the same grid.")
         widths = cls.widths(grids[0].dimension)
+        if cls.gives is VectorField and width == len(owners) == 2 and (question := _which_level(owners, grids[0])):
+            raise question
         if width not in widths or len(owners) not in (1, width):
             wanted = " or ".join(map(str, widths))
             problem = f"{with_article(cls.gives.noun).capitalize()} has {wanted} component{'s' * (wanted != '1')}"
@@ -296,6 +298,23 @@ def _staggering(owners: Sequence[tuple[str, Source]]) -> Staggering | None:
         return None
     header = owners[0][1].header
     return staggering_of(grids, tuple(dict.fromkeys([header.grid, *header.other_grids.values()])))
+
+
+def _which_level(owners: Sequence[tuple[str, Source]], grid: Domain) -> BadParameter | None:
+    """A model's two horizontal components, on a map or on staggered grids, are a vector field at any one level."""
+    name, source = owners[0]
+    if not isinstance(grid, Grid) or grid.dimension < 3 or not (level := info_of(name, source).level_axis):
+        return None
+    answer, count = source.answers.axes or "", grid.shape[2]
+    if not (grid.geographic or grid.projection or grid is not owners[1][1].header.grid_of(owners[1][0])):
+        return None
+    ends = " to ".join(f"{height:.6g}" for height in grid.coordinate(2)[[0, -1], 0, 0])
+    return BadParameter(
+        "axes",
+        f"{name} and {owners[1][0]} are only the horizontal components, on {count} levels of {grid.axis_titles[2]} "
+        f"from {ends}. Which level, counted from 0? (For a field in 3D, name the vertical component too.)",
+        tuple(f"{answer},{level}={place}".lstrip(",") for place in (0, count - 1)) if "=" in answer or not answer else (),
+    )
 
 
 def _centred(part: Loaded, component: int, staggering: Staggering) -> Loaded:

@@ -148,6 +148,13 @@ def test_the_indices_of_a_rough_wind_sum_to_two():
     assert len(zeros.places) > 10 and np.where(zeros.keeps_orientation, 1, -1).sum() == 2
 
 
+def test_a_crop_across_the_seam_can_be_followed_and_measured():
+    node = tp.LoadScalarField(on_the_globe(f=unit_vectors(globe())[:, 0]))
+    assert np.abs(tp.Crop(node, x=(-30, 30), y=(-30, 30)).compute().grid.bounds[:, 0]).max() <= 30
+    cap = tp.ComputeComponents(node, above=0.5).to_pandas().iloc[0]
+    assert (cap["size"], cap["surface_area"]) == pytest.approx((np.pi * 6371**2, np.pi * 6371 * 3**0.5), rel=0.02)
+
+
 def test_an_export_stays_on_the_globe(tmp_path):
     tp.LoadScalarField(on_the_globe(f=ramp(*globe().T))).export(tmp_path / "f.vtu")
     assert_ramp(field := load(tmp_path / "f.vtu"))

@@ -86,6 +86,15 @@ class Mesh(DomainBase):
             return interpolate(self.points)
         return positions_of(interpolate(unit_vectors(self.points)), self.bounds[:, 0].mean() - 180)
 
+    def without_jump(self) -> Self:
+        """A region across the jump in its longitudes counts on past it. The whole globe keeps its own numbers."""
+        ordered = np.sort(self.points[:, 0])
+        if not self.geographic or np.ptp(self.points[self.cells, 0], axis=1).max() < 180 or np.ptp(ordered) > 360:
+            return self
+        west = ordered[np.diff(ordered).argmax() + 1]
+        moved = self.points + np.outer(self.points[:, 0] < west, (360, 0, 0)) - (360 * (west > 180), 0, 0)
+        return replace(self, points=moved) if np.ptp(moved[self.cells, 0], axis=1).max() < 180 else self
+
     def refined(self, factor: int) -> Self:
         """Each triangle cut into small ones with points of their own, `factor` along each edge."""
         count = (factor + 1) * (factor + 2) // 2

@@ -110,7 +110,12 @@ class BlockReader(Reader):
                 block.rows_turned,
                 members,
             )
-            placed[block.name] = _BlockOnGrid(block, roles, replace(info, doubt=block.doubt or doubt, level_axis=by_role["z"].name if "z" in by_role else ""), *grids[key])
+            placed[block.name] = _BlockOnGrid(
+                block,
+                roles,
+                replace(info, doubt=block.doubt or doubt, level_axis=by_role["z"].name if "z" in by_role else ""),
+                *grids[key],
+            )
         if not placed:
             held = ", ".join(
                 f"{b.name} ({' × '.join(f'{a.name} {a.size}'.strip() for a in b.axes)})" for b in blocks[:8]

@@ -200,23 +200,12 @@ def _distinct(points: Array, geographic: bool) -> tuple[Array, Array]:
     return points[is_first], (np.cumsum(is_first) - 1)[first]
 
 
-def _without_jump(points: Array, cells: Array) -> Array:
-    """A region across the jump in its longitudes counts on past it. The whole globe keeps its own numbers."""
-    ordered = np.sort(points[:, 0])
-    if np.ptp(points[cells, 0], axis=1).max() < 180 or np.ptp(ordered) > 360:
-        return points
-    west = ordered[np.diff(ordered).argmax() + 1]
-    moved = points + np.outer(points[:, 0] < west, (360, 0, 0)) - (360 * (west > 180), 0, 0)
-    return moved if np.ptp(moved[cells, 0], axis=1).max() < 180 else points
-
-
 def _domain(points: Array, cells: Array, geographic: bool, numbers: Array) -> SampledDomain:
     cells = cells[(np.diff(np.sort(cells, axis=1), axis=1) > 0).all(axis=1)].astype(np.int64)
     if not len(cells):
         raise Malformed("its points can't be joined into a single triangle")
-    points = _without_jump(points, cells) if geographic else points
     unused = np.bincount(cells.ravel(), minlength=len(points)) == 0
-    domain = SampledDomain(Mesh(points, cells, geographic=geographic), unused)
+    domain = SampledDomain(Mesh(points, cells, geographic=geographic).without_jump(), unused)
     if unused.any():
         domain = replace(domain, remarks=(f"{counted(int(unused.sum()), 'point')} in no cell, and so left out",))
     if len(points) == len(numbers):

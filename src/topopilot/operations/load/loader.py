@@ -313,7 +313,9 @@ def _which_level(owners: Sequence[tuple[str, Source]], grid: Domain) -> BadParam
         "axes",
         f"{name} and {owners[1][0]} are only the horizontal components, on {count} levels of {grid.axis_titles[2]} "
         f"from {ends}. Which level, counted from 0? (For a field in 3D, name the vertical component too.)",
-        tuple(f"{answer},{level}={place}".lstrip(",") for place in (0, count - 1)) if "=" in answer or not answer else (),
+        tuple(f"{answer},{level}={place}".lstrip(",") for place in (0, count - 1))
+        if "=" in answer or not answer
+        else (),
     )
 
 

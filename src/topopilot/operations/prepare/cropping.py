@@ -90,7 +90,8 @@ def _cropped(grid: Domain, box: Crop.Parameters) -> DomainPart:
         vertices, cells = np.unique(grid.cells[inside[grid.cells].all(axis=1)], return_inverse=True)
         if not len(vertices):
             raise too_small
-        return DomainPart(replace(grid, points=grid.points[vertices], cells=cells), lambda rows: rows[vertices])
+        region = replace(grid, points=grid.points[vertices], cells=cells).without_jump()
+        return DomainPart(region, lambda rows: rows[vertices])
     indices, ticks = [], []
     for axis, count in enumerate(grid.shape):
         own = dict(zip(ranges, masks, strict=True)).get(axis, inside) if aligned else inside

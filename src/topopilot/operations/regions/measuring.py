@@ -112,7 +112,7 @@ def _level_surfaces(field: ScalarField, labels: Array, count: int, level: float,
     depths[depths == 0] = 1e-6 * -depths.max(where=depths < 0, initial=-1)
     if isinstance(grid, Mesh):
         part = cut(grid.complex, grid.points, depths, 0.0)
-        points, facets, owners = part.sample(grid.points), part.cells, labels[part.low[part.cells[:, 0]]]
+        points, facets, owners = grid.between(part.sample), part.cells, labels[part.low[part.cells[:, 0]]]
     else:
         found = level_sets(grid.lattice, depths, [0.0])
         points, facets = grid.locate(found.indices), found.cells

@@ -29,11 +29,15 @@ Sort = Literal[
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """`kinds` are those that the column `kind` can hold, and `note` says what other columns mean."""
+    """`kinds` are those that the column `kind` can hold, and `note` says what other columns mean.
+
+    `noun` is what they are counted as, in the plural, where their sort doesn't say enough.
+    """
 
     columns: Table
     kinds: tuple[Kind, ...] = ()
     note: str = ""
+    noun: str = ""
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())))
@@ -51,7 +55,11 @@ def _points(points: Points) -> Rows:
 
 
 def _features(regions: MeasuredRegions) -> Rows:
-    return Rows(regions.features, note=f"Size is {size_meaning(regions.grid)}; x, y and z are {regions.places}.")
+    note = f"Size is {size_meaning(regions.grid)}; x, y and z are {regions.places}."
+    if not regions.kinds:
+        return Rows(regions.features, note=note)
+    columns = regions.features | {"kind": names_of(regions.kind_codes(), regions.kinds)}
+    return Rows(columns, regions.kinds, note, regions.noun)
 
 
 def _regions(regions: Segmentation) -> Rows:

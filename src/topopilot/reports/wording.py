@@ -11,7 +11,9 @@ from topopilot.workflow.workflow import Workflow
 
 def spaced(name: str) -> str:
     """Write an operation's name as words: "ComputeMergeTree" gives "Compute merge tree"."""
-    return re.sub(r"(?<=.)([A-Z])", r" \1", name).capitalize().replace("morse smale", "Morse-Smale")
+    first, *others = re.split(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", name)
+    words = " ".join([first, *(word if word.isupper() else word.lower() for word in others)])
+    return words.replace("morse smale", "Morse-Smale").replace("laplacian", "Laplacian")
 
 
 def title(name: str) -> str:

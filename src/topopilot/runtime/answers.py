@@ -219,7 +219,9 @@ def _counted(count: int, kind: Kind) -> str:
 
 
 def _singular(plural: str) -> str:
-    return "class" if plural == "classes" else plural.replace("trices", "trix").removesuffix("s")
+    return (
+        "class" if plural == "classes" else plural.replace("trices", "trix").replace("tices", "tex").removesuffix("s")
+    )
 
 
 def _total(rows: Rows, sort: Sort, query: Query) -> str:
@@ -229,7 +231,8 @@ def _total(rows: Rows, sort: Sort, query: Query) -> str:
     parts = [_counted(count, kind) for kind, count in counts.items() if count or named]
     if sort == "points" and len(parts) == 1:
         return parts[0] + where
-    return counted(len(rows), _singular(sort), sort) + where + (f" ({', '.join(parts)})" if parts else "")
+    noun = rows.noun or sort
+    return counted(len(rows), _singular(noun), noun) + where + (f" ({', '.join(parts)})" if parts else "")
 
 
 def _doubts(rows: Rows) -> str:

@@ -38,20 +38,13 @@ _SPOKEN = {
     "f - mean(f)": phrases("""
         subtract the spatial mean, subtract its spatial mean, remove the spatial mean, minus its spatial mean,
         minus the spatial mean, spatial anomaly, deviation from the spatial mean, subtract the domain mean,
-        subtract the bulk velocity, subtract the bulk flow
+        subtract the bulk velocity, subtract the bulk flow, subtract the mean flow, remove the mean flow,
+        minus the mean flow, minus its mean flow
     """),
     "det(f)": ("determinant",),
     "trace(f)": ("tensor trace", "trace of the tensor"),
     "(f + transpose(f))/2": ("symmetric part",),
     "(f - transpose(f))/2": phrases("antisymmetric part, skew symmetric part"),
-}
-# Of a series, these are more likely to mean its mean over time.
-_NEARLY = {
-    "f - mean(f)": tuple(
-        f"{verb} mean {noun}"
-        for verb in ("subtract the", "remove the", "minus the", "minus its")
-        for noun in ("flow", "velocity", "wind")
-    )
 }
 _WHICH = Question(
     "expression",
@@ -82,7 +75,7 @@ class Calculate(Operation):
                 f"At most {LONGEST} characters, nested {DEEPEST} deep."
             ),
             AfterValidator(_readable),
-            Meaning("formula", words=("formula",), names=_SPOKEN, near_names=_NEARLY, implies=True, question=_WHICH),
+            Meaning("formula", words=("formula",), names=_SPOKEN, implies=True, question=_WHICH),
         ]
 
     params: Parameters

@@ -179,6 +179,7 @@ class ReduceTime(Preparation):
                         anomaly, time anomaly, temporal anomaly, departure from the time mean,
                         deviation from the time mean, departure from the ensemble mean, subtract the time mean,
                         minus its time mean, minus the time mean, remove the time mean,
+                        subtract the mean flow, remove the mean flow, minus the mean flow, minus its mean flow,
                         subtract the ensemble mean
                     """),
                 },

@@ -88,8 +88,9 @@ class TrackRegions(SeriesOperation):
             found, new_sizes = overlaps_of(labels, regions.labels, regions.count, measures)
             smaller = np.minimum(sizes[found.earlier], new_sizes[found.later])
             shares = np.divide(found.sizes, smaller, out=np.ones(len(smaller)), where=smaller > 0).clip(max=1)
-            # A vortex that moves into the place of one that turns the other way is not that one.
-            new_senses = regions.features.get("sense", np.zeros(regions.count))
+            # A vortex that moves into the place of one that turns the other way is not that one. In 3D, though, the
+            # sense that is seen changes as a vortex leans.
+            new_senses = regions.features.get("sense", np.zeros(regions.count)) * (regions.grid.dimension == 2)
             kept = (shares >= self.params.min_overlap - _ROUNDING) & (senses[found.earlier] == new_senses[found.later])
             found = Overlaps(*(column[kept] for column in found))
             goes_on = continuing(found)

@@ -33,7 +33,7 @@ _DEPARTURE, _ARRIVAL = 0.02, 0.01
 
 _PATH_WORDS = phrases("""
     particle path, pathline, path line, particle, particle trajectory, particle trajectories, particle trace,
-    tracer, tracer particle, particle advection, path of particles, paths of particles
+    tracer, tracer particle, particle advection, path of particles, paths of particles, trace particles
 """)
 
 Seeds = Annotated[

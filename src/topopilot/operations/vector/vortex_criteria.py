@@ -87,7 +87,12 @@ class ComputeVortexCriterion(Operation):
         kind: Annotated[
             Literal["q", "lambda2", "swirl", "okubo-weiss"],
             Field(description="In a vortex q and swirl are positive, and lambda2 and okubo-weiss negative."),
-            Meaning("choice", names={kind: phrases(one.words) for kind, one in _CRITERIA.items()}, question=_WHICH),
+            Meaning(
+                "choice",
+                names={kind: phrases(one.words) for kind, one in _CRITERIA.items()},
+                near_names={"q": ("q",)},
+                question=_WHICH,
+            ),
         ]
 
     params: Parameters

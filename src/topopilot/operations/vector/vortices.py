@@ -37,9 +37,10 @@ _HOW_STRONG = Question(
     "fraction",
     "Where does a vortex end? Give a fraction of the largest Q, which measures how far rotation outweighs strain.",
     (
+        ("0.001", "faint ones too, such as those far down a wake"),
         ("0.01", "weak vortices too, down to a tenth of the fastest spin"),
-        ("0.05", "a usual choice"),
-        ("0.2", "only the cores of the strong ones"),
+        ("0.05", "the strong ones"),
+        ("0.2", "only the cores of the strongest"),
     ),
 )
 # In 3D: an axis within about 17° of level is seen from the side, and a ring's vorticity cancels to less than this.

@@ -27,15 +27,17 @@ Task = Callable[[Array], object]
 load = tp.LoadScalarField
 
 TTK_SCRIPT = """
-import sys, time, numpy, topologytoolkit, vtk
-f, image = numpy.load(sys.argv[1]), vtk.vtkImageData()
+import sys, time, numpy, topologytoolkit
+from vtkmodules.vtkCommonCore import vtkFloatArray
+from vtkmodules.vtkCommonDataModel import vtkImageData
+f, image = numpy.load(sys.argv[1]), vtkImageData()
 image.SetDimensions(*(*f.shape[::-1], 1)[:3])
-values = vtk.vtkFloatArray()
+values = vtkFloatArray()
 values.SetVoidArray(f, f.size, 1)
 values.SetName("f")
 image.GetPointData().SetScalars(values)
 graph = getattr(topologytoolkit, sys.argv[2])()
-graph.SetInputData(image)
+graph.SetInputDataObject(0, image)
 graph.SetInputArrayToProcess(0, 0, 0, 0, "f")
 graph.SetDebugLevel(0)
 if sys.argv[2] == "ttkFTMTree":

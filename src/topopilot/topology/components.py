@@ -18,6 +18,7 @@ from topopilot.topology.scalar.function import index_type
 from topopilot.topology.scalar.lattice import directions
 from topopilot.topology.scalar.pieces import piece_roots
 
+_GRAIN = 1 << 16
 CONNECTIVITIES = {2: (4, 8), 3: (6, 18, 26)}
 """For each dimension, how many neighbours are reached by a step along one axis, along up to two, and up to three."""
 
@@ -46,23 +47,35 @@ def label_components(complex: Complex, inside: Array, connectivity: int | None =
         labels[starts] = numbers
         return labels, starts[firsts]
 
-    cells = Cells(complex)
+    first, runs, roots = _joined_runs(complex, inside, connectivity)
+    numbers, firsts = _numbered(roots, runs)
+    labels = np.empty(len(inside), np.int32).reshape(len(first) - 1, -1)
+    in_slabs(_paint_runs, len(labels), first, runs, numbers, labels, grain=_GRAIN // labels.shape[1])
+    return labels.ravel(), (np.searchsorted(first, firsts, side="right") - 1) * labels.shape[1] + runs[firsts, 0]
+
+
+def count_components(lattice: Lattice, inside: Array, connectivity: int | None = None) -> int:
+    """How many components `label_components` would find."""
+    roots = _joined_runs(lattice, inside, connectivity)[2]
+    return int(np.count_nonzero(roots == np.arange(len(roots), dtype=roots.dtype)))
+
+
+def _joined_runs(lattice: Lattice, inside: Array, connectivity: int | None) -> tuple[Array, Array, Array]:
+    """Each row's first run, each run's start and stop in its row, and each run's parent in a union-find forest."""
+    cells = Cells(lattice)
     counts, wraps = np.array((*cells.vertex_counts, 1)[:3]), np.array((*cells.periodic, False)[:3])
-    rows, grain = read_only(inside).view(np.uint8).reshape(-1, counts[0]), (1 << 16) // counts[0]
+    rows, grain = read_only(inside).view(np.uint8).reshape(-1, counts[0]), _GRAIN // counts[0]
     first = np.zeros(len(rows) + 1, np.int64)
     in_slabs(_count_runs, len(rows), rows, first[1:], grain=grain)
     np.cumsum(first, out=first)
     runs = np.empty((first[-1], 2), np.int32)
     in_slabs(_list_runs, len(rows), rows, first, runs, grain=grain)
     roots = np.arange(len(runs), dtype=index_type(len(runs)))
-    join = first, runs, counts, wraps, _earlier_rows(complex.dimension, connectivity), roots
+    join = first, runs, counts, wraps, _earlier_rows(lattice.dimension, connectivity), roots
     # Each thread joins the rows of its own slab, and then one joins the slabs.
     for start, stop in in_slabs(_join_runs, len(rows), False, *join, grain=grain):
         _join_runs(start, stop, True, *join)
-    numbers, firsts = _numbered(roots, runs)
-    labels = np.empty(rows.shape, np.int32)
-    in_slabs(_paint_runs, len(rows), first, runs, numbers, labels, grain=grain)
-    return labels.ravel(), (np.searchsorted(first, firsts, side="right") - 1) * counts[0] + runs[firsts, 0]
+    return first, runs, roots
 
 
 def _numbered(roots: Array, runs: Array) -> tuple[Array, Array]:

@@ -11,6 +11,7 @@ from topopilot.data.colors import rgb
 from topopilot.data.fields import ScalarField
 from topopilot.data.grid import Grid
 from topopilot.data.measures import vertex_measures
+from topopilot.data.mesh import Domain
 from topopilot.data.scene import Dots, Layer, XYChart
 from topopilot.errors import BadParameter
 from topopilot.kernels.arrays import Array
@@ -103,16 +104,16 @@ class ComputeBettiCurves(Operation):
         # A few levels are charted on the whole curves, where those come at no cost.
         is_marked = len(asked) <= MOST_LEVELS_TOLD and not own.connectivity
         levels = np.union1d(asked, _spread(field)) if is_marked and own.levels else asked
-        rising = np.array([sign * rounded_level(field, level) for level in levels[::sign]])
+        rising = np.array([sign * rounded_level(field, level) for level in levels[::sign]], field.values.dtype)
+        values = field.values if sign > 0 else -field.values
         if own.connectivity and isinstance(field.grid, Grid):
-            values = sign * field.values
             rows = [voxel_betti_numbers(field.grid.lattice, values <= level, own.connectivity) for level in rising]
             numbers = BettiNumbers(*np.array(rows, np.int64).reshape(-1, 4).T)
         elif field.is_blank:
             numbers = BettiNumbers(*np.zeros((4, len(rising)), np.int64))
         else:
             numbers = betti_numbers(oriented(field, own.side), rising)
-        columns = {**numbers._asdict(), "volume_fraction": _fractions(field, sign, rising)}
+        columns = {**numbers._asdict(), "volume_fraction": _fractions(field.grid, values, rising)}
         curves = {"level": levels} | {name: column[::sign] for name, column in columns.items()}
         remarks = connectivity_remarks(own.connectivity, field.grid)
         rows_asked = np.searchsorted(levels, asked)
@@ -127,15 +128,16 @@ def _spread(field: ScalarField) -> Array:
     return np.unique(np.linspace(low, high, 2 if is_binary else _USUAL_LEVELS))
 
 
-def _fractions(field: ScalarField, sign: int, rising: Array) -> Array:
-    """The share of the domain at or below each level of the field times the sign."""
-    values = sign * field.values
-    if is_image(field.grid):
-        values.sort()
-        sizes = np.searchsorted(values, np.append(rising, np.inf).astype(values.dtype), side="right")
+def _fractions(grid: Domain, values: Array, rising: Array) -> Array:
+    """The share of the domain whose values are at or below each level."""
+    levels = np.append(rising, np.inf).astype(values.dtype)
+    if not is_image(grid):
+        measures = vertex_measures(grid, whole_cells=True)
+        sizes = np.cumsum(np.bincount(np.searchsorted(levels, values), measures, len(levels)))[: len(levels)]
+    elif len(rising) <= MOST_LEVELS_TOLD:
+        sizes = np.array([np.count_nonzero(values <= level) for level in levels])
     else:
-        measures = np.where(np.isnan(values), 0, vertex_measures(field.grid, whole_cells=True))
-        sizes = np.cumsum(np.bincount(np.searchsorted(rising, values), measures, len(rising) + 1))
+        sizes = np.searchsorted(np.sort(values), levels, side="right")
     return np.asarray(sizes[:-1] / (sizes[-1] or 1))
 
 

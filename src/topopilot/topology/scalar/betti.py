@@ -3,7 +3,7 @@
 The dearest of them to find is left to the Euler characteristic: on a lattice the loops, and on a mesh the voids.
 """
 
-from itertools import combinations, product
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ import numpy as np
 from topopilot.kernels.arrays import Array
 from topopilot.topology.cells import Cells
 from topopilot.topology.complexes import Lattice, Triangulation
-from topopilot.topology.components import CONNECTIVITIES, label_components
+from topopilot.topology.components import CONNECTIVITIES, count_components
 from topopilot.topology.scalar.adjacency import MAXIMA, MINIMA
 from topopilot.topology.scalar.function import Function
 from topopilot.topology.scalar.saddle_pairs import Loops, saddle_pairs
@@ -32,7 +32,7 @@ class BettiNumbers(NamedTuple):
 
 
 def betti_numbers(f: Function, levels: Array) -> BettiNumbers:
-    """The homology of the simplices whose vertices are all at or below each of the rising float64 `levels`."""
+    """The homology of the simplices whose vertices are all at or below each of the rising `levels`."""
     if isinstance(f.complex, Triangulation):
         (rising,) = sweeps_of(f, MINIMA)
         b0, b1 = _pieces(f.values, rising, levels), _alive(f.values, saddle_pairs(f), levels)
@@ -67,18 +67,26 @@ def voxel_betti_numbers(lattice: Lattice, inside: Array, connectivity: int) -> t
     cells, (least, *_, most) = Cells(lattice), CONNECTIVITIES[lattice.dimension]
     space, block = _surrounded(cells, inside, False)
     # With the least connectivity a box needs all its corners. With the greatest, a corner needs any of its voxels.
-    combine, euler = np.logical_and if connectivity == least else np.logical_or, 0
-    for spans in product((False, True), repeat=block.ndim):
-        present = block
-        for axis in np.flatnonzero(spans):
-            present = combine(present, np.roll(present, 1, axis))
-        euler += (-1) ** (sum(spans) + block.ndim * (connectivity == most)) * int(np.count_nonzero(present))
-    b0 = len(label_components(lattice, inside, connectivity)[1])
+    if connectivity == least:
+        euler = _alternating_count(block, np.logical_and, block.ndim)
+    else:
+        euler = _alternating_count(block, np.logical_or, block.ndim) * (-1) ** block.ndim
+    b0 = count_components(lattice, inside, connectivity)
     if block.ndim == 2:
         b2 = int(block.all())
     else:
-        b2 = len(label_components(space, ~block.ravel(), least + most - connectivity)[1]) - 1
+        b2 = count_components(space, ~block.ravel(), least + most - connectivity) - 1
     return b0, b0 + b2 - euler, b2, euler
+
+
+def _alternating_count(block: Array, combine: np.ufunc, axes: int) -> int:
+    """The samples, less their pairs along each of the first `axes`, plus their squares, and so on."""
+    if not axes:
+        return int(np.count_nonzero(block))
+    pairs = np.roll(block, 1, axes - 1)
+    return _alternating_count(block, combine, axes - 1) - _alternating_count(
+        combine(block, pairs, out=pairs), combine, axes - 1
+    )
 
 
 def _surrounded(cells: Cells, rows: Array, outside: float) -> tuple[Lattice, Array]:

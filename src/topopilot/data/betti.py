@@ -42,15 +42,20 @@ class BettiCurves(Data):
     def findings(self) -> list[str]:
         table = self.table()
         levels = table["level"]
+        if not len(levels):
+            return ["every value is missing"]
         if len(levels) <= MOST_LEVELS_TOLD:
-            return [*(self._at(row) for row in self.asked), *self.remarks] or ["every value is missing"]
+            return [*(self._at(row) for row in self.asked), *self.remarks]
         peaks = [
             f"at most {counted(int(table[name].max()), *nouns)}, at {levels[table[name].argmax()]:.6g}"
             if table[name].any()
             else f"no {nouns[1]}"
             for name, nouns in self.nouns.items()
         ]
-        span = f"the samples at or {self.side} {len(levels)} levels from {levels[0]:.6g} to {levels[-1]:.6g}"
+        span = (
+            f"the counts depend on the level, and are of the samples at or {self.side} each of {len(levels)} levels "
+            f"from {levels[0]:.6g} to {levels[-1]:.6g}"
+        )
         return [span, *peaks, *self.remarks]
 
     def _at(self, row: int | np.integer) -> str:

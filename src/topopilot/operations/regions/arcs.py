@@ -62,7 +62,7 @@ def _arc_of_each_vertex(tree: Tree, field: ScalarField) -> Array:
     f, ends = function(field), tree.vertices[tree.arcs]
     if isinstance(tree, MergeTree):
         return merge_tree_arcs(f, ends, MINIMA if tree.leaves == "minima" else MAXIMA)
-    graph, arcs = reeb_graph(f)
+    graph, arcs = reeb_graph(f, tree.vertices[np.bincount(tree.arcs[:, 0], minlength=len(tree.vertices)) > 1])
     # The tree has the same arcs, but perhaps in another order.
     rows = np.full(len(ends) + 1, -1, np.int32)
     rows[np.lexsort((graph.upper, graph.lower))] = np.lexsort(ends.T[::-1])

@@ -116,6 +116,8 @@ class ComputeBettiCurves(Operation):
         columns = {**numbers._asdict(), "volume_fraction": _fractions(field.grid, values, rising)}
         curves = {"level": levels} | {name: column[::sign] for name, column in columns.items()}
         remarks = connectivity_remarks(own.connectivity, field.grid)
+        if field.grid.periods is not None and not field.grid.geographic:
+            remarks.append("loops and sheets that run right across the periodic domain count too")
         rows_asked = np.searchsorted(levels, asked)
         return BettiCurves(curves, rows_asked, own.side, field.grid.dimension, field.title, tuple(remarks))
 

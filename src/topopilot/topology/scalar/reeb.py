@@ -36,15 +36,17 @@ class SegmentedGraph(NamedTuple):
     arcs: Array
 
 
-def reeb_graph(f: Function) -> SegmentedGraph:
+def reeb_graph(f: Function, splits: Array | None = None) -> SegmentedGraph:
     """Compute the Reeb graph. Its nodes are the vertices where contours appear, join, split or vanish.
 
-    Two arcs may have the same ends. Where the domain has no loops, it is the contour tree.
+    Two arcs may have the same ends. Where the domain has no loops, it is the contour tree. If the vertices where
+    contours split are known, passing them as `splits` spares the searches that find nothing.
     """
     neighbours, (turns, ranks) = neighbours_of(f.complex), vertex_ranks(f)
     incidence, links = incidence_of(f.complex, neighbours), links_of(f.complex, neighbours, vertex_levels(f))
     sorts = np.zeros(len(ranks), np.int8)
-    sorts[links.vertex] = np.where(links.upper > 1, _FORKING, _CRITICAL)
+    sorts[links.vertex] = _CRITICAL
+    sorts[links.vertices_where(links.upper > 1) if splits is None else splits] = _FORKING
     ends = np.empty((int(links.upper.sum(dtype=np.int64)), 2), np.int64)
     contours, arcs = np.empty(incidence.total, np.int32), np.full(len(ranks), -1, np.int32)
     degree = int(np.diff(neighbours.first).max(initial=0))

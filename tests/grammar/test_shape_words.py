@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 from grammar.talking import confirmed, planning
 
-from topopilot.agents.builtin import Builtin
-from topopilot.conversation.session import Conversation
+import topopilot as tp
+from topopilot.runtime.answers import QueryJob, answer
+from topopilot.workflow.query import Query
 
 PORES = "show the pores below 0.5 in scan.npy"
 
@@ -62,7 +63,15 @@ def test_the_morse_smale_complex_is_its_cells_separatrices_and_points(folder):
 
 
 def test_pores_tunnels_and_cavities_are_counted(folder):
-    reply = Conversation(Builtin(), folder / "out", folder).say(
-        "how many pores, tunnels and cavities does scan.npy have below 0.5?"
-    )
-    assert "2 components, 1 tunnel and 1 cavity" in reply.text
+    reply = planning(folder).say("how many pores, tunnels and cavities does scan.npy have below 0.5?")
+    assert reply.status == "reply" and "betti curves" in reply.text.lower() and "`levels = 0.5`" in reply.text
+    curves = tp.ComputeBettiCurves(tp.LoadScalarField(folder / "scan.npy"), levels=[0.5])
+    assert "2 components, 1 tunnel and 1 cavity" in answer(QueryJob(curves, Query(ask="count")))
+
+
+@pytest.mark.parametrize("name", ["pores.tif", "pores.nii.gz", "pores.nrrd"])
+def test_labels_are_saved_as_images(folder, name):
+    chat = planning(folder)
+    chat.say(PORES)
+    reply = chat.say(f"save the labels as {name}")
+    assert reply.status == "done" and name in reply.text, reply.text

@@ -22,6 +22,7 @@ from topopilot.data.fields import AsymmetricTensorField, ScalarField, VectorFiel
 from topopilot.data.grid import Grid
 from topopilot.errors import BadInput
 from topopilot.formats.export import export, planned_files, suffixes
+from topopilot.formats.writers.images import IMAGE_SUFFIXES
 from topopilot.formats.writers.vtk import write_shape
 
 UPRIGHT = Grid.regular((4, 3, 2), (1 / 3, -1e-9 / 7, 2), (np.pi, 1e-7 / 3, -1e7 / 3))
@@ -52,7 +53,7 @@ def corners(cells):
 
 def test_suffixes_follow_the_forms(tmp_path):
     assert [suffixes(kind) for kind in (Given, Data)] == [(".csv", ".vtp", ".vtk"), ()]
-    assert suffixes(ScalarField, UPRIGHT) == (".vti", ".vtk", ".vts", ".nc", ".npy")
+    assert suffixes(ScalarField, UPRIGHT) == (".vti", ".vtk", ".vts", ".nc", ".npy", *IMAGE_SUFFIXES)
     assert suffixes(ScalarField, UNEVEN) == (".vts", ".vtk", ".nc", ".npy")
     with pytest.raises(BadInput, match=r"scalar field .*f\.csv.*\.vti or \.vtk"):
         export([ramp()], tmp_path / "f.csv", series=False)

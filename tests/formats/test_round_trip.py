@@ -21,6 +21,7 @@ from topopilot.data.times import Timeline, Times
 from topopilot.formats.export import export, suffixes
 from topopilot.formats.options import ExportAdapter, ExportOptions
 from topopilot.formats.straight_grids import straightened
+from topopilot.formats.writers.images import IMAGE_SUFFIXES
 
 POLE = {
     "grid_mapping_name": "rotated_latitude_longitude",
@@ -82,7 +83,10 @@ def domains():
 
 
 DOMAINS = domains()
-CASES = [(name, suffix) for name, grid in DOMAINS.items() for suffix in suffixes(ScalarField, grid) if suffix != ".npy"]
+LOSSY = (".npy", *IMAGE_SUFFIXES)
+CASES = [
+    (name, suffix) for name, grid in DOMAINS.items() for suffix in suffixes(ScalarField, grid) if suffix not in LOSSY
+]
 
 
 def noise(grid, seed=0):

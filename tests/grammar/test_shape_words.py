@@ -74,4 +74,4 @@ def test_labels_are_saved_as_images(folder, name):
     chat = planning(folder)
     chat.say(PORES)
     reply = chat.say(f"save the labels as {name}")
-    assert reply.status == "done" and name in reply.text, reply.text
+    assert reply.status == "done" and not reply.unread, reply.text

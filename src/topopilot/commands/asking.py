@@ -18,6 +18,7 @@ from topopilot.data.kinds import kinds_called
 from topopilot.data.points import Points
 from topopilot.data.rows import sorts_of
 from topopilot.formats.export import suffixes
+from topopilot.formats.suffixes import suffix_of
 
 OUTPUTS: dict[str, Output] = {
     **dict.fromkeys((".png", ".pdf", ".svg"), "picture"),
@@ -165,7 +166,7 @@ def asked_items(editing: Editing) -> list[Item]:
 
 
 def save(editing: Editing, command: Save) -> bool:
-    thing, suffix = command.thing, command.suffix or Path(command.path).suffix.lower()
+    thing, suffix = command.thing, command.suffix or suffix_of(command.path)
     what = command.what or OUTPUTS.get(suffix) or ("data" if suffix or (thing and thing.pointer != "it") else "picture")
     if what != "data":
         if str(command.options):

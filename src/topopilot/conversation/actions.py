@@ -23,6 +23,7 @@ from topopilot.conversation.gate import Gate, Verdict
 from topopilot.conversation.submitting import history_of, submit
 from topopilot.conversation.transcript import Transcript
 from topopilot.errors import BadInput
+from topopilot.formats.suffixes import suffix_of
 from topopilot.reports.wording import title
 from topopilot.workflow.file import Document
 from topopilot.workflow.guardrails import Prepared
@@ -160,7 +161,7 @@ class RunDraft(BaseModel):
                     _with_values(node, self.values[node.source_id], gate.folder)
                 node.source_id = ""  # Its name is the draft's, and may be another node's in the picture.
         exports = tuple(
-            Export(file.what, "" if file.numbered else file.path, Path(file.path).suffix, file.options, chain)
+            Export(file.what, "" if file.numbered else file.path, suffix_of(file.path), file.options, chain)
             for file, chain in zip(run.saves, written, strict=True)
         )
         command = _composed(plan) if run.shows else Compose(exact=True)

@@ -12,6 +12,7 @@ from topopilot.errors import Impossible
 from topopilot.formats.atomic import claiming
 from topopilot.formats.export import suffixes
 from topopilot.formats.options import ExportOptions
+from topopilot.formats.suffixes import suffix_of
 from topopilot.runtime.outputs import Job
 from topopilot.workflow.file import from_document
 from topopilot.workflow.sketch import Sketch
@@ -59,7 +60,7 @@ def claimed(saves: Sequence[PlannedFile]) -> Iterator[list[PlannedFile]]:
 
         def held(save: PlannedFile) -> PlannedFile:
             place = Path(save.path)
-            path = stack.enter_context(claimed_path(place.parent, save.node or save.what, place.suffix, named))
+            path = stack.enter_context(claimed_path(place.parent, save.node or save.what, suffix_of(place), named))
             return save.model_copy(update={"path": str(path)})
 
         yield [held(save) if save.numbered else save for save in saves]

@@ -8,7 +8,7 @@ from itertools import chain
 from pathlib import Path
 
 from topopilot.data.base import Data, Samples, Shape, Table, place_columns, xyz_columns
-from topopilot.data.fields import Field
+from topopilot.data.fields import Field, TensorField, VectorField
 from topopilot.data.grid import Grid
 from topopilot.data.mesh import Domain
 from topopilot.data.times import UNTIMED, Timeline, Times
@@ -16,7 +16,9 @@ from topopilot.errors import BadInput
 from topopilot.formats.atomic import replacing
 from topopilot.formats.omissions import omissions
 from topopilot.formats.options import ExportAdapter, ExportOptions
+from topopilot.formats.suffixes import suffix_of, with_tag
 from topopilot.formats.writers.arrays import write_npy
+from topopilot.formats.writers.images import IMAGE_SUFFIXES, is_evenly_sampled, write_image
 from topopilot.formats.writers.joining import join_steps
 from topopilot.formats.writers.netcdf import write_netcdf
 from topopilot.formats.writers.tables import write_csv
@@ -25,7 +27,7 @@ from topopilot.formats.writers.vtk import vtk_suffixes, write_samples, write_sha
 FORM_SUFFIXES = {
     "table": (".csv",),
     "shape": (".vtp", ".vtk"),
-    "samples": (".vti", ".vtk", ".vts", ".vtu", ".vtp", ".nc", ".npy"),
+    "samples": (".vti", ".vtk", ".vts", ".vtu", ".vtp", ".nc", ".npy", *IMAGE_SUFFIXES),
 }
 # The columns and the arrays of a shape that are in the units of the field's values.
 _VALUE_NAMES = {
@@ -40,6 +42,9 @@ def suffixes(data_type: type[Data], domain: Domain | None = None) -> tuple[str, 
     by_form = dict(FORM_SUFFIXES)
     if domain is not None:
         by_form["samples"] = (*vtk_suffixes(domain), *((".nc", ".npy") if isinstance(domain, Grid) else ()))
+        by_form["samples"] += IMAGE_SUFFIXES * is_evenly_sampled(domain)
+    if issubclass(data_type, VectorField | TensorField):
+        by_form["samples"] = tuple(suffix for suffix in by_form["samples"] if suffix not in IMAGE_SUFFIXES)
     fitting = (suffix for form, endings in by_form.items() if data_type.has_form(form) for suffix in endings)
     return tuple(dict.fromkeys(fitting))
 
@@ -74,7 +79,7 @@ def export(
     form = _form(type(first), path)
     adapter = adapter or ExportAdapter(ExportOptions(), getattr(first, "grid", None) if first.in_space else None)
     named, units = _units(first, form, units)
-    arrays = list(adapter.samples(first.samples()).arrays) if path.suffix.lower() == ".npy" else []
+    arrays = list(adapter.samples(first.samples()).arrays) if suffix_of(path) in (".npy", *IMAGE_SUFFIXES) else []
     omitted = omissions(
         adapter.part(first), path, adapter.written_domain, units if named else "", timeline.times, arrays
     )
@@ -103,7 +108,7 @@ def export(
 
 def _form(data_type: type[Data], path: Path) -> str:
     for form, endings in FORM_SUFFIXES.items():
-        if data_type.has_form(form) and path.suffix.lower() in endings:
+        if data_type.has_form(form) and suffix_of(path) in endings:
             return form
     fitting = suffixes(data_type)
     cure = f"Use {' or '.join(fitting)}." if fitting else "No file format holds it."
@@ -111,7 +116,7 @@ def _form(data_type: type[Data], path: Path) -> str:
 
 
 def _numbered(path: Path, step: int) -> Path:
-    return path.with_stem(f"{path.stem}_{step:04d}")
+    return with_tag(path, f"{step:04d}")
 
 
 def _is_netcdf(path: Path) -> bool:
@@ -157,6 +162,8 @@ def _export_samples(
             temporary = renames.enter_context(replacing(written[-1]))
             if path.suffix.lower() == ".npy":
                 write_npy(samples, temporary)
+            elif suffix_of(path) in IMAGE_SUFFIXES:
+                write_image(samples, temporary, suffix_of(path), units.get(next(iter(samples.arrays)), ""))
             else:
                 write_samples(samples, temporary, units, _time_at(timeline, position), provenance)
     return written

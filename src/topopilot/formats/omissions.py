@@ -10,6 +10,8 @@ from topopilot.data.fields import Field, ScalarField
 from topopilot.data.grid import LEVELS, Grid
 from topopilot.data.mesh import Domain
 from topopilot.data.times import Times
+from topopilot.formats.suffixes import suffix_of
+from topopilot.formats.writers.images import IMAGE_SUFFIXES, lost_in_image
 
 _GREGORIAN = ("", "standard", "proleptic_gregorian")
 
@@ -18,10 +20,12 @@ def omissions(
     result: Data, path: Path, domain: Domain | None, units: str, times: Times | None, arrays: Sequence[str] = ()
 ) -> str:
     """A sentence, or nothing if the file holds it all. `domain`, `units` and `arrays` are those of what is written."""
-    suffix = path.suffix.lower()
+    suffix = suffix_of(path)
     lost, cure = [], ""
     if suffix == ".npy":
         lost, cure = _from_npy(result, domain, units, times, arrays), " A .nc file can."
+    elif suffix in IMAGE_SUFFIXES and isinstance(domain, Grid):
+        lost = lost_in_image(domain, suffix, units) + _besides_the_first_array(result, times, arrays)
     elif suffix == ".csv":
         has_places = any(name == "x" or name.endswith("_x") for name in result.table())
         lost = _from_csv(domain if has_places else None, units, times)
@@ -38,7 +42,11 @@ def omissions(
 def _from_npy(result: Data, domain: Domain | None, units: str, times: Times | None, arrays: Sequence[str]) -> list[str]:
     lost = ["the coordinates"] if isinstance(domain, Grid) and not _only_counts(domain) else []
     lost += ["the map projection"] if domain and domain.projection else []
-    lost += _of_numbers(domain, units) + ([] if times is None else [f"the time{'s' * (len(times) > 1)}"])
+    return lost + _of_numbers(domain, units) + _besides_the_first_array(result, times, arrays)
+
+
+def _besides_the_first_array(result: Data, times: Times | None, arrays: Sequence[str]) -> list[str]:
+    lost = [] if times is None else [f"the time{'s' * (len(times) > 1)}"]
     if isinstance(result, ScalarField):
         return lost + ["the vertex order"] * (len(arrays) > 1)
     return lost + [f"the array {name}" for name in arrays[1:]]

@@ -18,6 +18,7 @@ from topopilot.folders import expanded
 from topopilot.formats.atomic import remove_abandoned, replacing
 from topopilot.formats.omissions import omissions
 from topopilot.formats.source import MEMORY_PREFIX, refuse_inputs
+from topopilot.formats.suffixes import with_tag
 from topopilot.formats.writers.tables import write_csv
 from topopilot.runtime.cache import Spool
 from topopilot.runtime.executor import Executor, Progress, quiet
@@ -120,7 +121,7 @@ def _tags(cases: Sequence[Inputs]) -> list[str]:
 
 def _tagged(job: Job, tag: str, first: bool) -> Job:
     def own(path: Path) -> Path:
-        return path if _is_table(path) else path.with_name(f"{path.stem}_{tag}{path.suffix}")
+        return path if _is_table(path) else with_tag(path, tag)
 
     return replace(
         job,

@@ -14,6 +14,7 @@ from topopilot.formats.atomic import remove_abandoned, replacing
 from topopilot.formats.export import export, planned_files, suffixes
 from topopilot.formats.options import ExportAdapter, ExportOptions
 from topopilot.formats.source import refuse_inputs
+from topopilot.formats.suffixes import suffix_of
 from topopilot.kernels.compiled import when_compiling
 from topopilot.render.picture import PICTURE_SUFFIXES, save_picture
 from topopilot.render.video import save_video
@@ -111,7 +112,7 @@ def _export_files(node: Node, path: Path) -> list[Path]:
         raise BadInput(f"{path}: a field that is read in blocks is never whole. Export a crop or a subsample of it.")
     if not (fitting := suffixes(node.type.data, node.type.grid)):
         raise BadInput(f"{node.name()} gives a {node.type.data.noun}, which can't be exported. Export its input.")
-    if path.suffix.lower() not in fitting:
+    if suffix_of(path) not in fitting:
         raise BadInput(f"{path}: the {node.type.data.noun} can be written as {', '.join(fitting)}.")
     return planned_files(node.type.data, path, node.result_steps, node.type.timeline)
 

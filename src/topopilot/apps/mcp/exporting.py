@@ -16,11 +16,13 @@ from topopilot.formats.atomic import replacing
 from topopilot.formats.opening import stamps
 from topopilot.formats.options import ExportOptions
 from topopilot.formats.source import refuse_inputs
+from topopilot.formats.suffixes import suffix_of
+from topopilot.formats.writers.images import IMAGE_SUFFIXES
 from topopilot.reports.html_report import HtmlReport, write_html_report
 from topopilot.runtime.outputs import Job, perform
 from topopilot.workflow.file import from_document
 
-_WITHOUT_PROVENANCE = (".csv", ".npy")
+_WITHOUT_PROVENANCE = (".csv", ".npy", *IMAGE_SUFFIXES)
 
 
 def export(call: ToolCall, arguments: ExportArguments) -> ToolReply:
@@ -43,7 +45,7 @@ def export(call: ToolCall, arguments: ExportArguments) -> ToolReply:
             folders.note_written(done)
             raise BadInput(f"{explain(error)} It stopped there. {written(done)}") from None
     folders.note_written(files)
-    plain = [file.name for file in files if file.suffix.lower() in _WITHOUT_PROVENANCE]
+    plain = [file.name for file in files if suffix_of(file) in _WITHOUT_PROVENANCE]
     record = f"{plain[0]} has no room for the values that made it; export the workflow to keep them." if plain else ""
     return ToolReply([result.news(), written(files), "\n".join(_contents(jobs[0])), *remarks, record])
 

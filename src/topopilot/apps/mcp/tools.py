@@ -121,9 +121,9 @@ class ThresholdArguments(ToolArguments):
 
 
 class ExportArguments(ToolArguments):
-    """Writes files of a result: a node's data (.csv, .vtk, .vtp, .vti, .vtu, .nc, .npy), its picture (.png, .pdf,
-    .svg), a video (.mp4), a Python script, the workflow (.json) or a report (.html). Folders are made as needed, and
-    your own earlier files may be replaced.
+    """Writes files of a result: a node's data (.csv, .vtk, .vtp, .vti, .vtu, .nc, .npy, .tif, .nii, .nrrd), its picture
+    (.png, .pdf, .svg), a video (.mp4), a Python script, the workflow (.json) or a report (.html). Folders are made as
+    needed, and your own earlier files may be replaced.
     """
 
     tool = "export"

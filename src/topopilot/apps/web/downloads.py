@@ -27,7 +27,7 @@ class Download(Appearance):
     what: Literal["picture", "video", "script", "workflow_file", "report", "data"]
     size: tuple[int, int] | None = None
     node: str = ""
-    suffix: str = Field("", pattern=r"^(\.\w+)?$")
+    suffix: str = Field("", pattern=r"^(\.\w+){0,2}$")
 
 
 @dataclass(frozen=True)

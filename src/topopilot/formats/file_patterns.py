@@ -16,7 +16,10 @@ from topopilot.formats.reader import Answers
 from topopilot.formats.registry import reader_type
 from topopilot.formats.series import is_one_series
 
-LESSER_SUFFIXES = ((".txt",), (".csv", ".tsv"), (".png",), (".raw", ".bin", ".dat", ".img"), (".pvd",))
+LESSER_SUFFIXES = (
+    *((".txt", ".xyz"), (".csv", ".tsv"), (".png",), (".stl", ".obj", ".ply", ".msh", ".g"), (".mat",)),
+    *((".raw", ".bin", ".dat", ".img"), (".pvd",)),
+)
 # Files that list others, which are then no steps of a series.
 _INDEX_SUFFIXES = (".pvti", ".pvtr", ".pvts", ".pvtu", ".pvtp", ".vtm", ".vtmb", ".xdmf", ".xmf")
 
@@ -137,7 +140,7 @@ def _without_pieces(files: list[Path]) -> list[Path]:
 
 
 def _foremost(files: list[Path]) -> list[Path]:
-    """Without what only lies beside the data: pictures, tables, and the values or the index of another file."""
+    """Without what only lies beside the data: notes, pictures, shapes, and the values or the index of another file."""
     for lesser in LESSER_SUFFIXES:
         files = [file for file in files if not file.name.lower().removesuffix(".gz").endswith(lesser)] or files
     return files

@@ -142,13 +142,13 @@ class Loader(Root):
         names, first = ", ".join(name for name, _ in owners), owners[0][1]
         width = sum(cls._components(name, source) for name, source in owners)
         grids = [source.header.grid_of(name) for name, source in owners]
+        if cls.gives is VectorField and width == len(owners) == 2 and (question := _which_level(owners, grids[0])):
+            raise question
         if not (
             all(same_domain(grid, grids[0]) for grid in grids) or (cls.gives is VectorField and _staggering(owners))
         ):
             raise BadParameter(cls.arrays_parameter, f"The arrays {names} aren't on the same grid.")
         widths = cls.widths(grids[0].dimension)
-        if cls.gives is VectorField and width == len(owners) == 2 and (question := _which_level(owners, grids[0])):
-            raise question
         if width not in widths or len(owners) not in (1, width):
             wanted = " or ".join(map(str, widths))
             problem = f"{with_article(cls.gives.noun).capitalize()} has {wanted} component{'s' * (wanted != '1')}"

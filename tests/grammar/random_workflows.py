@@ -163,7 +163,8 @@ class Workflows:
                 values |= self._located(self.random.choice(_OPENINGS))
             with suppress(BadInput):
                 node = operation.build(self._inputs(operation, values, first), values)
-                if not operation.lacking(values) and (parameter is None or parameter in given_parameters(node)):
+                given = {name: value for name, value in values.items() if name in given_parameters(node)}
+                if not operation.lacking(given) and (parameter is None or parameter in given):
                     return node
         return None
 

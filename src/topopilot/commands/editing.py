@@ -51,6 +51,8 @@ class Editing:
         self.added_kinds: dict[Item, tuple[str, ...]] = {}
         """For points that were on show already, the kinds that this request asked for. A colour is for those."""
         self.placed: list[Item] = []
+        self.unplaced: list[Item] = []
+        """Those that several panes could take."""
         self.sides: dict[Item, Place] = {}
         self.narrowed: list[Item] = []
         things = (

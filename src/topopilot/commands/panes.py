@@ -48,7 +48,7 @@ def _usual_pane(editing: Editing, item: Item, shareable: Sequence[Item], with_la
     recent = [other for other in same if other in editing.mentioned]
     candidates = [other for other in named_with if other in own] or recent or same or own or named_with or shareable
     if not (named_with or recent) and len({other.pane for other in candidates}) > 1:
-        editing.doubt("Several panes could take that, and I put it in the last of them")
+        editing.unplaced.append(item)
     return candidates[-1].pane
 
 

@@ -259,6 +259,8 @@ def _finished(editing: Editing, commands: Sequence[Command], undone: int) -> Res
     outcome, plan = editing.outcome, editing.plan
     if undrawable := [item.chain[-1].operation.label for item in plan.items if not item.embedding]:
         raise Misfit(f"The {undrawable[0]} has no picture. It can be exported, as in 'export the {undrawable[0]}'.")
+    if any(item in plan.items and item not in editing.placed for item in editing.unplaced):
+        editing.doubt("Several panes could take that, and I put it in the last of them")
     add_companions(editing)
     finishing.settle_preparations(editing)
     finishing.settle_looks(editing)

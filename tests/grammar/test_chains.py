@@ -46,6 +46,14 @@ def steps(reply):
             ["show the distance matrix of ./days", "cluster them into 2 groups"],
             [["ComputePersistenceDiagram ComputeDistanceMatrix"], ["ComputePersistenceDiagram ClusterDiagrams"]],
         ),
+        (
+            ["show the closed lows of forecast.nc that last two days", "100, all steps, partial"],
+            [[f"{LOWS} FilterTracks"]],
+        ),
+        (
+            ["show the vortices of eddy.vti at 2%", "next to them, show the vortices coloured by circulation"],
+            [["ComputeVortices"], ["ComputeVortices"]],
+        ),
         (["show forecast.nc minus its time mean"], [["ReduceTime"]]),
         (["show the pores below 0.5 in block.vti", "keep the 5 largest"], [["ComputeComponents FilterRegions"]]),
     ],
@@ -82,3 +90,14 @@ def test_a_threshold_that_two_results_could_take_is_for_one(chat):
 def test_an_answer_completes_the_question_that_was_put(chat):
     reply = last_reply(chat, "show eddy.vti", "how many vortices are there?", "0.05")
     assert reply.status == "reply" and values_of(reply.asked.workflow, "ComputeVortices", "fraction") == [0.05]
+
+
+def test_the_labels_are_those_of_the_regions_on_show(chat):
+    reply = last_reply(chat, "show the cycles of block.vti", "save the labels as labels.csv")
+    assert reply.status == "refused" and "which regions" in reply.text
+    assert last_reply(chat, "also show the pores below 0.5", "save the labels as labels.csv").status == "done"
+
+
+def test_a_value_of_the_result_that_was_asked_about_asks_again(chat):
+    reply = last_reply(chat, "show block.vti", "how many pores, tunnels and cavities are there?", "at level 0.5")
+    assert reply.status == "reply" and values_of(reply.asked.workflow, "ComputeBettiCurves", "levels") == [[0.5]]

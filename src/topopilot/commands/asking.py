@@ -8,6 +8,7 @@ from typing import Any
 from topopilot.commands.chain_edits import apply_setting
 from topopilot.commands.chains import can_follow, decline, extend, item_for, prepare, unknown_rows
 from topopilot.commands.conditions import bounding, ranking
+from topopilot.commands.context import is_for_last_question
 from topopilot.commands.editing import Editing, all_met, kinds_in
 from topopilot.commands.plan import Item, data_type
 from topopilot.commands.resolution import Export, Misfit
@@ -100,11 +101,13 @@ def ask(editing: Editing, command: Ask) -> bool:
     # A bound that a descriptor takes, as components take their level, is no condition on its rows.
     own = [(one, term.role) for term in thing.terms for one in term.settings]
     settings = [*thing.settings, *(one for one, role in own if one.ranking or (one.bounds and role is Role.FOLLOWER))]
+    remade = [one for one in thing.settings if not command.ask and is_for_last_question(one, editing.history)]
+    settings = [one for one in settings if one not in remade]
     query["where"] = [*query.get("where", ()), *(bound for setting in settings for bound in setting.bounds)]
     for order in filter(None, (setting.ranking for setting in settings)):
         query |= {"by": order.by, "lowest": order.lowest, "n": order.limit}
         query["ask"] = "list" if query["ask"] == "count" and not command.ask else query["ask"]
-    others = [setting for setting in thing.settings if not setting.bounds and not setting.ranking]
+    others = [setting for setting in thing.settings if setting in remade or not (setting.bounds or setting.ranking)]
     if command.ask == "thresholds":
         items = _field_in_question(editing, thing)
     else:

@@ -263,7 +263,7 @@ def _speciality(way: Sequence[Op]) -> tuple[int, list[tuple[bool, int]]]:
 
 def can_lead_to(item: Item, term: Term) -> bool:
     """Whether the follower can come after the item's result, at once or after another."""
-    return can_follow(item, term) or bool(item.analysis and not is_filter(term.operations[0]) and _ways_to(item, term))
+    return can_follow(item, term) or bool(item.analysis and _ways_to(item, term))
 
 
 def can_follow(item: Item, term: Term) -> bool:
@@ -318,7 +318,10 @@ def implied_term(options: Sequence[Option], words: str, item: Item) -> Term | No
             continue
         if can_follow(item, term) if role(operation) is Role.FOLLOWER else _place_for(item.data, [operation]):
             return term
-    return None
+    # "The lows that last two days" must be tracked first.
+    followers = [one.operation for one in options if one.is_implied and role(one.operation) is Role.FOLLOWER]
+    terms = [Term((Option(operation),), words=words) for operation in followers if operation.spans_time]
+    return next((term for term in terms if len(options) == 1 and can_lead_to(item, term)), None)
 
 
 def refuse(chain: Chain, operation: Op) -> NoReturn:

@@ -81,7 +81,10 @@ def _as_meant(utterance: Utterance, history: History) -> Utterance:
             return Load(command.thing, corrects=command.corrects, joined=command.joined, words=command.words)
         if history.asked and command.bare and isinstance(command, Show | Set) and not utterance.answering:
             thing = command.thing or Thing(pointer="them", settings=command.settings)  # type: ignore[union-attr]
-            if any(setting.bounds or setting.ranking for setting in thing.settings) and not thing.data:
+            if (
+                any(one.bounds or one.ranking or is_for_last_question(one, history) for one in thing.settings)
+                and not thing.data
+            ):
                 return Ask("", thing, words=command.words)
         return command
 
@@ -106,6 +109,15 @@ def _by_elimination(command: Command, commands: Sequence[Command]) -> Command:
         option for option in own.options if not option.values or (option.operation, option.values[0][0]) not in taken
     )
     return replace(command, settings=(replace(own, options=left),)) if left and left != own.options else command
+
+
+def is_for_last_question(setting: Setting, history: History) -> bool:
+    """Whether it is a value of the result that was just asked about, and that isn't on show."""
+    asked, shown = (
+        {operation_named(entry.op) for document in documents for entry in document.nodes}
+        for documents in ([history.asked.workflow] if history.asked else [], history.shown[-1:])
+    )
+    return any(setting.option_for(operation) for operation in asked - shown if role(operation) is Role.DESCRIPTOR)
 
 
 def _one_by_one(command: Command) -> list[Command]:

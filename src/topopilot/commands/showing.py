@@ -200,6 +200,13 @@ def _merges(editing: Editing, command: Show, old: Item, new: Item) -> bool:
         and not place_wanted
         and all(o in editing.placed and o.pane != old.pane for o in editing.last[-1:])
     )
+    is_alone = all(other is old or other.pane != old.pane for other in editing.plan.items)
+    if place_wanted == "new" and new.analysis and (is_alone or old.is_new) and not (declines or widens):
+        # To move it would change nothing, so it is wanted twice, as in two looks.
+        for node in new.analysis:
+            if (host := old.node(node.operation)) and not any(node.operation.Parameters.rivals(n) for n in node.values):
+                node.values, node.origins = host.values | node.values, host.origins | node.origins
+        return False
     if is_copy or (goes_with and editing.last):
         return False
     if place_wanted and place_wanted != "same" and (differs or (old.is_new and old in editing.placed)):

@@ -12,11 +12,13 @@ from topopilot.commands.types import (
     Set,
     Setting,
     Show,
+    Thing,
 )
 from topopilot.formats.options import ExportOptions
 from topopilot.grammar.chart import Atoms
 from topopilot.grammar.requests import things_in
 from topopilot.grammar.settings import action, every, tagged
+from topopilot.grammar.things import Phrase
 from topopilot.grammar.vocabulary import Tagged
 
 
@@ -27,6 +29,11 @@ def destination(atoms: Atoms, words: str) -> Atoms | None:
         if atoms[0].words != atoms[0].paths[0].rpartition("/")[2].partition(".")[0] or "/" in words
         else None
     )
+
+
+@action
+def labels(atoms: Atoms, words: str) -> Atoms | None:
+    return (Phrase((Thing(pointer="them", rows="regions", words=words),)),)
 
 
 @action

@@ -179,6 +179,17 @@ def stop(atoms: Atoms, words: str) -> Atoms | None:
 
 
 @action
+def annotated(atoms: Atoms, words: str) -> Atoms | None:
+    """ "With their lifetimes and depths" labels them with one, and colours them by the other."""
+    looks = zip(("labels", "color_by"), tagged("column", atoms), strict=False)
+    slots = list(all_slots("column"))
+    return tuple(
+        _setting((Option(slot.operation, ((name, column),)) for slot in slots if slot.parameter == name), words)
+        for name, column in looks
+    )
+
+
+@action
 def kind_column(atoms: Atoms, words: str) -> Atoms | None:
     return (Tagged("column", "kind"),)
 

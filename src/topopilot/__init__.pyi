@@ -9,6 +9,10 @@ from topopilot.errors import TopoPilotError as TopoPilotError
 from topopilot.operations.chemistry.atoms import EmbedAtoms as _EmbedAtoms
 from topopilot.operations.chemistry.atoms import ExtractAtoms as _ExtractAtoms
 from topopilot.operations.chemistry.bonds import ComputeBondCriticalPoints as _ComputeBondCriticalPoints
+from topopilot.operations.chemistry.charges import ComputeBaderCharges as _ComputeBaderCharges
+from topopilot.operations.chemistry.charges import EmbedBaderCharges as _EmbedBaderCharges
+from topopilot.operations.chemistry.qtaim import ComputeBondPaths as _ComputeBondPaths
+from topopilot.operations.chemistry.qtaim import ComputeQTAIMPoints as _ComputeQTAIMPoints
 from topopilot.operations.draw.arrows import EmbedArrows as _EmbedArrows
 from topopilot.operations.draw.curves import EmbedCurves as _EmbedCurves
 from topopilot.operations.draw.fields import EmbedScalarField as _EmbedScalarField
@@ -177,6 +181,14 @@ class CompareDiagrams(_CompareDiagrams):
         ground: Literal["chebyshev", "euclidean", "manhattan"] = "chebyshev",
     ) -> None: ...
 
+class ComputeBaderCharges(_ComputeBaderCharges):
+    """Divides space into the basins from which an electron density climbs to each nucleus, and counts the electrons in
+    each. An atom's charge is its atomic number less those. A valence-only density needs an all-electron reference
+    to draw the basins by: give that as a second input, or its core and its valence as a second and a third.
+    """
+
+    def __init__(self, data: Node, /) -> None: ...
+
 class ComputeBettiCurves(_ComputeBettiCurves):
     """Counts the components (b0), the tunnels or holes (b1) and the cavities (b2) of the samples at or below each
     level, and gives their Euler characteristic, b0 - b1 + b2, and their share of the domain. For a porous sample's
@@ -199,12 +211,22 @@ class ComputeBettiCurves(_ComputeBettiCurves):
     ) -> None: ...
 
 class ComputeBondCriticalPoints(_ComputeBondCriticalPoints):
-    """Finds where an electron density is lowest along each bond and highest across it: the 2-saddle nearest the bond's
-    midpoint, labelled with its atoms. It uses the unsimplified density, since simplifying deletes real ones. Bonds
-    join atoms within 1.2 times the sum of their covalent radii, so hydrogen bonds aren't among them.
+    """Marks the grid's 2-saddle nearest the midpoint of each bond, in the unsimplified field. This is a rough look at
+    a field that is no all-electron density; for bond critical points proper, ask for the QTAIM points. Bonds join
+    atoms within 1.2 times the sum of their covalent radii, so hydrogen bonds aren't among them.
     """
 
     def __init__(self, data: Node, /) -> None: ...
+
+class ComputeBondPaths(_ComputeBondPaths):
+    """Follows an electron density steepest uphill from each bond point, both ways, to the two atoms that it joins. A
+    path that is longer than the distance between them is bent, as in a strained ring. With the critical points and
+    the atoms, the paths make up the molecular graph.
+
+    min_rho: Points of a lower density are left out as noise; null is 0.0001 e/bohr³.
+    """
+
+    def __init__(self, data: Node, /, *, min_rho: float | str | None = None) -> None: ...
 
 class ComputeClosedExtrema(_ComputeClosedExtrema):
     """Finds the closed lows or highs: the extrema inside a contour that keeps clear of the domain's edge and of
@@ -504,6 +526,25 @@ class ComputePersistenceDiagram(_ComputePersistenceDiagram):
         self, data: Node, /, *, dimensions: Sequence[int] | None = None, sublevel_homology: bool = False
     ) -> None: ...
 
+class ComputeQTAIMPoints(_ComputeQTAIMPoints):
+    """Finds the critical points of an electron density between the grid's points: nuclei, and the points of bonds,
+    rings and cages. A bond point is lowest along its bond and highest across it, and hydrogen bonds have one too.
+    Its density tells the bond's strength, a negative Laplacian a covalent bond, and its ellipticity a double one.
+    The density is never simplified, since that deletes real points.
+
+    min_rho: Points of a lower density are left out as noise; null is 0.0001 e/bohr³.
+    kinds: The kinds to keep; null keeps all.
+    """
+
+    def __init__(
+        self,
+        data: Node,
+        /,
+        *,
+        min_rho: float | str | None = None,
+        kinds: Sequence[Literal["nucleus", "bond", "ring", "cage", "non-nuclear-maximum"]] | None = None,
+    ) -> None: ...
+
 class ComputeReebGraph(_ComputeReebGraph):
     """Follows the pieces of a level set as the level rises, on any domain. Where that is periodic or has holes or
     handles, pieces that split may join again, and the graph has loops. Elsewhere it is the contour tree.
@@ -688,6 +729,34 @@ class EmbedAtoms(_EmbedAtoms):
     """
 
     def __init__(self, data: Node, /, *, radius: float | str | None = None) -> None: ...
+
+class EmbedBaderCharges(_EmbedBaderCharges):
+    """Draws atoms as spheres that are coloured by their Bader charge, red for negative, and labelled with it. Atoms of
+    a valence-only density go by their electrons.
+
+    colormap: A colormap, such as viridis, inferno, kindlmann or coolwarm (add _r to reverse it), or a list of
+        [value, colour].
+    range: The values at the two ends of the colormap; null spans the data, over all time steps.
+    center: The value at the middle of the colormap; null is 0 for a diverging one over both signs.
+    scale: How values are spaced along the colormap. symlog is logarithmic both ways from zero.
+    label: The colour bar's text; null gives the quantity and its units.
+    opacity: From 0 (clear) to 1 (opaque); null leaves it automatic.
+    radius: The spheres' radius in the data's length units; null fits it to the domain.
+    """
+
+    def __init__(
+        self,
+        data: Node,
+        /,
+        *,
+        colormap: str | Sequence[Sequence[float | str]] = "coolwarm_r",
+        range: Sequence[float | str] | None = None,
+        center: float | str | None = None,
+        scale: Literal["linear", "log", "symlog"] = "linear",
+        label: str | None = None,
+        opacity: float | str | None = None,
+        radius: float | str | None = None,
+    ) -> None: ...
 
 class EmbedBettiCurves(_EmbedBettiCurves):
     """Draws the Betti numbers and the Euler characteristic against the level, in a pane of its own. A few levels that

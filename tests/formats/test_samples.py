@@ -14,11 +14,13 @@ from topopilot.topology.tensors import eigenvalue_partition, eigenvector_partiti
 ARRAYS = {
     "terrain": "elevation",
     "molecule": "density",
+    "dimer": "values",
     "orbital": "amplitude",
     "planet": "pressure",
     "storm": "speed",
     "front": "speed",
     "clouds": "depth",
+    "ensemble": "speed",
     "duffing": "u v",
     "wake": "u v",
     "abc": "velocity",

@@ -7,6 +7,7 @@ from contextlib import chdir
 import numpy as np
 import pytest
 import xarray as xr
+from operations.chemistry.models import hydrogen_cube
 from small_files import ripples, write_study
 
 import topopilot as tp
@@ -61,16 +62,6 @@ VALUES = {
     "VectorizeDiagram": {"kind": "image", "resolution": 3},
     "TrackPoints": {"backend": "emd", "steps": -1},
 }
-HYDROGEN = """H2
-density
-2 0 0 0
-2 2 0 0
-2 0 2 0
-2 0 0 2
-1 1 0.3 1 1
-1 1 1.7 1 1
-1 2 3 4 5 6 7 8
-"""
 
 
 def fitting(operation, nodes):
@@ -86,8 +77,7 @@ def examples_in(study):
     xr.Dataset({"h": (("time", "y", "x"), ripples((3, 6, 7), 0))}, {"time": [0, 6, 12]}).to_netcdf(study / "timed.nc")
     made["PickTimes"] = tp.PickTimes(tp.LoadScalarField("timed.nc"), **VALUES["PickTimes"])
     made["a volume"] = tp.LoadScalarField("block.vti")
-    (study / "hydrogen.cube").write_text(HYDROGEN)
-    made["a molecule"] = tp.LoadScalarField("hydrogen.cube")
+    made["a molecule"] = tp.LoadScalarField(hydrogen_cube(study / "hydrogen.cube"))
     made["a flow in a volume"] = tp.ComputeGradient(made["a volume"])
     made["a changing flow"] = tp.ComputeGradient(made["LoadScalarField"])
     np.save(study / "large.npy", np.random.default_rng(0).random((9, 12)))

@@ -51,6 +51,10 @@ class Atoms(Data):
     def elements(self) -> list[Element]:
         return [_element(int(number)) for number in self.numbers]
 
+    def names(self) -> list[str]:
+        """Each atom's symbol with its place in the file, from 1, as in "C1"."""
+        return [f"{element.symbol}{number}" for number, element in enumerate(self.elements(), 1)]
+
     def table(self) -> Table:
         symbols = np.array([element.symbol for element in self.elements()])
         return {**xyz_columns(self.positions), "element": symbols, "atomic_number": self.numbers}

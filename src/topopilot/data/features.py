@@ -1,4 +1,4 @@
-"""Features with an extent: the region of each extremum, and the critical points of bonds."""
+"""Features with an extent: the region of each extremum, and the saddles of bonds."""
 
 from dataclasses import dataclass
 
@@ -23,7 +23,7 @@ class BondPoints(CriticalPoints):
     `bonds` names each point's atoms, as in "C1-H3", by their places in the file from 1.
     """
 
-    noun = "bond critical points"
+    noun = "grid bond saddles"
 
     bonds: Array
     from_midpoint: Array
@@ -40,4 +40,4 @@ class BondPoints(CriticalPoints):
     def findings(self) -> list[str]:
         named = [f"{bond} {value:.4g}" for bond, value in zip(self.bonds[:24], self.values, strict=False)]
         values = f", with these values: {', '.join(named)}{', …' * (len(self) > len(named))}" if named else ""
-        return [counted(len(self), "bond critical point") + values, *self.remarks]
+        return [counted(len(self), "grid bond saddle") + values, *self.remarks]

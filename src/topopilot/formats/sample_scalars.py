@@ -23,6 +23,9 @@ STORM_CELLS = np.array(
     [(160, 35, 50), (65, 165, 65), (-115, 140, 45), (-175, -25, 60), (-65, -160, 50), (125, -130, 70)], float
 )
 
+# How many jets each member has.
+ENSEMBLE_JETS = (2, 4, 3, 3, 2, 4, 4, 2, 3, 2, 3, 4, 3, 2, 4)
+
 FRONT_STEPS = 8
 # Each finger's y and z, and how far it runs ahead of the front by the last step.
 FRONT_FINGERS = np.array(
@@ -181,3 +184,13 @@ def clouds(step: int) -> Samples:
             strength = cloud.depth * (0.3 + 0.7 * np.sin(np.pi * age))
             depth += strength * _bell(np.hypot(x - cx, y - cy), cloud.radius * lobes)
     return single_precision(grid, depth=depth)
+
+
+def ensemble(member: int) -> Samples:
+    grid, random = Grid.regular((160, 80)), np.random.default_rng(member)
+    x, y, _ = coordinates(grid)
+    speed = 0.03 * random.random(grid.size)
+    for place in random.permutation(4)[: ENSEMBLE_JETS[member]]:
+        across, up = x - 20 - 40 * place - random.uniform(-5, 5), y - random.uniform(20, 60)
+        speed += random.uniform(0.8, 1.1) * np.exp(-(across**2 + up**2) / random.uniform(60, 110))
+    return single_precision(grid, speed=speed)

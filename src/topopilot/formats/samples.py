@@ -4,9 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from topopilot.data.atoms import Atoms
 from topopilot.data.base import Samples
 from topopilot.folders import cache_folder
-from topopilot.formats import sample_flows, sample_scalars
+from topopilot.formats import sample_dimer, sample_flows, sample_scalars
 from topopilot.formats.atomic import replacing
 from topopilot.formats.writers.vtk import write_samples
 
@@ -23,6 +24,7 @@ class Sample:
     make: Callable[[int], Samples]
     steps: int = 1
     units: str = ""
+    atoms: Callable[[], Atoms] | None = None
 
 
 SAMPLES: dict[str, Sample] = {
@@ -37,6 +39,12 @@ SAMPLES: dict[str, Sample] = {
         "A model electron density of benzene: one smooth cloud for each atom, not a quantum calculation (3D scalar).",
         "There is a maximum at each of the 12 nuclei and no other, and all survive simplification by 2%.",
         sample_scalars.molecule,
+    ),
+    "dimer": Sample(
+        "The electron density of two water molecules, by Hartree-Fock in the 6-31G basis (3D scalar, with atoms).",
+        "There are 5 bond critical points. That of the hydrogen bond has a density of 0.0268 and a Laplacian of 0.095.",
+        sample_dimer.dimer,
+        atoms=sample_dimer.dimer_atoms,
     ),
     "orbital": Sample(
         "The wave function of hydrogen's 3d orbital along z, in atomic units (3D scalar, from its equation).",
@@ -67,6 +75,12 @@ SAMPLES: dict[str, Sample] = {
         "After simplification by 10%, the maxima make 9 straight tracks: 3 begin late and 3 end early.",
         sample_scalars.clouds,
         steps=sample_scalars.CLOUD_STEPS,
+    ),
+    "ensemble": Sample(
+        "Speed across a few jets, in 15 runs with random places, strengths and noise (2D scalar ensemble, synthetic).",
+        "The members' diagrams fall into 3 clusters of 5, with 2, 3 and 4 jets.",
+        sample_scalars.ensemble,
+        steps=len(sample_scalars.ENSEMBLE_JETS),
     ),
     "duffing": Sample(
         "The phase plane of the damped Duffing oscillator (2D vector, from its equation).",
@@ -100,11 +114,16 @@ SAMPLES: dict[str, Sample] = {
 def sample_path(name: str) -> Path:
     """The sample's file, or its folder of steps. Whatever is missing is made now."""
     sample, folder = SAMPLES[name], cache_folder().absolute() / "samples" / f"v{VERSION}"
-    is_series = sample.steps > 1
+    is_series, single = sample.steps > 1, f"{name}.cube" if sample.atoms else f"{name}.vti"
     for step in range(sample.steps):
-        file = folder / name / f"{name}_{step:02d}.vti" if is_series else folder / f"{name}.vti"
+        file = folder / name / f"{name}_{step:02d}.vti" if is_series else folder / single
         if not file.exists():
             samples = sample.make(step)
             with replacing(file) as temporary:
-                write_samples(samples, temporary, dict.fromkeys(samples.arrays if sample.units else (), sample.units))
-    return folder / (name if is_series else f"{name}.vti")
+                if sample.atoms:
+                    sample_dimer.write_cube(samples, sample.atoms(), temporary)
+                else:
+                    write_samples(
+                        samples, temporary, dict.fromkeys(samples.arrays if sample.units else (), sample.units)
+                    )
+    return folder / (name if is_series else single)

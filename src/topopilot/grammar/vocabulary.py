@@ -196,7 +196,8 @@ def _other_names() -> Iterator[tuple[Phrase, LexiconEntry]]:
                 atoms = (terms[0][0], Term((Option(operation),)))
             else:
                 fitting = (
-                    next(t for t in own if t.operations[0].takes[0].data == operation.takes[0].data) for own in terms
+                    next(t for t in own if issubclass(operation.takes[0].data[0], t.operations[0].takes[0].data))
+                    for own in terms
                 )
                 atoms = (Term((Option(operation),), others=tuple(fitting)),)
             yield from (

@@ -12,6 +12,7 @@ from scipy.stats import norm
 
 import topopilot as tp
 from topopilot.errors import BadParameter, Impossible
+from topopilot.formats.sample_scalars import ENSEMBLE_JETS
 from topopilot.numerics.distance_matrices import clusters_around_medoids, places_in_a_plane, silhouettes
 from topopilot.operations.ensemble import matrix
 
@@ -64,6 +65,12 @@ def test_members_cluster_by_their_hills(diagrams):
     assert tp.ClusterDiagrams(twins, k=2).to_pandas().cluster.tolist() == [0, 0, 1, 1]
     with pytest.raises(BadParameter, match="only 2 distinct"):
         tp.ClusterDiagrams(twins, k=3).compute()
+
+
+def test_the_sample_is_an_ensemble_that_clusters_by_its_jets():
+    table = tp.ClusterDiagrams(tp.ComputePersistenceDiagram(tp.LoadScalarField("sample:ensemble")), k=3).to_pandas()
+    assert [(2, 4, 3)[cluster] for cluster in table.cluster] == list(ENSEMBLE_JETS)
+    assert table.member.tolist() == list(map(str, range(15)))
 
 
 def test_medoids_silhouettes_and_places_of_points_in_a_plane():

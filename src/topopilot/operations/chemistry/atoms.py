@@ -63,10 +63,9 @@ class EmbedAtoms(Embedding):
     def draw(self, step: int, atoms: Atoms) -> Layer:
         grid, elements = self.type.grid, atoms.elements()
         reaches = np.array([element.covalent_radius for element in elements]) / atoms.unit
-        positions = _in_cell(atoms)
+        positions = in_cell(atoms)
         shown = np.flatnonzero(_distances_outside(grid, positions) <= reaches / 2 + 1e-6 * grid.diagonal)
-        own_radii = np.maximum(0.3 * reaches + 0.17 / atoms.unit, 1.5 * usual_radius(grid))
-        radii = np.full(len(reaches), self.params.radius) if self.params.radius else own_radii
+        radii = np.full(len(reaches), self.params.radius) if self.params.radius else atom_radii(atoms, grid)
         colors, table = np.array([element.color for element in elements]), atoms.table()
         # A maximum can lie on a bond too, so bonds are thinner than its sphere.
         thickness = min(_BOND_RADIUS / atoms.unit, 0.4 * usual_radius(grid))
@@ -80,7 +79,13 @@ class EmbedAtoms(Embedding):
         return Layer(grid, (bonds, *spheres), tuple(legend), {"radius": float(radii.mean())})
 
 
-def _in_cell(atoms: Atoms) -> Array:
+def atom_radii(atoms: Atoms, grid: Domain) -> Array:
+    """The radius of each atom's sphere, which grows with its covalent radius and holds a point's sphere."""
+    reaches = np.array([element.covalent_radius for element in atoms.elements()])
+    return np.asarray(np.maximum((0.3 * reaches + 0.17) / atoms.unit, 1.5 * usual_radius(grid)))
+
+
+def in_cell(atoms: Atoms) -> Array:
     """Each atom's copy in the period that the grid samples."""
     periods = atoms.grid.periods
     if periods is None:

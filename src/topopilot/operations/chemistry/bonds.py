@@ -1,4 +1,4 @@
-"""Bond critical points, and what a chemist should know about a density before trusting them."""
+"""The saddles of a grid that lie between bonded atoms."""
 
 from itertools import product
 
@@ -7,36 +7,27 @@ import numpy as np
 from topopilot.data.atoms import Atoms
 from topopilot.data.features import BondPoints
 from topopilot.data.fields import ScalarField
-from topopilot.data.grid import Grid
 from topopilot.data.measures import shortest
-from topopilot.data.units import factor
 from topopilot.errors import Impossible
-from topopilot.formats.readers.cube import BOHR_IN_ANGSTROM
 from topopilot.kernels.arrays import Array
 from topopilot.operations.chemistry.atoms import BOND_STRETCH
+from topopilot.operations.chemistry.density import DENSITY, valence_warning
 from topopilot.operations.scalar.pairs import function
 from topopilot.operations.scalar.simplification import unsimplified
 from topopilot.topology import scalar
 from topopilot.workflow.node import Node, Operation
-from topopilot.workflow.parameters import phrases
-from topopilot.workflow.types import Takes
-
-_LIGHTEST_WITH_A_CORE = 3
-_ATOMIC_DENSITY = "e/bohr^3"
-_SHORTFALL = 0.25
-_RIPPLE = 0.05  # of the highest value: a field that goes further below zero is no density
 
 
 class ComputeBondCriticalPoints(Operation):
-    """Finds where an electron density is lowest along each bond and highest across it: the 2-saddle nearest the
-    bond's midpoint, labelled with its atoms. It uses the unsimplified density, since simplifying deletes real ones.
-    Bonds join atoms within 1.2 times the sum of their covalent radii, so hydrogen bonds aren't among them.
+    """Marks the grid's 2-saddle nearest the midpoint of each bond, in the unsimplified field. This is a rough look at a
+    field that is no all-electron density; for bond critical points proper, ask for the QTAIM points. Bonds join atoms
+    within 1.2 times the sum of their covalent radii, so hydrogen bonds aren't among them.
     """
 
-    takes = (Takes((ScalarField,), dimension=3, atoms=True, advice="Gaussian cube and VASP files list atoms."),)
+    takes = (DENSITY,)
     gives = BondPoints
-    label = "bond critical points"
-    words = phrases("bond critical point, bond point, bcp, bcps, bond cps, bond cp, bond saddle, bond saddle point")
+    label = "grid bond saddles"
+    words = ("grid bond saddle",)
 
     def needs(self) -> tuple[Node, ...]:
         return (unsimplified(self.inputs[0]),)
@@ -47,7 +38,7 @@ class ComputeBondCriticalPoints(Operation):
         found, grid = scalar.critical_vertices(function(field)), field.grid
         saddles = np.flatnonzero(found.kind == scalar.CriticalType.TWO_SADDLE)
         places, atoms = grid.positions(found.vertex[saddles]), field.atoms
-        names = [f"{element.symbol}{number}" for number, element in enumerate(atoms.elements(), 1)]
+        names = atoms.names()
         claims: dict[int, tuple[float, str]] = {}
         bonds = []
         for first, second, way in _bonds(atoms):
@@ -92,32 +83,6 @@ def _bonds(atoms: Atoms) -> list[tuple[int, int, Array]]:
             if once and np.linalg.norm(way) <= reaches[first] + reaches[second]:
                 bonds.append((first, second, way))
     return bonds
-
-
-def valence_warning(field: ScalarField) -> tuple[str, ...]:
-    """Compares the grid point next to each nucleus with what two hydrogen-like 1s electrons alone would put there."""
-    atoms, grid, (low, high) = field.atoms, field.grid, field.range
-    if atoms is None or not isinstance(grid, Grid) or grid.dimension != 3 or low < -_RIPPLE * high:
-        return ()
-    # A cube file names no unit, and by custom has atomic units.
-    if (scale := factor(field.units or _ATOMIC_DENSITY, _ATOMIC_DENSITY)) is None:
-        return ()
-    heavy = np.flatnonzero(atoms.numbers >= _LIGHTEST_WITH_A_CORE)
-    places, start = atoms.positions[heavy], grid.first_position
-    indices = np.round((places - start) @ np.linalg.inv(grid.basis * grid.spacing[:, None])).astype(int)
-    indices = np.where(grid.periodic, indices % grid.shape, indices.clip(0, np.array(grid.shape) - 1))
-    vertices = np.ravel_multi_index(tuple(indices.T), grid.shape, order="F")
-    bohrs = np.linalg.norm(shortest(grid, grid.positions(vertices) - places), axis=1) * atoms.unit / BOHR_IN_ANGSTROM
-    charges = atoms.numbers[heavy]
-    bare = heavy[scale * field.values[vertices] < _SHORTFALL * 2 * charges**3 / np.pi * np.exp(-2 * charges * bohrs)]
-    if not len(bare):
-        return ()
-    elements = atoms.elements()
-    symbols = ", ".join(dict.fromkeys(elements[atom].symbol for atom in bare))
-    return (
-        f"as a density this looks valence-only, since it is too low for core electrons at the nuclei of {symbols}: "
-        "its critical points and regions can differ from an all-electron density's",
-    )
 
 
 OPERATIONS = (ComputeBondCriticalPoints,)

@@ -126,7 +126,8 @@ class ComputeDistanceMatrix(OnAllDiagrams):
     words = phrases("""
         distances matrix, matrix of distances, pairwise distances, dissimilarity matrix, wasserstein matrix,
         pairwise wasserstein distances, matrix of wasserstein distances, distances between the members,
-        distances between all members, distances between all the members, distances between members
+        distances between all members, distances between all the members, distances between members,
+        wasserstein distance matrix, distances between all pairs, wasserstein distances between all pairs
     """)
     column_words: ClassVar[Mapping[str, tuple[str, ...]]] = {"distance": ()}
     superlatives: ClassVar[Mapping[str, tuple[str, bool]]] = {"most different": ("distance", False)}

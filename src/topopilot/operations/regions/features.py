@@ -11,7 +11,7 @@ from topopilot.data.fields import ScalarField
 from topopilot.data.measures import integral_unit, measure_regions, size_meaning
 from topopilot.data.pairs import ExtremumPairs
 from topopilot.kernels.arrays import Array
-from topopilot.operations.chemistry.bonds import valence_warning
+from topopilot.operations.chemistry.density import valence_warning
 from topopilot.operations.scalar.pairs import SCALAR, PairExtrema, function, over_poles
 from topopilot.operations.scalar.simplification import ASK_TO_SIMPLIFY, noise_advice, unsimplified
 from topopilot.topology.scalar.adjacency import MAXIMA, MINIMA, distinct

@@ -43,6 +43,7 @@ from topopilot.workflow.node import Embedding
 from topopilot.workflow.registry import operation_named
 
 SECONDS_WORTH_REPEATING, SECONDS_UNNOTICED = 0.15, 0.02
+SECONDS_TO_COMPILE = 300
 _inputs = MemoryCache(2**31)
 
 
@@ -103,7 +104,7 @@ def time_of_peer(order, progress):
         with suppress(KeyError, ImportError, AttributeError):
             if isinstance(node, Embedding):
                 return "matplotlib", best(clock, lambda _: wide_peers.picture(out.with_suffix(".png")))
-            if not node.inputs and case.kind != "writer":
+            if not node.inputs and case.kind != "writer" and node.type.steps is None:
                 _, name, read = FORMATS[(path := Path(node.params.path)).suffix]
                 return name, best(clock, lambda _: read(path))
             if case.kind == "writer":
@@ -135,9 +136,9 @@ def _steps(inputs):
 class Stopwatch:
     """Times cases in each way, in processes that last from one case to the next."""
 
-    def __init__(self, folder, stack, limit, clock):
+    def __init__(self, folder, stack, clock):
         self._clock = clock
-        self._folder, self._stack, self._limit, self._servers = folder, stack, limit, {}
+        self._folder, self._stack, self._servers, self.limit = folder, stack, {}, None
         self._worker = stack.enter_context(closing(Worker()))
 
     def alone(self, case):
@@ -182,7 +183,7 @@ class Stopwatch:
         return time.perf_counter() - began
 
     def _in_worker(self, function, argument):
-        alarm = threading.Timer(self._limit, self._worker.cancel)
+        alarm = threading.Timer(self.limit, self._worker.cancel)
         alarm.start()
         try:
             return self._worker.call(function, argument)
@@ -248,7 +249,7 @@ def main():
     with tempfile.TemporaryDirectory() as name, ExitStack() as stack:
         folder, behind = Path(name), []
         os.environ |= {"TOPOPILOT_CACHE": f"{name}/cache", "TOPOPILOT_HOME": f"{name}/home"}
-        stopwatch = Stopwatch(folder, stack, options.limit, time.process_time if options.busy else time.perf_counter)
+        stopwatch = Stopwatch(folder, stack, time.process_time if options.busy else time.perf_counter)
         for samples in options.samples:
             (own := folder / f"{samples:.0f}").mkdir()
             cases = list(selected(Cases(own, samples, options.seed), options))
@@ -256,7 +257,9 @@ def main():
             for case in cases:
                 if case.node and samples == options.samples[0]:
                     # This compiles kernels, and has each lasting process import what the case needs.
+                    stopwatch.limit = SECONDS_TO_COMPILE
                     measured(case, stopwatch, {"app", "mcp"}.intersection(options.through))
+                stopwatch.limit = options.limit
                 figures, ratio = measured(case, stopwatch, options.through) if case.node else ("", 0)
                 print(row := f"{case.name:32} {case.on:12} {samples:9,.0f}  {figures}", flush=True)
                 behind += [(ratio, row)] * (ratio > 1 and samples == max(options.samples))

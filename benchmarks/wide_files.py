@@ -112,10 +112,29 @@ def _write_pvd(path, block):
     path.write_text(f'<VTKFile type="Collection"><Collection>{entry}</Collection></VTKFile>')
 
 
-def _vtk_writer(module, name):
+def _image(block):
+    return tp.LoadScalarField(block).to_vtk()
+
+
+def _surface(block):
+    """A relief of triangles."""
+    from vtkmodules.vtkFiltersCore import vtkTriangleFilter
+    from vtkmodules.vtkFiltersGeneral import vtkWarpScalar
+    from vtkmodules.vtkFiltersGeometry import vtkGeometryFilter
+
+    return (_image(_sheet(block)) >> vtkGeometryFilter() >> vtkWarpScalar() >> vtkTriangleFilter())()
+
+
+def _in_blocks(block):
+    blocks = import_module("vtkmodules.vtkCommonDataModel").vtkMultiBlockDataSet()
+    blocks.SetBlock(0, _image(block))
+    return blocks
+
+
+def _vtk_writer(module, name, data_set=_image, **settings):
     def write(path, block):
-        writer = getattr(import_module(f"vtkmodules.{module}"), name)(file_name=str(path))
-        writer.SetInputData(tp.LoadScalarField(block).to_vtk())
+        writer = getattr(import_module(f"vtkmodules.{module}"), name)(file_name=str(path), **settings)
+        writer.SetInputData(data_set(block))
         writer.Write()
 
     return write
@@ -133,6 +152,40 @@ def _sheet(block):
 def _write_hdf5(path, block):
     with import_module("h5py").File(path, "w") as file:
         file["f"] = block
+
+
+def _write_hdf4(path, block):
+    hdf = import_module("pyhdf.SD")
+    file = hdf.SD(str(path), hdf.SDC.WRITE | hdf.SDC.CREATE)
+    file.create("f", hdf.SDC.FLOAT32, block.shape)[:] = block
+    file.end()
+
+
+def _write_xdmf(path, block):
+    _write_hdf5(heavy := path.with_name("heavy.h5"), block)
+    sides, three = " ".join(map(str, block.shape)), '<DataItem Dimensions="3" Format="XML">{0} {0} {0}</DataItem>'
+    path.write_text(
+        f'<Xdmf Version="2.0"><Domain><Grid><Topology TopologyType="3DCoRectMesh" Dimensions="{sides}"/>'
+        f'<Geometry GeometryType="ORIGIN_DXDYDZ">{three.format(0)}{three.format(1)}</Geometry>'
+        f'<Attribute Name="f" Center="Node"><DataItem Dimensions="{sides}" Format="HDF">{heavy.name}:/f</DataItem>'
+        "</Attribute></Grid></Domain></Xdmf>"
+    )
+
+
+def _write_gmsh(path, block):
+    sheet = _sheet(block)
+    grid, count = Grid.regular(sheet.shape), np.arange(1, 2 * sheet.size)[:, None]
+    cells = Cells(grid.lattice).triangulation().cells + 1
+    parts = {
+        "Nodes": ("", grid.all_positions(), "%g"),
+        "Elements": ("", np.hstack([np.tile([2, 0], (len(cells), 1)), cells]), "%d"),
+        "NodeData": ('1\n"f"\n1\n0\n3\n0\n1\n', sheet.reshape(-1, 1), "%g"),
+    }
+    with path.open("w") as file:
+        file.write("$MeshFormat\n2.2 0 8\n$EndMeshFormat\n")
+        for name, (tags, rows, form) in parts.items():
+            layout = {"header": f"${name}\n{tags}{len(rows)}", "footer": f"$End{name}", "comments": ""}
+            np.savetxt(file, np.hstack([count[: len(rows)], rows]), ["%d", *[form] * rows.shape[1]], **layout)
 
 
 def _numbers_after(lines):
@@ -167,6 +220,28 @@ FORMATS = {
         "NumPy",
         lambda path: np.loadtxt(path, delimiter=","),
     ),
+    ".vtp": (None, "VTK", _vtk_reader("vtkIOXML", "vtkXMLPolyDataReader")),
+    ".vtm": (
+        _vtk_writer("vtkIOXML", "vtkXMLMultiBlockDataWriter", _in_blocks),
+        "VTK",
+        _vtk_reader("vtkIOXML", "vtkXMLMultiBlockDataReader"),
+    ),
+    ".vtkhdf": (_vtk_writer("vtkIOHDF", "vtkHDFWriter", _surface), "VTK", _vtk_reader("vtkIOHDF", "vtkHDFReader")),
+    ".ply": (_vtk_writer("vtkIOPLY", "vtkPLYWriter", _surface), "VTK", _vtk_reader("vtkIOPLY", "vtkPLYReader")),
+    ".stl": (
+        _vtk_writer("vtkIOGeometry", "vtkSTLWriter", _surface, file_type=2),
+        "VTK",
+        _vtk_reader("vtkIOGeometry", "vtkSTLReader"),
+    ),
+    ".obj": (
+        _vtk_writer("vtkIOGeometry", "vtkOBJWriter", _surface),
+        "VTK",
+        _vtk_reader("vtkIOGeometry", "vtkOBJReader"),
+    ),
+    ".xdmf": (_write_xdmf, "h5py", lambda path: FORMATS[".h5"][2](path.with_name("heavy.h5"))),
+    ".msh": (_write_gmsh, "copy", Path.read_bytes),
+    ".hdf4": (_write_hdf4, "pyhdf", lambda path: import_module("pyhdf.SD").SD(str(path)).select(0).get()),
+    ".dcm": (None, "pydicom", lambda path: import_module("pydicom").dcmread(path).pixel_array),
     ".nii": (None, "nibabel", lambda path: np.array(import_module("nibabel").load(path).dataobj)),
     ".nrrd": (None, "pynrrd", lambda path: import_module("nrrd").read(str(path))),
     ".tif": (None, "tifffile", lambda path: import_module("tifffile").imread(path)),

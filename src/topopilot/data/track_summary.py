@@ -63,10 +63,8 @@ def paths(tracks: Tracks) -> Table:
 
     hops, owners = np.concatenate(in_slabs(hops_of, len(links))), tracks.owners[links[:, 0]]
     np.fmax.at(fastest, owners, hops / elapsed(tracks.timeline, *tracks.step[links.T]))
-    lengths, durations = (
-        np.bincount(owners, hops, tracks.count).astype(float),
-        elapsed(tracks.timeline, *tracks.lives()),
-    )
+    lengths = np.bincount(owners, hops, tracks.count).astype(np.float64)
+    durations = elapsed(tracks.timeline, *tracks.lives())
     return {"length": lengths, "speed": lengths / np.where(durations > 0, durations, np.nan), "max_speed": fastest}
 
 
@@ -83,7 +81,9 @@ def displacements(tracks: Tracks) -> Table:
 
 def strengths(tracks: Tracks, table: Table | None = None) -> Table:
     """The columns on how strong each track got. `table` is that of its points, if that is at hand."""
-    table = table or tracks.points.table()
+    # In a table of the user's own, any of these names may hold texts.
+    columns = (table or tracks.points.table()).items()
+    table = {name: column for name, column in columns if name == "kind" or column.dtype.kind in "iuf"}
     peaks = {name: table[name][_peak_rows(tracks, np.abs(table[name]))] for name in _PEAKS if name in table}
     return _intensity(tracks, table) | peaks
 

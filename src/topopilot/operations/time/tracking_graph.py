@@ -56,11 +56,8 @@ class EmbedTrackingGraph(Embedding):
         tracks, table = graph.tracks, graph.tracks.table()
         (times, title), (earlier, later), count = _time_axis(tracks), tracks.edges.T, len(tracks.step)
         places = np.column_stack([times, graph.lanes[tracks.owners], np.zeros(count)])
-        parents, children, is_own = (
-            np.bincount(later, minlength=count),
-            np.bincount(earlier, minlength=count),
-            tracks.track[earlier] == tracks.track[later],
-        )
+        parents, children = np.bincount(later, minlength=count), np.bincount(earlier, minlength=count)
+        is_own = tracks.track[earlier] == tracks.track[later]
         marks = {
             ("first seen", "#2e9e5b"): (parents == 0) & (children > 0),
             ("last seen", "#303030"): (parents > 0) & (children == 0),

@@ -215,7 +215,7 @@ def links_of(table, track, name):
     return {pair for _, own in table.sort_values("frame").groupby(track) for pair in pairwise(own[name])}
 
 
-def compare(path, depth=200, kilometres=750):
+def compare(path, depth=200, kilometres=1000):
     """Both programs link the same closed lows. Then tobac finds its own, and its lasting tracks are set beside ours."""
     import tobac
     from tobac.tracking import linking_trackpy_latlon

@@ -98,7 +98,10 @@ def _in_duration_unit(given: float | str, timeline: Timeline) -> float:
     except ValueError as error:
         hours, days = (f"{quantity[0] * (factor(quantity[1], unit) or 0):.6g}" for unit in ("hours", "days"))
         counting = ", ".join(f"{time:.6g}" for time in times.values[:3])
-        advice = f"They go {counting}, so give a plain number: {hours} if those are hours, or {days} if they are days."
+        advice = (
+            f"They go {counting}. Name their unit with the loader's time_unit, or give a plain number: {hours} if "
+            f"those are hours, or {days} if they are days."
+        )
         raise BadParameter("min_duration", f"min_duration can't be {given}: {error}. {advice}", (hours, days)) from None
 
 

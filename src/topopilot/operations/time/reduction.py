@@ -146,7 +146,7 @@ def step_weights(timeline: Timeline, count: int, weights: Weights) -> Array:
             "choice of seasons. With time weights, the steps on either side stand for it. Which weights?",
             ("equal", "time"),
         )
-    return np.asarray(np.append(gaps[0], gaps) + np.append(gaps, gaps[-1])) / float(2 * gaps.max())
+    return np.asarray((np.append(gaps[0], gaps) + np.append(gaps, gaps[-1])) / (2 * gaps.max()))
 
 
 def _is_by_the_calendar(times: Times) -> bool:

@@ -62,7 +62,7 @@ def test_a_crystal_in_xsf_repeats_without_its_last_planes(tmp_path):
     assert_allclose(field.grid.periods, [[3, 0, 0], [1, 4, 0], [0, 0, 5]])
 
 
-@pytest.mark.parametrize("name", ["f.cube", "f.dx", "f.xsf", "f.vasp", "f.agr", "f.txt"])
+@pytest.mark.parametrize("name", ["f.cube", "f.dx", "f.xsf", "f.vasp", "f.agr", "f.txt", "f.msh"])
 @pytest.mark.parametrize("ending", [b"\r", b"\r\n"])
 def test_line_ends(tmp_path, name, ending):
     EXAMPLES[name](path := tmp_path / name)
@@ -109,6 +109,7 @@ def test_a_matlab_structure(tmp_path):
     "text",
     [
         '"","V1","V2","V3"\n"1",200,201,202\n"2",100,101,102\n"3",0,1,2\n',
+        '"V1","","V2","V3"\n200,"1",201,202\n100,"2",101,102\n0,"3",1,2\n',
         '"V1","V2","V3"\n200,201,202\n100,101,102\n0,1,2\n',
         '"";"X1";"X2";"X3"\n"1";200,0;201;202\n"2";100;101;102\n"3";0;1;2\n',
         '"V1" "V2" "V3"\n"1" 200 201 202\n"2" 100 101 102\n"3" 0 1 2\n',
@@ -116,7 +117,7 @@ def test_a_matlab_structure(tmp_path):
         "% heights\n  2.0D+02\t2.01D+02\t2.02D+02\n  1.0D+02\t1.01D+02\t1.02D+02\n  0.0D+00\t1.0D+00\t2.0D+00\n",
         "# x y f\n0 0 0\n0 1 100\n\n1 0 1\n1 1 101\n",
     ],
-    ids=["write.csv", "no row names", "write.csv2", "write.table", "dimnames", "Fortran", "gnuplot"],
+    ids=["write.csv", "row names moved", "no row names", "write.csv2", "write.table", "dimnames", "Fortran", "gnuplot"],
 )
 def test_matrices_as_r_and_others_write_them(tmp_path, text):
     (tmp_path / "f.dat").write_text(text)

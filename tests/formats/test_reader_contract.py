@@ -15,7 +15,7 @@ from formats.loading import assert_ramp, assert_refused, load, places
 from numpy.testing import assert_allclose, assert_array_equal
 
 from topopilot.errors import BadInput
-from topopilot.formats import file_parts
+from topopilot.formats import file_parts, gunzip
 from topopilot.formats.readers import numpy_files
 from topopilot.formats.readers.builtin import READERS
 from topopilot.formats.readers.zarr_store import ZarrReader
@@ -79,6 +79,17 @@ def test_empty_cut_off_and_foreign_files_are_refused(name, path, capfd):
         picture.replace(path)
         assert_refused(path, r"it is a PNG picture\. Give it the suffix \.png", **answers)
     assert capfd.readouterr() == ("", "")
+
+
+def test_plain_copies_are_removed_and_so_are_those_of_a_killed_process(tmp_path, monkeypatch):
+    monkeypatch.setattr(gunzip.tempfile, "tempdir", str(tmp_path))
+    (tmp_path / f"topopilot-plain-{2**30}-x").mkdir()
+    (tmp_path / "f.gz").write_bytes(gzip.compress(b"text"))
+    gunzip._remove_abandoned.cache_clear()
+    copy = gunzip.PlainCopy(tmp_path / "f.gz")
+    assert copy.path.read_text() == "text"
+    del copy
+    assert [*tmp_path.iterdir()] == [tmp_path / "f.gz"]
 
 
 def replaced(old, new):

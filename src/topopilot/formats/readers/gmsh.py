@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from topopilot.formats.reader import CUT_OFF, Malformed
+from topopilot.formats.readers.fortran import open_printed
 from topopilot.formats.readers.number_stream import NumberStream
 from topopilot.formats.readers.vtk_building import add_array, unstructured
 from topopilot.formats.readers.vtk_data_sets import CELLS, POINTS
@@ -56,7 +57,8 @@ class GmshReader(DataSetReader):
     suffixes = (".msh",)
 
     def series(self) -> list[DataSetSeries]:
-        content = self.path.read_bytes()
+        with open_printed(self.path) as file:
+            content = file.read()
         if not (form := re.search(rb"\$MeshFormat\s+([\d.]+)\s+([01])\s+\d+[ \t]*\r?\n(.)", content[:4096], re.DOTALL)):
             is_fluent = content.lstrip().startswith(b"(")
             raise Malformed("it is Fluent's mesh, not Gmsh's" if is_fluent else "it doesn't begin with $MeshFormat")

@@ -292,7 +292,12 @@ def _matrix(heading: list[str], body: list[list[str]], parse: _Numbers, answers:
     by_pandas = _counts(body[0]) and not any(cell.isdigit() for row in body[1:] for cell in row)
     framed = not heading and not by_pandas and (numbered or _is_framed(body, parse))
     if heading:
-        body = body if heading[0] else [row[1:] for row in body]
+        # A column with no name, among those that have one, holds the rows' names.
+        body = (
+            [[cell for cell, name in zip(row, heading, strict=True) if name] for row in body]
+            if _has_row_names(heading)
+            else body
+        )
     elif edges != "values" and _counts(body[0]) and not framed:
         body = body[1:]
         if not edges and not by_pandas:
@@ -316,6 +321,10 @@ def _matrix(heading: list[str], body: list[list[str]], parse: _Numbers, answers:
         replace(across_it, size=width, role="x", ticks=x),
     )
     return Block("values", axes, values.dtype, values.__getitem__, doubt=doubt, rows_turned=y is None)
+
+
+def _has_row_names(heading: list[str]) -> bool:
+    return not heading[0] or heading.count("") == 1
 
 
 def _labelled(corner: str) -> list[Axis]:

@@ -78,7 +78,7 @@ def new_matlab(path, arrays):
         file["note"] = np.ones((9, 9), "u2")
         file["note"].attrs["MATLAB_class"] = np.bytes_("char")
     with path.open("r+b") as file:
-        file.write(b"MATLAB 7.3 MAT-file")
+        file.write(b"MATLAB 7.0 MAT-file")
 
 
 @pytest.mark.parametrize("write", [savemat, new_matlab])

@@ -11,7 +11,7 @@ from topopilot.formats.axes import COMPONENT_COUNTS, Axis
 from topopilot.formats.blocks import BARE_ARRAY_ASKS, Block, BlockReader, Index
 from topopilot.formats.cf import blocks_of
 from topopilot.formats.reader import Malformed
-from topopilot.formats.signatures import HDF5, head_of
+from topopilot.formats.signatures import head_of
 from topopilot.formats.values import check_memory
 from topopilot.formats.variable import Variable
 from topopilot.kernels.arrays import Array
@@ -27,7 +27,8 @@ class MatlabReader(BlockReader):
     asks = (*BARE_ARRAY_ASKS, "triangulate")
 
     def blocks(self) -> Iterator[Block]:
-        is_hdf5 = head_of(self.path).startswith(b"MATLAB 7.3") or HDF5.fits(self.path)
+        # MATLAB's HDF5 begins after a header of 512 bytes, and Octave's at once.
+        is_hdf5 = any(head_of(self.path).startswith(b"\x89HDF", start) for start in (0, 512))
         found = self._in_hdf5() if is_hdf5 else self._in_classic()
         # meshgrid makes a volume (y, x, z), and ndgrid (x, y, z).
         variables = [replace(variable, x_is_last=len(variable.shape) < 3) for variable in found]

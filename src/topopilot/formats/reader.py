@@ -68,11 +68,11 @@ class ArrayInfo:
     rows_turned: bool = False
     """Its first row is taken for the top, and no coordinates say so. A component may then run either way along y."""
 
-    level_axis: str = ""
-    """The name of its axis along z, by which `axes` can pick one level."""
-
     members: tuple[str, ...] = ()
     """If its `steps` are the members of an ensemble, what the file calls each."""
+
+    level_axis: str = ""
+    """The name of its axis along z, by which `axes` can pick one level."""
 
     doubt: BadParameter | None = field(default=None, compare=False)
     """What must be answered before it is read. Until then, all else that is said of it is provisional."""

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from topopilot.formats.reader import CUT_OFF, Malformed
-from topopilot.formats.readers.fortran import open_printed
+from topopilot.formats.readers.fortran import numbers, open_printed
 from topopilot.formats.readers.number_stream import NumberStream
 from topopilot.formats.readers.vtk_building import add_array, unstructured
 from topopilot.formats.readers.vtk_data_sets import CELLS, POINTS
@@ -185,21 +185,30 @@ def _old_nodes(body: bytes, order: str) -> tuple[Array, Array]:
 
 def _old_elements(body: bytes, order: str) -> Iterator[_Elements]:
     (total,), position = _lines(body, 0, 1)
-    by_kind = defaultdict[int, list[list[int]]](list)
-    if order:
-        stream, left = NumberStream(body[position:], order), int(total)
-        while left > 0:
-            kind, count, extra = stream.integers("i4", 3)
-            tags, _, nodes = stream.records(max(count, 1), [("i4", 1), ("i4", extra), ("i4", len(_order_of(kind)))])
-            by_kind[kind] += np.hstack([tags, nodes]).tolist()
-            left -= max(count, 1)
-    else:
-        for words in filter(None, map(bytes.split, body[position:].splitlines())):
-            by_kind[int(words[1])].append([int(word) for word in (words[0], *words[-len(_order_of(int(words[1]))) :])])
-        if sum(map(len, by_kind.values())) != int(total):
-            raise Malformed(f"its header promises {int(total):,} elements, and it has another number")
-    for kind, rows in by_kind.items():
-        yield _Elements(kind, np.array(rows)[:, 0], np.array(rows)[:, 1:])
+    if not order:
+        yield from _listed_elements(body[position:], int(total))
+        return
+    stream, left, by_kind = NumberStream(body[position:], order), int(total), defaultdict[int, list[Array]](list)
+    while left > 0:
+        kind, count, extra = stream.integers("i4", 3)
+        tags, _, nodes = stream.records(max(count, 1), [("i4", 1), ("i4", extra), ("i4", len(_order_of(kind)))])
+        by_kind[kind].append(np.hstack([tags, nodes]))
+        left -= max(count, 1)
+    for kind, rows in zip(by_kind, map(np.concatenate, by_kind.values()), strict=True):
+        yield _Elements(kind, rows[:, 0], rows[:, 1:])
+
+
+def _listed_elements(text: bytes, total: int) -> Iterator[_Elements]:
+    """Each line is a tag, a type, some labels and the nodes."""
+    characters, words = np.frombuffer(b" " + text + b"\n", np.uint8), numbers(text).astype(np.int64)
+    beginnings = np.flatnonzero((characters[:-1] <= ord(" ")) & (characters[1:] > ord(" ")))
+    bounds = np.unique(np.append(0, np.searchsorted(beginnings, np.flatnonzero(characters == ord("\n")))))
+    if len(bounds) - 1 != total:
+        raise Malformed(f"its header promises {total:,} elements, but it holds {len(bounds) - 1:,}")
+    starts, ends = bounds[:-1], bounds[1:]
+    for kind in np.unique(words[starts + 1]).tolist():
+        own, count = words[starts + 1] == kind, len(_order_of(kind))
+        yield _Elements(kind, words[starts[own]], words[ends[own, None] - count + np.arange(count)])
 
 
 def _nodes(body: bytes, order: str) -> tuple[Array, Array]:

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from topopilot.data.times import UNIX_TIME
-from topopilot.errors import needing
+from topopilot.errors import NotInstalled, needing
 from topopilot.formats.axes import Axis, parse_picks
 from topopilot.formats.blocks import Block, BlockReader, Index
 from topopilot.formats.reader import Malformed
@@ -107,8 +107,11 @@ class GribReader(BlockReader):
 
 @cache
 def _library() -> Any:
-    with needing("eccodes", "Reading GRIB"):
-        import eccodes
+    try:
+        with needing("eccodes", "Reading GRIB"):
+            import eccodes
+    except RuntimeError as error:
+        raise NotInstalled("Reading GRIB needs ecCodes's compiled library. Run: pip install eccodeslib") from error
 
     # It would print its errors as well as raise them. The file must outlive every call.
     eccodes.topopilot_log = open(os.devnull, "w")  # noqa: PTH123, SIM115

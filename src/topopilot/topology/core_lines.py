@@ -74,7 +74,7 @@ def _near_a_line(cells: Complex, directions: Array) -> Array:
     differ &= sum(boxes.at_corner(known, corner).view(np.int8) for corner in boxes.corners) >= 4
     origins = boxes.origins(np.flatnonzero(differ))
     corners = np.column_stack([boxes.vertices(origins + corner[:, None]) for corner in boxes.corners])
-    return np.asarray(corners[:, boxes.simplices @ (1, 2, 4)].reshape(-1, 4))
+    return np.asarray(corners.take(boxes.simplices.dot((1, 2, 4)), axis=1).reshape(-1, 4))
 
 
 @in_place_kernel

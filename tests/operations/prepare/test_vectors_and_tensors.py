@@ -139,3 +139,12 @@ def test_the_laplacian_on_the_globe_on_a_polar_grid_and_on_a_torus():
     x, y, z = (surface := torus(64, 48)).points.T
     found = tp.ComputeLaplacian(Given(surface, z)).compute().values
     np.testing.assert_allclose(found, -z * (2 - 2 / np.hypot(x, y)), atol=0.05)
+
+
+@pytest.mark.parametrize(("spacing", "dtype"), [(0.5, np.float32), (1e-40, np.float64), (1e42, np.float64)])
+def test_a_gradient_keeps_single_precision_where_its_range_allows(spacing, dtype):
+    grid, values = Grid.regular((300, 120), (spacing, spacing)), RANDOM.normal(size=(120, 300)).astype(np.float32)
+    found = tp.ComputeGradient(Given(grid, values.ravel())).compute().values
+    wanted = np.stack(np.gradient(values.astype(float), spacing)[::-1], axis=-1).reshape(-1, 2)
+    np.testing.assert_allclose(found, wanted, rtol=1e-6)
+    assert found.dtype == dtype

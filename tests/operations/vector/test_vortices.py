@@ -10,6 +10,8 @@ import topopilot as tp
 from topopilot.data.grid import EARTH_RADIUS, Grid
 from topopilot.errors import BadParameter, Impossible
 from topopilot.numerics import vortex_criteria
+from topopilot.runtime.answers import QueryJob, answer
+from topopilot.workflow.query import Query
 
 PLANE = Grid.regular((81, 61), (0.05, 0.05), (-2, -1.5, 0))
 CUBE = Grid.regular((13, 13, 13), (1 / 6,) * 3, (-1, -1, -1))
@@ -163,3 +165,18 @@ def test_a_core_closes_across_a_periodic_seam_and_stops_at_missing_points():
     values[np.abs(places(grid)[:, 2]) < 0.1] = np.nan
     cores = tp.ComputeVortexCores(Given(grid, values)).compute()
     assert cores.about["closed"].tolist() == [False] and cores.about["length"] == pytest.approx([11 / 6])
+
+
+def test_vortices_are_counted_by_name_and_tracked_downstream():
+    steps = (lamb_oseen(PLANE, [(x + 0.51j, 2), (x - 0.51j, -2)], stream=9) for x in (-0.2, 0, 0.2))
+    vortices = tp.ComputeVortices(Given(PLANE, *steps), fraction=0.1)
+    assert answer(QueryJob(vortices, Query(ask="count"))).count("1 clockwise vortex") == 1
+    table = tp.TrackRegions(vortices).to_pandas()
+    assert table.groupby("track")["sense"].sum().sort_values().tolist() == [-3, 3]
+
+
+def test_a_time_mean_leaves_the_flow_that_changes():
+    steady, changing = np.random.default_rng(0).normal(size=(2, PLANE.size, 2))
+    flow = Given(PLANE, steady + changing, steady - changing)
+    left = tp.Calculate(flow, tp.ReduceTime(flow, how="mean"), expression="f - g").compute()
+    np.testing.assert_allclose(left[1].values, -changing, atol=1e-12)

@@ -69,14 +69,16 @@ class ComputeVortexCores(Operation):
             return np.asarray(np.einsum("pc,pc...->p...", found.weights, values[found.vertices]))
 
         slopes, positions = there(jacobians), _positions(grid, found)
-        swirl = swirling_strength(slopes)
-        noise = rounding_rates(field, found.vertices).max(axis=1)
+        swirl, axes, velocities = swirling_strength(slopes), swirl_axes(slopes), there(field.values)
+        sides, noise = np.cbrt(there(vertex_measures(grid))), rounding_rates(field, found.vertices).max(axis=1)
         is_swirling = swirl > _LEAST_SWIRL * np.linalg.norm(slopes, axis=(1, 2)) + noise
+        # Where the axis turns quickly from vertex to vertex, it can make the flow across it seem to wind.
+        is_swirling &= np.linalg.norm(np.cross(velocities, axes), axis=1) <= swirl * sides
         links = chained(found.links[is_swirling[found.links].all(axis=1)])[1]
         is_first = links[:, 0] != np.append(-1, links[:-1, 1])
         line, moves = np.cumsum(is_first) - 1, shortest(grid, positions[links[:, 1]] - positions[links[:, 0]])
         steps = distances(grid, positions[links[:, 1]], positions[links[:, 0]])
-        cells = steps / np.cbrt(there(vertex_measures(grid)))[links[:, 0]]
+        cells = steps / sides[links[:, 0]]
         lengths, least = np.bincount(line, steps), self.params.min_length
         is_long = np.bincount(line, cells) >= _FEWEST_CELLS if least is None else lengths >= least
         kept = np.flatnonzero(is_long & (np.bincount(line, cells > _SAME_POINT) > 0))
@@ -93,7 +95,7 @@ class ComputeVortexCores(Operation):
             grid=grid,
             positions=positions[points],
             line=numbers,
-            along={"swirl": scale * swirl[points], "speed": np.linalg.norm(there(field.values)[points], axis=1)},
+            along={"swirl": scale * swirl[points], "speed": np.linalg.norm(velocities[points], axis=1)},
             codes=np.zeros(len(kept), np.int8),
             about={"length": lengths[kept], "closed": (links[firsts, 0] == links[lasts, 1])[kept]},
             remarks=tuple(remarks),

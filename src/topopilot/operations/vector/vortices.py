@@ -17,7 +17,7 @@ from topopilot.data.vortices import SENSES, Vortices
 from topopilot.errors import BadParameter
 from topopilot.kernels.arrays import Array
 from topopilot.numerics.vortex_criteria import curl, q_criterion
-from topopilot.operations.calculus import gradient_on, require_frame
+from topopilot.operations.calculus import gradient_on, per_length_remarks, require_frame
 from topopilot.operations.regions.measuring import components_of
 from topopilot.operations.vector.vortex_criteria import rate_unit, rounding_rates
 from topopilot.topology.flow import senses_about
@@ -114,7 +114,7 @@ class ComputeVortices(Operation):
         kept = rows[self._is_wanted(features)[rows]]
         bound = f"{fraction * largest * scale:.4g} {unit}".strip()
         told = [f"Q is above {bound} in them, which is {fraction * 100:g}% of its largest value", *remarks]
-        told += [f"sizes are {size_meaning(grid)}"]
+        told += [*per_length_remarks(grid, unit), f"sizes are {size_meaning(grid)}"]
         if cut := int(features["on_boundary"][kept].sum()):
             told.append(f"{cut:,} cut off by the boundary")
         if len(kept) < len(rows):
@@ -179,7 +179,8 @@ def _mean_vorticities(field: VectorField, labels: Array, table: Table, spins: Ar
     parts = (*spins.T, np.sqrt(np.einsum("nx,nx->n", spins, spins)))
     *totals, whole = (scale * _integrals(grid, labels, len(sizes), part) for part in parts)
     axes = np.column_stack(totals)
-    senses = senses_about(axes, grid.handedness, _EDGE_ON) * (np.linalg.norm(axes, axis=1) > _CANCELLED * whole)
+    senses = senses_about(axes, grid.handedness, _EDGE_ON)
+    senses[np.linalg.norm(axes, axis=1) <= _CANCELLED * whole] = 0
     means = {f"vorticity_{axis}": grid.handedness * total / sizes for axis, total in zip("xyz", totals, strict=True)}
     remarks = [
         "the sense is as seen from above, or from the side if the axis is nearly level",

@@ -25,8 +25,8 @@ def crofton_areas(labels: Array, count: int, surroundings: Array, steps: Array) 
     # Each crossing is met in one of two opposite directions, which therefore takes the share of both.
     weights = {2: np.pi, 3: 4}[dimension] * shares * abs(np.linalg.det(steps)) / lengths
     strides = np.cumprod([1, *surroundings.shape[:0:-1]])
-    firsts = np.arange(surroundings.size, step=strides[1]).reshape(surroundings.shape[:-1])
-    firsts = firsts[(slice(1, -1),) * (dimension - 1)].ravel() + 1
+    padded_rows: Array = np.arange(surroundings.size, step=strides[1]).reshape(surroundings.shape[:-1])
+    firsts = padded_rows[(slice(1, -1),) * (dimension - 1)].ravel() + 1
     rows, flat = read_only(labels, np.int32).reshape(len(firsts), -1), read_only(surroundings).view(np.uint8).ravel()
     relative = (weights / weights.max()).astype(np.float32)
 
@@ -45,7 +45,7 @@ def _nearest_shares(ways: Array) -> Array:
 
     if ways.shape[1] == 2:
         turns = (np.arctan2(*ways.T) - np.arctan2(*ways.T)[:, None]) / (2 * np.pi) % 1 + np.eye(len(ways))
-        return np.asarray(turns.min(axis=0) + turns.min(axis=1)) / 2
+        return np.asarray((turns.min(axis=0) + turns.min(axis=1)) / 2)
     return np.asarray(SphericalVoronoi(ways).calculate_areas() / (4 * np.pi))
 
 

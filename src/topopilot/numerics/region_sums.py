@@ -36,12 +36,14 @@ def region_sums(
     strides = np.array([np.where(np.array(block.shape) > 1, block.strides, 0) // 8 for block in blocks])
     rows = read_only(labels, np.int32).reshape(-1, width)
     levels = read_only(np.zeros(labels.size) if values is None else values).reshape(rows.shape)
-    flat = [read_only(widths, np.float64), *(block.ravel() for block in blocks)]
+    flat_weights, xs, ys, zs = (block.ravel() for block in blocks)
 
     def slab_sums(start: int, stop: int) -> Array:
         sums = np.zeros((count, 8))
         sums[:, _LEAST], sums[:, _GREATEST] = np.inf, -np.inf
-        _sum_rows(start, stop, height, rows, levels, strides, *flat, sums)
+        _sum_rows(
+            start, stop, height, rows, levels, strides, read_only(widths, np.float64), flat_weights, xs, ys, zs, sums
+        )
         return sums
 
     # Each slab has sums of its own, so many regions make for few slabs.

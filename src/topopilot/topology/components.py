@@ -49,9 +49,9 @@ def label_components(complex: Complex, inside: Array, connectivity: int | None =
 
     first, runs, roots = _joined_runs(complex, inside, connectivity)
     numbers, firsts = _numbered(roots, runs)
-    labels = np.empty(len(inside), np.int32).reshape(len(first) - 1, -1)
-    in_slabs(_paint_runs, len(labels), first, runs, numbers, labels, grain=_GRAIN // labels.shape[1])
-    return labels.ravel(), (np.searchsorted(first, firsts, side="right") - 1) * labels.shape[1] + runs[firsts, 0]
+    labels, width = np.empty(len(inside), np.int32), len(inside) // (len(first) - 1)
+    in_slabs(_paint_runs, len(first) - 1, first, runs, numbers, labels.reshape(-1, width), grain=_GRAIN // width)
+    return labels, (np.searchsorted(first, firsts, side="right") - 1) * width + runs[firsts, 0]
 
 
 def count_components(lattice: Lattice, inside: Array, connectivity: int | None = None) -> int:

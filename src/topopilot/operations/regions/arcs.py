@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from topopilot.data.base import counted, place_columns
+from topopilot.data.base import Table, counted, place_columns
 from topopilot.data.fields import ScalarField
 from topopilot.data.measures import integral_unit, region_moments, size_meaning
 from topopilot.data.regions import ArcRegions
@@ -42,10 +42,10 @@ class ComputeTreeSegmentation(Operation):
         labels = over_poles(field, _arc_of_each_vertex(tree, field))
         sums, centroids = region_moments(grid, labels, ends[:, 0], original.values)
         unit, scale = integral_unit(grid, original.units)
-        features = {
+        features: Table = {
             "region": np.arange(len(ends)),
             **tree.table(),
-            "leaf": tree.is_leaf[tree.arcs].any(axis=1),
+            "leaf": np.logical_or(*tree.is_leaf[tree.arcs.T]),
             "points": sums.points,
             "size": sums.size,
             "integral": sums.integral * scale,
@@ -53,7 +53,7 @@ class ComputeTreeSegmentation(Operation):
         }
         remarks = [f"one for each arc of the {tree.noun}", f"sizes are {size_meaning(grid)}"]
         remarks += [f"integrals are in {unit}"] if unit else []
-        if empty := np.count_nonzero(sums.points == 0):
+        if empty := int(np.count_nonzero(sums.points == 0)):
             remarks.append(f"{counted(empty, 'arc holds', 'arcs hold')} no sample")
         return ArcRegions(grid, labels, features, tuple(remarks))
 

@@ -162,10 +162,8 @@ class EmbedBettiCurves(Embedding):
         if len(levels) <= MOST_LEVELS_TOLD:
             return Layer(None, (XYChart(tuple(series), title, "count", "dots"),))
         counts = np.concatenate([dots.y for dots in series])
-        marked, ends = (
-            levels[betti.asked] if len(betti.asked) < len(levels) else [],
-            np.array([counts.min(), counts.max()]),
-        )
+        ends = np.array([counts.min(), counts.max()])
+        marked = levels[betti.asked] if len(betti.asked) < len(levels) else levels[:0]
         rules = [Dots(np.full(2, level), ends, rgb(_COLORS["level"]), f"level {level:g}") for level in marked]
         return Layer(None, (XYChart((*rules, *series), title, "count"),))
 

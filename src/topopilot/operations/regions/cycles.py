@@ -109,9 +109,9 @@ class ComputeCycles(Operation):
             )
             end = f"ends at {death:.6g}" if about["finite"][0] else "never ends"
             yield f"the most persistent closes at {birth:.6g}, {end}, and is {length:.4g}{unit and f' {unit}'} long"
-        if endless := np.count_nonzero(about["finite"] == 0):
+        if endless := int(np.count_nonzero(about["finite"] == 0)):
             yield f"{counted(endless, 'goes', 'go')} round a hole of the domain, or across a periodic seam"
-        if merging := np.count_nonzero(about["finite"] > about["filled"]):
+        if merging := int(np.count_nonzero(about["finite"] > about["filled"])):
             yield f"{counted(merging, 'ends', 'end')} by merging with older loops, rather than being filled in"
 
 

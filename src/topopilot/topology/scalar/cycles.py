@@ -129,7 +129,7 @@ class CycleFinder:
 
     def _shortest(self, birth: int, sources: Array, targets: Array, allowed: Array) -> Array:
         """A closed path from the birth to a source, below it to a target, and back. It is empty if there is none."""
-        size, rank = len(self._ranks), np.int64(self._ranks[birth])
+        size, rank = len(self._ranks), int(self._ranks[birth])
         # Only the pages that are written take memory.
         distances, before = np.zeros(size, np.int64), np.empty(size, np.int64)
         heap, is_target = np.empty(self._edge_count, np.int64), np.zeros(size, bool)
@@ -305,7 +305,7 @@ def _dijkstra(
 
     `distances` starts as zeros, which stand for never reached. `before` gets each vertex's predecessor.
     """
-    size = np.int64(0)
+    size = 0
     for source in sources:
         distances[source], before[source] = 1, birth
         size = _push(heap, size, ~(1 << _VERTEX_BITS | source))
@@ -313,7 +313,7 @@ def _dijkstra(
         distance, vertex = ~heap[0] >> _VERTEX_BITS, ~heap[0] & (1 << _VERTEX_BITS) - 1
         size = _pop(heap, size)
         if is_target[vertex]:
-            return vertex
+            return int(vertex)
         if distance > distances[vertex]:
             continue
         for slot in range(first[pattern[vertex]], first[pattern[vertex] + 1]):

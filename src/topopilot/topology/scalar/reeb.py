@@ -24,6 +24,8 @@ from topopilot.topology.stars import incidence as rows_holding
 
 _REGULAR, _CRITICAL, _FORKING = 0, 1, 2
 _PARENT, _WAITING, _ARC = range(3)
+_Stars = tuple[Array, Array, Array, int, Array, Array, Array]
+"""The `Neighbours`, the stride and the edges of the `Incidence`, and the `_wings`."""
 
 
 class SegmentedGraph(NamedTuple):
@@ -53,7 +55,7 @@ def reeb_graph(f: Function, splits: Array | None = None) -> SegmentedGraph:
     searches, met = np.empty((3, degree), np.int64), np.empty(degree, np.int64)
     queue = np.empty((incidence.total, 2), ranks.dtype)  # Only the pages that are written take memory.
     stars = *neighbours, incidence.stride, incidence.edges, *_wings(neighbours, incidence)
-    count = _sweep(turns, ranks, sorts, *stars, contours, queue, searches, met, np.arange(len(ends)), ends, arcs)
+    count = _sweep(turns, ranks, sorts, stars, contours, queue, searches, met, np.arange(len(ends)), ends, arcs)
     isolated = links.vertices_where((links.lower == 0) & (links.upper == 0))
     nodes = distinct(ends[:count], isolated)
     kinds = kinds_of(links, f.complex.dimension)[np.searchsorted(links.vertex, nodes)]
@@ -70,7 +72,9 @@ def merge_tree_arcs(f: Function, ends: Array, side: int) -> Array:
     # Each branch is a chain of arcs, so a vertex is on the last one of its branch that starts before it.
     places = owners.astype(np.int64) * len(turns) + (len(turns) - 1 - ranks if side == MAXIMA else ranks)
     by_place = np.argsort(places[starts])
-    arcs = np.append(by_place, -1).astype(np.int32)[np.searchsorted(places[starts][by_place], places, "right") - 1]
+    arcs: Array = np.append(by_place, -1).astype(np.int32)[
+        np.searchsorted(places[starts][by_place], places, "right") - 1
+    ]
     arcs[(owners < 0) | (np.append(owners[starts], -1)[arcs] != owners)] = -1
     return arcs
 
@@ -92,13 +96,7 @@ def _sweep(
     turns: Array,
     ranks: Array,
     sorts: Array,
-    pattern: Array,
-    first: Array,
-    steps: Array,
-    stride: int,
-    edges: Array,
-    first_wing: Array,
-    wings: Array,
+    stars: _Stars,
     contours: Array,
     queue: Array,
     searches: Array,
@@ -112,22 +110,20 @@ def _sweep(
     `contours` holds an arc for each edge that the level crosses. That may have ended since, and then `successors`
     leads on to the present one. `met` lists the arcs that reach a vertex from below.
     """
-    count = 0
+    (pattern, first, steps, stride, edges, _, _), count = stars, 0
     for vertex in turns:
         rank, start, stop = ranks[vertex], first[pattern[vertex]], first[pattern[vertex] + 1]
         below = above = 0
         for slot in range(start, stop):
             if 0 <= ranks[vertex + steps[slot]] < rank and (sorts[vertex] != _REGULAR or not below):
-                met[below], known = find(successors, np.int64(contours[stride * vertex + edges[slot]])), 0
+                met[below], known = find(successors, contours[stride * vertex + edges[slot]]), 0
                 while met[known] != met[below]:
                     known += 1
                 below += known == below
             above += ranks[vertex + steps[slot]] > rank
         parted = queued = 0
         if sorts[vertex] == _FORKING:
-            queued = _search(
-                vertex, ranks, pattern, first, steps, stride, edges, first_wing, wings, contours, queue, searches
-            )
+            queued = _search(vertex, ranks, stars, contours, queue, searches)
             for search in range(above):
                 if searches[_PARENT, search] == search and searches[_WAITING, search] == 0:
                     parted += 1
@@ -147,7 +143,7 @@ def _sweep(
                 contours[stride * vertex + edges[slot]] = onward
         for index in range(queued):
             edge = stride * queue[index, 0] + edges[queue[index, 1]]
-            search = find(searches[_PARENT], np.int64(~contours[edge]))
+            search = find(searches[_PARENT], ~contours[edge])
             contours[edge] = onward if searches[_WAITING, search] else searches[_ARC, search]
     return count
 
@@ -156,13 +152,7 @@ def _sweep(
 def _search(
     vertex: int,
     ranks: Array,
-    pattern: Array,
-    first: Array,
-    steps: Array,
-    stride: int,
-    edges: Array,
-    first_wing: Array,
-    wings: Array,
+    stars: _Stars,
     contours: Array,
     queue: Array,
     searches: Array,
@@ -172,7 +162,8 @@ def _search(
     The `queue` lists those by lower end and slot, and in `contours` each has the complement of its search. A search
     that has no edges waiting has covered a whole contour.
     """
-    rank, parents, waiting, tail = ranks[vertex], searches[_PARENT], searches[_WAITING], np.int64(0)
+    pattern, first, steps, stride, edges, first_wing, wings = stars
+    rank, parents, waiting, tail = ranks[vertex], searches[_PARENT], searches[_WAITING], 0
     for slot in range(first[pattern[vertex]], first[pattern[vertex] + 1]):
         if ranks[vertex + steps[slot]] > rank:
             queue[tail, 0], queue[tail, 1], parents[tail], waiting[tail] = vertex, slot, tail, 1
@@ -181,7 +172,7 @@ def _search(
     head, running = 0, tail
     while running > 1:
         low, slot = queue[head, 0], queue[head, 1]
-        own = find(parents, np.int64(~contours[stride * low + edges[slot]]))
+        own = find(parents, ~contours[stride * low + edges[slot]])
         for wing in range(first_wing[slot], first_wing[slot + 1]):
             start, way = np.int64(low), first[pattern[low]] + wings[wing, 0]
             third = low + steps[way]
@@ -195,7 +186,7 @@ def _search(
                 tail += 1
                 waiting[own] += 1
             elif contours[edge] != ~own:
-                other = find(parents, np.int64(~contours[edge]))
+                other = find(parents, ~contours[edge])
                 if other != own:
                     parents[other] = own
                     waiting[own] += waiting[other]

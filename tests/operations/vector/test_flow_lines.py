@@ -152,3 +152,8 @@ def test_vorticity_and_divergence_on_the_globe():
 def test_a_curved_surface_is_refused(name):
     with pytest.raises(Impossible, match="curved surface"):
         getattr(tp, name)(Given(torus(), np.ones((torus().size, 3))))
+
+
+def test_a_single_row_has_no_streamlines():
+    with pytest.raises(Impossible, match="single row"):
+        tp.ComputeStreamlines(Given(Grid.regular((5, 1)), np.ones((5, 2))))

@@ -10,7 +10,7 @@ from pydantic import Field
 from topopilot.data.curves import Streamlines
 from topopilot.data.fields import VectorField
 from topopilot.data.proportions import drawn_diagonal
-from topopilot.errors import BadParameter
+from topopilot.errors import BadParameter, Impossible
 from topopilot.kernels.arrays import Array
 from topopilot.numerics.even_spacing import evenly_spaced
 from topopilot.numerics.integration import IntegralCurves, StopReason
@@ -75,6 +75,8 @@ class ComputeStreamlines(Operation):
         grid = types[0].grid
         require_chart(grid, "Streamlines")
         check_seeds(values, grid)
+        if not drawn_size(grid):
+            raise Impossible("Streamlines need a domain with cells, and this one is a single row of samples.")
         least, most = drawn_size(grid) / _MOST_ACROSS[grid.dimension], drawn_diagonal(grid) / 3
         if (spacing := values.get("spacing")) and not least <= spacing <= most:
             raise BadParameter("spacing", f"In this domain the spacing can be from {least:.3g} to {most:.3g}.")

@@ -29,6 +29,10 @@ class Impossible(BadInput):
     """What was asked for doesn't exist for this data, whatever the parameters."""
 
 
+class MissingInput(BadParameter, Impossible):
+    """This data needs a further input, which a conversation can ask for by its name."""
+
+
 class UnknownOperation(BadInput, AttributeError):
     """The catalogue lacks it. In Python, an operation is an attribute of the package."""
 

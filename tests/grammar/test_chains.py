@@ -101,3 +101,15 @@ def test_the_labels_are_those_of_the_regions_on_show(chat):
 def test_a_value_of_the_result_that_was_asked_about_asks_again(chat):
     reply = last_reply(chat, "show block.vti", "how many pores, tunnels and cavities are there?", "at level 0.5")
     assert reply.status == "reply" and values_of(reply.asked.workflow, "ComputeBettiCurves", "levels") == [[0.5]]
+
+
+@pytest.mark.parametrize(
+    ("turns", "inputs"),
+    [
+        (["the Bader charges of water.cube with reference water.cube"], 2),
+        (["the Bader charges of water.cube", "use water.cube and ./water.cube as the reference"], 3),
+    ],
+)
+def test_further_inputs_are_named(chat, turns, inputs):
+    nodes = last_reply(chat, *turns).workflow.nodes
+    assert [len(node.inputs) for node in nodes if node.op == "ComputeBaderCharges"] == [inputs]

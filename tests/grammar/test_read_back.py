@@ -22,7 +22,9 @@ from topopilot.workflow.workflow import Workflow
 def sample(folder):
     workflows = Workflows(folder, seed=1)
     formulas = [workflows.using(tp.Calculate, inputs=count) for count in (2, 3)]
-    return [*covering(catalogue().values(), folder, seed=0), *formulas]
+    density = tp.LoadScalarField(folder / "water.cube")
+    charges = Workflow([[tp.EmbedBaderCharges(tp.ComputeBaderCharges(density, density, tp.Smooth(density, sigma=1)))]])
+    return [*covering(catalogue().values(), folder, seed=0), *formulas, charges]
 
 
 def test_the_sample_holds_every_operation_and_parameter(sample):

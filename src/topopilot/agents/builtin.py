@@ -16,6 +16,7 @@ from topopilot.conversation.understanding import REST, Understanding, context_fo
 from topopilot.errors import BadInput
 from topopilot.grammar.reading import Interpretation, read
 from topopilot.workflow.parameters import Question
+from topopilot.workflow.registry import catalogue
 
 _NO_ANSWER = " I can't answer that, but I can count, list and rank results, as in 'how many maxima are there?'."
 _HELP = "`help` lists what I can do."
@@ -42,7 +43,8 @@ class Builtin:
         is_whole_request = any(
             thing.results or not one.bare for one in shows if isinstance(one, Show) for thing in things_of(one)
         )
-        return bool(asks) or leaves_question or (names_file and ("path" not in topics or is_whole_request))
+        for_files = {"path", *(name for operation in catalogue().values() for name in operation.further_inputs)}
+        return bool(asks) or leaves_question or (names_file and (topics.isdisjoint(for_files) or is_whole_request))
 
     def respond(self, gate: Gate) -> Verdict | Words:
         transcript, messages = gate.transcript, gate.messages

@@ -193,6 +193,7 @@ def _fitting_node(editing: Editing, chain: Chain, term: Term) -> PlanNode:
         wanted = node.operation.input_count(node.values) - 1
     except ValueError:  # The gate asks about a value that can't be read.
         wanted = 0
+    wanted = len(editing.aside) if node.operation.further_inputs else wanted
     if term.operands:
         node.others = [[*copied(editing.binding.of(other).load()), *copied(chain[1:])] for other in term.operands[1:]]
         for other in node.others if node.role is Role.FOLLOWER else ():

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from topopilot.commands.roles import Op, Slot, all_slots, slots_of
-from topopilot.commands.types import EXTENT, ON_EARTH, STEP, Bound, Option, Quantity, Ranking, Setting
+from topopilot.commands.types import EXTENT, ON_EARTH, STEP, Bound, DataPhrase, Option, Quantity, Ranking, Setting
 from topopilot.workflow.registry import catalogue
 
 
@@ -82,6 +82,11 @@ def ranking(order: Ranking, words: str) -> Setting:
         counts = (slot for slot in slots_of(operation, "number") if order[:2] in slot.meaning.rankings.values())
         options += [Option(operation, ((slot.parameter, order.limit),)) for slot in counts if order.limit]
     return Setting(tuple(options), ranking=order, words=words)
+
+
+def with_inputs_named(operations: Sequence[Op], paths: Sequence[str], words: str) -> Setting:
+    operands = tuple(DataPhrase((path,), words=words) for path in paths)
+    return Setting(tuple(map(Option, operations)), operands=operands, words=words)
 
 
 def span_of_steps(first: int, last: int, words: str, unit: str = STEP) -> Setting:

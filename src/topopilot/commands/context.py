@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from topopilot.commands.binding import things_of
+from topopilot.commands.conditions import with_inputs_named
 from topopilot.commands.editing import kinds_in
 from topopilot.commands.resolution import History, Utterance
 from topopilot.commands.roles import Op, Role, guardrails, kinds_slot, role
@@ -23,6 +24,7 @@ from topopilot.commands.types import (
     Term,
     Thing,
 )
+from topopilot.data.rows import sorts_of
 from topopilot.workflow.guardrails import Prepared
 from topopilot.workflow.registry import catalogue, operation_named
 
@@ -60,6 +62,9 @@ def _as_meant(utterance: Utterance, history: History) -> Utterance:
     rails = (rail for operation in catalogue().values() for rail in guardrails(operation, Prepared))
     asked = next((r.preparation for r in rails if r.question and r.question.topic in utterance.answering), None)
 
+    asking = [op for op in catalogue().values() if set(op.further_inputs[:1]) & set(utterance.answering)]
+    files = [path for command in utterance.commands for thing in things_of(command) for path in thing.data.paths]
+
     def meant(command: Command) -> Command:
         if isinstance(command, Answer) and asked and command.says == "yes":
             return Insert(Term((Option(asked),), words=command.words), words=command.words)
@@ -67,6 +72,8 @@ def _as_meant(utterance: Utterance, history: History) -> Utterance:
             return Remove((asked,), words=command.words)
         if isinstance(command, Answer) and "layout" in utterance.answering and command.says == "yes":
             return Arrange("apart", words=command.words)
+        if isinstance(command, Show | Load) and command.thing.data.paths and not command.thing.terms and asking:
+            return Set((with_inputs_named(asking, files, command.words),), words=command.words)
         if isinstance(command, Ask) and not command.ask and not history.asked:
             thing, words = command.thing, command.words
             only_sets = thing.is_pointer and not thing.terms
@@ -135,6 +142,11 @@ def _of_kinds_on_show(command: Command, history: History) -> Command:
     shown = {operation_named(entry.op): entry.params for entry in history.shown[-1].nodes}
 
     def meant(term: Term) -> Term:
+        # "Which atom" asks about the rows of whatever result has atoms for rows.
+        rows = f"{term.words.lower().removesuffix('s')}s"
+        having = [op for op in shown if role(op) is Role.DESCRIPTOR and rows in sorts_of(op.gives)]
+        if isinstance(command, Ask) and having:
+            return replace(term, options=(Option(having[-1]),))
         for option in term.options if shown.keys().isdisjoint(term.operations) and not term.settings else ():
             for operation, values in shown.items():
                 slot, kinds = kinds_slot(operation), kinds_in(option)

@@ -55,7 +55,11 @@ def _check_asked_for(editing: Editing, commands: Sequence[Command]) -> None:
 def _gives_values(setting: Setting) -> bool:
     """To an operation. The page's settings are checked as they are applied."""
     values = [value for option in setting.options for _, value in option.values if value is not Change.DEFAULT]
-    return bool(values) and not setting.negated and all(role(one.operation) is not Role.PAGE for one in setting.options)
+    return (
+        bool(values or setting.operands)
+        and not setting.negated
+        and all(role(one.operation) is not Role.PAGE for one in setting.options)
+    )
 
 
 def _is_held(setting: Setting, nodes: Sequence[PlanNode]) -> bool:

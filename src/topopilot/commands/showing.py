@@ -268,6 +268,7 @@ def _absorb(editing: Editing, old: Item, new: Item) -> None:
                     host.values[name] = {**host.value(name), **value} if isinstance(value, dict) else value
             for name in node.origins.keys() - node.values.keys():
                 host.values.pop(name, None)
+            host.others = node.others or host.others
             host.origins |= node.origins
             host.told |= node.told
 

@@ -90,6 +90,8 @@ class Setting(Said):
     repeats: bool = False
     """It is a number for whichever parameter was last given one."""
 
+    operands: tuple["DataPhrase", ...] = ()
+    """The node's further inputs."""
     beside: tuple[Op, ...] = ()
     """For a condition, the result whose name it stands nearest to: it keeps the maxima, or the tracks."""
 

@@ -5,9 +5,10 @@ from typing import Any
 
 from topopilot.commands.binding import things_of
 from topopilot.commands.editing import Editing, overlap
-from topopilot.commands.plan import Item, PlanNode, data_type
+from topopilot.commands.plan import Chain, Item, PlanNode, data_type
 from topopilot.commands.roles import Slot
-from topopilot.commands.types import Change, Command, Option, Paint, Scaled, Set, Setting, Show, Term
+from topopilot.commands.sources import Dataset
+from topopilot.commands.types import Change, Command, DataPhrase, Option, Paint, Scaled, Set, Setting, Show, Term
 from topopilot.data.colors import reversed_colormap
 from topopilot.workflow.workflow import Origin
 
@@ -32,6 +33,8 @@ def assign(
         return False
     if setting.negated:
         return all(node.value(name) != value for name, value in option.values)
+    if setting.operands:
+        node.others = [_loaded(editing, operand) for operand in setting.operands]
     given, parameters = dict(option.values), node.operation.Parameters
     for name, value in option.values:
         slot, origin = Slot(node.operation, name), editing.origin(setting.words)
@@ -64,6 +67,12 @@ def assign(
         if slot.meaning.form in ("number", "numbers") and not isinstance(given[name], Scaled):
             editing.numbered.append(slot)
     return True
+
+
+def _loaded(editing: Editing, data: DataPhrase) -> Chain:
+    dataset = Dataset()
+    dataset.learn(data, editing.origin(data.words))
+    return dataset.load()
 
 
 def _has_no_effect(editing: Editing, item: Item, slot: Slot, value: Any, words: str) -> bool:

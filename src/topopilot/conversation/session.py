@@ -37,7 +37,7 @@ from topopilot.conversation.transcript import (
 from topopilot.conversation.turn import Turn
 from topopilot.conversation.understanding import Stance, context_for, stance
 from topopilot.data.scene import Camera
-from topopilot.errors import BadInput, BadParameter, Cancelled, Impossible, explain
+from topopilot.errors import BadInput, BadParameter, Cancelled, Impossible, MissingInput, explain
 from topopilot.folders import expanded
 from topopilot.grammar.completion import completions
 from topopilot.grammar.paths import exists
@@ -331,7 +331,7 @@ class Conversation:
                 reply = self._run(answer.run)
             except BadParameter as error:
                 # A fill value, or a step on another grid, may come to light only as the data is read.
-                if not (messages and error.choices):
+                if not (messages and (error.choices or isinstance(error, MissingInput))):
                     raise
                 question = Question(error.parameter, error.message, tuple((choice, "") for choice in error.choices))
                 return self._conclude(Verdict([question], unread=answer.unread), messages)

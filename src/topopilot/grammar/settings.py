@@ -15,6 +15,7 @@ from topopilot.commands.types import (
     STEP,
     Bound,
     Change,
+    DataPhrase,
     Moment,
     Option,
     Paint,
@@ -452,6 +453,12 @@ def keyed_color(atoms: Atoms, words: str) -> Atoms | None:
     paint = next(value for _, value in atoms[0].options[0].values)
     key = "all" if atoms[-1] == "all" else atoms[-1].value
     return (replace(looking("colors", paint._replace(kinds=(key,))), words=words),)
+
+
+@action
+def further_inputs(atoms: Atoms, words: str) -> Atoms | None:
+    paths = [path for data in every(DataPhrase, atoms) for path in data.paths]
+    return (conditions.with_inputs_named(tagged("input", atoms), paths, words),)
 
 
 @action

@@ -189,6 +189,9 @@ def _other_names() -> Iterator[tuple[Phrase, LexiconEntry]]:
     for operation in catalogue().values():
         for phrase in (phrase for text in operation.vague_words for phrase in _with_plural(words_of(text))):
             yield phrase, LexiconEntry("VAGUE", (Term((Option(operation),)),))
+        yield from (
+            (words_of(text), LexiconEntry("INPUT", (Tagged("input", operation),))) for text in operation.further_inputs
+        )
         for text, names in operation.bundles.items():
             terms = [terms_called(name) for name in names]
             atoms: tuple[Term, ...]

@@ -5,6 +5,7 @@ import re
 from typing import Any
 
 from topopilot.data.spans import span
+from topopilot.workflow.registry import catalogue
 from topopilot.workflow.time_labels import when
 from topopilot.workflow.workflow import Workflow
 
@@ -12,8 +13,10 @@ from topopilot.workflow.workflow import Workflow
 def spaced(name: str) -> str:
     """Write an operation's name as words: "ComputeMergeTree" gives "Compute merge tree"."""
     first, *others = re.split(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", name)
-    words = " ".join([first, *(word if word.isupper() else word.lower() for word in others)])
-    return words.replace("morse smale", "Morse-Smale").replace("laplacian", "Laplacian")
+    # Its label tells which words are someone's name.
+    label = catalogue()[name].label if name in catalogue() else ""
+    words = " ".join([first, *(word if word.isupper() or word in label else word.lower() for word in others)])
+    return words.replace("Morse Smale", "Morse-Smale")
 
 
 def title(name: str) -> str:

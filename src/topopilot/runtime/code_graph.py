@@ -18,6 +18,7 @@ _WORDING = {
     "words",
     "near_words",
     "bundles",
+    "further_inputs",
     "vague_words",
     "is_new_quantity",
     "column_words",

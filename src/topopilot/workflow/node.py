@@ -97,6 +97,8 @@ class Node(ABC):
 
     positional: ClassVar[str] = ""
     """The parameter that a number straight after its name is for, as in "simplify by 0.1"."""
+    further_inputs: ClassVar[tuple[str, ...]] = ()
+    """What people call the fields that it may take after those in `takes`, as in "with reference b.cube"."""
     is_new_quantity: ClassVar[bool] = False
     """Its scalar field is another quantity, as a Laplacian is, and not the same one adjusted, as by smoothing."""
     is_subset: ClassVar[bool] = False

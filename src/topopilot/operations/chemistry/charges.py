@@ -11,7 +11,7 @@ from topopilot.data.fields import ScalarField
 from topopilot.data.mesh import same_domain
 from topopilot.data.molecules import BaderCharges
 from topopilot.data.scene import Balls, Labels, Layer
-from topopilot.errors import BadInput, Impossible
+from topopilot.errors import BadInput, Impossible, MissingInput
 from topopilot.kernels.arrays import Array
 from topopilot.numerics.basin_weights import sums_by_basin
 from topopilot.operations.chemistry.atoms import atom_radii, in_cell
@@ -37,8 +37,8 @@ _SCREENING = 0.3  # Slater's, of one 1s electron by the other
 _RESOLVED, _UNRESOLVED = 0.4, 5.0
 _DECAYS_SUMMED = 16
 _FOR_A_REFERENCE = (
-    'Which file has the all-electron density, to draw the basins by? Name it after this one, as in "the Bader charges '
-    'of CHGCAR and CHGCAR_sum". With VASP, set LAECHG and name CHGCAR, AECCAR0 and AECCAR2.'
+    "Which file has the all-electron density, as a reference to draw the basins by? With VASP, set LAECHG and give "
+    "both AECCAR0 and AECCAR2."
 )
 
 
@@ -57,6 +57,7 @@ class ComputeBaderCharges(Operation):
         qtaim charge, aim charge, atomic charge, atomic population, atomic volume
     """)
     near_words = phrases("partial charge")
+    further_inputs = phrases("reference, reference density, all electron density, all electron reference, ref")
     column_words: ClassVar[Mapping[str, tuple[str, ...]]] = {"charge": (), "electrons": ()}
     superlatives: ClassVar[Mapping[str, tuple[str, bool]]] = {
         "most negative": ("charge", True),
@@ -122,7 +123,10 @@ def _reference(density: Density, parts: Sequence[Density]) -> Density:
     if parts:
         total = np.sum([part.samples.ravel() for part in parts], axis=0) / density.scale
         reference = Density(replace(density.field, values=total, name="given as the reference"))
-    reference.check_all_electron(_FOR_A_REFERENCE)
+    try:
+        reference.check_all_electron(_FOR_A_REFERENCE)
+    except Impossible as error:
+        raise (error if reference.is_signed else MissingInput("reference", str(error))) from None
     if (cut := reference.highest_at_an_end()) > BONDING_DENSITY or len(reference.inside) < len(reference.nuclei):
         raise Impossible(
             f"The box cuts through the atoms: the density reaches {cut:.2g} e/bohr³ at its faces. If it is a crystal's "

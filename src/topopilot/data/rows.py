@@ -14,6 +14,7 @@ from topopilot.data.diagram import PersistenceDiagram
 from topopilot.data.fields import Field, ScalarField
 from topopilot.data.kinds import Kind, names_of
 from topopilot.data.measures import distance_unit, distances, size_meaning
+from topopilot.data.molecules import BaderCharges
 from topopilot.data.points import Points
 from topopilot.data.region_tracks import RegionTracks
 from topopilot.data.regions import MeasuredRegions, Partition, Segmentation
@@ -159,6 +160,7 @@ _MAKERS: dict[type[Data], dict[Sort, Callable[[Any], Rows]]] = {
     TrackSummary: {"tracks": _summary},
     PersistenceDiagram: {"pairs": _table},
     Atoms: {"atoms": _table},
+    BaderCharges: {"atoms": _table},
     Curves: {"lines": _lines, "samples": _line_samples},
     Partition: {"classes": _classes},
     Isocontours: {"levels": _levels, "samples": _shape_samples},

@@ -13,9 +13,9 @@ from topopilot.workflow.workflow import Workflow
 def spaced(name: str) -> str:
     """Write an operation's name as words: "ComputeMergeTree" gives "Compute merge tree"."""
     first, *others = re.split(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", name)
-    # Its label tells which words are someone's name.
-    label = catalogue()[name].label if name in catalogue() else ""
-    words = " ".join([first, *(word if word.isupper() or word in label else word.lower() for word in others)])
+    # The labels tell which words are someone's name.
+    names = re.findall(r"\w+", " ".join(operation.label for operation in catalogue().values()))
+    words = " ".join([first, *(word if word.isupper() or word in names else word.lower() for word in others)])
     return words.replace("Morse Smale", "Morse-Smale")
 
 

@@ -18,6 +18,7 @@ from topopilot.kernels.compiled import in_place_kernel, read_only
 from topopilot.kernels.threads import in_slabs, together
 from topopilot.topology.cells import Cells
 from topopilot.topology.complexes import Lattice
+from topopilot.topology.scalar.adjacency import stable_order
 
 # A cell owns one edge for each set of axes that an edge can run along.
 _EDGES_OF_A_CELL = 8
@@ -152,8 +153,10 @@ def _mended(points: Array, facets: Array, anchors: Array, bounds: Array) -> tupl
     `anchors` holds the vertex that each point lies on. `bounds` says where the points of each level start and end.
     """
     stand_ins, on_vertex = np.arange(len(points), dtype=facets.dtype), np.flatnonzero(anchors >= 0)
-    _, first, which = np.unique(anchors[on_vertex], return_index=True, return_inverse=True)
-    stand_ins[on_vertex], stand_ins[anchors == _MISSING] = on_vertex[first][which], _MISSING
+    on_vertex = on_vertex[stable_order(anchors[on_vertex])]
+    firsts = np.flatnonzero(np.diff(anchors[on_vertex], prepend=-1))
+    stand_ins[on_vertex] = np.repeat(on_vertex[firsts], np.diff(firsts, append=len(on_vertex)))
+    stand_ins[anchors == _MISSING] = _MISSING
     is_used = np.zeros(len(points), np.bool_)
     facets = facets[: _weld(facets, stand_ins, is_used)]
     numbers = np.zeros(len(points) + 1, facets.dtype)

@@ -10,7 +10,7 @@ from topology.scalar.plain import any_fields, field
 
 from topopilot.kernels import threads
 from topopilot.topology import scalar
-from topopilot.topology.scalar import descent, flooding, lattice, splicing, sweep
+from topopilot.topology.scalar import adjacency, descent, flooding, lattice, splicing, sweep
 from topopilot.topology.scalar import st_numbering as bipolar
 from topopilot.topology.scalar.adjacency import stable_order
 
@@ -69,10 +69,14 @@ def test_links_do_not_depend_on_how_many_vertices_are_compared_at_a_time(f, batc
         np.testing.assert_equal(vars(scalar.critical_vertices(f)), whole)
 
 
-def test_levels_that_differ_only_in_their_last_bits_are_sorted():
+def test_levels_that_differ_only_in_their_last_bits_are_sorted(monkeypatch):
+    monkeypatch.setattr(adjacency, "_WORTH_TWO_THREADS", 100)
     rng = np.random.default_rng(0)
     levels = rng.choice([-1e300, -1, 0.5, 3], 5000) * (1 + 2.0**-52 * rng.integers(0, 99, 5000))
     assert stable_order(levels).tolist() == np.argsort(levels, kind="stable").tolist()
+    labels = 7 * rng.permutation(5000)
+    for own in (levels, levels.clip(-9, 9).astype(np.float32)):
+        assert stable_order(own, labels).tolist() == labels[np.lexsort((labels, own))].tolist()
 
 
 def test_number_types_and_layouts_share_their_kernels():

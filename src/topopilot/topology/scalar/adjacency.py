@@ -8,11 +8,13 @@ import numpy as np
 
 from topopilot.kernels.arrays import Array
 from topopilot.kernels.compiled import in_place_kernel
+from topopilot.kernels.threads import together
 from topopilot.topology.scalar.function import as_keys, index_type
 
 # A side is a mask. XOR with it leaves keys and ids alone, or reverses the order of both, so code that is written
 # for minima serves for maxima. Throughout, "deeper" means nearer to the side's extrema.
 MINIMA, MAXIMA = 0, -1
+_WORTH_TWO_THREADS = 1 << 19
 
 
 class Neighbours(NamedTuple):
@@ -75,19 +77,29 @@ def deepest_first(vertices: Array, levels: Array, side: int) -> Array:
     return ascending if side == MINIMA else ascending[::-1].copy()
 
 
-def stable_order(levels: Array) -> Array:
-    """The stable argsort of float or int64 levels, none of which is missing.
+def stable_order(levels: Array, labels: Array | None = None) -> Array:
+    """The stable argsort of float or int64 levels, none of which is missing, as int64.
 
-    A plain sort of keys that carry their index is several times faster. Keys too wide for that lose their last bits,
-    and those that this leaves in the wrong order are sorted again.
+    Given distinct `labels`, none negative, it returns those instead, in the order of (level, label).
+
+    A plain sort of keys that carry their label is several times faster. Keys too wide for that lose their last bits,
+    and those that this makes equal are sorted again.
     """
-    keys, bits = as_keys(levels), len(levels).bit_length()
-    widest = max(-int(keys.min(initial=0)), int(keys.max(initial=0)))
+    keys = as_keys(levels)
+    tags = np.arange(len(keys), dtype=index_type(len(keys))) if labels is None else labels
+    bits, widest = int(tags.max(initial=0)).bit_length(), max(-int(keys.min(initial=0)), int(keys.max(initial=0)))
     lost = max(0, widest.bit_length() + bits - 63)
-    packed = np.right_shift(keys, lost, out=None if lost or keys is levels else keys)
-    packed <<= bits
-    packed |= np.arange(len(keys), dtype=index_type(len(keys)))
-    packed.sort()
+    if lost and labels is not None:
+        by_label = stable_order(labels.astype(np.int64))
+        return np.asarray(labels[by_label][stable_order(keys[by_label])], np.int64)
+    packed = np.left_shift(keys >> lost if lost else keys, bits, out=None if lost or keys is levels else keys)
+    packed |= tags
+    del tags
+    if len(packed) > _WORTH_TWO_THREADS:
+        packed.partition(len(packed) // 2)
+        together(*(half.sort for half in np.split(packed, [len(packed) // 2])))
+    else:
+        packed.sort()
     order: Array = np.bitwise_and(packed, (1 << bits) - 1, out=None if lost else packed)
     if lost:
         packed >>= bits

@@ -13,7 +13,7 @@ import numpy as np
 from topopilot.kernels.arrays import Array
 from topopilot.kernels.compiled import in_place_kernel
 from topopilot.kernels.threads import in_slabs, together
-from topopilot.topology.scalar.adjacency import Neighbours, deepest_first, precedes, stable_order
+from topopilot.topology.scalar.adjacency import MINIMA, Neighbours, precedes, stable_order
 from topopilot.topology.scalar.function import MISSING, index_type
 from topopilot.topology.scalar.sweep import Merges
 
@@ -60,14 +60,15 @@ def flood(neighbours: Neighbours, keys: Array, side: int, merges: Merges, chosen
     def sort_the_rest(basin: int) -> None:
         own = members[first[basin] : first[basin + 1]]
         rest = own[states[own] == _MEMBER]
-        rest.sort()
-        own[len(own) - len(rest) :] = rest[deepest_first(rest, keys, side)]
+        own[len(own) - len(rest) :] = stable_order(keys[rest], rest)[:: 1 if side == MINIMA else -1]
 
     def flood_channels(start: int, stop: int) -> None:
         heap = np.empty((sizes[start:stop].max(), 2), np.int64)
         _flood(start, stop, gates, first, *terrain, states, heap, members)
 
-    together(*(partial(sort_the_rest, basin) for basin in large))
+    is_most = 2 * sizes[large] > first[-1]
+    for some in (large[is_most], large[~is_most]):  # One that holds most of the members gets all the cores.
+        together(*(partial(sort_the_rest, basin) for basin in some))
     in_slabs(flood_channels, len(saddles), grain=16)
     return Basins(saddles, first, members)
 

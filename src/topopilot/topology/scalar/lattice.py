@@ -94,19 +94,23 @@ def members(dimension: int) -> Array:
     return np.asarray(np.arange(1 << count)[:, None] & (1 << np.arange(count)) > 0)
 
 
-def links_of(lattice: Lattice, neighbours: Neighbours, levels: Array, lower_masks: Array | None = None) -> LinkCounts:
+def links_of(
+    lattice: Lattice, neighbours: Neighbours, levels: Array, lower_masks: Array | None = None, side: int | None = None
+) -> LinkCounts:
     """Find the vertices that aren't regular under the (n,) `levels`, and count the components of their links.
 
-    `lower_masks`, an (n,) uint16 array, is filled with each vertex's set of lower neighbours if it is given.
+    `lower_masks`, an (n,) uint16 array, is filled with each vertex's set of lower neighbours if it is given. With a
+    `side`, only its forks and the extrema are listed.
     """
     leaders = _component_leaders(lattice.dimension)
     components = np.bitwise_count(leaders)
     slopes = np.empty(len(levels), np.uint8)
-    vertex, lower, upper = _irregular(lattice, neighbours, read_only(levels), slopes, lower_masks)
+    vertex, lower, upper = _irregular(lattice, neighbours, read_only(levels), slopes, lower_masks, side)
 
     def forks(side: int, rows: Array) -> SplitLinks:
         saddles, ways = vertex[rows], leaders[(lower if side == MINIMA else upper)[rows]]
-        first_gate = np.concatenate([[0], np.cumsum(np.bitwise_count(ways), dtype=np.int64)])
+        first_gate = np.zeros(len(ways) + 1, np.int64)
+        np.cumsum(np.bitwise_count(ways), dtype=np.int64, out=first_gate[1:])
         gates = np.empty(first_gate[-1], vertex.dtype)
         _list_gates(saddles, ways, *neighbours, gates)
         return SplitLinks(saddles, first_gate, gates)
@@ -115,7 +119,7 @@ def links_of(lattice: Lattice, neighbours: Neighbours, levels: Array, lower_mask
 
 
 def _irregular(
-    lattice: Lattice, neighbours: Neighbours, levels: Array, slopes: Array, lower_masks: Array | None
+    lattice: Lattice, neighbours: Neighbours, levels: Array, slopes: Array, lower_masks: Array | None, side: int | None
 ) -> list[Array]:
     """The vertices that aren't regular, and the masks of their lower and upper neighbours. It also fills `slopes`."""
     lengths = [length for length, _ in spanned(lattice)]
@@ -128,11 +132,13 @@ def _irregular(
     reach, ahead, behind = _opposites(usual)
     farthest = int(reach.max())
     batch = max(_BATCH, farthest)
+    # Each slab fills the start of its own part. Only the pages that get written take memory.
+    rows = np.empty(len(levels), [("vertex", index_type(len(levels))), ("lower", np.uint16), ("upper", np.uint16)])
 
-    def scan(start: int, stop: int) -> list[tuple[Array, ...]]:
-        room, parts = min(stop - start, batch), []
+    def scan(start: int, stop: int) -> slice:
+        room, filled = min(stop - start, batch), start
         lower, present = np.empty(room, np.uint16), np.full(room, 0xFFFF, np.uint16)
-        found = np.empty(room, index_type(len(levels))), np.empty_like(lower), np.empty_like(lower)
+        found = [np.empty(room, rows.dtype[field]) for field in range(3)]
         for begin in range(start, stop, batch):
             end = min(begin + batch, stop)
             window = levels[max(begin - farthest, 0) : end + farthest]
@@ -143,14 +149,21 @@ def _irregular(
                 _note_gaps(end - begin, window, gap, farthest, reach, ahead, behind, present)
             if at_seam.any():
                 _compare_across_seams(begin, end, levels, gap, pattern, at_seam, steps, lower, present)
-            count = _classify(begin, lower, present, pattern[begin:end], inside, *tables, slopes[begin:end], *found)
-            parts.append(tuple(column[:count].copy() for column in found))
+            outputs = slopes[begin:end], *found
+            count = _classify(begin, lower, present, pattern[begin:end], inside, *tables, *outputs)
+            vertex, below, above = (column[:count] for column in found)
+            if side is not None:
+                deeper, other = (below, above) if side == MINIMA else (above, below)
+                wanted = np.flatnonzero((tables[0].take(deeper) > _NIBBLE) | (other == 0))
+                vertex, below, above = vertex[wanted], below[wanted], above[wanted]
+            part, filled = rows[filled : filled + len(vertex)], filled + len(vertex)
+            part["vertex"], part["lower"], part["upper"] = vertex, below, above
             if lower_masks is not None:
                 lower_masks[begin:end] = lower[: end - begin]
-        return parts
+        return slice(start, filled)
 
-    parts = [part for slab in in_slabs(scan, len(levels)) for part in slab]
-    return [np.concatenate(column) for column in zip(*parts, strict=True)]
+    parts = in_slabs(scan, len(levels))
+    return [np.concatenate([rows[name][part] for part in parts]) for name in ("vertex", "lower", "upper")]
 
 
 def _opposites(usual: Array) -> tuple[Array, Array, Array]:

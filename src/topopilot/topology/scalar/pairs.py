@@ -64,10 +64,11 @@ def extremum_pairs(f: Function) -> Pairs:
     negative. Only the critical vertices are sorted: see `sweep`.
     """
     falling, rising = sweeps_of(f, MAXIMA, MINIMA)
-    peaks = falling.merges
-    minima, minimum_saddles, minimum_elders, *_ = rising.merges
     piece_minima, piece_maxima = rising.pieces()
-    del falling, rising
+    minima, minimum_saddles, minimum_elders = rising.merges[:3]
+    del rising
+    peaks = falling.merges
+    del falling
 
     def values_at(vertices: Array) -> Array:
         return f.values[vertices].astype(np.float64)

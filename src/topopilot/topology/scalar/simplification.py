@@ -54,11 +54,11 @@ def simplify(f: Function, pairs: Pairs, threshold: float) -> Simplified:
     neighbours, keys = neighbours_of(f.complex), vertex_keys(f)
     flattened: list[Basins] = []
 
-    def flatten(merges: Merges, side: int, for_good: bool) -> Array:
+    def flatten(merges: Merges, side: int, for_good: bool) -> tuple[Array, ...]:
         """Returns the vertices whose links this changes."""
         outermost = ~kept[merges.extrema] & kept[merges.elders]
         if not outermost.any():
-            return np.empty(0, np.int64)
+            return ()
         basins = flood(neighbours, keys, side, merges, outermost)
         if for_good:
             orient(neighbours, keys, basins)
@@ -67,38 +67,46 @@ def simplify(f: Function, pairs: Pairs, threshold: float) -> Simplified:
         if side == MINIMA and not for_good:
             _mend_tiny(neighbours, keys, basins)
         flattened.append(basins)
-        return np.concatenate([basins.saddles, basins.members], dtype=basins.members.dtype)
+        return basins.saddles, basins.members
 
-    def survey() -> tuple[LinkCounts, Array]:
-        links = links_of(f.complex, neighbours, keys)
-        extrema = links.vertices_where((links.lower == 0) | (links.upper == 0))
-        return links, extrema[~kept[extrema]]
+    def survey(side: int) -> tuple[LinkCounts, Array]:
+        """The links that a sweep of the side needs, and the extrema of both sides that have yet to go."""
+        links = links_of(f.complex, neighbours, keys, side)
+        extrema = links.vertex.compress((links.lower == 0) | (links.upper == 0))
+        return links, extrema[~kept[extrema]].astype(np.int64)
 
     peaks = pairs.maxima, pairs.maximum_saddles, pairs.maximum_elders, pairs.maximum_gates, pairs.maximum_elder_gates
     flatten(Merges(*peaks), MAXIMA, for_good=False)
     links: LinkCounts | None
-    links, unwanted = survey()
+    links, unwanted = survey(MINIMA)
     # A flood can leave extrema of the other side in what it flattens. Orienting leaves them only in dead ends.
     for side, for_good in ((MINIMA, False), (MAXIMA, True), (MINIMA, True)):
-        if (_extremal(neighbours, keys, unwanted) & (_PIT if side == MINIMA else _PEAK)).any():
-            merges = Sweep(neighbours, keys, links or survey()[0], side, favoured=kept).merges
+        if not (_extremal(neighbours, keys, unwanted) & (_PIT if side == MINIMA else _PEAK)).any():
             links = None
-            changed = flatten(merges, side, for_good)
-            if len(changed) > len(keys) // _FEW:
-                links, unwanted = survey()
-            else:
-                suspects = np.concatenate([unwanted, changed])
-                unwanted = distinct(suspects[(_extremal(neighbours, keys, suspects) > 0) & ~kept[suspects]])
+            continue
+        merges = Sweep(neighbours, keys, links or survey(side)[0], side, favoured=kept).merges
+        links = None
+        changed = flatten(merges, side, for_good)
+        if sum(map(len, changed)) > len(keys) // _FEW:
+            links, unwanted = survey(~side)
+        else:
+            suspects = np.concatenate([unwanted, *changed])
+            unwanted = distinct(suspects[(_extremal(neighbours, keys, suspects) > 0) & ~kept[suspects]])
     del links
 
     # The values come last, so that they and the sweeps never take memory at once.
     values = np.empty(len(keys), f.values.dtype)
     in_slabs(lambda start, stop: np.copyto(values[start:stop], f.values[start:stop]), len(values), grain=1 << 20)
     for basins in flattened:
-        values[basins.members] = np.repeat(values[basins.saddles], np.diff(basins.first))
+        levels = np.repeat(values[basins.saddles], np.diff(basins.first))
+        in_slabs(_put, len(levels), values, basins.members, levels, grain=1 << 18)
     if has_gaps(values):
         keys[np.isnan(values)] = 0
     return Simplified(values, keys, unwanted)
+
+
+def _put(start: int, stop: int, values: Array, vertices: Array, levels: Array) -> None:
+    values[vertices[start:stop]] = levels[start:stop]
 
 
 def _mend_tiny(neighbours: Neighbours, keys: Array, basins: Basins) -> None:

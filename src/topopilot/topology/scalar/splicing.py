@@ -53,8 +53,8 @@ def _make_room(keys: Array, cut_keys: Array, cut_ids: Array, room: Array) -> Non
     table[buckets[first_cuts]] = ~first_cuts
 
     def shift(start: int, stop: int) -> None:
-        entries = np.empty(_RUN, np.int64)
-        _shift(start, stop, keys, cut_keys, cut_ids, room, band_bits, first_bucket, shifts, table, entries)
+        entries, latest = np.empty(_RUN, np.int64), np.zeros(len(cut_keys), table.dtype)
+        _shift(start, stop, keys, cut_keys, cut_ids, room, band_bits, first_bucket, shifts, table, entries, latest)
 
     in_slabs(shift, len(keys))
 
@@ -72,10 +72,12 @@ def _shift(
     shifts: Array,
     table: Array,
     entries: Array,
+    latest: Array,
 ) -> None:
     """Add to each key the `room` that the cuts before it need.
 
     Each stage has a short loop of its own over a run of keys, so that many reads of the table are under way at once.
+    Where many keys are equal, the search among a bucket's cuts goes on from where its `latest` one ended.
     """
     lowest, highest = cut_keys[0] - 1, cut_keys[-1] + 1
     first_band, within_band = lowest >> band_bits, (1 << band_bits) - 1
@@ -91,7 +93,11 @@ def _shift(
             if entries[i] >= 0:
                 own[i] += entries[i]
                 continue
-            key, other, low, high, stride = own[i], run + i, ~entries[i], ~entries[i], 1
+            key, other, first_cut, stride = own[i], run + i, ~entries[i], 1
+            low = np.int64(latest[first_cut])
+            if low <= first_cut or precedes(key, other, cut_keys[low - 1], cut_ids[low - 1]):
+                low = first_cut
+            high = low
             while high < len(cut_keys) and not precedes(key, other, cut_keys[high], cut_ids[high]):
                 low, high, stride = high + 1, high + stride, 2 * stride
             high = high if high < len(cut_keys) else len(cut_keys)
@@ -101,7 +107,7 @@ def _shift(
                     high = middle
                 else:
                     low = middle + 1
-            own[i] = key + room[low]
+            own[i], latest[first_cut] = key + room[low], low
 
 
 @in_place_kernel

@@ -14,7 +14,7 @@ from topopilot.kernels.compiled import in_place_kernel
 from topopilot.kernels.threads import slabs_of, together
 from topopilot.topology.scalar.adjacency import LinkCounts, Neighbours, deepest_first, find
 from topopilot.topology.scalar.descent import Descent
-from topopilot.topology.scalar.function import Function, vertex_levels
+from topopilot.topology.scalar.function import Function, index_type, vertex_levels
 from topopilot.topology.scalar.links import links_of, neighbours_of
 
 _LEAST_SLAB = 1 << 18  # rows of the links
@@ -95,20 +95,22 @@ class Sweep:
 
         if (slabs := min(len(forking) // _LEAST_SLAB, _MOST_SLABS)) > 1:
             together(*(partial(sift, *slab) for slab in slabs_of(len(forking), slabs)))
-        return np.flatnonzero(forking)
+        return np.flatnonzero(forking).astype(index_type(len(forking)))
 
     def _visit(self, rows: Array) -> _Visit:
         """Sweep over the forks in these rows of the links, as if there were no others."""
         saddles, first_gate, gates = self.links.forks(self.side, rows)
-        turns, ages = deepest_first(saddles, self.levels, self.side), self.ages_below(gates)
+        turns = deepest_first(saddles, self.levels, self.side).astype(index_type(len(self.levels)))
+        ages = self.ages_below(gates)
         piece = np.arange(len(self.extrema), dtype=ages.dtype)
         piece[: self._favoured] = 0
-        columns = np.empty((5, min(len(piece), len(gates))), ages.dtype)
-        count = _merge(turns, first_gate, ages, np.empty(len(turns), np.int32), np.empty_like(ages), piece, columns)
-        ended, absorbing, forks, *ways = columns[:, :count]
-        return _Visit(
-            piece, ended.copy(), absorbing.copy(), rows[forks], *(gates[first_gate[forks] + way] for way in ways)
-        )
+        ended, absorbing, forks, *ways = (np.empty(min(len(piece), len(gates)), ages.dtype) for _ in range(5))
+        queues = np.empty(len(turns), np.int32), np.empty_like(ages)
+        count = _merge(turns, first_gate, ages, *queues, piece, ended, absorbing, forks, *ways)
+        del turns, ages, queues
+        forks = forks[:count]
+        own, elder = (gates[first_gate[forks] + way[:count]] for way in ways)
+        return _Visit(piece, ended[:count], absorbing[:count], rows[forks], own, elder)
 
     def eldest_in_piece(self, vertices: Array) -> Array:
         """For each of these vertices, the id of the eldest extremum in its piece of the domain."""
@@ -129,14 +131,26 @@ def sweeps_of(f: Function, *sides: int) -> list[Sweep]:
     """One sweep of the field for each side, sharing one pass over the links."""
     neighbours, levels = neighbours_of(f.complex), vertex_levels(f)
     links = links_of(f.complex, neighbours, levels)
-    return together(*(partial(Sweep, neighbours, levels, links, side) for side in sides))
+    jobs = [partial(Sweep, neighbours, levels, links, side) for side in sides]
+    # A sweep of many forks keeps the cores busy by itself, and two at once would take twice the memory.
+    return together(*jobs) if len(links.vertex) < _MOST_SLABS * _LEAST_SLAB else [job() for job in jobs]
 
 
 @in_place_kernel
 def _merge(
-    turns: Array, first_gate: Array, ages: Array, counts: Array, queue: Array, parents: Array, columns: Array
+    turns: Array,
+    first_gate: Array,
+    ages: Array,
+    counts: Array,
+    queue: Array,
+    parents: Array,
+    ended: Array,
+    absorbing: Array,
+    forks: Array,
+    ways: Array,
+    elder_ways: Array,
 ) -> int:
-    """Fill a column for each merge: the age that ends, the one that absorbs it, the fork, and its gate to each."""
+    """Note for each merge: the age that ends, the one that absorbs it, the fork, and its gate to each."""
     # Queued ahead, since the union-find would wait for each of these scattered reads in turn.
     tail = 0
     for turn, fork in enumerate(turns):
@@ -154,8 +168,8 @@ def _merge(
             younger = queue[head + way]
             if parents[younger] != elder:
                 parents[younger] = elder
-                columns[0, count], columns[1, count], columns[2, count] = younger, elder, fork
-                columns[3, count], columns[4, count] = way, elder_way
+                ended[count], absorbing[count], forks[count] = younger, elder, fork
+                ways[count], elder_ways[count] = way, elder_way
                 count += 1
         head += counts[turn]
     for age in range(len(parents)):

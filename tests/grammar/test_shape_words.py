@@ -43,6 +43,8 @@ def folder(tmp_path):
         (["plot the Betti curves of scan.npy", "use superlevel sets"], "ComputeBettiCurves", {"side": "above"}),
         (["show the Betti numbers of scan.npy at 0.2 and 0.7"], "ComputeBettiCurves", {"levels": [0.2, 0.7]}),
         (["show the 3 most persistent loops of scan.npy"], "ComputeCycles", {"top": 3}),
+        (["show the cycles of scan.npy", "only the top 2"], "ComputeCycles", {"top": 2}),
+        ([PORES, "drop those that touch the border"], "FilterRegions", {"boundary": False}),
         (["where are the tunnels in scan.npy?"], "ComputeCycles", {"top": 10}),
         (["show the Reeb graph of scan.npy at 10%", "segment it by arcs"], "ComputeTreeSegmentation", {}),
         (["show the contour tree segmentation of scan.npy at 10%"], "ComputeContourTree", {}),

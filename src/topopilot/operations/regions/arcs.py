@@ -29,7 +29,7 @@ class ComputeTreeSegmentation(Operation):
     words = phrases("""
         arc segmentation, arc region, segmentation by arc, segment by arc, segmented by arc, region of each arc,
         region for each arc, region per arc, regions of its arcs, regions of the arcs, segment it by arc,
-        segmentation by its arcs
+        segmentation by its arcs, segment by the arcs, one region per arc
     """)
     bundles = {f"{graph} segmentation": (graph,) for graph in ("contour tree", "Reeb graph")}
 

@@ -85,10 +85,12 @@ class ComputeBettiCurves(Operation):
     working_bytes = 24
     words = phrases("""
         betti, betti curve, betti number, euler characteristic, euler characteristic curve, euler number, euler curve,
-        euler poincare characteristic, porosity, volume fraction, tunnel, cavity, cavities,
+        euler poincare characteristic, volume fraction, tunnel, cavity, cavities,
         tunnels and cavities, pores and tunnels, pores tunnels and cavities, components tunnels and cavities,
-        components and holes, pores and holes, components loops and voids, pores channels and cavities
+        components and holes, pores and holes, components loops and voids, pores channels and cavities,
+        b0 b1 and b2, b0 and b1
     """)
+    near_words = ("porosity",)
 
     @classmethod
     def check_values(cls, values: Values, types: Sequence[DataType]) -> None:

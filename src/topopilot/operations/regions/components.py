@@ -27,7 +27,7 @@ _ROUNDING = 1e-7
 NEIGHBOURS = Meaning(
     "number", counts=phrases("connected, connectivity, neighbour, neighbor, neighbourhood, neighborhood")
 )
-_AT_THE_EDGE = phrases("{place} {noun}, {noun}s touching the {place}, {noun}s that touch the {place}")
+_AT_THE_EDGE = phrases("{place} {noun}, {noun} touching the {place}, {noun} that touch the {place}")
 _WHICH_SIDE = Question(
     "phase", "Which points make up the shape? Say 'above' or 'below' a value in the data's units, as in 'above 0.5'."
 )
@@ -106,7 +106,8 @@ class ComputeComponents(Operation):
         connected component, connected region, connected piece, connected cluster, connected object,
         component labelling, component labeling, connected component labelling, connected component labeling,
         connected component analysis, label image, region properties, regionprops, pore, grain, blob, clump, island,
-        labelled region, labeled region, labelled object, labeled object
+        contiguous area, contiguous region, connected area, labelled region, labeled region,
+        labelled object, labeled object
     """)
     column_words = {
         "surface_area": ("perimeter",),
@@ -184,7 +185,7 @@ class FilterRegions(Operation):
                     form.format(noun=noun, place=place)
                     for form in _AT_THE_EDGE
                     for place in ("boundary", "border", "edge")
-                    for noun in ("region", "component", "pore", "grain")
+                    for noun in ("regions", "components", "pores", "grains", "those")
                 ),
                 implies=True,
             ),

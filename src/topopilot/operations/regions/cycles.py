@@ -46,8 +46,8 @@ class ComputeCycles(Operation):
             Field(ge=1, le=_MOST_CYCLES, description="How many loops, the most persistent."),
             Meaning(
                 "number",
-                words=("top",),
-                counts=phrases("cycle, loop, most persistent, most persistent loop, generator"),
+                counts=phrases("cycle, loop, most persistent loop, generator"),
+                rankings={"strongest": ("persistence", False), "top": ("value", False)},
             ),
         ] = 10
         side: Side = "below"

@@ -16,7 +16,7 @@ from topopilot.kernels.arrays import Array
 from topopilot.numerics.distance_transform import nearest_places, signed_distances
 from topopilot.operations.calculus import require_metric
 from topopilot.operations.regions.components import PhaseParameters
-from topopilot.operations.regions.measuring import phases, span_of
+from topopilot.operations.regions.measuring import shape_of, span_of
 from topopilot.operations.scalar.pairs import SCALAR
 from topopilot.workflow.node import Operation, Values
 from topopilot.workflow.parameters import phrases
@@ -56,7 +56,8 @@ class ComputeDistanceTransform(Operation):
         return f"distance to {self.params.wording}"
 
     def run(self, field: ScalarField) -> ScalarField:
-        grid, (inside, outside) = field.grid, phases(field, *self.params.side)
+        grid, (inside, missing) = field.grid, shape_of(field, *self.params.side)
+        outside = ~inside if missing is None else ~(inside | missing)
         unit = distance_unit(grid)
         made = ScalarField(grid, field.values, "signed distance", unit, atoms=field.atoms)
         if not (inside.any() and outside.any()):

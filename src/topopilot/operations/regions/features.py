@@ -99,6 +99,7 @@ class ComputeFeatureRegions(Operation):
     takes = SCALAR
     gives = FeatureRegions
     label = "feature regions"
+    stored = False  # With the pairs at hand, the labels are made again as quickly as they would be written.
     words = (
         *phrases("feature region, feature table, table of features, table of the features, branch segmentation"),
         *_branches("merge tree"),

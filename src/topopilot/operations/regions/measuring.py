@@ -1,6 +1,5 @@
 """Finds and measures the connected components on one side of a level, for every operation that gives such regions."""
 
-from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -13,13 +12,14 @@ from topopilot.data.mesh import Domain, Mesh
 from topopilot.data.metric import in_one_unit, map_scale, true_places, unlike_axes
 from topopilot.data.regions import Components
 from topopilot.kernels.arrays import Array
-from topopilot.kernels.threads import together
+from topopilot.kernels.threads import in_slabs
 from topopilot.numerics.crofton import crofton_areas
 from topopilot.operations.calculus import globe_of
 from topopilot.topology.cells import Cells
 from topopilot.topology.components import label_components, neighbour_offsets
 from topopilot.topology.level_sets import level_sets
 from topopilot.topology.mesh_level_sets import cut
+from topopilot.topology.scalar.function import has_gaps
 from topopilot.topology.stars import boundary_of, edges_of
 
 _MOST_STRETCHED_VOXEL = 20
@@ -31,14 +31,16 @@ def rounded_level(field: ScalarField, level: float) -> float:
     return float(field.values.dtype.type(min(max(level, -limit), limit)))
 
 
-def phases(field: ScalarField, level: float, above: bool) -> tuple[Array, Array]:
-    """Which of the n points are strictly above (or below) the level, and which are not. A missing one is neither."""
-    values, bound = field.values, rounded_level(field, level)
-    tests = (np.greater, np.less_equal) if above else (np.less, np.greater_equal)
-    inside, outside = together(*(partial(test, values, bound) for test in tests))
-    if isinstance(field.grid, Mesh):
-        inside[field.grid.unused] = outside[field.grid.unused] = False
-    return inside, outside
+def shape_of(field: ScalarField, level: float, above: bool) -> tuple[Array, Array | None]:
+    """Masks of the n points that are strictly above (or below) the level, and of those that are missing, if any are."""
+    values, bound, inside = field.values, rounded_level(field, level), np.empty(field.grid.size, bool)
+    compare = np.greater if above else np.less
+    in_slabs(lambda start, stop: compare(values[start:stop], bound, out=inside[start:stop]), len(values), grain=1 << 20)
+    if not isinstance(field.grid, Mesh):
+        return inside, np.isnan(values) if has_gaps(values) else None
+    missing = np.isnan(values)
+    inside[field.grid.unused], missing[field.grid.unused] = False, True
+    return inside, missing
 
 
 def span_of(field: ScalarField) -> str:
@@ -52,16 +54,14 @@ def components_of(field: ScalarField, level: float, above: bool, connectivity: i
     The columns are `region`, `points`, `size`, `mean`, `min`, `max`, the centroid's place, `surface_area` and
     `on_boundary`. On a straight grid each sample stands for a whole cell, and the mean is weighted by those.
     """
-    grid, (inside, outside) = field.grid, phases(field, level, above)
+    grid, (inside, missing) = field.grid, shape_of(field, level, above)
     labels, anchors = label_components(grid.complex, inside, connectivity)
     sums, centroids = region_moments(grid, labels, anchors, field.values, whole_cells=True)
     means = np.divide(sums.integral, sums.size, out=(sums.least + sums.greatest) / 2, where=sums.size > 0)
     if isinstance(grid, Grid) and is_image(grid):
-        areas = _voxel_surfaces(grid, labels, len(anchors), outside)
+        areas = _voxel_surfaces(grid, labels, len(anchors), inside if missing is None else inside | missing)
     else:
         areas = _level_surfaces(field, labels, len(anchors), level, above)
-    is_whole = np.count_nonzero(inside) + np.count_nonzero(outside) == grid.size
-    missing = None if is_whole else ~(inside | outside)
     features: Table = {
         "region": np.arange(len(anchors)),
         "points": sums.points,
@@ -97,9 +97,10 @@ def _padded(cells: Cells, rows: Array, mode: Literal["edge", "constant"]) -> Arr
     return np.asarray(np.pad(block, [(0, 0) if each else (1, 1) for each in wraps], mode))
 
 
-def _voxel_surfaces(grid: Grid, labels: Array, count: int, outside: Array) -> Array:
+def _voxel_surfaces(grid: Grid, labels: Array, count: int, not_outside: Array) -> Array:
     cells = Cells(grid.lattice)
-    return crofton_areas(cells.block(labels), count, _padded(cells, outside, "edge"), cell_edges(grid))
+    padded = _padded(cells, not_outside, "edge")
+    return crofton_areas(cells.block(labels), count, np.invert(padded, out=padded), cell_edges(grid))
 
 
 def _level_surfaces(field: ScalarField, labels: Array, count: int, level: float, above: bool) -> Array:

@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from topopilot.data.fields import Field
@@ -148,9 +149,14 @@ class Executor:
         self._check_unchanged(node, step)
         return [found[index] for index in range(len(tasks))]
 
+    @cached_property
+    def _memory_limit(self) -> int:
+        """Asking the system takes longer than a small step of a series does."""
+        return memory_limit()
+
     def _compute(self, node: Node, step: int) -> Any:
         when = f", {counting(node.type.timeline, step, node.result_steps)}" if node.result_steps else ""
-        if memory_needed(node) > memory_limit() and (lack := shortage(self.ends) or shortage([node])):
+        if memory_needed(node) > self._memory_limit and (lack := shortage(self.ends) or shortage([node])):
             raise lack.error()
         if isinstance(node, Root) or node.reads_in_parts:
             root = next(node.lineage())

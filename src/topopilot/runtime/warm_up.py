@@ -28,6 +28,7 @@ def computing() -> Iterator[None]:
         from topopilot.data.grid import Grid
         from topopilot.runtime.code_version import library_version
         from topopilot.topology import scalar
+        from topopilot.topology.scalar.depth import contour_depths
         from topopilot.workflow.registry import catalogue
 
         catalogue()
@@ -41,6 +42,7 @@ def computing() -> Iterator[None]:
         clean = scalar.simplify(field, pairs, 0.2)
         yield
         scalar.critical_vertices(scalar.Function(grid.lattice, clean.values, clean.order))
+        contour_depths(field, pairs, np.argmin(field.values, keepdims=True), np.argmax(field.values, keepdims=True))
 
 
 def drawing(sorts: Sequence[Sort] = _USUAL_SORTS) -> Iterator[None]:

@@ -51,6 +51,10 @@ class Atoms(Data):
     def elements(self) -> list[Element]:
         return [_element(int(number)) for number in self.numbers]
 
+    def covalent_radii(self) -> Array:
+        """In the grid's unit of length."""
+        return np.array([element.covalent_radius for element in self.elements()]) / self.unit
+
     def names(self) -> list[str]:
         """Each atom's symbol with its place in the file, from 1, as in "C1"."""
         return [f"{element.symbol}{number}" for number, element in enumerate(self.elements(), 1)]

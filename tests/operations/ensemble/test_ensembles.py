@@ -86,7 +86,8 @@ def test_medoids_silhouettes_and_places_of_points_in_a_plane():
     assert stress < 1e-9
 
 
-def test_landscapes_and_images_follow_their_definitions_on_one_range(diagrams):
+def test_landscapes_and_images_follow_their_definitions_on_one_range(diagrams, monkeypatch):
+    monkeypatch.setattr("topopilot.topology.diagrams.vectors._TENTS_AT_ONCE", 4)
     low, high = members().min(), members().max()
     births, deaths = pairs(diagrams, 1, 1).T
     table = tp.VectorizeDiagram(diagrams, kind="landscape", resolution=30, landscapes=3).to_pandas()

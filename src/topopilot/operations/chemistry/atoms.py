@@ -21,7 +21,7 @@ from topopilot.workflow.types import DataType, Takes
 
 _WHICH_FILES = "Gaussian cube and VASP files list them."
 BOND_STRETCH = 1.2  # the longest bond, over the sum of its atoms' covalent radii
-_BOND_RADIUS = 0.06  # ångström
+BOND_RADIUS = 0.06  # ångström
 
 
 class ExtractAtoms(Operation):
@@ -62,14 +62,14 @@ class EmbedAtoms(Embedding):
 
     def draw(self, step: int, atoms: Atoms) -> Layer:
         grid, elements = self.type.grid, atoms.elements()
-        reaches = np.array([element.covalent_radius for element in elements]) / atoms.unit
+        reaches = atoms.covalent_radii()
         positions = in_cell(atoms)
         shown = np.flatnonzero(_distances_outside(grid, positions) <= reaches / 2 + 1e-6 * grid.diagonal)
         radii = np.full(len(reaches), self.params.radius) if self.params.radius else atom_radii(atoms, grid)
         colors, table = np.array([element.color for element in elements]), atoms.table()
         # A maximum can lie on a bond too, so bonds are thinner than its sphere.
-        thickness = min(_BOND_RADIUS / atoms.unit, 0.4 * usual_radius(grid))
-        bonds = _bonds(positions[shown], reaches[shown], radii[shown], colors[shown], thickness)
+        thickness = min(BOND_RADIUS / atoms.unit, 0.4 * usual_radius(grid))
+        bonds = bond_sticks(positions[shown], reaches[shown], radii[shown], colors[shown], thickness)
         spheres, legend = [], []
         for number in np.unique(atoms.numbers[shown]):
             rows = shown[atoms.numbers[shown] == number]
@@ -81,8 +81,7 @@ class EmbedAtoms(Embedding):
 
 def atom_radii(atoms: Atoms, grid: Domain) -> Array:
     """The radius of each atom's sphere, which grows with its covalent radius and holds a point's sphere."""
-    reaches = np.array([element.covalent_radius for element in atoms.elements()])
-    return np.asarray(np.maximum((0.3 * reaches + 0.17) / atoms.unit, 1.5 * usual_radius(grid)))
+    return np.asarray(np.maximum(0.3 * atoms.covalent_radii() + 0.17 / atoms.unit, 1.5 * usual_radius(grid)))
 
 
 def in_cell(atoms: Atoms) -> Array:
@@ -104,7 +103,7 @@ def _distances_outside(grid: Domain, positions: Array) -> Array:
     return np.asarray(np.linalg.norm([positions - positions.clip(low, high), off_plane], axis=2).max(axis=0))
 
 
-def _bonds(positions: Array, reaches: Array, radii: Array, colors: Array, thickness: float) -> Lines:
+def bond_sticks(positions: Array, reaches: Array, radii: Array, colors: Array, thickness: float) -> Lines:
     """Each half of a bond has its atom's colour, and stops at that atom's glass."""
     from scipy.spatial import KDTree
 

@@ -74,7 +74,7 @@ def _bonds(atoms: Atoms) -> list[tuple[int, int, Array]]:
     periods = np.zeros((0, 3)) if atoms.grid.periods is None else atoms.grid.periods
     shifts = np.array(list(product((-1, 0, 1), repeat=len(periods)))) @ periods
     homes = atoms.positions[0] + shortest(atoms.grid, atoms.positions - atoms.positions[0])
-    reaches = BOND_STRETCH * np.array([element.covalent_radius for element in atoms.elements()]) / atoms.unit
+    reaches = BOND_STRETCH * atoms.covalent_radii()
     copies, bonds = (homes + shifts[:, None]).reshape(-1, 3), []
     for first, near in enumerate(KDTree(copies).query_ball_point(homes, 2 * reaches.max(), return_sorted=True)):
         for copy in near:

@@ -14,7 +14,7 @@ from topopilot.data.scene import Balls, Labels, Layer
 from topopilot.errors import BadInput, Impossible, MissingInput
 from topopilot.kernels.arrays import Array
 from topopilot.numerics.basin_weights import sums_by_basin
-from topopilot.operations.chemistry.atoms import atom_radii, in_cell
+from topopilot.operations.chemistry.atoms import BOND_RADIUS, atom_radii, bond_sticks, in_cell
 from topopilot.operations.chemistry.density import (
     BONDING_DENSITY,
     DENSITY,
@@ -231,7 +231,9 @@ class EmbedBaderCharges(Embedding):
             values=values,
             scale=scale,
         )
-        return Layer(grid, (balls, Labels(positions, tuple(charges.texts()), radii)), (), {"radius": radius})
+        atoms, gray = charges.atoms, np.full((len(values), 3), 0.8)
+        sticks = bond_sticks(positions, atoms.covalent_radii(), 0.9 * radii, gray, BOND_RADIUS / atoms.unit)
+        return Layer(grid, (sticks, balls, Labels(positions, tuple(charges.texts()), radii)), (), {"radius": radius})
 
 
 OPERATIONS = (ComputeBaderCharges, EmbedBaderCharges)

@@ -25,6 +25,7 @@ class ComputePersistenceCurve(Operation):
     takes = (Takes((PersistenceDiagram,)),)
     gives = PersistenceCurve
     label = "persistence curve"
+    stored = False
     words = phrases("persistence threshold curve, number of pairs against persistence, pairs versus persistence")
 
     def run(self, diagram: PersistenceDiagram) -> PersistenceCurve:

@@ -76,6 +76,7 @@ class VectorizeDiagram(Operation):
     takes = (Takes((PersistenceDiagram,)),)
     gives = DiagramVector
     label = "diagram vector"
+    stored = False
     words = phrases("""
         vectorize, vectorise, vectorized, vectorised, vectorization, vectorisation, feature vector, featurize
     """)

@@ -21,17 +21,28 @@ from topopilot.topology.diagrams.matching import (
 )
 from topopilot.topology.diagrams.pair_tree import SHRINK, Cost, PairTree, cheapest, diagonal_lengths, least_values
 
+_HOPEFUL_TRIES = 3  # at the lower bound itself, which is often the answer
+
 
 def bottleneck_distance(one: PairTree, other: PairTree, ground: float) -> float:
     """The least length, in the L^`ground` norm, that no move of a matching need exceed."""
     cost = Cost(float(ground), 1.0, 1.0)
-    return _least_reach(other, one, cost, _least_reach(one, other, cost, 0.0)) / SHRINK
+    low = max(_longest_least_move(one, other, cost), _longest_least_move(other, one, cost))
+    return _least_reach(other, one, cost, _least_reach(one, other, cost, low)) / SHRINK
+
+
+def _longest_least_move(rows: PairTree, columns: PairTree, cost: Cost) -> float:
+    """A lower bound, which holds even if any number of rows may go to one column."""
+    moves = diagonal_lengths(rows.places, cost.ground)
+    least_values(columns, np.zeros(len(columns.counts)), rows.places, cost, moves)
+    return float(moves.max(initial=0))
 
 
 def _least_reach(rows: PairTree, columns: PairTree, cost: Cost, low: float) -> float:
     """Bisect from `low` up. Each try moves one end of the interval to the length of an actual move."""
     to_diagonal = diagonal_lengths(rows.places, cost.ground)
     high, reach, within_low = float(to_diagonal.max(initial=low)), low, no_matching(rows, columns)
+    hopes = _HOPEFUL_TRIES
     while low < high:
         needed, matching = to_diagonal > reach, _copy(within_low)
         links = matching.links
@@ -49,7 +60,8 @@ def _least_reach(rows: PairTree, columns: PairTree, cost: Cost, low: float) -> f
         else:
             longest = link_lengths(matching, rows, columns, cost.ground)[0].max(initial=low)
             high = min(float(to_diagonal[~needed].max(initial=longest)), reach)
-        reach = min(low / 2 + high / 2, np.nextafter(high, 0))
+        hopes -= 1
+        reach = low if hopes > 0 else min(low / 2 + high / 2, np.nextafter(high, 0))
     return high
 
 

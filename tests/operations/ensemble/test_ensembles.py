@@ -108,7 +108,7 @@ def test_the_curve_counts_the_pairs_with_at_least_each_persistence(diagrams):
     assert curve.count_1[curve.persistence > 0.5].max() == 2
 
 
-def test_values_that_span_more_than_any_float_give_the_distance_or_a_message():
+def test_values_that_span_more_than_any_float_give_the_distance_or_a_message(tmp_path):
     spikes = np.full((9, 9), -1.7e308)
     spikes[1, 1] = 1.7e308
     one, flat = (
@@ -117,3 +117,5 @@ def test_values_that_span_more_than_any_float_give_the_distance_or_a_message():
     assert tp.CompareDiagrams(one, flat).to_pandas().iloc[-1].tolist() == ["all", 1.7e308, 1.7e308]
     with pytest.raises(Impossible, match=r"above 1\.8e308"):
         tp.CompareDiagrams(one, flat, ground="manhattan").compute()
+    with pytest.raises(Impossible, match="chart can't reach"):
+        tp.screenshot([tp.EmbedDiagramDistances(tp.CompareDiagrams(one, flat))], tmp_path / "chart.png")

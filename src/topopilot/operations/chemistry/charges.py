@@ -7,6 +7,7 @@ from typing import ClassVar
 import numpy as np
 
 from topopilot.data.base import counted
+from topopilot.data.color_scale import USUAL_COLORMAP
 from topopilot.data.fields import ScalarField
 from topopilot.data.mesh import same_domain
 from topopilot.data.molecules import BaderCharges
@@ -31,6 +32,7 @@ from topopilot.workflow.parameters import phrases
 from topopilot.workflow.types import DataType, Takes
 
 _MOST_INPUTS = 3
+_RED_FOR_NEGATIVE = "coolwarm_r"
 _SURFACE = 0.001  # e/bohr³: the usual outline of a molecule
 _SCREENING = 0.3  # Slater's, of one 1s electron by the other
 # A core's decay over one cell: up to the first the samples add up well, and beyond the second no correction helps.
@@ -198,7 +200,7 @@ class EmbedBaderCharges(Embedding):
     """
 
     class Parameters(ColorScaleParameters):
-        colormap: Colormap = "coolwarm_r"
+        colormap: Colormap = _RED_FOR_NEGATIVE
         radius: Radius = None
 
     params: Parameters
@@ -216,6 +218,8 @@ class EmbedBaderCharges(Embedding):
         by_charge = np.array_equal(np.isnan(charges.charge), np.isnan(charges.electrons))
         values = charges.charge if by_charge else charges.electrons
         scale = self.params.color_scale(replace(of_charges, title="Bader charge (e)") if by_charge else of_electrons)
+        if not by_charge and scale.colormap == _RED_FOR_NEGATIVE:
+            scale = replace(scale, colormap=USUAL_COLORMAP)
         grid, positions, table = self.type.grid, in_cell(charges.atoms), charges.table()
         radii = (
             np.full(len(values), self.params.radius) if self.params.radius else 0.7 * atom_radii(charges.atoms, grid)

@@ -10,6 +10,7 @@ from matplotlib.patches import Polygon, StepPatch
 from topopilot.data.colors import Color
 from topopilot.data.figure import Panel
 from topopilot.data.scene import BarChart, DiagonalChart, Dots, LegendEntry, TreeChart
+from topopilot.errors import Impossible
 from topopilot.kernels.arrays import Array
 from topopilot.render.picking import Targets
 from topopilot.render.plot import marks
@@ -21,6 +22,7 @@ from topopilot.render.plot.ticks import set_ticks
 from topopilot.render.theme import Theme
 
 PADDING = 0.04
+_LARGEST = 1e307
 # For so many dots: a dot's radius in ems, its opacity, and its stem's.
 _CROWDS = (30, 500, 5000, 50_000)
 _LOOKS = ((0.28, 0.2, 0.13, 0.09), (1, 1, 0.8, 0.6), (0.75, 0.45, 0.22, 0.1))
@@ -179,5 +181,9 @@ def padded(low: float, high: float) -> tuple[float, float]:
     """The ends of an axis that shows this range, with a little room on both sides."""
     if not np.isfinite([low, high]).all():
         low, high = 0.0, 1.0
+    if max(abs(low), abs(high)) > _LARGEST:
+        raise Impossible(
+            f"A chart can't reach beyond {_LARGEST:g}. If such values mark missing data, give them as fill values."
+        )
     padding = PADDING * high - PADDING * low or abs(low) / 2 or 0.5
     return low - padding, high + padding

@@ -174,6 +174,8 @@ def _retry(editing: Editing, command: Command) -> bool:
         editing.binding.rebind(plain, editing.binding.of(command.thing))
         return _apply(editing, Show(plain, words=command.words))
     if isinstance(command, Insert) and command.term.role is Role.FOLLOWER and not _apply(editing, command):
+        if command.thing and command.thing.pointer == "them" and any(item.analysis for item in editing.plan.items):
+            raise Misfit(f"The {command.term.operations[0].label} can't follow anything that is on show.")
         return _apply_to_new(editing, command, command.thing or _field(editing, command))
     if (isinstance(command, Insert) and command.term.role is Role.FOLLOWER) or _apply(editing, command):
         return True

@@ -130,7 +130,8 @@ def _flaws(outcome: Resolution) -> int:
     nodes = [
         node for item in outcome.plan.items for node in item.chain if node.role in (Role.DERIVATION, Role.FOLLOWER)
     ]
-    idle = {node.operation for node in nodes if node.operation.lacking(node.values) and not node.operation.spans_time}
+    lone = [node for node in nodes if len(node.words.split()) < 2 or node.operation.label not in node.words.lower()]
+    idle = {node.operation for node in lone if node.operation.lacking(node.values) and not node.operation.spans_time}
     chains = (
         *(item.chain for item in outcome.plan.items),
         *(export.chain for export in outcome.exports if export.chain),

@@ -201,7 +201,8 @@ class Sentence:
             if options := _self_evident(run[0]):
                 yield Edge(start, end, "SELF_EVIDENT", (Setting(options, words=run[0]),))
             yield from self._answers(start, end, run[0])
-        if start and self.tokens[start].word not in (":", "=", "to", "of", "is", "it"):
+        is_object = self.tokens[start - 1].word == "label" and self.tokens[start].word in ("the", "them", "everything")
+        if start and self.tokens[start].word not in (":", "=", "to", "of", "is", "it") and not is_object:
             ends = [at for at in range(start + 1, len(self.tokens)) if self.tokens[at].word in (",", ";")]
             end = next(iter(ends), len(self.tokens))
             yield Edge(start, end, "UNQUOTED", (Tagged("prose", self.words(start, end)),))

@@ -99,7 +99,7 @@ class ComputeComponents(Operation):
     takes = SCALAR
     gives = Components
     label = "connected components"
-    vague_words = phrases("region, area, patch, cluster, object, component, void, piece, zone, phase")
+    vague_words = phrases("region, area, patch, cluster, object, component, void, piece, zone")
     stored = False
     working_bytes = 10
     words = phrases("""

@@ -180,8 +180,12 @@ class ReduceTime(Preparation):
                         deviation from the time mean, departure from the ensemble mean, subtract the time mean,
                         minus its time mean, minus the time mean, remove the time mean,
                         subtract the mean flow, remove the mean flow, minus the mean flow, minus its mean flow,
-                        subtract the ensemble mean
+                        subtract the ensemble mean, anomaly relative to the time mean, anomaly about the time mean
                     """),
+                },
+                near_names={
+                    "mean": phrases("the mean, the average, its mean, its average, long term mean, climatology"),
+                    "std": phrases("standard deviation, std"),
                 },
                 question=_WHICH,
             ),

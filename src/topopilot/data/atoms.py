@@ -53,7 +53,7 @@ class Atoms(Data):
 
     def covalent_radii(self) -> Array:
         """In the grid's unit of length."""
-        return np.array([element.covalent_radius for element in self.elements()]) / self.unit
+        return np.array([element.covalent_radius / self.unit for element in self.elements()])
 
     def names(self) -> list[str]:
         """Each atom's symbol with its place in the file, from 1, as in "C1"."""

@@ -127,11 +127,13 @@ def _survey(start: int, stop: int, closed: Array, level: float) -> _Slab:
     shared, own = np.zeros((2, len(table.points)), np.int64)
     for part, tally in ((slice(repeated), shared), (slice(repeated, None), own)):
         _name_cases(crossed[part], bits, before, closed.shape[-1], layer, dimension, cases[part], tally)
-    counts = (int(one) for one in (shared @ table.point_counts, own @ table.point_counts, own @ table.corner_counts))
+    counts = int(shared @ table.point_counts), int(own @ table.point_counts), int(own @ table.corner_counts)
     return _Slab(float(level), crossed, cases, repeated, *counts, bool(is_general))
 
 
-def _layout(cells: Cells, shape: tuple[int, ...], ticks: Sequence[Array] | None) -> tuple[Array, ...]:
+def _layout(
+    cells: Cells, shape: tuple[int, ...], ticks: Sequence[Array] | None
+) -> tuple[Array, Array, Array, Array, Array]:
     """What `_march` knows of the lattice.
 
     That is how far each corner lies before a cell's last one, in ids and along x, y and z; where in the ring each case

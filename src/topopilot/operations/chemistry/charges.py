@@ -97,7 +97,7 @@ class ComputeBaderCharges(Operation):
         peaks, sums = sums_by_basin(reference.samples, amounts, density.steps, density.grid.periodic)
         sums *= abs(np.linalg.det(density.steps))
         owners, remarks = _owners(reference, peaks, sums[:, 0])
-        electrons, volume, inner = (np.bincount(owners, column, len(density.nuclei)) for column in sums.T)
+        electrons, volume, inner = (np.bincount(owners, one, len(density.nuclei)).astype(float) for one in sums.T)
         numbers = density.atoms.numbers
         correction = np.zeros(len(numbers))
         for atom in np.setdiff1d(np.flatnonzero(numbers >= LIGHTEST_WITH_A_CORE), density.bare):

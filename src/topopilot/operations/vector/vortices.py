@@ -168,7 +168,7 @@ def _circulations(field: VectorField, labels: Array, table: Table, spins: Array)
     unit, scale = product((field.units, 1), (length_unit(grid), 1), per_second=False)
     scale *= grid.handedness * (1 if distance_unit(grid) == length_unit(grid) else 1000**2)
     circulations = scale * _integrals(grid, labels, len(table["size"]), spins)
-    columns = {"sense": np.sign(circulations).astype(np.int8), "circulation": circulations}
+    columns: Table = {"sense": np.sign(circulations).astype(np.int8), "circulation": circulations}
     remark = f"circulation is that round a region's edge{unit and f', in {unit}'}, and strength is its magnitude"
     return columns | {"strength": np.abs(circulations)}, [remark]
 

@@ -83,7 +83,8 @@ def _match_within(
     spare, any_spare, any_unseen = np.empty(m), np.full(len(columns.boxes), np.inf), np.full(len(columns.boxes), np.inf)
     for column in range(m):
         unseen[column], spare[column] = 0.0, 0.0 if matching.spare_columns[column] else -np.inf
-    found, values, whichever = np.empty(1, np.int64), np.empty(1), np.int64(0)
+    found, values = np.empty(1, np.int64), np.empty(1)
+    whichever: int = np.int64(0)  # type: ignore[assignment]  # a literal would compile the search once more
     queue, roots, link_to_row, row_to_column = np.full(n, -1), np.full(n, -1), np.full(n, -1), np.full(m, -1)
     head, tail = 0, 0
     for row in range(n):

@@ -24,7 +24,7 @@ def persistence_image(pairs: Array, low: float, high: float, resolution: int, si
 
 
 def persistence_landscapes(pairs: Array, levels: Array, count: int) -> Array:
-    """The first `count` landscapes (Bubenik 2015) of (m, 2) births and deaths, at these rising levels, as (count, levels).
+    """The first `count` landscapes (Bubenik 2015) of (m, 2) births and deaths at rising levels, as (count, levels).
 
     Landscape k is the k-th largest of min(level - birth, death - level) over the pairs, and at least 0.
     """

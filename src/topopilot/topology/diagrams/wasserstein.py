@@ -68,7 +68,7 @@ def wasserstein_distance(one: PairTree, other: PairTree, order: float, ground: f
         longest = float(lengths.max())
         # The costs may have been lost in rounding: beside a huge pair that both diagrams have, or a poor guess.
         if (longest / unit) ** order > max(_LEAST_COST, guesses * _LEAST_SHARE * np.abs(potentials).max(initial=0)):
-            return float(amounts @ (lengths / longest) ** order) ** (1 / order) * longest / SHRINK
+            return float((amounts @ (lengths / longest) ** order) ** (1 / order)) * longest / SHRINK
         unit, guesses = longest, False
     return 0.0
 

@@ -84,7 +84,7 @@ def _follow(
 ) -> None:
     """Walk from each of `vertices[start:stop]` to a vertex whose end is known, and write that end into `labels`."""
     for i in range(start, stop):
-        vertex, mark, entered, latest = np.int64(vertices[i]), np.int64(0), -1, -1
+        vertex, mark, entered, latest = np.int64(vertices[i]), np.int64(0), np.int64(-1), np.int64(-1)
         while mark <= 0:
             at = np.uint64(vertex)
             block, slot = at >> np.uint64(_BLOCK_BITS), slopes[at] >> shift & half
@@ -107,7 +107,7 @@ def _follow(
 
 
 @in_place_kernel
-def _mark_path(trail: Array, vertex: int, mark: np.int64) -> None:
+def _mark_path(trail: Array, vertex: np.int64, mark: np.int64) -> None:
     """Write the mark of a path's end over each entry of the trail along it."""
     onward = trail[vertex]
     while onward < 0:

@@ -309,7 +309,7 @@ def _classify(
             suspects += np.uint64(1)
     count = 0
     for suspect in range(suspects):
-        i = np.uint64(found[suspect])
+        i = np.uint64(found[suspect])  # type: ignore[assignment]
         there = present[i] & inside[pattern[i]]
         around = np.uint64(there & whole if there & _ITSELF else 0)
         below = lower[i] & around

@@ -208,6 +208,7 @@ def _slide(
     number, and either the other side as (vertex, slot), or -1 and that side's term.
     """
     made = found = tabled = 0
+    term: int | np.int64
     for saddle in range(start, stop):
         own = forest[np.uint64(saddle)]
         for closer in range(first_closer[own] + done, first_closer[own + 1]):

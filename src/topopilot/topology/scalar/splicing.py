@@ -100,7 +100,7 @@ def _shift(
             high = low
             while high < len(cut_keys) and not precedes(key, other, cut_keys[high], cut_ids[high]):
                 low, high, stride = high + 1, high + stride, 2 * stride
-            high = high if high < len(cut_keys) else len(cut_keys)
+            high = high if high < len(cut_keys) else np.int64(len(cut_keys))
             while low < high:
                 middle = (low + high) >> 1
                 if precedes(key, other, cut_keys[middle], cut_ids[middle]):

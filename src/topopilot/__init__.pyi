@@ -382,12 +382,13 @@ class ComputeFTLE(_ComputeFTLE):
     neighbours: the finite-time Lyapunov exponent. Forward in time its ridges mark the lines that repel particles,
     and backward those that gather them. It is missing where a particle leaves the domain.
 
-    start: The step at which particles are released, by its position from 0; -1 for the last. Backward through all
-        the steps, it may be left at 0.
+    start: The step at which particles are released, by its position from 0; -1 for the last. Backward, it may be
+        left at 0, unless steps is given.
     steps: How many time steps to use, counting the start, so at least 2; -1 for all.
+    duration: How long particles move, such as "2 days", in place of steps. It must end at a step.
     direction: Which way in time the particles go from the start.
-    time_step: The shortest time from one step to the next, in the velocity's unit of time. It is needed only where
-        the file's times don't tell.
+    time_step: The shortest time from one step to the next, such as "6 hours". A plain number is in the velocity's
+        unit of time. It is needed only where the file's times don't tell.
     resolution: How many particles to release along each cell's edge, on a grid.
     """
 
@@ -398,8 +399,9 @@ class ComputeFTLE(_ComputeFTLE):
         *,
         start: int = 0,
         steps: int = -1,
+        duration: float | str | None = None,
         direction: Literal["forward", "backward"] = "forward",
-        time_step: float | None = None,
+        time_step: float | str | None = None,
         resolution: int = 1,
     ) -> None: ...
 
@@ -723,12 +725,14 @@ class EmbedArrows(_EmbedArrows):
 
 class EmbedAtoms(_EmbedAtoms):
     """Draws atoms as glass spheres in their elements' colours, so that a point at a nucleus shows inside. Bonds join
-    those within 1.2 times the sum of their covalent radii. A crop or a slice shows the atoms that reach into it.
+    those within 1.2 times the sum of their covalent radii, unless a third lies between. A crop or a slice shows the
+    atoms that reach into it, and a crystal's cell those on all its faces.
 
     radius: One radius for all atoms, in the data's length units; null goes by element.
+    sticks: Whether sticks join near atoms. Without them, the bond paths show.
     """
 
-    def __init__(self, data: Node, /, *, radius: float | str | None = None) -> None: ...
+    def __init__(self, data: Node, /, *, radius: float | str | None = None, sticks: bool = True) -> None: ...
 
 class EmbedBaderCharges(_EmbedBaderCharges):
     """Draws atoms as spheres that are coloured by their Bader charge, red for negative, and labelled with it. Atoms of
@@ -1249,14 +1253,14 @@ class FilterPoints(_FilterPoints):
 
 class FilterRegions(_FilterRegions):
     """Keeps the regions that meet every condition given: of size, of keeping clear of the boundary, and then perhaps
-    only the largest few. They keep their order, and are numbered anew.
+    only the largest or the strongest few. They keep their order, and are numbered anew.
 
     min_size: The least area or volume to keep.
     max_size: The greatest area or volume to keep.
     min_points: The least number of samples to keep.
     max_points: The greatest number of samples to keep.
     top: Keep at most so many.
-    rank: Which come first for top.
+    rank: Which come first for top: by size, or by a vortex's strength or a peak's persistence.
     boundary: False leaves out the regions at the domain's edge, or beside a missing point.
     """
 
@@ -1270,7 +1274,7 @@ class FilterRegions(_FilterRegions):
         min_points: int | None = None,
         max_points: int | None = None,
         top: int | None = None,
-        rank: Literal["largest", "smallest"] = "largest",
+        rank: Literal["largest", "smallest", "strongest", "weakest"] = "largest",
         boundary: bool = True,
     ) -> None: ...
 
@@ -1657,8 +1661,8 @@ class TraceParticles(_TraceParticles):
     """Releases massless particles at the first time step, and lets the changing flow carry them (pathlines). The
     file's times give the intervals between steps, over which the flow is taken to change linearly.
 
-    time_step: The shortest time from one step to the next, in the velocity's unit of time. It is needed only where
-        the file's times don't tell.
+    time_step: The shortest time from one step to the next, such as "6 hours". A plain number is in the velocity's
+        unit of time. It is needed only where the file's times don't tell.
     seeds: Points to start from; null spreads count of them evenly.
     count: How many seeds to spread, if none are given.
     """
@@ -1668,7 +1672,7 @@ class TraceParticles(_TraceParticles):
         data: Node,
         /,
         *,
-        time_step: float | None = None,
+        time_step: float | str | None = None,
         seeds: Sequence[Sequence[float]] | None = None,
         count: int = 60,
     ) -> None: ...

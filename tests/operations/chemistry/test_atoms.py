@@ -46,6 +46,16 @@ def test_a_slice_shows_the_atoms_that_it_cuts_and_a_crystal_those_of_its_cell():
     np.testing.assert_allclose(picture(density(crystal)).primitives[1].positions, [[4, 0, 4.3]])
 
 
+def test_an_atom_at_a_corner_is_at_all_eight_and_ions_are_joined_only_to_their_neighbours():
+    cell = replace(Grid.regular((12,) * 3, basis=2.1 * (1 - np.eye(3)) / 12), periodic=(True,) * 3)
+    oxide = density(Atoms(cell, np.array([[0, 0, -1e-7], [2.1, 2.1, 2.1]]), np.array([12, 8])))
+    layer = picture(oxide)
+    sticks, oxygen, magnesium = layer.primitives
+    assert (len(oxygen.positions), len(magnesium.positions), len(sticks.segments)) == (1, 8, 2 * 6)
+    assert [entry.label for entry in layer.legend] == ["O atoms (1)", "Mg atoms (1)"]
+    assert len(tp.EmbedAtoms(tp.ExtractAtoms(oxide), sticks=False).compute().primitives) == 2
+
+
 def test_a_file_with_no_atoms_says_so():
     with pytest.raises(Impossible, match="with atoms"):
         tp.ExtractAtoms(Given(BOX, np.zeros(BOX.size)))

@@ -26,6 +26,8 @@ ATOMS, CHARGES = "ExtractAtoms() | EmbedAtoms()", "ComputeBaderCharges() | Embed
         ("show the molecular graph of h2.cube", [PATHS, POINTS, ATOMS]),
         ("compute Bader charges for h2.cube", [CHARGES]),
         ("do a Bader analysis of h2.cube", [CHARGES]),
+        ("show the Bader basins of h2.cube", [CHARGES]),
+        ("show the atoms of h2.cube without sticks", ["ExtractAtoms() | EmbedAtoms(sticks=False)"]),
         ("show the atomic charges of h2.cube", [CHARGES]),
         ("show the grid bond saddles of h2.cube", ["ComputeBondCriticalPoints() | EmbedPoints()"]),
     ],

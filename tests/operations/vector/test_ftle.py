@@ -75,6 +75,37 @@ def test_a_shear_across_a_seam_with_times_and_units_and_more_particles():
     assert (found.grid.shape, found.units, node.type.timeline.text(0)) == ((16, 9, 1), "s-1", "step 2 (time 3 h)")
 
 
+def test_lengths_of_time_are_converted_and_must_end_at_a_step():
+    grid = replace(Grid.regular((8, 5)), periodic=(True, False, False), units=("km", "km", "km"))
+    steps = [np.column_stack([places(grid)[:, 1], np.zeros(grid.size)])] * 4
+    timed = Given(grid, *steps, units="m/s", timeline=Timeline(Times(np.array([0.0, 1, 3, 7]), "h")))
+    for node, seconds in (
+        (tp.ComputeFTLE(timed, duration="180 min"), 10_800),
+        (tp.ComputeFTLE(timed, duration="0.25 days", direction="backward"), 21_600),
+        (tp.ComputeFTLE(Given(grid, *steps, units="m/s"), time_step="2 hours"), 21_600),
+    ):
+        np.testing.assert_allclose(node.compute().values, np.arcsinh(seconds / 2000) / seconds)
+    for values, message in (
+        ({"duration": "2 h"}, "between two steps"),
+        ({"duration": "1 day"}, "leaves the series"),
+        ({"duration": "1 h", "steps": 2}, "not both"),
+        ({"time_step": "2 hours"}, "closest steps are 1 h apart"),
+    ):
+        with pytest.raises(BadParameter, match=message):
+            tp.ComputeFTLE(timed, **values)
+
+
+def test_a_wind_with_no_unit_is_offered_the_files_own_interval():
+    grid = globe(10)
+    flow = Given(grid, *np.ones((2, grid.size, 2)), timeline=Timeline(Times(np.array([0.0, 6]), "hours")))
+    with pytest.raises(BadParameter, match="in m/s") as asked:
+        tp.ComputeFTLE(flow)
+    assert asked.value.choices == ("dt 6 hours",)
+    found = tp.ComputeFTLE(flow, time_step="6 hours").compute()
+    np.testing.assert_array_equal(found.values, tp.ComputeFTLE(flow, time_step=21_600).compute().values)
+    assert found.units == "s-1"
+
+
 def test_a_rigid_turn_of_the_globe_over_its_poles_stretches_nothing():
     grid = globe(2.5)
     up, east, north = on_sphere(grid)
@@ -103,6 +134,9 @@ def test_particles_dont_jump_over_a_thin_wall():
         ({"steps": 2, "direction": "backward"}, "leaves the series at once"),
         ({"start": 1, "steps": 3}, "leaves the series: going forward from step 1 it has only 2 steps"),
         ({"steps": 1}, "2 or more"),
+        ({"time_step": 0}, "greater than 0"),
+        ({"time_step": "6 hours"}, "no unit of speed"),
+        ({"duration": 1}, "needs times that rise"),
         ({"time_step": None}, "the file has no times"),
     ],
 )

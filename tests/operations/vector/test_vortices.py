@@ -101,6 +101,19 @@ def test_a_slanted_shear_has_no_vortex_and_no_core(dtype):
     assert not len(tp.ComputeVortexCores(flow, min_length=0).compute().line)
 
 
+def test_the_strongest_vortex_need_not_be_the_largest():
+    grid = Grid.regular((81, 41), (0.1, 0.1))
+    wind = 0
+    for x, width, spin in (2, 0.9, 1), (6, 0.4, -8):
+        offsets = places(grid)[:, :2] - (x, 2)
+        wind += spin * offsets[:, ::-1] * (-1, 1) * np.exp(-(offsets**2).sum(axis=1) / width**2)[:, None]
+    vortices = tp.ComputeVortices(Given(grid, wind), fraction=0.002)
+    for rank, x in ("strongest", 6), ("weakest", 2), ("largest", 2):
+        assert tp.FilterRegions(vortices, top=1, rank=rank).to_pandas().x.item() == pytest.approx(x, abs=0.05)
+    with pytest.raises(BadParameter, match="only be ranked by size"):
+        tp.FilterRegions(tp.ComputeComponents(Given(grid, wind[:, 0]), above=0), top=1, rank="strongest").compute()
+
+
 def test_on_the_globe_circulation_is_in_square_metres_a_second_and_cyclones_turn_with_their_hemisphere():
     grid, width = globe(1.5), 0.15
     up, east, north = on_sphere(grid)

@@ -6,7 +6,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from topopilot.data.base import counted
+from topopilot.data.base import counted, rows_of
 from topopilot.data.color_scale import USUAL_COLORMAP
 from topopilot.data.fields import ScalarField
 from topopilot.data.mesh import same_domain
@@ -15,7 +15,7 @@ from topopilot.data.scene import Balls, Labels, Layer
 from topopilot.errors import BadInput, Impossible, MissingInput
 from topopilot.kernels.arrays import Array
 from topopilot.numerics.basin_weights import sums_by_basin
-from topopilot.operations.chemistry.atoms import BOND_RADIUS, atom_radii, bond_sticks, in_cell
+from topopilot.operations.chemistry.atoms import BOND_RADIUS, atom_radii, bond_sticks, chosen, in_cell
 from topopilot.operations.chemistry.density import (
     BONDING_DENSITY,
     DENSITY,
@@ -56,7 +56,7 @@ class ComputeBaderCharges(Operation):
     working_bytes = 56
     words = phrases("""
         bader charge, bader, bader analysis, bader charge analysis, bader population, bader volume, bader partitioning,
-        qtaim charge, aim charge, atomic charge, atomic population, atomic volume
+        qtaim charge, aim charge, atomic charge, atomic population, atomic volume, bader basin
     """)
     near_words = phrases("partial charge")
     further_inputs = phrases("reference, reference density, all electron density, all electron reference, ref")
@@ -124,7 +124,7 @@ def _reference(density: Density, parts: Sequence[Density]) -> Density:
     reference = density
     if parts:
         total = np.sum([part.samples.ravel() for part in parts], axis=0) / density.scale
-        reference = Density(replace(density.field, values=total, name="given as the reference"))
+        reference = Density(replace(density.field, values=total, name="reference"))
     try:
         reference.check_all_electron(_FOR_A_REFERENCE)
     except Impossible as error:
@@ -220,10 +220,10 @@ class EmbedBaderCharges(Embedding):
         scale = self.params.color_scale(replace(of_charges, title="Bader charge (e)") if by_charge else of_electrons)
         if not by_charge and scale.colormap == _RED_FOR_NEGATIVE:
             scale = replace(scale, colormap=USUAL_COLORMAP)
-        grid, positions, table = self.type.grid, in_cell(charges.atoms), charges.table()
-        radii = (
-            np.full(len(values), self.params.radius) if self.params.radius else 0.7 * atom_radii(charges.atoms, grid)
-        )
+        grid, atoms, (rows, positions) = self.type.grid, charges.atoms, in_cell(charges.atoms)
+        radii = np.full(len(values), self.params.radius) if self.params.radius else 0.7 * atom_radii(atoms, grid)
+        labels = Labels(positions[: len(values)], tuple(charges.texts()), radii)
+        values, radii, table = values[rows], radii[rows], rows_of(charges.table(), rows)
         radius = float(radii.max())
         balls = Balls(
             positions,
@@ -235,9 +235,11 @@ class EmbedBaderCharges(Embedding):
             values=values,
             scale=scale,
         )
-        atoms, gray = charges.atoms, np.full((len(values), 3), 0.8)
-        sticks = bond_sticks(positions, atoms.covalent_radii(), 0.9 * radii, gray, BOND_RADIUS / atoms.unit)
-        return Layer(grid, (sticks, balls, Labels(positions, tuple(charges.texts()), radii)), (), {"radius": radius})
+        gray = np.full((len(rows), 3), 0.8)
+        sticks = bond_sticks(
+            replace(chosen(atoms, rows), positions=positions), 0.9 * radii, gray, BOND_RADIUS / atoms.unit
+        )
+        return Layer(grid, (sticks, balls, labels), (), {"radius": radius})
 
 
 OPERATIONS = (ComputeBaderCharges, EmbedBaderCharges)

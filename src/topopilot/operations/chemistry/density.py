@@ -162,20 +162,20 @@ class Density:
         if not len(self.inside):
             raise Impossible(f"None of the atoms lies inside the grid of {self.field.name}.")
         if missing := self.field.missing_count:
-            raise Impossible(f"The field {self.field.name} has {missing:,} missing points, and this needs them all.")
+            raise Impossible(f"The field '{self.field.name}' has {missing:,} missing points, and this needs them all.")
 
     def check_all_electron(self, advice: str) -> None:
         """Raise for a field that goes far below zero, and with the `advice` for one that lacks core electrons."""
         name, (low, high) = self.field.name, self.field.range
         if self.is_signed:
             raise Impossible(
-                f"The field {name} runs from {low:.3g} to {high:.3g}, so it is no electron density, though it may be "
+                f"The field '{name}' runs from {low:.3g} to {high:.3g}, so it is no electron density, though it may be "
                 "an orbital, a potential or a difference. Give the total density."
             )
         if len(self.bare):
             raise Impossible(
-                f"The field {name} is a valence-only density: it lacks the core electrons of {self.names(self.bare)}, "
-                f"so its maxima and basins aren't those of the atoms. {advice}"
+                f"The field '{name}' is a valence-only density: it lacks the core electrons of "
+                f"{self.names(self.bare)}, so its maxima and basins aren't those of the atoms. {advice}"
             )
 
     def highest_at_an_end(self) -> float:

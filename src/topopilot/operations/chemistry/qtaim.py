@@ -37,8 +37,8 @@ _MIRRORED, _FEELS_THE_END, _FEELS_THE_CUSP, _STRIDE = 1.5, 5, 3, 0.3
 _RINGS_ABOVE, _RINGS_FOR = 2, 13
 _AROUND_A_HYDROGEN = np.array(list(product(np.arange(-2, 2.1), repeat=3)))
 _FOR_ALL_ELECTRONS = (
-    'Which file has the all-electron density? With VASP it is "AECCAR0 + AECCAR2". For a rough look at this one, '
-    "ask for its grid bond saddles."
+    'Ask for those of the all-electron density: with VASP, "the QTAIM points of the sum of AECCAR0 and AECCAR2". For a '
+    "rough look at this one, ask for its grid bond saddles."
 )
 
 
@@ -278,6 +278,7 @@ class ComputeQTAIMPoints(_OfMolecularGraph):
         atoms in molecules analysis, poincare hopf sum
     """)
     column_words: ClassVar[Mapping[str, tuple[str, ...]]] = {"rho": (), "laplacian": (), "ellipticity": ()}
+    superlatives: ClassVar = {"strongest": ("rho", False), "weakest": ("rho", True)}
 
     def run(self, graph: MolecularGraph) -> QTAIMPoints:
         return selected(graph.points, self.params.kinds, boundary=True)
@@ -296,6 +297,12 @@ class ComputeBondPaths(_OfMolecularGraph):
     label = "bond paths"
     words = phrases("bond path, bonding path, atomic interaction line")
     near_words = phrases("hydrogen bond, h bond, bonding")
+    superlatives: ClassVar = {
+        "strongest": ("bond_rho", False),
+        "weakest": ("bond_rho", True),
+        "longest": ("length", False),
+        "shortest": ("length", True),
+    }
     bundles = {"molecular graph": ("QTAIM points", "atoms")}
 
     def run(self, graph: MolecularGraph) -> BondPaths:

@@ -16,7 +16,7 @@ from topopilot.data.scene import Dots, Layer, XYChart
 from topopilot.errors import BadParameter
 from topopilot.kernels.arrays import Array
 from topopilot.operations.regions.components import NEIGHBOURS, check_connectivity, connectivity_remarks
-from topopilot.operations.regions.measuring import is_image, rounded_level
+from topopilot.operations.regions.measuring import is_image, rounded_level, span_of
 from topopilot.operations.scalar.pairs import SCALAR, function
 from topopilot.topology.components import CONNECTIVITIES
 from topopilot.topology.scalar import Function
@@ -120,6 +120,8 @@ class ComputeBettiCurves(Operation):
         remarks = connectivity_remarks(own.connectivity, field.grid)
         if field.grid.periods is not None and not field.grid.geographic:
             remarks.append("loops and sheets that run right across the periodic domain count too")
+        if own.levels and not field.is_blank and (asked[-1] < field.range[0] or asked[0] > field.range[1]):
+            remarks.insert(0, f"that is outside the field's range{span_of(field)}")
         rows_asked = np.searchsorted(levels, asked)
         return BettiCurves(curves, rows_asked, own.side, field.grid.dimension, field.title, tuple(remarks))
 

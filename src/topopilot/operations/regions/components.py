@@ -27,6 +27,12 @@ _ROUNDING = 1e-7
 NEIGHBOURS = Meaning(
     "number", counts=phrases("connected, connectivity, neighbour, neighbor, neighbourhood, neighborhood")
 )
+_RANKINGS = {
+    "largest": ("size", False),
+    "smallest": ("size", True),
+    "strongest": ("persistence", False),
+    "weakest": ("persistence", True),
+}
 _AT_THE_EDGE = phrases("{place} {noun}, {noun} touching the {place}, {noun} that touch the {place}")
 _WHICH_SIDE = Question(
     "phase", "Which points make up the shape? Say 'above' or 'below' a value in the data's units, as in 'above 0.5'."
@@ -158,7 +164,7 @@ def _bound(column: str, is_least: bool, measure: str, *nouns: str) -> tuple[obje
 
 class FilterRegions(Operation):
     """Keeps the regions that meet every condition given: of size, of keeping clear of the boundary, and then perhaps
-    only the largest few. They keep their order, and are numbered anew.
+    only the largest or the strongest few. They keep their order, and are numbered anew.
     """
 
     class Parameters(parameters.Parameters):
@@ -172,9 +178,9 @@ class FilterRegions(Operation):
             Meaning("number", implies=True, question=_WHICH_REGIONS),
         ] = None
         rank: Annotated[
-            Literal["largest", "smallest"],
-            Field(description="Which come first for top."),
-            Meaning("choice", rankings={"largest": ("size", False), "smallest": ("size", True)}, implies=True),
+            Literal["largest", "smallest", "strongest", "weakest"],
+            Field(description="Which come first for top: by size, or by a vortex's strength or a peak's persistence."),
+            Meaning("choice", rankings=_RANKINGS, implies=True),
         ] = "largest"
         boundary: Annotated[
             bool,
@@ -227,16 +233,25 @@ class FilterRegions(Operation):
         if field is not None:
             kept &= ~_on_boundary(regions, field)
         if own.top:
-            ranking = np.flatnonzero(kept)[
-                np.argsort(sizes[kept] * (-1 if own.rank == "largest" else 1), kind="stable")
-            ]
+            keys = _ranking_keys(regions, own.rank)
+            ranking = np.flatnonzero(kept)[np.argsort(keys[kept], kind="stable")]
             kept[dropped := ranking[own.top :]] = False
-            if len(dropped) and (ties := np.isclose(sizes[dropped], sizes[ranking[own.top - 1]], _ROUNDING, 0).sum()):
+            if len(dropped) and (ties := np.isclose(keys[dropped], keys[ranking[own.top - 1]], _ROUNDING, 0).sum()):
                 remarks.append(f"{ties:,} of those tie with the last one kept")
         told = f"{regions.count - int(kept.sum()):,} of {regions.count:,} filtered out"
         return replace(
             regions.select(np.flatnonzero(kept)), remarks=(told, *remarks, f"sizes are {size_meaning(regions.grid)}")
         )
+
+
+def _ranking_keys(regions: MeasuredRegions, rank: str) -> Array:
+    """A number for each region, the least for the one that comes first."""
+    column, lowest_first = _RANKINGS[rank]
+    column = "strength" if column == "persistence" and "strength" in regions.features else column
+    if column not in regions.features:
+        problem = f"These {regions.noun} have no strength or persistence, so they can only be ranked by size."
+        raise BadParameter("rank", problem, ("the largest", "the smallest"))
+    return np.asarray(regions.features[column] * (1 if lowest_first else -1))
 
 
 def _on_boundary(regions: MeasuredRegions, field: FieldData) -> Array:

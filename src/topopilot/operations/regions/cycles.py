@@ -1,7 +1,7 @@
 """Where the most persistent loops are."""
 
 from collections.abc import Iterator
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -64,6 +64,8 @@ class ComputeCycles(Operation):
         loops around the holes, loops round the tunnels, loops around the tunnels, where the loops are,
         where the loop is, where the tunnels are, where are the loops, where are the tunnels, most persistent loop
     """)
+    near_words = ("loop",)
+    superlatives: ClassVar = {"longest": ("length", False), "shortest": ("length", True)}
 
     def needs(self) -> tuple[Node, ...]:
         return *self.inputs, *([PairSaddles(*self.inputs)] if self.params.side == "below" else [])

@@ -8,7 +8,6 @@ import numpy as np
 from pydantic import AfterValidator, Field
 
 from topopilot.data.base import Data, Table
-from topopilot.data.durations import STEPS, as_duration, duration_unit
 from topopilot.data.times import UNTIMED, Timeline
 from topopilot.data.track_summary import (
     TrackSummary,
@@ -20,12 +19,11 @@ from topopilot.data.track_summary import (
     summary_units,
 )
 from topopilot.data.tracks import Tracks
-from topopilot.data.units import factor
 from topopilot.errors import BadParameter
+from topopilot.operations.lengths_of_time import in_duration_unit, length_of_time
 from topopilot.workflow import parameters
 from topopilot.workflow.node import DataClass, Node, Results, SeriesOperation, Values
 from topopilot.workflow.parameters import Meaning, Question, phrases
-from topopilot.workflow.quantities import quantity_in
 from topopilot.workflow.types import DataType, Takes
 
 _WHICH = Question(
@@ -67,42 +65,8 @@ class Timeless(OfTracks):
         return replace(types[0], data=cls.gives, steps=None, timeline=UNTIMED)
 
 
-def _length_of_time(given: float | str | None) -> float | str | None:
-    """A number, or a text with a unit of time."""
-    if given is None:
-        return None
-    try:
-        number, unit = quantity_in(given) or (float(given), "")
-    except ValueError:
-        raise ValueError('it must be a number, or a text such as "36 hours"') from None
-    if not 0 <= number < np.inf:
-        raise ValueError("it must be at least 0")
-    if unit and factor(unit, "s") is None:
-        raise ValueError(f"{unit} is no unit of time")
-    return given if unit else number
-
-
-def _in_duration_unit(given: float | str, timeline: Timeline) -> float:
-    own, quantity, times = duration_unit(timeline), quantity_in(given), timeline.times
-    if times is None or own == STEPS:
-        raise BadParameter(
-            "min_duration", "min_duration needs times that rise, and this series has none. Use min_steps."
-        )
-    if not quantity:
-        if times.calendar:
-            choices = f"{float(given):g} hours", f"{float(given):g} days"
-            raise BadParameter("min_duration", f"min_duration needs a unit, as in {choices[0]}.", choices)
-        return float(given)
-    try:
-        return as_duration(*quantity, timeline)
-    except ValueError as error:
-        hours, days = (f"{quantity[0] * (factor(quantity[1], unit) or 0):.6g}" for unit in ("hours", "days"))
-        counting = ", ".join(f"{time:.6g}" for time in times.values[:3])
-        advice = (
-            f"They go {counting}. Name their unit with the loader's time_unit, or give a plain number: {hours} if "
-            f"those are hours, or {days} if they are days."
-        )
-        raise BadParameter("min_duration", f"min_duration can't be {given}: {error}. {advice}", (hours, days)) from None
+def _least_duration(given: float | str, timeline: Timeline) -> float:
+    return in_duration_unit("min_duration", given, timeline, "min_steps")
 
 
 def _least(column: str, description: str, unit: Literal["", "length", "value"] = "") -> tuple[object, ...]:
@@ -126,7 +90,7 @@ class FilterTracks(OfTracks):
         min_steps: Annotated[int | None, *_least("steps", "The fewest steps that it spans, both ends included.")] = None
         min_duration: Annotated[
             float | str | None,
-            AfterValidator(_length_of_time),
+            AfterValidator(length_of_time),
             Field(
                 description='The least time from its first point to its last, such as "36 hours". Where the times '
                 "aren't dates, a plain number is in their own unit."
@@ -162,7 +126,7 @@ class FilterTracks(OfTracks):
     @classmethod
     def check_values(cls, values: Values, types: Sequence[DataType]) -> None:
         if values.get("min_duration") is not None:
-            _in_duration_unit(values["min_duration"], types[0].timeline)
+            _least_duration(values["min_duration"], types[0].timeline)
 
     def run(self, tracks: Tracks) -> Tracks:
         kept, said = np.ones(tracks.count, bool), []
@@ -173,7 +137,7 @@ class FilterTracks(OfTracks):
             if column not in (table := part(tracks)) or (tracks.count and np.isnan(table[column]).all()):
                 lacking = column.rpartition("_")[2]
                 raise BadParameter(name, f"{name} can't be used: these {tracks.points.noun} have no {lacking}.")
-            limit, entries = _in_duration_unit(limit, tracks.timeline) if column == "duration" else limit, table[column]
+            limit, entries = _least_duration(limit, tracks.timeline) if column == "duration" else limit, table[column]
             kept &= {"above": entries > limit, "below": entries < limit}.get(test, entries >= limit * (1 - _ROUNDING))
             said.append(f"{column} {test} {limit:.6g} {units.get(column, '')}".rstrip())
         told = f"{int((~kept).sum()):,} of {tracks.count:,} filtered out, to leave those with {' and '.join(said)}"

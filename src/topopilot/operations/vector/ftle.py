@@ -6,9 +6,10 @@ from dataclasses import replace
 from typing import Annotated, Literal
 
 import numpy as np
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from topopilot.data.base import counted
+from topopilot.data.durations import duration_unit, elapsed
 from topopilot.data.fields import ScalarField, VectorField
 from topopilot.data.grid import Grid
 from topopilot.data.mesh import Domain
@@ -19,17 +20,20 @@ from topopilot.kernels.arrays import Array
 from topopilot.numerics.integration import StopReason, advect, released
 from topopilot.numerics.vortex_criteria import greatest_stretch
 from topopilot.operations.calculus import globe_of, gradient_on, require_chart
+from topopilot.operations.lengths_of_time import in_duration_unit, length_of_time
 from topopilot.operations.vector.flow_domain import FlowDomain, ending_remarks, pace_of
 from topopilot.operations.vector.intervals import Intervals, TimeStep, intervals_of, next_field, pace_remarks
 from topopilot.workflow import parameters
 from topopilot.workflow.node import Node, SeriesOperation, Values
 from topopilot.workflow.parameters import Meaning, phrases
+from topopilot.workflow.quantities import has_unit
 from topopilot.workflow.types import DataType, Takes
 
 _MOST_PARTICLES = 1 << 26
 # In cells. A particle on a wall stays there for a long time, in which the rounding of its velocity adds up.
 _SLACK = 0.01
 _LONGEST_STEP = 16
+_SAME_TIME = 1e-4
 _STEP_WORDS = phrases("step, time step, timestep, frame, snapshot")
 _WORDS = phrases("""
     ftle, ftle field, finite time lyapunov exponent, finite time lyapunov exponent field, lyapunov exponent
@@ -56,7 +60,7 @@ class ComputeFTLE(SeriesOperation):
             Field(
                 ge=-1,
                 description="The step at which particles are released, by its position from 0; -1 for the last. "
-                "Backward through all the steps, it may be left at 0.",
+                "Backward, it may be left at 0, unless steps is given.",
             ),
             Meaning(
                 "number",
@@ -73,6 +77,12 @@ class ComputeFTLE(SeriesOperation):
             Field(ge=-1, description="How many time steps to use, counting the start, so at least 2; -1 for all."),
             Meaning("number", counts=_STEP_WORDS, everything=-1),
         ] = -1
+        duration: Annotated[
+            float | str | None,
+            AfterValidator(length_of_time),
+            Field(description='How long particles move, such as "2 days", in place of steps. It must end at a step.'),
+            Meaning("duration", words=phrases("integration time, integration period, time span, time window")),
+        ] = None
         direction: Annotated[
             Literal["forward", "backward"],
             Field(description="Which way in time the particles go from the start."),
@@ -118,7 +128,7 @@ class ComputeFTLE(SeriesOperation):
             values = dict(cls.validate(values))
             start, grid = _positions(given, values)[0], _seed_grid(grid, values["resolution"])
         timeline = given.timeline.part([start])
-        return replace(given, data=ScalarField, grid=grid, steps=None, timeline=timeline, units=_unit(given))
+        return replace(given, data=ScalarField, grid=grid, steps=None, timeline=timeline, units=_unit(given, values))
 
     def steps_needed(self, need: Node, step: int) -> Sequence[int]:
         return _positions(need.type, dict(self.params))
@@ -146,10 +156,10 @@ class ComputeFTLE(SeriesOperation):
             advect(flow, particles, domain.cell_length, 1 if has_holes else _LONGEST_STEP)
             before = after
         particles.places[particles.endings != StopReason.FINISHED] = np.nan
-        elapsed = float(intervals.lengths.sum())
+        total = float(intervals.lengths.sum())
         stretches = greatest_stretch(_flow_map_gradient(domain, grid, seeds, particles.places))
         with np.errstate(divide="ignore"):
-            exponents = np.where(stretches > 0, np.log(stretches) / elapsed, np.nan)
+            exponents = np.where(stretches > 0, np.log(stretches) / total, np.nan)
         made = ScalarField(grid, exponents, f"{params.direction} FTLE of {before.name}", self.type.units)
         span = f"from {given.timeline.text(positions[0])} to {given.timeline.text(positions[-1])}"
         if made.is_blank:
@@ -158,7 +168,7 @@ class ComputeFTLE(SeriesOperation):
                 "repeats, load it as periodic."
             )
         remarks = (
-            f"particles go {span}, for a time of {elapsed:.6g} {self.type.units.removesuffix('-1')}".strip(),
+            f"particles go {span}, for a time of {total:.6g} {self.type.units.removesuffix('-1')}".strip(),
             *ending_remarks(particles.endings[~unseeded], "particle"),
             intervals.remark,
             *pace_remarks(grid, before.units),
@@ -178,6 +188,10 @@ def _positions(flow: DataType, values: Values) -> range:
         other = flow.timeline.number(0 if way == 1 else total - 1)
         problem = f"Going {values['direction']} from {when} leaves the series at once. Give another start."
         raise BadParameter("start", problem, (f"start step {other}",))
+    if values["duration"] is not None:
+        if steps != -1:
+            raise BadParameter("duration", "Give either steps or a duration, not both.")
+        steps = _steps_in(values["duration"], flow, np.arange(start, start + way * room, way))
     if steps in (0, 1):
         raise BadParameter("steps", f"steps is {steps}, but it counts the start, so particles need 2 or more to move.")
     if steps > room:
@@ -186,16 +200,31 @@ def _positions(flow: DataType, values: Values) -> range:
     return range(start, start + way * (room if steps == -1 else steps), way)
 
 
+def _steps_in(duration: float | str, flow: DataType, ahead: Array) -> int:
+    """How many of the steps at the positions `ahead` the duration spans, counting the first."""
+    timeline, unit = flow.timeline, duration_unit(flow.timeline)
+    wanted = in_duration_unit("duration", duration, timeline, "steps")
+    spans = np.abs(elapsed(timeline, ahead[:1], ahead[1:]))
+    nearest = np.argsort(np.abs(spans - wanted), kind="stable")
+    if np.isclose(spans[nearest[0]], wanted, rtol=_SAME_TIME, atol=0):
+        return int(nearest[0]) + 2
+    is_long, when = wanted > spans[-1], timeline.text(ahead[0])
+    choices = tuple(f"duration {span:.6g} {unit}".strip() for span in np.sort(spans[nearest[: 2 - is_long]]))
+    fault = "leaves the series" if is_long else "ends between two steps"
+    raise BadParameter("duration", f"From {when}, a duration of {duration} {fault}.", choices)
+
+
 def _intervals(flow: DataType, values: Values) -> Intervals:
     """Between the steps that particles pass through, from the earliest."""
     positions, whole = _positions(flow, values), intervals_of(flow, values["time_step"])
     return whole._replace(lengths=whole.lengths[min(positions) : max(positions)])
 
 
-def _unit(flow: DataType) -> str:
-    """With no unit of speed, the file's times are used only if they are seconds."""
+def _unit(flow: DataType, values: Values) -> str:
+    """With no unit of speed, time counts in seconds if the file's does, or if the time_step has a unit."""
     times = flow.timeline.times
-    unit = pace_of(flow.grid, flow.units)[0] or ("s" if times and factor(times.unit, "s") == 1 else "")
+    in_seconds = (times and factor(times.unit, "s") == 1) or has_unit(values.get("time_step"))
+    unit = pace_of(flow.grid, flow.units)[0] or ("s" if in_seconds else "")
     return f"{unit}-1" if unit else ""
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Annotated, NamedTuple
 
 import numpy as np
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from topopilot.data.fields import VectorField
 from topopilot.data.mesh import Domain, same_domain
@@ -13,21 +13,31 @@ from topopilot.data.times import Times
 from topopilot.data.units import factor, speed_parts
 from topopilot.errors import BadParameter, Impossible
 from topopilot.kernels.arrays import Array
+from topopilot.operations.lengths_of_time import length_of_time, number_and_unit
 from topopilot.operations.vector.flow_domain import pace_of
 from topopilot.workflow.parameters import Meaning, Question, phrases
 from topopilot.workflow.types import DataType
 
 _AGREEMENT = 1e-3
+_IN_OWN_TIME = "in the velocity's unit of time, as in 'dt 0.1'"
 _HOW_LONG = Question("time_step", "How much time passes from one step to the next, as in 'dt 0.1'?")
 
+
+def _above_zero(given: float | str | None) -> float | str | None:
+    if given is not None and not number_and_unit(given)[0]:
+        raise ValueError("it must be greater than 0")
+    return given
+
+
 TimeStep = Annotated[
-    float | None,
+    float | str | None,
+    AfterValidator(length_of_time),
+    AfterValidator(_above_zero),
     Field(
-        gt=0,
-        description="The shortest time from one step to the next, in the velocity's unit of time. It is needed only "
-        "where the file's times don't tell.",
+        description='The shortest time from one step to the next, such as "6 hours". A plain number is in the '
+        "velocity's unit of time. It is needed only where the file's times don't tell.",
     ),
-    Meaning("number", words=phrases("dt, delta t, Δt, time interval, time between steps"), question=_HOW_LONG),
+    Meaning("duration", words=phrases("dt, delta t, Δt, time interval, time between steps"), question=_HOW_LONG),
 ]
 
 
@@ -39,10 +49,10 @@ class Intervals(NamedTuple):
     remark: str
 
 
-def intervals_of(flow: DataType, time_step: float | None) -> Intervals:
+def intervals_of(flow: DataType, given: float | str | None) -> Intervals:
     """The time from each step of a flow to the next.
 
-    `time_step` is the shortest of these intervals. It is asked for where the file leaves that open.
+    The `given` time_step is the shortest of these intervals. It is asked for where the file leaves that open.
     """
     times = flow.timeline.times
     times = times if times and np.isfinite(times.values).all() else None
@@ -52,11 +62,15 @@ def intervals_of(flow: DataType, time_step: float | None) -> Intervals:
         raise Impossible(f"Time doesn't advance from {flow.timeline.text(int((gaps <= 0).argmax()))} to the next step.")
     unit, shortest = pace_of(flow.grid, flow.units)[0], gaps.min(initial=np.inf)
     scale, doubt = _scale(flow, times)
+    time_step, assumed = _in_velocity_time(given, flow) if given is not None else (None, "")
     if time_step is None and doubt:
-        counted_in = unit or ("s, for m/s" if flow.grid.geographic else "the velocity's unit of time")
+        how = "with its unit, as in 'dt 6 hours'" if unit or flow.grid.geographic else _IN_OWN_TIME
+        assumption = " I will take the velocity to be in m/s." if flow.grid.geographic and not unit else ""
         uneven = ", where they are closest" if gaps.max(initial=0) > shortest * (1 + _AGREEMENT) else ""
-        question = f"How much time passes from one step to the next{uneven}? Give it in {counted_in}, as in 'dt 0.1'."
-        raise BadParameter("time_step", f"I need a time_step, since {doubt}. {question}")
+        question = f"How much time passes from one step to the next{uneven}? Give it {how}.{assumption}"
+        is_convertible = bool(times and factor(times.unit, "s")) and flow.grid.geographic
+        choices = (f"dt {shortest:.6g} {times.unit}",) if times and is_convertible else ()
+        raise BadParameter("time_step", f"I need a time_step, since {doubt}. {question}", choices)
     if times and time_step is not None and not doubt and times.unit:
         _check_agreement(time_step, shortest, times.unit, scale, unit)
     elif time_step is not None:
@@ -64,7 +78,18 @@ def intervals_of(flow: DataType, time_step: float | None) -> Intervals:
     lengths = gaps * scale
     span = " to ".join(dict.fromkeys(f"{end:.6g}" for end in np.sort(lengths)[[0, -1] if len(lengths) else []]))
     source = "by the file's times, steps are" if time_step is None else "steps are taken to be"
-    return Intervals(lengths, times, f"{source} {f'{span} {unit}'.strip()} apart in time")
+    return Intervals(lengths, times, f"{source} {f'{span} {unit or assumed}'.strip()} apart in time")
+
+
+def _in_velocity_time(time_step: float | str, flow: DataType) -> tuple[float, str]:
+    """A time_step in the velocity's unit of time, and that unit if it had to be assumed."""
+    (number, unit), own = number_and_unit(time_step), pace_of(flow.grid, flow.units)[0]
+    if not unit:
+        return number, ""
+    if not (own or flow.grid.geographic):
+        problem = f"time_step can't be {time_step}, since the velocity has no unit of speed to convert that to."
+        raise BadParameter("time_step", f"{problem} Give a plain number, in the velocity's own unit of time.")
+    return number * (factor(unit, own or "s") or np.nan), "" if own else "s"
 
 
 def next_field(series: Sequence[VectorField], step: int, flow: DataType, grid: Domain) -> VectorField:

@@ -56,6 +56,7 @@ class ComputeVortexCores(Operation):
         vortex centerline, vortex centreline, vortex center line, vortex centre line, parallel vectors, sujudi haimes
     """)
     column_words: ClassVar = {"swirl": ()}
+    superlatives: ClassVar = {"longest": ("length", False), "shortest": ("length", True)}
 
     @classmethod
     def check_values(cls, values: Values, types: Sequence[DataType]) -> None:

@@ -89,6 +89,7 @@ class ComputeVortices(Operation):
         "equivalent_radius": (),
         "peak_q": (),
     }
+    superlatives: ClassVar = {"strongest": ("strength", False), "weakest": ("strength", True)}
 
     @classmethod
     def check_values(cls, values: Values, types: Sequence[DataType]) -> None:

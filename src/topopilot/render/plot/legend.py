@@ -17,7 +17,7 @@ from topopilot.render.plot.plot import Plot
 from topopilot.render.plot.style import SMALL
 from topopilot.render.plot.text import Wording, text_width, write
 
-MOST_ROWS = 6
+MOST_ROWS = 8
 ROW_HEIGHT = 1.25
 """In ems. The lengths below are in those of the legend's own smaller type."""
 _SYMBOL, _SYMBOL_GAP, _COLUMN_GAP = 1.3, 0.45, 1.3

@@ -74,7 +74,19 @@ class SolidPlot(Plot):
 
     def _reach(self, directions: Array, focus: Array) -> Array:
         """How far the box reaches from the focus, across and upward."""
-        return np.asarray(np.abs((CORNERS * self.space.sides - focus) @ directions[:2].T).max(axis=0))
+        places, radii = self._outline
+        return np.asarray((np.abs((places - focus) @ directions[:2].T) + radii[:, None]).max(axis=0))
+
+    @cached_property
+    def _outline(self) -> tuple[Array, Array]:
+        """The middles and radii of what must be in sight: the box's corners, and spheres on a periodic cell's faces."""
+        space, corners = self.space, CORNERS * self.space.sides
+        periodic = (layer for layer in self.panel.layers if layer.grid and layer.grid.periods is not None)
+        spheres = [p for layer in periodic for p in layer.primitives if isinstance(p, Balls) and not p.keeps_size]
+        return (
+            np.concatenate([corners, *(space.to_box(balls.positions.reshape(-1, 3)) for balls in spheres)]),
+            np.concatenate([np.zeros(len(corners)), *(balls.radii / space.unit for balls in spheres)]),
+        )
 
     def _view(self, rect: Rect) -> View:
         directions, focus, reach = self._framing(self.camera)

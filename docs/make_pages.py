@@ -1,6 +1,7 @@
 """Writes the generated pages: the reference of operations, the gallery, and the studies in `studies/`."""
 
 import argparse
+import re
 import tempfile
 import tomllib
 from contextlib import closing
@@ -16,6 +17,7 @@ from topopilot.reports.catalogue import catalogue_text
 DOCS = Path(__file__).parent
 PICTURE_WIDTH = 1500
 TABLE_ROWS = 8
+STEP_NUMBERS = re.compile(r"^\d+\. | of \d+( and \d+)*(?=:|$)")
 REFERENCE_HEAD = """# Operations
 
 Generated from the catalogue by `docs/make_pages.py`; `topopilot operations` prints the same. In Python each is
@@ -26,7 +28,7 @@ GALLERY_HEAD = """# Gallery
 
 The nine case studies of the TopoPilot paper, on the built-in samples in place of the paper's data, and three
 [figures](figures.md) made for print. `docs/make_pages.py` plays each conversation with the built-in orchestrator and
-writes this page. Replies are shown without their choices and values.
+writes this page. Replies are cut down to their questions and their new results.
 
 Whole studies, from a file to a figure and a table, have pages of their own:
 """
@@ -83,22 +85,26 @@ GALLERY = {
 }
 
 
-def gist(reply):
-    """A question without its choices, or a report without its values."""
+def gist(reply, told):
+    """A question without its choices, an answer without its workings, or the steps that aren't among those `told`."""
     if reply.status == "question":
         return " ".join(question.text for question in reply.questions)
     assert reply.status in ("done", "reply"), reply.text
-    steps = "\n".join(line for line in reply.text.splitlines() if line[:1].isdigit())
-    return steps if reply.status == "done" and steps else reply.text
+    if reply.status == "reply":
+        return reply.text.partition("How it was got")[0].strip()
+    steps = [STEP_NUMBERS.sub("", line) for line in reply.text.splitlines() if line[:1].isdigit()]
+    new = [f"- {step}" for step in steps if step not in told and not step.startswith("Draw ")]
+    told.update(steps)
+    return "\n".join(new)
 
 
 def played(conversation, turns, title, image):
     """The paragraphs of a conversation, its last picture and the tables that it saved."""
     conversation.reset()
-    paragraphs, files = [], []
+    paragraphs, files, told = [], [], set()
     for turn in turns:
         reply = conversation.say(turn)
-        paragraphs += [f"> {turn}", gist(reply).replace(f"{conversation.out}/", "")]
+        paragraphs += filter(None, [f"> {turn}", gist(reply, told).replace(f"{conversation.out}/", "")])
         files += map(Path, reply.files)
     with Image.open([file for file in files if file.suffix == ".png"][-1]) as picture:
         picture.thumbnail((PICTURE_WIDTH, PICTURE_WIDTH))

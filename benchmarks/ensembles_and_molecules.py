@@ -1,6 +1,6 @@
 """Times distances, vectors and charges beside GUDHI and Henkelman's `bader`, which is used if it is on the PATH.
 
-Run: uv run python benchmarks/ensembles_and_molecules.py [WORD ...]
+Run: uv run --with scikit-learn python benchmarks/ensembles_and_molecules.py [WORD ...]
 """
 
 import os

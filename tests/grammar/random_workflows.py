@@ -192,7 +192,7 @@ class Workflows:
             case "time":
                 return pick(_TIMES)
             case "duration":
-                return pick(["36 hours", "1.5 days", 96.0])
+                return pick(["6 hours", "36 hours", "1.5 days", 96.0])
             case "colormap":
                 return pick(sorted(colormaps))
             case "color":

@@ -130,3 +130,20 @@ def test_a_format_in_quotes_is_named(tmp_path):
     (tmp_path / "f.json").write_text('{"format": "1", "nodes": []}')
     with pytest.raises(tp.TopoPilotError, match='"format" is "1", and must be the number 1'):
         read_document(tmp_path / "f.json")
+
+
+def test_matlab_puts_time_after_the_axes_that_meshgrid_places(tmp_path):
+    x, y = np.meshgrid(np.arange(4.0) * 2, np.arange(3.0) + 5)
+    arrays = {"X": x, "Y": y, "u": ramp(x, y)[..., None] + np.arange(6)}
+    savemat(path := tmp_path / "f.mat", arrays)
+    assert_ramp(load(path, step=5, axes=asked(path)[1][0]), 5)
+    savemat(path := tmp_path / "g.mat", arrays | {"t": np.arange(6) / 2})
+    assert_ramp(load(path, step=5), 5)
+    assert tp.LoadScalarField(path).type.timeline.title(5) == "time 2.5"
+
+
+def test_a_line_over_time_is_offered_as_a_plane(tmp_path):
+    x, t = np.arange(4.0) * 2, np.arange(3.0) / 2
+    np.savez(path := tmp_path / "f.npz", x=x, t=t, u=ramp(x[:, None], t))
+    assert asked(path) == ("axes", ("t=y",))
+    assert_ramp(load(path, axes="t=y"))

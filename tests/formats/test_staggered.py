@@ -97,3 +97,64 @@ def test_the_two_versions_of_era5_make_one_series(tmp_path):
     assert tp.LoadScalarField(path, time_unit="days since 2000-01-01").type.timeline.title(1) == "2000-01-07"
     data.time.attrs["units"] = "s"
     assert asked(data, time_unit="hours")[0] == asked(data, time_unit="km")[0] == "time_unit"
+
+
+def test_a_nest_that_moves_has_each_steps_own_places(tmp_path):
+    steps = [turned_wrf() for _ in range(3)]
+    for number, data in enumerate(steps):
+        for name in ("XLONG", "XLONG_U", "XLONG_V"):
+            data[name].values += number
+        data["T"].values[:] = ramp(data.XLONG.values, data.XLAT.values)
+    xr.concat(steps, "Time").to_netcdf(path := tmp_path / "wrfout_d02")
+    for field in (
+        load(path, step=2, array="T", axes="bottom_top=0"),
+        load(path, array="T", axes="Time=2,bottom_top=0"),
+    ):
+        assert_ramp(field)
+        assert places(field)[0, 0] == 2
+    wind = load(path, "LoadVectorField", 2, arrays=["U", "V"], axes="bottom_top=0")
+    assert_allclose(places(wind), places(field), atol=1e-9)
+    assert_allclose(wind.values[:, :2], np.sqrt(0.5), atol=1e-3)
+
+
+def test_nemo_names_the_same_levels_differently_in_each_file(tmp_path):
+    for name, shift in {"u": (0.5, 0), "v": (0, 0.5)}.items():
+        x, y = np.meshgrid(CENTRES[0] + shift[0], CENTRES[1] + shift[1])
+        values = np.array([0 * x, ramp(x, y) if name == "u" else ramp(y, x)])
+        axes = {"x": x[0], "y": y[:, 0], f"depth{name}": [5.0, 15.0]}
+        xr.Dataset({f"{name}o": ((f"depth{name}", "y", "x"), values)}, axes).to_netcdf(tmp_path / f"grid_{name}.nc")
+    paths = [tmp_path / "grid_u.nc", tmp_path / "grid_v.nc"]
+    assert asked(paths, "LoadVectorField") == ("axes", ("depthu=0", "depthu=1"))
+    assert_flow(load(paths, "LoadVectorField", axes="depthu=1"), (5, 4))
+
+
+def test_roms_has_no_values_on_land_and_its_own_name_for_a_calendar():
+    sea, plane = np.arange(30).reshape(5, 6) != 7, ("eta_rho", "xi_rho")
+    time = ("ocean_time", [86400], {"units": "seconds since 2016-01-01", "calendar": "gregorian_proleptic"})
+    arrays = {"zeta": (("ocean_time", *plane), [sea * 2.0]), "h": (plane, sea + 1.0), "mask_rho": (plane, sea * 1.0)}
+    node = tp.LoadScalarField(data := xr.Dataset(arrays, {"ocean_time": time}), array="zeta")
+    assert np.flatnonzero(np.isnan(node.compute().values)).tolist() == [7]
+    assert node.type.timeline.times.text(0) == "2016-01-02"
+    assert np.isfinite(load(data, array="h").values).all()
+
+
+@pytest.mark.parametrize(("ticks", "about"), [([20240101, 20240201], {}), ([202401, 202402], {"units": "yyyymm"})])
+def test_months_that_are_written_as_digits(ticks, about):
+    data = xr.Dataset({"t2m": (("date", "y", "x"), np.ones((2, 3, 4)))}, {"date": ("date", ticks, about)})
+    assert tp.LoadScalarField(data).type.timeline.title(1) == "2024-02-01"
+
+
+def test_a_tile_of_a_cubed_sphere_is_at_its_own_places():
+    tile, j, i = np.indices((2, 3, 4))
+    lons, lats, dims = 90.0 * tile + i + 0.1 * j, j + 0.1 * i, ("nf", "Ydim", "Xdim")
+    east, north = {"units": "degrees_east"}, {"units": "degrees_north"}
+    axes = {"Xdim": ("Xdim", np.arange(4.0), east), "Ydim": ("Ydim", np.arange(3.0), north)}
+    axes |= {"lons": (dims, lons, east), "lats": (dims, lats, north)}
+    assert_ramp(load(xr.Dataset({"f": (dims, ramp(lons, lats))}, axes), axes="nf=1"))
+
+
+def test_a_valid_range_does_not_take_away_coordinates(tmp_path):
+    x, y = CENTRES
+    data = xr.Dataset({"f": (("lat", "lon"), ramp(x, y[:, None]))}, {"lon": x, "lat": ("lat", y, {"valid_max": 3.0})})
+    data.to_netcdf(tmp_path / "f.nc")
+    assert_ramp(load(tmp_path / "f.nc"))

@@ -199,3 +199,37 @@ def test_scattered_points_over_time(tmp_path):
 def test_stations_beside_a_grid_are_not_offered():
     grid = {"f": (("y", "x"), np.eye(3)), "lon": ("station", X, EAST), "lat": ("station", Y, NORTH)}
     assert load(xr.Dataset(grid | {"rain": ("station", X)})).name == "f"
+
+
+def test_schism_keeps_its_mesh_apart_and_no_level_is_picked_unasked(tmp_path):
+    node = "nSCHISM_hgrid_node"
+    mesh = {"SCHISM_hgrid_face_nodes": (("nSCHISM_hgrid_face", "four"), QUADS + 1)}
+    saved(tmp_path / "out2d_1.nc", mesh | {"SCHISM_hgrid_node_x": (node, X), "SCHISM_hgrid_node_y": (node, Y)})
+    assert_refused(tmp_path / "out2d_1.nc", "a mesh, but no values")
+    layers = np.column_stack([ramp(X, Y) + level for level in range(5)])
+    arrays = {"salt": ((node, "nSCHISM_vgrid_layers"), layers)}
+    arrays["hvel"] = ("time", node, "bin", "two"), np.ones((2, 36, 5, 2))
+    path = saved(tmp_path / "salinity_1.nc", arrays)
+    assert asked(path, array="salt") == ("mesh_file", ("out2d_1.nc",))
+    assert_ramp(load(path, array="salt", mesh_file="out2d_1.nc", axes="nSCHISM_vgrid_layers=4"), 4)
+    assert asked(path, "LoadVectorField", arrays="hvel", mesh_file="out2d_1.nc") == ("axes", ("bin=0,two=c",))
+
+
+def test_an_esmf_mesh(tmp_path):
+    mesh = {"nodeCoords": (("nodeCount", "coordDim"), np.column_stack([X, Y]), {"units": "degrees"})}
+    saved(tmp_path / "mesh.nc", mesh | {"elementConn": (("elementCount", "maxNodePElement"), QUADS + 1)})
+    assert_ramp(field := load(saved(tmp_path / "f.nc", {"f": ("nodeCount", ramp(X, Y))}), mesh_file="mesh.nc"))
+    assert field.grid.geographic and holes(field.grid) == 1
+
+
+def test_fvcoms_dates_as_text_come_before_its_days_in_single_precision(tmp_path):
+    days = ("time", np.float32(58000 + np.arange(3) / 24), {"units": "days since 1858-11-17"})
+    texts = ("time", np.array([f"2017-09-04T0{hour}:00:00.000000" for hour in range(3)], "S"))
+    arrays = {"time": days, "Times": texts, "h": (("time", "spot"), np.ones((3, 36)))}
+    node = tp.LoadScalarField(saved(tmp_path / "f.nc", ugrid(0) | arrays))
+    assert node.type.timeline.title(2) == "2017-09-04 02:00"
+
+
+def test_a_wind_by_its_zonal_and_meridional_names():
+    arrays = {f"uReconstruct{name}": ("spot", X + n) for n, name in enumerate(("Meridional", "Zonal", "Other"))}
+    assert load(xr.Dataset(ugrid(0) | arrays), "LoadVectorField").values[0, :2].tolist() == [1, 0]

@@ -17,11 +17,23 @@ Index = tuple[int | slice, ...]
 
 @dataclass(frozen=True, eq=False)
 class Positions:
-    """One coordinate of every point of a curvilinear grid, along the named axes."""
+    """One coordinate of every point of a curvilinear grid, along the named axes. `fetch` is as a `Block`'s."""
 
     along: tuple[str, ...]
     coordinate: Axis
-    fetch: Callable[[], Array]
+    fetch: Callable[[Index], Array]
+
+    def at(self, picks: Mapping[str, int]) -> "Positions":
+        """The table at one position along some axes, such as one time step or one tile."""
+
+        def fetch(index: Index) -> Array:
+            rest = iter(index)
+            return self.fetch(tuple(picks[name] if name in picks else next(rest) for name in self.along))
+
+        return Positions(tuple(name for name in self.along if name not in picks), self.coordinate, fetch)
+
+    def whole(self) -> Array:
+        return self.fetch((slice(None),) * len(self.along))
 
 
 @dataclass(frozen=True, eq=False)

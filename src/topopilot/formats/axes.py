@@ -109,6 +109,21 @@ def roles_on_mesh(name: str, axes: Sequence[Axis], answer: str | None) -> tuple[
     return (*roles[:place], "x", *roles[place:-3]), doubt
 
 
+def time_as_space(name: str, axes: Sequence[Axis]) -> tuple[tuple[Role, ...], BadParameter] | None:
+    """For values along a line over time, provisional roles and the offer of a diagram of place against time."""
+    long = {axis.role: axis for axis in axes if axis.size > 1}
+    line = next((role for role in SPACE if role in long), None)
+    if sum(axis.size > 1 for axis in axes) != 2 or not line or "t" not in long:
+        return None
+    other = "y" if line == "x" else "x"
+    roles = tuple(other if axis is long["t"] else line if axis is long[line] else 0 for axis in axes)
+    question = (
+        f"The array {name!r} is {_listed(axes)}, and a field needs two or three axes in space. Should I take "
+        f"{long['t'].name} for {other}, as in a diagram of place against time?"
+    )
+    return roles, BadParameter("axes", question, (f"{long['t'].name}={other}",))
+
+
 def as_read(role: Role) -> Role:
     """Members are read one at a time, as time steps are, so an array can have only one of the two."""
     return "t" if role == "m" else role

@@ -1,7 +1,7 @@
 """What the formats that store n-dimensional arrays share: turning each array into a field's rows on a grid."""
 
 from abc import abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from itertools import product
@@ -9,12 +9,23 @@ from typing import ClassVar
 
 import numpy as np
 
+from topopilot.data.grid import Grid
 from topopilot.data.mesh import Domain
 from topopilot.data.times import Times
 from topopilot.data.units import factor
 from topopilot.errors import BadParameter
 from topopilot.formats.array_block import Block, Index
-from topopilot.formats.axes import SPACE, Axis, Role, as_read, assign_roles, parse_picks, roles_on_mesh, spans_a_plane
+from topopilot.formats.axes import (
+    SPACE,
+    Axis,
+    Role,
+    as_read,
+    assign_roles,
+    parse_picks,
+    roles_on_mesh,
+    spans_a_plane,
+    time_as_space,
+)
 from topopilot.formats.grids import grid_of, respaced
 from topopilot.formats.members import member_labels
 from topopilot.formats.reader import Answers, ArrayInfo, Header, Loaded, Malformed, Reader
@@ -36,7 +47,11 @@ BARE_ARRAY_ASKS = ("axes", "spacing", "origin")
 IMAGE_ASKS = ("axes", "spacing")
 """The size that an image gives its pixels is often only its writer's default."""
 
+NO_FIELD = "it holds no array of real numbers with two or three axes in space"
+
 _WIDEST_READ = {2: 2064, 3: 160}
+# NEMO's files of T, U and V points each have their own name for the same levels.
+_SAME_LEVELS = ("deptht", "depthu", "depthv")
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,19 +80,24 @@ class BlockReader(Reader):
     def _placed(self) -> dict[str, _BlockOnGrid]:
         blocks = [block for block in self.blocks() if block.dtype.kind in "biuf"]
         named = dict.fromkeys(axis.name for block in blocks for axis in block.axes if axis.name)
-        if strange := [name for name in parse_picks(self.answers.axes or "") if name not in named]:
+        answer = _in_own_names(self.answers.axes, named)
+        if strange := [name for name in parse_picks(answer or "") if name not in named]:
             raise BadParameter("axes", f"{self.path.name} has no axis {strange[0]!r}. It has: {', '.join(named)}.")
         placed: dict[str, _BlockOnGrid] = {}
         grids: dict[object, tuple[Domain, dict[str, Array]]] = {}
+        moving: dict[object, bool] = {}
         times_along = cache(_times_along)
+        has_field = any(block.mesh or sum(a.size > 1 and a.role != "t" for a in block.axes) > 1 for block in blocks)
         for block in blocks:
             if any(axis.size < 1 for axis in block.axes):
                 continue
             if block.mesh:
-                roles, doubt = roles_on_mesh(block.name, block.axes, self.answers.axes)
+                roles, doubt = roles_on_mesh(block.name, block.axes, answer)
                 doubt = block.mesh.doubt or doubt
             else:
-                roles, doubt = assign_roles(block.name, block.axes, self.answers.axes, block.layouts)
+                roles, doubt = assign_roles(block.name, block.axes, answer, block.layouts)
+            if not (block.mesh or spans_a_plane(block.axes, roles)) and not has_field:
+                roles, doubt = time_as_space(block.name, block.axes) or (roles, doubt)
             if not (block.mesh or spans_a_plane(block.axes, roles)):
                 continue
             block = block if doubt or "origin" not in self.asks else _with_given_origin(block, roles, self.answers)
@@ -85,11 +105,13 @@ class BlockReader(Reader):
             roles = tuple(map(as_read, roles))
             by_role = {role: axis for role, axis in zip(roles, block.axes, strict=True) if isinstance(role, str)}
             space = [(a.name, a.size, id(a.ticks)) if (a := by_role.get(role)) else None for role in SPACE]
-            placing = (*block.positions.values(), *block.flat_axes.values(), block.periodic_axes)
+            picked = [_picks(block, roles, 0).get(name) for one in block.positions.values() for name in one.along]
+            placing = (*block.positions.values(), *picked, *block.flat_axes.values(), block.periodic_axes)
             mapping = block.projection and repr(block.projection.mapping)
             key = (*space, block.origin.tobytes(), block.steps.tobytes(), *placing, mapping, block.mesh, doubt is None)
             if key not in grids:
-                grids[key] = (block.mesh.grid, {}) if block.mesh else grid_of(block, by_role)
+                grids[key] = (block.mesh.grid, {}) if block.mesh else _grid_at(block, roles, 0)
+                moving[key] = _moves(block, roles)
                 if self.answers.spacing and not (doubt or block.doubt):
                     grids[key] = respaced(grids[key][0], self.answers.spacing, self.answers.spacing_unit), grids[key][1]
             components, steps = (
@@ -110,6 +132,7 @@ class BlockReader(Reader):
                 block.rows_turned,
                 members,
             )
+            info = replace(info, moves=moving[key])
             placed[block.name] = _BlockOnGrid(
                 block,
                 roles,
@@ -120,9 +143,7 @@ class BlockReader(Reader):
             held = ", ".join(
                 f"{b.name} ({' × '.join(f'{a.name} {a.size}'.strip() for a in b.axes)})" for b in blocks[:8]
             )
-            raise Malformed(
-                "it holds no array of real numbers with two or three axes in space" + (f": {held}" if held else "")
-            )
+            raise Malformed(NO_FIELD + (f": {held}" if held else ""))
         return placed
 
     def header(self) -> Header:
@@ -132,9 +153,10 @@ class BlockReader(Reader):
         return Header(offered[0].grid, tuple(one.info for one in offered), others)
 
     def read(self, names: Sequence[str], step: int = 0) -> Loaded:
-        stored = [_rows(self._placed[name], step) for name in names]
-        arrays = [field_values(rows) for rows in stored]
         first, order = self._placed[names[0]], None
+        grid, kept = _grid_at(first.block, first.roles, step) if first.info.moves and step else (first.grid, first.kept)
+        stored = [_rows(replace(self._placed[name], kept=kept), step) for name in names]
+        arrays = [field_values(rows) for rows in stored]
         if mesh := first.block.mesh:
             return Loaded(first.grid, list(map(mesh.at_points, arrays)), remarks=mesh.remarks)
         if len(names) == stored[0].ndim == 1:
@@ -144,7 +166,7 @@ class BlockReader(Reader):
             if order is None or not order_agrees(order, arrays[0]):
                 order = rank_of_large_integers(stored[0], arrays[0])
         is_wide = len(names) == stored[0].ndim == 1 and stored[0].dtype.name.endswith("int64")
-        return Loaded(first.grid, arrays, order, integers=stored[0] if is_wide else None)
+        return Loaded(grid, arrays, order, integers=stored[0] if is_wide else None)
 
     def read_part(self, name: str, component: int, step: int, indices: Sequence[Array]) -> Array:
         placed = self._placed[name]
@@ -169,6 +191,47 @@ class BlockReader(Reader):
             values[np.ix_(*runs[::-1])] = part.reshape([len(run) for run in runs[::-1]])
         assert values is not None
         return field_values(values.ravel())
+
+
+def _in_own_names(answer: str | None, named: Collection[str]) -> str | None:
+    """The answer to `axes`, with a pick among NEMO's levels under each name that this file has for them."""
+    picks = parse_picks(answer or "")
+    said, own = ([name for name in _SAME_LEVELS if name in names] for names in (picks, named))
+    if not (said and own):
+        return answer
+    picks = dict.fromkeys(own, picks[said[0]]) | {name: role for name, role in picks.items() if name not in said}
+    return ",".join(map("{}={}".format, picks, picks.values()))
+
+
+def _picks(block: Block, roles: Sequence[Role], step: int) -> dict[str, int]:
+    """The one position that is read along each axis that is neither in space nor of components."""
+    pairs = zip(block.axes, (step if role == "t" else role for role in roles), strict=True)
+    return {axis.name: place for axis, place in pairs if isinstance(place, int)}
+
+
+def _grid_at(block: Block, roles: Sequence[Role], step: int) -> tuple[Grid, dict[str, Array]]:
+    """As `grid_of`, with the positions of this step, and of the tile or the level that is picked."""
+    picks, pairs = _picks(block, roles, step), list(zip(roles, block.axes, strict=True))
+    by_role = {role: axis for role, axis in pairs if isinstance(role, str)}
+    along = block.positions["x"].along if "x" in block.positions else ()
+    # Where each tile has its own longitudes, as on a cubed sphere, those along the axes only stand in for them.
+    if any(isinstance(role, int) and axis.size > 1 and axis.role != "t" and axis.name in along for role, axis in pairs):
+        by_role = {role: replace(axis, ticks=None) if axis.degrees else axis for role, axis in by_role.items()}
+    return grid_of(replace(block, positions={role: one.at(picks) for role, one in block.positions.items()}), by_role)
+
+
+def _moves(block: Block, roles: Sequence[Role]) -> bool:
+    """WRF repeats its coordinates at every step whether they change or not, so a few steps are compared."""
+    if "t" not in roles:
+        return False
+    time = block.axes[roles.index("t")]
+    for table in (one for one in block.positions.values() if time.name in one.along):
+        steps = sorted({0, min(1, time.size - 1), time.size // 2, time.size - 1})
+        first, *later = (table.at(_picks(block, roles, step)).whole() for step in steps)
+        # Coordinates that were written only once are missing at the other steps.
+        if any(np.isfinite(own).any() and not np.array_equal(first, own, equal_nan=True) for own in later):
+            return True
+    return False
 
 
 def _with_given_origin(block: Block, roles: Sequence[Role], answers: Answers) -> Block:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, partial, reduce
 from math import prod
@@ -13,13 +13,13 @@ import numpy as np
 
 from topopilot.formats.array_block import Positions
 from topopilot.formats.axes import SPACE, Axis, match_lines, parse_picks
-from topopilot.formats.blocks import Block, Index
+from topopilot.formats.blocks import NO_FIELD, Block, Index
 from topopilot.formats.cf_maps import direction_of, projection_of
-from topopilot.formats.cf_meshes import Meshes
+from topopilot.formats.cf_meshes import Meshes, with_esmf_columns
 from topopilot.formats.cf_times import single_time, with_times
 from topopilot.formats.grids import check_axis
-from topopilot.formats.reader import Answers
-from topopilot.formats.values import check_memory
+from topopilot.formats.reader import Answers, Malformed
+from topopilot.formats.values import check_memory, with_gaps
 from topopilot.formats.variable import Variable, as_text, base_name, describe
 from topopilot.kernels.arrays import Array
 
@@ -37,7 +37,7 @@ def blocks_of(
 
     `about` holds the file's own attributes, and `elsewhere` is as in `Meshes`.
     """
-    variables = _with_centres(list(map(_as_line, variables)))
+    variables = _with_centres(list(map(_as_line, with_esmf_columns(variables))))
     if not any(len(v.shape) > 1 and min(v.shape) > 1 for v in variables):
         variables = list(map(_as_points, variables))
     meshes = Meshes(variables, answers, about, elsewhere)
@@ -47,7 +47,22 @@ def blocks_of(
     blocks = sure if any(block.mesh or _may_be_grid(block) for block in sure) else blocks
     if meshes.fault and not any(block.mesh or _may_be_grid(block) for block in blocks):
         raise meshes.fault
+    if not blocks:
+        raise Malformed(_without_fields(variables, meshes))
     return (block if "expver" in parse_picks(answers.axes or "") else _in_one_version(block) for block in blocks)
+
+
+def _without_fields(variables: Sequence[Variable], meshes: Meshes) -> str:
+    """A clause on what a file holds instead."""
+    if meshes.sizes and any(map(meshes.is_of_model, meshes.sizes)):
+        return (
+            "it holds a mesh, but no values on its nodes or faces. Name it as the mesh_file of the file that has them"
+        )
+    listed = [
+        f"{v.name} ({' × '.join(map(str, v.shape)) or 'one value'}{', complex' * (v.dtype.kind == 'c')})"
+        for v in variables[:8]
+    ]
+    return NO_FIELD + (f", only {', '.join(listed)}" if listed else "")
 
 
 def _may_be_grid(block: Block) -> bool:
@@ -128,7 +143,7 @@ def _blocks(variables: list[Variable], answer: str | None, about: Mapping[str, A
             variable.name,
             tuple(own),
             variable.meant_dtype,
-            variable.decoded,
+            _off_land(variable, by_name),
             variable.text("units"),
             order=variable.text("component_order"),
             layouts=layouts,
@@ -140,6 +155,20 @@ def _blocks(variables: list[Variable], answer: str | None, about: Mapping[str, A
             direction=direction_of(variable, about),
             mesh=mesh,
         )
+
+
+def _off_land(variable: Variable, by_name: Mapping[str, Variable]) -> Callable[[Index], Array]:
+    """Reads the variable. ROMS may leave zeros on land in those that change with time, and has masks that say where."""
+    masks = (by_name.get(f"mask_{points}") for points in ("rho", "u", "v", "psi"))
+    mask = next((one for one in masks if one and one.dimensions == variable.dimensions[-2:]), None)
+    if mask is None or variable.dimensions[0] != "ocean_time" or len(variable.shape) < 3:
+        return variable.decoded
+
+    def fetch(index: Index) -> Array:
+        values = variable.decoded(index)
+        return with_gaps(values, np.broadcast_to(mask.decoded(index[-2:]) == 0, values.shape))
+
+    return fetch
 
 
 def _near(name: str, variable: Variable, by_name: Mapping[str, Variable]) -> Variable | None:
@@ -246,9 +275,17 @@ def _dimensions(
     if roles:
         called = {role: base_name(line.name) if line in neighbours else line.name for role, line in lines.items()}
         return tuple(called.get(role, f"axis{place}") for place, role in enumerate(roles)), layouts
-    for other in maps:
-        if other in neighbours and other.shape == variable.shape[-(rank := len(other.shape)) :] and rank <= 3:
-            return (*(f"axis{place}" for place in range(len(names) - rank)), *("layer", "row", "column")[-rank:]), ()
+    for other in (other for other in maps if other in neighbours and len(other.shape) <= 3):
+        rank, spare = len(other.shape), len(names) - len(other.shape)
+        # NumPy's users put time before the axes in space, and MATLAB's after them.
+        for start in (spare, 0) if variable.x_is_last else (0, spare):
+            if start >= 0 and variable.shape[start : start + rank] == other.shape:
+                found = [f"axis{place}" for place in range(len(names))]
+                found[start : start + rank] = ("layer", "row", "column")[-rank:]
+                last = rank if start == 0 else 0
+                if spare == 1 and "t" in lines and lines["t"] in neighbours and sides["t"] == variable.shape[last]:
+                    found[last] = base_name(lines["t"].name)
+                return tuple(found), ()
     return names, ()
 
 
@@ -281,7 +318,10 @@ def _axis(name: str, size: int, coordinate: Variable | None, neighbours: Sequenc
         axis = replace(axis, degrees=False, ticks=labels)
     else:
         check_axis(name, size)
-        ticks = coordinate.decoded((slice(None),))
+        # A valid range that its own coordinates exceed, as ±89° beside the poles, is a slip.
+        unlimited = {key: value for key, value in coordinate.attributes.items() if not key.startswith("valid_")}
+        is_limited = axis.role not in SPACE or coordinate.meant_dtype != coordinate.dtype
+        ticks = (coordinate if is_limited else replace(coordinate, attributes=unlimited)).decoded((slice(None),))
         # Depths that are all below zero are heights.
         down = axis.down and (bool(coordinate.text("positive")) or not (ticks <= 0).all())
         axis = replace(axis, ticks=ticks, down=down)
@@ -307,9 +347,5 @@ def _placing(variable: Variable, by_name: Mapping[str, Variable], maps: list[Var
 
 
 def _positions(variable: Variable, axes: Sequence[Axis], along: tuple[str, ...]) -> Positions:
-    """WRF repeats its coordinates at every step, and the first are taken."""
-    single = {axis.name for axis in axes if axis.role == "t" or axis.size == 1}
-    index = tuple(0 if name in single else slice(None) for name in along)
-    check_memory([(3, "float64")], int(np.prod([a.size for a in axes if a.name in {*along} - single], dtype=object)))
-    coordinate = describe(base_name(variable.name), 0, variable)
-    return Positions(tuple(name for name in along if name not in single), coordinate, partial(variable.decoded, index))
+    check_memory([(3, "float64")], prod(axis.size for axis in axes if axis.name in along and axis.role != "t"))
+    return Positions(along, describe(base_name(variable.name), 0, variable), variable.decoded)

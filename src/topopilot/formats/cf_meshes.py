@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
 from topopilot.data.mesh import Mesh
 from topopilot.errors import BadParameter
+from topopilot.formats.array_block import Index
 from topopilot.formats.reader import Answers, Malformed
 from topopilot.formats.sampled_domain import SampledDomain
 from topopilot.formats.triangulating import centres_of, delaunay, of_centres, of_polygons, scattered, unjoined
@@ -19,13 +20,15 @@ from topopilot.kernels.arrays import Array
 
 # The nodes of each face, in FVCOM, ADCIRC, ICON, SCHISM and others. MPAS's triangles join its cells' centres.
 _FACE_TABLES = re.compile(
-    r"nv|ele|elem|elements?|tri(angle)?s?|faces|triag_nodes|\w*(face|elem|cell)_?nodes?(_connectivity)?|vertex_of_cell|cellsonvertex"
+    r"nv|ele|elem|elements?|tri(angle)?s?|faces|triag_nodes|\w*(face|elem|cell)_?nodes?(_connectivity)?"
+    r"|vertex_of_cell|cellsonvertex|elementconn"
 )
 _OTHER_TABLES = re.compile(
     r"nb[a-z]{1,3}|\w*(edge|face|link)_?(node|face|edge|link)s?|\w+_of_\w+|\w+on(cell|edge|vertex)"
 )
 _OF_MODELS = re.compile(
-    r"n?_?(mesh\w*?)?_?(cells?|col(_d)?|faces?|nodes?|nod2|ele|elem(ents?)?|vert(ex|ices))(_?\d+)?|values|r?grid(_size|_cells)?"
+    r"n?_?(mesh\w*?|\w*hgrid)?_?(cells?|col(_d)?|faces?|nodes?|nod2|ele|elem(ents?)?|vert(ex|ices))(_?\d+|count)?"
+    r"|values|r?grid(_size|_cells)?"
 )
 _OF_EDGES = re.compile(r"\w*(edge|link|side)s?(_\d+)?")
 _LONGITUDE = re.compile(r"(.*?)(longitude|long|lon)(.*)")
@@ -92,6 +95,7 @@ class Meshes:
     def __init__(
         self, variables: Sequence[Variable], answers: Answers, about: Mapping[str, Any], elsewhere: "Meshes | None"
     ) -> None:
+        variables = with_esmf_columns(variables)
         self._variables, self._answers, self._about, self._elsewhere = variables, answers, about, elsewhere
         self._by_name = {base_name(variable.name): variable for variable in variables}
         self._topologies = [v for v in variables if v.text("cf_role") == "mesh_topology"]
@@ -194,13 +198,14 @@ class Meshes:
             if roles[place] == "t" or variable.dimensions.count(name) > 1 or {"x", "y"} & {*others}:
                 continue
             # Stations with depths are a section.
-            if name in self.sizes and (self._is_of_model(name) or "z" not in others):
+            if name in self.sizes and (self.is_of_model(name) or "z" not in others):
                 return place
             if self._elsewhere and self._is_unplaced(variable, place):
                 return place
         return None
 
-    def _is_of_model(self, dimension: str) -> bool:
+    def is_of_model(self, dimension: str) -> bool:
+        """Whether the points along it are a model's, which have neighbours, rather than stations."""
         in_tables = any(dimension in (faces.of_faces, faces.of_nodes) for faces in self._faces)
         return in_tables or bool(_OF_MODELS.fullmatch(dimension.lower()))
 
@@ -215,7 +220,7 @@ class Meshes:
 
     def has_edge_axis(self, variable: Variable) -> bool:
         """Values on edges are normal components, whose signs depend on how each edge is stored."""
-        is_meshed = bool(self._face_tables) or any(map(self._is_of_model, self.sizes))
+        is_meshed = bool(self._face_tables) or any(map(self.is_of_model, self.sizes))
         return (
             is_meshed
             and not {"x", "y"} <= {describe(name, 0, None).role for name in variable.dimensions}
@@ -259,7 +264,7 @@ class Meshes:
         assert own
         if bounded := self._by_corners(own):
             return own.labelled(bounded)
-        if own.geographic and self._is_of_model(dimension) and not self._answers.triangulate:
+        if own.geographic and self.is_of_model(dimension) and not self._answers.triangulate:
             return own.labelled(delaunay(own.points, True, False, True))
         return own.labelled(scattered(self._in_space(own), own.geographic, self._answers.triangulate))
 
@@ -288,6 +293,25 @@ class Meshes:
         is_short = (np.ptp(mesh.points[mesh.cells], axis=1) <= np.ptp(mesh.points, axis=0) / 2).all(axis=1)
         remarks = (*domain.remarks, "the mesh is cut open along its periodic sides")
         return replace(domain, grid=replace(mesh, cells=mesh.cells[is_short]), remarks=remarks)
+
+
+def with_esmf_columns(variables: Sequence[Variable]) -> list[Variable]:
+    """ESMF's meshes keep x and y as the columns of one array, and here each is a variable of its own."""
+    found = []
+    for variable in variables:
+        if variable.name not in ("nodeCoords", "centerCoords") or variable.dimensions[1:] != ("coordDim",):
+            found.append(variable)
+            continue
+        names = ("lon", "lat") if variable.text("units").startswith("deg") else ("x", "y")
+        for place, name in enumerate(names):
+            line = replace(variable, dimensions=variable.dimensions[:1], shape=variable.shape[:1])
+            fetch = partial(_column, variable, place)
+            found.append(replace(line, name=f"{variable.name.removesuffix('Coords')}_{name}", fetch=fetch))
+    return found
+
+
+def _column(table: Variable, place: int, index: Index) -> Array:
+    return table.fetch((*index, place))
 
 
 def _columns(*coordinates: Variable) -> Array:

@@ -11,14 +11,22 @@ from topopilot.formats.variable import Variable, base_name
 from topopilot.kernels.arrays import Array
 
 _PLAIN_NAMES = ("time", "times", "valid_time", "t")
+# As ROMS and older climate models spell them.
+_CALENDARS = {
+    "gregorian_proleptic": "proleptic_gregorian",
+    **dict.fromkeys(("365_days", "no_leap", "365.0 days in every year"), "noleap"),
+    **dict.fromkeys(("360_days", "thirty_day_months", "360.0 days in every year"), "360_day"),
+}
 _OF_A_FORECAST = ("forecast_reference_time", "forecast_period")
 
 
 def with_times(axis: Axis, own: Variable | None, neighbours: Sequence[Variable]) -> Axis:
     """The time axis, with the best of the variables along it. `own` is its coordinate."""
     along = [v for v in neighbours if axis.name and _outline(v) == ((axis.name,), (axis.size,)) and _tells_time(v)]
+    # FVCOM's days in single precision are minutes off, and it writes the dates as text too.
+    texts = [v for v in along if v.dtype.kind in "OSU" and own and own.dtype == np.float32]
     # An array's own coordinate may only count the steps, or give the start or the lead of a forecast.
-    ranked = sorted([*filter(None, [own]), *along], key=lambda v: (_is_of_forecast(v), not _holds_dates(v)))
+    ranked = sorted([*texts, *filter(None, [own]), *along], key=lambda v: (_is_of_forecast(v), not _holds_dates(v)))
     for variable in ranked:
         ticks, units, calendar = _stored(variable)
         if Times.of(ticks, units, calendar):
@@ -69,4 +77,10 @@ def _stored(variable: Variable) -> tuple[Array, str, str]:
     values = np.asarray((variable.decoded if variable.dtype.kind in "iuf" else variable.fetch)(everything))
     if values.dtype == "S1" and values.ndim:
         values = np.ascontiguousarray(values).view(f"S{values.shape[-1]}")
-    return np.ravel(values), variable.text("units"), variable.text("calendar") or variable.text("calendar_type")
+    units, calendar = variable.text("units"), variable.text("calendar") or variable.text("calendar_type")
+    # As in ERA5's monthly means.
+    if not units and base_name(variable.name) == "date" and values.dtype.kind in "iuf" and (values // 10**7 > 0).all():
+        units = "yyyymmdd" if (values < 10**8).all() else ""
+    if units.lower() == "yyyymm" and values.dtype.kind in "iuf":
+        values, units = values.astype(np.float64) * 100 + 1, "yyyymmdd"
+    return np.ravel(values), units, _CALENDARS.get(calendar.lower(), calendar)

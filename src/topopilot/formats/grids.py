@@ -163,7 +163,7 @@ def _spread(table: Positions, axes: Sequence[Axis]) -> Array:
     """Indexed [i, j, k], with length 1 along the axes that it doesn't vary along."""
     places = [[axis.name for axis in axes].index(name) for name in table.along]
     shape = [axis.size if place in places else 1 for place, axis in enumerate(axes)]
-    return table.fetch().astype(np.float64).transpose(np.argsort(places)).reshape(shape)
+    return table.whole().astype(np.float64).transpose(np.argsort(places)).reshape(shape)
 
 
 def _curvilinear(

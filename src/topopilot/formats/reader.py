@@ -74,6 +74,9 @@ class ArrayInfo:
     level_axis: str = ""
     """The name of its axis along z, by which `axes` can pick one level."""
 
+    moves: bool = False
+    """Its grid's points are elsewhere at later steps, as those of a nest that follows a storm are."""
+
     doubt: BadParameter | None = field(default=None, compare=False)
     """What must be answered before it is read. Until then, all else that is said of it is provisional."""
 

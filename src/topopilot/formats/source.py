@@ -258,7 +258,7 @@ class Source:
     @property
     def reads_parts(self) -> bool:
         """Whether `window` works."""
-        if not all(isinstance(self.header.grid_of(array.name), Grid) for array in self._arrays):
+        if any(array.moves or not isinstance(self.header.grid_of(array.name), Grid) for array in self._arrays):
             return False
         return self._reader.reads_parts
 

@@ -19,7 +19,7 @@ _ROLE_NAMES = {
     "x": r"[nd]?x[ctuhq]?\d*|n?i|(x|xi|xt|xu|west_east)(_\w+)?|xdim|xedges|n?col(umn)?s?|easting|nlon|projection_x_\w+",
     "y": r"[nd]?y[ctvhq]?\d*|n?j|(y|eta|yt|yu|south_north)(_\w+)?|ydim|yedges|n?rows?|northing|nlat|projection_y_\w+",
     "z": r"[nd]?z[ctwli]?\d*|n?k|(z|s|st|bottom_top|lv)_\w+|bottom_top|zdim|zedges|\w*lev(el)?s?\d*|levelist|depth\w*|"
-    r"height\w*|alt(itude)?|(air_)?pressure|pres|isobaric\w*|sigma|layers?",
+    r"height\w*|alt(itude)?|(air_)?pressure|pres|isobaric\w*|sigma|\w*layers?|siglay",
     "t": r"n?t|\w*times?(_\w+|\d+)?|(time_?)?steps?|dates?|days?|months?|years?|hours?",
     "m": r"(ens(emble)?_?)?members?(_\w+)?|ens(emble)?|reali[sz]ations?|(perturbation_?)?number|replica(te)?s?|runs?",
     "c": r"c|n?comp(onent)?s?|vector",

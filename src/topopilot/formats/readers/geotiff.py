@@ -11,7 +11,7 @@ import numpy as np
 from topopilot.data.projections import Projection
 from topopilot.formats.array_block import Positions
 from topopilot.formats.axes import Axis
-from topopilot.formats.blocks import Block
+from topopilot.formats.blocks import Block, Index
 from topopilot.kernels.arrays import Array
 
 _GEOGRAPHIC, _PIXEL_IS_POINT, _USER_DEFINED = 2, 2, 32767
@@ -83,8 +83,8 @@ def _turned_on_the_globe(block: Block, start: Array, steps: Array) -> Block:
     by_role = {axis.role: axis for axis in block.axes}
     columns, rows = np.arange(by_role["x"].size), np.arange(by_role["y"].size)[:, None]
 
-    def table(place: int) -> Array:
-        return np.asarray(start[place] + columns * steps[0, place] + rows * steps[1, place])
+    def table(place: int, index: Index) -> Array:
+        return np.asarray(start[place] + columns * steps[0, place] + rows * steps[1, place])[index]
 
     positions = {
         role: Positions(("y", "x"), Axis(name, 0, role, None, "degrees", degrees=True), partial(table, place))

@@ -144,7 +144,7 @@ def _curvilinear(keys: Keys, columns: int, rows: int) -> GribGrid:
     positions = {}
     for role, name, units in (("x", "longitude", "degrees_east"), ("y", "latitude", "degrees_north")):
         table = keys.array(f"{name}s").reshape(rows, columns)
-        positions[role] = Positions(("y", "x"), Axis(name, 0, role, None, units, degrees=True), table.copy)
+        positions[role] = Positions(("y", "x"), Axis(name, 0, role, None, units, degrees=True), table.__getitem__)
     return GribGrid((Axis("y", rows, "y"), Axis("x", columns, "x")), positions=positions)
 
 

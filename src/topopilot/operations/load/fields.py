@@ -111,7 +111,8 @@ class LoadVectorField(Loader):
 
     @classmethod
     def conventions(cls, dimension: int) -> tuple[tuple[str, ...], ...]:
-        return tuple(tuple(letters[:width]) for letters in ("uvw", "xyz") for width in cls.widths(dimension))
+        namings = ("uvw", "xyz", ("zonal", "meridional"), ("eastward", "northward"))
+        return tuple(tuple(own[:width]) for own in namings for width in cls.widths(dimension) if width <= len(own))
 
     @classmethod
     def array_choices(cls, source: Source) -> list[ArrayChoice]:

@@ -15,6 +15,7 @@ from topopilot.data.fields import Field, VectorField
 from topopilot.data.grid import Grid
 from topopilot.data.mesh import Domain, same_domain
 from topopilot.errors import BadInput, BadParameter, Impossible
+from topopilot.formats.axes import parse_picks
 from topopilot.formats.cleaning import ask_about_fills, read_cleaned
 from topopilot.formats.converting import conversion_of
 from topopilot.formats.memory import held_source, hold, is_series_of_arrays
@@ -133,7 +134,8 @@ class Loader(Root):
             for axes, header in headers.items()
             if (found := header.find(name)) and found[0].components in cls.widths(header.grid_of(name).dimension)
         )
-        if len(fitting) != 1:
+        # That doesn't say which level or member is wanted.
+        if len(fitting) != 1 or _picked(fitting[0]) - _picked(source.answers.axes or ""):
             raise BadParameter("axes", doubt.message, fitting or doubt.choices)
         return fitting[0]
 
@@ -244,7 +246,7 @@ class Loader(Root):
         units = _units(_owners(names, self.sources))
         if staggering := _staggering(_owners(names, self.sources)):
             parts = [read_cleaned(source, step, [name], units) for name, source in _owners(names, self.sources)]
-            parts = [_centred(part, place, staggering) for place, part in enumerate(parts)]
+            parts = _centred(parts, staggering)
         elif len(self.sources) == 1:
             parts = [read_cleaned(self.sources[0], step, names, units, exact=self.widths(3) == (1,))]
         else:
@@ -274,6 +276,10 @@ class Loader(Root):
     def _name_and_units(self, name: str, note: str = "") -> tuple[str, str]:
         notes = ", ".join(filter(None, (info_of(self._names[0], self.sources[0]).note, note)))
         return name + (f" ({notes})" if notes else ""), _units(_owners(self._names, self.sources))
+
+
+def _picked(axes: str) -> set[str]:
+    return {name for name, role in parse_picks(axes).items() if isinstance(role, int)}
 
 
 def reported(field: F, *remarks: str) -> F:
@@ -319,11 +325,15 @@ def _which_level(owners: Sequence[tuple[str, Source]], grid: Domain) -> BadParam
     )
 
 
-def _centred(part: Loaded, component: int, staggering: Staggering) -> Loaded:
-    if not same_domain(part.grid, staggering.stored[component]):
-        raise BadInput("Staggered components are read only where every step has the grid of the first.")
-    values = staggering.centred(component, part.arrays[0])
-    return replace(part, grid=staggering.grid, arrays=[values], remarks=(*part.remarks, REMARK))
+def _centred(parts: Sequence[Loaded], first: Staggering) -> list[Loaded]:
+    """One step's components at the cells' centres. Its grids are not the `first` step's where a nest has moved."""
+    grids = tuple(part.grid for part in parts)
+    if not (own := first if all(map(same_domain, grids, first.stored)) else staggering_of(grids)):
+        raise BadInput("The components are staggered at the first step, and their grids no longer fit at a later one.")
+    return [
+        replace(part, grid=own.grid, arrays=[own.centred(place, part.arrays[0])], remarks=(*part.remarks, REMARK))
+        for place, part in enumerate(parts)
+    ]
 
 
 def _units(owners: Sequence[tuple[str, Source]]) -> str:

@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose
 import topopilot as tp
 from topopilot.data.measures import vertex_measures
 from topopilot.formats.source import open_source
+from topopilot.topology.sphere import unit_vectors
 
 REVERSED = {"longitudeOfFirstGridPointInDegrees": 23, "longitudeOfLastGridPointInDegrees": 20, "iScansNegatively": 1}
 RISING = {"latitudeOfFirstGridPointInDegrees": 10, "latitudeOfLastGridPointInDegrees": 12, "jScansPositively": 1}
@@ -94,3 +95,52 @@ def test_spherical_harmonics_are_refused(tmp_path):
 
     (tmp_path / "f.grib").write_bytes(eccodes.codes_get_message(eccodes.codes_grib_new_from_samples("sh_pl_grib2")))
     assert_refused(tmp_path / "f.grib", "spherical harmonics")
+
+
+def test_rings_of_latitude_are_joined_as_qhull_joins_them(tmp_path):
+    from scipy.spatial import ConvexHull
+
+    mesh = load(grib(tmp_path / "f.grib", sample="reduced_gg_pl_32_grib2")).grid
+    corners = unit_vectors(mesh.points)[mesh.cells]
+    hull = ConvexHull(unit_vectors(mesh.points))
+    assert len(mesh.cells) == len(hull.simplices)
+    assert np.abs(np.linalg.det(corners)).sum() / 6 == pytest.approx(hull.volume, rel=1e-9)
+
+
+def test_species_and_statistics_of_an_ensemble_are_arrays_of_their_own(tmp_path):
+    fields = [{"productDefinitionTemplateNumber": 2, "derivedForecast": code, "offset": code} for code in (0, 4)]
+    path = grib(tmp_path / "f.grib", fields)
+    assert asked(path)[1] == ("t_mean", "t_spread")
+    assert_ramp(load(path, array="t_spread"), 4)
+
+
+def regridded(path, values, **keys):
+    import eccodes
+
+    handle = eccodes.codes_grib_new_from_samples("GRIB2")
+    for key, value in (keys | {"numberOfDataPoints": len(values), "bitsPerValue": 24}).items():
+        eccodes.codes_set(handle, key, value)
+    eccodes.codes_set_values(handle, values)
+    path.write_bytes(eccodes.codes_get_message(handle))
+    eccodes.codes_release(handle)
+    return path
+
+
+def test_icon_takes_its_mesh_from_a_netcdf_file(tmp_path):
+    import xarray
+
+    x, y = np.random.default_rng(0).uniform(0, 9, (2, 30))
+    centres = {name: ("cell", np.radians(own), {"units": "radian"}) for name, own in {"clon": x, "clat": y}.items()}
+    xarray.Dataset(centres).to_netcdf(tmp_path / "icon_grid.nc")
+    path = regridded(tmp_path / "f.grib2", ramp(x, y), gridDefinitionTemplateNumber=101)
+    assert asked(path) == ("mesh_file", ("icon_grid.nc",))
+    assert_ramp(load(path, mesh_file="icon_grid.nc"))
+
+
+def test_the_rotated_grid_of_rap_ends_at_its_published_corner(tmp_path):
+    keys = {"centre": 7, "gridDefinitionTemplateNumber": 32769, "Ni": 3, "Nj": 3, "scanningMode": 64}
+    keys |= {"latitudeOfFirstGridPoint": -10590603, "longitudeOfFirstGridPoint": 220914154}
+    keys |= {"latitudeOfLastGridPoint": 54000000, "longitudeOfLastGridPoint": 254000000}
+    field = load(regridded(tmp_path / "f.grib2", np.arange(9.0), **keys))
+    lonlat = field.grid.projection.lonlat(places(field))[np.argsort(field.values)]
+    assert_allclose(lonlat[[4, 8]] % 360, [[254, 54], [22.661009, 46.591976]], atol=1e-3)

@@ -1,5 +1,6 @@
 """DICOM, MetaImage, NRRD over many files, folders of slices, and FITS."""
 
+import struct
 import zlib
 
 import numpy as np
@@ -147,3 +148,51 @@ def test_a_cube_on_the_sky_is_not_on_the_earth(tmp_path):
     peak = tp.ComputeCriticalPoints(node, kinds=["maxima"]).to_pandas()
     assert_allclose(peak[["lon", "lat"]].iloc[0], WCS(cards).celestial.all_pix2world(3, 2, 0))
     assert not tp.LoadScalarField(tmp_path / "f.fits", axes="vrad=0").type.grid.is_on_earth
+
+
+def test_a_scanners_tree_of_folders_where_one_series_is_faulty(tmp_path):
+    for name, heights in {"good": (0, 2, 4), "bad": (0, 0, 2)}.items():
+        (folder := tmp_path / "patient" / name).mkdir(parents=True)
+        for number, z in enumerate(heights):
+            dicom(folder / f"I{number}", (0, 2, z), SeriesDescription=name, SeriesInstanceUID=f"1.{len(name)}")
+    (tmp_path / "notes.txt").write_text("Scan 1")
+    assert_ramp(field := load(tmp_path, array="good"))
+    assert field.grid.shape == (4, 3, 3)
+    with pytest.raises(tp.TopoPilotError, match="some slices come 1 times and others 2"):
+        load(tmp_path, array="bad")
+
+
+def test_dicom_with_no_suffix_is_refused_for_its_own_fault_and_needs_no_preamble(tmp_path):
+    import pydicom
+
+    data = pydicom.dcmread(path := dicom(tmp_path / "IM1", (0, 2, 0)))
+    path.write_bytes(path.read_bytes()[:-4])
+    assert_refused(path, "cut off")
+    data.preamble, data.file_meta = None, pydicom.dataset.FileMetaDataset()
+    data.ImageType = ["ORIGINAL", "PRIMARY"]
+    data.save_as(path, implicit_vr=True)
+    assert_ramp(load(path))
+    del data.PixelData
+    data.SOPClassUID = pydicom.uid.RTPlanStorage
+    data.save_as(path, implicit_vr=True)
+    assert_refused(path, "no image, but DICOM's RT Plan")
+
+
+def test_a_siemens_mosaic_is_a_volume(tmp_path):
+    import pydicom
+
+    def entry(name, *texts):
+        items = b"".join(struct.pack("<4i4s", 4, 4, 77, 4, text) for text in texts)
+        return struct.pack("<64si4s3i", name, len(texts), b"IS", 0, len(texts), 77) + items
+
+    data = pydicom.dcmread(dicom(path := tmp_path / "f.dcm", (-4, -4.5, 8), RescaleSlope=1, RescaleIntercept=0))
+    slices = ramp_on((4, 3, 4), np.diag([2, 3, -2]), (0, 0, 8)).T / 2
+    mosaic = np.block([[slices[0], slices[1]], [slices[2], 0 * slices[3]]]).astype(np.uint16)
+    data.set_pixel_data(mosaic, "MONOCHROME2", 16)
+    data.update({"ImageType": ["ORIGINAL", "MOSAIC"], "SpacingBetweenSlices": 2, "RescaleSlope": 2})
+    entries = entry(b"NumberOfImagesInMosaic", b"3") + entry(b"SliceNormalVector", b"0", b"0", b"-1")
+    header = b"SV10\4\3\2\1" + struct.pack("<2I", 2, 77) + entries
+    data.private_block(0x29, "SIEMENS CSA HEADER", create=True).add_new(0x10, "OB", header)
+    data.save_as(path)
+    assert_ramp(field := load(path))
+    assert field.grid.shape == (4, 3, 3)

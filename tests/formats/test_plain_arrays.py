@@ -214,7 +214,7 @@ def test_gaps_and_steps_in_sheets(tmp_path):
         ("x,y,f\n0,0,\n1,0,\n0,1,\n1,1,\n", "column 'f' holds no numbers"),
         ("x,y,z\n0,0,\n1,0,\n0,1,\n1,1,\n", "column 'z' holds no numbers"),
         ("x,y\n0,0\n1,0\n0,1\n1,1\n", "no column of values"),
-        ("x,y,f\n" + ROWS * 2, "same x, y"),
+        ("x,y,f\n" + ROWS + "1,10,99\n", "same x, y, such as 1, 10"),
         ("age,mass,income\n" + ROWS, "no coordinates"),
         ("depth,c1,c2\n" + ROWS, "no coordinates"),
         ("0,1,2\n", "single row"),

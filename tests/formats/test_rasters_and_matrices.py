@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import tifffile
 from formats.examples import EXAMPLES, FILES, PLANE, VOLUME
-from formats.loading import asked, assert_ramp, load, places, ramp, ramp_on
+from formats.loading import asked, assert_ramp, assert_refused, load, places, ramp, ramp_on
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.io import savemat
 
@@ -147,3 +147,39 @@ def test_a_line_over_time_is_offered_as_a_plane(tmp_path):
     np.savez(path := tmp_path / "f.npz", x=x, t=t, u=ramp(x[:, None], t))
     assert asked(path) == ("axes", ("t=y",))
     assert_ramp(load(path, axes="t=y"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "100\t101\t102\n0\t1 2\n",
+        '"","X10","X20","X35"\n"0.5",60,70,85\n"2",210,220,235\n',
+        "% Model: a.mph\n% x    y    T (K)\n0 0 0\n1 0 1\n0 1 100\n1 1 101\n",
+        "x,y,T\n0,0,0\n1,0,1\n1,1,101\n0,1,100\n0,0,0\n",
+    ],
+    ids=["tabs and spaces", "R's names", "COMSOL", "a repeated row"],
+)
+def test_more_tables_of_text(tmp_path, text):
+    (path := tmp_path / "f.txt").write_text(text)
+    assert_ramp(load(path))
+
+
+def test_a_space_within_a_cell_marks_only_thousands(tmp_path):
+    (path := tmp_path / "f.csv").write_text("x,y,T\n0,0,1 2\n1,0,1\n1,1,101\n0,1,100\n")
+    assert_refused(path, "'1 2' where there should be a number")
+
+
+@pytest.mark.parametrize("packing", ["POINT", "BLOCK"])
+@pytest.mark.parametrize("skew", [0, 0.5])
+def test_tecplot_in_a_dat_file(tmp_path, packing, skew):
+    j, i = np.indices((3, 4))
+    columns = np.array([i + skew * j, 2 * j, ramp(i + skew * j, 2 * j)]).reshape(3, -1)
+    head = (
+        f'TITLE = "a zone"\nVARIABLES = "X [m]", "Y [m]"\n"P (Pa)"\nZONE T="1" I=4, J=3\nF={packing} SOLUTIONTIME=2.5'
+    )
+    np.savetxt(path := tmp_path / "f.dat", columns.T if packing == "POINT" else columns, header=head, comments="")
+    assert_ramp(field := load(path))
+    assert (field.units, field.grid.units[0], field.grid.points is None) == ("Pa", "m", not skew)
+    assert tp.LoadScalarField(path).type.timeline.times.text(0) == "time 2.5"
+    path.write_text(path.read_text() * 2)
+    assert_refused(path, "only one ordered zone")

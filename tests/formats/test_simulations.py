@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from formats import examples
 from formats.examples import EXAMPLES, FILES, VOLUME, blocks, by_vtk, hexahedra, image
-from formats.loading import asked, assert_ramp, load, places, ramp, ramp_on
+from formats.loading import asked, assert_ramp, assert_refused, load, places, ramp, ramp_on
 from numpy.testing import assert_allclose, assert_array_equal
 
 import topopilot as tp
@@ -147,3 +147,25 @@ def test_a_shape_with_no_values_offers_its_coordinates(tmp_path):
     EXAMPLES["f.stl"](tmp_path / "f.stl")
     assert asked(tmp_path / "f.stl") == ("array", ("x", "y", "z"))
     assert load(tmp_path / "f.stl", array="x").grid.size == examples.surface().GetNumberOfPoints()
+
+
+def test_obj_with_absent_textures_relative_numbers_and_a_broken_line(tmp_path):
+    text = "v 0 0 0 1 1 1\r\nv 1 0 0\nv 1 1 2 # a/b\nf 1/7/1 2/8/1 3/9/1\nv 0 1 3\nf -4//1 \\\n-2//1 -1//1\nv 5 5 5\n"
+    (path := tmp_path / "f.obj").write_text(text)
+    field = load(path, array="z")
+    assert field.grid.cells.tolist() == [[0, 1, 2], [0, 2, 3]] and field.values[:4].tolist() == [0, 0, 2, 3]
+
+
+def test_ply_is_joined_across_its_seams_and_has_no_numbers_to_spare(tmp_path):
+    head = "ply\nformat ascii 1.0\nelement vertex 7\nproperty float X\nproperty float Y\nproperty float Z\n"
+    head += "element face 3\nproperty list uchar int vertex_indices\nend_header\n"
+    body = "0 0 0\n1 0 0\n1 1 1\n0 0 0\n1 1 1\n0 1 2\n-1 0 3\n3 0 1 2\n3 3 4 5\n3 3 5 6\n"
+    (path := tmp_path / "f.ply").write_text(head + body)
+    assert load(path, array="z").values.tolist() == [0, 0, 1, 2, 3]
+    path.write_text(head + body + "3 0 1 6\n")
+    assert_refused(path, "37 numbers, and its header accounts for 33")
+
+
+def test_a_polygon_that_is_far_from_flat_is_whole(tmp_path):
+    (path := tmp_path / "f.obj").write_text("v -5 0 5\nv 5 0 5\nv 5 0 -5\nv -5 0 -5\nv 0 5 -5\nf 1 2 3 4 5\n")
+    assert load(path, array="y").grid.cells.tolist() == [[0, 1, 2], [0, 2, 3], [0, 3, 4]]

@@ -158,3 +158,11 @@ def test_a_valid_range_does_not_take_away_coordinates(tmp_path):
     data = xr.Dataset({"f": (("lat", "lon"), ramp(x, y[:, None]))}, {"lon": x, "lat": ("lat", y, {"valid_max": 3.0})})
     data.to_netcdf(tmp_path / "f.nc")
     assert_ramp(load(tmp_path / "f.nc"))
+
+
+@pytest.mark.parametrize("start", [((), 1.0), ("time", [1.0, 1.0])])
+def test_a_forecast_with_only_starts_and_leads_is_at_its_valid_times(start):
+    axes = {"reftime": (*start, {"standard_name": "forecast_reference_time", "units": "days since 2000-01-01"})}
+    axes["leadtime"] = "time", [6, 12], {"standard_name": "forecast_period", "units": "hours"}
+    data = xr.Dataset({"f": (("time", "y", "x"), np.ones((2, 3, 4)))}, axes)
+    assert tp.LoadScalarField(data).type.timeline.title(1) == "2000-01-02 12:00"

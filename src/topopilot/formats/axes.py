@@ -115,6 +115,8 @@ def time_as_space(name: str, axes: Sequence[Axis]) -> tuple[tuple[Role, ...], Ba
     line = next((role for role in SPACE if role in long), None)
     if sum(axis.size > 1 for axis in axes) != 2 or not line or "t" not in long:
         return None
+    if (ticks := long[line].ticks) is not None and len(np.unique(ticks)) < len(ticks):
+        return None
     other = "y" if line == "x" else "x"
     roles = tuple(other if axis is long["t"] else line if axis is long[line] else 0 for axis in axes)
     question = (

@@ -29,6 +29,8 @@ def with_times(axis: Axis, own: Variable | None, neighbours: Sequence[Variable])
     ranked = sorted([*texts, *filter(None, [own]), *along], key=lambda v: (_is_of_forecast(v), not _holds_dates(v)))
     for variable in ranked:
         ticks, units, calendar = _stored(variable)
+        if _is_of_forecast(variable) and (valid := _valid_times(neighbours, axis)):
+            ticks, units, calendar = valid.values, valid.units, valid.calendar
         if Times.of(ticks, units, calendar):
             return replace(axis, ticks=ticks, units=units, calendar=calendar)
     return axis
@@ -43,7 +45,19 @@ def single_time(linked: Sequence[Variable], neighbours: Sequence[Variable]) -> T
     scalars = [v for v in (*linked, *named) if _outline(v)[1] in ((), (1,)) and v.role == "t"]
     if valid := next((v for v in scalars if _tells_time(v) and not _is_of_forecast(v)), None):
         return Times.of(*_stored(valid))
-    by_name = {v.text("standard_name"): Times.of(*_stored(v)) for v in scalars if _is_of_forecast(v)}
+    return _start_and_lead(scalars)
+
+
+def _valid_times(neighbours: Sequence[Variable], axis: Axis) -> Times | None:
+    """Those of forecasts whose starts and leads each lie along the axis, or are one for all."""
+    fitting = [v for v in neighbours if _outline(v)[1] in ((), (1,)) or _outline(v)[0] == (axis.name,)]
+    found = _start_and_lead(fitting)
+    return found if found and len(found) == axis.size else None
+
+
+def _start_and_lead(variables: Sequence[Variable]) -> Times | None:
+    """The forecast's start, with its lead added if that is known."""
+    by_name = {v.text("standard_name"): Times.of(*_stored(v)) for v in variables if _is_of_forecast(v)}
     start, lead = map(by_name.get, _OF_A_FORECAST)
     if start and lead and (lead := lead.counted_like(Times(start.values, start.unit))):
         return replace(start, values=start.values + lead.values)
@@ -81,6 +95,6 @@ def _stored(variable: Variable) -> tuple[Array, str, str]:
     # As in ERA5's monthly means.
     if not units and base_name(variable.name) == "date" and values.dtype.kind in "iuf" and (values // 10**7 > 0).all():
         units = "yyyymmdd" if (values < 10**8).all() else ""
-    if units.lower() == "yyyymm" and values.dtype.kind in "iuf":
+    if units.lower() == "yyyymm" and values.dtype.kind in "iuf" and (values > 100).all():
         values, units = values.astype(np.float64) * 100 + 1, "yyyymmdd"
     return np.ravel(values), units, _CALENDARS.get(calendar.lower(), calendar)

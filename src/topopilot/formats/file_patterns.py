@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatch
+from itertools import islice
 from pathlib import Path
 
 from rapidfuzz import fuzz, process
@@ -20,6 +21,7 @@ LESSER_SUFFIXES = (
     *((".txt", ".xyz"), (".csv", ".tsv"), (".png",), (".stl", ".obj", ".ply", ".msh", ".g"), (".mat",)),
     *((".raw", ".bin", ".dat", ".img"), (".pvd",)),
 )
+_FILES_SEARCHED = 200
 # Files that list others, which are then no steps of a series.
 _INDEX_SUFFIXES = (".pvti", ".pvtr", ".pvts", ".pvtu", ".pvtp", ".vtm", ".vtmb", ".xdmf", ".xmf")
 
@@ -71,10 +73,13 @@ def find_files(path: str, place: Path) -> Found:
 def _in_folder(path: str, folder: Path) -> Found:
     everything = _without_pieces(candidates(folder.iterdir()))
     files = _foremost(everything)
+    own = [file for file in files if not file.name.lower().endswith(LESSER_SUFFIXES[0])]
+    if not own[1:] and all(map(_gathers, own)) and len(below := _gathered_below(folder)) > len(own):
+        return below, Pattern(folder, "**/*") if below[1:] else None
     if not files:
         raise BadParameter("path", f"The folder {path} holds no file that can be read. {formats_read()}")
     if (kind := reader_type(files[0])) and kind.gathers and all(reader_type(file) is kind for file in files):
-        return in_order(files), Pattern(folder, "*")
+        return in_order(files), Pattern(folder, "*") if files[1:] else None
     indices = [file for file in everything if file.suffix.lower() == ".pvd"]
     if len(indices) == 1 and set(files) <= {*indices, *_listed_in(indices[0])}:
         return indices, None
@@ -89,6 +94,18 @@ def _in_folder(path: str, folder: Path) -> Found:
     if not is_numbered(files[0]):
         return files, None
     return in_order(files), in_folder
+
+
+def _gathers(file: Path) -> bool:
+    kind = None if file.name.startswith(".") else reader_type(file)
+    return kind is not None and kind.gathers
+
+
+def _gathered_below(folder: Path) -> list[Path]:
+    """A scanner keeps each series in a folder of its own, at any depth. Any other tree is soon given up."""
+    walked = (Path(parent, name) for parent, _, names in os.walk(folder) for name in names)
+    first = list(filter(_gathers, islice(walked, _FILES_SEARCHED)))
+    return sorted([*first, *filter(_gathers, walked)]) if first else []
 
 
 def _follow_in_time(files: list[Path]) -> bool:

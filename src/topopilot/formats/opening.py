@@ -213,9 +213,15 @@ def naming(file: Path) -> Iterator[None]:
     except (TopoPilotError, MemoryError):
         raise
     except Exception as error:
-        raise BadInput(f"{file} can't be read: {changed() or misnamed(file) or _cause(error)}.") from error
+        raise BadInput(f"{file} can't be read: {changed() or _misnamed(file) or _cause(error)}.") from error
     if said := changed():
         raise BadInput(f"{file} can't be read: {said}.")
+
+
+def _misnamed(file: Path) -> str:
+    """A file that its reader knows by its contents needs no other name."""
+    kind = reader_type(file)
+    return "" if kind and kind.recognises(file) else misnamed(file)
 
 
 def _cause(error: Exception) -> str:

@@ -27,10 +27,14 @@ class Signature(NamedTuple):
 HDF4 = Signature("an HDF4 file", rb"\x0e\x03\x13\x01", ".hdf .hdf4 .h4 .he2 .he4")
 HDF5 = Signature("an HDF5 or NetCDF-4 file", rb"\x89HDF\r\n", _ON_HDF5)
 GRIB = Signature("a GRIB file", rb"GRIB...[\x01\x02]", ".grib .grib1 .grib2 .grb .grb1 .grb2")
-DICOM = Signature("a DICOM file", rb".{128}DICM", ".dcm .dicom .ima")
+DICOM = Signature("a DICOM file", rb".{128}DICM|\x08\0[\0\x05\x08]\0.{0,500}1\.2\.840\.10008", ".dcm .dicom .ima")
 ESRI_GRID = Signature("an ESRI ASCII grid", rb"(?i)(\xef\xbb\xbf)?\s*n(cols|rows)\s+\d", ".asc .agr .grd .txt .dat")
+TECPLOT = Signature(
+    "Tecplot's text", rb"(?i)(\xef\xbb\xbf)?(\s*(#|title|filetype)[^\r\n]*[\r\n])*\s*variables\s*=", ".dat .txt"
+)
 _SIGNATURES = (
-    *(HDF4, HDF5, GRIB, DICOM, ESRI_GRID),
+    *(HDF4, HDF5, GRIB, DICOM, ESRI_GRID, TECPLOT),
+    Signature("Tecplot's binary file", rb"#!(TDV|SZPLT)", advice="Export it as text or VTK"),
     Signature("a NetCDF file", rb"CDF[\x01\x02\x05]", ".nc" + _ON_HDF5.partition(".nc")[2]),
     Signature("a FITS file", rb"SIMPLE  =", ".fits .fit .fts .fz"),
     Signature("a MATLAB file", rb"MATLAB \d", ".mat"),

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, wraps
 from hashlib import sha256
+from itertools import pairwise
 from typing import Any, ParamSpec
 
 import numpy as np
@@ -96,6 +97,8 @@ def delaunay(points: Array, geographic: bool, in_volume: bool, with_gaps: bool) 
     from scipy.spatial import ConvexHull, Delaunay, KDTree, QhullError
 
     _check_finite(points)
+    if geographic and (cells := _between_rings(points)) is not None:
+        return _domain(points, cells, True, np.arange(len(points)))
     distinct, numbers = _distinct(points, geographic)
     if geographic:
         places = unit_vectors(distinct)
@@ -115,6 +118,29 @@ def delaunay(points: Array, geographic: bool, in_volume: bool, with_gaps: bool) 
         usual = KDTree(places).query(places, [_NEIGHBOURS + 1])[0][:, 0]
         cells = cells[longest <= _GAP * np.maximum(usual[cells].max(axis=1), np.median(longest))]
     return _domain(distinct, cells, geographic, numbers)
+
+
+def _between_rings(points: Array) -> Array | None:
+    """The triangles of points that are evenly spaced round circles of latitude from pole to pole, or else None.
+
+    Reduced Gaussian grids and HEALPix are such, and have too many points for Qhull. Each edge of a ring is joined to
+    the point of the next ring that is nearest to its middle, as Delaunay's rule has it.
+    """
+    latitudes, owners, counts = np.unique(points[:, 1].round(9), return_inverse=True, return_counts=True)
+    gaps = np.diff([-90, *latitudes, 90])
+    if len(counts) < 3 or counts.min() < 3 or gaps.min() <= 0 or gaps.max() > _GAP * np.median(gaps):
+        return None
+    middles = (points[:, 0] + 180 / counts[owners]) % 360
+    rings = np.split(np.lexsort((middles, owners)), np.cumsum(counts)[:-1])
+    if not all(np.allclose(np.diff(middles[ring]), 360 / len(ring), rtol=0.01) for ring in rings):
+        return None
+    cells = [np.column_stack([np.full(len(cap) - 2, cap[0]), cap[1:-1], cap[2:]]) for cap in (rings[0], rings[-1])]
+    for south, north in pairwise(rings):
+        # Of two edges with the same middle, the southern one comes first.
+        above = north.take(middles[north].searchsorted(middles[south], "left"), mode="wrap")
+        below = south.take(middles[south].searchsorted(middles[north], "right"), mode="wrap")
+        cells += [np.column_stack([ring, np.roll(ring, -1), tips]) for ring, tips in ((south, above), (north, below))]
+    return np.concatenate(cells)
 
 
 @_remembered

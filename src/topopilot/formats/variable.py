@@ -26,6 +26,7 @@ _ROLE_NAMES = {
 }
 _PRESSURE_UNITS = ("pa", "hpa", "mb", "mbar", "millibar", "millibars", "dbar", "decibar", "kpa", "bar")
 _DOWNWARD = re.compile(r"\w*depth\w*|(air_|sea_water_)?pressure|pres|plev\d*|isobaric\w*")
+_WITH_UNITS = re.compile(r"(.+?)\s*[(\[](.+)[)\]]")
 _NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
 
 
@@ -125,6 +126,12 @@ def as_text(value: Any) -> str:
     if isinstance(value, np.ndarray) and value.size == 1:
         value = value.item()
     return (value.decode(errors="replace") if isinstance(value, bytes) else str(value)).strip()
+
+
+def name_and_units(heading: str) -> tuple[str, str]:
+    """The two parts of a heading such as "T (K)" or "x [mm]". The unit is empty if it has none."""
+    found = _WITH_UNITS.fullmatch(heading)
+    return (found[1], found[2]) if found else (heading, "")
 
 
 def base_name(name: str) -> str:

@@ -5,14 +5,16 @@ import warnings
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
+from importlib import import_module
 from io import BytesIO
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from topopilot.errors import needing
+from topopilot.errors import BadParameter, needing
 from topopilot.formats.axes import Axis
 from topopilot.formats.blocks import IMAGE_ASKS, Block, BlockReader, Index
 from topopilot.formats.gunzip import PlainCopy
@@ -57,6 +59,8 @@ class _Frame:
     seconds: float | None
     contrast: tuple[Any, ...]
     rank: tuple[float, ...]
+    tile: tuple[slice, ...] = ()
+    """Its part of a mosaic."""
 
 
 class DicomReader(BlockReader):
@@ -75,7 +79,12 @@ class DicomReader(BlockReader):
         if others := [file for file in self.files if file.name.upper() != "DICOMDIR"]:
             return others
         records = (one.get("ReferencedFileID") for one in _opened(self.path).DirectoryRecordSequence)
-        return [self.folder.joinpath(*np.atleast_1d(parts)) for parts in records if parts]
+        listed = (self.folder.joinpath(*np.atleast_1d(parts)) for parts in records if parts)
+        # Philips lists only an index of its own in each study's folder.
+        found = (
+            sorted(filter(DICOM.fits, one.parent.rglob("*"))) if one.name == "DIRFILE" else [one] for one in listed
+        )
+        return list(chain.from_iterable(found))
 
     def companions(self, array: str | None = None) -> Sequence[Path]:
         return [file for file in dict.fromkeys([*self.files, *self._images]) if file != self.path]
@@ -87,11 +96,20 @@ class DicomReader(BlockReader):
                 for frame in _frames(file):
                     series[frame.series].append(frame)
         if not series:
-            raise Malformed("it holds no image, or is cut off before it")
+            raise Malformed(_without_image(self.path))
         names = Counter[str]()
         for frames in series.values():
             names[label := frames[0].label if len(series) > 1 else "values"] += 1
-            block = _block(label + f"_{names[label]}" * (names[label] > 1), frames)
+            name = label + f"_{names[label]}" * (names[label] > 1)
+            try:
+                block = _block(name, frames)
+            except Malformed as error:
+                if len(series) == 1:
+                    raise
+                # The other series can still be used.
+                block = replace(
+                    _block(name, frames[:1]), doubt=BadParameter("array", f"{name} can't be read: {error}.")
+                )
             if len(frames[0].shape) == 2:
                 yield block
             else:
@@ -110,6 +128,13 @@ def _opened(file: Path) -> Any:
     return pydicom.dcmread(file, defer_size=4096, force=True)
 
 
+def _without_image(file: Path) -> str:
+    kind = getattr(_opened(file).get("SOPClassUID"), "name", "")
+    if " Storage" not in kind or "Image" in kind:
+        return "it holds no image, or is cut off before it"
+    return f"it holds no image, but DICOM's {kind.partition(' Storage')[0]}"
+
+
 def _frames(file: Path) -> Iterator[_Frame]:
     data = _opened(file)
     if "SOPClassUID" not in data and "Rows" not in data and not DICOM.fits(file):
@@ -120,8 +145,8 @@ def _frames(file: Path) -> Iterator[_Frame]:
         if "Image Storage" in getattr(data.file_meta.get("MediaStorageSOPClassUID"), "name", ""):
             raise Malformed("it is cut off before its pixels")
         return
-    if "MOSAIC" in data.get("ImageType", ""):
-        raise Malformed("it is a Siemens mosaic, with a volume's slices side by side. Convert it with dcm2niix first")
+    if "Rows" not in data or "Columns" not in data:
+        raise Malformed("it doesn't say how many rows and columns its pixels have")
     count, samples = int(data.get("NumberOfFrames") or 1), int(data.get("SamplesPerPixel") or 1)
     shape = (int(data.Rows), int(data.Columns), *[samples] * (samples > 1))
     check_memory([(samples, "uint16")], shape[0] * shape[1])
@@ -135,7 +160,29 @@ def _frames(file: Path) -> Iterator[_Frame]:
     groups = data.get("PerFrameFunctionalGroupsSequence", ())
     for number in range(count):
         own = shared | _flattened(groups[number : number + 1])
-        yield _frame(file, number, shape, data, own)
+        frame = _frame(file, number, shape, data, own)
+        yield from _tiles(frame, data) if "MOSAIC" in data.get("ImageType", "") else [frame]
+
+
+def _tiles(mosaic: _Frame, data: Any) -> Iterator[_Frame]:
+    """Siemens lays a volume's slices side by side, and places the mosaic as one large slice with the first's centre."""
+    csareader: Any = import_module("nibabel.nicom.csareader")
+    said = csareader.get_csa_header(data) or {"tags": {}}
+    count, normal = csareader.get_n_mosaic(said), csareader.get_slice_normal(said)
+    gap = data.get("SpacingBetweenSlices") or data.get("SliceThickness")
+    if not (count and gap and mosaic.pitch) or normal is None or mosaic.position is None:
+        raise Malformed("it is a Siemens mosaic that has lost the private header which places its slices")
+    side = int(np.ceil(np.sqrt(count)))
+    rows, columns = (size // side for size in mosaic.shape[:2])
+    inset = np.subtract(mosaic.shape[:2], (rows, columns))[::-1] / 2 * mosaic.pitch
+    for number in range(count):
+        top, left = number // side * rows, number % side * columns
+        yield replace(
+            mosaic,
+            shape=(rows, columns),
+            position=mosaic.position + inset @ mosaic.axes + number * float(gap) * normal,
+            tile=np.s_[top : top + rows, left : left + columns],
+        )
 
 
 def _flattened(groups: Sequence[Any]) -> dict[str, Any]:
@@ -252,19 +299,20 @@ def _repeats(frames: Sequence[_Frame]) -> Axis:
 
 
 def _fetch(frames: Sequence[_Frame], table: Array, index: Index) -> Array:
-    wanted, layers, opened = np.asarray(table[index[:2]]), [], None
+    opened = lru_cache(maxsize=1)(_opened)
+    picture = lru_cache(maxsize=1)(lambda file, number, scale: _values(opened(file), number, scale))
+    wanted, layers = np.asarray(table[index[:2]]), []
     for frame in (frames[number] for number in wanted.ravel()):
         with naming(frame.file), warnings.catch_warnings(action="ignore"):
-            opened = opened if opened and opened[0] == frame.file else (frame.file, _opened(frame.file))
-            layers.append(_values(opened[1], frame)[index[2:]])
+            layers.append(picture(frame.file, frame.number, frame.scale)[frame.tile][index[2:]])
     return np.reshape(layers, (*wanted.shape, *layers[0].shape))
 
 
-def _values(data: Any, frame: _Frame) -> Array:
+def _values(data: Any, number: int, scale: tuple[float, float]) -> Array:
     from pydicom.pixels.processing import apply_modality_lut
 
-    stored = _pixels(data, frame.number)
-    slope, intercept = frame.scale
+    stored = _pixels(data, number)
+    slope, intercept = scale
     is_exact = stored.itemsize <= 2 and slope == 1 and intercept.is_integer()
     values: Array
     if data.get("ModalityLUTSequence"):

@@ -9,9 +9,11 @@ import numpy as np
 
 from topopilot.formats.reader import Malformed
 from topopilot.formats.readers.netcdf import contents, dataset
-from topopilot.formats.readers.vtk_building import POLYGON, add_array, unstructured
+from topopilot.formats.readers.vtk_building import add_array, unstructured
 from topopilot.formats.readers.vtk_data_sets import CELLS, POINTS
+from topopilot.formats.readers.vtk_domains import POLYGON
 from topopilot.formats.readers.vtk_whole import DataSetReader, DataSetSeries
+from topopilot.formats.signatures import is_text
 from topopilot.formats.values import check_memory
 from topopilot.formats.variable import Variable
 from topopilot.kernels.arrays import Array
@@ -40,6 +42,8 @@ class ExodusReader(DataSetReader):
         return {variable.name: variable for variable in contents(self.path)[0]}
 
     def series(self) -> list[DataSetSeries]:
+        if is_text(self.path):
+            raise Malformed("it is text, as a Movie.BYU surface is, and an Exodus file is NetCDF")
         if not (coordinates := self._variables.get("coordx") or self._variables.get("coord")):
             raise Malformed("it is NetCDF, but has none of the coordinates of an Exodus file")
         check_memory([(3, "float64")], coordinates.shape[-1])

@@ -16,9 +16,11 @@ import numpy as np
 from topopilot.data.times import UNIX_TIME
 from topopilot.errors import NotInstalled, needing
 from topopilot.formats.axes import Axis, parse_picks
-from topopilot.formats.blocks import Block, BlockReader, Index
+from topopilot.formats.blocks import Block, Index
+from topopilot.formats.cf_meshes import Meshes
 from topopilot.formats.reader import Malformed
 from topopilot.formats.readers.grib_grids import GribGrid, Keys, grid_in
+from topopilot.formats.readers.netcdf import MeshFileReader
 from topopilot.formats.signatures import GRIB
 from topopilot.formats.values import check_memory
 from topopilot.kernels.arrays import Array
@@ -34,6 +36,9 @@ _LEVELS = {
     **dict.fromkeys(("hybrid", "sigma", "depthBelowLand", "depthBelowLandLayer", "soilLayer"), ("", True)),
 }
 _NO_UNITS = ("~", "unknown", "numeric", "dimensionless", "proportion", "(0 - 1)")
+_VARIANTS = {"wavelength": "{:g}nm", "percentileValue": "percentile{:g}"}
+# From the WMO's code table 4.7.
+_OF_ENSEMBLES = {0: "mean", 2: "deviation", 4: "spread", 8: "minimum", 9: "maximum"}
 _library_lock = threading.RLock()
 
 
@@ -44,6 +49,7 @@ class _Message:
     offset: int
     part: int
     parameter: str
+    variant: str
     level_type: str
     statistic: str
     grid: str
@@ -55,10 +61,11 @@ class _Message:
     level: tuple[float, float]
 
 
-class GribReader(BlockReader):
+class GribReader(MeshFileReader):
     """Reads GRIB files, under any name. Arrays are called as cfgrib calls them, and no index is written."""
 
     suffixes = tuple(GRIB.suffixes.split())
+    asks = ("axes", "mesh_file")
 
     @classmethod
     def recognises(cls, path: Path) -> bool:
@@ -66,14 +73,14 @@ class GribReader(BlockReader):
 
     def blocks(self) -> Iterator[Block]:
         groups, grids = defaultdict(list), dict[str, GribGrid | Malformed]()
-        last = None
+        last, elsewhere = None, self.meshes_elsewhere()
         with _fields(self.path) as fields:
             for keys in fields:
                 last = _message(keys, last)
-                groups[last.parameter, last.level_type, last.statistic, last.grid].append(last)
+                groups[last.parameter, last.variant, last.level_type, last.statistic, last.grid].append(last)
                 if last.grid not in grids:
                     try:
-                        grids[last.grid] = grid_in(keys)
+                        grids[last.grid] = grid_in(keys, Meshes([], self.answers, {}, elsewhere))
                     except Malformed as error:
                         grids[last.grid] = error
         if not any(isinstance(grid, GribGrid) for grid in grids.values()):
@@ -82,7 +89,7 @@ class GribReader(BlockReader):
             )
         for name, messages in zip(_names(list(groups)), groups.values(), strict=True):
             if isinstance(grid := grids[messages[0].grid], GribGrid):
-                yield self._block(name, messages, grid)
+                yield self.with_mesh_choices(self._block(name, messages, grid))
 
     def _block(self, name: str, messages: list[_Message], grid: GribGrid) -> Block:
         axes, places = _axes(messages, self.answers.axes or "")
@@ -163,6 +170,7 @@ def _message(keys: Keys, last: _Message | None) -> _Message:
         offset,
         last.part + 1 if last and last.offset == offset else 0,
         name or "_".join(["parameter", *(f"{code:.0f}" for code in codes if code is not None)]),
+        _variant(keys),
         kind,
         keys.text("stepType"),
         keys.text("md5GridSection"),
@@ -176,6 +184,15 @@ def _message(keys: Keys, last: _Message | None) -> _Message:
     )
 
 
+def _variant(keys: Keys) -> str:
+    """What else tells one quantity from another: its species, its wavelength, or its statistic of an ensemble."""
+    words = [keys.text("chemShortName").replace("unknown", "")]
+    words += [form.format(number) for key, form in _VARIANTS.items() if (number := keys.number(key)) is not None]
+    if (derived := keys.number("derivedForecast")) is not None:
+        words.append(_OF_ENSEMBLES.get(int(derived), f"derived{derived:.0f}"))
+    return "_".join(filter(None, words))
+
+
 def _moment(keys: Keys, which: str) -> float:
     """In Unix time. It is 0 for a climatology, whose date has no year."""
     try:
@@ -186,15 +203,15 @@ def _moment(keys: Keys, which: str) -> float:
 
 
 def _names(groups: Sequence[tuple[str, ...]]) -> list[str]:
-    """Each parameter's name, with its kind of level, its statistic or its grid's number where those tell it apart."""
+    """Each parameter's name, with its variant, kind of level, statistic or grid's number where those tell it apart."""
     names = []
     for group in groups:
         alike, parts = [other for other in groups if other[0] == group[0]], [group[0]]
-        for place in (1, 2, 3):
+        for place in (1, 2, 3, 4):
             if len(kinds := list(dict.fromkeys(other[place] for other in alike))) > 1:
-                parts.append(group[place] if place < 3 else f"grid{kinds.index(group[place]) + 1}")
+                parts.append(group[place] if place < 4 else f"grid{kinds.index(group[place]) + 1}")
             alike = [other for other in alike if other[place] == group[place]]
-        names.append("_".join(parts))
+        names.append("_".join(filter(None, parts)))
     return names
 
 

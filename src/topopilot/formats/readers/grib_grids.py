@@ -9,12 +9,14 @@ import numpy as np
 from topopilot.data.projections import Projection
 from topopilot.formats.array_block import Positions
 from topopilot.formats.axes import Axis
+from topopilot.formats.cf_meshes import Meshes
 from topopilot.formats.reader import Malformed
 from topopilot.formats.sampled_domain import SampledDomain
 from topopilot.formats.triangulating import delaunay
 from topopilot.kernels.arrays import Array
 
 _IN_DEGREES = ("regular_ll", "regular_gg", "rotated_ll", "rotated_gg")
+_NORTHWARD = 64
 _PROJECTED = ("lambert", "lambert_lam", "polar_stereographic", "mercator", "lambert_azimuthal_equal_area", "albers")
 
 
@@ -76,18 +78,28 @@ class GribGrid:
         return rows
 
 
-def grid_in(keys: Keys) -> GribGrid:
-    """Raise `Malformed` for a field that has no places, such as one of spherical harmonics."""
+def grid_in(keys: Keys, meshes: Meshes) -> GribGrid:
+    """Raise `Malformed` for a field that has no places, such as one of spherical harmonics.
+
+    `meshes` places the values of a model, such as ICON, that keeps its mesh in another file.
+    """
     kind, columns, rows = keys.text("gridType"), int(keys.number("Ni") or 0), int(keys.number("Nj") or 0)
     if kind.endswith("sh"):
         raise Malformed("it holds spherical harmonics, not values on a grid. Transform it first, as cdo sp2gp does")
     if columns and rows and columns * rows != keys.number("numberOfPoints"):
         raise Malformed(f"its grid is {columns} × {rows}, but it has {keys.number('numberOfPoints'):,.0f} values")
+    if kind == "unstructured_grid":
+        count = int(keys.number("numberOfPoints") or 0)
+        if not (mesh := meshes.domain("cell", count)):
+            raise Malformed(f"its mesh_file is of no use: {meshes.fault}")
+        return GribGrid((Axis("values", count, "x"),), mesh=mesh)
     try:
         if not (columns and rows):
             return _listed(keys)
         if kind in _IN_DEGREES:
             grid = _in_degrees(keys, kind, columns, rows)
+        elif kind == "ncep_32769" and keys.number("scanningMode") == _NORTHWARD:
+            grid = _about_a_centre(keys, columns, rows)
         else:
             grid = (_projected if kind in _PROJECTED else _curvilinear)(keys, columns, rows)
     except keys.library.CodesInternalError as error:
@@ -117,13 +129,25 @@ def _in_degrees(keys: Keys, kind: str, columns: int, rows: int) -> GribGrid:
         return GribGrid((Axis("latitude", rows, "y", latitudes, "degrees_north", degrees=True), x))
     if keys.number("angleOfRotationInDegrees"):
         return _curvilinear(keys, columns, rows)
-    mapping = {
-        "grid_mapping_name": "rotated_latitude_longitude",
-        "grid_north_pole_latitude": -keys.degrees("latitudeOfSouthernPole"),
-        "grid_north_pole_longitude": keys.degrees("longitudeOfSouthernPole") % 360 - 180,
-    }
-    axes = Axis("rlat", rows, "y", latitudes, "degrees"), Axis("rlon", columns, "x", longitudes, "degrees")
-    return GribGrid(axes, Projection(mapping))
+    projection = _rotation(keys.degrees("longitudeOfSouthernPole"), keys.degrees("latitudeOfSouthernPole"))
+    return _rotated(projection, longitudes, latitudes)
+
+
+def _rotation(longitude: float, latitude: float) -> Projection:
+    """The rotated map whose southern pole is at this place."""
+    pole = {"grid_north_pole_latitude": -latitude, "grid_north_pole_longitude": longitude % 360 - 180}
+    return Projection({"grid_mapping_name": "rotated_latitude_longitude", **pole})
+
+
+def _rotated(projection: Projection, x: Array, y: Array) -> GribGrid:
+    return GribGrid((Axis("rlat", len(y), "y", y, "degrees"), Axis("rlon", len(x), "x", x, "degrees")), projection)
+
+
+def _about_a_centre(keys: Keys, columns: int, rows: int) -> GribGrid:
+    """NCEP's rotated grid, as in RAP, gives its first corner and its centre, which ecCodes calls the last point."""
+    projection = _rotation(keys.degrees("longitudeOfLastGridPoint"), keys.degrees("latitudeOfLastGridPoint") - 90)
+    west, south = projection.places(np.array([_first_point(keys)]))[0, :2]
+    return _rotated(projection, np.linspace(west, -west, columns), np.linspace(south, -south, rows))
 
 
 def _projected(keys: Keys, columns: int, rows: int) -> GribGrid:

@@ -77,7 +77,7 @@ def _arrays(name: str, value: Any) -> Iterator[Variable]:
     """A structure's fields are named as those of a group are."""
     if not isinstance(value, np.ndarray):
         return
-    if value.dtype.kind in "biuf":
+    if value.dtype.kind in "biufc":
         yield Variable(name, ("",) * value.ndim, value.shape, value.dtype, {}, value.__getitem__)
     elif value.dtype.names and value.size == 1:
         for part in value.dtype.names:

@@ -39,7 +39,47 @@ def dataset(path: Path, mode: Literal["r", "w", "a"] = "r") -> Iterator[Any]:
         yield opened
 
 
-class NetcdfReader(BlockReader):
+class MeshFileReader(BlockReader):
+    """The base class of the readers whose values may lie on a mesh that a NetCDF file beside them holds."""
+
+    def companions(self, array: str | None = None) -> list[Path]:
+        return [self.folder / self.answers.mesh_file] if self.answers.mesh_file else []
+
+    def meshes_elsewhere(self) -> Meshes:
+        """Those of the user's `mesh_file`. There are none until it is given."""
+        for file in self.companions():
+            if not file.is_file():
+                raise BadParameter("mesh_file", f"There is no file {file.name} beside {self.path.name}.")
+            with naming(file):
+                return self._meshes_in(file)
+        return Meshes([], self.answers, {}, None)
+
+    def _meshes_in(self, file: Path) -> Meshes:
+        variables, about = contents(file)
+        return Meshes(variables, self.answers, about, None)
+
+    def with_mesh_choices(self, block: Block) -> Block:
+        """If the block's mesh is asked for, the files that have one of its size are offered."""
+        if not (block.mesh and block.mesh.doubt and block.mesh.doubt.parameter == "mesh_file"):
+            return block
+        size = next(axis.size for axis in block.axes if axis.role == "x")
+        names = tuple(name for name, sizes in self._meshes_beside.items() if size in sizes)
+        return replace(block, doubt=BadParameter("mesh_file", block.mesh.doubt.message, names))
+
+    @cached_property
+    def _meshes_beside(self) -> dict[str, set[int]]:
+        """The numbers of points that each of the likeliest files can place."""
+        files = (
+            file for file in self.folder.iterdir() if file.suffix.lower() in NetcdfReader.suffixes and file.is_file()
+        )
+        found = {}
+        for file in sorted(files, key=lambda file: (not _OF_MESH_FILES.search(file.name), file.name))[:_FILES_TRIED]:
+            with suppress(BadInput), naming(file):
+                found[file.name] = set(self._meshes_in(file).sizes.values())
+        return found
+
+
+class NetcdfReader(MeshFileReader):
     """Reads NetCDF files by the CF conventions, and WRF's output, which has no suffix."""
 
     suffixes = (".nc", ".nc3", ".nc4", ".cdf", ".netcdf", ".grd", ".ug")
@@ -54,39 +94,9 @@ class NetcdfReader(BlockReader):
     def for_contents(cls, path: Path, answers: Answers) -> type[Reader]:
         return EsriGridReader if ESRI_GRID.fits(path) else cls
 
-    def companions(self, array: str | None = None) -> list[Path]:
-        return [self.folder / self.answers.mesh_file] if self.answers.mesh_file else []
-
     def blocks(self) -> list[Block]:
         variables, about = contents(self.path)
-        elsewhere = Meshes([], self.answers, {}, None)
-        for file in self.companions():
-            if not file.is_file():
-                raise BadParameter("mesh_file", f"There is no file {file.name} beside {self.path.name}.")
-            with naming(file):
-                elsewhere = self._meshes_in(file)
-        return list(map(self._with_choices, blocks_of(variables, self.answers, about, elsewhere)))
-
-    def _meshes_in(self, file: Path) -> Meshes:
-        variables, about = contents(file)
-        return Meshes(variables, self.answers, about, None)
-
-    def _with_choices(self, block: Block) -> Block:
-        if not (block.mesh and block.mesh.doubt and block.mesh.doubt.parameter == "mesh_file"):
-            return block
-        size = next(axis.size for axis in block.axes if axis.role == "x")
-        names = tuple(name for name, sizes in self._meshes_beside.items() if size in sizes)
-        return replace(block, doubt=BadParameter("mesh_file", block.mesh.doubt.message, names))
-
-    @cached_property
-    def _meshes_beside(self) -> dict[str, set[int]]:
-        """The numbers of points that each of the likeliest files can place."""
-        files = (file for file in self.folder.iterdir() if file.suffix.lower() in self.suffixes and file.is_file())
-        found = {}
-        for file in sorted(files, key=lambda file: (not _OF_MESH_FILES.search(file.name), file.name))[:_FILES_TRIED]:
-            with suppress(BadInput), naming(file):
-                found[file.name] = set(self._meshes_in(file).sizes.values())
-        return found
+        return list(map(self.with_mesh_choices, blocks_of(variables, self.answers, about, self.meshes_elsewhere())))
 
 
 def contents(path: Path) -> tuple[list[Variable], dict[str, Any]]:

@@ -29,6 +29,11 @@ class NumberStream:
         left = len(self._content if self._order else self._words) - self.position
         return min(count, *(own for _, own in layout)) >= 0 and count * self._length(layout) <= left
 
+    def check_used_up(self) -> None:
+        """Raise `Malformed` if text has numbers to spare, since then they were counted out to the wrong places."""
+        if not self._order and self.position < len(self._words):
+            raise Malformed(f"it holds {len(self._words):,} numbers, and its header accounts for {self.position:,}")
+
     def records(self, count: int, layout: Layout) -> list[Array]:
         """For each part of the layout, a (count, its count) array."""
         if not self.has(count, layout):

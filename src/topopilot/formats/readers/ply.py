@@ -8,7 +8,7 @@ import numpy as np
 
 from topopilot.formats.reader import CUT_OFF, Malformed
 from topopilot.formats.readers.number_stream import NumberStream
-from topopilot.formats.readers.vtk_building import POLYGON, add_array, unstructured
+from topopilot.formats.readers.vtk_building import add_array, polygons
 from topopilot.formats.readers.vtk_data_sets import CELLS, POINTS
 from topopilot.formats.readers.vtk_whole import DataSetReader, DataSetSeries
 from topopilot.kernels.arrays import Array
@@ -46,6 +46,7 @@ class PlyReader(DataSetReader):
     """Reads a PLY surface or point cloud, with the properties of its vertices and faces."""
 
     suffixes = (".ply",)
+    repeats_points = True
 
     def series(self) -> list[DataSetSeries]:
         return [DataSetSeries(lambda _: [self._mesh()])]
@@ -70,7 +71,9 @@ class PlyReader(DataSetReader):
                     elements[-1][2].append(_Property(name, _code(kind)))
         stream = NumberStream(content[end.end() :], order)
         held = {name: _columns(stream, count, own) for name, count, own in elements if count and own}
-        vertices, faces = held.get("vertex", {}), held.get("face", {})
+        stream.check_used_up()
+        vertices = {name.lower() if name in "XYZ" else name: own for name, own in held.get("vertex", {}).items()}
+        faces = held.get("face", {})
         if not {"x", "y"} <= vertices.keys() or "tristrips" in held:
             raise Malformed(
                 "it has no vertices with an x and a y" if "tristrips" not in held else "its faces are strips"
@@ -79,8 +82,7 @@ class PlyReader(DataSetReader):
             faces.pop("vertex_indices", None) or faces.pop("vertex_index", None) or _Column(np.empty(0), np.empty(0))
         )
         points = np.column_stack([vertices.pop(name).values for name in "xyz" if name in vertices])
-        types = np.select([corners.lengths == 3, corners.lengths > 3], [5, POLYGON], 2)
-        mesh = unstructured(points, types, corners.lengths, corners.values)
+        mesh = polygons(points, corners.lengths, corners.values)
         if {"nx", "ny", "nz"} <= vertices.keys():
             add_array(mesh, POINTS, "Normals", np.column_stack([vertices.pop(f"n{axis}").values for axis in "xyz"]))
         for section, columns in ((POINTS, vertices), (CELLS, faces)):

@@ -21,10 +21,11 @@ from topopilot.formats.grids import is_monotonic
 from topopilot.formats.reader import Answers, Malformed, Reader
 from topopilot.formats.readers.esri_grid import EsriGridReader
 from topopilot.formats.readers.sheet_times import time_keys
+from topopilot.formats.readers.tecplot import TecplotReader
 from topopilot.formats.sampled_domain import SampledDomain
-from topopilot.formats.signatures import ESRI_GRID
+from topopilot.formats.signatures import ESRI_GRID, TECPLOT
 from topopilot.formats.triangulating import scattered
-from topopilot.formats.variable import describe_axis
+from topopilot.formats.variable import describe_axis, name_and_units
 from topopilot.kernels.arrays import Array
 
 LARGEST_SHEET = 100 * 2**20
@@ -34,10 +35,9 @@ _SHORTEST_LIST = 20
 EDGES = ("coordinates", "values")
 _MISSING = {"", "na", "n/a", "nan", "null", "none", "-", "--", "#n/a", "#div/0!", "#value!", "#num!"}
 # 31.12.2024 is a date.
-_NUMBER = re.compile(r"(?!\d\d?\.\d\d?\.)[-+]?((\d[\d.,' ]*|[.,]\d+)([ed][-+]?\d+)?|inf(inity)?)")
+_NUMBER = re.compile(r"(?!\d\d?\.\d\d?\.)[-+]?((\d([\d.,']| (?=\d{3}(?!\d)))*|[.,]\d+)([ed][-+]?\d+)?|inf(inity)?)")
 _REMARK = re.compile(r"\s*[#%](?![A-Z/0]+!|N/A)|sep=")
 _SUMMARY = re.compile(r"(grand )?total|sum|mean|average", re.IGNORECASE)
-_WITH_UNITS = re.compile(r"(.+?)\s*[(\[](.+)[)\]]")
 
 
 class SheetReader(BlockReader):
@@ -48,7 +48,7 @@ class SheetReader(BlockReader):
 
     @classmethod
     def for_contents(cls, path: Path, answers: Answers) -> type[Reader]:
-        return EsriGridReader if ESRI_GRID.fits(path) else cls
+        return EsriGridReader if ESRI_GRID.fits(path) else TecplotReader if TECPLOT.fits(path) else cls
 
     def blocks(self) -> Iterator[Block]:
         if self.path.stat().st_size > LARGEST_SHEET:
@@ -89,11 +89,9 @@ def _table(text: str) -> tuple[list[str], list[list[str]], str]:
     lines = [line for line in lines if line.strip(" ") and not _REMARK.match(line)]
     filled = [line for line in lines if line.strip()][:200]
     delimiter = next((mark for mark in "\t;,|" if 2 * sum(mark in line for line in filled) > len(filled)), " ")
-    records = csv.reader(
-        io.StringIO("\n".join(map(str.strip, lines) if delimiter == " " else lines)),
-        delimiter=delimiter,
-        skipinitialspace=True,
-    )
+    if delimiter == " " or (delimiter == "\t" and any(map(_has_spaced_numbers, filled))):
+        delimiter, lines = " ", [line.replace("\t", " ").strip() for line in lines]
+    records = csv.reader(io.StringIO("\n".join(lines)), delimiter=delimiter, skipinitialspace=True)
     rows = [[cell.strip() for cell in record] for record in records if record]
     numeric = [place for place, row in enumerate(rows) if _is_numeric(row) and not _SUMMARY.fullmatch(row[0])]
     if not numeric:
@@ -119,13 +117,20 @@ def _table(text: str) -> tuple[list[str], list[list[str]], str]:
     return cut[0] if heading else [], cut[1:], delimiter
 
 
+def _has_spaced_numbers(line: str) -> bool:
+    """Whether spaces part some of its numbers, as tabs do others. In 1 200 a space may only mark the thousands."""
+    cells = [cell.strip() for cell in line.split("\t")]
+    return all(map(_is_number, line.split())) and any(cell and not _is_number(cell) for cell in cells)
+
+
 def _with_units(name: str, units: str) -> str:
-    return f"{name} ({units})" if name and units.strip("-") and not _WITH_UNITS.fullmatch(name) else name
+    return f"{name} ({units})" if name and units.strip("-") and not name_and_units(name)[1] else name
 
 
 def _heading_among(remarks: list[str], delimiter: str, width: int) -> list[str]:
-    """NumPy and gnuplot put the names of the columns behind a #."""
-    rows = (row for line in remarks for row in ([cell.strip() for cell in line.split(delimiter)], line.split()))
+    """NumPy and gnuplot put the names of the columns behind a #, and COMSOL behind a %, with their units."""
+    ways = (re.escape(delimiter), r"\s+", r"\s+(?![\s(\[])")
+    rows = ([cell.strip() for cell in re.split(way, line.strip())] for line in remarks for way in ways)
     return next((row for row in rows if len(row) == width and _names_coordinates(row)), [])
 
 
@@ -181,7 +186,7 @@ class _Numbers:
 
 def _column(name: str) -> Axis:
     """ParaView heads its coordinates Points:0, Points:1 and Points:2."""
-    bare, units = found.groups() if (found := _WITH_UNITS.fullmatch(name)) else (name, "")
+    bare, units = name_and_units(name)
     if found := re.fullmatch(r"Points[:_]([012])", bare):
         bare = "xyz"[int(found[1])]
     return replace(describe_axis(re.sub("[- ]", "_", bare), units), name=bare)
@@ -222,7 +227,8 @@ def _tell_apart(indices: Sequence[Array]) -> bool:
 
 
 def _by_rows(columns: list[Axis], body: list[list[str]], parse: _Numbers, way: str | None) -> Iterator[Block]:
-    body = [row for row in body if any(row)]
+    # A row that comes twice says nothing new, as where a closed line ends at its start.
+    body = [list(row) for row in dict.fromkeys(map(tuple, body)) if any(row)]
     cells = {place: [row[place] for row in body] for place, column in enumerate(columns) if column.name}
     places: dict[str, int] = {}
     for place in sorted(cells, key=lambda place: _unlikeliness(columns[place])):
@@ -240,7 +246,9 @@ def _by_rows(columns: list[Axis], body: list[list[str]], parse: _Numbers, way: s
     axes, indices = zip(*spanned.values(), strict=True)
     shape = [axis.size for axis in axes]
     if not _tell_apart(indices):
-        raise Malformed(f"some of its rows have the same {', '.join(axis.name for axis in axes)}")
+        _, first, counts = np.unique(indices, axis=1, return_index=True, return_counts=True)
+        where = ", ".join(cells[places[role]][first[counts.argmax()]] for role in spanned)
+        raise Malformed(f"some of its rows have the same {', '.join(axis.name for axis in axes)}, such as {where}")
     mesh = None
     if way or len(body) < LEAST_FILLED * prod(shape):
         in_time = [spanned["t"]] if "t" in spanned else []
@@ -292,6 +300,8 @@ def _matrix(heading: list[str], body: list[list[str]], parse: _Numbers, answers:
     by_pandas = _counts(body[0]) and not any(cell.isdigit() for row in body[1:] for cell in row)
     framed = not heading and not by_pandas and (numbered or _is_framed(body, parse))
     if heading:
+        if not heading[0]:
+            x, y = _named_coordinates(named, [row[0] for row in body], parse)
         # A column with no name, among those that have one, holds the rows' names.
         body = (
             [[cell for cell, name in zip(row, heading, strict=True) if name] for row in body]
@@ -315,7 +325,7 @@ def _matrix(heading: list[str], body: list[list[str]], parse: _Numbers, answers:
             doubt = BadParameter("axes", question, ("x,y", "y,x"))
     values = np.array([parse(row) for row in body])
     height, width = values.shape
-    down_it, across_it = _labelled(corner if y is not None else "")
+    down_it, across_it = _labelled(corner if y is not None and not heading else "")
     axes = (
         replace(down_it, size=height, role="y", ticks=np.arange(height)[::-1] if y is None else y),
         replace(across_it, size=width, role="x", ticks=x),
@@ -325,6 +335,22 @@ def _matrix(heading: list[str], body: list[list[str]], parse: _Numbers, answers:
 
 def _has_row_names(heading: list[str]) -> bool:
     return not heading[0] or heading.count("") == 1
+
+
+def _named_coordinates(columns: list[str], rows: list[str], parse: _Numbers) -> tuple[Array | None, Array | None]:
+    """R keeps x and y as the names of columns and rows, with an X before a data frame's. Its counts are none."""
+
+    def ticks(names: list[str]) -> Array | None:
+        # X.5 may have been -5 or 0.5.
+        if not all(name[:1] != "." and _is_number(name) for name in names):
+            return None
+        found = parse(names)
+        is_count = np.array_equal(found, np.arange(len(found)) + 1)
+        return found if np.isfinite(found).all() and is_monotonic(found) and not is_count else None
+
+    x, y = ticks([name.upper().removeprefix("X") for name in columns]), ticks(rows)
+    # Rows that were cut out of a larger table keep their numbers.
+    return x, None if x is None and y is not None and (np.diff(y) == 1).all() else y
 
 
 def _labelled(corner: str) -> list[Axis]:

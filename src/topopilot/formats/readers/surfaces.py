@@ -1,10 +1,14 @@
-"""STL and OBJ, through VTK. They hold a shape and no values, so its coordinates are offered as arrays."""
+"""STL and OBJ. They hold a shape and no values, so its coordinates are offered as arrays."""
 
 import os
 import re
 from typing import Any
 
+import numpy as np
+
 from topopilot.formats.reader import CUT_OFF, Malformed
+from topopilot.formats.readers.fortran import numbers, open_printed
+from topopilot.formats.readers.vtk_building import polygons
 from topopilot.formats.readers.vtk_whole import DataSetReader, DataSetSeries, updated
 from topopilot.formats.signatures import head_of
 from topopilot.formats.values import check_room
@@ -19,8 +23,6 @@ class StlReader(DataSetReader):
     repeats_points = True
 
     def series(self) -> list[DataSetSeries]:
-        from vtkmodules.vtkIOGeometry import vtkSTLReader
-
         head = head_of(self.path)
         if re.match(rb"(?i)\s*solid", head) and b"\0" not in head:
             if b"endsolid" not in self.path.read_bytes()[-1024:].lower():
@@ -30,29 +32,43 @@ class StlReader(DataSetReader):
         else:
             count = int.from_bytes(head[_STL_HEADER - 4 : _STL_HEADER], "little")
             check_room(_STL_HEADER + count * _STL_TRIANGLE, self.path.stat().st_size)
-        return [DataSetSeries(lambda _: [_shape(vtkSTLReader(), self.path)])]
+        return [DataSetSeries(lambda _: [self._surface()])]
+
+    def _surface(self) -> Any:
+        from vtkmodules.vtkIOGeometry import vtkSTLReader
+
+        reader = vtkSTLReader()
+        reader.SetFileName(os.fsencode(self.path))
+        surface = updated(reader)
+        for attributes in (surface.GetPointData(), surface.GetCellData()):
+            attributes.Initialize()
+        return surface
 
 
 class ObjReader(DataSetReader):
-    """Reads the faces of a Wavefront OBJ file."""
+    """Reads the faces of a Wavefront OBJ file. VTK's reader crashes on some, as on faces that name absent textures."""
 
     suffixes = (".obj",)
     repeats_points = True
 
     def series(self) -> list[DataSetSeries]:
-        from vtkmodules.vtkIOGeometry import vtkOBJReader
+        return [DataSetSeries(lambda _: [self._surface()])]
 
-        text = self.path.read_bytes()
-        if not re.search(rb"(?m)^\s*v\s", text):
+    def _surface(self) -> Any:
+        with open_printed(self.path) as file:
+            text = re.sub(rb"\\\r?\n|#[^\n]*|^\xef\xbb\xbf", b" ", file.read())
+        # A face's corner may name a texture and a normal after its vertex.
+        lines = re.findall(rb"(?m)^[ \t]*([vf])[ \t]([^\n]*)", re.sub(rb"/\S*", b"", text))
+        is_vertex = np.array([kind == b"v" for kind, _ in lines], bool)
+        if not is_vertex.any():
             raise Malformed("it lists no vertices, as a Wavefront OBJ file does")
-        if not re.search(rb"(?m)^\s*f\s", text):
+        if is_vertex.all():
             raise Malformed("it lists no faces, or is cut off before them")
-        return [DataSetSeries(lambda _: [_shape(vtkOBJReader(), self.path)])]
-
-
-def _shape(reader: Any, path: os.PathLike[str]) -> Any:
-    reader.SetFileName(os.fsencode(path))
-    surface = updated(reader)
-    for attributes in (surface.GetPointData(), surface.GetCellData()):
-        attributes.Initialize()
-    return surface
+        points = numbers(b" ".join(word for kind, row in lines if kind == b"v" for word in row.split()[:3]))
+        faces = [row for kind, row in lines if kind == b"f"]
+        sizes, corners = np.array([len(row.split()) for row in faces]), numbers(b" ".join(faces)).astype(np.int64)
+        if len(points) != 3 * is_vertex.sum() or sizes.sum() != len(corners) or sizes[-1] < 3:
+            raise Malformed("it is cut off, or one of its vertices or faces lacks a number")
+        # A negative number counts back from the last vertex so far.
+        so_far = np.repeat(np.cumsum(is_vertex)[~is_vertex], sizes)
+        return polygons(points.reshape(-1, 3), sizes, np.where(corners < 0, so_far + corners, corners - 1))

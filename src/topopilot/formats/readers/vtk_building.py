@@ -9,11 +9,10 @@ import numpy as np
 
 from topopilot.formats.reader import Malformed
 from topopilot.formats.readers.vtk_data_sets import CELLS, POINTS, attributes_of, is_structured, to_numpy
-from topopilot.formats.readers.vtk_domains import check_cells
+from topopilot.formats.readers.vtk_domains import POLY_VERTEX, POLYGON, TRIANGLE, check_cells
 from topopilot.formats.readers.vtk_ghosts import DUPLICATE, GHOST_NAMES, flagged
 from topopilot.kernels.arrays import Array
 
-POLYGON = 7
 _CELLS_TRIED = 8
 
 
@@ -46,6 +45,13 @@ def unstructured(coordinates: Array, types: Array, sizes: Array, corners: Array)
         cells.SetData(to_vtk(np.append(0, np.cumsum(sizes)).astype(np.int64)), to_vtk(corners.astype(np.int64).ravel()))
         mesh.SetCells(to_vtk(types.astype(np.uint8)), cells)
     return mesh
+
+
+def polygons(coordinates: Array, sizes: Array, corners: Array) -> Any:
+    """A surface, as `unstructured` makes it. A face of under three corners is only its points."""
+    return unstructured(
+        coordinates, np.select([sizes == 3, sizes > 3], [TRIANGLE, POLYGON], POLY_VERTEX), sizes, corners
+    )
 
 
 def add_array(data_set: Any, section: str, name: str, values: Array, components: Sequence[str] = ()) -> None:

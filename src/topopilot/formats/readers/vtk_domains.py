@@ -23,7 +23,7 @@ from topopilot.formats.triangulating import scattered
 from topopilot.formats.vtk_errors import collected_errors
 from topopilot.kernels.arrays import Array
 
-POLY_VERTEX, TRIANGLE, TETRAHEDRON = 2, 5, 10
+POLY_VERTEX, TRIANGLE, POLYGON, TETRAHEDRON = 2, 5, 7, 10
 # The linear cells' types, and their numbers of corners.
 _CORNERS = {TRIANGLE: 3, 8: 4, 9: 4, TETRAHEDRON: 4, 11: 8, 12: 8, 13: 6, 14: 5}
 
@@ -174,10 +174,24 @@ def _simplices(data_set: Any) -> tuple[Array, Array]:
         )
         if len(chosen := np.flatnonzero(np.diff(offsets) == count)):
             parents = to_numpy(split.GetCellData().GetArray("parent"))[chosen]
-            return corners[offsets[chosen, None] + np.arange(count)].astype(np.int64), parents.astype(np.int64)
+            found = corners[offsets[chosen, None] + np.arange(count)].astype(np.int64), parents.astype(np.int64)
+            return found if count == 4 else _with_fans(data_set, *found)
     raise Malformed(
         "it holds only lines or points, with no surface or solid cells. Resample it onto a grid or a mesh first"
     )
+
+
+def _with_fans(surface: Any, triangles: Array, parents: Array) -> tuple[Array, Array]:
+    """VTK silently gives up part of the way through a polygon that is far from flat. Such a one is cut into a fan."""
+    owners, corners = corners_of(surface)
+    sizes = np.bincount(owners, minlength=surface.GetNumberOfCells())
+    unfinished = np.flatnonzero(np.bincount(parents, minlength=len(sizes)) < sizes - 2)
+    if not (failed := [cell for cell in unfinished.tolist() if surface.GetCellType(cell) == POLYGON]):
+        return triangles, parents
+    middles = np.flatnonzero(np.isin(owners, failed)[1:-1] & (owners[:-2] == owners[2:])) + 1
+    fans = corners[np.column_stack([owners.searchsorted(owners[middles]), middles, middles + 1])]
+    kept = ~np.isin(parents, failed)
+    return np.concatenate([triangles[kept], fans]), np.concatenate([parents[kept], owners[middles]])
 
 
 def check_cells(data_set: Any) -> None:

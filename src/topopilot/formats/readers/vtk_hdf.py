@@ -30,6 +30,8 @@ class VtkHdfReader(DataSetReader):
         with h5py.File(self.path, "r") as file:
             if "VTKHDF" not in file:
                 raise Malformed("it is HDF5, but has no group VTKHDF. Give it the suffix .h5")
+            if "Type" not in file["VTKHDF"].attrs and "Points" in file["VTKHDF"]:
+                raise Malformed("it is a draft of VTKHDF with no Type, which VTK no longer reads. Save it again")
             file["VTKHDF"].visititems(visit)
         check_memory([(1, "uint8")], sum(sizes) // max(len(times), 1))
         return [DataSetSeries.at(self._blocks, times)]

@@ -134,6 +134,11 @@ def vasp(path):
     path.write_text(head + "".join(f"{value:.6e}\n" for value in VOLUME.ravel("F")))
 
 
+def tecplot(path):
+    rows = np.column_stack([*(index.ravel() for index in np.indices(PLANE.shape)[::-1]), PLANE.ravel()])
+    np.savetxt(path, rows, header="VARIABLES = X, Y, f\nZONE I=4, J=3", comments="")
+
+
 def pvd(path):
     EXAMPLES["f.vti"](path.with_name("step.vti"))
     path.write_text('<VTKFile type="Collection"><Collection><DataSet file="step.vti"/></Collection></VTKFile>')
@@ -178,4 +183,5 @@ EXAMPLES = {
     "f.mat": lambda path: _library("scipy.io").savemat(path, {"f": PLANE}),
     "f.raw": lambda path: VOLUME.T.tofile(path),
     "f.txt": lambda path: np.savetxt(path, PLANE[::-1]),
+    "tecplot.txt": tecplot,
 }

@@ -196,3 +196,22 @@ def test_a_siemens_mosaic_is_a_volume(tmp_path):
     data.save_as(path)
     assert_ramp(field := load(path))
     assert field.grid.shape == (4, 3, 3)
+
+
+def test_an_enhanced_image_is_placed_by_its_standard_groups_and_not_by_private_ones(tmp_path):
+    import pydicom
+
+    def placed(*position):
+        (item := pydicom.Dataset()).ImagePositionPatient = list(position)
+        return [item]
+
+    data = pydicom.dcmread(dicom(path := tmp_path / "f.dcm", (0, 0, 0)))
+    stored = (ramp_on((4, 3, 2), np.diag([2, 3, 2]), (4, 0, 0)).T + 1024) / 2
+    data.set_pixel_data(stored.astype(np.uint16), "MONOCHROME2", 16)
+    data.PerFrameFunctionalGroupsSequence = [pydicom.Dataset(), pydicom.Dataset()]
+    for z, group in zip((0, 2), data.PerFrameFunctionalGroupsSequence, strict=True):
+        group.PlanePositionSequence = placed(4, 0, z)
+        group.private_block(0x2005, "Philips MR Imaging DD 005", create=True).add_new(0x0F, "SQ", placed(3, -1.5, z))
+    data.save_as(path)
+    assert_ramp(field := load(path))
+    assert field.grid.shape == (4, 3, 2)

@@ -1,5 +1,7 @@
 """ESRI's grids, turned GeoTIFFs, HDF4, XSF, MATLAB's files and matrices of text."""
 
+import struct
+
 import h5py
 import numpy as np
 import pytest
@@ -183,3 +185,9 @@ def test_tecplot_in_a_dat_file(tmp_path, packing, skew):
     assert tp.LoadScalarField(path).type.timeline.times.text(0) == "time 2.5"
     path.write_text(path.read_text() * 2)
     assert_refused(path, "only one ordered zone")
+
+
+def test_an_hdf4_picture_is_named_for_what_it_is(tmp_path):
+    parts = struct.pack(">HIHHiiHHii", 2, 0, 200, 1, 34, 4, 202, 1, 38, 4)
+    (path := tmp_path / "f.hdf").write_bytes(b"\x0e\x03\x13\x01" + parts + struct.pack(">HH", 2, 2) + bytes(4))
+    assert_refused(path, "raster images")

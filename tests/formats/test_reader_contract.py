@@ -145,6 +145,7 @@ INFLATED = {
     "f.mha": replaced(b"4 3 5", b"99999 99999 99999"),
     "f.fits": lambda content: re.sub(rb"(NAXIS[12]  = +) {5}\d", rb"\g<1>999999", content),
     "f.npy": replaced(rb"\(5, 3, 4\), } {15}", b"(500000, 300000, 400000), }"),
+    "tecplot.txt": replaced(b"I=4, J=3", b"I=999999, J=999999"),
     "f.mat": replaced(struct.pack("<2i", 3, 4), struct.pack("<2i", 10**6, 10**6)),
 }
 REWRITTEN = {

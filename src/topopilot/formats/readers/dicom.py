@@ -186,8 +186,12 @@ def _tiles(mosaic: _Frame, data: Any) -> Iterator[_Frame]:
 
 
 def _flattened(groups: Sequence[Any]) -> dict[str, Any]:
-    """What an enhanced image says of a frame, in sequences of one item each."""
-    items = (element.value[0] for group in groups for element in group if element.VR == "SQ" and element.value)
+    """What an enhanced image says of a frame, in sequences of one item each.
+
+    Philips repeats the standard's entries in a private one, where its positions are half a voxel off.
+    """
+    public = (element for group in groups for element in group if not element.tag.is_private)
+    items = (element.value[0] for element in public if element.VR == "SQ" and element.value)
     return {element.keyword: element.value for item in items for element in item if element.keyword}
 
 

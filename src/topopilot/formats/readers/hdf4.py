@@ -23,6 +23,8 @@ from topopilot.formats.variable import Variable
 from topopilot.kernels.arrays import Array
 
 _TYPES = {3: "u1", 5: "f4", 6: "f8", 20: "i1", 21: "u1", 22: "i2", 23: "u2", 24: "i4", 25: "u4"}
+# DFTAG_RI8, DFTAG_CI8, DFTAG_RI and DFTAG_CI.
+_OF_PICTURES = {202, 203, 302, 303}
 _library_lock = threading.RLock()
 
 
@@ -32,12 +34,14 @@ class Hdf4Reader(BlockReader):
     suffixes = (".hdf4", ".h4", ".he2", ".he4")
 
     def blocks(self) -> Iterator[Block]:
-        _check_whole(self.path)
+        tags = _tags_of_parts(self.path)
         with _opened(self.path) as file:
             about = file.attributes()
             variables = [
                 one for number in range(file.info()[0]) for one in self._variables(file.select(number), number)
             ]
+        if not variables and tags & _OF_PICTURES:
+            raise Malformed("it holds HDF4's raster images, and only its scientific data sets are read")
         variables = list(
             {one.name: hdf_eos.in_cf_terms(one, hdf_eos.is_from_modis(about)) for one in variables}.values()
         )
@@ -77,18 +81,20 @@ def _opened(path: Path) -> Iterator[Any]:
             file.end()
 
 
-def _check_whole(path: Path) -> None:
-    """The file begins with a chain of lists of where each of its parts lies, which the library trusts."""
+def _tags_of_parts(path: Path) -> set[int]:
+    """The kinds of part that the file lists. Raises `Malformed` if one lies past its end, which the library trusts."""
     if not HDF4.fits(path):
         raise Malformed("it doesn't begin as an HDF4 file does")
     with file_bytes(path) as content:
-        position, seen = 4, set()
+        position, seen, tags = 4, set(), set()
         while position and position not in seen:
             seen.add(position)
             if len(head := content[position : position + 6]) < 6:
                 raise Malformed(CUT_OFF)
             count, following = struct.unpack(">HI", head)
             check_room(position + 6 + 12 * count, len(content))
-            parts = struct.iter_unpack(">HHii", content[position + 6 : position + 6 + 12 * count])
+            parts = list(struct.iter_unpack(">HHii", content[position + 6 : position + 6 + 12 * count]))
+            tags |= {tag for tag, *_ in parts}
             check_room(max((start + length for tag, _, start, length in parts if tag != 1), default=0), len(content))
             position = following
+    return tags

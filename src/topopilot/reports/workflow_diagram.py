@@ -1,5 +1,6 @@
 """The workflow as cards with every value and its origin: for the page, and as an SVG file."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from html import escape
@@ -13,6 +14,7 @@ from topopilot.workflow.registry import operation_named
 from topopilot.workflow.workflow import Origin
 
 _WIDTH, _GAP, _LINE, _PAD, _COLUMNS = 290, 36, 17, 12, 36
+_OWN_TIME = re.compile("at (?!most |least |or )")
 _STYLES = {
     "title": 'font-family="sans-serif" font-size="13" font-weight="bold" fill="#1b1f27"',
     "value": 'font-family="monospace" font-size="12" fill="#1b1f27"',
@@ -51,10 +53,10 @@ def cards(document: Document, findings: Mapping[str, Sequence[str]], time: str, 
         operation, values = operation_named(entry.op), _values(entry, folder)
         panes = [pane for pane, view in enumerate(document.views, 1) if entry.id in view and len(document.views) > 1]
         what = title(entry.op), role(operation).name.lower(), operation.explanation()
-        told = "; ".join(findings.get(entry.id, ()))
-        has_own_time = any(line.startswith("at ") for line in findings.get(entry.id, ())[-1:])
-        if told and time and not (operation.spans_time or has_own_time):
-            told = f"At {time}: {told}"
+        lines, own_time = list(findings.get(entry.id, ())), "" if operation.spans_time else time
+        if lines and _OWN_TIME.match(lines[-1]):  # It goes first, since a card cuts a long text off.
+            own_time = lines.pop().removeprefix("at ")
+        told = f"At {own_time}: {'; '.join(lines)}" if lines and own_time else "; ".join(lines)
         found.append(Card(entry.id, *what, entry.inputs, values, told, panes))
     return found
 

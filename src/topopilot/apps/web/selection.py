@@ -30,7 +30,7 @@ class Mark(BaseModel):
 
 
 class Selection(BaseModel):
-    """A feature of the data in `source`, by its `places`: one for a point, and one for each end of a pair or an arc.
+    """A feature of the data in `source`, by its `places`: one for a point, and one for each end of a pair or a line.
 
     `key` is the name and the value of the column that numbers it, if it moves or has no single place, as a track does.
     """
@@ -46,8 +46,9 @@ def selection_of(facts: Mapping[str, Any], node: Node, results: Executor, step: 
     if ends := [name for name in facts if name.endswith(_END)]:
         positions = _grid(node, results, step).positions(np.array([facts[name] for name in ends]))
         places = {name.removesuffix(_END): place for name, place in zip(ends, positions.tolist(), strict=True)}
-    elif all(axis in facts for axis in "xyz"):
-        places = {"": [facts[axis] for axis in "xyz"]}
+    elif coordinates := _coordinates(facts):
+        start, end = coordinates[0], coordinates[-1]
+        places = {"": start} if start == end else {"start": start, "end": end}
     first = next((name for name in facts if isinstance(facts[name], int)), "")
     is_numbered = first and f"{first}s" in node.type.data.noun.split()
     places = {name: place for name, place in places.items() if np.isfinite(place).all()}
@@ -63,7 +64,7 @@ def rows_selected(selection: Selection, table: Table, node: Node, results: Execu
     if ends := [name for name in table if name.endswith(_END)]:
         positions = [_grid(node, results, step).positions(table[name]) for name in ends]
     else:
-        positions = [np.column_stack([table[axis] for axis in "xyz"])] if all(a in table for a in "xyz") else []
+        positions = [np.column_stack(columns) for columns in _coordinates(table)]
     slack = _SAME_PLACE * node.type.grid.diagonal
     hits = [(np.abs(own - place) <= slack).all(axis=1) for own in positions for place in selection.places.values()]
     shared = np.sum(hits, axis=0) if hits else np.zeros(0)
@@ -96,6 +97,11 @@ def drawn_result(view: tuple[Embedding, ...], facts: Mapping[str, Any], results:
         if any(isinstance(one, Balls) and one.facts.keys() == facts.keys() for one in primitives):
             return embedding.inputs[0]
     return view[0].inputs[0]
+
+
+def _coordinates(row: Mapping[str, Any]) -> list[list[Any]]:
+    """The x, y and z of a row or of a table, if it has them, and then those of the end, for a line or a track."""
+    return [[row[prefix + axis] for axis in "xyz"] for prefix in ("", "end_") if all(prefix + a in row for a in "xyz")]
 
 
 def _drawn_places(selection: Selection, layers: list[Layer]) -> dict[str, Place]:

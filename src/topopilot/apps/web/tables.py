@@ -22,7 +22,7 @@ from topopilot.workflow.time_labels import when
 from topopilot.workflow.workflow import Workflow
 
 # What makes a feature strong, in the order that a table is searched for it.
-_STRENGTHS = ("persistence", "steps", "size", "length", "share", "value")
+_STRENGTHS = ("persistence", "steps", "strength", "size", "length", "share", "value")
 
 
 class TablePage(BaseModel):
@@ -121,8 +121,12 @@ def _usual_ranking(node: Node, query: Query, columns: Table) -> tuple[str, bool]
             column, lowest = meaning.rankings[value]
             if column in columns:
                 return column, lowest
-    strength = next((name for name in _STRENGTHS if name in columns), None)
+    strength = next((name for name in _STRENGTHS if name in columns and _has_values(columns[name])), None)
     return (strength, False) if strength else (next(iter(columns)), True)
+
+
+def _has_values(column: Array) -> bool:
+    return column.dtype.kind != "f" or not np.isnan(column).all()
 
 
 def _order(column: Array, lowest: bool) -> Array:

@@ -14,7 +14,7 @@ import Viewport from "./viewport.js";
 import Welcome from "./welcome.js";
 import Workflow from "./workflow.js";
 
-const { computed, ref, watchEffect } = Vue;
+const { computed, ref, watch, watchEffect } = Vue;
 
 export default {
   components: { Chat, Downloads, FigurePanel, Files, History, Settings, Tables, Threshold, Unreadable, Upload, Viewport, Welcome, Workflow },
@@ -33,6 +33,10 @@ export default {
     }
     const busy = computed(() => Boolean(props.activity || props.work?.making));
     watchEffect(() => (ui.busy = busy.value));
+    // The table of a result that was just added is the one to show.
+    watch(() => props.picture?.tables.map((table) => table.title) ?? [], (now, before) => {
+      ui.table = now.find((title) => !before.includes(title)) ?? ui.table;
+    });
     return {
       prefs, ui, tell, view, restarted, busy,
       cards: computed(() => {

@@ -33,6 +33,8 @@ export const ui = reactive({
   selection: null,
   chosenRow: null,
   tables: false,
+  /** The title of the table on show. */
+  table: "",
 });
 watch(() => ui.unsent, (text) => sessionStorage.setItem("unsent", text));
 

@@ -92,13 +92,12 @@ export default {
   components: { ResultTable },
   props: ["picture"],
   setup(props) {
-    const name = ref("");
-    const table = computed(() => props.picture.tables.find((one) => one.title === name.value) ?? props.picture.tables[0]);
-    return { name, table };
+    const table = computed(() => props.picture.tables.find((one) => one.title === ui.table) ?? props.picture.tables[0]);
+    return { ui, table };
   },
   template: `
     <section class="tables" aria-label="Result tables">
-      <select aria-label="Table" :value="table.title" @change="name = $event.target.value">
+      <select aria-label="Table" :value="table.title" @change="ui.table = $event.target.value">
         <option v-for="one in picture.tables">{{ one.title }}</option>
       </select>
       <result-table :key="table.title" :table="table" :revision="picture.revision" />

@@ -40,6 +40,25 @@ def test_an_upload_is_shown_and_replaces_nothing(user, server, study):
     expect(user.page.locator(".time output")).to_contain_text("of 0–3")
 
 
+def test_a_dropped_folder_is_a_series_or_is_browsed_or_is_said_to_be_empty(user, study):
+    browser = user.page.context.new_cdp_session(user.page)
+
+    def drop_folder(folder):
+        data = {"items": [], "files": [str(folder)], "dragOperationsMask": 1}
+        for kind in ("dragEnter", "dragOver", "drop"):
+            browser.send("Input.dispatchDragEvent", {"type": kind, "x": 600, "y": 400, "data": data})
+
+    (study / "days/.DS_Store").write_text("stray")
+    expect(user.turn(lambda: drop_folder(study / "days"))).to_contain_text("steps 0 to 3")
+    (study / "mixed").mkdir()
+    drop_folder(study / "mixed")
+    expect(user.page.get_by_text("There is no file in what you gave.")).to_be_visible()
+    for name in ("hills.vti", "block.vti"):
+        (study / name).rename(study / "mixed" / name)
+    drop_folder(study / "mixed")
+    expect(user.page.locator(".files .entry")).to_have_text(["block.vti", "hills.vti"])
+
+
 def test_a_workflow_file_opens_and_asks_for_data_that_has_moved(user, server, study):
     field = tp.LoadScalarField(str((study / "hills.vti").rename(study / "gone.vti")))
     peaks = tp.ComputeCriticalPoints(tp.PersistenceSimplification(field, epsilon=0.1), kinds=["maxima"])

@@ -4,7 +4,7 @@ import Draft from "./draft.js";
 import { say, tell, ui } from "./shared.js";
 import { ResultTable } from "./tables.js";
 
-const { computed, nextTick, onMounted, reactive, ref, watch } = Vue;
+const { computed, nextTick, onBeforeUnmount, onMounted, reactive, ref, watch } = Vue;
 
 const LABELS = { refused: "Not done", error: "Not finished" };
 
@@ -78,6 +78,13 @@ export default {
     }
     const focus = () => box.value?.focus();
     watch(() => [props.conversation, props.activity], scroll);
+    // An answer's button, a sample's, Stop and New are gone or disabled once they are pressed, and the focus with them.
+    let wasNear = true;
+    const notePlace = ({ target }) => (wasNear = Boolean(target.closest(".chat, .welcome, .page > header")));
+    addEventListener("focusin", notePlace);
+    onBeforeUnmount(() => removeEventListener("focusin", notePlace));
+    const isFocusLost = () => wasNear && document.activeElement.matches("body, :disabled") && getSelection().type !== "Range";
+    watch(() => [props.conversation, props.busy], () => isFocusLost() && focus(), { flush: "post" });
     watch(() => ui.dialog, (open) => open || setTimeout(focus));
     onMounted(() => (scroll(), focus(), document.fonts.ready.then(scroll)));
     return {

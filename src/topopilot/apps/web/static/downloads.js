@@ -59,7 +59,7 @@ export default {
         </v-list-item>
       </v-list>
     </v-menu>
-    <v-dialog :model-value="Boolean(sizing)" max-width="420" @update:model-value="sizing = ''">
+    <v-dialog :model-value="Boolean(sizing)" max-width="420" aria-label="Size of the download" @update:model-value="sizing = ''">
       <v-card class="dialog" tag="form" @submit.prevent="downloadSized">
         <h2>{{ sizing === "video" ? "Video" : "Screenshot" }}</h2>
         <p class="muted">With the camera, theme, axes and colour bars that you see. Without a width and height in

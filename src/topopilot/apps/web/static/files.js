@@ -2,13 +2,14 @@
 import { ask, fileName, ui, useFile } from "./shared.js";
 import { UploadButton } from "./upload.js";
 
-const { reactive, watch } = Vue;
+const { nextTick, reactive, ref, watch } = Vue;
 
 export default {
   components: { UploadButton },
   props: ["answers", "largest"],
   setup(props) {
     const state = reactive({ listing: null, typed: "", search: "", chosen: "", summary: null, problem: "" });
+    const [list, row] = [ref(null), ref(0)];
     let asked = 0;
 
     /** Only the latest request may answer. */
@@ -22,14 +23,18 @@ export default {
     }
     const enter = (path, search = "") =>
       latest("folder", { path, search }, (listing) => {
-        ui.folder = listing.folder;
+        [ui.folder, row.value] = [listing.folder, 0];
         Object.assign(state, { listing, typed: listing.folder, chosen: "", search: search && state.search });
+        if (list.value?.contains(document.activeElement)) nextTick(() => walk(0));
       });
     const choose = (path) => ((state.chosen = path), latest("summary", { path }, (summary) => (state.summary = summary)));
 
     /** A file's path may be pasted in place of a folder's. */
     const go = (path) => ask("folder", { path, search: "" }).then(() => enter(path), () => choose(path));
     const show = (path) => choose(path).then(() => state.chosen === path && state.summary && use(true));
+
+    /** The list is one stop for Tab, however long it is, and the arrow keys move in it. */
+    const walk = (by) => list.value?.querySelectorAll(".entry")[row.value + by]?.focus();
 
     function use(shown) {
       if (shown) return useFile(state.summary, props.answers);
@@ -38,7 +43,7 @@ export default {
     }
     const close = () => Object.assign(ui, { dialog: null, seeking: null });
     watch(() => ui.folder, (folder) => folder === state.listing?.folder || enter(folder), { immediate: true });
-    return { state, enter, go, choose, show, use, close, fileName, ui };
+    return { state, list, row, walk, enter, go, choose, show, use, close, fileName, ui };
   },
   template: `
     <v-dialog model-value max-width="860" aria-label="Files" @update:model-value="close">
@@ -52,12 +57,13 @@ export default {
           <tp-tool icon="arrow-up" label="Parent folder" @click="enter(state.listing?.parent ?? '~')" />
           <v-text-field v-model="state.typed" aria-label="Folder" @keydown.enter="go(state.typed)" />
           <v-text-field v-model="state.search" class="search" placeholder="Filter" aria-label="Filter"
-            prepend-inner-icon="mdi-magnify" @update:model-value="enter(state.listing?.folder ?? state.typed, $event)" />
+            prepend-inner-icon="mdi-magnify" @update:model-value="enter(state.listing?.folder ?? state.typed, $event)"
+            @keydown.down.prevent="walk(0)" />
         </div>
         <div class="panes">
-          <ul>
-            <li v-for="entry in state.listing?.entries" :key="entry.path">
-              <button class="entry" :aria-pressed="state.chosen === entry.path"
+          <ul ref="list" @keydown.down.prevent="walk(1)" @keydown.up.prevent="walk(-1)">
+            <li v-for="(entry, number) in state.listing?.entries" :key="entry.path">
+              <button class="entry" :aria-pressed="state.chosen === entry.path" :tabindex="number === row ? 0 : -1" @focus="row = number"
                 @click="entry.isFolder ? enter(entry.path) : choose(entry.path)"
                 @dblclick="entry.isFolder || show(entry.path)">
                 <v-icon :icon="entry.isFolder ? 'mdi-folder' : 'mdi-cube-outline'" size="18" /> {{ entry.name }}

@@ -21,7 +21,7 @@ const send = (folder, name, file, signal, onProgress) =>
 /** `files` are pairs of a relative path and a file. */
 async function upload(files) {
   if (state.sending) return void (ui.notice = "Wait for the upload in progress, or cancel it.");
-  if (!files.length) return;
+  if (!files.length) return void (ui.notice = "There is no file in what you gave.");
   const stopper = new AbortController();
   const total = files.reduce((sum, [, file]) => sum + file.size, 0);
   const what = files.length > 1 ? counted(files.length, "file") : files[0][0];
@@ -76,7 +76,7 @@ export const UploadButton = {
   setup() {
     const input = ref(null);
     function chosen() {
-      upload([...input.value.files].map(named));
+      if (input.value.files.length) upload([...input.value.files].map(named));
       input.value.value = "";
     }
     return { input, chosen };

@@ -8,7 +8,8 @@ from PIL import Image
 from playwright.sync_api import expect
 
 PEAKS = "show hills.vti in gray with its maxima in magenta, simplified by 0.1%"
-NAMELESS = """() => [...document.querySelectorAll("button, input, select, textarea, [role=slider], [role=dialog]")]
+NAMELESS = """() => [...document.querySelectorAll("button, input, select, textarea, [role]")]
+  .filter((one) => !one.role || ["slider", "dialog", "combobox"].includes(one.role))
   .filter((one) => one.checkVisibility() && !one.closest("[aria-hidden=true]") && one.type !== "hidden")
   .filter((one) => !(one.ariaLabel || one.labels?.length || one.getAttribute("aria-labelledby")))
   .filter((one) => !(one.matches("button") && one.innerText.trim()))
@@ -40,6 +41,7 @@ def test_a_figure_by_mouse_alone(user):
     user.button("Browse for a file").click()
     user.button("hills.vti").click()
     user.turn(user.button("Show it").click)
+    expect(user.step("Load scalar field")).to_contain_text("more values automatic")
     user.button("Add a step after Load scalar field").click()
     expect(user.button("Compute contour tree")).to_be_visible()
     expect(user.button("Compute vorticity")).to_have_count(0)
@@ -47,8 +49,16 @@ def test_a_figure_by_mouse_alone(user):
     page.locator(".v-select", has_text="kinds").click()
     page.get_by_role("option", name="maxima").click()
     page.get_by_role("heading", name="Compute critical points").click()
+    epsilon, slider = page.get_by_label("epsilon", exact=True), page.get_by_label("Slide epsilon")
+    user.button("epsilon: 4%").click()
+    user.drag(slider, (0.5, 0.5), (0, 0.5))
+    expect(epsilon).to_have_value("")
+    user.drag(slider, (0.01, 0.5), (0.67, 0.5))
+    chosen = epsilon.input_value()
+    assert 0.08 < float(chosen) < 0.13
     assert not page.evaluate(NAMELESS)
-    expect(user.turn(user.button("Add").click)).to_contain_text("Also show the maxima")
+    added = user.turn(user.button("Add").click)
+    expect(added).to_contain_text(f"Also show the maxima, after simplification with epsilon {chosen}")
 
     expect(user.turn(user.button("Hide Draw points").click)).to_contain_text("Hide the maxima.")
     expect(user.step("Compute critical points")).to_have_count(0)
@@ -113,6 +123,31 @@ def test_a_figure_by_keyboard_alone(user):
     assert "Ripples" in arrival.value.path().read_text()
     keys.press("Escape")
     expect(page.get_by_role("dialog")).to_have_count(0)
+
+
+def test_the_keyboard_walks_the_files_and_keeps_its_place_after_an_answer(user):
+    page, keys = user.page, user.page.keyboard
+    for opener in ("Settings", "Earlier", "Browse for a file"):
+        keys.press("Escape")
+        expect(page.get_by_role("dialog")).to_have_count(0)
+        user.button(opener).press("Enter")
+        page.get_by_role("dialog").get_by_role("button").first.wait_for()
+        assert not page.evaluate(NAMELESS)
+    user.button("days").press("Enter")
+    expect(user.button("day0.vti")).to_be_focused()
+    keys.press("ArrowDown")
+    expect(user.button("day1.vti")).to_be_focused()
+    keys.press("Tab")
+    expect(user.button("Take this folder as a series")).to_be_focused()
+    keys.press("Escape")
+
+    user.say("show hills.vti with its maxima", "question")
+    user.turn(lambda: page.locator(".choices button").first.press("Enter"))
+    expect(page.get_by_label("Message")).to_be_focused()
+    user.say("also show its persistence diagram")
+    user.say("also show the isocontour at 0.5")
+    user.button("Tables").click()
+    expect(page.get_by_label("Table", exact=True)).to_have_value("Isocontours")
 
 
 def test_a_draft_marks_what_was_not_read_and_runs_with_edited_values(user):

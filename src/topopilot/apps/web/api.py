@@ -25,6 +25,7 @@ from topopilot.apps.web.chat import IMAGES
 from topopilot.apps.web.coloring import coloring
 from topopilot.apps.web.offered_steps import offered_steps
 from topopilot.apps.web.settings import Settings
+from topopilot.apps.web.stops import form_stops
 from topopilot.apps.web.uploads import LARGEST_FILE_BYTES, Uploads
 from topopilot.conversation import saved
 from topopilot.conversation.actions import Action, NamedAction, SetPage, previewed
@@ -93,6 +94,7 @@ class Api:
             "steps": self._route(lambda node: offered_steps(self._document, node), node=str),
             "table": self._route(self._table, page=tables.TablePage),
             "coloring": self._route(self._coloring, node=str, step=NonNegativeInt),
+            "stops": self._route(self._stops, operation=str, node=str, step=NonNegativeInt),
             "preview": self._route(self._preview, changes=list[SetPage], appearance=Appearance),
             "confirm": self._route(self._confirm, answer=Literal["yes", "no"]),
             "frame": self._route(self._frame, sight=viewer.Sight),
@@ -250,6 +252,9 @@ class Api:
 
     def _coloring(self, node: str, step: int) -> Any:
         return self._view(coloring, (self._document, node, step))
+
+    def _stops(self, operation: str, node: str, step: int) -> Any:
+        return self._view(form_stops, (self._document, operation, node, step))
 
     def _preview(self, changes: list[SetPage], appearance: Appearance) -> Response:
         document = self._document

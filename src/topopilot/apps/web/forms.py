@@ -8,6 +8,7 @@ from pydantic_core import to_jsonable_python
 
 from topopilot.apps.web.facts import hex_color
 from topopilot.commands.plan import PlanNode, standard_values
+from topopilot.commands.roles import Slot
 from topopilot.data.colors import USUAL_COLORMAPS, color_table, rgb
 from topopilot.errors import BadInput
 from topopilot.formats.source import Source
@@ -44,6 +45,7 @@ def fields(
     for name, schema in _schemas(operation).items():
         value, meaning = values.get(name), operation.Parameters.meanings().get(name)
         about = {"name": name, "value": value, "help": schema.get("description", ""), "form": meaning and meaning.form}
+        about |= {"axis": meaning and meaning.axis, "isNeeded": Slot(operation, name).is_required}
         found.append(about | _presets(meaning) | _widget(schema, meaning, value, partial(suits, name), arrays))
     return found
 
@@ -54,9 +56,13 @@ def _schemas(operation: type[Node]) -> dict[str, Any]:
 
 
 def _presets(meaning: Meaning | None) -> dict[str, Any]:
-    """The values that have names of their own, where others can be typed too."""
+    """The values that have names of their own, or that a question offers, where others can be typed too."""
     named = {**meaning.choices, **meaning.slot_choices} if meaning and meaning.form in ("size", "color") else {}
     presets = [(value, words[0]) for value, words in named.items()]
+    if meaning and meaning.everything is not None and meaning.form == "number":
+        presets.append((meaning.everything, "all"))
+    if meaning and meaning.question and (meaning.form == "formula" or meaning.unit == "fraction"):
+        presets += [(answer, answer) for answer, _ in meaning.question.choices]
     return {"presets": [("", "none")] if meaning and meaning.form == "label" else presets}
 
 

@@ -80,5 +80,6 @@ def _preparation(operation: Op, node: Node, workflow: Workflow) -> dict[str, Any
             in_use = (one for one in workflow.nodes.values() if type(one) is first and one.inputs[0] == node)
             preset = next((one.params.model_dump(mode="json", exclude_defaults=True) for one in in_use), {})
             form = fields(first, preset, [node.type])
-            return {"label": first.label, "form": form, "preset": preset, "key": first.positional}
+            about = {"operation": first.name(), "label": first.label, "key": first.positional}
+            return about | {"form": form, "preset": preset}
     return None

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from topopilot.apps.web.stops import logarithmic
 from topopilot.commands.carried import in_data_units
 from topopilot.commands.roles import Slot
 from topopilot.conversation.edits import Edit, edited, preparations_lacking
@@ -14,8 +15,6 @@ from topopilot.workflow.file import Document, from_document
 from topopilot.workflow.registry import operation_named
 from topopilot.workflow.threshold import Thresholding
 
-# Round numbers, about evenly spread on a logarithmic axis.
-_DIGITS = (10, 11, 12, 13, 14, 15, 16, 18, 20, 22, 24, 26, 28, 30, 33, 36, 40, 45, 50, 55, 60, 65, 70, 75, 80, 90)
 _FEWEST_DECADES, _MOST_DECADES = 2, 6
 
 
@@ -79,5 +78,4 @@ def _stops(shares: Array, top: float) -> list[float]:
     """From `top` down to where half of the features have appeared."""
     mortal = shares[(shares > 0) & np.isfinite(shares)]
     decades = np.clip(-np.log10(np.median(mortal)) + 0.3 if len(mortal) else 0, _FEWEST_DECADES, _MOST_DECADES)
-    powers = range(int(np.floor(np.log10(top) - decades)), int(np.log10(top)) + 1)
-    return [stop for power in powers for digits in _DIGITS if (stop := float(f"{digits}e{power - 1}")) <= top]
+    return logarithmic(top, float(decades))

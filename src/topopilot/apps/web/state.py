@@ -72,8 +72,12 @@ def picture(conversation: Conversation) -> dict[str, Any] | None:
         problem = f"The data is no longer at {' or '.join(paths)}." if paths else explain(error)
         return plain | {"problem": problem, "paths": paths or data_paths(document)}
     shown = cards(document, conversation.transcript.findings, conversation.transcript.time_found, conversation.folder)
+    nodes = [workflow.node(card.id) for card in shown]
     return plain | {
-        "cards": [asdict(card) | {"form": form(workflow.node(card.id))} for card in shown],
+        "cards": [
+            asdict(card) | {"operation": node.name(), "form": form(node)}
+            for card, node in zip(shown, nodes, strict=True)
+        ],
         "steps": workflow.steps,
         "times": [_time(workflow, step) for step in range(workflow.steps or 0)],
         "sliders": list(map(asdict, sliders(document))),

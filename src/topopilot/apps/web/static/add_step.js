@@ -22,7 +22,8 @@ export default {
       return [...new Set(texts.flatMap(having))];
     });
     async function choose(step) {
-      if (step) Object.assign(entry, { values: entriesOf(step.form), preparation: entriesOf(step.preparation?.form ?? []), others: [] });
+      const others = step?.needsOthers ? step.others.slice(0, 1).map(({ value }) => value) : [];
+      if (step) Object.assign(entry, { values: entriesOf(step.form), preparation: entriesOf(step.preparation?.form ?? []), others });
       [chosen.value, problem.value] = [step, ""];
       await nextTick();
       element.value.querySelector("input:not([type=hidden]), [type=submit]")?.focus();
@@ -70,18 +71,19 @@ export default {
           <div class="scrolling node-form">
             <p class="muted">{{ chosen.explanation }}</p>
             <p v-if="chosen.needsOthers && !chosen.others.length" class="warning">This needs a second result of the same kind. Add that first.</p>
-            <v-select v-if="chosen.others.length" v-model="entry.others" :items="chosen.others" multiple label="further inputs" />
-            <form-fields :form="lacksFirst(chosen)" :values="entry.values" @enter="add" />
+            <v-select v-if="chosen.others.length" v-one-combobox v-model="entry.others" :items="chosen.others" multiple label="further inputs" />
+            <form-fields :form="lacksFirst(chosen)" :values="entry.values" :operation="chosen.operation" :given="offer.node" @enter="add" />
             <template v-if="chosen.preparation">
               <h3>The {{ chosen.preparation.label }} before it <small>Leave {{ chosen.preparation.key }} empty for none.</small></h3>
-              <form-fields :form="chosen.preparation.form" :values="entry.preparation" @enter="add" />
+              <form-fields :form="chosen.preparation.form" :values="entry.preparation" :operation="chosen.preparation.operation"
+                :given="offer.node" @enter="add" />
             </template>
           </div>
           <p v-if="problem" class="warning" role="alert">{{ problem }}</p>
           <footer>
             <v-btn @click="choose(null)">Back</v-btn>
             <v-btn v-if="isActing" @click="close">Go on in the background</v-btn>
-            <v-btn type="submit" color="primary" variant="flat" :loading="isActing">Add</v-btn>
+            <v-btn type="submit" color="primary" variant="flat" :loading="isActing" :disabled="chosen.needsOthers && !entry.others.length">Add</v-btn>
           </footer>
         </form>
       </div></v-card>

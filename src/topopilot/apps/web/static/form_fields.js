@@ -1,5 +1,6 @@
 // The fields of a form that the server made of an operation's parameters, and what they send back.
 import Histogram from "./histogram.js";
+import NumberSlider from "./number_slider.js";
 import { numbersIn, ungrouped } from "./numbers.js";
 import { ask, ui } from "./shared.js";
 
@@ -49,21 +50,27 @@ export const changedFields = (form, values) =>
 export const editsOf = (form, values) =>
   Object.fromEntries(changedFields(form, values).map((field) => [field.name, sent(field, values[field.name])]));
 
-/** `node` names an embedding on show, whose data the fields then show. `notes` take the place of the fields' help. */
+/**
+ * `node` names an embedding on show, whose data the fields then show. Numbers get sliders if the form's `operation` and
+ * the node that it is `given` are named. `notes` take the place of the fields' help.
+ */
 export default {
-  components: { Histogram },
-  props: ["form", "values", "node", "notes"],
+  components: { Histogram, NumberSlider },
+  props: ["form", "values", "node", "operation", "given", "notes"],
   emits: ["enter"],
   setup(props, { emit }) {
-    const data = reactive({ histogram: null, columns: [] });
+    const data = reactive({ histogram: null, columns: [], stops: {} });
     async function look() {
       const step = ui.step;
       const found = await ask("coloring", { node: props.node, step }).catch(() => ({ histogram: null }));
       if (step === ui.step) Object.assign(data, found);
     }
     watch(() => [ui.step, ui.playing, ui.counts?.revision].join(), () => props.node && !ui.playing && look(), { immediate: true });
+    // A failure leaves the boxes without sliders, and is told when the form is applied.
+    if (props.given) ask("stops", { operation: props.operation, node: props.given, step: ui.step }).then((stops) => (data.stops = stops), () => {});
     return {
       data, entered,
+      stopsOf: ({ name, axis }) => (Array.isArray(data.stops[name]) ? data.stops[name] : data.stops[name]?.[props.values[axis]]),
       /** A combobox keeps Enter to itself, and has its value only afterwards. A select opens by it. */
       enter: ({ target }) => target.closest(".v-combobox") && setTimeout(() => emit("enter")),
       gradient: (colors) => ({ background: colors ? `linear-gradient(90deg, ${colors})` : "none" }),
@@ -73,12 +80,12 @@ export default {
   template: `
     <div v-for="field in form" :key="field.name" class="field" @keydown.enter.capture="enter">
       <v-switch v-if="field.widget === 'switch'" v-model="values[field.name]" :label="field.name" />
-      <v-select v-else-if="field.widget === 'choice'" v-model="values[field.name]" :label="field.name"
+      <v-select v-else-if="field.widget === 'choice'" v-one-combobox v-model="values[field.name]" :label="field.name"
         :items="field.options" :multiple="field.many" :clearable="field.optional" />
-      <v-combobox v-else-if="field.widget === 'words'" v-model="values[field.name]" :label="field.name"
+      <v-combobox v-else-if="field.widget === 'words'" v-one-combobox v-model="values[field.name]" :label="field.name"
         :items="field.options" :multiple="field.many" :chips="field.many" :closable-chips="field.many" />
-      <v-combobox v-else-if="field.form === 'column'" v-model="values[field.name]" :label="field.name" :items="data.columns" clearable />
-      <v-combobox v-else-if="field.widget === 'colormap'" v-model="values[field.name]" :label="field.name"
+      <v-combobox v-else-if="field.form === 'column'" v-one-combobox v-model="values[field.name]" :label="field.name" :items="data.columns" clearable />
+      <v-combobox v-else-if="field.widget === 'colormap'" v-one-combobox v-model="values[field.name]" :label="field.name"
         :items="Object.keys(field.swatches)">
         <template #item="{ props, item }">
           <v-list-item v-bind="props">
@@ -95,9 +102,10 @@ export default {
         </template>
       </div>
       <v-text-field v-else v-model="values[field.name]" :label="field.name"
-        :placeholder="field.optional ? 'automatic' : ''" persistent-placeholder />
+        :placeholder="field.optional && !field.isNeeded ? 'automatic' : ''" persistent-placeholder />
       <small v-if="notes" :title="field.help">{{ notes[field.name] ?? "default" }}</small>
       <template v-else>
+        <number-slider v-if="stopsOf(field)?.length" v-model="values[field.name]" :field="field" :stops="stopsOf(field)" />
         <p v-if="field.presets.length" class="presets">
           <button v-for="[value, name] in field.presets" type="button" :aria-label="field.name + ': ' + name"
             @click="values[field.name] = entered({ ...field, value })">{{ name }}</button>

@@ -34,6 +34,8 @@ app.use(
     },
   }),
 );
+// Vuetify makes the box around a select's input a second combobox, which has no name.
+app.directive("one-combobox", (select) => select.querySelector(".v-field").removeAttribute("role"));
 app.component("tp-app", App);
 app.component("tp-tool", {
   props: { icon: String, label: String, pressed: { type: Boolean, default: undefined } },

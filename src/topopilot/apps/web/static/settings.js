@@ -44,10 +44,10 @@ export default {
     };
   },
   template: `
-    <v-dialog v-if="known" model-value max-width="500" @update:model-value="ui.dialog = null">
+    <v-dialog aria-label="Settings" v-if="known" model-value max-width="500" @update:model-value="ui.dialog = null">
       <v-card class="dialog" tag="form" autocomplete="off" @submit.prevent="save">
         <h2>What reads your requests</h2>
-        <v-select v-model="form.kind" :items="kinds" label="Provider" @update:model-value="forget" />
+        <v-select v-one-combobox v-model="form.kind" :items="kinds" label="Provider" @update:model-value="forget" />
         <template v-if="provider">
           <v-text-field v-model.trim="form.name" label="Model" required />
           <v-text-field v-model.trim="form.base_url" label="Address" persistent-placeholder

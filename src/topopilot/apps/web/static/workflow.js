@@ -15,6 +15,13 @@ const ICONS = {
   embedding: "palette-outline",
 };
 const ORIGINS = { user: "you said", answer: "you chose", reading: "reading", relayed: "relayed", file: "file", default: "default" };
+const MOST_NAMES = 4;
+
+/** Values that are left to their defaults share a line, and a loader has a dozen. Its form lists them. */
+function briefly(names) {
+  const count = names.split(", ").length;
+  return count > MOST_NAMES ? `${count} more values` : names;
+}
 
 const NodeForm = {
   components: { FormFields },
@@ -56,7 +63,8 @@ const NodeForm = {
   template: `
     <form ref="element" class="node-form" @submit.prevent="apply">
       <p class="muted">{{ card.explanation }}</p>
-      <form-fields :form="card.form" :values="values" :node="card.role === 'embedding' && card.id" @enter="enter" />
+      <form-fields :form="card.form" :values="values" :node="card.role === 'embedding' && card.id"
+        :operation="card.operation" :given="card.inputs[0]" @enter="enter" />
       <p v-if="problem" class="warning" role="alert">{{ problem }}</p>
       <footer>
         <v-btn size="small" @click="close">{{ card.form.length ? "Cancel" : "Close" }}</v-btn>
@@ -115,7 +123,7 @@ export default {
       const title = list.value?.querySelectorAll(".node .title")[props.cards.findIndex((card) => card.id === id)];
       if (document.activeElement === document.body) title?.focus();
     }
-    return { unapplied, close, list, open, paths, gutter, ICONS, ORIGINS };
+    return { unapplied, close, list, open, paths, gutter, briefly, ICONS, ORIGINS };
   },
   template: `
     <section class="workflow" aria-label="Workflow">
@@ -133,7 +141,7 @@ export default {
               :unapplied="unapplied" :close="() => close(card.id)" @click.stop />
             <template v-else>
               <div v-for="value in card.values" class="value" :title="value.origin">
-                <span>{{ value.name }} <b>{{ value.text }}</b></span>
+                <span>{{ briefly(value.name) }} <b>{{ value.text }}</b></span>
                 <small :class="value.origin_kind">{{ ORIGINS[value.origin_kind] ?? value.origin_kind }}</small>
               </div>
               <p v-if="unapplied[card.id]" class="unapplied">Not applied yet: {{ Object.keys(unapplied[card.id]).join(", ") }}</p>

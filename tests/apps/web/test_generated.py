@@ -10,7 +10,9 @@ from small_files import write_grid
 import topopilot as tp
 from topopilot.apps.web import downloads
 from topopilot.apps.web.forms import form
+from topopilot.apps.web.selection import Selection
 from topopilot.apps.web.slider import curve, sliders
+from topopilot.apps.web.tables import TablePage, read_page, request_for, tables
 from topopilot.apps.web.viewer import Order, Sight, draw
 from topopilot.runtime.executor import quiet
 from topopilot.workflow.file import to_document
@@ -26,6 +28,19 @@ def test_every_operation_has_a_form_that_holds_its_values(examples):  # noqa: F8
         for field in fields:
             is_nested = json.dumps(schemas[field["name"]]).count('"type": "array"') > 1
             assert field["widget"] != "json" or is_nested, (node, field["name"])
+
+
+def test_every_result_has_a_table_whose_rows_lead_back_to_themselves(examples):  # noqa: F811
+    for node in examples.values():
+        workflow = tp.Workflow(nodes={"result": node})
+        document = to_document(workflow)
+        for table in (table for table in tables(workflow) if table["node"] == "result"):
+            wish = TablePage(node="result", rows=table["rows"])
+            page = read_page(request_for(wish, document, None), quiet)
+            assert json.loads(json.dumps(page, allow_nan=False))["columns"], node
+            if page["rows"] and (selection := page["rows"][0]["selection"]):
+                wish = wish.model_copy(update={"find": Selection(**selection)})
+                assert read_page(request_for(wish, document, None), quiet)["found"] == 0, node
 
 
 def test_a_form_offers_only_what_suits_the_data(study):

@@ -43,7 +43,7 @@ class Selection(BaseModel):
 def selection_of(facts: Mapping[str, Any], node: Node, results: Executor, step: int) -> Selection:
     """For a row of a node's result, or the facts of a marker that draws one."""
     places: dict[str, Any] = {}
-    if ends := [name for name in facts if name.endswith(_END)]:
+    if ends := _ends(facts):
         positions = _grid(node, results, step).positions(np.array([facts[name] for name in ends]))
         places = {name.removesuffix(_END): place for name, place in zip(ends, positions.tolist(), strict=True)}
     elif coordinates := _coordinates(facts):
@@ -61,7 +61,7 @@ def rows_selected(selection: Selection, table: Table, node: Node, results: Execu
         return np.empty(0, int)
     if selection.key and selection.key[0] in table:
         return np.flatnonzero(table[selection.key[0]] == selection.key[1])
-    if ends := [name for name in table if name.endswith(_END)]:
+    if ends := _ends(table):
         positions = [_grid(node, results, step).positions(table[name]) for name in ends]
     else:
         positions = [np.column_stack(columns) for columns in _coordinates(table)]
@@ -97,6 +97,11 @@ def drawn_result(view: tuple[Embedding, ...], facts: Mapping[str, Any], results:
         if any(isinstance(one, Balls) and one.facts.keys() == facts.keys() for one in primitives):
             return embedding.inputs[0]
     return view[0].inputs[0]
+
+
+def _ends(row: Mapping[str, Any]) -> list[str]:
+    """The columns that give the ends of a pair or an arc. A row with its own vertex only refers to the others."""
+    return [] if "vertex" in row else [name for name in row if name.endswith(_END)]
 
 
 def _coordinates(row: Mapping[str, Any]) -> list[list[Any]]:

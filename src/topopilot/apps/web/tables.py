@@ -117,7 +117,7 @@ def _usual_ranking(node: Node, query: Query, columns: Table) -> tuple[str, bool]
         return query.by, query.lowest
     for name, meaning in node.Parameters.meanings().items():
         value = getattr(node.params, name)
-        if meaning.rankings and name not in node.needless(dict(node.params), node.type):
+        if meaning.rankings and value in meaning.rankings and name not in node.needless(dict(node.params), node.type):
             column, lowest = meaning.rankings[value]
             if column in columns:
                 return column, lowest

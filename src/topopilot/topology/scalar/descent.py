@@ -107,7 +107,7 @@ def _follow(
 
 
 @in_place_kernel
-def _mark_path(trail: Array, vertex: np.int64, mark: np.int64) -> None:
+def _mark_path(trail: Array, vertex: int | np.int64, mark: np.int64) -> None:
     """Write the mark of a path's end over each entry of the trail along it."""
     onward = trail[vertex]
     while onward < 0:

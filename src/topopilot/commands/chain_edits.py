@@ -112,13 +112,13 @@ def _prepare_all(editing: Editing, term: Term, dataset: Dataset, items: Sequence
         if not fits(dataset.load(), operation) and data_type(dataset.chain) and not items:
             refuse(dataset.chain, operation)
         is_for_others = editing.answering and dataset in editing.singled_out
-        waiting = [editing.owner(item) for item in items if is_for_others and _awaits_threshold(item)]
+        waiting = [editing.owner(item) for item in items if is_for_others and awaits_threshold(item)]
         dataset, said = (waiting[0], None) if waiting else (dataset, said)
         node = said if isinstance(said, PlanNode) else PlanNode(operation, words=term.words)
         take_term(editing, node, term)
         editing.preparations[dataset] = node
     wanting = [item for item in items if item.rail or item.preparation]
-    if editing.answering and (lacking := [item for item in wanting if _awaits_threshold(item)]):
+    if editing.answering and (lacking := [item for item in wanting if awaits_threshold(item)]):
         wanting = lacking
     for item in wanting or (items if is_pointed_at else ()):
         prepare(
@@ -129,7 +129,7 @@ def _prepare_all(editing: Editing, term: Term, dataset: Dataset, items: Sequence
     return bool(items) or not is_pointed_at
 
 
-def _awaits_threshold(item: Item) -> bool:
+def awaits_threshold(item: Item) -> bool:
     """Whether a question about the preparation can have been about this item."""
     if not (node := item.preparation):
         return item.rail is not None and item.rail.waiver not in item.analysis[0].origins
@@ -175,7 +175,7 @@ def remove(editing: Editing, command: Remove) -> bool:
     if thing and not thing.results and (thing.data.paths or thing.data.arrays):
         items = [item for item in items if editing.owner(item) is dataset]
         editing.named.append(dataset)
-    if editing.answering and (lacking := [item for item in items if _awaits_threshold(item)]):
+    if editing.answering and (lacking := [item for item in items if awaits_threshold(item)]):
         items = lacking
     elif (
         thing
@@ -363,7 +363,7 @@ def _for_last_number(editing: Editing, setting: Setting) -> Setting:
     if editing.command.bare and not editing.command.corrects and (new := [i for i in editing.plan.items if i.is_new]):
         # It answers a question that would otherwise be asked.
         lacking = [Slot(s.operation, name) for i in new for s in i.chain for name in s.operation.lacking(s.values)]
-        rails = [item.rail for item in new if item.rail and _awaits_threshold(item)]
+        rails = [item.rail for item in new if item.rail and awaits_threshold(item)]
         rails = [rail for rail in rails if rail.question or setting.words.startswith("at ")]
         slots = [*lacking, *(Slot(rail.preparation, rail.preparation.positional) for rail in rails)]
         options = [option for option in setting.options if (option.operation, option.values[0][0]) in slots]

@@ -101,7 +101,8 @@ def field_for(editing: Editing, thing: Thing) -> Chain:
     ) and (fits(chain[:1], next(iter(thing.results)).operations[0]) if thing.results else True):
         editing.doubt(f"I took {thing.words!r} to be of the data before the {made[0].operation.label}")
         chain = chain[:1]
-    for term in derivations:
+    chain, rest = _past_repeated(editing, chain, thing)
+    for term in rest:
         is_added = isinstance(editing.command, Show) and editing.command.mode == "also" and term.settings
         if (existing := _already_there(chain, term)) and is_added and is_cut(existing.operation):
             chain = chain[: chain.index(existing)]
@@ -112,6 +113,30 @@ def field_for(editing: Editing, thing: Thing) -> Chain:
     if derivations:
         dataset.chain = copied(chain)
     return chain
+
+
+def _past_repeated(editing: Editing, chain: Chain, thing: Thing) -> tuple[Chain, list[Term]]:
+    """A quantity that is named again, as "the gradient magnitude" may be, isn't derived from itself.
+
+    Returns the chain up to where the thing's derivations leave it, and those that are still to be applied.
+    """
+    terms = thing.having(Role.DERIVATION)
+    if not terms or thing.pointer == "it" or is_adjustment(terms[0].operations[0]) or _already_there(chain, terms[0]):
+        return chain, terms
+    start = end = max((at for at, node in enumerate(chain) if _is_named_by(node, terms[0])), default=len(chain))
+    while end < len(chain) and terms and _is_named_by(chain[end], terms[0]):
+        take_term(editing, chain[end], terms.pop(0))
+        end += 1
+    if start < end and not all(is_adjustment(node.operation) for node in chain[end:]):
+        editing.doubt(f"I took {thing.words!r} to be of the data before the {chain[end].operation.label}")
+        return chain[:end], terms
+    return chain, terms
+
+
+def _is_named_by(node: PlanNode, term: Term) -> bool:
+    options = (option for option in term.options if option.operation is node.operation)
+    is_same = any(all(node.value(name) == value for name, value in option.values) for option in options)
+    return is_same and not (term.again or term.operands)
 
 
 def _field_of_result(editing: Editing, thing: Thing) -> Chain | None:
@@ -150,9 +175,8 @@ def _beginning(chain: Chain, thing: Thing, first: Term | None) -> Chain:
 def _already_there(chain: Chain, term: Term) -> PlanNode | None:
     """The node that "the smoothed field" or "the speed" refers to, if the field is that already."""
     for node in reversed(chain[1:]):
-        for option in term.options if not (term.again or term.operands) else ():
-            if node.operation is option.operation and all(node.value(name) == value for name, value in option.values):
-                return node
+        if _is_named_by(node, term):
+            return node
         if not is_adjustment(node.operation):
             break
     return None
@@ -160,12 +184,18 @@ def _already_there(chain: Chain, term: Term) -> PlanNode | None:
 
 def derive(editing: Editing, dataset: Dataset, chain: Chain, term: Term) -> Chain:
     """A preparation that was asked for, and that nothing has used yet, comes first."""
-    said = editing.preparations.get(dataset)
+    said, chain = editing.preparations.get(dataset), _as_named(chain) if term.operands else chain
     if isinstance(said, PlanNode) and not any(editing.owner(item) is dataset for item in editing.plan.items):
         chain = [*chain, said.copy()]
         del editing.preparations[dataset]
     end = _place_for(chain, term.operations) or len(chain)
     return [*chain[:end], _fitting_node(editing, chain[:end], term), *chain[end:]]
+
+
+def _as_named(chain: Chain) -> Chain:
+    """What a file's or an array's name means in a formula: never another quantity that was since made of it."""
+    made = (at for at, node in enumerate(chain) if at and not is_adjustment(node.operation))
+    return chain[: next(made, len(chain))]
 
 
 def _place_for(chain: Chain, operations: Sequence[Op]) -> int:
@@ -195,9 +225,11 @@ def _fitting_node(editing: Editing, chain: Chain, term: Term) -> PlanNode:
         wanted = 0
     wanted = len(editing.aside) if node.operation.further_inputs else wanted
     if term.operands:
-        node.others = [[*copied(editing.binding.of(other).load()), *copied(chain[1:])] for other in term.operands[1:]]
-        for other in node.others if node.role is Role.FOLLOWER else ():
-            other[1:] = copied(chain[1:])
+        others = [_as_named(editing.binding.of(other).load()) for other in term.operands[1:]]
+        alike = [other for other in others if node.role is Role.FOLLOWER or not other[1:]]
+        node.others = [copied([other[0], *chain[1:]] if other in alike else other) for other in others]
+        if alike and node.role is not Role.FOLLOWER and (steps := [s for s in chain[1:] if not s.operation.is_subset]):
+            editing.doubt(f"I applied the {steps[0].operation.label} to every field in {term.words!r}")
     elif wanted > len(editing.aside):
         raise Misfit(f"That needs {wanted + 1} inputs. Name them, as in 'the {term.words} of a.vti and b.vti'.")
     elif wanted:

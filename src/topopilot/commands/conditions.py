@@ -1,6 +1,7 @@
 """The settings that conditions, rankings and spans of steps stand for, by what the operations declare."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from topopilot.commands.roles import Op, Slot, all_slots, slots_of
@@ -68,8 +69,12 @@ def opposite(setting: Setting) -> Setting | None:
     if (bound := setting.bounds[0]).test == "=":
         parts = (slot for slot in all_slots() if slot.meaning.part and bound.column == f"on_{slot.parameter}")
         return Setting(tuple(Option(slot.operation, ((slot.parameter, False),)) for slot in parts), words=setting.words)
-    other = bounding([bound._replace(test="<" if bound.test[0] == ">" else ">")], setting.words)
-    return other if other.options else bounding([bound._replace(test=">=")], setting.words)
+    side: Any = "<" if bound.test[0] == ">" else ">"
+    tests: list[Any] = [side] if bound.test[1:] else [side, f"{side}="]
+    found = [bounding([bound._replace(test=test)], setting.words) for test in tests]
+    # An operation that keeps the bound itself does so, and any other comes as near as it can.
+    options = {option.operation: option for one in found for option in one.options}
+    return replace(found[-1], options=tuple(options.values()))
 
 
 def ranking(order: Ranking, words: str) -> Setting:

@@ -7,8 +7,9 @@ from typing import Any
 from topopilot.commands.binding import things_of
 from topopilot.commands.conditions import with_inputs_named
 from topopilot.commands.editing import kinds_in
+from topopilot.commands.plan import MAKES_FIELD
 from topopilot.commands.resolution import History, Utterance
-from topopilot.commands.roles import Op, Role, guardrails, kinds_slot, role
+from topopilot.commands.roles import Op, Role, guardrails, kinds_slot, role, with_role
 from topopilot.commands.types import (
     Answer,
     Arrange,
@@ -36,7 +37,49 @@ def in_context(thread: Sequence[Utterance], history: History) -> list[Utterance]
     present = {operation_named(entry.op) for document in documents for entry in document.nodes}
     present |= {operation for term in terms for operation in term.operations}
     thread = [one._replace(commands=[_for_those_present(c, present) for c in one.commands]) for one in thread]
+    thread = [one._replace(commands=_with_shared_fields(one.commands, bool(history.shown))) for one in thread]
+    for at in range(max(at for at, one in enumerate(thread) if not (at and one.answering))):
+        thread[at] = thread[at]._replace(commands=[*filter(None, map(_only_its_field, thread[at].commands))])
     return [_as_meant(utterance, history) for utterance in thread]
+
+
+def _only_its_field(command: Command) -> Command | None:
+    """All that is left of a request that was refused, when the next message asks for something else instead."""
+    if isinstance(command, Show) and command.thing.results:
+        terms = command.thing.having(Role.DERIVATION, Role.PREPARATION)
+        steps = tuple(
+            one for one in command.thing.settings if all(role(o.operation) in MAKES_FIELD for o in one.options[:1])
+        )
+        return Load(replace(command.thing, terms=tuple(terms), settings=steps), words=command.words)
+    return None if isinstance(command, Insert) and command.term.role is Role.FOLLOWER else command
+
+
+def _with_shared_fields(commands: Sequence[Command], has_picture: bool) -> list[Command]:
+    """In "the maxima and the merge tree of the speed", both are of the speed."""
+    found = list(commands)
+    for at in range(len(found) - 2, -1, -1):
+        first, second = found[at : at + 2]
+        if not (isinstance(first, Show) and isinstance(second, Show) and second.joined):
+            continue
+        ours, theirs = first.thing, second.thing
+        if not (ours.results and theirs.results):
+            continue
+        own = ours.having(Role.DERIVATION)
+        if own and not (theirs.having(Role.DERIVATION) or _follows_its_result(ours, own[0])):
+            found[at + 1] = replace(second, doubt=f"I took {own[0].words!r} to be said of {theirs.words!r} too")
+        if ours.data or ours.pointer or ours.made_of or any(_follows_its_result(ours, term) for term in own):
+            continue
+        shared = [term for term in theirs.having(Role.DERIVATION) if _follows_its_result(theirs, term)]
+        if shared or theirs.made_of:
+            is_sure = not has_picture or theirs.data or any(term.operands for term in shared)
+            thing = replace(ours, terms=(*shared, *ours.terms), made_of=theirs.made_of)
+            found[at] = replace(first, thing=thing, doubt="" if is_sure else f"I took {ours.words!r} to be of that too")
+    return found
+
+
+def _follows_its_result(thing: Thing, term: Term) -> bool:
+    """As "smoothed" does in "the contours of the smoothed field", and doesn't in "the smoothed contours"."""
+    return term.words not in thing.words.partition(thing.results[0].words)[0]
 
 
 def _for_those_present(command: Command, present: set[Op]) -> Command:
@@ -98,9 +141,26 @@ def _as_meant(utterance: Utterance, history: History) -> Utterance:
     commands = [
         part for command in utterance.commands for part in _one_by_one(_of_kinds_on_show(meant(command), history))
     ]
+    commands = [_of_its_result(one, commands[:at], history) for at, one in enumerate(commands)]
     return utterance._replace(
         commands=[_by_elimination(one, commands) for one in commands] if utterance.answering else commands
     )
+
+
+def _of_its_result(command: Command, earlier: Sequence[Command], history: History) -> Command:
+    """After a tree, "its segmentation" is more likely the tree's than the field's."""
+    if not (isinstance(command, Show) and command.thing.pointer == "it" and len(command.thing.results) == 1):
+        return command
+    thing, term = command.thing, command.thing.results[0]
+    named = [own.operations[0] for one in earlier for other in things_of(one) for own in other.results]
+    shown = [operation_named(entry.op) for document in history.shown[-1:] for entry in document.nodes]
+    for operation in with_role(Role.FOLLOWER):
+        owners = [one for one in named[-1:] or shown if issubclass(one.gives, operation.takes[0].data)]
+        if owners and operation not in term.operations and operation.label.endswith(f" {term.words.lower()}"):
+            own = (Term((Option(owners[-1]),), words=term.words), replace(term, options=(Option(operation),)))
+            thing = replace(thing, terms=(*(one for one in thing.terms if one is not term), *own))
+            return replace(command, thing=thing, doubt=f"I took {term.words!r} for that of the {owners[-1].label}")
+    return command
 
 
 def _by_elimination(command: Command, commands: Sequence[Command]) -> Command:

@@ -6,7 +6,7 @@ from typing import Any
 
 from topopilot.commands.carried import in_data_units, same_values
 from topopilot.commands.editing import Editing
-from topopilot.commands.plan import Chain, Item, PlanNode, data_type, fits, outline, with_inputs
+from topopilot.commands.plan import Chain, Item, PlanNode, data_type, fits, outline, same_data, with_inputs
 from topopilot.commands.resolution import Misfit, Open
 from topopilot.commands.roles import Role, Slot, all_slots, guardrails
 from topopilot.commands.types import MEMBER, ON_EARTH, STEP, Moment, Quantity
@@ -101,6 +101,18 @@ def _carried_decision(editing: Editing, item: Item) -> PlanNode | Origin | None:
         return carried
     waiver = editing.carried.waiver(item.rail.waiver)
     return Origin(waiver.kind, waiver.words, kept=True) if waiver and not carried else None
+
+
+def settle_shared_values(editing: Editing) -> None:
+    """A new result measures as the others of its field do: clusters by the distance that their matrix shows."""
+    items = [*editing.before.items, *editing.plan.items, *editing.undrawn]
+    for item in items:
+        siblings = [node for other in reversed(items) if same_data(other.data, item.data) for node in other.analysis]
+        siblings = [node for node in siblings if not item.node(node.operation)]
+        for node in item.analysis if item.is_new else ():
+            for name in (name for name in node.operation.in_common if name not in node.origins):
+                if givers := [one for one in siblings if name in one.operation.in_common and name in one.values]:
+                    node.set(name, givers[0].values[name], givers[0].origins[name])
 
 
 def settle_looks(editing: Editing) -> None:

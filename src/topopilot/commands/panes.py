@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from topopilot.commands.chain_edits import apply_setting
+from topopilot.commands.chain_edits import apply_setting, awaits_threshold
 from topopilot.commands.chains import derive, implied_term, prepare
 from topopilot.commands.editing import Editing
-from topopilot.commands.plan import Item, same_data
+from topopilot.commands.plan import Item, PlanNode, same_data
 from topopilot.commands.roles import Role
 from topopilot.commands.types import Arrange, Compare, Place, Setting, Term
 from topopilot.commands.values import node_for
@@ -116,6 +116,9 @@ def _leave_out(editing: Editing, items: Sequence[Item], command: Compare) -> Non
 def _vary(editing: Editing, items: Sequence[Item], variant: Setting | Term) -> bool:
     if isinstance(variant, Setting):
         if any(item.node(*(option.operation for option in variant.options)) for item in items):
+            for item in items:
+                if awaits_threshold(item) and item.rail and variant.option_for(item.rail.preparation):
+                    item.prepare(item.preparation or PlanNode(item.rail.preparation))
             return apply_setting(editing, variant, [items], is_alone=True)
         if not (term := implied_term(variant.options, variant.words, items[-1])):
             return False

@@ -18,7 +18,7 @@ from topopilot.commands.panes import arrange, compare
 from topopilot.commands.plan import data_type
 from topopilot.commands.postconditions import check_postconditions
 from topopilot.commands.resolution import History, Misfit, Resolution, Utterance
-from topopilot.commands.roles import Role, role
+from topopilot.commands.roles import Role, is_filter, role
 from topopilot.commands.showing import add_companions, hide, replace_thing, show
 from topopilot.commands.types import (
     Answer,
@@ -174,7 +174,8 @@ def _retry(editing: Editing, command: Command) -> bool:
         editing.binding.rebind(plain, editing.binding.of(command.thing))
         return _apply(editing, Show(plain, words=command.words))
     if isinstance(command, Insert) and command.term.role is Role.FOLLOWER and not _apply(editing, command):
-        if command.thing and command.thing.pointer == "them" and any(item.analysis for item in editing.plan.items):
+        pointers = ("them", "it") if is_filter(command.term.operations[0]) else ("them",)
+        if command.thing and command.thing.pointer in pointers and any(item.analysis for item in editing.plan.items):
             raise Misfit(f"The {command.term.operations[0].label} can't follow anything that is on show.")
         return _apply_to_new(editing, command, command.thing or _field(editing, command))
     if (isinstance(command, Insert) and command.term.role is Role.FOLLOWER) or _apply(editing, command):
@@ -265,6 +266,7 @@ def _finished(editing: Editing, commands: Sequence[Command], undone: int) -> Res
         editing.doubt("Several panes could take that, and I put it in the last of them")
     add_companions(editing)
     finishing.settle_preparations(editing)
+    finishing.settle_shared_values(editing)
     finishing.settle_looks(editing)
     finishing.doubt_carried_units(editing)
     settle_page(editing)

@@ -21,6 +21,8 @@ def show(editing: Editing, command: Show) -> bool:
     thing, old = command.thing, [item for item in editing.plan.items if not item.is_new]
     editing.moment = thing.moment or editing.moment
     editing.shown.append(thing)
+    if command.doubt:
+        editing.doubt(command.doubt)
     if command.mode == "beneath":
         last = editing.last
         if last and all(item in last and item.occupies == "overlay" for item in editing.plan.items):
@@ -80,6 +82,9 @@ def _has_those_kinds(editing: Editing, thing: Thing) -> bool:
 
 def _pointed_at(editing: Editing, thing: Thing) -> list[Item]:
     """Empty where "it" is a field that is still to be drawn."""
+    said = thing.words.lower().split()
+    if thing.place and ("to" in said or {"them", "it"} & {*said[:1]}):  # It is where they go, not where they are.
+        thing = replace(thing, place="")
     if followers := thing.results:
         items = editing.find(replace(thing, place="")) or editing.find(Thing(pointer="them"))
         return [item for item in items if item.node(*followers[0].operations) or can_lead_to(item, followers[0])]
@@ -207,7 +212,8 @@ def _merges(editing: Editing, command: Show, old: Item, new: Item) -> bool:
             if (host := old.node(node.operation)) and not any(node.operation.Parameters.rivals(n) for n in node.values):
                 node.values, node.origins = host.values | node.values, host.origins | node.origins
         return False
-    if is_copy or (goes_with and editing.last):
+    is_other_picture = new.nodes[-1].operation is not old.nodes[-1].operation and new.analysis[1:]
+    if is_copy or (goes_with and editing.last) or (is_other_picture and (mode == "also" or command.joined)):
         return False
     if place_wanted and place_wanted != "same" and (differs or (old.is_new and old in editing.placed)):
         return False

@@ -199,6 +199,9 @@ class Show(Command):
     mode: Literal["", "also", "only", "alone", "instead", "beneath"] = ""
     """With "beneath", it is shown only if what was last mentioned has nothing to lie on."""
 
+    doubt: str = field(default="", kw_only=True)
+    """What had to be guessed to make this of the words."""
+
 
 @dataclass(frozen=True)
 class Hide(Command):

@@ -1,5 +1,6 @@
 """Gives a node the values of a setting."""
 
+import math
 from dataclasses import replace
 from typing import Any
 
@@ -56,12 +57,19 @@ def assign(
             continue
         check_consistent(editing, node, slot, value, setting.words)
         test = slot.meaning.condition[1] if slot.meaning.condition and slot.meaning.form != "numbers" else ""
-        if any(test == f"{bound.test}=" for bound in setting.bounds):
+        is_strict = any(test == f"{bound.test}=" for bound in setting.bounds)
+        if is_strict and slot.is_whole and isinstance(value, int | float):
+            value = math.floor(value) + 1 if test == ">=" else math.ceil(value) - 1
+        elif is_strict:
             editing.doubt(f"For {setting.words!r}, I keep those at exactly that value too")
         # A threshold with no unit is a fraction, whatever the one before it was.
         if (unless := slot.meaning.absolute_unless) and not editing.command.corrects and not node.is_fresh(unless):
             node.unset(unless)
         for other in parameters.rivals(name):
+            if other in node.values and node.told.get(other) == editing.message and not editing.command.corrects:
+                editing.doubt(
+                    f"The {node.operation.label} can't have both `{other}` and `{name}`, so I took the second"
+                )
             node.unset(other)
         node.set(name, value, origin)
         if slot.meaning.form in ("number", "numbers") and not isinstance(given[name], Scaled):

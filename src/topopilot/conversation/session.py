@@ -40,7 +40,7 @@ from topopilot.data.scene import Camera
 from topopilot.errors import BadInput, BadParameter, Cancelled, Impossible, MissingInput, explain
 from topopilot.folders import expanded
 from topopilot.grammar.completion import completions
-from topopilot.grammar.paths import exists
+from topopilot.grammar.paths import exists, find_paths
 from topopilot.grammar.reading import LONGEST_MESSAGE, check_length
 from topopilot.reports.html_report import HtmlReport, write_html_report
 from topopilot.reports.wording import spoken, time_on_show
@@ -109,6 +109,7 @@ class Conversation:
         self._one_turn, self._one_change = RLock(), RLock()
         self._later: Timer | None = None
         self._before: Document | None = None
+        self._request: Sequence[Message] = ()
         self._now = Turn()
         self.failure: BaseException | None = None
         """What ended the last turn, if it was stopped or failed."""
@@ -295,6 +296,7 @@ class Conversation:
                 status="refused", text="All right, I did nothing. Say it another way, or ask for something else."
             )
         gate = self._gate(text, pending, meant)
+        self._request = gate.messages
         answer = self.orchestrator.respond(gate)
         if isinstance(answer, Words):
             if not answer.keeps_pending:
@@ -350,7 +352,12 @@ class Conversation:
             gate = Gate(self.transcript, (*pending.messages, answer), self.folder, self.out, self._now)
             if not self.orchestrator.starts_anew(gate):
                 return gate
-        return Gate(self.transcript, (Message(text=text),), self.folder, self.out, self._now)
+        # "The Reeb graph instead" is of the data that a refused request named.
+        last = next(iter(self.transcript.exchanges[-1:]), None)
+        is_refused = last and self._request and (last.said, last.reply.status) == (self._request[-1].text, "refused")
+        goes_on = is_refused and meant is Stance.INSTEAD and find_paths(self._request[0].text, self.folder)
+        earlier = self._request if goes_on else ()
+        return Gate(self.transcript, (*earlier, Message(text=text)), self.folder, self.out, self._now)
 
     def _answer(self, asked: Asked) -> Reply:
         if self._plan_only:

@@ -34,6 +34,9 @@ class Stance(Enum):
     NO = auto()
     CANCEL = auto()
     RESET = auto()
+    INSTEAD = auto()
+    """It asks for another result, of no data that it names."""
+
     OTHER = auto()
 
 
@@ -45,6 +48,8 @@ def stance(message: str, folder: Path) -> Stance:
         return Stance.RESET
     if said & {"cancel", Undo} and said <= {"cancel", Undo, "yes", "no"}:
         return Stance.CANCEL
+    if any(isinstance(one, Show) and one.mode == "instead" and not one.thing.data for one in commands or ()):
+        return Stance.INSTEAD
     return Stance.YES if said == {"yes"} else Stance.NO if said == {"no"} else Stance.OTHER
 
 

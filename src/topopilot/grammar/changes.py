@@ -168,6 +168,20 @@ def compared(atoms: Atoms, words: str) -> Atoms | None:
 
 
 @action
+def compared_with(atoms: Atoms, words: str) -> Atoms | None:
+    """As in "compare it with 10%": the picture as it is, and then with that value."""
+    given = every(Setting, atoms)
+    return (Compare((None, *given), words=words),) if given and not every(Positional, atoms) else None
+
+
+@action
+def insert_by_name(atoms: Atoms, words: str) -> Atoms | None:
+    """A quantity whose name is an order, as "subtract the mean flow" is."""
+    is_order = words.lower().startswith(("subtract ", "remove ", "take out ")) and not atoms[0].operands
+    return insert(atoms, words) if is_order else None
+
+
+@action
 def to_the_end(atoms: Atoms, words: str) -> Atoms | None:
     return (found := settings.all_counted((), words)) and _setting_commands(found, [None], words)
 

@@ -17,6 +17,7 @@ from topopilot.commands.types import (
     DataPhrase,
     Explain,
     Hide,
+    Insert,
     Load,
     Remove,
     Replace,
@@ -176,6 +177,8 @@ class Drafting:
             isinstance(one, Load | Set | Remove | Explain) or (isinstance(one, Show) and one.thing.is_pointer)
             for one in asked
         )
+        if any(isinstance(one, Show) and self._is_hint(one) for one in atoms) and all(map(_only_prepares, asked)):
+            return True
         settings = [setting for one in asked for setting in getattr(getattr(one, "thing", None) or one, "settings", ())]
         has_colormap = any("colormap" in dict(option.values) for one in settings for option in one.options[:1])
         return all(is_vague) and not has_colormap and not any(isinstance(one, Load) and one.anew for one in asked)
@@ -229,6 +232,10 @@ class Drafting:
                 if is_there and not _NEGATIONS & set(words[max(0, start - 3) : start]):
                     found.append((sentence.words(start, end), what))
         return found
+
+
+def _only_prepares(command: Command) -> bool:
+    return isinstance(command, Load | Set) or (isinstance(command, Insert) and command.term.role is Role.PREPARATION)
 
 
 def _says_it(command: Command) -> bool:

@@ -14,7 +14,8 @@ _SAMPLE = re.compile(
     rf"\b(?:{SAMPLE_PREFIX}(\w+)|sample[ :]+({'|'.join(SAMPLES)})\b|({'|'.join(SAMPLES)}) sample\b)", re.I
 )
 _EXTENSION = re.compile(
-    r"[^\W\d_]\w*[\w*?\]-]\.[A-Za-z][A-Za-z0-9]{1,4}$|.\.(?:vt[a-z]|csv|py|png|pdf|svg|mp4|json)$", re.I
+    r"[^\W\d_]\w*[\w*?\]-]\.[A-Za-z][A-Za-z0-9]{1,4}$|.\.(?:vt[a-z]|csv|n?py|nc|nii|nrrd|tiff?|png|pdf|svg|mp4|json)$",
+    re.I,
 )
 _PREFIX = re.compile(r"\.{1,2}[/\\]|~[/\\]|/\w|[A-Za-z]:[/\\]")
 _EAST_ASIAN = "[\u3000-\ud7af\uff00-\uffef]"  # These scripts put no space between a path and the next word.

@@ -31,7 +31,8 @@ _WISHES = _words("""
     want wants need needs like love wish should shall must may please kindly hoping trying interested wondering wonder
     fond keen mean meant asking goal task aim objective let enough plenty suffice suffices sufficient fine required
     needed recommends suggests suggested recommended insists asked asks curious care mind prefer partial nice
-    favourite favorite preferred liked better rather useful helpful ideal unless see
+    favourite favorite preferred liked better rather useful helpful ideal unless see help
+    picturing imagining settled decided agreed
 """)
 _WISHES |= set(phrases("am after, are after, is to, are to, has to, have to, can go, will do, would do, looking for"))
 _NO_WISHES = set(phrases("so that, can not, no idea"))
@@ -110,6 +111,10 @@ class Remarks:
         has_verb = any(
             start < at < end - 1 and words[at].endswith("ed") and words[at + 1] in _OBJECTS for at in strange
         )
+        has_verb |= any(  # "The function in a.vti measures damage."
+            words[at].endswith("s") and at < end - 1 and "PATH" in self._classes(Clause(at - 1, at, ""))
+            for at in strange
+        )
         if has_verb or said & (_FINITE | _PEOPLE) or own[0] in _SUBJECTS:
             return True
         follows_path = own[0] in ("a", "an", "the") and "PATH" in self._classes(Clause(start - 2, start - 1, ""))
@@ -157,6 +162,7 @@ class Remarks:
             in_list = word == "," and listed.get(place - 1, "") == listed.get(place + 1 + (following == "and"))
             is_pause = word in PAUSES and not in_list and place not in inside
             has_subject = following in _SUBJECTS - {"my", "our"} or (word == "and" and following in ("please", "then"))
+            has_subject |= following in ("that", "this") and words[place + 2] in _FINITE
             joins = place not in inside and (word in _CONJUNCTIONS or (word in ("and", "as") and has_subject))
             is_late = word in _PEOPLE and not set(words[start:place]) <= _OPENERS | _CONJUNCTIONS
             is_late = is_late and words[place - 1] not in ("said", "say", "think", "thought")

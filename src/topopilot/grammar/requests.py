@@ -116,12 +116,13 @@ def arranged(atoms: Atoms, words: str) -> Atoms | None:
 def show(atoms: Atoms, words: str) -> Atoms | None:
     listed = list(listed_in(atoms))
     marks, lead = listed[0][1], atoms[: atoms.index(listed[0][0])]
+    listed = _for_each_field(listed)
     place = (
         found := phrase_of((*(one for one in lead if one in ("new", "left", "right") or isinstance(one, Tagged)),), "")
     ) and found.things[0].place
     if "where" in marks and any(one.ranking for phrase, _ in listed for t in phrase.things for one in _all_settings(t)):
         return None
-    mode: Any = next((mode for mode in ("instead", "also", "only") if mode in marks), "")
+    mode: Any = next((mode for mode in ("instead", "also", "alone", "only") if mode in marks), "")
     commands: list[Command] = []
     after: list[Command] = []
     for number, (phrase, link) in enumerate(listed):
@@ -191,6 +192,17 @@ def show(atoms: Atoms, words: str) -> Atoms | None:
     elif "together" in atoms and "apart" not in atoms and not any(w in words for w in ("same", "one", "single")):
         layout = layout if len(every(Show, commands)) < 2 else []
     return (*_only_named(commands, listed), *after, *layout)
+
+
+def _for_each_field(listed: list[tuple[Phrase, set[str]]]) -> list[tuple[Phrase, set[str]]]:
+    """In "the maxima and the contours of a.vti and b.vti", both results are of both files."""
+    found = listed[-1:]
+    for phrase, link in reversed(listed[:-1]):
+        fields = list(dict.fromkeys(thing.data for thing in found[0][0].things if thing.results))
+        if fields[1:] and all(thing.results and not (thing.data or thing.pointer) for thing in phrase.things):
+            phrase = replace(phrase, things=tuple(replace(t, data=data) for data in fields for t in phrase.things))
+        found.insert(0, (phrase, link))
+    return found
 
 
 def is_decoration(thing: Thing) -> bool:

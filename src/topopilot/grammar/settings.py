@@ -546,6 +546,15 @@ def lifetime(atoms: Atoms, words: str) -> Atoms | None:
 
 
 @action
+def lasting_for(atoms: Atoms, words: str) -> Atoms | None:
+    """As in "the FTLE over two days"."""
+    found = lifetime(atoms, words) if tagged("unit", atoms) else None
+    slots = (slot for slot in all_slots("duration") if not slot.meaning.condition)
+    options = (Option(s.operation, ((s.parameter, found[0].bounds[0].value),)) for s in slots) if found else ()
+    return (setting,) if (setting := _setting(options, words)) else None
+
+
+@action
 def signed(atoms: Atoms, words: str) -> Atoms | None:
     return (conditions.bounding([Bound("value", tagged("sign", atoms)[0], 0.0)], words),)
 

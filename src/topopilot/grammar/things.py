@@ -229,6 +229,13 @@ def _is_taken_further(before: Sequence[Any]) -> bool:
     return "of" in before and any(term.role is Role.DESCRIPTOR for term in every(Term, before))
 
 
+def _is_level_set(head: Sequence[Any]) -> bool:
+    """In "the maxima where the pressure is below 0", unlike "the regions where ...", the pressure isn't their field."""
+    terms = every(Term, head)
+    names_field = any(data.arrays for data in every(DataPhrase, head)) or any(t.role is Role.DERIVATION for t in terms)
+    return not names_field and any(term.role is Role.DESCRIPTOR and term.settings for term in terms)
+
+
 def phrase_of(given: Atoms, words: str) -> Phrase | None:
     atoms: list[Any] = [atom for atom in given if not isinstance(atom, Slots)]
     for place, atom in enumerate(atoms):
@@ -239,6 +246,8 @@ def phrase_of(given: Atoms, words: str) -> Phrase | None:
     if not (rest := _bound(atoms)):
         return None
     if any(atom == "vague" and not term.settings for term, atom in pairwise(atoms)):
+        return None
+    if "in_which" in atoms and not _is_level_set(atoms[: atoms.index("in_which")]):
         return None
     cut = next(
         (at for at, atom in enumerate(atoms) if _gives_field(atom) and _is_taken_further(atoms[:at])), len(atoms)

@@ -17,8 +17,8 @@ _TH = "(?:st|nd|rd|th)?"
 _SPELLED_DATE = rf"\b(?:(?P<day>\d\d?){_TH} )?(?P<month>{_MONTH}),? (?:(?P<day2>\d\d?){_TH},? )?(?P<year>\d{{4}})\b"
 _DATE = r"\d{4}-\d\d(?:-\d\d(?:[T ]\d\d?:\d\d(?::\d\d)?Z?)?)?(?![\d-])"
 _TOKEN = re.compile(
-    rf"{_SPELLED_DATE}|(?P<DATE>{_DATE})|(?P<HEX>#(?:[0-9a-f]{{6}}|(?=\d*[a-f])[0-9a-f]{{3}})\b)|(?P<short>\bw/o\b|\b[123](?:st|nd|rd)\b|\b(?:i\.e|e\.g|vs|approx|etc|dr|fig)\.|\w+n['’]t\b|\b(?:dont|cant|whats|lets|id|im)\b"
-    rf"|['’](?:s|d|ll|m|re|ve)\b)|(?P<hyphen>(?<=[^\W\d])[-–](?=\w)|(?<=\d)-(?=[^\W\d]))|{DIGITS}|{WORD.pattern}",
+    rf"{_SPELLED_DATE}|(?P<DATE>{_DATE})|(?P<HEX>#(?:[0-9a-f]{{6}}|(?=\d*[a-f])[0-9a-f]{{3}})\b)|(?P<short>\bw/o\b|\b[123](?:st|nd|rd)\b|\b(?:i\.e|e\.g|a\.u|vs|approx|etc|dr|fig)\.|\w+n['’]t\b|\b(?:dont|cant|whats|lets|id|im)\b"
+    rf"|\b(?:dim|eps|res)(?=\d)|['’](?:s|d|ll|m|re|ve)\b)|(?P<hyphen>(?<=[^\W\d])[-–](?=\w)|(?<=\d)-(?=[^\W\d]))|{DIGITS}|{WORD.pattern}",
     re.IGNORECASE,
 )
 _SPELLED_OUT = {
@@ -28,6 +28,7 @@ _SPELLED_OUT = {
     **{
         "i.e.": "namely",
         "vs.": "vs",
+        "a.u.": "units",
         "w/o": "without",
         "1st": "first",
         "2nd": "second",
@@ -37,7 +38,7 @@ _SPELLED_OUT = {
     },
 }
 _LIST_MARKER = re.compile(
-    r"(?:^|(?<=\n))[ \t]*(?:[-*•]|--|\[[ x]?\]|\d{1,2} [-–—]|\(?(?:\d{1,2}|[a-z]|[ivx]{1,4})[.)]"
+    r"(?:^|(?<=\n))[ \t]*(?:[-*•]|--|\[[ x]?\]|\d{1,2} [-–—]|\(?(?:q?\d{1,2}|[a-z]|[ivx]{1,4})[.)]"
     r"|(?:step|task|part) (?:\d{1,2}|[a-z]|one|two|three|four|five|six)(?:[:.)]| [-–—]))[ \t]+(?=\S)"
     r"|(?:(?<=[.:;] )|(?<=[,] ))(?:\(?\d{1,2}\)|\d{1,2}\.(?= [A-Z])|\([a-z]\))[ \t]+",
     re.IGNORECASE,

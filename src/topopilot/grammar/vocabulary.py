@@ -197,6 +197,8 @@ def _other_names() -> Iterator[tuple[Phrase, LexiconEntry]]:
             atoms: tuple[Term, ...]
             if role(operation) is Role.FOLLOWER:
                 atoms = (terms[0][0], Term((Option(operation),)))
+            elif terms[0][0].role is Role.DERIVATION:
+                atoms = (Term((Option(operation),)), terms[0][0])
             else:
                 fitting = (
                     next(t for t in own if issubclass(operation.takes[0].data[0], t.operations[0].takes[0].data))

@@ -85,10 +85,13 @@ class Node(ABC):
 
     vague_words: ClassVar[tuple[str, ...]] = ()
     """Nouns that ask for it only with one of its values beside them, as in "the regions above 90"."""
+    in_common: ClassVar[tuple[str, ...]] = ()
+    """Parameters whose value passes on to other results of the same field that list them too."""
+
     bundles: ClassVar[Mapping[str, tuple[str, ...]]] = {}
     """Phrases that ask for it together with other results, each with the words for those others.
 
-    If it takes a result, the other is its input, as in "the contour tree segmentation".
+    If it takes a result, or the other is a field, that is its input: "the contour tree segmentation", "isotachs".
     """
     column_words: ClassVar[Mapping[str, tuple[str, ...]]] = {}
     """What people call the columns of its table, as in "colour them by circulation"."""

@@ -81,6 +81,7 @@ class OnAllDiagrams(SeriesOperation):
     """The base class of the operations that compare each diagram of a series with every other."""
 
     params: MatrixParameters
+    in_common = ("order", "distance", "ground", "finite_only")
     takes = (
         Takes(
             (PersistenceDiagram,),

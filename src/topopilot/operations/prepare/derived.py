@@ -38,7 +38,7 @@ class ComputeMagnitude(Operation):
     words = phrases("mag, speed, norm, frobenius norm, vector length, modulus, wind speed, flow speed")
     near_words = phrases("""
         length of the vectors, length of the vector, length of that vector, strength, how fast, how strong,
-        how big, how large, steepness
+        how big, how large, steepness, the length of
     """)
 
     def run(self, field: Field) -> ScalarField:

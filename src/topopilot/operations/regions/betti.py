@@ -81,6 +81,7 @@ class ComputeBettiCurves(Operation):
     takes = SCALAR
     gives = BettiCurves
     label = "Betti curves"
+    in_common = ("connectivity",)
     positional = "levels"
     working_bytes = 24
     words = phrases("""

@@ -105,6 +105,7 @@ class ComputeComponents(Operation):
     takes = SCALAR
     gives = Components
     label = "connected components"
+    in_common = ("connectivity",)
     vague_words = phrases("region, area, patch, cluster, object, component, void, piece, zone")
     stored = False
     working_bytes = 10

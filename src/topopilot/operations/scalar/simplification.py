@@ -115,7 +115,7 @@ class PersistenceSimplification(Thresholding):
         *phrases("""
             clean, cleaned, cleaning, cleanup, clean up, clean it up, cleaned up, tidy up, tidied up, thresholding,
             thresholded, despeckle, despeckled, noise reduction, noise filter, noise level, cancel, cancelled,
-            cancellation
+            cancellation, filter it, filter by persistence, filter them by persistence, filtered by persistence
         """),
         *(
             f"{verb} {noun}"

@@ -81,6 +81,7 @@ class ComputeMergeTree(Operation):
     gives = MergeTree
     label = "merge tree"
     words = ("mergetree", "mtree", "tree")
+    near_words = phrases("disconnectivity graph, barrier tree")
     guardrails = (ASK_TO_SIMPLIFY,)
 
     def run(self, field: ScalarField) -> MergeTree:
@@ -97,7 +98,7 @@ class ComputeContourTree(Operation):
     gives = ContourTree
     label = "contour tree"
     words = ("contourtree", "ctree", "tree")
-    near_words = phrases("tree of contours, tree of level sets, tree of the level sets, level set tree")
+    near_words = phrases("ct, tree of contours, tree of level sets, tree of the level sets, level set tree")
     guardrails = (ASK_TO_SIMPLIFY,)
 
     @classmethod

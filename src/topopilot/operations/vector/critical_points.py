@@ -74,7 +74,9 @@ class ComputeVectorCriticalPoints(Operation):
         """),
         *POINT_WORDS,
     )
-    near_words = phrases("vanish, vanishes, is zero, goes to zero, stagnates, stands still")
+    near_words = phrases("""
+        vanish, vanishes, is zero, goes to zero, stagnates, stands still, comes to a stop, comes to rest, zero velocity
+    """)
 
     @classmethod
     def check_values(cls, values: Values, types: Sequence[DataType]) -> None:

@@ -75,7 +75,7 @@ ASK = "Kindly conjure the peaks of hills.vti, "
         (f"{ASK}pruned as you like", peaks(0.2), "assumed epsilon = 0.2"),
         (f"{ASK}at 4%", peaks((0.04, "vier Prozent")), "which you didn't say"),
         (f"{ASK}pruned by 0.3", peaks((0.3, "pruned by 0.3"), radius=(0.3, "0.3")), "already the epsilon"),
-        (f"{ASK}at 4%, blobs of 0.3", peaks((0.04, "4%")), "didn't account for `0.3`"),
+        (f"{ASK}at 4%, baubles of 0.3", peaks((0.04, "4%")), "didn't account for `0.3`"),
         (f"{ASK}at 4%, and block.vti", peaks((0.04, "4%")), "didn't account for `block.vti`"),
         (f"{ASK}at 4%, and its merge tree", peaks((0.04, "4%")), "didn't account for `merge tree`"),
         (f"{ASK}at 4%, not the rim", peaks((0.04, "4%")), "didn't account for `not the rim`"),

@@ -15,6 +15,9 @@ HEAT = "LoadScalarField(path='weather.vti', array='temperature')"
 PRESSURE = "LoadScalarField(path='weather.vti', array='pressure')"
 CLOUD = "LoadScalarField(path='cloud', array='Scalars_')"
 SMOOTH = "Smooth(sigma=2, in_cells=True)"
+LOG, TREE = "Calculate(expression='log(f)')", "ComputeMergeTree()"
+CONTOURS = "ComputeIsocontours(count=4) | EmbedIsocontours()"
+DIAGRAMS = f"{CLOUD} | ComputePersistenceDiagram()"
 FIELD = "EmbedScalarField()"
 BOTH = "show temperature and pressure of {}/weather.vti side by side"
 BOTH_PEAKS = "show the maxima of temperature and pressure in {}/weather.vti side by side, simplified by 5%"
@@ -25,9 +28,12 @@ def at_step(step):
     return [f"{CLOUD} | PickSteps(first={step}, last={step}) | {FIELD}"]
 
 
+def simplified(epsilon):
+    return f"PersistenceSimplification(epsilon={epsilon})"
+
+
 def peaks(field, epsilon=None, then="EmbedPoints()"):
-    simplified = f"PersistenceSimplification(epsilon={epsilon}) | " if epsilon else ""
-    return f"{field} | {simplified}ComputeCriticalPoints(kinds=['maxima']) | {then}"
+    return f"{field}{f' | {simplified(epsilon)}' * bool(epsilon)} | ComputeCriticalPoints(kinds=['maxima']) | {then}"
 
 
 @pytest.fixture(scope="module")
@@ -101,6 +107,72 @@ PLAIN = [
         ],
         [[peaks(HEAT, 0.03)], [peaks(PRESSURE, 0.05)]],
     ),
+    (
+        ["show {0}/fracture.vti smoothed by 2 cells on the left and {0}/fracture.vti on the right"],
+        [[f"{FRACTURE} | {SMOOTH} | {FIELD}"], [f"{FRACTURE} | {FIELD}"]],
+    ),
+    (
+        ["show the maxima and 4 contours of the log of temperature and pressure in {}/weather.vti at 5% side by side"],
+        [
+            [peaks(f"{field} | {LOG}", 0.05), f"{field} | {LOG} | {simplified(0.05)} | {CONTOURS}"]
+            for field in (HEAT, PRESSURE)
+        ],
+    ),
+    (
+        ["show the time mean and the anomaly of the log of {}/cloud side by side"],
+        [[f"{CLOUD} | {LOG} | ReduceTime(how='{how}') | {FIELD}"] for how in ("mean", "anomaly")],
+    ),
+    (
+        ["show the maxima and the merge tree of {}/fracture.vti simplified by 4% and 10% side by side"],
+        [[peaks(FRACTURE, one), f"{FRACTURE} | {simplified(one)} | {TREE} | EmbedTree()"] for one in (0.04, 0.1)],
+    ),
+    (["maxima of {}/fracture.vti at 4%", "compare with 10%"], [[peaks(FRACTURE, 0.04)], [peaks(FRACTURE, 0.1)]]),
+    (["maxima of {}/fracture.vti at 9%", "lower the threshold by two percentage points"], [[peaks(FRACTURE, 0.07)]]),
+    (
+        ["merge tree of {}/fracture.vti at 5%", "and the minima skyblue"],
+        [[f"{FRACTURE} | {simplified(0.05)} | {TREE} | EmbedTree(colors={{'minimum': 'skyblue'}})"]],
+    ),
+    (
+        ["show the merge tree of {}/fracture.vti at 5%", "show its segmentation too"],
+        [
+            [
+                f"{FRACTURE} | {simplified(0.05)} | {TREE} | {rest}"
+                for rest in ("EmbedTree()", "ComputeTreeSegmentation() | EmbedSegmentation()")
+            ]
+        ],
+    ),
+    (
+        ["show {}/fracture.vti with 4 contours", "hide the contours", "maxima in its place, at 5%"],
+        [[f"{FRACTURE} | {FIELD}", peaks(FRACTURE, 0.05)]],
+    ),
+    (
+        ["show the streamlines of the log of {}/fracture.vti", "isocontours instead", "4 levels"],
+        [[f"{FRACTURE} | {LOG} | {CONTOURS}"]],
+    ),
+    (
+        ["show the regions of {}/fracture.vti below 0.3", "keep those larger than 10 pixels"],
+        [[f"{FRACTURE} | ComputeComponents(below=0.3) | FilterRegions(min_points=11) | EmbedSegmentation()"]],
+    ),
+    (
+        ["show the distance matrix of {}/cloud with the bottleneck distance", "also cluster them into 2 groups"],
+        [
+            [f"{DIAGRAMS} | ComputeDistanceMatrix(distance='bottleneck') | EmbedDistanceMatrix()"],
+            [f"{DIAGRAMS} | ClusterDiagrams(k=2, distance='bottleneck') | EmbedDiagramProjection()"],
+        ],
+    ),
+    (
+        ['Our paper says: "Isosurfaces were extracted at values of 0.2 and 0.6 in each run." Use {}/molecule.vti.'],
+        [[f"{MOLECULE} | ComputeIsocontours(values=[0.2, 0.6]) | EmbedIsocontours()"]],
+    ),
+]
+AMBIGUOUS = [
+    ["show the pores of {}/fracture.vti between 0.2 and 0.5"],
+    ["show the maxima at 5% over the gradient magnitude of {}/fracture.vti"],
+    ["show the temperature of {}/weather.vti", "mask it where the pressure is below 0.3"],
+    ["show the temperature of {}/weather.vti", "show the maxima at 5% where the pressure is below 0.3"],
+    ["show temperature minus pressure in {}/weather.vti", "the same for humidity"],
+    ["show the maxima of the gradient magnitude of {0}/fracture.vti at 5%", "how many maxima has {0}/fracture.vti?"],
+    ["The magnitude of {}/Ocean.vti. 4 contours."],
 ]
 IDIOMS = [
     ([WITH_PEAKS, "don't show anything but the field"], [[f"{FRACTURE} | {FIELD}"]]),
@@ -156,10 +228,9 @@ def test_an_idiom_runs_as_it_is_meant_or_not_at_once(start, turns, views):
         assert_runs(reply, *views)
 
 
-def test_a_mask_by_another_field_is_not_put_on_the_field_itself(start):
-    chat = planning(start)
-    chat.say("show the temperature of ../../data/weather.vti")
-    assert chat.say("mask it where the pressure is below 0.3").status in ("question", "refused")
+@pytest.mark.parametrize("turns", AMBIGUOUS, ids=last_turn)
+def test_words_that_may_be_of_another_field_or_value_do_not_run_at_once(start, turns):
+    assert last_reply(planning(start), *(turn.format("../../data") for turn in turns)).status in ("question", "refused")
 
 
 @pytest.fixture(scope="module")

@@ -30,7 +30,7 @@ def folder(tmp_path):
         ([PORES, "use 26 connectivity"], "ComputeComponents", {"below": 0.5, "connectivity": 26}),
         ([PORES, "keep the 5 largest"], "FilterRegions", {"top": 5, "rank": "largest"}),
         ([PORES, "drop the ones smaller than 10"], "FilterRegions", {"min_size": 10}),
-        ([PORES, "keep those larger than 50 voxels"], "FilterRegions", {"min_points": 50}),
+        ([PORES, "keep those larger than 50 voxels"], "FilterRegions", {"min_points": 51}),
         ([PORES, "without boundary regions"], "FilterRegions", {"boundary": False}),
         ([PORES, "remove pores touching the border"], "FilterRegions", {"boundary": False}),
         ([PORES, "colour them by surface area"], "EmbedSegmentation", {"color_by": "surface_area"}),

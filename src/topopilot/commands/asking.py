@@ -12,7 +12,7 @@ from topopilot.commands.context import is_for_last_question
 from topopilot.commands.editing import Editing, all_met, kinds_in
 from topopilot.commands.plan import Item, data_type
 from topopilot.commands.resolution import Export, Misfit
-from topopilot.commands.roles import Role
+from topopilot.commands.roles import Role, is_adjustment
 from topopilot.commands.types import EXTENT, Ask, Bound, Output, Ranking, Save, Setting, Thing
 from topopilot.commands.values import node_for, take_term
 from topopilot.data.kinds import kinds_called
@@ -48,6 +48,11 @@ def results_of(editing: Editing, thing: Thing, among: Sequence[Item], settings: 
         raise Misfit(f"I don't find {thing.words!r}.")
     if not found and thing.is_pointer and not thing.results:
         raise unknown_rows(thing)
+    for item in found if thing.data.paths or thing.data.arrays else ():
+        named_here = [operation for term in thing.terms for operation in term.operations]
+        made = (node.operation for node in item.data[1:] if not is_adjustment(node.operation))
+        if unnamed := [operation for operation in made if operation not in named_here]:
+            editing.doubt(f"I took {thing.words!r} for those of its {unnamed[-1].label}, which are on show")
     items = [editing.duplicate(item) for item in found] or [item_for(editing, thing)]
     for item in items:
         item.embedding = None

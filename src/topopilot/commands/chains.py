@@ -101,7 +101,7 @@ def field_for(editing: Editing, thing: Thing) -> Chain:
     ) and (fits(chain[:1], next(iter(thing.results)).operations[0]) if thing.results else True):
         editing.doubt(f"I took {thing.words!r} to be of the data before the {made[0].operation.label}")
         chain = chain[:1]
-    chain, rest = _past_repeated(editing, chain, thing)
+    chain, rest = _past_repeated(editing, _as_listed(editing, chain, thing), thing)
     for term in rest:
         is_added = isinstance(editing.command, Show) and editing.command.mode == "also" and term.settings
         if (existing := _already_there(chain, term)) and is_added and is_cut(existing.operation):
@@ -113,6 +113,19 @@ def field_for(editing: Editing, thing: Thing) -> Chain:
     if derivations:
         dataset.chain = copied(chain)
     return chain
+
+
+def _as_listed(editing: Editing, chain: Chain, thing: Thing) -> Chain:
+    """In "a.vti smoothed by 2 next to a.vti", the file that is named again isn't smoothed."""
+    others = [one for one in editing.shown[-2:-1] if editing.binding.of(one) is editing.binding.of(thing)]
+    if not (editing.command.joined and (thing.data.paths or thing.data.arrays)):
+        return chain
+    ours = {operation for term in thing.terms for operation in term.operations}
+    theirs = {operation for one in others for term in one.having(Role.DERIVATION) for operation in term.operations}
+    left_out = [node for node in chain if node.operation in theirs - ours and is_adjustment(node.operation)]
+    if left_out and not thing.place:
+        editing.doubt(f"I took {thing.words!r} to be without the {left_out[0].operation.label}")
+    return [node for node in chain if node not in left_out]
 
 
 def _past_repeated(editing: Editing, chain: Chain, thing: Thing) -> tuple[Chain, list[Term]]:

@@ -37,7 +37,6 @@ def in_context(thread: Sequence[Utterance], history: History) -> list[Utterance]
     present = {operation_named(entry.op) for document in documents for entry in document.nodes}
     present |= {operation for term in terms for operation in term.operations}
     thread = [one._replace(commands=[_for_those_present(c, present) for c in one.commands]) for one in thread]
-    thread = [one._replace(commands=_with_shared_fields(one.commands, bool(history.shown))) for one in thread]
     for at in range(max(at for at, one in enumerate(thread) if not (at and one.answering))):
         thread[at] = thread[at]._replace(commands=[*filter(None, map(_only_its_field, thread[at].commands))])
     return [_as_meant(utterance, history) for utterance in thread]
@@ -52,34 +51,6 @@ def _only_its_field(command: Command) -> Command | None:
         )
         return Load(replace(command.thing, terms=tuple(terms), settings=steps), words=command.words)
     return None if isinstance(command, Insert) and command.term.role is Role.FOLLOWER else command
-
-
-def _with_shared_fields(commands: Sequence[Command], has_picture: bool) -> list[Command]:
-    """In "the maxima and the merge tree of the speed", both are of the speed."""
-    found = list(commands)
-    for at in range(len(found) - 2, -1, -1):
-        first, second = found[at : at + 2]
-        if not (isinstance(first, Show) and isinstance(second, Show) and second.joined):
-            continue
-        ours, theirs = first.thing, second.thing
-        if not (ours.results and theirs.results):
-            continue
-        own = ours.having(Role.DERIVATION)
-        if own and not (theirs.having(Role.DERIVATION) or _follows_its_result(ours, own[0])):
-            found[at + 1] = replace(second, doubt=f"I took {own[0].words!r} to be said of {theirs.words!r} too")
-        if ours.data or ours.pointer or ours.made_of or any(_follows_its_result(ours, term) for term in own):
-            continue
-        shared = [term for term in theirs.having(Role.DERIVATION) if _follows_its_result(theirs, term)]
-        if shared or theirs.made_of:
-            is_sure = not has_picture or theirs.data or any(term.operands for term in shared)
-            thing = replace(ours, terms=(*shared, *ours.terms), made_of=theirs.made_of)
-            found[at] = replace(first, thing=thing, doubt="" if is_sure else f"I took {ours.words!r} to be of that too")
-    return found
-
-
-def _follows_its_result(thing: Thing, term: Term) -> bool:
-    """As "smoothed" does in "the contours of the smoothed field", and doesn't in "the smoothed contours"."""
-    return term.words not in thing.words.partition(thing.results[0].words)[0]
 
 
 def _for_those_present(command: Command, present: set[Op]) -> Command:

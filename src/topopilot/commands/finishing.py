@@ -105,9 +105,9 @@ def _carried_decision(editing: Editing, item: Item) -> PlanNode | Origin | None:
 
 def settle_shared_values(editing: Editing) -> None:
     """A new result measures as the others of its field do: clusters by the distance that their matrix shows."""
-    items = [*editing.before.items, *editing.plan.items, *editing.undrawn]
-    for item in items:
-        siblings = [node for other in reversed(items) if same_data(other.data, item.data) for node in other.analysis]
+    for item in (*editing.plan.items, *editing.undrawn):
+        others = [*editing.before.items, *(editing.last if item in editing.last else ())]
+        siblings = [node for other in reversed(others) if same_data(other.data, item.data) for node in other.analysis]
         siblings = [node for node in siblings if not item.node(node.operation)]
         for node in item.analysis if item.is_new else ():
             for name in (name for name in node.operation.in_common if name not in node.origins):

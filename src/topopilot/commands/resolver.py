@@ -136,6 +136,7 @@ def _apply(editing: Editing, command: Command) -> bool:
 
 def _act(editing: Editing, command: Command) -> bool:
     editing.command = command
+    editing.outcome.doubts += filter(None, [command.doubt])
     if isinstance(command, Undo | Reset | Answer):
         return True
     if (isinstance(command, Insert) and (thing := command.thing) and not command.node and not editing.find(thing)) and (

@@ -10,7 +10,7 @@ from topopilot.commands.chains import branches, can_lead_to, decline, item_for, 
 from topopilot.commands.conditions import opposite
 from topopilot.commands.editing import Editing, all_met, any_met, kinds_in, overlap
 from topopilot.commands.panes import place
-from topopilot.commands.plan import Item, PlanNode, copied, data_type, fits, outline, paths_of, same_data
+from topopilot.commands.plan import Item, PlanNode, copied, data_type, fits, outline, paths_of, plan_of, same_data
 from topopilot.commands.roles import Role, fills_pane, guardrails, is_adjustment, is_filter, names_quantities, role
 from topopilot.commands.types import Hide, Insert, Paint, Remove, Replace, Set, Setting, Show, Thing
 from topopilot.commands.values import is_their_number
@@ -21,8 +21,6 @@ def show(editing: Editing, command: Show) -> bool:
     thing, old = command.thing, [item for item in editing.plan.items if not item.is_new]
     editing.moment = thing.moment or editing.moment
     editing.shown.append(thing)
-    if command.doubt:
-        editing.doubt(command.doubt)
     if command.mode == "beneath":
         last = editing.last
         if last and all(item in last and item.occupies == "overlay" for item in editing.plan.items):
@@ -74,7 +72,8 @@ def _has_those_kinds(editing: Editing, thing: Thing) -> bool:
     """Whether the points are on show already, perhaps as the nodes of a tree."""
     kinds = [kind for term in thing.results for option in term.options for kind in kinds_in(option)]
     trees = (item for item in editing.plan.items if item.analysis and not item.kinds_slot and item.embedding)
-    painted = any(one.option_for(item.nodes[-1].operation) for item in trees for one in thing.settings)
+    options = (one.option_for(item.nodes[-1].operation) for item in trees for one in thing.settings)
+    painted = any(isinstance(value, Paint) for option in filter(None, options) for _, value in option.values)
     return bool(kinds) and (
         painted or any(set(_kinds_for(item, thing)) < set(item.kinds or ()) for item in editing.find(thing))
     )
@@ -313,6 +312,10 @@ def _most_like(editing: Editing, new: Item) -> list[Item]:
     drawn_by = new.embedding and new.embedding.operation
     alike = [item for item in items if item.embedding and item.embedding.operation is drawn_by]
     alike = alike or [item for item in items if item.occupies == new.occupies]
+    earlier = plan_of(editing.history.shown[-2]).items if editing.history.shown[1:] else []
+    if not alike and len(earlier) > len(items) and any(item.occupies == new.occupies for item in earlier):
+        editing.doubt("I put that in place of what was last removed")
+        return []
     victims = alike or [item for item in items if item.analysis] or items
     if len({item.chain[-1].operation for item in victims}) > 1 or (not alike and len(items) > 1):
         editing.doubt(f"I put that in place of the {victims[-1].chain[-1].operation.label}")
@@ -432,6 +435,9 @@ def replace_thing(editing: Editing, command: Replace) -> bool:
     if old and not editing.plan.items:
         editing.ruled_out += [old] if old.results else []
         return show(editing, Show(new, words=new.words))
+    if old and old.results and new.pointer == "them" and not new.terms:
+        editing.doubt(f"I took {new.words!r} for what else is on show")
+        return hide(editing, Hide(old, words=command.words))
     if old and (old.results or new.terms or (old.is_pointer and editing.binding.of(new).is_on_show)):
         victims = editing.find(old) if not old.is_pointer or old.results else []
         twin = victims and new.results and victims[0].kinds_slot and victims[0].node(*new.results[0].operations)
@@ -465,6 +471,8 @@ def _make_again(editing: Editing, thing: Thing, only: object) -> bool:
         editing.doubt(f"I made every pane from {thing.words!r}")
     for item in items:
         nodes = copied(item.chain[1:])
+        if only is None and any(node.others for node in nodes):
+            editing.doubt(f"I put {thing.words!r} in place of the first of the fields")
         if not fits(field.data, nodes[0].operation if nodes else item.nodes[-1].operation) and item.data[1:]:
             nodes = nodes[len(item.data) - 1 :]
         item.chain = [*copied(field.data), *nodes]

@@ -184,6 +184,9 @@ class Command(Said):
     bare: bool = field(default=False, kw_only=True)
     """It had no verb, so it may be about the last question, or only give a colour."""
 
+    doubt: str = field(default="", kw_only=True)
+    """What had to be guessed to make it of the words."""
+
 
 @dataclass(frozen=True)
 class Load(Command):
@@ -198,9 +201,6 @@ class Show(Command):
     thing: Thing
     mode: Literal["", "also", "only", "alone", "instead", "beneath"] = ""
     """With "beneath", it is shown only if what was last mentioned has nothing to lie on."""
-
-    doubt: str = field(default="", kw_only=True)
-    """What had to be guessed to make this of the words."""
 
 
 @dataclass(frozen=True)

@@ -152,13 +152,14 @@ def same_slot(atoms: Atoms, words: str) -> Atoms | None:
 
 @action
 def shift(atoms: Atoms, words: str) -> Atoms | None:
-    """As in "raise that by 0.02" and "two more"."""
+    """As in "raise that by 0.02", "lower it by two percentage points" and "two more"."""
     (amount,) = every(settings.Amount, atoms)
     named = every(Slots, atoms)
     slots = [slot for slot in (named[0].slots if named else all_slots()) if slot.meaning.form == "number"]
+    slots = [slot for slot in slots if slot.meaning.unit == "fraction" or not amount.number.percent]
     change = Scaled(1, -amount.number.value if "less" in atoms else amount.number.value)
     options = tuple(Option(slot.operation, ((slot.parameter, change),)) for slot in slots)
-    is_plain = options and not (amount.unit or amount.number.percent)
+    is_plain = options and not amount.unit and (not amount.number.percent or "point" in words)
     return (Set((Setting(options, repeats=not named, words=words),), words=words),) if is_plain else None
 
 

@@ -1,6 +1,7 @@
 """A clause with no verb takes that of the clause before it. Unless that is a verb of showing, it has to be guessed."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from topopilot.commands.roles import Role
 from topopilot.commands.types import Answer, Command, Hide, Insert, Load, Remove, Replace, Set, Show
@@ -53,6 +54,21 @@ def _meant(command: Command, before: Command, marks: Sequence[Atom]) -> list[Com
         is_computed = isinstance(before, Load) and before.thing.terms
         return [Load(thing, words=command.words)] if is_computed else None if thing.data else [command]
     return [command] if "so" in marks else None
+
+
+def without_idle_fields(commands: Sequence[Command]) -> tuple[tuple[Command, ...], tuple[str, ...]]:
+    """In "The speed of a.vti. Four contours", the first sentence may only say what the second is of."""
+    found, doubts = list(commands), []
+    for at, (first, second) in enumerate(pairwise(commands)):
+        if not (isinstance(first, Show) and isinstance(second, Show) and first.bare and second.bare):
+            continue
+        field, result = first.thing, second.thing
+        is_plain = is_field(field) and field.data.paths and field.terms == tuple(field.having(Role.DERIVATION))
+        is_apart = first.mode or second.mode or second.joined or field.place or field.settings or result.place
+        if is_plain and result.results and not (is_apart or result.data or result.pointer):
+            found[at] = Load(field, joined=first.joined, bare=True, words=first.words)
+            doubts.append(f"I took {first.words!r} only to say what {second.words!r} is of")
+    return tuple(found), tuple(doubts)
 
 
 def with_corrections(atoms: Sequence[Atom]) -> tuple[Command, ...]:

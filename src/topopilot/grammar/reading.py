@@ -11,7 +11,7 @@ from topopilot.errors import Impossible
 from topopilot.grammar import changes, questions, saving  # noqa: F401 (each adds its actions)
 from topopilot.grammar.chart import Chart, Grammar, Parse
 from topopilot.grammar.drafts import Drafting
-from topopilot.grammar.ellipsis import with_corrections, with_verbs
+from topopilot.grammar.ellipsis import with_corrections, with_verbs, without_idle_fields
 from topopilot.grammar.lattice import Names, Sentence
 from topopilot.grammar.paths import Found
 from topopilot.grammar.remarks import PAUSES
@@ -100,7 +100,8 @@ def read(message: str, context: Context) -> Sequence[Interpretation]:
     if not found[0].is_whole and not found[0].beyond and drafting.names_nothing(found[0].commands):
         drafting.is_trusting = True
         found = _readings(parts, drafting)
-    return [replace(one, commands=with_corrections(drafting.pruned(one.commands))) for one in found]
+    meant = (without_idle_fields(with_corrections(drafting.pruned(one.commands))) for one in found)
+    return [replace(one, commands=own, doubts=one.doubts + more) for one, (own, more) in zip(found, meant, strict=True)]
 
 
 def _readings(parts: Sequence[Sentence], drafting: Drafting) -> list[Interpretation]:

@@ -35,7 +35,7 @@ _WISHES = _words("""
     picturing imagining settled decided agreed
 """)
 _WISHES |= set(phrases("am after, are after, is to, are to, has to, have to, can go, will do, would do, looking for"))
-_NO_WISHES = set(phrases("so that, can not, no idea"))
+_NO_WISHES = set(phrases("so that, can not, no idea, before i, before we"))
 _OTHER_TIMES = set(phrases("already, later, previously, last time, last week, next week, another day, another time"))
 _NOT_NOW = _words("not never used tried yesterday ago last")
 _OPENERS = _words("""
@@ -86,7 +86,7 @@ class Remarks:
         goes_on = before in (",", "(", ")") or own[0] in ("which", "when", "while", "if")
         is_inside = follows_one and words[:start].count("(") > words[:start].count(")")
         is_labelled = ":" in words[1:3] and words[0] in _LABELS and "PICTURE" not in self._classes(Clause(2, 3, ""))
-        if is_inside or is_labelled or own[0] in _REASONS or said & _NO_WISHES:
+        if is_inside or is_labelled or own[0] in _REASONS or said & (_NO_WISHES - {"so that" * self._trusting}):
             return True
         # In "the diagram we did last week", the second clause tells of the first.
         told = words[end : end + 7] if set(words[end : end + 1]) & _PEOPLE else []
@@ -148,7 +148,8 @@ class Remarks:
         named = (edge for edge in self._sentence.edges if edge.category in ("RESULT", "COUNTED"))
         verbs = (words[edge.end : edge.end + 2] for edge in named if 0 <= edge.start - start < 2)
         is_passive = any(
-            len(verb) == 2 and verb[0] in ("is", "are") and verb[1].endswith(("ed", "wn")) for verb in verbs
+            len(verb) == 2 and verb[0] in ("is", "are", "was", "were") and verb[1].endswith(("ed", "wn"))
+            for verb in verbs
         )
         return is_passive or (bool({"first", "second", "left"} & set(words[start:][:3])) and "is" in words[start:][:5])
 
@@ -165,7 +166,7 @@ class Remarks:
             has_subject |= following in ("that", "this") and words[place + 2] in _FINITE
             joins = place not in inside and (word in _CONJUNCTIONS or (word in ("and", "as") and has_subject))
             is_late = word in _PEOPLE and not set(words[start:place]) <= _OPENERS | _CONJUNCTIONS
-            is_late = is_late and words[place - 1] not in ("said", "say", "think", "thought")
+            is_late = is_late and words[place - 1] not in ("said", "say", "think", "thought", "before")
             joins |= is_late and following not in _WISHES and place not in inside
             if (is_pause or joins) and place > start:
                 yield Clause(start, place, before)

@@ -31,6 +31,7 @@ from topopilot.commands.types import (
     Undo,
 )
 from topopilot.grammar.chart import Atoms
+from topopilot.grammar.coordination import Listed, with_shared_fields
 from topopilot.grammar.settings import ACTIONS, action, every, is_preparation, switched
 from topopilot.grammar.things import Phrase, is_field, merged, phrase_of, wants_preparing
 from topopilot.grammar.vocabulary import Tagged
@@ -77,7 +78,7 @@ def corrected(command: Command) -> Command:
     return replace(command, corrects=True)
 
 
-def listed_in(atoms: Atoms) -> Iterator[tuple[Phrase, set[str]]]:
+def listed_in(atoms: Atoms) -> Iterator[Listed]:
     """Each phrase of a list, with the marks of the separator before it."""
     marks: set[str] = set()
     for atom in atoms:
@@ -116,7 +117,7 @@ def arranged(atoms: Atoms, words: str) -> Atoms | None:
 def show(atoms: Atoms, words: str) -> Atoms | None:
     listed = list(listed_in(atoms))
     marks, lead = listed[0][1], atoms[: atoms.index(listed[0][0])]
-    listed = _for_each_field(listed)
+    listed = with_shared_fields(listed)
     place = (
         found := phrase_of((*(one for one in lead if one in ("new", "left", "right") or isinstance(one, Tagged)),), "")
     ) and found.things[0].place
@@ -178,7 +179,8 @@ def show(atoms: Atoms, words: str) -> Atoms | None:
                 )
                 if not (thing.terms or thing.data or thing.pointer or thing.rows):
                     return None
-                commands.append(Show(thing, own_mode, joined=bool(commands), bare="bare" in marks, words=thing.words))
+                shown = Show(thing, own_mode, joined=bool(commands), bare="bare" in marks, words=thing.words)
+                commands.append(replace(shown, doubt=phrase.doubt))
                 after += shared
         if "over_it" in phrase.marks and not is_field(phrase.things[0]):
             after.append(Show(Thing(pointer="field"), "beneath", joined=True, words=words))
@@ -192,17 +194,6 @@ def show(atoms: Atoms, words: str) -> Atoms | None:
     elif "together" in atoms and "apart" not in atoms and not any(w in words for w in ("same", "one", "single")):
         layout = layout if len(every(Show, commands)) < 2 else []
     return (*_only_named(commands, listed), *after, *layout)
-
-
-def _for_each_field(listed: list[tuple[Phrase, set[str]]]) -> list[tuple[Phrase, set[str]]]:
-    """In "the maxima and the contours of a.vti and b.vti", both results are of both files."""
-    found = listed[-1:]
-    for phrase, link in reversed(listed[:-1]):
-        fields = list(dict.fromkeys(thing.data for thing in found[0][0].things if thing.results))
-        if fields[1:] and all(thing.results and not (thing.data or thing.pointer) for thing in phrase.things):
-            phrase = replace(phrase, things=tuple(replace(t, data=data) for data in fields for t in phrase.things))
-        found.insert(0, (phrase, link))
-    return found
 
 
 def is_decoration(thing: Thing) -> bool:
@@ -265,7 +256,7 @@ def show_with(atoms: Atoms, words: str) -> Atoms | None:
     return (*shown, Show(looks.things[0], words=words)) if atoms[end:] else shown
 
 
-def _only_named(commands: Sequence[Command], listed: Sequence[tuple[Phrase, set[str]]]) -> Iterator[Command]:
+def _only_named(commands: Sequence[Command], listed: Sequence[Listed]) -> Iterator[Command]:
     """With no verb, and only commas round it, a file's name says where the data is: "a.vti, merge tree"."""
     links = [link & {"and", "with", "beside"} for _, link in listed] + [set()]
     tied = [
@@ -320,9 +311,7 @@ def _has_looks(thing: Thing) -> bool:
     return any(name == "colormap" for one in thing.settings for option in one.options[:1] for name, _ in option.values)
 
 
-def _preparation_apart(
-    thing: Thing, phrase: Phrase, listed: Sequence[tuple[Phrase, set[str]]]
-) -> tuple[Thing, list[Command]]:
+def _preparation_apart(thing: Thing, phrase: Phrase, listed: Sequence[Listed]) -> tuple[Thing, list[Command]]:
     """In "the maxima over the field, simplified by 4%", the threshold is for the maxima."""
     steps = [term for term in thing.terms if is_preparation(term) and (term.settings or "postposed" in phrase.marks)]
     others = any(wants_preparing(other) for one, _ in listed for other in one.things)
@@ -433,7 +422,17 @@ def _can_be_hidden(thing: Thing) -> bool:
 @action
 def replace_(atoms: Atoms, words: str) -> Atoms | None:
     things = (things_in(atoms) or [])[:: -1 if "reversed" in atoms else 1]
+    if len(things) == 2 and all(map(_names_a_step, things)):
+        old, new = things
+        looks = (Set((one,), words=one.words) for one in new.settings)
+        return Remove(old.terms[0].operations, words=words), Insert(new.terms[0], corrects=True, words=words), *looks
     return (Replace(things[0], things[1], words=words),) if len(things) == 2 else None
+
+
+def _names_a_step(thing: Thing) -> bool:
+    """As "the smoothing" does, and "the smoothed field" doesn't."""
+    is_step = len(thing.terms) == 1 and (is_preparation(thing.terms[0]) or thing.terms[0].words.endswith("ing"))
+    return is_step and not (thing.data or thing.pointer or thing.place or thing.results)
 
 
 @action

@@ -16,7 +16,8 @@ from topopilot.commands.types import (
 )
 from topopilot.formats.options import ExportOptions
 from topopilot.grammar.chart import Atoms
-from topopilot.grammar.requests import things_in
+from topopilot.grammar.coordination import with_shared_fields
+from topopilot.grammar.requests import listed_in, things_in
 from topopilot.grammar.settings import action, every, tagged
 from topopilot.grammar.things import Phrase
 from topopilot.grammar.vocabulary import Tagged
@@ -73,8 +74,9 @@ def save(atoms: Atoms, words: str) -> Atoms | None:
         arrays=tuple(name for names in tagged("kept", atoms) for name in names),
         coordinates="grid" if "indices" in atoms else "world",
     )
+    listed = [(thing, one.doubt) for one, _ in with_shared_fields(list(listed_in(atoms))) for thing in one.things]
     if what not in (None, "data") and any(not thing.is_pointer for thing in things):
-        shown = [Show(thing, "also", words=thing.words) for thing in things]
+        shown = [Show(thing, "also", doubt=doubt, words=thing.words) for thing, doubt in listed]
         return (*shown, *page, Save(what, None, next(iter(paths), ""), *formats[:1], words=words))
     saved = Save(what, None, next(iter(paths), ""), next(iter(formats), ""), options, words=words)
-    return (*page, *([replace(saved, thing=thing) for thing in things] or [saved]))
+    return (*page, *([replace(saved, thing=thing, doubt=doubt) for thing, doubt in listed] or [saved]))

@@ -288,6 +288,8 @@ def valued(atoms: Atoms, words: str) -> Atoms | None:
     said = words.lower().split()
     if said[-1] == "one" and said[0] in ("the", "that", "this", "a") and said[-2] not in ("of", "to", "is", "at", "be"):
         return None  # "The persistence one" points at something.
+    if said[:2] in (["the", "first"], ["the", "last"]) and len(said) == 3:
+        return None  # "The first 8" counts steps, and is no first step.
     found = _for_slots(
         _named_slots(atoms), tuple(atom for atom in atoms if atom not in ("its", "their", "singular")), words
     )
@@ -346,7 +348,7 @@ def counted_results(atoms: Atoms, words: str) -> Atoms | None:
         return None  # "The 1.0 level surface" is at that level.
     slots = [slot for operation in term.operations for slot in slots_of(operation) if slot.meaning.counts]
     found = _for_slots(_counting([Slots(tuple(slots)), *every(Slots, atoms)]), tuple(_amounts(atoms)), words)
-    return (replace(term, settings=(found,)),) if isinstance(found, Setting) else None
+    return (*every(DataPhrase, atoms), replace(term, settings=(found,))) if isinstance(found, Setting) else None
 
 
 @action

@@ -27,6 +27,7 @@ class Phrase:
     things: tuple[Thing, ...]
     marks: frozenset[str] = frozenset()
     variants: tuple[Setting, ...] = ()
+    doubt: str = ""
 
 
 @dataclass(frozen=True)
@@ -281,6 +282,8 @@ def phrase_of(given: Atoms, words: str) -> Phrase | None:
         terms = [_with_all_kinds(term) if term.role is Role.DESCRIPTOR else term for term in terms]
     places = {*tagged("pane", atoms), *(_PLACES[atom] for atom in every(str, atoms) if atom in _PLACES)}
     moments, rows, each = every(Moment, atoms), set(tagged("rows", atoms)), every(EachField, atoms)
+    if not results and any(one.bounds for term in terms for one in term.settings):
+        rows -= {"regions"}  # "The distance transform of the region below 0" names no result's regions.
     if max(map(len, (places, moments, rows, each))) > 1:
         return None
     ruled_out = [operation for listed in tagged("without", atoms) for operation in listed]

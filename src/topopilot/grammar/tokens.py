@@ -11,6 +11,7 @@ from topopilot.grammar.paths import QUOTED, Found
 from topopilot.grammar.vocabulary import WORD
 from topopilot.workflow.parameters import phrases
 
+_LONGEST_NAME = 8  # words
 _MONTHS = phrases("january, february, march, april, may, june, july, august, september, october, november, december")
 _MONTH = "|".join(f"{month[:3]}(?:{month[3:]})?" for month in _MONTHS)
 _TH = "(?:st|nd|rd|th)?"
@@ -39,6 +40,7 @@ _SPELLED_OUT = {
 }
 _LIST_MARKER = re.compile(
     r"(?:^|(?<=\n))[ \t]*(?:[-*•]|--|\[[ x]?\]|\d{1,2} [-–—]|\(?(?:q?\d{1,2}|[a-z]|[ivx]{1,4})[.)]"
+    r"|\d{1,2}\.\d{1,2}\.?(?= (?-i:[A-Z][a-z]+) )"
     r"|(?:step|task|part) (?:\d{1,2}|[a-z]|one|two|three|four|five|six)(?:[:.)]| [-–—]))[ \t]+(?=\S)"
     r"|(?:(?<=[.:;] )|(?<=[,] ))(?:\(?\d{1,2}\)|\d{1,2}\.(?= [A-Z])|\([a-z]\))[ \t]+",
     re.IGNORECASE,
@@ -111,6 +113,7 @@ def _words(text: str) -> Iterator[Token]:
 def _literals(message: str, typed: Sequence[Found], arrays: Sequence[str]) -> list[Token]:
     paths = [Token("", found.start, found.end, "PATH", found.path) for found in typed if found.end <= len(message)]
     quotes = [Token("", *match.span(), "QUOTED", match[0][1:-1]) for match in QUOTED.finditer(message)]
+    quotes = [quote for quote in quotes if not _is_passage(quote, message)]
     # An array whose name is also a file's, or looks like one, is still the array.
     paths = [path for path in paths if not any(q.start == path.start and q.literal in arrays for q in quotes)]
     names = _array_spans(message, arrays)
@@ -137,6 +140,12 @@ def _literals(message: str, typed: Sequence[Found], arrays: Sequence[str]) -> li
     for token in (*formulas, *paths, *quotes):
         kept += [token] if _is_clear(token, kept) else []
     return kept
+
+
+def _is_passage(quote: Token, message: str) -> bool:
+    """As a paragraph from a paper is, whose words are to be read. Its quotation marks then stay unread."""
+    is_announced = re.search(r"title|label|caption|name|call", message[max(0, quote.start - 40) : quote.start], re.I)
+    return len(quote.literal.split()) > _LONGEST_NAME and not is_announced
 
 
 def _is_clear(token: Token, others: Sequence[Token]) -> bool:

@@ -50,7 +50,7 @@ class ComputePersistenceDiagram(Operation):
                 words=("dimension", "dimensional", "dim", "homology dimension", "order", "degree"),
                 choices={
                     (0, 1, 2): phrases("including saddle saddle pairs, with saddle saddle pairs"),
-                    (0,): ("h0",),
+                    (0,): ("h0", "zeroth"),
                     (1,): ("h1",),
                     (2,): ("h2", "void", "cavities"),
                 },

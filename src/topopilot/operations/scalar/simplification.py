@@ -103,7 +103,7 @@ class PersistenceSimplification(Thresholding):
         *phrases("""
             simplify, simplified, simplifying, simplify the topology, simp, simpl, denoise, denoised, denoising,
             de noise, de noised, noise removal, prune, pruned, pruning, persistence filter, persistence filtering,
-            persistence filtered, persistence thresholding
+            persistence filtered, persistence thresholding, filter by persistence, filter them by persistence
         """),
         *(
             f"{how} {form}"
@@ -115,7 +115,7 @@ class PersistenceSimplification(Thresholding):
         *phrases("""
             clean, cleaned, cleaning, cleanup, clean up, clean it up, cleaned up, tidy up, tidied up, thresholding,
             thresholded, despeckle, despeckled, noise reduction, noise filter, noise level, cancel, cancelled,
-            cancellation, filter it, filter by persistence, filter them by persistence, filtered by persistence
+            cancellation, filter it
         """),
         *(
             f"{verb} {noun}"

@@ -59,7 +59,12 @@ class ComputeVortices(Operation):
             Field(ge=0, lt=1, description="The fraction of each time step's largest Q that bounds a vortex."),
             Meaning(
                 "number",
-                words=phrases("threshold, q fraction, q threshold, of the largest q, of the maximum q"),
+                words=phrases(
+                    """
+                    threshold, q fraction, q threshold, of the largest q, of the maximum q, of the max q, of max q,
+                    of peak q, of the peak q
+                    """
+                ),
                 unit="fraction",
                 question=_HOW_STRONG,
             ),

@@ -177,7 +177,8 @@ class Drafting:
             isinstance(one, Load | Set | Remove | Explain) or (isinstance(one, Show) and one.thing.is_pointer)
             for one in asked
         )
-        if any(isinstance(one, Show) and self._is_hint(one) for one in atoms) and all(map(_only_prepares, asked)):
+        is_hinted = any(isinstance(one, Show) and self._is_hint(one) for one in atoms)
+        if is_hinted and every(Insert, asked) and all(map(_only_prepares, asked)):
             return True
         settings = [setting for one in asked for setting in getattr(getattr(one, "thing", None) or one, "settings", ())]
         has_colormap = any("colormap" in dict(option.values) for one in settings for option in one.options[:1])

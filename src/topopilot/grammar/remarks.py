@@ -35,7 +35,7 @@ _WISHES = _words("""
     picturing imagining settled decided agreed
 """)
 _WISHES |= set(phrases("am after, are after, is to, are to, has to, have to, can go, will do, would do, looking for"))
-_NO_WISHES = set(phrases("so that, can not, no idea, before i, before we"))
+_NO_WISHES = set(phrases("so that, can not, no idea"))
 _OTHER_TIMES = set(phrases("already, later, previously, last time, last week, next week, another day, another time"))
 _NOT_NOW = _words("not never used tried yesterday ago last")
 _OPENERS = _words("""
@@ -87,6 +87,8 @@ class Remarks:
         is_inside = follows_one and words[:start].count("(") > words[:start].count(")")
         is_labelled = ":" in words[1:3] and words[0] in _LABELS and "PICTURE" not in self._classes(Clause(2, 3, ""))
         if is_inside or is_labelled or own[0] in _REASONS or said & (_NO_WISHES - {"so that" * self._trusting}):
+            return True
+        if own[0] == "before" and set(own[1:2]) & _PEOPLE and not said & _WISHES:
             return True
         # In "the diagram we did last week", the second clause tells of the first.
         told = words[end : end + 7] if set(words[end : end + 1]) & _PEOPLE else []

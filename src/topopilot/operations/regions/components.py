@@ -33,7 +33,7 @@ _RANKINGS = {
     "strongest": ("persistence", False),
     "weakest": ("persistence", True),
 }
-_AT_THE_EDGE = phrases("{place} {noun}, {noun} touching the {place}, {noun} that touch the {place}")
+_AT_THE_EDGE = phrases("{place}, {place} {noun}, {noun} touching the {place}, {noun} that touch the {place}")
 _WHICH_SIDE = Question(
     "phase", "Which points make up the shape? Say 'above' or 'below' a value in the data's units, as in 'above 0.5'."
 )
@@ -192,7 +192,7 @@ class FilterRegions(Operation):
                     form.format(noun=noun, place=place)
                     for form in _AT_THE_EDGE
                     for place in ("boundary", "border", "edge")
-                    for noun in ("regions", "components", "pores", "grains", "those")
+                    for noun in ("regions", "components", "pores", "grains")
                 ),
                 implies=True,
             ),

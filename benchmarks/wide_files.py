@@ -56,7 +56,8 @@ def fields(folder, samples, seed):
         side = max(8, round(samples ** (1 / 3)))
         atoms = np.indices((2, 2, 2)).reshape(3, -1).T * 2.8 + 3.6 + np.random.default_rng(seed).normal(0, 0.1, (8, 3))
         places = np.moveaxis(np.indices((side,) * 3), 0, -1) * 10 / side
-        density = sum(5 * np.exp(-2 * np.linalg.norm(places - atom, axis=-1)) for atom in atoms)
+        distances = [np.linalg.norm(places - atom, axis=-1) for atom in atoms]
+        density = sum(120 * np.exp(-11.4 * r) + 1.3 * np.exp(-2 * r) for r in distances)  # a core, and a valence shell
         _write_cube(path := folder / f"molecule-{seed}.cube", density.T, atoms, 10 / side)
         return tp.LoadScalarField(path)
 

@@ -9,7 +9,6 @@ from topopilot.kernels.arrays import Array
 
 Curve = tuple[tuple[float, float], ...]
 
-SAMPLE_SIZE = 10**6
 RAMP = ((0.0, 0.0), (0.25, 0.12), (0.5, 0.35), (1.0, 1.0))
 """The opacity at each share of the way from the background's edge to the strongest value."""
 _FAINTEST = 0.15  # the least opacity at the end of the weaker side
@@ -31,7 +30,7 @@ def opacity_curve(values: Array, ranges: Sequence[tuple[float, float]] = ()) -> 
         return (low - margin, 0.0), (low, 1.0), (low + margin, 0.0)
     # In units of the largest magnitude, so that no difference overflows.
     unit = max(-low, high)
-    sample = np.sort(finite[:: max(1, len(finite) // SAMPLE_SIZE)]).astype(np.float64) / unit
+    sample = np.sort(finite).astype(np.float64) / unit
     middle = float(sample[(len(sample) - 1) // 2]) if len(sample) else low / unit
     reaches = np.abs(np.divide(ranges, unit) - middle).max(axis=1)
     clear = min(_widest_fifth(np.abs(sample - middle)), float(reaches[reaches > 0].min()) / 2)

@@ -41,8 +41,11 @@ def _temporary_name(suffix: str = "") -> str:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yields an empty hidden file with the same suffix, which becomes `path` if the block succeeds."""
+def replacing(path: Path, is_disposable: bool = False) -> Iterator[Path]:
+    """Yields an empty hidden file with the same suffix, which becomes `path` if the block succeeds.
+
+    It waits until the file is on the disk, unless that `is_disposable`.
+    """
     target = Path(os.path.realpath(path))
     temporary = target.with_name(_temporary_name(path.suffix))
     try:
@@ -55,8 +58,9 @@ def replacing(path: Path) -> Iterator[Path]:
         temporary.touch(exist_ok=False)
         yield temporary
         # Some file systems report a full disk only now, and a crash must not leave an empty file in place.
-        with temporary.open("rb+") as file:
-            os.fsync(file.fileno())
+        if not is_disposable:
+            with temporary.open("rb+") as file:
+                os.fsync(file.fileno())
         if target.exists():
             shutil.copymode(target, temporary)
         temporary.replace(target)

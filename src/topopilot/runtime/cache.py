@@ -125,7 +125,7 @@ class DiskCache:
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             if size > self._room:
                 self._make_room(size)
-            with replacing(self._path(key)) as draft:
+            with replacing(self._path(key), is_disposable=True) as draft:
                 np.savez(draft, allow_pickle=False, **arrays)
             self._room -= size
 

@@ -44,6 +44,14 @@ def numbers(text: bytes) -> Array:
         raise Malformed("it has text where there should be numbers") from None
 
 
+def whole_numbers(text: bytes) -> Array:
+    """As int64, which is read several times as fast as floats are."""
+    try:
+        return np.fromstring(text, np.int64, sep=" ") if text.strip() else np.empty(0, np.int64)
+    except ValueError:
+        raise Malformed("it has text where there should be whole numbers") from None
+
+
 def check_last_number(text: bytes) -> None:
     """Some programs write no final line break, so the sign of a cut is a last number shorter than those before it."""
     words = text[-4096:].split()[-_NUMBERS_COMPARED:]

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from topopilot.formats.reader import CUT_OFF, Malformed
-from topopilot.formats.readers.fortran import numbers, open_printed
+from topopilot.formats.readers.fortran import open_printed, whole_numbers
 from topopilot.formats.readers.number_stream import NumberStream
 from topopilot.formats.readers.vtk_building import add_array, unstructured
 from topopilot.formats.readers.vtk_data_sets import CELLS, POINTS
@@ -200,9 +200,10 @@ def _old_elements(body: bytes, order: str) -> Iterator[_Elements]:
 
 def _listed_elements(text: bytes, total: int) -> Iterator[_Elements]:
     """Each line is a tag, a type, some labels and the nodes."""
-    characters, words = np.frombuffer(b" " + text + b"\n", np.uint8), numbers(text).astype(np.int64)
+    characters, words = np.frombuffer(b" " + text + b"\n", np.uint8), whole_numbers(text)
     beginnings = np.flatnonzero((characters[:-1] <= ord(" ")) & (characters[1:] > ord(" ")))
-    bounds = np.unique(np.append(0, np.searchsorted(beginnings, np.flatnonzero(characters == ord("\n")))))
+    breaks = np.searchsorted(beginnings, np.flatnonzero(characters == ord("\n")))
+    bounds = np.append(0, breaks[np.diff(breaks, prepend=0) > 0])
     if len(bounds) - 1 != total:
         raise Malformed(f"its header promises {total:,} elements, but it holds {len(bounds) - 1:,}")
     starts, ends = bounds[:-1], bounds[1:]

@@ -2,12 +2,13 @@
 
 import os
 import re
+from codecs import BOM_UTF8
 from typing import Any
 
 import numpy as np
 
 from topopilot.formats.reader import CUT_OFF, Malformed
-from topopilot.formats.readers.fortran import numbers, open_printed
+from topopilot.formats.readers.fortran import numbers, open_printed, whole_numbers
 from topopilot.formats.readers.vtk_building import polygons
 from topopilot.formats.readers.vtk_whole import DataSetReader, DataSetSeries, updated
 from topopilot.formats.signatures import head_of
@@ -56,18 +57,19 @@ class ObjReader(DataSetReader):
 
     def _surface(self) -> Any:
         with open_printed(self.path) as file:
-            text = re.sub(rb"\\\r?\n|#[^\n]*|^\xef\xbb\xbf", b" ", file.read())
-        # A face's corner may name a texture and a normal after its vertex.
-        lines = re.findall(rb"(?m)^[ \t]*([vf])[ \t]([^\n]*)", re.sub(rb"/\S*", b"", text))
-        is_vertex = np.array([kind == b"v" for kind, _ in lines], bool)
+            text = file.read().removeprefix(BOM_UTF8).replace(b"\\\r\n", b" ").replace(b"\\\n", b" ")
+        # A face's corner may name a texture and a normal after its vertex, and a vertex may have a colour.
+        text = re.sub(rb"/\S*", b"", re.sub(rb"#[^\n]*", b"", b"\n" + text))
+        is_vertex = np.frombuffer(b"".join(re.findall(rb"\n[ \t]*([vf])[ \t]", text)), np.uint8) == ord("v")
         if not is_vertex.any():
             raise Malformed("it lists no vertices, as a Wavefront OBJ file does")
         if is_vertex.all():
             raise Malformed("it lists no faces, or is cut off before them")
-        points = numbers(b" ".join(word for kind, row in lines if kind == b"v" for word in row.split()[:3]))
-        faces = [row for kind, row in lines if kind == b"f"]
-        sizes, corners = np.array([len(row.split()) for row in faces]), numbers(b" ".join(faces)).astype(np.int64)
-        if len(points) != 3 * is_vertex.sum() or sizes.sum() != len(corners) or sizes[-1] < 3:
+        points = numbers(b" ".join(re.findall(rb"\n[ \t]*v((?:[ \t]+\S+){3})", text)))
+        # No vertex has the number 0, so that can end each face.
+        listed = whole_numbers(b" 0".join([*re.findall(rb"\n[ \t]*f([ \t][^\n]*)", text), b""]))
+        sizes, corners = np.diff(np.flatnonzero(listed == 0), prepend=-1) - 1, listed[listed != 0]
+        if len(points) != 3 * is_vertex.sum() or len(sizes) != (~is_vertex).sum() or sizes[-1] < 3:
             raise Malformed("it is cut off, or one of its vertices or faces lacks a number")
         # A negative number counts back from the last vertex so far.
         so_far = np.repeat(np.cumsum(is_vertex)[~is_vertex], sizes)

@@ -111,6 +111,9 @@ def _tiff(path: Path) -> Iterator[Any]:
 
 
 def _check_whole(series: Any, file_size: int) -> None:
+    if series.dataoffset is not None:  # Its pages lie end to end.
+        check_room(series.dataoffset + series.nbytes, file_size)
+        return
     for page in series:
         if page is None:
             raise Malformed("some of its pages are missing, or in other files")

@@ -1,5 +1,6 @@
 """From a VTK data set to a grid or a mesh of simplices."""
 
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -108,20 +109,32 @@ def _unstructured(data_set: Any, sections: set[str], pieces: int) -> dict[str, S
             is_owned = np.bincount(copies[:, 0], ~ghost_points[copies[:, 1]]) > 0
             copies = copies[~(ghost_points[copies[:, 1]] & is_owned[copies[:, 0]])]
     cells, parents = _simplices(data_set)
-    ordered = np.sort(cells, axis=1)
-    kept = np.flatnonzero((np.diff(ordered, axis=1) > 0).all(axis=1))
+    kept = np.flatnonzero(np.logical_and.reduce([one != other for one, other in combinations(cells.T, 2)]))
     if absent is not None:
         kept = kept[~absent[parents[kept]]]
     if in_pieces:
-        kept = kept[np.sort(np.unique(ordered[kept], axis=0, return_index=True)[1])]
+        kept = kept[_distinct_rows(np.sort(cells[kept], axis=1))[0]]
     if not len(kept):
         raise Malformed("all of its cells are collapsed or hidden")
-    mesh = Mesh(points, cells[kept])
+    mesh = Mesh(points, cells if len(kept) == len(cells) else cells[kept])
     found = {POINTS: SampledDomain(mesh, np.bincount(mesh.cells.ravel(), minlength=len(points)) == 0, copies)}
     if CELLS in sections:
         pairs = np.unique(parents[kept, None] * len(points) + mesh.cells)
         found[CELLS] = SampledDomain(mesh, sharing=np.column_stack([pairs % len(points), pairs // len(points)]))
     return found
+
+
+def _distinct_rows(rows: Array) -> tuple[Array, Array]:
+    """Where each distinct row first stands, in rising order, and each row's number among those."""
+    order = np.lexsort(rows.T)
+    is_new, firsts = np.zeros(len(rows), bool), np.empty(len(rows), np.int64)
+    is_new[:1] = True
+    for column in rows.T:
+        ordered = column[order]
+        is_new[1:] |= ordered[1:] != ordered[:-1]
+    firsts[order] = order[is_new][np.cumsum(is_new) - 1]
+    is_first = firsts == np.arange(len(rows))
+    return np.flatnonzero(is_first), (np.cumsum(is_first) - 1)[firsts]
 
 
 def _joined(data_set: Any, points: Array) -> tuple[Any, Array] | None:
@@ -131,14 +144,13 @@ def _joined(data_set: Any, points: Array) -> tuple[Any, Array] | None:
     """
     from vtkmodules.util.numpy_support import numpy_to_vtk
 
-    _, first, same = np.unique(points, axis=0, return_index=True, return_inverse=True)
+    first, numbers = _distinct_rows(points)
     if len(first) == len(points):
         return None
-    numbers = np.argsort(np.argsort(first))[same]
     bare, joined = data_set.NewInstance(), data_set.NewInstance()
     bare.CopyStructure(data_set)
     joined.DeepCopy(bare)
-    joined.GetPoints().SetData(numpy_to_vtk(points[np.sort(first)], deep=True))
+    joined.GetPoints().SetData(numpy_to_vtk(points[first], deep=True))
     corners = corner_lists(joined)
     if joined.IsA("vtkUnstructuredGrid") and (faces := joined.GetPolyhedronFaces()):
         corners.append(to_numpy(faces.GetConnectivityArray()))
@@ -155,6 +167,8 @@ def _simplices(data_set: Any) -> tuple[Array, Array]:
     from vtkmodules.util.numpy_support import numpy_to_vtk
     from vtkmodules.vtkFiltersGeneral import vtkDataSetTriangleFilter
 
+    if (whole := _as_simplices(data_set)) is not None:
+        return whole, np.arange(len(whole))
     bare = data_set.NewInstance()
     bare.CopyStructure(data_set)
     numbers = numpy_to_vtk(np.arange(bare.GetNumberOfCells()), deep=True)
@@ -179,6 +193,19 @@ def _simplices(data_set: Any) -> tuple[Array, Array]:
     raise Malformed(
         "it holds only lines or points, with no surface or solid cells. Resample it onto a grid or a mesh first"
     )
+
+
+def _as_simplices(data_set: Any) -> Array | None:
+    """The cells as they stand, if they are all triangles or all tetrahedra."""
+    if data_set.IsA("vtkPolyData"):
+        cells, count = data_set.GetPolys(), 3
+    elif data_set.IsA("vtkUnstructuredGrid") and data_set.IsHomogeneous():
+        cells, count = data_set.GetCells(), {TRIANGLE: 3, TETRAHEDRON: 4}.get(data_set.GetCellType(0))
+    else:
+        return None
+    if cells.GetNumberOfCells() != data_set.GetNumberOfCells() or cells.IsHomogeneous() != count:
+        return None
+    return to_numpy(cells.GetConnectivityArray()).astype(np.int64).reshape(-1, count)
 
 
 def _with_fans(surface: Any, triangles: Array, parents: Array) -> tuple[Array, Array]:

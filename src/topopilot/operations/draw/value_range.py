@@ -16,7 +16,7 @@ from topopilot.workflow import parameters
 from topopilot.workflow.node import Node, Operation, SeriesOperation
 from topopilot.workflow.types import Takes
 
-_SAMPLE_SIZE = 2000
+_SAMPLE_SIZE, _OPACITY_SAMPLE = 2000, 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,12 +39,19 @@ class ValueRange(Data):
 
 def range_of(title: str, values: Array) -> ValueRange:
     """The range of those of the (n,) values that aren't missing."""
-    present = values[np.isfinite(values)]
+    is_present = np.isfinite(values)
+    present = values if is_present.all() else values[is_present]
     if not len(present):
         return ValueRange(title)
-    sample = present[np.random.default_rng(0).integers(len(present), size=_SAMPLE_SIZE)].astype(np.float64)
-    least_positive = float(present.min(where=present > 0, initial=np.inf))
-    return ValueRange(title, float(present.min()), float(present.max()), least_positive, opacity_curve(present), sample)
+    chance = np.random.default_rng(0)
+    sample = present[chance.integers(len(present), size=_SAMPLE_SIZE)].astype(np.float64)
+    low, high = float(present.min()), float(present.max())
+    least_positive = low if low > 0 else float(np.where(present > 0, present, np.inf).min())
+    # A stride could fall in step with a grid's rows.
+    spread = (
+        present if len(present) <= _OPACITY_SAMPLE else present[chance.integers(len(present), size=_OPACITY_SAMPLE)]
+    )
+    return ValueRange(title, low, high, least_positive, opacity_curve(spread, [(low, high)]), sample)
 
 
 class MeasureStep(Operation):

@@ -10,6 +10,7 @@ from topopilot.data.fields import AsymmetricTensorField, SymmetricTensorField
 from topopilot.errors import BadParameter, Impossible
 from topopilot.formats import spellings
 from topopilot.formats.source import Source
+from topopilot.kernels.arrays import Array
 from topopilot.operations.load.loader import Loader, components_of, info_of, reported
 from topopilot.operations.load.parameters import (
     ARRAYS,
@@ -105,22 +106,29 @@ class TensorLoader(Loader):
     def read(self, step: int) -> SymmetricTensorField | AsymmetricTensorField:
         loaded, values = self._read(step), dict(self.params)
         names = values["arrays"]
-        matrices = loaded.arrays[0][:, _places(self._order(values["order"], names, self.sources[0]))]
-        turning = self._turning(loaded.grid, matrices.shape[1], is_tensor=True)
-        matrices, remarks = turning.tensors(matrices), (*loaded.remarks, *turning.remarks)
+        places = np.array(_places(self._order(values["order"], names, self.sources[0])))
+        stored = loaded.arrays[0].take(places, axis=1)
+        turning = self._turning(loaded.grid, len(places), is_tensor=True)
+        matrices, remarks = turning.tensors(stored), (*loaded.remarks, *turning.remarks)
         name, units = self._name_and_units(names[0] if len(names) == 1 else "tensor")
         if self.gives is AsymmetricTensorField:
             return reported(
                 AsymmetricTensorField(loaded.grid, np.ascontiguousarray(matrices), name, units, atoms=loaded.atoms),
                 *remarks,
             )
-        mirrored = matrices.swapaxes(1, 2)
-        if (np.abs(matrices - mirrored).max(axis=(1, 2)) > 1e-5 * np.abs(matrices).max(axis=(1, 2))).any():
-            raise Impossible(f"The tensors of {self.sources[0].name} aren't symmetric. Load them as asymmetric ones.")
-        matrices = np.where(np.tri(matrices.shape[1], dtype=bool), mirrored, matrices)
+        if matrices is not stored or (places != places.T).any():
+            matrices = _symmetric(matrices, self.sources[0].name)
         return reported(
             SymmetricTensorField(loaded.grid, np.ascontiguousarray(matrices), name, units, atoms=loaded.atoms), *remarks
         )
+
+
+def _symmetric(matrices: Array, name: str) -> Array:
+    """The (n, d, d) matrices with their upper entries mirrored. They must be symmetric but for rounding."""
+    mirrored = matrices.swapaxes(1, 2)
+    if (np.abs(matrices - mirrored).max(axis=(1, 2)) > 1e-5 * np.abs(matrices).max(axis=(1, 2))).any():
+        raise Impossible(f"The tensors of {name} aren't symmetric. Load them as asymmetric ones.")
+    return np.where(np.tri(matrices.shape[1], dtype=bool), mirrored, matrices)
 
 
 _TENSOR_WORDS = ("tensor", "tensor field", "tensor data")

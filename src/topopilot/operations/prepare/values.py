@@ -134,7 +134,8 @@ class Normalize(Preparation):
 
     def run(self, field: Field, spread: ValueRange) -> Field:
         low = spread.low if isinstance(field, ScalarField) else 0.0
-        values = np.subtract(field.values, low, dtype=np.float64) / (spread.high - low or 1)
+        values = np.subtract(field.values, low, dtype=np.float64)
+        values /= spread.high - low or 1
         remark = f"{low:.6g} became 0, and {spread.high:.6g} became 1" if spread.high > low else "all values became 0"
         result = changed(field, values, remark, order=order_of(field))
         return replace(result, name=f"normalised {field.name}", units="")

@@ -46,8 +46,7 @@ _BANDS = 3
 
 
 def _as_data(sort: type[AnyTree], tree: "scalar.TreeArcs", field: ScalarField, node: Node) -> AnyTree:
-    arcs = np.searchsorted(tree.nodes, np.stack([tree.lower, tree.upper], axis=1))
-    values = field.values[tree.nodes].astype(np.float64)
+    arcs, values = tree.ends, field.values[tree.nodes].astype(np.float64)
     return sort(
         field.grid, tree.nodes, tree.node_kinds, values, arcs, noise_advice(node.inputs[0], len(arcs)), field.title
     )

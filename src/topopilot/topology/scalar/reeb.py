@@ -59,7 +59,7 @@ def reeb_graph(f: Function, splits: Array | None = None) -> SegmentedGraph:
     isolated = links.vertices_where((links.lower == 0) & (links.upper == 0))
     nodes = distinct(ends[:count], isolated)
     kinds = kinds_of(links, f.complex.dimension)[np.searchsorted(links.vertex, nodes)]
-    return SegmentedGraph(TreeArcs(ends[:count, 0].copy(), ends[:count, 1].copy(), nodes, kinds), arcs)
+    return SegmentedGraph(TreeArcs(np.searchsorted(nodes, ends[:count]), nodes, kinds), arcs)
 
 
 def merge_tree_arcs(f: Function, ends: Array, side: int) -> Array:

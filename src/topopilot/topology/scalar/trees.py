@@ -12,7 +12,8 @@ from topopilot.kernels.compiled import in_place_kernel
 from topopilot.kernels.threads import together
 from topopilot.topology.scalar.adjacency import MAXIMA, MINIMA, LinkCounts, deepest_first, distinct, find
 from topopilot.topology.scalar.critical import kinds_of
-from topopilot.topology.scalar.function import Function, index_type
+from topopilot.topology.scalar.function import Function, index_type, vertex_levels
+from topopilot.topology.scalar.links import links_of, neighbours_of
 from topopilot.topology.scalar.loops import has_loops
 from topopilot.topology.scalar.sweep import Sweep, sweeps_of
 
@@ -21,14 +22,23 @@ from topopilot.topology.scalar.sweep import Sweep, sweeps_of
 class TreeArcs:
     """A tree on a field's vertices, or a forest if the domain has several pieces.
 
-    Arc i runs from the vertex `lower[i]` to `upper[i]`. `nodes` holds the sorted ids of all the nodes, and `node_kinds`
-    the `CriticalType` of each.
+    `nodes` holds the sorted vertex ids of all the nodes, and `node_kinds` the `CriticalType` of each. `ends` is (a, 2)
+    int64, and has the indices into `nodes` of each arc's lower and upper end.
     """
 
-    lower: Array
-    upper: Array
+    ends: Array
     nodes: Array
     node_kinds: Array
+
+    @property
+    def lower(self) -> Array:
+        """The vertex id of each arc's lower end."""
+        return np.asarray(self.nodes[self.ends[:, 0]])
+
+    @property
+    def upper(self) -> Array:
+        """The vertex id of each arc's upper end."""
+        return np.asarray(self.nodes[self.ends[:, 1]])
 
 
 def merge_tree(f: Function, leaves: Literal["minima", "maxima"]) -> TreeArcs:
@@ -37,15 +47,16 @@ def merge_tree(f: Function, leaves: Literal["minima", "maxima"]) -> TreeArcs:
     Its nodes are the leaves, the roots, and the vertices where components really merge.
     """
     side = {"minima": MINIMA, "maxima": MAXIMA}[leaves]
-    (sweep,) = sweeps_of(f, side)
+    neighbours, levels = neighbours_of(f.complex), vertex_levels(f)
+    sweep = Sweep(neighbours, levels, links_of(f.complex, neighbours, levels, side), side)
     nodes = distinct(sweep.extrema, sweep.saddles, sweep.pieces()[1])
     parents = np.full(len(nodes), -1, index_type(len(nodes)))
     _hang(sweep, nodes, deepest_first(nodes, sweep.levels, MINIMA).astype(parents.dtype), parents)
     kinds = _kinds(f, sweep.links, nodes)
     del sweep
     children = np.flatnonzero(parents >= 0)
-    lower, upper = (children, parents[children]) if side == MINIMA else (parents[children], children)
-    return TreeArcs(nodes[lower], nodes[upper], nodes, kinds)
+    ends = (children, parents[children]) if side == MINIMA else (parents[children], children)
+    return TreeArcs(np.column_stack(ends), nodes, kinds)
 
 
 def merge_tree_nodes(f: Function) -> Array:
@@ -77,7 +88,7 @@ def contour_tree(f: Function) -> TreeArcs:
     del rising, falling, ascending
     arcs = np.empty_like(parents)
     count = _prune(parents, np.zeros_like(parents), np.zeros(len(nodes), np.bool_), arcs)
-    return TreeArcs(nodes[arcs[0, :count]], nodes[arcs[1, :count]], nodes, kinds)
+    return TreeArcs(arcs[:, :count].T.astype(np.int64, order="C"), nodes, kinds)
 
 
 def _nodes_of_both(rising: Sweep, falling: Sweep) -> Array:

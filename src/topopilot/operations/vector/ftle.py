@@ -1,6 +1,7 @@
 """The finite-time Lyapunov exponent of a changing flow."""
 
 from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from typing import Annotated, Literal
@@ -148,13 +149,18 @@ class ComputeFTLE(SeriesOperation):
         seeds, globe = domain.places(grid.all_positions()), globe_of(grid)
         particles = released(domain.flow(before), globe.without_poles(seeds) if globe else seeds, positions.step)
         unseeded = particles.endings == StopReason.LEFT
-        for position, duration in zip(positions[1:], intervals.lengths[:: positions.step].tolist(), strict=True):
-            after = next_field(series, position, given, domain.grid)
-            # A long step could pass over a hole.
-            has_holes = not isinstance(grid, Grid) or before.missing_count or after.missing_count
-            flow = domain.flow(before, after, duration)
-            advect(flow, particles, domain.cell_length, 1 if has_holes else _LONGEST_STEP)
-            before = after
+        with ThreadPoolExecutor(1) as beside:  # The next step is read while the particles move.
+            moving: Future[None] | None = None
+            for position, duration in zip(positions[1:], intervals.lengths[:: positions.step].tolist(), strict=True):
+                after = next_field(series, position, given, domain.grid)
+                # A long step could pass over a hole.
+                has_holes = not isinstance(grid, Grid) or before.missing_count or after.missing_count
+                flow, before = domain.flow(before, after, duration), after
+                if moving:
+                    moving.result()
+                moving = beside.submit(advect, flow, particles, domain.cell_length, 1 if has_holes else _LONGEST_STEP)
+            if moving:
+                moving.result()
         particles.places[particles.endings != StopReason.FINISHED] = np.nan
         total = float(intervals.lengths.sum())
         stretches = greatest_stretch(_flow_map_gradient(domain, grid, seeds, particles.places))

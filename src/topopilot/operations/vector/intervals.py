@@ -1,6 +1,7 @@
 """The time from each step of a flow to the next, in its velocity's unit of time."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Annotated, NamedTuple
 
 import numpy as np
@@ -99,7 +100,7 @@ def next_field(series: Sequence[VectorField], step: int, flow: DataType, grid: D
         raise Impossible(f"Particles need one grid throughout, and {when} has another.")
     if field.is_blank:
         raise Impossible(f"Particles can't be carried through {when}, where every value is missing.")
-    return field
+    return replace(field, values=field.values.astype(np.float64, copy=False))  # Once, for the intervals on both sides.
 
 
 def _scale(flow: DataType, times: Times | None) -> tuple[float, str]:

@@ -106,10 +106,12 @@ def _carried_decision(editing: Editing, item: Item) -> PlanNode | Origin | None:
 def settle_shared_values(editing: Editing) -> None:
     """A new result measures as the others of its field do: clusters by the distance that their matrix shows."""
     for item in (*editing.plan.items, *editing.undrawn):
+        if not (item.is_new and any(node.operation.in_common for node in item.chain)):
+            continue
         others = [*editing.before.items, *(editing.last if item in editing.last else ())]
         siblings = [node for other in reversed(others) if same_data(other.data, item.data) for node in other.analysis]
         siblings = [node for node in siblings if not item.node(node.operation)]
-        for node in item.analysis if item.is_new else ():
+        for node in item.analysis:
             for name in (name for name in node.operation.in_common if name not in node.origins):
                 if givers := [one for one in siblings if name in one.operation.in_common and name in one.values]:
                     node.set(name, givers[0].values[name], givers[0].origins[name])

@@ -99,10 +99,10 @@ class Item:
     @property
     def analysis(self) -> Chain:
         """The last descriptor and its followers. One of those may give a field, with which a chain begins anew."""
-        start = max(
-            at + (node.role in MAKES_FIELD) for at, node in enumerate(self.chain) if node.role is not Role.FOLLOWER
-        )
-        return self.chain[start:]
+        at = len(self.chain) - 1
+        while (part := role(self.chain[at].operation)) is Role.FOLLOWER:
+            at -= 1
+        return self.chain[at + (part in MAKES_FIELD) :]
 
     @property
     def ends_in_field(self) -> bool:

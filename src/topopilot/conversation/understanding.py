@@ -23,7 +23,8 @@ from topopilot.workflow.registry import catalogue
 REST = "rest"
 """The topic of the offer to do what is possible of a request."""
 
-_MOST_TRIED = 24
+_FEWEST_TRIED, _MOST_TRIED = 10, 24
+_MOST_COMMANDS = 200  # of all the readings that are tried, so that a long message is answered in time
 _MISFIT, _DROPPING = 30, 8
 
 _MOST_DROPPED = 3
@@ -98,6 +99,7 @@ def understand(transcript: Transcript, messages: Sequence[Message], folder: Path
     """The types filter the readings. Of those left the closest is meant, and any that tie with it are `others`."""
     readings = [read(one.text, context_for(transcript, messages[: at + 1], folder)) for at, one in enumerate(messages)]
     threads = sorted(islice(product(*readings), 200), key=lambda thread: sum(one.cost for one in thread))[:_MOST_TRIED]
+    threads = threads[: max(_FEWEST_TRIED, _MOST_COMMANDS // (1 + sum(len(one.commands) for one in threads[0])))]
     tried: list[tuple[float, Sequence[Interpretation], Understanding]] = []
     for thread in threads:
         cost = round(sum(one.cost for one in thread), 1)

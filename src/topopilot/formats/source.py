@@ -346,6 +346,8 @@ def absolute(path: str, base: Path) -> str:
     """
     if path.startswith((SAMPLE_PREFIX, MEMORY_PREFIX)):
         return path
+    if os.path.isabs(path) and os.path.normpath(path) == path:  # noqa: PTH117 (a plan asks this thousands of times)
+        return path
     result = Path()
     for part in (base.absolute() / _expanded(path)).parts:
         result = result.parent if part == ".." and result.is_dir() and not result.is_symlink() else result / part

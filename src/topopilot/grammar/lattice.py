@@ -11,12 +11,11 @@ from typing import Any, NamedTuple
 
 from topopilot.commands.roles import Slot, all_slots
 from topopilot.commands.types import DataPhrase, Option, Said, Setting, Term
-from topopilot.data.units import factor
 from topopilot.formats.source import SAMPLE_PREFIX
 from topopilot.grammar.chart import Guess, Parse
 from topopilot.grammar.numbers import leading_number
 from topopilot.grammar.tokens import Token
-from topopilot.grammar.vocabulary import UNITS, LexiconEntry, Phrase, Tagged, coloring, looking, words_of
+from topopilot.grammar.vocabulary import TIME_UNITS, UNITS, LexiconEntry, Phrase, Tagged, coloring, looking, words_of
 
 _LONGEST_PHRASE = 8
 _MOST_PASSED = 4
@@ -115,7 +114,7 @@ class Sentence:
             answers = [slot for slot in self.names.open_slots if slot.meaning.form in ("number", "numbers")]
             yield from [Edge(start, start, "ASKED", (Tagged("asked", tuple(answers)),), 0)] * bool(answers)
         if words[0] in ("a", "an"):  # "a day"
-            yield from (edge for edge in self._units(start + 1) if factor(edge.atoms[0].value, "s"))
+            yield from (edge for edge in self._units(start + 1) if edge.atoms[0].value in TIME_UNITS)
         wholes = tuple(
             Option(op, ((name, all_),))
             for op, name in self.names.open_slots

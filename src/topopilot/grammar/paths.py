@@ -39,6 +39,8 @@ def exists(text: str, folder: Path) -> bool:
 
 
 def _looks_like_path(text: str, folder: Path) -> bool:
+    if text.replace(" ", "").isalpha() and not text[:5].isupper():  # Most of a message is only words.
+        return False
     if "://" in text or "@" in text.partition("/")[0] or "\0" in text:
         return False
     has_folder = "/" in text.strip("/") or "\\" in text or (text.endswith("/") and len(text) > 2)

@@ -29,7 +29,7 @@ from topopilot.data.colors import rgb
 from topopilot.data.units import factor
 from topopilot.grammar.chart import Action, Atoms
 from topopilot.grammar.numbers import Number
-from topopilot.grammar.vocabulary import Slots, Tagged, coloring, looking
+from topopilot.grammar.vocabulary import TIME_UNITS, Slots, Tagged, coloring, looking
 from topopilot.workflow.registry import catalogue
 
 Atom = TypeVar("Atom")
@@ -544,7 +544,7 @@ def lifetime(atoms: Atoms, words: str) -> Atoms | None:
         bound = Bound("duration", test, Quantity(number, units[0]))
     else:
         bound = Bound("steps", ">=", number + 1) if test == ">" else Bound("steps", test, number)
-    return (conditions.bounding([bound], words),) if not units or factor(units[0], "s") else None
+    return (conditions.bounding([bound], words),) if not units or units[0] in TIME_UNITS else None
 
 
 @action

@@ -12,6 +12,7 @@ from topopilot.grammar.vocabulary import WORD
 from topopilot.workflow.parameters import phrases
 
 _LONGEST_NAME = 8  # words
+_FULL_LINE = 70  # characters
 _MONTHS = phrases("january, february, march, april, may, june, july, august, september, october, november, december")
 _MONTH = "|".join(f"{month[:3]}(?:{month[3:]})?" for month in _MONTHS)
 _TH = "(?:st|nd|rd|th)?"
@@ -74,13 +75,19 @@ def sentences(message: str, typed: Sequence[Found], arrays: Sequence[str]) -> li
     found: list[list[Token]] = [[]]
     for before, token in zip([None, *tokens], tokens, strict=False):
         is_wrapped = before and not masked[before.end : token.start].count("\n") > 1 and masked[token.start].islower()
-        breaks = before and "\n" in masked[before.end : token.start] and not (is_wrapped and len(found[-1]) > 8)
+        is_long = before and (len(found[-1]) > 8 or _line_length(masked, before.end) > _FULL_LINE)
+        breaks = before and "\n" in masked[before.end : token.start] and not (is_wrapped and is_long)
         found += [[]] if breaks else []
         if token.word in (".", "!", "?") and not token.category:
             found.append([])
         else:
             found[-1].append(token)
     return [sentence for sentence in found if sentence]
+
+
+def _line_length(masked: str, end: int) -> int:
+    """Without its paths, which make a short line of a form long."""
+    return len(masked[masked.rfind("\n", 0, end) + 1 : end].replace("\ue002", ""))
 
 
 def _masked(text: str, spans: Sequence[tuple[int, int, str]]) -> str:

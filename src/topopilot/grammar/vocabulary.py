@@ -96,12 +96,12 @@ _PLAIN_COLORMAPS = phrases("""
     ocean, terrain, spring, summer, autumn, winter, flag, cool, rain, ice, deep, dense, speed, curl, balance, delta,
     phase, amp, matter, thermal, solar, topo, diff, binary, fast, paired, earth, crest, heat, fire
 """)
-UNITS = phrases("""
+TIME_UNITS = phrases("s, seconds, minute, minutes, h, hour, hours, day, days, week, weeks")
+UNITS = TIME_UNITS + phrases("""
     Pa, hPa, kPa, MPa, GPa, mb, mbar, millibar, millibars, bar, dbar, atm, pascal, pascals, hectopascals, K, kelvin,
     degC, °C, celsius, degrees celsius, degF, °F, m, km, cm, mm, um, µm, nm, Å, angstrom, angstroms, bohr, metres,
-    meters, kilometres, kilometers, microns, miles, ft, feet, gpm, °, degrees, degree, deg, s, seconds, minutes, h,
-    hour, hours, day, days, week, weeks, minute, inch, inches, m/s, km/h, cm/s, mph, knots, eV, hartree, psu, ppm,
-    kg, g/kg, J, W
+    meters, kilometres, kilometers, microns, miles, ft, feet, gpm, °, degrees, degree, deg, inch, inches, m/s,
+    km/h, cm/s, mph, knots, eV, hartree, psu, ppm, kg, g/kg, J, W
 """)
 
 

@@ -164,6 +164,15 @@ PLAIN = [
         ['Our paper says: "Isosurfaces were extracted at values of 0.2 and 0.6 in each run." Use {}/molecule.vti.'],
         [[f"{MOLECULE} | ComputeIsocontours(values=[0.2, 0.6]) | EmbedIsocontours()"]],
     ),
+    (
+        ["show {}/fracture.vti with 4 contours", "recolour just the field with magma"],
+        [[f"{FRACTURE} | EmbedScalarField(colormap='magma')", f"{FRACTURE} | {CONTOURS}"]],
+    ),
+    (
+        ["show {}/fracture.vti", "next to it, the maxima at 5%"],
+        [[f"{FRACTURE} | {FIELD}"], [peaks(FRACTURE, 0.05)]],
+    ),
+    (["show {}/fracture.vti", "smooth it by 2 cells", "scratch that"], [[f"{FRACTURE} | {FIELD}"]]),
 ]
 AMBIGUOUS = [
     ["show the pores of {}/fracture.vti between 0.2 and 0.5"],

@@ -19,7 +19,7 @@ from topopilot.commands.chains import (
 from topopilot.commands.editing import Editing, all_met, any_met, kinds_in
 from topopilot.commands.page import is_for_page
 from topopilot.commands.plan import Item, PlanNode, copied, data_type, fits, with_inputs
-from topopilot.commands.roles import Role, Slot, is_adjustment, is_filter, role
+from topopilot.commands.roles import Role, Slot, guardrails, is_adjustment, is_filter, role
 from topopilot.commands.sources import Dataset
 from topopilot.commands.types import (
     Change,
@@ -38,6 +38,7 @@ from topopilot.commands.types import (
 )
 from topopilot.commands.values import assign, node_for, take_term
 from topopilot.errors import BadParameter
+from topopilot.workflow.guardrails import Matches
 from topopilot.workflow.registry import operation_named
 
 
@@ -248,6 +249,10 @@ def set_values(editing: Editing, command: Set) -> bool:
     else:
         scopes = [items, in_place] if thing.pointer in ("it", "them") else [items]
     editing.mention(items or editing.last)
+    for node in (item.nodes[-1] for item in editing.plan.items if command.alone and item not in items):
+        for rail in guardrails(node.operation, Matches):
+            if any(one.option_for(rail.other) for one in (*thing.settings, *command.settings)):
+                node.set(rail.parameter, node.value(rail.parameter), editing.origin(command.words))
     return all_met(apply_setting(editing, setting, scopes, kinds) for setting in (*thing.settings, *command.settings))
 
 

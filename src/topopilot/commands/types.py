@@ -218,12 +218,16 @@ class Replace(Command):
 
 @dataclass(frozen=True)
 class Set(Command):
-    """`node` names the node of the current picture that a form edits. With `adds`, a list of values grows."""
+    """`node` names the node of the current picture that a form edits. With `adds`, a list of values grows.
+
+    If it is for the thing `alone`, the layers that match that thing don't follow.
+    """
 
     settings: tuple[Setting, ...]
     thing: Thing | None = None
     node: str = ""
     adds: bool = False
+    alone: bool = False
 
 
 @dataclass(frozen=True)

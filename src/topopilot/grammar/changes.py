@@ -72,7 +72,9 @@ def _setting_commands(atoms: Atoms, things: Sequence[Thing | None], words: str) 
     if every(Positional, atoms):
         return None
     given = tuple(every(Setting, atoms))
-    sets = [Set(given, thing, words=words) for thing in things if given or (thing and (thing.settings or thing.terms))]
+    alone = any(phrase.marks & {"only", "alone"} for phrase in every(Phrase, atoms))
+    things = [thing for thing in things if given or (thing and (thing.settings or thing.terms))]
+    sets = [Set(given, thing, alone=alone, words=words) for thing in things]
     return (*sets, *(Compare(one.settings, words=words) for one in every(Variants, atoms))) or None
 
 
@@ -209,6 +211,8 @@ def insert(atoms: Atoms, words: str) -> Atoms | None:
             )
         else:
             commands.append(Insert(term, rest if names else None, joined=bool(commands), words=words))
+    if "over_it" in phrase.marks and verb.role is Role.FOLLOWER:
+        commands.append(Show(Thing(pointer="field"), "beneath", joined=True, words=words))
     return tuple(commands)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from topopilot.commands.roles import Role
-from topopilot.commands.types import Answer, Command, Hide, Insert, Load, Remove, Replace, Set, Show
+from topopilot.commands.types import Answer, Command, Hide, Insert, Load, Remove, Replace, Set, Show, Undo
 from topopilot.grammar.requests import corrected
 from topopilot.grammar.things import is_field
 
@@ -83,4 +83,8 @@ def with_corrections(atoms: Sequence[Atom]) -> tuple[Command, ...]:
             goes_on = atom.joined and bool(commands) and commands[-1].corrects
             commands.append(corrected(atom) if corrects or goes_on else atom)
             corrects = False
-    return tuple(commands)
+    return (
+        (Undo(doubt="I took that to ask for the picture before"),)
+        if "takes_back" in atoms and not commands
+        else tuple(commands)
+    )

@@ -90,6 +90,8 @@ class Remarks:
             return True
         if own[0] == "before" and set(own[1:2]) & _PEOPLE and not said & _WISHES:
             return True
+        if own[0] in ("about", "regarding") and not self._classes(clause) & {"NUMBER", "PATH", "RESULT"}:
+            return True
         # In "the diagram we did last week", the second clause tells of the first.
         told = words[end : end + 7] if set(words[end : end + 1]) & _PEOPLE else []
         is_over = {*said, *told, *map(" ".join, pairwise(told))} & _OTHER_TIMES

@@ -200,10 +200,10 @@ def _as_simplices(data_set: Any) -> Array | None:
     if data_set.IsA("vtkPolyData"):
         cells, count = data_set.GetPolys(), 3
     elif data_set.IsA("vtkUnstructuredGrid") and data_set.IsHomogeneous():
-        cells, count = data_set.GetCells(), {TRIANGLE: 3, TETRAHEDRON: 4}.get(data_set.GetCellType(0))
+        cells, count = data_set.GetCells(), {TRIANGLE: 3, TETRAHEDRON: 4}.get(data_set.GetCellType(0), 0)
     else:
         return None
-    if cells.GetNumberOfCells() != data_set.GetNumberOfCells() or cells.IsHomogeneous() != count:
+    if not count or cells.GetNumberOfCells() != data_set.GetNumberOfCells() or cells.IsHomogeneous() != count:
         return None
     return to_numpy(cells.GetConnectivityArray()).astype(np.int64).reshape(-1, count)
 

@@ -97,7 +97,7 @@ class ComputeContourTree(Operation):
     gives = ContourTree
     label = "contour tree"
     words = ("contourtree", "ctree", "tree")
-    near_words = phrases("ct, tree of contours, tree of level sets, tree of the level sets, level set tree")
+    near_words = phrases("tree of contours, tree of level sets, tree of the level sets, level set tree")
     guardrails = (ASK_TO_SIMPLIFY,)
 
     @classmethod

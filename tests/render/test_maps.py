@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 from render.staging import MAGENTA, SIZE, Shot, balls, heatmap, is_magenta, places, scene_of
 
+from topopilot.data.figure import Panel, Scene
 from topopilot.data.grid import Grid
 from topopilot.data.projections import Projection
-from topopilot.data.scene import Lines
+from topopilot.data.scene import Layer, Lines
 from topopilot.numerics.polylines import chained
 from topopilot.render.moves import Move
 from topopilot.render.plot.coastlines import coastlines
@@ -103,3 +104,13 @@ def test_loose_segments_are_chained_into_lines():
     rows, ends = chained(segments)
     assert sorted(rows) == list(range(16)) and np.array_equal(np.sort(ends), np.sort(segments[rows]))
     assert np.count_nonzero(ends[1:, 0] != ends[:-1, 1]) == 1
+
+
+def test_a_map_holds_every_place_that_a_moving_nest_has_been():
+    def nest(west):
+        corners = places(Grid.regular((5, 5), (1, 1), (west, 20, 0)))
+        return replace(Grid.curvilinear((5, 5, 1), corners), geographic=True)
+
+    shot = Shot(Scene((Panel((Layer(nest(-93), ()), Layer(nest(-88), ())), coastlines=False),)))
+    across = [(shot.project((longitude, 22, 0))[0] - shot.rect.middle[0]) / shot.rect.width for longitude in (-93, -84)]
+    assert across == pytest.approx([-0.5, 0.5], abs=0.01)

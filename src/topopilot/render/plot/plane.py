@@ -42,7 +42,8 @@ class Plane:
         self._is_single = space.low[:2] == space.high[:2]
         self.whole = space.ends[:2] + np.outer(self._is_single, (-0.5, 0.5)) * (space.unit / 20)
         """The window that holds all of the data."""
-        if self._wraps and self.earth and (domain.points is not None or domain.periods is not None):
+        may_cross_seam = domain.points is not None and np.ptp(self.whole[0]) > 180
+        if self._wraps and self.earth and (may_cross_seam or domain.periods is not None):
             span = (self.whole[0, 0], self.whole[0, 0] + 360)
             self.whole[0] = span if domain.points is None else shortest_span(domain.points[:, 0])
         if self._is_lonlat:

@@ -173,6 +173,10 @@ PLAIN = [
         [[f"{FRACTURE} | {FIELD}"], [peaks(FRACTURE, 0.05)]],
     ),
     (["show {}/fracture.vti", "smooth it by 2 cells", "scratch that"], [[f"{FRACTURE} | {FIELD}"]]),
+    (
+        [BOTH_PEAKS, "on the right, show minima instead of maxima"],
+        [[peaks(HEAT, 0.05)], [peaks(PRESSURE, 0.05).replace("maxima", "minima")]],
+    ),
 ]
 AMBIGUOUS = [
     ["show the pores of {}/fracture.vti between 0.2 and 0.5"],

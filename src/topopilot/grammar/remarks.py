@@ -88,7 +88,7 @@ class Remarks:
         is_labelled = ":" in words[1:3] and words[0] in _LABELS and "PICTURE" not in self._classes(Clause(2, 3, ""))
         if is_inside or is_labelled or own[0] in _REASONS or said & (_NO_WISHES - {"so that" * self._trusting}):
             return True
-        if own[0] == "before" and set(own[1:2]) & _PEOPLE and not said & _WISHES:
+        if own[0] == "before" and set(own[1:2]) & _PEOPLE and not said & {"want", "need"}:
             return True
         if own[0] in ("about", "regarding") and not self._classes(clause) & {"NUMBER", "PATH", "RESULT"}:
             return True

@@ -148,7 +148,8 @@ def show(atoms: Atoms, words: str) -> Atoms | None:
                     return None
                 after.append(Hide(thing, words=thing.words))
             elif "replacing" in link and commands and isinstance(last := commands[-1], Show | Load):
-                commands[-1] = Replace(thing, last.thing, words=words)
+                where = thing.place or ("" if last.thing.place == "new" else last.thing.place)
+                commands[-1] = Replace(replace(thing, place=where), last.thing, words=words)
             elif (
                 _is_the_same_for(thing)
                 or (thing.pointer == "it" and "computes" in marks and not thing.terms)

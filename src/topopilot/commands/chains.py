@@ -117,9 +117,9 @@ def field_for(editing: Editing, thing: Thing) -> Chain:
 
 def _as_listed(editing: Editing, chain: Chain, thing: Thing) -> Chain:
     """In "a.vti smoothed by 2 next to a.vti", the file that is named again isn't smoothed."""
-    others = [one for one in editing.shown[-2:-1] if editing.binding.of(one) is editing.binding.of(thing)]
     if not (editing.command.joined and (thing.data.paths or thing.data.arrays)):
         return chain
+    others = [one for one in editing.shown[-2:-1] if editing.binding.of(one) is editing.binding.of(thing)]
     ours = {operation for term in thing.terms for operation in term.operations}
     theirs = {operation for one in others for term in one.having(Role.DERIVATION) for operation in term.operations}
     left_out = [node for node in chain if node.operation in theirs - ours and is_adjustment(node.operation)]

@@ -13,13 +13,14 @@ from topopilot.commands.composing import Compose, compose
 from topopilot.commands.conditions import on_axes
 from topopilot.commands.context import in_context
 from topopilot.commands.editing import Editing
+from topopilot.commands.hiding import hide
 from topopilot.commands.page import settle_page
 from topopilot.commands.panes import arrange, compare
 from topopilot.commands.plan import data_type
 from topopilot.commands.postconditions import check_postconditions
 from topopilot.commands.resolution import History, Misfit, Resolution, Utterance
 from topopilot.commands.roles import Role, is_filter, role
-from topopilot.commands.showing import add_companions, hide, replace_thing, show
+from topopilot.commands.showing import add_companions, replace_thing, show
 from topopilot.commands.types import (
     Answer,
     Arrange,

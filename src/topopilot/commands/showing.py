@@ -1,19 +1,19 @@
-"""The commands that change what is drawn: Show, Hide and Replace."""
+"""The commands that put something in the picture: Show and Replace."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 from topopilot.commands.asking import asked_items
 from topopilot.commands.carried import drop_units
-from topopilot.commands.chain_edits import apply_setting, insert, remove, set_values
-from topopilot.commands.chains import branches, can_lead_to, decline, item_for, prepare, refuse
-from topopilot.commands.conditions import opposite
-from topopilot.commands.editing import Editing, all_met, any_met, kinds_in, overlap
+from topopilot.commands.chain_edits import apply_setting, insert, set_values
+from topopilot.commands.chains import branches, can_lead_to, decline, item_for, refuse
+from topopilot.commands.editing import Editing, kinds_in
+from topopilot.commands.hiding import hide, kinds_for, without_kinds
+from topopilot.commands.merging import merges, twin_of, unfilter
 from topopilot.commands.panes import place
-from topopilot.commands.plan import Item, PlanNode, copied, data_type, fits, outline, paths_of, plan_of, same_data
-from topopilot.commands.roles import Role, fills_pane, guardrails, is_adjustment, is_filter, names_quantities, role
-from topopilot.commands.types import Hide, Insert, Paint, Remove, Replace, Set, Setting, Show, Thing
-from topopilot.commands.values import is_their_number
+from topopilot.commands.plan import Item, PlanNode, copied, data_type, fits, outline, paths_of, plan_of
+from topopilot.commands.roles import Role, fills_pane, guardrails, is_filter, role
+from topopilot.commands.types import Hide, Insert, Paint, Replace, Set, Setting, Show, Thing
 from topopilot.workflow.guardrails import ShownWith
 
 
@@ -75,7 +75,7 @@ def _has_those_kinds(editing: Editing, thing: Thing) -> bool:
     options = (one.option_for(item.nodes[-1].operation) for item in trees for one in thing.settings)
     painted = any(isinstance(value, Paint) for option in filter(None, options) for _, value in option.values)
     return bool(kinds) and (
-        painted or any(set(_kinds_for(item, thing)) < set(item.kinds or ()) for item in editing.find(thing))
+        painted or any(set(kinds_for(item, thing)) < set(item.kinds or ()) for item in editing.find(thing))
     )
 
 
@@ -104,9 +104,9 @@ def _show_again(editing: Editing, command: Show, items: list[Item]) -> bool:
         editing.plan.items += items
     for item in items:
         if item not in editing.plan.items:
-            _add(editing, command, item, list(filter(None, [_twin(editing, item)])))
+            _add(editing, command, item, list(filter(None, [twin_of(editing, item)])))
     for item in items if thing.pointer == "all" and not (thing.settings or thing.terms) else ():
-        _unfilter(editing, item, thing)
+        unfilter(editing, item, thing)
     editing.mention(items, command.joined)
     for term in thing.terms:
         met &= insert(editing, Insert(term, Thing(pointer="them")), editing.owner(items[0]))
@@ -129,10 +129,10 @@ def _show_one(editing: Editing, command: Show, is_one_of_several: bool) -> bool:
     settings = sorted(thing.settings, key=lambda one: not any("color_by" in dict(own.values) for own in one.options))
     loose = [setting for setting in settings if not apply_setting(editing, setting, [[item]], kinds, is_alone=True)]
     editing.last, editing.mentioned = last, mentioned
-    twin = _twin(editing, item)
+    twin = twin_of(editing, item)
     if twin and not twin.is_new and kinds:
         editing.added_kinds[twin] = (*editing.added_kinds.get(twin, ()), *kinds)
-    if twin and _merges(editing, command, twin, item):
+    if twin and merges(editing, command, twin, item):
         if thing.place:
             place(editing, twin, thing.place, with_last=False)
         shown = twin
@@ -157,125 +157,6 @@ def _apply_all(editing: Editing, settings: Sequence[Setting], items: Sequence[It
         if not apply_setting(editing, setting, [items], is_alone=True) and not apply_setting(editing, setting):
             editing.retry.append(Set((setting,), words=setting.words))
     return True
-
-
-def _twin(editing: Editing, item: Item) -> Item | None:
-    """The item on show that is the same sort of thing, of the same data."""
-    for other in reversed(editing.plan.items):
-        if editing.owner(other) is not editing.owner(item) or not same_data(other.data, item.data):
-            continue
-        is_alike = bool(item.preparation) == bool(other.preparation) and other.occupies == item.occupies
-        if not item.analysis and not other.analysis and is_alike:
-            return other
-        if item.analysis and other.analysis and item.analysis[0].operation is other.analysis[0].operation:
-            named = (
-                name for name, meaning in item.analysis[0].operation.Parameters.meanings().items() if meaning.names
-            )
-            own, theirs, slot = item.analysis[0], other.analysis[0], item.kinds_slot
-            if all(own.values.get(n, theirs.value(n)) == theirs.value(n) for n in named if not slot or n != slot[1]):
-                return other
-    return None
-
-
-def _merges(editing: Editing, command: Show, old: Item, new: Item) -> bool:
-    """Makes the old item what the new one asks for too, unless the two must stand apart."""
-    slot, mode, place_wanted = new.kinds_slot, command.mode, command.thing.place
-    named = slot is not None and slot.parameter in new.analysis[0].values
-    widens = named and old.kinds is not None and slot and (slot.parameter in old.analysis[0].values or not old.is_new)
-    widens = widens and set(new.kinds or ()) != set(old.kinds or ())
-    clashes = [
-        (node, name)
-        for node in new.nodes
-        if (host := old.node(node.operation))
-        for name, value in node.values.items()
-        if node.role is not Role.LOADER and (not slot or name != slot.parameter) and not isinstance(value, dict)
-        if name in host.values and host.values[name] != value
-    ]
-    declines = new.rail and new.rail.waiver in new.analysis[0].origins and old.preparation
-    corrects = command.corrects or bool(editing.answering) or mode == "instead"
-    extras = [node.operation for node in new.analysis[1:]] != [node.operation for node in old.analysis[1:]]
-    differs = clashes or declines or widens or len(new.chain) > len(old.chain)
-    # What is named afresh for another pane, or with something that is, is drawn there too and doesn't move.
-    is_afresh = command.thing.data.paths or command.thing.data.arrays or mode == "also"
-    is_copy = not new.analysis and is_afresh and place_wanted not in ("", "same")
-    is_copy = is_copy and (place_wanted == "new" or any(o.pane == old.pane and o.analysis for o in editing.plan.items))
-    goes_with = (
-        command.joined
-        and not place_wanted
-        and all(o in editing.placed and o.pane != old.pane for o in editing.last[-1:])
-    )
-    is_alone = all(other is old or other.pane != old.pane for other in editing.plan.items)
-    if place_wanted == "new" and new.analysis and (is_alone or old.is_new) and not (declines or widens):
-        # To move it would change nothing, so it is wanted twice, as in two looks.
-        for node in new.analysis:
-            if (host := old.node(node.operation)) and not any(node.operation.Parameters.rivals(n) for n in node.values):
-                node.values, node.origins = host.values | node.values, host.origins | node.origins
-        return False
-    is_other_picture = new.nodes[-1].operation is not old.nodes[-1].operation and new.analysis[1:]
-    if is_copy or (goes_with and editing.last) or (is_other_picture and (mode == "also" or command.joined)):
-        return False
-    if place_wanted and place_wanted != "same" and (differs or (old.is_new and old in editing.placed)):
-        return False
-    if not corrects and (clashes or declines) and (old.is_new or mode == "also") and not _grows(old, clashes):
-        return False
-    if widens and not (corrects or mode in ("only", "alone")):
-        if extras or clashes:
-            return False
-        if not (old.is_new or mode or old in editing.mentioned or set(new.kinds or ()) >= set(old.kinds or ())):
-            editing.doubt(f"I put {command.thing.words!r} in place of the points on show")
-            corrects = True
-    if slot and named and widens and not corrects and (mode not in ("only", "alone") or command.joined):
-        new.analysis[0].values[slot.parameter] = tuple(dict.fromkeys([*(old.kinds or ()), *(new.kinds or ())]))
-    elif slot and not named and not old.is_new and not (new.analysis[1:] or command.thing.settings or command.bare):
-        old.analysis[0].unset(slot.parameter)
-    if widens and mode == "only" and not command.joined:
-        editing.narrowed.append(old)
-    if not (command.thing.settings or new.analysis[1:] or widens) and mode in ("", "instead"):
-        _unfilter(editing, old, command.thing)
-    for node, name in clashes if not corrects and mode == "also" else ():
-        node.values[name] = (*old.node(node.operation).values[name], *node.values[name])  # type: ignore[union-attr]
-    _absorb(editing, old, new)
-    if slot and widens and not slot.is_required and set(old.kinds or ()) == set(slot.meaning.everything):
-        old.analysis[0].unset(slot.parameter)
-    return True
-
-
-def _unfilter(editing: Editing, item: Item, thing: Thing) -> None:
-    if not item.is_new and any(is_filter(node.operation) for node in item.analysis):
-        editing.doubt(f"I took {thing.words!r} to mean all of them, with no filter")
-        item.chain = [node for node in item.chain if not is_filter(node.operation)]
-
-
-def _grows(old: Item, clashes: Sequence[tuple[PlanNode, str]]) -> bool:
-    """Whether all that differs is lists of numbers, as more levels for contours."""
-    forms = {node.operation.Parameters.meanings()[name].form for node, name in clashes if node.role is Role.DESCRIPTOR}
-    return forms == {"numbers"} and len(clashes) == 1 and not old.is_new
-
-
-def _absorb(editing: Editing, old: Item, new: Item) -> None:
-    if new.preparation:
-        prepare(editing, old, new.preparation)
-    elif new.rail and new.rail.waiver in new.analysis[0].origins:
-        old.prepare(None)
-    for position, node in enumerate(new.analysis):
-        if not old.node(node.operation):
-            after = old.node(new.analysis[position - 1].operation)
-            ahead = len(old.chain) if not is_filter(node.operation) else old.chain.index(after or old.chain[-1]) + 1
-            old.chain.insert(ahead, node)
-            old.refit()
-    for node in (*new.data[1:], *new.analysis, *filter(None, [new.embedding])):
-        host = old.node(node.operation) or (old.embedding if node is new.embedding else None)
-        if host and host is not node and not any(is_their_number(host, *given) for given in node.values.items()):
-            for rival in {other for name in node.values for other in host.operation.Parameters.rivals(name)}:
-                host.unset(rival)
-            for name, value in node.values.items():
-                if name in host.operation.Parameters.model_fields:
-                    host.values[name] = {**host.value(name), **value} if isinstance(value, dict) else value
-            for name in node.origins.keys() - node.values.keys():
-                host.values.pop(name, None)
-            host.others = node.others or host.others
-            host.origins |= node.origins
-            host.told |= node.told
 
 
 def _displaced(editing: Editing, command: Show, new: Item) -> list[Item]:
@@ -312,8 +193,8 @@ def _most_like(editing: Editing, new: Item) -> list[Item]:
     drawn_by = new.embedding and new.embedding.operation
     alike = [item for item in items if item.embedding and item.embedding.operation is drawn_by]
     alike = alike or [item for item in items if item.occupies == new.occupies]
-    earlier = plan_of(editing.history.shown[-2]).items if editing.history.shown[1:] else []
-    if not alike and len(earlier) > len(items) and any(item.occupies == new.occupies for item in earlier):
+    earlier = plan_of(editing.history.shown[-2]).items if not alike and editing.history.shown[1:] else []
+    if len(earlier) > len(items) and any(item.occupies == new.occupies for item in earlier):
         editing.doubt("I put that in place of what was last removed")
         return []
     victims = alike or [item for item in items if item.analysis] or items
@@ -369,67 +250,6 @@ def _narrow(editing: Editing, command: Show, shown: Item) -> None:
         editing.drop(old)
 
 
-def hide(editing: Editing, command: Hide) -> bool:
-    thing = command.thing
-    nodes = [op for term in thing.terms for op in term.operations if is_filter(op) or is_adjustment(op)]
-    are_steps = nodes and all(set(term.operations) & set(nodes) for term in thing.terms)
-    if are_steps and not (thing.data or thing.pointer or thing.settings):
-        return remove(editing, Remove(tuple(nodes)))
-    items = editing.find(thing)
-    if bounded := [setting for setting in thing.settings if setting.bounds or setting.ranking]:
-        kept = [opposite(setting) for setting in bounded]
-        editing.doubt(f"To hide {thing.words!r}, I keep those on the other side of that bound")
-        return all(one and apply_setting(editing, one, [items]) for one in kept)
-    if settings := [*thing.settings, *(setting for term in thing.results for setting in term.settings)]:
-        return all_met(any_met(_take_out(editing, item, setting) for item in items) for setting in settings)
-    is_all_asked_for = len(items) == len(editing.plan.items) and items and all(item.is_new for item in items)
-    if is_all_asked_for and not (thing.terms or thing.data):
-        editing.doubt(f"I found nothing besides what you asked for that {thing.words!r} could mean")
-        return True
-    editing.ruled_out += [] if thing.place else [thing]
-    if not command.corrects and any(thing.terms and thing.terms == shown.terms for shown in editing.shown):
-        editing.doubt(f"You both asked for {thing.words!r} and ruled it out, and I left it out")
-    for item in items:
-        slot, unwanted = item.kinds_slot, _kinds_for(item, thing)
-        if slot and unwanted and (left := _without(item, item.kinds or slot.meaning.everything, unwanted)):
-            item.analysis[0].set(slot.parameter, left, editing.origin(command.words))
-        else:
-            editing.drop([item])
-    # To "remove the time mean" may be to subtract it, so it isn't met by there being no picture of it.
-    is_moot = bool(thing.results) or not (
-        thing.is_pointer or any(names_quantities(t.operations[0]) for t in thing.terms)
-    )
-    return bool(items) or (is_moot and not thing.place)
-
-
-def _take_out(editing: Editing, item: Item, setting: Setting) -> bool:
-    """As in "remove the 0.2 contour". What has just the values that are named goes whole."""
-    for option in setting.options:
-        for name, unwanted in option.values if (node := item.node(option.operation)) else ():
-            assert node
-            if (present := node.value(name)) == unwanted:
-                editing.drop([item])
-                return True
-            if isinstance(present, tuple) and isinstance(unwanted, tuple) and set(unwanted) < set(present):
-                node.set(name, tuple(one for one in present if one not in unwanted), editing.origin(setting.words))
-                return True
-    return False
-
-
-def _without(item: Item, kinds: Sequence[str], unwanted: Sequence[str]) -> tuple[str, ...]:
-    """To take the 1-saddles from the saddles leaves the family's other members."""
-    assert item.kinds_slot
-    known = [kind for kind in item.kinds_slot.meaning.names if isinstance(kind, str)]
-    left: list[str] = []
-    for kind in kinds:
-        members = [other for other in known if other != kind and overlap([other], [kind]) and other.endswith(kind)]
-        if not overlap([kind], unwanted):
-            left.append(kind)
-        elif kind not in unwanted:
-            left += [member for member in members if member not in unwanted]
-    return tuple(left)
-
-
 def replace_thing(editing: Editing, command: Replace) -> bool:
     old, new = command.old, command.new
     if old and not editing.plan.items:
@@ -443,8 +263,8 @@ def replace_thing(editing: Editing, command: Replace) -> bool:
         twin = victims and new.results and victims[0].kinds_slot and victims[0].node(*new.results[0].operations)
         if twin and (slot := victims[0].kinds_slot):
             for item in victims:
-                gone, come = (_kinds_for(item, thing) for thing in (old, new))
-                left = _without(item, item.kinds or (), gone) if gone else ()
+                gone, come = (kinds_for(item, thing) for thing in (old, new))
+                left = without_kinds(item, item.kinds or (), gone) if gone else ()
                 item.analysis[0].set(slot.parameter, (*left, *come), editing.origin(command.words))
             editing.mention(victims)
             return _apply_all(editing, new.settings, victims)
@@ -456,11 +276,6 @@ def replace_thing(editing: Editing, command: Replace) -> bool:
         editing.mention([item])
         return _apply_all(editing, new.settings, [item]) and (bool(victims) or not editing.before.items)
     return _make_again(editing, new, editing.binding.of(old) if old and old.data else None)
-
-
-def _kinds_for(item: Item, thing: Thing) -> tuple[str, ...]:
-    options = (option for term in thing.results for option in term.options if item.node(option.operation))
-    return tuple(kind for option in options for kind in kinds_in(option))
 
 
 def _make_again(editing: Editing, thing: Thing, only: object) -> bool:

@@ -8,7 +8,7 @@ from importlib.resources import files
 
 from topopilot.commands.types import Answer, Command, Set
 from topopilot.errors import Impossible
-from topopilot.grammar import changes, questions, saving  # noqa: F401 (each adds its actions)
+from topopilot.grammar import changes, questions, saving, selections  # noqa: F401 (each adds its actions)
 from topopilot.grammar.chart import Chart, Grammar, Parse
 from topopilot.grammar.drafts import Drafting
 from topopilot.grammar.ellipsis import with_corrections, with_verbs, without_idle_fields

@@ -86,7 +86,8 @@ class Remarks:
         goes_on = before in (",", "(", ")") or own[0] in ("which", "when", "while", "if")
         is_inside = follows_one and words[:start].count("(") > words[:start].count(")")
         is_labelled = ":" in words[1:3] and words[0] in _LABELS and "PICTURE" not in self._classes(Clause(2, 3, ""))
-        if is_inside or is_labelled or own[0] in _REASONS or said & (_NO_WISHES - {"so that" * self._trusting}):
+        no_wishes = _NO_WISHES - {"so that"} if self._trusting else _NO_WISHES
+        if is_inside or is_labelled or own[0] in _REASONS or said & no_wishes:
             return True
         if own[0] == "before" and set(own[1:2]) & _PEOPLE and not said & {"want", "need"}:
             return True

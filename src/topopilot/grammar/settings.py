@@ -10,17 +10,11 @@ from typing import Any, NamedTuple, TypeVar
 from topopilot.commands import conditions
 from topopilot.commands.roles import Op, Role, Slot, all_slots, role, slots_of
 from topopilot.commands.types import (
-    EXTENT,
-    MEMBER,
-    STEP,
-    Bound,
     Change,
     DataPhrase,
-    Moment,
     Option,
     Paint,
     Quantity,
-    Ranking,
     Scaled,
     Setting,
     Term,
@@ -29,7 +23,7 @@ from topopilot.data.colors import rgb
 from topopilot.data.units import factor
 from topopilot.grammar.chart import Action, Atoms
 from topopilot.grammar.numbers import Number
-from topopilot.grammar.vocabulary import TIME_UNITS, Slots, Tagged, coloring, looking
+from topopilot.grammar.vocabulary import Slots, Tagged, coloring, looking
 from topopilot.workflow.registry import catalogue
 
 Atom = TypeVar("Atom")
@@ -72,7 +66,7 @@ class Variants:
     settings: tuple[Setting, ...]
 
 
-def _amounts(atoms: Atoms) -> list[Amount]:
+def amounts_in(atoms: Atoms) -> list[Amount]:
     return [atom if isinstance(atom, Amount) else Amount(atom) for atom in atoms if isinstance(atom, Amount | Number)]
 
 
@@ -133,7 +127,7 @@ def _value_for(slot: Slot, atoms: Atoms, choices: Sequence[Setting]) -> Option |
     """`choices` have been found not to qualify another parameter's value."""
     annotation, texts = slot.operation.Parameters.model_fields[slot.parameter].annotation, tagged("text", atoms)
     value: Any = None
-    if amounts := _amounts(atoms):
+    if amounts := amounts_in(atoms):
         return _numbers_for(slot, amounts, "range" in atoms)
     if texts or (terms := [term for term in every(Term, atoms[-1:]) if slot.meaning.form == "formula"]):
         value = _from_text(slot, texts[0]) if texts else terms[0].options[0].values[0][1]
@@ -185,7 +179,7 @@ def annotated(atoms: Atoms, words: str) -> Atoms | None:
     looks = zip(("labels", "color_by"), tagged("column", atoms), strict=False)
     slots = list(all_slots("column"))
     return tuple(
-        _setting((Option(slot.operation, ((name, column),)) for slot in slots if slot.parameter == name), words)
+        setting_of((Option(slot.operation, ((name, column),)) for slot in slots if slot.parameter == name), words)
         for name, column in looks
     )
 
@@ -197,7 +191,7 @@ def kind_column(atoms: Atoms, words: str) -> Atoms | None:
 
 @action
 def page_size(atoms: Atoms, words: str) -> Atoms | None:
-    amounts = _amounts(atoms)
+    amounts = amounts_in(atoms)
     scales = [factor(one.unit or amounts[-1].unit or ("mm" if every(Slots, atoms) else "?"), "mm") for one in amounts]
     slots = [slot for slot in all_slots("size") if all(slot in one.slots for one in every(Slots, atoms))]
     if None in scales or not slots:
@@ -241,18 +235,18 @@ def _with_choices(option: Option | None, choices: Sequence[Setting]) -> Option |
     return option
 
 
-def _setting(options: Iterable[Option | None], words: str) -> Setting | None:
+def setting_of(options: Iterable[Option | None], words: str) -> Setting | None:
     found = tuple(dict.fromkeys(option for option in options if option))
     return Setting(found, words=words) if found else None
 
 
 def _for_slots(slots: Sequence[Slot], atoms: Atoms, words: str) -> Setting | Variants | None:
-    choices, amounts = every(Setting, atoms), _amounts(atoms)
+    choices, amounts = every(Setting, atoms), amounts_in(atoms)
     if len({one.number.percent for one in amounts}) > 1:
         return None
     if not amounts:
-        return _setting((_value_for(slot, atoms, choices) for slot in slots), words)
-    if whole := _setting((_with_choices(_value_for(slot, atoms, ()), choices) for slot in slots), words):
+        return setting_of((_value_for(slot, atoms, choices) for slot in slots), words)
+    if whole := setting_of((_with_choices(_value_for(slot, atoms, ()), choices) for slot in slots), words):
         return whole
     each = (
         [_for_slots(slots, (one, *choices), words) for one in amounts]
@@ -282,7 +276,7 @@ def _belongs(slot: Slot, operation: Op) -> bool:
 
 @action
 def valued(atoms: Atoms, words: str) -> Atoms | None:
-    is_count = isinstance(atoms[0], Amount) and atoms[0].number.is_whole and len(_amounts(atoms)) == 1
+    is_count = isinstance(atoms[0], Amount) and atoms[0].number.is_whole and len(amounts_in(atoms)) == 1
     if is_count and not every(Setting, atoms) and words.endswith("s") and not words.endswith(("us", "eps")):
         return None  # "15 points" is no size, and "6 levels" is no level.
     said = words.lower().split()
@@ -311,11 +305,11 @@ def positional(atoms: Atoms, words: str) -> Atoms | None:
 def step_with_amount(atoms: Atoms, words: str) -> Atoms | None:
     (term,) = every(Term, atoms)
     term = replace(term, again="again" in atoms)
-    if not _amounts(atoms):
+    if not amounts_in(atoms):
         return (term, "postposed")
-    if "singular" not in atoms and term.role is Role.DESCRIPTOR and len(_amounts(atoms)) == 1:
+    if "singular" not in atoms and term.role is Role.DESCRIPTOR and len(amounts_in(atoms)) == 1:
         return None  # "5 contours" counts them, unlike "the 5 contour".
-    found = _for_slots(_positional_slots(term.operations), tuple(_amounts(atoms)), words)
+    found = _for_slots(_positional_slots(term.operations), tuple(amounts_in(atoms)), words)
     return (replace(term, settings=(found,)), "postposed") if isinstance(found, Setting) else None
 
 
@@ -335,10 +329,10 @@ def _counting(named: Sequence[Slots]) -> list[Slot]:
 @action
 def counted(atoms: Atoms, words: str) -> Atoms | None:
     named = every(Slots, atoms)
-    if "." in words or not _amounts(atoms)[0].number.value:
+    if "." in words or not amounts_in(atoms)[0].number.value:
         return None
     slots = _counting(named) if named or "steps" in atoms else [s for s in all_slots("number") if s.meaning.counts]
-    return (found,) if (found := _for_slots(slots, tuple(_amounts(atoms)), words)) else None
+    return (found,) if (found := _for_slots(slots, tuple(amounts_in(atoms)), words)) else None
 
 
 @action
@@ -347,7 +341,7 @@ def counted_results(atoms: Atoms, words: str) -> Atoms | None:
     if "." in words:
         return None  # "The 1.0 level surface" is at that level.
     slots = [slot for operation in term.operations for slot in slots_of(operation) if slot.meaning.counts]
-    found = _for_slots(_counting([Slots(tuple(slots)), *every(Slots, atoms)]), tuple(_amounts(atoms)), words)
+    found = _for_slots(_counting([Slots(tuple(slots)), *every(Slots, atoms)]), tuple(amounts_in(atoms)), words)
     return (*every(DataPhrase, atoms), replace(term, settings=(found,))) if isinstance(found, Setting) else None
 
 
@@ -378,7 +372,7 @@ def answered(atoms: Atoms, words: str) -> Atoms | None:
 
 def _holding_for(operations: Iterable[Op], words: str) -> Atoms | None:
     """A phrase that changes nothing, and is true only where there is a step of one of these."""
-    return (found,) if (found := _setting(map(Option, operations), words)) else None
+    return (found,) if (found := setting_of(map(Option, operations), words)) else None
 
 
 @action
@@ -405,7 +399,7 @@ def defaults(atoms: Atoms, words: str) -> Atoms | None:
         Option(op, tuple((s.parameter, Change.DEFAULT) for s in slots if s.operation is op))
         for op in {s.operation: 0 for s in slots}
     ]
-    return (found,) if (found := _setting(reset, words)) else None
+    return (found,) if (found := setting_of(reset, words)) else None
 
 
 @action
@@ -413,7 +407,7 @@ def none_of(atoms: Atoms, words: str) -> Atoms | None:
     nothing = {"choices": (), "numbers": (), "label": "", "column": None}
     slots = [s for s in atoms[0].slots if s.meaning.form in nothing and role(s.operation) is not Role.DESCRIPTOR]
     options = (Option(slot.operation, ((slot.parameter, nothing[slot.meaning.form]),)) for slot in slots)
-    return (found,) if (found := _setting(options, words)) else None
+    return (found,) if (found := setting_of(options, words)) else None
 
 
 @action
@@ -479,7 +473,7 @@ def scaled(atoms: Atoms, words: str) -> Atoms | None:
     named = [slot for slot in sizes if all(slot in one.slots for one in every(Slots, atoms))]
     named = [slot for slot in named if size in ("", *slot.meaning.words)] or ([] if not every(Slots, atoms) else named)
     options = (Option(slot.operation, ((slot.parameter, Scaled(times)),)) for slot in named)
-    return (found,) if (found := _setting(options, words)) else None
+    return (found,) if (found := setting_of(options, words)) else None
 
 
 @action
@@ -487,7 +481,9 @@ def multiplied(atoms: Atoms, words: str) -> Atoms | None:
     times = Scaled(2 if "double" in atoms else 3 if "triple" in atoms else 0.5)
     slots = (slot for slot in _named_slots(atoms) if slot.meaning.form == "number" and not slot.meaning.steps)
     return (
-        (found,) if (found := _setting((Option(s.operation, ((s.parameter, times),)) for s in slots), words)) else None
+        (found,)
+        if (found := setting_of((Option(s.operation, ((s.parameter, times),)) for s in slots), words))
+        else None
     )
 
 
@@ -495,141 +491,6 @@ def multiplied(atoms: Atoms, words: str) -> Atoms | None:
 def reversed_(atoms: Atoms, words: str) -> Atoms | None:
     names_other = any(all(slot.meaning.form != "colormap" for slot in one.slots) for one in every(Slots, atoms))
     return None if names_other else (replace(looking("colormap", Change.REVERSED), words=words),)
-
-
-@action
-def every_(atoms: Atoms, words: str) -> Atoms | None:
-    stride = tagged("ordinal", atoms) or [number.value for number in every(Number, atoms)]
-    options = []
-    for slot in atoms[-1].slots:
-        whole = conditions.span_of_steps(0, -1, words).option_for(slot.operation)
-        options.append(Option(slot.operation, ((slot.parameter, int(stride[0])),)))
-        options[-1:] = (
-            [Option(slot.operation, (*whole.values, *options[-1].values))]
-            if whole and "spanned" not in atoms
-            else options[-1:]
-        )
-    return (Setting(tuple(options), words=words),)
-
-
-@action
-def bounds(atoms: Atoms, words: str) -> Atoms | None:
-    column = "displacement" if "displacement" in atoms else next(iter(tagged("column", atoms)), "value")
-    amounts = _amounts(atoms)
-    tests: list[Any] = [">=", "<="] if "range" in atoms else tagged("comparison", atoms) or ["="]
-    if "samples" in atoms:
-        column = "points"
-    elif not tagged("column", atoms) and {"larger", "bigger", "smaller"} & set(words.lower().split()):
-        column = EXTENT
-    if any(one.number.percent or one.number.either_sign for one in amounts):
-        # "Persistence above 5%" is the threshold of a simplification.
-        return percentage(tuple(amounts), words) if column == "persistence" and tests[0][0] == ">" else None
-    if amounts[-1].unit:
-        amounts = [one._replace(unit=one.unit or amounts[-1].unit) for one in amounts]
-    return (
-        conditions.bounding([Bound(column, test, one.value) for test, one in zip(tests, amounts, strict=True)], words),
-    )
-
-
-@action
-def lifetime(atoms: Atoms, words: str) -> Atoms | None:
-    """As in "that last a day and a half", which means at least that long."""
-    number = next((one.value for one in every(Number, atoms)), 0.5 if "only_half" in atoms else 1) + 0.5 * (
-        "half" in atoms
-    )
-    test: Any = (
-        ">" if "longer" in atoms else "<" if "shorter" in atoms else next(iter(tagged("comparison", atoms)), ">=")
-    )
-    if units := tagged("unit", atoms):
-        bound = Bound("duration", test, Quantity(number, units[0]))
-    else:
-        bound = Bound("steps", ">=", number + 1) if test == ">" else Bound("steps", test, number)
-    return (conditions.bounding([bound], words),) if not units or units[0] in TIME_UNITS else None
-
-
-@action
-def lasting_for(atoms: Atoms, words: str) -> Atoms | None:
-    """As in "the FTLE over two days"."""
-    found = lifetime(atoms, words) if tagged("unit", atoms) else None
-    slots = (slot for slot in all_slots("duration") if not slot.meaning.condition)
-    options = (Option(s.operation, ((s.parameter, found[0].bounds[0].value),)) for s in slots) if found else ()
-    return (setting,) if (setting := _setting(options, words)) else None
-
-
-@action
-def signed(atoms: Atoms, words: str) -> Atoms | None:
-    return (conditions.bounding([Bound("value", tagged("sign", atoms)[0], 0.0)], words),)
-
-
-@action
-def ranked(atoms: Atoms, words: str) -> Atoms | None:
-    order, numbers = next(iter(every(Ranking, atoms)), Ranking("value", False)), every(Number, atoms)
-    if numbers and not numbers[0].is_whole:
-        return None
-    order = order._replace(
-        by=next(iter(tagged("column", atoms)), order.by), limit=int(numbers[0].value) if numbers else None
-    )
-    return (conditions.ranking(order, words),)
-
-
-def _steps(atoms: Atoms) -> list[int] | None:
-    numbers = every(Number, atoms)
-    ends = [-1] * ("last" in atoms) + [0] * ("first" in atoms)
-    return (
-        [int(one.value) for one in numbers] + ends if all(one.is_whole and one.value >= 0 for one in numbers) else None
-    )
-
-
-@action
-def span(atoms: Atoms, words: str) -> Atoms | None:
-    if not (steps := _steps(atoms)):
-        return None
-    unit = MEMBER if "member" in atoms else STEP
-    if "each" in atoms:
-        return (Variants(tuple(conditions.span_of_steps(step, step, words, unit) for step in steps)),)
-    return (conditions.span_of_steps(steps[0], steps[-1], words, unit),)
-
-
-@action
-def skipping(atoms: Atoms, words: str) -> Atoms | None:
-    """It says nothing of how many steps are then tracked."""
-    if not (steps := _steps(atoms)):
-        return None
-    whole = conditions.span_of_steps(steps[0], -1, words)
-    return (replace(whole, options=tuple(option._replace(values=option.values[:1]) for option in whole.options)),)
-
-
-def _times(atoms: Atoms) -> list[Any]:
-    return tagged("text", atoms) or [one.value for one in _amounts(atoms)]
-
-
-@action
-def time_span(atoms: Atoms, words: str) -> Atoms | None:
-    return (conditions.span_of_times(_times(atoms)[0], _times(atoms)[-1], words),)
-
-
-@action
-def step(atoms: Atoms, words: str) -> Atoms | None:
-    if "member" in atoms and (steps := _steps(atoms)):
-        return (Moment(time=Quantity(steps[0], MEMBER), words=words),)
-    return (Moment(step=steps[0], words=words),) if (steps := _steps(atoms)) else None
-
-
-@action
-def ensemble(atoms: Atoms, words: str) -> Atoms | None:
-    slots = (slot for slot in all_slots("choice") if role(slot.operation) is Role.LOADER and "members" in slot.choices)
-    return ("field", _setting((Option(slot.operation, ((slot.parameter, "members"),)) for slot in slots), words))
-
-
-@action
-def time(atoms: Atoms, words: str) -> Atoms | None:
-    return (Moment(time=_times(atoms)[0], words=words),)
-
-
-@action
-def pane(atoms: Atoms, words: str) -> Atoms | None:
-    (number,) = tagged("ordinal", atoms) or tagged("pane_letter", atoms) or [one.value for one in every(Number, atoms)]
-    return (Tagged("pane", int(number)),) if number >= 1 and number == int(number) else None
 
 
 def is_preparation(term: Term) -> bool:

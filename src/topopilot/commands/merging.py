@@ -1,0 +1,129 @@
+"""Whether something that is asked for is on show already, and how the two become one."""
+
+from collections.abc import Sequence
+
+from topopilot.commands.chains import prepare
+from topopilot.commands.editing import Editing
+from topopilot.commands.plan import Item, PlanNode, same_data
+from topopilot.commands.roles import Role, is_filter
+from topopilot.commands.types import Show, Thing
+from topopilot.commands.values import is_their_number
+
+
+def twin_of(editing: Editing, item: Item) -> Item | None:
+    """The item on show that is the same sort of thing, of the same data."""
+    for other in reversed(editing.plan.items):
+        if editing.owner(other) is not editing.owner(item) or not same_data(other.data, item.data):
+            continue
+        is_alike = bool(item.preparation) == bool(other.preparation) and other.occupies == item.occupies
+        if not item.analysis and not other.analysis and is_alike:
+            return other
+        if item.analysis and other.analysis and item.analysis[0].operation is other.analysis[0].operation:
+            named = (
+                name for name, meaning in item.analysis[0].operation.Parameters.meanings().items() if meaning.names
+            )
+            own, theirs, slot = item.analysis[0], other.analysis[0], item.kinds_slot
+            if all(own.values.get(n, theirs.value(n)) == theirs.value(n) for n in named if not slot or n != slot[1]):
+                return other
+    return None
+
+
+def merges(editing: Editing, command: Show, old: Item, new: Item) -> bool:
+    """Makes the old item what the new one asks for too, unless the two must stand apart."""
+    slot, mode, place_wanted = new.kinds_slot, command.mode, command.thing.place
+    named = slot is not None and slot.parameter in new.analysis[0].values
+    widens = named and old.kinds is not None and slot and (slot.parameter in old.analysis[0].values or not old.is_new)
+    widens = widens and set(new.kinds or ()) != set(old.kinds or ())
+    clashes = [
+        (node, name)
+        for node in new.nodes
+        if (host := old.node(node.operation))
+        for name, value in node.values.items()
+        if node.role is not Role.LOADER and (not slot or name != slot.parameter) and not isinstance(value, dict)
+        if name in host.values and host.values[name] != value
+    ]
+    declines = new.rail and new.rail.waiver in new.analysis[0].origins and old.preparation
+    corrects = command.corrects or bool(editing.answering) or mode == "instead"
+    extras = [node.operation for node in new.analysis[1:]] != [node.operation for node in old.analysis[1:]]
+    differs = clashes or declines or widens or len(new.chain) > len(old.chain)
+    # What is named afresh for another pane, or with something that is, is drawn there too and doesn't move.
+    is_afresh = command.thing.data.paths or command.thing.data.arrays or mode == "also"
+    is_copy = not new.analysis and is_afresh and place_wanted not in ("", "same")
+    is_copy = is_copy and (place_wanted == "new" or any(o.pane == old.pane and o.analysis for o in editing.plan.items))
+    goes_with = (
+        command.joined
+        and not place_wanted
+        and all(o in editing.placed and o.pane != old.pane for o in editing.last[-1:])
+    )
+    is_alone = all(other is old or other.pane != old.pane for other in editing.plan.items)
+    if place_wanted == "new" and new.analysis and (is_alone or old.is_new) and not (declines or widens):
+        # To move it would change nothing, so it is wanted twice, as in two looks.
+        for node in new.analysis:
+            if (host := old.node(node.operation)) and not any(node.operation.Parameters.rivals(n) for n in node.values):
+                node.values, node.origins = host.values | node.values, host.origins | node.origins
+        return False
+    is_other_picture = new.nodes[-1].operation is not old.nodes[-1].operation and new.analysis[1:]
+    if is_copy or (goes_with and editing.last) or (is_other_picture and (mode == "also" or command.joined)):
+        return False
+    if place_wanted and place_wanted != "same" and (differs or (old.is_new and old in editing.placed)):
+        return False
+    if not corrects and (clashes or declines) and (old.is_new or mode == "also") and not _grows(old, clashes):
+        return False
+    if widens and not (corrects or mode in ("only", "alone")):
+        if extras or clashes:
+            return False
+        if not (old.is_new or mode or old in editing.mentioned or set(new.kinds or ()) >= set(old.kinds or ())):
+            editing.doubt(f"I put {command.thing.words!r} in place of the points on show")
+            corrects = True
+    if slot and named and widens and not corrects and (mode not in ("only", "alone") or command.joined):
+        new.analysis[0].values[slot.parameter] = tuple(dict.fromkeys([*(old.kinds or ()), *(new.kinds or ())]))
+    elif slot and not named and not old.is_new and not (new.analysis[1:] or command.thing.settings or command.bare):
+        old.analysis[0].unset(slot.parameter)
+    if widens and mode == "only" and not command.joined:
+        editing.narrowed.append(old)
+    if not (command.thing.settings or new.analysis[1:] or widens) and mode in ("", "instead"):
+        unfilter(editing, old, command.thing)
+    for node, name in clashes if not corrects and mode == "also" else ():
+        node.values[name] = (*old.node(node.operation).values[name], *node.values[name])  # type: ignore[union-attr]
+    _absorb(editing, old, new)
+    if slot and widens and not slot.is_required and set(old.kinds or ()) == set(slot.meaning.everything):
+        old.analysis[0].unset(slot.parameter)
+    return True
+
+
+def unfilter(editing: Editing, item: Item, thing: Thing) -> None:
+    if not item.is_new and any(is_filter(node.operation) for node in item.analysis):
+        editing.doubt(f"I took {thing.words!r} to mean all of them, with no filter")
+        item.chain = [node for node in item.chain if not is_filter(node.operation)]
+
+
+def _grows(old: Item, clashes: Sequence[tuple[PlanNode, str]]) -> bool:
+    """Whether all that differs is lists of numbers, as more levels for contours."""
+    forms = {node.operation.Parameters.meanings()[name].form for node, name in clashes if node.role is Role.DESCRIPTOR}
+    return forms == {"numbers"} and len(clashes) == 1 and not old.is_new
+
+
+def _absorb(editing: Editing, old: Item, new: Item) -> None:
+    if new.preparation:
+        prepare(editing, old, new.preparation)
+    elif new.rail and new.rail.waiver in new.analysis[0].origins:
+        old.prepare(None)
+    for position, node in enumerate(new.analysis):
+        if not old.node(node.operation):
+            after = old.node(new.analysis[position - 1].operation)
+            ahead = len(old.chain) if not is_filter(node.operation) else old.chain.index(after or old.chain[-1]) + 1
+            old.chain.insert(ahead, node)
+            old.refit()
+    for node in (*new.data[1:], *new.analysis, *filter(None, [new.embedding])):
+        host = old.node(node.operation) or (old.embedding if node is new.embedding else None)
+        if host and host is not node and not any(is_their_number(host, *given) for given in node.values.items()):
+            for rival in {other for name in node.values for other in host.operation.Parameters.rivals(name)}:
+                host.unset(rival)
+            for name, value in node.values.items():
+                if name in host.operation.Parameters.model_fields:
+                    host.values[name] = {**host.value(name), **value} if isinstance(value, dict) else value
+            for name in node.origins.keys() - node.values.keys():
+                host.values.pop(name, None)
+            host.others = node.others or host.others
+            host.origins |= node.origins
+            host.told |= node.told

@@ -17,6 +17,7 @@ from topopilot.data.frames import frame_of
 from topopilot.data.mesh import Mesh
 from topopilot.errors import BadParameter
 from topopilot.formats.reader import Malformed
+from topopilot.formats.repeats import distinct_rows
 from topopilot.formats.sampled_domain import SampledDomain
 from topopilot.kernels.arrays import Array
 from topopilot.topology.sphere import compass, positions_of, unit_vectors
@@ -64,7 +65,7 @@ def ways_to_join(points: Array, geographic: bool = False) -> tuple[str, ...]:
     """The answers to `triangulate` that suit these points."""
     if geographic or len(points) < 4 or len(frame_of(points)) == 2:
         return ("surface",)
-    return ("volume", "surface") if len(np.unique(points[:, :2], axis=0)) == len(points) else ("volume",)
+    return ("volume", "surface") if len(distinct_rows(points[:, :2])[0]) == len(points) else ("volume",)
 
 
 def scattered_question(count: int, ways: tuple[str, ...]) -> BadParameter:
@@ -218,12 +219,8 @@ def _packed(faces: Array) -> Array:
 def _distinct(points: Array, geographic: bool) -> tuple[Array, Array]:
     """The points without those that repeat an earlier one, and the new number of each."""
     places = np.round(unit_vectors(points) / _SAME_PLACE) if geographic else points
-    order = np.lexsort(places.T)
-    is_new = np.append(True, np.diff(places[order], axis=0).any(axis=1))
-    first = np.empty(len(points), int)
-    first[order] = order[is_new][np.cumsum(is_new) - 1]
-    is_first = first == np.arange(len(points))
-    return points[is_first], (np.cumsum(is_first) - 1)[first]
+    first, numbers = distinct_rows(places)
+    return points[first], numbers
 
 
 def _domain(points: Array, cells: Array, geographic: bool, numbers: Array) -> SampledDomain:

@@ -1,6 +1,9 @@
 """Numbers as Fortran programs print them."""
 
 import re
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from io import BufferedIOBase, BytesIO
 from pathlib import Path
 
@@ -10,6 +13,10 @@ from topopilot.formats.reader import Malformed
 from topopilot.formats.signatures import head_of
 from topopilot.formats.values import check_room
 from topopilot.kernels.arrays import Array
+from topopilot.kernels.threads import in_slabs
+
+LONG_TEXT = 1 << 23
+"""From so many bytes on, pandas saves about the time that it takes to import."""
 
 # A number that fills its column runs into the one before, and a three-digit exponent takes the place of its E.
 _LOST_E = re.compile(rb"(?<=[0-9.])(?=[-+][0-9]{3}(?![0-9.]))")
@@ -17,6 +24,7 @@ _RUN_TOGETHER = re.compile(rb"(?<=[0-9])-")
 _OVERFLOW = re.compile(rb"\*+")
 _DECIMALS_AND_EXPONENT = re.compile(rb"(?:\.([0-9]*))?(?:(?:[eEdD][-+]?|(?<=[0-9])[-+])([0-9]*))?$")
 _NUMBERS_COMPARED = 20
+_ONE_TO_A_LINE = bytes(c if c in b"0123456789+-.eE" else ord("\n" if c in b" \t\r\n" else "?") for c in range(256))
 
 
 def open_printed(path: Path) -> BufferedIOBase:
@@ -31,25 +39,74 @@ def check_room_for(count: int, path: Path, start: int) -> None:
 
 
 def numbers(text: bytes) -> Array:
-    """A value that overflowed its column, and was printed as stars, is missing."""
-    if not text.strip():
-        return np.empty(0)
-    try:
-        return np.fromstring(text, sep=" ")
-    except ValueError:
-        text = _RUN_TOGETHER.sub(b" -", _LOST_E.sub(b"E", text.translate(bytes.maketrans(b"dD", b"EE"))))
-    try:
-        return np.fromstring(_OVERFLOW.sub(b" nan ", text), sep=" ")
-    except ValueError:
-        raise Malformed("it has text where there should be numbers") from None
+    """As float64, each rounded correctly. A value that overflowed its column, and was printed as stars, is missing."""
+    return _by_lines(partial(_floats, is_long=len(text) >= LONG_TEXT), text)
 
 
 def whole_numbers(text: bytes) -> Array:
     """As int64, which is read several times as fast as floats are."""
     try:
-        return np.fromstring(text, np.int64, sep=" ") if text.strip() else np.empty(0, np.int64)
+        return _by_lines(partial(_parsed, dtype=np.int64), text)
     except ValueError:
         raise Malformed("it has text where there should be whole numbers") from None
+
+
+def plain_numbers(text: bytes) -> Array:
+    """Like `numbers`, but raises `ValueError` for all but decimal numbers such as -1.5e3, and for any NaN."""
+    return _by_lines(_by_pandas, text)
+
+
+def word_counts(text: bytes) -> Array:
+    """How many words are on each line that has any."""
+
+    def counts(lines: bytes) -> Array:
+        characters = np.frombuffer(lines + b"\n", np.uint8)
+        breaks = np.searchsorted(word_starts(characters), np.flatnonzero(characters == ord("\n")))
+        return np.asarray((found := np.diff(breaks, prepend=0))[found > 0])
+
+    return _by_lines(counts, text)
+
+
+def word_starts(characters: Array) -> Array:
+    """Where each run of these bytes between white space begins."""
+    is_blank = np.append(True, characters <= ord(" "))
+    return np.flatnonzero(is_blank[:-1] > is_blank[1:])
+
+
+def _by_lines(read: Callable[[bytes], Array], text: bytes) -> Array:
+    """A long text is read on all cores, in pieces of whole lines."""
+
+    def piece(start: int, stop: int) -> Array:
+        first, last = (at and (text.find(b"\n", at) + 1 or len(text)) for at in (start, stop))
+        return read(text[first:last])
+
+    pieces = in_slabs(piece, len(text), grain=1 << 20)
+    return np.concatenate(pieces) if pieces[1:] else pieces[0]
+
+
+def _parsed(text: bytes, dtype: type = np.float64) -> Array:
+    return np.empty(0, dtype) if not text or text.isspace() else np.fromstring(text, dtype, sep=" ")
+
+
+def _by_pandas(text: bytes) -> Array:
+    """pandas rounds correctly from version 3.1, and is five times as fast as NumPy."""
+    import pandas as pd
+
+    if b"?" in (column := text.translate(_ONE_TO_A_LINE)):
+        raise ValueError("The text holds more than digits, signs, points and exponents.")
+    table = pd.read_csv(BytesIO(column), names=["values"], dtype=np.float64, na_filter=False)
+    return np.array(table["values"])
+
+
+def _floats(text: bytes, is_long: bool) -> Array:
+    for read in (_by_pandas, _parsed) if is_long else (_parsed,):
+        with suppress(ValueError):
+            return read(text)
+    text = _RUN_TOGETHER.sub(b" -", _LOST_E.sub(b"E", text.translate(bytes.maketrans(b"dD", b"EE"))))
+    try:
+        return _parsed(_OVERFLOW.sub(b" nan ", text))
+    except ValueError:
+        raise Malformed("it has text where there should be numbers") from None
 
 
 def check_last_number(text: bytes) -> None:

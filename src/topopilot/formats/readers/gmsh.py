@@ -2,15 +2,16 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from topopilot.formats.reader import CUT_OFF, Malformed
-from topopilot.formats.readers.fortran import open_printed, whole_numbers
+from topopilot.formats.readers.fortran import open_printed, whole_numbers, word_counts
 from topopilot.formats.readers.number_stream import NumberStream
 from topopilot.formats.readers.vtk_building import add_array, unstructured
 from topopilot.formats.readers.vtk_data_sets import CELLS, POINTS
@@ -96,14 +97,14 @@ class _GmshMesh:
     byte_order: str
 
     def bare(self) -> Any:
-        types = np.concatenate([[], *(np.full(len(one.tags), _ELEMENTS[one.kind][0]) for one in self.elements)])
-        sizes = np.concatenate([[], *(np.full(len(one.tags), one.nodes.shape[1]) for one in self.elements)])
-        corners = np.concatenate([[], *(one.nodes[:, _ELEMENTS[one.kind][1]].ravel() for one in self.elements)])
+        types = _in_a_row(np.full(len(one.tags), _ELEMENTS[one.kind][0]) for one in self.elements)
+        sizes = _in_a_row(np.full(len(one.tags), one.nodes.shape[1]) for one in self.elements)
+        corners = _in_a_row(one.nodes.take(_ELEMENTS[one.kind][1], axis=1).ravel() for one in self.elements)
         return unstructured(self.points, types, sizes, _places(self.tags, corners))
 
     def with_view(self, name: str, steps: Sequence[Sequence[_View]], step: int) -> list[Any]:
         """Values at each element's own nodes are averaged where elements meet."""
-        first, of_elements = steps[step][0], np.concatenate([[], *(one.tags for one in self.elements)])
+        first, of_elements = steps[step][0], _in_a_row(one.tags for one in self.elements)
         owners = of_elements if first.section == "ElementData" else self.tags
         sums, counts = np.zeros((len(owners), first.width)), np.zeros((len(owners), 1))
         for view in steps[step]:
@@ -130,10 +131,19 @@ class _GmshMesh:
         return np.concatenate(corners), np.concatenate(rows)
 
 
+def _in_a_row(parts: Iterable[Array]) -> Array:
+    return np.concatenate([np.empty(0, np.int64), *parts])
+
+
 def _places(tags: Array, wanted: Array) -> Array:
-    order = np.argsort(tags)
-    places = order[np.searchsorted(tags, wanted, sorter=order).clip(max=len(tags) - 1)]
-    if (tags[places] != wanted).any():
+    if len(tags) and (np.diff(tags) == 1).all():
+        places = wanted - tags[0]
+        is_known = places.min(initial=0) >= 0 and places.max(initial=0) < len(tags)
+    else:
+        order = np.argsort(tags)
+        places = order[np.searchsorted(tags, wanted, sorter=order).clip(max=len(tags) - 1)]
+        is_known = (tags[places] == wanted).all()
+    if not is_known:
         raise Malformed("it refers to nodes or elements that it doesn't have")
     return np.asarray(places)
 
@@ -200,16 +210,14 @@ def _old_elements(body: bytes, order: str) -> Iterator[_Elements]:
 
 def _listed_elements(text: bytes, total: int) -> Iterator[_Elements]:
     """Each line is a tag, a type, some labels and the nodes."""
-    characters, words = np.frombuffer(b" " + text + b"\n", np.uint8), whole_numbers(text)
-    beginnings = np.flatnonzero((characters[:-1] <= ord(" ")) & (characters[1:] > ord(" ")))
-    breaks = np.searchsorted(beginnings, np.flatnonzero(characters == ord("\n")))
-    bounds = np.append(0, breaks[np.diff(breaks, prepend=0) > 0])
-    if len(bounds) - 1 != total:
-        raise Malformed(f"its header promises {total:,} elements, but it holds {len(bounds) - 1:,}")
-    starts, ends = bounds[:-1], bounds[1:]
-    for kind in np.unique(words[starts + 1]).tolist():
-        own, count = words[starts + 1] == kind, len(_order_of(kind))
-        yield _Elements(kind, words[starts[own]], words[ends[own, None] - count + np.arange(count)])
+    words, counts = whole_numbers(text), word_counts(text)
+    if len(counts) != total:
+        raise Malformed(f"its header promises {total:,} elements, but it holds {len(counts):,}")
+    starts = (ends := np.cumsum(counts)) - counts
+    kinds = words[starts + 1]
+    for kind in sorted(np.unique_values(kinds).tolist()):
+        own, count = kinds == kind, len(_order_of(kind))
+        yield _Elements(kind, words[starts[own]], sliding_window_view(words, count)[ends[own] - count])
 
 
 def _nodes(body: bytes, order: str) -> tuple[Array, Array]:

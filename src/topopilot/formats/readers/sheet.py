@@ -8,8 +8,9 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import islice, zip_longest
+from itertools import chain, compress, count, filterfalse, islice, zip_longest
 from math import prod
+from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
@@ -20,8 +21,10 @@ from topopilot.formats.blocks import Block, BlockReader
 from topopilot.formats.grids import is_monotonic
 from topopilot.formats.reader import Answers, Malformed, Reader
 from topopilot.formats.readers.esri_grid import EsriGridReader
+from topopilot.formats.readers.fortran import LONG_TEXT, plain_numbers
 from topopilot.formats.readers.sheet_times import time_keys
 from topopilot.formats.readers.tecplot import TecplotReader
+from topopilot.formats.repeats import distinct_rows
 from topopilot.formats.sampled_domain import SampledDomain
 from topopilot.formats.signatures import ESRI_GRID, TECPLOT
 from topopilot.formats.triangulating import scattered
@@ -60,8 +63,8 @@ class SheetReader(BlockReader):
         elif not heading and self.answers.edges != "values" and (space := _unnamed_coordinates(body)):
             question = f"The sheet has no heading. Are its first columns the coordinates {', '.join(space)}, or values?"
             doubt = None if self.answers.edges else BadParameter("edges", question, EDGES)
-            count = len(body[0]) - len(space)
-            names = [*space, *(["values"] if count == 1 else (f"values_{number + 1}" for number in range(count)))]
+            width = len(body[0]) - len(space)
+            names = [*space, *(["values"] if width == 1 else (f"values_{number + 1}" for number in range(width)))]
             blocks = _by_rows(list(map(_column, names)), body, parse, self.answers.triangulate)
             yield from (replace(block, doubt=doubt) for block in blocks)
         else:
@@ -80,29 +83,29 @@ def _is_value(cell: str) -> bool:
     return cell.lower() in _MISSING or _is_number(cell)
 
 
-def _table(text: str) -> tuple[list[str], list[list[str]], str]:
+def _table(text: str) -> tuple[list[str], list[Sequence[str]], str]:
     """The row of names if there is one, and the rows of numbers, without the titles and notes around them."""
     if "\0" in text:
         raise Malformed("it is not UTF-8 text. Save it as CSV UTF-8")
     lines = unicodedata.normalize("NFKC", text).replace("−", "-").splitlines()
-    remarks = [line.lstrip(" \t#%") for line in lines if _REMARK.match(line)]
-    lines = [line for line in lines if line.strip(" ") and not _REMARK.match(line)]
-    filled = [line for line in lines if line.strip()][:200]
+    remarks = [line.lstrip(" \t#%") for line in filter(_REMARK.match, lines)]
+    lines = [line for line in (filterfalse(_REMARK.match, lines) if remarks else lines) if line.strip(" ")]
+    filled = list(islice(filter(str.strip, lines), 200))
     delimiter = next((mark for mark in "\t;,|" if 2 * sum(mark in line for line in filled) > len(filled)), " ")
     if delimiter == " " or (delimiter == "\t" and any(map(_has_spaced_numbers, filled))):
         delimiter, lines = " ", [line.replace("\t", " ").strip() for line in lines]
-    records = csv.reader(io.StringIO("\n".join(lines)), delimiter=delimiter, skipinitialspace=True)
-    rows = [[cell.strip() for cell in record] for record in records if record]
-    numeric = [place for place, row in enumerate(rows) if _is_numeric(row) and not _SUMMARY.fullmatch(row[0])]
-    if not numeric:
+    rows = _cells(lines, delimiter)
+    if not any(map(_has_numbers, rows)):
         raise Malformed("it holds no rows of numbers")
-    # A row that is all marks for missing values belongs to the table, even at its edge.
-    numeric = sorted([*numeric, *(n for n, row in enumerate(rows) if len(row) > 1 and all(map(_is_mark, row)))])
-    body = rows[numeric[0] : numeric[-1] + 1]
-    above = [row for row in rows[: numeric[0]] if any(row)]
-    used = [place for row in body for place, cell in enumerate(row) if cell]
-    first, last = min(used), max(used) + 1
-    heading = above[-1] if above and sum(map(bool, above[-1])) > 1 else []
+    top, below = (next(compress(count(), map(_is_of_table, way))) for way in (rows, reversed(rows)))
+    body, above = rows[top : len(rows) - below], [row for row in rows[:top] if any(row)]
+    columns = range(max(map(len, body)))
+    first, last = (
+        next(place for place in way if any(row[place] for row in body if place < len(row)))
+        for way in (columns, reversed(columns))
+    )
+    last += 1
+    heading = list(above[-1]) if above and sum(map(bool, above[-1])) > 1 else []
     # R's write.table has no name above the rows' own names.
     if len(heading) == last - 1 and all(heading) and [row[0] for row in body] == [str(n + 1) for n in range(len(body))]:
         heading = ["", *heading]
@@ -113,8 +116,17 @@ def _table(text: str) -> tuple[list[str], list[list[str]], str]:
     last = max([last, *(place + 1 for place, cell in enumerate(heading) if cell)])
     if not heading and len(lengths := Counter(len(row) for row in body if any(row))) > 1:
         raise Malformed(f"its rows have different lengths, from {min(lengths)} to {max(lengths)} cells")
-    cut = [[*row, *[""] * (last - len(row))][first:last] for row in (heading, *body)]
-    return cut[0] if heading else [], cut[1:], delimiter
+    cut = [row if len(row) == last and not first else (*row, *[""] * last)[first:last] for row in (heading, *body)]
+    return list(cut[0]) if heading else [], cut[1:], delimiter
+
+
+def _cells(lines: list[str], delimiter: str) -> list[Sequence[str]]:
+    """Most tables need only be split. The garbage collector would walk lists again and again, and leaves tuples."""
+    text = "\n".join(lines)
+    if text.isascii() and not any(mark in text for mark in {*'" \t\x1f'} - {delimiter}):
+        return [tuple(line.split(None if delimiter == " " else delimiter)) for line in lines if line]
+    records = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+    return [tuple(map(str.strip, record)) for record in records if record]
 
 
 def _has_spaced_numbers(line: str) -> bool:
@@ -134,7 +146,7 @@ def _heading_among(remarks: list[str], delimiter: str, width: int) -> list[str]:
     return next((row for row in rows if len(row) == width and _names_coordinates(row)), [])
 
 
-def _unnamed_coordinates(body: list[list[str]]) -> str:
+def _unnamed_coordinates(body: list[Sequence[str]]) -> str:
     """The axes that the first columns would be, if they list each point of a grid once, or scattered points."""
     rows = [row for row in body if any(row)]
     for space in ("xy", "xyz"):
@@ -153,16 +165,22 @@ def _names_coordinates(row: Sequence[str]) -> bool:
     return len({_column(name).role for name in row} & {"x", "y", "z"}) >= 2
 
 
-def _is_numeric(row: Sequence[str]) -> bool:
+def _has_numbers(row: Sequence[str]) -> bool:
     numbers = len(list(islice(filter(_is_number, row), 2)))
-    return numbers > 1 or (numbers == 1 and all(map(_is_value, row)))
+    return (numbers > 1 or (numbers == 1 and all(map(_is_value, row)))) and not _SUMMARY.fullmatch(row[0])
+
+
+def _is_of_table(row: Sequence[str]) -> bool:
+    """A row that is all marks for missing values belongs to the table, even at its edge."""
+    return _has_numbers(row) or (len(row) > 1 and all(map(_is_mark, row)))
 
 
 class _Numbers:
     """Reads cells with the decimal mark that the whole table shows."""
 
     def __init__(self, body: Sequence[Sequence[str]], heading: Sequence[str], delimiter: str) -> None:
-        self._is_plain = delimiter != ";" and not any(set("".join(row)) & {",", "_"} for row in body)
+        text = "".join(chain.from_iterable(body))
+        self._is_plain = delimiter != ";" and "," not in text and "_" not in text
         rows = () if self._is_plain else (*body, heading)
         cells = [cell for row in rows for cell in row if ("," in cell or "." in cell) and _is_number(cell)]
         grouped = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+([^\d{mark}]\d*)?") for mark in ",."}
@@ -174,6 +192,14 @@ class _Numbers:
             raise Malformed(f"{doubtful[0]!r} may have a decimal mark or a thousands separator. Save it without those")
         mark = decimal[0] if decimal else "."
         self._plain = str.maketrans({" ": "", "'": "", ",": "", ".": "", mark: ".", "d": "e", "D": "e"})
+
+    def table(self, rows: Sequence[Sequence[str]]) -> Array:
+        """The (r, c) numbers of rows that are all as long."""
+        text = "\n".join(map("\t".join, rows)).encode() if self._is_plain else b""
+        if len(text) >= LONG_TEXT and b" " not in text:
+            with suppress(ValueError):
+                return plain_numbers(text).reshape(len(rows), len(rows[0]))
+        return np.array([self(row) for row in rows])
 
     def __call__(self, cells: Sequence[str]) -> Array:
         if self._is_plain:
@@ -204,7 +230,7 @@ def _along(column: Axis, cells: list[str], parse: _Numbers) -> tuple[Axis, Array
     """The axis that a column spans, and each row's place on it."""
     units: str | None = column.units
     if column.role == "t":
-        keys, units = time_keys(column, cells, parse(cells) if all(map(_is_value, cells)) else None)
+        keys, units = time_keys(column, cells, parse(cells) if all(map(_is_value, set(cells))) else None)
     else:
         keys = parse(cells)
     if not np.isfinite(keys).all():
@@ -219,17 +245,17 @@ def _along(column: Axis, cells: list[str], parse: _Numbers) -> tuple[Axis, Array
 
 
 def _has_gaps(cells: list[str]) -> bool:
-    return any(cell.lower() in _MISSING or cell.lower().lstrip("+-").startswith("inf") for cell in cells)
+    return any(cell.lower() in _MISSING or cell.lower().lstrip("+-").startswith("inf") for cell in set(cells))
 
 
 def _tell_apart(indices: Sequence[Array]) -> bool:
-    return len(np.unique(indices, axis=1).T) == len(indices[0])
+    return len(distinct_rows(np.transpose(indices))[0]) == len(indices[0])
 
 
-def _by_rows(columns: list[Axis], body: list[list[str]], parse: _Numbers, way: str | None) -> Iterator[Block]:
+def _by_rows(columns: list[Axis], body: list[Sequence[str]], parse: _Numbers, way: str | None) -> Iterator[Block]:
     # A row that comes twice says nothing new, as where a closed line ends at its start.
-    body = [list(row) for row in dict.fromkeys(map(tuple, body)) if any(row)]
-    cells = {place: [row[place] for row in body] for place, column in enumerate(columns) if column.name}
+    rows = list(filter(any, dict.fromkeys(map(tuple, body))))
+    cells = {place: list(map(itemgetter(place), rows)) for place, column in enumerate(columns) if column.name}
     places: dict[str, int] = {}
     for place in sorted(cells, key=lambda place: _unlikeliness(columns[place])):
         if columns[place].role in ("x", "y", "z", "t"):
@@ -250,7 +276,7 @@ def _by_rows(columns: list[Axis], body: list[list[str]], parse: _Numbers, way: s
         where = ", ".join(cells[places[role]][first[counts.argmax()]] for role in spanned)
         raise Malformed(f"some of its rows have the same {', '.join(axis.name for axis in axes)}, such as {where}")
     mesh = None
-    if way or len(body) < LEAST_FILLED * prod(shape):
+    if way or len(rows) < LEAST_FILLED * prod(shape):
         in_time = [spanned["t"]] if "t" in spanned else []
         has_values = any(place not in places.values() and columns[place].role != "z" for place in cells)
         mesh, along = _scattered(in_space if has_values else {r: in_space[r] for r in in_space if r in spanned}, way)
@@ -274,20 +300,20 @@ def _scattered(in_space: Mapping[str, tuple[Axis, Array]], way: str | None) -> t
     places = np.zeros((len(next(iter(in_space.values()))[1]), 3))
     for role, (axis, index) in in_space.items():
         places[:, "xyz".index(role)] = np.asarray(axis.ticks)[index]
-    _, first, same = np.unique(places, axis=0, return_index=True, return_inverse=True)
-    points = places[np.sort(first)]
+    first, numbers = distinct_rows(places)
+    points = places[first]
     geographic = axes[0].degrees and axes[1].degrees and bool(np.abs(points[:, 1]).max() <= 90)
-    if geographic and len(np.unique(points[:, :2], axis=0)) < len(points):
+    if geographic and not _tell_apart(list(points.T[:2])):
         raise Malformed(f"its points are scattered on the globe at several values of {axes[2].name}. Keep one of them")
     if geographic or (way == "surface" and {"x", "y"} <= in_space.keys() and _tell_apart(list(points.T[:2]))):
         points[:, 2], axes[2] = 0, Axis("z", 1)
     domain = scattered(points, geographic, way)
     x, y, z = (axis.name + f" ({axis.units})" * bool(axis.units) for axis in axes)
     mesh = replace(domain.grid, axis_titles=(x, y, z), units=(axes[0].units, axes[1].units, axes[2].units))
-    return replace(domain, grid=mesh), np.argsort(np.argsort(first))[same]
+    return replace(domain, grid=mesh), numbers
 
 
-def _matrix(heading: list[str], body: list[list[str]], parse: _Numbers, answers: Answers) -> Block:
+def _matrix(heading: list[str], body: list[Sequence[str]], parse: _Numbers, answers: Answers) -> Block:
     edges, corner, named = answers.edges, body[0][0], [name for name in heading if name]
     if len({re.sub(r"\d+|^[A-Z]{1,2}$", "", name) for name in named}) > 1 or len(set(named)) < len(named):
         listed = ", ".join(named[:8])
@@ -323,7 +349,7 @@ def _matrix(heading: list[str], body: list[list[str]], parse: _Numbers, answers:
         elif x is not None and not answers.axes and _column(re.split(r"[\\/]", corner)[0].strip()).role == "x":
             question = f"The sheet's corner is {corner!r}. Does x run down its first column (x,y), or across (y,x)?"
             doubt = BadParameter("axes", question, ("x,y", "y,x"))
-    values = np.array([parse(row) for row in body])
+    values = parse.table(body)
     height, width = values.shape
     down_it, across_it = _labelled(corner if y is not None and not heading else "")
     axes = (
@@ -359,8 +385,8 @@ def _labelled(corner: str) -> list[Axis]:
     return axes if len(axes) == 2 and {axis.role for axis in axes} == {"x", "y"} else [Axis("", 0)] * 2
 
 
-def _counts(cells: list[str]) -> bool:
-    return cells == [str(place) for place in range(len(cells))]
+def _counts(cells: Sequence[str]) -> bool:
+    return list(cells) == [str(place) for place in range(len(cells))]
 
 
 def _heads_coordinates(corner: str, *edges: Array) -> bool:
@@ -374,7 +400,7 @@ def _is_even(ticks: Array) -> bool:
     return bool(np.all(np.abs(np.diff(ticks, 2)) <= 1e-3 * np.ptp(ticks) / len(ticks)))
 
 
-def _is_framed(body: list[list[str]], parse: _Numbers) -> bool:
+def _is_framed(body: list[Sequence[str]], parse: _Numbers) -> bool:
     """MATLAB and gnuplot fill the corner with a number. Then only the steps tell coordinates from values."""
     if not _is_number(body[0][0]) or min(len(body), len(body[0])) < 4:
         return False

@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 
 from topopilot.formats.reader import CUT_OFF, Malformed
-from topopilot.formats.readers.fortran import numbers, open_printed, whole_numbers
+from topopilot.formats.readers.fortran import numbers, open_printed, whole_numbers, word_counts, word_starts
 from topopilot.formats.readers.vtk_building import polygons
 from topopilot.formats.readers.vtk_whole import DataSetReader, DataSetSeries, updated
 from topopilot.formats.signatures import head_of
 from topopilot.formats.values import check_room
+from topopilot.kernels.arrays import Array
 
 _STL_HEADER, _STL_TRIANGLE = 84, 50
 
@@ -57,20 +58,57 @@ class ObjReader(DataSetReader):
 
     def _surface(self) -> Any:
         with open_printed(self.path) as file:
-            text = file.read().removeprefix(BOM_UTF8).replace(b"\\\r\n", b" ").replace(b"\\\n", b" ")
-        # A face's corner may name a texture and a normal after its vertex, and a vertex may have a colour.
-        text = re.sub(rb"/\S*", b"", re.sub(rb"#[^\n]*", b"", b"\n" + text))
-        is_vertex = np.frombuffer(b"".join(re.findall(rb"\n[ \t]*([vf])[ \t]", text)), np.uint8) == ord("v")
+            text = file.read().removeprefix(BOM_UTF8)
+        text = re.sub(rb"\\\r?\n", b" ", text) if b"\\" in text else text
+        is_vertex, vertices, faces = _vertices_and_faces(text)
         if not is_vertex.any():
             raise Malformed("it lists no vertices, as a Wavefront OBJ file does")
         if is_vertex.all():
             raise Malformed("it lists no faces, or is cut off before them")
-        points = numbers(b" ".join(re.findall(rb"\n[ \t]*v((?:[ \t]+\S+){3})", text)))
-        # No vertex has the number 0, so that can end each face.
-        listed = whole_numbers(b" 0".join([*re.findall(rb"\n[ \t]*f([ \t][^\n]*)", text), b""]))
-        sizes, corners = np.diff(np.flatnonzero(listed == 0), prepend=-1) - 1, listed[listed != 0]
+        points, listed = _coordinates(vertices), _vertex_numbers(faces, int((~is_vertex).sum()))
+        is_corner = listed != 0
+        sizes, corners = np.diff(np.flatnonzero(~is_corner), append=len(listed)) - 1, listed[is_corner]
         if len(points) != 3 * is_vertex.sum() or len(sizes) != (~is_vertex).sum() or sizes[-1] < 3:
             raise Malformed("it is cut off, or one of its vertices or faces lacks a number")
-        # A negative number counts back from the last vertex so far.
-        so_far = np.repeat(np.cumsum(is_vertex)[~is_vertex], sizes)
-        return polygons(points.reshape(-1, 3), sizes, np.where(corners < 0, so_far + corners, corners - 1))
+        if corners.min() < 0:  # It counts back from the last vertex so far.
+            corners += (corners < 0) * np.repeat(np.cumsum(is_vertex)[~is_vertex] + 1, sizes)
+        return polygons(points.reshape(-1, 3), sizes, corners - 1)
+
+
+def _vertices_and_faces(text: bytes) -> tuple[Array, bytes, bytes]:
+    """Whether each line of either sort is a vertex, and the lines of each sort without their comments."""
+    characters = np.frombuffer(text, np.uint8)
+    starts = np.append(0, np.flatnonzero(characters == ord("\n")) + 1)
+    bounds, starts = np.append(starts, len(text)), starts[starts < len(text) - 1]
+    letters = characters[starts]
+    if np.isin(letters, list(b" \t")).any():
+        return _vertices_and_faces(re.sub(rb"\n[ \t]+", b"\n", b"\n" + text))
+    letters[~np.isin(characters[starts + 1], list(b" \t"))] = 0
+
+    def lines_of(letter: str) -> bytes:
+        runs = bounds[np.flatnonzero(np.diff(letters == ord(letter), prepend=False, append=False))].tolist()
+        lines = b"".join([text[start:stop] for start, stop in zip(runs[::2], runs[1::2], strict=True)])
+        return re.sub(rb"#[^\n]*", b"", lines) if b"#" in lines else lines
+
+    return letters[np.isin(letters, list(b"vf"))] == ord("v"), lines_of("v"), lines_of("f")
+
+
+def _coordinates(vertices: bytes) -> Array:
+    """Each line's first three numbers. A colour or a weight may follow them."""
+    if ((counts := word_counts(vertices)) != 4).any() or vertices.count(b"v") != len(counts):
+        return numbers(b"\n".join(re.findall(rb"\nv((?:[ \t]+\S+){3})", b"\n" + vertices)))
+    return numbers(vertices.replace(b"v", b" "))
+
+
+def _vertex_numbers(faces: bytes, count: int) -> Array:
+    """Those of the corners, with a 0 before each of the `count` faces. No vertex has that number."""
+    if faces.count(b"f") != count:
+        raise Malformed("it has text where there should be whole numbers")
+    spaced = faces.replace(b"f", b"0").replace(b"/", b" ")
+    listed = whole_numbers(spaced)
+    if b"/" not in faces:
+        return listed
+    # After a slash come the numbers of a texture and a normal.
+    before = np.frombuffer(faces, np.uint8)[word_starts(np.frombuffer(spaced, np.uint8)) - 1]
+    before[0] = 0
+    return np.asarray(listed[before != ord("/")])

@@ -50,7 +50,7 @@ class VtkReader(Reader):
 
     @abstractmethod
     def data_set(self, section: str, names: Sequence[str]) -> Any:
-        """One with at least these arrays, and those that mark ghosts. It may then be changed."""
+        """One with at least these arrays, and those that mark ghosts. Its arrays may then be changed."""
 
     @cached_property
     def _outline(self) -> VtkOutline:

@@ -42,7 +42,8 @@ def unstructured(coordinates: Array, types: Array, sizes: Array, corners: Array)
     if sizes.sum() != corners.size:
         raise Malformed("its list of cells is cut off or damaged")
     if len(sizes):
-        cells.SetData(to_vtk(np.append(0, np.cumsum(sizes)).astype(np.int64)), to_vtk(corners.astype(np.int64).ravel()))
+        offsets = np.cumulative_sum(sizes.astype(np.int64, copy=False), include_initial=True)
+        cells.SetData(to_vtk(offsets), to_vtk(corners.astype(np.int64, copy=False).ravel()))
         mesh.SetCells(to_vtk(types.astype(np.uint8)), cells)
     return mesh
 

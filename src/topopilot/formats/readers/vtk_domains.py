@@ -19,6 +19,7 @@ from topopilot.formats.readers.vtk_data_sets import (
     to_numpy,
 )
 from topopilot.formats.readers.vtk_ghosts import DUPLICATE, absent_cells, flagged
+from topopilot.formats.repeats import distinct_rows
 from topopilot.formats.sampled_domain import SampledDomain
 from topopilot.formats.triangulating import scattered
 from topopilot.formats.vtk_errors import collected_errors
@@ -96,7 +97,7 @@ def _structured(data_set: Any, section: str) -> Grid:
 
 def _unstructured(data_set: Any, sections: set[str], pieces: int) -> dict[str, SampledDomain]:
     points = _points(data_set)
-    uses = np.bincount(corners_of(data_set)[1], minlength=len(points))
+    uses = np.sum([np.bincount(corners, minlength=len(points)) for corners in corner_lists(data_set)], axis=0)
     absent, ghost_points = absent_cells(data_set), flagged(data_set, POINTS, DUPLICATE)
     # Each piece has its own copy of the points on a seam, and perhaps of the cells beside it.
     # Some finite-element programs give each cell its own.
@@ -109,32 +110,21 @@ def _unstructured(data_set: Any, sections: set[str], pieces: int) -> dict[str, S
             is_owned = np.bincount(copies[:, 0], ~ghost_points[copies[:, 1]]) > 0
             copies = copies[~(ghost_points[copies[:, 1]] & is_owned[copies[:, 0]])]
     cells, parents = _simplices(data_set)
-    kept = np.flatnonzero(np.logical_and.reduce([one != other for one, other in combinations(cells.T, 2)]))
+    is_kept = np.logical_and.reduce([one != other for one, other in combinations(cells.T, 2)])
     if absent is not None:
-        kept = kept[~absent[parents[kept]]]
-    if in_pieces:
-        kept = kept[_distinct_rows(np.sort(cells[kept], axis=1))[0]]
-    if not len(kept):
+        is_kept &= ~absent[parents]
+    if not is_kept.all():
+        cells, parents = cells[is_kept], parents[is_kept]
+    if in_pieces and len(kept := distinct_rows(cells, in_any_order=True)[0]) < len(cells):
+        cells, parents = cells[kept], parents[kept]
+    if not len(cells):
         raise Malformed("all of its cells are collapsed or hidden")
-    mesh = Mesh(points, cells if len(kept) == len(cells) else cells[kept])
+    mesh = Mesh(points, cells)
     found = {POINTS: SampledDomain(mesh, np.bincount(mesh.cells.ravel(), minlength=len(points)) == 0, copies)}
     if CELLS in sections:
-        pairs = np.unique(parents[kept, None] * len(points) + mesh.cells)
+        pairs = np.unique(parents[:, None] * len(points) + mesh.cells)
         found[CELLS] = SampledDomain(mesh, sharing=np.column_stack([pairs % len(points), pairs // len(points)]))
     return found
-
-
-def _distinct_rows(rows: Array) -> tuple[Array, Array]:
-    """Where each distinct row first stands, in rising order, and each row's number among those."""
-    order = np.lexsort(rows.T)
-    is_new, firsts = np.zeros(len(rows), bool), np.empty(len(rows), np.int64)
-    is_new[:1] = True
-    for column in rows.T:
-        ordered = column[order]
-        is_new[1:] |= ordered[1:] != ordered[:-1]
-    firsts[order] = order[is_new][np.cumsum(is_new) - 1]
-    is_first = firsts == np.arange(len(rows))
-    return np.flatnonzero(is_first), (np.cumsum(is_first) - 1)[firsts]
 
 
 def _joined(data_set: Any, points: Array) -> tuple[Any, Array] | None:
@@ -144,7 +134,7 @@ def _joined(data_set: Any, points: Array) -> tuple[Any, Array] | None:
     """
     from vtkmodules.util.numpy_support import numpy_to_vtk
 
-    first, numbers = _distinct_rows(points)
+    first, numbers = distinct_rows(points)
     if len(first) == len(points):
         return None
     bare, joined = data_set.NewInstance(), data_set.NewInstance()
@@ -205,7 +195,7 @@ def _as_simplices(data_set: Any) -> Array | None:
         return None
     if not count or cells.GetNumberOfCells() != data_set.GetNumberOfCells() or cells.IsHomogeneous() != count:
         return None
-    return to_numpy(cells.GetConnectivityArray()).astype(np.int64).reshape(-1, count)
+    return to_numpy(cells.GetConnectivityArray()).astype(np.int64, copy=False).reshape(-1, count)
 
 
 def _with_fans(surface: Any, triangles: Array, parents: Array) -> tuple[Array, Array]:
@@ -221,13 +211,18 @@ def _with_fans(surface: Any, triangles: Array, parents: Array) -> tuple[Array, A
     return np.concatenate([triangles[kept], fans]), np.concatenate([parents[kept], owners[middles]])
 
 
+def _of_types(types: Array) -> list[tuple[int, int]]:
+    lowest, highest = types.min(), types.max()
+    return [(kind, count) for kind, count in _CORNERS.items() if lowest <= kind <= highest]
+
+
 def check_cells(data_set: Any) -> None:
     """VTK's filters trust the cells, and crash on bad ones."""
     for cells in cell_lists(data_set):
         corners = to_numpy(cells.GetConnectivityArray())
-        if not cells.IsValid() or ((corners < 0) | (corners >= data_set.GetNumberOfPoints())).any():
+        if not cells.IsValid() or corners.min(initial=0) < 0 or corners.max(initial=-1) >= data_set.GetNumberOfPoints():
             raise Malformed("its cells refer to points that it doesn't have")
         if not data_set.IsA("vtkPolyData"):
             types, sizes = to_numpy(data_set.GetCellTypes()), np.diff(to_numpy(cells.GetOffsetsArray()))
-            if len(types) != len(sizes) or any((sizes[types == kind] != n).any() for kind, n in _CORNERS.items()):
+            if len(types) != len(sizes) or any(((types == kind) & (sizes != n)).any() for kind, n in _of_types(types)):
                 raise Malformed("some of its cells have the wrong number of points for their type")

@@ -16,7 +16,7 @@ from topopilot.formats.axes import MOST_CHOICES, parse_picks
 from topopilot.formats.reader import Answers, ArrayInfo, Header, Loaded, Malformed, Reader
 from topopilot.formats.readers.vtk_arrays import BOOKKEEPING, VtkOutline, VtkReader, offered, outline_of, stored_in
 from topopilot.formats.readers.vtk_building import add_array, appended, foremost, overlap
-from topopilot.formats.readers.vtk_data_sets import POINTS, corner_lists, is_structured, to_numpy
+from topopilot.formats.readers.vtk_data_sets import POINTS, attributes_of, corner_lists, is_structured, to_numpy
 from topopilot.formats.readers.vtk_ghosts import absent_cells
 from topopilot.formats.vtk_errors import collected_errors
 from topopilot.kernels.arrays import Array
@@ -131,7 +131,8 @@ class _DataSetStep(VtkReader):
 
     def data_set(self, section: str, names: Sequence[str]) -> Any:
         copy = self._data_set.NewInstance()
-        copy.DeepCopy(self._data_set)
+        copy.ShallowCopy(self._data_set)
+        attributes_of(copy, section).DeepCopy(attributes_of(self._data_set, section))
         return copy
 
 

@@ -6,6 +6,7 @@ VTK's readers allocate what a header promises, and fill the rest of a cut-off ar
 import base64
 import binascii
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
@@ -213,6 +214,14 @@ class XmlFile:
             content.fill(
                 values := np.empty(packing.byte_count // dtype.itemsize, dtype), packing.span.start + packing.skip
             )
+        return values
+
+    def binary(self, array: XmlElement) -> Array | None:
+        """An array's values, flat, however they are packed. None for text, bits and damaged data."""
+        values, dtype = self.plain(array), NUMBER_TYPES[array.attributes["type"]]
+        if values is None and dtype.kind != "b" and array.attributes.get("format") != "ascii":
+            with suppress(ValueError, OverflowError):
+                return self._decoded(array, dtype, False)
         return values
 
     def values(self, array: XmlElement) -> Array:

@@ -82,7 +82,7 @@ class VtkXmlReader(VtkReader):
     def data_set(self, section: str, names: Sequence[str]) -> Any:
         contents = self._contents
         contents.check_text(section, names)
-        whole = contents.read(section, names)
+        whole = (names and contents.arrays_alone(section, names)) or contents.read(section, names)
         if names and contents.has_ghost_layers and contents.pieces[1:]:
             take_from_owners(whole, contents.each_piece(section, names), section, names)
         return whole
@@ -155,7 +155,7 @@ class XmlContents:
         from vtkmodules import vtkIOXML
         from vtkmodules.vtkIOCore import vtkMemoryResourceStream
 
-        if self.kind == "ImageData" and len(self.pieces) == 1 and (image := self._plain_image(section, names)):
+        if self.kind == "ImageData" and (image := self.arrays_alone(section, names)):
             return image
         sections = (array for one in self.pieces for part in (POINTS, CELLS) for array in one.arrays(part))
         unread = [array for array in sections if array.attributes.get("Name") not in (*names, *GHOST_NAMES, None)]
@@ -167,17 +167,19 @@ class XmlContents:
         reader.ReadFromInputStreamOn()
         return read_with(reader, section, names, extent_of(piece, "Extent") if piece else None)
 
-    def _plain_image(self, section: str, names: Sequence[str]) -> Any:
+    def arrays_alone(self, section: str, names: Sequence[str]) -> Any:
+        """An image that holds them, or None if VTK is needed. VTK would read a mesh's points and cells again."""
         from vtkmodules.util.numpy_support import numpy_to_vtk
         from vtkmodules.vtkCommonDataModel import vtkImageData
 
-        if self._ghosts or extent_of(self.pieces[0], "Extent") != self.whole:
+        if self._ghosts or len(self.pieces) != 1 or (self.whole and extent_of(self.pieces[0], "Extent") != self.whole):
             return None
         image = vtkImageData()
-        image.SetExtent([end for ends in self.whole for end in ends])
+        image.SetExtent([end for ends in self.whole or [(0, -1)] * 3 for end in ends])
+        decoded = self.file.plain if self.kind == "ImageData" else self.file.binary
         for name in names:
             stored = self.stored[section][name]
-            if (values := self.file.plain(stored.parts[0][0])) is None:
+            if (values := decoded(stored.parts[0][0])) is None or len(values) != stored.parts[0][1]:
                 return None
             array = numpy_to_vtk(values.reshape(-1, stored.info.components))
             array.SetName(name)

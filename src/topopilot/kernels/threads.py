@@ -16,6 +16,7 @@ from typing import TypeVar
 Result = TypeVar("Result")
 
 SLABS_PER_CORE = 4
+_BLOCK = 1 << 16
 _CORES_OF_THREAD: ContextVar[int | None] = ContextVar("cores", default=None)
 
 
@@ -31,6 +32,18 @@ def in_slabs(work: Callable[..., Result], count: int, *arguments: object, grain:
     """
     slabs = max(1, min(count // max(grain, 1), SLABS_PER_CORE * usable_cores()))
     return together(*(partial(work, start, stop, *arguments) for start, stop in slabs_of(count, slabs)))
+
+
+def in_blocks(work: Callable[[slice], Result], count: int) -> list[Result]:
+    """Call `work` on threads with slices that cover `range(count)`, and give the results in their order.
+
+    Arrays of that length stay in the processor's cache. The slices don't depend on the cores, so neither does a sum.
+    """
+
+    def in_turn(first: int, last: int) -> list[Result]:
+        return [work(slice(block * _BLOCK, (block + 1) * _BLOCK)) for block in range(first, last)]
+
+    return [result for slab in in_slabs(in_turn, ceil(count / _BLOCK), grain=4) for result in slab]
 
 
 def slabs_of(count: int, slabs: int) -> Iterator[tuple[int, int]]:

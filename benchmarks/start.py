@@ -5,7 +5,7 @@
 By default the files are a 2D and a 3D sample. The result cache is always empty. The starts are:
 
     source  a new install by uv, which leaves it to Python to make the libraries' bytecode
-    new     a new install by pip: there is bytecode, but no compiled kernel, font list or check of OpenGL
+    new     a new install by pip: there is bytecode, but no compiled kernel or font list
     later   any later start, with the request sent at once, timed from the command
     typed   the same, timed from a request that took some seconds to type
 """

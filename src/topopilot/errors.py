@@ -37,10 +37,6 @@ class UnknownOperation(BadInput, AttributeError):
     """The catalogue lacks it. In Python, an operation is an attribute of the package."""
 
 
-class CannotDraw(TopoPilotError):
-    """This machine has no working OpenGL."""
-
-
 class Unavailable(TopoPilotError):
     """A language model's server can't be reached, or won't serve this user just now."""
 

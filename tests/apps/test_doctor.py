@@ -1,7 +1,6 @@
 from agents.wire import Fails, Says, Wire
 
 from topopilot.apps import doctor
-from topopilot.render.view3d import opengl
 
 
 def failures(capsys):
@@ -17,11 +16,9 @@ def test_a_model_that_answers_is_greeted_once(capsys):
 
 def test_each_fault_is_named_with_its_cure(study, monkeypatch, capsys):
     monkeypatch.setenv("TOPOPILOT_CACHE", str(study / "hills.vti"))
-    monkeypatch.setattr(opengl, "_try", lambda window: None)
-    monkeypatch.setattr(doctor, "working_window", opengl.working_window.__wrapped__)
     with Wire() as wire:
         wire.replies = [Fails(401)]
         assert not doctor.examine("compatible:small", f"{wire.address}/v1", None)
-    told, cures = failures(capsys), {"Drawing": "libegl1", "Cache": "TOPOPILOT_CACHE", "Model": "TOPOPILOT_API_KEY"}
+    told, cures = failures(capsys), {"Cache": "TOPOPILOT_CACHE", "Model": "TOPOPILOT_API_KEY"}
     assert told.keys() == cures.keys()
     assert all(cure in told[part] for part, cure in cures.items())

@@ -11,7 +11,6 @@ from topopilot.data.scene import Balls, Lines
 from topopilot.render.rect import Rect
 from topopilot.render.space import Space, directions_from
 from topopilot.render.theme import DARK, LIGHT
-from topopilot.render.view3d.actors import _distinct
 from topopilot.render.view3d.renderer import Renderer
 
 SIDE, MIDDLE = 200, (9.5, 8.5, 7.5)
@@ -97,26 +96,3 @@ def test_a_black_tube_shows_on_a_dark_page_and_its_arrowhead_tapers_forward():
     widths = (pixels[..., 3] > 128).sum(axis=0)
     assert widths[85] > widths[100] > widths[130] == 8
     assert pixels[:, 130, 0].max() > 60
-
-
-@pytest.mark.parametrize("keeps_size", [False, True])
-def test_very_many_tubes_are_drawn_as_lines_of_the_same_width(monkeypatch, keeps_size):
-    points = np.array([(2, 8, 3), (17, 8, 3), (2, 8, 11), (17, 8, 11)], float)
-    tubes = Lines(points, np.array([(0, 1), (2, 3)]), np.eye(3)[:2], 0.5, None, np.array([1, 0.5]), keeps_size)
-    sticks = seen(tubes, zoom=1.5)[:, SIDE // 2]
-    monkeypatch.setattr("topopilot.render.view3d.actors.MOST_STICKS", 1)
-    lines = seen(tubes, zoom=1.5)[:, SIDE // 2]
-    for half in (np.s_[: SIDE // 2], np.s_[SIDE // 2 :]):
-        assert lines[half, 3].sum() / 255 == pytest.approx(sticks[half, 3].sum() / 255, abs=0.6)
-        assert lines[half, :3].sum(axis=0).argmax() == sticks[half, :3].sum(axis=0).argmax()
-
-
-def test_segments_that_coincide_are_drawn_once():
-    points = np.array([(0, 0, 0), (1, 0, 0), (0, 0, 0), (1, 0, 0), (1, 1e-300, 0)])
-    assert _distinct(points, np.array([(0, 1), (2, 3), (1, 0), (0, 4)])).tolist() == [1, 2, 3]
-
-
-def test_shapes_that_memory_cannot_hold_raise_before_they_reach_opengl():
-    segments = np.broadcast_to([0, 1], (10**15, 2))
-    with pytest.raises(MemoryError):
-        seen(Lines(np.eye(3), segments, np.broadcast_to(1.0, (len(segments), 3)), 0.5))

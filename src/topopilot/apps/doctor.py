@@ -16,7 +16,6 @@ from topopilot.conversation.turn import Turn
 from topopilot.errors import TopoPilotError, explain
 from topopilot.folders import cache_folder, state_folder
 from topopilot.formats.registry import readers
-from topopilot.render.view3d.opengl import working_window
 from topopilot.workflow.registry import catalogue
 
 
@@ -26,7 +25,7 @@ def examine(model: str, base_url: str | None, verifier: str | None) -> bool:
     checks: dict[str, Callable[[], str]] = {
         "Plug-ins": _plug_ins,
         "Computing": _computing,
-        "Drawing": lambda: f"OpenGL draws through {working_window()}.",
+        "Drawing": _drawing,
         "Cache": partial(_writable, cache_folder(), "TOPOPILOT_CACHE", "results are computed again each time"),
         "History": partial(_writable, state_folder(), "TOPOPILOT_HOME", "conversations aren't saved"),
         "Model": partial(_models, model, base_url, verifier),
@@ -62,6 +61,21 @@ def _computing() -> str:
     if found.vertices.tolist() != [12]:
         raise TopoPilotError("The peak of a test field was missed. Install TopoPilot again in a new environment.")
     return "The compiled kernels find the peak of a test field."
+
+
+def _drawing() -> str:
+    import numpy as np
+
+    from topopilot.data.figure import Panel, Scene
+    from topopilot.data.grid import Grid
+    from topopilot.data.scene import Balls, Layer
+    from topopilot.render.picture import draw
+
+    ball = Balls(np.ones((1, 3)), 1, np.array([[1.0, 0, 0]]))
+    pixels = draw(Scene((Panel((Layer(Grid.regular((3, 3, 3)), (ball,)),)),)), (300, 300))
+    if not (pixels[..., 0] / 2 > pixels[..., 1]).any():
+        raise TopoPilotError("A test picture came out blank. Install TopoPilot again in a new environment.")
+    return "A test picture in 3D shows its ball."
 
 
 def _writable(folder: Path, variable: str, cost: str) -> str:

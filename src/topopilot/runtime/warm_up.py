@@ -1,4 +1,4 @@
-"""Gets the usual first picture ready ahead of need: imports, compiled kernels, the font list and OpenGL.
+"""Gets the usual first picture ready ahead of need: imports, compiled kernels and the font list.
 
 A worker does so while the user types. Numba compiles on one core, so in a new install a second process, which runs this
 module, compiles what draws while the first compiles what computes.

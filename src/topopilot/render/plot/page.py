@@ -52,10 +52,7 @@ class Page:
         self.show(scene)
 
     def show(self, scene: Scene, steady: bool = False) -> None:
-        """Raises `CannotDraw` if a 3D pane has shapes (balls, lines, level sets, arrows) and there is no OpenGL.
-
-        A `steady` scene is another step of the same series. It keeps the layout and the boxes of the one before.
-        """
+        """A `steady` scene is another step of the same series. It keeps the layout and the boxes of the one before."""
         theme, before = theme_on(scene.background), dict(enumerate(self.plots))
         plots = [plot_for(panel, theme, before.get(number), steady) for number, panel in enumerate(scene.panels)]
         outline, layout = _outline(scene, plots), self._layout

@@ -1,13 +1,11 @@
 """One pane's primitives as one image. The page draws the axes, the labels and the colour bars around it."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
-from typing import TYPE_CHECKING
 
 import numpy as np
 from PIL import Image
 
-from topopilot.data.scene import Arrows, Balls, Filling, Heatmap, LevelSets, Lines, Primitive, Volume
+from topopilot.data.scene import Filling, Heatmap, LevelSets, Lines, Primitive, Volume
 from topopilot.kernels.arrays import Array
 from topopilot.kernels.threads import in_slabs
 from topopilot.render.rect import Rect
@@ -15,11 +13,10 @@ from topopilot.render.space import CORNERS, Space, View
 from topopilot.render.theme import Theme
 from topopilot.render.view3d.grid_rays import ROWS_PER_SLAB, Resolution, resolution_of
 from topopilot.render.view3d.ray_kernels import blend_by_depth
+from topopilot.render.view3d.shape_painter import Body, Glyphs, Screen, paint_bodies
+from topopilot.render.view3d.shapes import Shape, bodies_of, occluder, surface_opacity
 from topopilot.render.view3d.surfaces import GridSurfacePainter, MeshSurfacePainter, SurfacePainter, draw_borders
 from topopilot.render.view3d.volumes import VolumePainter
-
-if TYPE_CHECKING:
-    from topopilot.render.view3d.window import ShapeWindow
 
 Painter = SurfacePainter | VolumePainter
 
@@ -30,7 +27,6 @@ VOLUME_HIDES, SURFACE_HIDES = 0.3, 0.86
 SURFACE_SLACK = 0.008
 # Of surfaces in one place, each is taken to be this much nearer than the one before it.
 _LAYER_GAP = 1e-4
-_BYTES_OF_WINDOW, _BYTES_OF_PART = 1200 * 2**20, 400
 _EDGE_COLOR = (0.72, 0.72, 0.75)
 
 
@@ -40,24 +36,19 @@ class Renderer:
     def __init__(self, space: Space, theme: Theme) -> None:
         self._space, self._theme = space, theme
         self._painters: list[Painter] = []
-        self._window: ShapeWindow | None = None
-        self._has_shapes = False
+        self._bodies: dict[object, Sequence[Body | Glyphs]] = {}
         self._last_fillings: tuple[tuple[object, ...], Image.Image] | None = None
 
     def show(self, primitives: Sequence[Primitive]) -> None:
-        """Raises `CannotDraw` if there are shapes (balls, lines, level sets, arrows) and there is no OpenGL."""
-        shapes = [p for p in primitives if isinstance(p, Balls | Lines | LevelSets | Arrows) and _parts(p)]
-        if shapes:
-            _check_room(_BYTES_OF_WINDOW * (self._window is None) + _BYTES_OF_PART * sum(map(_parts, shapes)))
-        if shapes and self._window is None:
-            from topopilot.render.view3d.window import ShapeWindow
-
-            self._window = ShapeWindow(self._space, self._theme)
+        """Take these in place of the primitives before."""
         self._painters = [self._painter(primitive) for primitive in primitives if isinstance(primitive, Filling)]
-        self._has_shapes = bool(shapes)
-        if self._window is not None:
-            planes = [surface.triangles for surface in self._surfaces if surface.is_opaque_plane]
-            self._window.show(shapes, planes, has_volumes=bool(self._volumes))
+        shapes, before = [p for p in primitives if isinstance(p, Shape) and _parts(p)], self._bodies
+        planes = [surface.triangles for surface in self._surfaces if shapes and surface.is_opaque_plane]
+        opacity = surface_opacity(shapes, has_volumes=bool(self._volumes))
+        self._bodies = {plane: before.get(plane) or [occluder(plane)] for plane in planes}
+        for shape in shapes:
+            key = shape, isinstance(shape, LevelSets) and opacity
+            self._bodies[key] = before.get(key) or bodies_of(shape, self._space, self._theme, opacity)
 
     def image(self, view: View, size: tuple[int, int], em: float, draft: bool) -> Array:
         """RGBA bytes of this width and height, not premultiplied, from the top left and clear where nothing is.
@@ -67,23 +58,14 @@ class Renderer:
         """
         whole = Rect(0, 0, *size)
         key = (*self._painters, view.rays(whole, 1, 1).tobytes(), size)
-
-        def fillings() -> Image.Image:
-            # A still image serves for a draft too.
-            if self._last_fillings is None or self._last_fillings[0] not in ((*key, draft), (*key, False)):
-                self._last_fillings = (*key, draft), self._fillings(view, whole, draft)
-            return self._last_fillings[1]
-
-        if self._window is None or not self._has_shapes:
-            return np.asarray(fillings())
-        # OpenGL must stay on this thread, and leaves cores idle meanwhile.
-        with ThreadPoolExecutor(1) as beside:
-            filled = beside.submit(fillings)
-            shapes, depths = self._window.render(view, whole, em, draft, bool(self._tinting_surfaces or self._volumes))
-            if depths is not None and not draft:
-                shapes, depths = _halved(shapes, depths)
-        image = filled.result().copy()
-        _lay_over(image, shapes if depths is None else self._tinted(shapes, depths, view, whole, draft), whole)
+        # A still image serves for a draft too.
+        if self._last_fillings is None or self._last_fillings[0] not in ((*key, draft), (*key, False)):
+            self._last_fillings = (*key, draft), self._fillings(view, whole, draft)
+        image = self._last_fillings[1]
+        if bodies := [body for own in self._bodies.values() for body in own]:
+            shapes, depths = paint_bodies(bodies, Screen(view, 1 if draft else 2, em), size)
+            image = image.copy()
+            _lay_over(image, self._tinted(shapes, depths, view, whole, draft), whole)
         return np.asarray(image)
 
     @property
@@ -92,7 +74,7 @@ class Renderer:
 
     @property
     def _tinting_surfaces(self) -> list[SurfacePainter]:
-        """Those that shapes show through. Opaque planes hide shapes in the window itself."""
+        """Those that shapes show through. Opaque planes hide shapes as those are drawn."""
         return [surface for surface in self._surfaces if not surface.is_opaque_plane]
 
     @property
@@ -134,6 +116,8 @@ class Renderer:
 
     def _tinted(self, image: Array, depths: Array, view: View, rect: Rect, draft: bool) -> Array:
         """The image of the shapes, tinted by what lies before them."""
+        if not (self._tinting_surfaces or self._volumes):
+            return image
         covered = np.unravel_index(np.flatnonzero(np.isfinite(depths) & (image[..., 3] > 0)), depths.shape)
         limits = np.full(depths.shape, -np.inf, np.float32)
         limits[covered] = depths[covered]
@@ -146,12 +130,6 @@ class Renderer:
             behind = image[covered]
             image[covered] = np.rint(behind * (1 - tint[:, 3:] / 255) + tint / 255 * behind[:, 3:])
         return image
-
-
-def _check_room(byte_count: int) -> None:
-    """Mesa crashes where an allocation fails. These touch no memory, and raise `MemoryError` instead."""
-    # In parts, since Linux refuses any one that is larger than the machine's memory.
-    _held = [np.empty(byte_count // 4, np.uint8) for _ in range(4)]
 
 
 def _blended(surfaces: Sequence[tuple[Array, Array]], with_edges: bool) -> Array:
@@ -183,13 +161,7 @@ def _lay_over(image: Image.Image, premultiplied: Array, rect: Rect) -> None:
     image.alpha_composite(layer.convert("RGBA"), (rect.left, rect.top))
 
 
-def _halved(image: Array, depths: Array) -> tuple[Array, Array]:
-    rows, columns = (max(length // 2, 1) for length in depths.shape)
-    nearest = np.minimum.reduce([depths[i : 2 * rows : 2, j : 2 * columns : 2] for i in (0, 1) for j in (0, 1)])
-    return np.array(Image.fromarray(image, "RGBa").resize((columns, rows), Image.Resampling.BOX)), nearest
-
-
-def _parts(shape: Balls | Lines | LevelSets | Arrows) -> int:
+def _parts(shape: Shape) -> int:
     parts = (
         shape.segments if isinstance(shape, Lines) else shape.cells if isinstance(shape, LevelSets) else shape.positions
     )

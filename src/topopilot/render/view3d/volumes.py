@@ -1,6 +1,7 @@
 """Images of the volumes and regions of a 3D domain. A mesh or a curvilinear grid is first sampled into voxels."""
 
-from functools import cached_property
+from collections.abc import Callable, Iterator
+from functools import cached_property, reduce
 
 import numpy as np
 
@@ -26,6 +27,7 @@ REGION_DENSITY, REGION_SKIN = 2.6, 0.7
 OPAQUE_SKIN = 100.0
 VOXELS, MOST_VOXELS_ACROSS = 6_000_000, 600
 HULL_OPACITY = 0.22
+SMOOTH_LEVELS = 5  # of 255
 
 
 class VolumePainter:
@@ -38,17 +40,22 @@ class VolumePainter:
         """Premultiplied RGBA over the rectangle, of the part that lies before each pixel's depth in `limits`."""
         filling, image = self.filling, np.zeros((*limits.shape, 4), np.uint8)
         sampler = self._sampler.coarse if draft else self._sampler
-        rays = (*sampler.rays(view, rect, limits.shape), read_only(limits, np.float32), sampler.step(draft))
+        rays, step = sampler.rays(view, rect, limits.shape), sampler.step(draft)
         to_view = view.directions @ sampler.to_indices
+
+        def run(loop: Callable[..., None], until: Array, density: float, skin: float, *looks: object) -> None:
+            cast = Cast(*rays, read_only(until, np.float32), step, to_view, density / sampler.thickness, skin)
+            in_slabs(loop, len(image), image, cast, sampler.samples, *looks, grain=ROWS_PER_SLAB)
+
         if isinstance(filling, Regions):
             skin = REGION_SKIN if filling.opacity is None else OPAQUE_SKIN
-            cast = Cast(*rays, to_view, REGION_DENSITY / sampler.thickness, skin)
-            colors = read_only(filling.colors.reshape(-1, 3), np.float64)
-            in_slabs(cast_labels, len(image), image, cast, sampler.samples, colors, grain=ROWS_PER_SLAB)
+            run(cast_labels, limits, REGION_DENSITY, skin, read_only(filling.colors.reshape(-1, 3), np.float64))
             return faded(image, 1 if filling.opacity is None else filling.opacity)
         if filling.opacity:
-            cast = Cast(*rays, to_view, VOLUME_DENSITY / sampler.thickness, VOLUME_SKIN)
-            in_slabs(cast_values, len(image), image, cast, sampler.samples, *self._transfer, grain=ROWS_PER_SLAB)
+            # Every other ray is enough to find all that there is, if those are no farther apart than a ray's samples.
+            is_dense = step * view.pixels_per_unit[0] * limits.shape[1] / rect.width >= 2 and limits.min() > -np.inf
+            for until in _refining(image, limits) if is_dense else [limits]:
+                run(cast_values, until, VOLUME_DENSITY, VOLUME_SKIN, *self._transfer)
         return faded(image, filling.opacity_factor)
 
     def outline_regions(self, image: Array, view: View, rect: Rect) -> None:
@@ -101,6 +108,28 @@ class VolumePainter:
         window, ends = scale_mapping(knots[0], knots[-1]), (float(opacities[0]), float(opacities[-1]))
         strengths = np.where(places < places[opacity.argmin()], -opacity, opacity) * (volume.sample is not None)
         return window, table, ends, scale_mapping(*volume.scale.transformed_range), colors, strengths
+
+
+def _refining(image: Array, limits: Array) -> Iterator[Array]:
+    """The limits for two casts into the image: of every other row and column, and then of what can't be interpolated.
+
+    A pixel is interpolated where the four around it are nearly alike (Levoy 1990, volume rendering by adaptive
+    refinement).
+    """
+    until = np.full(limits.shape, -np.inf, np.float32)
+    until[::2, ::2] = limits[::2, ::2]
+    yield until
+    found = np.ascontiguousarray(image.view(np.uint32)[::2, ::2]).view(np.uint8).astype(np.int16)
+    corners = own, right, below, beyond = found[:-1, :-1], found[:-1, 1:], found[1:, :-1], found[1:, 1:]
+    differs = reduce(np.maximum, corners) - reduce(np.minimum, corners) > SMOOTH_LEVELS
+    is_smooth, until = differs.view(np.uint32)[..., 0] == 0, limits.astype(np.float32)
+    means = (own + right + 1) >> 1, (own + below + 1) >> 1, (own + right + below + beyond + 2) >> 2
+    for (row, column), mean in zip(((0, 1), (1, 0), (1, 1)), means, strict=True):
+        between = np.s_[row : 2 * own.shape[0] : 2, column : 2 * own.shape[1] : 2]
+        image.view(np.uint32)[between] = mean.astype(np.uint8).view(np.uint32) * is_smooth[..., None]
+        until[between][is_smooth] = -np.inf
+    until[::2, ::2] = -np.inf
+    yield until
 
 
 def _along_scale(volume: Volume, values: Array) -> Array:

@@ -6,7 +6,8 @@ and with 3 along the world's axes.
 """
 
 import ast
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import ClassVar
 
 import numpy as np
@@ -24,6 +25,7 @@ from topopilot.data.formula import Formula, applied, constant_value
 from topopilot.data.measures import vertex_measures
 from topopilot.data.mesh import Domain
 from topopilot.kernels.arrays import Array
+from topopilot.kernels.threads import in_blocks
 
 Sort = type[Field]
 
@@ -83,30 +85,59 @@ class FieldFormula(Formula):
         return of(self.tree)
 
     def evaluate_on(self, grid: Domain, variables: Mapping[str, Array]) -> tuple[Array, dict[str, Array]]:
-        """The (..., n) float64 values, and each mean that went into them by its text. `sort` must have passed."""
-        means = {}
+        """The (n, ...) float64 values, and each mean that went into them by its text. `sort` must have passed.
 
-        def value(node: ast.expr) -> Array:
-            operands = _of_one_size([value(part) for part in self.operands(node)], grid.frame)
-            match node:
-                case ast.List():
-                    if operands[0].ndim > 1 and len(operands) != len(operands[0]):
-                        raise ValueError(f"{ast.unparse(node):.40} needs as many rows as columns")
-                    return np.stack(np.broadcast_arrays(*map(np.atleast_1d, operands)))
-                case ast.Subscript():
-                    if max(_indices(node)) >= len(operands[0]):
-                        raise ValueError(f"{ast.unparse(node.value):.40} has only the components 0 and 1")
-                    return np.asarray(operands[0][_indices(node)])
-                case ast.Call(func=ast.Name(id="mean")):
-                    mean = means[f"{ast.unparse(node):.40}"] = _mean(grid, np.atleast_1d(operands[0]))
-                    return mean[..., None]
-                case ast.Call(func=ast.Name(id=name)) if name in _RANKS:
-                    return _function(name, grid, *operands)
-            return applied(node, operands, variables)
+        The variables are (n, ...) too. Points are taken a block at a time, so what is in between stays small.
+        """
+        means: dict[ast.expr, Array] = {}
 
-        with np.errstate(all="ignore"):
-            result = np.atleast_1d(value(self.tree))
-        return np.broadcast_to(result, (*result.shape[:-1], grid.size)), means
+        def in_block(node: ast.expr, rows: slice) -> Array:
+            with np.errstate(all="ignore"):
+                own = {name: _by_component(variables[name][rows]) for name in self.variables}
+                return np.atleast_1d(self._value(node, grid, own, means))
+
+        def fill(rows: slice) -> None:
+            parts = in_block(self.tree, rows)
+            for component in np.ndindex(parts.shape[:-1]):
+                values[rows, *component] = parts[component]
+
+        for call in self._means_in(self.tree):
+            means[call] = _mean(grid, partial(in_block, call.args[0]))
+        values = np.empty((grid.size, *in_block(self.tree, slice(1)).shape[:-1]))
+        in_blocks(fill, grid.size)
+        return values, {f"{ast.unparse(call):.40}": mean for call, mean in means.items()}
+
+    def _means_in(self, node: ast.expr) -> Iterator[ast.Call]:
+        """Each comes after those that it needs."""
+        for part in self.operands(node):
+            yield from self._means_in(part)
+        match node:
+            case ast.Call(func=ast.Name(id="mean")):
+                yield node
+
+    def _value(
+        self, node: ast.expr, grid: Domain, variables: Mapping[str, Array], means: Mapping[ast.expr, Array]
+    ) -> Array:
+        if node in means:
+            return means[node][..., None]
+        operands = _of_one_size([self._value(part, grid, variables, means) for part in self.operands(node)], grid.frame)
+        match node:
+            case ast.List():
+                if operands[0].ndim > 1 and len(operands) != len(operands[0]):
+                    raise ValueError(f"{ast.unparse(node):.40} needs as many rows as columns")
+                return np.stack(np.broadcast_arrays(*map(np.atleast_1d, operands)))
+            case ast.Subscript():
+                if max(_indices(node)) >= len(operands[0]):
+                    raise ValueError(f"{ast.unparse(node.value):.40} has only the components 0 and 1")
+                return np.asarray(operands[0][_indices(node)])
+            case ast.Call(func=ast.Name(id=name)) if name in _RANKS:
+                return _function(name, grid, *operands)
+        return applied(node, operands, variables)
+
+
+def _by_component(values: Array) -> Array:
+    """A scalar keeps its precision, to which the numbers that it is compared with are rounded."""
+    return values if values.ndim == 1 else np.ascontiguousarray(np.moveaxis(values, 0, -1), np.float64)
 
 
 def _indices(node: ast.Subscript) -> tuple[int, ...]:
@@ -166,13 +197,21 @@ def _of_one_size(operands: list[Array], frame: Array) -> list[Array]:
     return [_in_world(value, frame) for value in operands] if differ else operands
 
 
-def _mean(grid: Domain, value: Array) -> Array:
+def _mean(grid: Domain, value_in: Callable[[slice], Array]) -> Array:
     """Over the points that have a value, each weighted by the area or volume that it stands for."""
-    rows = np.broadcast_to(value, (*value.shape[:-1], grid.size))
-    weights, known = vertex_measures(grid), np.isfinite(rows).reshape(-1, grid.size).all(axis=0)
-    if not known.all():
-        rows, weights = np.where(known, rows, 0), weights * known
-    return np.asarray(np.einsum("...n,n->...", rows, weights) / weights.sum())
+    measures = vertex_measures(grid)
+
+    def sums(rows: slice) -> tuple[Array, float]:
+        value, weights = value_in(rows), measures[rows]
+        value = np.broadcast_to(value, (*value.shape[:-1], len(weights)))
+        if not np.isfinite(total := np.einsum("...n,n->...", value, weights)).all():
+            known = np.isfinite(value).reshape(-1, len(weights)).all(axis=0)
+            total = np.einsum("...n,n->...", np.where(known, value, 0), weights := weights * known)
+        return total, weights.sum()
+
+    totals, sizes = zip(*in_blocks(sums, grid.size), strict=True)
+    with np.errstate(all="ignore"):
+        return np.asarray(np.sum(totals, axis=0) / np.sum(sizes))
 
 
 def _function(name: str, grid: Domain, first: Array, *others: Array) -> Array:

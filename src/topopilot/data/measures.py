@@ -149,9 +149,21 @@ def distances(grid: Domain, positions: Array, place: Array) -> Array:
     if not map_scale(grid):
         offsets = shortest(grid, positions - place) * axis_scales(grid)
         return np.asarray(np.linalg.norm(np.delete(offsets, unlike_axes(grid), axis=1), axis=1))
-    offsets, radius = true_places(grid, positions) - true_places(grid, np.atleast_2d(place)), earth_radius(grid)
-    arcs = 2 * radius * np.arcsin((np.linalg.norm(offsets[:, :3], axis=1) / (2 * radius)).clip(max=1))
-    return np.asarray(np.hypot(arcs, offsets[:, 3:].sum(axis=1)) / (1000 if grid.geographic else 1))
+    return _over_the_earth(grid, true_places(grid, positions) - true_places(grid, np.atleast_2d(place)))
+
+
+def hop_lengths(grid: Domain, positions: Array) -> Array:
+    """The (m - 1,) `distances` from each of (m, 3) positions to the next."""
+    if not map_scale(grid):
+        return distances(grid, positions[:-1], positions[1:])
+    return _over_the_earth(grid, np.diff(true_places(grid, positions), axis=0))
+
+
+def _over_the_earth(grid: Domain, offsets: Array) -> Array:
+    """The distances that differences of `true_places` stand for."""
+    (x, y, z, *heights), radius = offsets.T, earth_radius(grid)
+    arcs = 2 * radius * np.arcsin((np.sqrt(x * x + y * y + z * z) / (2 * radius)).clip(max=1))
+    return np.asarray((np.hypot(arcs, *heights) if heights else arcs) / (1000 if grid.geographic else 1))
 
 
 def measure_regions(grid: Domain, labels: Array, anchors: Array, values: Array | None = None, units: str = "") -> Table:

@@ -6,7 +6,7 @@ import numpy as np
 
 from topopilot.data.base import Data, Shape, Table, counted, place_columns
 from topopilot.data.durations import STEPS, duration_unit, elapsed
-from topopilot.data.measures import distance_unit, distances, shortest
+from topopilot.data.measures import distance_unit, distances, hop_lengths, shortest
 from topopilot.data.metric import axis_scales, map_scale
 from topopilot.data.tracks import Tracks
 from topopilot.kernels.arrays import Array
@@ -56,12 +56,13 @@ def _times(tracks: Tracks, steps: Array, prefix: str) -> Table:
 
 def paths(tracks: Tracks) -> Table:
     """The length of each track, and its mean and top speed, which are NaN for a track of one point."""
-    places, links, fastest = tracks.points.positions, tracks.links(), np.full(tracks.count, np.nan)
+    places, (rows, starts), fastest = tracks.points.positions, tracks.in_order, np.full(tracks.count, np.nan)
 
     def hops_of(start: int, stop: int) -> Array:
-        return distances(tracks.grid, *places.take(links[start:stop].T, axis=0))
+        return hop_lengths(tracks.grid, places.take(rows[start : stop + 1], axis=0))
 
-    hops, owners = np.concatenate(in_slabs(hops_of, len(links))), tracks.owners[links[:, 0]]
+    links, hops = tracks.links(), np.delete(np.concatenate(in_slabs(hops_of, len(rows))), starts[1:] - 1)
+    owners = tracks.owners[links[:, 0]]
     np.fmax.at(fastest, owners, hops / elapsed(tracks.timeline, *tracks.step[links.T]))
     lengths = np.bincount(owners, hops, tracks.count).astype(np.float64)
     durations = elapsed(tracks.timeline, *tracks.lives())
@@ -103,10 +104,11 @@ def _intensity(tracks: Tracks, table: Table) -> Table:
 def _peak_rows(tracks: Tracks, levels: Array) -> Array:
     """For each track, the row of the first of its strongest points, or of its first if all are NaN."""
     rows, starts = tracks.in_order
-    is_weaker = ~(levels >= np.fmax.reduceat(levels[rows], starts)[tracks.owners])[rows]
-    return np.asarray(
-        rows[np.minimum.reduceat(np.arange(len(rows)) + len(rows) * is_weaker, starts) % max(len(rows), 1)]
-    )
+    ordered = levels[rows]
+    peaks = np.fmax.reduceat(ordered, starts)
+    strongest = np.flatnonzero(ordered == np.repeat(peaks, np.diff(starts, append=len(rows))))
+    firsts = np.append(strongest, 0)[np.searchsorted(strongest, starts)]
+    return np.asarray(rows[np.where(np.isnan(peaks), starts, firsts)])
 
 
 def summary_units(tracks: Tracks) -> dict[str, str]:

@@ -62,15 +62,14 @@ def field_values(stored: Array, fill_values: Iterable[float] = (), hidden: Array
     A row is missing if it holds one of the `fill_values` or a number that isn't finite, or if `hidden` marks it. A
     stored array of floats is reused, and so changed.
     """
-    missing = np.isfinite(stored)
-    np.logical_not(missing, out=missing)
+    is_known = np.isfinite(stored)
     for fill in fill_values:
         # NumPy rounds a Python float to the array's type first, just as the writer rounded it.
         with np.errstate(over="ignore"):
-            missing |= stored == fill
+            is_known &= stored != fill
     values = np.require(stored, field_dtype(stored.dtype), ["C", "W", "E"])
-    if missing.any():
-        values[missing.reshape(len(values), -1).any(axis=1)] = np.nan
+    if not is_known.all():
+        values[~is_known.reshape(len(values), -1).all(axis=1)] = np.nan
     if hidden is not None:
         values[hidden] = np.nan
     return values

@@ -48,10 +48,11 @@ def evenly_spaced(points: Array, line: Array, distances: Array, closed: Array, s
         offer(start, stop)
     while queue:
         _, start, stop = heapq.heappop(queue)
-        if gaps[start:stop].max() < _ROOM:
+        if (own := gaps[start:stop]).max() < _ROOM:
             continue
-        if not (is_free := gaps[start:stop] >= _NEAREST).all():
-            for first, after in np.flatnonzero(np.diff(is_free, prepend=False, append=False)).reshape(-1, 2).tolist():
+        if own.min() < _NEAREST:
+            is_free = np.concatenate([[False], own >= _NEAREST, [False]])
+            for first, after in (is_free[1:] != is_free[:-1]).nonzero()[0].reshape(-1, 2).tolist():
                 offer(start + first, start + after)
             continue
         if (start, stop) not in loops and (back := _first_return(points, along, start, stop)) < stop:

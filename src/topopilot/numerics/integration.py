@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from enum import IntEnum
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from topopilot.kernels.arrays import Array
 from topopilot.kernels.compiled import in_place_kernel
-from topopilot.kernels.threads import in_slabs
+from topopilot.kernels.threads import in_slabs, usable_cores
 from topopilot.numerics.probes import Flow, Readings, blank_readings, read_lanes
 
 MOST_STEPS = 20_000
@@ -22,8 +23,9 @@ _LOOSEST_TOLERANCE = 1e-2
 _ERROR_PER_LENGTH = 1e-3
 # For each stage: the share of the step at which it lies, and the weights of the velocities that lead there.
 _TABLEAU = (1 / 2, 1 / 2, 0.0, 0.0), (3 / 4, 0.0, 3 / 4, 0.0), (1.0, 2 / 9, 3 / 9, 4 / 9)
-# How many points go through the kernels together. A line has room for all its steps, so fewer of those do.
-_LINES_AT_ONCE, _PARTICLES_AT_ONCE = 32, 128
+# How many points go through the kernels together. A call costs as much as a dozen lanes do.
+_LANES, _FEWEST_LANES = 128, 24
+_STEPS_IN_ROUND = 250
 
 
 class StopReason(IntEnum):
@@ -86,7 +88,8 @@ class _Batch(NamedTuple):
     `Readings`, and takes a time of `spans`, which is negative against the flow; `rests` is the time that is left.
     `stages` is (3, d, m), the velocities found within the step. `errors` are in tolerances, and `sizes` is that of a
     cell along the flow. The others are indexed by row, from the batch's first: `trails` has the places and times of
-    its `counts` points, if it has any room, and `strayed` says whether it has left its seed.
+    its `counts` points, if it has any room, and `strayed` says whether it has left its seed. A trail begins with the
+    seed, and the time at which its lane sets out.
     """
 
     rows: Array
@@ -103,6 +106,14 @@ class _Batch(NamedTuple):
     strayed: Array
     counts: Array
     trails: Array
+
+
+class _Progress(NamedTuple):
+    """What lines keep between rounds, as in a `_Batch`. `starts` is (s, d + 1), each one's seed and its time so far."""
+
+    starts: Array
+    travelled: Array
+    strayed: Array
 
 
 def released(flow: Flow, seeds: Array, ways: Array | float) -> Particles:
@@ -141,32 +152,54 @@ def integrate(
     """
     dimension, particles = seeds.shape[1], released(flow, seeds, ways)
     zoom = np.zeros(dimension) if zoom is None else np.array(zoom, np.float64)
-    limits = _Limits(float(cell), float(length), is_true_length, _LONGEST_STEP, _TOLERANCE, zoom)
-
+    limits = _Limits(float(cell), float(length), is_true_length, _LONGEST_STEP, _TOLERANCE, zoom, _STEPS_IN_ROUND)
     if np.isinf(flow.duration):
         particles.endings[particles.motions[:, -1] == 0] = StopReason.AT_REST
+    starts = np.pad(particles.places, [(0, 0), (0, 1)])
+    lines = _Progress(starts.copy(), np.zeros(len(seeds)), np.zeros(len(seeds), np.int64))
 
-    def trace(start: int, stop: int) -> list[Array]:
-        batch, at = _batch(dimension, _LINES_AT_ONCE, MOST_STEPS + 1), blank_readings(dimension, _LINES_AT_ONCE)
-        trails = []
-        for first in range(start, stop, _LINES_AT_ONCE):
-            last = min(first + _LINES_AT_ONCE, stop)
-            batch.trails[: last - first, 0], batch.counts[:] = np.pad(seeds[first:last], [(0, 0), (0, 1)]), 1
-            batch.travelled[:], batch.strayed[:] = 0, 0
-            _follow(first, last, flow, limits, particles, batch, at)
-            trails += [batch.trails[row, : batch.counts[row]].copy() for row in range(last - first)]
-        return trails
+    def trace(start: int, stop: int, going: Array) -> list[tuple[Array, Array]]:
+        lanes = min(_LANES, stop - start)
+        batch, at, found = _batch(dimension, lanes, _STEPS_IN_ROUND + 1), blank_readings(dimension, lanes), []
+        for first in range(start, stop, lanes):
+            line, points = _go_on(going[first : min(first + lanes, stop)], flow, limits, particles, lines, batch, at)
+            if arrived and len(there := np.flatnonzero(arrived(points[:, :-1]))):
+                particles.endings[line[there]] = StopReason.AT_REST
+                # A point is kept if none before it on its line has arrived.
+                is_kept = there.searchsorted(np.arange(len(line))) == there.searchsorted(line.searchsorted(line))
+                line, points = line[is_kept], points[is_kept]
+            found.append((line, points))
+        return found
 
-    trails = [trail for slab in in_slabs(trace, len(seeds), grain=2 * _LINES_AT_ONCE) for trail in slab]
-    line = np.repeat(np.arange(len(seeds)), [len(trail) for trail in trails])
-    points = np.concatenate([np.empty((0, dimension + 1)), *trails])
-    if arrived:
-        there, lasts = np.flatnonzero(arrived(points[:, :-1]) & (points[:, -1] > 0)), np.full(len(seeds), len(line))
-        np.minimum.at(lasts, line[there], there)
-        particles.endings[line[there]] = StopReason.AT_REST
-        kept = np.arange(len(line)) <= lasts[line]
-        line, points = line[kept], points[kept]
+    # The few lines that run long are gathered after each round, or each would have a batch to itself.
+    parts, going = [(np.arange(len(seeds)), starts)], np.flatnonzero(particles.endings == StopReason.FINISHED)
+    for _ in range(MOST_STEPS // _STEPS_IN_ROUND):
+        if len(going):
+            parts += chain(*in_slabs(trace, len(going), going, grain=max(_FEWEST_LANES, len(going) // usable_cores())))
+            going = going[particles.endings[going] == StopReason.GAVE_UP]
+    line, points = map(np.concatenate, zip(*parts, strict=True))
+    order = np.argsort(line, kind="stable")
+    line, points = line[order], points.take(order, axis=0)
     return IntegralCurves(line, points[:, :-1], points[:, -1] * ways[line], particles.endings)
+
+
+def _go_on(
+    rows: Array, flow: Flow, limits: _Limits, particles: Particles, lines: _Progress, batch: _Batch, at: Readings
+) -> tuple[Array, Array]:
+    """Take these lines one round further. It gives the line of each new point, and its place with its time."""
+    own, count = Particles(*(column[rows] for column in particles)), len(rows)
+    own.endings[:], batch.counts[:] = StopReason.FINISHED, 1
+    batch.trails[:count, 0], batch.travelled[:count], batch.strayed[:count] = (column[rows] for column in lines)
+    _follow(0, count, flow, limits, own, batch, at)
+    left = np.count_nonzero(own.endings == StopReason.GAVE_UP)
+    going = batch.rows[:left]
+    own.places[going], lines.starts[rows[going], -1] = batch.places[:, :left].T, batch.times[:left]
+    own.motions[going] = np.vstack([batch.stages[0], batch.speeds, batch.rates])[:, :left].T
+    lines.travelled[rows], lines.strayed[rows] = batch.travelled[:count], batch.strayed[:count]
+    for whole, part in zip(particles, own, strict=True):
+        whole[rows] = part
+    trails = [trail[1:end] for trail, end in zip(batch.trails, batch.counts[:count].tolist(), strict=False)]
+    return np.repeat(rows, batch.counts[:count] - 1), np.concatenate(trails)
 
 
 def advect(flow: Flow, particles: Particles, cell: float, longest_step: float) -> None:
@@ -194,10 +227,10 @@ def _on_all_cores(flow: Flow, limits: _Limits, particles: Particles) -> None:
     count, dimension = particles.places.shape
 
     def carry(start: int, stop: int) -> None:
-        batch, at = _batch(dimension, _PARTICLES_AT_ONCE, 0), blank_readings(dimension, _PARTICLES_AT_ONCE)
+        batch, at = _batch(dimension, _LANES, 0), blank_readings(dimension, _LANES)
         _follow(start, stop, flow, limits, particles, batch, at)
 
-    in_slabs(carry, count, grain=32 * _PARTICLES_AT_ONCE)
+    in_slabs(carry, count, grain=32 * _LANES)
 
 
 def _batch(dimension: int, lanes: int, room: int) -> _Batch:
@@ -221,7 +254,8 @@ def _follow(
         count = first - first  # not a literal, for which Numba would compile each callee once more
         for row in range(first, min(first + lanes, stop)):
             if particles.endings[row] == _FINISHED:
-                particles.endings[row], rows[count], times[count] = _GAVE_UP, row, 0.0
+                particles.endings[row], rows[count] = _GAVE_UP, row
+                times[count] = batch.trails[row - first, 0, dimension] if batch.trails.shape[1] else 0.0
                 speeds[count], rates[count] = motions[row, dimension], motions[row, dimension + 1]
                 for x in range(dimension):
                     places[x, count], stages[0, x, count] = particles.places[row, x], motions[row, x]

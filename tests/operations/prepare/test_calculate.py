@@ -73,3 +73,18 @@ def test_a_monotone_formula_keeps_a_field_simplified(text, kind):
     )
     found = tp.ComputeCriticalPoints(tp.Calculate(clean, expression=text), kinds=[kind]).compute()
     assert found.vertices.tolist() == tp.ComputeCriticalPoints(clean, kinds=["maxima"]).compute().vertices.tolist()
+
+
+def test_a_field_of_many_blocks_has_one_mean_and_one_histogram():
+    values, weights = np.random.default_rng(0).normal(3, 1, (400, 700)), np.ones((400, 700))
+    values[390:, 5:9], weights[[0, -1]] = np.nan, 0.5
+    weights[:, [0, -1]] /= 2
+    known, field = ~np.isnan(values), tp.LoadScalarField(values, axes="y,x")
+    departures = values - np.average(values[known], weights=weights[known])
+    expected = departures / np.average(departures[known] ** 2, weights=weights[known]) + np.arange(400)[:, None]
+    found = tp.Calculate(field, expression="(f - mean(f)) / mean((f - mean(f))**2) + y").compute()
+    np.testing.assert_allclose(found.values, expected.ravel(), atol=1e-11)
+    histogram = tp.ComputeHistogram(field, bins=7, range=(1, 4)).compute()
+    assert histogram.counts.tolist() == np.histogram(values[known], 7, (1, 4))[0].tolist()
+    sizes = np.histogram(values[known], 7, (1, 4), weights=weights[known])[0]
+    np.testing.assert_allclose(histogram.fractions, sizes / weights[known].sum())

@@ -9,6 +9,7 @@ from operations.given import Given, as_curvilinear, as_mesh, globe, on_sphere, p
 import topopilot as tp
 from topopilot.data.grid import EARTH_RADIUS, Grid
 from topopilot.errors import BadParameter, Impossible
+from topopilot.numerics import integration
 
 SQUARE = Grid.regular((21, 17), (0.2, 0.25), (-2, -2, 0))
 CUBE = Grid.regular((9, 9, 9), (0.5, 0.5, 0.5), (-2, -2, -2))
@@ -157,3 +158,14 @@ def test_a_curved_surface_is_refused(name):
 def test_a_single_row_has_no_streamlines():
     with pytest.raises(Impossible, match="single row"):
         tp.ComputeStreamlines(Given(Grid.regular((5, 1)), np.ones((5, 2))))
+
+
+def test_lines_are_the_same_however_often_they_pause(monkeypatch):
+    flow = tp.LoadVectorField(np.random.default_rng(3).normal(size=(9, 10, 2)), axes="y,x,c")
+    field, nodes = flow.compute(), (tp.ComputeFlowSeparatrices(flow), tp.ComputeStreamlines(flow, seeds=[(4, 4.5)]))
+    monkeypatch.setattr(integration, "MOST_STEPS", 600)
+    found = []
+    for steps in (600, 5):
+        monkeypatch.setattr(integration, "_STEPS_IN_ROUND", steps)
+        found.append([node.run(field).table() for node in nodes])
+    np.testing.assert_equal(*found)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import reduce
 from typing import Annotated
 
 import numpy as np
@@ -133,16 +134,17 @@ class Calculate(Operation):
         formula, named = FieldFormula(text), dict(zip(FIELDS, fields, strict=False))
         if not all(same_domain(field.grid, grid) for field in fields):
             raise Impossible(f"At this step the fields of {text} lie at different points.")
-        variables = {name: _by_component(field.values) for name, field in named.items()}
+        variables = {name: field.values for name, field in named.items()}
         if formula.variables & set(COORDINATES):
             variables |= dict(zip(COORDINATES, grid.all_positions().T, strict=True))
         sort, converted = _checked(text, [DataType(type(field), grid, units=field.units) for field in fields])
         with _blamed_on(text):
-            parts, means = converted.formula.evaluate_on(grid, variables)
-        missing = np.any([np.isnan(field.columns[:, 0]) for field in fields], axis=0)
-        undefined = ~np.isfinite(parts).reshape(-1, grid.size).all(axis=0) & ~missing
-        values = np.column_stack(list(parts.reshape(-1, grid.size))).reshape(grid.size, *parts.shape[:-1])
-        values[np.flatnonzero(missing | undefined)] = np.nan
+            values, means = converted.formula.evaluate_on(grid, variables)
+        missing = reduce(np.logical_or, (np.isnan(field.columns[:, 0]) for field in fields))
+        undefined = np.zeros(grid.size, bool)
+        if not (is_finite := np.isfinite(values)).all() or missing.any():
+            undefined = ~reduce(np.logical_and, is_finite.reshape(grid.size, -1).T) & ~missing
+            values[np.flatnonzero(missing | undefined)] = np.nan
         remarks = [f"{name} is {field.name}" for name, field in named.items() if len(fields) > 1]
         remarks += dict.fromkeys(converted.conversions)
         remarks += [f"{part} over the domain is {_listed(mean)}" for part, mean in means.items()]
@@ -150,9 +152,7 @@ class Calculate(Operation):
             remarks.append("the fields are at different times, so steps are paired in order and the result has no time")
         if undefined.any():
             first = int(undefined.argmax())
-            example = ", ".join(
-                f"{name} = {_listed(variables[name][..., first])}" for name in sorted(formula.variables)
-            )
+            example = ", ".join(f"{name} = {_listed(variables[name][first])}" for name in sorted(formula.variables))
             lost = f"{text} has no finite value at {counted(int(undefined.sum()), 'point')}"
             lost += f", as where {example}" if example else ""
             if (missing | undefined).all() and self.type.steps is None:
@@ -163,11 +163,6 @@ class Calculate(Operation):
             remarks.append("the formula reorders the values, so the result is no longer simplified")
         made = sort(grid, values, _named(text, named), converted.units, atoms=fields[0].atoms)
         return changed(made, values, *made.description(), *remarks, order=order)
-
-
-def _by_component(values: Array) -> Array:
-    """A scalar keeps its precision, to which the numbers that it is compared with are rounded."""
-    return values if values.ndim == 1 else np.ascontiguousarray(np.moveaxis(values, 0, -1), np.float64)
 
 
 def _listed(value: Array) -> str:

@@ -69,10 +69,9 @@ class MaskByValue(Preparation):
             for compare, bound in tests:
                 if bound is not None:
                     masked |= compare(levels, levels.dtype.type(bound))
-        values = field.values.copy()
-        values[masked] = np.nan
+        values = np.where(masked[:, None], np.nan, field.columns).reshape(field.values.shape)
         left = len(levels) - field.missing_count - np.count_nonzero(masked)
-        remark = f"{counted(int(masked.sum()), 'point')} masked, and {left:,} left"
+        remark = f"{counted(int(np.count_nonzero(masked)), 'point')} masked, and {left:,} left"
         return changed(field, values, remark, order=order_of(field))
 
 

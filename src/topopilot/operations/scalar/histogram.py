@@ -11,6 +11,8 @@ from topopilot.data.histogram import Histogram
 from topopilot.data.measures import vertex_measures
 from topopilot.data.scene import BarChart, Layer
 from topopilot.errors import BadParameter
+from topopilot.kernels.arrays import Array
+from topopilot.kernels.threads import in_blocks
 from topopilot.operations.draw.coloring import SolidColor, low_to_high
 from topopilot.operations.draw.value_range import ValueRange, column_range, field_range
 from topopilot.workflow import parameters
@@ -50,14 +52,23 @@ class ComputeHistogram(Operation):
 
     def run(self, field: ScalarField, values: ValueRange | None = None) -> Histogram:
         ends = (values.low, values.high) if values else self.params.range
-        known = ~np.isnan(field.values)
-        samples, sizes = field.values[known].astype(np.float64), vertex_measures(field.grid)[known]
+        measures, bins = vertex_measures(field.grid), self.params.bins
         try:
-            counts, edges = np.histogram(samples, self.params.bins, ends)
+            edges = np.histogram_bin_edges(np.empty(0), bins, ends)
         except ValueError:
-            raise BadParameter("bins", f"The range {ends} can't be cut into {self.params.bins} bins.") from None
-        fractions = np.histogram(samples, self.params.bins, ends, weights=sizes)[0] / (sizes.sum() or 1)
-        return Histogram(edges, counts, fractions, len(samples) - int(counts.sum()), field.title)
+            raise BadParameter("bins", f"The range {ends} can't be cut into {bins} bins.") from None
+
+        def sums(rows: slice) -> Array:
+            """For each bin, and then for all values: a count, with the size of the samples as its imaginary part."""
+            samples, weights = field.values[rows].astype(np.float64), np.ones(len(measures[rows]), complex)
+            weights.imag = measures[rows]
+            return np.append(
+                np.histogram(samples, bins, ends, weights=weights)[0], weights.sum(where=~np.isnan(samples))
+            )
+
+        totals = np.sum(in_blocks(sums, field.grid.size), axis=0)
+        counts, fractions = totals.real[:-1].astype(np.int64), totals.imag[:-1] / (totals.imag[-1] or 1)
+        return Histogram(edges, counts, fractions, int(totals.real[-1] - counts.sum()), field.title)
 
 
 class EmbedHistogram(Embedding):

@@ -79,7 +79,7 @@ class StatisticOfSteps(SeriesOperation):
         first, weights = series[steps[0]], step_weights(timeline, len(series), self.params.weights)[steps]
         extreme = {"min": np.fmin, "max": np.fmax}.get(how)
         moments = RunningMoments(0 if extreme else first.values.size, how == "std")
-        values, gaps, blank = np.full(first.values.size if extreme else 0, np.nan), np.zeros(first.grid.size, bool), 0
+        values, gaps, blank = first.values, np.zeros(first.grid.size, bool), 0
         for step, weight in zip(steps, weights, strict=True):
             field = series[step]
             require_same_points(first.grid, field.grid, timeline, step)
@@ -88,19 +88,20 @@ class StatisticOfSteps(SeriesOperation):
                 continue
             gaps |= np.isnan(field.columns[:, 0])
             if extreme:
-                extreme(values, field.values, out=values)
+                is_own = values is not first.values and values.dtype == field.values.dtype
+                values = extreme(values, field.values, out=values if is_own else None)
             else:
                 moments.add(field.values, weight)
         if not extreme:
             values = moments.deviations() if how == "std" else moments.means()
-        result = first.with_values(values.reshape(first.values.shape))
+        result = first.with_values(values.astype(np.float64, copy=False).reshape(first.values.shape))
         some = f"the {counted(len(steps), 'step')} in that month of any year"
         remarks = [f"the {_NOUNS[how]} is over {some if self.params.month else span(timeline, 0, len(series) - 1)}"]
         if (ratio := weights.max() / weights.min()) > 1:
             remarks.append(f"each step weighs as the time that it stands for, up to {ratio:.3g} times another")
         if blank:
             remarks.append(f"{counted(blank, 'step')} with no data left out")
-        if (partly := int(gaps.sum()) - result.missing_count) > 0:
+        if (partly := int(np.count_nonzero(gaps)) - result.missing_count) > 0:
             remarks.append(
                 f"{counted(partly, 'point is', 'points are')} missing at some steps, which are left out there"
             )
@@ -278,7 +279,9 @@ class ReduceTime(Preparation):
         return self.run(*(results.at(need, step) for need in self.needs() if self.steps_needed(need, step)))
 
     def run(self, statistic: Field, field: Field | None = None) -> Data:
-        values = statistic.values if field is None else (field.values - statistic.values).astype(field.values.dtype)
+        values = statistic.values
+        if field is not None:
+            values = np.subtract(field.values, values, out=np.empty_like(field.values))
         name = f"{self.caption} of {statistic.name}"
         made = replace((field or statistic).with_values(values), name=name, units=self.type.units)
         return replace(made, remarks=(*statistic.remarks, *made.description()[1:]))

@@ -60,11 +60,12 @@ class FlowDomain:
     def positions(self, places: Array) -> Array:
         """In the world, and brought back across periodic seams."""
         corner, periods = self.grid.first_position, self.grid.periods
-        offsets = (places - self.places(corner)) @ self.grid.frame / self._scales
+        offsets = (places - self.places(corner)) @ self.grid.frame
+        offsets /= self._scales
         if isinstance(self.grid, Grid) and periods is not None:
             axes = self.grid.basis * (self.grid.spacing * self.grid.shape)[:, None]
             offsets -= np.floor(offsets @ np.linalg.pinv(axes) + 1e-9)[:, list(self.grid.periodic)] @ periods
-        return np.asarray(corner + offsets)
+        return np.asarray(np.add(offsets, corner, out=offsets))
 
     def wrapped(self, places: Array) -> Array:
         """The same places, brought back across periodic seams."""
@@ -74,11 +75,10 @@ class FlowDomain:
         """The changes of place that vectors of true lengths make, at these positions in the world."""
         return np.asarray(np.linalg.solve(stretches(self.grid, positions), lengths[..., None])[..., 0])
 
-    def flow(self, before: VectorField, after: VectorField | None = None, duration: float = np.inf) -> Flow:
-        """With a second field, the flow changes linearly from the first to that one. Times are in the velocity's."""
-        first = read_only(before.in_plane(), np.float64).ravel()
-        second = read_only(after.in_plane(), np.float64).ravel() if after else first
-        return Flow(self._probe, first, second, self._stretches, pace_of(self.grid, before.units)[1], duration)
+    def flow(self, field: VectorField) -> Flow:
+        """The steady flow of a field."""
+        vectors = _vectors(field)
+        return Flow(self._probe, vectors, vectors, self._stretches, pace_of(self.grid, field.units)[1], np.inf)
 
     def speeds(self, flow: Flow, places: Array) -> Array:
         """The length of the field's vector at each place, in the field's own units."""
@@ -114,6 +114,15 @@ class FlowDomain:
         spans = zip(self.grid.axis_titles, *self.grid.bounds, strict=True)
         box = ", ".join(f"{title} from {low:.6g} to {high:.6g}" for title, low, high in spans)
         return f"({', '.join(f'{part:g}' for part in seed)}), which is outside the domain: {box}."
+
+
+def next_flow(flow: Flow, field: VectorField, duration: float) -> Flow:
+    """The flow that changes linearly from the end of this one to a field. Times are in the velocity's unit."""
+    return flow._replace(before=flow.after, after=_vectors(field), duration=duration)
+
+
+def _vectors(field: VectorField) -> Array:
+    return read_only(field.in_plane(), np.float64).ravel()
 
 
 def _halton(indices: Array, dimension: int) -> Array:

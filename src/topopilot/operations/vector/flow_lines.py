@@ -15,11 +15,11 @@ from topopilot.data.mesh import Domain
 from topopilot.data.metric import length_unit
 from topopilot.errors import BadParameter
 from topopilot.kernels.arrays import Array
-from topopilot.kernels.threads import usable_cores
 from topopilot.numerics.integration import IntegralCurves, StopReason, integrate, read
+from topopilot.numerics.nearness import nearness_test
 from topopilot.numerics.probes import Flow
 from topopilot.operations.calculus import require_chart, zeros_on
-from topopilot.operations.vector.flow_domain import FlowDomain, ending_names, ending_remarks
+from topopilot.operations.vector.flow_domain import FlowDomain, ending_names, ending_remarks, next_flow
 from topopilot.operations.vector.intervals import TimeStep, intervals_of, next_field, pace_remarks
 from topopilot.topology.flow import SADDLE, classify
 from topopilot.workflow import parameters
@@ -94,8 +94,6 @@ class ComputeFlowSeparatrices(Operation):
         require_chart(types[0].grid, "Separatrices")
 
     def run(self, field: VectorField) -> FlowSeparatrices:
-        from scipy.spatial import KDTree
-
         grid, domain = field.grid, FlowDomain(field.grid)
         flow = domain.flow(field)
         follow, how_far = follower(domain, flow, self.params.max_length, diagonals=4)
@@ -108,14 +106,9 @@ class ComputeFlowSeparatrices(Operation):
         seeds = centres + _DEPARTURE * reach[:, None] * directions
         inside = ~np.isnan(read(flow, seeds).rates)
         saddle, ways, centres, seeds = saddle[inside], ways[inside], centres[inside], seeds[inside]
-        rests = KDTree(domain.places(zeros.places))
         near = _ARRIVAL * np.fmin.reduce(reach * np.linalg.norm(directions, axis=1), initial=domain.cell_length)
-
-        def arrived(places: Array) -> Array:
-            gaps = rests.query(domain.wrapped(places), distance_upper_bound=near, workers=usable_cores())[0]
-            return np.asarray(gaps < near)
-
-        trails = follow(seeds, ways, arrived=arrived)
+        is_near = nearness_test(domain.places(zeros.places), near)
+        trails = follow(seeds, ways, arrived=lambda places: is_near(domain.wrapped(places)))
         firsts = np.searchsorted(trails.line, np.arange(len(seeds)))
         return FlowSeparatrices(
             grid=grid,
@@ -170,17 +163,17 @@ class TraceParticles(SeriesOperation):
         intervals, timeline = intervals_of(given, self.params.time_step), given.timeline
         elapsed = np.append(0, np.cumsum(intervals.lengths))
         grid, domain = before.grid, FlowDomain(before.grid)
-        places = domain.seeds(domain.flow(before), self.params.seeds, self.params.count)
+        places = domain.seeds(flow := domain.flow(before), self.params.seeds, self.params.count)
         live, endings = np.arange(len(places)), np.zeros(len(places), np.int64)
         rows = [(live, places, np.zeros(len(live)), np.zeros(len(live), np.int64))]
         for step, duration in enumerate(intervals.lengths.tolist(), 1):
-            after = next_field(series, step, given, grid)
-            trails = integrate(domain.flow(before, after, duration), places, np.ones(len(live)), domain.cell_length)
+            flow = next_flow(flow, next_field(series, step, given, grid), duration)
+            trails = integrate(flow, places, np.ones(len(live)), domain.cell_length)
             moved = trails.times > 0
             times = elapsed[step - 1] + trails.times[moved]
             rows.append((live[trails.line[moved]], trails.places[moved], times, np.full(len(times), step)))
             endings[live], going = trails.endings, np.flatnonzero(trails.endings == StopReason.FINISHED)
-            live, places, before = live[going], trails.places[np.searchsorted(trails.line, going, "right") - 1], after
+            live, places = live[going], trails.places[np.searchsorted(trails.line, going, "right") - 1]
         line, places, times, steps = (np.concatenate(column) for column in zip(*rows, strict=True))
         order = np.argsort(line, kind="stable")
         along = {"travel_time": times[order], "step": steps[order]}

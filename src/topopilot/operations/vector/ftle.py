@@ -22,7 +22,7 @@ from topopilot.numerics.integration import StopReason, advect, released
 from topopilot.numerics.vortex_criteria import greatest_stretch
 from topopilot.operations.calculus import globe_of, gradient_on, require_chart
 from topopilot.operations.lengths_of_time import in_duration_unit, length_of_time
-from topopilot.operations.vector.flow_domain import FlowDomain, ending_remarks, pace_of
+from topopilot.operations.vector.flow_domain import FlowDomain, ending_remarks, next_flow, pace_of
 from topopilot.operations.vector.intervals import Intervals, TimeStep, intervals_of, next_field, pace_remarks
 from topopilot.workflow import parameters
 from topopilot.workflow.node import Node, SeriesOperation, Values
@@ -147,7 +147,8 @@ class ComputeFTLE(SeriesOperation):
         before = next_field(series, positions[0], given, series[positions[0]].grid)
         domain, grid = FlowDomain(before.grid, _SLACK), _seed_grid(before.grid, params.resolution)
         seeds, globe = domain.places(grid.all_positions()), globe_of(grid)
-        particles = released(domain.flow(before), globe.without_poles(seeds) if globe else seeds, positions.step)
+        flow = domain.flow(before)
+        particles = released(flow, globe.without_poles(seeds) if globe else seeds, positions.step)
         unseeded = particles.endings == StopReason.LEFT
         with ThreadPoolExecutor(1) as beside:  # The next step is read while the particles move.
             moving: Future[None] | None = None
@@ -155,7 +156,7 @@ class ComputeFTLE(SeriesOperation):
                 after = next_field(series, position, given, domain.grid)
                 # A long step could pass over a hole.
                 has_holes = not isinstance(grid, Grid) or before.missing_count or after.missing_count
-                flow, before = domain.flow(before, after, duration), after
+                flow, before = next_flow(flow, after, duration), after
                 if moving:
                     moving.result()
                 moving = beside.submit(advect, flow, particles, domain.cell_length, 1 if has_holes else _LONGEST_STEP)

@@ -1,7 +1,6 @@
 """The time from each step of a flow to the next, in its velocity's unit of time."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Annotated, NamedTuple
 
 import numpy as np
@@ -100,7 +99,7 @@ def next_field(series: Sequence[VectorField], step: int, flow: DataType, grid: D
         raise Impossible(f"Particles need one grid throughout, and {when} has another.")
     if field.is_blank:
         raise Impossible(f"Particles can't be carried through {when}, where every value is missing.")
-    return replace(field, values=field.values.astype(np.float64, copy=False))  # Once, for the intervals on both sides.
+    return field
 
 
 def _scale(flow: DataType, times: Times | None) -> tuple[float, str]:

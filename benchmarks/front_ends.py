@@ -11,6 +11,7 @@ from urllib.error import HTTPError
 from urllib.parse import urlsplit
 from urllib.request import ProxyHandler, Request, build_opener
 
+import psutil
 from wsproto import ConnectionType, WSConnection, events
 
 COMMAND = str(Path(sys.executable).with_name("topopilot"))
@@ -32,6 +33,11 @@ class Server(AbstractContextManager):
     def __exit__(self, *_):
         self.process.kill()
         self.process.wait()
+
+    def processor_time(self):
+        """That of the command and its workers so far."""
+        own = psutil.Process(self.process.pid)
+        return sum(sum(process.cpu_times()[:4]) for process in (own, *own.children(recursive=True)))
 
     def _send(self, message):
         print(json.dumps(message), file=self.process.stdin, flush=True)

@@ -1,12 +1,10 @@
 """The cases of the wide benchmark, found from the registries of operations and readers, and from the writers."""
 
-import sys
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 
-from wide_files import FORMATS, fields, noise
+from wide_files import FORMATS, VALUES, fields, noise
 
 import topopilot as tp
 from topopilot.errors import BadParameter, TopoPilotError
@@ -14,10 +12,6 @@ from topopilot.formats.export import suffixes
 from topopilot.formats.registry import reader_type, readers
 from topopilot.workflow.node import Embedding, Node, Root
 from topopilot.workflow.registry import catalogue
-
-# The contract tests know a value for each parameter that has no default, so a new operation needs nothing here.
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from operations.test_contract import VALUES
 
 # In place of those that would leave little to do on a large field.
 OTHER_VALUES = {"Crop": {"x": [1, 1e6]}, "FilterPoints": {"x": [1, 1e6]}}

@@ -1,5 +1,6 @@
 """The files of the wide benchmark: a field of each sort, and a file of each format with its usual reader."""
 
+import sys
 from importlib import import_module
 from pathlib import Path
 
@@ -12,6 +13,11 @@ from topopilot.data.grid import Grid
 from topopilot.data.mesh import Mesh
 from topopilot.formats.writers.vtk import write_samples
 from topopilot.topology.cells import Cells
+
+# The tests know how to write some formats, and a value for each parameter that has no default.
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+examples = import_module("formats.examples")
+VALUES = import_module("operations.test_contract").VALUES
 
 STEPS = 8
 SIGMA = 3
@@ -189,6 +195,44 @@ def _write_gmsh(path, block):
             np.savetxt(file, np.hstack([count[: len(rows)], rows]), ["%d", *[form] * rows.shape[1]], **layout)
 
 
+def _write_rows(path, block):
+    sheet = _sheet(block)
+    rows = np.column_stack([*np.indices(sheet.shape).reshape(2, -1)[::-1], sheet.ravel()])
+    np.savetxt(path, rows, "%.6g", "\t", header="x\ty\tf", comments="")
+
+
+def _write_grib(path, block):
+    side = len(_sheet(block))
+    corners = {"latitudeOfFirstGridPointInDegrees": (side - 1) / 100, "latitudeOfLastGridPointInDegrees": 0}
+    corners |= {"longitudeOfFirstGridPointInDegrees": 0, "longitudeOfLastGridPointInDegrees": (side - 1) / 100}
+    steps = {"iDirectionIncrementInDegrees": 0.01, "jDirectionIncrementInDegrees": 0.01}
+    examples.grib(path, Ni=side, Nj=side, **corners, **steps)
+
+
+def _read_grib(path):
+    eccodes = import_module("eccodes")
+    with path.open("rb") as file:
+        eccodes.codes_get_values(message := eccodes.codes_grib_new_from_file(file))
+    eccodes.codes_release(message)
+
+
+def _write_dicom(path, block):
+    data = import_module("pydicom").dcmread(examples.dicom(path))
+    data.set_pixel_data((2000 + 300 * _sheet(block)).astype(np.uint16), "MONOCHROME2", 16)
+    data.save_as(path)
+
+
+def _hexahedra(block):
+    return import_module("vtkmodules.vtkFiltersCore").vtkAppendFilter()(_image(block))
+
+
+def _read_exodus(path):
+    reader = import_module("vtkmodules.vtkIOExodus").vtkExodusIIReader(file_name=str(path))
+    reader.UpdateInformation()
+    reader.SetAllArrayStatus(reader.NODAL, 1)
+    reader.Update()
+
+
 def _numbers_after(lines):
     return lambda path: np.array(Path(path).read_text().split("\n", lines)[-1].split("END")[0].split(), float)
 
@@ -242,7 +286,10 @@ FORMATS = {
     ".xdmf": (_write_xdmf, "h5py", lambda path: FORMATS[".h5"][2](path.with_name("heavy.h5"))),
     ".msh": (_write_gmsh, "copy", Path.read_bytes),
     ".hdf4": (_write_hdf4, "pyhdf", lambda path: import_module("pyhdf.SD").SD(str(path)).select(0).get()),
-    ".dcm": (None, "pydicom", lambda path: import_module("pydicom").dcmread(path).pixel_array),
+    ".exo": (_vtk_writer("vtkIOExodus", "vtkExodusIIWriter", _hexahedra), "VTK", _read_exodus),
+    ".grib2": (_write_grib, "ecCodes", _read_grib),
+    ".tsv": (_write_rows, "NumPy", lambda path: np.loadtxt(path, skiprows=1)),
+    ".dcm": (_write_dicom, "pydicom", lambda path: import_module("pydicom").dcmread(path).pixel_array),
     ".nii": (None, "nibabel", lambda path: np.array(import_module("nibabel").load(path).dataobj)),
     ".nrrd": (None, "pynrrd", lambda path: import_module("nrrd").read(str(path))),
     ".tif": (None, "tifffile", lambda path: import_module("tifffile").imread(path)),

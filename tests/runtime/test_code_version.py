@@ -6,8 +6,8 @@ import pytest
 
 import topopilot as tp
 from topopilot.runtime.cache import MemoryCache
-from topopilot.runtime.code_graph import code_parts, reachable
-from topopilot.runtime.code_version import computing_sources, digests_of
+from topopilot.runtime.code_graph import part_named, reachable
+from topopilot.runtime.code_version import computing_sources, digest_of
 from topopilot.runtime.executor import Executor
 
 SOURCES = computing_sources()
@@ -49,7 +49,7 @@ class EmbedShift(Embedding):
 def version(operation=OPERATION, module="data.base", addition=""):
     sources = SOURCES | {"topopilot.operations.shift": operation.encode()}
     sources[f"topopilot.{module}"] += addition.encode()
-    return digests_of(sources)["topopilot.operations.shift.Shift"]
+    return digest_of(sources, "topopilot.operations.shift.Shift")
 
 
 @pytest.mark.parametrize(
@@ -84,7 +84,7 @@ def test_an_edit_to_an_operation(old, new, is_stale):
         ("numerics.blur", "MENDED = 1", True),
         ("kernels.compiled", "MENDED = 1", True),
         ("runtime.records", "MENDED = 1", True),
-        ("numerics.blur", '"Some prose."  # And a comment.', False),
+        ("operations.scalar.trees", "MENDED = 1", False),
         ("topology.transport", "MENDED = 1", False),
         ("workflow.script", "MENDED = 1", False),
     ],
@@ -98,7 +98,7 @@ def test_every_function_that_an_operation_really_calls_is_covered(study):
     field = tp.LoadScalarField("hills.vti")
     clean = tp.PersistenceSimplification(tp.Smooth(field, sigma=1), epsilon=0.1)
     ends = tp.ComputeCriticalPoints(clean, kinds=["maxima"]), tp.ComputeMergeTree(clean), tp.ComputeGradient(field)
-    parts, results = code_parts(SOURCES), Executor(memory=MemoryCache())
+    results = Executor(memory=MemoryCache())
     for node in {node for end in ends for node in end.lineage()}:
         for need in node.needs():
             results.at(need, 0)
@@ -112,8 +112,9 @@ def test_every_function_that_an_operation_really_calls_is_covered(study):
             node.evaluate(results, 0)
         finally:
             sys.setprofile(None)
-        ran = {f"{module}.{name}" if f"{module}.{name}" in parts else module for module, name in called} & parts.keys()
+        ours = [(module, f"{module}.{name}") for module, name in called if module in SOURCES]
+        ran = {name if part_named(SOURCES, name) else module for module, name in ours}
         covered = {"topopilot.runtime.executor", "topopilot.runtime.records"}.union(
-            *(reachable(parts, f"{type(one).__module__}.{one.name()}") for one in (*node.lineage(), *node.needs()))
+            *(reachable(SOURCES, f"{type(one).__module__}.{one.name()}") for one in (*node.lineage(), *node.needs()))
         )
         assert len(ran) > 2 and ran <= covered

@@ -1,7 +1,6 @@
 """How loops are compiled. Numba is imported at the first call of one, so a process that runs none starts sooner."""
 
 import hashlib
-import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -12,12 +11,11 @@ from typing import Any, TypeVar, cast
 import numpy as np
 from numpy.typing import DTypeLike
 
-from topopilot.imports import importing
+from topopilot.imports import imported_names, importing
 from topopilot.kernels.arrays import Array
 
 Loop = TypeVar("Loop", bound=Callable[..., Any])
 _PACKAGE = str(Path(__file__).parent.parent)
-_IMPORT = re.compile(r"^from (\S+) import (\([^)]*\)|.*)", re.MULTILINE)
 _listeners: list[Callable[[], None]] = []
 
 
@@ -120,8 +118,6 @@ def _digest_of_sources(module: str) -> bytes:
 
 
 @cache
-def _digest_and_imports(file: str) -> tuple[bytes, list[str]]:
-    source, names = Path(file).read_bytes(), []
-    for origin, members in _IMPORT.findall(source.decode()):
-        names += [origin, *(f"{origin}.{member}" for member in re.findall(r"\w+", members))]
-    return hashlib.sha256(source).digest(), names
+def _digest_and_imports(file: str) -> tuple[bytes, set[str]]:
+    source = Path(file).read_bytes()
+    return hashlib.sha256(source).digest(), imported_names(source.decode(), nested=False)

@@ -14,6 +14,8 @@ from numba.core.caching import FunctionCache
 from numba.core.runtime.nrt import rtsys
 from numba.core.serialize import dumps
 
+from topopilot.imports import importing
+
 
 def for_python(
     function: Callable[..., Any], options: Mapping[str, object], digest: bytes, before_compiling: Callable[[], None]
@@ -22,6 +24,7 @@ def for_python(
     dispatcher: Any = numba.njit(nogil=True, no_cfunc_wrapper=True, **options)(function)  # type: ignore[call-overload]
     with suppress(RuntimeError):  # Numba found no writable folder
         dispatcher._cache = _KernelCache(function, digest, before_compiling)
+    dispatcher.compile = importing()(dispatcher.compile)  # Compiling makes as many objects as importing does.
     return dispatcher
 
 

@@ -1,8 +1,8 @@
 """Works out, from the package's source, which code each operation can run.
 
-The source is cut into parts. A module outside `operations` is one part. Inside, where computation and wording live
-side by side, each top-level definition is a part. A part uses those that it imports or names. Comments, docstrings,
-layout and the wording of operations are left out, since they can't change a result.
+The source is cut into parts. A module outside `operations` is one part, and counts letter for letter. Inside, where
+computation and wording live side by side, each top-level definition is a part, without its comments, docstrings, layout
+and wording, since those can't change a result. A part uses those that it imports or names.
 """
 
 import ast
@@ -11,6 +11,8 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
+
+from topopilot.imports import imported_names
 
 _OPERATIONS = "topopilot.operations."
 # What an operation declares for the conversation alone. See `Node` for each.
@@ -43,39 +45,35 @@ class CodePart:
     uses: frozenset[str]
 
 
-def code_parts(sources: Mapping[str, bytes]) -> dict[str, CodePart]:
-    """The parts of some modules, by dotted name. `sources` gives each module's text, by its dotted name."""
-    return {name: part for module, source in sources.items() for name, part in _parts_of(module, source).items()}
+def part_named(sources: Mapping[str, bytes], name: str) -> CodePart | None:
+    """A module, or a definition in `operations`. `sources` gives each module's text, by its dotted name."""
+    module = name if name in sources else name.rpartition(".")[0]
+    return _parts_of(module, sources[module]).get(name) if module in sources else None
 
 
-def reachable(parts: Mapping[str, CodePart], start: str) -> set[str]:
-    """The names of the part `start` and of all that it uses, directly or not."""
-    found: set[str] = set()
-    waiting = [start]
+def reachable(sources: Mapping[str, bytes], start: str) -> dict[str, CodePart]:
+    """The part `start` and all that it uses, directly or not, by dotted name. No other module is looked at."""
+    found: dict[str, CodePart] = {}
+    seen, waiting = {start}, [start]
     while waiting:
         name = waiting.pop()
-        if name not in found:
-            found.add(name)
-            # A name that is no part itself belongs to its module. One from another package has no part at all.
-            owners = (use if use in parts else use.rpartition(".")[0] for use in parts[name].uses - found)
-            waiting += [owner for owner in owners if owner in parts]
+        # A name that is no part itself belongs to its module. One from another package has no part at all.
+        owner = name if part_named(sources, name) else name.rpartition(".")[0]
+        if part := part_named(sources, owner):
+            found[owner] = part
+            waiting += part.uses - seen
+            seen |= part.uses
     return found
-
-
-def digest_of(parts: Mapping[str, CodePart], names: Iterable[str]) -> str:
-    """One hash of the named parts."""
-    return hashlib.sha256(" ".join(name + parts[name].digest for name in sorted(names)).encode()).hexdigest()
 
 
 @lru_cache(maxsize=1024)
 def _parts_of(module: str, source: bytes) -> dict[str, CodePart]:
-    tree = ast.parse(source)
-    is_operations = module.startswith(_OPERATIONS)
-    _drop_prose(tree, is_operations)
-    if not is_operations:
+    if not module.startswith(_OPERATIONS):
         hidden = [_HIDDEN_USES[module]] if module in _HIDDEN_USES else []
-        return {module: _part(_dump(tree), [*(target for _, target in _imports(tree)), *hidden])}
+        return {module: _part(source.decode(), [*imported_names(source.decode(), nested=True), *hidden])}
 
+    tree = ast.parse(source)
+    _drop_prose(tree)
     tree = _WithoutAnnotations().visit(tree)
     imports = list(_imports(tree))
     defined: dict[str, list[ast.AST]] = {}
@@ -141,10 +139,10 @@ def _names_defined(statement: ast.stmt) -> list[str]:
     return []
 
 
-def _drop_prose(tree: ast.AST, is_operations: bool) -> None:
+def _drop_prose(tree: ast.AST) -> None:
     for node in _statements(tree):
         if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef):
-            unwanted = _WORDING if is_operations and isinstance(node, ast.ClassDef) else set()
+            unwanted = _WORDING if isinstance(node, ast.ClassDef) else set()
             node.body = [
                 one for one in node.body if not _is_docstring(one) and unwanted.isdisjoint(_names_defined(one))
             ]

@@ -6,9 +6,9 @@ Mending a kernel must never leave an old answer in use, and adding a synonym mus
 import hashlib
 import inspect
 import json
-import re
 import secrets
 import sys
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
@@ -17,7 +17,8 @@ from pathlib import Path
 from topopilot.folders import cache_folder
 from topopilot.formats.atomic import replacing
 from topopilot.formats.registry import readers
-from topopilot.runtime.code_graph import code_parts, digest_of, reachable
+from topopilot.imports import importing
+from topopilot.runtime.code_graph import reachable
 from topopilot.workflow.node import Node, Root
 
 _PACKAGE = Path(__file__).parent.parent
@@ -26,7 +27,6 @@ _LAYERS = ("operations", "workflow", "formats", "data", "numerics", "topology", 
 # These hand every operation its inputs, and store what it gives.
 _ALWAYS_USED = ("topopilot.runtime.executor", "topopilot.runtime.records")
 _NUMERICAL_LIBRARIES = ("numpy", "scipy", "numba", "pot", "gudhi", "pyproj")
-_WHOLE_LIBRARY = "topopilot"
 
 
 @cache
@@ -35,59 +35,57 @@ def code_version(operation: type[Node]) -> str:
 
     Another package's operation may call anything in that package or in this one. A loader depends on every reader.
     """
-    own = _digests().get(f"{operation.__module__}.{operation.__qualname__}")
+    own = _kept_digest(f"{operation.__module__}.{operation.__qualname__}") if _is_ours(operation) else None
     plugged_in = [reader for reader in readers() if not _is_ours(reader)] if issubclass(operation, Root) else []
     return " ".join(
         [own or library_version() + _plug_in_version(operation), *map(_plug_in_version, plugged_in), _libraries()]
     )
 
 
+@cache
 def library_version() -> str:
     """A hash of all of TopoPilot's own code that can shape a result."""
-    return _digests()[_WHOLE_LIBRARY]
-
-
-def computing_sources() -> dict[str, bytes]:
-    """The text of each module that could take part in a computation, by its dotted name."""
-    files = [path for layer in _LAYERS for path in sorted((_PACKAGE / layer).rglob("*.py"))]
-    files += [_PACKAGE.parent.joinpath(*module.split(".")).with_suffix(".py") for module in _ALWAYS_USED]
-    names = (".".join(path.relative_to(_PACKAGE.parent).with_suffix("").parts) for path in files)
-    return {name.removesuffix(".__init__"): path.read_bytes() for name, path in zip(names, files, strict=True)}
-
-
-def digests_of(sources: dict[str, bytes]) -> dict[str, str]:
-    """For each class in `operations`, by its dotted name, a hash of all the code that it can run."""
-    parts = code_parts(sources)
-    classes = [
-        f"{module}.{name}"
-        for module, source in sources.items()
-        if module.startswith("topopilot.operations.")
-        for name in re.findall(r"^class (\w+)", source.decode(), re.MULTILINE)
-    ]
-    digests = {name: digest_of(parts, reachable(parts, name).union(_ALWAYS_USED)) for name in classes if name in parts}
-    below = digest_of(parts, (name for name in parts if not name.startswith("topopilot.operations")))
-    return digests | {_WHOLE_LIBRARY: hashlib.sha256(" ".join([below, *sorted(digests.values())]).encode()).hexdigest()}
+    sources = computing_sources()
+    own_code = [Path(file).read_bytes() for file in (__file__, inspect.getfile(reachable))]
+    whole = b"\0".join([*sources.values(), *own_code, " ".join(sources).encode()])
+    return hashlib.sha256(whole.replace(b"\r\n", b"\n")).hexdigest()
 
 
 @cache
-def _digests() -> dict[str, str]:
-    """Parsing the sources takes a second, so the outcome is kept on disk until any byte of them changes."""
-    sources = computing_sources()
-    own_code = [Path(file).read_bytes() for file in (__file__, inspect.getfile(code_parts))]
-    stamp = hashlib.sha256(b"\0".join([*sources.values(), *own_code, " ".join(sources).encode()])).hexdigest()
+def computing_sources() -> Mapping[str, bytes]:
+    """The text of each module that could take part in a computation, by its dotted name."""
+    files = [path for layer in _LAYERS for path in (_PACKAGE / layer).rglob("*.py")]
+    files += [_PACKAGE.parent.joinpath(*module.split(".")).with_suffix(".py") for module in _ALWAYS_USED]
+    names = (".".join(path.parts[len(_PACKAGE.parts) - 1 :]).removesuffix(".py") for path in files)
+    return {name.removesuffix(".__init__"): path.read_bytes() for name, path in sorted(zip(names, files, strict=True))}
+
+
+def digest_of(sources: Mapping[str, bytes], operation: str) -> str | None:
+    """A hash of all the code that a class in `operations` can run, if there is one of this dotted name."""
+    parts = reachable(sources, operation)
+    if operation not in parts:
+        return None
+    used = "".join(name + parts[name].digest for name in sorted(parts)).encode()
+    return hashlib.sha256(b"\0".join([used, *(sources[module] for module in _ALWAYS_USED)])).hexdigest()
+
+
+def _kept_digest(operation: str) -> str | None:
+    """Parsing its sources takes a while, so the outcome is kept on disk until any byte of the library changes."""
     # Like compiled kernels, it goes beside the source, unless the installation is read-only.
     name = f"code-versions.{sys.implementation.cache_tag}.json"
-    places = Path(__file__).with_name("__pycache__") / name, cache_folder() / name
+    places, kept = (Path(__file__).with_name("__pycache__") / name, cache_folder() / name), {}
     for place in places:
         with suppress(OSError, ValueError, KeyError, TypeError):
-            return dict(json.loads(place.read_bytes())[stamp])
-    digests = digests_of(sources)
-    for place in places:
-        with suppress(OSError):
-            with replacing(place) as draft:
-                draft.write_text(json.dumps({stamp: digests}))
-            break
-    return digests
+            kept |= dict[str, str | None](json.loads(place.read_bytes())[library_version()])
+    if operation not in kept:
+        with importing():
+            kept[operation] = digest_of(computing_sources(), operation)
+        for place in places:
+            with suppress(OSError):
+                with replacing(place) as draft:
+                    draft.write_text(json.dumps({library_version(): kept}))
+                break
+    return kept[operation]
 
 
 @cache

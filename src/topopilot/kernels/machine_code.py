@@ -10,11 +10,15 @@ from typing import Any
 
 import numba
 import numba.cpython.hashing  # Code with a set or a dictionary links to symbols that this defines.
+from llvmlite import ir
+from numba.core import cgutils, types
 from numba.core.caching import FunctionCache
+from numba.core.extending import lower_builtin, type_callable
 from numba.core.runtime.nrt import rtsys
 from numba.core.serialize import dumps
 
 from topopilot.imports import importing
+from topopilot.kernels.prefetch import prefetch
 
 
 def for_python(
@@ -36,6 +40,22 @@ def for_kernels(function: Callable[..., Any], options: Mapping[str, object]) -> 
 def is_kept(dispatcher: Any) -> bool:
     """Whether any of its code is on disk, or nothing can be put there, so that another process couldn't help."""
     return not isinstance(dispatcher._cache, _KernelCache) or dispatcher._cache._cache_file.holds_any()
+
+
+@type_callable(prefetch)
+def _type_prefetch(context: Any) -> Callable[[Any, Any], Any]:
+    return lambda array, index: types.none
+
+
+@lower_builtin(prefetch, types.Array, types.Integer)  # type: ignore[no-untyped-call, untyped-decorator]
+def _lower_prefetch(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    """LLVM's three flags ask for a read, into every level of the cache, of data."""
+    data, flag = context.make_array(signature.args[0])(context, builder, arguments[0]).data, ir.IntType(32)
+    address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
+    declared = ir.FunctionType(ir.VoidType(), [address.type, flag, flag, flag])
+    hint = cgutils.get_or_insert_function(builder.module, declared, "llvm.prefetch.p0")  # type: ignore[no-untyped-call]
+    builder.call(hint, [address, flag(0), flag(3), flag(1)])
+    return context.get_dummy_value()
 
 
 class _KernelFiles:

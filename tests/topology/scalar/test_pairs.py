@@ -16,7 +16,9 @@ def test_pairs_follow_the_elder_rule(f):
         f.values[pairs.piece_minima], f.values[pairs.piece_maxima]
     )
     for name, array in vars(pairs).items():
-        assert (array.ndim, array.dtype) == (1, np.float64 if name.endswith("values") else np.int64)
+        ids = (np.int32, np.int64) if name.endswith(("elders", "gates")) else (np.int64,)
+        assert array.ndim == 1
+        assert array.dtype in ((np.float64,) if name.endswith("values") else ids)
 
 
 @given(any_fields())

@@ -45,15 +45,17 @@ def checked(f, plain, threshold):
     st.sampled_from([0, 3, flooding._LARGE]),
     st.sampled_from([0, 64]),
     st.sampled_from([1, 16]),
+    st.sampled_from([0, simplification._WORTH_A_TRY]),
     st.data(),
 )
-def test_exactly_the_persistent_extrema_survive_twice_over(f, large, tiny, few, data):
+def test_exactly_the_persistent_extrema_survive_twice_over(f, large, tiny, few, worth_a_try, data):
     """The sizes that choose between the ways of flooding and of checking are scaled down to these fields."""
     plain = Plain(f)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(flooding, "_LARGE", large)
         patch.setattr(simplification, "_TINY", tiny)
         patch.setattr(simplification, "_FEW", few)
+        patch.setattr(simplification, "_WORTH_A_TRY", worth_a_try)
         for _ in range(2):
             f, plain = checked(f, plain, data.draw(st.sampled_from(thresholds(plain)[::-1])))
 
@@ -104,6 +106,24 @@ def test_values_may_span_their_whole_type():
     huge = np.finfo(float).max
     f = field(np.random.default_rng(0).choice([-huge, -huge / 2, -5e-324, 0, 5e-324, huge / 2, huge], (9, 9)))
     checked(f, Plain(f), huge)
+
+
+@pytest.mark.parametrize("least", [-(2**31), 1 - 2**31, 2**31 - 80])
+def test_an_order_may_reach_the_ends_of_its_type(least):
+    ranks = np.random.default_rng(0).permutation(80)
+    f = field(np.where(ranks == 40, np.nan, ranks).reshape(8, 10))
+    f = Function(f.complex, f.values, (ranks + least).astype(np.int32))
+    checked(f, Plain(f), 30)
+
+
+@given(any_fields(), st.floats(0, 1))
+def test_the_pairs_give_the_basins_that_a_new_sweep_would(f, share):
+    pairs = extremum_pairs(f)
+    threshold = share * pairs.extent if len(pairs.piece_minima) else 0
+    swept = simplify(f, pairs, threshold)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(simplification, "_WORTH_A_TRY", 0)
+        np.testing.assert_equal(simplify(f, pairs, threshold).values, swept.values)
 
 
 @pytest.mark.parametrize("threshold", [-1, np.nan])

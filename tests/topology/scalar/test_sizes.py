@@ -84,7 +84,8 @@ def test_number_types_and_layouts_share_their_kernels():
     for flat in (values[:400], values[::2], values[:400].astype(np.float32), np.frombuffer(values[:400].tobytes())):
         everything(scalar.Function(field(np.zeros((20, 20))).complex, flat))
     kernels = lattice._classify, descent._follow, sweep._merge, flooding._flood, bipolar._orient, splicing._shift
-    # Meshes bring one more signature to some, as their patterns are wider than a byte.
+    # Meshes bring one more signature to some, as their patterns are wider than a byte. So do keys of four bytes.
     for kernel in kernels:
         names, signatures = list(signature(kernel.py_func).parameters), kernel.dispatcher.signatures
-        assert len(signatures) == len({dict(zip(names, types, strict=True)).get("pattern") for types in signatures})
+        named = [dict(zip(names, types, strict=True)) for types in signatures]
+        assert len(signatures) == len({(types.get("pattern"), types.get("keys")) for types in named})

@@ -47,7 +47,8 @@ def _poles(field: ScalarField) -> tuple[Triangulation, Array] | None:
         return None
     low, high = field.range
     levels, rounding = (field.values, POLAR_ROUNDING * (high - low)) if field.order is None else (field.order, 0)
-    rows = tuple(row for row in globe.pole_rows if np.ptp(globe.in_rows(levels)[row]) <= rounding)
+    by_row = globe.in_rows(levels)
+    rows = tuple(row for row in globe.pole_rows if by_row[row].max().item() - by_row[row].min().item() <= rounding)
     return with_poles(globe.lattice, rows) if rows else None
 
 

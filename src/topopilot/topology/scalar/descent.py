@@ -11,7 +11,7 @@ from topopilot.kernels.arrays import Array
 from topopilot.kernels.compiled import in_place_kernel
 from topopilot.kernels.threads import in_slabs
 from topopilot.topology.scalar.adjacency import MINIMA, Neighbours, precedes, stable_order
-from topopilot.topology.scalar.function import MISSING, index_type
+from topopilot.topology.scalar.function import gap_in, index_type
 
 _RUN = 512
 _BLOCK_BITS = 4
@@ -51,10 +51,7 @@ def all_ends(neighbours: Neighbours, levels: Array, side: int) -> Array:
     Returns the (n,) ids of the extrema reached, in the `index_type`, and -1 where a vertex is missing.
     """
     trail = np.empty(len(levels), index_type(len(levels)))
-    sign, gap = (
-        levels.dtype.type(1 if side == MINIMA else -1),
-        levels.dtype.type(np.nan if levels.dtype.kind == "f" else MISSING),
-    )
+    sign, gap = levels.dtype.type(1 if side == MINIMA else -1), gap_in(levels)
 
     def first_steps(start: int, stop: int) -> None:
         _first_steps(start, stop, trail, np.empty(_RUN, levels.dtype), sign, gap, levels, *neighbours)
@@ -144,7 +141,7 @@ def _first_steps(
             other, step = levels[start + steps[slot] :], trail.dtype.type(steps[slot] * np.int64(sign))
             for i in range(length):
                 level, best_level, best_step = other[i] * sign, best_levels[i], best_steps[i]
-                deeper = (level != gap) & precedes(level, step, best_level, best_step)
+                deeper = (other[i] != gap) & precedes(level, step, best_level, best_step)
                 best_levels[i] = level if deeper else best_level
                 best_steps[i] = step if deeper else best_step
         for i in range(length):

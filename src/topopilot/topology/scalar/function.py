@@ -1,12 +1,13 @@
 """A field on a complex, and the integer keys through which every kernel compares its vertices."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from topopilot.kernels.arrays import Array
-from topopilot.kernels.compiled import in_place_kernel, read_only
-from topopilot.kernels.threads import in_slabs
+from topopilot.kernels.compiled import read_only
+from topopilot.kernels.threads import in_blocks, in_slabs
 from topopilot.topology.complexes import Complex
 
 MISSING = -(2**63)
@@ -43,56 +44,73 @@ def vertex_keys(f: Function) -> Array:
 
     A kernel that sees only keys is compiled once, whatever the type of the values.
     """
+    return value_keys(f.values) if f.order is None else as_keys(narrow_keys(f))
+
+
+def narrow_keys(f: Function) -> Array:
+    """Like `vertex_keys`, but int32 if the order, or else each value, has four bytes. `gap_in` marks the missing."""
     if f.order is None:
-        return value_keys(f.values)
-    fits = max(-int(f.order.min()), int(f.order.max())) < _LARGEST_KEY
-    keys = (f.order if fits else np.unique(f.order, return_inverse=True)[1]).astype(np.int64)
-    keys[np.isnan(f.values)] = MISSING
+        return _float_keys(f.values, np.dtype(f"i{f.values.itemsize}"))
+    largest = max(-int(f.order.min()), int(f.order.max()))
+    order = f.order if largest < _LARGEST_KEY else np.unique(f.order, return_inverse=True)[1]
+    keys = order.astype(np.int32 if order.itemsize <= 4 and largest < 2**31 else np.int64)
+    keys[np.isnan(f.values)] = gap_in(keys)
     return keys
 
 
 def vertex_levels(f: Function) -> Array:
     """An (n,) read-only array such that (level, id) is the order of the vertices. It is a copy only if it has to be.
 
-    Levels are floats with NaN for what is missing, or else keys.
+    Levels are floats with NaN for what is missing, or else `narrow_keys`.
     """
     if f.order is None:
         return read_only(f.values)
-    as_it_is = f.order.dtype == np.int64 and not has_gaps(f.values) and not has_gaps(f.order)
-    return read_only(f.order if as_it_is else vertex_keys(f))
+    as_it_is = f.order.dtype in (np.int32, np.int64) and not has_gaps(f.values) and not has_gaps(f.order)
+    return read_only(f.order if as_it_is else narrow_keys(f))
+
+
+def gap_in(levels: Array) -> Any:
+    """The level of a missing vertex, in the type of these levels: NaN, or the least integer."""
+    return levels.dtype.type(np.nan if levels.dtype.kind == "f" else np.iinfo(levels.dtype).min)
 
 
 def has_gaps(levels: Array) -> bool:
     """Whether any of the (n,) levels is missing."""
     least = np.min(in_slabs(lambda start, stop: levels[start:stop].min(), len(levels), grain=1 << 22))
-    return bool(np.isnan(least) if levels.dtype.kind == "f" else least == MISSING)
+    return bool(np.isnan(least) or least == gap_in(levels))
 
 
 def as_keys(levels: Array) -> Array:
-    """Levels of either sort as keys."""
-    return value_keys(levels) if levels.dtype.kind == "f" else levels
+    """Levels of any sort as int64 keys."""
+    if levels.dtype.kind == "f":
+        return value_keys(levels)
+    keys = levels.astype(np.int64, copy=False)
+    if keys is not levels:
+        keys[levels == gap_in(levels)] = MISSING
+    return keys
 
 
 def value_keys(values: Array) -> Array:
     """An (n,) int64 array that compares as the (n,) float values do, with `MISSING` for NaN."""
-    integer = np.dtype(f"i{values.itemsize}")
-    bits = read_only(values).view(integer)
-    infinity = int(np.array(np.inf, values.dtype).view(integer))
-    keys = np.empty(len(values), np.int64)
-    in_slabs(_sign_magnitudes, len(keys), bits, int(np.iinfo(integer).max), infinity, keys, grain=1 << 19)
+    return _float_keys(values, np.dtype(np.int64))
+
+
+def _float_keys(values: Array, dtype: np.dtype) -> Array:
+    """Read the bits of floats as signed magnitudes, which keeps their order and makes -0 equal to 0."""
+    keys, last = np.empty(len(values), dtype), 8 * values.itemsize - 1
+
+    def convert(block: slice) -> None:
+        own, found = values[block], keys[block]
+        bits = own.view(f"i{values.itemsize}")
+        signs = bits >> last
+        np.subtract((bits & (1 << last) - 1) ^ signs, signs, out=found)
+        if np.isnan(own.min()):
+            found[np.isnan(own)] = gap_in(keys)
+
+    in_blocks(convert, len(keys))
     return keys
 
 
 def index_type(count: int) -> type[np.signedinteger]:
     """The narrowest type for arrays that hold a vertex id for each of `count` vertices."""
     return np.int32 if count < 2**31 - 2 else np.int64
-
-
-@in_place_kernel
-def _sign_magnitudes(start: int, stop: int, bits: Array, all_but_sign: int, infinity: int, keys: Array) -> None:
-    """Read the bits of floats as signed magnitudes, which keeps their order and makes -0 equal to 0."""
-    bits, keys = bits[start:stop], keys[start:stop]
-    for i in range(len(bits)):
-        magnitude = bits[i] & all_but_sign
-        signed = -magnitude if bits[i] < 0 else magnitude
-        keys[i] = MISSING if magnitude > infinity else signed

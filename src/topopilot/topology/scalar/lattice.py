@@ -5,6 +5,7 @@ A set of neighbours is a bit mask over the directions, and its components in the
 
 from functools import cache, lru_cache
 from itertools import product
+from threading import Lock
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from topopilot.kernels.compiled import in_place_kernel, read_only
 from topopilot.kernels.threads import in_slabs
 from topopilot.topology.complexes import Lattice
 from topopilot.topology.scalar.adjacency import MINIMA, LinkCounts, Neighbours, SplitLinks
-from topopilot.topology.scalar.function import MISSING, has_gaps, index_type
+from topopilot.topology.scalar.function import MISSING, gap_in, has_gaps, index_type
 
 # One of each two opposite directions, such that every simplex has one vertex that reaches the others along them.
 FORWARD = {
@@ -95,17 +96,22 @@ def members(dimension: int) -> Array:
 
 
 def links_of(
-    lattice: Lattice, neighbours: Neighbours, levels: Array, lower_masks: Array | None = None, side: int | None = None
+    lattice: Lattice,
+    neighbours: Neighbours,
+    levels: Array,
+    lower_masks: Array | None = None,
+    side: int | None = None,
+    among: Array | None = None,
 ) -> LinkCounts:
     """Find the vertices that aren't regular under the (n,) `levels`, and count the components of their links.
 
     `lower_masks`, an (n,) uint16 array, is filled with each vertex's set of lower neighbours if it is given. With a
-    `side`, only its forks and the extrema are listed.
+    `side`, only its forks and the extrema are listed, and with an (n,) boolean `among` only the vertices that it marks.
     """
     leaders = _component_leaders(lattice.dimension)
     components = np.bitwise_count(leaders)
     slopes = np.empty(len(levels), np.uint8)
-    vertex, lower, upper = _irregular(lattice, neighbours, read_only(levels), slopes, lower_masks, side)
+    vertex, lower, upper = _irregular(lattice, neighbours, read_only(levels), slopes, lower_masks, side, among)
 
     def forks(side: int, rows: Array) -> SplitLinks:
         saddles, ways = vertex[rows], leaders[(lower if side == MINIMA else upper)[rows]]
@@ -119,7 +125,13 @@ def links_of(
 
 
 def _irregular(
-    lattice: Lattice, neighbours: Neighbours, levels: Array, slopes: Array, lower_masks: Array | None, side: int | None
+    lattice: Lattice,
+    neighbours: Neighbours,
+    levels: Array,
+    slopes: Array,
+    lower_masks: Array | None,
+    side: int | None,
+    among: Array | None,
 ) -> list[Array]:
     """The vertices that aren't regular, and the masks of their lower and upper neighbours. It also fills `slopes`."""
     lengths = [length for length, _ in spanned(lattice)]
@@ -128,15 +140,17 @@ def _irregular(
     inside = ((steps != 0) @ (1 << np.arange(len(usual))) | _ITSELF).astype(np.uint16)
     at_seam = ((steps != 0) & (steps != usual)).any(axis=1)
     gaps, tables = has_gaps(levels), _slope_tables(lattice.dimension)
-    gap = levels.dtype.type(np.nan if levels.dtype.kind == "f" else MISSING)
+    gap = gap_in(levels)
     reach, ahead, behind = _opposites(usual)
     farthest = int(reach.max())
     batch = max(_BATCH, farthest)
-    # Each slab fills the start of its own part. Only the pages that get written take memory.
+    # Batches take their rows in the order in which they end. Only the pages that get written take memory.
     rows = np.empty(len(levels), [("vertex", index_type(len(levels))), ("lower", np.uint16), ("upper", np.uint16)])
+    filled, lock = 0, Lock()
 
-    def scan(start: int, stop: int) -> slice:
-        room, filled = min(stop - start, batch), start
+    def scan(start: int, stop: int) -> list[Array]:
+        nonlocal filled
+        room, parts = min(stop - start, batch), []
         lower, present = np.empty(room, np.uint16), np.full(room, 0xFFFF, np.uint16)
         found = [np.empty(room, rows.dtype[field]) for field in range(3)]
         for begin in range(start, stop, batch):
@@ -152,18 +166,23 @@ def _irregular(
             outputs = slopes[begin:end], *found
             count = _classify(begin, lower, present, pattern[begin:end], inside, *tables, *outputs)
             vertex, below, above = (column[:count] for column in found)
+            if among is not None:
+                wanted = np.flatnonzero(among.take(vertex))
+                vertex, below, above = vertex[wanted], below[wanted], above[wanted]
             if side is not None:
                 deeper, other = (below, above) if side == MINIMA else (above, below)
                 wanted = np.flatnonzero((tables[0].take(deeper) > _NIBBLE) | (other == 0))
                 vertex, below, above = vertex[wanted], below[wanted], above[wanted]
-            part, filled = rows[filled : filled + len(vertex)], filled + len(vertex)
+            with lock:
+                part, filled = rows[filled : filled + len(vertex)], filled + len(vertex)
+            parts.append(part)
             part["vertex"], part["lower"], part["upper"] = vertex, below, above
             if lower_masks is not None:
                 lower_masks[begin:end] = lower[: end - begin]
-        return slice(start, filled)
+        return parts
 
-    parts = in_slabs(scan, len(levels))
-    return [np.concatenate([rows[name][part] for part in parts]) for name in ("vertex", "lower", "upper")]
+    parts = [rows[:0], *(part for slab in in_slabs(scan, len(levels)) for part in slab)]
+    return [np.concatenate([part[name] for part in parts]) for name in ("vertex", "lower", "upper")]
 
 
 def _opposites(usual: Array) -> tuple[Array, Array, Array]:

@@ -13,13 +13,16 @@ def neighbours_of(complex: Complex) -> Neighbours:
     return lattice.neighbours_of(complex) if isinstance(complex, Lattice) else mesh.neighbours_of(complex)
 
 
-def links_of(complex: Complex, neighbours: Neighbours, levels: Array, side: int | None = None) -> LinkCounts:
+def links_of(
+    complex: Complex, neighbours: Neighbours, levels: Array, side: int | None = None, among: Array | None = None
+) -> LinkCounts:
     """Find the vertices that aren't regular under the (n,) `levels`, and count the components of their links.
 
-    With a `side`, those that are neither its forks nor extrema may be left out, which saves memory.
+    With a `side`, those that are neither its forks nor extrema may be left out, which saves memory. So may those that
+    an (n,) boolean `among` doesn't mark.
     """
     if isinstance(complex, Lattice):
-        return lattice.links_of(complex, neighbours, levels, side=side)
+        return lattice.links_of(complex, neighbours, levels, side=side, among=among)
     return mesh.links_of(complex, read_only(as_keys(levels)))
 
 

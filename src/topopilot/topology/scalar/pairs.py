@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from topopilot.kernels.arrays import Array
-from topopilot.topology.scalar.adjacency import MAXIMA, MINIMA
+from topopilot.topology.scalar.adjacency import MAXIMA, MINIMA, gathered
 from topopilot.topology.scalar.function import Function
-from topopilot.topology.scalar.sweep import sweeps_of
+from topopilot.topology.scalar.sweep import Merges, sweeps_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,8 +20,8 @@ class Pairs:
     Each connected piece of the domain has one minimum and one maximum that stay unpaired: `piece_minima[i]` and
     `piece_maxima[i]`.
 
-    Both families are in the order of their sweep. The last four arrays spare `simplify` and `contour_depths` a sweep.
-    They give the extremum that each merges into and, for a maximum, a neighbour of its saddle on either side.
+    Both families are in the order of their sweep. The last six arrays spare `simplify` and `contour_depths` a sweep.
+    They give the extremum that each merges into, and a neighbour of its saddle on either side. They may be int32.
     """
 
     minima: Array
@@ -40,6 +40,16 @@ class Pairs:
     maximum_gates: Array
     maximum_elder_gates: Array
     minimum_elders: Array
+    minimum_gates: Array
+    minimum_elder_gates: Array
+
+    def merges(self, side: int) -> Merges:
+        """The pairs of the `MINIMA` or of the `MAXIMA`, as their sweep found them."""
+        if side == MINIMA:
+            gates = self.minimum_gates, self.minimum_elder_gates
+            return Merges(self.minima, self.minimum_saddles, self.minimum_elders, *gates)
+        gates = self.maximum_gates, self.maximum_elder_gates
+        return Merges(self.maxima, self.maximum_saddles, self.maximum_elders, *gates)
 
     @property
     def minimum_persistence(self) -> Array:
@@ -65,23 +75,23 @@ def extremum_pairs(f: Function) -> Pairs:
     """
     falling, rising = sweeps_of(f, MAXIMA, MINIMA)
     piece_minima, piece_maxima = rising.pieces()
-    minima, minimum_saddles, minimum_elders = rising.merges[:3]
+    pits = rising.merges
     del rising
     peaks = falling.merges
     del falling
 
     def values_at(vertices: Array) -> Array:
-        return f.values[vertices].astype(np.float64)
+        return gathered(f.values, vertices).astype(np.float64)
 
     return Pairs(
-        minima=minima,
-        minimum_saddles=minimum_saddles,
+        minima=pits.extrema,
+        minimum_saddles=pits.saddles,
         maxima=peaks.extrema,
         maximum_saddles=peaks.saddles,
         piece_minima=piece_minima,
         piece_maxima=piece_maxima,
-        minimum_values=values_at(minima),
-        minimum_saddle_values=values_at(minimum_saddles),
+        minimum_values=values_at(pits.extrema),
+        minimum_saddle_values=values_at(pits.saddles),
         maximum_values=values_at(peaks.extrema),
         maximum_saddle_values=values_at(peaks.saddles),
         piece_minimum_values=values_at(piece_minima),
@@ -89,5 +99,7 @@ def extremum_pairs(f: Function) -> Pairs:
         maximum_elders=peaks.elders,
         maximum_gates=peaks.gates,
         maximum_elder_gates=peaks.elder_gates,
-        minimum_elders=minimum_elders,
+        minimum_elders=pits.elders,
+        minimum_gates=pits.gates,
+        minimum_elder_gates=pits.elder_gates,
     )

@@ -4,10 +4,11 @@ import numpy as np
 
 from topopilot.kernels.arrays import Array
 from topopilot.kernels.compiled import in_place_kernel
+from topopilot.kernels.prefetch import prefetch
 from topopilot.kernels.threads import in_slabs
 from topopilot.topology.scalar.adjacency import precedes, stable_order
 from topopilot.topology.scalar.flooding import Basins
-from topopilot.topology.scalar.function import index_type
+from topopilot.topology.scalar.function import as_keys, index_type
 
 _TABLE_BITS = 11  # about 2**11 bands
 _BUCKETS_PER_CUT = 32
@@ -15,21 +16,26 @@ _ENOUGH_BUCKETS = 1 << 18
 _RUN = 1024
 
 
-def splice(keys: Array, basins: Basins, above: Array) -> None:
-    """Change `keys` so that each basin's members run away from its saddle: from just `above` it, or just below.
+def splice(keys: Array, basins: Basins, above: Array) -> Array:
+    """Keys in which each basin's members run away from its saddle: from just `above` it, or just below.
 
-    The order is cut beside each saddle, and every key grows by the room needed at the cuts before it.
+    The order is cut beside each saddle, and every key grows by the room needed at the cuts before it. That is done in
+    place, unless int32 `keys` are too narrow for it.
     """
+    if not len(above):
+        return keys
     sizes = np.diff(basins.first)
-    cut_keys, cut_ids = keys[basins.saddles], basins.saddles + above
-    turns = stable_order(cut_ids)
-    turns = turns[stable_order(cut_keys[turns])]
+    if keys.itemsize == 4 and int(keys.max()) + len(basins.members) + len(sizes) >= 2**31:
+        keys = as_keys(keys)
+    cut_keys, cut_ids = keys[basins.saddles].astype(np.int64), basins.saddles + above
+    turns = stable_order(cut_keys)
     room = np.concatenate([[0], np.cumsum(sizes[turns] + 1)])
     floors = cut_keys.copy()
     floors[turns] += room[:-1]
     _make_room(keys, cut_keys[turns], cut_ids[turns], room)
     starts, steps = floors + np.where(above, 1, sizes), np.where(above, 1, -1)
     in_slabs(_place, len(basins.members), basins.members, basins.first, starts, steps, keys)
+    return keys
 
 
 def _make_room(keys: Array, cut_keys: Array, cut_ids: Array, room: Array) -> None:
@@ -53,8 +59,8 @@ def _make_room(keys: Array, cut_keys: Array, cut_ids: Array, room: Array) -> Non
     table[buckets[first_cuts]] = ~first_cuts
 
     def shift(start: int, stop: int) -> None:
-        entries, latest = np.empty(_RUN, np.int64), np.zeros(len(cut_keys), table.dtype)
-        _shift(start, stop, keys, cut_keys, cut_ids, room, band_bits, first_bucket, shifts, table, entries, latest)
+        scratch = np.zeros((3, _RUN), np.int64)
+        _shift(start, stop, keys, cut_keys, cut_ids, room, band_bits, first_bucket, shifts, table, *scratch)
 
     in_slabs(shift, len(keys))
 
@@ -72,6 +78,7 @@ def _shift(
     shifts: Array,
     table: Array,
     entries: Array,
+    doubtful: Array,
     latest: Array,
 ) -> None:
     """Add to each key the `room` that the cuts before it need.
@@ -87,14 +94,21 @@ def _shift(
             near = lowest if own[i] < lowest else highest if own[i] > highest else own[i]
             band = np.uint64((near >> band_bits) - first_band)
             entries[i] = first_bucket[band] + ((near & within_band) >> shifts[band])
+            prefetch(table, entries[i])
+        count = 0
         for i in range(len(own)):
-            entries[i] = table[np.uint64(entries[i])]
-        for i in range(len(own)):
-            if entries[i] >= 0:
-                own[i] += entries[i]
-                continue
+            entry = entries[i] = table[np.uint64(entries[i])]
+            own[i] += entry & ~(entry >> 63)
+            doubtful[np.uint64(count)] = i
+            count += entry < 0
+        for turn in range(count):
+            prefetch(cut_keys, ~entries[doubtful[turn]])
+            prefetch(cut_ids, ~entries[doubtful[turn]])
+            prefetch(room, ~entries[doubtful[turn]])
+        for turn in range(count):
+            i = doubtful[turn]
             key, other, first_cut, stride = own[i], run + i, ~entries[i], 1
-            low = np.int64(latest[first_cut])
+            low = latest[first_cut & _RUN - 1] if key >= cut_keys[first_cut] else first_cut
             if low <= first_cut or precedes(key, other, cut_keys[low - 1], cut_ids[low - 1]):
                 low = first_cut
             high = low
@@ -107,7 +121,7 @@ def _shift(
                     high = middle
                 else:
                     low = middle + 1
-            own[i], latest[first_cut] = key + room[low], low
+            own[i], latest[first_cut & _RUN - 1] = key + room[low], low
 
 
 @in_place_kernel

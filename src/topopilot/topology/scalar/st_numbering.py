@@ -10,7 +10,7 @@ from topopilot.kernels.arrays import Array
 from topopilot.kernels.compiled import in_place_kernel
 from topopilot.topology.scalar.adjacency import Neighbours
 from topopilot.topology.scalar.flooding import Basins
-from topopilot.topology.scalar.function import MISSING
+from topopilot.topology.scalar.function import gap_in
 
 # The search numbers a basin's vertices in preorder, after these two. All the shore counts as one vertex.
 _SHORE, _SADDLE, _GATE = 0, 1, 2
@@ -29,7 +29,8 @@ def orient(neighbours: Neighbours, keys: Array, basins: Basins) -> None:
     vertices, parents, lows, slots, before, after = np.empty(
         (6, np.diff(basins.first).max(initial=0) + _GATE), np.int64
     )
-    _orient(*basins, keys, *neighbours, numbers, vertices, parents, lows, slots, before, after)
+    given = basins.saddles, basins.first, basins.members, keys, gap_in(keys), *neighbours
+    _orient(*given, numbers, vertices, parents, lows, slots, before, after)
 
 
 @in_place_kernel
@@ -38,6 +39,7 @@ def _orient(
     first_member: Array,
     members: Array,
     keys: Array,
+    gap: int,
     pattern: Array,
     first: Array,
     steps: Array,
@@ -51,7 +53,7 @@ def _orient(
 ) -> None:
     for basin in range(len(saddles)):
         gate = members[first_member[basin]]
-        count = _search(saddles[basin], gate, keys, pattern, first, steps, numbers, vertices, parents, lows, slots)
+        count = _search(saddles[basin], gate, keys, gap, pattern, first, steps, numbers, vertices, parents, lows, slots)
         _thread(count, parents, lows, slots, before, after)
         number = _SADDLE
         for member in range(first_member[basin], first_member[basin + 1]):
@@ -64,6 +66,7 @@ def _search(
     saddle: int,
     gate: int,
     keys: Array,
+    gap: int,
     pattern: Array,
     first: Array,
     steps: Array,
@@ -88,7 +91,7 @@ def _search(
             slots[current] += 1
             if numbers[other] == _UNSEEN:
                 entering = other
-            elif keys[other] != MISSING:
+            elif keys[other] != gap:
                 lows[current] = min(lows[current], _SADDLE if other == saddle else numbers[other])
         else:
             parent = parents[current]

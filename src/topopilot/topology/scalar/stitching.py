@@ -150,7 +150,7 @@ def stitch(blocks: Sequence[BlockSummary]) -> Pairs:
     piece_maxima = count - 1 - highest[count - 1 - tops[one_of_each]]
     ends = (minima, minimum_saddles, maxima, maximum_saddles, piece_minima, piece_maxima)
     none = np.empty(0, np.int64)
-    return Pairs(*(vertices[end] for end in ends), *(values[end] for end in ends), *[none] * 4)
+    return Pairs(*(vertices[end] for end in ends), *(values[end] for end in ends), *[none] * 6)
 
 
 def _sweep_joins(joins: Array, count: int) -> tuple[Array, Array]:

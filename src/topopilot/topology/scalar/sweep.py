@@ -58,12 +58,11 @@ class Sweep:
     ) -> None:
         self.levels, self.links, self.side = levels, links, side
         extrema = links.extrema(side)
-        extrema = extrema[deepest_first(extrema, levels, side)]
-        self._favoured = 0
-        if favoured is not None:
-            first = favoured[extrema]
-            extrema, self._favoured = np.concatenate([extrema[first], extrema[~first]]), int(first.sum())
-        self.extrema = extrema
+        is_favoured = np.zeros(len(extrema), np.bool_) if favoured is None else favoured[extrema]
+        eldest, others = extrema.compress(is_favoured), extrema.compress(~is_favoured)
+        self.extrema = extrema = np.concatenate([eldest, others[deepest_first(others, levels, side)]])
+        self._favoured = len(eldest)
+        del eldest, others
         self.ages_below = Descent(neighbours, links.slopes, side, extrema).labels_below
 
         self._piece, self.ended, self.absorbing, rows, *gates = self._visit(self._worth_visiting())
@@ -76,9 +75,9 @@ class Sweep:
 
     @property
     def merges(self) -> Merges:
-        """The merges by their int64 vertex ids."""
-        gates = (each.astype(np.int64) for each in self._gates)
-        return Merges(self.extrema[self.ended], self.saddles, self.extrema[self.absorbing], *gates)
+        """The merges by their vertex ids, which for the extrema and the saddles are int64."""
+        elders = self.extrema.astype(self._saddles.dtype)[self.absorbing]
+        return Merges(self.extrema[self.ended], self.saddles, elders, *self._gates)
 
     def _worth_visiting(self) -> Array:
         """The rows of the links that may be merges.

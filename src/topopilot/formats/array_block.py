@@ -79,7 +79,7 @@ class Block:
     """As a `Grid` has it."""
 
     fresh: bool = False
-    """`fetch` makes a new array at each call, so that needn't be copied."""
+    """`fetch` gives a new array at each call, or a read-only one that never changes, so that needn't be copied."""
 
     rows_turned: bool = False
     note: str = ""

@@ -156,7 +156,7 @@ class BlockReader(Reader):
         first, order = self._placed[names[0]], None
         grid, kept = _grid_at(first.block, first.roles, step) if first.info.moves and step else (first.grid, first.kept)
         stored = [_rows(replace(self._placed[name], kept=kept), step) for name in names]
-        arrays = [field_values(rows) for rows in stored]
+        arrays = [field_values(rows, share=first.block.mesh is None) for rows in stored]
         if mesh := first.block.mesh:
             return Loaded(first.grid, list(map(mesh.at_points, arrays)), remarks=mesh.remarks)
         if len(names) == stored[0].ndim == 1:

@@ -54,10 +54,11 @@ def ask_about_fills(source: Source, name: str) -> None:
 
 
 def _without_fills(source: Source, step: int, names: Sequence[str]) -> Loaded:
-    loaded, fills = source.read(step, names), list[float]()
-    for name, values in zip(names, loaded.arrays, strict=True):
-        fills += leave_out_fills(values, source.choices.fill_values, f"{name!r} in {source.file_of(step).name}")
-    return replace(loaded, remarks=(*loaded.remarks, *fill_remarks(list(dict.fromkeys(fills)))))
+    loaded, given, file = source.read(step, names), source.choices.fill_values, source.file_of(step).name
+    named = zip(names, loaded.arrays, strict=True)
+    cleaned = [leave_out_fills(values, given, f"{name!r} in {file}") for name, values in named]
+    fills = list(dict.fromkeys(fill for _, found in cleaned for fill in found))
+    return replace(loaded, arrays=[values for values, _ in cleaned], remarks=(*loaded.remarks, *fill_remarks(fills)))
 
 
 @lru_cache(maxsize=2)

@@ -6,6 +6,7 @@ import numpy as np
 
 from topopilot.data.base import counted
 from topopilot.errors import BadParameter
+from topopilot.formats.values import extremes
 from topopilot.kernels.arrays import Array
 
 Fills = tuple[float, ...] | None
@@ -22,8 +23,10 @@ _TYPE_LIMITS = (-32768, -32767, 32767, 65535, -(2**31), 1 - 2**31, 2**31 - 1, 2*
 
 def leave_out_fills(
     values: Array, given: Fills, what: str, elsewhere: Callable[[], Array] | None = None
-) -> tuple[float, ...]:
-    """Put NaN throughout each row of `values` that holds a fill value, in place, and return the fill values found.
+) -> tuple[Array, tuple[float, ...]]:
+    """The `values` with NaN throughout each row that holds a fill value, and the fill values found.
+
+    Unless they are read-only, they are changed in place.
 
     A huge one can't be data, and is left out. For any other suspect, such as an isolated -999, this raises a
     `BadParameter` that asks about it, unless the user has `given` their word. `what` names the array in that question.
@@ -31,17 +34,19 @@ def leave_out_fills(
     Where `values` are only part of an array, `elsewhere` gives a sample of the whole to judge by.
     """
     if given == () or not values.size:
-        return ()
+        return values, ()
+    values = np.require(values, requirements="W") if given else values
     found = [fill for fill in given or () if _blank(values, fill)]
     ends = _ends(values)
     if max(map(abs, ends)) > HUGE or (given is None and any(_sentinel(end, values.dtype) for end in ends)):
+        values = np.require(values, requirements="W")
         judged = values if elsewhere is None else np.concatenate([values.ravel(), elsewhere()], dtype=values.dtype)
         for fill in _huge(judged):
             found += [fill] * _blank(values, fill)
             _blank(judged, fill)
         if given is None and (suspects := _isolated(judged)):
             raise _question(suspects, judged, what)
-    return tuple(found)
+    return values, tuple(found)
 
 
 def fill_remarks(fills: Sequence[float]) -> tuple[str, ...]:
@@ -51,7 +56,7 @@ def fill_remarks(fills: Sequence[float]) -> tuple[str, ...]:
 
 def _ends(values: Array) -> tuple[float, float]:
     """NaN for both if there are none."""
-    low, high = (float(end.reduce(values, axis=None, initial=np.nan)) for end in (np.fmin, np.fmax))
+    low, high = extremes(values, np.fmin, np.fmax).tolist()
     return low, high
 
 

@@ -1,6 +1,5 @@
 """Data that Python already holds, as a source: a NumPy array or a list of them, an xarray object, or a VTK data set."""
 
-import hashlib
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
@@ -9,10 +8,11 @@ from typing import Any
 from weakref import WeakValueDictionary
 
 import numpy as np
+from xxhash import xxh3_128
 
 from topopilot.errors import BadInput, BadParameter
 from topopilot.formats.axes import Axis, usual_layouts
-from topopilot.formats.blocks import BARE_ARRAY_ASKS, Block, BlockReader
+from topopilot.formats.blocks import BARE_ARRAY_ASKS, Block, BlockReader, Index
 from topopilot.formats.cf import blocks_of
 from topopilot.formats.opening import OpenFile, check_heeded, naming
 from topopilot.formats.reader import Answers, Reader
@@ -21,9 +21,10 @@ from topopilot.formats.source import MEMORY_PREFIX, NO_ANSWERS, Source
 from topopilot.formats.values import field_dtype
 from topopilot.formats.variable import Variable
 from topopilot.kernels.arrays import Array
+from topopilot.kernels.copying import copied
 from topopilot.kernels.threads import together
 
-_HASHED_AT_ONCE = 2**23
+_HASHED_AT_ONCE = 2**21
 
 
 class Snapshot:
@@ -101,18 +102,16 @@ def is_series_of_arrays(data: Any) -> bool:
 
 
 def _digest(description: object, arrays: Iterable[Array]) -> str:
-    digest = hashlib.sha256(repr(description).encode())
+    digest = xxh3_128(repr(description).encode())
     for array in arrays:
         digest.update(repr((array.shape, array.dtype.str)).encode())
         if array.dtype.kind in "biuf":
             stored = np.ascontiguousarray(array).reshape(-1).view(np.uint8)
             parts = (stored[start : start + _HASHED_AT_ONCE].data for start in range(0, len(stored), _HASHED_AT_ONCE))
-            digest.update(
-                b"".join(one.digest() for one in together(*(partial(hashlib.sha256, part) for part in parts)))
-            )
+            digest.update(b"".join(one.digest() for one in together(*(partial(xxh3_128, part) for part in parts))))
         else:
             digest.update(repr(array.tolist()).encode())
-    return digest.hexdigest()[:32]
+    return digest.hexdigest()
 
 
 class _HeldBlocks(BlockReader):
@@ -133,8 +132,15 @@ def _filled(data: Array) -> Array:
 
 
 def _of_array(data: Array) -> Snapshot:
-    copy = np.array(_filled(data), order="C")
-    block = Block("values", tuple(Axis("", size) for size in copy.shape), copy.dtype, copy.__getitem__)
+    copy = copied(_filled(data))
+    copy.flags.writeable = False
+
+    def fetch(index: Index) -> Array:
+        """A field may share the whole copy. A view of a part would keep all of it in the cache's memory."""
+        part = np.asarray(copy[index])
+        return part if part.size == copy.size else part.copy()
+
+    block = Block("values", tuple(Axis("", size) for size in copy.shape), copy.dtype, fetch, fresh=True)
     return Snapshot("the NumPy array", _digest("numpy", [copy]), partial(_HeldBlocks, lambda _: iter([block])))
 
 

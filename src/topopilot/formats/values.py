@@ -2,13 +2,14 @@
 
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
 
 from topopilot.formats.reader import ArrayInfo, Malformed
 from topopilot.kernels.arrays import Array
+from topopilot.kernels.threads import in_blocks
 
 LARGEST_EXACT_INTEGER = 2**53
 # Deflate, the compression of gzip, zip and PNG, can do no better.
@@ -56,12 +57,17 @@ def check_room(promised: int, held: int, compressed: bool = False) -> None:
         raise Malformed(f"it is cut off: its header promises {promised:,} bytes, but it holds {max(held, 0):,}{form}")
 
 
-def field_values(stored: Array, fill_values: Iterable[float] = (), hidden: Array | None = None) -> Array:
+def field_values(
+    stored: Array, fill_values: Sequence[float] = (), hidden: Array | None = None, share: bool = False
+) -> Array:
     """Turn stored (n,) or (n, k) numbers into floats, with NaN throughout each missing row.
 
     A row is missing if it holds one of the `fill_values` or a number that isn't finite, or if `hidden` marks it. A
-    stored array of floats is reused, and so changed.
+    stored array of floats is reused, and so changed. A read-only one is copied, unless it needs no change and the
+    caller is willing to `share` it.
     """
+    if not len(fill_values) and hidden is None and np.isfinite(extremes(stored, np.minimum, np.maximum)).all():
+        return np.require(stored, field_dtype(stored.dtype), ["C", "E", "A"] if share else ["C", "W", "E"])
     is_known = np.isfinite(stored)
     for fill in fill_values:
         # NumPy rounds a Python float to the array's type first, just as the writer rounded it.
@@ -73,6 +79,18 @@ def field_values(stored: Array, fill_values: Iterable[float] = (), hidden: Array
     if hidden is not None:
         values[hidden] = np.nan
     return values
+
+
+def extremes(values: Array, *ends: np.ufunc) -> Array:
+    """The reduction of all the values by each of some functions, such as `np.fmin`. It is NaN if there are none."""
+    if not values.size:
+        return np.full(len(ends), np.nan)
+
+    def in_block(rows: slice) -> list[float]:
+        return [float(end.reduce(values[rows], axis=None)) for end in ends]
+
+    found = np.transpose(in_blocks(in_block, len(values)))
+    return np.array([end.reduce(own) for end, own in zip(ends, found, strict=True)])
 
 
 def is_mark(fill: float) -> bool:

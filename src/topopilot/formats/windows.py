@@ -44,8 +44,7 @@ class Window:
 
     def read_with_remarks(self) -> tuple[Array, tuple[str, ...]]:
         """The values as `read` gives them, and what the report says was left out or converted."""
-        values = self.stored()
-        found = leave_out_fills(values, self.fills, f"{self.array!r} in {self.file.name}", self._sample)
+        values, found = leave_out_fills(self.stored(), self.fills, f"{self.array!r} in {self.file.name}", self._sample)
         return converted(values, self.conversion), (*fill_remarks(found), *self.conversion.remarks)
 
     def stored(self) -> Array:

@@ -122,3 +122,15 @@ def test_components_against_their_names_bring_a_warning(tmp_path, loader, arrays
     for told in ([str(one.message) for one in raised], field.compute().findings()):
         said = [text.partition("names say ")[2].partition(". ")[0] for text in told if "names say" in text]
         assert said == ([expected] if expected else [])
+
+
+@pytest.mark.parametrize("odd", [0.5, np.inf, 1e30, -999])
+def test_reading_an_array_in_memory_leaves_its_copy_as_it_was(odd):
+    array = np.random.default_rng(0).random((4, 5), np.float32)
+    array[1, 2] = odd
+    given = array.copy()
+    cleaned = tp.LoadScalarField(array, fill_values=[-999] if odd == -999 else None)
+    as_stored = tp.LoadScalarField(array, fill_values=[])
+    array[:] = 0
+    assert_array_equal(cleaned.compute().values, np.where(np.abs(given) > 1, np.nan, given).ravel())
+    assert_array_equal(as_stored.compute().values, np.where(np.isinf(given), np.nan, given).ravel())

@@ -8,7 +8,8 @@ import numpy as np
 
 from topopilot.kernels.arrays import Array
 from topopilot.kernels.compiled import in_place_kernel
-from topopilot.kernels.threads import in_blocks, together
+from topopilot.kernels.copying import gathered
+from topopilot.kernels.threads import together
 from topopilot.topology.scalar.function import as_keys, index_type
 
 # A side is a mask. XOR with it leaves keys and ids alone, or reverses the order of both, so code that is written
@@ -75,19 +76,6 @@ def deepest_first(vertices: Array, levels: Array, side: int) -> Array:
     """The permutation that puts `vertices`, which are sorted by id, in the order of a sweep from the side's extrema."""
     ascending = stable_order(gathered(levels, vertices))
     return ascending if side == MINIMA else ascending[::-1].copy()
-
-
-def gathered(array: Array, indices: Array) -> Array:
-    """`array[indices]` for 1D arrays, on threads, and with no int64 copy of narrow indices."""
-    found = np.empty(len(indices), array.dtype)
-    in_blocks(lambda block: array.take(indices[block], out=found[block], mode="wrap"), len(found))
-    return found
-
-
-def scatter(array: Array, indices: Array, values: Array | bool) -> None:
-    """`array[indices] = values` in the same way. An index that is repeated gets any one of its values."""
-    spread = np.broadcast_to(values, len(indices))
-    in_blocks(lambda block: array.__setitem__(indices[block], spread[block]), len(indices))
 
 
 def stable_order(levels: Array, labels: Array | None = None) -> Array:

@@ -13,9 +13,10 @@ import numpy as np
 
 from topopilot.kernels.arrays import Array
 from topopilot.kernels.compiled import in_place_kernel
+from topopilot.kernels.copying import gathered
 from topopilot.kernels.prefetch import prefetch
 from topopilot.kernels.threads import in_slabs, together
-from topopilot.topology.scalar.adjacency import MINIMA, Neighbours, gathered, precedes, stable_order
+from topopilot.topology.scalar.adjacency import MINIMA, Neighbours, precedes, stable_order
 from topopilot.topology.scalar.function import gap_in, index_type
 from topopilot.topology.scalar.sweep import Merges
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from topopilot.kernels.arrays import Array
-from topopilot.topology.scalar.adjacency import MAXIMA, MINIMA, gathered
+from topopilot.kernels.copying import gathered
+from topopilot.topology.scalar.adjacency import MAXIMA, MINIMA
 from topopilot.topology.scalar.function import Function
 from topopilot.topology.scalar.sweep import Merges, sweeps_of
 

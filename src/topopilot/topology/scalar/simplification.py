@@ -10,8 +10,9 @@ import numpy as np
 
 from topopilot.kernels.arrays import Array
 from topopilot.kernels.compiled import in_place_kernel
+from topopilot.kernels.copying import copied, gathered, scatter
 from topopilot.kernels.threads import in_slabs
-from topopilot.topology.scalar.adjacency import MAXIMA, MINIMA, Neighbours, distinct, gathered, precedes, scatter
+from topopilot.topology.scalar.adjacency import MAXIMA, MINIMA, Neighbours, distinct, precedes
 from topopilot.topology.scalar.flooding import Basins, Breach, flood
 from topopilot.topology.scalar.function import Function, gap_in, has_gaps, narrow_keys
 from topopilot.topology.scalar.links import links_of, neighbours_of
@@ -67,8 +68,7 @@ def simplify(f: Function, pairs: Pairs, threshold: float) -> Simplified:
             unwanted = flattening.strays(flattening.done[-1:], unwanted)
 
     # The values come last, so that they and the sweeps never take memory at once.
-    keys, values = flattening.keys, np.empty(f.complex.size, f.values.dtype)
-    in_slabs(lambda start, stop: np.copyto(values[start:stop], f.values[start:stop]), len(values), grain=1 << 20)
+    keys, values = flattening.keys, copied(f.values)
     for basins in flattening.done:
         scatter(values, basins.members, np.repeat(values[basins.saddles], np.diff(basins.first)))
     if has_gaps(values):

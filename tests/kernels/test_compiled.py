@@ -27,16 +27,19 @@ def ask(tmp_path):
     shutil.copy(compiled.__file__, folder)
     (folder / "caller.py").write_text(CALLER)
 
-    def run(answer, **variables):
+    def run(answer, at_once=1, **variables):
         (folder / "callee.py").write_text(f"from compiled import kernel\n@kernel\ndef answer():\n    return {answer}")
         env = {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path / "cache"), **variables}
-        return subprocess.check_output([sys.executable, "-B", folder / "caller.py"], env=env, text=True).split()
+        command = [sys.executable, "-B", folder / "caller.py"]
+        callers = [subprocess.Popen(command, env=env, stdout=subprocess.PIPE, text=True) for _ in range(at_once)]
+        return [word for caller in callers for word in caller.communicate()[0].split()]
 
     return run
 
 
-def test_code_is_reused_until_a_callee_in_another_file_changes(ask):
-    assert [ask(1), ask(1), ask(2)] == [["1", "0"], ["1", "1"], ["2", "0"]]
+def test_code_is_compiled_by_one_process_and_reused_until_a_callee_in_another_file_changes(ask):
+    assert ask(7, at_once=2) in (["7", "0", "7", "1"], ["7", "1", "7", "0"])
+    assert ask(2) == ["2", "0"]
 
 
 def test_damaged_machine_code_is_compiled_again(ask, tmp_path):

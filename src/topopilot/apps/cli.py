@@ -70,11 +70,17 @@ def topopilot(
     With no command, it starts the browser app.
     """
     if context.invoked_subcommand is None:
-        with importing():
-            from topopilot.apps.web import launch
-            from topopilot.apps.web.settings import Settings
+        from topopilot.runtime import warm_up
+        from topopilot.runtime.worker import Worker
 
-        launch.run(Settings(model=model, base_url=base_url or "", verifier=verifier or ""), out, port, not no_browser)
+        with closing(Worker(warm_up.computing)) as worker:
+            worker.start()  # It imports on one core, while this process does on another.
+            with importing():
+                from topopilot.apps.web import launch
+                from topopilot.apps.web.settings import Settings
+
+            settings = Settings(model=model, base_url=base_url or "", verifier=verifier or "")
+            launch.run(settings, out, port, not no_browser, worker)
     elif given := [name for name in context.params if _was_typed(context, name)]:
         option = f"--{given[0].replace('_', '-')}"
         raise BadInput(f"{option} is for the browser app here. A command's own options come after its name.")

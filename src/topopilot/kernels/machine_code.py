@@ -4,7 +4,8 @@ import hashlib
 import pickle
 import uuid
 from collections.abc import Callable, Mapping
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ import numba.cpython.hashing  # Code with a set or a dictionary links to symbols
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.core.caching import FunctionCache
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.extending import lower_builtin, type_callable
 from numba.core.runtime.nrt import rtsys
 from numba.core.serialize import dumps
@@ -20,15 +22,23 @@ from numba.core.serialize import dumps
 from topopilot.imports import importing
 from topopilot.kernels.prefetch import prefetch
 
+_SECONDS_TO_WAIT = 30  # for another process that compiles the same kernel
+
 
 def for_python(
     function: Callable[..., Any], options: Mapping[str, object], digest: bytes, before_compiling: Callable[[], None]
 ) -> Any:
     """A dispatcher whose code is kept on disk, if any folder takes it, for as long as `digest` is the same."""
     dispatcher: Any = numba.njit(nogil=True, no_cfunc_wrapper=True, **options)(function)  # type: ignore[call-overload]
+    load_or_compile, locks = dispatcher.compile, ExitStack()
     with suppress(RuntimeError):  # Numba found no writable folder
-        dispatcher._cache = _KernelCache(function, digest, before_compiling)
-    dispatcher.compile = importing()(dispatcher.compile)  # Compiling makes as many objects as importing does.
+        dispatcher._cache = _KernelCache(function, digest, before_compiling, locks)
+
+    def compile(signature: object) -> object:
+        with global_compiler_lock, importing(), locks:  # Compiling makes as many objects as importing does.
+            return load_or_compile(signature)
+
+    dispatcher.compile = compile
     return dispatcher
 
 
@@ -101,21 +111,44 @@ class _KernelFiles:
 
 
 class _KernelCache(FunctionCache):
-    """Goes stale when a module that the kernel can call changes. Numba looks at the kernel's own file alone."""
+    """Goes stale when a module that the kernel can call changes. Numba looks at the kernel's own file alone.
 
-    def __init__(self, function: Callable[..., Any], digest: bytes, before_compiling: Callable[[], None]) -> None:
+    A process that has to compile takes a lock, which it adds to `locks`. Any other then waits for its code.
+    """
+
+    def __init__(
+        self, function: Callable[..., Any], digest: bytes, before_compiling: Callable[[], None], locks: ExitStack
+    ) -> None:
         super().__init__(function)  # type: ignore[no-untyped-call]
-        stem, self._before_compiling = Path(self.cache_path, self._impl.filename_base), before_compiling
-        self._cache_file: Any = _KernelFiles(stem, (numba.__version__, digest))
+        self._before_compiling, self._locks = before_compiling, locks
+        self._cache_file: Any = _KernelFiles(
+            Path(self.cache_path, self._impl.filename_base), (numba.__version__, digest)
+        )
 
     def load_overload(self, sig: object, target_context: object) -> object:
-        """Numba's own would first import all that it can compile, and SciPy, which takes a third of a second."""
+        """Numba's own would first import all that it can compile, which takes a third of a second."""
         rtsys.initialize(target_context)
-        code = self._load_overload(sig, target_context)  # type: ignore[no-untyped-call]
-        if code is None:
-            self._before_compiling()
-        return code
+        if code := self._load_overload(sig, target_context):  # type: ignore[no-untyped-call]
+            return code
+        self._before_compiling()
+        _import_without_blas()
+        from filelock import FileLock
+
+        with suppress(OSError, NotImplementedError):  # Without the lock, work may only be done twice.
+            self._locks.enter_context(FileLock(f"{self._cache_file.stem}.lock", _SECONDS_TO_WAIT))
+        return self._load_overload(sig, target_context)  # type: ignore[no-untyped-call]
 
     def save_overload(self, sig: object, data: object) -> None:
         with suppress(OSError):  # a full disk costs a compilation, not the result
             super().save_overload(sig, data)  # type: ignore[no-untyped-call]
+
+
+def _import_without_blas() -> None:
+    """Numba's array functions import SciPy's linear algebra only to learn that it is there, which it always is."""
+    from numba.np import linalg
+
+    check, linalg.ensure_blas = linalg.ensure_blas, lambda: None
+    try:
+        import_module("numba.np.arraymath")
+    finally:
+        linalg.ensure_blas = check

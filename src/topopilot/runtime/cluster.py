@@ -32,7 +32,8 @@ def local(workers: int) -> Iterator[Client]:
 
     Whoever reaches a scheduler can run code on it, so it listens on loopback, for holders of a throwaway key.
     """
-    with dask.config.set(_NO_WEB_PAGES), scratch_folder() as scratch, ExitStack() as started:
+    with scratch_folder() as scratch, ExitStack() as started:
+        started.enter_context(dask.config.set({**_NO_WEB_PAGES, "temporary-directory": str(scratch)}))
         try:
             with writing_scratch():
                 cluster = started.enter_context(_local_cluster(workers, scratch))

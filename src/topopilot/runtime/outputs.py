@@ -20,7 +20,7 @@ from topopilot.render.picture import PICTURE_SUFFIXES, save_picture
 from topopilot.render.video import save_video
 from topopilot.runtime.executor import Executor, Progress, quiet
 from topopilot.runtime.scenes import scene, scene_of_layers
-from topopilot.runtime.warm_up import compile_drawing_elsewhere
+from topopilot.runtime.warm_up import compile_elsewhere
 from topopilot.workflow.figure import Figure, Pane
 from topopilot.workflow.file import save_workflow
 from topopilot.workflow.memory_budget import made
@@ -124,7 +124,7 @@ def perform(job: Job, progress: Progress = quiet, results: Executor | None = Non
         progress("Compiling, which is needed only once")
         if job.picture or job.video:
             fields = (node for node in made(job.workflow.embeddings) if isinstance(node, Root))
-            compile_drawing_elsewhere(
+            compile_elsewhere(
                 sorted({(node.type.grid.dimension, 8 if node.sample_bytes == 8 else 4) for node in fields})
             )
 

@@ -14,14 +14,15 @@ from urllib.parse import urlsplit
 from topopilot.apps.web.server import serve
 from topopilot.apps.web.settings import Settings
 from topopilot.conversation.session import Conversation
+from topopilot.runtime.worker import Worker
 
 _SECONDS_TO_OPEN = 30
 
 
-def run(settings: Settings, out: Path, port: int, browser: bool) -> None:
+def run(settings: Settings, out: Path, port: int, browser: bool, worker: Worker) -> None:
     """Serve the app on a new conversation, until Ctrl-C."""
     with (
-        closing(Conversation(settings.orchestrator(), out, live=True, saved=True)) as conversation,
+        closing(Conversation(settings.orchestrator(), out, live=True, saved=True, worker=worker)) as conversation,
         opened(conversation, port, browser, sys.stdout, settings),
         suppress(KeyboardInterrupt),
     ):

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from topopilot.kernels.arrays import Array
-from topopilot.kernels.compiled import inlined, kernel
+from topopilot.kernels.compiled import in_place_kernel, inlined, kernel
 
 Point = tuple[float, float, float]
 Shape = tuple[int, int, int]
@@ -47,17 +47,22 @@ class Cast(NamedTuple):
     """What it absorbs besides, where a ray crosses its surface."""
 
 
-@kernel
+@in_place_kernel
+def between(level: float, low: float, high: float) -> float:
+    """The nearest number in the range, and `low` for NaN. It compiles sooner than `min` and `max` do."""
+    return high if level > high else level if level > low else low
+
+
+@in_place_kernel
 def _point(rays: Array, column: int, row: int, depth: float) -> Point:
     """Where a pixel's ray is at this depth, in even indices."""
-    return (
-        rays[0, 0] + column * rays[1, 0] + row * rays[2, 0] + depth * rays[3, 0],
-        rays[0, 1] + column * rays[1, 1] + row * rays[2, 1] + depth * rays[3, 1],
-        rays[0, 2] + column * rays[1, 2] + row * rays[2, 2] + depth * rays[3, 2],
-    )
+    x = y = z = 0.0
+    for axis in range(3):
+        x, y, z = y, z, rays[0, axis] + column * rays[1, axis] + row * rays[2, axis] + depth * rays[3, axis]
+    return x, y, z
 
 
-@kernel
+@in_place_kernel
 def _span(rays: Array, column: int, row: int, shape: Shape) -> tuple[float, float]:
     """The depths at which a ray enters and leaves the grid. They are the wrong way round if it misses."""
     start = _point(rays, column, row, 0.0)
@@ -72,14 +77,15 @@ def _span(rays: Array, column: int, row: int, shape: Shape) -> tuple[float, floa
     return (0.0, 0.0) if far == 1e30 else (near, far)
 
 
-@kernel
+@in_place_kernel
 def _true_point(lookup: Array, shape: Shape, point: Point) -> Point:
     x = y = z = 0.0
     cells = lookup.shape[1] - 1
     for axis in range(3):
-        place = min(max(point[axis] / max(shape[axis] - 1, 1), 0.0), 1.0) * cells
-        cell = min(int(place), cells - 1)
-        x, y, z = y, z, lookup[axis, cell] + (place - cell) * (lookup[axis, cell + 1] - lookup[axis, cell])
+        share = between(point[axis] / max(shape[axis] - 1.0, 1.0), 0.0, 1.0)
+        cell = _table_row(share, cells)
+        below = lookup[axis, cell]
+        x, y, z = y, z, below + (share * cells - cell) * (lookup[axis, cell + 1] - below)
     return x, y, z
 
 
@@ -91,7 +97,7 @@ def _sample_point(rays: Array, shape: Shape, lookup: Array, column: int, row: in
     return _true_point(lookup, shape, point) if lookup.shape[1] else point
 
 
-@kernel
+@in_place_kernel
 def _ray(rays: Array, shape: Shape, column: int, row: int, limit: float) -> tuple[float, float, float]:
     """The depths between which a pixel's ray is cast, and the brightness of the face through which it enters.
 
@@ -103,17 +109,17 @@ def _ray(rays: Array, shape: Shape, column: int, row: int, limit: float) -> tupl
     return near, min(far, limit), light
 
 
-@kernel
+@in_place_kernel
 def _cell(shape: Shape, point: Point) -> tuple[int, Shape, Point]:
     """The first vertex of the cell around a point, the strides to its others, and the point's place in it."""
     nx, ny, nz = shape
-    x, y, z = min(max(point[0], 0.0), nx - 1), min(max(point[1], 0.0), ny - 1), min(max(point[2], 0.0), nz - 1)
+    x, y, z = between(point[0], 0.0, nx - 1.0), between(point[1], 0.0, ny - 1.0), between(point[2], 0.0, nz - 1.0)
     i, j, k = int(x), int(y), int(z)
     strides = (1 if i < nx - 1 else 0, nx if j < ny - 1 else 0, nx * ny if k < nz - 1 else 0)
     return i + nx * (j + ny * k), strides, (x - i, y - j, z - k)
 
 
-@kernel
+@in_place_kernel
 def _corner(corner: int, first: int, strides: Shape, place: Point) -> tuple[int, float]:
     """One of a cell's eight vertices, and its weight at that place."""
     vertex, weight = first, 1.0
@@ -125,7 +131,7 @@ def _corner(corner: int, first: int, strides: Shape, place: Point) -> tuple[int,
     return vertex, weight
 
 
-@kernel
+@in_place_kernel
 def _value(values: Array, shape: Shape, point: Point) -> float:
     """Trilinear, and NaN in a cell with a missing vertex."""
     first, (dx, dy, dz), (x, y, z) = _cell(shape, point)
@@ -138,7 +144,7 @@ def _value(values: Array, shape: Shape, point: Point) -> float:
     return float((a * (1 - y) + b * y) * (1 - z) + (c * (1 - y) + d * y) * z)
 
 
-@kernel
+@in_place_kernel
 def _value_beside_hole(values: Array, shape: Shape, point: Point) -> float:
     """Interpolated among the vertices that are there, and NaN if the nearest is missing."""
     first, strides, place = _cell(shape, point)
@@ -153,7 +159,7 @@ def _value_beside_hole(values: Array, shape: Shape, point: Point) -> float:
     return total / weights
 
 
-@kernel
+@in_place_kernel
 def _label(labels: Array, shape: Shape, point: Point) -> int:
     """The label with the most weight in the cell, which cuts the corners off staircases."""
     first, strides, place = _cell(shape, point)
@@ -173,18 +179,18 @@ def _label(labels: Array, shape: Shape, point: Point) -> int:
     return best
 
 
-@kernel
+@in_place_kernel
 def _table_row(place: float, rows: int) -> int:
-    return min(int(min(max(place, 0.0), 1.0) * rows), rows - 1)
+    return int(between(place * rows, 0.0, rows - 1.0))
 
 
-@kernel
+@in_place_kernel
 def _store(image: Array, row: int, column: int, red: float, green: float, blue: float, alpha: float) -> None:
     for channel, level in enumerate((red, green, blue, alpha)):
         image[row, column, channel] = int(255 * min(level, alpha) + 0.5)
 
 
-@kernel
+@in_place_kernel
 def _color(place: float, streak: float, colors: Array, missing: Point) -> Point:
     """The colour at a place on the scale, darker for a streak below a half and paler for one above."""
     if math.isnan(place):
@@ -199,7 +205,7 @@ def _color(place: float, streak: float, colors: Array, missing: Point) -> Point:
     return colors[index, 0] * kept + white, colors[index, 1] * kept + white, colors[index, 2] * kept + white
 
 
-@kernel
+@in_place_kernel
 def paint_values(
     start: int,
     stop: int,
@@ -231,7 +237,7 @@ def paint_values(
             _store(image, row, column, red, green, blue, 1.0)
 
 
-@kernel
+@in_place_kernel
 def paint_samples(
     start: int,
     stop: int,
@@ -256,7 +262,7 @@ def paint_samples(
                 _store(image, row, column, light * red, light * green, light * blue, 1.0)
 
 
-@kernel
+@in_place_kernel
 def find_labels(start: int, stop: int, found: Array, rays: Array, shape: Shape, lookup: Array, labels: Array) -> None:
     """The label where each ray enters the grid. `found` is left as it is where a ray misses."""
     for row in range(start, stop):
@@ -266,20 +272,19 @@ def find_labels(start: int, stop: int, found: Array, rays: Array, shape: Shape, 
                 found[row, column] = _label(labels, shape, _sample_point(rays, shape, lookup, column, row, near))
 
 
-@kernel
+@in_place_kernel
 def _brightness(gradient: Point, to_view: Array, otherwise: float) -> float:
     """Of a surface with this normal in the grid's indices, lit on both sides from over the left shoulder."""
-    dx, dy, dz = gradient
-    right = dx * to_view[0, 0] + dy * to_view[0, 1] + dz * to_view[0, 2]
-    up = dx * to_view[1, 0] + dy * to_view[1, 1] + dz * to_view[1, 2]
-    toward = dx * to_view[2, 0] + dy * to_view[2, 1] + dz * to_view[2, 2]
+    (dx, dy, dz), right, up, toward = gradient, 0.0, 0.0, 0.0
+    for axis in range(3):
+        right, up, toward = up, toward, dx * to_view[axis, 0] + dy * to_view[axis, 1] + dz * to_view[axis, 2]
     length = math.sqrt(right * right + up * up + toward * toward)
     if not 1e-6 < length < math.inf:
         return otherwise
     return float(0.68 + 0.44 * abs(-0.3 * right + 0.45 * up + 0.84 * toward) / length)
 
 
-@kernel
+@in_place_kernel
 def _value_gradient(values: Array, shape: Shape, point: Point, gain: float) -> Point:
     """From the corners of a tetrahedron around the point."""
     x, y, z = point
@@ -290,7 +295,7 @@ def _value_gradient(values: Array, shape: Shape, point: Point, gain: float) -> P
     return a + b - c - d, a - b + c - d, a - b - c + d
 
 
-@kernel
+@in_place_kernel
 def _region_gradient(labels: Array, shape: Shape, point: Point, label: int) -> Point:
     """The direction into a region, from the vertices within two cells, which evens out the steps of its surface."""
     dx = dy = dz = 0.0
@@ -306,13 +311,13 @@ def _region_gradient(labels: Array, shape: Shape, point: Point, label: int) -> P
     return dx, dy, dz
 
 
-@kernel
+@in_place_kernel
 def _opacity(absorbed: float) -> float:
     """1 - exp(-absorbed), to second order."""
     return 1 - 1 / (1 + absorbed * (1 + 0.5 * absorbed))
 
 
-@kernel
+@in_place_kernel
 def cast_values(
     start: int,
     stop: int,
@@ -364,7 +369,7 @@ def cast_values(
                     j, shade = _table_row(other, rows), _table_row(value * on_scale[0] + on_scale[1], len(colors))
                     color = colors[shade, 0], colors[shade, 1], colors[shade, 2]
                 elif math.isfinite(one - other):
-                    crossed = abs(min(max(one, 0.0), 1.0) - min(max(other, 0.0), 1.0))
+                    crossed = abs(between(one, 0.0, 1.0) - between(other, 0.0, 1.0))
                     inside = crossed / abs(one - other) if one != other else 1.0
                     i, j = _table_row(one, rows), _table_row(other, rows)
                     absorbed = transfer[i, j, 3] * (density * length * inside + skin * crossed)
@@ -389,7 +394,7 @@ def cast_values(
             _store(image, row, column, red, green, blue, alpha)
 
 
-@kernel
+@in_place_kernel
 def cast_labels(
     start: int,
     stop: int,

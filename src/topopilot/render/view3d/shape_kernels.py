@@ -18,11 +18,10 @@ import numpy as np
 from topopilot.data.colors import Color
 from topopilot.kernels.arrays import Array
 from topopilot.kernels.compiled import in_place_kernel
-
-Point = tuple[float, float, float]
+from topopilot.render.view3d.ray_kernels import Point, between
 
 # A colour is one integer, with premultiplied red, green, blue and alpha in 16 bits each. Four can be added as they are.
-_FULL, _CHANNEL, _ALPHA = 4095, 0xFFFF, 48
+_FULL, _CHANNEL, _ALPHA, _HALVES = 16 * 255, 0xFFFF, 48, 32 * 0x0001_0001_0001_0001
 HIDDEN, UNLIT, LIT, RIMMED, LIGHT_EDGED, GLASS_BALL, GLASS_SURFACE = range(7)
 
 
@@ -56,17 +55,10 @@ class Band(NamedTuple):
 
 
 @in_place_kernel
-def _between(level: float, low: float, high: float) -> float:
-    """The nearest number in the range, and `low` for NaN."""
-    return high if level > high else level if level > low else low
-
-
-@in_place_kernel
-def _covered(one: float, other: float, margin: float, start: int, stop: int) -> tuple[int, int]:
+def _covered(one: float, other: float, margin: float, start: float, stop: float) -> tuple[int, int]:
     """The range of whole numbers, of those from `start` to `stop`, that are between two others or within a margin."""
     low, high = (one, other) if one < other else (other, one)
-    first, last = float(start), float(stop)
-    return math.ceil(_between(low - margin, first, last)), math.ceil(_between(high + margin, first, last))
+    return math.ceil(between(low - margin, start, stop)), math.ceil(between(high + margin, start, stop))
 
 
 @in_place_kernel
@@ -83,15 +75,22 @@ def _sum(a: Point, b: Point, c: Point, weights: Point) -> Point:
 @in_place_kernel
 def _placed(frame: Array, point: Point, offset: float) -> Point:
     """`offset` is 1 for a point, and 0 for a direction."""
-    x, y, z = _sum(_row(frame, 0), _row(frame, 1), _row(frame, 2), point)
-    origin = _row(frame, 3)
-    return x + offset * origin[0], y + offset * origin[1], z + offset * origin[2]
+    x = y = z = 0.0
+    for axis in range(3):
+        along = frame[0, axis] * point[0] + frame[1, axis] * point[1] + frame[2, axis] * point[2]
+        x, y, z = y, z, along + frame[3, axis] * offset
+    return x, y, z
 
 
 @in_place_kernel
 def _smoothstep(level: float, low: float, high: float) -> float:
-    share = _between((level - low) / (high - low), 0.0, 1.0)
+    share = between((level - low) / (high - low), 0.0, 1.0)
     return share * share * (3 - 2 * share)
+
+
+@in_place_kernel
+def _level(share: float, full: float) -> int:
+    return math.floor(full * between(share, 0.0, 1.0) + 0.5)
 
 
 @in_place_kernel
@@ -103,11 +102,11 @@ def _shaded(finish: Finish, lamp: Point, color: Point, normal: Point, radius: fl
     x, y, z = normal
     kept, white, edged, outward = 1.0, 0.0, 0.0, math.sqrt(x * x + y * y)
     if kind != UNLIT:
-        diffuse = _between(x * lamp[0] + y * lamp[1] + z * lamp[2], 0.0, 1.0)
-        kept, white = 0.48 + 0.6 * diffuse, 0.2 * _between(lamp[2] - 2 * diffuse * z, 0.0, 1.0) ** 40
+        diffuse = between(x * lamp[0] + y * lamp[1] + z * lamp[2], 0.0, 1.0)
+        kept, white = 0.48 + 0.6 * diffuse, 0.2 * between(lamp[2] - 2 * diffuse * z, 0.0, 1.0) ** 40
     if kind == RIMMED:
         # A white ring inside a dark rim, each about two samples wide, sets a ball of any colour off from any ground.
-        rim = _between(2 / (radius + 1e-9), 0.08, 0.16)
+        rim = between(2 / (radius + 1e-9), 0.08, 0.16)
         if outward > 1 - 2 * rim:
             kept, white, edged = 0.1 * kept, 0.1 * white + 0.9, 1.0 if outward > 1 - rim else 0.0
     elif kind == LIGHT_EDGED:
@@ -119,16 +118,14 @@ def _shaded(finish: Finish, lamp: Point, color: Point, normal: Point, radius: fl
         # It is clearest face on, so that what is inside shows and its own outline does too.
         alpha += (0.85 - alpha) * (1 + z) ** 3
     red, green, blue = _sum(color, (1.0, 1.0, 1.0), edge, ((1 - edged) * kept, (1 - edged) * white, edged))
-    packed = int(_FULL * alpha + 0.5)
-    for level in (blue, green, red):
-        packed = packed << 16 | int(_FULL * alpha * _between(level, 0.0, 1.0) + 0.5)
-    return packed
+    full = _FULL * alpha
+    return _level(red, full) | _level(green, full) << 16 | _level(blue, full) << 32 | _level(1.0, full) << _ALPHA
 
 
 @in_place_kernel
 def _over(front: int, back: int) -> int:
     clear = _FULL - (front >> _ALPHA)
-    for shift in (0, 16, 32, _ALPHA):
+    for shift in range(0, 64, 16):
         front += ((back >> shift & _CHANNEL) * clear + _FULL // 2) // _FULL << shift
     return front
 
@@ -171,12 +168,13 @@ def draw_capsules(
 
     `colors` and `radii` have a row for each segment, and `gain` takes a radius to samples. `slack` is in radii.
     """
+    first_row, end_row, width = float(band.top), float(band.bottom), float(band.width)
     for run in range(len(runs)):
         for segment in range(runs[run, 0], runs[run, 1]):
             a = _placed(frame, _row(points, segments[segment, 0]), 1.0)
             b = _placed(frame, _row(points, segments[segment, 1]), 1.0)
-            radius = _between(gain * radii[segment], least_radius, 1e30)
-            top, bottom = _covered(a[1], b[1], radius, band.top, band.bottom)
+            radius = between(gain * radii[segment], least_radius, 1e30)
+            top, bottom = _covered(a[1], b[1], radius, first_row, end_row)
             if top >= bottom:
                 continue
             dx, dy, dz = b[0] - a[0], b[1] - a[1], b[2] - a[2]
@@ -185,15 +183,15 @@ def draw_capsules(
             across, down, slope = dx / length, dy / length, dz / math.sqrt(length * length + dz * dz)
             for row in range(top, bottom):
                 y = row - a[1]
-                one, other = _between((y - radius) / dy, 0.0, 1.0), _between((y + radius) / dy, 0.0, 1.0)
-                left, right = _covered(a[0] + one * dx, a[0] + other * dx, radius, 0, band.width)
+                one, other = between((y - radius) / dy, 0.0, 1.0), between((y + radius) / dy, 0.0, 1.0)
+                left, right = _covered(a[0] + one * dx, a[0] + other * dx, radius, 0.0, width)
                 for column in range(left, right):
                     x = column - a[0]
                     room = radius * radius - (x * down - y * across) ** 2
                     if not room > 0:
                         continue
                     # The capsule is the union of the balls along its segment. This one is the first that the ray meets.
-                    share = _between((x * across + y * down - slope * math.sqrt(room)) / length, 0.0, 1.0)
+                    share = between((x * across + y * down - slope * math.sqrt(room)) / length, 0.0, 1.0)
                     u, v = x - share * dx, y - share * dy
                     bulge = radius * radius - u * u - v * v
                     if bulge > 0:
@@ -231,9 +229,10 @@ def draw_triangles(
     `colors` and `normals` have a row for each point. `skipped_side` is 1 to leave out the triangles that are clockwise
     to the eye, -1 for the others, and 0 for none.
     """
+    first_row, end_row, width = float(band.top), float(band.bottom), float(band.width)
     for copy in range(len(frames)):
         frame = frames[copy]
-        tint = _row(frame, 4)
+        tint = frame[4, 0], frame[4, 1], frame[4, 2]
         for run in range(len(runs)):
             for cell in range(runs[run, 0], runs[run, 1]):
                 i, j, k = cells[cell, 0], cells[cell, 1], cells[cell, 2]
@@ -245,12 +244,12 @@ def draw_triangles(
                 if not area * area > 0 or area * skipped_side > 0:
                     continue
                 low, high = c[1] if c[1] < low else low, c[1] if c[1] > high else high
-                top, bottom = _covered(low, high, 0.0, band.top, band.bottom)
+                top, bottom = _covered(low, high, 0.0, first_row, end_row)
                 for row in range(top, bottom):
                     low, high = _widened(math.inf, -math.inf, a, b, row)
                     low, high = _widened(low, high, b, c, row)
                     low, high = _widened(low, high, c, a, row)
-                    left, right = _covered(low, high, 0.0, 0, band.width)
+                    left, right = _covered(low, high, 0.0, 0.0, width)
                     for column in range(left, right):
                         x, y, sample = column - a[0], row - a[1], (row - band.top) * band.width + column
                         v, w = (x * cy - y * cx) / area, (bx * y - by * x) / area
@@ -267,22 +266,28 @@ def draw_triangles(
 
 
 @in_place_kernel
-def resolve(band: Band, detail: int, unit: float, image: Array, depths: Array) -> None:
-    """Blend each sample's layers, and then the `detail` by `detail` samples of each pixel, which are four at most.
+def blend_layers(band: Band) -> None:
+    """Lay each sample's translucent layers over the colour of layer 0."""
+    for sample in range(len(band.counts)):
+        for layer in range(band.counts[sample], 0, -1):
+            band.colors[0, sample] = _over(band.colors[layer, sample], band.colors[0, sample])
 
-    `image` is blank premultiplied RGBA. `depths` gets the least of a pixel's opaque depths, times `unit`.
+
+@in_place_kernel
+def join_samples(band: Band, detail: int, unit: float, pixels: Array, depths: Array) -> None:
+    """Give each pixel the mean colour of its samples in layer 0, and their least depth times `unit`.
+
+    A pixel has `detail` samples each way, which is 1 or 2. `pixels` is blank uint32, with red in the lowest byte.
     """
     for row in range(band.top // detail, band.bottom // detail):
         for column in range(band.width // detail):
             total, nearest = 0, math.inf
-            for down in range(detail):
-                first = (row * detail + down - band.top) * band.width + column * detail
-                for sample in range(first, first + detail):
-                    color, depth = band.colors[0, sample], band.depths[0, sample]
-                    for layer in range(band.counts[sample], 0, -1):
-                        color = _over(band.colors[layer, sample], color)
-                    total, nearest = total + color, depth if depth < nearest else nearest
+            for corner in range(4):
+                sample = (row * detail + corner // 2 * (detail - 1) - band.top) * band.width
+                sample += column * detail + corner % 2 * (detail - 1)
+                depth = band.depths[0, np.uint64(sample)]
+                total, nearest = total + band.colors[0, np.uint64(sample)], depth if depth < nearest else nearest
             depths[row, column] = nearest * unit
             if total:
-                for channel in range(4):
-                    image[row, column, channel] = (total >> 16 * channel & _CHANNEL) * 255 / (_FULL * detail**2) + 0.5
+                mean = (total + _HALVES) >> 6
+                pixels[row, column] = mean & 0xFF | mean >> 8 & 0xFF00 | mean >> 16 & 0xFF0000 | mean >> 24 & 0xFF000000

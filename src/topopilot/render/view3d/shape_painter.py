@@ -12,7 +12,14 @@ from topopilot.kernels.compiled import read_only
 from topopilot.kernels.threads import in_slabs
 from topopilot.render.space import View
 from topopilot.render.theme import LAMP
-from topopilot.render.view3d.shape_kernels import Band, Finish, draw_capsules, draw_triangles, resolve
+from topopilot.render.view3d.shape_kernels import (
+    Band,
+    Finish,
+    blend_layers,
+    draw_capsules,
+    draw_triangles,
+    join_samples,
+)
 
 MOST_LAYERS = 8
 """Of a sample's translucent layers, so many keep their true order."""
@@ -178,7 +185,7 @@ def paint_bodies(bodies: Sequence[Body | Glyphs], screen: Screen, size: tuple[in
     """
     opaque = [body.drawer(screen) for body in bodies if body.finish.is_opaque]
     translucent = [body.drawer(screen) for body in bodies if not body.finish.is_opaque]
-    image, depths = np.zeros((size[1], size[0], 4), np.uint8), np.empty(size[::-1], np.float32)
+    pixels, depths = np.zeros(size[::-1], np.uint32), np.empty(size[::-1], np.float32)
     detail, layers = screen.detail, MOST_LAYERS + 2 if translucent else 1
     width, height = detail * size[0], max(1, _SAMPLES_OF_BAND // (detail**2 * size[0]))
 
@@ -192,7 +199,9 @@ def paint_bodies(bodies: Sequence[Body | Glyphs], screen: Screen, size: tuple[in
                 draw(band._replace(depths=band.depths[:1]))
             for draw in translucent:
                 draw(band)
-            resolve(band, detail, 1 / screen.scale, image, depths)
+            if translucent:
+                blend_layers(band)
+            join_samples(band, detail, 1 / screen.scale, pixels, depths)
 
     in_slabs(paint, size[1], grain=height)
-    return image, depths
+    return pixels.astype("<u4", copy=False)[..., None].view(np.uint8), depths

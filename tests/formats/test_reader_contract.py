@@ -6,6 +6,7 @@ import re
 import struct
 import subprocess
 import sys
+import tempfile
 
 import numpy as np
 import pytest
@@ -14,8 +15,8 @@ from formats.examples import EXAMPLES
 from formats.loading import assert_ramp, assert_refused, load, places
 from numpy.testing import assert_allclose, assert_array_equal
 
-from topopilot.errors import BadInput
-from topopilot.formats import file_parts, gunzip
+from topopilot.errors import BadInput, TopoPilotError
+from topopilot.formats import atomic, file_parts, gunzip
 from topopilot.formats.readers import numpy_files
 from topopilot.formats.readers.builtin import READERS
 from topopilot.formats.readers.zarr_store import ZarrReader
@@ -82,14 +83,25 @@ def test_empty_cut_off_and_foreign_files_are_refused(name, path, capfd):
 
 
 def test_plain_copies_are_removed_and_so_are_those_of_a_killed_process(tmp_path, monkeypatch):
-    monkeypatch.setattr(gunzip.tempfile, "tempdir", str(tmp_path))
-    (tmp_path / f"topopilot-plain-{2**30}-x").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    (tmp_path / f".topopilot-{atomic._machine()}-999999999-01234567").mkdir()
     (tmp_path / "f.gz").write_bytes(gzip.compress(b"text"))
-    gunzip._remove_abandoned.cache_clear()
     copy = gunzip.PlainCopy(tmp_path / "f.gz")
     assert copy.path.read_text() == "text"
     del copy
     assert [*tmp_path.iterdir()] == [tmp_path / "f.gz"]
+
+
+def test_a_full_temporary_folder_is_named_and_a_gzipped_file_is_not_blamed(tmp_path):
+    resource = pytest.importorskip("resource")
+    (tmp_path / "f.csv.gz").write_bytes(gzip.compress(b"1,2\n" * 2**21))
+    usual = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (2**22, usual[1]))
+    try:
+        with pytest.raises(TopoPilotError, match=re.escape(f"folder {tempfile.gettempdir()} is full")):
+            load(tmp_path / "f.csv.gz")
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, usual)
 
 
 def replaced(old, new):

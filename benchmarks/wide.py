@@ -51,7 +51,6 @@ from topopilot.workflow.registry import operation_named
 SECONDS_WORTH_REPEATING, SECONDS_UNNOTICED = 0.15, 0.02
 SECONDS_TO_COMPILE = 300
 SECONDS_OF_FIRST_USE = 0.5
-BYTES_WORTH_SETTLING = 2**23
 WAYS = "python", "run", "app", "mcp", "start"
 _inputs = MemoryCache(2**31)
 
@@ -184,6 +183,8 @@ class Stopwatch:
         return clock() - began
 
     def app(self, case):
+        if not usual_picture(case.node):
+            raise Refused("it has no picture")
         (app, clock), path = self._server(App), self._saved(case, drawn=True)
         began = clock()
         app.post("open", path=path, moved={})
@@ -210,12 +211,10 @@ class Stopwatch:
 
     def outdate(self, case):
         """Touching its files puts every cached result out of date. A file that is new is opened afresh at each use."""
-        files = [file for source in tp.Workflow([], {"it": case.node}).sources for file in source.inputs()]
-        for file in files:
-            if file.is_relative_to(self._folder):
+        for file in (file for source in tp.Workflow([], {"it": case.node}).sources for file in source.inputs()):
+            if file.is_relative_to(self._folder) and file.exists():
                 os.utime(file)
-        if sum(file.stat().st_size for file in files) > BYTES_WORTH_SETTLING:
-            time.sleep(opening.SETTLED_AFTER_NS / 1e9)
+        time.sleep(opening.SETTLED_AFTER_NS / 1e9)
 
     def _in_worker(self, function, argument):
         alarm = threading.Timer(self.limit, self._worker.cancel)
@@ -309,7 +308,6 @@ def main():
         for samples in options.samples:
             (own := folder / f"{samples:.0f}").mkdir()
             cases = list(selected(Cases(own, samples, options.seed), options))
-            time.sleep(opening.SETTLED_AFTER_NS / 1e9)  # A file that is newer is opened afresh at each use.
             is_first = samples == options.samples[0]
             for case in cases[:: 1 if is_first else options.every]:
                 figures, ratio, found = "", 0, {}

@@ -38,6 +38,7 @@ def test_another_package_adds_a_reader_and_a_broken_one_is_skipped(tmp_path):
 
 def test_a_header_is_remembered_until_its_file_changes(tmp_path, monkeypatch):
     path = str(write(tmp_path / "f.vti"))
+    monkeypatch.setattr(opening, "SETTLED_AFTER_NS", 10**12)
     assert open_source(path).header is not open_source(path).header
     monkeypatch.setattr(opening, "SETTLED_AFTER_NS", -(10**9))
     assert open_source(path).header is open_source(path).header

@@ -1,6 +1,7 @@
 import os
 import pickle
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -10,7 +11,9 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 from topopilot.errors import BadInput, BadParameter
+from topopilot.formats import opening
 from topopilot.formats.numbering import in_order
+from topopilot.formats.reader import Answers
 from topopilot.formats.source import absolute, open_source
 
 
@@ -186,3 +189,11 @@ def test_absolute(tmp_path):
     assert absolute("link/f.vti", tmp_path) == str(tmp_path / "link" / "f.vti")
     assert Path(absolute("link/../f.vti", tmp_path)).resolve() == tmp_path.resolve() / "a" / "f.vti"
     assert absolute("~/f.vti", tmp_path) == str(Path.home() / "f.vti")
+
+
+@pytest.mark.parametrize(("written", "is_kept"), [(10**18 + 4 * 10**6, True), (10**18, False)])
+def test_a_header_is_kept_once_the_files_clock_has_ticked(tmp_path, monkeypatch, written, is_kept):
+    np.save(path := tmp_path / "f.npy", np.eye(3))
+    monkeypatch.setattr(opening, "stamps", lambda files: [(str(file), 1, written, written) for file in files])
+    monkeypatch.setattr(opening, "time", SimpleNamespace(time_ns=lambda: written + 10**9))
+    assert (opening.open_file(path, Answers()) is opening.open_file(path, Answers())) == is_kept

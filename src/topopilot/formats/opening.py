@@ -21,8 +21,9 @@ from topopilot.formats.registry import readable_suffixes, reader_type
 from topopilot.formats.signatures import misnamed
 from topopilot.formats.values import is_gzipped
 
-# A file may change twice within one tick of its file system's clock, and FAT's tick is this long.
-SETTLED_AFTER_NS = 2 * 10**9
+# A file may change twice within one tick of its file system's clock. FAT's tick is 2 s, and clocks that give
+# fractions of a second tick at least every 16 ms.
+SETTLED_AFTER_NS, _SETTLED_IN_WHOLE_SECONDS_NS = 5 * 10**7, 2 * 10**9
 _NEEDLESS = {"triangulate": "holds no scattered points to triangulate"}
 
 Stamp = tuple[str, int, int, int]
@@ -144,7 +145,8 @@ def _array_outlines(file: Path, answers: Answers, stamp: Stamp) -> Mapping[str, 
 
 
 def _settled(found: list[Stamp], moment: int) -> bool:
-    return all(max(modified, changed) < moment - SETTLED_AFTER_NS for _, _, modified, changed in found)
+    times = [when for _, _, modified, changed in found for when in (modified, changed)]
+    return all(moment - when > (SETTLED_AFTER_NS if when % 10**9 else _SETTLED_IN_WHOLE_SECONDS_NS) for when in times)
 
 
 @lru_cache(maxsize=8)

@@ -23,6 +23,7 @@ from topopilot.data.units import as_written, has_offset, product
 from topopilot.kernels.arrays import Array
 from topopilot.numerics.region_sums import RegionSums, region_sums
 from topopilot.topology.cells import Cells
+from topopilot.topology.scalar.function import has_gaps
 from topopilot.topology.sphere import unit_vectors
 
 _POWERS = {1: "", 2: "²", 3: "³"}
@@ -79,7 +80,7 @@ def vertex_measures(grid: Domain, whole_cells: bool = False) -> Array:
 def total_measure(grid: Domain, values: Array, whole_cells: bool = False) -> float:
     """The sum of the `vertex_measures` over the vertices whose (n,) `values` aren't missing."""
     along_rows, rest = _measure_factors(grid, whole_cells)
-    if rest.shape[2] == 1 and not np.isnan(values.min()):
+    if rest.shape[2] == 1 and not has_gaps(values):
         return float(along_rows.sum() * rest.sum())
     return float((along_rows * rest).ravel().sum(where=~np.isnan(values)))
 

@@ -7,16 +7,19 @@ voxels would make a ball's surface half as large again.
 import numpy as np
 
 from topopilot.kernels.arrays import Array
-from topopilot.kernels.compiled import kernel, read_only
+from topopilot.kernels.compiled import in_place_kernel, read_only
 from topopilot.kernels.threads import in_slabs
 from topopilot.topology.components import CONNECTIVITIES, neighbour_offsets
 
+_UNIT = 2**26  # the greatest weight, as an integer. The sum of 26 fits an int32.
 
-def crofton_areas(labels: Array, count: int, surroundings: Array, steps: Array) -> Array:
+
+def crofton_areas(labels: Array, count: int, closed: Array, steps: Array) -> Array:
     """The (count,) areas, or in 2D lengths, along which each region meets its surroundings.
 
-    `labels` is indexed [z, y, x] or [y, x], and is negative outside every region. The boolean `surroundings` has one
-    more layer on every side. `steps` is (d, d), with a row for the step along each axis, x first.
+    `labels` is indexed [z, y, x] or [y, x], and is negative outside every region. The boolean `closed` has one
+    more layer on every side, and is false in the surroundings. `steps` is (d, d), with a row for the step along each
+    axis, x first.
     """
     dimension = labels.ndim
     offsets = neighbour_offsets(dimension, CONNECTIVITIES[dimension][-1])
@@ -24,19 +27,23 @@ def crofton_areas(labels: Array, count: int, surroundings: Array, steps: Array) 
     shares = _nearest_shares(offsets @ steps / lengths[:, None])
     # Each crossing is met in one of two opposite directions, which therefore takes the share of both.
     weights = {2: np.pi, 3: 4}[dimension] * shares * abs(np.linalg.det(steps)) / lengths
-    strides = np.cumprod([1, *surroundings.shape[:0:-1]])
-    padded_rows: Array = np.arange(surroundings.size, step=strides[1]).reshape(surroundings.shape[:-1])
+    strides = np.cumprod([1, *closed.shape[:0:-1]])
+    padded_rows: Array = np.arange(closed.size, step=strides[1]).reshape(closed.shape[:-1])
     firsts = padded_rows[(slice(1, -1),) * (dimension - 1)].ravel() + 1
-    rows, flat = read_only(labels, np.int32).reshape(len(firsts), -1), read_only(surroundings).view(np.uint8).ravel()
-    relative = (weights / weights.max()).astype(np.float32)
+    rows, flat = read_only(labels, np.int32).reshape(len(firsts), -1), read_only(closed).view(np.uint8).ravel()
+    # Opposite offsets are listed in reverse, so the first half stands for all.
+    whole = np.rint(weights[: len(offsets) // 2] / weights.max() * _UNIT).astype(np.int32)
+    by_weight = np.argsort(whole)
+    ways = (offsets @ strides)[by_weight], np.append(whole[by_weight], np.int32(-1))
 
     def slab_areas(start: int, stop: int) -> Array:
-        areas = np.zeros(count + 1)
-        _sum_crossings(start, stop, rows, firsts, flat, offsets @ strides, relative, areas)
+        areas, width = np.zeros(count + 1), rows.shape[1]
+        scratch = (np.zeros(width + 1, dtype) for dtype in (np.uint8, np.int32, np.int32, np.int64))
+        _sum_crossings(start, stop, rows, firsts, flat, *ways, *scratch, areas)
         return areas[1:]
 
     parts = in_slabs(slab_areas, len(rows), grain=max(1 << 16, 4 * count) // rows.shape[1])
-    return np.asarray(np.sum(parts, axis=0) * weights.max())
+    return np.asarray(np.sum(parts, axis=0) * (weights.max() / _UNIT))
 
 
 def _nearest_shares(ways: Array) -> Array:
@@ -49,27 +56,41 @@ def _nearest_shares(ways: Array) -> Array:
     return np.asarray(SphericalVoronoi(ways).calculate_areas() / (4 * np.pi))
 
 
-@kernel
+@in_place_kernel
 def _sum_crossings(
-    start: int, stop: int, labels: Array, firsts: Array, outside: Array, steps: Array, weights: Array, areas: Array
+    start: int,
+    stop: int,
+    labels: Array,
+    firsts: Array,
+    closed: Array,
+    steps: Array,
+    weights: Array,
+    counts: Array,
+    crossings: Array,
+    owners: Array,
+    totals: Array,
+    areas: Array,
 ) -> None:
-    """Add to `areas[label + 1]` the weight of each step that leads outside. Opposite steps are listed in reverse."""
-    crossings = np.empty(labels.shape[1], np.float32)
+    """Add to `areas[label + 1]` the weight of each step, forward or back, that leads into the surroundings.
+
+    Steps of equal weight are counted together in bytes. A running total is noted at the end of each run of a label.
+    """
+    width = np.uint64(labels.shape[1])
     for row in range(start, stop):
-        for x in range(len(crossings)):
+        for x in range(width):
             crossings[x] = 0
-        for way in range(len(steps) // 2):
-            ahead, behind, weight = (
-                outside[firsts[row] + steps[way] :],
-                outside[firsts[row] - steps[way] :],
-                weights[way],
-            )
-            for x in range(len(crossings)):
-                crossings[x] += weight * np.float32(np.uint8(ahead[x] + behind[x]))
-        own, label, total = labels[row], -1, 0.0
-        for x in range(len(crossings)):
-            if own[x] != label:
-                areas[label + 1] += total
-                label, total = own[x], 0.0
-            total += crossings[x]
-        areas[label + 1] += total
+        for way in range(len(steps)):
+            ahead, behind, weight = closed[firsts[row] + steps[way] :], closed[firsts[row] - steps[way] :], weights[way]
+            for x in range(width):
+                counts[x] += np.uint8(2 - ahead[x] - behind[x])
+            for x in range(width if weight != weights[way + 1] else np.uint64(0)):
+                crossings[x] += weight * counts[x]
+                counts[x] = 0
+        own, label, total, run = labels[row], -1, 0, np.uint64(0)
+        owners[0], totals[0] = label, total
+        for x in range(width):
+            run += np.uint64(own[x] != label)
+            label, total = own[x], total + crossings[x]
+            owners[run], totals[run] = label, total
+        for each in range(np.int64(run)):
+            areas[owners[each + 1] + 1] += totals[each + 1] - totals[each]

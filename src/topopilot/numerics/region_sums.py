@@ -41,9 +41,8 @@ def region_sums(
     def slab_sums(start: int, stop: int) -> Array:
         sums = np.zeros((count, 8))
         sums[:, _LEAST], sums[:, _GREATEST] = np.inf, -np.inf
-        _sum_rows(
-            start, stop, height, rows, levels, strides, read_only(widths, np.float64), flat_weights, xs, ys, zs, sums
-        )
+        factors, changes = (read_only(widths, np.float64), flat_weights), np.empty(width + 1, np.int64)
+        _sum_rows(start, stop, height, rows, levels, strides, *factors, xs, ys, zs, changes, sums)
         return sums
 
     # Each slab has sums of its own, so many regions make for few slabs.
@@ -67,32 +66,42 @@ def _sum_rows(
     xs: Array,
     ys: Array,
     zs: Array,
+    changes: Array,
     sums: Array,
 ) -> None:
     """A run of one label is summed in registers, and then added to its region's row of `sums`."""
-    by_weight, by_x, by_y, by_z = strides[0, 2], strides[1, 2], strides[2, 2], strides[3, 2]
+    by_weight, by_x = np.uint64(strides[0, 2]), np.uint64(strides[1, 2])
+    by_y, by_z = np.uint64(strides[2, 2]), np.uint64(strides[3, 2])
     for row in range(start, stop):
         k, j = divmod(row, height)
         weight, x = weights[k * strides[0, 0] + j * strides[0, 1] :], xs[k * strides[1, 0] + j * strides[1, 1] :]
         y, z = ys[k * strides[2, 0] + j * strides[2, 1] :], zs[k * strides[3, 0] + j * strides[3, 1] :]
-        own, levels, i = labels[row], values[row], 0
-        while i < len(own):
-            label, first = own[np.uint64(i)], i
+        own, levels, label, count = labels[row], values[row], -1, np.uint64(0)
+        for i in range(np.uint64(len(own))):
+            changes[count] = i  # written ahead, to spare a branch that can't be predicted
+            count += np.uint64(own[i] != label)
+            label = own[i]
+        changes[count] = len(own)
+        for run in range(np.int64(count)):
+            first, last = np.uint64(changes[run]), np.uint64(changes[run + 1])
+            label = own[first]
             if label < 0:
-                i += 1
                 continue
-            size = integral = along_x = along_y = along_z = 0.0
-            least = greatest = levels[i]
-            while i < len(own) and own[np.uint64(i)] == label:
-                share, value = widths[np.uint64(i)] * weight[np.uint64(i * by_weight)], levels[np.uint64(i)]
+            size = integral = along_x = 0.0
+            least = greatest = levels[first]
+            for i in range(first, last):
+                share, value = widths[i] * weight[i * by_weight], levels[i]
                 size += share
                 integral += share * value
-                along_x += share * x[np.uint64(i * by_x)]
-                along_y += share * y[np.uint64(i * by_y)]
-                along_z += share * z[np.uint64(i * by_z)]
-                least, greatest = min(least, value), max(greatest, value)
-                i += 1
-            sums[label, _POINTS] += i - first
+                along_x += share * x[i * by_x]
+                least, greatest = value if value < least else least, value if value > greatest else greatest
+            along_y, along_z = size * y[0], size * z[0]
+            if by_y or by_z:
+                along_y = along_z = 0.0
+                for i in range(first, last):
+                    along_y += widths[i] * weight[i * by_weight] * y[i * by_y]
+                    along_z += widths[i] * weight[i * by_weight] * z[i * by_z]
+            sums[label, _POINTS] += last - first
             sums[label, _SIZE] += size
             sums[label, _INTEGRAL] += integral
             sums[label, _X] += along_x

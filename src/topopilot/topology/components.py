@@ -5,11 +5,13 @@ Suzuki 2008).
 """
 
 from itertools import product
+from typing import Any
 
 import numpy as np
 
 from topopilot.kernels.arrays import Array
 from topopilot.kernels.compiled import in_place_kernel, kernel, read_only
+from topopilot.kernels.copying import gathered
 from topopilot.kernels.threads import in_slabs
 from topopilot.topology.cells import Cells
 from topopilot.topology.complexes import Complex, Lattice
@@ -84,7 +86,7 @@ def _numbered(roots: Array, runs: Array) -> tuple[Array, Array]:
     count = _gather(roots, runs, firsts, sizes)
     order, numbers = np.argsort(-sizes[:count], kind="stable"), np.empty(count, np.int32)
     numbers[order] = np.arange(count)
-    return numbers.take(roots), firsts[order]
+    return gathered(numbers, roots), firsts[order]
 
 
 def _earlier_rows(dimension: int, connectivity: int | None) -> Array:
@@ -122,9 +124,30 @@ def _list_runs(start: int, stop: int, rows: Array, first: Array, runs: Array) ->
 
 
 @in_place_kernel
-def _unite(roots: Array, one: int, other: int) -> None:
-    one, other = find(roots, one), find(roots, other)
-    roots[max(one, other)] = min(one, other)
+def _unite(roots: Array, one: Any, other: Any) -> None:
+    """Both runs are made to point at the new root, so that they compare equal to its other runs."""
+    one_root, other_root = find(roots, one), find(roots, other)
+    root = min(one_root, other_root)
+    roots[one_root] = roots[other_root] = roots[one] = roots[other] = root
+
+
+@in_place_kernel
+def _join_rows(
+    own: np.uint64,
+    stop: np.uint64,
+    other: np.uint64,
+    other_stop: np.uint64,
+    low: int,
+    high: int,
+    runs: Array,
+    roots: Array,
+) -> None:
+    """Unite the runs of one row with those of another that they reach by a step of `low` to `high` along it."""
+    while own < stop and other < other_stop:
+        reach, end = runs[own, 1] + high, runs[other, 1]
+        if (runs[own, 0] + low < end) & (runs[other, 0] < reach) & (roots[own] != roots[other]):
+            _unite(roots, np.int64(own), np.int64(other))
+        own, other = own + np.uint64(reach <= end), other + np.uint64(reach > end)
 
 
 @in_place_kernel
@@ -156,17 +179,14 @@ def _join_runs(
             beside = y % height + z % depth * height
             if outward == (start <= beside < stop):
                 continue
-            own, other, last = head, first[beside], first[beside + 1] - 1
+            other, last = first[beside], first[beside + 1] - 1
             if other <= last and at_start and low < 0 and runs[last, 1] == width:
                 _unite(roots, head, last)
             if other <= last and at_end and high > 0 and runs[other, 0] == 0:
                 _unite(roots, tail, other)
-            while own <= tail and other <= last:
-                touches = (runs[own, 0] + low < runs[other, 1]) & (runs[other, 0] < runs[own, 1] + high)
-                if touches & (roots[own] != roots[other]):
-                    _unite(roots, own, other)
-                ends_first = runs[own, 1] + high <= runs[other, 1]
-                own, other = own + ends_first, other + (not ends_first)
+            _join_rows(
+                np.uint64(head), np.uint64(tail + 1), np.uint64(other), np.uint64(last + 1), low, high, runs, roots
+            )
     return start, stop
 
 

@@ -15,6 +15,7 @@ import numpy as np
 
 from topopilot.kernels.arrays import Array
 from topopilot.kernels.compiled import in_place_kernel, read_only
+from topopilot.kernels.prefetch import prefetch
 from topopilot.kernels.threads import in_slabs, together
 from topopilot.topology.cells import Cells
 from topopilot.topology.complexes import Lattice
@@ -24,6 +25,7 @@ from topopilot.topology.scalar.adjacency import stable_order
 _EDGES_OF_A_CELL = 8
 _OFF_VERTEX, _MISSING = -1, -2
 _LEAST_LAYERS, _LEAST_SAMPLES = 4, 1 << 17  # of a slab
+_AHEAD = 12  # cells whose values and points are on their way from memory
 
 
 @dataclass(frozen=True, eq=False)
@@ -242,6 +244,10 @@ def _march(
     last, corner, row_start, row_end, j, k = len(recent) - 1, np.uint64(0), 0, 0, 0, 0
     for turn in range(len(crossed)):
         cell, case = crossed[turn], cases[turn]
+        coming = crossed[turn + _AHEAD if turn + _AHEAD < len(crossed) else turn]
+        prefetch(values, coming)
+        prefetch(recent, _EDGES_OF_A_CELL * coming & last)
+        prefetch(recent, _EDGES_OF_A_CELL * (coming - behind[0] + lengths[0]) & last)
         if cell >= row_end:
             row = cell // lengths[0]
             row_start, row_end, j, k = row * lengths[0], (row + 1) * lengths[0], row % lengths[1], row // lengths[1]

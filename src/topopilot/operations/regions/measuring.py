@@ -1,6 +1,8 @@
 """Finds and measures the connected components on one side of a level, for every operation that gives such regions."""
 
-from typing import Literal
+from collections.abc import Callable
+from functools import partial
+from typing import Any, Literal
 
 import numpy as np
 
@@ -12,14 +14,13 @@ from topopilot.data.mesh import Domain, Mesh
 from topopilot.data.metric import in_one_unit, map_scale, true_places, unlike_axes
 from topopilot.data.regions import Components
 from topopilot.kernels.arrays import Array
-from topopilot.kernels.threads import in_slabs
+from topopilot.kernels.threads import in_blocks, together
 from topopilot.numerics.crofton import crofton_areas
 from topopilot.operations.calculus import globe_of
 from topopilot.topology.cells import Cells
 from topopilot.topology.components import label_components, neighbour_offsets
 from topopilot.topology.level_sets import level_sets
 from topopilot.topology.mesh_level_sets import cut
-from topopilot.topology.scalar.function import has_gaps
 from topopilot.topology.stars import boundary_of, edges_of
 
 _MOST_STRETCHED_VOXEL = 20
@@ -35,9 +36,14 @@ def shape_of(field: ScalarField, level: float, above: bool) -> tuple[Array, Arra
     """Masks of the n points that are strictly above (or below) the level, and of those that are missing, if any are."""
     values, bound, inside = field.values, rounded_level(field, level), np.empty(field.grid.size, bool)
     compare = np.greater if above else np.less
-    in_slabs(lambda start, stop: compare(values[start:stop], bound, out=inside[start:stop]), len(values), grain=1 << 20)
+
+    def mark(block: slice) -> bool:
+        compare(values[block], bound, out=inside[block])
+        return bool(np.isnan(values[block].min()))
+
+    has_gaps = any(in_blocks(mark, len(values)))
     if not isinstance(field.grid, Mesh):
-        return inside, np.isnan(values) if has_gaps(values) else None
+        return inside, np.isnan(values) if has_gaps else None
     missing = np.isnan(values)
     inside[field.grid.unused], missing[field.grid.unused] = False, True
     return inside, missing
@@ -56,12 +62,17 @@ def components_of(field: ScalarField, level: float, above: bool, connectivity: i
     """
     grid, (inside, missing) = field.grid, shape_of(field, level, above)
     labels, anchors = label_components(grid.complex, inside, connectivity)
-    sums, centroids = region_moments(grid, labels, anchors, field.values, whole_cells=True)
-    means = np.divide(sums.integral, sums.size, out=(sums.least + sums.greatest) / 2, where=sums.size > 0)
     if isinstance(grid, Grid) and is_image(grid):
-        areas = _voxel_surfaces(grid, labels, len(anchors), inside if missing is None else inside | missing)
+        surfaces = partial(_voxel_surfaces, grid, labels, len(anchors), inside if missing is None else inside | missing)
     else:
-        areas = _level_surfaces(field, labels, len(anchors), level, above)
+        surfaces = partial(_level_surfaces, field, labels, len(anchors), level, above)
+    measures: tuple[Callable[[], Any], ...] = (
+        surfaces,
+        partial(region_moments, grid, labels, anchors, field.values, whole_cells=True),
+        partial(reach_boundary, grid, labels, len(anchors), missing, connectivity),
+    )
+    areas, (sums, centroids), on_boundary = together(*measures)
+    means = np.divide(sums.integral, sums.size, out=(sums.least + sums.greatest) / 2, where=sums.size > 0)
     features: Table = {
         "region": np.arange(len(anchors)),
         "points": sums.points,
@@ -71,7 +82,7 @@ def components_of(field: ScalarField, level: float, above: bool, connectivity: i
         "max": sums.greatest,
         **place_columns(grid, centroids),
         "surface_area": areas,
-        "on_boundary": reach_boundary(grid, labels, len(anchors), missing, connectivity),
+        "on_boundary": on_boundary,
     }
     found = Components(grid, labels, features)
     return found if is_image(grid) else found.select(np.argsort(-sums.size, kind="stable"))
@@ -99,8 +110,7 @@ def _padded(cells: Cells, rows: Array, mode: Literal["edge", "constant"]) -> Arr
 
 def _voxel_surfaces(grid: Grid, labels: Array, count: int, not_outside: Array) -> Array:
     cells = Cells(grid.lattice)
-    padded = _padded(cells, not_outside, "edge")
-    return crofton_areas(cells.block(labels), count, np.invert(padded, out=padded), cell_edges(grid))
+    return crofton_areas(cells.block(labels), count, _padded(cells, not_outside, "edge"), cell_edges(grid))
 
 
 def _level_surfaces(field: ScalarField, labels: Array, count: int, level: float, above: bool) -> Array:

@@ -125,7 +125,8 @@ def precedes(key: int, vertex: int, other_key: int, other_vertex: int) -> bool:
 @in_place_kernel
 def find(parents: Array, item: int) -> int:
     """The root of an item in a union-find forest. It halves the path in `parents` as it goes."""
-    while parents[item] != item:
-        parents[item] = parents[parents[item]]
-        item = parents[item]
-    return item
+    at = np.uint64(item)  # which spares the test for a negative index
+    while np.uint64(parents[at]) != at:
+        parents[at] = parents[np.uint64(parents[at])]
+        at = np.uint64(parents[at])
+    return int(np.int64(at))

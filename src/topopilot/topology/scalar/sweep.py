@@ -11,6 +11,7 @@ import numpy as np
 
 from topopilot.kernels.arrays import Array
 from topopilot.kernels.compiled import in_place_kernel
+from topopilot.kernels.prefetch import prefetch
 from topopilot.kernels.threads import slabs_of, together
 from topopilot.topology.scalar.adjacency import LinkCounts, Neighbours, deepest_first, find
 from topopilot.topology.scalar.descent import Descent
@@ -19,6 +20,7 @@ from topopilot.topology.scalar.links import links_of, neighbours_of
 
 _LEAST_SLAB = 1 << 18  # rows of the links
 _MOST_SLABS = 16  # each has a union-find forest of all the extrema
+_AHEAD = 24  # forks, or gates, whose entries are on their way from memory
 
 
 class Merges(NamedTuple):
@@ -153,6 +155,9 @@ def _merge(
     # Queued ahead, since the union-find would wait for each of these scattered reads in turn.
     tail = 0
     for turn, fork in enumerate(turns):
+        if turn + _AHEAD < len(turns):
+            prefetch(first_gate, turns[turn + _AHEAD])
+            prefetch(ages, first_gate[turns[turn + _AHEAD // 2]])
         counts[turn] = first_gate[fork + 1] - first_gate[fork]
         for gate in range(first_gate[fork], first_gate[fork + 1]):
             queue[tail] = ages[gate]
@@ -160,6 +165,9 @@ def _merge(
     head = count = 0
     for turn, fork in enumerate(turns):
         elder, elder_way = len(parents), 0
+        if head + _AHEAD < tail:
+            prefetch(parents, queue[head + _AHEAD - 1])
+            prefetch(parents, queue[head + _AHEAD])
         for way in range(counts[turn]):
             root = queue[head + way] = find(parents, queue[head + way])
             elder, elder_way = root if root < elder else elder, way if root < elder else elder_way

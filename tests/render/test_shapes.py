@@ -126,7 +126,7 @@ def test_a_volume_looks_the_same_with_rays_spared_where_it_is_smooth(monkeypatch
     values = blob(BLOCK, (9, 8, 7), 5) + blob(BLOCK, (3, 3, 3), 0.7)
     volume = Volume(BLOCK, values, ColorScale("viridis", 0, 1, ""), ((0.1, 0), (0.5, 0.05), (0.51, 1)))
     spared = seen(volume, azimuth=-60, elevation=20)
-    monkeypatch.setattr(volumes, "_refining", lambda image, limits: [limits])
+    monkeypatch.setattr(volumes, "_refining", lambda image, limits, levels: [limits])
     whole = seen(volume, azimuth=-60, elevation=20)
     errors = np.abs(spared[..., :3] * spared[..., 3:] - whole[..., :3] * whole[..., 3:]).max(axis=2) / 255
     assert 0 < errors.mean() < 0.2 and (errors > 8).mean() < 1e-3

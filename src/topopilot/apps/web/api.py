@@ -33,7 +33,8 @@ from topopilot.conversation.edits import Edit
 from topopilot.conversation.session import Conversation
 from topopilot.errors import BadInput, explain
 from topopilot.formats.atomic import scratch_folder
-from topopilot.grammar.reading import grammar, vocabulary
+from topopilot.grammar.reading import vocabulary
+from topopilot.imports import importing
 from topopilot.reports import workflow_diagram
 from topopilot.runtime import warm_up
 from topopilot.runtime.worker import Worker
@@ -57,6 +58,7 @@ class Api:
         self._conversation, self._settings, self._publish = conversation, settings, publish
         self._viewer, self._one_frame = Worker(warm_up.drawing), RLock()
         self._threads = ThreadPoolExecutor(32)
+        self._words = self._threads.submit(importing()(vocabulary))
         self._checking: Future[Any] | None = None
         self._checked = 0.0
         self._one_message, self._uploads = Lock(), Uploads(conversation.out / "uploads")
@@ -68,15 +70,13 @@ class Api:
         conversation.watchers.append(self._follow)
 
     def warm_up_soon(self) -> None:
-        """Start the drawing process and make the grammar, in the background."""
+        """Start the drawing process, in the background."""
         self._threads.submit(self._warm_up)
         self._catch_up_soon()
 
     def _warm_up(self) -> None:
         with self._one_frame:
             self._viewer.start()
-        grammar()
-        vocabulary()
 
     def close(self) -> None:
         self._conversation.watchers.remove(self._follow)
@@ -170,6 +170,7 @@ class Api:
 
     def _say(self, text: str) -> bool:
         """The reply comes through the state, so it doesn't depend on this connection. No message waits unseen."""
+        self._words.result()  # Two threads that made the vocabulary at once would take twice as long.
         # The page hears of a turn's end just before the lock is released.
         if not self._one_message.acquire(timeout=0.5):
             raise BadInput("The last request is still being worked on.")

@@ -27,7 +27,8 @@ REGION_DENSITY, REGION_SKIN = 2.6, 0.7
 OPAQUE_SKIN = 100.0
 VOXELS, MOST_VOXELS_ACROSS = 6_000_000, 600
 HULL_OPACITY = 0.22
-SMOOTH_LEVELS = 5  # of 255
+# Pixels count as alike if they differ by no more than so many levels of 255.
+SMOOTH_LEVELS, DRAFT_LEVELS = 5, 20
 
 
 class VolumePainter:
@@ -53,8 +54,9 @@ class VolumePainter:
             return faded(image, 1 if filling.opacity is None else filling.opacity)
         if filling.opacity:
             # Every other ray is enough to find all that there is, if those are no farther apart than a ray's samples.
-            is_dense = step * view.pixels_per_unit[0] * limits.shape[1] / rect.width >= 2 and limits.min() > -np.inf
-            for until in _refining(image, limits) if is_dense else [limits]:
+            are_dense = step * view.pixels_per_unit[0] * limits.shape[1] / rect.width >= 2
+            spares = (draft or are_dense) and limits.min() > -np.inf
+            for until in _refining(image, limits, DRAFT_LEVELS if draft else SMOOTH_LEVELS) if spares else [limits]:
                 run(cast_values, until, VOLUME_DENSITY, VOLUME_SKIN, *self._transfer)
         return faded(image, filling.opacity_factor)
 
@@ -110,18 +112,18 @@ class VolumePainter:
         return window, table, ends, scale_mapping(*volume.scale.transformed_range), colors, strengths
 
 
-def _refining(image: Array, limits: Array) -> Iterator[Array]:
+def _refining(image: Array, limits: Array, levels: int) -> Iterator[Array]:
     """The limits for two casts into the image: of every other row and column, and then of what can't be interpolated.
 
-    A pixel is interpolated where the four around it are nearly alike (Levoy 1990, volume rendering by adaptive
-    refinement).
+    A pixel is interpolated where the four around it are within so many `levels` (Levoy 1990, volume rendering by
+    adaptive refinement).
     """
     until = np.full(limits.shape, -np.inf, np.float32)
     until[::2, ::2] = limits[::2, ::2]
     yield until
     found = np.ascontiguousarray(image.view(np.uint32)[::2, ::2]).view(np.uint8).astype(np.int16)
     corners = own, right, below, beyond = found[:-1, :-1], found[:-1, 1:], found[1:, :-1], found[1:, 1:]
-    differs = reduce(np.maximum, corners) - reduce(np.minimum, corners) > SMOOTH_LEVELS
+    differs = reduce(np.maximum, corners) - reduce(np.minimum, corners) > levels
     is_smooth, until = differs.view(np.uint32)[..., 0] == 0, limits.astype(np.float32)
     means = (own + right + 1) >> 1, (own + below + 1) >> 1, (own + right + below + beyond + 2) >> 2
     for (row, column), mean in zip(((0, 1), (1, 0), (1, 1)), means, strict=True):

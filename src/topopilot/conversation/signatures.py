@@ -1,6 +1,7 @@
 """The catalogue as a model reads it: one line for each operation, and a few more on request."""
 
 import json
+from functools import cache
 from typing import Any
 
 from topopilot.commands.roles import FigureSettings, Op, PaneSettings, guardrails
@@ -35,6 +36,7 @@ def reference(operation: Op) -> str:
     return "\n".join([*lines, *(f"- Guardrail: {rail.rule}" for rail in operation.guardrails)])
 
 
+@cache
 def _schemas(operation: Op) -> dict[str, dict[str, Any]]:
     return dict(lean(operation.Parameters.model_json_schema()).get("properties", {}))
 

@@ -6,4 +6,4 @@ from topopilot.kernels.arrays import Array
 
 
 def prefetch(array: Array, index: SupportsIndex) -> None:
-    """Start to bring an entry of a contiguous 1D array into the processor's cache. The index may be out of bounds."""
+    """Start to bring an entry of a contiguous array into the processor's cache. The flat index may be out of bounds."""

@@ -38,7 +38,8 @@ def crofton_areas(labels: Array, count: int, closed: Array, steps: Array) -> Arr
 
     def slab_areas(start: int, stop: int) -> Array:
         areas, width = np.zeros(count + 1), rows.shape[1]
-        scratch = (np.zeros(width + 1, dtype) for dtype in (np.uint8, np.int32, np.int32, np.int64))
+        crossings, owners = np.empty((2, width + 1), np.int32)
+        scratch = np.zeros(width, np.uint8), crossings, owners, np.empty(width + 1, np.int64)
         _sum_crossings(start, stop, rows, firsts, flat, *ways, *scratch, areas)
         return areas[1:]
 

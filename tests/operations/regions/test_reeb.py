@@ -76,6 +76,26 @@ def test_arcs_and_their_regions_follow_the_contours(domain, gaps):
         assert (regions.labels[[*table["lower_vertex"], *table["upper_vertex"]]] >= 0).all()
 
 
+@pytest.mark.parametrize("shape", [(40, 30, 1), (9, 10, 11), (60, 1, 1)])
+@pytest.mark.parametrize("levels", [6, 10**6])
+def test_the_contour_trees_regions_are_the_reeb_graphs(shape, levels):
+    values = np.random.default_rng(0).integers(0, levels, shape[::-1]).astype(float)
+    values[..., [1, 5]] = np.nan
+    field = Given(Grid.regular(shape), values.ravel())
+
+    def arc_ends(graph):
+        regions, nodes = tp.ComputeTreeSegmentation(graph).compute(), graph.compute().vertices
+        ends = np.array(
+            [np.append(regions.features[f"{end}_vertex"], -1)[regions.labels] for end in ("lower", "upper")]
+        )
+        assert ((ends[:, nodes] == nodes).any(axis=0) | (regions.labels[nodes] < 0)).all()
+        ends[0, nodes] = ends[0, nodes] == nodes  # Where several arcs end at a node, it may be on any.
+        ends[1, nodes] = ends[1, nodes] == nodes
+        return ends
+
+    np.testing.assert_array_equal(arc_ends(tp.ComputeContourTree(field)), arc_ends(tp.ComputeReebGraph(field)))
+
+
 def test_a_standing_torus_has_one_loop_that_is_drawn_round_its_hole():
     ring = torus(48, 24)
     graph = tp.ComputeReebGraph(Given(ring, places(ring) @ [1, 0.01, 0.02])).compute()

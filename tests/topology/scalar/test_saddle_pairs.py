@@ -46,9 +46,10 @@ def test_running_out_of_room_changes_no_pair(shape, monkeypatch):
     lattice = Lattice(shape)
     values = gaussian_filter(np.random.default_rng(0).random(shape[::-1]), 1).ravel()
     monkeypatch.setattr("topopilot.topology.scalar.saddle_pairs._LEAST_ROOM", 1)
+    monkeypatch.setattr("topopilot.topology.scalar.saddle_pairs._SPARE_POOL", 0)
     monkeypatch.setattr(
         "topopilot.topology.scalar.saddle_pairs.in_slabs",
-        lambda work, count: [work(*slab) for slab in slabs_of(count, 100)],
+        lambda work, count, *given: [work(*slab, *given) for slab in slabs_of(count, 100)],
     )
     births, deaths, _ = saddle_pairs(Function(lattice, values))
     assert sorted(zip(births, deaths, strict=True)) == by_gudhi(Cells(lattice).triangulation().cells, values)

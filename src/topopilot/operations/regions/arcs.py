@@ -6,11 +6,12 @@ from topopilot.data.base import Table, counted, place_columns
 from topopilot.data.fields import ScalarField
 from topopilot.data.measures import integral_unit, region_moments, size_meaning
 from topopilot.data.regions import ArcRegions
-from topopilot.data.trees import MergeTree, Tree
+from topopilot.data.trees import ContourTree, MergeTree, Tree
 from topopilot.kernels.arrays import Array
 from topopilot.operations.scalar.pairs import function, over_poles
 from topopilot.operations.scalar.simplification import unsimplified
 from topopilot.topology.scalar.adjacency import MAXIMA, MINIMA
+from topopilot.topology.scalar.contour_arcs import contour_tree_arcs
 from topopilot.topology.scalar.reeb import merge_tree_arcs, reeb_graph
 from topopilot.workflow.node import Node, Operation
 from topopilot.workflow.parameters import phrases
@@ -62,6 +63,8 @@ def _arc_of_each_vertex(tree: Tree, field: ScalarField) -> Array:
     f, ends = function(field), tree.vertices[tree.arcs]
     if isinstance(tree, MergeTree):
         return merge_tree_arcs(f, ends, MINIMA if tree.leaves == "minima" else MAXIMA)
+    if isinstance(tree, ContourTree):
+        return contour_tree_arcs(f, tree.vertices, tree.arcs)
     graph, arcs = reeb_graph(f, tree.vertices[np.bincount(tree.arcs[:, 0], minlength=len(tree.vertices)) > 1])
     # The tree has the same arcs, but perhaps in another order.
     rows = np.full(len(ends) + 1, -1, np.int32)

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import DTypeLike
 from pydantic import Field
 
 from topopilot.data.base import rows_of
@@ -14,12 +14,15 @@ from topopilot.data.diagram import PersistenceDiagram
 from topopilot.data.pairs import ExtremumPairs
 from topopilot.data.scene import DiagonalChart, Dots, Layer
 from topopilot.errors import BadParameter, Impossible
+from topopilot.kernels.arrays import Array
+from topopilot.kernels.copying import gathered
 from topopilot.operations.draw.styles import BALL_WORDS, TUBE_WORDS
 from topopilot.operations.draw.value_range import ValueRange, field_range
 from topopilot.operations.scalar.pairs import SCALAR_OR_BLOCKS, PairExtrema
 from topopilot.operations.scalar.saddle_pairs import PairSaddles, PairVoids, SaddlePairs
 from topopilot.operations.scalar.simplification import SIMPLIFY_IF_IN_FORCE
 from topopilot.topology.scalar.adjacency import stable_order
+from topopilot.topology.scalar.function import index_type
 from topopilot.workflow import parameters
 from topopilot.workflow.node import Embedding, Node, Operation, Values
 from topopilot.workflow.parameters import Meaning, Question, phrases
@@ -115,33 +118,60 @@ class ComputePersistenceDiagram(Operation):
         return [n for n in self._listed if 0 < n < self.type.grid.dimension - (not self.params.sublevel_homology)]
 
     def needs(self) -> tuple[Node, ...]:
-        return PairExtrema(*self.inputs), *(
-            (PairVoids if n == 2 else PairSaddles)(*self.inputs) for n in self._of_cycles
+        cycles = [(PairVoids if n == 2 else PairSaddles)(*self.inputs) for n in self._of_cycles]
+        return *cycles, *([PairExtrema(*self.inputs)] if len(cycles) < len(self._listed) else [])
+
+    def run(self, *found: SaddlePairs | ExtremumPairs) -> PersistenceDiagram:
+        top, cycles = self.type.grid.dimension - 1, [each for each in found if isinstance(each, SaddlePairs)]
+        families: list[_Family] = []
+        if isinstance(found[-1], ExtremumPairs):
+            wanted = {*self._listed} - {*self._of_cycles}
+            families += [one for one in _extremum_families(found[-1], top) if one.dimension in wanted]
+        for n, each in zip(self._of_cycles, cycles, strict=True):
+            families.append(_Family(n, each.birth, each.death, each.born_at, each.dies_at, each.finite))
+        units = self.inputs[0].type.units
+        return PersistenceDiagram(
+            *_sorted_columns(families), found[0].title, top + 1, self._listed, units, top in self._of_cycles
         )
 
-    def run(self, found: ExtremumPairs, *cycles: SaddlePairs) -> PersistenceDiagram:
-        pairs, top, listed = found.pairs, found.dimension - 1, self._listed
-        sublevel = top in self._of_cycles
-        peaks = top, True, pairs.maximum_saddle_values, pairs.maximum_values, pairs.maximum_saddles, pairs.maxima
-        families: list[tuple[ArrayLike, ...]] = [
-            (0, False, pairs.piece_minimum_values, pairs.piece_maximum_values, pairs.piece_minima, pairs.piece_maxima),
-            (0, True, pairs.minimum_values, pairs.minimum_saddle_values, pairs.minima, pairs.minimum_saddles),
-            *([] if sublevel else [peaks]),
-            *(
-                (n, each.finite, each.birth, each.death, each.born_at, each.dies_at)
-                for n, each in zip(self._of_cycles, cycles, strict=True)
-            ),
-        ]
-        columns = zip(*(np.broadcast_arrays(*family) for family in families), strict=True)
-        dimension, finite, birth, death, born_at, dies_at = map(np.concatenate, columns)
-        rows = np.flatnonzero(np.isin(dimension, listed) & ((death > birth) | ~finite))
-        rows = rows[stable_order((birth / 2 - death / 2)[rows])]
-        kept = (column[rows] for column in (dimension, birth, death, born_at, dies_at, finite))
-        units = self.inputs[0].type.units
-        dimension, birth, death, born_at, dies_at, finite = kept
-        return PersistenceDiagram(
-            dimension, birth, death, born_at, dies_at, finite, found.title, found.dimension, listed, units, sublevel
-        )
+
+class _Family(NamedTuple):
+    """Pairs of one dimension, with the columns of a `PersistenceDiagram`."""
+
+    dimension: int
+    birth: Array
+    death: Array
+    born_at: Array
+    dies_at: Array
+    finite: Array | bool
+
+
+def _extremum_families(found: ExtremumPairs, top: int) -> list[_Family]:
+    pairs = found.pairs
+    return [
+        _Family(
+            0, pairs.piece_minimum_values, pairs.piece_maximum_values, pairs.piece_minima, pairs.piece_maxima, False
+        ),
+        _Family(0, pairs.minimum_values, pairs.minimum_saddle_values, pairs.minima, pairs.minimum_saddles, True),
+        _Family(top, pairs.maximum_saddle_values, pairs.maximum_values, pairs.maximum_saddles, pairs.maxima, True),
+    ]
+
+
+def _sorted_columns(families: Sequence[_Family]) -> tuple[Array, Array, Array, Array, Array, Array]:
+    """The pairs that persist at all, the longest first. One column is joined at a time, since noise has millions."""
+
+    def joined(column: str, dtype: DTypeLike) -> Array:
+        return np.concatenate([np.broadcast_to(getattr(one, column), len(one.birth)) for one in families], dtype=dtype)
+
+    rows = np.flatnonzero(np.concatenate([(one.death > one.birth) | np.logical_not(one.finite) for one in families]))
+    rows = rows.astype(index_type(rows.max(initial=0)))
+    rows = rows[stable_order(gathered(joined("birth", np.float64) / 2 - joined("death", np.float64) / 2, rows))]
+
+    def kept(column: str, dtype: DTypeLike) -> Array:
+        return gathered(joined(column, dtype), rows)
+
+    values, vertices = (kept("birth", float), kept("death", float)), (kept("born_at", int), kept("dies_at", int))
+    return kept("dimension", np.int8).astype(int), *values, *vertices, kept("finite", bool)
 
 
 class FilterPairs(Operation):

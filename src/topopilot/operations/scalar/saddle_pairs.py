@@ -7,6 +7,7 @@ import numpy as np
 from topopilot.data.base import Data
 from topopilot.data.fields import ScalarField
 from topopilot.kernels.arrays import Array
+from topopilot.kernels.copying import gathered
 from topopilot.operations.scalar.pairs import SCALAR, function
 from topopilot.topology.scalar.saddle_pairs import Loops, saddle_pairs
 from topopilot.topology.scalar.voids import void_pairs
@@ -15,7 +16,10 @@ from topopilot.workflow.node import Operation
 
 @dataclass(frozen=True, eq=False)
 class SaddlePairs(Data):
-    """The m pairs of one dimension, as (m,) arrays: the vertices and the values at which each is born and dies."""
+    """The m pairs of one dimension, as (m,) arrays: the vertices and the values at which each is born and dies.
+
+    The values have the field's type.
+    """
 
     noun = "loops or voids"
 
@@ -24,10 +28,11 @@ class SaddlePairs(Data):
     birth: Array
     death: Array
     finite: Array
+    title: str
 
     def persistence_at(self, vertices: Array, size: int) -> Array:
         """The persistence of the longest pair that each is in, or NaN. The domain has `size` vertices."""
-        found, persistence = np.full(size, np.nan), self.death - self.birth
+        found, persistence = np.full(size, np.nan), np.subtract(self.death, self.birth, dtype=np.float64)
         np.fmax.at(found, self.born_at, persistence)
         np.fmax.at(found, self.dies_at[self.finite], persistence[self.finite])
         return np.asarray(found[vertices])
@@ -56,5 +61,5 @@ class PairVoids(Operation):
 
 
 def _with_values(field: ScalarField, cycles: Loops) -> SaddlePairs:
-    birth, death = (field.values[ends].astype(np.float64) for ends in (cycles.births, cycles.deaths))
-    return SaddlePairs(cycles.births, cycles.deaths, birth, death, cycles.finite)
+    birth, death = (gathered(field.values, ends) for ends in (cycles.births, cycles.deaths))
+    return SaddlePairs(cycles.births, cycles.deaths, birth, death, cycles.finite, field.title)

@@ -16,8 +16,9 @@ import numpy as np
 
 from topopilot.kernels.arrays import Array
 from topopilot.kernels.compiled import in_place_kernel
+from topopilot.kernels.prefetch import prefetch
 from topopilot.kernels.threads import in_slabs
-from topopilot.topology.scalar.adjacency import MAXIMA, MINIMA, LinkCounts, Neighbours, deepest_first, find
+from topopilot.topology.scalar.adjacency import MAXIMA, MINIMA, Neighbours, deepest_first, find
 from topopilot.topology.scalar.descent import Descent
 from topopilot.topology.scalar.function import Function, index_type, vertex_levels
 from topopilot.topology.scalar.incidence import Incidence, incidence_of
@@ -28,13 +29,15 @@ from topopilot.topology.scalar.sweep import sweeps_of
 _UNKNOWN, _EMPTY, _ELDEST = 0, 1, 2
 _ALIVE = -1
 _TABLED = 2
-_BLOCK_BITS = 6
-_LEAST_ROOM = 1 << 10
+_BLOCK_BITS = 4
+_AHEAD = 4  # turns between the stages of a prefetch
+_LEAST_ROOM, _AMPLE_ROOM = 1 << 10, 1 << 20
+_SPARE_POOL = 3  # entries for each that is there at first
 _SCRAMBLER = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Loops(NamedTuple):
-    """Persistence pairs in one dimension, as (m,) arrays: int64 vertex ids, and a boolean.
+    """Persistence pairs in one dimension, as (m,) arrays: int32 or int64 vertex ids, and a boolean.
 
     The vertices at which each loop closes and is filled in. Pairs of zero persistence are included.
 
@@ -51,13 +54,20 @@ def saddle_pairs(f: Function) -> Loops:
     neighbours, levels = neighbours_of(f.complex), vertex_levels(f)
     incidence = incidence_of(f.complex, neighbours)
     links, forests = lower_links(f.complex, neighbours, incidence, levels)
-    births, critical = _generators(neighbours, incidence, links, forests, levels)
-    del links
-    sums, vertices, boundaries = _boundaries(neighbours, incidence, forests, critical, _ELDEST + len(births))
-    del forests
-    turns = deepest_first(vertices, levels, MINIMA)
-    enders = _enders(sums, boundaries[turns], len(births))
-    return ended_at_tops(f, births, np.append(vertices[turns], -1)[enders])
+    forking, minima, slopes = links.lower > 1, links.extrema(MINIMA), links.slopes
+    saddles, counts = links.vertex[forking], links.lower[forking]
+    del links, forking
+    narrow = index_type(2 * incidence.total)
+    births, critical = _generators(
+        neighbours, forests, levels, Descent(neighbours, slopes, MINIMA, minima), saddles.astype(narrow), counts
+    )
+    del saddles, counts, slopes, minima
+    sums, rows = _boundaries(neighbours, incidence, forests, critical, _ELDEST + len(births))
+    del forests, critical
+    turns = deepest_first(rows[:, 0], levels, MINIMA)
+    vertices, boundaries = np.append(rows[turns, 0], narrow(-1)), rows[turns, 1]
+    del rows, turns
+    return ended_at_tops(f, births, vertices[_enders(sums, boundaries, len(births))])
 
 
 def ended_at_tops(f: Function, births: Array, deaths: Array) -> Loops:
@@ -70,65 +80,86 @@ def ended_at_tops(f: Function, births: Array, deaths: Array) -> Loops:
 
 
 def _generators(
-    neighbours: Neighbours, incidence: Incidence, links: LinkCounts, forests: LinkForests, levels: Array
+    neighbours: Neighbours, forests: LinkForests, levels: Array, descent: Descent, saddles: Array, counts: Array
 ) -> tuple[Array, Array]:
-    """The vertex of each generator, and a row for each edge from a saddle to a root: the saddle, slot and term."""
-    forking, minima = links.lower > 1, links.extrema(MINIMA)
-    saddles = links.vertices_where(forking)
-    first_gate = np.concatenate([[0], np.cumsum(links.lower[forking], dtype=np.int64)])
-    gates, births = np.empty((2, first_gate[-1]), np.int64)
-    edges = np.empty((len(gates), 3), np.int64)
-    _list_roots(saddles, first_gate, *neighbours, *forests[:3], gates, edges)
-    ends = Descent(neighbours, links.slopes, MINIMA, minima).labels_below(gates)
-    turns, parents = deepest_first(saddles, levels, MINIMA), np.arange(len(minima), dtype=ends.dtype)
-    return births[: _number_generators(turns, first_gate, ends, edges, parents, births)].copy(), edges
+    """The vertex of each generator, and a row for each edge from a saddle to a later root: the saddle, slot and term.
+
+    `counts` gives the number of roots in the lower link of each of the `saddles`.
+    """
+    first_gate = np.zeros(len(saddles) + 1, saddles.dtype)
+    np.cumsum(counts, dtype=saddles.dtype, out=first_gate[1:])
+    turns = deepest_first(saddles, levels, MINIMA).astype(saddles.dtype)
+    gates = np.empty(first_gate[-1], saddles.dtype)
+    edges = np.empty((len(gates) - len(saddles), 3), saddles.dtype)
+    in_slabs(_list_roots, len(saddles), saddles, first_gate, *neighbours, *forests[:3], gates, edges)
+    ends = descent.labels_below(gates)
+    del gates
+    parents, births = np.arange(ends.max(initial=0) + 1, dtype=ends.dtype), np.empty(len(edges), saddles.dtype)
+    return births[: _number_generators(turns, first_gate, ends, edges, parents, births)], edges
 
 
 def _boundaries(
     neighbours: Neighbours, incidence: Incidence, forests: LinkForests, critical: Array, first_sum: int
-) -> tuple[Array, Array, Array]:
-    """The two parts of every term, and the vertex and the boundary of each critical triangle, by vertex id."""
-    narrow, states = index_type(2 * incidence.total), np.zeros(incidence.total // 4 + 1, np.uint8)
-    first_critical = np.searchsorted(critical[:, 0], np.arange(0, len(neighbours.pattern), 1 << _BLOCK_BITS))
+) -> tuple[list[Array], Array]:
+    """The two parts of every sum, in several arrays, and the vertex and boundary of each critical triangle, by id."""
+    narrow, states = critical.dtype, np.zeros(incidence.total // 4 + 1, np.uint8)
+    in_block = np.bincount(critical[:, 0] >> _BLOCK_BITS)
+    first_critical = (np.cumsum(in_block) - in_block).astype(narrow)
     terrain = *neighbours, incidence.stride, incidence.edges, incidence.rims, *forests, first_critical, critical, states
 
     def in_slab(start: int, stop: int) -> list[tuple[Array, Array]]:
         room, done, found = 1 << (_LEAST_ROOM + (stop - start) // 16).bit_length(), 0, []
         while start < stop:
-            table, (sums, rows) = np.zeros((2 * room, 2), narrow), np.empty((2, room, 2), narrow)
+            table, sums, rows = (
+                np.zeros((2 * room, 2), narrow),
+                np.empty((room, 2), narrow),
+                np.empty((room, 2), narrow),
+            )
             stack = np.empty((room, 3), np.int64)
             start, done, made, length = _slide(*terrain, start, done, stop, first_sum, table, sums, rows, stack)
-            found.append((sums[:made].copy(), rows[:length].copy()))
-            room *= 2
+            del table
+            sums.resize((made, 2), refcheck=False)
+            rows.resize((length, 2), refcheck=False)
+            found.append((sums, rows))
+            # Where many triangles fit, as in noise, the slides are short, and a larger table would spare little.
+            room *= 2 if room < _AMPLE_ROOM or length < room // 64 else 1
         return found
 
-    all_sums, all_rows, before = [np.zeros((first_sum, 2), narrow)], [], 0
+    all_sums, all_rows, before = [], [], 0
     for sums, rows in chain.from_iterable(in_slabs(in_slab, len(neighbours.pattern))):
         for terms in (sums, rows[:, 1]):
             terms[terms >= first_sum] += before
         all_sums.append(sums)
         all_rows.append(rows)
         before += len(sums)
-    vertices, boundaries = np.concatenate(all_rows).T
-    return np.concatenate(all_sums), vertices.astype(np.int64), boundaries
+    return all_sums, np.concatenate(all_rows)
 
 
-def _enders(sums: Array, boundaries: Array, generators: int) -> Array:
-    """For each generator, the index of the boundary that ends it, or -1."""
-    lists = np.zeros((len(sums), 3), np.int64)
-    lists[:, 0], lists[_ELDEST:, 1] = np.arange(0, sums.size, 2), 2
-    lists[_ELDEST : _ELDEST + generators, 1] = _ALIVE
-    enders, odd = np.full(_ELDEST + generators, -1), np.zeros(_ELDEST + generators, np.bool_)
-    pool, used, turn, stack = sums.ravel(), sums.size, 0, np.empty((len(sums), 2), np.int64)
-    while turn < len(boundaries):
+def _enders(sums: list[Array], boundaries: Array, generators: int) -> Array:
+    """For each generator, the index of the boundary that ends it, or -1. This empties the list of `sums`."""
+    first_sum, used, turn = _ELDEST + generators, sum(part.size for part in sums), 0
+    # Only the pages of the pool and of the stack that get written take memory.
+    pool = np.empty(used + 1 + _SPARE_POOL * (used + generators), boundaries.dtype)
+    np.concatenate(sums, axis=None, out=pool[:used])
+    sums.clear()
+    lists = np.zeros((first_sum + used // 2, 3), boundaries.dtype)
+    lists[first_sum:, 0], lists[first_sum:, 1] = np.arange(0, used, 2, dtype=lists.dtype), 2
+    lists[_ELDEST:first_sum, 1] = _ALIVE
+    enders, odd = np.full(first_sum, -1, boundaries.dtype), np.zeros(first_sum, np.bool_)
+    stack = np.empty((len(lists), 2), np.int64)
+    while True:
+        lists = lists.astype(np.promote_types(lists.dtype, index_type(len(pool))), copy=False)
+        turn, used = _reduce(turn, boundaries, lists, pool, used, stack, odd, enders)
+        if turn == len(boundaries):
+            return enders[_ELDEST:]
         pool, full = np.empty(4 * len(pool), pool.dtype), pool[:used]
         pool[:used] = full
-        turn, used = _reduce(turn, boundaries, lists, pool, used, stack, odd, enders)
-    return enders[_ELDEST:]
 
 
 @in_place_kernel
 def _list_roots(
+    start: int,
+    stop: int,
     saddles: Array,
     first_gate: Array,
     pattern: Array,
@@ -140,17 +171,17 @@ def _list_roots(
     gates: Array,
     edges: Array,
 ) -> None:
-    """List the roots of each saddle's lower link, the first one first, and the edges to them."""
-    for i in range(len(saddles)):
+    """List the roots of each saddle's lower link, the first one first, and the edges to the later ones."""
+    for i in range(start, stop):
         saddle, later = saddles[i], first_gate[i]
-        start = first[pattern[saddle]]
-        for slot in range(first[pattern[saddle] + 1] - start):
-            hinge = hinges[first_hinge[forest[saddle]] + slot]
-            if hinge < ABOVE:
-                later += hinge == LATER_ROOT
-                gate = later if hinge == LATER_ROOT else first_gate[i]
-                gates[gate] = saddle + steps[start + slot]
-                edges[gate, 0], edges[gate, 1], edges[gate, 2] = saddle, slot, _EMPTY
+        slots, own = first[pattern[saddle]], first_hinge[forest[saddle]]
+        for slot in range(first[pattern[saddle] + 1] - slots):
+            if hinges[own + slot] == FIRST_ROOT:
+                gates[first_gate[i]] = saddle + steps[slots + slot]
+            elif hinges[own + slot] == LATER_ROOT:
+                edges[later - i, 0], edges[later - i, 1], edges[later - i, 2] = saddle, slot, _EMPTY
+                later += 1
+                gates[later] = saddle + steps[slots + slot]
 
 
 @in_place_kernel
@@ -159,12 +190,19 @@ def _number_generators(
 ) -> int:
     """A critical edge that joins two components counts for nothing. `ends` holds the minimum below each gate."""
     born = 0
-    for fork in turns:
+    for turn, fork in enumerate(turns):
+        if turn + 3 * _AHEAD < len(turns):
+            soon, later = turns[turn + _AHEAD], turns[turn + 2 * _AHEAD]
+            prefetch(first_gate, turns[turn + 3 * _AHEAD])
+            prefetch(ends, first_gate[later])
+            prefetch(edges, 3 * (first_gate[later] - later))
+            prefetch(parents, ends[first_gate[soon]])
+            prefetch(parents, ends[first_gate[soon] + 1])
         root = find(parents, ends[first_gate[fork]])
         for gate in range(first_gate[fork] + 1, first_gate[fork + 1]):
             other = find(parents, ends[gate])
             if other == root:
-                edges[gate, 2], births[born] = _ELDEST + born, edges[gate, 0]
+                edges[gate - fork - 1, 2], births[born] = _ELDEST + born, edges[gate - fork - 1, 0]
                 born += 1
             else:
                 parents[other] = root
@@ -300,6 +338,12 @@ def _reduce(
     """
     for turn in range(start, len(boundaries)):
         boundary, now = boundaries[turn], turn + 1
+        if turn + 3 * _AHEAD < len(boundaries):
+            soon = boundaries[turn + _AHEAD]
+            prefetch(lists, 3 * np.int64(boundaries[turn + 3 * _AHEAD]))
+            prefetch(pool, lists[boundaries[turn + 2 * _AHEAD], 0])
+            for entry in range(lists[soon, 0], lists[soon, 0] + (2 if lists[soon, 1] > 1 else lists[soon, 1])):
+                prefetch(lists, 3 * np.int64(pool[entry]))
         if lists[boundary, 1] == _ALIVE:
             lists[boundary, 1], enders[boundary] = 0, turn
             continue
@@ -347,14 +391,10 @@ def _reduce(
                 depth -= 1
         begin, length = lists[boundary, 0], lists[boundary, 1]
         if length:
-            if used + length > len(pool):
-                return turn, used
-            youngest = 0
+            youngest, at = 0, begin
             for entry in range(begin, begin + length):
-                youngest = pool[entry] if pool[entry] > youngest else youngest
-            lists[youngest, 0], lists[youngest, 1], enders[youngest] = used, length - 1, turn
-            for entry in range(begin, begin + length):
-                pool[used] = pool[entry]
-                used += pool[entry] != youngest
-            lists[boundary, 1] = 0
+                youngest, at = (pool[entry], entry) if pool[entry] > youngest else (youngest, at)
+            # The boundary is now empty, so the generator that it ends can take over the rest of its list.
+            pool[at], lists[boundary, 1] = pool[begin + length - 1], 0
+            lists[youngest, 0], lists[youngest, 1], enders[youngest] = begin, length - 1, turn
     return len(boundaries), used

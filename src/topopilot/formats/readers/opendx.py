@@ -60,7 +60,9 @@ class OpenDxReader(BlockReader):
     def _from_text(self, start: int, shape: tuple[int, ...], index: Index) -> Array:
         check_memory([(1, "float64")], prod(shape))
         text = self.path.read_bytes()[start:]
-        text = text[: after.start()] if (after := _AFTER.search(text)) else text
+        # A search for single letters, which numbers lack, is far quicker than the pattern.
+        soonest = min(text.find(letter) % (len(text) + 1) for letter in b"aocn#")
+        text = text[: after.start()] if (after := _AFTER.search(text, max(soonest - 1, 0))) else text
         check_last_number(text)
         values = numbers(text)
         check_count(prod(shape), len(values))

@@ -16,6 +16,7 @@ from topopilot.formats.readers.vtk_ghosts import GHOST_NAMES, missing_rows
 from topopilot.formats.sampled_domain import SampledDomain
 from topopilot.formats.values import field_values, order_agrees, order_companions, rank_of_large_integers
 from topopilot.formats.vtk_field_data import DIRECTIONS, FieldData, described, fills_of, text_of, time_of
+from topopilot.kernels.arrays import Array
 
 VALID_MASK = "vtkValidPointMask"
 BOOKKEEPING = (VALID_MASK, *GHOST_NAMES, "vtkOriginalPointIds", "vtkOriginalCellIds")
@@ -51,6 +52,13 @@ class VtkReader(Reader):
     @abstractmethod
     def data_set(self, section: str, names: Sequence[str]) -> Any:
         """One with at least these arrays, and those that mark ghosts. Its arrays may then be changed."""
+
+    def rows(self, section: str, names: Sequence[str]) -> tuple[dict[str, Array], list[Array]]:
+        """These arrays as they are stored, (n,) or (n, k), and masks of the rows that are missing."""
+        attributes = attributes_of(data_set := self.data_set(section, names), section)
+        if unread := [name for name in names if attributes.GetArray(name) is None]:
+            raise Malformed(f"the data of its array {unread[0]!r} is damaged")
+        return {name: to_numpy(attributes.GetArray(name)) for name in names}, missing_rows(data_set, section)
 
     @cached_property
     def _outline(self) -> VtkOutline:
@@ -88,12 +96,8 @@ class VtkReader(Reader):
         order_name = f"{wanted[0].name}_Order"
         needed = [info.name for info in wanted] + [VALID_MASK] * (VALID_MASK in beside)
         needed += [order_name] * (is_scalar and order_name in order_companions(beside.values()))
-        data_set = self.data_set(section, needed)
-        attributes = attributes_of(data_set, section)
-        if unread := [name for name in needed if attributes.GetArray(name) is None]:
-            raise Malformed(f"the data of its array {unread[0]!r} is damaged")
-        stored = {name: to_numpy(attributes.GetArray(name)) for name in needed}
-        masks = missing_rows(data_set, section) + ([stored[VALID_MASK] == 0] if VALID_MASK in stored else [])
+        stored, masks = self.rows(section, needed)
+        masks += [stored[VALID_MASK] == 0] if VALID_MASK in stored else []
         fills, hidden = fills_of(self._outline.field_data), np.logical_or.reduce(masks) if masks else None
         arrays = [domain.at_points(field_values(stored[info.name], fills, hidden)) for info in wanted]
         order = None

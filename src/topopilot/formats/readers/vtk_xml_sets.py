@@ -19,7 +19,7 @@ from topopilot.formats.readers.vtk_arrays import (
     offered,
     tensor_order,
 )
-from topopilot.formats.readers.vtk_data_sets import CELLS, POINTS, attributes_of
+from topopilot.formats.readers.vtk_data_sets import CELLS, POINTS
 from topopilot.formats.readers.vtk_domains import domains, image_grid
 from topopilot.formats.readers.vtk_ghosts import GHOST_NAMES, take_from_owners
 from topopilot.formats.readers.vtk_xml import NUMBER_TYPES, XmlElement, XmlFile
@@ -27,6 +27,7 @@ from topopilot.formats.sampled_domain import SampledDomain
 from topopilot.formats.values import check_memory, fits_in_memory
 from topopilot.formats.vtk_errors import collected_errors
 from topopilot.formats.vtk_field_data import KNOWN_NAMES, FieldData
+from topopilot.kernels.arrays import Array
 
 KINDS = {
     ".vti": "ImageData",
@@ -79,10 +80,14 @@ class VtkXmlReader(VtkReader):
         found = domains(self.data_set(POINTS, []), sections, len(contents.pieces), self.answers.triangulate)
         return VtkOutline(stored, found, about)
 
+    def rows(self, section: str, names: Sequence[str]) -> tuple[dict[str, Array], list[Array]]:
+        alone = self._contents.arrays_alone(section, names)
+        return (alone, []) if alone else super().rows(section, names)
+
     def data_set(self, section: str, names: Sequence[str]) -> Any:
         contents = self._contents
         contents.check_text(section, names)
-        whole = (names and contents.arrays_alone(section, names)) or contents.read(section, names)
+        whole = contents.read(section, names)
         if names and contents.has_ghost_layers and contents.pieces[1:]:
             take_from_owners(whole, contents.each_piece(section, names), section, names)
         return whole
@@ -155,8 +160,6 @@ class XmlContents:
         from vtkmodules import vtkIOXML
         from vtkmodules.vtkIOCore import vtkMemoryResourceStream
 
-        if self.kind == "ImageData" and (image := self.arrays_alone(section, names)):
-            return image
         sections = (array for one in self.pieces for part in (POINTS, CELLS) for array in one.arrays(part))
         unread = [array for array in sections if array.attributes.get("Name") not in (*names, *GHOST_NAMES, None)]
         content = self.file.content_without([other for other in self.pieces if piece and other is not piece], unread)
@@ -167,24 +170,17 @@ class XmlContents:
         reader.ReadFromInputStreamOn()
         return read_with(reader, section, names, extent_of(piece, "Extent") if piece else None)
 
-    def arrays_alone(self, section: str, names: Sequence[str]) -> Any:
-        """An image that holds them, or None if VTK is needed. VTK would read a mesh's points and cells again."""
-        from vtkmodules.util.numpy_support import numpy_to_vtk
-        from vtkmodules.vtkCommonDataModel import vtkImageData
-
-        if self._ghosts or len(self.pieces) != 1 or (self.whole and extent_of(self.pieces[0], "Extent") != self.whole):
+    def arrays_alone(self, section: str, names: Sequence[str]) -> dict[str, Array] | None:
+        """None where it takes VTK, which is slow to import and would read a mesh's points and cells again."""
+        if self._ghosts or self.pieces[1:] or (self.whole and extent_of(self.pieces[0], "Extent") != self.whole):
             return None
-        image = vtkImageData()
-        image.SetExtent([end for ends in self.whole or [(0, -1)] * 3 for end in ends])
-        decoded = self.file.plain if self.kind == "ImageData" else self.file.binary
+        decoded, found = self.file.plain if self.kind == "ImageData" else self.file.binary, {}
         for name in names:
-            stored = self.stored[section][name]
-            if (values := decoded(stored.parts[0][0])) is None or len(values) != stored.parts[0][1]:
+            ((element, count),), width = self.stored[section][name].parts, self.stored[section][name].info.components
+            if (values := decoded(element)) is None or len(values) != count:
                 return None
-            array = numpy_to_vtk(values.reshape(-1, stored.info.components))
-            array.SetName(name)
-            attributes_of(image, section).AddArray(array)
-        return image
+            found[name] = values.reshape(-1, width) if width > 1 else values
+        return found
 
     def each_piece(self, section: str, names: Sequence[str]) -> Iterator[Any]:
         return (self.read(section, names, piece) for piece in self.pieces if self._rows(piece, section))

@@ -9,12 +9,13 @@ import numpy as np
 
 from topopilot.formats.reader import ArrayInfo, Malformed
 from topopilot.kernels.arrays import Array
-from topopilot.kernels.threads import in_blocks
+from topopilot.kernels.threads import in_slabs
 
 LARGEST_EXACT_INTEGER = 2**53
 # Deflate, the compression of gzip, zip and PNG, can do no better.
 BEST_DEFLATE_RATIO = 1032
 _SMALLEST_MARK = 999
+_GRAIN = 1 << 20
 
 
 def field_dtype(stored: np.dtype) -> np.dtype:
@@ -86,10 +87,10 @@ def extremes(values: Array, *ends: np.ufunc) -> Array:
     if not values.size:
         return np.full(len(ends), np.nan)
 
-    def in_block(rows: slice) -> list[float]:
-        return [float(end.reduce(values[rows], axis=None)) for end in ends]
+    def in_slab(start: int, stop: int) -> list[float]:
+        return [float(end.reduce(values[start:stop], axis=None)) for end in ends]
 
-    found = np.transpose(in_blocks(in_block, len(values)))
+    found = np.transpose(in_slabs(in_slab, len(values), grain=_GRAIN))
     return np.array([end.reduce(own) for end, own in zip(ends, found, strict=True)])
 
 

@@ -195,7 +195,7 @@ def _flood(
 ) -> None:
     """A priority flood of the channels of each of these basins, into the first of its `members`."""
     for basin in range(len(gates)):
-        vertex, waiting, count = gates[basin], 0, first_member[basin]
+        vertex, waiting, count = np.int64(gates[basin]), np.int64(0), first_member[basin]
         states[vertex] = _FLOODED
         while True:
             members[count] = vertex

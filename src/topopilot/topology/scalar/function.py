@@ -101,10 +101,13 @@ def _float_keys(values: Array, dtype: np.dtype) -> Array:
 
     def convert(block: slice) -> None:
         own, found = values[block], keys[block]
-        bits = own.view(f"i{values.itemsize}")
+        bits, least = own.view(f"i{values.itemsize}"), own.min()
+        if least > 0:
+            found[:] = bits
+            return
         signs = bits >> last
         np.subtract((bits & (1 << last) - 1) ^ signs, signs, out=found)
-        if np.isnan(own.min()):
+        if np.isnan(least):
             found[np.isnan(own)] = gap_in(keys)
 
     in_blocks(convert, len(keys))

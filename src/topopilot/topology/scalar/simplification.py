@@ -24,7 +24,7 @@ from topopilot.topology.scalar.sweep import Merges, Sweep
 _PIT, _PEAK = 1, 2
 _TINY = 64  # vertices, too few for their order to make many saddles
 _FEW = 16  # Where over one vertex in so many has changed, it is quicker to look at them all.
-_WORTH_A_TRY = 1 << 20  # vertices. Fewer are always swept again, so that a small field compiles all that a large needs.
+_WORTH_A_TRY = 1 << 17  # minima. A new sweep of fewer is quick, and a small field then compiles all the kernels.
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,7 +104,7 @@ class _Flattening:
         saddles = pairs.minimum_saddles.compress(~gathered(self.kept, pairs.minima))
         marked = np.zeros(len(self.keys), np.bool_)
         scatter(marked, peaks.members, True)
-        if len(marked) > _WORTH_A_TRY and not marked.take(saddles).any() and not len(self.strays(self.done)):
+        if len(pairs.minima) >= _WORTH_A_TRY and not marked.take(saddles).any() and not len(self.strays(self.done)):
             with suppress(Breach):
                 return self.flood(pairs.merges(MINIMA), MINIMA, barred=marked)
         for vertices in (saddles, peaks.saddles, pairs.minima, pairs.piece_minima):

@@ -91,7 +91,9 @@ def _shift(
     for run in range(start, stop, _RUN):
         own = keys[run : run + _RUN if run + _RUN < stop else stop]
         for i in range(len(own)):
-            near = lowest if own[i] < lowest else highest if own[i] > highest else own[i]
+            entries[i] = lowest if own[i] < lowest else highest if own[i] > highest else own[i]
+        for i in range(len(own)):
+            near = entries[i]
             band = np.uint64((near >> band_bits) - first_band)
             entries[i] = first_bucket[band] + ((near & within_band) >> shifts[band])
             prefetch(table, entries[i])
@@ -102,13 +104,17 @@ def _shift(
             doubtful[np.uint64(count)] = i
             count += entry < 0
         for turn in range(count):
-            prefetch(cut_keys, ~entries[doubtful[turn]])
-            prefetch(cut_ids, ~entries[doubtful[turn]])
-            prefetch(room, ~entries[doubtful[turn]])
+            first_cut = ~entries[doubtful[turn]]
+            prefetch(cut_keys, first_cut)
+            prefetch(room, first_cut)
         for turn in range(count):
             i = doubtful[turn]
             key, other, first_cut, stride = own[i], run + i, ~entries[i], 1
-            low = latest[first_cut & _RUN - 1] if key >= cut_keys[first_cut] else first_cut
+            low = first_cut + (key > cut_keys[first_cut])
+            if low < len(cut_keys) and key < cut_keys[low]:
+                own[i] = key + room[low]
+                continue
+            low = latest[first_cut & _RUN - 1]
             if low <= first_cut or precedes(key, other, cut_keys[low - 1], cut_ids[low - 1]):
                 low = first_cut
             high = low

@@ -120,3 +120,15 @@ def test_memory_keeps_the_latest_within_its_limit():
     for number in range(5):
         memory.put(f"k{number}", np.zeros(1000))
     assert [memory.get(f"k{number}") is not None for number in range(5)] == [False, False, False, True, True]
+
+
+def test_large_work_first_drops_the_oldest_results_that_it_does_not_want():
+    memory, keys = MemoryCache(limit=1_000_000), "abcde"
+    for key in keys:
+        memory.put(key, np.zeros(190_000, np.uint8))
+
+    def held_after(working):
+        memory.make_room(working, wanted={"a"})
+        return "".join(key for key in keys if memory.get(key) is not None)
+
+    assert [held_after(working) for working in (50_000, 200_000, 10**9)] == ["abcde", "acde", "ae"]

@@ -3,6 +3,7 @@
 import os
 import pickle
 from collections import OrderedDict
+from collections.abc import Container
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -18,6 +19,7 @@ from topopilot.runtime.records import arrays_in, from_arrays, to_arrays
 MEMORY_LIMIT = 512 * 2**20
 DISK_LIMIT = 2 * 2**30
 _ENTRY_OVERHEAD = 4096
+_SMALL_SHARE = 16
 # The cache may be put in a folder that holds other things, and removes only files with this ending.
 _SUFFIX = ".topopilot.npz"
 
@@ -49,6 +51,18 @@ class MemoryCache:
             self._entries[key] = result, size
             while self._size > self._limit and len(self._entries) > 1:
                 self._size -= self._entries.popitem(last=False)[1][1]
+
+    def make_room(self, working: int, wanted: Container[str]) -> None:
+        """Before work that takes this many bytes, drop the results that it would push out, but for the `wanted` ones.
+
+        That lowers the peak. Half the limit stays in use, and small work drops nothing.
+        """
+        if working < self._limit // _SMALL_SHARE:
+            return
+        with self._lock:
+            for key in [key for key in self._entries if key not in wanted]:
+                if self._size > max(self._limit - working, self._limit // 2):
+                    self._size -= self._entries.pop(key)[1]
 
 
 class Spool:

@@ -56,6 +56,7 @@ class Executor:
         self._memory, self._spool = memory, spool or Spool()
         self._disk = DiskCache(cache_folder() / "results")
         self._keys: dict[tuple[Node, int], str] = {}
+        self._wanted: set[str] = set()
         self._identities: dict[tuple[Root, int], object] = {}
 
     def at(self, node: Node, step: int) -> Any:
@@ -156,8 +157,9 @@ class Executor:
 
     def _compute(self, node: Node, step: int) -> Any:
         when = f", {counting(node.type.timeline, step, node.result_steps)}" if node.result_steps else ""
-        if memory_needed(node) > self._memory_limit and (lack := shortage(self.ends) or shortage([node])):
+        if (needed := memory_needed(node)) > self._memory_limit and (lack := shortage(self.ends) or shortage([node])):
             raise lack.error()
+        self._memory.make_room(needed, self._wanted)
         if isinstance(node, Root) or node.reads_in_parts:
             root = next(node.lineage())
             self._progress(f"Reading {root.sources[0].name if isinstance(root, Root) else node.label}{when}")
@@ -195,6 +197,7 @@ class Executor:
                 below = [self._key(need, need.own_step(at)) for need, at in needed]
             parts = [node.name(), code_version(type(node)), node.params.model_dump(mode="json"), step, below]
             self._keys[node, step] = hashlib.sha256(json.dumps(parts, default=str).encode()).hexdigest()
+            self._wanted.add(self._keys[node, step])
         return self._keys[node, step]
 
 

@@ -6,6 +6,14 @@ from apps.web.driving import PATIENCE_MS, Server, User
 from playwright.sync_api import expect, sync_playwright
 from small_files import write_study
 
+# Chromium's own toolbar and address bar take over a second for each window. This list replaces Playwright's, so it
+# repeats the ones there that keep clicks and navigation steady.
+_FEATURES_OFF = (
+    "InitialWebUI,WebUIReloadButton,WebUIOmniboxPopup,WebUIOmniboxAimPopup,"
+    "AvoidUnnecessaryBeforeUnloadCheckSync,DestroyProfileOnBrowserClose,HttpsUpgrades,MediaRouter,OptimizationHints,"
+    "PaintHolding,RenderDocument,Translate"
+)
+
 
 @pytest.fixture(scope="module")
 def browser():
@@ -15,7 +23,7 @@ def browser():
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("Chromium isn't installed.")
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+        yield playwright.chromium.launch(executable_path=chromium, args=[f"--disable-features={_FEATURES_OFF}"])
 
 
 @pytest.fixture(scope="package")

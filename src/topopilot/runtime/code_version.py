@@ -73,10 +73,11 @@ def _kept_digest(operation: str) -> str | None:
     """Parsing its sources takes a while, so the outcome is kept on disk until any byte of the library changes."""
     # Like compiled kernels, it goes beside the source, unless the installation is read-only.
     name = f"code-versions.{sys.implementation.cache_tag}.json"
-    places, kept = (Path(__file__).with_name("__pycache__") / name, cache_folder() / name), {}
+    places = Path(__file__).with_name("__pycache__") / name, cache_folder() / name
+    kept: dict[str, str | None] = {}
     for place in places:
         with suppress(OSError, ValueError, KeyError, TypeError):
-            kept |= dict[str, str | None](json.loads(place.read_bytes())[library_version()])
+            kept |= dict(json.loads(place.read_bytes())[library_version()])
     if operation not in kept:
         with importing():
             kept[operation] = digest_of(computing_sources(), operation)

@@ -7,11 +7,12 @@ from playwright.sync_api import expect, sync_playwright
 from small_files import write_study
 
 # Chromium's own toolbar and address bar take over a second for each window. This list replaces Playwright's, so it
-# repeats the ones there that keep clicks and navigation steady.
+# repeats the ones there that keep clicks steady and the browser off the network.
 _FEATURES_OFF = (
     "InitialWebUI,WebUIReloadButton,WebUIOmniboxPopup,WebUIOmniboxAimPopup,"
-    "AvoidUnnecessaryBeforeUnloadCheckSync,DestroyProfileOnBrowserClose,HttpsUpgrades,MediaRouter,OptimizationHints,"
-    "PaintHolding,RenderDocument,Translate"
+    "AimEnabled,AvoidCorsURLLoaderRestartOnRedirect,AvoidUnnecessaryBeforeUnloadCheckSync,DestroyProfileOnBrowserClose,"
+    "HttpsFirstBalancedModeAutoEnable,HttpsUpgrades,LensOverlay,MediaRouter,NetworkTimeServiceQuerying,"
+    "OptimizationHints,PaintHolding,PreconnectToSearch,ThirdPartyStoragePartitioning"
 )
 
 

@@ -15,7 +15,7 @@ LARGEST_EXACT_INTEGER = 2**53
 # Deflate, the compression of gzip, zip and PNG, can do no better.
 BEST_DEFLATE_RATIO = 1032
 _SMALLEST_MARK = 999
-_GRAIN = 1 << 20
+_CACHED_ROWS = 1 << 18  # few enough for a second reduction to find them in the cache
 
 
 def field_dtype(stored: np.dtype) -> np.dtype:
@@ -67,7 +67,9 @@ def field_values(
     stored array of floats is reused, and so changed. A read-only one is copied, unless it needs no change and the
     caller is willing to `share` it.
     """
-    if not len(fill_values) and hidden is None and np.isfinite(extremes(stored, np.minimum, np.maximum)).all():
+    # In a single column, NaN is as it should be already.
+    ends = (np.fmin, np.fmax) if stored.ndim == 1 else (np.minimum, np.maximum)
+    if not len(fill_values) and hidden is None and np.isfinite(extremes(stored, *ends)).all():
         return np.require(stored, field_dtype(stored.dtype), ["C", "E", "A"] if share else ["C", "W", "E"])
     is_known = np.isfinite(stored)
     for fill in fill_values:
@@ -87,10 +89,11 @@ def extremes(values: Array, *ends: np.ufunc) -> Array:
     if not values.size:
         return np.full(len(ends), np.nan)
 
-    def in_slab(start: int, stop: int) -> list[float]:
-        return [float(end.reduce(values[start:stop], axis=None)) for end in ends]
+    def in_slab(start: int, stop: int) -> list[list[float]]:
+        parts = (values[first:stop][:_CACHED_ROWS] for first in range(start, stop, _CACHED_ROWS))
+        return [[float(end.reduce(part, axis=None)) for end in ends] for part in parts]
 
-    found = np.transpose(in_slabs(in_slab, len(values), grain=_GRAIN))
+    found = np.concatenate(in_slabs(in_slab, len(values), grain=4 * _CACHED_ROWS)).T
     return np.array([end.reduce(own) for end, own in zip(ends, found, strict=True)])
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from topopilot.kernels.arrays import Array
-from topopilot.kernels.compiled import kernel, read_only
+from topopilot.kernels.compiled import in_place_kernel, read_only
 from topopilot.kernels.threads import in_slabs
 
 _SLACK = 1e-9  # so that no sample falls between two cells
@@ -49,7 +49,7 @@ def _plain(places: Array, cells: Array, rows: Array) -> tuple[Array, ...]:
     return read_only(places, np.float64), read_only(cells, np.int64), read_only(rows, np.float64)
 
 
-@kernel
+@in_place_kernel
 def _reach(places: Array, cells: Array, cell: int, axis: int, start: int, stop: int) -> tuple[int, int]:
     """The whole coordinates from `start` to `stop` that a cell spans along one axis."""
     low = high = places[cells[cell, 0], axis]
@@ -58,7 +58,7 @@ def _reach(places: Array, cells: Array, cell: int, axis: int, start: int, stop: 
     return math.ceil(min(max(low - _SLACK, start), stop)), math.floor(max(min(high + _SLACK, stop - 1), start - 1)) + 1
 
 
-@kernel
+@in_place_kernel
 def _mix(rows: Array, cells: Array, cell: int, weights: tuple[float, ...], column: int, labels: bool) -> float:
     """One column of `rows` at the point of a cell that has these barycentric weights."""
     total = most = 0.0
@@ -75,7 +75,7 @@ def _mix(rows: Array, cells: Array, cell: int, weights: tuple[float, ...], colum
     return total
 
 
-@kernel
+@in_place_kernel
 def _fill_triangles(
     start: int,
     stop: int,
@@ -109,17 +109,17 @@ def _fill_triangles(
                         samples[row, column, part] = _mix(rows, cells, cell, (1 - u - v, u, v), part, labels)
 
 
-@kernel
+@in_place_kernel
 def _offset(places: Array, start: int, end: int) -> tuple[float, float, float]:
     return places[end, 0] - places[start, 0], places[end, 1] - places[start, 1], places[end, 2] - places[start, 2]
 
 
-@kernel
+@in_place_kernel
 def _volume(a: tuple[float, float, float], b: tuple[float, float, float], c: tuple[float, float, float]) -> float:
     return a[0] * (b[1] * c[2] - b[2] * c[1]) + a[1] * (b[2] * c[0] - b[0] * c[2]) + a[2] * (b[0] * c[1] - b[1] * c[0])
 
 
-@kernel
+@in_place_kernel
 def _fill_tetrahedra(
     start: int, stop: int, places: Array, cells: Array, rows: Array, labels: bool, samples: Array
 ) -> None:
@@ -140,9 +140,13 @@ def _fill_tetrahedra(
             continue
         for k in range(floor, ceiling):
             for j in range(front, back):
+                has_entered = False
                 for i in range(left, right):
                     at = i - places[a, 0], j - places[a, 1], k - places[a, 2]
                     u, v, w = _volume(at, c, d) / whole, _volume(b, at, d) / whole, _volume(b, c, at) / whole
                     if min(u, v, w, 1 - u - v - w) >= -_SLACK:
+                        has_entered = True
                         for part in range(rows.shape[1]):
                             samples[k, j, i, part] = _mix(rows, cells, cell, (1 - u - v - w, u, v, w), part, labels)
+                    elif has_entered:
+                        break

@@ -47,7 +47,7 @@ class ProposedFile(ExportOptions):
     what: Output
     path: str = Field(default="", description="Only if the user named one.")
     suffix: str = Field(
-        default="", pattern=r"^(\.\w+)?$", description="For data with no path: the format, such as .csv."
+        default="", pattern=r"^(\.\w+){0,2}$", description="For data with no path: the format, such as .csv."
     )
     node: str = Field(default="", description="For data: the node whose result is written.")
 

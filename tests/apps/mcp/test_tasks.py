@@ -4,6 +4,7 @@ import json
 from xml.etree import ElementTree
 
 import netCDF4
+import nibabel
 import numpy as np
 import pytest
 from apps.mcp.hosts import FIELD, Person, data, done, failed, id_in, node, peaks, run, table
@@ -30,6 +31,16 @@ def arrays(attributes):
 
 def cell_types(mesh):
     return {mesh.GetCellType(cell) for cell in range(mesh.GetNumberOfCells())}
+
+
+def test_a_format_may_have_two_suffixes(drive, study):
+    async def script(client):
+        result = await run(client, node("field", "LoadScalarField", path="block.vti"))
+        await done(client, "export", result=result, files=[{"what": "data", "node": "field", "suffix": ".nii.gz"}])
+
+    drive(script)
+    (written,) = study.rglob("field-1.nii.gz")
+    assert nibabel.load(written).shape == read(study / "block.vti").GetDimensions()
 
 
 def test_a_trees_nodes_and_edges_go_to_separate_files(drive, study):

@@ -6,7 +6,7 @@ Start from a `Function`, and pass it to `critical_vertices`, `extremum_pairs`, `
 
 These words are used throughout:
 
-- The *keys* are an (n,) int64 array that compares as the values do. Equal keys are ordered by vertex id.
+- The *keys* are an (n,) integer array that compares as the values do. Equal keys are ordered by vertex id.
 - The *link* of a vertex is the ring or shell of simplices around it. Its lower link is the part on lower vertices.
 - A *side* is `MINIMA` or `MAXIMA`. Each algorithm is written once, and *deeper* means nearer to that side's extrema.
 - A *fork* is a vertex whose deeper link has several components, and a *gate* is one neighbour in each of them.

@@ -16,6 +16,7 @@ import numpy as np
 
 from topopilot.kernels.arrays import Array
 from topopilot.kernels.compiled import in_place_kernel
+from topopilot.topology.scalar.adjacency import distinct
 from topopilot.topology.scalar.function import Function, vertex_levels
 from topopilot.topology.scalar.incidence import incidence_of
 from topopilot.topology.scalar.links import neighbours_of
@@ -119,13 +120,15 @@ class CycleFinder:
         (pattern, first, steps), size = self._neighbours, len(self._ranks)
         yield np.ones(size, bool)
         for margin in _MARGINS:
-            near = np.unique(self._vertices_of(chain))
+            near = distinct(*self._vertices_of(chain))
             for _ in range(margin):
                 slots = np.minimum(
                     first[pattern[near], None] + np.arange(self._degree), first[pattern[near] + 1, None] - 1
                 )
-                near = np.union1d(near, near[:, None] + steps[slots])
-            yield np.bincount(near, minlength=size) > 0
+                near = distinct(near, near[:, None] + steps[slots])
+            allowed = np.zeros(size, bool)
+            allowed[near] = True
+            yield allowed
 
     def _shortest(self, birth: int, sources: Array, targets: Array, allowed: Array) -> Array:
         """A closed path from the birth to a source, below it to a target, and back. It is empty if there is none."""

@@ -23,7 +23,7 @@ from topopilot.data.units import as_written, has_offset, product
 from topopilot.kernels.arrays import Array
 from topopilot.numerics.region_sums import RegionSums, region_sums
 from topopilot.topology.cells import Cells
-from topopilot.topology.scalar.function import has_gaps
+from topopilot.topology.runs import Runs, runs_of
 from topopilot.topology.sphere import unit_vectors
 
 _POWERS = {1: "", 2: "²", 3: "³"}
@@ -77,12 +77,12 @@ def vertex_measures(grid: Domain, whole_cells: bool = False) -> Array:
     return np.asarray((along_rows * rest).ravel())
 
 
-def total_measure(grid: Domain, values: Array, whole_cells: bool = False) -> float:
-    """The sum of the `vertex_measures` over the vertices whose (n,) `values` aren't missing."""
+def total_measure(grid: Domain, missing: Array | None, whole_cells: bool = False) -> float:
+    """The sum of the `vertex_measures`, but for the vertices that an (n,) boolean says are `missing`."""
     along_rows, rest = _measure_factors(grid, whole_cells)
-    if rest.shape[2] == 1 and not has_gaps(values):
+    if rest.shape[2] == 1 and missing is None:
         return float(along_rows.sum() * rest.sum())
-    return float((along_rows * rest).ravel().sum(where=~np.isnan(values)))
+    return float((along_rows * rest).ravel().sum(where=missing is None or ~missing))
 
 
 def _measure_factors(grid: Domain, whole_cells: bool) -> tuple[Array, Array]:
@@ -181,11 +181,17 @@ def measure_regions(grid: Domain, labels: Array, anchors: Array, values: Array |
 
 
 def region_moments(
-    grid: Domain, labels: Array, anchors: Array, values: Array | None = None, whole_cells: bool = False
+    grid: Domain,
+    labels: Array,
+    anchors: Array,
+    values: Array | None = None,
+    whole_cells: bool = False,
+    runs: Runs | None = None,
 ) -> tuple[RegionSums, Array]:
     """The sums over each region, weighted by the `vertex_measures`, and the regions' (m, 3) centroids.
 
-    The arguments are as in `measure_regions`. A region with no size has its anchor for a centroid.
+    The arguments are as in `measure_regions`. A region with no size has its anchor for a centroid. The `runs` of
+    the labels may be given if they are known.
     """
     shape, homes = _block_shape(grid), grid.positions(anchors)
     if isinstance(grid, Grid) and grid.periods is None and not grid.geographic:
@@ -198,7 +204,9 @@ def region_moments(
         columns[:, inside] = (unit_vectors(positions) if grid.geographic else positions).T
         places = list(columns.reshape(3, *shape))
     factors = _measure_factors(grid, whole_cells)
-    sums = region_sums(labels.reshape(shape), len(anchors), values, *factors, places)
+    if runs is None or runs.width != shape[2]:
+        runs = runs_of(labels.astype(np.int32, copy=False).reshape(-1, shape[2]), -1)
+    sums = region_sums(runs, shape[1], len(anchors), values, *factors, places)
     has_size = sums.size > 0
     centroids = homes.copy()
     centroids[has_size] = sums.moments[has_size] / sums.size[has_size, None]

@@ -10,18 +10,18 @@ from topopilot.kernels.arrays import Array
 from topopilot.kernels.compiled import in_place_kernel, read_only
 from topopilot.kernels.threads import in_slabs
 from topopilot.topology.components import CONNECTIVITIES, neighbour_offsets
+from topopilot.topology.runs import Runs
 
 _UNIT = 2**26  # the greatest weight, as an integer. The sum of 26 fits an int32.
 
 
-def crofton_areas(labels: Array, count: int, closed: Array, steps: Array) -> Array:
+def crofton_areas(runs: Runs, count: int, closed: Array, steps: Array) -> Array:
     """The (count,) areas, or in 2D lengths, along which each region meets its surroundings.
 
-    `labels` is indexed [z, y, x] or [y, x], and is negative outside every region. The boolean `closed` has one
-    more layer on every side, and is false in the surroundings. `steps` is (d, d), with a row for the step along each
-    axis, x first.
+    The regions' `runs` lie in an image that is indexed [z, y, x] or [y, x]. The boolean `closed` has one more layer on
+    every side, and is false in the surroundings. `steps` is (d, d), with a row for the step along each axis, x first.
     """
-    dimension = labels.ndim
+    dimension = closed.ndim
     offsets = neighbour_offsets(dimension, CONNECTIVITIES[dimension][-1])
     lengths = np.linalg.norm(offsets @ steps, axis=1)
     shares = _nearest_shares(offsets @ steps / lengths[:, None])
@@ -30,20 +30,19 @@ def crofton_areas(labels: Array, count: int, closed: Array, steps: Array) -> Arr
     strides = np.cumprod([1, *closed.shape[:0:-1]])
     padded_rows: Array = np.arange(closed.size, step=strides[1]).reshape(closed.shape[:-1])
     firsts = padded_rows[(slice(1, -1),) * (dimension - 1)].ravel() + 1
-    rows, flat = read_only(labels, np.int32).reshape(len(firsts), -1), read_only(closed).view(np.uint8).ravel()
+    flat = read_only(closed).view(np.uint8).ravel()
     # Opposite offsets are listed in reverse, so the first half stands for all.
     whole = np.rint(weights[: len(offsets) // 2] / weights.max() * _UNIT).astype(np.int32)
     by_weight = np.argsort(whole)
     ways = (offsets @ strides)[by_weight], np.append(whole[by_weight], np.int32(-1))
 
     def slab_areas(start: int, stop: int) -> Array:
-        areas, width = np.zeros(count + 1), rows.shape[1]
-        crossings, owners = np.empty((2, width + 1), np.int32)
-        scratch = np.zeros(width, np.uint8), crossings, owners, np.empty(width + 1, np.int64)
-        _sum_crossings(start, stop, rows, firsts, flat, *ways, *scratch, areas)
-        return areas[1:]
+        areas, width = np.zeros(count), runs.width
+        scratch = np.zeros(width, np.uint8), np.empty(width, np.int32), np.zeros(width + 1, np.int64)
+        _sum_crossings(start, stop, runs.first, runs.spans, runs.labels, firsts, flat, *ways, *scratch, areas)
+        return areas
 
-    parts = in_slabs(slab_areas, len(rows), grain=max(1 << 16, 4 * count) // rows.shape[1])
+    parts = in_slabs(slab_areas, runs.row_count, grain=max(1 << 16, 4 * count) // runs.width)
     return np.asarray(np.sum(parts, axis=0) * (weights.max() / _UNIT))
 
 
@@ -61,6 +60,8 @@ def _nearest_shares(ways: Array) -> Array:
 def _sum_crossings(
     start: int,
     stop: int,
+    first_run: Array,
+    spans: Array,
     labels: Array,
     firsts: Array,
     closed: Array,
@@ -68,15 +69,14 @@ def _sum_crossings(
     weights: Array,
     counts: Array,
     crossings: Array,
-    owners: Array,
     totals: Array,
     areas: Array,
 ) -> None:
-    """Add to `areas[label + 1]` the weight of each step, forward or back, that leads into the surroundings.
+    """Add to `areas[label]` the weight of each step, forward or back, that leads into the surroundings.
 
-    Steps of equal weight are counted together in bytes. A running total is noted at the end of each run of a label.
+    Steps of equal weight are counted together in bytes. A run's sum is a difference of running totals.
     """
-    width = np.uint64(labels.shape[1])
+    width = np.uint64(len(counts))
     for row in range(start, stop):
         for x in range(width):
             crossings[x] = 0
@@ -87,11 +87,9 @@ def _sum_crossings(
             for x in range(width if weight != weights[way + 1] else np.uint64(0)):
                 crossings[x] += weight * counts[x]
                 counts[x] = 0
-        own, label, total, run = labels[row], -1, 0, np.uint64(0)
-        owners[0], totals[0] = label, total
+        total = 0
         for x in range(width):
-            run += np.uint64(own[x] != label)
-            label, total = own[x], total + crossings[x]
-            owners[run], totals[run] = label, total
-        for each in range(np.int64(run)):
-            areas[owners[each + 1] + 1] += totals[each + 1] - totals[each]
+            total += crossings[x]
+            totals[x + np.uint64(1)] = total
+        for run in range(np.uint64(first_run[row]), np.uint64(first_run[row + 1])):
+            areas[np.uint64(labels[run])] += totals[np.uint64(spans[run, 1])] - totals[np.uint64(spans[run, 0])]

@@ -8,6 +8,7 @@ import numpy as np
 from topopilot.kernels.arrays import Array
 from topopilot.kernels.compiled import in_place_kernel, read_only
 from topopilot.kernels.threads import in_slabs
+from topopilot.topology.runs import Runs
 
 _POINTS, _SIZE, _INTEGRAL, _X, _Y, _Z, _LEAST, _GREATEST = range(8)
 
@@ -24,29 +25,28 @@ class RegionSums(NamedTuple):
 
 
 def region_sums(
-    labels: Array, count: int, values: Array | None, widths: Array, weights: Array, places: Sequence[Array]
+    runs: Runs, height: int, count: int, values: Array | None, widths: Array, weights: Array, places: Sequence[Array]
 ) -> RegionSums:
-    """Sum over each of `count` regions, whose `labels` are indexed [k, j, i] and negative outside them all.
+    """Sum over each of `count` regions, whose int32 `runs` lie in a block indexed [k, j, i] with `height` rows a layer.
 
-    `values` has as many entries, float32 or float64. A vertex weighs `widths[i] * weights[k, j, i]`. The `weights` and
-    the three `places` have length 1 along any axis that doesn't change them.
+    `values` has the block's entries, float32 or float64. A vertex weighs `widths[i] * weights[k, j, i]`. The `weights`
+    and the three `places` have length 1 along any axis that doesn't change them.
     """
-    height, width = labels.shape[1:]
+    shape = runs.row_count, runs.width
     blocks = [read_only(block, np.float64) for block in (weights, *places)]
     strides = np.array([np.where(np.array(block.shape) > 1, block.strides, 0) // 8 for block in blocks])
-    rows = read_only(labels, np.int32).reshape(-1, width)
-    levels = read_only(np.zeros(labels.size) if values is None else values).reshape(rows.shape)
+    levels = read_only(np.zeros(shape) if values is None else values).reshape(shape)
     flat_weights, xs, ys, zs = (block.ravel() for block in blocks)
 
     def slab_sums(start: int, stop: int) -> Array:
         sums = np.zeros((count, 8))
         sums[:, _LEAST], sums[:, _GREATEST] = np.inf, -np.inf
-        factors, changes = (read_only(widths, np.float64), flat_weights), np.empty(width + 1, np.int64)
-        _sum_rows(start, stop, height, rows, levels, strides, *factors, xs, ys, zs, changes, sums)
+        factors = read_only(widths, np.float64), flat_weights
+        _sum_rows(start, stop, height, runs.first, runs.spans, runs.labels, levels, strides, *factors, xs, ys, zs, sums)
         return sums
 
     # Each slab has sums of its own, so many regions make for few slabs.
-    parts = np.array(in_slabs(slab_sums, len(rows), grain=max(1 << 16, 32 * count) // width))
+    parts = np.array(in_slabs(slab_sums, runs.row_count, grain=max(1 << 16, 32 * count) // runs.width))
     total = parts[..., :_LEAST].sum(axis=0)
     points, size, integral = total[:, :_X].T.copy()
     least, greatest = parts[..., _LEAST].min(axis=0), parts[..., _GREATEST].max(axis=0)
@@ -58,6 +58,8 @@ def _sum_rows(
     start: int,
     stop: int,
     height: int,
+    first_run: Array,
+    spans: Array,
     labels: Array,
     values: Array,
     strides: Array,
@@ -66,7 +68,6 @@ def _sum_rows(
     xs: Array,
     ys: Array,
     zs: Array,
-    changes: Array,
     sums: Array,
 ) -> None:
     """A run of one label is summed in registers, and then added to its region's row of `sums`."""
@@ -76,17 +77,9 @@ def _sum_rows(
         k, j = divmod(row, height)
         weight, x = weights[k * strides[0, 0] + j * strides[0, 1] :], xs[k * strides[1, 0] + j * strides[1, 1] :]
         y, z = ys[k * strides[2, 0] + j * strides[2, 1] :], zs[k * strides[3, 0] + j * strides[3, 1] :]
-        own, levels, label, count = labels[row], values[row], -1, np.uint64(0)
-        for i in range(np.uint64(len(own))):
-            changes[count] = i  # written ahead, to spare a branch that can't be predicted
-            count += np.uint64(own[i] != label)
-            label = own[i]
-        changes[count] = len(own)
-        for run in range(np.int64(count)):
-            first, last = np.uint64(changes[run]), np.uint64(changes[run + 1])
-            label = own[first]
-            if label < 0:
-                continue
+        levels = values[row]
+        for run in range(np.uint64(first_run[row]), np.uint64(first_run[row + 1])):
+            first, last, label = np.uint64(spans[run, 0]), np.uint64(spans[run, 1]), np.uint64(labels[run])
             size = integral = along_x = 0.0
             least = greatest = levels[first]
             for i in range(first, last):

@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 
 from topopilot.kernels.arrays import Array
-from topopilot.kernels.compiled import in_place_kernel, kernel, read_only
+from topopilot.kernels.compiled import in_place_kernel, read_only
 from topopilot.kernels.copying import gathered
 from topopilot.kernels.threads import in_slabs
 from topopilot.topology.cells import Cells
 from topopilot.topology.complexes import Complex, Lattice
+from topopilot.topology.runs import Runs, runs_of
 from topopilot.topology.scalar.adjacency import find
 from topopilot.topology.scalar.function import index_type
 from topopilot.topology.scalar.lattice import directions
@@ -49,35 +50,35 @@ def label_components(complex: Complex, inside: Array, connectivity: int | None =
         labels[starts] = numbers
         return labels, starts[firsts]
 
-    first, runs, roots = _joined_runs(complex, inside, connectivity)
-    numbers, firsts = _numbered(roots, runs)
-    labels, width = np.empty(len(inside), np.int32), len(inside) // (len(first) - 1)
-    in_slabs(_paint_runs, len(first) - 1, first, runs, numbers, labels.reshape(-1, width), grain=_GRAIN // width)
-    return labels, (np.searchsorted(first, firsts, side="right") - 1) * width + runs[firsts, 0]
+    found, anchors = component_runs(complex, inside, connectivity)
+    return found.painted(), anchors
+
+
+def component_runs(lattice: Lattice, inside: Array, connectivity: int | None = None) -> tuple[Runs, Array]:
+    """Like `label_components`, with the labels as runs along the first axis that the lattice spans."""
+    runs, roots = _joined_runs(lattice, inside, connectivity)
+    numbers, firsts = _numbered(roots, runs.spans)
+    anchors = (np.searchsorted(runs.first, firsts, side="right") - 1) * runs.width + runs.spans[firsts, 0]
+    return runs._replace(labels=numbers), anchors
 
 
 def count_components(lattice: Lattice, inside: Array, connectivity: int | None = None) -> int:
     """How many components `label_components` would find."""
-    roots = _joined_runs(lattice, inside, connectivity)[2]
+    roots = _joined_runs(lattice, inside, connectivity)[1]
     return int(np.count_nonzero(roots == np.arange(len(roots), dtype=roots.dtype)))
 
 
-def _joined_runs(lattice: Lattice, inside: Array, connectivity: int | None) -> tuple[Array, Array, Array]:
-    """Each row's first run, each run's start and stop in its row, and each run's parent in a union-find forest."""
+def _joined_runs(lattice: Lattice, inside: Array, connectivity: int | None) -> tuple[Runs, Array]:
+    """The runs of the chosen vertices, and the parent of each in a union-find forest."""
     cells = Cells(lattice)
     counts, wraps = np.array((*cells.vertex_counts, 1)[:3]), np.array((*cells.periodic, False)[:3])
-    rows, grain = read_only(inside).view(np.uint8).reshape(-1, counts[0]), _GRAIN // counts[0]
-    first = np.zeros(len(rows) + 1, np.int64)
-    in_slabs(_count_runs, len(rows), rows, first[1:], grain=grain)
-    np.cumsum(first, out=first)
-    runs = np.empty((first[-1], 2), np.int32)
-    in_slabs(_list_runs, len(rows), rows, first, runs, grain=grain)
-    roots = np.arange(len(runs), dtype=index_type(len(runs)))
-    join = first, runs, counts, wraps, _earlier_rows(lattice.dimension, connectivity), roots
+    runs = runs_of(read_only(inside).view(np.uint8).reshape(-1, counts[0]), 0)
+    roots = np.arange(len(runs.spans), dtype=index_type(len(runs.spans)))
+    join = runs.first, runs.spans, counts, wraps, _earlier_rows(lattice.dimension, connectivity), roots
     # Each thread joins the rows of its own slab, and then one joins the slabs.
-    for start, stop in in_slabs(_join_runs, len(rows), False, *join, grain=grain):
+    for start, stop in in_slabs(_join_runs, runs.row_count, False, *join, grain=_GRAIN // runs.width):
         _join_runs(start, stop, True, *join)
-    return first, runs, roots
+    return runs, roots
 
 
 def _numbered(roots: Array, runs: Array) -> tuple[Array, Array]:
@@ -96,31 +97,6 @@ def _earlier_rows(dimension: int, connectivity: int | None) -> Array:
         if (z, y) < (0, 0):
             reach.setdefault((y, z), []).append(x)
     return np.array([(*row, min(along), max(along)) for row, along in reach.items()])
-
-
-@in_place_kernel
-def _count_runs(start: int, stop: int, rows: Array, counts: Array) -> None:
-    for index in range(start, stop):
-        row = rows[index]
-        count = np.int64(row[0])
-        for x in range(len(row) - 1):
-            count += row[x + 1] > row[x]
-        counts[index] = count
-
-
-@kernel
-def _list_runs(start: int, stop: int, rows: Array, first: Array, runs: Array) -> None:
-    """Write where each run starts and where it stops, from row `first[row]` of `runs` on."""
-    changes, ends = np.empty(rows.shape[1] + 1, np.int32), runs.reshape(-1)
-    for index in range(start, stop):
-        row, count, before = rows[index], np.uint64(0), np.uint8(0)
-        for x in range(len(row)):
-            changes[count] = x  # written ahead, to spare a branch that can't be predicted
-            count += np.uint64(row[x] ^ before)
-            before = row[x]
-        changes[count] = len(row)
-        for end in range(2 * (first[index + 1] - first[index])):
-            ends[2 * first[index] + end] = changes[end]
 
 
 @in_place_kernel
@@ -202,15 +178,3 @@ def _gather(roots: Array, runs: Array, firsts: Array, sizes: Array) -> int:
             roots[run] = roots[roots[run]]
         sizes[roots[run]] += runs[run, 1] - runs[run, 0]
     return count
-
-
-@in_place_kernel
-def _paint_runs(start: int, stop: int, first: Array, runs: Array, numbers: Array, labels: Array) -> None:
-    for index in range(start, stop):
-        row = labels[index]
-        for x in range(len(row)):
-            row[x] = -1
-        for run in range(first[index], first[index + 1]):
-            number = numbers[run]
-            for x in range(np.uint64(runs[run, 0]), np.uint64(runs[run, 1])):
-                row[x] = number

@@ -15,7 +15,7 @@ from topopilot.data.metric import unlike_axes
 from topopilot.data.regions import Components, MeasuredRegions
 from topopilot.errors import BadParameter
 from topopilot.kernels.arrays import Array
-from topopilot.operations.regions.measuring import components_of, is_image, reach_boundary, span_of
+from topopilot.operations.regions.measuring import components_of, is_image, reach_boundary, shape_of, span_of
 from topopilot.operations.scalar.pairs import SCALAR
 from topopilot.topology.components import CONNECTIVITIES, neighbour_offsets
 from topopilot.workflow import parameters
@@ -131,14 +131,15 @@ class ComputeComponents(Operation):
         return self.params.wording
 
     def run(self, field: ScalarField) -> Components:
-        found = components_of(field, *self.params.side, self.params.connectivity)
+        _, missing = shape = shape_of(field, *self.params.side)
+        found = components_of(field, *self.params.side, self.params.connectivity, shape)
         if not found.count:
             return replace(found, remarks=(f"no point is {self.params.wording}{span_of(field)}",))
-        return replace(found, remarks=(*self._totals(field, found), *self._conventions(field)))
+        return replace(found, remarks=(*self._totals(found, missing), *self._conventions(field)))
 
-    def _totals(self, field: ScalarField, found: Components) -> list[str]:
+    def _totals(self, found: Components, missing: Array | None) -> list[str]:
         sizes, at_edge = found.features["size"], int(found.features["on_boundary"].sum())
-        whole = total_measure(field.grid, field.values, whole_cells=True)
+        whole = total_measure(found.grid, missing, whole_cells=True)
         remarks = [f"together {sizes.sum() / (whole or 1):.2%} of the domain"]
         if found.count > 1 and sizes.any():
             remarks.append(f"the largest holds {sizes[0] / sizes.sum():.2%} of that")

@@ -18,9 +18,10 @@ from topopilot.kernels.threads import in_blocks, together
 from topopilot.numerics.crofton import crofton_areas
 from topopilot.operations.calculus import globe_of
 from topopilot.topology.cells import Cells
-from topopilot.topology.components import label_components, neighbour_offsets
+from topopilot.topology.components import component_runs, label_components, neighbour_offsets
 from topopilot.topology.level_sets import level_sets
 from topopilot.topology.mesh_level_sets import cut
+from topopilot.topology.runs import Runs
 from topopilot.topology.stars import boundary_of, edges_of
 
 _MOST_STRETCHED_VOXEL = 20
@@ -54,21 +55,31 @@ def span_of(field: ScalarField) -> str:
     return "" if field.is_blank else ": the values run from {:.6g} to {:.6g}".format(*field.range)
 
 
-def components_of(field: ScalarField, level: float, above: bool, connectivity: int | None = None) -> Components:
+def components_of(
+    field: ScalarField,
+    level: float,
+    above: bool,
+    connectivity: int | None = None,
+    shape: tuple[Array, Array | None] | None = None,
+) -> Components:
     """The connected components of the points strictly above (or below) a level, the largest first, with no remarks.
 
     The columns are `region`, `points`, `size`, `mean`, `min`, `max`, the centroid's place, `surface_area` and
     `on_boundary`. On a straight grid each sample stands for a whole cell, and the mean is weighted by those.
+    The `shape` may be given if `shape_of` has been called already.
     """
-    grid, (inside, missing) = field.grid, shape_of(field, level, above)
-    labels, anchors = label_components(grid.complex, inside, connectivity)
+    grid, (inside, missing) = field.grid, shape or shape_of(field, level, above)
+    runs = None
     if isinstance(grid, Grid) and is_image(grid):
-        surfaces = partial(_voxel_surfaces, grid, labels, len(anchors), inside if missing is None else inside | missing)
+        runs, anchors = component_runs(grid.lattice, inside, connectivity)
+        labels = runs.painted()
+        surfaces = partial(_voxel_surfaces, grid, runs, len(anchors), inside if missing is None else inside | missing)
     else:
+        labels, anchors = label_components(grid.complex, inside, connectivity)
         surfaces = partial(_level_surfaces, field, labels, len(anchors), level, above)
     measures: tuple[Callable[[], Any], ...] = (
         surfaces,
-        partial(region_moments, grid, labels, anchors, field.values, whole_cells=True),
+        partial(region_moments, grid, labels, anchors, field.values, whole_cells=True, runs=runs),
         partial(reach_boundary, grid, labels, len(anchors), missing, connectivity),
     )
     areas, (sums, centroids), on_boundary = together(*measures)
@@ -108,9 +119,8 @@ def _padded(cells: Cells, rows: Array, mode: Literal["edge", "constant"]) -> Arr
     return np.asarray(np.pad(block, [(0, 0) if each else (1, 1) for each in wraps], mode))
 
 
-def _voxel_surfaces(grid: Grid, labels: Array, count: int, not_outside: Array) -> Array:
-    cells = Cells(grid.lattice)
-    return crofton_areas(cells.block(labels), count, _padded(cells, not_outside, "edge"), cell_edges(grid))
+def _voxel_surfaces(grid: Grid, runs: Runs, count: int, not_outside: Array) -> Array:
+    return crofton_areas(runs, count, _padded(Cells(grid.lattice), not_outside, "edge"), cell_edges(grid))
 
 
 def _level_surfaces(field: ScalarField, labels: Array, count: int, level: float, above: bool) -> Array:

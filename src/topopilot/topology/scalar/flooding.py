@@ -222,7 +222,7 @@ def _flood(
 
 
 @in_place_kernel
-def _sift_up(heap: Array, hole: int, key: int, vertex: int) -> None:
+def _sift_up(heap: Array, hole: int | np.int64, key: int, vertex: int) -> None:
     """Put (key, vertex) into a binary min-heap, starting from the free row `hole`."""
     while hole > 0:
         parent = (hole - 1) >> 1

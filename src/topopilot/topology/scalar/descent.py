@@ -8,7 +8,7 @@ whichever of them writes last, the entry is true.
 import numpy as np
 
 from topopilot.kernels.arrays import Array
-from topopilot.kernels.compiled import in_place_kernel
+from topopilot.kernels.compiled import in_place_kernel, read_only
 from topopilot.kernels.threads import in_slabs
 from topopilot.topology.scalar.adjacency import MINIMA, Neighbours, precedes, stable_order
 from topopilot.topology.scalar.function import gap_in, index_type
@@ -39,7 +39,7 @@ class Descent:
 
     def labels_below(self, vertices: Array) -> Array:
         """For each of these vertices, the label of the extremum at which its path ends."""
-        vertices = vertices.astype(self._trail.dtype, copy=False)
+        vertices = read_only(vertices, self._trail.dtype)
         labels = np.empty_like(vertices)
         in_slabs(_follow, len(vertices), vertices, labels, self._trail, *self._ends, *self._terrain, grain=1024)
         return labels

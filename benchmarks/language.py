@@ -11,7 +11,7 @@ from pathlib import Path
 from topopilot.agents.builtin import Builtin
 from topopilot.conversation.session import Conversation
 from topopilot.evaluation.stand_ins import write_stand_ins
-from topopilot.grammar.reading import read
+from topopilot.grammar.reading import reader
 
 REPEATS = 5
 LINES = (
@@ -50,7 +50,7 @@ unclear, ask one of the demonstrators."""
 def seconds_to_plan(conversation, message):
     """In a new conversation, and how the turn ended."""
     conversation.reset()
-    read.cache_clear()
+    reader.cache_clear()
     start = time.perf_counter()
     reply = conversation.say(message)
     seconds = time.perf_counter() - start

@@ -11,5 +11,5 @@ def test_the_builtin_orchestrator_gets_no_case_wrong_and_most_right(tmp_path):
     results = [play(conversation, case) for case in all_cases()]
     assert {result.case: result.seen for result in results if result.outcome == "wrong"} == {}
     right = [result for result in results if result.outcome == "right"]
-    assert len(right) >= 0.85 * len(results)
-    assert sum(not result.confirmed for result in right) >= 0.4 * len(results)
+    assert len(right) >= 0.93 * len(results)
+    assert sum(not result.confirmed for result in right) >= 0.45 * len(results)

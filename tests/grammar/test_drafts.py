@@ -37,10 +37,53 @@ def test_a_yes_with_unknown_words_is_no_plain_yes(chat):
     assert "offshore" in " ".join(reply.unread)
 
 
-@pytest.mark.parametrize("reply", ["no", "never mind"])
-def test_a_declined_draft_is_gone(chat, reply):
-    last_reply(chat, DRAFTED, reply, "yes")
+@pytest.mark.parametrize("replies", [["cancel"], ["never mind"], ["no", "no", "no"]])
+def test_a_declined_draft_is_gone(chat, replies):
+    last_reply(chat, DRAFTED, *replies, "yes")
     assert chat.transcript.current is None
+
+
+UNSURE = "Find the maxima of range.vti at 1%, and let me see them among the mountains."
+
+
+def test_a_no_brings_another_reading_that_waits_for_its_own_yes(chat):
+    first, second = chat.say(UNSURE), chat.say("no")
+    assert is_draft(first) and is_draft(second)
+    assert first.commands != second.commands
+    assert chat.transcript.current is None
+    assert chat.say("yes").commands == second.commands
+
+
+def test_a_yes_with_more_edits_the_reading_that_was_shown(chat):
+    second = last_reply(chat, UNSURE, "no")
+    done = chat.say("yes, with radius 0.4")
+    assert done.status == "done"
+    assert [entry.op for entry in done.workflow.nodes] == [entry.op for entry in second.workflow.nodes]
+
+
+@pytest.mark.parametrize(
+    ("message", "panes"),
+    [
+        (
+            "I'd like the maxima of range.vti at 1%, sitting on top of the terrain so I can get my bearings.",
+            [[f"{FIELD} | EmbedScalarField()", f"{PEAKS} | EmbedPoints()"]],
+        ),
+        (
+            "Two panels of the maxima of range.vti. Left panel: 1%. Right panel: a far harsher 20%.",
+            [[f"{PEAKS} | EmbedPoints()"], [f"{PEAKS.replace('0.01', '0.2')} | EmbedPoints()"]],
+        ),
+    ],
+)
+def test_a_draft_meets_wishes_that_no_rule_reads(chat, message, panes):
+    reply = chat.say(message)
+    assert is_draft(reply) and reply.unread
+    assert_plans(reply, *panes)
+
+
+@pytest.mark.parametrize("stray", ["0.3", "for 0.05", "in chapter 1"])
+def test_a_stray_number_is_no_threshold_in_any_draft(chat, stray):
+    replies = [chat.say(message) for message in (f"persistence diagram of range.vti {stray}", "no", "no")]
+    assert [values_of(reply.workflow, "PersistenceSimplification", "epsilon") for reply in replies] == [[]] * 3
 
 
 def test_a_new_request_drops_the_draft(chat):

@@ -256,8 +256,8 @@ def test_no_misleading_request_runs_something_else(misleading):
     assert {result.case: result.seen for result in misleading if result.outcome == "wrong"} == {}
 
 
-def test_a_third_of_misleading_requests_end_right(misleading):
-    assert sum(result.outcome == "right" for result in misleading) / len(misleading) >= 1 / 3
+def test_half_of_the_misleading_requests_end_right(misleading):
+    assert sum(result.outcome == "right" for result in misleading) / len(misleading) >= 1 / 2
 
 
 def test_a_look_is_kept_when_a_field_is_opened_as_a_picture(chat):

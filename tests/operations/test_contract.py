@@ -17,7 +17,7 @@ from topopilot.data.figure import Panel, Scene
 from topopilot.data.rows import sorts_of
 from topopilot.errors import BadInput
 from topopilot.formats.export import suffixes
-from topopilot.grammar.reading import vocabulary
+from topopilot.grammar.language import vocabulary
 from topopilot.grammar.vocabulary import words_of
 from topopilot.render.picture import draw
 from topopilot.runtime.answers import QueryJob, answer, check

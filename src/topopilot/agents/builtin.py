@@ -8,11 +8,12 @@ from topopilot.commands.types import Answer, Ask, Explain, Load, Replace, Show, 
 from topopilot.conversation import tutor
 from topopilot.conversation.abilities import opening
 from topopilot.conversation.gate import Gate, Verdict
+from topopilot.conversation.readings import REST, Understanding
 from topopilot.conversation.report import asking, code
-from topopilot.conversation.session import Words
+from topopilot.conversation.session import DECLINED, Words
 from topopilot.conversation.submitting import history_of, submit
 from topopilot.conversation.transcript import Message
-from topopilot.conversation.understanding import REST, Understanding, context_for, understand
+from topopilot.conversation.understanding import context_for, understand
 from topopilot.errors import BadInput
 from topopilot.grammar.reading import Interpretation, read
 from topopilot.workflow.parameters import Question
@@ -51,6 +52,8 @@ class Builtin:
         if len(messages) > 1 and (aside := self._aside(gate)):
             return aside
         found = understand(transcript, messages, gate.folder, history_of(transcript))
+        if found is None:
+            return Words("refused", DECLINED)
         outcome = found.result
         if isinstance(outcome, Misfit):
             return _refusal(found, str(outcome))
@@ -99,7 +102,7 @@ class Builtin:
             return _offer_the_rest(found)
         if verdict.run and others:
             verdict = verdict.or_else(others)
-        verdict.unread = found.unread
+        verdict.unread, verdict.is_a_reading = found.unread, bool(doubts)
         return verdict
 
 

@@ -11,9 +11,10 @@ from topopilot.agents.languages import NEGATION, PERCENT_AFTER, PERCENT_BEFORE, 
 from topopilot.commands.roles import Op, Slot
 from topopilot.commands.types import DataPhrase, Option, Setting, Term
 from topopilot.grammar.chart import Chart
+from topopilot.grammar.language import grammar
 from topopilot.grammar.lattice import Sentence
 from topopilot.grammar.numbers import DIGITS, leading_number
-from topopilot.grammar.reading import Context, grammar, sentences_of
+from topopilot.grammar.reading import Context, sentences_of
 from topopilot.grammar.settings import Positional, tagged
 
 _EMPTY_RULES = "determiner preposition source show_verb load_verb courtesy connective pause pronoun list_mark"

@@ -110,7 +110,7 @@ def chat(
         with importing():
             from topopilot.agents.choice import orchestrator
             from topopilot.conversation.session import Conversation
-            from topopilot.grammar.reading import grammar, vocabulary
+            from topopilot.grammar.language import grammar, vocabulary
 
             if as_json:
                 from topopilot.apps.json_lines import chat as converse

@@ -50,6 +50,8 @@ def load(editing: Editing, command: Load) -> bool:
     editing.last = []
     for term in thing.having(Role.PREPARATION):
         insert(editing, Insert(term, Thing(pointer="it")), dataset)
+    if declined := tuple(operation for operation in thing.without if role(operation) is Role.PREPARATION):
+        remove(editing, Remove(declined, words=thing.words))
     return True
 
 
@@ -59,11 +61,11 @@ def insert(editing: Editing, command: Insert, dataset: Dataset | None = None) ->
     if command.node:
         return _insert_after(editing, command)
     if term.role is Role.FOLLOWER:
-        return _follow(editing, term, editing.find(thing or Thing(pointer="them")))
+        return _follow(editing, term, _named_part(editing, thing or Thing(pointer="them")))
     if thing and not thing.results and not thing.is_pointer:
         field_for(editing, thing)
     if thing and (thing.results or thing.place or thing.pointer == "them"):
-        items = editing.find(thing)
+        items = _named_part(editing, thing)
     elif editing.answering and not thing and term.role is Role.PREPARATION:
         items = list(editing.plan.items)
     elif (thing and (thing.data.paths or thing.data.arrays)) or not dataset.is_on_show or dataset in editing.named:
@@ -87,6 +89,11 @@ def insert(editing: Editing, command: Insert, dataset: Dataset | None = None) ->
         item.chain[: len(item.data)] = data
         item.refit()
     return bool(items) or not (thing and thing.results)
+
+
+def _named_part(editing: Editing, thing: Thing) -> list[Item]:
+    kinds = [kind for term in thing.results for option in term.options for kind in kinds_in(option)]
+    return [editing.parted(item, kinds) for item in editing.find(thing)]
 
 
 def _with_derivation(editing: Editing, dataset: Dataset, chain: list[PlanNode], term: Term) -> list[PlanNode]:
@@ -240,6 +247,8 @@ def set_values(editing: Editing, command: Set) -> bool:
         return all_met(insert(editing, Insert(term, thing)) for term in terms)
     kinds = tuple(kind for term in thing.results for option in term.options for kind in kinds_in(option))
     items = editing.find(thing)
+    if not all("colors" in dict(one.options[0].values) for one in (*thing.settings, *command.settings) if one.options):
+        items = [editing.parted(item, kinds) for item in items]
     in_place = editing.find(Thing(pointer="all", place=thing.place))
     if not items and kinds:
         # The maxima of a tree have no node of their own.
@@ -253,7 +262,8 @@ def set_values(editing: Editing, command: Set) -> bool:
         for rail in guardrails(node.operation, Matches):
             if any(one.option_for(rail.other) for one in (*thing.settings, *command.settings)):
                 node.set(rail.parameter, node.value(rail.parameter), editing.origin(command.words))
-    return all_met(apply_setting(editing, setting, scopes, kinds) for setting in (*thing.settings, *command.settings))
+    settings = (*(one for term in thing.terms for one in term.settings if items), *thing.settings, *command.settings)
+    return all_met(apply_setting(editing, setting, scopes, kinds) for setting in settings)
 
 
 def apply_setting(
@@ -287,7 +297,8 @@ def apply_setting(
     for items in scopes:
         hosts = [(node, item) for item in items for node in _hosts(item, setting)]
         hosts = _for_one_operation(editing, setting, _for_color(editing, setting, hosts))
-        if any_met(assign(editing, node, setting, item, kinds) for node, item in hosts):
+        met = all_met if setting.negated and hosts else any_met
+        if met(assign(editing, node, setting, item, kinds) for node, item in hosts):
             _set_on_fields(editing, setting, [] if is_alone else items)
             return True
     if not is_alone and _set_on_fields(editing, setting, None):
@@ -364,7 +375,9 @@ def _for_last_number(editing: Editing, setting: Setting) -> Setting:
     """That of this request, or else the one that the last request gave."""
     slots = list(editing.numbered)
     if editing.command.bare:
-        setting = replace(setting, options=tuple(filter(_is_valid, setting.options)))
+        present = {node.operation for item in editing.plan.items for node in item.nodes}
+        able = (one for one in setting.options if one.operation in present or role(one.operation) is Role.PREPARATION)
+        setting = replace(setting, options=tuple(filter(_is_valid, able)))
     if editing.command.bare and not editing.command.corrects and (new := [i for i in editing.plan.items if i.is_new]):
         # It answers a question that would otherwise be asked.
         lacking = [Slot(s.operation, name) for i in new for s in i.chain for name in s.operation.lacking(s.values)]

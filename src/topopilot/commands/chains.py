@@ -323,7 +323,7 @@ def prepare(editing: Editing, item: Item, node: PlanNode) -> None:
     if (old := item.preparation) and node.values:
         for name in node.values:
             check_consistent(editing, old, Slot(node.operation, name), node.values[name], node.origins[name].words)
-        for name in old.values.keys() - node.values.keys():
+        for name in old.values.keys() - node.origins.keys():
             if old.is_fresh(name) or editing.command.corrects or node.operation.lacking(node.values):
                 node.set(name, old.values[name], old.origins[name])
     if node.values or not old:

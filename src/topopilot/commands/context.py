@@ -78,6 +78,7 @@ def _as_meant(utterance: Utterance, history: History) -> Utterance:
 
     asking = [op for op in catalogue().values() if set(op.further_inputs[:1]) & set(utterance.answering)]
     files = [path for command in utterance.commands for thing in things_of(command) for path in thing.data.paths]
+    adds = any(isinstance(command, Show) and command.mode == "also" for command in utterance.commands)
 
     def meant(command: Command) -> Command:
         if isinstance(command, Answer) and asked and command.says == "yes":
@@ -91,7 +92,11 @@ def _as_meant(utterance: Utterance, history: History) -> Utterance:
         if isinstance(command, Ask) and not command.ask and not history.asked:
             thing, words = command.thing, command.words
             only_sets = thing.is_pointer and not thing.terms
-            return Set(thing.settings, words=words) if only_sets else Show(thing, "instead", words=words)
+            return (
+                Set(thing.settings, words=words)
+                if only_sets
+                else Show(thing, "also" if adds else "instead", words=words)
+            )
         if (
             isinstance(command, Show)
             and command.mode == "instead"
@@ -99,7 +104,11 @@ def _as_meant(utterance: Utterance, history: History) -> Utterance:
             and command.thing.data
             and (not (command.thing.terms or command.thing.settings or command.thing.place))
         ):
-            return Load(command.thing, corrects=command.corrects, joined=command.joined, words=command.words)
+            is_followed = isinstance(utterance.commands[-1], Show) and utterance.commands[-1].mode == "also"
+            doubt = f"I took {command.words!r} only to say which data is meant" * is_followed
+            return Load(
+                command.thing, corrects=command.corrects, joined=command.joined, doubt=doubt, words=command.words
+            )
         if history.asked and command.bare and isinstance(command, Show | Set) and not utterance.answering:
             thing = command.thing or Thing(pointer="them", settings=command.settings)  # type: ignore[union-attr]
             if (

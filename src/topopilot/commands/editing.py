@@ -2,14 +2,16 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import Any
 
 from topopilot.commands.binding import Binding, things_of
 from topopilot.commands.carried import CarriedSettings
-from topopilot.commands.plan import Chain, Item, Plan, PlanNode, chain_of, data_type, plan_of, same_source
+from topopilot.commands.plan import Chain, Item, Plan, PlanNode, chain_of, data_type, outline, plan_of, same_source
 from topopilot.commands.resolution import Export, History, Resolution, Utterance
 from topopilot.commands.roles import Role, Slot, kinds_slot
 from topopilot.commands.sources import Dataset
 from topopilot.commands.types import Command, Hide, Moment, Option, Place, Setting, Term, Thing
+from topopilot.data.points import Points
 from topopilot.data.rows import sorts_of
 from topopilot.workflow.workflow import Origin
 
@@ -75,6 +77,11 @@ class Editing:
         self.numbered: list[Slot] = []
         """The parameters that this request gave a number."""
 
+        self.assigned: set[str] = set()
+        """The words of each setting that a node has taken."""
+        self.given: list[tuple[int, Slot, Any, str]] = []
+        """Each value that a node has taken: in which message, and for which words."""
+
         self._owners: dict[Item, Dataset] = {}
         # Before a form changes what any of them loads.
         for item in self.plan.items:
@@ -113,13 +120,17 @@ class Editing:
         for kept in (self.plan.items, self.last):
             kept[:] = [item for item in kept if item not in items]
 
+    def in_pane(self, place: Place) -> list[Item]:
+        """Empty unless it is a pane that is there."""
+        panes = self.plan.panes
+        number = {"first": 1, "last": len(panes)}.get(str(place), place)
+        return panes[number - 1] if isinstance(number, int) and 0 < number <= len(panes) else []
+
     def find(self, thing: Thing, among: Sequence[Item] | None = None) -> list[Item]:
         """The items that a thing refers to. Its place is where they are, so one that says where to go is left off."""
         items = list(self.plan.items if among is None else among)
         if thing.place not in ("", "new", "same"):
-            panes = self.plan.panes
-            number = {"first": 1, "last": len(panes)}.get(str(thing.place), thing.place)
-            items = [item for item in items if panes[int(number) - 1 :][:1] and item in panes[int(number) - 1]]
+            items = [item for item in items if item in self.in_pane(thing.place)]
         if thing.data.paths or thing.data.arrays:
             items = [item for item in items if self.owner(item) is self.binding.of(thing)]
         for term in thing.having(Role.DERIVATION, Role.DESCRIPTOR, Role.FOLLOWER, Role.EMBEDDING):
@@ -132,12 +143,41 @@ class Editing:
             kinds = tuple(loader.gives for loader in thing.data.loaders if not thing.terms)
             fields = [(item, data_type(item.chain)) for item in items if not item.analysis]
             return [item for item, given in fields if not (kinds and given) or issubclass(given.data, kinds)]
+        if thing.shape in ("points", "lines"):
+            alike = [item for item in items if item.analysis and _are_points(item) == (thing.shape == "points")]
+            items = alike or items
         recent = [item for item in self.last if item in items]
         if thing.pointer == "them":
             results = [item for item in items if item.analysis]
             recent = [item for item in recent if item.analysis] or recent
-            return recent or [item for item in results if item.occupies == "overlay"] or results or items
+            overlays = [item for item in results if item.occupies == "overlay"] or results or items
+            return recent or (overlays if thing.shape or among is not None else self._latest(overlays, thing))
         return recent or items
+
+    def _latest(self, items: list[Item], thing: Thing) -> list[Item]:
+        """After a turn that changed some of them, "those" may mean only those."""
+        earlier = [outline(item.nodes) for document in self.history.shown[-2:-1] for item in plan_of(document).items]
+        latest = [item for item in items if outline(item.nodes) not in earlier]
+        if thing.words and 0 < len(latest) < len(items):
+            self.doubt(f"I took {thing.words!r} to mean the {latest[-1].chain[-1].operation.label} of the last turn")
+            return latest
+        return items
+
+    def parted(self, item: Item, kinds: Sequence[str]) -> Item:
+        """The layer of just these kinds of an item's points. Any others stay in a layer of their own."""
+        slot, others = item.kinds_slot, tuple(kind for kind in item.kinds or () if not overlap([kind], kinds))
+        if not (slot and kinds and others):
+            return item
+        self.plan.items.append(part := self.duplicate(item))
+        part.is_new = item.is_new
+        for layer, own in ((item, others), (part, tuple(kind for kind in item.kinds or () if kind not in others))):
+            layer.analysis[0].set(slot.parameter, own, self.origin(self.command.words))
+        self.doubt(f"I gave the {' and '.join(part.kinds or ())} a layer of their own")
+        return part
+
+
+def _are_points(item: Item) -> bool:
+    return issubclass(item.chain[-1].operation.gives, Points)
 
 
 def all_met(acts: Iterable[bool]) -> bool:

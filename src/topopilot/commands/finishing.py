@@ -244,11 +244,13 @@ def bound_in_own_units(column: str, value: float | Quantity, given: DataType | N
 
 
 def position_of(moment: Moment, items: Sequence[Item]) -> int | None:
-    """None while the data's type is unknown."""
+    """None while the data's type is unknown, and for the first or last step of data that has one."""
     types = [given for item in items if (given := data_type(item.chain))]
     if len(types) < len(items):
         return None
     series = min((given for given in types if given.steps), key=lambda given: given.steps or 0, default=None)
+    if series is None and moment.step in (0, -1):
+        return None
     if series is None:
         raise Misfit(f"The data has a single step, so there is no {moment.words.removeprefix('at ')}.")
     try:

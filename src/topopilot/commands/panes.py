@@ -20,6 +20,8 @@ def place(editing: Editing, item: Item, where: Place, with_last: bool) -> None:
         editing.placed.append(item)
     if isinstance(where, int):
         item.pane = panes[where - 1] if where <= len(panes) else rightmost
+        if where > len(panes) + 1:
+            editing.doubt(f"There was no pane {where - 1} yet, so I put that in pane {len(panes) + 1}")
     elif where in ("first", "last"):
         end = panes[:1] if where == "first" else panes[-1:]
         beside = [other for other in shareable if other.pane in end]
@@ -29,6 +31,8 @@ def place(editing: Editing, item: Item, where: Place, with_last: bool) -> None:
         item.pane = end[0] if joins else min(panes, default=1) - 1 if where == "first" else rightmost
         editing.sides[item] = where
     elif where == "new" or item.occupies == "pane" or not shareable:
+        if where == "same" and editing.command.joined:
+            editing.doubt("A chart needs a pane of its own")
         item.pane = rightmost
     elif where == "same":
         item.pane = shareable[-1].pane
@@ -56,7 +60,9 @@ def arrange(editing: Editing, command: Arrange) -> bool:
     panes = editing.plan.panes
     if command.how == "apart":
         split = [part for pane in panes for part in _apart(editing, pane)]
-        panes = split if len(split) > 1 or not split else [[item] for item in split[0]]
+        if sum(map(len, split)) == command.count:
+            split = [[item] for item in editing.plan.items]
+        panes = split if len(split) > 1 or not split else [[item] for item in sorted(split[0], key=_goes_second)]
     elif command.how == "together":
         panes = [editing.plan.items]
     else:
@@ -65,6 +71,11 @@ def arrange(editing: Editing, command: Arrange) -> bool:
         for item in pane:
             item.pane = number
     return len(panes) > 1 or command.how == "together"
+
+
+def _goes_second(item: Item) -> bool:
+    """What was on show has its field first. What is new stays in the order that it was said."""
+    return item.is_new or bool(item.analysis)
 
 
 def _apart(editing: Editing, pane: Sequence[Item]) -> list[list[Item]]:

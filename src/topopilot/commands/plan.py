@@ -214,7 +214,7 @@ def paths_of(loader: PlanNode) -> tuple[str, ...]:
 def _loaded_type(loader: Op, values: tuple[tuple[str, Any], ...]) -> DataType | None:
     assert issubclass(loader, Root)
     try:
-        known = dict(values)
+        known = standard_values(PlanNode(loader, dict(values)))
         sources = loader.open(known)
         with suppress(BadInput):
             known |= loader.settle(known, sources)
@@ -228,7 +228,7 @@ forget_types = _loaded_type.cache_clear
 
 def data_type(chain: Sequence[PlanNode]) -> DataType | None:
     """What a chain gives. None if its file can't be read yet, or its operations don't fit together."""
-    values = standard_values(chain[0]).items()
+    values = chain[0].values.items()
     given = _loaded_type(chain[0].operation, tuple((n, tuple(v) if isinstance(v, list) else v) for n, v in values))
     for node in chain[1:]:
         if not given or not node.operation.takes[0].admits(given):

@@ -1,14 +1,19 @@
 """Checks the finished plan against the commands, so that no handler can lose a part of one unnoticed."""
 
 from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
 
+from topopilot.commands.binding import things_of
 from topopilot.commands.editing import Editing
-from topopilot.commands.plan import PlanNode, with_inputs
+from topopilot.commands.plan import PlanNode, outline, plan_of, same_data, with_inputs
 from topopilot.commands.resolution import Misfit
-from topopilot.commands.roles import Role, guardrails, kinds_slot, role
+from topopilot.commands.roles import Role, Slot, guardrails, kinds_slot, role
 from topopilot.commands.types import (
+    Arrange,
     Change,
     Command,
+    Compare,
     Hide,
     Insert,
     Load,
@@ -26,7 +31,10 @@ from topopilot.workflow.guardrails import ShownWith
 def check_postconditions(editing: Editing, commands: Sequence[Command]) -> None:
     """What has had no effect goes in the resolution's `unmet`, which makes it a draft."""
     _check_asked_for(editing, commands)
+    _check_values_stand(editing, commands)
     _check_ruled_out(editing)
+    _check_panes(editing, commands)
+    _check_reach(editing, commands)
     _check_data_is_used(editing)
     editing.outcome.unmet += ["set it aside"] * bool(editing.aside)
 
@@ -48,7 +56,7 @@ def _check_asked_for(editing: Editing, commands: Sequence[Command]) -> None:
         terms = [term for term in terms if not (settings and kinds_slot(term.operations[0]))]
         settings += [setting for term in terms for setting in term.settings]
         lost = [term.words for term in terms if made.isdisjoint(term.operations)]
-        lost += [setting.words for setting in settings if _gives_values(setting) and not _is_held(setting, nodes)]
+        lost += [one.words for one in settings if _gives_values(one) and not _is_held(editing, one, nodes)]
         editing.outcome.unmet += [words for words in lost if not any(words in one for one in editing.outcome.unmet)]
 
 
@@ -62,9 +70,73 @@ def _gives_values(setting: Setting) -> bool:
     )
 
 
-def _is_held(setting: Setting, nodes: Sequence[PlanNode]) -> bool:
-    """Whether a node that can take the setting is there. `assign` reports a value that such a node won't take."""
-    return any(setting.option_for(node.operation) for node in nodes)
+def _is_held(editing: Editing, setting: Setting, nodes: Sequence[PlanNode]) -> bool:
+    """Whether a node took the setting, and such a node is still there."""
+    return setting.words in editing.assigned and any(setting.option_for(node.operation) for node in nodes)
+
+
+def _check_values_stand(editing: Editing, commands: Sequence[Command]) -> None:
+    """No value of the last message was overwritten by another, unless something in it takes a thing back."""
+    if any(one.corrects or isinstance(one, Hide | Remove | Replace | SetAside | Compare) for one in commands):
+        return
+    nodes = [node for item in (*editing.plan.items, *editing.undrawn) for node in with_inputs(item.nodes)]
+    for message, slot, value, words in editing.given:
+        held = [node.value(slot.parameter) for node in nodes if node.operation is slot.operation]
+        is_kept = not held or any(_is_within(value, whole, slot) for whole in held)
+        if message == editing.message and not is_kept and not any(words in doubt for doubt in editing.outcome.doubts):
+            editing.doubt(f"Something else that you said took the place of {words!r}")
+
+
+def _is_within(value: Any, whole: Any, slot: Slot) -> bool:
+    if isinstance(value, dict):
+        return bool(value.items() <= whole.items())
+    if slot.meaning.form in ("numbers", "choices") and isinstance(value, tuple):
+        return whole is None or set(value) <= set(whole)
+    return bool(value == whole) or whole is None
+
+
+def _check_panes(editing: Editing, commands: Sequence[Command]) -> None:
+    """There are as many as were asked for. Where there are several, a change could be meant for others."""
+    before, panes = editing.before, editing.plan.panes
+    for command in commands:
+        if isinstance(command, Arrange) and command.count not in (0, len(panes)):
+            editing.doubt(f"You asked for {command.count} panes, and I found things for {len(panes)}")
+    shows = [one for one in commands if isinstance(one, Show | Replace)]
+    kept = {item.nodes[-1].source_id for item in editing.plan.items if not item.is_new}
+    has_lost = any(item.nodes[-1].source_id not in kept for item in before.items)
+    is_terse = any(one.bare and (before.panes[1:] or shows[2:]) for one in shows)
+    is_filled = any(
+        item.is_new and item.occupies == "background" and item in editing.sides for item in editing.plan.items
+    )
+    is_arranged = bool(before.items) and any(isinstance(one, Arrange) for one in commands)
+    is_placed = any(thing.place for one in shows for thing in things_of(one))
+    if (
+        panes[1:]
+        and shows
+        and (is_terse or (is_placed and (has_lost or is_arranged)) or (before.panes[1:] and (has_lost or is_filled)))
+    ):
+        editing.doubt("I had to guess what is meant for which pane")
+
+
+def _check_reach(editing: Editing, commands: Sequence[Command]) -> None:
+    """A correction or an addition may be about what the last turn did, and no more."""
+    shown = [plan_of(document) for document in editing.history.shown[-2:]]
+    chains = [{outline(item.chain) for item in plan.items} for plan in shown]
+    for command in commands[:2] if shown[1:] else ():
+        is_for_looks = isinstance(command, Show) and command.is_afterthought and chains[0] == chains[1]
+        if is_for_looks or (isinstance(command, Hide) and command.corrects and chains[0] - chains[1]):
+            editing.doubt(f"I took {command.words!r} for a new request, and kept the last change")
+    for earlier, command in pairwise(commands):
+        if isinstance(earlier, Insert | Set) and isinstance(command, Show) and command.is_afterthought and command.bare:
+            editing.doubt(f"I took {command.words!r} for what to show, and not for what {earlier.words!r} is about")
+    for item, kinds in editing.added_kinds.items():
+        old = next((one for one in editing.before.items if one.nodes[-1].source_id == item.nodes[-1].source_id), item)
+        is_there = any(one is not old and set(kinds) <= set(one.kinds or ()) for one in editing.before.items)
+        if item.kinds != old.kinds and set(old.kinds or ()) <= set(item.kinds or ()):
+            if is_there and all(same_data(one.data, item.data) for one in editing.before.items):
+                editing.doubt(f"The {kinds[0]} were on show already, and I drew them a second time")
+            elif item.preparation != old.preparation:
+                editing.doubt(f"I took that threshold to be for the {' and '.join(old.kinds or ())} too")
 
 
 def _check_ruled_out(editing: Editing) -> None:

@@ -43,7 +43,7 @@ def add_after(plan: Plan, given: Chain, node: PlanNode, preparation: PlanNode | 
 
 def add_layer(plan: Plan, item: Item, neighbours: Sequence[Item]) -> None:
     """Put it in the first pane of its `neighbours` that can hold it, or else in a new one."""
-    homes = (other for other in neighbours if _can_share([item, *(i for i in plan.items if i.pane == other.pane)]))
+    homes = (other for other in neighbours if can_share([item, *(i for i in plan.items if i.pane == other.pane)]))
     home = next(homes, None)
     item.pane = home.pane if home else _new_pane(plan)
     item.pane_settings = home.pane_settings if home else {}
@@ -81,7 +81,7 @@ def _settle(item: Item, origin: Origin) -> None:
 
 
 def _make_room(plan: Plan, item: Item) -> None:
-    if not _can_share([other for other in plan.items if other.pane == item.pane]):
+    if not can_share([other for other in plan.items if other.pane == item.pane]):
         item.pane, item.pane_settings = _new_pane(plan), {}
 
 
@@ -89,7 +89,7 @@ def _new_pane(plan: Plan) -> float:
     return max((item.pane for item in plan.items), default=-1) + 1
 
 
-def _can_share(items: Sequence[Item]) -> bool:
+def can_share(items: Sequence[Item]) -> bool:
     drawn = [(item.nodes[-1], data_type(item.chain)) for item in items]
     layers = [(n.operation, n.values, given) for n, given in drawn if given and issubclass(n.operation, Embedding)]
     return clash(layers) is None

@@ -12,7 +12,7 @@ from topopilot.commands.chains import make_drawable
 from topopilot.commands.composing import Compose, compose
 from topopilot.commands.conditions import on_axes
 from topopilot.commands.context import in_context
-from topopilot.commands.editing import Editing
+from topopilot.commands.editing import Editing, all_met
 from topopilot.commands.hiding import hide
 from topopilot.commands.page import settle_page
 from topopilot.commands.panes import arrange, compare
@@ -166,7 +166,11 @@ def _retry(editing: Editing, command: Command) -> bool:
         and (command.thing.results or command.thing.data)
         and not editing.find(command.thing)
     ):
-        if editing.plan.items:
+        options = (option for one in (*command.thing.settings, *command.settings) for option in one.options[:1])
+        if not command.thing.terms and all(role(option.operation) is not Role.EMBEDDING for option in options):
+            values = (*command.thing.settings, *command.settings)
+            return all_met(_retry(editing, Set((one,), words=one.words)) for one in values)
+        if any(item.analysis for item in editing.before.items):
             editing.doubt(f"{command.thing.words!r} wasn't on show, so I added it")
         shown = replace(command.thing, settings=(*command.thing.settings, *command.settings))
         editing.binding.rebind(shown, editing.binding.of(command.thing))
@@ -221,7 +225,7 @@ def _show_what_was_loaded(editing: Editing, commands: Sequence[Command]) -> None
     """A field that nothing else is done with is drawn."""
     wanted = (Ask, Save, Explain)
     follows = any(isinstance(one, Insert) and one.term.role is Role.FOLLOWER for one in editing.retry)
-    follows |= any(isinstance(one, Remove) and one.thing and one.thing.results for one in editing.retry)
+    follows |= any(isinstance(one, Remove | Set) and one.thing and one.thing.results for one in editing.retry)
     waiting = [
         option for one in editing.retry if isinstance(one, Set) for own in one.settings[:1] for option in own.options
     ]
@@ -272,6 +276,7 @@ def _finished(editing: Editing, commands: Sequence[Command], undone: int) -> Res
     finishing.settle_looks(editing)
     finishing.doubt_carried_units(editing)
     settle_page(editing)
+    check_postconditions(editing, commands)
     for item in (*plan.items, *editing.undrawn):
         finishing.convert_units(nodes := item.nodes)
         item.chain = nodes[: len(item.chain)]
@@ -294,11 +299,13 @@ def _finished(editing: Editing, commands: Sequence[Command], undone: int) -> Res
         plan.step = finishing.position_of(editing.moment, plan.items)
     elif editing.moment:
         outcome.unmet.append(editing.moment.words)
-    check_postconditions(editing, commands)
     is_changed = plan.outline() != editing.before.outline() or (editing.moment is not None and outcome.query is None)
     restates = any(isinstance(command, Show | Set | Insert | Remove | Load | Arrange) for command in commands)
     is_idle = not (outcome.exports or outcome.query or outcome.explanations or outcome.unmet)
-    vague = [one for one in commands if isinstance(one, Show) and (one.bare or one.mode == "also")]
+    vague = [
+        one for one in commands if isinstance(one, Show) and (one.bare or one.mode == "also" or one.thing.is_pointer)
+    ]
+    vague += [one for one in commands if isinstance(one, Insert) and one.thing]  # type: ignore[misc]
     if vague and is_idle and not is_changed and not undone:
         editing.doubt(f"As I read {vague[-1].words!r}, it leaves the picture as it is")
     is_composed = any(isinstance(one, Compose) and one.panes is not None for one in commands)

@@ -28,7 +28,12 @@ def show(editing: Editing, command: Show) -> bool:
             _show_one(editing, replace(command, mode="also"), is_one_of_several=False)
         editing.last = last
         return True
-    if (command.bare or command.joined) and _only_colors(thing) and _has_those_kinds(editing, thing):
+    if (
+        (command.bare or command.joined)
+        and command.mode in ("", "also")
+        and _only_colors(thing)
+        and _has_those_kinds(editing, thing)
+    ):
         return set_values(editing, Set((), thing))
     if thing.is_pointer and (items := _pointed_at(editing, thing)):
         return _show_again(editing, command, items)
@@ -39,12 +44,17 @@ def show(editing: Editing, command: Show) -> bool:
     dataset = editing.binding.of(thing)
     if command.mode == "instead" and old and not dataset.is_on_show and not thing.terms and not thing.place:
         return replace_thing(editing, Replace(None, thing))
+    is_other_field = thing.data and not (dataset.is_on_show or thing.terms or thing.place)
+    if command.bare and command.mode == "also" and is_other_field and any(item.analysis for item in old):
+        editing.doubt(f"I took {thing.words!r} for a field to add, and not for the same picture of it")
     names_data = thing.data.paths or thing.data.arrays or any(term.operands for term in thing.terms)
     several = len(editing.group) > 1 and not names_data
     if several and thing.pointer == "it":
         several = any(earlier.pointer == "all" for earlier in editing.shown)
         editing.doubt(f"I took {thing.words!r} to be of {'each' if several else 'the last'} of the fields")
     datasets = [one for one in editing.group if _suits(one.load(), thing)] if several else []
+    if several and (there := editing.in_pane(thing.place)):
+        datasets = [one for one in datasets if one in map(editing.owner, there)]
     joined, met = command.joined, True
     for one in datasets or [dataset]:
         editing.binding.rebind(thing, one)
@@ -89,6 +99,8 @@ def _pointed_at(editing: Editing, thing: Thing) -> list[Item]:
         return [item for item in items if item.node(*followers[0].operations) or can_lead_to(item, followers[0])]
     if editing.last or (thing.pointer == "them" and any(item.is_new for item in editing.plan.items)):
         return editing.find(thing)
+    if thing.pointer == "all" and editing.mentioned:
+        return editing.find(thing)
     if editing.asked and thing.pointer in ("them", "it") and not editing.named:
         return asked_items(editing)
     return [] if editing.named and any(not one.is_on_show for one in editing.named) else editing.find(thing)
@@ -113,10 +125,12 @@ def _show_again(editing: Editing, command: Show, items: list[Item]) -> bool:
     items = [item for item in editing.last if item.node(*thing.results[-1].operations)] if thing.results else items
     for item in items:
         decline(editing, item, thing.without, thing.words)
-        if thing.place or (item.occupies == "pane" and item.is_new):
+        is_there = thing.pointer == "all" and item in editing.in_pane(thing.place)
+        if (thing.place and not is_there) or (item.occupies == "pane" and item.is_new):
             place(editing, item, thing.place, with_last=item is not items[0])
     if command.mode == "alone" or (command.mode == "only" and not thing.settings):
-        editing.drop([item for item in editing.plan.items if item not in editing.last])
+        kept = items if thing.pointer == "them" and command.mode == "alone" else editing.last
+        editing.drop(_within_reach(editing, [item for item in editing.plan.items if item not in kept]))
     return _apply_all(editing, thing.settings, items) and met
 
 
@@ -198,7 +212,8 @@ def _most_like(editing: Editing, new: Item) -> list[Item]:
         editing.doubt("I put that in place of what was last removed")
         return []
     victims = alike or [item for item in items if item.analysis] or items
-    if len({item.chain[-1].operation for item in victims}) > 1 or (not alike and len(items) > 1):
+    may_join = getattr(editing.command, "is_afterthought", False) and not victims[-1].is_new if victims else False
+    if len({item.chain[-1].operation for item in victims}) > 1 or (not alike and (len(items) > 1 or may_join)):
         editing.doubt(f"I put that in place of the {victims[-1].chain[-1].operation.label}")
     return [item for item in victims if item.chain[-1].operation is victims[-1].chain[-1].operation][-1:]
 
@@ -232,9 +247,16 @@ def _add(editing: Editing, command: Show, item: Item, victims: Sequence[Item] = 
         editing.drop([other for other in covered if not other.is_new and other not in editing.mentioned])
 
 
+def _within_reach(editing: Editing, others: list[Item]) -> list[Item]:
+    """An "only" for what was given a pane leaves the other panes alone."""
+    panes = {item.pane for item in editing.last}
+    is_placed = any(item in editing.placed for item in editing.last)
+    return [item for item in others if item.pane in panes or not is_placed] if panes else others
+
+
 def _narrow(editing: Editing, command: Show, shown: Item) -> None:
     """ "Only the maxima" drops the other results, or else the field. What this request showed stays, unless "alone"."""
-    others = [item for item in editing.plan.items if item not in editing.last]
+    others = _within_reach(editing, [item for item in editing.plan.items if item not in editing.last])
     if command.mode == "alone":
         editing.drop(others)
     elif (
@@ -244,6 +266,13 @@ def _narrow(editing: Editing, command: Show, shown: Item) -> None:
     ):
         old = [item for item in others if not item.is_new and item not in editing.mentioned]
         results = [item for item in old if item.analysis]
+        if (
+            command.bare
+            and shown.analysis
+            and not shown.kinds
+            and any(i.is_new and not i.analysis for i in editing.plan.items)
+        ):
+            editing.doubt(f"I kept the field that you named, though you said {command.thing.words!r}")
         if (results or shown in editing.narrowed) and shown.analysis and len(results) < len(old):
             editing.doubt(f"I kept the field, and took {command.thing.words!r} to be about the results on it")
             old = results
@@ -255,6 +284,9 @@ def replace_thing(editing: Editing, command: Replace) -> bool:
     if old and not editing.plan.items:
         editing.ruled_out += [old] if old.results else []
         return show(editing, Show(new, words=new.words))
+    if old and old.is_pointer and old.place and not new.results and new.data:
+        editing.binding.rebind(there := replace(new, place=old.place), editing.binding.of(new))
+        return _make_again(editing, there, None)
     if old and old.results and new.pointer == "them" and not new.terms:
         editing.doubt(f"I took {new.words!r} for what else is on show")
         return hide(editing, Hide(old, words=command.words))
@@ -269,8 +301,10 @@ def replace_thing(editing: Editing, command: Replace) -> bool:
             editing.mention(victims)
             return _apply_all(editing, new.settings, victims)
         if old.is_pointer and not old.results:
-            editing.doubt(f"I put {new.words!r} in place of what is most like it")
-            return show(editing, Show(new, "instead"))
+            if len(editing.find(old)) > 1:
+                editing.doubt(f"I put {new.words!r} in place of what is most like it")
+            editing.command = instead = Show(new, "instead", corrects=True, words=command.words)
+            return show(editing, instead)
         item = item_for(editing, new)
         _add(editing, Show(new), item, victims)
         editing.mention([item])
@@ -282,6 +316,14 @@ def _make_again(editing: Editing, thing: Thing, only: object) -> bool:
     """The picture's chains on other data. Values in the old data's units are asked for again."""
     dataset, field = editing.binding.of(thing), item_for(editing, thing)
     items = [item for item in editing.plan.items if only in (None, editing.owner(item))]
+    if there := editing.in_pane(thing.place if len(editing.plan.panes) > 1 else ""):
+        items = [item for item in items if item in there]
+    elif thing.place:
+        items = [editing.duplicate(item) for item in items]
+        panes = [item.pane for item in editing.plan.items]
+        for item in items:
+            item.pane += (max(panes) - min(panes) + 1) * (-1 if thing.place == "first" else 1)
+        editing.plan.items += items
     if len({editing.owner(item) for item in items}) > 1:
         editing.doubt(f"I made every pane from {thing.words!r}")
     for item in items:

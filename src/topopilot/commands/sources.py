@@ -37,6 +37,7 @@ def try_open(path: str) -> Source | None:
 def forget_files() -> None:
     """Within a turn each file is looked at once, however many readings of a message are tried."""
     try_open.cache_clear()
+    _loads_with.cache_clear()
     forget_types()
 
 
@@ -86,8 +87,23 @@ class Dataset:
             return False
         if said.arrays and not own.arrays and self.is_used and len(said.arrays) == 1 and self._is_several():
             return False
+        if (
+            self.is_used
+            and own.arrays
+            and said.loaders
+            and not (said.arrays or self.derived or self._may_be(said.loaders))
+        ):
+            return False
         names_field = said.arrays or not (self.derived or self.chain[1:])
         return not (own.loaders and said.loaders and names_field) or bool(set(own.loaders) & set(said.loaders))
+
+    def _may_be(self, kinds: Sequence[Op]) -> bool:
+        """After "the density", "the velocity field" is another."""
+        return (
+            bool(self.data.loaders)
+            or not self.data.paths
+            or any(_loads(_loading(kind, self, self.data.arrays)) for kind in kinds)
+        )
 
     def _is_several(self) -> bool:
         return bool(self.data.loaders) and all(map(takes_several, self.data.loaders)) and self.is_on_show
@@ -139,10 +155,16 @@ def _loading(loader: Op, dataset: Dataset, arrays: tuple[str, ...]) -> PlanNode:
 
 
 def _loads(node: PlanNode) -> bool:
-    assert issubclass(node.operation, Root)
+    return _loads_with(node.operation, tuple(node.values.items()))
+
+
+@cache
+def _loads_with(loader: Op, given: tuple[tuple[str, object], ...]) -> bool:
+    assert issubclass(loader, Root)
+    node = PlanNode(loader, dict(given))
     try:
-        values = dict(node.operation.validate(standard_values(node)))
-        node.operation.settle(values, node.operation.open(values))
+        values = dict(loader.validate(standard_values(node)))
+        loader.settle(values, loader.open(values))
     except BadParameter as error:
         # What else the file leaves open, the gate asks.
         fault = error.parameter

@@ -156,6 +156,8 @@ class Thing(Said):
     place: Place = ""
     moment: Moment | None = None
     rows: Sort | None = None
+    shape: Literal["", "points", "lines", "rest"] = ""
+    """Which of them "them" means, as "the dots" and "the rest" say."""
     made_of: tuple[Term, ...] = ()
     """The terms of a result on show that is its field, as in "the contours of the track density"."""
 
@@ -201,6 +203,9 @@ class Show(Command):
     thing: Thing
     mode: Literal["", "also", "only", "alone", "instead", "beneath"] = ""
     """With "beneath", it is shown only if what was last mentioned has nothing to lie on."""
+
+    is_afterthought: bool = False
+    """It is "instead" only by a word such as "actually", which may as well bring in something more."""
 
 
 @dataclass(frozen=True)
@@ -260,7 +265,10 @@ class TakeAsField(Command):
 
 @dataclass(frozen=True)
 class Arrange(Command):
+    """`count` is how many panes were said to be wanted."""
+
     how: Literal["apart", "together", "swap"]
+    count: int = field(default=0, compare=False)
 
 
 @dataclass(frozen=True)

@@ -39,12 +39,16 @@ def assign(
     given, parameters = dict(option.values), node.operation.Parameters
     for name, value in option.values:
         slot, origin = Slot(node.operation, name), editing.origin(setting.words)
+        shares = {one for one, meaning in parameters.meanings().items() if meaning.absolute_unless == name} or {""}
         if value is Change.DEFAULT:
             # "In magma, with the default settings" leaves the rest to their defaults.
-            if node.told.get(name) != editing.message or editing.command.corrects:
+            if node.told.get(name) != editing.message or editing.command.corrects or given.keys() - {name} == shares:
                 node.unset(name)
                 node.origins[name] = Origin("default")
             continue
+        percents = (one for one in shares - {*given} if node.told.get(one) == editing.message)
+        if value is False and any("%" in node.origins[one].words for one in percents):
+            return False  # A percentage can't be absolute.
         if isinstance(value, Scaled) and node.told.get(name) == editing.message and not editing.command.corrects:
             return False
         if isinstance(value, Scaled) or value is Change.REVERSED:
@@ -66,14 +70,24 @@ def assign(
         if (unless := slot.meaning.absolute_unless) and not editing.command.corrects and not node.is_fresh(unless):
             node.unset(unless)
         for other in parameters.rivals(name):
-            if other in node.values and node.told.get(other) == editing.message and not editing.command.corrects:
+            is_their_count = isinstance(value, tuple) and node.values.get(other) == len(value)
+            if (
+                other in node.values
+                and not is_their_count
+                and node.told.get(other) == editing.message
+                and not editing.command.corrects
+            ):
                 editing.doubt(
                     f"The {node.operation.label} can't have both `{other}` and `{name}`, so I took the second"
                 )
+            elif other in node.values and setting.words.startswith("to "):
+                editing.doubt(f"I took {setting.words!r} to be the {name}, and not the {other}")
             node.unset(other)
         node.set(name, value, origin)
+        editing.given.append((editing.message, slot, value, setting.words))
         if slot.meaning.form in ("number", "numbers") and not isinstance(given[name], Scaled):
             editing.numbered.append(slot)
+    editing.assigned.add(setting.words)
     return True
 
 
@@ -108,17 +122,23 @@ def _worked_out(
         if present is None and item:
             given, automatic = data_type(item.chain), slot.meaning.automatic
             present = item.automatic.get(slot.parameter) or (automatic(given.grid) if automatic and given else None)
-        if not isinstance(present, int | float):
+        if isinstance(present, tuple):
+            return tuple(float(f"{one * value.factor + value.offset:.12g}") for one in present)
+        if not isinstance(present, int | float) or (slot.meaning.steps and present < 0):
             return None
         changed = present * value.factor + value.offset
         return round(changed) if slot.is_whole else float(f"{changed:.{12 if value.offset else 3}g}")
     if value is Change.REVERSED:
+        if isinstance(present, dict):
+            return dict(zip(present, reversed(present.values()), strict=True)) if len(present) == 2 else None
         return reversed_colormap(present)
     if isinstance(value, Paint):
         kinds = kinds or (editing.added_kinds.get(item, ()) if item and not _is_about_all(editing.command) else ())
         # "Index 2" names one kind in 2D and another in 3D.
         kinds = tuple(kind for kind in kinds if item and overlap([kind], item.kinds or ())) or kinds
         keys = value.kinds or _color_keys(slot, kinds or (item.kinds if item and len(item.kinds or ()) == 1 else ()))
+        if item and item.kinds and any(thing.shape == "rest" for thing in things_of(editing.command)):
+            return dict.fromkeys(_color_keys(slot, item.kinds), value.color) | present
         earlier = {} if keys == ("all",) and not value.kinds else present
         return {**earlier, **dict.fromkeys(keys, value.color)}
     if slot.meaning.form in ("numbers", "choices") and _adds(editing.command):

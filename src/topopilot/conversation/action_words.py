@@ -41,7 +41,7 @@ def command_for(wanted: Document, gate: Gate, draft: Pending | None = None) -> s
 def _made_by(messages: Sequence[Message], gate: Gate) -> Document | None:
     """The picture that these messages ask for, if they are read in one way, and with nothing left over."""
     found = understand(gate.transcript, messages, gate.folder, history_of(gate.transcript))
-    if not isinstance(found.result, Resolution) or not found.result.shows or found.unread or found.others:
+    if not (found and isinstance(found.result, Resolution) and found.result.shows) or found.unread or found.others:
         return None
     try:
         run = submit(gate.anew(), found.result).run

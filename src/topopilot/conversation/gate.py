@@ -51,6 +51,8 @@ class Verdict:
 
     alternatives: tuple[Run, ...] = ()
     """What the same words may mean too. The user picks one by its number, with 1 for `run`."""
+    is_a_reading: bool = False
+    """The draft is one reading of the words, so that after a no the next may be offered."""
     remark: str = ""
     """Follows the report or the questions, as a model's explanation does."""
 

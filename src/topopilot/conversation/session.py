@@ -56,6 +56,7 @@ from topopilot.workflow.registry import operation_named
 from topopilot.workflow.time_labels import when
 from topopilot.workflow.workflow import Workflow
 
+DECLINED = "All right, I did nothing. Say it another way, or ask for something else."
 _STEPS_KEPT = 8
 _SECONDS_TO_REST = 0.3
 
@@ -287,14 +288,9 @@ class Conversation:
         if pending and (run := _chosen(pending, text, meant)):
             self.transcript.pending = None
             return self._conclude(replace(_rechecked(run), unread=pending.unread), pending.messages)
-        if pending and (
-            meant is Stance.CANCEL
-            or (meant is Stance.NO and all(len(q.choices) < 2 or q.topic == "confirm" for q in pending.questions))
-        ):
+        if pending and (meant is Stance.CANCEL or (meant is Stance.NO and _ends_with_no(pending))):
             self.transcript.pending = None
-            return Reply(
-                status="refused", text="All right, I did nothing. Say it another way, or ask for something else."
-            )
+            return Reply(status="refused", text=DECLINED)
         gate = self._gate(text, pending, meant)
         self._request = gate.messages
         answer = self.orchestrator.respond(gate)
@@ -320,6 +316,7 @@ class Conversation:
                 questions=tuple(answer.questions),
                 run=answer.run,
                 alternatives=answer.alternatives,
+                is_a_reading=answer.is_a_reading,
                 unread=answer.unread,
             )
             pending.questions = questions = tuple(self.advised(answer, self._now.progress).questions)
@@ -430,6 +427,13 @@ def _is_stuck(messages: Sequence[Message], verdict: Verdict) -> bool:
     """Whether the same answer was given twice, and the same questions are still open."""
     topics = tuple(question.topic for question in verdict.questions)
     return len(messages) > 2 and messages[-1] == messages[-2] and messages[-1].answering == topics
+
+
+def _ends_with_no(pending: Pending) -> bool:
+    """Unless it answers a question, or leaves another reading to offer."""
+    if pending.run and pending.is_a_reading:
+        return False
+    return all(len(question.choices) < 2 or question.topic == "confirm" for question in pending.questions)
 
 
 def _chosen(pending: Pending, text: str, meant: Stance) -> Run | None:

@@ -90,6 +90,7 @@ class Pending(BaseModel):
     questions: tuple[Question, ...]
     run: Run | None = None
     alternatives: tuple[Run, ...] = ()
+    is_a_reading: bool = False
     unread: tuple[str, ...] = ()
 
 

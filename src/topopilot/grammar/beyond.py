@@ -9,7 +9,7 @@ from topopilot.workflow.parameters import phrases
 _BEYOND = {
     "send or publish anything": """email, e mail, mail, send, post, slack, upload, tweet, publish, submit, dropbox,
         google drive, github, overleaf, whatsapp, text me, notify, ping, fax, print it, print this, share it,
-        share this, share the, remind me""",
+        share this, share the""",
     "run simulations or other programs": """simulate, resimulate, run a simulation, run the simulation,
         rerun the, continue the simulation, extend the simulation, run the solver,
         navier stokes, bash, sudo, command line,
@@ -19,7 +19,7 @@ _BEYOND = {
         the name of the file,
         compress, overwrite the original, overwrite the input, erase the file, delete all the files,
         delete the files, rm rf, trash, recycle bin""",
-    "fetch anything from the internet": """internet, web, online, url, http, https, website, scrape, google,
+    "fetch anything from the internet": """internet, the web, online, url, http, https, scrape, google,
         download the latest, download today, papers, literature search""",
     "predict or learn from data": """predict, forecast the, forecast how, forecast where,
         extrapolate, kalman, principal component, neural, machine learning, deep learning,

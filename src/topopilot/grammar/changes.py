@@ -20,7 +20,7 @@ from topopilot.commands.types import (
 )
 from topopilot.grammar import settings
 from topopilot.grammar.chart import Atoms
-from topopilot.grammar.requests import things_in
+from topopilot.grammar.requests import all_settings, things_in
 from topopilot.grammar.settings import Positional, Variants, action, every, is_preparation, tagged
 from topopilot.grammar.things import Phrase, phrase_of
 from topopilot.grammar.vocabulary import Slots, Tagged
@@ -98,11 +98,11 @@ def bare(atoms: Atoms, words: str) -> Atoms | None:
 @action
 def restyle(atoms: Atoms, words: str) -> Atoms | None:
     things = things_in(atoms)
-    has_values = any(t.settings or any(term.settings for term in t.terms) for t in (things or [])[-1:])
+    has_values = any(map(all_settings, (things or [])[-1:]))
     if not things or not (has_values or every(Setting, atoms)):
         return None
     # "Make the tree and the points bigger": one value at the end is for all.
-    things = [thing if thing.settings else replace(thing, settings=things[-1].settings) for thing in things]
+    things = [thing if all_settings(thing) else replace(thing, settings=things[-1].settings) for thing in things]
     return _setting_commands(atoms, things, words)
 
 
@@ -201,7 +201,7 @@ def insert(atoms: Atoms, words: str) -> Atoms | None:
         if term is None or term.role is Role.DESCRIPTOR or ("adding" in atoms and is_cut(term.operations[0])):
             return None
         rest = replace(thing, terms=tuple(other for other in thing.terms if other is not term))
-        if rest.pointer == "them" and term.role is not Role.FOLLOWER and not rest.results:
+        if rest.pointer == "them" and term.role is Role.DERIVATION and not rest.results:
             rest = replace(rest, pointer="")
         names = rest.terms or rest.data or rest.pointer or rest.place or rest.settings or rest.moment
         if phrase.variants:

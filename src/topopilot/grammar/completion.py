@@ -17,8 +17,9 @@ from topopilot.formats.file_patterns import candidates
 from topopilot.formats.samples import SAMPLES
 from topopilot.formats.source import SAMPLE_PREFIX
 from topopilot.grammar.chart import Chart
+from topopilot.grammar.language import grammar, vocabulary
 from topopilot.grammar.lattice import Sentence
-from topopilot.grammar.reading import Context, grammar, sentences_of, vocabulary
+from topopilot.grammar.reading import Context, sentences_of
 from topopilot.grammar.settings import every
 from topopilot.grammar.vocabulary import LexiconEntry, Slots, spelled_out
 from topopilot.workflow.registry import catalogue

@@ -1,6 +1,7 @@
 """A clause with no verb takes that of the clause before it. Unless that is a verb of showing, it has to be guessed."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 from topopilot.commands.roles import Role
@@ -39,11 +40,15 @@ def _meant(command: Command, before: Command, marks: Sequence[Atom]) -> list[Com
         # "Remove the minima, not the maxima" leaves the maxima alone.
         is_negative = before.words.lower().startswith(("no ", "not ", "without "))
         return [] if is_about_one and not is_negative else None
+    if isinstance(command, Hide) and isinstance(before, Set) and command.words.lower().startswith(("except", "apart")):
+        return []
     if "but" in marks and isinstance(command, Load) and command.bare:
         return []
     if not (isinstance(command, Show) and command.bare) or command.joined or isinstance(before, Answer):
         return None
     thing = command.thing
+    if isinstance(before, Insert) and before.thing and before.thing.results and thing.results and not command.mode:
+        return [replace(before, thing=thing, joined=True)]  # "Track the minima at 5% and the maxima at 10%."
     if "but" in marks and not command.mode:
         return [command] if thing.settings else [Hide(thing, words=command.words)] if isinstance(before, Show) else []
     if isinstance(before, Hide) and _corrects(marks):
@@ -52,7 +57,8 @@ def _meant(command: Command, before: Command, marks: Sequence[Atom]) -> list[Com
         return [Hide(thing, words=command.words)]
     if is_field(thing) and not (thing.place or thing.settings or command.mode or thing.having(Role.EMBEDDING)):
         is_computed = isinstance(before, Load) and before.thing.terms
-        return [Load(thing, words=command.words)] if is_computed else None if thing.data else [command]
+        lacks_data = isinstance(before, Show) and before.thing.results and not before.thing.data
+        return [Load(thing, words=command.words)] if is_computed or lacks_data else None if thing.data else [command]
     return [command] if "so" in marks else None
 
 
@@ -65,13 +71,13 @@ def without_idle_fields(commands: Sequence[Command]) -> tuple[tuple[Command, ...
         field, result = first.thing, second.thing
         is_plain = is_field(field) and field.data.paths and field.terms == tuple(field.having(Role.DERIVATION))
         is_apart = first.mode or second.mode or second.joined or field.place or field.settings or result.place
-        if is_plain and result.results and not (is_apart or result.data or result.pointer):
+        if is_plain and result.results and not (is_apart or result.data):
             found[at] = Load(field, joined=first.joined, bare=True, words=first.words)
             doubts.append(f"I took {first.words!r} only to say what {second.words!r} is of")
     return tuple(found), tuple(doubts)
 
 
-def with_corrections(atoms: Sequence[Atom]) -> tuple[Command, ...]:
+def with_corrections(atoms: Sequence[object]) -> tuple[Command, ...]:
     """After "sorry" or "no", the next command takes the place of an earlier one."""
     commands: list[Command] = []
     corrects = False
@@ -81,6 +87,9 @@ def with_corrections(atoms: Sequence[Atom]) -> tuple[Command, ...]:
             commands += [atom] if isinstance(atom, Answer) else []
         else:
             goes_on = atom.joined and bool(commands) and commands[-1].corrects
+            atom = (
+                replace(atom, is_afterthought=True) if corrects and isinstance(atom, Show) and not atom.mode else atom
+            )
             commands.append(corrected(atom) if corrects or goes_on else atom)
             corrects = False
     return (

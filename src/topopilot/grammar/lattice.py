@@ -63,12 +63,12 @@ class Sentence:
         return set(range(len(self.tokens))) - known
 
     def lattice(
-        self, passable: Mapping[int, float] = {}, barred: set[int] | None = None
+        self, passable: Mapping[int, float] = {}, barred: frozenset[int] = frozenset()
     ) -> list[dict[str, list[tuple[int, Parse]]]]:
         """A phrase may begin after `passable` tokens, each at its cost. No phrase holds a `barred` one."""
         found: list[dict[str, list[tuple[int, Parse]]]] = [defaultdict(list) for _ in range(len(self.tokens) + 1)]
         for edge in self.edges:
-            if not barred or barred.isdisjoint(range(edge.start, edge.end)):
+            if barred.isdisjoint(range(edge.start, edge.end)):
                 guesses = (Guess(edge.start, edge.end, edge.note),) if edge.note else ()
                 found[edge.start][edge.category].append((edge.end, Parse(edge.cost, edge.atoms, guesses)))
         for place in self.unknown() & passable.keys():
@@ -137,6 +137,9 @@ class Sentence:
             return
         if token.category == "PATH":
             meanings = {"PATH": DataPhrase((value,), words=said)}
+            namesakes = [path for path in self.names.paths if Path(path).name == said]
+            if len(namesakes) == 1 and value not in self.names.paths:  # A file in use may go by its name alone.
+                meanings["IN_USE"] = DataPhrase((namesakes[0],), words=said)
             meanings |= {"QUOTED": Tagged("text", said[1:-1])} if said[0] in "\"'`" else {}
         elif token.category == "FORMULA":
             options = looking("formula", value.expression).options
@@ -152,7 +155,9 @@ class Sentence:
             for entry in self._lexicon.get(words_of(value), ()):
                 if entry.category in ("COLOR", "COLORMAP", "CHOICE", "RESULT", "STEP", "PICTURE") and not entry.near:
                     meanings[entry.category] = replace(entry.atoms[0], words=said)
-        yield from (Edge(start, start + 1, category, (meaning,)) for category, meaning in meanings.items())
+        yield from (
+            Edge(start, start + 1, name, (one,), 0.5 if name == "IN_USE" else 1) for name, one in meanings.items()
+        )
         yield from self._answers(start, start + 1, value) if token.category in ("QUOTED", "DATE") else ()
 
     def _spans(self, start: int, longest: int) -> Iterator[tuple[int, str]]:

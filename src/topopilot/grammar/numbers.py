@@ -35,6 +35,9 @@ class Number(NamedTuple):
 
 def leading_number(words: Sequence[str]) -> tuple[int, Number] | None:
     """How many of the first words make a number, and the number."""
+    if words[0] == "plus" and list(words[1:3]) in (["and", "minus"], ["or", "minus"]):
+        found = leading_number(words[3:]) if words[3:] else None
+        return found and (found[0] + 3, found[1]._replace(either_sign=True))
     sign = 1 if words[0] in ("minus", "negative") and len(words) > 1 else 0
     length, value = _unsigned(words[sign:])
     if not length:

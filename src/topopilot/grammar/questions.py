@@ -13,6 +13,7 @@ from topopilot.commands.types import (
     Term,
     Thing,
 )
+from topopilot.data.rows import sorts_of
 from topopilot.grammar.chart import Atoms
 from topopilot.grammar.numbers import Number
 from topopilot.grammar.settings import action, every, tagged
@@ -57,6 +58,12 @@ def list_(atoms: Atoms, words: str) -> Atoms | None:
 def list_of(atoms: Atoms, words: str) -> Atoms | None:
     """Unlike "what is the Euler characteristic", "what is the Euler characteristic of a.tif" asks for a figure."""
     found = _asking("list", atoms, words)
+    if (
+        found
+        and "singular" not in atoms
+        and any("regions" in sorts_of(term.operations[0].gives) for term in found[0].thing.results)
+    ):
+        return None  # "What are the Morse-Smale cells of a.vti" is answered by a picture.
     return found if found and found[0].thing.results and (found[0].thing.data or every(Setting, atoms)) else None
 
 

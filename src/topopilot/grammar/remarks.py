@@ -5,7 +5,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from topopilot.commands.types import Load
-from topopilot.grammar.chart import Chart, Grammar
+from topopilot.grammar.chart import Chart
+from topopilot.grammar.language import grammar
 from topopilot.grammar.lattice import Sentence
 from topopilot.workflow.parameters import phrases
 
@@ -56,8 +57,8 @@ class Clause(NamedTuple):
     before: str
 
 
-def verbs_in(sentence: Sentence, grammar: Grammar) -> set[int]:
-    verbs = frozenset({"STEP", "FOLLOWER"}).union(*(grammar.rules[name].first for name in _VERB_RULES))
+def verbs_in(sentence: Sentence) -> set[int]:
+    verbs = frozenset({"STEP", "FOLLOWER"}).union(*(grammar().rules[name].first for name in _VERB_RULES))
     found = {edge.start for edge in sentence.edges if edge.category in verbs and not (edge.note and edge.start)}
     return {at for at in found if sentence.tokens[at].word not in _NO_VERBS}
 
@@ -65,10 +66,10 @@ def verbs_in(sentence: Sentence, grammar: Grammar) -> set[int]:
 class Remarks:
     """If `trusting`, only the clauses that surely ask for nothing count as remarks."""
 
-    def __init__(self, sentence: Sentence, grammar: Grammar, chart: Chart, trusting: bool) -> None:
+    def __init__(self, sentence: Sentence, chart: Chart, trusting: bool) -> None:
         self._sentence, self._chart, self._trusting = sentence, chart, trusting
         self._words = [token.word for token in sentence.tokens]
-        self._verbs, self._unknown = verbs_in(sentence, grammar), sentence.unknown()
+        self._verbs, self._unknown = verbs_in(sentence), sentence.unknown()
 
     def tokens(self) -> set[int]:
         words, found, is_remark = self._words, set[int](), False

@@ -32,6 +32,7 @@ from topopilot.commands.types import (
 )
 from topopilot.grammar.chart import Atoms
 from topopilot.grammar.coordination import Listed, with_shared_fields
+from topopilot.grammar.numbers import Number
 from topopilot.grammar.settings import ACTIONS, action, every, is_preparation, switched
 from topopilot.grammar.things import Phrase, is_field, merged, phrase_of, wants_preparing
 from topopilot.grammar.vocabulary import Tagged
@@ -60,6 +61,8 @@ def clause(atoms: Atoms, words: str) -> Atoms | None:
     commands, marks = every(Command, atoms), set(every(str, atoms))
     if "first" in marks and all(isinstance(one, Show) and not one.thing.terms[1:] for one in commands):
         return None
+    if "again" in marks and any(isinstance(one, Show) and one.thing == Thing(pointer="them") for one in commands):
+        return None  # They are no longer on show.
     if "instead" in marks:
         commands = [corrected(command) for command in commands]
     for place, command in enumerate(commands):
@@ -99,7 +102,8 @@ def things_in(atoms: Atoms, with_decorations: bool = False) -> list[Thing] | Non
 
 
 def _layout(atoms: Atoms, words: str) -> list[Arrange]:
-    return [Arrange(how, words=words) for how in ("apart", "together") if how in atoms][:1]
+    count = next((int(number.value) for number in every(Number, atoms)), 0)
+    return [Arrange(how, count, words=words) for how in ("apart", "together") if how in atoms][:1]
 
 
 @action
@@ -119,9 +123,12 @@ def show(atoms: Atoms, words: str) -> Atoms | None:
     marks, lead = listed[0][1], atoms[: atoms.index(listed[0][0])]
     listed = with_shared_fields(listed)
     place = (
-        found := phrase_of((*(one for one in lead if one in ("new", "left", "right") or isinstance(one, Tagged)),), "")
+        found := phrase_of(
+            (*(one for one in lead if one in ("new", "same", "middle", "left", "right") or isinstance(one, Tagged)),),
+            "",
+        )
     ) and found.things[0].place
-    if "where" in marks and any(one.ranking for phrase, _ in listed for t in phrase.things for one in _all_settings(t)):
+    if "where" in marks and any(one.ranking for phrase, _ in listed for t in phrase.things for one in all_settings(t)):
         return None
     mode: Any = next((mode for mode in ("instead", "also", "alone", "only") if mode in marks), "")
     commands: list[Command] = []
@@ -138,13 +145,15 @@ def show(atoms: Atoms, words: str) -> Atoms | None:
                 return None  # Is it left out too?
             link.add("except")
         for thing in phrase.things:
-            if "under" in link and thing.pointer == "all":
+            if thing.pointer == "all" and ("under" in link or (number and thing.place in ("new", "same"))):
                 return None
             if is_decoration(thing):
                 earlier: Place = next((one.thing.place for one in commands[-1:] if isinstance(one, Show)), "")
                 after += _decorating(replace(thing, place=thing.place or earlier), "except" not in link)
             elif "except" in link and number:
-                if not _can_be_hidden(thing):
+                # "All white except the saddles" hides nothing, and "no points but the wedges" not those.
+                is_painted = "but" in link and any(map(_is_painted, listed[number - 1][0].things))
+                if not _can_be_hidden(thing) or is_painted or ("except" in listed[number - 1][1] and "but" in link):
                     return None
                 after.append(Hide(thing, words=thing.words))
             elif "replacing" in link and commands and isinstance(last := commands[-1], Show | Load):
@@ -175,9 +184,7 @@ def show(atoms: Atoms, words: str) -> Atoms | None:
                 commands.append(Load(thing, joined=bool(commands), words=words))
             else:
                 thing, shared = _preparation_apart(thing, phrase, listed)
-                thing = replace(
-                    thing, place=thing.place or (place if not commands else "") or ("new" if "beside" in link else "")
-                )
+                thing = replace(thing, place=thing.place or (place if not commands else "") or _beside(link))
                 if not (thing.terms or thing.data or thing.pointer or thing.rows):
                     return None
                 shown = Show(thing, own_mode, joined=bool(commands), bare="bare" in marks, words=thing.words)
@@ -195,6 +202,10 @@ def show(atoms: Atoms, words: str) -> Atoms | None:
     elif "together" in atoms and "apart" not in atoms and not any(w in words for w in ("same", "one", "single")):
         layout = layout if len(every(Show, commands)) < 2 else []
     return (*_only_named(commands, listed), *after, *layout)
+
+
+def _beside(link: set[str]) -> Place:
+    return "first" if "before" in link else "new" if "beside" in link else ""
 
 
 def is_decoration(thing: Thing) -> bool:
@@ -237,7 +248,7 @@ def show_some(atoms: Atoms, words: str) -> Atoms | None:
     things = things_in(atoms) or []
     return (
         show(atoms, words)
-        if things and all(any(one.bounds or (one.ranking and t.is_pointer) for one in _all_settings(t)) for t in things)
+        if things and all(any(one.bounds or (one.ranking and t.is_pointer) for one in all_settings(t)) for t in things)
         else None
     )
 
@@ -272,7 +283,9 @@ def _only_named(commands: Sequence[Command], listed: Sequence[Listed]) -> Iterat
             thing = command.thing
             asks_more = thing.results or thing.having(Role.EMBEDDING) or (thing.terms and not has_results)
             if not (asks_more or thing.place or _has_looks(thing) or any(thing.words == one.words for one in tied)):
-                command = Load(thing, joined=command.joined, bare=True, words=command.words)
+                is_field_named = thing.pointer == "field" and thing.data.arrays and has_results
+                doubt = f"I took {thing.words!r} only to say which data is meant" if is_field_named else ""
+                command = Load(thing, joined=command.joined, bare=True, doubt=doubt, words=command.words)
         elif (isinstance(command, Show) and command.bare and has_results and is_field(thing := command.thing)) and (
             thing.without and not (thing.terms or thing.place or any(thing.words == one.words for one in tied))
         ):
@@ -304,8 +317,12 @@ def _is_the_same_for(thing: Thing) -> bool:
     return thing.pointer in ("it", "all") and not thing.terms and bool(thing.data.paths or thing.data.arrays)
 
 
-def _all_settings(thing: Thing) -> list[Setting]:
+def all_settings(thing: Thing) -> list[Setting]:
     return [*thing.settings, *(one for term in thing.terms for one in term.settings)]
+
+
+def _is_painted(thing: Thing) -> bool:
+    return any("colors" in dict(option.values) for one in thing.settings for option in one.options[:1])
 
 
 def _has_looks(thing: Thing) -> bool:
@@ -316,6 +333,8 @@ def _preparation_apart(thing: Thing, phrase: Phrase, listed: Sequence[Listed]) -
     """In "the maxima over the field, simplified by 4%", the threshold is for the maxima."""
     steps = [term for term in thing.terms if is_preparation(term) and (term.settings or "postposed" in phrase.marks)]
     others = any(wants_preparing(other) for one, _ in listed for other in one.things)
+    if others and is_field(thing) and not thing.place and len(thing.without) == 1:
+        return thing, [Remove(thing.without, words=thing.words)]
     if not (steps and others and is_field(thing) and not thing.place):
         return thing, []
     return replace(thing, terms=tuple(term for term in thing.terms if term not in steps)), [
@@ -363,7 +382,7 @@ def load(atoms: Atoms, words: str) -> Atoms | None:
         return None
     if any(thing.results or thing.place for thing in things):
         return None
-    if any("with" in marks for _, marks in listed_in(atoms)):
+    if any("with" in marks or phrase.marks & {"under", "over_it"} for phrase, marks in listed_in(atoms)):
         return None
     if any(thing.having(Role.EMBEDDING) for thing in things):
         return tuple(Show(thing, joined=bool(place), words=words) for place, thing in enumerate(things))

@@ -46,9 +46,13 @@ def bounds(atoms: Atoms, words: str) -> Atoms | None:
         column = "points"
     elif not tagged("column", atoms) and {"larger", "bigger", "smaller"} & set(words.lower().split()):
         column = EXTENT
-    if any(one.number.percent or one.number.either_sign for one in amounts):
+    if any(one.number.percent or one.number.either_sign for one in amounts) or every(Setting, atoms):
         # "Persistence above 5%" is the threshold of a simplification.
-        return percentage(tuple(amounts), words) if column == "persistence" and tests[0][0] == ">" else None
+        return (
+            percentage((*amounts, *every(Setting, atoms)), words)
+            if column == "persistence" and tests[0][0] == ">"
+            else None
+        )
     if amounts[-1].unit:
         amounts = [one._replace(unit=one.unit or amounts[-1].unit) for one in amounts]
     return (

@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
 
 from topopilot.commands import conditions
+from topopilot.commands.editing import kinds_in
 from topopilot.commands.roles import Op, Role, Slot, all_slots, role, slots_of
 from topopilot.commands.types import (
     Change,
@@ -28,6 +29,9 @@ from topopilot.workflow.registry import catalogue
 
 Atom = TypeVar("Atom")
 ACTIONS: dict[str, Action] = {}
+_MEASURES = ("length", "value")
+_MOST_STEPPED = 200
+_MULTIPLES = {"double": 2, "triple": 3, "half": 0.5, "third": 1 / 3, "negative": -1}
 
 
 def action(function: Action) -> Action:
@@ -74,6 +78,15 @@ def amounts_in(atoms: Atoms) -> list[Amount]:
 def amount(atoms: Atoms, words: str) -> Atoms | None:
     units = tagged("unit", atoms)
     return None if units and atoms[0].percent else (Amount(atoms[0], *units),)
+
+
+@action
+def stepped(atoms: Atoms, words: str) -> Atoms | None:
+    first, last, step = (number.value for number in atoms)
+    count = round((last - first) / step, 9) if step else -1
+    if not 0 < count < _MOST_STEPPED or any(number.percent or number.either_sign for number in atoms):
+        return None
+    return tuple(Amount(Number(round(first + at * step, 12) + 0.0, False)) for at in range(int(count) + 1))
 
 
 @action
@@ -224,9 +237,22 @@ def _from_text(slot: Slot, text: str) -> Any:
     return text if slot.meaning.form == "formula" else None
 
 
+def _says_data_units(choice: Setting) -> bool:
+    names = {slot.meaning.absolute_unless for slot in all_slots("number")}
+    return "unit" in choice.words and all(
+        set(one.values) <= {(name, False) for name in names} for one in choice.options
+    )
+
+
 def _with_choices(option: Option | None, choices: Sequence[Setting]) -> Option | None:
     """As in "0.3 in data units": each choice must be for the same operation."""
     for choice in choices:
+        if (
+            option
+            and _says_data_units(choice)
+            and Slot(option.operation, option.values[0][0]).meaning.unit in _MEASURES
+        ):
+            continue  # A length or a value is in those in any case.
         if not option or not (own := choice.option_for(option.operation)):
             return None
         if any(dict(option.values).get(name) is Change.DEFAULT and not value for name, value in own.values):
@@ -240,7 +266,7 @@ def setting_of(options: Iterable[Option | None], words: str) -> Setting | None:
     return Setting(found, words=words) if found else None
 
 
-def _for_slots(slots: Sequence[Slot], atoms: Atoms, words: str) -> Setting | Variants | None:
+def for_slots(slots: Sequence[Slot], atoms: Atoms, words: str) -> Setting | Variants | None:
     choices, amounts = every(Setting, atoms), amounts_in(atoms)
     if len({one.number.percent for one in amounts}) > 1:
         return None
@@ -249,7 +275,7 @@ def _for_slots(slots: Sequence[Slot], atoms: Atoms, words: str) -> Setting | Var
     if whole := setting_of((_with_choices(_value_for(slot, atoms, ()), choices) for slot in slots), words):
         return whole
     each = (
-        [_for_slots(slots, (one, *choices), words) for one in amounts]
+        [for_slots(slots, (one, *choices), words) for one in amounts]
         if len(amounts) > 1 and "range" not in atoms
         else []
     )
@@ -266,7 +292,9 @@ def _named_slots(atoms: Atoms) -> list[Slot]:
             slots += [slot] if slot.is_look and all(slot.operation is not other.operation for other in slots) else []
     is_formula = any(slot.meaning.form == "formula" for slot in slots)
     for term in every(Term, atoms[:-1] if is_formula else atoms):
-        slots = [slot for slot in slots if any(_belongs(slot, operation) for operation in term.operations)]
+        # "The wedges' radius" is for those alone, which a setting can't say.
+        operations = (option.operation for option in term.options if not kinds_in(option))
+        slots = [slot for operation in operations for slot in slots if _belongs(slot, operation)]
     return slots
 
 
@@ -284,7 +312,7 @@ def valued(atoms: Atoms, words: str) -> Atoms | None:
         return None  # "The persistence one" points at something.
     if said[:2] in (["the", "first"], ["the", "last"]) and len(said) == 3:
         return None  # "The first 8" counts steps, and is no first step.
-    found = _for_slots(
+    found = for_slots(
         _named_slots(atoms), tuple(atom for atom in atoms if atom not in ("its", "their", "singular")), words
     )
     return (found,) if found else None
@@ -297,7 +325,10 @@ def _positional_slots(operations: Iterable[Op]) -> list[Slot]:
 @action
 def positional(atoms: Atoms, words: str) -> Atoms | None:
     """A choice says which operation is meant, as "cells" does in "2 cells"."""
-    found = _for_slots(_positional_slots(catalogue().values()), atoms, words)
+    slots = _positional_slots(catalogue().values())
+    if words.isalnum() and (amounts_in(atoms)[0].number.value > 1 or words == "one"):  # "Isobars, six" may count them.
+        slots = [slot for slot in slots if slot.meaning.form != "numbers"]
+    found = for_slots(slots, atoms, words)
     return None if found is None else (found if every(Setting, atoms) else Positional(found),)
 
 
@@ -307,9 +338,11 @@ def step_with_amount(atoms: Atoms, words: str) -> Atoms | None:
     term = replace(term, again="again" in atoms)
     if not amounts_in(atoms):
         return (term, "postposed")
+    if words.lower().startswith("zero ") and term.role is not Role.DESCRIPTOR:
+        return None  # "Zero simplification" is none.
     if "singular" not in atoms and term.role is Role.DESCRIPTOR and len(amounts_in(atoms)) == 1:
         return None  # "5 contours" counts them, unlike "the 5 contour".
-    found = _for_slots(_positional_slots(term.operations), tuple(amounts_in(atoms)), words)
+    found = for_slots(_positional_slots(term.operations), tuple(amounts_in(atoms)), words)
     return (replace(term, settings=(found,)), "postposed") if isinstance(found, Setting) else None
 
 
@@ -331,24 +364,25 @@ def counted(atoms: Atoms, words: str) -> Atoms | None:
     named = every(Slots, atoms)
     if "." in words or not amounts_in(atoms)[0].number.value:
         return None
-    slots = _counting(named) if named or "steps" in atoms else [s for s in all_slots("number") if s.meaning.counts]
-    return (found,) if (found := _for_slots(slots, tuple(amounts_in(atoms)), words)) else None
+    counts = [slot for slot in all_slots("number") if slot.meaning.counts and role(slot.operation) is not Role.PAGE]
+    slots = _counting(named) if named or "steps" in atoms else counts
+    return (found,) if (found := for_slots(slots, tuple(amounts_in(atoms)), words)) else None
 
 
 @action
 def counted_results(atoms: Atoms, words: str) -> Atoms | None:
     (term,) = every(Term, atoms)
-    if "." in words:
-        return None  # "The 1.0 level surface" is at that level.
+    if "." in words or (amounts_in(atoms)[0].number.value != 1 and "singular" in atoms and not every(Slots, atoms)):
+        return None  # "The 1.0 level surface" and "the zero contour" are at those levels.
     slots = [slot for operation in term.operations for slot in slots_of(operation) if slot.meaning.counts]
-    found = _for_slots(_counting([Slots(tuple(slots)), *every(Slots, atoms)]), tuple(amounts_in(atoms)), words)
+    found = for_slots(_counting([Slots(tuple(slots)), *every(Slots, atoms)]), tuple(amounts_in(atoms)), words)
     return (*every(DataPhrase, atoms), replace(term, settings=(found,))) if isinstance(found, Setting) else None
 
 
 @action
 def all_counted(atoms: Atoms, words: str) -> Atoms | None:
     slots = _counting(every(Slots, atoms))
-    if not isinstance(found := _for_slots(slots, ("all",), words), Setting):
+    if not isinstance(found := for_slots(slots, ("all",), words), Setting):
         return None
     # Some operations take every step in any case.
     whole = [op for op in catalogue().values() if op.spans_time and op.takes[0].series and not found.option_for(op)]
@@ -360,13 +394,16 @@ def all_counted(atoms: Atoms, words: str) -> Atoms | None:
 def percentage(atoms: Atoms, words: str) -> Atoms | None:
     """With no word for its parameter, it is for one that would otherwise be asked for."""
     slots = [slot for slot in all_slots("number") if slot.meaning.unit == "fraction" and slot.is_required]
-    found = _for_slots(slots, atoms, words)
+    found = for_slots(slots, atoms, words)
     return (found,) if found else None
 
 
 @action
 def answered(atoms: Atoms, words: str) -> Atoms | None:
-    found = _for_slots(tagged("asked", atoms)[0], atoms, words)
+    slots = tagged("asked", atoms)[0]
+    if words.isalpha() and amounts_in(atoms)[0].number.value > 1:  # "Four" is no level.
+        slots = [slot for slot in slots if slot.meaning.form != "numbers"] or slots
+    found = for_slots(slots, atoms, words)
     return (found,) if found else None
 
 
@@ -394,6 +431,7 @@ def over_time(atoms: Atoms, words: str) -> Atoms | None:
 @action
 def defaults(atoms: Atoms, words: str) -> Atoms | None:
     named = [slot for one in every(Slots, atoms) for slot in one.slots]
+    named += all_slots("colormap") if any(slot.meaning.form == "colors" for slot in named) else ()
     slots = [slot for slot in named or all_slots() if not slot.is_required and (named or slot.is_look)]
     reset = [
         Option(op, tuple((s.parameter, Change.DEFAULT) for s in slots if s.operation is op))
@@ -459,7 +497,7 @@ def further_inputs(atoms: Atoms, words: str) -> Atoms | None:
 
 @action
 def at_points(atoms: Atoms, words: str) -> Atoms | None:
-    return (found,) if (found := _for_slots(list(all_slots("points")), atoms, words)) else None
+    return (found,) if (found := for_slots(list(all_slots("points")), atoms, words)) else None
 
 
 @action
@@ -478,19 +516,20 @@ def scaled(atoms: Atoms, words: str) -> Atoms | None:
 
 @action
 def multiplied(atoms: Atoms, words: str) -> Atoms | None:
-    times = Scaled(2 if "double" in atoms else 3 if "triple" in atoms else 0.5)
-    slots = (slot for slot in _named_slots(atoms) if slot.meaning.form == "number" and not slot.meaning.steps)
-    return (
-        (found,)
-        if (found := setting_of((Option(s.operation, ((s.parameter, times),)) for s in slots), words))
-        else None
-    )
+    named = (times for mark, times in _MULTIPLES.items() if mark in atoms)
+    times = Scaled(next(named, None) or every(Number, atoms)[0].value)
+    slots = (slot for slot in _named_slots(atoms) if slot.meaning.form in ("number", "numbers"))
+    able = (slot for slot in slots if not slot.meaning.steps or slot.meaning.steps == "count")
+    found = setting_of((Option(slot.operation, ((slot.parameter, times),)) for slot in able), words)
+    return (found,) if found else None
 
 
 @action
 def reversed_(atoms: Atoms, words: str) -> Atoms | None:
-    names_other = any(all(slot.meaning.form != "colormap" for slot in one.slots) for one in every(Slots, atoms))
-    return None if names_other else (replace(looking("colormap", Change.REVERSED), words=words),)
+    """A colormap runs the other way, and two colours change places."""
+    form = "colors" if "swapped" in atoms else "colormap"
+    names_other = any(all(slot.meaning.form != form for slot in one.slots) for one in every(Slots, atoms))
+    return None if names_other else (replace(looking(form, Change.REVERSED), words=words),)
 
 
 def is_preparation(term: Term) -> bool:

@@ -14,9 +14,10 @@ from topopilot.grammar.settings import Positional, Variants, action, every, is_p
 from topopilot.grammar.vocabulary import Slots, Tagged, terms_called
 
 _TRAITS = {"series": "series", "folder": "folder", "flat": "2D", "solid": "3D"}
-_PLACES: dict[str, Place] = {"new": "new", "left": "first", "right": "last"}
+_PLACES: dict[str, Place] = {"new": "new", "same": "same", "middle": 2, "left": "first", "right": "last"}
 _STATISTICS = ("ed", "mean", "average", "maximum", "minimum", "max", "min")
 """How the names end that qualify the noun after them: "the time-averaged speed" is the mean of the speed."""
+_SHAPES: tuple[Any, ...] = ("points", "lines", "rest")
 _MODES = ("only", "alone", "also")
 
 
@@ -268,6 +269,16 @@ def phrase_of(given: Atoms, words: str) -> Phrase | None:
     )
     if is_pointed or (results and "of" in atoms and words.lower().startswith("it ")):
         return None
+    if any(pair in (("left", "of"), ("right", "of")) for pair in pairwise(atoms)):
+        return None
+    head = atoms[: atoms.index("of")] if "of" in atoms else atoms
+    if results and not every(Term, head) and any(data.arrays for data in every(DataPhrase, head)):
+        return None  # "The pressure at the maxima" isn't the maxima.
+    if "them" in atoms and not results and any(data.arrays for data in every(DataPhrase, atoms)):
+        return None  # "The pressure ones" are no field.
+    is_derived = any(term.role is Role.DERIVATION for term in terms)
+    if "after" in atoms and is_derived and not results and any(map(is_preparation, terms)):
+        return None  # "The gradient after simplifying" isn't the gradient, simplified.
     if atoms.count("of") > 1 and atoms[-2:] == ["on", "field"]:
         return None
     if "every" in atoms and "of" in atoms[: atoms.index("every")] and not (results or "decoration" in atoms):
@@ -316,6 +327,7 @@ def phrase_of(given: Atoms, words: str) -> Phrase | None:
         place=next(iter(places), ""),
         moment=next(iter(moments), None),
         rows=next(iter(rows), None),
+        shape=next((shape for shape in _SHAPES if shape in atoms), ""),
         made_of=tuple(made_of),
         words=words,
     )

@@ -40,8 +40,8 @@ _SPELLED_OUT = {
     },
 }
 _LIST_MARKER = re.compile(
-    r"(?:^|(?<=\n))[ \t]*(?:[-*•]|--|\[[ x]?\]|\d{1,2} [-–—]|\(?(?:q?\d{1,2}|[a-z]|[ivx]{1,4})[.)]"
-    r"|\d{1,2}\.\d{1,2}\.?(?= (?-i:[A-Z][a-z]+) )"
+    r"(?:^|(?<=\n))[ \t]*(?:[-*•]|--|\[[ x]?\]|\d{1,2} [-–—]|\(?(?:(?-i:[A-Zq])?\d{1,2}|[a-z]|[ivx]{1,4})[.)]"
+    r"|(?:[a-z]?\d{1,2}|[a-z])\.\d{1,2}\.?(?= (?-i:[A-Z][a-z]+) )"
     r"|(?:step|task|part) (?:\d{1,2}|[a-z]|one|two|three|four|five|six)(?:[:.)]| [-–—]))[ \t]+(?=\S)"
     r"|(?:(?<=[.:;] )|(?<=[,] ))(?:\(?\d{1,2}\)|\d{1,2}\.(?= [A-Z])|\([a-z]\))[ \t]+",
     re.IGNORECASE,
@@ -67,6 +67,7 @@ def sentences(message: str, typed: Sequence[Found], arrays: Sequence[str]) -> li
     """A list marker, a line break and a sentence's full stop are in no token."""
     literals = _literals(message, typed, arrays)
     masked = _masked(message, [(token.start, token.end, "\ue002") for token in literals])
+    masked = masked.replace("[ ]", "no ") if "[x]" in masked.lower() else masked  # a box that isn't ticked
     markers = [
         m for m in _LIST_MARKER.finditer(masked) if masked.rfind("(", 0, m.start()) <= masked.rfind(")", 0, m.start())
     ]
@@ -151,8 +152,10 @@ def _literals(message: str, typed: Sequence[Found], arrays: Sequence[str]) -> li
 
 def _is_passage(quote: Token, message: str) -> bool:
     """As a paragraph from a paper is, whose words are to be read. Its quotation marks then stay unread."""
-    is_announced = re.search(r"title|label|caption|name|call", message[max(0, quote.start - 40) : quote.start], re.I)
-    return len(quote.literal.split()) > _LONGEST_NAME and not is_announced
+    before = message[max(0, quote.start - 40) : quote.start]
+    is_told = re.search(r"\b(?:says?|said|saying|reads?|goes|wrote|wanted|told (?:me )?to)\W*$", before, re.I)
+    is_announced = re.search(r"title|label|caption|name|call", before, re.I)
+    return len(quote.literal.split()) > (1 if is_told else _LONGEST_NAME) and not is_announced
 
 
 def _is_clear(token: Token, others: Sequence[Token]) -> bool:

@@ -4,7 +4,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache
 from typing import Any, NamedTuple, get_args
 
 from topopilot.commands.roles import Op, Role, Slot, all_slots, is_adjustment, kinds_slot, role, slots_of
@@ -16,6 +15,7 @@ from topopilot.workflow.parameters import phrases
 from topopilot.workflow.registry import catalogue
 
 Phrase = tuple[str, ...]
+OPERATION_CLASSES = {"RESULT", "RESULTS", "STEP", "STEPPED", "UNSTEPPED", "DERIVED", "FOLLOWER", "PICTURE"}
 WORD = re.compile(r"(?<=\d)x(?=\d)|[^\W\d_]\w*|\d+|\.\.\.?|[<>]=|\S")
 
 
@@ -320,7 +320,6 @@ def _english_entries() -> Iterator[tuple[Phrase, LexiconEntry]]:
             yield shade.groups(), entry
 
 
-@cache
 def lexicon(literals: frozenset[str]) -> dict[Phrase, list[LexiconEntry]]:
     """Every phrase with its meanings. `literals` are the quoted items of the grammar, each a class of its own."""
     entries: dict[Phrase, list[LexiconEntry]] = defaultdict(list)

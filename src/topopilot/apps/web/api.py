@@ -33,7 +33,7 @@ from topopilot.conversation.edits import Edit
 from topopilot.conversation.session import Conversation
 from topopilot.errors import BadInput, explain
 from topopilot.formats.atomic import scratch_folder
-from topopilot.grammar.reading import vocabulary
+from topopilot.grammar.language import vocabulary
 from topopilot.imports import importing
 from topopilot.reports import workflow_diagram
 from topopilot.runtime import warm_up

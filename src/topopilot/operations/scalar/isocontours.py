@@ -100,7 +100,7 @@ class ComputeIsocontours(Operation):
     near_words = phrases("""
         line of equal, lines of equal, line of constant, lines of constant, surface of constant, surfaces of constant,
         surfaces of equal, marching cubes, isohume, isoheight, isodensity surface, zero crossing, surface around,
-        contouring, shell, lobe, surface where, line where, curve where, isovalue, isohypse, nodal surface,
+        contouring, contoured, shell, lobe, surface where, line where, curve where, isovalue, isohypse, nodal surface,
         isopycnal, isopleth, equipotential, equipotential surface, equipotential line, surface at, surfaces at,
         lines at, curves at, envelope
     """)

@@ -55,7 +55,7 @@ class PersistenceSimplification(Thresholding):
                 "number",
                 words=phrases("""
                     epsilon, eps, ε, threshold, thresh, thr, cutoff, cut off, persistence, tolerance, prominence,
-                    persistence cut, minimum persistence
+                    persistence cut, minimum persistence, noise threshold, noise cutoff
                 """),
                 unit="fraction",
                 absolute_unless="relative",
@@ -115,7 +115,7 @@ class PersistenceSimplification(Thresholding):
         *phrases("""
             clean, cleaned, cleaning, cleanup, clean up, clean it up, cleaned up, tidy up, tidied up, thresholding,
             thresholded, despeckle, despeckled, noise reduction, noise filter, noise level, cancel, cancelled,
-            cancellation, filter it
+            cancellation, filter it, filter at, filtering, filtered at
         """),
         *(
             f"{verb} {noun}"

@@ -87,6 +87,7 @@ UNSURE = [
     ["show the maxima of hills.vti at 5%", "actually, I do want the field"],
     ["show hills.vti with its maxima at 5%", "simplify the field too"],
     [BOTH, "and hills.vti on the left"],
+    ["put hills.vti left of range.vti, contours only, at 0.5"],
     ["show the minima of the heat in air.vti at 5%", "and the damp?"],
     ["gradient of hills.vti, then its critical points"],
     ["maxima tracking on ./days: emd, every time step, 15% simplification"],

@@ -257,6 +257,9 @@ def _within_reach(editing: Editing, others: list[Item]) -> list[Item]:
 def _narrow(editing: Editing, command: Show, shown: Item) -> None:
     """ "Only the maxima" drops the other results, or else the field. What this request showed stays, unless "alone"."""
     others = _within_reach(editing, [item for item in editing.plan.items if item not in editing.last])
+    has_field = any(item.is_new and not item.analysis for item in editing.last)
+    if has_field and shown.analysis and not shown.kinds and "only" in command.thing.words.split(",")[0].split():
+        editing.doubt(f"I kept the field that you named, though you said {command.thing.words!r}")
     if command.mode == "alone":
         editing.drop(others)
     elif (
@@ -266,13 +269,6 @@ def _narrow(editing: Editing, command: Show, shown: Item) -> None:
     ):
         old = [item for item in others if not item.is_new and item not in editing.mentioned]
         results = [item for item in old if item.analysis]
-        if (
-            command.bare
-            and shown.analysis
-            and not shown.kinds
-            and any(i.is_new and not i.analysis for i in editing.plan.items)
-        ):
-            editing.doubt(f"I kept the field that you named, though you said {command.thing.words!r}")
         if (results or shown in editing.narrowed) and shown.analysis and len(results) < len(old):
             editing.doubt(f"I kept the field, and took {command.thing.words!r} to be about the results on it")
             old = results

@@ -124,15 +124,9 @@ def _pane(wanted: Sequence[Wish], place: Place, field_first: bool = True) -> lis
     followers = tuple(wish.meaning for wish in terms if wish.meaning.role is Role.FOLLOWER)
     drawn = [wish for wish in terms if wish.meaning.role in _DRAWN]
     named = {mention: data for mention, data in fields if mention}
-    things: dict[Wish, Thing] = {}
+    first, things = fields[0][1] if fields else DataPhrase(), dict[Wish, Thing]()
     for wish in drawn:
-        data = (
-            named[wish.mention.nearest(named)]
-            if wish.mention and fields[1:]
-            else fields[0][1]
-            if fields
-            else DataPhrase()
-        )
+        data = named[wish.mention.nearest(named)] if wish.mention and fields[1:] else first
         own = (*steps, wish.meaning, *followers[: len(followers) * (wish.meaning.role is Role.DESCRIPTOR)])
         things[wish] = Thing(data, own, words=wish.meaning.words)
     spare = [(mention, data) for mention, data in fields if all(thing.data != data for thing in things.values())]

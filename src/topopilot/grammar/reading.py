@@ -22,7 +22,9 @@ from topopilot.grammar.tokens import sentences
 from topopilot.grammar.typos import mend_typos
 
 LONGEST_MESSAGE = 4000
-LEFT, RIGHT = 0, 99
+LEFT, _ELSEWHERE, RIGHT = 0, 1.5, 99
+"""Where a pane that has no number sorts among those that have."""
+
 _MOST_READINGS = 24
 _SHORT_ASIDE = 15  # characters
 
@@ -127,7 +129,7 @@ class Reader:
         for number, (part, sentence) in enumerate(zip(self._parts, self.sentences, strict=True)):
             for start, end, atoms in part.longest("pane_name"):
                 order = (
-                    LEFT if "left" in atoms else RIGHT if "right" in atoms else next(iter(tagged("pane", atoms)), 1.5)
+                    LEFT if "left" in atoms else RIGHT if "right" in atoms else [*tagged("pane", atoms), _ELSEWHERE][0]
                 )
                 edge = Edge(start, end, "", atoms)
                 found.append(Mention("place", (order,), ((number, edge),), sentence.words(start, end)))

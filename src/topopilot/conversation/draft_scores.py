@@ -26,7 +26,7 @@ _TROUBLE, FAULT = 0.2, 2.5
 _REFUSING = 6.5
 """A refusal scores so much less than a plan that met every likely wish would, or a quarter less."""
 
-_MOST_DOUBTED = 5
+_MOST_DOUBTED, _UNLIKELY = 5, -7
 
 
 class DraftScores:
@@ -41,9 +41,10 @@ class DraftScores:
 
     @cached_property
     def had(self) -> dict[Wish, bool]:
-        """Every wish, and whether the closest reading meets it."""
+        """Whether the closest reading meets each wish. Most uses of a number are too unlikely to be weighed."""
         wishes = wishes_in(self._reader.sentences, self._reader.mentions, self._pictures, learned())
-        return {wish: wish.is_in(self.plan(self._closest)) for wish in wishes}
+        had = {wish: wish.is_in(self.plan(self._closest)) for wish in wishes}
+        return {wish: met for wish, met in had.items() if met or wish.sort != "value" or wish.log_odds > _UNLIKELY}
 
     @cached_property
     def _odds(self) -> dict[Wish, float]:

@@ -9,7 +9,7 @@ from topopilot.commands.resolution import History, Misfit, Open, Resolution, Utt
 from topopilot.commands.resolver import resolve
 from topopilot.commands.roles import Role
 from topopilot.commands.sources import can_load
-from topopilot.commands.types import Answer, Command, Load, Show, Thing
+from topopilot.commands.types import Answer, Command, Insert, Load, Replace, Show, Thing
 from topopilot.conversation.transcript import Message
 from topopilot.grammar.reading import Interpretation
 
@@ -98,8 +98,8 @@ class OpenRequest:
         ]
         return [*found[: max(_FEWEST_TRIED, _MOST_COMMANDS // (1 + sum(len(one.commands) for one in found[0])))]]
 
-    def closest(self, readings: Sequence[Sequence[Interpretation]]) -> Understanding:
-        """Any readings that tie with it are its `others`."""
+    def closest(self, readings: Sequence[Sequence[Interpretation]], mends: bool = True) -> Understanding:
+        """Any readings that tie with it are its `others`. If it `mends`, commands that spoil it are left out."""
         tried: list[tuple[float, Understanding]] = []
         for thread in self.threads(readings):
             if any(round(sum(one.cost for one in thread), 1) > total for total, _ in tried):
@@ -108,7 +108,7 @@ class OpenRequest:
             tried.append((found.cost + found.trouble, found))
         least, best = min(tried, key=lambda one: one[0])
         if not best.is_whole or isinstance(best.result, Misfit) or getattr(best.result, "unmet", None):
-            return self._mended(best)
+            return self._mended(best) if mends or isinstance(best.result, Misfit) else best
         if not isinstance(best.result, Resolution) or self._accepted(best.thread):
             return best
         ties = [found.result for total, found in tried if total == least and isinstance(found.result, Resolution)]
@@ -202,6 +202,8 @@ def _lessened(thread: Thread, culprit: Command | None) -> Iterator[tuple[Thread,
                 and (one.is_whole or not isinstance(command, Load))
             ):
                 continue
+            if not (culprit or isinstance(command, Show | Load | Insert | Replace)):
+                continue  # No other brings a field or a node into the plan.
             changes: list[tuple[list[Command], str]] = []
             if isinstance(command, Show | Load):
                 thing = command.thing

@@ -124,7 +124,7 @@ class Revising:
         barred = [mention for mention, side in changed if not side]
         readings = list(self._readings)
         readings[self._at] = self._reader.leaning([mention for mention, _ in changed if mention not in barred], barred)
-        yield (found := self._request.closest(readings) if changed else self._closest)
+        yield (found := self._request.closest(readings, mends=False) if changed else self._closest)
         unmet, reading = _unmet(wanted, self._scores.plan(found)), found.thread[self._at]
         commands = reading.commands
         if any(wish.sort == "layer" and side for wish, side in unmet.items()):

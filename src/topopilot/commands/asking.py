@@ -110,10 +110,10 @@ def ask(editing: Editing, command: Ask) -> bool:
     settings = [one for one in settings if one not in remade]
     query["where"] = [*query.get("where", ()), *(bound for setting in settings for bound in setting.bounds)]
     for order in filter(None, (setting.ranking for setting in settings)):
-        query |= {"by": order.by, "lowest": order.lowest, "n": order.limit}
+        query |= {"by": order.by, "lowest": order.lowest, "n": order.limit, "offset": order.skipped}
         query["ask"] = "list" if query["ask"] == "count" and not command.ask else query["ask"]
     others = [setting for setting in thing.settings if setting in remade or not (setting.bounds or setting.ranking)]
-    if command.ask == "thresholds":
+    if command.ask == "thresholds" or (command.ask == "summary" and not (thing.results or thing.rows)):
         items = _field_in_question(editing, thing)
     else:
         follows_up = editing.asked and thing.is_pointer and not thing.results and not editing.last
@@ -140,7 +140,10 @@ def ask(editing: Editing, command: Ask) -> bool:
         if items[0].node(option.operation) or not items[0].analysis
         for kind in kinds_in(option)
     ]
-    editing.moment = thing.moment or editing.moment
+    if editing.outcome.query and not (command.corrects or editing.answering):
+        editing.doubt(f"I answer one question at a time, and took the last: {command.words!r}")
+    if query["ask"] == "count" and "each_step" in thing.claims | command.claims:
+        query["ask"] = "count_over_time"
     editing.outcome.query, editing.asked_of = query | ({"kinds": tuple(named)} if named else {}), items
     editing.last = []
     return True

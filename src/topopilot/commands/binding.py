@@ -32,6 +32,10 @@ def things_of(command: Command) -> Iterator[Thing]:
     return (value for value in vars(command).values() if isinstance(value, Thing))
 
 
+def is_look(setting: Setting) -> bool:
+    return bool(setting.options) and all(role(option.operation) is Role.EMBEDDING for option in setting.options)
+
+
 def is_for_loaders(setting: Setting) -> bool:
     return bool(setting.options) and all(role(option.operation) is Role.LOADER for option in setting.options)
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from topopilot.commands.binding import is_for_loaders, things_of
+from topopilot.commands.binding import is_for_loaders, is_look, things_of
 from topopilot.commands.chains import (
     branches,
     can_follow,
@@ -75,6 +75,9 @@ def insert(editing: Editing, command: Insert, dataset: Dataset | None = None) ->
     editing.named = list(dict.fromkeys([*editing.named, dataset]))
     if term.role is Role.PREPARATION:
         editing.singled_out += [dataset] if thing and (thing.data.paths or thing.data.arrays) else []
+        fields = [item.data for item in items if not any(other.analysis for other in items)]
+        if "first" in command.claims and (made := [n for f in fields for n in f[1:] if not is_adjustment(n.operation)]):
+            editing.doubt(f"I put the {term.operations[0].label} after the {made[-1].operation.label}")
         editing.outcome.keep = command.keep or (None if term.settings else editing.outcome.keep)
         return _prepare_all(editing, term, dataset, items, is_pointed_at=bool(thing and (thing.results or thing.place)))
     if not (thing and thing.results):
@@ -106,7 +109,20 @@ def _with_derivation(editing: Editing, dataset: Dataset, chain: list[PlanNode], 
         return chain
     if "memory" in editing.answering:
         return [*derive(editing, dataset, chain[:1], term), *chain[1:]]
+    if "first" in editing.command.claims and not all(is_adjustment(node.operation) for node in chain[1:]):
+        return _ahead_of_quantity(editing, dataset, chain, term)
     return derive(editing, dataset, chain, term)
+
+
+def _ahead_of_quantity(editing: Editing, dataset: Dataset, chain: list[PlanNode], term: Term) -> list[PlanNode]:
+    """To smooth "first" is to smooth what the gradient is taken of, if that can be smoothed."""
+    at = next(at for at, node in enumerate(chain) if at and not is_adjustment(node.operation))
+    if not (is_adjustment(term.operations[0]) and any(fits(chain[:at], op) for op in term.operations)):
+        editing.doubt(f"I put the {term.operations[0].label} after the {chain[-1].operation.label}")
+        return derive(editing, dataset, chain, term)
+    if not chain[at].words:  # It is from an earlier request.
+        editing.caveat(f"I put the {term.operations[0].label} before the {chain[at].operation.label}")
+    return [*derive(editing, dataset, chain[:at], term), *chain[at:]]
 
 
 def _prepare_all(editing: Editing, term: Term, dataset: Dataset, items: Sequence[Item], is_pointed_at: bool) -> bool:
@@ -246,8 +262,10 @@ def set_values(editing: Editing, command: Set) -> bool:
         )
         return all_met(insert(editing, Insert(term, thing)) for term in terms)
     kinds = tuple(kind for term in thing.results for option in term.options for kind in kinds_in(option))
-    items = editing.find(thing)
-    if not all("colors" in dict(one.options[0].values) for one in (*thing.settings, *command.settings) if one.options):
+    items = editing.as_described(thing)
+    if items and (parts := [_some_apart(editing, item, command, thing) for item in items]) != items:
+        items = parts
+    elif not all("colors" in dict(one.options[0].values) for one in (*thing.settings, *command.settings) if one.options):
         items = [editing.parted(item, kinds) for item in items]
     in_place = editing.find(Thing(pointer="all", place=thing.place))
     if not items and kinds:
@@ -263,7 +281,27 @@ def set_values(editing: Editing, command: Set) -> bool:
             if any(one.option_for(rail.other) for one in (*thing.settings, *command.settings)):
                 node.set(rail.parameter, node.value(rail.parameter), editing.origin(command.words))
     settings = (*(one for term in thing.terms for one in term.settings if items), *thing.settings, *command.settings)
-    return all_met(apply_setting(editing, setting, scopes, kinds) for setting in settings)
+    # The size of "the field" isn't that of the points on it.
+    own = scopes[:1] if thing.pointer == "field" and items and not thing.data else scopes
+    return all_met(apply_setting(editing, one, own if is_look(one) else scopes, kinds) for one in settings)
+
+
+def _some_apart(editing: Editing, item: Item, command: Set, thing: Thing) -> Item:
+    """A look for "the highest maximum" or "the 0.2 contour" is for a layer of those, and the others stay."""
+    settings = [*(one for term in thing.results for one in term.settings), *thing.settings, *command.settings]
+    if not item.analysis or not any(map(is_look, settings)) or command.alone:
+        return item
+    node, rest = item.analysis[0], {}
+    for option in filter(None, (one.option_for(node.operation) for one in settings)):
+        lists = ((name, node.value(name), value) for name, value in option.values if isinstance(value, tuple))
+        rest |= {name: tuple(v for v in had if v not in value) for name, had, value in lists if set(value) < set(had or ())}
+    if not rest and not any(one.bounds or one.ranking for one in thing.settings):
+        return item
+    editing.plan.items.append(part := editing.duplicate(item))
+    for name, others in rest.items():
+        node.set(name, others, editing.origin(thing.words))
+    editing.caveat(f"I gave {thing.words!r} a layer of its own, and kept the others")
+    return part
 
 
 def apply_setting(

@@ -101,6 +101,7 @@ def field_for(editing: Editing, thing: Thing) -> Chain:
     ) and (fits(chain[:1], next(iter(thing.results)).operations[0]) if thing.results else True):
         editing.doubt(f"I took {thing.words!r} to be of the data before the {made[0].operation.label}")
         chain = chain[:1]
+    chain = _as_claimed(editing, chain, thing)
     chain, rest = _past_repeated(editing, _as_listed(editing, chain, thing), thing)
     for term in rest:
         is_added = isinstance(editing.command, Show) and editing.command.mode == "also" and term.settings
@@ -113,6 +114,16 @@ def field_for(editing: Editing, thing: Thing) -> Chain:
     if derivations:
         dataset.chain = copied(chain)
     return chain
+
+
+def _as_claimed(editing: Editing, chain: Chain, thing: Thing) -> Chain:
+    """ "The whole field" isn't cropped, and "the input field" is no quantity that was made of it."""
+    named = {operation for term in thing.terms for operation in term.operations}
+    kept = _as_named(chain) if "as_loaded" in thing.claims and not thing.having(Role.DERIVATION) else chain
+    kept = [node for node in kept if not ("whole" in thing.claims and node.operation.is_subset) or node.operation in named]
+    if left_out := [node for node in chain if node not in kept]:
+        editing.caveat(f"I took {thing.words!r} to be without the {left_out[0].operation.label}")
+    return kept
 
 
 def _as_listed(editing: Editing, chain: Chain, thing: Thing) -> Chain:

@@ -70,6 +70,8 @@ class Editing:
         self.singled_out: list[Dataset] = []
         """Those that were named in a command to prepare them, so that it is for no others."""
 
+        self.effects: list[tuple[Command, list[Item]]] = []
+        """Each command that was applied, with the items that it was about."""
         self.shown: list[Thing] = []
         self.ruled_out: list[Thing] = []
         self.adds_to_picture = False
@@ -92,6 +94,15 @@ class Editing:
 
     def doubt(self, text: str) -> None:
         self.outcome.doubts.append(text)
+
+    def caveat(self, text: str) -> None:
+        self.doubt(text)
+        self.outcome.caveats.append(text)
+
+    def go_to(self, moment: Moment | None) -> None:
+        if moment and self.moment and moment != self.moment and not (self.command.corrects or self.answering):
+            self.caveat(f"All panes show one step, so I took {moment.words!r} and not {self.moment.words!r}")
+        self.moment = moment or self.moment
 
     def owner(self, item: Item) -> Dataset:
         if item not in self._owners:
@@ -153,6 +164,18 @@ class Editing:
             overlays = [item for item in results if item.occupies == "overlay"] or results or items
             return recent or (overlays if thing.shape or among is not None else self._latest(overlays, thing))
         return recent or items
+
+    def as_described(self, thing: Thing) -> list[Item]:
+        """Those of its items that are "simplified" or "unsmoothed", as it says they are."""
+        items, steps = self.find(thing), thing.having(Role.PREPARATION)
+        fitting = [
+            item
+            for item in items
+            if all(item.node(*term.operations) or term.settings for term in steps) and not item.node(*thing.without)
+        ]
+        if items and not fitting and not any(item.is_new for item in items):
+            self.caveat(f"Nothing on show is quite {thing.words!r}, so I took what is most like it")
+        return fitting or items
 
     def _latest(self, items: list[Item], thing: Thing) -> list[Item]:
         """After a turn that changed some of them, "those" may mean only those."""

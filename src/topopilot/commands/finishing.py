@@ -243,7 +243,7 @@ def bound_in_own_units(column: str, value: float | Quantity, given: DataType | N
         raise Misfit(f"I can't use {value.number:g} {value.unit} for {column}: {error}.") from None
 
 
-def position_of(moment: Moment, items: Sequence[Item]) -> int | None:
+def position_of(moment: Moment, items: Sequence[Item], present: int | None) -> int | None:
     """None while the data's type is unknown, and for the first or last step of data that has one."""
     types = [given for item in items if (given := data_type(item.chain))]
     if len(types) < len(items):
@@ -253,6 +253,10 @@ def position_of(moment: Moment, items: Sequence[Item]) -> int | None:
         return None
     if series is None:
         raise Misfit(f"The data has a single step, so there is no {moment.words.removeprefix('at ')}.")
+    if moment.later:
+        if not 0 <= (position := (present or 0) + moment.later) < (series.steps or 1):
+            raise Misfit(f"The series {'ends' if moment.later > 0 else 'starts'} too soon for {moment.words!r}.")
+        return position
     try:
         if moment.step is not None:
             return (series.steps or 1) - 1 if moment.step == -1 else _position(series.timeline, moment.step)

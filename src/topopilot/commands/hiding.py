@@ -16,7 +16,7 @@ def hide(editing: Editing, command: Hide) -> bool:
     are_steps = nodes and all(set(term.operations) & set(nodes) for term in thing.terms)
     if are_steps and not (thing.data or thing.pointer or thing.settings):
         return remove(editing, Remove(tuple(nodes)))
-    items = editing.find(thing)
+    items = editing.as_described(thing)
     if bounded := [setting for setting in thing.settings if setting.bounds or setting.ranking]:
         kept = [opposite(setting) for setting in bounded]
         editing.doubt(f"To hide {thing.words!r}, I keep those on the other side of that bound")

@@ -67,6 +67,12 @@ def merges(editing: Editing, command: Show, old: Item, new: Item) -> bool:
         return False
     if place_wanted and place_wanted != "same" and (differs or (old.is_new and old in editing.placed)):
         return False
+    is_some = not old.is_new and any(is_filter(n.operation) and not old.node(n.operation) for n in new.analysis)
+    if is_some and not (widens or corrects) and (mode == "also" or "stressed" in command.claims):
+        has_looks = bool(new.embedding and new.embedding.values)
+        editing.caveat(f"I {'kept' if has_looks else 'hid'} the others, which {command.thing.words!r} doesn't name")
+        if has_looks:
+            return False
     if not corrects and (clashes or declines) and (old.is_new or mode == "also") and not _grows(old, clashes):
         return False
     if widens and not (corrects or mode in ("only", "alone")):

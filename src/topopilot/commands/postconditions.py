@@ -5,6 +5,7 @@ from itertools import pairwise
 from typing import Any
 
 from topopilot.commands.binding import things_of
+from topopilot.commands.claims import check_claims
 from topopilot.commands.editing import Editing
 from topopilot.commands.plan import PlanNode, outline, plan_of, same_data, with_inputs
 from topopilot.commands.resolution import Misfit
@@ -36,6 +37,7 @@ def check_postconditions(editing: Editing, commands: Sequence[Command]) -> None:
     _check_panes(editing, commands)
     _check_reach(editing, commands)
     _check_data_is_used(editing)
+    check_claims(editing, commands)
     editing.outcome.unmet += ["set it aside"] * bool(editing.aside)
 
 

@@ -75,6 +75,8 @@ class Resolution:
     keep: tuple[str, int] | None = None
     doubts: list[str] = field(default_factory=list)
     unmet: list[str] = field(default_factory=list)
+    caveats: list[str] = field(default_factory=list)
+    """Those of the doubts that are no sign of a misreading, and so don't speak for another reading."""
 
     @property
     def acts(self) -> bool:

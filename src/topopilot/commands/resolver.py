@@ -92,12 +92,12 @@ def resolve(thread: Sequence[Utterance], history: History) -> Resolution:
 
 def _adds(command: Command) -> bool:
     """Whether it says that what is on show stays."""
-    is_placed = any(thing.place for thing in things_of(command))
+    is_placed = any(thing.place or "overlaid" in thing.claims | command.claims for thing in things_of(command))
     return isinstance(command, Arrange) or (isinstance(command, Show) and (command.mode == "also" or is_placed))
 
 
 def _go_to(editing: Editing, command: GoTo) -> bool:
-    editing.moment = command.moment
+    editing.go_to(command.moment)
     return True
 
 
@@ -140,13 +140,21 @@ def _act(editing: Editing, command: Command) -> bool:
     editing.outcome.doubts += filter(None, [command.doubt])
     if isinstance(command, Undo | Reset | Answer):
         return True
+    for named in things_of(command):
+        editing.go_to(named.moment)
+    found = editing.find(command.thing) if isinstance(command, Hide) else []
+    met = _handle(editing, command)
+    editing.effects.append((command, found or list(editing.last or editing.asked_of)))
+    return met
+
+
+def _handle(editing: Editing, command: Command) -> bool:
     if (isinstance(command, Insert) and (thing := command.thing) and not command.node and not editing.find(thing)) and (
         thing.results or (command.term.role is Role.FOLLOWER and not thing.is_pointer)
     ):
         return _apply_to_new(editing, command, thing)
     met = _HANDLERS[type(command)](editing, command)
     if isinstance(command, Load | Insert) and command.thing:
-        editing.moment = command.thing.moment or editing.moment
         editing.retry += [Set((one,), words=one.words) for one in command.thing.settings]
     return met
 
@@ -264,6 +272,11 @@ def _is_about_data(command: Command) -> bool:
     )
 
 
+def _names_file(command: Show | Load) -> bool:
+    """To ask for a whole picture again is to have it drawn again."""
+    return bool(command.thing.data.paths) and not command.bare and getattr(command, "mode", "") != "also"
+
+
 def _finished(editing: Editing, commands: Sequence[Command], undone: int) -> Resolution:
     outcome, plan = editing.outcome, editing.plan
     if undrawable := [item.chain[-1].operation.label for item in plan.items if not item.embedding]:
@@ -294,18 +307,19 @@ def _finished(editing: Editing, commands: Sequence[Command], undone: int) -> Res
             for bound in where
         ]
         if editing.moment:
-            outcome.query["time_step"] = finishing.position_of(editing.moment, editing.asked_of)
+            outcome.query["time_step"] = finishing.position_of(editing.moment, editing.asked_of, editing.before.step)
     elif editing.moment and plan.items:
-        plan.step = finishing.position_of(editing.moment, plan.items)
+        plan.step = finishing.position_of(editing.moment, plan.items, editing.before.step)
     elif editing.moment:
         outcome.unmet.append(editing.moment.words)
     is_changed = plan.outline() != editing.before.outline() or (editing.moment is not None and outcome.query is None)
     restates = any(isinstance(command, Show | Set | Insert | Remove | Load | Arrange) for command in commands)
     is_idle = not (outcome.exports or outcome.query or outcome.explanations or outcome.unmet)
     vague = [
-        one for one in commands if isinstance(one, Show) and (one.bare or one.mode == "also" or one.thing.is_pointer)
+        one
+        for one in commands
+        if isinstance(one, Show | Insert | Load) and one.thing and (isinstance(one, Insert) or not _names_file(one))
     ]
-    vague += [one for one in commands if isinstance(one, Insert) and one.thing]  # type: ignore[misc]
     if vague and is_idle and not is_changed and not undone:
         editing.doubt(f"As I read {vague[-1].words!r}, it leaves the picture as it is")
     is_composed = any(isinstance(one, Compose) and one.panes is not None for one in commands)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from topopilot.commands.asking import asked_items
+from topopilot.commands.binding import is_look
 from topopilot.commands.carried import drop_units
 from topopilot.commands.chain_edits import apply_setting, insert, set_values
 from topopilot.commands.chains import branches, can_lead_to, decline, item_for, refuse
@@ -19,7 +20,6 @@ from topopilot.workflow.guardrails import ShownWith
 
 def show(editing: Editing, command: Show) -> bool:
     thing, old = command.thing, [item for item in editing.plan.items if not item.is_new]
-    editing.moment = thing.moment or editing.moment
     editing.shown.append(thing)
     if command.mode == "beneath":
         last = editing.last
@@ -34,6 +34,8 @@ def show(editing: Editing, command: Show) -> bool:
         and _only_colors(thing)
         and _has_those_kinds(editing, thing)
     ):
+        return set_values(editing, Set((), thing))
+    if "stressed" in command.claims and any(map(is_look, thing.settings)) and _is_on_show(editing, command):
         return set_values(editing, Set((), thing))
     if thing.is_pointer and (items := _pointed_at(editing, thing)):
         return _show_again(editing, command, items)
@@ -76,6 +78,14 @@ def _only_colors(thing: Thing) -> bool:
     values = [value for setting in thing.settings for option in setting.options for _, value in option.values]
     are_looks = all(role(option.operation) is Role.EMBEDDING for one in thing.settings for option in one.options)
     return are_looks and any(isinstance(value, Paint) for value in values) and not thing.data
+
+
+def _is_on_show(editing: Editing, command: Show) -> bool:
+    """To "make" such a thing red changes its look, and no more."""
+    thing = command.thing
+    is_plain = not (command.mode or thing.place or thing.data or thing.having(Role.PREPARATION, Role.DERIVATION))
+    found = editing.find(thing) if is_plain else []
+    return bool(found) and all(set(kinds_for(item, thing)) <= set(item.kinds or ()) for item in found)
 
 
 def _has_those_kinds(editing: Editing, thing: Thing) -> bool:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any, Literal, NamedTuple
 
-from topopilot.commands.roles import Op, Role, role
+from topopilot.commands.roles import Op, Role, Slot, role
 from topopilot.data.rows import Sort
 from topopilot.formats.options import ExportOptions
 
@@ -13,6 +13,9 @@ Place = Literal["", "new", "first", "last", "same"] | int
 """A pane: a new one, the one at either end, the one in use, or one by its number from 1."""
 
 Pointer = Literal["", "it", "them", "all", "field", "decoration"]
+
+Claim = Literal["first", "then", "also", "whole", "as_loaded", "each_step", "overlaid", "singular", "some", "stressed"]
+"""What a word takes to be so. It often is, and then the word changes nothing. claims.py checks that."""
 
 
 @dataclass(frozen=True)
@@ -77,6 +80,7 @@ class Ranking(NamedTuple):
     by: str
     lowest: bool
     limit: int | None = None
+    skipped: int = 0
 
 
 @dataclass(frozen=True)
@@ -135,10 +139,11 @@ class DataPhrase(Said):
 
 @dataclass(frozen=True)
 class Moment(Said):
-    """A step by its own number (-1 for the last), or by its time."""
+    """A step by its own number (-1 for the last), by its time, or so many steps `later` than the one on show."""
 
     step: int | None = None
     time: float | str | Quantity | None = None
+    later: int = 0
 
 
 @dataclass(frozen=True)
@@ -160,6 +165,7 @@ class Thing(Said):
     """Which of them "them" means, as "the dots" and "the rest" say."""
     made_of: tuple[Term, ...] = ()
     """The terms of a result on show that is its field, as in "the contours of the track density"."""
+    claims: frozenset[Claim] = field(default=frozenset(), compare=False)
 
     def having(self, *roles: Role) -> list[Term]:
         return [term for term in self.terms if term.role in roles]
@@ -188,6 +194,8 @@ class Command(Said):
 
     doubt: str = field(default="", kw_only=True)
     """What had to be guessed to make it of the words."""
+
+    claims: frozenset[Claim] = field(default=frozenset(), kw_only=True, compare=False)
 
 
 @dataclass(frozen=True)
@@ -298,7 +306,7 @@ class Save(Command):
 class Ask(Command):
     """A question about results. With no `ask`, it is the last question again, changed as the thing says."""
 
-    ask: Literal["", "count", "list", "nearest", "parent", "count_over_time", "thresholds"]
+    ask: Literal["", "count", "list", "summary", "nearest", "parent", "count_over_time", "thresholds"]
     thing: Thing = Thing()
     place: tuple[float, ...] = ()
     vertex: int | None = None
@@ -306,10 +314,11 @@ class Ask(Command):
 
 @dataclass(frozen=True)
 class Explain(Command):
-    """`name` is a term, or for a file its path."""
+    """`name` is a term, or for a file its path. `slots` are the parameters that a term may name."""
 
     about: Literal["abilities", "picture", "time", "contents", "possibilities", "term", "commands"]
     name: str = ""
+    slots: tuple[Slot, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from topopilot.commands.editing import Editing, overlap
 from topopilot.commands.plan import Chain, Item, PlanNode, data_type
 from topopilot.commands.roles import Slot
 from topopilot.commands.sources import Dataset
-from topopilot.commands.types import Change, Command, DataPhrase, Option, Paint, Scaled, Set, Setting, Show, Term
+from topopilot.commands.types import Change, Command, DataPhrase, Insert, Option, Paint, Scaled, Set, Setting, Show, Term
 from topopilot.data.colors import reversed_colormap
 from topopilot.workflow.workflow import Origin
 
@@ -37,6 +37,8 @@ def assign(
     if setting.operands:
         node.others = [_loaded(editing, operand) for operand in setting.operands]
     given, parameters = dict(option.values), node.operation.Parameters
+    if setting.bounds and editing.command.corrects and node.values.keys().isdisjoint(given):
+        _drop_other_bounds(editing, node, setting)
     for name, value in option.values:
         slot, origin = Slot(node.operation, name), editing.origin(setting.words)
         shares = {one for one, meaning in parameters.meanings().items() if meaning.absolute_unless == name} or {""}
@@ -91,6 +93,14 @@ def assign(
     return True
 
 
+def _drop_other_bounds(editing: Editing, node: PlanNode, setting: Setting) -> None:
+    """ "Below 0.2 instead" takes the place of "above 0.5"."""
+    for name, meaning in node.operation.Parameters.meanings().items():
+        if name in node.values and not node.is_fresh(name) and (meaning.condition or meaning.form == "range"):
+            editing.doubt(f"I put {setting.words!r} in place of `{name}`")
+            node.unset(name)
+
+
 def _loaded(editing: Editing, data: DataPhrase) -> Chain:
     dataset = Dataset()
     dataset.learn(data, editing.origin(data.words))
@@ -136,7 +146,8 @@ def _worked_out(
         kinds = kinds or (editing.added_kinds.get(item, ()) if item and not _is_about_all(editing.command) else ())
         # "Index 2" names one kind in 2D and another in 3D.
         kinds = tuple(kind for kind in kinds if item and overlap([kind], item.kinds or ())) or kinds
-        keys = value.kinds or _color_keys(slot, kinds or (item.kinds if item and len(item.kinds or ()) == 1 else ()))
+        said = tuple(kind if (key := _color_keys(slot, (kind,))[0]) == "all" else key for kind in value.kinds)
+        keys = said or _color_keys(slot, kinds or (item.kinds if item and len(item.kinds or ()) == 1 else ()))
         if item and item.kinds and any(thing.shape == "rest" for thing in things_of(editing.command)):
             return dict.fromkeys(_color_keys(slot, item.kinds), value.color) | present
         earlier = {} if keys == ("all",) and not value.kinds else present
@@ -174,4 +185,7 @@ def check_consistent(editing: Editing, node: PlanNode, slot: Slot, value: Any, w
     if is_repeated and not (adds or command.corrects) and node.values[slot.parameter] != value:
         earlier = node.origins[slot.parameter].words
         editing.doubt(f"You said both {earlier!r} and {words!r}, and I took the second")
+    is_added = "also" in command.claims and (command.bare or isinstance(command, Insert)) and not slot.is_look
+    if is_added and slot.meaning.form in ("number", "range") and node.values.get(slot.parameter, value) != value:
+        editing.doubt(f"The {node.operation.label} has one `{slot.parameter}`, so {words!r} takes the place of the last")
     node.told[slot.parameter] = editing.message

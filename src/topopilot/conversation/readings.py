@@ -79,9 +79,10 @@ class Understanding:
             return _MISFIT
         if isinstance(outcome, Open):
             return 0 if self.is_whole else _MISFIT / 2 if outcome.question.topic == "path" else 2
+        doubts = sum(doubt not in outcome.caveats for doubt in outcome.doubts)
         if self.is_whole:
-            return 3 * bool(outcome.unmet) + len(outcome.doubts)
-        return 5 * len(outcome.unmet) + 2 * len(outcome.doubts) + (_DROPPING + 1) * _flaws(outcome)
+            return 3 * bool(outcome.unmet) + doubts
+        return 5 * len(outcome.unmet) + 2 * doubts + (_DROPPING + 1) * _flaws(outcome)
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,10 @@
 """Explanations, from the catalogue and the current results. Nothing is offered that the data's types rule out."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import product
 from pathlib import Path
 
-from topopilot.commands.roles import Op, Role, accepts, with_role
+from topopilot.commands.roles import Op, Role, Slot, accepts, with_role
 from topopilot.commands.types import Explain
 from topopilot.conversation.abilities import abilities
 from topopilot.conversation.documents import data_paths, lineage
@@ -14,7 +15,7 @@ from topopilot.formats.source import Source, open_source
 from topopilot.formats.summary import contents
 from topopilot.operations.points.names import KIND_MEANINGS
 from topopilot.reports.wording import shown, time_on_show, title
-from topopilot.workflow.file import from_document
+from topopilot.workflow.file import Document, from_document
 from topopilot.workflow.node import Root
 from topopilot.workflow.registry import catalogue, operation_named
 from topopilot.workflow.types import DataType
@@ -25,7 +26,7 @@ def explain(command: Explain, transcript: Transcript, folder: Path) -> str:
     paths = [command.name] if command.name else data_paths(*transcript.history[-1:])
     match command.about:
         case "term":
-            return term(command.name)
+            return (current and _in_force(command.slots, current)) or term(command.name, command.slots)
         case "contents" | "possibilities" if paths:
             told = contents if command.about == "contents" else possibilities
             return "\n\n".join(told(open_source(path)) for path in paths)
@@ -38,10 +39,23 @@ def explain(command: Explain, transcript: Transcript, folder: Path) -> str:
     return abilities()
 
 
-def term(name: str) -> str:
+def _in_force(slots: Sequence[Slot], picture: Document) -> str:
+    """What the picture has for the parameters that a word may name, and what they mean."""
+    lines = []
+    for entry, slot in product(picture.nodes, slots):
+        if slot.operation.name() == entry.op:
+            info = slot.operation.Parameters.model_fields[slot.parameter]
+            value = shown(entry.params.get(slot.parameter, info.default))
+            lines.append(f"{title(entry.op)} has `{slot.parameter} = {value}`. {info.description}")
+    return "\n\n".join(dict.fromkeys(lines))
+
+
+def term(name: str, slots: Sequence[Slot] = ()) -> str:
     """An operation, a kind of point, or the choices for a parameter."""
     if name in KIND_MEANINGS:
         return KIND_MEANINGS[name]
+    if slots[1:] and all(slot.is_look and slot.parameter == name for slot in slots):
+        return f"`{name}`: {slots[0].operation.Parameters.model_fields[name].description}"
     for operation in catalogue().values():
         meaning = operation.Parameters.meanings().get(name)
         if meaning and meaning.question:

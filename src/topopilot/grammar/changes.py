@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from topopilot.commands.conditions import opposite
 from topopilot.commands.roles import Role, all_slots, is_adjustment, is_cut, role, with_role
 from topopilot.commands.types import (
     Command,
@@ -166,6 +167,16 @@ def shift(atoms: Atoms, words: str) -> Atoms | None:
 
 
 @action
+def more_or_less(atoms: Atoms, words: str) -> Atoms | None:
+    """As in "smooth it more". To have "fewer peaks" is to simplify more."""
+    (term,) = every(Term, atoms)
+    operations = (_simplifying(words) if term.role is Role.DESCRIPTOR else term).operations
+    change = Scaled(0.5 if "less" in atoms else 2)
+    options = tuple(Option(op, ((op.positional, change),)) for op in operations if op.positional and not is_cut(op))
+    return (Set((Setting(options, words=words),), words=words),) if options else None
+
+
+@action
 def compared(atoms: Atoms, words: str) -> Atoms | None:
     return (Compare(atoms, words=words),) if all(isinstance(atom, Setting) for atom in atoms) else None
 
@@ -214,6 +225,13 @@ def insert(atoms: Atoms, words: str) -> Atoms | None:
     if "over_it" in phrase.marks and verb.role is Role.FOLLOWER:
         commands.append(Show(Thing(pointer="field"), "beneath", joined=True, words=words))
     return tuple(commands)
+
+
+@action
+def insert_opposite(atoms: Atoms, words: str) -> Atoms | None:
+    """As in "mask everything but values above 1"."""
+    rest = opposite(atoms[-1]) if isinstance(atoms[-1], Setting) else None
+    return insert((atoms[0], rest), words) if rest and any(map(rest.option_for, atoms[0].operations)) else None
 
 
 @action

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from topopilot.commands.roles import Role
 from topopilot.commands.types import Answer, Command, Hide, Insert, Load, Remove, Replace, Set, Show, Undo
-from topopilot.grammar.requests import corrected
+from topopilot.grammar.requests import claiming, corrected
 from topopilot.grammar.things import is_field
 
 Atom = Command | str
@@ -41,6 +41,9 @@ def _meant(command: Command, before: Command, marks: Sequence[Atom]) -> list[Com
         is_negative = before.words.lower().startswith(("no ", "not ", "without "))
         return [] if is_about_one and not is_negative else None
     if isinstance(command, Hide) and isinstance(before, Set) and command.words.lower().startswith(("except", "apart")):
+        return []
+    is_for_all = isinstance(before, Insert) and before.thing and before.thing.pointer == "all"
+    if "but" in marks and is_for_all and isinstance(command, Set) and command.bare:
         return []
     if "but" in marks and isinstance(command, Load) and command.bare:
         return []
@@ -80,9 +83,10 @@ def without_idle_fields(commands: Sequence[Command]) -> tuple[tuple[Command, ...
 def with_corrections(atoms: Sequence[object]) -> tuple[Command, ...]:
     """After "sorry" or "no", the next command takes the place of an earlier one."""
     commands: list[Command] = []
-    corrects = False
-    for atom in atoms:
+    corrects, marks = False, list[object]()
+    for at, atom in enumerate(atoms):
         if isinstance(atom, Answer) or not isinstance(atom, Command):
+            marks.append(atom)
             corrects = corrects or atom in ("corrects", Answer("no"))
             commands += [atom] if isinstance(atom, Answer) else []
         else:
@@ -90,8 +94,11 @@ def with_corrections(atoms: Sequence[object]) -> tuple[Command, ...]:
             atom = (
                 replace(atom, is_afterthought=True) if corrects and isinstance(atom, Show) and not atom.mode else atom
             )
+            atom = claiming(atom, marks)
+            if not commands and any(isinstance(one, Command) for one in atoms[at + 1 :]):
+                atom = replace(atom, claims=atom.claims - {"first"})  # It is the first of what this message asks.
             commands.append(corrected(atom) if corrects or goes_on else atom)
-            corrects = False
+            corrects, marks = False, []
     return (
         (Undo(doubt="I took that to ask for the picture before"),)
         if "takes_back" in atoms and not commands

@@ -55,6 +55,21 @@ def list_(atoms: Atoms, words: str) -> Atoms | None:
 
 
 @action
+def those_that(atoms: Atoms, words: str) -> Atoms | None:
+    """As in "which maxima are on the boundary"."""
+    return _asking("list", atoms, words) if any(one.bounds for one in every(Setting, atoms)) else None
+
+
+@action
+def summary(atoms: Atoms, words: str) -> Atoms | None:
+    """Of a field's values, unless a result is named."""
+    phrase = phrase_of(("field", *atoms), words)
+    if not phrase or phrase.things[1:] or phrase.variants:
+        return None
+    return (Ask("summary", phrase.things[0], words=words),)
+
+
+@action
 def list_of(atoms: Atoms, words: str) -> Atoms | None:
     """Unlike "what is the Euler characteristic", "what is the Euler characteristic of a.tif" asks for a figure."""
     found = _asking("list", atoms, words)
@@ -129,4 +144,6 @@ def term(atoms: Atoms, words: str) -> Atoms | None:
     named = atoms[0]
     if isinstance(named, Term):
         return tuple(Explain("term", operation.name(), words=words) for operation in named.operations)
-    return (Explain("term", named.value if isinstance(named, Tagged) else named.slots[0].parameter, words=words),)
+    if isinstance(named, Tagged):
+        return (Explain("term", named.value, words=words),)
+    return (Explain("term", named.slots[0].parameter, named.slots, words=words),)

@@ -1,11 +1,11 @@
 """The grammar's actions that make commands about what is drawn: Load, Show, Hide, Replace and Arrange."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
-from topopilot.commands.roles import Role, is_adjustment
+from topopilot.commands.roles import Role, fills_pane, is_adjustment
 from topopilot.commands.types import (
     Answer,
     Arrange,
@@ -34,7 +34,7 @@ from topopilot.grammar.chart import Atoms
 from topopilot.grammar.coordination import Listed, with_shared_fields
 from topopilot.grammar.numbers import Number
 from topopilot.grammar.settings import ACTIONS, action, every, is_preparation, switched
-from topopilot.grammar.things import Phrase, is_field, merged, phrase_of, wants_preparing
+from topopilot.grammar.things import Phrase, claims_in, is_field, merged, phrase_of, wants_preparing
 from topopilot.grammar.vocabulary import Tagged
 
 _PLAIN: dict[str, Command] = {
@@ -56,6 +56,12 @@ for _name, _command in _PLAIN.items():
 
 
 @action
+def undo_several(atoms: Atoms, words: str) -> Atoms | None:
+    count = next((number.value for number in every(Number, atoms)), 2)
+    return (Undo(words=words),) * int(count) if count in range(1, 100) else None
+
+
+@action
 def clause(atoms: Atoms, words: str) -> Atoms | None:
     """ "Also", "instead" and "again" are for the clause's commands, and must mean something to one of them."""
     commands, marks = every(Command, atoms), set(every(str, atoms))
@@ -72,7 +78,18 @@ def clause(atoms: Atoms, words: str) -> Atoms | None:
             commands[place] = replace(command, adds=True)
         elif "again" in marks and isinstance(command, Insert):
             commands[place] = replace(command, term=replace(command.term, again=True))
-    return tuple(commands)
+    return tuple(claiming(command, marks & {"first", "then", "also", "each_step"}) for command in commands)
+
+
+def claiming(command: Command, marks: Iterable[object]) -> Command:
+    """In "the gradient, smoothed first", the smoothing comes before the gradient."""
+    claims = claims_in(marks)
+    if "first" in claims and isinstance(command, Show | Load) and (steps := command.thing.having(Role.DERIVATION))[1:]:
+        last, terms = steps[-1], command.thing.terms
+        if is_adjustment(last.operations[0]):
+            thing = replace(command.thing, terms=(last, *(term for term in terms if term is not last)))
+            command = replace(command, thing=thing, doubt=f"I put the {last.operations[0].label} first")
+    return replace(command, claims=command.claims | claims) if claims else command
 
 
 def corrected(command: Command) -> Command:
@@ -188,7 +205,10 @@ def show(atoms: Atoms, words: str) -> Atoms | None:
                 if not (thing.terms or thing.data or thing.pointer or thing.rows):
                     return None
                 shown = Show(thing, own_mode, joined=bool(commands), bare="bare" in marks, words=thing.words)
-                commands.append(replace(shown, doubt=phrase.doubt))
+                is_against = "versus" in link and thing.data.arrays and is_field(thing)
+                doubt = "I put the fields side by side, and draw no chart of one against the other" * bool(is_against)
+                claims = claims_in(marks | link) & {"overlaid", "stressed"}
+                commands.append(replace(shown, doubt=phrase.doubt or doubt, claims=claims))
                 after += shared
         if "over_it" in phrase.marks and not is_field(phrase.things[0]):
             after.append(Show(Thing(pointer="field"), "beneath", joined=True, words=words))
@@ -427,7 +447,11 @@ def hide(atoms: Atoms, words: str) -> Atoms | None:
         or any(phrase.marks & {"only", "alone"} for phrase in every(Phrase, atoms))
     ):
         return None
-    hidden = (_decorating(thing, False) if is_decoration(thing) else [Hide(thing, words=words)] for thing in things)
+    if "closes" in atoms and not all(one.place or any(fills_pane(t.operations[0]) for t in one.results) for one in things):
+        return None  # To "close the contours" doesn't hide them.
+    is_file = "deletes" in atoms and any(thing.data.paths and is_field(thing) for thing in things)
+    doubt = "I take it out of the picture, and never delete a file" * is_file
+    hidden = (_decorating(one, False) if is_decoration(one) else [Hide(one, doubt=doubt, words=words)] for one in things)
     return tuple(command for commands in hidden for command in commands)
 
 

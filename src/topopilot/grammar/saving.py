@@ -56,6 +56,8 @@ def save(atoms: Atoms, words: str) -> Atoms | None:
     if things is None or len(paths) > 1 or not (things or outputs or paths or formats or "it" in atoms):
         return None
     what: Any = outputs[0] if outputs else OUTPUTS.get(formats[0], "data") if formats else None
+    if what is None and paths and not all(thing.is_pointer for thing in things):
+        what = OUTPUTS.get(Path(paths[0]).suffix.lower())
     page = [Set((one,), words=one.words) for one in every(Setting, atoms)]
     if not all(is_for_page(one.settings[0]) for one in page) or (formats and OUTPUTS.get(formats[0], "data") != what):
         return None
@@ -76,7 +78,8 @@ def save(atoms: Atoms, words: str) -> Atoms | None:
     )
     listed = [(thing, one.doubt) for one, _ in with_shared_fields(list(listed_in(atoms))) for thing in one.things]
     if what not in (None, "data") and any(not thing.is_pointer for thing in things):
-        shown = [Show(thing, "also", doubt=doubt, words=thing.words) for thing, doubt in listed]
+        mode: Any = "alone" if any(one.marks & {"only", "alone"} for one in every(Phrase, atoms)) else "also"
+        shown = [Show(thing, mode, joined=mode == "alone", doubt=doubt, words=thing.words) for thing, doubt in listed]
         return (*shown, *page, Save(what, None, next(iter(paths), ""), *formats[:1], words=words))
     saved = Save(what, None, next(iter(paths), ""), next(iter(formats), ""), options, words=words)
     return (*page, *([replace(saved, thing=thing, doubt=doubt) for thing, doubt in listed] or [saved]))

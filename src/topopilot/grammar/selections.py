@@ -145,6 +145,19 @@ def step(atoms: Atoms, words: str) -> Atoms | None:
 
 
 @action
+def later(atoms: Atoms, words: str) -> Atoms | None:
+    steps = _steps(atoms) if every(Number, atoms) else [1]
+    return (Moment(later=-steps[0] if "less" in atoms else steps[0], words=words),) if steps and steps[0] else None
+
+
+@action
+def nth(atoms: Atoms, words: str) -> Atoms | None:
+    """As in "the second highest". Only a question can skip rows, so no operation takes it."""
+    (order,), (place,) = every(Ranking, atoms), tagged("ordinal", atoms)
+    return (Setting((), ranking=order._replace(limit=1, skipped=place - 1), words=words),) if "other" not in words else None
+
+
+@action
 def ensemble(atoms: Atoms, words: str) -> Atoms | None:
     slots = (slot for slot in all_slots("choice") if role(slot.operation) is Role.LOADER and "members" in slot.choices)
     return ("field", setting_of((Option(slot.operation, ((slot.parameter, "members"),)) for slot in slots), words))

@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
 
 from topopilot.commands import conditions
+from topopilot.commands.binding import is_look
 from topopilot.commands.editing import kinds_in
 from topopilot.commands.roles import Op, Role, Slot, all_slots, role, slots_of
 from topopilot.commands.types import (
@@ -174,9 +175,12 @@ def _value_for(slot: Slot, atoms: Atoms, choices: Sequence[Setting]) -> Option |
     return None if value is None else Option(slot.operation, ((slot.parameter, value),))
 
 
+def paints_in(atoms: Iterable[Any]) -> list[Paint]:
+    return every(Paint, (value for one in every(Setting, atoms) for own in one.options[:1] for _, value in own.values))
+
+
 def _colors(atoms: Iterable[Any]) -> list[str]:
-    given = (value for one in every(Setting, atoms) for option in one.options[:1] for _, value in option.values)
-    return [paint.color for paint in every(Paint, given)]
+    return [paint.color for paint in paints_in(atoms)]
 
 
 @action
@@ -310,6 +314,8 @@ def valued(atoms: Atoms, words: str) -> Atoms | None:
     said = words.lower().split()
     if said[-1] == "one" and said[0] in ("the", "that", "this", "a") and said[-2] not in ("of", "to", "is", "at", "be"):
         return None  # "The persistence one" points at something.
+    if said[0] in ("the", "its", "their") and "by" in said and amounts_in(atoms):
+        return None  # To change "the radius by 2" doesn't make it 2.
     if said[:2] in (["the", "first"], ["the", "last"]) and len(said) == 3:
         return None  # "The first 8" counts steps, and is no first step.
     found = for_slots(
@@ -328,6 +334,10 @@ def positional(atoms: Atoms, words: str) -> Atoms | None:
     slots = _positional_slots(catalogue().values())
     if words.isalnum() and (amounts_in(atoms)[0].number.value > 1 or words == "one"):  # "Isobars, six" may count them.
         slots = [slot for slot in slots if slot.meaning.form != "numbers"]
+    first, is_one = words.lower().split()[0], len(amounts_in(atoms)) == 1 and not {"value", "factor"} & {*words.split()}
+    # "Contours by 2" may be their spacing, and "subsample to 64" the size.
+    slots = [s for s in slots if not (is_one and s.meaning.form == "numbers" and first in ("by", "with", "using"))]
+    slots = [s for s in slots if not (is_one and first == "to" and s.operation.is_subset and s.is_whole)]
     found = for_slots(slots, atoms, words)
     return None if found is None else (found if every(Setting, atoms) else Positional(found),)
 
@@ -453,12 +463,33 @@ def negated(atoms: Atoms, words: str) -> Atoms | None:
     if parts := every(Slots, atoms):
         options = tuple(Option(slot.operation, ((slot.parameter, False),)) for slot in parts[0].slots)
         return (Setting(options, bounds=(every(Setting, atoms)[0].bounds[0]._replace(value=0),), words=words),)
+    atoms = tuple(atom for atom in atoms if not isinstance(atom, str))
     is_plain = len(atoms) == 1 and isinstance(atoms[0], Setting) and not (atoms[0].bounds or atoms[0].ranking)
     slots = (
         [Slot(option.operation, name) for option in atoms[0].options for name, _ in option.values] if is_plain else []
     )
     is_choice = any(slot.meaning.form in ("choice", "choices", "colormap") for slot in slots)
     return (replace(atoms[0], negated=True, words=words),) if is_choice else None
+
+
+@action
+def restricting(atoms: Atoms, words: str) -> Atoms | None:
+    """ "The maxima that are large" picks some out, and gives them no look."""
+    return None if any(map(is_look, every(Setting, atoms))) else atoms
+
+
+@action
+def stated(atoms: Atoms, words: str) -> Atoms | None:
+    """ "The points are small" is more likely a complaint than a wish."""
+    values = (value for one in every(Setting, atoms) for option in one.options for _, value in option.values)
+    return None if every(Scaled, values) and "too " not in words else atoms
+
+
+@action
+def direction(atoms: Atoms, words: str) -> Atoms | None:
+    """ "Along x" doesn't say that the domain is periodic."""
+    options = (option for option in atoms[0].options if role(option.operation) is not Role.LOADER)
+    return (found,) if (found := setting_of(options, atoms[0].words)) else None
 
 
 @action
@@ -474,7 +505,7 @@ def nothing(atoms: Atoms, words: str) -> Atoms | None:
 
 @action
 def included(atoms: Atoms, words: str) -> Atoms | None:
-    return (Setting(tuple(Option(s.operation, ((s.parameter, True),)) for s in atoms[1].slots), words=words),)
+    return (Setting(tuple(Option(s.operation, ((s.parameter, True),)) for s in every(Slots, atoms)[0].slots), words=words),)
 
 
 @action

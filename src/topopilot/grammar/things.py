@@ -1,17 +1,18 @@
 """The grammar's actions that make things: a noun phrase becomes the data, steps and values of one chain."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import dropwhile, pairwise
-from typing import Any
+from typing import Any, get_args
 
 from topopilot.commands import conditions
+from topopilot.commands.editing import kinds_in
 from topopilot.commands.roles import Role, fills_pane, is_adjustment, kinds_slot, role, slots_of, with_role
-from topopilot.commands.types import DataPhrase, Moment, Option, Place, Pointer, Setting, Term, Thing
+from topopilot.commands.types import Claim, DataPhrase, Moment, Option, Paint, Place, Pointer, Setting, Term, Thing
 from topopilot.data.fields import Field, ScalarField, VectorField
 from topopilot.grammar.chart import Atoms
-from topopilot.grammar.settings import Positional, Variants, action, every, is_preparation, tagged
-from topopilot.grammar.vocabulary import Slots, Tagged, terms_called
+from topopilot.grammar.settings import Positional, Variants, action, every, is_preparation, paints_in, tagged
+from topopilot.grammar.vocabulary import Slots, Tagged, looking, terms_called
 
 _TRAITS = {"series": "series", "folder": "folder", "flat": "2D", "solid": "3D"}
 _PLACES: dict[str, Place] = {"new": "new", "same": "same", "middle": 2, "left": "first", "right": "last"}
@@ -238,6 +239,40 @@ def _is_level_set(head: Sequence[Any]) -> bool:
     return not names_field and any(term.role is Role.DESCRIPTOR and term.settings for term in terms)
 
 
+def claims_in(atoms: Iterable[Any]) -> frozenset[Claim]:
+    return frozenset(get_args(Claim)).intersection(every(str, atoms))
+
+
+def _claims(atoms: Sequence[Any]) -> frozenset[Claim]:
+    """ "Every peak" and "the peak locations" are no one peak."""
+    is_many = not {"all", "points", "lines", "several"}.isdisjoint(every(str, atoms))
+    found = claims_in(atoms) - ({"singular"} if is_many else set())
+    return found | {"overlaid"} if "over_it" in atoms else found
+
+
+def _painted_in_turn(settings: Sequence[Setting], results: Sequence[Term]) -> tuple[Setting, ...]:
+    """As in "the minima and maxima in blue and red"."""
+    kinds = [kind for term in results[:1] if " and " in term.words for kind in kinds_in(term.options[0])]
+    paints = {at: paint for at, one in enumerate(settings) for paint in paints_in([one]) if not paint.kinds}
+    if len(kinds) < 2 or len(paints) != len(kinds):
+        return tuple(settings)
+    own = {at: looking("colors", Paint(paints[at].color, (kind,))) for at, kind in zip(paints, kinds, strict=True)}
+    return tuple(replace(own.get(at, one), words=one.words) for at, one in enumerate(settings))
+
+
+def _is_misplaced(atoms: Sequence[Any]) -> bool:
+    """Only points are "local", only what works on a series is "temporal", and "a time series of" them is a chart."""
+    for at, atom in enumerate(atoms):
+        after = next(iter(every(Term, atoms[at:])), None)
+        if atom == "local" and not (after and any(map(kinds_slot, after.operations))):
+            return True
+        if atom == "temporal" and not (after and any(op.takes[0].series for op in after.operations)):
+            return True
+        if atom == "over_time" and atoms[at + 1 : at + 2] == ["of"] and after and after.role is Role.DESCRIPTOR:
+            return not every(Term, atoms[:at])
+    return False
+
+
 def phrase_of(given: Atoms, words: str) -> Phrase | None:
     atoms: list[Any] = [atom for atom in given if not isinstance(atom, Slots)]
     for place, atom in enumerate(atoms):
@@ -245,7 +280,7 @@ def phrase_of(given: Atoms, words: str) -> Phrase | None:
             atoms[terms_before[-1]] = replace(atoms[terms_before[-1]], again=True)
         if isinstance(atom, Setting) and atom.ranking and atom.ranking.limit is None and "singular" in atoms:
             atoms[place] = conditions.ranking(atom.ranking._replace(limit=1), atom.words)
-    if not (rest := _bound(atoms)):
+    if _is_misplaced(atoms) or not (rest := _bound(atoms)):
         return None
     if any(atom == "vague" and not term.settings for term, atom in pairwise(atoms)):
         return None
@@ -322,13 +357,14 @@ def phrase_of(given: Atoms, words: str) -> Phrase | None:
     base = Thing(
         terms=tuple(terms),
         without=tuple(ruled_out),
-        settings=tuple(rest[0]),
+        settings=_painted_in_turn(rest[0], results),
         pointer=_pointer(atoms, bool(results)),
         place=next(iter(places), ""),
         moment=next(iter(moments), None),
         rows=next(iter(rows), None),
         shape=next((shape for shape in _SHAPES if shape in atoms), ""),
         made_of=tuple(made_of),
+        claims=_claims(atoms),
         words=words,
     )
     marks = frozenset(

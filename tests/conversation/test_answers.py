@@ -115,7 +115,6 @@ def test_the_sizes_of_regions_add_up_to_the_domain(say):
         "how many peaks are above 30 or below 5?",
         "how many regions are there?",
         "how many points does the grid have?",
-        "what is the second highest peak?",
         "what is the highest peak after the first?",
     ],
 )

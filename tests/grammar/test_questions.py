@@ -131,3 +131,33 @@ def test_an_export_writes_what_it_names_whatever_else_is_on_show(chat, monkeypat
     assert (reply.status, chat.transcript.current) == ("done", shown), reply.text
     operations = {entry.id: entry.op for entry in runs[0].workflow.nodes}
     assert [operations[save.node] for save in runs[0].saves] == [operation]
+
+
+def test_a_ranking_may_start_further_down(chat):
+    assert heights_in(figure(chat, "which is the third highest peak?")) == [HEIGHTS[2]]
+
+
+def test_a_question_for_a_yes_or_no_is_answered_by_a_count(chat):
+    assert figure(chat, "are there any maxima above 7.5?").startswith("2 maxima")
+
+
+def test_which_lists_those_that_meet_the_condition(chat):
+    assert heights_in(figure(chat, "which maxima are on the boundary?")) == [6.5]
+
+
+def test_the_highest_value_is_that_of_the_field(chat):
+    row = next(
+        line
+        for line in figure(chat, "what is the maximum value?").splitlines()
+        if "| value |" in " ".join(line.split())
+    )
+    assert float(row.split("|")[4]) == pytest.approx(HEIGHTS[0], abs=0.05)
+
+
+def test_a_count_at_each_step_is_one_over_time(chat):
+    reply = last_reply(chat, "show forecast.nc with its maxima at 5%", "how many maxima are there at each step?")
+    assert reply.asked.query.ask == "count_over_time"
+
+
+def test_a_parameter_is_explained_with_its_value_in_force(chat):
+    assert "`epsilon = 0.01`" in chat.say("what is the threshold?").text

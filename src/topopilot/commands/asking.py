@@ -162,7 +162,9 @@ def asked_items(editing: Editing) -> list[Item]:
     query, items = editing.history.asked.query, [editing.duplicate(item) for item in editing.asked]
     words = editing.command.words
     settings = [bounding([Bound(one.column, one.test, one.value)], words) for one in query.where]
-    settings += [ranking(Ranking(query.by, query.lowest, query.n), words)] if query.by and query.n else []
+    settings += (
+        [ranking(Ranking(query.by, query.lowest, query.n + query.offset), words)] if query.by and query.n else []
+    )
     for item in items:
         item.refit()
         given, slot = data_type(item.chain), item.kinds_slot
@@ -171,7 +173,8 @@ def asked_items(editing: Editing) -> list[Item]:
             wanted = set(kinds_called(query.kinds, known))
             kinds = tuple(kind for kind in item.kinds or () if set(kinds_called([kind], known)) <= wanted)
             item.analysis[0].values[slot.parameter] = kinds or query.kinds
-        if query.place or not all_met(apply_setting(editing, one, [[item]], is_alone=True) for one in settings):
+        is_met = all_met(apply_setting(editing, one, [[item]], is_alone=True) for one in settings)
+        if query.place or query.offset or not is_met:
             editing.doubt("I can't draw just the rows of that answer, so I drew more of them")
     return items
 

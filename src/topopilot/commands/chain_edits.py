@@ -109,19 +109,18 @@ def _with_derivation(editing: Editing, dataset: Dataset, chain: list[PlanNode], 
         return chain
     if "memory" in editing.answering:
         return [*derive(editing, dataset, chain[:1], term), *chain[1:]]
-    if "first" in editing.command.claims and not all(is_adjustment(node.operation) for node in chain[1:]):
-        return _ahead_of_quantity(editing, dataset, chain, term)
+    if "first" in editing.command.claims and chain[1:]:
+        return _put_ahead(editing, dataset, chain, term)
     return derive(editing, dataset, chain, term)
 
 
-def _ahead_of_quantity(editing: Editing, dataset: Dataset, chain: list[PlanNode], term: Term) -> list[PlanNode]:
+def _put_ahead(editing: Editing, dataset: Dataset, chain: list[PlanNode], term: Term) -> list[PlanNode]:
     """To smooth "first" is to smooth what the gradient is taken of, if that can be smoothed."""
-    at = next(at for at, node in enumerate(chain) if at and not is_adjustment(node.operation))
+    at = next((at for at, node in enumerate(chain) if at and (node.words or not is_adjustment(node.operation))), 1)
     if not (is_adjustment(term.operations[0]) and any(fits(chain[:at], op) for op in term.operations)):
         editing.doubt(f"I put the {term.operations[0].label} after the {chain[-1].operation.label}")
         return derive(editing, dataset, chain, term)
-    if not chain[at].words:  # It is from an earlier request.
-        editing.caveat(f"I put the {term.operations[0].label} before the {chain[at].operation.label}")
+    editing.caveat(f"I put the {term.operations[0].label} before the {chain[at].operation.label}")
     return [*derive(editing, dataset, chain[:at], term), *chain[at:]]
 
 
@@ -265,7 +264,9 @@ def set_values(editing: Editing, command: Set) -> bool:
     items = editing.as_described(thing)
     if items and (parts := [_some_apart(editing, item, command, thing) for item in items]) != items:
         items = parts
-    elif not all("colors" in dict(one.options[0].values) for one in (*thing.settings, *command.settings) if one.options):
+    elif not all(
+        "colors" in dict(one.options[0].values) for one in (*thing.settings, *command.settings) if one.options
+    ):
         items = [editing.parted(item, kinds) for item in items]
     in_place = editing.find(Thing(pointer="all", place=thing.place))
     if not items and kinds:
@@ -291,10 +292,12 @@ def _some_apart(editing: Editing, item: Item, command: Set, thing: Thing) -> Ite
     settings = [*(one for term in thing.results for one in term.settings), *thing.settings, *command.settings]
     if not item.analysis or not any(map(is_look, settings)) or command.alone:
         return item
-    node, rest = item.analysis[0], {}
+    node, rest = item.analysis[0], dict[str, tuple[float, ...]]()
     for option in filter(None, (one.option_for(node.operation) for one in settings)):
         lists = ((name, node.value(name), value) for name, value in option.values if isinstance(value, tuple))
-        rest |= {name: tuple(v for v in had if v not in value) for name, had, value in lists if set(value) < set(had or ())}
+        rest |= {
+            name: tuple(v for v in had if v not in value) for name, had, value in lists if set(value) < set(had or ())
+        }
     if not rest and not any(one.bounds or one.ranking for one in thing.settings):
         return item
     editing.plan.items.append(part := editing.duplicate(item))

@@ -120,7 +120,9 @@ def _as_claimed(editing: Editing, chain: Chain, thing: Thing) -> Chain:
     """ "The whole field" isn't cropped, and "the input field" is no quantity that was made of it."""
     named = {operation for term in thing.terms for operation in term.operations}
     kept = _as_named(chain) if "as_loaded" in thing.claims and not thing.having(Role.DERIVATION) else chain
-    kept = [node for node in kept if not ("whole" in thing.claims and node.operation.is_subset) or node.operation in named]
+    kept = [
+        node for node in kept if not ("whole" in thing.claims and node.operation.is_subset) or node.operation in named
+    ]
     if left_out := [node for node in chain if node not in kept]:
         editing.caveat(f"I took {thing.words!r} to be without the {left_out[0].operation.label}")
     return kept

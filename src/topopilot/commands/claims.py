@@ -48,7 +48,9 @@ def _one_of_many(editing: Editing, command: Command, thing: Thing, items: Sequen
 def _has_several(item: Item) -> bool:
     """As contours at several levels have."""
     slots = ((node, slot) for node in item.analysis[:1] for slot in slots_of(node.operation))
-    sizes = (node.value(slot.parameter) for node, slot in slots if slot.meaning.form == "numbers" or slot.meaning.counts)
+    sizes = (
+        node.value(slot.parameter) for node, slot in slots if slot.meaning.form == "numbers" or slot.meaning.counts
+    )
     return any((len(size) if isinstance(size, tuple) else size or 0) > 1 for size in sizes)
 
 

@@ -9,7 +9,19 @@ from topopilot.commands.editing import Editing, overlap
 from topopilot.commands.plan import Chain, Item, PlanNode, data_type
 from topopilot.commands.roles import Slot
 from topopilot.commands.sources import Dataset
-from topopilot.commands.types import Change, Command, DataPhrase, Insert, Option, Paint, Scaled, Set, Setting, Show, Term
+from topopilot.commands.types import (
+    Change,
+    Command,
+    DataPhrase,
+    Insert,
+    Option,
+    Paint,
+    Scaled,
+    Set,
+    Setting,
+    Show,
+    Term,
+)
 from topopilot.data.colors import reversed_colormap
 from topopilot.workflow.workflow import Origin
 
@@ -187,5 +199,7 @@ def check_consistent(editing: Editing, node: PlanNode, slot: Slot, value: Any, w
         editing.doubt(f"You said both {earlier!r} and {words!r}, and I took the second")
     is_added = "also" in command.claims and (command.bare or isinstance(command, Insert)) and not slot.is_look
     if is_added and slot.meaning.form in ("number", "range") and node.values.get(slot.parameter, value) != value:
-        editing.doubt(f"The {node.operation.label} has one `{slot.parameter}`, so {words!r} takes the place of the last")
+        editing.doubt(
+            f"The {node.operation.label} has one `{slot.parameter}`, so {words!r} takes the place of the last"
+        )
     node.told[slot.parameter] = editing.message

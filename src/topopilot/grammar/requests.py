@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
+from topopilot.commands.binding import is_look
 from topopilot.commands.roles import Role, fills_pane, is_adjustment
 from topopilot.commands.types import (
     Answer,
@@ -196,7 +197,7 @@ def show(atoms: Atoms, words: str) -> Atoms | None:
                 and not (link | phrase.marks) & {"under", "drawn"}
                 and is_field(thing)
                 and not thing.having(Role.EMBEDDING)
-                and not thing.place
+                and not (thing.place or ("stressed" in marks and any(map(is_look, thing.settings))))
             ):
                 commands.append(Load(thing, joined=bool(commands), words=words))
             else:
@@ -447,11 +448,15 @@ def hide(atoms: Atoms, words: str) -> Atoms | None:
         or any(phrase.marks & {"only", "alone"} for phrase in every(Phrase, atoms))
     ):
         return None
-    if "closes" in atoms and not all(one.place or any(fills_pane(t.operations[0]) for t in one.results) for one in things):
+    if "closes" in atoms and not all(
+        one.place or any(fills_pane(t.operations[0]) for t in one.results) for one in things
+    ):
         return None  # To "close the contours" doesn't hide them.
     is_file = "deletes" in atoms and any(thing.data.paths and is_field(thing) for thing in things)
     doubt = "I take it out of the picture, and never delete a file" * is_file
-    hidden = (_decorating(one, False) if is_decoration(one) else [Hide(one, doubt=doubt, words=words)] for one in things)
+    hidden = (
+        _decorating(one, False) if is_decoration(one) else [Hide(one, doubt=doubt, words=words)] for one in things
+    )
     return tuple(command for commands in hidden for command in commands)
 
 

@@ -154,7 +154,11 @@ def later(atoms: Atoms, words: str) -> Atoms | None:
 def nth(atoms: Atoms, words: str) -> Atoms | None:
     """As in "the second highest". Only a question can skip rows, so no operation takes it."""
     (order,), (place,) = every(Ranking, atoms), tagged("ordinal", atoms)
-    return (Setting((), ranking=order._replace(limit=1, skipped=place - 1), words=words),) if "other" not in words else None
+    return (
+        (Setting((), ranking=order._replace(limit=1, skipped=place - 1), words=words),)
+        if "other" not in words
+        else None
+    )
 
 
 @action

@@ -21,7 +21,7 @@ from topopilot.commands.types import (
     Setting,
     Term,
 )
-from topopilot.data.colors import rgb
+from topopilot.data.colors import reversed_colormap, rgb
 from topopilot.data.units import factor
 from topopilot.grammar.chart import Action, Atoms
 from topopilot.grammar.numbers import Number
@@ -314,7 +314,7 @@ def valued(atoms: Atoms, words: str) -> Atoms | None:
     said = words.lower().split()
     if said[-1] == "one" and said[0] in ("the", "that", "this", "a") and said[-2] not in ("of", "to", "is", "at", "be"):
         return None  # "The persistence one" points at something.
-    if said[0] in ("the", "its", "their") and "by" in said and amounts_in(atoms):
+    if said[0] in ("the", "its", "their") and "by" in said and (amounts_in(atoms) or said[-1][-1].isdigit()):
         return None  # To change "the radius by 2" doesn't make it 2.
     if said[:2] in (["the", "first"], ["the", "last"]) and len(said) == 3:
         return None  # "The first 8" counts steps, and is no first step.
@@ -453,7 +453,7 @@ def defaults(atoms: Atoms, words: str) -> Atoms | None:
 @action
 def none_of(atoms: Atoms, words: str) -> Atoms | None:
     nothing = {"choices": (), "numbers": (), "label": "", "column": None}
-    slots = [s for s in atoms[0].slots if s.meaning.form in nothing and role(s.operation) is not Role.DESCRIPTOR]
+    slots = [s for s in atoms[-1].slots if s.meaning.form in nothing and role(s.operation) is not Role.DESCRIPTOR]
     options = (Option(slot.operation, ((slot.parameter, nothing[slot.meaning.form]),)) for slot in slots)
     return (found,) if (found := setting_of(options, words)) else None
 
@@ -505,7 +505,9 @@ def nothing(atoms: Atoms, words: str) -> Atoms | None:
 
 @action
 def included(atoms: Atoms, words: str) -> Atoms | None:
-    return (Setting(tuple(Option(s.operation, ((s.parameter, True),)) for s in every(Slots, atoms)[0].slots), words=words),)
+    return (
+        Setting(tuple(Option(s.operation, ((s.parameter, True),)) for s in every(Slots, atoms)[0].slots), words=words),
+    )
 
 
 @action
@@ -561,6 +563,15 @@ def reversed_(atoms: Atoms, words: str) -> Atoms | None:
     form = "colors" if "swapped" in atoms else "colormap"
     names_other = any(all(slot.meaning.form != form for slot in one.slots) for one in every(Slots, atoms))
     return None if names_other else (replace(looking(form, Change.REVERSED), words=words),)
+
+
+@action
+def turned(atoms: Atoms, words: str) -> Atoms | None:
+    """As in "viridis, but flipped"."""
+    if not isinstance(atoms[0], Setting):
+        return reversed_(atoms, words)
+    options = (Option(op, tuple((name, reversed_colormap(one)) for name, one in own)) for op, own in atoms[0].options)
+    return (Setting(tuple(options), words=words),)
 
 
 def is_preparation(term: Term) -> bool:

@@ -129,7 +129,7 @@ def _bound(atoms: list[Any]) -> tuple[list[Setting], list[Setting]] | None:
             before = [*dropwhile(lambda at: _takes_no_number(atoms[at]), before)] or before
             before, after = before[: 2 if "verb" in atoms else 1] if is_next else [], []
         host = next((at for at in (*before, *after) if any(map(first.option_for, atoms[at].operations))), None)
-        if host is None and isinstance(atom, Positional) and ("them" not in atoms or before):
+        if host is None and isinstance(atom, Positional) and ("them" not in atoms or before or "points" in atoms):
             return None
         if isinstance(said, Variants):
             operations = atoms[host].operations if host is not None else [option.operation for option in first.options]
@@ -246,6 +246,8 @@ def claims_in(atoms: Iterable[Any]) -> frozenset[Claim]:
 def _claims(atoms: Sequence[Any]) -> frozenset[Claim]:
     """ "Every peak" and "the peak locations" are no one peak."""
     is_many = not {"all", "points", "lines", "several"}.isdisjoint(every(str, atoms))
+    named = [after for term, after in pairwise([*atoms, ""]) if isinstance(term, Term) and term.role is Role.DESCRIPTOR]
+    is_many |= any(after != "singular" for after in named)
     found = claims_in(atoms) - ({"singular"} if is_many else set())
     return found | {"overlaid"} if "over_it" in atoms else found
 

@@ -105,7 +105,11 @@ def thresholds(document):
 @pytest.mark.parametrize("typed", [False, True])
 def test_two_branches_with_equal_values_stay_two(talk, typed):
     (_, right), _ = thresholds(talk.say("show hills.vti with its maxima at 4% and at 10% side by side").workflow)
-    talk.say("simplify by 4%") if typed else talk.edit(Edit(node=right, values={"epsilon": 0.04}))
+    if typed:
+        talk.say("simplify by 4%")
+        talk.say("yes")
+    else:
+        talk.edit(Edit(node=right, values={"epsilon": 0.04}))
     merged = talk.say("use inferno").workflow
     (left, right), values = thresholds(merged)
     assert left != right and values == [0.04, 0.04]

@@ -161,3 +161,16 @@ def test_a_count_at_each_step_is_one_over_time(chat):
 
 def test_a_parameter_is_explained_with_its_value_in_force(chat):
     assert "`epsilon = 0.01`" in chat.say("what is the threshold?").text
+
+
+def test_them_are_the_rows_that_were_counted(chat):
+    assert sorted(heights_in(figure(chat, "how many maxima are above 7.5?", "list them"))) == [8, 9]
+
+
+def test_the_total_is_of_all_whatever_a_filter_keeps(chat):
+    chat.say("show the 3 highest peaks")
+    assert figure(chat, "how many maxima are there in total?").startswith("7 maxima")
+
+
+def test_the_top_lows_are_the_deepest(chat):
+    assert chat.say("list the top 3 lows").asked.query.lowest

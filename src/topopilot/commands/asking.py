@@ -12,7 +12,7 @@ from topopilot.commands.context import is_for_last_question
 from topopilot.commands.editing import Editing, all_met, kinds_in
 from topopilot.commands.plan import Item, data_type
 from topopilot.commands.resolution import Export, Misfit
-from topopilot.commands.roles import Role, is_adjustment
+from topopilot.commands.roles import Role, is_adjustment, is_filter
 from topopilot.commands.types import EXTENT, Ask, Bound, Output, Ranking, Save, Setting, Thing
 from topopilot.commands.values import node_for, take_term
 from topopilot.data.kinds import kinds_called
@@ -123,7 +123,14 @@ def ask(editing: Editing, command: Ask) -> bool:
         among = [item for item in among if item.analysis and sorts_of(item.chain[-1].operation.gives)]
         if follows_up and command.ask and last and not thing.rows:
             query["kinds"] = last.query.kinds
+            if {"them", "those", "these"} & set(command.words.lower().split()):
+                query["where"] = [
+                    *(Bound(one.column, one.test, one.value) for one in last.query.where),
+                    *query["where"],
+                ]
         items = results_of(editing, thing, among, others)
+    for item in items if "whole" in thing.claims else ():
+        item.chain = [node for node in item.chain if not is_filter(node.operation)]
     extent = "size" if "regions" in sorts_of(items[0].chain[-1].operation.gives) else "value"
     query["where"] = [bound._replace(column=extent) if bound.column == EXTENT else bound for bound in query["where"]]
     for setting in (setting for setting in settings if setting.ranking):
@@ -161,6 +168,8 @@ def asked_items(editing: Editing) -> list[Item]:
     assert editing.history.asked
     query, items = editing.history.asked.query, [editing.duplicate(item) for item in editing.asked]
     words = editing.command.words
+    if query.time_step not in (None, editing.before.step or 0):
+        editing.plan.step = query.time_step
     settings = [bounding([Bound(one.column, one.test, one.value)], words) for one in query.where]
     settings += (
         [ranking(Ranking(query.by, query.lowest, query.n + query.offset), words)] if query.by and query.n else []

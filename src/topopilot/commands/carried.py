@@ -70,7 +70,8 @@ def drop_units(node: PlanNode, lengths: bool) -> None:
     for name, meaning in node.operation.Parameters.meanings().items():
         if node.is_fresh(name):
             continue
-        if in_data_units(Slot(node.operation, name), node.values) or (lengths and meaning.unit == "length"):
+        is_label = meaning.form == "label"
+        if is_label or in_data_units(Slot(node.operation, name), node.values) or (lengths and meaning.unit == "length"):
             node.unset(name)
             node.unset(meaning.absolute_unless)
 

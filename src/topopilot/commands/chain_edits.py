@@ -18,11 +18,12 @@ from topopilot.commands.chains import (
 )
 from topopilot.commands.editing import Editing, all_met, any_met, kinds_in
 from topopilot.commands.page import is_for_page
-from topopilot.commands.plan import Item, PlanNode, copied, data_type, fits, with_inputs
+from topopilot.commands.plan import Item, PlanNode, copied, data_type, fits, same_data, with_inputs
 from topopilot.commands.roles import Role, Slot, guardrails, is_adjustment, is_filter, role
 from topopilot.commands.sources import Dataset
 from topopilot.commands.types import (
     Change,
+    DataPhrase,
     Insert,
     Load,
     Option,
@@ -72,11 +73,24 @@ def insert(editing: Editing, command: Insert, dataset: Dataset | None = None) ->
         items = [item for item in editing.plan.items if editing.owner(item) is dataset]
     else:
         items = list(editing.plan.items)
+        fields = [
+            item
+            for item in items
+            if (item.preparation if term.role is Role.PREPARATION else item.occupies == "background")
+        ]
+        names = [name for one in term.settings for option in one.options for name, _ in option.values]
+        if (meant := editing.followed_up(fields, names)) != fields:
+            alike = [item for item in items if any(same_data(item.data, one.data) for one in meant)]
+            items = meant if term.role is Role.PREPARATION else alike
+    if command.corrects and not (editing.answering or "also" in command.claims) and term.role is Role.DERIVATION:
+        _take_back_step(editing, term, items)
     editing.named = list(dict.fromkeys([*editing.named, dataset]))
     if term.role is Role.PREPARATION:
         editing.singled_out += [dataset] if thing and (thing.data.paths or thing.data.arrays) else []
-        fields = [item.data for item in items if not any(other.analysis for other in items)]
-        if "first" in command.claims and (made := [n for f in fields for n in f[1:] if not is_adjustment(n.operation)]):
+        chains = [item.data for item in items if not any(other.analysis for other in items)]
+        if "first" in command.claims and (
+            made := [n for one in chains for n in one[1:] if not is_adjustment(n.operation)]
+        ):
             editing.doubt(f"I put the {term.operations[0].label} after the {made[-1].operation.label}")
         editing.outcome.keep = command.keep or (None if term.settings else editing.outcome.keep)
         return _prepare_all(editing, term, dataset, items, is_pointed_at=bool(thing and (thing.results or thing.place)))
@@ -94,6 +108,16 @@ def insert(editing: Editing, command: Insert, dataset: Dataset | None = None) ->
     return bool(items) or not (thing and thing.results)
 
 
+def _take_back_step(editing: Editing, term: Term, items: Sequence[Item]) -> None:
+    """ "No, smooth it" takes the place of the step that the last turn asked for."""
+    for item in editing.plan.items:
+        steps = (node for node in item.data[1:] if is_adjustment(node.operation) and editing.last_turn.gave(node))
+        for node in [node for node in steps if item not in items or node.operation not in term.operations][-1:]:
+            editing.caveat(f"I took back the {node.operation.label} of the last turn")
+            for chain in (item.chain, editing.owner(item).chain):
+                chain[:] = [other for other in chain if other.source_id != node.source_id]
+
+
 def _named_part(editing: Editing, thing: Thing) -> list[Item]:
     kinds = [kind for term in thing.results for option in term.options for kind in kinds_in(option)]
     return [editing.parted(item, kinds) for item in editing.find(thing)]
@@ -109,7 +133,11 @@ def _with_derivation(editing: Editing, dataset: Dataset, chain: list[PlanNode], 
         return chain
     if "memory" in editing.answering:
         return [*derive(editing, dataset, chain[:1], term), *chain[1:]]
-    if "first" in editing.command.claims and chain[1:]:
+    data = next((thing.data for thing in things_of(editing.command) if not thing.terms), DataPhrase())
+    is_of_input = (data.arrays or data.loaders) and not all(is_adjustment(node.operation) for node in chain[1:])
+    if is_of_input and not data.arrays and (given := data_type(chain)):
+        is_of_input = not issubclass(given.data, tuple(loader.gives for loader in data.loaders))
+    if ("first" in editing.command.claims or (is_of_input and is_adjustment(term.operations[0]))) and chain[1:]:
         return _put_ahead(editing, dataset, chain, term)
     return derive(editing, dataset, chain, term)
 
@@ -298,7 +326,9 @@ def _some_apart(editing: Editing, item: Item, command: Set, thing: Thing) -> Ite
         rest |= {
             name: tuple(v for v in had if v not in value) for name, had, value in lists if set(value) < set(had or ())
         }
-    if not rest and not any(one.bounds or one.ranking for one in thing.settings):
+    picks = (one for one in thing.settings if thing.is_pointer and not one.negated and one.option_for(node.operation))
+    is_picked = "ones" in thing.words.lower().split() and any(picks)
+    if not (rest or is_picked or any(one.bounds or one.ranking for one in thing.settings)):
         return item
     editing.plan.items.append(part := editing.duplicate(item))
     for name, others in rest.items():
@@ -337,6 +367,8 @@ def apply_setting(
     setting = _for_its_result(setting, [item for items in scopes for item in items])
     for items in scopes:
         hosts = [(node, item) for item in items for node in _hosts(item, setting)]
+        if meant := _followed_up(editing, setting, hosts):
+            items, hosts = meant, [(node, item) for node, item in hosts if item in meant]
         hosts = _for_one_operation(editing, setting, _for_color(editing, setting, hosts))
         met = all_met if setting.negated and hosts else any_met
         if met(assign(editing, node, setting, item, kinds) for node, item in hosts):
@@ -369,6 +401,18 @@ def apply_setting(
         item.node(*(one.operation for one in setting.options)) for item in editing.plan.items
     )
     return not is_alone and bool(values) and (is_moot or all(value is Change.DEFAULT for value in values))
+
+
+def _followed_up(editing: Editing, setting: Setting, hosts: Sequence[tuple[PlanNode, Item]]) -> list[Item]:
+    """Empty unless it is meant for fewer of the items than it would change."""
+    reached, names = list[Item](), list[str]()
+    for node, item in hosts:
+        option, given = setting.option_for(node.operation), data_type(item.chain)
+        values = dict(option.values if option else ())
+        idle = node.operation.needless(node.values | values, given) if given and node.role is Role.EMBEDDING else ()
+        reached += [item] * any(name not in idle for name in values)
+        names += [*values, *filter(None, map(node.operation.Parameters.depends_on.get, values))]
+    return meant if (meant := editing.followed_up(reached, names)) != reached else []
 
 
 def _for_its_result(setting: Setting, items: Sequence[Item]) -> Setting:

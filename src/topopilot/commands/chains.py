@@ -101,7 +101,7 @@ def field_for(editing: Editing, thing: Thing) -> Chain:
     ) and (fits(chain[:1], next(iter(thing.results)).operations[0]) if thing.results else True):
         editing.doubt(f"I took {thing.words!r} to be of the data before the {made[0].operation.label}")
         chain = chain[:1]
-    chain = _as_claimed(editing, chain, thing)
+    chain = _as_claimed(editing, _input_of_quantity(editing, chain, whole, thing), thing)
     chain, rest = _past_repeated(editing, _as_listed(editing, chain, thing), thing)
     for term in rest:
         is_added = isinstance(editing.command, Show) and editing.command.mode == "also" and term.settings
@@ -113,6 +113,21 @@ def field_for(editing: Editing, thing: Thing) -> Chain:
         chain = derive(editing, dataset, chain, term)
     if derivations:
         dataset.chain = copied(chain)
+    return chain
+
+
+def _input_of_quantity(editing: Editing, chain: Chain, whole: Chain, thing: Thing) -> Chain:
+    """With the gradient on show, "the Laplacian" may be that of the data, and "its Laplacian" isn't."""
+    first, loaded = next(iter(thing.having(Role.DERIVATION)), None), _as_named(whole)
+    if not first or is_adjustment(first.operations[0]) or len(loaded) == len(whole) or whole[-1].words:
+        return chain
+    made, is_beside = whole[-1].operation.label, thing.place or getattr(editing.command, "mode", "") == "instead"
+    if thing.pointer == "it" and len(chain) < len(whole):
+        editing.caveat(f"I took {thing.words!r} to be of the data before the {made}")
+    is_new = not any(node.operation in first.operations for node in whole) and not thing.pointer
+    if is_beside and is_new and len(chain) > len(loaded) and any(fits(loaded, op) for op in first.operations):
+        editing.caveat(f"I took {thing.words!r} to be of the data, and not of the {made}")
+        return copied(loaded)
     return chain
 
 

@@ -1,11 +1,12 @@
 """Checks what the words of a request take to be so, and the parts of a phrase that their command has no use for."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
 
 from topopilot.commands.binding import things_of
-from topopilot.commands.editing import Editing, kinds_in
+from topopilot.commands.editing import Editing, kinds_in, overlap
 from topopilot.commands.plan import Item, data_type
-from topopilot.commands.roles import slots_of
+from topopilot.commands.roles import is_filter, slots_of
 from topopilot.commands.types import Ask, Command, Hide, Insert, Remove, Replace, Save, Set, Show, Thing
 
 Check = Callable[[Editing, Command, Thing, Sequence[Item]], str]
@@ -19,6 +20,9 @@ def check_claims(editing: Editing, commands: Sequence[Command]) -> None:
 
 
 def _overlaid(editing: Editing, command: Command, thing: Thing, items: Sequence[Item]) -> str:
+    before = [own for (_, own), (one, _) in pairwise(editing.effects) if one is command and command.joined]
+    if "overlaid" in command.claims and before and before[0] and items and before[0][-1].pane != items[-1].pane:
+        return f"I left {thing.words!r} in a pane of its own"
     alone = [pane[0] for pane in editing.plan.panes if not pane[1:] and pane[0] in items]
     is_parted = "overlaid" in thing.claims | command.claims and editing.plan.panes[1:] and not thing.place
     charts = [item for item in alone if item.occupies == "pane"] if is_parted else []
@@ -76,7 +80,68 @@ def _moment(editing: Editing, command: Command, thing: Thing, items: Sequence[It
     return f"I did that for every step, and not only {thing.moment.words!r}" if is_for_all and thing.moment else ""
 
 
-_CHECKS: tuple[Check, ...] = (_overlaid, _each_step, _one_of_many, _ranked_together, _side, _moment)
+def _those_asked_about(editing: Editing, command: Command, thing: Thing, items: Sequence[Item]) -> str:
+    """After "list the 3 highest", "them" may be those three, and after "how many minima?" points that aren't drawn."""
+    asked = editing.history.asked
+    if not (asked and thing.is_pointer and thing.pointer in ("it", "them")) or isinstance(command, Ask | Save):
+        return ""
+    query, kinds = asked.query, [kind for item in editing.before.items for kind in item.kinds or ()]
+    is_other = query.kinds and kinds and not overlap(query.kinds, kinds)
+    if isinstance(command, Show) and "stressed" not in command.claims:
+        return "I put those in place of the points on show" if is_other and command.mode == "" else ""
+    is_some = query.n or query.where or query.place
+    return (
+        f"I took {thing.words!r} for the layer on show, and not the rows of the answer" if is_other or is_some else ""
+    )
+
+
+def _of_filtered(editing: Editing, command: Command, thing: Thing, items: Sequence[Item]) -> str:
+    is_new = isinstance(command, Ask) and thing.results and any(one.bounds or one.ranking for one in thing.settings)
+    filters = (node for item in items for node in item.analysis if is_filter(node.operation) and node.source_id)
+    return "I ask that only of those which the filter on show keeps" if is_new and any(filters) else ""
+
+
+def _asked_anew(editing: Editing, command: Command, thing: Thing, items: Sequence[Item]) -> str:
+    """In "how many tracks start at step 2?", the step is no new value for the tracking."""
+    if not isinstance(command, Ask):
+        return ""
+    if (
+        command.ask == "summary"
+        and not (thing.data or thing.terms)
+        and len({*map(editing.owner, editing.before.items)}) > 1
+    ):
+        return "Several fields are on show, and I took the last"
+    nodes = (node for item in items for node in item.analysis[1:] if node.source_id and node.operation.spans_time)
+    given = (node.origins[name].words for node in nodes for name in node.values if node.is_fresh(name))
+    return next((f"I computed it anew with {words!r}" for words in given), "")
+
+
+def _new_pane(editing: Editing, command: Command, thing: Thing, items: Sequence[Item]) -> str:
+    is_wanted = thing.place == "new" and isinstance(command, Set | Insert | Remove | Hide)
+    return f"I made no new pane for {command.words!r}" if is_wanted else ""
+
+
+def _whole_picture(editing: Editing, command: Command, thing: Thing, items: Sequence[Item]) -> str:
+    is_part = thing.place if isinstance(command, Save) else "saved" in command.claims
+    is_picture = any(export.what != "data" for export in editing.outcome.exports)
+    others = [item for item in editing.before.items if all(item.pane != own.pane for own in items)]
+    is_more = editing.plan.panes[1:] and (others or isinstance(command, Save))
+    return f"I save all the panes, and not only {thing.words!r}" if is_part and is_picture and is_more else ""
+
+
+_CHECKS: tuple[Check, ...] = (
+    _those_asked_about,
+    _of_filtered,
+    _asked_anew,
+    _new_pane,
+    _whole_picture,
+    _overlaid,
+    _each_step,
+    _one_of_many,
+    _ranked_together,
+    _side,
+    _moment,
+)
 
 
 def _out_of_turn(commands: Sequence[Command]) -> Iterator[str]:

@@ -62,6 +62,13 @@ def _values_for(operation: Op, bounds: Sequence[Bound]) -> tuple[tuple[str, Any]
     return tuple((declared[condition], bound.value) for condition, bound in zip(wanted, bounds, strict=True))
 
 
+def exclude_each_other(lower: Bound, upper: Bound) -> bool:
+    """Whether nothing can be above the one and below the other. Both are in the data's units."""
+    if (lower.column, lower.test[0], upper.test[0]) != (upper.column, ">", "<"):
+        return False
+    return lower.value > upper.value or (lower.value == upper.value and (lower.test, upper.test) != (">=", "<="))  # type: ignore[operator]
+
+
 def opposite(setting: Setting) -> Setting | None:
     """What keeps the rest, where one bound says what to hide."""
     if len(setting.bounds) != 1:

@@ -6,11 +6,12 @@ from typing import Any
 
 from topopilot.commands.binding import Binding, things_of
 from topopilot.commands.carried import CarriedSettings
-from topopilot.commands.plan import Chain, Item, Plan, PlanNode, chain_of, data_type, outline, plan_of, same_source
+from topopilot.commands.last_turn import LastTurn
+from topopilot.commands.plan import Chain, Item, Plan, PlanNode, chain_of, data_type, plan_of, same_source
 from topopilot.commands.resolution import Export, History, Resolution, Utterance
-from topopilot.commands.roles import Role, Slot, kinds_slot
+from topopilot.commands.roles import Role, Slot, is_adjustment, kinds_slot
 from topopilot.commands.sources import Dataset
-from topopilot.commands.types import Command, Hide, Moment, Option, Place, Setting, Term, Thing
+from topopilot.commands.types import Change, Command, Hide, Moment, Option, Place, Setting, Term, Thing
 from topopilot.data.points import Points
 from topopilot.data.rows import sorts_of
 from topopilot.workflow.workflow import Origin
@@ -26,7 +27,7 @@ class Editing:
         shown = history.shown[: len(history.shown) - undone]
         self.history, self.plan = history, plan_of(shown[-1] if shown else None, {} if undone else history.automatic)
         self.before = Plan([item.copy() for item in self.plan.items], self.plan.step, self.plan.figure)
-        asked = history.asked
+        asked, self.last_turn = history.asked, LastTurn(shown)
         self.asked = [Item(chain_of(asked.workflow, name), is_new=False) for name in asked.nodes] if asked else []
         self.carried = CarriedSettings([asked.workflow, *shown] if asked else shown)
         self.binding = Binding([*self.plan.items, *self.asked], thread)
@@ -86,7 +87,7 @@ class Editing:
 
         self._owners: dict[Item, Dataset] = {}
         # Before a form changes what any of them loads.
-        for item in self.plan.items:
+        for item in (*self.plan.items, *self.before.items):
             self.owner(item)
 
     def origin(self, words: str) -> Origin:
@@ -172,19 +173,56 @@ class Editing:
             item
             for item in items
             if all(item.node(*term.operations) or term.settings for term in steps) and not item.node(*thing.without)
+            if all(_has_values(item, term.options) for term in thing.results if not kinds_in(term.options[0]))
         ]
+        # "The maxima at 10%" may be there beside others, and "the height" beside its gradient.
+        for setting in (*thing.settings, *(one for term in thing.terms for one in term.settings)):
+            fitting = [item for item in fitting if item.preparation and _has_values(item, setting.options)] or fitting
+        if thing.data.arrays and not thing.terms:
+            fitting = [item for item in fitting if all(is_adjustment(n.operation) for n in item.data[1:])] or fitting
         if items and not fitting and not any(item.is_new for item in items):
             self.caveat(f"Nothing on show is quite {thing.words!r}, so I took what is most like it")
         return fitting or items
 
     def _latest(self, items: list[Item], thing: Thing) -> list[Item]:
         """After a turn that changed some of them, "those" may mean only those."""
-        earlier = [outline(item.nodes) for document in self.history.shown[-2:-1] for item in plan_of(document).items]
-        latest = [item for item in items if outline(item.nodes) not in earlier]
+        latest = [item for item in items if item.is_new or self.last_turn.changed(item)]
         if thing.words and 0 < len(latest) < len(items):
-            self.doubt(f"I took {thing.words!r} to mean the {latest[-1].chain[-1].operation.label} of the last turn")
+            self.doubt(f"I took {thing.words!r} to mean the {_called(latest[-1])} of the last turn")
             return latest
         return items
+
+    def followed_up(self, items: Sequence[Item], parameters: Iterable[str] = ()) -> list[Item]:
+        """Of the items that a change could reach, those that the last turn was about, if the command is about "it".
+
+        One that names nothing is about them only where it gives the same `parameters` again.
+        """
+        things = list(things_of(self.command))
+        if (
+            (self.mentioned and set(self.last) != set(self.plan.items))
+            or self.answering
+            or self.named
+            or not self.command.words
+        ):
+            return list(items)
+        is_it = any(thing.pointer == "it" and thing.is_pointer and not thing.place for thing in things)
+        latest = [item for item in items if self.last_turn.changed(item)]
+        is_again = any(self.last_turn.gave(node) & set(parameters) for item in latest for node in item.nodes)
+        if (is_it or (is_again and not things)) and 0 < len(latest) < len(items):
+            self.caveat(f"I took {self.command.words!r} to be about the {_called(latest[-1])} of the last turn alone")
+            return latest
+        return list(items)
+
+    def kinds_followed_up(self, item: Item) -> tuple[str, ...]:
+        """After "add the minima", "them" means those, and not the maxima in the same layer."""
+        things, asked = list(things_of(self.command)), self.history.asked
+        if item.is_new or item in self.added_kinds or any(not one.is_pointer or one.pointer == "all" for one in things):
+            return ()
+        kinds = tuple(kind for kind in item.kinds or () if asked and overlap([kind], asked.query.kinds))
+        if 0 < len(kinds := kinds or self.last_turn.kinds(item)) < len(item.kinds or ()):
+            self.caveat(f"I took {self.command.words!r} to be about the {' and '.join(kinds)} of the last turn alone")
+            return kinds
+        return ()
 
     def parted(self, item: Item, kinds: Sequence[str]) -> Item:
         """The layer of just these kinds of an item's points. Any others stay in a layer of their own."""
@@ -197,6 +235,10 @@ class Editing:
             layer.analysis[0].set(slot.parameter, own, self.origin(self.command.words))
         self.doubt(f"I gave the {' and '.join(part.kinds or ())} a layer of their own")
         return part
+
+
+def _called(item: Item) -> str:
+    return item.chain[-1].operation.label if item.chain[1:] else "field"
 
 
 def _are_points(item: Item) -> bool:
@@ -221,6 +263,11 @@ def overlap(ours: Sequence[str], theirs: Sequence[str]) -> bool:
     """Whether two lists of kinds share points, as "saddles" and "1-saddles" do."""
     pairs = ({one, other} for one in ours for other in theirs)
     return any(len(pair) == 1 or (min(pair)[0].isdigit() and min(pair).endswith(f"-{max(pair)}")) for pair in pairs)
+
+
+def _has_values(item: Item, options: Sequence[Option]) -> bool:
+    nodes = ((item.node(option.operation), option.values) for option in options)
+    return any(node and all(one in (node.value(name), Change.DEFAULT) for name, one in own) for node, own in nodes)
 
 
 def has_term(item: Item, term: Term) -> bool:

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import permutations
 from typing import Any
 
 from topopilot.commands.carried import in_data_units, same_values
+from topopilot.commands.conditions import exclude_each_other
 from topopilot.commands.editing import Editing
 from topopilot.commands.plan import Chain, Item, PlanNode, data_type, fits, outline, same_data, with_inputs
 from topopilot.commands.resolution import Misfit, Open
-from topopilot.commands.roles import Role, Slot, all_slots, guardrails
-from topopilot.commands.types import MEMBER, ON_EARTH, STEP, Moment, Quantity
+from topopilot.commands.roles import Role, Slot, all_slots, guardrails, is_filter
+from topopilot.commands.types import MEMBER, ON_EARTH, STEP, Bound, Moment, Quantity
 from topopilot.data.durations import as_duration
 from topopilot.data.spans import position_at
 from topopilot.data.times import Timeline
@@ -267,6 +269,24 @@ def position_of(moment: Moment, items: Sequence[Item], present: int | None) -> i
         return position_at(series.timeline, time)
     except (ValueError, BadInput) as error:
         raise Misfit(f"I can't go to {moment.words.removeprefix('at ')!r}: {str(error).rstrip('.')}.") from None
+
+
+def settle_bounds(editing: Editing, item: Item) -> None:
+    """Nothing is above 5 and below 2. If one of these is from an earlier turn, the other takes its place."""
+    for node in (node for node in item.analysis if is_filter(node.operation)):
+        meanings = node.operation.Parameters.meanings()
+        held = {
+            name: Bound(*condition, value)  # type: ignore[arg-type]
+            for name, value in node.values.items()
+            if name in meanings and (condition := meanings[name].condition) and isinstance(value, int | float)
+        }
+        for names in (pair for pair in permutations(held, 2) if exclude_each_other(*map(held.__getitem__, pair))):
+            stale = [name for name in names if not node.is_fresh(name)]
+            if len(stale) == 1:
+                node.unset(stale[0])
+                editing.caveat(f"Nothing would meet both conditions, so I dropped the earlier `{stale[0]}`")
+            elif not stale and node.operation.label not in node.words:
+                editing.caveat(f"Nothing can meet both `{names[0]}` and `{names[1]}`")
 
 
 def doubt_carried_units(editing: Editing) -> None:

@@ -31,7 +31,7 @@ def hide(editing: Editing, command: Hide) -> bool:
     if not command.corrects and any(thing.terms and thing.terms == shown.terms for shown in editing.shown):
         editing.doubt(f"You both asked for {thing.words!r} and ruled it out, and I left it out")
     for item in items:
-        slot, unwanted = item.kinds_slot, kinds_for(item, thing)
+        slot, unwanted = item.kinds_slot, kinds_for(item, thing) or editing.kinds_followed_up(item)
         if slot and unwanted and (left := without_kinds(item, item.kinds or slot.meaning.everything, unwanted)):
             item.analysis[0].set(slot.parameter, left, editing.origin(command.words))
         else:

@@ -49,6 +49,14 @@ def merges(editing: Editing, command: Show, old: Item, new: Item) -> bool:
     # What is named afresh for another pane, or with something that is, is drawn there too and doesn't move.
     is_afresh = command.thing.data.paths or command.thing.data.arrays or mode == "also"
     is_copy = not new.analysis and is_afresh and place_wanted not in ("", "same")
+    if (
+        mode == "also"
+        and new.analysis
+        and not old.is_new
+        and (there := editing.in_pane(place_wanted))
+        and old not in there
+    ):
+        return False
     is_copy = is_copy and (place_wanted == "new" or any(o.pane == old.pane and o.analysis for o in editing.plan.items))
     goes_with = (
         command.joined
@@ -66,6 +74,8 @@ def merges(editing: Editing, command: Show, old: Item, new: Item) -> bool:
     if is_copy or (goes_with and editing.last) or (is_other_picture and (mode == "also" or command.joined)):
         return False
     if place_wanted and place_wanted != "same" and (differs or (old.is_new and old in editing.placed)):
+        return False
+    if mode == "also" and not (old.is_new or corrects) and new.analysis and _would_change(old, new, bool(widens)):
         return False
     is_some = not old.is_new and any(is_filter(n.operation) and not old.node(n.operation) for n in new.analysis)
     if is_some and not (widens or corrects) and (mode == "also" or "stressed" in command.claims):
@@ -95,6 +105,18 @@ def merges(editing: Editing, command: Show, old: Item, new: Item) -> bool:
     if slot and widens and not slot.is_required and set(old.kinds or ()) == set(slot.meaning.everything):
         old.analysis[0].unset(slot.parameter)
     return True
+
+
+def _would_change(old: Item, new: Item, has_other_kinds: bool) -> bool:
+    """Whether a value that is said of what is added, as in "add a red contour at 2", would alter what is there."""
+    own, theirs = new.analysis[0], old.analysis[0]
+    meanings = own.operation.Parameters.meanings()
+    lists = {name for name in own.values if meanings[name].form in ("numbers", "choices", "points")}
+    if any(rival in theirs.values for name in own.values for rival in own.operation.Parameters.rivals(name)):
+        return not any(is_their_number(theirs, *given) for given in own.values.items())
+    others = [(node, name) for node in (own, new.nodes[-1]) for name in node.values.keys() - lists - {"colors"}]
+    differs = any((host := old.node(n.operation)) and host.value(name) != n.values[name] for n, name in others)
+    return differs and (has_other_kinds or any(own.values[name] != theirs.value(name) for name in lists))
 
 
 def unfilter(editing: Editing, item: Item, thing: Thing) -> None:

@@ -108,10 +108,10 @@ def compare(editing: Editing, command: Compare) -> bool:
             for node in copy.nodes:
                 node.told.clear()
         editing.plan.items += copies
-        if variant is None:
-            _leave_out(editing, copies, command)
-        else:
+        if variant is not None:
             met &= _vary(editing, copies, variant)
+        elif "also" not in command.claims:
+            _leave_out(editing, copies, command)
     return met
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any
 
-from topopilot.commands.roles import Op, Role, Slot, accepts, guardrails, kinds_slot, role, with_role
+from topopilot.commands.roles import Op, Role, Slot, accepts, guardrails, is_adjustment, kinds_slot, role, with_role
 from topopilot.data.fields import Field
 from topopilot.errors import BadInput, Impossible
 from topopilot.workflow.file import Document, NodeEntry
@@ -119,6 +119,11 @@ class Item:
     def data(self) -> Chain:
         """The nodes that make its field, before the preparation."""
         return self.chain[: len(self.chain) - len(self.analysis) - bool(self.preparation)]
+
+    @property
+    def quantity(self) -> str:
+        """Equal for items of one quantity of their data, however that is cut or smoothed."""
+        return outline([one for one in self.data[1:] if not (is_adjustment(one.operation) or one.operation.is_subset)])
 
     def prepare(self, preparation: PlanNode | None) -> None:
         self.chain = [*self.data, *filter(None, [preparation]), *self.analysis]

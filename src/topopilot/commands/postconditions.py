@@ -10,6 +10,7 @@ from topopilot.commands.editing import Editing
 from topopilot.commands.plan import PlanNode, outline, plan_of, same_data, with_inputs
 from topopilot.commands.resolution import Misfit
 from topopilot.commands.roles import Role, Slot, guardrails, kinds_slot, role
+from topopilot.commands.side_effects import check_side_effects
 from topopilot.commands.types import (
     Arrange,
     Change,
@@ -38,6 +39,7 @@ def check_postconditions(editing: Editing, commands: Sequence[Command]) -> None:
     _check_reach(editing, commands)
     _check_data_is_used(editing)
     check_claims(editing, commands)
+    check_side_effects(editing, commands)
     editing.outcome.unmet += ["set it aside"] * bool(editing.aside)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import combinations
 from typing import Any
 
 from topopilot.commands import finishing
@@ -10,7 +11,7 @@ from topopilot.commands.binding import things_of
 from topopilot.commands.chain_edits import apply_setting, insert, load, remove, set_aside, set_values, take_as_field
 from topopilot.commands.chains import make_drawable
 from topopilot.commands.composing import Compose, compose
-from topopilot.commands.conditions import on_axes
+from topopilot.commands.conditions import exclude_each_other, on_axes
 from topopilot.commands.context import in_context
 from topopilot.commands.editing import Editing, all_met
 from topopilot.commands.hiding import hide
@@ -293,6 +294,7 @@ def _finished(editing: Editing, commands: Sequence[Command], undone: int) -> Res
     for item in (*plan.items, *editing.undrawn):
         finishing.convert_units(nodes := item.nodes)
         item.chain = nodes[: len(item.chain)]
+        finishing.settle_bounds(editing, item)
     for export, item in editing.exported:
         export.chain = item.chain
     if outcome.query is not None:
@@ -302,10 +304,12 @@ def _finished(editing: Editing, commands: Sequence[Command], undone: int) -> Res
         earlier = (data_type(outcome.asked_of[0][:end]) for end in range(len(outcome.asked_of[0]), 0, -1))
         given = given and replace(given, timeline=next((t for t in earlier if t and t.steps), given).timeline)
         where = where if given and given.grid.projection else map(on_axes, where)
-        outcome.query["where"] = [
-            {**bound._asdict(), "value": finishing.bound_in_own_units(bound.column, bound.value, given)}
-            for bound in where
-        ]
+        bounds = [one._replace(value=finishing.bound_in_own_units(one.column, one.value, given)) for one in where]
+        for earlier, later in combinations(list(bounds), 2):
+            if earlier in bounds and (exclude_each_other(earlier, later) or exclude_each_other(later, earlier)):
+                editing.caveat("Nothing would meet both conditions, so I took the second alone")
+                bounds.remove(earlier)
+        outcome.query["where"] = [bound._asdict() for bound in bounds]
         if editing.moment:
             outcome.query["time_step"] = finishing.position_of(editing.moment, editing.asked_of, editing.before.step)
     elif editing.moment and plan.items:

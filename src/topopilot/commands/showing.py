@@ -6,7 +6,7 @@ from dataclasses import replace
 from topopilot.commands.asking import asked_items
 from topopilot.commands.binding import is_look
 from topopilot.commands.carried import drop_units
-from topopilot.commands.chain_edits import apply_setting, insert, set_values
+from topopilot.commands.chain_edits import apply_setting, awaits_threshold, insert, set_values
 from topopilot.commands.chains import branches, can_lead_to, decline, item_for, refuse
 from topopilot.commands.editing import Editing, kinds_in
 from topopilot.commands.hiding import hide, kinds_for, without_kinds
@@ -57,6 +57,10 @@ def show(editing: Editing, command: Show) -> bool:
     datasets = [one for one in editing.group if _suits(one.load(), thing)] if several else []
     if several and (there := editing.in_pane(thing.place)):
         datasets = [one for one in datasets if one in map(editing.owner, there)]
+    if several and command.mode == "instead":
+        datasets = [one for one in datasets if any(i.analysis and editing.owner(i) is one for i in old)] or datasets
+    if not several and (panes := _compared_panes(editing, thing)):
+        return _show_in_each(editing, command, panes)
     joined, met = command.joined, True
     for one in datasets or [dataset]:
         editing.binding.rebind(thing, one)
@@ -64,6 +68,37 @@ def show(editing: Editing, command: Show) -> bool:
         joined = True
     if names_data:
         editing.name(dataset, command.joined and not thing.results and not any(i.analysis for i in editing.last))
+    return met
+
+
+def _compared_panes(editing: Editing, thing: Thing) -> list[list[Item]]:
+    """Those that show the thing's field alike, but for a value such as the step or the threshold."""
+    is_overlay = thing.results and not any(fills_pane(op) for op in thing.results[-1].operations)
+    if not is_overlay or thing.place or thing.without or thing.having(Role.DERIVATION) or editing.placed:
+        return []
+    dataset, panes = editing.binding.of(thing), [pane for pane in editing.plan.panes if pane[0].occupies != "pane"]
+    panes = [pane for pane in panes if all(editing.owner(item) is dataset for item in pane)]
+    shapes = {tuple((item.quantity, item.nodes[-1].operation) for item in pane) for pane in panes}
+    ways = {tuple(outline(item.chain[: len(item.chain) - len(item.analysis)]) for item in pane) for pane in panes}
+    return panes if len(shapes) == 1 and len(ways) > 1 and not any(pane[0].is_new for pane in panes) else []
+
+
+def _show_in_each(editing: Editing, command: Show, panes: Sequence[list[Item]]) -> bool:
+    """Each pane is edited as if it were the whole picture, with its own field and threshold."""
+    whole, dataset, shown, met = editing.plan.items, editing.binding.of(command.thing), list[Item](), True
+    rest = [item for item in whole if all(item not in pane for pane in panes)]
+    for pane in panes:
+        editing.plan.items, dataset.chain = list(pane), copied(pane[-1].data)
+        threshold = next(filter(None, (item.preparation for item in pane if item.analysis)), None)
+        met &= _show_one(editing, command, is_one_of_several=False)
+        for item in (item for item in editing.last if item in editing.plan.items):
+            if threshold and item.is_new and awaits_threshold(item) and not item.preparation:
+                item.prepare(threshold.copy())
+            shown.append(item)
+        rest += editing.plan.items
+    whole[:] = rest
+    editing.plan.items = whole
+    editing.mention(shown, command.joined)
     return met
 
 
@@ -118,12 +153,17 @@ def _pointed_at(editing: Editing, thing: Thing) -> list[Item]:
 
 def _show_again(editing: Editing, command: Show, items: list[Item]) -> bool:
     thing, met = command.thing, True
+    if thing.place and thing.pointer == "it" and editing.plan.panes[1:] and items == editing.plan.items:
+        items = [item for item in items if editing.last_turn.changed(item)] or items
+        editing.caveat(f"I had to guess which pane {thing.words!r} means")
     further = [term.operations[0] for term in thing.results if not any(item.node(*term.operations) for item in items)]
     if any(
         thing.place or (command.mode == "also" and fills_pane(op)) for op in further if not is_filter(op)
     ) and not any(branches(item, thing.results[0]) for item in items):
         items = [editing.duplicate(item) if item in editing.plan.items else item for item in items]
         editing.plan.items += items
+    if command.mode == "also" and any(map(is_look, thing.settings)) and not all(map(is_look, thing.settings)):
+        items = [_another_like(editing, item, thing) for item in items]
     for item in items:
         if item not in editing.plan.items:
             _add(editing, command, item, list(filter(None, [twin_of(editing, item)])))
@@ -142,6 +182,19 @@ def _show_again(editing: Editing, command: Show, items: list[Item]) -> bool:
         kept = items if thing.pointer == "them" and command.mode == "alone" else editing.last
         editing.drop(_within_reach(editing, [item for item in editing.plan.items if item not in kept]))
     return _apply_all(editing, thing.settings, items) and met
+
+
+def _another_like(editing: Editing, item: Item, thing: Thing) -> Item:
+    """ "One at 2 in blue" is a layer of its own."""
+    options = filter(None, (one.option_for(node.operation) for one in thing.settings for node in item.analysis[:1]))
+    if item.is_new or not (
+        lists := [name for own in options for name, value in own.values if isinstance(value, tuple)]
+    ):
+        return item
+    editing.plan.items.append(item := editing.duplicate(item))
+    for name in lists:
+        item.analysis[0].unset(name)
+    return item
 
 
 def _show_one(editing: Editing, command: Show, is_one_of_several: bool) -> bool:

@@ -1,21 +1,22 @@
 """Gives a node the values of a setting."""
 
 import math
+import re
 from dataclasses import replace
 from typing import Any
 
 from topopilot.commands.binding import things_of
 from topopilot.commands.editing import Editing, overlap
 from topopilot.commands.plan import Chain, Item, PlanNode, data_type
-from topopilot.commands.roles import Slot
+from topopilot.commands.roles import Role, Slot
 from topopilot.commands.sources import Dataset
 from topopilot.commands.types import (
     Change,
     Command,
     DataPhrase,
-    Insert,
     Option,
     Paint,
+    Quantity,
     Scaled,
     Set,
     Setting,
@@ -23,7 +24,10 @@ from topopilot.commands.types import (
     Term,
 )
 from topopilot.data.colors import reversed_colormap
+from topopilot.data.units import is_known
 from topopilot.workflow.workflow import Origin
+
+_UNIT_AT_END = re.compile(r"\d ?(%|[^\d\s.,]\S*)$")
 
 
 def node_for(editing: Editing, option: Option, term: Term) -> PlanNode:
@@ -69,6 +73,8 @@ def assign(
             origin = Origin("reading", setting.words)
         if (value := _worked_out(editing, node, slot, value, item, kinds)) is None and given[name] is not None:
             return False
+        if not isinstance(given[name], Scaled):
+            value = _in_last_unit(editing, node, slot, value, setting)
         if slot.is_look and item and _has_no_effect(editing, item, slot, value, setting.words):
             return False
         if is_their_number(node, name, value):
@@ -103,6 +109,31 @@ def assign(
             editing.numbered.append(slot)
     editing.assigned.add(setting.words)
     return True
+
+
+def _in_last_unit(editing: Editing, node: PlanNode, slot: Slot, value: Any, setting: Setting) -> Any:
+    """After "contours at 1000 hPa", "try 1002" isn't in the file's pascals. And after "2 cells", "3 km" counts none."""
+    name, meaning, words = slot.parameter, slot.meaning, setting.words
+    if isinstance(value, Quantity):
+        node.unset(meaning.counted_if if not node.is_fresh(meaning.counted_if) else "")
+        return value
+    uses = (one.node for one in editing.carried.uses(node.operation)[-1:] if node.role is Role.PREPARATION)
+    earlier, numbers = (
+        node if name in node.origins else next(uses, node),
+        value if isinstance(value, tuple) else (value,),
+    )
+    origin, is_form = earlier.origins.get(name), isinstance(editing.command, Set) and editing.command.node
+    is_bare = not is_form and words[-1:].isdigit() and all(isinstance(one, float) for one in numbers)
+    if not (origin and origin.kept and is_bare and meaning.unit and (said := _UNIT_AT_END.search(origin.words))):
+        return value
+    if said[1] == "%" and 0 < 10 * earlier.value(name) <= value <= 1:
+        editing.caveat(f"I took {words!r} for {value:.0%}")
+    if said[1] == "%" or not is_known(said[1]) or (meaning.absolute_unless and not editing.command.corrects):
+        return value
+    editing.caveat(f"I took {words!r} to be in {said[1]}, as {origin.words!r} was")
+    had = (node.value(name) or ()) if isinstance(value, tuple) and _adds(editing.command) else ()
+    own = tuple(one if one in had else Quantity(one, said[1]) for one in numbers)
+    return own if isinstance(value, tuple) else own[0]
 
 
 def _drop_other_bounds(editing: Editing, node: PlanNode, setting: Setting) -> None:
@@ -155,6 +186,7 @@ def _worked_out(
             return dict(zip(present, reversed(present.values()), strict=True)) if len(present) == 2 else None
         return reversed_colormap(present)
     if isinstance(value, Paint):
+        kinds = kinds or (editing.kinds_followed_up(item) if item and not value.kinds else ())
         kinds = kinds or (editing.added_kinds.get(item, ()) if item and not _is_about_all(editing.command) else ())
         # "Index 2" names one kind in 2D and another in 3D.
         kinds = tuple(kind for kind in kinds if item and overlap([kind], item.kinds or ())) or kinds
@@ -164,7 +196,7 @@ def _worked_out(
             return dict.fromkeys(_color_keys(slot, item.kinds), value.color) | present
         earlier = {} if keys == ("all",) and not value.kinds else present
         return {**earlier, **dict.fromkeys(keys, value.color)}
-    if slot.meaning.form in ("numbers", "choices") and _adds(editing.command):
+    if slot.meaning.form in ("numbers", "choices", "points") and _adds(editing.command):
         return (*(present or ()), *value)
     return value
 
@@ -197,9 +229,4 @@ def check_consistent(editing: Editing, node: PlanNode, slot: Slot, value: Any, w
     if is_repeated and not (adds or command.corrects) and node.values[slot.parameter] != value:
         earlier = node.origins[slot.parameter].words
         editing.doubt(f"You said both {earlier!r} and {words!r}, and I took the second")
-    is_added = "also" in command.claims and (command.bare or isinstance(command, Insert)) and not slot.is_look
-    if is_added and slot.meaning.form in ("number", "range") and node.values.get(slot.parameter, value) != value:
-        editing.doubt(
-            f"The {node.operation.label} has one `{slot.parameter}`, so {words!r} takes the place of the last"
-        )
     node.told[slot.parameter] = editing.message

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from topopilot.commands.binding import is_look
 from topopilot.commands.conditions import opposite
 from topopilot.commands.roles import Role, all_slots, is_adjustment, is_cut, role, with_role
 from topopilot.commands.types import (
@@ -81,7 +82,9 @@ def _setting_commands(atoms: Atoms, things: Sequence[Thing | None], words: str) 
 
 @action
 def assign(atoms: Atoms, words: str) -> Atoms | None:
-    things = things_in(atoms)
+    things, given = things_in(atoms), every(Setting, atoms)
+    if any(one.words.endswith(" ones") for one in given) and any(map(is_look, given)):
+        return None  # "The clockwise ones red" says which are to be red.
     return None if things is None else _setting_commands(atoms, things or [None], words)
 
 
@@ -215,7 +218,14 @@ def insert(atoms: Atoms, words: str) -> Atoms | None:
         if rest.pointer == "them" and term.role is Role.DERIVATION and not rest.results:
             rest = replace(rest, pointer="")
         names = rest.terms or rest.data or rest.pointer or rest.place or rest.settings or rest.moment
-        if phrase.variants:
+        earlier = rest.having(Role.DERIVATION) if "after" in atoms and not rest.results else []
+        if earlier:  # To "smooth after cropping" is to crop and then smooth.
+            rest = replace(rest, terms=tuple(other for other in rest.terms if other not in earlier))
+            names = rest.terms or rest.data or rest.pointer or rest.place or rest.settings or rest.moment
+            commands += [Insert(one, rest if names else None, words=words) for one in earlier]
+        if rest.place == "new" and term.role is not Role.FOLLOWER and not (rest.data or rest.terms or rest.settings):
+            commands.append(Compare((None, term), claims=frozenset({"also"}), words=words))
+        elif phrase.variants:
             commands += [Load(rest)] if rest.data else []
             commands.append(
                 Compare(tuple(replace(term, settings=(*term.settings, one)) for one in phrase.variants), words=words)

@@ -155,6 +155,8 @@ def show(atoms: Atoms, words: str) -> Atoms | None:
         own_mode: Any = next((one for one in ("alone", "only", "also") if one in phrase.marks), mode)
         own_mode = "also" if mode == "also" and own_mode == "only" else own_mode  # "Add just the maxima."
         own_mode = own_mode or ("also" if "under" in phrase.marks else "")
+        if number and listed[number - 1][0].variants and " side by side with " in words:
+            link -= {"beside"}  # It is the steps that are side by side.
         after += [Compare(phrase.variants, words=words)] if phrase.variants else []
         if number and "except" in listed[number - 1][1] and link & {"and", "nor"}:
             if "nor" not in link and not all(
@@ -176,7 +178,7 @@ def show(atoms: Atoms, words: str) -> Atoms | None:
                 after.append(Hide(thing, words=thing.words))
             elif "replacing" in link and commands and isinstance(last := commands[-1], Show | Load):
                 where = thing.place or ("" if last.thing.place == "new" else last.thing.place)
-                commands[-1] = Replace(replace(thing, place=where), last.thing, words=words)
+                commands[-1:] = _replacing(replace(thing, place=where), last.thing, words)
             elif (
                 _is_the_same_for(thing)
                 or (thing.pointer == "it" and "computes" in marks and not thing.terms)
@@ -471,11 +473,16 @@ def _can_be_hidden(thing: Thing) -> bool:
 @action
 def replace_(atoms: Atoms, words: str) -> Atoms | None:
     things = (things_in(atoms) or [])[:: -1 if "reversed" in atoms else 1]
-    if len(things) == 2 and all(map(_names_a_step, things)):
-        old, new = things
+    return _replacing(things[0], things[1], words) if len(things) == 2 else None
+
+
+def _replacing(old: Thing, new: Thing, words: str) -> tuple[Command, ...]:
+    if _names_a_step(old) and (_names_a_step(new) or (_is_only_a_step(new) and not new.terms[1:])):
         looks = (Set((one,), words=one.words) for one in new.settings)
         return Remove(old.terms[0].operations, words=words), Insert(new.terms[0], corrects=True, words=words), *looks
-    return (Replace(things[0], things[1], words=words),) if len(things) == 2 else None
+    if new.place not in ("", "new", "same") and not old.place and old.results:
+        old = replace(old, place=new.place)  # "Replace the maxima with the minima in pane 2."
+    return (Replace(old, new, words=words),)
 
 
 def _names_a_step(thing: Thing) -> bool:

@@ -79,7 +79,10 @@ def save(atoms: Atoms, words: str) -> Atoms | None:
     listed = [(thing, one.doubt) for one, _ in with_shared_fields(list(listed_in(atoms))) for thing in one.things]
     if what not in (None, "data") and any(not thing.is_pointer for thing in things):
         mode: Any = "alone" if any(one.marks & {"only", "alone"} for one in every(Phrase, atoms)) else "also"
-        shown = [Show(thing, mode, joined=mode == "alone", doubt=doubt, words=thing.words) for thing, doubt in listed]
+        shown = [
+            Show(thing, mode, joined=mode == "alone", claims=frozenset({"saved"}), doubt=doubt, words=thing.words)
+            for thing, doubt in listed
+        ]
         return (*shown, *page, Save(what, None, next(iter(paths), ""), *formats[:1], words=words))
     saved = Save(what, None, next(iter(paths), ""), next(iter(formats), ""), options, words=words)
     return (*page, *([replace(saved, thing=thing, doubt=doubt) for thing, doubt in listed] or [saved]))

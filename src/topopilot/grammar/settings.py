@@ -454,7 +454,10 @@ def defaults(atoms: Atoms, words: str) -> Atoms | None:
 def none_of(atoms: Atoms, words: str) -> Atoms | None:
     nothing = {"choices": (), "numbers": (), "label": "", "column": None}
     slots = [s for s in atoms[-1].slots if s.meaning.form in nothing and role(s.operation) is not Role.DESCRIPTOR]
-    options = (Option(slot.operation, ((slot.parameter, nothing[slot.meaning.form]),)) for slot in slots)
+    # "The labels" are on the marks, and aren't the colour bar's label.
+    exact = [slot for slot in atoms[-1].slots if slot.is_look and words.lower().endswith(f" {slot.label}")]
+    slots = exact if any(slot in slots for slot in exact) else slots
+    options = (Option(slot.operation, ((slot.parameter, nothing.get(slot.meaning.form, False)),)) for slot in slots)
     return (found,) if (found := setting_of(options, words)) else None
 
 

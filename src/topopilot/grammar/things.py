@@ -249,6 +249,7 @@ def _claims(atoms: Sequence[Any]) -> frozenset[Claim]:
     named = [after for term, after in pairwise([*atoms, ""]) if isinstance(term, Term) and term.role is Role.DESCRIPTOR]
     is_many |= any(after != "singular" for after in named)
     found = claims_in(atoms) - ({"singular"} if is_many else set())
+    found |= {"each_step"} if "over_time" in atoms and named else set()
     return found | {"overlaid"} if "over_it" in atoms else found
 
 
@@ -260,6 +261,13 @@ def _painted_in_turn(settings: Sequence[Setting], results: Sequence[Term]) -> tu
         return tuple(settings)
     own = {at: looking("colors", Paint(paints[at].color, (kind,))) for at, kind in zip(paints, kinds, strict=True)}
     return tuple(replace(own.get(at, one), words=one.words) for at, one in enumerate(settings))
+
+
+def _from_the_lowest(atom: Any) -> Any:
+    """ "The top 3 lows" are the deepest."""
+    if isinstance(atom, Setting) and atom.ranking and atom.words.lower().split()[:-1] == ["top"] and atom.ranking.limit:
+        return conditions.ranking(atom.ranking._replace(lowest=True), atom.words)
+    return atom
 
 
 def _is_misplaced(atoms: Sequence[Any]) -> bool:
@@ -282,6 +290,8 @@ def phrase_of(given: Atoms, words: str) -> Phrase | None:
             atoms[terms_before[-1]] = replace(atoms[terms_before[-1]], again=True)
         if isinstance(atom, Setting) and atom.ranking and atom.ranking.limit is None and "singular" in atoms:
             atoms[place] = conditions.ranking(atom.ranking._replace(limit=1), atom.words)
+    if [kinds_in(term.options[0]) for term in every(Term, atoms)][:1] == [("minima",)]:
+        atoms = [*map(_from_the_lowest, atoms)]
     if _is_misplaced(atoms) or not (rest := _bound(atoms)):
         return None
     if any(atom == "vague" and not term.settings for term, atom in pairwise(atoms)):

@@ -108,6 +108,8 @@ class Meaning:
     """The length is a coordinate along "x", "y" or "z", or along the axis that the parameter of this name holds."""
     absolute_unless: str = ""
     """The parameter that, when false, turns this fraction into a value."""
+    counted_if: str = ""
+    """The parameter that, when true, turns this length into a number of cells."""
     everything: Any = None
     """The value that "all" stands for."""
     automatic: Callable[[Domain], float] | None = None

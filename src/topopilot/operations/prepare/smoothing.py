@@ -54,7 +54,9 @@ class Smooth(Preparation):
                 description="The standard deviation in the data's length units, which on longitude and latitude are "
                 "degrees of a great circle, unless in_cells is true.",
             ),
-            Meaning("number", words=("σ", "standard deviation"), unit="length", question=_HOW_WIDE),
+            Meaning(
+                "number", words=("σ", "standard deviation"), unit="length", counted_if="in_cells", question=_HOW_WIDE
+            ),
         ]
         in_cells: Annotated[
             bool,

@@ -5,7 +5,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from topopilot.commands.chain_edits import apply_setting
 from topopilot.commands.chains import can_follow, decline, extend, item_for, prepare, unknown_rows
 from topopilot.commands.conditions import bounding, ranking
 from topopilot.commands.context import is_for_last_question
@@ -13,6 +12,7 @@ from topopilot.commands.editing import Editing, all_met, kinds_in
 from topopilot.commands.plan import Item, data_type
 from topopilot.commands.resolution import Export, Misfit
 from topopilot.commands.roles import Role, is_adjustment, is_filter
+from topopilot.commands.setting import apply_setting
 from topopilot.commands.types import EXTENT, Ask, Bound, Output, Ranking, Save, Setting, Thing
 from topopilot.commands.values import node_for, take_term
 from topopilot.data.kinds import kinds_called

@@ -1,6 +1,7 @@
 """Completes the chain of operations for a thing, from the types."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import NoReturn
 
@@ -91,9 +92,12 @@ def field_for(editing: Editing, thing: Thing) -> Chain:
     dataset, derivations = editing.binding.of(thing), thing.having(Role.DERIVATION)
     whole = _field_of_result(editing, thing) or dataset.load()
     chain = [node for node in copied(whole) if node.operation not in thing.without]
+    cut: Chain = []
     if whole is dataset.chain:
         first = next(iter([*derivations, *thing.results, *thing.having(Role.EMBEDDING)]), None)
-        chain = _beginning(chain, thing, first)
+        begun = _beginning(chain, thing, first)
+        is_named = thing.data.paths or thing.data.arrays or thing.claims & {"whole", "as_loaded"}
+        chain, cut = begun, chain[len(begun) + 1 :] if first and not is_named else []
     if (
         len(thing.without) > 2
         and not derivations
@@ -111,8 +115,20 @@ def field_for(editing: Editing, thing: Thing) -> Chain:
             take_term(editing, existing, term)
             continue
         chain = derive(editing, dataset, chain, term)
+    chain = _with_same_part(editing, chain, cut, thing)
     if derivations:
         dataset.chain = copied(chain)
+    return chain
+
+
+def _with_same_part(editing: Editing, chain: Chain, cut: Chain, thing: Thing) -> Chain:
+    """Another quantity is of the same part of the data. `cut` are the steps that came after the last quantity."""
+    for node in (node for node in cut if all(node.operation is not other.operation for other in chain)):
+        operation = node.operation
+        if (operation.is_subset or is_cut(operation)) and (end := _place_for(chain, [operation])):
+            chain = [*chain[:end], replace(node.copy(), source_id=""), *chain[end:]]
+        elif is_adjustment(operation) or operation.takes[0].series:
+            editing.caveat(f"I took {thing.words!r} to be without the {operation.label}")
     return chain
 
 
@@ -121,10 +137,10 @@ def _input_of_quantity(editing: Editing, chain: Chain, whole: Chain, thing: Thin
     first, loaded = next(iter(thing.having(Role.DERIVATION)), None), _as_named(whole)
     if not first or is_adjustment(first.operations[0]) or len(loaded) == len(whole) or whole[-1].words:
         return chain
-    made, is_beside = whole[-1].operation.label, thing.place or getattr(editing.command, "mode", "") == "instead"
+    made, is_beside = whole[-1].operation.label, thing.place or editing.command.corrects
     if thing.pointer == "it" and len(chain) < len(whole):
         editing.caveat(f"I took {thing.words!r} to be of the data before the {made}")
-    is_new = not any(node.operation in first.operations for node in whole) and not thing.pointer
+    is_new = not any(_is_named_by(node, first) for node in whole) and not thing.pointer
     if is_beside and is_new and len(chain) > len(loaded) and any(fits(loaded, op) for op in first.operations):
         editing.caveat(f"I took {thing.words!r} to be of the data, and not of the {made}")
         return copied(loaded)
@@ -137,6 +153,9 @@ def _as_claimed(editing: Editing, chain: Chain, thing: Thing) -> Chain:
     kept = _as_named(chain) if "as_loaded" in thing.claims and not thing.having(Role.DERIVATION) else chain
     kept = [
         node for node in kept if not ("whole" in thing.claims and node.operation.is_subset) or node.operation in named
+    ]
+    kept = [
+        node for node in kept if not ("3D" in thing.data.traits and is_cut(node.operation)) or node.operation in named
     ]
     if left_out := [node for node in chain if node not in kept]:
         editing.caveat(f"I took {thing.words!r} to be without the {left_out[0].operation.label}")

@@ -6,7 +6,7 @@ from itertools import pairwise
 from topopilot.commands.binding import things_of
 from topopilot.commands.editing import Editing, kinds_in, overlap
 from topopilot.commands.plan import Item, data_type
-from topopilot.commands.roles import is_filter, slots_of
+from topopilot.commands.roles import Role, is_adjustment, is_filter, slots_of
 from topopilot.commands.types import Ask, Command, Hide, Insert, Remove, Replace, Save, Set, Show, Thing
 
 Check = Callable[[Editing, Command, Thing, Sequence[Item]], str]
@@ -65,6 +65,32 @@ def _ranked_together(editing: Editing, command: Command, thing: Thing, items: Se
     return f"I ranked {thing.words!r} together, and not each kind on its own" if is_mixed and is_ranked else ""
 
 
+def _deepest(editing: Editing, command: Command, thing: Thing, items: Sequence[Item]) -> str:
+    is_said = any(one.ranking and "deepest" in one.words.lower() for one in thing.settings)
+    are_highs = any("maxima" in (item.kinds or ()) and "minima" not in (item.kinds or ()) for item in items)
+    return "I took the deepest for those of the lowest value" if is_said and are_highs else ""
+
+
+def _of_result_or_input(editing: Editing, command: Command, thing: Thing, items: Sequence[Item]) -> str:
+    """In "a minus b smoothed" and "the anomaly of steps 0 to 2", the last words may be about what it is made from."""
+    terms = [*thing.having(Role.DERIVATION), *([command.term] if isinstance(command, Insert) else [])]
+    for term, step in pairwise(terms):
+        if term.operands and is_adjustment(step.operations[0]) and f"{term.words} {step.words}" in thing.words:
+            return f"I took {step.words!r} to be said of the result of {term.words!r}"
+    for item in items:
+        for node, after in pairwise(item.data[1:]):
+            if (
+                node.words
+                and after.words
+                and not node.operation.is_subset
+                and all(one.operation.takes[0].series for one in (node, after))
+                and after.operation.is_subset
+                and after.words in thing.words
+            ):
+                return f"The {node.operation.label} is of all the steps, and {after.words!r} only picks those on show"
+    return ""
+
+
 def _side(editing: Editing, command: Command, thing: Thing, items: Sequence[Item]) -> str:
     """With one pane, "on the left" is more likely a part of the domain."""
     if thing.place not in ("first", "last") or editing.before.panes[1:]:
@@ -118,6 +144,8 @@ def _asked_anew(editing: Editing, command: Command, thing: Thing, items: Sequenc
 
 def _new_pane(editing: Editing, command: Command, thing: Thing, items: Sequence[Item]) -> str:
     is_wanted = thing.place == "new" and isinstance(command, Set | Insert | Remove | Hide)
+    is_shown = thing.place == "new" and isinstance(command, Show) and not editing.ruled_out
+    is_wanted |= is_shown and len(editing.plan.panes) <= len(editing.before.panes)
     return f"I made no new pane for {command.words!r}" if is_wanted else ""
 
 
@@ -139,6 +167,8 @@ _CHECKS: tuple[Check, ...] = (
     _each_step,
     _one_of_many,
     _ranked_together,
+    _deepest,
+    _of_result_or_input,
     _side,
     _moment,
 )

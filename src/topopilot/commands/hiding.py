@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 
-from topopilot.commands.chain_edits import apply_setting, remove
+from topopilot.commands.chain_edits import remove
 from topopilot.commands.conditions import opposite
 from topopilot.commands.editing import Editing, all_met, any_met, kinds_in, overlap
 from topopilot.commands.plan import Item
-from topopilot.commands.roles import is_adjustment, is_filter, names_quantities
-from topopilot.commands.types import Hide, Remove, Setting, Thing
+from topopilot.commands.roles import all_slots, is_adjustment, is_filter, names_quantities
+from topopilot.commands.setting import apply_setting
+from topopilot.commands.types import Hide, Option, Remove, Setting, Thing
+from topopilot.commands.values import assign
 
 
 def hide(editing: Editing, command: Hide) -> bool:
@@ -15,8 +17,17 @@ def hide(editing: Editing, command: Hide) -> bool:
     nodes = [op for term in thing.terms for op in term.operations if is_filter(op) or is_adjustment(op)]
     are_steps = nodes and all(set(term.operations) & set(nodes) for term in thing.terms)
     if are_steps and not (thing.data or thing.pointer or thing.settings):
+        if any(term.settings for term in thing.terms):
+            editing.caveat(f"I removed the whole {nodes[0].label}")
         return remove(editing, Remove(tuple(nodes)))
     items = editing.as_described(thing)
+    if not items and thing.pointer == "field" and not (thing.terms or thing.data):
+        backdrops = (slot for slot in all_slots("choice") if "underlying field" in slot.meaning.part)
+        off = Setting(
+            tuple(Option(slot.operation, ((slot.parameter, False),)) for slot in backdrops), words=command.words
+        )
+        for item in editing.before.items and editing.plan.items:
+            assign(editing, item.nodes[-1], off)
     if bounded := [setting for setting in thing.settings if setting.bounds or setting.ranking]:
         kept = [opposite(setting) for setting in bounded]
         editing.doubt(f"To hide {thing.words!r}, I keep those on the other side of that bound")

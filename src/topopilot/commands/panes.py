@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
-from topopilot.commands.chain_edits import apply_setting, awaits_threshold
+from topopilot.commands.chain_edits import awaits_threshold
 from topopilot.commands.chains import derive, implied_term, prepare
 from topopilot.commands.editing import Editing
 from topopilot.commands.plan import Item, PlanNode, same_data
 from topopilot.commands.roles import Role
+from topopilot.commands.setting import apply_setting
 from topopilot.commands.types import Arrange, Compare, Place, Setting, Term
 from topopilot.commands.values import node_for
 

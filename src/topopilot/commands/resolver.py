@@ -8,7 +8,7 @@ from typing import Any
 from topopilot.commands import finishing
 from topopilot.commands.asking import ask, save
 from topopilot.commands.binding import things_of
-from topopilot.commands.chain_edits import apply_setting, insert, load, remove, set_aside, set_values, take_as_field
+from topopilot.commands.chain_edits import insert, load, remove, set_aside, take_as_field
 from topopilot.commands.chains import make_drawable
 from topopilot.commands.composing import Compose, compose
 from topopilot.commands.conditions import exclude_each_other, on_axes
@@ -21,6 +21,7 @@ from topopilot.commands.plan import data_type
 from topopilot.commands.postconditions import check_postconditions
 from topopilot.commands.resolution import History, Misfit, Resolution, Utterance
 from topopilot.commands.roles import Role, is_filter, role
+from topopilot.commands.setting import apply_setting, set_values
 from topopilot.commands.showing import add_companions, replace_thing, show
 from topopilot.commands.types import (
     Answer,
@@ -98,6 +99,8 @@ def _adds(command: Command) -> bool:
 
 
 def _go_to(editing: Editing, command: GoTo) -> bool:
+    if "also" in command.claims:
+        editing.caveat("A picture shows one step. To have two, say 'steps 1 and 3, side by side'")
     editing.go_to(command.moment)
     return True
 
@@ -145,7 +148,7 @@ def _act(editing: Editing, command: Command) -> bool:
         editing.go_to(named.moment)
     found = editing.find(command.thing) if isinstance(command, Hide) else []
     met = _handle(editing, command)
-    editing.effects.append((command, found or list(editing.last or editing.asked_of)))
+    editing.effects.append((command, found or list(editing.last or editing.asked_of or editing.plan.items)))
     return met
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from topopilot.commands.asking import asked_items
 from topopilot.commands.binding import is_look
 from topopilot.commands.carried import drop_units
-from topopilot.commands.chain_edits import apply_setting, awaits_threshold, insert, set_values
+from topopilot.commands.chain_edits import awaits_threshold, insert
 from topopilot.commands.chains import branches, can_lead_to, decline, item_for, refuse
 from topopilot.commands.editing import Editing, kinds_in
 from topopilot.commands.hiding import hide, kinds_for, without_kinds
@@ -14,6 +14,7 @@ from topopilot.commands.merging import merges, twin_of, unfilter
 from topopilot.commands.panes import place
 from topopilot.commands.plan import Item, PlanNode, copied, data_type, fits, outline, paths_of, plan_of
 from topopilot.commands.roles import Role, fills_pane, guardrails, is_filter, role
+from topopilot.commands.setting import apply_setting, set_values
 from topopilot.commands.types import Hide, Insert, Paint, Replace, Set, Setting, Show, Thing
 from topopilot.workflow.guardrails import ShownWith
 
@@ -157,9 +158,11 @@ def _show_again(editing: Editing, command: Show, items: list[Item]) -> bool:
         items = [item for item in items if editing.last_turn.changed(item)] or items
         editing.caveat(f"I had to guess which pane {thing.words!r} means")
     further = [term.operations[0] for term in thing.results if not any(item.node(*term.operations) for item in items)]
-    if any(
+    is_further = any(
         thing.place or (command.mode == "also" and fills_pane(op)) for op in further if not is_filter(op)
-    ) and not any(branches(item, thing.results[0]) for item in items):
+    ) and not any(branches(item, thing.results[0]) for item in items)
+    is_alone = all([item] in editing.plan.panes for item in items)  # To move it would change nothing.
+    if is_further or (thing.place == "new" and is_alone and not further and (thing.terms or thing.settings)):
         items = [editing.duplicate(item) if item in editing.plan.items else item for item in items]
         editing.plan.items += items
     if command.mode == "also" and any(map(is_look, thing.settings)) and not all(map(is_look, thing.settings)):

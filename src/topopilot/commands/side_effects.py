@@ -22,7 +22,16 @@ def check_side_effects(editing: Editing, commands: Sequence[Command]) -> None:
         for item in editing.plan.items
         if not item.is_new and (old := before.get((item.nodes[-1].source_id, outline(item.chain[:1]), item.pane)))
     ]
-    for check in (_lost_contrast, _left_out_pane, _stale_ranking, _stale_title, _uncorrected, _not_added):
+    for check in (
+        _lost_contrast,
+        _left_out_pane,
+        _stale_ranking,
+        _stale_title,
+        _uncorrected,
+        _not_added,
+        _lost_layer,
+        _idle_filter,
+    ):
         for text in check(editing, pairs, commands):
             editing.caveat(text)
 
@@ -31,7 +40,7 @@ def _lost_contrast(editing: Editing, pairs: Pairs, commands: Sequence[Command]) 
     """Panes that were there to be compared are now the same."""
     said = [sorted(outline(item.nodes) for item in pane) for pane in editing.plan.panes]
     twins = [at for at, pane in enumerate(said, 1) if said.count(pane) > 1]
-    if twins and editing.before.panes[1:] and editing.plan.outline() != editing.before.outline():
+    if twins and editing.before.items and editing.plan.outline() != editing.before.outline():
         yield f"That makes panes {twins[0]} and {twins[1]} the same"
     for (one, first), (other, second) in combinations(pairs, 2):
         ours, theirs, *now = (item.preparation and outline([item.preparation]) for item in (one, other, first, second))
@@ -105,3 +114,18 @@ def _not_added(editing: Editing, pairs: Pairs, commands: Sequence[Command]) -> I
 def _is_still_there(value: object, now: object) -> bool:
     is_list = isinstance(value, tuple) and (now is None or (isinstance(now, tuple) and set(value) <= set(now)))
     return is_list or value == now
+
+
+def _lost_layer(editing: Editing, pairs: Pairs, commands: Sequence[Command]) -> Iterator[str]:
+    """A step such as smoothing takes nothing out of the picture."""
+    is_step = any(isinstance(one, Insert) for one in commands) and all(
+        isinstance(one, Insert | Set) for one in commands
+    )
+    if is_step and editing.before.items and all(item.is_new for item in editing.plan.items):
+        yield "I put that in place of the whole picture"
+
+
+def _idle_filter(editing: Editing, pairs: Pairs, commands: Sequence[Command]) -> Iterator[str]:
+    for node in (node for _, item in pairs for node in item.analysis if is_filter(node.operation)):
+        if node.values and not node.source_id and outline([node]) == outline([PlanNode(node.operation)]):
+            yield f"As I read {node.words!r}, it keeps all of them"

@@ -2,13 +2,14 @@
 
 import math
 import re
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 from topopilot.commands.binding import things_of
 from topopilot.commands.editing import Editing, overlap
 from topopilot.commands.plan import Chain, Item, PlanNode, data_type
-from topopilot.commands.roles import Role, Slot
+from topopilot.commands.roles import Role, Slot, slots_of
 from topopilot.commands.sources import Dataset
 from topopilot.commands.types import (
     Change,
@@ -24,6 +25,7 @@ from topopilot.commands.types import (
     Term,
 )
 from topopilot.data.colors import reversed_colormap
+from topopilot.data.points import Points
 from topopilot.data.units import is_known
 from topopilot.workflow.workflow import Origin
 
@@ -49,7 +51,7 @@ def assign(
     if not (option := setting.option_for(node.operation)):
         return False
     if setting.negated:
-        return all(node.value(name) != value for name, value in option.values)
+        return all(_is_ruled_out(node, Slot(node.operation, name), value) for name, value in option.values)
     if setting.operands:
         node.others = [_loaded(editing, operand) for operand in setting.operands]
     given, parameters = dict(option.values), node.operation.Parameters
@@ -57,6 +59,11 @@ def assign(
         _drop_other_bounds(editing, node, setting)
     for name, value in option.values:
         slot, origin = Slot(node.operation, name), editing.origin(setting.words)
+        if _keeps_span(node, slot, given):
+            continue
+        if slot.meaning.steps == "count" and value == slot.meaning.everything and "end" not in setting.words:
+            starts = (one.parameter for one in slots_of(node.operation) if one.meaning.steps == "first")
+            node.unset(next((one for one in starts if not node.is_fresh(one) and one not in given), ""))
         shares = {one for one, meaning in parameters.meanings().items() if meaning.absolute_unless == name} or {""}
         if value is Change.DEFAULT:
             # "In magma, with the default settings" leaves the rest to their defaults.
@@ -109,6 +116,19 @@ def assign(
             editing.numbered.append(slot)
     editing.assigned.add(setting.words)
     return True
+
+
+def _keeps_span(node: PlanNode, slot: Slot, given: Mapping[str, Any]) -> bool:
+    """ "Every second step" is of all steps, unless some were chosen already."""
+    is_strided = any(Slot(node.operation, name).meaning.strides for name in given)
+    return is_strided and slot.meaning.steps in ("first", "last") and slot.parameter in node.values
+
+
+def _is_ruled_out(node: PlanNode, slot: Slot, value: Any) -> bool:
+    """Where no choice was made, all the vortices are kept, and the clockwise ones with them."""
+    present = node.value(slot.parameter)
+    keeps_all = present is None and slot.meaning.form == "choice" and bool(slot.meaning.names) and not slot.is_required
+    return bool(present != value) and not keeps_all
 
 
 def _in_last_unit(editing: Editing, node: PlanNode, slot: Slot, value: Any, setting: Setting) -> Any:
@@ -192,6 +212,9 @@ def _worked_out(
         kinds = tuple(kind for kind in kinds if item and overlap([kind], item.kinds or ())) or kinds
         said = tuple(kind if (key := _color_keys(slot, (kind,))[0]) == "all" else key for kind in value.kinds)
         keys = said or _color_keys(slot, kinds or (item.kinds if item and len(item.kinds or ()) == 1 else ()))
+        if keys == ("all",) and not value.kinds and item and item.kinds and (given := data_type(item.chain)):
+            known = given.data.kinds(given.grid.dimension) if issubclass(given.data, Points) else ()
+            keys = tuple(kind.name for kind in known if kind.name in kinds) or keys
         if item and item.kinds and any(thing.shape == "rest" for thing in things_of(editing.command)):
             return dict.fromkeys(_color_keys(slot, item.kinds), value.color) | present
         earlier = {} if keys == ("all",) and not value.kinds else present

@@ -112,6 +112,8 @@ class OpenRequest:
             return self._mended(best) if mends or isinstance(best.result, Misfit) else best
         if not isinstance(best.result, Resolution) or self._accepted(best.thread):
             return best
+        if not best.doubts and (closer := _closer_in_doubt(best, [found for _, found in tried])):
+            return replace(best, doubts=("Your words can be read in another way",), others=(closer,))
         ties = [found.result for total, found in tried if total == least and isinstance(found.result, Resolution)]
         plans = {repr(outcome.outline()): outcome for outcome in ties}
         del plans[repr(best.result.outline())]
@@ -167,6 +169,12 @@ class OpenRequest:
             # A word that was misread is as likely as a wish that can't be met, so what else was asked for goes ahead.
             found, reasons = replace(found, doubts=_once(*reasons, *found.doubts)), []
         return replace(found, unread=_once(*found.unread, *dropped), reasons=_once(*reasons))
+
+
+def _closer_in_doubt(best: Understanding, tried: Sequence[Understanding]) -> Resolution | None:
+    """A reading that lost only for its doubts. They are no reason to run a looser one unasked."""
+    closer = (one.result for one in tried if one.cost < best.cost and one.is_whole and one.outline != best.outline)
+    return next((one for one in closer if isinstance(one, Resolution) and one.doubts and not one.unmet), None)
 
 
 def _once(*texts: str) -> tuple[str, ...]:

@@ -39,7 +39,8 @@ class FormulaWithUnits:
         self.formula = copy(formula)
         self.formula.tree = result.tree
         self.units = (result.constant is None and result.units) or ""
-        if result.zeros == 0:
+        self.is_difference = result.zeros == 0
+        if self.is_difference:
             self.units = of_difference(self.units)
 
     def _term(self, node: ast.expr) -> _Term:

@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from topopilot.commands.binding import is_look
 from topopilot.commands.conditions import opposite
+from topopilot.commands.page import is_for_page
 from topopilot.commands.roles import Role, all_slots, is_adjustment, is_cut, role, with_role
 from topopilot.commands.types import (
     Command,
@@ -70,13 +72,22 @@ def described(atoms: Atoms, words: str) -> Atoms | None:
     return (Set(things[1].settings, things[0], words=words),) if is_look else None
 
 
+def _look_of_page(given: Sequence[Setting], words: str) -> str:
+    """In 'title "A" in red', the colour is more likely meant for the title, which can't have one."""
+    for one, other in pairwise(given):
+        is_attached = any(f"{one.words} {link}{other.words}" in words for link in ("", "in ", "with "))
+        if is_attached and is_for_page(one) and any(role(own.operation) is Role.EMBEDDING for own in other.options):
+            return f"I took {other.words!r} to be for the layers, and not for {one.words!r}"
+    return ""
+
+
 def _setting_commands(atoms: Atoms, things: Sequence[Thing | None], words: str) -> Atoms | None:
     if every(Positional, atoms):
         return None
     given = tuple(every(Setting, atoms))
     alone = any(phrase.marks & {"only", "alone"} for phrase in every(Phrase, atoms))
     things = [thing for thing in things if given or (thing and (thing.settings or thing.terms))]
-    sets = [Set(given, thing, alone=alone, words=words) for thing in things]
+    sets = [Set(given, thing, alone=alone, doubt=_look_of_page(given, words), words=words) for thing in things]
     return (*sets, *(Compare(one.settings, words=words) for one in every(Variants, atoms))) or None
 
 
@@ -224,6 +235,8 @@ def insert(atoms: Atoms, words: str) -> Atoms | None:
             names = rest.terms or rest.data or rest.pointer or rest.place or rest.settings or rest.moment
             commands += [Insert(one, rest if names else None, words=words) for one in earlier]
         if rest.place == "new" and term.role is not Role.FOLLOWER and not (rest.data or rest.terms or rest.settings):
+            if not (is_preparation(term) or is_adjustment(term.operations[0]) or term.operations[0].is_subset):
+                return None  # Another quantity is shown there.
             commands.append(Compare((None, term), claims=frozenset({"also"}), words=words))
         elif phrase.variants:
             commands += [Load(rest)] if rest.data else []
@@ -280,7 +293,13 @@ def raw(atoms: Atoms, words: str) -> Atoms | None:
 
 @action
 def whole_data(atoms: Atoms, words: str) -> Atoms | None:
-    return (Remove(tuple(operation for operation in with_role(Role.DERIVATION) if operation.is_subset), words=words),)
+    subsets = [operation for operation in with_role(Role.DERIVATION) if operation.is_subset]
+    thinning = (
+        {slot.operation for slot in all_slots() if slot.meaning.strides and not slot.operation.takes[0].series}
+        if "strided" in atoms
+        else subsets
+    )
+    return (Remove(tuple(operation for operation in subsets if operation in thinning), words=words),)
 
 
 @action

@@ -33,10 +33,16 @@ def _corrects(marks: Sequence[Atom]) -> bool:
     return "corrects" in marks or Answer("no") in marks
 
 
+def _switches_off(command: Command) -> bool:
+    options = (option for one in command.settings for option in one.options) if isinstance(command, Set) else ()
+    return any(value is False for option in options for _, value in option.values)
+
+
 def _meant(command: Command, before: Command, marks: Sequence[Atom]) -> list[Command] | None:
     """None if it can only mean what it would on its own."""
     is_about_one = isinstance(before, Hide | Remove | Replace) or (isinstance(before, Set | Insert) and before.thing)
-    if isinstance(command, Hide | Remove) and command.words.lower().startswith("not "):
+    is_about_one = is_about_one or "stressed" in before.claims or _switches_off(before)
+    if (isinstance(command, Hide | Remove) or _switches_off(command)) and command.words.lower().startswith("not "):
         # "Remove the minima, not the maxima" leaves the maxima alone.
         is_negative = before.words.lower().startswith(("no ", "not ", "without "))
         return [] if is_about_one and not is_negative else None

@@ -13,7 +13,7 @@ from topopilot.commands.roles import Slot, all_slots
 from topopilot.commands.types import DataPhrase, Option, Said, Setting, Term
 from topopilot.formats.source import SAMPLE_PREFIX
 from topopilot.grammar.chart import Guess, Parse
-from topopilot.grammar.numbers import leading_number
+from topopilot.grammar.numbers import joined_number, leading_number
 from topopilot.grammar.tokens import Token
 from topopilot.grammar.vocabulary import TIME_UNITS, UNITS, LexiconEntry, Phrase, Tagged, coloring, looking, words_of
 
@@ -53,6 +53,21 @@ class Sentence:
     ):
         self.message, self.tokens, self._lexicon, self.names = message, list(tokens), lexicon, names
         self.edges = [edge for start in range(len(tokens)) for edge in self._edges(start)]
+        for start in {edge.start for edge in self.edges if edge.category == "NUMBER"}:
+            self._join_digits(start)
+
+    def _join_digits(self, start: int) -> None:
+        """ "101,325" and "1/4" are most likely one number, and may be two. Either reading is a guess."""
+        first = self.tokens[start].start
+        if self.message[first - 1 : first] in set(",/([") or not (found := joined_number(self.message[first:])):
+            return
+        end = sum(token.end <= first + found[0] for token in self.tokens)
+        if end < start + 3:  # It is one token, as "1,000" is.
+            return
+        said = self.words(start, end)
+        parted = {"note": f"I took {said!r} for two numbers", "cost": 1 + _NEAR_COST}
+        self.edges = [edge._replace(**parted) if edge.start == start + 1 else edge for edge in self.edges]  # type: ignore[arg-type]
+        self.edges.append(Edge(start, end, "NUMBER", (found[1],), 1, f"I took {said!r} for {found[1].value:g}"))
 
     def words(self, start: int, end: int) -> str:
         return self.message[self.tokens[start].start : self.tokens[end - 1].end] if end > start else ""

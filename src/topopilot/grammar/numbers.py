@@ -50,6 +50,14 @@ def leading_number(words: Sequence[str]) -> tuple[int, Number] | None:
     return length + suffix, Number(float(value), bool(suffix), words[sign].startswith("±"))
 
 
+def joined_number(text: str) -> tuple[int, Number] | None:
+    """How many letters make "101,325" or "1/4" at the start of a text, and the number. Either may be a list too."""
+    if found := re.match(r"-?[1-9]\d{0,2},\d{3}(?:\.\d+)?(?![\d)\]]|,\d)", text):
+        return found.end(), Number(float(found[0].replace(",", "")), False)
+    found = re.match(r"(-?\d{1,9})/([1-9]\d{0,8})(?![\d/]|\.\d)", text)
+    return found and (found.end(), Number(int(found[1]) / int(found[2]), False))
+
+
 def _unsigned(words: Sequence[str]) -> tuple[int, Decimal]:
     first, second = (*words, "")[:2]
     if re.fullmatch(DIGITS, first):

@@ -172,10 +172,14 @@ def show(atoms: Atoms, words: str) -> Atoms | None:
                 after += _decorating(replace(thing, place=thing.place or earlier), "except" not in link)
             elif "except" in link and number:
                 # "All white except the saddles" hides nothing, and "no points but the wedges" not those.
-                is_painted = "but" in link and any(map(_is_painted, listed[number - 1][0].things))
+                is_painted = ("but" in link or "stressed" in marks) and any(
+                    map(_is_painted, listed[number - 1][0].things)
+                )
                 if not _can_be_hidden(thing) or is_painted or ("except" in listed[number - 1][1] and "but" in link):
                     return None
-                after.append(Hide(thing, words=thing.words))
+                is_difference = is_field(thing) and f"minus {thing.words}" in words
+                doubt = f"I took 'minus {thing.words}' to leave that out, and not to subtract it" * bool(is_difference)
+                after.append(Hide(thing, doubt=doubt, words=thing.words))
             elif "replacing" in link and commands and isinstance(last := commands[-1], Show | Load):
                 where = thing.place or ("" if last.thing.place == "new" else last.thing.place)
                 commands[-1:] = _replacing(replace(thing, place=where), last.thing, words)
@@ -210,6 +214,8 @@ def show(atoms: Atoms, words: str) -> Atoms | None:
                 shown = Show(thing, own_mode, joined=bool(commands), bare="bare" in marks, words=thing.words)
                 is_against = "versus" in link and thing.data.arrays and is_field(thing)
                 doubt = "I put the fields side by side, and draw no chart of one against the other" * bool(is_against)
+                if "inside" in link and (thing.pointer == "them" or thing.rows):
+                    doubt = f"I can't keep only what lies inside {thing.words!r}, so I draw all of it there"
                 claims = claims_in(marks | link) & {"overlaid", "stressed"}
                 commands.append(replace(shown, doubt=phrase.doubt or doubt, claims=claims))
                 after += shared
@@ -457,7 +463,8 @@ def hide(atoms: Atoms, words: str) -> Atoms | None:
     is_file = "deletes" in atoms and any(thing.data.paths and is_field(thing) for thing in things)
     doubt = "I take it out of the picture, and never delete a file" * is_file
     hidden = (
-        _decorating(one, False) if is_decoration(one) else [Hide(one, doubt=doubt, words=words)] for one in things
+        _decorating(replace(one, words=words), False) if is_decoration(one) else [Hide(one, doubt=doubt, words=words)]
+        for one in things
     )
     return tuple(command for commands in hidden for command in commands)
 

@@ -134,6 +134,8 @@ def _times(atoms: Atoms) -> list[Any]:
 
 @action
 def time_span(atoms: Atoms, words: str) -> Atoms | None:
+    if "each" in atoms:
+        return (Variants(tuple(conditions.span_of_times(one, one, words) for one in _times(atoms))),)
     return (conditions.span_of_times(_times(atoms)[0], _times(atoms)[-1], words),)
 
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 from topopilot.commands import conditions
 from topopilot.commands.binding import is_look
 from topopilot.commands.editing import kinds_in
-from topopilot.commands.roles import Op, Role, Slot, all_slots, role, slots_of
+from topopilot.commands.roles import Op, Role, Slot, all_slots, is_cut, role, slots_of
 from topopilot.commands.types import (
     Change,
     DataPhrase,
@@ -274,6 +274,8 @@ def for_slots(slots: Sequence[Slot], atoms: Atoms, words: str) -> Setting | Vari
     choices, amounts = every(Setting, atoms), amounts_in(atoms)
     if len({one.number.percent for one in amounts}) > 1:
         return None
+    if tagged("text", atoms):  # The "x" of "x label" is no word to pass over.
+        slots = [slot for slot in slots if all(one.option_for(slot.operation) for one in choices)]
     if not amounts:
         return setting_of((_value_for(slot, atoms, choices) for slot in slots), words)
     if whole := setting_of((_with_choices(_value_for(slot, atoms, ()), choices) for slot in slots), words):
@@ -318,9 +320,14 @@ def valued(atoms: Atoms, words: str) -> Atoms | None:
         return None  # To change "the radius by 2" doesn't make it 2.
     if said[:2] in (["the", "first"], ["the", "last"]) and len(said) == 3:
         return None  # "The first 8" counts steps, and is no first step.
-    found = for_slots(
-        _named_slots(atoms), tuple(atom for atom in atoms if atom not in ("its", "their", "singular")), words
-    )
+    slots = _named_slots(atoms)
+    if (
+        "raw" in atoms and not {"by", "with"} & set(said) and not {"=", ":"} & set(words)
+    ):  # "Labels bigger" names no column.
+        slots = [slot for slot in slots if slot.meaning.form != "column"]
+    if "page" in atoms:
+        slots = [slot for slot in slots if role(slot.operation) is Role.PAGE]
+    found = for_slots(slots, tuple(atom for atom in atoms if atom not in ("its", "their", "singular")), words)
     return (found,) if found else None
 
 
@@ -334,6 +341,8 @@ def positional(atoms: Atoms, words: str) -> Atoms | None:
     slots = _positional_slots(catalogue().values())
     if words.isalnum() and (amounts_in(atoms)[0].number.value > 1 or words == "one"):  # "Isobars, six" may count them.
         slots = [slot for slot in slots if slot.meaning.form != "numbers"]
+    if words.isalnum():  # "Cluster 2" is one of them.
+        slots = [slot for slot in slots if not (slot.meaning.counts and role(slot.operation) is Role.FOLLOWER)]
     first, is_one = words.lower().split()[0], len(amounts_in(atoms)) == 1 and not {"value", "factor"} & {*words.split()}
     # "Contours by 2" may be their spacing, and "subsample to 64" the size.
     slots = [s for s in slots if not (is_one and s.meaning.form == "numbers" and first in ("by", "with", "using"))]
@@ -346,6 +355,8 @@ def positional(atoms: Atoms, words: str) -> Atoms | None:
 def step_with_amount(atoms: Atoms, words: str) -> Atoms | None:
     (term,) = every(Term, atoms)
     term = replace(term, again="again" in atoms)
+    if is_cut(term.operations[0]) and words.lower().startswith(("a ", "an ")):
+        return None  # "With a slice" shows one too.
     if not amounts_in(atoms):
         return (term, "postposed")
     if words.lower().startswith("zero ") and term.role is not Role.DESCRIPTOR:

@@ -263,6 +263,13 @@ def _painted_in_turn(settings: Sequence[Setting], results: Sequence[Term]) -> tu
     return tuple(replace(own.get(at, one), words=one.words) for at, one in enumerate(settings))
 
 
+def _as_masked(atom: Any, words: str) -> Any:
+    """To "mask, keeping values above 1" is to mask those below."""
+    is_of_values = isinstance(atom, Setting) and [bound.column for bound in atom.bounds] == ["value"]
+    is_kept = is_of_values and any(f" {word} {atom.words}" in words for word in ("keeping", "to"))
+    return conditions.opposite(atom) if is_kept else atom
+
+
 def _from_the_lowest(atom: Any) -> Any:
     """ "The top 3 lows" are the deepest."""
     if isinstance(atom, Setting) and atom.ranking and atom.words.lower().split()[:-1] == ["top"] and atom.ranking.limit:
@@ -292,6 +299,8 @@ def phrase_of(given: Atoms, words: str) -> Phrase | None:
             atoms[place] = conditions.ranking(atom.ranking._replace(limit=1), atom.words)
     if [kinds_in(term.options[0]) for term in every(Term, atoms)][:1] == [("minima",)]:
         atoms = [*map(_from_the_lowest, atoms)]
+    if any(term.role is Role.DERIVATION and is_adjustment(term.operations[0]) for term in every(Term, atoms)[:1]):
+        atoms = [_as_masked(atom, words) for atom in atoms]
     if _is_misplaced(atoms) or not (rest := _bound(atoms)):
         return None
     if any(atom == "vague" and not term.settings for term, atom in pairwise(atoms)):
@@ -321,6 +330,11 @@ def phrase_of(given: Atoms, words: str) -> Phrase | None:
     head = atoms[: atoms.index("of")] if "of" in atoms else atoms
     if results and not every(Term, head) and any(data.arrays for data in every(DataPhrase, head)):
         return None  # "The pressure at the maxima" isn't the maxima.
+    quantities = [
+        term for term in every(Term, head) if term.role is Role.DERIVATION and not is_adjustment(term.operations[0])
+    ]
+    if results and quantities and len(quantities) == len(every(Term, head)) and "verb" not in atoms:
+        return None  # Nor is "the Laplacian at the bond points".
     if "them" in atoms and not results and any(data.arrays for data in every(DataPhrase, atoms)):
         return None  # "The pressure ones" are no field.
     is_derived = any(term.role is Role.DERIVATION for term in terms)

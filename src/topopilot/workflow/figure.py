@@ -151,7 +151,7 @@ class Pane(PageSettings):
     axes: Annotated[
         bool,
         Field(description="Whether there are axes, with their ticks and labels."),
-        Meaning("choice", part=phrases("axes, ticks, bounding box, axis labels")),
+        Meaning("choice", part=phrases("axes, ticks, bounding box")),
     ] = True
     legend: Annotated[
         bool,

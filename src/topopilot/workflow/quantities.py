@@ -34,7 +34,8 @@ def in_own_units(meaning: Meaning, number: float, unit: str, given: DataType, ax
         return _coordinate(number, unit, given.grid, axis)
     if not meaning.unit or (meaning.unit == "fraction" and not meaning.absolute_unless):
         raise ValueError("it is a plain number, with no unit")
-    is_level = meaning.unit == "value" and not meaning.difference and not given.units.startswith(DIFFERENCE)
+    is_difference = meaning.difference or given.is_difference or given.units.startswith(DIFFERENCE)
+    is_level = meaning.unit == "value" and not is_difference
     return _converted(number, unit, given.units, "the field", is_level)
 
 

@@ -41,6 +41,9 @@ class DataType:
     units: str = ""
     """Of the field's values; for what is computed from a field, such as its critical points, of that field's."""
 
+    is_difference: bool = False
+    """Each value is one less another, as in an anomaly. Then 1 degC is 1 K, though the unit K doesn't show that."""
+
     is_slice: bool = False
     """It lies on a plane that was cut from a 3D field, so it can be drawn in its place there."""
 

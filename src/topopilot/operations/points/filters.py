@@ -5,9 +5,10 @@ from dataclasses import replace
 from typing import Annotated, Literal
 
 import numpy as np
-from pydantic import AfterValidator, Field
+from pydantic import Field
 
 from topopilot.data.kinds import kinds_called
+from topopilot.data.longitudes import eastward
 from topopilot.data.points import CriticalPoints, Points
 from topopilot.errors import BadParameter
 from topopilot.kernels.arrays import Array
@@ -24,10 +25,6 @@ _WHICH = Question(
 _OF_SCALARS = ("above", "below", "min_persistence", "min_depth", "top")
 
 
-def _in_order(ends: tuple[float, float] | None) -> tuple[float, float] | None:
-    return ends and (min(ends), max(ends))
-
-
 def _bound(column: str, test: str, description: str) -> tuple[object, ...]:
     meaning = Meaning(
         "number", unit="value", difference=column != "value", condition=(column, test), implies=True, question=_WHICH
@@ -36,8 +33,9 @@ def _bound(column: str, test: str, description: str) -> tuple[object, ...]:
 
 
 def _range(axis: str) -> tuple[object, ...]:
-    described = Field(description=f"The lowest and the highest {axis} to keep, in the file's coordinates.")
-    return described, AfterValidator(_in_order), Meaning("range", unit="length", axis=axis, implies=True)
+    on_maps = " Longitudes go from west to east." * (axis == "x")
+    described = Field(description=f"The lowest and the highest {axis} to keep, in the file's coordinates.{on_maps}")
+    return described, Meaning("range", unit="length", axis=axis, implies=True)
 
 
 class FilterPoints(Operation):
@@ -116,9 +114,10 @@ class FilterPoints(Operation):
             kept &= np.isin(points.kind, [kind.name for kind in kinds])
         for axis, (places, ends) in enumerate(zip(points.positions.T, (own.x, own.y, own.z), strict=True)):
             if ends:
-                beyond = places - ends[0]
-                wrapped = beyond % 360 if points.grid.geographic and axis == 0 else beyond
-                kept &= (wrapped >= 0) & (wrapped <= ends[1] - ends[0])
+                is_longitude = points.grid.geographic and axis == 0
+                low, high = eastward(points.grid, *ends) if is_longitude else sorted(ends)
+                beyond = (places - low) % 360 if is_longitude else places - low
+                kept &= (beyond >= 0) & (beyond <= high - low)
         if isinstance(points, CriticalPoints):
             kept, remarks = self._by_numbers(points, kept)
         told = f"{len(points) - int(kept.sum()):,} of {len(points):,} filtered out"

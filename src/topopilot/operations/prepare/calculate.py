@@ -126,7 +126,8 @@ class Calculate(Operation):
         result = replace(super().output_type(types, values), units="", timeline=_shared_timeline(types) or UNTIMED)
         with suppress(BadParameter, KeyError):
             sort, converted = _checked(values["expression"], types)
-            return replace(result, data=sort, units=converted.units)
+            is_difference = converted.is_difference or all(given.is_difference for given in types)
+            return replace(result, data=sort, units=converted.units, is_difference=is_difference)
         return result
 
     def run(self, *fields: Field) -> Field:

@@ -9,6 +9,7 @@ import numpy as np
 from pydantic import Field as Described
 
 from topopilot.data.grid import Grid
+from topopilot.data.longitudes import eastward
 from topopilot.data.mesh import Domain, Mesh
 from topopilot.errors import BadParameter
 from topopilot.formats.curvilinear import continuous
@@ -101,9 +102,9 @@ def _cropped(grid: Domain, box: Crop.Parameters) -> DomainPart:
         indices.append(np.arange(met[0], met[-1] + 1))
         ticks.append(grid.ticks[axis][indices[-1]])
         if grid.geographic and grid.periodic[axis] and axis == 0 and box.x and len(met) < len(indices[0]):
-            indices[0], ticks[0] = _across_seam(grid, met, _eastward(grid, *box.x))
+            indices[0], ticks[0] = _across_seam(grid, met, eastward(grid, *box.x))
     kept = inside if aligned else np.broadcast_to(inside, grid.shape[::-1])[np.ix_(*indices[::-1])].ravel()
-    part = _without_jump(part_of(grid, indices, ticks), box.x and _eastward(grid, *box.x))
+    part = _without_jump(part_of(grid, indices, ticks), box.x and eastward(grid, *box.x))
     return DomainPart(part, partial(rows_at, grid, indices), None if kept.all() else ~kept, indices)
 
 
@@ -122,18 +123,12 @@ def _without_jump(part: Grid, wanted: Range) -> Grid:
 def _within(grid: Domain, axis: int, one: float, other: float) -> Array:
     along = grid.points[:, axis].astype(np.float64) if isinstance(grid, Mesh) else grid.coordinate(axis)
     circular, slack = grid.geographic and axis == 0, rounding_of(along)
-    low, high = _eastward(grid, one, other) if circular else sorted((one, other))
+    low, high = eastward(grid, one, other) if circular else sorted((one, other))
     beyond = (along - low + slack) % 360 if circular else along - low + slack
     inside = (beyond >= 0) & (beyond <= high - low + 2 * slack)
     if not inside.any():
         raise BadParameter("xyz"[axis], f"no sample lies between {one:g} and {other:g}: {extent_of(grid, axis)}.")
     return np.asarray(inside)
-
-
-def _eastward(grid: Domain, one: float, other: float) -> tuple[float, float]:
-    """Longitudes go from west to east. On a regional map, two that are near each other may come in either order."""
-    crosses = one > other and (one - other > 180 or (isinstance(grid, Grid) and grid.periodic[0]))
-    return (one, other + 360) if crosses else (min(one, other), max(one, other))
 
 
 def _across_seam(grid: Grid, met: Array, wanted: tuple[float, float]) -> tuple[Array, Array]:

@@ -250,7 +250,7 @@ class ReduceTime(Preparation):
     def output_type(cls, types: Sequence[DataType], values: Values) -> DataType:
         how = values.get("how")
         made = types[0] if how == "anomaly" else StatisticOfSteps.output_type(types, values)
-        return replace(made, units=of_difference(made.units)) if how in ("std", "anomaly") else made
+        return replace(made, units=of_difference(made.units), is_difference=True) if how in ("std", "anomaly") else made
 
     @property
     def caption(self) -> str:

@@ -1226,7 +1226,7 @@ class FilterPoints(_FilterPoints):
     below: Keep the values below this.
     min_persistence: The least persistence to keep, in the data's units.
     min_depth: The least depth of an extremum's outermost closed contour, in the data's units.
-    x: The lowest and the highest x to keep, in the file's coordinates.
+    x: The lowest and the highest x to keep, in the file's coordinates. Longitudes go from west to east.
     y: The lowest and the highest y to keep, in the file's coordinates.
     z: The lowest and the highest z to keep, in the file's coordinates.
     kinds: The kinds to keep, such as maxima.

@@ -44,7 +44,7 @@ VALUES = [
     ([FORECAST, "contours at 99,800 and 101,325 Pa"], "ComputeIsocontours", "values", [[99_800, 101_325]]),
     ([PLAIN, "contours at 1/4 and 3/4"], "ComputeIsocontours", "values", [[0.25, 0.75]]),
     ([PLAIN, "mask, keeping values above 0.5"], "MaskByValue", "below", [0.5]),
-    ([FORECAST, "steps 1 to 4", "every second step"], "SelectSteps", "last", [4]),
+    ([FORECAST, "steps 1 to 4", "every second step"], "PickSteps", "last", [4]),
     ([TRACKS, "from step 2 to step 4", "track over all steps"], "TrackPoints", "start", [0]),
     ([TRACKS, "hide the field"], "EmbedTracks", "backdrop", [False]),
     ([TRACKS, "show the track density within 2 km", "add the tracks"], "EmbedTracks", "backdrop", [True]),

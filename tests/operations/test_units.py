@@ -202,3 +202,20 @@ def test_a_particle_table_gives_the_times_and_the_numbers_of_the_steps():
 def test_the_time_step_is_asked_for_only_where_it_is_open(flow, time_step, cause):
     with pytest.raises(BadParameter, match=cause):
         tp.TraceParticles(flow, time_step=time_step)
+
+
+def test_a_level_of_a_difference_of_temperatures_has_no_offset():
+    warmth = constant("280 K")
+    difference = tp.Calculate(warmth, expression="f - mean(f)")
+    for field in (difference, tp.Smooth(difference, sigma=1), tp.Calculate(difference, expression="abs(f)")):
+        assert tp.ComputeIsocontours(field, values=["2 degC"]).params.values == (2,)
+    restored = tp.Calculate(difference, warmth, expression="f + g")
+    assert tp.ComputeIsocontours(restored, values=["2 degC"]).params.values == (275.15,)
+
+
+def test_a_filter_by_longitude_may_cross_the_date_line():
+    earth = globe()
+    lon, lat = np.radians(places(earth)[:, :2].T)
+    peaks = tp.ComputeCriticalPoints(Given(earth, np.cos(6 * lon) * np.cos(lat) ** 2), kinds=["maxima"])
+    kept = tp.FilterPoints(peaks, x=(150, -100), above=0.9).compute()
+    assert sorted(kept.positions[:, 0] % 360) == [180, 240]

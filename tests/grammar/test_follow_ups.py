@@ -20,7 +20,29 @@ def last_turn(value):
     return value[-1] if isinstance(value, list) and isinstance(value[-1], str) else ""
 
 
+SMOOTHED, BOTH = f"{HILLS} | Smooth(sigma=2)", "show the minima and maxima of hills.vti at 5%"
+
 MEANT = [
+    (
+        ["show hills.vti before and after smoothing by 2", "add the maxima at 5% on the left"],
+        [[f"{HILLS} | {FIELD}", points("maxima")], [f"{SMOOTHED} | {FIELD}"]],
+    ),
+    ([COMPARED, "add the minima to pane 1"], [[points("minima maxima", 0.02)], [points("maxima", 0.1)]]),
+    (
+        ["show hills.vti before and after smoothing by 2", "add the histogram of the left pane"],
+        [[f"{HILLS} | {FIELD}"], [f"{SMOOTHED} | {FIELD}"], [f"{HILLS} | ComputeHistogram() | EmbedHistogram()"]],
+    ),
+    ([BOTH, "move the minima to the right"], [[points("maxima")], [points("minima")]]),
+    ([BOTH, "minima on the left and maxima on the right"], [[points("minima")], [points("maxima")]]),
+    (
+        ["show 10 contours of hills.vti", "make the 0.5 contour white"],
+        [
+            [
+                f"{HILLS} | ComputeIsocontours(count=10) | EmbedIsocontours()",
+                f"{HILLS} | ComputeIsocontours(values=[0.5]) | EmbedIsocontours(color='white')",
+            ]
+        ],
+    ),
     ([COMPARED, "show the minima instead"], [[points("minima", 0.02)], [points("minima", 0.1)]]),
     (
         [COMPARED, "make the maxima at 2% blue"],
@@ -92,6 +114,8 @@ VALUES = [
 ]
 
 UNSURE = [
+    [PEAKS, "highlight the 3 highest"],
+    ["show hills.vti with 5 contours", "colour the contours by level"],
     [PEAKS, "try 1"],
     [COMPARED, "use 20% instead of 10%"],
     [f"{FORECAST} at steps 1 and 3, side by side", "what is the maximum value?"],
@@ -131,3 +155,32 @@ def test_what_may_be_a_side_effect_does_not_run_at_once(chat, turns):
 )
 def test_a_change_that_can_reach_one_layer_runs_at_once(chat, turns):
     assert [chat.say(turn).status for turn in (PEAKS, *turns)] == ["done"] * 3
+
+
+def test_a_mean_is_of_the_quantity_on_show_and_of_what_lies_on_it(chat):
+    reply = confirmed(chat, "show the vorticity of gusts/ with streamlines", "show the time mean")
+    flow = "LoadVectorField(path='gusts', arrays=['u', 'v'])"
+    mean = "ReduceTime(how='mean')"
+    assert_runs(
+        reply,
+        [f"{flow} | ComputeVorticity() | {mean} | {FIELD}", f"{flow} | {mean} | ComputeStreamlines() | EmbedCurves()"],
+    )
+
+
+@pytest.mark.parametrize(
+    ("request_", "settings"),
+    [
+        ("no axes on the map", [{"axes": False}, {}]),
+        ('title the right panel "Counts"', [{}, {"title": "Counts"}]),
+        ("remove the titles", [{"title": ""}, {"title": ""}]),
+    ],
+)
+def test_a_panes_setting_goes_to_those_that_are_meant(chat, request_, settings):
+    reply = last_reply(chat, "show hills.vti and its histogram", request_)
+    assert reply.status == "done"
+    assert [pane.given for pane in reply.workflow.panes] == settings
+
+
+@pytest.mark.parametrize("request_", ["go to 96 hours", "show hour 96"])
+def test_a_step_is_found_by_its_hour(chat, request_):
+    assert last_reply(chat, FORECAST, request_).workflow.step == 2

@@ -90,6 +90,7 @@ def _can_take(operation: Op, given: DataType) -> bool:
 def field_for(editing: Editing, thing: Thing) -> Chain:
     """The nodes that make the field of a thing. That field becomes the one that "it" means."""
     dataset, derivations = editing.binding.of(thing), thing.having(Role.DERIVATION)
+    _turn_to_background(editing, dataset, thing)
     whole = _field_of_result(editing, thing) or dataset.load()
     chain = [node for node in copied(whole) if node.operation not in thing.without]
     cut: Chain = []
@@ -121,6 +122,26 @@ def field_for(editing: Editing, thing: Thing) -> Chain:
     return chain
 
 
+def _turn_to_background(editing: Editing, dataset: Dataset, thing: Thing) -> None:
+    """With streamlines on the vorticity, "the time mean" and "the contours" are those of the vorticity."""
+    first = next(iter(thing.having(Role.DERIVATION, Role.DESCRIPTOR)), None)
+    last = next((item for item in reversed(editing.before.items) if editing.owner(item) is dataset), None)
+    if (
+        not (first and last and dataset.chain == last.data and not last.quantity_steps)
+        or thing.data
+        or editing.mentioned
+    ):
+        return
+    fields = [item for item in editing.before.items if item.pane == last.pane and not item.analysis]
+    derived = [
+        item
+        for item in fields
+        if item.occupies == "background" and item.quantity_steps and editing.owner(item) is dataset
+    ]
+    if derived and (first.role is Role.DERIVATION or not any(fits(last.data, op) for op in first.operations)):
+        dataset.chain = copied(derived[-1].data)
+
+
 def _with_same_part(editing: Editing, chain: Chain, cut: Chain, thing: Thing) -> Chain:
     """Another quantity is of the same part of the data. `cut` are the steps that came after the last quantity."""
     for node in (node for node in cut if all(node.operation is not other.operation for other in chain)):
@@ -140,6 +161,7 @@ def _input_of_quantity(editing: Editing, chain: Chain, whole: Chain, thing: Thin
     made, is_beside = whole[-1].operation.label, thing.place or editing.command.corrects
     if thing.pointer == "it" and len(chain) < len(whole):
         editing.caveat(f"I took {thing.words!r} to be of the data before the {made}")
+    is_beside = is_beside and not first.operations[0].takes[0].series  # A mean is that of the quantity on show.
     is_new = not any(_is_named_by(node, first) for node in whole) and not thing.pointer
     if is_beside and is_new and len(chain) > len(loaded) and any(fits(loaded, op) for op in first.operations):
         editing.caveat(f"I took {thing.words!r} to be of the data, and not of the {made}")

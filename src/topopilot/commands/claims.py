@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 
-from topopilot.commands.binding import things_of
+from topopilot.commands.binding import is_look, things_of
 from topopilot.commands.editing import Editing, kinds_in, overlap
-from topopilot.commands.plan import Item, data_type
-from topopilot.commands.roles import Role, is_adjustment, is_filter, slots_of
+from topopilot.commands.plan import Item, data_type, has_several
+from topopilot.commands.roles import Role, is_adjustment, is_filter, role
 from topopilot.commands.types import Ask, Command, Hide, Insert, Remove, Replace, Save, Set, Show, Thing
 
 Check = Callable[[Editing, Command, Thing, Sequence[Item]], str]
@@ -45,17 +45,8 @@ def _one_of_many(editing: Editing, command: Command, thing: Thing, items: Sequen
         return ""
     are_points = any(kinds_in(option) for option in thing.results[-1].options)
     is_taken_out = isinstance(command, Hide) and not settings
-    is_one = "singular" in thing.claims and (are_points or (is_taken_out and any(map(_has_several, items))))
+    is_one = "singular" in thing.claims and (are_points or (is_taken_out and any(map(has_several, items))))
     return f"I took {thing.words!r} to mean all of them" if is_one or (is_taken_out and "some" in thing.claims) else ""
-
-
-def _has_several(item: Item) -> bool:
-    """As contours at several levels have."""
-    slots = ((node, slot) for node in item.analysis[:1] for slot in slots_of(node.operation))
-    sizes = (
-        node.value(slot.parameter) for node, slot in slots if slot.meaning.form == "numbers" or slot.meaning.counts
-    )
-    return any((len(size) if isinstance(size, tuple) else size or 0) > 1 for size in sizes)
 
 
 def _ranked_together(editing: Editing, command: Command, thing: Thing, items: Sequence[Item]) -> str:
@@ -63,6 +54,20 @@ def _ranked_together(editing: Editing, command: Command, thing: Thing, items: Se
     is_mixed = any(kinds_in(term.options[0])[1:] and " and " in term.words for term in thing.results)
     is_ranked = any(one.ranking and one.ranking.limit for one in thing.settings)
     return f"I ranked {thing.words!r} together, and not each kind on its own" if is_mixed and is_ranked else ""
+
+
+def _stressed(editing: Editing, command: Command, thing: Thing, items: Sequence[Item]) -> str:
+    """To "highlight" some of a layer doesn't ask to lose the others."""
+    settings = [*thing.settings, *(one for term in thing.results for one in term.settings)]
+    picks = [
+        one for one in settings if one.options and role(one.options[0].operation) in (Role.DESCRIPTOR, Role.FOLLOWER)
+    ]
+    is_narrowed = picks and not any(map(is_look, settings)) and any(not item.is_new for item in items)
+    return (
+        f"I show only {thing.words!r}. Give a colour to keep the others"
+        if "stressed" in command.claims and is_narrowed
+        else ""
+    )
 
 
 def _deepest(editing: Editing, command: Command, thing: Thing, items: Sequence[Item]) -> str:
@@ -167,6 +172,7 @@ _CHECKS: tuple[Check, ...] = (
     _each_step,
     _one_of_many,
     _ranked_together,
+    _stressed,
     _deepest,
     _of_result_or_input,
     _side,

@@ -271,6 +271,25 @@ def position_of(moment: Moment, items: Sequence[Item], present: int | None) -> i
         raise Misfit(f"I can't go to {moment.words.removeprefix('at ')!r}: {str(error).rstrip('.')}.") from None
 
 
+def follow_mean(editing: Editing) -> None:
+    """Where a mean over time takes the field's place, what lay on that field is averaged too."""
+    for pane in editing.plan.panes:
+        for field, item in permutations(pane, 2):
+            if not (field.is_new and field.occupies == "background" and field.data[1:]) or item.is_new:
+                continue
+            mean, given = field.data[-1], data_type(field.data)
+            is_mean = mean.operation.takes[0].series and given and not given.steps and not mean.operation.is_subset
+            spans_time = any(node.operation.spans_time or node.operation.takes[0].series for node in item.analysis)
+            if (
+                is_mean
+                and editing.owner(item) is editing.owner(field)
+                and not spans_time
+                and fits(item.data, mean.operation)
+            ):
+                item.chain.insert(len(item.data), mean.copy())
+                editing.caveat(f"I took {mean.words!r} to be for what lies on the field too")
+
+
 def settle_bounds(editing: Editing, item: Item) -> None:
     """Nothing is above 5 and below 2. If one of these is from an earlier turn, the other takes its place."""
     for node in (node for node in item.analysis if is_filter(node.operation)):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from topopilot.commands.chains import prepare
 from topopilot.commands.editing import Editing
-from topopilot.commands.plan import Item, PlanNode, same_data
+from topopilot.commands.plan import Item, PlanNode, has_several, same_data
 from topopilot.commands.roles import Role, is_filter
 from topopilot.commands.types import Show, Thing
 from topopilot.commands.values import is_their_number
@@ -73,14 +73,21 @@ def merges(editing: Editing, command: Show, old: Item, new: Item) -> bool:
     is_other_picture = new.nodes[-1].operation is not old.nodes[-1].operation and new.analysis[1:]
     if is_copy or (goes_with and editing.last) or (is_other_picture and (mode == "also" or command.joined)):
         return False
+    is_there = bool(editing.plan.panes[1:]) and old in editing.in_pane(place_wanted)
+    if widens and not mode and is_there and set(new.kinds or ()) < set(old.kinds or ()):
+        return True
     if place_wanted and place_wanted != "same" and (differs or (old.is_new and old in editing.placed)):
+        if not (old.is_new or mode or declines or extras or is_afresh or is_there):
+            _leave_rest(old, new)
         return False
     if mode == "also" and not (old.is_new or corrects) and new.analysis and _would_change(old, new, bool(widens)):
         return False
-    is_some = not old.is_new and any(is_filter(n.operation) and not old.node(n.operation) for n in new.analysis)
-    if is_some and not (widens or corrects) and (mode == "also" or "stressed" in command.claims):
-        has_looks = bool(new.embedding and new.embedding.values)
+    is_filtered = any(is_filter(node.operation) and not old.node(node.operation) for node in new.analysis)
+    has_looks, is_level = bool(new.embedding and new.embedding.values), "singular" in command.thing.claims and not slot
+    is_some = (is_filtered and mode == "also") or (is_level and not mode and has_several(old) and not has_several(new))
+    if is_some and not (old.is_new or widens or corrects) and (has_looks or mode):
         editing.caveat(f"I {'kept' if has_looks else 'hid'} the others, which {command.thing.words!r} doesn't name")
+        editing.adds_to_picture |= has_looks
         if has_looks:
             return False
     if not corrects and (clashes or declines) and (old.is_new or mode == "also") and not _grows(old, clashes):
@@ -105,6 +112,16 @@ def merges(editing: Editing, command: Show, old: Item, new: Item) -> bool:
     if slot and widens and not slot.is_required and set(old.kinds or ()) == set(slot.meaning.everything):
         old.analysis[0].unset(slot.parameter)
     return True
+
+
+def _leave_rest(old: Item, new: Item) -> None:
+    """The kinds or levels that are put in another pane leave this one."""
+    own, theirs = new.analysis[0] if new.analysis else None, old.analysis[0] if old.analysis else None
+    if own and theirs and len(own.values) == 1 and not new.preparation:
+        ((name, moved),) = own.values.items()
+        had = old.kinds or theirs.value(name)
+        if isinstance(moved, tuple) and isinstance(had, tuple) and set(moved) < set(had):
+            theirs.set(name, tuple(one for one in had if one not in moved), own.origins[name])
 
 
 def _would_change(old: Item, new: Item, has_other_kinds: bool) -> bool:

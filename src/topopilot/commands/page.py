@@ -26,6 +26,10 @@ def settle_page(editing: Editing) -> None:
         own = [pane for pane in plan.panes if any(item in pane for item in items)]
         if not plan.items or (is_pointed_at and not own):
             editing.outcome.unmet.append(setting.words)
+        elif of_pane and of_figure and not is_pointed_at and "" in dict(of_pane.values).values():  # "No titles."
+            plan.figure = {name: value for name, value in plan.figure.items() if name not in dict(of_figure.values)}
+            for item in plan.items:
+                item.pane_settings = changed_settings(PaneSettings, item.pane_settings, dict(of_pane.values))
         elif of_figure and (not of_pane or (len(plan.panes) > 1 and len(own) != 1)):
             plan.figure = changed_settings(FigureSettings, plan.figure, dict(of_figure.values))
         elif of_pane:

@@ -7,7 +7,18 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any
 
-from topopilot.commands.roles import Op, Role, Slot, accepts, guardrails, is_adjustment, kinds_slot, role, with_role
+from topopilot.commands.roles import (
+    Op,
+    Role,
+    Slot,
+    accepts,
+    guardrails,
+    is_adjustment,
+    kinds_slot,
+    role,
+    slots_of,
+    with_role,
+)
 from topopilot.data.fields import Field
 from topopilot.errors import BadInput, Impossible
 from topopilot.workflow.file import Document, NodeEntry
@@ -121,9 +132,13 @@ class Item:
         return self.chain[: len(self.chain) - len(self.analysis) - bool(self.preparation)]
 
     @property
+    def quantity_steps(self) -> Chain:
+        """Those that make another quantity of its data, unlike a crop or a smoothing."""
+        return [one for one in self.data[1:] if not (is_adjustment(one.operation) or one.operation.is_subset)]
+
+    @property
     def quantity(self) -> str:
-        """Equal for items of one quantity of their data, however that is cut or smoothed."""
-        return outline([one for one in self.data[1:] if not (is_adjustment(one.operation) or one.operation.is_subset)])
+        return outline(self.quantity_steps)
 
     def prepare(self, preparation: PlanNode | None) -> None:
         self.chain = [*self.data, *filter(None, [preparation]), *self.analysis]
@@ -190,6 +205,16 @@ class Plan:
         """Equal for plans that come to the same workflow."""
         drawn = [sorted({outline(item.nodes) for item in pane}) for pane in self.panes]
         return drawn, self.step, self.pane_settings, self.figure
+
+
+def has_several(item: Item) -> bool:
+    """As contours have that are at several levels, or at a spacing."""
+    for node in item.analysis[:1]:
+        for slot in slots_of(node.operation, "numbers"):
+            if (listed := node.value(slot.parameter)) is not None:
+                return len(listed) > 1
+            return any(node.values.get(rival, 1) != 1 for rival in node.operation.Parameters.rivals(slot.parameter))
+    return False
 
 
 def outline(chain: Sequence[PlanNode]) -> str:

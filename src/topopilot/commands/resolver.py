@@ -276,6 +276,15 @@ def _is_about_data(command: Command) -> bool:
     )
 
 
+def _gives_no_value(command: Command) -> bool:
+    """As "colour them by level" doesn't, which only takes something to be so."""
+    owners = [command, *(one for thing in things_of(command) for one in (thing, *thing.terms))]
+    settings = [one for owner in owners for one in getattr(owner, "settings", ())]
+    return (
+        isinstance(command, Set) and bool(settings) and not any(own.values for one in settings for own in one.options)
+    )
+
+
 def _names_file(command: Show | Load) -> bool:
     """To ask for a whole picture again is to have it drawn again."""
     return bool(command.thing.data.paths) and not command.bare and getattr(command, "mode", "") != "also"
@@ -288,6 +297,7 @@ def _finished(editing: Editing, commands: Sequence[Command], undone: int) -> Res
     if any(item in plan.items and item not in editing.placed for item in editing.unplaced):
         editing.doubt("Several panes could take that, and I put it in the last of them")
     add_companions(editing)
+    finishing.follow_mean(editing)
     finishing.settle_preparations(editing)
     finishing.settle_shared_values(editing)
     finishing.settle_looks(editing)
@@ -327,6 +337,7 @@ def _finished(editing: Editing, commands: Sequence[Command], undone: int) -> Res
         for one in commands
         if isinstance(one, Show | Insert | Load) and one.thing and (isinstance(one, Insert) or not _names_file(one))
     ]
+    vague += filter(_gives_no_value, commands)  # type: ignore[arg-type]
     if vague and is_idle and not is_changed and not undone:
         editing.doubt(f"As I read {vague[-1].words!r}, it leaves the picture as it is")
     is_composed = any(isinstance(one, Compose) and one.panes is not None for one in commands)

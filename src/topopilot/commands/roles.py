@@ -132,8 +132,17 @@ def names_quantities(operation: Op) -> bool:
 
 def fills_pane(operation: Op) -> bool:
     """Whether its result is drawn as a background, or in a pane of its own."""
+    return bool(_occupied_by(operation) - {"overlay"})
+
+
+def is_charted(operation: Op) -> bool:
+    """Whether its result is drawn in a pane of its own."""
+    return "pane" in _occupied_by(operation)
+
+
+def _occupied_by(operation: Op) -> frozenset[str]:
     drawing = (op for op in with_role(Role.EMBEDDING) if issubclass(operation.gives, op.takes[0].data))
-    return any(issubclass(op, Embedding) and op.occupies != "overlay" for op in drawing)
+    return frozenset(op.occupies for op in drawing if issubclass(op, Embedding))
 
 
 def is_cut(operation: Op) -> bool:

@@ -11,7 +11,7 @@ from topopilot.commands.chains import (
 )
 from topopilot.commands.editing import Editing, all_met, any_met, kinds_in
 from topopilot.commands.page import is_for_page
-from topopilot.commands.plan import Item, PlanNode, data_type, with_inputs
+from topopilot.commands.plan import Item, PlanNode, data_type, has_several, with_inputs
 from topopilot.commands.roles import Role, Slot, guardrails, is_filter, role
 from topopilot.commands.types import (
     Change,
@@ -84,7 +84,8 @@ def _some_apart(editing: Editing, item: Item, command: Set, thing: Thing) -> Ite
         }
     picks = (one for one in thing.settings if thing.is_pointer and not one.negated and one.option_for(node.operation))
     is_picked = "ones" in thing.words.lower().split() and any(picks)
-    if not (rest or is_picked or any(one.bounds or one.ranking for one in thing.settings)):
+    is_level = "singular" in thing.claims and has_several(item) and any(term.settings for term in thing.results)
+    if not (rest or is_picked or is_level or any(one.bounds or one.ranking for one in thing.settings)):
         return item
     editing.plan.items.append(part := editing.duplicate(item))
     for name, others in rest.items():
@@ -110,7 +111,10 @@ def apply_setting(
         return False
     if is_for_page(setting) and not setting.negated:
         things = list(things_of(editing.command))
-        is_pointed_at = any(thing.place or (isinstance(editing.command, Set) and thing.terms) for thing in things)
+        is_pointed_at = any(
+            thing.place or (isinstance(editing.command, Set) and (thing.terms or "of_field" in thing.claims))
+            for thing in things
+        )
         editing.page_settings.append((setting, scopes[0] if scopes else (), is_pointed_at))
         return True
     if is_for_loaders(setting):

@@ -12,8 +12,8 @@ from topopilot.commands.editing import Editing, kinds_in
 from topopilot.commands.hiding import hide, kinds_for, without_kinds
 from topopilot.commands.merging import merges, twin_of, unfilter
 from topopilot.commands.panes import place
-from topopilot.commands.plan import Item, PlanNode, copied, data_type, fits, outline, paths_of, plan_of
-from topopilot.commands.roles import Role, fills_pane, guardrails, is_filter, role
+from topopilot.commands.plan import Item, PlanNode, copied, data_type, fits, outline, paths_of, plan_of, same_data
+from topopilot.commands.roles import Role, fills_pane, guardrails, is_charted, is_filter, role
 from topopilot.commands.setting import apply_setting, set_values
 from topopilot.commands.types import Hide, Insert, Paint, Replace, Set, Setting, Show, Thing
 from topopilot.workflow.guardrails import ShownWith
@@ -38,6 +38,10 @@ def show(editing: Editing, command: Show) -> bool:
         return set_values(editing, Set((), thing))
     if "stressed" in command.claims and any(map(is_look, thing.settings)) and _is_on_show(editing, command):
         return set_values(editing, Set((), thing))
+    if pane := _pane_with_its_field(editing, command):
+        editing.binding.rebind(thing := replace(thing, place="", pointer=""), editing.owner(pane[0]))
+        command = replace(command, thing=thing, mode=command.mode or "also")
+        return _show_of_pane(editing, command, pane) if _is_chart(thing) else _show_in_each(editing, command, [pane])
     if thing.is_pointer and (items := _pointed_at(editing, thing)):
         return _show_again(editing, command, items)
     if thing.is_pointer and thing.pointer == "them" and not thing.terms:
@@ -86,21 +90,49 @@ def _compared_panes(editing: Editing, thing: Thing) -> list[list[Item]]:
 
 def _show_in_each(editing: Editing, command: Show, panes: Sequence[list[Item]]) -> bool:
     """Each pane is edited as if it were the whole picture, with its own field and threshold."""
-    whole, dataset, shown, met = editing.plan.items, editing.binding.of(command.thing), list[Item](), True
+    whole, shown, met = editing.plan.items, list[Item](), True
     rest = [item for item in whole if all(item not in pane for pane in panes)]
     for pane in panes:
-        editing.plan.items, dataset.chain = list(pane), copied(pane[-1].data)
-        threshold = next(filter(None, (item.preparation for item in pane if item.analysis)), None)
-        met &= _show_one(editing, command, is_one_of_several=False)
-        for item in (item for item in editing.last if item in editing.plan.items):
-            if threshold and item.is_new and awaits_threshold(item) and not item.preparation:
-                item.prepare(threshold.copy())
-            shown.append(item)
+        editing.plan.items = list(pane)
+        met &= _show_of_pane(editing, command, pane)
+        shown += [item for item in editing.last if item in editing.plan.items]
         rest += editing.plan.items
     whole[:] = rest
     editing.plan.items = whole
     editing.mention(shown, command.joined)
     return met
+
+
+def _show_of_pane(editing: Editing, command: Show, pane: Sequence[Item]) -> bool:
+    """It is made of the pane's field, with the pane's threshold."""
+    editing.binding.of(command.thing).chain = copied(pane[-1].data)
+    threshold = next(filter(None, (item.preparation for item in pane if item.analysis)), None)
+    met = _show_one(editing, command, is_one_of_several=False)
+    for item in editing.last if threshold else ():
+        if threshold and item.is_new and item.rail and awaits_threshold(item) and not item.preparation:
+            item.prepare(threshold.copy())
+    return met
+
+
+def _pane_with_its_field(editing: Editing, command: Show) -> list[Item]:
+    """The layers of the pane that a result is said to be of, or to go in where others show the data another way."""
+    thing, there = command.thing, editing.in_pane(command.thing.place) if editing.before.panes[1:] else []
+    if not there or not thing.having(Role.DESCRIPTOR, Role.EMBEDDING) or any(item.is_new for item in there):
+        return []
+    dataset = editing.binding.of(thing) if thing.data.paths or thing.data.arrays else editing.owner(there[-1])
+    if any(editing.owner(item) is not dataset for item in there):
+        return []
+    if "of_pane" in thing.claims:
+        return there
+    others = [item for item in editing.plan.items if item not in there and editing.owner(item) is dataset]
+    thresholds = {outline([item.preparation]) for item in (*there, *others) if item.preparation}
+    differs = any(not same_data(item.data, there[-1].data) for item in others) or len(thresholds) > 1
+    is_chart = there[0].occupies == "pane" or _is_chart(thing)
+    return there if differs and not is_chart and "moved" not in command.claims else []
+
+
+def _is_chart(thing: Thing) -> bool:
+    return any(is_charted(operation) for term in thing.results[-1:] for operation in term.operations)
 
 
 def _suits(chain: Sequence[PlanNode], thing: Thing) -> bool:
@@ -154,6 +186,8 @@ def _pointed_at(editing: Editing, thing: Thing) -> list[Item]:
 
 def _show_again(editing: Editing, command: Show, items: list[Item]) -> bool:
     thing, met = command.thing, True
+    if thing.place and thing.pointer == "them" and not thing.terms:
+        items = [editing.parted(item, editing.kinds_followed_up(item)) for item in items]
     if thing.place and thing.pointer == "it" and editing.plan.panes[1:] and items == editing.plan.items:
         items = [item for item in items if editing.last_turn.changed(item)] or items
         editing.caveat(f"I had to guess which pane {thing.words!r} means")

@@ -1,12 +1,12 @@
 """Compares the pictures before and after a request. Whatever its words were, some differences are seldom meant."""
 
 from collections.abc import Iterator, Sequence
-from itertools import combinations, product
+from itertools import combinations, permutations, product
 
 from topopilot.commands.composing import Compose
 from topopilot.commands.editing import Editing
 from topopilot.commands.plan import Item, PlanNode, outline
-from topopilot.commands.roles import Role, is_filter
+from topopilot.commands.roles import Role, is_cut, is_filter
 from topopilot.commands.types import Command, Insert, Set, Show
 
 Pairs = Sequence[tuple[Item, Item]]
@@ -31,6 +31,7 @@ def check_side_effects(editing: Editing, commands: Sequence[Command]) -> None:
         _not_added,
         _lost_layer,
         _idle_filter,
+        _other_part,
     ):
         for text in check(editing, pairs, commands):
             editing.caveat(text)
@@ -129,3 +130,20 @@ def _idle_filter(editing: Editing, pairs: Pairs, commands: Sequence[Command]) ->
     for node in (node for _, item in pairs for node in item.analysis if is_filter(node.operation)):
         if node.values and not node.source_id and outline([node]) == outline([PlanNode(node.operation)]):
             yield f"As I read {node.words!r}, it keeps all of them"
+
+
+def _other_part(editing: Editing, pairs: Pairs, commands: Sequence[Command]) -> Iterator[str]:
+    """The minima of one step on the picture of another would look like its own."""
+    for pane in editing.plan.panes if editing.before.items else ():
+        for field, item in permutations(pane, 2):
+            if field.occupies == "background" and item.analysis and (field.is_new or item.is_new):
+                parts = (
+                    (ours, item.node(ours.operation))
+                    for ours in field.data[1:]
+                    if ours.operation.is_subset or is_cut(ours.operation)
+                )
+                if label := next(
+                    (ours.operation.label for ours, theirs in parts if theirs and outline([ours]) != outline([theirs])),
+                    "",
+                ):
+                    yield f"The {item.chain[-1].operation.label} and the field under them differ in their {label}"

@@ -15,7 +15,20 @@ Place = Literal["", "new", "first", "last", "same"] | int
 Pointer = Literal["", "it", "them", "all", "field", "decoration"]
 
 Claim = Literal[
-    "first", "then", "also", "whole", "as_loaded", "each_step", "overlaid", "singular", "some", "stressed", "saved"
+    "first",
+    "then",
+    "also",
+    "whole",
+    "as_loaded",
+    "each_step",
+    "overlaid",
+    "singular",
+    "some",
+    "stressed",
+    "saved",
+    "moved",
+    "of_pane",
+    "of_field",
 ]
 """What a word takes to be so. It often is, and then the word changes nothing. claims.py checks that."""
 

@@ -7,8 +7,9 @@ from itertools import pairwise
 from topopilot.commands.binding import is_look
 from topopilot.commands.conditions import opposite
 from topopilot.commands.page import is_for_page
-from topopilot.commands.roles import Role, all_slots, is_adjustment, is_cut, role, with_role
+from topopilot.commands.roles import FigureSettings, Role, all_slots, is_adjustment, is_cut, role, with_role
 from topopilot.commands.types import (
+    Arrange,
     Command,
     Compare,
     Insert,
@@ -126,6 +127,24 @@ def by_column(atoms: Atoms, words: str) -> Atoms | None:
     """As in "colour the maxima by persistence"."""
     found, things = settings.valued(tuple(a for a in atoms if not isinstance(a, Phrase)), words), things_in(atoms)
     return (found and things is not None and _setting_commands(found, things or [None], words)) or None
+
+
+@action
+def titled(atoms: Atoms, words: str) -> Atoms | None:
+    """As in 'title the right pane "B"'."""
+    found = settings.valued(("page", atoms[0], atoms[-1]), words)
+    return found and _setting_commands(found, things_in(atoms) or [None], words)
+
+
+@action
+def stacked(atoms: Atoms, words: str) -> Atoms | None:
+    """One above the other, in one column."""
+    setting = Setting((Option(FigureSettings, (("columns", 1),)),), words=words)
+    return (
+        (Arrange("apart", words=words), Set((setting,), words=words))
+        if "vertical" in words or "pane" in words
+        else None
+    )
 
 
 @action

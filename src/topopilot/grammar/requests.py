@@ -20,6 +20,7 @@ from topopilot.commands.types import (
     Load,
     Moment,
     Place,
+    Pointer,
     Remove,
     Replace,
     Reset,
@@ -216,7 +217,7 @@ def show(atoms: Atoms, words: str) -> Atoms | None:
                 doubt = "I put the fields side by side, and draw no chart of one against the other" * bool(is_against)
                 if "inside" in link and (thing.pointer == "them" or thing.rows):
                     doubt = f"I can't keep only what lies inside {thing.words!r}, so I draw all of it there"
-                claims = claims_in(marks | link) & {"overlaid", "stressed"}
+                claims = claims_in(marks | link) & {"overlaid", "stressed", "moved"}
                 commands.append(replace(shown, doubt=phrase.doubt or doubt, claims=claims))
                 after += shared
         if "over_it" in phrase.marks and not is_field(phrase.things[0]):
@@ -243,8 +244,8 @@ def is_decoration(thing: Thing) -> bool:
 
 
 def _decorating(thing: Thing, on: bool) -> list[Command]:
-    names_owner = thing.place or thing.terms or thing.data
-    owner = replace(thing, settings=(), pointer="all" if thing.place else "") if names_owner else None
+    pointer: Pointer = "all" if thing.place else "field" if "of_field" in thing.claims else ""
+    owner = replace(thing, settings=(), pointer=pointer) if pointer or thing.terms or thing.data else None
     return [Set(tuple(switched(one, on) for one in thing.settings), owner, words=thing.words)]
 
 

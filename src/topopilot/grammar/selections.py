@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from topopilot.commands import conditions
-from topopilot.commands.roles import Role, all_slots, role
+from topopilot.commands.roles import Role, Slot, all_slots, role
 from topopilot.commands.types import (
     EXTENT,
     MEMBER,
@@ -103,7 +103,7 @@ def ranked(atoms: Atoms, words: str) -> Atoms | None:
 
 def _steps(atoms: Atoms) -> list[int] | None:
     numbers = every(Number, atoms)
-    ends = [-1] * ("last" in atoms) + [0] * ("first" in atoms)
+    ends = [0] * ("first" in atoms) + [-1] * ("last" in atoms)
     return (
         [int(one.value) for one in numbers] + ends if all(one.is_whole and one.value >= 0 for one in numbers) else None
     )
@@ -122,10 +122,13 @@ def span(atoms: Atoms, words: str) -> Atoms | None:
 @action
 def skipping(atoms: Atoms, words: str) -> Atoms | None:
     """It says nothing of how many steps are then tracked."""
-    if not (steps := _steps(atoms)):
+    if not (steps := _steps(atoms) if atoms else [1]):
         return None
     whole = conditions.span_of_steps(steps[0], -1, words)
-    return (replace(whole, options=tuple(option._replace(values=option.values[:1]) for option in whole.options)),)
+    own = (
+        (op, (pair for pair in values if Slot(op, pair[0]).meaning.steps != "count")) for op, values in whole.options
+    )
+    return (replace(whole, options=tuple(Option(op, tuple(values)) for op, values in own)),)
 
 
 def _times(atoms: Atoms) -> list[Any]:
@@ -171,7 +174,14 @@ def ensemble(atoms: Atoms, words: str) -> Atoms | None:
 
 @action
 def time(atoms: Atoms, words: str) -> Atoms | None:
+    if units := tagged("unit", atoms):
+        return (Moment(time=Quantity(atoms[0].value, units[0]), words=words),) if units[0] in TIME_UNITS else None
     return (Moment(time=_times(atoms)[0], words=words),)
+
+
+@action
+def hour(atoms: Atoms, words: str) -> Atoms | None:
+    return None if atoms[0].percent else (Moment(time=Quantity(atoms[0].value, "hours"), words=words),)
 
 
 @action

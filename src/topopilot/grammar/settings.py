@@ -364,7 +364,11 @@ def step_with_amount(atoms: Atoms, words: str) -> Atoms | None:
     if "singular" not in atoms and term.role is Role.DESCRIPTOR and len(amounts_in(atoms)) == 1:
         return None  # "5 contours" counts them, unlike "the 5 contour".
     found = for_slots(_positional_slots(term.operations), tuple(amounts_in(atoms)), words)
-    return (replace(term, settings=(found,)), "postposed") if isinstance(found, Setting) else None
+    return (
+        (replace(term, settings=(found,)), *["singular"] * ("singular" in atoms), "postposed")
+        if isinstance(found, Setting)
+        else None
+    )
 
 
 @action

@@ -63,6 +63,10 @@ def low_to_high(ends: tuple[float, float] | None) -> tuple[float, float] | None:
 
 Share = Annotated[float, Field(ge=0, le=1)]
 _OPACITY_WORDS = phrases("alpha, opaque")
+_LABEL_WORDS = phrases("""
+    color bar label, colour bar label, colorbar label, colourbar label,
+    label the color bar, label the colour bar, label the colorbar
+""")
 _HALF_CLEAR = {0.5: phrases("semi transparent, semitransparent, half transparent, translucent, see through")}
 
 Colormap = Annotated[
@@ -147,7 +151,10 @@ class ColorScaleParameters(parameters.Parameters):
     label: Annotated[
         str | None,
         Field(max_length=200, description="The colour bar's text; null gives the quantity and its units."),
-        Meaning("label", words=phrases("color bar label, colour bar label, colorbar label, colourbar label")),
+        Meaning(
+            "label",
+            words=_LABEL_WORDS,
+        ),
     ] = None
     opacity: Opacity = None
 

@@ -114,7 +114,9 @@ def test_what_is_transparent_is_missing(tmp_path):
 
 def test_a_pictures_values_are_its_brightness(tmp_path):
     tifffile.imwrite(tmp_path / "white.tif", 255 - STORED, photometric="miniswhite")
-    Image.fromarray(STORED).convert("RGB").quantize(6).save(tmp_path / "palette.tif")
+    indexed = Image.fromarray(255 - STORED)
+    indexed.putpalette([255 - index for index in range(256) for _ in "RGB"])
+    indexed.save(tmp_path / "palette.tif")
     for path in tmp_path.iterdir():
         assert_array_equal(np.asarray(Image.open(path).convert("L")), STORED)
         assert_array_equal(load(path).values, FLAT)

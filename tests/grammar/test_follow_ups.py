@@ -74,6 +74,7 @@ MEANT = [
         ],
         [[points("maxima")], [points("minima", field=RANGE)]],
     ),
+    ([*OVERLAID, "make it 60%"], [[f"{HEAT} | {FIELD}", f"{DAMP} | EmbedScalarField(opacity=0.6)"]]),
     ([*OVERLAID, "set the opacity to 60%"], [[f"{HEAT} | {FIELD}", f"{DAMP} | EmbedScalarField(opacity=0.6)"]]),
     (
         [PLAIN, "show range.vti next to it", "smooth it by 2"],
@@ -113,7 +114,13 @@ VALUES = [
     ([PEAKS, "only the maxima above 0.5", "only the maxima below 0.2"], "FilterPoints", "above", None),
 ]
 
+WITH_DIAGRAM = [PEAKS, "put the persistence diagram next to it"]
+
 UNSURE = [
+    [*WITH_DIAGRAM, "make the diagram's dots red"],
+    [*WITH_DIAGRAM, "make the points in pane 2 red"],
+    [PLAIN, "put the histogram underneath"],
+    [BOTH, "keep the top 2 of each"],
     [PEAKS, "highlight the 3 highest"],
     ["show hills.vti with 5 contours", "colour the contours by level"],
     [PEAKS, "try 1"],
@@ -184,3 +191,18 @@ def test_a_panes_setting_goes_to_those_that_are_meant(chat, request_, settings):
 @pytest.mark.parametrize("request_", ["go to 96 hours", "show hour 96"])
 def test_a_step_is_found_by_its_hour(chat, request_):
     assert last_reply(chat, FORECAST, request_).workflow.step == 2
+
+
+def test_a_chart_that_is_added_leaves_the_one_that_it_is_made_from(chat):
+    reply = confirmed(chat, "show the persistence diagram of hills.vti", "add the persistence curve")
+    assert len(reply.workflow.views) == 2
+
+
+def test_a_colour_for_saddles_is_for_the_tree_just_asked_for(chat):
+    reply = confirmed(chat, "show the merge tree of hills.vti, simplify 0.2, and I want the saddles white")
+    tree = "PersistenceSimplification(epsilon=0.2) | ComputeMergeTree() | EmbedTree(colors={'saddle': 'white'})"
+    assert_runs(reply, [f"{HILLS} | {tree}"])
+
+
+def test_a_pane_that_keeps_one_step_can_not_go_to_another(chat):
+    assert last_reply(chat, f"{FORECAST} at steps 0 and 3, side by side", "go to the last step").status == "refused"

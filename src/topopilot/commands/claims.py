@@ -52,7 +52,8 @@ def _one_of_many(editing: Editing, command: Command, thing: Thing, items: Sequen
 def _ranked_together(editing: Editing, command: Command, thing: Thing, items: Sequence[Item]) -> str:
     """ "The 3 highest maxima and minima" may be three of each."""
     is_mixed = any(kinds_in(term.options[0])[1:] and " and " in term.words for term in thing.results)
-    is_ranked = any(one.ranking and one.ranking.limit for one in thing.settings)
+    is_mixed |= " each" in command.words and any((item.kinds or ())[1:] for item in items)
+    is_ranked = any(one.ranking and one.ranking.limit for one in (*thing.settings, *getattr(command, "settings", ())))
     return f"I ranked {thing.words!r} together, and not each kind on its own" if is_mixed and is_ranked else ""
 
 

@@ -251,6 +251,13 @@ def position_of(moment: Moment, items: Sequence[Item], present: int | None) -> i
     if len(types) < len(items):
         return None
     series = min((given for given in types if given.steps), key=lambda given: given.steps or 0, default=None)
+    is_picked = any(
+        node.operation.is_subset and node.operation.takes[0].series for item in items for node in item.chain[1:]
+    )
+    if series is None and is_picked and not any(item.is_new for item in items):
+        raise Misfit(
+            "Each pane keeps one step. Ask for them anew, as in 'show the file at steps 1 and 4, side by side'."
+        )
     if series is None and moment.step in (0, -1):
         return None
     if series is None:

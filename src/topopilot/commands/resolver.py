@@ -287,7 +287,11 @@ def _gives_no_value(command: Command) -> bool:
 
 def _names_file(command: Show | Load) -> bool:
     """To ask for a whole picture again is to have it drawn again."""
-    return bool(command.thing.data.paths) and not command.bare and getattr(command, "mode", "") != "also"
+    return (
+        bool(command.thing.data.paths)
+        and not (command.bare or "overlaid" in command.thing.claims)
+        and getattr(command, "mode", "") != "also"
+    )
 
 
 def _finished(editing: Editing, commands: Sequence[Command], undone: int) -> Resolution:

@@ -16,6 +16,7 @@ from topopilot.commands.roles import Role, Slot, guardrails, is_filter, role
 from topopilot.commands.types import (
     Change,
     Insert,
+    Option,
     Scaled,
     Set,
     Setting,
@@ -107,6 +108,7 @@ def apply_setting(
     """
     if setting.repeats:
         setting = _for_last_number(editing, setting)
+    setting = _for_last_opacity(editing, setting)
     if not setting.options:
         return False
     if is_for_page(setting) and not setting.negated:
@@ -214,6 +216,23 @@ def _for_color(editing: Editing, setting: Setting, hosts: list[tuple[PlanNode, I
     if any(item.occupies == "overlay" and (node, item) not in marks for node, item in hosts):
         editing.doubt(f"I took {setting.words!r} to be for the {marks[0][1].chain[-1].operation.label} alone")
     return marks
+
+
+def _for_last_opacity(editing: Editing, setting: Setting) -> Setting:
+    """After "at 40% opacity", "make it 60%" is no threshold."""
+    nodes = [item.nodes[-1] for item in editing.before.items if "opacity" in editing.last_turn.gave(item.nodes[-1])]
+    is_share = setting.words.removesuffix("%").replace(".", "").isdigit() and setting.words.endswith("%")
+    if (
+        not (nodes and is_share and setting.options)
+        or editing.answering
+        or any(item.is_new for item in editing.plan.items)
+    ):
+        return setting
+    editing.caveat(f"I took {setting.words!r} for the opacity")
+    share = (("opacity", setting.options[0].values[0][1]),)
+    return replace(
+        setting, options=tuple(Option(operation, share) for operation in {node.operation: 0 for node in nodes})
+    )
 
 
 def _for_last_number(editing: Editing, setting: Setting) -> Setting:

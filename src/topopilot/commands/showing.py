@@ -30,7 +30,7 @@ def show(editing: Editing, command: Show) -> bool:
         editing.last = last
         return True
     if (
-        (command.bare or command.joined)
+        (command.bare or command.joined or any(item.is_new and not item.kinds_slot for item in editing.last))
         and command.mode in ("", "also")
         and _only_colors(thing)
         and _has_those_kinds(editing, thing)
@@ -193,7 +193,9 @@ def _show_again(editing: Editing, command: Show, items: list[Item]) -> bool:
         editing.caveat(f"I had to guess which pane {thing.words!r} means")
     further = [term.operations[0] for term in thing.results if not any(item.node(*term.operations) for item in items)]
     is_further = any(
-        thing.place or (command.mode == "also" and fills_pane(op)) for op in further if not is_filter(op)
+        thing.place or ((command.mode == "also" or command.joined) and fills_pane(op))
+        for op in further
+        if not is_filter(op)
     ) and not any(branches(item, thing.results[0]) for item in items)
     is_alone = all([item] in editing.plan.panes for item in items)  # To move it would change nothing.
     if is_further or (thing.place == "new" and is_alone and not further and (thing.terms or thing.settings)):
@@ -206,7 +208,7 @@ def _show_again(editing: Editing, command: Show, items: list[Item]) -> bool:
             _add(editing, command, item, list(filter(None, [twin_of(editing, item)])))
     for item in items if thing.pointer == "all" and not (thing.settings or thing.terms) else ():
         unfilter(editing, item, thing)
-    editing.mention(items, command.joined)
+    editing.mention(items, command.joined and not is_further)
     for term in thing.terms:
         met &= insert(editing, Insert(term, Thing(pointer="them")), editing.owner(items[0]))
     items = [item for item in editing.last if item.node(*thing.results[-1].operations)] if thing.results else items

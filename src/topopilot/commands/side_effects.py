@@ -7,7 +7,7 @@ from topopilot.commands.composing import Compose
 from topopilot.commands.editing import Editing
 from topopilot.commands.plan import Item, PlanNode, outline
 from topopilot.commands.roles import Role, is_cut, is_filter
-from topopilot.commands.types import Command, Insert, Set, Show
+from topopilot.commands.types import Answer, Command, Insert, Set, Show
 
 Pairs = Sequence[tuple[Item, Item]]
 """Each layer that was on show and still is: as it was, and as it is now."""
@@ -32,6 +32,7 @@ def check_side_effects(editing: Editing, commands: Sequence[Command]) -> None:
         _lost_layer,
         _idle_filter,
         _other_part,
+        _other_layer,
     ):
         for text in check(editing, pairs, commands):
             editing.caveat(text)
@@ -147,3 +148,18 @@ def _other_part(editing: Editing, pairs: Pairs, commands: Sequence[Command]) -> 
                     "",
                 ):
                     yield f"The {item.chain[-1].operation.label} and the field under them differ in their {label}"
+
+
+def _other_layer(editing: Editing, pairs: Pairs, commands: Sequence[Command]) -> Iterator[str]:
+    """A request that names a pane, a chart or a chart's rows changed something else."""
+    things = [getattr(command, "thing", None) for command in commands if not isinstance(command, Answer)]
+    named: list[Item] = []
+    for thing in things:
+        there = editing.in_pane(thing.place) if thing and editing.before.panes[1:] else []
+        charts = editing.find(thing) if thing and (thing.results or thing.rows) and not thing.place else []
+        if not there and not (charts and all(item.occupies == "pane" for item in charts)):
+            return
+        named += there or charts
+    for old, item in pairs if named else ():
+        if item not in named and outline(old.nodes) != outline(item.nodes) and old.preparation == item.preparation:
+            yield f"That changes the {item.chain[-1].operation.label}, which you didn't name"

@@ -29,6 +29,7 @@ from topopilot.data.points import Points
 from topopilot.data.units import is_known
 from topopilot.workflow.workflow import Origin
 
+_LARGE_SHARE = 0.25
 _UNIT_AT_END = re.compile(r"\d ?(%|[^\d\s.,]\S*)$")
 
 
@@ -146,7 +147,7 @@ def _in_last_unit(editing: Editing, node: PlanNode, slot: Slot, value: Any, sett
     is_bare = not is_form and words[-1:].isdigit() and all(isinstance(one, float) for one in numbers)
     if not (origin and origin.kept and is_bare and meaning.unit and (said := _UNIT_AT_END.search(origin.words))):
         return value
-    if said[1] == "%" and 0 < 10 * earlier.value(name) <= value <= 1:
+    if said[1] == "%" and max(10 * earlier.value(name), _LARGE_SHARE) <= value <= 1:
         editing.caveat(f"I took {words!r} for {value:.0%}")
     if said[1] == "%" or not is_known(said[1]) or (meaning.absolute_unless and not editing.command.corrects):
         return value

@@ -7,7 +7,17 @@ from itertools import pairwise
 from topopilot.commands.binding import is_look
 from topopilot.commands.conditions import opposite
 from topopilot.commands.page import is_for_page
-from topopilot.commands.roles import FigureSettings, Role, all_slots, is_adjustment, is_cut, role, with_role
+from topopilot.commands.roles import (
+    FigureSettings,
+    Role,
+    all_slots,
+    fills_pane,
+    is_adjustment,
+    is_cut,
+    is_filter,
+    role,
+    with_role,
+)
 from topopilot.commands.types import (
     Arrange,
     Command,
@@ -233,6 +243,12 @@ def to_the_end(atoms: Atoms, words: str) -> Atoms | None:
     return (found := settings.all_counted((), words)) and _setting_commands(found, [None], words)
 
 
+def _takes_room(term: Term) -> bool:
+    return is_cut(term.operations[0]) or (
+        term.role is Role.FOLLOWER and fills_pane(term.operations[0]) and not is_filter(term.operations[0])
+    )
+
+
 @action
 def insert(atoms: Atoms, words: str) -> Atoms | None:
     verb = next(atom for atom in atoms if isinstance(atom, Term))
@@ -242,7 +258,7 @@ def insert(atoms: Atoms, words: str) -> Atoms | None:
     for thing in phrase.things:
         term = next((term for term in thing.terms if set(term.operations) & set(verb.operations)), None)
         # To "add a slice" shows one more.
-        if term is None or term.role is Role.DESCRIPTOR or ("adding" in atoms and is_cut(term.operations[0])):
+        if term is None or term.role is Role.DESCRIPTOR or ("adding" in atoms and _takes_room(term)):
             return None
         rest = replace(thing, terms=tuple(other for other in thing.terms if other is not term))
         if rest.pointer == "them" and term.role is Role.DERIVATION and not rest.results:

@@ -217,6 +217,8 @@ def show(atoms: Atoms, words: str) -> Atoms | None:
                 doubt = "I put the fields side by side, and draw no chart of one against the other" * bool(is_against)
                 if "inside" in link and (thing.pointer == "them" or thing.rows):
                     doubt = f"I can't keep only what lies inside {thing.words!r}, so I draw all of it there"
+                if "bare" in marks and "upon" in link and thing.data.paths and thing.words in thing.data.words:
+                    doubt = f"I took 'on {thing.words}' to ask for that field too"
                 claims = claims_in(marks | link) & {"overlaid", "stressed", "moved"}
                 commands.append(replace(shown, doubt=phrase.doubt or doubt, claims=claims))
                 after += shared

@@ -247,13 +247,13 @@ def _claims(atoms: Sequence[Any]) -> frozenset[Claim]:
     """ "Every peak" and "the peak locations" are no one peak."""
     is_many = not {"all", "points", "lines", "several"}.isdisjoint(every(str, atoms))
     named = [after for term, after in pairwise([*atoms, ""]) if isinstance(term, Term) and term.role is Role.DESCRIPTOR]
-    is_many |= any(after != "singular" for after in named)
+    is_many |= any(after != "singular" for after in named) or any(" with " in term.words for term in every(Term, atoms))
     found = claims_in(atoms) - ({"singular"} if is_many else set())
     owner = atoms[atoms.index("of") :] if "of" in atoms else []
     found |= {"of_pane"} if "every" in owner and named else set()
     found |= {"of_field"} if "field" in atoms and "decoration" in atoms else set()
     found |= {"each_step"} if "over_time" in atoms and named else set()
-    return found | {"overlaid"} if "over_it" in atoms else found
+    return found | {"overlaid"} if {"over_it", "under"} & {*every(str, atoms)} else found
 
 
 def _painted_in_turn(settings: Sequence[Setting], results: Sequence[Term]) -> tuple[Setting, ...]:

@@ -53,7 +53,9 @@ def _ranked_together(editing: Editing, command: Command, thing: Thing, items: Se
     """ "The 3 highest maxima and minima" may be three of each."""
     is_mixed = any(kinds_in(term.options[0])[1:] and " and " in term.words for term in thing.results)
     is_mixed |= " each" in command.words and any((item.kinds or ())[1:] for item in items)
-    is_ranked = any(one.ranking and one.ranking.limit for one in (*thing.settings, *getattr(command, "settings", ())))
+    is_ranked = any(one.ranking and one.ranking.limit for one in thing.settings)
+    filters = (node for item in items for node in item.analysis if is_filter(node.operation))
+    is_ranked |= any(node.is_fresh(node.operation.positional) for node in filters)
     return f"I ranked {thing.words!r} together, and not each kind on its own" if is_mixed and is_ranked else ""
 
 

@@ -52,11 +52,11 @@ def _one_of_many(editing: Editing, command: Command, thing: Thing, items: Sequen
 def _ranked_together(editing: Editing, command: Command, thing: Thing, items: Sequence[Item]) -> str:
     """ "The 3 highest maxima and minima" may be three of each."""
     is_mixed = any(kinds_in(term.options[0])[1:] and " and " in term.words for term in thing.results)
-    is_mixed |= " each" in command.words and any((item.kinds or ())[1:] for item in items)
     is_ranked = any(one.ranking and one.ranking.limit for one in thing.settings)
-    filters = (node for item in items for node in item.analysis if is_filter(node.operation))
-    is_ranked |= any(node.is_fresh(node.operation.positional) for node in filters)
-    return f"I ranked {thing.words!r} together, and not each kind on its own" if is_mixed and is_ranked else ""
+    filters = (node for item in items if (item.kinds or ())[1:] for node in item.analysis if is_filter(node.operation))
+    is_of_each = " each" in command.words and any(node.is_fresh(node.operation.positional) for node in filters)
+    is_unsure = (is_mixed and is_ranked) or is_of_each
+    return f"I ranked {thing.words!r} together, and not each kind on its own" if is_unsure else ""
 
 
 def _stressed(editing: Editing, command: Command, thing: Thing, items: Sequence[Item]) -> str:

@@ -44,6 +44,8 @@ VALUES = [
     ([FORECAST, "contours at 99,800 and 101,325 Pa"], "ComputeIsocontours", "values", [[99_800, 101_325]]),
     ([PLAIN, "contours at 1/4 and 3/4"], "ComputeIsocontours", "values", [[0.25, 0.75]]),
     ([PLAIN, "mask, keeping values above 0.5"], "MaskByValue", "below", [0.5]),
+    ([PLAIN, "apply the mask to values above 0.5"], "MaskByValue", "above", [0.5]),
+    ([PLAIN, "mask values above 0.5", "change the mask to values above 0.6"], "MaskByValue", "above", [0.6]),
     ([FORECAST, "steps 1 to 4", "every second step"], "PickSteps", "last", [4]),
     ([TRACKS, "from step 2 to step 4", "track over all steps"], "TrackPoints", "start", [0]),
     ([TRACKS, "hide the field"], "EmbedTracks", "backdrop", [False]),
@@ -58,6 +60,7 @@ VALUES = [
 ]
 
 UNSURE = [
+    [PLAIN, "mask to values above 0.5"],
     [FORECAST, "show the anomaly", "smooth by 2 km", "show the standard deviation over time"],
     [FORECAST, "contours at 101,325 Pa"],
     [FORECAST, "show step 1", "also step 3"],

@@ -174,3 +174,11 @@ def test_the_total_is_of_all_whatever_a_filter_keeps(chat):
 
 def test_the_top_lows_are_the_deepest(chat):
     assert chat.say("list the top 3 lows").asked.query.lowest
+
+
+def test_the_lowest_is_one_of_the_results_and_no_value_of_the_field(chat):
+    assert heights_in(figure(chat, "what is the lowest?")) == [HEIGHTS[-1]]
+
+
+def test_which_leaves_out_those_that_are_ruled_out(chat):
+    assert sorted(heights_in(figure(chat, "which maxima are not on the boundary?"))) == sorted({*HEIGHTS} - {6.5})

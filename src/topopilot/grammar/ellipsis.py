@@ -48,6 +48,13 @@ def _meant(command: Command, before: Command, marks: Sequence[Atom]) -> list[Com
         return [] if is_about_one and not is_negative else None
     if isinstance(command, Hide) and isinstance(before, Set) and command.words.lower().startswith(("except", "apart")):
         return []
+    if (
+        "so" in marks
+        and isinstance(before, Insert)
+        and isinstance(command, Set)
+        and any(one.bounds for one in command.settings)
+    ):
+        return [command]  # "Mask to values above 1."
     is_for_all = isinstance(before, Insert) and before.thing and before.thing.pointer == "all"
     if "but" in marks and is_for_all and isinstance(command, Set) and command.bare:
         return []

@@ -266,11 +266,17 @@ def _painted_in_turn(settings: Sequence[Setting], results: Sequence[Term]) -> tu
     return tuple(replace(own.get(at, one), words=one.words) for at, one in enumerate(settings))
 
 
-def _as_masked(atom: Any, words: str) -> Any:
-    """To "mask, keeping values above 1" is to mask those below."""
-    is_of_values = isinstance(atom, Setting) and [bound.column for bound in atom.bounds] == ["value"]
-    is_kept = is_of_values and any(f" {word} {atom.words}" in words for word in ("keeping", "to"))
-    return conditions.opposite(atom) if is_kept else atom
+def _as_masked(atoms: Sequence[Any], words: str) -> list[Any] | None:
+    """To "mask, keeping values above 1" is to mask those below. To "mask to" them may be either."""
+    step, found = next(iter(every(Term, atoms)), None), list(atoms)
+    if not (step and step.role is Role.DERIVATION and is_adjustment(step.operations[0])):
+        return found
+    for at, atom in enumerate(atoms):
+        if isinstance(atom, Setting) and [bound.column for bound in atom.bounds] == ["value"]:
+            if words.startswith(f"{step.words} to {atom.words}"):
+                return None
+            found[at] = conditions.opposite(atom) if f" keeping {atom.words}" in words else atom
+    return found
 
 
 def _from_the_lowest(atom: Any) -> Any:
@@ -302,8 +308,9 @@ def phrase_of(given: Atoms, words: str) -> Phrase | None:
             atoms[place] = conditions.ranking(atom.ranking._replace(limit=1), atom.words)
     if [kinds_in(term.options[0]) for term in every(Term, atoms)][:1] == [("minima",)]:
         atoms = [*map(_from_the_lowest, atoms)]
-    if any(term.role is Role.DERIVATION and is_adjustment(term.operations[0]) for term in every(Term, atoms)[:1]):
-        atoms = [_as_masked(atom, words) for atom in atoms]
+    if (masked := _as_masked(atoms, words)) is None:
+        return None
+    atoms = masked
     if _is_misplaced(atoms) or not (rest := _bound(atoms)):
         return None
     if any(atom == "vague" and not term.settings for term, atom in pairwise(atoms)):

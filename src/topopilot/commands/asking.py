@@ -11,7 +11,7 @@ from topopilot.commands.context import is_for_last_question
 from topopilot.commands.editing import Editing, all_met, kinds_in
 from topopilot.commands.plan import Item, data_type
 from topopilot.commands.resolution import Export, Misfit
-from topopilot.commands.roles import Role, is_adjustment, is_filter
+from topopilot.commands.roles import Role, is_adjustment
 from topopilot.commands.setting import apply_setting
 from topopilot.commands.types import EXTENT, Ask, Bound, Output, Ranking, Save, Setting, Thing
 from topopilot.commands.values import node_for, take_term
@@ -20,6 +20,7 @@ from topopilot.data.points import Points
 from topopilot.data.rows import sorts_of
 from topopilot.formats.export import suffixes
 from topopilot.formats.suffixes import suffix_of
+from topopilot.workflow.query import Query
 
 OUTPUTS: dict[str, Output] = {
     **dict.fromkeys((".png", ".pdf", ".svg"), "picture"),
@@ -102,7 +103,7 @@ def ask(editing: Editing, command: Ask) -> bool:
     if not command.ask:
         assert last
         query = last.query.model_dump(exclude_defaults=True) | ({"kinds": ()} if thing.results else {})
-        query |= {"where": [Bound(**bound) for bound in query.get("where", ())]}
+        query |= {"where": _bounds_of(last.query)}
     # A bound that a descriptor takes, as components take their level, is no condition on its rows.
     own = [(one, term.role) for term in thing.terms for one in term.settings]
     settings = [*thing.settings, *(one for one, role in own if one.ranking or (one.bounds and role is Role.FOLLOWER))]
@@ -124,13 +125,10 @@ def ask(editing: Editing, command: Ask) -> bool:
         if follows_up and command.ask and last and not thing.rows:
             query["kinds"] = last.query.kinds
             if {"them", "those", "these"} & set(command.words.lower().split()):
-                query["where"] = [
-                    *(Bound(one.column, one.test, one.value) for one in last.query.where),
-                    *query["where"],
-                ]
+                query["where"] = [*_bounds_of(last.query), *query["where"]]
         items = results_of(editing, thing, among, others)
     for item in items if "whole" in thing.claims else ():
-        item.chain = [node for node in item.chain if not is_filter(node.operation)]
+        item.drop_filters()
     extent = "size" if "regions" in sorts_of(items[0].chain[-1].operation.gives) else "value"
     query["where"] = [bound._replace(column=extent) if bound.column == EXTENT else bound for bound in query["where"]]
     for setting in (setting for setting in settings if setting.ranking):
@@ -156,6 +154,10 @@ def ask(editing: Editing, command: Ask) -> bool:
     return True
 
 
+def _bounds_of(query: Query) -> list[Bound]:
+    return [Bound(one.column, one.test, one.value) for one in query.where]
+
+
 def _field_in_question(editing: Editing, thing: Thing) -> list[Item]:
     dataset = editing.binding.of(thing)
     field = editing.own(Item(item_for(editing, thing).data), dataset)
@@ -170,7 +172,7 @@ def asked_items(editing: Editing) -> list[Item]:
     words = editing.command.words
     if query.time_step not in (None, editing.before.step or 0):
         editing.plan.step = query.time_step
-    settings = [bounding([Bound(one.column, one.test, one.value)], words) for one in query.where]
+    settings = [bounding([bound], words) for bound in _bounds_of(query)]
     settings += (
         [ranking(Ranking(query.by, query.lowest, query.n + query.offset), words)] if query.by and query.n else []
     )

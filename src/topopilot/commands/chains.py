@@ -17,6 +17,7 @@ from topopilot.commands.roles import (
     is_cut,
     is_filter,
     names_quantities,
+    picks_steps,
     role,
     slots_of,
     with_role,
@@ -173,12 +174,10 @@ def _as_claimed(editing: Editing, chain: Chain, thing: Thing) -> Chain:
     """ "The whole field" isn't cropped, and "the input field" is no quantity that was made of it."""
     named = {operation for term in thing.terms for operation in term.operations}
     kept = _as_named(chain) if "as_loaded" in thing.claims and not thing.having(Role.DERIVATION) else chain
-    kept = [
-        node for node in kept if not ("whole" in thing.claims and node.operation.is_subset) or node.operation in named
-    ]
-    kept = [
-        node for node in kept if not ("3D" in thing.data.traits and is_cut(node.operation)) or node.operation in named
-    ]
+    is_whole, is_solid = "whole" in thing.claims, "3D" in thing.data.traits
+    unnamed = (node.operation for node in kept if node.operation not in named)
+    unwanted = {op for op in unnamed if (is_whole and op.is_subset) or (is_solid and is_cut(op))}
+    kept = [node for node in kept if node.operation not in unwanted]
     if left_out := [node for node in chain if node not in kept]:
         editing.caveat(f"I took {thing.words!r} to be without the {left_out[0].operation.label}")
     return kept
@@ -282,7 +281,7 @@ def _as_named(chain: Chain) -> Chain:
 
 def _place_for(chain: Chain, operations: Sequence[Op]) -> int:
     """The chain's end, or 0 if they don't fit. Steps may be picked earlier, before a mean over them."""
-    ends = range(len(chain), 0 if all(op.is_subset and op.takes[0].series for op in operations) else len(chain) - 1, -1)
+    ends = range(len(chain), 0 if all(map(picks_steps, operations)) else len(chain) - 1, -1)
     return next((end for end in ends if any(fits(chain[:end], op) for op in operations)), 0)
 
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 from topopilot.commands.binding import is_look, things_of
 from topopilot.commands.editing import Editing, kinds_in, overlap
 from topopilot.commands.plan import Item, data_type, has_several
-from topopilot.commands.roles import Role, is_adjustment, is_filter, role
+from topopilot.commands.roles import Role, is_adjustment, picks_steps, role
 from topopilot.commands.types import Ask, Command, Hide, Insert, Remove, Replace, Save, Set, Show, Thing
 
 Check = Callable[[Editing, Command, Thing, Sequence[Item]], str]
@@ -19,10 +19,16 @@ def check_claims(editing: Editing, commands: Sequence[Command]) -> None:
         editing.caveat(text)
 
 
-def _overlaid(editing: Editing, command: Command, thing: Thing, items: Sequence[Item]) -> str:
+def _left_apart(editing: Editing, command: Command, thing: Thing, items: Sequence[Item]) -> str:
+    """In "the maxima on the humidity", the two are meant to share a pane."""
     before = [own for (_, own), (one, _) in pairwise(editing.effects) if one is command and command.joined]
-    if "overlaid" in command.claims and before and before[0] and items and before[0][-1].pane != items[-1].pane:
-        return f"I left {thing.words!r} in a pane of its own"
+    is_apart = before and before[0] and items and before[0][-1].pane != items[-1].pane
+    return f"I left {thing.words!r} in a pane of its own" if is_apart and "overlaid" in command.claims else ""
+
+
+def _overlaid(editing: Editing, command: Command, thing: Thing, items: Sequence[Item]) -> str:
+    if left_apart := _left_apart(editing, command, thing, items):
+        return left_apart
     alone = [pane[0] for pane in editing.plan.panes if not pane[1:] and pane[0] in items]
     is_parted = "overlaid" in thing.claims | command.claims and editing.plan.panes[1:] and not thing.place
     charts = [item for item in alone if item.occupies == "pane"] if is_parted else []
@@ -40,7 +46,7 @@ def _each_step(editing: Editing, command: Command, thing: Thing, items: Sequence
 
 def _one_of_many(editing: Editing, command: Command, thing: Thing, items: Sequence[Item]) -> str:
     """ "The maximum" and "a contour" may be one of them."""
-    settings = [*thing.settings, *(one for term in thing.results for one in term.settings)]
+    settings = thing.result_settings
     if not thing.results or any(one.ranking or one.bounds for one in settings) or isinstance(command, Ask | Insert):
         return ""
     are_points = any(kinds_in(option) for option in thing.results[-1].options)
@@ -53,7 +59,7 @@ def _ranked_together(editing: Editing, command: Command, thing: Thing, items: Se
     """ "The 3 highest maxima and minima" may be three of each."""
     is_mixed = any(kinds_in(term.options[0])[1:] and " and " in term.words for term in thing.results)
     is_ranked = any(one.ranking and one.ranking.limit for one in thing.settings)
-    filters = (node for item in items if (item.kinds or ())[1:] for node in item.analysis if is_filter(node.operation))
+    filters = (node for item in items if (item.kinds or ())[1:] for node in item.filters)
     is_of_each = " each" in command.words and any(node.is_fresh(node.operation.positional) for node in filters)
     is_unsure = (is_mixed and is_ranked) or is_of_each
     return f"I ranked {thing.words!r} together, and not each kind on its own" if is_unsure else ""
@@ -61,7 +67,7 @@ def _ranked_together(editing: Editing, command: Command, thing: Thing, items: Se
 
 def _stressed(editing: Editing, command: Command, thing: Thing, items: Sequence[Item]) -> str:
     """To "highlight" some of a layer doesn't ask to lose the others."""
-    settings = [*thing.settings, *(one for term in thing.results for one in term.settings)]
+    settings = thing.result_settings
     picks = [
         one for one in settings if one.options and role(one.options[0].operation) in (Role.DESCRIPTOR, Role.FOLLOWER)
     ]
@@ -87,14 +93,8 @@ def _of_result_or_input(editing: Editing, command: Command, thing: Thing, items:
             return f"I took {step.words!r} to be said of the result of {term.words!r}"
     for item in items:
         for node, after in pairwise(item.data[1:]):
-            if (
-                node.words
-                and after.words
-                and not node.operation.is_subset
-                and all(one.operation.takes[0].series for one in (node, after))
-                and after.operation.is_subset
-                and after.words in thing.words
-            ):
+            is_of_series = node.words and node.operation.takes[0].series and not node.operation.is_subset
+            if is_of_series and picks_steps(after.operation) and after.words and after.words in thing.words:
                 return f"The {node.operation.label} is of all the steps, and {after.words!r} only picks those on show"
     return ""
 
@@ -110,8 +110,9 @@ def _side(editing: Editing, command: Command, thing: Thing, items: Sequence[Item
 
 
 def _moment(editing: Editing, command: Command, thing: Thing, items: Sequence[Item]) -> str:
-    is_for_all = isinstance(command, Hide | Remove | Set | Save) and thing.moment
-    return f"I did that for every step, and not only {thing.moment.words!r}" if is_for_all and thing.moment else ""
+    if thing.moment and isinstance(command, Hide | Remove | Set | Save):
+        return f"I did that for every step, and not only {thing.moment.words!r}"
+    return ""
 
 
 def _those_asked_about(editing: Editing, command: Command, thing: Thing, items: Sequence[Item]) -> str:
@@ -131,20 +132,20 @@ def _those_asked_about(editing: Editing, command: Command, thing: Thing, items: 
 
 def _of_filtered(editing: Editing, command: Command, thing: Thing, items: Sequence[Item]) -> str:
     is_new = isinstance(command, Ask) and thing.results and any(one.bounds or one.ranking for one in thing.settings)
-    filters = (node for item in items for node in item.analysis if is_filter(node.operation) and node.source_id)
+    filters = (node for item in items for node in item.filters if node.source_id)
     return "I ask that only of those which the filter on show keeps" if is_new and any(filters) else ""
+
+
+def _of_which_field(editing: Editing, command: Command, thing: Thing, items: Sequence[Item]) -> str:
+    is_open = isinstance(command, Ask) and command.ask == "summary" and not (thing.data or thing.terms)
+    has_several_fields = is_open and len({*map(editing.owner, editing.before.items)}) > 1
+    return "Several fields are on show, and I took the last" if has_several_fields else ""
 
 
 def _asked_anew(editing: Editing, command: Command, thing: Thing, items: Sequence[Item]) -> str:
     """In "how many tracks start at step 2?", the step is no new value for the tracking."""
     if not isinstance(command, Ask):
         return ""
-    if (
-        command.ask == "summary"
-        and not (thing.data or thing.terms)
-        and len({*map(editing.owner, editing.before.items)}) > 1
-    ):
-        return "Several fields are on show, and I took the last"
     nodes = (node for item in items for node in item.analysis[1:] if node.source_id and node.operation.spans_time)
     given = (node.origins[name].words for node in nodes for name in node.values if node.is_fresh(name))
     return next((f"I computed it anew with {words!r}" for words in given), "")
@@ -168,6 +169,7 @@ def _whole_picture(editing: Editing, command: Command, thing: Thing, items: Sequ
 _CHECKS: tuple[Check, ...] = (
     _those_asked_about,
     _of_filtered,
+    _of_which_field,
     _asked_anew,
     _new_pane,
     _whole_picture,

@@ -176,7 +176,7 @@ class Editing:
             if all(_has_values(item, term.options) for term in thing.results if not kinds_in(term.options[0]))
         ]
         # "The maxima at 10%" may be there beside others, and "the height" beside its gradient.
-        for setting in (*thing.settings, *(one for term in thing.terms for one in term.settings)):
+        for setting in thing.all_settings:
             fitting = [item for item in fitting if item.preparation and _has_values(item, setting.options)] or fitting
         if thing.data.arrays and not thing.terms:
             fitting = [item for item in fitting if all(is_adjustment(n.operation) for n in item.data[1:])] or fitting

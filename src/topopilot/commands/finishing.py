@@ -10,7 +10,7 @@ from topopilot.commands.conditions import exclude_each_other
 from topopilot.commands.editing import Editing
 from topopilot.commands.plan import Chain, Item, PlanNode, data_type, fits, outline, same_data, with_inputs
 from topopilot.commands.resolution import Misfit, Open
-from topopilot.commands.roles import Role, Slot, all_slots, guardrails, is_filter
+from topopilot.commands.roles import Role, Slot, all_slots, guardrails, picks_steps
 from topopilot.commands.types import MEMBER, ON_EARTH, STEP, Bound, Moment, Quantity
 from topopilot.data.durations import as_duration
 from topopilot.data.spans import position_at
@@ -251,9 +251,7 @@ def position_of(moment: Moment, items: Sequence[Item], present: int | None) -> i
     if len(types) < len(items):
         return None
     series = min((given for given in types if given.steps), key=lambda given: given.steps or 0, default=None)
-    is_picked = any(
-        node.operation.is_subset and node.operation.takes[0].series for item in items for node in item.chain[1:]
-    )
+    is_picked = any(picks_steps(node.operation) for item in items for node in item.chain[1:])
     if series is None and is_picked and not any(item.is_new for item in items):
         raise Misfit(
             "Each pane keeps one step. Ask for them anew, as in 'show the file at steps 1 and 4, side by side'."
@@ -299,7 +297,7 @@ def follow_mean(editing: Editing) -> None:
 
 def settle_bounds(editing: Editing, item: Item) -> None:
     """Nothing is above 5 and below 2. If one of these is from an earlier turn, the other takes its place."""
-    for node in (node for node in item.analysis if is_filter(node.operation)):
+    for node in item.filters:
         meanings = node.operation.Parameters.meanings()
         held = {
             name: Bound(*condition, value)  # type: ignore[arg-type]

@@ -21,18 +21,13 @@ def hide(editing: Editing, command: Hide) -> bool:
             editing.caveat(f"I removed the whole {nodes[0].label}")
         return remove(editing, Remove(tuple(nodes)))
     items = editing.as_described(thing)
-    if not items and thing.pointer == "field" and not (thing.terms or thing.data):
-        backdrops = (slot for slot in all_slots("choice") if "underlying field" in slot.meaning.part)
-        off = Setting(
-            tuple(Option(slot.operation, ((slot.parameter, False),)) for slot in backdrops), words=command.words
-        )
-        for item in editing.before.items and editing.plan.items:
-            assign(editing, item.nodes[-1], off)
+    if editing.before.items and not items and thing.pointer == "field" and not (thing.terms or thing.data):
+        _hide_backdrops(editing, command.words)
     if bounded := [setting for setting in thing.settings if setting.bounds or setting.ranking]:
         kept = [opposite(setting) for setting in bounded]
         editing.doubt(f"To hide {thing.words!r}, I keep those on the other side of that bound")
         return all(one and apply_setting(editing, one, [items]) for one in kept)
-    if settings := [*thing.settings, *(setting for term in thing.results for setting in term.settings)]:
+    if settings := thing.result_settings:
         return all_met(any_met(_take_out(editing, item, setting) for item in items) for setting in settings)
     is_all_asked_for = len(items) == len(editing.plan.items) and items and all(item.is_new for item in items)
     if is_all_asked_for and not (thing.terms or thing.data):
@@ -52,6 +47,14 @@ def hide(editing: Editing, command: Hide) -> bool:
         thing.is_pointer or any(names_quantities(t.operations[0]) for t in thing.terms)
     )
     return bool(items) or (is_moot and not thing.place)
+
+
+def _hide_backdrops(editing: Editing, words: str) -> None:
+    """Tracks draw their field behind them, where it has no layer of its own."""
+    slots = (slot for slot in all_slots("choice") if "underlying field" in slot.meaning.part)
+    off = Setting(tuple(Option(slot.operation, ((slot.parameter, False),)) for slot in slots), words=words)
+    for item in editing.plan.items:
+        assign(editing, item.nodes[-1], off)
 
 
 def _take_out(editing: Editing, item: Item, setting: Setting) -> bool:

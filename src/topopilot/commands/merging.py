@@ -82,7 +82,7 @@ def merges(editing: Editing, command: Show, old: Item, new: Item) -> bool:
         return False
     if mode == "also" and not (old.is_new or corrects) and new.analysis and _would_change(old, new, bool(widens)):
         return False
-    is_filtered = any(is_filter(node.operation) and not old.node(node.operation) for node in new.analysis)
+    is_filtered = any(not old.node(node.operation) for node in new.filters)
     has_looks, is_level = bool(new.embedding and new.embedding.values), "singular" in command.thing.claims and not slot
     is_some = (is_filtered and mode == "also") or (is_level and not mode and has_several(old) and not has_several(new))
     if is_some and not (old.is_new or widens or corrects) and (has_looks or mode):
@@ -137,9 +137,9 @@ def _would_change(old: Item, new: Item, has_other_kinds: bool) -> bool:
 
 
 def unfilter(editing: Editing, item: Item, thing: Thing) -> None:
-    if not item.is_new and any(is_filter(node.operation) for node in item.analysis):
+    if not item.is_new and item.filters:
         editing.doubt(f"I took {thing.words!r} to mean all of them, with no filter")
-        item.chain = [node for node in item.chain if not is_filter(node.operation)]
+        item.drop_filters()
 
 
 def _grows(old: Item, clashes: Sequence[tuple[PlanNode, str]]) -> bool:

@@ -14,6 +14,7 @@ from topopilot.commands.roles import (
     accepts,
     guardrails,
     is_adjustment,
+    is_filter,
     kinds_slot,
     role,
     slots_of,
@@ -116,6 +117,13 @@ class Item:
         return self.chain[at + (part in MAKES_FIELD) :]
 
     @property
+    def filters(self) -> Chain:
+        return [node for node in self.analysis if is_filter(node.operation)]
+
+    def drop_filters(self) -> None:
+        self.chain = [node for node in self.chain if not is_filter(node.operation)]
+
+    @property
     def ends_in_field(self) -> bool:
         """Whether its result is a field, as the density of tracks is."""
         return bool(self.analysis) and issubclass(self.chain[-1].operation.gives, Field)
@@ -209,12 +217,12 @@ class Plan:
 
 def has_several(item: Item) -> bool:
     """As contours have that are at several levels, or at a spacing."""
-    for node in item.analysis[:1]:
-        for slot in slots_of(node.operation, "numbers"):
-            if (listed := node.value(slot.parameter)) is not None:
-                return len(listed) > 1
-            return any(node.values.get(rival, 1) != 1 for rival in node.operation.Parameters.rivals(slot.parameter))
-    return False
+    if not (item.analysis and (slots := slots_of(item.analysis[0].operation, "numbers"))):
+        return False
+    node, name = item.analysis[0], slots[0].parameter
+    if (listed := node.value(name)) is not None:
+        return len(listed) > 1
+    return any(node.values.get(rival, 1) != 1 for rival in node.operation.Parameters.rivals(name))
 
 
 def outline(chain: Sequence[PlanNode]) -> str:

@@ -278,11 +278,10 @@ def _is_about_data(command: Command) -> bool:
 
 def _gives_no_value(command: Command) -> bool:
     """As "colour them by level" doesn't, which only takes something to be so."""
-    owners = [command, *(one for thing in things_of(command) for one in (thing, *thing.terms))]
-    settings = [one for owner in owners for one in getattr(owner, "settings", ())]
-    return (
-        isinstance(command, Set) and bool(settings) and not any(own.values for one in settings for own in one.options)
-    )
+    if not isinstance(command, Set):
+        return False
+    settings = [*command.settings, *(command.thing.all_settings if command.thing else ())]
+    return bool(settings) and not any(option.values for setting in settings for option in setting.options)
 
 
 def _names_file(command: Show | Load) -> bool:

@@ -150,6 +150,11 @@ def is_cut(operation: Op) -> bool:
     return bool(operation.positional and Slot(operation, operation.positional).meaning.axis)
 
 
+def picks_steps(operation: Op) -> bool:
+    """Whether it keeps some of the steps of a series."""
+    return operation.is_subset and operation.takes[0].series
+
+
 def is_filter(operation: Op) -> bool:
     """Whether a follower gives the sort of result that it takes."""
     return role(operation) is Role.FOLLOWER and operation.gives in operation.takes[0].data

@@ -5,10 +5,7 @@ from dataclasses import replace
 
 from topopilot.commands.binding import is_for_loaders, is_look, things_of
 from topopilot.commands.chain_edits import awaits_threshold, follow, insert, is_valid
-from topopilot.commands.chains import (
-    implied_term,
-    prepare,
-)
+from topopilot.commands.chains import implied_term, prepare
 from topopilot.commands.editing import Editing, all_met, any_met, kinds_in
 from topopilot.commands.page import is_for_page
 from topopilot.commands.plan import Item, PlanNode, data_type, has_several, with_inputs
@@ -74,7 +71,7 @@ def set_values(editing: Editing, command: Set) -> bool:
 
 def _some_apart(editing: Editing, item: Item, command: Set, thing: Thing) -> Item:
     """A look for "the highest maximum" or "the 0.2 contour" is for a layer of those, and the others stay."""
-    settings = [*(one for term in thing.results for one in term.settings), *thing.settings, *command.settings]
+    settings = [*thing.result_settings, *command.settings]
     if not item.analysis or not any(map(is_look, settings)) or command.alone:
         return item
     node, rest = item.analysis[0], dict[str, tuple[float, ...]]()
@@ -167,6 +164,8 @@ def apply_setting(
 
 def _followed_up(editing: Editing, setting: Setting, hosts: Sequence[tuple[PlanNode, Item]]) -> list[Item]:
     """Empty unless it is meant for fewer of the items than it would change."""
+    if not hosts[1:]:
+        return []
     reached, names = list[Item](), list[str]()
     for node, item in hosts:
         option, given = setting.option_for(node.operation), data_type(item.chain)
@@ -220,19 +219,15 @@ def _for_color(editing: Editing, setting: Setting, hosts: list[tuple[PlanNode, I
 
 def _for_last_opacity(editing: Editing, setting: Setting) -> Setting:
     """After "at 40% opacity", "make it 60%" is no threshold."""
-    nodes = [item.nodes[-1] for item in editing.before.items if "opacity" in editing.last_turn.gave(item.nodes[-1])]
     is_share = setting.words.removesuffix("%").replace(".", "").isdigit() and setting.words.endswith("%")
-    if (
-        not (nodes and is_share and setting.options)
-        or editing.answering
-        or any(item.is_new for item in editing.plan.items)
-    ):
+    if not (is_share and setting.options) or editing.answering or any(item.is_new for item in editing.plan.items):
+        return setting
+    drawn = (item.nodes[-1] for item in editing.before.items)
+    if not (operations := dict.fromkeys(node.operation for node in drawn if "opacity" in editing.last_turn.gave(node))):
         return setting
     editing.caveat(f"I took {setting.words!r} for the opacity")
     share = (("opacity", setting.options[0].values[0][1]),)
-    return replace(
-        setting, options=tuple(Option(operation, share) for operation in {node.operation: 0 for node in nodes})
-    )
+    return replace(setting, options=tuple(Option(operation, share) for operation in operations))
 
 
 def _for_last_number(editing: Editing, setting: Setting) -> Setting:

@@ -108,7 +108,7 @@ def _show_of_pane(editing: Editing, command: Show, pane: Sequence[Item]) -> bool
     editing.binding.of(command.thing).chain = copied(pane[-1].data)
     threshold = next(filter(None, (item.preparation for item in pane if item.analysis)), None)
     met = _show_one(editing, command, is_one_of_several=False)
-    for item in editing.last if threshold else ():
+    for item in editing.last:
         if threshold and item.is_new and item.rail and awaits_threshold(item) and not item.preparation:
             item.prepare(threshold.copy())
     return met

@@ -6,7 +6,7 @@ from itertools import combinations, permutations, product
 from topopilot.commands.composing import Compose
 from topopilot.commands.editing import Editing
 from topopilot.commands.plan import Item, PlanNode, outline
-from topopilot.commands.roles import Role, is_cut, is_filter
+from topopilot.commands.roles import Role, is_cut
 from topopilot.commands.types import Answer, Command, Insert, Set, Show
 
 Pairs = Sequence[tuple[Item, Item]]
@@ -14,6 +14,8 @@ Pairs = Sequence[tuple[Item, Item]]
 
 
 def check_side_effects(editing: Editing, commands: Sequence[Command]) -> None:
+    if not editing.before.items:
+        return
     if any(isinstance(command, Compose) or getattr(command, "node", "") for command in commands):
         return  # A form or a tool says just what it changes.
     before = {(item.nodes[-1].source_id, outline(item.chain[:1]), item.pane): item for item in editing.before.items}
@@ -42,7 +44,7 @@ def _lost_contrast(editing: Editing, pairs: Pairs, commands: Sequence[Command]) 
     """Panes that were there to be compared are now the same."""
     said = [sorted(outline(item.nodes) for item in pane) for pane in editing.plan.panes]
     twins = [at for at, pane in enumerate(said, 1) if said.count(pane) > 1]
-    if twins and editing.before.items and editing.plan.outline() != editing.before.outline():
+    if twins and editing.plan.outline() != editing.before.outline():
         yield f"That makes panes {twins[0]} and {twins[1]} the same"
     for (one, first), (other, second) in combinations(pairs, 2):
         ours, theirs, *now = (item.preparation and outline([item.preparation]) for item in (one, other, first, second))
@@ -71,7 +73,7 @@ def _left_out_pane(editing: Editing, pairs: Pairs, commands: Sequence[Command]) 
 def _stale_ranking(editing: Editing, pairs: Pairs, commands: Sequence[Command]) -> Iterator[str]:
     """A filter that was meant for the maxima may make no sense for the minima."""
     for old, item in pairs:
-        kept = [node for node in item.analysis if is_filter(node.operation) and not _is_touched(node)]
+        kept = [node for node in item.filters if not _is_touched(node)]
         if kept and set(item.kinds or ()) - set(old.kinds or ()):
             yield f"The filter of the {' and '.join(old.kinds or ())} is for the {' and '.join(item.kinds or ())} now"
 
@@ -123,19 +125,19 @@ def _lost_layer(editing: Editing, pairs: Pairs, commands: Sequence[Command]) -> 
     is_step = any(isinstance(one, Insert) for one in commands) and all(
         isinstance(one, Insert | Set) for one in commands
     )
-    if is_step and editing.before.items and all(item.is_new for item in editing.plan.items):
+    if is_step and all(item.is_new for item in editing.plan.items):
         yield "I put that in place of the whole picture"
 
 
 def _idle_filter(editing: Editing, pairs: Pairs, commands: Sequence[Command]) -> Iterator[str]:
-    for node in (node for _, item in pairs for node in item.analysis if is_filter(node.operation)):
+    for node in (node for _, item in pairs for node in item.filters):
         if node.values and not node.source_id and outline([node]) == outline([PlanNode(node.operation)]):
             yield f"As I read {node.words!r}, it keeps all of them"
 
 
 def _other_part(editing: Editing, pairs: Pairs, commands: Sequence[Command]) -> Iterator[str]:
     """The minima of one step on the picture of another would look like its own."""
-    for pane in editing.plan.panes if editing.before.items else ():
+    for pane in editing.plan.panes:
         for field, item in permutations(pane, 2):
             if field.occupies == "background" and item.analysis and (field.is_new or item.is_new):
                 parts = (

@@ -190,6 +190,15 @@ class Thing(Said):
         return self.having(Role.DESCRIPTOR, Role.FOLLOWER)
 
     @property
+    def all_settings(self) -> list[Setting]:
+        return [*self.settings, *(one for term in self.terms for one in term.settings)]
+
+    @property
+    def result_settings(self) -> list[Setting]:
+        """Its own and those of its results, but not those of the steps that make its field."""
+        return [*self.settings, *(one for term in self.results for one in term.settings)]
+
+    @property
     def is_pointer(self) -> bool:
         """Whether it only refers to what was mentioned before."""
         names = self.data or self.having(Role.DERIVATION, Role.DESCRIPTOR, Role.EMBEDDING) or self.pointer == "field"

@@ -136,7 +136,8 @@ def _in_last_unit(editing: Editing, node: PlanNode, slot: Slot, value: Any, sett
     """After "contours at 1000 hPa", "try 1002" isn't in the file's pascals. And after "2 cells", "3 km" counts none."""
     name, meaning, words = slot.parameter, slot.meaning, setting.words
     if isinstance(value, Quantity):
-        node.unset(meaning.counted_if if not node.is_fresh(meaning.counted_if) else "")
+        if not node.is_fresh(meaning.counted_if):
+            node.unset(meaning.counted_if)
         return value
     uses = (one.node for one in editing.carried.uses(node.operation)[-1:] if node.role is Role.PREPARATION)
     earlier, numbers = (

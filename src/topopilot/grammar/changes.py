@@ -35,7 +35,7 @@ from topopilot.commands.types import (
 )
 from topopilot.grammar import settings
 from topopilot.grammar.chart import Atoms
-from topopilot.grammar.requests import all_settings, things_in
+from topopilot.grammar.requests import things_in
 from topopilot.grammar.settings import Positional, Variants, action, every, is_preparation, tagged
 from topopilot.grammar.things import Phrase, phrase_of
 from topopilot.grammar.vocabulary import Slots, Tagged
@@ -124,11 +124,11 @@ def bare(atoms: Atoms, words: str) -> Atoms | None:
 @action
 def restyle(atoms: Atoms, words: str) -> Atoms | None:
     things = things_in(atoms)
-    has_values = any(map(all_settings, (things or [])[-1:]))
+    has_values = any(thing.all_settings for thing in (things or [])[-1:])
     if not things or not (has_values or every(Setting, atoms)):
         return None
     # "Make the tree and the points bigger": one value at the end is for all.
-    things = [thing if all_settings(thing) else replace(thing, settings=things[-1].settings) for thing in things]
+    things = [thing if thing.all_settings else replace(thing, settings=things[-1].settings) for thing in things]
     return _setting_commands(atoms, things, words)
 
 
@@ -263,12 +263,11 @@ def insert(atoms: Atoms, words: str) -> Atoms | None:
         rest = replace(thing, terms=tuple(other for other in thing.terms if other is not term))
         if rest.pointer == "them" and term.role is Role.DERIVATION and not rest.results:
             rest = replace(rest, pointer="")
-        names = rest.terms or rest.data or rest.pointer or rest.place or rest.settings or rest.moment
+        # To "smooth after cropping" is to crop and then smooth.
         earlier = rest.having(Role.DERIVATION) if "after" in atoms and not rest.results else []
-        if earlier:  # To "smooth after cropping" is to crop and then smooth.
-            rest = replace(rest, terms=tuple(other for other in rest.terms if other not in earlier))
-            names = rest.terms or rest.data or rest.pointer or rest.place or rest.settings or rest.moment
-            commands += [Insert(one, rest if names else None, words=words) for one in earlier]
+        rest = replace(rest, terms=tuple(other for other in rest.terms if other not in earlier))
+        names = rest.terms or rest.data or rest.pointer or rest.place or rest.settings or rest.moment
+        commands += [Insert(one, rest if names else None, words=words) for one in earlier]
         if rest.place == "new" and term.role is not Role.FOLLOWER and not (rest.data or rest.terms or rest.settings):
             if not (is_preparation(term) or is_adjustment(term.operations[0]) or term.operations[0].is_subset):
                 return None  # Another quantity is shown there.

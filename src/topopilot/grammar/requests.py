@@ -147,7 +147,7 @@ def show(atoms: Atoms, words: str) -> Atoms | None:
             "",
         )
     ) and found.things[0].place
-    if "where" in marks and any(one.ranking for phrase, _ in listed for t in phrase.things for one in all_settings(t)):
+    if "where" in marks and any(one.ranking for phrase, _ in listed for t in phrase.things for one in t.all_settings):
         return None
     mode: Any = next((mode for mode in ("instead", "also", "alone", "only") if mode in marks), "")
     commands: list[Command] = []
@@ -280,7 +280,7 @@ def show_some(atoms: Atoms, words: str) -> Atoms | None:
     things = things_in(atoms) or []
     return (
         show(atoms, words)
-        if things and all(any(one.bounds or (one.ranking and t.is_pointer) for one in all_settings(t)) for t in things)
+        if things and all(any(one.bounds or (one.ranking and t.is_pointer) for one in t.all_settings) for t in things)
         else None
     )
 
@@ -347,10 +347,6 @@ def _is_unnamed(thing: Thing) -> bool:
 def _is_the_same_for(thing: Thing) -> bool:
     """ "That for b.vti" is no thing to show."""
     return thing.pointer in ("it", "all") and not thing.terms and bool(thing.data.paths or thing.data.arrays)
-
-
-def all_settings(thing: Thing) -> list[Setting]:
-    return [*thing.settings, *(one for term in thing.terms for one in term.settings)]
 
 
 def _is_painted(thing: Thing) -> bool:

@@ -19,6 +19,7 @@ _PLACES: dict[str, Place] = {"new": "new", "same": "same", "middle": 2, "left": 
 _STATISTICS = ("ed", "mean", "average", "maximum", "minimum", "max", "min")
 """How the names end that qualify the noun after them: "the time-averaged speed" is the mean of the speed."""
 _SHAPES: tuple[Any, ...] = ("points", "lines", "rest")
+_CLAIMS: frozenset[Claim] = frozenset(get_args(Claim))
 _MODES = ("only", "alone", "also")
 
 
@@ -240,7 +241,7 @@ def _is_level_set(head: Sequence[Any]) -> bool:
 
 
 def claims_in(atoms: Iterable[Any]) -> frozenset[Claim]:
-    return frozenset(get_args(Claim)).intersection(every(str, atoms))
+    return _CLAIMS.intersection(every(str, atoms))
 
 
 def _claims(atoms: Sequence[Any]) -> frozenset[Claim]:
@@ -289,6 +290,8 @@ def _from_the_lowest(atom: Any) -> Any:
 def _is_misplaced(atoms: Sequence[Any]) -> bool:
     """Only points are "local", only what works on a series is "temporal", and "a time series of" them is a chart."""
     for at, atom in enumerate(atoms):
+        if atom not in ("local", "temporal", "over_time"):
+            continue
         after = next(iter(every(Term, atoms[at:])), None)
         if atom == "local" and not (after and any(map(kinds_slot, after.operations))):
             return True

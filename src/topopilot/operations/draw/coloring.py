@@ -151,10 +151,7 @@ class ColorScaleParameters(parameters.Parameters):
     label: Annotated[
         str | None,
         Field(max_length=200, description="The colour bar's text; null gives the quantity and its units."),
-        Meaning(
-            "label",
-            words=_LABEL_WORDS,
-        ),
+        Meaning("label", words=_LABEL_WORDS),
     ] = None
     opacity: Opacity = None
 

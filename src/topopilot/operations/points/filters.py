@@ -7,8 +7,8 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
+from topopilot.data.intervals import between
 from topopilot.data.kinds import kinds_called
-from topopilot.data.longitudes import eastward
 from topopilot.data.points import CriticalPoints, Points
 from topopilot.errors import BadParameter
 from topopilot.kernels.arrays import Array
@@ -114,10 +114,7 @@ class FilterPoints(Operation):
             kept &= np.isin(points.kind, [kind.name for kind in kinds])
         for axis, (places, ends) in enumerate(zip(points.positions.T, (own.x, own.y, own.z), strict=True)):
             if ends:
-                is_longitude = points.grid.geographic and axis == 0
-                low, high = eastward(points.grid, *ends) if is_longitude else sorted(ends)
-                beyond = (places - low) % 360 if is_longitude else places - low
-                kept &= (beyond >= 0) & (beyond <= high - low)
+                kept &= between(points.grid, axis, places, ends)
         if isinstance(points, CriticalPoints):
             kept, remarks = self._by_numbers(points, kept)
         told = f"{len(points) - int(kept.sum()):,} of {len(points):,} filtered out"

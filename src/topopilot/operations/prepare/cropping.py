@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import Field as Described
 
 from topopilot.data.grid import Grid
-from topopilot.data.longitudes import eastward
+from topopilot.data.intervals import between, eastward
 from topopilot.data.mesh import Domain, Mesh
 from topopilot.errors import BadParameter
 from topopilot.formats.curvilinear import continuous
@@ -122,13 +122,10 @@ def _without_jump(part: Grid, wanted: Range) -> Grid:
 
 def _within(grid: Domain, axis: int, one: float, other: float) -> Array:
     along = grid.points[:, axis].astype(np.float64) if isinstance(grid, Mesh) else grid.coordinate(axis)
-    circular, slack = grid.geographic and axis == 0, rounding_of(along)
-    low, high = eastward(grid, one, other) if circular else sorted((one, other))
-    beyond = (along - low + slack) % 360 if circular else along - low + slack
-    inside = (beyond >= 0) & (beyond <= high - low + 2 * slack)
+    inside = between(grid, axis, along, (one, other), rounding_of(along))
     if not inside.any():
         raise BadParameter("xyz"[axis], f"no sample lies between {one:g} and {other:g}: {extent_of(grid, axis)}.")
-    return np.asarray(inside)
+    return inside
 
 
 def _across_seam(grid: Grid, met: Array, wanted: tuple[float, float]) -> tuple[Array, Array]:

@@ -10,12 +10,13 @@ from typing import Any, NamedTuple
 from topopilot.agents.languages import NEGATION, PERCENT_AFTER, PERCENT_BEFORE, spellings
 from topopilot.commands.roles import Op, Slot
 from topopilot.commands.types import DataPhrase, Option, Setting, Term
+from topopilot.grammar.actions import tagged
 from topopilot.grammar.chart import Chart
 from topopilot.grammar.language import grammar
 from topopilot.grammar.lattice import Sentence
 from topopilot.grammar.numbers import DIGITS, leading_number
 from topopilot.grammar.reading import Context, sentences_of
-from topopilot.grammar.settings import Positional, tagged
+from topopilot.grammar.slots import Positional
 
 _EMPTY_RULES = "determiner preposition source show_verb load_verb courtesy connective pause pronoun list_mark"
 _NEGATED = re.compile(r"(?:[^\S\n]*(?!(?:but|and|just|only|then)\b)[^\s,.;:!?()，。]+){1,4}", re.IGNORECASE)

@@ -34,9 +34,11 @@ from topopilot.commands.types import (
     Thing,
 )
 from topopilot.grammar import settings
+from topopilot.grammar.actions import action, every, is_preparation, tagged
 from topopilot.grammar.chart import Atoms
+from topopilot.grammar.looks import reversed_
 from topopilot.grammar.requests import things_in
-from topopilot.grammar.settings import Positional, Variants, action, every, is_preparation, tagged
+from topopilot.grammar.slots import Amount, Positional, Variants
 from topopilot.grammar.things import Phrase, phrase_of
 from topopilot.grammar.vocabulary import Slots, Tagged
 from topopilot.workflow.threshold import Thresholding
@@ -58,7 +60,7 @@ def masked(atoms: Atoms, words: str) -> Atoms | None:
 @action
 def prune(atoms: Atoms, words: str) -> Atoms | None:
     """As in "ignore peaks below 5% persistence"."""
-    amount = every(settings.Amount, atoms)[0]
+    amount = every(Amount, atoms)[0]
     is_said = any(map(is_preparation, every(Term, atoms))) or any(
         issubclass(slot.operation, Thresholding) for one in every(Slots, atoms) for slot in one.slots
     )
@@ -176,7 +178,7 @@ def multiply(atoms: Atoms, words: str) -> Atoms | None:
 
 @action
 def reverse(atoms: Atoms, words: str) -> Atoms | None:
-    return (found := settings.reversed_(atoms, words)) and _setting_commands(found, [None], words)
+    return (found := reversed_(atoms, words)) and _setting_commands(found, [None], words)
 
 
 @action
@@ -189,7 +191,7 @@ def more_values(atoms: Atoms, words: str) -> Atoms | None:
 def same_slot(atoms: Atoms, words: str) -> Atoms | None:
     """A number that corrects the last one. With no verb it needs a word of correction, which the reader checks."""
     slots = Slots(tuple(s for s in all_slots("number", "numbers") if role(s.operation) not in (Role.LOADER, Role.PAGE)))
-    amounts = every(settings.Amount, atoms)
+    amounts = every(Amount, atoms)
     found = (settings.valued if amounts else settings.multiplied)((slots, *atoms), words)
     if not found or not isinstance(found[0], Setting) or (amounts and amounts[0].number.percent):
         return None
@@ -199,7 +201,7 @@ def same_slot(atoms: Atoms, words: str) -> Atoms | None:
 @action
 def shift(atoms: Atoms, words: str) -> Atoms | None:
     """As in "raise that by 0.02", "lower it by two percentage points" and "two more"."""
-    (amount,) = every(settings.Amount, atoms)
+    (amount,) = every(Amount, atoms)
     named = every(Slots, atoms)
     slots = [slot for slot in (named[0].slots if named else all_slots()) if slot.meaning.form == "number"]
     slots = [slot for slot in slots if slot.meaning.unit == "fraction" or not amount.number.percent]

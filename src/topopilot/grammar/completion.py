@@ -16,11 +16,11 @@ from topopilot.folders import expanded
 from topopilot.formats.file_patterns import candidates
 from topopilot.formats.samples import SAMPLES
 from topopilot.formats.source import SAMPLE_PREFIX
+from topopilot.grammar.actions import every
 from topopilot.grammar.chart import Chart
 from topopilot.grammar.language import grammar, vocabulary
 from topopilot.grammar.lattice import Sentence
 from topopilot.grammar.reading import Context, sentences_of
-from topopilot.grammar.settings import every
 from topopilot.grammar.vocabulary import LexiconEntry, Slots, spelled_out
 from topopilot.workflow.registry import catalogue
 from topopilot.workflow.types import DataType

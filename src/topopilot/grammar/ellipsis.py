@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from topopilot.commands.roles import Role
 from topopilot.commands.types import Answer, Command, Hide, Insert, Load, Remove, Replace, Set, Show, Undo
-from topopilot.grammar.requests import claiming, corrected
+from topopilot.grammar.clauses import claiming, corrected
 from topopilot.grammar.things import is_field
 
 Atom = Command | str

@@ -20,8 +20,8 @@ from topopilot.commands.types import (
     Show,
     Thing,
 )
+from topopilot.grammar.actions import every
 from topopilot.grammar.chart import Chart
-from topopilot.grammar.settings import every
 from topopilot.grammar.things import EachField
 
 

@@ -3,9 +3,9 @@
 from functools import cache
 from importlib.resources import files
 
-from topopilot.grammar import changes, questions, saving, selections  # noqa: F401 (each adds its actions)
+from topopilot.grammar import changes, clauses, loads, questions, saving, selections  # noqa: F401 (each adds actions)
+from topopilot.grammar.actions import ACTIONS
 from topopilot.grammar.chart import Grammar
-from topopilot.grammar.settings import ACTIONS
 from topopilot.grammar.vocabulary import LexiconEntry, Phrase, lexicon
 
 

@@ -14,9 +14,9 @@ from topopilot.commands.types import (
     Thing,
 )
 from topopilot.data.rows import sorts_of
+from topopilot.grammar.actions import action, every, tagged
 from topopilot.grammar.chart import Atoms
 from topopilot.grammar.numbers import Number
-from topopilot.grammar.settings import action, every, tagged
 from topopilot.grammar.things import phrase_of
 from topopilot.grammar.vocabulary import Tagged
 from topopilot.workflow.threshold import Thresholding

@@ -8,6 +8,7 @@ from heapq import nsmallest
 from topopilot.commands.binding import things_of
 from topopilot.commands.types import Answer, Command, Hide, Insert, Set, Show
 from topopilot.errors import Impossible
+from topopilot.grammar.actions import every, is_preparation, tagged
 from topopilot.grammar.chart import Atoms, Chart, Parse
 from topopilot.grammar.drafts import Emphasis, beyond_in, drafts_of
 from topopilot.grammar.ellipsis import with_corrections, with_verbs, without_idle_fields
@@ -17,7 +18,6 @@ from topopilot.grammar.lattice import Edge, Names, Sentence
 from topopilot.grammar.mentions import Mention, mentions_in
 from topopilot.grammar.paths import Found
 from topopilot.grammar.remarks import PAUSES, Remarks
-from topopilot.grammar.settings import every, is_preparation, tagged
 from topopilot.grammar.tokens import sentences
 from topopilot.grammar.typos import mend_typos
 

@@ -1,6 +1,6 @@
-"""The grammar's actions that make commands about what is drawn: Load, Show, Hide, Replace and Arrange."""
+"""The grammar's actions that make commands about what is drawn: Show, Hide, Replace and Arrange."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
@@ -8,96 +8,28 @@ from typing import Any
 from topopilot.commands.binding import is_look
 from topopilot.commands.roles import Role, fills_pane, is_adjustment
 from topopilot.commands.types import (
-    Answer,
     Arrange,
     Command,
     Compare,
-    DataPhrase,
-    Explain,
-    GoTo,
     Hide,
     Insert,
     Load,
-    Moment,
     Place,
     Pointer,
     Remove,
     Replace,
-    Reset,
     Set,
-    SetAside,
     Setting,
     Show,
-    TakeAsField,
     Thing,
-    Undo,
 )
+from topopilot.grammar.actions import action, every, is_preparation
 from topopilot.grammar.chart import Atoms
 from topopilot.grammar.coordination import Listed, with_shared_fields
+from topopilot.grammar.looks import switched
 from topopilot.grammar.numbers import Number
-from topopilot.grammar.settings import ACTIONS, action, every, is_preparation, switched
-from topopilot.grammar.things import Phrase, claims_in, is_field, merged, phrase_of, wants_preparing
+from topopilot.grammar.things import Phrase, claims_in, is_field, phrase_of, wants_preparing
 from topopilot.grammar.vocabulary import Tagged
-
-_PLAIN: dict[str, Command] = {
-    "yes": Answer("yes"),
-    "no": Answer("no"),
-    "cancel": Answer("cancel"),
-    "undo": Undo(),
-    "reset": Reset(),
-    "set_aside": SetAside(),
-    "take_as_field": TakeAsField(),
-    "swap": Arrange("swap"),
-    "abilities": Explain("abilities"),
-    "picture": Explain("picture"),
-    "time_shown": Explain("time"),
-    "commands": Explain("commands"),
-}
-for _name, _command in _PLAIN.items():
-    ACTIONS[_name] = lambda atoms, words, command=_command: (replace(command, words=words),)  # type: ignore[misc]
-
-
-@action
-def undo_several(atoms: Atoms, words: str) -> Atoms | None:
-    count = next((number.value for number in every(Number, atoms)), 2)
-    return (Undo(words=words),) * int(count) if count in range(1, 100) else None
-
-
-@action
-def clause(atoms: Atoms, words: str) -> Atoms | None:
-    """ "Also", "instead" and "again" are for the clause's commands, and must mean something to one of them."""
-    commands, marks = every(Command, atoms), set(every(str, atoms))
-    if "first" in marks and all(isinstance(one, Show) and not one.thing.terms[1:] for one in commands):
-        return None
-    if "again" in marks and any(isinstance(one, Show) and one.thing == Thing(pointer="them") for one in commands):
-        return None  # They are no longer on show.
-    if "instead" in marks:
-        commands = [corrected(command) for command in commands]
-    for place, command in enumerate(commands):
-        if "also" in marks and isinstance(command, Show) and not command.mode:
-            commands[place] = replace(command, mode="also")
-        elif "also" in marks and isinstance(command, Set):
-            commands[place] = replace(command, adds=True)
-        elif "again" in marks and isinstance(command, Insert):
-            commands[place] = replace(command, term=replace(command.term, again=True))
-    return tuple(claiming(command, marks & {"first", "then", "also", "each_step"}) for command in commands)
-
-
-def claiming(command: Command, marks: Iterable[object]) -> Command:
-    """In "the gradient, smoothed first", the smoothing comes before the gradient."""
-    claims = claims_in(marks)
-    if "first" in claims and isinstance(command, Show | Load) and (steps := command.thing.having(Role.DERIVATION))[1:]:
-        last, terms = steps[-1], command.thing.terms
-        if is_adjustment(last.operations[0]):
-            thing = replace(command.thing, terms=(last, *(term for term in terms if term is not last)))
-            command = replace(command, thing=thing, doubt=f"I put the {last.operations[0].label} first")
-    return replace(command, claims=command.claims | claims) if claims else command
-
-
-def corrected(command: Command) -> Command:
-    if isinstance(command, Show) and command.mode in ("", "only"):
-        command = replace(command, mode="instead")
-    return replace(command, corrects=True)
 
 
 def listed_in(atoms: Atoms) -> Iterator[Listed]:
@@ -404,46 +336,6 @@ def _place_together(commands: list[Command], count: int) -> None:
 
 
 @action
-def load(atoms: Atoms, words: str) -> Atoms | None:
-    things = things_in(atoms)
-    if not things or not all(is_field(thing) or thing.pointer == "it" for thing in things):
-        return None
-    if any(thing.results or thing.place for thing in things):
-        return None
-    if any("with" in marks or phrase.marks & {"under", "over_it"} for phrase, marks in listed_in(atoms)):
-        return None
-    if any(thing.having(Role.EMBEDDING) for thing in things):
-        return tuple(Show(thing, joined=bool(place), words=words) for place, thing in enumerate(things))
-    return tuple(Load(thing, True, joined=bool(place), words=words) for place, thing in enumerate(things))
-
-
-@action
-def context(atoms: Atoms, words: str) -> Atoms | None:
-    loads = load(atoms, words)
-    if loads and words.lower().startswith(("for ", "from ", "in ")):  # "For the volume a.vti" draws no volume.
-        plain = (
-            replace(one.thing, terms=tuple(t for t in one.thing.terms if t.role is not Role.EMBEDDING or t.settings))
-            for one in loads
-        )
-        loads = tuple(Load(thing, joined=bool(at), words=words) for at, thing in enumerate(plain))
-    if not loads or not all(one.thing.data.paths or one.thing.data.arrays for one in loads):
-        return None
-    return tuple(replace(one, anew=False) if isinstance(one, Load) else one for one in loads)
-
-
-@action
-def statement(atoms: Atoms, words: str) -> Atoms | None:
-    """As in "it is a vector field": both sides only describe data."""
-    things = [thing for phrase in every(Phrase, atoms) for thing in phrase.things]
-    said = [*(thing.data for thing in things), *every(DataPhrase, atoms)]
-    if len(things) > 2 or any(
-        thing.terms or thing.settings or thing.place or thing.moment or thing.rows for thing in things
-    ):
-        return None
-    return (Load(Thing(data, words=words), words=words),) if said[-1] and (data := merged(said)) else None
-
-
-@action
 def hide(atoms: Atoms, words: str) -> Atoms | None:
     things, links = things_in(atoms, with_decorations=True), [link for _, link in listed_in(atoms)]
     # In "not the minima, the maxima", a comma on its own ends what is ruled out.
@@ -505,8 +397,3 @@ def again_for(atoms: Atoms, words: str) -> Atoms | None:
         if len(things) == 1 and is_field(things[0]) and things[0].data
         else None
     )
-
-
-@action
-def go_to(atoms: Atoms, words: str) -> Atoms | None:
-    return (GoTo(every(Moment, atoms)[0], words=words),)

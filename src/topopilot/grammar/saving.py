@@ -15,10 +15,10 @@ from topopilot.commands.types import (
     Thing,
 )
 from topopilot.formats.options import ExportOptions
+from topopilot.grammar.actions import action, every, tagged
 from topopilot.grammar.chart import Atoms
 from topopilot.grammar.coordination import with_shared_fields
 from topopilot.grammar.requests import listed_in, things_in
-from topopilot.grammar.settings import action, every, tagged
 from topopilot.grammar.things import Phrase
 from topopilot.grammar.vocabulary import Tagged
 

@@ -16,9 +16,11 @@ from topopilot.commands.types import (
     Ranking,
     Setting,
 )
+from topopilot.grammar.actions import action, every, tagged
 from topopilot.grammar.chart import Atoms
 from topopilot.grammar.numbers import Number
-from topopilot.grammar.settings import Variants, action, amounts_in, every, percentage, setting_of, tagged
+from topopilot.grammar.settings import percentage
+from topopilot.grammar.slots import Variants, amounts_in, setting_of
 from topopilot.grammar.vocabulary import TIME_UNITS, Tagged
 
 

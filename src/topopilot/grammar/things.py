@@ -10,8 +10,9 @@ from topopilot.commands.editing import kinds_in
 from topopilot.commands.roles import Role, fills_pane, is_adjustment, kinds_slot, role, slots_of, with_role
 from topopilot.commands.types import Claim, DataPhrase, Moment, Option, Paint, Place, Pointer, Setting, Term, Thing
 from topopilot.data.fields import Field, ScalarField, VectorField
+from topopilot.grammar.actions import action, every, is_preparation, tagged
 from topopilot.grammar.chart import Atoms
-from topopilot.grammar.settings import Positional, Variants, action, every, is_preparation, paints_in, tagged
+from topopilot.grammar.slots import Positional, Variants, paints_in
 from topopilot.grammar.vocabulary import Slots, Tagged, looking, terms_called
 
 _TRAITS = {"series": "series", "folder": "folder", "flat": "2D", "solid": "3D"}

@@ -15,10 +15,11 @@ from topopilot.commands.editing import overlap
 from topopilot.commands.plan import Plan, with_inputs
 from topopilot.commands.roles import Role, Slot, all_slots, guardrails, role, slots_of
 from topopilot.commands.types import Option, Setting, Term
+from topopilot.grammar.actions import every
 from topopilot.grammar.features import Features
 from topopilot.grammar.lattice import Sentence
 from topopilot.grammar.mentions import Mention, has_meaning, numbers_in
-from topopilot.grammar.settings import every, for_slots
+from topopilot.grammar.slots import for_slots
 from topopilot.grammar.vocabulary import Slots
 from topopilot.workflow.guardrails import Prepared
 from topopilot.workflow.registry import operation_named
